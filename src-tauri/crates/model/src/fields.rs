@@ -1,0 +1,201 @@
+//! One walk over everything that a source wrote, shared by masking, indexing and export.
+//!
+//! Each struct is taken apart without `..`, so a new field does not compile until it is listed here.
+
+use serde_json::{Map, Value};
+
+use crate::{Annotation, Classification, Diagnostic, Execution, SpanFacts, Step};
+
+/// What a string is for, where that changes how it is masked or indexed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Text,
+    /// Other records refer to it.
+    Id,
+    /// An object's key. Its path is the path of its value.
+    Key,
+    /// A path that an annotation or a classification names.
+    Path,
+}
+
+pub trait Visitor {
+    fn text(&mut self, path: &[String], role: Role, text: &mut String);
+
+    /// Called for each JSON value before what is inside it. Returning false skips the inside.
+    fn value(&mut self, _path: &[String], _value: &mut Value) -> bool {
+        true
+    }
+}
+
+impl<F: FnMut(&[String], Role, &mut String)> Visitor for F {
+    fn text(&mut self, path: &[String], role: Role, text: &mut String) {
+        self(path, role, text);
+    }
+}
+
+/// An execution without its steps, or one step: the unit that is stored and that paths are relative to.
+pub trait Part {
+    fn visit(&mut self, visitor: &mut dyn Visitor);
+    fn annotations(&self) -> &[Annotation];
+    fn classifications(&self) -> &[Classification];
+}
+
+struct Walk<'a> {
+    visitor: &'a mut dyn Visitor,
+    path: Vec<String>,
+}
+
+impl Walk<'_> {
+    fn at(&mut self, key: impl ToString, inside: impl FnOnce(&mut Self)) {
+        self.path.push(key.to_string());
+        inside(self);
+        self.path.pop();
+    }
+
+    fn text<'t>(&mut self, key: impl ToString, role: Role, text: impl Into<Option<&'t mut String>>) {
+        if let Some(text) = text.into() {
+            self.at(key, |walk| walk.visitor.text(&walk.path, role, text));
+        }
+    }
+
+    fn texts<const N: usize>(&mut self, role: Role, fields: [(&str, &mut Option<String>); N]) {
+        fields.into_iter().for_each(|(key, text)| self.text(key, role, text));
+    }
+
+    fn payloads<const N: usize>(&mut self, fields: [(&str, &mut Option<Value>); N]) {
+        for (key, value) in fields {
+            value.iter_mut().for_each(|value| self.at(key, |walk| walk.value(value)));
+        }
+    }
+
+    fn list<T>(&mut self, key: &str, items: &mut [T], each: impl Fn(&mut Self, &mut T)) {
+        self.at(key, |walk| items.iter_mut().enumerate().for_each(|(i, item)| walk.at(i, |walk| each(walk, item))));
+    }
+
+    fn rules(&mut self, annotations: &mut [Annotation], classifications: &mut [Classification]) {
+        self.list("input_agent_visibility", annotations, |walk, one| walk.text("path", Role::Path, &mut one.path));
+        self.list("classifications", classifications, |walk, one| walk.text("path", Role::Path, &mut one.path));
+    }
+
+    // Recursion is safe here: every reader enforces the nesting limit.
+    fn value(&mut self, value: &mut Value) {
+        if !self.visitor.value(&self.path, value) {
+            return;
+        }
+        match value {
+            Value::String(text) => self.visitor.text(&self.path, Role::Text, text),
+            Value::Array(items) => items.iter_mut().enumerate().for_each(|(i, item)| self.at(i, |w| w.value(item))),
+            Value::Object(map) => self.map(map),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    fn map(&mut self, map: &mut Map<String, Value>) {
+        let mut renamed = Vec::new();
+        for (index, (key, value)) in map.iter_mut().enumerate() {
+            let mut visited = key.clone();
+            self.at(key, |walk| {
+                walk.visitor.text(&walk.path, Role::Key, &mut visited);
+                walk.value(value);
+            });
+            if visited != *key {
+                renamed.push((index, visited));
+            }
+        }
+        if renamed.is_empty() {
+            return;
+        }
+        let mut renamed = renamed.into_iter().peekable();
+        for (index, (key, value)) in std::mem::take(map).into_iter().enumerate() {
+            let mut key = renamed.next_if(|(at, _)| *at == index).map_or(key, |(_, key)| key);
+            // Two masked keys can read the same once rendered, and neither value may be lost.
+            while map.contains_key(&key) {
+                key.push('\'');
+            }
+            map.insert(key, value);
+        }
+    }
+}
+
+impl Part for Execution {
+    #[rustfmt::skip]
+    fn visit(&mut self, visitor: &mut dyn Visitor) {
+        let Self {
+            id, parent_id, root_id, conversation_id, source, source_status, agent, agent_type, revision, activity,
+            target, environment, trigger, automation, subject, run_type, provider, requested_model, model, error,
+            conclusion, input, output, memory, process, files, messages, inbound, waiting_on, diagnostics,
+            input_agent_visibility, classifications, required_tools, details,
+            format: _, id_kind: _, watchdesk_id: _, status: _, headless: _, started_at: _, ended_at: _, updated_at: _,
+            input_tokens: _, output_tokens: _, cached_tokens: _, cost: _, steps: _, protected: _,
+        } = self;
+        let mut walk = Walk { visitor, path: Vec::new() };
+        walk.text("id", Role::Id, id);
+        walk.texts(Role::Id, [("parent_id", parent_id), ("root_id", root_id), ("conversation_id", conversation_id)]);
+        walk.texts(Role::Text, [
+            ("source", source), ("source_status", source_status), ("agent", agent), ("agent_type", agent_type),
+            ("revision", revision), ("activity", activity), ("target", target), ("environment", environment),
+            ("trigger", trigger), ("automation", automation), ("subject", subject), ("run_type", run_type),
+            ("provider", provider), ("requested_model", requested_model), ("model", model), ("error", error),
+            ("conclusion", conclusion),
+        ]);
+        walk.payloads([
+            ("input", input), ("output", output), ("memory", memory), ("process", process), ("files", files),
+            ("messages", messages), ("inbound", inbound), ("waiting_on", waiting_on),
+        ]);
+        walk.list("diagnostics", diagnostics, |walk, Diagnostic { code, message, step_id, level: _ }| {
+            walk.text("code", Role::Text, code);
+            walk.text("message", Role::Text, message);
+            walk.text("step_id", Role::Id, step_id);
+        });
+        walk.list("required_tools", required_tools, |walk, tool| walk.visitor.text(&walk.path, Role::Text, tool));
+        walk.rules(input_agent_visibility, classifications);
+        walk.at("details", |walk| walk.map(details));
+    }
+
+    fn annotations(&self) -> &[Annotation] {
+        &self.input_agent_visibility
+    }
+
+    fn classifications(&self) -> &[Classification] {
+        &self.classifications
+    }
+}
+
+impl Part for Step {
+    #[rustfmt::skip]
+    fn visit(&mut self, visitor: &mut dyn Visitor) {
+        let Self {
+            id, parent_id, child_execution_id, name, provider, requested_model, model, error, warning, input, output,
+            input_agent_visibility, classifications, attributes, span,
+            kind: _, status: _, started_at: _, ended_at: _, input_tokens: _, output_tokens: _, cached_tokens: _,
+            cost: _, risk: _,
+        } = self;
+        let mut walk = Walk { visitor, path: Vec::new() };
+        walk.text("id", Role::Id, id);
+        walk.texts(Role::Id, [("parent_id", parent_id), ("child_execution_id", child_execution_id)]);
+        walk.text("name", Role::Text, name);
+        walk.texts(Role::Text, [
+            ("provider", provider), ("requested_model", requested_model), ("model", model), ("error", error),
+            ("warning", warning),
+        ]);
+        walk.payloads([("input", input), ("output", output)]);
+        walk.rules(input_agent_visibility, classifications);
+        walk.at("attributes", |walk| walk.map(attributes));
+        if let Some(SpanFacts { service, environment, revision, agent, conversation_id, paused: _ }) = span {
+            walk.at("span", |walk| {
+                walk.text("conversation_id", Role::Id, conversation_id);
+                walk.texts(Role::Text, [
+                    ("service", service), ("environment", environment), ("revision", revision), ("agent", agent),
+                ]);
+            });
+        }
+    }
+
+    fn annotations(&self) -> &[Annotation] {
+        &self.input_agent_visibility
+    }
+
+    fn classifications(&self) -> &[Classification] {
+        &self.classifications
+    }
+}

@@ -1,0 +1,43 @@
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use ts_rs::TS;
+
+/// Watchdesk's id of an execution. It derives from the execution's key, so it is the same on every machine.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+pub struct ExecutionId(String);
+
+impl ExecutionId {
+    const DIGITS: usize = 16;
+
+    pub fn of(source: &str, external_id: &str) -> Self {
+        Self::derive(&["source", source, external_id])
+    }
+
+    pub fn of_trace(trace_id: &str) -> Self {
+        Self::derive(&["trace", &trace_id.to_ascii_lowercase()])
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let valid = text.len() == Self::DIGITS && text.bytes().all(|b| b.is_ascii_hexdigit());
+        valid.then(|| Self(text.to_ascii_lowercase()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn derive(parts: &[&str]) -> Self {
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        Self(hex::encode(&hash.finalize()[..Self::DIGITS / 2]))
+    }
+}
+
+impl std::fmt::Display for ExecutionId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.0)
+    }
+}

@@ -1,0 +1,26 @@
+//! Executions, steps and queries: types and pure functions, with no I/O.
+
+mod execution;
+pub mod fields;
+mod id;
+pub mod limits;
+pub mod marked;
+pub mod messages;
+mod path;
+pub mod query;
+pub mod search;
+mod step;
+pub mod summary;
+mod time;
+pub mod trace;
+pub mod tree;
+pub mod view;
+mod words;
+
+pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, Protected};
+pub use id::ExecutionId;
+pub use path::{PathPattern, Segment, pointer};
+pub use step::{Outline, SpanFacts, Step};
+pub use summary::Summary;
+pub use time::{TimeError, Timestamp};
+pub use words::{Class, IdKind, Level, Risk, Status, StepKind, Treatment, Visibility, Word};

@@ -1,0 +1,126 @@
+//! The query language that the search box, the filter controls and the commands share.
+
+use chrono_tz::Tz;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::words::words;
+use crate::{Risk, Status, Timestamp, Visibility};
+
+words! {
+    Field {
+        Status = "status",
+        Source = "source",
+        Agent = "agent",
+        Type = "type",
+        Trigger = "trigger",
+        Model = "model",
+        Tool = "tool",
+        Risk = "risk",
+        Visibility = "visibility",
+        Conversation = "conversation",
+        Environment = "environment",
+        Revision = "revision",
+        Target = "target",
+        Automation = "automation",
+        RunType = "run_type",
+        Error = "error",
+        Has = "has",
+        Fingerprint = "fingerprint",
+        Duration = "duration",
+        Tokens = "tokens",
+        Cost = "cost",
+        Since = "since",
+        Until = "until",
+    }
+}
+
+words! {
+    Has {
+        Warning = "warning",
+        Error = "error",
+        Protected = "protected",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Less,
+    AtMost,
+    Equal,
+    AtLeast,
+    Greater,
+}
+
+/// One test on an execution.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Test {
+    Status(Status),
+    Risk(Risk),
+    /// `None` is written `visibility:none`.
+    Visibility(Option<Visibility>),
+    Has(Has),
+    /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, environment, revision,
+    /// target, automation or run type.
+    Named(Field, String),
+    /// Text inside the error of the run or of a step.
+    Error(String),
+    /// From 6 to 32 lower-case hex digits: the start of a masked value's fingerprint.
+    Fingerprint(String),
+    /// Duration in milliseconds, tokens, or cost.
+    Measure(Field, Comparison, f64),
+    /// At or after.
+    Since(Timestamp),
+    /// At or before.
+    Until(Timestamp),
+    /// A bare word or a quoted phrase.
+    Text(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Term {
+    pub negated: bool,
+    /// `None` for text.
+    pub field: Option<Field>,
+    /// The values as they were typed, without quotes.
+    pub values: Vec<String>,
+    /// One test per value. The term holds if any does.
+    pub any: Vec<Test>,
+}
+
+/// Terms that must all hold.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Query {
+    pub terms: Vec<Term>,
+}
+
+/// What relative times and dates are read against.
+#[derive(Debug, Clone, Copy)]
+pub struct Clock {
+    pub now: Timestamp,
+    pub zone: Tz,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[error("{message}")]
+pub struct QueryError {
+    /// A whole sentence, with the position (counted from 1) and any suggestion.
+    pub message: String,
+    /// The fault's range, in characters counted from 0.
+    pub start: u32,
+    pub end: u32,
+    /// What to put in that range instead.
+    pub suggestion: Option<String>,
+}
+
+impl Query {
+    pub fn parse(_text: &str, _clock: Clock) -> Result<Self, QueryError> {
+        Ok(Self::default())
+    }
+}
+
+/// `text` with its plain (not negated) terms on `field` replaced by one that has `values`, or by none.
+pub fn with_values(text: &str, _field: Field, _values: &[String]) -> String {
+    text.to_owned()
+}

@@ -1,0 +1,86 @@
+//! Splits text into the terms that the search index holds.
+//!
+//! The index deletes a record by its terms, so a change here needs a migration that rebuilds the index.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::marked::{self, Piece};
+
+/// Longer words (hashes, base64) are indexed and searched by their start.
+const WORD_CHARS: usize = 64;
+
+/// Text without case, accents or compatibility forms.
+fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    let plain: String = text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase).collect();
+    plain.replace('ß', "ss").replace('ς', "σ")
+}
+
+/// Scripts that put no space between words, or (Hangul) that join particles to them, and pictographs.
+fn is_unspaced(c: char) -> bool {
+    matches!(u32::from(c),
+        0x0E00..=0x0FFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0x2600..=0x27BF | 0x3005..=0x3007 | 0x3040..=0x30FF
+        | 0x3400..=0x9FFF | 0xAC00..=0xD7AF | 0xF900..=0xFAFF | 0x1F300..=0x1FAFF | 0x20000..=0x323AF)
+}
+
+/// Calls `each` with the words of plain text, in order. In an unspaced script each character is a word.
+pub fn words(text: &str, mut each: impl FnMut(&str)) {
+    let text = fold(text);
+    let mut emit = |word: &str| each(word.char_indices().nth(WORD_CHARS).map_or(word, |(cut, _)| &word[..cut]));
+    let (mut start, mut escaped) = (None, false);
+    for (at, c) in text.char_indices() {
+        // The `n` of `\n`, in JSON inside a string, does not belong to the next word.
+        let is_escape = escaped && matches!(c, 'n' | 't' | 'r');
+        escaped = c == '\\' && !escaped;
+        let unspaced = !c.is_ascii() && is_unspaced(c);
+        let is_letter = c.is_alphanumeric() || (start.is_some() && !c.is_ascii() && is_combining_mark(c));
+        if is_letter && !unspaced && !is_escape {
+            start.get_or_insert(at);
+            continue;
+        }
+        if let Some(start) = start.take() {
+            emit(&text[start..at]);
+        }
+        if unspaced {
+            emit(&text[at..at + c.len_utf8()]);
+        }
+    }
+    if let Some(start) = start {
+        emit(&text[start..]);
+    }
+}
+
+/// The words of plain text, and each pair of neighbours in an unspaced script.
+pub fn terms(text: &str, mut each: impl FnMut(&str)) {
+    let mut previous = None;
+    words(text, |word| {
+        each(word);
+        let this = word.chars().next().filter(|c| is_unspaced(*c));
+        if let Some((first, second)) = previous.zip(this) {
+            each(&String::from_iter([first, second]));
+        }
+        previous = this;
+    });
+}
+
+/// The words of plain text with a space on both sides of each, so that a phrase is a substring.
+pub fn spaced(text: &str) -> String {
+    let mut line = String::from(" ");
+    words(text, |word| {
+        line.push_str(word);
+        line.push(' ');
+    });
+    line
+}
+
+/// The stretches of marked text that search covers: not masks, and not data URIs.
+pub fn searchable(text: &str) -> impl Iterator<Item = &str> {
+    marked::pieces(text).flat_map(|piece| match piece {
+        Piece::Text(text) => marked::outside_media(text).into_iter().map(|(_, stretch)| stretch).collect(),
+        Piece::Mask(_) => Vec::new(),
+    })
+}

@@ -1,0 +1,116 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use crate::summary::Treatments;
+use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, marked};
+
+/// One thing that happened inside an execution.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Step {
+    pub id: String,
+    pub parent_id: Option<String>,
+    pub kind: StepKind,
+    /// For a tool step, the tool's name.
+    pub name: String,
+    pub status: Status,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub provider: Option<String>,
+    pub requested_model: Option<String>,
+    pub model: Option<String>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    /// A part of `input_tokens`.
+    pub cached_tokens: Option<u64>,
+    pub cost: Option<f64>,
+    pub risk: Option<Risk>,
+    /// The source's id of the run that this step started.
+    pub child_execution_id: Option<String>,
+    pub error: Option<String>,
+    /// Something to know about the record itself, such as attributes that the sender dropped.
+    pub warning: Option<String>,
+    pub input: Option<Value>,
+    pub output: Option<Value>,
+    /// Paths are relative to `input`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub input_agent_visibility: Vec<Annotation>,
+    /// Paths are relative to the step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classifications: Vec<Classification>,
+    /// Whatever else the source said. Unknown keys of a step land here.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub attributes: Map<String, Value>,
+    pub span: Option<SpanFacts>,
+}
+
+/// What an OpenTelemetry span says about the run that it is in.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SpanFacts {
+    pub service: Option<String>,
+    pub environment: Option<String>,
+    pub revision: Option<String>,
+    /// Only a name that an attribute declares, never the span's own name.
+    pub agent: Option<String>,
+    pub conversation_id: Option<String>,
+    /// The run stopped here to wait for a person.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub paused: bool,
+}
+
+/// A masked step without its payloads: enough to draw the tree and add up the run.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Outline {
+    pub id: String,
+    pub parent_id: Option<String>,
+    /// Its index in the document that it came in, which orders steps that have no times.
+    pub position: u32,
+    pub kind: StepKind,
+    pub name: String,
+    pub status: Status,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub model: Option<String>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cached_tokens: Option<u64>,
+    pub cost: Option<f64>,
+    pub risk: Option<Risk>,
+    /// The start of the error.
+    pub error: Option<String>,
+    pub has_input: bool,
+    pub has_output: bool,
+    pub treatments: Treatments,
+    pub span: Option<SpanFacts>,
+}
+
+impl Outline {
+    pub fn of(step: &Step, position: u32) -> Self {
+        Self {
+            id: step.id.clone(),
+            parent_id: step.parent_id.clone(),
+            position,
+            kind: step.kind,
+            name: marked::preview(&step.name),
+            status: step.status,
+            started_at: step.started_at,
+            ended_at: step.ended_at,
+            model: step.model.as_deref().or(step.requested_model.as_deref()).map(marked::preview),
+            input_tokens: step.input_tokens,
+            output_tokens: step.output_tokens,
+            cached_tokens: step.cached_tokens,
+            cost: step.cost,
+            risk: step.risk,
+            error: step.error.as_deref().map(marked::preview),
+            has_input: step.input.is_some(),
+            has_output: step.output.is_some(),
+            treatments: Treatments::count(&step.input_agent_visibility),
+            span: step.span.clone(),
+        }
+    }
+}

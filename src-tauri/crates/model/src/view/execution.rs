@@ -1,0 +1,82 @@
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::{JsonNode, Payload};
+use crate::summary::Treatments;
+use crate::{Diagnostic, ExecutionId, Summary, Timestamp, Treatment};
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct AnnotationRow {
+    pub path: String,
+    pub treatment: Treatment,
+    /// Whether the input holds a value there.
+    pub recorded: bool,
+    /// Set when it annotates a step's input and not the run's.
+    pub step_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ToolUse {
+    pub name: String,
+    pub required: bool,
+    pub calls: u32,
+    pub failed: u32,
+}
+
+/// Another execution, by the source's id.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RunLink {
+    pub external_id: String,
+    /// Null when that execution is not in the cache.
+    pub id: Option<ExecutionId>,
+}
+
+/// The step at which a failed run went wrong.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct FailedStep {
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct ExecutionView {
+    pub summary: Summary,
+    pub source_status: Option<String>,
+    pub revision: Option<String>,
+    pub activity: Option<String>,
+    pub target: Option<String>,
+    pub environment: Option<String>,
+    pub trigger: Option<String>,
+    pub automation: Option<String>,
+    pub run_type: Option<String>,
+    pub headless: Option<bool>,
+    pub parent: Option<RunLink>,
+    pub root: Option<RunLink>,
+    pub updated_at: Option<Timestamp>,
+    pub provider: Option<String>,
+    /// The model asked for. The one used is the summary's.
+    pub requested_model: Option<String>,
+    /// The query that lists its conversation.
+    pub conversation_query: Option<String>,
+    /// The whole reason why it failed.
+    pub error: Option<String>,
+    pub failed_step: Option<FailedStep>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Markdown.
+    pub conclusion: Option<String>,
+    pub input: Option<Payload>,
+    pub output: Option<Payload>,
+    pub messages: Option<Payload>,
+    pub waiting_on: Option<JsonNode>,
+    pub memory_used: Option<JsonNode>,
+    pub memory_published: Option<JsonNode>,
+    /// Required tools first, then the others that were called.
+    pub tools: Vec<ToolUse>,
+    pub annotations: Vec<AnnotationRow>,
+    pub treatments: Treatments,
+    /// Usually an object with `instance`, `node` and `memory_role`.
+    pub process: Option<JsonNode>,
+    pub files: Option<JsonNode>,
+    pub inbound: Option<JsonNode>,
+    pub details: Option<JsonNode>,
+}

@@ -1,0 +1,17 @@
+//! What the screens show. The window's TypeScript types are generated from these.
+//!
+//! Every string that came from a source is marked text (see [`crate::marked`]).
+
+mod app;
+mod execution;
+mod list;
+mod payload;
+mod sources;
+mod trace;
+
+pub use app::*;
+pub use execution::*;
+pub use list::*;
+pub use payload::*;
+pub use sources::*;
+pub use trace::*;

@@ -1,0 +1,142 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Timestamp;
+use crate::words::words;
+
+words! {
+    /// Something that a kind of source can do.
+    Ability {
+        List = "list",
+        Trace = "trace",
+    }
+}
+
+/// One setting that a kind of source declares.
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct Setting {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub help: &'static str,
+    pub placeholder: &'static str,
+    pub required: bool,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct SourceKind {
+    pub kind: &'static str,
+    pub label: &'static str,
+    pub description: &'static str,
+    pub example_url: &'static str,
+    /// What the connector was checked against.
+    pub verified: &'static str,
+    pub abilities: Vec<Ability>,
+    pub settings: Vec<Setting>,
+}
+
+/// How to reach a source. It never holds a token.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct SourceConfig {
+    pub name: String,
+    pub kind: String,
+    pub url: String,
+    /// The environment variable that holds the token.
+    pub token_env: Option<String>,
+    pub settings: BTreeMap<String, String>,
+}
+
+/// A source as typed into the form.
+#[derive(Clone, Default, Deserialize, TS)]
+pub struct SourceDraft {
+    pub config: SourceConfig,
+    /// Null keeps a saved token, unless the address now has another origin. Empty removes it.
+    pub token: Option<String>,
+    /// Changes the source of this name and does not add one. A source's name and kind are fixed.
+    pub existing: bool,
+}
+
+words! {
+    /// Why a source could not be read.
+    Trouble {
+        Dns = "dns",
+        Proxy = "proxy",
+        Certificate = "certificate",
+        Connection = "connection",
+        Timeout = "timeout",
+        Unauthorized = "unauthorized",
+        Forbidden = "forbidden",
+        RateLimited = "rate_limited",
+        Server = "server",
+        /// An answer that the platform would not give.
+        Protocol = "protocol",
+        Settings = "settings",
+        /// The answer could not be stored.
+        Storage = "storage",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct SourceProblem {
+    pub trouble: Trouble,
+    /// The cause, and what to do about it.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum TestResult {
+    Ok { message: String },
+    Failed { problem: SourceProblem },
+}
+
+words! {
+    Health {
+        /// No pass has ended yet.
+        New = "new",
+        Ok = "ok",
+        Failing = "failing",
+        Paused = "paused",
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+pub struct SyncProgress {
+    pub fetched: u64,
+    /// Listed so far and in need of fetching.
+    pub found: u64,
+}
+
+/// A source that Watchdesk fetches from.
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct FetchedSource {
+    pub config: SourceConfig,
+    pub has_token: bool,
+    pub health: Health,
+    pub problem: Option<SourceProblem>,
+    pub failing_since: Option<Timestamp>,
+    /// The cache is this old.
+    pub last_sync_at: Option<Timestamp>,
+    pub next_attempt_at: Option<Timestamp>,
+    /// Set during a pass that has runs to fetch.
+    pub progress: Option<SyncProgress>,
+    /// Finished runs from before this have not been loaded. Null once there are no older ones.
+    pub loaded_since: Option<Timestamp>,
+    pub executions: u64,
+}
+
+/// A name under which executions were pushed or imported.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct ReceivedSource {
+    pub name: String,
+    pub executions: u64,
+    pub last_seen_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct Sources {
+    pub fetched: Vec<FetchedSource>,
+    pub received: Vec<ReceivedSource>,
+}

@@ -1,0 +1,462 @@
+// Generated from the Rust types by `make generate`.
+
+/**
+ * Watchdesk's id of an execution. It derives from the execution's key, so it is the same on every machine.
+ */
+export type ExecutionId = string;
+
+/**
+ * A moment, in microseconds since 1970. Written as RFC 3339 in UTC.
+ */
+export type Timestamp = string;
+
+export type Status = "queued" | "running" | "interop_pending" | "awaiting_approval" | "waiting" | "completed" | "failed" | "cancelled" | "incomplete" | "unknown";
+
+export type StepKind = "agent" | "model" | "tool" | "phase" | "transfer" | "delegation" | "human" | "retrieval" | "guardrail" | "other";
+
+export type Risk = "low" | "medium" | "high";
+
+/**
+ * What the agent could receive at one path of its input.
+ */
+export type Treatment = "raw" | "pseudonymized" | "forbidden";
+
+/**
+ * How many annotations there are of each treatment.
+ */
+export type Treatments = { raw: number, pseudonymized: number, forbidden: number, };
+
+/**
+ * A run's treatments in one word.
+ */
+export type Visibility = "raw_access" | "restricted" | "mixed";
+
+/**
+ * Who may read a protected value. `secret` is the stricter.
+ */
+export type Class = "sensitive" | "secret";
+
+export type Level = "info" | "warning" | "error";
+
+export type Diagnostic = { level: Level, code: string | null, message: string, step_id: string | null, };
+
+/**
+ * What the list shows of an execution. Unknown values are null, never zero.
+ */
+export type Summary = { id: ExecutionId, external_id: string, source: string, agent: string | null, agent_type: string | null, subject: string | null, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null,
+/**
+ * A run without a start time sorts by this.
+ */
+first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null,
+/**
+ * The start of the reason why it failed.
+ */
+error: string | null, warning_count: number,
+/**
+ * Error diagnostics, and failed steps that have no failed step inside them.
+ */
+error_count: number, };
+
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "has" | "fingerprint" | "duration" | "tokens" | "cost" | "since" | "until";
+
+export type QueryError = {
+/**
+ * A whole sentence, with the position (counted from 1) and any suggestion.
+ */
+message: string,
+/**
+ * The fault's range, in characters counted from 0.
+ */
+start: number, end: number,
+/**
+ * What to put in that range instead.
+ */
+suggestion: string | null, };
+
+export type ErrorCode = "bad_query" | "invalid" | "too_large" | "not_found" | "busy" | "source" | "internal";
+
+/**
+ * How every command fails.
+ */
+export type Failure = { code: ErrorCode, message: string, query: QueryError | null, };
+
+export type Theme = "system" | "light" | "dark";
+
+export type Preferences = {
+/**
+ * An IANA name. Null follows the system.
+ */
+zone: string | null, theme: Theme, };
+
+/**
+ * The last request that reached the listener.
+ */
+export type LastRequest = { at: Timestamp,
+/**
+ * Such as `POST /v1/traces`.
+ */
+route: string, accepted: boolean,
+/**
+ * What was taken, or why not.
+ */
+message: string, };
+
+export type ListenerState = {
+/**
+ * Where it listens, such as `127.0.0.1:4318`. Null while it does not.
+ */
+address: string | null,
+/**
+ * Why it does not listen.
+ */
+problem: string | null,
+/**
+ * A free address to offer instead.
+ */
+alternative: string | null,
+/**
+ * Senders must present the bearer token, because the address is not loopback.
+ */
+needs_token: boolean, last_request: LastRequest | null, };
+
+/**
+ * Where tokens are kept.
+ */
+export type SecretPlace = "keychain" | "file";
+
+export type AppState = { version: string, demo: boolean, data_dir: string, preferences: Preferences,
+/**
+ * The zone in which every time is shown and every date is read.
+ */
+zone: string, system_zone: string, has_executions: boolean,
+/**
+ * Records that search does not cover yet.
+ */
+unindexed: number, listener: ListenerState, secrets: SecretPlace, };
+
+/**
+ * A record that was left out, while the rest was kept.
+ */
+export type Rejection = { file: string | null, line: number | null, cause: string, };
+
+/**
+ * An import or a push so far.
+ */
+export type ImportReport = {
+/**
+ * The file being read.
+ */
+file: string | null, bytes_read: number,
+/**
+ * Null for a stream.
+ */
+bytes_total: number | null, executions: number, steps: number, rejected: number,
+/**
+ * The spans among what was rejected, which an OTLP sender is told.
+ */
+rejected_spans: number,
+/**
+ * The first thousand.
+ */
+rejections: Array<Rejection>, done: boolean, };
+
+export type Sort = "time" | "duration" | "tokens" | "cost";
+
+/**
+ * Where a page ended. Pass it back unchanged.
+ */
+export type Cursor = {
+/**
+ * The last row's sort value, as text so that it keeps its digits.
+ */
+value: string | null, id: ExecutionId, };
+
+export type PageRequest = { query: string, sort: Sort,
+/**
+ * Rows whose value is unknown come last in either direction.
+ */
+ascending: boolean,
+/**
+ * The first page's `as_of`. It holds back executions that arrived since, so that rows do not move.
+ */
+as_of: number | null, after: Cursor | null, limit: number, };
+
+export type Page = { rows: Array<Summary>, next: Cursor | null, as_of: number, };
+
+export type Choice = {
+/**
+ * Plain text, as it is written in a query.
+ */
+value: string,
+/**
+ * Matches under the query's other fields.
+ */
+count: number, selected: boolean, };
+
+export type Facet = { field: Field, choices: Array<Choice>, };
+
+export type StatusCount = { status: Status, count: number, };
+
+export type Bucket = { start: Timestamp,
+/**
+ * The next bucket's start.
+ */
+end: Timestamp, counts: Array<StatusCount>, };
+
+/**
+ * The counts around a list.
+ */
+export type Counts = {
+/**
+ * Matches up to `as_of`.
+ */
+total: number,
+/**
+ * Matches that arrived after `as_of`.
+ */
+newer: number,
+/**
+ * Status, source, agent, type and visibility.
+ */
+facets: Array<Facet>,
+/**
+ * The query's `since:` and `until:` values as typed.
+ */
+since: string | null, until: string | null,
+/**
+ * Consecutive buckets, oldest first.
+ */
+histogram: Array<Bucket>,
+/**
+ * The query searches for something that is always masked, so it cannot match.
+ */
+searches_protected: boolean, };
+
+/**
+ * A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
+ */
+export type JsonNode = {
+/**
+ * Its key or its index. Null at the top.
+ */
+key: string | null, value: JsonValue,
+/**
+ * Set only where an annotation names exactly this path.
+ */
+treatment: Treatment | null, };
+
+export type JsonValue = { "type": "literal", text: string, } | { "type": "text", text: string, } | { "type": "list", items: Array<JsonNode>, more: number, } | { "type": "object", items: Array<JsonNode>, more: number, } | { "type": "absent" };
+
+export type MessagePart = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool_call", id: string | null, name: string, arguments: JsonNode | null, } | { "type": "tool_result", id: string | null, name: string | null, result: JsonNode, } | { "type": "other", value: JsonNode, };
+
+export type MessageView = {
+/**
+ * `system`, `user`, `assistant`, `tool`, or the source's own word.
+ */
+role: string, name: string | null,
+/**
+ * Written by the platform. It must not look like a person's words.
+ */
+from_platform: boolean, parts: Array<MessagePart>, };
+
+export type Payload = { tree: JsonNode,
+/**
+ * The same payload as a conversation, where it is one.
+ */
+messages: Array<MessageView> | null, };
+
+export type AnnotationRow = { path: string, treatment: Treatment,
+/**
+ * Whether the input holds a value there.
+ */
+recorded: boolean,
+/**
+ * Set when it annotates a step's input and not the run's.
+ */
+step_id: string | null, };
+
+export type ToolUse = { name: string, required: boolean, calls: number, failed: number, };
+
+/**
+ * Another execution, by the source's id.
+ */
+export type RunLink = { external_id: string,
+/**
+ * Null when that execution is not in the cache.
+ */
+id: ExecutionId | null, };
+
+/**
+ * The step at which a failed run went wrong.
+ */
+export type FailedStep = { id: string, name: string, };
+
+export type ExecutionView = { summary: Summary, source_status: string | null, revision: string | null, activity: string | null, target: string | null, environment: string | null, trigger: string | null, automation: string | null, run_type: string | null, headless: boolean | null, parent: RunLink | null, root: RunLink | null, updated_at: Timestamp | null, provider: string | null,
+/**
+ * The model asked for. The one used is the summary's.
+ */
+requested_model: string | null,
+/**
+ * The query that lists its conversation.
+ */
+conversation_query: string | null,
+/**
+ * The whole reason why it failed.
+ */
+error: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnostic>,
+/**
+ * Markdown.
+ */
+conclusion: string | null, input: Payload | null, output: Payload | null, messages: Payload | null, waiting_on: JsonNode | null, memory_used: JsonNode | null, memory_published: JsonNode | null,
+/**
+ * Required tools first, then the others that were called.
+ */
+tools: Array<ToolUse>, annotations: Array<AnnotationRow>, treatments: Treatments,
+/**
+ * Usually an object with `instance`, `node` and `memory_role`.
+ */
+process: JsonNode | null, files: JsonNode | null, inbound: JsonNode | null, details: JsonNode | null, };
+
+/**
+ * Why a step that names a parent stands at the top.
+ */
+export type Detached = "orphan" | "cycle";
+
+/**
+ * Which steps hide their children.
+ */
+export type Folding = {
+/**
+ * Whether steps are folded unless `toggled` lists them.
+ */
+folded: boolean, toggled: Array<string>, };
+
+export type TraceRow = { id: string,
+/**
+ * The step that it is drawn under.
+ */
+parent_id: string | null, depth: number, kind: StepKind, name: string, status: Status, risk: Risk | null, error: string | null,
+/**
+ * From the start of the waterfall.
+ */
+offset_ms: number | null, duration_ms: number | null, tokens: number | null, descendants: number, folded: boolean,
+/**
+ * A step inside it failed.
+ */
+failed_inside: boolean, detached: Detached | null, };
+
+/**
+ * A slice of the rows that are visible under a folding.
+ */
+export type TracePage = { total: number, offset: number, rows: Array<TraceRow>,
+/**
+ * The waterfall's width.
+ */
+span_ms: number, };
+
+export type TraceTarget = { "type": "error" } | { "type": "text", text: string, } | { "type": "step", id: string, };
+
+export type TraceSearch = { target: TraceTarget,
+/**
+ * The search starts after this step and wraps around. Null starts at the top.
+ */
+from: string | null, backwards: boolean, folding: Folding, };
+
+export type TraceHit = { step_id: string,
+/**
+ * The folding with the step's ancestors opened.
+ */
+folding: Folding,
+/**
+ * Its row under that folding.
+ */
+row: number,
+/**
+ * Which hit this is, from 1, and of how many.
+ */
+ordinal: number, hits: number, };
+
+export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null, risk: Risk | null, child: RunLink | null, error: string | null, warning: string | null, input: Payload | null, output: Payload | null, attributes: JsonNode | null, };
+
+/**
+ * Something that a kind of source can do.
+ */
+export type Ability = "list" | "trace";
+
+/**
+ * One setting that a kind of source declares.
+ */
+export type Setting = { key: string, label: string, help: string, placeholder: string, required: boolean, };
+
+export type SourceKind = { kind: string, label: string, description: string, example_url: string,
+/**
+ * What the connector was checked against.
+ */
+verified: string, abilities: Array<Ability>, settings: Array<Setting>, };
+
+/**
+ * How to reach a source. It never holds a token.
+ */
+export type SourceConfig = { name: string, kind: string, url: string,
+/**
+ * The environment variable that holds the token.
+ */
+token_env: string | null, settings: { [key in string]: string }, };
+
+/**
+ * A source as typed into the form.
+ */
+export type SourceDraft = { config: SourceConfig,
+/**
+ * Null keeps a saved token, unless the address now has another origin. Empty removes it.
+ */
+token: string | null,
+/**
+ * Changes the source of this name and does not add one. A source's name and kind are fixed.
+ */
+existing: boolean, };
+
+/**
+ * Why a source could not be read.
+ */
+export type Trouble = "dns" | "proxy" | "certificate" | "connection" | "timeout" | "unauthorized" | "forbidden" | "rate_limited" | "server" | "protocol" | "settings" | "storage";
+
+export type SourceProblem = { trouble: Trouble,
+/**
+ * The cause, and what to do about it.
+ */
+message: string, };
+
+export type TestResult = { "outcome": "ok", message: string, } | { "outcome": "failed", problem: SourceProblem, };
+
+export type Health = "new" | "ok" | "failing" | "paused";
+
+export type SyncProgress = { fetched: number,
+/**
+ * Listed so far and in need of fetching.
+ */
+found: number, };
+
+/**
+ * A source that Watchdesk fetches from.
+ */
+export type FetchedSource = { config: SourceConfig, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
+/**
+ * The cache is this old.
+ */
+last_sync_at: Timestamp | null, next_attempt_at: Timestamp | null,
+/**
+ * Set during a pass that has runs to fetch.
+ */
+progress: SyncProgress | null,
+/**
+ * Finished runs from before this have not been loaded. Null once there are no older ones.
+ */
+loaded_since: Timestamp | null, executions: number, };
+
+/**
+ * A name under which executions were pushed or imported.
+ */
+export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
+
+export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
