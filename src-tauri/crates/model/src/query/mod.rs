@@ -1,10 +1,17 @@
 //! The query language that the search box, the filter controls and the commands share.
 
+mod edit;
+mod parse;
+mod spelling;
+mod tokens;
+mod values;
+
 use chrono_tz::Tz;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use self::edit::{quoted, with_values};
 use crate::words::words;
 use crate::{Risk, Status, Timestamp, Visibility};
 
@@ -112,15 +119,4 @@ pub struct QueryError {
     pub end: u32,
     /// What to put in that range instead.
     pub suggestion: Option<String>,
-}
-
-impl Query {
-    pub fn parse(_text: &str, _clock: Clock) -> Result<Self, QueryError> {
-        Ok(Self::default())
-    }
-}
-
-/// `text` with its plain (not negated) terms on `field` replaced by one that has `values`, or by none.
-pub fn with_values(text: &str, _field: Field, _values: &[String]) -> String {
-    text.to_owned()
 }

@@ -1,0 +1,51 @@
+//! Writes queries, for the filter controls and for links.
+
+use super::Field;
+use super::tokens::{QUOTES, tokens};
+
+/// `value` as it is written after a field or on its own: in quotes, unless it reads the same without.
+pub fn quoted(value: &str) -> String {
+    if value.starts_with('-') || value.contains(':') { in_quotes(value) } else { after_field(value) }
+}
+
+fn after_field(value: &str) -> String {
+    let is_special = |c: char| c == ',' || c.is_whitespace() || QUOTES.iter().any(|(open, _)| c == *open);
+    if value.is_empty() || value.starts_with("//") || value.contains(is_special) {
+        in_quotes(value)
+    } else {
+        value.to_owned()
+    }
+}
+
+fn in_quotes(value: &str) -> String {
+    format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// `text` with its plain (not negated) terms on `field` replaced by one that has `values`, or by none.
+pub fn with_values(text: &str, field: Field, values: &[String]) -> String {
+    let written: Vec<_> = values.iter().map(|value| after_field(value)).collect();
+    let mut term = (!written.is_empty()).then(|| format!("{field}:{}", written.join(",")));
+    let (mut edited, mut from) = (String::new(), 0);
+    let mut push = |gap: &str, part: &str| {
+        if !edited.is_empty() {
+            edited += if gap.is_empty() { " " } else { gap };
+        }
+        edited += part;
+    };
+    for token in tokens(text) {
+        let gap = &text[from..token.range.start];
+        from = token.range.end;
+        let replaced = token.field == Some(field) && !token.negated;
+        // After an unclosed quote the term would be part of the quote.
+        if let Some(term) = term.take_if(|_| replaced || token.unclosed) {
+            push(gap, &term);
+        }
+        if !replaced {
+            push(gap, &text[token.range]);
+        }
+    }
+    if let Some(term) = term {
+        push(" ", &term);
+    }
+    edited
+}
