@@ -1,4 +1,10 @@
 //! Readers for each platform and file format. They produce executions in clear and know no SQL.
 
 pub mod documents;
+pub mod http;
+pub mod langgraph;
 pub mod otlp;
+pub mod registry;
+mod source;
+
+pub use source::{Listed, Page, Source, SourceError};

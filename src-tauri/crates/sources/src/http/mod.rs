@@ -1,0 +1,161 @@
+//! The HTTP client that every fetched source uses.
+
+mod address;
+mod body;
+mod tls;
+mod trouble;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::dns::Resolve;
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Proxy, RequestBuilder, redirect};
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+use watchdesk_model::view::{Setting, SourceConfig};
+
+pub use self::address::{parse_address, same_origin};
+use self::trouble::Route;
+pub use self::trouble::retry_after;
+use crate::SourceError;
+
+/// The setting that names a file of further certificates to trust.
+pub const CA_FILE: &str = "ca_file";
+const AUTH_HEADER: &str = "auth_header";
+
+pub(crate) fn settings(auth_header: &'static str) -> [Setting; 2] {
+    [
+        Setting {
+            key: AUTH_HEADER,
+            label: "Token header",
+            help: "The header that carries the token. With Authorization, it is sent as a bearer token.",
+            placeholder: auth_header,
+            required: false,
+        },
+        Setting {
+            key: CA_FILE,
+            label: "CA file",
+            help: "A PEM file of certificates to trust beside the system's.",
+            placeholder: "/etc/ssl/company-ca.pem",
+            required: false,
+        },
+    ]
+}
+
+/// How calls leave this machine. The default is the system's resolver and proxy.
+#[derive(Clone)]
+pub struct Network {
+    pub resolver: Option<Arc<dyn Resolve>>,
+    /// Used for every address, loopback included.
+    pub proxy: Option<Url>,
+    /// The longest silence. A whole call may take four times as long.
+    pub patience: Duration,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self { resolver: None, proxy: None, patience: Duration::from_secs(20) }
+    }
+}
+
+pub struct Answer<T> {
+    pub body: T,
+    pub headers: HeaderMap,
+}
+
+/// Calls below one address. Routes are given as segments, so no id can lead to another origin.
+pub struct Http {
+    client: Client,
+    base: Url,
+    route: Route,
+}
+
+impl Http {
+    pub fn new(
+        config: &SourceConfig,
+        token: Option<&SecretString>,
+        auth_header: &str,
+        network: &Network,
+    ) -> Result<Self, SourceError> {
+        let base = parse_address(&config.url)?;
+        let auth_header = config.settings.get(AUTH_HEADER).map_or(auth_header, String::as_str);
+        let mut builder = Client::builder()
+            .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))
+            .default_headers(headers(auth_header, token)?)
+            .redirect(redirect::Policy::none())
+            .connect_timeout(network.patience / 2)
+            .read_timeout(network.patience)
+            .timeout(network.patience * 4);
+        if let Some(resolver) = &network.resolver {
+            builder = builder.dns_resolver(resolver.clone());
+        }
+        let unusable = |_| SourceError::settings("The proxy's address cannot be used. Check the proxy settings.");
+        let proxied = network.proxy.is_some() || system_proxy_applies(&base);
+        builder = match &network.proxy {
+            Some(proxy) => builder.proxy(Proxy::all(proxy.clone()).map_err(unusable)?),
+            None if proxied => builder,
+            None => builder.no_proxy(),
+        };
+        let needs_roots = base.scheme() == "https" || proxied;
+        let tls = tls::config(config.settings.get(CA_FILE).map(String::as_str), needs_roots)?;
+        let client = builder.tls_backend_preconfigured(tls).build();
+        let client = client.map_err(|_| SourceError::settings("The HTTP client could not be set up."))?;
+        let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
+        Ok(Self { client, base, route })
+    }
+
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, String)],
+    ) -> Result<Answer<T>, SourceError> {
+        self.send(self.client.get(self.url(path)).query(query)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<Answer<T>, SourceError> {
+        self.send(self.client.post(self.url(path)).json(body)).await
+    }
+
+    fn url(&self, path: &[&str]) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(path);
+        }
+        url
+    }
+
+    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Answer<T>, SourceError> {
+        let mut response = request.send().await.map_err(|error| self.route.unreachable(&error))?;
+        if !response.status().is_success() {
+            return Err(self.route.refused(&response));
+        }
+        let bytes = body::read(&mut response, &self.route).await?;
+        Ok(Answer { body: body::parse(&bytes, &self.route)?, headers: std::mem::take(response.headers_mut()) })
+    }
+}
+
+/// A proxy's loopback is not ours, so a local source is always called directly.
+fn system_proxy_applies(url: &Url) -> bool {
+    !address::is_loopback(url) && url.as_str().parse().is_ok_and(|uri| Matcher::from_system().intercept(&uri).is_some())
+}
+
+fn headers(auth_header: &str, token: Option<&SecretString>) -> Result<HeaderMap, SourceError> {
+    let name = HeaderName::try_from(auth_header).map_err(|_| {
+        SourceError::settings("auth_header must be a header's name alone, such as Authorization or x-api-key.")
+    })?;
+    let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
+    if let Some(token) = token.map(|token| token.expose_secret().trim()) {
+        // A token with a space in it already names its scheme, as in "Basic ...".
+        let scheme = if name == AUTHORIZATION && !token.contains(' ') { "Bearer " } else { "" };
+        let mut value = HeaderValue::try_from(format!("{scheme}{token}")).map_err(|_| {
+            SourceError::settings("The token holds a line break or a control character. Copy it again.")
+        })?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}

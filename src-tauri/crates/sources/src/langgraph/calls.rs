@@ -1,0 +1,175 @@
+//! The calls to the server.
+
+use std::collections::{HashMap, HashSet};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::json;
+use watchdesk_model::view::Trouble;
+use watchdesk_model::{Execution, limits};
+
+use super::wire::{Checkpoint, Run, Snapshot, Thread};
+use crate::http::Http;
+use crate::{Listed, Page, Source, SourceError};
+
+/// Small, because an idle poll reads only this page.
+const FIRST_PAGE: usize = 20;
+const PAGE: usize = 100;
+
+pub struct LangGraph {
+    http: Http,
+    /// A busy thread is read every few seconds, and its history only when the rest has moved.
+    busy: Mutex<HashMap<String, Snapshot>>,
+}
+
+#[async_trait]
+impl Source for LangGraph {
+    async fn check(&self) -> Result<String, SourceError> {
+        // `/ok` and `/info` answer without a token, so they would prove nothing.
+        self.list(None).await?;
+        Ok(match self.http.post::<u64>(&["threads", "count"], &json!({})).await.map(|answer| answer.body) {
+            Ok(0) => "Connected. The server has no threads yet.".to_owned(),
+            Ok(1) => "Connected. The server has 1 thread.".to_owned(),
+            Ok(count) => format!("Connected. The server has {count} threads."),
+            Err(_) => "Connected.".to_owned(),
+        })
+    }
+
+    async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
+        self.search(None, page).await
+    }
+
+    async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError> {
+        self.search(Some("interrupted"), page).await
+    }
+
+    async fn fetch(&self, id: &str) -> Result<Option<Execution>, SourceError> {
+        let before = self.busy.lock().remove(id);
+        let Some(thread) = found(self.http.get::<Thread>(&["threads", id], &[]).await)? else { return Ok(None) };
+        let Some(runs) = found(self.runs(id).await)? else { return Ok(None) };
+        let state = found(self.http.get(&["threads", id, "state"], &[("subgraphs", "true".to_owned())]).await)?;
+        let (thread, state) = (thread.body, state.map(|state| state.body));
+        let history = match before {
+            Some(before) if (&before.thread, &before.runs, &before.state) == (&thread, &runs, &state) => before.history,
+            _ if state.is_none() => HashMap::new(),
+            _ => self.histories(id).await?,
+        };
+        let snapshot = Snapshot { thread, runs, state, history };
+        let execution = super::execution(&snapshot);
+        if snapshot.thread.status == "busy" {
+            self.busy.lock().insert(id.to_owned(), snapshot);
+        }
+        Ok(Some(execution))
+    }
+}
+
+impl LangGraph {
+    pub fn new(http: Http) -> Self {
+        Self { http, busy: Mutex::default() }
+    }
+
+    /// A page token is an offset.
+    async fn search(&self, status: Option<&str>, page: Option<&str>) -> Result<Page, SourceError> {
+        let offset = |text: &str| text.parse::<usize>().map_err(|_| odd("a next page that is not a number"));
+        let mut query = json!({
+            "limit": if page.is_some() { PAGE } else { FIRST_PAGE },
+            "offset": page.map(offset).transpose()?.unwrap_or(0),
+            "sort_by": "updated_at",
+            "sort_order": "desc",
+            "select": ["thread_id", "updated_at"],
+        });
+        if let Some(status) = status {
+            query["status"] = status.into();
+        }
+        let answer = self.http.post::<Vec<Thread>>(&["threads", "search"], &query).await?;
+        let next = answer.headers.get("x-pagination-next").map(|next| String::from_utf8_lossy(next.as_bytes()));
+        let next = next.filter(|next| !next.is_empty()).map(|next| offset(&next)).transpose()?;
+        // Pages overlap, because deleting a thread moves the rows after it up.
+        let next = next.map(|next| next.saturating_sub(answer.body.len() / 10).to_string());
+        let listed = |thread: Thread| Listed { id: thread.thread_id, updated_at: thread.updated_at };
+        Ok(Page { runs: answer.body.into_iter().map(listed).collect(), next })
+    }
+
+    async fn runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
+        let (mut runs, mut seen) = (Vec::new(), HashSet::new());
+        for offset in (0..limits::STEPS).step_by(PAGE) {
+            let query = [("limit", PAGE.to_string()), ("offset", offset.to_string())];
+            let page = self.http.get::<Vec<Run>>(&["threads", id, "runs"], &query).await?.body;
+            let (is_last, had) = (page.len() < PAGE, runs.len());
+            runs.extend(page.into_iter().filter(|run| seen.insert(run.run_id.clone())));
+            if is_last {
+                return Ok(runs);
+            }
+            if runs.len() == had {
+                return Err(odd("the same page of runs again"));
+            }
+        }
+        Err(too_many())
+    }
+
+    /// The top graph's history and every subgraph's.
+    async fn histories(&self, id: &str) -> Result<HashMap<String, Vec<Checkpoint>>, SourceError> {
+        let mut all = HashMap::new();
+        let (mut wanted, mut room) = (vec![String::new()], limits::STEPS);
+        while let Some(namespace) = wanted.pop() {
+            if all.contains_key(&namespace) {
+                continue;
+            }
+            let history = match self.history(id, &namespace, room).await {
+                // The server cannot find a subgraph that has since left the graph. Its node is still shown.
+                Err(error) if !namespace.is_empty() && matches!(error.status, Some(400 | 404 | 422)) => Vec::new(),
+                history => history?,
+            };
+            room = room.saturating_sub(history.len());
+            let tasks = history.iter().flat_map(|checkpoint| &checkpoint.tasks);
+            wanted.extend(tasks.filter_map(|task| task.namespace().map(str::to_owned)));
+            all.insert(namespace, history);
+        }
+        Ok(all)
+    }
+
+    async fn history(&self, id: &str, namespace: &str, room: usize) -> Result<Vec<Checkpoint>, SourceError> {
+        let (mut history, mut seen, mut limit) = (Vec::<Checkpoint>::new(), HashSet::new(), PAGE);
+        while history.len() <= room {
+            let mut query = json!({"limit": limit});
+            if let Some(oldest) = history.last() {
+                query["before"] = json!({"configurable": {"checkpoint_id": oldest.checkpoint_id}});
+            }
+            if !namespace.is_empty() {
+                query["checkpoint"] = json!({"checkpoint_ns": namespace});
+            }
+            let page = match self.http.post::<Vec<Checkpoint>>(&["threads", id, "history"], &query).await {
+                // Every checkpoint repeats the whole state.
+                Err(error) if error.too_large && limit > 1 => {
+                    limit = limit.div_ceil(5);
+                    continue;
+                }
+                page => page?.body,
+            };
+            if !page.iter().all(|checkpoint| seen.insert(checkpoint.checkpoint_id.clone())) {
+                return Err(odd("the same page of history again"));
+            }
+            let is_last = page.len() < limit;
+            history.extend(page);
+            if is_last {
+                return Ok(history);
+            }
+        }
+        Err(too_many())
+    }
+}
+
+fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
+    match answer {
+        Err(error) if error.status == Some(404) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+fn odd(what: &str) -> SourceError {
+    SourceError::new(Trouble::Protocol, format!("The server sent {what}. Check any proxy or cache in front of it."))
+}
+
+fn too_many() -> SourceError {
+    SourceError::new(Trouble::Protocol, format!("A thread is past the limit of {} steps.", limits::STEPS))
+}

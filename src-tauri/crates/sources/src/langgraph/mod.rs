@@ -1,0 +1,28 @@
+//! A LangGraph Agent Server. Each thread is one execution.
+
+mod calls;
+mod messages;
+mod node;
+mod steps;
+mod thread;
+mod waiting;
+pub mod wire;
+
+use watchdesk_model::view::{Ability, SourceKind};
+
+pub use self::thread::execution;
+use crate::registry::Platform;
+
+pub(crate) const PLATFORM: Platform = Platform {
+    kind: || SourceKind {
+        kind: "langgraph",
+        label: "LangGraph",
+        description: "A LangGraph Agent Server, such as the one that langgraph dev starts.",
+        example_url: "http://127.0.0.1:2024",
+        verified: "Tested against a real development server (langgraph-api 0.16.7) with Python graphs.",
+        abilities: vec![Ability::List, Ability::Trace],
+        settings: Vec::new(),
+    },
+    auth_header: "x-api-key",
+    connect: |http, _| Ok(Box::new(calls::LangGraph::new(http))),
+};

@@ -1,0 +1,159 @@
+//! A thread as an execution.
+
+use serde_json::{Map, Value, json};
+use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp};
+
+use super::messages::{self, text};
+use super::wire::{Checkpoint, Interrupt, Snapshot};
+use super::{steps, waiting};
+
+/// Keys under which a graph without messages usually takes its request.
+const SUBJECT_KEYS: [&str; 9] = ["question", "query", "prompt", "task", "topic", "subject", "input", "message", "text"];
+
+pub fn execution(snapshot: &Snapshot) -> Execution {
+    let Snapshot { thread, runs, state, .. } = snapshot;
+    let interrupts = open_interrupts(snapshot);
+    let status = status(snapshot, &interrupts);
+    let values = state.as_ref().map(|state| &state.values).or(thread.values.as_ref()).unwrap_or(&Value::Null);
+    let input = top_history(snapshot).iter().rev().find_map(Checkpoint::input);
+    let input = input.or_else(|| runs.iter().rev().find_map(|run| run.kwargs.input.as_ref()));
+    let completed = status == Status::Completed;
+    let agent = thread.metadata.get("graph_id").and_then(text);
+    let waiting_on = match status {
+        Status::Failed => waiting::on_interrupts(&interrupts),
+        _ if status.is_parked() => waiting::on_interrupts(&interrupts)
+            .or_else(|| Some(waiting::on_breakpoint(state.as_ref().map_or(&[], |state| &state.next)))),
+        _ => None,
+    };
+    Execution {
+        id: thread.thread_id.clone(),
+        status,
+        source_status: Some(thread.status.clone()),
+        subject: input.and_then(subject).or_else(|| messages::request(values)),
+        conversation_id: Some(thread.thread_id.clone()),
+        started_at: runs.last().and_then(|run| run.created_at).or(thread.created_at),
+        ended_at: ended_at(snapshot, status),
+        updated_at: Some(thread.updated_at),
+        error: (status == Status::Failed).then(|| error(snapshot)),
+        input: input.cloned(),
+        output: completed.then(|| values.clone()),
+        conclusion: messages::answer(values).filter(|_| completed),
+        messages: values.get("messages").filter(|all| all.as_array().is_some_and(|all| !all.is_empty())).cloned(),
+        diagnostics: diagnostics(snapshot, status, &interrupts),
+        waiting_on,
+        details: details(snapshot, Some(values).filter(|_| !completed)),
+        steps: steps::of(snapshot, agent.as_deref().unwrap_or("graph"), status, &interrupts),
+        agent,
+        ..Execution::default()
+    }
+}
+
+fn top_history(snapshot: &Snapshot) -> &[Checkpoint] {
+    snapshot.history.get("").map_or(&[], Vec::as_slice)
+}
+
+fn open_interrupts(snapshot: &Snapshot) -> Vec<Interrupt> {
+    match &snapshot.state {
+        Some(state) if !state.interrupts.is_empty() => state.interrupts.clone(),
+        // Older servers list them only on the tasks.
+        Some(state) => {
+            state.tasks.iter().filter(|task| task.result.is_none()).flat_map(|task| task.interrupts.clone()).collect()
+        }
+        None => snapshot.thread.interrupts.values().flatten().cloned().collect(),
+    }
+}
+
+fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
+    let Snapshot { thread, runs, .. } = snapshot;
+    let any_run = |status: &str| runs.iter().any(|run| run.status == status);
+    let last_run = runs.first().map(|run| run.status.as_str());
+    let stopped = thread.error.as_ref().is_some_and(|error| error["error"] == "UserInterrupt");
+    match (thread.status.as_str(), last_run) {
+        // The runs are read after the thread, so they know better.
+        _ if any_run("running") => Status::Running,
+        _ if any_run("pending") => Status::Queued,
+        ("busy", _) => Status::Running,
+        ("error", _) => Status::Failed,
+        ("interrupted", _) if !interrupts.is_empty() => waiting::status(interrupts),
+        ("interrupted" | "idle", Some("error" | "timeout")) => Status::Failed,
+        ("interrupted" | "idle", Some("interrupted")) => Status::Cancelled,
+        ("interrupted", None) if stopped => Status::Cancelled,
+        ("interrupted", _) => Status::InteropPending,
+        ("idle", _) if was_abandoned(snapshot) => Status::Cancelled,
+        ("idle", None) if never_ran(snapshot) => Status::Unknown,
+        ("idle", _) => Status::Completed,
+        _ => Status::Unknown,
+    }
+}
+
+fn never_ran(snapshot: &Snapshot) -> bool {
+    snapshot.runs.is_empty() && snapshot.thread.values.is_none() && top_history(snapshot).is_empty()
+}
+
+/// Someone ended the thread by editing its state while it still had work to do.
+fn was_abandoned(snapshot: &Snapshot) -> bool {
+    matches!(top_history(snapshot), [last, before, ..]
+        if last.is_from("update") && last.next.is_empty() && before.tasks.iter().any(|task| task.result.is_none()))
+}
+
+/// Not the thread's `updated_at`, which a later change of metadata or a stale resume moves too.
+fn ended_at(snapshot: &Snapshot, status: Status) -> Option<Timestamp> {
+    let last_step = top_history(snapshot).first().and_then(|last| last.created_at);
+    let last_run = snapshot.runs.first().and_then(|run| run.updated_at);
+    let ended = if status == Status::Completed { last_step.or(last_run) } else { last_run.max(last_step) };
+    status.is_finished().then(|| ended.unwrap_or(snapshot.thread.updated_at))
+}
+
+fn error(snapshot: &Snapshot) -> String {
+    let of_thread = snapshot.thread.error.as_ref().and_then(steps::error_text);
+    let of_task = || snapshot.state.as_ref()?.tasks.iter().find_map(|task| steps::error_text(task.error.as_ref()?));
+    of_thread.or_else(of_task).unwrap_or_else(|| match snapshot.runs.first() {
+        Some(run) if run.status == "timeout" => "The run timed out.".to_owned(),
+        _ => "The run failed, and the server did not say why.".to_owned(),
+    })
+}
+
+fn subject(input: &Value) -> Option<String> {
+    messages::request(input).or_else(|| text(input)).or_else(|| SUBJECT_KEYS.iter().find_map(|key| text(&input[key])))
+}
+
+fn diagnostics(snapshot: &Snapshot, status: Status, interrupts: &[Interrupt]) -> Vec<Diagnostic> {
+    let notes = [
+        (
+            snapshot.state.is_none(),
+            Level::Warning,
+            "no_history",
+            "The server would not give this thread's steps. Its graph may no longer be deployed.",
+        ),
+        (
+            status == Status::Failed && !interrupts.is_empty(),
+            Level::Warning,
+            "failed_after_answer",
+            "The run failed with its question still open: either the answer was refused, or the node failed after it.",
+        ),
+        (was_abandoned(snapshot), Level::Info, "abandoned", "The thread was ended by an edit of its state."),
+        (never_ran(snapshot), Level::Info, "no_runs", "Nothing has run on this thread yet."),
+    ];
+    let note = |(applies, level, code, message): (bool, Level, &str, &str)| {
+        applies.then(|| Diagnostic { level, code: Some(code.to_owned()), message: message.to_owned(), step_id: None })
+    };
+    notes.into_iter().filter_map(note).collect()
+}
+
+/// `state` is what a run that has no output yet holds so far.
+fn details(snapshot: &Snapshot, state: Option<&Value>) -> Map<String, Value> {
+    let runs = snapshot.runs.iter().rev().map(|run| {
+        json!({
+            "run_id": run.run_id,
+            "status": run.status,
+            "created_at": run.created_at,
+            "updated_at": run.updated_at,
+            "metadata": run.metadata,
+        })
+    });
+    let mut details = Map::new();
+    details.insert("metadata".to_owned(), snapshot.thread.metadata.clone().into());
+    details.insert("runs".to_owned(), runs.collect());
+    details.extend(state.and_then(steps::without_messages).map(|state| ("state".to_owned(), state)));
+    details
+}

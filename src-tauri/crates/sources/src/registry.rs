@@ -1,0 +1,59 @@
+//! The platforms that can be fetched from.
+
+use secrecy::SecretString;
+use watchdesk_model::view::{SourceConfig, SourceKind};
+
+use crate::http::{self, Http, Network};
+use crate::{Source, SourceError, langgraph};
+
+const PLATFORMS: &[Platform] = &[langgraph::PLATFORM];
+
+type Connected = Result<Box<dyn Source>, SourceError>;
+
+pub(crate) struct Platform {
+    /// Its own settings only: those of the HTTP client are added here.
+    pub kind: fn() -> SourceKind,
+    /// The header that carries the token unless `auth_header` names another.
+    pub auth_header: &'static str,
+    pub connect: fn(Http, &SourceConfig) -> Connected,
+}
+
+impl Platform {
+    fn described(&self) -> SourceKind {
+        let mut kind = (self.kind)();
+        kind.settings.extend(http::settings(self.auth_header));
+        kind
+    }
+}
+
+pub fn kinds() -> Vec<SourceKind> {
+    PLATFORMS.iter().map(Platform::described).collect()
+}
+
+/// Checks the configuration and prepares the calls. Nothing is sent yet, but certificates are read from disk.
+pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Network) -> Connected {
+    let platform = PLATFORMS.iter().find(|platform| (platform.kind)().kind == config.kind).ok_or_else(|| {
+        let known: Vec<_> = kinds().iter().map(|kind| kind.kind).collect();
+        SourceError::settings(format!(
+            "There is no source kind {:?}. The kinds are: {}.",
+            config.kind,
+            known.join(", ")
+        ))
+    })?;
+    check_settings(config, &platform.described())?;
+    (platform.connect)(Http::new(config, token, platform.auth_header, network)?, config)
+}
+
+fn check_settings(config: &SourceConfig, kind: &SourceKind) -> Result<(), SourceError> {
+    let keys: Vec<_> = kind.settings.iter().map(|setting| setting.key).collect();
+    if let Some(key) = config.settings.keys().find(|key| !keys.contains(&key.as_str())) {
+        let message = format!("A {} source has no setting {key:?}. Its settings are: {}.", kind.label, keys.join(", "));
+        return Err(SourceError::settings(message));
+    }
+    match kind.settings.iter().find(|setting| setting.required && !config.settings.contains_key(setting.key)) {
+        Some(setting) => {
+            Err(SourceError::settings(format!("A {} source needs the setting {}.", kind.label, setting.key)))
+        }
+        None => Ok(()),
+    }
+}
