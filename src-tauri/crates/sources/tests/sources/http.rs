@@ -49,6 +49,7 @@ fn serve_tls(folder: &Path, name: &str, is_authority: bool) -> (String, String) 
     let certificate = folder.join("cert.pem");
     let chain = vec![CertificateDer::from_pem_file(&certificate).unwrap()];
     let key = PrivateKeyDer::from_pem_file(folder.join("key.pem")).unwrap();
+    #[expect(deprecated, reason = "the client uses ring too")]
     let config = rustls::ServerConfig::builder();
     let config = config.with_no_client_auth();
     let config = Arc::new(config.with_single_cert(chain, key).unwrap());
