@@ -1,4 +1,25 @@
+import "@fontsource-variable/inter";
+import "@fontsource-variable/jetbrains-mono";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/overlays.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { I18nProvider } from "react-aria-components";
 import { createRoot } from "react-dom/client";
+import { App } from "./app/App";
+import { client, followEvents } from "./app/data";
+
+followEvents();
 
 const root = document.getElementById("root");
-if (root) createRoot(root).render(<h1>Watchdesk</h1>);
+if (root) {
+  createRoot(root).render(
+    <QueryClientProvider client={client}>
+      {/* The text is English, and a system locale such as "C" makes Intl throw. */}
+      <I18nProvider locale="en-GB">
+        <App />
+      </I18nProvider>
+    </QueryClientProvider>,
+  );
+}

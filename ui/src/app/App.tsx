@@ -1,0 +1,86 @@
+import "./app.css";
+import { useQuery } from "@tanstack/react-query";
+import { FlaskConical } from "lucide-react";
+import { useEffect, useLayoutEffect, useMemo } from "react";
+import { api } from "../api";
+import { Boundary } from "../components/Boundary";
+import { Button } from "../components/Button";
+import { Failed, Loading } from "../components/States";
+import { clockIn } from "../lib/time";
+import { AppContext, ClockContext, InFrontContext } from "./context";
+import { generation, useDemoSwitch } from "./data";
+import { Messages } from "./Messages";
+import { back, usePlace } from "./navigation";
+import { Rail } from "./Rail";
+import { SCREENS } from "./screens";
+import { useShortcut } from "./shortcuts";
+
+const MOUSE_BACK = 3;
+
+function DemoBar() {
+  const demo = useDemoSwitch();
+  return (
+    <aside className="demo-bar" aria-label="Demo">
+      <FlaskConical />
+      <b>Demo</b>
+      <span className="grow">These executions are made up, and kept apart from your own data.</span>
+      <Button look="quiet" isPending={demo.isPending} onPress={() => demo.mutate(false)}>
+        Leave the demo
+      </Button>
+    </aside>
+  );
+}
+
+function Screens() {
+  const { screen } = usePlace();
+  useShortcut("back", back);
+  useEffect(() => {
+    const listener = (event: MouseEvent) => event.button === MOUSE_BACK && back();
+    window.addEventListener("mouseup", listener);
+    return () => window.removeEventListener("mouseup", listener);
+  }, []);
+  return (
+    <main key={generation.useValue()} className="screens">
+      {SCREENS.map(({ name, label, View }) => (
+        <section key={name} className="screen" aria-label={label} inert={name !== screen}>
+          <InFrontContext value={name === screen}>
+            <Boundary fallback={(error, retry) => <Failed what="this screen" error={error} retry={retry} />}>
+              <View />
+            </Boundary>
+          </InFrontContext>
+        </section>
+      ))}
+    </main>
+  );
+}
+
+export function App() {
+  const { data: state, error, refetch } = useQuery({ queryKey: ["status", "app"], queryFn: api.appState });
+  const [zone, theme] = [state?.zone ?? "UTC", state?.preferences.theme ?? "system"];
+  const clock = useMemo(() => clockIn(zone), [zone]);
+  useLayoutEffect(() => {
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    const apply = () => {
+      document.documentElement.dataset.theme = theme === "system" ? (system.matches ? "dark" : "light") : theme;
+    };
+    apply();
+    system.addEventListener("change", apply);
+    return () => system.removeEventListener("change", apply);
+  }, [theme]);
+
+  if (!state) return error ? <Failed what="the window" error={error} retry={refetch} /> : <Loading what="Watchdesk" />;
+  return (
+    <AppContext value={state}>
+      <ClockContext value={clock}>
+        <div className="app">
+          <Rail />
+          <div className="pane second">
+            {state.demo && <DemoBar />}
+            <Screens />
+          </div>
+        </div>
+        <Messages />
+      </ClockContext>
+    </AppContext>
+  );
+}

@@ -1,0 +1,16 @@
+import { createContext, useContext } from "react";
+import type { AppState } from "../generated/types";
+import { clockIn } from "../lib/time";
+
+export const AppContext = createContext<AppState | null>(null);
+export const ClockContext = createContext(clockIn("UTC"));
+/** Screens stay mounted behind the one in front, to keep their place. */
+export const InFrontContext = createContext(true);
+
+export function useApp(): AppState {
+  const state = useContext(AppContext);
+  if (!state) throw new Error("The application state has not loaded.");
+  return state;
+}
+
+export const useClock = () => useContext(ClockContext);

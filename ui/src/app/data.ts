@@ -1,0 +1,81 @@
+import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { api, on } from "../api";
+import { createStore } from "../lib/store";
+import { resetNavigation } from "./navigation";
+import { toastFailure } from "./toasts";
+
+// A query's key begins with what makes it stale: "status", "live" (executions changed) or "list" (it refreshes itself).
+export const client = new QueryClient({
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      retry: false,
+      staleTime: Number.POSITIVE_INFINITY,
+      gcTime: 30_000,
+      refetchOnWindowFocus: false,
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** Counts the times that executions changed. */
+export const changes = createStore(0);
+/** Counts the times that the window switched to other data. */
+export const generation = createStore(0);
+
+/** Runs `work` after each call, never twice at once, and rests longer when the work is slow. */
+function coalesced(work: () => Promise<unknown>): () => Promise<void> {
+  let [wanted, busy] = [false, false];
+  return async () => {
+    wanted = true;
+    if (busy) return;
+    busy = true;
+    while (wanted) {
+      wanted = false;
+      const started = performance.now();
+      await work();
+      await new Promise((resume) => setTimeout(resume, Math.min(5000, 250 + 2 * (performance.now() - started))));
+    }
+    busy = false;
+  };
+}
+
+async function refresh(key: string) {
+  // A first load is joined and not restarted, and it may have read from before the change.
+  const loading = client.isFetching({ queryKey: [key], predicate: (query) => query.state.data === undefined });
+  await client.invalidateQueries({ queryKey: [key] });
+  if (loading) await client.invalidateQueries({ queryKey: [key] });
+}
+
+export const refreshStatus = () => refresh("status");
+
+export function followEvents() {
+  const status = coalesced(refreshStatus);
+  const live = coalesced(() => {
+    changes.set(changes.get() + 1);
+    return refresh("live");
+  });
+  on("status", status);
+  on("changed", () => Promise.all([live(), status()]));
+}
+
+/** For changes that alter what a query means or remove rows. */
+export function reloadExecutions() {
+  return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live")]);
+}
+
+export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });
+
+export function useDemoSwitch() {
+  return useMutation({
+    mutationFn: api.setDemo,
+    onError: toastFailure,
+    async onSuccess() {
+      const state = await api.appState();
+      client.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== "app" });
+      client.setQueryData(["status", "app"], state);
+      resetNavigation();
+      generation.set(generation.get() + 1);
+    },
+  });
+}

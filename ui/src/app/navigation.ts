@@ -1,0 +1,58 @@
+import type { ExecutionId, Sort } from "../generated/types";
+import { createStore } from "../lib/store";
+
+export type ScreenName = "executions" | "sources" | "settings";
+export type TabName = "overview" | "trace" | "visibility" | "about" | "raw";
+
+/** Everything that Back restores. */
+export type Place = {
+  screen: ScreenName;
+  query: string;
+  sort: Sort;
+  ascending: boolean;
+  execution: ExecutionId | null;
+  tab: TabName;
+  step: string | null;
+};
+
+const START: Place = {
+  screen: "executions",
+  query: "",
+  sort: "time",
+  ascending: false,
+  execution: null,
+  tab: "overview",
+  step: null,
+};
+const REMEMBERED = 100;
+
+const place = createStore(START);
+const past = createStore<Place[]>([]);
+
+export const usePlace = place.useValue;
+export const currentPlace = place.get;
+export const useCanGoBack = () => past.useValue().length > 0;
+
+/** Changes the place without adding a stop for Back. */
+export function adjust(change: Partial<Place>) {
+  place.set({ ...place.get(), ...change });
+}
+
+export function go(change: Partial<Place>) {
+  const from = place.get();
+  if (JSON.stringify({ ...from, ...change }) === JSON.stringify(from)) return;
+  past.set([...past.get().slice(-REMEMBERED), from]);
+  adjust(change);
+}
+
+export function back() {
+  const previous = past.get().at(-1);
+  if (!previous) return;
+  past.set(past.get().slice(0, -1));
+  place.set(previous);
+}
+
+export function resetNavigation() {
+  past.set([]);
+  place.set(START);
+}

@@ -1,0 +1,51 @@
+import { useContext, useEffect, useEffectEvent } from "react";
+import { InFrontContext } from "./context";
+
+/** This table both binds the keys and draws the help. */
+export const SHORTCUTS = {
+  search: { keys: "/", does: "Search executions" },
+  next: { keys: "j", does: "Next execution" },
+  previous: { keys: "k", does: "Previous execution" },
+  takeNew: { keys: ".", does: "Show new executions" },
+  close: { keys: "Escape", does: "Close the execution" },
+  widen: { keys: "w", does: "Hide or show the list" },
+  overview: { keys: "o", does: "Overview" },
+  trace: { keys: "t", does: "Trace" },
+  visibility: { keys: "v", does: "Input visibility" },
+  about: { keys: "a", does: "About" },
+  raw: { keys: "r", does: "Raw JSON of the execution or step" },
+  nextError: { keys: "e", does: "Next error in the trace" },
+  previousError: { keys: "E", does: "Previous error in the trace" },
+  find: { keys: "f", does: "Find in the trace" },
+  back: { keys: "Alt+ArrowLeft", does: "Back" },
+  help: { keys: "?", does: "Keyboard shortcuts" },
+} as const;
+
+export type ShortcutName = keyof typeof SHORTCUTS;
+
+export function keyLabel(keys: string): string {
+  return keys
+    .replace("Escape", "Esc")
+    .replace("ArrowLeft", "←")
+    .replace(/^[A-Z]$/, "Shift+$&")
+    .replace(/^[a-z]$/, (key) => key.toUpperCase());
+}
+
+export const keysOf = (name: ShortcutName) => keyLabel(SHORTCUTS[name].keys);
+
+export function useShortcut(name: ShortcutName, run: () => void) {
+  const inFront = useContext(InFrontContext);
+  const handle = useEffectEvent((event: KeyboardEvent) => {
+    if (!inFront || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
+    if (`${event.altKey ? "Alt+" : ""}${event.key}` !== SHORTCUTS[name].keys) return;
+    if (event.target instanceof Element && event.target.closest("input, textarea, select, [role=dialog], [role=menu]"))
+      return;
+    event.preventDefault();
+    run();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => handle(event);
+    window.addEventListener("keydown", listener);
+    return () => window.removeEventListener("keydown", listener);
+  }, []);
+}

@@ -1,0 +1,53 @@
+import { Gauge, Zap } from "lucide-react";
+import type { Risk, Status, Treatment, Visibility } from "../generated/types";
+import { explain, STATUSES, TREATMENTS, VISIBILITIES, type Word } from "../lib/words";
+
+export function WordIcon({ word, status }: { word: Word; status?: Status }) {
+  return (
+    <span className="word-icon" data-status={status} role="img" aria-label={word.label} title={explain(word)}>
+      <word.icon />
+    </span>
+  );
+}
+
+export function StatusBadge({ status }: { status: Status }) {
+  const word = STATUSES[status];
+  return (
+    <span className="status" data-status={status} title={explain(word)}>
+      <word.icon />
+      <span>{word.label}</span>
+    </span>
+  );
+}
+
+/** What the agent could receive. It says nothing about what the operator may read. */
+export function TreatmentBadge({ treatment }: { treatment: Treatment }) {
+  const word = TREATMENTS[treatment];
+  return (
+    <span className="badge" data-treatment={treatment} title={explain(word)}>
+      <word.icon />
+      {word.label}
+    </span>
+  );
+}
+
+export function VisibilityBadge({ visibility }: { visibility: Visibility }) {
+  const word = VISIBILITIES[visibility];
+  return (
+    <span className="badge" data-visibility={visibility} title={`Input visibility. ${explain(word)}`}>
+      <word.icon />
+      <span>{word.label}</span>
+    </span>
+  );
+}
+
+const RISKS: Record<Risk, string> = { low: "Low risk", medium: "Medium risk", high: "High risk" };
+
+export function RiskBadge({ risk }: { risk: Risk }) {
+  return (
+    <span className="badge" data-risk={risk} title="How much harm this tool can do, as its source rates it.">
+      {risk === "high" ? <Zap /> : <Gauge />}
+      {RISKS[risk]}
+    </span>
+  );
+}

@@ -1,0 +1,43 @@
+import { Check, Copy, LoaderCircle, type LucideIcon } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
+import { api } from "../api";
+import { attempt } from "../app/toasts";
+
+type Props = Omit<ButtonProps, "children" | "className"> & {
+  look?: "plain" | "primary" | "quiet" | "danger";
+  icon?: LucideIcon;
+  children?: ReactNode;
+};
+
+export function Button({ look = "plain", icon: Icon, children, ...props }: Props) {
+  return (
+    <AriaButton {...props} className={`button ${look}${children ? "" : " square"}`}>
+      {props.isPending ? <LoaderCircle className="spin" /> : Icon && <Icon />}
+      {children}
+    </AriaButton>
+  );
+}
+
+export function IconButton({ label, keys, ...props }: Props & { icon: LucideIcon; label: string; keys?: string }) {
+  return (
+    <TooltipTrigger delay={500}>
+      <Button look="quiet" aria-label={label} {...props} />
+      <Tooltip className="tooltip" offset={6}>
+        {label} {keys && <kbd>{keys}</kbd>}
+      </Tooltip>
+    </TooltipTrigger>
+  );
+}
+
+export function CopyButton({ text, label, iconOnly }: { text: string; label: string; iconOnly?: boolean }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    if (!copied) return;
+    const timer = setTimeout(() => setCopied(false), 1500);
+    return () => clearTimeout(timer);
+  }, [copied]);
+  const props = { icon: copied ? Check : Copy, onPress: () => attempt(api.copyText(text)).then(setCopied) };
+  const words = copied ? "Copied" : label;
+  return iconOnly ? <IconButton label={words} {...props} /> : <Button {...props}>{words}</Button>;
+}

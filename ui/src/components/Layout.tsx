@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import { Marked } from "../text/Marked";
+
+export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
+  return (
+    <section className="section" aria-label={title}>
+      <header>
+        <h3>{title}</h3>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** A label and its value. Text is marked text, and a fact without a value is left out. */
+export type Fact = [label: string, value: ReactNode];
+
+export const isKnown = ([, value]: Fact) => value !== null && value !== undefined && value !== false;
+
+export function Facts({ facts, look = "table" }: { facts: Fact[]; look?: "table" | "strip" }) {
+  return (
+    <dl className={`facts-${look}`}>
+      {facts.filter(isKnown).map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{typeof value === "string" ? <Marked text={value} limit={300} /> : value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,61 @@
+import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { asFailure } from "../api";
+import { Marked } from "../text/Marked";
+import { Button } from "./Button";
+
+type EmptyProps = { icon: LucideIcon; title: string; children?: ReactNode; action?: ReactNode };
+
+export function Empty({ icon: Icon, title, children, action }: EmptyProps) {
+  return (
+    <div className="state">
+      <Icon />
+      <h2>{title}</h2>
+      {children && <p>{children}</p>}
+      {action}
+    </div>
+  );
+}
+
+export function Loading({ what }: { what: string }) {
+  return (
+    <div className="state loading" role="status">
+      <LoaderCircle className="spin" />
+      <p>Loading {what}…</p>
+    </div>
+  );
+}
+
+export function Failed({ what, error, retry }: { what: string; error: unknown; retry: () => void }) {
+  return (
+    <Empty
+      icon={CircleAlert}
+      title={`Could not show ${what}`}
+      action={<Button onPress={() => retry()}>Try again</Button>}
+    >
+      <span role="alert">
+        <Marked text={asFailure(error).message} />
+      </span>
+    </Empty>
+  );
+}
+
+const TONES = { info: Info, ok: CircleCheck, warning: TriangleAlert, error: CircleAlert };
+
+type NoticeProps = {
+  tone: keyof typeof TONES;
+  icon?: LucideIcon;
+  children: ReactNode;
+  action?: ReactNode;
+  role?: "alert" | "status";
+};
+
+export function Notice({ tone, icon: Icon = TONES[tone], children, action, role }: NoticeProps) {
+  return (
+    <div className="notice" data-tone={tone} role={role}>
+      <Icon />
+      <div className="notice-text">{children}</div>
+      {action}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+/** What stands where a value is unknown. It is never zero. */
+export const UNKNOWN = "–";
+
+const whole = new Intl.NumberFormat("en-US");
+const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+export const count = (value: number | null) => (value === null ? UNKNOWN : whole.format(value));
+
+export const compact = (value: number | null) =>
+  value !== null && value >= 100_000 ? short.format(value) : count(value);
+
+export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function totalTokens(usage: { input_tokens: number | null; output_tokens: number | null }): number | null {
+  if (usage.input_tokens === null && usage.output_tokens === null) return null;
+  return (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
+}
+
+export function cost(value: number | null): string {
+  if (value === null) return UNKNOWN;
+  return `$${(value > 0 && value < 0.095 ? small : cents).format(value)}`;
+}
+
+export function duration(ms: number | null): string {
+  if (ms === null) return UNKNOWN;
+  if (ms > 0 && ms < 1) return "<1ms";
+  if (ms < 999.5) return `${Math.round(ms)}ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  if (hours < 24) return `${hours}h ${minutes % 60}m`;
+  return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+}
+
+export function bytes(size: number): string {
+  if (size < 1000) return `${size} B`;
+  if (size < 999_950) return `${(size / 1e3).toFixed(1)} kB`;
+  return size < 999_950_000 ? `${(size / 1e6).toFixed(1)} MB` : `${(size / 1e9).toFixed(1)} GB`;
+}
+
+/** A length of time in its largest unit, such as "3 hours". */
+export function roughly(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 60) return plural(seconds, "second");
+  if (seconds < 3600) return plural(Math.floor(seconds / 60), "minute");
+  return seconds < 172_800 ? plural(Math.floor(seconds / 3600), "hour") : plural(Math.floor(seconds / 86_400), "day");
+}
+
+export const ago = (ms: number) => (ms < 10_000 ? "just now" : `${roughly(ms)} ago`);

@@ -1,0 +1,109 @@
+import "./execution.css";
+import { useQuery } from "@tanstack/react-query";
+import { FileX, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
+import { useState } from "react";
+import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { api, asFailure } from "../../api";
+import { adjust, type TabName, usePlace } from "../../app/navigation";
+import { keysOf, useShortcut } from "../../app/shortcuts";
+import { Button, IconButton } from "../../components/Button";
+import { Empty, Failed, Loading } from "../../components/States";
+import type { ExecutionId } from "../../generated/types";
+import { count } from "../../lib/format";
+import { RawJson } from "../../payload/RawJson";
+import { Origin } from "../../text/Marked";
+import { About } from "./About";
+import { Header, Outcome } from "./Header";
+import { Overview } from "./Overview";
+import { Trace } from "./trace/Trace";
+import { useTrace } from "./trace/useTrace";
+import { VisibilityTab } from "./VisibilityTab";
+
+type Props = { id: ExecutionId; wide: boolean; onWiden: () => void; onClose: () => void };
+
+export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
+  const { tab, step } = usePlace();
+  const {
+    data: view,
+    error,
+    refetch,
+  } = useQuery({ queryKey: ["live", "execution", id], queryFn: () => api.execution(id) });
+  const trace = useTrace(id);
+  const [rawStep, setRawStep] = useState(false);
+
+  const show = (tab: TabName) => adjust({ tab });
+  useShortcut("overview", () => show("overview"));
+  useShortcut("trace", () => show("trace"));
+  useShortcut("visibility", () => show("visibility"));
+  useShortcut("about", () => show("about"));
+  useShortcut("raw", () =>
+    tab === "trace" && step !== null ? setRawStep(!rawStep) : show(tab === "raw" ? "overview" : "raw"),
+  );
+  useShortcut("nextError", () => trace.findError(false));
+  useShortcut("previousError", () => trace.findError(true));
+  useShortcut("find", trace.startSearch);
+  useShortcut("widen", onWiden);
+
+  if (error && asFailure(error).code === "not_found") {
+    return (
+      <Empty
+        icon={FileX}
+        title="This execution is no longer here"
+        action={<Button onPress={onClose}>Back to the list</Button>}
+      >
+        It was removed from the cache.
+      </Empty>
+    );
+  }
+  if (!view)
+    return error ? <Failed what="this execution" error={error} retry={refetch} /> : <Loading what="the execution" />;
+
+  const tabs: [TabName, string, number?][] = [
+    ["overview", "Overview"],
+    ["trace", "Trace", view.summary.step_count],
+    ["visibility", "Input visibility", view.annotations.length],
+    ["about", "About"],
+    ["raw", "Raw"],
+  ];
+  return (
+    <Origin execution={id}>
+      <article className="execution" aria-label="Execution">
+        <Header view={view}>
+          <IconButton
+            icon={wide ? PanelLeftOpen : PanelLeftClose}
+            label={wide ? "Show the list" : "Hide the list"}
+            keys={keysOf("widen")}
+            onPress={onWiden}
+          />
+          <IconButton icon={X} label="Close the execution" keys={keysOf("close")} onPress={onClose} />
+        </Header>
+        <Outcome view={view} brief={tab !== "overview"} onStep={trace.showStep} />
+        <Tabs className="tabs" selectedKey={tab} onSelectionChange={(key) => show(key as TabName)}>
+          <TabList className="tab-list" aria-label="Parts of the execution">
+            {tabs.map(([name, label, size]) => (
+              <Tab key={name} id={name} className="tab">
+                {label}
+                {size ? <span className="tab-count">{count(size)}</span> : null}
+              </Tab>
+            ))}
+          </TabList>
+          <TabPanel id="overview" className="scroll">
+            <Overview view={view} onStep={trace.showStep} />
+          </TabPanel>
+          <TabPanel id="trace" className="pane second">
+            <Trace trace={trace} steps={view.summary.step_count} raw={rawStep} onRaw={setRawStep} />
+          </TabPanel>
+          <TabPanel id="visibility" className="scroll">
+            <VisibilityTab view={view} onStep={trace.showStep} />
+          </TabPanel>
+          <TabPanel id="about" className="scroll">
+            <About view={view} />
+          </TabPanel>
+          <TabPanel id="raw" className="scroll">
+            <RawJson id={id} step={null} />
+          </TabPanel>
+        </Tabs>
+      </article>
+    </Origin>
+  );
+}

@@ -1,0 +1,106 @@
+import { ArrowRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { adjust } from "../../app/navigation";
+import { StatusBadge, VisibilityBadge } from "../../components/Badges";
+import { Button } from "../../components/Button";
+import { Facts } from "../../components/Layout";
+import { Notice } from "../../components/States";
+import { Time } from "../../components/Time";
+import type { ExecutionView, Summary } from "../../generated/types";
+import { cost, count, duration, totalTokens, UNKNOWN } from "../../lib/format";
+import { STATUSES } from "../../lib/words";
+import { Line, Marked } from "../../text/Marked";
+
+function Tokens({ usage }: { usage: Pick<Summary, "input_tokens" | "output_tokens" | "cached_tokens"> }) {
+  const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
+    tokens === null ? "unknown" : count(tokens),
+  );
+  return <span title={`Input ${read}, output ${written}, cached ${cached}`}>{count(totalTokens(usage))}</span>;
+}
+
+export function Header({ view, children }: { view: ExecutionView; children: ReactNode }) {
+  const { summary } = view;
+  return (
+    <header className="execution-header">
+      <div className="row">
+        <h2>
+          <Line text={summary.agent ?? summary.external_id} />
+        </h2>
+        <StatusBadge status={summary.status} />
+        {summary.visibility && (
+          <button type="button" className="row" onClick={() => adjust({ tab: "visibility" })}>
+            <VisibilityBadge visibility={summary.visibility} />
+          </button>
+        )}
+        <span className="grow" />
+        {children}
+      </div>
+      {summary.subject && <Line text={summary.subject} className="muted" />}
+      <Facts
+        look="strip"
+        facts={[
+          [
+            summary.started_at ? "Started" : "First seen (no start time)",
+            <Time key="time" at={summary.started_at ?? summary.first_seen_at} />,
+          ],
+          ["Duration", duration(summary.duration_ms)],
+          ["Tokens", <Tokens key="tokens" usage={summary} />],
+          ["Cost", cost(summary.cost)],
+          ["Model", summary.model ?? UNKNOWN],
+          ["Revision", view.revision],
+          ["Activity", view.activity],
+          ["Source", summary.source],
+        ]}
+      />
+    </header>
+  );
+}
+
+/** Why the run failed or what it waits for. It stays in sight on every tab, on one line where space is short. */
+export function Outcome({
+  view,
+  brief,
+  onStep,
+}: {
+  view: ExecutionView;
+  brief: boolean;
+  onStep: (id: string) => void;
+}) {
+  const { summary, failed_step: step } = view;
+  const word = STATUSES[summary.status];
+  if (summary.status === "awaiting_approval" || summary.status === "interop_pending") {
+    return (
+      <div className="outcome">
+        <Notice tone="warning" icon={word.icon}>
+          <b>Waiting for a person.</b> {word.help}
+        </Notice>
+      </div>
+    );
+  }
+  if (summary.status !== "failed") return null;
+  const reason = view.error ?? "The source recorded no reason.";
+  return (
+    <section className="outcome" aria-label="Why it failed">
+      <Notice
+        tone="error"
+        icon={word.icon}
+        action={
+          step && (
+            <Button onPress={() => onStep(step.id)}>
+              Go to the failed step <ArrowRight />
+            </Button>
+          )
+        }
+      >
+        <Line text={step ? `Failed at ${step.name}` : "Failed"} className="strong" />
+        {brief ? (
+          <Line text={reason} />
+        ) : (
+          <div className="prose reason">
+            <Marked text={reason} limit={600} />
+          </div>
+        )}
+      </Notice>
+    </section>
+  );
+}

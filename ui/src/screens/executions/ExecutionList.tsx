@@ -1,0 +1,160 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ArrowUp, SearchX } from "lucide-react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { asFailure } from "../../api";
+import { changes } from "../../app/data";
+import { adjust, currentPlace, go, usePlace } from "../../app/navigation";
+import { useShortcut } from "../../app/shortcuts";
+import { attempt } from "../../app/toasts";
+import { Button } from "../../components/Button";
+import { Empty, Failed, Loading } from "../../components/States";
+import { count } from "../../lib/format";
+import { ExecutionRow, ROW_HEIGHT, rowId } from "./ExecutionRow";
+import { ListFooter, ListHeader } from "./ListHeader";
+import type { Executions } from "./useExecutions";
+
+export const LIST_ID = "executions";
+const LOAD_AHEAD = 30;
+const SETTLE_MS = 80;
+const MOVES: Record<string, number> = {
+  ArrowDown: 1,
+  ArrowUp: -1,
+  PageDown: 10,
+  PageUp: -10,
+  Home: -1e9,
+  End: 1e9,
+  Enter: 0,
+};
+
+function open(execution: string) {
+  if (currentPlace().execution !== execution) go({ execution, step: null });
+}
+
+export function ExecutionList({ list, total, newer }: { list: Executions; total: number | null; newer: number }) {
+  const { execution, sort } = usePlace();
+  const { key, rows = [], asOf, canLoadMore, loadMore } = list;
+  const ready = asOf !== null;
+  const scroller = useRef<HTMLDivElement>(null);
+  const positions = useRef(new Map<string, number>());
+  const [pointing, setPointing] = useState(false);
+  const [atTop, setAtTop] = useState(true);
+  const virtual = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+  });
+  const items = virtual.getVirtualItems();
+  const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? 0];
+
+  useLayoutEffect(() => {
+    if (ready) scroller.current?.scrollTo(0, positions.current.get(key) ?? 0);
+  }, [key, ready]);
+
+  useEffect(() => {
+    if (canLoadMore && last >= rows.length - LOAD_AHEAD) loadMore();
+  }, [canLoadMore, loadMore, last, rows.length]);
+
+  // Rows move by themselves only where nobody is reading or aiming at them.
+  const mayMove = atTop && (!pointing || rows.length === 0);
+  const stillMayMove = useEffectEvent(() => mayMove);
+  const catchUp = useEffectEvent(() =>
+    mayMove ? list.takeNew(stillMayMove) : list.refreshRows(rows.slice(first, last + 1).map((row) => row.id)),
+  );
+  const changed = changes.useValue();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these can leave a stale row on screen
+  useEffect(() => {
+    if (!ready || changed === 0) return;
+    const timer = setTimeout(() => attempt(catchUp()), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [changed, ready, key, mayMove, first]);
+
+  const showNew = () => ready && attempt(list.takeNew(() => true).then(() => scroller.current?.scrollTo(0, 0)));
+
+  function move(by: number) {
+    const at = rows.findIndex((row) => row.id === currentPlace().execution);
+    const index =
+      at < 0 && Math.abs(by) <= 1 ? (virtual.range?.startIndex ?? 0) : Math.min(rows.length - 1, Math.max(0, at + by));
+    const row = rows[index];
+    if (!row) return;
+    if (index !== at) adjust({ execution: row.id, step: null });
+    virtual.scrollToIndex(index);
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    const by = MOVES[event.key];
+    if (by === undefined || event.target !== event.currentTarget) return;
+    event.preventDefault();
+    move(by);
+  }
+  useShortcut("next", () => move(1));
+  useShortcut("previous", () => move(-1));
+  useShortcut("takeNew", showNew);
+
+  function cover() {
+    if (list.error && !asFailure(list.error).query)
+      return <Failed what="the executions" error={list.error} retry={list.retry} />;
+    if (!list.rows) return list.error ? null : <Loading what="executions" />;
+    if (rows.length > 0) return null;
+    return (
+      <Empty
+        icon={SearchX}
+        title="No execution matches"
+        action={<Button onPress={() => go({ query: "" })}>Clear the filters</Button>}
+      >
+        Try fewer words or a wider date range.
+      </Empty>
+    );
+  }
+
+  const covering = cover();
+  return (
+    <>
+      <ListHeader />
+      <div className="list-body" onPointerEnter={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
+        <div className="new-rows" role="status">
+          {newer > 0 && !mayMove && (
+            <Button look="primary" icon={ArrowUp} onPress={showNew}>
+              {count(newer)} new
+            </Button>
+          )}
+        </div>
+        <div
+          ref={scroller}
+          id={LIST_ID}
+          className="virtual"
+          role="listbox"
+          tabIndex={0}
+          aria-label="Executions"
+          aria-busy={!ready}
+          aria-activedescendant={execution ? rowId(execution) : undefined}
+          onKeyDown={onKeyDown}
+          onScroll={({ currentTarget: { scrollTop } }) => {
+            if (ready) positions.current.set(key, scrollTop);
+            setAtTop(scrollTop < 4);
+          }}
+        >
+          <div style={{ height: virtual.getTotalSize() }}>
+            {items.map(({ index }) => {
+              const row = rows[index];
+              return (
+                row && (
+                  <ExecutionRow
+                    key={row.id}
+                    row={row}
+                    index={index}
+                    total={total ?? -1}
+                    selected={row.id === execution}
+                    sort={sort}
+                    onSelect={open}
+                  />
+                )
+              );
+            })}
+          </div>
+        </div>
+        {covering && <div className="list-cover">{covering}</div>}
+      </div>
+      <ListFooter total={total} />
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { CircleAlert, TriangleAlert } from "lucide-react";
+import { memo } from "react";
+import { useClock } from "../../app/context";
+import { StatusBadge, VisibilityBadge } from "../../components/Badges";
+import type { Sort, Summary } from "../../generated/types";
+import { compact, cost, duration, plural, totalTokens } from "../../lib/format";
+import { Line, Origin } from "../../text/Marked";
+
+export const ROW_HEIGHT = 52;
+export const rowId = (id: string) => `execution-${id}`;
+
+type Props = {
+  row: Summary;
+  index: number;
+  total: number;
+  selected: boolean;
+  sort: Sort;
+  onSelect: (id: string) => void;
+};
+
+export const ExecutionRow = memo(function ExecutionRow({ row, index, total, selected, sort, onSelect }: Props) {
+  const clock = useClock();
+  const at = row.started_at ?? row.first_seen_at;
+  const failure = row.status === "failed" ? row.error : null;
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and handles keys
+    <div
+      id={rowId(row.id)}
+      className="execution-row"
+      role="option"
+      aria-selected={selected}
+      aria-posinset={index + 1}
+      aria-setsize={total}
+      data-sort={sort}
+      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
+      onClick={() => onSelect(row.id)}
+    >
+      <Origin execution={row.id}>
+        <span className="cell-status">
+          <StatusBadge status={row.status} />
+        </span>
+        <span className="cell-name row">
+          <Line text={row.agent ?? row.external_id} className="agent" />
+          {failure && row.subject && <Line text={row.subject} className="muted aside" />}
+          {row.warning_count > 0 && (
+            <span className="tally" data-tone="warning" title={plural(row.warning_count, "warning")}>
+              <TriangleAlert />
+              {row.warning_count}
+            </span>
+          )}
+          {row.error_count > 0 && row.status !== "failed" && (
+            <span className="tally" data-tone="error" title={`${plural(row.error_count, "error")} inside`}>
+              <CircleAlert />
+              {row.error_count}
+            </span>
+          )}
+        </span>
+        <Line
+          text={failure ?? row.subject ?? row.external_id}
+          className={failure ? "cell-subject failure-text" : "cell-subject"}
+        />
+        <Line text={row.source} className="cell-source" />
+        <span className="cell-visibility">{row.visibility && <VisibilityBadge visibility={row.visibility} />}</span>
+        <time
+          className="cell-time"
+          dateTime={at}
+          title={
+            row.started_at ? `Started ${clock.full(at)}` : `No start time was recorded. First seen ${clock.full(at)}`
+          }
+        >
+          {!row.started_at && <i>first seen </i>}
+          {clock.second(at)}
+        </time>
+        <span className="cell-duration number">{duration(row.duration_ms)}</span>
+        <span className="cell-tokens number">{compact(totalTokens(row))}</span>
+        <span className="cell-cost number">{cost(row.cost)}</span>
+      </Origin>
+    </div>
+  );
+});

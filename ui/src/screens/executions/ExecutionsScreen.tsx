@@ -1,0 +1,81 @@
+import "./filters.css";
+import "./list.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, asFailure } from "../../api";
+import { useApp } from "../../app/context";
+import { adjust, usePlace } from "../../app/navigation";
+import { useShortcut } from "../../app/shortcuts";
+import { Boundary } from "../../components/Boundary";
+import { Split } from "../../components/Split";
+import { Failed } from "../../components/States";
+import { useHeld } from "../../lib/hooks";
+import { ExecutionPane } from "../execution/ExecutionPane";
+import { Welcome } from "../welcome/Welcome";
+import { DateFilter } from "./DateFilter";
+import { ExecutionList, LIST_ID } from "./ExecutionList";
+import { FacetFilters } from "./FacetFilters";
+import { Histogram } from "./Histogram";
+import { Notices } from "./Notices";
+import { QueryBox } from "./QueryBox";
+import { useExecutions } from "./useExecutions";
+
+function Browser() {
+  const { query, execution } = usePlace();
+  const list = useExecutions();
+  const counted = useQuery({
+    queryKey: ["live", "counts", query, list.asOf],
+    queryFn: () => api.counts(query, list.asOf),
+    enabled: list.asOf !== null,
+    placeholderData: keepPreviousData,
+  });
+  const counts = useHeld(counted.data);
+  const [wide, setWide] = useState(false);
+
+  function close() {
+    adjust({ execution: null, step: null });
+    setWide(false);
+    requestAnimationFrame(() => document.getElementById(LIST_ID)?.focus());
+  }
+  useShortcut("close", close);
+
+  return (
+    <>
+      <header className="page-header toolbar">
+        <QueryBox invalid={list.error !== null && asFailure(list.error).code === "bad_query"} />
+        <FacetFilters facets={counts?.facets ?? []} />
+        <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} />
+      </header>
+      <Notices error={list.error} countsError={counted.error} searchesProtected={counts?.searches_protected ?? false} />
+      <Split
+        label="Width of the list"
+        initial={33}
+        covered={wide && execution !== null}
+        first={
+          <div className="list-pane">
+            <Histogram buckets={counts?.histogram ?? []} />
+            <ExecutionList
+              list={list}
+              total={counts?.total ?? null}
+              newer={counted.isPlaceholderData ? 0 : (counted.data?.newer ?? 0)}
+            />
+          </div>
+        }
+        second={
+          execution && (
+            <Boundary
+              key={execution}
+              fallback={(error, retry) => <Failed what="this execution" error={error} retry={retry} />}
+            >
+              <ExecutionPane id={execution} wide={wide} onWiden={() => setWide(!wide)} onClose={close} />
+            </Boundary>
+          )
+        }
+      />
+    </>
+  );
+}
+
+export function ExecutionsScreen() {
+  return useApp().has_executions ? <Browser /> : <Welcome />;
+}

@@ -1,0 +1,63 @@
+import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { api } from "../../api";
+import { client } from "../../app/data";
+import { usePlace } from "../../app/navigation";
+import type { ExecutionId, Page, PageRequest } from "../../generated/types";
+import { useHeld } from "../../lib/hooks";
+import { refreshed, uniqueRows } from "./pages";
+
+type Position = Pick<PageRequest, "as_of" | "after">;
+type Pages = InfiniteData<Page, Position>;
+
+const TOP: Position = { as_of: null, after: null };
+const PAGE_SIZE = 100;
+/** How long Back finds a list as it was left. */
+const KEPT_MS = 30 * 60_000;
+
+export type Executions = ReturnType<typeof useExecutions>;
+
+/** The list for the current query, pinned to the moment of its first page. */
+export function useExecutions() {
+  const { query, sort, ascending } = usePlace();
+  const queryKey = ["list", query, sort, ascending];
+  const read = (position: Position) => api.listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position });
+  const result = useInfiniteQuery({
+    queryKey,
+    queryFn: ({ pageParam }) => read(pageParam),
+    initialPageParam: TOP,
+    getNextPageParam: (last, [first]): Position | null =>
+      last.next && { as_of: (first ?? last).as_of, after: last.next },
+    placeholderData: keepPreviousData,
+    gcTime: KEPT_MS,
+  });
+  const pages = useHeld(result.data?.pages);
+  const rows = useMemo(() => pages && uniqueRows(pages), [pages]);
+  const current = result.isPlaceholderData ? undefined : result.data;
+
+  return {
+    key: JSON.stringify(queryKey),
+    /** While another query loads or is refused, these are still the previous query's. */
+    rows,
+    /** Null until the rows belong to the current query. */
+    asOf: current?.pages[0]?.as_of ?? null,
+    error: result.error,
+    retry: result.refetch,
+    canLoadMore: current !== undefined && result.hasNextPage && !result.isFetching && !result.isError,
+    loadMore: result.fetchNextPage,
+
+    /** Starts again from a new first page, if that is still `wanted` when it arrives. */
+    async takeNew(wanted: () => boolean) {
+      const page = await read(TOP);
+      if (!wanted()) return false;
+      await client.cancelQueries({ queryKey, exact: true });
+      client.setQueryData<Pages>(queryKey, { pages: [page], pageParams: [TOP] });
+      return true;
+    },
+
+    async refreshRows(ids: ExecutionId[]) {
+      const fresh = await api.summaries(ids);
+      client.setQueryData<Pages>(queryKey, (data) => data && { ...data, pages: refreshed(data.pages, ids, fresh) });
+    },
+  };
+}

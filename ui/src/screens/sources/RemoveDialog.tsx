@@ -1,0 +1,43 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, asFailure } from "../../api";
+import { refreshStatus, reloadExecutions } from "../../app/data";
+import { Button } from "../../components/Button";
+import { Dialog } from "../../components/Dialog";
+import { Notice } from "../../components/States";
+import { plural } from "../../lib/format";
+
+export type Removal = { name: string; executions: number; fetched: boolean };
+
+export function RemoveDialog({ name, executions, fetched, onClose }: Removal & { onClose: () => void }) {
+  const remove = useMutation({
+    mutationFn: (deleteData: boolean) => api.removeSource(name, deleteData),
+    onSuccess: () => Promise.all([refreshStatus(), reloadExecutions()]).then(onClose),
+  });
+  const button = (deleteData: boolean) => ({
+    isPending: remove.isPending && remove.variables === deleteData,
+    isDisabled: remove.isPending && remove.variables !== deleteData,
+    onPress: () => remove.mutate(deleteData),
+  });
+  const held = plural(executions, "execution");
+  return (
+    <Dialog title={`Remove ${name}?`} onClose={onClose}>
+      <p>
+        {fetched
+          ? `Watchdesk stops fetching from it and forgets its token. You can keep its ${held} here, or delete them. Nothing changes at the source.`
+          : `This deletes its ${held} from Watchdesk for good. The name returns if more are sent under it.`}
+      </p>
+      {remove.error && (
+        <Notice tone="error" role="alert">
+          {asFailure(remove.error).message}
+        </Notice>
+      )}
+      <footer>
+        <Button onPress={onClose}>Cancel</Button>
+        {fetched && <Button {...button(false)}>Remove, keep data</Button>}
+        <Button look="danger" {...button(true)}>
+          Remove and delete data
+        </Button>
+      </footer>
+    </Dialog>
+  );
+}

@@ -1,0 +1,116 @@
+import { FileDown, Plug, Plus, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api } from "../../api";
+import { useApp } from "../../app/context";
+import { useSources } from "../../app/data";
+import { attempt } from "../../app/toasts";
+import { Button, IconButton } from "../../components/Button";
+import { Section } from "../../components/Layout";
+import { Empty, Failed, Loading } from "../../components/States";
+import { Ago } from "../../components/Time";
+import type { ReceivedSource } from "../../generated/types";
+import { plural } from "../../lib/format";
+import { Marked } from "../../text/Marked";
+import { ExporterCard } from "./ExporterCard";
+import { RemoveDialog } from "./RemoveDialog";
+import { ExecutionsLink, SourceCard } from "./SourceCard";
+import { SourceDialog } from "./SourceDialog";
+
+function Received({ sources }: { sources: ReceivedSource[] }) {
+  const [removing, setRemoving] = useState<ReceivedSource | null>(null);
+  return (
+    <>
+      <table className="table received" aria-label="Received sources">
+        <thead>
+          <tr>
+            <th>Name</th>
+            <th>Stored</th>
+            <th>Last received</th>
+            <th aria-label="Actions" />
+          </tr>
+        </thead>
+        <tbody>
+          {sources.map((source) => (
+            <tr key={source.name}>
+              <td className="strong">
+                <Marked text={source.name} limit={200} />
+              </td>
+              <td>
+                <ExecutionsLink {...source} />
+              </td>
+              <td className="muted">
+                <Ago at={source.last_seen_at} />
+              </td>
+              <td>
+                <IconButton icon={Trash2} label={`Remove ${source.name}`} onPress={() => setRemoving(source)} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {removing && <RemoveDialog {...removing} fetched={false} onClose={() => setRemoving(null)} />}
+    </>
+  );
+}
+
+export function SourcesAlert() {
+  const failing = useSources().data?.fetched.filter((source) => source.health === "failing").length ?? 0;
+  const problems = failing + (useApp().listener.problem ? 1 : 0);
+  return (
+    problems > 0 && (
+      <span className="rail-marker" role="img" aria-label={plural(problems, "problem")}>
+        !
+      </span>
+    )
+  );
+}
+
+export function SourcesScreen() {
+  const { data: sources, error, refetch } = useSources();
+  const [adding, setAdding] = useState(false);
+  return (
+    <>
+      <header className="page-header">
+        <h1 className="grow">Sources</h1>
+        <Button icon={FileDown} onPress={() => attempt(api.importFiles())}>
+          Import files
+        </Button>
+        <Button look="primary" icon={Plus} onPress={() => setAdding(true)}>
+          Add source
+        </Button>
+      </header>
+      <div className="scroll">
+        {!sources && (error ? <Failed what="the sources" error={error} retry={refetch} /> : <Loading what="sources" />)}
+        {sources && (
+          <div className="sections page">
+            <Section title="Fetched from a platform">
+              <div className="stack">
+                {sources.fetched.map((source) => (
+                  <SourceCard key={source.config.name} source={source} />
+                ))}
+                {sources.fetched.length === 0 && (
+                  <div className="card no-sources">
+                    <Empty
+                      icon={Plug}
+                      title="No platform is connected"
+                      action={<Button onPress={() => setAdding(true)}>Connect a source</Button>}
+                    >
+                      Watchdesk fetches its runs and keeps a masked copy that also works offline.
+                    </Empty>
+                  </div>
+                )}
+              </div>
+            </Section>
+            <Section title="Sent or imported">
+              <div className="stack">
+                <ExporterCard />
+                {sources.received.length > 0 && <Received sources={sources.received} />}
+              </div>
+            </Section>
+          </div>
+        )}
+      </div>
+      {adding && <SourceDialog onClose={() => setAdding(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import "./welcome.css";
+import { FileDown, FlaskConical, type LucideIcon, Plug } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../../api";
+import { useApp } from "../../app/context";
+import { useDemoSwitch, useSources } from "../../app/data";
+import { attempt } from "../../app/toasts";
+import { Button } from "../../components/Button";
+import { ExporterCard } from "../sources/ExporterCard";
+import { SourceCard } from "../sources/SourceCard";
+import { SourceDialog, useSourceKinds } from "../sources/SourceDialog";
+
+function Way({
+  icon: Icon,
+  title,
+  text,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  text: string;
+  children: ReactNode;
+}) {
+  return (
+    <li className="card way">
+      <Icon />
+      <h3>{title}</h3>
+      <p className="muted">{text}</p>
+      {children}
+    </li>
+  );
+}
+
+/** What the Executions screen shows until there is an execution. */
+export function Welcome() {
+  const { demo: inDemo } = useApp();
+  const demo = useDemoSwitch();
+  const [connecting, setConnecting] = useState(false);
+  const platforms =
+    useSourceKinds()
+      .data?.map((kind) => kind.label)
+      .join(", ") ?? "a platform";
+  const connected = useSources().data?.fetched ?? [];
+  return (
+    <div className="scroll welcome">
+      <div className="page stack">
+        <header>
+          <h1>Welcome to Watchdesk</h1>
+          <p className="muted">
+            See what your agents ran and why a run failed. Everything stays on this computer, with personal data masked
+            before it is stored.
+          </p>
+        </header>
+        {connected.map((source) => (
+          <SourceCard key={source.config.name} source={source} />
+        ))}
+        <ul className="ways">
+          <Way
+            icon={FlaskConical}
+            title="Look around first"
+            text="A month of made-up runs and a few live ones, kept apart from your data."
+          >
+            <Button look="primary" isPending={demo.isPending} isDisabled={inDemo} onPress={() => demo.mutate(true)}>
+              {demo.isPending || inDemo ? "Preparing the demo…" : "Try the demo"}
+            </Button>
+          </Way>
+          <Way icon={Plug} title="Fetch from a platform" text={`Read runs from ${platforms} and keep them in sync.`}>
+            <Button onPress={() => setConnecting(true)}>Connect a source</Button>
+          </Way>
+          <Way
+            icon={FileDown}
+            title="Open saved traces"
+            text="OpenTelemetry files or Watchdesk exports. You can also drop them here."
+          >
+            <Button onPress={() => attempt(api.importFiles())}>Import files</Button>
+          </Way>
+        </ul>
+        <ExporterCard />
+      </div>
+      {connecting && <SourceDialog onClose={() => setConnecting(false)} />}
+    </div>
+  );
+}
