@@ -27,8 +27,8 @@ function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagn
     <Section title={title}>
       <div className="stack">
         {entries.slice(0, shown).map(({ level, code, message, step_id }, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: diagnostics have no id and keep their order
           <Notice
+            // biome-ignore lint/suspicious/noArrayIndexKey: diagnostics have no id and keep their order
             key={index}
             tone={level}
             action={
