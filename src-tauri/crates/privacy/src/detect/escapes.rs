@@ -1,0 +1,94 @@
+//! A view of text with JSON and URL escapes undone.
+//!
+//! Payloads hold JSON inside strings, often twice over or cut short. Reading through the escapes finds values
+//! there without parsing, and leaves every other byte as it was.
+
+use std::ops::Range;
+
+pub struct Decoded {
+    pub text: String,
+    /// Each escape's range in the source, and where its character ends in `text`.
+    escapes: Vec<(Range<usize>, usize)>,
+}
+
+impl Decoded {
+    /// `None` if there is nothing to undo.
+    pub fn of(source: &str) -> Option<Self> {
+        let (mut text, mut escapes, mut copied, mut from) = (String::new(), Vec::new(), 0, 0);
+        while let Some(at) = source.as_bytes()[from..].iter().position(|b| matches!(b, b'\\' | b'%')).map(|i| from + i)
+        {
+            let rest = &source[at..];
+            let backslashes = rest.len() - rest.trim_start_matches('\\').len();
+            let escape = if backslashes == 0 { percent(rest) } else { backslash(rest) };
+            from = at + escape.map_or(backslashes.max(1), |(_, length)| length);
+            if let Some((c, _)) = escape {
+                text.push_str(&source[copied..at]);
+                text.push(c);
+                escapes.push((at..from, text.len()));
+                copied = from;
+            }
+        }
+        (copied > 0).then(|| Self { text: text + &source[copied..], escapes })
+    }
+
+    /// The range in the source that a range of `text` came from.
+    pub fn source(&self, range: &Range<usize>) -> Range<usize> {
+        let offset = |at: usize| {
+            let before = &self.escapes[..self.escapes.partition_point(|(_, end)| *end <= at)];
+            before.last().map_or(at, |(source, end)| source.end + (at - end))
+        };
+        offset(range.start)..offset(range.end)
+    }
+
+    pub fn cuts_escape(&self, at: usize) -> bool {
+        self.first_ending_after(at).is_some_and(|escape| escape.start < at)
+    }
+
+    pub fn has_escape_near(&self, range: &Range<usize>) -> bool {
+        self.first_ending_after(range.start).is_some_and(|escape| escape.start < range.end)
+    }
+
+    fn first_ending_after(&self, at: usize) -> Option<&Range<usize>> {
+        self.escapes.get(self.escapes.partition_point(|(escape, _)| escape.end <= at)).map(|(escape, _)| escape)
+    }
+}
+
+/// Any number of backslashes count as one, which undoes every level of nesting at once.
+fn backslash(text: &str) -> Option<(char, usize)> {
+    let rest = text.trim_start_matches('\\');
+    let c = match rest.chars().next()? {
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        c @ ('"' | '\'' | '/') => c,
+        'u' => {
+            let (high, length) = code_unit(text)?;
+            if let Some(c) = char::from_u32(high.into()) {
+                return Some((c, length));
+            }
+            let (low, more) = code_unit(&text[length..])?;
+            return Some((char::decode_utf16([high, low]).next()?.ok()?, length + more));
+        }
+        _ => return None,
+    };
+    Some((c, text.len() - rest.len() + 1))
+}
+
+fn code_unit(text: &str) -> Option<(u16, usize)> {
+    let rest = text.strip_prefix('\\')?.trim_start_matches('\\').strip_prefix('u')?;
+    let mut unit = [0; 2];
+    hex::decode_to_slice(rest.get(..4)?, &mut unit).ok()?;
+    Some((u16::from_be_bytes(unit), text.len() - rest.len() + 4))
+}
+
+fn percent(text: &str) -> Option<(char, usize)> {
+    let mut bytes = [0; 4];
+    for count in 1..=bytes.len() {
+        let digits = text.get(count * 3 - 3..count * 3)?.strip_prefix('%')?;
+        hex::decode_to_slice(digits, &mut bytes[count - 1..count]).ok()?;
+        if let Ok(decoded) = std::str::from_utf8(&bytes[..count]) {
+            return Some((decoded.chars().next()?, count * 3));
+        }
+    }
+    None
+}

@@ -1,0 +1,92 @@
+//! Finds protected values in free text.
+
+mod assignments;
+pub(crate) mod escapes;
+pub(crate) mod names;
+pub(crate) mod numbers;
+mod patterns;
+
+use std::ops::Range;
+
+use watchdesk_model::{Class, marked};
+
+pub(crate) use patterns::hits;
+pub use patterns::{DETECTORS, Detector};
+
+/// A protected value inside a text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hit {
+    pub range: Range<usize>,
+    /// The text in that range, with any escapes undone.
+    pub value: String,
+    pub kind: String,
+    pub class: Class,
+    /// Only its surroundings gave it away, so its copies elsewhere need looking for.
+    pub spreads: bool,
+}
+
+/// What is known about a text from where it stands.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Context {
+    /// It is an id, or under a key that names one, so a bare run of digits is no card number.
+    pub is_id: bool,
+}
+
+/// Every detector's hits in plain text, in order and without overlaps.
+pub fn find(text: &str) -> Vec<Hit> {
+    scan(text, |text| patterns::hits(text, Context::default()))
+}
+
+/// Plain text with each hit replaced by its kind, for messages that are shown once and never stored.
+pub fn redact(text: &str) -> String {
+    let mut redacted = text.to_owned();
+    for Hit { range, kind, .. } in find(text).into_iter().rev() {
+        redacted.replace_range(range, &format!("[masked:{kind}]"));
+    }
+    redacted
+}
+
+/// Runs `finder` over `text` outside data URIs, both as written and with JSON and URL escapes undone.
+pub(crate) fn scan(text: &str, finder: impl Fn(&str) -> Vec<Hit>) -> Vec<Hit> {
+    let mut all = Vec::new();
+    for (offset, stretch) in marked::outside_media(text) {
+        let mut found = finder(stretch);
+        if let Some(decoded) = escapes::Decoded::of(stretch) {
+            let mut better = finder(&decoded.text);
+            better.iter_mut().for_each(|hit| hit.range = decoded.source(&hit.range));
+            // As written, `\nbob@example.com` starts with an `n`, and `%20bob@example.com` with a `20`.
+            let misread = |hit: &Hit| {
+                let mut overlapping = better.iter().filter(|other| other.range.end == hit.range.end);
+                overlapping.any(|other| hit.range.start < other.range.start)
+                    && (decoded.cuts_escape(hit.range.start) || hit.class == Class::Sensitive)
+            };
+            found.retain(|hit| !decoded.has_escape_near(&hit.range) || !misread(hit));
+            better.append(&mut found);
+            found = better;
+        }
+        all.extend(found.into_iter().map(|hit| Hit { range: hit.range.start + offset..hit.range.end + offset, ..hit }));
+    }
+    merge(text, all)
+}
+
+/// Overlapping hits become one of the stricter class, so that no part of either stays readable.
+/// Among equal hits, the earlier in the list names the kind.
+fn merge(text: &str, mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_by_key(|hit| (hit.range.start, std::cmp::Reverse(hit.range.end)));
+    let mut merged: Vec<Hit> = Vec::with_capacity(hits.len());
+    for hit in hits {
+        let Some(last) = merged.last_mut().filter(|last| hit.range.start < last.range.end) else {
+            merged.push(hit);
+            continue;
+        };
+        if hit.range.end > last.range.end {
+            last.range.end = hit.range.end;
+            last.value = text[last.range.clone()].to_owned();
+        }
+        if hit.class > last.class {
+            last.class = hit.class;
+            last.spreads |= hit.spreads && hit.range == last.range;
+        }
+    }
+    merged
+}

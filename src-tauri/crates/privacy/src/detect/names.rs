@@ -1,0 +1,128 @@
+//! What a key's name says about its value.
+
+use serde_json::Value;
+
+/// How sure a name makes us that its value is a secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Secrecy {
+    /// `password`, `api_key`: whatever follows.
+    Certain,
+    /// `token`, `secret`: also ordinary words, so in prose the value must look the part.
+    Likely,
+}
+
+/// The last two words of `x-api-key`, `apiKey` or `OPENAI_API_KEY`, in lower case.
+fn last_words(name: &str) -> (String, String) {
+    let (mut before, mut last, mut previous) = (String::new(), String::new(), ' ');
+    // Only the end matters, and a key can be a whole document.
+    let start = name.char_indices().rev().nth(48).map_or(0, |(at, _)| at);
+    for c in name[start..].chars() {
+        if c.is_ascii_alphabetic() {
+            if !previous.is_ascii_alphabetic() || (c.is_ascii_uppercase() && previous.is_ascii_lowercase()) {
+                before = std::mem::take(&mut last);
+            }
+            last.push(c.to_ascii_lowercase());
+        }
+        previous = c;
+    }
+    (before, last)
+}
+
+pub fn secrecy(name: &str) -> Option<Secrecy> {
+    const KEY_OWNERS: &[&str] =
+        &["api", "access", "secret", "private", "signing", "encryption", "master", "account", "subscription", "auth"];
+    const HARMLESS_TOKENS: &[&str] = &[
+        "page",
+        "next",
+        "continuation",
+        "cursor",
+        "sync",
+        "first",
+        "last",
+        "per",
+        "max",
+        "min",
+        "num",
+        "eos",
+        "bos",
+        "pad",
+        "unk",
+        "stop",
+        "progress",
+        "input",
+        "output",
+        "prompt",
+        "completion",
+        "total",
+    ];
+    let (before, last) = last_words(name);
+    match (before.as_str(), last.as_str()) {
+        ("has" | "is" | "needs" | "requires", _) | ("", "pwd") if name != "pwd" => None,
+        (_, word) if word.ends_with("password") || word.ends_with("apikey") => Some(Secrecy::Certain),
+        (_, "passwords" | "passwd" | "pwd" | "passphrase" | "passcode" | "cvv" | "cvc") => Some(Secrecy::Certain),
+        ("password", "confirmation" | "confirm" | "hash") | ("db" | "smtp", "pass") => Some(Secrecy::Certain),
+        (owner, "key" | "keys") if KEY_OWNERS.contains(&owner) => Some(Secrecy::Certain),
+        (owner, "token") if HARMLESS_TOKENS.contains(&owner) => None,
+        ("access" | "refresh" | "auth" | "api" | "session" | "id", "token") | ("client", "secret") => {
+            Some(Secrecy::Certain)
+        }
+        (_, "accesstoken" | "authtoken" | "secretkey" | "privatekey" | "clientsecret") => Some(Secrecy::Certain),
+        (_, "token" | "secret" | "secrets" | "credential" | "credentials" | "authorization") => Some(Secrecy::Likely),
+        ("" | "set" | "session" | "header", "cookie" | "cookies") => Some(Secrecy::Likely),
+        _ => None,
+    }
+}
+
+/// Whether a long number under this name is an id or a time, and so no card number.
+pub fn names_an_id(name: &str) -> bool {
+    const IDS: &[&str] = &[
+        "id",
+        "ids",
+        "uuid",
+        "order",
+        "invoice",
+        "tracking",
+        "ref",
+        "reference",
+        "timestamp",
+        "ts",
+        "time",
+        "at",
+        "nano",
+        "ns",
+        "seed",
+        "hash",
+        "sku",
+        "ord",
+        "inv",
+        "trace",
+        "span",
+        "imei",
+        "serial",
+    ];
+    let (before, last) = last_words(name);
+    let word = if matches!(last.as_str(), "number" | "no" | "nr") { &before } else { &last };
+    // "at" is a time only as in `created_at`, not in prose.
+    let is_prose = word == "at" && name.contains(" at");
+    IDS.contains(&word.as_str()) && !is_prose && before != "card"
+}
+
+/// A value that stands where a secret would, such as `null`, `***` or `${API_KEY}`.
+pub fn is_placeholder(value: &str) -> bool {
+    const WORDS: &[&str] =
+        &["none", "null", "nil", "true", "false", "undefined", "redacted", "[redacted]", "string", "str"];
+    let wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
+    value.chars().all(|c| matches!(c, '*' | '•' | '.' | '…' | ' '))
+        || WORDS.iter().any(|word| value.eq_ignore_ascii_case(word))
+        || wrapped("${", "}")
+        || wrapped("{{", "}}")
+        || (wrapped("<", ">") && !value.contains(|c: char| c.is_ascii_digit()))
+        || wrapped("[masked:", "]")
+}
+
+/// Tool definitions describe a parameter called `password` without holding one.
+pub fn is_schema(value: &Value) -> bool {
+    const TYPES: &[&str] = &["string", "object", "array", "integer", "number", "boolean"];
+    let typed = value.get("type").is_some_and(|kind| kind.as_str().is_none_or(|kind| TYPES.contains(&kind)));
+    (typed || value.get("anyOf").or(value.get("$ref")).is_some()) && value.get("value").is_none()
+}

@@ -1,0 +1,145 @@
+//! Card numbers, IBANs and phone numbers: each has a check that keeps ids and timestamps out.
+
+use std::ops::Range;
+
+use super::names;
+
+const SPACES: [char; 4] = [' ', '\u{a0}', '\u{2009}', '\u{202f}'];
+
+/// IBAN lengths by country.
+const IBAN_LENGTHS: &str = "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27 \
+    DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 \
+    JO30 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 \
+    PL28 PS29 PT25 QA29 RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 \
+    XK20 YE30";
+
+/// A number or an IBAN without its spacing.
+pub fn compact(value: &str) -> Option<String> {
+    if value.len() > 64 {
+        return None;
+    }
+    let bare: String = value.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_uppercase()).collect();
+    let is_decimal = value.matches('.').count() == 1;
+    let is_spacing = |c: char| SPACES.contains(&c) || "+-()".contains(c) || (c == '.' && !is_decimal);
+    let is_number = bare.len() >= 7 && bare.bytes().all(|b| b.is_ascii_digit());
+    (value.chars().all(|c| c.is_ascii_alphanumeric() || is_spacing(c)) && (is_number || is_iban(&bare))).then_some(bare)
+}
+
+/// Whether the range is not part of a longer word or number.
+fn stands_alone(text: &str, range: &Range<usize>) -> bool {
+    let joined = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
+    !joined(text[..range.start].chars().next_back()) && !joined(text[range.end..].chars().next())
+}
+
+/// The runs of digits within `found`.
+fn groups(text: &str, found: Range<usize>) -> Vec<Range<usize>> {
+    let mut groups: Vec<Range<usize>> = Vec::new();
+    for at in found.filter(|at| text.as_bytes()[*at].is_ascii_digit()) {
+        match groups.last_mut().filter(|last| last.end == at) {
+            Some(last) => last.end += 1,
+            None => groups.push(at..at + 1),
+        }
+    }
+    groups
+}
+
+/// The card numbers within a run of digit groups, which may also hold an amount or an expiry date.
+pub fn cards(text: &str, found: Range<usize>, is_id: bool) -> Vec<Range<usize>> {
+    let groups = groups(text, found);
+    let is_card = |window: &[Range<usize>]| {
+        let range = window[0].start..window[window.len() - 1].end;
+        let lengths: Vec<_> = window.iter().map(Range::len).collect();
+        let laid_out = match lengths[..] {
+            [13..=19] => !is_id && !looks_like_another_number(text, &range),
+            [4, 4, 4, 1..=4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] => true,
+            _ => false,
+        };
+        let digits = || window.iter().map(|group| &text[group.clone()]).collect::<String>();
+        (laid_out && stands_alone(text, &range) && is_card_number(&digits())).then_some(range)
+    };
+    let windows = (0..groups.len()).flat_map(|start| [1, 3, 4, 5].map(|count| groups.get(start..start + count)));
+    let mut cards: Vec<Range<usize>> = Vec::new();
+    for card in windows.flatten().filter_map(is_card) {
+        if cards.last().is_none_or(|last| last.end <= card.start) {
+            cards.push(card);
+        }
+    }
+    cards
+}
+
+/// Part of a decimal, or labelled as an id or a time.
+fn looks_like_another_number(text: &str, range: &Range<usize>) -> bool {
+    let (before, after) = (&text[..range.start], &text[range.end..]);
+    let is_digit = |c: char| c.is_ascii_digit();
+    let label = before.trim_end_matches([' ', '"', '\'', ':', '=', '#', '-', '_']);
+    before.strip_suffix('.').is_some_and(|whole| whole.ends_with(is_digit))
+        || after.strip_prefix('.').is_some_and(|fraction| fraction.starts_with(is_digit))
+        || (label.ends_with(|c: char| c.is_ascii_alphabetic()) && names::names_an_id(label))
+}
+
+fn is_card_number(digits: &str) -> bool {
+    let Ok(start) = digits[..4].parse::<u32>() else { return false };
+    let issued = match digits.len() {
+        13 => matches!(start, 4000..=4999),
+        14 => matches!(start, 3000..=3059 | 3600..=3699 | 3800..=3999),
+        15 => matches!(start, 3400..=3499 | 3700..=3799),
+        16 => matches!(start, 2200..=2204 | 2221..=2720 | 3528..=3589 | 4000..=5899 | 6000..=6999),
+        19 => matches!(start, 4000..=4999 | 6200..=6299 | 6700..=6799),
+        _ => false,
+    };
+    let luhn = digits.bytes().rev().enumerate().map(|(i, digit)| {
+        let value = u32::from(digit - b'0') << (i % 2);
+        value / 10 + value % 10
+    });
+    issued && luhn.sum::<u32>() % 10 == 0
+}
+
+fn iban_length(start: &str) -> Option<usize> {
+    let country = start.get(..2)?.to_ascii_uppercase();
+    IBAN_LENGTHS.split(' ').find_map(|entry| entry.strip_prefix(&country)?.parse().ok())
+}
+
+fn is_iban(bare: &str) -> bool {
+    let remainder = || {
+        let digits = bare[4..].chars().chain(bare[..4].chars()).filter_map(|c| c.to_digit(36));
+        digits.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
+    };
+    iban_length(bare) == Some(bare.len()) && remainder() == 1
+}
+
+/// The IBAN whose country and check digits are at `found`.
+pub fn iban(text: &str, found: Range<usize>, is_id: bool) -> Option<Range<usize>> {
+    let length = iban_length(&text[found.clone()])?;
+    let (mut bare, mut end) = (String::new(), found.start);
+    for c in text[found.start..].chars() {
+        if bare.len() == length {
+            break;
+        } else if c.is_ascii_alphanumeric() {
+            bare.push(c);
+        } else if bare.len() % 4 != 0 || !(SPACES.contains(&c) || c == '-') {
+            return None;
+        }
+        end += c.len_utf8();
+    }
+    let range = found.start..end;
+    // A span id is sixteen lower-case hex digits, and so is a Belgian IBAN in lower case.
+    let is_hex_id =
+        (is_id || length == 16) && text[range.clone()].bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+    (is_iban(&bare) && stands_alone(text, &range) && !is_hex_id).then_some(range)
+}
+
+/// An international number: a plus and 8 to 15 digits.
+pub fn phone(text: &str, found: Range<usize>) -> Option<Range<usize>> {
+    let (mut digits, mut end) = (0, found.start);
+    for group in groups(text, found.clone()) {
+        if digits + group.len() > 15 {
+            break;
+        }
+        digits += group.len();
+        end = group.end;
+    }
+    let range = found.start..end;
+    let number = &text[range.clone()];
+    let is_decimal = number.matches('.').count() == 1 && number.rsplit('.').next().is_some_and(|tail| tail.len() != 10);
+    (digits >= 8 && !is_decimal && stands_alone(text, &range)).then_some(range)
+}

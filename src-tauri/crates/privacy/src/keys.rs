@@ -1,0 +1,72 @@
+//! One key pair per class. Ingest needs only the public halves.
+
+use chacha20poly1305::aead::OsRng;
+use chacha20poly1305::aead::rand_core::RngCore;
+use crypto_box::{PublicKey, SecretKey};
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::Class;
+use zeroize::Zeroizing;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum KeyError {
+    #[error("a key is damaged")]
+    Malformed,
+    #[error("the value does not open: it was changed, or moved from another place")]
+    DoesNotOpen,
+    #[error("a value could not be sealed")]
+    Seal,
+}
+
+/// The private key that opens the values of one class.
+#[derive(Clone)]
+pub struct ClassKey(pub(crate) SecretKey);
+
+impl ClassKey {
+    pub fn generate() -> Self {
+        Self(SecretKey::generate(&mut OsRng))
+    }
+
+    pub fn from_hex(text: &SecretString) -> Result<Self, KeyError> {
+        Ok(Self(SecretKey::from_bytes(*key_bytes(text)?)))
+    }
+
+    pub fn to_hex(&self) -> SecretString {
+        hex::encode(Zeroizing::new(self.0.to_bytes())).into()
+    }
+
+    pub fn public(&self) -> [u8; 32] {
+        self.0.public_key().to_bytes()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PublicKeys {
+    pub sensitive: [u8; 32],
+    pub secret: [u8; 32],
+}
+
+impl PublicKeys {
+    pub(crate) fn of(&self, class: Class) -> PublicKey {
+        PublicKey::from_bytes(match class {
+            Class::Sensitive => self.sensitive,
+            Class::Secret => self.secret,
+        })
+    }
+}
+
+/// 256 random bits.
+pub fn random_hex() -> SecretString {
+    hex::encode(Zeroizing::new(random::<32>())).into()
+}
+
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    OsRng.fill_bytes(&mut bytes);
+    bytes
+}
+
+pub(crate) fn key_bytes(text: &SecretString) -> Result<Zeroizing<[u8; 32]>, KeyError> {
+    let mut bytes = Zeroizing::new([0; 32]);
+    hex::decode_to_slice(text.expose_secret().trim(), &mut *bytes).map_err(|_| KeyError::Malformed)?;
+    Ok(bytes)
+}
