@@ -1,1 +1,25 @@
+//! The SQLite cache: migrations, writes, queries and search. All SQL lives in this crate.
 
+mod columns;
+mod database;
+mod error;
+mod executions;
+mod filter;
+mod lists;
+mod merge;
+mod meta;
+mod parts;
+mod reading;
+mod schema;
+mod sealed;
+mod search;
+mod sources;
+mod steps;
+
+pub use database::{Reader, Store, Writer};
+pub use error::{Error, Result};
+pub use executions::Stored;
+pub use merge::{Arrival, Merge};
+pub use meta::KeyRecord;
+pub use reading::Run;
+pub use schema::Schema;

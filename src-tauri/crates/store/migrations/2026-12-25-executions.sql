@@ -1,0 +1,136 @@
+-- Times are microseconds since 1970. Text from a source is marked text unless a comment says "plain".
+
+CREATE TABLE meta (
+    key TEXT PRIMARY KEY,
+    value ANY NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Moves whenever a list could look different.
+INSERT INTO meta VALUES ('revision', 0);
+
+CREATE TABLE sources (
+    name TEXT PRIMARY KEY COLLATE NOCASE
+) STRICT;
+
+-- One narrow row per execution, derived from its parts.
+CREATE TABLE executions (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, -- in order of arrival, and never used again
+    id TEXT NOT NULL UNIQUE,
+    version INTEGER NOT NULL DEFAULT 0,
+    first_seen_at INTEGER NOT NULL,
+    sort_at INTEGER NOT NULL, -- started_at, or else first_seen_at
+    given_source TEXT, -- for a trace: the name that overrides its service name
+    external_id TEXT NOT NULL DEFAULT '',
+    status TEXT NOT NULL DEFAULT 'unknown',
+    started_at INTEGER,
+    ended_at INTEGER,
+    updated_at INTEGER,
+    incomplete_at INTEGER, -- when a trace without a root stops counting as running
+    -- Plain, because filters compare them.
+    source TEXT NOT NULL DEFAULT '' COLLATE NOCASE,
+    agent TEXT COLLATE NOCASE,
+    agent_type TEXT COLLATE NOCASE,
+    trigger TEXT COLLATE NOCASE,
+    environment TEXT COLLATE NOCASE,
+    revision TEXT COLLATE NOCASE,
+    target TEXT COLLATE NOCASE,
+    automation TEXT COLLATE NOCASE,
+    run_type TEXT COLLATE NOCASE,
+    conversation TEXT, -- with whole fingerprints, so that a protected id groups by value
+    -- Set only where the marked form differs from the plain one.
+    marked_agent TEXT,
+    marked_agent_type TEXT,
+    marked_conversation TEXT,
+    visibility TEXT,
+    model TEXT COLLATE NOCASE,
+    duration_ms INTEGER,
+    step_count INTEGER NOT NULL DEFAULT 0,
+    model_calls INTEGER NOT NULL DEFAULT 0,
+    tool_calls INTEGER NOT NULL DEFAULT 0,
+    input_tokens INTEGER,
+    output_tokens INTEGER,
+    cached_tokens INTEGER,
+    tokens INTEGER,
+    cost REAL,
+    warning_count INTEGER NOT NULL DEFAULT 0,
+    error_count INTEGER NOT NULL DEFAULT 0,
+    has_protected INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    subject TEXT
+) STRICT;
+
+-- The list in time order. It covers the filter controls, their counts and the histogram.
+CREATE INDEX executions_by_time ON executions (sort_at, id, status, source, agent, agent_type, visibility);
+-- A source's count, and the unfinished runs that sync reads again.
+CREATE INDEX executions_by_source ON executions (source, status, first_seen_at);
+-- `show` by the source's id, and lineage links.
+CREATE INDEX executions_by_external_id ON executions (external_id);
+-- `conversation:`
+CREATE INDEX executions_by_conversation ON executions (conversation) WHERE conversation IS NOT NULL;
+-- The sweep that turns quiet traces from running to incomplete.
+CREATE INDEX executions_going_quiet ON executions (incomplete_at) WHERE incomplete_at IS NOT NULL;
+
+-- Payloads, as zstd-compressed JSON. An id is the execution's key times 2^21 plus a slot: 0 for the execution's own
+-- fields, then one per step. So an execution's parts lie together, and a search hit names its execution without a join.
+CREATE TABLE parts (
+    id INTEGER PRIMARY KEY,
+    body BLOB NOT NULL
+) STRICT;
+
+-- A step without its payloads: what the tree, the totals and the step filters need.
+CREATE TABLE steps (
+    part INTEGER PRIMARY KEY,
+    id TEXT NOT NULL,
+    parent_id TEXT,
+    position INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL COLLATE NOCASE,
+    status TEXT NOT NULL,
+    started_at INTEGER,
+    ended_at INTEGER,
+    model TEXT COLLATE NOCASE,
+    input_tokens INTEGER,
+    output_tokens INTEGER,
+    cached_tokens INTEGER,
+    cost REAL,
+    risk TEXT,
+    error TEXT,
+    has_input INTEGER NOT NULL,
+    has_output INTEGER NOT NULL,
+    raw INTEGER NOT NULL,
+    pseudonymized INTEGER NOT NULL,
+    forbidden INTEGER NOT NULL,
+    span TEXT,
+    -- Of the snapshot that it came in, so that an older snapshot cannot replace it.
+    snapshot_at INTEGER,
+    snapshot_finished INTEGER NOT NULL
+) STRICT;
+
+-- Terms by part id. Without positions the index is a quarter of the size; phrases are checked against the part.
+CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', columnsize = 0, detail = none, tokenize = 'ascii');
+-- Text that is masked after it was indexed must leave the file at once.
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+
+-- Parts that the index does not hold yet.
+CREATE TABLE unindexed (part INTEGER PRIMARY KEY) STRICT;
+
+CREATE TABLE data_keys (
+    id INTEGER PRIMARY KEY,
+    sealed BLOB NOT NULL
+) STRICT;
+
+-- Each distinct protected value of an execution, encrypted. Marks refer to it by its variant.
+CREATE TABLE sealed_values (
+    execution INTEGER NOT NULL,
+    variant TEXT NOT NULL,
+    fingerprint BLOB NOT NULL,
+    class TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    copy_length INTEGER, -- set if later steps are searched for its copies
+    data_key INTEGER NOT NULL,
+    ciphertext BLOB NOT NULL,
+    PRIMARY KEY (execution, variant)
+) STRICT, WITHOUT ROWID;
+
+-- `fingerprint:`
+CREATE INDEX sealed_values_by_fingerprint ON sealed_values (fingerprint);

@@ -1,0 +1,123 @@
+//! Connections and transactions.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+
+use crate::{Error, Result, filter};
+
+/// Well inside the ten seconds that OpenTelemetry exporters allow for a request and its retries.
+pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// One connection that writes, and as many that read as there are readers at once.
+pub struct Store {
+    path: PathBuf,
+    readers: Mutex<Vec<Connection>>,
+    watcher: Mutex<Connection>,
+    writer: Mutex<Connection>,
+}
+
+/// One consistent view of the database.
+pub struct Reader<'a> {
+    pub(crate) sql: &'a Connection,
+}
+
+/// A transaction that may write.
+pub struct Writer<'a>(Reader<'a>);
+
+impl<'a> std::ops::Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.0
+    }
+}
+
+impl Store {
+    /// Opens a database whose [`crate::Schema`] is current.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (watcher, writer) = (Mutex::new(connect(path)?), Mutex::new(connect(path)?));
+        Ok(Self { path: path.to_owned(), readers: Mutex::default(), watcher, writer })
+    }
+
+    pub fn read<T, E: From<Error>>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
+        let idle = self.readers.lock().pop();
+        let mut connection = idle.map_or_else(|| connect(&self.path), Ok)?;
+        let outcome = work(&Reader { sql: &*connection.transaction().map_err(Error::from)? });
+        self.readers.lock().push(connection);
+        outcome
+    }
+
+    /// Everything that `work` wrote is on disk when this returns `Ok`, and nothing is otherwise.
+    pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
+        let mut connection = self.writer.lock();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
+        let value = work(&Writer(Reader { sql: &transaction }))?;
+        transaction.commit().map_err(Error::from)?;
+        Ok(value)
+    }
+
+    /// Changes with every commit, by this process or another.
+    pub fn commits(&self) -> Result<i64> {
+        Ok(self.watcher.lock().pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+
+    /// Empties the write-ahead log, which still holds the old form of rewritten rows.
+    pub fn truncate_log(&self) -> Result<()> {
+        let blocked: bool = self.writer.lock().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if blocked { Err(Error::Locked) } else { Ok(()) }
+    }
+}
+
+type Outcome<T, E> = std::result::Result<T, E>;
+
+fn connect(path: &Path) -> Result<Connection> {
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // FULL: an acknowledged write survives a power cut. secure_delete: what is deleted is overwritten.
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
+         PRAGMA journal_size_limit = 67108864;",
+    )?;
+    filter::add_functions(&connection)?;
+    Ok(connection)
+}
+
+impl Reader<'_> {
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.sql.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub(crate) fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.sql.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    pub(crate) fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.sql.prepare_cached(sql)?.exists(params)?)
+    }
+
+    pub(crate) fn number(&self, sql: &str, params: impl Params) -> Result<u64> {
+        Ok(self.first(sql, params, |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or(0).unsigned_abs())
+    }
+}
+
+impl Writer<'_> {
+    /// How many rows the statement changed.
+    pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.sql.prepare_cached(sql)?.execute(params)?)
+    }
+}

@@ -1,0 +1,51 @@
+use rusqlite::ErrorCode;
+use watchdesk_model::limits;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database is locked by another program")]
+    Locked,
+    #[error("the disk that holds the database is full")]
+    DiskFull,
+    #[error("the database is damaged, or is not a database ({0}); it was left as it is")]
+    Damaged(String),
+    #[error("the file is another program's database; it was left as it is")]
+    Foreign,
+    #[error(
+        "the database was written by a newer Watchdesk (format {found}; this version reads up to {known}); \
+         it was left as it is. Update Watchdesk to open it"
+    )]
+    Newer { found: usize, known: usize },
+    #[error("an execution may have at most {} steps", limits::STEPS)]
+    TooManySteps,
+    #[error("the database could not be upgraded: {0}")]
+    Migration(#[from] rusqlite_migration::Error),
+    #[error("the database failed: {0}")]
+    Sqlite(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(ErrorCode::DiskFull) => Self::DiskFull,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            _ => Self::Sqlite(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        // Its own message could quote the text.
+        Self::Damaged(format!("a stored record is unreadable at byte {}", error.column()))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Damaged(format!("a stored record does not decompress: {error}"))
+    }
+}

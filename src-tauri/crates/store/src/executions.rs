@@ -1,0 +1,199 @@
+//! The narrow row of each execution.
+
+use rusqlite::{Row, named_params};
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Execution, ExecutionId, Summary, Timestamp, Visibility, Word, marked, trace};
+
+use crate::columns::{Columns, micros, signed};
+use crate::{Reader, Result, Writer, parts};
+
+/// What [`summary`] reads, from `executions e`.
+pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
+    coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
+    e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
+    e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count";
+pub const SUMMARY_COLUMNS: usize = 24;
+
+pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
+    Ok(Summary {
+        id: row.execution_id(0)?,
+        external_id: row.get(1)?,
+        source: row.get(2)?,
+        agent: row.get(3)?,
+        agent_type: row.get(4)?,
+        subject: row.get(5)?,
+        status: row.word(6)?,
+        started_at: row.time(7)?,
+        ended_at: row.time(8)?,
+        first_seen_at: row.moment(9)?,
+        duration_ms: row.count(10)?,
+        conversation_id: row.get(11)?,
+        visibility: row.parsed(12, Visibility::parse)?,
+        model: row.get(13)?,
+        step_count: row.get(14)?,
+        model_calls: row.get(15)?,
+        tool_calls: row.get(16)?,
+        input_tokens: row.count(17)?,
+        output_tokens: row.count(18)?,
+        cached_tokens: row.count(19)?,
+        cost: row.get(20)?,
+        error: row.get(21)?,
+        warning_count: row.get(22)?,
+        error_count: row.get(23)?,
+    })
+}
+
+/// An execution that is in the cache.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stored {
+    pub summary: Summary,
+    /// Moves whenever the execution changes.
+    pub version: i64,
+    pub updated_at: Option<Timestamp>,
+    /// Its conversation as `conversation:` names it.
+    pub conversation: Option<String>,
+    pub(crate) key: i64,
+    pub(crate) given_source: Option<String>,
+}
+
+impl Stored {
+    /// Whether `other` is this execution, unchanged.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.key, self.version) == (other.key, other.version)
+    }
+}
+
+impl Reader<'_> {
+    pub fn stored(&self, id: &ExecutionId) -> Result<Option<Stored>> {
+        let sql = format!(
+            "SELECT {SUMMARY}, e.version, e.updated_at, e.conversation, e.key, e.given_source
+             FROM executions e WHERE e.id = ?1"
+        );
+        self.first(&sql, [id.as_str()], |row| {
+            Ok(Stored {
+                summary: summary(row)?,
+                version: row.get(SUMMARY_COLUMNS)?,
+                updated_at: row.time(SUMMARY_COLUMNS + 1)?,
+                conversation: row.get(SUMMARY_COLUMNS + 2)?,
+                key: row.get(SUMMARY_COLUMNS + 3)?,
+                given_source: row.get(SUMMARY_COLUMNS + 4)?,
+            })
+        })
+    }
+
+    /// The executions that their sources call `external_id`.
+    pub fn by_external_id(&self, external_id: &str) -> Result<Vec<Summary>> {
+        self.all(
+            &format!("SELECT {SUMMARY} FROM executions e WHERE e.external_id = ?1 ORDER BY e.source"),
+            [external_id],
+            summary,
+        )
+    }
+
+    pub fn has_executions(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM executions", [])
+    }
+
+    pub fn has_quiet_traces(&self, now: Timestamp) -> Result<bool> {
+        self.exists("SELECT 1 FROM executions WHERE incomplete_at <= ?1", [now.micros()])
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn add_execution(&self, id: &ExecutionId, now: Timestamp) -> Result<i64> {
+        self.run(
+            "INSERT INTO executions (id, first_seen_at, sort_at) VALUES (?1, ?2, ?2)",
+            (id.as_str(), now.micros()),
+        )?;
+        Ok(self.sql.last_insert_rowid())
+    }
+
+    /// Derives the row again from the execution's parts.
+    pub(crate) fn summarise(
+        &self,
+        key: i64,
+        id: &ExecutionId,
+        head: &Execution,
+        tree: &Tree,
+        now: Timestamp,
+    ) -> Result<()> {
+        let row = Summary::of(id.clone(), head, tree, now);
+        let plain =
+            |text: &Option<String>| text.as_deref().map(|text| marked::render(&marked::preview(text)).into_owned());
+        let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
+        let whole = |mask: &marked::Mask| format!("[masked:{}:{}]", mask.kind, mask.fingerprint);
+        let incomplete_at = head.is_trace().then(|| trace::incomplete_at(tree)).flatten().filter(|at| *at > now);
+        self.run(
+            "UPDATE executions SET version = version + 1, sort_at = coalesce(:started_at, first_seen_at),
+                external_id = :external_id, status = :status, started_at = :started_at, ended_at = :ended_at,
+                updated_at = :updated_at, incomplete_at = :incomplete_at, source = :source, agent = :agent,
+                agent_type = :agent_type, trigger = :trigger, environment = :environment, revision = :revision,
+                target = :target, automation = :automation, run_type = :run_type, conversation = :conversation,
+                marked_agent = :marked_agent, marked_agent_type = :marked_agent_type,
+                marked_conversation = :marked_conversation, visibility = :visibility, model = :model,
+                duration_ms = :duration_ms, step_count = :step_count, model_calls = :model_calls,
+                tool_calls = :tool_calls, input_tokens = :input_tokens, output_tokens = :output_tokens,
+                cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
+                error_count = :error_count, error = :error, subject = :subject
+             WHERE key = :key",
+            named_params! {
+                ":key": key,
+                ":external_id": row.external_id,
+                ":status": row.status.as_str(),
+                ":started_at": micros(row.started_at),
+                ":ended_at": micros(row.ended_at),
+                ":updated_at": micros(head.updated_at),
+                ":incomplete_at": micros(incomplete_at),
+                ":source": row.source,
+                ":agent": plain(&row.agent),
+                ":agent_type": plain(&row.agent_type),
+                ":trigger": plain(&head.trigger),
+                ":environment": plain(&head.environment),
+                ":revision": plain(&head.revision),
+                ":target": plain(&head.target),
+                ":automation": plain(&head.automation),
+                ":run_type": plain(&head.run_type),
+                ":conversation": row.conversation_id.as_deref().map(|id| marked::render_with(id, whole)),
+                ":marked_agent": if_marked(&row.agent),
+                ":marked_agent_type": if_marked(&row.agent_type),
+                ":marked_conversation": if_marked(&row.conversation_id),
+                ":visibility": row.visibility.map(Word::as_str),
+                ":model": row.model,
+                ":duration_ms": signed(row.duration_ms),
+                ":step_count": row.step_count,
+                ":model_calls": row.model_calls,
+                ":tool_calls": row.tool_calls,
+                ":input_tokens": signed(row.input_tokens),
+                ":output_tokens": signed(row.output_tokens),
+                ":cached_tokens": signed(row.cached_tokens),
+                ":tokens": signed([row.input_tokens, row.output_tokens].into_iter().flatten().reduce(u64::saturating_add)),
+                ":cost": row.cost,
+                ":warning_count": row.warning_count,
+                ":error_count": row.error_count,
+                ":error": row.error,
+                ":subject": row.subject,
+            },
+        )?;
+        self.touch()
+    }
+
+    /// Traces whose root has not come within the quiet period become `incomplete`.
+    pub fn close_quiet_traces(&self, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE executions SET status = 'incomplete', incomplete_at = NULL, version = version + 1
+                   WHERE incomplete_at <= ?1";
+        self.run(sql, [now.micros()])?;
+        self.touch()
+    }
+
+    /// Removes an execution from every table and from the index.
+    pub(crate) fn delete_execution(&self, key: i64) -> Result<()> {
+        for part in
+            self.all("SELECT id FROM parts WHERE id BETWEEN ?1 AND ?2", parts::range_of(key), |row| row.get(0))?
+        {
+            self.delete_part(part)?;
+        }
+        self.run("DELETE FROM sealed_values WHERE execution = ?1", [key])?;
+        self.run("DELETE FROM executions WHERE key = ?1", [key])?;
+        self.touch()
+    }
+}

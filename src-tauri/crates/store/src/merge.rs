@@ -1,0 +1,219 @@
+//! Joins what arrives of an execution with what is stored, so that order and repetition do not matter.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::de::DeserializeOwned;
+use watchdesk_model::fields::Part;
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, limits, marked, trace};
+use watchdesk_privacy::{Masked, MaskedExecution};
+
+use crate::steps::{Snapshot, StepRow};
+use crate::{Error, Result, Stored, Writer, parts};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Merge {
+    /// Steps merge by id, and of two snapshots the more recent wins.
+    Join,
+    /// It was just read whole from its source, which is the authority.
+    Replace,
+}
+
+pub struct Arrival<'a, 'key> {
+    pub id: &'a ExecutionId,
+    /// A name that the operator chose, which overrides the execution's own.
+    pub source: Option<&'a str>,
+    pub merge: Merge,
+    /// It is an export, whose masks must not replace sealed values.
+    pub exported: bool,
+    pub masked: &'a mut MaskedExecution<'key>,
+    pub now: Timestamp,
+}
+
+impl Snapshot {
+    /// The greater `updated_at` wins. Without one, finished beats unfinished, and then the later arrival wins.
+    fn replaces(self, old: Self, steps_finished: (bool, bool)) -> bool {
+        match self.updated_at.zip(old.updated_at) {
+            Some((new, old)) if new != old => new > old,
+            _ => (steps_finished.0, self.finished) >= (steps_finished.1, old.finished),
+        }
+    }
+}
+
+/// One execution during a merge.
+struct Draft<'a> {
+    writer: &'a Writer<'a>,
+    key: i64,
+    exported: bool,
+    /// `None` for a trace, whose head is derived.
+    head: Option<Execution>,
+    steps: Vec<StepRow>,
+    changed: bool,
+}
+
+impl Writer<'_> {
+    /// Whether anything changed. The caller then stores the arrival's sealed values in the same transaction.
+    pub fn merge(&self, arrival: Arrival) -> Result<bool> {
+        let Arrival { id, source, merge, exported, masked, now } = arrival;
+        let stored = self.stored(id)?;
+        let steps = stored.as_ref().map(|stored| self.step_rows(stored.key)).transpose()?.unwrap_or_default();
+        let held = stored.as_ref().map(|stored| self.held_values(stored.key)).transpose()?.unwrap_or_default();
+        masked.mask_copies_of(&held);
+        check_step_limit(if merge == Merge::Join { &steps } else { &[] }, &masked.steps)?;
+
+        let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;
+        let head =
+            stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.part(parts::head_of(key))).transpose()?;
+        let mut draft = Draft { writer: self, key, exported, head, steps, changed: stored.is_none() };
+        if stored.is_some() && masked.adds_to(&held) {
+            draft.mask_copies(masked)?;
+        }
+        let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
+        draft.take_steps(&masked.steps, snapshot, merge)?;
+        let source = source.map(|name| marked::escape(name).into_owned());
+        let (head, tree) = if masked.head.is_trace() {
+            let known = stored.as_ref().and_then(|stored| stored.given_source.clone());
+            let given = source.or_else(|| masked.head.source.clone()).or_else(|| known.clone());
+            if given != known {
+                draft.changed = true;
+                self.run("UPDATE executions SET given_source = ?2 WHERE key = ?1", (key, &given))?;
+            }
+            draft.trace_head(&masked.head.id, given, now)?
+        } else {
+            draft.take_head(&masked.head, source, stored.as_ref(), merge)?
+        };
+        if draft.changed {
+            self.put_part(parts::head_of(key), &head)?;
+            self.summarise(key, id, &head, &tree, now)?;
+            if masked.has_masks() {
+                self.run("UPDATE executions SET has_protected = 1 WHERE key = ?1", [key])?;
+            }
+        }
+        Ok(draft.changed)
+    }
+}
+
+/// A masked id reads the same in an export as in the store only once it is rendered.
+fn merge_key(step_id: &str) -> String {
+    marked::render(step_id).into_owned()
+}
+
+fn check_step_limit(stored: &[StepRow], arriving: &[Masked<Step>]) -> Result<()> {
+    let ids = || stored.iter().map(|row| &row.outline.id).chain(arriving.iter().map(|step| &step.id));
+    let too_many = stored.len() + arriving.len() > limits::STEPS && ids().collect::<HashSet<_>>().len() > limits::STEPS;
+    if too_many { Err(Error::TooManySteps) } else { Ok(()) }
+}
+
+impl Draft<'_> {
+    /// A root comes last, and its annotations may protect text that its children already stored.
+    fn mask_copies(&mut self, masked: &mut MaskedExecution) -> Result<()> {
+        let mut rewritten = false;
+        for row in &mut self.steps {
+            if let Some(step) = masked.mask_copies_in(self.writer.part::<Step>(row.part)?) {
+                row.outline = Outline::of(&step, row.outline.position);
+                self.writer.put_part(row.part, &*step)?;
+                self.writer.put_step_row(row)?;
+                rewritten = true;
+            }
+        }
+        if let Some(head) = self.head.clone().and_then(|head| masked.mask_copies_in(head)) {
+            // The source's name is the execution's key, and may be the operator's own word.
+            self.head = Some(Execution { source: self.head.take().and_then(|old| old.source), ..(*head).clone() });
+            rewritten = true;
+        }
+        if rewritten {
+            self.writer.set_log_stale(true)?;
+        }
+        // Even without a copy, the new values are worth holding for the steps that come later.
+        self.changed = true;
+        Ok(())
+    }
+
+    fn take_steps(&mut self, arriving: &[Masked<Step>], snapshot: Snapshot, merge: Merge) -> Result<()> {
+        if merge == Merge::Replace {
+            let kept: HashSet<_> = arriving.iter().map(|step| merge_key(&step.id)).collect();
+            for gone in self.steps.extract_if(.., |row| !kept.contains(&merge_key(&row.outline.id))) {
+                self.writer.delete_part(gone.part)?;
+                self.changed = true;
+            }
+        }
+        let mut by_id: HashMap<_, _> =
+            self.steps.iter().enumerate().map(|(i, row)| (merge_key(&row.outline.id), i)).collect();
+        let used: HashSet<_> = self.steps.iter().map(|row| row.part).collect();
+        let (head, last) = parts::range_of(self.key);
+        let mut free = (head + 1..=last).filter(|part| !used.contains(part));
+        for (position, step) in arriving.iter().enumerate() {
+            let index = *by_id.entry(merge_key(&step.id)).or_insert(self.steps.len());
+            let old = self.steps.get(index);
+            let finished = |old: &StepRow| (step.status.is_finished(), old.outline.status.is_finished());
+            if merge == Merge::Join && old.is_some_and(|old| !snapshot.replaces(old.snapshot, finished(old))) {
+                continue;
+            }
+            let part = old.map(|old| old.part).or_else(|| free.next()).ok_or(Error::TooManySteps)?;
+            let kept = self.keeping_sealed(step, old.map(|old| old.part))?;
+            let step = kept.as_ref().unwrap_or(step);
+            // Spans have no order but their times; their place in a request is chance.
+            let row = StepRow {
+                part,
+                outline: Outline::of(step, if step.span.is_some() { 0 } else { position as u32 }),
+                snapshot,
+            };
+            self.changed |= self.writer.put_part(part, &**step)?;
+            if old != Some(&row) {
+                self.changed |= old.is_none_or(|old| old.outline != row.outline);
+                self.writer.put_step_row(&row)?;
+            }
+            match self.steps.get_mut(index) {
+                Some(old) => *old = row,
+                None => self.steps.push(row),
+            }
+        }
+        Ok(())
+    }
+
+    fn keeping_sealed<T>(&self, arriving: &Masked<T>, stored: Option<i64>) -> Result<Option<Masked<T>>>
+    where
+        T: Part + Clone + DeserializeOwned,
+    {
+        let stored = stored.filter(|_| self.exported).map(|part| self.writer.part(part)).transpose()?;
+        Ok(stored.map(|stored| arriving.keeping_sealed_values(stored)))
+    }
+
+    fn take_head(
+        &mut self,
+        arriving: &Masked<Execution>,
+        source: Option<String>,
+        stored: Option<&Stored>,
+        merge: Merge,
+    ) -> Result<(Execution, Tree)> {
+        let snapshot = |head: &Execution| Snapshot { updated_at: head.updated_at, finished: head.status.is_finished() };
+        let stays = |old: &Execution| merge == Merge::Join && !snapshot(arriving).replaces(snapshot(old), (true, true));
+        let head = match self.head.take() {
+            Some(old) if stays(&old) => old,
+            old => {
+                let kept = self.keeping_sealed(arriving, stored.map(|stored| parts::head_of(stored.key)))?;
+                let mut head = (**kept.as_ref().unwrap_or(arriving)).clone();
+                head.source = source.or(head.source);
+                self.changed |= old.is_none_or(|old| parts::encode(&old).ok() != parts::encode(&head).ok());
+                head
+            }
+        };
+        Ok((head, self.tree()))
+    }
+
+    fn trace_head(&mut self, trace_id: &str, source: Option<String>, now: Timestamp) -> Result<(Execution, Tree)> {
+        let tree = self.tree();
+        let mut head = trace::head(trace_id, source, &tree, now);
+        let input = trace::input_step(&tree).and_then(|step| self.steps.iter().find(|row| row.outline.id == step.id));
+        if let Some(row) = input.filter(|_| self.changed) {
+            // Only the subject is kept: the input is stored once, with its step.
+            trace::add_input(&mut head, self.writer.part(row.part)?);
+            head = Execution { input: None, input_agent_visibility: Vec::new(), ..head };
+        }
+        Ok((head, tree))
+    }
+
+    fn tree(&self) -> Tree {
+        Tree::build(self.steps.iter().map(|row| row.outline.clone()).collect())
+    }
+}

@@ -1,0 +1,65 @@
+//! Single values: the revision, the preferences and the public keys.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use watchdesk_model::view::Preferences;
+
+use crate::{Reader, Result, Writer};
+
+/// The public facts about this database's keys.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyRecord {
+    /// Names this database's entries in the keychain.
+    pub store_id: String,
+    pub sensitive: [u8; 32],
+    pub secret: [u8; 32],
+    /// Tells the right fingerprint key from a wrong one.
+    pub fingerprint_check: [u8; 16],
+}
+
+impl Reader<'_> {
+    /// Moves whenever a list could look different.
+    pub fn revision(&self) -> Result<u64> {
+        self.number("SELECT value FROM meta WHERE key = 'revision'", [])
+    }
+
+    pub fn preferences(&self) -> Result<Preferences> {
+        Ok(self.setting("preferences")?.unwrap_or_default())
+    }
+
+    pub fn key_record(&self) -> Result<Option<KeyRecord>> {
+        self.setting("keys")
+    }
+
+    /// Whether the log may still hold text that has been masked since.
+    pub fn log_is_stale(&self) -> Result<bool> {
+        Ok(self.setting("stale_log")?.unwrap_or_default())
+    }
+
+    pub(crate) fn setting<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let text = self.first("SELECT value FROM meta WHERE key = ?1", [key], |row| row.get::<_, String>(0))?;
+        Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
+        self.set("preferences", preferences)
+    }
+
+    pub fn set_key_record(&self, record: &KeyRecord) -> Result<()> {
+        self.set("keys", record)
+    }
+
+    pub fn set_log_stale(&self, stale: bool) -> Result<()> {
+        self.set("stale_log", &stale)
+    }
+
+    pub(crate) fn touch(&self) -> Result<()> {
+        self.run("UPDATE meta SET value = value + 1 WHERE key = 'revision'", []).map(drop)
+    }
+
+    pub(crate) fn set(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?1, ?2)", (key, serde_json::to_string(value)?)).map(drop)
+    }
+}

@@ -1,0 +1,52 @@
+//! The embedded migrations. A released one never changes.
+
+use std::path::Path;
+
+use rusqlite::{Connection, OpenFlags};
+use rusqlite_migration::{M, Migrations};
+
+use crate::database::BUSY_TIMEOUT;
+use crate::{Error, Result};
+
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/2026-12-25-executions.sql")];
+/// "WDSK", in the file's header.
+const APPLICATION_ID: i32 = 0x5744_534B;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Schema {
+    Current,
+    /// Empty, or from an earlier version.
+    Older,
+}
+
+impl Schema {
+    /// Looks without writing, and refuses a file that this version must not touch.
+    pub fn of(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        let (owner, found, tables): (i32, usize, u32) = connection.query_row(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+             FROM pragma_application_id, pragma_user_version",
+            [],
+            |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, row.get(2)?)),
+        )?;
+        let known = MIGRATIONS.len();
+        match found.cmp(&known) {
+            std::cmp::Ordering::Greater if owner == APPLICATION_ID || tables == 0 => Err(Error::Newer { found, known }),
+            _ if owner != APPLICATION_ID && tables > 0 => Err(Error::Foreign),
+            std::cmp::Ordering::Equal => Ok(Self::Current),
+            _ => Ok(Self::Older),
+        }
+    }
+
+    /// Brings the file up to date in one transaction. The caller must be its only user.
+    pub fn migrate(path: &Path) -> Result<()> {
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        // It takes effect only in a new file, and lets retention give space back.
+        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+        connection.pragma_update(None, "journal_mode", "WAL")?;
+        connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+        Ok(Migrations::from_iter(MIGRATIONS.iter().map(|sql| M::up(sql))).to_latest(&mut connection)?)
+    }
+}
