@@ -1,0 +1,71 @@
+//! The state that frames every screen.
+
+use chrono_tz::Tz;
+use watchdesk_model::Timestamp;
+use watchdesk_model::query::Clock;
+use watchdesk_model::view::{AppState, ListenerState, Preferences};
+
+use crate::{Console, Error, Result};
+
+/// `TZ`, or else the system's zone.
+pub fn system_zone() -> Tz {
+    let named = |name: String| name.trim_start_matches(':').rsplit("zoneinfo/").next()?.parse().ok();
+    // A POSIX rule such as `JST-9` has no name. Its present offset is the nearest that a name can say.
+    let by_offset = || format!("Etc/GMT{:+}", chrono::Local::now().offset().utc_minus_local() / 3600).parse().ok();
+    match std::env::var("TZ") {
+        Ok(name) => named(name).or_else(by_offset),
+        Err(_) => iana_time_zone::get_timezone().ok().and_then(named),
+    }
+    .unwrap_or(Tz::UTC)
+}
+
+/// The command line's clock: now, in the system's zone.
+pub fn system_clock() -> Clock {
+    Clock { now: Timestamp::now(), zone: system_zone() }
+}
+
+fn display_zone(preferences: &Preferences) -> Tz {
+    preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(system_zone)
+}
+
+impl Console {
+    pub fn app_state(&self) -> Result<AppState> {
+        let secrets = self.0.secrets.place();
+        self.0.store.read(|reader| {
+            let preferences = reader.preferences()?;
+            Ok(AppState {
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+                demo: self.0.demo,
+                data_dir: self.0.dir.path().display().to_string(),
+                zone: display_zone(&preferences).name().to_owned(),
+                system_zone: system_zone().name().to_owned(),
+                preferences,
+                has_executions: reader.has_executions()?,
+                unindexed: reader.unindexed()?,
+                listener: self.0.listener.lock().clone(),
+                secrets,
+            })
+        })
+    }
+
+    /// The window's clock: now, in the zone chosen for display.
+    pub fn display_clock(&self) -> Result<Clock> {
+        Ok(Clock { now: Timestamp::now(), zone: display_zone(&self.0.store.read(|reader| reader.preferences())?) })
+    }
+
+    pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
+        if let Some(name) = preferences.zone.as_ref().filter(|name| name.parse::<Tz>().is_err()) {
+            return Err(Error::Invalid(format!(
+                "`{name}` is not a time zone; use a name such as Europe/Zurich or UTC"
+            )));
+        }
+        self.0.store.write(|writer| writer.set_preferences(preferences))?;
+        self.status_changed();
+        Ok(())
+    }
+
+    pub fn update_listener(&self, update: impl FnOnce(&mut ListenerState)) {
+        update(&mut self.0.listener.lock());
+        self.status_changed();
+    }
+}

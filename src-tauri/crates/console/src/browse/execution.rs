@@ -1,0 +1,179 @@
+//! One execution and one step, as their panes show them.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use watchdesk_model::summary::Treatments;
+use watchdesk_model::tree::Tree;
+use watchdesk_model::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, RunLink, StepView, ToolUse};
+use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, query, trace};
+use watchdesk_store::{Reader, Run};
+
+use super::load_step;
+use super::payload::{is_recorded, payload, text, tree};
+use crate::{Console, Error, Result};
+
+/// The table of annotations reads this many annotated steps at most. Each step's own pane has the rest.
+const MOST_ANNOTATED_STEPS: usize = 200;
+
+impl Console {
+    pub fn execution(&self, id: &ExecutionId) -> Result<ExecutionView> {
+        self.with_run(id, |reader, run| {
+            let head = reader.head(run)?;
+            let failed = run.tree.innermost(|step| step.status == Status::Failed);
+            let failed = failed.last().map(|(_, step)| *step).filter(|_| head.status == Status::Failed);
+            let mut error = head.error.clone();
+            if head.is_trace() && error.is_some() {
+                // The derived head holds only the start of its root's error.
+                let root = run.tree.steps().find(|step| step.parent_id.is_none() && step.status == Status::Failed);
+                error = root.map(|root| load_step(reader, run, &root.id)).transpose()?.and_then(|root| root.error);
+            }
+            let has_error_diagnostic = head.diagnostics.iter().any(|one| one.level == Level::Error);
+            if let Some(step) = failed.filter(|_| error.is_none() && !has_error_diagnostic) {
+                error = load_step(reader, run, &step.id)?.error;
+            }
+            let (memory_used, memory_published, details) = memory_and_details(&head);
+            let first_model = run.tree.steps().find(|step| step.kind == StepKind::Model);
+            let first_model = first_model.map(|step| load_step(reader, run, &step.id)).transpose()?.unwrap_or_default();
+            Ok(ExecutionView {
+                summary: run.stored.summary.clone(),
+                parent: link(reader, run, &head.parent_id)?,
+                root: link(reader, run, &head.root_id)?,
+                conversation_query: run
+                    .stored
+                    .conversation
+                    .as_deref()
+                    .map(|id| format!("conversation:{}", query::quoted(id))),
+                error: error.as_deref().map(text),
+                failed_step: failed.map(|step| FailedStep { id: step.id.clone(), name: step.name.clone() }),
+                conclusion: head.conclusion.as_deref().map(text),
+                input: payload(head.input.as_ref(), &head.input_agent_visibility),
+                output: payload(head.output.as_ref(), &[]),
+                messages: payload(head.messages.as_ref(), &[]),
+                waiting_on: head.waiting_on.as_ref().map(tree),
+                memory_used,
+                memory_published,
+                tools: tools(&head.required_tools, &run.tree),
+                annotations: annotations(reader, run, &head)?,
+                treatments: Treatments::of_run(&head, &run.tree),
+                process: head.process.as_ref().map(tree),
+                files: head.files.as_ref().map(tree),
+                inbound: head.inbound.as_ref().map(tree),
+                details,
+                source_status: head.source_status,
+                revision: head.revision,
+                activity: head.activity,
+                target: head.target,
+                environment: head.environment,
+                trigger: head.trigger,
+                automation: head.automation,
+                run_type: head.run_type,
+                headless: head.headless,
+                updated_at: head.updated_at,
+                provider: head.provider.or(first_model.provider),
+                requested_model: head.requested_model.or(first_model.requested_model),
+                diagnostics: head.diagnostics,
+            })
+        })
+    }
+
+    pub fn step(&self, id: &ExecutionId, step_id: &str) -> Result<StepView> {
+        self.with_run(id, |reader, run| {
+            let step = load_step(reader, run, step_id)?;
+            Ok(StepView {
+                duration_ms: super::trace::millis(step.started_at, step.ended_at),
+                child: link(reader, run, &step.child_execution_id)?,
+                error: step.error.as_deref().map(text),
+                input: payload(step.input.as_ref(), &step.input_agent_visibility),
+                output: payload(step.output.as_ref(), &[]),
+                attributes: object(step.attributes),
+                id: step.id,
+                kind: step.kind,
+                name: step.name,
+                status: step.status,
+                started_at: step.started_at,
+                ended_at: step.ended_at,
+                provider: step.provider,
+                requested_model: step.requested_model,
+                model: step.model,
+                input_tokens: step.input_tokens,
+                output_tokens: step.output_tokens,
+                cached_tokens: step.cached_tokens,
+                cost: step.cost,
+                risk: step.risk,
+                warning: step.warning,
+            })
+        })
+    }
+
+    /// The execution's own fields, or one step, as indented JSON in marked text.
+    pub fn raw_json(&self, id: &ExecutionId, step_id: Option<&str>) -> Result<String> {
+        self.with_run(id, |reader, run| {
+            let json = match step_id {
+                Some(step_id) => serde_json::to_string_pretty(&load_step(reader, run, step_id)?),
+                None => serde_json::to_string_pretty(&reader.head(run)?),
+            };
+            Ok(text(&json.map_err(|error| Error::Output(error.into()))?))
+        })
+    }
+}
+
+fn object(map: Map<String, Value>) -> Option<JsonNode> {
+    (!map.is_empty()).then(|| tree(&Value::Object(map)))
+}
+
+/// Whatever `memory` holds besides `used` and `published` is shown with the details.
+fn memory_and_details(head: &Execution) -> (Option<JsonNode>, Option<JsonNode>, Option<JsonNode>) {
+    let (mut memory, mut details) = (head.memory.clone().unwrap_or_default(), head.details.clone());
+    let mut take =
+        |key| memory.as_object_mut()?.shift_remove(key).filter(|value| !value.is_null()).map(|value| tree(&value));
+    let (used, published) = (take("used"), take("published"));
+    if !memory.is_null() && memory.as_object().is_none_or(|rest| !rest.is_empty()) {
+        details.entry("memory").or_insert(memory);
+    }
+    (used, published, object(details))
+}
+
+/// Prefers the run of that id in the same source.
+fn link(reader: &Reader, run: &Run, external_id: &Option<String>) -> Result<Option<RunLink>> {
+    let Some(external_id) = external_id.clone() else { return Ok(None) };
+    let found = reader.by_external_id(&external_id)?;
+    let same_source = found.iter().find(|one| one.source == run.stored.summary.source);
+    let id = same_source.or(found.first().filter(|_| found.len() == 1)).map(|one| one.id.clone());
+    Ok(Some(RunLink { external_id, id }))
+}
+
+fn tools(required: &[String], tree: &Tree) -> Vec<ToolUse> {
+    let (mut tools, mut by_name) = (Vec::new(), HashMap::new());
+    let called = tree.steps().filter(|step| step.kind == StepKind::Tool).map(|step| (&step.name, Some(step.status)));
+    for (name, call) in required.iter().map(|name| (name, None)).chain(called) {
+        let index = *by_name.entry(name).or_insert_with(|| {
+            tools.push(ToolUse { name: name.clone(), required: call.is_none(), calls: 0, failed: 0 });
+            tools.len() - 1
+        });
+        tools[index].calls += u32::from(call.is_some());
+        tools[index].failed += u32::from(call == Some(Status::Failed));
+    }
+    tools
+}
+
+fn annotations(reader: &Reader, run: &Run, head: &Execution) -> Result<Vec<AnnotationRow>> {
+    let rows = |annotations: &[Annotation], input: Option<&Value>, step_id: Option<&String>| -> Vec<_> {
+        let row = |Annotation { path, treatment }: &Annotation| AnnotationRow {
+            path: path.clone(),
+            treatment: *treatment,
+            recorded: input.zip(PathPattern::parse(path).ok()).is_some_and(|(input, path)| is_recorded(input, &path.0)),
+            step_id: step_id.cloned(),
+        };
+        annotations.iter().map(row).collect()
+    };
+    let mut all = rows(&head.input_agent_visibility, head.input.as_ref(), None);
+    let borrowed = trace::input_step(&run.tree).filter(|_| head.is_trace()).map(|step| &step.id);
+    let annotated =
+        run.tree.steps().filter(|step| step.treatments != Treatments::default() && Some(&step.id) != borrowed);
+    for outline in annotated.take(MOST_ANNOTATED_STEPS) {
+        let step = load_step(reader, run, &outline.id)?;
+        all.extend(rows(&step.input_agent_visibility, step.input.as_ref(), Some(&step.id)));
+    }
+    Ok(all)
+}

@@ -1,0 +1,93 @@
+//! Reading: lists, one execution, its trace and its steps.
+
+mod execution;
+mod histogram;
+mod list;
+mod payload;
+mod trace;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use watchdesk_model::query::{Clock, Query, Test};
+use watchdesk_model::{ExecutionId, Step, marked};
+use watchdesk_store::{Reader, Run};
+
+use crate::{Console, Error, Result};
+pub use list::searches_protected;
+
+/// SQLite refuses deeper expressions.
+const MOST_VALUES: usize = 400;
+
+impl Console {
+    /// Parses a query, and brings up to date what it depends on.
+    pub(crate) fn query(&self, text: &str, clock: Clock) -> Result<Query> {
+        let query = Query::parse(text, clock)?;
+        let tests = || query.terms.iter().flat_map(|term| &term.any);
+        if tests().count() > MOST_VALUES {
+            return Err(Error::Invalid(format!("a query may have at most {MOST_VALUES} values")));
+        }
+        self.settle_unless_engine();
+        if tests().any(|test| matches!(test, Test::Text(_))) {
+            self.catch_up_unless_engine();
+        }
+        Ok(query)
+    }
+
+    /// A command has no engine behind it, so it does the upkeep that its answer needs. It reads on if it cannot write.
+    pub(crate) fn catch_up_unless_engine(&self) {
+        self.unless_engine(Self::catch_up_index);
+    }
+
+    fn settle_unless_engine(&self) {
+        self.unless_engine(Self::close_quiet_traces);
+    }
+
+    fn unless_engine(&self, upkeep: fn(&Self) -> Result<()>) {
+        if !self.0.has_engine.load(Ordering::Relaxed)
+            && let Err(error) = upkeep(self)
+        {
+            tracing::warn!(%error, "upkeep is put off");
+        }
+    }
+
+    /// The execution with Watchdesk's id `text`, or else the only one that its source calls so.
+    pub fn resolve(&self, text: &str) -> Result<ExecutionId> {
+        self.settle_unless_engine();
+        self.0.store.read(|reader| {
+            for id in ExecutionId::parse(text).into_iter().chain([ExecutionId::of_trace(text)]) {
+                let is_own = id.as_str().eq_ignore_ascii_case(text);
+                if reader.stored(&id)?.is_some() && (is_own || reader.by_external_id(text)?.len() < 2) {
+                    return Ok(id);
+                }
+            }
+            match &reader.by_external_id(&marked::escape(text))?[..] {
+                [] => Err(Error::NotFound(format!("no execution has the id `{text}`"))),
+                [only] => Ok(only.id.clone()),
+                several => {
+                    let choices: Vec<_> = several.iter().map(|one| format!("{} ({})", one.id, one.source)).collect();
+                    Err(Error::Invalid(format!(
+                        "several sources have the id `{text}`; use one of {}",
+                        choices.join(", ")
+                    )))
+                }
+            }
+        })
+    }
+
+    /// Runs `work` on one consistent view of an execution.
+    pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Run) -> Result<T>) -> Result<T> {
+        self.0.store.read(|reader| {
+            let stored =
+                reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in the cache")))?;
+            let cached = self.0.last_run.lock().clone().filter(|run| run.stored.is_same(&stored));
+            let run = cached.map_or_else(|| reader.open_run(stored).map(Arc::new), Ok)?;
+            *self.0.last_run.lock() = Some(run.clone());
+            work(reader, &run)
+        })
+    }
+}
+
+pub(crate) fn load_step(reader: &Reader, run: &Run, step_id: &str) -> Result<Step> {
+    reader.step(run, step_id)?.ok_or_else(|| Error::NotFound("the execution no longer has this step".to_owned()))
+}

@@ -1,0 +1,106 @@
+//! The trace tree. It stays here, and only the rows in view go to the window.
+
+use std::collections::HashSet;
+
+use watchdesk_model::tree::Tree;
+use watchdesk_model::view::{Folding, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
+use watchdesk_model::{ExecutionId, Status, Timestamp, marked};
+
+use crate::{Console, Result};
+
+pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {
+    Some(end?.micros_since(start?) as f64 / 1000.0)
+}
+
+/// The index of each visible node, and whether it hides children.
+fn visible<'a>(tree: &'a Tree, folding: &'a Folding) -> impl Iterator<Item = (usize, bool)> + 'a {
+    let toggled: HashSet<&String> = folding.toggled.iter().collect();
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (index, node) = (next, tree.nodes.get(next)?);
+        let folded = node.end > index + 1 && folding.folded != toggled.contains(&node.step.id);
+        next = if folded { node.end } else { index + 1 };
+        Some((index, folded))
+    })
+}
+
+impl Console {
+    pub fn trace_rows(&self, id: &ExecutionId, folding: &Folding, offset: u32, limit: u32) -> Result<TracePage> {
+        self.with_run(id, |_, run| {
+            let (tree, summary) = (&run.tree, &run.stored.summary);
+            let start = tree.steps().filter_map(|step| step.started_at).min();
+            let end = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max().max(summary.ended_at);
+            let failed: Vec<_> =
+                (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect();
+            let row = |(index, folded): (usize, bool)| {
+                let (node, step) = (&tree.nodes[index], &tree.nodes[index].step);
+                TraceRow {
+                    id: step.id.clone(),
+                    parent_id: node.parent.map(|parent| tree.nodes[parent].step.id.clone()),
+                    depth: node.depth,
+                    kind: step.kind,
+                    name: step.name.clone(),
+                    status: step.status,
+                    risk: step.risk,
+                    error: step.error.clone(),
+                    offset_ms: millis(start, step.started_at),
+                    duration_ms: millis(step.started_at, step.ended_at),
+                    tokens: [step.input_tokens, step.output_tokens].into_iter().flatten().reduce(u64::saturating_add),
+                    descendants: (node.end - index - 1) as u32,
+                    folded,
+                    failed_inside: failed
+                        .get(failed.partition_point(|at| *at <= index))
+                        .is_some_and(|at| *at < node.end),
+                    detached: node.detached,
+                }
+            };
+            Ok(TracePage {
+                total: visible(tree, folding).count() as u32,
+                offset,
+                rows: visible(tree, folding).skip(offset as usize).take(limit as usize).map(row).collect(),
+                span_ms: millis(start, end).unwrap_or(0.0),
+            })
+        })
+    }
+
+    /// The next step that fits, with its ancestors opened.
+    pub fn trace_find(&self, id: &ExecutionId, search: TraceSearch) -> Result<Option<TraceHit>> {
+        self.with_run(id, |reader, run| {
+            let tree = &run.tree;
+            let hits: Vec<usize> = match &search.target {
+                TraceTarget::Error => {
+                    tree.innermost(|step| step.status == Status::Failed).iter().map(|(at, _)| *at).collect()
+                }
+                TraceTarget::Step { id } => tree.position(id).into_iter().collect(),
+                TraceTarget::Text { text } => {
+                    let holding: HashSet<_> = reader.steps_holding(run, text)?.into_iter().collect();
+                    let wanted = text.trim().to_lowercase();
+                    let named =
+                        |name: &str| !wanted.is_empty() && marked::render(name).to_lowercase().contains(&wanted);
+                    let fitting =
+                        tree.steps().enumerate().filter(|(_, step)| holding.contains(&step.id) || named(&step.name));
+                    fitting.map(|(at, _)| at).collect()
+                }
+            };
+            if hits.is_empty() {
+                return Ok(None);
+            }
+            let from = search.from.as_deref().and_then(|id| tree.position(id));
+            let ordinal = if search.backwards {
+                hits.iter().rposition(|at| from.is_none_or(|from| *at < from)).unwrap_or(hits.len() - 1)
+            } else {
+                hits.iter().position(|at| from.is_none_or(|from| *at > from)).unwrap_or(0)
+            };
+            let (found, mut folding) = (hits[ordinal], search.folding);
+            let ancestors = std::iter::successors(tree.nodes[found].parent, |at| tree.nodes[*at].parent);
+            let ancestors: HashSet<_> = ancestors.map(|at| &tree.nodes[at].step.id).collect();
+            folding.toggled.retain(|id| !ancestors.contains(id));
+            if folding.folded {
+                folding.toggled.extend(ancestors.into_iter().cloned());
+            }
+            let row = visible(tree, &folding).take_while(|(at, _)| *at < found).count() as u32;
+            let step_id = tree.nodes[found].step.id.clone();
+            Ok(Some(TraceHit { step_id, folding, row, ordinal: ordinal as u32 + 1, hits: hits.len() as u32 }))
+        })
+    }
+}

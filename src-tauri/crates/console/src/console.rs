@@ -1,0 +1,118 @@
+//! Opens a data directory, and holds what the use cases share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use watchdesk_model::view::ListenerState;
+use watchdesk_privacy::Masker;
+use watchdesk_store::{KeyRecord, Run, Schema, Store};
+
+use crate::engine::ENGINE_LOCK;
+use crate::secrets::Secrets;
+use crate::{DataDir, Error, Result, keys};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Without one: `WATCHDESK_DATA_DIR`, then the platform's data folder.
+    pub data_dir: Option<PathBuf>,
+    /// Works in the demo's own folder inside the data directory.
+    pub demo: bool,
+    /// Keeps secrets in the system keychain if one answers, unless `WATCHDESK_KEYCHAIN` is `off`.
+    pub keychain: bool,
+}
+
+/// Counters that move when something on screen may be out of date.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub executions: u64,
+    /// The state of the sources, the listener or the index.
+    pub status: u64,
+}
+
+/// One open data directory. Clones share it.
+#[derive(Clone)]
+pub struct Console(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub dir: DataDir,
+    pub demo: bool,
+    pub store: Store,
+    pub secrets: Secrets,
+    pub keys: KeyRecord,
+    pub masker: Mutex<Option<Arc<Masker>>>,
+    pub listener: Mutex<ListenerState>,
+    pub changes: watch::Sender<Changes>,
+    /// An engine in this process keeps the index up to date.
+    pub has_engine: AtomicBool,
+    /// The tree last looked at, which scrolling asks for again and again.
+    pub last_run: Mutex<Option<Arc<Run>>>,
+}
+
+impl Console {
+    pub fn open(options: Options) -> Result<Self> {
+        let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
+        let store = open_store(&dir)?;
+        let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
+        let use_keychain = options.keychain && !options.demo && !switched_off;
+        let keys = keys::key_record(&dir, &store, use_keychain)?;
+        Ok(Self(Arc::new(Shared {
+            secrets: Secrets::new(&dir, &keys.store_id, use_keychain)?,
+            dir,
+            demo: options.demo,
+            store,
+            keys,
+            masker: Mutex::default(),
+            listener: Mutex::default(),
+            changes: watch::Sender::default(),
+            has_engine: AtomicBool::new(false),
+            last_run: Mutex::default(),
+        })))
+    }
+
+    pub fn data_dir(&self) -> &DataDir {
+        &self.0.dir
+    }
+
+    pub fn is_demo(&self) -> bool {
+        self.0.demo
+    }
+
+    /// While an engine runs, this also follows what other processes write.
+    pub fn changes(&self) -> watch::Receiver<Changes> {
+        self.0.changes.subscribe()
+    }
+
+    pub(crate) fn status_changed(&self) {
+        self.0.changes.send_modify(|changes| changes.status += 1);
+    }
+
+    /// Runs a blocking use case from async code.
+    pub async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let console = self.clone();
+        match tokio::task::spawn_blocking(move || work(&console)).await {
+            Ok(outcome) => outcome,
+            Err(error) => Err(Error::Interrupted { panicked: error.is_panic() }),
+        }
+    }
+}
+
+fn open_store(dir: &DataDir) -> Result<Store> {
+    let path = dir.database()?;
+    // Another process that started at the same moment may be migrating, and may then go on to hold the lock.
+    for _ in 0..40 {
+        if Schema::of(&path)? == Schema::Current {
+            return Ok(Store::open(&path)?);
+        }
+        if let Some(_lock) = dir.lock_within(ENGINE_LOCK, Duration::from_millis(250))? {
+            Schema::migrate(&path)?;
+        }
+    }
+    Err(Error::InUse("the database needs an upgrade, but an older Watchdesk is using it; close that first".to_owned()))
+}

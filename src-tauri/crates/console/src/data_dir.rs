@@ -1,0 +1,119 @@
+//! The data directory: its files, which only their owner may read, and its locks.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct DataDir(PathBuf);
+
+/// Held until it is dropped or the process ends.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A child process that is being started may share the descriptor for a moment.
+        let _ = self.0.unlock();
+    }
+}
+
+impl DataDir {
+    /// `chosen`, else `WATCHDESK_DATA_DIR`, else the platform's data folder. The demo has a folder of its own inside.
+    pub fn create(chosen: Option<&Path>, demo: bool) -> Result<Self> {
+        let from_env = || std::env::var_os("WATCHDESK_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let base = chosen.map(Path::to_owned).or_else(from_env).or_else(|| Some(dirs::data_dir()?.join("watchdesk")));
+        let base = base.ok_or_else(|| Error::Invalid("this system has no data folder; pass --data-dir".to_owned()))?;
+        let path = if demo { base.join("demo") } else { base };
+        let path = std::path::absolute(&path).map_err(Error::at(&path))?;
+        create_folder(&path)?;
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn folder(&self, name: &str) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        create_folder(&path).map(|()| path)
+    }
+
+    /// Made here and not by SQLite, so that it is never readable by others. Its log inherits the mode.
+    pub(crate) fn database(&self) -> Result<PathBuf> {
+        let path = self.0.join("watchdesk.db");
+        // Never opened if it exists: closing any descriptor of it would drop this process's SQLite locks.
+        match owner_only().create_new(true).open(&path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::at(&path)(error)),
+            _ => Ok(path),
+        }
+    }
+
+    /// `None` if someone else holds it. `name` must be usable as a file's name.
+    pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        let path = self.folder("locks")?.join(name);
+        let file = owner_only().create(true).open(&path).map_err(Error::at(&path))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
+        }
+    }
+
+    pub fn lock_within(&self, name: &str, patience: Duration) -> Result<Option<Lock>> {
+        let start = Instant::now();
+        loop {
+            match self.try_lock(name)? {
+                None if start.elapsed() < patience => std::thread::sleep(Duration::from_millis(20)),
+                lock => return Ok(lock),
+            }
+        }
+    }
+}
+
+fn create_folder(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(Error::at(path))
+}
+
+fn owner_only() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}
+
+/// Replaces an owner-only file, so that a crash leaves the old one or the new one.
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        #[cfg(unix)]
+        File::open(folder)?.sync_all()?;
+        Ok(())
+    };
+    write().map_err(Error::at(path))
+}
+
+pub(crate) fn read_if_there(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some).map_err(Error::at(path)),
+    }
+}
+
+pub(crate) fn remove_if_there(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        outcome => outcome.map_err(Error::at(path)),
+    }
+}

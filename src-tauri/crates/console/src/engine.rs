@@ -1,0 +1,87 @@
+//! The background work of the one process that owns a data directory.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+
+use crate::{Console, Error, Lock, Result};
+
+pub(crate) const ENGINE_LOCK: &str = "engine";
+const WINDOW_LOCK: &str = "window";
+const SERVE_LOCK: &str = "serve";
+/// Longer than `serve` needs to finish its requests and let go.
+const HANDOVER: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(200);
+
+/// Syncs and keeps the cache in order until it is stopped or dropped.
+pub struct Engine {
+    console: Console,
+    tasks: JoinSet<()>,
+    _locks: Vec<Lock>,
+}
+
+impl Engine {
+    /// Takes the data directory for a window. A running `serve` gives way; another window does not.
+    pub async fn for_window(console: &Console) -> Result<Self> {
+        let locks = console.blocking(|console| {
+            let dir = console.data_dir();
+            let in_use = |by: &str| Error::InUse(format!("{by} is using {}", dir.path().display()));
+            // `serve` holds this one for an instant whenever it looks for a window.
+            let window = dir.lock_within(WINDOW_LOCK, POLL * 3)?.ok_or_else(|| in_use("another Watchdesk window"))?;
+            let engine = dir.lock_within(ENGINE_LOCK, HANDOVER)?.ok_or_else(|| in_use("another Watchdesk"))?;
+            Ok(vec![engine, window])
+        });
+        Ok(Self::start(console, locks.await?))
+    }
+
+    /// Keeps a second `serve` out for as long as the lock is held, also while this one has given way.
+    pub fn claim_serve(console: &Console) -> Result<Lock> {
+        let dir = console.data_dir();
+        let in_use = || Error::InUse(format!("another `watchdesk serve` is using {}", dir.path().display()));
+        dir.try_lock(SERVE_LOCK)?.ok_or_else(in_use)
+    }
+
+    /// Takes the data directory for `serve`, as soon as no window has it.
+    pub async fn for_serve(console: &Console) -> Result<Self> {
+        loop {
+            if !Self::window_is_open(console)?
+                && let Some(lock) = console.data_dir().try_lock(ENGINE_LOCK)?
+            {
+                return Ok(Self::start(console, vec![lock]));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    pub fn window_is_open(console: &Console) -> Result<bool> {
+        Ok(console.data_dir().try_lock(WINDOW_LOCK)?.is_none())
+    }
+
+    /// Ends when a window wants the data directory.
+    pub async fn window_opens(&self) -> Result<()> {
+        while !Self::window_is_open(&self.console)? {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
+    pub async fn stop(mut self) {
+        self.tasks.shutdown().await;
+    }
+
+    fn start(console: &Console, locks: Vec<Lock>) -> Self {
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "the engine starts");
+        console.0.has_engine.store(true, Ordering::Relaxed);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(crate::upkeep::watch(console.clone()));
+        tasks.spawn(crate::upkeep::tidy(console.clone()));
+        Self { console: console.clone(), tasks, _locks: locks }
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.console.0.has_engine.store(false, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,65 @@
+use std::path::Path;
+
+use watchdesk_model::query::QueryError;
+use watchdesk_model::view::{ErrorCode, Failure};
+use watchdesk_store::Error as StoreError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// Another process holds what this needs.
+    #[error("{0}")]
+    InUse(String),
+    /// The keychain or the key files cannot give what this needs.
+    #[error("{0}")]
+    Secrets(String),
+    #[error(transparent)]
+    Key(#[from] watchdesk_privacy::KeyError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{path}: {cause}")]
+    File { path: String, cause: std::io::Error },
+    #[error("the work stopped before it was done{}", if *.panicked { " because of a fault in Watchdesk" } else { "" })]
+    Interrupted { panicked: bool },
+    /// Writing a result failed, for example because the reader closed the pipe.
+    #[error("the output could not be written: {0}")]
+    Output(std::io::Error),
+}
+
+impl Error {
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Self::Query(_) => ErrorCode::BadQuery,
+            Self::Invalid(_) => ErrorCode::Invalid,
+            Self::TooLarge(_) | Self::Store(StoreError::TooManySteps) => ErrorCode::TooLarge,
+            Self::NotFound(_) => ErrorCode::NotFound,
+            Self::InUse(_) | Self::Store(StoreError::Locked | StoreError::DiskFull) => ErrorCode::Busy,
+            Self::Secrets(_)
+            | Self::Key(_)
+            | Self::Store(_)
+            | Self::File { .. }
+            | Self::Interrupted { .. }
+            | Self::Output(_) => ErrorCode::Internal,
+        }
+    }
+
+    pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::File { path: path.display().to_string(), cause }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let (code, message) = (error.code(), error.to_string());
+        Self { code, message, query: if let Error::Query(query) = error { Some(query) } else { None } }
+    }
+}

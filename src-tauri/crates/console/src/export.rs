@@ -1,0 +1,186 @@
+//! Executions as plain documents and rows, with each mask as its label.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use serde_json::{Map, Value};
+use watchdesk_model::fields::{Part, Role};
+use watchdesk_model::query::Clock;
+use watchdesk_model::tree::Node;
+use watchdesk_model::view::PageRequest;
+use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
+
+use crate::browse::load_step;
+use crate::{Console, Error, Result};
+
+const PAGE: u32 = 500;
+const CSV_COLUMNS: [&str; 19] = [
+    "id",
+    "external_id",
+    "source",
+    "agent",
+    "agent_type",
+    "subject",
+    "status",
+    "started_at",
+    "ended_at",
+    "duration_ms",
+    "conversation_id",
+    "visibility",
+    "step_count",
+    "model_calls",
+    "tool_calls",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+    "error",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ExportFormat {
+    /// The own format, which imports again.
+    JsonLines,
+    Csv,
+}
+
+/// A whole execution in plain text.
+pub struct Rendered {
+    pub summary: Summary,
+    /// With its steps in tree order, and `protected` filled in.
+    pub execution: Execution,
+    /// Each step's place in the tree, in the same order.
+    pub nodes: Vec<Node>,
+}
+
+/// Writes the part's masks as labels, and lists where they were.
+fn render(part: &mut impl Part, execution: &ExecutionId, step_id: Option<&str>, protected: &mut Vec<Protected>) {
+    part.visit(&mut |path: &[String], _: Role, text: &mut String| {
+        if !text.contains(marked::OPEN) {
+            return;
+        }
+        let mut seen = HashSet::new();
+        protected.extend(marked::masks(text).filter(|mask| seen.insert(mask.clone())).map(|mask| Protected {
+            id: mask.value_id(execution),
+            step_id: step_id.map(|id| marked::render(id).into_owned()),
+            path: marked::render(&pointer(path)).into_owned(),
+            class: mask.class,
+            fingerprint: Some(mask.short_fingerprint().to_owned()).filter(|digits| !digits.is_empty()),
+            kind: mask.kind,
+        }));
+        *text = marked::render(text).into_owned();
+    });
+}
+
+fn object(value: &impl serde::Serialize) -> Result<Map<String, Value>> {
+    match serde_json::to_value(value).map_err(|error| Error::Output(error.into()))? {
+        Value::Object(map) => Ok(map),
+        _ => Ok(Map::new()),
+    }
+}
+
+impl Rendered {
+    /// The summary, then the format's other fields: what `show --json` prints.
+    pub fn json(&self) -> Result<Value> {
+        let (mut shown, mut fields) = (object(&self.summary)?, object(&self.execution)?);
+        let steps = fields.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
+        for (step, node) in steps.filter_map(Value::as_object_mut).zip(&self.nodes) {
+            step.shift_insert(1, "depth".to_owned(), node.depth.into());
+            step.extend(node.detached.map(|why| ("detached".to_owned(), why.to_string().into())));
+            for key in ["parent_id", "input", "output"] {
+                step.entry(key).or_insert(Value::Null);
+            }
+        }
+        for (key, value) in fields {
+            // The summary has only the start of these.
+            if !shown.contains_key(&key) || ["agent", "agent_type", "subject", "error"].contains(&key.as_str()) {
+                shown.insert(key, value);
+            }
+        }
+        for key in ["input", "output", "conclusion"] {
+            shown.entry(key).or_insert(Value::Null);
+        }
+        for key in ["diagnostics", "input_agent_visibility", "steps", "protected"] {
+            shown.entry(key).or_insert(Value::Array(Vec::new()));
+        }
+        Ok(Value::Object(shown))
+    }
+}
+
+impl Console {
+    pub fn rendered(&self, id: &ExecutionId) -> Result<Rendered> {
+        self.with_run(id, |reader, run| {
+            let (mut execution, mut protected) = (reader.head(run)?, Vec::new());
+            let key_is_masked = [Some(&execution.id), execution.source.as_ref()]
+                .iter()
+                .flatten()
+                .any(|text| text.contains(marked::OPEN));
+            render(&mut execution, id, None, &mut protected);
+            for outline in run.tree.steps() {
+                let mut step = load_step(reader, run, &outline.id)?;
+                render(&mut step, id, Some(&outline.id), &mut protected);
+                execution.steps.push(step);
+            }
+            let (format, watchdesk_id) = (Some(FORMAT.to_owned()), key_is_masked.then(|| id.to_string()));
+            Ok(Rendered {
+                summary: run.stored.summary.clone().rendered(),
+                execution: Execution { format, watchdesk_id, protected, ..execution },
+                nodes: run.tree.nodes.clone(),
+            })
+        })
+    }
+
+    /// Writes every match, newest first, and says how many.
+    pub fn export(&self, query: &str, clock: Clock, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
+        let mut request = PageRequest { query: query.to_owned(), limit: PAGE, ..PageRequest::default() };
+        let mut page = self.list(&request, clock)?;
+        if format == ExportFormat::Csv {
+            write_row(out, CSV_COLUMNS.map(str::to_owned))?;
+        }
+        let mut count = 0;
+        loop {
+            for row in page.rows {
+                match format {
+                    ExportFormat::Csv => {
+                        let fields = object(&row.rendered())?;
+                        write_row(out, CSV_COLUMNS.map(|column| cell(&fields[column])))?;
+                    }
+                    ExportFormat::JsonLines => match self.rendered(&row.id) {
+                        Err(Error::NotFound(_)) => continue,
+                        rendered => write_line(out, &rendered?.execution).map_err(Error::Output)?,
+                    },
+                }
+                count += 1;
+            }
+            if page.next.is_none() {
+                return out.flush().map(|()| count).map_err(Error::Output);
+            }
+            (request.after, request.as_of) = (page.next, Some(page.as_of));
+            page = self.list(&request, clock)?;
+        }
+    }
+}
+
+fn write_line(out: &mut dyn Write, execution: &Execution) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *out, execution)?;
+    out.write_all(b"\n")
+}
+
+fn write_row(out: &mut dyn Write, cells: [String; CSV_COLUMNS.len()]) -> Result<()> {
+    let mut row = csv::Writer::from_writer(Vec::new());
+    row.write_record(cells).map_err(|error| Error::Output(error.into()))?;
+    out.write_all(&row.into_inner().map_err(|error| Error::Output(error.into_error()))?).map_err(Error::Output)
+}
+
+/// A leading apostrophe keeps a spreadsheet from running text as a formula.
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => {
+            let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+            let escaped =
+                text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() });
+            is_formula.then(|| "'".to_owned()).into_iter().chain(escaped).collect()
+        }
+        number => number.to_string(),
+    }
+}

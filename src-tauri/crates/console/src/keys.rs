@@ -1,0 +1,85 @@
+//! Makes a new data directory's keys, and loads those that masking needs.
+
+use std::sync::Arc;
+
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::{Class, Word};
+use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, PublicKeys, random_hex};
+use watchdesk_store::{KeyRecord, Store};
+
+use crate::data_dir::write_private;
+use crate::secrets::Secrets;
+use crate::{Console, DataDir, Error, Result};
+
+const FINGERPRINT_KEY: &str = "fingerprint-key";
+const LISTENER_TOKEN: &str = "listener-token";
+
+/// The database's key record, made on first use. The private keys are on disk before any value is sealed to them.
+pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Result<KeyRecord> {
+    if let Some(record) = store.read(|reader| reader.key_record())? {
+        return Ok(record);
+    }
+    // The write lock keeps two first starts from making different keys.
+    store.write(|writer| {
+        if let Some(record) = writer.key_record()? {
+            return Ok(record);
+        }
+        let store_id = random_hex().expose_secret()[..16].to_owned();
+        let folder = dir.folder("secrets")?;
+        let class_key = |class: Class| -> Result<[u8; 32]> {
+            let key = ClassKey::generate();
+            let path = folder.join(format!("{store_id}-{}.key", class.as_str()));
+            write_private(&path, key.to_hex().expose_secret()).map(|()| key.public())
+        };
+        let (sensitive, secret) = (class_key(Class::Sensitive)?, class_key(Class::Secret)?);
+        let (secrets, key) = (Secrets::new(dir, &store_id, use_keychain)?, random_hex());
+        secrets.set(&fingerprint_key_name(&store_id), &key)?;
+        let record =
+            KeyRecord { store_id, sensitive, secret, fingerprint_check: FingerprintKey::from_hex(&key)?.check() };
+        writer.set_key_record(&record)?;
+        Ok(record)
+    })
+}
+
+/// Named after its database, so that starting a new one in the same folder leaves the old one's key alone.
+fn fingerprint_key_name(store_id: &str) -> String {
+    format!("{store_id}-{FINGERPRINT_KEY}")
+}
+
+impl Console {
+    /// Loaded on first use, so that browsing works on a copy of the database alone.
+    pub(crate) fn masker(&self) -> Result<Arc<Masker>> {
+        let mut masker = self.0.masker.lock();
+        if let Some(masker) = &*masker {
+            return Ok(masker.clone());
+        }
+        let KeyRecord { store_id, sensitive, secret, fingerprint_check } = &self.0.keys;
+        let key = self
+            .0
+            .secrets
+            .get(&fingerprint_key_name(store_id))?
+            .map(|key| FingerprintKey::from_hex(&key))
+            .transpose()?;
+        let key = key.filter(|key| key.check() == *fingerprint_check).ok_or_else(|| {
+            Error::Secrets(format!(
+                "this database's fingerprint key is missing, so nothing new can be stored; restore the `secrets` folder in {}",
+                self.0.dir.path().display()
+            ))
+        })?;
+        Ok(masker.insert(Arc::new(Masker::new(key, PublicKeys { sensitive: *sensitive, secret: *secret }))).clone())
+    }
+
+    /// The listener's bearer token, made on first use.
+    pub fn listener_token(&self) -> Result<SecretString> {
+        if let Some(token) = self.0.secrets.get(LISTENER_TOKEN)? {
+            return Ok(token);
+        }
+        self.0.store.write(|_| match self.0.secrets.get(LISTENER_TOKEN)? {
+            Some(token) => Ok(token),
+            None => {
+                let token = random_hex();
+                self.0.secrets.set(LISTENER_TOKEN, &token).map(|()| token)
+            }
+        })
+    }
+}
