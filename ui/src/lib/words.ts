@@ -1,22 +1,22 @@
 import {
   ArrowRightLeft,
   Ban,
+  Blend,
   BookOpen,
   Bot,
   Circle,
   CircleCheck,
   CircleDashed,
-  CircleDot,
   CircleHelp,
   CircleSlash,
   CircleX,
   Clock,
-  Contrast,
   Eye,
   GitFork,
   Hand,
   Hourglass,
   Layers,
+  Loader,
   type LucideIcon,
   MessageCircleQuestion,
   Shield,
@@ -36,7 +36,7 @@ export const STATUSES: Record<Status, Word> = {
   failed: word("Failed", CircleX, "It ended with an error."),
   awaiting_approval: word("Needs approval", Hand, "It is paused until a person approves or rejects an action."),
   interop_pending: word("Needs answer", MessageCircleQuestion, "It is paused until a person answers a question."),
-  running: word("Running", CircleDot, "It is working now."),
+  running: word("Running", Loader, "It is working now."),
   waiting: word("Waiting", Hourglass, "It waits for sub-tasks or a timer, not for a person."),
   queued: word("Queued", Clock, "It was accepted and has not started yet."),
   completed: word("Completed", CircleCheck, "It ran to its end."),
@@ -67,7 +67,7 @@ export const TREATMENTS: Record<Treatment, Word> = {
 export const VISIBILITIES: Record<Visibility, Word> = {
   raw_access: word("Raw access", Eye, "The agent could receive every annotated input as it is."),
   restricted: word("Restricted", Shield, "The agent could receive no annotated input as it is."),
-  mixed: word("Mixed", Contrast, "The annotated inputs had different treatments."),
+  mixed: word("Mixed", Blend, "The annotated inputs had different treatments."),
 };
 
 export const explain = ({ label, help }: Word) => `${label}: ${help}`;

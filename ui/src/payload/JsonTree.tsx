@@ -5,6 +5,7 @@ import { TreatmentBadge } from "../components/Badges";
 import type { JsonNode, JsonValue } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { Marked } from "../text/Marked";
+import { isOneMark } from "../text/marks";
 
 type Branch = Extract<JsonValue, { items: JsonNode[] }>;
 
@@ -18,7 +19,7 @@ function Leaf({ value }: { value: JsonValue }) {
   switch (value.type) {
     case "text":
       return (
-        <span className="json-text">
+        <span className="json-text" data-bare={isOneMark(value.text)}>
           <Marked text={value.text} limit={800} />
         </span>
       );

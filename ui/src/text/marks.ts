@@ -31,6 +31,8 @@ export function pieces(text: string): Piece[] {
   return found;
 }
 
+export const isOneMark = (text: string) => /^\uFDD0[^\uFDD1]+\uFDD1$/.test(text);
+
 export const shortFingerprint = (mask: Mask) => mask.fingerprint.slice(0, 6);
 
 /** For the clipboard and for tooltips, where a chip cannot be drawn. */

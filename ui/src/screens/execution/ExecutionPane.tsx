@@ -67,7 +67,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   ];
   return (
     <Origin execution={id}>
-      <article className="execution" aria-label="Execution">
+      <article className="execution" aria-label="Execution" data-tab={tab}>
         <Header view={view}>
           <IconButton
             icon={wide ? PanelLeftOpen : PanelLeftClose}

@@ -35,7 +35,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
         <span className="grow" />
         {children}
       </div>
-      {summary.subject && <Line text={summary.subject} className="muted" />}
+      <Line text={summary.subject ? `${summary.source} · ${summary.subject}` : summary.source} className="muted" />
       <Facts
         look="strip"
         facts={[
@@ -49,7 +49,6 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
           ["Model", summary.model ?? UNKNOWN],
           ["Revision", view.revision],
           ["Activity", view.activity],
-          ["Source", summary.source],
         ]}
       />
     </header>

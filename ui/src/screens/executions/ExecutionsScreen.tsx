@@ -11,6 +11,7 @@ import { Split } from "../../components/Split";
 import { Failed } from "../../components/States";
 import { useHeld } from "../../lib/hooks";
 import { ExecutionPane } from "../execution/ExecutionPane";
+import { SourceDialog } from "../sources/SourceDialog";
 import { Welcome } from "../welcome/Welcome";
 import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
@@ -77,5 +78,12 @@ function Browser() {
 }
 
 export function ExecutionsScreen() {
-  return useApp().has_executions ? <Browser /> : <Welcome />;
+  // The form is kept here, so that a first execution does not close it half filled.
+  const [connecting, setConnecting] = useState(false);
+  return (
+    <>
+      {useApp().has_executions ? <Browser /> : <Welcome onConnect={() => setConnecting(true)} />}
+      {connecting && <SourceDialog onClose={() => setConnecting(false)} />}
+    </>
+  );
 }

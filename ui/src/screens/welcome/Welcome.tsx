@@ -1,6 +1,6 @@
 import "./welcome.css";
 import { FileDown, FlaskConical, type LucideIcon, Plug } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { useDemoSwitch, useSources } from "../../app/data";
@@ -8,7 +8,7 @@ import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { ExporterCard } from "../sources/ExporterCard";
 import { SourceCard } from "../sources/SourceCard";
-import { SourceDialog, useSourceKinds } from "../sources/SourceDialog";
+import { useSourceKinds } from "../sources/SourceDialog";
 
 function Way({
   icon: Icon,
@@ -32,10 +32,10 @@ function Way({
 }
 
 /** What the Executions screen shows until there is an execution. */
-export function Welcome() {
+export function Welcome({ onConnect }: { onConnect: () => void }) {
   const { demo: inDemo } = useApp();
   const demo = useDemoSwitch();
-  const [connecting, setConnecting] = useState(false);
+
   const platforms =
     useSourceKinds()
       .data?.map((kind) => kind.label)
@@ -61,23 +61,22 @@ export function Welcome() {
             text="A month of made-up runs and a few live ones, kept apart from your data."
           >
             <Button look="primary" isPending={demo.isPending} isDisabled={inDemo} onPress={() => demo.mutate(true)}>
-              {demo.isPending || inDemo ? "Preparing the demo…" : "Try the demo"}
+              {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
             </Button>
           </Way>
           <Way icon={Plug} title="Fetch from a platform" text={`Read runs from ${platforms} and keep them in sync.`}>
-            <Button onPress={() => setConnecting(true)}>Connect a source</Button>
+            <Button onPress={onConnect}>Connect a source</Button>
           </Way>
           <Way
             icon={FileDown}
             title="Open saved traces"
-            text="OpenTelemetry files or Watchdesk exports. You can also drop them here."
+            text="Choose or drop OpenTelemetry files and Watchdesk exports."
           >
             <Button onPress={() => attempt(api.importFiles())}>Import files</Button>
           </Way>
         </ul>
         <ExporterCard />
       </div>
-      {connecting && <SourceDialog onClose={() => setConnecting(false)} />}
     </div>
   );
 }

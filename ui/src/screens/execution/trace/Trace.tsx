@@ -103,7 +103,7 @@ export function Trace({ trace, steps, raw, onRaw }: Props) {
         <Split
           label="Size of the trace"
           stacked={stacked}
-          initial={stacked ? 45 : 52}
+          initial={stacked ? 48 : 52}
           first={
             <>
               <Toolbar trace={trace} />

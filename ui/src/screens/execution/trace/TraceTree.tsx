@@ -56,6 +56,12 @@ export function TraceTree({ trace }: { trace: TraceState }) {
   const restore = useEffectEvent(() => step !== null && !jump && trace.showStep(step, false));
   useEffect(() => void restore(), []);
 
+  // A step pane that opens below the tree must not cover the row that was just chosen.
+  const hasStep = step !== null;
+  useEffect(() => {
+    if (hasStep) scroller.current?.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [hasStep]);
+
   const rowAt = (index: number) => page?.rows[index - page.offset];
 
   async function moveTo(index: number) {
