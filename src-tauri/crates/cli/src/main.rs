@@ -1,1 +1,47 @@
-fn main() {}
+//! `watchdesk`: the command line. It reads arguments and prints; the console does the work.
+
+mod commands;
+mod failure;
+mod query;
+mod terminal;
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use watchdesk_console::{Console, Options, logging};
+
+use crate::commands::Command;
+use crate::failure::Outcome;
+
+/// Collects, masks and searches the executions of your AI agents.
+#[derive(Parser)]
+#[command(name = "watchdesk", version)]
+struct Cli {
+    /// Where the data is kept [default: WATCHDESK_DATA_DIR, then the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    data_dir: Option<PathBuf>,
+    /// Work on a month of fictional runs, kept apart from your own data
+    #[arg(long, global = true, display_order = 100)]
+    demo: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(query::shield_negations(std::env::args_os()));
+    run(cli).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(Cli { data_dir, demo, command }: Cli) -> Outcome {
+    let console = Console::open(Options { data_dir, demo, keychain: true })?;
+    logging::start(console.data_dir());
+    if demo {
+        terminal::note("Demo: these runs are fictional.");
+        console.fill_demo()?;
+    }
+    let mut out = BufWriter::new(std::io::stdout());
+    command.run(&console, &mut out)?;
+    Ok(out.flush()?)
+}

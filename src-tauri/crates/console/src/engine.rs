@@ -76,6 +76,9 @@ impl Engine {
         let mut tasks = JoinSet::new();
         tasks.spawn(crate::upkeep::watch(console.clone()));
         tasks.spawn(crate::upkeep::tidy(console.clone()));
+        if console.is_demo() {
+            tasks.spawn(crate::demo::live(console.clone()));
+        }
         Self { console: console.clone(), tasks, _locks: locks }
     }
 }

@@ -6,6 +6,7 @@ mod app;
 mod browse;
 mod console;
 mod data_dir;
+pub mod demo;
 mod engine;
 mod error;
 mod export;

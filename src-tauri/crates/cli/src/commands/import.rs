@@ -1,0 +1,46 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use watchdesk_console::{Console, Input};
+use watchdesk_model::view::ImportReport;
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal::format::counted;
+use crate::terminal::{note, progress};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders, or - for stdin. The format is detected
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// File the executions under this source [default: each document's own, else "import"]
+    #[arg(long, value_name = "NAME")]
+    source: Option<String>,
+}
+
+pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let input = |path: PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path) };
+    let inputs: Vec<_> = args.files.into_iter().map(input).collect();
+    let bar = progress("{spinner} Importing: {bytes}{prefix}, {msg}");
+    let report = console.import(&inputs, args.source.as_deref(), |report| {
+        bar.set_position(report.bytes_read);
+        let percent = report.bytes_total.and_then(|total| (report.bytes_read * 100).checked_div(total));
+        bar.set_prefix(percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default());
+        bar.set_message(kept(report));
+    });
+    bar.finish_and_clear();
+    let report = report?;
+
+    report.rejections.iter().for_each(note);
+    let printed = writeln!(out, "Imported {}.", kept(&report)).and_then(|()| out.flush());
+    if report.rejected == 0 {
+        return Ok(printed?);
+    }
+    let listed = report.rejections.len() as u64;
+    let more = if listed < report.rejected { format!("; the first {listed} are listed") } else { String::new() };
+    Err(Failure::Failed(format!("{} could not be imported{more}", counted(report.rejected, "record"))))
+}
+
+fn kept(report: &ImportReport) -> String {
+    format!("{} with {}", counted(report.executions, "execution"), counted(report.steps, "step"))
+}

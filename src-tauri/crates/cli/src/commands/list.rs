@@ -1,0 +1,109 @@
+use std::io::Write;
+
+use chrono_tz::Tz;
+use watchdesk_console::{Console, searches_protected, system_clock};
+use watchdesk_model::Summary;
+use watchdesk_model::query::Clock;
+use watchdesk_model::view::{PageRequest, Sort};
+
+use crate::failure::Outcome;
+use crate::query::QueryArgs;
+use crate::terminal::Column::{Fixed, Flexible, Number};
+use crate::terminal::{self, Cell, Table, format, note};
+
+const PAGE: usize = 500;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    query: QueryArgs,
+    /// The most rows to print
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    limit: usize,
+    /// Greatest first; unknown values come last
+    #[arg(long, ignore_case = true, default_value_t, value_parser = super::word::<Sort>())]
+    sort: Sort,
+    /// Least, or oldest, first
+    #[arg(long)]
+    ascending: bool,
+    /// Print only the number of matches
+    #[arg(long)]
+    count: bool,
+    /// Print an array of summaries
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let (query, clock) = (args.query.text(), system_clock());
+    if searches_protected(&query) {
+        note("The query holds a value that is always masked, so it cannot be found by its text. Try fingerprint:HEX.");
+    }
+    if args.count {
+        return Ok(writeln!(out, "{}", console.count(&query, clock)?)?);
+    }
+    let request =
+        PageRequest { query: query.clone(), sort: args.sort, ascending: args.ascending, ..Default::default() };
+    let (rows, more) = rows(console, request, args.limit, clock)?;
+    if args.json {
+        return Ok(writeln!(out, "{}", terminal::json(&rows)?)?);
+    }
+    if !rows.is_empty() {
+        table(&rows, clock.zone, out)?;
+        out.flush()?;
+    }
+    if more {
+        note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.count(&query, clock)?));
+    } else if rows.is_empty() && query.is_empty() {
+        note("No executions yet. Import a file, add a source, or try `watchdesk --demo list`.");
+    } else if rows.is_empty() {
+        note("No execution matches.");
+    }
+    Ok(())
+}
+
+/// Up to `limit` rows, and whether there are more.
+fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Clock) -> Outcome<(Vec<Summary>, bool)> {
+    let mut rows = Vec::new();
+    loop {
+        request.limit = (limit - rows.len()).saturating_add(1).min(PAGE) as u32;
+        let page = console.list(&request, clock)?;
+        rows.extend(page.rows.into_iter().map(Summary::rendered));
+        if rows.len() > limit || page.next.is_none() {
+            let more = rows.len() > limit;
+            rows.truncate(limit);
+            return Ok((rows, more));
+        }
+        (request.after, request.as_of) = (page.next, Some(page.as_of));
+    }
+}
+
+fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()> {
+    let started = format!("STARTED ({zone})");
+    let columns = [
+        Fixed("ID"),
+        Fixed("STATUS"),
+        Fixed(&started),
+        Number("TOOK"),
+        Number("TOKENS"),
+        Number("COST"),
+        Flexible("SOURCE"),
+        Flexible("AGENT"),
+        Flexible("SUBJECT"),
+    ];
+    let cells = rows.iter().map(|row| {
+        let seen = || format!("seen {}", format::time(row.first_seen_at, zone));
+        [
+            row.id.to_string().into(),
+            format::status(row.status),
+            row.started_at.map_or_else(seen, |start| format::time(start, zone)).into(),
+            Cell::optional(row.duration_ms.map(format::duration)),
+            Cell::optional(format::tokens(row.input_tokens, row.output_tokens)),
+            Cell::optional(row.cost.map(format::cost)),
+            row.source.clone().into(),
+            Cell::optional(row.agent.as_ref()),
+            row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),
+        ]
+    });
+    Table::new(columns, cells).write(out)
+}

@@ -1,0 +1,97 @@
+mod steps;
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+use watchdesk_console::{Console, Rendered, system_zone};
+use watchdesk_model::Execution;
+
+use crate::failure::Outcome;
+use crate::terminal::{self, escaped, format};
+
+/// A longer section is cut, and says so.
+const SECTION_LINES: usize = 40;
+const LINE_CHARS: usize = 400;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Watchdesk's id or, if only one execution has it, the source's
+    id: String,
+    /// Print everything, with each step's input and output
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let shown = console.rendered(&console.resolve(&args.id)?)?;
+    if args.json {
+        return Ok(writeln!(out, "{}", terminal::json(&shown.json()?)?)?);
+    }
+    facts(&shown, out)?;
+    let Execution { error, diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
+    section("Error", error.as_ref().or(shown.summary.error.as_ref()).map_or("", String::as_str), out)?;
+    let diagnostics: Vec<_> = diagnostics.iter().map(|one| format!("{}: {}", one.level, one.message)).collect();
+    section("Diagnostics", &diagnostics.join("\n"), out)?;
+    payload("Waiting on", &shown.execution.waiting_on, out)?;
+    payload("Input", &shown.execution.input, out)?;
+    let paths: Vec<_> =
+        input_agent_visibility.iter().map(|one| format!("{:13}  {}", one.treatment, one.path)).collect();
+    section("What the agent could receive", &paths.join("\n"), out)?;
+    payload("Output", &shown.execution.output, out)?;
+    section("Conclusion", conclusion.as_deref().unwrap_or_default(), out)?;
+    Ok(steps::write(&shown, out)?)
+}
+
+fn facts(Rendered { summary, execution, .. }: &Rendered, out: &mut impl Write) -> io::Result<()> {
+    let zone = system_zone();
+    let time = |time| format!("{} {zone}", format::time(time, zone));
+    let known = |count: Option<u64>| count.map_or("unknown".into(), |count| count.to_string());
+    let (input, output) = (summary.input_tokens, summary.output_tokens);
+    let own_word = execution.source_status.as_ref().filter(|word| **word != summary.status.to_string());
+    let facts = [
+        ("Id", Some(summary.id.to_string())),
+        ("Source", Some(format!("{} ({})", summary.source, summary.external_id))),
+        ("Status", Some(own_word.map_or(summary.status.to_string(), |word| format!("{} ({word})", summary.status)))),
+        ("Agent", summary.agent.clone()),
+        ("Revision", execution.revision.clone()),
+        ("Subject", summary.subject.clone()),
+        ("Started", summary.started_at.map(time)),
+        ("First seen", summary.started_at.is_none().then(|| time(summary.first_seen_at))),
+        ("Took", summary.duration_ms.map(format::duration)),
+        ("Model", summary.model.clone()),
+        ("Tokens", input.or(output).map(|_| format!("{} in, {} out", known(input), known(output)))),
+        ("Cost", summary.cost.map(format::cost)),
+        ("Conversation", summary.conversation_id.clone()),
+        ("Parent", execution.parent_id.clone()),
+        ("Visibility", summary.visibility.map(|visibility| visibility.to_string())),
+    ];
+    let mut known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
+    known.try_for_each(|(label, value)| writeln!(out, "{label:12}  {}", escaped(&value)))
+}
+
+fn payload(title: &str, value: &Option<Value>, out: &mut impl Write) -> io::Result<()> {
+    match value {
+        None => Ok(()),
+        Some(Value::String(text)) => section(title, text, out),
+        Some(value) => section(title, &format!("{value:#}"), out),
+    }
+}
+
+/// Indented, so that no line of a payload can pass for one of ours.
+fn section(title: &str, text: &str, out: &mut impl Write) -> io::Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n{title}")?;
+    let mut lines = text.lines();
+    let mut is_cut = false;
+    for line in lines.by_ref().take(SECTION_LINES) {
+        let cut = line.char_indices().nth(LINE_CHARS).map(|(at, _)| format!("{}…", &line[..at]));
+        is_cut |= cut.is_some();
+        writeln!(out, "{}", format!("  {}", escaped(cut.as_deref().unwrap_or(line))).trim_end())?;
+    }
+    if is_cut || lines.next().is_some() {
+        writeln!(out, "  … (--json has all of it)")?;
+    }
+    Ok(())
+}

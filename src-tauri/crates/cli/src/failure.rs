@@ -1,0 +1,46 @@
+//! How a command ends badly, and the exit status for each way.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use watchdesk_console::Error;
+
+use crate::terminal;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub enum Failure {
+    Failed(String),
+    Usage(String),
+    /// The reader of stdout has had enough, as `head` does.
+    PipeClosed,
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::Failed(message) => (message, 1),
+            Self::Usage(message) => (message, 2),
+            Self::PipeClosed => return ExitCode::SUCCESS,
+        };
+        terminal::note(format_args!("watchdesk: {message}"));
+        ExitCode::from(status)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Query(query) => Self::Usage(query.message),
+            Error::Output(cause) if cause.kind() == ErrorKind::BrokenPipe => Self::PipeClosed,
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}
+
+/// For writes to stdout. Any other I/O error needs words of its own.
+impl From<io::Error> for Failure {
+    fn from(cause: io::Error) -> Self {
+        Error::Output(cause).into()
+    }
+}

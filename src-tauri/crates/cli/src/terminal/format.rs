@@ -1,0 +1,46 @@
+//! Values as people read them. An unknown value is a dash, never a zero.
+
+use chrono_tz::Tz;
+use console::Color;
+use watchdesk_model::{Status, Timestamp};
+
+use super::Cell;
+
+pub const UNKNOWN: &str = "-";
+
+pub fn time(time: Timestamp, zone: Tz) -> String {
+    time.utc().with_timezone(&zone).format("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+pub fn duration(millis: u64) -> String {
+    let seconds = millis / 1000;
+    match seconds {
+        0 => format!("{millis}ms"),
+        1..60 => format!("{seconds}.{}s", millis % 1000 / 100),
+        60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        3600..86_400 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+        _ => format!("{}d{:02}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}
+
+pub fn tokens(input: Option<u64>, output: Option<u64>) -> Option<u64> {
+    input.into_iter().chain(output).reduce(u64::saturating_add)
+}
+
+pub fn cost(cost: f64) -> String {
+    if cost > 0.0 && cost < 0.0001 { "<0.0001".into() } else { format!("{cost:.4}") }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn status(status: Status) -> Cell {
+    let colour = match status {
+        Status::Failed => Some(Color::Red),
+        Status::Completed => Some(Color::Green),
+        Status::Running => Some(Color::Blue),
+        _ => status.is_parked().then_some(Color::Yellow),
+    };
+    Cell::from(status.to_string()).coloured(colour)
+}

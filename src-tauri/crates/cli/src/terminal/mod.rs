@@ -1,0 +1,56 @@
+//! Writes for a terminal. Text from a source passes through [`escaped`], so it cannot move the cursor or reorder a line.
+
+pub mod format;
+mod table;
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+pub use self::table::{Cell, Column, Table};
+
+/// Controls, and characters that are invisible or change the direction of text. Joiners stay: scripts need them.
+fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// `text` on one line, with each hidden character as its escape.
+pub fn escaped(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// Indented JSON. Hidden characters, which JSON allows inside strings, are written as escapes with the same value.
+pub fn json(value: &impl Serialize) -> io::Result<String> {
+    let mut shown = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if c == '\n' || !is_hidden(c) {
+            shown.push(c);
+            continue;
+        }
+        for unit in c.encode_utf16(&mut [0; 2]) {
+            write!(shown, "\\u{unit:04x}").map_err(io::Error::other)?;
+        }
+    }
+    Ok(shown)
+}
+
+/// One line on stderr. Where nobody reads that any more, the work still goes on.
+pub fn note(message: impl Display) {
+    writeln!(io::stderr(), "{}", escaped(&message.to_string())).ok();
+}
+
+/// Drawn on stderr, and only if that is a terminal.
+pub fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let bar = ProgressBar::no_length().with_style(style);
+    bar.enable_steady_tick(std::time::Duration::from_millis(120));
+    bar
+}

@@ -1,0 +1,80 @@
+//! Writes a run as the spans that an instrumented agent would export, by the GenAI conventions.
+
+use serde_json::{Value, json};
+use watchdesk_model::{Execution, Step, StepKind, Timestamp, Word};
+
+use super::run::{message, text};
+
+const ROOT_SPAN: usize = 1;
+
+/// One `ResourceSpans`. A run without an end lost its root span, as when its process is killed.
+pub fn resource_spans(run: &Execution) -> Value {
+    let said = |role, words: &Option<String>| Some(json!([message(role, text(words.as_deref()?))]).to_string());
+    let root = Step {
+        name: format!("invoke_agent {}", run.agent.as_deref().unwrap_or_default()),
+        started_at: run.started_at,
+        ended_at: run.ended_at,
+        error: run.error.clone(),
+        ..Step::default()
+    };
+    let about_run = strings([
+        ("gen_ai.operation.name", Some("invoke_agent".into())),
+        ("gen_ai.input.messages", said("user", &run.subject)),
+        ("gen_ai.output.messages", said("assistant", &run.conclusion)),
+    ]);
+    let root = run.ended_at.map(|_| span(run, ROOT_SPAN, &root, about_run));
+    let steps = run.steps.iter().zip(ROOT_SPAN + 1..).map(|(step, number)| span(run, number, step, attributes(step)));
+    let resource = strings([
+        ("service.name", run.source.clone()),
+        ("service.version", run.revision.clone()),
+        ("deployment.environment.name", run.environment.clone()),
+    ]);
+    json!({"resource": {"attributes": resource}, "scopeSpans": [{"spans": steps.chain(root).collect::<Vec<_>>()}]})
+}
+
+fn span(run: &Execution, number: usize, step: &Step, mut attributes: Vec<Value>) -> Value {
+    let id = |number| format!("{:.12}{number:04x}", run.id);
+    let nanos = |time: Option<Timestamp>| time.map(|time| format!("{}000", time.micros()));
+    attributes.extend(strings([
+        ("gen_ai.agent.name", run.agent.clone()),
+        ("gen_ai.conversation.id", run.conversation_id.clone()),
+    ]));
+    json!({
+        "traceId": run.id,
+        "spanId": id(number),
+        "parentSpanId": if number == ROOT_SPAN { String::new() } else { id(ROOT_SPAN) },
+        "name": step.name,
+        "startTimeUnixNano": nanos(step.started_at),
+        "endTimeUnixNano": nanos(step.ended_at),
+        "attributes": attributes,
+        "status": step.error.as_ref().map_or(json!({}), |error| json!({"code": 2, "message": error})),
+    })
+}
+
+fn attributes(step: &Step) -> Vec<Value> {
+    let [input, output] = [&step.input, &step.output].map(|payload| payload.as_ref().map(Value::to_string));
+    if step.kind == StepKind::Tool {
+        return strings([
+            ("gen_ai.operation.name", Some("execute_tool".into())),
+            ("gen_ai.tool.name", Some(step.name.clone())),
+            ("gen_ai.tool.call.arguments", input),
+            ("gen_ai.tool.call.result", output),
+            ("watchdesk.tool.risk", step.risk.map(|risk| risk.as_str().into())),
+        ]);
+    }
+    let mut attributes = strings([
+        ("gen_ai.operation.name", Some("chat".into())),
+        ("gen_ai.provider.name", step.provider.clone()),
+        ("gen_ai.request.model", step.requested_model.clone()),
+        ("gen_ai.response.model", step.model.clone()),
+        ("gen_ai.input.messages", input),
+        ("gen_ai.output.messages", output),
+    ]);
+    let usage = [("gen_ai.usage.input_tokens", step.input_tokens), ("gen_ai.usage.output_tokens", step.output_tokens)];
+    attributes.extend(usage.into_iter().filter_map(|(key, n)| Some(json!({"key": key, "value": {"intValue": n?}}))));
+    attributes
+}
+
+fn strings<const N: usize>(pairs: [(&str, Option<String>); N]) -> Vec<Value> {
+    pairs.into_iter().filter_map(|(key, text)| Some(json!({"key": key, "value": {"stringValue": text?}}))).collect()
+}
