@@ -79,6 +79,7 @@ impl Engine {
         if console.is_demo() {
             tasks.spawn(crate::demo::live(console.clone()));
         }
+        tasks.spawn(crate::sync::follow_sources(console.clone()));
         Self { console: console.clone(), tasks, _locks: locks }
     }
 }

@@ -169,7 +169,7 @@ impl Console {
     }
 
     /// The commit stands whatever happens here.
-    fn after_ingest(&self) {
+    pub(crate) fn after_ingest(&self) {
         if let Err(error) = self.clear_stale_log() {
             tracing::warn!(%error, "emptying the write-ahead log is put off");
         }

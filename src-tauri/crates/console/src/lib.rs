@@ -15,6 +15,8 @@ mod ingest;
 mod keys;
 pub mod logging;
 mod secrets;
+mod sources;
+mod sync;
 mod upkeep;
 
 pub use app::{system_clock, system_zone};
@@ -25,4 +27,5 @@ pub use engine::Engine;
 pub use error::{Error, Result};
 pub use export::{ExportFormat, Rendered};
 pub use import::Input;
+pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_sources::otlp::Encoding;

@@ -9,8 +9,21 @@ CREATE TABLE meta (
 INSERT INTO meta VALUES ('revision', 0);
 
 CREATE TABLE sources (
-    name TEXT PRIMARY KEY COLLATE NOCASE
+    name TEXT PRIMARY KEY COLLATE NOCASE,
+    config TEXT NOT NULL, -- JSON, and never a token
+    has_token INTEGER NOT NULL,
+    paused INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    wakes INTEGER NOT NULL,
+    horizon INTEGER NOT NULL,
+    state TEXT NOT NULL -- JSON
 ) STRICT;
+
+-- Executions up to last_key under this name were fetched, so a new source of the name may take them over.
+CREATE TABLE removed_sources (
+    name TEXT PRIMARY KEY,
+    last_key INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- One narrow row per execution, derived from its parts.
 CREATE TABLE executions (

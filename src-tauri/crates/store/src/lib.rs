@@ -23,3 +23,4 @@ pub use merge::{Arrival, Merge};
 pub use meta::KeyRecord;
 pub use reading::Run;
 pub use schema::Schema;
+pub use sources::{SourceRecord, SyncState, Unfinished};

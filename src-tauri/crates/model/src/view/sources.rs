@@ -102,7 +102,7 @@ words! {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct SyncProgress {
     pub fetched: u64,
     /// Listed so far and in need of fetching.

@@ -5,7 +5,7 @@ use url::{Host, Url};
 use crate::SourceError;
 
 /// The address is stored in clear, so it may hold nothing that could be a credential.
-pub fn parse_address(text: &str) -> Result<Url, SourceError> {
+pub(super) fn parse_address(text: &str) -> Result<Url, SourceError> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
     let url = url.ok_or_else(|| {
         SourceError::settings("The address must be a URL that starts with http:// or https://, followed by a host.")
@@ -19,9 +19,9 @@ pub fn parse_address(text: &str) -> Result<Url, SourceError> {
     Ok(url)
 }
 
-/// Whether a token that was given for one address may go to the other.
-pub fn same_origin(one: &str, other: &str) -> bool {
-    matches!((parse_address(one), parse_address(other)), (Ok(one), Ok(other)) if one.origin() == other.origin())
+/// Scheme, host and port: the reach of a token.
+pub fn origin(address: &str) -> Option<String> {
+    parse_address(address).ok().map(|url| url.origin().ascii_serialization())
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {

@@ -18,7 +18,7 @@ use serde_json::Value;
 use url::Url;
 use watchdesk_model::view::{Setting, SourceConfig};
 
-pub use self::address::{parse_address, same_origin};
+pub use self::address::origin;
 use self::trouble::Route;
 pub use self::trouble::retry_after;
 use crate::SourceError;
@@ -81,7 +81,7 @@ impl Http {
         auth_header: &str,
         network: &Network,
     ) -> Result<Self, SourceError> {
-        let base = parse_address(&config.url)?;
+        let base = address::parse_address(&config.url)?;
         let auth_header = config.settings.get(AUTH_HEADER).map_or(auth_header, String::as_str);
         let mut builder = Client::builder()
             .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))

@@ -14,7 +14,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::Value;
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
 use watchdesk_model::view::{SourceConfig, Trouble};
-use watchdesk_sources::http::{Http, Network, retry_after, same_origin};
+use watchdesk_sources::http::{Http, Network, origin, retry_after};
 use watchdesk_sources::{SourceError, registry};
 
 const TOKEN: &str = "open-sesame-4711";
@@ -242,8 +242,8 @@ fn bad_settings_are_named_without_being_quoted() {
 
 #[test]
 fn an_origin_is_scheme_host_and_port() {
-    assert!(same_origin("https://a.test/one", "HTTPS://A.test:443/two"));
+    assert_eq!(origin("https://a.test/one"), origin("HTTPS://A.test:443/two"));
     for other in ["http://a.test", "https://a.test:8443", "https://b.a.test", "a.test"] {
-        assert!(!same_origin("https://a.test", other), "{other}");
+        assert_ne!(origin("https://a.test"), origin(other));
     }
 }

@@ -1,0 +1,286 @@
+//! One pass over a source: list what changed, fetch it, and store it as it comes.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use chrono::TimeDelta;
+use futures_util::{StreamExt, stream};
+use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level, Timestamp};
+use watchdesk_sources::{Listed, Source, SourceError};
+use watchdesk_store::{SourceRecord, SyncState, Unfinished};
+
+use super::back_off;
+use super::pages::Pages;
+use super::syncer::record_state;
+use crate::{Console, Error};
+
+type Result<T> = std::result::Result<T, SourceError>;
+
+/// A change can show in the list later than its time says.
+const OVERLAP: TimeDelta = TimeDelta::seconds(60);
+const PARKED_EVERY: Duration = Duration::from_secs(15);
+const AT_ONCE: usize = 4;
+const BATCH: usize = 20;
+/// With this many unanswered in a row, the source is gone and not the runs.
+const MOST_UNANSWERED: usize = 2 * AT_ONCE;
+
+/// What one process carries from pass to pass. Losing it costs only requests.
+#[derive(Default)]
+pub struct Memory {
+    /// Runs ahead of the stored watermark, which stays behind a run that could not be read.
+    watermark: Option<Timestamp>,
+    unreadable: BTreeMap<String, Unreadable>,
+    parked_listed_at: Option<Instant>,
+    wrote_progress: bool,
+}
+
+impl Memory {
+    pub fn wrote_progress(&mut self) -> bool {
+        std::mem::take(&mut self.wrote_progress)
+    }
+}
+
+struct Unreadable {
+    error: SourceError,
+    /// `None` for a run that is found without the list of changes.
+    updated_at: Option<Timestamp>,
+    failures: u32,
+    due: Instant,
+}
+
+struct Wanted {
+    id: String,
+    updated_at: Option<Timestamp>,
+}
+
+pub struct Pass<'a> {
+    console: &'a Console,
+    record: &'a SourceRecord,
+    source: &'a dyn Source,
+    memory: &'a mut Memory,
+    report: &'a (dyn Fn(SyncProgress) + Sync),
+    progress: SyncProgress,
+    tried: HashSet<String>,
+    unanswered: usize,
+    pub stored: u64,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(
+        console: &'a Console,
+        record: &'a SourceRecord,
+        source: &'a dyn Source,
+        memory: &'a mut Memory,
+        report: &'a (dyn Fn(SyncProgress) + Sync),
+    ) -> Self {
+        let (progress, tried) = Default::default();
+        Self { console, record, source, memory, report, progress, tried, unanswered: 0, stored: 0 }
+    }
+
+    /// How far the source has now been read, and whether any of its runs is live.
+    pub async fn run(&mut self, asked: bool) -> Result<(SyncState, bool)> {
+        let mut state = self.record.state.clone();
+        let goes_further_back = state.reached.is_none_or(|reached| self.record.horizon < reached);
+        let is_due = self.memory.parked_listed_at.is_none_or(|at| at.elapsed() >= PARKED_EVERY);
+        if asked {
+            self.memory.unreadable.values_mut().for_each(|run| run.due = Instant::now());
+        }
+        let parked = if asked || is_due || goes_further_back { Some(self.list_parked().await?) } else { None };
+        let parked_ids: Option<HashSet<_>> =
+            parked.as_ref().map(|runs| runs.iter().map(|run| run.id.clone()).collect());
+
+        let watermark = self.memory.watermark.max(state.watermark);
+        let since = watermark.filter(|_| !goes_further_back).map(|mark| mark.plus(-OVERLAP));
+        let floor = since.unwrap_or(self.record.horizon).max(self.record.horizon);
+        let (newest, next_older) = self.walk(floor, parked_ids.as_ref().filter(|_| goes_further_back)).await?;
+        if let Some(parked) = parked {
+            self.fetch_changed(parked).await?;
+            self.memory.parked_listed_at = Some(Instant::now());
+        }
+        self.reread(parked_ids.as_ref()).await?;
+
+        // One run dated in the future must not hide everything until then.
+        self.memory.watermark = watermark.max(newest).map(|mark| mark.min(Timestamp::now()));
+        let held_back = self.memory.unreadable.values().filter_map(|run| run.updated_at);
+        state.watermark = held_back.chain(self.memory.watermark).min();
+        if goes_further_back {
+            (state.reached, state.next_older) = (Some(self.record.horizon), next_older);
+        }
+        state.problem = self.problem();
+        Ok((state, self.unfinished().await?.iter().any(|run| !run.status.is_parked())))
+    }
+
+    async fn list_parked(&self) -> Result<Vec<Listed>> {
+        let (mut pages, mut runs) = (Pages::default(), Vec::new());
+        loop {
+            let page = self.source.list_parked(pages.token()).await?;
+            runs.extend(pages.take(page));
+            if !pages.advance()? {
+                return Ok(runs);
+            }
+        }
+    }
+
+    /// Fetches what changed since `floor`. Returns the newest change, and the first one before `floor` that is not
+    /// among the runs that are `loaded_anyway`.
+    async fn walk(
+        &mut self,
+        floor: Timestamp,
+        loaded_anyway: Option<&HashSet<String>>,
+    ) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+        let (mut pages, mut newest, mut is_first) = (Pages::default(), None, true);
+        loop {
+            let page = self.source.list(pages.token()).await?;
+            let (recent, older): (Vec<_>, Vec<_>) =
+                pages.take(page).into_iter().partition(|run| run.updated_at >= floor);
+            // Later pages are read later, when changes that this pass has not seen may have been made.
+            if std::mem::take(&mut is_first) {
+                newest = recent.iter().map(|run| run.updated_at).max();
+            }
+            self.fetch_changed(recent).await?;
+            let left_out = older.iter().filter(|run| loaded_anyway.is_none_or(|loaded| !loaded.contains(&run.id)));
+            let next_older = left_out.map(|run| run.updated_at).max();
+            if next_older.is_some() || !pages.advance()? {
+                return Ok((newest, next_older));
+            }
+        }
+    }
+
+    async fn fetch_changed(&mut self, listed: Vec<Listed>) -> Result<()> {
+        let name = self.record.config.name.clone();
+        let changed = self.console.blocking(move |console| {
+            console.0.store.read(|reader| {
+                let mut changed = Vec::new();
+                for Listed { id, updated_at } in listed {
+                    if reader.updated_at(&ExecutionId::of(&name, &id))? != Some(updated_at) {
+                        changed.push(Wanted { id, updated_at: Some(updated_at) });
+                    }
+                }
+                Ok(changed)
+            })
+        });
+        self.fetch(changed.await.map_err(storage)?, true).await
+    }
+
+    /// The runs that the list of changes says nothing about: the live ones, those that could not be read, and parked
+    /// ones that the source no longer lists as such.
+    async fn reread(&mut self, still_parked: Option<&HashSet<String>>) -> Result<()> {
+        let has_left = |id: &String| still_parked.is_some_and(|parked| !parked.contains(id));
+        let unfinished = self.unfinished().await?.into_iter();
+        let ids = unfinished.filter_map(|run| run.external_id.filter(|id| !run.status.is_parked() || has_left(id)));
+        let wanted = ids.chain(self.memory.unreadable.keys().cloned()).map(|id| Wanted { id, updated_at: None });
+        self.fetch(wanted.collect(), false).await
+    }
+
+    async fn unfinished(&self) -> Result<Vec<Unfinished>> {
+        let name = self.record.config.name.clone();
+        let read = self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.unfinished(&name))?));
+        read.await.map_err(storage)
+    }
+
+    async fn fetch(&mut self, mut wanted: Vec<Wanted>, shows_progress: bool) -> Result<()> {
+        let is_due = |id: &String| self.memory.unreadable.get(id).is_none_or(|run| run.due <= Instant::now());
+        wanted.retain(|run| is_due(&run.id) && self.tried.insert(run.id.clone()));
+        if shows_progress && !wanted.is_empty() {
+            self.progress.found += wanted.len() as u64;
+            (self.report)(self.progress);
+        }
+        let (source, mut wanted) = (self.source, wanted.into_iter());
+        while wanted.len() > 0 {
+            let batch: Vec<_> = wanted.by_ref().take(BATCH).collect();
+            let size = batch.len() as u64;
+            let calls = stream::iter(batch).map(|run| async move { (source.fetch(&run.id).await, run) });
+            let mut answers = calls.buffered(AT_ONCE).boxed();
+            let (mut found, mut gone, mut ended) = (Vec::new(), Vec::new(), Ok(()));
+            while ended.is_ok()
+                && let Some((answer, run)) = answers.next().await
+            {
+                match answer {
+                    Ok(answer) => {
+                        self.unanswered = 0;
+                        self.memory.unreadable.remove(&run.id);
+                        answer.map_or_else(|| gone.push(run.id), |execution| found.push(execution));
+                    }
+                    Err(error) => ended = self.put_off(run, error),
+                }
+            }
+            drop(answers);
+            self.store(found, gone).await?;
+            ended?;
+            if shows_progress {
+                self.advance(size).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a run that could not be read. A cause that is not about this run ends the pass.
+    fn put_off(&mut self, run: Wanted, error: SourceError) -> Result<()> {
+        self.unanswered += usize::from(matches!(error.trouble, Trouble::Timeout | Trouble::Connection));
+        let may_be_the_run = matches!(
+            error.trouble,
+            Trouble::Protocol | Trouble::Server | Trouble::Forbidden | Trouble::Timeout | Trouble::Connection
+        );
+        if !may_be_the_run || error.retry_after.is_some() {
+            return Err(error);
+        }
+        let before = self.memory.unreadable.remove(&run.id);
+        let failures = before.as_ref().map_or(1, |before| before.failures.saturating_add(1));
+        let updated_at = run.updated_at.or(before.and_then(|before| before.updated_at));
+        let due = Instant::now() + back_off(failures);
+        self.memory.unreadable.insert(run.id, Unreadable { error: error.clone(), updated_at, failures, due });
+        if self.unanswered < MOST_UNANSWERED { Ok(()) } else { Err(error) }
+    }
+
+    async fn store(&mut self, found: Vec<Execution>, gone: Vec<String>) -> Result<()> {
+        let (name, count) = (self.record.config.name.clone(), found.len() as u64);
+        let write = self.console.blocking(move |console| {
+            if !found.is_empty() {
+                console.keep_fetched(&name, found)?;
+            }
+            let give_up = |id: &String| {
+                console.0.store.write(|writer| writer.give_up_on(&ExecutionId::of(&name, id), vanished()))
+            };
+            Ok(gone.iter().try_for_each(give_up)?)
+        });
+        write.await.map_err(storage)?;
+        self.stored += count;
+        Ok(())
+    }
+
+    async fn advance(&mut self, by: u64) -> Result<()> {
+        self.progress.fetched += by;
+        (self.report)(self.progress);
+        // A pass of less than a batch is over before anyone could read its progress.
+        if self.progress.found >= BATCH as u64 {
+            self.memory.wrote_progress = true;
+            let state = SyncState { progress: Some(self.progress), ..self.record.state.clone() };
+            record_state(self.console, self.record, state).await.map_err(storage)?;
+        }
+        Ok(())
+    }
+
+    fn problem(&self) -> Option<SourceProblem> {
+        let cause = &self.memory.unreadable.values().next()?.error;
+        let runs = match self.memory.unreadable.len() {
+            1 => "1 run".to_owned(),
+            count => format!("{count} runs"),
+        };
+        let message = format!("{runs} could not be read and will be tried again; the rest is up to date. {cause}");
+        Some(SourceProblem { trouble: cause.trouble, message })
+    }
+}
+
+fn vanished() -> Diagnostic {
+    Diagnostic {
+        level: Level::Warning,
+        code: Some("gone_at_source".to_owned()),
+        message: "The source no longer has this run. This is the last that was read of it.".to_owned(),
+        step_id: None,
+    }
+}
+
+pub fn storage(error: Error) -> SourceError {
+    SourceError::new(Trouble::Storage, format!("What was fetched could not be stored: {error}."))
+}

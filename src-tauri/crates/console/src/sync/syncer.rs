@@ -1,0 +1,166 @@
+//! What surrounds a pass: the lock, the source's wish to be left alone, and the record of how it went.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use watchdesk_model::Timestamp;
+use watchdesk_model::view::{SourceProblem, SyncProgress};
+use watchdesk_sources::{Source, SourceError};
+use watchdesk_store::{SourceRecord, SyncState};
+
+use super::pass::{Memory, Pass, storage};
+use super::{SyncOutcome, back_off, lock_name};
+use crate::{Console, Error, Lock, Result};
+
+const WHILE_LIVE: Duration = Duration::from_secs(2);
+const WHILE_IDLE: Duration = Duration::from_secs(3);
+const LOCK_POLL: Duration = Duration::from_millis(100);
+/// A pass that found nothing is written down only this often, so that an idle engine leaves the disk alone.
+const QUIET_RECORD: TimeDelta = TimeDelta::seconds(15);
+
+/// Makes passes over one revision of one source.
+pub struct Syncer {
+    console: Console,
+    pub name: String,
+    revision: i64,
+    /// Kept while it works, for its open connections.
+    source: Option<Box<dyn Source>>,
+    memory: Memory,
+}
+
+pub struct Report {
+    pub outcome: SyncOutcome,
+    /// Until the next pass.
+    pub pause: Duration,
+    /// What is left of a `Retry-After`.
+    pub asked_to_wait: Option<Duration>,
+}
+
+impl Syncer {
+    pub fn new(console: Console, record: &SourceRecord) -> Self {
+        let name = record.config.name.clone();
+        Self { console, name, revision: record.revision, source: None, memory: Memory::default() }
+    }
+
+    /// If a person `asked` for it, the pass leaves nothing for later.
+    pub async fn pass(&mut self, asked: bool, progress: &(dyn Fn(SyncProgress) + Sync)) -> Result<Report> {
+        let _lock = self.lock().await?;
+        let name = self.name.clone();
+        let record = self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.source(&name))?));
+        let record =
+            record.await?.filter(|record| record.revision == self.revision).ok_or_else(|| changed(&self.name))?;
+        let before = &record.state;
+        if let Some(wait) = before.not_before.map(until).filter(|wait| !wait.is_zero()) {
+            let outcome = SyncOutcome { fetched: 0, problem: before.problem.clone() };
+            return Ok(Report { outcome, pause: wait, asked_to_wait: Some(wait) });
+        }
+
+        let (fetched, ended) = self.attempt(&record, asked, progress).await;
+        let now = Timestamp::now();
+        let (state, pause) = match ended {
+            Ok((read, is_live)) => (succeeded(read, now), if is_live { WHILE_LIVE } else { WHILE_IDLE }),
+            Err(error) => failed(before, &error, now),
+        };
+        if state.problem != before.problem {
+            match &state.problem {
+                Some(problem) => tracing::warn!(source = self.name, problem.message, "a source is failing"),
+                None => tracing::info!(source = self.name, "a source works again"),
+            }
+        }
+        let is_recent = before.last_sync_at.is_some_and(|last| last <= now && now < last.plus(QUIET_RECORD));
+        let is_same = *before == SyncState { last_sync_at: before.last_sync_at, ..state.clone() };
+        if asked || !is_recent || !is_same || self.memory.wrote_progress() {
+            record_state(&self.console, &record, state.clone()).await?;
+        }
+        Ok(Report {
+            outcome: SyncOutcome { fetched, problem: state.problem },
+            pause,
+            asked_to_wait: state.not_before.map(until),
+        })
+    }
+
+    async fn attempt(
+        &mut self,
+        record: &SourceRecord,
+        asked: bool,
+        progress: &(dyn Fn(SyncProgress) + Sync),
+    ) -> (u64, std::result::Result<(SyncState, bool), SourceError>) {
+        let source = match self.source.take() {
+            Some(source) => source,
+            None => {
+                let (config, saved) = (record.config.clone(), record.has_token);
+                match self.console.blocking(move |console| Ok(console.connect(&config, saved))).await {
+                    Ok(Ok(source)) => source,
+                    Ok(Err(error)) => return (0, Err(error)),
+                    Err(error) => return (0, Err(storage(error))),
+                }
+            }
+        };
+        let mut pass = Pass::new(&self.console, record, &*source, &mut self.memory, progress);
+        let ended = pass.run(asked).await;
+        let fetched = pass.stored;
+        // After a failure the certificates and the proxy settings are read again, in case they were the cause.
+        self.source = ended.is_ok().then_some(source);
+        (fetched, ended)
+    }
+
+    async fn lock(&self) -> Result<Lock> {
+        loop {
+            if let Some(lock) = self.console.data_dir().try_lock(&lock_name(&self.name))? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(LOCK_POLL).await;
+        }
+    }
+}
+
+pub async fn record_state(console: &Console, record: &SourceRecord, state: SyncState) -> Result<()> {
+    let (name, revision) = (record.config.name.clone(), record.revision);
+    let write = console.blocking(move |console| {
+        let is_current = console.0.store.write(|writer| writer.set_sync_state(&name, revision, &state))?;
+        console.status_changed();
+        if is_current { Ok(()) } else { Err(changed(&name)) }
+    });
+    write.await
+}
+
+fn changed(name: &str) -> Error {
+    Error::NotFound(format!("the source `{name}` was changed or removed while it was being synced"))
+}
+
+fn until(moment: Timestamp) -> Duration {
+    Duration::from_micros(moment.micros_since(Timestamp::now()).unsigned_abs())
+}
+
+/// `read` may still hold a problem with single runs, which is no reason to back off.
+fn succeeded(read: SyncState, now: Timestamp) -> SyncState {
+    SyncState {
+        last_sync_at: Some(now),
+        failing_since: read.problem.as_ref().map(|_| read.failing_since.unwrap_or(now)),
+        failures: 0,
+        next_attempt_at: None,
+        not_before: None,
+        progress: None,
+        ..read
+    }
+}
+
+fn failed(before: &SyncState, error: &SourceError, now: Timestamp) -> (SyncState, Duration) {
+    let failures = before.failures.saturating_add(1);
+    let pause = back_off(failures).max(error.retry_after.unwrap_or_default());
+    let after = |wait| now.plus(TimeDelta::from_std(wait).unwrap_or(TimeDelta::MAX));
+    let asked = error.retry_after.map(|wait| format!(" It asked for a pause of {} s.", wait.as_secs()));
+    let state = SyncState {
+        problem: Some(SourceProblem {
+            trouble: error.trouble,
+            message: error.message.clone() + &asked.unwrap_or_default(),
+        }),
+        failing_since: before.failing_since.or(Some(now)),
+        failures,
+        next_attempt_at: Some(after(pause)),
+        not_before: error.retry_after.map(after),
+        progress: None,
+        ..before.clone()
+    };
+    (state, pause)
+}
