@@ -3,7 +3,11 @@
 pub mod documents;
 pub mod http;
 pub mod langgraph;
+pub mod json;
 pub mod otlp;
+mod own;
+mod rules;
+pub mod times;
 pub mod registry;
 mod source;
 

@@ -1,0 +1,97 @@
+//! What a span is, and what to call it.
+
+use serde_json::Value;
+use watchdesk_model::StepKind::{self, Agent, Guardrail, Model, Other, Retrieval, Tool, Transfer};
+use watchdesk_model::Step;
+
+use super::span::{Attributes, STATUS_ERROR, Span};
+
+/// The attribute by which each convention names a kind. Their words do not clash, but for `workflow`.
+const KIND_KEYS: [&str; 7] = [
+    "gen_ai.operation.name",
+    "openinference.span.kind",
+    "ai.operationId",
+    "traceloop.span.kind",
+    "llm.request.type",
+    "mlflow.spanType",
+    "langfuse.observation.type",
+];
+const TOOL_NAMES: &[&str] = &["gen_ai.tool.name", "tool.name", "ai.toolCall.name"];
+const CLIENT: i64 = 3;
+
+pub fn of(span: &Span) -> StepKind {
+    let words = KIND_KEYS.iter().filter_map(|key| Some((*key, span.attributes.text(key)?.to_ascii_lowercase())));
+    let mut declared = words.map(|(key, word)| named(key, &word)).peekable();
+    if declared.peek().is_none() {
+        return inferred(span);
+    }
+    declared.find(|kind| *kind != Other).unwrap_or(Other)
+}
+
+fn named(key: &str, word: &str) -> StepKind {
+    match word {
+        "invoke_agent" | "invoke_workflow" | "agent" => Agent,
+        "ai.generatetext" | "ai.streamtext" | "ai.generateobject" | "ai.streamobject" => Agent,
+        "workflow" if key == "traceloop.span.kind" => Agent,
+        "chat" | "generate_content" | "text_completion" | "completion" | "embeddings" | "embedding" => Model,
+        "llm" | "chat_model" | "generation" => Model,
+        _ if [".dogenerate", ".dostream", ".doembed"].iter().any(|end| word.ends_with(end)) => Model,
+        "execute_tool" | "tool" | "ai.toolcall" => Tool,
+        "retrieval" | "retriever" | "reranker" | "rerank" => Retrieval,
+        "guardrail" => Guardrail,
+        "handoff" | "agent_handoff" => Transfer,
+        _ => Other,
+    }
+}
+
+/// Older instrumentations name no kind. A model's name is then not enough: the span must show signs of a call.
+fn inferred(span: &Span) -> StepKind {
+    let attributes = &span.attributes;
+    let has_any = |keys: &[&str]| keys.iter().any(|key| attributes.has(key));
+    let names_provider = has_any(&["gen_ai.system", "gen_ai.provider.name"]);
+    let names_model = has_any(&["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"]);
+    let signs = ["gen_ai.usage.", "gen_ai.response.", "gen_ai.prompt", "gen_ai.completion", "llm.token_count."];
+    let was_called = || {
+        signs.iter().any(|prefix| attributes.has_prefix(prefix))
+            || span.events.iter().any(|event| event.name.starts_with("gen_ai."))
+            || has_any(&["gen_ai.input.messages", "gen_ai.output.messages"])
+            || (names_provider && (span.kind == CLIENT || span.status_code == STATUS_ERROR))
+    };
+    // The conventions name a span after its operation.
+    let operation = span.name.split(' ').next().filter(|_| attributes.has_prefix("gen_ai."));
+    match operation {
+        Some("invoke_agent" | "invoke_workflow") => Agent,
+        Some("execute_tool") => Tool,
+        Some("chat" | "generate_content" | "text_completion" | "embeddings") if names_model => Model,
+        _ if !names_model && has_any(&["gen_ai.tool.name", "ai.toolCall.name"]) => Tool,
+        _ if (names_model && was_called()) || (names_provider && attributes.has_prefix("gen_ai.usage.")) => Model,
+        _ => Other,
+    }
+}
+
+/// A tool's or an agent's own name, where the span's name says more than that.
+pub fn name(kind: StepKind, span_name: &str, attributes: &Attributes) -> Option<String> {
+    let (keys, prefixes): (&[&str], &[&str]) = match kind {
+        Tool => (TOOL_NAMES, &["execute_tool "]),
+        Agent => (
+            &["gen_ai.agent.name", "agent.name", "gen_ai.workflow.name", "ai.telemetry.functionId"],
+            &["invoke_agent ", "invoke_workflow "],
+        ),
+        _ => return None,
+    };
+    let after_operation = || prefixes.iter().find_map(|prefix| span_name.strip_prefix(prefix)).map(str::to_owned);
+    let name = attributes.first_text(keys).or_else(|| attributes.first_text(&["traceloop.entity.name"]));
+    name.or_else(after_operation).filter(|name| name != span_name)
+}
+
+/// Whether a span that calls itself a tool hands the conversation to another agent.
+pub fn is_handoff(tool: &Step) -> bool {
+    fn has_number(value: &Value) -> bool {
+        value.as_object().is_some_and(|map| {
+            map.values().any(Value::is_number) || ["inputs", "kwargs"].iter().any(|key| has_number(&value[key]))
+        })
+    }
+    let is_named_so = ["handoff to ", "transfer_to_", "transfer_back_to_"].iter().any(|p| tool.name.starts_with(p));
+    // `transfer_to_savings` with an amount is a real tool.
+    is_named_so && tool.risk.is_none() && !tool.input.as_ref().is_some_and(has_number)
+}

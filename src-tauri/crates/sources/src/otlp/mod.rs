@@ -1,0 +1,68 @@
+//! OpenTelemetry traces.
+//!
+//! Both encodings are read into one [`span::Span`], which is then mapped by its attributes and never by its sender.
+
+mod content;
+mod events;
+mod facts;
+mod flattened;
+mod kind;
+mod outcome;
+mod protection;
+mod span;
+mod step;
+mod traces;
+mod wire_json;
+mod wire_protobuf;
+
+use serde_json::{Map, Value};
+use watchdesk_model::Execution;
+use watchdesk_model::limits::DOCUMENT_BYTES;
+
+use self::traces::Traces;
+use crate::documents::{Document, Refused};
+use crate::json;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    Protobuf,
+    Json,
+}
+
+pub(crate) enum Signal {
+    Traces,
+    Other,
+}
+
+/// Reads one inflated request. `Err` means that it cannot be decoded; the list holds the spans that were refused.
+pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>), Refused> {
+    if body.len() > DOCUMENT_BYTES {
+        return Err(Refused::too_many_bytes());
+    }
+    let (executions, refused) = match encoding {
+        Encoding::Protobuf => collect(|traces| wire_protobuf::read(body, traces))?,
+        Encoding::Json => match json::parse(body).map_err(|error| Refused::because(error.to_string()))? {
+            Value::Object(request) => from_json(request)?,
+            _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceSpans`")),
+        },
+    };
+    Ok((Document { line: None, bytes: body.len(), executions }, refused))
+}
+
+/// Which signal a JSON document carries, if it is OTLP.
+pub(crate) fn signal(document: &Map<String, Value>) -> Option<Signal> {
+    const OTHERS: [&str; 6] =
+        ["resourceLogs", "resourceMetrics", "resourceProfiles", "resource_logs", "resource_metrics", "resource_profiles"];
+    let has = |keys: &[&str]| keys.iter().any(|key| document.contains_key(*key));
+    if has(&["resourceSpans", "resource_spans"]) { Some(Signal::Traces) } else { has(&OTHERS).then_some(Signal::Other) }
+}
+
+pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    collect(|traces| wire_json::read(request, traces))
+}
+
+fn collect(read: impl FnOnce(&mut Traces) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    let mut traces = Traces::default();
+    read(&mut traces).map_err(|why| Refused::because(format!("not an OTLP trace request: {why}")))?;
+    Ok(traces.finish())
+}

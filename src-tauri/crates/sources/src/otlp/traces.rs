@@ -1,0 +1,110 @@
+//! Gathers the spans of one request into traces.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
+use watchdesk_model::{Execution, IdKind, SpanFacts, Step};
+
+use super::span::{Attributes, Scope, Span};
+use super::{facts, step};
+use crate::documents::Refused;
+use crate::json;
+
+/// Every step holds a copy of its resource and scope, so a small request could otherwise fill the memory.
+const COPY_BUDGET: usize = 4 * DOCUMENT_BYTES;
+
+/// The resource and the scope that a run of spans shares.
+pub struct Origin {
+    facts: SpanFacts,
+    resource: (Map<String, Value>, usize),
+    scope: (Map<String, Value>, usize),
+}
+
+impl Origin {
+    pub fn new(resource: Attributes) -> Self {
+        Self { facts: facts::of_resource(&resource), resource: with_size(resource.0), scope: Default::default() }
+    }
+
+    pub fn set_scope(&mut self, Scope { name, version, attributes }: Scope) {
+        let mut scope = Map::new();
+        for (key, text) in [("name", name), ("version", version)] {
+            scope.extend((!text.is_empty()).then(|| (key.to_owned(), text.into())));
+        }
+        scope.extend((!attributes.0.is_empty()).then(|| ("attributes".to_owned(), attributes.0.into())));
+        self.scope = with_size(scope);
+    }
+}
+
+#[derive(Default)]
+pub struct Traces {
+    executions: Vec<Execution>,
+    /// Each trace's index, and the index of each of its steps.
+    places: HashMap<[u8; 16], (usize, HashMap<[u8; 8], usize>)>,
+    /// For each cause, the first span that had it and how many did.
+    refused: HashMap<String, (u64, u64)>,
+    seen: u64,
+    copied: usize,
+}
+
+impl Traces {
+    pub fn add(&mut self, origin: &Origin, span: Result<Span, String>) {
+        self.seen += 1;
+        if let Err(cause) = span.and_then(|span| self.take(origin, span)) {
+            self.refused.entry(cause).or_insert((self.seen, 0)).1 += 1;
+        }
+    }
+
+    pub fn finish(mut self) -> (Vec<Execution>, Vec<Refused>) {
+        let mut causes: Vec<_> = self.refused.into_iter().collect();
+        causes.sort_by_key(|(_, (first, _))| *first);
+        let refusal = |(cause, (first, spans)): (String, (u64, u64))| {
+            let others = if spans > 1 { format!(" and {} more", spans - 1) } else { String::new() };
+            Refused { spans, ..Refused::because(format!("span {first}{others}: {cause}")) }
+        };
+        let too_long = self.executions.extract_if(.., |trace| trace.steps.len() > STEPS);
+        let too_long = too_long.map(|trace| Refused { spans: trace.steps.len() as u64, ..Refused::too_many_steps() });
+        let refused = causes.into_iter().map(refusal).chain(too_long).collect();
+        (self.executions, refused)
+    }
+
+    fn take(&mut self, origin: &Origin, span: Span) -> Result<(), String> {
+        let trace_id = id(&span.trace_id).ok_or("`traceId` must be 32 hex digits, not all zero")?;
+        let span_id = id(&span.span_id).ok_or("`spanId` must be 16 hex digits, not all zero")?;
+        let mut step = step::map(span, &origin.facts)?;
+        self.attach(origin, &mut step);
+        let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
+            let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
+            self.executions.push(trace);
+            (self.executions.len() - 1, HashMap::new())
+        });
+        let known = &mut self.executions[*trace].steps;
+        let index = *steps.entry(span_id).or_insert(known.len());
+        match known.get_mut(index) {
+            Some(earlier) => *earlier = step,
+            None => known.push(step),
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, origin: &Origin, step: &mut Step) {
+        self.copied = self.copied.saturating_add(origin.resource.1 + origin.scope.1);
+        if self.copied > COPY_BUDGET {
+            return step::warn(step, "Its resource and scope were too large to repeat on every span of the request.");
+        }
+        for (key, (map, _)) in [("otel.scope", &origin.scope), ("otel.resource", &origin.resource)] {
+            if !map.is_empty() {
+                json::insert_beside(&mut step.attributes, key, map.clone().into());
+            }
+        }
+    }
+}
+
+fn id<const N: usize>(bytes: &[u8]) -> Option<[u8; N]> {
+    bytes.try_into().ok().filter(|id| *id != [0; N])
+}
+
+fn with_size(map: Map<String, Value>) -> (Map<String, Value>, usize) {
+    let size = serde_json::to_vec(&map).map_or(0, |text| text.len());
+    (map, size)
+}

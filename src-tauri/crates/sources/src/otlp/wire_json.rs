@@ -1,0 +1,156 @@
+//! OTLP/JSON, and what generic protobuf printers write: base64 ids, enum names and snake_case keys.
+
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
+use serde_json::{Map, Value};
+
+use super::span::{Attributes, Event, KINDS, Link, Scope, Span, double};
+use super::traces::{Origin, Traces};
+use crate::json;
+
+pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), String> {
+    for entry in Object(request).list("resourceSpans")? {
+        let mut entry = Object::of(entry, "resourceSpans")?;
+        let mut origin = Origin::new(entry.object("resource")?.attributes("attributes")?);
+        // The second is the field's name before OTLP 1.0.
+        for scoped in entry.list("scopeSpans")?.into_iter().chain(entry.list("instrumentationLibrarySpans")?) {
+            let mut scoped = Object::of(scoped, "scopeSpans")?;
+            let mut scope = scoped.object("scope")?;
+            let attributes = scope.attributes("attributes")?;
+            origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
+            scoped.list("spans")?.into_iter().for_each(|item| traces.add(&origin, span(item)));
+        }
+    }
+    Ok(())
+}
+
+fn span(item: Value) -> Result<Span, String> {
+    let mut span = Object::of(item, "spans")?;
+    let mut status = span.object("status")?;
+    Ok(Span {
+        trace_id: span.id("traceId")?,
+        span_id: span.id("spanId")?,
+        parent_id: span.id("parentSpanId")?,
+        trace_state: span.text("traceState")?,
+        name: span.text("name")?,
+        kind: span.choice("kind", &KINDS)?,
+        start_nanos: span.unsigned("startTimeUnixNano")?,
+        end_nanos: span.unsigned("endTimeUnixNano")?,
+        attributes: span.attributes("attributes")?,
+        events: span.list("events")?.into_iter().map(event).collect::<Result<_, _>>()?,
+        links: span.list("links")?.into_iter().map(link).collect::<Result<_, _>>()?,
+        status_code: status.choice("code", &["unset", "ok", "error"])?,
+        status_message: status.text("message")?,
+        dropped_attributes: span.unsigned("droppedAttributesCount")?,
+        dropped_events: span.unsigned("droppedEventsCount")?,
+        dropped_links: span.unsigned("droppedLinksCount")?,
+    })
+}
+
+fn event(item: Value) -> Result<Event, String> {
+    let mut event = Object::of(item, "events")?;
+    let attributes = event.attributes("attributes")?;
+    Ok(Event { name: event.text("name")?, nanos: event.unsigned("timeUnixNano")?, attributes })
+}
+
+fn link(item: Value) -> Result<Link, String> {
+    let mut link = Object::of(item, "links")?;
+    Ok(Link { trace_id: link.id("traceId")?, span_id: link.id("spanId")?, attributes: link.attributes("attributes")? })
+}
+
+/// An `AnyValue`. One of the wrong form is kept as it was written. The JSON depth limit bounds the recursion.
+fn value(any: Value) -> Result<Value, String> {
+    let Value::Object(fields) = any else { return Ok(any) };
+    for (key, inside) in fields.into_iter().filter(|(_, inside)| !inside.is_null()) {
+        let digits = || json::digits(&inside);
+        return Ok(match key.as_str() {
+            "stringValue" | "string_value" | "bytesValue" | "bytes_value" => inside,
+            "boolValue" | "bool_value" => {
+                digits().and_then(|word| word.to_ascii_lowercase().parse().ok()).map_or(inside, Value::Bool)
+            }
+            "intValue" | "int_value" => digits().and_then(|n| n.parse::<i64>().ok()).map_or(inside, Value::from),
+            "doubleValue" | "double_value" => digits().and_then(|n| n.parse().ok()).map_or(inside, double),
+            "arrayValue" | "array_value" => {
+                Object::of(inside, "arrayValue")?.list("values")?.into_iter().map(value).collect::<Result<_, _>>()?
+            }
+            "kvlistValue" | "kvlist_value" => Object::of(inside, "kvlistValue")?.attributes("values")?.0.into(),
+            _ => continue,
+        });
+    }
+    Ok(Value::Null)
+}
+
+/// A message. Every field may be left out.
+struct Object(Map<String, Value>);
+
+impl Object {
+    fn of(value: Value, field: &str) -> Result<Self, String> {
+        match value {
+            Value::Object(fields) => Ok(Self(fields)),
+            Value::Null => Ok(Self(Map::new())),
+            _ => Err(format!("expected an object in `{field}`")),
+        }
+    }
+
+    fn take(&mut self, camel: &str) -> Value {
+        let is_snake = |key: &str| {
+            key.bytes().filter(|b| *b != b'_').eq(camel.bytes().map(|b| b.to_ascii_lowercase()))
+        };
+        // Messages have few fields, so a scan is quicker than hashing.
+        let found = self.0.iter_mut().find(|(key, _)| *key == camel || (key.len() > camel.len() && is_snake(key)));
+        found.map(|(_, value)| value.take()).unwrap_or_default()
+    }
+
+    fn object(&mut self, key: &str) -> Result<Self, String> {
+        Self::of(self.take(key), key)
+    }
+
+    fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
+        match self.take(key) {
+            Value::Array(items) => Ok(items),
+            Value::Null => Ok(Vec::new()),
+            _ => Err(format!("`{key}` must be a list")),
+        }
+    }
+
+    fn text(&mut self, key: &str) -> Result<String, String> {
+        match self.take(key) {
+            Value::String(text) => Ok(text),
+            Value::Number(number) => Ok(number.to_string()),
+            Value::Null => Ok(String::new()),
+            _ => Err(format!("`{key}` must be a string")),
+        }
+    }
+
+    fn unsigned(&mut self, key: &str) -> Result<u64, String> {
+        let value = self.take(key);
+        let exact = json::digits(&value).and_then(|digits| digits.parse().ok());
+        // A tool that went through floats writes 1.79e+18, and its last digits are already lost.
+        let rounded = || json::number(&value).filter(|n| (0.0..u64::MAX as f64).contains(n)).map(|n| n as u64);
+        let absent = (value.is_null() || value == "").then_some(0);
+        exact.or_else(rounded).or(absent).ok_or_else(|| format!("`{key}` must be a whole number, zero or more"))
+    }
+
+    /// An enum, by number or by a name such as `STATUS_CODE_ERROR`.
+    fn choice(&mut self, key: &str, names: &[&str]) -> Result<i64, String> {
+        let text = self.text(key)?;
+        let last_word = text.trim().rsplit('_').next().unwrap_or_default();
+        let named = || names.iter().position(|name| name.eq_ignore_ascii_case(last_word)).map(|index| index as i64);
+        let choice = text.trim().parse().ok().or_else(named).or(text.is_empty().then_some(0));
+        choice.ok_or_else(|| format!("`{key}` must be a number or one of {}", names.join(", ")))
+    }
+
+    fn id(&mut self, key: &str) -> Result<Vec<u8>, String> {
+        let text = self.text(key)?;
+        let (text, unpadded) = (text.trim(), text.trim().trim_end_matches('='));
+        let base64 = |_| BASE64_STANDARD_NO_PAD.decode(unpadded).or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(unpadded));
+        hex::decode(text).or_else(base64).map_err(|_| format!("`{key}` must be in hex digits"))
+    }
+
+    fn attributes(&mut self, key: &str) -> Result<Attributes, String> {
+        let entry = |item| {
+            let mut entry = Self::of(item, key)?;
+            Ok((entry.text("key")?, value(entry.take("value"))?))
+        };
+        self.list(key)?.into_iter().map(entry).collect()
+    }
+}

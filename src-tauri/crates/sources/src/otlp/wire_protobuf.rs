@@ -1,0 +1,109 @@
+//! OTLP in protobuf. Spans are decoded one at a time, so that a bad one costs only itself.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use opentelemetry_proto::tonic::common::v1::any_value::Value as Any;
+use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, KeyValue};
+use opentelemetry_proto::tonic::resource::v1::Resource;
+use opentelemetry_proto::tonic::trace::v1 as wire;
+use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
+use prost::{DecodeError, Message};
+use serde_json::Value;
+
+use super::span::{Attributes, Event, Link, Scope, Span, double};
+use super::traces::{Origin, Traces};
+
+/// The request's `resource_spans`, and within an entry its `resource` or `scope`.
+const FIRST: u32 = 1;
+/// An entry's `scope_spans` or `spans`.
+const SECOND: u32 = 2;
+
+pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
+    each(request, FIRST, |entry| {
+        let resource = attributes(merged::<Resource>(entry)?.attributes);
+        let mut origin = Origin::new(resource);
+        each(entry, SECOND, |entry| {
+            let InstrumentationScope { name, version, attributes: list, .. } = merged(entry)?;
+            origin.set_scope(Scope { name, version, attributes: attributes(list) });
+            each(entry, SECOND, |bytes| {
+                traces.add(&origin, wire::Span::decode(bytes).map(span).map_err(cause));
+                Ok(())
+            })
+        })
+    })
+}
+
+/// Visits the messages that `message` holds under `tag`.
+fn each(mut message: &[u8], tag: u32, mut visit: impl FnMut(&[u8]) -> Result<(), String>) -> Result<(), String> {
+    while !message.is_empty() {
+        let (found, wire_type) = decode_key(&mut message).map_err(cause)?;
+        if found != tag {
+            skip_field(wire_type, found, &mut message, DecodeContext::default()).map_err(cause)?;
+        } else if wire_type == WireType::LengthDelimited {
+            let length = prost::decode_length_delimiter(&mut message).map_err(cause)?;
+            visit(message.split_off(..length).ok_or("the protobuf is cut short")?)?;
+        } else {
+            return Err("a protobuf field has the wrong type".to_owned());
+        }
+    }
+    Ok(())
+}
+
+fn merged<M: Message + Default>(entry: &[u8]) -> Result<M, String> {
+    let mut message = M::default();
+    each(entry, FIRST, |bytes| message.merge(bytes).map_err(cause)).map(|()| message)
+}
+
+fn cause(error: DecodeError) -> String {
+    error.to_string()
+}
+
+fn span(span: wire::Span) -> Span {
+    let status = span.status.unwrap_or_default();
+    let event = |event: wire::span::Event| Event {
+        name: event.name,
+        nanos: event.time_unix_nano,
+        attributes: attributes(event.attributes),
+    };
+    let link = |link: wire::span::Link| Link {
+        trace_id: link.trace_id,
+        span_id: link.span_id,
+        attributes: attributes(link.attributes),
+    };
+    Span {
+        trace_id: span.trace_id,
+        span_id: span.span_id,
+        parent_id: span.parent_span_id,
+        trace_state: span.trace_state,
+        name: span.name,
+        kind: span.kind.into(),
+        start_nanos: span.start_time_unix_nano,
+        end_nanos: span.end_time_unix_nano,
+        attributes: attributes(span.attributes),
+        events: span.events.into_iter().map(event).collect(),
+        links: span.links.into_iter().map(link).collect(),
+        status_code: status.code.into(),
+        status_message: status.message,
+        dropped_attributes: span.dropped_attributes_count.into(),
+        dropped_events: span.dropped_events_count.into(),
+        dropped_links: span.dropped_links_count.into(),
+    }
+}
+
+fn attributes(list: Vec<KeyValue>) -> Attributes {
+    list.into_iter().map(|entry| (entry.key, entry.value.map_or(Value::Null, value))).collect()
+}
+
+// prost bounds the recursion.
+fn value(any: AnyValue) -> Value {
+    match any.value {
+        Some(Any::StringValue(text)) => text.into(),
+        Some(Any::BoolValue(flag)) => flag.into(),
+        Some(Any::IntValue(number)) => number.into(),
+        Some(Any::DoubleValue(number)) => double(number),
+        Some(Any::ArrayValue(list)) => list.values.into_iter().map(value).collect(),
+        Some(Any::KvlistValue(list)) => attributes(list.values).0.into(),
+        Some(Any::BytesValue(bytes)) => BASE64_STANDARD.encode(bytes).into(),
+        // An index into a table that only profiles have.
+        Some(Any::StringValueStrindex(_)) | None => Value::Null,
+    }
+}

@@ -1,0 +1,160 @@
+//! Lenient access to the fields of one object. What no field takes is kept.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use watchdesk_model::{Annotation, Class, PathPattern, Segment, Timestamp, Word};
+
+use crate::{json, rules, times};
+
+pub struct Record(Map<String, Value>);
+
+/// The keys that were set aside, and where they went.
+pub struct Moved {
+    home: &'static str,
+    keys: HashMap<String, String>,
+}
+
+impl Record {
+    pub fn new(fields: Map<String, Value>) -> Self {
+        Self(fields)
+    }
+
+    pub fn peek(&self, key: &str) -> Option<&Value> {
+        self.0.get(key).filter(|value| !value.is_null())
+    }
+
+    pub fn value(&mut self, key: &str) -> Option<Value> {
+        self.0.shift_remove(key).filter(|value| !value.is_null())
+    }
+
+    /// Takes the field if `read` understands it. Otherwise it stays, as an unknown key does.
+    pub fn fitting<T>(&mut self, key: &str, read: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
+        let value = self.0.get(key)?;
+        let read = if value.is_null() { None } else { Some(read(value)?) };
+        self.0.shift_remove(key);
+        read
+    }
+
+    pub fn text(&mut self, key: &str) -> Option<String> {
+        self.fitting(key, scalar)
+    }
+
+    pub fn word<W: Word>(&mut self, key: &str) -> Option<W> {
+        self.fitting(key, |value| W::parse(value.as_str()?))
+    }
+
+    /// An error that is an object gives its message, and is kept whole as well.
+    pub fn error(&mut self) -> Option<String> {
+        let none = self.fitting("error", |value| (*value == false).then_some(())).is_some();
+        let structured = |error: &Value| scalar(&error["message"]).unwrap_or_else(|| "See the raw `error`.".to_owned());
+        if none { None } else { self.text("error").or_else(|| self.peek("error").map(structured)) }
+    }
+
+    pub fn id(&mut self, key: &str) -> Result<Option<String>, String> {
+        self.strict(key, "must be a string or a number", |value| scalar(value).filter(|_| !value.is_boolean()))
+    }
+
+    pub fn count(&mut self, key: &str) -> Result<Option<u64>, String> {
+        self.strict(key, "must be a whole number, zero or more, without separators", json::count)
+    }
+
+    pub fn number(&mut self, key: &str) -> Result<Option<f64>, String> {
+        self.strict(key, "must be a number such as 0.25", json::number)
+    }
+
+    pub fn flag(&mut self, key: &str) -> Result<Option<bool>, String> {
+        self.strict(key, "must be true or false", |value| match scalar(value)?.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "1" => Some(true),
+            "false" | "no" | "0" => Some(false),
+            _ => None,
+        })
+    }
+
+    pub fn time(&mut self, key: &str) -> Result<Option<Timestamp>, String> {
+        self.filled(key).map(|value| times::read(&value).map_err(|why| format!("`{key}` {why}"))).transpose()
+    }
+
+    pub fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
+        match self.filled(key) {
+            None => Ok(Vec::new()),
+            Some(Value::Array(items)) => Ok(items),
+            Some(_) => Err(format!("`{key}` must be a list")),
+        }
+    }
+
+    pub fn annotations(&mut self) -> Result<Vec<Annotation>, String> {
+        self.rules("input_agent_visibility", rules::annotations)
+    }
+
+    pub fn classes(&mut self) -> Result<Vec<(PathPattern, Class)>, String> {
+        self.rules("classifications", rules::classes)
+    }
+
+    /// The object under `home`, joined by every key that is left.
+    pub fn rest(mut self, home: &'static str) -> (Map<String, Value>, Moved) {
+        let mut kept = self.0.get_mut(home).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
+        self.fitting(home, |value| value.is_object().then_some(()));
+        let keep = |(key, value): (String, Value)| {
+            let now = json::insert_beside(&mut kept, &key, value);
+            (key, now)
+        };
+        let keys = self.0.into_iter().map(keep).collect();
+        (kept, Moved { home, keys })
+    }
+
+    /// Reads the key in any spelling, since a rule that landed among the unknown keys would protect nothing.
+    fn rules<T>(&mut self, key: &str, read: fn(&str, &Value) -> Result<Vec<T>, String>) -> Result<Vec<T>, String> {
+        fn letters(key: &str) -> impl Iterator<Item = u8> {
+            key.bytes().filter(|b| !b"_- ".contains(b)).map(|b| b.to_ascii_lowercase())
+        }
+        let mut given = Vec::new();
+        self.0.retain(|written, value| {
+            let same = letters(written).eq(letters(key));
+            given.extend(same.then(|| value.take()));
+            !same
+        });
+        let lists = given.iter().map(|value| read(key, value)).collect::<Result<Vec<_>, _>>()?;
+        Ok(lists.into_iter().flatten().collect())
+    }
+
+    fn strict<T>(&mut self, key: &str, form: &str, read: fn(&Value) -> Option<T>) -> Result<Option<T>, String> {
+        self.filled(key).map(|value| read(&value).ok_or_else(|| format!("`{key}` {form}"))).transpose()
+    }
+
+    fn filled(&mut self, key: &str) -> Option<Value> {
+        self.value(key).filter(|value| value.as_str().is_none_or(|text| !text.trim().is_empty()))
+    }
+}
+
+impl Moved {
+    /// Where what `path` names now lives, if some of it was set aside.
+    pub fn follow(&self, path: &[Segment]) -> Option<Vec<Segment>> {
+        let (first, inside) = path.split_first()?;
+        let now = match first {
+            Segment::Key(key) => Segment::Key(self.keys.get(key)?.clone()),
+            Segment::Any if self.keys.is_empty() => return None,
+            Segment::Any => Segment::Any,
+        };
+        Some([&[Segment::Key(self.home.to_owned()), now], inside].concat())
+    }
+
+    /// The paths that together name what `path` named in the document.
+    pub fn places(&self, path: Vec<Segment>) -> Vec<Vec<Segment>> {
+        // These can be set aside and still give a field its text.
+        let is_in_both = |key: &str| matches!(key, "error" | "diagnostics" | "status");
+        match (self.follow(&path), path.first()) {
+            (None, _) => vec![path],
+            (Some(now), Some(Segment::Key(key))) if !is_in_both(key) => vec![now],
+            (Some(now), _) => vec![path, now],
+        }
+    }
+}
+
+pub fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}

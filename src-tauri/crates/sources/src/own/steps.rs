@@ -1,0 +1,119 @@
+//! The steps of a document in the own format.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+use serde_json::Value;
+use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
+
+use super::record::{Moved, Record, scalar};
+use crate::rules;
+
+pub struct Steps {
+    pub steps: Vec<Step>,
+    /// For each step as it was written: its index now, and the keys that went to its attributes.
+    written: Vec<(usize, Moved)>,
+}
+
+impl Steps {
+    pub fn read(items: Vec<Value>) -> Result<Self, String> {
+        let lookalikes = items.iter().filter_map(|item| item["id"].as_str()).filter(|id| id.starts_with('#'));
+        let taken: HashSet<_> = lookalikes.map(str::to_owned).collect();
+        let mut all = Self { steps: Vec::with_capacity(items.len()), written: Vec::with_capacity(items.len()) };
+        let mut index_of = HashMap::with_capacity(items.len());
+        for (position, item) in (1..).zip(items) {
+            let (mut step, moved) = step(item).map_err(|why| format!("step {position}: {why}"))?;
+            if step.id.is_empty() {
+                step.id = format!("#{position}");
+                while taken.contains(&step.id) {
+                    step.id.push('\'');
+                }
+            }
+            let index = *index_of.entry(step.id.clone()).or_insert(all.steps.len());
+            match all.steps.get_mut(index) {
+                Some(earlier) => *earlier = step,
+                None => all.steps.push(step),
+            }
+            all.written.push((index, moved));
+        }
+        Ok(all)
+    }
+
+    /// The paths that together name what `path`, relative to the execution, named in the document.
+    pub fn places(&self, path: Vec<Segment>) -> Vec<Vec<Segment>> {
+        let [first, which, inside @ ..] = path.as_slice() else { return vec![path] };
+        let steps = Segment::Key("steps".to_owned());
+        if *first != steps && *first != Segment::Any {
+            return vec![path];
+        }
+        let under = |which: Segment, inside: Vec<Segment>| [vec![steps.clone(), which], inside].concat();
+        let mut places: Vec<_> = match which {
+            Segment::Any => {
+                let mut seen = HashSet::new();
+                let moved = self.written.iter().filter_map(|(_, moved)| moved.follow(inside));
+                moved.filter(|now| seen.insert(now.clone())).map(|now| under(Segment::Any, now)).collect()
+            }
+            Segment::Key(digits) => {
+                let Some((index, moved)) = digits.parse().ok().and_then(|i: usize| self.written.get(i)) else {
+                    return vec![path];
+                };
+                let now = moved.places(inside.to_vec());
+                now.into_iter().map(|now| under(Segment::Key(index.to_string()), now)).collect()
+            }
+        };
+        if *first == Segment::Any || *which == Segment::Any {
+            places.retain(|place| *which == Segment::Any || place[1..] != path[1..]);
+            places.insert(0, path);
+        }
+        places
+    }
+}
+
+fn step(item: Value) -> Result<(Step, Moved), String> {
+    let Value::Object(fields) = item else { return Err("must be an object".to_owned()) };
+    let mut record = Record::new(fields);
+    // An export writes it for its readers. It follows from `parent_id`.
+    record.fitting("depth", Value::as_u64);
+    let classes = record.classes()?;
+    let mut step = Step {
+        id: record.id("id")?.unwrap_or_default(),
+        parent_id: record.id("parent_id")?,
+        kind: record.word("kind").unwrap_or_default(),
+        name: record.text("name").unwrap_or_default(),
+        status: record.fitting("status", |value| super::status(&scalar(value)?)).unwrap_or_default(),
+        started_at: record.time("started_at")?,
+        ended_at: record.time("ended_at")?,
+        provider: record.text("provider"),
+        requested_model: record.text("requested_model"),
+        model: record.text("model"),
+        input_tokens: record.count("input_tokens")?,
+        output_tokens: record.count("output_tokens")?,
+        cached_tokens: record.count("cached_tokens")?,
+        cost: record.number("cost")?,
+        risk: record.word("risk"),
+        child_execution_id: record.id("child_execution_id")?,
+        error: record.error(),
+        warning: record.text("warning"),
+        input: record.value("input"),
+        output: record.value("output"),
+        input_agent_visibility: record.annotations()?,
+        span: record.fitting("span", span),
+        classifications: Vec::new(),
+        attributes: serde_json::Map::new(),
+    };
+    let (attributes, moved) = record.rest("attributes");
+    let followed = classes
+        .into_iter()
+        .flat_map(|(path, class)| moved.places(path.0).into_iter().map(move |path| (PathPattern(path), class)));
+    step.classifications = rules::classifications(followed.collect());
+    step.attributes = attributes;
+    Ok((step, moved))
+}
+
+/// Only what an export writes: another tool's `span` is an unknown key.
+fn span(value: &Value) -> Option<SpanFacts> {
+    let facts = SpanFacts::deserialize(value).ok()?;
+    let known = serde_json::to_value(&facts).ok()?;
+    let is_known = |(key, value): (&String, &Value)| value.is_null() || *value == false || known.get(key).is_some();
+    value.as_object()?.iter().all(is_known).then_some(facts)
+}
