@@ -2,13 +2,13 @@
 
 pub mod documents;
 pub mod http;
-pub mod langgraph;
 pub mod json;
+pub mod langgraph;
 pub mod otlp;
 mod own;
-mod rules;
-pub mod times;
 pub mod registry;
+mod rules;
 mod source;
+pub mod times;
 
 pub use source::{Listed, Page, Source, SourceError};

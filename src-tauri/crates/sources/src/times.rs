@@ -15,8 +15,17 @@ pub enum BadTime {
 }
 
 const DATES: &[&str] = &[
-    "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%A, %d %B %Y",
-    "%A, %B %d, %Y", "%A %B %d %Y",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%Y.%m.%d",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%A, %d %B %Y",
+    "%A, %B %d, %Y",
+    "%A %B %d %Y",
 ];
 const EITHER_ORDER: [[&str; 2]; 2] = [["%d/%m/%Y", "%m/%d/%Y"], ["%d-%m-%Y", "%m-%d-%Y"]];
 const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S%.f", "%H%M"];
@@ -80,7 +89,8 @@ fn offset(zone: &str) -> Option<TimeDelta> {
     if zone.is_empty() || zone == "[UTC]" {
         return Some(TimeDelta::zero());
     }
-    let (sign, rest) = zone.strip_prefix('+').map(|rest| (1, rest)).or(zone.strip_prefix('-').map(|rest| (-1, rest)))?;
+    let (sign, rest) =
+        zone.strip_prefix('+').map(|rest| (1, rest)).or(zone.strip_prefix('-').map(|rest| (-1, rest)))?;
     let digits = rest.split([' ', '[']).next()?;
     let (hours, minutes) = match digits.split_once(':') {
         Some(parts) => parts,

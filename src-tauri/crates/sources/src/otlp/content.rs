@@ -146,7 +146,8 @@ impl Mover<'_> {
         }
         let Value::Array(mut all) = self.attributes.structure(ALL_MESSAGES)?.into_owned() else { return None };
         let is_text = |part: &Value| part["type"] == "text";
-        let is_asking = |one: &Value| one["role"] == "user" && one["parts"].as_array().is_some_and(|p| p.iter().any(is_text));
+        let is_asking =
+            |one: &Value| one["role"] == "user" && one["parts"].as_array().is_some_and(|p| p.iter().any(is_text));
         all.truncate(all.iter().rposition(is_asking)? + 1);
         Some(all.into())
     }
@@ -185,7 +186,8 @@ impl Mover<'_> {
         if step.kind != StepKind::Tool || !self.attributes.has("traceloop.span.kind") {
             return;
         }
-        let sides = [("input", &mut step.input, "inputs", "input_str"), ("output", &mut step.output, "output", "kwargs")];
+        let sides =
+            [("input", &mut step.input, "inputs", "input_str"), ("output", &mut step.output, "output", "kwargs")];
         for (field, payload, inner, sign) in sides {
             if let Some(Value::Object(envelope)) = payload
                 && envelope.contains_key(sign)

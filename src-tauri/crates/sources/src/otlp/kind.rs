@@ -1,8 +1,8 @@
 //! What a span is, and what to call it.
 
 use serde_json::Value;
-use watchdesk_model::StepKind::{self, Agent, Guardrail, Model, Other, Retrieval, Tool, Transfer};
 use watchdesk_model::Step;
+use watchdesk_model::StepKind::{self, Agent, Guardrail, Model, Other, Retrieval, Tool, Transfer};
 
 use super::span::{Attributes, STATUS_ERROR, Span};
 

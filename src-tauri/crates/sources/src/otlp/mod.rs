@@ -51,8 +51,14 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
 
 /// Which signal a JSON document carries, if it is OTLP.
 pub(crate) fn signal(document: &Map<String, Value>) -> Option<Signal> {
-    const OTHERS: [&str; 6] =
-        ["resourceLogs", "resourceMetrics", "resourceProfiles", "resource_logs", "resource_metrics", "resource_profiles"];
+    const OTHERS: [&str; 6] = [
+        "resourceLogs",
+        "resourceMetrics",
+        "resourceProfiles",
+        "resource_logs",
+        "resource_metrics",
+        "resource_profiles",
+    ];
     let has = |keys: &[&str]| keys.iter().any(|key| document.contains_key(*key));
     if has(&["resourceSpans", "resource_spans"]) { Some(Signal::Traces) } else { has(&OTHERS).then_some(Signal::Other) }
 }

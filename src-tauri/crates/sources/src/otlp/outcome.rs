@@ -32,7 +32,8 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
     let escaped = exception.and_then(|exception| exception.0.get("exception.escaped"));
     let failed = span.status_code == STATUS_ERROR
         || attributes.text("langfuse.observation.level").is_some_and(|level| level.eq_ignore_ascii_case("error"))
-        || (span.status_code != STATUS_OK && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
+        || (span.status_code != STATUS_OK
+            && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
     let status = match (failed && !steered, class) {
         (true, "CancelledError") => Status::Cancelled,
         (true, _) => Status::Failed,

@@ -66,11 +66,13 @@ pub fn map(mut span: Span, resource: &SpanFacts) -> Result<Step, String> {
 }
 
 pub fn warn(step: &mut Step, sentence: &str) {
-    step.warning = Some(step.warning.take().map_or_else(|| sentence.to_owned(), |before| format!("{before} {sentence}")));
+    step.warning =
+        Some(step.warning.take().map_or_else(|| sentence.to_owned(), |before| format!("{before} {sentence}")));
 }
 
 fn add_warnings(step: &mut Step, span: &Span, recovered: bool) {
-    let dropped = [(span.dropped_attributes, "attribute"), (span.dropped_events, "event"), (span.dropped_links, "link")];
+    let dropped =
+        [(span.dropped_attributes, "attribute"), (span.dropped_events, "event"), (span.dropped_links, "link")];
     let counted = |(count, noun): (u64, &str)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let dropped: Vec<_> = dropped.into_iter().filter(|(count, _)| *count > 0).map(counted).collect();
     if !dropped.is_empty() {

@@ -92,9 +92,7 @@ impl Object {
     }
 
     fn take(&mut self, camel: &str) -> Value {
-        let is_snake = |key: &str| {
-            key.bytes().filter(|b| *b != b'_').eq(camel.bytes().map(|b| b.to_ascii_lowercase()))
-        };
+        let is_snake = |key: &str| key.bytes().filter(|b| *b != b'_').eq(camel.bytes().map(|b| b.to_ascii_lowercase()));
         // Messages have few fields, so a scan is quicker than hashing.
         let found = self.0.iter_mut().find(|(key, _)| *key == camel || (key.len() > camel.len() && is_snake(key)));
         found.map(|(_, value)| value.take()).unwrap_or_default()

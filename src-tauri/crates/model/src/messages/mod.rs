@@ -1,0 +1,128 @@
+//! Reads a payload as a conversation, whichever framework wrote it.
+
+mod conversation;
+mod message;
+mod parts;
+
+use serde_json::Value;
+
+/// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
+pub const DATA_ROLE: &str = "data";
+/// Keys under which a function's main text is commonly passed, and returned.
+const ASKING: [&str; 9] = ["prompt", "question", "query", "input", "inputs", "message", "task", "text", "request"];
+const ANSWERING: [&str; 9] =
+    ["answer", "output", "outputs", "final_output", "response", "result", "text", "content", "message"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Message {
+    /// `system`, `user`, `assistant` or `tool`; any other role is kept as written.
+    pub role: String,
+    pub name: Option<String>,
+    /// Written by the platform, though it may carry a person's role.
+    pub from_platform: bool,
+    pub parts: Vec<Content>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Content {
+    Text(String),
+    Reasoning(String),
+    ToolCall {
+        id: Option<String>,
+        name: String,
+        arguments: Option<Value>,
+    },
+    ToolResult {
+        id: Option<String>,
+        name: Option<String>,
+        result: Value,
+    },
+    /// An image, a file or a part of an unknown type.
+    Other(Value),
+}
+
+impl Message {
+    fn new(role: &str, parts: Vec<Content>) -> Self {
+        Self { role: role.to_owned(), name: None, from_platform: false, parts }
+    }
+
+    fn prose(&self) -> Option<String> {
+        let texts = self.parts.iter().filter_map(|part| match part {
+            Content::Text(text) if !text.trim().is_empty() => Some(text.as_str()),
+            _ => None,
+        });
+        Some(texts.collect::<Vec<_>>().join("\n\n")).filter(|prose| !prose.is_empty())
+    }
+}
+
+/// The messages in `payload`, or `None` if it is not a conversation.
+pub fn read(payload: &Value) -> Option<Vec<Message>> {
+    conversation::read(payload).filter(|messages| !messages.is_empty())
+}
+
+/// What the person asked for in an input.
+pub fn request(input: &Value) -> Option<String> {
+    match read(input) {
+        Some(messages) => {
+            messages.iter().rev().filter(|m| m.role == "user" && !m.from_platform).find_map(Message::prose)
+        }
+        None => argument(input),
+    }
+}
+
+/// The prose that an output ends with.
+pub fn answer(output: &Value) -> Option<String> {
+    if let Some(messages) = read(output) {
+        let last = messages.iter().rfind(|message| message.role != DATA_ROLE)?;
+        // Text before a tool call announces the call and concludes nothing.
+        let goes_on = last.parts.iter().any(|part| matches!(part, Content::ToolCall { .. }));
+        return last.prose().filter(|_| last.role == "assistant" && !goes_on);
+    }
+    match output {
+        Value::Object(fields) => ANSWERING.iter().find_map(|key| answer(fields.get(*key)?)),
+        other => prose(other),
+    }
+}
+
+/// A call's only argument, or the one that is named like a request.
+fn argument(input: &Value) -> Option<String> {
+    fn only<'a>(values: impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
+        let mut given = values.filter(|value| !is_empty(value));
+        given.next().filter(|_| given.next().is_none())
+    }
+    let inside = match input {
+        Value::Array(items) => only(items.iter()),
+        Value::Object(fields) => ASKING
+            .iter()
+            .find_map(|key| fields.get(*key).filter(|value| !is_empty(value)))
+            .or_else(|| only(fields.values())),
+        other => return prose(other),
+    };
+    request(inside?)
+}
+
+/// Text, unless it is blank or JSON.
+fn prose(value: &Value) -> Option<String> {
+    let text = value.as_str().filter(|text| !text.trim().is_empty())?;
+    let is_json = ["{\"", "{'", "[{"].iter().any(|start| text.trim_start().starts_with(start));
+    (!is_json).then(|| text.to_owned())
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// The first of `keys` that holds something.
+fn field<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().find_map(|key| value.get(key).filter(|value| !is_empty(value)))
+}
+
+fn text(value: &Value, keys: &[&str]) -> Option<String> {
+    keys.iter().find_map(|key| value.get(key)?.as_str().filter(|text| !text.is_empty())).map(str::to_owned)
+}
