@@ -58,7 +58,8 @@ impl Rules {
 fn places(path: Vec<Segment>, step: &Step, moved: &HashMap<&str, Vec<&Move>>) -> Vec<Vec<Segment>> {
     let is_under_attributes = path.first() == Some(&key("attributes"));
     let rest = if is_under_attributes || path.first() == Some(&Segment::Any) { &path[1..] } else { &path[..] };
-    let follow = |one: &Move, inside: &[Segment]| [&[key(one.field)], if one.exact { inside } else { &[] }].concat();
+    let follow =
+        |one: &Move, inside: &[Segment]| [&[key(one.field)][..], if one.exact { inside } else { &[] }].concat();
     let mut places = Vec::new();
     if rest.first().is_none_or(|first| *first == Segment::Any) && !path.is_empty() {
         places.extend(moved.values().flatten().map(|one| follow(one, rest.get(1..).unwrap_or_default())));

@@ -14,6 +14,9 @@ use crate::json;
 /// Every step holds a copy of its resource and scope, so a small request could otherwise fill the memory.
 const COPY_BUDGET: usize = 4 * DOCUMENT_BYTES;
 
+type TraceId = [u8; 16];
+type SpanId = [u8; 8];
+
 /// The resource and the scope that a run of spans shares.
 pub struct Origin {
     facts: SpanFacts,
@@ -40,7 +43,7 @@ impl Origin {
 pub struct Traces {
     executions: Vec<Execution>,
     /// Each trace's index, and the index of each of its steps.
-    places: HashMap<[u8; 16], (usize, HashMap<[u8; 8], usize>)>,
+    places: HashMap<TraceId, (usize, HashMap<SpanId, usize>)>,
     /// For each cause, the first span that had it and how many did.
     refused: HashMap<String, (u64, u64)>,
     seen: u64,

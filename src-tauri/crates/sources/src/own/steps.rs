@@ -9,18 +9,20 @@ use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
 use super::record::{Moved, Record, scalar};
 use crate::rules;
 
+#[derive(Default)]
 pub struct Steps {
     pub steps: Vec<Step>,
     /// For each step as it was written: its index now, and the keys that went to its attributes.
     written: Vec<(usize, Moved)>,
+    /// Where each id was last written.
+    position_of: HashMap<String, usize>,
 }
 
 impl Steps {
     pub fn read(items: Vec<Value>) -> Result<Self, String> {
         let lookalikes = items.iter().filter_map(|item| item["id"].as_str()).filter(|id| id.starts_with('#'));
         let taken: HashSet<_> = lookalikes.map(str::to_owned).collect();
-        let mut all = Self { steps: Vec::with_capacity(items.len()), written: Vec::with_capacity(items.len()) };
-        let mut index_of = HashMap::with_capacity(items.len());
+        let mut all = Self::default();
         for (position, item) in (1..).zip(items) {
             let (mut step, moved) = step(item).map_err(|why| format!("step {position}: {why}"))?;
             if step.id.is_empty() {
@@ -29,7 +31,8 @@ impl Steps {
                     step.id.push('\'');
                 }
             }
-            let index = *index_of.entry(step.id.clone()).or_insert(all.steps.len());
+            let earlier = all.position_of.insert(step.id.clone(), all.written.len());
+            let index = earlier.map_or(all.steps.len(), |position| all.written[position].0);
             match all.steps.get_mut(index) {
                 Some(earlier) => *earlier = step,
                 None => all.steps.push(step),
@@ -53,12 +56,22 @@ impl Steps {
                 let moved = self.written.iter().filter_map(|(_, moved)| moved.follow(inside));
                 moved.filter(|now| seen.insert(now.clone())).map(|now| under(Segment::Any, now)).collect()
             }
-            Segment::Key(digits) => {
-                let Some((index, moved)) = digits.parse().ok().and_then(|i: usize| self.written.get(i)) else {
+            // A step is named by its index or by its id.
+            Segment::Key(name) => {
+                let by_index = name.parse().ok().and_then(|position: usize| self.written.get(position));
+                let by_index = by_index.map(|(index, moved)| (index.to_string(), moved));
+                let by_id = self.position_of.get(name).map(|position| (name.clone(), &self.written[*position].1));
+                if by_index.is_none() && by_id.is_none() {
                     return vec![path];
+                }
+                let now = |(name, moved): (String, &Moved)| -> Vec<_> {
+                    moved
+                        .places(inside.to_vec())
+                        .into_iter()
+                        .map(|now| under(Segment::Key(name.clone()), now))
+                        .collect()
                 };
-                let now = moved.places(inside.to_vec());
-                now.into_iter().map(|now| under(Segment::Key(index.to_string()), now)).collect()
+                by_index.into_iter().chain(by_id).flat_map(now).collect()
             }
         };
         if *first == Segment::Any || *which == Segment::Any {
