@@ -32,7 +32,7 @@ function ZonePicker({ onChange }: { onChange: (zone: string | null) => void }) {
         key !== null && key !== (zone ?? SYSTEM) && onChange(key === SYSTEM ? null : String(key))
       }
     >
-      <Input spellCheck={false} onFocus={(event) => event.target.select()} />
+      <Input spellCheck={false} onClick={(event) => event.currentTarget.select()} />
       <Button look="quiet" icon={ChevronDown} />
       <Popover className="popover" maxHeight={320} placement="bottom start">
         <ListBox<(typeof zones)[number]> className="menu">
