@@ -1,1 +1,66 @@
-fn main() {}
+//! The window. It holds no logic: every command is one call to the console.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod clipboard;
+mod commands;
+mod events;
+mod importing;
+mod session;
+mod window;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::session::Desk;
+
+/// A desktop console for people who operate AI agents.
+#[derive(Debug, Clone, Parser)]
+#[command(name = "watchdesk-desktop", version)]
+pub struct Args {
+    /// Where the cache is kept [default: WATCHDESK_DATA_DIR, then the platform's data folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Where to receive OpenTelemetry traces and executions [default: 127.0.0.1:4318]
+    #[arg(long, value_name = "ADDR", value_parser = watchdesk_server::parse_address)]
+    listen: Option<SocketAddr>,
+    /// Show fictional executions, kept in a folder of their own
+    #[arg(long)]
+    demo: bool,
+}
+
+fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    if !has_display() {
+        eprintln!("watchdesk-desktop: there is no display. `watchdesk serve` and `watchdesk list` work without one.");
+        return ExitCode::FAILURE;
+    }
+    let mut context = tauri::generate_context!();
+    if let Some(url) = window::development_url() {
+        context.config_mut().build.frontend_dist = Some(tauri::utils::config::FrontendDist::Url(url));
+    }
+    let app = tauri::Builder::default().plugin(tauri_plugin_dialog::init()).invoke_handler(commands::handler());
+    let outcome = match tauri::async_runtime::block_on(Desk::open(args)) {
+        Ok(desk) => app.manage(desk).setup(window::open),
+        Err(error) => {
+            eprintln!("watchdesk-desktop: {error}");
+            app.setup(move |app| window::refuse(app, &error))
+        }
+    }
+    .run(context);
+    outcome.map_or_else(
+        |error| {
+            eprintln!("watchdesk-desktop: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

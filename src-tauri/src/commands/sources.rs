@@ -1,0 +1,44 @@
+use watchdesk_console::Console;
+use watchdesk_model::view::{SourceDraft, SourceKind, Sources, TestResult};
+
+use super::{Answer, Shown, ask};
+
+#[tauri::command]
+pub fn source_kinds(desk: Shown<'_>) -> Vec<SourceKind> {
+    desk.console().source_kinds()
+}
+
+#[tauri::command]
+pub async fn sources(desk: Shown<'_>) -> Answer<Sources> {
+    ask(desk, Console::sources).await
+}
+
+#[tauri::command]
+pub async fn save_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<()> {
+    ask(desk, |console| console.save_source(draft)).await
+}
+
+#[tauri::command]
+pub async fn test_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<TestResult> {
+    Ok(desk.console().test_source(draft).await?)
+}
+
+#[tauri::command]
+pub async fn pause_source(desk: Shown<'_>, name: String, paused: bool) -> Answer<()> {
+    ask(desk, move |console| console.pause_source(&name, paused)).await
+}
+
+#[tauri::command(rename_all = "snake_case")]
+pub async fn remove_source(desk: Shown<'_>, name: String, delete_data: bool) -> Answer<()> {
+    ask(desk, move |console| console.remove_source(&name, delete_data).map(drop)).await
+}
+
+#[tauri::command]
+pub async fn sync_source(desk: Shown<'_>, name: String) -> Answer<()> {
+    ask(desk, move |console| console.request_sync(&name)).await
+}
+
+#[tauri::command]
+pub async fn load_older(desk: Shown<'_>, name: String) -> Answer<()> {
+    ask(desk, move |console| console.load_older(&name).map(drop)).await
+}

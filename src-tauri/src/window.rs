@@ -1,0 +1,46 @@
+//! Opens the window, or says why it cannot.
+
+use tauri::{App, DragDropEvent, Emitter, Manager, Url, WebviewWindowBuilder, WindowEvent};
+use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
+
+use crate::{events, importing};
+
+type Setup = Result<(), Box<dyn std::error::Error>>;
+
+fn is_own_page(url: &Url) -> bool {
+    url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
+}
+
+/// A debug build can show the UI from a development server.
+pub fn development_url() -> Option<Url> {
+    std::env::var("WATCHDESK_UI_URL").ok().filter(|_| cfg!(debug_assertions))?.parse().ok()
+}
+
+pub fn open(app: &mut App) -> Setup {
+    let config = app.config().app.windows.first().ok_or("the configuration has no window")?;
+    let development = development_url().map(|url| url.origin());
+    let window = WebviewWindowBuilder::from_config(app, config)?
+        // Nothing that was on screen may be left in a browser cache.
+        .incognito(true)
+        .on_navigation(move |url| is_own_page(url) || development.as_ref() == Some(&url.origin()))
+        .build()?;
+    let handle = app.handle().clone();
+    window.on_window_event(move |event| {
+        let WindowEvent::DragDrop(event) = event else { return };
+        match event {
+            DragDropEvent::Over { .. } => return,
+            DragDropEvent::Drop { paths, .. } => importing::start(&handle, paths.clone()),
+            _ => {}
+        }
+        let _ = handle.emit("dragging", matches!(event, DragDropEvent::Enter { .. }));
+    });
+    tauri::async_runtime::spawn(events::forward(app.app_handle().clone()));
+    Ok(())
+}
+
+/// Someone who started Watchdesk from a launcher sees no terminal.
+pub fn refuse(app: &mut App, error: &watchdesk_console::Error) -> Setup {
+    let message = app.dialog().message(error.to_string()).title("Watchdesk cannot start").kind(MessageDialogKind::Error);
+    message.show(|_| std::process::exit(1));
+    Ok(())
+}
