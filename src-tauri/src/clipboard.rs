@@ -10,7 +10,9 @@ static CLIPBOARD: Mutex<Option<Clipboard>> = Mutex::new(None);
 fn with<T>(work: impl FnOnce(&mut Clipboard) -> std::result::Result<T, arboard::Error>) -> Result<T> {
     let mut slot = CLIPBOARD.lock();
     let opened = slot.take().map_or_else(Clipboard::new, Ok);
-    opened.and_then(|clipboard| work(slot.insert(clipboard))).map_err(|error| Error::Invalid(format!("the clipboard failed: {error}")))
+    opened
+        .and_then(|clipboard| work(slot.insert(clipboard)))
+        .map_err(|error| Error::Invalid(format!("the clipboard failed: {error}")))
 }
 
 pub fn copy(text: &str) -> Result<()> {

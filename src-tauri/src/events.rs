@@ -19,7 +19,9 @@ pub async fn forward(app: AppHandle) {
                 Ok(()) = changes.changed() => {}
             }
             let now = *changes.borrow_and_update();
-            for (event, moved) in [("changed", now.executions != seen.executions), ("status", now.status != seen.status)] {
+            for (event, moved) in
+                [("changed", now.executions != seen.executions), ("status", now.status != seen.status)]
+            {
                 if moved {
                     let _ = app.emit(event, ());
                 }

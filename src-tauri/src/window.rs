@@ -40,7 +40,8 @@ pub fn open(app: &mut App) -> Setup {
 
 /// Someone who started Watchdesk from a launcher sees no terminal.
 pub fn refuse(app: &mut App, error: &watchdesk_console::Error) -> Setup {
-    let message = app.dialog().message(error.to_string()).title("Watchdesk cannot start").kind(MessageDialogKind::Error);
+    let message =
+        app.dialog().message(error.to_string()).title("Watchdesk cannot start").kind(MessageDialogKind::Error);
     message.show(|_| std::process::exit(1));
     Ok(())
 }

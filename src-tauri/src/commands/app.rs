@@ -44,5 +44,6 @@ pub async fn copy_text(text: String) -> Answer<()> {
 pub async fn open_link(url: String) -> Answer<()> {
     let url = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| Error::Invalid("only http and https links are opened".to_owned()))?;
-    Ok(open::that_detached(url.as_str()).map_err(|error| Error::Invalid(format!("no browser could be started: {error}")))?)
+    Ok(open::that_detached(url.as_str())
+        .map_err(|error| Error::Invalid(format!("no browser could be started: {error}")))?)
 }

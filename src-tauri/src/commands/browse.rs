@@ -1,5 +1,7 @@
 use watchdesk_model::query::{self, Field};
-use watchdesk_model::view::{Counts, ExecutionView, Folding, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch};
+use watchdesk_model::view::{
+    Counts, ExecutionView, Folding, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch,
+};
 use watchdesk_model::{ExecutionId, Summary};
 
 use super::{Answer, Shown, ask};
@@ -30,7 +32,13 @@ pub async fn execution(desk: Shown<'_>, id: ExecutionId) -> Answer<ExecutionView
 }
 
 #[tauri::command]
-pub async fn trace_rows(desk: Shown<'_>, id: ExecutionId, folding: Folding, offset: u32, limit: u32) -> Answer<TracePage> {
+pub async fn trace_rows(
+    desk: Shown<'_>,
+    id: ExecutionId,
+    folding: Folding,
+    offset: u32,
+    limit: u32,
+) -> Answer<TracePage> {
     ask(desk, move |console| console.trace_rows(&id, &folding, offset, limit)).await
 }
 

@@ -1,1 +1,9 @@
+mod copies;
 mod demo;
+mod exporting;
+mod lists;
+mod merging;
+mod opening;
+mod searching;
+mod support;
+mod traces;

@@ -1,2 +1,4 @@
 mod generated;
 mod query;
+mod text;
+mod tree;

@@ -1,1 +1,4 @@
-
+mod detectors;
+mod masking;
+mod properties;
+mod support;
