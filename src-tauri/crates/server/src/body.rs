@@ -1,0 +1,135 @@
+//! Reads and inflates a request's body within the limits.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, EXPECT};
+use axum::http::{HeaderMap, StatusCode};
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use futures_util::{StreamExt, stream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, timeout, timeout_at};
+use watchdesk_model::limits::DOCUMENT_BYTES;
+
+use crate::reply::Refusal;
+
+/// For all bodies in flight together, as sent.
+pub const MEMORY_BYTES: usize = 4 * DOCUMENT_BYTES;
+const SILENCE: Duration = Duration::from_secs(20);
+const WHOLE_BODY: Duration = Duration::from_secs(120);
+const DRAIN: Duration = Duration::from_secs(5);
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+
+#[derive(Clone, Copy)]
+enum Compression {
+    Gzip,
+    Deflate,
+}
+
+/// A body as it was sent.
+pub struct Received {
+    bytes: Vec<u8>,
+    compression: Option<Compression>,
+    _memory: Option<OwnedSemaphorePermit>,
+}
+
+impl Received {
+    pub async fn read(headers: &HeaderMap, body: Body, memory: &Arc<Semaphore>) -> Result<Self, Refusal> {
+        let compression = compression(headers)?;
+        let length = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        if length.is_some_and(|length| length > DOCUMENT_BYTES as u64) {
+            return Err(too_large(""));
+        }
+        let (mut chunks, deadline) = (body.into_data_stream(), Instant::now() + WHOLE_BODY);
+        let (mut bytes, mut held) = (Vec::new(), None::<OwnedSemaphorePermit>);
+        // Not 408, on which an exporter would drop its data.
+        let stalled = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the body did not arrive in time");
+        while let Some(chunk) =
+            timeout_at(deadline.min(Instant::now() + SILENCE), chunks.next()).await.map_err(stalled)?
+        {
+            let chunk = chunk.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body is cut short"))?;
+            if bytes.len() + chunk.len() > DOCUMENT_BYTES {
+                return Err(too_large(""));
+            }
+            let more = memory.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| Refusal::busy())?;
+            match &mut held {
+                Some(held) => held.merge(more),
+                None => held = Some(more),
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(Self { bytes, compression, _memory: held })
+    }
+
+    /// Blocks.
+    pub fn inflated(self) -> Result<Vec<u8>, Refusal> {
+        let mut bytes = self.bytes;
+        if let Some(compression) = self.compression.filter(|_| !bytes.is_empty()) {
+            bytes = inflate(&bytes, compression)?;
+        }
+        // A `.gz` file may be posted as it is. It is inflated here, so that the limit holds for it too.
+        if bytes.starts_with(&GZIP_MAGIC) {
+            bytes = inflate(&bytes, Compression::Gzip)?;
+        }
+        if bytes.starts_with(&GZIP_MAGIC) {
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body is compressed several times over"));
+        }
+        Ok(bytes)
+    }
+}
+
+/// Reads on through a body that is dropped early. A sender that is cut off while writing never sees the refusal.
+pub fn draining(headers: &HeaderMap, body: Body) -> Body {
+    struct Rest {
+        chunks: Option<BodyDataStream>,
+        is_coming: bool,
+    }
+    impl Drop for Rest {
+        fn drop(&mut self) {
+            if let Some(chunks) = self.chunks.take().filter(|_| self.is_coming)
+                && let Ok(runtime) = tokio::runtime::Handle::try_current()
+            {
+                runtime.spawn(async {
+                    timeout(DRAIN, chunks.take_while(|one| std::future::ready(one.is_ok())).count()).await
+                });
+            }
+        }
+    }
+    // With `Expect`, nothing is sent until the body is first read.
+    let rest = Rest { chunks: Some(body.into_data_stream()), is_coming: !headers.contains_key(EXPECT) };
+    Body::from_stream(stream::unfold(rest, |mut rest| async {
+        let next = rest.chunks.as_mut()?.next().await;
+        rest.is_coming = matches!(next, Some(Ok(_)));
+        Some((next?, rest))
+    }))
+}
+
+fn compression(headers: &HeaderMap) -> Result<Option<Compression>, Refusal> {
+    let name = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().trim_ascii().to_ascii_lowercase());
+    match name.as_deref() {
+        None | Some(b"" | b"identity") => Ok(None),
+        Some(b"gzip" | b"x-gzip") => Ok(Some(Compression::Gzip)),
+        Some(b"deflate") => Ok(Some(Compression::Deflate)),
+        Some(_) => Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "`Content-Encoding` must be gzip or deflate")),
+    }
+}
+
+fn inflate(bytes: &[u8], compression: Compression) -> Result<Vec<u8>, Refusal> {
+    let (name, decoder): (_, Box<dyn Read>) = match compression {
+        Compression::Gzip => ("gzip", Box::new(MultiGzDecoder::new(bytes))),
+        Compression::Deflate => ("deflate", Box::new(ZlibDecoder::new(bytes))),
+    };
+    let mut inflated = Vec::new();
+    match decoder.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut inflated) {
+        Ok(length) if length > DOCUMENT_BYTES => Err(too_large(" after inflating")),
+        Ok(_) => Ok(inflated),
+        Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not valid {name}: {error}"))),
+    }
+}
+
+fn too_large(when: &str) -> Refusal {
+    let message = format!("the body is larger than the limit of {} MiB{when}", DOCUMENT_BYTES >> 20);
+    Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+}

@@ -1,0 +1,170 @@
+//! Answers, in the encoding of the request.
+
+use axum::Json;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use prost::Message;
+use serde_json::{Value, json};
+use watchdesk_console::{Encoding, Error};
+use watchdesk_model::view::{ErrorCode, ImportReport};
+
+const PROTOBUF: &str = "application/x-protobuf";
+/// How many causes a one-line message names.
+const CAUSES_SHOWN: usize = 3;
+
+/// `google.rpc.Status`.
+#[derive(Message)]
+struct RpcStatus {
+    #[prost(int32, tag = "1")]
+    code: i32,
+    #[prost(string, tag = "2")]
+    message: String,
+}
+
+/// `ExportTraceServiceResponse`.
+#[derive(Message)]
+struct ExportResponse {
+    #[prost(message, optional, tag = "1")]
+    partial_success: Option<PartialSuccess>,
+}
+
+#[derive(Message)]
+struct PartialSuccess {
+    #[prost(uint64, tag = "1")]
+    rejected_spans: u64,
+    #[prost(string, tag = "2")]
+    error_message: String,
+}
+
+/// What became of a push, for the window to show. It travels in the response's extensions.
+#[derive(Clone)]
+pub struct Outcome {
+    pub accepted: bool,
+    pub message: String,
+}
+
+/// A request of which nothing is acknowledged.
+#[derive(Clone)]
+pub struct Refusal {
+    status: StatusCode,
+    message: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "too many requests are in progress; try again")
+    }
+
+    pub fn reply(self, headers: &HeaderMap) -> Response {
+        let Self { status, message } = self;
+        let code = rpc_code(status);
+        let mut response = match encoding(headers) {
+            Some(Encoding::Protobuf) => protobuf(&RpcStatus { code, message: message.clone() }),
+            _ => Json(json!({"code": code, "message": message})).into_response(),
+        };
+        response.headers_mut().extend(match status {
+            StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
+            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            _ => None,
+        });
+        finish(response, status, Outcome { accepted: false, message })
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error.code() {
+            ErrorCode::Invalid | ErrorCode::BadQuery => StatusCode::BAD_REQUEST,
+            ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            // An exporter drops its data on a 500 and keeps it on a 503.
+            _ => {
+                tracing::warn!(%error, "a push could not be stored");
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+pub fn encoding(headers: &HeaderMap) -> Option<Encoding> {
+    let media_type = headers.get(CONTENT_TYPE)?.to_str().ok()?.split(';').next()?;
+    match media_type.trim().to_ascii_lowercase().as_str() {
+        PROTOBUF => Some(Encoding::Protobuf),
+        "application/json" => Some(Encoding::Json),
+        _ => None,
+    }
+}
+
+pub fn traces(report: &ImportReport, encoding: Encoding) -> Response {
+    let partial_success = (report.rejected > 0)
+        .then(|| PartialSuccess { rejected_spans: report.rejected_spans, error_message: causes(report) });
+    let response = match (encoding, partial_success) {
+        (Encoding::Protobuf, partial_success) => protobuf(&ExportResponse { partial_success }),
+        (Encoding::Json, None) => Json(json!({})).into_response(),
+        (Encoding::Json, Some(PartialSuccess { rejected_spans, error_message })) => {
+            let partial = json!({"rejectedSpans": rejected_spans.to_string(), "errorMessage": error_message});
+            Json(json!({"partialSuccess": partial})).into_response()
+        }
+    };
+    let taken = format!("{} in {}", counted(report.steps, "span"), counted(report.executions, "trace"));
+    finish(response, StatusCode::OK, outcome(report, &taken, &counted(report.rejected_spans, "span")))
+}
+
+pub fn executions(report: &ImportReport) -> Response {
+    let taken = format!("{} with {}", counted(report.executions, "execution"), counted(report.steps, "step"));
+    let outcome = outcome(report, &taken, &counted(report.rejected, "record"));
+    let rejections: Value = report.rejections.iter().map(|one| json!({"line": one.line, "cause": one.cause})).collect();
+    let body = json!({
+        "executions": report.executions,
+        "steps": report.steps,
+        "rejected": report.rejected,
+        "rejections": rejections,
+        "message": outcome.message,
+    });
+    let status = if report.rejected == 0 { StatusCode::OK } else { StatusCode::BAD_REQUEST };
+    finish(Json(body).into_response(), status, outcome)
+}
+
+fn outcome(report: &ImportReport, taken: &str, refused: &str) -> Outcome {
+    let accepted = report.rejected == 0;
+    let rest = if accepted { String::new() } else { format!("; {refused} refused: {}", causes(report)) };
+    Outcome { accepted, message: format!("{taken} kept{rest}") }
+}
+
+fn causes(report: &ImportReport) -> String {
+    let shown = report.rejections.iter().take(CAUSES_SHOWN).map(ToString::to_string);
+    let more = (report.rejected > CAUSES_SHOWN as u64).then(|| "and more".to_owned());
+    shown.chain(more).collect::<Vec<_>>().join("; ")
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn protobuf(message: &impl Message) -> Response {
+    ([(CONTENT_TYPE, PROTOBUF)], message.encode_to_vec()).into_response()
+}
+
+fn finish(mut response: Response, status: StatusCode, outcome: Outcome) -> Response {
+    *response.status_mut() = status;
+    response.extensions_mut().insert(outcome);
+    response
+}
+
+/// The nearest `google.rpc.Code`.
+fn rpc_code(status: StatusCode) -> i32 {
+    match status {
+        StatusCode::NOT_FOUND => 5,
+        StatusCode::FORBIDDEN => 7,
+        StatusCode::PAYLOAD_TOO_LARGE => 8,
+        StatusCode::METHOD_NOT_ALLOWED => 12,
+        StatusCode::SERVICE_UNAVAILABLE => 14,
+        StatusCode::UNAUTHORIZED => 16,
+        _ => 3,
+    }
+}

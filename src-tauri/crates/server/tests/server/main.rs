@@ -1,0 +1,7 @@
+mod captures;
+mod executions;
+mod guard;
+mod harness;
+mod lifecycle;
+mod limits;
+mod protocol;
