@@ -20,8 +20,8 @@ pub fn open(app: &mut App) -> Setup {
     let config = app.config().app.windows.first().ok_or("the configuration has no window")?;
     let development = development_url().map(|url| url.origin());
     let window = WebviewWindowBuilder::from_config(app, config)?
-        // Nothing that was on screen may be left in a browser cache.
-        .incognito(true)
+        // Nothing that was on screen may be left in a browser cache. WebDriver cannot drive a private view.
+        .incognito(std::env::var("TAURI_WEBVIEW_AUTOMATION").as_deref() != Ok("true"))
         .on_navigation(move |url| is_own_page(url) || development.as_ref() == Some(&url.origin()))
         .build()?;
     let handle = app.handle().clone();
