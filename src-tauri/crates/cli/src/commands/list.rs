@@ -52,6 +52,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         table(&rows, clock.zone, out)?;
         out.flush()?;
     }
+    if rows.iter().any(|row| row.started_at.is_none()) {
+        note("* No start time is known; this is when it was first seen.");
+    }
     if more {
         note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.count(&query, clock)?));
     } else if rows.is_empty() && query.is_empty() {
@@ -92,7 +95,7 @@ fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()
         Flexible("SUBJECT"),
     ];
     let cells = rows.iter().map(|row| {
-        let seen = || format!("seen {}", format::time(row.first_seen_at, zone));
+        let seen = || format!("{}*", format::time(row.first_seen_at, zone));
         [
             row.id.to_string().into(),
             format::status(row.status),
@@ -105,5 +108,5 @@ fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()
             row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),
         ]
     });
-    Table::new(columns, cells).write(out)
+    Table::new(columns, cells).sparing(&["COST", "TOKENS", "SOURCE", "TOOK", "AGENT"]).write(out)
 }

@@ -1,7 +1,10 @@
 mod export;
 mod import;
 mod list;
+mod serve;
 mod show;
+mod source;
+mod sync;
 
 use std::io::Write;
 
@@ -10,12 +13,19 @@ use secrecy::ExposeSecret;
 use watchdesk_console::Console;
 use watchdesk_model::Word;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Sync and listen without a window
+    Serve(serve::Args),
     /// Read OTLP or own-format files
     Import(import::Args),
+    /// Manage the sources that executions are fetched from
+    #[command(subcommand)]
+    Source(source::Command),
+    /// Fetch from the sources once
+    Sync(sync::Args),
     /// List executions, newest first
     List(list::Args),
     /// Show one execution with its steps
@@ -29,13 +39,22 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console, out: &mut impl Write) -> Outcome {
         match self {
+            Self::Serve(args) => block_on(serve::run(args, console, out)),
             Self::Import(args) => import::run(args, console, out),
+            Self::Source(command) => source::run(command, console, out),
+            Self::Sync(args) => block_on(sync::run(args, console, out)),
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Export(args) => export::run(args, console, out),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }
     }
+}
+
+/// Only the commands that use the network pay for starting a runtime.
+fn block_on<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let runtime = tokio::runtime::Runtime::new();
+    runtime.map_err(|error| Failure::Failed(format!("threads could not be started: {error}")))?.block_on(work)
 }
 
 /// An option whose values are one of the model's vocabularies.

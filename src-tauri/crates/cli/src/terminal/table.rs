@@ -10,7 +10,7 @@ use super::format::UNKNOWN;
 
 const GAP: &str = "  ";
 /// A column that is cut to fit the terminal keeps this much.
-const NARROWEST: usize = 12;
+const NARROWEST: usize = 20;
 
 pub struct Cell {
     text: String,
@@ -45,19 +45,26 @@ pub enum Column<'a> {
 pub struct Table<'a, const N: usize> {
     columns: [Column<'a>; N],
     rows: Vec<[Cell; N]>,
+    spare: &'a [&'a str],
 }
 
 impl<'a, const N: usize> Table<'a, N> {
     pub fn new(columns: [Column<'a>; N], rows: impl IntoIterator<Item = [Cell; N]>) -> Self {
         let headings = columns.map(|(Column::Fixed(name) | Column::Number(name) | Column::Flexible(name))| name);
-        Self { columns, rows: [headings.map(|name| name.to_owned().into())].into_iter().chain(rows).collect() }
+        let rows = [headings.map(|name| name.to_owned().into())].into_iter().chain(rows).collect();
+        Self { columns, rows, spare: &[] }
+    }
+
+    /// The headings of the columns to leave out, in this order, while the terminal is too narrow.
+    pub fn sparing(self, spare: &'a [&'a str]) -> Self {
+        Self { spare, ..self }
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let widths = self.widths();
         for row in &self.rows {
             let mut line = String::new();
-            for ((cell, column), width) in row.iter().zip(self.columns).zip(widths) {
+            for ((cell, column), width) in row.iter().zip(self.columns).zip(widths).filter(|(_, width)| *width > 0) {
                 let text = cut(&cell.text, width);
                 let padding = " ".repeat(width.saturating_sub(text.width()));
                 let text = cell.colour.map_or_else(|| style(&text), |colour| style(&text).fg(colour));
@@ -71,18 +78,28 @@ impl<'a, const N: usize> Table<'a, N> {
         Ok(())
     }
 
+    /// A width of 0 leaves the column out.
     fn widths(&self) -> [usize; N] {
         let mut widths: [usize; N] =
             std::array::from_fn(|at| self.rows.iter().map(|row| row[at].text.width()).max().unwrap_or(0));
-        let room = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
-        let excess = (widths.iter().sum::<usize>() + GAP.len() * (N - 1)).saturating_sub(room);
-        for _ in 0..excess {
-            let flexible =
-                widths.iter_mut().zip(self.columns).filter(|(_, column)| matches!(column, Column::Flexible(_)));
-            match flexible.map(|(width, _)| width).max() {
-                Some(widest) if *widest > NARROWEST => *widest -= 1,
-                _ => break,
+        let Some((_, room)) = Term::stdout().size_checked() else { return widths };
+        let fits = |widths: &[usize]| {
+            widths.iter().filter(|width| **width > 0).map(|width| width + GAP.len()).sum::<usize>()
+                <= usize::from(room) + GAP.len()
+        };
+        let is_flexible = |at: &usize| matches!(self.columns[*at], Column::Flexible(_));
+        for spare in self.spare {
+            let least: [usize; N] =
+                std::array::from_fn(|at| if is_flexible(&at) { widths[at].min(NARROWEST) } else { widths[at] });
+            if let Some(at) = self.rows[0].iter().position(|heading| heading.text == *spare).filter(|_| !fits(&least)) {
+                widths[at] = 0;
             }
+        }
+        while !fits(&widths)
+            && let Some(widest) = (0..N).filter(is_flexible).max_by_key(|at| widths[*at])
+            && widths[widest] > NARROWEST
+        {
+            widths[widest] -= 1;
         }
         widths
     }

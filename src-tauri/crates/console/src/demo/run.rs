@@ -46,7 +46,7 @@ pub struct Run {
 
 impl Run {
     /// The run that `story` tells, after the runs that it started.
-    pub fn play(story: Story, id: String, start: Timestamp, rng: Rng, setting: Setting) -> Vec<Execution> {
+    pub fn play(story: Story, id: String, start: Timestamp, mut rng: Rng, setting: Setting) -> Vec<Execution> {
         let doc = Execution {
             id,
             status: Status::Completed,
@@ -56,8 +56,8 @@ impl Run {
             ..Execution::default()
         };
         let (parents, chat, children) = Default::default();
-        let mut run =
-            Self { doc, rng, setting, now: start, model: LARGE, parents, chat, context_tokens: 600, children };
+        let context_tokens = rng.u64(450..1100);
+        let mut run = Self { doc, rng, setting, now: start, model: LARGE, parents, chat, context_tokens, children };
         if let Err(error) = story(&mut run) {
             (run.doc.status, run.doc.error) = (Status::Failed, Some(error));
         }

@@ -31,7 +31,7 @@ pub fn write(Rendered { nodes, .. }: &Rendered, out: &mut impl Write) -> io::Res
         ]
     });
     writeln!(out)?;
-    Table::new(columns, rows).write(out)
+    Table::new(columns, rows).sparing(&["TOKENS", "KIND"]).write(out)
 }
 
 /// The lines that lead to each step.

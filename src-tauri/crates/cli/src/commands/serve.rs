@@ -1,0 +1,72 @@
+use std::io::{self, Write};
+use std::net::SocketAddr;
+
+use watchdesk_console::{Console, Engine};
+use watchdesk_server::{DEFAULT_ADDRESS, Listener, parse_address};
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal::note;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to listen. Port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_ADDRESS, value_parser = parse_address)]
+    listen: SocketAddr,
+}
+
+pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let _only_serve = Engine::claim_serve(console)?;
+    let stop = stop_signal().map_err(|error| Failure::Failed(format!("signals cannot be received: {error}")))?;
+    let mut stop = std::pin::pin!(stop);
+    let (mut address, mut gave_way) = (args.listen, Engine::window_is_open(console)?);
+    loop {
+        if gave_way {
+            note("A window is open on this data directory and has taken over. Waiting until it closes.");
+        }
+        let engine = tokio::select! {
+            engine = Engine::for_serve(console) => engine?,
+            () = &mut stop => return Ok(()),
+        };
+        let listener = Listener::bind(console.clone(), address).await;
+        let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
+        // Senders must find the same port again after a window has had its turn.
+        address = listener.address();
+        // Serving goes on whether or not anybody reads this.
+        writeln!(out, "Listening on http://{address}").and_then(|()| out.flush()).ok();
+        if !address.ip().is_loopback() {
+            note("This address is not loopback, so senders need the bearer token that `watchdesk token` prints.");
+        }
+        let window = tokio::select! {
+            opened = engine.window_opens() => Some(opened),
+            () = &mut stop => None,
+        };
+        // The port is free before the lock is, so that the window can bind it.
+        listener.stop().await;
+        engine.stop().await;
+        gave_way = window.transpose()?.is_some();
+        if !gave_way {
+            return Ok(());
+        }
+    }
+}
+
+/// Listens from this call on, and not only once it is awaited.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,57 @@
+mod add;
+mod list;
+
+use std::io::Write;
+
+use watchdesk_console::Console;
+use watchdesk_model::view::{SourceDraft, TestResult};
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal::escaped;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Save a source to fetch from
+    Add(add::Args),
+    /// List the sources with their health
+    List(list::Args),
+    /// Check that a source can be read
+    Test { name: String },
+    /// Stop syncing a source
+    Pause { name: String },
+    /// Sync a paused source again
+    Resume { name: String },
+    /// Forget a source and its token
+    Remove {
+        name: String,
+        /// Delete its executions too
+        #[arg(long)]
+        delete_data: bool,
+    },
+}
+
+pub fn run(command: Command, console: &Console, out: &mut impl Write) -> Outcome {
+    let done = match command {
+        Command::List(args) => return list::run(args, console, out),
+        Command::Add(args) => add::run(args, console)?,
+        Command::Test { name } => super::block_on(test(&name, console))?,
+        Command::Pause { name } => console.pause_source(&name, true).map(|()| format!("Paused {name}."))?,
+        Command::Resume { name } => console.pause_source(&name, false).map(|()| format!("Resumed {name}."))?,
+        Command::Remove { name, delete_data } => {
+            console.remove_source(&name, delete_data)?;
+            let data =
+                if delete_data { " and its executions" } else { ". Its executions stay; --delete-data deletes them" };
+            format!("Removed {name}{data}.")
+        }
+    };
+    Ok(writeln!(out, "{}", escaped(&done))?)
+}
+
+async fn test(name: &str, console: &Console) -> Outcome<String> {
+    let saved = console.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
+    let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to fetch from")))?;
+    match console.test_source(SourceDraft { config: saved.config, token: None, existing: true }).await? {
+        TestResult::Ok { message } => Ok(message),
+        TestResult::Failed { problem } => Err(Failure::Failed(problem.message)),
+    }
+}
