@@ -1,4 +1,5 @@
 mod generated;
+mod messages;
 mod query;
 mod text;
 mod tree;

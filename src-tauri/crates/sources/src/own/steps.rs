@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
+use watchdesk_model::tree::Detached;
 use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
 
 use super::record::{Moved, Record, scalar};
-use crate::rules;
+use crate::{json, rules};
 
 #[derive(Default)]
 pub struct Steps {
@@ -85,8 +86,9 @@ impl Steps {
 fn step(item: Value) -> Result<(Step, Moved), String> {
     let Value::Object(fields) = item else { return Err("must be an object".to_owned()) };
     let mut record = Record::new(fields);
-    // An export writes it for its readers. It follows from `parent_id`.
-    record.fitting("depth", Value::as_u64);
+    // An export writes these for its readers. They follow from `parent_id`.
+    record.fitting("depth", json::count);
+    record.word::<Detached>("detached");
     let classes = record.classes()?;
     let mut step = Step {
         id: record.id("id")?.unwrap_or_default(),
