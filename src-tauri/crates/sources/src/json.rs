@@ -19,6 +19,8 @@ pub enum JsonError {
     TooDeep,
     #[error("keys that begin with `{RESERVED_KEY}` are reserved")]
     ReservedKey,
+    #[error("not valid JSON: it has no NaN or Infinity; write null or a string")]
+    NotFinite,
     /// serde_json's syntax errors give a place and never quote the text.
     #[error("not valid JSON: {0}")]
     Syntax(serde_json::Error),
@@ -92,6 +94,9 @@ fn checked(text: &str, most: usize) -> Result<Cow<'_, str>, JsonError> {
             b'{' | b'[' if depth == most => return Err(JsonError::TooDeep),
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth = depth.saturating_sub(1),
+            b'N' | b'I' if ["NaN", "Infinity"].iter().any(|word| bytes[at..].starts_with(word.as_bytes())) => {
+                return Err(JsonError::NotFinite);
+            }
             b'"' => {
                 let end = string_end(bytes, at + 1, &mut repaired);
                 if opens_object && text.get(at..=end).is_some_and(is_reserved) {

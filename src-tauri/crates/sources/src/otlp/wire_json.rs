@@ -67,7 +67,9 @@ fn value(any: Value) -> Result<Value, String> {
             "boolValue" | "bool_value" => {
                 digits().and_then(|word| word.to_ascii_lowercase().parse().ok()).map_or(inside, Value::Bool)
             }
-            "intValue" | "int_value" => digits().and_then(|n| n.parse::<i64>().ok()).map_or(inside, Value::from),
+            "intValue" | "int_value" => {
+                digits().and_then(|n| without_point(n).parse::<i64>().ok()).map_or(inside, Value::from)
+            }
             "doubleValue" | "double_value" => digits().and_then(|n| n.parse().ok()).map_or(inside, double),
             "arrayValue" | "array_value" => {
                 Object::of(inside, "arrayValue")?.list("values")?.into_iter().map(value).collect::<Result<_, _>>()?
@@ -77,6 +79,11 @@ fn value(any: Value) -> Result<Value, String> {
         });
     }
     Ok(Value::Null)
+}
+
+/// Tools that know only floats write 2 as `2.0`.
+fn without_point(digits: &str) -> &str {
+    digits.strip_suffix(".0").unwrap_or(digits)
 }
 
 /// A message. Every field may be left out.
@@ -121,7 +128,7 @@ impl Object {
 
     fn unsigned(&mut self, key: &str) -> Result<u64, String> {
         let value = self.take(key);
-        let exact = json::digits(&value).and_then(|digits| digits.parse().ok());
+        let exact = json::digits(&value).and_then(|digits| without_point(digits).parse().ok());
         // A tool that went through floats writes 1.79e+18, and its last digits are already lost.
         let rounded = || json::number(&value).filter(|n| (0.0..u64::MAX as f64).contains(n)).map(|n| n as u64);
         let absent = (value.is_null() || value == "").then_some(0);
@@ -133,7 +140,7 @@ impl Object {
         let text = self.text(key)?;
         let last_word = text.trim().rsplit('_').next().unwrap_or_default();
         let named = || names.iter().position(|name| name.eq_ignore_ascii_case(last_word)).map(|index| index as i64);
-        let choice = text.trim().parse().ok().or_else(named).or(text.is_empty().then_some(0));
+        let choice = without_point(text.trim()).parse().ok().or_else(named).or(text.is_empty().then_some(0));
         choice.ok_or_else(|| format!("`{key}` must be a number or one of {}", names.join(", ")))
     }
 

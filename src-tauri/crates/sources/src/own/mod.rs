@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::limits::STEPS;
 use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Status, Word};
 
-use self::record::{Record, scalar};
+use self::record::{Record, scalar, typed};
 use self::steps::Steps;
 use crate::documents::Refused;
 use crate::rules;
@@ -104,7 +104,8 @@ fn format(record: &mut Record) -> Result<Option<String>, String> {
 }
 
 fn status(word: &str) -> Option<Status> {
-    Status::parse(word).or_else(|| word.trim().eq_ignore_ascii_case("canceled").then_some(Status::Cancelled))
+    let word = typed(word);
+    Status::parse(&word).or_else(|| word.eq_ignore_ascii_case("canceled").then_some(Status::Cancelled))
 }
 
 fn target(word: String) -> String {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 use watchdesk_model::{Annotation, Class, PathPattern, Segment, Timestamp, Word};
 
 use crate::{json, rules, times};
@@ -41,7 +42,7 @@ impl Record {
     }
 
     pub fn word<W: Word>(&mut self, key: &str) -> Option<W> {
-        self.fitting(key, |value| W::parse(value.as_str()?))
+        self.fitting(key, |value| W::parse(&typed(value.as_str()?)))
     }
 
     /// An error that is an object gives its message, and is kept whole as well.
@@ -149,6 +150,11 @@ impl Moved {
             (Some(now), _) => vec![path, now],
         }
     }
+}
+
+/// A keyword without what typing adds: a final period, or an input method's full-width letters.
+pub fn typed(word: &str) -> String {
+    word.trim().trim_end_matches('.').nfkc().collect()
 }
 
 pub fn scalar(value: &Value) -> Option<String> {

@@ -100,7 +100,8 @@ fn text_in_another_encoding_is_refused_and_not_misread() {
 
 #[test]
 fn what_holds_no_records_is_refused_once() {
-    let cases: [(&[u8], _); 7] = [
+    let cases: [(&[u8], _); 8] = [
+        (b"{\"cost\": NaN}", "no NaN"),
         (b"", "empty"),
         (b"\xEF\xBB\xBF \r\n", "empty"),
         (b"id,status\n1,failed\n", "known format"),

@@ -89,6 +89,12 @@ fn what_generic_protobuf_printers_write_is_read() {
 }
 
 #[test]
+fn whole_numbers_may_have_a_point() {
+    let step = step(json!({"status": {"code": 2.0}, "attributes": [{"key": "n", "value": {"intValue": 7.0}}]}));
+    assert_eq!((step.status, json!(step.attributes)), (Status::Failed, json!({"n": 7})));
+}
+
+#[test]
 fn values_events_links_and_dropped_counts_are_kept() {
     let list = json!({"values": [{"doubleValue": "NaN"}, {"doubleValue": 1}, {}, {"bytesValue": "AQI="}]});
     let step = step(json!({

@@ -46,8 +46,8 @@ fn payloads_are_exact() {
 #[test]
 fn words_numbers_and_booleans_are_read_in_any_spelling() {
     let read = run(json!({
-        "status": "Awaiting Approval", "target": "LIVE", "revision": 7, "headless": "TRUE", "input_tokens": "910",
-        "output_tokens": 64.0, "cost": "0.5", "ended_at": "", "agent": null, "steps": [{"kind": "TOOL", "risk": "High"}],
+        "status": "Awaiting Approval.", "target": "LIVE", "revision": 7, "headless": "TRUE", "input_tokens": "910",
+        "output_tokens": 64.0, "cost": "0.5", "ended_at": "", "agent": null, "steps": [{"kind": "ＴＯＯＬ", "risk": "High"}],
     }));
     assert_eq!((read.status, read.source_status, read.target), (Status::AwaitingApproval, None, Some("live".into())));
     assert_eq!((read.revision, read.headless, read.cost), (Some("7".into()), Some(true), Some(0.5)));
