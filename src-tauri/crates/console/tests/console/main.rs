@@ -1,9 +1,12 @@
 mod copies;
 mod demo;
 mod exporting;
+mod fake_platform;
 mod lists;
 mod merging;
 mod opening;
 mod searching;
+mod sources;
 mod support;
+mod sync;
 mod traces;

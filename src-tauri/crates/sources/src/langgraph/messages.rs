@@ -39,23 +39,6 @@ pub fn open_calls<'a>(messages: &[&'a Value]) -> Vec<&'a Value> {
     tool_calls(messages[at]).iter().filter(|call| !answered(call)).collect()
 }
 
-/// The prose that the conversation ends with.
-pub fn answer(values: &Value) -> Option<String> {
-    let last = of(values).pop().filter(|last| last["type"] == "ai" || last["role"] == "assistant")?;
-    prose(last)
-}
-
-/// The first thing that a person wrote, in any of the forms that the server takes as input.
-pub fn request(values: &Value) -> Option<String> {
-    let is_person = |role: &Value| role == "human" || role == "user";
-    of(values).into_iter().find_map(|message| match message {
-        Value::String(text) => Some(text.clone()),
-        Value::Array(_) if is_person(&message[0]) => text(&message[1]),
-        _ if is_person(&message["type"]) || is_person(&message["role"]) => prose(message),
-        _ => None,
-    })
-}
-
 pub fn model_step(message: &Value, received: &[&Value]) -> Step {
     let (usage, said) = (&message["usage_metadata"], &message["response_metadata"]);
     let model = text(&said["model_name"]).or_else(|| text(&said["model"]));

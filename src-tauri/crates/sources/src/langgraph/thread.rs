@@ -1,14 +1,11 @@
 //! A thread as an execution.
 
 use serde_json::{Map, Value, json};
-use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp};
+use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp, messages};
 
-use super::messages::{self, text};
+use super::messages::text;
 use super::wire::{Checkpoint, Interrupt, Snapshot};
 use super::{steps, waiting};
-
-/// Keys under which a graph without messages usually takes its request.
-const SUBJECT_KEYS: [&str; 9] = ["question", "query", "prompt", "task", "topic", "subject", "input", "message", "text"];
 
 pub fn execution(snapshot: &Snapshot) -> Execution {
     let Snapshot { thread, runs, state, .. } = snapshot;
@@ -17,6 +14,7 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
     let values = state.as_ref().map(|state| &state.values).or(thread.values.as_ref()).unwrap_or(&Value::Null);
     let input = top_history(snapshot).iter().rev().find_map(Checkpoint::input);
     let input = input.or_else(|| runs.iter().rev().find_map(|run| run.kwargs.input.as_ref()));
+    let subject = messages::request(input.unwrap_or(values));
     let completed = status == Status::Completed;
     let agent = thread.metadata.get("graph_id").and_then(text);
     let waiting_on = match status {
@@ -29,7 +27,6 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
         id: thread.thread_id.clone(),
         status,
         source_status: Some(thread.status.clone()),
-        subject: input.and_then(subject).or_else(|| messages::request(values)),
         conversation_id: Some(thread.thread_id.clone()),
         started_at: runs.last().and_then(|run| run.created_at).or(thread.created_at),
         ended_at: ended_at(snapshot, status),
@@ -37,7 +34,9 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
         error: (status == Status::Failed).then(|| error(snapshot)),
         input: input.cloned(),
         output: completed.then(|| values.clone()),
-        conclusion: messages::answer(values).filter(|_| completed),
+        // The state still holds the input, which must not pass for an answer.
+        conclusion: messages::answer(values).filter(|answer| completed && Some(answer) != subject.as_ref()),
+        subject,
         messages: values.get("messages").filter(|all| all.as_array().is_some_and(|all| !all.is_empty())).cloned(),
         diagnostics: diagnostics(snapshot, status, &interrupts),
         waiting_on,
@@ -111,10 +110,6 @@ fn error(snapshot: &Snapshot) -> String {
         Some(run) if run.status == "timeout" => "The run timed out.".to_owned(),
         _ => "The run failed, and the server did not say why.".to_owned(),
     })
-}
-
-fn subject(input: &Value) -> Option<String> {
-    messages::request(input).or_else(|| text(input)).or_else(|| SUBJECT_KEYS.iter().find_map(|key| text(&input[key])))
 }
 
 fn diagnostics(snapshot: &Snapshot, status: Status, interrupts: &[Interrupt]) -> Vec<Diagnostic> {

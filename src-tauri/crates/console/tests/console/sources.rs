@@ -1,0 +1,130 @@
+use chrono::TimeDelta;
+use watchdesk_model::Status;
+use watchdesk_model::view::{ErrorCode, SourceDraft, TestResult, Trouble};
+
+use crate::fake_platform::{Desk, Platform};
+
+const TOKEN: &str = "open-sesame-4711";
+const PUSHED: &[u8] = br#"{"id": "pushed", "status": "completed"}"#;
+
+fn edit(platform: &Platform, token: Option<&str>) -> SourceDraft {
+    SourceDraft { existing: true, token: token.map(str::to_owned), ..platform.draft("dev") }
+}
+
+fn last_key(platform: &Platform) -> Option<String> {
+    platform.world().keys.last().unwrap().clone()
+}
+
+/// The folders of the data directory in which a file holds the token.
+fn token_places(desk: &Desk) -> Vec<String> {
+    let files = walkdir::WalkDir::new(desk.folder.path()).into_iter().flatten().filter(|entry| entry.path().is_file());
+    let holding = files.filter(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).contains(TOKEN));
+    holding.map(|file| file.path().parent().unwrap().file_name().unwrap().display().to_string()).collect()
+}
+
+#[tokio::test]
+async fn a_bad_draft_is_refused_with_its_cause() {
+    let desk = Desk::new().await;
+    desk.console.push_executions(PUSHED, Some("inbound")).unwrap();
+    let changed = |change: fn(&mut SourceDraft)| {
+        let mut draft = desk.platform.draft("new");
+        change(&mut draft);
+        draft
+    };
+    for (draft, says) in [
+        (desk.platform.draft("DEV"), "already a source"),
+        (desk.platform.draft("inbound"), "already stored"),
+        (desk.platform.draft(" "), "empty"),
+        (changed(|draft| draft.existing = true), "no source"),
+        (changed(|draft| draft.config.kind = "other".into()), "langgraph"),
+        (changed(|draft| draft.config.url = format!("http://me:{TOKEN}@127.0.0.1")), "credentials"),
+        (changed(|draft| draft.config.settings.extend([("colour".into(), "red".into())])), "ca_file"),
+        (changed(|draft| draft.config.token_env = Some(TOKEN.into())), "not the token"),
+        (changed(|draft| draft.token = Some(format!("{TOKEN}\nmore"))), "line break"),
+    ] {
+        let message = desk.console.save_source(draft).unwrap_err().to_string();
+        assert!(message.contains(says) && !message.contains(TOKEN), "{message}");
+    }
+    assert_eq!((desk.console.sources().unwrap().fetched.len(), token_places(&desk).len()), (1, 0));
+}
+
+#[tokio::test]
+async fn a_saved_token_stays_with_its_origin() {
+    let (desk, elsewhere) = (Desk::new().await, Platform::start().await);
+    desk.console.save_source(edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
+    desk.console.save_source(edit(&desk.platform, None)).unwrap();
+    desk.sync().await;
+    assert_eq!((last_key(&desk.platform).as_deref(), desk.source("dev").has_token), (Some(TOKEN), true));
+    assert_eq!(token_places(&desk), ["secrets"]);
+
+    desk.console.test_source(edit(&desk.platform, None)).await.unwrap();
+    assert_eq!(last_key(&desk.platform).as_deref(), Some(TOKEN));
+    desk.console.test_source(edit(&elsewhere, None)).await.unwrap();
+    desk.console.save_source(edit(&elsewhere, None)).unwrap();
+    desk.sync().await;
+    assert!(last_key(&elsewhere).is_none() && elsewhere.world().keys.iter().all(Option::is_none));
+    assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
+}
+
+#[tokio::test]
+async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
+    let desk = Desk::new().await;
+    desk.console.save_source(edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.save_source(edit(&desk.platform, Some(""))).unwrap();
+    assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
+    desk.console.save_source(edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.remove_source("dev", false).unwrap();
+    assert!(token_places(&desk).is_empty());
+}
+
+#[tokio::test]
+async fn a_test_calls_the_source_and_saves_nothing() {
+    let desk = Desk::new().await;
+    let draft = SourceDraft { token: Some(TOKEN.into()), ..desk.platform.draft("") };
+    assert!(matches!(desk.console.test_source(draft).await.unwrap(), TestResult::Ok { .. }));
+    assert_eq!((last_key(&desk.platform).as_deref(), token_places(&desk).len()), (Some(TOKEN), 0));
+
+    let mut unset = desk.platform.draft("new");
+    unset.config.token_env = Some("WATCHDESK_TEST_NEVER_SET".into());
+    desk.platform.world().limited = vec!["1"];
+    for (draft, trouble) in [(unset, Trouble::Settings), (desk.platform.draft("new"), Trouble::RateLimited)] {
+        let result = desk.console.test_source(draft).await.unwrap();
+        assert!(matches!(&result, TestResult::Failed { problem } if problem.trouble == trouble), "{result:?}");
+    }
+}
+
+#[tokio::test]
+async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
+    let desk = Desk::new().await;
+    desk.platform.fill(2);
+    desk.platform.put("live", "busy", TimeDelta::zero());
+    desk.sync().await;
+    desk.console.remove_source("dev", false).unwrap();
+    assert_eq!(desk.console.sources().unwrap().received[0].executions, 3);
+    assert_eq!(desk.execution("live").status, Status::Incomplete);
+
+    desk.platform.take_read();
+    desk.console.save_source(desk.platform.draft("dev")).unwrap();
+    desk.sync().await;
+    assert_eq!(desk.platform.take_read(), ["live"]);
+    assert_eq!((desk.count(""), desk.execution("live").status), (3, Status::Running));
+
+    desk.console.remove_source("dev", false).unwrap();
+    desk.console.push_executions(PUSHED, Some("dev")).unwrap();
+    assert_eq!(desk.console.save_source(desk.platform.draft("dev")).unwrap_err().code(), ErrorCode::Invalid);
+}
+
+#[tokio::test]
+async fn deleting_data_touches_only_that_source() {
+    let desk = Desk::new().await;
+    desk.platform.fill(2);
+    desk.sync().await;
+    desk.console.push_executions(PUSHED, Some("inbound")).unwrap();
+    desk.console.remove_source("dev", true).unwrap();
+    assert_eq!((desk.count(""), desk.count("source:inbound")), (1, 1));
+
+    assert_eq!(desk.console.remove_source("inbound", false).unwrap_err().code(), ErrorCode::Invalid);
+    desk.console.remove_source("inbound", true).unwrap();
+    assert_eq!(desk.count(""), 0);
+    assert_eq!(desk.console.remove_source("inbound", true).unwrap_err().code(), ErrorCode::NotFound);
+}
