@@ -134,7 +134,13 @@ impl<'a> Trace<'a> {
             ("checkpoint_id", span.from.checkpoint_id.clone().map(Value::from)),
             ("run_id", span.from.metadata.run_id.clone().map(Value::from)),
         ];
-        let values = &span.from.values;
+        let input = match status {
+            // A node that was sent its own input did not get the state, and what it got is not recorded.
+            _ if task.path[0] == "__pregel_push" => None,
+            // The model steps already hold the conversation, which would otherwise be repeated on every node.
+            Status::Completed => without_messages(&span.from.values),
+            _ => Some(span.from.values.clone()),
+        };
         Step {
             id: task.id.clone(),
             parent_id: Some(parent.to_owned()),
@@ -145,8 +151,7 @@ impl<'a> Trace<'a> {
             ended_at: ended_at.filter(|_| status.is_finished()).map(|end| span.from.created_at.unwrap_or(end).max(end)),
             warning: error.as_ref().filter(|_| status == Status::Completed).map(|e| format!("It failed before: {e}")),
             error: error.filter(|_| status == Status::Failed),
-            // The model steps already hold the conversation, which would otherwise be repeated on every node.
-            input: if status == Status::Completed { without_messages(values) } else { Some(values.clone()) },
+            input,
             output: task.result.clone(),
             attributes: facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
             ..Step::default()
