@@ -42,7 +42,7 @@ function Screens() {
   return (
     <main key={generation.useValue()} className="screens">
       {SCREENS.map(({ name, label, View }) => (
-        <section key={name} className="screen" aria-label={label} inert={name !== screen}>
+        <section key={name} className="screen" aria-label={label} data-behind={name !== screen}>
           <InFrontContext value={name === screen}>
             <Boundary fallback={(error, retry) => <Failed what="this screen" error={error} retry={retry} />}>
               <View />

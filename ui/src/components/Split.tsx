@@ -35,7 +35,7 @@ export function Split({ label, stacked = false, initial, first, second, covered 
 
   return (
     <div ref={frame} className="split" data-stacked={stacked} data-covered={covered}>
-      <div className="pane" inert={covered} style={{ flex: second ? `0 0 ${share}%` : 1 }}>
+      <div className="pane" style={{ flex: second ? `0 0 ${share}%` : 1 }}>
         {first}
       </div>
       {second && !covered && (

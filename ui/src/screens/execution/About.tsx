@@ -47,7 +47,8 @@ function Conversation({ id, query }: { id: string; query: string | null }) {
     <>
       <code>
         <Marked text={id} />
-      </code>{" "}
+      </code>
+      {query && " · "}
       {query && (
         <button type="button" className="link" onClick={() => go({ query })}>
           List its executions

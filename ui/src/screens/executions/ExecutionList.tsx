@@ -26,6 +26,8 @@ const MOVES: Record<string, number> = {
   Enter: 0,
 };
 
+const isAtTop = (list: HTMLElement | null) => list !== null && list.scrollTop < 4;
+
 function open(execution: string) {
   if (currentPlace().execution !== execution) go({ execution, step: null });
 }
@@ -56,10 +58,14 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
   }, [canLoadMore, loadMore, last, rows.length]);
 
   // Rows move by themselves only where nobody is reading or aiming at them.
-  const mayMove = atTop && (!pointing || rows.length === 0);
-  const stillMayMove = useEffectEvent(() => mayMove);
+  const unaimed = !pointing || rows.length === 0;
+  const mayMove = atTop && unaimed;
+  // `atTop` lags behind a position that Back has just restored, so the element itself is asked.
+  const mayMoveNow = useEffectEvent((listKey: string) => listKey === key && unaimed && isAtTop(scroller.current));
   const catchUp = useEffectEvent(() =>
-    mayMove ? list.takeNew(stillMayMove) : list.refreshRows(rows.slice(first, last + 1).map((row) => row.id)),
+    mayMoveNow(key)
+      ? list.takeNew(() => mayMoveNow(key))
+      : list.refreshRows(rows.slice(first, last + 1).map((row) => row.id)),
   );
   const changed = changes.useValue();
   // biome-ignore lint/correctness/useExhaustiveDependencies: each of these can leave a stale row on screen
@@ -128,9 +134,9 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
           aria-busy={!ready}
           aria-activedescendant={execution ? rowId(execution) : undefined}
           onKeyDown={onKeyDown}
-          onScroll={({ currentTarget: { scrollTop } }) => {
-            if (ready) positions.current.set(key, scrollTop);
-            setAtTop(scrollTop < 4);
+          onScroll={({ currentTarget }) => {
+            if (ready) positions.current.set(key, currentTarget.scrollTop);
+            setAtTop(isAtTop(currentTarget));
           }}
         >
           <div style={{ height: virtual.getTotalSize() }}>

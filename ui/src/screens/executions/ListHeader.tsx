@@ -1,4 +1,4 @@
-import { ArrowDown, ArrowUp, Check, LoaderCircle } from "lucide-react";
+import { ArrowDown, ArrowUp, Check, RefreshCw } from "lucide-react";
 import { Menu, MenuItem, MenuSection, MenuTrigger, Popover, Separator } from "react-aria-components";
 import { useApp, useClock } from "../../app/context";
 import { useSources } from "../../app/data";
@@ -85,12 +85,12 @@ export function ListFooter({ total }: { total: number | null }) {
       <span className="line grow">
         {unindexed > 0 ? (
           <span title={`Text search does not cover ${plural(unindexed, "record")} yet.`}>
-            <LoaderCircle className="spin" /> Search is catching up
+            <RefreshCw /> Search is catching up
           </span>
         ) : (
           syncing && (
             <>
-              <LoaderCircle className="spin" /> Syncing {syncing.config.name}
+              <RefreshCw /> Syncing {syncing.config.name}
             </>
           )
         )}
