@@ -108,7 +108,8 @@ class Window:
         return self.until(lambda: self.all(selector, text), f"{selector} with {text!r}")[0]
 
     def texts(self, selector):
-        return self.js("return [...document.querySelectorAll(arguments[0])].map((node) => node.innerText)", selector)
+        script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.innerText.trim())"
+        return self.js(script, selector)
 
     def text(self, selector="body"):
         return "\n".join(self.texts(selector))

@@ -65,7 +65,7 @@ function Entry({ node, depth, crowded }: { node: JsonNode; depth: number; crowde
     return (
       <li>
         <div className="json-line">
-          {name} <Leaf value={value} /> {badge}
+          {name} {badge} <Leaf value={value} />
         </div>
       </li>
     );

@@ -31,6 +31,8 @@ function Browser() {
     placeholderData: keepPreviousData,
   });
   const counts = useHeld(counted.data);
+  const current = counted.isPlaceholderData ? undefined : counted.data;
+  const invalid = list.error !== null && asFailure(list.error).code === "bad_query";
   const [wide, setWide] = useState(false);
 
   function close() {
@@ -43,8 +45,8 @@ function Browser() {
   return (
     <>
       <header className="page-header toolbar">
-        <QueryBox invalid={list.error !== null && asFailure(list.error).code === "bad_query"} />
-        <FacetFilters facets={counts?.facets ?? []} />
+        <QueryBox invalid={invalid} />
+        <FacetFilters facets={counts?.facets ?? []} current={current !== undefined} invalid={invalid} />
         <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} />
       </header>
       <Notices error={list.error} countsError={counted.error} searchesProtected={counts?.searches_protected ?? false} />
@@ -55,11 +57,7 @@ function Browser() {
         first={
           <div className="list-pane">
             <Histogram buckets={counts?.histogram ?? []} />
-            <ExecutionList
-              list={list}
-              total={counts?.total ?? null}
-              newer={counted.isPlaceholderData ? 0 : (counted.data?.newer ?? 0)}
-            />
+            <ExecutionList list={list} total={counts?.total ?? null} newer={current?.newer ?? 0} />
           </div>
         }
         second={

@@ -1,5 +1,5 @@
 import { Check, ChevronDown } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { WordIcon } from "../../components/Badges";
 import type { Choice, Facet, Field, Status } from "../../generated/types";
@@ -56,7 +56,14 @@ function Choices({ filter: { field, label, words = {} }, choices }: { filter: Fi
   );
 }
 
-export function FacetFilters({ facets }: { facets: Facet[] }) {
+/** Holds a menu back until the counts are the current query's, or it would start from an older query's ticks. */
+function OnceCurrent({ current, invalid, children }: { current: boolean; invalid: boolean; children: ReactNode }) {
+  const [shown, setShown] = useState(current);
+  if (current && !shown) setShown(true);
+  return shown ? children : <p className="menu menu-note">{invalid ? "Correct the query first." : "Counting…"}</p>;
+}
+
+export function FacetFilters({ facets, current, invalid }: { facets: Facet[]; current: boolean; invalid: boolean }) {
   return FILTERS.map((filter) => {
     const choices = facets.find((facet) => facet.field === filter.field)?.choices ?? [];
     const selected = choices.filter((choice) => choice.selected).length;
@@ -67,7 +74,9 @@ export function FacetFilters({ facets }: { facets: Facet[] }) {
           {selected > 0 ? <span className="filter-count">{selected}</span> : <ChevronDown />}
         </Button>
         <Popover className="popover" placement="bottom start" offset={4} maxHeight={420}>
-          <Choices filter={filter} choices={choices} />
+          <OnceCurrent current={current} invalid={invalid}>
+            <Choices filter={filter} choices={choices} />
+          </OnceCurrent>
         </Popover>
       </MenuTrigger>
     );

@@ -16,7 +16,7 @@ function QueryFault({ fault }: { fault: QueryError }) {
   const fix = () => adjust({ query: characters.toSpliced(start, end - start, suggestion ?? "").join("") });
   return (
     <Notice tone="error" role="alert" action={suggestion !== null && <Button onPress={fix}>Use “{suggestion}”</Button>}>
-      {end > start && <mark>{characters.slice(start, end).join("")}</mark>} {message}
+      {message}
     </Notice>
   );
 }

@@ -27,7 +27,7 @@ export function Problem({ problem }: { problem: SourceProblem }) {
 type Props = { source?: FetchedSource; onClose: () => void };
 
 function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKind[]; first: SourceKind }) {
-  const { secrets } = useApp();
+  const { secrets, demo } = useApp();
   const [config, setConfig] = useState<SourceConfig>(
     source?.config ?? { name: "", kind: first.kind, url: "", token_env: null, settings: {} },
   );
@@ -84,6 +84,11 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
           options={kinds.map((each) => [each.kind, each.label])}
           onChange={(kind) => change({ kind, settings: {} })}
         />
+      )}
+      {demo && !source && (
+        <Notice tone="warning">
+          This adds it to the demo, among made-up runs. Leave the demo to add it to your own data.
+        </Notice>
       )}
       <div className="source-kind">
         <b>{kind.label}</b>
