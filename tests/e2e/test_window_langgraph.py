@@ -31,6 +31,7 @@ def test_connect_filter_and_see_why_a_run_failed(langgraph, open_window, watchde
     window.click(f"{DIALOG} button", "Test connection")
     window.wait_text("The connection works", DIALOG)
     window.click(f"{DIALOG} button", "Save")
+    window.hover(QUERY)
     window.find(ROW, "support")
     go_to(window, "Sources")
     window.wait_text("Healthy", CARD)
