@@ -63,6 +63,8 @@ impl Desk {
         if sessions.iter().all(|session| session.console.is_demo() != demo) {
             sessions.push(Session::open(&self.args, demo).await?);
         }
+        // Nobody stays signed in to data that is out of sight.
+        self.console().blocking(Console::lock).await?;
         sessions.retain(|session| demo || !session.console.is_demo());
         if let Some(session) = sessions.iter().find(|session| session.console.is_demo() == demo) {
             self.shown.send_replace(session.console.clone());

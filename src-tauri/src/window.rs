@@ -3,7 +3,7 @@
 use tauri::{App, DragDropEvent, Emitter, Manager, Url, WebviewWindowBuilder, WindowEvent};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
-use crate::{events, importing};
+use crate::{clipboard, events, importing};
 
 type Setup = Result<(), Box<dyn std::error::Error>>;
 
@@ -26,6 +26,9 @@ pub fn open(app: &mut App) -> Setup {
         .build()?;
     let handle = app.handle().clone();
     window.on_window_event(move |event| {
+        if matches!(event, WindowEvent::Destroyed) {
+            clipboard::take_back();
+        }
         let WindowEvent::DragDrop(event) = event else { return };
         match event {
             DragDropEvent::Over { .. } => return,

@@ -1,12 +1,15 @@
 //! What the web view may ask for. It is untrusted, so every right is checked below this layer.
 
+mod access;
 mod app;
+mod audit;
 mod browse;
+mod privacy;
 mod sources;
 
 use tauri::State;
 use tauri::ipc::Invoke;
-use watchdesk_console::Console;
+use watchdesk_console::{Console, SignedIn};
 use watchdesk_model::view::Failure;
 
 use crate::session::Desk;
@@ -22,8 +25,28 @@ async fn ask<T: Send + 'static>(
     Ok(desk.console().blocking(work).await?)
 }
 
+/// [`ask`], in the name of whoever is signed in.
+async fn ask_as<T: Send + 'static>(
+    desk: Shown<'_>,
+    work: impl FnOnce(&Console, Option<&SignedIn>) -> watchdesk_console::Result<T> + Send + 'static,
+) -> Answer<T> {
+    ask(desk, |console| work(console, console.signed_in()?.as_deref())).await
+}
+
 pub fn handler() -> impl Fn(Invoke) -> bool {
     tauri::generate_handler![
+        access::sign_in,
+        access::lock,
+        access::touch,
+        access::set_up,
+        access::recover,
+        access::new_recovery_code,
+        access::confirm_recovery_code,
+        access::add_user,
+        access::set_role,
+        access::remove_user,
+        access::reset_passphrase,
+        access::change_passphrase,
         app::app_state,
         app::set_preferences,
         app::set_demo,
@@ -31,6 +54,9 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         app::import_files,
         app::copy_text,
         app::open_link,
+        audit::audit,
+        audit::verify_audit,
+        audit::export_audit,
         browse::list_executions,
         browse::summaries,
         browse::counts,
@@ -40,6 +66,16 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::trace_find,
         browse::step,
         browse::raw_json,
+        privacy::reveal,
+        privacy::hide_revealed,
+        privacy::copy_revealed,
+        privacy::find_by_value,
+        privacy::erase,
+        privacy::detectors,
+        privacy::config,
+        privacy::apply_config,
+        privacy::try_rules,
+        privacy::mask_stored,
         sources::source_kinds,
         sources::sources,
         sources::save_source,

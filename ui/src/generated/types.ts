@@ -73,7 +73,7 @@ start: number, end: number,
  */
 suggestion: string | null, };
 
-export type ErrorCode = "bad_query" | "invalid" | "too_large" | "not_found" | "busy" | "source" | "internal";
+export type ErrorCode = "bad_query" | "invalid" | "too_large" | "not_found" | "refused" | "busy" | "source" | "internal";
 
 /**
  * How every command fails.
@@ -132,7 +132,7 @@ zone: string, system_zone: string, has_executions: boolean,
 /**
  * Records that search does not cover yet.
  */
-unindexed: number, listener: ListenerState, secrets: SecretPlace, };
+unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -150,7 +150,11 @@ file: string | null, bytes_read: number,
 /**
  * Null for a stream.
  */
-bytes_total: number | null, executions: number, steps: number, rejected: number,
+bytes_total: number | null, executions: number, steps: number,
+/**
+ * Left out because an admin erased them.
+ */
+erased: number, rejected: number,
 /**
  * The spans among what was rejected, which an OTLP sender is told.
  */
@@ -460,3 +464,165 @@ loaded_since: Timestamp | null, executions: number, };
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
 
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
+
+/**
+ * Each role may do all that the ones before it may.
+ */
+export type Role = "operator" | "investigator" | "admin";
+
+export type Account = { name: string, role: Role, created_at: Timestamp, };
+
+/**
+ * Who is at the window.
+ */
+export type Access = {
+/**
+ * Empty until the first admin is set up.
+ */
+accounts: Array<Account>,
+/**
+ * With the role that its keys bear out.
+ */
+signed_in: Account | null,
+/**
+ * Nobody has confirmed that the present recovery code was written down. An admin should make a new one.
+ */
+recovery_unconfirmed: boolean,
+/**
+ * In the demo: the passphrase of its ready accounts.
+ */
+demo_passphrase: string | null, };
+
+/**
+ * The only message to the web view that holds a protected value.
+ */
+export type Revealed = {
+/**
+ * Plain text, not marked.
+ */
+value: string,
+/**
+ * Until it must hide again.
+ */
+seconds: number, };
+
+export type Found = {
+/**
+ * 32 hex digits. The query `fingerprint:` followed by them lists the executions.
+ */
+fingerprint: string, executions: number, };
+
+export type EraseTarget = { "type": "executions", ids: Array<ExecutionId>, } | { "type": "found", fingerprint: string, executions: number, };
+
+/**
+ * The end of work that takes text out of the files.
+ */
+export type Removal = { executions: number,
+/**
+ * Why the files may still hold remnants. The engine tries again by itself.
+ */
+unfinished: string | null, };
+
+export type DetectorInfo = { name: string, description: string, class: Class, };
+
+export type Config = { accounts: AccountPolicy, masking: Masking, };
+
+export type AccountPolicy = {
+/**
+ * The window locks after this long without a key or a click.
+ */
+lock_after_seconds: number, };
+
+export type Masking = { disabled_detectors: Array<string>,
+/**
+ * False hits. A value given in clear is stored as `fingerprint:HEX`, followed by a harmless hint.
+ */
+allow: Array<string>, rules: Array<Rule>, };
+
+/**
+ * Masks by exactly one of `key`, `path` and `pattern`.
+ */
+export type Rule = {
+/**
+ * The kind that its masks show: lower-case letters, digits and `_`.
+ */
+name: string | null,
+/**
+ * An object's key at any depth, ignoring letter case and separators. `*` stands for any letters.
+ */
+key: string | null,
+/**
+ * Relative to an execution or a step, such as `/input/customer/name`.
+ */
+path: string | null,
+/**
+ * A regular expression. If it has a group, only the first group that took part is masked.
+ */
+pattern: string | null,
+/**
+ * Null is `sensitive`.
+ */
+class: Class | null,
+/**
+ * Null applies to all sources.
+ */
+source: string | null, };
+
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "find" | "erase" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+
+export type Outcome = "ok" | "refused" | "failed";
+
+/**
+ * One line of the audit log, as it is stored. Its text is plain and holds no protected value.
+ */
+export type AuditEntry = {
+/**
+ * Counts from 1, without gaps.
+ */
+seq: number, at: Timestamp, actor: string, action: Action, outcome: Outcome,
+/**
+ * The person's own words, masked.
+ */
+reason: string | null, execution_id: ExecutionId | null, value_id: string | null,
+/**
+ * What it was about, in Watchdesk's words.
+ */
+detail: string | null, hash: string, };
+
+export type AuditFilter = { actor: string | null, action: Action | null,
+/**
+ * Watchdesk's id, or the source's.
+ */
+execution: string | null,
+/**
+ * As in a query: `7d`, a date or a timestamp. Both ends are included.
+ */
+since: string | null, until: string | null, };
+
+export type AuditPage = {
+/**
+ * Newest first.
+ */
+entries: Array<AuditEntry>,
+/**
+ * Pass it as `before` for the next page.
+ */
+next: number | null,
+/**
+ * Everyone who is in the log.
+ */
+actors: Array<string>, };
+
+export type Verification = {
+/**
+ * How many entries were found sound.
+ */
+entries: number,
+/**
+ * The last sound entry's hash. Noted elsewhere, it later proves that the log up to there was not rewritten.
+ */
+head: string | null,
+/**
+ * Null if the chain is whole.
+ */
+fault: string | null, };

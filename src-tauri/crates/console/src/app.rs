@@ -30,7 +30,7 @@ fn display_zone(preferences: &Preferences) -> Tz {
 
 impl Console {
     pub fn app_state(&self) -> Result<AppState> {
-        let secrets = self.0.secrets.place();
+        let (secrets, access) = (self.0.secrets.place(), self.access()?);
         self.0.store.read(|reader| {
             let preferences = reader.preferences()?;
             Ok(AppState {
@@ -44,6 +44,7 @@ impl Console {
                 unindexed: reader.unindexed()?,
                 listener: self.0.listener.lock().clone(),
                 secrets,
+                access,
             })
         })
     }

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use watchdesk_model::config::Masking;
 use watchdesk_model::view::ListenerState;
-use watchdesk_privacy::Masker;
+use watchdesk_privacy::{Masker, Rules};
 use watchdesk_store::{KeyRecord, Run, Schema, Store};
 
+use crate::access::Session;
 use crate::engine::ENGINE_LOCK;
 use crate::secrets::Secrets;
 use crate::{DataDir, Error, Result, keys};
@@ -44,6 +46,10 @@ pub(crate) struct Shared {
     pub secrets: Secrets,
     pub keys: KeyRecord,
     pub masker: Mutex<Option<Arc<Masker>>>,
+    /// The masking rules as last read, and compiled.
+    pub rules: Mutex<Arc<(Masking, Rules)>>,
+    /// Who is signed in at the window.
+    pub session: Mutex<Option<Session>>,
     pub listener: Mutex<ListenerState>,
     pub changes: watch::Sender<Changes>,
     /// An engine in this process keeps the index up to date.
@@ -66,6 +72,8 @@ impl Console {
             store,
             keys,
             masker: Mutex::default(),
+            rules: Mutex::default(),
+            session: Mutex::default(),
             listener: Mutex::default(),
             changes: watch::Sender::default(),
             has_engine: AtomicBool::new(false),

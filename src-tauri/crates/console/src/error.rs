@@ -16,6 +16,9 @@ pub enum Error {
     TooLarge(String),
     #[error("{0}")]
     NotFound(String),
+    /// The passphrase is wrong, or the role does not allow it.
+    #[error("{0}")]
+    Refused(String),
     /// Another process holds what this needs.
     #[error("{0}")]
     InUse(String),
@@ -41,6 +44,7 @@ impl Error {
             Self::Query(_) => ErrorCode::BadQuery,
             Self::Invalid(_) => ErrorCode::Invalid,
             Self::TooLarge(_) | Self::Store(StoreError::TooManySteps) => ErrorCode::TooLarge,
+            Self::Refused(_) => ErrorCode::Refused,
             Self::NotFound(_) => ErrorCode::NotFound,
             Self::InUse(_) | Self::Store(StoreError::Locked | StoreError::DiskFull) => ErrorCode::Busy,
             Self::Secrets(_)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::query::Clock;
 use watchdesk_model::tree::Node;
@@ -11,6 +11,7 @@ use watchdesk_model::view::PageRequest;
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
 
 use crate::browse::load_step;
+use crate::rows::{object, write_header, write_line, write_row};
 use crate::{Console, Error, Result};
 
 const PAGE: u32 = 500;
@@ -71,13 +72,6 @@ fn render(part: &mut impl Part, execution: &ExecutionId, step_id: Option<&str>, 
     });
 }
 
-fn object(value: &impl serde::Serialize) -> Result<Map<String, Value>> {
-    match serde_json::to_value(value).map_err(|error| Error::Output(error.into()))? {
-        Value::Object(map) => Ok(map),
-        _ => Ok(Map::new()),
-    }
-}
-
 impl Rendered {
     /// The summary, then the format's other fields: what `show --json` prints.
     pub fn json(&self) -> Result<Value> {
@@ -134,19 +128,16 @@ impl Console {
         let mut request = PageRequest { query: query.to_owned(), limit: PAGE, ..PageRequest::default() };
         let mut page = self.list(&request, clock)?;
         if format == ExportFormat::Csv {
-            write_row(out, CSV_COLUMNS.map(str::to_owned))?;
+            write_header(out, &CSV_COLUMNS)?;
         }
         let mut count = 0;
         loop {
             for row in page.rows {
                 match format {
-                    ExportFormat::Csv => {
-                        let fields = object(&row.rendered())?;
-                        write_row(out, CSV_COLUMNS.map(|column| cell(&fields[column])))?;
-                    }
+                    ExportFormat::Csv => write_row(out, &CSV_COLUMNS, &row.rendered())?,
                     ExportFormat::JsonLines => match self.rendered(&row.id) {
                         Err(Error::NotFound(_)) => continue,
-                        rendered => write_line(out, &rendered?.execution).map_err(Error::Output)?,
+                        rendered => write_line(out, &rendered?.execution)?,
                     },
                 }
                 count += 1;
@@ -157,30 +148,5 @@ impl Console {
             (request.after, request.as_of) = (page.next, Some(page.as_of));
             page = self.list(&request, clock)?;
         }
-    }
-}
-
-fn write_line(out: &mut dyn Write, execution: &Execution) -> std::io::Result<()> {
-    serde_json::to_writer(&mut *out, execution)?;
-    out.write_all(b"\n")
-}
-
-fn write_row(out: &mut dyn Write, cells: [String; CSV_COLUMNS.len()]) -> Result<()> {
-    let mut row = csv::Writer::from_writer(Vec::new());
-    row.write_record(cells).map_err(|error| Error::Output(error.into()))?;
-    out.write_all(&row.into_inner().map_err(|error| Error::Output(error.into_error()))?).map_err(Error::Output)
-}
-
-/// A leading apostrophe keeps a spreadsheet from running text as a formula.
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => {
-            let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-            let escaped =
-                text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() });
-            is_formula.then(|| "'".to_owned()).into_iter().chain(escaped).collect()
-        }
-        number => number.to_string(),
     }
 }

@@ -1,10 +1,12 @@
 //! The one way into the cache: name, mask, seal and commit.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use watchdesk_model::config::Masking;
 use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
-use watchdesk_privacy::{Batch, MaskedExecution, detect};
+use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::documents::{Document, Refused};
 use watchdesk_store::{Arrival, Error as StoreError, Merge, Writer};
 
@@ -63,7 +65,13 @@ struct Prepared<'a> {
     masked: MaskedExecution<'a>,
 }
 
-fn prepare<'a>(batch: &Batch<'a>, mut execution: Execution, source: Option<&str>, line: Option<u64>) -> Prepared<'a> {
+fn prepare<'a>(
+    batch: &Batch<'a>,
+    rules: &Rules,
+    mut execution: Execution,
+    source: Option<&str>,
+    line: Option<u64>,
+) -> Prepared<'a> {
     let exported = !execution.protected.is_empty();
     let key_is_masked =
         execution.protected.iter().any(|one| one.step_id.is_none() && ["/id", "/source"].contains(&&*one.path));
@@ -87,15 +95,44 @@ fn prepare<'a>(batch: &Batch<'a>, mut execution: Execution, source: Option<&str>
         let id = given_id.unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
         (id, HashSet::from([name.clone()]), Execution { source: Some(name), format: None, id_kind: None, ..execution })
     };
-    Prepared { id, line, names, exported, masked: batch.mask(execution) }
+    Prepared { masked: batch.mask(execution, &rules.of(&names)), id, line, names, exported }
 }
 
-fn keep(writer: &Writer, batch: &mut Batch, prepared: &mut Prepared, source: Option<&str>, merge: Merge) -> Result<()> {
-    let Prepared { id, exported, masked, .. } = prepared;
-    if writer.merge(Arrival { id, source, merge, exported: *exported, masked, now: Timestamp::now() })? {
+/// Whether anything changed.
+pub(crate) fn merge_and_seal(writer: &Writer, batch: &mut Batch, arrival: Arrival) -> Result<bool> {
+    let (id, masked) = (arrival.id, arrival.masked);
+    let changed = writer.merge(Arrival { masked, ..arrival })?;
+    if changed {
         writer.keep_sealed(id, &batch.seal(id, masked)?)?;
     }
-    Ok(())
+    Ok(changed)
+}
+
+/// Writes one batch that was masked before the transaction began.
+struct Keeper<'a, 'key> {
+    writer: &'a Writer<'a>,
+    batch: Batch<'key>,
+    rules: Arc<(Masking, Rules)>,
+    rules_changed: bool,
+    source: Option<&'a str>,
+    merge: Merge,
+}
+
+impl Keeper<'_, '_> {
+    /// False if the execution has been erased, and so stays out.
+    fn keep(&mut self, Prepared { id, names, exported, masked, .. }: &mut Prepared) -> Result<bool> {
+        if self.writer.is_erased(id)? {
+            return Ok(false);
+        }
+        // A span may come from another service than the one that its trace is listed under.
+        let stored = if self.rules.1.depend_on_source() { self.writer.stored(id)? } else { None };
+        if stored.is_some_and(|stored| names.insert(stored.summary.source)) || self.rules_changed {
+            masked.apply(&self.rules.1.of(&*names));
+        }
+        let (source, merge, now) = (self.source, self.merge, Timestamp::now());
+        merge_and_seal(self.writer, &mut self.batch, Arrival { id, source, merge, exported: *exported, masked, now })?;
+        Ok(true)
+    }
 }
 
 impl Console {
@@ -118,58 +155,78 @@ impl Console {
         tally: &mut Tally,
     ) -> Result<()> {
         let masker = self.masker()?;
-        let mut batch = masker.batch();
+        let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
         let lined = documents
             .into_iter()
             .flat_map(|document| document.executions.into_iter().map(move |one| (one, document.line)));
-        let mut prepared: Vec<_> = lined.map(|(execution, line)| prepare(&batch, execution, source, line)).collect();
+        let mut prepared: Vec<_> =
+            lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
         if prepared.is_empty() {
             return Ok(());
         }
-        let refusals = self.0.store.write(|writer| {
+        let outcomes = self.0.store.write(|writer| {
+            let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
                 for name in &one.names {
                     if writer.is_fetched_source(name)? {
-                        return Ok(Some(fetched_name(name)));
+                        return Ok(Err(fetched_name(name)));
                     }
                 }
-                match keep(writer, &mut batch, one, source, Merge::Join) {
-                    Err(Error::Store(error @ StoreError::TooManySteps)) => Ok(Some(error.to_string())),
-                    outcome => outcome.map(|()| None),
+                match keeper.keep(one) {
+                    Err(Error::Store(error @ StoreError::TooManySteps)) => Ok(Err(error.to_string())),
+                    outcome => outcome.map(Ok),
                 }
             };
             prepared.iter_mut().map(each).collect::<Result<Vec<_>>>()
         })?;
-        for (Prepared { id, line, masked, .. }, refusal) in prepared.into_iter().zip(refusals) {
+        for (Prepared { id, line, masked, .. }, outcome) in prepared.into_iter().zip(outcomes) {
             let steps = masked.steps.len() as u64;
-            if let Some(cause) = refusal {
-                tally.reject(Refused { line, cause, spans: steps, too_large: false });
-                continue;
+            let mut is_new = || u64::from(!masked.head.is_trace() || tally.traces.insert(id.clone()));
+            match outcome {
+                Ok(true) => {
+                    tally.report.executions += is_new();
+                    tally.report.steps += steps;
+                }
+                Ok(false) => tally.report.erased += is_new(),
+                Err(cause) => tally.reject(Refused { line, cause, spans: steps, too_large: false }),
             }
-            tally.report.executions += u64::from(!masked.head.is_trace() || tally.traces.insert(id));
-            tally.report.steps += steps;
         }
-        self.after_ingest();
+        self.after_rewrite();
         Ok(())
     }
 
     /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
     pub fn keep_fetched(&self, source: &str, executions: Vec<Execution>) -> Result<()> {
         let masker = self.masker()?;
-        let mut batch = masker.batch();
-        let mut prepared: Vec<_> = executions.into_iter().map(|one| prepare(&batch, one, Some(source), None)).collect();
+        let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
+        let mut prepared: Vec<_> =
+            executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
         self.0.store.write(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));
             }
-            prepared.iter_mut().try_for_each(|one| keep(writer, &mut batch, one, Some(source), Merge::Replace))
+            let mut keeper = self.keeper(writer, batch, &rules, Some(source), Merge::Replace)?;
+            prepared.iter_mut().try_for_each(|one| keeper.keep(one).map(drop))
         })?;
-        self.after_ingest();
+        self.after_rewrite();
         Ok(())
     }
 
+    fn keeper<'a, 'key>(
+        &self,
+        writer: &'a Writer,
+        batch: Batch<'key>,
+        masked_with: &Arc<(Masking, Rules)>,
+        source: Option<&'a str>,
+        merge: Merge,
+    ) -> Result<Keeper<'a, 'key>> {
+        // Once a new rule is committed, nothing may be stored without it.
+        let rules = self.rules(writer)?;
+        Ok(Keeper { writer, batch, rules_changed: rules.0 != masked_with.0, rules, source, merge })
+    }
+
     /// The commit stands whatever happens here.
-    pub(crate) fn after_ingest(&self) {
+    pub(crate) fn after_rewrite(&self) {
         if let Err(error) = self.clear_stale_log() {
             tracing::warn!(%error, "emptying the write-ahead log is put off");
         }

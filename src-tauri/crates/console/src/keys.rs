@@ -1,13 +1,14 @@
 //! Makes a new data directory's keys, and loads those that masking needs.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_model::{Class, Word};
-use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, PublicKeys, random_hex};
+use watchdesk_model::{Class, Role, Word};
+use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};
 use watchdesk_store::{KeyRecord, Store};
 
-use crate::data_dir::write_private;
+use crate::data_dir::{read_if_there, remove_if_there, write_private};
 use crate::secrets::Secrets;
 use crate::{Console, DataDir, Error, Result};
 
@@ -25,11 +26,9 @@ pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Re
             return Ok(record);
         }
         let store_id = random_hex().expose_secret()[..16].to_owned();
-        let folder = dir.folder("secrets")?;
         let class_key = |class: Class| -> Result<[u8; 32]> {
             let key = ClassKey::generate();
-            let path = folder.join(format!("{store_id}-{}.key", class.as_str()));
-            write_private(&path, key.to_hex().expose_secret()).map(|()| key.public())
+            write_private(&waiting_key(dir, &store_id, class)?, key.to_hex().expose_secret()).map(|()| key.public())
         };
         let (sensitive, secret) = (class_key(Class::Sensitive)?, class_key(Class::Secret)?);
         let (secrets, key) = (Secrets::new(dir, &store_id, use_keychain)?, random_hex());
@@ -39,6 +38,11 @@ pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Re
         writer.set_key_record(&record)?;
         Ok(record)
     })
+}
+
+/// Where a class key waits for the first admin.
+fn waiting_key(dir: &DataDir, store_id: &str, class: Class) -> Result<PathBuf> {
+    Ok(dir.folder("secrets")?.join(format!("{store_id}-{}.key", class.as_str())))
 }
 
 /// Named after its database, so that starting a new one in the same folder leaves the old one's key alone.
@@ -53,7 +57,7 @@ impl Console {
         if let Some(masker) = &*masker {
             return Ok(masker.clone());
         }
-        let KeyRecord { store_id, sensitive, secret, fingerprint_check } = &self.0.keys;
+        let KeyRecord { store_id, fingerprint_check, .. } = &self.0.keys;
         let key = self
             .0
             .secrets
@@ -62,11 +66,44 @@ impl Console {
             .transpose()?;
         let key = key.filter(|key| key.check() == *fingerprint_check).ok_or_else(|| {
             Error::Secrets(format!(
-                "this database's fingerprint key is missing, so nothing new can be stored; restore the `secrets` folder in {}",
+                "this database's fingerprint key is missing, so nothing new can be stored; sign in as an admin, which restores it, or restore the `secrets` folder in {}",
                 self.0.dir.path().display()
             ))
         })?;
-        Ok(masker.insert(Arc::new(Masker::new(key, PublicKeys { sensitive: *sensitive, secret: *secret }))).clone())
+        Ok(masker.insert(Arc::new(Masker::new(key, self.public_keys()))).clone())
+    }
+
+    pub(crate) fn public_keys(&self) -> PublicKeys {
+        PublicKeys { sensitive: self.0.keys.sensitive, secret: self.0.keys.secret }
+    }
+
+    /// Every key, while they still wait for the first admin.
+    pub(crate) fn waiting_keys(&self) -> Result<Keyring> {
+        let store_id = &self.0.keys.store_id;
+        let class = |class| -> Result<_> {
+            let text = read_if_there(&waiting_key(&self.0.dir, store_id, class)?)?;
+            Ok(text.map(|text| ClassKey::from_hex(&text.into())).transpose()?)
+        };
+        let fingerprint = self.0.secrets.get(&fingerprint_key_name(store_id))?;
+        let keys = Keyring { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint };
+        if keys.role(&self.public_keys()) == Role::Admin && keys.fingerprint.is_some() {
+            return Ok(keys);
+        }
+        let folder = self.0.dir.folder("secrets")?;
+        Err(Error::Secrets(format!("this database's keys are not in {}, so no admin can be set up", folder.display())))
+    }
+
+    /// Called with an admin's keys, which proves that the files are no longer the only copy.
+    pub(crate) fn settle_key_files(&self, admin: &Keyring) -> Result<()> {
+        let store_id = &self.0.keys.store_id;
+        for class in Class::ALL {
+            remove_if_there(&waiting_key(&self.0.dir, store_id, *class)?)?;
+        }
+        // A database that was restored on its own gets its fingerprint key back.
+        match &admin.fingerprint {
+            Some(key) if self.masker().is_err() => self.0.secrets.set(&fingerprint_key_name(store_id), key),
+            _ => Ok(()),
+        }
     }
 
     /// The listener's bearer token, made on first use.

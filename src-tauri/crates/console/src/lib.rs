@@ -2,30 +2,39 @@
 //!
 //! Calls block unless they are `async`.
 
+mod access;
 mod app;
+mod audit;
 mod browse;
+mod config;
 mod console;
 mod data_dir;
 pub mod demo;
 mod engine;
+mod erase;
 mod error;
 mod export;
 mod import;
 mod ingest;
 mod keys;
 pub mod logging;
+mod reveal;
+mod rows;
 mod secrets;
 mod sources;
 mod sync;
 mod upkeep;
 
+pub use access::SignedIn;
 pub use app::{system_clock, system_zone};
 pub use browse::searches_protected;
+pub use config::{config_from_toml, config_to_toml, detectors};
 pub use console::{Changes, Console, Options};
 pub use data_dir::{DataDir, Lock};
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use export::{ExportFormat, Rendered};
 pub use import::Input;
+pub use reveal::REVEAL_SECONDS;
 pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_sources::otlp::Encoding;

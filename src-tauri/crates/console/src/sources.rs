@@ -131,7 +131,7 @@ impl Console {
         if delete_data {
             while self.0.store.write(|writer| writer.delete_some_of_source(name))? > 0 {}
             self.0.store.write(|writer| writer.set_log_stale(true))?;
-            self.after_ingest();
+            self.after_rewrite();
         }
         Ok(())
     }

@@ -16,6 +16,8 @@ pub(crate) async fn watch(console: Console) {
     let mut seen = None;
     loop {
         let look = console.blocking(move |console| {
+            // Looking ends a session that has been idle.
+            console.signed_in()?;
             let commits = console.0.store.commits()?;
             if seen != Some(commits) {
                 let revision = console.0.store.read(|reader| reader.revision())?;
@@ -35,6 +37,7 @@ pub(crate) async fn tidy(console: Console) {
     loop {
         let round = console.blocking(|console| {
             console.close_quiet_traces()?;
+            console.clear_remnants_unless_busy()?;
             console.clear_stale_log()?;
             console.index_one_batch()
         });

@@ -1,5 +1,7 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
+pub mod audit;
+pub mod config;
 mod execution;
 pub mod fields;
 mod id;
@@ -23,4 +25,4 @@ pub use path::{PathPattern, Segment, pointer};
 pub use step::{Outline, SpanFacts, Step};
 pub use summary::Summary;
 pub use time::{TimeError, Timestamp};
-pub use words::{Class, IdKind, Level, Risk, Status, StepKind, Treatment, Visibility, Word};
+pub use words::{Class, IdKind, Level, Risk, Role, Status, StepKind, Treatment, Visibility, Word};

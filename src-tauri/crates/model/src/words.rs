@@ -130,6 +130,25 @@ words! {
     }
 }
 
+impl Class {
+    /// The least role that may reveal it.
+    pub fn needs(self) -> Role {
+        match self {
+            Self::Sensitive => Role::Investigator,
+            Self::Secret => Role::Admin,
+        }
+    }
+}
+
+words! {
+    /// Each role may do all that the ones before it may.
+    Role {
+        Operator = "operator",
+        Investigator = "investigator",
+        Admin = "admin",
+    }
+}
+
 words! {
     Level {
         Info = "info",

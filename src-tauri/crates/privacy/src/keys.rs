@@ -13,6 +13,8 @@ pub enum KeyError {
     Malformed,
     #[error("the value does not open: it was changed, or moved from another place")]
     DoesNotOpen,
+    #[error("the passphrase is wrong")]
+    WrongPassphrase,
     #[error("a value could not be sealed")]
     Seal,
 }

@@ -2,11 +2,15 @@
 
 pub mod detect;
 mod fingerprint;
+mod holder;
 mod keys;
 mod mask;
+mod rules;
 mod seal;
 
 pub use fingerprint::{Fingerprint, FingerprintKey};
+pub use holder::{Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
-pub use mask::{Batch, Held, Masked, MaskedExecution, Masker};
+pub use mask::{Batch, Held, Masked, MaskedExecution, Masker, Note};
+pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};

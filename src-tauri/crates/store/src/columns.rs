@@ -13,6 +13,10 @@ pub trait Columns {
         required(index, self.parsed(index, T::parse)?)
     }
 
+    fn json<T: serde::de::DeserializeOwned>(&self, index: usize) -> rusqlite::Result<T> {
+        required(index, self.parsed(index, |json| serde_json::from_str(json).ok())?)
+    }
+
     fn execution_id(&self, index: usize) -> rusqlite::Result<ExecutionId> {
         required(index, self.parsed(index, ExecutionId::parse)?)
     }

@@ -64,6 +64,10 @@ impl Store {
         Ok(self.watcher.lock().pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 
+    pub(crate) fn vacuum(&self) -> Result<()> {
+        Ok(self.writer.lock().execute_batch("VACUUM")?)
+    }
+
     /// Empties the write-ahead log, which still holds the old form of rewritten rows.
     pub fn truncate_log(&self) -> Result<()> {
         let blocked: bool = self.writer.lock().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;

@@ -1,7 +1,10 @@
 //! The SQLite cache: migrations, writes, queries and search. All SQL lives in this crate.
 
+mod accounts;
+mod audit;
 mod columns;
 mod database;
+mod erasing;
 mod error;
 mod executions;
 mod filter;
@@ -16,6 +19,8 @@ mod search;
 mod sources;
 mod steps;
 
+pub use accounts::{AccountRecord, Recovery};
+pub use audit::{AuditQuery, Deed};
 pub use database::{Reader, Store, Writer};
 pub use error::{Error, Result};
 pub use executions::Stored;
@@ -23,4 +28,5 @@ pub use merge::{Arrival, Merge};
 pub use meta::KeyRecord;
 pub use reading::Run;
 pub use schema::Schema;
+pub use sealed::Sealed;
 pub use sources::{SourceRecord, SyncState, Unfinished};

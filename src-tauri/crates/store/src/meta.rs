@@ -1,7 +1,8 @@
-//! Single values: the revision, the preferences and the public keys.
+//! Single values: the revision, the settings and the public keys.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use watchdesk_model::config::Config;
 use watchdesk_model::view::Preferences;
 
 use crate::{Reader, Result, Writer};
@@ -27,6 +28,10 @@ impl Reader<'_> {
         Ok(self.setting("preferences")?.unwrap_or_default())
     }
 
+    pub fn config(&self) -> Result<Config> {
+        Ok(self.setting("config")?.unwrap_or_default())
+    }
+
     pub fn key_record(&self) -> Result<Option<KeyRecord>> {
         self.setting("keys")
     }
@@ -45,6 +50,10 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
         self.set("preferences", preferences)
+    }
+
+    pub fn set_config(&self, config: &Config) -> Result<()> {
+        self.set("config", config)
     }
 
     pub fn set_key_record(&self, record: &KeyRecord) -> Result<()> {

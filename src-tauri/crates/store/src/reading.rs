@@ -36,6 +36,12 @@ impl Reader<'_> {
         Ok(head)
     }
 
+    /// The execution as it is stored, with its steps in tree order.
+    pub fn whole(&self, run: &Run) -> Result<Execution> {
+        let steps = run.tree.steps().filter_map(|step| self.step(run, &step.id).transpose()).collect::<Result<_>>()?;
+        Ok(Execution { steps, ..self.part(parts::head_of(run.stored.key))? })
+    }
+
     pub fn step(&self, run: &Run, step_id: &str) -> Result<Option<Step>> {
         run.parts.get(step_id).map(|part| self.part(*part)).transpose()
     }

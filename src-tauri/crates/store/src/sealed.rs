@@ -1,12 +1,39 @@
 //! Encrypted values and their data keys.
 
+use watchdesk_model::marked::Mask;
 use watchdesk_model::{Class, ExecutionId, Word};
-use watchdesk_privacy::{Fingerprint, Held, SealedValue};
+use watchdesk_privacy::{DataKey, Fingerprint, Held, SealedValue};
 
 use crate::columns::Columns;
 use crate::{Reader, Result, Writer};
 
+/// One encrypted value, as it is needed to open it.
+pub struct Sealed {
+    pub mask: Mask,
+    pub key: DataKey,
+    pub ciphertext: Vec<u8>,
+}
+
 impl Reader<'_> {
+    pub fn sealed_value(&self, execution: &ExecutionId, variant: &str) -> Result<Option<Sealed>> {
+        let sql = "SELECT class, kind, fingerprint, k.id, k.sealed, ciphertext
+                   FROM executions e JOIN sealed_values v ON v.execution = e.key JOIN data_keys k ON k.id = v.data_key
+                   WHERE e.id = ?1 AND variant = ?2";
+        self.first(sql, (execution.as_str(), variant), |row| {
+            let (fingerprint, variant) = (Fingerprint(row.get(2)?).to_hex(), variant.to_owned());
+            Ok(Sealed {
+                mask: Mask { class: row.word(0)?, kind: row.get(1)?, fingerprint, variant, hint: String::new() },
+                key: DataKey { id: row.get(3)?, sealed: row.get(4)? },
+                ciphertext: row.get(5)?,
+            })
+        })
+    }
+
+    /// The values of an execution that no detector would know if a person typed them.
+    pub fn held_in(&self, id: &ExecutionId) -> Result<Vec<Held>> {
+        self.stored(id)?.map_or(Ok(Vec::new()), |stored| self.held_values(stored.key))
+    }
+
     pub(crate) fn held_values(&self, key: i64) -> Result<Vec<Held>> {
         let sql = "SELECT fingerprint, class, kind, copy_length FROM sealed_values WHERE execution = ?1 AND copy_length NOT NULL";
         self.all(sql, [key], |row| {

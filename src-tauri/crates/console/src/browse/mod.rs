@@ -16,19 +16,12 @@ use watchdesk_store::{Reader, Run};
 use crate::{Console, Error, Result};
 pub use list::searches_protected;
 
-/// SQLite refuses deeper expressions.
-const MOST_VALUES: usize = 400;
-
 impl Console {
     /// Parses a query, and brings up to date what it depends on.
     pub(crate) fn query(&self, text: &str, clock: Clock) -> Result<Query> {
         let query = Query::parse(text, clock)?;
-        let tests = || query.terms.iter().flat_map(|term| &term.any);
-        if tests().count() > MOST_VALUES {
-            return Err(Error::Invalid(format!("a query may have at most {MOST_VALUES} values")));
-        }
         self.settle_unless_engine();
-        if tests().any(|test| matches!(test, Test::Text(_))) {
+        if query.terms.iter().flat_map(|term| &term.any).any(|test| matches!(test, Test::Text(_))) {
             self.catch_up_unless_engine();
         }
         Ok(query)

@@ -1,5 +1,6 @@
 //! The demo: a fictional month of runs and a few live ones, pushed the way that real agents push theirs.
 
+mod accounts;
 mod agents;
 mod moment;
 mod otlp;
@@ -15,6 +16,7 @@ use watchdesk_model::query::Clock;
 use watchdesk_model::view::{ImportReport, PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Status};
 
+pub use self::accounts::PASSPHRASE;
 use self::schedule::Batch;
 use crate::{Console, Encoding, Error, Result, system_clock};
 
@@ -25,7 +27,8 @@ const UNFINISHED: &str =
 impl Console {
     /// Adds whatever is missing of the demo's month up to now.
     pub fn fill_demo(&self) -> Result<()> {
-        fill(self, system_clock())
+        fill(self, system_clock())?;
+        accounts::set_up(self)
     }
 }
 

@@ -153,7 +153,8 @@ impl<'a> Pass<'a> {
             console.0.store.read(|reader| {
                 let mut changed = Vec::new();
                 for Listed { id, updated_at } in listed {
-                    if reader.updated_at(&ExecutionId::of(&name, &id))? != Some(updated_at) {
+                    let own_id = ExecutionId::of(&name, &id);
+                    if reader.updated_at(&own_id)? != Some(updated_at) && !reader.is_erased(&own_id)? {
                         changed.push(Wanted { id, updated_at: Some(updated_at) });
                     }
                 }

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Access;
 use crate::Timestamp;
 use crate::query::QueryError;
 use crate::words::words;
@@ -13,6 +14,8 @@ words! {
         Invalid = "invalid",
         TooLarge = "too_large",
         NotFound = "not_found",
+        /// The passphrase is wrong, or the role does not allow it.
+        Refused = "refused",
         /// The database is locked or the disk is full. The same call may work later.
         Busy = "busy",
         /// A source could not be read.
@@ -94,6 +97,7 @@ pub struct AppState {
     pub unindexed: u64,
     pub listener: ListenerState,
     pub secrets: SecretPlace,
+    pub access: Access,
 }
 
 /// A record that was left out, while the rest was kept.
@@ -126,6 +130,8 @@ pub struct ImportReport {
     pub bytes_total: Option<u64>,
     pub executions: u64,
     pub steps: u64,
+    /// Left out because an admin erased them.
+    pub erased: u64,
     pub rejected: u64,
     /// The spans among what was rejected, which an OTLP sender is told.
     pub rejected_spans: u64,

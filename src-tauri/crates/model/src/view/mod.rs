@@ -2,6 +2,7 @@
 //!
 //! Every string that came from a source is marked text (see [`crate::marked`]).
 
+mod access;
 mod app;
 mod execution;
 mod list;
@@ -9,6 +10,7 @@ mod payload;
 mod sources;
 mod trace;
 
+pub use access::*;
 pub use app::*;
 pub use execution::*;
 pub use list::*;

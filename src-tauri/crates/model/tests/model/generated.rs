@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use ts_rs::{Config, TS};
+use watchdesk_model::audit::*;
+use watchdesk_model::config::{AccountPolicy, Masking, Rule};
 use watchdesk_model::query::{Field, QueryError};
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Detached;
@@ -38,6 +40,8 @@ fn typescript_types_are_current() {
         Detached Folding TraceRow TracePage TraceTarget TraceSearch TraceHit StepView
         Ability Setting SourceKind SourceConfig SourceDraft Trouble SourceProblem TestResult Health SyncProgress
         FetchedSource ReceivedSource Sources
+        Role Account Access Revealed Found EraseTarget Removal DetectorInfo config::Config AccountPolicy Masking Rule
+        Action Outcome AuditEntry AuditFilter AuditPage Verification
     };
     assert_current(
         "ui/src/generated/types.ts",

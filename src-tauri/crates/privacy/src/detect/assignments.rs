@@ -62,6 +62,16 @@ pub fn value(text: &str, found: Range<usize>) -> Vec<Range<usize>> {
     range.map(|range| found.end + range.start..found.end + range.end).into_iter().collect()
 }
 
+/// Whatever value `text` starts with, for a name that a rule protects.
+pub fn any_value(text: &str) -> Option<Range<usize>> {
+    match text.chars().next()? {
+        quote @ ('"' | '\'' | '`') => Some(quoted(text, quote)),
+        '[' | '{' => structure(text),
+        _ => Some(0..text.find(|c: char| c.is_whitespace() || "\"'`&,;\\<>)]}".contains(c)).unwrap_or(text.len())),
+    }
+    .filter(|range| !names::is_placeholder(&text[range.clone()]))
+}
+
 /// Up to the closing quote, or to the end of a line that was cut short.
 fn quoted(text: &str, quote: char) -> Range<usize> {
     let mut escaped = false;

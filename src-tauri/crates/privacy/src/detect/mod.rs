@@ -1,6 +1,6 @@
 //! Finds protected values in free text.
 
-mod assignments;
+pub(crate) mod assignments;
 pub(crate) mod escapes;
 pub(crate) mod names;
 pub(crate) mod numbers;

@@ -19,7 +19,7 @@ pub struct Detector {
     pattern: &'static str,
     confirm: fn(&str, Range<usize>, Context) -> Vec<Range<usize>>,
     /// It recognises the surroundings and not the value.
-    by_context: bool,
+    pub(crate) by_context: bool,
 }
 
 const fn detector(name: &'static str, description: &'static str, class: Class) -> Detector {

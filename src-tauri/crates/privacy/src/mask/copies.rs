@@ -8,7 +8,7 @@ use watchdesk_model::Class;
 use zeroize::Zeroizing;
 
 use super::Held;
-use super::values::Spreading;
+use super::values::{SHORTEST_COPY, Spreading};
 use crate::detect::Hit;
 use crate::{Fingerprint, FingerprintKey};
 
@@ -31,6 +31,15 @@ fn hit(text: &str, range: Range<usize>, class: Class, kind: &str) -> Hit {
     Hit { value: text[range.clone()].to_owned(), range, kind: kind.to_owned(), class, spreads: false }
 }
 
+/// The text, and the same words with other spaces between them.
+fn spellings(text: &str) -> impl Iterator<Item = Zeroizing<String>> {
+    const LONGEST: usize = 200;
+    let words: Vec<_> = if text.len() <= LONGEST { text.split_whitespace().collect() } else { Vec::new() };
+    let spaces = if words.len() > 1 { &[" ", "\u{a0}", "\n", "+", ""][..] } else { &[] };
+    let others = spaces.iter().map(move |space| words.join(space)).filter(move |other| other != text);
+    std::iter::once(text.to_owned()).chain(others.filter(|other| other.len() >= SHORTEST_COPY)).map(Zeroizing::new)
+}
+
 /// Values that are known in clear: found anywhere as written, and as whole words in other letter case.
 pub struct Copies {
     searcher: Option<AhoCorasick>,
@@ -39,7 +48,9 @@ pub struct Copies {
 
 impl Copies {
     pub fn new(spreading: &[Spreading]) -> Self {
-        let values: Vec<_> = spreading.iter().map(|one| (one.text.clone(), one.class, one.kind.clone())).collect();
+        let each =
+            |one: &Spreading| spellings(&one.text).map(|text| (text, one.class, one.kind.clone())).collect::<Vec<_>>();
+        let values: Vec<_> = spreading.iter().flat_map(each).collect();
         let build = || {
             let texts = values.iter().map(|(text, ..)| text.as_bytes());
             AhoCorasick::builder()

@@ -1,20 +1,25 @@
 //! Turns an execution in clear into one that may be stored.
 
 mod copies;
+mod note;
 mod places;
 mod restore;
 mod text;
 mod values;
+mod whole;
 
-use watchdesk_model::fields::Part;
+use watchdesk_model::fields::{Part, Visitor};
 use watchdesk_model::{Class, Execution, ExecutionId, Step};
 
 use crate::seal::Sealer;
-use crate::{Fingerprint, FingerprintKey, KeyError, PublicKeys, SealedValue};
+use crate::{Fingerprint, FingerprintKey, KeyError, PublicKeys, Rules, Scope, SealedValue, detect};
 use copies::{Copies, HeldCopies};
 use places::Places;
 use text::Scan;
 use values::Values;
+use whole::Whole;
+
+pub use note::Note;
 
 /// Something in which every string is marked text and no protected value is left.
 #[derive(Debug, Clone, PartialEq)]
@@ -47,6 +52,18 @@ impl Masker {
         Self { key, public }
     }
 
+    pub fn fingerprint(&self, value: &str) -> Fingerprint {
+        self.key.fingerprint(value)
+    }
+
+    /// How the allow-list stores a value: its fingerprint, and what its mask would show.
+    pub fn allow_entry(&self, value: &str) -> String {
+        let hint = detect::find(value)
+            .pop()
+            .map(|hit| format!(" {} {}", hit.kind, values::hint(&hit.value, hit.class, &hit.kind)));
+        format!("{}{}{}", Rules::FINGERPRINT, self.fingerprint(value).to_hex(), hint.unwrap_or_default().trim_end())
+    }
+
     /// Executions that are masked together share their data keys.
     pub fn batch(&self) -> Batch<'_> {
         Batch { masker: self, sealer: Sealer::new(self.public) }
@@ -67,29 +84,26 @@ pub struct MaskedExecution<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn mask(&self, mut head: Execution) -> MaskedExecution<'a> {
-        let mut steps = std::mem::take(&mut head.steps);
-        let exported = restore::Exported::new(std::mem::take(&mut head.protected));
-        let mut values = Values::new(&self.masker.key);
-
-        for (index, step) in steps.iter_mut().enumerate() {
-            Places::of_step(&head, index, step).mask(step, exported.of(Some(&step.id)), &mut values);
+    /// Masks an execution that is in clear.
+    pub fn mask(&self, mut execution: Execution, scope: &Scope) -> MaskedExecution<'a> {
+        let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
+        let mut masked = MaskedExecution::new(execution, &self.masker.key);
+        let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
+        for (index, Masked(step)) in steps.iter_mut().enumerate() {
+            let (places, labels) = (Places::of_step(head, index, step), exported.of(Some(&step.id)));
+            step.visit(&mut Whole::new(places, Some(labels), scope, values));
         }
-        Places::of(&head).mask(&mut head, exported.of(None), &mut values);
+        let places = Places::of(head);
+        head.visit(&mut Whole::new(places, Some(exported.of(None)), scope, values));
+        masked.scan(scope);
+        masked
+    }
 
-        let mut copies = Copies::new(&values.spreading);
-        let known = values.spreading.len();
-        let mut everywhere = |scan: &mut Scan| {
-            head.visit(scan);
-            steps.iter_mut().for_each(|step| step.visit(scan));
-        };
-        everywhere(&mut Scan::with_detectors(&mut values, &copies));
-        // A secret that only its surroundings gave away may also stand bare in what was scanned before it.
-        if values.spreading.len() > known {
-            copies = Copies::new(&values.spreading);
-            everywhere(&mut Scan::new(&mut values, &copies));
-        }
-        MaskedExecution { head: Masked(head), steps: steps.into_iter().map(Masked).collect(), values, copies }
+    /// Masks what today's rules find in an execution that was read from the store.
+    pub fn mask_stored(&self, stored: Execution, scope: &Scope) -> MaskedExecution<'a> {
+        let mut masked = MaskedExecution::new(stored, &self.masker.key);
+        masked.apply(scope);
+        masked
     }
 
     /// Encrypts the values that masking took out.
@@ -98,7 +112,37 @@ impl<'a> Batch<'a> {
     }
 }
 
-impl MaskedExecution<'_> {
+impl<'a> MaskedExecution<'a> {
+    fn new(mut head: Execution, key: &'a FingerprintKey) -> Self {
+        let steps = std::mem::take(&mut head.steps).into_iter().map(Masked).collect();
+        Self { head: Masked(head), steps, values: Values::new(key), copies: Copies::new(&[]) }
+    }
+
+    fn visit(head: &mut Masked<Execution>, steps: &mut [Masked<Step>], visitor: &mut dyn Visitor) {
+        head.0.visit(visitor);
+        steps.iter_mut().for_each(|step| step.0.visit(visitor));
+    }
+
+    fn scan(&mut self, scope: &Scope) {
+        let Self { head, steps, values, copies } = self;
+        let known = values.spreading.len();
+        *copies = Copies::new(&values.spreading);
+        Self::visit(head, steps, &mut Scan::with_detectors(values, copies, scope));
+        // A secret that only its surroundings gave away may also stand bare in what was scanned before it.
+        if values.spreading.len() > known {
+            *copies = Copies::new(&values.spreading);
+            Self::visit(head, steps, &mut Scan::new(values, copies));
+        }
+    }
+
+    /// Masks what these rules find in addition.
+    pub fn apply(&mut self, scope: &Scope) {
+        let Self { head, steps, values, .. } = self;
+        head.0.visit(&mut Whole::new(Places::default(), None, scope, values));
+        steps.iter_mut().for_each(|step| step.0.visit(&mut Whole::new(Places::default(), None, scope, values)));
+        self.scan(scope);
+    }
+
     /// Masks the copies of values that earlier parts of the execution brought.
     pub fn mask_copies_of(&mut self, held: &[Held]) {
         let unknown: Vec<_> = held.iter().filter(|held| !self.values.spreads_as(held)).cloned().collect();
@@ -106,9 +150,7 @@ impl MaskedExecution<'_> {
             return;
         }
         let copies = HeldCopies::new(self.values.key, unknown);
-        let mut scan = Scan::new(&mut self.values, &copies);
-        self.head.0.visit(&mut scan);
-        self.steps.iter_mut().for_each(|step| step.0.visit(&mut scan));
+        Self::visit(&mut self.head, &mut self.steps, &mut Scan::new(&mut self.values, &copies));
     }
 
     pub fn has_masks(&self) -> bool {

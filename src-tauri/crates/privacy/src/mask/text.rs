@@ -6,35 +6,39 @@ use watchdesk_model::marked::{self, Piece};
 
 use super::copies::Finder;
 use super::values::Values;
+use crate::Scope;
 use crate::detect::{self, Context, Hit, names};
 
 pub struct Scan<'a, 'key> {
     values: &'a mut Values<'key>,
     copies: &'a dyn Finder,
-    detectors: bool,
+    /// Without one, only copies are looked for.
+    scope: Option<&'a Scope<'a>>,
     pub changed: bool,
 }
 
 impl<'a, 'key> Scan<'a, 'key> {
     pub fn new(values: &'a mut Values<'key>, copies: &'a dyn Finder) -> Self {
-        Self { values, copies, detectors: false, changed: false }
+        Self { values, copies, scope: None, changed: false }
     }
 
-    pub fn with_detectors(values: &'a mut Values<'key>, copies: &'a dyn Finder) -> Self {
-        Self { detectors: true, ..Self::new(values, copies) }
+    pub fn with_detectors(values: &'a mut Values<'key>, copies: &'a dyn Finder, scope: &'a Scope<'a>) -> Self {
+        Self { scope: Some(scope), ..Self::new(values, copies) }
     }
 
     fn hits(&self, text: &str, context: Context, whole_words: bool) -> Vec<Hit> {
-        detect::scan(text, |text| {
+        let mut hits = detect::scan(text, |text| {
             let mut hits = self.copies.find(text, whole_words);
-            if self.detectors {
+            if let Some(scope) = self.scope {
                 // First, so that a value reads as the same kind wherever a detector knows it.
                 let (by_context, by_shape): (Vec<_>, _) =
-                    detect::hits(text, context).into_iter().partition(|hit| hit.spreads);
+                    scope.hits(text, context).into_iter().partition(|hit| hit.spreads);
                 hits = [by_shape, hits, by_context].concat();
             }
             hits
-        })
+        });
+        hits.retain(|hit| self.scope.is_none_or(|scope| !self.values.is_allowed(&hit.value, scope)));
+        hits
     }
 
     /// `None` if nothing in it changes.

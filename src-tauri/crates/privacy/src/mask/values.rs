@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 use super::Held;
 use crate::seal::Sealer;
-use crate::{Fingerprint, FingerprintKey, KeyError, Place, SealedValue, detect};
+use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, detect};
 
 /// Shorter values are too common to look for.
 pub const SHORTEST_COPY: usize = 4;
@@ -47,8 +47,13 @@ impl<'a> Values<'a> {
 
     /// Takes a value that is protected for where it stands, and gives its mark.
     pub fn take_whole(&mut self, text: &str, class: Class, kind: Option<&str>, spreads: bool) -> String {
-        let whole = detect::find(text).into_iter().find(|hit| hit.range.len() == text.trim().len() && !hit.spreads);
-        let class = whole.as_ref().map_or(class, |hit| hit.class.max(class));
+        let mut inside = detect::find(text);
+        let class = inside.iter().map(|hit| hit.class).fold(class, Class::max);
+        let whole = inside.pop_if(|hit| hit.range.len() == text.trim().len() && !hit.spreads);
+        // An address inside a masked sentence has no mark of its own, yet a find by value must lead here.
+        for hit in inside {
+            self.take(&hit.value, hit.class, &hit.kind, hit.spreads);
+        }
         let kind = whole.as_ref().map_or(kind.unwrap_or(PLAIN_KIND), |hit| &hit.kind);
         let found_anyway = whole.as_ref().is_some_and(|hit| hit.class == class);
         self.take_as(text, class, kind, spreads, found_anyway)
@@ -100,6 +105,14 @@ impl<'a> Values<'a> {
         self.masked_at_source || !self.taken.is_empty()
     }
 
+    /// A false hit, unless the source protects the same value.
+    pub fn is_allowed(&self, text: &str, scope: &Scope) -> bool {
+        scope.has_allowed() && {
+            let fingerprint = self.key.fingerprint(text);
+            scope.allows(fingerprint) && !self.classes.contains_key(&fingerprint)
+        }
+    }
+
     pub fn spreads_as(&self, held: &Held) -> bool {
         self.classes.get(&held.fingerprint).is_some_and(|class| *class >= held.class)
     }
@@ -120,7 +133,7 @@ impl<'a> Values<'a> {
     }
 }
 
-fn hint(text: &str, class: Class, kind: &str) -> String {
+pub fn hint(text: &str, class: Class, kind: &str) -> String {
     let characters = || text.chars().filter(char::is_ascii_alphanumeric);
     match kind {
         _ if class == Class::Secret => String::new(),

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::{Class, Execution, ExecutionId};
-use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, Place, PublicKeys, SealedValue};
+use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, Place, PublicKeys, Rules, SealedValue};
 
 pub struct Vault {
     pub masker: Masker,
@@ -36,7 +36,7 @@ impl Vault {
         let mut document = json!({"id": "run", "status": "completed"});
         document.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         let mut batch = self.masker.batch();
-        let masked = batch.mask(serde_json::from_str(&document.to_string()).unwrap());
+        let masked = batch.mask(serde_json::from_str(&document.to_string()).unwrap(), &Rules::default().everywhere());
         let steps = masked.steps.iter().map(|step| (**step).clone()).collect();
         Outcome {
             sealed: batch.seal(&id(), &masked).unwrap(),

@@ -1,0 +1,144 @@
+//! Adding, changing and removing accounts.
+
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::audit::Action;
+use watchdesk_model::view::Account;
+use watchdesk_model::{Role, Timestamp};
+use watchdesk_privacy::{Holder, Keyring, detect};
+use watchdesk_store::{AccountRecord, Deed, Writer};
+
+use super::{Claim, SignedIn};
+use crate::{Console, Error, Result};
+
+const SHORTEST_PASSPHRASE: usize = 8;
+const LONGEST_NAME: usize = 64;
+
+/// A name goes into the audit log as typed, so it must be harmless.
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || " ._-'".contains(c)) && detect::find(name).is_empty();
+    let fits = name.starts_with(char::is_alphanumeric) && !name.ends_with(' ') && name.chars().count() <= LONGEST_NAME;
+    (is_plain && fits).then_some(()).ok_or_else(|| {
+        Error::Invalid(format!(
+            "a name has up to {LONGEST_NAME} letters, digits, spaces, dots and dashes. It cannot be an e-mail address, \
+             because the audit log shows it in clear"
+        ))
+    })
+}
+
+/// An account with a new key pair.
+pub(super) fn new_record(name: &str, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
+    check_name(name)?;
+    if passphrase.expose_secret().chars().count() < SHORTEST_PASSPHRASE {
+        return Err(Error::Invalid(format!("a passphrase needs at least {SHORTEST_PASSPHRASE} characters")));
+    }
+    let account = Account { name: name.to_owned(), role, created_at: Timestamp::now() };
+    Ok(AccountRecord { account, holder: Holder::new(name, passphrase, role, keys)?, failures: 0, failed_at: None })
+}
+
+/// The same account under a new passphrase, with the keys of `role`.
+pub(super) fn renewed(old: &Account, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
+    let record = new_record(&old.name, role, passphrase, keys)?;
+    Ok(AccountRecord { account: Account { role, ..old.clone() }, ..record })
+}
+
+fn existing(writer: &Writer, name: &str) -> Result<AccountRecord> {
+    writer.account(name)?.ok_or_else(|| Error::NotFound("no account has this name".to_owned()))
+}
+
+/// An account that is an admin by its role alone could not manage anything, so it does not count.
+fn keep_an_admin(writer: &Writer, leaving: &Account) -> Result<()> {
+    for other in writer.accounts()?.iter().filter(|other| other.role == Role::Admin && other.name != leaving.name) {
+        if existing(writer, &other.name)?.holder.granted_role() == Role::Admin {
+            return Ok(());
+        }
+    }
+    Err(Error::Invalid(format!("{} is the last admin; make someone else an admin first", leaving.name)))
+}
+
+fn managing(who: Option<&SignedIn>, action: Action) -> Claim<'_> {
+    Claim::new(who, Role::Admin, "managing accounts", action)
+}
+
+impl Console {
+    pub fn accounts(&self) -> Result<Vec<Account>> {
+        Ok(self.0.store.read(|reader| reader.accounts())?)
+    }
+
+    pub fn is_set_up(&self) -> Result<bool> {
+        Ok(self.0.store.read(|reader| reader.is_set_up())?)
+    }
+
+    pub fn add_user(&self, by: Option<&SignedIn>, name: &str, role: Role, passphrase: &SecretString) -> Result<()> {
+        self.with_right(managing(by, Action::UserAdd), |writer, by, deed| {
+            if let Some(taken) = writer.account(name)? {
+                return Err(Error::Invalid(format!("an account called {} exists already", taken.account.name)));
+            }
+            writer.put_account(&new_record(name, role, passphrase, &by.keys)?)?;
+            Ok(writer.audit(deed.about(format!("{name} as {role}")))?)
+        })
+    }
+
+    pub fn set_role(&self, by: Option<&SignedIn>, name: &str, role: Role) -> Result<()> {
+        self.with_right(managing(by, Action::UserRole), |writer, by, deed| {
+            let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
+            if role != Role::Admin {
+                keep_an_admin(writer, &account)?;
+            }
+            writer.audit(deed.about(format!("{} from {} to {role}", account.name, account.role)))?;
+            let (account, holder) = (Account { role, ..account }, holder.with_role(role, &by.keys)?);
+            writer.put_account(&AccountRecord { account, holder, failures, failed_at })?;
+            Ok(writer.set_log_stale(true)?)
+        })?;
+        self.after_rewrite();
+        Ok(())
+    }
+
+    pub fn remove_user(&self, by: Option<&SignedIn>, name: &str) -> Result<()> {
+        self.with_right(managing(by, Action::UserRemove), |writer, _, deed| {
+            let account = existing(writer, name)?.account;
+            keep_an_admin(writer, &account)?;
+            writer.delete_account(name)?;
+            writer.audit(deed.about(account.name))?;
+            Ok(writer.set_log_stale(true)?)
+        })?;
+        self.after_rewrite();
+        Ok(())
+    }
+
+    /// Anyone may set their own passphrase, and an admin anyone's. The account's open session ends.
+    pub fn set_passphrase(&self, by: Option<&SignedIn>, name: &str, passphrase: &SecretString) -> Result<()> {
+        let is_own = by.is_some_and(|by| by.name.eq_ignore_ascii_case(name));
+        let needs = if is_own { Role::Operator } else { Role::Admin };
+        let claim = Claim::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
+        self.with_right(claim, |writer, by, deed: Deed| {
+            let AccountRecord { account, holder, .. } = existing(writer, name)?;
+            // The role in the database alone must not earn keys that the account never had.
+            let role = account.role.min(holder.granted_role());
+            if role > by.proven {
+                return Err(Error::Refused("this account's role has changed; sign in again first".to_owned()));
+            }
+            writer.put_account(&renewed(&account, role, passphrase, &by.keys)?)?;
+            writer.audit(deed.about(account.name))?;
+            Ok(writer.set_log_stale(true)?)
+        })?;
+        self.after_rewrite();
+        Ok(())
+    }
+
+    /// For an admin at the window. An open session alone must not be enough to take over its own account.
+    pub fn reset_passphrase(&self, name: &str, passphrase: &SecretString) -> Result<()> {
+        match self.signed_in()? {
+            Some(who) if who.name.eq_ignore_ascii_case(name) => {
+                Err(Error::Invalid("to change your own passphrase, give the present one".to_owned()))
+            }
+            who => self.set_passphrase(who.as_deref(), name, passphrase),
+        }
+    }
+
+    /// For the person at the window, who gives the present passphrase once more and stays signed in.
+    pub fn change_own_passphrase(&self, present: &SecretString, new: &SecretString) -> Result<()> {
+        let who = self.signed_in()?.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
+        self.set_passphrase(Some(&self.authenticate(&who.name, present)?), &who.name, new)?;
+        self.sign_in(&who.name, new)
+    }
+}

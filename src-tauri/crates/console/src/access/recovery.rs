@@ -1,0 +1,106 @@
+//! The first admin, and the recovery code.
+
+use secrecy::SecretString;
+use watchdesk_model::Role;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
+use watchdesk_store::{AccountRecord, Deed, Recovery, Writer};
+
+use super::accounts::{new_record, renewed};
+use super::{Claim, NOBODY, SignedIn};
+use crate::{Console, Error, Result};
+
+/// Replaces the recovery code, and gives the new one.
+fn issue_code(writer: &Writer, keys: &Keyring) -> Result<SecretString> {
+    let code = RecoveryCode::generate();
+    writer.set_recovery(&Recovery { holder: code.holder(keys)?, confirmed: false })?;
+    writer.set_log_stale(true)?;
+    Ok(code.into_text())
+}
+
+fn admin(record: AccountRecord, keys: Keyring) -> SignedIn {
+    SignedIn { name: record.account.name, keys, proven: Role::Admin, public: record.holder.public }
+}
+
+impl Console {
+    /// Seals the waiting keys to the first admin and to a recovery code, in one transaction.
+    ///
+    /// The key files stay until [`Self::confirm_recovery_code`] or this admin's next sign-in, so a kill at any
+    /// moment leaves the keys in the files, in the database, or in both.
+    pub fn set_up(&self, name: &str, passphrase: &SecretString) -> Result<(SignedIn, SecretString)> {
+        let too_late =
+            || Error::Refused("the first admin is set up already; an admin can add further accounts".to_owned());
+        if self.is_set_up()? {
+            return Err(too_late());
+        }
+        let keys = self.waiting_keys()?;
+        let record = new_record(name, Role::Admin, passphrase, &keys)?;
+        let code = self.0.store.write(|writer| {
+            if writer.is_set_up()? {
+                return Err(too_late());
+            }
+            writer.put_account(&record)?;
+            writer.audit(Deed::new(name, Action::SetUp).about(format!("{name} as the first admin")))?;
+            issue_code(writer, &keys)
+        })?;
+        Ok((admin(record, keys), code))
+    }
+
+    /// The code has been shown, and is written down.
+    pub fn confirm_recovery_code(&self, by: Option<&SignedIn>) -> Result<()> {
+        let claim = Claim::new(by, Role::Admin, "confirming the recovery code", Action::RecoveryCode);
+        let keys = self.with_right(claim, |writer, by, _| {
+            if let Some(recovery) = writer.recovery()? {
+                writer.set_recovery(&Recovery { confirmed: true, ..recovery })?;
+            }
+            Ok(by.keys.clone())
+        })?;
+        self.after_rewrite();
+        self.settle_key_files(&keys)
+    }
+
+    /// The old code stops working.
+    pub fn new_recovery_code(&self, by: Option<&SignedIn>) -> Result<SecretString> {
+        self.with_right(
+            Claim::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
+            |writer, by, deed| {
+                writer.audit(deed.about("replaced"))?;
+                issue_code(writer, &by.keys)
+            },
+        )
+    }
+
+    /// Makes `name` an admin with this passphrase, whether the account exists or not. A code works once.
+    pub fn recover(
+        &self,
+        code: SecretString,
+        name: &str,
+        passphrase: &SecretString,
+    ) -> Result<(SignedIn, SecretString)> {
+        self.0.store.write(|writer| {
+            let recovery =
+                writer.recovery()?.ok_or_else(|| Error::Invalid("no admin has been set up yet".to_owned()))?;
+            let keys = match RecoveryCode::typed(code).unlock(&recovery.holder) {
+                Ok(keys) if keys.role(&self.public_keys()) == Role::Admin => keys,
+                Ok(_) | Err(KeyError::WrongPassphrase) => {
+                    writer.audit(Deed {
+                        outcome: Outcome::Refused,
+                        ..Deed::new(NOBODY, Action::Recover).about("wrong code")
+                    })?;
+                    return Ok(Err(Error::Refused("the recovery code is wrong".to_owned())));
+                }
+                Err(error) => return Err(Error::from(error)),
+            };
+            let record = match writer.account(name)? {
+                Some(old) => renewed(&old.account, Role::Admin, passphrase, &keys)?,
+                None => new_record(name, Role::Admin, passphrase, &keys)?,
+            };
+            let name = &record.account.name;
+            writer.put_account(&record)?;
+            writer
+                .audit(Deed::new(name, Action::Recover).about(format!("{name} as admin, with a new recovery code")))?;
+            let code = issue_code(writer, &keys)?;
+            Ok(Ok((admin(record, keys), code)))
+        })?
+    }
+}

@@ -1,0 +1,87 @@
+//! Who is signed in at the window. The keys are in memory only, and are dropped on lock.
+
+use std::sync::Arc;
+
+use secrecy::SecretString;
+use watchdesk_model::Timestamp;
+use watchdesk_model::audit::Action;
+use watchdesk_model::view::{Access, Account};
+use watchdesk_store::Deed;
+
+use super::SignedIn;
+use crate::reveal::OnScreen;
+use crate::{Console, Result};
+
+pub(crate) struct Session {
+    who: Arc<SignedIn>,
+    /// By the wall clock, which goes on while the machine sleeps.
+    active_at: Timestamp,
+    pub on_screen: Option<OnScreen>,
+}
+
+impl Console {
+    pub fn sign_in(&self, name: &str, passphrase: &SecretString) -> Result<()> {
+        self.start_session(self.authenticate(name, passphrase)?)
+    }
+
+    pub fn start_session(&self, who: SignedIn) -> Result<()> {
+        self.end_session("someone signed in")?;
+        *self.0.session.lock() = Some(Session { who: Arc::new(who), active_at: Timestamp::now(), on_screen: None });
+        self.status_changed();
+        Ok(())
+    }
+
+    pub fn lock(&self) -> Result<()> {
+        self.end_session("by hand")
+    }
+
+    /// The keys are gone even if the audit entry cannot be written.
+    fn end_session(&self, why: &str) -> Result<()> {
+        let Some(session) = self.0.session.lock().take() else { return Ok(()) };
+        self.status_changed();
+        Ok(self.0.store.write(|writer| writer.audit(Deed::new(&session.who.name, Action::Lock).about(why)))?)
+    }
+
+    /// A key or a click, which puts off the idle lock.
+    pub fn touch(&self) -> Result<()> {
+        if self.signed_in()?.is_some()
+            && let Some(session) = &mut *self.0.session.lock()
+        {
+            session.active_at = Timestamp::now();
+        }
+        Ok(())
+    }
+
+    /// Ends the session first if it has been idle for too long, or if its account is gone.
+    pub fn signed_in(&self) -> Result<Option<Arc<SignedIn>>> {
+        let Some((who, active_at)) = self.0.session.lock().as_mut().map(|session| {
+            session.on_screen.take_if(|shown| shown.is_over());
+            (session.who.clone(), session.active_at)
+        }) else {
+            return Ok(None);
+        };
+        let (role, config) =
+            self.0.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?)))?;
+        let is_idle = Timestamp::now().micros_since(active_at) / 1_000_000 >= config.accounts.lock_after_seconds.into();
+        match role {
+            None => self.end_session("the account was removed or its passphrase changed").map(|()| None),
+            Some(_) if is_idle => self.end_session("idle").map(|()| None),
+            Some(_) => Ok(Some(who)),
+        }
+    }
+
+    pub fn access(&self) -> Result<Access> {
+        let who = self.signed_in()?;
+        self.0.store.read(|reader| {
+            let accounts = reader.accounts()?;
+            let role = who.as_ref().map(|who| who.role(reader)).transpose()?.flatten();
+            let own = accounts.iter().find(|account| who.as_ref().is_some_and(|who| who.name == account.name));
+            Ok(Access {
+                signed_in: own.zip(role).map(|(account, role)| Account { role, ..account.clone() }),
+                recovery_unconfirmed: reader.recovery()?.is_some_and(|recovery| !recovery.confirmed),
+                demo_passphrase: self.0.demo.then(|| crate::demo::PASSPHRASE.to_owned()),
+                accounts,
+            })
+        })
+    }
+}

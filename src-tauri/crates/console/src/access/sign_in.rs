@@ -1,0 +1,88 @@
+//! Checks a passphrase, more slowly after each wrong one.
+
+use std::time::Duration;
+
+use secrecy::SecretString;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::{Role, Timestamp};
+use watchdesk_privacy::KeyError;
+use watchdesk_store::{AccountRecord, Deed};
+
+use super::SignedIn;
+use crate::{Console, Error, Result};
+
+/// What was typed as a name may be a passphrase, so it is never recorded.
+const UNKNOWN_NAME: &str = "(unknown name)";
+const FREE_ATTEMPTS: u32 = 2;
+const LONGEST_DELAY: Duration = Duration::from_secs(300);
+/// A shorter delay is sat out. With a longer one the attempt is refused, and does not count.
+const LONGEST_WAIT: Duration = Duration::from_secs(8);
+
+/// How long the account must still rest: 1 s after the third wrong passphrase, and twice as long after each further one.
+fn delay(record: &AccountRecord, now: Timestamp) -> Duration {
+    let Some((doublings, at)) = record.failures.checked_sub(FREE_ATTEMPTS + 1).zip(record.failed_at) else {
+        return Duration::ZERO;
+    };
+    let whole = Duration::from_secs(1 << doublings.min(16)).min(LONGEST_DELAY);
+    whole.saturating_sub(Duration::from_micros(now.micros_since(at) as u64))
+}
+
+impl Console {
+    /// Every attempt is audited.
+    pub fn authenticate(&self, name: &str, passphrase: &SecretString) -> Result<SignedIn> {
+        let (record, wait) = self.count_attempt(name.trim())?;
+        std::thread::sleep(wait);
+        let name = record.account.name;
+        let deed = Deed::new(&name, Action::SignIn);
+        let keys = match record.holder.unlock(&name, passphrase) {
+            Err(KeyError::WrongPassphrase) => {
+                let deed = Deed { outcome: Outcome::Refused, ..deed.about("wrong passphrase") };
+                self.0.store.write(|writer| writer.audit(deed))?;
+                return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
+            }
+            outcome => outcome?,
+        };
+        self.0.store.write(|writer| {
+            if let Some(current) = writer.account(&name)? {
+                writer.put_account(&AccountRecord { failures: 0, failed_at: None, ..current })?;
+            }
+            writer.audit(deed)
+        })?;
+        let proven = keys.role(&self.public_keys());
+        if proven == Role::Admin {
+            self.settle_key_files(&keys)?;
+        }
+        Ok(SignedIn { name, keys, proven, public: record.holder.public })
+    }
+
+    /// Counted before it is checked, so that neither killing the program nor trying in parallel gives free guesses.
+    fn count_attempt(&self, name: &str) -> Result<(AccountRecord, Duration)> {
+        self.0.store.write(|writer| {
+            let refuse = |actor: &str, detail: &str, message: String| -> Result<_> {
+                writer.audit(Deed { outcome: Outcome::Refused, ..Deed::new(actor, Action::SignIn).about(detail) })?;
+                Ok(Err(Error::Refused(message)))
+            };
+            let Some(record) = writer.account(name)? else {
+                let hint = if writer.is_set_up()? {
+                    "no account has this name"
+                } else {
+                    "no account exists yet; set up the first admin"
+                };
+                return refuse(UNKNOWN_NAME, "no such account", hint.to_owned());
+            };
+            let now = Timestamp::now();
+            let wait = delay(&record, now);
+            if wait > LONGEST_WAIT {
+                let message = format!("too many wrong passphrases; try again in {} s", wait.as_secs() + 1);
+                return refuse(&record.account.name, "too soon after a wrong passphrase", message);
+            }
+            let failed_at = Some(Timestamp::from_micros(now.micros() + wait.as_micros() as i64));
+            writer.put_account(&AccountRecord {
+                failures: record.failures.saturating_add(1),
+                failed_at,
+                ..record.clone()
+            })?;
+            Ok(Ok((record, wait)))
+        })?
+    }
+}

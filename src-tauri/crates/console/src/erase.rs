@@ -1,0 +1,82 @@
+//! Removes executions for good, for a privacy request.
+
+use std::time::Duration;
+
+use watchdesk_model::audit::Action;
+use watchdesk_model::view::{EraseTarget, Removal};
+use watchdesk_model::{ExecutionId, Role};
+use watchdesk_privacy::Fingerprint;
+use watchdesk_store::{Deed, Reader};
+
+use crate::access::{Claim, require_reason};
+use crate::{Console, Error, Lock, Result, SignedIn};
+
+const CLEARING_LOCK: &str = "clearing";
+
+fn ids(reader: &Reader, target: &EraseTarget) -> Result<Vec<ExecutionId>> {
+    let mut ids = match target {
+        EraseTarget::Executions { ids } => ids.clone(),
+        EraseTarget::Found { fingerprint, executions } => {
+            let fingerprint = Fingerprint::from_hex(fingerprint);
+            let ids = reader
+                .holding(fingerprint.ok_or_else(|| Error::Invalid("a fingerprint has 32 hex digits".to_owned()))?)?;
+            if ids.len() as u64 != *executions {
+                let now = ids.len();
+                return Err(Error::Invalid(format!(
+                    "{now} executions hold this value now, not {executions}; nothing was erased"
+                )));
+            }
+            ids
+        }
+    };
+    ids.sort();
+    ids.dedup();
+    Ok(ids)
+}
+
+impl Console {
+    /// All of them or none, each with its audit entry.
+    pub fn erase(&self, by: Option<&SignedIn>, target: &EraseTarget, reason: &str) -> Result<Removal> {
+        let about = self.0.store.read(|reader| ids(reader, target))?;
+        let execution = about.first().filter(|_| about.len() == 1).cloned();
+        let deed = Deed { reason: self.reason(reason, &about, None)?, execution, ..Deed::new("", Action::Erase) };
+        let executions =
+            self.with_right(Claim { who: by, needs: Role::Admin, what: "erasing", deed }, |writer, _, deed| {
+                require_reason(&deed)?;
+                let ids = ids(writer, target)?;
+                for id in &ids {
+                    let missing =
+                        || Error::NotFound(format!("the execution {id} is not in the cache; nothing was erased"));
+                    writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
+                    writer.audit(Deed { execution: Some(id.clone()), ..deed.clone() })?;
+                }
+                Ok(ids.len() as u64)
+            })?;
+        Ok(self.finish_removal(executions))
+    }
+
+    /// The removal is committed whatever happens here.
+    pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
+        *self.0.last_run.lock() = None;
+        let clear = || {
+            let _lock = self.put_off_clearing()?;
+            Ok::<_, Error>(self.0.store.clear_remnants()?)
+        };
+        Removal { executions, unfinished: clear().err().map(|error| error.to_string()) }
+    }
+
+    /// For the engine: finishes what a crash or a busy database left.
+    pub(crate) fn clear_remnants_unless_busy(&self) -> Result<()> {
+        if self.0.store.read(|reader| reader.remnants())? > 0
+            && let Some(_lock) = self.0.dir.try_lock(CLEARING_LOCK)?
+        {
+            self.0.store.clear_remnants()?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the engine from clearing the files after each step of a long removal.
+    pub(crate) fn put_off_clearing(&self) -> Result<Option<Lock>> {
+        self.0.dir.lock_within(CLEARING_LOCK, Duration::from_secs(600))
+    }
+}

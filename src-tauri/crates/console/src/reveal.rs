@@ -1,0 +1,119 @@
+//! Revealing one value, and finding executions by one.
+
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::view::Found;
+use watchdesk_model::{ExecutionId, Role, Timestamp};
+use watchdesk_privacy::{KeyError, Place};
+use watchdesk_store::{Deed, Sealed};
+
+use crate::access::{Claim, require_reason};
+use crate::{Console, Error, Result, SignedIn};
+
+/// How long a revealed value stays on screen, and on the clipboard.
+pub const REVEAL_SECONDS: u32 = 30;
+
+/// The value that the window shows, kept so that copying it needs nothing from the web view.
+pub(crate) struct OnScreen {
+    value: SecretString,
+    needs: Role,
+    deed: Deed,
+    since: Timestamp,
+}
+
+impl OnScreen {
+    pub fn is_over(&self) -> bool {
+        Timestamp::now().micros_since(self.since) / 1_000_000 >= REVEAL_SECONDS.into()
+    }
+}
+
+impl Console {
+    fn sealed(&self, value_id: &str) -> Result<(ExecutionId, Sealed)> {
+        let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
+        let read = |(id, variant): (ExecutionId, &str)| {
+            self.0.store.read(|reader| Ok::<_, Error>(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed))))
+        };
+        place.map(read).transpose()?.flatten().ok_or_else(|| {
+            let message =
+                "no value is held under this id. One that arrived already masked can only be revealed at its source";
+            Error::NotFound(message.to_owned())
+        })
+    }
+
+    fn open_value(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<OnScreen> {
+        let (execution, Sealed { mask, key, ciphertext }) = self.sealed(value_id)?;
+        let deed = Deed {
+            reason: self.reason(reason, std::slice::from_ref(&execution), None)?,
+            value_id: mask.value_id(&execution),
+            execution: Some(execution.clone()),
+            ..Deed::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
+        };
+        let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
+        // Committed first: a reveal that cannot be recorded does not happen.
+        let deed = self.with_right(Claim { who, needs, what: &what, deed }, |writer, _, deed| {
+            require_reason(&deed)?;
+            writer.audit(deed.clone())?;
+            Ok(deed)
+        })?;
+        let class_key = who.and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
+        match class_key
+            .and_then(|class_key| class_key.open(Place { execution: &execution, mask: &mask }, &key, &ciphertext))
+        {
+            Ok(value) => Ok(OnScreen { value, needs, deed, since: Timestamp::now() }),
+            Err(error) => {
+                self.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?;
+                Err(error.into())
+            }
+        }
+    }
+
+    pub fn reveal(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<SecretString> {
+        Ok(self.open_value(who, value_id, reason)?.value)
+    }
+
+    /// Reveals for the person at the window, in place of any value revealed before.
+    pub fn reveal_on_screen(&self, value_id: &str, reason: &str) -> Result<SecretString> {
+        self.hide_revealed();
+        let shown = self.open_value(self.signed_in()?.as_deref(), value_id, reason)?;
+        let mut session = self.0.session.lock();
+        let session = session.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
+        Ok(session.on_screen.insert(shown).value.clone())
+    }
+
+    pub fn hide_revealed(&self) {
+        if let Some(session) = &mut *self.0.session.lock() {
+            session.on_screen = None;
+        }
+    }
+
+    /// The value that is on screen, once the copy is recorded.
+    pub fn copy_revealed(&self) -> Result<SecretString> {
+        let who = self.signed_in()?;
+        let shown =
+            |shown: &OnScreen| (shown.value.clone(), shown.needs, Deed { action: Action::Copy, ..shown.deed.clone() });
+        let shown = self.0.session.lock().as_ref().and_then(|session| session.on_screen.as_ref().map(shown));
+        let (value, needs, deed) =
+            shown.ok_or_else(|| Error::Refused("no value is revealed; reveal it again".to_owned()))?;
+        self.with_right(Claim { who: who.as_deref(), needs, what: "copying this value", deed }, |writer, _, deed| {
+            writer.audit(deed)?;
+            Ok(value)
+        })
+    }
+
+    /// Counts the executions that hold a value. Nothing is opened, and the log gets only the start of the fingerprint.
+    pub fn find_by_value(&self, who: Option<&SignedIn>, value: &SecretString, reason: &str) -> Result<Found> {
+        let value = value.expose_secret().trim();
+        if value.is_empty() {
+            return Err(Error::Invalid("give the value to look for".to_owned()));
+        }
+        let fingerprint = self.masker()?.fingerprint(value);
+        let deed = Deed { reason: self.reason(reason, &[], Some(value))?, ..Deed::new("", Action::Find) };
+        // A refusal records no fingerprint: everyone can read the log, and could look it up there.
+        self.with_right(Claim { who, needs: Role::Investigator, what: "finding by value", deed }, |writer, _, deed| {
+            let found =
+                Found { fingerprint: fingerprint.to_hex(), executions: writer.holding(fingerprint)?.len() as u64 };
+            writer.audit(deed.about(format!("fingerprint {}: {} found", &found.fingerprint[..6], found.executions)))?;
+            Ok(found)
+        })
+    }
+}

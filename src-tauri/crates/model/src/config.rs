@@ -1,0 +1,53 @@
+//! Settings that live in the database, so that changing them can need an admin and be audited.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Class;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub accounts: AccountPolicy,
+    pub masking: Masking,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct AccountPolicy {
+    /// The window locks after this long without a key or a click.
+    pub lock_after_seconds: u32,
+}
+
+impl Default for AccountPolicy {
+    fn default() -> Self {
+        Self { lock_after_seconds: 15 * 60 }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Masking {
+    pub disabled_detectors: Vec<String>,
+    /// False hits. A value given in clear is stored as `fingerprint:HEX`, followed by a harmless hint.
+    pub allow: Vec<String>,
+    pub rules: Vec<Rule>,
+}
+
+/// Masks by exactly one of `key`, `path` and `pattern`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {
+    /// The kind that its masks show: lower-case letters, digits and `_`.
+    pub name: Option<String>,
+    /// An object's key at any depth, ignoring letter case and separators. `*` stands for any letters.
+    pub key: Option<String>,
+    /// Relative to an execution or a step, such as `/input/customer/name`.
+    pub path: Option<String>,
+    /// A regular expression. If it has a group, only the first group that took part is masked.
+    pub pattern: Option<String>,
+    /// Null is `sensitive`.
+    pub class: Option<Class>,
+    /// Null applies to all sources.
+    pub source: Option<String>,
+}

@@ -1,0 +1,68 @@
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Class, ExecutionId, Role, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Account {
+    pub name: String,
+    pub role: Role,
+    pub created_at: Timestamp,
+}
+
+/// Who is at the window.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]
+pub struct Access {
+    /// Empty until the first admin is set up.
+    pub accounts: Vec<Account>,
+    /// With the role that its keys bear out.
+    pub signed_in: Option<Account>,
+    /// Nobody has confirmed that the present recovery code was written down. An admin should make a new one.
+    pub recovery_unconfirmed: bool,
+    /// In the demo: the passphrase of its ready accounts.
+    pub demo_passphrase: Option<String>,
+}
+
+/// The only message to the web view that holds a protected value.
+#[derive(Serialize, TS)]
+pub struct Revealed {
+    /// Plain text, not marked.
+    pub value: String,
+    /// Until it must hide again.
+    pub seconds: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Found {
+    /// 32 hex digits. The query `fingerprint:` followed by them lists the executions.
+    pub fingerprint: String,
+    pub executions: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EraseTarget {
+    Executions {
+        ids: Vec<ExecutionId>,
+    },
+    /// Every hit of a find by value. `executions` is the count that was shown: if it has changed, nothing is erased.
+    Found {
+        fingerprint: String,
+        executions: u64,
+    },
+}
+
+/// The end of work that takes text out of the files.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Removal {
+    pub executions: u64,
+    /// Why the files may still hold remnants. The engine tries again by itself.
+    pub unfinished: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct DetectorInfo {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub class: Class,
+}

@@ -1,0 +1,173 @@
+//! Authorisation by key. A holder (an account, or the recovery code) has a key pair whose private half is wrapped by
+//! its passphrase, and the keys that its role may use are sealed to the public half.
+
+use argon2::{Algorithm, Argon2, Params, Version};
+use chacha20poly1305::ChaCha20Poly1305;
+use chacha20poly1305::aead::{KeyInit, OsRng};
+use crypto_box::{PublicKey, SecretKey};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use watchdesk_model::{Class, Role};
+use zeroize::Zeroizing;
+
+use crate::keys::random;
+use crate::seal::{decrypt, encrypt};
+use crate::{ClassKey, KeyError, PublicKeys};
+
+/// RFC 9106's choice for machines that are short of memory, on one lane.
+const MEMORY_KIB: u32 = 64 * 1024;
+const PASSES: u32 = 3;
+
+/// What the database keeps of a holder. Every byte string is hex.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    pub public: String,
+    salt: String,
+    memory_kib: u32,
+    passes: u32,
+    wrapped: String,
+    sensitive: Option<String>,
+    secret: Option<String>,
+    /// The admins' copy of the fingerprint key.
+    fingerprint: Option<String>,
+}
+
+/// The keys that one holder has open.
+#[derive(Clone, Default)]
+pub struct Keyring {
+    pub sensitive: Option<ClassKey>,
+    pub secret: Option<ClassKey>,
+    pub fingerprint: Option<SecretString>,
+}
+
+impl Keyring {
+    pub fn key_for(&self, class: Class) -> Option<&ClassKey> {
+        match class {
+            Class::Sensitive => self.sensitive.as_ref(),
+            Class::Secret => self.secret.as_ref(),
+        }
+    }
+
+    /// The role that these keys bear out. Keys that someone made up and sealed to an account count for nothing.
+    pub fn role(&self, public: &PublicKeys) -> Role {
+        let holds = |class| self.key_for(class).is_some_and(|key| key.public() == public.of(class).to_bytes());
+        role_with(holds(Class::Sensitive), holds(Class::Secret))
+    }
+}
+
+fn role_with(sensitive: bool, secret: bool) -> Role {
+    match (sensitive, secret) {
+        (true, true) => Role::Admin,
+        (true, false) => Role::Investigator,
+        (false, _) => Role::Operator,
+    }
+}
+
+impl Holder {
+    /// A new key pair, with the keys of `role` out of `keys`.
+    pub fn new(name: &str, passphrase: &SecretString, role: Role, keys: &Keyring) -> Result<Self, KeyError> {
+        let (own, salt) = (SecretKey::generate(&mut OsRng), random::<16>());
+        let cipher = cipher(passphrase, &salt, MEMORY_KIB, PASSES)?;
+        let holder = Self {
+            public: hex::encode(own.public_key().as_bytes()),
+            salt: hex::encode(salt),
+            memory_kib: MEMORY_KIB,
+            passes: PASSES,
+            wrapped: hex::encode(encrypt(&cipher, &binding(name), &*Zeroizing::new(own.to_bytes()))?),
+            sensitive: None,
+            secret: None,
+            fingerprint: None,
+        };
+        holder.with_role(role, keys)
+    }
+
+    /// The same holder with exactly the keys of `role`. It needs no passphrase.
+    pub fn with_role(self, role: Role, keys: &Keyring) -> Result<Self, KeyError> {
+        let public = PublicKey::from_slice(&bytes(&self.public)?).map_err(|_| KeyError::Malformed)?;
+        let grant = |needs: Role, key: Option<SecretString>| {
+            let sealed =
+                key.filter(|_| role >= needs).map(|key| public.seal(&mut OsRng, key.expose_secret().as_bytes()));
+            sealed.map(|sealed| sealed.map(hex::encode).map_err(|_| KeyError::Seal)).transpose()
+        };
+        let class = |class: Class| grant(class.needs(), keys.key_for(class).map(ClassKey::to_hex));
+        let fingerprint = grant(Role::Admin, keys.fingerprint.clone())?;
+        Ok(Self { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint, ..self })
+    }
+
+    /// The role whose keys have been sealed to it. Only unlocking can show that they are the real ones.
+    pub fn granted_role(&self) -> Role {
+        role_with(self.sensitive.is_some(), self.secret.is_some())
+    }
+
+    pub fn unlock(&self, name: &str, passphrase: &SecretString) -> Result<Keyring, KeyError> {
+        let cipher = cipher(passphrase, &bytes(&self.salt)?, self.memory_kib, self.passes)?;
+        let own = decrypt(&cipher, &binding(name), &bytes(&self.wrapped)?).map_err(|_| KeyError::WrongPassphrase)?;
+        let own = SecretKey::from_slice(&own).map_err(|_| KeyError::Malformed)?;
+        // A key that was sealed to someone else stays shut, and the holder goes on without it.
+        let open = |sealed: &Option<String>| {
+            let clear = Zeroizing::new(own.unseal(&hex::decode(sealed.as_ref()?).ok()?).ok()?);
+            std::str::from_utf8(&clear).ok().map(SecretString::from)
+        };
+        let class = |sealed| ClassKey::from_hex(&open(sealed)?).ok();
+        Ok(Keyring {
+            sensitive: class(&self.sensitive),
+            secret: class(&self.secret),
+            fingerprint: open(&self.fingerprint),
+        })
+    }
+}
+
+fn bytes(text: &str) -> Result<Vec<u8>, KeyError> {
+    hex::decode(text).map_err(|_| KeyError::Malformed)
+}
+
+/// Bound to the name, so that renaming an account in the database cannot put its deeds on someone else.
+fn binding(name: &str) -> String {
+    format!("watchdesk/holder/1:{name}")
+}
+
+fn cipher(passphrase: &SecretString, salt: &[u8], memory_kib: u32, passes: u32) -> Result<ChaCha20Poly1305, KeyError> {
+    let is_sane = memory_kib <= 16 * MEMORY_KIB && passes <= 16 * PASSES;
+    let params = Params::new(memory_kib, passes, 1, None).ok().filter(|_| is_sane).ok_or(KeyError::Malformed)?;
+    // Keyboards compose an accented letter in different ways.
+    let typed = Zeroizing::new(passphrase.expose_secret().nfkc().collect::<String>());
+    let mut key = Zeroizing::new([0; 32]);
+    let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
+    argon.hash_password_into(typed.as_bytes(), salt, &mut *key).map_err(|_| KeyError::Malformed)?;
+    Ok(ChaCha20Poly1305::new((&*key).into()))
+}
+
+/// 128 random bits that stand in for an admin's passphrase.
+pub struct RecoveryCode(SecretString);
+
+impl RecoveryCode {
+    const NAME: &'static str = ":recovery";
+
+    pub fn generate() -> Self {
+        let groups: Vec<_> = Zeroizing::new(random::<16>()).chunks(2).map(hex::encode_upper).collect();
+        Self(groups.join("-").into())
+    }
+
+    pub fn typed(text: SecretString) -> Self {
+        Self(text)
+    }
+
+    pub fn into_text(self) -> SecretString {
+        self.0
+    }
+
+    pub fn holder(&self, keys: &Keyring) -> Result<Holder, KeyError> {
+        Holder::new(Self::NAME, &self.passphrase(), Role::Admin, keys)
+    }
+
+    pub fn unlock(&self, holder: &Holder) -> Result<Keyring, KeyError> {
+        holder.unlock(Self::NAME, &self.passphrase())
+    }
+
+    /// Letter case and grouping do not matter when it is typed back.
+    fn passphrase(&self) -> SecretString {
+        let digits = self.0.expose_secret().chars().filter(char::is_ascii_alphanumeric);
+        digits.map(|c| c.to_ascii_uppercase()).collect::<String>().into()
+    }
+}

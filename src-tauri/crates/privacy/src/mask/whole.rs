@@ -1,0 +1,123 @@
+//! Masks values whole, for where they stand: at a protected path, or under a key such as `password`.
+//!
+//! This is the first walk over a part in clear, so it also turns every other string into marked text.
+
+use serde_json::Value;
+use watchdesk_model::Class;
+use watchdesk_model::fields::{Role, Visitor};
+use watchdesk_model::marked::{self, Mask, PLAIN_KIND, Piece};
+
+use super::places::Places;
+use super::restore::Labels;
+use super::values::Values;
+use crate::Scope;
+use crate::detect::{Detector, names};
+
+pub struct Whole<'a, 'key> {
+    places: Places,
+    /// `None` for a part that is marked text already.
+    labels: Option<Labels<'a>>,
+    scope: &'a Scope<'a>,
+    values: &'a mut Values<'key>,
+    /// The path of the key such as `password` that the walk is under.
+    secret: Option<Vec<String>>,
+}
+
+impl<'a, 'key> Whole<'a, 'key> {
+    pub fn new(places: Places, labels: Option<Labels<'a>>, scope: &'a Scope, values: &'a mut Values<'key>) -> Self {
+        Self { places: places.with_rules(scope), labels, scope, values, secret: None }
+    }
+
+    fn under_secret_key(&self, path: &[String]) -> bool {
+        self.secret.as_ref().is_some_and(|secret| path.starts_with(secret))
+    }
+
+    /// The mark of a string or a literal that is protected as a whole.
+    fn whole(&mut self, path: &[String], text: &str, may_spread: bool) -> Option<String> {
+        let (by_path, rule) = (self.places.class_at(path), self.scope.rule_at(path));
+        let is_secret = self.under_secret_key(path) && !names::is_placeholder(text);
+        let class = by_path.max(rule.map(|(class, _)| class)).max(is_secret.then_some(Class::Secret))?;
+        if text.is_empty() || (by_path.is_none() && self.values.is_allowed(text, self.scope)) {
+            return None;
+        }
+        // Beside a password stand plain words such as a type or a user name, which must not spread.
+        let is_direct = self.secret.as_ref().is_some_and(|secret| secret.len() == path.len());
+        let spreads = may_spread && (by_path.is_some() || rule.is_some() || is_direct || text.len() >= 12);
+        let kind = rule.map(|(_, kind)| kind).or(is_secret.then_some(Detector::CREDENTIAL));
+        Some(self.values.take_whole(text, class, kind, spreads))
+    }
+
+    /// JSON in a string is left as written, and its protected values are masked as copies.
+    /// Gives a class if they cannot be told apart, so that the whole string must go.
+    fn embedded(&mut self, path: &[String], text: &str) -> Option<Class> {
+        let class = self.places.leads_into(path, text)?;
+        let Some(inside) = self.places.inside(path, text) else { return Some(class) };
+        for (text, class) in inside {
+            self.values.take_whole(&text, class, None, true);
+        }
+        None
+    }
+
+    fn unmarked(&mut self, path: &[String], text: &str) -> Option<String> {
+        self.whole(path, text, true)
+            .or_else(|| self.embedded(path, text).map(|class| self.values.take_whole(text, class, None, true)))
+    }
+
+    /// Text that holds masks already keeps them, and what stands between them is masked.
+    fn between_masks(&mut self, path: &[String], text: &str) -> String {
+        let embedded = self.embedded(path, text);
+        let each = |piece| match piece {
+            Piece::Mask(mask) => mask.mark(),
+            Piece::Text(plain) if !plain.contains(char::is_alphanumeric) => marked::escape(plain).into_owned(),
+            Piece::Text(plain) => self
+                .whole(path, plain, false)
+                .or_else(|| embedded.map(|class| self.values.take_whole(plain, class, None, false)))
+                .unwrap_or_else(|| plain.to_owned()),
+        };
+        marked::pieces(text).map(each).collect()
+    }
+}
+
+impl Visitor for Whole<'_, '_> {
+    fn text(&mut self, path: &[String], role: Role, text: &mut String) {
+        let restored = self.labels.and_then(|labels| labels.restore(path, text));
+        let is_marked = restored.is_some() || (self.labels.is_none() && text.contains(marked::OPEN));
+        if let Some(restored) = restored {
+            (*text, self.values.masked_at_source) = (restored, true);
+        }
+        let may_be_protected = role == Role::Text || (role == Role::Id && self.places.names_id(path));
+        if is_marked {
+            if may_be_protected {
+                *text = self.between_masks(path, text);
+            }
+        } else if let Some(mark) = may_be_protected.then(|| self.unmarked(path, text)).flatten() {
+            *text = mark;
+        } else if text.contains(marked::OPEN) {
+            *text = marked::escape(text).into_owned();
+        }
+    }
+
+    fn value(&mut self, path: &[String], value: &mut Value) -> bool {
+        if !self.under_secret_key(path) {
+            self.secret = (is_secret(path, value) && self.scope.uses(Detector::CREDENTIAL)).then(|| path.to_vec());
+        }
+        let mark = match &*value {
+            Value::Object(map) if map.len() == 1 && map.get("masked") == Some(&Value::Bool(true)) => {
+                let class = self.places.class_at(path).or(self.places.treatment_at(path).map(|_| Class::Sensitive));
+                self.values.masked_at_source |= class.is_some();
+                class.map(|class| Mask::at_source(class, PLAIN_KIND, "").mark())
+            }
+            Value::Number(number) => self.whole(path, number.as_str(), true),
+            Value::Bool(flag) => self.whole(path, &flag.to_string(), false),
+            _ => None,
+        };
+        mark.map(|mark| *value = Value::String(mark)).is_none()
+    }
+}
+
+fn is_secret(path: &[String], value: &Value) -> bool {
+    let Some(key) = path.last().filter(|key| names::secrecy(key).is_some()) else { return false };
+    // A model's tokens are counted and scored, and are no credentials.
+    let is_model_token = || value.is_number() || path.iter().any(|key| key.contains("logprob"));
+    !(names::is_schema(value) || (key.to_ascii_lowercase().ends_with("token") && is_model_token()))
+}

@@ -1,0 +1,240 @@
+//! A user's masking rules, checked and compiled.
+
+use std::collections::HashSet;
+
+use regex::Regex;
+use watchdesk_model::config::{Masking, Rule};
+use watchdesk_model::marked::PLAIN_KIND;
+use watchdesk_model::{Class, PathPattern};
+
+use crate::Fingerprint;
+use crate::detect::{self, Context, DETECTORS, Hit, assignments};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct RuleError(String);
+
+enum Matcher {
+    /// One expression for a key of an object, and one for the same name in text.
+    Key {
+        whole: Regex,
+        in_text: Regex,
+    },
+    Path(PathPattern),
+    Pattern(Regex),
+}
+
+struct Compiled {
+    matcher: Matcher,
+    kind: String,
+    class: Class,
+    source: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    rules: Vec<Compiled>,
+    disabled: HashSet<String>,
+    allowed: HashSet<Fingerprint>,
+}
+
+/// The rules that apply to one execution.
+pub struct Scope<'a> {
+    all: &'a Rules,
+    rules: Vec<&'a Compiled>,
+}
+
+impl Rules {
+    /// Starts an entry of the allow-list that is not in clear.
+    pub const FINGERPRINT: &'static str = "fingerprint:";
+
+    pub fn compile(masking: &Masking) -> Result<Self, RuleError> {
+        let names = || DETECTORS.iter().map(|detector| detector.name);
+        if let Some(at) = masking.disabled_detectors.iter().position(|name| names().all(|known| known != name)) {
+            let known = names().collect::<Vec<_>>().join(", ");
+            return Err(RuleError(format!("disabled detector {} is not one of {known}", at + 1)));
+        }
+        let allowed = masking.allow.iter().enumerate().map(|(at, entry)| {
+            let digits = entry.strip_prefix(Self::FINGERPRINT).and_then(|rest| rest.split(' ').next());
+            let fingerprint = digits.and_then(Fingerprint::from_hex).filter(|_| detect::find(entry).is_empty());
+            fingerprint.ok_or_else(|| RuleError(format!("allowed value {}: a fingerprint has 32 hex digits", at + 1)))
+        });
+        let rules = masking.rules.iter().enumerate();
+        let rules =
+            rules.map(|(at, rule)| compile(rule).map_err(|fault| RuleError(format!("rule {}: {fault}", at + 1))));
+        Ok(Self {
+            rules: rules.collect::<Result<_, _>>()?,
+            disabled: masking.disabled_detectors.iter().cloned().collect(),
+            allowed: allowed.collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn depend_on_source(&self) -> bool {
+        self.rules.iter().any(|rule| rule.source.is_some())
+    }
+
+    /// The rules for all sources, and those for any of `sources`.
+    pub fn of<'a>(&self, sources: impl IntoIterator<Item = &'a String> + Clone) -> Scope<'_> {
+        let is_named = |wanted: &String| sources.clone().into_iter().any(|name| name.eq_ignore_ascii_case(wanted));
+        Scope { all: self, rules: self.rules.iter().filter(|rule| rule.source.as_ref().is_none_or(is_named)).collect() }
+    }
+
+    /// Every rule, for text that belongs to no one source.
+    pub fn everywhere(&self) -> Scope<'_> {
+        Scope { all: self, rules: self.rules.iter().collect() }
+    }
+}
+
+fn compile(Rule { name, key, path, pattern, class, source }: &Rule) -> Result<Compiled, String> {
+    if [name, key, path, pattern, source].into_iter().flatten().any(|text| holds_a_value(text)) {
+        return Err("it holds a protected value, and rules are stored in clear".to_owned());
+    }
+    let matcher = match (key, path, pattern) {
+        (Some(key), None, None) => key_matcher(key)?,
+        (None, Some(path), None) => Matcher::Path(part_path(path)?),
+        (None, None, Some(pattern)) => {
+            let regex = expression(pattern)?;
+            if regex.is_match("") {
+                return Err("the pattern matches empty text".to_owned());
+            }
+            Matcher::Pattern(regex)
+        }
+        _ => return Err("give exactly one of key, path and pattern".to_owned()),
+    };
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    let kind: String = name.as_deref().unwrap_or_default().trim().chars().map(plain).take(32).collect();
+    // A detector's name would give the mask that detector's hint.
+    let kind = match kind.as_str() {
+        "" => PLAIN_KIND.to_owned(),
+        taken if DETECTORS.iter().any(|detector| detector.name == taken) => format!("{taken}_rule"),
+        _ => kind,
+    };
+    Ok(Compiled { matcher, kind, class: class.unwrap_or(Class::Sensitive), source: source.clone() })
+}
+
+/// Only values that a detector knows by their shape: `password=(\S+)` is a fine pattern.
+fn holds_a_value(text: &str) -> bool {
+    let by_shape = |hit: &Hit| DETECTORS.iter().any(|detector| detector.name == hit.kind && !detector.by_context);
+    detect::find(&text.replace("\\.", ".")).iter().any(by_shape)
+}
+
+fn expression(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| {
+        let text = error.to_string();
+        format!("the pattern is not valid: {}", text.lines().last().unwrap_or_default().trim_start_matches("error: "))
+    })
+}
+
+fn key_matcher(key: &str) -> Result<Matcher, String> {
+    if !key.contains(char::is_alphanumeric) {
+        return Err("a key needs a letter or a digit".to_owned());
+    }
+    let each = key.chars().filter(|c| !"-_ .".contains(*c));
+    let each: Vec<_> =
+        each.map(|c| if c == '*' { "[A-Za-z0-9_-]*".to_owned() } else { regex::escape(&c.to_string()) }).collect();
+    let name = each.join("[-_ .]?");
+    Ok(Matcher::Key {
+        whole: expression(&format!(r"(?i)(?:^|\.){name}$"))?,
+        in_text: expression(&format!(r#"(?i)(?:^|[^A-Za-z0-9_-]){name}["']? {{0,3}}[:=] {{0,3}}"#))?,
+    })
+}
+
+/// A path that starts at no field would match nothing, silently.
+fn part_path(path: &str) -> Result<PathPattern, String> {
+    const FIELDS: [&str; 16] = [
+        "input",
+        "output",
+        "attributes",
+        "details",
+        "memory",
+        "process",
+        "files",
+        "messages",
+        "inbound",
+        "waiting_on",
+        "subject",
+        "conclusion",
+        "error",
+        "conversation_id",
+        "agent",
+        "name",
+    ];
+    let mut pattern = PathPattern::parse(path).map_err(|fault| format!("the path is not valid: {fault}"))?;
+    // Every rule applies to every step anyway.
+    if pattern.0.len() > 2 && pattern.to_string().starts_with("/steps/*/") {
+        pattern.0.drain(..2);
+    }
+    let starts_well = !pattern.0.is_empty() && FIELDS.iter().any(|field| pattern.agrees(&[(*field).to_owned()]));
+    if starts_well { Ok(pattern) } else { Err(format!("a path starts with one of /{}", FIELDS.join(", /"))) }
+}
+
+impl Scope<'_> {
+    pub(crate) fn uses(&self, detector: &str) -> bool {
+        self.all.disabled.is_empty() || !self.all.disabled.contains(detector)
+    }
+
+    pub(crate) fn has_allowed(&self) -> bool {
+        !self.all.allowed.is_empty()
+    }
+
+    pub(crate) fn allows(&self, fingerprint: Fingerprint) -> bool {
+        self.all.allowed.contains(&fingerprint)
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = (PathPattern, Class)> {
+        self.rules.iter().filter_map(|rule| match &rule.matcher {
+            Matcher::Path(pattern) => Some((pattern.clone(), rule.class)),
+            _ => None,
+        })
+    }
+
+    /// The class and kind of the strictest rule that protects the value at `path` as a whole.
+    pub(crate) fn rule_at(&self, path: &[String]) -> Option<(Class, &str)> {
+        // Keys are those of payloads, not the format's own field names.
+        let keys = match path {
+            [field, keys @ ..] if !matches!(field.as_str(), "span" | "diagnostics") => keys,
+            _ => &[],
+        };
+        let fitting = self.rules.iter().filter(|rule| match &rule.matcher {
+            Matcher::Key { whole, .. } => keys.iter().any(|key| whole.is_match(key)),
+            Matcher::Path(pattern) => pattern.covers(path),
+            Matcher::Pattern(_) => false,
+        });
+        fitting.map(|rule| (rule.class, rule.kind.as_str())).max_by_key(|(class, _)| *class)
+    }
+
+    /// What the detectors that are on, and the rules, find in plain text.
+    pub(crate) fn hits(&self, text: &str, context: Context) -> Vec<Hit> {
+        let mut hits = detect::hits(text, context);
+        hits.retain(|hit| self.uses(&hit.kind));
+        for Compiled { matcher, kind, class, .. } in &self.rules {
+            let mut add = |range: std::ops::Range<usize>, spreads| {
+                if !range.is_empty() {
+                    hits.push(Hit {
+                        value: text[range.clone()].to_owned(),
+                        range,
+                        kind: kind.clone(),
+                        class: *class,
+                        spreads,
+                    });
+                }
+            };
+            match matcher {
+                Matcher::Key { in_text, .. } => {
+                    let mut from = 0;
+                    while let Some(start) = in_text.find_at(text, from).map(|name| name.end()) {
+                        let range = assignments::any_value(&text[start..]).unwrap_or_default();
+                        from = start + range.end;
+                        add(start + range.start..from, true);
+                    }
+                }
+                Matcher::Pattern(regex) => regex.captures_iter(text).for_each(|captures| {
+                    let group = captures.iter().skip(1).flatten().next();
+                    add(group.unwrap_or(captures.get_match()).range(), group.is_some());
+                }),
+                Matcher::Path(_) => {}
+            }
+        }
+        hits
+    }
+}
