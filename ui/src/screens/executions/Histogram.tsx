@@ -37,12 +37,13 @@ export function Histogram({ buckets }: { buckets: Bucket[] }) {
     setCursor(null);
     setAnchor(null);
   }
-  function apply() {
-    if (from && to) setDates(...rangeValues(clock, from.start, to.end));
+  function apply(one: number, other: number) {
+    const [start, end] = [buckets[Math.min(one, other)]?.start, buckets[Math.max(one, other)]?.end];
+    if (start && end) setDates(...rangeValues(clock, start, end));
     clear();
   }
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Enter") return apply();
+    if (event.key === "Enter") return apply(low, high);
     if (event.altKey || (event.key !== "ArrowLeft" && event.key !== "ArrowRight")) return;
     setAnchor(event.shiftKey ? (anchor ?? cursor) : null);
     setCursor(inside(cursor === null ? buckets.length : cursor + (event.key === "ArrowLeft" ? -1 : 1)));
@@ -66,7 +67,8 @@ export function Histogram({ buckets }: { buckets: Bucket[] }) {
           setCursor(indexAt(event));
         }}
         onPointerMove={(event) => setCursor(indexAt(event))}
-        onPointerUp={() => anchor !== null && apply()}
+        // After a quick drag the last move may not have been drawn yet, so the end comes from the event.
+        onPointerUp={(event) => anchor !== null && apply(anchor, indexAt(event))}
         onPointerLeave={clear}
         onBlur={clear}
         onKeyDown={onKeyDown}
