@@ -38,6 +38,14 @@ impl From<Error> for Failure {
     }
 }
 
+/// For a command that was run without `--by`, where "sign in" would be no help.
+pub fn without_admin(error: Error) -> Failure {
+    match error {
+        Error::Refused(_) => Failure::Failed("this needs the role admin; name one with --by ADMIN".into()),
+        other => other.into(),
+    }
+}
+
 /// For writes to stdout. Any other I/O error needs words of its own.
 impl From<io::Error> for Failure {
     fn from(cause: io::Error) -> Self {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod failure;
+mod prompt;
 mod query;
 mod terminal;
 
@@ -14,6 +15,7 @@ use watchdesk_console::{Console, Options, logging};
 
 use crate::commands::Command;
 use crate::failure::Outcome;
+use crate::prompt::Prompt;
 
 /// Collects, masks and searches the executions of your AI agents.
 #[derive(Parser)]
@@ -25,6 +27,8 @@ struct Cli {
     /// Work on a month of fictional runs, kept apart from your own data
     #[arg(long, global = true, display_order = 100)]
     demo: bool,
+    #[command(flatten)]
+    prompt: Prompt,
     #[command(subcommand)]
     command: Command,
 }
@@ -34,7 +38,7 @@ fn main() -> ExitCode {
     run(cli).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
 
-fn run(Cli { data_dir, demo, command }: Cli) -> Outcome {
+fn run(Cli { data_dir, demo, prompt, command }: Cli) -> Outcome {
     let console = Console::open(Options { data_dir, demo, keychain: true })?;
     logging::start(console.data_dir());
     if demo {
@@ -42,6 +46,6 @@ fn run(Cli { data_dir, demo, command }: Cli) -> Outcome {
         console.fill_demo()?;
     }
     let mut out = BufWriter::new(std::io::stdout());
-    command.run(&console, &mut out)?;
+    command.run(&console, prompt, &mut out)?;
     Ok(out.flush()?)
 }

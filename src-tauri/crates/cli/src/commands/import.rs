@@ -32,6 +32,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let report = report?;
 
     report.rejections.iter().for_each(note);
+    if report.erased > 0 {
+        note(format_args!("Left out {} that an admin erased.", counted(report.erased, "execution")));
+    }
     let printed = writeln!(out, "Imported {}.", kept(&report)).and_then(|()| out.flush());
     if report.rejected == 0 {
         return Ok(printed?);

@@ -37,7 +37,7 @@ pub struct Args {
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let (query, clock) = (args.query.text(), system_clock());
     if searches_protected(&query) {
-        note("The query holds a value that is always masked, so it cannot be found by its text. Try fingerprint:HEX.");
+        note("The query holds a value that is always masked, so a search cannot see it. Use `watchdesk find`.");
     }
     if args.count {
         return Ok(writeln!(out, "{}", console.count(&query, clock)?)?);
@@ -66,7 +66,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 }
 
 /// Up to `limit` rows, and whether there are more.
-fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Clock) -> Outcome<(Vec<Summary>, bool)> {
+pub fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Clock) -> Outcome<(Vec<Summary>, bool)> {
     let mut rows = Vec::new();
     loop {
         request.limit = (limit - rows.len()).saturating_add(1).min(PAGE) as u32;
@@ -81,7 +81,7 @@ fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Clock)
     }
 }
 
-fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()> {
+pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()> {
     let started = format!("STARTED ({zone})");
     let columns = [
         Fixed("ID"),

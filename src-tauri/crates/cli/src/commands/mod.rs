@@ -1,10 +1,16 @@
+mod audit;
+mod config;
+mod erase;
 mod export;
+mod find;
 mod import;
 mod list;
+mod reveal;
 mod serve;
 mod show;
 mod source;
 mod sync;
+mod user;
 
 use std::io::Write;
 
@@ -14,6 +20,7 @@ use watchdesk_console::Console;
 use watchdesk_model::Word;
 
 use crate::failure::{Failure, Outcome};
+use crate::prompt::Prompt;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,12 +39,26 @@ pub enum Command {
     Show(show::Args),
     /// Write executions, masked, to stdout
     Export(export::Args),
+    /// Manage accounts and the recovery code
+    #[command(subcommand)]
+    User(user::Command),
+    /// Print one masked value, on the record
+    Reveal(reveal::Args),
+    /// List the executions that hold a protected value, without revealing it
+    Find(find::Args),
+    /// Remove executions for good
+    Erase(erase::Args),
+    /// List, export or verify the audit log
+    Audit(audit::Args),
+    /// Show, change or try the masking rules and other settings
+    #[command(subcommand)]
+    Config(config::Command),
     /// Print the listener's bearer token
     Token,
 }
 
 impl Command {
-    pub fn run(self, console: &Console, out: &mut impl Write) -> Outcome {
+    pub fn run(self, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
         match self {
             Self::Serve(args) => block_on(serve::run(args, console, out)),
             Self::Import(args) => import::run(args, console, out),
@@ -46,6 +67,12 @@ impl Command {
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Export(args) => export::run(args, console, out),
+            Self::User(command) => user::run(command, console, prompt, out),
+            Self::Reveal(args) => reveal::run(args, console, prompt, out),
+            Self::Find(args) => find::run(args, console, prompt, out),
+            Self::Erase(args) => erase::run(args, console, prompt, out),
+            Self::Audit(args) => audit::run(args, console, out),
+            Self::Config(command) => config::run(command, console, prompt, out),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }
     }

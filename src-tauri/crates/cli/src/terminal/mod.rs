@@ -4,7 +4,7 @@ pub mod format;
 mod table;
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -25,6 +25,15 @@ pub fn escaped(text: &str) -> String {
         if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
+}
+
+/// A pipe gets `text` byte for byte. A terminal gets its lines, escaped.
+pub fn write_exact(text: &str, out: &mut impl Write) -> io::Result<()> {
+    if io::stdout().is_terminal() {
+        text.split_terminator('\n').try_for_each(|line| writeln!(out, "{}", escaped(line)))
+    } else {
+        out.write_all(text.as_bytes())
+    }
 }
 
 /// Indented JSON. Hidden characters, which JSON allows inside strings, are written as escapes with the same value.

@@ -1,0 +1,40 @@
+use std::io::Write;
+
+use watchdesk_console::{Console, system_clock};
+use watchdesk_model::view::PageRequest;
+
+use super::list;
+use crate::failure::Outcome;
+use crate::prompt::{self, Prompt};
+use crate::terminal::{self, format::counted};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An investigator or an admin. The value is asked for after their passphrase, or read from stdin
+    #[arg(long, value_name = "NAME")]
+    user: String,
+    /// Why; it goes into the audit log
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Print an object with `fingerprint` and the summaries as `executions`
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
+    let who = prompt.sign_in(console, &args.user)?;
+    let value = prompt::value("value to find")?;
+    let fingerprint = console.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?.fingerprint;
+    let (request, clock) =
+        (PageRequest { query: format!("fingerprint:{fingerprint}"), ..Default::default() }, system_clock());
+    let (rows, _) = list::rows(console, request, usize::MAX, clock)?;
+    if args.json {
+        let found = serde_json::json!({ "fingerprint": fingerprint, "executions": rows });
+        return Ok(writeln!(out, "{}", terminal::json(&found)?)?);
+    }
+    if !rows.is_empty() {
+        list::table(&rows, clock.zone, out)?;
+        writeln!(out)?;
+    }
+    Ok(writeln!(out, "Found {} with fingerprint {fingerprint}", counted(rows.len() as u64, "execution"))?)
+}

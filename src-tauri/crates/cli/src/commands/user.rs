@@ -1,0 +1,138 @@
+use std::io::Write;
+
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_console::{Console, SignedIn, system_zone};
+use watchdesk_model::Role;
+
+use super::word;
+use crate::failure::{Failure, Outcome, without_admin};
+use crate::prompt::Prompt;
+use crate::terminal::Column::Fixed;
+use crate::terminal::{self, Cell, Table, escaped, format, note};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add an account. The first must be an admin, and gets the recovery code
+    Add {
+        name: String,
+        #[arg(long, ignore_case = true, value_parser = word::<Role>())]
+        role: Role,
+        /// Needed for every account but the first
+        #[arg(long, value_name = "ADMIN")]
+        by: Option<String>,
+    },
+    /// List the accounts
+    List {
+        /// Print an array of accounts
+        #[arg(long)]
+        json: bool,
+    },
+    /// Change an account's role
+    Role {
+        name: String,
+        #[arg(required_unless_present = "option", ignore_case = true, value_parser = word::<Role>())]
+        role: Option<Role>,
+        /// The same as ROLE
+        #[arg(long = "role", value_name = "ROLE", conflicts_with = "role", ignore_case = true, value_parser = word::<Role>())]
+        option: Option<Role>,
+        #[arg(long, value_name = "ADMIN")]
+        by: String,
+    },
+    /// Remove an account
+    Remove {
+        name: String,
+        #[arg(long, value_name = "ADMIN")]
+        by: String,
+    },
+    /// Change a passphrase, giving the present one or an admin's
+    Passphrase {
+        name: String,
+        #[arg(long, value_name = "ADMIN")]
+        by: Option<String>,
+    },
+    /// Make NAME an admin with a new passphrase, using the recovery code
+    Recover { name: String },
+    /// Replace the recovery code
+    RecoveryCode {
+        #[arg(long, value_name = "ADMIN")]
+        by: String,
+    },
+}
+
+pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
+    let done = match command {
+        Command::List { json } => return list(json, console, out),
+        Command::Add { name, role, by: None } if !console.is_set_up()? => {
+            if role != Role::Admin {
+                return Err(Failure::Failed("the first account must be an admin; pass --role admin".into()));
+            }
+            let (admin, code) = console.set_up(&name, &prompt.new_passphrase(&name)?)?;
+            note(format_args!("Added {name} as the first admin."));
+            return hand_over(&code, &admin, console, out);
+        }
+        Command::Add { name, role, by: None } => {
+            // Asked only so that the refusal is recorded.
+            return console.add_user(None, &name, role, &SecretString::default()).map_err(without_admin);
+        }
+        Command::Add { name, role, by: Some(by) } => {
+            let by = prompt.sign_in(console, &by)?;
+            console.add_user(Some(&by), &name, role, &prompt.new_passphrase(&name)?)?;
+            format!("Added {name} as {role}.")
+        }
+        Command::Role { name, role, option, by } => {
+            let role = role.or(option).ok_or_else(|| Failure::Usage("give the new role".into()))?;
+            console.set_role(Some(&prompt.sign_in(console, &by)?), &name, role)?;
+            format!("{name} is now an {role}.")
+        }
+        Command::Remove { name, by } => {
+            console.remove_user(Some(&prompt.sign_in(console, &by)?), &name)?;
+            format!("Removed {name}.")
+        }
+        Command::Passphrase { name, by } => {
+            let by = prompt.sign_in(console, by.as_ref().unwrap_or(&name))?;
+            console.set_passphrase(Some(&by), &name, &prompt.new_passphrase(&name)?)?;
+            format!("Changed the passphrase of {name}.")
+        }
+        Command::Recover { name } => {
+            let code = prompt.secret("recovery code")?;
+            let (admin, code) = console.recover(code, &name, &prompt.new_passphrase(&name)?)?;
+            note(format_args!("{} is an admin with the new passphrase. The old code no longer works.", admin.name()));
+            return hand_over(&code, &admin, console, out);
+        }
+        Command::RecoveryCode { by } => {
+            let admin = prompt.sign_in(console, &by)?;
+            let code = console.new_recovery_code(Some(&admin))?;
+            note("The old code no longer works.");
+            return hand_over(&code, &admin, console, out);
+        }
+    };
+    Ok(writeln!(out, "{}", escaped(&done))?)
+}
+
+/// A code counts as handed over only once it is written, so here a closed pipe is an error.
+fn hand_over(code: &SecretString, admin: &SignedIn, console: &Console, out: &mut impl Write) -> Outcome {
+    note("Keep this recovery code away from this machine. It is shown once, and makes whoever has it an admin:");
+    writeln!(out, "{}", code.expose_secret()).and_then(|()| out.flush()).map_err(|error| {
+        Failure::Failed(format!(
+            "the recovery code could not be shown; make another with `user recovery-code`: {error}"
+        ))
+    })?;
+    Ok(console.confirm_recovery_code(Some(admin))?)
+}
+
+fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
+    let (access, zone) = (console.access()?, system_zone());
+    if access.recovery_unconfirmed {
+        note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
+    }
+    if json {
+        return Ok(writeln!(out, "{}", terminal::json(&access.accounts)?)?);
+    }
+    if access.accounts.is_empty() {
+        note("No accounts yet. Set up the first with `watchdesk user add NAME --role admin`.");
+        return Ok(());
+    }
+    let rows = access.accounts.into_iter();
+    let rows = rows.map(|one| [one.name, one.role.to_string(), format::time(one.created_at, zone)].map(Cell::from));
+    Ok(Table::new([Fixed("NAME"), Fixed("ROLE"), Fixed(&format!("ADDED ({zone})"))], rows).write(out)?)
+}
