@@ -319,7 +319,11 @@ tools: Array<ToolUse>, annotations: Array<AnnotationRow>, treatments: Treatments
 /**
  * Usually an object with `instance`, `node` and `memory_role`.
  */
-process: JsonNode | null, files: JsonNode | null, inbound: JsonNode | null, details: JsonNode | null, };
+process: JsonNode | null, files: JsonNode | null, inbound: JsonNode | null, details: JsonNode | null,
+/**
+ * It has not ended, and its source can cancel it.
+ */
+can_cancel: boolean, };
 
 /**
  * Why a step that names a parent stands at the top.
@@ -385,7 +389,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel";
 
 /**
  * One setting that a kind of source declares.
@@ -568,7 +572,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "find" | "erase" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -626,3 +630,137 @@ head: string | null,
  * Null if the chain is whole.
  */
 fault: string | null, };
+
+export type RequestKind = "question" | "approval";
+
+export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | "delivered" | "expired" | "withdrawn" | "settled_elsewhere" | "dismissed";
+
+/**
+ * Something that a person can do with a request.
+ */
+export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel";
+
+export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
+/**
+ * Whether a decision can be sent from here.
+ */
+answerable: boolean, expires_at: Timestamp | null, agent: string | null,
+/**
+ * The tools' names, or the start of the question.
+ */
+title: string, risk: Risk | null, asked_at: Timestamp,
+/**
+ * It is an approval whose calls can all be rejected, or a question that can be declined.
+ */
+refusable: boolean,
+/**
+ * Of what is shown. A decision carries it.
+ */
+digest: string,
+/**
+ * The last decision, also if it was not sent and the request is open again.
+ */
+decided_by: string | null, decided_at: Timestamp | null, verbs: Array<Verb>, settled_at: Timestamp | null,
+/**
+ * Why it is in this state, in a sentence or two of plain text.
+ */
+note: string | null,
+/**
+ * Whose sealed values its masks are: a value's id starts with this.
+ */
+values_of: ExecutionId, };
+
+export type CallView = { tool: string, description: string | null, risk: Risk | null, verbs: Array<Verb>,
+/**
+ * Whole: nothing is left out.
+ */
+arguments: JsonNode,
+/**
+ * The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
+ * A label that is left as it is stands for its original value.
+ */
+json: string, };
+
+/**
+ * One difference that an edit makes.
+ */
+export type Change = {
+/**
+ * Which call, from 0.
+ */
+call: number, path: string, before: JsonNode | null, after: JsonNode | null, };
+
+/**
+ * A decision as it was, or would be, sent.
+ */
+export type DecisionView = { verbs: Array<Verb>,
+/**
+ * For each call: the reason of a rejection, or the text of a response.
+ */
+texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
+
+export type RequestView = { row: RequestRow, message: string | null,
+/**
+ * Whatever else the agent showed.
+ */
+value: JsonNode | null, calls: Array<CallView>,
+/**
+ * For a question.
+ */
+verbs: Array<Verb>,
+/**
+ * With a schema, the answer is JSON that must fit it. Without one, it is free text or any JSON.
+ */
+schema: JsonNode | null, url: string | null, warning: string | null,
+/**
+ * Why it cannot be answered from here.
+ */
+elsewhere: string | null, masked_values: number, decision: DecisionView | null,
+/**
+ * The request that took its place when its content changed.
+ */
+replaced_by: ExecutionId | null, execution: Summary | null,
+/**
+ * The run's last steps up to the request, and its first ones after the decision.
+ */
+steps_before: Array<TraceRow>, steps_after: Array<TraceRow>, };
+
+/**
+ * A verdict as typed.
+ */
+export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: string, } | { "type": "reject", reason: string, } | { "type": "respond", message: string, };
+
+/**
+ * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
+ * the request's masks stands for the value behind it.
+ */
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" };
+
+export type Problem = {
+/**
+ * A JSON Pointer into the answer; for a missing field, the field's own.
+ */
+path: string, message: string, };
+
+/**
+ * The step before sending.
+ */
+export type Review = {
+/**
+ * It can be sent only if there are none.
+ */
+problems: Array<Problem>, decision: DecisionView,
+/**
+ * It lets a high-risk call run, so sending needs `confirmed`.
+ */
+needs_confirmation: boolean, };
+
+/**
+ * A request as it was on screen.
+ */
+export type Seen = { id: ExecutionId, digest: string, };
+
+/**
+ * What a person can do about an unknown outcome.
+ */
+export type Resolution = "check_again" | "delivered" | "reopen";

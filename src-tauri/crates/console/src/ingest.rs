@@ -7,6 +7,7 @@ use watchdesk_model::config::Masking;
 use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
+use watchdesk_sources::Fetched;
 use watchdesk_sources::documents::{Document, Refused};
 use watchdesk_store::{Arrival, Error as StoreError, Merge, Writer};
 
@@ -196,11 +197,11 @@ impl Console {
     }
 
     /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
-    pub fn keep_fetched(&self, source: &str, executions: Vec<Execution>) -> Result<()> {
+    pub fn keep_fetched(&self, source: &str, runs: Vec<Fetched>) -> Result<()> {
+        let executions = runs.into_iter().map(|run| run.execution);
         let masker = self.masker()?;
         let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
-        let mut prepared: Vec<_> =
-            executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
+        let mut prepared: Vec<_> = executions.map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
         self.0.store.write(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));

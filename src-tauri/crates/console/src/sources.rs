@@ -3,9 +3,10 @@
 use chrono::TimeDelta;
 use secrecy::SecretString;
 use watchdesk_model::view::{
-    FetchedSource, Health, SourceConfig, SourceDraft, SourceKind, Sources, TestResult, Trouble,
+    Ability, FetchedSource, Health, SourceConfig, SourceDraft, SourceKind, Sources, TestResult, Trouble,
 };
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
+use watchdesk_model::{Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
@@ -254,4 +255,12 @@ fn forget(writer: &Writer, name: &str) -> Result<()> {
         writer.give_up_on(&run.id, why.clone())?;
     }
     Ok(writer.delete_source(name)?)
+}
+
+pub(crate) fn can_cancel(reader: &Reader, run: &Summary) -> Result<bool> {
+    let is_over = run.status.is_finished() || matches!(run.status, Status::Incomplete | Status::Unknown);
+    let Some(record) = reader.source(&run.source)?.filter(|_| !is_over) else { return Ok(false) };
+    Ok(registry::kinds()
+        .iter()
+        .any(|kind| kind.kind == record.config.kind && kind.abilities.contains(&Ability::Cancel)))
 }

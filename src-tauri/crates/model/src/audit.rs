@@ -15,6 +15,16 @@ words! {
         Lock = "lock",
         Reveal = "reveal",
         Copy = "copy",
+        Approve = "approve",
+        Reject = "reject",
+        Answer = "answer",
+        Decline = "decline",
+        /// What became of a decision.
+        Send = "send",
+        /// A person's choice about an unknown outcome.
+        Resolve = "resolve",
+        Dismiss = "dismiss",
+        CancelRun = "cancel_run",
         Find = "find",
         Erase = "erase",
         UserAdd = "user_add",

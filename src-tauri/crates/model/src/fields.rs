@@ -4,6 +4,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::request::{Ask, Call, Decision, Verdict};
 use crate::{Annotation, Classification, Diagnostic, Execution, SpanFacts, Step};
 
 /// What a string is for, where that changes how it is masked or indexed.
@@ -33,11 +34,17 @@ impl<F: FnMut(&[String], Role, &mut String)> Visitor for F {
     }
 }
 
-/// An execution without its steps, or one step: the unit that is stored and that paths are relative to.
+/// An execution without its steps, one step, a request or a decision: the unit that is stored and that paths are relative to.
 pub trait Part {
     fn visit(&mut self, visitor: &mut dyn Visitor);
-    fn annotations(&self) -> &[Annotation];
-    fn classifications(&self) -> &[Classification];
+
+    fn annotations(&self) -> &[Annotation] {
+        &[]
+    }
+
+    fn classifications(&self) -> &[Classification] {
+        &[]
+    }
 }
 
 struct Walk<'a> {
@@ -197,5 +204,40 @@ impl Part for Step {
 
     fn classifications(&self) -> &[Classification] {
         &self.classifications
+    }
+}
+
+/// A call's arguments are walked as `input` and an answer as `output`, so that the rules for steps hold for them.
+impl Part for Ask {
+    #[rustfmt::skip]
+    fn visit(&mut self, visitor: &mut dyn Visitor) {
+        let Self {
+            key, message, value, calls, schema, url, warning, elsewhere,
+            kind: _, verbs: _, asked_at: _, expires_at: _,
+        } = self;
+        let mut walk = Walk { visitor, path: Vec::new() };
+        walk.text("id", Role::Id, key);
+        walk.texts(Role::Text, [("message", message), ("url", url), ("warning", warning), ("elsewhere", elsewhere)]);
+        walk.payloads([("input", value), ("schema", schema)]);
+        for Call { tool, arguments, description, risk: _, verbs: _ } in calls {
+            walk.text("name", Role::Text, tool);
+            walk.text("description", Role::Text, description);
+            walk.at("input", |walk| walk.value(arguments));
+        }
+    }
+}
+
+impl Part for Decision {
+    fn visit(&mut self, visitor: &mut dyn Visitor) {
+        let mut walk = Walk { visitor, path: Vec::new() };
+        match self {
+            Self::Verdicts(verdicts) => verdicts.iter_mut().for_each(|verdict| match verdict {
+                Verdict::Edit(arguments) => walk.at("input", |walk| walk.value(arguments)),
+                Verdict::Reject(text) | Verdict::Respond(text) => walk.text("message", Role::Text, text),
+                Verdict::Approve => {}
+            }),
+            Self::Answer(content) => walk.at("output", |walk| walk.value(content)),
+            Self::Accept | Self::Decline | Self::Cancel => {}
+        }
     }
 }

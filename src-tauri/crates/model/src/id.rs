@@ -17,6 +17,11 @@ impl ExecutionId {
         Self::derive(&["trace", &trace_id.to_ascii_lowercase()])
     }
 
+    /// The id of a request, from whatever makes it unique.
+    pub fn of_request(key: &[&str]) -> Self {
+        Self::derive(&[&["request"], key].concat())
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let valid = text.len() == Self::DIGITS && text.bytes().all(|b| b.is_ascii_hexdigit());
         valid.then(|| Self(text.to_ascii_lowercase()))

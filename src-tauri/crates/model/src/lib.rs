@@ -10,6 +10,7 @@ pub mod marked;
 pub mod messages;
 mod path;
 pub mod query;
+pub mod request;
 pub mod search;
 mod step;
 pub mod summary;

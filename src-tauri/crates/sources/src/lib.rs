@@ -11,4 +11,4 @@ mod rules;
 mod source;
 pub mod times;
 
-pub use source::{Listed, Page, Source, SourceError};
+pub use source::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};

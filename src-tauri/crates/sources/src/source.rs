@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::{SourceProblem, Trouble};
 use watchdesk_model::{Execution, Timestamp};
 
@@ -21,7 +22,56 @@ pub trait Source: Send + Sync {
     async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError>;
 
     /// One run with all its steps, or `None` if the platform no longer has it.
-    async fn fetch(&self, id: &str) -> Result<Option<Execution>, SourceError>;
+    async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError>;
+
+    /// What the run waits for at this moment: the re-read just before a decision is sent. It gives the same as `fetch`.
+    async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
+        Ok(self.fetch(id).await?.map_or(Some(Vec::new()), |fetched| fetched.asks))
+    }
+
+    /// Sends a decision on `ask`, which has just been read again, in one call that is never repeated.
+    /// The decision fits the ask's verbs and schema. `decision_id` is a UUID that `delivery` looks for later.
+    async fn send(&self, _id: &str, _ask: &Ask, _decision: &Decision, _decision_id: &str) -> Sent {
+        Sent::No("This kind of source takes no decisions.".to_owned())
+    }
+
+    /// Looks at the source for what became of a decision on the ask with this key.
+    async fn delivery(&self, _id: &str, _key: &str, _decision_id: &str) -> Result<Delivery, SourceError> {
+        Ok(Delivery::NotFound)
+    }
+
+    /// Ends a run that is live or parked.
+    async fn cancel(&self, _id: &str) -> Result<(), SourceError> {
+        Err(SourceError::settings("This kind of source cannot cancel a run."))
+    }
+}
+
+/// `None` while the run is busy, so that the source cannot say which of its questions will still be open.
+pub type Asks = Option<Vec<Ask>>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fetched {
+    pub execution: Execution,
+    pub asks: Asks,
+}
+
+/// How a send ended. The texts are shown to the person, and quote neither an answer nor a token.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Sent {
+    Accepted,
+    /// It certainly had no effect: it never left, or the platform refused it.
+    No(String),
+    /// Anything else, such as a time-out, a dropped connection, a 5xx or an answer that cannot be read.
+    Unknown(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    Arrived,
+    /// Someone else's answer to the same ask was there first.
+    Overtaken,
+    /// There is no sign of it. It may still be on its way.
+    NotFound,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -11,6 +11,7 @@ use watchdesk_store::{Reader, Run};
 
 use super::load_step;
 use super::payload::{is_recorded, payload, text, tree};
+use crate::sources::can_cancel;
 use crate::{Console, Error, Result};
 
 /// The table of annotations reads this many annotated steps at most. Each step's own pane has the rest.
@@ -60,6 +61,7 @@ impl Console {
                 files: head.files.as_ref().map(tree),
                 inbound: head.inbound.as_ref().map(tree),
                 details,
+                can_cancel: can_cancel(reader, &run.stored.summary)?,
                 source_status: head.source_status,
                 revision: head.revision,
                 activity: head.activity,

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
 use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
-use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level, Timestamp};
-use watchdesk_sources::{Listed, Source, SourceError};
+use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
+use watchdesk_sources::{Fetched, Listed, Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
 use super::back_off;
@@ -234,7 +234,7 @@ impl<'a> Pass<'a> {
         if self.unanswered < MOST_UNANSWERED { Ok(()) } else { Err(error) }
     }
 
-    async fn store(&mut self, found: Vec<Execution>, gone: Vec<String>) -> Result<()> {
+    async fn store(&mut self, found: Vec<Fetched>, gone: Vec<String>) -> Result<()> {
         let (name, count) = (self.record.config.name.clone(), found.len() as u64);
         let write = self.console.blocking(move |console| {
             if !found.is_empty() {

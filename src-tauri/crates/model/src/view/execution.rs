@@ -79,4 +79,6 @@ pub struct ExecutionView {
     pub files: Option<JsonNode>,
     pub inbound: Option<JsonNode>,
     pub details: Option<JsonNode>,
+    /// It has not ended, and its source can cancel it.
+    pub can_cancel: bool,
 }

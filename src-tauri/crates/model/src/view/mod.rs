@@ -5,6 +5,7 @@
 mod access;
 mod app;
 mod execution;
+mod inbox;
 mod list;
 mod payload;
 mod sources;
@@ -13,6 +14,7 @@ mod trace;
 pub use access::*;
 pub use app::*;
 pub use execution::*;
+pub use inbox::*;
 pub use list::*;
 pub use payload::*;
 pub use sources::*;

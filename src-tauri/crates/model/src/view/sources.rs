@@ -12,6 +12,10 @@ words! {
     Ability {
         List = "list",
         Trace = "trace",
+        Answer = "answer",
+        Approve = "approve",
+        Edit = "edit",
+        Cancel = "cancel",
     }
 }
 

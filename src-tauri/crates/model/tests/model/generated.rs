@@ -6,6 +6,7 @@ use ts_rs::{Config, TS};
 use watchdesk_model::audit::*;
 use watchdesk_model::config::{AccountPolicy, Masking, Rule};
 use watchdesk_model::query::{Field, QueryError};
+use watchdesk_model::request::{RequestKind, RequestState, Verb};
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Detached;
 use watchdesk_model::view::*;
@@ -42,6 +43,8 @@ fn typescript_types_are_current() {
         FetchedSource ReceivedSource Sources
         Role Account Access Revealed Found EraseTarget Removal DetectorInfo config::Config AccountPolicy Masking Rule
         Action Outcome AuditEntry AuditFilter AuditPage Verification
+        RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
+        Review Seen Resolution
     };
     assert_current(
         "ui/src/generated/types.ts",

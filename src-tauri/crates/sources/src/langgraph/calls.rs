@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
+use watchdesk_model::limits;
 use watchdesk_model::view::Trouble;
-use watchdesk_model::{Execution, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
-use crate::{Listed, Page, Source, SourceError};
+use crate::{Fetched, Listed, Page, Source, SourceError};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
@@ -43,7 +43,7 @@ impl Source for LangGraph {
         self.search(Some("interrupted"), page).await
     }
 
-    async fn fetch(&self, id: &str) -> Result<Option<Execution>, SourceError> {
+    async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
         let before = self.busy.lock().remove(id);
         let Some(thread) = found(self.http.get::<Thread>(&["threads", id], &[]).await)? else { return Ok(None) };
         let Some(runs) = found(self.runs(id).await)? else { return Ok(None) };
@@ -59,7 +59,7 @@ impl Source for LangGraph {
         if snapshot.thread.status == "busy" {
             self.busy.lock().insert(id.to_owned(), snapshot);
         }
-        Ok(Some(execution))
+        Ok(Some(Fetched { execution, asks: None }))
     }
 }
 

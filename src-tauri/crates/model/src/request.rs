@@ -1,0 +1,184 @@
+//! Questions and approvals: what an agent asks of a person, and what the person decides.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::words::words;
+use crate::{Risk, Timestamp};
+
+/// Watchdesk's id of a request. It has the form of an execution's, and likewise names the owner of sealed values.
+pub type RequestId = crate::ExecutionId;
+
+words! {
+    #[derive(Default)]
+    RequestKind {
+        #[default]
+        Question = "question",
+        Approval = "approval",
+    }
+}
+
+words! {
+    RequestState {
+        Open = "open",
+        /// A person has decided. The source is being read again, or the agent has not collected the decision yet.
+        Decided = "decided",
+        Sending = "sending",
+        /// It may or may not have arrived. It is never sent again unless a person opens the request again.
+        OutcomeUnknown = "outcome_unknown",
+        Delivered = "delivered",
+        Expired = "expired",
+        Withdrawn = "withdrawn",
+        SettledElsewhere = "settled_elsewhere",
+        /// Put away, which is possible only where it cannot be answered from here.
+        Dismissed = "dismissed",
+    }
+}
+
+impl RequestState {
+    pub fn is_settled(self) -> bool {
+        self > Self::OutcomeUnknown
+    }
+}
+
+words! {
+    /// Something that a person can do with a request.
+    Verb {
+        Approve = "approve",
+        /// Approve with other arguments.
+        Edit = "edit",
+        Reject = "reject",
+        /// Give a text in place of the tool's result.
+        Respond = "respond",
+        Answer = "answer",
+        /// Go on, with no content: past a breakpoint, or agreeing to visit a URL.
+        Accept = "accept",
+        Decline = "decline",
+        /// Close the question without a choice.
+        Cancel = "cancel",
+    }
+}
+
+/// One tool call that waits for consent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    pub tool: String,
+    pub arguments: Value,
+    pub description: Option<String>,
+    pub risk: Option<Risk>,
+    /// Those of approve, edit, reject and respond that the source takes.
+    pub verbs: Vec<Verb>,
+}
+
+/// What a run is waiting for. All of it is shown and goes into the digest, so it must read the same each time that
+/// nothing has changed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ask {
+    /// Names it within its run. What is asked again after an answer was delivered needs another key.
+    pub key: String,
+    pub kind: RequestKind,
+    pub message: Option<String>,
+    /// Whatever else the agent showed, as it is.
+    pub value: Option<Value>,
+    /// For an approval. The source takes their verdicts together, and each needs its own.
+    pub calls: Vec<Call>,
+    /// For a question: those of answer, accept, decline and cancel that the source takes.
+    pub verbs: Vec<Verb>,
+    /// The JSON Schema that an answer must fit. Without one, an answer is any text or JSON.
+    pub schema: Option<Value>,
+    /// A page for the person to visit.
+    pub url: Option<String>,
+    /// What to know before deciding, such as that the run failed after an earlier answer.
+    pub warning: Option<String>,
+    /// Why it cannot be answered from here, and where it can. Then there are no verbs.
+    pub elsewhere: Option<String>,
+    pub asked_at: Option<Timestamp>,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Ask {
+    pub fn is_answerable(&self) -> bool {
+        self.elsewhere.is_none()
+    }
+
+    pub fn risk(&self) -> Option<Risk> {
+        self.calls.iter().filter_map(|call| call.risk).max()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    Edit(Value),
+    /// The reason may be empty.
+    Reject(String),
+    Respond(String),
+}
+
+impl Verdict {
+    pub fn verb(&self) -> Verb {
+        match self {
+            Self::Approve => Verb::Approve,
+            Self::Edit(_) => Verb::Edit,
+            Self::Reject(_) => Verb::Reject,
+            Self::Respond(_) => Verb::Respond,
+        }
+    }
+
+    pub fn lets_run(&self) -> bool {
+        matches!(self, Self::Approve | Self::Edit(_))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// One for each call, in order.
+    Verdicts(Vec<Verdict>),
+    /// Free text is a JSON string.
+    Answer(Value),
+    Accept,
+    Decline,
+    Cancel,
+}
+
+impl Decision {
+    /// Each thing that was decided.
+    pub fn verbs(&self) -> Vec<Verb> {
+        match self {
+            Self::Verdicts(verdicts) => verdicts.iter().map(Verdict::verb).collect(),
+            Self::Answer(_) => vec![Verb::Answer],
+            Self::Accept => vec![Verb::Accept],
+            Self::Decline => vec![Verb::Decline],
+            Self::Cancel => vec![Verb::Cancel],
+        }
+    }
+}
+
+/// A request that an agent parks over HTTP, and repeats until it is settled.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Parked {
+    pub agent: String,
+    /// The source's id of the run that asks.
+    pub execution_id: Option<String>,
+    pub expires_in_s: Option<u64>,
+    /// Its key is the agent's id for it.
+    pub ask: Ask,
+}
+
+/// What the agent is told.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Collected {
+    Open,
+    /// Given to one caller, once. It is recorded as delivered already.
+    Decision(Decision),
+    /// This id was parked with a different body.
+    Conflict,
+    /// It is settled, and was before this call.
+    Gone(RequestState),
+}

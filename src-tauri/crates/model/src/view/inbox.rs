@@ -1,0 +1,154 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{JsonNode, TraceRow};
+use crate::request::{RequestKind, RequestState, Verb};
+use crate::words::words;
+use crate::{ExecutionId, Risk, Summary, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RequestRow {
+    pub id: ExecutionId,
+    pub kind: RequestKind,
+    pub state: RequestState,
+    pub source: String,
+    pub execution_id: Option<ExecutionId>,
+    /// Whether a decision can be sent from here.
+    pub answerable: bool,
+    pub expires_at: Option<Timestamp>,
+    pub agent: Option<String>,
+    /// The tools' names, or the start of the question.
+    pub title: String,
+    pub risk: Option<Risk>,
+    pub asked_at: Timestamp,
+    /// It is an approval whose calls can all be rejected, or a question that can be declined.
+    pub refusable: bool,
+    /// Of what is shown. A decision carries it.
+    pub digest: String,
+    /// The last decision, also if it was not sent and the request is open again.
+    pub decided_by: Option<String>,
+    pub decided_at: Option<Timestamp>,
+    pub verbs: Vec<Verb>,
+    pub settled_at: Option<Timestamp>,
+    /// Why it is in this state, in a sentence or two of plain text.
+    pub note: Option<String>,
+    /// Whose sealed values its masks are: a value's id starts with this.
+    pub values_of: ExecutionId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct CallView {
+    pub tool: String,
+    pub description: Option<String>,
+    pub risk: Option<Risk>,
+    pub verbs: Vec<Verb>,
+    /// Whole: nothing is left out.
+    pub arguments: JsonNode,
+    /// The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
+    /// A label that is left as it is stands for its original value.
+    pub json: String,
+}
+
+/// One difference that an edit makes.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Change {
+    /// Which call, from 0.
+    pub call: u32,
+    pub path: String,
+    pub before: Option<JsonNode>,
+    pub after: Option<JsonNode>,
+}
+
+/// A decision as it was, or would be, sent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+pub struct DecisionView {
+    pub verbs: Vec<Verb>,
+    /// For each call: the reason of a rejection, or the text of a response.
+    pub texts: Vec<Option<String>>,
+    pub changes: Vec<Change>,
+    pub answer: Option<JsonNode>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct RequestView {
+    pub row: RequestRow,
+    pub message: Option<String>,
+    /// Whatever else the agent showed.
+    pub value: Option<JsonNode>,
+    pub calls: Vec<CallView>,
+    /// For a question.
+    pub verbs: Vec<Verb>,
+    /// With a schema, the answer is JSON that must fit it. Without one, it is free text or any JSON.
+    pub schema: Option<JsonNode>,
+    pub url: Option<String>,
+    pub warning: Option<String>,
+    /// Why it cannot be answered from here.
+    pub elsewhere: Option<String>,
+    pub masked_values: u32,
+    pub decision: Option<DecisionView>,
+    /// The request that took its place when its content changed.
+    pub replaced_by: Option<ExecutionId>,
+    pub execution: Option<Summary>,
+    /// The run's last steps up to the request, and its first ones after the decision.
+    pub steps_before: Vec<TraceRow>,
+    pub steps_after: Vec<TraceRow>,
+}
+
+/// A verdict as typed.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum VerdictDraft {
+    Approve,
+    Edit { json: String },
+    Reject { reason: String },
+    Respond { message: String },
+}
+
+/// A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
+/// the request's masks stands for the value behind it.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Draft {
+    Verdicts { verdicts: Vec<VerdictDraft> },
+    Text { text: String },
+    Json { json: String },
+    Accept,
+    Decline,
+    Cancel,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Problem {
+    /// A JSON Pointer into the answer; for a missing field, the field's own.
+    pub path: String,
+    pub message: String,
+}
+
+/// The step before sending.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Review {
+    /// It can be sent only if there are none.
+    pub problems: Vec<Problem>,
+    pub decision: DecisionView,
+    /// It lets a high-risk call run, so sending needs `confirmed`.
+    pub needs_confirmation: bool,
+}
+
+/// A request as it was on screen.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
+pub struct Seen {
+    pub id: ExecutionId,
+    pub digest: String,
+}
+
+words! {
+    /// What a person can do about an unknown outcome.
+    Resolution {
+        CheckAgain = "check_again",
+        /// Take it as arrived.
+        Delivered = "delivered",
+        /// Take it as lost, and open the request for a new decision. If it did arrive, the agent may act twice.
+        Reopen = "reopen",
+    }
+}
