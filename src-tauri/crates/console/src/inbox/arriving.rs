@@ -1,0 +1,168 @@
+//! Keeps the inbox in step with what runs say that they wait for.
+
+use serde_json::Value;
+use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
+use watchdesk_model::{Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
+use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
+use watchdesk_store::{NewRequest, Request, Writer};
+
+use super::content;
+use crate::Result;
+
+const NO_WAY_BACK: &str = "This run was imported or pushed, so there is nobody to send an answer to. Answer it where it runs.";
+const PROTECTED_ID: &str = "This run's id is a protected value, so Watchdesk cannot read it again. Answer it at its source.";
+
+/// Of everything that is shown, whatever the order of keys.
+pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
+    let mut shown = serde_json::json!([Ask { asked_at: None, ..ask.clone() }, more]);
+    shown.sort_all_objects();
+    batch.digest(&shown.to_string())
+}
+
+/// Stores a masked request with its values. Copies of its execution's protected values are masked first.
+pub(super) fn add(writer: &Writer, batch: &mut Batch, mut masked: MaskedExecution<Ask>, new: New) -> Result<Request> {
+    let New { id, origin, digest, execution } = new;
+    masked.mask_copies_of(&execution.map(|execution| writer.held_in(execution)).transpose()?.unwrap_or_default());
+    let request = writer.add_request(NewRequest { id, origin, digest, execution, ask: &masked.head, now: Timestamp::now() })?;
+    writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
+    Ok(request)
+}
+
+pub(super) struct New<'a> {
+    pub id: &'a RequestId,
+    pub origin: Origin,
+    pub digest: &'a str,
+    pub execution: Option<&'a ExecutionId>,
+}
+
+/// Takes all that a fetched run waits for now, in clear.
+pub(crate) fn take_asks(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId, asks: Vec<Ask>) -> Result<()> {
+    reconcile(writer, batch, scope, run, asks, Origin::Fetched)
+}
+
+/// Gives a run that was imported or pushed as parked a request that cannot be answered, and settles it when the run goes on.
+pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId) -> Result<()> {
+    let Some(stored) = writer.stored(run)? else { return Ok(()) };
+    // An agent that parks its own requests needs no second card for the same wait.
+    let parks_its_own = || Ok::<_, crate::Error>(writer.requests_of(run)?.iter().any(|one| one.origin == Origin::Pushed));
+    let head = if stored.summary.status.is_parked() && !parks_its_own()? { Some(writer.own_fields(&stored)?) } else { None };
+    reconcile(writer, batch, scope, run, head.map(unanswerable).into_iter().collect(), Origin::Imported)
+}
+
+/// In marked text, from the run's `waiting_on`.
+fn unanswerable(head: Execution) -> Ask {
+    let mut rest = head.waiting_on.unwrap_or_default();
+    let mut take = |key: &str, fits: fn(&Value) -> bool| {
+        let map = rest.as_object_mut().filter(|map| map.get(key).is_some_and(fits))?;
+        map.shift_remove(key)
+    };
+    let mut text = |key| take(key, Value::is_string).and_then(|value| value.as_str().map(str::to_owned));
+    let (kind, message, url, tool, risk) = (text("kind"), text("message"), text("url"), text("tool"), text("risk"));
+    let calls = tool.map(|tool| Call {
+        tool,
+        arguments: take("arguments", |_| true).unwrap_or_default(),
+        risk: risk.as_deref().and_then(Risk::parse),
+        ..Call::default()
+    });
+    let by_status = if head.status == Status::AwaitingApproval { RequestKind::Approval } else { RequestKind::Question };
+    Ask {
+        kind: kind.as_deref().and_then(RequestKind::parse).unwrap_or(by_status),
+        message: message.or(head.subject),
+        calls: calls.into_iter().collect(),
+        schema: take("schema", |_| true),
+        value: Some(rest).filter(|rest| !rest.is_null() && rest.as_object().is_none_or(|map| !map.is_empty())),
+        url,
+        elsewhere: Some(NO_WAY_BACK.to_owned()),
+        asked_at: head.updated_at.or(head.started_at),
+        ..Ask::default()
+    }
+}
+
+/// Opens what is new and settles what is gone. A request that is on its way is left to its sender.
+fn reconcile(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId, asks: Vec<Ask>, origin: Origin) -> Result<()> {
+    let known: Vec<_> = writer.requests_of(run)?.into_iter().filter(|one| one.origin == origin).collect();
+    let Some(summary) = writer.stored(run)?.map(|stored| stored.summary) else { return Ok(()) };
+    let (mut present, mut added) = (Vec::new(), Vec::new());
+    for mut ask in asks {
+        let digest = digest(batch, &ask, Value::Null);
+        let id = RequestId::of_request(&[run.as_str(), &digest]);
+        match known.iter().find(|one| one.row.id == id) {
+            Some(old) if comes_back(old) => drop(writer.move_request(old, RequestState::Open, None)?),
+            Some(_) => {}
+            None if present.contains(&id) => {}
+            None => {
+                if origin == Origin::Fetched && summary.external_id.contains(marked::OPEN) {
+                    ask.elsewhere = Some(PROTECTED_ID.to_owned());
+                }
+                let masked =
+                    if origin == Origin::Fetched { batch.mask_part(ask, scope) } else { batch.mask_marked_part(ask, &[], scope) };
+                added.push((masked.head.key.clone(), id.clone()));
+                add(writer, batch, masked, New { id: &id, origin, digest: &digest, execution: Some(run) })?;
+            }
+        }
+        present.push(id);
+    }
+    for old in known.iter().filter(|old| old.row.state == RequestState::Open && !present.contains(&old.row.id)) {
+        let key = content(writer, old)?.0.key;
+        let changed = added.iter().find(|(new, _)| *new == key);
+        let successor = changed.or(added.first().filter(|_| added.len() == 1));
+        let (state, note) = match summary.status {
+            _ if changed.is_some() => (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision."),
+            _ if successor.is_some() => (
+                RequestState::SettledElsewhere,
+                "It was answered or changed at its source. What the run asks now needs its own decision.",
+            ),
+            Status::Cancelled => (RequestState::Withdrawn, "The run was cancelled."),
+            Status::Incomplete | Status::Unknown => (RequestState::Withdrawn, "Its source no longer has it."),
+            _ => (RequestState::SettledElsewhere, "It was settled at its source."),
+        };
+        writer.move_request(old, state, Some(note))?;
+        successor.map_or(Ok(()), |(_, id)| writer.set_replacement(old, id))?;
+    }
+    Ok(())
+}
+
+/// A request that seemed gone is open after all, unless a decision on it may have left.
+fn comes_back(old: &Request) -> bool {
+    matches!(old.row.state, RequestState::Withdrawn | RequestState::SettledElsewhere)
+        && !old.sent
+        && old.row.expires_at.is_none_or(|at| at > Timestamp::now())
+}
+
+/// An execution can arrive after its request, and protect text that the request holds. Whether it did.
+pub(crate) fn mask_copies_in_requests(writer: &Writer, run: &ExecutionId, masked: &mut MaskedExecution) -> Result<bool> {
+    let mut rewritten = false;
+    for request in writer.requests_of(run)? {
+        let (ask, decision) = content(writer, &request)?;
+        if let Some(ask) = masked.mask_copies_in(ask) {
+            writer.rewrite_ask(&request, &ask)?;
+            rewritten = true;
+        }
+        if let Some(decision) = decision.and_then(|decision| masked.mask_copies_in(decision)) {
+            writer.rewrite_decision(&request, &decision)?;
+            rewritten = true;
+        }
+    }
+    Ok(rewritten)
+}
+
+/// Applies today's rules to a stored request.
+pub(crate) fn mask_stored_request(writer: &Writer, batch: &mut Batch, rules: &Rules, request: &Request) -> Result<()> {
+    let Some((ask, decision)) = writer.request_content(request)? else { return Ok(()) };
+    let (id, scope) = (&request.row.id, super::scope(rules, request));
+    let mut ask = batch.mask_marked_part(ask, &[], &scope);
+    ask.mask_copies_of(&writer.held_in(id)?);
+    if ask.has_masks() {
+        writer.rewrite_ask(request, &ask.head)?;
+        writer.keep_sealed(id, &batch.seal(id, &ask)?)?;
+        writer.note_remnants()?;
+    }
+    let Some(mut decision) = decision.map(|decision| batch.mask_marked_part(decision, &[], &scope)) else { return Ok(()) };
+    decision.mask_copies_of(&writer.held_in(id)?);
+    if decision.has_masks() {
+        writer.rewrite_decision(request, &decision.head)?;
+        writer.keep_sealed(id, &batch.seal(id, &decision)?)?;
+        writer.note_remnants()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! What a person at the window does with requests. No command or route leads here.
+
+use std::sync::atomic::Ordering;
+
+use futures_util::{StreamExt, stream};
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::request::{Decision, Origin, RequestId, RequestState, Verb, Verdict};
+use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
+use watchdesk_model::{ExecutionId, Role, Timestamp};
+use watchdesk_store::{Deed, Request, Writer};
+
+use super::{content, deed, drafts, find, scope};
+use crate::access::{actor, objection};
+use crate::sources::can_cancel;
+use crate::{Console, Error, Result};
+
+const REFUSALS_AT_ONCE: usize = 8;
+
+fn action(decision: &Decision) -> Action {
+    match decision {
+        Decision::Verdicts(verdicts) if verdicts.iter().any(Verdict::lets_run) => Action::Approve,
+        Decision::Verdicts(_) => Action::Reject,
+        Decision::Answer(_) | Decision::Accept => Action::Answer,
+        Decision::Decline | Decision::Cancel => Action::Decline,
+    }
+}
+
+/// Why a decision on this request comes too late, if it does.
+fn too_late(request: &Request, seen: &Seen) -> Option<String> {
+    let RequestRow { state, digest, expires_at, decided_by, note, .. } = &request.row;
+    let by = decided_by.as_deref().unwrap_or("someone else");
+    Some(match state {
+        RequestState::Open if *digest != seen.digest => "this request is not what was on screen; look at it again".to_owned(),
+        RequestState::Open if expires_at.is_none_or(|at| at > Timestamp::now()) => return None,
+        RequestState::Open | RequestState::Expired => "this request has expired".to_owned(),
+        RequestState::Withdrawn | RequestState::SettledElsewhere | RequestState::Dismissed => {
+            format!("this request is no longer open. {}", note.as_deref().unwrap_or_default())
+        }
+        _ => format!("{by} decided this request first"),
+    })
+}
+
+impl Console {
+    /// Does `work` in the name of the person at the window, who needs an account once there is one.
+    /// `work` gives `Ok(Err(..))` for a refusal whose audit entry must be committed.
+    fn acting<T>(&self, attempt: Deed, work: impl FnOnce(&Writer, Deed) -> Result<Result<T>>) -> Result<T> {
+        if !self.0.has_window.load(Ordering::Relaxed) {
+            return Err(Error::Refused("only a person in the window can do this".to_owned()));
+        }
+        let who = self.signed_in()?;
+        self.write_requests(|writer| {
+            let deed = Deed { actor: actor(writer, who.as_deref())?, ..attempt };
+            match objection(writer, who.as_deref(), Role::Operator, "deciding")? {
+                Some(objection) if writer.is_set_up()? => {
+                    writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
+                    Ok(Err(Error::Refused(objection)))
+                }
+                _ => work(writer, deed),
+            }
+        })?
+    }
+
+    /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.
+    pub async fn decide(&self, seen: Seen, draft: Draft, confirmed: bool) -> Result<RequestRow> {
+        let console = self.clone();
+        // A task of its own, so that a caller who gives up cannot stop it half way.
+        let task = tokio::spawn(async move {
+            let request = console.blocking(move |console| console.claim(&seen, &draft, confirmed)).await?;
+            if request.origin == Origin::Fetched {
+                console.send(&request).await?;
+            }
+            console.row(request.row.id).await
+        });
+        task.await.map_err(|error| Error::Interrupted { panicked: error.is_panic() })?
+    }
+
+    async fn row(&self, id: RequestId) -> Result<RequestRow> {
+        self.blocking(move |console| console.0.store.read(|reader| Ok(find(reader, &id)?.row))).await
+    }
+
+    /// One transaction moves `open` to `decided` and writes the audit entry.
+    fn claim(&self, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
+        let (request, shown) = self.0.store.read(|reader| {
+            let request = find(reader, &seen.id)?;
+            content(reader, &request).map(|(shown, _)| (request, shown))
+        })?;
+        if !request.row.answerable {
+            return Err(Error::Invalid("this request cannot be answered from here".to_owned()));
+        }
+        let decision = drafts::read(&shown, draft).map_err(|problems| {
+            let each = problems.iter().map(|one| format!("{} {}", one.path, one.message).trim().to_owned());
+            Error::Invalid(each.collect::<Vec<_>>().join(" "))
+        })?;
+        if drafts::needs_confirmation(&shown, &decision) && !confirmed {
+            return Err(Error::Invalid("a high-risk call needs a second confirmation".to_owned()));
+        }
+        let verbs: Vec<_> = decision.verbs().iter().map(Verb::to_string).collect();
+        let attempt = deed(&request, "", action(&decision), &format!("{} (digest {:.12})", verbs.join(", "), seen.digest));
+        let (masker, decision_id) = (self.masker()?, uuid::Uuid::new_v4().to_string());
+        // Known to the sweep before the claim is, or the sweep would take it for a leftover.
+        self.0.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
+        let claimed = self.acting(attempt, |writer, deed| {
+            let request = find(writer, &seen.id)?;
+            if let Some(why) = too_late(&request, seen) {
+                writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
+                return Ok(Err(Error::Invalid(why)));
+            }
+            let (mut batch, rules) = (masker.batch(), self.rules(writer)?);
+            let (typed, secrets) = (drafts::marked(decision, &shown), drafts::secret_fields(&shown));
+            let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));
+            masked.mask_copies_of(&writer.held_in(&seen.id)?);
+            if !writer.claim(&request, &decision_id, &deed.actor, &masked.head)? {
+                return Err(Error::Invalid("this request is no longer open".to_owned()));
+            }
+            writer.keep_sealed(&seen.id, &batch.seal(&seen.id, &masked)?)?;
+            writer.audit(deed)?;
+            find(writer, &seen.id).map(Ok)
+        });
+        claimed.inspect_err(|_| self.0.in_flight.forget(&Some(decision_id)))
+    }
+
+    /// Rejects each approval and declines each question, and says how many of those were sent or wait for their agent.
+    pub async fn refuse_all(&self, seen: Vec<Seen>, reason: String) -> Result<u32> {
+        let refuse = |seen: Seen| {
+            let (id, verdict) = (seen.id.clone(), VerdictDraft::Reject { reason: reason.clone() });
+            async move {
+                let calls = move |console: &Self| console.0.store.read(|reader| content(reader, &find(reader, &id)?));
+                let verdicts = vec![verdict; self.blocking(calls).await?.0.calls.len()];
+                self.decide(seen, if verdicts.is_empty() { Draft::Decline } else { Draft::Verdicts { verdicts } }, false).await
+            }
+        };
+        let outcomes: Vec<_> = stream::iter(seen).map(refuse).buffer_unordered(REFUSALS_AT_ONCE).collect().await;
+        let is_on_its_way = |row: &&RequestRow| matches!(row.state, RequestState::Decided | RequestState::Delivered);
+        match outcomes.iter().flatten().filter(is_on_its_way).count() {
+            0 => outcomes.into_iter().find_map(Result::err).map_or(Ok(0), Err),
+            count => Ok(count as u32),
+        }
+    }
+
+    pub async fn resolve_unknown(&self, id: &RequestId, resolution: Resolution) -> Result<RequestRow> {
+        let request = self.blocking({
+            let id = id.clone();
+            move |console| console.0.store.read(|reader| find(reader, &id))
+        });
+        let request = request.await?;
+        // What the source knows comes before what a person guesses.
+        self.check_outcome(&request).await?;
+        let (to, note) = match resolution {
+            Resolution::CheckAgain => return self.row(id.clone()).await,
+            Resolution::Delivered => (RequestState::Delivered, "Its outcome was unknown, and a person took it as delivered."),
+            Resolution::Reopen => (
+                RequestState::Open,
+                "An earlier decision's outcome was unknown, and a person opened this again. If that one did arrive, the agent may act twice.",
+            ),
+        };
+        self.blocking(move |console| {
+            console.acting(deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}")), |writer, deed| {
+                if request.row.state == RequestState::OutcomeUnknown && writer.move_request(&request, to, Some(note))? {
+                    writer.audit(deed)?;
+                }
+                find(writer, &request.row.id).map(|request| Ok(request.row))
+            })
+        })
+        .await
+    }
+
+    pub fn dismiss(&self, id: &RequestId) -> Result<()> {
+        let request = self.0.store.read(|reader| find(reader, id))?;
+        self.acting(deed(&request, "", Action::Dismiss, "dismissed"), |writer, deed| {
+            let note = format!("Dismissed by {}.", deed.actor);
+            let may = !request.row.answerable && request.row.state == RequestState::Open;
+            if !(may && writer.move_request(&request, RequestState::Dismissed, Some(&note))?) {
+                return Err(Error::Invalid("only an open request that cannot be answered from here can be dismissed".to_owned()));
+            }
+            Ok(Ok(writer.audit(deed)?))
+        })
+    }
+
+    /// Ends a live or parked run at its source.
+    pub async fn cancel_run(&self, id: &ExecutionId) -> Result<()> {
+        let attempt = Deed { execution: Some(id.clone()), ..Deed::new("", Action::CancelRun) };
+        let run = id.clone();
+        let deed = self.blocking(move |console| {
+            console.acting(attempt, |writer, deed| match writer.stored(&run)? {
+                Some(stored) if can_cancel(writer, &stored.summary)? => Ok(writer.audit(deed.clone()).map(|()| Ok(deed))?),
+                _ => Err(Error::Invalid("this run has ended, or its source cannot cancel it".to_owned())),
+            })
+        });
+        let deed = deed.await?;
+        let cancelled = async {
+            let run = self.reach(id).await?;
+            run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
+            self.refresh(&run).await;
+            Ok(())
+        };
+        let cancelled = cancelled.await;
+        if cancelled.is_err() {
+            self.blocking(move |console| Ok(console.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?)).await?;
+        }
+        cancelled
+    }
+}

@@ -1,0 +1,121 @@
+//! Questions and approvals. A decision is sent at most once, exactly as it was shown.
+//!
+//! ```text
+//! open ─ a person decides ─► decided ─► sending ─► delivered
+//!   │                           │          └─► outcome_unknown ─► delivered, or a person chooses
+//!   │                           └─► open again (certainly not sent) | withdrawn | settled_elsewhere
+//!   └─► expired | withdrawn | settled_elsewhere | dismissed
+//! ```
+
+mod arriving;
+mod deciding;
+mod difference;
+mod drafts;
+mod originals;
+mod parking;
+mod sending;
+mod sweep;
+mod views;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use watchdesk_model::ExecutionId;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
+use watchdesk_privacy::{Rules, Scope};
+use watchdesk_store::{Deed, Reader, Request, Writer};
+
+pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, mask_stored_request, take_asks};
+pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
+use crate::{Console, Error, Result};
+
+/// What this process is doing with decisions. A request that is `decided` or `sending` and is not here was left
+/// behind by a crash or a failed write.
+#[derive(Default)]
+pub(crate) struct InFlight {
+    /// By decision id, in clear, and never on disk.
+    decisions: Mutex<HashMap<String, Decision>>,
+    /// A run takes one decision at a time.
+    turns: Mutex<HashMap<ExecutionId, Weak<tokio::sync::Mutex<()>>>>,
+}
+
+impl InFlight {
+    fn decision(&self, request: &Request) -> Option<Decision> {
+        self.decisions.lock().get(request.decision_id.as_ref()?).cloned()
+    }
+
+    fn forget(&self, decision_id: &Option<String>) {
+        if let Some(id) = decision_id {
+            self.decisions.lock().remove(id);
+        }
+    }
+
+    fn turn(&self, execution: &ExecutionId) -> Arc<tokio::sync::Mutex<()>> {
+        let mut turns = self.turns.lock();
+        turns.retain(|_, turn| turn.strong_count() > 0);
+        let turn = turns.get(execution).and_then(Weak::upgrade).unwrap_or_default();
+        turns.insert(execution.clone(), Arc::downgrade(&turn));
+        turn
+    }
+}
+
+fn gone() -> Error {
+    Error::NotFound("this request is no longer in the cache".to_owned())
+}
+
+fn find(reader: &Reader, id: &RequestId) -> Result<Request> {
+    reader.request(id)?.ok_or_else(gone)
+}
+
+fn content(reader: &Reader, request: &Request) -> Result<(Ask, Option<Decision>)> {
+    reader.request_content(request)?.ok_or_else(gone)
+}
+
+fn deed(request: &Request, actor: &str, action: Action, what: &str) -> Deed {
+    let execution = request.row.execution_id.clone();
+    Deed { execution, ..Deed::new(actor, action).about(format!("request {}: {what}", request.row.id)) }
+}
+
+/// Moves a decided request on, and records what became of the decision. False if something else moved it first.
+fn conclude(writer: &Writer, request: &Request, to: RequestState, note: Option<&str>) -> Result<bool> {
+    let moved = writer.move_request(request, to, note)?;
+    if moved {
+        let (outcome, what) = match to {
+            RequestState::Delivered => (Outcome::Ok, "delivered"),
+            RequestState::OutcomeUnknown => (Outcome::Failed, "outcome unknown"),
+            RequestState::Open => (Outcome::Failed, "not sent, and open again"),
+            RequestState::SettledElsewhere => (Outcome::Refused, "settled elsewhere first"),
+            _ => (Outcome::Refused, "not sent, and withdrawn"),
+        };
+        let by = request.row.decided_by.as_deref().unwrap_or_default();
+        writer.audit(Deed { outcome, ..deed(request, by, Action::Send, what) })?;
+    }
+    Ok(moved)
+}
+
+impl Console {
+    /// A write that the window and the waiting agents hear of at once.
+    fn write_requests<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        let outcome = self.0.store.write(work)?;
+        self.publish_requests();
+        Ok(outcome)
+    }
+
+    /// If this cannot read, the engine's next look at the database publishes the change.
+    pub(crate) fn publish_requests(&self) {
+        if let Ok(revision) = self.0.store.read(|reader| reader.requests_revision()) {
+            self.0.changes.send_if_modified(|changes| {
+                let moved = revision > changes.requests;
+                changes.requests = changes.requests.max(revision);
+                moved
+            });
+        }
+    }
+}
+
+/// A request without an execution belongs to no one source, so every rule applies.
+fn scope<'a>(rules: &'a Rules, request: &Request) -> Scope<'a> {
+    if request.row.execution_id.is_some() { rules.of([&request.row.source]) } else { rules.everywhere() }
+}

@@ -1,0 +1,96 @@
+//! Requests that an agent parks, repeats, and collects the decision of. The repeated body is the re-read.
+
+use chrono::TimeDelta;
+use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
+use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
+use watchdesk_privacy::Batch;
+use watchdesk_store::{Reader, Request, Writer};
+
+use super::arriving::{self, New};
+use super::{conclude, content, drafts, follow_execution};
+use crate::{Console, Error, Result};
+
+/// Keyed, because an agent's name or its id for a request may be protected.
+fn request_id(batch: &Batch, agent: &str, id: &str) -> RequestId {
+    RequestId::of_request(&[&batch.digest(agent), &batch.digest(id)])
+}
+
+/// The run with this id of its source: the asking agent's own, or the only one.
+fn execution(reader: &Reader, Parked { agent, execution_id, .. }: &Parked) -> Result<Option<ExecutionId>> {
+    let Some(external_id) = execution_id else { return Ok(None) };
+    let found = reader.by_external_id(&marked::escape(external_id))?;
+    let own = found.iter().find(|run| run.agent.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(agent)));
+    Ok(own.or(found.first().filter(|_| found.len() == 1)).map(|run| run.id.clone()))
+}
+
+impl Console {
+    /// One look: parks the request if it is new, and hands over a decision if one waits.
+    pub fn park(&self, parked: &Parked) -> Result<Collected> {
+        let masker = self.masker()?;
+        let mut batch = masker.batch();
+        let id = request_id(&batch, &parked.agent, &parked.ask.key);
+        let digest = arriving::digest(&batch, &parked.ask, serde_json::json!([parked.execution_id, parked.expires_in_s]));
+        // Most looks change nothing, and need no write lock.
+        let told = |request: &Request| match request.row.state {
+            _ if request.row.digest != digest => Some(Collected::Conflict),
+            state if state.is_settled() => Some(Collected::Gone(state)),
+            RequestState::Decided => None,
+            _ => Some(Collected::Open),
+        };
+        match self.0.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
+            Some(Some(answer)) => return Ok(answer),
+            Some(None) => {}
+            None => parked.ask.schema.iter().try_for_each(|schema| drafts::validator(schema).map(drop))?,
+        }
+        self.write_requests(|writer| match writer.request(&id)? {
+            Some(request) => told(&request).map_or_else(|| self.collect(writer, &request, &parked.ask), Ok),
+            None => self.add_parked(writer, &mut batch, parked, &id, &digest).map(|()| Collected::Open),
+        })
+    }
+
+    fn add_parked(&self, writer: &Writer, batch: &mut Batch, parked: &Parked, id: &RequestId, digest: &str) -> Result<()> {
+        if writer.unsettled_count()? >= limits::OPEN_REQUESTS && writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS {
+            return Err(Error::TooLarge(format!("at most {} requests may be open at once", limits::OPEN_REQUESTS)));
+        }
+        let after = |seconds: u64| TimeDelta::try_seconds(seconds.try_into().unwrap_or(i64::MAX)).unwrap_or(TimeDelta::MAX);
+        let ask = Ask {
+            agent: Some(parked.agent.clone()),
+            execution_ref: parked.execution_id.clone(),
+            expires_at: parked.expires_in_s.map(|seconds| Timestamp::now().plus(after(seconds))),
+            ..parked.ask.clone()
+        };
+        let (execution, rules) = (execution(writer, parked)?, self.rules(writer)?);
+        let source = execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
+        let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
+        let masked = batch.mask_part(ask, &scope);
+        arriving::add(writer, batch, masked, New { id, origin: Origin::Pushed, digest, execution: execution.as_ref() })?;
+        execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
+    }
+
+    /// `delivered` is committed before the agent is answered, so a lost reply is never repeated.
+    fn collect(&self, writer: &Writer, request: &Request, clear: &Ask) -> Result<Collected> {
+        let Some(decision) = self.0.in_flight.decision(request) else { return Ok(Collected::Open) };
+        match drafts::finish(&*self.masker()?, decision, &content(writer, request)?.0, clear) {
+            Ok(decision) => {
+                let delivered = conclude(writer, request, RequestState::Delivered, None)?;
+                Ok(if delivered { Collected::Decision(decision) } else { Collected::Open })
+            }
+            Err(why) => conclude(writer, request, RequestState::Open, Some(&why)).map(|_| Collected::Open),
+        }
+    }
+
+    /// The state afterwards, or `None` if the agent has parked no such request.
+    pub fn withdraw(&self, agent: &str, id: &str) -> Result<Option<RequestState>> {
+        const WITHDRAWN: Option<&str> = Some("The agent withdrew it.");
+        let id = request_id(&self.masker()?.batch(), agent, id);
+        self.write_requests(|writer| {
+            let Some(request) = writer.request(&id)? else { return Ok(None) };
+            match request.row.state {
+                RequestState::Open => writer.move_request(&request, RequestState::Withdrawn, WITHDRAWN)?,
+                RequestState::Decided => conclude(writer, &request, RequestState::Withdrawn, WITHDRAWN)?,
+                settled => return Ok(Some(settled)),
+            };
+            Ok(Some(RequestState::Withdrawn))
+        })
+    }
+}

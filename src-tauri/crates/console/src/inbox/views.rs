@@ -1,0 +1,108 @@
+//! The inbox and one request, as the screens show them.
+
+use std::collections::HashSet;
+
+use watchdesk_model::request::{Call, RequestId};
+use watchdesk_model::view::{CallView, DecisionView, Draft, RequestRow, RequestView, Review, TraceRow};
+use watchdesk_model::{ExecutionId, Outline};
+use watchdesk_store::{Request, Run};
+
+use super::originals::rendered;
+use super::{content, difference, drafts, find};
+use crate::browse::payload::whole_tree;
+use crate::browse::trace;
+use crate::{Console, Result};
+
+const STEPS_SHOWN: usize = 12;
+const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";
+
+fn rows(requests: Vec<Request>) -> Vec<RequestRow> {
+    requests.into_iter().map(|request| request.row).collect()
+}
+
+/// Escaped characters read the same to a JSON parser, and cannot hide in an editor.
+fn editable(call: &Call) -> String {
+    let is_hidden = |c: char| c != '\n' && c != ' ' && !c.is_ascii_graphic() && !c.is_alphanumeric() && c.escape_debug().len() > 1;
+    let is_blank_letter = |c: char| matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
+    let escape = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
+    let json = format!("{:#}", rendered(&call.arguments));
+    json.chars().map(|c| if is_hidden(c) || is_blank_letter(c) { escape(c) } else { c.to_string() }).collect()
+}
+
+/// The run's last steps up to the request, and its first ones after it was settled.
+fn steps_around(run: &Run, request: &RequestRow) -> (Vec<TraceRow>, Vec<TraceRow>) {
+    let since = request.settled_at.map(|settled| request.decided_at.unwrap_or(settled));
+    let is_after = |step: &Outline| since.zip(step.started_at).is_some_and(|(since, start)| start >= since);
+    let (after, before): (Vec<_>, Vec<_>) = (0..run.tree.nodes.len()).partition(|at| is_after(&run.tree.nodes[*at].step));
+    let shown = |indexes: &[usize]| trace::rows(run, indexes.iter().map(|at| (*at, false))).0;
+    (shown(&before[before.len().saturating_sub(STEPS_SHOWN)..]), shown(&after[..after.len().min(STEPS_SHOWN)]))
+}
+
+impl Console {
+    /// What is not settled, nearest deadline first. With `all`, the settled requests follow, newest first.
+    pub fn inbox(&self, all: bool) -> Result<Vec<RequestRow>> {
+        self.0.store.read(|reader| {
+            let settled = if all { reader.settled_requests(None, u32::MAX)? } else { Vec::new() };
+            Ok(rows([reader.unsettled_requests()?, settled].concat()))
+        })
+    }
+
+    pub fn inbox_history(&self, before: Option<RequestId>, limit: u32) -> Result<Vec<RequestRow>> {
+        self.0.store.read(|reader| {
+            let before = before.map(|id| find(reader, &id)).transpose()?;
+            Ok(rows(reader.settled_requests(before.as_ref(), limit)?))
+        })
+    }
+
+    pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<RequestRow>> {
+        Ok(rows(self.0.store.read(|reader| reader.requests_of(execution))?))
+    }
+
+    pub fn request(&self, id: &RequestId) -> Result<RequestView> {
+        let (request, (ask, decision)) = self.0.store.read(|reader| {
+            let request = find(reader, id)?;
+            content(reader, &request).map(|content| (request, content))
+        })?;
+        let around = |run: &ExecutionId| self.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))));
+        let (execution, steps) = request.row.execution_id.as_ref().map(around).transpose()?.unzip();
+        let (steps_before, steps_after) = steps.unwrap_or_default();
+        let call = |call: &Call| CallView {
+            tool: call.tool.clone(),
+            description: call.description.clone(),
+            risk: call.risk,
+            verbs: call.verbs.clone(),
+            arguments: whole_tree(&call.arguments),
+            json: editable(call),
+        };
+        Ok(RequestView {
+            masked_values: drafts::masks(&ask).into_iter().collect::<HashSet<_>>().len() as u32,
+            decision: decision.map(|decision| difference::view(&ask, &decision)),
+            calls: ask.calls.iter().map(call).collect(),
+            value: ask.value.as_ref().map(whole_tree),
+            schema: ask.schema.as_ref().map(whole_tree),
+            elsewhere: ask.elsewhere.or_else(|| (!request.row.answerable).then(|| SOURCE_REMOVED.to_owned())),
+            message: ask.message,
+            verbs: ask.verbs,
+            url: ask.url,
+            warning: ask.warning,
+            replaced_by: request.replaced_by,
+            row: request.row,
+            execution,
+            steps_before,
+            steps_after,
+        })
+    }
+
+    /// What would be sent, or what is wrong. Nothing is stored.
+    pub fn review(&self, id: &RequestId, draft: &Draft) -> Result<Review> {
+        let (ask, _) = self.0.store.read(|reader| content(reader, &find(reader, id)?))?;
+        Ok(match drafts::read(&ask, draft) {
+            Ok(decision) => Review {
+                problems: Vec::new(),
+                needs_confirmation: drafts::needs_confirmation(&ask, &decision),
+                decision: difference::view(&ask, &drafts::marked(decision, &ask)),
+            },
+            Err(problems) => Review { problems, decision: DecisionView::default(), needs_confirmation: false },
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Masks a part that stands by itself, such as a request or a decision.
+
+use watchdesk_model::Classification;
+use watchdesk_model::fields::{Part, Role};
+use watchdesk_model::marked;
+
+use super::copies::Copies;
+use super::places::Places;
+use super::values::Values;
+use super::whole::Whole;
+use super::{Batch, Masked, MaskedExecution};
+use crate::Scope;
+
+impl<'a> Batch<'a> {
+    /// Masks a part that is in clear.
+    pub fn mask_part<T: Part>(&self, mut part: T, scope: &Scope) -> MaskedExecution<'a, T> {
+        part.visit(&mut |_: &[String], _: Role, text: &mut String| {
+            if text.contains(marked::OPEN) {
+                *text = marked::escape(text).into_owned();
+            }
+        });
+        self.mask_marked_part(part, &[], scope)
+    }
+
+    /// Masks what is left to mask in a part that is marked text.
+    pub fn mask_marked_part<T: Part>(&self, mut part: T, classified: &[Classification], scope: &Scope) -> MaskedExecution<'a, T> {
+        let mut values = Values::new(&self.masker.key);
+        part.visit(&mut Whole::new(Places::classified(classified), None, scope, &mut values));
+        let mut masked = MaskedExecution { head: Masked(part), steps: Vec::new(), values, copies: Copies::new(&[]) };
+        masked.scan(scope);
+        masked
+    }
+}

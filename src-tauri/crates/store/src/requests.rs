@@ -1,0 +1,124 @@
+//! Reads questions and approvals.
+
+use rusqlite::Row;
+use watchdesk_model::request::{Ask, Decision, Origin, RequestId};
+use watchdesk_model::view::RequestRow;
+use watchdesk_model::{ExecutionId, Risk, Timestamp, Word};
+
+use crate::columns::Columns;
+use crate::{Reader, Result, parts};
+
+/// A fetched request can be answered only while its source is set up.
+const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, 'pushed'), e.id,
+        r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = e.source)),
+        r.expires_at, coalesce(r.agent, e.marked_agent, e.agent), r.title, r.risk, r.asked_at, r.refusable, r.digest,
+        r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key
+    FROM requests r LEFT JOIN executions e ON e.id = r.execution_id";
+
+/// A request without its content.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    pub row: RequestRow,
+    pub origin: Origin,
+    /// Of the last decision.
+    pub decision_id: Option<String>,
+    /// A decision may have left.
+    pub sent: bool,
+    pub replaced_by: Option<RequestId>,
+    pub(crate) key: i64,
+}
+
+fn request(row: &Row) -> rusqlite::Result<Request> {
+    let answerable = row.get(5)?;
+    Ok(Request {
+        row: RequestRow {
+            id: row.execution_id(0)?,
+            kind: row.word(1)?,
+            state: row.word(2)?,
+            source: row.get(3)?,
+            execution_id: row.parsed(4, ExecutionId::parse)?,
+            answerable,
+            expires_at: row.time(6)?,
+            agent: row.get(7)?,
+            title: row.get(8)?,
+            risk: row.parsed(9, Risk::parse)?,
+            asked_at: row.moment(10)?,
+            refusable: answerable && row.get(11)?,
+            digest: row.get(12)?,
+            decided_by: row.get(13)?,
+            decided_at: row.time(14)?,
+            verbs: row.json(15)?,
+            settled_at: row.time(16)?,
+            note: row.get(17)?,
+            values_of: row.execution_id(0)?,
+        },
+        origin: row.word(18)?,
+        decision_id: row.get(19)?,
+        sent: row.get(20)?,
+        replaced_by: row.parsed(21, ExecutionId::parse)?,
+        key: row.get(22)?,
+    })
+}
+
+impl Reader<'_> {
+    pub fn requests_revision(&self) -> Result<u64> {
+        self.number("SELECT value FROM meta WHERE key = 'requests_revision'", [])
+    }
+
+    pub fn request(&self, id: &RequestId) -> Result<Option<Request>> {
+        self.first(&format!("{ROW} WHERE r.id = ?1"), [id.as_str()], request)
+    }
+
+    /// What was asked and what was decided, in marked text. `None` once it is erased.
+    pub fn request_content(&self, request: &Request) -> Result<Option<(Ask, Option<Decision>)>> {
+        let sql = "SELECT ask, decision FROM requests WHERE key = ?1 AND ask NOT NULL";
+        let bodies = self.first(sql, [request.key], |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
+        let decode = |(ask, decision): (Vec<u8>, Option<Vec<u8>>)| {
+            Ok((parts::decode(&ask)?, decision.map(|body| parts::decode(&body)).transpose()?))
+        };
+        bodies.map(decode).transpose()
+    }
+
+    /// Nearest deadline first, then oldest first.
+    pub fn unsettled_requests(&self) -> Result<Vec<Request>> {
+        self.all(&format!("{ROW} WHERE r.settled_at IS NULL ORDER BY r.expires_at NULLS LAST, r.asked_at, r.key"), [], request)
+    }
+
+    /// Most recently settled first.
+    pub fn settled_requests(&self, before: Option<&Request>, limit: u32) -> Result<Vec<Request>> {
+        let before = before.and_then(|request| Some((request.row.settled_at?.micros(), request.key)));
+        let (at, key) = before.unwrap_or((i64::MAX, 0));
+        let sql = format!(
+            "{ROW} WHERE r.settled_at NOT NULL AND (r.settled_at, r.key) < (?1, ?2) AND r.ask NOT NULL
+             ORDER BY r.settled_at DESC, r.key DESC LIMIT ?3"
+        );
+        self.all(&sql, (at, key, limit), request)
+    }
+
+    pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<Request>> {
+        self.all(&format!("{ROW} WHERE r.execution_id = ?1 ORDER BY r.key"), [execution.as_str()], request)
+    }
+
+    /// Some of the requests that follow `after`, in the order in which they came.
+    pub fn requests_after(&self, after: Option<&Request>, limit: u32) -> Result<Vec<Request>> {
+        let after = after.map_or(0, |request| request.key);
+        self.all(&format!("{ROW} WHERE r.key > ?1 ORDER BY r.key LIMIT ?2"), (after, limit), request)
+    }
+
+    /// Those that are past their deadline and open, and those that are on their way.
+    pub fn requests_to_watch(&self, now: Timestamp) -> Result<Vec<Request>> {
+        let sql = format!(
+            "{ROW} WHERE r.settled_at IS NULL AND r.state IN ('decided', 'sending', 'outcome_unknown')
+             UNION ALL {ROW} WHERE r.settled_at IS NULL AND r.state = 'open' AND r.expires_at <= ?1"
+        );
+        self.all(&sql, [now.micros()], request)
+    }
+
+    pub fn unsettled_pushed_count(&self) -> Result<u64> {
+        self.number("SELECT count(*) FROM requests WHERE settled_at IS NULL AND origin = 'pushed'", [])
+    }
+
+    pub fn unsettled_count(&self) -> Result<u64> {
+        self.number("SELECT count(*) FROM requests WHERE settled_at IS NULL", [])
+    }
+}

@@ -1,0 +1,55 @@
+use watchdesk_model::ExecutionId;
+use watchdesk_model::request::RequestId;
+use watchdesk_model::view::{Draft, RequestRow, RequestView, Resolution, Review, Seen};
+
+use super::{Answer, Shown, ask};
+
+#[tauri::command]
+pub async fn inbox(desk: Shown<'_>) -> Answer<Vec<RequestRow>> {
+    ask(desk, |console| console.inbox(false)).await
+}
+
+#[tauri::command]
+pub async fn inbox_history(desk: Shown<'_>, before: Option<RequestId>, limit: u32) -> Answer<Vec<RequestRow>> {
+    ask(desk, move |console| console.inbox_history(before, limit)).await
+}
+
+#[tauri::command]
+pub async fn requests_of(desk: Shown<'_>, id: ExecutionId) -> Answer<Vec<RequestRow>> {
+    ask(desk, move |console| console.requests_of(&id)).await
+}
+
+#[tauri::command]
+pub async fn request(desk: Shown<'_>, id: RequestId) -> Answer<RequestView> {
+    ask(desk, move |console| console.request(&id)).await
+}
+
+#[tauri::command]
+pub async fn review(desk: Shown<'_>, id: RequestId, draft: Draft) -> Answer<Review> {
+    ask(desk, move |console| console.review(&id, &draft)).await
+}
+
+#[tauri::command]
+pub async fn decide(desk: Shown<'_>, seen: Seen, draft: Draft, confirmed: bool) -> Answer<RequestRow> {
+    Ok(desk.console().decide(seen, draft, confirmed).await?)
+}
+
+#[tauri::command]
+pub async fn refuse_all(desk: Shown<'_>, seen: Vec<Seen>, reason: String) -> Answer<u32> {
+    Ok(desk.console().refuse_all(seen, reason).await?)
+}
+
+#[tauri::command]
+pub async fn resolve_unknown(desk: Shown<'_>, id: RequestId, resolution: Resolution) -> Answer<RequestRow> {
+    Ok(desk.console().resolve_unknown(&id, resolution).await?)
+}
+
+#[tauri::command]
+pub async fn dismiss(desk: Shown<'_>, id: RequestId) -> Answer<()> {
+    ask(desk, move |console| console.dismiss(&id)).await
+}
+
+#[tauri::command]
+pub async fn cancel_run(desk: Shown<'_>, id: ExecutionId) -> Answer<()> {
+    Ok(desk.console().cancel_run(&id).await?)
+}
