@@ -86,7 +86,11 @@ export type Preferences = {
 /**
  * An IANA name. Null follows the system.
  */
-zone: string | null, theme: Theme, };
+zone: string | null, theme: Theme,
+/**
+ * Closing the window leaves the engine running, where there is a tray to come back from.
+ */
+close_to_tray: boolean, };
 
 /**
  * The last request that reached the listener.

@@ -48,6 +48,8 @@ pub struct Preferences {
     /// An IANA name. Null follows the system.
     pub zone: Option<String>,
     pub theme: Theme,
+    /// Closing the window leaves the engine running, where there is a tray to come back from.
+    pub close_to_tray: bool,
 }
 
 /// The last request that reached the listener.
