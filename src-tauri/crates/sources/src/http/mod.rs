@@ -2,6 +2,7 @@
 
 mod address;
 mod body;
+mod once;
 mod tls;
 mod trouble;
 
@@ -19,6 +20,7 @@ use url::Url;
 use watchdesk_model::view::{Setting, SourceConfig};
 
 pub use self::address::origin;
+pub use self::once::Failed;
 use self::trouble::Route;
 pub use self::trouble::retry_after;
 use crate::SourceError;
@@ -70,6 +72,7 @@ pub struct Answer<T> {
 /// Calls below one address. Routes are given as segments, so no id can lead to another origin.
 pub struct Http {
     client: Client,
+    once: Client,
     base: Url,
     route: Route,
 }
@@ -83,29 +86,35 @@ impl Http {
     ) -> Result<Self, SourceError> {
         let base = address::parse_address(&config.url)?;
         let auth_header = config.settings.get(AUTH_HEADER).map_or(auth_header, String::as_str);
-        let mut builder = Client::builder()
-            .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers(auth_header, token)?)
-            .redirect(redirect::Policy::none())
-            .connect_timeout(network.patience / 2)
-            .read_timeout(network.patience)
-            .timeout(network.patience * 4);
-        if let Some(resolver) = &network.resolver {
-            builder = builder.dns_resolver(resolver.clone());
-        }
+        let headers = headers(auth_header, token)?;
         let unusable = |_| SourceError::settings("The proxy's address cannot be used. Check the proxy settings.");
-        let proxied = network.proxy.is_some() || system_proxy_applies(&base);
-        builder = match &network.proxy {
-            Some(proxy) => builder.proxy(Proxy::all(proxy.clone()).map_err(unusable)?),
-            None if proxied => builder,
-            None => builder.no_proxy(),
-        };
+        let proxy = network.proxy.clone().map(Proxy::all).transpose().map_err(unusable)?;
+        let proxied = proxy.is_some() || system_proxy_applies(&base);
         let needs_roots = base.scheme() == "https" || proxied;
         let tls = tls::config(config.settings.get(CA_FILE).map(String::as_str), needs_roots)?;
-        let client = builder.tls_backend_preconfigured(tls).build();
-        let client = client.map_err(|_| SourceError::settings("The HTTP client could not be set up."))?;
+        let builder = || {
+            let mut builder = Client::builder()
+                .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))
+                .default_headers(headers.clone())
+                .redirect(redirect::Policy::none())
+                .connect_timeout(network.patience / 2)
+                .read_timeout(network.patience)
+                .timeout(network.patience * 4)
+                .tls_backend_preconfigured(tls.clone());
+            if let Some(resolver) = &network.resolver {
+                builder = builder.dns_resolver(resolver.clone());
+            }
+            match &proxy {
+                Some(proxy) => builder.proxy(proxy.clone()),
+                None if proxied => builder,
+                None => builder.no_proxy(),
+            }
+        };
+        let failed = |_| SourceError::settings("The HTTP client could not be set up.");
+        let client = builder().build().map_err(failed)?;
+        let once = once::never_repeating(builder()).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, base, route })
+        Ok(Self { client, once, base, route })
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -116,6 +125,7 @@ impl Http {
         self.send(self.client.get(self.url(path)).query(query)).await
     }
 
+    /// For a call that only reads, and may be repeated. See `post_once` for the others.
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<Answer<T>, SourceError> {
         self.send(self.client.post(self.url(path)).json(body)).await
     }

@@ -19,7 +19,15 @@ use watchdesk_sources::{SourceError, registry};
 
 const TOKEN: &str = "open-sesame-4711";
 
-fn answer(status: &str, headers: &str, body: &str) -> String {
+pub struct NoSuchName;
+
+impl Resolve for NoSuchName {
+    fn resolve(&self, _: Name) -> Resolving {
+        Box::pin(async { Err("no such name".into()) })
+    }
+}
+
+pub fn answer(status: &str, headers: &str, body: &str) -> String {
     format!("HTTP/1.1 {status}\r\nconnection: close\r\n{headers}\r\n{body}")
 }
 
@@ -39,7 +47,7 @@ fn serve(answer: String) -> (String, mpsc::Receiver<String>) {
 }
 
 /// Serves with a new self-signed certificate for `name`. Returns the address and the certificate's file.
-fn serve_tls(folder: &Path, name: &str, is_authority: bool) -> (String, String) {
+pub fn serve_tls(folder: &Path, name: &str, is_authority: bool) -> (String, String) {
     let options = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem \
          -subj /CN=test -addext subjectAltName={name} -addext basicConstraints=critical,CA:{is_authority}"
@@ -65,14 +73,14 @@ fn serve_tls(folder: &Path, name: &str, is_authority: bool) -> (String, String) 
 }
 
 /// A port that is ours and refuses connections.
-fn closed_port() -> (tokio::net::TcpSocket, String) {
+pub fn closed_port() -> (tokio::net::TcpSocket, String) {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
 }
 
-fn config(url: &str, settings: &[(&str, &str)]) -> SourceConfig {
+pub fn config(url: &str, settings: &[(&str, &str)]) -> SourceConfig {
     let settings = settings.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
     SourceConfig { name: "test".into(), kind: "langgraph".into(), url: url.into(), token_env: None, settings }
 }
@@ -87,7 +95,7 @@ async fn given(answer: String) -> Result<Value, SourceError> {
     get(&serve(answer).0, &[], Network::default()).await
 }
 
-fn through(proxy: &str) -> Network {
+pub fn through(proxy: &str) -> Network {
     Network { proxy: Some(proxy.parse().unwrap()), ..Network::default() }
 }
 
@@ -114,12 +122,6 @@ async fn a_redirect_is_not_followed() {
 
 #[tokio::test]
 async fn an_unknown_name_is_a_dns_problem() {
-    struct NoSuchName;
-    impl Resolve for NoSuchName {
-        fn resolve(&self, _: Name) -> Resolving {
-            Box::pin(async { Err("no such name".into()) })
-        }
-    }
     let network = Network { resolver: Some(Arc::new(NoSuchName)), ..Network::default() };
     let error = get("http://localhost:2024", &[], network).await.unwrap_err();
     assert_eq!(error.trouble, Trouble::Dns);

@@ -1,5 +1,6 @@
 mod documents;
 mod http;
+mod http_once;
 mod langgraph;
 mod otlp_conventions;
 mod otlp_wire;

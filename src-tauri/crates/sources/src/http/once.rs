@@ -1,0 +1,67 @@
+//! A call that changes something at the source, and so is never repeated.
+
+use reqwest::{ClientBuilder, retry};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Http, body};
+use crate::{Sent, SourceError};
+
+/// Why a call that is made only once did not succeed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Failed {
+    /// It certainly had no effect: no connection was made, or it was refused.
+    NoEffect(SourceError),
+    /// The source may have acted on it.
+    Unknown(SourceError),
+}
+
+impl From<Failed> for Sent {
+    fn from(failed: Failed) -> Self {
+        match failed {
+            Failed::NoEffect(error) => Self::No(error.message),
+            Failed::Unknown(error) => Self::Unknown(error.message),
+        }
+    }
+}
+
+impl From<Failed> for SourceError {
+    fn from(failed: Failed) -> Self {
+        match failed {
+            Failed::NoEffect(error) => error,
+            Failed::Unknown(error) => {
+                Self { message: format!("{} The call may have taken effect all the same.", error.message), ..error }
+            }
+        }
+    }
+}
+
+/// hyper repeats a call that a pooled connection dropped, whatever the retry policy. So there is no pool.
+pub(super) fn never_repeating(builder: ClientBuilder) -> ClientBuilder {
+    builder.retry(retry::never()).pool_max_idle_per_host(0)
+}
+
+impl Http {
+    /// Posts exactly once, on a connection of its own. An answer without a body reads as `null`.
+    pub async fn post_once<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, String)],
+        body: &Value,
+    ) -> Result<T, Failed> {
+        let request = self.once.post(self.url(path)).query(query).json(body);
+        let mut response = request.send().await.map_err(|error| {
+            // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
+            let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };
+            failed(self.route.unreachable(&error))
+        })?;
+        match response.status().as_u16() {
+            200..=299 => {}
+            // 302 and 303 are left out, because a server may send them after it has acted.
+            301 | 307 | 308 | 400..=407 | 409..=499 => return Err(Failed::NoEffect(self.route.refused(&response))),
+            _ => return Err(Failed::Unknown(self.route.refused(&response))),
+        }
+        let bytes = body::read(&mut response, &self.route).await.map_err(Failed::Unknown)?;
+        body::parse(if bytes.is_empty() { b"null" } else { &bytes }, &self.route).map_err(Failed::Unknown)
+    }
+}
