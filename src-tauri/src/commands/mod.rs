@@ -4,6 +4,7 @@ mod access;
 mod app;
 mod audit;
 mod browse;
+mod inbox;
 mod privacy;
 mod sources;
 
@@ -66,6 +67,16 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::trace_find,
         browse::step,
         browse::raw_json,
+        inbox::inbox,
+        inbox::inbox_history,
+        inbox::requests_of,
+        inbox::request,
+        inbox::review,
+        inbox::decide,
+        inbox::refuse_all,
+        inbox::resolve_unknown,
+        inbox::dismiss,
+        inbox::cancel_run,
         privacy::reveal,
         privacy::hide_revealed,
         privacy::copy_revealed,

@@ -146,6 +146,7 @@ impl Console {
             progress(seen);
             last = ids.pop();
             if last.is_none() {
+                self.mask_stored_requests()?;
                 drop(clearing);
                 let removal = self.finish_removal(changed);
                 self.catch_up_unless_engine();

@@ -1,19 +1,21 @@
 //! Opens a data directory, and holds what the use cases share.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use watchdesk_model::config::Masking;
-use watchdesk_model::view::ListenerState;
+use watchdesk_model::view::{ListenerState, SourceConfig};
 use watchdesk_privacy::{Masker, Rules};
+use watchdesk_sources::Source;
 use watchdesk_store::{KeyRecord, Run, Schema, Store};
 
 use crate::access::Session;
 use crate::engine::ENGINE_LOCK;
+use crate::inbox::InFlight;
 use crate::secrets::Secrets;
 use crate::{DataDir, Error, Result, keys};
 
@@ -33,11 +35,14 @@ pub struct Changes {
     pub executions: u64,
     /// The state of the sources, the listener or the index.
     pub status: u64,
+    pub requests: u64,
 }
 
 /// One open data directory. Clones share it.
 #[derive(Clone)]
 pub struct Console(pub(crate) Arc<Shared>);
+
+type Connector = Box<dyn Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync>;
 
 pub(crate) struct Shared {
     pub dir: DataDir,
@@ -54,6 +59,10 @@ pub(crate) struct Shared {
     pub changes: watch::Sender<Changes>,
     /// An engine in this process keeps the index up to date.
     pub has_engine: AtomicBool,
+    /// That engine is a window's, so a person can decide.
+    pub has_window: AtomicBool,
+    pub in_flight: InFlight,
+    pub connector: OnceLock<Connector>,
     /// The tree last looked at, which scrolling asks for again and again.
     pub last_run: Mutex<Option<Arc<Run>>>,
 }
@@ -77,8 +86,17 @@ impl Console {
             listener: Mutex::default(),
             changes: watch::Sender::default(),
             has_engine: AtomicBool::new(false),
+            has_window: AtomicBool::new(false),
+            in_flight: InFlight::default(),
+            connector: OnceLock::new(),
             last_run: Mutex::default(),
         })))
+    }
+
+    /// Reaches every fetched source through `connect`, in place of the registry. Tests inject faults this way.
+    pub fn with_connector(self, connect: impl Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync + 'static) -> Self {
+        self.0.connector.get_or_init(|| Box::new(connect));
+        self
     }
 
     pub fn data_dir(&self) -> &DataDir {

@@ -32,7 +32,9 @@ impl Engine {
             let engine = dir.lock_within(ENGINE_LOCK, HANDOVER)?.ok_or_else(|| in_use("another Watchdesk"))?;
             Ok(vec![engine, window])
         });
-        Ok(Self::start(console, locks.await?))
+        let engine = Self::start(console, locks.await?);
+        console.0.has_window.store(true, Ordering::Relaxed);
+        Ok(engine)
     }
 
     /// Keeps a second `serve` out for as long as the lock is held, also while this one has given way.
@@ -76,6 +78,8 @@ impl Engine {
         let mut tasks = JoinSet::new();
         tasks.spawn(crate::upkeep::watch(console.clone()));
         tasks.spawn(crate::upkeep::tidy(console.clone()));
+        tasks.spawn(crate::inbox::sweep(console.clone()));
+        tasks.spawn(crate::inbox::check_unknown_outcomes(console.clone()));
         if console.is_demo() {
             tasks.spawn(crate::demo::live(console.clone()));
         }
@@ -87,5 +91,6 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.console.0.has_engine.store(false, Ordering::Relaxed);
+        self.console.0.has_window.store(false, Ordering::Relaxed);
     }
 }

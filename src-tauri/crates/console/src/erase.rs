@@ -50,6 +50,17 @@ impl Console {
                     writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
                     writer.audit(Deed { execution: Some(id.clone()), ..deed.clone() })?;
                 }
+                let found = if let EraseTarget::Found { fingerprint, .. } = target {
+                    Fingerprint::from_hex(fingerprint)
+                } else {
+                    None
+                };
+                for request in found.map(|found| writer.lone_requests_holding(found)).transpose()?.unwrap_or_default() {
+                    writer.delete_request(&request)?;
+                    writer.note_remnants()?;
+                    writer
+                        .audit(Deed { execution: None, ..deed.clone().about(format!("request {}", request.row.id)) })?;
+                }
                 Ok(ids.len() as u64)
             })?;
         Ok(self.finish_removal(executions))

@@ -11,7 +11,7 @@ use watchdesk_sources::Fetched;
 use watchdesk_sources::documents::{Document, Refused};
 use watchdesk_store::{Arrival, Error as StoreError, Merge, Writer};
 
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, inbox};
 
 /// The source of a pushed or imported execution that names none.
 const UNNAMED_SOURCE: &str = "import";
@@ -131,7 +131,21 @@ impl Keeper<'_, '_> {
             masked.apply(&self.rules.1.of(&*names));
         }
         let (source, merge, now) = (self.source, self.merge, Timestamp::now());
-        merge_and_seal(self.writer, &mut self.batch, Arrival { id, source, merge, exported: *exported, masked, now })?;
+        self.writer.link_requests(id, &masked.head.id)?;
+        let in_requests = masked.has_masks() && inbox::mask_copies_in_requests(self.writer, id, masked)?;
+        let changed = merge_and_seal(
+            self.writer,
+            &mut self.batch,
+            Arrival { id, source, merge, exported: *exported, masked, now },
+        )?;
+        if in_requests {
+            self.writer.keep_sealed(id, &self.batch.seal(id, masked)?)?;
+            self.writer.set_log_stale(true)?;
+        }
+        // A trace is never parked: OTLP has no such state.
+        if changed && merge == Merge::Join && !masked.head.is_trace() {
+            inbox::follow_execution(self.writer, &mut self.batch, &self.rules.1.of(&*names), id)?;
+        }
         Ok(true)
     }
 }
@@ -198,16 +212,22 @@ impl Console {
 
     /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
     pub fn keep_fetched(&self, source: &str, runs: Vec<Fetched>) -> Result<()> {
-        let executions = runs.into_iter().map(|run| run.execution);
+        let (executions, asks): (Vec<_>, Vec<_>) = runs.into_iter().map(|run| (run.execution, run.asks)).unzip();
         let masker = self.masker()?;
         let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
-        let mut prepared: Vec<_> = executions.map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
+        let mut prepared: Vec<_> =
+            executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
         self.0.store.write(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));
             }
             let mut keeper = self.keeper(writer, batch, &rules, Some(source), Merge::Replace)?;
-            prepared.iter_mut().try_for_each(|one| keeper.keep(one).map(drop))
+            for (one, asks) in prepared.iter_mut().zip(asks) {
+                if let (true, Some(asks)) = (keeper.keep(one)?, asks) {
+                    inbox::take_asks(writer, &mut keeper.batch, &keeper.rules.1.of(&one.names), &one.id, asks)?;
+                }
+            }
+            Ok(())
         })?;
         self.after_rewrite();
         Ok(())
@@ -228,6 +248,7 @@ impl Console {
 
     /// The commit stands whatever happens here.
     pub(crate) fn after_rewrite(&self) {
+        self.publish_requests();
         if let Err(error) = self.clear_stale_log() {
             tracing::warn!(%error, "emptying the write-ahead log is put off");
         }

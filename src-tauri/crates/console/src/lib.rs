@@ -15,6 +15,7 @@ mod erase;
 mod error;
 mod export;
 mod import;
+mod inbox;
 mod ingest;
 mod keys;
 pub mod logging;

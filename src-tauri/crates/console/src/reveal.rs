@@ -41,11 +41,12 @@ impl Console {
     }
 
     fn open_value(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<OnScreen> {
-        let (execution, Sealed { mask, key, ciphertext }) = self.sealed(value_id)?;
+        let (id, Sealed { owner, mask, key, ciphertext }) = self.sealed(value_id)?;
+        let request = self.0.store.read(|reader| reader.request(&id))?;
         let deed = Deed {
-            reason: self.reason(reason, std::slice::from_ref(&execution), None)?,
-            value_id: mask.value_id(&execution),
-            execution: Some(execution.clone()),
+            reason: self.reason(reason, std::slice::from_ref(&id), None)?,
+            value_id: mask.value_id(&owner),
+            execution: request.map_or(Some(id), |request| request.row.execution_id),
             ..Deed::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
         };
         let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
@@ -57,7 +58,7 @@ impl Console {
         })?;
         let class_key = who.and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
         match class_key
-            .and_then(|class_key| class_key.open(Place { execution: &execution, mask: &mask }, &key, &ciphertext))
+            .and_then(|class_key| class_key.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext))
         {
             Ok(value) => Ok(OnScreen { value, needs, deed, since: Timestamp::now() }),
             Err(error) => {
@@ -110,9 +111,15 @@ impl Console {
         let deed = Deed { reason: self.reason(reason, &[], Some(value))?, ..Deed::new("", Action::Find) };
         // A refusal records no fingerprint: everyone can read the log, and could look it up there.
         self.with_right(Claim { who, needs: Role::Investigator, what: "finding by value", deed }, |writer, _, deed| {
+            let (executions, requests) =
+                (writer.holding(fingerprint)?.len(), writer.lone_requests_holding(fingerprint)?.len());
             let found =
-                Found { fingerprint: fingerprint.to_hex(), executions: writer.holding(fingerprint)?.len() as u64 };
-            writer.audit(deed.about(format!("fingerprint {}: {} found", &found.fingerprint[..6], found.executions)))?;
+                Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 };
+            writer.audit(deed.about(format!(
+                "fingerprint {}: {} found",
+                &found.fingerprint[..6],
+                executions + requests
+            )))?;
             Ok(found)
         })
     }

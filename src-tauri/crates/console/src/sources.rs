@@ -143,6 +143,9 @@ impl Console {
         config: &SourceConfig,
         saved: bool,
     ) -> std::result::Result<Box<dyn Source>, SourceError> {
+        if let Some(connect) = self.0.connector.get() {
+            return Ok(connect(config));
+        }
         let unusable = |message: String| SourceError::new(Trouble::Settings, message);
         let token = match &config.token_env {
             Some(variable) => match std::env::var(variable) {

@@ -20,6 +20,7 @@ pub(crate) async fn watch(console: Console) {
             console.signed_in()?;
             let commits = console.0.store.commits()?;
             if seen != Some(commits) {
+                console.publish_requests();
                 let revision = console.0.store.read(|reader| reader.revision())?;
                 console
                     .0

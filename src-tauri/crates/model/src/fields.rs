@@ -212,11 +212,13 @@ impl Part for Ask {
     #[rustfmt::skip]
     fn visit(&mut self, visitor: &mut dyn Visitor) {
         let Self {
-            key, message, value, calls, schema, url, warning, elsewhere,
+            key, message, value, calls, schema, url, warning, elsewhere, agent, execution_ref,
             kind: _, verbs: _, asked_at: _, expires_at: _,
         } = self;
         let mut walk = Walk { visitor, path: Vec::new() };
         walk.text("id", Role::Id, key);
+        walk.text("execution_id", Role::Id, execution_ref);
+        walk.text("agent", Role::Text, agent);
         walk.texts(Role::Text, [("message", message), ("url", url), ("warning", warning), ("elsewhere", elsewhere)]);
         walk.payloads([("input", value), ("schema", schema)]);
         for Call { tool, arguments, description, risk: _, verbs: _ } in calls {

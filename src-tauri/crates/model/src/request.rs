@@ -44,6 +44,16 @@ impl RequestState {
 }
 
 words! {
+    /// How a request came, which is also how its decision goes back.
+    Origin {
+        Fetched = "fetched",
+        Pushed = "pushed",
+        /// With an execution that was imported or pushed as parked. There is no way back.
+        Imported = "imported",
+    }
+}
+
+words! {
     /// Something that a person can do with a request.
     Verb {
         Approve = "approve",
@@ -96,6 +106,9 @@ pub struct Ask {
     pub warning: Option<String>,
     /// Why it cannot be answered from here, and where it can. Then there are no verbs.
     pub elsewhere: Option<String>,
+    /// Set by the inbox for a pushed request: who asks, and the source's id of its run.
+    pub agent: Option<String>,
+    pub execution_ref: Option<String>,
     pub asked_at: Option<Timestamp>,
     pub expires_at: Option<Timestamp>,
 }

@@ -42,6 +42,10 @@ impl FingerprintKey {
         self.hash(&["check"])
     }
 
+    pub(crate) fn digest(&self, content: &str) -> String {
+        hex::encode(self.hash::<16>(&["digest", content]))
+    }
+
     pub(crate) fn variant(&self, class: Class, kind: &str, value: &str) -> String {
         hex::encode(self.hash::<8>(&["variant", class.as_str(), kind, value]))
     }

@@ -4,7 +4,7 @@ use watchdesk_model::ExecutionId;
 use watchdesk_privacy::Fingerprint;
 
 use crate::columns::Columns;
-use crate::{Reader, Result, Store, Stored, Writer};
+use crate::{Reader, Request, Result, Store, Stored, Writer, filter};
 
 impl Reader<'_> {
     pub fn is_erased(&self, id: &ExecutionId) -> Result<bool> {
@@ -12,8 +12,16 @@ impl Reader<'_> {
     }
 
     pub fn holding(&self, fingerprint: Fingerprint) -> Result<Vec<ExecutionId>> {
-        let sql = "SELECT id FROM executions WHERE key IN (SELECT execution FROM sealed_values WHERE fingerprint = ?1)";
-        self.all(sql, [fingerprint.0], |row| row.execution_id(0))
+        let sql = format!("SELECT id FROM executions WHERE key IN ({})", filter::holders("= ?1"));
+        self.all(&sql, [fingerprint.0], |row| row.execution_id(0))
+    }
+
+    /// The requests that hold a value and belong to no execution.
+    pub fn lone_requests_holding(&self, fingerprint: Fingerprint) -> Result<Vec<Request>> {
+        let sql = "SELECT id FROM requests WHERE execution_id IS NULL
+                   AND key IN (SELECT -execution FROM sealed_values WHERE fingerprint = ?1)";
+        let ids = self.all(sql, [fingerprint.0], |row| row.execution_id(0))?;
+        ids.iter().filter_map(|id| self.request(id).transpose()).collect()
     }
 
     /// How many removals the files have not been cleared of.

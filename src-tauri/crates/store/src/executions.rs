@@ -200,6 +200,10 @@ impl Writer<'_> {
         {
             self.delete_part(part)?;
         }
+        let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
+        for request in id.map(|id| self.requests_of(&id)).transpose()?.unwrap_or_default() {
+            self.delete_request(&request)?;
+        }
         self.run("DELETE FROM sealed_values WHERE execution = ?1", [key])?;
         self.run("DELETE FROM executions WHERE key = ?1", [key])?;
         self.touch()

@@ -38,6 +38,14 @@ pub fn column(field: Field) -> Option<&'static str> {
     })
 }
 
+/// Selects the keys of the executions that hold a fingerprint, themselves or in one of their requests.
+pub fn holders(fingerprint: &str) -> String {
+    format!(
+        "SELECT coalesce(x.key, v.execution) FROM sealed_values v LEFT JOIN requests r ON r.key = -v.execution
+         LEFT JOIN executions x ON x.id = r.execution_id WHERE v.fingerprint {fingerprint}"
+    )
+}
+
 fn any_step(condition: &str) -> String {
     format!(
         "EXISTS (SELECT 1 FROM steps s WHERE s.part > e.key << {SLOT_BITS} AND s.part < (e.key + 1) << {SLOT_BITS} AND {condition})"
@@ -92,11 +100,7 @@ impl Filter {
                         hex::decode(format!("{digits}{}", pad.repeat(32usize.saturating_sub(digits.len())))).ok(),
                     )
                 };
-                format!(
-                    "e.key IN (SELECT execution FROM sealed_values WHERE fingerprint BETWEEN {} AND {})",
-                    bound("0"),
-                    bound("f")
-                )
+                format!("e.key IN ({})", holders(&format!("BETWEEN {} AND {}", bound("0"), bound("f"))))
             }
             Test::Measure(field, comparison, value) => {
                 let operator = match comparison {

@@ -26,7 +26,7 @@ impl Reader<'_> {
 
     /// The execution without its steps, in marked text.
     pub fn head(&self, run: &Run) -> Result<Execution> {
-        let mut head: Execution = self.part(parts::head_of(run.stored.key))?;
+        let mut head = self.own_fields(&run.stored)?;
         if head.is_trace() {
             head.status = run.stored.summary.status;
             let load = |step: Option<&watchdesk_model::Outline>| step.map_or(Ok(None), |step| self.step(run, &step.id));
@@ -36,10 +36,15 @@ impl Reader<'_> {
         Ok(head)
     }
 
+    /// What is stored of the execution itself, without anything that a trace borrows from its steps.
+    pub fn own_fields(&self, stored: &Stored) -> Result<Execution> {
+        self.part(parts::head_of(stored.key))
+    }
+
     /// The execution as it is stored, with its steps in tree order.
     pub fn whole(&self, run: &Run) -> Result<Execution> {
         let steps = run.tree.steps().filter_map(|step| self.step(run, &step.id).transpose()).collect::<Result<_>>()?;
-        Ok(Execution { steps, ..self.part(parts::head_of(run.stored.key))? })
+        Ok(Execution { steps, ..self.own_fields(&run.stored)? })
     }
 
     pub fn step(&self, run: &Run, step_id: &str) -> Result<Option<Step>> {

@@ -95,7 +95,15 @@ impl Writer<'_> {
         let moved = self.run(
             "UPDATE requests SET state = ?4, note = ?5, sent = ?6, settled_at = ?7, replaced_by = NULL
              WHERE key = ?1 AND state = ?2 AND decision_id IS ?3",
-            (request.key, request.row.state.as_str(), &request.decision_id, to.as_str(), note, sent, micros(settled_at)),
+            (
+                request.key,
+                request.row.state.as_str(),
+                &request.decision_id,
+                to.as_str(),
+                note,
+                sent,
+                micros(settled_at),
+            ),
         )?;
         self.touch_requests().map(|()| moved > 0)
     }

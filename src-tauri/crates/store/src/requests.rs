@@ -72,7 +72,8 @@ impl Reader<'_> {
     /// What was asked and what was decided, in marked text. `None` once it is erased.
     pub fn request_content(&self, request: &Request) -> Result<Option<(Ask, Option<Decision>)>> {
         let sql = "SELECT ask, decision FROM requests WHERE key = ?1 AND ask NOT NULL";
-        let bodies = self.first(sql, [request.key], |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
+        let bodies =
+            self.first(sql, [request.key], |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
         let decode = |(ask, decision): (Vec<u8>, Option<Vec<u8>>)| {
             Ok((parts::decode(&ask)?, decision.map(|body| parts::decode(&body)).transpose()?))
         };
@@ -81,7 +82,11 @@ impl Reader<'_> {
 
     /// Nearest deadline first, then oldest first.
     pub fn unsettled_requests(&self) -> Result<Vec<Request>> {
-        self.all(&format!("{ROW} WHERE r.settled_at IS NULL ORDER BY r.expires_at NULLS LAST, r.asked_at, r.key"), [], request)
+        self.all(
+            &format!("{ROW} WHERE r.settled_at IS NULL ORDER BY r.expires_at NULLS LAST, r.asked_at, r.key"),
+            [],
+            request,
+        )
     }
 
     /// Most recently settled first.

@@ -8,8 +8,11 @@ use rusqlite_migration::{M, Migrations};
 use crate::database::BUSY_TIMEOUT;
 use crate::{Error, Result};
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/0001-executions.sql"), include_str!("../migrations/0002-accounts.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001-executions.sql"),
+    include_str!("../migrations/0002-accounts.sql"),
+    include_str!("../migrations/0003-requests.sql"),
+];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;
 

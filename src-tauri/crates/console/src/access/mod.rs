@@ -49,7 +49,7 @@ pub(crate) fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
 }
 
 /// Why `who` may not do `what`, if that is so.
-fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -> Result<Option<String>> {
+pub(crate) fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -> Result<Option<String>> {
     let role = who.map(|who| who.role(reader)).transpose()?.flatten();
     let needed = if needs == Role::Investigator { "investigator or admin".to_owned() } else { needs.to_string() };
     Ok(match who.zip(role) {

@@ -3,8 +3,8 @@
 mod execution;
 mod histogram;
 mod list;
-mod payload;
-mod trace;
+pub(crate) mod payload;
+pub(crate) mod trace;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

@@ -16,6 +16,11 @@ pub fn tree(value: &Value) -> JsonNode {
     Builder::new(&[]).node(None, value)
 }
 
+/// With nothing left out and data URIs as they are, for what a person decides on.
+pub fn whole_tree(value: &Value) -> JsonNode {
+    Builder { whole: true, ..Builder::new(&[]) }.node(None, value)
+}
+
 pub fn payload(value: Option<&Value>, annotations: &[Annotation]) -> Option<Payload> {
     // A forbidden path is shown even where the whole input went unrecorded.
     let empty = Value::Object(serde_json::Map::new());
@@ -63,17 +68,19 @@ struct Builder {
     annotations: Vec<(PathPattern, Treatment)>,
     path: Vec<String>,
     nodes: usize,
+    whole: bool,
 }
 
 impl Builder {
     fn new(annotations: &[Annotation]) -> Self {
         let parsed = annotations.iter().filter_map(|one| Some((PathPattern::parse(&one.path).ok()?, one.treatment)));
-        Self { annotations: parsed.collect(), path: Vec::new(), nodes: 0 }
+        Self { annotations: parsed.collect(), path: Vec::new(), nodes: 0, whole: false }
     }
 
     fn node(&mut self, key: Option<&str>, value: &Value) -> JsonNode {
         self.nodes += 1;
         let value = match value {
+            Value::String(words) if self.whole => JsonValue::Text { text: words.clone() },
             Value::String(words) => JsonValue::Text { text: text(words) },
             Value::Array(all) => {
                 let items = self.items(value);
@@ -90,13 +97,13 @@ impl Builder {
         let naming = self.annotations.iter().filter(|(pattern, _)| pattern.names(&self.path));
         let treatment =
             naming.max_by_key(|(pattern, treatment)| (pattern.specificity(), *treatment)).map(|(_, one)| *one);
-        JsonNode { key: key.map(text), value, treatment }
+        JsonNode { key: key.map(if self.whole { str::to_owned } else { text }), value, treatment }
     }
 
     fn items(&mut self, value: &Value) -> Vec<JsonNode> {
         let mut items = Vec::new();
         for (key, child) in children(value) {
-            if self.nodes >= MOST_NODES {
+            if self.nodes >= MOST_NODES && !self.whole {
                 break;
             }
             self.path.push(key.clone());

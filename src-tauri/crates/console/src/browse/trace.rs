@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{Folding, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use watchdesk_model::{ExecutionId, Status, Timestamp, marked};
+use watchdesk_store::Run;
 
 use crate::{Console, Result};
 
@@ -24,42 +25,41 @@ fn visible<'a>(tree: &'a Tree, folding: &'a Folding) -> impl Iterator<Item = (us
     })
 }
 
+/// The rows of some nodes, each with whether it hides children, and the width of the waterfall.
+pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<TraceRow>, f64) {
+    let (tree, summary) = (&run.tree, &run.stored.summary);
+    let start = tree.steps().filter_map(|step| step.started_at).min();
+    let end = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max().max(summary.ended_at);
+    let failed: Vec<_> = (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect();
+    let row = |(index, folded): (usize, bool)| {
+        let (node, step) = (&tree.nodes[index], &tree.nodes[index].step);
+        TraceRow {
+            id: step.id.clone(),
+            parent_id: node.parent.map(|parent| tree.nodes[parent].step.id.clone()),
+            depth: node.depth,
+            kind: step.kind,
+            name: step.name.clone(),
+            status: step.status,
+            risk: step.risk,
+            error: step.error.clone(),
+            offset_ms: millis(start, step.started_at),
+            duration_ms: millis(step.started_at, step.ended_at),
+            tokens: [step.input_tokens, step.output_tokens].into_iter().flatten().reduce(u64::saturating_add),
+            descendants: (node.end - index - 1) as u32,
+            folded,
+            failed_inside: failed.get(failed.partition_point(|at| *at <= index)).is_some_and(|at| *at < node.end),
+            detached: node.detached,
+        }
+    };
+    (nodes.map(row).collect(), millis(start, end).unwrap_or(0.0))
+}
+
 impl Console {
     pub fn trace_rows(&self, id: &ExecutionId, folding: &Folding, offset: u32, limit: u32) -> Result<TracePage> {
         self.with_run(id, |_, run| {
-            let (tree, summary) = (&run.tree, &run.stored.summary);
-            let start = tree.steps().filter_map(|step| step.started_at).min();
-            let end = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max().max(summary.ended_at);
-            let failed: Vec<_> =
-                (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect();
-            let row = |(index, folded): (usize, bool)| {
-                let (node, step) = (&tree.nodes[index], &tree.nodes[index].step);
-                TraceRow {
-                    id: step.id.clone(),
-                    parent_id: node.parent.map(|parent| tree.nodes[parent].step.id.clone()),
-                    depth: node.depth,
-                    kind: step.kind,
-                    name: step.name.clone(),
-                    status: step.status,
-                    risk: step.risk,
-                    error: step.error.clone(),
-                    offset_ms: millis(start, step.started_at),
-                    duration_ms: millis(step.started_at, step.ended_at),
-                    tokens: [step.input_tokens, step.output_tokens].into_iter().flatten().reduce(u64::saturating_add),
-                    descendants: (node.end - index - 1) as u32,
-                    folded,
-                    failed_inside: failed
-                        .get(failed.partition_point(|at| *at <= index))
-                        .is_some_and(|at| *at < node.end),
-                    detached: node.detached,
-                }
-            };
-            Ok(TracePage {
-                total: visible(tree, folding).count() as u32,
-                offset,
-                rows: visible(tree, folding).skip(offset as usize).take(limit as usize).map(row).collect(),
-                span_ms: millis(start, end).unwrap_or(0.0),
-            })
+            let shown = visible(&run.tree, folding).skip(offset as usize).take(limit as usize);
+            let (rows, span_ms) = rows(run, shown);
+            Ok(TracePage { total: visible(&run.tree, folding).count() as u32, offset, rows, span_ms })
         })
     }
 

@@ -2,15 +2,18 @@
 
 use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
-use watchdesk_model::{Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
 use watchdesk_store::{NewRequest, Request, Writer};
 
 use super::content;
-use crate::Result;
+use crate::{Console, Result};
 
-const NO_WAY_BACK: &str = "This run was imported or pushed, so there is nobody to send an answer to. Answer it where it runs.";
-const PROTECTED_ID: &str = "This run's id is a protected value, so Watchdesk cannot read it again. Answer it at its source.";
+const REQUESTS_AT_ONCE: u32 = 200;
+const NO_WAY_BACK: &str =
+    "This run was imported or pushed, so there is nobody to send an answer to. Answer it where it runs.";
+const PROTECTED_ID: &str =
+    "This run's id is a protected value, so Watchdesk cannot read it again. Answer it at its source.";
 
 /// Of everything that is shown, whatever the order of keys.
 pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
@@ -23,7 +26,8 @@ pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
 pub(super) fn add(writer: &Writer, batch: &mut Batch, mut masked: MaskedExecution<Ask>, new: New) -> Result<Request> {
     let New { id, origin, digest, execution } = new;
     masked.mask_copies_of(&execution.map(|execution| writer.held_in(execution)).transpose()?.unwrap_or_default());
-    let request = writer.add_request(NewRequest { id, origin, digest, execution, ask: &masked.head, now: Timestamp::now() })?;
+    let request =
+        writer.add_request(NewRequest { id, origin, digest, execution, ask: &masked.head, now: Timestamp::now() })?;
     writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
     Ok(request)
 }
@@ -36,16 +40,51 @@ pub(super) struct New<'a> {
 }
 
 /// Takes all that a fetched run waits for now, in clear.
-pub(crate) fn take_asks(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId, asks: Vec<Ask>) -> Result<()> {
+pub(crate) fn take_asks(
+    writer: &Writer,
+    batch: &mut Batch,
+    scope: &Scope,
+    run: &ExecutionId,
+    asks: Vec<Ask>,
+) -> Result<()> {
     reconcile(writer, batch, scope, run, asks, Origin::Fetched)
+}
+
+impl Console {
+    /// Ends a fetched run that its source no longer has, and withdraws what it asked.
+    pub(crate) fn give_up_on(&self, run: &ExecutionId, why: Diagnostic) -> Result<()> {
+        let masker = self.masker()?;
+        self.write_requests(|writer| {
+            writer.give_up_on(run, why)?;
+            take_asks(writer, &mut masker.batch(), &Rules::default().everywhere(), run, Vec::new())
+        })
+    }
+
+    /// Applies today's rules to every stored request.
+    pub(crate) fn mask_stored_requests(&self) -> Result<()> {
+        let (masker, mut last) = (self.masker()?, None);
+        loop {
+            last = self.write_requests(|writer| {
+                let (rules, mut batch) = (self.rules(writer)?, masker.batch());
+                let mut requests = writer.requests_after(last.as_ref(), REQUESTS_AT_ONCE)?;
+                requests.iter().try_for_each(|request| mask_stored_request(writer, &mut batch, &rules.1, request))?;
+                Ok(requests.pop())
+            })?;
+            if last.is_none() {
+                return Ok(());
+            }
+        }
+    }
 }
 
 /// Gives a run that was imported or pushed as parked a request that cannot be answered, and settles it when the run goes on.
 pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId) -> Result<()> {
     let Some(stored) = writer.stored(run)? else { return Ok(()) };
     // An agent that parks its own requests needs no second card for the same wait.
-    let parks_its_own = || Ok::<_, crate::Error>(writer.requests_of(run)?.iter().any(|one| one.origin == Origin::Pushed));
-    let head = if stored.summary.status.is_parked() && !parks_its_own()? { Some(writer.own_fields(&stored)?) } else { None };
+    let parks_its_own =
+        || Ok::<_, crate::Error>(writer.requests_of(run)?.iter().any(|one| one.origin == Origin::Pushed));
+    let head =
+        if stored.summary.status.is_parked() && !parks_its_own()? { Some(writer.own_fields(&stored)?) } else { None };
     reconcile(writer, batch, scope, run, head.map(unanswerable).into_iter().collect(), Origin::Imported)
 }
 
@@ -79,7 +118,14 @@ fn unanswerable(head: Execution) -> Ask {
 }
 
 /// Opens what is new and settles what is gone. A request that is on its way is left to its sender.
-fn reconcile(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId, asks: Vec<Ask>, origin: Origin) -> Result<()> {
+fn reconcile(
+    writer: &Writer,
+    batch: &mut Batch,
+    scope: &Scope,
+    run: &ExecutionId,
+    asks: Vec<Ask>,
+    origin: Origin,
+) -> Result<()> {
     let known: Vec<_> = writer.requests_of(run)?.into_iter().filter(|one| one.origin == origin).collect();
     let Some(summary) = writer.stored(run)?.map(|stored| stored.summary) else { return Ok(()) };
     let (mut present, mut added) = (Vec::new(), Vec::new());
@@ -94,8 +140,11 @@ fn reconcile(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionI
                 if origin == Origin::Fetched && summary.external_id.contains(marked::OPEN) {
                     ask.elsewhere = Some(PROTECTED_ID.to_owned());
                 }
-                let masked =
-                    if origin == Origin::Fetched { batch.mask_part(ask, scope) } else { batch.mask_marked_part(ask, &[], scope) };
+                let masked = if origin == Origin::Fetched {
+                    batch.mask_part(ask, scope)
+                } else {
+                    batch.mask_marked_part(ask, &[], scope)
+                };
                 added.push((masked.head.key.clone(), id.clone()));
                 add(writer, batch, masked, New { id: &id, origin, digest: &digest, execution: Some(run) })?;
             }
@@ -107,7 +156,9 @@ fn reconcile(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionI
         let changed = added.iter().find(|(new, _)| *new == key);
         let successor = changed.or(added.first().filter(|_| added.len() == 1));
         let (state, note) = match summary.status {
-            _ if changed.is_some() => (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision."),
+            _ if changed.is_some() => {
+                (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision.")
+            }
             _ if successor.is_some() => (
                 RequestState::SettledElsewhere,
                 "It was answered or changed at its source. What the run asks now needs its own decision.",
@@ -130,7 +181,11 @@ fn comes_back(old: &Request) -> bool {
 }
 
 /// An execution can arrive after its request, and protect text that the request holds. Whether it did.
-pub(crate) fn mask_copies_in_requests(writer: &Writer, run: &ExecutionId, masked: &mut MaskedExecution) -> Result<bool> {
+pub(crate) fn mask_copies_in_requests(
+    writer: &Writer,
+    run: &ExecutionId,
+    masked: &mut MaskedExecution,
+) -> Result<bool> {
     let mut rewritten = false;
     for request in writer.requests_of(run)? {
         let (ask, decision) = content(writer, &request)?;
@@ -146,8 +201,7 @@ pub(crate) fn mask_copies_in_requests(writer: &Writer, run: &ExecutionId, masked
     Ok(rewritten)
 }
 
-/// Applies today's rules to a stored request.
-pub(crate) fn mask_stored_request(writer: &Writer, batch: &mut Batch, rules: &Rules, request: &Request) -> Result<()> {
+fn mask_stored_request(writer: &Writer, batch: &mut Batch, rules: &Rules, request: &Request) -> Result<()> {
     let Some((ask, decision)) = writer.request_content(request)? else { return Ok(()) };
     let (id, scope) = (&request.row.id, super::scope(rules, request));
     let mut ask = batch.mask_marked_part(ask, &[], &scope);
@@ -157,7 +211,9 @@ pub(crate) fn mask_stored_request(writer: &Writer, batch: &mut Batch, rules: &Ru
         writer.keep_sealed(id, &batch.seal(id, &ask)?)?;
         writer.note_remnants()?;
     }
-    let Some(mut decision) = decision.map(|decision| batch.mask_marked_part(decision, &[], &scope)) else { return Ok(()) };
+    let Some(mut decision) = decision.map(|decision| batch.mask_marked_part(decision, &[], &scope)) else {
+        return Ok(());
+    };
     decision.mask_copies_of(&writer.held_in(id)?);
     if decision.has_masks() {
         writer.rewrite_decision(request, &decision.head)?;

@@ -30,7 +30,9 @@ fn too_late(request: &Request, seen: &Seen) -> Option<String> {
     let RequestRow { state, digest, expires_at, decided_by, note, .. } = &request.row;
     let by = decided_by.as_deref().unwrap_or("someone else");
     Some(match state {
-        RequestState::Open if *digest != seen.digest => "this request is not what was on screen; look at it again".to_owned(),
+        RequestState::Open if *digest != seen.digest => {
+            "this request is not what was on screen; look at it again".to_owned()
+        }
         RequestState::Open if expires_at.is_none_or(|at| at > Timestamp::now()) => return None,
         RequestState::Open | RequestState::Expired => "this request has expired".to_owned(),
         RequestState::Withdrawn | RequestState::SettledElsewhere | RequestState::Dismissed => {
@@ -68,6 +70,8 @@ impl Console {
             let request = console.blocking(move |console| console.claim(&seen, &draft, confirmed)).await?;
             if request.origin == Origin::Fetched {
                 console.send(&request).await?;
+            } else if let Some(decision_id) = request.decision_id {
+                console.0.in_flight.uncollected.lock().insert(decision_id, request.row.id.clone());
             }
             console.row(request.row.id).await
         });
@@ -95,7 +99,8 @@ impl Console {
             return Err(Error::Invalid("a high-risk call needs a second confirmation".to_owned()));
         }
         let verbs: Vec<_> = decision.verbs().iter().map(Verb::to_string).collect();
-        let attempt = deed(&request, "", action(&decision), &format!("{} (digest {:.12})", verbs.join(", "), seen.digest));
+        let attempt =
+            deed(&request, "", action(&decision), &format!("{} (digest {:.12})", verbs.join(", "), seen.digest));
         let (masker, decision_id) = (self.masker()?, uuid::Uuid::new_v4().to_string());
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
         self.0.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
@@ -126,7 +131,12 @@ impl Console {
             async move {
                 let calls = move |console: &Self| console.0.store.read(|reader| content(reader, &find(reader, &id)?));
                 let verdicts = vec![verdict; self.blocking(calls).await?.0.calls.len()];
-                self.decide(seen, if verdicts.is_empty() { Draft::Decline } else { Draft::Verdicts { verdicts } }, false).await
+                self.decide(
+                    seen,
+                    if verdicts.is_empty() { Draft::Decline } else { Draft::Verdicts { verdicts } },
+                    false,
+                )
+                .await
             }
         };
         let outcomes: Vec<_> = stream::iter(seen).map(refuse).buffer_unordered(REFUSALS_AT_ONCE).collect().await;
@@ -147,19 +157,26 @@ impl Console {
         self.check_outcome(&request).await?;
         let (to, note) = match resolution {
             Resolution::CheckAgain => return self.row(id.clone()).await,
-            Resolution::Delivered => (RequestState::Delivered, "Its outcome was unknown, and a person took it as delivered."),
+            Resolution::Delivered => {
+                (RequestState::Delivered, "Its outcome was unknown, and a person took it as delivered.")
+            }
             Resolution::Reopen => (
                 RequestState::Open,
                 "An earlier decision's outcome was unknown, and a person opened this again. If that one did arrive, the agent may act twice.",
             ),
         };
         self.blocking(move |console| {
-            console.acting(deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}")), |writer, deed| {
-                if request.row.state == RequestState::OutcomeUnknown && writer.move_request(&request, to, Some(note))? {
-                    writer.audit(deed)?;
-                }
-                find(writer, &request.row.id).map(|request| Ok(request.row))
-            })
+            console.acting(
+                deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}")),
+                |writer, deed| {
+                    if request.row.state == RequestState::OutcomeUnknown
+                        && writer.move_request(&request, to, Some(note))?
+                    {
+                        writer.audit(deed)?;
+                    }
+                    find(writer, &request.row.id).map(|request| Ok(request.row))
+                },
+            )
         })
         .await
     }
@@ -170,7 +187,9 @@ impl Console {
             let note = format!("Dismissed by {}.", deed.actor);
             let may = !request.row.answerable && request.row.state == RequestState::Open;
             if !(may && writer.move_request(&request, RequestState::Dismissed, Some(&note))?) {
-                return Err(Error::Invalid("only an open request that cannot be answered from here can be dismissed".to_owned()));
+                return Err(Error::Invalid(
+                    "only an open request that cannot be answered from here can be dismissed".to_owned(),
+                ));
             }
             Ok(Ok(writer.audit(deed)?))
         })
@@ -182,7 +201,9 @@ impl Console {
         let run = id.clone();
         let deed = self.blocking(move |console| {
             console.acting(attempt, |writer, deed| match writer.stored(&run)? {
-                Some(stored) if can_cancel(writer, &stored.summary)? => Ok(writer.audit(deed.clone()).map(|()| Ok(deed))?),
+                Some(stored) if can_cancel(writer, &stored.summary)? => {
+                    Ok(writer.audit(deed.clone()).map(|()| Ok(deed))?)
+                }
                 _ => Err(Error::Invalid("this run has ended, or its source cannot cancel it".to_owned())),
             })
         });
@@ -195,7 +216,10 @@ impl Console {
         };
         let cancelled = cancelled.await;
         if cancelled.is_err() {
-            self.blocking(move |console| Ok(console.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?)).await?;
+            self.blocking(move |console| {
+                Ok(console.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?)
+            })
+            .await?;
         }
         cancelled
     }

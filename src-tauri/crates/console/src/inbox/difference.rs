@@ -15,7 +15,9 @@ pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {
         Decision::Verdicts(verdicts) => {
             for ((call, verdict), index) in ask.calls.iter().zip(verdicts).zip(0..) {
                 view.texts.push(match verdict {
-                    Verdict::Reject(text) | Verdict::Respond(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+                    Verdict::Reject(text) | Verdict::Respond(text) => {
+                        Some(text.clone()).filter(|text| !text.is_empty())
+                    }
                     Verdict::Approve | Verdict::Edit(_) => None,
                 });
                 if let Verdict::Edit(edited) = verdict {
@@ -29,7 +31,13 @@ pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {
     view
 }
 
-fn compare(call: u32, path: &mut Vec<String>, before: Option<&Value>, after: Option<&Value>, changes: &mut Vec<Change>) {
+fn compare(
+    call: u32,
+    path: &mut Vec<String>,
+    before: Option<&Value>,
+    after: Option<&Value>,
+    changes: &mut Vec<Change>,
+) {
     let mut inside = |key: String, before, after| {
         path.push(key);
         compare(call, path, before, after, changes);
@@ -44,6 +52,11 @@ fn compare(call: u32, path: &mut Vec<String>, before: Option<&Value>, after: Opt
             (0..old.len().max(new.len())).for_each(|index| inside(index.to_string(), old.get(index), new.get(index)));
         }
         _ if before.map(rendered) == after.map(rendered) => {}
-        _ => changes.push(Change { call, path: pointer(path), before: before.map(whole_tree), after: after.map(whole_tree) }),
+        _ => changes.push(Change {
+            call,
+            path: pointer(path),
+            before: before.map(whole_tree),
+            after: after.map(whole_tree),
+        }),
     }
 }

@@ -37,7 +37,9 @@ fn verdict(call: &Call, draft: &VerdictDraft) -> std::result::Result<Verdict, Pr
     let verdict = match draft {
         VerdictDraft::Approve => Verdict::Approve,
         VerdictDraft::Reject { reason } => Verdict::Reject(reason.trim().to_owned()),
-        VerdictDraft::Respond { message } if message.trim().is_empty() => return Err(problem("", "Type the response.")),
+        VerdictDraft::Respond { message } if message.trim().is_empty() => {
+            return Err(problem("", "Type the response."));
+        }
         VerdictDraft::Respond { message } => Verdict::Respond(message.clone()),
         VerdictDraft::Edit { json } => match parse(json)? {
             edited if call.arguments.is_object() && !edited.is_object() => {
@@ -85,7 +87,9 @@ pub(super) fn read(shown: &Ask, draft: &Draft) -> std::result::Result<Decision, 
 /// What stands behind a label is not known yet, so it is checked in [`finish`].
 fn misfits(schema: &Value, answer: &Value) -> Vec<Problem> {
     let Ok(validator) = validator(schema) else { return Vec::new() };
-    let errors = validator.iter_errors(answer).filter(|error| !error.instance().as_str().is_some_and(|text| text.contains(LABEL)));
+    let errors = validator
+        .iter_errors(answer)
+        .filter(|error| !error.instance().as_str().is_some_and(|text| text.contains(LABEL)));
     let each = errors.take(MOST_PROBLEMS).map(|error| match error.kind() {
         ValidationErrorKind::Required { property } => {
             let field = pointer(&[property.as_str().unwrap_or_default().to_owned()]);
@@ -103,7 +107,10 @@ fn foreign_labels(shown: &Ask, decision: &mut Decision) -> Vec<Problem> {
     decision.visit(&mut |path: &[String], _: Role, text: &mut String| {
         let mut labels = text.match_indices(LABEL).filter_map(|(at, _)| text[at..].split_inclusive(']').next());
         if labels.any(|label| !own.contains(label)) {
-            problems.push(problem(pointer(&path[1..]), "This mask is not one of this request's, so its value cannot be sent."));
+            problems.push(problem(
+                pointer(&path[1..]),
+                "This mask is not one of this request's, so its value cannot be sent.",
+            ));
         }
     });
     problems
@@ -156,7 +163,12 @@ pub(super) fn secret_fields(shown: &Ask) -> Vec<Classification> {
 
 /// What is sent: each label replaced by its original from the re-read, and checked against the schema in clear.
 /// The reason why it cannot be sent quotes nothing.
-pub(super) fn finish(masker: &Masker, decision: Decision, shown: &Ask, clear: &Ask) -> std::result::Result<Decision, String> {
+pub(super) fn finish(
+    masker: &Masker,
+    decision: Decision,
+    shown: &Ask,
+    clear: &Ask,
+) -> std::result::Result<Decision, String> {
     let decision = Originals::new(masker, shown, clear).restore(decision, shown, clear).ok_or(
         "Nothing was sent: a masked value that was moved could not be matched to its original. Leave it in its place, or type it in full.",
     )?;

@@ -27,7 +27,7 @@ use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Deed, Reader, Request, Writer};
 
-pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, mask_stored_request, take_asks};
+pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 use crate::{Console, Error, Result};
 
@@ -37,6 +37,8 @@ use crate::{Console, Error, Result};
 pub(crate) struct InFlight {
     /// By decision id, in clear, and never on disk.
     decisions: Mutex<HashMap<String, Decision>>,
+    /// Those that wait for an agent to collect them, with their requests.
+    uncollected: Mutex<HashMap<String, RequestId>>,
     /// A run takes one decision at a time.
     turns: Mutex<HashMap<ExecutionId, Weak<tokio::sync::Mutex<()>>>>,
 }

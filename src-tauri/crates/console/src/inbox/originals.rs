@@ -77,7 +77,9 @@ impl<'a> Originals<'a> {
     fn entry<'v>(&self, shown: &str, clear: &'v Map<String, Value>) -> Option<(&'v String, &'v Value)> {
         let fits = |(key, _): &(&String, &Value)| {
             let texts = self.align(shown, key);
-            texts.is_some_and(|texts| marked::masks(shown).zip(texts).all(|(mask, text)| self.is(text, &mask.fingerprint)))
+            texts.is_some_and(|texts| {
+                marked::masks(shown).zip(texts).all(|(mask, text)| self.is(text, &mask.fingerprint))
+            })
         };
         if shown.contains(marked::OPEN) { clear.iter().find(fits) } else { clear.get_key_value(shown) }
     }
@@ -101,7 +103,9 @@ impl<'a> Originals<'a> {
                     Some(tail) => clear.len().checked_sub(tail)?,
                     None => {
                         let goes_on = |end: &usize| !matches!(rest.first(), Some(Piece::Text(next)) if !clear[*end..].starts_with(next));
-                        let mut ends = (1..=clear.len().min(LONGEST_VALUE)).filter(|end| clear.is_char_boundary(*end)).filter(goes_on);
+                        let mut ends = (1..=clear.len().min(LONGEST_VALUE))
+                            .filter(|end| clear.is_char_boundary(*end))
+                            .filter(goes_on);
                         ends.find(|end| self.is(&clear[..*end], &mask.fingerprint))?
                     }
                 },
@@ -125,7 +129,9 @@ impl<'a> Originals<'a> {
             })
         };
         Some(match decision {
-            Decision::Verdicts(verdicts) => Decision::Verdicts(verdicts.into_iter().enumerate().map(verdict).collect::<Option<_>>()?),
+            Decision::Verdicts(verdicts) => {
+                Decision::Verdicts(verdicts.into_iter().enumerate().map(verdict).collect::<Option<_>>()?)
+            }
             Decision::Answer(answer) => Decision::Answer(self.value(answer, None)?),
             bare => bare,
         })
@@ -134,10 +140,12 @@ impl<'a> Originals<'a> {
     /// `before` is what stood at the same place, as shown and in clear. Untouched, it is sent as it was.
     fn value(&self, typed: Value, before: Option<(&Value, &Value)>) -> Option<Value> {
         Some(match typed {
-            Value::String(text) => match before.filter(|(shown, _)| shown.as_str().is_some_and(|shown| marked::render(shown) == text)) {
-                Some((_, clear)) => clear.clone(),
-                None => self.values.get(&text).cloned().or_else(|| self.text(&text).map(Value::String))?,
-            },
+            Value::String(text) => {
+                match before.filter(|(shown, _)| shown.as_str().is_some_and(|shown| marked::render(shown) == text)) {
+                    Some((_, clear)) => clear.clone(),
+                    None => self.values.get(&text).cloned().or_else(|| self.text(&text).map(Value::String))?,
+                }
+            }
             Value::Array(items) => {
                 let at = |index: usize| before.and_then(|(shown, clear)| shown.get(index).zip(clear.get(index)));
                 items.into_iter().enumerate().map(|(index, item)| self.value(item, at(index))).collect::<Option<_>>()?
@@ -146,7 +154,9 @@ impl<'a> Originals<'a> {
                 let before = before.and_then(|(shown, clear)| shown.as_object().zip(clear.as_object()));
                 let field = |(key, value): (String, Value)| {
                     let old = before.and_then(|(shown, clear)| {
-                        let same = shown.get_key_value(&key).or_else(|| shown.iter().find(|(old, _)| marked::render(old) == key));
+                        let same = shown
+                            .get_key_value(&key)
+                            .or_else(|| shown.iter().find(|(old, _)| marked::render(old) == key));
                         same.and_then(|(old, shown)| Some((shown, self.entry(old, clear)?)))
                     });
                     let key = old.map_or_else(|| self.text(&key), |(_, (key, _))| Some(key.clone()))?;

@@ -29,7 +29,8 @@ impl Console {
         let masker = self.masker()?;
         let mut batch = masker.batch();
         let id = request_id(&batch, &parked.agent, &parked.ask.key);
-        let digest = arriving::digest(&batch, &parked.ask, serde_json::json!([parked.execution_id, parked.expires_in_s]));
+        let digest =
+            arriving::digest(&batch, &parked.ask, serde_json::json!([parked.execution_id, parked.expires_in_s]));
         // Most looks change nothing, and need no write lock.
         let told = |request: &Request| match request.row.state {
             _ if request.row.digest != digest => Some(Collected::Conflict),
@@ -48,11 +49,21 @@ impl Console {
         })
     }
 
-    fn add_parked(&self, writer: &Writer, batch: &mut Batch, parked: &Parked, id: &RequestId, digest: &str) -> Result<()> {
-        if writer.unsettled_count()? >= limits::OPEN_REQUESTS && writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS {
+    fn add_parked(
+        &self,
+        writer: &Writer,
+        batch: &mut Batch,
+        parked: &Parked,
+        id: &RequestId,
+        digest: &str,
+    ) -> Result<()> {
+        if writer.unsettled_count()? >= limits::OPEN_REQUESTS
+            && writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS
+        {
             return Err(Error::TooLarge(format!("at most {} requests may be open at once", limits::OPEN_REQUESTS)));
         }
-        let after = |seconds: u64| TimeDelta::try_seconds(seconds.try_into().unwrap_or(i64::MAX)).unwrap_or(TimeDelta::MAX);
+        let after =
+            |seconds: u64| TimeDelta::try_seconds(seconds.try_into().unwrap_or(i64::MAX)).unwrap_or(TimeDelta::MAX);
         let ask = Ask {
             agent: Some(parked.agent.clone()),
             execution_ref: parked.execution_id.clone(),
@@ -60,10 +71,16 @@ impl Console {
             ..parked.ask.clone()
         };
         let (execution, rules) = (execution(writer, parked)?, self.rules(writer)?);
-        let source = execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
+        let source =
+            execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
         let masked = batch.mask_part(ask, &scope);
-        arriving::add(writer, batch, masked, New { id, origin: Origin::Pushed, digest, execution: execution.as_ref() })?;
+        arriving::add(
+            writer,
+            batch,
+            masked,
+            New { id, origin: Origin::Pushed, digest, execution: execution.as_ref() },
+        )?;
         execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
     }
 

@@ -39,10 +39,13 @@ impl Console {
         self.blocking(move |console| {
             let (run, record) = console.0.store.read(|reader| {
                 let run = reader.stored(&run)?.ok_or_else(gone)?.summary;
-                let record = reader.source(&run.source)?.ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
+                let record = reader
+                    .source(&run.source)?
+                    .ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
                 Ok::<_, Error>((run, record))
             })?;
-            let source = console.connect(&record.config, record.has_token).map_err(|error| Error::Invalid(error.message))?;
+            let source =
+                console.connect(&record.config, record.has_token).map_err(|error| Error::Invalid(error.message))?;
             Ok(Reach { source, external_id: marked::render(&run.external_id).into_owned(), name: record.config.name })
         })
         .await
@@ -86,9 +89,13 @@ impl Console {
             Err(why) => return not_sent(why).await,
         };
         let masker = self.masker()?;
-        let Some(clear) = asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned() else {
+        let Some(clear) =
+            asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned()
+        else {
             self.refresh(&run).await;
-            return self.writing(request, move |console, writer, request| console.superseded(writer, request, asks)).await;
+            return self
+                .writing(request, move |console, writer, request| console.superseded(writer, request, asks))
+                .await;
         };
 
         let ask = clear.clone();
@@ -114,7 +121,9 @@ impl Console {
             (Sent::No(why), _) => (RequestState::Open, Some(format!("The source did not take it. {why}"))),
             (_, Some(Delivery::Overtaken)) => (RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())),
             (Sent::Accepted, _) | (_, Some(Delivery::Arrived)) => (RequestState::Delivered, None),
-            (Sent::Unknown(why), _) => (RequestState::OutcomeUnknown, Some(format!("It may or may not have arrived. {why}"))),
+            (Sent::Unknown(why), _) => {
+                (RequestState::OutcomeUnknown, Some(format!("It may or may not have arrived. {why}")))
+            }
         };
         self.end(&sending, to, note).await?;
         // Only to show the run going on sooner.
@@ -139,13 +148,18 @@ impl Console {
     /// Asks the source what became of a decision whose outcome is unknown. Without a sign, it stays unknown.
     pub(super) async fn check_outcome(&self, request: &Request) -> Result<()> {
         let known = request.row.execution_id.as_ref().zip(request.decision_id.as_ref());
-        let Some((execution, decision_id)) = known.filter(|_| request.row.state == RequestState::OutcomeUnknown) else { return Ok(()) };
+        let Some((execution, decision_id)) = known.filter(|_| request.row.state == RequestState::OutcomeUnknown) else {
+            return Ok(());
+        };
         let Ok(run) = self.reach(execution).await else { return Ok(()) };
         let stored = request.clone();
-        let key = self.blocking(move |console| console.0.store.read(|reader| Ok(content(reader, &stored)?.0.key))).await?;
+        let key =
+            self.blocking(move |console| console.0.store.read(|reader| Ok(content(reader, &stored)?.0.key))).await?;
         match run.source.delivery(&run.external_id, &marked::render(&key), decision_id).await {
             Ok(Delivery::Arrived) => self.end(request, RequestState::Delivered, None).await,
-            Ok(Delivery::Overtaken) => self.end(request, RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())).await,
+            Ok(Delivery::Overtaken) => {
+                self.end(request, RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())).await
+            }
             Ok(Delivery::NotFound) | Err(_) => Ok(()),
         }
     }

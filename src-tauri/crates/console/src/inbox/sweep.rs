@@ -21,11 +21,14 @@ impl Console {
     fn overdue(&self, request: &Request, now: Timestamp) -> Option<(RequestState, &'static str)> {
         let is_late = request.row.expires_at.is_some_and(|at| at <= now);
         let is_ours = self.0.in_flight.decision(request).is_some();
-        let is_uncollected = request.origin == Origin::Pushed && request.row.decided_at.is_some_and(|at| at.plus(COLLECTION) <= now);
+        let is_uncollected =
+            request.origin == Origin::Pushed && request.row.decided_at.is_some_and(|at| at.plus(COLLECTION) <= now);
         let missed = (RequestState::Withdrawn, "Its deadline passed before the decision could be delivered.");
         Some(match request.row.state {
             RequestState::Open if !is_late => return None,
-            RequestState::Open if request.decision_id.is_none() => (RequestState::Expired, "Nobody decided before its deadline."),
+            RequestState::Open if request.decision_id.is_none() => {
+                (RequestState::Expired, "Nobody decided before its deadline.")
+            }
             // What a person has decided on is never closed as expired.
             RequestState::Open => missed,
             RequestState::Decided if is_ours && !is_uncollected => return None,
@@ -33,7 +36,9 @@ impl Console {
             RequestState::Decided if is_ours => {
                 (RequestState::Open, "Nothing was sent: the agent did not collect the decision within five minutes.")
             }
-            RequestState::Decided => (RequestState::Open, "Nothing was sent: Watchdesk stopped before it could. Decide again."),
+            RequestState::Decided => {
+                (RequestState::Open, "Nothing was sent: Watchdesk stopped before it could. Decide again.")
+            }
             RequestState::Sending if !is_ours => {
                 (RequestState::OutcomeUnknown, "It may or may not have arrived. Watchdesk stopped while sending it.")
             }
@@ -61,12 +66,15 @@ impl Console {
 
     /// A pushed decision stays in memory until it is seen to be over, which may be after its transaction failed.
     fn forget_finished(&self) -> Result<()> {
-        let claimed: Vec<_> = self.0.in_flight.claimed.lock().iter().map(|(id, request)| (id.clone(), request.clone())).collect();
+        let claimed: Vec<_> =
+            self.0.in_flight.uncollected.lock().iter().map(|(id, request)| (id.clone(), request.clone())).collect();
         for (decision_id, id) in claimed {
             let request = self.0.store.read(|reader| reader.request(&id))?;
-            let waits = |request: Request| request.row.state == RequestState::Decided && request.decision_id.as_ref() == Some(&decision_id);
+            let waits = |request: Request| {
+                request.row.state == RequestState::Decided && request.decision_id.as_ref() == Some(&decision_id)
+            };
             if !request.is_some_and(waits) {
-                self.0.in_flight.claimed.lock().remove(&decision_id);
+                self.0.in_flight.uncollected.lock().remove(&decision_id);
                 self.0.in_flight.forget(&Some(decision_id));
             }
         }
@@ -76,7 +84,8 @@ impl Console {
 
 pub(crate) async fn sweep(console: Console) {
     loop {
-        let round = console.blocking(|console| console.sweep_requests(Timestamp::now()).and_then(|()| console.forget_finished()));
+        let round = console
+            .blocking(|console| console.sweep_requests(Timestamp::now()).and_then(|()| console.forget_finished()));
         if let Err(error) = round.await {
             tracing::warn!(%error, "the requests could not be swept");
         }
@@ -89,7 +98,8 @@ pub(crate) async fn check_unknown_outcomes(console: Console) {
     let mut due: HashMap<Option<String>, (u32, Instant)> = HashMap::new();
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        let read = console.blocking(|console| Ok(console.0.store.read(|reader| reader.requests_to_watch(Timestamp::now()))?));
+        let read = console
+            .blocking(|console| Ok(console.0.store.read(|reader| reader.requests_to_watch(Timestamp::now()))?));
         let mut unknown = read.await.unwrap_or_default();
         unknown.retain(|request| request.row.state == RequestState::OutcomeUnknown);
         due.retain(|id, _| unknown.iter().any(|request| request.decision_id == *id));
@@ -101,7 +111,11 @@ pub(crate) async fn check_unknown_outcomes(console: Console) {
             }
             is_due
         });
-        for error in join_all(unknown.iter().map(|request| console.check_outcome(request))).await.into_iter().filter_map(Result::err) {
+        for error in join_all(unknown.iter().map(|request| console.check_outcome(request)))
+            .await
+            .into_iter()
+            .filter_map(Result::err)
+        {
             tracing::warn!(%error, "an unknown outcome could not be checked");
         }
     }

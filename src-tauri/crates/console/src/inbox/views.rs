@@ -22,7 +22,8 @@ fn rows(requests: Vec<Request>) -> Vec<RequestRow> {
 
 /// Escaped characters read the same to a JSON parser, and cannot hide in an editor.
 fn editable(call: &Call) -> String {
-    let is_hidden = |c: char| c != '\n' && c != ' ' && !c.is_ascii_graphic() && !c.is_alphanumeric() && c.escape_debug().len() > 1;
+    let is_hidden =
+        |c: char| c != '\n' && c != ' ' && !c.is_ascii_graphic() && !c.is_alphanumeric() && c.escape_debug().len() > 1;
     let is_blank_letter = |c: char| matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
     let escape = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
     let json = format!("{:#}", rendered(&call.arguments));
@@ -33,7 +34,8 @@ fn editable(call: &Call) -> String {
 fn steps_around(run: &Run, request: &RequestRow) -> (Vec<TraceRow>, Vec<TraceRow>) {
     let since = request.settled_at.map(|settled| request.decided_at.unwrap_or(settled));
     let is_after = |step: &Outline| since.zip(step.started_at).is_some_and(|(since, start)| start >= since);
-    let (after, before): (Vec<_>, Vec<_>) = (0..run.tree.nodes.len()).partition(|at| is_after(&run.tree.nodes[*at].step));
+    let (after, before): (Vec<_>, Vec<_>) =
+        (0..run.tree.nodes.len()).partition(|at| is_after(&run.tree.nodes[*at].step));
     let shown = |indexes: &[usize]| trace::rows(run, indexes.iter().map(|at| (*at, false))).0;
     (shown(&before[before.len().saturating_sub(STEPS_SHOWN)..]), shown(&after[..after.len().min(STEPS_SHOWN)]))
 }
@@ -63,7 +65,9 @@ impl Console {
             let request = find(reader, id)?;
             content(reader, &request).map(|content| (request, content))
         })?;
-        let around = |run: &ExecutionId| self.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))));
+        let around = |run: &ExecutionId| {
+            self.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))))
+        };
         let (execution, steps) = request.row.execution_id.as_ref().map(around).transpose()?.unzip();
         let (steps_before, steps_after) = steps.unwrap_or_default();
         let call = |call: &Call| CallView {

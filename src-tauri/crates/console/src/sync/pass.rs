@@ -240,10 +240,7 @@ impl<'a> Pass<'a> {
             if !found.is_empty() {
                 console.keep_fetched(&name, found)?;
             }
-            let give_up = |id: &String| {
-                console.0.store.write(|writer| writer.give_up_on(&ExecutionId::of(&name, id), vanished()))
-            };
-            Ok(gone.iter().try_for_each(give_up)?)
+            gone.iter().try_for_each(|id| console.give_up_on(&ExecutionId::of(&name, id), vanished()))
         });
         write.await.map_err(storage)?;
         self.stored += count;

@@ -37,6 +37,8 @@ pub struct Found {
     /// 32 hex digits. The query `fingerprint:` followed by them lists the executions.
     pub fingerprint: String,
     pub executions: u64,
+    /// Requests in the inbox or its history that hold it and belong to no execution. Erasing the hits removes them too.
+    pub requests: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]

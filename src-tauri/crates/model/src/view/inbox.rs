@@ -5,7 +5,7 @@ use ts_rs::TS;
 use super::{JsonNode, TraceRow};
 use crate::request::{RequestKind, RequestState, Verb};
 use crate::words::words;
-use crate::{ExecutionId, Risk, Summary, Timestamp};
+use crate::{ExecutionId, Risk, Summary, Timestamp, marked};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct RequestRow {
@@ -35,6 +35,14 @@ pub struct RequestRow {
     pub note: Option<String>,
     /// Whose sealed values its masks are: a value's id starts with this.
     pub values_of: ExecutionId,
+}
+
+impl RequestRow {
+    /// With each mask as its label, for JSON and the terminal.
+    pub fn rendered(self) -> Self {
+        let render = |text: &str| marked::render(text).into_owned();
+        Self { agent: self.agent.as_deref().map(render), title: render(&self.title), ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -2,6 +2,7 @@
 
 mod copies;
 mod note;
+mod part;
 mod places;
 mod restore;
 mod text;
@@ -76,8 +77,8 @@ pub struct Batch<'a> {
 }
 
 /// What arrived of one execution, masked. It still holds the clear values until [`Batch::seal`].
-pub struct MaskedExecution<'a> {
-    pub head: Masked<Execution>,
+pub struct MaskedExecution<'a, Head = Execution> {
+    pub head: Masked<Head>,
     pub steps: Vec<Masked<Step>>,
     values: Values<'a>,
     copies: Copies,
@@ -106,8 +107,17 @@ impl<'a> Batch<'a> {
         masked
     }
 
+    /// A keyed hash of content in clear, as 32 hex digits.
+    pub fn digest(&self, content: &str) -> String {
+        self.masker.key.digest(content)
+    }
+
     /// Encrypts the values that masking took out.
-    pub fn seal(&mut self, id: &ExecutionId, masked: &MaskedExecution) -> Result<Vec<SealedValue>, KeyError> {
+    pub fn seal<Head>(
+        &mut self,
+        id: &ExecutionId,
+        masked: &MaskedExecution<Head>,
+    ) -> Result<Vec<SealedValue>, KeyError> {
         masked.values.seal(id, &mut self.sealer)
     }
 }
@@ -117,8 +127,10 @@ impl<'a> MaskedExecution<'a> {
         let steps = std::mem::take(&mut head.steps).into_iter().map(Masked).collect();
         Self { head: Masked(head), steps, values: Values::new(key), copies: Copies::new(&[]) }
     }
+}
 
-    fn visit(head: &mut Masked<Execution>, steps: &mut [Masked<Step>], visitor: &mut dyn Visitor) {
+impl<Head: Part> MaskedExecution<'_, Head> {
+    fn visit(head: &mut Masked<Head>, steps: &mut [Masked<Step>], visitor: &mut dyn Visitor) {
         head.0.visit(visitor);
         steps.iter_mut().for_each(|step| step.0.visit(visitor));
     }

@@ -23,7 +23,12 @@ impl<'a> Batch<'a> {
     }
 
     /// Masks what is left to mask in a part that is marked text.
-    pub fn mask_marked_part<T: Part>(&self, mut part: T, classified: &[Classification], scope: &Scope) -> MaskedExecution<'a, T> {
+    pub fn mask_marked_part<T: Part>(
+        &self,
+        mut part: T,
+        classified: &[Classification],
+        scope: &Scope,
+    ) -> MaskedExecution<'a, T> {
         let mut values = Values::new(&self.masker.key);
         part.visit(&mut Whole::new(Places::classified(classified), None, scope, &mut values));
         let mut masked = MaskedExecution { head: Masked(part), steps: Vec::new(), values, copies: Copies::new(&[]) };

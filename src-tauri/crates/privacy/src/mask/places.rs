@@ -3,7 +3,7 @@
 use serde_json::Value;
 use watchdesk_model::fields::Part;
 use watchdesk_model::marked::{self, Piece};
-use watchdesk_model::{Class, Execution, PathPattern, Segment, Step, Treatment};
+use watchdesk_model::{Class, Classification, Execution, PathPattern, Segment, Step, Treatment};
 
 use super::values::SHORTEST_COPY;
 use crate::Scope;
@@ -15,13 +15,21 @@ pub struct Places {
     annotated: Vec<(PathPattern, Treatment)>,
 }
 
+/// Readers refuse a malformed path. Should one get here, the empty pattern protects everything.
+fn pattern(path: &str) -> PathPattern {
+    PathPattern::parse(path).unwrap_or_default()
+}
+
 impl Places {
     pub fn of(part: &impl Part) -> Self {
-        // Readers refuse a malformed path. Should one get here, the empty pattern protects everything.
-        let parse = |path: &str| PathPattern::parse(path).unwrap_or_default();
+        let annotated = part.annotations().iter().map(|one| (pattern(&one.path).under("input"), one.treatment));
+        Self { annotated: annotated.collect(), ..Self::classified(part.classifications()) }
+    }
+
+    pub fn classified(classifications: &[Classification]) -> Self {
         Self {
-            classified: part.classifications().iter().map(|one| (parse(&one.path), one.class)).collect(),
-            annotated: part.annotations().iter().map(|one| (parse(&one.path).under("input"), one.treatment)).collect(),
+            classified: classifications.iter().map(|one| (pattern(&one.path), one.class)).collect(),
+            ..Self::default()
         }
     }
 
