@@ -84,5 +84,6 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         sources::remove_source,
         sources::sync_source,
         sources::load_older,
+        sources::track,
     ]
 }

@@ -1,4 +1,5 @@
 use watchdesk_console::Console;
+use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{SourceDraft, SourceKind, Sources, TestResult};
 
 use super::{Answer, Shown, ask};
@@ -41,4 +42,9 @@ pub async fn sync_source(desk: Shown<'_>, name: String) -> Answer<()> {
 #[tauri::command]
 pub async fn load_older(desk: Shown<'_>, name: String) -> Answer<()> {
     ask(desk, move |console| console.load_older(&name).map(drop)).await
+}
+
+#[tauri::command]
+pub async fn track(desk: Shown<'_>, source: String, ids: Vec<String>) -> Answer<Vec<ExecutionId>> {
+    Ok(desk.console().track(&source, &ids).await?)
 }

@@ -460,7 +460,11 @@ progress: SyncProgress | null,
 /**
  * Finished runs from before this have not been loaded. Null once there are no older ones.
  */
-loaded_since: Timestamp | null, executions: number, };
+loaded_since: Timestamp | null, executions: number,
+/**
+ * False once the server has shown that it cannot list its runs, so that only tracked ones are here.
+ */
+lists: boolean, };
 
 /**
  * A name under which executions were pushed or imported.

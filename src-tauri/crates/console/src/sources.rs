@@ -42,6 +42,7 @@ impl Console {
                 progress: state.progress.filter(|_| is_syncing()),
                 loaded_since: state.reached.map_or(Some(horizon), |reached| state.next_older.and(Some(reached))),
                 next_attempt_at: state.next_attempt_at.filter(|_| !paused),
+                lists: !state.cannot_list,
                 problem: state.problem,
                 failing_since: state.failing_since,
                 last_sync_at: state.last_sync_at,

@@ -15,6 +15,11 @@ pub trait Source: Send + Sync {
     /// Proves that the address and the token work, and says in a sentence what was found.
     async fn check(&self) -> Result<String, SourceError>;
 
+    /// False if the server gives runs only by their ids. Then `list` and `list_parked` are not called.
+    async fn lists(&self) -> Result<bool, SourceError> {
+        Ok(true)
+    }
+
     /// Every run, the most recently changed first.
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError>;
 

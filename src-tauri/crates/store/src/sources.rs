@@ -42,6 +42,8 @@ pub struct SyncState {
     /// From `Retry-After`. It binds every process, and also a person who asks for a pass.
     pub not_before: Option<Timestamp>,
     pub progress: Option<SyncProgress>,
+    /// The server gives runs only by their ids.
+    pub cannot_list: bool,
 }
 
 /// A stored run that has not ended.

@@ -10,6 +10,7 @@ mod serve;
 mod show;
 mod source;
 mod sync;
+mod track;
 mod user;
 
 use std::io::Write;
@@ -33,6 +34,8 @@ pub enum Command {
     Source(source::Command),
     /// Fetch from the sources once
     Sync(sync::Args),
+    /// Fetch runs by their ids at a source, and keep following them
+    Track(track::Args),
     /// List executions, newest first
     List(list::Args),
     /// Show one execution with its steps
@@ -64,6 +67,7 @@ impl Command {
             Self::Import(args) => import::run(args, console, out),
             Self::Source(command) => source::run(command, console, out),
             Self::Sync(args) => block_on(sync::run(args, console, out)),
+            Self::Track(args) => block_on(track::run(args, console, out)),
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Export(args) => export::run(args, console, out),

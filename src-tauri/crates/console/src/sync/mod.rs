@@ -1,9 +1,11 @@
 //! Keeps the cache in step with the fetched sources.
 
 mod follow;
+mod memory;
 mod pages;
 mod pass;
 mod syncer;
+mod track;
 
 use std::time::Duration;
 

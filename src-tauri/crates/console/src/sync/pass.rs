@@ -1,16 +1,17 @@
 //! One pass over a source: list what changed, fetch it, and store it as it comes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
+use watchdesk_model::view::{SyncProgress, Trouble};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
 use watchdesk_sources::{Fetched, Listed, Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
 use super::back_off;
+use super::memory::{Memory, Unreadable};
 use super::pages::Pages;
 use super::syncer::record_state;
 use crate::{Console, Error};
@@ -25,30 +26,7 @@ const BATCH: usize = 20;
 /// With this many unanswered in a row, the source is gone and not the runs.
 const MOST_UNANSWERED: usize = 2 * AT_ONCE;
 
-/// What one process carries from pass to pass. Losing it costs only requests.
-#[derive(Default)]
-pub struct Memory {
-    /// Runs ahead of the stored watermark, which stays behind a run that could not be read.
-    watermark: Option<Timestamp>,
-    unreadable: BTreeMap<String, Unreadable>,
-    parked_listed_at: Option<Instant>,
-    wrote_progress: bool,
-}
-
-impl Memory {
-    pub fn wrote_progress(&mut self) -> bool {
-        std::mem::take(&mut self.wrote_progress)
-    }
-}
-
-struct Unreadable {
-    error: SourceError,
-    /// `None` for a run that is found without the list of changes.
-    updated_at: Option<Timestamp>,
-    failures: u32,
-    due: Instant,
-}
-
+#[derive(Clone)]
 struct Wanted {
     id: String,
     updated_at: Option<Timestamp>,
@@ -63,6 +41,8 @@ pub struct Pass<'a> {
     progress: SyncProgress,
     tried: HashSet<String>,
     unanswered: usize,
+    /// The newest change when the pass began. Later pages are read later, after changes that it may not see.
+    newest: Option<Timestamp>,
     pub stored: u64,
 }
 
@@ -75,17 +55,27 @@ impl<'a> Pass<'a> {
         report: &'a (dyn Fn(SyncProgress) + Sync),
     ) -> Self {
         let (progress, tried) = Default::default();
-        Self { console, record, source, memory, report, progress, tried, unanswered: 0, stored: 0 }
+        Self { console, record, source, memory, report, progress, tried, unanswered: 0, newest: None, stored: 0 }
     }
 
-    /// How far the source has now been read, and whether any of its runs is live.
-    pub async fn run(&mut self, asked: bool) -> Result<(SyncState, bool)> {
-        let mut state = self.record.state.clone();
-        let goes_further_back = state.reached.is_none_or(|reached| self.record.horizon < reached);
-        let is_due = self.memory.parked_listed_at.is_none_or(|at| at.elapsed() >= PARKED_EVERY);
+    /// How far the source has now been read.
+    pub async fn run(&mut self, asked: bool) -> Result<SyncState> {
+        let mut state = SyncState { cannot_list: !self.source.lists().await?, ..self.record.state.clone() };
         if asked {
             self.memory.unreadable.values_mut().for_each(|run| run.due = Instant::now());
         }
+        if state.cannot_list {
+            self.reread(Some(&HashSet::new())).await?;
+            (state.reached, state.next_older, state.watermark) = (Some(self.record.horizon), None, None);
+        } else {
+            self.read_lists(&mut state, asked).await?;
+        }
+        Ok(SyncState { problem: self.memory.problem(), ..state })
+    }
+
+    async fn read_lists(&mut self, state: &mut SyncState, asked: bool) -> Result<()> {
+        let goes_further_back = state.reached.is_none_or(|reached| self.record.horizon < reached);
+        let is_due = self.memory.parked_listed_at.is_none_or(|at| at.elapsed() >= PARKED_EVERY);
         let parked = if asked || is_due || goes_further_back { Some(self.list_parked().await?) } else { None };
         let parked_ids: Option<HashSet<_>> =
             parked.as_ref().map(|runs| runs.iter().map(|run| run.id.clone()).collect());
@@ -93,7 +83,7 @@ impl<'a> Pass<'a> {
         let watermark = self.memory.watermark.max(state.watermark);
         let since = watermark.filter(|_| !goes_further_back).map(|mark| mark.plus(-OVERLAP));
         let floor = since.unwrap_or(self.record.horizon).max(self.record.horizon);
-        let (newest, next_older) = self.walk(floor, parked_ids.as_ref().filter(|_| goes_further_back)).await?;
+        let next_older = self.walk(floor, parked_ids.as_ref().filter(|_| goes_further_back)).await?;
         if let Some(parked) = parked {
             self.fetch_changed(parked).await?;
             self.memory.parked_listed_at = Some(Instant::now());
@@ -101,14 +91,13 @@ impl<'a> Pass<'a> {
         self.reread(parked_ids.as_ref()).await?;
 
         // One run dated in the future must not hide everything until then.
-        self.memory.watermark = watermark.max(newest).map(|mark| mark.min(Timestamp::now()));
+        self.memory.watermark = watermark.max(self.newest).map(|mark| mark.min(Timestamp::now()));
         let held_back = self.memory.unreadable.values().filter_map(|run| run.updated_at);
         state.watermark = held_back.chain(self.memory.watermark).min();
         if goes_further_back {
             (state.reached, state.next_older) = (Some(self.record.horizon), next_older);
         }
-        state.problem = self.problem();
-        Ok((state, self.unfinished().await?.iter().any(|run| !run.status.is_parked())))
+        Ok(())
     }
 
     async fn list_parked(&self) -> Result<Vec<Listed>> {
@@ -122,32 +111,32 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Fetches what changed since `floor`. Returns the newest change, and the first one before `floor` that is not
+    /// Fetches what changed since `floor`. Returns the first change before `floor` that is not
     /// among the runs that are `loaded_anyway`.
-    async fn walk(
-        &mut self,
-        floor: Timestamp,
-        loaded_anyway: Option<&HashSet<String>>,
-    ) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
-        let (mut pages, mut newest, mut is_first) = (Pages::default(), None, true);
+    async fn walk(&mut self, floor: Timestamp, loaded_anyway: Option<&HashSet<String>>) -> Result<Option<Timestamp>> {
+        let (mut pages, mut is_first) = (Pages::default(), true);
         loop {
             let page = self.source.list(pages.token()).await?;
             let (recent, older): (Vec<_>, Vec<_>) =
                 pages.take(page).into_iter().partition(|run| run.updated_at >= floor);
-            // Later pages are read later, when changes that this pass has not seen may have been made.
             if std::mem::take(&mut is_first) {
-                newest = recent.iter().map(|run| run.updated_at).max();
+                self.newest = recent.iter().map(|run| run.updated_at).max();
             }
             self.fetch_changed(recent).await?;
             let left_out = older.iter().filter(|run| loaded_anyway.is_none_or(|loaded| !loaded.contains(&run.id)));
             let next_older = left_out.map(|run| run.updated_at).max();
             if next_older.is_some() || !pages.advance()? {
-                return Ok((newest, next_older));
+                return Ok(next_older);
             }
         }
     }
 
     async fn fetch_changed(&mut self, listed: Vec<Listed>) -> Result<()> {
+        let changed = self.changed(listed).await?;
+        self.fetch(changed, true).await
+    }
+
+    async fn changed(&self, listed: Vec<Listed>) -> Result<Vec<Wanted>> {
         let name = self.record.config.name.clone();
         let changed = self.console.blocking(move |console| {
             console.0.store.read(|reader| {
@@ -161,7 +150,7 @@ impl<'a> Pass<'a> {
                 Ok(changed)
             })
         });
-        self.fetch(changed.await.map_err(storage)?, true).await
+        changed.await.map_err(storage)
     }
 
     /// The runs that the list of changes says nothing about: the live ones, those that could not be read, and parked
@@ -181,39 +170,52 @@ impl<'a> Pass<'a> {
     }
 
     async fn fetch(&mut self, mut wanted: Vec<Wanted>, shows_progress: bool) -> Result<()> {
-        let is_due = |id: &String| self.memory.unreadable.get(id).is_none_or(|run| run.due <= Instant::now());
-        wanted.retain(|run| is_due(&run.id) && self.tried.insert(run.id.clone()));
+        wanted.retain(|run| self.memory.is_due(&run.id) && self.tried.insert(run.id.clone()));
         if shows_progress && !wanted.is_empty() {
             self.progress.found += wanted.len() as u64;
             (self.report)(self.progress);
         }
-        let (source, mut wanted) = (self.source, wanted.into_iter());
-        while wanted.len() > 0 {
-            let batch: Vec<_> = wanted.by_ref().take(BATCH).collect();
-            let size = batch.len() as u64;
-            let calls = stream::iter(batch).map(|run| async move { (source.fetch(&run.id).await, run) });
-            let mut answers = calls.buffered(AT_ONCE).boxed();
-            let (mut found, mut gone, mut ended) = (Vec::new(), Vec::new(), Ok(()));
-            while ended.is_ok()
-                && let Some((answer, run)) = answers.next().await
-            {
-                match answer {
-                    Ok(answer) => {
-                        self.unanswered = 0;
-                        self.memory.unreadable.remove(&run.id);
-                        answer.map_or_else(|| gone.push(run.id), |execution| found.push(execution));
-                    }
-                    Err(error) => ended = self.put_off(run, error),
-                }
+        for batch in wanted.chunks(BATCH) {
+            if shows_progress && self.progress.fetched >= BATCH as u64 {
+                self.catch_up().await?;
             }
-            drop(answers);
-            self.store(found, gone).await?;
-            ended?;
+            self.fetch_batch(batch.to_vec()).await?;
             if shows_progress {
-                self.advance(size).await?;
+                self.advance(batch.len() as u64).await?;
             }
         }
         Ok(())
+    }
+
+    /// Fetches what has changed since the pass began, so that a new request does not wait for a long pass to end.
+    async fn catch_up(&mut self) -> Result<()> {
+        let mut listed = self.source.list(None).await?.runs;
+        let since = self.newest.map_or(self.record.horizon, |newest| newest.min(Timestamp::now()));
+        listed.retain(|run| run.updated_at > since && self.memory.is_due(&run.id));
+        let changed = self.changed(listed).await?;
+        self.fetch_batch(changed).await
+    }
+
+    async fn fetch_batch(&mut self, batch: Vec<Wanted>) -> Result<()> {
+        let source = self.source;
+        let calls = stream::iter(batch).map(|run| async move { (source.fetch(&run.id).await, run) });
+        let mut answers = calls.buffered(AT_ONCE).boxed();
+        let (mut found, mut gone, mut ended) = (Vec::new(), Vec::new(), Ok(()));
+        while ended.is_ok()
+            && let Some((answer, run)) = answers.next().await
+        {
+            match answer {
+                Ok(answer) => {
+                    self.unanswered = 0;
+                    self.memory.unreadable.remove(&run.id);
+                    answer.map_or_else(|| gone.push(run.id), |execution| found.push(execution));
+                }
+                Err(error) => ended = self.put_off(run, error),
+            }
+        }
+        drop(answers);
+        self.store(found, gone).await?;
+        ended
     }
 
     /// Notes a run that could not be read. A cause that is not about this run ends the pass.
@@ -260,16 +262,6 @@ impl<'a> Pass<'a> {
             record_state(self.console, self.record, state).await.map_err(storage)?;
         }
         Ok(())
-    }
-
-    fn problem(&self) -> Option<SourceProblem> {
-        let cause = &self.memory.unreadable.values().next()?.error;
-        let runs = match self.memory.unreadable.len() {
-            1 => "1 run".to_owned(),
-            count => format!("{count} runs"),
-        };
-        let message = format!("{runs} could not be read and will be tried again; the rest is up to date. {cause}");
-        Some(SourceProblem { trouble: cause.trouble, message })
     }
 }
 

@@ -8,12 +8,13 @@ use watchdesk_model::view::{SourceProblem, SyncProgress};
 use watchdesk_sources::{Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
-use super::pass::{Memory, Pass, storage};
+use super::memory::Memory;
+use super::pass::{Pass, storage};
 use super::{SyncOutcome, back_off, lock_name};
 use crate::{Console, Error, Lock, Result};
 
-const WHILE_LIVE: Duration = Duration::from_secs(2);
-const WHILE_IDLE: Duration = Duration::from_secs(3);
+/// Leaves a second for the pass, so that a new request is stored within three.
+const PAUSE: Duration = Duration::from_secs(2);
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// A pass that found nothing is written down only this often, so that an idle engine leaves the disk alone.
 const QUIET_RECORD: TimeDelta = TimeDelta::seconds(15);
@@ -58,7 +59,7 @@ impl Syncer {
         let (fetched, ended) = self.attempt(&record, asked, progress).await;
         let now = Timestamp::now();
         let (state, pause) = match ended {
-            Ok((read, is_live)) => (succeeded(read, now), if is_live { WHILE_LIVE } else { WHILE_IDLE }),
+            Ok(read) => (succeeded(read, now), PAUSE),
             Err(error) => failed(before, &error, now),
         };
         if state.problem != before.problem {
@@ -84,7 +85,7 @@ impl Syncer {
         record: &SourceRecord,
         asked: bool,
         progress: &(dyn Fn(SyncProgress) + Sync),
-    ) -> (u64, std::result::Result<(SyncState, bool), SourceError>) {
+    ) -> (u64, std::result::Result<SyncState, SourceError>) {
         let source = match self.source.take() {
             Some(source) => source,
             None => {

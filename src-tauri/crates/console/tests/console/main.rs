@@ -10,3 +10,4 @@ mod sources;
 mod support;
 mod sync;
 mod traces;
+mod tracking;

@@ -129,6 +129,8 @@ pub struct FetchedSource {
     /// Finished runs from before this have not been loaded. Null once there are no older ones.
     pub loaded_since: Option<Timestamp>,
     pub executions: u64,
+    /// False once the server has shown that it cannot list its runs, so that only tracked ones are here.
+    pub lists: bool,
 }
 
 /// A name under which executions were pushed or imported.

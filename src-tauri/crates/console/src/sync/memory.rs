@@ -1,0 +1,45 @@
+//! What one process carries from pass to pass. Losing it costs only requests.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use watchdesk_model::Timestamp;
+use watchdesk_model::view::SourceProblem;
+use watchdesk_sources::SourceError;
+
+#[derive(Default)]
+pub struct Memory {
+    /// Runs ahead of the stored watermark, which stays behind a run that could not be read.
+    pub watermark: Option<Timestamp>,
+    pub unreadable: BTreeMap<String, Unreadable>,
+    pub parked_listed_at: Option<Instant>,
+    pub wrote_progress: bool,
+}
+
+pub struct Unreadable {
+    pub error: SourceError,
+    /// `None` for a run that is found without the list of changes.
+    pub updated_at: Option<Timestamp>,
+    pub failures: u32,
+    pub due: Instant,
+}
+
+impl Memory {
+    pub fn wrote_progress(&mut self) -> bool {
+        std::mem::take(&mut self.wrote_progress)
+    }
+
+    pub fn is_due(&self, id: &str) -> bool {
+        self.unreadable.get(id).is_none_or(|run| run.due <= Instant::now())
+    }
+
+    pub fn problem(&self) -> Option<SourceProblem> {
+        let cause = &self.unreadable.values().next()?.error;
+        let runs = match self.unreadable.len() {
+            1 => "1 run".to_owned(),
+            count => format!("{count} runs"),
+        };
+        let message = format!("{runs} could not be read and will be tried again; the rest is up to date. {cause}");
+        Some(SourceProblem { trouble: cause.trouble, message })
+    }
+}

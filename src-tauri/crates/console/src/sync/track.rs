@@ -1,0 +1,81 @@
+//! Brings in runs by their ids. Once a run is stored, sync follows it until it ends.
+
+use std::collections::HashSet;
+
+use watchdesk_model::ExecutionId;
+use watchdesk_privacy::detect;
+use watchdesk_sources::{Source, SourceError};
+use watchdesk_store::{SourceRecord, SyncState};
+
+use crate::sources::no_such_source;
+use crate::{Console, Error, Result};
+
+impl Console {
+    /// Fetches these runs now. An id that cannot be tracked is an error, but keeps no other from being tracked.
+    pub async fn track(&self, source: &str, ids: &[String]) -> Result<Vec<ExecutionId>> {
+        let mut seen = HashSet::new();
+        let ids: Vec<_> = ids.iter().map(|id| id.trim()).filter(|id| !id.is_empty() && seen.insert(*id)).collect();
+        if ids.is_empty() {
+            return Err(Error::Invalid("give the id that the run has at its source".to_owned()));
+        }
+        let name = source.to_owned();
+        let connected = self.blocking(move |console| {
+            let record = console.0.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
+            Ok((console.connect(&record.config, record.has_token).map_err(unreadable)?, record))
+        });
+        let (source, record) = connected.await?;
+        self.note_listing(&record, source.lists().await.map_err(unreadable)?).await?;
+
+        let (mut tracked, mut faults) = (Vec::new(), Vec::new());
+        for id in ids {
+            match self.track_one(&record.config.name, &*source, id).await? {
+                Ok(own_id) => tracked.push(own_id),
+                Err(fault) => faults.push(format!("`{}` {fault}", detect::redact(id))),
+            }
+        }
+        if faults.is_empty() {
+            return Ok(tracked);
+        }
+        faults.extend((!tracked.is_empty()).then(|| "the rest is tracked".to_owned()));
+        Err(Error::NotFound(faults.join("; ")))
+    }
+
+    /// The inner error says what is wrong with this id.
+    async fn track_one(
+        &self,
+        name: &str,
+        source: &dyn Source,
+        id: &str,
+    ) -> Result<std::result::Result<ExecutionId, &'static str>> {
+        let Some(run) = source.fetch(id).await.map_err(unreadable)? else {
+            return Ok(Err("is not a run that the source knows, or shows to this token"));
+        };
+        // The source may spell the id in its own way.
+        let (name, own_id) = (name.to_owned(), ExecutionId::of(name, &run.execution.id));
+        let kept = self.blocking(move |console| {
+            console.keep_fetched(&name, vec![run])?;
+            let is_erased = console.0.store.read(|reader| reader.is_erased(&own_id))?;
+            Ok(if is_erased { Err("was erased here, and stays out") } else { Ok(own_id) })
+        });
+        kept.await
+    }
+
+    async fn note_listing(&self, record: &SourceRecord, lists: bool) -> Result<()> {
+        let (name, revision) = (record.config.name.clone(), record.revision);
+        let noted = self.blocking(move |console| {
+            console.0.store.write(|writer| match writer.source(&name)? {
+                Some(SourceRecord { state, .. }) if !lists && !state.cannot_list => {
+                    writer.set_sync_state(&name, revision, &SyncState { cannot_list: true, ..state }).map(drop)
+                }
+                _ => Ok(()),
+            })?;
+            console.status_changed();
+            Ok(())
+        });
+        noted.await
+    }
+}
+
+fn unreadable(error: SourceError) -> Error {
+    Error::Invalid(error.message)
+}
