@@ -522,7 +522,11 @@ export type Found = {
 /**
  * 32 hex digits. The query `fingerprint:` followed by them lists the executions.
  */
-fingerprint: string, executions: number, };
+fingerprint: string, executions: number,
+/**
+ * Requests in the inbox or its history that hold it and belong to no execution. Erasing the hits removes them too.
+ */
+requests: number, };
 
 export type EraseTarget = { "type": "executions", ids: Array<ExecutionId>, } | { "type": "found", fingerprint: string, executions: number, };
 
