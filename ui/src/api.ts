@@ -30,12 +30,42 @@ export const api = {
   syncSource: (name: string) => invoke<void>("sync_source", { name }),
   loadOlder: (name: string) => invoke<void>("load_older", { name }),
 
+  signIn: (name: string, passphrase: string) => invoke<void>("sign_in", { name, passphrase }),
+  lock: () => invoke<void>("lock"),
+  touch: () => invoke<void>("touch"),
+  setUp: (name: string, passphrase: string) => invoke<string>("set_up", { name, passphrase }),
+  recover: (code: string, name: string, passphrase: string) => invoke<string>("recover", { code, name, passphrase }),
+  newRecoveryCode: () => invoke<string>("new_recovery_code"),
+  confirmRecoveryCode: () => invoke<void>("confirm_recovery_code"),
+  addUser: (name: string, role: T.Role, passphrase: string) => invoke<void>("add_user", { name, role, passphrase }),
+  setRole: (name: string, role: T.Role) => invoke<void>("set_role", { name, role }),
+  removeUser: (name: string) => invoke<void>("remove_user", { name }),
+  resetPassphrase: (name: string, passphrase: string) => invoke<void>("reset_passphrase", { name, passphrase }),
+  changePassphrase: (present: string, passphrase: string) => invoke<void>("change_passphrase", { present, passphrase }),
+
+  reveal: (value_id: string, reason: string) => invoke<T.Revealed>("reveal", { value_id, reason }),
+  hideRevealed: () => invoke<void>("hide_revealed"),
+  copyRevealed: () => invoke<void>("copy_revealed"),
+  findByValue: (value: string, reason: string) => invoke<T.Found>("find_by_value", { value, reason }),
+  erase: (target: T.EraseTarget, reason: string) => invoke<T.Removal>("erase", { target, reason }),
+  detectors: () => invoke<T.DetectorInfo[]>("detectors"),
+  config: () => invoke<T.Config>("config"),
+  applyConfig: (config: T.Config) => invoke<void>("apply_config", { config }),
+  tryRules: (masking: T.Masking, text: string, source: string | null) =>
+    invoke<string>("try_rules", { masking, text, source }),
+  maskStored: () => invoke<T.Removal>("mask_stored"),
+
+  audit: (filter: T.AuditFilter, before: number | null, limit: number) =>
+    invoke<T.AuditPage>("audit", { filter, before, limit }),
+  verifyAudit: () => invoke<T.Verification>("verify_audit"),
+  exportAudit: (filter: T.AuditFilter, csv: boolean) => invoke<number | null>("export_audit", { filter, csv }),
+
   importFiles: () => invoke<void>("import_files"),
   copyText: (text: string) => invoke<void>("copy_text", { text }),
   openLink: (url: string) => invoke<void>("open_link", { url }),
 };
 
-type Events = { changed: null; status: null; import: T.ImportReport; dragging: boolean };
+type Events = { changed: null; status: null; import: T.ImportReport; dragging: boolean; masking: number };
 
 /** Returns the function that stops listening. */
 export function on<Name extends keyof Events>(name: Name, handle: (payload: Events[Name]) => void): () => void {

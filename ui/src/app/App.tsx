@@ -2,6 +2,8 @@ import "./app.css";
 import { useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
 import { useEffect, useLayoutEffect, useMemo } from "react";
+import { RecoveryReminder } from "../access/Recovery";
+import { useAccess } from "../access/roles";
 import { api } from "../api";
 import { Boundary } from "../components/Boundary";
 import { Button } from "../components/Button";
@@ -11,6 +13,7 @@ import { AppContext, ClockContext, InFrontContext } from "./context";
 import { generation, useDemoSwitch } from "./data";
 import { Messages } from "./Messages";
 import { back, usePlace } from "./navigation";
+import { OpenDialog } from "./OpenDialog";
 import { Rail } from "./Rail";
 import { SCREENS } from "./screens";
 import { useShortcut } from "./shortcuts";
@@ -19,11 +22,15 @@ const MOUSE_BACK = 3;
 
 function DemoBar() {
   const demo = useDemoSwitch();
+  const { demo_passphrase } = useAccess();
   return (
     <aside className="demo-bar" aria-label="Demo">
       <FlaskConical />
       <b>Demo</b>
-      <span className="grow">These executions are made up, and kept apart from your own data.</span>
+      <span className="grow line">Made up, and kept apart from your own data.</span>
+      <span>
+        Sign in as <b>admin</b>, <b>investigator</b> or <b>operator</b> with <code>{demo_passphrase}</code>
+      </span>
       <Button look="quiet" isPending={demo.isPending} onPress={() => demo.mutate(false)}>
         Leave the demo
       </Button>
@@ -76,9 +83,11 @@ export function App() {
           <Rail />
           <div className="pane second">
             {state.demo && <DemoBar />}
+            <RecoveryReminder />
             <Screens />
           </div>
         </div>
+        <OpenDialog />
         <Messages />
       </ClockContext>
     </AppContext>

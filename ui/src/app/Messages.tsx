@@ -33,6 +33,7 @@ function ImportCard({ report, onClose }: { report: ImportReport; onClose: () => 
       action={<Button look="quiet" icon={X} aria-label="Dismiss" onPress={onClose} />}
     >
       <b>{report.executions ? `Imported ${taken}` : "Nothing was imported"}</b>
+      {report.erased > 0 && <p>Left out {plural(report.erased, "execution")} that an admin has erased.</p>}
       {report.rejected > 0 && (
         <>
           <p>{plural(report.rejected, "record")} could not be read:</p>

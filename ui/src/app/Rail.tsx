@@ -1,5 +1,6 @@
 import { ArrowLeft, Keyboard } from "lucide-react";
 import { useState } from "react";
+import { RailAccount } from "../access/RailAccount";
 import { IconButton } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { back, go, useCanGoBack, usePlace } from "./navigation";
@@ -20,7 +21,8 @@ function Help({ onClose }: { onClose: () => void }) {
         ))}
       </dl>
       <p className="muted">
-        The arrow keys move in the list, the trace and the histogram. In the trace, ← and → fold and unfold.
+        The arrow keys move in the list, the trace and the histogram. In the trace, ← and → fold and unfold. Tab reaches
+        a mask, and Enter opens it.
       </p>
     </Dialog>
   );
@@ -53,6 +55,7 @@ export function Rail() {
       ))}
       <span className="grow" />
       <IconButton icon={Keyboard} label="Keyboard shortcuts" keys={keysOf("help")} onPress={() => setHelping(true)} />
+      <RailAccount />
       {helping && <Help onClose={() => setHelping(false)} />}
     </nav>
   );

@@ -1,7 +1,8 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { api, on } from "../api";
+import type { Config } from "../generated/types";
 import { createStore } from "../lib/store";
-import { resetNavigation } from "./navigation";
+import { forgetQueries, resetNavigation } from "./navigation";
 import { toastFailure } from "./toasts";
 
 // A query's key begins with what makes it stale: "status", "live" (executions changed) or "list" (it refreshes itself).
@@ -61,10 +62,28 @@ export function followEvents() {
 
 /** For changes that alter what a query means or remove rows. */
 export function reloadExecutions() {
+  client.removeQueries({ queryKey: ["live"], type: "inactive" });
   return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live")]);
 }
 
 export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });
+
+export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryFn: api.config });
+
+/** Starts from the settings as they are now, since the command line may have changed them. */
+export async function changeConfig(change: (config: Config) => Partial<Config>) {
+  const config = await api.config();
+  await api.applyConfig({ ...config, ...change(config) });
+  await refreshStatus();
+}
+
+/** Takes a protected value that was typed into the search, and each start of it, out of Back and the cache. */
+export function forgetSearch(typed: string) {
+  const isPart = (query: unknown) => typeof query === "string" && query !== "" && typed.startsWith(query);
+  forgetQueries(isPart);
+  client.removeQueries({ queryKey: ["list"], predicate: ({ queryKey }) => isPart(queryKey[1]) });
+  client.removeQueries({ queryKey: ["live", "counts"], predicate: ({ queryKey }) => isPart(queryKey[2]) });
+}
 
 export function useDemoSwitch() {
   return useMutation({

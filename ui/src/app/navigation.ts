@@ -1,8 +1,8 @@
-import type { ExecutionId, Sort } from "../generated/types";
+import type { AuditFilter, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "sources" | "settings";
-export type TabName = "overview" | "trace" | "visibility" | "about" | "raw";
+export type ScreenName = "executions" | "sources" | "audit" | "settings";
+export type TabName = "overview" | "trace" | "visibility" | "about" | "reveals" | "raw";
 
 /** Everything that Back restores. */
 export type Place = {
@@ -13,7 +13,10 @@ export type Place = {
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
+  audit: AuditFilter;
 };
+
+export const WHOLE_LOG: AuditFilter = { actor: null, action: null, execution: null, since: null, until: null };
 
 const START: Place = {
   screen: "executions",
@@ -23,6 +26,7 @@ const START: Place = {
   execution: null,
   tab: "overview",
   step: null,
+  audit: WHOLE_LOG,
 };
 const REMEMBERED = 100;
 
@@ -50,6 +54,12 @@ export function back() {
   if (!previous) return;
   past.set(past.get().slice(0, -1));
   place.set(previous);
+}
+
+export function forgetQueries(unwanted: (query: string) => boolean) {
+  const cleaned = (stop: Place) => (unwanted(stop.query) ? { ...stop, query: "" } : stop);
+  past.set(past.get().map(cleaned));
+  place.set(cleaned(place.get()));
 }
 
 export function resetNavigation() {

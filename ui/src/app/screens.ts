@@ -1,5 +1,6 @@
-import { Activity, type LucideIcon, Plug, Settings } from "lucide-react";
+import { Activity, type LucideIcon, Plug, ScrollText, Settings } from "lucide-react";
 import type { ComponentType } from "react";
+import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
@@ -18,5 +19,6 @@ type Screen = {
 export const SCREENS: Screen[] = [
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
   { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
+  { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
   { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },
 ];

@@ -4,6 +4,7 @@ import { InFrontContext } from "./context";
 /** This table both binds the keys and draws the help. */
 export const SHORTCUTS = {
   search: { keys: "/", does: "Search executions" },
+  findByValue: { keys: "F", does: "Find by value" },
   next: { keys: "j", does: "Next execution" },
   previous: { keys: "k", does: "Previous execution" },
   takeNew: { keys: ".", does: "Show new executions" },
@@ -13,10 +14,12 @@ export const SHORTCUTS = {
   trace: { keys: "t", does: "Trace" },
   visibility: { keys: "v", does: "Input visibility" },
   about: { keys: "a", does: "About" },
+  reveals: { keys: "h", does: "Who revealed what" },
   raw: { keys: "r", does: "Raw JSON of the execution or step" },
   nextError: { keys: "e", does: "Next error in the trace" },
   previousError: { keys: "E", does: "Previous error in the trace" },
   find: { keys: "f", does: "Find in the trace" },
+  lock: { keys: "L", does: "Lock or sign in" },
   back: { keys: "Alt+ArrowLeft", does: "Back" },
   help: { keys: "?", does: "Keyboard shortcuts" },
 } as const;
@@ -40,6 +43,8 @@ export function useShortcut(name: ShortcutName, run: () => void) {
     if (`${event.altKey ? "Alt+" : ""}${event.key}` !== SHORTCUTS[name].keys) return;
     if (event.target instanceof Element && event.target.closest("input, textarea, select, [role=dialog], [role=menu]"))
       return;
+    // The focus is on the body for a moment when a dialog changes its content.
+    if (document.querySelector(".modal")) return;
     event.preventDefault();
     run();
   });

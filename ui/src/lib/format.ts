@@ -50,3 +50,6 @@ export function roughly(ms: number): string {
 }
 
 export const ago = (ms: number) => (ms < 10_000 ? "just now" : `${roughly(ms)} ago`);
+
+/** The engine's messages begin in lower case, for a terminal. */
+export const sentence = (text: string) => text.replace(/^./, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");

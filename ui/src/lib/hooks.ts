@@ -28,3 +28,6 @@ export function useWidth(ref: RefObject<HTMLElement | null>): number {
   }, [ref]);
   return width;
 }
+
+/** A `ref` that moves the focus to its element. */
+export const takeFocus = (element: HTMLElement | null) => element?.focus();

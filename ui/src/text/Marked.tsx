@@ -1,50 +1,9 @@
 import "./text.css";
-import { Image, KeyRound, Lock, Paperclip } from "lucide-react";
-import { createContext, type ReactNode, useContext, useMemo, useState } from "react";
-import type { ExecutionId } from "../generated/types";
+import { Image, Paperclip } from "lucide-react";
+import { useState } from "react";
 import { bytes, count } from "../lib/format";
-import { blocks, head, type Mask, type Media, OPEN, pieces, shortFingerprint } from "./marks";
-
-const OriginContext = createContext<{ execution: ExecutionId; step: string | null } | null>(null);
-
-/** Tells the masks inside which execution and step they belong to. */
-export function Origin({
-  execution,
-  step = null,
-  children,
-}: {
-  execution: ExecutionId;
-  step?: string | null;
-  children: ReactNode;
-}) {
-  const origin = useMemo(() => ({ execution, step }), [execution, step]);
-  return <OriginContext value={origin}>{children}</OriginContext>;
-}
-
-function MaskChip({ mask }: { mask: Mask }) {
-  const origin = useContext(OriginContext);
-  const sealed = mask.variant !== "";
-  const Icon = mask.class === "secret" ? KeyRound : Lock;
-  const help = sealed
-    ? `Masked for you, as ${mask.class}. Equal values have the same fingerprint.`
-    : `Masked at its source, as ${mask.class}. It can only be revealed there.`;
-  return (
-    <span
-      className="chip mask"
-      title={help}
-      data-class={mask.class}
-      data-execution={origin?.execution}
-      data-step={origin?.step}
-    >
-      <Icon role="img" aria-hidden={false} aria-label={`Masked, ${mask.class}:`} />
-      {mask.class === "secret" && <b>secret </b>}
-      {mask.kind !== "value" ? `${mask.kind.replaceAll("_", " ")} ` : sealed && mask.class !== "secret" && "masked "}
-      {mask.hint && <span className="hint">{/^\d+$/.test(mask.hint) ? `…${mask.hint}` : mask.hint} </span>}
-      {mask.fingerprint && <span className="fingerprint">{shortFingerprint(mask)}</span>}
-      {!sealed && " masked at its source"}
-    </span>
-  );
-}
+import { MaskChip } from "./MaskChip";
+import { blocks, head, type Media, OPEN, pieces } from "./marks";
 
 function MediaChip({ media }: { media: Media }) {
   const Icon = media.mime.startsWith("image/") ? Image : Paperclip;

@@ -35,6 +35,10 @@ export const isOneMark = (text: string) => /^\uFDD0[^\uFDD1]+\uFDD1$/.test(text)
 
 export const shortFingerprint = (mask: Mask) => mask.fingerprint.slice(0, 6);
 
+export const kindOf = (mask: Mask) => mask.kind.replaceAll("_", " ");
+
+export const hintOf = ({ hint }: Mask) => (/^\d+$/.test(hint) ? `…${hint}` : hint);
+
 /** For the clipboard and for tooltips, where a chip cannot be drawn. */
 export function plain(text: string): string {
   const write = (piece: Piece) => {

@@ -1,9 +1,10 @@
 import "./execution.css";
 import { useQuery } from "@tanstack/react-query";
-import { FileX, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
+import { FileX, PanelLeftClose, PanelLeftOpen, Trash2, X } from "lucide-react";
 import { useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { api, asFailure } from "../../api";
+import { openDialog } from "../../app/dialogs";
 import { adjust, type TabName, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Button, IconButton } from "../../components/Button";
@@ -11,10 +12,11 @@ import { Empty, Failed, Loading } from "../../components/States";
 import type { ExecutionId } from "../../generated/types";
 import { count } from "../../lib/format";
 import { RawJson } from "../../payload/RawJson";
-import { Origin } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
 import { About } from "./About";
 import { Header, Outcome } from "./Header";
 import { Overview } from "./Overview";
+import { isReveal, Reveals, useReveals } from "./Reveals";
 import { Trace } from "./trace/Trace";
 import { useTrace } from "./trace/useTrace";
 import { VisibilityTab } from "./VisibilityTab";
@@ -29,6 +31,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     refetch,
   } = useQuery({ queryKey: ["live", "execution", id], queryFn: () => api.execution(id) });
   const trace = useTrace(id);
+  const reveals = useReveals(id);
   const [rawStep, setRawStep] = useState(false);
 
   const show = (tab: TabName) => adjust({ tab });
@@ -36,6 +39,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   useShortcut("trace", () => show("trace"));
   useShortcut("visibility", () => show("visibility"));
   useShortcut("about", () => show("about"));
+  useShortcut("reveals", () => show("reveals"));
   useShortcut("raw", () =>
     tab === "trace" && step !== null ? setRawStep(!rawStep) : show(tab === "raw" ? "overview" : "raw"),
   );
@@ -63,12 +67,20 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     ["trace", "Trace", view.summary.step_count],
     ["visibility", "Input visibility", view.annotations.length],
     ["about", "About"],
+    ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
     ["raw", "Raw"],
   ];
+  const { agent, external_id } = view.summary;
+  const name = agent === null ? external_id : `${agent} (${external_id})`;
   return (
     <Origin execution={id}>
       <article className="execution" aria-label="Execution" data-tab={tab}>
         <Header view={view}>
+          <IconButton
+            icon={Trash2}
+            label="Erase this execution"
+            onPress={() => openDialog({ type: "erase", target: { type: "executions", ids: [id] }, name })}
+          />
           <IconButton
             icon={wide ? PanelLeftOpen : PanelLeftClose}
             label={wide ? "Show the list" : "Hide the list"}
@@ -98,6 +110,9 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           </TabPanel>
           <TabPanel id="about" className="scroll">
             <About view={view} />
+          </TabPanel>
+          <TabPanel id="reveals" className="scroll">
+            <Reveals id={id} />
           </TabPanel>
           <TabPanel id="raw" className="scroll">
             <RawJson id={id} step={null} />

@@ -14,7 +14,6 @@ import {
 import { useClock } from "../../app/context";
 import { Button } from "../../components/Button";
 import { Field } from "../../components/Field";
-import { setDates } from "./editQuery";
 
 const PRESETS = new Map([
   ["", "Any time"],
@@ -25,14 +24,15 @@ const PRESETS = new Map([
   ["30d", "Last 30 days"],
 ]);
 
-type Range = { since: string | null; until: string | null };
+/** `onChange` gets an empty text for an open end. */
+type Range = { since: string | null; until: string | null; onChange: (since: string, until: string) => void };
 
-function Picker({ since, until, close }: Range & { close: () => void }) {
+function Picker({ since, until, onChange, close }: Range & { close: () => void }) {
   const { zone } = useClock();
   const [from, setFrom] = useState(since ?? "");
   const [to, setTo] = useState(until ?? "");
   function apply(since: string, until: string) {
-    setDates(since.trim(), until.trim());
+    onChange(since.trim(), until.trim());
     close();
   }
   return (
@@ -87,7 +87,7 @@ function Picker({ since, until, close }: Range & { close: () => void }) {
   );
 }
 
-export function DateFilter({ since, until }: Range) {
+export function DateFilter({ since, until, onChange }: Range) {
   return (
     <DialogTrigger>
       <AriaButton className="button quiet filter" data-active={Boolean(since || until)} data-filter="date">
@@ -96,7 +96,7 @@ export function DateFilter({ since, until }: Range) {
       </AriaButton>
       <Popover className="popover" placement="bottom end" offset={4}>
         <Dialog aria-label="Filter by date">
-          {({ close }) => <Picker since={since} until={until} close={close} />}
+          {({ close }) => <Picker since={since} until={until} onChange={onChange} close={close} />}
         </Dialog>
       </Popover>
     </DialogTrigger>

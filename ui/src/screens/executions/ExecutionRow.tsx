@@ -4,7 +4,8 @@ import { useClock } from "../../app/context";
 import { StatusBadge, VisibilityBadge } from "../../components/Badges";
 import type { Sort, Summary } from "../../generated/types";
 import { compact, cost, duration, plural, totalTokens } from "../../lib/format";
-import { Line, Origin } from "../../text/Marked";
+import { Line } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
 
 export const ROW_HEIGHT = 52;
 export const rowId = (id: string) => `execution-${id}`;
@@ -35,7 +36,7 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
       style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onClick={() => onSelect(row.id)}
     >
-      <Origin execution={row.id}>
+      <Origin execution={row.id} tabStops={selected}>
         <span className="cell-status">
           <StatusBadge status={row.status} />
         </span>

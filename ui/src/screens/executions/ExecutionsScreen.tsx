@@ -1,12 +1,15 @@
 import "./filters.css";
 import "./list.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Fingerprint } from "lucide-react";
 import { useState } from "react";
 import { api, asFailure } from "../../api";
 import { useApp } from "../../app/context";
+import { openDialog } from "../../app/dialogs";
 import { adjust, usePlace } from "../../app/navigation";
-import { useShortcut } from "../../app/shortcuts";
+import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Boundary } from "../../components/Boundary";
+import { IconButton } from "../../components/Button";
 import { Split } from "../../components/Split";
 import { Failed } from "../../components/States";
 import { useHeld } from "../../lib/hooks";
@@ -15,6 +18,7 @@ import { SourceDialog } from "../sources/SourceDialog";
 import { Welcome } from "../welcome/Welcome";
 import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
+import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
 import { Histogram } from "./Histogram";
 import { Notices } from "./Notices";
@@ -41,15 +45,23 @@ function Browser() {
     requestAnimationFrame(() => document.getElementById(LIST_ID)?.focus());
   }
   useShortcut("close", close);
+  const findByValue = () => openDialog({ type: "find", value: "" });
+  useShortcut("findByValue", findByValue);
 
   return (
     <>
       <header className="page-header toolbar">
         <QueryBox invalid={invalid} />
+        <IconButton icon={Fingerprint} label="Find by value" keys={keysOf("findByValue")} onPress={findByValue} />
         <FacetFilters facets={counts?.facets ?? []} current={current !== undefined} invalid={invalid} />
-        <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} />
+        <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} onChange={setDates} />
       </header>
-      <Notices error={list.error} countsError={counted.error} searchesProtected={counts?.searches_protected ?? false} />
+      <Notices
+        error={list.error}
+        countsError={counted.error}
+        searchesProtected={counts?.searches_protected ?? false}
+        matches={current ? current.total + current.newer : 0}
+      />
       <Split
         label="Width of the list"
         initial={33}

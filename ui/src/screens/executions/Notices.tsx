@@ -1,11 +1,14 @@
-import { CloudOff, Lock } from "lucide-react";
+import { CloudOff, Fingerprint, Lock } from "lucide-react";
 import { asFailure } from "../../api";
-import { useSources } from "../../app/data";
+import { forgetSearch, useSources } from "../../app/data";
+import { openDialog } from "../../app/dialogs";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/States";
 import { Ago } from "../../components/Time";
 import type { QueryError } from "../../generated/types";
+import { plural } from "../../lib/format";
+import { heldValue } from "../../privacy/holders";
 import { ListenerProblem } from "../sources/ExporterCard";
 import { TROUBLES } from "../sources/troubles";
 
@@ -47,9 +50,34 @@ function FailingSources() {
   );
 }
 
-type Props = { error: unknown; countsError: unknown; searchesProtected: boolean };
+function ProtectedSearch() {
+  const { query } = usePlace();
+  function find() {
+    forgetSearch(query);
+    openDialog({ type: "find", value: query.trim().replace(/^"(.*)"$/, "$1") });
+  }
+  return (
+    <Notice tone="info" icon={Lock} role="status" action={<Button onPress={find}>Find by value…</Button>}>
+      Values like this are masked before they are stored, so a search cannot find them. An investigator can find them by
+      value.
+    </Notice>
+  );
+}
 
-export function Notices({ error, countsError, searchesProtected }: Props) {
+function Holders({ executions }: { executions: number }) {
+  const fingerprint = heldValue(usePlace().query);
+  if (fingerprint === null || executions === 0) return null;
+  const erase = () => openDialog({ type: "erase", target: { type: "found", fingerprint, executions } });
+  return (
+    <Notice tone="info" icon={Fingerprint} role="status" action={<Button onPress={erase}>Erase all…</Button>}>
+      The masked value <code>{fingerprint.slice(0, 6)}</code> is in {plural(executions, "execution")}.
+    </Notice>
+  );
+}
+
+type Props = { error: unknown; countsError: unknown; searchesProtected: boolean; matches: number };
+
+export function Notices({ error, countsError, searchesProtected, matches }: Props) {
   const fault = error ? asFailure(error).query : null;
   return (
     <div className="notices">
@@ -57,12 +85,8 @@ export function Notices({ error, countsError, searchesProtected }: Props) {
       {!error && countsError !== null && (
         <Notice tone="error">The counts are out of date. {asFailure(countsError).message}</Notice>
       )}
-      {searchesProtected && !fault && (
-        <Notice tone="info" icon={Lock} role="status">
-          Values like this are masked before they are stored, so a search cannot find them. Search for a mask's six
-          digits instead, as in <code>fingerprint:3f9a12</code>.
-        </Notice>
-      )}
+      {searchesProtected && !fault && <ProtectedSearch />}
+      <Holders executions={matches} />
       <FailingSources />
       <ListenerProblem />
     </div>

@@ -1,7 +1,7 @@
 import "./settings.css";
 import { Check, ChevronDown } from "lucide-react";
 import { useMemo } from "react";
-import { ComboBox, Input, ListBox, ListBoxItem, Popover } from "react-aria-components";
+import { ComboBox, Input, ListBox, ListBoxItem, Popover, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { refreshStatus, reloadExecutions, useDemoSwitch } from "../../app/data";
@@ -10,6 +10,8 @@ import { Button } from "../../components/Button";
 import { Facts, Section } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import type { Preferences } from "../../generated/types";
+import { Accounts } from "./Accounts";
+import { MaskingSettings } from "./masking/MaskingSettings";
 
 const SYSTEM = "system";
 
@@ -48,65 +50,83 @@ function ZonePicker({ onChange }: { onChange: (zone: string | null) => void }) {
   );
 }
 
-export function SettingsScreen() {
+function General() {
   const app = useApp();
   const demo = useDemoSwitch();
   const save = (change: Partial<Preferences>) =>
     attempt(api.setPreferences({ ...app.preferences, ...change })).then(refreshStatus);
   return (
-    <>
+    <div className="sections page">
+      <Section title="Display">
+        <div className="card settings">
+          <div>
+            <p className="grow">Theme</p>
+            <Segments
+              label="Theme"
+              value={app.preferences.theme}
+              options={[
+                ["system", "System"],
+                ["light", "Light"],
+                ["dark", "Dark"],
+              ]}
+              onChange={(theme) => save({ theme })}
+            />
+          </div>
+          <div>
+            <p className="grow">
+              Time zone<span>Every time is shown in it, and every date in a filter is read in it.</span>
+            </p>
+            <ZonePicker onChange={(zone) => save({ zone }).then(reloadExecutions)} />
+          </div>
+          <div>
+            <p className="grow">
+              Demo<span>Made-up executions, kept apart from your own data.</span>
+            </p>
+            <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
+              {app.demo ? "Back to my data" : "Open the demo"}
+            </Button>
+          </div>
+        </div>
+      </Section>
+      <Section title="This installation">
+        <Facts
+          facts={[
+            ["Version", app.version],
+            ["Data directory", <code key="directory">{app.data_dir}</code>],
+            [
+              "Source tokens",
+              app.secrets === "keychain"
+                ? "In the system's keychain"
+                : "In a file that only your user can read, because no keychain is available",
+            ],
+          ]}
+        />
+      </Section>
+    </div>
+  );
+}
+
+const PAGES = { General, Accounts, Masking: MaskingSettings };
+
+export function SettingsScreen() {
+  return (
+    <Tabs className="tabs settings-tabs">
       <header className="page-header">
         <h1>Settings</h1>
+        <TabList className="tab-list" aria-label="Parts of the settings">
+          {Object.keys(PAGES).map((name) => (
+            <Tab key={name} id={name} className="tab">
+              {name}
+            </Tab>
+          ))}
+        </TabList>
       </header>
-      <div className="scroll">
-        <div className="sections page">
-          <Section title="Display">
-            <div className="card settings">
-              <div>
-                <p className="grow">Theme</p>
-                <Segments
-                  label="Theme"
-                  value={app.preferences.theme}
-                  options={[
-                    ["system", "System"],
-                    ["light", "Light"],
-                    ["dark", "Dark"],
-                  ]}
-                  onChange={(theme) => save({ theme })}
-                />
-              </div>
-              <div>
-                <p className="grow">
-                  Time zone<span>Every time is shown in it, and every date in a filter is read in it.</span>
-                </p>
-                <ZonePicker onChange={(zone) => save({ zone }).then(reloadExecutions)} />
-              </div>
-              <div>
-                <p className="grow">
-                  Demo<span>Made-up executions, kept apart from your own data.</span>
-                </p>
-                <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
-                  {app.demo ? "Back to my data" : "Open the demo"}
-                </Button>
-              </div>
-            </div>
-          </Section>
-          <Section title="This installation">
-            <Facts
-              facts={[
-                ["Version", app.version],
-                ["Data directory", <code key="directory">{app.data_dir}</code>],
-                [
-                  "Source tokens",
-                  app.secrets === "keychain"
-                    ? "In the system's keychain"
-                    : "In a file that only your user can read, because no keychain is available",
-                ],
-              ]}
-            />
-          </Section>
-        </div>
-      </div>
-    </>
+      {/* All stay mounted, so that unsaved rules outlast a look at another page. */}
+      {Object.entries(PAGES).map(([name, Page]) => (
+        <TabPanel key={name} id={name} className="scroll" shouldForceMount>
+          <Page />
+        </TabPanel>
+      ))}
+    </Tabs>
   );
 }

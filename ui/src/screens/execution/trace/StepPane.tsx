@@ -10,7 +10,8 @@ import { cost, count, duration } from "../../../lib/format";
 import { explain, KINDS } from "../../../lib/words";
 import { PayloadSection, TreeSection } from "../../../payload/PayloadSection";
 import { RawJson } from "../../../payload/RawJson";
-import { Line, Marked, Origin } from "../../../text/Marked";
+import { Line, Marked } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
 import { RunLink } from "../RunLink";
 
 const known = (value: number | null) => value !== null && count(value);

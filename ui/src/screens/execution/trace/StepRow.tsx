@@ -3,7 +3,8 @@ import { RiskBadge, WordIcon } from "../../../components/Badges";
 import type { Detached, TraceRow } from "../../../generated/types";
 import { count, duration, plural } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
-import { Line, Origin } from "../../../text/Marked";
+import { Line } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
 import type { TraceState } from "./useTrace";
 
 export const STEP_HEIGHT = 28;
@@ -70,7 +71,7 @@ export function StepRow({ row, index, span, selected, trace }: Props) {
           </span>
         )}
         <WordIcon word={KINDS[row.kind]} />
-        <Origin execution={trace.id} step={row.id}>
+        <Origin execution={trace.id} step={row.id} tabStops={selected}>
           <Line text={row.name} />
         </Origin>
         {row.status !== "completed" && <WordIcon word={STATUSES[row.status]} status={row.status} />}

@@ -1,0 +1,26 @@
+import { Lock, LogIn } from "lucide-react";
+import { openDialog } from "../app/dialogs";
+import { useShortcut } from "../app/shortcuts";
+import { useAccess } from "./roles";
+import { lock, useTouch } from "./session";
+
+export function RailAccount() {
+  const { signed_in } = useAccess();
+  const toggle = () => (signed_in ? lock() : openDialog({ type: "sign-in" }));
+  useTouch(signed_in !== null);
+  useShortcut("lock", toggle);
+  return (
+    <div className="rail-account">
+      {signed_in && (
+        <p className="rail-who" title={`Signed in as ${signed_in.name}, an ${signed_in.role}`}>
+          <b className="line">{signed_in.name}</b>
+          <span className="line muted">{signed_in.role}</span>
+        </p>
+      )}
+      <button type="button" className="rail-item" onClick={toggle}>
+        <span className="rail-icon">{signed_in ? <Lock /> : <LogIn />}</span>
+        {signed_in ? "Lock" : "Sign in"}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,27 @@
+import { useApp } from "../app/context";
+import type { Class, Role } from "../generated/types";
+
+/** Each may do all that the ones before it may. */
+export const ROLES: Role[] = ["operator", "investigator", "admin"];
+
+export const ROLE_HELP: Record<Role, string> = {
+  operator: "Reveals nothing.",
+  investigator: "Reveals sensitive values, and finds by value.",
+  admin: "Also reveals secrets, erases, and manages accounts and rules.",
+};
+
+export const REVEALED_BY: Record<Class, Role> = { sensitive: "investigator", secret: "admin" };
+
+export const useAccess = () => useApp().access;
+
+/** Only decides what is offered. The engine checks every right itself. */
+export function useHasRole(needed: Role): boolean {
+  const { signed_in } = useAccess();
+  return signed_in !== null && ROLES.indexOf(signed_in.role) >= ROLES.indexOf(needed);
+}
+
+/** Settings are open to everyone until the first admin exists. */
+export function useMayConfigure(): boolean {
+  const { accounts } = useAccess();
+  return useHasRole("admin") || accounts.length === 0;
+}

@@ -1,0 +1,28 @@
+import { useEffect } from "react";
+import { SignInDialog } from "../access/SignInDialog";
+import { EraseDialog } from "../privacy/EraseDialog";
+import { FindDialog } from "../privacy/FindDialog";
+import { MaskDialog } from "../privacy/MaskDialog";
+import { closeDialog, dialog } from "./dialogs";
+import { usePlace } from "./navigation";
+
+export function OpenDialog() {
+  const request = dialog.useValue();
+  const { screen, execution } = usePlace();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: leaving the screen or the execution hides a revealed value
+  useEffect(() => {
+    if (dialog.get()?.type === "mask") closeDialog();
+  }, [screen, execution]);
+  switch (request?.type) {
+    case "sign-in":
+      return <SignInDialog onClose={closeDialog} />;
+    case "mask":
+      return <MaskDialog mask={request.mask} execution={request.execution} onClose={closeDialog} />;
+    case "find":
+      return <FindDialog initial={request.value} onClose={closeDialog} />;
+    case "erase":
+      return <EraseDialog target={request.target} name={request.name} onClose={closeDialog} />;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,15 @@
+import type { EraseTarget, ExecutionId } from "../generated/types";
+import { createStore } from "../lib/store";
+import type { Mask } from "../text/marks";
+
+type Request =
+  | { type: "sign-in" }
+  | { type: "mask"; mask: Mask; execution: ExecutionId }
+  | { type: "find"; value: string }
+  | { type: "erase"; target: EraseTarget; name?: string };
+
+/** The dialog that is open. It lives above the screens, so that it outlasts the row that opened it. */
+export const dialog = createStore<Request | null>(null);
+
+export const openDialog = (request: Request) => dialog.set(request);
+export const closeDialog = () => dialog.set(null);

@@ -1,0 +1,60 @@
+import { type ReactNode, useState } from "react";
+import { Form } from "react-aria-components";
+import { asFailure } from "../api";
+import { refreshStatus } from "../app/data";
+import { sentence } from "../lib/format";
+import { Button } from "./Button";
+import { Notice } from "./States";
+
+type Props = {
+  submit: string;
+  look?: "primary" | "danger";
+  /** Its failure is shown in the form. */
+  action: () => Promise<unknown>;
+  /** Stands at the footer's start. */
+  aside?: ReactNode;
+  onCancel?: () => void;
+  children?: ReactNode;
+};
+
+/** A form that runs one command. Not `useMutation`, whose cache would keep passphrases and revealed values. */
+export function ActionForm({ submit, look = "primary", action, aside, onCancel, children }: Props) {
+  const [pending, setPending] = useState(false);
+  const [failure, setFailure] = useState<string | null>(null);
+  async function run() {
+    setPending(true);
+    setFailure(null);
+    try {
+      await action();
+    } catch (error) {
+      setFailure(sentence(asFailure(error).message));
+    }
+    // A refusal too is news for the audit log.
+    await refreshStatus();
+    setPending(false);
+  }
+  return (
+    <Form
+      className="action-form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!pending) run();
+      }}
+    >
+      {children}
+      {failure && (
+        <Notice tone="error" role="alert">
+          {failure}
+        </Notice>
+      )}
+      <footer>
+        {aside}
+        <span className="grow" />
+        {onCancel && <Button onPress={onCancel}>Cancel</Button>}
+        <Button type="submit" look={look} isPending={pending}>
+          {submit}
+        </Button>
+      </footer>
+    </Form>
+  );
+}

@@ -1,0 +1,60 @@
+import { useQuery } from "@tanstack/react-query";
+import { useContext } from "react";
+import { api } from "../../api";
+import { InFrontContext, useClock } from "../../app/context";
+import { go } from "../../app/navigation";
+import type { AuditEntry, ExecutionId } from "../../generated/types";
+import { plain } from "../../text/marks";
+import { ACTIONS, OutcomeWord } from "./words";
+
+function ExecutionLink({ id }: { id: ExecutionId }) {
+  const { data } = useQuery({
+    queryKey: ["live", "summary", id],
+    queryFn: () => api.summaries([id]),
+    enabled: useContext(InFrontContext),
+  });
+  const summary = data?.[0];
+  return (
+    <>
+      {summary ? (
+        <button
+          type="button"
+          className="link line"
+          onClick={() => go({ screen: "executions", execution: id, step: null, tab: "reveals" })}
+        >
+          {plain(summary.agent ?? summary.external_id)}
+        </button>
+      ) : (
+        <span className="line muted">{data ? "No longer here" : "…"}</span>
+      )}
+      <code className="line muted" title={id}>
+        {id}
+      </code>
+    </>
+  );
+}
+
+export function AuditCells({ entry }: { entry: AuditEntry }) {
+  const { seq, at, actor, action, outcome, detail, reason, execution_id } = entry;
+  const clock = useClock();
+  return (
+    <>
+      <td className="number muted">{seq}</td>
+      <td className="number">
+        <time dateTime={at} title={clock.full(at)}>
+          {clock.second(at)}
+        </time>
+      </td>
+      <td className="strong">{actor}</td>
+      <td>{ACTIONS[action]}</td>
+      <td>
+        <OutcomeWord outcome={outcome} />
+      </td>
+      <td>
+        <p className="muted">{detail}</p>
+        {reason && <q>{reason}</q>}
+      </td>
+      <td>{execution_id && <ExecutionLink id={execution_id} />}</td>
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import { Ban, CircleCheck, CircleX } from "lucide-react";
+import type { Action, Outcome } from "../../generated/types";
+
+export const ACTIONS: Record<Action, string> = {
+  reveal: "Reveal",
+  copy: "Copy",
+  find: "Find by value",
+  erase: "Erase",
+  sign_in: "Sign in",
+  lock: "Lock",
+  set_up: "Set up",
+  user_add: "Add account",
+  user_role: "Change role",
+  user_passphrase: "Set passphrase",
+  user_remove: "Remove account",
+  recover: "Recover",
+  recovery_code: "Recovery code",
+  config_apply: "Change settings",
+  mask_stored: "Mask stored data",
+};
+
+const OUTCOMES = {
+  ok: { label: "Done", tone: "ok", icon: CircleCheck },
+  refused: { label: "Refused", tone: "warning", icon: Ban },
+  failed: { label: "Failed", tone: "error", icon: CircleX },
+} satisfies Record<Outcome, unknown>;
+
+export function OutcomeWord({ outcome }: { outcome: Outcome }) {
+  const word = OUTCOMES[outcome];
+  return (
+    <span className="toned outcome-word" data-tone={word.tone}>
+      <word.icon /> {word.label}
+    </span>
+  );
+}
