@@ -60,12 +60,27 @@ export const api = {
   verifyAudit: () => invoke<T.Verification>("verify_audit"),
   exportAudit: (filter: T.AuditFilter, csv: boolean) => invoke<number | null>("export_audit", { filter, csv }),
 
+  inbox: () => invoke<T.RequestRow[]>("inbox"),
+  inboxHistory: (before: T.ExecutionId | null, limit: number) =>
+    invoke<T.RequestRow[]>("inbox_history", { before, limit }),
+  requestsOf: (id: T.ExecutionId) => invoke<T.RequestRow[]>("requests_of", { id }),
+  request: (id: T.ExecutionId) => invoke<T.RequestView>("request", { id }),
+  review: (id: T.ExecutionId, draft: T.Draft) => invoke<T.Review>("review", { id, draft }),
+  decide: (seen: T.Seen, draft: T.Draft, confirmed: boolean) =>
+    invoke<T.RequestRow>("decide", { seen, draft, confirmed }),
+  refuseAll: (seen: T.Seen[], reason: string) => invoke<number>("refuse_all", { seen, reason }),
+  resolveUnknown: (id: T.ExecutionId, resolution: T.Resolution) =>
+    invoke<T.RequestRow>("resolve_unknown", { id, resolution }),
+  dismiss: (id: T.ExecutionId) => invoke<void>("dismiss", { id }),
+  cancelRun: (id: T.ExecutionId) => invoke<void>("cancel_run", { id }),
+  track: (source: string, ids: string[]) => invoke<T.ExecutionId[]>("track", { source, ids }),
+
   importFiles: () => invoke<void>("import_files"),
   copyText: (text: string) => invoke<void>("copy_text", { text }),
   openLink: (url: string) => invoke<void>("open_link", { url }),
 };
 
-type Events = { changed: null; status: null; import: T.ImportReport; dragging: boolean; masking: number };
+type Events = { changed: null; status: null; import: T.ImportReport; dragging: boolean; masking: number; inbox: null; show_request: T.ExecutionId | null };
 
 /** Returns the function that stops listening. */
 export function on<Name extends keyof Events>(name: Name, handle: (payload: Events[Name]) => void): () => void {

@@ -12,7 +12,7 @@ import { clockIn } from "../lib/time";
 import { AppContext, ClockContext, InFrontContext } from "./context";
 import { generation, useDemoSwitch } from "./data";
 import { Messages } from "./Messages";
-import { back, usePlace } from "./navigation";
+import { back, go, usePlace } from "./navigation";
 import { OpenDialog } from "./OpenDialog";
 import { Rail } from "./Rail";
 import { SCREENS } from "./screens";
@@ -41,6 +41,7 @@ function DemoBar() {
 function Screens() {
   const { screen } = usePlace();
   useShortcut("back", back);
+  useShortcut("inbox", () => go({ screen: "inbox" }));
   useEffect(() => {
     const listener = (event: MouseEvent) => event.button === MOUSE_BACK && back();
     window.addEventListener("mouseup", listener);

@@ -5,7 +5,8 @@ import { createStore } from "../lib/store";
 import { forgetQueries, resetNavigation } from "./navigation";
 import { toastFailure } from "./toasts";
 
-// A query's key begins with what makes it stale: "status", "live" (executions changed) or "list" (it refreshes itself).
+// A query's key begins with what makes it stale: "status", "live" (executions changed), "inbox" (requests changed)
+// or "list" (it refreshes itself).
 export const client = new QueryClient({
   defaultOptions: {
     queries: {
@@ -25,7 +26,7 @@ export const changes = createStore(0);
 export const generation = createStore(0);
 
 /** Runs `work` after each call, never twice at once, and rests longer when the work is slow. */
-function coalesced(work: () => Promise<unknown>): () => Promise<void> {
+function coalesced(work: () => Promise<unknown>, restMs = 250): () => Promise<void> {
   let [wanted, busy] = [false, false];
   return async () => {
     wanted = true;
@@ -35,7 +36,7 @@ function coalesced(work: () => Promise<unknown>): () => Promise<void> {
       wanted = false;
       const started = performance.now();
       await work();
-      await new Promise((resume) => setTimeout(resume, Math.min(5000, 250 + 2 * (performance.now() - started))));
+      await new Promise((resume) => setTimeout(resume, Math.min(5000, restMs + 2 * (performance.now() - started))));
     }
     busy = false;
   };
@@ -49,21 +50,24 @@ async function refresh(key: string) {
 }
 
 export const refreshStatus = () => refresh("status");
+export const refreshInbox = () => refresh("inbox");
 
 export function followEvents() {
   const status = coalesced(refreshStatus);
   const live = coalesced(() => {
     changes.set(changes.get() + 1);
-    return refresh("live");
+    // A request shows the steps of its run.
+    return Promise.all([refresh("live"), client.invalidateQueries({ queryKey: ["inbox", "request"] })]);
   });
   on("status", status);
+  on("inbox", coalesced(refreshInbox, 30));
   on("changed", () => Promise.all([live(), status()]));
 }
 
 /** For changes that alter what a query means or remove rows. */
 export function reloadExecutions() {
   client.removeQueries({ queryKey: ["live"], type: "inactive" });
-  return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live")]);
+  return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live"), refreshInbox()]);
 }
 
 export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });

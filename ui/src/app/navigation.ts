@@ -1,7 +1,7 @@
 import type { AuditFilter, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "sources" | "audit" | "settings";
+export type ScreenName = "executions" | "inbox" | "sources" | "audit" | "settings";
 export type TabName = "overview" | "trace" | "visibility" | "about" | "reveals" | "raw";
 
 /** Everything that Back restores. */
@@ -13,6 +13,9 @@ export type Place = {
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
+  request: ExecutionId | null;
+  /** The inbox lists settled requests. */
+  history: boolean;
   audit: AuditFilter;
 };
 
@@ -26,6 +29,8 @@ const START: Place = {
   execution: null,
   tab: "overview",
   step: null,
+  request: null,
+  history: false,
   audit: WHOLE_LOG,
 };
 const REMEMBERED = 100;

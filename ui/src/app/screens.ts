@@ -1,7 +1,8 @@
-import { Activity, type LucideIcon, Plug, ScrollText, Settings } from "lucide-react";
+import { Activity, Inbox, type LucideIcon, Plug, ScrollText, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
+import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
 import type { ScreenName } from "./navigation";
@@ -18,6 +19,7 @@ type Screen = {
 /** In the order of the navigation rail. */
 export const SCREENS: Screen[] = [
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
+  { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
   { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
   { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
   { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },

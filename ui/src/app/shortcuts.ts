@@ -3,11 +3,11 @@ import { InFrontContext } from "./context";
 
 /** This table both binds the keys and draws the help. */
 export const SHORTCUTS = {
-  search: { keys: "/", does: "Search executions" },
+  search: { keys: "/", does: "Search" },
   findByValue: { keys: "F", does: "Find by value" },
-  next: { keys: "j", does: "Next execution" },
-  previous: { keys: "k", does: "Previous execution" },
-  takeNew: { keys: ".", does: "Show new executions" },
+  next: { keys: "j", does: "Next in the list" },
+  previous: { keys: "k", does: "Previous in the list" },
+  takeNew: { keys: ".", does: "Show new rows" },
   close: { keys: "Escape", does: "Close the execution" },
   widen: { keys: "w", does: "Hide or show the list" },
   overview: { keys: "o", does: "Overview" },
@@ -20,6 +20,13 @@ export const SHORTCUTS = {
   previousError: { keys: "E", does: "Previous error in the trace" },
   find: { keys: "f", does: "Find in the trace" },
   lock: { keys: "L", does: "Lock or sign in" },
+  inbox: { keys: "i", does: "Inbox" },
+  history: { keys: "H", does: "History or waiting requests" },
+  showRun: { keys: "g", does: "Go to the request's execution" },
+  tick: { keys: "x", does: "Select the request" },
+  rejectTicked: { keys: "X", does: "Reject the selected requests" },
+  // Bound by the card, since it works in a text field too.
+  send: { keys: "Ctrl+Enter", does: "Approve, or send the answer" },
   back: { keys: "Alt+ArrowLeft", does: "Back" },
   help: { keys: "?", does: "Keyboard shortcuts" },
 } as const;

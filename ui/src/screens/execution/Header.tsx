@@ -10,6 +10,7 @@ import type { ExecutionView, Summary } from "../../generated/types";
 import { cost, count, duration, totalTokens, UNKNOWN } from "../../lib/format";
 import { STATUSES } from "../../lib/words";
 import { Line, Marked } from "../../text/Marked";
+import { CancelRun, ParkedRequests } from "../inbox/Parked";
 
 function Tokens({ usage }: { usage: Pick<Summary, "input_tokens" | "output_tokens" | "cached_tokens"> }) {
   const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
@@ -33,6 +34,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
           </button>
         )}
         <span className="grow" />
+        {view.can_cancel && <CancelRun execution={summary.id} />}
         {children}
       </div>
       <Line text={summary.subject ? `${summary.source} · ${summary.subject}` : summary.source} className="muted" />
@@ -67,16 +69,20 @@ export function Outcome({
 }) {
   const { summary, failed_step: step } = view;
   const word = STATUSES[summary.status];
-  if (summary.status === "awaiting_approval" || summary.status === "interop_pending") {
+  if (summary.status !== "failed") {
+    const parked = summary.status === "awaiting_approval" || summary.status === "interop_pending";
     return (
-      <div className="outcome">
-        <Notice tone="warning" icon={word.icon}>
-          <b>Waiting for a person.</b> {word.help}
-        </Notice>
-      </div>
+      <ParkedRequests execution={summary.id}>
+        {parked && (
+          <div className="outcome">
+            <Notice tone="warning" icon={word.icon}>
+              <b>Waiting for a person.</b> {word.help}
+            </Notice>
+          </div>
+        )}
+      </ParkedRequests>
     );
   }
-  if (summary.status !== "failed") return null;
   const reason = view.error ?? "The source recorded no reason.";
   return (
     <section className="outcome" aria-label="Why it failed">

@@ -9,6 +9,7 @@ import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { Empty, Failed, Loading } from "../../components/States";
 import { count } from "../../lib/format";
+import { TrackOffer } from "../inbox/Track";
 import { ExecutionRow, ROW_HEIGHT, rowId } from "./ExecutionRow";
 import { ListFooter, ListHeader } from "./ListHeader";
 import type { Executions } from "./useExecutions";
@@ -33,7 +34,7 @@ function open(execution: string) {
 }
 
 export function ExecutionList({ list, total, newer }: { list: Executions; total: number | null; newer: number }) {
-  const { execution, sort } = usePlace();
+  const { execution, sort, query } = usePlace();
   const { key, rows = [], asOf, canLoadMore, loadMore } = list;
   const ready = asOf !== null;
   const scroller = useRef<HTMLDivElement>(null);
@@ -105,7 +106,7 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
       <Empty
         icon={SearchX}
         title="No execution matches"
-        action={<Button onPress={() => go({ query: "" })}>Clear the filters</Button>}
+        action={<><Button onPress={() => go({ query: "" })}>Clear the filters</Button><TrackOffer text={query} /></>}
       >
         Try fewer words or a wider date range.
       </Empty>

@@ -1,0 +1,83 @@
+import { useMutation } from "@tanstack/react-query";
+import { ArrowRight, OctagonX } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, asFailure } from "../../api";
+import { Button } from "../../components/Button";
+import { Dialog } from "../../components/Dialog";
+import { Notice } from "../../components/States";
+import type { ExecutionId } from "../../generated/types";
+import { count } from "../../lib/format";
+import { Marked } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
+import { isSettled, showRequest, useRequestsOf } from "./data";
+import { ExactLine } from "./Exact";
+import { SignInFirst, useLocked } from "./SignInFirst";
+import { Countdown } from "./Standing";
+import { standingOf } from "./words";
+
+const NAMED = 3;
+
+/** An execution's unsettled requests, or `children` if it has none. */
+export function ParkedRequests({ execution, children }: { execution: ExecutionId; children: ReactNode }) {
+  const rows = useRequestsOf(execution).data?.filter((row) => !isSettled(row)) ?? [];
+  if (rows.length === 0) return children;
+  return (
+    <section className="outcome stack" aria-label="Requests">
+      {rows.slice(0, NAMED).map((row) => (
+        <Notice
+          key={row.id}
+          tone="warning"
+          icon={standingOf(row).icon}
+          action={
+            <Button onPress={() => showRequest(row.id)}>
+              Open the request <ArrowRight />
+            </Button>
+          }
+        >
+          <p className="row">
+            <b>{row.state === "open" ? "Waiting for a person" : standingOf(row).label}</b>
+            <Countdown row={row} />
+          </p>
+          <Origin execution={row.values_of}>
+            <ExactLine text={row.title} />
+          </Origin>
+        </Notice>
+      ))}
+      {rows.length > NAMED && <p className="muted small">{count(rows.length - NAMED)} more are in the inbox.</p>}
+    </section>
+  );
+}
+
+function CancelDialog({ execution, onClose }: { execution: ExecutionId; onClose: () => void }) {
+  const locked = useLocked();
+  const cancel = useMutation({ mutationFn: () => api.cancelRun(execution), onSuccess: onClose });
+  return (
+    <Dialog title="Cancel this run?" onClose={onClose}>
+      <p>Its source is told to stop it. What it has done already is not undone.</p>
+      {locked && <SignInFirst />}
+      {cancel.error && (
+        <Notice tone="error" role="alert">
+          <Marked text={asFailure(cancel.error).message} />
+        </Notice>
+      )}
+      <footer>
+        <Button onPress={onClose}>Keep it</Button>
+        <Button look="danger" isDisabled={locked} isPending={cancel.isPending} onPress={() => cancel.mutate()}>
+          Cancel run
+        </Button>
+      </footer>
+    </Dialog>
+  );
+}
+
+export function CancelRun({ execution }: { execution: ExecutionId }) {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Button look="quiet" icon={OctagonX} onPress={() => setAsking(true)}>
+        Cancel run
+      </Button>
+      {asking && <CancelDialog execution={execution} onClose={() => setAsking(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,204 @@
+import "./card.css";
+import { ArrowDown, ArrowRight, FileX, Lock } from "lucide-react";
+import { type RefObject, useEffect, useRef, useState } from "react";
+import { asFailure } from "../../../api";
+import { adjust } from "../../../app/navigation";
+import { RiskBadge } from "../../../components/Badges";
+import { Button } from "../../../components/Button";
+import { Section } from "../../../components/Layout";
+import { Empty, Failed, Loading, Notice } from "../../../components/States";
+import { Ago } from "../../../components/Time";
+import type { Draft, ExecutionId, RequestView } from "../../../generated/types";
+import { plural } from "../../../lib/format";
+import { Marked } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
+import { AnswerEditor } from "../answer";
+import { showRequest, useRequest } from "../data";
+import { ExactJson, ExactLine } from "../Exact";
+import { SignInFirst } from "../SignInFirst";
+import { Countdown, StandingBadge } from "../Standing";
+import { Actions } from "./Actions";
+import { Asked } from "./Asked";
+import { Context } from "./Context";
+import { Decision } from "./Decision";
+import { forgetDrafts, useCallDrafts } from "./drafts";
+import { ArmedContext, useArmed } from "./guard";
+import { StateNotice } from "./StateNotice";
+import { useDeciding } from "./useDeciding";
+import { CallVerdict } from "./Verdicts";
+
+export const CARD_ID = "request";
+
+/** `next` is another request that waits. */
+type Props = { next: ExecutionId | undefined };
+
+function Header({ view: { row, masked_values }, next }: Props & { view: RequestView }) {
+  return (
+    <header className="card-header">
+      <div className="row">
+        <h2>
+          <ExactLine text={row.agent ?? row.source} />
+        </h2>
+        <StandingBadge row={row} />
+        {row.risk && <RiskBadge risk={row.risk} />}
+        <span className="grow" />
+        <Countdown row={row} />
+        {row.state !== "open" && next && (
+          <Button onPress={() => showRequest(next)}>
+            Next request <ArrowRight />
+          </Button>
+        )}
+      </div>
+      <p className="row muted">
+        <span className="line">
+          Asked <Ago at={row.asked_at} /> · <Marked text={row.source} />
+        </span>
+        {masked_values > 0 && (
+          <span className="badge" title="The agent has the real values. You see masks in their place.">
+            <Lock />
+            {plural(masked_values, "masked value")}
+          </span>
+        )}
+      </p>
+    </header>
+  );
+}
+
+/** Whether `end` lies under the lower edge of what scrolls. */
+function useBelow(end: RefObject<HTMLElement | null>): boolean {
+  const [below, setBelow] = useState(false);
+  useEffect(() => {
+    if (!end.current) return;
+    // The margin counts all that was scrolled past as seen.
+    const options = { root: end.current.closest(".scroll"), rootMargin: "10000000px 0px 4px 0px" };
+    const observer = new IntersectionObserver((entries) => setBelow(entries.at(-1)?.isIntersecting === false), options);
+    observer.observe(end.current);
+    return () => observer.disconnect();
+  }, [end]);
+  return below;
+}
+
+function Loaded({ view, next }: Props & { view: RequestView }) {
+  const { row, calls, decision } = view;
+  const frame = useRef<HTMLElement>(null);
+  const body = useRef<HTMLDivElement>(null);
+  const end = useRef<HTMLDivElement>(null);
+  // The focus never stays on a button that sends, where one more key would press it again.
+  const deciding = useDeciding(row, () => body.current?.focus({ preventScroll: true }));
+  const { pending, problems, failure, busy, sent, signingIn } = deciding;
+  const [answer, setAnswer] = useState<Draft | null>(null);
+  const { choice } = useCallDrafts(row.id).of(0);
+  const showing = [row.digest, row.state, row.note, pending?.step, signingIn, failure, calls.length === 1 && choice];
+  const armed = useArmed(frame, JSON.stringify(showing));
+  const below = useBelow(end);
+
+  const open = row.state === "open";
+  const [wasOpen, setWasOpen] = useState(open);
+  if (open && !wasOpen) setWasOpen(true);
+  const decided = ["decided", "sending", "outcome_unknown", "delivered"].includes(row.state);
+  // What was typed stays readable when the request is taken away from under it.
+  const showsDraft = row.answerable && (decided ? wasOpen && !sent : row.state !== "dismissed");
+  const showsActions = open || row.state === "outcome_unknown" || (wasOpen && !decided);
+  const reviewing = pending !== null && (pending.step === "review" || calls.length > 1 || choice !== null);
+  const readOnly = !open || busy || pending !== null;
+
+  useEffect(() => {
+    if (sent && row.state === "delivered") forgetDrafts(row.id);
+  }, [sent, row.state, row.id]);
+  useEffect(() => {
+    if (reviewing) body.current?.querySelector(".review")?.scrollIntoView({ block: "nearest" });
+  }, [reviewing]);
+
+  return (
+    <article ref={frame} className="request" aria-label="Request" data-state={row.state} data-armed={armed && !busy}>
+      <ArmedContext value={armed && !busy}>
+        <Header view={view} next={next} />
+        <div className="card-state stack">
+          <StateNotice view={view} />
+        </div>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+        <div ref={body} id={CARD_ID} className="scroll card-body" tabIndex={0}>
+          <div className="card-main">
+            <Asked
+              view={view}
+              underCall={(index) => showsDraft && !reviewing && <CallVerdict view={view} index={index} readOnly={readOnly} />}
+            />
+            {showsDraft && view.verbs.includes("answer") && (
+              <div hidden={reviewing}>
+                <AnswerEditor view={view} problems={problems} readOnly={!open} onChange={setAnswer} />
+              </div>
+            )}
+            {!row.answerable && view.schema && (
+              <details className="expected">
+                <summary>The form of the answer that it expects</summary>
+                <ExactJson node={view.schema} />
+              </details>
+            )}
+            {reviewing && (
+              <div className="review card">
+                <Section title={calls.length > 0 ? "Check what will be sent" : "Check your answer"}>
+                  <Decision decision={pending.review.decision} calls={calls} made={false} />
+                </Section>
+              </div>
+            )}
+            {decided && decision && (
+              <Section title={decision.answer ? "The answer" : "The decision"}>
+                <Decision decision={decision} calls={calls} made />
+              </Section>
+            )}
+            <div ref={end} className="card-end" />
+          </div>
+          <Context view={view} />
+        </div>
+        <footer className="card-actions" hidden={!showsActions && !failure}>
+          {below && (
+            <div className="more-below">
+              <Button icon={ArrowDown} onPress={() => end.current?.scrollIntoView({ block: "end" })}>
+                More below
+              </Button>
+            </div>
+          )}
+          {failure && (
+            <Notice tone="error" role="alert">
+              <Marked text={failure} />
+            </Notice>
+          )}
+          {open && problems.length > 0 && (
+            <Notice tone="error" role="alert">
+              <b>Nothing was sent.</b>{" "}
+              {calls.length > 0 ? (
+                <Marked text={problems.map((problem) => problem.message).join(" ")} />
+              ) : (
+                `The answer has ${plural(problems.length, "problem")}.`
+              )}
+            </Notice>
+          )}
+          {showsActions && signingIn && <SignInFirst onCancel={deciding.stopSigningIn} />}
+          {showsActions && !signingIn && (
+            <div className="row" aria-busy={busy}>
+              <Actions view={view} deciding={deciding} answer={answer} />
+            </div>
+          )}
+        </footer>
+      </ArmedContext>
+    </article>
+  );
+}
+
+export function Card({ id, next }: Props & { id: ExecutionId }) {
+  const { data: view, error, refetch } = useRequest(id);
+  if (error && asFailure(error).code === "not_found") {
+    const action = <Button onPress={() => adjust({ request: null })}>Back to the list</Button>;
+    return (
+      <Empty icon={FileX} title="This request is no longer here" action={action}>
+        It was erased, or removed with its source.
+      </Empty>
+    );
+  }
+  if (!view) return error ? <Failed what="this request" error={error} retry={refetch} /> : <Loading what="the request" />;
+  return (
+    <Origin execution={view.row.values_of}>
+      <Loaded view={view} next={next} />
+    </Origin>
+  );
+}

@@ -1,0 +1,80 @@
+import { ArrowUpRight } from "lucide-react";
+import { useShortcut } from "../../../app/shortcuts";
+import { StatusBadge, WordIcon } from "../../../components/Badges";
+import { Button } from "../../../components/Button";
+import { Section } from "../../../components/Layout";
+import type { ExecutionId, RequestView, TraceRow } from "../../../generated/types";
+import { duration } from "../../../lib/format";
+import { KINDS, STATUSES } from "../../../lib/words";
+import { Line, Marked } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
+import { showExecution } from "../data";
+
+function Steps({ execution, steps }: { execution: ExecutionId; steps: TraceRow[] }) {
+  return (
+    <ol className="request-steps">
+      {steps.map(({ id, kind, name, status, duration_ms }) => (
+        <li key={id}>
+          <button type="button" className="row" onClick={() => showExecution(execution, id)}>
+            <WordIcon word={KINDS[kind]} />
+            <Origin execution={execution} step={id}>
+              <Line text={name} className="grow" />
+            </Origin>
+            {status !== "completed" && <WordIcon word={STATUSES[status]} status={status} />}
+            {duration_ms !== null && <span className="muted small number">{duration(duration_ms)}</span>}
+          </button>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** The run around a request. */
+export function Context({ view: { execution, steps_before, steps_after, row } }: { view: RequestView }) {
+  useShortcut("showRun", () => execution && showExecution(execution.id));
+  if (!execution) {
+    return (
+      <aside className="request-context" aria-label="The run">
+        <Section title="The run">
+          <p className="muted">Watchdesk has no trace of the run that asks, so it cannot show the steps.</p>
+        </Section>
+      </aside>
+    );
+  }
+  const { id, status, subject, external_id, error } = execution;
+  return (
+    <aside className="request-context" aria-label="The run">
+      <Origin execution={id}>
+        <Section title="The run" aside={<StatusBadge status={status} />}>
+          <div className="stack">
+            <p className="prose">
+              <Marked text={subject ?? external_id} limit={200} />
+            </p>
+            {error && (
+              <p className="prose toned" data-tone="error">
+                <Marked text={error} limit={200} />
+              </p>
+            )}
+            <div>
+              <Button icon={ArrowUpRight} onPress={() => showExecution(id)}>
+                Show the execution
+              </Button>
+            </div>
+          </div>
+        </Section>
+      </Origin>
+      <Section title="Steps that led here">
+        {steps_before.length > 0 ? <Steps execution={id} steps={steps_before} /> : <p className="muted">None recorded.</p>}
+      </Section>
+      {(steps_after.length > 0 || row.state === "delivered") && (
+        <Section title="What the run did next">
+          {steps_after.length > 0 ? (
+            <Steps execution={id} steps={steps_after} />
+          ) : (
+            <p className="muted">No later step has been recorded.</p>
+          )}
+        </Section>
+      )}
+    </aside>
+  );
+}

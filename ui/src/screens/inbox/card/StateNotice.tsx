@@ -1,0 +1,57 @@
+import { ArrowRight, MapPinOff } from "lucide-react";
+import { Button } from "../../../components/Button";
+import { Notice } from "../../../components/States";
+import { Time } from "../../../components/Time";
+import type { RequestView } from "../../../generated/types";
+import { Marked } from "../../../text/Marked";
+import { showRequest } from "../data";
+import { standingOf, whatWasDone } from "../words";
+
+/** Why a request is in its state, and where to go from there. */
+export function StateNotice({ view: { row, elsewhere, replaced_by } }: { view: RequestView }) {
+  const { state, note, verbs, decided_by, decided_at, settled_at } = row;
+  if (state === "open") {
+    return (
+      <>
+        {elsewhere && (
+          <Notice tone="info" icon={MapPinOff}>
+            <b>This cannot be answered from here.</b> <Marked text={elsewhere} />
+          </Notice>
+        )}
+        {note && (
+          <Notice tone="warning" role="alert">
+            <b>Open again.</b> <Marked text={note} />
+          </Notice>
+        )}
+      </>
+    );
+  }
+  const { label, icon, help, status } = standingOf(row);
+  const decided = verbs.length > 0 && ["decided", "sending", "outcome_unknown", "delivered"].includes(state);
+  const at = decided ? decided_at : settled_at;
+  const tone = status === "completed" ? "ok" : status === "failed" ? "error" : replaced_by ? "warning" : "info";
+  return (
+    <Notice
+      tone={tone}
+      icon={icon}
+      role="status"
+      action={
+        replaced_by && (
+          <Button onPress={() => showRequest(replaced_by)}>
+            Show the new request <ArrowRight />
+          </Button>
+        )
+      }
+    >
+      <p>
+        <b>{decided ? `${whatWasDone(verbs)} by ${decided_by}` : replaced_by ? "Replaced" : label}</b>{" "}
+        {at && (
+          <span className="muted small">
+            <Time at={at} />
+          </span>
+        )}
+      </p>
+      <Marked text={note ?? help} />
+    </Notice>
+  );
+}

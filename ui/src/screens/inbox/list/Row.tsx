@@ -1,0 +1,83 @@
+import { Check } from "lucide-react";
+import { memo } from "react";
+import { RiskBadge } from "../../../components/Badges";
+import { Ago } from "../../../components/Time";
+import type { RequestRow } from "../../../generated/types";
+import { Origin } from "../../../text/MaskChip";
+import { isRefusable, useRequest } from "../data";
+import { ExactLine } from "../Exact";
+import { Countdown, StandingBadge } from "../Standing";
+import { standingOf, whatWasDone } from "../words";
+
+export const ROW_HEIGHT = 60;
+export const rowId = (id: string) => `request-${id}`;
+
+type Props = {
+  listed: RequestRow;
+  /** It has left the list, and is shown only so that no row moves. */
+  gone: boolean;
+  index: number;
+  total: number;
+  selected: boolean;
+  ticked: boolean;
+  onSelect: (id: string) => void;
+  onTick: (row: RequestRow) => void;
+};
+
+function remark(row: RequestRow): string | null {
+  if (row.state === "open") return row.answerable ? null : "Not answerable here";
+  if (row.state !== "delivered" || row.verbs.length === 0) return standingOf(row).label;
+  return `${whatWasDone(row.verbs)}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
+}
+
+export const Row = memo(function Row({ listed, gone, index, total, selected, ticked, onSelect, onTick }: Props) {
+  const latest = useRequest(listed.id, gone).data?.row;
+  const row = (gone && latest) || listed;
+  const tickable = !gone && isRefusable(row);
+  const said = remark(row);
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and handles keys
+    <div
+      id={rowId(row.id)}
+      className="request-row"
+      role="option"
+      aria-selected={selected}
+      aria-checked={tickable ? ticked : undefined}
+      aria-posinset={index + 1}
+      aria-setsize={total}
+      data-state={row.state}
+      data-gone={gone}
+      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
+      onClick={() => onSelect(row.id)}
+    >
+      <Origin execution={row.values_of} tabStops={false}>
+        <StandingBadge row={row} iconOnly />
+        <span className="row">
+          <ExactLine text={row.title} className="request-title" />
+          <span className="grow" />
+          <Countdown row={row} />
+        </span>
+        {tickable && (
+          <span
+            className="tick-box"
+            title="Select, to reject several at once"
+            aria-hidden
+            data-selected={ticked || undefined}
+            onClick={(event) => {
+              event.stopPropagation();
+              onTick(row);
+            }}
+          >
+            <span className="checkbox">{ticked && <Check />}</span>
+          </span>
+        )}
+        <span className="row request-about">
+          <ExactLine text={row.agent ?? row.source} className="request-agent" />
+          {said ? <span className="line remark">{said}</span> : row.risk && <RiskBadge risk={row.risk} />}
+          <span className="grow" />
+          <Ago at={row.settled_at ?? row.asked_at} />
+        </span>
+      </Origin>
+    </div>
+  );
+});

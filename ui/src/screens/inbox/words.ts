@@ -1,0 +1,65 @@
+import {
+  Archive,
+  CircleCheck,
+  CircleHelp,
+  CircleSlash,
+  ExternalLink,
+  Hand,
+  Hourglass,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Send,
+  TimerOff,
+  Undo2,
+} from "lucide-react";
+import type { RequestRow, RequestState, Status, Verb } from "../../generated/types";
+
+/** `status` lends its colour. */
+type Standing = { label: string; icon: LucideIcon; status: Status; help: string };
+
+const standing = (label: string, icon: LucideIcon, status: Status, help = ""): Standing => ({
+  label,
+  icon,
+  status,
+  help,
+});
+
+const STATES: Record<Exclude<RequestState, "open">, Standing> = {
+  decided: standing("Decided", Hourglass, "running", "The decision has not reached the agent yet."),
+  sending: standing("Sending", Send, "running", "The decision is on its way."),
+  outcome_unknown: standing("Outcome unknown", CircleHelp, "failed", "The decision may or may not have arrived."),
+  delivered: standing("Delivered", CircleCheck, "completed", "The decision was delivered."),
+  expired: standing("Expired", TimerOff, "cancelled", "Its time ran out before anyone decided."),
+  withdrawn: standing("Withdrawn", Undo2, "cancelled", "The agent no longer asks this."),
+  settled_elsewhere: standing("Settled elsewhere", ExternalLink, "cancelled", "It was decided outside Watchdesk."),
+  dismissed: standing("Dismissed", Archive, "cancelled", "It was put away, and nothing was sent."),
+};
+
+export const DONE: Record<Verb, string> = {
+  approve: "Approved",
+  edit: "Approved with changes",
+  reject: "Rejected",
+  respond: "Responded",
+  answer: "Answered",
+  accept: "Continued",
+  decline: "Declined",
+  cancel: "Closed unanswered",
+};
+
+export function whatWasDone(verbs: Verb[]): string {
+  const kinds = [...new Set(verbs)];
+  if (kinds.length === 1) return kinds.map((verb) => DONE[verb]).join();
+  return kinds.map((verb) => `${verbs.filter((each) => each === verb).length} ${DONE[verb].toLowerCase()}`).join(", ");
+}
+
+export function standingOf({ state, kind, verbs }: RequestRow): Standing {
+  if (state === "open") {
+    return kind === "approval"
+      ? standing("Needs approval", Hand, "awaiting_approval")
+      : standing("Needs answer", MessageCircleQuestion, "interop_pending");
+  }
+  // A green tick beside a rejection would read as consent.
+  const refused = verbs.length > 0 && verbs.every((verb) => ["reject", "decline", "cancel"].includes(verb));
+  if (state === "delivered" && refused) return { ...STATES.delivered, icon: CircleSlash, status: "cancelled" };
+  return STATES[state];
+}
