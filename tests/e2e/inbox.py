@@ -1,5 +1,11 @@
 """The Inbox screen, in a user's terms."""
 
+import json
+import urllib.error
+import urllib.parse
+import urllib.request
+
+from programs import PATIENCE, direct
 from screens import SCREEN, go_to
 
 REQUEST = f'{SCREEN} [role="option"].request-row'
@@ -39,3 +45,44 @@ def send_answer(window):
 
 def wait_state(window, state):
     window.find(f'{CARD}[data-state="{state}"]')
+
+
+class Agent:
+    """Parks requests at the window's listener."""
+
+    def __init__(self, window, watchdesk, name="Refund desk"):
+        self.name = name
+        self.url = f"http://{window.listen}/v1/requests"
+        self.token = watchdesk("token").stdout.strip()
+        self.parked = {}
+
+    def _send(self, method, path, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.token}"}
+        try:
+            answer = direct.open(urllib.request.Request(self.url + path, data, headers, method=method), timeout=PATIENCE)
+        except urllib.error.HTTPError as refusal:
+            answer = refusal
+        with answer:
+            return answer.status, json.loads(answer.read() or "null")
+
+    def _park(self, key, **body):
+        self.parked[key] = {"id": key, "agent": self.name, **body}
+        assert self.is_open(key)
+
+    def call(self, key, tool, arguments, **more):
+        self._park(key, kind="approval", tool=tool, arguments=arguments, **({"risk": "low"} | more))
+
+    def ask(self, key, message, **more):
+        self._park(key, kind="question", message=message, **more)
+
+    def is_open(self, key):
+        return self._send("POST", "", self.parked[key]) == (202, {"state": "open"})
+
+    def decision(self, key):
+        status, body = self._send("POST", "?wait=30", self.parked[key])
+        assert status == 200, body
+        return body
+
+    def withdraw(self, key):
+        assert self._send("DELETE", f"/{key}?agent={urllib.parse.quote(self.name)}")[0] < 300

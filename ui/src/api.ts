@@ -80,7 +80,15 @@ export const api = {
   openLink: (url: string) => invoke<void>("open_link", { url }),
 };
 
-type Events = { changed: null; status: null; import: T.ImportReport; dragging: boolean; masking: number; inbox: null; show_request: T.ExecutionId | null };
+type Events = {
+  changed: null;
+  status: null;
+  import: T.ImportReport;
+  dragging: boolean;
+  masking: number;
+  inbox: null;
+  show_request: T.ExecutionId | null;
+};
 
 /** Returns the function that stops listening. */
 export function on<Name extends keyof Events>(name: Name, handle: (payload: Events[Name]) => void): () => void {

@@ -106,7 +106,12 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
       <Empty
         icon={SearchX}
         title="No execution matches"
-        action={<><Button onPress={() => go({ query: "" })}>Clear the filters</Button><TrackOffer text={query} /></>}
+        action={
+          <>
+            <Button onPress={() => go({ query: "" })}>Clear the filters</Button>
+            <TrackOffer text={query} />
+          </>
+        }
       >
         Try fewer words or a wider date range.
       </Empty>

@@ -68,7 +68,8 @@ function Requests() {
   const next = unsettled.data?.find((row) => row.id !== request && row.state === "open");
 
   function empty() {
-    if (!data) return error ? <Failed what="the requests" error={error} retry={refetch} /> : <Loading what="requests" />;
+    if (!data)
+      return error ? <Failed what="the requests" error={error} retry={refetch} /> : <Loading what="requests" />;
     if (text.trim()) {
       const action = run ? (
         <Button onPress={() => showExecution(run.id)}>Show the matching execution</Button>
@@ -134,7 +135,10 @@ function Requests() {
         }
         second={
           request && (
-            <Boundary key={request} fallback={(error, retry) => <Failed what="this request" error={error} retry={retry} />}>
+            <Boundary
+              key={request}
+              fallback={(error, retry) => <Failed what="this request" error={error} retry={retry} />}
+            >
               <Card id={request} next={history ? undefined : next?.id} />
             </Boundary>
           )

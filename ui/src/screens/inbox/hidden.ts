@@ -19,7 +19,11 @@ function escapeOf(character: string): string {
 function gapOf(run: string, isName: boolean): string | null {
   const [breaks = 0, tabs = 0, spaces = 0] = ["\n", "\t", " "].map((each) => run.split(each).length - 1);
   const suspect = isName || breaks >= TALL_GAP || spaces + tabs * TAB_WIDTH >= WIDE_GAP;
-  const sizes = [breaks && plural(breaks, "line break"), tabs && plural(tabs, "tab"), spaces && plural(spaces, "space")];
+  const sizes = [
+    breaks && plural(breaks, "line break"),
+    tabs && plural(tabs, "tab"),
+    spaces && plural(spaces, "space"),
+  ];
   return suspect ? sizes.filter(Boolean).join(", ") : null;
 }
 

@@ -27,7 +27,8 @@ function QuestionActions({ view, deciding, answer }: Props & { answer: Draft | n
         </Guarded>
       )}
       <span className="grow muted action-hint">
-        {row.state === "open" && (answers ? "You check it before it is sent." : url && "Tells the agent that you agree.")}
+        {row.state === "open" &&
+          (answers ? "You check it before it is sent." : url && "Tells the agent that you agree.")}
       </span>
       {verbs.includes("accept") && (
         <Guarded look={answers ? "plain" : "primary"} chord={!answers} {...sends({ type: "accept" })}>
@@ -60,7 +61,8 @@ function UnknownActions({ view, deciding }: Props) {
       {reopening && (
         <Dialog title="Open this request again?" onClose={() => setReopening(false)}>
           <Notice tone="warning">
-            If the first decision did arrive, a second one can make the agent <b>act twice</b>. Look at the source first.
+            If the first decision did arrive, a second one can make the agent <b>act twice</b>. Look at the source
+            first.
           </Notice>
           <footer>
             <Button onPress={() => setReopening(false)}>Cancel</Button>

@@ -121,7 +121,9 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
           <div className="card-main">
             <Asked
               view={view}
-              underCall={(index) => showsDraft && !reviewing && <CallVerdict view={view} index={index} readOnly={readOnly} />}
+              underCall={(index) =>
+                showsDraft && !reviewing && <CallVerdict view={view} index={index} readOnly={readOnly} />
+              }
             />
             {showsDraft && view.verbs.includes("answer") && (
               <div hidden={reviewing}>
@@ -195,7 +197,8 @@ export function Card({ id, next }: Props & { id: ExecutionId }) {
       </Empty>
     );
   }
-  if (!view) return error ? <Failed what="this request" error={error} retry={refetch} /> : <Loading what="the request" />;
+  if (!view)
+    return error ? <Failed what="this request" error={error} retry={refetch} /> : <Loading what="the request" />;
   return (
     <Origin execution={view.row.values_of}>
       <Loaded view={view} next={next} />

@@ -64,7 +64,11 @@ export function Context({ view: { execution, steps_before, steps_after, row } }:
         </Section>
       </Origin>
       <Section title="Steps that led here">
-        {steps_before.length > 0 ? <Steps execution={id} steps={steps_before} /> : <p className="muted">None recorded.</p>}
+        {steps_before.length > 0 ? (
+          <Steps execution={id} steps={steps_before} />
+        ) : (
+          <p className="muted">None recorded.</p>
+        )}
       </Section>
       {(steps_after.length > 0 || row.state === "delivered") && (
         <Section title="What the run did next">

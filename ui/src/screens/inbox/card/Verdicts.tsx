@@ -130,7 +130,13 @@ function OneCall({ view, call, deciding }: Props & { call: CallView }) {
       <span className="grow" />
       {CHOICES.filter(([choice]) => (choice === "edit" || choice === "respond") && call.verbs.includes(choice)).map(
         ([choice, label, icon]) => (
-          <Button key={choice} look="quiet" icon={icon} isDisabled={closed} onPress={() => drafts.change(0, { choice })}>
+          <Button
+            key={choice}
+            look="quiet"
+            icon={icon}
+            isDisabled={closed}
+            onPress={() => drafts.change(0, { choice })}
+          >
             {label}
           </Button>
         ),

@@ -59,7 +59,10 @@ export function Guarded({ chord = false, isDisabled, onPress, ...props }: Props)
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.defaultPrevented) return;
     // There the keys mean something else: a search, a reason to reject, a sign-in, or the focused button.
-    if (event.target instanceof Element && event.target.closest("search, .card-actions :is(input, button), [role=dialog]"))
+    if (
+      event.target instanceof Element &&
+      event.target.closest("search, .card-actions :is(input, button), [role=dialog]")
+    )
       return;
     event.preventDefault();
     if (usable && !event.repeat) onPress();
