@@ -6,7 +6,7 @@ import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Notice } from "../../components/States";
 import type { ExecutionId } from "../../generated/types";
-import { count } from "../../lib/format";
+import { count, sentence } from "../../lib/format";
 import { Marked } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { isSettled, showRequest, useRequestsOf } from "./data";
@@ -57,7 +57,7 @@ function CancelDialog({ execution, onClose }: { execution: ExecutionId; onClose:
       {locked && <SignInFirst />}
       {cancel.error && (
         <Notice tone="error" role="alert">
-          <Marked text={asFailure(cancel.error).message} />
+          <Marked text={sentence(asFailure(cancel.error).message)} />
         </Notice>
       )}
       <footer>

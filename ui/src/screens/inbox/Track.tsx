@@ -7,7 +7,7 @@ import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { Notice } from "../../components/States";
-import { plural } from "../../lib/format";
+import { plural, sentence } from "../../lib/format";
 import { Marked } from "../../text/Marked";
 
 /** One word, and not a plain one or a filter. */
@@ -24,7 +24,7 @@ function useTrack(onDone?: () => void) {
   });
   const problem = track.error && (
     <Notice tone="error" role="alert">
-      <Marked text={asFailure(track.error).message} />
+      <Marked text={sentence(asFailure(track.error).message)} />
     </Notice>
   );
   return { track, problem };

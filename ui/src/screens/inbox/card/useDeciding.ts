@@ -2,6 +2,7 @@ import { useRef, useState } from "react";
 import { api, asFailure } from "../../../api";
 import { refreshInbox, refreshStatus } from "../../../app/data";
 import type { Draft, Problem, RequestRow, Review, Seen } from "../../../generated/types";
+import { sentence } from "../../../lib/format";
 import { useLocked } from "../SignInFirst";
 
 /** A decision that waits for a second look, with the request as it was shown when it was made. */
@@ -39,7 +40,7 @@ export function useDeciding({ id, digest, state }: RequestRow, onStep: () => voi
     try {
       await work();
     } catch (error) {
-      setFailure(asFailure(error).message);
+      setFailure(sentence(asFailure(error).message));
       await Promise.all([refreshStatus(), refreshInbox()]);
     }
     working.current = false;

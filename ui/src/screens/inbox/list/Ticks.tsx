@@ -9,7 +9,7 @@ import { Dialog } from "../../../components/Dialog";
 import { Field } from "../../../components/Field";
 import { Notice } from "../../../components/States";
 import type { RequestRow } from "../../../generated/types";
-import { count, plural } from "../../../lib/format";
+import { count, plural, sentence } from "../../../lib/format";
 import { Origin } from "../../../text/MaskChip";
 import { isRefusable } from "../data";
 import { ExactLine } from "../Exact";
@@ -79,7 +79,7 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
       {locked && <SignInFirst />}
       {reject.error && (
         <Notice tone="error" role="alert">
-          {asFailure(reject.error).message}
+          {sentence(asFailure(reject.error).message)}
         </Notice>
       )}
       <footer>
