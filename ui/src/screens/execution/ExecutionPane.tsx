@@ -13,6 +13,7 @@ import type { ExecutionId } from "../../generated/types";
 import { count } from "../../lib/format";
 import { RawJson } from "../../payload/RawJson";
 import { Origin } from "../../text/MaskChip";
+import { ParkedContent } from "../inbox/Parked";
 import { About } from "./About";
 import { Header, Outcome } from "./Header";
 import { Overview } from "./Overview";
@@ -100,6 +101,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
             ))}
           </TabList>
           <TabPanel id="overview" className="scroll">
+            {!view.waiting_on && <ParkedContent execution={id} />}
             <Overview view={view} onStep={trace.showStep} />
           </TabPanel>
           <TabPanel id="trace" className="pane second">

@@ -4,12 +4,14 @@ import { type ReactNode, useState } from "react";
 import { api, asFailure } from "../../api";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
+import { Section } from "../../components/Layout";
 import { Notice } from "../../components/States";
 import type { ExecutionId } from "../../generated/types";
 import { count, sentence } from "../../lib/format";
 import { Marked } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
-import { isSettled, showRequest, useRequestsOf } from "./data";
+import { Asked } from "./card/Asked";
+import { isSettled, showRequest, useRequest, useRequestsOf } from "./data";
 import { ExactLine } from "./Exact";
 import { SignInFirst, useLocked } from "./SignInFirst";
 import { Countdown } from "./Standing";
@@ -17,9 +19,11 @@ import { standingOf } from "./words";
 
 const NAMED = 3;
 
+const useUnsettled = (execution: ExecutionId) => useRequestsOf(execution).data?.filter((row) => !isSettled(row)) ?? [];
+
 /** An execution's unsettled requests, or `children` if it has none. */
 export function ParkedRequests({ execution, children }: { execution: ExecutionId; children: ReactNode }) {
-  const rows = useRequestsOf(execution).data?.filter((row) => !isSettled(row)) ?? [];
+  const rows = useUnsettled(execution);
   if (rows.length === 0) return children;
   return (
     <section className="outcome stack" aria-label="Requests">
@@ -45,6 +49,35 @@ export function ParkedRequests({ execution, children }: { execution: ExecutionId
       ))}
       {rows.length > NAMED && <p className="muted small">{count(rows.length - NAMED)} more are in the inbox.</p>}
     </section>
+  );
+}
+
+function Content({ id }: { id: ExecutionId }) {
+  const view = useRequest(id).data;
+  return (
+    view && (
+      <Origin execution={view.row.values_of}>
+        <Asked view={view} />
+      </Origin>
+    )
+  );
+}
+
+/** What those requests ask, for a run whose own record does not say. */
+export function ParkedContent({ execution }: { execution: ExecutionId }) {
+  const rows = useUnsettled(execution);
+  return (
+    rows.length > 0 && (
+      <div className="sections">
+        <Section title="Waiting on">
+          <div className="stack">
+            {rows.slice(0, NAMED).map(({ id }) => (
+              <Content key={id} id={id} />
+            ))}
+          </div>
+        </Section>
+      </div>
+    )
   );
 }
 
