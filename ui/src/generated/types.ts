@@ -764,3 +764,43 @@ export type Seen = { id: ExecutionId, digest: string, };
  * What a person can do about an unknown outcome.
  */
 export type Resolution = "check_again" | "delivered" | "reopen";
+
+/**
+ * How to ask for an answer that fits a JSON Schema.
+ */
+export type Form = { "type": "drawn", root: FormField, } | { "type": "undrawable", reason: string, };
+
+export type FormField = {
+/**
+ * Its key in the answer, in plain text. Empty at the top and for the items of a list.
+ */
+key: string,
+/**
+ * The schema's title, or else the key.
+ */
+title: string, description: string | null,
+/**
+ * The format and the limits, in words.
+ */
+expects: string | null, required: boolean, nullable: boolean, default: FormValue | null, control: Control, suggestions: Array<Suggestion>, };
+
+export type Control = { "type": "text", long: boolean, } | { "type": "password" } | { "type": "number", integer: boolean, } | { "type": "boolean" } | { "type": "one", options: Array<FormValue>, } | { "type": "several", options: Array<FormValue>, most: number | null, } | { "type": "object", fields: Array<FormField>, } | { "type": "list", item: FormField, most: number | null, };
+
+export type FormValue = {
+/**
+ * What goes into the answer: JSON in plain text, so that numbers keep their digits, with labels for masks.
+ */
+json: string, label: string, };
+
+/**
+ * A value from the same run. It only fills the form.
+ */
+export type Suggestion = { value: FormValue,
+/**
+ * The step's name, or null for the run and the question themselves.
+ */
+step: string | null,
+/**
+ * A JSON Pointer into that step or run, such as `/output/order/id`.
+ */
+path: string, };

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod config;
 mod execution;
 pub mod fields;
+pub mod form;
 mod id;
 pub mod limits;
 pub mod marked;

@@ -5,6 +5,7 @@
 mod access;
 mod app;
 mod execution;
+mod form;
 mod inbox;
 mod list;
 mod payload;
@@ -14,6 +15,7 @@ mod trace;
 pub use access::*;
 pub use app::*;
 pub use execution::*;
+pub use form::*;
 pub use inbox::*;
 pub use list::*;
 pub use payload::*;

@@ -45,6 +45,7 @@ fn typescript_types_are_current() {
         Action Outcome AuditEntry AuditFilter AuditPage Verification
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
         Review Seen Resolution
+        Form FormField Control FormValue Suggestion
     };
     assert_current(
         "ui/src/generated/types.ts",

@@ -1,0 +1,169 @@
+import "./answer.css";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useEffectEvent, useId, useState } from "react";
+import { api, asFailure } from "../../../api";
+import { Button } from "../../../components/Button";
+import { Segments } from "../../../components/Segments";
+import { Loading, Notice } from "../../../components/States";
+import type { Draft, FormField, JsonNode, Problem, RequestView } from "../../../generated/types";
+import { JsonTree } from "../../../payload/JsonTree";
+import { useTyped } from "./drafts";
+import { AnyField } from "./Fields";
+import { Problems } from "./Frame";
+import { parse, write } from "./json";
+import { answer, canHold, initial } from "./values";
+
+type Props = { view: RequestView; problems: Problem[]; readOnly: boolean; onChange: (draft: Draft) => void };
+
+export function AnswerEditor(props: Props) {
+  const { row, schema } = props.view;
+  return schema ? <WithSchema key={row.id} {...props} /> : <FreeAnswer key={row.id} {...props} />;
+}
+
+function useReport(type: "text" | "json", typed: string, onChange: Props["onChange"]) {
+  const report = useEffectEvent(onChange);
+  useEffect(() => report(type === "text" ? { type, text: typed } : { type, json: typed }), [type, typed]);
+}
+
+function Editor({ modes, children }: { modes?: ReactNode; children: ReactNode }) {
+  return (
+    <section className="section answer" aria-label="Answer">
+      <header>
+        <h3>Your answer</h3>
+        {modes}
+      </header>
+      <div className="stack">{children}</div>
+    </section>
+  );
+}
+
+function Modes({ other, asJson, onChange }: { other: string; asJson: boolean; onChange: (asJson: boolean) => void }) {
+  return (
+    <Segments
+      label="Write the answer as"
+      value={asJson ? "JSON" : other}
+      options={[other, "JSON"].map((name) => [name, name])}
+      onChange={(name) => (name === "JSON") !== asJson && onChange(!asJson)}
+    />
+  );
+}
+
+type AreaProps = Pick<Props, "problems" | "readOnly"> & {
+  asJson: boolean;
+  value: string;
+  onChange: (value: string) => void;
+};
+
+function Area({ asJson, value, problems, readOnly, onChange }: AreaProps) {
+  const id = useId();
+  return (
+    <div className="field">
+      <textarea
+        className={asJson ? "input mono" : "input"}
+        aria-label={asJson ? "Answer as JSON" : "Answer as text"}
+        aria-invalid={problems.length > 0}
+        aria-describedby={id}
+        placeholder={readOnly ? undefined : asJson ? "Any JSON value" : "Type your answer"}
+        rows={Math.min(20, Math.max(asJson ? 6 : 3, value.split("\n").length))}
+        spellCheck={false}
+        readOnly={readOnly}
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+      />
+      <Problems id={id} problems={problems} path="" />
+    </div>
+  );
+}
+
+function FreeAnswer({ view, onChange, ...rest }: Props) {
+  const [{ asJson, text, json, written }, update] = useTyped(view.row.id);
+  useReport(asJson ? "json" : "text", asJson ? json : text, onChange);
+  function toJson() {
+    const start = parse(text) || !text ? text : write({ type: "text", text });
+    update(json === written ? { asJson: true, json: start, written: start } : { asJson: true });
+  }
+  return (
+    <Editor modes={<Modes other="Text" asJson={asJson} onChange={(on) => (on ? toJson() : update({ asJson: on }))} />}>
+      <Area
+        {...rest}
+        asJson={asJson}
+        value={asJson ? json : text}
+        onChange={(value) => update(asJson ? { json: value } : { text: value })}
+      />
+    </Editor>
+  );
+}
+
+function WithSchema(props: Props) {
+  const { id } = props.view.row;
+  // Live, since the steps that suggest values may arrive after the question.
+  const { data, error } = useQuery({ queryKey: ["live", "form", id], queryFn: () => api.requestForm(id) });
+  if (data === undefined && !error) return <Loading what="the form" />;
+  if (data?.type === "drawn") return <FormAnswer {...props} root={data.root} />;
+  const why = data
+    ? `This schema cannot be drawn as a form: ${data.reason}.`
+    : `The form could not be loaded${error ? `: ${asFailure(error).message}` : ""}.`;
+  return <JsonAnswer {...props} why={why} />;
+}
+
+function BesideSchema({ schema, children }: { schema: JsonNode | null; children: ReactNode }) {
+  return (
+    <div className="answer-beside">
+      {children}
+      {schema && (
+        <section className="answer-schema" aria-label="Schema">
+          <h4 className="muted small">Schema</h4>
+          <JsonTree node={schema} />
+        </section>
+      )}
+    </div>
+  );
+}
+
+function JsonAnswer({ view, onChange, why, ...rest }: Props & { why: string }) {
+  const [{ json }, update] = useTyped(view.row.id);
+  useReport("json", json, onChange);
+  return (
+    <Editor>
+      <p className="muted small">{why} Write the answer as JSON. It is checked against the schema before it is sent.</p>
+      <BesideSchema schema={view.schema}>
+        <Area {...rest} asJson value={json} onChange={(json) => update({ json, asJson: true })} />
+      </BesideSchema>
+    </Editor>
+  );
+}
+
+function FormAnswer({ view, onChange, root, ...rest }: Props & { root: FormField }) {
+  const [{ asJson, json, written, form }, update] = useTyped(view.row.id);
+  const [refused, setRefused] = useState<string | null>(null);
+  const held = form ? form.held : initial(root);
+  const fromForm = answer(root, held);
+  useReport("json", asJson ? json : fromForm, onChange);
+
+  function switchMode(toJson: boolean) {
+    setRefused(null);
+    if (toJson) return update({ asJson: true, json: fromForm, written: fromForm });
+    if (json === written) return update({ asJson: false });
+    const value = parse(json);
+    if (value && canHold(root, value)) return update({ asJson: false, form: { held: value } });
+    setRefused(json);
+  }
+  const discard = <Button onPress={() => update({ asJson: false })}>Discard the JSON</Button>;
+  return (
+    <Editor modes={<Modes other="Form" asJson={asJson} onChange={switchMode} />}>
+      {asJson && refused === json && (
+        <Notice tone="info" role="alert" action={!rest.readOnly && discard}>
+          {parse(json) ? "The form has no place for some of this JSON." : "This is not valid JSON yet."} Change it, or
+          go back to the form as it was.
+        </Notice>
+      )}
+      {asJson ? (
+        <BesideSchema schema={view.schema}>
+          <Area {...rest} asJson value={json} onChange={(json) => update({ json })} />
+        </BesideSchema>
+      ) : (
+        <AnyField {...rest} field={root} path="" held={held} onChange={(held) => update({ form: { held } })} />
+      )}
+    </Editor>
+  );
+}

@@ -1,0 +1,2 @@
+export { AnswerEditor } from "./AnswerEditor";
+export { forgetAnswer } from "./drafts";
