@@ -86,7 +86,11 @@ export type Preferences = {
 /**
  * An IANA name. Null follows the system.
  */
-zone: string | null, theme: Theme, };
+zone: string | null, theme: Theme,
+/**
+ * Closing the window leaves the engine running, where there is a tray to come back from.
+ */
+close_to_tray: boolean, };
 
 /**
  * The last request that reached the listener.
@@ -460,7 +464,11 @@ progress: SyncProgress | null,
 /**
  * Finished runs from before this have not been loaded. Null once there are no older ones.
  */
-loaded_since: Timestamp | null, executions: number, };
+loaded_since: Timestamp | null, executions: number,
+/**
+ * False once the server has shown that it cannot list its runs, so that only tracked ones are here.
+ */
+lists: boolean, };
 
 /**
  * A name under which executions were pushed or imported.
