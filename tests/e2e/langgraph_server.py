@@ -17,7 +17,7 @@ from typing import Any
 import pytest
 
 AGENTS = Path(__file__).parents[1] / "agents" / "langgraph"
-CHAT_GRAPHS = {"support", "refunds", "refunds_per_call"}
+CHAT_GRAPHS = {"support", "refunds", "refunds_per_call", "payments"}
 QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -25,8 +25,9 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 class LangGraph:
     """Runs graphs. Each method that starts one returns its thread's id, which is the execution's external id."""
 
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, folder: Path) -> None:
         self.url = url
+        self.folder = folder
         self.key = key
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
@@ -35,12 +36,12 @@ class LangGraph:
         with DIRECT.open(urllib.request.Request(self.url + path, data, headers, method=method), timeout=120) as answer:
             return json.loads(answer.read() or "null")
 
-    def start(self, graph: str, text: str = "Refund order 1042", thread: str | None = None) -> str:
+    def start(self, graph: str, text: str = "Refund order 1042", thread: str | None = None, **options: Any) -> str:
         """Queues a run, with `text` as the person's message or the graph's topic."""
         thread = thread or self.call("POST", "/threads", {})["thread_id"]
         given = {"messages": [{"role": "user", "content": text}]} if graph in CHAT_GRAPHS else {"topic": text}
         run = {"assistant_id": graph, "input": given, "config": {"recursion_limit": 200}}
-        self.call("POST", f"/threads/{thread}/runs", run)
+        self.call("POST", f"/threads/{thread}/runs", run | options)
         return thread
 
     def run(self, graph: str, text: str = "Refund order 1042", thread: str | None = None) -> str:
@@ -53,6 +54,14 @@ class LangGraph:
 
     def state(self, thread: str) -> Any:
         return self.call("GET", f"/threads/{thread}/state")
+
+    def runs(self, thread: str) -> Any:
+        return self.call("GET", f"/threads/{thread}/runs")
+
+    def effects(self, thread: str) -> list[Any]:
+        """What the thread's tools and nodes have done so far, as pairs of a name and a value."""
+        file = self.folder / f"{thread}.effects"
+        return [tuple(json.loads(line)) for line in file.read_text().splitlines()] if file.exists() else []
 
     def reach(self, thread: str, node: str) -> str:
         until(lambda: node in self.state(thread)["next"], f"thread {thread} to reach {node}")
@@ -67,7 +76,7 @@ class LangGraph:
         return self.join(thread)
 
     def cancel(self, thread: str) -> str:
-        run = self.call("GET", f"/threads/{thread}/runs")[0]["run_id"]
+        run = self.runs(thread)[0]["run_id"]
         self.call("POST", f"/threads/{thread}/runs/{run}/cancel?wait=true")
         return self.join(thread)
 
@@ -102,7 +111,7 @@ def serve(folder: Path, key: str | None = None) -> Iterator[LangGraph]:
             stderr=output,
             start_new_session=True,
         )
-    server = LangGraph(f"http://127.0.0.1:{port}", key)
+    server = LangGraph(f"http://127.0.0.1:{port}", key, folder)
 
     def ready() -> bool:
         if process.poll() is not None:

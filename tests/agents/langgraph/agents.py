@@ -9,6 +9,8 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import ToolException, tool
 
+from effects import record
+
 Turn = list[tuple[str, dict[str, Any]]]
 
 
@@ -58,13 +60,22 @@ track_parcel.handle_tool_error = True
 @tool
 def issue_refund(order_id: str, amount_cents: int) -> str:
     """Send money back to the buyer."""
+    record("issue_refund", amount_cents)
     return f"refunded {amount_cents} for {order_id}"
 
 
 @tool
 def send_email(to: str, subject: str) -> str:
     """Write to the buyer."""
+    record("send_email", to)
     return f"sent {subject!r} to {to}"
+
+
+@tool
+def transfer(account: int, note: str, receipt_to: str) -> str:
+    """Pay into an account."""
+    record("transfer", {"account": account, "note": note, "receipt_to": receipt_to})
+    return "paid"
 
 
 TOOLS = [lookup_order, track_parcel, issue_refund, send_email]
@@ -82,4 +93,8 @@ support = create_agent(Scripted(turns=[[("lookup_order", ORDER), ("track_parcel"
 refunds = create_agent(Scripted(turns=REFUND), TOOLS, middleware=[HumanInTheLoopMiddleware(GATED)])
 refunds_per_call = create_agent(
     Scripted(turns=REFUND), TOOLS, middleware=[HumanInTheLoopMiddleware(GATED, interrupt_mode="per_call")]
+)
+PAYMENT = {"account": 9007199254740993, "note": "a", "receipt_to": "mira@example.test"}
+payments = create_agent(
+    Scripted(turns=[[("transfer", PAYMENT)]]), [transfer], middleware=[HumanInTheLoopMiddleware({"transfer": True})]
 )
