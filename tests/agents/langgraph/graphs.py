@@ -71,7 +71,7 @@ def refund_at_todays_price(_: State) -> None:
 def report_settings(_: State) -> None:
     interrupt("Go on?")
     config = get_config()
-    record("settings", [get_runtime().context, config["configurable"].get("region"), config["recursion_limit"]])
+    record("settings", [get_runtime().context, config["configurable"].get("region"), config.get("recursion_limit")])
 
 
 def post_entry(_: State) -> State:

@@ -1,4 +1,4 @@
-//! The calls to the server.
+//! The calls that read from the server.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,18 +6,19 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use watchdesk_model::limits;
+use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::Trouble;
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
-use crate::{Fetched, Listed, Page, Source, SourceError};
+use crate::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
 const PAGE: usize = 100;
 
 pub struct LangGraph {
-    http: Http,
+    pub(super) http: Http,
     /// A busy thread is read every few seconds, and its history only when the rest has moved.
     busy: Mutex<HashMap<String, Snapshot>>,
 }
@@ -45,27 +46,50 @@ impl Source for LangGraph {
 
     async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
         let before = self.busy.lock().remove(id);
-        let Some(thread) = found(self.http.get::<Thread>(&["threads", id], &[]).await)? else { return Ok(None) };
-        let Some(runs) = found(self.runs(id).await)? else { return Ok(None) };
-        let state = found(self.http.get(&["threads", id, "state"], &[("subgraphs", "true".to_owned())]).await)?;
-        let (thread, state) = (thread.body, state.map(|state| state.body));
-        let history = match before {
-            Some(before) if (&before.thread, &before.runs, &before.state) == (&thread, &runs, &state) => before.history,
+        let Some(mut snapshot) = self.glance(id).await? else { return Ok(None) };
+        let asks = self.steady_asks(id, &snapshot).await?;
+        let Snapshot { thread, runs, state, .. } = &snapshot;
+        snapshot.history = match before {
+            Some(before) if (&before.thread, &before.runs, &before.state) == (thread, runs, state) => before.history,
             _ if state.is_none() => HashMap::new(),
             _ => self.histories(id).await?,
         };
-        let snapshot = Snapshot { thread, runs, state, history };
         let execution = super::execution(&snapshot);
         if snapshot.thread.status == "busy" {
             self.busy.lock().insert(id.to_owned(), snapshot);
         }
-        Ok(Some(Fetched { execution, asks: None }))
+        Ok(Some(Fetched { execution, asks }))
+    }
+
+    async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
+        let Some(snapshot) = self.glance(id).await? else { return Ok(Some(Vec::new())) };
+        self.steady_asks(id, &snapshot).await
+    }
+
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+        self.resume(id, ask, decision, decision_id).await
+    }
+
+    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        self.find_delivery(id, key, decision_id).await
+    }
+
+    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
+        self.end(id).await
     }
 }
 
 impl LangGraph {
     pub fn new(http: Http) -> Self {
         Self { http, busy: Mutex::default() }
+    }
+
+    /// All of a thread but its history.
+    pub(super) async fn glance(&self, id: &str) -> Result<Option<Snapshot>, SourceError> {
+        let Some(thread) = found(self.http.get::<Thread>(&["threads", id], &[]).await)? else { return Ok(None) };
+        let Some(runs) = found(self.runs(id).await)? else { return Ok(None) };
+        let state = found(self.http.get(&["threads", id, "state"], &[("subgraphs", "true".to_owned())]).await)?;
+        Ok(Some(Snapshot { thread: thread.body, runs, state: state.map(|state| state.body), history: HashMap::new() }))
     }
 
     /// A page token is an offset.
@@ -90,7 +114,7 @@ impl LangGraph {
         Ok(Page { runs: answer.body.into_iter().map(listed).collect(), next })
     }
 
-    async fn runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
+    pub(super) async fn runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
         let (mut runs, mut seen) = (Vec::new(), HashSet::new());
         for offset in (0..limits::STEPS).step_by(PAGE) {
             let query = [("limit", PAGE.to_string()), ("offset", offset.to_string())];
@@ -128,7 +152,7 @@ impl LangGraph {
         Ok(all)
     }
 
-    async fn history(&self, id: &str, namespace: &str, room: usize) -> Result<Vec<Checkpoint>, SourceError> {
+    pub(super) async fn history(&self, id: &str, namespace: &str, room: usize) -> Result<Vec<Checkpoint>, SourceError> {
         let (mut history, mut seen, mut limit) = (Vec::<Checkpoint>::new(), HashSet::new(), PAGE);
         while history.len() <= room {
             let mut query = json!({"limit": limit});
@@ -159,7 +183,7 @@ impl LangGraph {
     }
 }
 
-fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
+pub(super) fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
     match answer {
         Err(error) if error.status == Some(404) => Ok(None),
         answer => answer.map(Some),

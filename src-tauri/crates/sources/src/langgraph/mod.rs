@@ -1,8 +1,12 @@
 //! A LangGraph Agent Server. Each thread is one execution.
 
+mod asks;
 mod calls;
+mod control;
+mod gate;
 mod messages;
 mod node;
+mod resume;
 mod steps;
 mod thread;
 mod waiting;
@@ -10,6 +14,8 @@ pub mod wire;
 
 use watchdesk_model::view::{Ability, SourceKind};
 
+pub use self::asks::asks;
+pub use self::resume::{delivery, resume};
 pub use self::thread::execution;
 use crate::registry::Platform;
 
@@ -20,7 +26,14 @@ pub(crate) const PLATFORM: Platform = Platform {
         description: "A LangGraph Agent Server, such as the one that langgraph dev starts.",
         example_url: "http://127.0.0.1:2024",
         verified: "Tested against a real development server (langgraph-api 0.16.7) with Python graphs.",
-        abilities: vec![Ability::List, Ability::Trace],
+        abilities: vec![
+            Ability::List,
+            Ability::Trace,
+            Ability::Answer,
+            Ability::Approve,
+            Ability::Edit,
+            Ability::Cancel,
+        ],
         settings: Vec::new(),
     },
     auth_header: "x-api-key",

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp, messages};
 
 use super::messages::text;
-use super::wire::{Checkpoint, Interrupt, Snapshot};
+use super::wire::{Checkpoint, Interrupt, Snapshot, Task};
 use super::{steps, waiting};
 
 pub fn execution(snapshot: &Snapshot) -> Execution {
@@ -51,18 +51,16 @@ fn top_history(snapshot: &Snapshot) -> &[Checkpoint] {
     snapshot.history.get("").map_or(&[], Vec::as_slice)
 }
 
-fn open_interrupts(snapshot: &Snapshot) -> Vec<Interrupt> {
-    match &snapshot.state {
-        Some(state) if !state.interrupts.is_empty() => state.interrupts.clone(),
-        // Older servers list them only on the tasks.
-        Some(state) => {
-            state.tasks.iter().filter(|task| task.result.is_none()).flat_map(|task| task.interrupts.clone()).collect()
-        }
-        None => snapshot.thread.interrupts.values().flatten().cloned().collect(),
-    }
+pub(super) fn open_interrupts(snapshot: &Snapshot) -> Vec<Interrupt> {
+    let Some(state) = &snapshot.state else { return snapshot.thread.interrupts.values().flatten().cloned().collect() };
+    // Older servers list them only on the tasks, and keep listing those that were answered.
+    let on_tasks = state.tasks.iter().flat_map(|task| &task.interrupts).filter(|_| state.interrupts.is_empty());
+    let is_answered = |task: &Task| task.result.as_ref().is_some_and(|result| *result != json!({}));
+    let is_open = |interrupt: &&Interrupt| !state.owner_of(interrupt).is_some_and(|(_, task)| is_answered(task));
+    state.interrupts.iter().chain(on_tasks).filter(is_open).cloned().collect()
 }
 
-fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
+pub(super) fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
     let Snapshot { thread, runs, .. } = snapshot;
     let any_run = |status: &str| runs.iter().any(|run| run.status == status);
     let last_run = runs.first().map(|run| run.status.as_str());
@@ -103,7 +101,7 @@ fn ended_at(snapshot: &Snapshot, status: Status) -> Option<Timestamp> {
     status.is_finished().then(|| ended.unwrap_or(snapshot.thread.updated_at))
 }
 
-fn error(snapshot: &Snapshot) -> String {
+pub(super) fn error(snapshot: &Snapshot) -> String {
     let of_thread = snapshot.thread.error.as_ref().and_then(steps::error_text);
     let of_task = || snapshot.state.as_ref()?.tasks.iter().find_map(|task| steps::error_text(task.error.as_ref()?));
     of_thread.or_else(of_task).unwrap_or_else(|| match snapshot.runs.first() {

@@ -2,43 +2,29 @@
 
 use serde_json::{Map, Value, json};
 use watchdesk_model::Status;
+use watchdesk_model::request::Call;
 
+use super::gate::Gate;
 use super::messages::text;
 use super::wire::Interrupt;
 
-/// A tool call that needs consent.
-struct Gated<'a> {
-    tool: &'a str,
-    arguments: &'a Value,
-}
-
-/// The calls in the middleware's batched and per-call shapes and the Agent Inbox shape. A question has none.
-fn gated(value: &Value) -> Vec<Gated<'_>> {
-    fn call<'a>(request: &'a Value, name: &str) -> Option<Gated<'a>> {
-        Some(Gated { tool: request[name].as_str()?, arguments: &request["args"] })
-    }
-    if let Some(requests) = value["action_requests"].as_array() {
-        return requests.iter().filter_map(|request| call(request, "name")).collect();
-    }
-    if value["type"] == "tool_approval" {
-        return call(value, "name").into_iter().collect();
-    }
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter_map(|item| call(&item["action_request"], "action")).collect()
+/// A question has none.
+fn gated(interrupt: &Interrupt) -> Vec<Call> {
+    Gate::of(interrupt).map_or_else(Vec::new, |gate| gate.calls)
 }
 
 pub fn status(interrupts: &[Interrupt]) -> Status {
-    let approval = interrupts.iter().any(|interrupt| !gated(&interrupt.value).is_empty());
+    let approval = interrupts.iter().any(|interrupt| !gated(interrupt).is_empty());
     if approval { Status::AwaitingApproval } else { Status::InteropPending }
 }
 
 /// A name for the step in which a person is asked.
 pub fn title(interrupt: &Interrupt) -> String {
-    tools(&gated(&interrupt.value)).map_or_else(|| "Question".to_owned(), |tools| format!("Approval for {tools}"))
+    tools(&gated(interrupt)).map_or_else(|| "Question".to_owned(), |tools| format!("Approval for {tools}"))
 }
 
-fn tools(calls: &[Gated]) -> Option<String> {
-    (!calls.is_empty()).then(|| calls.iter().map(|call| call.tool).collect::<Vec<_>>().join(", "))
+fn tools(calls: &[Call]) -> Option<String> {
+    (!calls.is_empty()).then(|| calls.iter().map(|call| call.tool.as_str()).collect::<Vec<_>>().join(", "))
 }
 
 /// The interrupt that gives the run its status, and under `others` any that wait beside it.
@@ -53,13 +39,23 @@ pub fn on_interrupts(interrupts: &[Interrupt]) -> Option<Value> {
     Some(first.into())
 }
 
-pub fn on_breakpoint(next: &[String]) -> Value {
+pub fn breakpoint_message(next: &[String]) -> String {
     let before = if next.is_empty() { String::new() } else { format!(" before {}", next.join(", ")) };
-    json!({"kind": "breakpoint", "message": format!("Paused at a breakpoint{before}."), "next": next})
+    format!("Paused at a breakpoint{before}.")
 }
 
-fn describe(Interrupt { id, value, response_schema }: &Interrupt) -> Map<String, Value> {
-    let calls = gated(value);
+pub fn on_breakpoint(next: &[String]) -> Value {
+    json!({"kind": "breakpoint", "message": breakpoint_message(next), "next": next})
+}
+
+/// The words of a question, if its value has any.
+pub fn question(value: &Value) -> Option<String> {
+    text(value).or_else(|| ["question", "message", "prompt"].iter().find_map(|key| text(&value[key])))
+}
+
+fn describe(interrupt: &Interrupt) -> Map<String, Value> {
+    let Interrupt { id, value, response_schema } = interrupt;
+    let calls = gated(interrupt);
     let fields = match tools(&calls) {
         Some(tools) => vec![
             ("kind", Some("approval".into())),
@@ -67,8 +63,7 @@ fn describe(Interrupt { id, value, response_schema }: &Interrupt) -> Map<String,
             ("calls", Some(calls.iter().map(|call| json!({"tool": call.tool, "arguments": call.arguments})).collect())),
         ],
         None => {
-            let named = || ["question", "message", "prompt"].iter().find_map(|key| text(&value[key]));
-            let message = text(value).or_else(named).unwrap_or_else(|| "The agent waits for an answer.".to_owned());
+            let message = question(value).unwrap_or_else(|| "The agent waits for an answer.".to_owned());
             vec![
                 ("kind", Some("question".into())),
                 ("message", Some(message.into())),

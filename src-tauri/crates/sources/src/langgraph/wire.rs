@@ -1,4 +1,4 @@
-//! What the server sends. A run's and a thread's `config` is left out on purpose: it can hold a caller's headers.
+//! What the server sends. Nearly all of a `config` is left out on purpose: it can hold a caller's headers.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -39,6 +39,12 @@ pub struct Thread {
     pub interrupts: BTreeMap<String, Vec<Interrupt>>,
 }
 
+impl Thread {
+    pub fn assistant_id(&self) -> Option<&str> {
+        self.metadata.get("assistant_id")?.as_str()
+    }
+}
+
 #[serde_as]
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -52,11 +58,33 @@ pub struct Run {
     pub kwargs: RunArguments,
 }
 
+impl Run {
+    pub fn is_live(&self) -> bool {
+        matches!(self.status.as_str(), "pending" | "running")
+    }
+
+    pub fn resumes(&self, interrupt_id: &str) -> bool {
+        self.kwargs.command["resume"].get(interrupt_id).is_some()
+    }
+}
+
+#[serde_as]
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct RunArguments {
     pub input: Option<Value>,
     pub command: Value,
+    /// This and the rest are never stored. They only go back to the server with a resume.
+    pub context: Option<Value>,
+    pub interrupt_before: Option<Value>,
+    pub interrupt_after: Option<Value>,
+    #[serde_as(as = "DefaultOnNull")]
+    pub config: RunConfig,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub struct RunConfig {
+    pub recursion_limit: Option<Value>,
 }
 
 /// A thread's state between two steps, with the tasks that were scheduled from it.
@@ -87,6 +115,24 @@ impl Checkpoint {
     /// What the caller sent, on a checkpoint that begins a turn.
     pub fn input(&self) -> Option<&Value> {
         self.tasks.iter().find(|task| task.is_start())?.result.as_ref()
+    }
+
+    /// Each task with its checkpoint, where a subgraph in progress stands for its own tasks.
+    pub fn innermost_tasks(&self) -> Vec<(&Self, &Task)> {
+        let mut all = Vec::new();
+        for task in &self.tasks {
+            match task.state.as_deref().filter(|inner| task.result.is_none() && !inner.tasks.is_empty()) {
+                Some(inner) => all.extend(inner.innermost_tasks()),
+                None => all.push((self, task)),
+            }
+        }
+        all
+    }
+
+    /// The task that raised an interrupt. Its parents list the interrupt too.
+    pub fn owner_of(&self, interrupt: &Interrupt) -> Option<(&Self, &Task)> {
+        let task = self.tasks.iter().find(|task| task.interrupts.contains(interrupt))?;
+        task.state.as_ref().and_then(|inner| inner.owner_of(interrupt)).or(Some((self, task)))
     }
 }
 

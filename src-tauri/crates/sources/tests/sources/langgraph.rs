@@ -6,13 +6,13 @@ use watchdesk_model::{Execution, Status, Step, StepKind};
 use watchdesk_sources::langgraph::execution;
 use watchdesk_sources::langgraph::wire::{Checkpoint, Run, Snapshot, Thread};
 
-fn recorded<T: DeserializeOwned>(name: &str) -> T {
+pub fn recorded<T: DeserializeOwned>(name: &str) -> T {
     let crate_dir = std::env::var("CARGO_MANIFEST_DIR").unwrap();
     let text = std::fs::read_to_string(format!("{crate_dir}/../../../tests/fixtures/langgraph/{name}.json")).unwrap();
     serde_json::from_str(&text).unwrap()
 }
 
-fn snapshot(thread: Thread, history: Vec<Checkpoint>) -> Snapshot {
+pub fn snapshot(thread: Thread, history: Vec<Checkpoint>) -> Snapshot {
     Snapshot { thread, runs: Vec::new(), state: history.first().cloned(), history: [(String::new(), history)].into() }
 }
 

@@ -2,6 +2,8 @@ mod documents;
 mod http;
 mod http_once;
 mod langgraph;
+mod langgraph_asks;
+mod langgraph_resume;
 mod otlp_conventions;
 mod otlp_wire;
 mod own;

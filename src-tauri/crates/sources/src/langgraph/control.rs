@@ -1,0 +1,107 @@
+//! The calls that change a thread: resuming it and ending it.
+
+use serde::de::IgnoredAny;
+use serde_json::json;
+use watchdesk_model::limits;
+use watchdesk_model::request::{Ask, Decision};
+use watchdesk_model::view::Trouble;
+
+use super::asks::{Key, asks, refused_its_answer};
+use super::calls::{LangGraph, found};
+use super::resume::{BUSY, delivery, resume};
+use super::wire::{Snapshot, Thread};
+use crate::http::Failed;
+use crate::{Asks, Delivery, Sent, SourceError};
+
+const GONE: &str = "The server no longer has this thread.";
+/// Ending a half-answered step schedules the next one, which must be ended too.
+const CANCEL_ROUNDS: usize = 5;
+
+#[derive(serde::Deserialize)]
+struct Created {
+    #[serde(rename = "run_id")]
+    _run_id: String,
+}
+
+impl LangGraph {
+    /// A snapshot takes several calls. If the thread moved between them, a step in progress could pass for a breakpoint.
+    pub(super) async fn steady_asks(&self, id: &str, snapshot: &Snapshot) -> Result<Asks, SourceError> {
+        let asks = asks(snapshot);
+        if asks.as_ref().is_none_or(Vec::is_empty) {
+            return Ok(asks);
+        }
+        let now = found(self.http.get::<Thread>(&["threads", id], &[]).await)?;
+        let then = &snapshot.thread;
+        Ok(asks.filter(|_| {
+            now.is_some_and(|now| (&now.body.status, now.body.updated_at) == (&then.status, then.updated_at))
+        }))
+    }
+
+    pub(super) async fn resume(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+        let run = match self.glance(id).await {
+            Ok(Some(snapshot)) => resume(&snapshot, ask, decision, decision_id),
+            Ok(None) => Err(GONE.to_owned()),
+            Err(error) => Err(error.message),
+        };
+        let run = match run {
+            Ok(run) => run,
+            Err(reason) => return Sent::No(reason),
+        };
+        match self.http.post_once::<Created>(&["threads", id, "runs"], &[], &run).await {
+            Ok(_) => Sent::Accepted,
+            Err(failed) => explained(failed).into(),
+        }
+    }
+
+    pub(super) async fn find_delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        let runs = found(self.runs(id).await)?.unwrap_or_default();
+        let [if_stored, if_refused] = [false, true].map(|refused| delivery(&runs, key, decision_id, refused));
+        let Some(interrupt) = Key::parse(key).interrupt_id().filter(|_| if_stored != if_refused) else {
+            return Ok(if_stored);
+        };
+        // A run carries no error text, but the task that asked keeps it.
+        let history = self.history(id, "", limits::STEPS).await?;
+        let mut tasks = history.iter().flat_map(|checkpoint| &checkpoint.tasks);
+        let asked = tasks.find(|task| task.interrupts.iter().any(|one| one.id.as_deref() == Some(interrupt)));
+        Ok(if asked.is_some_and(refused_its_answer) { if_refused } else { if_stored })
+    }
+
+    /// Cancels the live runs, then abandons whatever still waits: a cancelled resume leaves its question open.
+    pub(super) async fn end(&self, id: &str) -> Result<(), SourceError> {
+        for _ in 0..CANCEL_ROUNDS {
+            let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::new(Trouble::Protocol, GONE))?;
+            if asks(&snapshot).is_some_and(|asks| asks.is_empty()) {
+                return Ok(());
+            }
+            // Newest first, so that no queued run starts when the running one ends.
+            let live: Vec<_> = snapshot.runs.iter().filter(|run| run.is_live()).collect();
+            for run in &live {
+                let path = ["threads", id, "runs", &run.run_id, "cancel"];
+                match self.http.post_once::<IgnoredAny>(&path, &[("wait", "true".to_owned())], &json!({})).await {
+                    // It has ended by itself since.
+                    Err(Failed::NoEffect(error)) if error.status == Some(404) => {}
+                    Err(failed) => return Err(explained(failed).into()),
+                    Ok(_) => {}
+                }
+            }
+            if live.is_empty() && snapshot.thread.status != "busy" {
+                let end = json!({"values": null, "as_node": "__end__"});
+                self.http.post_once::<IgnoredAny>(&["threads", id, "state"], &[], &end).await.map_err(explained)?;
+            }
+        }
+        Err(SourceError::new(Trouble::Server, "The thread is still at work after it was cancelled. Try again."))
+    }
+}
+
+/// The general advice for these statuses is about reading, and about the source's address.
+fn explained(failed: Failed) -> Failed {
+    let Failed::NoEffect(error) = failed else { return failed };
+    let message = match error.status {
+        Some(403) => "The server refused (403). Check that the token may start runs and change threads.",
+        Some(404) => "The server no longer has this thread or its assistant (404).",
+        Some(409) => BUSY,
+        Some(400 | 422) => "The server refused the call as invalid. Its own log may say why.",
+        _ => &error.message,
+    };
+    Failed::NoEffect(SourceError { message: message.to_owned(), ..error })
+}
