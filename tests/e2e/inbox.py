@@ -60,7 +60,9 @@ class Agent:
         data = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.token}"}
         try:
-            answer = direct.open(urllib.request.Request(self.url + path, data, headers, method=method), timeout=PATIENCE)
+            answer = direct.open(
+                urllib.request.Request(self.url + path, data, headers, method=method), timeout=PATIENCE
+            )
         except urllib.error.HTTPError as refusal:
             answer = refusal
         with answer:

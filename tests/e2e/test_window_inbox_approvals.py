@@ -123,7 +123,8 @@ def test_when_someone_else_decides_first_the_card_says_so(window, agent, watchde
     window.fill(f"{ACTIONS} input", "Too much")
     decide_past_the_card = """const { invoke } = window.__TAURI_INTERNALS__;
         const draft = { type: "verdicts", verdicts: [{ type: "approve" }] };
-        return invoke("inbox").then(([{ id, digest }]) => invoke("decide", { seen: { id, digest }, draft, confirmed: false }))"""
+        return invoke("inbox")
+            .then(([{ id, digest }]) => invoke("decide", { seen: { id, digest }, draft, confirmed: false }))"""
     window.js(decide_past_the_card)
     window.wait_text("Approved by", STATE)
     assert window.all(f"{ACTIONS} button") == []
