@@ -1,10 +1,12 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { api, on } from "../api";
+import type { Config } from "../generated/types";
 import { createStore } from "../lib/store";
-import { resetNavigation } from "./navigation";
+import { forgetQueries, resetNavigation } from "./navigation";
 import { toastFailure } from "./toasts";
 
-// A query's key begins with what makes it stale: "status", "live" (executions changed) or "list" (it refreshes itself).
+// A query's key begins with what makes it stale: "status", "live" (executions changed), "inbox" (requests changed)
+// or "list" (it refreshes itself).
 export const client = new QueryClient({
   defaultOptions: {
     queries: {
@@ -24,7 +26,7 @@ export const changes = createStore(0);
 export const generation = createStore(0);
 
 /** Runs `work` after each call, never twice at once, and rests longer when the work is slow. */
-function coalesced(work: () => Promise<unknown>): () => Promise<void> {
+function coalesced(work: () => Promise<unknown>, restMs = 250): () => Promise<void> {
   let [wanted, busy] = [false, false];
   return async () => {
     wanted = true;
@@ -34,7 +36,7 @@ function coalesced(work: () => Promise<unknown>): () => Promise<void> {
       wanted = false;
       const started = performance.now();
       await work();
-      await new Promise((resume) => setTimeout(resume, Math.min(5000, 250 + 2 * (performance.now() - started))));
+      await new Promise((resume) => setTimeout(resume, Math.min(5000, restMs + 2 * (performance.now() - started))));
     }
     busy = false;
   };
@@ -48,23 +50,44 @@ async function refresh(key: string) {
 }
 
 export const refreshStatus = () => refresh("status");
+export const refreshInbox = () => refresh("inbox");
 
 export function followEvents() {
   const status = coalesced(refreshStatus);
   const live = coalesced(() => {
     changes.set(changes.get() + 1);
-    return refresh("live");
+    // A request shows the steps of its run.
+    return Promise.all([refresh("live"), client.invalidateQueries({ queryKey: ["inbox", "request"] })]);
   });
   on("status", status);
+  on("inbox", coalesced(refreshInbox, 30));
   on("changed", () => Promise.all([live(), status()]));
 }
 
 /** For changes that alter what a query means or remove rows. */
 export function reloadExecutions() {
-  return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live")]);
+  client.removeQueries({ queryKey: ["live"], type: "inactive" });
+  return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live"), refreshInbox()]);
 }
 
 export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });
+
+export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryFn: api.config });
+
+/** Starts from the settings as they are now, since the command line may have changed them. */
+export async function changeConfig(change: (config: Config) => Partial<Config>) {
+  const config = await api.config();
+  await api.applyConfig({ ...config, ...change(config) });
+  await refreshStatus();
+}
+
+/** Takes a protected value that was typed into the search, and each start of it, out of Back and the cache. */
+export function forgetSearch(typed: string) {
+  const isPart = (query: unknown) => typeof query === "string" && query !== "" && typed.startsWith(query);
+  forgetQueries(isPart);
+  client.removeQueries({ queryKey: ["list"], predicate: ({ queryKey }) => isPart(queryKey[1]) });
+  client.removeQueries({ queryKey: ["live", "counts"], predicate: ({ queryKey }) => isPart(queryKey[2]) });
+}
 
 export function useDemoSwitch() {
   return useMutation({

@@ -1,8 +1,8 @@
-import type { ExecutionId, Sort } from "../generated/types";
+import type { AuditFilter, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "sources" | "settings";
-export type TabName = "overview" | "trace" | "visibility" | "about" | "raw";
+export type ScreenName = "executions" | "inbox" | "sources" | "audit" | "settings";
+export type TabName = "overview" | "trace" | "visibility" | "about" | "reveals" | "raw";
 
 /** Everything that Back restores. */
 export type Place = {
@@ -13,7 +13,13 @@ export type Place = {
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
+  request: ExecutionId | null;
+  /** The inbox lists settled requests. */
+  history: boolean;
+  audit: AuditFilter;
 };
+
+export const WHOLE_LOG: AuditFilter = { actor: null, action: null, execution: null, since: null, until: null };
 
 const START: Place = {
   screen: "executions",
@@ -23,6 +29,9 @@ const START: Place = {
   execution: null,
   tab: "overview",
   step: null,
+  request: null,
+  history: false,
+  audit: WHOLE_LOG,
 };
 const REMEMBERED = 100;
 
@@ -50,6 +59,12 @@ export function back() {
   if (!previous) return;
   past.set(past.get().slice(0, -1));
   place.set(previous);
+}
+
+export function forgetQueries(unwanted: (query: string) => boolean) {
+  const cleaned = (stop: Place) => (unwanted(stop.query) ? { ...stop, query: "" } : stop);
+  past.set(past.get().map(cleaned));
+  place.set(cleaned(place.get()));
 }
 
 export function resetNavigation() {
