@@ -128,14 +128,14 @@ fn reconcile(
 ) -> Result<()> {
     let known: Vec<_> = writer.requests_of(run)?.into_iter().filter(|one| one.origin == origin).collect();
     let Some(summary) = writer.stored(run)?.map(|stored| stored.summary) else { return Ok(()) };
-    let (mut present, mut added) = (Vec::new(), Vec::new());
+    let (mut present, mut added) = (Vec::<(String, RequestId)>::new(), Vec::new());
     for mut ask in asks {
         let digest = digest(batch, &ask, Value::Null);
-        let id = RequestId::of_request(&[run.as_str(), &digest]);
+        let (key, id) = (ask.key.clone(), RequestId::of_request(&[run.as_str(), &digest]));
         match known.iter().find(|one| one.row.id == id) {
             Some(old) if comes_back(old) => drop(writer.move_request(old, RequestState::Open, None)?),
             Some(_) => {}
-            None if present.contains(&id) => {}
+            None if present.iter().any(|(_, present)| *present == id) => {}
             None => {
                 if origin == Origin::Fetched && summary.external_id.contains(marked::OPEN) {
                     ask.elsewhere = Some(PROTECTED_ID.to_owned());
@@ -145,16 +145,18 @@ fn reconcile(
                 } else {
                     batch.mask_marked_part(ask, &[], scope)
                 };
-                added.push((masked.head.key.clone(), id.clone()));
+                added.push(id.clone());
                 add(writer, batch, masked, New { id: &id, origin, digest: &digest, execution: Some(run) })?;
             }
         }
-        present.push(id);
+        present.push((key, id));
     }
-    for old in known.iter().filter(|old| old.row.state == RequestState::Open && !present.contains(&old.row.id)) {
+    let is_present = |id: &RequestId| present.iter().any(|(_, present)| present == id);
+    for old in known.iter().filter(|old| old.row.state == RequestState::Open && !is_present(&old.row.id)) {
         let key = content(writer, old)?.0.key;
-        let changed = added.iter().find(|(new, _)| *new == key);
-        let successor = changed.or(added.first().filter(|_| added.len() == 1));
+        // The changed request may have come while this one was on its way to being sent.
+        let changed = present.iter().find(|(same, _)| *same == key);
+        let successor = changed.map(|(_, id)| id).or(added.first().filter(|_| added.len() == 1));
         let (state, note) = match summary.status {
             _ if changed.is_some() => {
                 (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision.")
@@ -168,7 +170,7 @@ fn reconcile(
             _ => (RequestState::SettledElsewhere, "It was settled at its source."),
         };
         writer.move_request(old, state, Some(note))?;
-        successor.map_or(Ok(()), |(_, id)| writer.set_replacement(old, id))?;
+        successor.map_or(Ok(()), |id| writer.set_replacement(old, id))?;
     }
     Ok(())
 }

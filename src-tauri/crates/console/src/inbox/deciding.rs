@@ -211,7 +211,7 @@ impl Console {
         let cancelled = async {
             let run = self.reach(id).await?;
             run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
-            self.refresh(&run).await;
+            self.refresh(&run, true).await;
             Ok(())
         };
         let cancelled = cancelled.await;

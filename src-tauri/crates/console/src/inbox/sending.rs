@@ -51,9 +51,10 @@ impl Console {
         .await
     }
 
-    /// Stores the run as it is now. If that fails, sync will.
-    pub(super) async fn refresh(&self, run: &Reach) {
-        if let Ok(Some(fetched)) = run.source.fetch(&run.external_id).await {
+    /// Stores the run as it is now, and with `asks` also what it waits for. If that fails, sync will.
+    pub(super) async fn refresh(&self, run: &Reach, asks: bool) {
+        if let Ok(Some(mut fetched)) = run.source.fetch(&run.external_id).await {
+            fetched.asks.take_if(|_| !asks);
             let name = run.name.clone();
             let _ = self.blocking(move |console| console.keep_fetched(&name, vec![fetched])).await;
         }
@@ -92,7 +93,7 @@ impl Console {
         let Some(clear) =
             asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned()
         else {
-            self.refresh(&run).await;
+            self.refresh(&run, false).await;
             return self
                 .writing(request, move |console, writer, request| console.superseded(writer, request, asks))
                 .await;

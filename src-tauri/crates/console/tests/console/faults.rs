@@ -42,7 +42,10 @@ impl World {
             let mut ask = approval("call", &[(&fetched, json!({"amount": 20}))]);
             ask.expires_at = (rng.u8(..4) == 0).then(|| Timestamp::now().plus(TimeDelta::hours(1)));
             self.platform.change(&fetched, |run| run.asks = vec![ask]);
-            let request = Parked { expires_in_s: (rng.u8(..4) == 0).then_some(3600), ..parked(approval(&pushed, &[(&pushed, json!({}))])) };
+            let request = Parked {
+                expires_in_s: (rng.u8(..4) == 0).then_some(3600),
+                ..parked(approval(&pushed, &[(&pushed, json!({}))]))
+            };
             assert_eq!(console.park(&request).unwrap(), Collected::Open);
             self.agents.insert(pushed, (request, 0));
         }
@@ -60,22 +63,28 @@ impl World {
     async fn click(&mut self, console: &Console, rng: &mut fastrand::Rng, with_faults: bool) {
         let (mut clicks, mut collections, mut hanging) = (JoinSet::new(), JoinSet::new(), Vec::new());
         let sweep_at = rng.usize(..NEW_PER_ROUND * 4);
-        for (index, row) in console.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::Open).enumerate() {
+        for (index, row) in
+            console.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::Open).enumerate()
+        {
             let agent = self.agents.get(&row.title).map(|(request, _)| request.clone());
             let fault = (with_faults && agent.is_none() && rng.bool()).then(|| FAULTS[rng.usize(..FAULTS.len())]);
             if agent.is_none() {
                 self.platform.with(&row.title, |run| (run.fault, run.hangs) = (fault, false));
             }
             let mut own = JoinSet::new();
-            let hangs = matches!(fault, Some(Fault::HangsInReread | Fault::HangsBeforeActing | Fault::HangsAfterActing));
+            let hangs =
+                matches!(fault, Some(Fault::HangsInReread | Fault::HangsBeforeActing | Fault::HangsAfterActing));
             for _ in 0..rng.usize(1..=3) {
                 let (console, seen) = (console.clone(), seen(row));
-                (if hangs { &mut own } else { &mut clicks }).spawn(async move { drop(console.decide(seen, approve(), false).await) });
+                (if hangs { &mut own } else { &mut clicks })
+                    .spawn(async move { drop(console.decide(seen, approve(), false).await) });
             }
             hanging.extend(hangs.then(|| (row.title.clone(), own)));
             if with_faults && index == sweep_at {
                 let console = console.clone();
-                clicks.spawn_blocking(move || console.sweep_requests(Timestamp::now().plus(TimeDelta::hours(2))).unwrap());
+                clicks.spawn_blocking(move || {
+                    console.sweep_requests(Timestamp::now().plus(TimeDelta::hours(2))).unwrap()
+                });
             }
             for request in std::iter::repeat_n(agent, rng.usize(..3)).flatten() {
                 let console = console.clone();
@@ -91,7 +100,9 @@ impl World {
         }
         let mut told = collections.join_all().await;
         for row in console.inbox(false).unwrap().iter().filter(|_| !with_faults || rng.bool()) {
-            told.extend(self.agents.get(&row.title).map(|(request, _)| (row.title.clone(), console.park(request).unwrap())));
+            told.extend(
+                self.agents.get(&row.title).map(|(request, _)| (row.title.clone(), console.park(request).unwrap())),
+            );
         }
         for (name, _) in told.iter().filter(|(_, answer)| matches!(answer, Collected::Decision(_))) {
             self.agents.get_mut(name).unwrap().1 += 1;

@@ -79,7 +79,8 @@ fn json_draft(json: Value) -> Draft {
 async fn a_double_click_sends_once_and_both_attempts_are_audited() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
-    let (first, second) = tokio::join!(window.decide(seen(row), approve(), false), window.decide(seen(row), approve(), false));
+    let (first, second) =
+        tokio::join!(window.decide(seen(row), approve(), false), window.decide(seen(row), approve(), false));
     let (won, lost) = if first.is_ok() { (first, second) } else { (second, first) };
     assert_eq!((won.unwrap().state, window.effects().len()), (RequestState::Delivered, 1));
     assert!(lost.unwrap_err().to_string().contains("decided this request first"));
@@ -125,7 +126,10 @@ async fn a_lost_reply_is_an_unknown_outcome_until_the_source_is_read_again() {
     window.decide(seen(row), approve(), false).await.unwrap();
     // Even a person who asks to open it again is told what the source knows.
     assert_eq!(window.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap().state, RequestState::Delivered);
-    assert_eq!((window.audited().join(", "), window.effects().len()), ("approve ok, send failed, send ok".to_owned(), 1));
+    assert_eq!(
+        (window.audited().join(", "), window.effects().len()),
+        ("approve ok, send failed, send ok".to_owned(), 1)
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -167,7 +171,10 @@ async fn once_accounts_exist_deciding_needs_one() {
 async fn a_decision_that_cannot_be_audited_is_not_made() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
-    window.sql().execute("CREATE TRIGGER broken BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END", []).unwrap();
+    window
+        .sql()
+        .execute("CREATE TRIGGER broken BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END", [])
+        .unwrap();
     assert!(window.decide(seen(row), approve(), false).await.is_err());
     assert_eq!((window.inbox(false).unwrap()[0].state, window.effects().len()), (RequestState::Open, 0));
 }
@@ -192,7 +199,8 @@ async fn an_edit_keeps_digits_invisible_characters_and_untouched_masked_values()
 #[tokio::test(flavor = "multi_thread")]
 async fn a_label_in_changed_text_or_in_a_new_place_stands_for_its_original() {
     let window = Window::open().await;
-    let given = window.edited(r#"{"text": "Tell bob@example.com and eve@example.com soon"}"#, |json| json.replace("soon", "now"));
+    let given = window
+        .edited(r#"{"text": "Tell bob@example.com and eve@example.com soon"}"#, |json| json.replace("soon", "now"));
     assert_eq!(given.await, edit(r#"{"text": "Tell bob@example.com and eve@example.com now"}"#));
     let given = window.edited(r#"{"from": 4111111111111111}"#, |json| json.replace("from", "to"));
     assert_eq!(given.await, edit(r#"{"to": 4111111111111111}"#));
@@ -227,7 +235,8 @@ async fn an_answer_is_validated_reaches_the_agent_whole_and_is_stored_masked() {
 
     let (admin, _) = window.set_up("ada", &"correct horse".into()).unwrap();
     let answer = serde_json::to_string(&window.request(&row.id).unwrap().decision).unwrap();
-    let reveal = |mask: marked::Mask| window.reveal(Some(&admin), &mask.value_id(&row.values_of).unwrap(), "check").unwrap();
+    let reveal =
+        |mask: marked::Mask| window.reveal(Some(&admin), &mask.value_id(&row.values_of).unwrap(), "check").unwrap();
     let revealed: Vec<_> = marked::masks(&answer).map(|mask| reveal(mask).expose_secret().to_owned()).collect();
     assert_eq!(revealed, ["eve@example.com", "zed@example.org", "quixotic"]);
 }
@@ -236,7 +245,8 @@ async fn an_answer_is_validated_reaches_the_agent_whole_and_is_stored_masked() {
 async fn a_pushed_request_conflicts_expires_and_is_withdrawn() {
     let window = Window::open().await;
     let later = |minutes| window.sweep_requests(Timestamp::now().plus(TimeDelta::minutes(minutes))).unwrap();
-    let request = |id: &str| Parked { expires_in_s: Some(3600), ..parked(approval(id, &[("tool", json!({"a": 1, "b": 2}))])) };
+    let request =
+        |id: &str| Parked { expires_in_s: Some(3600), ..parked(approval(id, &[("tool", json!({"a": 1, "b": 2}))])) };
     let rows = ["left", "approved", "withdrawn"].map(|id| window.parks(&request(id)));
     let with = |arguments| Parked { ask: approval("left", &[("tool", arguments)]), ..request("left") };
     assert_eq!(window.park(&with(json!({"b": 2, "a": 1}))).unwrap(), Collected::Open);
@@ -300,7 +310,9 @@ async fn rules_and_find_by_value_reach_requests_without_a_run() {
     let request = parked(approval("c", &[("tool", json!({"badge": "EMP-774411", "n": 1}))]));
     let row = window.parks(&request);
     let rules = vec![Rule { pattern: Some(r"EMP-\d+".to_owned()), ..Rule::default() }];
-    window.apply_config(None, Config { masking: Masking { rules, ..Masking::default() }, ..Config::default() }).unwrap();
+    window
+        .apply_config(None, Config { masking: Masking { rules, ..Masking::default() }, ..Config::default() })
+        .unwrap();
     window.mask_stored(None, |_| {}).unwrap();
     assert!(!window.holds("774411"));
     let json = window.request(&row.id).unwrap().calls[0].json.replace(": 1", ": 2");

@@ -46,7 +46,12 @@ pub struct Scripted(pub Arc<Mutex<BTreeMap<String, Run>>>);
 
 pub fn approval(key: &str, calls: &[(&str, Value)]) -> Ask {
     let verbs = vec![Verb::Approve, Verb::Edit, Verb::Reject];
-    let call = |(tool, arguments): &(&str, Value)| Call { tool: (*tool).to_owned(), arguments: arguments.clone(), verbs: verbs.clone(), ..Call::default() };
+    let call = |(tool, arguments): &(&str, Value)| Call {
+        tool: (*tool).to_owned(),
+        arguments: arguments.clone(),
+        verbs: verbs.clone(),
+        ..Call::default()
+    };
     Ask { key: key.to_owned(), kind: RequestKind::Approval, calls: calls.iter().map(call).collect(), ..Ask::default() }
 }
 
@@ -119,7 +124,8 @@ impl Source for Scripted {
     }
 
     async fn list(&self, _: Option<&str>) -> Result<Page, SourceError> {
-        let listed = |(id, run): (&String, &Run)| Listed { id: id.clone(), updated_at: Timestamp::from_micros(run.version) };
+        let listed =
+            |(id, run): (&String, &Run)| Listed { id: id.clone(), updated_at: Timestamp::from_micros(run.version) };
         Ok(Page { runs: self.0.lock().iter().map(listed).collect(), next: None })
     }
 
@@ -135,13 +141,20 @@ impl Source for Scripted {
                 _ => Status::AwaitingApproval,
             };
             let updated_at = Some(Timestamp::from_micros(run.version));
-            Fetched { execution: Execution { id: id.to_owned(), status, updated_at, ..Execution::default() }, asks: Some(run.asks.clone()) }
+            Fetched {
+                execution: Execution { id: id.to_owned(), status, updated_at, ..Execution::default() },
+                asks: Some(run.asks.clone()),
+            }
         }))
     }
 
     async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
         self.hang_if(id, Fault::HangsInReread).await;
-        if self.takes(id, Fault::RereadFails) { Err(unreachable()) } else { Ok(Some(self.with(id, |run| run.asks.clone()))) }
+        if self.takes(id, Fault::RereadFails) {
+            Err(unreachable())
+        } else {
+            Ok(Some(self.with(id, |run| run.asks.clone())))
+        }
     }
 
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {

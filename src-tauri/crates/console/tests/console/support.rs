@@ -115,7 +115,7 @@ impl Desk {
         let loose: Vec<u8> = starts.filter_map(frame).flatten().collect();
         bytes.extend(loose);
         for body in
-            self.sql().prepare("SELECT body FROM parts").unwrap().query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap()
+            self.sql().prepare("SELECT * FROM (SELECT body FROM parts UNION ALL SELECT ask FROM requests UNION ALL SELECT decision FROM requests) WHERE body NOT NULL").unwrap().query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap()
         {
             bytes.extend(zstd::decode_all(&*body.unwrap()).unwrap());
         }
