@@ -1,6 +1,6 @@
 use watchdesk_model::ExecutionId;
 use watchdesk_model::request::RequestId;
-use watchdesk_model::view::{Draft, RequestRow, RequestView, Resolution, Review, Seen};
+use watchdesk_model::view::{Draft, Form, RequestRow, RequestView, Resolution, Review, Seen};
 
 use super::{Answer, Shown, ask};
 
@@ -22,6 +22,11 @@ pub async fn requests_of(desk: Shown<'_>, id: ExecutionId) -> Answer<Vec<Request
 #[tauri::command]
 pub async fn request(desk: Shown<'_>, id: RequestId) -> Answer<RequestView> {
     ask(desk, move |console| console.request(&id)).await
+}
+
+#[tauri::command]
+pub async fn request_form(desk: Shown<'_>, id: RequestId) -> Answer<Option<Form>> {
+    ask(desk, move |console| console.request_form(&id)).await
 }
 
 #[tauri::command]

@@ -71,6 +71,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         inbox::inbox_history,
         inbox::requests_of,
         inbox::request,
+        inbox::request_form,
         inbox::review,
         inbox::decide,
         inbox::refuse_all,

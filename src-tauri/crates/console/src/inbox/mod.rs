@@ -11,6 +11,7 @@ mod arriving;
 mod deciding;
 mod difference;
 mod drafts;
+mod form;
 mod originals;
 mod parking;
 mod sending;

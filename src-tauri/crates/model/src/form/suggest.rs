@@ -65,6 +65,13 @@ impl<'a> Suggester<'a> {
         self.values_left -= allowed - walk.values_left;
     }
 
+    /// [`Self::read`], for each part that was recorded.
+    pub fn read_parts<const N: usize>(&mut self, step: Option<&str>, parts: [(&str, &Option<Value>); N]) {
+        for (part, payload) in parts {
+            payload.iter().for_each(|payload| self.read(step, part, payload));
+        }
+    }
+
     fn descend(&mut self, walk: &mut Walk, value: &Value) {
         match value {
             _ if walk.path.len() >= MOST_DEPTH => {}

@@ -45,6 +45,13 @@ export function Problems({ id, problems, path }: { id: string; problems: Problem
   );
 }
 
+function origin(step: string | null, path: string) {
+  if (step !== null) return `from the step ${step}, ${path}`;
+  return path.startsWith("/question/")
+    ? `from the question, ${path.slice("/question".length)}`
+    : `from the run, ${path}`;
+}
+
 function Suggestions(props: FieldProps) {
   const { field, held, readOnly, onChange } = props;
   if (readOnly || field.suggestions.length === 0) return null;
@@ -57,7 +64,7 @@ function Suggestions(props: FieldProps) {
             <span className="answer-suggested">
               Use <bdi className="strong">{visibleLine(plain(value.label))}</bdi>
             </span>{" "}
-            <Line className="muted" text={visible(`from ${step === null ? "" : `${step}, `}${path}`)} />
+            <Line className="muted" text={visible(origin(step, path))} />
           </button>
         </li>
       ))}

@@ -60,9 +60,12 @@ test("defaults are sent in the form's order, whatever the keys", () => {
     field("b", { type: "boolean" }, { default: value("false") }),
     field("2", INTEGER, { default: value("9007199254740993") }),
     field("__proto__", object(field("c", SEVERAL, { default: value('["b"]') })), { required: true }),
+    field("card", INTEGER, { default: value('"[masked:card:3f9a12]"') }),
     field("misfit", INTEGER, { default: value('"many"') }),
   );
-  expect(sent(root)).toBe('{"b": false,"2": 9007199254740993,"__proto__": {"c": ["b"]}}');
+  expect(sent(root)).toBe(
+    '{"b": false,"2": 9007199254740993,"__proto__": {"c": ["b"]},"card": "[masked:card:3f9a12]"}',
+  );
 });
 
 test("an emptied field does not fall back to its default where it can say so", () => {

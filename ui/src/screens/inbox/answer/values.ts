@@ -40,7 +40,8 @@ export function canHold(field: FormField, value: Json): boolean {
     case "password":
       return value.type === "text";
     case "number":
-      return value.type === "literal" && NUMBER.test(value.text);
+      // A masked number is text until it is sent.
+      return value.type === "literal" ? NUMBER.test(value.text) : textOf(value).startsWith("[masked:");
     case "boolean":
       return among(YES_NO, value);
     case "one":

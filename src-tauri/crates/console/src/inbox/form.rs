@@ -1,0 +1,45 @@
+//! The form of a question, with what its run suggests.
+
+use watchdesk_model::form::{self, Suggester};
+use watchdesk_model::request::RequestId;
+use watchdesk_model::view::Form;
+use watchdesk_store::{Reader, Run};
+
+use super::{content, find};
+use crate::browse::load_step;
+use crate::{Console, Result};
+
+const MOST_STEPS: usize = 60;
+
+/// The latest steps first, since they led to the question.
+fn read_run(suggester: &mut Suggester, reader: &Reader, run: &Run) -> Result<()> {
+    for outline in run.tree.steps().rev().filter(|step| step.has_input || step.has_output).take(MOST_STEPS) {
+        if suggester.is_done() {
+            return Ok(());
+        }
+        let step = load_step(reader, run, &outline.id)?;
+        suggester.read_parts(Some(&outline.name), [("output", &step.output), ("input", &step.input)]);
+    }
+    let head = reader.head(run)?;
+    suggester.read_parts(None, [("input", &head.input), ("output", &head.output), ("messages", &head.messages)]);
+    Ok(())
+}
+
+impl Console {
+    /// `None` if the request has no schema.
+    pub fn request_form(&self, id: &RequestId) -> Result<Option<Form>> {
+        let (execution, (ask, _)) = self.0.store.read(|reader| {
+            let request = find(reader, id)?;
+            content(reader, &request).map(|content| (request.row.execution_id, content))
+        })?;
+        let mut form = ask.schema.as_ref().map(form::of);
+        if let Some(Form::Drawn { root }) = &mut form {
+            let mut suggester = Suggester::new(root);
+            suggester.read_parts(None, [("question", &ask.value)]);
+            if let Some(execution) = execution.filter(|_| !suggester.is_done()) {
+                self.with_run(&execution, |reader, run| read_run(&mut suggester, reader, run))?;
+            }
+        }
+        Ok(form)
+    }
+}
