@@ -5,8 +5,8 @@
 #   desktop       WebKitGTK and what else the window links
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
-#   python        the tests' Python environment
-#   python-path   installs nothing; prints that environment's interpreter
+#   python        the tests' Python environments
+#   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -50,7 +50,7 @@ base_python() {
 
 # Outside the clone and named after the requirements, so that clones share it and a change starts afresh.
 venv_dir() {
-  echo "${XDG_CACHE_HOME:-$HOME/.cache}/watchdesk-build/venv-$(cksum <tests/requirements.txt | cut -d' ' -f1)"
+  echo "${XDG_CACHE_HOME:-$HOME/.cache}/watchdesk-build/venv-$(cksum <"$1" | cut -d' ' -f1)"
 }
 
 setup_compiler() {
@@ -91,8 +91,8 @@ setup_ui() {
   fi
 }
 
-setup_python() (
-  venv=$(venv_dir)
+make_venv() (
+  venv=$(venv_dir "$1")
   mkdir -p "$(dirname "$venv")"
   # Two clones may set up at once.
   exec 9>"$venv.lock"
@@ -101,14 +101,22 @@ setup_python() (
   python=$(base_python) || fail "the tests need Python 3.11 or newer (on Ubuntu 22.04: apt-get install python3.11-venv)"
   say "installing the tests' Python packages into $venv"
   "$python" -m venv --clear "$venv"
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/requirements.txt >&2
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$1" >&2
   touch "$venv/complete"
 )
+
+# The two generations of the A2A SDK cannot share an environment.
+setup_python() {
+  local requirements
+  for requirements in tests/requirements.txt tests/agents/a2a/requirements-*.txt; do
+    make_venv "$requirements"
+  done
+}
 
 for part in "$@"; do
   case $part in
     compiler | desktop | test-tools | ui | python) "setup_${part/-/_}" ;;
-    python-path) echo "$(venv_dir)/bin/python" ;;
+    python-path) echo "$(venv_dir "${REQUIREMENTS:-tests/requirements.txt}")/bin/python" ;;
     *) fail "unknown part: $part" ;;
   esac
 done

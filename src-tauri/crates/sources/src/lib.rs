@@ -1,5 +1,6 @@
 //! Readers for each platform and file format. They produce executions in clear and know no SQL.
 
+pub mod a2a;
 pub mod documents;
 pub mod http;
 pub mod json;

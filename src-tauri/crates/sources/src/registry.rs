@@ -4,9 +4,9 @@ use secrecy::SecretString;
 use watchdesk_model::view::{SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
-use crate::{Source, SourceError, langgraph};
+use crate::{Source, SourceError, a2a, langgraph};
 
-const PLATFORMS: &[Platform] = &[langgraph::PLATFORM];
+const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM];
 
 type Connected = Result<Box<dyn Source>, SourceError>;
 

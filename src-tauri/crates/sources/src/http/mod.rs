@@ -19,6 +19,7 @@ use serde_json::Value;
 use url::Url;
 use watchdesk_model::view::{Setting, SourceConfig};
 
+pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
 pub use self::once::Failed;
 use self::trouble::Route;
@@ -70,10 +71,13 @@ pub struct Answer<T> {
 }
 
 /// Calls below one address. Routes are given as segments, so no id can lead to another origin.
+#[derive(Clone)]
 pub struct Http {
     client: Client,
     once: Client,
     base: Url,
+    /// Sent with every call, beside the token.
+    extra: HeaderMap,
     route: Route,
 }
 
@@ -114,7 +118,24 @@ impl Http {
         let client = builder().build().map_err(failed)?;
         let once = once::never_repeating(builder()).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, base, route })
+        Ok(Self { client, once, base, extra: HeaderMap::new(), route })
+    }
+
+    pub fn address(&self) -> &Url {
+        &self.base
+    }
+
+    /// The same client below the path and query of `url`. The origin stays, whatever `url` says.
+    pub fn below(&self, url: &Url) -> Self {
+        let mut moved = self.clone();
+        moved.base.set_path(url.path());
+        moved.base.set_query(url.query());
+        moved
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: &'static str) -> Self {
+        self.extra.insert(name, HeaderValue::from_static(value));
+        self
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -132,13 +153,17 @@ impl Http {
 
     fn url(&self, path: &[&str]) -> Url {
         let mut url = self.base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
+        // With no segments the address stays as it is, since a closing slash can matter.
+        if !path.is_empty()
+            && let Ok(mut segments) = url.path_segments_mut()
+        {
             segments.pop_if_empty().extend(path);
         }
         url
     }
 
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Answer<T>, SourceError> {
+        let request = request.headers(self.extra.clone());
         let mut response = request.send().await.map_err(|error| self.route.unreachable(&error))?;
         if !response.status().is_success() {
             return Err(self.route.refused(&response));

@@ -49,7 +49,7 @@ impl Http {
         query: &[(&str, String)],
         body: &Value,
     ) -> Result<T, Failed> {
-        let request = self.once.post(self.url(path)).query(query).json(body);
+        let request = self.once.post(self.url(path)).headers(self.extra.clone()).query(query).json(body);
         let mut response = request.send().await.map_err(|error| {
             // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
             let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };

@@ -15,6 +15,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 const CHECK_PROXY: &str = "Check the proxy settings (HTTPS_PROXY, HTTP_PROXY), or add the host to NO_PROXY.";
 
 /// The way that calls take to a source.
+#[derive(Clone)]
 pub(super) struct Route {
     pub host: String,
     pub proxied: bool,

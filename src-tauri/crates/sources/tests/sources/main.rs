@@ -1,3 +1,4 @@
+mod a2a;
 mod documents;
 mod http;
 mod http_once;

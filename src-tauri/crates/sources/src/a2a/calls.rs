@@ -1,0 +1,156 @@
+//! An agent as a source.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use watchdesk_model::Timestamp;
+use watchdesk_model::request::{Ask, Decision};
+use watchdesk_model::view::Trouble;
+
+use super::endpoint::Endpoint;
+use super::wire::{Task, TaskList};
+use super::{answer, asking};
+use crate::http::Http;
+use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+
+/// Small, because an idle poll reads only this page.
+const FIRST_PAGE: usize = 20;
+/// The most that the protocol allows.
+const PAGE: usize = 100;
+/// A list filters by one state at a time.
+const PARKED: [&str; 2] = ["TASK_STATE_INPUT_REQUIRED", "TASK_STATE_AUTH_REQUIRED"];
+
+pub struct A2a {
+    http: Http,
+    endpoint: OnceLock<Endpoint>,
+    lists: OnceLock<bool>,
+    /// For tasks whose status has no time: that status, and when it was first seen.
+    undated: Mutex<HashMap<String, (String, Timestamp)>>,
+}
+
+#[async_trait]
+impl Source for A2a {
+    async fn check(&self) -> Result<String, SourceError> {
+        let endpoint = self.endpoint().await?;
+        let found = match endpoint.list(None, 1, None).await?.map(|list| list.total_size) {
+            Some(Some(0)) => " The agent lists no tasks. It may show each caller only their own.".to_owned(),
+            Some(Some(1)) => " The agent lists 1 task.".to_owned(),
+            Some(Some(count)) => format!(" The agent lists {count} tasks."),
+            Some(None) => String::new(),
+            None => {
+                // The card is public, so it proves nothing about the token.
+                endpoint.task("00000000-0000-0000-0000-000000000000").await?;
+                " The agent cannot list its tasks, so track each by its id.".to_owned()
+            }
+        };
+        Ok(format!("Connected with {}.{found}", endpoint.binding.label()))
+    }
+
+    async fn lists(&self) -> Result<bool, SourceError> {
+        if let Some(lists) = self.lists.get() {
+            return Ok(*lists);
+        }
+        let lists = self.endpoint().await?.list(None, 1, None).await?.is_some();
+        Ok(*self.lists.get_or_init(|| lists))
+    }
+
+    async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
+        let list = self.page(None, if page.is_some() { PAGE } else { FIRST_PAGE }, page).await?;
+        Ok(Page { runs: list.tasks.iter().map(|task| self.listed(task)).collect(), next: list.next_page_token })
+    }
+
+    /// A page token is the state and the agent's own token, with a space between them.
+    async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError> {
+        let (state, token) = page.and_then(|page| page.split_once(' ')).unwrap_or((PARKED[0], ""));
+        let list = self.page(Some(state), PAGE, Some(token).filter(|token| !token.is_empty())).await?;
+        let next = match list.next_page_token.filter(|token| !token.is_empty()) {
+            Some(token) => Some(format!("{state} {token}")),
+            None => (state == PARKED[0]).then(|| format!("{} ", PARKED[1])),
+        };
+        // A server that does not know the filter's value sends every task.
+        Ok(Page {
+            runs: list.tasks.iter().filter(|task| task.is_parked()).map(|task| self.listed(task)).collect(),
+            next,
+        })
+    }
+
+    async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
+        let endpoint = self.endpoint().await?;
+        Ok(endpoint.task(id).await?.map(|task| {
+            let mut fetched = super::fetched(&task, endpoint.agent.as_deref());
+            fetched.execution.updated_at = Some(self.listed(&task).updated_at);
+            fetched
+        }))
+    }
+
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+        let (Decision::Answer(answer), true) = (decision, ask.is_answerable()) else {
+            return Sent::No("An A2A agent takes only answers to its questions.".to_owned());
+        };
+        let (endpoint, task) = match self.still_asking(id, ask).await {
+            Ok(found) => found,
+            Err(error) => return Sent::No(error.message),
+        };
+        let part = match answer::part(answer, endpoint.binding) {
+            Ok(part) => part,
+            Err(why) => return Sent::No(why.to_owned()),
+        };
+        match endpoint.send(&task, decision_id, part).await {
+            Ok(reply) if reply["id"] == task.id || reply["parts"].is_array() => Sent::Accepted,
+            Ok(_) => Sent::Unknown("The agent's reply is not about this task.".to_owned()),
+            Err(failed) => failed.into(),
+        }
+    }
+
+    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        let task = self.endpoint().await?.task(id).await?;
+        Ok(task.map_or(Delivery::NotFound, |task| answer::delivery(&task, key, decision_id)))
+    }
+
+    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
+        Ok(self.endpoint().await?.cancel(id).await.map(drop)?)
+    }
+}
+
+impl A2a {
+    pub fn new(http: Http) -> Self {
+        Self { http, endpoint: OnceLock::new(), lists: OnceLock::new(), undated: Mutex::default() }
+    }
+
+    async fn endpoint(&self) -> Result<&Endpoint, SourceError> {
+        if let Some(endpoint) = self.endpoint.get() {
+            return Ok(endpoint);
+        }
+        let found = Endpoint::discover(&self.http).await?;
+        Ok(self.endpoint.get_or_init(|| found))
+    }
+
+    async fn page(&self, state: Option<&str>, size: usize, token: Option<&str>) -> Result<TaskList, SourceError> {
+        let list = self.endpoint().await?.list(state, size, token).await?;
+        list.ok_or_else(|| SourceError::new(Trouble::Protocol, "The agent no longer lists its tasks."))
+    }
+
+    /// An answer goes to whatever the task asks when it arrives, so this is the last call before it.
+    async fn still_asking(&self, id: &str, ask: &Ask) -> Result<(&Endpoint, Task), SourceError> {
+        let endpoint = self.endpoint().await?;
+        match endpoint.task(id).await? {
+            Some(task) if asking::ask(&task).as_ref() == Some(ask) => Ok((endpoint, task)),
+            _ => Err(SourceError::new(Trouble::Protocol, "The task no longer asks this question.")),
+        }
+    }
+
+    fn listed(&self, task: &Task) -> Listed {
+        let mut undated = self.undated.lock();
+        if let Some(updated_at) = task.changed_at() {
+            undated.remove(&task.id);
+            return Listed { id: task.id.clone(), updated_at };
+        }
+        let status = task.state() + task.status.message.as_ref().map_or("", |message| &message.message_id);
+        let seen = undated.get(&task.id).filter(|(before, _)| *before == status);
+        let updated_at = seen.map_or_else(Timestamp::now, |(_, at)| *at);
+        undated.insert(task.id.clone(), (status, updated_at));
+        Listed { id: task.id.clone(), updated_at }
+    }
+}

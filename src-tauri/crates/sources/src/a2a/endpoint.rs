@@ -1,0 +1,188 @@
+//! The four methods, over whichever binding the card offers.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use watchdesk_model::view::Trouble;
+
+use super::card::{self, Binding};
+use super::wire::{Card, Task, TaskList};
+use crate::SourceError;
+use crate::http::{Failed, Http};
+
+const TASK_NOT_FOUND: i64 = -32001;
+const NOT_CANCELABLE: i64 = -32002;
+const UNSUPPORTED: i64 = -32004;
+const NO_SUCH_METHOD: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+
+pub struct Endpoint {
+    http: Http,
+    pub binding: Binding,
+    pub agent: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    result: Option<T>,
+    error: Option<Refusal>,
+}
+
+/// Only the code is read: the message may quote what was sent.
+#[derive(Deserialize)]
+struct Refusal {
+    code: i64,
+}
+
+impl Endpoint {
+    pub async fn discover(http: &Http) -> Result<Self, SourceError> {
+        let card = card(http).await?;
+        let interface = card::interface(&card, http.address())?;
+        let version = if interface.binding == Binding::Legacy { "0.3" } else { "1.0" };
+        let http = http.below(&interface.url).with_header("a2a-version", version);
+        Ok(Self { http, binding: interface.binding, agent: card.name.filter(|name| !name.is_empty()) })
+    }
+
+    /// `None` if the agent does not list its tasks.
+    pub async fn list(
+        &self,
+        state: Option<&str>,
+        size: usize,
+        token: Option<&str>,
+    ) -> Result<Option<TaskList>, SourceError> {
+        let mut params = vec![("pageSize", json!(size)), ("historyLength", json!(0))];
+        params.extend(state.map(|state| ("status", state.into())));
+        params.extend(token.map(|token| ("pageToken", token.into())));
+        match self.binding {
+            Binding::Legacy => Ok(None),
+            Binding::JsonRpc => {
+                self.read("ListTasks", params.into_iter().collect(), &[NO_SUCH_METHOD, UNSUPPORTED]).await
+            }
+            Binding::HttpJson => {
+                let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                let query: Vec<_> = params.into_iter().map(|(key, value)| (key, text(value))).collect();
+                unless(&[404, 405, 501], self.http.get(&["tasks"], &query).await.map(|answer| answer.body))
+            }
+        }
+    }
+
+    pub async fn task(&self, id: &str) -> Result<Option<Task>, SourceError> {
+        match self.binding {
+            Binding::JsonRpc => self.read("GetTask", json!({"id": id}), &[TASK_NOT_FOUND]).await,
+            Binding::Legacy => self.read("tasks/get", json!({"id": id}), &[TASK_NOT_FOUND]).await,
+            Binding::HttpJson => unless(&[404], self.http.get(&["tasks", id], &[]).await.map(|answer| answer.body)),
+        }
+    }
+
+    /// Returns as soon as the agent has the message, with the task or the message that it replied.
+    pub async fn send(&self, task: &Task, message_id: &str, part: Value) -> Result<Value, Failed> {
+        let mut message = json!({"messageId": message_id, "role": "ROLE_USER", "taskId": task.id, "parts": [part]});
+        if let Some(context) = &task.context_id {
+            message["contextId"] = context.as_str().into();
+        }
+        if self.binding == Binding::Legacy {
+            (message["kind"], message["role"]) = ("message".into(), "user".into());
+            return self
+                .change("message/send", json!({"message": message, "configuration": {"blocking": false}}))
+                .await;
+        }
+        let params = json!({"message": message, "configuration": {"returnImmediately": true}});
+        let mut reply = match self.binding {
+            Binding::HttpJson => self.http.post_once(&["message:send"], &[], &params).await?,
+            _ => self.change("SendMessage", params).await?,
+        };
+        let key = if reply.get("task").is_some() { "task" } else { "message" };
+        Ok(reply.get_mut(key).map(Value::take).unwrap_or_default())
+    }
+
+    pub async fn cancel(&self, id: &str) -> Result<Value, Failed> {
+        let params = json!({"id": id});
+        match self.binding {
+            Binding::JsonRpc => self.change("CancelTask", params).await,
+            Binding::Legacy => self.change("tasks/cancel", params).await,
+            Binding::HttpJson => match self.http.post_once(&["tasks", &format!("{id}:cancel")], &[], &params).await {
+                Err(Failed::NoEffect(error)) if error.status == Some(400) => Err(refused(NOT_CANCELABLE)),
+                Err(Failed::NoEffect(error)) if error.status == Some(404) => Err(refused(TASK_NOT_FOUND)),
+                reply => reply,
+            },
+        }
+    }
+
+    /// `None` for an error whose code is among `absent`.
+    async fn read<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+        absent: &[i64],
+    ) -> Result<Option<T>, SourceError> {
+        match self.http.post::<Reply<T>>(&[], &call(method, params)).await?.body {
+            Reply { error: Some(Refusal { code }), .. } if absent.contains(&code) => Ok(None),
+            Reply { error: Some(Refusal { code }), .. } => {
+                let (Failed::NoEffect(error) | Failed::Unknown(error)) = refused(code);
+                Err(error)
+            }
+            Reply { result, .. } => result.map(Some).ok_or_else(no_result),
+        }
+    }
+
+    async fn change(&self, method: &str, params: Value) -> Result<Value, Failed> {
+        match self.http.post_once::<Reply<Value>>(&[], &[], &call(method, params)).await? {
+            Reply { error: Some(Refusal { code }), .. } => Err(refused(code)),
+            Reply { result, .. } => result.ok_or_else(|| Failed::Unknown(no_result())),
+        }
+    }
+}
+
+/// The address may be the card's own, the agent's, or that of an interface below the origin that has the card.
+async fn card(http: &Http) -> Result<Card, SourceError> {
+    let address = http.address();
+    if address.path().ends_with(".json") {
+        return Ok(http.get(&[], &[]).await?.body);
+    }
+    let root = address.join("/").ok().filter(|root| root != address).map(|root| http.below(&root));
+    for place in std::iter::once(http).chain(&root) {
+        for name in ["agent-card.json", "agent.json"] {
+            if let Some(answer) = unless(&[404, 405], place.get(&[".well-known", name], &[]).await)? {
+                return Ok(answer.body);
+            }
+        }
+    }
+    let message = "There is no agent card at /.well-known/agent-card.json. Check the address, or enter the card's own.";
+    Err(SourceError::new(Trouble::Protocol, message))
+}
+
+fn call(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+}
+
+fn unless<T>(absent: &[u16], answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
+    match answer {
+        Err(error) if error.status.is_some_and(|status| absent.contains(&status)) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+/// Only the errors that a server raises before the agent runs prove that nothing happened.
+fn refused(code: i64) -> Failed {
+    let why = match code {
+        TASK_NOT_FOUND => "does not know this task",
+        NOT_CANCELABLE => "cannot cancel this task, which may have ended already",
+        UNSUPPORTED | INVALID_PARAMS => "refused the call, as it does for a task that has ended",
+        -32005 => "does not take this type of content",
+        -32008 => "requires an extension that Watchdesk does not have",
+        -32009 | NO_SUCH_METHOD => "does not speak the version of A2A that its card names",
+        -32600 | -32700 => "could not read the call",
+        _ => {
+            let message = format!("The agent failed with error {code}. Its own log may say why.");
+            return Failed::Unknown(SourceError::new(Trouble::Server, message));
+        }
+    };
+    Failed::NoEffect(SourceError::new(Trouble::Protocol, format!("The agent {why} (error {code}).")))
+}
+
+fn no_result() -> SourceError {
+    SourceError::new(
+        Trouble::Protocol,
+        "The agent's reply has neither a result nor an error. Check the URL in its card.",
+    )
+}

@@ -1,0 +1,30 @@
+//! An agent that speaks A2A 1.0 or 0.3. Each task is one execution.
+
+mod answer;
+mod asking;
+mod calls;
+mod card;
+mod endpoint;
+mod task;
+pub mod wire;
+
+use watchdesk_model::view::{Ability, SourceKind};
+
+pub use self::answer::{delivery, part};
+pub use self::card::{Binding, Interface, interface};
+pub use self::task::fetched;
+use crate::registry::Platform;
+
+pub(crate) const PLATFORM: Platform = Platform {
+    kind: || SourceKind {
+        kind: "a2a",
+        label: "A2A agent",
+        description: "An agent that publishes an agent card and speaks the A2A protocol, version 1.0 or 0.3.",
+        example_url: "http://127.0.0.1:9999",
+        verified: "Tested against real agents on the official Python SDK (a2a-sdk 1.3.0 and 0.3.26).",
+        abilities: vec![Ability::List, Ability::Trace, Ability::Answer, Ability::Cancel],
+        settings: Vec::new(),
+    },
+    auth_header: "Authorization",
+    connect: |http, _| Ok(Box::new(calls::A2a::new(http))),
+};

@@ -1,0 +1,47 @@
+"""What the agent does, whichever SDK serves it. The first word of a task's request picks the script."""
+
+import asyncio
+from collections import defaultdict
+
+FORM = {
+    "type": "object",
+    "properties": {"boxes": {"type": "integer", "minimum": 1}, "note": {"type": "string"}, "rush": {"type": "boolean"}},
+    "required": ["boxes"],
+}
+WAREHOUSE = "Which warehouse should ship order 1042?"
+QUESTIONS = {
+    "ask": [[WAREHOUSE]],
+    "slow": [[WAREHOUSE]],
+    "form": [["How many boxes?", {"schema": FORM}]],
+    "twice": [["Refund 5 EUR?"], ["Also close the account?"]],
+    "again": [["Are you sure?"], ["Are you sure?"]],
+}
+
+scripts = {}
+# For each task, the answers that the tool has acted on.
+effects = defaultdict(list)
+released = defaultdict(asyncio.Event)
+
+
+async def work(task, given, updater, say, parts):
+    """`say` makes a message and `parts` a list of parts, each from texts and dicts."""
+    if task not in scripts:
+        script = scripts[task] = given.split()[0]
+        await updater.start_work(say("Looking at order 1042."))
+        if script == "fail":
+            return await updater.failed(say("Ledger 7 is locked."))
+        if script == "auth":
+            return await updater.requires_auth(say("Sign in to the carrier at https://carrier.example.test/login."))
+        if script == "work":
+            await released[task].wait()
+    else:
+        effects[task].append(given)
+        if scripts[task] == "slow":
+            # The state stays input-required while it works.
+            await updater.add_artifact(parts("Packing."), name="progress")
+            await released[task].wait()
+        await updater.start_work(say("Applying your answer."))
+    if questions := QUESTIONS.get(scripts[task], [])[len(effects[task]) :]:
+        return await updater.requires_input(say(*questions[0]))
+    await updater.add_artifact(parts("Order 1042 handled.", {"boxes": 3}), name="receipt")
+    await updater.complete(say("Done."))
