@@ -98,7 +98,10 @@ def test_tracking_brings_no_erased_task_back(watchdesk, a2a_agents):
     agent = a2a_agents["0.3"]
     task = agent.say("ask")
     connect(watchdesk, agent.url)
-    watchdesk("erase", watchdesk("track", "desk", task).stdout.strip(), "--yes")
+    watchdesk("track", "desk", task)
+    passphrase = "plum orchard lantern 42\n"
+    watchdesk("user", "add", "ada", "--role", "admin", "--passphrase-stdin", stdin=passphrase)
+    watchdesk("erase", task, "--by", "ada", "--reason", "Asked to", "--passphrase-stdin", stdin=passphrase)
     assert "was erased here" in watchdesk("track", "desk", task, status=1).stderr
     assert watchdesk.count() == 0
 
