@@ -14,7 +14,7 @@ export function RailAccount() {
       {signed_in && (
         <p className="rail-who" title={`Signed in as ${signed_in.name}, an ${signed_in.role}`}>
           <b className="line">{signed_in.name}</b>
-          <span className="line muted">{signed_in.role}</span>
+          {signed_in.role !== signed_in.name && <span className="line muted">{signed_in.role}</span>}
         </p>
       )}
       <button type="button" className="rail-item" onClick={toggle}>

@@ -59,7 +59,7 @@ export function WithRole({ needs, what, children }: { needs: Role; what: string;
     <SignedIn intro={<>{rule} Sign in to go on.</>}>
       {!allowed && (
         <Notice tone="warning" icon={ShieldAlert} action={<Button onPress={lock}>Switch account</Button>}>
-          {rule} You are an {signed_in?.role}, so an attempt is refused and recorded.
+          {rule} You are an {signed_in?.role}.
         </Notice>
       )}
       {children}

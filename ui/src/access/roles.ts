@@ -5,9 +5,9 @@ import type { Class, Role } from "../generated/types";
 export const ROLES: Role[] = ["operator", "investigator", "admin"];
 
 export const ROLE_HELP: Record<Role, string> = {
-  operator: "Reveals nothing.",
+  operator: "Browses, and reveals nothing.",
   investigator: "Reveals sensitive values, and finds by value.",
-  admin: "Also reveals secrets, erases, and manages accounts and rules.",
+  admin: "Reveals every value, erases, and manages accounts and rules.",
 };
 
 export const REVEALED_BY: Record<Class, Role> = { sensitive: "investigator", secret: "admin" };

@@ -1,6 +1,15 @@
 import type { ReactNode } from "react";
 import { Marked } from "../text/Marked";
 
+/** A column of sections that scrolls. */
+export function Page({ children }: { children: ReactNode }) {
+  return (
+    <div className="scroll">
+      <div className="sections page">{children}</div>
+    </div>
+  );
+}
+
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
     <section className="section" aria-label={title}>

@@ -7,7 +7,7 @@ import { openDialog } from "../../app/dialogs";
 import { attempt } from "../../app/toasts";
 import { Button, IconButton } from "../../components/Button";
 import { Choice } from "../../components/Choice";
-import { Section } from "../../components/Layout";
+import { Page, Section } from "../../components/Layout";
 import { Empty } from "../../components/States";
 import type { Account } from "../../generated/types";
 import { plural } from "../../lib/format";
@@ -38,7 +38,7 @@ function IdleTime() {
 
 type AccountDialog = ComponentType<{ account: Account; onClose: () => void }>;
 
-function Page() {
+function AccountsPage() {
   const { accounts, signed_in } = useAccess();
   const isAdmin = useHasRole("admin");
   const [open, setOpen] = useState<{ Dialog: AccountDialog; account: Account } | null>(null);
@@ -49,7 +49,7 @@ function Page() {
     </Button>
   );
   return (
-    <div className="sections page">
+    <Page>
       <AdminOnly what="accounts" />
       <Section title="Accounts" aside={add}>
         <div className="card settings">
@@ -110,11 +110,11 @@ function Page() {
         </div>
       </Section>
       {open && <open.Dialog account={open.account} onClose={() => setOpen(null)} />}
-    </div>
+    </Page>
   );
 }
 
 /** A lock closes its dialogs, with what was typed or shown in them. */
 export function Accounts() {
-  return <Page key={useAccess().signed_in?.name} />;
+  return <AccountsPage key={useAccess().signed_in?.name} />;
 }

@@ -7,7 +7,7 @@ import { useApp } from "../../app/context";
 import { refreshStatus, reloadExecutions, useDemoSwitch } from "../../app/data";
 import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
-import { Facts, Section } from "../../components/Layout";
+import { Facts, Page, Section } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import type { Preferences } from "../../generated/types";
 import { Accounts } from "./Accounts";
@@ -56,7 +56,7 @@ function General() {
   const save = (change: Partial<Preferences>) =>
     attempt(api.setPreferences({ ...app.preferences, ...change })).then(refreshStatus);
   return (
-    <div className="sections page">
+    <Page>
       <Section title="Display">
         <div className="card settings">
           <div>
@@ -102,7 +102,7 @@ function General() {
           ]}
         />
       </Section>
-    </div>
+    </Page>
   );
 }
 
@@ -122,9 +122,9 @@ export function SettingsScreen() {
         </TabList>
       </header>
       {/* All stay mounted, so that unsaved rules outlast a look at another page. */}
-      {Object.entries(PAGES).map(([name, Page]) => (
-        <TabPanel key={name} id={name} className="scroll" shouldForceMount>
-          <Page />
+      {Object.entries(PAGES).map(([name, View]) => (
+        <TabPanel key={name} id={name} className="pane second" shouldForceMount>
+          <View />
         </TabPanel>
       ))}
     </Tabs>

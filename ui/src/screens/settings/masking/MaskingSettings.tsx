@@ -4,6 +4,7 @@ import { changeConfig, useConfig } from "../../../app/data";
 import { toast } from "../../../app/toasts";
 import { ActionForm } from "../../../components/ActionForm";
 import { Button } from "../../../components/Button";
+import { Page } from "../../../components/Layout";
 import { Failed, Loading } from "../../../components/States";
 import type { Masking } from "../../../generated/types";
 import { AdminOnly } from "../AdminOnly";
@@ -30,14 +31,14 @@ export function MaskingSettings() {
   }
   return (
     <>
-      <div className="sections page">
+      <Page>
         <AdminOnly what="what is masked" />
         <Rules {...parts} />
         <Trial key={signed_in?.name} masking={masking} />
         <MaskStored unsaved={unsaved} />
         <Detectors {...parts} />
         <AllowList {...parts} />
-      </div>
+      </Page>
       {unsaved && (
         <div className="save-bar">
           <ActionForm
