@@ -53,7 +53,8 @@ def test_a_long_log_is_paged_and_holds_still_while_it_is_read(open_window, watch
     window = open_window()
     go_to(window, "Audit")
     window.wait_text("Nothing is on record yet", SCREEN)
-    refuse = """const attempt = () => __TAURI_INTERNALS__.invoke("sign_in", {name: "x", passphrase: "y"}).catch(() => {});
+    refuse = """const unknown = {name: "x", passphrase: "y"};
+        const attempt = () => __TAURI_INTERNALS__.invoke("sign_in", unknown).catch(() => {});
         return Array.from({length: arguments[0]}).reduce((done) => done.then(attempt), Promise.resolve())"""
     window.js(refuse, 250)
 

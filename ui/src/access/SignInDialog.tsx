@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { Dialog } from "../components/Dialog";
 import { useAccess } from "./roles";
 import { SignedIn } from "./SignedIn";
@@ -10,8 +10,10 @@ function Done({ onClose }: { onClose: () => void }) {
 
 export function SignInDialog({ onClose }: { onClose: () => void }) {
   const { accounts } = useAccess();
+  // The title holds through set-up, which makes the first account.
+  const [title] = useState(accounts.length > 0 ? "Sign in" : "Accounts");
   return (
-    <Dialog title={accounts.length > 0 ? "Sign in" : "Accounts"} onClose={onClose}>
+    <Dialog title={title} onClose={onClose}>
       <SignedIn>
         <Done onClose={onClose} />
       </SignedIn>

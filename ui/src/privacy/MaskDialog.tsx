@@ -49,7 +49,7 @@ export function MaskDialog({ mask, execution, onClose }: Props) {
         <Facts
           look="strip"
           facts={[
-            ["Kind", kindOf(mask)],
+            ["Kind", mask.kind !== "value" && kindOf(mask)],
             ["Class", mask.class],
             ["Hint", hintOf(mask) || null],
             ["Fingerprint", mask.fingerprint ? <code key="digits">{shortFingerprint(mask)}</code> : null],
