@@ -1,13 +1,24 @@
 import "./settings.css";
 import { Check, ChevronDown } from "lucide-react";
 import { useMemo } from "react";
-import { ComboBox, Input, ListBox, ListBoxItem, Popover, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import {
+  ComboBox,
+  Input,
+  ListBox,
+  ListBoxItem,
+  Popover,
+  Switch,
+  Tab,
+  TabList,
+  TabPanel,
+  Tabs,
+} from "react-aria-components";
 import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { refreshStatus, reloadExecutions, useDemoSwitch } from "../../app/data";
 import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
-import { Facts, Section } from "../../components/Layout";
+import { Facts, Page, Section } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import type { Preferences } from "../../generated/types";
 import { Accounts } from "./Accounts";
@@ -56,7 +67,7 @@ function General() {
   const save = (change: Partial<Preferences>) =>
     attempt(api.setPreferences({ ...app.preferences, ...change })).then(refreshStatus);
   return (
-    <div className="sections page">
+    <Page>
       <Section title="Display">
         <div className="card settings">
           <div>
@@ -88,6 +99,23 @@ function General() {
           </div>
         </div>
       </Section>
+      <Section title="Inbox">
+        <div className="card settings">
+          <div>
+            <Switch
+              className="switch grow"
+              isSelected={app.preferences.close_to_tray}
+              onChange={(close_to_tray) => save({ close_to_tray })}
+            >
+              <p className="grow">
+                Keep running in the tray
+                <span>After the window is closed, Watchdesk still takes requests and notifies you of them.</span>
+              </p>
+              <i />
+            </Switch>
+          </div>
+        </div>
+      </Section>
       <Section title="This installation">
         <Facts
           facts={[
@@ -102,7 +130,7 @@ function General() {
           ]}
         />
       </Section>
-    </div>
+    </Page>
   );
 }
 
@@ -122,9 +150,9 @@ export function SettingsScreen() {
         </TabList>
       </header>
       {/* All stay mounted, so that unsaved rules outlast a look at another page. */}
-      {Object.entries(PAGES).map(([name, Page]) => (
-        <TabPanel key={name} id={name} className="scroll" shouldForceMount>
-          <Page />
+      {Object.entries(PAGES).map(([name, View]) => (
+        <TabPanel key={name} id={name} className="pane second" shouldForceMount>
+          <View />
         </TabPanel>
       ))}
     </Tabs>
