@@ -1,16 +1,17 @@
 import "./answer.css";
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useEffect, useEffectEvent, useId, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { api, asFailure } from "../../../api";
 import { Button } from "../../../components/Button";
 import { Segments } from "../../../components/Segments";
 import { Loading, Notice } from "../../../components/States";
 import type { Draft, FormField, JsonNode, Problem, RequestView } from "../../../generated/types";
-import { JsonTree } from "../../../payload/JsonTree";
+import { ExactJson } from "../Exact";
 import { useTyped } from "./drafts";
 import { AnyField } from "./Fields";
 import { Problems } from "./Frame";
 import { parse, write } from "./json";
+import { standing } from "./problems";
 import { answer, canHold, initial } from "./values";
 
 type Props = { view: RequestView; problems: Problem[]; readOnly: boolean; onChange: (draft: Draft) => void };
@@ -25,9 +26,15 @@ function useReport(type: "text" | "json", typed: string, onChange: Props["onChan
   useEffect(() => report(type === "text" ? { type, text: typed } : { type, json: typed }), [type, typed]);
 }
 
-function Editor({ modes, children }: { modes?: ReactNode; children: ReactNode }) {
+function Editor({ problems, modes, children }: { problems: Problem[]; modes?: ReactNode; children: ReactNode }) {
+  const ref = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const first = problems.length > 0 ? ref.current?.querySelector(".field-error")?.closest(".field") : null;
+    first?.querySelector<HTMLElement>(":is(input, textarea, select, .button):enabled")?.focus({ preventScroll: true });
+    first?.scrollIntoView({ block: "nearest" });
+  }, [problems]);
   return (
-    <section className="section answer" aria-label="Answer">
+    <section ref={ref} className="section answer" aria-label="Answer">
       <header>
         <h3>Your answer</h3>
         {modes}
@@ -83,7 +90,10 @@ function FreeAnswer({ view, onChange, ...rest }: Props) {
     update(json === written ? { asJson: true, json: start, written: start } : { asJson: true });
   }
   return (
-    <Editor modes={<Modes other="Text" asJson={asJson} onChange={(on) => (on ? toJson() : update({ asJson: on }))} />}>
+    <Editor
+      problems={rest.problems}
+      modes={<Modes other="Text" asJson={asJson} onChange={(on) => (on ? toJson() : update({ asJson: on }))} />}
+    >
       <Area
         {...rest}
         asJson={asJson}
@@ -113,7 +123,7 @@ function BesideSchema({ schema, children }: { schema: JsonNode | null; children:
       {schema && (
         <section className="answer-schema" aria-label="Schema">
           <h4 className="muted small">Schema</h4>
-          <JsonTree node={schema} />
+          <ExactJson node={schema} />
         </section>
       )}
     </div>
@@ -124,7 +134,7 @@ function JsonAnswer({ view, onChange, why, ...rest }: Props & { why: string }) {
   const [{ json }, update] = useTyped(view.row.id);
   useReport("json", json, onChange);
   return (
-    <Editor>
+    <Editor problems={rest.problems}>
       <p className="muted small">{why} Write the answer as JSON. It is checked against the schema before it is sent.</p>
       <BesideSchema schema={view.schema}>
         <Area {...rest} asJson value={json} onChange={(json) => update({ json, asJson: true })} />
@@ -136,7 +146,10 @@ function JsonAnswer({ view, onChange, why, ...rest }: Props & { why: string }) {
 function FormAnswer({ view, onChange, root, ...rest }: Props & { root: FormField }) {
   const [{ asJson, json, written, form }, update] = useTyped(view.row.id);
   const [refused, setRefused] = useState<string | null>(null);
-  const held = form ? form.held : initial(root);
+  const [untouched] = useState(() => initial(root));
+  const held = form ? form.held : untouched;
+  const [checked, setChecked] = useState({ problems: rest.problems, held });
+  if (checked.problems !== rest.problems) setChecked({ problems: rest.problems, held });
   const fromForm = answer(root, held);
   useReport("json", asJson ? json : fromForm, onChange);
 
@@ -150,7 +163,7 @@ function FormAnswer({ view, onChange, root, ...rest }: Props & { root: FormField
   }
   const discard = <Button onPress={() => update({ asJson: false })}>Discard the JSON</Button>;
   return (
-    <Editor modes={<Modes other="Form" asJson={asJson} onChange={switchMode} />}>
+    <Editor problems={rest.problems} modes={<Modes other="Form" asJson={asJson} onChange={switchMode} />}>
       {asJson && refused === json && (
         <Notice tone="info" role="alert" action={!rest.readOnly && discard}>
           {parse(json) ? "The form has no place for some of this JSON." : "This is not valid JSON yet."} Change it, or
@@ -162,7 +175,14 @@ function FormAnswer({ view, onChange, root, ...rest }: Props & { root: FormField
           <Area {...rest} asJson value={json} onChange={(json) => update({ json })} />
         </BesideSchema>
       ) : (
-        <AnyField {...rest} field={root} path="" held={held} onChange={(held) => update({ form: { held } })} />
+        <AnyField
+          readOnly={rest.readOnly}
+          problems={standing(rest.problems, checked.held, held)}
+          field={root}
+          path=""
+          held={held}
+          onChange={(held) => update({ form: { held } })}
+        />
       )}
     </Editor>
   );

@@ -1,10 +1,10 @@
 import { CircleAlert, CornerLeftUp } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import type { FormField, Problem } from "../../../generated/types";
-import { Line, Marked } from "../../../text/Marked";
+import { Marked } from "../../../text/Marked";
 import { plain } from "../../../text/marks";
+import { Exact, ExactLine } from "../Exact";
 import { type Held, isFixed, isOption, jsonOf } from "./values";
-import { visible, visibleLine } from "./visible";
 
 export type FieldProps = {
   field: FormField;
@@ -22,7 +22,7 @@ export type FieldProps = {
 };
 
 /** Marked text. */
-export const titleOf = ({ title, field }: FieldProps) => visibleLine(title ?? (field.title || "Answer"));
+export const titleOf = ({ title, field }: FieldProps) => title ?? (field.title || "Answer");
 
 export function Problems({ id, problems, path }: { id: string; problems: Problem[]; path: string }) {
   if (problems.length === 0) return null;
@@ -34,7 +34,7 @@ export function Problems({ id, problems, path }: { id: string; problems: Problem
           {one.path !== path && (
             <>
               <code>
-                <Marked text={visibleLine(one.path)} />
+                <Exact text={one.path} isName />
               </code>{" "}
             </>
           )}
@@ -62,9 +62,12 @@ function Suggestions(props: FieldProps) {
           <button type="button" data-used={isOption(value, held)} onClick={() => onChange(jsonOf(value))}>
             <CornerLeftUp />
             <span className="answer-suggested">
-              Use <bdi className="strong">{visibleLine(plain(value.label))}</bdi>
+              Use{" "}
+              <bdi className="strong">
+                <Exact text={value.label} isName />
+              </bdi>
             </span>{" "}
-            <Line className="muted" text={visible(origin(step, path))} />
+            <ExactLine className="muted" text={origin(step, path)} />
           </button>
         </li>
       ))}
@@ -90,25 +93,25 @@ export function Frame({ children, ...props }: Props) {
     <div className="field answer-field" data-path={path} data-control={field.control.type}>
       <div className="answer-title" hidden={isUntitledTop && !action}>
         <label id={`${id}-label`} htmlFor={id}>
-          <Marked text={titleOf(props)} limit={300} />
+          <Exact text={titleOf(props)} isName />
         </label>
         {isFixed(field) && path !== "" && !title && <span className="answer-note">required</span>}
         {field.expects && (
           <span id={`${id}-expects`} className="answer-note answer-expects">
-            <Marked text={visible(field.expects)} limit={200} />
+            <Exact text={field.expects} />
           </span>
         )}
         {action}
       </div>
       {field.description && !title && (
         <p id={`${id}-about`} className="prose muted small">
-          <Marked text={visible(field.description)} />
+          <Exact text={field.description} />
         </p>
       )}
       {children(labelling)}
       {isUntitledTop && !action && field.expects && (
         <p className="answer-note" aria-hidden>
-          <Marked text={visible(field.expects)} limit={200} />
+          <Exact text={field.expects} />
         </p>
       )}
       <Problems id={`${id}-problems`} problems={problems} path={path} />

@@ -1,11 +1,11 @@
 import type { ChangeEvent } from "react";
 import type { FormValue } from "../../../generated/types";
-import { Marked } from "../../../text/Marked";
-import { OPEN, pieces, plain } from "../../../text/marks";
+import { CLOSE, OPEN, pieces, plain } from "../../../text/marks";
+import { Exact } from "../Exact";
+import { spellOut } from "../hidden";
 import { type FieldProps, Frame, titleOf } from "./Frame";
 import { type Json, write } from "./json";
 import { isFixed, itemsOf, jsonOf, textOf } from "./values";
-import { visibleLine, withEscapes } from "./visible";
 
 /** More options than this become a drop-down list. */
 const MOST_RADIOS = 7;
@@ -42,13 +42,12 @@ export function TypedField(props: FieldProps) {
           )}
           {isMasked && field.default && text === textOf(jsonOf(field.default)) && (
             <p className="answer-note">
-              <Marked text={visibleLine(field.default.label)} limit={200} /> Leave the label as it is to use the value
-              behind it.
+              <Exact text={field.default.label} /> Leave the label as it is to use the value behind it.
             </p>
           )}
-          {control.type === "text" && text !== withEscapes(text) && (
+          {control.type === "text" && spellOut(text).some((part) => part.type === "escape") && (
             <p className="answer-note">
-              With its invisible characters: <Marked text={withEscapes(text)} limit={200} />
+              With its invisible characters: <Exact text={text.replaceAll(OPEN, OPEN + CLOSE)} />
             </p>
           )}
         </>
@@ -60,7 +59,7 @@ export function TypedField(props: FieldProps) {
 function OptionLabel({ option }: { option: FormValue }) {
   return (
     <bdi>
-      <Marked text={visibleLine(option.label)} limit={300} />
+      <Exact text={option.label} isName />
     </bdi>
   );
 }
@@ -71,8 +70,9 @@ export function OneField({ options, ...props }: FieldProps & { options: FormValu
   const chosen = options.find((option) => write(jsonOf(option)) === written);
   const state = { "aria-required": isFixed(field), "aria-invalid": problems.length > 0 };
   const choose = (option: FormValue | undefined) => onChange(option && jsonOf(option));
-  // A drop-down list cannot draw chips.
-  if (options.length > MOST_RADIOS && !options.some((option) => option.label.includes(OPEN))) {
+  // A drop-down list can draw neither chips nor what is spelt out.
+  const isPlain = ({ label }: FormValue) => spellOut(label, true).every((part) => part.type === "text");
+  if (options.length > MOST_RADIOS && options.every(isPlain)) {
     return (
       <Frame {...props}>
         {(labelling) => (
@@ -87,7 +87,7 @@ export function OneField({ options, ...props }: FieldProps & { options: FormValu
             <option value="">{isFixed(field) ? "Choose…" : "No choice"}</option>
             {options.map((option) => (
               <option key={option.json} value={option.json}>
-                {visibleLine(option.label)}
+                {option.label}
               </option>
             ))}
           </select>

@@ -1,5 +1,3 @@
-import { withEscapes } from "./visible";
-
 /** JSON whose numbers stay text, so that they keep their digits, and whose objects keep their order. */
 export type Json =
   | { type: "text"; text: string }
@@ -40,7 +38,13 @@ export function parse(text: string): Json | undefined {
   }
 }
 
-const quoted = (text: string) => withEscapes(JSON.stringify(text));
+const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+const escaped = (found: string) =>
+  found.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** Escaped characters read the same to a JSON parser, and cannot hide in an editor. */
+const quoted = (text: string) => JSON.stringify(text).replace(INVISIBLE, escaped);
 
 export function write(value: Json, indent = ""): string {
   const inner = `${indent}  `;

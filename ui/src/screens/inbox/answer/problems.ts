@@ -1,4 +1,5 @@
 import type { FormField, Problem } from "../../../generated/types";
+import { entriesOf, type Held } from "./values";
 
 export const childPath = (path: string, key: string | number) =>
   `${path}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
@@ -12,3 +13,14 @@ export const ownProblems = (problems: Problem[], inner: string[]) =>
   problems.filter((one) => !inner.some((path) => isWithin(one, path)));
 
 export const fieldPaths = (path: string, fields: FormField[]) => fields.map((field) => childPath(path, field.key));
+
+function heldAt(top: Held, path: string): Held {
+  const keys = path.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const inside = (held: Held, key: string) =>
+    held?.type === "list" ? held.items[Number(key)] : entriesOf(held).get(key);
+  return keys.slice(1).reduce(inside, top);
+}
+
+/** The problems of `checked` whose fields have not been changed since. */
+export const standing = (problems: Problem[], checked: Held, now: Held) =>
+  problems.filter(({ path }) => heldAt(checked, path) === heldAt(now, path));

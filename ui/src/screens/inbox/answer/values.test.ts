@@ -3,7 +3,6 @@ import type { Control, FormField } from "../../../generated/types";
 import { type Json, parse, write } from "./json";
 import { childPath, ownProblems } from "./problems";
 import { answer, canHold, type Held, initial } from "./values";
-import { visible, visibleLine } from "./visible";
 
 const field = (key: string, control: Control, more: Partial<FormField> = {}): FormField => ({
   key,
@@ -96,12 +95,6 @@ test("JSON is read and written without loss", () => {
   const text = '{\n  "9": [\n    1.0,\n    null,\n    {}\n  ],\n  "1": "a \\"]\\\\ \\u202e\\udb40\\udc41 é"\n}';
   expect(write(read(text))).toBe(text);
   for (const broken of ["", "{", "[1 2]", '{"a"}', "01"]) expect(parse(broken)).toBeUndefined();
-});
-
-test("invisible characters become escapes, and marks stay", () => {
-  const mark = "\uFDD0sensitive:email:3f9a12:1:example.test\uFDD1";
-  expect(visible(`a\u200b ${mark}\u202e`)).toBe(`a\\u200b ${mark}\\u202e`);
-  expect(visibleLine("a b\n ")).toBe("a b\\u000a\\u0020");
 });
 
 test("a problem goes to the innermost field that is drawn", () => {
