@@ -2,7 +2,7 @@
 # Installs what is missing of the named parts. Prints nothing when all is there.
 #
 #   compiler      a C toolchain, for SQLite and the other bundled libraries
-#   desktop       WebKitGTK and what else the window links
+#   desktop       WebKitGTK, the tray library and what else the window links
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
 #   python        the tests' Python environments
@@ -13,6 +13,7 @@ cd "$(dirname "$0")/.."
 say() { printf 'setup: %s\n' "$*" >&2; }
 fail() { say "$@"; exit 1; }
 has() { command -v "$1" >/dev/null; }
+has_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1"* ]]; }
 
 missing=()
 
@@ -65,6 +66,7 @@ setup_desktop() {
   need pkg-config has pkg-config
   need libwebkit2gtk-4.1-dev pkg-config --exists webkit2gtk-4.1
   need libdbus-1-dev pkg-config --exists dbus-1
+  need libayatana-appindicator3-1 has_library libayatana-appindicator3.so.1
   install_missing
 }
 

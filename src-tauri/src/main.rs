@@ -4,6 +4,7 @@
 
 mod clipboard;
 mod commands;
+mod desktop;
 mod events;
 mod importing;
 mod session;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use watchdesk_console::DataDir;
 
 use crate::session::Desk;
 
@@ -42,6 +44,11 @@ fn main() -> ExitCode {
     if !has_display() {
         eprintln!("watchdesk-desktop: there is no display. `watchdesk serve` and `watchdesk list` work without one.");
         return ExitCode::FAILURE;
+    }
+    // Any fault here comes up again when the directory is opened, and is shown then.
+    if DataDir::create(args.data_dir.as_deref(), args.demo).and_then(|dir| dir.summon_window()).unwrap_or(false) {
+        eprintln!("watchdesk-desktop: another Watchdesk window has this data directory, and is shown instead.");
+        return ExitCode::SUCCESS;
     }
     let mut context = tauri::generate_context!();
     if let Some(url) = window::development_url() {

@@ -40,6 +40,8 @@ pub struct Desk {
     args: Args,
     /// The user's own session goes on receiving and syncing while the demo is shown.
     sessions: Mutex<Vec<Session>>,
+    /// The sessions' consoles, for those who cannot wait while one opens.
+    consoles: parking_lot::Mutex<Vec<Console>>,
     shown: watch::Sender<Console>,
 }
 
@@ -47,11 +49,16 @@ impl Desk {
     pub async fn open(args: Args) -> Result<Self> {
         logging::start(&DataDir::create(args.data_dir.as_deref(), args.demo)?);
         let session = Session::open(&args, args.demo).await?;
-        Ok(Self { args, shown: watch::Sender::new(session.console.clone()), sessions: Mutex::new(vec![session]) })
+        let (consoles, shown) = (vec![session.console.clone()].into(), watch::Sender::new(session.console.clone()));
+        Ok(Self { args, consoles, shown, sessions: Mutex::new(vec![session]) })
     }
 
     pub fn console(&self) -> Console {
         self.shown.borrow().clone()
+    }
+
+    pub fn consoles(&self) -> Vec<Console> {
+        self.consoles.lock().clone()
     }
 
     pub fn switches(&self) -> watch::Receiver<Console> {
@@ -66,6 +73,7 @@ impl Desk {
         // Nobody stays signed in to data that is out of sight.
         self.console().blocking(Console::lock).await?;
         sessions.retain(|session| demo || !session.console.is_demo());
+        *self.consoles.lock() = sessions.iter().map(|session| session.console.clone()).collect();
         if let Some(session) = sessions.iter().find(|session| session.console.is_demo() == demo) {
             self.shown.send_replace(session.console.clone());
         }

@@ -1,9 +1,9 @@
 //! Opens the window, or says why it cannot.
 
-use tauri::{App, DragDropEvent, Emitter, Manager, Url, WebviewWindowBuilder, WindowEvent};
+use tauri::{App, DragDropEvent, Emitter, Url, WebviewWindowBuilder, WindowEvent};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
-use crate::{clipboard, events, importing};
+use crate::{clipboard, desktop, events, importing};
 
 type Setup = Result<(), Box<dyn std::error::Error>>;
 
@@ -24,10 +24,12 @@ pub fn open(app: &mut App) -> Setup {
         .incognito(std::env::var("TAURI_WEBVIEW_AUTOMATION").as_deref() != Ok("true"))
         .on_navigation(move |url| is_own_page(url) || development.as_ref() == Some(&url.origin()))
         .build()?;
-    let handle = app.handle().clone();
+    let (handle, own) = (app.handle().clone(), window.clone());
     window.on_window_event(move |event| {
-        if matches!(event, WindowEvent::Destroyed) {
-            clipboard::take_back();
+        match event {
+            WindowEvent::CloseRequested { api, .. } if desktop::retreat(&own) => api.prevent_close(),
+            WindowEvent::Destroyed => clipboard::take_back(),
+            _ => {}
         }
         let WindowEvent::DragDrop(event) = event else { return };
         match event {
@@ -37,7 +39,8 @@ pub fn open(app: &mut App) -> Setup {
         }
         let _ = handle.emit("dragging", matches!(event, DragDropEvent::Enter { .. }));
     });
-    tauri::async_runtime::spawn(events::forward(app.app_handle().clone()));
+    events::start(app.handle());
+    desktop::start(app);
     Ok(())
 }
 

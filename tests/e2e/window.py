@@ -67,6 +67,8 @@ class Window:
 
             port = free_port()
             automated = {"DISPLAY": self.display, "TAURI_WEBVIEW_AUTOMATION": "true", "NO_AT_BRIDGE": "1"}
+            # Without an address, the user's own desktop would be found, and get the notifications.
+            automated["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
             start("WebKitWebDriver", f"--port={port}", env=environment(automated | (env or {})))
             self.url = f"http://127.0.0.1:{port}"
             until(lambda: self.call("GET", "/status"), "WebKitWebDriver", ignoring=OSError)

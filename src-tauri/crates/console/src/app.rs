@@ -51,7 +51,11 @@ impl Console {
 
     /// The window's clock: now, in the zone chosen for display.
     pub fn display_clock(&self) -> Result<Clock> {
-        Ok(Clock { now: Timestamp::now(), zone: display_zone(&self.0.store.read(|reader| reader.preferences())?) })
+        Ok(Clock { now: Timestamp::now(), zone: display_zone(&self.preferences()?) })
+    }
+
+    pub fn preferences(&self) -> Result<Preferences> {
+        Ok(self.0.store.read(|reader| reader.preferences())?)
     }
 
     pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {

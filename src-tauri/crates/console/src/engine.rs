@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use crate::{Console, Error, Lock, Result};
 
 pub(crate) const ENGINE_LOCK: &str = "engine";
-const WINDOW_LOCK: &str = "window";
+pub(crate) const WINDOW_LOCK: &str = "window";
 const SERVE_LOCK: &str = "serve";
 /// Longer than `serve` needs to finish its requests and let go.
 const HANDOVER: Duration = Duration::from_secs(30);

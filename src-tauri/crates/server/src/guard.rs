@@ -18,14 +18,19 @@ pub fn check(headers: &HeaderMap, token: Option<&SecretString>) -> Result<(), Re
     }
     match token {
         // Other machines know this one by names that it cannot list, and a page that borrows a name lacks the token.
-        Some(token) if presents(headers, token) => Ok(()),
-        Some(_) => Err(Refusal::new(
-            StatusCode::UNAUTHORIZED,
-            "this address needs `Authorization: Bearer TOKEN`; `watchdesk token` prints the token",
-        )),
+        Some(token) => demand(headers, token, "this address"),
         None if headers.get_all(HOST).iter().all(|host| names_loopback(host.as_bytes())) => Ok(()),
         None => Err(Refusal::new(StatusCode::FORBIDDEN, "a foreign `Host` is refused; use 127.0.0.1 or localhost")),
     }
+}
+
+/// `what` is named as the reason why the token is needed.
+pub fn demand(headers: &HeaderMap, token: &SecretString, what: &str) -> Result<(), Refusal> {
+    if presents(headers, token) {
+        return Ok(());
+    }
+    let message = format!("{what} needs `Authorization: Bearer TOKEN`; `watchdesk token` prints the token");
+    Err(Refusal::new(StatusCode::UNAUTHORIZED, message))
 }
 
 fn names_loopback(host: &[u8]) -> bool {

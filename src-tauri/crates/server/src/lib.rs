@@ -1,11 +1,13 @@
-//! The HTTP listener, to which agents push their traces and executions.
+//! The HTTP listener, to which agents push their traces, executions and requests.
 
 mod address;
 mod body;
 mod guard;
 mod listener;
 mod reply;
+mod requests;
 mod routes;
+mod workers;
 
 pub use address::{AddressError, DEFAULT_ADDRESS, parse_address};
 pub use listener::{BindError, Listener};

@@ -17,7 +17,7 @@ use crate::address::{alternative, is_loopback};
 use crate::routes;
 
 /// Further connections wait in the system's queue.
-const MOST_CONNECTIONS: usize = 512;
+pub const MOST_CONNECTIONS: usize = 512;
 /// For a request's headers, and so also for an idle connection. Exporters flush far more often.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long requests in flight get once the listener stops.
@@ -86,7 +86,7 @@ impl Listener {
         let socket = TcpListener::bind(address).await.map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
         let stop = CancellationToken::new();
-        let router = routes::router(console.clone(), token);
+        let router = routes::router(console.clone(), token, stop.clone());
         let task = tokio::spawn(accept(socket, address, router, console, stop.clone()));
         Ok(Self { address, stop: stop.drop_guard(), task })
     }

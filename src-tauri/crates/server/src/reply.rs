@@ -150,7 +150,7 @@ fn protobuf(message: &impl Message) -> Response {
     ([(CONTENT_TYPE, PROTOBUF)], message.encode_to_vec()).into_response()
 }
 
-fn finish(mut response: Response, status: StatusCode, outcome: Outcome) -> Response {
+pub fn finish(mut response: Response, status: StatusCode, outcome: Outcome) -> Response {
     *response.status_mut() = status;
     response.extensions_mut().insert(outcome);
     response
@@ -161,7 +161,8 @@ fn rpc_code(status: StatusCode) -> i32 {
     match status {
         StatusCode::NOT_FOUND => 5,
         StatusCode::FORBIDDEN => 7,
-        StatusCode::PAYLOAD_TOO_LARGE => 8,
+        StatusCode::CONFLICT => 6,
+        StatusCode::PAYLOAD_TOO_LARGE | StatusCode::TOO_MANY_REQUESTS => 8,
         StatusCode::METHOD_NOT_ALLOWED => 12,
         StatusCode::SERVICE_UNAVAILABLE => 14,
         StatusCode::UNAUTHORIZED => 16,

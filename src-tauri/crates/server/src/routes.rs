@@ -1,7 +1,6 @@
 //! The routes.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
@@ -14,29 +13,30 @@ use axum::routing::{get, post};
 use secrecy::SecretString;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
 use watchdesk_model::Timestamp;
 use watchdesk_model::view::{ImportReport, LastRequest};
 
 use crate::body::{self, Received};
-use crate::guard;
 use crate::reply::{self, Outcome, Refusal};
+use crate::workers::Workers;
+use crate::{guard, requests};
 
 const TRACES: &str = "/v1/traces";
 /// Where the Langfuse SDK posts.
 const LANGFUSE_TRACES: &str = "/api/public/otel/v1/traces";
 const EXECUTIONS: &str = "/v1/executions";
+const REQUESTS: &str = "/v1/requests";
 /// SQLite has one writer, so more workers would only hold more inflated bodies.
 const WORKERS: usize = 3;
-/// Short of an exporter's ten seconds, so that it hears the 503 and keeps its data.
-const QUEUE_TIMEOUT: Duration = Duration::from_secs(8);
 
 #[derive(Clone)]
 struct App {
     console: Console,
     token: Option<Arc<SecretString>>,
     memory: Arc<Semaphore>,
-    workers: Arc<Semaphore>,
+    workers: Workers,
 }
 
 #[derive(Deserialize)]
@@ -44,12 +44,12 @@ struct Target {
     source: Option<String>,
 }
 
-pub fn router(console: Console, token: Option<SecretString>) -> Router {
+pub fn router(console: Console, token: Option<SecretString>, stop: CancellationToken) -> Router {
     let app = App {
+        workers: Workers::new(console.clone(), WORKERS),
         console,
         token: token.map(Arc::new),
         memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
-        workers: Arc::new(Semaphore::new(WORKERS)),
     };
     let refuse = |status, message: &'static str| {
         move |headers: HeaderMap| std::future::ready(Refusal::new(status, message).reply(&headers))
@@ -59,6 +59,7 @@ pub fn router(console: Console, token: Option<SecretString>) -> Router {
         .route(TRACES, post(traces))
         .route(LANGFUSE_TRACES, post(traces))
         .route(EXECUTIONS, post(executions))
+        .merge(requests::router(REQUESTS, app.console.clone(), app.memory.clone(), stop))
         .fallback(refuse(StatusCode::NOT_FOUND, "no such route; traces go to /v1/traces"))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method"))
         .layer(middleware::from_fn_with_state(app.clone(), admit))
@@ -91,7 +92,12 @@ fn shown_route(path: &str) -> Option<&'static str> {
         return None;
     }
     // A sender's own path could hold anything, so it is not shown.
-    Some([TRACES, LANGFUSE_TRACES, EXECUTIONS].into_iter().find(|known| *known == path).unwrap_or("to another path"))
+    Some(
+        [TRACES, LANGFUSE_TRACES, EXECUTIONS, REQUESTS]
+            .into_iter()
+            .find(|known| *known == path)
+            .unwrap_or("to another path"),
+    )
 }
 
 async fn traces(State(app): State<App>, headers: HeaderMap, body: Body) -> Response {
@@ -129,13 +135,6 @@ impl App {
         keep: impl FnOnce(&Console, &[u8]) -> watchdesk_console::Result<ImportReport> + Send + 'static,
     ) -> Result<ImportReport, Refusal> {
         let received = Received::read(headers, body, &self.memory).await?;
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.workers.clone().acquire_owned()).await;
-        let turn = turn.ok().and_then(Result::ok).ok_or_else(Refusal::busy)?;
-        let work = self.console.blocking(move |console| {
-            // Held here, since the work goes on even if the sender hangs up.
-            let _turn = turn;
-            Ok(received.inflated().and_then(|bytes| Ok(keep(console, &bytes)?)))
-        });
-        work.await?
+        self.workers.run(move |console| Ok(keep(console, &received.inflated()?)?)).await
     }
 }

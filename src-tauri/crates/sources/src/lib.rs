@@ -7,6 +7,7 @@ pub mod json;
 pub mod langgraph;
 pub mod otlp;
 mod own;
+pub mod parked;
 pub mod registry;
 mod rules;
 mod source;

@@ -4,6 +4,7 @@ mod exporting;
 mod fake_platform;
 mod lists;
 mod merging;
+mod notices;
 mod opening;
 mod searching;
 mod sources;

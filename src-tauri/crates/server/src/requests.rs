@@ -1,0 +1,160 @@
+//! The routes on which an agent parks a question or a call, waits for the decision, or withdraws. None of them decides.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use axum::http::header::{CONNECTION, RETRY_AFTER};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{delete, post};
+use axum::{Json, Router};
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+use watchdesk_console::{Console, parked};
+use watchdesk_model::request::{Collected, Parked, RequestState};
+use watchdesk_model::view::ErrorCode;
+
+use crate::body::{MEMORY_BYTES, Received};
+use crate::guard;
+use crate::listener::MOST_CONNECTIONS;
+use crate::reply::{Outcome, Refusal, finish};
+use crate::workers::Workers;
+
+const LONGEST_WAIT_S: f64 = 60.0;
+/// The other connections stay free for traces and for new requests.
+const MOST_WAITING: usize = MOST_CONNECTIONS * 3 / 4;
+/// Apart from those that store traces, so that a request does not queue behind them.
+const WORKERS: usize = 2;
+
+struct Desk {
+    console: Console,
+    /// Read on first use, so that the keychain is not asked for a token that nobody needs.
+    token: OnceCell<SecretString>,
+    memory: Arc<Semaphore>,
+    workers: Workers,
+    /// For the bodies of the callers that wait, in bytes.
+    waiting_room: Semaphore,
+    stop: CancellationToken,
+}
+
+#[derive(Deserialize)]
+struct Patience {
+    wait: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Owner {
+    agent: String,
+}
+
+pub fn router<S>(path: &str, console: Console, memory: Arc<Semaphore>, stop: CancellationToken) -> Router<S> {
+    let (workers, waiting_room) = (Workers::new(console.clone(), WORKERS), Semaphore::new(MEMORY_BYTES));
+    let desk = Desk { console, token: OnceCell::new(), memory, workers, waiting_room, stop };
+    Router::new().route(path, post(park)).route(&format!("{path}/{{*id}}"), delete(withdraw)).with_state(Arc::new(desk))
+}
+
+async fn park(
+    State(desk): State<Arc<Desk>>,
+    query: Result<Query<Patience>, QueryRejection>,
+    headers: HeaderMap,
+    body: Body,
+) -> Response {
+    let answer = async {
+        desk.admit(&headers).await?;
+        let seconds = query.ok().and_then(|Query(query)| query.wait.map_or(Some(0.0), |wait| wait.parse().ok()));
+        let seconds = seconds.filter(|seconds| (0.0..=LONGEST_WAIT_S).contains(seconds));
+        let seconds = seconds.ok_or_else(|| bad(format!("`wait` must be from 0 to {LONGEST_WAIT_S} seconds")))?;
+        desk.park(Received::read(&headers, body, &desk.memory).await?, Duration::from_secs_f64(seconds)).await
+    };
+    answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
+}
+
+async fn withdraw(
+    State(desk): State<Arc<Desk>>,
+    id: Result<Path<String>, PathRejection>,
+    query: Result<Query<Owner>, QueryRejection>,
+    headers: HeaderMap,
+) -> Response {
+    let answer = async {
+        desk.admit(&headers).await?;
+        let Path(id) = id.map_err(|_| bad("the id in the path must be percent-encoded UTF-8"))?;
+        let Query(Owner { agent }) = query.map_err(|_| bad("the query must name one `agent`"))?;
+        match desk.workers.run(move |console| Ok(console.withdraw(&agent, &id)?)).await? {
+            Some(state @ RequestState::Withdrawn) => Ok(in_state(StatusCode::OK, state)),
+            Some(state) => Ok(in_state(StatusCode::GONE, state)),
+            None => Err(Refusal::new(StatusCode::NOT_FOUND, "this agent has parked no request with this id")),
+        }
+    };
+    answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
+}
+
+impl Desk {
+    async fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        let token = self.token.get_or_try_init(|| self.console.blocking(Console::listener_token)).await?;
+        guard::demand(headers, token, "this route")
+    }
+
+    /// A caller that hangs up drops this future, and so collects nothing.
+    async fn park(&self, received: Received, wait: Duration) -> Result<Response, Refusal> {
+        let (deadline, mut changes) = (Instant::now() + wait, self.console.changes());
+        let read = self.workers.run(|_| {
+            let bytes = received.inflated()?;
+            Ok((Arc::new(parked::read(&bytes)?), bytes.len()))
+        });
+        let (request, size) = read.await?;
+        let seat = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / MOST_WAITING) as u32);
+        loop {
+            // Read before the look, so that a decision made in between is not slept through.
+            let seen = changes.borrow_and_update().requests;
+            if let Some(answer) = self.look(request.clone()).await? {
+                return Ok(answer);
+            }
+            let open = || in_state(StatusCode::ACCEPTED, RequestState::Open);
+            if seat.is_err() {
+                return Ok(([(RETRY_AFTER, "1"), (CONNECTION, "close")], open()).into_response());
+            }
+            tokio::select! {
+                biased;
+                () = self.stop.cancelled() => return Ok(open()),
+                () = sleep_until(deadline) => return Ok(open()),
+                () = async { drop(changes.wait_for(|changes| changes.requests != seen).await) } => {}
+            }
+        }
+    }
+
+    /// `None` while it is open.
+    async fn look(&self, request: Arc<Parked>) -> Result<Option<Response>, Refusal> {
+        let look = self.workers.run(move |console| match console.park(&request) {
+            Ok(Collected::Open) => Ok(None),
+            Ok(Collected::Decision(decision)) => {
+                let outcome = Outcome { accepted: true, message: "a decision was collected".to_owned() };
+                Ok(Some(finish(Json(parked::reply(&request, decision)).into_response(), StatusCode::OK, outcome)))
+            }
+            Ok(Collected::Gone(state)) => Ok(Some(in_state(StatusCode::GONE, state))),
+            Ok(Collected::Conflict) => {
+                Err(Refusal::new(StatusCode::CONFLICT, "this `id` was parked with a different body; use a new one"))
+            }
+            Err(error) if error.code() == ErrorCode::TooLarge => {
+                Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()))
+            }
+            Err(error) => Err(error.into()),
+        });
+        look.await
+    }
+}
+
+fn in_state(status: StatusCode, state: RequestState) -> Response {
+    let outcome = Outcome { accepted: true, message: format!("the request is {state}") };
+    finish(Json(json!({"state": state})).into_response(), status, outcome)
+}
+
+fn bad(message: impl Into<String>) -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, message)
+}

@@ -1,0 +1,133 @@
+//! Watchdesk's presence outside its window: the tray and notifications. They go on while it is locked or hidden.
+
+#[cfg_attr(target_os = "linux", path = "freedesktop.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "native.rs")]
+mod system;
+mod tray;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tauri::{App, AppHandle, Emitter, Manager, WebviewWindow};
+use watchdesk_console::{Console, Notices, waiting_count};
+use watchdesk_model::Timestamp;
+use watchdesk_model::request::RequestId;
+use watchdesk_model::view::RequestRow;
+
+use self::system::Notifier;
+use self::tray::Tray;
+use crate::clipboard;
+use crate::session::Desk;
+
+const TICK: Duration = Duration::from_millis(500);
+
+static IN_TRAY: AtomicBool = AtomicBool::new(false);
+
+/// One data directory's inbox, as last read.
+#[derive(Default)]
+struct Watched {
+    revision: Option<u64>,
+    inbox: Vec<RequestRow>,
+    notices: Notices,
+}
+
+impl Watched {
+    fn refresh(&mut self, console: &Console) {
+        let revision = Some(console.changes().borrow().requests);
+        if revision != self.revision {
+            match console.inbox(false) {
+                Ok(inbox) => (self.inbox, self.revision) = (inbox, revision),
+                Err(error) => tracing::warn!(%error, "the inbox could not be read for the tray"),
+            }
+        }
+    }
+}
+
+pub fn start(app: &App) {
+    if let Some(tray) = Tray::create(app) {
+        app.manage(tray);
+    }
+    let app = app.handle().clone();
+    std::thread::spawn(move || attend(&app));
+}
+
+fn attend(app: &AppHandle) {
+    let (mut watched, mut counted) = (HashMap::<bool, Watched>::new(), None);
+    let notifier = Notifier::start(app.clone());
+    loop {
+        let desk = app.state::<Desk>();
+        let (consoles, shows_demo) = (desk.consoles(), desk.console().is_demo());
+        watched.retain(|demo, _| consoles.iter().any(|console| console.is_demo() == *demo));
+        for console in &consoles {
+            if console.data_dir().take_summons() {
+                show(app);
+            }
+            let watched = watched.entry(console.is_demo()).or_default();
+            watched.refresh(console);
+            if let Some(mut notice) = watched.notices.due(&watched.inbox, Timestamp::now()) {
+                if console.is_demo() {
+                    notice.title.insert_str(0, "Demo: ");
+                } else if shows_demo {
+                    (notice.body, notice.request) = ("Leave the demo to see your own inbox.".to_owned(), None);
+                }
+                notifier.show(notice);
+            }
+        }
+        if let Some((tray, shown)) = app.try_state::<Tray>().zip(watched.get(&shows_demo)) {
+            let count = waiting_count(&shown.inbox);
+            if counted.replace(count) != Some(count) {
+                tray.show_count(count);
+            }
+        }
+        // The panel was closed or has crashed, and with it the way back.
+        if IN_TRAY.load(Ordering::Relaxed) && !system::has_tray() {
+            show(app);
+        }
+        std::thread::sleep(TICK);
+    }
+}
+
+/// Hides the window in place of closing it, if that is wanted and there is a tray to come back from.
+pub fn retreat(window: &WebviewWindow) -> bool {
+    let app = window.app_handle();
+    // The demo has preferences of its own, and the user's own session goes on behind it.
+    let is_wanted = |console: &Console| console.preferences().is_ok_and(|preferences| preferences.close_to_tray);
+    let hidden = app.try_state::<Tray>().is_some()
+        && app.state::<Desk>().consoles().iter().any(is_wanted)
+        && system::has_tray()
+        && window.hide().is_ok();
+    if hidden {
+        IN_TRAY.store(true, Ordering::Relaxed);
+        lock(app);
+    }
+    hidden
+}
+
+fn lock(app: &AppHandle) {
+    let console = app.state::<Desk>().console();
+    tauri::async_runtime::spawn_blocking(move || {
+        if let Err(error) = console.lock() {
+            tracing::warn!(%error, "locking could not be recorded");
+        }
+    });
+}
+
+fn show(app: &AppHandle) {
+    IN_TRAY.store(false, Ordering::Relaxed);
+    for window in app.webview_windows().values() {
+        if let Err(error) = window.show().and_then(|()| window.unminimize()).and_then(|()| window.set_focus()) {
+            tracing::warn!(%error, "the window could not be shown");
+        }
+    }
+}
+
+fn show_inbox(app: &AppHandle, request: Option<RequestId>) {
+    show(app);
+    let _ = app.emit("show_request", request);
+}
+
+fn quit(app: &AppHandle) {
+    clipboard::take_back();
+    app.exit(0);
+}

@@ -1,0 +1,69 @@
+//! The tray icon, its count and its menu.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tauri::image::Image;
+use tauri::menu::{MenuBuilder, MenuItem};
+use tauri::tray::{TrayIcon, TrayIconBuilder};
+use tauri::{App, Manager, Wry, include_image};
+
+use crate::session::Desk;
+
+const IDLE: Image = include_image!("../icons/128x128.png");
+/// Many panels draw no text beside an icon, so the icon itself says that something waits.
+const WAITING: Image = include_image!("../icons/waiting.png");
+
+pub struct Tray {
+    icon: TrayIcon,
+    inbox: MenuItem<Wry>,
+}
+
+impl Tray {
+    /// `None` where the system cannot show one.
+    pub fn create(app: &App) -> Option<Self> {
+        // On Linux the indicator library is loaded only now, and its binding panics if it is not installed.
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|_| ()));
+        let built = catch_unwind(AssertUnwindSafe(|| Self::build(app)));
+        std::panic::set_hook(report);
+        match built {
+            Ok(Ok(tray)) => return Some(tray),
+            Ok(Err(error)) => tracing::warn!(%error, "there is no tray icon"),
+            Err(_) => tracing::warn!("there is no tray icon: libayatana-appindicator3 could not be loaded"),
+        }
+        None
+    }
+
+    fn build(app: &App) -> tauri::Result<Self> {
+        let inbox = MenuItem::with_id(app, "inbox", "Inbox", true, None::<&str>)?;
+        let menu = MenuBuilder::new(app).text("open", "Open Watchdesk").item(&inbox).text("lock", "Lock");
+        let icon = TrayIconBuilder::new()
+            .icon(IDLE)
+            // The default is shared by every program and, without a runtime folder, by every user.
+            .temp_dir_path(app.state::<Desk>().console().data_dir().path().join("tray"))
+            .menu(&menu.separator().text("quit", "Quit").build()?)
+            .on_menu_event(|app, event| match event.id().as_ref() {
+                "open" => super::show(app),
+                "inbox" => super::show_inbox(app, None),
+                "lock" => super::lock(app),
+                "quit" => super::quit(app),
+                _ => {}
+            })
+            .build(app)?;
+        Ok(Self { icon, inbox })
+    }
+
+    pub fn show_count(&self, count: usize) {
+        let (image, title, words) = match count {
+            0 => (IDLE, String::new(), "Inbox".to_owned()),
+            _ => (WAITING, count.to_string(), format!("Inbox: {count} waiting")),
+        };
+        let shown = (self.icon.set_icon(Some(image)))
+            .and_then(|()| self.icon.set_title(Some(title)))
+            .and_then(|()| self.icon.set_tooltip(Some(format!("Watchdesk\n{words}"))))
+            .and_then(|()| self.inbox.set_text(words));
+        if let Err(error) = shown {
+            tracing::warn!(%error, "the tray icon could not be updated");
+        }
+    }
+}
