@@ -68,12 +68,13 @@ def stop(process, how=signal.SIGTERM):
 class Watchdesk:
     """The command line on one data directory."""
 
-    def __init__(self, data_dir, env=None):
+    def __init__(self, data_dir, env=None, program=None):
         self.data_dir = Path(data_dir)
         self.env = env or {}
+        self.program = program
 
     def command(self, *args):
-        return [str(part) for part in (binary("watchdesk"), "--data-dir", self.data_dir, *args)]
+        return [str(part) for part in (self.program or binary("watchdesk"), "--data-dir", self.data_dir, *args)]
 
     def __call__(self, *args, status=0, stdin="", env=None):
         """Runs a command to its end, checks its exit status and returns it with `stdout` and `stderr` as text."""
@@ -128,6 +129,10 @@ class Server:
     @property
     def url(self):
         return self.wait_for(r"Listening on (http://\S+)\s")
+
+    @property
+    def listen(self):
+        return self.url.removeprefix("http://")
 
     def request(self, path, body=None, content_type="application/json", headers=None):
         """POSTs `body`, or GETs without one. Returns the status and the answer's bytes."""

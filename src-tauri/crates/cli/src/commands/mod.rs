@@ -4,6 +4,7 @@ mod erase;
 mod export;
 mod find;
 mod import;
+mod inbox;
 mod list;
 mod reveal;
 mod serve;
@@ -40,6 +41,8 @@ pub enum Command {
     List(list::Args),
     /// Show one execution with its steps
     Show(show::Args),
+    /// List the questions and approvals that wait for a person
+    Inbox(inbox::Args),
     /// Write executions, masked, to stdout
     Export(export::Args),
     /// Manage accounts and the recovery code
@@ -70,6 +73,7 @@ impl Command {
             Self::Track(args) => block_on(track::run(args, console, out)),
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
+            Self::Inbox(args) => inbox::run(args, console, out),
             Self::Export(args) => export::run(args, console, out),
             Self::User(command) => user::run(command, console, prompt, out),
             Self::Reveal(args) => reveal::run(args, console, prompt, out),

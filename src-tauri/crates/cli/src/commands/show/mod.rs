@@ -1,3 +1,4 @@
+mod requests;
 mod steps;
 
 use std::io::{self, Write};
@@ -24,14 +25,18 @@ pub struct Args {
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let shown = console.rendered(&console.resolve(&args.id)?)?;
+    let asked = requests::rows(console, &shown.summary.id)?;
     if args.json {
-        return Ok(writeln!(out, "{}", terminal::json(&shown.json()?)?)?);
+        let mut all = shown.json()?;
+        all["requests"] = serde_json::to_value(asked).map_err(io::Error::from)?;
+        return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
     facts(&shown, out)?;
     let Execution { error, diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
     section("Error", error.as_ref().or(shown.summary.error.as_ref()).map_or("", String::as_str), out)?;
     let diagnostics: Vec<_> = diagnostics.iter().map(|one| format!("{}: {}", one.level, one.message)).collect();
     section("Diagnostics", &diagnostics.join("\n"), out)?;
+    requests::write(console, &asked, out)?;
     payload("Waiting on", &shown.execution.waiting_on, out)?;
     payload("Input", &shown.execution.input, out)?;
     let paths: Vec<_> =
