@@ -4,6 +4,7 @@ mod accounts;
 mod agents;
 mod moment;
 mod otlp;
+mod parking;
 mod run;
 mod schedule;
 
@@ -38,12 +39,14 @@ pub fn fill(console: &Console, clock: Clock) -> Result<()> {
     let days = (0..=schedule::DAYS).rev().map(|ago| today - TimeDelta::days(ago.into()));
     let runs = days.flat_map(|day| schedule::day(day, clock.zone));
     push_news(console, runs.filter(|run| run.updated_at <= Some(clock.now)).collect())?;
-    bring_forward(console, clock, [])
+    bring_forward(console, clock, [])?;
+    parking::attend(console, clock, true)
 }
 
 /// Starts the live runs that are due, and moves every unfinished run on to `clock`.
 pub fn advance(console: &Console, clock: Clock) -> Result<()> {
-    bring_forward(console, clock, Batch::live(clock.now))
+    bring_forward(console, clock, Batch::live(clock.now))?;
+    parking::attend(console, clock, false)
 }
 
 /// Keeps a few runs growing, until it is dropped.

@@ -22,12 +22,16 @@ pub const LARGE: Model = Model { name: "atlas-large", price: 3.0 };
 pub const SMALL: Model = Model { name: "atlas-mini", price: 0.4 };
 
 /// The circumstances of a run.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Setting {
     /// The payment gateway is down and the large model is overloaded.
     pub outage: bool,
     /// The run comes to a point where it waits, and waits this long.
     pub long_wait: Option<TimeDelta>,
+    /// The run asks nobody, because its request could not be answered from the inbox.
+    pub unattended: bool,
+    /// What the run is told about the request that it parks, and when.
+    pub reply: Option<(Timestamp, Value)>,
 }
 
 pub struct Run {
@@ -212,6 +216,16 @@ impl Run {
     pub fn wait(&mut self, kind: StepKind, name: &str, request: Value, answer: Value) {
         let least = self.setting.long_wait.map_or(8000, |wait| wait.num_milliseconds());
         self.record(kind, name, least..least + 40_000, request, answer);
+    }
+
+    /// Parks `request`, and returns the reply. That is null as long as there is none.
+    pub fn ask(&mut self, name: &str, request: Value) -> Value {
+        let (at, reply) = self.setting.reply.clone().unwrap_or((self.now, Value::Null));
+        let step = self.step(StepKind::Human, name, 1..2);
+        step.ended_at = step.ended_at.max(Some(at));
+        (step.input, step.output) = (Some(request), Some(reply.clone()));
+        self.now = self.now.max(at);
+        reply
     }
 
     /// Hands a task to another agent, which has a run of its own.

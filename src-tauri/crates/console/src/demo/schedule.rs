@@ -75,12 +75,12 @@ fn at_second(seconds: i64) -> Timestamp {
 
 fn shift(number: i64) -> Vec<Execution> {
     let mut rng = Rng::with_seed(number as u64);
-    let long = Setting { long_wait: Some(TimeDelta::seconds(SHIFT_SECONDS + 1800)), ..Setting::default() };
-    let plans: [(Story, i64, Setting); 5] = [
-        (refunds::refund, -rng.i64(120..1500), long),
-        (invoices::settle, -rng.i64(120..1500), long),
-        (catalogue::publish, -rng.i64(120..1500), long),
-        (catalogue::translate, -rng.i64(120..1500), long),
+    let waiting = |seconds| Setting { long_wait: Some(TimeDelta::seconds(seconds)), ..Setting::default() };
+    let plans: [(Story, i64, Setting); 4] = [
+        // The one request that cannot be answered from here. It is over before the next shift's is asked.
+        (invoices::settle, -20, waiting(SHIFT_SECONDS - 60)),
+        (catalogue::publish, -rng.i64(120..1500), waiting(SHIFT_SECONDS + 1800)),
+        (catalogue::translate, -rng.i64(120..1500), waiting(SHIFT_SECONDS + 1800)),
         // Queued until the shift is over.
         (research::brief, SHIFT_SECONDS + 60, Setting::default()),
     ];
@@ -94,8 +94,8 @@ fn shift(number: i64) -> Vec<Execution> {
 fn live(number: i64) -> Vec<Execution> {
     const STORIES: [Story; 4] = [research::brief, refunds::refund, catalogue::translate, invoices::settle];
     let (story, start) = (STORIES[number as usize % STORIES.len()], at_second(number * SLOT_SECONDS));
-    let mut runs =
-        Run::play(story, format!("live-{number:x}"), start, Rng::with_seed(number as u64), Setting::default());
+    let setting = Setting { unattended: true, ..Setting::default() };
+    let mut runs = Run::play(story, format!("live-{number:x}"), start, Rng::with_seed(number as u64), setting);
     stretch(&mut runs, start, TimeDelta::seconds(SLOT_SECONDS * LIVE_SLOTS));
     runs
 }
@@ -111,7 +111,7 @@ pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
     let mut play = |rng: &mut Rng, story: Story, hour: usize, outage: bool, ending: Option<Status>| {
         let start = midnight.plus(TimeDelta::milliseconds(hour as i64 * 3_600_000 + rng.i64(0..3_600_000)));
         let id = format!("run-{}-{:06x}", date.format("%y%m%d"), rng.u32(..1 << 24));
-        runs.extend(Run::play(story, id, start, rng.fork(), Setting { outage, long_wait: None }));
+        runs.extend(Run::play(story, id, start, rng.fork(), Setting { outage, ..Setting::default() }));
         if let Some((run, status)) = runs.last_mut().zip(ending) {
             cut_short(run, status);
         }

@@ -3,10 +3,10 @@ use std::collections::BTreeSet;
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 use tempfile::TempDir;
-use watchdesk_console::{Console, ExportFormat, Options, demo};
+use watchdesk_console::{Console, Engine, ExportFormat, Options, demo, system_clock};
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::PageRequest;
-use watchdesk_model::{Execution, Status, StepKind, Summary, Timestamp, Word};
+use watchdesk_model::view::{Draft, PageRequest, Seen, VerdictDraft};
+use watchdesk_model::{Execution, ExecutionId, Status, StepKind, Summary, Timestamp, Word};
 
 fn open(demo: bool) -> (TempDir, Console) {
     let dir = TempDir::new().unwrap();
@@ -66,7 +66,8 @@ fn filling_again_adds_only_the_time_since() {
     demo::fill(&console, tomorrow).unwrap();
     assert!((total + 10..total + 70).contains(&console.count("", tomorrow).unwrap()));
     assert_eq!(console.summaries(&[parked.id]).unwrap()[0].status, Status::Completed);
-    assert_eq!(console.count("status:awaiting_approval", tomorrow).unwrap(), 1);
+    let inbox = console.inbox(false).unwrap();
+    assert_eq!((inbox.len(), inbox.iter().filter(|row| row.answerable).count()), (5, 4));
 }
 
 #[test]
@@ -82,6 +83,64 @@ fn a_live_run_grows_and_is_finished_by_a_later_launch() {
     let older = at(100);
     assert!(older.step_count > young.step_count && older.ended_at.is_none());
     assert!(at(7 * 86_400).status.is_finished());
+}
+
+async fn ended(console: &Console, id: &ExecutionId) -> Execution {
+    let mut changes = console.changes();
+    loop {
+        let run = console.rendered(id).unwrap().execution;
+        if run.ended_at.is_some() {
+            return run;
+        }
+        changes.changed().await.unwrap();
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_live_agents_go_on_as_they_are_told() {
+    let (_dir, console) = open(true);
+    demo::advance(&console, system_clock()).unwrap();
+    let _engine = Engine::for_window(&console).await.unwrap();
+    let inbox = console.inbox(false).unwrap();
+    let asked = |agent: &str| inbox.iter().find(|row| row.agent.as_deref() == Some(agent)).unwrap();
+    let refund = console.request(&asked("Refund desk").id).unwrap();
+    assert!(refund.masked_values == 2 && !refund.steps_before.is_empty());
+
+    let verdict = |verdict| Draft::Verdicts { verdicts: vec![verdict] };
+    let edit = VerdictDraft::Edit { json: refund.calls[0].json.replace("EUR", "CHF") };
+    let order = r#"{"warehouse": "harbour", "boxes": 3}"#;
+    for (agent, draft, tool, argument) in [
+        ("Refund desk", verdict(edit), "issue_refund", Some("CHF")),
+        ("Help desk", verdict(VerdictDraft::Reject { reason: "Sold out".into() }), "send_email", None),
+        ("Stock buyer", Draft::Json { json: order.into() }, "place_order", Some("harbour")),
+        ("Catalogue editor", Draft::Text { text: "Light enough".into() }, "save_draft", Some("Light enough")),
+    ] {
+        let row = asked(agent);
+        console.decide(Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
+        let run = ended(&console, row.execution_id.as_ref().unwrap()).await;
+        let call = run.steps.iter().find(|step| step.name == tool).and_then(|step| step.input.as_ref());
+        assert_eq!(call.is_some(), argument.is_some(), "{agent}");
+        assert!(call.zip(argument).is_none_or(|(call, argument)| call.to_string().contains(argument)), "{agent}");
+        assert!(!console.request(&row.id).unwrap().steps_after.is_empty(), "{agent}");
+    }
+}
+
+#[test]
+fn an_agent_whose_request_expires_does_nothing_and_asks_again_later() {
+    let (_dir, console) = open(true);
+    let now = system_clock();
+    let later = |minutes| Clock { now: now.now.plus(TimeDelta::minutes(minutes)), ..now };
+    let asking = || console.inbox(false).unwrap().into_iter().filter(|row| row.answerable).collect::<Vec<_>>();
+    demo::advance(&console, now).unwrap();
+    let first = asking().remove(0).execution_id.unwrap();
+
+    console.sweep_requests(later(11).now).unwrap();
+    demo::advance(&console, later(11)).unwrap();
+    let run = console.rendered(&first).unwrap().execution;
+    assert!(run.conclusion.unwrap().starts_with("Nobody decided in time"));
+    assert_eq!(asking().len(), 3);
+    demo::advance(&console, later(15)).unwrap();
+    assert_eq!(asking().len(), 4);
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub fn settle(run: &mut Run) -> Outcome {
     run.agent("finance", "Invoice settler", "workflow", "8", "email");
     let ((supplier, iban), number) = (run.pick(&SUPPLIERS), format!("INV-{}", run.rng.u32(2000..9000)));
     let (total, file) = (euros(run.rng.u32(18_000..1_400_000)), format!("{number}.pdf"));
-    let must_ask = run.setting.long_wait.is_some() || run.chance(15);
+    let must_ask = run.setting.long_wait.is_some() || (!run.setting.unattended && run.chance(15));
     run.doc.subject = Some(format!("Settle {number} from {supplier}"));
     run.doc.automation = Some("accounts-payable".into());
     run.doc.files = Some(json!([{"name": file, "type": "application/pdf", "bytes": run.rng.u32(40_000..400_000)}]));

@@ -1,5 +1,6 @@
 //! The agents of a fictional shop for outdoor gear. Every person, address and number here is made up.
 
+pub mod asking;
 pub mod catalogue;
 pub mod helpdesk;
 pub mod invoices;

@@ -24,9 +24,9 @@ const COMPLAINTS: [(&str, &str); 5] = [
 pub fn refund(run: &mut Run) -> Outcome {
     run.agent("support", "Refund desk", "workflow", "14", "api");
     let (customer, order) = (Customer::pick(run), run.rng.u32(48_000..59_000));
-    let (product, cents) = if run.setting.long_wait.is_some() { PRODUCTS[0] } else { run.pick(&PRODUCTS) };
+    let (product, cents) = run.pick(if run.setting.unattended { &PRODUCTS[1..5] } else { &PRODUCTS });
     let ((note, reason), amount) = (run.pick(&COMPLAINTS), euros(cents));
-    let too_late = run.setting.long_wait.is_none() && !run.setting.outage && run.chance(12);
+    let too_late = !run.setting.outage && run.chance(12);
     let days = if too_late { run.rng.u32(41..90) } else { run.rng.u32(2..20) };
     run.doc.subject = Some(format!("Refund order {order}: {reason}"));
     run.doc.activity = Some("settle-refund".into());
@@ -95,7 +95,7 @@ fn pay(run: &mut Run, refund: &Value) -> Outcome {
     let result = if run.setting.outage {
         (0..2).for_each(|_| run.stumble("issue_refund", Risk::High, refund, GATEWAY_DOWN));
         Err(GATEWAY_DOWN.into())
-    } else if run.setting.long_wait.is_none() && run.chance(6) {
+    } else if run.chance(6) {
         Err("The card was closed by its issuer (card_closed). Refund by bank transfer instead.".into())
     } else {
         Ok(json!({"refund": format!("rf_{:08x}", run.rng.u32(..)), "state": "accepted"}))
