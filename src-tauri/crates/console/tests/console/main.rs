@@ -6,6 +6,7 @@ mod faults;
 mod inbox;
 mod lists;
 mod merging;
+mod notices;
 mod opening;
 mod scripted_source;
 mod searching;
