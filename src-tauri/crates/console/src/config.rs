@@ -33,7 +33,9 @@ pub fn config_from_toml(text: &str) -> Result<Config> {
 }
 
 pub fn config_to_toml(config: &Config) -> Result<String> {
-    toml::to_string_pretty(config).map_err(|error| Error::Invalid(error.to_string()))
+    let text = toml::to_string_pretty(config).map_err(|error| Error::Invalid(error.to_string()))?;
+    // After `rules = []`, adding a `[[masking.rules]]` table would be an error.
+    Ok(if config.masking.rules.is_empty() { text.replace("\nrules = []\n", "\n") } else { text })
 }
 
 fn compile(masking: &Masking) -> Result<Rules> {

@@ -23,7 +23,7 @@ fn ids(reader: &Reader, target: &EraseTarget) -> Result<Vec<ExecutionId>> {
             if ids.len() as u64 != *executions {
                 let now = ids.len();
                 return Err(Error::Invalid(format!(
-                    "{now} executions hold this value now, not {executions}; nothing was erased"
+                    "the number of executions with this value is now {now}, not {executions}; nothing was erased"
                 )));
             }
             ids

@@ -89,6 +89,11 @@ fn compile(Rule { name, key, path, pattern, class, source }: &Rule) -> Result<Co
     if [name, key, path, pattern, source].into_iter().flatten().any(|text| holds_a_value(text)) {
         return Err("it holds a protected value, and rules are stored in clear".to_owned());
     }
+    if source.as_ref().is_some_and(|name| name.is_empty() || name.trim() != name) {
+        return Err(
+            "no source's name is empty, or starts or ends with a space; leave it out for all sources".to_owned()
+        );
+    }
     let matcher = match (key, path, pattern) {
         (Some(key), None, None) => key_matcher(key)?,
         (None, Some(path), None) => Matcher::Path(part_path(path)?),

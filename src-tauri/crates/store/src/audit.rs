@@ -100,13 +100,13 @@ impl Reader<'_> {
             (count, previous) = (expected, entry.hash);
         }
         let (written, head) = self.audit_head()?;
+        // A log that was emptied starts a new chain, which is whole in itself.
+        let lacks_set_up =
+            self.is_set_up()? && !self.exists("SELECT 1 FROM audit WHERE action = ?1", [Action::SetUp.as_str()])?;
         let fault = fault
             .or_else(|| (count < written).then(|| format!("the log ends at entry {count}, but {written} were written")))
             .or_else(|| (head != previous).then(|| "the end of the log was changed".to_owned()))
-            .or_else(|| {
-                (count == 0 && self.is_set_up().unwrap_or(true))
-                    .then(|| "the log is empty, but accounts exist".to_owned())
-            })
+            .or_else(|| lacks_set_up.then(|| "accounts exist, but the log does not hold their set-up".to_owned()))
             .or_else(|| (!anchored).then(|| "the given hash is not in the log, so it was rewritten or cut".to_owned()));
         Ok(Verification { entries: count, head: (count > 0).then_some(previous), fault })
     }

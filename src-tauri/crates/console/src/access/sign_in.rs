@@ -9,7 +9,7 @@ use watchdesk_privacy::KeyError;
 use watchdesk_store::{AccountRecord, Deed};
 
 use super::SignedIn;
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Lock, Result};
 
 /// What was typed as a name may be a passphrase, so it is never recorded.
 const UNKNOWN_NAME: &str = "(unknown name)";
@@ -30,6 +30,7 @@ fn delay(record: &AccountRecord, now: Timestamp) -> Duration {
 impl Console {
     /// Every attempt is audited.
     pub fn authenticate(&self, name: &str, passphrase: &SecretString) -> Result<SignedIn> {
+        let _turn = self.wait_for_turn(name.trim())?;
         let (record, wait) = self.count_attempt(name.trim())?;
         std::thread::sleep(wait);
         let name = record.account.name;
@@ -53,6 +54,12 @@ impl Console {
             self.settle_key_files(&keys)?;
         }
         Ok(SignedIn { name, keys, proven, public: record.holder.public })
+    }
+
+    /// An attempt counts as wrong until it is checked, so right ones made at once would lock each other out.
+    fn wait_for_turn(&self, name: &str) -> Result<Option<Lock>> {
+        let Some(record) = self.0.store.read(|reader| reader.account(name))? else { return Ok(None) };
+        self.0.dir.lock_within(&format!("sign-in-{}", record.account.created_at.micros()), LONGEST_DELAY)
     }
 
     /// Counted before it is checked, so that neither killing the program nor trying in parallel gives free guesses.

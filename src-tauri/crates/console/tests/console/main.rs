@@ -1,10 +1,16 @@
+mod accounts;
+mod auditing;
 mod copies;
 mod demo;
+mod erasing;
 mod exporting;
 mod fake_platform;
 mod lists;
 mod merging;
 mod opening;
+mod people;
+mod revealing;
+mod rules;
 mod searching;
 mod sources;
 mod support;

@@ -15,6 +15,25 @@ pub struct Places {
     annotated: Vec<(PathPattern, Treatment)>,
 }
 
+/// JSON in which a number has been masked, as JSON again.
+fn with_masks_quoted(text: &str) -> String {
+    let (mut json, mut in_string, mut escaped) = (String::with_capacity(text.len()), false, false);
+    for piece in marked::pieces(text) {
+        match piece {
+            Piece::Mask(mask) if in_string => json += &mask.mark(),
+            Piece::Mask(mask) => json += &format!("\"{}\"", mask.mark()),
+            Piece::Text(plain) => {
+                for byte in plain.bytes() {
+                    in_string ^= byte == b'"' && !escaped;
+                    escaped = byte == b'\\' && !escaped;
+                }
+                json += plain;
+            }
+        }
+    }
+    json
+}
+
 impl Places {
     pub fn of(part: &impl Part) -> Self {
         // Readers refuse a malformed path. Should one get here, the empty pattern protects everything.
@@ -64,9 +83,10 @@ impl Places {
     }
 
     /// The protected values of JSON that stands in a string at `path`. `None` if they cannot be told apart.
-    pub fn inside(&self, path: &[String], text: &str) -> Option<Vec<(String, Class)>> {
+    pub fn inside(&self, path: &[String], text: &str, is_marked: bool) -> Option<Vec<(String, Class)>> {
+        let json = if is_marked { &with_masks_quoted(text) } else { text };
         let mut found = Vec::new();
-        let mut open = vec![(path.to_vec(), serde_json::from_str(text).ok()?)];
+        let mut open = vec![(path.to_vec(), serde_json::from_str(json).ok()?)];
         while let Some((path, value)) = open.pop() {
             let child = |key: String| path.iter().cloned().chain([key]).collect::<Vec<_>>();
             let text = match value {
@@ -87,7 +107,7 @@ impl Places {
                 Some(_) if text.contains(marked::OPEN) => return None,
                 Some(_) if text.trim().chars().count() < SHORTEST_COPY => return None,
                 Some(class) => found.push((text, class)),
-                None if self.leads_into(&path, &text).is_some() => found.extend(self.inside(&path, &text)?),
+                None if self.leads_into(&path, &text).is_some() => found.extend(self.inside(&path, &text, is_marked)?),
                 None => {}
             }
         }

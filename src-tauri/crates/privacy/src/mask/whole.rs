@@ -49,9 +49,9 @@ impl<'a, 'key> Whole<'a, 'key> {
 
     /// JSON in a string is left as written, and its protected values are masked as copies.
     /// Gives a class if they cannot be told apart, so that the whole string must go.
-    fn embedded(&mut self, path: &[String], text: &str) -> Option<Class> {
+    fn embedded(&mut self, path: &[String], text: &str, is_marked: bool) -> Option<Class> {
         let class = self.places.leads_into(path, text)?;
-        let Some(inside) = self.places.inside(path, text) else { return Some(class) };
+        let Some(inside) = self.places.inside(path, text, is_marked) else { return Some(class) };
         for (text, class) in inside {
             self.values.take_whole(&text, class, None, true);
         }
@@ -60,12 +60,12 @@ impl<'a, 'key> Whole<'a, 'key> {
 
     fn unmarked(&mut self, path: &[String], text: &str) -> Option<String> {
         self.whole(path, text, true)
-            .or_else(|| self.embedded(path, text).map(|class| self.values.take_whole(text, class, None, true)))
+            .or_else(|| self.embedded(path, text, false).map(|class| self.values.take_whole(text, class, None, true)))
     }
 
     /// Text that holds masks already keeps them, and what stands between them is masked.
     fn between_masks(&mut self, path: &[String], text: &str) -> String {
-        let embedded = self.embedded(path, text);
+        let embedded = self.embedded(path, text, true);
         let each = |piece| match piece {
             Piece::Mask(mask) => mask.mark(),
             Piece::Text(plain) if !plain.contains(char::is_alphanumeric) => marked::escape(plain).into_owned(),

@@ -1,0 +1,81 @@
+//! A desk with accounts and one execution that holds a value of each class.
+
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use watchdesk_console::{Error, Result, SignedIn, config_from_toml};
+use watchdesk_model::Role;
+use watchdesk_model::audit::{AuditEntry, AuditFilter};
+
+use crate::support::{Desk, utc};
+
+pub const EMAIL: &str = "mira.holt@example.com";
+pub const KEY: &str = "sk-test-FAKE0000aaaa1111bbbb";
+
+pub fn passphrase(name: &str) -> SecretString {
+    format!("{name} opens the desk").into()
+}
+
+pub fn run(id: &str, input: Value) -> Value {
+    json!({"id": id, "status": "completed", "input": input})
+}
+
+pub fn failure<T>(outcome: Result<T>) -> String {
+    outcome.err().expect("it should have failed").to_string()
+}
+
+#[track_caller]
+pub fn assert_refused<T>(outcome: Result<T>, cause: &str) {
+    match outcome.err() {
+        Some(Error::Refused(message)) => assert!(message.contains(cause), "{message}"),
+        other => panic!("not refused: {other:?}"),
+    }
+}
+
+impl Desk {
+    /// The execution `r1` is stored before the admin `ada` is set up.
+    pub fn with_admin() -> (Self, SignedIn) {
+        let desk = Self::new();
+        desk.push(run("r1", json!({"to": EMAIL, "with": KEY})));
+        let (ada, _) = desk.set_up("ada", &passphrase("ada")).unwrap();
+        desk.confirm_recovery_code(Some(&ada)).unwrap();
+        (desk, ada)
+    }
+
+    pub fn hire(&self, by: &SignedIn, name: &str, role: Role) -> SignedIn {
+        self.add_user(Some(by), name, role, &passphrase(name)).unwrap();
+        self.person(name)
+    }
+
+    pub fn person(&self, name: &str) -> SignedIn {
+        self.authenticate(name, &passphrase(name)).unwrap()
+    }
+
+    pub fn value_id(&self, execution: &str, path: &str) -> String {
+        let shown = self.show(execution);
+        let place = shown["protected"].as_array().unwrap().iter().find(|place| place["path"] == path);
+        place.unwrap_or_else(|| panic!("{path} is not masked in {shown}"))["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn read(&self, who: &SignedIn, execution: &str, path: &str) -> Result<String> {
+        Ok(self.reveal(Some(who), &self.value_id(execution, path), "ticket 7")?.expose_secret().to_owned())
+    }
+
+    pub fn configure(&self, by: Option<&SignedIn>, toml: &str) -> Result<()> {
+        self.apply_config(by, config_from_toml(toml)?)
+    }
+
+    pub fn log(&self) -> Vec<AuditEntry> {
+        self.audit_entries(&AuditFilter::default(), utc()).unwrap()
+    }
+
+    /// The entries of one action, as `actor outcome`.
+    pub fn deeds(&self, action: &str) -> Vec<String> {
+        let entries = self.log().into_iter().filter(|entry| entry.action == action);
+        entries.map(|entry| format!("{} {}", entry.actor, entry.outcome)).collect()
+    }
+
+    /// Changes the database behind the console's back.
+    pub fn edit(&self, sql: &str) {
+        self.sql().execute_batch(sql).unwrap();
+    }
+}
