@@ -1,4 +1,4 @@
-//! Secrets that follow their name in text: `password=…`, `"api_key": "…"`, `Authorization: …`.
+//! Secrets that follow their name in text: `password=…`, `"api_key": "…"`, `--token …`, `<password>…</password>`.
 
 use std::ops::Range;
 
@@ -7,7 +7,11 @@ use serde_json::Value;
 use super::names::{self, Secrecy};
 
 /// Matches the end of a secret's name and what joins it to its value.
-pub const PATTERN: &str = r#"(?i-u)(?:pass(?:words?|wd|phrase|code)?|pwd|cv[vc]|keys?|token|secrets?|credentials?|authorization|cookies?)(?:["'`]? {0,3}(?:=>|[:=])[ \t]{0,3}|(?: is:?) )"#;
+pub const PATTERN: &str = r#"(?ix-u)
+    (?:pass(?:words?|wd|phrase|code)?|pwd|cv[vc]|keys?|token|secrets?|credentials?|authorization|cookies?)
+    (?: (?:["'`]\]?|\*\*)? \x20{0,3} (?:=>|:=|:\*\*\x20|[:=]) [\x20\t]{0,3} | \x20is:?\x20 )
+    | --(?:[a-z]{1,16}-)? ((?:password|key|token|secret)\x20)
+    | <[a-z_-]{0,16}? ((?:password|key|token|secret)>)"#;
 
 const PROSE: &[&str] = &[
     "required",
@@ -52,6 +56,7 @@ pub fn value(text: &str, found: Range<usize>) -> Vec<Range<usize>> {
     let Some(secrecy) = secrecy else { return Vec::new() };
     let rest = &text[found.end..];
     let range = match rest.chars().next() {
+        _ if text[name_end..].starts_with('>') => element(rest),
         Some(quote @ ('"' | '\'' | '`')) => {
             Some(quoted(rest, quote)).filter(|range| !name.eq_ignore_ascii_case("token") || range.len() >= 8)
         }
@@ -83,6 +88,11 @@ fn quoted(text: &str, quote: char) -> Range<usize> {
     1..end.map_or(text.len(), |end| end + 1)
 }
 
+/// Without a closing tag, `<password>` is a placeholder.
+fn element(text: &str) -> Option<Range<usize>> {
+    text.find(['<', '\n']).filter(|end| text[*end..].starts_with("</")).map(|end| 0..end)
+}
+
 fn structure(text: &str) -> Option<Range<usize>> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let value = values.next()?.ok()?;
@@ -102,6 +112,7 @@ fn bare(text: &str, name: &str, secrecy: Option<Secrecy>) -> Option<Range<usize>
     let word = text[start..].split(ends).next()?.trim_end_matches(['.', ')', ']', '}', ':']);
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
     let is_code = word.starts_with('=')
+        || word.starts_with("--")
         || word.ends_with(name)
         || (word.contains(['(', '[']) && !has_digit)
         || (CODE.iter().any(|start| word.starts_with(start)) && !has_digit);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 use watchdesk_model::Class;
 
-use super::{Context, Hit, assignments, numbers};
+use super::{Context, Hit, assignments, names, numbers};
 
 pub struct Detector {
     /// Also the kind of the masks that it makes.
@@ -43,7 +43,7 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "eyJhbGciOiJub25lIn0.eyJzdWIiOiJkZW1vIn0.c2lnbmF0dXJl",
-        pattern: r"eyJ[A-Za-z0-9_-]{8,}(?:\.{1,2}[A-Za-z0-9_-]{2,}){1,4}",
+        pattern: r"(?:eyJ|eyAi)[A-Za-z0-9_-]{8,}(?:\.{1,2}[A-Za-z0-9_-]{2,}){1,4}",
         ..detector("jwt", "JSON Web Tokens", Class::Secret)
     },
     Detector {
@@ -66,7 +66,10 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "postgres://app:s3cret@db.example.com/orders",
-        pattern: r#"://(?:[^\s/:@"'<>]*:([^\s/"'<>]+)|([A-Za-z0-9_-]{16,}))@[A-Za-z0-9\[]"#,
+        pattern: r#"(?x) :// (?:
+            [^\s/:@"'<>]* : ( [^\s/"'<>]+ | [0-9]*[A-Za-z][A-Za-z0-9+/=]* ) | ([A-Za-z0-9_-]{16,})
+        ) @[A-Za-z0-9\[] | [?&](?:sig|X-Amz-Signature)=([A-Za-z0-9%+/_=-]{16,})"#,
+        confirm: |text, found, _| (!names::is_placeholder(&text[found.clone()])).then_some(found).into_iter().collect(),
         by_context: true,
         ..detector("url_credentials", "Passwords and tokens in URLs", Class::Secret)
     },
@@ -92,7 +95,7 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "4111 1111 1111 1111",
-        pattern: r"[0-9](?:[ \u{a0}\u{2009}\u{202f}.+-]?[0-9]){12,}",
+        pattern: r"[0-9](?:(?:[ \u{a0}\u{2009}\u{202f}.+-]|  | - )?[0-9]){12,}",
         confirm: |text, found, context| numbers::cards(text, found, context.is_id),
         ..detector("card", "Card numbers that pass the Luhn check", Class::Sensitive)
     },
@@ -149,7 +152,7 @@ fn looks_random(value: &str) -> bool {
     value.contains(|c: char| c.is_ascii_digit()) || capitals >= 4
 }
 
-/// Not `logo@2x.png`, and not the `user:password@host` of a URL.
+/// Not `logo@2x.png`, and not the `user:password@host` or `token@host` of a URL.
 fn is_address(text: &str, found: &Range<usize>) -> bool {
     const FILES: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "ts", "json", "tgz", "service"];
     let ending = text[found.clone()].rsplit('.').next().unwrap_or_default();
@@ -159,5 +162,9 @@ fn is_address(text: &str, found: &Range<usize>) -> bool {
     let is_password = before[..before.len() - userinfo.len()].ends_with(b"://")
         && userinfo.contains(&b':')
         && !userinfo.contains(&b'?');
-    !FILES.contains(&ending) && !is_password
+    let user = text[found.clone()].split('@').next().unwrap_or_default();
+    let is_token = before.ends_with(b"://")
+        && user.len() >= 16
+        && user.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
+    !FILES.contains(&ending) && !is_password && !is_token
 }

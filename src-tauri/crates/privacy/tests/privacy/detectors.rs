@@ -26,6 +26,12 @@ fn only_the_value_is_masked() {
         ("{\"password\": \"two words\", \"n\": 1}", "{\"password\": \"[masked:credential]\", \"n\": 1}"),
         ("{\"credentials\": {\"a\": \"b\"}}", "{\"credentials\": [masked:credential]}"),
         ("My password is hunter22, thanks", "My password is [masked:credential], thanks"),
+        (
+            "login --password Harbor12345 --api-key k-1",
+            "login --password [masked:credential] --api-key [masked:credential]",
+        ),
+        ("<dbPassword>two words</dbPassword>", "<dbPassword>[masked:credential]</dbPassword>"),
+        ("https://0a1b2c3d4e5f6a7b@git.example.com/a", "https://[masked:url_credentials]@git.example.com/a"),
         ("API key: 9f8e7d6c5b4a", "API key: [masked:credential]"),
     ] {
         assert_eq!(redact(text), wanted);
@@ -63,6 +69,7 @@ fn ids_times_counts_and_code_are_spared() {
         "max_tokens=1024, \"input_tokens\": 910, next_page_token=abcdef0123456789",
         "react@18.2.0 logo@2x.png task-management-overview-document",
         "client = OpenAI(api_key=api_key, password=self.password)",
+        "login --password --verbose, or db://user:<password>@localhost",
         "Invalid token: expired. Password: required. The bearer certificates",
         "{\"password\": {\"type\": \"string\"}, \"api_key\": null, \"token\": \"Hello\"}",
         "data:image/png;base64,AAAA+41445550123/AKIAABCDEFGHIJKLMNOP",

@@ -1,3 +1,4 @@
+mod corpus;
 mod detectors;
 mod masking;
 mod properties;
