@@ -1,5 +1,8 @@
+mod accounts;
+mod auditing;
 mod copies;
 mod demo;
+mod erasing;
 mod exporting;
 mod fake_platform;
 mod faults;
@@ -8,6 +11,9 @@ mod lists;
 mod merging;
 mod notices;
 mod opening;
+mod people;
+mod revealing;
+mod rules;
 mod scripted_source;
 mod searching;
 mod sources;
