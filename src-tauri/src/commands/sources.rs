@@ -2,7 +2,7 @@ use watchdesk_console::Console;
 use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{SourceDraft, SourceKind, Sources, TestResult};
 
-use super::{Answer, Shown, ask};
+use super::{Answer, Shown, ask, ask_as};
 
 #[tauri::command]
 pub fn source_kinds(desk: Shown<'_>) -> Vec<SourceKind> {
@@ -31,7 +31,7 @@ pub async fn pause_source(desk: Shown<'_>, name: String, paused: bool) -> Answer
 
 #[tauri::command(rename_all = "snake_case")]
 pub async fn remove_source(desk: Shown<'_>, name: String, delete_data: bool) -> Answer<()> {
-    ask(desk, move |console| console.remove_source(&name, delete_data).map(drop)).await
+    ask_as(desk, move |console, by| console.remove_source(by, &name, delete_data)).await
 }
 
 #[tauri::command]

@@ -7,9 +7,9 @@ use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::view::{DetectorInfo, Removal};
 use watchdesk_model::{Execution, ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Batch, Rules, detect};
-use watchdesk_store::{Arrival, Deed, Merge, Reader, Writer};
+use watchdesk_store::{Arrival, Merge, Reader, Writer};
 
-use crate::access::{Claim, actor};
+use crate::access::Claim;
 use crate::ingest::merge_and_seal;
 use crate::{Console, Error, Result, SignedIn};
 
@@ -67,6 +67,10 @@ fn changes(old: &Config, new: &Config) -> String {
     if said.is_empty() { "no change".to_owned() } else { said.join("; ") }
 }
 
+fn configuring(by: Option<&SignedIn>, action: Action) -> Claim<'_> {
+    Claim::new(by, Role::Admin, "changing the settings", action)
+}
+
 impl Console {
     pub fn config(&self) -> Result<Config> {
         Ok(self.0.store.read(|reader| reader.config())?)
@@ -89,21 +93,6 @@ impl Console {
         Ok(masking)
     }
 
-    /// Needs an admin once one exists.
-    fn configuring(
-        &self,
-        by: Option<&SignedIn>,
-        action: Action,
-        work: impl Fn(&Writer, Deed) -> Result<()>,
-    ) -> Result<()> {
-        let done = self.0.store.write(|writer| match writer.is_set_up()? {
-            true => Ok(false),
-            false => work(writer, Deed::new(&actor(writer, None)?, action)).map(|()| true),
-        })?;
-        let claim = Claim::new(by, Role::Admin, "changing the settings", action);
-        if done { Ok(()) } else { self.with_right(claim, |writer, _, deed| work(writer, deed)) }
-    }
-
     /// Replaces the settings. They hold for what arrives from now on.
     pub fn apply_config(&self, by: Option<&SignedIn>, config: Config) -> Result<()> {
         if !LOCK_AFTER_SECONDS.contains(&config.accounts.lock_after_seconds) {
@@ -112,7 +101,7 @@ impl Console {
         }
         let config = Config { masking: self.storable(config.masking)?, ..config };
         compile(&config.masking)?;
-        self.configuring(by, Action::ConfigApply, |writer, deed| {
+        self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, deed| {
             writer.audit(deed.about(changes(&writer.config()?, &config)))?;
             Ok(writer.set_config(&config)?)
         })
@@ -132,7 +121,7 @@ impl Console {
     /// Applies the present rules to everything stored, and clears the files of the old text.
     /// `progress` gets the number of executions looked at.
     pub fn mask_stored(&self, by: Option<&SignedIn>, mut progress: impl FnMut(u64)) -> Result<Removal> {
-        self.configuring(by, Action::MaskStored, |writer, deed| Ok(writer.audit(deed)?))?;
+        self.with_right_once_set_up(configuring(by, Action::MaskStored), |writer, deed| Ok(writer.audit(deed)?))?;
         let (masker, clearing) = (self.masker()?, self.put_off_clearing()?);
         let (mut last, mut seen, mut changed) = (None, 0, 0);
         loop {

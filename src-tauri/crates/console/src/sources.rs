@@ -2,18 +2,20 @@
 
 use chrono::TimeDelta;
 use secrecy::SecretString;
+use watchdesk_model::audit::Action;
 use watchdesk_model::view::{
     Ability, FetchedSource, Health, SourceConfig, SourceDraft, SourceKind, Sources, TestResult, Trouble,
 };
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
-use watchdesk_model::{Status, Summary};
+use watchdesk_model::{Role, Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{Reader, SourceRecord, SyncState, Writer};
 
+use crate::access::Claim;
 use crate::ingest::check_source_name;
-use crate::{Console, Error, Result, sync};
+use crate::{Console, Error, Result, SignedIn, sync};
 
 const FIRST_SYNC: TimeDelta = TimeDelta::days(7);
 const OLDER: TimeDelta = TimeDelta::days(30);
@@ -116,7 +118,15 @@ impl Console {
     }
 
     /// Also takes a name under which executions were only received, whose data is all there is to remove.
-    pub fn remove_source(&self, name: &str, delete_data: bool) -> Result<()> {
+    pub fn remove_source(&self, by: Option<&SignedIn>, name: &str, delete_data: bool) -> Result<()> {
+        if delete_data {
+            // Otherwise this would be an erase that needs no admin and leaves no record.
+            let claim = Claim::new(by, Role::Admin, "deleting a source's executions", Action::DeleteSourceData);
+            self.with_right_once_set_up(claim, |writer, deed| match writer.has_executions_of(name)? {
+                true => Ok(writer.audit(deed.about(format!("source {name}")))?),
+                false => Ok(()),
+            })?;
+        }
         // The source goes first: from then on, a pass in flight can store nothing.
         let record = self.0.store.write(|writer| match writer.source(name)? {
             Some(record) => forget(writer, &record.config.name).map(|()| Some(record)),

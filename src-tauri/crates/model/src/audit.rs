@@ -27,6 +27,7 @@ words! {
         CancelRun = "cancel_run",
         Find = "find",
         Erase = "erase",
+        DeleteSourceData = "delete_source_data",
         UserAdd = "user_add",
         UserRole = "user_role",
         UserRemove = "user_remove",

@@ -144,6 +144,25 @@ fn key_matcher(key: &str) -> Result<Matcher, String> {
     })
 }
 
+/// Whether the path leads through the key at `at` into a JSON Schema's description of that field, not into a value.
+fn describes(keys: &[String], at: usize) -> bool {
+    const KEYWORDS: [&str; 12] = [
+        "type",
+        "title",
+        "description",
+        "format",
+        "pattern",
+        "minLength",
+        "maxLength",
+        "minimum",
+        "maximum",
+        "anyOf",
+        "$ref",
+        "writeOnly",
+    ];
+    at > 0 && keys[at - 1] == "properties" && keys.get(at + 1).is_some_and(|next| KEYWORDS.contains(&next.as_str()))
+}
+
 /// A path that starts at no field would match nothing, silently.
 fn part_path(path: &str) -> Result<PathPattern, String> {
     const FIELDS: [&str; 16] = [
@@ -201,7 +220,7 @@ impl Scope<'_> {
             _ => &[],
         };
         let fitting = self.rules.iter().filter(|rule| match &rule.matcher {
-            Matcher::Key { whole, .. } => keys.iter().any(|key| whole.is_match(key)),
+            Matcher::Key { whole, .. } => (0..keys.len()).any(|at| whole.is_match(&keys[at]) && !describes(keys, at)),
             Matcher::Path(pattern) => pattern.covers(path),
             Matcher::Pattern(_) => false,
         });

@@ -24,6 +24,7 @@ export const ACTIONS: Record<Action, string> = {
   recover: "Recover",
   recovery_code: "Recovery code",
   config_apply: "Change settings",
+  delete_source_data: "Delete a source's data",
   mask_stored: "Mask stored data",
 };
 

@@ -68,7 +68,7 @@ impl Command {
         match self {
             Self::Serve(args) => block_on(serve::run(args, console, out)),
             Self::Import(args) => import::run(args, console, out),
-            Self::Source(command) => source::run(command, console, out),
+            Self::Source(command) => source::run(command, console, prompt, out),
             Self::Sync(args) => block_on(sync::run(args, console, out)),
             Self::Track(args) => block_on(track::run(args, console, out)),
             Self::List(args) => list::run(args, console, out),

@@ -40,7 +40,7 @@ impl SignedIn {
 }
 
 /// Who the audit log names. While no account exists, that is the OS user.
-pub(crate) fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
+fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
     Ok(match who {
         Some(who) => who.name.clone(),
         None if reader.is_set_up()? => NOBODY.to_owned(),
@@ -49,7 +49,7 @@ pub(crate) fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
 }
 
 /// Why `who` may not do `what`, if that is so.
-pub(crate) fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -> Result<Option<String>> {
+fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -> Result<Option<String>> {
     let role = who.map(|who| who.role(reader)).transpose()?.flatten();
     let needed = if needs == Role::Investigator { "investigator or admin".to_owned() } else { needs.to_string() };
     Ok(match who.zip(role) {
@@ -82,15 +82,36 @@ impl Console {
         claim: Claim,
         work: impl FnOnce(&Writer, &SignedIn, Deed) -> Result<T>,
     ) -> Result<T> {
+        let who = claim.who;
+        self.checked(claim, false, |writer, deed| {
+            work(writer, who.ok_or_else(|| Error::Refused("sign in first".to_owned()))?, deed)
+        })
+    }
+
+    /// [`Self::with_right`] for what the OS user may do until the first admin is set up.
+    pub(crate) fn with_right_once_set_up<T>(
+        &self,
+        claim: Claim,
+        work: impl FnOnce(&Writer, Deed) -> Result<T>,
+    ) -> Result<T> {
+        self.checked(claim, true, work)
+    }
+
+    fn checked<T>(
+        &self,
+        claim: Claim,
+        open_at_first: bool,
+        work: impl FnOnce(&Writer, Deed) -> Result<T>,
+    ) -> Result<T> {
         let Claim { who, needs, what, deed } = claim;
         self.0.store.write(|writer| {
             let deed = Deed { actor: actor(writer, who)?, ..deed };
-            match (objection(writer, who, needs, what)?, who) {
-                (None, Some(who)) => work(writer, who, deed).map(Ok),
-                (objection, _) => {
+            match objection(writer, who, needs, what)? {
+                Some(objection) if !open_at_first || writer.is_set_up()? => {
                     writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
-                    Ok(Err(Error::Refused(objection.unwrap_or_default())))
+                    Ok(Err(Error::Refused(objection)))
                 }
+                _ => work(writer, deed).map(Ok),
             }
         })?
     }

@@ -10,7 +10,7 @@ use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Deed, Request, Writer};
 
 use super::{content, deed, drafts, find, scope};
-use crate::access::{actor, objection};
+use crate::access::Claim;
 use crate::sources::can_cancel;
 use crate::{Console, Error, Result};
 
@@ -50,16 +50,10 @@ impl Console {
             return Err(Error::Refused("only a person in the window can do this".to_owned()));
         }
         let who = self.signed_in()?;
-        self.write_requests(|writer| {
-            let deed = Deed { actor: actor(writer, who.as_deref())?, ..attempt };
-            match objection(writer, who.as_deref(), Role::Operator, "deciding")? {
-                Some(objection) if writer.is_set_up()? => {
-                    writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
-                    Ok(Err(Error::Refused(objection)))
-                }
-                _ => work(writer, deed),
-            }
-        })?
+        let claim = Claim { who: who.as_deref(), needs: Role::Operator, what: "deciding", deed: attempt };
+        let outcome = self.with_right_once_set_up(claim, work);
+        self.publish_requests();
+        outcome?
     }
 
     /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.

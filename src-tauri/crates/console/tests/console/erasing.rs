@@ -109,7 +109,17 @@ async fn a_sync_does_not_bring_it_back() {
     desk.platform.put("t0", "error", TimeDelta::zero());
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
 
-    desk.console.remove_source("dev", true).unwrap();
+    desk.console.remove_source(Some(&ada), "dev", true).unwrap();
     desk.console.save_source(desk.platform.draft("dev")).unwrap();
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
+}
+
+#[test]
+fn deleting_a_source_s_data_needs_an_admin_and_is_audited() {
+    let (desk, admin) = Desk::with_admin();
+    desk.push(run("a", json!({})));
+    assert_refused(desk.remove_source(None, "import", true), "needs the role admin");
+    assert!(desk.found("").contains(&"a".to_owned()));
+    desk.remove_source(Some(&admin), "import", true).unwrap();
+    assert_eq!((desk.found("").len(), desk.deeds("delete_source_data").len()), (0, 2));
 }

@@ -176,3 +176,13 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
     let again = desk.mask_stored(Some(&ada), |_| {}).unwrap();
     assert_eq!((all(), again.executions), (once, 0));
 }
+
+#[test]
+fn a_key_rule_spares_a_schema_that_only_describes_the_field() {
+    let desk = Desk::new();
+    desk.configure(None, RULES).unwrap();
+    let schema = json!({"properties": {"customer_name": {"type": "string", "title": "Customer"}}});
+    desk.push(run("a", json!({"schema": schema, "properties": {"customer_name": {"value": "Zorblatt"}}})));
+    assert_eq!(desk.show("a")["input"]["schema"], schema);
+    assert!(!desk.holds("Zorblatt"));
+}

@@ -73,7 +73,7 @@ async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
     desk.console.save_source(edit(&desk.platform, Some(""))).unwrap();
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
     desk.console.save_source(edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.remove_source("dev", false).unwrap();
+    desk.console.remove_source(None, "dev", false).unwrap();
     assert!(token_places(&desk).is_empty());
 }
 
@@ -99,7 +99,7 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
     desk.platform.fill(2);
     desk.platform.put("live", "busy", TimeDelta::zero());
     desk.sync().await;
-    desk.console.remove_source("dev", false).unwrap();
+    desk.console.remove_source(None, "dev", false).unwrap();
     assert_eq!(desk.console.sources().unwrap().received[0].executions, 3);
     assert_eq!(desk.execution("live").status, Status::Incomplete);
 
@@ -109,7 +109,7 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
     assert_eq!(desk.platform.take_read(), ["live"]);
     assert_eq!((desk.count(""), desk.execution("live").status), (3, Status::Running));
 
-    desk.console.remove_source("dev", false).unwrap();
+    desk.console.remove_source(None, "dev", false).unwrap();
     desk.console.push_executions(PUSHED, Some("dev")).unwrap();
     assert_eq!(desk.console.save_source(desk.platform.draft("dev")).unwrap_err().code(), ErrorCode::Invalid);
 }
@@ -120,11 +120,11 @@ async fn deleting_data_touches_only_that_source() {
     desk.platform.fill(2);
     desk.sync().await;
     desk.console.push_executions(PUSHED, Some("inbound")).unwrap();
-    desk.console.remove_source("dev", true).unwrap();
+    desk.console.remove_source(None, "dev", true).unwrap();
     assert_eq!((desk.count(""), desk.count("source:inbound")), (1, 1));
 
-    assert_eq!(desk.console.remove_source("inbound", false).unwrap_err().code(), ErrorCode::Invalid);
-    desk.console.remove_source("inbound", true).unwrap();
+    assert_eq!(desk.console.remove_source(None, "inbound", false).unwrap_err().code(), ErrorCode::Invalid);
+    desk.console.remove_source(None, "inbound", true).unwrap();
     assert_eq!(desk.count(""), 0);
-    assert_eq!(desk.console.remove_source("inbound", true).unwrap_err().code(), ErrorCode::NotFound);
+    assert_eq!(desk.console.remove_source(None, "inbound", true).unwrap_err().code(), ErrorCode::NotFound);
 }

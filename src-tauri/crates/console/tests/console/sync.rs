@@ -209,7 +209,7 @@ async fn a_pass_in_flight_brings_nothing_back_after_a_removal() {
     let shut = desk.platform.gate.write().await;
     let remove = async {
         until("the pass", || !desk.platform.world().read.is_empty()).await;
-        desk.beside().remove_source("dev", true).unwrap();
+        desk.beside().remove_source(None, "dev", true).unwrap();
         drop(shut);
     };
     let (outcome, ()) = tokio::join!(desk.console.sync_once("dev", |_| {}), remove);

@@ -6,7 +6,8 @@ use std::io::Write;
 use watchdesk_console::Console;
 use watchdesk_model::view::{SourceDraft, TestResult};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, without_admin};
+use crate::prompt::Prompt;
 use crate::terminal::escaped;
 
 #[derive(clap::Subcommand)]
@@ -27,18 +28,23 @@ pub enum Command {
         /// Delete its executions too
         #[arg(long)]
         delete_data: bool,
+        /// Needed with --delete-data once an account exists
+        #[arg(long, value_name = "ADMIN", requires = "delete_data")]
+        by: Option<String>,
     },
 }
 
-pub fn run(command: Command, console: &Console, out: &mut impl Write) -> Outcome {
+pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let done = match command {
         Command::List(args) => return list::run(args, console, out),
         Command::Add(args) => add::run(args, console)?,
         Command::Test { name } => super::block_on(test(&name, console))?,
         Command::Pause { name } => console.pause_source(&name, true).map(|()| format!("Paused {name}."))?,
         Command::Resume { name } => console.pause_source(&name, false).map(|()| format!("Resumed {name}."))?,
-        Command::Remove { name, delete_data } => {
-            console.remove_source(&name, delete_data)?;
+        Command::Remove { name, delete_data, by } => {
+            let by = by.map(|name| prompt.sign_in(console, &name)).transpose()?;
+            let removed = console.remove_source(by.as_ref(), &name, delete_data);
+            removed.map_err(|error| if by.is_none() { without_admin(error) } else { error.into() })?;
             let data =
                 if delete_data { " and its executions" } else { ". Its executions stay; --delete-data deletes them" };
             format!("Removed {name}{data}.")
