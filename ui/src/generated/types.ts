@@ -584,7 +584,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
 
 export type Outcome = "ok" | "refused" | "failed";
 
