@@ -1,4 +1,4 @@
-.PHONY: run test lint generate setup
+.PHONY: run test bench lint generate setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -12,6 +12,11 @@ test: lint
 	cargo test --workspace --locked
 	cargo build --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e $(ARGS)
+
+# Times a request's way into the real window. `make bench ARGS=--help` lists the options.
+bench: setup
+	cargo build --release --workspace --locked
+	"$(PYTHON)" benchmarks/inbox.py $(ARGS)
 
 lint: setup
 	cargo fmt --all --check
