@@ -3,6 +3,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
+from langgraph_desk import desk  # noqa: F401
 from langgraph_server import langgraph  # noqa: F401
 from programs import Server, Watchdesk, free_port
 from window import DriverError, Window

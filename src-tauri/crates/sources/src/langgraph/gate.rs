@@ -21,24 +21,26 @@ enum Shape {
     AgentInbox,
 }
 
-pub struct Gate {
+pub struct Gate<'a> {
     shape: Shape,
+    schema: &'a Value,
     /// At least one.
     pub calls: Vec<Call>,
 }
 
-impl Gate {
+impl<'a> Gate<'a> {
     /// `None` for a question. One unreadable call makes it a question too, so that no call is ever left out.
-    pub fn of(Interrupt { value, response_schema, .. }: &Interrupt) -> Option<Self> {
+    pub fn of(Interrupt { value, response_schema, .. }: &'a Interrupt) -> Option<Self> {
+        let schema = response_schema.as_ref().unwrap_or(&Value::Null);
         let (shape, calls): (_, Option<Vec<_>>) = if let Some(requests) = value["action_requests"].as_array() {
             (Shape::Batched, requests.iter().map(|request| batched(request, &value["review_configs"])).collect())
         } else if value["type"] == "tool_approval" {
-            (Shape::PerCall, per_call(value, response_schema.as_ref().unwrap_or(&Value::Null)).map(|call| vec![call]))
+            (Shape::PerCall, per_call(value, schema).map(|call| vec![call]))
         } else {
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             (Shape::AgentInbox, items.iter().map(agent_inbox).collect())
         };
-        Some(Self { shape, calls: calls.filter(|calls| !calls.is_empty())? })
+        Some(Self { shape, schema, calls: calls.filter(|calls| !calls.is_empty())? })
     }
 
     /// What the interrupt's value holds beside the calls.
@@ -68,8 +70,11 @@ impl Gate {
             if !call.verbs.contains(&verdict.verb()) {
                 return Err(format!("The agent does not allow that verdict on call {number}."));
             }
-            if matches!(verdict, Verdict::Edit(arguments) if !arguments.is_object()) {
-                return Err(format!("The arguments of call {number} must be a JSON object."));
+            if let Verdict::Edit(arguments) = verdict {
+                if !arguments.is_object() {
+                    return Err(format!("The arguments of call {number} must be a JSON object."));
+                }
+                check_edit(self.schema, &for_middleware(call, verdict))?;
             }
             answers.push(match self.shape {
                 Shape::Batched | Shape::PerCall => for_middleware(call, verdict),
@@ -82,6 +87,26 @@ impl Gate {
             Shape::AgentInbox => answers.into(),
         })
     }
+}
+
+/// A per-call interrupt's schema holds the tool's own. An edit that does not fit it would fail the run.
+fn check_edit(schema: &Value, edit: &Value) -> Result<(), String> {
+    let of_edit = match schema["discriminator"]["mapping"].get("edit") {
+        Some(target) => &json!({"$defs": schema["$defs"], "$ref": target}),
+        None if schema["properties"]["type"]["const"] == "edit" => schema,
+        None => return Ok(()),
+    };
+    let Some(error) = jsonschema::validator_for(of_edit).ok().and_then(|tool| tool.validate(edit).err()) else {
+        return Ok(());
+    };
+    // The place in the schema, because a path in the arguments may hold the person's text.
+    let place = error.schema_path().to_string();
+    let field = place.rsplit_once("/properties/").and_then(|(_, rest)| rest.split('/').next());
+    let subject = match field.filter(|field| !["args", "edited_action"].contains(field)) {
+        Some(field) => format!("The argument {field} does"),
+        None => "The arguments do".to_owned(),
+    };
+    Err(format!("{subject} not fit the tool's schema: {}.", error.masked_with("it")))
 }
 
 fn call(tool: &Value, arguments: &Value, description: &Value, allows: impl Fn(&str, &str) -> bool) -> Option<Call> {

@@ -45,7 +45,7 @@ fn a_resume_names_its_interrupt_and_waits_behind_no_other_run() {
 
 #[test]
 fn each_shape_gets_its_own_words() {
-    let args = json!({"to": "desk"});
+    let args = json!({"order_id": "7", "amount_cents": 1});
     let edit = json!({"type": "edit", "edited_action": {"name": "issue_refund", "args": args}});
     for (verdict, middleware, inbox) in [
         (Approve, json!({"type": "approve"}), json!({"type": "accept", "args": null})),
@@ -75,12 +75,14 @@ fn digits_and_invisible_characters_pass_untouched() {
 
 #[test]
 fn a_decision_that_does_not_fit_is_not_sent() {
-    let batched = parked("thread-hitl-batched");
+    let (batched, per_call) = (parked("thread-hitl-batched"), parked("interrupts-hitl-per-call"));
     for (read, decision, says) in [
         (&batched, Verdicts(vec![Approve]), "exactly one verdict"),
         (&batched, Verdicts(vec![Approve; 3]), "exactly one verdict"),
         (&batched, Verdicts(vec![Approve, Edit(json!({}))]), "call 2"),
         (&batched, Verdicts(vec![Edit(json!([])), Approve]), "JSON object"),
+        (&per_call, Verdicts(vec![Edit(json!({"order_id": "7"}))]), "\"amount_cents\" is a required"),
+        (&per_call, Verdicts(vec![Edit(json!({"order_id": 7, "amount_cents": 1}))]), "order_id does not fit"),
         (&batched, Answer(json!({"decisions": []})), "kind of decision"),
         (&parked("thread-interrupted-text"), Accept, "kind of decision"),
         (&at_breakpoint(), Answer(json!("go")), "kind of decision"),
