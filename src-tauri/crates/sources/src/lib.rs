@@ -1,11 +1,13 @@
 //! Readers for each platform and file format. They produce executions in clear and know no SQL.
 
+pub mod a2a;
 pub mod documents;
 pub mod http;
 pub mod json;
 pub mod langgraph;
 pub mod otlp;
 mod own;
+pub mod parked;
 pub mod registry;
 mod rules;
 mod source;

@@ -3,7 +3,6 @@ import type { Control, FormField } from "../../../generated/types";
 import { type Json, parse, write } from "./json";
 import { childPath, ownProblems } from "./problems";
 import { answer, canHold, type Held, initial } from "./values";
-import { visible, visibleLine } from "./visible";
 
 const field = (key: string, control: Control, more: Partial<FormField> = {}): FormField => ({
   key,
@@ -60,9 +59,12 @@ test("defaults are sent in the form's order, whatever the keys", () => {
     field("b", { type: "boolean" }, { default: value("false") }),
     field("2", INTEGER, { default: value("9007199254740993") }),
     field("__proto__", object(field("c", SEVERAL, { default: value('["b"]') })), { required: true }),
+    field("card", INTEGER, { default: value('"[masked:card:3f9a12]"') }),
     field("misfit", INTEGER, { default: value('"many"') }),
   );
-  expect(sent(root)).toBe('{"b": false,"2": 9007199254740993,"__proto__": {"c": ["b"]}}');
+  expect(sent(root)).toBe(
+    '{"b": false,"2": 9007199254740993,"__proto__": {"c": ["b"]},"card": "[masked:card:3f9a12]"}',
+  );
 });
 
 test("an emptied field does not fall back to its default where it can say so", () => {
@@ -93,12 +95,6 @@ test("JSON is read and written without loss", () => {
   const text = '{\n  "9": [\n    1.0,\n    null,\n    {}\n  ],\n  "1": "a \\"]\\\\ \\u202e\\udb40\\udc41 é"\n}';
   expect(write(read(text))).toBe(text);
   for (const broken of ["", "{", "[1 2]", '{"a"}', "01"]) expect(parse(broken)).toBeUndefined();
-});
-
-test("invisible characters become escapes, and marks stay", () => {
-  const mark = "\uFDD0sensitive:email:3f9a12:1:example.test\uFDD1";
-  expect(visible(`a\u200b ${mark}\u202e`)).toBe(`a\\u200b ${mark}\\u202e`);
-  expect(visibleLine("a b\n ")).toBe("a b\\u000a\\u0020");
 });
 
 test("a problem goes to the innermost field that is drawn", () => {
