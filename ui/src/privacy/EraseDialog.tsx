@@ -13,12 +13,13 @@ import { Marked } from "../text/Marked";
 import { ReasonField } from "./ReasonField";
 import { RemovalResult } from "./RemovalResult";
 
-type Props = { target: EraseTarget; name?: string; onClose: () => void };
+type Props = { target: EraseTarget; name?: string; requests?: number; onClose: () => void };
 
-export function EraseDialog({ target, name, onClose }: Props) {
+export function EraseDialog({ target, name, requests, onClose }: Props) {
   const [reason, setReason] = useState("");
   const [removal, setRemoval] = useState<Removal | null>(null);
-  const executions = plural(target.type === "found" ? target.executions : target.ids.length, "execution");
+  const count = target.type === "found" ? target.executions : target.ids.length;
+  const what = (executions: number) => (requests ? plural(requests, "request") : plural(executions, "execution"));
   async function erase() {
     try {
       setRemoval(await api.erase(target, reason));
@@ -36,7 +37,7 @@ export function EraseDialog({ target, name, onClose }: Props) {
   if (removal) {
     return (
       <Dialog title="Erased" onClose={onClose}>
-        <RemovalResult removal={removal}>Erased {plural(removal.executions, "execution")}.</RemovalResult>
+        <RemovalResult removal={removal}>Erased {what(removal.executions)}.</RemovalResult>
         <p>{copies}</p>
         <footer>
           <Button look="primary" autoFocus onPress={onClose}>
@@ -47,13 +48,19 @@ export function EraseDialog({ target, name, onClose }: Props) {
     );
   }
   return (
-    <Dialog title={`Erase ${executions}?`} onClose={onClose}>
+    <Dialog title={`Erase ${what(count)}?`} onClose={onClose}>
       <WithRole needs="admin" what="Erasing">
-        <ActionForm submit={`Erase ${executions}`} look="danger" action={erase} onCancel={onClose}>
+        <ActionForm submit={`Erase ${what(count)}`} look="danger" action={erase} onCancel={onClose}>
           <p>
             This removes{" "}
-            <b>{name === undefined ? "every execution that holds this value" : <Marked text={name} limit={200} />}</b>{" "}
-            from Watchdesk for good, with all steps and masked values. No sync or import brings it back.
+            <b>
+              {name === undefined ? (
+                "every execution and request that holds this value"
+              ) : (
+                <Marked text={name} limit={200} />
+              )}
+            </b>{" "}
+            from Watchdesk for good, with all steps, answers and masked values. No sync or import brings it back.
           </p>
           <Notice tone="warning">{copies}</Notice>
           <ReasonField autoFocus value={reason} onChange={setReason} />

@@ -3,25 +3,29 @@ import { WithRole } from "../access/SignedIn";
 import { api } from "../api";
 import { client } from "../app/data";
 import { ActionForm } from "../components/ActionForm";
+import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Notice } from "../components/States";
+import type { Found } from "../generated/types";
+import { plural } from "../lib/format";
+import { EraseDialog } from "./EraseDialog";
 import { listHolders } from "./holders";
 import { ReasonField } from "./ReasonField";
 
 type Props = { initial: string; onClose: () => void };
 
-function FindForm({ initial, onClose }: Props) {
+function FindForm({ initial, onClose, onErase }: Props & { onErase: (found: Found) => void }) {
   const [value, setValue] = useState(initial);
   const [reason, setReason] = useState("");
-  const [missed, setMissed] = useState(false);
+  const [missed, setMissed] = useState<Found | null>(null);
   async function find() {
-    setMissed(false);
-    const { fingerprint, executions } = await api.findByValue(value, reason);
-    if (executions === 0) return setMissed(true);
+    setMissed(null);
+    const found = await api.findByValue(value, reason);
+    if (found.executions === 0) return setMissed(found);
     // An earlier list of these hits would hold back the ones that came since.
     await client.resetQueries({ queryKey: ["list"] });
-    listHolders(fingerprint);
+    listHolders(found.fingerprint);
     onClose();
   }
   return (
@@ -36,11 +40,16 @@ function FindForm({ initial, onClose }: Props) {
         value={value}
         onChange={(text) => {
           setValue(text);
-          setMissed(false);
+          setMissed(null);
         }}
       />
       <ReasonField optional value={reason} onChange={setReason} />
-      {missed && (
+      {missed && missed.requests > 0 && (
+        <Notice tone="info" role="status" action={<Button onPress={() => onErase(missed)}>Erase…</Button>}>
+          No execution holds this value, but it is in {plural(missed.requests, "request")} of the inbox or its history.
+        </Notice>
+      )}
+      {missed?.requests === 0 && (
         <Notice tone="info" role="status">
           No execution holds this as a masked value. Only a whole value matches. Text that was never masked is found by
           the ordinary search.
@@ -51,10 +60,17 @@ function FindForm({ initial, onClose }: Props) {
 }
 
 export function FindDialog(props: Props) {
+  const [erasing, setErasing] = useState<Found | null>(null);
+  if (erasing) {
+    const { fingerprint, executions, requests } = erasing;
+    return (
+      <EraseDialog target={{ type: "found", fingerprint, executions }} requests={requests} onClose={props.onClose} />
+    );
+  }
   return (
     <Dialog title="Find by value" onClose={props.onClose}>
       <WithRole needs="investigator" what="Finding by value">
-        <FindForm {...props} />
+        <FindForm {...props} onErase={setErasing} />
       </WithRole>
     </Dialog>
   );

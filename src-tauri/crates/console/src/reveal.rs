@@ -4,8 +4,8 @@ use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::view::Found;
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_privacy::{KeyError, Place};
-use watchdesk_store::{Deed, Sealed};
+use watchdesk_privacy::{Fingerprint, KeyError, Place};
+use watchdesk_store::{Deed, Reader, Sealed};
 
 use crate::access::{Claim, require_reason};
 use crate::{Console, Error, Result, SignedIn};
@@ -27,7 +27,17 @@ impl OnScreen {
     }
 }
 
+fn found(reader: &Reader, fingerprint: Fingerprint) -> Result<Found> {
+    let (executions, requests) = (reader.holding(fingerprint)?.len(), reader.lone_requests_holding(fingerprint)?.len());
+    Ok(Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 })
+}
+
 impl Console {
+    /// What holds the value with this fingerprint. `None` unless it has all 32 digits.
+    pub fn holders(&self, fingerprint: &str) -> Result<Option<Found>> {
+        Fingerprint::from_hex(fingerprint).map(|one| self.0.store.read(|reader| found(reader, one))).transpose()
+    }
+
     fn sealed(&self, value_id: &str) -> Result<(ExecutionId, Sealed)> {
         let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
         let read = |(id, variant): (ExecutionId, &str)| {
@@ -111,14 +121,11 @@ impl Console {
         let deed = Deed { reason: self.reason(reason, &[], Some(value))?, ..Deed::new("", Action::Find) };
         // A refusal records no fingerprint: everyone can read the log, and could look it up there.
         self.with_right(Claim { who, needs: Role::Investigator, what: "finding by value", deed }, |writer, _, deed| {
-            let (executions, requests) =
-                (writer.holding(fingerprint)?.len(), writer.lone_requests_holding(fingerprint)?.len());
-            let found =
-                Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 };
+            let found = found(writer, fingerprint)?;
             writer.audit(deed.about(format!(
                 "fingerprint {}: {} found",
                 &found.fingerprint[..6],
-                executions + requests
+                found.executions + found.requests
             )))?;
             Ok(found)
         })

@@ -1,7 +1,7 @@
 use std::io::Write;
 
-use watchdesk_console::{Console, system_clock};
-use watchdesk_model::view::{EraseTarget, Removal};
+use watchdesk_console::Console;
+use watchdesk_model::view::{EraseTarget, Found, Removal};
 
 use crate::failure::{Failure, Outcome};
 use crate::prompt::Prompt;
@@ -39,12 +39,12 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
 
 fn holders(fingerprint: String, console: &Console) -> Outcome<EraseTarget> {
     // The six digits that a mask shows could be another value's too.
-    if fingerprint.len() != 32 || !fingerprint.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err(Failure::Usage("--fingerprint takes all 32 hex digits, as `find` prints them".into()));
-    }
-    match console.count(&format!("fingerprint:{fingerprint}"), system_clock())? {
-        0 => Err(Failure::Failed("no execution holds a value with this fingerprint".into())),
-        executions => Ok(EraseTarget::Found { fingerprint, executions }),
+    match console.holders(&fingerprint)? {
+        None => Err(Failure::Usage("--fingerprint takes all 32 hex digits, as `find` prints them".into())),
+        Some(Found { executions: 0, requests: 0, .. }) => {
+            Err(Failure::Failed("no execution holds a value with this fingerprint".into()))
+        }
+        Some(Found { executions, .. }) => Ok(EraseTarget::Found { fingerprint, executions }),
     }
 }
 

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use watchdesk_console::{Console, system_clock};
-use watchdesk_model::view::PageRequest;
+use watchdesk_model::view::{Found, PageRequest};
 
 use super::list;
 use crate::failure::Outcome;
@@ -24,7 +24,12 @@ pub struct Args {
 pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let who = prompt.sign_in(console, &args.user)?;
     let value = prompt::value("value to find")?;
-    let fingerprint = console.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?.fingerprint;
+    let Found { fingerprint, requests, .. } =
+        console.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?;
+    if requests > 0 {
+        let held = counted(requests, "request");
+        terminal::note(&format!("It is also in {held} without an execution, which `erase --fingerprint` removes too."));
+    }
     let (request, clock) =
         (PageRequest { query: format!("fingerprint:{fingerprint}"), ..Default::default() }, system_clock());
     let (rows, _) = list::rows(console, request, usize::MAX, clock)?;
