@@ -37,7 +37,7 @@ def test_the_nearest_deadline_comes_first_but_no_row_moves_under_the_pointer(win
     window.wait_text("left", f'{REQUEST} [role="timer"]')
     assert window.text("nav .inbox-count") == "2"
 
-    window.hover(REQUEST, "no_deadline")
+    window.click(REQUEST, "no_deadline")
     agent.withdraw("b")
     agent.call("c", "in_ten_minutes", {}, expires_in_s=600)
     wait_titles(window, "in_an_hour", "no_deadline", "in_ten_minutes")
@@ -149,7 +149,7 @@ def test_imported_runs_wait_whatever_their_age_and_can_only_be_dismissed(watchde
     window.wait_text("Which account should be settled?", f'{EXECUTION} [aria-label="Requests"]')
     window.click(f"{EXECUTION} button", "Open the request")
 
-    window.wait_text("40 days ago", REQUEST)
+    window.wait_text("40d ago", REQUEST)
     window.wait_text("Archivist", REQUEST)
     window.wait_text("cannot be answered from here", STATE)
     assert window.texts(f"{ACTIONS} button") == ["Dismiss"]

@@ -2,7 +2,8 @@ import { Timer } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useClock } from "../../app/context";
 import type { RequestRow } from "../../generated/types";
-import { duration } from "../../lib/format";
+import { ago, duration } from "../../lib/format";
+import { useNow } from "../../lib/hooks";
 import { standingOf } from "./words";
 
 const URGENT_MS = 60_000;
@@ -17,13 +18,24 @@ export function StandingBadge({ row, iconOnly = false }: { row: RequestRow; icon
   );
 }
 
+/** Short enough for a row, such as "3h ago". */
+export function Age({ at }: { at: string }) {
+  const now = useNow();
+  return (
+    <time dateTime={at} title={useClock().full(at)}>
+      {ago(now - Date.parse(at)).replace(/(\d) (\w)\w+/, "$1$2")}
+    </time>
+  );
+}
+
 function Ticking({ until }: { until: string }) {
   const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
   const left = Date.parse(until) - now;
+  useEffect(() => {
+    // On the deadline's own second, so that the row and the card agree.
+    const timer = left > 0 ? setTimeout(() => setNow(Date.now()), (left % 1000) + 1) : undefined;
+    return () => clearTimeout(timer);
+  }, [left]);
   const seconds = Math.ceil(left / 1000);
   return (
     <span

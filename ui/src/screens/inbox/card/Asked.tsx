@@ -47,7 +47,7 @@ function Call({ call, place, children }: { call: CallView; place: string | null;
           <Exact text={call.description} />
         </p>
       )}
-      <ExactJson node={call.arguments} />
+      {call.json === "{}" ? <p className="muted">It has no arguments.</p> : <ExactJson node={call.arguments} />}
       {children}
     </section>
   );

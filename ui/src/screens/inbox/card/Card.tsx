@@ -165,7 +165,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
               <Marked text={failure} />
             </Notice>
           )}
-          {open && problems.length > 0 && (
+          {open && problems.length > 0 && (calls.length !== 1 || choice !== null) && (
             <Notice tone="error" role="alert">
               <b>Nothing was sent.</b>{" "}
               {calls.length > 0 ? (

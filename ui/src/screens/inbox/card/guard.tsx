@@ -1,6 +1,7 @@
 import type { ComponentProps, RefObject } from "react";
 import { createContext, useContext, useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
 import { InFrontContext } from "../../../app/context";
+import { keysOf } from "../../../app/shortcuts";
 import { Button } from "../../../components/Button";
 
 const STILL_MS = 700;
@@ -73,5 +74,10 @@ export function Guarded({ chord = false, isDisabled, onPress, ...props }: Props)
     window.addEventListener("keydown", listener);
     return () => window.removeEventListener("keydown", listener);
   }, [chord]);
-  return <Button {...props} isDisabled={!usable} onPress={() => onPress()} />;
+  return (
+    <>
+      {chord && !isDisabled && <kbd className="chord">{keysOf("send")}</kbd>}
+      <Button {...props} isDisabled={!usable} onPress={() => onPress()} />
+    </>
+  );
 }

@@ -1,12 +1,11 @@
 import { Check } from "lucide-react";
 import { memo } from "react";
 import { RiskBadge } from "../../../components/Badges";
-import { Ago } from "../../../components/Time";
 import type { RequestRow } from "../../../generated/types";
 import { Origin } from "../../../text/MaskChip";
 import { isRefusable, useRequest } from "../data";
 import { ExactLine } from "../Exact";
-import { Countdown, StandingBadge } from "../Standing";
+import { Age, Countdown, StandingBadge } from "../Standing";
 import { standingOf, whatWasDone } from "../words";
 
 export const ROW_HEIGHT = 60;
@@ -75,7 +74,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
           <ExactLine text={row.agent ?? row.source} className="request-agent" />
           {said ? <span className="line remark">{said}</span> : row.risk && <RiskBadge risk={row.risk} />}
           <span className="grow" />
-          <Ago at={row.settled_at ?? row.asked_at} />
+          <Age at={row.settled_at ?? row.asked_at} />
         </span>
       </Origin>
     </div>
