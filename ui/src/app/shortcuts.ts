@@ -26,7 +26,7 @@ export const SHORTCUTS = {
   tick: { keys: "x", does: "Select the request" },
   rejectTicked: { keys: "X", does: "Reject the selected requests" },
   // Bound by the card, since it works in a text field too.
-  send: { keys: "Ctrl+Enter", does: "Approve, or send the answer" },
+  send: { keys: "Ctrl+Enter", does: "Approve or send" },
   back: { keys: "Alt+ArrowLeft", does: "Back" },
   help: { keys: "?", does: "Keyboard shortcuts" },
 } as const;

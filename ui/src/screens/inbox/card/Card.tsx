@@ -126,8 +126,9 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
               }
             />
             {showsDraft && view.verbs.includes("answer") && (
-              <div hidden={reviewing}>
+              <div className="stack" hidden={reviewing}>
                 <AnswerEditor view={view} problems={problems} readOnly={!open} onChange={setAnswer} />
+                {!open && <p className="muted small">This is only a draft, and it can no longer be sent.</p>}
               </div>
             )}
             {!row.answerable && view.schema && (

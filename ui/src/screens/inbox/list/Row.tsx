@@ -24,9 +24,11 @@ type Props = {
 };
 
 function remark(row: RequestRow): string | null {
-  if (row.state === "open") return row.answerable ? null : "Not answerable here";
+  if (row.state === "open") return row.answerable ? null : "Not answerable";
   if (row.state !== "delivered" || row.verbs.length === 0) return standingOf(row).label;
-  return `${whatWasDone(row.verbs)}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
+  // Short, so that the name fits.
+  const done = new Set(row.verbs).size > 1 ? "Decided" : row.verbs[0] === "edit" ? "Edited" : whatWasDone(row.verbs);
+  return `${done}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
 }
 
 export const Row = memo(function Row({ listed, gone, index, total, selected, ticked, onSelect, onTick }: Props) {

@@ -69,13 +69,20 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
         ))}
         {rows.length > NAMED && <li className="muted">and {count(rows.length - NAMED)} more</li>}
       </ul>
-      <Field
-        label="Reason (optional)"
-        help="Each rejected call gives it to its agent. Questions are declined."
-        value={reason}
-        onChange={setReason}
-        autoFocus
-      />
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!locked && !reject.isPending) reject.mutate();
+        }}
+      >
+        <Field
+          label="Reason (optional)"
+          help="Each rejected call gives it to its agent. Questions are declined."
+          value={reason}
+          onChange={setReason}
+          autoFocus
+        />
+      </form>
       {locked && <SignInFirst />}
       {reject.error && (
         <Notice tone="error" role="alert">
