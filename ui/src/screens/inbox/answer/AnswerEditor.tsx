@@ -122,8 +122,8 @@ function BesideSchema({ schema, children }: { schema: JsonNode | null; children:
       {children}
       {schema && (
         <section className="answer-schema" aria-label="Schema">
-          <h4 className="muted small">Schema</h4>
           <ExactJson node={schema} />
+          <p className="answer-note">The schema that the answer must fit</p>
         </section>
       )}
     </div>

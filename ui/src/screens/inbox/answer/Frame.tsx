@@ -95,7 +95,7 @@ export function Frame({ children, ...props }: Props) {
         <label id={`${id}-label`} htmlFor={id}>
           <Exact text={titleOf(props)} isName />
         </label>
-        {isFixed(field) && path !== "" && !title && <span className="answer-note">required</span>}
+        {isFixed(field) && path !== "" && !title && <span className="answer-note">Required</span>}
         {field.expects && (
           <span id={`${id}-expects`} className="answer-note answer-expects">
             <Exact text={field.expects} />
