@@ -5,8 +5,10 @@ import json
 import pytest
 
 from deciding import ACCEPT, APPROVE, CommandError, edit, json_text, reject, seen, text, verdicts
+from inbox import ACTIONS, ARMED, CARD, REQUEST, press, send_answer, wait_state
 from leaks import assert_not_stored
 from programs import until
+from screens import go_to
 
 REFUND = ("issue_refund", 4200)
 MAIL = ("send_email", "mira@example.test")
@@ -15,6 +17,37 @@ MAIL = ("send_email", "mira@example.test")
 def tool_results(desk, thread):
     messages = desk.server.state(thread)["values"]["messages"]
     return {message["name"]: message["content"] for message in messages if message["type"] == "tool"}
+
+
+def test_approving_rejecting_and_answering_by_clicks(desk):
+    window = desk.window
+    refunding, refund, mail = desk.park("refunds_per_call", 2)
+    asking, question = desk.park("ask")
+    go_to(window, "Inbox")
+
+    def open_card(thread, row):
+        window.fill('input[aria-label="Search requests"]', thread)
+        window.click(f"#request-{row['id']}")
+        window.find(f'{REQUEST}#request-{row["id"]}[aria-selected="true"]')
+        window.wait_text(row["title"], f'{ARMED}[data-state="open"]')
+
+    open_card(refunding, refund)
+    press(window, "Approve")
+    wait_state(window, "delivered")
+    assert desk.effects(refunding) == [REFUND]
+
+    open_card(refunding, mail)
+    window.fill(f"{ACTIONS} input", "She knows already.")
+    press(window, "Reject")
+    wait_state(window, "delivered")
+    assert desk.effects(refunding) == [REFUND]
+    assert "She knows already." in tool_results(desk, refunding)["send_email"]
+
+    open_card(asking, question)
+    window.fill(f"{CARD} textarea", "north")
+    send_answer(window)
+    wait_state(window, "delivered")
+    assert desk.effects(asking) == [("answer", "north")]
 
 
 def test_a_bare_list_is_shown_as_it_is_and_its_answer_resumes_that_run(desk):

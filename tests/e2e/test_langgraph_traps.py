@@ -107,6 +107,30 @@ def test_an_answer_that_slips_in_before_ours_overtakes_it_unless_it_is_refused(d
     assert desk.effects(thread) == [("answer", {"city": city, "boxes": 1})]
 
 
+@pytest.mark.parametrize(
+    ("graph", "effects"),
+    [
+        ("twice", [("answers", ["theirs", "ours"])]),
+        ("crashing", [("pay", "theirs"), ("pay", "theirs")]),
+        ("nested_breakpoints", [("pack", None), ("ship", None)]),
+    ],
+)
+def test_a_race_that_cannot_be_prevented_is_not_reported_as_delivered(desk, graph, effects):
+    thread, row = desk.park(graph)
+    at_breakpoint = graph == "nested_breakpoints"
+
+    def go_first(pass_on):
+        if at_breakpoint:
+            desk.server.join(desk.server.start(graph, thread=thread, input=None))
+        else:
+            desk.server.resume(thread, "theirs")
+        return pass_on()
+
+    desk.on_send(thread, go_first)
+    assert desk.decide(row, ACCEPT if at_breakpoint else text("ours"))["state"] == "settled_elsewhere"
+    assert desk.effects(thread) == effects
+
+
 def test_a_resume_does_not_disturb_one_that_is_running(desk):
     thread, row = desk.park("hanging")
 
