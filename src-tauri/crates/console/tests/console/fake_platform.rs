@@ -1,6 +1,6 @@
 //! A LangGraph server in miniature, for what a real one cannot be made to do: old threads, broken pages, failures.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use axum::extract::{Path, Request, State};
@@ -22,6 +22,8 @@ pub struct World {
     pub threads: Vec<Value>,
     /// The ids of the threads that were read, in order.
     pub read: Vec<String>,
+    /// Parked threads whose state was just read. Reading one ends with a second look at the thread.
+    confirming: HashSet<String>,
     pub searches: usize,
     /// Each request's `x-api-key`.
     pub keys: Vec<Option<String>>,
@@ -51,7 +53,7 @@ impl Platform {
             .route("/threads/search", post(search))
             .route("/threads/{id}", get(thread))
             .route("/threads/{id}/runs", get(Json(json!([]))))
-            .route("/threads/{id}/state", get(Json(json!({"next": ["work"]}))))
+            .route("/threads/{id}/state", get(state))
             .route("/threads/{id}/history", post(history))
             .layer(from_fn_with_state(platform.clone(), front_door))
             .with_state(platform.clone());
@@ -115,13 +117,23 @@ async fn search(State(platform): State<Platform>, Json(query): Json<Value>) -> R
 }
 
 async fn thread(State(platform): State<Platform>, Path(id): Path<String>) -> Result<Json<Value>, StatusCode> {
-    platform.world().read.push(id.clone());
+    if !platform.world().confirming.remove(&id) {
+        platform.world().read.push(id.clone());
+    }
     let _open = platform.gate.read().await;
     let world = platform.world();
     if let Some(status) = world.broken.get(&id) {
         return Err(StatusCode::from_u16(*status).unwrap());
     }
     world.threads.iter().find(|thread| thread["thread_id"] == id).cloned().map(Json).ok_or(StatusCode::NOT_FOUND)
+}
+
+async fn state(State(platform): State<Platform>, Path(id): Path<String>) -> Json<Value> {
+    let mut world = platform.world();
+    if world.threads.iter().any(|thread| thread["thread_id"] == id && thread["status"] == "interrupted") {
+        world.confirming.insert(id);
+    }
+    Json(json!({"next": ["work"]}))
 }
 
 async fn history(State(platform): State<Platform>, Json(query): Json<Value>) -> Response {
