@@ -796,7 +796,7 @@ title: string, description: string | null,
  */
 expects: string | null, required: boolean, nullable: boolean, default: FormValue | null, control: Control, suggestions: Array<Suggestion>, };
 
-export type Control = { "type": "text", long: boolean, } | { "type": "password" } | { "type": "number", integer: boolean, } | { "type": "boolean" } | { "type": "one", options: Array<FormValue>, } | { "type": "several", options: Array<FormValue>, most: number | null, } | { "type": "object", fields: Array<FormField>, } | { "type": "list", item: FormField, most: number | null, };
+export type Control = { "type": "text", long: boolean, } | { "type": "password" } | { "type": "number", integer: boolean, password: boolean, } | { "type": "boolean" } | { "type": "one", options: Array<FormValue>, } | { "type": "several", options: Array<FormValue>, most: number | null, } | { "type": "object", fields: Array<FormField>, } | { "type": "list", item: FormField, most: number | null, };
 
 export type FormValue = {
 /**

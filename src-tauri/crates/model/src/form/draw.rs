@@ -70,16 +70,15 @@ impl<'a> Drawing<'a> {
             return Ok(Control::One { options });
         }
         let format = schema.text("format");
+        let password = format == Some("password") || schema.get("writeOnly") == Some(&Value::Bool(true));
         Ok(match schema.only_type()? {
-            "string" if format == Some("password") || schema.get("writeOnly") == Some(&Value::Bool(true)) => {
-                Control::Password
-            }
+            "string" if password => Control::Password,
             "string" => {
                 let long = schema.count("maxLength").map_or(depth == 0, |most| most > LONG_TEXT);
                 Control::Text { long: long && format.is_none() }
             }
-            "integer" => Control::Number { integer: true },
-            "number" => Control::Number { integer: false },
+            "integer" => Control::Number { integer: true, password },
+            "number" => Control::Number { integer: false, password },
             "boolean" => Control::Boolean,
             "object" => Control::Object { fields: self.properties(schema, depth)? },
             "array" => {

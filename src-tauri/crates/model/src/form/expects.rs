@@ -11,7 +11,7 @@ pub fn expects(schema: &Resolved, control: &Control) -> Option<String> {
             counted("minLength", "maxLength", "character"),
             schema.text("pattern").map(|pattern| format!("matching {pattern}")),
         ],
-        Control::Number { integer } => number(schema, *integer),
+        Control::Number { integer, .. } => number(schema, *integer),
         Control::Several { .. } => vec![counted("minItems", "maxItems", "choice")],
         Control::List { .. } => vec![counted("minItems", "maxItems", "item")],
         Control::Boolean | Control::One { .. } | Control::Object { .. } => Vec::new(),

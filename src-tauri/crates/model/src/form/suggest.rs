@@ -46,7 +46,7 @@ impl<'a> Suggester<'a> {
         match control {
             Control::Object { fields } => fields.iter_mut().for_each(|field| self.add(field)),
             Control::List { item, .. } => self.add(item),
-            Control::Password => {}
+            Control::Password | Control::Number { password: true, .. } => {}
             _ if fold(key).is_empty() => {}
             control => self.slots.entry(fold(key)).or_default().push(Slot { control, found: suggestions }),
         }
@@ -141,7 +141,7 @@ fn fitting(control: &Control, value: &Value) -> Option<FormValue> {
     let plain = |title| is_offered(value).then(|| form_value(value, title));
     match (control, value) {
         (Control::Text { .. }, Value::String(_)) => plain(None),
-        (Control::Number { integer }, Value::Number(number)) => {
+        (Control::Number { integer, .. }, Value::Number(number)) => {
             plain(None).filter(|_| !integer || !number.as_str().contains(['.', 'e', 'E']))
         }
         (Control::Boolean, Value::Bool(yes)) => plain(Some(if *yes { "Yes" } else { "No" })),

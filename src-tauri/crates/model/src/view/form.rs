@@ -35,7 +35,7 @@ pub struct FormField {
 pub enum Control {
     Text { long: bool },
     Password,
-    Number { integer: bool },
+    Number { integer: bool, password: bool },
     Boolean,
     One { options: Vec<FormValue> },
     Several { options: Vec<FormValue>, most: Option<u32> },

@@ -40,6 +40,7 @@ fn a_value_must_fit_the_type_and_the_options() {
     assert_eq!(fitting(json!({"type": "boolean"}), values.clone()), ["true"]);
     assert_eq!(fitting(json!({"enum": ["a", 7]}), values.clone()), [r#""a""#]);
     assert_eq!(fitting(several, values.clone()), [r#"["a"]"#]);
+    assert!(fitting(json!({"type": "integer", "writeOnly": true}), values.clone()).is_empty());
     assert!(fitting(json!({"type": "string", "writeOnly": true}), values).is_empty());
 }
 

@@ -15,6 +15,7 @@ export function TypedField(props: FieldProps) {
   const { control } = field;
   const text = textOf(held);
   const type = control.type === "number" ? "literal" : "text";
+  const isPassword = control.type === "password" || (control.type === "number" && control.password);
   const shared = {
     className: "input",
     value: text,
@@ -38,7 +39,7 @@ export function TypedField(props: FieldProps) {
             <textarea {...labelling} {...shared} rows={Math.min(12, Math.max(3, text.split("\n").length))} />
           ) : (
             // Not `type="number"`, which rounds, and reports a slip of the finger as an empty field.
-            <input {...labelling} {...shared} type={control.type === "password" ? "password" : "text"} />
+            <input {...labelling} {...shared} type={isPassword ? "password" : "text"} />
           )}
           {isMasked && field.default && text === textOf(jsonOf(field.default)) && (
             <p className="answer-note">

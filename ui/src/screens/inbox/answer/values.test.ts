@@ -20,7 +20,7 @@ const value = (json: string) => ({ json, label: json });
 const object = (...fields: FormField[]): Control => ({ type: "object", fields });
 const form = (...fields: FormField[]) => field("", object(...fields), { required: true });
 const TEXT: Control = { type: "text", long: false };
-const INTEGER: Control = { type: "number", integer: true };
+const INTEGER: Control = { type: "number", integer: true, password: false };
 const SEVERAL: Control = { type: "several", options: [value('"a"'), value('"b"')], most: 2 };
 
 const sent = (root: FormField, held: Held = initial(root)) => answer(root, held).replace(/\n */g, "");
