@@ -1,5 +1,7 @@
-/** Control, format and blank characters other than a space, and spaces at either end. */
-const INVISIBLE = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]|^ | $)/u;
+import { INVISIBLE } from "../text/invisible";
+
+/** Spaces at either end cannot be seen either. */
+const UNSEEN = new RegExp(`(${INVISIBLE}|^ | $)`, "u");
 const NAMES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", " ": "space" };
 
 export type Run = { text: string; name: string | null };
@@ -8,7 +10,7 @@ export type Run = { text: string; name: string | null };
 export function withInvisibles(text: string): Run[] {
   const code = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
   return text
-    .split(INVISIBLE)
+    .split(UNSEEN)
     .map((text, index) => ({ text, name: index % 2 ? (NAMES[text] ?? code(text)) : null }))
     .filter((run) => run.text !== "");
 }

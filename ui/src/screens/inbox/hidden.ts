@@ -1,14 +1,14 @@
 import type { JsonNode, RequestView } from "../../generated/types";
 import { plural } from "../../lib/format";
+import { INVISIBLE } from "../../text/invisible";
 import { pieces } from "../../text/marks";
 
 /** `text` stands for what could not be seen: an escape, or the size of a gap. */
 export type Part = { type: "text" | "escape" | "gap"; text: string; at: number };
 
-const INVISIBLE = String.raw`[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
 // A picture's own selector and joiner are seen as part of it.
 const EMOJI = String.raw`\p{Extended_Pictographic}(?:\uFE0F|\p{Emoji_Modifier})?(?:\u200D(?=\p{Extended_Pictographic}))?`;
-const SUSPECT = new RegExp(String.raw`(${EMOJI})|([ \t\n]{2,}|[\t\n])|(?! )${INVISIBLE}`, "gu");
+const SUSPECT = new RegExp(String.raw`(${EMOJI})|([ \t\n]{2,}|[\t\n])|${INVISIBLE}`, "gu");
 const [WIDE_GAP, TALL_GAP, TAB_WIDTH] = [24, 4, 4];
 
 function escapeOf(character: string): string {

@@ -3,11 +3,11 @@
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
-use watchdesk_model::fields::{Part, Role};
+use watchdesk_model::fields::{Part, Role, Visitor};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::request::{Ask, Call, Decision, Verb, Verdict};
 use watchdesk_model::view::{Draft, Problem, VerdictDraft};
-use watchdesk_model::{Class, Classification, Risk, pointer};
+use watchdesk_model::{Class, Classification, PathPattern, Risk, pointer};
 use watchdesk_privacy::Masker;
 use watchdesk_sources::json;
 
@@ -159,6 +159,27 @@ pub(super) fn secret_fields(shown: &Ask) -> Vec<Classification> {
         open.extend(fields.map(|(key, field)| (field, format!("{path}{}", pointer(std::slice::from_ref(key))))));
     }
     secrets
+}
+
+/// For the review step, which must not show what the form hid.
+pub(super) fn without_passwords(mut decision: Decision, shown: &Ask) -> Decision {
+    struct Hide(Vec<PathPattern>);
+
+    impl Visitor for Hide {
+        fn text(&mut self, _: &[String], _: Role, _: &mut String) {}
+
+        fn value(&mut self, path: &[String], value: &mut Value) -> bool {
+            let is_password = self.0.iter().any(|pattern| pattern.names(path));
+            if is_password {
+                *value = "••••••••".into();
+            }
+            !is_password
+        }
+    }
+
+    decision
+        .visit(&mut Hide(secret_fields(shown).iter().filter_map(|one| PathPattern::parse(&one.path).ok()).collect()));
+    decision
 }
 
 /// What is sent: each label replaced by its original from the re-read, and checked against the schema in clear.

@@ -104,7 +104,7 @@ impl Console {
             Ok(decision) => Review {
                 problems: Vec::new(),
                 needs_confirmation: drafts::needs_confirmation(&ask, &decision),
-                decision: difference::view(&ask, &drafts::marked(decision, &ask)),
+                decision: difference::view(&ask, &drafts::without_passwords(drafts::marked(decision, &ask), &ask)),
             },
             Err(problems) => Review { problems, decision: DecisionView::default(), needs_confirmation: false },
         })

@@ -227,6 +227,8 @@ async fn an_answer_is_validated_reaches_the_agent_whole_and_is_stored_masked() {
     let shown = serde_json::to_string(&window.request(&row.id).unwrap().schema).unwrap();
     let eve = marked::masks(&shown).nth(1).unwrap().label();
     let typed = json!({"to": eve, "n": 0, "cc": "zed@example.org", "pin": "quixotic"});
+    let review = serde_json::to_string(&window.review(&row.id, &json_draft(typed.clone())).unwrap()).unwrap();
+    assert!(review.contains("zed@example.org") && !review.contains("quixotic"));
     window.decide(seen(&row), json_draft(typed), false).await.unwrap();
     let whole = json!({"to": "eve@example.com", "n": 0, "cc": "zed@example.org", "pin": "quixotic"});
     assert_eq!(window.park(&request).unwrap(), Collected::Decision(Decision::Answer(whole)));

@@ -124,5 +124,6 @@ pub fn is_placeholder(value: &str) -> bool {
 pub fn is_schema(value: &Value) -> bool {
     const TYPES: &[&str] = &["string", "object", "array", "integer", "number", "boolean"];
     let typed = value.get("type").is_some_and(|kind| kind.as_str().is_none_or(|kind| TYPES.contains(&kind)));
-    (typed || value.get("anyOf").or(value.get("$ref")).is_some()) && value.get("value").is_none()
+    let chooses = ["anyOf", "oneOf", "allOf", "enum", "$ref"].iter().any(|keyword| value.get(keyword).is_some());
+    (typed || chooses) && value.get("value").is_none()
 }

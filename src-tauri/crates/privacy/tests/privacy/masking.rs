@@ -88,7 +88,7 @@ fn keys_names_errors_and_ids_are_masked_too() {
 fn token_counts_schemas_and_numeric_ids_are_left_alone() {
     let input = json!({
         "max_tokens": 1024, "token_count": 7, "order_id": 4111111111111111u64, "page_token": "abc123def456",
-        "properties": {"password": {"type": "string", "title": "Password"}},
+        "properties": {"password": {"type": "string", "title": "Password"}, "secret": {"enum": ["north", "south"]}},
         "logprobs": [{"token": "Hello"}], "password": null, "api_key": "***",
     });
     assert_eq!(Vault::new().mask(json!({"input": input})).kinds()["input"], input);

@@ -1,3 +1,5 @@
+import { INVISIBLE } from "../../../text/invisible";
+
 /** JSON whose numbers stay text, so that they keep their digits, and whose objects keep their order. */
 export type Json =
   | { type: "text"; text: string }
@@ -38,13 +40,13 @@ export function parse(text: string): Json | undefined {
   }
 }
 
-const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const UNSEEN = new RegExp(INVISIBLE, "gu");
 
 const escaped = (found: string) =>
   found.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** Escaped characters read the same to a JSON parser, and cannot hide in an editor. */
-const quoted = (text: string) => JSON.stringify(text).replace(INVISIBLE, escaped);
+const quoted = (text: string) => JSON.stringify(text).replace(UNSEEN, escaped);
 
 export function write(value: Json, indent = ""): string {
   const inner = `${indent}  `;
