@@ -154,4 +154,5 @@ def test_a_langgraph_server_is_read_as_an_a2a_agent(watchdesk, langgraph):
     watchdesk("sync")
     shown = watchdesk.json("show", task)
     assert (shown["status"], shown["subject"]) == ("interop_pending", "Refund order 1042")
+    assert [request["answerable"] for request in watchdesk.json("inbox")] == [False]
     assert "fetched 0 executions" in watchdesk("sync").stdout

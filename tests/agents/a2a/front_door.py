@@ -1,5 +1,6 @@
 """Stands before the SDK's app: checks the token, records calls, breaks them on request and reports the effects."""
 
+import asyncio
 import json
 import os
 import socket
@@ -19,8 +20,9 @@ class FrontDoor:
     def __init__(self, app):
         self.app = app
         self.calls = []
-        # What happens to the next message: "drop_reply" after the agent has it, or "lose" before.
+        # What happens to the next message: "drop_reply" once the agent has it, or "delay" it until it is released.
         self.trouble = None
+        self.delayed = set()
 
     async def __call__(self, scope, receive, send):
         request = Request(scope, receive)
@@ -44,11 +46,18 @@ class FrontDoor:
         async def ignore(_):
             pass
 
+        async def deliver_late(task):
+            await order_desk.released[task].wait()
+            await self.app(scope, replay, ignore)
+
         if "send" not in method.lower() or not self.trouble:
             return await self.app(scope, replay, send)
         trouble, self.trouble = self.trouble, None
         if trouble == "drop_reply":
             await self.app(scope, replay, ignore)
+        else:
+            sent = json.loads(body)
+            self.delayed.add(asyncio.create_task(deliver_late(sent.get("params", sent)["message"]["taskId"])))
         # The server closes the connection on a reply that is left unfinished.
         await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"100")]})
 

@@ -15,7 +15,8 @@ use crate::{Console, Error, Result};
 /// A run is busy for a moment after one of its parallel questions is answered.
 const WHILE_BUSY: Duration = Duration::from_secs(15);
 const BUSY_POLL: Duration = Duration::from_millis(250);
-const OVERTAKEN: &str = "Someone else's answer reached the source first, so this one was not used.";
+const OVERTAKEN: &str =
+    "Someone else's answer reached the source first. This one was sent too, so check what the run did.";
 
 /// The way to one run at its source.
 pub(super) struct Reach {
