@@ -1,6 +1,7 @@
 """Answering real A2A agents from the real window."""
 
 import json
+from threading import Thread
 
 import pytest
 
@@ -95,19 +96,21 @@ def test_an_answer_to_a_question_that_has_moved_on_is_not_sent(desk, agent, park
 
 
 def test_nothing_is_sent_while_the_agent_works_on_another_answer(desk, agent, park):
-    task, row = park("slow")
-    agent.say("south", task, wait=False)
+    task, row = park("quiet")
+    other_caller = Thread(target=agent.say, args=("south", task))
+    other_caller.start()
     until(lambda: agent.task(task).get("artifacts"))
     assert agent.state(task) == "input-required"
     assert desk.decide(row, text("north"))["state"] == "settled_elsewhere"
     agent.release(task)
+    other_caller.join()
     assert (agent.effects(agent.reach(task, "completed")), agent.sends(task)) == (["south"], [])
 
 
-def test_a_slow_agent_does_not_hold_up_the_decision_or_seem_to_ask_again(desk, agent, park, read):
+def test_a_slow_agent_does_not_hold_up_the_decision(desk, agent, park, read):
     task, row = park("slow")
     assert desk.decide(row, text("north"))["state"] == "delivered"
-    assert (agent.state(task), read(task)) == ("input-required", [])
+    assert read(agent.reach(task, "working")) == []
     agent.release(task)
     assert agent.effects(agent.reach(task, "completed")) == ["north"]
 

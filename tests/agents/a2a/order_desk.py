@@ -12,6 +12,7 @@ WAREHOUSE = "Which warehouse should ship order 1042?"
 QUESTIONS = {
     "ask": [[WAREHOUSE]],
     "slow": [[WAREHOUSE]],
+    "quiet": [[WAREHOUSE]],
     "form": [["How many boxes?", {"schema": FORM}]],
     "twice": [["Refund 5 EUR?"], ["Also close the account?"]],
     "again": [["Are you sure?"], ["Are you sure?"]],
@@ -36,11 +37,13 @@ async def work(task, given, updater, say, parts):
             await released[task].wait()
     else:
         effects[task].append(given)
-        if scripts[task] == "slow":
+        if scripts[task] == "quiet":
             # The state stays input-required while it works.
             await updater.add_artifact(parts("Packing."), name="progress")
             await released[task].wait()
         await updater.start_work(say("Applying your answer."))
+        if scripts[task] == "slow":
+            await released[task].wait()
     if questions := QUESTIONS.get(scripts[task], [])[len(effects[task]) :]:
         return await updater.requires_input(say(*questions[0]))
     await updater.add_artifact(parts("Order 1042 handled.", {"boxes": 3}), name="receipt")

@@ -156,7 +156,9 @@ fn reconcile(
         let key = content(writer, old)?.0.key;
         // The changed request may have come while this one was on its way to being sent.
         let changed = present.iter().find(|(same, _)| *same == key);
-        let successor = changed.map(|(_, id)| id).or(added.first().filter(|_| added.len() == 1));
+        let is_later = |one: &&Request| is_present(&one.row.id) && one.row.asked_at > old.row.asked_at;
+        let next = known.iter().find(is_later).map(|one| &one.row.id).filter(|_| present.len() == 1);
+        let successor = changed.map(|(_, id)| id).or(added.first().filter(|_| added.len() == 1)).or(next);
         let (state, note) = match summary.status {
             _ if changed.is_some() => {
                 (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision.")
