@@ -16,7 +16,7 @@ use crate::{Console, Error, Result};
 const WHILE_BUSY: Duration = Duration::from_secs(15);
 const BUSY_POLL: Duration = Duration::from_millis(250);
 const OVERTAKEN: &str =
-    "Someone else's answer reached the source first. This one was sent too, so check what the run did.";
+    "Someone else's answer reached the source first. This one may have hit a later step: see what the run did next.";
 
 /// The way to one run at its source.
 pub(super) struct Reach {

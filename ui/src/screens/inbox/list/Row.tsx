@@ -1,12 +1,11 @@
 import { Check } from "lucide-react";
 import { memo } from "react";
 import { RiskBadge } from "../../../components/Badges";
-import { Ago } from "../../../components/Time";
 import type { RequestRow } from "../../../generated/types";
 import { Origin } from "../../../text/MaskChip";
 import { isRefusable, useRequest } from "../data";
 import { ExactLine } from "../Exact";
-import { Countdown, StandingBadge } from "../Standing";
+import { Age, Countdown, StandingBadge } from "../Standing";
 import { standingOf, whatWasDone } from "../words";
 
 export const ROW_HEIGHT = 60;
@@ -25,9 +24,11 @@ type Props = {
 };
 
 function remark(row: RequestRow): string | null {
-  if (row.state === "open") return row.answerable ? null : "Not answerable here";
+  if (row.state === "open") return row.answerable ? null : "Not answerable";
   if (row.state !== "delivered" || row.verbs.length === 0) return standingOf(row).label;
-  return `${whatWasDone(row.verbs)}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
+  // Short, so that the name fits.
+  const done = new Set(row.verbs).size > 1 ? "Decided" : row.verbs[0] === "edit" ? "Edited" : whatWasDone(row.verbs);
+  return `${done}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
 }
 
 export const Row = memo(function Row({ listed, gone, index, total, selected, ticked, onSelect, onTick }: Props) {
@@ -75,7 +76,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
           <ExactLine text={row.agent ?? row.source} className="request-agent" />
           {said ? <span className="line remark">{said}</span> : row.risk && <RiskBadge risk={row.risk} />}
           <span className="grow" />
-          <Ago at={row.settled_at ?? row.asked_at} />
+          <Age at={row.settled_at ?? row.asked_at} />
         </span>
       </Origin>
     </div>
