@@ -156,9 +156,7 @@ impl Console {
     ) -> Result<()> {
         let masker = self.masker()?;
         let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
-        let lined = documents
-            .into_iter()
-            .flat_map(|document| document.executions.into_iter().map(move |one| (one, document.line)));
+        let lined = crate::joining::join_traces(documents).into_iter();
         let mut prepared: Vec<_> =
             lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
         if prepared.is_empty() {

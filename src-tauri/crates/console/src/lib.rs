@@ -16,6 +16,7 @@ mod error;
 mod export;
 mod import;
 mod ingest;
+mod joining;
 mod keys;
 pub mod logging;
 mod reveal;

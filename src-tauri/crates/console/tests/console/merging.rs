@@ -123,3 +123,16 @@ fn a_document_at_the_nesting_limit_is_stored_and_read() {
     assert_eq!(desk.found("deep"), ["run"]);
     assert!(desk.execution(&desk.resolve("run").unwrap()).unwrap().details.is_some());
 }
+
+#[test]
+fn a_file_with_one_span_a_line_merges_each_trace_once() {
+    let desk = Desk::new();
+    let line = |id| {
+        let span = span(id, (id > 1).then_some(1), json!({}));
+        format!("{}\n", json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}))
+    };
+    let file: String = (1..=300).rev().chain([7]).map(line).collect();
+    assert_eq!(desk.push_executions(file.as_bytes(), None).unwrap().executions, 1);
+    let merges: i64 = desk.sql().query_row("SELECT version FROM executions", [], |row| row.get(0)).unwrap();
+    assert_eq!((desk.rows("")[0].step_count, merges), (300, 1));
+}

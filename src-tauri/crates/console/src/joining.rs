@@ -1,0 +1,30 @@
+//! Gathers the spans that one batch brings of a trace. Each merge reads the whole stored trace, so a file with
+//! one span a line would otherwise take quadratic time.
+
+use std::collections::{BTreeSet, HashMap};
+
+use watchdesk_model::Execution;
+use watchdesk_sources::documents::Document;
+
+/// Each execution with the line on which it starts.
+pub(crate) fn join_traces(documents: Vec<Document>) -> Vec<(Execution, Option<u64>)> {
+    let mut joined: Vec<(Execution, Option<u64>)> = Vec::new();
+    let mut places = HashMap::new();
+    for Document { executions, line, .. } in documents {
+        for execution in executions {
+            let is_only_spans = execution.is_trace() && execution.source.is_none() && execution.protected.is_empty();
+            let mut index = joined.len();
+            if is_only_spans {
+                // Masking rules and refusals go by service, so services stay apart.
+                let services: BTreeSet<_> =
+                    execution.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone()).collect();
+                index = *places.entry((execution.id.clone(), services)).or_insert(index);
+            }
+            match joined.get_mut(index) {
+                Some((trace, _)) => trace.steps.extend(execution.steps),
+                None => joined.push((execution, line)),
+            }
+        }
+    }
+    joined
+}
