@@ -82,14 +82,14 @@ impl Summary {
     pub fn of(id: ExecutionId, head: &Execution, tree: &Tree, first_seen_at: Timestamp) -> Self {
         let preview = |text: &Option<String>| text.as_deref().map(marked::preview).filter(|text| !text.is_empty());
         let diagnostics = |level| head.diagnostics.iter().filter(move |one| one.level == level);
-        let with_tokens = tree.innermost(|step| step.input_tokens.or(step.output_tokens).is_some());
+        let with_tokens = tree.spenders(|step| step.input_tokens.or(step.output_tokens).is_some());
         let tokens = |of: fn(&Outline) -> Option<u64>| {
-            with_tokens.iter().filter_map(|(_, step)| of(step)).reduce(u64::saturating_add)
+            with_tokens.iter().filter_map(|step| of(step)).reduce(u64::saturating_add)
         };
-        let costs = tree.innermost(|step| step.cost.is_some());
+        let costs = tree.spenders(|step| step.cost.is_some());
         // Rounded, so that 0.1 + 0.2 reads 0.3.
-        let cost = costs.iter().filter_map(|(_, step)| step.cost).reduce(|a, b| ((a + b) * 1e12).round() / 1e12);
-        let model_calls = tree.innermost(|step| step.kind == StepKind::Model);
+        let cost = costs.iter().filter_map(|step| step.cost).reduce(|a, b| ((a + b) * 1e12).round() / 1e12);
+        let model_calls = tree.spenders(|step| step.kind == StepKind::Model);
         let failed = tree.innermost(|step| step.status == Status::Failed);
         let cause = || {
             let diagnostic = diagnostics(Level::Error).next().map(|one| marked::preview(&one.message));
@@ -110,7 +110,7 @@ impl Summary {
             conversation_id: head.conversation_id.clone(),
             visibility: Treatments::of_run(head, tree).visibility(),
             model: preview(&head.model)
-                .or_else(|| model_calls.iter().find_map(|(_, step)| step.model.clone()))
+                .or_else(|| model_calls.iter().find_map(|step| step.model.clone()))
                 .or_else(|| preview(&head.requested_model)),
             step_count: tree.nodes.len() as u32,
             model_calls: model_calls.len() as u32,

@@ -136,3 +136,15 @@ fn a_file_with_one_span_a_line_merges_each_trace_once() {
     let merges: i64 = desk.sql().query_row("SELECT version FROM executions", [], |row| row.get(0)).unwrap();
     assert_eq!((desk.rows("")[0].step_count, merges), (300, 1));
 }
+
+#[test]
+fn a_model_call_counts_beside_those_that_its_tool_makes() {
+    let call = |tokens| json!({"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": tokens, "gen_ai.usage.cost": tokens});
+    let tool = json!({"gen_ai.operation.name": "execute_tool"});
+    for (between, wanted) in [(tool, (Some(110), Some(110.0), 2)), (json!({}), (Some(100), Some(100.0), 1))] {
+        let desk = Desk::new();
+        desk.push_spans("s", &[span(1, None, call(10)), span(2, Some(1), between), span(3, Some(2), call(100))]);
+        let row = &desk.rows("")[0];
+        assert_eq!((row.input_tokens, row.cost, row.model_calls), wanted);
+    }
+}
