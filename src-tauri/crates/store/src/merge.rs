@@ -45,6 +45,8 @@ struct Draft<'a> {
     writer: &'a Writer<'a>,
     key: i64,
     exported: bool,
+    /// The execution has values whose copies were looked for.
+    has_held: bool,
     /// `None` for a trace, whose head is derived.
     head: Option<Execution>,
     steps: Vec<StepRow>,
@@ -64,7 +66,8 @@ impl Writer<'_> {
         let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;
         let head =
             stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.part(parts::head_of(key))).transpose()?;
-        let mut draft = Draft { writer: self, key, exported, head, steps, changed: stored.is_none() };
+        let mut draft =
+            Draft { writer: self, key, exported, has_held: !held.is_empty(), head, steps, changed: stored.is_none() };
         if stored.is_some() && masked.adds_to(&held) {
             draft.mask_copies(masked)?;
         }
@@ -96,6 +99,19 @@ impl Writer<'_> {
 /// A masked id reads the same in an export as in the store only once it is rendered.
 fn merge_key(step_id: &str) -> String {
     marked::render(step_id).into_owned()
+}
+
+/// Whether `stored` is `arriving` with more of it masked.
+///
+/// Sealed values find fewer copies than they did while in clear, so a span that is sent again must not undo that.
+fn only_adds_masks(stored: &Step, arriving: &Step) -> Result<bool> {
+    let (stored, arriving) = (serde_json::to_string(stored)?, serde_json::to_string(arriving)?);
+    let in_order = marked::pieces(&stored).try_fold(arriving.as_str(), |rest, piece| match piece {
+        // A number gains quotes when it is masked.
+        marked::Piece::Text(text) => rest.split_once(text.trim_matches('"')).map(|(_, after)| after),
+        marked::Piece::Mask(_) => Some(rest),
+    });
+    Ok(in_order.is_some() && marked::masks(&stored).count() > marked::masks(&arriving).count())
 }
 
 fn check_step_limit(stored: &[StepRow], arriving: &[Masked<Step>]) -> Result<()> {
@@ -147,6 +163,11 @@ impl Draft<'_> {
             let old = self.steps.get(index);
             let finished = |old: &StepRow| (step.status.is_finished(), old.outline.status.is_finished());
             if merge == Merge::Join && old.is_some_and(|old| !snapshot.replaces(old.snapshot, finished(old))) {
+                continue;
+            }
+            if let Some(old) = old.filter(|_| self.has_held && step.span.is_some())
+                && only_adds_masks(&self.writer.part(old.part)?, step)?
+            {
                 continue;
             }
             let part = old.map(|old| old.part).or_else(|| free.next()).ok_or(Error::TooManySteps)?;

@@ -73,3 +73,15 @@ fn the_sample_leaves_no_protected_value_in_any_file() {
     }
     assert!(desk.holds("Parcel arrived damaged"));
 }
+
+#[test]
+fn a_span_that_is_sent_again_does_not_unmask_its_copies() {
+    let desk = Desk::new();
+    let child = |place| span(2, Some(1), json!({"output.value": format!("QUENBY XANTHO at {place}")}));
+    for one in [child("harbourside"), root(), child("harbourside"), root()] {
+        desk.push_spans("s", &[one]);
+    }
+    assert!(!desk.holds("xantho"));
+    desk.push_spans("s", &[child("hilltop")]);
+    assert_eq!(desk.found("hilltop"), [TRACE]);
+}
