@@ -85,3 +85,22 @@ fn a_span_that_is_sent_again_does_not_unmask_its_copies() {
     desk.push_spans("s", &[child("hilltop")]);
     assert_eq!(desk.found("hilltop"), [TRACE]);
 }
+
+#[test]
+fn copies_in_other_letter_case_are_masked_beyond_ascii() {
+    let desk = Desk::new();
+    desk.push(json!({
+        "id": "run", "status": "completed", "input": {"name": "Мирослава Ångström"},
+        "input_agent_visibility": {"/name": "forbidden"}, "output": "МИРОСЛАВА ÅNGSTRÖM or мирослава ångström",
+    }));
+    assert!(!desk.holds("мирослава"));
+}
+
+#[test]
+fn long_repetitive_secrets_are_masked_whole() {
+    let desk = Desk::new();
+    for unit in ["password=", "password=f("] {
+        desk.push(json!({"id": "run", "status": "completed", "input": unit.repeat(30_000)}));
+        assert!(desk.show("run")["input"].as_str().unwrap().len() < 100, "{unit}");
+    }
+}

@@ -37,6 +37,8 @@ const PROSE: &[&str] = &[
     "field",
     "string",
 ];
+/// Reading a long word only to spare it, again for each name inside it, would take quadratic time.
+const LONGEST_CODE: usize = 256;
 const CODE: &[&str] = &["self.", "this.", "os.", "process.", "config.", "settings.", "args.", "env.", "$", "{", "%s"];
 
 /// The range of the secret that the match at `found` introduces.
@@ -107,6 +109,9 @@ fn bare(text: &str, name: &str, secrecy: Option<Secrecy>) -> Option<Range<usize>
         .find(|scheme| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)));
     let start = scheme.map_or(0, str::len);
     let is_cookie = name.to_ascii_lowercase().contains("cookie");
+    if is_cookie && secrecy == Some(Secrecy::Likely) && !text.bytes().take(LONGEST_CODE).any(|b| b == b'=') {
+        return None;
+    }
     let ends =
         |c: char| if is_cookie { "\r\n\"'\\".contains(c) } else { c.is_whitespace() || "\"'`&,;\\<>".contains(c) };
     let word = text[start..].split(ends).next()?.trim_end_matches(['.', ')', ']', '}', ':']);
@@ -122,5 +127,5 @@ fn bare(text: &str, name: &str, secrecy: Option<Secrecy>) -> Option<Range<usize>
         Some(Secrecy::Likely) => word.len() >= 16 || (word.len() >= 6 && has_digit && word.parse::<f64>().is_err()),
         None => word.len() >= 6 && has_digit,
     };
-    (plausible && !is_code).then(|| start..start + word.len())
+    (plausible && (!is_code || word.len() > LONGEST_CODE)).then(|| start..start + word.len())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use watchdesk_model::Class;
 use zeroize::Zeroizing;
 
@@ -31,12 +31,15 @@ fn hit(text: &str, range: Range<usize>, class: Class, kind: &str) -> Hit {
     Hit { value: text[range.clone()].to_owned(), range, kind: kind.to_owned(), class, spreads: false }
 }
 
-/// The text, and the same words with other spaces between them.
+/// The text, and the same words with other spaces between them or in other letter case.
 fn spellings(text: &str) -> impl Iterator<Item = Zeroizing<String>> {
     const LONGEST: usize = 200;
     let words: Vec<_> = if text.len() <= LONGEST { text.split_whitespace().collect() } else { Vec::new() };
     let spaces = if words.len() > 1 { &[" ", "\u{a0}", "\n", "+", ""][..] } else { &[] };
-    let others = spaces.iter().map(move |space| words.join(space)).filter(move |other| other != text);
+    // The searcher itself ignores case only in ASCII.
+    let cases = (text.len() <= LONGEST && !text.is_ascii()).then(|| [text.to_uppercase(), text.to_lowercase()]);
+    let others = spaces.iter().map(move |space| words.join(space)).chain(cases.into_iter().flatten());
+    let others = others.filter(move |other| other != text);
     std::iter::once(text.to_owned()).chain(others.filter(|other| other.len() >= SHORTEST_COPY)).map(Zeroizing::new)
 }
 
@@ -53,7 +56,10 @@ impl Copies {
         let values: Vec<_> = spreading.iter().flat_map(each).collect();
         let build = || {
             let texts = values.iter().map(|(text, ..)| text.as_bytes());
+            // The default, a DFA, takes quadratic time to build from a long repetitive value.
+            let is_long = texts.clone().any(|text| text.len() > 256);
             AhoCorasick::builder()
+                .kind(is_long.then_some(AhoCorasickKind::NoncontiguousNFA))
                 .ascii_case_insensitive(true)
                 .build(texts)
                 .expect("a document is within the automaton's size")
