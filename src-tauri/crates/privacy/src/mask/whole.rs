@@ -21,11 +21,13 @@ pub struct Whole<'a, 'key> {
     values: &'a mut Values<'key>,
     /// The path of the key such as `password` that the walk is under.
     secret: Option<Vec<String>>,
+    /// The path of a value whose name stands beside it, and is a secret's.
+    paired: Option<Vec<String>>,
 }
 
 impl<'a, 'key> Whole<'a, 'key> {
     pub fn new(places: Places, labels: Option<Labels<'a>>, scope: &'a Scope, values: &'a mut Values<'key>) -> Self {
-        Self { places: places.with_rules(scope), labels, scope, values, secret: None }
+        Self { places: places.with_rules(scope), labels, scope, values, secret: None, paired: None }
     }
 
     fn under_secret_key(&self, path: &[String]) -> bool {
@@ -99,7 +101,11 @@ impl Visitor for Whole<'_, '_> {
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {
         if !self.under_secret_key(path) {
-            self.secret = (is_secret(path, value) && self.scope.uses(Detector::CREDENTIAL)).then(|| path.to_vec());
+            let is_secret = is_secret(path, value) || self.paired.as_deref() == Some(path);
+            self.secret = (is_secret && self.scope.uses(Detector::CREDENTIAL)).then(|| path.to_vec());
+        }
+        if let Some(key) = paired_secret(value) {
+            self.paired = Some([path, &[key.to_owned()]].concat());
         }
         let mark = match &*value {
             Value::Object(map) if map.len() == 1 && map.get("masked") == Some(&Value::Bool(true)) => {
@@ -120,4 +126,18 @@ fn is_secret(path: &[String], value: &Value) -> bool {
     // A model's tokens are counted and scored, and are no credentials.
     let is_model_token = || value.is_number() || path.iter().any(|key| key.contains("logprob"));
     !(names::is_schema(value) || (key.to_ascii_lowercase().ends_with("token") && is_model_token()))
+}
+
+/// The key of the secret in a header or a variable that is written as `{name, value}` or `[name, value]`.
+fn paired_secret(pair: &Value) -> Option<&'static str> {
+    let (name, key) = match pair {
+        Value::Object(map) if map.get("value")?.is_string() => (map.get("name").or(map.get("key"))?, "value"),
+        Value::Array(items) if items.len() == 2 => {
+            // `["password", "email"]` is a list of names.
+            items[1].as_str().filter(|text| text.len() >= 8 && text.contains(|c: char| c.is_ascii_digit()))?;
+            (&items[0], "1")
+        }
+        _ => return None,
+    };
+    name.as_str().filter(|name| !name.contains(' ')).and_then(names::secrecy).map(|_| key)
 }

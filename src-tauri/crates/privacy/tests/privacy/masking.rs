@@ -129,3 +129,14 @@ fn a_value_opens_only_with_its_class_key_and_in_its_place() {
         assert_eq!(attempt.err(), Some(KeyError::DoesNotOpen));
     }
 }
+
+#[test]
+fn a_secret_is_masked_when_its_name_stands_beside_it() {
+    let input = |secret| {
+        json!([
+            {"name": "DB_PASSWORD", "value": secret}, ["x-api-key", secret],
+            {"name": "REGION", "value": "north"}, ["password", "email"],
+        ])
+    };
+    assert_eq!(Vault::new().mask(json!({"input": input("harbour-77")})).kinds()["input"], input("<credential>"));
+}
