@@ -15,7 +15,10 @@ fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    // Hebrew and Arabic vowel marks are as optional as accents.
+    let is_accent = |c: &char| {
+        matches!(u32::from(*c), 0x300..=0x36F | 0x591..=0x5C7 | 0x64B..=0x652 | 0x670) && is_combining_mark(*c)
+    };
     let plain: String = text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase).collect();
     plain.replace('ß', "ss").replace('ς', "σ")
 }

@@ -67,3 +67,12 @@ fn large_inputs_stay_out_of_the_list_s_rows() {
     assert_eq!(rows.len(), 50);
     assert!(serde_json::to_string(&rows).unwrap().len() < 50 * 1200);
 }
+
+#[test]
+fn vowel_marks_are_ignored_like_accents() {
+    let desk = Desk::new();
+    desk.push(json!({"id": "run", "status": "completed", "output": "مَرْحَبًا שָׁלוֹם"}));
+    for query in ["مرحبا", "שלום", "مَرْحَبًا"] {
+        assert_eq!(desk.found(query), ["run"], "{query}");
+    }
+}
