@@ -17,6 +17,7 @@ mod export;
 mod import;
 mod inbox;
 mod ingest;
+mod joining;
 mod keys;
 pub mod logging;
 mod notices;
