@@ -60,7 +60,8 @@ impl Writer<'_> {
         let stored = self.stored(id)?;
         let steps = stored.as_ref().map(|stored| self.step_rows(stored.key)).transpose()?.unwrap_or_default();
         let held = stored.as_ref().map(|stored| self.held_values(stored.key)).transpose()?.unwrap_or_default();
-        masked.mask_copies_of(&held);
+        // An answer comes back as one of the run's steps.
+        masked.mask_copies_of(&[&held[..], &self.held_in_requests_of(id)?].concat());
         check_step_limit(if merge == Merge::Join { &steps } else { &[] }, &masked.steps)?;
 
         let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;

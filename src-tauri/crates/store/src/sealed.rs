@@ -48,6 +48,12 @@ impl Reader<'_> {
         Ok(self.owners(id)?.into_iter().map(|(_, key)| self.held_values(key)).collect::<Result<Vec<_>>>()?.concat())
     }
 
+    pub(crate) fn held_in_requests_of(&self, execution: &ExecutionId) -> Result<Vec<Held>> {
+        let keys =
+            self.all("SELECT -key FROM requests WHERE execution_id = ?1", [execution.as_str()], |row| row.get(0))?;
+        Ok(keys.into_iter().map(|key| self.held_values(key)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     pub(crate) fn held_values(&self, key: i64) -> Result<Vec<Held>> {
         let sql = "SELECT fingerprint, class, kind, copy_length FROM sealed_values WHERE execution = ?1 AND copy_length NOT NULL";
         self.all(sql, [key], |row| {

@@ -136,6 +136,9 @@ impl Writer<'_> {
     /// Leaves its executions, and notes that they were fetched.
     pub fn delete_source(&self, name: &str) -> Result<()> {
         self.run("INSERT OR REPLACE INTO removed_sources SELECT ?1, coalesce(max(key), 0) FROM executions", [name])?;
+        // Should the source come back, what its runs wait for is read again.
+        let parked = "source = ?1 AND status IN ('interop_pending', 'awaiting_approval')";
+        self.run(&format!("UPDATE executions SET updated_at = NULL WHERE {parked}"), [name])?;
         self.run("DELETE FROM sources WHERE name = ?1", [name]).map(drop)
     }
 

@@ -179,7 +179,9 @@ fn reconcile(
 
 /// A request that seemed gone is open after all, unless a decision on it may have left.
 fn comes_back(old: &Request) -> bool {
-    matches!(old.row.state, RequestState::Withdrawn | RequestState::SettledElsewhere)
+    // It was dismissed while its source was removed.
+    let is_reachable_again = old.row.state == RequestState::Dismissed && old.row.answerable;
+    (is_reachable_again || matches!(old.row.state, RequestState::Withdrawn | RequestState::SettledElsewhere))
         && !old.sent
         && old.row.expires_at.is_none_or(|at| at > Timestamp::now())
 }

@@ -152,6 +152,7 @@ impl Console {
         let (to, note) = match resolution {
             Resolution::CheckAgain => return self.row(id.clone()).await,
             Resolution::Delivered => {
+                self.check_it_went_on(&request).await?;
                 (RequestState::Delivered, "Its outcome was unknown, and a person took it as delivered.")
             }
             Resolution::Reopen => (
@@ -159,20 +160,24 @@ impl Console {
                 "An earlier decision's outcome was unknown, and a person opened this again. If that one did arrive, the agent may act twice.",
             ),
         };
-        self.blocking(move |console| {
-            console.acting(
-                deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}")),
-                |writer, deed| {
-                    if request.row.state == RequestState::OutcomeUnknown
-                        && writer.move_request(&request, to, Some(note))?
-                    {
-                        writer.audit(deed)?;
-                    }
-                    find(writer, &request.row.id).map(|request| Ok(request.row))
-                },
-            )
-        })
-        .await
+        let execution = request.row.execution_id.clone();
+        let attempt = deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}"));
+        let resolve = move |writer: &Writer, deed| {
+            let moved =
+                request.row.state == RequestState::OutcomeUnknown && writer.move_request(&request, to, Some(note))?;
+            if moved {
+                writer.audit(deed)?;
+            }
+            Ok(Ok(()))
+        };
+        self.blocking(move |console| console.acting(attempt, resolve)).await?;
+        // The run may have ended while the outcome was unknown.
+        if let Some(execution) = execution
+            && let Ok(run) = self.reach(&execution).await
+        {
+            self.refresh(&run).await;
+        }
+        self.row(id.clone()).await
     }
 
     pub fn dismiss(&self, id: &RequestId) -> Result<()> {
@@ -205,7 +210,7 @@ impl Console {
         let cancelled = async {
             let run = self.reach(id).await?;
             run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
-            self.refresh(&run, true).await;
+            self.refresh(&run).await;
             Ok(())
         };
         let cancelled = cancelled.await;

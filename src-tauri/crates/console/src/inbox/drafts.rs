@@ -11,7 +11,7 @@ use watchdesk_model::{Class, Classification, PathPattern, Risk, pointer};
 use watchdesk_privacy::Masker;
 use watchdesk_sources::json;
 
-use super::originals::{LABEL, Originals, rendered};
+use super::originals::{LABEL, Originals, payloads, rendered};
 use crate::{Error, Result};
 
 const MOST_PROBLEMS: usize = 50;
@@ -102,8 +102,7 @@ fn misfits(schema: &Value, answer: &Value) -> Vec<Problem> {
 
 /// A label copied from somewhere else would reach the agent as it is, in place of the value that was meant.
 fn foreign_labels(shown: &Ask, decision: &mut Decision) -> Vec<Problem> {
-    let (mut own, mut problems) = (String::new(), Vec::new());
-    shown.clone().visit(&mut |_: &[String], _: Role, text: &mut String| own += &marked::render(text));
+    let (own, mut problems) = (rendered(&payloads(shown)).to_string(), Vec::new());
     decision.visit(&mut |path: &[String], _: Role, text: &mut String| {
         let mut labels = text.match_indices(LABEL).filter_map(|(at, _)| text[at..].split_inclusive(']').next());
         if labels.any(|label| !own.contains(label)) {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use watchdesk_model::marked::{self, Piece};
-use watchdesk_model::request::{Ask, Decision, Verdict};
+use watchdesk_model::request::{Ask, Call, Decision, Verdict};
 use watchdesk_privacy::Masker;
 
 /// How every label starts.
@@ -25,6 +25,14 @@ pub fn rendered(marked: &Value) -> Value {
     }
 }
 
+/// Everything of a request whose labels can be used in a decision.
+pub fn payloads(ask: &Ask) -> Value {
+    let texts = [&ask.message, &ask.url, &ask.warning].map(|text| Value::from(text.clone()));
+    let values = [&ask.schema, &ask.value].map(|value| value.clone().unwrap_or_default());
+    let call = |call: &Call| [call.arguments.clone(), call.description.clone().into(), call.tool.as_str().into()];
+    ask.calls.iter().flat_map(call).chain(values).chain(texts).collect()
+}
+
 pub struct Originals<'a> {
     masker: &'a Masker,
     /// Whole values, by how they read. A masked number is a string on screen, and must be a number again.
@@ -36,12 +44,6 @@ pub struct Originals<'a> {
 impl<'a> Originals<'a> {
     pub fn new(masker: &'a Masker, shown: &Ask, clear: &Ask) -> Self {
         let mut originals = Self { masker, values: HashMap::new(), labels: HashMap::new() };
-        let payloads = |ask: &Ask| {
-            let texts = [&ask.message, &ask.url].map(|text| Value::from(text.clone()));
-            let values = [&ask.schema, &ask.value].map(|value| value.clone().unwrap_or_default());
-            let calls = ask.calls.iter().flat_map(|call| [call.arguments.clone(), call.description.clone().into()]);
-            calls.chain(values).chain(texts).collect::<Value>()
-        };
         originals.learn(&payloads(shown), &payloads(clear));
         originals
     }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use watchdesk_model::request::{Ask, RequestState};
 use watchdesk_model::{ExecutionId, marked};
-use watchdesk_sources::{Delivery, Sent, Source};
+use watchdesk_privacy::Note;
+use watchdesk_sources::{Asks, Delivery, Fetched, Sent, Source, SourceError};
 use watchdesk_store::{Request, Writer};
 
 use super::arriving::{digest, take_asks};
@@ -23,6 +24,16 @@ pub(super) struct Reach {
     pub source: Box<dyn Source>,
     pub external_id: String,
     name: String,
+}
+
+impl Reach {
+    async fn asks(&self) -> std::result::Result<Asks, SourceError> {
+        self.source.asks(&self.external_id).await
+    }
+}
+
+fn unreadable(error: &SourceError) -> String {
+    format!("The source could not be read again. {}", error.message)
 }
 
 /// However sending ends, the sweep must then see whatever it left behind.
@@ -52,12 +63,35 @@ impl Console {
         .await
     }
 
-    /// Stores the run as it is now, and with `asks` also what it waits for. If that fails, sync will.
-    pub(super) async fn refresh(&self, run: &Reach, asks: bool) {
-        if let Ok(Some(mut fetched)) = run.source.fetch(&run.external_id).await {
-            fetched.asks.take_if(|_| !asks);
-            let name = run.name.clone();
-            let _ = self.blocking(move |console| console.keep_fetched(&name, vec![fetched])).await;
+    /// Stores the run as it is now, with what it waits for. If that fails, sync will.
+    pub(super) async fn refresh(&self, run: &Reach) {
+        if let Ok(Some(fetched)) = run.source.fetch(&run.external_id).await {
+            self.store_run(run, fetched).await;
+        }
+    }
+
+    async fn store_run(&self, run: &Reach, fetched: Fetched) {
+        let name = run.name.clone();
+        let _ = self.blocking(move |console| console.keep_fetched(&name, vec![fetched])).await;
+    }
+
+    /// The ask among `asks` that is this request, unchanged.
+    fn same_ask(&self, request: &Request, asks: &[Ask]) -> Result<Option<Ask>> {
+        let masker = self.masker()?;
+        Ok(asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned())
+    }
+
+    /// Refuses while the run may still wait for this request: closing it would hide that for good.
+    pub(super) async fn check_it_went_on(&self, request: &Request) -> Result<()> {
+        let Some(execution) = request.row.execution_id.as_ref().filter(|_| request.row.answerable) else {
+            return Ok(());
+        };
+        let asks = self.reach(execution).await?.asks().await.map_err(|error| Error::Invalid(unreadable(&error)))?;
+        match self.same_ask(request, &asks.unwrap_or_default())? {
+            Some(_) => {
+                Err(Error::Invalid("the source still waits for this, so it cannot be taken as delivered".to_owned()))
+            }
+            None => Ok(()),
         }
     }
 
@@ -71,7 +105,13 @@ impl Console {
     }
 
     async fn end(&self, request: &Request, to: RequestState, note: Option<String>) -> Result<()> {
-        self.writing(request, move |_, writer, request| conclude(writer, request, to, note.as_deref()).map(drop)).await
+        self.writing(request, move |console, writer, request| {
+            // A source's reason can name parts of a schema.
+            let (masker, rules, held) = (console.masker()?, console.rules(writer)?, writer.held_in(&request.row.id)?);
+            let note = note.map(|note| masker.note(&note, &scope(&rules.1, request), &held, None));
+            conclude(writer, request, to, note.as_ref().map(Note::as_str)).map(drop)
+        })
+        .await
     }
 
     /// `request` has just been claimed.
@@ -86,15 +126,17 @@ impl Console {
             Ok(run) => run,
             Err(error) => return not_sent(error.to_string()).await,
         };
-        let asks = match reread(&run).await {
+        let mut asks = match reread(&run).await {
             Ok(asks) => asks,
             Err(why) => return not_sent(why).await,
         };
         let masker = self.masker()?;
-        let Some(clear) =
-            asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned()
-        else {
-            self.refresh(&run, false).await;
+        let Some(clear) = self.same_ask(request, &asks)? else {
+            // The run and what it asks must be stored from one reading, or sync would take a newer question for known.
+            if let Ok(Some(mut fetched)) = run.source.fetch(&run.external_id).await {
+                asks = fetched.asks.take().unwrap_or(asks);
+                self.store_run(&run, fetched).await;
+            }
             return self
                 .writing(request, move |console, writer, request| console.superseded(writer, request, asks))
                 .await;
@@ -128,6 +170,10 @@ impl Console {
             }
         };
         self.end(&sending, to, note).await?;
+        if to == RequestState::Open {
+            // Sync leaves a request alone while it is on its way, and may have missed its end.
+            self.refresh(&run).await;
+        }
         // Only to show the run going on sooner.
         let _ = self.blocking(move |console| console.request_sync(&run.name)).await;
         Ok(())
@@ -170,11 +216,11 @@ impl Console {
 async fn reread(run: &Reach) -> std::result::Result<Vec<Ask>, String> {
     let start = Instant::now();
     loop {
-        match run.source.asks(&run.external_id).await {
+        match run.asks().await {
             Ok(Some(asks)) => return Ok(asks),
             Ok(None) if start.elapsed() < WHILE_BUSY => tokio::time::sleep(BUSY_POLL).await,
             Ok(None) => return Err("The run is busy. Decide again when it waits.".to_owned()),
-            Err(error) => return Err(format!("The source could not be read again. {}", error.message)),
+            Err(error) => return Err(unreadable(&error)),
         }
     }
 }

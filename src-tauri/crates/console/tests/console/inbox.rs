@@ -250,6 +250,8 @@ async fn a_pushed_request_conflicts_expires_and_is_withdrawn() {
     let request =
         |id: &str| Parked { expires_in_s: Some(3600), ..parked(approval(id, &[("tool", json!({"a": 1, "b": 2}))])) };
     let rows = ["left", "approved", "withdrawn"].map(|id| window.parks(&request(id)));
+    let dead = window.parks(&parked(question("dead", None)));
+    window.decide(seen(&dead), Draft::Decline, false).await.unwrap();
     let with = |arguments| Parked { ask: approval("left", &[("tool", arguments)]), ..request("left") };
     assert_eq!(window.park(&with(json!({"b": 2, "a": 1}))).unwrap(), Collected::Open);
     assert_eq!(window.park(&with(json!({"a": 1, "b": 3}))).unwrap(), Collected::Conflict);
@@ -259,6 +261,7 @@ async fn a_pushed_request_conflicts_expires_and_is_withdrawn() {
     }
     assert_eq!(window.withdraw("desk", "withdrawn").unwrap(), Some(RequestState::Withdrawn));
     later(6);
+    assert_eq!(window.request(&dead.id).unwrap().row.state, RequestState::Withdrawn);
     assert!(window.request(&rows[1].id).unwrap().row.note.unwrap().contains("five minutes"));
     assert_eq!(window.park(&request("approved")).unwrap(), Collected::Open);
     later(61);
@@ -326,4 +329,38 @@ async fn rules_and_find_by_value_reach_requests_without_a_run() {
     assert_eq!((found.executions, found.requests), (0, 1));
     window.erase(Some(&admin), &EraseTarget::Found { fingerprint: found.fingerprint, executions: 0 }, "asked").unwrap();
     assert_eq!(window.inbox(true).unwrap(), []);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_password_stays_masked_when_the_run_shows_the_answer() {
+    let window = Window::open().await;
+    let schema = json!({"properties": {"pin": {"type": "string", "writeOnly": true}, "where": {"type": "string"}}});
+    let row = &window.asks(vec![question("q", Some(schema))]).await[0];
+    window.decide(seen(row), json_draft(json!({"pin": "quixotic", "where": "north"})), false).await.unwrap();
+    window.asks(Vec::new()).await;
+    assert_eq!(window.show("run")["output"]["answer"]["where"], "north");
+    assert!(!window.holds("quixotic"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_unknown_outcome_is_not_closed_while_the_run_waits_nor_opened_once_it_has_ended() {
+    let window = Window::open().await;
+    let row = &window.asks(vec![refund(20)]).await[0];
+    window.platform.with("run", |run| run.fault = Some(Fault::TimesOut));
+    assert_eq!(window.decide(seen(row), approve(), false).await.unwrap().state, RequestState::OutcomeUnknown);
+    let refusal = window.resolve_unknown(&row.id, Resolution::Delivered).await.unwrap_err();
+    assert!(refusal.to_string().contains("still waits"));
+    window.platform.change("run", |run| run.cancelled = true);
+    window.asks(Vec::new()).await;
+    assert_eq!(window.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap().state, RequestState::Withdrawn);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_request_dismissed_without_its_source_returns_with_it() {
+    let window = Window::open().await;
+    let row = &window.asks(vec![refund(20)]).await[0];
+    window.remove_source(None, "platform", false).unwrap();
+    window.dismiss(&row.id).unwrap();
+    window.platform.console(window.dir.path()).sync_once("platform", |_| {}).await.unwrap();
+    assert_eq!(window.inbox(false).unwrap().iter().map(|row| &row.id).collect::<Vec<_>>(), [&row.id]);
 }

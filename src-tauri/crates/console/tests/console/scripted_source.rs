@@ -140,9 +140,10 @@ impl Source for Scripted {
                 (_, true) => Status::Completed,
                 _ => Status::AwaitingApproval,
             };
+            let output = run.effects.last().map(|(_, decision)| serde_json::to_value(decision).unwrap());
             let updated_at = Some(Timestamp::from_micros(run.version));
             Fetched {
-                execution: Execution { id: id.to_owned(), status, updated_at, ..Execution::default() },
+                execution: Execution { id: id.to_owned(), status, updated_at, output, ..Execution::default() },
                 asks: Some(run.asks.clone()),
             }
         }))
