@@ -28,7 +28,7 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
         console.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?;
     if requests > 0 {
         let held = counted(requests, "request");
-        terminal::note(&format!("It is also in {held} without an execution, which `erase --fingerprint` removes too."));
+        terminal::note(format!("It is also in {held} without an execution, which `erase --fingerprint` removes too."));
     }
     let (request, clock) =
         (PageRequest { query: format!("fingerprint:{fingerprint}"), ..Default::default() }, system_clock());
