@@ -1,5 +1,6 @@
 //! The tray icon, its count and its menu.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tauri::image::Image;
@@ -37,10 +38,13 @@ impl Tray {
     fn build(app: &App) -> tauri::Result<Self> {
         let inbox = MenuItem::with_id(app, "inbox", "Inbox", true, None::<&str>)?;
         let menu = MenuBuilder::new(app).text("open", "Open Watchdesk").item(&inbox).text("lock", "Lock");
-        let icon = TrayIconBuilder::new()
+        // The id names the icon's file, which two windows must not share.
+        let mut id = DefaultHasher::new();
+        app.state::<Desk>().console().data_dir().path().hash(&mut id);
+        let icon = TrayIconBuilder::with_id(format!("watchdesk-{:x}", id.finish()))
             .icon(IDLE)
-            // The default is shared by every program and, without a runtime folder, by every user.
-            .temp_dir_path(app.state::<Desk>().console().data_dir().path().join("tray"))
+            // Without a runtime folder, the default is shared by every user.
+            .temp_dir_path(app.path().app_cache_dir()?.join("tray"))
             .menu(&menu.separator().text("quit", "Quit").build()?)
             .on_menu_event(|app, event| match event.id().as_ref() {
                 "open" => super::show(app),
