@@ -11,7 +11,7 @@ def test_an_imported_run_waits_in_the_inbox_and_cannot_be_answered(watchdesk):
     [row] = watchdesk.json("inbox")
     expected = {"kind": "question", "state": "open", "source": "import", "answerable": False, "expires_at": None}
     assert row == row | expected | {"execution_id": shown["id"]}
-    assert shown["requests"] == [row]
+    assert [(one["title"], one["answerable"]) for one in shown["requests"]] == [(row["title"], False)]
     for text in (watchdesk("inbox").stdout, watchdesk("show", "run-5521").stdout):
         assert "not answerable here" in text
         assert "Which account should be settled?" in text

@@ -28,7 +28,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let asked = requests::rows(console, &shown.summary.id)?;
     if args.json {
         let mut all = shown.json()?;
-        all["requests"] = serde_json::to_value(asked).map_err(io::Error::from)?;
+        all["requests"] = asked.iter().map(requests::json).collect();
         return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
     facts(&shown, out)?;
@@ -36,8 +36,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     section("Error", error.as_ref().or(shown.summary.error.as_ref()).map_or("", String::as_str), out)?;
     let diagnostics: Vec<_> = diagnostics.iter().map(|one| format!("{}: {}", one.level, one.message)).collect();
     section("Diagnostics", &diagnostics.join("\n"), out)?;
-    requests::write(console, &asked, out)?;
-    payload("Waiting on", &shown.execution.waiting_on, out)?;
+    if !requests::write(console, &asked, out)? {
+        payload("Waiting on", &shown.execution.waiting_on, out)?;
+    }
     payload("Input", &shown.execution.input, out)?;
     let paths: Vec<_> =
         input_agent_visibility.iter().map(|one| format!("{:13}  {}", one.treatment, one.path)).collect();

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use serde_json::{Value, json};
 use watchdesk_console::{Console, system_zone};
 use watchdesk_model::view::{RequestRow, RequestView};
 use watchdesk_model::{ExecutionId, marked};
@@ -15,14 +16,21 @@ pub fn rows(console: &Console, execution: &ExecutionId) -> Outcome<Vec<RequestRo
     Ok(console.requests_of(execution)?.into_iter().map(RequestRow::rendered).collect())
 }
 
-/// A settled request takes one line, and one that waits is shown whole.
-pub fn write(console: &Console, rows: &[RequestRow], out: &mut impl Write) -> Outcome {
+/// Without its id and digest, which are keyed, so that an exported run reads the same in another data directory.
+pub fn json(RequestRow { kind, state, answerable, title, risk, expires_at, .. }: &RequestRow) -> Value {
+    json!({
+        "kind": kind, "state": state, "answerable": answerable, "title": title, "risk": risk, "expires_at": expires_at,
+    })
+}
+
+/// A settled request takes one line, and one that waits is shown whole. Whether that says all that the run waits on.
+pub fn write(console: &Console, rows: &[RequestRow], out: &mut impl Write) -> Outcome<bool> {
     let (settled, waiting): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.state.is_settled());
-    for row in waiting {
-        whole(&console.request(&row.id)?, out)?;
-    }
+    let views = waiting.iter().map(|row| console.request(&row.id)).collect::<Result<Vec<_>, _>>()?;
+    views.iter().try_for_each(|view| whole(view, out))?;
     let line = |row: &RequestRow| format!("{} ({})", row.title.replace('\n', " "), standing(row));
-    Ok(section("Settled requests", &settled.into_iter().map(line).collect::<Vec<_>>().join("\n"), out)?)
+    section("Settled requests", &settled.into_iter().map(line).collect::<Vec<_>>().join("\n"), out)?;
+    Ok(!views.is_empty() && views.iter().all(|view| view.schema.is_none() && view.value.is_none()))
 }
 
 fn whole(view: &RequestView, out: &mut impl Write) -> io::Result<()> {
