@@ -90,12 +90,12 @@ impl<'a> Batch<'a> {
         let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
         let mut masked = MaskedExecution::new(execution, &self.masker.key);
         let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
+        let of_head = Places::of(head);
         for (index, Masked(step)) in steps.iter_mut().enumerate() {
-            let (places, labels) = (Places::of_step(head, index, step), exported.of(Some(&step.id)));
+            let (places, labels) = (Places::of_step(&of_head, index, step), exported.of(Some(&step.id)));
             step.visit(&mut Whole::new(places, Some(labels), scope, values));
         }
-        let places = Places::of(head);
-        head.visit(&mut Whole::new(places, Some(exported.of(None)), scope, values));
+        head.visit(&mut Whole::new(of_head, Some(exported.of(None)), scope, values));
         masked.scan(scope);
         masked
     }

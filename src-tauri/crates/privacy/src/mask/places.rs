@@ -3,7 +3,7 @@
 use serde_json::Value;
 use watchdesk_model::fields::Part;
 use watchdesk_model::marked::{self, Piece};
-use watchdesk_model::{Class, Classification, Execution, PathPattern, Segment, Step, Treatment};
+use watchdesk_model::{Class, Classification, PathPattern, Segment, Step, Treatment};
 
 use super::values::SHORTEST_COPY;
 use crate::Scope;
@@ -53,11 +53,12 @@ impl Places {
     }
 
     /// The step's own paths, and the execution's that lead into it through `/steps`.
-    pub fn of_step(head: &Execution, index: usize, step: &Step) -> Self {
+    pub fn of_step(head: &Self, index: usize, step: &Step) -> Self {
         let mut places = Self::of(step);
-        for (pattern, class) in Self::of(head).classified {
-            if [index.to_string(), step.id.clone()].into_iter().any(|key| pattern.agrees(&["steps".to_owned(), key])) {
-                places.classified.push((PathPattern(pattern.0.into_iter().skip(2).collect()), class));
+        let ways = [index.to_string(), step.id.clone()].map(|key| ["steps".to_owned(), key]);
+        for (pattern, class) in &head.classified {
+            if ways.iter().any(|way| pattern.agrees(way)) {
+                places.classified.push((PathPattern(pattern.0.iter().skip(2).cloned().collect()), *class));
             }
         }
         places
