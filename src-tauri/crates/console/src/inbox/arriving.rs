@@ -81,10 +81,12 @@ impl Console {
 pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId) -> Result<()> {
     let Some(stored) = writer.stored(run)? else { return Ok(()) };
     // An agent that parks its own requests needs no second card for the same wait.
-    let parks_its_own =
-        || Ok::<_, crate::Error>(writer.requests_of(run)?.iter().any(|one| one.origin == Origin::Pushed));
-    let head =
-        if stored.summary.status.is_parked() && !parks_its_own()? { Some(writer.own_fields(&stored)?) } else { None };
+    let requests = writer.requests_of(run)?;
+    if requests.iter().any(|one| one.origin == Origin::Pushed) {
+        let mut doubles = requests.iter().filter(|one| one.origin == Origin::Imported && !one.row.state.is_settled());
+        return Ok(doubles.try_for_each(|double| writer.delete_request(double))?);
+    }
+    let head = stored.summary.status.is_parked().then(|| writer.own_fields(&stored)).transpose()?;
     reconcile(writer, batch, scope, run, head.map(unanswerable).into_iter().collect(), Origin::Imported)
 }
 

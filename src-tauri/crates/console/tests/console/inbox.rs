@@ -286,6 +286,10 @@ async fn an_imported_parked_run_is_shown_cannot_be_answered_and_can_be_dismissed
     assert_eq!(window.inbox(false).unwrap().len(), 1);
     window.push(json!({"id": "next", "status": "completed"}));
     assert_eq!(window.inbox(true).unwrap()[0].state, RequestState::SettledElsewhere);
+
+    window.push(json!({"id": "asks", "status": "interop_pending"}));
+    let own = window.parks(&Parked { execution_id: Some("asks".to_owned()), ..parked(question("q", None)) });
+    assert_eq!(window.requests_of(&window.resolve("asks").unwrap()).unwrap(), [own]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
