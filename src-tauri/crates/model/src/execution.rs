@@ -41,6 +41,9 @@ pub struct Execution {
     pub parent_id: Option<String>,
     pub root_id: Option<String>,
     pub run_type: Option<String>,
+    /// The runs that the source says are in this one's tree: an object with `runs` (each with `id`, `parent_id`,
+    /// `agent`, `run_type`, `subject` and `status`) and `truncated`, if the source has dropped some.
+    pub run_tree: Option<Value>,
     /// Never inferred from the lineage.
     pub headless: Option<bool>,
     pub started_at: Option<Timestamp>,
@@ -80,7 +83,7 @@ pub struct Execution {
     pub messages: Option<Value>,
     /// The message that triggered the run: its sender, venue and attachments.
     pub inbound: Option<Value>,
-    /// What a parked run waits for.
+    /// What a parked run waits for. `execution_ids` lists the source's ids of the runs that it waits on.
     pub waiting_on: Option<Value>,
     /// Whatever else the source said. Unknown keys of a document land here.
     #[serde(default, skip_serializing_if = "Map::is_empty")]

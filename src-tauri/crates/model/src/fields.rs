@@ -131,7 +131,7 @@ impl Part for Execution {
             id, parent_id, root_id, conversation_id, source, source_status, agent, agent_type, revision, activity,
             target, environment, trigger, automation, subject, run_type, provider, requested_model, model, error,
             conclusion, input, output, memory, process, files, messages, inbound, waiting_on, diagnostics,
-            input_agent_visibility, classifications, required_tools, details,
+            input_agent_visibility, classifications, required_tools, details, run_tree,
             format: _, id_kind: _, watchdesk_id: _, status: _, headless: _, started_at: _, ended_at: _, updated_at: _,
             input_tokens: _, output_tokens: _, cached_tokens: _, cost: _, steps: _, protected: _,
         } = self;
@@ -147,7 +147,7 @@ impl Part for Execution {
         ]);
         walk.payloads([
             ("input", input), ("output", output), ("memory", memory), ("process", process), ("files", files),
-            ("messages", messages), ("inbound", inbound), ("waiting_on", waiting_on),
+            ("messages", messages), ("inbound", inbound), ("waiting_on", waiting_on), ("run_tree", run_tree),
         ]);
         walk.list("diagnostics", diagnostics, |walk, Diagnostic { code, message, step_id, level: _ }| {
             walk.text("code", Role::Text, code);

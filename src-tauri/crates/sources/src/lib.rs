@@ -11,6 +11,7 @@ pub mod parked;
 pub mod registry;
 mod rules;
 mod source;
+pub mod starting;
 pub mod times;
 
-pub use source::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+pub use source::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError};

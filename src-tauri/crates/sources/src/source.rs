@@ -7,6 +7,11 @@ use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::{SourceProblem, Trouble};
 use watchdesk_model::{Execution, Timestamp};
 
+use crate::starting::{Agent, Hold, HoldState, Resumed, Start, Started, Watcher};
+
+/// The run id that `send` and `delivery` get for a request from [`Source::standing`].
+pub const STANDING: &str = "";
+
 /// A platform that executions are fetched from.
 ///
 /// `page` is `None` for the first page, and after that the previous page's `next`.
@@ -34,6 +39,16 @@ pub trait Source: Send + Sync {
         Ok(self.fetch(id).await?.map_or(Some(Vec::new()), |fetched| fetched.asks))
     }
 
+    /// All that waits for a person and belongs to no run. It is also the re-read before a decision on one of them.
+    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
+        Ok(Vec::new())
+    }
+
+    /// The pause between passes. The default leaves a second for the pass, so a new request is stored within three.
+    fn pause(&self) -> Duration {
+        Duration::from_secs(2)
+    }
+
     /// Sends a decision on `ask`, which has just been read again, in one call that is never repeated.
     /// The decision fits the ask's verbs and schema. `decision_id` is a UUID that `delivery` looks for later.
     async fn send(&self, _id: &str, _ask: &Ask, _decision: &Decision, _decision_id: &str) -> Sent {
@@ -48,6 +63,26 @@ pub trait Source: Send + Sync {
     /// Ends a run that is live or parked.
     async fn cancel(&self, _id: &str) -> Result<(), SourceError> {
         Err(SourceError::settings("This kind of source cannot cancel a run."))
+    }
+
+    /// The agents that can be started. Empty where the platform has no list of them, so that a person types the id.
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
+        Ok(Vec::new())
+    }
+
+    /// Starts a real run in one call that is never repeated, and follows it for as long as the platform streams.
+    /// Dropping the future must not end the run.
+    async fn start(&self, _start: &Start, _watcher: Watcher<'_>) -> Started {
+        Started::No("This kind of source cannot start a run.".to_owned())
+    }
+
+    async fn hold_state(&self, _ticket: &str) -> Result<HoldState, SourceError> {
+        Ok(HoldState::Over("This kind of source holds no starts.".to_owned()))
+    }
+
+    /// Lets an approved start go ahead.
+    async fn resume(&self, _hold: &Hold) -> Resumed {
+        Resumed::Spent(Started::No("This kind of source holds no starts.".to_owned()))
     }
 }
 

@@ -13,8 +13,6 @@ use super::pass::{Pass, storage};
 use super::{SyncOutcome, back_off, lock_name};
 use crate::{Console, Error, Lock, Result};
 
-/// Leaves a second for the pass, so that a new request is stored within three.
-const PAUSE: Duration = Duration::from_secs(2);
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// A pass that found nothing is written down only this often, so that an idle engine leaves the disk alone.
 const QUIET_RECORD: TimeDelta = TimeDelta::seconds(15);
@@ -59,7 +57,7 @@ impl Syncer {
         let (fetched, ended) = self.attempt(&record, asked, progress).await;
         let now = Timestamp::now();
         let (state, pause) = match ended {
-            Ok(read) => (succeeded(read, now), PAUSE),
+            Ok(read) => (succeeded(read, now), self.source.as_ref().map(|source| source.pause()).unwrap_or_default()),
             Err(error) => failed(before, &error, now),
         };
         if state.problem != before.problem {

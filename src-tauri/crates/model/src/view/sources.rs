@@ -16,6 +16,11 @@ words! {
         Approve = "approve",
         Edit = "edit",
         Cancel = "cancel",
+        Run = "run",
+        /// A run is started on the draft or on the live version.
+        Target = "target",
+        /// A run can continue a conversation.
+        Continue = "continue",
     }
 }
 

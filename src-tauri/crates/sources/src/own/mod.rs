@@ -54,6 +54,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         root_id: record.id("root_id")?,
         run_type: record.text("run_type"),
         headless: record.flag("headless")?,
+        run_tree: record.value("run_tree"),
         started_at: record.time("started_at")?,
         ended_at: record.time("ended_at")?,
         updated_at: record.time("updated_at")?,
