@@ -452,7 +452,11 @@ found: number, };
 /**
  * A source that Watchdesk fetches from.
  */
-export type FetchedSource = { config: SourceConfig, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
+export type FetchedSource = { config: SourceConfig, 
+/**
+ * What this source can do. Its kind's list is only the most that one can.
+ */
+abilities: Array<Ability>, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
 /**
  * The cache is this old.
  */

@@ -48,6 +48,7 @@ impl Console {
                 problem: state.problem,
                 failing_since: state.failing_since,
                 last_sync_at: state.last_sync_at,
+                abilities: registry::abilities(&config),
                 has_token,
                 config,
             });
@@ -274,7 +275,5 @@ fn forget(writer: &Writer, name: &str) -> Result<()> {
 pub(crate) fn can_cancel(reader: &Reader, run: &Summary) -> Result<bool> {
     let is_over = run.status.is_finished() || matches!(run.status, Status::Incomplete | Status::Unknown);
     let Some(record) = reader.source(&run.source)?.filter(|_| !is_over) else { return Ok(false) };
-    Ok(registry::kinds()
-        .iter()
-        .any(|kind| kind.kind == record.config.kind && kind.abilities.contains(&Ability::Cancel)))
+    Ok(registry::abilities(&record.config).contains(&Ability::Cancel))
 }

@@ -1,7 +1,7 @@
 //! The platforms that can be fetched from.
 
 use secrecy::SecretString;
-use watchdesk_model::view::{SourceConfig, SourceKind};
+use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
 use crate::{Source, SourceError, a2a, langgraph};
@@ -28,6 +28,11 @@ impl Platform {
 
 pub fn kinds() -> Vec<SourceKind> {
     PLATFORMS.iter().map(Platform::described).collect()
+}
+
+/// What this one source can do, which may be less than its kind can.
+pub fn abilities(config: &SourceConfig) -> Vec<Ability> {
+    kinds().into_iter().find(|kind| kind.kind == config.kind).map(|kind| kind.abilities).unwrap_or_default()
 }
 
 /// Checks the configuration and prepares the calls. Nothing is sent yet, but certificates are read from disk.

@@ -122,6 +122,8 @@ pub struct SyncProgress {
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct FetchedSource {
     pub config: SourceConfig,
+    /// What this source can do. Its kind's list is only the most that one can.
+    pub abilities: Vec<Ability>,
     pub has_token: bool,
     pub health: Health,
     pub problem: Option<SourceProblem>,
