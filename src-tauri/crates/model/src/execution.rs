@@ -79,10 +79,14 @@ pub struct Execution {
     /// The process that started the run: an object with `instance`, `node` and `memory_role`.
     pub process: Option<Value>,
     pub files: Option<Value>,
-    /// The conversation. A message with `"origin": "orchestration"` is the platform's, not a person's.
+    /// The conversation so far, or this run's part of it: a list of `{id, role, content, author, name, at, origin}`.
+    /// `author` is `person`, `agent`, `operator` or `platform`. `"origin": "orchestration"` marks the platform's own prompt.
     pub messages: Option<Value>,
-    /// The message that triggered the run: its sender, venue and attachments.
+    /// The message that triggered the run: an object with `sender`, `venue`, `sender_verified`, `provider_vouched`,
+    /// `texts`, `reactions`, `attachments` (each with `name`), and the times `sent_at`, `received_at` and `replied_at`.
     pub inbound: Option<Value>,
+    /// The source's word for whether the reply reached its recipient. A completed run may not have been delivered.
+    pub delivery_status: Option<String>,
     /// What a parked run waits for. `execution_ids` lists the source's ids of the runs that it waits on.
     pub waiting_on: Option<Value>,
     /// Whatever else the source said. Unknown keys of a document land here.

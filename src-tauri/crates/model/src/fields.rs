@@ -131,7 +131,7 @@ impl Part for Execution {
             id, parent_id, root_id, conversation_id, source, source_status, agent, agent_type, revision, activity,
             target, environment, trigger, automation, subject, run_type, provider, requested_model, model, error,
             conclusion, input, output, memory, process, files, messages, inbound, waiting_on, diagnostics,
-            input_agent_visibility, classifications, required_tools, details, run_tree,
+            input_agent_visibility, classifications, required_tools, details, run_tree, delivery_status,
             format: _, id_kind: _, watchdesk_id: _, status: _, headless: _, started_at: _, ended_at: _, updated_at: _,
             input_tokens: _, output_tokens: _, cached_tokens: _, cost: _, steps: _, protected: _,
         } = self;
@@ -143,7 +143,7 @@ impl Part for Execution {
             ("revision", revision), ("activity", activity), ("target", target), ("environment", environment),
             ("trigger", trigger), ("automation", automation), ("subject", subject), ("run_type", run_type),
             ("provider", provider), ("requested_model", requested_model), ("model", model), ("error", error),
-            ("conclusion", conclusion),
+            ("conclusion", conclusion), ("delivery_status", delivery_status),
         ]);
         walk.payloads([
             ("input", input), ("output", output), ("memory", memory), ("process", process), ("files", files),

@@ -165,7 +165,7 @@ fn describes(keys: &[String], at: usize) -> bool {
 
 /// A path that starts at no field would match nothing, silently.
 fn part_path(path: &str) -> Result<PathPattern, String> {
-    const FIELDS: [&str; 16] = [
+    const FIELDS: [&str; 18] = [
         "input",
         "output",
         "attributes",
@@ -175,6 +175,8 @@ fn part_path(path: &str) -> Result<PathPattern, String> {
         "files",
         "messages",
         "inbound",
+        "delivery_status",
+        "run_tree",
         "waiting_on",
         "subject",
         "conclusion",

@@ -77,6 +77,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         files: record.value("files"),
         messages: record.value("messages"),
         inbound: record.value("inbound"),
+        delivery_status: record.text("delivery_status"),
         waiting_on: record.value("waiting_on"),
         protected: record.fitting("protected", protected).unwrap_or_default(),
         classifications: Vec::new(),
