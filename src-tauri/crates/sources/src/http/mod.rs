@@ -3,6 +3,7 @@
 mod address;
 mod body;
 mod once;
+mod stream;
 mod tls;
 mod trouble;
 
@@ -22,6 +23,7 @@ use watchdesk_model::view::{Setting, SourceConfig};
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
 pub use self::once::Failed;
+pub use self::stream::{Event, Events};
 use self::trouble::Route;
 pub use self::trouble::retry_after;
 use crate::SourceError;
@@ -55,7 +57,7 @@ pub struct Network {
     pub resolver: Option<Arc<dyn Resolve>>,
     /// Used for every address, loopback included.
     pub proxy: Option<Url>,
-    /// The longest silence. A whole call may take four times as long.
+    /// The longest silence. A whole call may take four times as long, and a stream may be silent for 30 times as long.
     pub patience: Duration,
 }
 
@@ -75,6 +77,7 @@ pub struct Answer<T> {
 pub struct Http {
     client: Client,
     once: Client,
+    streaming: Client,
     base: Url,
     /// Sent with every call, beside the token.
     extra: HeaderMap,
@@ -103,7 +106,6 @@ impl Http {
                 .redirect(redirect::Policy::none())
                 .connect_timeout(network.patience / 2)
                 .read_timeout(network.patience)
-                .timeout(network.patience * 4)
                 .tls_backend_preconfigured(tls.clone());
             if let Some(resolver) = &network.resolver {
                 builder = builder.dns_resolver(resolver.clone());
@@ -115,10 +117,12 @@ impl Http {
             }
         };
         let failed = |_| SourceError::settings("The HTTP client could not be set up.");
-        let client = builder().build().map_err(failed)?;
-        let once = once::never_repeating(builder()).build().map_err(failed)?;
+        let bounded = || builder().timeout(network.patience * 4);
+        let client = bounded().build().map_err(failed)?;
+        let once = once::never_repeating(bounded()).build().map_err(failed)?;
+        let streaming = once::never_repeating(builder()).read_timeout(network.patience * 30).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, base, extra: HeaderMap::new(), route })
+        Ok(Self { client, once, streaming, base, extra: HeaderMap::new(), route })
     }
 
     pub fn address(&self) -> &Url {

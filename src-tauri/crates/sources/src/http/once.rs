@@ -1,6 +1,6 @@
 //! A call that changes something at the source, and so is never repeated.
 
-use reqwest::{ClientBuilder, retry};
+use reqwest::{ClientBuilder, RequestBuilder, Response, retry};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -49,19 +49,22 @@ impl Http {
         query: &[(&str, String)],
         body: &Value,
     ) -> Result<T, Failed> {
-        let request = self.once.post(self.url(path)).headers(self.extra.clone()).query(query).json(body);
-        let mut response = request.send().await.map_err(|error| {
+        let mut response = self.send_once(self.once.post(self.url(path)).query(query).json(body)).await?;
+        let bytes = body::read(&mut response, &self.route).await.map_err(Failed::Unknown)?;
+        body::parse(if bytes.is_empty() { b"null" } else { &bytes }, &self.route).map_err(Failed::Unknown)
+    }
+
+    pub(super) async fn send_once(&self, request: RequestBuilder) -> Result<Response, Failed> {
+        let response = request.headers(self.extra.clone()).send().await.map_err(|error| {
             // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
             let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };
             failed(self.route.unreachable(&error))
         })?;
         match response.status().as_u16() {
-            200..=299 => {}
+            200..=299 => Ok(response),
             // 302 and 303 are left out, because a server may send them after it has acted.
-            301 | 307 | 308 | 400..=407 | 409..=499 => return Err(Failed::NoEffect(self.route.refused(&response))),
-            _ => return Err(Failed::Unknown(self.route.refused(&response))),
+            301 | 307 | 308 | 400..=407 | 409..=499 => Err(Failed::NoEffect(self.route.refused(&response))),
+            _ => Err(Failed::Unknown(self.route.refused(&response))),
         }
-        let bytes = body::read(&mut response, &self.route).await.map_err(Failed::Unknown)?;
-        body::parse(if bytes.is_empty() { b"null" } else { &bytes }, &self.route).map_err(Failed::Unknown)
     }
 }

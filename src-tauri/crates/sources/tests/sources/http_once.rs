@@ -107,3 +107,39 @@ async fn a_call_that_never_left_has_no_effect() {
         assert!(matches!(result, Err(Failed::NoEffect(_))), "{url}: {result:?}");
     }
 }
+
+/// Each event's name and data, and whether the stream ended in good order.
+async fn streamed(reply: String) -> (Vec<String>, bool) {
+    let (url, requests) = serve(reply);
+    let mut events = client(&url, Network::default()).stream_once(&["runs"], &[], &json!({})).await.unwrap();
+    let mut seen = Vec::new();
+    let orderly = loop {
+        match events.next().await {
+            Ok(Some(event)) => seen.push(format!("{} {}", event.name, event.data)),
+            end => break end.is_ok(),
+        }
+    };
+    assert_eq!(requests.try_iter().count(), 1);
+    (seen, orderly)
+}
+
+#[tokio::test]
+async fn a_stream_gives_each_event_even_without_the_last_blank_line() {
+    let frames =
+        ": alive\r\n\r\nevent: text\r\ndata: a\r\ndata: b\r\n\r\nevent: bare\n\ndata: 1\n\nevent: done\ndata: {}";
+    let (seen, orderly) =
+        streamed(answer("200 OK", "content-type: text/event-stream; charset=utf-8\r\n", frames)).await;
+    assert_eq!(seen, ["text a\nb", "message 1", "done {}"]);
+    assert!(orderly);
+}
+
+#[tokio::test]
+async fn a_stream_that_breaks_off_keeps_what_came_and_is_not_repeated() {
+    let head = "content-type: text/event-stream\r\ncontent-length: 99\r\n";
+    assert_eq!(streamed(answer("200 OK", head, "data: 1\n\ndata: 2")).await, (vec!["message 1".to_owned()], false));
+}
+
+#[tokio::test]
+async fn an_answer_that_is_no_stream_is_one_event() {
+    assert_eq!(streamed(answer("200 OK", "", r#"{"a":1}"#)).await, (vec![r#"message {"a":1}"#.to_owned()], true));
+}
