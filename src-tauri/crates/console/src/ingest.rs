@@ -9,7 +9,7 @@ use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_sources::documents::{Document, Refused};
-use watchdesk_store::{Arrival, Error as StoreError, Merge, Writer};
+use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Writer};
 
 use crate::{Console, Error, Result, inbox};
 
@@ -222,7 +222,8 @@ impl Console {
             let mut keeper = self.keeper(writer, batch, &rules, Some(source), Merge::Replace)?;
             for (one, asks) in prepared.iter_mut().zip(asks) {
                 if let (true, Some(asks)) = (keeper.keep(one)?, asks) {
-                    inbox::take_asks(writer, &mut keeper.batch, &keeper.rules.1.of(&one.names), &one.id, asks)?;
+                    let (scope, run) = (keeper.rules.1.of(&one.names), Asker::Run(one.id.clone()));
+                    inbox::take_asks(writer, &mut keeper.batch, &scope, &run, asks)?;
                 }
             }
             Ok(())

@@ -123,7 +123,7 @@ impl Console {
         if delete_data {
             // Otherwise this would be an erase that needs no admin and leaves no record.
             let claim = Claim::new(by, Role::Admin, "deleting a source's executions", Action::DeleteSourceData);
-            self.with_right_once_set_up(claim, |writer, deed| match writer.has_executions_of(name)? {
+            self.with_right_once_set_up(claim, |writer, deed| match writer.has_data_of(name)? {
                 true => Ok(writer.audit(deed.about(format!("source {name}")))?),
                 false => Ok(()),
             })?;
@@ -131,7 +131,7 @@ impl Console {
         // The source goes first: from then on, a pass in flight can store nothing.
         let record = self.0.store.write(|writer| match writer.source(name)? {
             Some(record) => forget(writer, &record.config.name).map(|()| Some(record)),
-            None if !writer.has_executions_of(name)? => Err(no_such_source(name)),
+            None if !writer.has_data_of(name)? => Err(no_such_source(name)),
             None if delete_data => Ok(None),
             None => {
                 Err(Error::Invalid(format!("`{name}` is not fetched from, so it goes only when its data is deleted")))
@@ -143,7 +143,9 @@ impl Console {
         }
         if delete_data {
             while self.0.store.write(|writer| writer.delete_some_of_source(name))? > 0 {}
-            self.0.store.write(|writer| writer.set_log_stale(true))?;
+            self.0
+                .store
+                .write(|writer| writer.delete_standing_requests(name).and_then(|()| writer.set_log_stale(true)))?;
             self.after_rewrite();
         }
         Ok(())

@@ -8,6 +8,7 @@ CREATE TABLE requests (
     origin TEXT NOT NULL,
     digest TEXT NOT NULL, -- a keyed hash of the content in clear
     execution_id TEXT,
+    source TEXT COLLATE NOCASE, -- only for a fetched request that belongs to no run
     execution_ref TEXT, -- the source's id that a pushed request gave, whose execution may come later
     state TEXT NOT NULL DEFAULT 'open',
     note TEXT,
@@ -38,5 +39,7 @@ CREATE INDEX requests_unsettled ON requests (state, expires_at) WHERE settled_at
 CREATE INDEX requests_settled ON requests (settled_at, key) WHERE settled_at IS NOT NULL;
 -- An execution's requests.
 CREATE INDEX requests_by_execution ON requests (execution_id) WHERE execution_id IS NOT NULL;
+-- A source's own requests.
+CREATE INDEX requests_by_source ON requests (source, settled_at) WHERE source IS NOT NULL;
 -- Pushed requests that wait for their execution to arrive.
 CREATE INDEX requests_unlinked ON requests (execution_ref) WHERE execution_id IS NULL AND execution_ref IS NOT NULL;

@@ -30,7 +30,7 @@ pub use merge::{Arrival, Merge};
 pub use meta::KeyRecord;
 pub use reading::Run;
 pub use request_writes::NewRequest;
-pub use requests::Request;
+pub use requests::{Asker, Request};
 pub use schema::Schema;
 pub use sealed::Sealed;
 pub use sources::{SourceRecord, SyncState, Unfinished};

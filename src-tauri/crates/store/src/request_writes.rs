@@ -6,13 +6,13 @@ use watchdesk_model::{ExecutionId, Timestamp, Word, marked};
 use watchdesk_privacy::Masked;
 
 use crate::columns::micros;
-use crate::{Error, Request, Result, Writer, parts};
+use crate::{Asker, Error, Request, Result, Writer, parts};
 
 pub struct NewRequest<'a> {
     pub id: &'a RequestId,
     pub origin: Origin,
     pub digest: &'a str,
-    pub execution: Option<&'a ExecutionId>,
+    pub asker: Option<&'a Asker>,
     pub ask: &'a Masked<Ask>,
     pub now: Timestamp,
 }
@@ -25,11 +25,13 @@ fn title(ask: &Ask) -> String {
 }
 
 impl Writer<'_> {
-    pub fn add_request(&self, NewRequest { id, origin, digest, execution, ask, now }: NewRequest) -> Result<Request> {
-        let (asked_at, execution) = (ask.asked_at.unwrap_or(now), execution.map(ExecutionId::as_str));
+    pub fn add_request(&self, NewRequest { id, origin, digest, asker, ask, now }: NewRequest) -> Result<Request> {
+        let (execution, source) = (asker.and_then(Asker::run).map(ExecutionId::as_str), asker.and_then(Asker::source));
+        let asked_at = ask.asked_at.unwrap_or(now).micros();
         self.run(
-            "INSERT INTO requests (id, origin, digest, execution_id, asked_at, expires_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            (id.as_str(), origin.as_str(), digest, execution, asked_at.micros(), micros(ask.expires_at)),
+            "INSERT INTO requests (id, origin, digest, execution_id, source, asked_at, expires_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            (id.as_str(), origin.as_str(), digest, execution, source, asked_at, micros(ask.expires_at)),
         )?;
         self.put_ask(self.sql.last_insert_rowid(), ask)?;
         self.request(id)?.ok_or_else(|| Error::Damaged("a request was not kept".to_owned()))
@@ -112,17 +114,28 @@ impl Writer<'_> {
         self.run("UPDATE requests SET replaced_by = ?2 WHERE key = ?1", (request.key, by.as_str())).map(drop)
     }
 
-    /// Removes a request's content. A pushed one keeps its id, so that its agent is never given a second decision.
+    /// Removes a request's content. A pushed one keeps its id, so that its agent is never given a second decision, and so
+    /// does a source's own, so that sync does not bring it back.
     pub fn delete_request(&self, request: &Request) -> Result<()> {
         self.run("DELETE FROM sealed_values WHERE execution = ?1", [-request.key])?;
-        self.run("DELETE FROM requests WHERE key = ?1 AND origin != 'pushed'", [request.key])?;
+        self.run("DELETE FROM requests WHERE key = ?1 AND origin != 'pushed' AND source IS NULL", [request.key])?;
         self.run(
             "UPDATE requests SET ask = NULL, decision = NULL, agent = NULL, title = '', execution_id = NULL,
-                execution_ref = NULL, note = NULL, state = iif(settled_at IS NULL, 'withdrawn', state),
+                execution_ref = NULL, note = NULL, sent = sent OR source NOT NULL,
+                state = iif(settled_at IS NULL, 'withdrawn', state),
                 settled_at = coalesce(settled_at, ?2)
              WHERE key = ?1",
             (request.key, Timestamp::now().micros()),
         )?;
+        self.touch_requests()
+    }
+
+    pub fn delete_standing_requests(&self, source: &str) -> Result<()> {
+        self.run(
+            "DELETE FROM sealed_values WHERE execution IN (SELECT -key FROM requests WHERE source = ?1)",
+            [source],
+        )?;
+        self.run("DELETE FROM requests WHERE source = ?1", [source])?;
         self.touch_requests()
     }
 

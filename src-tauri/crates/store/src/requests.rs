@@ -9,8 +9,8 @@ use crate::columns::Columns;
 use crate::{Reader, Result, parts};
 
 /// A fetched request can be answered only while its source is set up.
-const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, 'pushed'), e.id,
-        r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = e.source)),
+const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, r.source, 'pushed'), e.id,
+        r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = coalesce(e.source, r.source))),
         r.expires_at, coalesce(r.agent, e.marked_agent, e.agent), r.title, r.risk, r.asked_at, r.refusable, r.digest,
         r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key
     FROM requests r LEFT JOIN executions e ON e.id = r.execution_id";
@@ -26,6 +26,32 @@ pub struct Request {
     pub sent: bool,
     pub replaced_by: Option<RequestId>,
     pub(crate) key: i64,
+}
+
+/// Whose request it is.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Asker {
+    Run(ExecutionId),
+    /// A fetched source, for what belongs to none of its runs.
+    Source(String),
+}
+
+impl Asker {
+    pub fn run(&self) -> Option<&ExecutionId> {
+        if let Self::Run(run) = self { Some(run) } else { None }
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        if let Self::Source(name) = self { Some(name) } else { None }
+    }
+}
+
+impl Request {
+    /// `None` for a pushed request without an execution.
+    pub fn asker(&self) -> Option<Asker> {
+        let source = || (self.origin == Origin::Fetched).then(|| Asker::Source(self.row.source.clone()));
+        self.row.execution_id.clone().map(Asker::Run).or_else(source)
+    }
 }
 
 fn request(row: &Row) -> rusqlite::Result<Request> {
@@ -102,6 +128,11 @@ impl Reader<'_> {
 
     pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<Request>> {
         self.all(&format!("{ROW} WHERE r.execution_id = ?1 ORDER BY r.key"), [execution.as_str()], request)
+    }
+
+    /// The unsettled ones that belong to none of the source's runs.
+    pub fn standing_requests(&self, source: &str) -> Result<Vec<Request>> {
+        self.all(&format!("{ROW} WHERE r.source = ?1 AND r.settled_at IS NULL ORDER BY r.key"), [source], request)
     }
 
     /// Some of the requests that follow `after`, in the order in which they came.

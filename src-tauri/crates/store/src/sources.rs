@@ -93,8 +93,11 @@ impl Reader<'_> {
         })
     }
 
-    pub fn has_executions_of(&self, name: &str) -> Result<bool> {
-        self.exists("SELECT 1 FROM executions WHERE source = ?1", [name])
+    pub fn has_data_of(&self, name: &str) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM executions WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1",
+            [name],
+        )
     }
 
     /// Whether the name holds executions other than those that a removed source of exactly this name left.

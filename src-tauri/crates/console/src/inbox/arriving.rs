@@ -4,7 +4,8 @@ use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
-use watchdesk_store::{NewRequest, Request, Writer};
+use watchdesk_sources::STANDING;
+use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
 use super::content;
 use crate::{Console, Result};
@@ -24,10 +25,10 @@ pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
 
 /// Stores a masked request with its values. Copies of its execution's protected values are masked first.
 pub(super) fn add(writer: &Writer, batch: &mut Batch, mut masked: MaskedExecution<Ask>, new: New) -> Result<Request> {
-    let New { id, origin, digest, execution } = new;
-    masked.mask_copies_of(&execution.map(|execution| writer.held_in(execution)).transpose()?.unwrap_or_default());
+    let New { id, origin, digest, asker } = new;
+    masked.mask_copies_of(&asker.and_then(Asker::run).map(|run| writer.held_in(run)).transpose()?.unwrap_or_default());
     let request =
-        writer.add_request(NewRequest { id, origin, digest, execution, ask: &masked.head, now: Timestamp::now() })?;
+        writer.add_request(NewRequest { id, origin, digest, asker, ask: &masked.head, now: Timestamp::now() })?;
     writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
     Ok(request)
 }
@@ -36,18 +37,18 @@ pub(super) struct New<'a> {
     pub id: &'a RequestId,
     pub origin: Origin,
     pub digest: &'a str,
-    pub execution: Option<&'a ExecutionId>,
+    pub asker: Option<&'a Asker>,
 }
 
-/// Takes all that a fetched run waits for now, in clear.
+/// Takes all that a fetched run, or the source itself, waits for now, in clear.
 pub(crate) fn take_asks(
     writer: &Writer,
     batch: &mut Batch,
     scope: &Scope,
-    run: &ExecutionId,
+    asker: &Asker,
     asks: Vec<Ask>,
 ) -> Result<()> {
-    reconcile(writer, batch, scope, run, asks, Origin::Fetched)
+    reconcile(writer, batch, scope, asker, asks, Origin::Fetched)
 }
 
 impl Console {
@@ -56,7 +57,22 @@ impl Console {
         let masker = self.masker()?;
         self.write_requests(|writer| {
             writer.give_up_on(run, why)?;
-            take_asks(writer, &mut masker.batch(), &Rules::default().everywhere(), run, Vec::new())
+            take_asks(writer, &mut masker.batch(), &Rules::default().everywhere(), &Asker::Run(run.clone()), Vec::new())
+        })
+    }
+
+    /// Takes all that waits at a source and belongs to none of its runs.
+    pub(crate) fn keep_standing(&self, source: &str, asks: Vec<Ask>) -> Result<()> {
+        if asks.is_empty() && self.0.store.read(|reader| reader.standing_requests(source))?.is_empty() {
+            return Ok(());
+        }
+        let (masker, name) = (self.masker()?, source.to_owned());
+        self.write_requests(|writer| {
+            if !writer.is_fetched_source(source)? {
+                return Ok(());
+            }
+            let rules = self.rules(writer)?;
+            take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), asks)
         })
     }
 
@@ -87,7 +103,8 @@ pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope
         return Ok(doubles.try_for_each(|double| writer.delete_request(double))?);
     }
     let head = stored.summary.status.is_parked().then(|| writer.own_fields(&stored)).transpose()?;
-    reconcile(writer, batch, scope, run, head.map(unanswerable).into_iter().collect(), Origin::Imported)
+    let asks = head.map(unanswerable).into_iter().collect();
+    reconcile(writer, batch, scope, &Asker::Run(run.clone()), asks, Origin::Imported)
 }
 
 /// In marked text, from the run's `waiting_on`.
@@ -124,22 +141,27 @@ fn reconcile(
     writer: &Writer,
     batch: &mut Batch,
     scope: &Scope,
-    run: &ExecutionId,
+    asker: &Asker,
     asks: Vec<Ask>,
     origin: Origin,
 ) -> Result<()> {
-    let known: Vec<_> = writer.requests_of(run)?.into_iter().filter(|one| one.origin == origin).collect();
-    let Some(summary) = writer.stored(run)?.map(|stored| stored.summary) else { return Ok(()) };
+    let (mut known, run, owner) = match asker {
+        Asker::Run(run) => {
+            let Some(stored) = writer.stored(run)? else { return Ok(()) };
+            (writer.requests_of(run)?, Some(stored.summary), run.clone())
+        }
+        Asker::Source(name) => (writer.standing_requests(name)?, None, ExecutionId::of(name, STANDING)),
+    };
+    known.retain(|one| one.origin == origin);
     let (mut present, mut added) = (Vec::<(String, RequestId)>::new(), Vec::new());
     for mut ask in asks {
         let digest = digest(batch, &ask, Value::Null);
-        let (key, id) = (ask.key.clone(), RequestId::of_request(&[run.as_str(), &digest]));
-        match known.iter().find(|one| one.row.id == id) {
-            Some(old) if comes_back(old) => drop(writer.move_request(old, RequestState::Open, None)?),
+        let (key, id) = (ask.key.clone(), RequestId::of_request(&[owner.as_str(), &digest]));
+        match writer.request(&id)? {
+            Some(old) if comes_back(&old) => drop(writer.move_request(&old, RequestState::Open, None)?),
             Some(_) => {}
-            None if present.iter().any(|(_, present)| *present == id) => {}
             None => {
-                if origin == Origin::Fetched && summary.external_id.contains(marked::OPEN) {
+                if origin == Origin::Fetched && run.as_ref().is_some_and(|run| run.external_id.contains(marked::OPEN)) {
                     ask.elsewhere = Some(PROTECTED_ID.to_owned());
                 }
                 let masked = if origin == Origin::Fetched {
@@ -148,7 +170,7 @@ fn reconcile(
                     batch.mask_marked_part(ask, &[], scope)
                 };
                 added.push(id.clone());
-                add(writer, batch, masked, New { id: &id, origin, digest: &digest, execution: Some(run) })?;
+                add(writer, batch, masked, New { id: &id, origin, digest: &digest, asker: Some(asker) })?;
             }
         }
         present.push((key, id));
@@ -160,8 +182,10 @@ fn reconcile(
         let changed = present.iter().find(|(same, _)| *same == key);
         let is_later = |one: &&Request| is_present(&one.row.id) && one.row.asked_at > old.row.asked_at;
         let next = known.iter().find(is_later).map(|one| &one.row.id).filter(|_| present.len() == 1);
-        let successor = changed.map(|(_, id)| id).or(added.first().filter(|_| added.len() == 1)).or(next);
-        let (state, note) = match summary.status {
+        // A source's own requests have nothing to do with each other.
+        let next = added.first().filter(|_| added.len() == 1).or(next).filter(|_| run.is_some());
+        let successor = changed.map(|(_, id)| id).or(next);
+        let (state, note) = match run.as_ref().map(|run| run.status) {
             _ if changed.is_some() => {
                 (RequestState::Withdrawn, "It changed at its source. The new request needs its own decision.")
             }
@@ -169,8 +193,8 @@ fn reconcile(
                 RequestState::SettledElsewhere,
                 "It was answered or changed at its source. What the run asks now needs its own decision.",
             ),
-            Status::Cancelled => (RequestState::Withdrawn, "The run was cancelled."),
-            Status::Incomplete | Status::Unknown => (RequestState::Withdrawn, "Its source no longer has it."),
+            Some(Status::Cancelled) => (RequestState::Withdrawn, "The run was cancelled."),
+            Some(Status::Incomplete | Status::Unknown) => (RequestState::Withdrawn, "Its source no longer has it."),
             _ => (RequestState::SettledElsewhere, "It was settled at its source."),
         };
         writer.move_request(old, state, Some(note))?;

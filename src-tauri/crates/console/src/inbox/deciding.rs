@@ -7,7 +7,7 @@ use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::request::{Decision, Origin, RequestId, RequestState, Verb, Verdict};
 use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_store::{Deed, Request, Writer};
+use watchdesk_store::{Asker, Deed, Request, Writer};
 
 use super::{content, deed, drafts, find, scope};
 use crate::access::Claim;
@@ -160,7 +160,7 @@ impl Console {
                 "An earlier decision's outcome was unknown, and a person opened this again. If that one did arrive, the agent may act twice.",
             ),
         };
-        let execution = request.row.execution_id.clone();
+        let asker = request.asker();
         let attempt = deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}"));
         let resolve = move |writer: &Writer, deed| {
             let moved =
@@ -172,8 +172,8 @@ impl Console {
         };
         self.blocking(move |console| console.acting(attempt, resolve)).await?;
         // The run may have ended while the outcome was unknown.
-        if let Some(execution) = execution
-            && let Ok(run) = self.reach(&execution).await
+        if let Some(asker) = asker
+            && let Ok(run) = self.reach(&asker).await
         {
             self.refresh(&run).await;
         }
@@ -208,7 +208,7 @@ impl Console {
         });
         let deed = deed.await?;
         let cancelled = async {
-            let run = self.reach(id).await?;
+            let run = self.reach(&Asker::Run(id.clone())).await?;
             run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
             self.refresh(&run).await;
             Ok(())

@@ -22,11 +22,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use watchdesk_model::ExecutionId;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
-use watchdesk_store::{Deed, Reader, Request, Writer};
+use watchdesk_store::{Asker, Deed, Reader, Request, Writer};
 
 pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
@@ -41,7 +40,7 @@ pub(crate) struct InFlight {
     /// Those that wait for an agent to collect them, with their requests.
     uncollected: Mutex<HashMap<String, RequestId>>,
     /// A run takes one decision at a time.
-    turns: Mutex<HashMap<ExecutionId, Weak<tokio::sync::Mutex<()>>>>,
+    turns: Mutex<HashMap<Asker, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 impl InFlight {
@@ -55,11 +54,11 @@ impl InFlight {
         }
     }
 
-    fn turn(&self, execution: &ExecutionId) -> Arc<tokio::sync::Mutex<()>> {
+    fn turn(&self, asker: &Asker) -> Arc<tokio::sync::Mutex<()>> {
         let mut turns = self.turns.lock();
         turns.retain(|_, turn| turn.strong_count() > 0);
-        let turn = turns.get(execution).and_then(Weak::upgrade).unwrap_or_default();
-        turns.insert(execution.clone(), Arc::downgrade(&turn));
+        let turn = turns.get(asker).and_then(Weak::upgrade).unwrap_or_default();
+        turns.insert(asker.clone(), Arc::downgrade(&turn));
         turn
     }
 }
@@ -118,7 +117,7 @@ impl Console {
     }
 }
 
-/// A request without an execution belongs to no one source, so every rule applies.
+/// A pushed request without an execution belongs to no one source, so every rule applies.
 fn scope<'a>(rules: &'a Rules, request: &Request) -> Scope<'a> {
-    if request.row.execution_id.is_some() { rules.of([&request.row.source]) } else { rules.everywhere() }
+    if request.asker().is_some() { rules.of([&request.row.source]) } else { rules.everywhere() }
 }

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
 use watchdesk_privacy::Batch;
-use watchdesk_store::{Reader, Request, Writer};
+use watchdesk_store::{Asker, Reader, Request, Writer};
 
 use super::arriving::{self, New};
 use super::{conclude, content, drafts, follow_execution};
@@ -79,7 +79,7 @@ impl Console {
             writer,
             batch,
             masked,
-            New { id, origin: Origin::Pushed, digest, execution: execution.as_ref() },
+            New { id, origin: Origin::Pushed, digest, asker: execution.clone().map(Asker::Run).as_ref() },
         )?;
         execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
     }

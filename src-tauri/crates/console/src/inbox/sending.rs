@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use watchdesk_model::marked;
 use watchdesk_model::request::{Ask, RequestState};
-use watchdesk_model::{ExecutionId, marked};
 use watchdesk_privacy::Note;
-use watchdesk_sources::{Asks, Delivery, Fetched, Sent, Source, SourceError};
-use watchdesk_store::{Request, Writer};
+use watchdesk_sources::{Asks, Delivery, Fetched, STANDING, Sent, Source, SourceError};
+use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
 use super::{conclude, content, drafts, find, gone, scope};
@@ -19,7 +19,7 @@ const BUSY_POLL: Duration = Duration::from_millis(250);
 const OVERTAKEN: &str =
     "Someone else's answer reached the source first. This one may have hit a later step: see what the run did next.";
 
-/// The way to one run at its source.
+/// The way to one run at its source, or to the source's own requests.
 pub(super) struct Reach {
     pub source: Box<dyn Source>,
     pub external_id: String,
@@ -28,7 +28,15 @@ pub(super) struct Reach {
 
 impl Reach {
     async fn asks(&self) -> std::result::Result<Asks, SourceError> {
-        self.source.asks(&self.external_id).await
+        if self.external_id == STANDING {
+            self.source.standing().await.map(Some)
+        } else {
+            self.source.asks(&self.external_id).await
+        }
+    }
+
+    async fn fetch(&self) -> Option<Fetched> {
+        if self.external_id == STANDING { None } else { self.source.fetch(&self.external_id).await.ok()? }
     }
 }
 
@@ -46,26 +54,31 @@ impl Drop for Release<'_> {
 }
 
 impl Console {
-    pub(super) async fn reach(&self, run: &ExecutionId) -> Result<Reach> {
-        let run = run.clone();
+    pub(super) async fn reach(&self, asker: &Asker) -> Result<Reach> {
+        let asker = asker.clone();
         self.blocking(move |console| {
-            let (run, record) = console.0.store.read(|reader| {
-                let run = reader.stored(&run)?.ok_or_else(gone)?.summary;
-                let record = reader
-                    .source(&run.source)?
-                    .ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
-                Ok::<_, Error>((run, record))
+            let (external_id, record) = console.0.store.read(|reader| {
+                let (name, external_id) = match asker {
+                    Asker::Run(run) => {
+                        let run = reader.stored(&run)?.ok_or_else(gone)?.summary;
+                        (run.source, marked::render(&run.external_id).into_owned())
+                    }
+                    Asker::Source(name) => (name, STANDING.to_owned()),
+                };
+                let record =
+                    reader.source(&name)?.ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
+                Ok::<_, Error>((external_id, record))
             })?;
             let source =
                 console.connect(&record.config, record.has_token).map_err(|error| Error::Invalid(error.message))?;
-            Ok(Reach { source, external_id: marked::render(&run.external_id).into_owned(), name: record.config.name })
+            Ok(Reach { source, external_id, name: record.config.name })
         })
         .await
     }
 
     /// Stores the run as it is now, with what it waits for. If that fails, sync will.
     pub(super) async fn refresh(&self, run: &Reach) {
-        if let Ok(Some(fetched)) = run.source.fetch(&run.external_id).await {
+        if let Some(fetched) = run.fetch().await {
             self.store_run(run, fetched).await;
         }
     }
@@ -83,10 +96,8 @@ impl Console {
 
     /// Refuses while the run may still wait for this request: closing it would hide that for good.
     pub(super) async fn check_it_went_on(&self, request: &Request) -> Result<()> {
-        let Some(execution) = request.row.execution_id.as_ref().filter(|_| request.row.answerable) else {
-            return Ok(());
-        };
-        let asks = self.reach(execution).await?.asks().await.map_err(|error| Error::Invalid(unreadable(&error)))?;
+        let Some(asker) = request.asker().filter(|_| request.row.answerable) else { return Ok(()) };
+        let asks = self.reach(&asker).await?.asks().await.map_err(|error| Error::Invalid(unreadable(&error)))?;
         match self.same_ask(request, &asks.unwrap_or_default())? {
             Some(_) => {
                 Err(Error::Invalid("the source still waits for this, so it cannot be taken as delivered".to_owned()))
@@ -117,12 +128,12 @@ impl Console {
     /// `request` has just been claimed.
     pub(super) async fn send(&self, request: &Request) -> Result<()> {
         let _release = Release(self, request);
-        let execution = request.row.execution_id.as_ref().ok_or_else(gone)?;
-        let turn = self.0.in_flight.turn(execution);
+        let asker = request.asker().ok_or_else(gone)?;
+        let turn = self.0.in_flight.turn(&asker);
         let _turn = turn.lock().await;
         let not_sent = |why: String| self.end(request, RequestState::Open, Some(format!("Nothing was sent. {why}")));
 
-        let run = match self.reach(execution).await {
+        let run = match self.reach(&asker).await {
             Ok(run) => run,
             Err(error) => return not_sent(error.to_string()).await,
         };
@@ -133,7 +144,7 @@ impl Console {
         let masker = self.masker()?;
         let Some(clear) = self.same_ask(request, &asks)? else {
             // The run and what it asks must be stored from one reading, or sync would take a newer question for known.
-            if let Ok(Some(mut fetched)) = run.source.fetch(&run.external_id).await {
+            if let Some(mut fetched) = run.fetch().await {
                 asks = fetched.asks.take().unwrap_or(asks);
                 self.store_run(&run, fetched).await;
             }
@@ -181,12 +192,12 @@ impl Console {
 
     /// The re-read no longer has what was shown. The request is settled as sync would settle it, with the decision unsent.
     fn superseded(&self, writer: &Writer, request: &Request, asks: Vec<Ask>) -> Result<()> {
-        let execution = request.row.execution_id.as_ref().ok_or_else(gone)?;
+        let asker = request.asker().ok_or_else(gone)?;
         if !writer.move_request(request, RequestState::Open, None)? {
             return Ok(());
         }
         let (masker, rules) = (self.masker()?, self.rules(writer)?);
-        take_asks(writer, &mut masker.batch(), &scope(&rules.1, request), execution, asks)?;
+        take_asks(writer, &mut masker.batch(), &scope(&rules.1, request), &asker, asks)?;
         let settled = find(writer, &request.row.id)?;
         let note = format!("Nothing was sent. {}", settled.row.note.as_deref().unwrap_or_default());
         conclude(writer, &settled, settled.row.state, Some(&note))?;
@@ -195,11 +206,11 @@ impl Console {
 
     /// Asks the source what became of a decision whose outcome is unknown. Without a sign, it stays unknown.
     pub(super) async fn check_outcome(&self, request: &Request) -> Result<()> {
-        let known = request.row.execution_id.as_ref().zip(request.decision_id.as_ref());
-        let Some((execution, decision_id)) = known.filter(|_| request.row.state == RequestState::OutcomeUnknown) else {
+        let known = request.asker().zip(request.decision_id.as_ref());
+        let Some((asker, decision_id)) = known.filter(|_| request.row.state == RequestState::OutcomeUnknown) else {
             return Ok(());
         };
-        let Ok(run) = self.reach(execution).await else { return Ok(()) };
+        let Ok(run) = self.reach(&asker).await else { return Ok(()) };
         let stored = request.clone();
         let key =
             self.blocking(move |console| console.0.store.read(|reader| Ok(content(reader, &stored)?.0.key))).await?;

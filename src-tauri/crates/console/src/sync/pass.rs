@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::view::{SyncProgress, Trouble};
+use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
 use watchdesk_sources::{Fetched, Listed, Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
@@ -61,6 +61,7 @@ impl<'a> Pass<'a> {
     /// How far the source has now been read.
     pub async fn run(&mut self, asked: bool) -> Result<SyncState> {
         let mut state = SyncState { cannot_list: !self.source.lists().await?, ..self.record.state.clone() };
+        let standing = self.read_standing().await?;
         if asked {
             self.memory.unreadable.values_mut().for_each(|run| run.due = Instant::now());
         }
@@ -70,7 +71,23 @@ impl<'a> Pass<'a> {
         } else {
             self.read_lists(&mut state, asked).await?;
         }
-        Ok(SyncState { problem: self.memory.problem(), ..state })
+        Ok(SyncState { problem: standing.or(self.memory.problem()), ..state })
+    }
+
+    /// A fault that may be about these requests alone is returned, and does not hold up the runs.
+    async fn read_standing(&self) -> Result<Option<SourceProblem>> {
+        let name = self.record.config.name.clone();
+        match self.source.standing().await {
+            Ok(asks) => {
+                self.console.blocking(move |console| console.keep_standing(&name, asks)).await.map_err(storage)?;
+                Ok(None)
+            }
+            Err(error) if is_about_one_call(&error) => {
+                let message = format!("Its list of requests could not be read; the runs are up to date. {error}");
+                Ok(Some(SourceProblem { trouble: error.trouble, message }))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     async fn read_lists(&mut self, state: &mut SyncState, asked: bool) -> Result<()> {
@@ -189,6 +206,7 @@ impl<'a> Pass<'a> {
 
     /// Fetches what has changed since the pass began, so that a new request does not wait for a long pass to end.
     async fn catch_up(&mut self) -> Result<()> {
+        self.read_standing().await?;
         let mut listed = self.source.list(None).await?.runs;
         let since = self.newest.map_or(self.record.horizon, |newest| newest.min(Timestamp::now()));
         listed.retain(|run| run.updated_at > since && self.memory.is_due(&run.id));
@@ -220,14 +238,11 @@ impl<'a> Pass<'a> {
 
     /// Notes a run that could not be read. A cause that is not about this run ends the pass.
     fn put_off(&mut self, run: Wanted, error: SourceError) -> Result<()> {
-        self.unanswered += usize::from(matches!(error.trouble, Trouble::Timeout | Trouble::Connection));
-        let may_be_the_run = matches!(
-            error.trouble,
-            Trouble::Protocol | Trouble::Server | Trouble::Forbidden | Trouble::Timeout | Trouble::Connection
-        );
-        if !may_be_the_run || error.retry_after.is_some() {
+        let is_unanswered = matches!(error.trouble, Trouble::Timeout | Trouble::Connection);
+        if !is_unanswered && !is_about_one_call(&error) {
             return Err(error);
         }
+        self.unanswered += usize::from(is_unanswered);
         let before = self.memory.unreadable.remove(&run.id);
         let failures = before.as_ref().map_or(1, |before| before.failures.saturating_add(1));
         let updated_at = run.updated_at.or(before.and_then(|before| before.updated_at));
@@ -260,6 +275,10 @@ impl<'a> Pass<'a> {
         }
         Ok(())
     }
+}
+
+fn is_about_one_call(error: &SourceError) -> bool {
+    matches!(error.trouble, Trouble::Protocol | Trouble::Server | Trouble::Forbidden) && error.retry_after.is_none()
 }
 
 fn vanished() -> Diagnostic {

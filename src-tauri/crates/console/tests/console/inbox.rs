@@ -11,9 +11,9 @@ use watchdesk_model::{Risk, Role, Timestamp, marked};
 use crate::scripted_source::{Fault, Scripted, approval, approve, parked, question, seen};
 use crate::support::{Desk, utc};
 
-struct Window {
+pub struct Window {
     desk: Desk,
-    platform: Scripted,
+    pub platform: Scripted,
     _engine: Engine,
 }
 
@@ -26,7 +26,7 @@ impl std::ops::Deref for Window {
 }
 
 impl Window {
-    async fn open() -> Self {
+    pub async fn open() -> Self {
         let (dir, platform) = (tempfile::tempdir().unwrap(), Scripted::default());
         let desk = Desk { console: platform.console(dir.path()), dir };
         Self { _engine: Engine::for_window(&desk).await.unwrap(), desk, platform }

@@ -17,6 +17,7 @@ mod rules;
 mod scripted_source;
 mod searching;
 mod sources;
+mod standing;
 mod support;
 mod sync;
 mod traces;

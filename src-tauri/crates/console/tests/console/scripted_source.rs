@@ -11,7 +11,7 @@ use watchdesk_console::Console;
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, Verb};
 use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, Trouble, VerdictDraft};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
-use watchdesk_sources::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+use watchdesk_sources::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError};
 
 use crate::support::options;
 
@@ -126,7 +126,7 @@ impl Source for Scripted {
     async fn list(&self, _: Option<&str>) -> Result<Page, SourceError> {
         let listed =
             |(id, run): (&String, &Run)| Listed { id: id.clone(), updated_at: Timestamp::from_micros(run.version) };
-        Ok(Page { runs: self.0.lock().iter().map(listed).collect(), next: None })
+        Ok(Page { runs: self.0.lock().iter().filter(|(id, _)| *id != STANDING).map(listed).collect(), next: None })
     }
 
     async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError> {
@@ -155,6 +155,13 @@ impl Source for Scripted {
             Err(unreachable())
         } else {
             Ok(Some(self.with(id, |run| run.asks.clone())))
+        }
+    }
+
+    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
+        match self.0.lock().get(STANDING) {
+            Some(own) if own.fault == Some(Fault::RereadFails) => Err(SourceError::new(Trouble::Forbidden, "No.")),
+            own => Ok(own.map(|own| own.asks.clone()).unwrap_or_default()),
         }
     }
 
