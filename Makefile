@@ -11,7 +11,7 @@ test: lint
 	npm --prefix ui test
 	cargo test --workspace --locked
 	cargo build --workspace --locked
-	"$(PYTHON)" -m pytest tests/e2e $(ARGS)
+	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
 
 # Times a request's way into the real window. `make bench ARGS=--help` lists the options.
 bench: setup

@@ -15,6 +15,12 @@ ARMED = f'{CARD}[data-armed="true"]'
 ACTIONS = f"{CARD} .card-actions"
 STATE = f"{CARD} .card-state"
 REVIEW = f"{CARD} .review"
+NOTE_CLICK = """
+const label = arguments[0].innerText;
+window.clicked = false;
+const note = ({ target }) => (window.clicked ||= target.closest("button:enabled")?.innerText === label);
+addEventListener("click", note, { capture: true, once: true });
+"""
 
 
 def open_request(window, text):
@@ -26,7 +32,15 @@ def open_request(window, text):
 
 
 def press(window, label, within=".card-actions"):
-    window.click(f"{ARMED} {within} button:enabled", label)
+    """Presses again if the card moved, and so disarmed, between finding the button and clicking it."""
+    button = f"{ARMED} {within} button:enabled"
+
+    def landed():
+        window.js(NOTE_CLICK, window.find(button, label))
+        window.click(button, label)
+        return window.js("return window.clicked")
+
+    window.until(landed, f"a press on {label!r}")
 
 
 def choose_verdict(window, call, label):
