@@ -2,15 +2,26 @@ import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type * as T from "./generated/types";
 
+let tickets = 0;
+
+/** For a query that may be slow: aborting `signal` stops its work in the database. */
+function cancellable<Answer>(command: string, args: object, signal?: AbortSignal): Promise<Answer> {
+  const ticket = ++tickets;
+  signal?.addEventListener("abort", () => invoke("cancel_query", { ticket }));
+  return invoke<Answer>(command, { ...args, ticket });
+}
+
 export const api = {
   appState: () => invoke<T.AppState>("app_state"),
   setPreferences: (preferences: T.Preferences) => invoke<void>("set_preferences", { preferences }),
   setDemo: (on: boolean) => invoke<void>("set_demo", { on }),
   listenOn: (address: string) => invoke<void>("listen_on", { address }),
 
-  listExecutions: (request: T.PageRequest) => invoke<T.Page>("list_executions", { request }),
+  listExecutions: (request: T.PageRequest, signal?: AbortSignal) =>
+    cancellable<T.Page>("list_executions", { request }, signal),
   summaries: (ids: T.ExecutionId[]) => invoke<T.Summary[]>("summaries", { ids }),
-  counts: (query: string, as_of: number | null) => invoke<T.Counts>("counts", { query, as_of }),
+  counts: (query: string, as_of: number | null, signal?: AbortSignal) =>
+    cancellable<T.Counts>("counts", { query, as_of }, signal),
   editQuery: (query: string, field: T.Field, values: string[]) =>
     invoke<string>("edit_query", { query, field, values }),
 

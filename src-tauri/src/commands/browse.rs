@@ -4,11 +4,12 @@ use watchdesk_model::view::{
 };
 use watchdesk_model::{ExecutionId, Summary};
 
+use super::cancelling::{Ticket, ask_until};
 use super::{Answer, Shown, ask};
 
 #[tauri::command]
-pub async fn list_executions(desk: Shown<'_>, request: PageRequest) -> Answer<Page> {
-    ask(desk, move |console| console.list(&request, console.display_clock()?)).await
+pub async fn list_executions(desk: Shown<'_>, request: PageRequest, ticket: Ticket) -> Answer<Page> {
+    ask_until(desk, ticket, move |console, cancel| console.list_until(&request, console.display_clock()?, cancel)).await
 }
 
 #[tauri::command]
@@ -17,8 +18,9 @@ pub async fn summaries(desk: Shown<'_>, ids: Vec<ExecutionId>) -> Answer<Vec<Sum
 }
 
 #[tauri::command(rename_all = "snake_case")]
-pub async fn counts(desk: Shown<'_>, query: String, as_of: Option<i64>) -> Answer<Counts> {
-    ask(desk, move |console| console.counts(&query, as_of, console.display_clock()?)).await
+pub async fn counts(desk: Shown<'_>, query: String, as_of: Option<i64>, ticket: Ticket) -> Answer<Counts> {
+    ask_until(desk, ticket, move |console, cancel| console.counts(&query, as_of, console.display_clock()?, cancel))
+        .await
 }
 
 #[tauri::command]

@@ -4,6 +4,7 @@ mod access;
 mod app;
 mod audit;
 mod browse;
+mod cancelling;
 mod inbox;
 mod privacy;
 mod sources;
@@ -61,6 +62,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::list_executions,
         browse::summaries,
         browse::counts,
+        cancelling::cancel_query,
         browse::edit_query,
         browse::execution,
         browse::trace_rows,

@@ -44,3 +44,4 @@ pub use notices::{Notice, Notices, waiting_count};
 pub use reveal::REVEAL_SECONDS;
 pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_sources::otlp::Encoding;
+pub use watchdesk_store::Cancel;

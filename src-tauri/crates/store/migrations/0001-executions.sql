@@ -32,6 +32,7 @@ CREATE TABLE executions (
     version INTEGER NOT NULL DEFAULT 0,
     first_seen_at INTEGER NOT NULL,
     sort_at INTEGER NOT NULL, -- started_at, or else first_seen_at
+    cohort INTEGER,
     given_source TEXT, -- for a trace: the name that overrides its service name
     external_id TEXT NOT NULL DEFAULT '',
     status TEXT NOT NULL DEFAULT 'unknown',
@@ -68,20 +69,43 @@ CREATE TABLE executions (
     warning_count INTEGER NOT NULL DEFAULT 0,
     error_count INTEGER NOT NULL DEFAULT 0,
     has_protected INTEGER NOT NULL DEFAULT 0,
+    has_step_error INTEGER NOT NULL DEFAULT 0,
     error TEXT,
+    used TEXT, -- its steps' tools, models and risks, each once, for the filters on them
     subject TEXT
 ) STRICT;
 
--- The list in time order. It covers the filter controls, their counts and the histogram.
-CREATE INDEX executions_by_time ON executions (sort_at, id, status, source, agent, agent_type, visibility);
--- A source's count, and the unfinished runs that sync reads again.
-CREATE INDEX executions_by_source ON executions (source, status, first_seen_at);
+-- The list in time order. The other sorts read it too, as it is much narrower than the table.
+CREATE INDEX executions_by_time ON executions (sort_at, id, cohort, duration_ms, tokens, cost);
+-- The list under the filter controls, and a source's executions.
+CREATE INDEX executions_by_cohort ON executions (cohort, sort_at, id);
 -- `show` by the source's id, and lineage links.
 CREATE INDEX executions_by_external_id ON executions (external_id);
 -- `conversation:`
 CREATE INDEX executions_by_conversation ON executions (conversation) WHERE conversation IS NOT NULL;
 -- The sweep that turns quiet traces from running to incomplete.
 CREATE INDEX executions_going_quiet ON executions (incomplete_at) WHERE incomplete_at IS NOT NULL;
+
+-- Each combination of the filter controls' fields that some execution has.
+CREATE TABLE cohorts (
+    id INTEGER PRIMARY KEY,
+    status TEXT NOT NULL,
+    source TEXT NOT NULL COLLATE NOCASE,
+    agent TEXT COLLATE NOCASE,
+    agent_type TEXT COLLATE NOCASE,
+    visibility TEXT,
+    executions INTEGER NOT NULL DEFAULT 0,
+    last_seen_at INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- An arriving execution's cohort, and a source's cohorts.
+CREATE INDEX cohorts_by_fields ON cohorts (source, status, agent, agent_type, visibility);
+
+-- The cohorts' sizes in each quarter of an hour, packed as tallies.rs describes.
+CREATE TABLE tallies (
+    id INTEGER PRIMARY KEY,
+    counts BLOB NOT NULL
+) STRICT;
 
 -- Payloads, as zstd-compressed JSON. An id is the execution's key times 2^21 plus a slot: 0 for the execution's own
 -- fields, then one per step. So an execution's parts lie together, and a search hit names its execution without a join.

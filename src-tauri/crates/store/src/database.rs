@@ -1,6 +1,8 @@
 //! Connections and transactions.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -17,6 +19,16 @@ pub struct Store {
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
+}
+
+/// Stops a read from another thread.
+#[derive(Debug, Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 /// One consistent view of the database.
@@ -43,10 +55,25 @@ impl Store {
     }
 
     pub fn read<T, E: From<Error>>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
-        let idle = self.readers.lock().pop();
+        self.read_until(&Cancel::default(), work)
+    }
+
+    /// A read that fails with [`Error::Cancelled`] soon after `cancel` is used.
+    pub fn read_until<T, E: From<Error>>(
+        &self,
+        Cancel(cancelled): &Cancel,
+        work: impl FnOnce(&Reader) -> Outcome<T, E>,
+    ) -> Outcome<T, E> {
+        const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 1000;
+        let (idle, cancelled) = (self.readers.lock().pop(), cancelled.clone());
         let mut connection = idle.map_or_else(|| connect(&self.path), Ok)?;
+        let look = move || cancelled.load(Ordering::Relaxed);
+        connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(look)).map_err(Error::from)?;
         let outcome = work(&Reader { sql: &*connection.transaction().map_err(Error::from)? });
-        self.readers.lock().push(connection);
+        // A cancelling can hit the transaction's end too.
+        if connection.is_autocommit() {
+            self.readers.lock().push(connection);
+        }
         outcome
     }
 
@@ -99,6 +126,15 @@ impl Reader<'_> {
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
         Ok(self.sql.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub(crate) fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        take: impl FnMut(&Row) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        self.all(sql, params, take).map(drop)
     }
 
     pub(crate) fn first<T>(

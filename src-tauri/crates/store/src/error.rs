@@ -20,6 +20,8 @@ pub enum Error {
     Newer { found: usize, known: usize },
     #[error("an execution may have at most {} steps", limits::STEPS)]
     TooManySteps,
+    #[error("the query was cancelled")]
+    Cancelled,
     #[error("the database could not be upgraded: {0}")]
     Migration(#[from] rusqlite_migration::Error),
     #[error("the database failed: {0}")]
@@ -30,6 +32,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(ErrorCode::OperationInterrupted) => Self::Cancelled,
             Some(ErrorCode::DiskFull) => Self::DiskFull,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
             _ => Self::Sqlite(error),

@@ -2,10 +2,11 @@
 
 use rusqlite::{Row, named_params};
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Summary, Timestamp, Visibility, Word, marked, trace};
+use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, trace};
 
+use crate::cohorts::{Cohort, Place};
 use crate::columns::{Columns, micros, signed};
-use crate::{Reader, Result, Writer, parts};
+use crate::{Reader, Result, Writer, parts, used};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -131,8 +132,13 @@ impl Writer<'_> {
         let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
         let whole = |mask: &marked::Mask| format!("[masked:{}:{}]", mask.kind, mask.fingerprint);
         let incomplete_at = head.is_trace().then(|| trace::incomplete_at(tree)).flatten().filter(|at| *at > now);
+        let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
+        let cohort =
+            Cohort { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
+        let before = self.place_of(key)?;
         self.run(
-            "UPDATE executions SET version = version + 1, sort_at = coalesce(:started_at, first_seen_at),
+            "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
+                sort_at = coalesce(:started_at, first_seen_at),
                 external_id = :external_id, status = :status, started_at = :started_at, ended_at = :ended_at,
                 updated_at = :updated_at, incomplete_at = :incomplete_at, source = :source, agent = :agent,
                 agent_type = :agent_type, trigger = :trigger, environment = :environment, revision = :revision,
@@ -146,6 +152,9 @@ impl Writer<'_> {
              WHERE key = :key",
             named_params! {
                 ":key": key,
+                ":cohort": self.cohort_id(&cohort)?,
+                ":used": used::by(tree.steps()),
+                ":has_step_error": tree.steps().any(|step| step.error.is_some()),
                 ":external_id": row.external_id,
                 ":status": row.status.as_str(),
                 ":started_at": micros(row.started_at),
@@ -153,8 +162,8 @@ impl Writer<'_> {
                 ":updated_at": micros(head.updated_at),
                 ":incomplete_at": micros(incomplete_at),
                 ":source": row.source,
-                ":agent": plain(&row.agent),
-                ":agent_type": plain(&row.agent_type),
+                ":agent": cohort.agent,
+                ":agent_type": cohort.agent_type,
                 ":trigger": plain(&head.trigger),
                 ":environment": plain(&head.environment),
                 ":revision": plain(&head.revision),
@@ -182,14 +191,23 @@ impl Writer<'_> {
                 ":subject": row.subject,
             },
         )?;
+        self.recount(key, before, self.place_of(key)?)?;
         self.touch()
     }
 
     /// Traces whose root has not come within the quiet period become `incomplete`.
     pub fn close_quiet_traces(&self, now: Timestamp) -> Result<()> {
-        let sql = "UPDATE executions SET status = 'incomplete', incomplete_at = NULL, version = version + 1
-                   WHERE incomplete_at <= ?1";
-        self.run(sql, [now.micros()])?;
+        let quiet = "SELECT key, cohort, sort_at FROM executions WHERE incomplete_at <= ?1";
+        let read = |row: &Row| Ok((row.get(0)?, Place { cohort: row.get(1)?, sort_at: row.get(2)? }));
+        for (key, before) in self.all(quiet, [now.micros()], read)? {
+            let Some(running) = self.cohort(before.cohort)? else { continue };
+            let cohort = self.cohort_id(&Cohort { status: Status::Incomplete, ..running })?;
+            let sql =
+                "UPDATE executions SET status = 'incomplete', cohort = ?2, incomplete_at = NULL, version = version + 1
+                       WHERE key = ?1";
+            self.run(sql, (key, cohort))?;
+            self.recount(key, Some(before), Some(Place { cohort, ..before }))?;
+        }
         self.touch()
     }
 
@@ -205,6 +223,7 @@ impl Writer<'_> {
             self.delete_request(&request)?;
         }
         self.run("DELETE FROM sealed_values WHERE execution = ?1", [key])?;
+        self.recount(key, self.place_of(key)?, None)?;
         self.run("DELETE FROM executions WHERE key = ?1", [key])?;
         self.touch()
     }

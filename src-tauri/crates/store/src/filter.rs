@@ -6,19 +6,24 @@ use rusqlite::types::Value;
 use watchdesk_model::query::{Comparison, Field, Has, Query, Term, Test};
 use watchdesk_model::{Word, marked};
 
+use crate::columns::micros;
 use crate::parts::SLOT_BITS;
 use crate::search::{self, Search};
+use crate::{FACETS, Reader, Result, used};
 
 /// Fewer hex digits would match ids by chance.
 const SHORTEST_ID_PREFIX: usize = 6;
+/// Up to this many hits of a search are read and sorted. Among more, a walk through the list soon fills a page.
+const MOST_HITS_TO_LOOK_UP: usize = 10_000;
 
-pub struct Filter {
+pub struct Filter<'a> {
+    reader: &'a Reader<'a>,
     pub sql: String,
     pub params: Vec<Value>,
 }
 
 /// The column that holds a field, for the fields that are one.
-pub fn column(field: Field) -> Option<&'static str> {
+fn column(field: Field) -> Option<&'static str> {
     Some(match field {
         Field::Status => "e.status",
         Field::Source => "e.source",
@@ -46,21 +51,75 @@ pub fn holders(fingerprint: &str) -> String {
     )
 }
 
-fn any_step(condition: &str) -> String {
-    format!(
-        "EXISTS (SELECT 1 FROM steps s WHERE s.part > e.key << {SLOT_BITS} AND s.part < (e.key + 1) << {SLOT_BITS} AND {condition})"
-    )
+/// Both ends are included. In microseconds.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Period {
+    pub since: Option<i64>,
+    pub until: Option<i64>,
 }
 
-impl Filter {
-    pub fn of(query: &Query) -> Self {
-        let mut filter = Self { sql: "TRUE".to_owned(), params: Vec::new() };
-        for Term { negated, any, .. } in &query.terms {
-            let any = any.iter().map(|test| filter.test(test)).collect::<Vec<_>>().join(" OR ");
+impl Period {
+    pub fn within(self, since: i64, until: i64) -> Self {
+        Self { since: self.since.max(Some(since)), until: Some(self.until.map_or(until, |own| own.min(until))) }
+    }
+}
+
+/// A query's terms, by what can answer them.
+pub struct Terms<'a> {
+    /// Those that hold for a whole cohort or for none of it.
+    pub facets: Vec<&'a Term>,
+    pub period: Period,
+    pub others: Vec<&'a Term>,
+}
+
+impl<'a> Terms<'a> {
+    pub fn of(query: &'a Query) -> Self {
+        let (since, until) = query.period();
+        let period = Period { since: micros(since), until: micros(until) };
+        let is_facet = |term: &&Term| term.field.is_some_and(|field| FACETS.contains(&field));
+        let (facets, others) = query.terms.iter().filter(|term| term.bound().is_none()).partition(is_facet);
+        Self { facets, period, others }
+    }
+}
+
+/// The condition that `part` is the id of one of the execution's parts.
+fn is_own(part: &str) -> String {
+    format!("{part} >= e.key << {SLOT_BITS} AND {part} < (e.key + 1) << {SLOT_BITS}")
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(reader: &'a Reader<'a>) -> Self {
+        Self { reader, sql: "TRUE".to_owned(), params: Vec::new() }
+    }
+
+    /// The condition that all of `terms` hold.
+    pub fn condition(&mut self, terms: &[&Term]) -> Result<String> {
+        let mut all = "TRUE".to_owned();
+        for Term { negated, any, .. } in terms {
+            let any = any.iter().map(|test| self.test(test)).collect::<Result<Vec<_>>>()?.join(" OR ");
             // An unknown value fails a test, and so passes its negation.
-            filter.and(&if *negated { format!("({any}) IS NOT TRUE") } else { any });
+            all += &format!(" AND ({any}){}", if *negated { " IS NOT TRUE" } else { "" });
         }
-        filter
+        Ok(all)
+    }
+
+    pub fn require(&mut self, terms: &[&Term]) -> Result<()> {
+        let condition = self.condition(terms)?;
+        self.and(&condition);
+        Ok(())
+    }
+
+    pub fn during(&mut self, Period { since, until }: Period) {
+        for (operator, at) in [(">=", since), ("<=", until)] {
+            if let Some(at) = at.map(|at| self.param(at)) {
+                self.and(&format!("e.sort_at {operator} {at}"));
+            }
+        }
+    }
+
+    /// Selects these numbers.
+    pub fn list(&mut self, numbers: &[i64]) -> String {
+        format!("SELECT value FROM json_each({})", self.param(serde_json::Value::from(numbers).to_string()))
     }
 
     pub fn and(&mut self, condition: &str) {
@@ -77,10 +136,10 @@ impl Filter {
         self.param(text.to_owned())
     }
 
-    fn test(&mut self, test: &Test) -> String {
-        match test {
+    fn test(&mut self, test: &Test) -> Result<String> {
+        Ok(match test {
             Test::Status(status) => format!("e.status = {}", self.text(status.as_str())),
-            Test::Risk(risk) => any_step(&format!("s.risk = {}", self.text(risk.as_str()))),
+            Test::Risk(risk) => self.used(Field::Risk, risk.as_str()),
             Test::Visibility(None) => "e.visibility IS NULL".to_owned(),
             Test::Visibility(Some(visibility)) => format!("e.visibility = {}", self.text(visibility.as_str())),
             Test::Has(Has::Warning) => "e.warning_count > 0".to_owned(),
@@ -90,8 +149,9 @@ impl Filter {
             Test::Error(text) => {
                 let text = self.text(&text.to_lowercase());
                 format!(
-                    "mentions(e.error, {text}) OR {}",
-                    any_step(&format!("s.error NOT NULL AND mentions(s.error, {text})"))
+                    "(e.error NOT NULL AND mentions(e.error, {text}))
+                     OR (e.has_step_error AND EXISTS (SELECT 1 FROM steps s WHERE {} AND mentions(s.error, {text})))",
+                    is_own("s.part")
                 )
             }
             Test::Fingerprint(digits) => {
@@ -114,15 +174,17 @@ impl Filter {
             }
             Test::Since(time) => format!("e.sort_at >= {}", self.param(time.micros())),
             Test::Until(time) => format!("e.sort_at <= {}", self.param(time.micros())),
-            Test::Text(text) => self.search(text),
-        }
+            Test::Text(text) => self.search(text)?,
+        })
     }
 
     fn named(&mut self, field: Field, name: &str) -> String {
+        if field == Field::Tool {
+            return self.used(field, name);
+        }
         let value = self.text(name);
         match field {
-            Field::Tool => any_step(&format!("s.kind = 'tool' AND s.name = {value}")),
-            Field::Model => format!("e.model = {value} OR {}", any_step(&format!("s.model = {value}"))),
+            Field::Model => format!("e.model = {value} OR {}", self.used(field, name)),
             // A label shows only the start of the fingerprint that the column holds.
             Field::Conversation if name.contains("[masked:") => {
                 let glob = name.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
@@ -137,16 +199,38 @@ impl Filter {
         }
     }
 
-    fn search(&mut self, text: &str) -> String {
-        let Some(Search { expression, phrase }) = Search::of(text) else { return "FALSE".to_owned() };
-        let parts = Search::sql(&self.param(expression), &self.param(phrase));
-        let mut keys = format!("SELECT search.rowid >> {SLOT_BITS} {parts}");
+    fn used(&mut self, field: Field, value: &str) -> String {
+        format!("instr(e.used, {}) > 0", self.param(used::entry(field, value)))
+    }
+
+    /// The index is asked first, since the number of hits decides whether to start from them or from the list.
+    fn search(&mut self, text: &str) -> Result<String> {
+        let Some(Search { expression, phrase }) = Search::of(text) else { return Ok("FALSE".to_owned()) };
+        let sql = "SELECT rowid FROM search WHERE search MATCH ?1 ORDER BY rowid";
+        let parts: Vec<i64> = self.reader.all(sql, [expression], |row| row.get(0))?;
+        let mut keys: Vec<_> = parts.iter().map(|part| part >> SLOT_BITS).collect();
+        keys.dedup();
+        let mut condition = match keys.len() <= MOST_HITS_TO_LOOK_UP {
+            true => format!("e.key IN ({})", self.list(&keys)),
+            false => format!("among({}, e.key)", self.param(packed(&keys))),
+        };
+        if let Some(phrase) = phrase {
+            let (own, parts, phrase) = (is_own("p.id"), self.param(packed(&parts)), self.param(phrase));
+            condition += &format!(
+                " AND EXISTS (SELECT 1 FROM parts p WHERE {own} AND among({parts}, p.id) AND part_has(p.id, p.body, {phrase}))"
+            );
+        }
         if text.len() >= SHORTEST_ID_PREFIX && text.bytes().all(|b| b.is_ascii_hexdigit()) {
             let prefix = self.text(&text.to_ascii_lowercase());
-            keys += &format!(" UNION ALL SELECT key FROM executions WHERE id BETWEEN {prefix} AND {prefix} || 'g'");
+            condition += &format!(" OR e.id BETWEEN {prefix} AND {prefix} || 'g'");
         }
-        format!("e.key IN ({keys})")
+        Ok(condition)
     }
+}
+
+/// Ascending numbers, for `among`.
+fn packed(numbers: &[i64]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
 }
 
 pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
@@ -154,6 +238,10 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     connection.create_scalar_function("mentions", 2, flags, |call| {
         let (text, wanted) = (call.get_raw(0).as_str_or_null()?.unwrap_or_default(), call.get_raw(1).as_str()?);
         Ok(marked::render(text).to_lowercase().contains(wanted))
+    })?;
+    connection.create_scalar_function("among", 2, flags, |call| {
+        let (numbers, wanted) = (call.get_raw(0).as_blob()?.as_chunks().0, call.get::<i64>(1)?);
+        Ok(numbers.binary_search_by_key(&wanted, |bytes| i64::from_le_bytes(*bytes)).is_ok())
     })?;
     connection.create_scalar_function("part_has", 3, flags, |call| {
         let found = search::part_has(call.get(0)?, call.get_raw(1).as_blob()?, call.get_raw(2).as_str()?);

@@ -2,6 +2,8 @@
 
 mod accounts;
 mod audit;
+mod census;
+mod cohorts;
 mod columns;
 mod database;
 mod erasing;
@@ -20,10 +22,14 @@ mod sealed;
 mod search;
 mod sources;
 mod steps;
+mod tallies;
+mod used;
 
 pub use accounts::{AccountRecord, Recovery};
 pub use audit::{AuditQuery, Deed};
-pub use database::{Reader, Store, Writer};
+pub use census::Census;
+pub use cohorts::FACETS;
+pub use database::{Cancel, Reader, Store, Writer};
 pub use error::{Error, Result};
 pub use executions::Stored;
 pub use merge::{Arrival, Merge};

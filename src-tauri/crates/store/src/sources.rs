@@ -57,6 +57,11 @@ pub struct Unfinished {
 
 const RECORD: &str = "SELECT config, state, has_token, paused, revision, wakes, horizon FROM sources";
 
+/// The condition that an execution is of the source `?1`, and in a cohort that passes `test`.
+fn of_source(test: &str) -> String {
+    format!("cohort IN (SELECT id FROM cohorts WHERE source = ?1 AND {test})")
+}
+
 fn record(row: &Row) -> rusqlite::Result<Result<SourceRecord>> {
     let (config, state): (String, String) = (row.get(0)?, row.get(1)?);
     let (has_token, paused, revision, wakes, horizon) =
@@ -83,7 +88,7 @@ impl Reader<'_> {
 
     /// Every name that executions are stored under, fetched or not.
     pub fn stored_sources(&self) -> Result<Vec<ReceivedSource>> {
-        let sql = "SELECT source, count(*), max(first_seen_at) FROM executions GROUP BY source ORDER BY source";
+        let sql = "SELECT source, sum(executions), max(last_seen_at) FROM cohorts GROUP BY source ORDER BY source";
         self.all(sql, [], |row| {
             Ok(ReceivedSource {
                 name: row.get(0)?,
@@ -95,16 +100,15 @@ impl Reader<'_> {
 
     pub fn has_data_of(&self, name: &str) -> Result<bool> {
         self.exists(
-            "SELECT 1 FROM executions WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1",
+            "SELECT 1 FROM cohorts WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1",
             [name],
         )
     }
 
     /// Whether the name holds executions other than those that a removed source of exactly this name left.
     pub fn has_received(&self, name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM executions WHERE source = ?1
-                   AND key > coalesce((SELECT last_key FROM removed_sources WHERE name = ?1), 0)";
-        self.exists(sql, [name])
+        let removed_at = "coalesce((SELECT last_key FROM removed_sources WHERE name = ?1), 0)";
+        self.exists(&format!("SELECT 1 FROM executions WHERE {} AND +key > {removed_at}", of_source("TRUE")), [name])
     }
 
     /// When a stored run last changed at its source.
@@ -113,9 +117,8 @@ impl Reader<'_> {
     }
 
     pub fn unfinished(&self, source: &str) -> Result<Vec<Unfinished>> {
-        let sql = "SELECT id, external_id, status FROM executions WHERE source = ?1
-                   AND status IN ('queued', 'running', 'waiting', 'interop_pending', 'awaiting_approval')";
-        self.all(sql, [source], |row| {
+        let live = of_source("status IN ('queued', 'running', 'waiting', 'interop_pending', 'awaiting_approval')");
+        self.all(&format!("SELECT id, external_id, status FROM executions WHERE {live}"), [source], |row| {
             let external_id = Some(row.get::<_, String>(1)?).filter(|id| !id.contains(marked::OPEN));
             Ok(Unfinished { id: row.execution_id(0)?, external_id, status: row.word(2)? })
         })
@@ -140,14 +143,17 @@ impl Writer<'_> {
     pub fn delete_source(&self, name: &str) -> Result<()> {
         self.run("INSERT OR REPLACE INTO removed_sources SELECT ?1, coalesce(max(key), 0) FROM executions", [name])?;
         // Should the source come back, what its runs wait for is read again.
-        let parked = "source = ?1 AND status IN ('interop_pending', 'awaiting_approval')";
+        let parked = of_source("status IN ('interop_pending', 'awaiting_approval')");
         self.run(&format!("UPDATE executions SET updated_at = NULL WHERE {parked}"), [name])?;
         self.run("DELETE FROM sources WHERE name = ?1", [name]).map(drop)
     }
 
     /// Deletes some of a source's executions, and says how many. Repeat it until that is none.
     pub fn delete_some_of_source(&self, name: &str) -> Result<usize> {
-        let keys = self.all("SELECT key FROM executions WHERE source = ?1 LIMIT 200", [name], |row| row.get(0))?;
+        let keys =
+            self.all(&format!("SELECT key FROM executions WHERE {} LIMIT 200", of_source("TRUE")), [name], |row| {
+                row.get(0)
+            })?;
         keys.iter().try_for_each(|key| self.delete_execution(*key))?;
         Ok(keys.len())
     }

@@ -30,7 +30,7 @@ function Browser() {
   const list = useExecutions();
   const counted = useQuery({
     queryKey: ["live", "counts", query, list.asOf],
-    queryFn: () => api.counts(query, list.asOf),
+    queryFn: ({ signal }) => api.counts(query, list.asOf, signal),
     enabled: list.asOf !== null,
     placeholderData: keepPreviousData,
   });

@@ -21,10 +21,11 @@ export type Executions = ReturnType<typeof useExecutions>;
 export function useExecutions() {
   const { query, sort, ascending } = usePlace();
   const queryKey = ["list", query, sort, ascending];
-  const read = (position: Position) => api.listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position });
+  const read = (position: Position, signal?: AbortSignal) =>
+    api.listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position }, signal);
   const result = useInfiniteQuery({
     queryKey,
-    queryFn: ({ pageParam }) => read(pageParam),
+    queryFn: ({ pageParam, signal }) => read(pageParam, signal),
     initialPageParam: TOP,
     getNextPageParam: (last, [first]): Position | null =>
       last.next && { as_of: (first ?? last).as_of, after: last.next },

@@ -3,11 +3,9 @@
 use chrono::{Datelike, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 use watchdesk_model::Timestamp;
-use watchdesk_model::query::{Clock, Query, Test};
+use watchdesk_model::query::{Clock, Query};
 use watchdesk_model::view::{Bucket, StatusCount};
-use watchdesk_store::Reader;
-
-use crate::Result;
+use watchdesk_store::Census;
 
 const MOST_BUCKETS: i64 = 72;
 const DAY: i64 = 24 * 60;
@@ -16,11 +14,10 @@ const WIDTHS: [i64; 11] = [1, 5, 15, 30, 60, 3 * 60, 6 * 60, 12 * 60, DAY, 2 * D
 /// A single run should be a bar and not a wall.
 const SHORTEST_RANGE: TimeDelta = TimeDelta::minutes(30);
 
-pub fn histogram(reader: &Reader, query: &Query, as_of: i64, clock: Clock) -> Result<Vec<Bucket>> {
-    let Some((oldest, newest)) = reader.time_range(query, as_of)? else { return Ok(Vec::new()) };
-    let bounds = || query.terms.iter().filter(|term| !term.negated && term.any.len() == 1).map(|term| &term.any[0]);
-    let since = bounds().filter_map(|test| if let Test::Since(at) = test { Some(*at) } else { None }).max();
-    let until = bounds().filter_map(|test| if let Test::Until(at) = test { Some(*at) } else { None }).min();
+pub fn histogram(census: &Census, query: &Query, clock: Clock) -> Vec<Bucket> {
+    let times = || census.timeline.iter().map(|(at, ..)| *at);
+    let Some((oldest, newest)) = times().min().zip(times().max()) else { return Vec::new() };
+    let (since, until) = query.period();
     let last = until.or(since.map(|_| clock.now)).map_or(newest, |end| end.min(clock.now).max(newest));
     let first = since.unwrap_or(oldest.min(last.plus(-SHORTEST_RANGE)));
 
@@ -31,8 +28,8 @@ pub fn histogram(reader: &Reader, query: &Query, as_of: i64, clock: Clock) -> Re
     let mut buckets: Vec<_> =
         edges.windows(2).map(|pair| Bucket { start: pair[0], end: pair[1], counts: Vec::new() }).collect();
 
-    // Every zone's offset is a multiple of a quarter of an hour, so no slice straddles an edge.
-    for (at, status, count) in reader.timeline(query, as_of, width.min(15) * 60_000_000)? {
+    // Every zone's offset is a multiple of a quarter of an hour, so rounding moves no match over an edge.
+    for &(at, status, count) in &census.timeline {
         let index = buckets.partition_point(|bucket| bucket.end <= at);
         let Some(Bucket { counts, .. }) = buckets.get_mut(index) else { continue };
         match counts.binary_search_by_key(&status, |one| one.status) {
@@ -40,7 +37,7 @@ pub fn histogram(reader: &Reader, query: &Query, as_of: i64, clock: Clock) -> Re
             Err(place) => counts.insert(place, StatusCount { status, count }),
         }
     }
-    Ok(buckets)
+    buckets
 }
 
 /// From at or before `first` to after `last`, stepping on the wall clock so that days start at midnight all year.

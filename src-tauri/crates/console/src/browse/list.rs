@@ -1,27 +1,32 @@
 //! The list of executions and its filter controls.
 
+use std::collections::HashMap;
+
 use watchdesk_model::query::{Clock, Field, Query, Term, Test};
 use watchdesk_model::view::{Choice, Counts, Facet, Page, PageRequest};
 use watchdesk_model::{ExecutionId, Summary, Word};
 use watchdesk_privacy::detect;
-use watchdesk_store::Reader;
+use watchdesk_store::{Cancel, Census, FACETS};
 
 use super::histogram::histogram;
 use crate::{Console, Result};
 
-const FACETS: [Field; 5] = [Field::Status, Field::Source, Field::Agent, Field::Type, Field::Visibility];
-const MOST_CHOICES: u32 = 200;
+const MOST_CHOICES: usize = 200;
 
 impl Console {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
     pub fn list(&self, request: &PageRequest, clock: Clock) -> Result<Page> {
+        self.list_until(request, clock, &Cancel::default())
+    }
+
+    pub fn list_until(&self, request: &PageRequest, clock: Clock, cancel: &Cancel) -> Result<Page> {
         let query = self.query(&request.query, clock)?;
-        Ok(self.0.store.read(|reader| reader.page(&query, request))?)
+        Ok(self.0.store.read_until(cancel, |reader| reader.page(&query, request))?)
     }
 
     pub fn count(&self, query: &str, clock: Clock) -> Result<u64> {
         let query = self.query(query, clock)?;
-        Ok(self.0.store.read(|reader| reader.count(&query, i64::MAX))?.0)
+        Ok(self.0.store.read(|reader| reader.census(&query, i64::MAX))?.total)
     }
 
     /// The present rows of those of `ids` that are in the cache.
@@ -31,21 +36,18 @@ impl Console {
         Ok(stored.into_iter().flatten().map(|stored| stored.summary).collect())
     }
 
-    pub fn counts(&self, query: &str, as_of: Option<i64>, clock: Clock) -> Result<Counts> {
+    pub fn counts(&self, query: &str, as_of: Option<i64>, clock: Clock, cancel: &Cancel) -> Result<Counts> {
         let (searches_protected, query) = (searches_protected(query), self.query(query, clock)?);
         let typed = |field| chosen(&query, field).next_back().and_then(|term| term.values.first().cloned());
-        let as_of = as_of.unwrap_or(i64::MAX);
-        self.0.store.read(|reader| {
-            let (total, newer) = reader.count(&query, as_of)?;
-            Ok(Counts {
-                total,
-                newer,
-                facets: FACETS.into_iter().map(|field| facet(reader, &query, as_of, field)).collect::<Result<_>>()?,
-                since: typed(Field::Since),
-                until: typed(Field::Until),
-                histogram: histogram(reader, &query, as_of, clock)?,
-                searches_protected,
-            })
+        let census = self.0.store.read_until(cancel, |reader| reader.census(&query, as_of.unwrap_or(i64::MAX)))?;
+        Ok(Counts {
+            total: census.total,
+            newer: census.newer,
+            facets: FACETS.into_iter().map(|field| facet(&census, &query, field)).collect(),
+            since: typed(Field::Since),
+            until: typed(Field::Until),
+            histogram: histogram(&census, &query, clock),
+            searches_protected,
         })
     }
 }
@@ -55,38 +57,32 @@ pub fn searches_protected(query: &str) -> bool {
     !detect::find(query).is_empty()
 }
 
-fn is_chosen(term: &Term, field: Field) -> bool {
-    term.field == Some(field) && !term.negated
-}
-
 fn chosen(query: &Query, field: Field) -> impl DoubleEndedIterator<Item = &Term> {
-    query.terms.iter().filter(move |term| is_chosen(term, field))
+    query.terms.iter().filter(move |term| term.chooses(field))
 }
 
 /// Counted without the field's own choice, so that each count says what ticking it would add.
-fn facet(reader: &Reader, query: &Query, as_of: i64, field: Field) -> Result<Facet> {
-    let others = Query { terms: query.terms.iter().filter(|term| !is_chosen(term, field)).cloned().collect() };
-    let tally = reader.tally(&others, as_of, field, MOST_CHOICES)?;
-    let mut choices: Vec<_> =
-        tally.into_iter().map(|(value, count)| Choice { value, count, selected: false }).collect();
-    for (test, typed) in chosen(query, field).flat_map(|term| term.any.iter().zip(&term.values)) {
-        let value = match test {
-            Test::Status(status) => status.as_str(),
-            Test::Visibility(Some(visibility)) => visibility.as_str(),
-            _ => typed,
-        };
-        match choices.iter_mut().find(|choice| choice.value.eq_ignore_ascii_case(value)) {
-            Some(choice) => choice.selected = true,
-            None => {
-                let alone = Term { negated: false, field: Some(field), values: Vec::new(), any: vec![test.clone()] };
-                let narrowed = Query { terms: others.terms.iter().cloned().chain([alone]).collect() };
-                choices.push(Choice {
-                    value: value.to_owned(),
-                    count: reader.count(&narrowed, as_of)?.0,
-                    selected: true,
-                });
-            }
+fn facet(census: &Census, query: &Query, field: Field) -> Facet {
+    // Filters ignore letter case, so the choices do.
+    let (mut by_value, mut without_value) = (HashMap::<_, Choice>::new(), 0);
+    let choice = |value: &str, count| Choice { value: value.to_owned(), count, selected: false };
+    for (cohort, count) in census.without_choice_of(field) {
+        match cohort.value(field) {
+            Some(value) => by_value.entry(value.to_ascii_lowercase()).or_insert(choice(value, 0)).count += count,
+            None => without_value += count,
         }
     }
-    Ok(Facet { field, choices })
+    for (test, typed) in chosen(query, field).flat_map(|term| term.any.iter().zip(&term.values)) {
+        let absent = match test {
+            Test::Status(status) => choice(status.as_str(), 0),
+            Test::Visibility(Some(visibility)) => choice(visibility.as_str(), 0),
+            Test::Visibility(None) => choice(typed, without_value),
+            _ => choice(typed, 0),
+        };
+        by_value.entry(absent.value.to_ascii_lowercase()).or_insert(absent).selected = true;
+    }
+    let mut choices: Vec<_> = by_value.into_iter().collect();
+    choices.sort_by(|(a_key, a), (b_key, b)| (b.count, a_key).cmp(&(a.count, b_key)));
+    let kept = choices.into_iter().enumerate().filter(|(rank, (_, choice))| *rank < MOST_CHOICES || choice.selected);
+    Facet { field, choices: kept.map(|(_, (_, choice))| choice).collect() }
 }

@@ -1,4 +1,5 @@
 use serde_json::json;
+use watchdesk_console::Cancel;
 use watchdesk_model::query::{Clock, Field};
 use watchdesk_model::view::{PageRequest, Preferences, Sort};
 
@@ -31,7 +32,7 @@ fn runs_that_arrive_between_pages_repeat_and_skip_nothing() {
             push_runs(&desk, 30 + round * 2..32 + round * 2);
         }
         assert_eq!(seen, whole);
-        let counts = desk.counts("", request.as_of, utc()).unwrap();
+        let counts = desk.counts("", request.as_of, utc(), &Cancel::default()).unwrap();
         assert_eq!((counts.total, counts.newer), (30, 10));
         assert!(sort != Sort::Tokens || (seen[0].input_tokens.is_some() && seen[29].input_tokens.is_none()));
     }
@@ -63,7 +64,7 @@ fn each_field_filters_the_sample() {
 #[test]
 fn a_facet_counts_under_the_other_fields_and_shows_what_is_chosen() {
     let counts = Desk::with_sample()
-        .counts("status:Completed,failed -agent:\"fraud check\" since:2026-01-01", None, utc())
+        .counts("status:Completed,failed -agent:\"fraud check\" since:2026-01-01", None, utc(), &Cancel::default())
         .unwrap();
     let facet = |field| {
         let choices = &counts.facets.iter().find(|facet| facet.field == field).unwrap().choices;
@@ -90,7 +91,7 @@ fn dates_and_the_histogram_follow_the_display_zone_across_a_clock_change() {
     };
     assert_eq!(desk.count("until:2026-03-10", clock_in("UTC")).unwrap(), 1);
     assert_eq!(desk.count("until:2026-03-10", clock_in("Pacific/Auckland")).unwrap(), 0);
-    let histogram = desk.counts("", None, clock_in("Pacific/Auckland")).unwrap().histogram;
+    let histogram = desk.counts("", None, clock_in("Pacific/Auckland"), &Cancel::default()).unwrap().histogram;
     let filled: Vec<_> =
         histogram.iter().filter(|bucket| !bucket.counts.is_empty()).map(|bucket| bucket.start.to_string()).collect();
     assert_eq!(filled, ["2026-03-10T11:00:00Z", "2026-04-29T12:00:00Z"]);

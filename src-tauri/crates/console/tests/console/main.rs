@@ -1,6 +1,7 @@
 mod accounts;
 mod auditing;
 mod copies;
+mod counting;
 mod demo;
 mod erasing;
 mod exporting;

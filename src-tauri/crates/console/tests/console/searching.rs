@@ -1,4 +1,5 @@
 use serde_json::json;
+use watchdesk_console::Cancel;
 use watchdesk_model::view::JsonValue;
 
 use crate::support::{Desk, utc};
@@ -28,7 +29,7 @@ fn words_phrases_and_prefixes() {
     ] {
         assert_eq!(desk.found(query), wanted, "{query}");
     }
-    assert!(desk.counts("ines.okafor@example.com", None, utc()).unwrap().searches_protected);
+    assert!(desk.counts("ines.okafor@example.com", None, utc(), &Cancel::default()).unwrap().searches_protected);
 }
 
 #[test]

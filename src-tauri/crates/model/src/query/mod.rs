@@ -96,10 +96,34 @@ pub struct Term {
     pub any: Vec<Test>,
 }
 
+impl Term {
+    /// Whether it is what the filter control of `field` sets.
+    pub fn chooses(&self, field: Field) -> bool {
+        self.field == Some(field) && !self.negated
+    }
+
+    /// Its one test, if that is a time which every match lies after or before.
+    pub fn bound(&self) -> Option<&Test> {
+        match &self.any[..] {
+            [test @ (Test::Since(_) | Test::Until(_))] if !self.negated => Some(test),
+            _ => None,
+        }
+    }
+}
+
 /// Terms that must all hold.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Query {
     pub terms: Vec<Term>,
+}
+
+impl Query {
+    /// The earliest and the latest time that a match can have.
+    pub fn period(&self) -> (Option<Timestamp>, Option<Timestamp>) {
+        let bounds = || self.terms.iter().filter_map(Term::bound);
+        let since = bounds().filter_map(|test| if let Test::Since(at) = test { Some(*at) } else { None }).max();
+        (since, bounds().filter_map(|test| if let Test::Until(at) = test { Some(*at) } else { None }).min())
+    }
 }
 
 /// What relative times and dates are read against.

@@ -1,0 +1,22 @@
+//! The `used` column: the tools, models and risks of an execution's steps, so that a filter on them reads no step.
+
+use std::collections::BTreeSet;
+
+use watchdesk_model::query::Field;
+use watchdesk_model::{Outline, StepKind, Word};
+
+/// What the column holds somewhere if a step has this value. The quoting keeps one entry from imitating another.
+pub fn entry(field: Field, value: &str) -> String {
+    format!("\n{}{}", field.as_str(), serde_json::Value::from(value.to_ascii_lowercase()))
+}
+
+pub fn by<'a>(steps: impl Iterator<Item = &'a Outline>) -> String {
+    let (mut tools, mut models, mut risks) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for step in steps {
+        tools.extend((step.kind == StepKind::Tool).then_some(step.name.as_str()));
+        models.extend(step.model.as_deref());
+        risks.extend(step.risk.map(Word::as_str));
+    }
+    let fields = [(Field::Tool, tools), (Field::Model, models), (Field::Risk, risks)];
+    fields.iter().flat_map(|(field, values)| values.iter().map(|value| entry(*field, value))).collect()
+}
