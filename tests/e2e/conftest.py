@@ -7,6 +7,7 @@ from a2a_server import a2a_agents  # noqa: F401
 from langgraph_desk import desk  # noqa: F401
 from langgraph_server import langgraph  # noqa: F401
 from programs import Server, Watchdesk, free_port
+from wexa_server import fabric  # noqa: F401
 from window import DriverError, Window
 
 

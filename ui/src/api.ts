@@ -20,6 +20,7 @@ export const api = {
   traceFind: (id: T.ExecutionId, search: T.TraceSearch) => invoke<T.TraceHit | null>("trace_find", { id, search }),
   step: (id: T.ExecutionId, step_id: string) => invoke<T.StepView>("step", { id, step_id }),
   rawJson: (id: T.ExecutionId, step_id: string | null) => invoke<string>("raw_json", { id, step_id }),
+  saveOutput: (id: T.ExecutionId) => invoke<number | null>("save_output", { id }),
   requestForm: (id: T.ExecutionId) => invoke<T.Form | null>("request_form", { id }),
 
   sourceKinds: () => invoke<T.SourceKind[]>("source_kinds"),

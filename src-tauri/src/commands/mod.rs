@@ -67,6 +67,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::trace_find,
         browse::step,
         browse::raw_json,
+        browse::save_output,
         inbox::inbox,
         inbox::inbox_history,
         inbox::requests_of,

@@ -315,7 +315,11 @@ error: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnos
 /**
  * Markdown.
  */
-conclusion: string | null, input: Payload | null, output: Payload | null, messages: Payload | null, waiting_on: JsonNode | null, memory_used: JsonNode | null, memory_published: JsonNode | null,
+conclusion: string | null, input: Payload | null, output: Payload | null,
+/**
+ * What its output can be saved as, such as `process-flow manifest`.
+ */
+savable_as: string | null, messages: Payload | null, waiting_on: JsonNode | null, memory_used: JsonNode | null, memory_published: JsonNode | null,
 /**
  * Required tools first, then the others that were called.
  */
@@ -393,7 +397,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue";
 
 /**
  * One setting that a kind of source declares.
@@ -452,7 +456,7 @@ found: number, };
 /**
  * A source that Watchdesk fetches from.
  */
-export type FetchedSource = { config: SourceConfig, 
+export type FetchedSource = { config: SourceConfig,
 /**
  * What this source can do. Its kind's list is only the most that one can.
  */
@@ -660,7 +664,11 @@ export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestSta
 /**
  * Whether a decision can be sent from here.
  */
-answerable: boolean, expires_at: Timestamp | null, agent: string | null,
+answerable: boolean, expires_at: Timestamp | null,
+/**
+ * `expires_at` is counted from first sight, so less time may be left.
+ */
+at_most: boolean, agent: string | null,
 /**
  * The tools' names, or the start of the question.
  */
@@ -731,7 +739,11 @@ schema: JsonNode | null, url: string | null, warning: string | null,
 /**
  * Why it cannot be answered from here.
  */
-elsewhere: string | null, masked_values: number, decision: DecisionView | null,
+elsewhere: string | null, elsewhere_url: string | null,
+/**
+ * Each is a label and a text.
+ */
+facts: Array<[string, string]>, masked_values: number, decision: DecisionView | null,
 /**
  * The request that took its place when its content changed.
  */

@@ -4,6 +4,7 @@
 
 mod access;
 mod app;
+mod artefact;
 mod audit;
 mod browse;
 mod config;

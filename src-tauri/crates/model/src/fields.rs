@@ -212,14 +212,19 @@ impl Part for Ask {
     #[rustfmt::skip]
     fn visit(&mut self, visitor: &mut dyn Visitor) {
         let Self {
-            key, message, value, calls, schema, url, warning, elsewhere, agent, execution_ref,
-            kind: _, verbs: _, asked_at: _, expires_at: _,
+            key, message, value, calls, schema, url, warning, elsewhere, elsewhere_url, facts, agent, execution_ref,
+            kind: _, verbs: _, asked_at: _, expires_at: _, at_most_s: _,
         } = self;
         let mut walk = Walk { visitor, path: Vec::new() };
         walk.text("id", Role::Id, key);
         walk.text("execution_id", Role::Id, execution_ref);
         walk.text("agent", Role::Text, agent);
         walk.texts(Role::Text, [("message", message), ("url", url), ("warning", warning), ("elsewhere", elsewhere)]);
+        walk.text("elsewhere_url", Role::Text, elsewhere_url);
+        walk.list("facts", facts, |walk, (label, text)| {
+            walk.text("label", Role::Text, label);
+            walk.text("text", Role::Text, text);
+        });
         walk.payloads([("input", value), ("schema", schema)]);
         for Call { tool, arguments, description, risk: _, verbs: _ } in calls {
             walk.text("name", Role::Text, tool);

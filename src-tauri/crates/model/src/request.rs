@@ -106,11 +106,18 @@ pub struct Ask {
     pub warning: Option<String>,
     /// Why it cannot be answered from here, and where it can. Then there are no verbs.
     pub elsewhere: Option<String>,
+    /// The page on which it can.
+    pub elsewhere_url: Option<String>,
+    /// What the platform says about it, each as a label and a text.
+    pub facts: Vec<(String, String)>,
     /// Set by the inbox for a pushed request: who asks, and the source's id of its run.
     pub agent: Option<String>,
     pub execution_ref: Option<String>,
     pub asked_at: Option<Timestamp>,
     pub expires_at: Option<Timestamp>,
+    /// Its time limit, where the source does not say since when that runs. Counted from first sight, it is only the
+    /// most that can be left, and the source alone ends the request.
+    pub at_most_s: Option<u32>,
 }
 
 impl Ask {

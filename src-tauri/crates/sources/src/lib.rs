@@ -13,5 +13,6 @@ mod rules;
 mod source;
 pub mod starting;
 pub mod times;
+pub mod wexa;
 
 pub use source::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError};

@@ -1,12 +1,13 @@
 //! The platforms that can be fetched from.
 
 use secrecy::SecretString;
+use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
-use crate::{Source, SourceError, a2a, langgraph};
+use crate::{Source, SourceError, a2a, langgraph, wexa};
 
-const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM];
+const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM, wexa::PLATFORM];
 
 type Connected = Result<Box<dyn Source>, SourceError>;
 
@@ -61,4 +62,17 @@ fn check_settings(config: &SourceConfig, kind: &SourceKind) -> Result<(), Source
         }
         None => Ok(()),
     }
+}
+
+/// A part of an output that some platform takes back as a file.
+pub struct Artefact<'a> {
+    pub label: &'static str,
+    pub file_name: &'static str,
+    pub content: &'a Value,
+}
+
+/// It goes by shape alone, so that an imported run has it too.
+pub fn artefact(output: &Value) -> Option<Artefact<'_>> {
+    let content = wexa::manifest(output)?;
+    Some(Artefact { label: "process-flow manifest", file_name: "manifest.json", content })
 }

@@ -25,6 +25,11 @@ pub trait Source: Send + Sync {
         Ok(true)
     }
 
+    /// False if its list has no times. Then `list_parked` gives every run, in any order, and only new ones are fetched.
+    fn dates_runs(&self) -> bool {
+        true
+    }
+
     /// Every run, the most recently changed first.
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError>;
 
@@ -136,6 +141,8 @@ pub struct SourceError {
     pub message: String,
     /// The HTTP status, if an answer came.
     pub status: Option<u16>,
+    /// The refusal's `error`. It is for comparing, and is shown only if it is a known one.
+    pub code: Option<String>,
     /// How long the platform asked to be left alone.
     pub retry_after: Option<Duration>,
     /// The answer was past the size limit, so a smaller page may work.
@@ -144,7 +151,7 @@ pub struct SourceError {
 
 impl SourceError {
     pub fn new(trouble: Trouble, message: impl Into<String>) -> Self {
-        Self { trouble, message: message.into(), status: None, retry_after: None, too_large: false }
+        Self { trouble, message: message.into(), status: None, code: None, retry_after: None, too_large: false }
     }
 
     pub(crate) fn settings(message: impl Into<String>) -> Self {

@@ -28,6 +28,7 @@ CREATE TABLE requests (
     risk TEXT,
     answerable INTEGER NOT NULL DEFAULT 0,
     refusable INTEGER NOT NULL DEFAULT 0,
+    at_most_s INTEGER, -- set where `expires_at` is counted from first sight
     -- Compressed JSON. An erased pushed request keeps its row without these, so that its id stays used up.
     decision BLOB,
     ask BLOB

@@ -51,7 +51,7 @@ impl Writer<'_> {
         let rejectable = !ask.calls.is_empty() && ask.calls.iter().all(|call| call.verbs.contains(&Verb::Reject));
         self.run(
             "UPDATE requests SET kind = ?2, title = ?3, risk = ?4, answerable = ?5, refusable = ?6, ask = ?7, agent = ?8,
-                execution_ref = ?9
+                execution_ref = ?9, at_most_s = ?10, expires_at = coalesce(expires_at, asked_at + ?10 * 1000000)
              WHERE key = ?1",
             params![
                 key,
@@ -63,6 +63,7 @@ impl Writer<'_> {
                 parts::encode(ask)?,
                 ask.agent.as_deref().map(marked::preview),
                 ask.execution_ref,
+                ask.at_most_s,
             ],
         )?;
         self.touch_requests()
@@ -108,6 +109,13 @@ impl Writer<'_> {
             ),
         )?;
         self.touch_requests().map(|()| moved > 0)
+    }
+
+    /// Counts a time limit that runs from first sight anew, for a request that is asked again.
+    pub fn see_again(&self, request: &Request, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE requests SET asked_at = ?2, expires_at = ?2 + at_most_s * 1000000
+                   WHERE key = ?1 AND at_most_s NOT NULL";
+        self.run(sql, (request.key, now.micros())).map(drop)
     }
 
     pub fn set_replacement(&self, request: &Request, by: &RequestId) -> Result<()> {

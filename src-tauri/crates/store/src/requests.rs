@@ -12,7 +12,8 @@ use crate::{Reader, Result, parts};
 const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, r.source, 'pushed'), e.id,
         r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = coalesce(e.source, r.source))),
         r.expires_at, coalesce(r.agent, e.marked_agent, e.agent), r.title, r.risk, r.asked_at, r.refusable, r.digest,
-        r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key
+        r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key,
+        r.at_most_s NOT NULL
     FROM requests r LEFT JOIN executions e ON e.id = r.execution_id";
 
 /// A request without its content.
@@ -65,6 +66,7 @@ fn request(row: &Row) -> rusqlite::Result<Request> {
             execution_id: row.parsed(4, ExecutionId::parse)?,
             answerable,
             expires_at: row.time(6)?,
+            at_most: row.get(23)?,
             agent: row.get(7)?,
             title: row.get(8)?,
             risk: row.parsed(9, Risk::parse)?,

@@ -112,6 +112,13 @@ impl Reader<'_> {
         Ok(self.first("SELECT updated_at FROM executions WHERE id = ?1", [id.as_str()], |row| row.time(0))?.flatten())
     }
 
+    /// The source's ids of the runs whose status is a word that Watchdesk does not know.
+    pub fn unrecognised(&self, source: &str) -> Result<Vec<String>> {
+        let sql = "SELECT external_id FROM executions WHERE source = ?1 AND status = 'unknown'";
+        let ids = self.all(sql, [source], |row| row.get::<_, String>(0))?;
+        Ok(ids.into_iter().filter(|id| !id.contains(marked::OPEN)).collect())
+    }
+
     pub fn unfinished(&self, source: &str) -> Result<Vec<Unfinished>> {
         let sql = "SELECT id, external_id, status FROM executions WHERE source = ?1
                    AND status IN ('queued', 'running', 'waiting', 'interop_pending', 'awaiting_approval')";

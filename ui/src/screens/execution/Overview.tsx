@@ -10,6 +10,7 @@ import { STATUSES } from "../../lib/words";
 import { PayloadSection, TreeSection } from "../../payload/PayloadSection";
 import { Markdown } from "../../text/Markdown";
 import { Marked } from "../../text/Marked";
+import { SaveOutput } from "./SaveOutput";
 import { DISCLOSURE } from "./VisibilityTab";
 
 type OnStep = (id: string) => void;
@@ -153,7 +154,9 @@ export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep
       <PayloadSection title="Input" payload={view.input} annotated={annotated}>
         {annotated && <p className="footnote">Badges say what the agent could receive. {DISCLOSURE}</p>}
       </PayloadSection>
-      <PayloadSection title="Output" payload={view.output} />
+      <PayloadSection title="Output" payload={view.output}>
+        {view.savable_as && <SaveOutput id={summary.id} as={view.savable_as} />}
+      </PayloadSection>
       <PayloadSection title="Messages" payload={view.messages} />
       {tools.length > 0 && (
         <Section title="Tools">

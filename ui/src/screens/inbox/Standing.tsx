@@ -28,7 +28,7 @@ export function Age({ at }: { at: string }) {
   );
 }
 
-function Ticking({ until }: { until: string }) {
+function Ticking({ until, atMost }: { until: string; atMost: boolean }) {
   const [now, setNow] = useState(Date.now);
   const left = Date.parse(until) - now;
   useEffect(() => {
@@ -37,20 +37,21 @@ function Ticking({ until }: { until: string }) {
     return () => clearTimeout(timer);
   }, [left]);
   const seconds = Math.ceil(left / 1000);
+  const time = seconds < 60 ? `${seconds}s` : duration(seconds * 1000);
   return (
     <span
       className="countdown number"
       role="timer"
       data-tone={left <= URGENT_MS ? "error" : undefined}
-      title={`Expires ${useClock().full(until)}`}
+      title={`Expires ${useClock().full(until)}${atMost ? " at the latest" : ""}`}
     >
       <Timer />
-      {left <= 0 ? "Time is up" : `${seconds < 60 ? `${seconds}s` : duration(seconds * 1000)} left`}
+      {left <= 0 ? "Time is up" : atMost ? `at most ${time}` : `${time} left`}
     </span>
   );
 }
 
 /** The time left, for an open request that has a deadline. */
 export function Countdown({ row }: { row: RequestRow }) {
-  return row.state === "open" && row.expires_at !== null && <Ticking until={row.expires_at} />;
+  return row.state === "open" && row.expires_at !== null && <Ticking until={row.expires_at} atMost={row.at_most} />;
 }

@@ -56,7 +56,7 @@ export function countHidden(view: RequestView): Record<Part["type"], number> {
   }
   look(view.row.agent, true);
   look(view.url, true);
-  look(view.message);
+  for (const text of [view.message, ...view.facts.flat()]) look(text);
   for (const node of [view.value, view.schema]) if (node) walk(node);
   for (const call of view.calls) {
     look(call.tool, true);

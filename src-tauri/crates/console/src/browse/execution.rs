@@ -7,6 +7,7 @@ use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, RunLink, StepView, ToolUse};
 use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, query, trace};
+use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
 use super::load_step;
@@ -50,6 +51,7 @@ impl Console {
                 conclusion: head.conclusion.as_deref().map(text),
                 input: payload(head.input.as_ref(), &head.input_agent_visibility),
                 output: payload(head.output.as_ref(), &[]),
+                savable_as: head.output.as_ref().and_then(registry::artefact).map(|found| found.label),
                 messages: payload(head.messages.as_ref(), &[]),
                 waiting_on: head.waiting_on.as_ref().map(tree),
                 memory_used,

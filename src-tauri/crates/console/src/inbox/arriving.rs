@@ -128,12 +128,22 @@ fn unanswerable(head: Execution) -> Ask {
         message: message.or(head.subject),
         calls: calls.into_iter().collect(),
         schema: take("schema", |_| true),
+        facts: take("facts", is_labelled).map(facts).unwrap_or_default(),
         value: Some(rest).filter(|rest| !rest.is_null() && rest.as_object().is_none_or(|map| !map.is_empty())),
         url,
         elsewhere: Some(NO_WAY_BACK.to_owned()),
         asked_at: head.updated_at.or(head.started_at),
         ..Ask::default()
     }
+}
+
+fn is_labelled(facts: &Value) -> bool {
+    facts.as_object().is_some_and(|facts| facts.values().all(Value::is_string))
+}
+
+fn facts(labelled: Value) -> Vec<(String, String)> {
+    let each = labelled.as_object().into_iter().flatten();
+    each.filter_map(|(label, text)| Some((label.clone(), text.as_str()?.to_owned()))).collect()
 }
 
 /// Opens what is new and settles what is gone. A request that is on its way is left to its sender.
@@ -158,7 +168,10 @@ fn reconcile(
         let digest = digest(batch, &ask, Value::Null);
         let (key, id) = (ask.key.clone(), RequestId::of_request(&[owner.as_str(), &digest]));
         match writer.request(&id)? {
-            Some(old) if comes_back(&old) => drop(writer.move_request(&old, RequestState::Open, None)?),
+            Some(old) if comes_back(&old) => {
+                writer.see_again(&old, Timestamp::now())?;
+                writer.move_request(&old, RequestState::Open, None)?;
+            }
             Some(_) => {}
             None => {
                 if origin == Origin::Fetched && run.as_ref().is_some_and(|run| run.external_id.contains(marked::OPEN)) {
@@ -209,7 +222,7 @@ fn comes_back(old: &Request) -> bool {
     let is_reachable_again = old.row.state == RequestState::Dismissed && old.row.answerable;
     (is_reachable_again || matches!(old.row.state, RequestState::Withdrawn | RequestState::SettledElsewhere))
         && !old.sent
-        && old.row.expires_at.is_none_or(|at| at > Timestamp::now())
+        && (old.row.at_most || old.row.expires_at.is_none_or(|at| at > Timestamp::now()))
 }
 
 /// An execution can arrive after its request, and protect text that the request holds. Whether it did.

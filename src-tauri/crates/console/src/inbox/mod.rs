@@ -28,6 +28,7 @@ use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Asker, Deed, Reader, Request, Writer};
 
 pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
+pub(crate) use self::originals::rendered;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 use crate::{Console, Error, Result};
 

@@ -20,7 +20,7 @@ const SWEEP_EVERY: Duration = Duration::from_millis(500);
 impl Console {
     /// Where a request must go at `now`, if anywhere.
     fn overdue(&self, request: &Request, now: Timestamp) -> Option<(RequestState, &'static str)> {
-        let is_late = request.row.expires_at.is_some_and(|at| at <= now);
+        let is_late = !request.row.at_most && request.row.expires_at.is_some_and(|at| at <= now);
         let is_ours = self.0.in_flight.decision(request).is_some();
         let is_uncollected =
             request.origin == Origin::Pushed && request.row.decided_at.is_some_and(|at| at.plus(COLLECTION) <= now);

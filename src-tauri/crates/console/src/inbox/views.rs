@@ -85,6 +85,8 @@ impl Console {
             value: ask.value.as_ref().map(whole_tree),
             schema: ask.schema.as_ref().map(whole_tree),
             elsewhere: ask.elsewhere.or_else(|| (!request.row.answerable).then(|| SOURCE_REMOVED.to_owned())),
+            elsewhere_url: ask.elsewhere_url,
+            facts: ask.facts,
             message: ask.message,
             verbs: ask.verbs,
             url: ask.url,

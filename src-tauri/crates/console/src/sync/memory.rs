@@ -13,6 +13,7 @@ pub struct Memory {
     pub watermark: Option<Timestamp>,
     pub unreadable: BTreeMap<String, Unreadable>,
     pub parked_listed_at: Option<Instant>,
+    pub unrecognised_read_at: Option<Instant>,
     pub wrote_progress: bool,
 }
 

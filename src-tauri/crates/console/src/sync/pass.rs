@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
 use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
-use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
+use watchdesk_model::{Diagnostic, ExecutionId, Level, Status, Timestamp};
 use watchdesk_sources::{Fetched, Listed, Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
@@ -21,6 +21,8 @@ type Result<T> = std::result::Result<T, SourceError>;
 /// A change can show in the list later than its time says.
 const OVERLAP: TimeDelta = TimeDelta::seconds(60);
 const PARKED_EVERY: Duration = Duration::from_secs(15);
+/// A status that is not known may well be final.
+const UNRECOGNISED_EVERY: Duration = Duration::from_secs(120);
 const AT_ONCE: usize = 4;
 const BATCH: usize = 20;
 /// With this many unanswered in a row, the source is gone and not the runs.
@@ -65,8 +67,8 @@ impl<'a> Pass<'a> {
         if asked {
             self.memory.unreadable.values_mut().for_each(|run| run.due = Instant::now());
         }
-        if state.cannot_list {
-            self.reread(Some(&HashSet::new())).await?;
+        if state.cannot_list || !self.source.dates_runs() {
+            self.read_by_id(!state.cannot_list, asked).await?;
             (state.reached, state.next_older, state.watermark) = (Some(self.record.horizon), None, None);
         } else {
             self.read_lists(&mut state, asked).await?;
@@ -117,6 +119,26 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
+    /// Nothing says which runs have changed, so every one that may not have ended is read again.
+    async fn read_by_id(&mut self, lists: bool, asked: bool) -> Result<()> {
+        let is_due = |last: Option<Instant>, every| asked || last.is_none_or(|at| at.elapsed() >= every);
+        self.reread(Some(&HashSet::new())).await?;
+        if is_due(self.memory.unrecognised_read_at, UNRECOGNISED_EVERY) {
+            let name = self.record.config.name.clone();
+            let read =
+                self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.unrecognised(&name))?));
+            let wanted = read.await.map_err(storage)?.into_iter().map(|id| Wanted { id, updated_at: None });
+            self.fetch(wanted.collect(), false).await?;
+            self.memory.unrecognised_read_at = Some(Instant::now());
+        }
+        if lists && is_due(self.memory.parked_listed_at, PARKED_EVERY) {
+            let listed = self.list_parked().await?;
+            self.fetch_changed(listed).await?;
+            self.memory.parked_listed_at = Some(Instant::now());
+        }
+        Ok(())
+    }
+
     async fn list_parked(&self) -> Result<Vec<Listed>> {
         let (mut pages, mut runs) = (Pages::default(), Vec::new());
         loop {
@@ -154,13 +176,17 @@ impl<'a> Pass<'a> {
     }
 
     async fn changed(&self, listed: Vec<Listed>) -> Result<Vec<Wanted>> {
-        let name = self.record.config.name.clone();
+        let (name, is_dated) = (self.record.config.name.clone(), self.source.dates_runs());
         let changed = self.console.blocking(move |console| {
             console.0.store.read(|reader| {
                 let mut changed = Vec::new();
                 for Listed { id, updated_at } in listed {
                     let own_id = ExecutionId::of(&name, &id);
-                    if reader.updated_at(&own_id)? != Some(updated_at) && !reader.is_erased(&own_id)? {
+                    let is_stale = match is_dated {
+                        true => reader.updated_at(&own_id)? != Some(updated_at),
+                        false => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
+                    };
+                    if is_stale && !reader.is_erased(&own_id)? {
                         changed.push(Wanted { id, updated_at: Some(updated_at) });
                     }
                 }
@@ -207,6 +233,9 @@ impl<'a> Pass<'a> {
     /// Fetches what has changed since the pass began, so that a new request does not wait for a long pass to end.
     async fn catch_up(&mut self) -> Result<()> {
         self.read_standing().await?;
+        if !self.source.dates_runs() {
+            return Ok(());
+        }
         let mut listed = self.source.list(None).await?.runs;
         let since = self.newest.map_or(self.record.horizon, |newest| newest.min(Timestamp::now()));
         listed.retain(|run| run.updated_at > since && self.memory.is_due(&run.id));

@@ -66,6 +66,8 @@ pub struct ExecutionView {
     pub conclusion: Option<String>,
     pub input: Option<Payload>,
     pub output: Option<Payload>,
+    /// What its output can be saved as, such as `process-flow manifest`.
+    pub savable_as: Option<&'static str>,
     pub messages: Option<Payload>,
     pub waiting_on: Option<JsonNode>,
     pub memory_used: Option<JsonNode>,

@@ -17,6 +17,8 @@ pub struct RequestRow {
     /// Whether a decision can be sent from here.
     pub answerable: bool,
     pub expires_at: Option<Timestamp>,
+    /// `expires_at` is counted from first sight, so less time may be left.
+    pub at_most: bool,
     pub agent: Option<String>,
     /// The tools' names, or the start of the question.
     pub title: String,
@@ -93,6 +95,9 @@ pub struct RequestView {
     pub warning: Option<String>,
     /// Why it cannot be answered from here.
     pub elsewhere: Option<String>,
+    pub elsewhere_url: Option<String>,
+    /// Each is a label and a text.
+    pub facts: Vec<(String, String)>,
     pub masked_values: u32,
     pub decision: Option<DecisionView>,
     /// The request that took its place when its content changed.

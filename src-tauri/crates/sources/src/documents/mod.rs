@@ -15,9 +15,10 @@ use self::detect::Content;
 use self::frames::Frames;
 use self::split::Splitter;
 use crate::json::{self, JsonError};
-use crate::{otlp, own};
+use crate::{otlp, own, wexa};
 
-const UNKNOWN_FORMAT: &str = "not in a known format: expected OTLP (protobuf or JSON) or Watchdesk's own JSON";
+const UNKNOWN_FORMAT: &str =
+    "not in a known format: expected OTLP (protobuf or JSON), Watchdesk's own JSON or a Wexa execution's";
 
 /// A document, and the spans that were left out of it.
 type Decoded = (Document, Vec<Refused>);
@@ -114,6 +115,7 @@ fn document(line: u64, text: &[u8]) -> Result<Option<Decoded>, Refused> {
     let (executions, refused) = match otlp::signal(&fields).filter(|_| !is_own) {
         Some(otlp::Signal::Traces) => otlp::from_json(fields)?,
         Some(otlp::Signal::Other) => return Ok(None),
+        None if !is_own && wexa::is_saved(&fields) => (wexa::read_saved(fields).map_err(Refused::because)?, Vec::new()),
         None => (vec![own::read(fields)?], Vec::new()),
     };
     let refused = refused.into_iter().map(|refused| refused.at(line)).collect();

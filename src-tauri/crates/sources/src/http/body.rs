@@ -9,6 +9,8 @@ use watchdesk_model::view::Trouble;
 use super::trouble::Route;
 use crate::SourceError;
 
+const LONGEST_CODE: usize = 64;
+
 pub(super) async fn read(response: &mut Response, route: &Route) -> Result<Vec<u8>, SourceError> {
     let too_large = || {
         let message = format!("{} sent an answer past the limit of {} MiB.", route.host, DOCUMENT_BYTES >> 20);
@@ -25,6 +27,17 @@ pub(super) async fn read(response: &mut Response, route: &Route) -> Result<Vec<u
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
+}
+
+/// The answer's status is not a success.
+pub(super) async fn refusal(mut response: Response, route: &Route) -> SourceError {
+    #[derive(serde::Deserialize)]
+    struct Coded {
+        error: String,
+    }
+    let refused = route.refused(&response);
+    let coded = read(&mut response, route).await.and_then(|bytes| parse::<Coded>(&bytes, route));
+    SourceError { code: coded.ok().map(|coded| coded.error).filter(|code| code.len() <= LONGEST_CODE), ..refused }
 }
 
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], route: &Route) -> Result<T, SourceError> {

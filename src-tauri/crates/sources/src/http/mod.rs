@@ -78,6 +78,7 @@ pub struct Http {
     client: Client,
     once: Client,
     streaming: Client,
+    public: Client,
     base: Url,
     /// Sent with every call, beside the token.
     extra: HeaderMap,
@@ -99,10 +100,9 @@ impl Http {
         let proxied = proxy.is_some() || system_proxy_applies(&base);
         let needs_roots = base.scheme() == "https" || proxied;
         let tls = tls::config(config.settings.get(CA_FILE).map(String::as_str), needs_roots)?;
-        let builder = || {
+        let tokenless = || {
             let mut builder = Client::builder()
                 .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))
-                .default_headers(headers.clone())
                 .redirect(redirect::Policy::none())
                 .connect_timeout(network.patience / 2)
                 .read_timeout(network.patience)
@@ -117,12 +117,14 @@ impl Http {
             }
         };
         let failed = |_| SourceError::settings("The HTTP client could not be set up.");
+        let builder = || tokenless().default_headers(headers.clone());
+        let public = tokenless().timeout(network.patience * 4).build().map_err(failed)?;
         let bounded = || builder().timeout(network.patience * 4);
         let client = bounded().build().map_err(failed)?;
         let once = once::never_repeating(bounded()).build().map_err(failed)?;
         let streaming = once::never_repeating(builder()).read_timeout(network.patience * 30).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, streaming, base, extra: HeaderMap::new(), route })
+        Ok(Self { client, once, streaming, public, base, extra: HeaderMap::new(), route })
     }
 
     pub fn address(&self) -> &Url {
@@ -140,6 +142,18 @@ impl Http {
     pub fn with_header(mut self, name: &'static str, value: &'static str) -> Self {
         self.extra.insert(name, HeaderValue::from_static(value));
         self
+    }
+
+    /// A header whose value a person typed.
+    pub fn with_setting(mut self, name: &'static str, value: &str) -> Result<Self, SourceError> {
+        let unfit = |_| SourceError::settings(format!("The setting that is sent as {name} holds a control character."));
+        self.extra.insert(name, HeaderValue::try_from(value).map_err(unfit)?);
+        Ok(self)
+    }
+
+    /// Reads without the token.
+    pub async fn get_public<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Answer<T>, SourceError> {
+        self.send(self.public.get(self.url(path)).header(ACCEPT, "application/json")).await
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -170,7 +184,7 @@ impl Http {
         let request = request.headers(self.extra.clone());
         let mut response = request.send().await.map_err(|error| self.route.unreachable(&error))?;
         if !response.status().is_success() {
-            return Err(self.route.refused(&response));
+            return Err(body::refusal(response, &self.route).await);
         }
         let bytes = body::read(&mut response, &self.route).await?;
         Ok(Answer { body: body::parse(&bytes, &self.route)?, headers: std::mem::take(response.headers_mut()) })

@@ -63,8 +63,10 @@ impl Http {
         match response.status().as_u16() {
             200..=299 => Ok(response),
             // 302 and 303 are left out, because a server may send them after it has acted.
-            301 | 307 | 308 | 400..=407 | 409..=499 => Err(Failed::NoEffect(self.route.refused(&response))),
-            _ => Err(Failed::Unknown(self.route.refused(&response))),
+            301 | 307 | 308 | 400..=407 | 409..=499 => {
+                Err(Failed::NoEffect(body::refusal(response, &self.route).await))
+            }
+            _ => Err(Failed::Unknown(body::refusal(response, &self.route).await)),
         }
     }
 }

@@ -10,3 +10,4 @@ mod otlp_wire;
 mod own;
 mod reading;
 mod times;
+mod wexa;

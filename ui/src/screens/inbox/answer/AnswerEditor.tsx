@@ -1,7 +1,6 @@
 import "./answer.css";
-import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
-import { api, asFailure } from "../../../api";
+import { asFailure } from "../../../api";
 import { Button } from "../../../components/Button";
 import { Segments } from "../../../components/Segments";
 import { Loading, Notice } from "../../../components/States";
@@ -12,6 +11,7 @@ import { AnyField } from "./Fields";
 import { Problems } from "./Frame";
 import { parse, write } from "./json";
 import { standing } from "./problems";
+import { useForm } from "./useForm";
 import { answer, canHold, initial } from "./values";
 
 type Props = { view: RequestView; problems: Problem[]; readOnly: boolean; onChange: (draft: Draft) => void };
@@ -105,9 +105,7 @@ function FreeAnswer({ view, onChange, ...rest }: Props) {
 }
 
 function WithSchema(props: Props) {
-  const { id } = props.view.row;
-  // Live, since the steps that suggest values may arrive after the question.
-  const { data, error } = useQuery({ queryKey: ["live", "form", id], queryFn: () => api.requestForm(id) });
+  const { data, error } = useForm(props.view.row.id);
   if (data === undefined && !error) return <Loading what="the form" />;
   if (data?.type === "drawn") return <FormAnswer {...props} root={data.root} />;
   const why = data

@@ -1,2 +1,3 @@
 export { AnswerEditor } from "./AnswerEditor";
 export { forgetAnswer } from "./drafts";
+export { ExpectedAnswer } from "./ExpectedAnswer";

@@ -55,7 +55,7 @@ function Call({ call, place, children }: { call: CallView; place: string | null;
 
 /** All that the agent asked, exactly. `underCall` adds controls to each call. */
 export function Asked({ view, underCall }: { view: RequestView; underCall?: (index: number) => ReactNode }) {
-  const { message, value, url, calls } = view;
+  const { message, value, url, calls, facts } = view;
   return (
     <>
       <Warnings view={view} />
@@ -63,6 +63,20 @@ export function Asked({ view, underCall }: { view: RequestView; underCall?: (ind
         <p className="request-message">
           <Exact text={message} />
         </p>
+      )}
+      {facts.length > 0 && (
+        <dl className="facts-table">
+          {facts.map(([label, text]) => (
+            <div key={label}>
+              <dt>
+                <Exact text={label} />
+              </dt>
+              <dd>
+                <Exact text={text} />
+              </dd>
+            </div>
+          ))}
+        </dl>
       )}
       {value && <ExactJson node={value} />}
       {url && (

@@ -12,9 +12,9 @@ import type { Draft, ExecutionId, RequestView } from "../../../generated/types";
 import { plural } from "../../../lib/format";
 import { Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
-import { AnswerEditor } from "../answer";
+import { AnswerEditor, ExpectedAnswer } from "../answer";
 import { showRequest, useRequest } from "../data";
-import { ExactJson, ExactLine } from "../Exact";
+import { ExactLine } from "../Exact";
 import { SignInFirst } from "../SignInFirst";
 import { Countdown, StandingBadge } from "../Standing";
 import { Actions } from "./Actions";
@@ -131,12 +131,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
                 {!open && <p className="muted small">This is only a draft, and it can no longer be sent.</p>}
               </div>
             )}
-            {!row.answerable && view.schema && (
-              <details className="expected">
-                <summary>The form of the answer that it expects</summary>
-                <ExactJson node={view.schema} />
-              </details>
-            )}
+            {!row.answerable && view.schema && <ExpectedAnswer id={row.id} schema={view.schema} />}
             {reviewing && (
               <div className="review card">
                 <Section title={calls.length > 0 ? "Check what will be sent" : "Check your answer"}>

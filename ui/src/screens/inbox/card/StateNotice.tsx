@@ -3,19 +3,21 @@ import { Button } from "../../../components/Button";
 import { Notice } from "../../../components/States";
 import { Time } from "../../../components/Time";
 import type { RequestView } from "../../../generated/types";
+import { ExternalLink } from "../../../text/ExternalLink";
 import { Marked } from "../../../text/Marked";
 import { showRequest } from "../data";
 import { standingOf, whatWasDone } from "../words";
 
 /** Why a request is in its state, and where to go from there. */
-export function StateNotice({ view: { row, elsewhere, replaced_by } }: { view: RequestView }) {
+export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by } }: { view: RequestView }) {
   const { state, note, verbs, decided_by, decided_at, settled_at } = row;
   if (state === "open") {
     return (
       <>
         {elsewhere && (
           <Notice tone="info" icon={MapPinOff}>
-            <b>This cannot be answered from here.</b> <Marked text={elsewhere} />
+            <b>This cannot be answered from here.</b> <Marked text={elsewhere} />{" "}
+            {elsewhere_url && <ExternalLink url={elsewhere_url}>Go there…</ExternalLink>}
           </Notice>
         )}
         {note && (

@@ -1,0 +1,28 @@
+//! A run's output as a file that a platform takes back.
+
+use watchdesk_model::{ExecutionId, marked};
+use watchdesk_sources::registry;
+
+use crate::inbox::rendered;
+use crate::{Console, Error, Result};
+
+pub struct Artefact {
+    pub file_name: &'static str,
+    /// With each mask as its label.
+    pub json: String,
+    /// The places that hold a label and not their value.
+    pub masked: usize,
+}
+
+impl Console {
+    pub fn artefact(&self, id: &ExecutionId) -> Result<Artefact> {
+        let output = self.with_run(id, |reader, run| Ok(reader.head(run)?.output))?.unwrap_or_default();
+        let found = registry::artefact(&output)
+            .ok_or_else(|| Error::Invalid("this run's output is not one that can be saved".to_owned()))?;
+        Ok(Artefact {
+            file_name: found.file_name,
+            json: format!("{:#}\n", rendered(found.content)),
+            masked: marked::masks(&found.content.to_string()).count(),
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! One project of Wexa Fabric, through its REST gateway, and the answers that people saved from it.
+
+mod approvals;
+mod budget;
+mod calls;
+mod discovery;
+mod execution;
+mod gateway;
+mod refusal;
+mod saved;
+mod settings;
+mod starts;
+pub mod wire;
+
+use watchdesk_model::view::{Ability, SourceKind};
+
+pub use self::approvals::{ask as approval, delivery, hold_state};
+pub use self::budget::Budget;
+pub use self::discovery::api_address;
+pub use self::execution::{fetched, manifest};
+pub(crate) use self::saved::{is_saved, read_saved};
+use crate::registry::Platform;
+
+pub(crate) const PLATFORM: Platform = Platform {
+    kind: || SourceKind {
+        kind: "wexa",
+        label: "Wexa",
+        description: "One project of Wexa Fabric. Its approvals are decided here; a parked run's question is shown \
+                      here and answered in Wexa's console.",
+        example_url: "https://fabric.wexa.ai",
+        verified: "Tested against a local stand-in that Wexa's Python SDK (0.5.0) reads too, and never against Wexa \
+                   itself. Listing runs is unverified, since its answer is not published.",
+        abilities: vec![Ability::List, Ability::Approve, Ability::Run],
+        settings: settings::declared(),
+    },
+    auth_header: "Authorization",
+    connect: |http, config| Ok(Box::new(calls::Wexa::new(http, config)?)),
+};

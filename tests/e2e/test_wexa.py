@@ -1,0 +1,224 @@
+"""The Wexa source from the command line, beside Wexa's own SDK on the same server."""
+
+import json
+
+import pytest
+import wexa
+
+from leaks import assert_not_stored
+from programs import until
+from wexa_server import AGENT, DOCK, KEY, MEMBER, OTHER_ADMIN, REGISTRATION, WEB_PAGE, error, serving
+
+ONCE = {"Retry_After": 0}
+
+
+def statuses(watchdesk):
+    return {row["external_id"]: row["status"] for row in watchdesk.json("list")}
+
+
+def test_a_tracked_run_reads_as_in_the_sdk_and_is_followed_to_its_end(watchdesk, fabric):
+    run = fabric.park("Book freight.", "Which dock?", schema=DOCK)
+    fabric.add_to(watchdesk, "workspace=ws_7")
+    watchdesk("track", "fabric", run)
+    headers = {route: headers for route, _, headers in fabric.calls}
+    assert "authorization" not in headers["connection-info"]
+    assert headers["get-execution"]["x-wexa-workspace"] == "ws_7"
+    assert fabric.bodies("get-execution") == [{"execution_id": run}]
+
+    ours, theirs = watchdesk.json("show", run), fabric.sdk().get_execution(execution_id=run)
+    asked, waiting = theirs["waiting_on_external_agent"], ours["waiting_on"]
+    assert ours["status"] == theirs["status"] == "interop_pending"
+    assert (ours["agent"], ours["subject"]) == (theirs["agentflow_id"], theirs["goal"]) == (AGENT, "Book freight.")
+    assert (waiting["message"], waiting["schema"]) == (asked["question"], asked["question_schema"])
+    assert waiting["facts"]["Registration"] == asked["registration_id"] == REGISTRATION
+    assert (ours["started_at"], ours["cost"]) == (None, None)
+    [request] = watchdesk.json("inbox")
+    assert (request["kind"], request["answerable"], request["at_most"]) == ("question", False, True)
+
+    output = {"input_data": {"order": 9007199254740993}, "output_data": {"dock": "4"}}
+    fabric.executions[run] |= {"status": "completed", "conclusion": "**Booked**", "last_agent_output": output}
+    watchdesk("sync")
+    ours, theirs = watchdesk.json("show", run), fabric.sdk().get_execution(execution_id=run)
+    assert ours["output"] == theirs["last_agent_output"] == output
+    assert (ours["status"], ours["conclusion"]) == (theirs["status"], theirs["conclusion"])
+    assert [row["state"] for row in watchdesk.json("inbox", "--all")] == ["settled_elsewhere"]
+    fabric.calls.clear()
+    watchdesk("sync")
+    assert fabric.bodies("get-execution") == []
+
+
+def test_a_question_that_is_asked_again_gets_a_new_deadline(watchdesk, fabric):
+    run, patient = fabric.park("Book.", "Which dock?"), fabric.park("Wait.", "Any news?", "a2a_pending")
+    fabric.add_to(watchdesk)
+    watchdesk("track", "fabric", run, patient)
+    first, second = watchdesk.json("inbox")
+    assert (first["title"], second["title"], second["expires_at"]) == ("Which dock?", "Any news?", None)
+    watchdesk("sync")
+    assert watchdesk.json("inbox")[0]["expires_at"] == first["expires_at"]
+    for status in ("running", "interop_pending"):
+        fabric.executions[run]["status"] = status
+        watchdesk("sync")
+    assert watchdesk.json("inbox")[0]["expires_at"] > first["expires_at"]
+
+
+def test_the_token_goes_to_another_host_only_once_that_is_entered(watchdesk, fabric):
+    with serving() as workspace:
+        workspace.api = fabric.api
+        workspace.add_to(watchdesk)
+        assert f"enter {fabric.api} as the address" in watchdesk("sync", status=1).stderr
+        assert fabric.calls == []
+        watchdesk("source", "remove", "fabric")
+        fabric.add_to(watchdesk, f"console_url={workspace.url}", url=fabric.api)
+        run = fabric.run("Book.")
+        watchdesk("track", "fabric", run)
+        assert statuses(watchdesk) == {run: workspace.sdk().get_execution(execution_id=run)["status"]}
+
+
+def test_a_list_is_paged_past_an_empty_page_and_finished_runs_are_read_once(watchdesk, fabric):
+    done, live, parked = fabric.run("a", "completed"), fabric.run("b"), fabric.park("c", "Which dock?")
+    fabric.pages = [[done, live], [], [parked]]
+    fabric.add_to(watchdesk)
+    watchdesk("sync")
+    theirs = [fabric.sdk().call("list-executions", cursor=str(page))["executions"] for page in range(3)]
+    assert statuses(watchdesk) == {row["execution_id"]: row["status"] for page in theirs for row in page}
+    assert len(statuses(watchdesk)) == 3
+    fabric.calls.clear()
+    watchdesk("sync")
+    assert sorted(body["execution_id"] for body in fabric.bodies("get-execution")) == sorted([live, parked])
+
+
+def test_a_cursor_that_is_ignored_ends_the_list(watchdesk, fabric):
+    run = fabric.run("a", "completed")
+    page = {"result": {"executions": [{"execution_id": run}], "next_cursor": "same"}}
+    fabric.faults["list-executions"] = [(200, page)] * 10
+    fabric.add_to(watchdesk)
+    watchdesk("sync")
+    assert statuses(watchdesk) == {run: "completed"}
+
+
+@pytest.mark.parametrize(
+    "answer", [(404, "no such tool"), error(400, "S4:validate-input"), error(503, "unconfigured"), (200, {"result": 3})]
+)
+def test_without_a_readable_list_it_falls_back_to_tracking(watchdesk, fabric, answer):
+    fabric.faults["list-executions"] = [answer]
+    fabric.add_to(watchdesk)
+    watchdesk("sync")
+    assert "cannot list its runs" in watchdesk("inbox").stderr
+
+
+def test_an_unknown_status_keeps_its_word_and_is_not_final(watchdesk, fabric):
+    run = fabric.run("Book.", "warming_up")
+    fabric.add_to(watchdesk, "listing=off")
+    watchdesk("track", "fabric", run)
+    shown = watchdesk.json("show", run)
+    assert (shown["status"], shown["source_status"]) == (
+        "unknown",
+        fabric.sdk().get_execution(execution_id=run)["status"],
+    )
+    fabric.executions[run]["status"] = "canceled"
+    watchdesk("sync")
+    assert statuses(watchdesk) == {run: "cancelled"}
+    assert fabric.bodies("list-executions") == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "raised", "said"),
+    [
+        (error(401, "invalid_token"), wexa.AuthError, "refused the token (401)"),
+        (error(403, "S2:resolve-scope"), wexa.ForbiddenError, "lacks the grant fabric:orchestrate.read"),
+        (error(403, "S5:policy"), wexa.PolicyDenied, "A policy at Wexa forbids"),
+        (error(409, "conflict"), wexa.ConflictError, "409"),
+        (error(429, "S3:rate-quota"), wexa.QuotaExceeded, "calls for this minute are used up"),
+        (error(502, "harness_unreachable"), wexa.UpstreamError, "status 502"),
+        ((502, WEB_PAGE), wexa.WexaError, "status 502"),
+        ((404, WEB_PAGE), wexa.WexaError, "status 404"),
+    ],
+)
+def test_a_refusal_is_named_and_loses_nothing(watchdesk, fabric, answer, raised, said):
+    run = fabric.park("Book.", "Which dock?")
+    fabric.add_to(watchdesk)
+    watchdesk("track", "fabric", run)
+    fabric.faults["get-execution"] = [answer, answer]
+    with pytest.raises(raised) as refusal:
+        fabric.sdk().get_execution(execution_id=run)
+    assert refusal.value.status == answer[0]
+    assert said in watchdesk("sync", status=1).stderr
+    assert statuses(watchdesk) == {run: "interop_pending"}
+    assert len(watchdesk.json("inbox")) == 1
+    watchdesk("sync")
+
+
+def test_a_rate_limit_is_waited_out_and_a_missing_run_is_told(watchdesk, fabric):
+    run = fabric.run("Book.")
+    fabric.add_to(watchdesk)
+    assert "is not a run that the source knows" in watchdesk("track", "fabric", run, "nothing", status=1).stderr
+    fabric.executions[run]["status"] = "failed"
+    fabric.faults["get-execution"] = [error(429, "S3:rate-quota", **ONCE)]
+    watchdesk("sync")
+    assert statuses(watchdesk) == {run: "failed"}
+
+
+def test_approvals_read_as_in_the_sdk(watchdesk, fabric):
+    fabric.add_to(watchdesk, key=MEMBER)
+    watchdesk("sync")
+    assert watchdesk.json("inbox") == fabric.sdk().approvals() == []
+    for status in ("pending", "overdue", "approved", "rejected", "expired", "consumed", "escalated"):
+        fabric.hold("Write to ada@example.com", f"{status}-tool", status=status, resume_token="rtok_8c1f0b7d22e94a61")
+    watchdesk("sync")
+    ours = {row["title"]: row["answerable"] for row in watchdesk.json("inbox")}
+    assert ours == {"pending-tool": True, "overdue-tool": True, "escalated-tool": False}
+    [theirs] = fabric.sdk().approvals("pending")
+    assert theirs["tool"] == "pending-tool"
+
+    for page in ((200, WEB_PAGE), (200, {})):
+        fabric.faults["approvals"] = [page]
+        watchdesk("sync", status=1)
+        assert len(watchdesk.json("inbox")) == 3
+    fabric.approvals[theirs["id"]]["requested_by"] = "usr_3"
+    fabric.sdk().approve(theirs["id"])
+    watchdesk("sync")
+    assert len(watchdesk.json("inbox")) == 2
+    assert_not_stored(watchdesk.data_dir, ["ada@example.com", "rtok_8c1f0b7d22e94a61", MEMBER])
+
+
+def test_a_held_read_asks_once_and_goes_on_when_approved(watchdesk, fabric, start_serve):
+    run = fabric.run("Book.")
+    fabric.add_to(watchdesk, "calls_per_minute=120")
+    watchdesk("track", "fabric", run)
+    fabric.executions[run]["status"] = "completed"
+    fabric.held_tools.add("get-execution")
+    start_serve().wait_for("Listening")
+    until(lambda: len(fabric.bodies("approvals")) >= 4, "some passes")
+    [held] = fabric.sdk().approvals()
+    assert "holds this read for approval" in json.dumps(watchdesk.json("source", "list"))
+    fabric.sdk().approve(held["id"])
+    until(lambda: statuses(watchdesk) == {run: "completed"}, "the approved read")
+    assert [row["status"] for row in fabric.sdk().approvals()] == ["consumed"]
+
+
+@pytest.mark.parametrize(
+    "setting", ["calls_per_minute=0", "calls_per_minute=121", "listing=maybe", "console_url=ftp://x"]
+)
+def test_a_bad_setting_is_refused_by_name(watchdesk, fabric, setting):
+    refused = watchdesk("source", "add", "wexa", "fabric", "--url", fabric.url, "--set", setting, status=1)
+    assert f"{setting.split('=')[0]} must" in refused.stderr
+
+
+def test_each_saved_form_imports_as_the_same_run(watchdesk, fabric, tmp_path):
+    run = fabric.park("Write to ada@example.com", "Which dock?", schema=DOCK)
+    rest = json.dumps(fabric.answer("POST", "get-execution", {}, {"execution_id": run}, OTHER_ADMIN)[1])
+    forms = {
+        "rest": rest,
+        "mcp": json.dumps({"content": [{"type": "text", "text": rest}], "isError": False}),
+        "typescript": json.dumps(json.loads(rest)["result"], separators=(",", ":")),
+        "python": json.dumps(fabric.sdk(KEY).get_execution(execution_id=run), indent=2),
+    }
+    shown = []
+    for name, text in forms.items():
+        (tmp_path / name).write_text(text)
+        watchdesk("import", tmp_path / name)
+        shown.append(watchdesk.json("show", run))
+    assert shown == [shown[0]] * 4
+    assert statuses(watchdesk) == {run: "interop_pending"}
+    assert [(row["title"], row["answerable"]) for row in watchdesk.json("inbox")] == [("Which dock?", False)]
+    assert_not_stored(watchdesk.data_dir, ["ada@example.com"])

@@ -1,0 +1,110 @@
+"""Wexa in the real window: the card of a parked run, approvals, and saving a manifest."""
+
+import json
+from contextlib import closing
+
+from Xlib import XK, X
+from Xlib.display import Display
+from Xlib.error import BadWindow
+from Xlib.ext.xtest import fake_input
+
+from deciding import APPROVE, Desk, reject, verdicts
+from inbox import ACTIONS, CARD, STATE, open_request, press, wait_state
+from programs import until
+from screens import DIALOG, EXECUTION, go_to, open_run
+from wexa_server import DOCK, HANG_UP, REGISTRATION, error
+
+
+def save_as(window, path):
+    """Types a path into the system's dialog, which WebDriver cannot reach."""
+    with closing(Display(window.display)) as display:
+
+        def dialog():
+            named = [
+                one for one in display.screen().root.query_tree().children if one.get_wm_name() == "Save the output"
+            ]
+            return [one for one in named if one.get_attributes().map_state == X.IsViewable]
+
+        def chord(*symbols):
+            codes = [display.keysym_to_keycode(symbol) for symbol in symbols]
+            for event, order in ((X.KeyPress, codes), (X.KeyRelease, codes[::-1])):
+                for code in order:
+                    fake_input(display, event, code)
+
+        until(dialog, "the dialog", ignoring=BadWindow)[0].set_input_focus(X.RevertToParent, X.CurrentTime)
+        chord(XK.XK_Control_L, XK.XK_a)
+        for symbol in map(ord, str(path)):
+            shifted = display.keycode_to_keysym(display.keysym_to_keycode(symbol), 0) != symbol
+            chord(*[XK.XK_Shift_L] * shifted, symbol)
+        chord(XK.XK_Return)
+        display.sync()
+
+
+def test_a_parked_run_is_shown_read_only_and_its_manifest_is_saved(watchdesk, fabric, open_window, tmp_path):
+    run = fabric.park("Book freight for order 881.", "Which dock should receive it?", schema=DOCK)
+    fabric.pages = [[run, fabric.park("Plan the route.", "Road or rail?", "a2a_pending")]]
+    fabric.add_to(watchdesk)
+    window = open_window()
+
+    open_request(window, "Road or rail?")
+    window.wait_text("No limit", CARD)
+    assert not window.all(f"{CARD} [role=timer]")
+    open_request(window, "Which dock")
+    window.find(f"{CARD} .expected label", "Dock")
+    window.screenshot(tmp_path / "card.png")
+    for text in ("At most 3 minutes", REGISTRATION, run, "cannot be cancelled from here", "blocks deleting its flow"):
+        assert text in window.text(CARD)
+    assert window.text(f"{CARD} [role=timer]").startswith("at most")
+    assert not window.all(f"{CARD} .expected :is(input:read-write, input[type=radio]:enabled)")
+    assert window.texts(f"{ACTIONS} button")[-1:] == ["Dismiss"]
+    assert not window.all(f"{CARD} button", "Send answer")
+    window.click(f"{STATE} button", "Go there")
+    window.wait_text(fabric.url, DIALOG)
+    window.keys("Escape")
+
+    manifest = {"flow": {"owner": "ada@example.com"}, "agents": [{"budget": 9007199254740993}], "wiring": []}
+    fabric.executions[run] |= {"status": "completed", "last_agent_output": {"output_data": manifest}}
+    wait_state(window, "settled_elsewhere")
+    go_to(window, "Executions")
+    open_run(window, "Book freight")
+    window.click(f"{EXECUTION} button", "Save as process-flow manifest")
+    save_as(window, tmp_path / "saved.json")
+    window.wait_text("in place of 1 masked value")
+    saved = json.loads((tmp_path / "saved.json").read_text())
+    assert saved["flow"]["owner"].startswith("[masked:email:")
+    assert saved | {"flow": manifest["flow"]} == manifest
+
+
+def test_each_decision_on_an_approval_is_sent_once(watchdesk, fabric, open_window):
+    names = ("plain", "refused", "own", "dropped", "failing", "member")
+    ids = {name: fabric.hold(name, name, "usr_1" if name == "own" else "usr_2")["approval_id"] for name in names}
+    fabric.faults[f"approvals/{ids['dropped']}/approve"] = [HANG_UP]
+    fabric.faults[f"approvals/{ids['failing']}/approve"] = [error(502, "upstream_unreachable")]
+    fabric.faults[f"approvals/{ids['member']}/approve"] = [error(403, "forbidden")]
+    fabric.add_to(watchdesk)
+    window = open_window()
+    open_request(window, "plain")
+    window.screenshot(watchdesk.data_dir.with_name("approval.png"))
+    press(window, "Approve")
+    wait_state(window, "delivered")
+
+    desk = Desk(window, watchdesk)
+    rows = {row["title"]: row for row in desk.invoke("inbox")}
+    assert desk.decide(rows["refused"], verdicts(reject("No.")))["state"] == "delivered"
+    for name, state, note in [
+        ("own", "open", "needs someone else to decide (409)"),
+        ("member", "open", "admin may decide (403)"),
+        ("dropped", "delivered", ""),
+        ("failing", "outcome_unknown", "502"),
+    ]:
+        row = desk.decide(rows[name], verdicts(APPROVE))
+        assert (row["state"], note in (row["note"] or "")) == (state, True), row
+
+    theirs = {row["tool"]: row["status"] for row in fabric.sdk().approvals()}
+    assert theirs == dict.fromkeys(names, "pending") | {
+        "plain": "approved",
+        "dropped": "approved",
+        "refused": "rejected",
+    }
+    sent = [(route.split("/")[1], body) for route, body, _ in fabric.calls if route.startswith("approvals/")]
+    assert sorted(sent) == [(approval, {}) for approval in ids.values()]

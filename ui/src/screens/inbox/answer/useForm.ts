@@ -1,0 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
+import { api } from "../../../api";
+import type { ExecutionId } from "../../../generated/types";
+
+/** Live, since the steps that suggest values may arrive after the question. */
+export const useForm = (id: ExecutionId) =>
+  useQuery({ queryKey: ["live", "form", id], queryFn: () => api.requestForm(id) });
