@@ -22,6 +22,15 @@ export const api = {
   rawJson: (id: T.ExecutionId, step_id: string | null) => invoke<string>("raw_json", { id, step_id }),
   saveOutput: (id: T.ExecutionId) => invoke<number | null>("save_output", { id }),
   requestForm: (id: T.ExecutionId) => invoke<T.Form | null>("request_form", { id }),
+  lineage: (id: T.ExecutionId) => invoke<T.Lineage>("lineage", { id }),
+
+  conversingAgents: () => invoke<string[]>("conversing_agents"),
+  conversations: (agent: string | null, paging: T.Paging) =>
+    invoke<T.Paged<T.ConversationRow>>("conversations", { agent, paging }),
+  conversation: (key: T.ConversationKey) => invoke<T.ConversationView>("conversation", { key }),
+  conversationExecutions: (key: T.ConversationKey, paging: T.Paging) =>
+    invoke<T.Paged<T.Summary>>("conversation_executions", { key, paging }),
+  transcript: (key: T.ConversationKey, paging: T.Paging) => invoke<T.Paged<T.Turn>>("transcript", { key, paging }),
 
   sourceKinds: () => invoke<T.SourceKind[]>("source_kinds"),
   sources: () => invoke<T.Sources>("sources"),

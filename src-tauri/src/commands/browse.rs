@@ -3,7 +3,7 @@ use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::Error;
 use watchdesk_model::query::{self, Field};
 use watchdesk_model::view::{
-    Counts, ExecutionView, Folding, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch,
+    Counts, ExecutionView, Folding, Lineage, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch,
 };
 use watchdesk_model::{ExecutionId, Summary};
 
@@ -71,4 +71,9 @@ pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> An
         Ok(Some(artefact.masked))
     })
     .await
+}
+
+#[tauri::command]
+pub async fn lineage(desk: Shown<'_>, id: ExecutionId) -> Answer<Lineage> {
+    ask(desk, move |console| console.lineage(&id)).await
 }

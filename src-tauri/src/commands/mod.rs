@@ -4,6 +4,7 @@ mod access;
 mod app;
 mod audit;
 mod browse;
+mod conversations;
 mod inbox;
 mod privacy;
 mod sources;
@@ -68,6 +69,12 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::step,
         browse::raw_json,
         browse::save_output,
+        browse::lineage,
+        conversations::conversing_agents,
+        conversations::conversations,
+        conversations::conversation,
+        conversations::conversation_executions,
+        conversations::transcript,
         inbox::inbox,
         inbox::inbox_history,
         inbox::requests_of,

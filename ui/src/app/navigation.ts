@@ -1,8 +1,8 @@
-import type { AuditFilter, ExecutionId, Sort } from "../generated/types";
+import type { AuditFilter, ConversationKey, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "inbox" | "sources" | "audit" | "settings";
-export type TabName = "overview" | "trace" | "visibility" | "about" | "reveals" | "raw";
+export type ScreenName = "executions" | "inbox" | "conversations" | "sources" | "audit" | "settings";
+export type TabName = "overview" | "trace" | "lineage" | "visibility" | "about" | "reveals" | "raw";
 
 /** Everything that Back restores. */
 export type Place = {
@@ -13,6 +13,10 @@ export type Place = {
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
+  conversation: ConversationKey | null;
+  conversationTab: "transcript" | "executions";
+  /** Whose conversations are listed. Null lists everyone's. */
+  conversationAgent: string | null;
   request: ExecutionId | null;
   /** The inbox lists settled requests. */
   history: boolean;
@@ -29,6 +33,9 @@ const START: Place = {
   execution: null,
   tab: "overview",
   step: null,
+  conversation: null,
+  conversationTab: "transcript",
+  conversationAgent: null,
   request: null,
   history: false,
   audit: WHOLE_LOG,

@@ -1,6 +1,7 @@
-import { Activity, Inbox, type LucideIcon, Plug, ScrollText, Settings } from "lucide-react";
+import { Activity, Inbox, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import { AuditScreen } from "../screens/audit/AuditScreen";
+import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
@@ -20,6 +21,7 @@ type Screen = {
 export const SCREENS: Screen[] = [
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
   { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
+  { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },
   { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
   { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
   { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },

@@ -12,6 +12,8 @@ export const SHORTCUTS = {
   widen: { keys: "w", does: "Hide or show the list" },
   overview: { keys: "o", does: "Overview" },
   trace: { keys: "t", does: "Trace" },
+  lineage: { keys: "l", does: "Lineage" },
+  conversation: { keys: "c", does: "Go to the execution's conversation" },
   visibility: { keys: "v", does: "Input visibility" },
   about: { keys: "a", does: "About" },
   reveals: { keys: "h", does: "Who revealed what" },

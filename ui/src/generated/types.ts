@@ -265,7 +265,11 @@ role: string, name: string | null,
 /**
  * Written by the platform. It must not look like a person's words.
  */
-from_platform: boolean, parts: Array<MessagePart>, };
+from_platform: boolean,
+/**
+ * Who wrote it, where the source says so. The role may suggest someone else.
+ */
+author: Author | null, at: Timestamp | null, parts: Array<MessagePart>, };
 
 export type Payload = { tree: JsonNode,
 /**
@@ -292,14 +296,18 @@ export type RunLink = { external_id: string,
 /**
  * Null when that execution is not in the cache.
  */
-id: ExecutionId | null, };
+id: ExecutionId | null, agent: string | null, status: Status | null, };
 
 /**
  * The step at which a failed run went wrong.
  */
 export type FailedStep = { id: string, name: string, };
 
-export type ExecutionView = { summary: Summary, source_status: string | null, revision: string | null, activity: string | null, target: string | null, environment: string | null, trigger: string | null, automation: string | null, run_type: string | null, headless: boolean | null, parent: RunLink | null, root: RunLink | null, updated_at: Timestamp | null, provider: string | null,
+export type ExecutionView = { summary: Summary, source_status: string | null, revision: string | null, activity: string | null, target: string | null, environment: string | null, trigger: string | null, automation: string | null, run_type: string | null, headless: boolean | null, parent: RunLink | null, root: RunLink | null,
+/**
+ * It is in a tree with other runs.
+ */
+has_lineage: boolean, waits_for: Array<RunLink>, conversation: ConversationKey | null, delivery_status: string | null, updated_at: Timestamp | null, provider: string | null,
 /**
  * The model asked for. The one used is the summary's.
  */
@@ -359,7 +367,11 @@ offset_ms: number | null, duration_ms: number | null, tokens: number | null, des
 /**
  * A step inside it failed.
  */
-failed_inside: boolean, detached: Detached | null, };
+failed_inside: boolean, detached: Detached | null,
+/**
+ * The run that it started.
+ */
+child: RunLink | null, };
 
 /**
  * A slice of the rows that are visible under a folding.
@@ -792,6 +804,135 @@ export type Seen = { id: ExecutionId, digest: string, };
  * What a person can do about an unknown outcome.
  */
 export type Resolution = "check_again" | "delivered" | "reopen";
+
+/**
+ * A run in a tree of runs.
+ */
+export type Member = {
+/**
+ * Null for a run that others name and that is not in the cache.
+ */
+id: ExecutionId | null, external_id: string,
+/**
+ * The source's id of the run that it is drawn under.
+ */
+parent_id: string | null, agent: string | null, run_type: string | null, subject: string | null, status: Status | null,
+/**
+ * Only what the run says of itself.
+ */
+headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, cost: number | null, };
+
+export type LineageRow = { run: Member, depth: number,
+/**
+ * No sibling follows it.
+ */
+last: boolean, detached: Detached | null, };
+
+export type LineageTotals = { runs: number, agents: number,
+/**
+ * Runs that are not in the cache. They add nothing to the tokens, the cost and the time.
+ */
+missing: number, failed: number, tokens: number | null, cost: number | null,
+/**
+ * From the first start to the last end. Null while a run has no end.
+ */
+elapsed_ms: number | null, };
+
+export type Lineage = {
+/**
+ * Each parent directly before its descendants.
+ */
+rows: Array<LineageRow>, totals: LineageTotals,
+/**
+ * The source has dropped runs from the tree.
+ */
+pruned: boolean,
+/**
+ * The tree is too large, so the rows and the totals cover only the runs nearest to the one asked for.
+ */
+cut: boolean, };
+
+export type Author = "person" | "agent" | "operator" | "platform";
+
+export type Attachment = { name: string, media_type: string | null, bytes: number | null,
+/**
+ * It was downloaded just before the run.
+ */
+deferred: boolean, };
+
+/**
+ * What is known of the message that set off a run.
+ */
+export type Inbound = { sender: string | null,
+/**
+ * A group, or the person in a direct message.
+ */
+venue: string | null,
+/**
+ * The sender proved that they own the identity that they were matched to.
+ */
+sender_verified: boolean | null,
+/**
+ * The messaging provider vouched for the message's origin.
+ */
+provider_vouched: boolean | null, reactions: Array<string>, attachments: Array<Attachment>,
+/**
+ * The provider's time, which is no part of the latency.
+ */
+sent_at: Timestamp | null, received_at: Timestamp | null,
+/**
+ * From receipt to reply.
+ */
+latency_ms: number | null, };
+
+/**
+ * One execution's part of a transcript.
+ */
+export type Turn = { execution: Summary,
+/**
+ * Oldest first, without those that it only repeats.
+ */
+messages: Array<MessageView>,
+/**
+ * How many of its messages earlier turns hold.
+ */
+repeated: number, inbound: Inbound | null, delivery_status: string | null, };
+
+/**
+ * Names a conversation. Pass it back unchanged.
+ */
+export type ConversationKey = { source: string,
+/**
+ * Plain text, as `conversation:` takes it: a protected id is its fingerprint.
+ */
+id: string, };
+
+export type ConversationRow = { key: ConversationKey,
+/**
+ * Of all agents.
+ */
+executions: number, first: Summary,
+/**
+ * In a list for one agent, that agent's latest.
+ */
+latest: Summary, };
+
+export type ConversationView = { row: ConversationRow, tokens: number | null, cost: number | null,
+/**
+ * The query that lists its executions.
+ */
+query: string, };
+
+/**
+ * Which part of a list to read, from its newest row on.
+ */
+export type Paging = { after: Cursor | null, limit: number, };
+
+export type Paged<Row> = {
+/**
+ * Newest first.
+ */
+rows: Array<Row>, next: Cursor | null, };
 
 /**
  * How to ask for an answer that fits a JSON Schema.

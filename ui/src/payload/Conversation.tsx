@@ -1,6 +1,18 @@
-import { Bot, Cog, CornerDownRight, type LucideIcon, MessageSquare, ScrollText, User, Wrench } from "lucide-react";
+import {
+  Bot,
+  Cog,
+  CornerDownRight,
+  Headset,
+  LogIn,
+  type LucideIcon,
+  MessageSquare,
+  ScrollText,
+  User,
+  Wrench,
+} from "lucide-react";
 import { useState } from "react";
-import type { MessagePart, MessageView } from "../generated/types";
+import { useClock } from "../app/context";
+import type { Author, MessagePart, MessageView } from "../generated/types";
 import { plural } from "../lib/format";
 import { Markdown } from "../text/Markdown";
 import { Line, Marked } from "../text/Marked";
@@ -11,7 +23,14 @@ const ROLES = new Map<string, [string, LucideIcon]>([
   ["user", ["User", User]],
   ["assistant", ["Assistant", Bot]],
   ["tool", ["Tool", Wrench]],
+  ["input", ["Input", LogIn]],
 ]);
+const AUTHORS: Record<Author, [string, LucideIcon]> = {
+  person: ["Person", User],
+  agent: ["Agent", Bot],
+  operator: ["Operator", Headset],
+  platform: ["Platform", Cog],
+};
 const BATCH = 40;
 
 function Part({ part, markdown }: { part: MessagePart; markdown: boolean }) {
@@ -59,9 +78,9 @@ function Part({ part, markdown }: { part: MessagePart; markdown: boolean }) {
 }
 
 function Message({ message }: { message: MessageView }) {
-  const [label, Icon] = message.from_platform
-    ? ["Platform", Cog]
-    : (ROLES.get(message.role) ?? [message.role, MessageSquare]);
+  const clock = useClock();
+  const author = message.from_platform ? "platform" : message.author;
+  const [label, Icon] = author ? AUTHORS[author] : (ROLES.get(message.role) ?? [message.role, MessageSquare]);
   return (
     <li className="message" data-platform={message.from_platform}>
       <span className="avatar">
@@ -72,6 +91,11 @@ function Message({ message }: { message: MessageView }) {
           <Line text={label} className="strong" />
           {message.name && <Line text={message.name} className="muted" />}
           {message.from_platform && <span className="muted">written by the platform, not by a person</span>}
+          {message.at && (
+            <time className="muted" dateTime={message.at} title={clock.full(message.at)}>
+              {clock.second(message.at)}
+            </time>
+          )}
         </div>
         {message.parts.map((part, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: parts have no id and keep their order

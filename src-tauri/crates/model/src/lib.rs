@@ -7,6 +7,7 @@ pub mod fields;
 pub mod form;
 mod id;
 pub mod limits;
+pub mod lineage;
 pub mod marked;
 pub mod messages;
 mod path;

@@ -81,6 +81,7 @@ pub struct Outline {
     pub cached_tokens: Option<u64>,
     pub cost: Option<f64>,
     pub risk: Option<Risk>,
+    pub child_execution_id: Option<String>,
     /// The start of the error.
     pub error: Option<String>,
     pub has_input: bool,
@@ -106,6 +107,7 @@ impl Outline {
             cached_tokens: step.cached_tokens,
             cost: step.cost,
             risk: step.risk,
+            child_execution_id: step.child_execution_id.clone().filter(|id| !id.is_empty()),
             error: step.error.as_deref().map(marked::preview),
             has_input: step.input.is_some(),
             has_output: step.output.is_some(),

@@ -46,6 +46,11 @@ impl Treatments {
     }
 }
 
+/// Rounded, so that 0.1 + 0.2 reads 0.3.
+pub(crate) fn total_cost(costs: impl Iterator<Item = f64>) -> Option<f64> {
+    costs.reduce(|a, b| ((a + b) * 1e12).round() / 1e12)
+}
+
 /// What the list shows of an execution. Unknown values are null, never zero.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Summary {
@@ -87,8 +92,7 @@ impl Summary {
             with_tokens.iter().filter_map(|step| of(step)).reduce(u64::saturating_add)
         };
         let costs = tree.spenders(|step| step.cost.is_some());
-        // Rounded, so that 0.1 + 0.2 reads 0.3.
-        let cost = costs.iter().filter_map(|step| step.cost).reduce(|a, b| ((a + b) * 1e12).round() / 1e12);
+        let cost = total_cost(costs.iter().filter_map(|step| step.cost));
         let model_calls = tree.spenders(|step| step.kind == StepKind::Model);
         let failed = tree.innermost(|step| step.status == Status::Failed);
         let cause = || {

@@ -70,6 +70,11 @@ impl Tree {
         self.nodes.iter().map(|node| &node.step)
     }
 
+    /// Whether no sibling follows `node`.
+    pub fn is_last(&self, node: &Node) -> bool {
+        node.end == node.parent.map_or(self.nodes.len(), |parent| self.nodes[parent].end)
+    }
+
     pub fn position(&self, step_id: &str) -> Option<usize> {
         self.nodes.iter().position(|node| node.step.id == step_id)
     }

@@ -54,6 +54,10 @@ CREATE TABLE executions (
     marked_agent TEXT,
     marked_agent_type TEXT,
     marked_conversation TEXT,
+    -- The source's ids. A run that is its own root has none.
+    parent TEXT,
+    root TEXT,
+    headless INTEGER,
     visibility TEXT,
     model TEXT COLLATE NOCASE,
     duration_ms INTEGER,
@@ -78,8 +82,11 @@ CREATE INDEX executions_by_time ON executions (sort_at, id, status, source, agen
 CREATE INDEX executions_by_source ON executions (source, status, first_seen_at);
 -- `show` by the source's id, and lineage links.
 CREATE INDEX executions_by_external_id ON executions (external_id);
--- `conversation:`
-CREATE INDEX executions_by_conversation ON executions (conversation) WHERE conversation IS NOT NULL;
+-- `conversation:`, and a conversation's executions in time order.
+CREATE INDEX executions_by_conversation ON executions (conversation, source, sort_at, id) WHERE conversation IS NOT NULL;
+-- The runs below one in its lineage.
+CREATE INDEX executions_by_parent ON executions (parent, source) WHERE parent IS NOT NULL;
+CREATE INDEX executions_by_root ON executions (root, source) WHERE root IS NOT NULL;
 -- The sweep that turns quiet traces from running to incomplete.
 CREATE INDEX executions_going_quiet ON executions (incomplete_at) WHERE incomplete_at IS NOT NULL;
 
@@ -116,8 +123,12 @@ CREATE TABLE steps (
     span TEXT,
     -- Of the snapshot that it came in, so that an older snapshot cannot replace it.
     snapshot_at INTEGER,
-    snapshot_finished INTEGER NOT NULL
+    snapshot_finished INTEGER NOT NULL,
+    child TEXT -- the source's id of the run that it started
 ) STRICT;
+
+-- The way up from a run that names no parent.
+CREATE INDEX steps_by_child ON steps (child) WHERE child IS NOT NULL;
 
 -- Terms by part id. Without positions the index is a quarter of the size; phrases are checked against the part.
 CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', columnsize = 0, detail = none, tokenize = 'ascii');

@@ -130,6 +130,9 @@ impl Writer<'_> {
             |text: &Option<String>| text.as_deref().map(|text| marked::render(&marked::preview(text)).into_owned());
         let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
         let whole = |mask: &marked::Mask| format!("[masked:{}:{}]", mask.kind, mask.fingerprint);
+        // Ids that arrived masked without a fingerprint all read alike, and are not one conversation.
+        let conversation =
+            row.conversation_id.as_deref().filter(|id| marked::masks(id).all(|mask| !mask.fingerprint.is_empty()));
         let incomplete_at = head.is_trace().then(|| trace::incomplete_at(tree)).flatten().filter(|at| *at > now);
         self.run(
             "UPDATE executions SET version = version + 1, sort_at = coalesce(:started_at, first_seen_at),
@@ -142,7 +145,8 @@ impl Writer<'_> {
                 duration_ms = :duration_ms, step_count = :step_count, model_calls = :model_calls,
                 tool_calls = :tool_calls, input_tokens = :input_tokens, output_tokens = :output_tokens,
                 cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
-                error_count = :error_count, error = :error, subject = :subject
+                error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
+                headless = :headless
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -161,7 +165,7 @@ impl Writer<'_> {
                 ":target": plain(&head.target),
                 ":automation": plain(&head.automation),
                 ":run_type": plain(&head.run_type),
-                ":conversation": row.conversation_id.as_deref().map(|id| marked::render_with(id, whole)),
+                ":conversation": conversation.map(|id| marked::render_with(id, whole)),
                 ":marked_agent": if_marked(&row.agent),
                 ":marked_agent_type": if_marked(&row.agent_type),
                 ":marked_conversation": if_marked(&row.conversation_id),
@@ -180,6 +184,9 @@ impl Writer<'_> {
                 ":error_count": row.error_count,
                 ":error": row.error,
                 ":subject": row.subject,
+                ":parent": head.parent_id.as_ref().filter(|id| !id.is_empty()),
+                ":root": head.root_id.as_ref().filter(|id| !id.is_empty() && **id != head.id),
+                ":headless": head.headless,
             },
         )?;
         self.touch()

@@ -3,11 +3,13 @@
 mod accounts;
 mod audit;
 mod columns;
+mod conversations;
 mod database;
 mod erasing;
 mod error;
 mod executions;
 mod filter;
+mod lineage;
 mod lists;
 mod merge;
 mod meta;

@@ -25,7 +25,7 @@ impl Reader<'_> {
     pub(crate) fn step_rows(&self, key: i64) -> Result<Vec<StepRow>> {
         let sql = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
                 output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
-                span, snapshot_at, snapshot_finished
+                span, snapshot_at, snapshot_finished, child
             FROM steps WHERE part BETWEEN ?1 AND ?2";
         self.all(sql, parts::range_of(key), |row| {
             let outline = Outline {
@@ -43,6 +43,7 @@ impl Reader<'_> {
                 cached_tokens: row.count(12)?,
                 cost: row.get(13)?,
                 risk: row.parsed(14, Risk::parse)?,
+                child_execution_id: row.get(24)?,
                 error: row.get(15)?,
                 has_input: row.get(16)?,
                 has_output: row.get(17)?,
@@ -85,8 +86,9 @@ impl Writer<'_> {
             step.span.as_ref().map(serde_json::to_string).transpose()?,
             micros(snapshot.updated_at),
             snapshot.finished,
+            step.child_execution_id,
         ];
-        self.run("INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values)
+        self.run("INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values)
             .map(drop)
     }
 }

@@ -76,6 +76,7 @@ function groups(view: ExecutionView): [string, Fact[]][] {
         ["Target", view.target],
         ["Trigger", view.trigger],
         ["Automation", view.automation],
+        ["Delivery of the reply", view.delivery_status],
       ],
     ],
     [

@@ -1,6 +1,6 @@
 import "./execution.css";
 import { useQuery } from "@tanstack/react-query";
-import { FileX, PanelLeftClose, PanelLeftOpen, Trash2, X } from "lucide-react";
+import { FileX, MessagesSquare, PanelLeftClose, PanelLeftOpen, Trash2, X } from "lucide-react";
 import { useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { api, asFailure } from "../../api";
@@ -13,9 +13,12 @@ import type { ExecutionId } from "../../generated/types";
 import { count } from "../../lib/format";
 import { RawJson } from "../../payload/RawJson";
 import { Origin } from "../../text/MaskChip";
+import { showConversation } from "../conversations/data";
 import { ParkedContent } from "../inbox/Parked";
 import { About } from "./About";
 import { Header, Outcome } from "./Header";
+import { LineageTab } from "./lineage/LineageTab";
+import { WaitsFor } from "./lineage/WaitsFor";
 import { Overview } from "./Overview";
 import { isReveal, Reveals, useReveals } from "./Reveals";
 import { Trace } from "./trace/Trace";
@@ -38,6 +41,9 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   const show = (tab: TabName) => adjust({ tab });
   useShortcut("overview", () => show("overview"));
   useShortcut("trace", () => show("trace"));
+  useShortcut("lineage", () => show("lineage"));
+  const toConversation = () => view?.conversation && showConversation(view.conversation);
+  useShortcut("conversation", toConversation);
   useShortcut("visibility", () => show("visibility"));
   useShortcut("about", () => show("about"));
   useShortcut("reveals", () => show("reveals"));
@@ -66,6 +72,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   const tabs: [TabName, string, number?][] = [
     ["overview", "Overview"],
     ["trace", "Trace", view.summary.step_count],
+    ["lineage", "Lineage"],
     ["visibility", "Input visibility", view.annotations.length],
     ["about", "About"],
     ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
@@ -77,6 +84,14 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     <Origin execution={id}>
       <article className="execution" aria-label="Execution" data-tab={tab}>
         <Header view={view}>
+          {view.conversation && (
+            <IconButton
+              icon={MessagesSquare}
+              label="Open its conversation"
+              keys={keysOf("conversation")}
+              onPress={toConversation}
+            />
+          )}
           <IconButton
             icon={Trash2}
             label="Erase this execution"
@@ -91,14 +106,17 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           <IconButton icon={X} label="Close the execution" keys={keysOf("close")} onPress={onClose} />
         </Header>
         <Outcome view={view} brief={tab !== "overview"} onStep={trace.showStep} />
+        <WaitsFor runs={view.waits_for} />
         <Tabs className="tabs" selectedKey={tab} onSelectionChange={(key) => show(key as TabName)}>
           <TabList className="tab-list" aria-label="Parts of the execution">
-            {tabs.map(([name, label, size]) => (
-              <Tab key={name} id={name} className="tab">
-                {label}
-                {size ? <span className="tab-count">{count(size)}</span> : null}
-              </Tab>
-            ))}
+            {tabs
+              .filter(([name]) => name !== "lineage" || view.has_lineage || tab === name)
+              .map(([name, label, size]) => (
+                <Tab key={name} id={name} className="tab">
+                  {label}
+                  {size ? <span className="tab-count">{count(size)}</span> : null}
+                </Tab>
+              ))}
           </TabList>
           <TabPanel id="overview" className="scroll">
             {!view.waiting_on && <ParkedContent execution={id} />}
@@ -106,6 +124,9 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           </TabPanel>
           <TabPanel id="trace" className="pane second">
             <Trace trace={trace} steps={view.summary.step_count} raw={rawStep} onRaw={setRawStep} />
+          </TabPanel>
+          <TabPanel id="lineage" className="pane second">
+            <LineageTab id={id} />
           </TabPanel>
           <TabPanel id="visibility" className="scroll">
             <VisibilityTab view={view} onStep={trace.showStep} />

@@ -1,6 +1,9 @@
-import { go } from "../../app/navigation";
-import type { RunLink as Link } from "../../generated/types";
+import { go, type TabName } from "../../app/navigation";
+import type { ExecutionId, RunLink as Link } from "../../generated/types";
 import { Marked } from "../../text/Marked";
+
+export const showRun = (execution: ExecutionId, tab: TabName = "overview") =>
+  go({ screen: "executions", execution, step: null, tab });
 
 export function RunLink({ link: { id, external_id } }: { link: Link }) {
   const name = (
@@ -15,7 +18,7 @@ export function RunLink({ link: { id, external_id } }: { link: Link }) {
       </>
     );
   return (
-    <button type="button" className="link" onClick={() => go({ execution: id, step: null, tab: "overview" })}>
+    <button type="button" className="link" onClick={() => showRun(id)}>
       {name}
     </button>
   );

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, RunLink, StepView, ToolUse};
+use watchdesk_model::view::{AnnotationRow, ConversationKey, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
 use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, query, trace};
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
+use super::lineage::{has_lineage, link, waits_for};
 use super::load_step;
 use super::payload::{is_recorded, payload, text, tree};
 use crate::sources::can_cancel;
@@ -41,6 +42,10 @@ impl Console {
                 summary: run.stored.summary.clone(),
                 parent: link(reader, run, &head.parent_id)?,
                 root: link(reader, run, &head.root_id)?,
+                has_lineage: has_lineage(reader, run)?,
+                waits_for: waits_for(reader, run, &head)?,
+                conversation: (run.stored.conversation.clone())
+                    .map(|id| ConversationKey { source: run.stored.summary.source.clone(), id }),
                 conversation_query: run
                     .stored
                     .conversation
@@ -65,6 +70,7 @@ impl Console {
                 details,
                 can_cancel: can_cancel(reader, &run.stored.summary)?,
                 source_status: head.source_status,
+                delivery_status: head.delivery_status,
                 revision: head.revision,
                 activity: head.activity,
                 target: head.target,
@@ -136,15 +142,6 @@ fn memory_and_details(head: &Execution) -> (Option<JsonNode>, Option<JsonNode>, 
         details.entry("memory").or_insert(memory);
     }
     (used, published, object(details))
-}
-
-/// Prefers the run of that id in the same source.
-fn link(reader: &Reader, run: &Run, external_id: &Option<String>) -> Result<Option<RunLink>> {
-    let Some(external_id) = external_id.clone() else { return Ok(None) };
-    let found = reader.by_external_id(&external_id)?;
-    let same_source = found.iter().find(|one| one.source == run.stored.summary.source);
-    let id = same_source.or(found.first().filter(|_| found.len() == 1)).map(|one| one.id.clone());
-    Ok(Some(RunLink { external_id, id }))
 }
 
 fn tools(required: &[String], tree: &Tree) -> Vec<ToolUse> {

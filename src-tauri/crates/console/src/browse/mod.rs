@@ -1,7 +1,10 @@
 //! Reading: lists, one execution, its trace and its steps.
 
+mod conversations;
 mod execution;
 mod histogram;
+mod inbound;
+mod lineage;
 mod list;
 pub(crate) mod payload;
 pub(crate) mod trace;

@@ -4,6 +4,7 @@ use serde_json::Value;
 use watchdesk_model::messages::{self, Content, Message};
 use watchdesk_model::view::{JsonNode, JsonValue, MessagePart, MessageView, Payload};
 use watchdesk_model::{Annotation, PathPattern, Segment, Treatment, marked};
+use watchdesk_sources::times;
 
 /// More entries than this in one payload would stall the web view. The raw JSON has them all.
 const MOST_NODES: usize = 20_000;
@@ -51,7 +52,7 @@ fn children(value: &Value) -> Box<dyn Iterator<Item = (String, &Value)> + '_> {
     }
 }
 
-fn message(Message { role, name, from_platform, parts }: Message) -> MessageView {
+pub fn message(Message { role, name, from_platform, author, at, parts, id: _ }: Message) -> MessageView {
     let part = |content| match content {
         Content::Text(words) => MessagePart::Text { text: text(&words) },
         Content::Reasoning(words) => MessagePart::Reasoning { text: text(&words) },
@@ -61,7 +62,8 @@ fn message(Message { role, name, from_platform, parts }: Message) -> MessageView
         Content::ToolResult { id, name, result } => MessagePart::ToolResult { id, name, result: tree(&result) },
         Content::Other(value) => MessagePart::Other { value: tree(&value) },
     };
-    MessageView { role, name, from_platform, parts: parts.into_iter().map(part).collect() }
+    let at = at.and_then(|at| times::read(&at.into()).ok());
+    MessageView { role, name, from_platform, author, at, parts: parts.into_iter().map(part).collect() }
 }
 
 struct Builder {

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use watchdesk_model::tree::Tree;
-use watchdesk_model::view::{Folding, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
+use watchdesk_model::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use watchdesk_model::{ExecutionId, Status, Timestamp, marked};
 use watchdesk_store::Run;
 
+use super::lineage::link;
 use crate::{Console, Result};
 
 pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {
@@ -49,6 +50,7 @@ pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<Trace
             folded,
             failed_inside: failed.get(failed.partition_point(|at| *at <= index)).is_some_and(|at| *at < node.end),
             detached: node.detached,
+            child: step.child_execution_id.clone().map(|external_id| RunLink { external_id, ..RunLink::default() }),
         }
     };
     (nodes.map(row).collect(), millis(start, end).unwrap_or(0.0))
@@ -56,9 +58,12 @@ pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<Trace
 
 impl Console {
     pub fn trace_rows(&self, id: &ExecutionId, folding: &Folding, offset: u32, limit: u32) -> Result<TracePage> {
-        self.with_run(id, |_, run| {
+        self.with_run(id, |reader, run| {
             let shown = visible(&run.tree, folding).skip(offset as usize).take(limit as usize);
-            let (rows, span_ms) = rows(run, shown);
+            let (mut rows, span_ms) = rows(run, shown);
+            for row in &mut rows {
+                row.child = link(reader, run, &row.child.take().map(|child| child.external_id))?;
+            }
             Ok(TracePage { total: visible(&run.tree, folding).count() as u32, offset, rows, span_ms })
         })
     }

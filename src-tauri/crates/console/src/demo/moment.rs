@@ -23,7 +23,7 @@ pub fn as_of(run: &Execution, now: Timestamp) -> Execution {
         step.status = match step.input.as_ref().and_then(|request| request["kind"].as_str()) {
             Some("approval") => Status::AwaitingApproval,
             Some("question") => Status::InteropPending,
-            Some("timer") => Status::Waiting,
+            Some("timer" | "consult") => Status::Waiting,
             _ => Status::Running,
         };
         if step.status != Status::Running {

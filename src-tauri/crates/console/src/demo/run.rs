@@ -46,27 +46,22 @@ pub struct Run {
     /// Tokens in the prompt that the recorded messages do not show, such as tool definitions and documents.
     pub context_tokens: u64,
     children: Vec<Execution>,
+    /// The id of the story's first run.
+    story_id: String,
 }
 
 impl Run {
     /// The run that `story` tells, after the runs that it started.
     pub fn play(story: Story, id: String, start: Timestamp, mut rng: Rng, setting: Setting) -> Vec<Execution> {
-        let doc = Execution {
-            id,
-            status: Status::Completed,
-            started_at: Some(start),
-            environment: Some("production".into()),
-            target: Some("live".into()),
-            ..Execution::default()
-        };
+        let (doc, story_id) = (begun(id.clone(), start), id);
         let (parents, chat, children) = Default::default();
         let context_tokens = rng.u64(450..1100);
-        let mut run = Self { doc, rng, setting, now: start, model: LARGE, parents, chat, context_tokens, children };
+        let mut run =
+            Self { doc, rng, setting, now: start, model: LARGE, parents, chat, context_tokens, children, story_id };
         if let Err(error) = story(&mut run) {
             (run.doc.status, run.doc.error) = (Status::Failed, Some(error));
         }
-        run.pass(20..90);
-        (run.doc.ended_at, run.doc.updated_at) = (Some(run.now), Some(run.now));
+        run.end();
         run.children.push(run.doc);
         run.children
     }
@@ -230,17 +225,62 @@ impl Run {
 
     /// Hands a task to another agent, which has a run of its own.
     pub fn delegate(&mut self, name: &str, story: Story, input: Value) {
-        let (id, start) = (format!("{}-{}", self.doc.id, self.doc.steps.len() + 1), self.now);
-        let start = start.plus(TimeDelta::milliseconds(20));
-        for mut child in Self::play(story, id, start, self.rng.fork(), Setting::default()) {
-            (child.parent_id, child.root_id) = (Some(self.doc.id.clone()), Some(self.doc.id.clone()));
-            (child.run_type, child.headless) = (Some("sub_task".into()), Some(true));
-            (child.subject, child.input) = (Some(name.into()), Some(input.clone()));
-            let took = child.ended_at.map_or(0, |end| end.micros_since(self.now) / 1000);
-            let step = self.step(StepKind::Delegation, name, took + 10..took + 60);
-            (step.child_execution_id, step.output) = (Some(child.id.clone()), child.output.clone());
-            self.children.push(child);
+        self.start_child(name, story, input, Setting::default(), ("sub_task", true));
+    }
+
+    /// Asks another agent, and is parked until that one answers.
+    pub fn consult(&mut self, name: &str, story: Story, input: Value) {
+        let step = self.start_child(name, story, input, self.setting.clone(), ("consult", false));
+        step.input = Some(json!({"kind": "consult", "execution_ids": [step.child_execution_id]}));
+    }
+
+    fn start_child(
+        &mut self,
+        name: &str,
+        story: Story,
+        input: Value,
+        setting: Setting,
+        kind: (&str, bool),
+    ) -> &mut Step {
+        let id = format!("{}-{}", self.doc.id, self.doc.steps.len() + 1);
+        let mut runs =
+            Self::play(story, id.clone(), self.now.plus(TimeDelta::milliseconds(20)), self.rng.fork(), setting);
+        runs.iter_mut().for_each(|run| run.root_id = Some(self.doc.id.clone()));
+        let (mut took, mut output) = (0, None);
+        if let Some(child) = runs.last_mut() {
+            child.parent_id = Some(self.doc.id.clone());
+            (child.run_type, child.headless) = (Some(kind.0.into()), Some(kind.1));
+            (child.subject, child.input) = (Some(name.into()), Some(input));
+            (took, output) = (child.ended_at.map_or(0, |end| end.micros_since(self.now) / 1000), child.output.clone());
         }
+        self.children.extend(runs);
+        let step = self.step(StepKind::Delegation, name, took + 10..took + 60);
+        (step.child_execution_id, step.output) = (Some(id), output);
+        step
+    }
+
+    /// Ends this run, and after a pause begins the next of the same story.
+    pub fn next_run(&mut self, pause: Range<i64>) {
+        self.end();
+        self.pass(pause);
+        let next = begun(format!("{}-{}", self.story_id, self.children.len() + 101), self.now);
+        self.children.push(std::mem::replace(&mut self.doc, next));
+    }
+
+    fn end(&mut self) {
+        self.pass(20..90);
+        (self.doc.ended_at, self.doc.updated_at) = (Some(self.now), Some(self.now));
+    }
+}
+
+fn begun(id: String, start: Timestamp) -> Execution {
+    Execution {
+        id,
+        status: Status::Completed,
+        started_at: Some(start),
+        environment: Some("production".into()),
+        target: Some("live".into()),
+        ..Execution::default()
     }
 }
 

@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use fastrand::Rng;
 use watchdesk_model::{Execution, Status, Timestamp};
 
-use super::agents::{catalogue, helpdesk, invoices, operations, refunds, research};
+use super::agents::{catalogue, freight, helpdesk, invoices, operations, refunds, research};
 use super::moment::{cut_short, stretch};
 use super::run::{Run, Setting, Story};
 
@@ -76,13 +76,14 @@ fn at_second(seconds: i64) -> Timestamp {
 fn shift(number: i64) -> Vec<Execution> {
     let mut rng = Rng::with_seed(number as u64);
     let waiting = |seconds| Setting { long_wait: Some(TimeDelta::seconds(seconds)), ..Setting::default() };
-    let plans: [(Story, i64, Setting); 4] = [
+    let plans: [(Story, i64, Setting); 5] = [
         // The one request that cannot be answered from here. It is over before the next shift's is asked.
         (invoices::settle, -20, waiting(SHIFT_SECONDS - 60)),
         (catalogue::publish, -rng.i64(120..1500), waiting(SHIFT_SECONDS + 1800)),
         (catalogue::translate, -rng.i64(120..1500), waiting(SHIFT_SECONDS + 1800)),
         // Queued until the shift is over.
         (research::brief, SHIFT_SECONDS + 60, Setting::default()),
+        (freight::claims_review, -300, waiting(SHIFT_SECONDS + 300)),
     ];
     let play = |(index, (story, offset, setting))| {
         let start = at_second(number * SHIFT_SECONDS + offset);
@@ -137,6 +138,10 @@ pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
         for (index, story) in HIT_BY_OUTAGE.into_iter().cycle().take(30).enumerate() {
             play(&mut rng, story, 14 + index % 3, true, None);
         }
+    }
+    if number % 2 == 0 {
+        let hour = weighted(&mut rng, &RHYTHM);
+        play(&mut rng, freight::damaged_pallet, hour, false, None);
     }
     runs.sort_by_key(|run| run.updated_at);
     runs

@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use tempfile::TempDir;
 use watchdesk_console::{Console, Engine, ExportFormat, Options, demo, system_clock};
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::{Draft, PageRequest, Seen, VerdictDraft};
+use watchdesk_model::view::{Draft, PageRequest, Paging, Seen, VerdictDraft};
 use watchdesk_model::{Execution, ExecutionId, Status, StepKind, Summary, Timestamp, Word};
 
 fn open(demo: bool) -> (TempDir, Console) {
@@ -37,6 +37,13 @@ fn the_month_shows_every_feature_and_no_personal_data() {
         assert!(count(&query) > 0, "{query}");
     }
     assert!(count("status:completed has:error") > 0);
+    let parked = console.execution(&rows(&console, "status:waiting run_type:root")[0].id).unwrap();
+    assert_eq!(parked.waits_for[0].agent.as_deref(), Some("Carrier desk"));
+    let tree = console.lineage(&parked.summary.id).unwrap();
+    assert_eq!(Vec::from_iter(tree.rows.iter().map(|row| row.depth)), [0, 1, 2, 2]);
+    let chats = console.conversations(Some("Freight advisor"), &Paging { after: None, limit: 5 }).unwrap().rows;
+    let turns = console.transcript(&chats[4].key, &Paging { after: None, limit: 5 }).unwrap().rows;
+    assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.messages.len())), [0, 2, 3, 2]);
     let outage: BTreeSet<_> =
         rows(&console, "error:upstream").iter().map(|row| row.started_at.unwrap().utc().date_naive()).collect();
     assert_eq!(outage.len(), 1);

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Content, Message, field, is_empty, parts, text};
+use super::{Author, Content, Message, field, is_empty, parts, text};
+use crate::Word;
+use crate::lineage::scalar;
 
 const BODIES: [&str; 4] = ["content", "parts", "contents", "text"];
 const CALLS: [&str; 4] = ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call"];
@@ -84,7 +86,11 @@ fn body(value: &Value, role: &str) -> Message {
 
     // Anthropic and others send a tool's result back under the person's role.
     let role = if role == "user" && !parts.is_empty() && parts.iter().all(is_result) { "tool" } else { role };
-    Message { name, from_platform: value["origin"] == "orchestration", ..Message::new(role, parts) }
+    let author = value["author"].as_str().and_then(Author::parse);
+    let is_prompt = value["origin"].as_str().is_some_and(|origin| origin.trim().eq_ignore_ascii_case("orchestration"));
+    let from_platform = is_prompt || author == Some(Author::Platform);
+    let (id, at) = (scalar(&value["id"]), scalar(&value["at"]));
+    Message { id, name, from_platform, author, at, ..Message::new(role, parts) }
 }
 
 fn add_calls(value: &Value, parts: &mut Vec<Content>) {

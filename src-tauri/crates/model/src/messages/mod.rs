@@ -3,8 +3,14 @@
 mod conversation;
 mod message;
 mod parts;
+pub mod transcript;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
+
+use crate::words::words;
 
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
 pub const DATA_ROLE: &str = "data";
@@ -13,13 +19,27 @@ const ASKING: [&str; 9] = ["prompt", "question", "query", "input", "inputs", "me
 const ANSWERING: [&str; 9] =
     ["answer", "output", "outputs", "final_output", "response", "result", "text", "content", "message"];
 
-#[derive(Debug, Clone, PartialEq)]
+words! {
+    Author {
+        Person = "person",
+        Agent = "agent",
+        /// A member of staff who writes in the agent's place.
+        Operator = "operator",
+        Platform = "platform",
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Message {
+    pub id: Option<String>,
     /// `system`, `user`, `assistant` or `tool`; any other role is kept as written.
     pub role: String,
     pub name: Option<String>,
     /// Written by the platform, though it may carry a person's role.
     pub from_platform: bool,
+    pub author: Option<Author>,
+    /// A time, as the source wrote it.
+    pub at: Option<String>,
     pub parts: Vec<Content>,
 }
 
@@ -43,7 +63,7 @@ pub enum Content {
 
 impl Message {
     fn new(role: &str, parts: Vec<Content>) -> Self {
-        Self { role: role.to_owned(), name: None, from_platform: false, parts }
+        Self { role: role.to_owned(), parts, ..Self::default() }
     }
 
     fn prose(&self) -> Option<String> {

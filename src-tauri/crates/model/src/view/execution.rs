@@ -1,9 +1,9 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{JsonNode, Payload};
+use super::{ConversationKey, JsonNode, Payload};
 use crate::summary::Treatments;
-use crate::{Diagnostic, ExecutionId, Summary, Timestamp, Treatment};
+use crate::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {
@@ -24,11 +24,13 @@ pub struct ToolUse {
 }
 
 /// Another execution, by the source's id.
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 pub struct RunLink {
     pub external_id: String,
     /// Null when that execution is not in the cache.
     pub id: Option<ExecutionId>,
+    pub agent: Option<String>,
+    pub status: Option<Status>,
 }
 
 /// The step at which a failed run went wrong.
@@ -52,6 +54,11 @@ pub struct ExecutionView {
     pub headless: Option<bool>,
     pub parent: Option<RunLink>,
     pub root: Option<RunLink>,
+    /// It is in a tree with other runs.
+    pub has_lineage: bool,
+    pub waits_for: Vec<RunLink>,
+    pub conversation: Option<ConversationKey>,
+    pub delivery_status: Option<String>,
     pub updated_at: Option<Timestamp>,
     pub provider: Option<String>,
     /// The model asked for. The one used is the summary's.

@@ -25,6 +25,13 @@ pub struct Cursor {
     pub id: ExecutionId,
 }
 
+impl Cursor {
+    /// Where a page in time order ends, if this is its last row.
+    pub fn by_time(row: &Summary) -> Self {
+        Self { value: Some(row.started_at.unwrap_or(row.first_seen_at).micros().to_string()), id: row.id.clone() }
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 pub struct PageRequest {
     pub query: String,

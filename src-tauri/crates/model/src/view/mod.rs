@@ -4,9 +4,11 @@
 
 mod access;
 mod app;
+mod conversation;
 mod execution;
 mod form;
 mod inbox;
+mod lineage;
 mod list;
 mod payload;
 mod sources;
@@ -14,9 +16,11 @@ mod trace;
 
 pub use access::*;
 pub use app::*;
+pub use conversation::*;
 pub use execution::*;
 pub use form::*;
 pub use inbox::*;
+pub use lineage::*;
 pub use list::*;
 pub use payload::*;
 pub use sources::*;

@@ -1,7 +1,8 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::Treatment;
+use crate::messages::Author;
+use crate::{Timestamp, Treatment};
 
 /// A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -53,6 +54,9 @@ pub struct MessageView {
     pub name: Option<String>,
     /// Written by the platform. It must not look like a person's words.
     pub from_platform: bool,
+    /// Who wrote it, where the source says so. The role may suggest someone else.
+    pub author: Option<Author>,
+    pub at: Option<Timestamp>,
     pub parts: Vec<MessagePart>,
 }
 

@@ -33,6 +33,8 @@ pub struct TraceRow {
     /// A step inside it failed.
     pub failed_inside: bool,
     pub detached: Option<Detached>,
+    /// The run that it started.
+    pub child: Option<RunLink>,
 }
 
 /// A slice of the rows that are visible under a folding.

@@ -45,6 +45,8 @@ fn typescript_types_are_current() {
         Action Outcome AuditEntry AuditFilter AuditPage Verification
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
         Review Seen Resolution
+        Member LineageRow LineageTotals Lineage messages::Author Attachment Inbound Turn
+        ConversationKey ConversationRow ConversationView Paging Paged<Turn>
         Form FormField Control FormValue Suggestion
     };
     assert_current(

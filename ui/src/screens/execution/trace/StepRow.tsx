@@ -1,22 +1,18 @@
-import { ChevronDown, ChevronRight, CircleAlert, Unlink } from "lucide-react";
+import { ArrowUpRight, ChevronDown, ChevronRight, CircleAlert } from "lucide-react";
 import { RiskBadge, WordIcon } from "../../../components/Badges";
-import type { Detached, TraceRow } from "../../../generated/types";
+import type { StepKind, TraceRow } from "../../../generated/types";
 import { count, duration, plural } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
 import { Line } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
+import { showRun } from "../RunLink";
+import { DeepMark, DetachedBadge, Guides } from "./TreeMarks";
 import type { TraceState } from "./useTrace";
 
 export const STEP_HEIGHT = 28;
 export const stepRowId = (id: string) => `step-${encodeURIComponent(id)}`;
 
-const INDENT = 14;
-/** Deeper steps give their depth as a number, to leave room for the name. */
-const DEEPEST_INDENT = 10;
-const DETACHED: Record<Detached, [string, string]> = {
-  orphan: ["Orphan", "Its parent step has not arrived."],
-  cycle: ["Cycle", "Its chain of parents leads back to itself."],
-};
+const HANDOVERS: Partial<Record<StepKind, string>> = { transfer: "Hands over", delegation: "Sub-task" };
 
 type Props = { row: TraceRow; index: number; span: number; selected: boolean; trace: TraceState };
 
@@ -30,6 +26,34 @@ function Bar({ row: { offset_ms, duration_ms, status }, span }: Pick<Props, "row
       data-open={open}
       style={{ left: `min(${(100 * offset_ms) / span}%, 100% - 2px)`, width: `${(100 * length) / span}%` }}
     />
+  );
+}
+
+/** Says that work passes to another agent here, and leads to that agent's run if it is in the cache. */
+function Handover({ row: { kind, child }, tabStop }: { row: TraceRow; tabStop: boolean }) {
+  const [label, id] = [HANDOVERS[kind], child?.id];
+  if (!id)
+    return (
+      label && (
+        <span className="badge" title={KINDS[kind].help}>
+          {label}
+        </span>
+      )
+    );
+  return (
+    <button
+      type="button"
+      className="badge"
+      title="Open the run that this step started"
+      tabIndex={tabStop ? 0 : -1}
+      onKeyDown={(event) => event.stopPropagation()}
+      onClick={(event) => {
+        event.stopPropagation();
+        showRun(id);
+      }}
+    >
+      Open its run <ArrowUpRight />
+    </button>
   );
 }
 
@@ -48,12 +72,13 @@ export function StepRow({ row, index, span, selected, trace }: Props) {
       aria-level={row.depth + 1}
       aria-selected={selected}
       aria-expanded={parent ? !row.folded : undefined}
+      data-kind={row.kind}
       data-failed={row.status === "failed"}
       style={{ top: index * STEP_HEIGHT, height: STEP_HEIGHT }}
       onClick={() => trace.select(row.id)}
     >
       <span className="step-name">
-        <span className="guides" style={{ width: Math.min(row.depth, DEEPEST_INDENT) * INDENT }} />
+        <Guides depth={row.depth} />
         <span
           className="twisty"
           aria-hidden
@@ -65,11 +90,7 @@ export function StepRow({ row, index, span, selected, trace }: Props) {
         >
           {parent && (row.folded ? <ChevronRight /> : <ChevronDown />)}
         </span>
-        {row.depth > DEEPEST_INDENT && (
-          <span className="tab-count" title="Depth">
-            {count(row.depth)}
-          </span>
-        )}
+        <DeepMark depth={row.depth} />
         <WordIcon word={KINDS[row.kind]} />
         <Origin execution={trace.id} step={row.id} tabStops={selected}>
           <Line text={row.name} />
@@ -86,12 +107,8 @@ export function StepRow({ row, index, span, selected, trace }: Props) {
           </span>
         )}
         {row.risk === "high" && <RiskBadge risk={row.risk} />}
-        {row.detached && (
-          <span className="badge" title={DETACHED[row.detached][1]}>
-            <Unlink />
-            {DETACHED[row.detached][0]}
-          </span>
-        )}
+        <DetachedBadge detached={row.detached} of="step" />
+        <Handover row={row} tabStop={selected} />
       </span>
       <span className="waterfall" title={timing.filter(Boolean).join(", ")}>
         <Bar row={row} span={span} />

@@ -1,3 +1,4 @@
+mod lineage;
 mod requests;
 mod steps;
 
@@ -45,6 +46,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     section("What the agent could receive", &paths.join("\n"), out)?;
     payload("Output", &shown.execution.output, out)?;
     section("Conclusion", conclusion.as_deref().unwrap_or_default(), out)?;
+    lineage::write(&console.lineage(&shown.summary.id)?, &shown, out)?;
     Ok(steps::write(&shown, out)?)
 }
 
@@ -69,6 +71,9 @@ fn facts(Rendered { summary, execution, .. }: &Rendered, out: &mut impl Write) -
         ("Cost", summary.cost.map(format::cost)),
         ("Conversation", summary.conversation_id.clone()),
         ("Parent", execution.parent_id.clone()),
+        ("Run type", execution.run_type.clone()),
+        ("Headless", execution.headless.map(|headless| if headless { "yes" } else { "no" }.to_owned())),
+        ("Delivery", execution.delivery_status.clone()),
         ("Visibility", summary.visibility.map(|visibility| visibility.to_string())),
     ];
     let mut known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));

@@ -18,44 +18,48 @@ pub fn write(Rendered { nodes, .. }: &Rendered, out: &mut impl Write) -> io::Res
     }
     let columns =
         [Flexible("STEP"), Fixed("KIND"), Fixed("STATUS"), Number("TOOK"), Number("TOKENS"), Flexible("NOTE")];
-    let rows = nodes.iter().zip(branches(nodes)).map(|(node, branch)| {
-        let step = &node.step;
-        let took = step.started_at.zip(step.ended_at).map(|(start, end)| end.micros_since(start) as u64 / 1000);
-        [
-            format!("{branch}{}", marked::render(&step.name)).into(),
-            step.kind.to_string().into(),
-            format::status(step.status),
-            Cell::optional(took.map(format::duration)),
-            Cell::optional(format::tokens(step.input_tokens, step.output_tokens)),
-            note(node).into(),
-        ]
-    });
+    let is_last = |node: &Node| node.parent.is_some_and(|parent| node.end == nodes[parent].end);
+    let rows =
+        nodes.iter().zip(branches(nodes.iter().map(|node| (node.depth, is_last(node))))).map(|(node, branch)| {
+            let step = &node.step;
+            let took = step.started_at.zip(step.ended_at).map(|(start, end)| end.micros_since(start) as u64 / 1000);
+            [
+                format!("{branch}{}", marked::render(&step.name)).into(),
+                step.kind.to_string().into(),
+                format::status(step.status),
+                Cell::optional(took.map(format::duration)),
+                Cell::optional(format::tokens(step.input_tokens, step.output_tokens)),
+                note(node).into(),
+            ]
+        });
     writeln!(out)?;
     Table::new(columns, rows).sparing(&["TOKENS", "KIND"]).write(out)
 }
 
-/// The lines that lead to each step.
-fn branches(nodes: &[Node]) -> impl Iterator<Item = String> {
+/// The lines that lead to each row of a tree, from its depth and whether it is the last of its siblings.
+pub fn branches(rows: impl Iterator<Item = (u32, bool)>) -> impl Iterator<Item = String> {
     // For each ancestor below the top: whether a sibling of it is still to come.
     let mut open: Vec<bool> = Vec::new();
-    nodes.iter().map(move |node| {
-        let Some(parent) = node.parent else { return String::new() };
-        let is_last = node.end == nodes[parent].end;
-        open.truncate(node.depth as usize - 1);
+    rows.map(move |(depth, is_last)| {
+        let Some(above) = depth.checked_sub(1) else { return String::new() };
+        open.truncate(above as usize);
         let trunk: String = open.iter().take(DEEPEST_DRAWN).map(|open| if *open { "│  " } else { "   " }).collect();
-        let depth = if open.len() > DEEPEST_DRAWN { format!("({}) ", node.depth) } else { String::new() };
+        let depth = if open.len() > DEEPEST_DRAWN { format!("({depth}) ") } else { String::new() };
         open.push(!is_last);
         format!("{trunk}{}{depth}", if is_last { "└─ " } else { "├─ " })
     })
 }
 
-fn note(Node { step, detached, .. }: &Node) -> String {
-    let detached = detached.map(|why| match why {
+pub fn why_detached(why: Detached) -> &'static str {
+    match why {
         Detached::Orphan => "parent missing",
         Detached::Cycle => "its own ancestor",
-    });
+    }
+}
+
+fn note(Node { step, detached, .. }: &Node) -> String {
     let risk = (step.risk == Some(Risk::High)).then_some("high risk");
-    let parts: Vec<_> =
-        [detached, risk, step.error.as_deref().or(step.model.as_deref())].into_iter().flatten().collect();
-    marked::render(&parts.join("; ")).into_owned()
+    let child = step.child_execution_id.as_ref().map(|id| format!("started {id}"));
+    let parts = [detached.map(why_detached), risk, child.as_deref(), step.error.as_deref().or(step.model.as_deref())];
+    marked::render(&parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).into_owned()
 }

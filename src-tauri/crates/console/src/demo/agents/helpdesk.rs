@@ -102,6 +102,7 @@ fn open(run: &mut Run, customer: &Customer, subject: &str, message: &str) {
     run.doc.subject = Some(subject.into());
     run.doc.input = Some(json!({"message": message, "email": customer.email, "channel": run.pick(&["web", "app"])}));
     run.annotate(&[("/message", Treatment::Raw), ("/email", Treatment::Raw)]);
+    run.doc.messages = Some(json!([{"role": "user", "author": "person", "content": message}]));
     run.prompt(SMALL, SYSTEM, message);
 }
 

@@ -2,6 +2,7 @@
 
 pub mod asking;
 pub mod catalogue;
+pub mod freight;
 pub mod helpdesk;
 pub mod invoices;
 pub mod operations;

@@ -1,0 +1,93 @@
+//! An agent's conversations, and one conversation's executions and transcript. Every list is paged, newest first.
+
+use watchdesk_model::messages::transcript::{self, Print};
+use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Cursor, Paged, Paging, Turn};
+use watchdesk_model::{Execution, Summary, query};
+use watchdesk_store::Reader;
+
+use super::inbound::inbound;
+use super::payload::message;
+use crate::{Console, Error, Result};
+
+const MOST_AGENTS: u32 = 1000;
+const MOST_ROWS: u32 = 500;
+const MOST_TURNS: u32 = 100;
+/// How many runs before a turn are searched for what it repeats. It is the same for every turn, wherever a page ends.
+const LOOK_BACK: u32 = 8;
+
+fn at_most(paging: &Paging, most: u32) -> Paging {
+    Paging { limit: paging.limit.clamp(1, most), after: paging.after.clone() }
+}
+
+impl Console {
+    /// Plain names, as [`Console::conversations`] takes them.
+    pub fn conversing_agents(&self) -> Result<Vec<String>> {
+        Ok(self.0.store.read(|reader| reader.conversing_agents(MOST_AGENTS))?)
+    }
+
+    /// Of one agent, whatever the letter case, or of all.
+    pub fn conversations(&self, agent: Option<&str>, paging: &Paging) -> Result<Paged<ConversationRow>> {
+        self.settle_unless_engine();
+        Ok(self.0.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?)
+    }
+
+    pub fn conversation(&self, key: &ConversationKey) -> Result<ConversationView> {
+        self.with_conversation(key, |reader, row| {
+            let (tokens, cost) = reader.conversation_usage(key)?;
+            let query = format!("source:{} conversation:{}", query::quoted(&key.source), query::quoted(&key.id));
+            Ok(ConversationView { row, tokens, cost, query })
+        })
+    }
+
+    pub fn conversation_executions(&self, key: &ConversationKey, paging: &Paging) -> Result<Paged<Summary>> {
+        self.with_conversation(key, |reader, _| Ok(reader.conversation_executions(key, &at_most(paging, MOST_ROWS))?))
+    }
+
+    /// One turn for each execution, with the messages that it added.
+    pub fn transcript(&self, key: &ConversationKey, paging: &Paging) -> Result<Paged<Turn>> {
+        self.with_conversation(key, |reader, _| {
+            let Paged { rows, next } = reader.conversation_executions(key, &at_most(paging, MOST_TURNS))?;
+            let before = Paging { after: rows.last().map(Cursor::by_time), limit: LOOK_BACK };
+            let before = if next.is_some() { reader.conversation_executions(key, &before)?.rows } else { Vec::new() };
+            let (mut prints, mut turns) = (Vec::new(), Vec::new());
+            for (index, execution) in before.iter().rev().chain(rows.iter().rev()).enumerate() {
+                let head = head(reader, execution)?;
+                let messages = transcript::of_run(&head);
+                let own: Vec<_> = messages.iter().map(Print::of).collect();
+                if index >= before.len() {
+                    let repeats = transcript::repeats(&prints[index.saturating_sub(LOOK_BACK as usize)..], &own);
+                    let added = messages.into_iter().zip(&repeats).filter(|(_, repeated)| !**repeated);
+                    turns.push(Turn {
+                        execution: execution.clone(),
+                        messages: added.map(|(added, _)| message(added)).collect(),
+                        repeated: repeats.iter().filter(|repeated| **repeated).count() as u32,
+                        inbound: head.inbound.as_ref().and_then(inbound),
+                        delivery_status: head.delivery_status,
+                    });
+                }
+                prints.push(own);
+            }
+            turns.reverse();
+            Ok(Paged { rows: turns, next })
+        })
+    }
+
+    fn with_conversation<T>(
+        &self,
+        key: &ConversationKey,
+        work: impl FnOnce(&Reader, ConversationRow) -> Result<T>,
+    ) -> Result<T> {
+        self.settle_unless_engine();
+        self.0.store.read(|reader| {
+            let missing = || Error::NotFound("no execution in the cache belongs to this conversation".to_owned());
+            work(reader, reader.conversation(key)?.ok_or_else(missing)?)
+        })
+    }
+}
+
+/// Only a trace needs its steps read, since it borrows its input and output from them.
+fn head(reader: &Reader, execution: &Summary) -> Result<Execution> {
+    let Some(stored) = reader.stored(&execution.id)? else { return Ok(Execution::default()) };
+    let own = reader.own_fields(&stored)?;
+    Ok(if own.is_trace() { reader.head(&reader.open_run(stored)?)? } else { own })
+}

@@ -1,0 +1,29 @@
+use watchdesk_model::Summary;
+use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Paged, Paging, Turn};
+
+use super::{Answer, Shown, ask};
+
+#[tauri::command]
+pub async fn conversing_agents(desk: Shown<'_>) -> Answer<Vec<String>> {
+    ask(desk, |console| console.conversing_agents()).await
+}
+
+#[tauri::command]
+pub async fn conversations(desk: Shown<'_>, agent: Option<String>, paging: Paging) -> Answer<Paged<ConversationRow>> {
+    ask(desk, move |console| console.conversations(agent.as_deref(), &paging)).await
+}
+
+#[tauri::command]
+pub async fn conversation(desk: Shown<'_>, key: ConversationKey) -> Answer<ConversationView> {
+    ask(desk, move |console| console.conversation(&key)).await
+}
+
+#[tauri::command]
+pub async fn conversation_executions(desk: Shown<'_>, key: ConversationKey, paging: Paging) -> Answer<Paged<Summary>> {
+    ask(desk, move |console| console.conversation_executions(&key, &paging)).await
+}
+
+#[tauri::command]
+pub async fn transcript(desk: Shown<'_>, key: ConversationKey, paging: Paging) -> Answer<Paged<Turn>> {
+    ask(desk, move |console| console.transcript(&key, &paging)).await
+}

@@ -1,0 +1,118 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileX, ListFilter } from "lucide-react";
+import { useContext, useState } from "react";
+import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { api, asFailure } from "../../api";
+import { InFrontContext } from "../../app/context";
+import { adjust, go, type Place, usePlace } from "../../app/navigation";
+import { StatusBadge } from "../../components/Badges";
+import { Button, IconButton } from "../../components/Button";
+import { Facts } from "../../components/Layout";
+import { Segments } from "../../components/Segments";
+import { Empty, Failed, Loading } from "../../components/States";
+import { Time } from "../../components/Time";
+import type { ConversationKey, ConversationView } from "../../generated/types";
+import { cost, count } from "../../lib/format";
+import { Line } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
+import { titleOf } from "./ConversationList";
+import { Runs } from "./Runs";
+import { type Detail, Transcript } from "./Transcript";
+
+function Header({ view: { row, tokens, cost: spent, query } }: { view: ConversationView }) {
+  const { first, latest } = row;
+  return (
+    <Origin execution={first.id}>
+      <header className="execution-header">
+        <div className="row">
+          <h2>
+            <Line text={titleOf(row)} />
+          </h2>
+          <StatusBadge status={latest.status} />
+          <span className="grow" />
+          <IconButton
+            icon={ListFilter}
+            label="List in Executions"
+            onPress={() => go({ screen: "executions", query, execution: null, step: null })}
+          />
+        </div>
+        <Line text={`${first.source} · ${first.conversation_id}`} className="muted" />
+        <Facts
+          look="strip"
+          facts={[
+            ["Began", <Time key="began" at={first.started_at ?? first.first_seen_at} />],
+            ["Latest run", row.executions > 1 && <Time at={latest.started_at ?? latest.first_seen_at} />],
+            ["Tokens", count(tokens)],
+            ["Cost", cost(spent)],
+          ]}
+        />
+      </header>
+    </Origin>
+  );
+}
+
+export function ConversationPane({ conversation }: { conversation: ConversationKey }) {
+  const { conversationTab: tab } = usePlace();
+  const [detail, setDetail] = useState<Detail>("words");
+  const {
+    data: view,
+    error,
+    refetch,
+  } = useQuery({
+    queryKey: ["live", "conversation", conversation],
+    queryFn: () => api.conversation(conversation),
+    enabled: useContext(InFrontContext),
+  });
+  if (error && asFailure(error).code === "not_found") {
+    const action = <Button onPress={() => adjust({ conversation: null })}>Back to the list</Button>;
+    return (
+      <Empty icon={FileX} title="This conversation is no longer here" action={action}>
+        Its executions were removed from the cache.
+      </Empty>
+    );
+  }
+  if (!view)
+    return error ? (
+      <Failed what="this conversation" error={error} retry={refetch} />
+    ) : (
+      <Loading what="the conversation" />
+    );
+  return (
+    <article className="execution" aria-label="Conversation">
+      <Header view={view} />
+      <Tabs
+        className="tabs"
+        selectedKey={tab}
+        onSelectionChange={(key) => adjust({ conversationTab: key as Place["conversationTab"] })}
+      >
+        <div className="conversation-tabs">
+          <TabList className="tab-list grow" aria-label="Parts of the conversation">
+            <Tab id="transcript" className="tab">
+              Transcript
+            </Tab>
+            <Tab id="executions" className="tab">
+              Executions <span className="tab-count">{count(view.row.executions)}</span>
+            </Tab>
+          </TabList>
+          {tab === "transcript" && (
+            <Segments
+              label="Show in the transcript"
+              value={detail}
+              options={[
+                ["words", "Words"],
+                ["all", "With tools and prompts"],
+              ]}
+              onChange={setDetail}
+            />
+          )}
+        </div>
+        <TabPanel id="transcript" className="pane second">
+          <Transcript conversation={conversation} detail={detail} />
+        </TabPanel>
+        <TabPanel id="executions" className="scroll">
+          <Runs conversation={conversation} />
+        </TabPanel>
+      </Tabs>
+    </article>
+  );
+}

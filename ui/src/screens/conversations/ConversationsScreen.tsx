@@ -1,0 +1,81 @@
+import "./conversations.css";
+import { useQuery } from "@tanstack/react-query";
+import { MessagesSquare } from "lucide-react";
+import { useContext, useMemo, useState } from "react";
+import { api } from "../../api";
+import { InFrontContext } from "../../app/context";
+import { go, usePlace } from "../../app/navigation";
+import { Button } from "../../components/Button";
+import { Choice } from "../../components/Choice";
+import { Split } from "../../components/Split";
+import { Empty, Failed, Loading } from "../../components/States";
+import { ConversationList } from "./ConversationList";
+import { ConversationPane } from "./ConversationPane";
+import { nameOf, usePaged } from "./data";
+
+const PAGE_SIZE = 100;
+
+function AgentChoice() {
+  const { conversationAgent: agent } = usePlace();
+  const { data: agents = [] } = useQuery({
+    queryKey: ["live", "conversing agents"],
+    queryFn: api.conversingAgents,
+    enabled: useContext(InFrontContext),
+  });
+  const names = agent === null || agents.includes(agent) ? agents : [agent, ...agents];
+  return (
+    <Choice<string | null>
+      label="Agent"
+      look="filter"
+      value={agent}
+      options={[[null, "All agents"], ...names.map((name): [string, string] => [name, name])]}
+      onChange={(conversationAgent) => go({ conversationAgent, conversation: null })}
+    />
+  );
+}
+
+function Conversations({ agent }: { agent: string | null }) {
+  const list = usePaged(["conversations", agent], PAGE_SIZE, (paging) => api.conversations(agent, paging));
+  const rows = useMemo(() => list.rows?.map((row) => ({ ...row, id: nameOf(row.key) })), [list.rows]);
+  if (list.error) return <Failed what="the conversations" error={list.error} retry={list.retry} />;
+  if (!rows) return <Loading what="conversations" />;
+  if (rows.length > 0)
+    return <ConversationList fresh={rows} loadMore={list.hasMore && !list.isBusy ? list.loadMore : undefined} />;
+  return (
+    <Empty
+      icon={MessagesSquare}
+      title={agent === null ? "No conversations yet" : "This agent has no conversations"}
+      action={
+        agent === null ? (
+          <Button onPress={() => go({ screen: "sources" })}>Connect a source</Button>
+        ) : (
+          <Button onPress={() => go({ conversationAgent: null })}>Show all agents</Button>
+        )
+      }
+    >
+      Runs appear here when they carry the id of a conversation, such as a thread, a context or a session.
+    </Empty>
+  );
+}
+
+export function ConversationsScreen() {
+  const { conversation, conversationAgent } = usePlace();
+  const inFront = useContext(InFrontContext);
+  const [visited, setVisited] = useState(false);
+  if (inFront && !visited) setVisited(true);
+  if (!visited) return null;
+  return (
+    <>
+      <header className="page-header">
+        <h1>Conversations</h1>
+        <AgentChoice />
+      </header>
+      <Split
+        label="Width of the list of conversations"
+        initial={34}
+        first={<Conversations key={conversationAgent} agent={conversationAgent} />}
+        second={conversation && <ConversationPane key={nameOf(conversation)} conversation={conversation} />}
+      />
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+import { api } from "../../api";
+import { useClock } from "../../app/context";
+import { StatusBadge } from "../../components/Badges";
+import { Button } from "../../components/Button";
+import { Failed, Loading } from "../../components/States";
+import type { ConversationKey } from "../../generated/types";
+import { compact, cost, duration, totalTokens } from "../../lib/format";
+import { Line } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
+import { showRun } from "../execution/RunLink";
+import { usePaged } from "./data";
+
+const PAGE_SIZE = 50;
+
+export function Runs({ conversation }: { conversation: ConversationKey }) {
+  const clock = useClock();
+  const list = usePaged(["conversation runs", conversation], PAGE_SIZE, (paging) =>
+    api.conversationExecutions(conversation, paging),
+  );
+  if (list.error) return <Failed what="its executions" error={list.error} retry={list.retry} />;
+  if (!list.rows) return <Loading what="its executions" />;
+  return (
+    <div className="sections">
+      <table className="table conversation-runs">
+        <thead>
+          <tr>
+            <th>Execution</th>
+            <th>Status</th>
+            <th>Duration</th>
+            <th>Tokens</th>
+            <th>Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {list.rows.map((run) => (
+            <tr key={run.id}>
+              <td>
+                <Origin execution={run.id}>
+                  <button type="button" className="link row" onClick={() => showRun(run.id)}>
+                    <Line text={run.subject ?? run.external_id} />
+                  </button>
+                  <span className="row muted small">
+                    <Line
+                      text={[clock.second(run.started_at ?? run.first_seen_at), run.agent].filter(Boolean).join(" · ")}
+                    />
+                  </span>
+                </Origin>
+              </td>
+              <td>
+                <StatusBadge status={run.status} />
+              </td>
+              <td className="number">{duration(run.duration_ms)}</td>
+              <td className="number">{compact(totalTokens(run))}</td>
+              <td className="number">{cost(run.cost)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {list.hasMore && <Button onPress={() => list.loadMore()}>Show earlier executions</Button>}
+    </div>
+  );
+}

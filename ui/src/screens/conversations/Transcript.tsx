@@ -1,0 +1,84 @@
+import { ArrowRight } from "lucide-react";
+import { api } from "../../api";
+import { useClock } from "../../app/context";
+import { StatusBadge } from "../../components/Badges";
+import { Button } from "../../components/Button";
+import { Failed, Loading, Notice } from "../../components/States";
+import type { ConversationKey, MessageView, Turn } from "../../generated/types";
+import { Conversation } from "../../payload/Conversation";
+import { Line } from "../../text/Marked";
+import { Origin } from "../../text/MaskChip";
+import { showRun } from "../execution/RunLink";
+import { usePaged } from "./data";
+import { InboundFacts, ReplyFacts } from "./Inbound";
+
+export type Detail = "words" | "all";
+
+const PAGE_SIZE = 20;
+
+/** What was said and attached, without system prompts, reasoning and tools. */
+function words(messages: MessageView[]): MessageView[] {
+  return messages
+    .filter(({ role, from_platform }) => from_platform || (role !== "system" && role !== "tool"))
+    .map((message) => ({ ...message, parts: message.parts.filter(({ type }) => type === "text" || type === "other") }))
+    .filter(({ parts }) => parts.length > 0);
+}
+
+function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
+  const { execution: run, inbound } = turn;
+  const clock = useClock();
+  const at = run.started_at ?? run.first_seen_at;
+  const messages = detail === "all" ? turn.messages : words(turn.messages);
+  function silence() {
+    if (turn.messages.length > 0) return "This run only used tools or prompts.";
+    return turn.repeated > 0 ? "This run added no message." : "This run recorded no message.";
+  }
+  return (
+    <Origin execution={run.id}>
+      <li className="turn stack">
+        <header className="row small muted">
+          <time dateTime={at} title={clock.full(at)}>
+            {clock.second(at)}
+          </time>
+          {run.agent && <Line text={run.agent} />}
+          {run.status !== "completed" && <StatusBadge status={run.status} />}
+          <hr className="grow" />
+          <Button look="quiet" onPress={() => showRun(run.id)}>
+            Open execution <ArrowRight />
+          </Button>
+        </header>
+        {inbound && <InboundFacts inbound={inbound} />}
+        {messages.length > 0 && <Conversation messages={messages} />}
+        {messages.length === 0 && !inbound?.reactions.length && <p className="muted small">{silence()}</p>}
+        {run.status === "failed" && run.error && (
+          <Notice tone="error">
+            <Line text={run.error} />
+          </Notice>
+        )}
+        <ReplyFacts latency={inbound?.latency_ms ?? null} delivery={turn.delivery_status} />
+      </li>
+    </Origin>
+  );
+}
+
+/** It opens at its end, and earlier turns join above without moving what is in view. */
+export function Transcript({ conversation, detail }: { conversation: ConversationKey; detail: Detail }) {
+  const list = usePaged(["transcript", conversation], PAGE_SIZE, (paging) => api.transcript(conversation, paging));
+  if (list.error) return <Failed what="the transcript" error={list.error} retry={list.retry} />;
+  if (!list.rows) return <Loading what="the transcript" />;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <section className="scroll transcript" aria-label="Transcript" tabIndex={0}>
+      <ol>
+        {list.hasMore && (
+          <li>
+            <Button onPress={() => list.loadMore()}>Show earlier turns</Button>
+          </li>
+        )}
+        {list.rows.toReversed().map((turn) => (
+          <TurnPart key={turn.execution.id} turn={turn} detail={detail} />
+        ))}
+      </ol>
+    </section>
+  );
+}
