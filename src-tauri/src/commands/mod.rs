@@ -5,6 +5,7 @@ mod app;
 mod audit;
 mod browse;
 mod cancelling;
+mod conversations;
 mod inbox;
 mod privacy;
 mod sources;
@@ -69,6 +70,13 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::trace_find,
         browse::step,
         browse::raw_json,
+        browse::save_output,
+        browse::lineage,
+        conversations::conversing_agents,
+        conversations::conversations,
+        conversations::conversation,
+        conversations::conversation_executions,
+        conversations::transcript,
         inbox::inbox,
         inbox::inbox_history,
         inbox::requests_of,
