@@ -670,7 +670,7 @@ export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | 
 /**
  * Something that a person can do with a request.
  */
-export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel";
+export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel" | "skip";
 
 export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
 /**
@@ -774,7 +774,7 @@ export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: strin
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
  * the request's masks stands for the value behind it.
  */
-export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" };
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
 
 export type Problem = {
 /**

@@ -244,7 +244,7 @@ impl Part for Decision {
                 Verdict::Approve => {}
             }),
             Self::Answer(content) => walk.at("output", |walk| walk.value(content)),
-            Self::Accept | Self::Decline | Self::Cancel => {}
+            Self::Accept | Self::Decline | Self::Cancel | Self::Skip => {}
         }
     }
 }

@@ -68,6 +68,8 @@ words! {
         Decline = "decline",
         /// Close the question without a choice.
         Cancel = "cancel",
+        /// Let the run go on without the answer that someone else was asked for.
+        Skip = "skip",
     }
 }
 
@@ -96,7 +98,7 @@ pub struct Ask {
     pub value: Option<Value>,
     /// For an approval. The source takes their verdicts together, and each needs its own.
     pub calls: Vec<Call>,
-    /// For a question: those of answer, accept, decline and cancel that the source takes.
+    /// For a question: those of answer, accept, decline, cancel and skip that the source takes.
     pub verbs: Vec<Verb>,
     /// The JSON Schema that an answer must fit. Without one, an answer is any text or JSON.
     pub schema: Option<Value>,
@@ -165,6 +167,7 @@ pub enum Decision {
     Accept,
     Decline,
     Cancel,
+    Skip,
 }
 
 impl Decision {
@@ -176,6 +179,7 @@ impl Decision {
             Self::Accept => vec![Verb::Accept],
             Self::Decline => vec![Verb::Decline],
             Self::Cancel => vec![Verb::Cancel],
+            Self::Skip => vec![Verb::Skip],
         }
     }
 }

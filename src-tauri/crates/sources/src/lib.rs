@@ -2,6 +2,7 @@
 
 pub mod a2a;
 pub mod documents;
+pub mod fruxon;
 pub mod http;
 pub mod json;
 pub mod langgraph;

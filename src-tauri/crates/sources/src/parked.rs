@@ -117,6 +117,6 @@ pub fn reply(request: &Parked, decision: Decision) -> Value {
         Decision::Answer(content) => with("answer", "content", content),
         Decision::Accept => with("answer", "content", Value::Null),
         Decision::Decline => json!({"decision": "decline"}),
-        Decision::Cancel => json!({"decision": "cancel"}),
+        Decision::Cancel | Decision::Skip => json!({"decision": "cancel"}),
     }
 }

@@ -5,9 +5,9 @@ use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
-use crate::{Source, SourceError, a2a, langgraph, wexa};
+use crate::{Source, SourceError, a2a, fruxon, langgraph, wexa};
 
-const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM, wexa::PLATFORM];
+const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM, fruxon::PLATFORM, wexa::PLATFORM];
 
 type Connected = Result<Box<dyn Source>, SourceError>;
 

@@ -216,6 +216,10 @@ impl Draft<'_> {
                 let kept = self.keeping_sealed(arriving, stored.map(|stored| parts::head_of(stored.key)))?;
                 let mut head = (**kept.as_ref().unwrap_or(arriving)).clone();
                 head.source = source.or(head.source);
+                // Some platforms name a run's conversation only to whoever starts it.
+                let known = old.as_ref().and_then(|old| old.conversation_id.clone());
+                let known = known.filter(|id| merge == Merge::Replace && !id.contains(marked::OPEN));
+                head.conversation_id = head.conversation_id.or(known);
                 self.changed |= old.is_none_or(|old| parts::encode(&old).ok() != parts::encode(&head).ok());
                 head
             }

@@ -44,6 +44,7 @@ export const DONE: Record<Verb, string> = {
   accept: "Continued",
   decline: "Declined",
   cancel: "Closed unanswered",
+  skip: "Skipped",
 };
 
 export function whatWasDone(verbs: Verb[]): string {
@@ -59,7 +60,7 @@ export function standingOf({ state, kind, verbs }: RequestRow): Standing {
       : standing("Needs answer", MessageCircleQuestion, "interop_pending");
   }
   // A green tick beside a rejection would read as consent.
-  const refused = verbs.length > 0 && verbs.every((verb) => ["reject", "decline", "cancel"].includes(verb));
+  const refused = verbs.length > 0 && verbs.every((verb) => ["reject", "decline", "cancel", "skip"].includes(verb));
   if (state === "delivered" && refused) return { ...STATES.delivered, icon: CircleSlash, status: "cancelled" };
   return STATES[state];
 }

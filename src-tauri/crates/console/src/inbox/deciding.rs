@@ -21,7 +21,7 @@ fn action(decision: &Decision) -> Action {
         Decision::Verdicts(verdicts) if verdicts.iter().any(Verdict::lets_run) => Action::Approve,
         Decision::Verdicts(_) => Action::Reject,
         Decision::Answer(_) | Decision::Accept => Action::Answer,
-        Decision::Decline | Decision::Cancel => Action::Decline,
+        Decision::Decline | Decision::Cancel | Decision::Skip => Action::Decline,
     }
 }
 

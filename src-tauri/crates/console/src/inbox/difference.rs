@@ -26,7 +26,7 @@ pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {
             }
         }
         Decision::Answer(answer) => view.answer = Some(whole_tree(answer)),
-        Decision::Accept | Decision::Decline | Decision::Cancel => {}
+        Decision::Accept | Decision::Decline | Decision::Cancel | Decision::Skip => {}
     }
     view
 }

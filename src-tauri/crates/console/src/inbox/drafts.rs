@@ -72,6 +72,7 @@ pub(super) fn read(shown: &Ask, draft: &Draft) -> std::result::Result<Decision, 
         Draft::Accept => Ok(Decision::Accept),
         Draft::Decline => Ok(Decision::Decline),
         Draft::Cancel => Ok(Decision::Cancel),
+        Draft::Skip => Ok(Decision::Skip),
     };
     let mut decision = decision.map_err(|problem| vec![problem])?;
     let mut problems = foreign_labels(shown, &mut decision);

@@ -129,6 +129,7 @@ pub enum Draft {
     Accept,
     Decline,
     Cancel,
+    Skip,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

@@ -1,5 +1,6 @@
 mod a2a;
 mod documents;
+mod fruxon;
 mod http;
 mod http_once;
 mod langgraph;

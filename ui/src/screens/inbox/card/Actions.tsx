@@ -30,6 +30,7 @@ function QuestionActions({ view, deciding, answer }: Props & { answer: Draft | n
         {row.state === "open" &&
           (answers ? "You check it before it is sent." : url && "Tells the agent that you agree.")}
       </span>
+      {verbs.includes("skip") && <Guarded {...sends({ type: "skip" })}>Skip and let the run go on</Guarded>}
       {verbs.includes("accept") && (
         <Guarded look={answers ? "plain" : "primary"} chord={!answers} {...sends({ type: "accept" })}>
           Continue

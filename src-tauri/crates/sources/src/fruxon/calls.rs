@@ -1,0 +1,105 @@
+//! Fruxon behind the `Source` trait.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use watchdesk_model::request::{Ask, Decision};
+
+use super::api::{Api, refused};
+use super::control::Unconfirmed;
+use super::known::Known;
+use super::listing::Shelf;
+use super::wire;
+use crate::starting::{Agent, Start, Started, Watcher};
+use crate::{Delivery, Fetched, Page, Sent, Source, SourceError};
+
+/// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
+const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
+const PAUSES: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(30));
+
+pub struct Fruxon {
+    pub(super) api: Api,
+    pub(super) known: Known,
+    pub(super) agent_count: AtomicUsize,
+    pub(super) unconfirmed: Mutex<Option<Unconfirmed>>,
+}
+
+impl Fruxon {
+    pub fn new(api: Api) -> Self {
+        Self { api, known: Known::default(), agent_count: AtomicUsize::new(0), unconfirmed: Mutex::default() }
+    }
+}
+
+#[async_trait]
+impl Source for Fruxon {
+    async fn check(&self) -> Result<String, SourceError> {
+        let agents = self.api.agents().await?;
+        if let missing @ [_, ..] = self.api.missing(&agents).as_slice() {
+            return Err(SourceError::settings(format!(
+                "The token sees no agent with the id {}.",
+                missing.join(" or ")
+            )));
+        }
+        if let Some(first) = agents.first() {
+            self.records(&Shelf { agent: first.id.clone(), is_test: false }, &[], 1, |_| true).await?;
+        }
+        Ok(match agents.len() {
+            0 => "Connected. The token sees no agents in this workspace.".to_owned(),
+            1 => "Connected. 1 agent will be read.".to_owned(),
+            count => format!("Connected. {count} agents will be read."),
+        })
+    }
+
+    async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
+        self.newest(page).await
+    }
+
+    async fn list_parked(&self, _page: Option<&str>) -> Result<Page, SourceError> {
+        self.unfinished().await
+    }
+
+    async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
+        Ok(self.snapshot(id).await?.as_ref().map(super::fetched))
+    }
+
+    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
+        let questions = self.api.all::<wire::Question>(&["batchQuestions"], &[]).await;
+        let questions = questions.map_err(|error| refused(error, "the automations' questions"))?;
+        let escalations = self.api.all::<wire::Escalation>(&["escalations"], &[]).await;
+        let escalations = escalations.map_err(|error| refused(error, "the escalations"))?;
+        let asks = questions.iter().filter_map(super::question).chain(escalations.iter().filter_map(super::escalation));
+        Ok(asks.filter(|ask| ask.agent.as_deref().is_none_or(|agent| self.api.reads(agent))).collect())
+    }
+
+    fn pause(&self) -> Duration {
+        (PAUSE_PER_AGENT * self.agent_count.load(Ordering::Relaxed) as u32).clamp(PAUSES.0, PAUSES.1)
+    }
+
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+        self.decide(id, ask, decision, decision_id).await
+    }
+
+    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        self.find_delivery(id, key, decision_id).await
+    }
+
+    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
+        self.end(id).await
+    }
+
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
+        let enabled = self.api.agents().await?.into_iter().filter(|agent| agent.enabled != Some(false));
+        let offered = |agent: wire::Agent| Agent {
+            name: agent.id.clone(),
+            id: agent.id,
+            description: agent.description.or(agent.name),
+        };
+        Ok(enabled.map(offered).collect())
+    }
+
+    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+        self.run(start, watcher).await
+    }
+}

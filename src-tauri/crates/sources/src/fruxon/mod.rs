@@ -1,0 +1,61 @@
+//! A Fruxon workspace. Each execution record is one execution.
+
+mod api;
+mod asks;
+mod calls;
+mod control;
+mod known;
+mod listing;
+mod reading;
+mod record;
+mod steps;
+mod stream;
+mod transcript;
+pub mod wire;
+
+use watchdesk_model::view::{Ability, Setting, SourceKind};
+
+pub use self::asks::{escalation, question, response};
+pub use self::record::fetched;
+use crate::registry::Platform;
+
+const WORKSPACE: &str = "workspace";
+const AGENTS: &str = "agents";
+
+pub(crate) const PLATFORM: Platform = Platform {
+    kind: || SourceKind {
+        kind: "fruxon",
+        label: "Fruxon",
+        description: "A Fruxon workspace: its agents' runs, approvals, automation questions and escalations.",
+        example_url: "https://api.fruxon.com",
+        verified: "Not tried on the live service. Tested against a local stand-in that Fruxon's own SDK \
+            (fruxon 2.0.2) reads alike.",
+        abilities: vec![
+            Ability::List,
+            Ability::Trace,
+            Ability::Answer,
+            Ability::Approve,
+            Ability::Cancel,
+            Ability::Run,
+            Ability::Continue,
+        ],
+        settings: vec![
+            Setting {
+                key: WORKSPACE,
+                label: "Workspace",
+                help: "The workspace's slug, as in the addresses of Fruxon's console.",
+                placeholder: "acme",
+                required: true,
+            },
+            Setting {
+                key: AGENTS,
+                label: "Agents",
+                help: "The ids of the agents to read, with commas between. Empty reads all.",
+                placeholder: "refund-desk, triage",
+                required: false,
+            },
+        ],
+    },
+    auth_header: "Authorization",
+    connect: |http, config| Ok(Box::new(calls::Fruxon::new(api::Api::new(http, config)?))),
+};

@@ -1,0 +1,76 @@
+//! Starts a run and follows its stream, which names the run only when it ends.
+
+use serde_json::{Value, json};
+
+use super::calls::Fruxon;
+use super::control::explained;
+use super::wire::{Done, object};
+use crate::SourceError;
+use crate::http::{Events, Failed};
+use crate::starting::{Live, Start, Started, Watcher};
+
+/// The parameter that carries a message.
+const MESSAGE: &str = "user_query";
+const INVALID: &str = "Fruxon refused the parameters as invalid. Check them against the agent's inputs.";
+const MEANINGS: [(u16, &str); 5] = [
+    (400, INVALID),
+    (403, "Fruxon refused (403). Starting a run needs the scope agents:execute and access to the agent."),
+    (404, "Fruxon has no such agent, or none of its revisions is deployed (404)."),
+    (409, "Fruxon refused the run because it conflicts with another (409)."),
+    (422, INVALID),
+];
+
+impl Fruxon {
+    pub(super) async fn run(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+        let mut parameters = start.parameters.clone().unwrap_or_default();
+        if let Some(message) = &start.message
+            && parameters.insert(MESSAGE.to_owned(), json!(message)).is_some()
+        {
+            return Started::No(format!("The message is sent as the parameter {MESSAGE}. Give only one of the two."));
+        }
+        let body = object([("parameters", parameters.into()), ("sessionId", json!(start.conversation))]).into();
+        let route = format!("{}:stream", start.agent);
+        let events = self.api.http.stream_once(&self.api.path(&["agents", &route]), &[], &body).await;
+        match events.map_err(|failed| explained(failed, &MEANINGS)) {
+            Ok(events) => (self.follow(&start.agent, events, watcher).await)
+                .unwrap_or_else(|error| Started::Unknown(error.message)),
+            Err(Failed::NoEffect(error)) => Started::No(error.message),
+            Err(Failed::Unknown(error)) => Started::Unknown(error.message),
+        }
+    }
+
+    async fn follow(&self, agent: &str, mut events: Events, watcher: Watcher<'_>) -> Result<Started, SourceError> {
+        while let Some(event) = events.next().await? {
+            // One frame that cannot be read is no reason to lose the run's id.
+            let data = event.json::<Value>().unwrap_or_default();
+            let text = |pointer| data.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+            match event.name.as_str() {
+                "text" => text("/chunk").map(Live::Text).into_iter().for_each(watcher),
+                "tool_call" => {
+                    let name = text("/toolTrace/displayName").or_else(|| text("/toolTrace/tool/name"));
+                    name.map(Live::Tool).into_iter().for_each(watcher);
+                }
+                "error" => {
+                    let why = text("/message").unwrap_or_else(|| "Fruxon did not say why.".to_owned());
+                    return Ok(Started::Failed(None, why));
+                }
+                "done" => return Ok(self.ended(agent, data.into(), watcher)),
+                _ => {}
+            }
+        }
+        Ok(Started::Unknown("Fruxon's stream ended before it named the run.".to_owned()))
+    }
+
+    fn ended(&self, agent: &str, done: Done, watcher: Watcher<'_>) -> Started {
+        if let Some(id) = &done.run_id {
+            self.known.note(id, agent, |run| (run.is_test, run.session_id) = (Some(false), done.session_id));
+            watcher(Live::Began(id.clone()));
+        }
+        match (done.status.as_deref(), done.run_id) {
+            (Some("WaitingForHuman"), id) => Started::Waiting(id),
+            // Only a run that has ended comes with its trace.
+            (Some(_), Some(id)) if !done.rest.contains_key("trace") => Started::Running(id),
+            (_, id) => Started::Completed(id),
+        }
+    }
+}
