@@ -59,6 +59,7 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
       .map(({ key, label, help, placeholder }) => (
         <Field
           key={key}
+          name={key}
           label={label}
           help={help}
           placeholder={placeholder}

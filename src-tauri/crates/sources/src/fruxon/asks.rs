@@ -1,10 +1,10 @@
 //! What waits for a person: approvals, consults, automations' questions and escalations.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Call, RequestKind, Verb, Verdict};
 
 use super::transcript;
-use super::wire::{Approval, Escalation, Message, Question, Snapshot, Wait, object};
+use super::wire::{Approval, Escalation, Message, Question, Snapshot, Wait};
 
 /// What an ask's key begins with. Fruxon's id follows.
 pub const APPROVAL: &str = "approval:";
@@ -23,17 +23,20 @@ pub fn of_run(snapshot: &Snapshot) -> Vec<Ask> {
     approvals.chain(snapshot.consult().map(|wait| consult(wait, &snapshot.consult))).collect()
 }
 
-fn shown(fields: Map<String, Value>) -> Option<Value> {
-    (!fields.is_empty()).then(|| fields.into())
+fn facts<const N: usize>(all: [(&str, Option<String>); N]) -> Vec<(String, String)> {
+    all.into_iter()
+        .filter_map(|(label, text)| Some((label.to_owned(), text.filter(|text| !text.is_empty())?)))
+        .collect()
 }
 
 fn approval(approval: &Approval) -> Ask {
     let step = approval.step.as_ref().filter(|_| approval.gate.as_deref() == Some("TOOL_FLOW_STEP"));
+    let approvers: Vec<_> = approval.approvers.iter().filter_map(Value::as_str).collect();
     Ask {
         key: format!("{APPROVAL}{}", approval.id),
         kind: RequestKind::Approval,
         message: approval.message.clone(),
-        value: shown(object([("workflow step", json!(step)), ("approvers", json!(approval.approvers))])),
+        facts: facts([("Workflow step", step.cloned()), ("Approvers", Some(approvers.join(", ")))]),
         calls: vec![Call {
             tool: approval.tool.as_ref().or(step).cloned().unwrap_or_else(|| "Unnamed tool".to_owned()),
             arguments: approval.arguments.clone().unwrap_or_else(|| json!({})),
@@ -59,13 +62,13 @@ pub fn response(verdict: &Verdict) -> Option<(String, &'static str)> {
 }
 
 fn consult(wait: &Wait, topic: &[Message]) -> Ask {
-    let asked = topic.iter().rev().filter(|message| transcript::author(message) == Some("agent"));
-    let asked = asked.filter_map(|message| message.content.as_ref()?.as_str()).next();
+    let asked = topic.iter().rfind(|message| transcript::author(message) == Some("agent"));
+    let asked = asked.and_then(|message| message.content.as_ref()?.as_str());
     let since = wait.since.map(|since| since.to_string());
     Ask {
         key: format!("{CONSULT}{}", since.or(wait.topic_id.clone()).unwrap_or_default()),
         message: Some(asked.unwrap_or("The agent waits for the answer to a consult.").to_owned()),
-        value: shown(object([("asked of", json!(wait.name))])),
+        facts: facts([("Asked of", wait.name.clone())]),
         verbs: vec![Verb::Skip],
         warning: Some(ONLY_SKIPPED.to_owned()),
         asked_at: wait.since,
@@ -80,13 +83,13 @@ pub fn question(question: &Question) -> Option<Ask> {
     question.is_open().then(|| Ask {
         key: format!("{QUESTION}{}", question.id),
         message: question.text.clone(),
-        value: shown(object([
-            ("automation", json!(question.automation)),
-            ("asked of", json!(question.slot)),
-            ("items waiting", json!(question.waiting)),
-            ("last item joined", json!(question.last_joined_at)),
-            ("items can join until", json!(question.gathering_until)),
-        ])),
+        facts: facts([
+            ("Automation", question.automation.clone()),
+            ("Asked of", question.slot.clone()),
+            ("Items waiting", question.waiting.map(|count| count.to_string())),
+            ("Last item joined", question.last_joined_at.map(|at| at.to_string())),
+            ("Items can join until", question.gathering_until.map(|at| at.to_string())),
+        ]),
         verbs: vec![Verb::Answer],
         warning: reached_nobody.then(|| NOBODY_ASKED.to_owned()),
         agent: question.agent.clone(),
@@ -101,13 +104,13 @@ pub fn escalation(row: &Escalation) -> Option<Ask> {
     (row.status != "WITH_OPERATOR").then(|| Ask {
         key: format!("escalation:{}", id.map_or("", String::as_str)),
         message: Some(format!("Escalated: {}", row.reason.as_deref().unwrap_or("no reason was given"))),
-        value: shown(object([
-            ("status", json!(row.status)),
-            ("customer", json!(row.customer)),
-            ("operator", json!(row.operator)),
-            ("goal", json!(row.goal)),
-            ("topic", json!(row.topic_id)),
-        ])),
+        facts: facts([
+            ("Status", Some(row.status.to_lowercase().replace('_', " "))),
+            ("Customer", row.customer.clone()),
+            ("Operator", row.operator.clone()),
+            ("Goal", row.goal.clone()),
+            ("Topic", row.topic_id.clone()),
+        ]),
         warning: (row.status == "DEGRADED").then(|| UNREACHED.to_owned()),
         elsewhere: Some(IN_FRUXON.to_owned()),
         agent: row.agent.clone(),
