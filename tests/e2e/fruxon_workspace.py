@@ -121,7 +121,7 @@ class Workspace:
         topic["messages"].append(message | {"executionRecordId": run and run.id})
 
     def consult(self, run, question):
-        topic = self.topic("finance")
+        topic = self.topic("finance", run.record["agentId"])
         self.say(topic, "AGENT", question)
         return run.park("CONSULT", displayName="Finance", topicId=topic["id"])
 
