@@ -30,7 +30,7 @@ def test_a_tracked_run_reads_as_in_the_sdk_and_is_followed_to_its_end(watchdesk,
     assert ours["status"] == theirs["status"] == "interop_pending"
     assert (ours["agent"], ours["subject"]) == (theirs["agentflow_id"], theirs["goal"]) == (AGENT, "Book freight.")
     assert (waiting["message"], waiting["schema"]) == (asked["question"], asked["question_schema"])
-    assert waiting["facts"]["Registration"] == asked["registration_id"] == REGISTRATION
+    assert waiting["facts"]["Agent's registration"] == asked["registration_id"] == REGISTRATION
     assert (ours["started_at"], ours["cost"]) == (None, None)
     [request] = watchdesk.json("inbox")
     assert (request["kind"], request["answerable"], request["at_most"]) == ("question", False, True)

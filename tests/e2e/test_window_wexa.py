@@ -54,6 +54,7 @@ def test_a_parked_run_is_shown_read_only_and_its_manifest_is_saved(watchdesk, fa
     window.screenshot(tmp_path / "card.png")
     for text in ("At most 3 minutes", REGISTRATION, run, "cannot be cancelled from here", "blocks deleting its flow"):
         assert text in window.text(CARD)
+    assert "First seen" in window.text(f"{CARD} .card-header")
     assert window.text(f"{CARD} [role=timer]").startswith("at most")
     assert not window.all(f"{CARD} .expected :is(input:read-write, input[type=radio]:enabled)")
     assert window.texts(f"{ACTIONS} button")[-1:] == ["Dismiss"]
@@ -84,7 +85,6 @@ def test_each_decision_on_an_approval_is_sent_once(watchdesk, fabric, open_windo
     fabric.add_to(watchdesk)
     window = open_window()
     open_request(window, "plain")
-    window.screenshot(watchdesk.data_dir.with_name("approval.png"))
     press(window, "Approve")
     wait_state(window, "delivered")
 

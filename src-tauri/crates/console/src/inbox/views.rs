@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::request::{Call, RequestId};
+use watchdesk_model::request::{Call, Origin, RequestId};
 use watchdesk_model::view::{CallView, DecisionView, Draft, RequestRow, RequestView, Review, TraceRow};
 use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::{Request, Run};
@@ -87,6 +87,7 @@ impl Console {
             elsewhere: ask.elsewhere.or_else(|| (!request.row.answerable).then(|| SOURCE_REMOVED.to_owned())),
             elsewhere_url: ask.elsewhere_url,
             facts: ask.facts,
+            undated: ask.asked_at.is_none() && request.origin != Origin::Pushed,
             message: ask.message,
             verbs: ask.verbs,
             url: ask.url,

@@ -83,6 +83,8 @@ pub struct DecisionView {
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct RequestView {
     pub row: RequestRow,
+    /// Its source does not say when it was asked, so the row's time is when it was first seen.
+    pub undated: bool,
     pub message: Option<String>,
     /// Whatever else the agent showed.
     pub value: Option<JsonNode>,

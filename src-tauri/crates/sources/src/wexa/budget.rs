@@ -10,7 +10,6 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 pub struct Budget {
     /// The calls of the last minute, oldest first.
     calls: VecDeque<Instant>,
-    since_pause: u32,
 }
 
 impl Budget {
@@ -18,7 +17,6 @@ impl Budget {
     pub fn spend(&mut self, now: Instant) {
         self.calls.retain(|at| now < *at + WINDOW);
         self.calls.push_back(now);
-        self.since_pause = self.since_pause.saturating_add(1);
     }
 
     /// Counts a call if the last minute has room for it, and otherwise says how long until it has.
@@ -31,9 +29,9 @@ impl Budget {
         Ok(())
     }
 
-    /// Long enough to earn back the calls since the last pause, so that passes come evenly and not in bursts.
-    pub fn pause(&mut self, per_minute: usize) -> Duration {
-        let share = f64::from(std::mem::take(&mut self.since_pause)) / per_minute as f64;
+    /// Long enough to earn back a pass's calls, so that passes come evenly and not in bursts.
+    pub fn pause(calls: u32, per_minute: usize) -> Duration {
+        let share = f64::from(calls) / per_minute as f64;
         WINDOW.mul_f64(share.min(1.0)).max(SHORTEST_PAUSE)
     }
 }

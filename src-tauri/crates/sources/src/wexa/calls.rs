@@ -15,7 +15,7 @@ use super::settings::Settings;
 use super::wire::{Listing, Record, text};
 use super::{approvals, execution, starts};
 use crate::http::Http;
-use crate::starting::{Hold, HoldState, Live, Resumed, Start, Started, Watcher};
+use crate::starting::{Hold, HoldState, Resumed, Start, Started, Watcher};
 use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
 const LIST: &str = "list-executions";
@@ -145,12 +145,8 @@ impl Source for Wexa {
         Ok(approvals::delivery(&row, user.as_deref(), self.gateway.in_doubt().lock().get(decision_id).copied()))
     }
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
-        let started = starts::start(&self.gateway, start).await;
-        if let Started::Running(id) = &started {
-            watcher(Live::Began(id.clone()));
-        }
-        started
+    async fn start(&self, start: &Start, _watcher: Watcher<'_>) -> Started {
+        starts::start(&self.gateway, start).await
     }
 
     async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError> {

@@ -76,7 +76,7 @@ fn question(id: &str, record: &Record, console: Option<&str>) -> Ask {
     };
     let facts = [
         ("Time limit", Some(limit.as_str())),
-        ("Registration", text(parked, "registration_id")),
+        ("Agent's registration", text(parked, "registration_id")),
         ("External agent", text(parked, "agent_id")),
         ("Execution", Some(id)),
         ("While parked", Some(WHILE_PARKED)),

@@ -1,6 +1,7 @@
 //! Calls to the gateway, within the rate budget.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -20,11 +21,16 @@ use crate::starting::{Hold, HoldState};
 /// By a source's name and address. Sync, tracking and each decision connect on their own.
 static SHARED: LazyLock<Mutex<HashMap<[String; 2], Arc<Shared>>>> = LazyLock::new(Mutex::default);
 
+/// However many calls are held, they share one look at the approvals, which is usually sync's.
+const FRESH: Duration = Duration::from_secs(3);
+
 #[derive(Default)]
 struct Shared {
     budget: Mutex<Budget>,
     /// Reads that Wexa holds for approval. Repeating one would ask its admins again each time.
     held: Mutex<HashMap<String, Arc<Hold>>>,
+    /// The approvals that were pending at the last look.
+    pending: Mutex<Option<(Instant, HashSet<String>)>>,
     /// Whether each decision whose outcome is unknown was an approval.
     in_doubt: Mutex<HashMap<String, bool>>,
 }
@@ -33,6 +39,7 @@ pub struct Gateway {
     workspace: Http,
     api: OnceLock<Http>,
     per_minute: usize,
+    since_pause: AtomicU32,
     shared: Arc<Shared>,
 }
 
@@ -49,11 +56,11 @@ pub fn resuming(hold: &Hold) -> Value {
 impl Gateway {
     pub fn new(workspace: Http, config: &SourceConfig, per_minute: usize) -> Self {
         let shared = SHARED.lock().entry([config.name.clone(), config.url.clone()]).or_default().clone();
-        Self { workspace, api: OnceLock::new(), per_minute, shared }
+        Self { workspace, api: OnceLock::new(), per_minute, since_pause: AtomicU32::new(0), shared }
     }
 
     pub fn pause(&self) -> Duration {
-        self.shared.budget.lock().pause(self.per_minute)
+        Budget::pause(self.since_pause.swap(0, Ordering::Relaxed), self.per_minute)
     }
 
     pub fn in_doubt(&self) -> &Mutex<HashMap<String, bool>> {
@@ -71,12 +78,14 @@ impl Gateway {
     /// For a call that a person may be waiting on. It counts, so reading runs makes room for it afterwards.
     async fn at_once(&self) -> Result<&Http, SourceError> {
         let api = self.api().await?;
+        self.since_pause.fetch_add(1, Ordering::Relaxed);
         self.shared.budget.lock().spend(Instant::now());
         Ok(api)
     }
 
     async fn in_turn(&self) -> Result<&Http, SourceError> {
         let api = self.api().await?;
+        self.since_pause.fetch_add(1, Ordering::Relaxed);
         loop {
             let asked = self.shared.budget.lock().ask(self.per_minute, Instant::now());
             match asked {
@@ -93,7 +102,18 @@ impl Gateway {
     /// Unfiltered, because `pending` may leave out the overdue ones, which can still be decided.
     pub async fn approvals(&self) -> Result<Vec<Record>, SourceError> {
         let answer = self.at_once().await?.get::<Approvals>(&["approvals"], &[]).await?;
-        Ok(answer.body.approvals.unwrap_or_default())
+        let rows = answer.body.approvals.unwrap_or_default();
+        let pending = rows.iter().filter(|row| approvals::hold_state(Some(row)) == HoldState::Waiting);
+        let pending = pending.filter_map(|row| Some(text(row, "id")?.to_owned())).collect();
+        *self.shared.pending.lock() = Some((Instant::now(), pending));
+        Ok(rows)
+    }
+
+    pub async fn hold_state(&self, id: &str) -> Result<HoldState, SourceError> {
+        if self.shared.pending.lock().as_ref().is_some_and(|(at, ids)| at.elapsed() < FRESH && ids.contains(id)) {
+            return Ok(HoldState::Waiting);
+        }
+        Ok(approvals::hold_state(self.approval(id).await?.as_ref()))
     }
 
     pub async fn approval(&self, id: &str) -> Result<Option<Record>, SourceError> {
@@ -109,16 +129,16 @@ impl Gateway {
     pub async fn read(&self, tool: &str, arguments: Value) -> Result<Value, SourceError> {
         let key = format!("{tool} {arguments}");
         let hold = self.shared.held.lock().get(&key).cloned();
-        let api = self.in_turn().await?;
         let answer = match hold {
-            None => api.post::<Envelope>(&[tool], &arguments).await.map(|answer| answer.body),
+            None => self.in_turn().await?.post::<Envelope>(&[tool], &arguments).await.map(|answer| answer.body),
             Some(hold) => {
-                match approvals::hold_state(self.approval(&hold.ticket).await?.as_ref()) {
+                match self.hold_state(&hold.ticket).await? {
                     HoldState::Approved => {}
                     HoldState::Waiting => return Err(held(&hold, WAITING)),
                     HoldState::Over(why) => return Err(held(&hold, &format!("{why} {ASK_AGAIN}"))),
                 }
-                let answer = api.post_once(&[tool], &[], &resuming(&hold)).await.map_err(SourceError::from);
+                let answer =
+                    self.in_turn().await?.post_once(&[tool], &[], &resuming(&hold)).await.map_err(SourceError::from);
                 if answer.as_ref().err().is_none_or(|error| error.trouble != Trouble::RateLimited) {
                     self.shared.held.lock().remove(&key);
                 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use watchdesk_model::view::Trouble;
 
 use super::gateway::{Gateway, resuming};
+use super::refusal;
 use super::wire::Envelope;
-use super::{approvals, refusal};
 use crate::SourceError;
 use crate::http::Failed;
 use crate::starting::{Hold, HoldState, Resumed, Start, Started};
@@ -41,7 +41,7 @@ pub async fn start(gateway: &Gateway, start: &Start) -> Started {
 }
 
 pub async fn hold_state(gateway: &Gateway, ticket: &str) -> Result<HoldState, SourceError> {
-    Ok(approvals::hold_state(gateway.approval(split(ticket).1).await?.as_ref()))
+    gateway.hold_state(split(ticket).1).await
 }
 
 pub async fn resume(gateway: &Gateway, hold: &Hold) -> Resumed {

@@ -176,5 +176,5 @@ fn no_minute_holds_more_reads_than_the_budget() {
     budget.spend(at(30));
     assert_eq!(budget.ask(3, at(60)), Err(Duration::from_secs(10)));
     assert_eq!(budget.ask(3, at(70)), Ok(()));
-    assert_eq!([budget.pause(20), budget.pause(20)].map(|pause| pause.as_secs()), [15, 2]);
+    assert_eq!([0, 5, 500].map(|calls| Budget::pause(calls, 20).as_secs()), [2, 15, 60]);
 }

@@ -32,7 +32,7 @@ export const CARD_ID = "request";
 /** `next` is another request that waits. */
 type Props = { next: ExecutionId | undefined };
 
-function Header({ view: { row, masked_values }, next }: Props & { view: RequestView }) {
+function Header({ view: { row, masked_values, undated }, next }: Props & { view: RequestView }) {
   return (
     <header className="card-header">
       <div className="row">
@@ -51,7 +51,7 @@ function Header({ view: { row, masked_values }, next }: Props & { view: RequestV
       </div>
       <p className="row muted">
         <span className="line">
-          Asked <Ago at={row.asked_at} /> · <Marked text={row.source} />
+          {undated ? "First seen" : "Asked"} <Ago at={row.asked_at} /> · <Marked text={row.source} />
         </span>
         {masked_values > 0 && (
           <span className="badge" title="The agent has the real values. You see masks in their place.">
