@@ -735,7 +735,11 @@ export type DecisionView = { verbs: Array<Verb>,
  */
 texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
 
-export type RequestView = { row: RequestRow, message: string | null,
+export type RequestView = { row: RequestRow,
+/**
+ * Its source does not say when it was asked, so the row's time is when it was first seen.
+ */
+undated: boolean, message: string | null,
 /**
  * Whatever else the agent showed.
  */
