@@ -115,7 +115,7 @@ def test_a_transcript_shows_each_message_once_and_who_wrote_it(open_window, watc
     window.wait_text("Be brief.", TRANSCRIPT)
 
     more = [*history, {"role": "user", "content": "Thanks"}]
-    assert post(window.listen, "/v1/executions", turn(4, more)) == 200
+    assert post(window.listen, "/v1/executions?source=test", turn(4, more)) == 200
     window.wait_text("Thanks", TRANSCRIPT)
 
     window.click(f'{SCREEN} [role="tab"]', "Executions")

@@ -1,4 +1,5 @@
 import { ArrowRight } from "lucide-react";
+import { useLayoutEffect, useRef } from "react";
 import { api } from "../../api";
 import { useClock } from "../../app/context";
 import { StatusBadge } from "../../components/Badges";
@@ -61,14 +62,34 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
   );
 }
 
-/** It opens at its end, and earlier turns join above without moving what is in view. */
+/** Opens at the end and follows it while the reader is there. Earlier turns join above without moving what is in view. */
+function useEndAnchor(turns: Turn[] | undefined, detail: Detail) {
+  const ref = useRef<HTMLElement>(null);
+  const seen = useRef({ fromEnd: 0, oldest: "" });
+  function onScroll() {
+    const box = ref.current;
+    if (box) seen.current.fromEnd = box.scrollHeight - box.clientHeight - box.scrollTop;
+  }
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the detail changes the height too
+  useLayoutEffect(() => {
+    const [box, { fromEnd, oldest }] = [ref.current, seen.current];
+    if (!box || !turns) return;
+    const grewAbove = turns.slice(0, -1).some((turn) => turn.execution.id === oldest);
+    if (fromEnd < 4 || grewAbove) box.scrollTop = box.scrollHeight - box.clientHeight - fromEnd;
+    seen.current.oldest = turns.at(-1)?.execution.id ?? "";
+    onScroll();
+  }, [turns, detail]);
+  return { ref, onScroll };
+}
+
 export function Transcript({ conversation, detail }: { conversation: ConversationKey; detail: Detail }) {
   const list = usePaged(["transcript", conversation], PAGE_SIZE, (paging) => api.transcript(conversation, paging));
+  const anchor = useEndAnchor(list.rows, detail);
   if (list.error) return <Failed what="the transcript" error={list.error} retry={list.retry} />;
   if (!list.rows) return <Loading what="the transcript" />;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <section className="scroll transcript" aria-label="Transcript" tabIndex={0}>
+    <section {...anchor} className="scroll transcript" aria-label="Transcript" tabIndex={0}>
       <ol>
         {list.hasMore && (
           <li>

@@ -11,6 +11,15 @@ export const rowId = (index: number) => `member-${index}`;
 
 type Props = { row: Row; index: number; current: boolean; focused: boolean; onOpen: () => void };
 
+function figures({ duration_ms, tokens, cost: spent }: Row["run"]) {
+  const known = [
+    duration_ms !== null && duration(duration_ms),
+    tokens !== null && `${compact(tokens)} tokens`,
+    spent !== null && cost(spent),
+  ];
+  return known.filter(Boolean).join(" · ");
+}
+
 export function LineageRow({ row: { run, depth, detached }, index, current, focused, onOpen }: Props) {
   const names = (
     <span className="member-names">
@@ -61,11 +70,7 @@ export function LineageRow({ row: { run, depth, detached }, index, current, focu
       </span>
       <span className="member-figures">
         {run.status && <StatusBadge status={run.status} />}
-        {run.id && (
-          <span className="number muted" title="Duration, tokens and cost">
-            {duration(run.duration_ms)} · {compact(run.tokens)} tokens · {cost(run.cost)}
-          </span>
-        )}
+        <span className="number muted">{figures(run)}</span>
       </span>
     </div>
   );

@@ -31,7 +31,9 @@ export function WaitsFor({ runs }: { runs: RunLink[] }) {
           }
         >
           <p className="row">
-            <Line text={`Waits for ${agent ?? external_id}`} className="strong" />
+            <b className="row">
+              <Line text={`Waits for ${agent ?? external_id}`} />
+            </b>
             {status ? <StatusBadge status={status} /> : <span className="muted">not in the cache</span>}
           </p>
         </Notice>
