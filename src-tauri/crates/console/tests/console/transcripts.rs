@@ -102,7 +102,7 @@ fn pages_of_any_size_give_the_same_transcript() {
 #[test]
 fn a_run_without_messages_gives_its_input_and_conclusion_but_names_no_author() {
     let desk = conversation([
-        json!({"subject": "Resume", "input": {"question": "a"}, "conclusion": "b"}),
+        json!({"subject": "Resume", "input": {"question": "a"}, "inbound": {"venue": "v"}, "conclusion": "b"}),
         json!({"input": messages("?a !b ?c"), "output": messages("!d")}),
         json!({"input": {"messages": messages("?e")}, "output": {"messages": messages("?a !b ?c !d ?e !f"), "n": 1}}),
         json!({"input": "wrapped g", "inbound": {"texts": ["g"]}, "conclusion": "h"}),
@@ -135,7 +135,10 @@ fn latency_counts_from_receipt_and_the_two_checks_stay_apart() {
         "sent_at": "2026-03-10T08:00:00Z", "received_at": 1_773_133_200_000_u64, "replied_at": "2026-03-10T09:00:04.5Z",
         "attachments": ["a.txt", {"name": "label.pdf", "bytes": 12, "deferred": true}]});
     let unreceived = json!({"sent_at": 1, "replied_at": 2});
-    let desk = conversation([json!({"inbound": inbound, "delivery_status": "failed"}), json!({"inbound": unreceived})]);
+    let desk = conversation([
+        json!({"inbound": inbound, "input": "Reacted", "delivery_status": "failed"}),
+        json!({"inbound": unreceived}),
+    ]);
 
     let turns = turns(&desk, 50);
     let inbound = turns[0].inbound.as_ref().unwrap();

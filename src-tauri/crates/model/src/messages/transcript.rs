@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use super::{Author, Content, DATA_ROLE, Message, answer, read, request};
+use super::{Author, Content, DATA_ROLE, Message, answer, is_empty, read, request};
 use crate::lineage::scalar;
 use crate::{Execution, marked};
 
@@ -36,7 +36,9 @@ pub fn of_run(head: &Execution) -> Vec<Message> {
     let at = if messages.iter().any(|message| message.role == "user") { messages.len() } else { 0 };
     let persons = unheld.into_iter().map(|text| Message { author: Some(Author::Person), ..said("user", text) });
     messages.splice(at..at, persons);
-    if messages.is_empty() && head.inbound.is_none() {
+    // The input of a run that a reaction set off is the platform's wording of it.
+    let is_reaction = head.inbound.as_ref().is_some_and(|inbound| !is_empty(&inbound["reactions"]));
+    if messages.is_empty() && !is_reaction {
         messages.extend(head.input.as_ref().and_then(request).map(|text| said(INPUT_ROLE, text)));
     }
     messages.extend(output);
