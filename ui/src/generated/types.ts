@@ -670,7 +670,7 @@ export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | 
 /**
  * Something that a person can do with a request.
  */
-export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel";
+export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel" | "skip";
 
 export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
 /**
@@ -735,7 +735,11 @@ export type DecisionView = { verbs: Array<Verb>,
  */
 texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
 
-export type RequestView = { row: RequestRow, message: string | null,
+export type RequestView = { row: RequestRow,
+/**
+ * Its source does not say when it was asked, so the row's time is when it was first seen.
+ */
+undated: boolean, message: string | null,
 /**
  * Whatever else the agent showed.
  */
@@ -774,7 +778,7 @@ export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: strin
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
  * the request's masks stands for the value behind it.
  */
-export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" };
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
 
 export type Problem = {
 /**
