@@ -77,7 +77,9 @@ export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryF
 /** Starts from the settings as they are now, since the command line may have changed them. */
 export async function changeConfig(change: (config: Config) => Partial<Config>) {
   const config = await api.config();
-  await api.applyConfig({ ...config, ...change(config) });
+  const changed = { ...config, ...change(config) };
+  // Someone may have moved the gate's switch since it was read.
+  await api.applyConfig({ ...changed, gate: { ...changed.gate, deny_all: null } });
   await refreshStatus();
 }
 

@@ -136,7 +136,11 @@ zone: string, system_zone: string, has_executions: boolean,
 /**
  * Records that search does not cover yet.
  */
-unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access, };
+unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access,
+/**
+ * The gate's switch is on.
+ */
+denies_all_calls: boolean, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -393,7 +397,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue";
 
 /**
  * One setting that a kind of source declares.
@@ -452,7 +456,7 @@ found: number, };
 /**
  * A source that Watchdesk fetches from.
  */
-export type FetchedSource = { config: SourceConfig, 
+export type FetchedSource = { config: SourceConfig,
 /**
  * What this source can do. Its kind's list is only the most that one can.
  */
@@ -545,7 +549,7 @@ unfinished: string | null, };
 
 export type DetectorInfo = { name: string, description: string, class: Class, };
 
-export type Config = { accounts: AccountPolicy, masking: Masking, };
+export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, };
 
 export type AccountPolicy = {
 /**
@@ -588,7 +592,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -820,3 +824,31 @@ step: string | null,
  * A JSON Pointer into that step or run, such as `/output/order/id`.
  */
 path: string, };
+
+export type GatePolicy = {
+/**
+ * Denies every call, whatever the rules say. Settings that leave it out leave the switch as it is.
+ */
+deny_all: boolean | null,
+/**
+ * Their order does not matter.
+ */
+rules: Array<GateRule>, };
+
+/**
+ * In `server` and `tool`, `*` stands for any characters. Letter case counts.
+ */
+export type GateRule = {
+/**
+ * The gate's `--name`.
+ */
+server: string, tool: string, action: GateAction,
+/**
+ * Null takes the risk from the server's hints.
+ */
+risk: Risk | null, };
+
+/**
+ * Each is stricter than the ones before it.
+ */
+export type GateAction = "allow" | "ask" | "deny";

@@ -45,6 +45,7 @@ impl Console {
                 listener: self.0.listener.lock().clone(),
                 secrets,
                 access,
+                denies_all_calls: reader.gate_policy()?.denies_all(),
             })
         })
     }

@@ -11,7 +11,7 @@ use watchdesk_store::{Arrival, Merge, Reader, Writer};
 
 use crate::access::Claim;
 use crate::ingest::merge_and_seal;
-use crate::{Console, Error, Result, SignedIn};
+use crate::{Console, Error, Result, SignedIn, policy};
 
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 /// Few enough that senders get their turn between two transactions.
@@ -34,15 +34,15 @@ pub fn config_from_toml(text: &str) -> Result<Config> {
 
 pub fn config_to_toml(config: &Config) -> Result<String> {
     let text = toml::to_string_pretty(config).map_err(|error| Error::Invalid(error.to_string()))?;
-    // After `rules = []`, adding a `[[masking.rules]]` table would be an error.
-    Ok(if config.masking.rules.is_empty() { text.replace("\nrules = []\n", "\n") } else { text })
+    // After `rules = []`, adding a `[[masking.rules]]` or `[[gate.rules]]` table would be an error.
+    Ok(text.replace("\nrules = []\n", "\n"))
 }
 
 fn compile(masking: &Masking) -> Result<Rules> {
     Rules::compile(masking).map_err(|error| Error::Invalid(error.to_string()))
 }
 
-/// What changed, in counts: a rule's own text stays out of the log.
+/// What changed. A masking rule's own text stays out of the log.
 fn changes(old: &Config, new: &Config) -> String {
     fn only_in<'a, T: PartialEq>(one: &'a [T], other: &'a [T]) -> Vec<&'a T> {
         one.iter().filter(|item| !other.contains(item)).collect()
@@ -64,6 +64,12 @@ fn changes(old: &Config, new: &Config) -> String {
         only_in(&was.disabled_detectors, &now.disabled_detectors).iter().map(|name| format!("{name} detector on")),
     );
     said.extend((old.accounts != new.accounts).then(|| format!("lock after {} s", new.accounts.lock_after_seconds)));
+    let (was, now) = (&old.gate, &new.gate);
+    for (what, rules) in [("removed", only_in(&was.rules, &now.rules)), ("added", only_in(&now.rules, &was.rules))] {
+        said.extend(rules.into_iter().map(|rule| format!("gate rule {what}: {}", policy::describe(rule))));
+    }
+    let switched = now.deny_all.filter(|on| *on != was.denies_all());
+    said.extend(switched.map(|on| format!("deny_all = {on}")));
     if said.is_empty() { "no change".to_owned() } else { said.join("; ") }
 }
 
@@ -101,8 +107,11 @@ impl Console {
         }
         let config = Config { masking: self.storable(config.masking)?, ..config };
         compile(&config.masking)?;
+        policy::check(&config.gate.rules)?;
         self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, deed| {
+            let actor = deed.actor.clone();
             writer.audit(deed.about(changes(&writer.config()?, &config)))?;
+            config.gate.deny_all.map(|on| policy::switch(writer, &actor, on)).transpose()?;
             Ok(writer.set_config(&config)?)
         })
     }

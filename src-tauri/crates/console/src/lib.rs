@@ -22,6 +22,7 @@ mod keys;
 pub mod logging;
 mod notices;
 pub mod parked;
+mod policy;
 mod reveal;
 mod rows;
 mod secrets;

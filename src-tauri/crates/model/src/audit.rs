@@ -36,6 +36,9 @@ words! {
         RecoveryCode = "recovery_code",
         ConfigApply = "config_apply",
         MaskStored = "mask_stored",
+        /// The gate's switch went on.
+        DenyAll = "deny_all",
+        ResumeCalls = "resume_calls",
     }
 }
 

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Class;
+use crate::policy::GatePolicy;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub accounts: AccountPolicy,
+    pub gate: GatePolicy,
     pub masking: Masking,
 }
 

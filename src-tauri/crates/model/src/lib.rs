@@ -10,6 +10,7 @@ pub mod limits;
 pub mod marked;
 pub mod messages;
 mod path;
+pub mod policy;
 pub mod query;
 pub mod request;
 pub mod search;

@@ -19,7 +19,7 @@ pub struct Deed {
     pub reason: Option<Note>,
     pub execution: Option<ExecutionId>,
     pub value_id: Option<String>,
-    /// Watchdesk's own words. Nothing that a person or a source typed, but for the names of accounts.
+    /// Watchdesk's own words. Nothing that a person or a source typed, but for account names and gate rules.
     pub detail: Option<String>,
 }
 

@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use watchdesk_model::config::Config;
+use watchdesk_model::policy::GatePolicy;
 use watchdesk_model::view::Preferences;
 
 use crate::{Reader, Result, Writer};
@@ -29,7 +30,13 @@ impl Reader<'_> {
     }
 
     pub fn config(&self) -> Result<Config> {
-        Ok(self.setting("config")?.unwrap_or_default())
+        Ok(Config { gate: self.gate_policy()?, ..self.setting("config")?.unwrap_or_default() })
+    }
+
+    /// Kept apart from the other settings, which the gate need not parse before every call.
+    pub fn gate_policy(&self) -> Result<GatePolicy> {
+        let (deny_all, rules) = (self.setting("deny_all")?, self.setting("gate_rules")?);
+        Ok(GatePolicy { deny_all: deny_all.or(Some(false)), rules: rules.unwrap_or_default() })
     }
 
     pub fn key_record(&self) -> Result<Option<KeyRecord>> {
@@ -52,8 +59,14 @@ impl Writer<'_> {
         self.set("preferences", preferences)
     }
 
+    /// Leaves the gate's switch as it is.
     pub fn set_config(&self, config: &Config) -> Result<()> {
-        self.set("config", config)
+        self.set("gate_rules", &config.gate.rules)?;
+        self.set("config", &Config { gate: GatePolicy::default(), ..config.clone() })
+    }
+
+    pub fn set_deny_all(&self, on: bool) -> Result<()> {
+        self.set("deny_all", &on)
     }
 
     pub fn set_key_record(&self, record: &KeyRecord) -> Result<()> {

@@ -24,6 +24,8 @@ export const ACTIONS: Record<Action, string> = {
   recover: "Recover",
   recovery_code: "Recovery code",
   config_apply: "Change settings",
+  deny_all: "Deny all calls",
+  resume_calls: "Resume calls",
   delete_source_data: "Delete a source's data",
   mask_stored: "Mask stored data",
 };

@@ -100,6 +100,8 @@ pub struct AppState {
     pub listener: ListenerState,
     pub secrets: SecretPlace,
     pub access: Access,
+    /// The gate's switch is on.
+    pub denies_all_calls: bool,
 }
 
 /// A record that was left out, while the rest was kept.

@@ -46,6 +46,7 @@ fn typescript_types_are_current() {
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
         Review Seen Resolution
         Form FormField Control FormValue Suggestion
+        policy::GatePolicy policy::GateRule policy::GateAction
     };
     assert_current(
         "ui/src/generated/types.ts",

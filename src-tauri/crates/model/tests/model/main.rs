@@ -1,6 +1,7 @@
 mod form;
 mod generated;
 mod messages;
+mod policy;
 mod query;
 mod suggestions;
 mod text;

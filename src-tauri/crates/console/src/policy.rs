@@ -1,0 +1,84 @@
+//! The gate's policy, and the switch that denies every call.
+
+use watchdesk_model::Role;
+use watchdesk_model::audit::Action;
+use watchdesk_model::policy::{GatePolicy, GateRule};
+use watchdesk_privacy::detect;
+use watchdesk_store::{Deed, Writer};
+
+use crate::access::Claim;
+use crate::{Console, Error, Result, SignedIn};
+
+/// The gate reads them all before each call.
+const MOST_RULES: usize = 500;
+const LONGEST_NAME: usize = 200;
+
+impl Console {
+    /// The policy as last committed by any process. It is one small read, which waits for no writer.
+    pub fn gate_policy(&self) -> Result<GatePolicy> {
+        Ok(self.0.store.read(|reader| reader.gate_policy())?)
+    }
+
+    /// Whoever may reject one call may stop them all. Only an admin lets them through again.
+    pub fn deny_all_calls(&self, by: Option<&SignedIn>, on: bool) -> Result<()> {
+        let (needs, what) = if on { (Role::Operator, "denying all calls") } else { (Role::Admin, "resuming calls") };
+        self.with_right_once_set_up(Claim::new(by, needs, what, switching(on)), |writer, deed| {
+            switch(writer, &deed.actor, on)
+        })?;
+        self.status_changed();
+        Ok(())
+    }
+}
+
+fn switching(on: bool) -> Action {
+    if on { Action::DenyAll } else { Action::ResumeCalls }
+}
+
+/// The only way that the switch moves, so that each move has an entry of its own in the audit log.
+pub(crate) fn switch(writer: &Writer, actor: &str, on: bool) -> Result<()> {
+    if writer.gate_policy()?.denies_all() != on {
+        writer.audit(Deed::new(actor, switching(on)))?;
+        writer.set_deny_all(on)?;
+    }
+    Ok(())
+}
+
+/// Refuses rules that could not mean what their author meant.
+pub(crate) fn check(rules: &[GateRule]) -> Result<()> {
+    if rules.len() > MOST_RULES {
+        return Err(Error::Invalid(format!("the gate takes at most {MOST_RULES} rules; `*` covers many tools in one")));
+    }
+    for (index, rule) in rules.iter().enumerate() {
+        let invalid = |cause: String| Err(Error::Invalid(format!("gate rule {}: {cause}", index + 1)));
+        for (field, name) in [("server", &rule.server), ("tool", &rule.tool)] {
+            if let Some(cause) = fault_in(name) {
+                return invalid(format!("the {field} {cause}"));
+            }
+        }
+        let is_twin = |other: &GateRule| other.server == rule.server && other.tool == rule.tool;
+        if let Some(twin) = rules[..index].iter().position(is_twin) {
+            return invalid(format!("rule {} is already for this server and tool", twin + 1));
+        }
+    }
+    Ok(())
+}
+
+fn fault_in(name: &str) -> Option<String> {
+    if name.is_empty() {
+        Some("is empty; `*` stands for any".to_owned())
+    } else if name.trim() != name || name.contains(char::is_control) {
+        Some("has a space at one end, or a control character".to_owned())
+    } else if name.chars().count() > LONGEST_NAME {
+        Some(format!("has more than {LONGEST_NAME} characters"))
+    } else if detect::redact(name) != name {
+        Some("looks like a protected value, and rules are stored in clear; write `*` for that part".to_owned())
+    } else {
+        None
+    }
+}
+
+/// A rule in the audit log's words: `ask files / write_* (high risk)`.
+pub(crate) fn describe(rule: &GateRule) -> String {
+    let risk = rule.risk.map(|risk| format!(" ({risk} risk)")).unwrap_or_default();
+    format!("{} {} / {}{risk}", rule.action, rule.server, rule.tool)
+}
