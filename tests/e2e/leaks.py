@@ -10,6 +10,14 @@ import zstandard
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 SQLITE_MAGIC = b"SQLite format 3\0"
+PROTECTED_IN_SAMPLE = [
+    "Ines Okafor",
+    "ines.okafor@example.com",
+    "DE89370400440532013000",
+    "4111 1111 1111 1111",
+    "12 Linden Row",
+    "t.berg@example.org",
+]
 
 
 def inflated(data):

@@ -3,17 +3,8 @@ import json
 
 import pytest
 
-from leaks import assert_not_stored, places_holding
+from leaks import PROTECTED_IN_SAMPLE, assert_not_stored, places_holding
 from programs import SAMPLE, Watchdesk
-
-PROTECTED = [
-    "Ines Okafor",
-    "ines.okafor@example.com",
-    "DE89370400440532013000",
-    "4111 1111 1111 1111",
-    "12 Linden Row",
-    "t.berg@example.org",
-]
 
 
 @pytest.fixture
@@ -57,8 +48,8 @@ def test_the_other_sample_runs(sample):
 def test_protected_values_are_neither_stored_nor_printed(sample):
     printed = sample("show", "run-5512").stdout + sample("export", "--format", "jsonl").stdout
 
-    assert [value for value in PROTECTED if value in printed] == []
-    assert_not_stored(sample.data_dir, PROTECTED)
+    assert [value for value in PROTECTED_IN_SAMPLE if value in printed] == []
+    assert_not_stored(sample.data_dir, PROTECTED_IN_SAMPLE)
     # The same search finds what is stored, so it does look inside the compressed rows.
     assert any("decompressed" in place for _, place in places_holding(sample.data_dir, ["Parcel arrived damaged."]))
 

@@ -66,6 +66,10 @@ export const api = {
     invoke<string>("try_rules", { masking, text, source }),
   maskStored: () => invoke<T.Removal>("mask_stored"),
 
+  denyAllCalls: (on: boolean) => invoke<void>("deny_all_calls", { on }),
+  mcpSnippet: (client: T.McpClient, server: T.GatedServer | null) =>
+    invoke<T.Snippet>("mcp_snippet", { client, server }),
+
   audit: (filter: T.AuditFilter, before: number | null, limit: number) =>
     invoke<T.AuditPage>("audit", { filter, before, limit }),
   verifyAudit: () => invoke<T.Verification>("verify_audit"),

@@ -5,6 +5,7 @@ mod app;
 mod audit;
 mod browse;
 mod conversations;
+mod gate;
 mod inbox;
 mod privacy;
 mod sources;
@@ -75,6 +76,8 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         conversations::conversation,
         conversations::conversation_executions,
         conversations::transcript,
+        gate::deny_all_calls,
+        gate::mcp_snippet,
         inbox::inbox,
         inbox::inbox_history,
         inbox::requests_of,

@@ -8,6 +8,7 @@ import { api } from "../api";
 import { Boundary } from "../components/Boundary";
 import { Button } from "../components/Button";
 import { Failed, Loading } from "../components/States";
+import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
 import { AppContext, ClockContext, InFrontContext } from "./context";
 import { generation, useDemoSwitch } from "./data";
@@ -84,6 +85,7 @@ export function App() {
           <Rail />
           <div className="pane second">
             {state.demo && <DemoBar />}
+            <DenyAllBar />
             <RecoveryReminder />
             <Screens />
           </div>

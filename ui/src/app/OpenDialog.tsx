@@ -1,5 +1,6 @@
 import { useEffect } from "react";
 import { SignInDialog } from "../access/SignInDialog";
+import { DenyAllDialog } from "../gate/DenyAll";
 import { EraseDialog } from "../privacy/EraseDialog";
 import { FindDialog } from "../privacy/FindDialog";
 import { MaskDialog } from "../privacy/MaskDialog";
@@ -22,6 +23,8 @@ export function OpenDialog() {
       return <FindDialog initial={request.value} onClose={closeDialog} />;
     case "erase":
       return <EraseDialog target={request.target} name={request.name} onClose={closeDialog} />;
+    case "deny-all":
+      return <DenyAllDialog on={request.on} onClose={closeDialog} />;
     default:
       return null;
   }

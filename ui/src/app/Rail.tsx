@@ -3,6 +3,7 @@ import { useState } from "react";
 import { RailAccount } from "../access/RailAccount";
 import { IconButton } from "../components/Button";
 import { Dialog } from "../components/Dialog";
+import { RailDenyAll } from "../gate/DenyAll";
 import { back, go, useCanGoBack, usePlace } from "./navigation";
 import { SCREENS } from "./screens";
 import { keyLabel, keysOf, SHORTCUTS, useShortcut } from "./shortcuts";
@@ -55,6 +56,7 @@ export function Rail() {
       ))}
       <span className="grow" />
       <IconButton icon={Keyboard} label="Keyboard shortcuts" keys={keysOf("help")} onPress={() => setHelping(true)} />
+      <RailDenyAll />
       <RailAccount />
       {helping && <Help onClose={() => setHelping(false)} />}
     </nav>

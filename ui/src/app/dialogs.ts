@@ -5,6 +5,7 @@ import type { Mask } from "../text/marks";
 type Request =
   | { type: "sign-in" }
   | { type: "mask"; mask: Mask; execution: ExecutionId }
+  | { type: "deny-all"; on: boolean }
   | { type: "find"; value: string }
   | { type: "erase"; target: EraseTarget; name?: string };
 

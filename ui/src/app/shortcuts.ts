@@ -22,6 +22,7 @@ export const SHORTCUTS = {
   previousError: { keys: "E", does: "Previous error in the trace" },
   find: { keys: "f", does: "Find in the trace" },
   lock: { keys: "L", does: "Lock or sign in" },
+  denyAll: { keys: "D", does: "Deny all calls, or resume" },
   inbox: { keys: "i", does: "Inbox" },
   history: { keys: "H", does: "History or waiting requests" },
   showRun: { keys: "g", does: "Go to the request's execution" },

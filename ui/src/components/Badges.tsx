@@ -41,7 +41,7 @@ export function VisibilityBadge({ visibility }: { visibility: Visibility }) {
   );
 }
 
-const RISKS: Record<Risk, string> = { low: "Low risk", medium: "Medium risk", high: "High risk" };
+export const RISKS: Record<Risk, string> = { low: "Low risk", medium: "Medium risk", high: "High risk" };
 
 export function RiskBadge({ risk }: { risk: Risk }) {
   return (

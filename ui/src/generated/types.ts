@@ -1005,3 +1005,23 @@ risk: Risk | null, };
  * Each is stricter than the ones before it.
  */
 export type GateAction = "allow" | "ask" | "deny";
+
+export type McpClient = "claude_desktop" | "cursor" | "vs_code";
+
+/**
+ * An MCP server, as typed.
+ */
+export type GatedServer = { name: string,
+/**
+ * A URL, or a command quoted as for a shell.
+ */
+target: string, };
+
+/**
+ * An entry for an MCP client's configuration, in plain text.
+ */
+export type Snippet = {
+/**
+ * Where the client keeps it.
+ */
+file: string, json: string, warnings: Array<string>, };

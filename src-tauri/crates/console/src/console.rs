@@ -103,6 +103,11 @@ impl Console {
         &self.0.dir
     }
 
+    /// What `watchdesk` must be given to work on this data.
+    pub fn command_options(&self) -> Vec<String> {
+        self.0.dir.options(self.0.demo)
+    }
+
     pub fn is_demo(&self) -> bool {
         self.0.demo
     }

@@ -25,7 +25,7 @@ impl DataDir {
     /// `chosen`, else `WATCHDESK_DATA_DIR`, else the platform's data folder. The demo has a folder of its own inside.
     pub fn create(chosen: Option<&Path>, demo: bool) -> Result<Self> {
         let from_env = || std::env::var_os("WATCHDESK_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let base = chosen.map(Path::to_owned).or_else(from_env).or_else(|| Some(dirs::data_dir()?.join("watchdesk")));
+        let base = chosen.map(Path::to_owned).or_else(from_env).or_else(platform_folder);
         let base = base.ok_or_else(|| Error::Invalid("this system has no data folder; pass --data-dir".to_owned()))?;
         let path = if demo { base.join("demo") } else { base };
         let path = std::path::absolute(&path).map_err(Error::at(&path))?;
@@ -35,6 +35,14 @@ impl DataDir {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// The options that lead a command here, whatever its environment.
+    pub(crate) fn options(&self, demo: bool) -> Vec<String> {
+        let base = self.0.parent().filter(|_| demo).unwrap_or(&self.0);
+        let is_default = platform_folder().as_deref() == Some(base) && std::env::var_os("XDG_DATA_HOME").is_none();
+        let folder = (!is_default).then(|| ["--data-dir".to_owned(), base.display().to_string()]);
+        folder.into_iter().flatten().chain(demo.then(|| "--demo".to_owned())).collect()
     }
 
     pub(crate) fn folder(&self, name: &str) -> Result<PathBuf> {
@@ -72,6 +80,10 @@ impl DataDir {
             }
         }
     }
+}
+
+fn platform_folder() -> Option<PathBuf> {
+    Some(dirs::data_dir()?.join("watchdesk"))
 }
 
 fn create_folder(path: &Path) -> Result<()> {

@@ -34,7 +34,7 @@ mod upkeep;
 
 pub use access::SignedIn;
 pub use app::{system_clock, system_zone};
-pub use browse::searches_protected;
+pub use browse::{StoredRun, searches_protected};
 pub use config::{config_from_toml, config_to_toml, detectors};
 pub use console::{Changes, Console, Options};
 pub use data_dir::{DataDir, Lock};

@@ -182,6 +182,17 @@ pub fn for_screen(text: &str) -> Cow<'_, str> {
     replace_media(text, |Media { mime, bytes, .. }| format!("{OPEN}media:{mime}:{bytes}{CLOSE}"))
 }
 
+/// [`render`], with each data URI, or the mark that [`for_screen`] made of it, as its type and size.
+pub fn render_without_media(text: &str) -> String {
+    let (text, start) = (for_screen(text), format!("{OPEN}media:"));
+    let mut stretches = text.split(&start);
+    let first = render(stretches.next().unwrap_or_default()).into_owned();
+    stretches.fold(first, |plain, stretch| {
+        let (media, after) = stretch.split_once(CLOSE).unwrap_or(("", stretch));
+        plain + &format!("[{} bytes]", media.replace(':', ", ")) + &render(after)
+    })
+}
+
 fn replace_media(text: &str, write: impl Fn(&Media) -> String) -> Cow<'_, str> {
     let (mut shown, mut from) = (String::new(), 0);
     for found in media(text) {

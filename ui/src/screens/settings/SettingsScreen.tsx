@@ -20,6 +20,7 @@ import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { Facts, Page, Section } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
+import { GateSettings } from "../../gate/GateSettings";
 import type { Preferences } from "../../generated/types";
 import { Accounts } from "./Accounts";
 import { MaskingSettings } from "./masking/MaskingSettings";
@@ -134,7 +135,7 @@ function General() {
   );
 }
 
-const PAGES = { General, Accounts, Masking: MaskingSettings };
+const PAGES = { General, Accounts, Masking: MaskingSettings, Gate: GateSettings };
 
 export function SettingsScreen() {
   return (

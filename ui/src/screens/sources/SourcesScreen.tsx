@@ -8,6 +8,7 @@ import { Button, IconButton } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";
 import { Ago } from "../../components/Time";
+import { AssistantCard, GateCard } from "../../gate/SnippetCard";
 import type { ReceivedSource } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { Marked } from "../../text/Marked";
@@ -105,6 +106,12 @@ export function SourcesScreen() {
               <div className="stack">
                 <ExporterCard />
                 {sources.received.length > 0 && <Received sources={sources.received} />}
+              </div>
+            </Section>
+            <Section title="MCP">
+              <div className="stack">
+                <GateCard />
+                <AssistantCard />
               </div>
             </Section>
           </div>

@@ -59,10 +59,14 @@ fn read(file: &Path) -> Outcome<Config> {
 fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let config = read(&args.file)?;
     let by = args.by.map(|name| prompt.sign_in(console, &name)).transpose()?;
+    let masks_alike = config.masking == console.config()?.masking;
     let applied = console.apply_config(by.as_ref(), config);
     applied.map_err(|error| if by.is_none() { without_admin(error) } else { error.into() })?;
+    if console.gate_policy()?.denies_all() {
+        note("The gate denies every call. To resume them, apply `deny_all = false` under [gate].");
+    }
     if !args.stored {
-        if console.count("", system_clock())? > 0 {
+        if !masks_alike && console.count("", system_clock())? > 0 {
             note("What is already stored was left as it is. To mask that too, apply again with --stored.");
         }
         return Ok(writeln!(out, "Applied the settings.")?);

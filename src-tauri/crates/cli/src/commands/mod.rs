@@ -6,6 +6,7 @@ mod find;
 mod import;
 mod inbox;
 mod list;
+mod mcp;
 mod reveal;
 mod serve;
 mod show;
@@ -56,9 +57,11 @@ pub enum Command {
     Erase(erase::Args),
     /// List, export or verify the audit log
     Audit(audit::Args),
-    /// Show, change or try the masking rules and other settings
+    /// Show, change or try the masking rules, the gate's policy and other settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Let an assistant read executions, as an MCP server on stdio
+    Mcp,
     /// Print the listener's bearer token
     Token,
 }
@@ -81,6 +84,7 @@ impl Command {
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
+            Self::Mcp => block_on(mcp::run(console)),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }
     }

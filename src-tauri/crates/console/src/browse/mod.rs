@@ -7,6 +7,7 @@ mod inbound;
 mod lineage;
 mod list;
 pub(crate) mod payload;
+mod stored;
 pub(crate) mod trace;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use watchdesk_store::{Reader, Run};
 
 use crate::{Console, Error, Result};
 pub use list::searches_protected;
+pub use stored::StoredRun;
 
 impl Console {
     /// Parses a query, and brings up to date what it depends on.

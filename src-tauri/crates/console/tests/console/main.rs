@@ -14,6 +14,7 @@ mod merging;
 mod notices;
 mod opening;
 mod people;
+mod policy;
 mod revealing;
 mod rules;
 mod scripted_source;

@@ -11,6 +11,7 @@ mod inbox;
 mod lineage;
 mod list;
 mod payload;
+mod snippet;
 mod sources;
 mod trace;
 
@@ -23,5 +24,6 @@ pub use inbox::*;
 pub use lineage::*;
 pub use list::*;
 pub use payload::*;
+pub use snippet::*;
 pub use sources::*;
 pub use trace::*;

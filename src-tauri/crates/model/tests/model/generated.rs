@@ -48,7 +48,7 @@ fn typescript_types_are_current() {
         Member LineageRow LineageTotals Lineage messages::Author Attachment Inbound Turn
         ConversationKey ConversationRow ConversationView Paging Paged<Turn>
         Form FormField Control FormValue Suggestion
-        policy::GatePolicy policy::GateRule policy::GateAction
+        policy::GatePolicy policy::GateRule policy::GateAction McpClient GatedServer Snippet
     };
     assert_current(
         "ui/src/generated/types.ts",

@@ -1,0 +1,120 @@
+//! An agent's conversations, and one conversation's executions.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use watchdesk_console::{Console, Error, Result, system_clock};
+use watchdesk_model::Summary;
+use watchdesk_model::query::quoted;
+use watchdesk_model::view::{ConversationKey, ConversationRow, PageRequest};
+
+use super::lists::{Place, page};
+use super::plain::fields;
+use super::size::{fit, shorten};
+use super::tools::Reading;
+
+const HEADING: usize = 2000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListAgentConversations {
+    /// The agent's whole name, in any letter case. Without one, the conversations of all agents.
+    agent: Option<String>,
+    /// At most this many rows: 20 by default, 100 at most.
+    limit: Option<u32>,
+    /// The last answer's `next_cursor`.
+    cursor: Option<String>,
+}
+
+impl Reading for ListAgentConversations {
+    const NAME: &str = "list_agent_conversations";
+    const TITLE: &str = "List an agent's conversations";
+    const DESCRIPTION: &str = "One row for each conversation that an agent took part in, the most recently active \
+        first, with its number of executions and how the latest one stands.";
+
+    fn read(self, console: &Console) -> Result<Value> {
+        let (agent, after) = (self.agent.as_deref().filter(|name| !name.is_empty()), Place::parse(self.cursor)?.after);
+        let (rows, next) = page(after, self.limit, row, |paging| console.conversations(agent, &paging))?;
+        let mut answer = json!({"conversations": rows, "next_cursor": next.map(|at| Place::after(at).to_string())});
+        if agent.is_some() && rows == json!([]) {
+            answer["agents_with_conversations"] = shorten(console.conversing_agents()?.into(), HEADING * 2);
+        }
+        Ok(answer)
+    }
+}
+
+fn row(ConversationRow { key, executions, first, latest }: &ConversationRow) -> Map<String, Value> {
+    let time = |run: &Summary| run.started_at.unwrap_or(run.first_seen_at);
+    fields(&json!({
+        "conversation_id": latest.conversation_id, "source": key.source, "agent": latest.agent,
+        "subject": first.subject, "execution_count": executions, "first_at": time(first), "latest_at": time(latest),
+        "latest_status": latest.status, "latest_execution_id": latest.id,
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListConversationExecutions {
+    /// A `conversation_id` from another answer, or the id of any execution in the conversation.
+    conversation_id: String,
+    /// Needed only where several sources have this conversation id.
+    source: Option<String>,
+    /// At most this many rows: 20 by default, 100 at most.
+    limit: Option<u32>,
+    /// The last answer's `next_cursor`.
+    cursor: Option<String>,
+}
+
+impl Reading for ListConversationExecutions {
+    const NAME: &str = "list_conversation_executions";
+    const TITLE: &str = "List a conversation's executions";
+    const DESCRIPTION: &str = "The executions of one conversation, of all agents and newest first, with the \
+        conversation's totals.";
+
+    fn read(self, console: &Console) -> Result<Value> {
+        let (key, after) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?.after);
+        let (rows, next) = page(after, self.limit, fields, |paging| console.conversation_executions(&key, &paging))?;
+        let next = next.map(|at| Place::after(at).to_string());
+        Ok(json!({"conversation": heading(console, &key)?, "executions": rows, "next_cursor": next}))
+    }
+}
+
+pub fn heading(console: &Console, key: &ConversationKey) -> Result<Value> {
+    let view = console.conversation(key)?;
+    let mut heading = row(&view.row);
+    heading.extend(fields(&json!({"tokens": view.tokens, "cost": view.cost})));
+    Ok(fit(heading, HEADING))
+}
+
+/// By its id as answers show it, or else by one of its executions.
+pub fn find(console: &Console, id: &str, source: Option<String>) -> Result<ConversationKey> {
+    if id.trim().is_empty() {
+        return Err(Error::Invalid("conversation_id is empty".to_owned()));
+    }
+    let newest = |narrowing: String| {
+        let query = format!("conversation:{} {narrowing}", quoted(id));
+        let request = PageRequest { query, limit: 1, ..PageRequest::default() };
+        Ok::<_, Error>(console.list(&request, system_clock())?.rows.pop())
+    };
+    let source = source.filter(|source| !source.is_empty());
+    let run = match newest(source.as_ref().map(|source| format!("source:{}", quoted(source))).unwrap_or_default())? {
+        Some(run) if source.is_some() => run.id,
+        Some(run) => match newest(format!("-source:{}", quoted(&run.source)))? {
+            None => run.id,
+            Some(other) => {
+                let (one, other) = (quoted(&run.source), quoted(&other.source));
+                let cause =
+                    format!("several sources have this conversation id; give `source`, such as {one} or {other}");
+                return Err(Error::Invalid(cause));
+            }
+        },
+        None => console.resolve(id).map_err(|error| match error {
+            Error::NotFound(_) => Error::NotFound(format!(
+                "no conversation or execution has the id `{id}`; list_agent_conversations gives the ids"
+            )),
+            other => other,
+        })?,
+    };
+    let alone = || Error::NotFound("this execution belongs to no conversation; read it with get_execution".to_owned());
+    console.execution(&run)?.conversation.ok_or_else(alone)
+}

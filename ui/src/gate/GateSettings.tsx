@@ -1,0 +1,123 @@
+import { Pencil, Plus, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useMayConfigure } from "../access/roles";
+import { useApp } from "../app/context";
+import { changeConfig, useConfig } from "../app/data";
+import { go } from "../app/navigation";
+import { attempt } from "../app/toasts";
+import { RiskBadge } from "../components/Badges";
+import { Button, IconButton } from "../components/Button";
+import { Page, Section } from "../components/Layout";
+import { Failed, Loading } from "../components/States";
+import type { GateAction, GateRule, Risk } from "../generated/types";
+import { AdminOnly } from "../screens/settings/AdminOnly";
+import { Marked } from "../text/Marked";
+import { DenyAllButton } from "./DenyAll";
+import { GateRuleDialog } from "./GateRuleDialog";
+import { GateActionWord } from "./words";
+
+const DEFAULTS: [string, GateAction, Risk][] = [
+  ["The server says that the tool only reads", "allow", "low"],
+  ["The server says that it changes things, but destroys nothing", "ask", "medium"],
+  ["Any other tool", "ask", "high"],
+];
+
+/** A rule is found by its server and tool, since the command line may have changed the list. */
+function replace(old: GateRule | null, ...made: GateRule[]) {
+  return changeConfig(({ gate }) => {
+    const at = gate.rules.findIndex(({ server, tool }) => server === old?.server && tool === old.tool);
+    return { gate: { ...gate, rules: gate.rules.toSpliced(at < 0 ? gate.rules.length : at, 1, ...made) } };
+  });
+}
+
+function Name({ name, any }: { name: string; any: string }) {
+  if (name === "*") return <span className="muted">{any}</span>;
+  return (
+    <code>
+      <Marked text={name} />
+    </code>
+  );
+}
+
+function Rules({ rules }: { rules: GateRule[] }) {
+  const may = useMayConfigure();
+  const [editing, setEditing] = useState<{ rule: GateRule | null } | null>(null);
+  const add = may && (
+    <Button icon={Plus} onPress={() => setEditing({ rule: null })}>
+      Add a rule
+    </Button>
+  );
+  return (
+    <Section title="Rules by server and tool" aside={add}>
+      <div className="card settings compact">
+        <div className="muted">
+          {rules.length === 0
+            ? "No rules yet. A server's hints are its own claims, so add a rule where you know better."
+            : "A rule holds from the next call on. Where several fit, the narrower one holds, or else the stricter."}
+        </div>
+        {rules.map((rule) => (
+          <div key={JSON.stringify([rule.server, rule.tool])}>
+            <span className="gate-rule">
+              <Name name={rule.server} any="Any server" />
+              <Name name={rule.tool} any="Any tool" />
+              <GateActionWord action={rule.action} />
+              {rule.risk ? <RiskBadge risk={rule.risk} /> : <span className="muted small">Risk by hints</span>}
+            </span>
+            <span className="gate-rule-buttons">
+              {may && <IconButton icon={Pencil} label="Edit the rule" onPress={() => setEditing({ rule })} />}
+              {may && <IconButton icon={Trash2} label="Remove the rule" onPress={() => attempt(replace(rule))} />}
+            </span>
+          </div>
+        ))}
+      </div>
+      {editing && (
+        <GateRuleDialog {...editing} onSave={(made) => replace(editing.rule, made)} onClose={() => setEditing(null)} />
+      )}
+    </Section>
+  );
+}
+
+export function GateSettings() {
+  const { data: config, error, refetch } = useConfig();
+  const denying = useApp().denies_all_calls;
+  if (!config)
+    return error ? <Failed what="the policy" error={error} retry={refetch} /> : <Loading what="the policy" />;
+  return (
+    <Page>
+      <AdminOnly what="the gate's rules" />
+      <Section title="MCP gate">
+        <div className="card settings">
+          <div>
+            <p className="grow">
+              Consent in front of any MCP server
+              <span>A gate records each tool call, and allows, holds or denies it.</span>
+            </p>
+            <Button onPress={() => go({ screen: "sources" })}>Set one up</Button>
+          </div>
+          <div>
+            <p className="grow">
+              {denying ? "All calls are denied" : "Emergency stop"}
+              <span>One switch denies every call through every gate, whatever the rules say.</span>
+            </p>
+            <DenyAllButton />
+          </div>
+        </div>
+      </Section>
+      <Rules rules={config.gate.rules} />
+      <Section title="Where no rule fits">
+        <div className="card settings compact">
+          {DEFAULTS.map(([when, action, risk]) => (
+            <div key={when}>
+              <span className="gate-rule">
+                <span className="gate-rule-case">{when}</span>
+                <GateActionWord action={action} />
+                <RiskBadge risk={risk} />
+              </span>
+              <span className="gate-rule-buttons" />
+            </div>
+          ))}
+        </div>
+      </Section>
+    </Page>
+  );
+}
