@@ -15,6 +15,7 @@ pub fn start(app: &AppHandle) {
     let spawn = |event, counter, pause| tauri::async_runtime::spawn(forward(app.clone(), event, counter, pause));
     spawn("changed", |changes| changes.executions, AT_MOST_EVERY);
     spawn("status", |changes| changes.status, AT_MOST_EVERY);
+    spawn("starts", |changes| changes.starts, INBOX_AT_MOST_EVERY);
     spawn("inbox", |changes| changes.requests, INBOX_AT_MOST_EVERY);
 }
 

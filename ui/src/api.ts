@@ -86,6 +86,13 @@ export const api = {
   cancelRun: (id: T.ExecutionId) => invoke<void>("cancel_run", { id }),
   track: (source: string, ids: string[]) => invoke<T.ExecutionId[]>("track", { source, ids }),
 
+  agents: (source: string) => invoke<T.AgentChoice[]>("agents", { source }),
+  startRun: (draft: T.StartDraft) => invoke<T.StartRow>("start_run", { draft }),
+  starts: () => invoke<T.StartRow[]>("starts"),
+  start: (id: number) => invoke<T.StartView>("start", { id }),
+  giveUpStart: (id: number) => invoke<void>("give_up_start", { id }),
+  nextStart: (id: T.ExecutionId) => invoke<T.NextStart | null>("next_start", { id }),
+
   importFiles: () => invoke<void>("import_files"),
   copyText: (text: string) => invoke<void>("copy_text", { text }),
   openLink: (url: string) => invoke<void>("open_link", { url }),
@@ -98,6 +105,7 @@ type Events = {
   dragging: boolean;
   masking: number;
   inbox: null;
+  starts: null;
   show_request: T.ExecutionId | null;
 };
 

@@ -8,6 +8,7 @@ mod conversations;
 mod inbox;
 mod privacy;
 mod sources;
+mod start;
 
 use tauri::State;
 use tauri::ipc::Invoke;
@@ -105,5 +106,11 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         sources::sync_source,
         sources::load_older,
         sources::track,
+        start::agents,
+        start::start_run,
+        start::starts,
+        start::start,
+        start::give_up_start,
+        start::next_start,
     ]
 }

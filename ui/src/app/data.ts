@@ -61,6 +61,8 @@ export function followEvents() {
   });
   on("status", status);
   on("inbox", coalesced(refreshInbox, 30));
+  const starts = () => client.invalidateQueries({ queryKey: ["status", "starts"] });
+  on("starts", coalesced(starts, 30));
   on("changed", () => Promise.all([live(), status()]));
 }
 

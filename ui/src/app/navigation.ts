@@ -1,7 +1,7 @@
 import type { AuditFilter, ConversationKey, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "inbox" | "conversations" | "sources" | "audit" | "settings";
+export type ScreenName = "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
 export type TabName = "overview" | "trace" | "lineage" | "visibility" | "about" | "reveals" | "raw";
 
 /** Everything that Back restores. */
@@ -20,6 +20,8 @@ export type Place = {
   request: ExecutionId | null;
   /** The inbox lists settled requests. */
   history: boolean;
+  /** The start on the Run screen. Null is the latest. */
+  start: number | null;
   audit: AuditFilter;
 };
 
@@ -38,6 +40,7 @@ const START: Place = {
   conversationAgent: null,
   request: null,
   history: false,
+  start: null,
   audit: WHOLE_LOG,
 };
 const REMEMBERED = 100;

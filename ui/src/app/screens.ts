@@ -1,9 +1,10 @@
-import { Activity, Inbox, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
+import { Activity, CirclePlay, Inbox, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
+import { RunScreen } from "../screens/run/RunScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
 import type { ScreenName } from "./navigation";
@@ -22,6 +23,7 @@ export const SCREENS: Screen[] = [
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
   { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
   { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },
+  { name: "run", label: "Run", icon: CirclePlay, View: RunScreen },
   { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
   { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
   { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },

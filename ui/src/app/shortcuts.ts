@@ -28,7 +28,7 @@ export const SHORTCUTS = {
   tick: { keys: "x", does: "Select the request" },
   rejectTicked: { keys: "X", does: "Reject the selected requests" },
   // Bound by the card, since it works in a text field too.
-  send: { keys: "Ctrl+Enter", does: "Approve or send" },
+  send: { keys: "Ctrl+Enter", does: "Approve, send or run" },
   back: { keys: "Alt+ArrowLeft", does: "Back" },
   help: { keys: "?", does: "Keyboard shortcuts" },
 } as const;

@@ -604,7 +604,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -937,6 +937,87 @@ export type Paged<Row> = {
  * Newest first.
  */
 rows: Array<Row>, next: Cursor | null, };
+ * Which version of an agent runs. Both have real effects.
+ */
+export type Target = "draft" | "live";
+
+/**
+ * What became of asking a source for a run.
+ */
+export type StartState = "starting" | "held" | "still_running" | "awaiting_approval" | "awaiting_answer" | "completed" | "failed" | "cancelled" | "already_running" | "not_started" | "unknown";
+
+/**
+ * A run as a person asks for it. Blank fields count as left out.
+ */
+export type StartDraft = { source: string,
+/**
+ * Its name or its id.
+ */
+agent: string, message: string,
+/**
+ * A JSON object, as text so that its numbers keep their digits.
+ */
+parameters: string,
+/**
+ * The source's id of a conversation to continue.
+ */
+conversation: string,
+/**
+ * Null is the draft, where the source has targets.
+ */
+target: Target | null, };
+
+/**
+ * What an execution offers to start next.
+ */
+export type NextStart = {
+/**
+ * With the execution's input, and in no conversation.
+ */
+again: StartDraft,
+/**
+ * The input holds masked values, so it is left out of `again`.
+ */
+input_is_masked: boolean,
+/**
+ * Null where it cannot be continued.
+ */
+conversation: string | null, };
+
+export type AgentChoice = { id: string, name: string, description: string | null, };
+
+export type StartRow = { id: number, state: StartState, source: string, agent: string, target: Target | null, started_by: string, started_at: Timestamp, execution_id: ExecutionId | null,
+/**
+ * Why it was not started, or why its outcome is unknown.
+ */
+note: string | null, };
+
+/**
+ * What a start has shown so far.
+ */
+export type StartOutput = {
+/**
+ * The message, or else the parameters.
+ */
+asked: string | null, text: string,
+/**
+ * The text went on past the limit of what is shown live.
+ */
+is_cut: boolean,
+/**
+ * The text was last read before the run had ended or parked.
+ */
+is_partial: boolean,
+/**
+ * In the order in which they were called.
+ */
+tools: Array<string>, error: string | null, };
+
+export type StartView = { row: StartRow, output: StartOutput, conversation_id: string | null,
+/**
+ * The first request that its run waits on.
+ */
+request_id: ExecutionId | null, };
 
 /**
  * How to ask for an answer that fits a JSON Schema.

@@ -1,5 +1,6 @@
 //! Opens a data directory, and holds what the use cases share.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -8,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use watchdesk_model::config::Masking;
-use watchdesk_model::view::{ListenerState, SourceConfig};
+use watchdesk_model::view::{ListenerState, SourceConfig, StartOutput};
 use watchdesk_privacy::{Masker, Rules};
 use watchdesk_sources::Source;
 use watchdesk_store::{KeyRecord, Run, Schema, Store};
@@ -36,6 +37,8 @@ pub struct Changes {
     /// The state of the sources, the listener or the index.
     pub status: u64,
     pub requests: u64,
+    /// What this process has started, and its output.
+    pub starts: u64,
 }
 
 /// One open data directory. Clones share it.
@@ -62,6 +65,8 @@ pub(crate) struct Shared {
     /// That engine is a window's, so a person can decide.
     pub has_window: AtomicBool,
     pub in_flight: InFlight,
+    /// Of the runs that this process has started. Masked, and never on disk.
+    pub outputs: Mutex<BTreeMap<i64, StartOutput>>,
     pub connector: OnceLock<Connector>,
     /// The tree last looked at, which scrolling asks for again and again.
     pub last_run: Mutex<Option<Arc<Run>>>,
@@ -88,6 +93,7 @@ impl Console {
             has_engine: AtomicBool::new(false),
             has_window: AtomicBool::new(false),
             in_flight: InFlight::default(),
+            outputs: Mutex::default(),
             connector: OnceLock::new(),
             last_run: Mutex::default(),
         })))

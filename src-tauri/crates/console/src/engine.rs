@@ -80,6 +80,7 @@ impl Engine {
         tasks.spawn(crate::upkeep::tidy(console.clone()));
         tasks.spawn(crate::inbox::sweep(console.clone()));
         tasks.spawn(crate::inbox::check_unknown_outcomes(console.clone()));
+        tasks.spawn(crate::start::tend_starts(console.clone()));
         if console.is_demo() {
             tasks.spawn(crate::demo::live(console.clone()));
         }

@@ -69,6 +69,7 @@ impl Console {
     /// The removal is committed whatever happens here.
     pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
         *self.0.last_run.lock() = None;
+        self.0.outputs.lock().clear();
         let clear = || {
             let _lock = self.put_off_clearing()?;
             Ok::<_, Error>(self.0.store.clear_remnants()?)

@@ -27,6 +27,7 @@ mod reveal;
 mod rows;
 mod secrets;
 mod sources;
+mod start;
 mod summons;
 mod sync;
 mod upkeep;

@@ -25,6 +25,12 @@ words! {
         Resolve = "resolve",
         Dismiss = "dismiss",
         CancelRun = "cancel_run",
+        /// Written before the call that starts a run.
+        StartRun = "start_run",
+        /// Written before the call that lets a held start go ahead.
+        ResumeRun = "resume_run",
+        /// What became of a start.
+        RunOutcome = "run_outcome",
         Find = "find",
         Erase = "erase",
         DeleteSourceData = "delete_source_data",

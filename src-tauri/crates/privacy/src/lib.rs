@@ -11,6 +11,6 @@ mod seal;
 pub use fingerprint::{Fingerprint, FingerprintKey};
 pub use holder::{Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
-pub use mask::{Batch, Held, Masked, MaskedExecution, Masker, Note};
+pub use mask::{Batch, Held, Masked, MaskedExecution, Masker, Note, Speech};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};

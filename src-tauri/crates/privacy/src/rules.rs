@@ -214,6 +214,17 @@ impl Scope<'_> {
         })
     }
 
+    pub(crate) fn has_patterns(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule.matcher, Matcher::Pattern(_)))
+    }
+
+    /// The strictest rule for a place where an agent's answer is stored.
+    pub(crate) fn class_of_answers(&self) -> Option<Class> {
+        const PLACES: [&[&str]; 2] = [&["output", "messages", "1", "content"], &["messages", "1", "content"]];
+        let path = |place: &[&str]| place.iter().map(|key| (*key).to_owned()).collect::<Vec<_>>();
+        PLACES.into_iter().filter_map(|place| Some(self.rule_at(&path(place))?.0)).max()
+    }
+
     /// The class and kind of the strictest rule that protects the value at `path` as a whole.
     pub(crate) fn rule_at(&self, path: &[String]) -> Option<(Class, &str)> {
         // Keys are those of payloads, not the format's own field names.

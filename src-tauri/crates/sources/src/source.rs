@@ -75,6 +75,11 @@ pub trait Source: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// The source is a single agent, so any name means the one in `agents`.
+    fn is_one_agent(&self) -> bool {
+        false
+    }
+
     /// Starts a real run in one call that is never repeated, and follows it for as long as the platform streams.
     /// Dropping the future must not end the run.
     async fn start(&self, _start: &Start, _watcher: Watcher<'_>) -> Started {

@@ -2,6 +2,13 @@
 
 use secrecy::SecretString;
 use serde_json::{Map, Value};
+use watchdesk_model::{Execution, Status};
+
+use crate::http::Failed;
+
+/// For a source that finds, just before a start, that the conversation waits for a person.
+pub(crate) const STILL_ASKING: &str =
+    "This conversation has an open request, which a new message would drop. Answer or cancel that first.";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Agent {
@@ -56,6 +63,27 @@ pub enum Started {
     No(String),
     /// A run may have been started.
     Unknown(String),
+}
+
+impl Started {
+    /// How a run stands that was just read.
+    pub(crate) fn of(run: Execution) -> Self {
+        match run.status {
+            Status::Completed => Self::Completed(Some(run.id)),
+            Status::Failed => Self::Failed(Some(run.id), run.error.unwrap_or_default()),
+            status if status.is_parked() => Self::Waiting(Some(run.id)),
+            _ => Self::Running(run.id),
+        }
+    }
+}
+
+impl From<Failed> for Started {
+    fn from(failed: Failed) -> Self {
+        match failed {
+            Failed::NoEffect(error) => Self::No(error.message),
+            Failed::Unknown(error) => Self::Unknown(error.message),
+        }
+    }
 }
 
 #[derive(Debug)]

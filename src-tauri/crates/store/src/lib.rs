@@ -21,6 +21,7 @@ mod schema;
 mod sealed;
 mod search;
 mod sources;
+mod starts;
 mod steps;
 
 pub use accounts::{AccountRecord, Recovery};
@@ -36,3 +37,4 @@ pub use requests::{Asker, Request};
 pub use schema::Schema;
 pub use sealed::Sealed;
 pub use sources::{SourceRecord, SyncState, Unfinished};
+pub use starts::{NewStart, StartRecord};

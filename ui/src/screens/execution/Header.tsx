@@ -11,6 +11,7 @@ import { cost, count, duration, totalTokens, UNKNOWN } from "../../lib/format";
 import { STATUSES } from "../../lib/words";
 import { Line, Marked } from "../../text/Marked";
 import { CancelRun, ParkedRequests } from "../inbox/Parked";
+import { NextStartButtons } from "../run/NextStart";
 
 function Tokens({ usage }: { usage: Pick<Summary, "input_tokens" | "output_tokens" | "cached_tokens"> }) {
   const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
@@ -35,6 +36,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
         )}
         <span className="grow" />
         {view.can_cancel && <CancelRun execution={summary.id} />}
+        <NextStartButtons execution={summary.id} />
         {children}
       </div>
       <Line text={summary.subject ? `${summary.source} · ${summary.subject}` : summary.source} className="muted" />

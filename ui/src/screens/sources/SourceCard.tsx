@@ -1,4 +1,15 @@
-import { CircleCheck, CircleX, Clock, type LucideIcon, Pause, Pencil, Play, RefreshCw, Trash2 } from "lucide-react";
+import {
+  CircleCheck,
+  CirclePlay,
+  CircleX,
+  Clock,
+  type LucideIcon,
+  Pause,
+  Pencil,
+  Play,
+  RefreshCw,
+  Trash2,
+} from "lucide-react";
 import { useState } from "react";
 import { api } from "../../api";
 import { useClock } from "../../app/context";
@@ -12,6 +23,7 @@ import type { FetchedSource, Health, Status } from "../../generated/types";
 import { count, plural, roughly } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
 import { Line } from "../../text/Marked";
+import { prepareRun } from "../run/draft";
 import { RemoveDialog } from "./RemoveDialog";
 import { Problem, SourceDialog, useSourceKinds } from "./SourceDialog";
 
@@ -71,6 +83,11 @@ export function SourceCard({ source }: { source: FetchedSource }) {
             {label}
           </span>
           <span className="grow" />
+          {source.abilities.includes("run") && (
+            <Button look="quiet" icon={CirclePlay} onPress={() => prepareRun({ source: name })}>
+              Run
+            </Button>
+          )}
           {!paused && (
             <Button look="quiet" icon={RefreshCw} onPress={() => run(api.syncSource(name))}>
               Sync now

@@ -7,6 +7,7 @@ mod import;
 mod inbox;
 mod list;
 mod reveal;
+mod run;
 mod serve;
 mod show;
 mod source;
@@ -43,6 +44,8 @@ pub enum Command {
     Show(show::Args),
     /// List the questions and approvals that wait for a person
     Inbox(inbox::Args),
+    /// Start a real run at a source, and show its output as it comes
+    Run(run::Args),
     /// Write executions, masked, to stdout
     Export(export::Args),
     /// Manage accounts and the recovery code
@@ -74,6 +77,7 @@ impl Command {
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Inbox(args) => inbox::run(args, console, out),
+            Self::Run(args) => block_on(run::run(args, console, prompt, out)),
             Self::Export(args) => export::run(args, console, out),
             Self::User(command) => user::run(command, console, prompt, out),
             Self::Reveal(args) => reveal::run(args, console, prompt, out),

@@ -12,6 +12,7 @@ mod lineage;
 mod list;
 mod payload;
 mod sources;
+mod start;
 mod trace;
 
 pub use access::*;
@@ -24,4 +25,5 @@ pub use lineage::*;
 pub use list::*;
 pub use payload::*;
 pub use sources::*;
+pub use start::*;
 pub use trace::*;

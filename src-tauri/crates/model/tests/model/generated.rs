@@ -47,6 +47,7 @@ fn typescript_types_are_current() {
         Review Seen Resolution
         Member LineageRow LineageTotals Lineage messages::Author Attachment Inbound Turn
         ConversationKey ConversationRow ConversationView Paging Paged<Turn>
+        Target StartState StartDraft NextStart AgentChoice StartRow StartOutput StartView
         Form FormField Control FormValue Suggestion
     };
     assert_current(

@@ -1,6 +1,7 @@
 //! Turns an execution in clear into one that may be stored.
 
 mod copies;
+mod growing;
 mod note;
 mod part;
 mod places;
@@ -20,6 +21,7 @@ use text::Scan;
 use values::Values;
 use whole::Whole;
 
+pub use growing::Speech;
 pub use note::Note;
 
 /// Something in which every string is marked text and no protected value is left.

@@ -11,8 +11,9 @@ use watchdesk_model::view::Trouble;
 
 use super::endpoint::Endpoint;
 use super::wire::{Task, TaskList};
-use super::{answer, asking};
+use super::{answer, asking, start};
 use crate::http::Http;
+use crate::starting::{Agent, Start, Started, Watcher};
 use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
 /// Small, because an idle poll reads only this page.
@@ -97,7 +98,8 @@ impl Source for A2a {
             Ok(part) => part,
             Err(why) => return Sent::No(why.to_owned()),
         };
-        match endpoint.send(&task, decision_id, part).await {
+        match endpoint.send(endpoint.message(decision_id, vec![part], Some(&task.id), task.context_id.as_deref())).await
+        {
             Ok(reply) if reply["id"] == task.id || reply["parts"].is_array() => Sent::Accepted,
             Ok(_) => Sent::Unknown("The agent's reply is not about this task.".to_owned()),
             Err(failed) => failed.into(),
@@ -111,6 +113,23 @@ impl Source for A2a {
 
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         Ok(self.endpoint().await?.cancel(id).await.map(drop)?)
+    }
+
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
+        let Endpoint { agent, description, .. } = self.endpoint().await?;
+        let name = agent.clone().unwrap_or_else(|| "agent".to_owned());
+        Ok(vec![Agent { id: name.clone(), name, description: description.clone() }])
+    }
+
+    fn is_one_agent(&self) -> bool {
+        true
+    }
+
+    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+        match self.endpoint().await {
+            Ok(endpoint) => start::begin(endpoint, start, watcher).await.unwrap_or_else(|ended| ended),
+            Err(error) => Started::No(error.message),
+        }
     }
 }
 

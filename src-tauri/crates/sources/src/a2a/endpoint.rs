@@ -1,4 +1,4 @@
-//! The four methods, over whichever binding the card offers.
+//! The methods, over whichever binding the card offers.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,7 +8,7 @@ use watchdesk_model::view::Trouble;
 use super::card::{self, Binding};
 use super::wire::{Card, Task, TaskList};
 use crate::SourceError;
-use crate::http::{Failed, Http};
+use crate::http::{Event, Events, Failed, Http};
 
 const TASK_NOT_FOUND: i64 = -32001;
 const NOT_CANCELABLE: i64 = -32002;
@@ -20,6 +20,8 @@ pub struct Endpoint {
     http: Http,
     pub binding: Binding,
     pub agent: Option<String>,
+    pub description: Option<String>,
+    pub streams: bool,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +42,8 @@ impl Endpoint {
         let interface = card::interface(&card, http.address())?;
         let version = if interface.binding == Binding::Legacy { "0.3" } else { "1.0" };
         let http = http.below(&interface.url).with_header("a2a-version", version);
-        Ok(Self { http, binding: interface.binding, agent: card.name.filter(|name| !name.is_empty()) })
+        let (agent, streams) = (card.name.filter(|name| !name.is_empty()), card.capabilities["streaming"] == true);
+        Ok(Self { http, binding: interface.binding, agent, description: card.description, streams })
     }
 
     /// `None` if the agent does not list its tasks.
@@ -53,6 +56,17 @@ impl Endpoint {
         let mut params = vec![("pageSize", json!(size)), ("historyLength", json!(0))];
         params.extend(state.map(|state| ("status", state.into())));
         params.extend(token.map(|token| ("pageToken", token.into())));
+        self.list_by(params).await
+    }
+
+    /// The latest tasks of one conversation, where the agent lists them.
+    pub async fn tasks_in(&self, context: &str) -> Result<Vec<Task>, SourceError> {
+        let list = self.list_by(vec![("contextId", context.into()), ("pageSize", 100.into())]).await?;
+        let tasks = list.unwrap_or_default().tasks.into_iter();
+        Ok(tasks.filter(|task| task.context_id.as_deref() == Some(context)).collect())
+    }
+
+    async fn list_by(&self, params: Vec<(&str, Value)>) -> Result<Option<TaskList>, SourceError> {
         match self.binding {
             Binding::Legacy => Ok(None),
             Binding::JsonRpc => {
@@ -74,14 +88,42 @@ impl Endpoint {
         }
     }
 
-    /// Returns as soon as the agent has the message, with the task or the message that it replied.
-    pub async fn send(&self, task: &Task, message_id: &str, part: Value) -> Result<Value, Failed> {
-        let mut message = json!({"messageId": message_id, "role": "ROLE_USER", "taskId": task.id, "parts": [part]});
-        if let Some(context) = &task.context_id {
-            message["contextId"] = context.as_str().into();
+    /// A caller's message. Without a task, it starts one.
+    pub fn message(&self, id: &str, parts: Vec<Value>, task: Option<&str>, context: Option<&str>) -> Value {
+        let mut message = json!({"messageId": id, "role": "ROLE_USER", "parts": parts});
+        for (key, id) in [("taskId", task), ("contextId", context)] {
+            if let Some(id) = id {
+                message[key] = id.into();
+            }
         }
         if self.binding == Binding::Legacy {
             (message["kind"], message["role"]) = ("message".into(), "user".into());
+        }
+        message
+    }
+
+    pub async fn stream(&self, message: Value) -> Result<Events, Failed> {
+        let params = json!({"message": message});
+        match self.binding {
+            Binding::JsonRpc => self.http.stream_once(&[], &[], &call("SendStreamingMessage", params)).await,
+            Binding::Legacy => self.http.stream_once(&[], &[], &call("message/stream", params)).await,
+            Binding::HttpJson => self.http.stream_once(&["message:stream"], &[], &params).await,
+        }
+    }
+
+    /// The task, the message or the update in an event of the stream.
+    pub fn update(&self, event: &Event) -> Result<Value, Failed> {
+        let mut update = match self.binding {
+            Binding::HttpJson => event.json().map_err(Failed::Unknown)?,
+            _ => event.json::<Reply<Value>>().map_err(Failed::Unknown)?.result()?,
+        };
+        let key = ["task", "message", "statusUpdate", "artifactUpdate"].into_iter().find(|key| update[key].is_object());
+        Ok(key.map(|key| update[key].take()).unwrap_or(update))
+    }
+
+    /// Returns as soon as the agent has the message, with the task or the message that it replied.
+    pub async fn send(&self, message: Value) -> Result<Value, Failed> {
+        if self.binding == Binding::Legacy {
             return self
                 .change("message/send", json!({"message": message, "configuration": {"blocking": false}}))
                 .await;
@@ -126,9 +168,15 @@ impl Endpoint {
     }
 
     async fn change(&self, method: &str, params: Value) -> Result<Value, Failed> {
-        match self.http.post_once::<Reply<Value>>(&[], &[], &call(method, params)).await? {
-            Reply { error: Some(Refusal { code }), .. } => Err(refused(code)),
-            Reply { result, .. } => result.ok_or_else(|| Failed::Unknown(no_result())),
+        self.http.post_once::<Reply<Value>>(&[], &[], &call(method, params)).await?.result()
+    }
+}
+
+impl Reply<Value> {
+    fn result(self) -> Result<Value, Failed> {
+        match self {
+            Self { error: Some(Refusal { code }), .. } => Err(refused(code)),
+            Self { result, .. } => result.ok_or_else(|| Failed::Unknown(no_result())),
         }
     }
 }

@@ -5,6 +5,7 @@ mod asking;
 mod calls;
 mod card;
 mod endpoint;
+mod start;
 mod task;
 pub mod wire;
 
@@ -22,7 +23,14 @@ pub(crate) const PLATFORM: Platform = Platform {
         description: "An agent that publishes an agent card and speaks the A2A protocol, version 1.0 or 0.3.",
         example_url: "http://127.0.0.1:9999",
         verified: "Tested against real agents on the official Python SDK (a2a-sdk 1.3.0 and 0.3.26).",
-        abilities: vec![Ability::List, Ability::Trace, Ability::Answer, Ability::Cancel],
+        abilities: vec![
+            Ability::List,
+            Ability::Trace,
+            Ability::Answer,
+            Ability::Cancel,
+            Ability::Run,
+            Ability::Continue,
+        ],
         settings: Vec::new(),
     },
     auth_header: "Authorization",

@@ -10,6 +10,9 @@ use watchdesk_model::Timestamp;
 #[serde(default, rename_all = "camelCase")]
 pub struct Card {
     pub name: Option<String>,
+    #[serde_as(as = "DefaultOnError")]
+    pub description: Option<String>,
+    pub capabilities: Value,
     #[serde_as(as = "DefaultOnNull")]
     pub supported_interfaces: Vec<Offered>,
     /// This and the rest are 0.3's.

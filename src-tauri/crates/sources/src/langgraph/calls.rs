@@ -11,6 +11,7 @@ use watchdesk_model::view::Trouble;
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
+use crate::starting::{Agent, Start, Started, Watcher};
 use crate::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
 /// Small, because an idle poll reads only this page.
@@ -76,6 +77,14 @@ impl Source for LangGraph {
 
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         self.end(id).await
+    }
+
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
+        self.assistants().await
+    }
+
+    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+        self.begin(start, watcher).await.unwrap_or_else(|ended| ended)
     }
 }
 

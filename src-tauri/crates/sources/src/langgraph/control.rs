@@ -94,7 +94,7 @@ impl LangGraph {
 }
 
 /// The general advice for these statuses is about reading, and about the source's address.
-fn explained(failed: Failed) -> Failed {
+pub(super) fn explained(failed: Failed) -> Failed {
     let Failed::NoEffect(error) = failed else { return failed };
     let message = match error.status {
         Some(403) => "The server refused (403). Check that the token may start runs and change threads.",

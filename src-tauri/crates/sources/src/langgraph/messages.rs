@@ -101,7 +101,7 @@ fn structured(content: &Value) -> Value {
     json.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| content.clone())
 }
 
-fn prose(message: &Value) -> Option<String> {
+pub fn prose(message: &Value) -> Option<String> {
     let Value::Array(blocks) = &message["content"] else { return text(&message["content"]) };
     let said = |block: &Value| text(block).or_else(|| text(&block["text"]).filter(|_| block["type"] == "text"));
     blocks.iter().filter_map(said).reduce(|all, next| all + "\n\n" + &next)

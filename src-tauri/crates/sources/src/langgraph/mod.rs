@@ -7,6 +7,7 @@ mod gate;
 mod messages;
 mod node;
 mod resume;
+mod start;
 mod steps;
 mod thread;
 mod waiting;
@@ -33,6 +34,8 @@ pub(crate) const PLATFORM: Platform = Platform {
             Ability::Approve,
             Ability::Edit,
             Ability::Cancel,
+            Ability::Run,
+            Ability::Continue,
         ],
         settings: Vec::new(),
     },

@@ -1,0 +1,115 @@
+//! A start that its platform holds for approval. Its resume token is spent at most once, and only where it came from.
+
+use std::time::Duration;
+
+use watchdesk_model::Role;
+use watchdesk_model::audit::Action;
+use watchdesk_model::view::{StartRow, StartState};
+use watchdesk_sources::starting::{Hold, HoldState, Resumed};
+use watchdesk_sources::{Source, http};
+use watchdesk_store::{Deed, StartRecord};
+
+use super::following::Call;
+use super::output::Transcript;
+use super::{deed, find, lock_name, token_key};
+use crate::access::Claim;
+use crate::{Console, Error, Result, SignedIn};
+
+const AFTER_FAILURE: Duration = Duration::from_secs(10);
+const WHILE_PAUSED: Duration = Duration::from_secs(2);
+const SOURCE_GONE: &str = "Its source was removed, or now has another address, while the start was held.";
+
+impl Console {
+    /// Looks at the hold once, and resumes the start if it is approved. Gives the pause until the next look.
+    pub(super) async fn look_at_hold(&self, start: &StartRecord, even_if_paused: bool) -> Result<Duration> {
+        let (record, source) = match self.source_to_start(&start.row.source).await {
+            Ok(found) if http::origin(&found.0.config.url).unwrap_or_default() == start.origin => found,
+            Ok(_) | Err(Error::NotFound(_)) => return self.end_hold(&start.row, SOURCE_GONE.to_owned()).await,
+            Err(error) => return Err(error),
+        };
+        if record.paused && !even_if_paused {
+            return Ok(WHILE_PAUSED);
+        }
+        match source.hold_state(start.ticket.as_deref().unwrap_or_default()).await {
+            Ok(HoldState::Waiting) => Ok(source.pause()),
+            Ok(HoldState::Approved) => self.resume_start(start.clone(), source).await,
+            Ok(HoldState::Over(why)) => self.end_hold(&start.row, why).await,
+            Err(error) => Ok(error.retry_after.unwrap_or_default().max(AFTER_FAILURE)),
+        }
+    }
+
+    async fn end_hold(&self, row: &StartRow, why: String) -> Result<Duration> {
+        let row = row.clone();
+        let ended = self.blocking(move |console| {
+            if console
+                .0
+                .store
+                .write(|writer| console.conclude_start(writer, &row, StartState::NotStarted, Some(&why)))?
+            {
+                console.0.secrets.remove(&token_key(row.id))?;
+            }
+            console.starts_changed();
+            Ok(Duration::ZERO)
+        });
+        ended.await
+    }
+
+    /// `starting` is committed before the token leaves. Only the source's word that it is unspent leads back to `held`.
+    async fn resume_start(&self, start: StartRecord, source: Box<dyn Source>) -> Result<Duration> {
+        let StartRecord { row, turn, ticket, .. } = start;
+        let (id, held) = (row.id, row.clone());
+        let claimed = self.blocking(move |console| {
+            let Some(lock) = console.0.dir.try_lock(&lock_name(&turn))? else { return Ok(None) };
+            let token = console.0.secrets.get(&token_key(id))?;
+            console.0.store.write(|writer| {
+                let Some(token) = token else {
+                    let why = "It was approved, but its resume token is missing.";
+                    return console.conclude_start(writer, &held, StartState::NotStarted, Some(why)).map(|_| None);
+                };
+                if !writer.move_start(id, StartState::Held, StartState::Starting, None)? {
+                    return Ok(None);
+                }
+                writer.audit(deed(&held, Action::ResumeRun, "approved at its source"))?;
+                Ok(Some((lock, token)))
+            })
+        });
+        let Some((lock, token)) = claimed.await? else { return Ok(source.pause()) };
+        self.starts_changed();
+        match source.resume(&Hold { ticket: ticket.unwrap_or_default(), token }).await {
+            Resumed::Later(pause) => {
+                let back = move |console: &Self| {
+                    Ok(console
+                        .0
+                        .store
+                        .write(|writer| writer.move_start(id, StartState::Starting, StartState::Held, None))?)
+                };
+                self.blocking(back).await.map(|_| pause)
+            }
+            Resumed::Spent(started) => {
+                // Should this fail, the state alone keeps the token from being sent again.
+                if let Err(error) = self.blocking(move |console| console.0.secrets.remove(&token_key(id))).await {
+                    tracing::warn!(%error, "a spent resume token could not be removed");
+                }
+                let call =
+                    Call { console: self.clone(), agent: row.agent.clone(), row, source, hint: None, _lock: lock };
+                call.finish(started, Transcript::default(), None).await.map(|()| Duration::ZERO)
+            }
+        }
+    }
+
+    /// Forgets a held start's token, so that nothing runs even if it is approved.
+    pub fn give_up_start(&self, who: Option<&SignedIn>, id: i64) -> Result<()> {
+        let attempt = Deed::new("", Action::CancelRun).about(format!("start {id}: given up while it was held"));
+        let claim = Claim { who, needs: Role::Operator, what: "giving up a start", deed: attempt };
+        self.with_right_once_set_up(claim, |writer, deed| {
+            let (row, why) = (find(writer, id)?.row, format!("{} gave it up while it was held.", deed.actor));
+            if row.state != StartState::Held {
+                return Err(Error::Invalid("this start is no longer held".to_owned()));
+            }
+            writer.audit(deed)?;
+            self.conclude_start(writer, &row, StartState::NotStarted, Some(&why))
+        })?;
+        self.starts_changed();
+        self.0.secrets.remove(&token_key(id))
+    }
+}

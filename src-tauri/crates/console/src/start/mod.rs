@@ -1,0 +1,89 @@
+//! Starts real runs. A start is on the record before its one call, which is never repeated.
+//!
+//! ```text
+//! starting ─► completed | failed | already_running | not_started | unknown
+//!   │  ▲  └─► still_running | awaiting_approval | awaiting_answer ─► whatever its execution becomes
+//!   ▼  │ approved
+//!   held ─► not_started
+//! ```
+//!
+//! Whoever makes the call holds the agent's file lock, so a `starting` row without that lock was left by a crash.
+
+mod claim;
+mod following;
+mod holding;
+mod output;
+mod tending;
+mod views;
+
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::view::{StartRow, StartState};
+use watchdesk_sources::Source;
+use watchdesk_store::{Deed, Reader, SourceRecord, StartRecord, Writer};
+
+pub(crate) use self::tending::tend_starts;
+use crate::sources::no_such_source;
+use crate::{Console, Error, Result};
+
+fn lock_name(turn: &str) -> String {
+    format!("start-{turn}")
+}
+
+fn token_key(id: i64) -> String {
+    format!("resume-{id}")
+}
+
+fn find(reader: &Reader, id: i64) -> Result<StartRecord> {
+    reader.start(id)?.ok_or_else(|| Error::NotFound("this start is no longer among the latest".to_owned()))
+}
+
+fn deed(row: &StartRow, action: Action, what: &str) -> Deed {
+    let detail = format!("start {}: {what}", row.id);
+    Deed { execution: row.execution_id.clone(), ..Deed::new(&row.started_by, action).about(detail) }
+}
+
+impl Console {
+    fn starts_changed(&self) {
+        self.0.changes.send_modify(|changes| changes.starts += 1);
+    }
+
+    async fn start_record(&self, id: i64) -> Result<StartRecord> {
+        self.blocking(move |console| console.0.store.read(|reader| find(reader, id))).await
+    }
+
+    async fn source_to_start(&self, name: &str) -> Result<(SourceRecord, Box<dyn Source>)> {
+        let name = name.to_owned();
+        self.blocking(move |console| {
+            let record = console.0.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
+            let source = console.connect(&record.config, record.has_token);
+            Ok((record, source.map_err(|error| Error::Invalid(error.message))?))
+        })
+        .await
+    }
+
+    /// Records what became of a start that is still as `row` has it. False if something else moved it first.
+    fn conclude_start(&self, writer: &Writer, row: &StartRow, to: StartState, note: Option<&str>) -> Result<bool> {
+        let (masker, rules) = (self.masker()?, self.rules(writer)?);
+        let note = note.map(|note| masker.note(note, &rules.1.everywhere(), &[], None));
+        if !writer.move_start(row.id, row.state, to, note.as_ref())? {
+            return Ok(false);
+        }
+        let outcome = match to {
+            StartState::AlreadyRunning => Outcome::Refused,
+            StartState::Failed | StartState::NotStarted | StartState::Unknown => Outcome::Failed,
+            _ => Outcome::Ok,
+        };
+        writer.audit(Deed { outcome, ..deed(row, Action::RunOutcome, &to.to_string().replace('_', " ")) })?;
+        Ok(true)
+    }
+
+    /// Settles a `starting` row whose process is gone. The caller holds its agent's lock.
+    fn recover_start(&self, writer: &Writer, row: &StartRow) -> Result<()> {
+        const STOPPED: &str = "Watchdesk stopped before the source had answered.";
+        match row.execution_id {
+            Some(_) => self.conclude_start(writer, row, StartState::StillRunning, None)?,
+            None => self.conclude_start(writer, row, StartState::Unknown, Some(STOPPED))?,
+        };
+        self.0.secrets.remove(&token_key(row.id))
+    }
+}

@@ -1,0 +1,91 @@
+//! What a run has said so far. It is in clear only here, and leaves masked.
+
+use serde_json::Value;
+use watchdesk_model::view::{StartOutput, StartRow};
+use watchdesk_privacy::Speech;
+use watchdesk_sources::starting::Start;
+
+use crate::{Console, Result};
+
+/// In bytes. All of it is masked again whenever it grows.
+const LONGEST: usize = 256 << 10;
+const MOST_TOOLS: usize = 200;
+const MOST_OUTPUTS: usize = 50;
+
+#[derive(Clone, Default)]
+pub struct Transcript {
+    input: Option<Value>,
+    asked: Option<String>,
+    text: String,
+    is_cut: bool,
+    tools: Vec<String>,
+    follows_tool: bool,
+    pub error: Option<String>,
+    /// No more text can come. A stream that broke off may have stopped in the middle of a value.
+    pub is_whole: bool,
+}
+
+impl Transcript {
+    pub fn of(start: &Start) -> Self {
+        let input = start.parameters.clone().map(Value::from);
+        let asked = start.message.clone().or_else(|| input.as_ref().map(|input| format!("{input:#}")));
+        Self { input: input.or_else(|| asked.clone().map(Value::from)), asked, ..Self::default() }
+    }
+
+    pub fn say(&mut self, piece: &str) {
+        self.is_cut |= self.text.len() + piece.len() > LONGEST;
+        if self.is_cut {
+            return;
+        }
+        // Only between sentences: a break inside a value would hide it from the detectors.
+        let is_new_sentence = self.text.ends_with(['.', '!', '?']) && piece.starts_with(char::is_uppercase);
+        if std::mem::take(&mut self.follows_tool) && is_new_sentence {
+            self.text += "\n\n";
+        }
+        self.text += piece;
+    }
+
+    pub fn call(&mut self, tool: String) {
+        self.follows_tool = true;
+        if self.tools.len() < MOST_TOOLS {
+            self.tools.push(tool);
+        }
+    }
+
+    fn masked(&self, speech: &Speech) -> StartOutput {
+        let whole = |text: &String| speech.whole(text);
+        StartOutput {
+            asked: self.asked.as_ref().map(whole),
+            text: if self.is_whole && !self.is_cut { whole(&self.text) } else { speech.so_far(&self.text) },
+            is_cut: self.is_cut,
+            is_partial: !self.is_whole,
+            tools: self.tools.iter().map(whole).collect(),
+            error: self.error.as_ref().map(whole),
+        }
+    }
+}
+
+impl Console {
+    pub(super) fn show_output(&self, row: &StartRow, transcript: &Transcript) -> Result<()> {
+        let masker = self.masker()?;
+        let (rules, held) = self.0.store.read(|reader| {
+            let held = row.execution_id.as_ref().map(|id| reader.held_in(id)).transpose()?;
+            self.rules(reader).map(|rules| (rules, held.unwrap_or_default()))
+        })?;
+        let scope = rules.1.of([&row.source]);
+        let output = transcript.masked(&Speech {
+            masker: &masker,
+            scope: &scope,
+            input: transcript.input.as_ref(),
+            held: &held,
+        });
+        let mut outputs = self.0.outputs.lock();
+        outputs.insert(row.id, output);
+        if outputs.len() > MOST_OUTPUTS {
+            outputs.pop_first();
+        }
+        drop(outputs);
+        self.starts_changed();
+        Ok(())
+    }
+}

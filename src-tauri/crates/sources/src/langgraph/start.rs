@@ -1,0 +1,143 @@
+//! Starts a run on a new thread or an idle one, and reads its stream.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::asks::asks;
+use super::calls::LangGraph;
+use super::control::explained;
+use super::messages::{prose, text, tool_calls};
+use crate::SourceError;
+use crate::http::{Events, Failed};
+use crate::starting::{Agent, Live, STILL_ASKING, Start, Started, Watcher};
+
+const NO_THREAD: &str = "The server has no thread with this conversation's id.";
+
+#[derive(Deserialize)]
+struct Assistant {
+    assistant_id: String,
+    graph_id: String,
+    name: Option<String>,
+    description: Option<String>,
+}
+
+impl LangGraph {
+    /// A graph's own assistant comes before those that were made from it, so that the graph's name means that one.
+    pub(super) async fn assistants(&self) -> Result<Vec<Agent>, SourceError> {
+        let found = self.http.post::<Vec<Assistant>>(&["assistants", "search"], &json!({"limit": 1000})).await?;
+        let agent = |Assistant { assistant_id, graph_id, name, description }| {
+            let own_name = name.filter(|name| *name != graph_id);
+            let is_custom = own_name.is_some();
+            let description = own_name.into_iter().chain(description).reduce(|name, more| format!("{name}: {more}"));
+            (is_custom, Agent { id: assistant_id, name: graph_id, description })
+        };
+        let mut agents: Vec<_> = found.body.into_iter().map(agent).collect();
+        agents.sort_by_key(|(is_custom, agent)| (agent.name.clone(), *is_custom));
+        Ok(agents.into_iter().map(|(_, agent)| agent).collect())
+    }
+
+    /// An error is an early end.
+    pub(super) async fn begin(&self, start: &Start, watcher: Watcher<'_>) -> Result<Started, Started> {
+        let mut run = json!({
+            "assistant_id": start.agent,
+            "input": self.input(start).await?,
+            "stream_mode": ["messages-tuple"],
+            "stream_subgraphs": true,
+            "multitask_strategy": "reject",
+            "on_disconnect": "continue",
+        });
+        let thread = match &start.conversation {
+            Some(thread) => self.idle(thread).await?,
+            None => {
+                // One call makes both, so a refusal leaves no empty thread, and a lost answer no unknown id.
+                run["if_not_exists"] = "create".into();
+                uuid::Uuid::new_v4().to_string()
+            }
+        };
+        match self.http.stream_once(&["threads", &thread, "runs", "stream"], &[], &run).await {
+            Ok(events) => relay(events, &thread, watcher).await,
+            Err(Failed::NoEffect(error)) if error.status == Some(409) => return Err(Started::AlreadyRunning),
+            Err(Failed::NoEffect(error)) if matches!(error.status, Some(404 | 422)) => {
+                return Err(Started::No("The server has no such agent, or refused its input.".to_owned()));
+            }
+            Err(Failed::Unknown(_)) if start.conversation.is_none() && self.has_run(&thread).await => {}
+            Err(failed) => return Err(explained(failed).into()),
+        }
+        Ok(match self.glance(&thread).await {
+            Ok(Some(snapshot)) => Started::of(super::execution(&snapshot)),
+            _ => Started::Running(thread),
+        })
+    }
+
+    async fn has_run(&self, thread: &str) -> bool {
+        self.runs(thread).await.is_ok_and(|runs| !runs.is_empty())
+    }
+
+    /// New input on a parked thread drops its question, so this is the last call before the start.
+    async fn idle(&self, thread: &str) -> Result<String, Started> {
+        let snapshot = match self.glance(thread).await {
+            Err(error) if error.status != Some(422) => return Err(Started::No(error.message)),
+            found => found.ok().flatten().ok_or_else(|| Started::No(NO_THREAD.to_owned()))?,
+        };
+        match asks(&snapshot) {
+            None => Err(Started::AlreadyRunning),
+            Some(asks) if asks.is_empty() => Ok(snapshot.thread.thread_id),
+            Some(_) => Err(Started::No(STILL_ASKING.to_owned())),
+        }
+    }
+
+    /// A graph drops the keys that it does not know, so the message must go where its schema has room for it.
+    async fn input(&self, start: &Start) -> Result<Map<String, Value>, Started> {
+        let mut input = start.parameters.clone().unwrap_or_default();
+        let Some(message) = &start.message else { return Ok(input) };
+        let schemas = self.http.get::<Value>(&["assistants", &start.agent, "schemas"], &[]).await;
+        let schemas = schemas.map(|answer| answer.body).unwrap_or_default();
+        let schema = &schemas["input_schema"];
+        match schema["properties"].as_object().filter(|fields| !fields.is_empty() && !fields.contains_key("messages")) {
+            None => match input.entry("messages").or_insert_with(|| json!([])).as_array_mut() {
+                Some(messages) => messages.push(json!({"role": "user", "content": message})),
+                None => return Err(Started::No("The parameter `messages` must be a list.".to_owned())),
+            },
+            Some(fields) => {
+                let is_required =
+                    |key: &str| schema["required"].as_array().is_some_and(|all| all.contains(&key.into()));
+                let free = fields.iter().filter(|(key, field)| takes_text(field) && !input.contains_key(*key));
+                let key = free.map(|(key, _)| key).min_by_key(|key| !is_required(key)).ok_or_else(|| {
+                    let keys = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+                    Started::No(format!("This graph has no field for a message. Give parameters instead: {keys}."))
+                })?;
+                input.insert(key.clone(), message.as_str().into());
+            }
+        }
+        Ok(input)
+    }
+}
+
+fn takes_text(field: &Value) -> bool {
+    field["type"] == "string" || field["anyOf"].as_array().is_some_and(|kinds| kinds.iter().any(takes_text))
+}
+
+/// However the stream ends, the thread says what became of the run.
+async fn relay(mut events: Events, thread: &str, watcher: Watcher<'_>) {
+    watcher(Live::Began(thread.to_owned()));
+    let (mut speaking, mut calls) = (None, HashSet::new());
+    while let Ok(Some(event)) = events.next().await {
+        // A subgraph's events are named `messages|NAMESPACE`.
+        let Some(pair) = event.json::<Value>().ok().filter(|_| event.name.starts_with("messages")) else { continue };
+        let message = &pair[0];
+        if !matches!(message["type"].as_str(), Some("ai" | "AIMessageChunk")) {
+            continue;
+        }
+        if let Some(said) = prose(message) {
+            let is_next = speaking.replace(message["id"].clone()).is_some_and(|before| before != message["id"]);
+            watcher(Live::Text(if is_next { format!("\n\n{said}") } else { said }));
+        }
+        for call in tool_calls(message) {
+            if let Some(name) = text(&call["name"]).filter(|_| calls.insert(call["id"].to_string())) {
+                watcher(Live::Tool(name));
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+import { useState } from "react";
+import { Label, Text, TextArea, TextField } from "react-aria-components";
+import { SignInForm } from "../../access/SignInForm";
+import { api } from "../../api";
+import { adjust } from "../../app/navigation";
+import { ActionForm } from "../../components/ActionForm";
+import { Choice } from "../../components/Choice";
+import { Field } from "../../components/Field";
+import { Segments } from "../../components/Segments";
+import { Notice } from "../../components/States";
+import type { FetchedSource, Target } from "../../generated/types";
+import { useLocked } from "../inbox/SignInFirst";
+import { AgentField, ignoreEnter } from "./AgentField";
+import { draft, edit } from "./draft";
+
+const TARGETS: [Target, string][] = [
+  ["draft", "Draft"],
+  ["live", "Live"],
+];
+
+type AreaProps = { name: "message" | "parameters"; label: string; help?: string; placeholder?: string };
+
+function Area({ name, label, help, placeholder }: AreaProps) {
+  return (
+    <TextField
+      className="field"
+      name={name}
+      spellCheck="false"
+      value={draft.useValue()[name]}
+      onChange={(text) => edit({ [name]: text, inputLeftOut: false })}
+    >
+      <Label>{label}</Label>
+      <TextArea
+        className={name === "parameters" ? "input mono" : "input"}
+        rows={4}
+        placeholder={placeholder}
+        onKeyDown={(event) => {
+          if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat)
+            event.currentTarget.form?.requestSubmit();
+        }}
+      />
+      {help && <Text slot="description">{help}</Text>}
+    </TextField>
+  );
+}
+
+export function RunForm({ sources, source }: { sources: FetchedSource[]; source: FetchedSource }) {
+  const { inputLeftOut, ...typed } = draft.useValue();
+  const [wantsParameters, setWantsParameters] = useState(false);
+  const { abilities, config } = source;
+  const target = abilities.includes("target") ? (typed.target ?? "draft") : null;
+  const locked = useLocked();
+  async function start() {
+    edit({ source: config.name });
+    const row = await api.startRun({ ...typed, source: config.name, target });
+    adjust({ start: row.id });
+  }
+  if (locked)
+    return (
+      <section className="stack" aria-label="Sign in">
+        <p>
+          <b>Sign in to start a run.</b> <span className="muted">What you typed is kept.</span>
+        </p>
+        <SignInForm />
+      </section>
+    );
+  return (
+    <ActionForm submit={target ? `Run the ${target} version` : "Start run"} action={start}>
+      <Choice
+        label="Source"
+        look="field"
+        value={config.name}
+        options={sources.map(({ config: { name } }) => [name, name])}
+        onChange={(source) => edit({ source, agent: "", conversation: "", target: null })}
+      />
+      <AgentField source={config} agent={typed.agent} />
+      {target && (
+        <div className="row">
+          <span className="small strong grow">Target</span>
+          <Segments label="Target" value={target} options={TARGETS} onChange={(target) => edit({ target })} />
+        </div>
+      )}
+      <Area
+        name="message"
+        label="Message"
+        help={inputLeftOut ? "The earlier input holds masked values, so it was not copied." : undefined}
+      />
+      {wantsParameters || typed.parameters !== "" ? (
+        <div onFocusCapture={() => setWantsParameters(true)}>
+          <Area
+            name="parameters"
+            label="Parameters"
+            placeholder={'{"order": 1042}'}
+            help="A JSON object, beside the message or in its place."
+          />
+        </div>
+      ) : (
+        <button type="button" className="link small muted" onClick={() => setWantsParameters(true)}>
+          Add parameters
+        </button>
+      )}
+      {abilities.includes("continue") && (
+        <Field
+          label="Conversation"
+          name="conversation"
+          placeholder="A new one"
+          value={typed.conversation}
+          onChange={(conversation) => edit({ conversation })}
+          onKeyDown={ignoreEnter}
+        />
+      )}
+      <Notice tone="warning">
+        <b>This run is real and may be billed.</b> The agent's tools act for real
+        {target === "draft" ? ", also in the draft." : "."}
+      </Notice>
+    </ActionForm>
+  );
+}
