@@ -73,6 +73,9 @@ class Agent:
     def break_next_send(self, how):
         self.post("/test/trouble", how)
 
+    def offer_streaming(self, offered):
+        self.post("/test/streaming", offered)
+
     def release(self, task):
         self.post("/test/release", task)
 

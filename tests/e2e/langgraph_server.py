@@ -63,6 +63,10 @@ class LangGraph:
         file = self.folder / f"{thread}.effects"
         return [tuple(json.loads(line)) for line in file.read_text().splitlines()] if file.exists() else []
 
+    def release(self, thread: str) -> None:
+        """Lets the talker finish its answer."""
+        (self.folder / f"{thread}.go").touch()
+
     def reach(self, thread: str, node: str) -> str:
         until(lambda: node in self.state(thread)["next"], f"thread {thread} to reach {node}")
         return thread

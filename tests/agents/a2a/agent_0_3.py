@@ -5,7 +5,7 @@ from a2a.server.apps import A2AStarletteApplication
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from a2a.types import AgentCapabilities, AgentCard, DataPart, Part, TextPart
-from a2a.utils import new_task
+from a2a.utils import new_agent_text_message, new_task
 
 import order_desk
 from front_door import URL, serve
@@ -17,6 +17,8 @@ def parts(*contents):
 
 class OrderDesk(AgentExecutor):
     async def execute(self, context, event_queue):
+        if context.get_user_input() == "hello":
+            return await event_queue.enqueue_event(new_agent_text_message(order_desk.GREETING))
         if context.current_task is None:
             await event_queue.enqueue_event(new_task(context.message))
         updater = TaskUpdater(event_queue, context.task_id, context.context_id)
@@ -41,4 +43,4 @@ card = AgentCard(
     skills=[],
 )
 handler = DefaultRequestHandler(OrderDesk(), InMemoryTaskStore())
-serve(A2AStarletteApplication(card, handler).build(rpc_url="/rpc/"))
+serve(A2AStarletteApplication(card, handler).build(rpc_url="/rpc/"), card)

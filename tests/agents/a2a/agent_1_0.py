@@ -1,6 +1,6 @@
 """The order desk on a2a-sdk 1.x."""
 
-from a2a.helpers import new_data_part, new_task_from_user_message
+from a2a.helpers import new_data_part, new_task_from_user_message, new_text_message
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
@@ -21,6 +21,8 @@ def parts(*contents):
 
 class OrderDesk(AgentExecutor):
     async def execute(self, context, event_queue):
+        if context.get_user_input() == "hello":
+            return await event_queue.enqueue_event(new_text_message(order_desk.GREETING))
         if context.current_task is None:
             await event_queue.enqueue_event(new_task_from_user_message(context.message))
         updater = TaskUpdater(event_queue, context.task_id, context.context_id)
@@ -46,4 +48,4 @@ card = AgentCard(
 )
 handler = DefaultRequestHandler(agent_executor=OrderDesk(), task_store=InMemoryTaskStore(), agent_card=card)
 routes = create_agent_card_routes(card) + create_jsonrpc_routes(handler, "/rpc")
-serve(Starlette(routes=routes + create_rest_routes(handler, path_prefix="/rest")))
+serve(Starlette(routes=routes + create_rest_routes(handler, path_prefix="/rest")), card)

@@ -17,8 +17,9 @@ URL = OPTIONS.get("advertise", "http://127.0.0.1:{port}").format(port=SOCKET.get
 
 
 class FrontDoor:
-    def __init__(self, app):
+    def __init__(self, app, card):
         self.app = app
+        self.card = card
         self.calls = []
         # What happens to the next message: "drop_reply" once the agent has it, or "delay" it until it is released.
         self.trouble = None
@@ -64,10 +65,12 @@ class FrontDoor:
     def control(self, what, given):
         if what == "trouble":
             self.trouble = given
+        if what == "streaming":
+            self.card.capabilities.streaming = given
         if what == "release":
             order_desk.released[given].set()
         return order_desk.effects[given] if what == "effects" else self.calls
 
 
-def serve(app):
-    uvicorn.Server(uvicorn.Config(FrontDoor(app), lifespan="off", log_level="warning")).run([SOCKET])
+def serve(app, card):
+    uvicorn.Server(uvicorn.Config(FrontDoor(app, card), lifespan="off", log_level="warning")).run([SOCKET])

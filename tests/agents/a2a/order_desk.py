@@ -8,6 +8,8 @@ FORM = {
     "properties": {"boxes": {"type": "integer", "minimum": 1}, "note": {"type": "string"}, "rush": {"type": "boolean"}},
     "required": ["boxes"],
 }
+GREETING = "Hello from the order desk."
+PIECES = ["Write to noor.", "haddad@exa", "mple.net today."]
 WAREHOUSE = "Which warehouse should ship order 1042?"
 QUESTIONS = {
     "ask": [[WAREHOUSE]],
@@ -33,6 +35,9 @@ async def work(task, given, updater, say, parts):
             return await updater.failed(say("Ledger 7 is locked."))
         if script == "auth":
             return await updater.requires_auth(say("Sign in to the carrier at https://carrier.example.test/login."))
+        if script == "pieces":
+            for at, piece in enumerate(PIECES):
+                await updater.add_artifact(parts(piece), artifact_id="letter", append=at > 0)
         if script == "work":
             await released[task].wait()
     else:

@@ -937,6 +937,8 @@ export type Paged<Row> = {
  * Newest first.
  */
 rows: Array<Row>, next: Cursor | null, };
+
+/**
  * Which version of an agent runs. Both have real effects.
  */
 export type Target = "draft" | "live";

@@ -20,6 +20,7 @@ mod scripted_source;
 mod searching;
 mod sources;
 mod standing;
+mod starting;
 mod support;
 mod sync;
 mod traces;

@@ -1,5 +1,6 @@
 mod corpus;
 mod detectors;
+mod growing;
 mod masking;
 mod properties;
 mod support;

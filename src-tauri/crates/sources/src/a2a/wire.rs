@@ -1,6 +1,6 @@
 //! What an agent sends, in the spelling of either generation.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use serde_with::{DefaultOnError, DefaultOnNull, serde_as};
 use watchdesk_model::Timestamp;
@@ -84,15 +84,26 @@ pub struct Message {
     pub metadata: Value,
 }
 
-#[serde_as]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Artifact {
     pub name: Option<String>,
     pub description: Option<String>,
-    #[serde_as(as = "DefaultOnNull")]
+    #[serde(deserialize_with = "joined")]
     pub parts: Vec<Part>,
     pub metadata: Value,
+}
+
+/// A streamed artifact keeps each piece as a part, and no detector would know a value that is cut in two.
+fn joined<'de, D: Deserializer<'de>>(wire: D) -> Result<Vec<Part>, D::Error> {
+    let mut parts = Vec::new();
+    for part in Option::<Vec<Part>>::deserialize(wire)?.unwrap_or_default() {
+        match (parts.last_mut(), part) {
+            (Some(Part::Text(text)), Part::Text(more)) => *text += &more,
+            (_, part) => parts.push(part),
+        }
+    }
+    Ok(parts)
 }
 
 /// The same whichever method, binding or generation it came by.

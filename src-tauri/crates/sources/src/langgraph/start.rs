@@ -94,7 +94,8 @@ impl LangGraph {
         let Some(message) = &start.message else { return Ok(input) };
         let schemas = self.http.get::<Value>(&["assistants", &start.agent, "schemas"], &[]).await;
         let schemas = schemas.map(|answer| answer.body).unwrap_or_default();
-        let schema = &schemas["input_schema"];
+        // The server cannot describe every graph's input, but it still knows its state.
+        let schema = &schemas[if schemas["input_schema"].is_null() { "state_schema" } else { "input_schema" }];
         match schema["properties"].as_object().filter(|fields| !fields.is_empty() && !fields.contains_key("messages")) {
             None => match input.entry("messages").or_insert_with(|| json!([])).as_array_mut() {
                 Some(messages) => messages.push(json!({"role": "user", "content": message})),
