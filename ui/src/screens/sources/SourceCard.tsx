@@ -108,11 +108,12 @@ export function SourceCard({ source }: { source: FetchedSource }) {
         facts={[
           ["Last sync", last_sync_at ? <Ago key="sync" at={last_sync_at} /> : "Never"],
           ["Cached", <ExecutionsLink key="cached" name={name} executions={executions} />],
-          ["History", last_sync_at && (older ?? "All loaded")],
+          ["History", last_sync_at && (source.lists ? (older ?? "All loaded") : "Tracked runs only")],
           ["Began to fail", failing_since && <Ago at={failing_since} />],
           ["Next try", health === "failing" && next_attempt_at && (wait < 1000 ? "Now" : `In ${roughly(wait)}`)],
         ]}
       />
+      {kind && <p className="muted small">{kind.verified}</p>}
       {progress && (
         <div className="small muted">
           <progress aria-label="Sync" max={progress.found} value={progress.fetched} />
