@@ -180,4 +180,7 @@ class Window:
         self.until(lambda: self.js("return innerWidth") == width, f"a width of {width}")
 
     def screenshot(self, path):
+        # The picture is of the last frame, which lags on a busy machine. A hidden window draws none.
+        frames = "requestAnimationFrame(() => requestAnimationFrame(done))"
+        self.js(f"return new Promise((done) => {{ {frames}; setTimeout(done, 2000); }})")
         Path(path).write_bytes(base64.b64decode(self.call("GET", "/screenshot")))

@@ -36,6 +36,7 @@ export const api = {
   sources: () => invoke<T.Sources>("sources"),
   saveSource: (draft: T.SourceDraft) => invoke<void>("save_source", { draft }),
   testSource: (draft: T.SourceDraft) => invoke<T.TestResult>("test_source", { draft }),
+  previewSource: (draft: T.SourceDraft, run: string) => invoke<T.PreviewPart[]>("preview_source", { draft, run }),
   pauseSource: (name: string, paused: boolean) => invoke<void>("pause_source", { name, paused }),
   removeSource: (name: string, delete_data: boolean) => invoke<void>("remove_source", { name, delete_data }),
   syncSource: (name: string) => invoke<void>("sync_source", { name }),

@@ -101,6 +101,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         sources::sources,
         sources::save_source,
         sources::test_source,
+        sources::preview_source,
         sources::pause_source,
         sources::remove_source,
         sources::sync_source,

@@ -1,6 +1,6 @@
 use watchdesk_console::Console;
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{SourceDraft, SourceKind, Sources, TestResult};
+use watchdesk_model::view::{PreviewPart, SourceDraft, SourceKind, Sources, TestResult};
 
 use super::{Answer, Shown, ask, ask_as};
 
@@ -22,6 +22,11 @@ pub async fn save_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<()> {
 #[tauri::command]
 pub async fn test_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<TestResult> {
     Ok(desk.console().test_source(draft).await?)
+}
+
+#[tauri::command]
+pub async fn preview_source(desk: Shown<'_>, draft: SourceDraft, run: Option<String>) -> Answer<Vec<PreviewPart>> {
+    Ok(desk.console().preview_source(draft, run).await?)
 }
 
 #[tauri::command]

@@ -409,7 +409,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue" | "preview";
 
 /**
  * One setting that a kind of source declares.
@@ -472,7 +472,11 @@ export type FetchedSource = { config: SourceConfig,
 /**
  * What this source can do. Its kind's list is only the most that one can.
  */
-abilities: Array<Ability>, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
+abilities: Array<Ability>,
+/**
+ * What it was checked against.
+ */
+verified: string, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
 /**
  * The cache is this old.
  */
@@ -496,6 +500,28 @@ lists: boolean, };
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
 
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
+
+export type Match = "matched" | "missing" | "unknown_word";
+
+/**
+ * One line of the mapping.
+ */
+export type PreviewRow = { line: number, field: string, pointer: string, state: Match,
+/**
+ * The start of its first value, as it would be stored.
+ */
+value: string | null, note: string | null, };
+
+export type UnreadValue = { pointer: string, kind: string, };
+
+/**
+ * One answer.
+ */
+export type PreviewPart = { title: string, call: string | null, problem: SourceProblem | null, rows: Array<PreviewRow>,
+/**
+ * What the answer holds and the mapping does not take.
+ */
+unread: Array<UnreadValue>, };
 
 /**
  * Each role may do all that the ones before it may.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use watchdesk_model::view::ImportReport;
 use watchdesk_sources::documents::{self, Refused};
+use watchdesk_sources::mapped::{self, Mapping};
 use watchdesk_sources::otlp::{self, Encoding};
 
 use crate::ingest::Tally;
@@ -55,7 +56,7 @@ impl Console {
     pub fn push_executions(&self, body: &[u8], source: Option<&str>) -> Result<ImportReport> {
         self.check_receiving_name(source)?;
         let mut tally = Tally::default();
-        self.read_all(body, source, &mut tally, &mut |_| {})?;
+        self.read_all(body, source, None, &mut tally, &mut |_| {})?;
         Ok(ImportReport { done: true, ..tally.report })
     }
 
@@ -64,8 +65,20 @@ impl Console {
         &self,
         inputs: &[Input],
         source: Option<&str>,
+        progress: impl FnMut(&ImportReport),
+    ) -> Result<ImportReport> {
+        self.import_with(inputs, source, None, progress)
+    }
+
+    /// `mapping` is a shipped mapping's name or a file's path, and says how to read a platform's own JSON.
+    pub fn import_with(
+        &self,
+        inputs: &[Input],
+        source: Option<&str>,
+        mapping: Option<&str>,
         mut progress: impl FnMut(&ImportReport),
     ) -> Result<ImportReport> {
+        let mapping = mapping.map(mapped::load).transpose().map_err(|error| Error::Invalid(error.message))?;
         self.check_receiving_name(source)?;
         let mut tally = Tally::default();
         let files: Vec<_> = inputs.iter().flat_map(|input| files_of(input, &mut tally)).collect();
@@ -85,10 +98,16 @@ impl Console {
             tally.report.file = Some(name);
             progress(&tally.report);
             match opened {
-                Ok(inner) => self.read_all(Counted { inner, read: &read }, source, &mut tally, &mut |report| {
-                    report.bytes_read = read.get();
-                    progress(report);
-                })?,
+                Ok(inner) => self.read_all(
+                    Counted { inner, read: &read },
+                    source,
+                    mapping.as_ref(),
+                    &mut tally,
+                    &mut |report| {
+                        report.bytes_read = read.get();
+                        progress(report);
+                    },
+                )?,
                 Err(error) => tally.reject(unreadable(error)),
             }
         }
@@ -102,11 +121,12 @@ impl Console {
         &self,
         input: impl Read,
         source: Option<&str>,
+        mapping: Option<&Mapping>,
         tally: &mut Tally,
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        for outcome in documents::read(input) {
+        for outcome in documents::read_with(input, mapping) {
             match outcome {
                 Ok(document) => {
                     bytes += document.bytes;

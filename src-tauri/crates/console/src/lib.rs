@@ -23,6 +23,7 @@ mod keys;
 pub mod logging;
 mod notices;
 pub mod parked;
+mod preview;
 mod reveal;
 mod rows;
 mod secrets;

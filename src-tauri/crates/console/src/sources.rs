@@ -49,6 +49,7 @@ impl Console {
                 failing_since: state.failing_since,
                 last_sync_at: state.last_sync_at,
                 abilities: registry::abilities(&config),
+                verified: registry::verified(&config),
                 has_token,
                 config,
             });
@@ -82,6 +83,18 @@ impl Console {
 
     /// Tries the draft without saving it.
     pub async fn test_source(&self, draft: SourceDraft) -> Result<TestResult> {
+        let checked = match self.connect_draft(draft).await? {
+            Ok(source) => source.check().await,
+            Err(error) => Err(error),
+        };
+        Ok(checked
+            .map_or_else(|error| TestResult::Failed { problem: error.problem() }, |message| TestResult::Ok { message }))
+    }
+
+    pub(crate) async fn connect_draft(
+        &self,
+        draft: SourceDraft,
+    ) -> Result<std::result::Result<Box<dyn Source>, SourceError>> {
         let SourceDraft { mut config, token, existing } = tidy(draft);
         let connected = self.blocking(move |console| {
             let typed = token.as_deref().filter(|token| !token.is_empty()).map(SecretString::from);
@@ -92,12 +105,7 @@ impl Console {
                 None => console.connect(&config, existing && token.is_none()),
             }))
         });
-        let checked = match connected.await? {
-            Ok(source) => source.check().await,
-            Err(error) => Err(error),
-        };
-        Ok(checked
-            .map_or_else(|error| TestResult::Failed { problem: error.problem() }, |message| TestResult::Ok { message }))
+        connected.await
     }
 
     pub fn pause_source(&self, name: &str, paused: bool) -> Result<()> {
@@ -208,10 +216,10 @@ fn tidy(SourceDraft { config, token, existing }: SourceDraft) -> SourceDraft {
         settings: settings.filter(|(_, value)| !value.is_empty()).collect(),
     };
     // The engine may run in another folder.
-    if let Some(file) = config.settings.get_mut(http::CA_FILE)
-        && let Ok(absolute) = std::path::absolute(&file)
-    {
-        *file = absolute.display().to_string();
+    for (_, file) in config.settings.iter_mut().filter(|(key, value)| registry::names_file(key, value)) {
+        if let Ok(absolute) = std::path::absolute(&file) {
+            *file = absolute.display().to_string();
+        }
     }
     SourceDraft { config, token: token.map(trimmed), existing }
 }

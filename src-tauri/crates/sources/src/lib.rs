@@ -6,6 +6,8 @@ pub mod fruxon;
 pub mod http;
 pub mod json;
 pub mod langgraph;
+pub mod mapped;
+pub mod mcp;
 pub mod otlp;
 mod own;
 pub mod parked;
@@ -16,4 +18,4 @@ pub mod starting;
 pub mod times;
 pub mod wexa;
 
-pub use source::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError};
+pub use source::{Asks, Delivery, Fetched, Listed, Page, Preview, STANDING, Sent, Source, SourceError};

@@ -5,9 +5,10 @@ use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
-use crate::{Source, SourceError, a2a, fruxon, langgraph, wexa};
+use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, wexa};
 
-const PLATFORMS: &[Platform] = &[langgraph::PLATFORM, a2a::PLATFORM, fruxon::PLATFORM, wexa::PLATFORM];
+const PLATFORMS: &[Platform] =
+    &[langgraph::PLATFORM, a2a::PLATFORM, fruxon::PLATFORM, wexa::PLATFORM, mapped::PLATFORM];
 
 type Connected = Result<Box<dyn Source>, SourceError>;
 
@@ -33,7 +34,24 @@ pub fn kinds() -> Vec<SourceKind> {
 
 /// What this one source can do, which may be less than its kind can.
 pub fn abilities(config: &SourceConfig) -> Vec<Ability> {
-    kinds().into_iter().find(|kind| kind.kind == config.kind).map(|kind| kind.abilities).unwrap_or_default()
+    declared(config).0
+}
+
+/// What this one source was checked against.
+pub fn verified(config: &SourceConfig) -> String {
+    declared(config).1
+}
+
+fn declared(config: &SourceConfig) -> (Vec<Ability>, String) {
+    let kind = || kinds().into_iter().find(|kind| kind.kind == config.kind);
+    mapped::declared(config)
+        .or_else(|| kind().map(|kind| (kind.abilities, kind.verified.to_owned())))
+        .unwrap_or_default()
+}
+
+/// Whether a setting's value is a file's path.
+pub fn names_file(key: &str, value: &str) -> bool {
+    key == http::CA_FILE || mapped::names_file(key, value)
 }
 
 /// Checks the configuration and prepares the calls. Nothing is sent yet, but certificates are read from disk.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::view::{SourceProblem, Trouble};
+use watchdesk_model::view::{PreviewPart, SourceProblem, Trouble};
 use watchdesk_model::{Execution, Timestamp};
 
 use crate::starting::{Agent, Hold, HoldState, Resumed, Start, Started, Watcher};
@@ -19,6 +19,11 @@ pub const STANDING: &str = "";
 pub trait Source: Send + Sync {
     /// Proves that the address and the token work, and says in a sentence what was found.
     async fn check(&self) -> Result<String, SourceError>;
+
+    /// Tries the source's mapping on real answers: on this run, or else on the first that it lists.
+    async fn preview(&self, _run: Option<&str>) -> Result<Preview, SourceError> {
+        Err(SourceError::settings("This kind of source has no mapping to preview."))
+    }
 
     /// False if the server gives runs only by their ids. Then `list` and `list_parked` are not called.
     async fn lists(&self) -> Result<bool, SourceError> {
@@ -103,6 +108,15 @@ pub type Asks = Option<Vec<Ask>>;
 pub struct Fetched {
     pub execution: Execution,
     pub asks: Asks,
+}
+
+/// In clear. Each row's value is still a pointer into `execution`.
+#[derive(Debug, Default)]
+pub struct Preview {
+    pub parts: Vec<PreviewPart>,
+    pub execution: Option<Execution>,
+    /// The first of the parts' problems.
+    pub problem: Option<SourceError>,
 }
 
 /// How a send ended. The texts are shown to the person, and quote neither an answer nor a token.

@@ -24,8 +24,9 @@ import { count, plural, roughly } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
 import { Line } from "../../text/Marked";
 import { prepareRun } from "../run/draft";
+import { Problem } from "./Problem";
 import { RemoveDialog } from "./RemoveDialog";
-import { Problem, SourceDialog, useSourceKinds } from "./SourceDialog";
+import { SourceDialog, useSourceKinds } from "./SourceDialog";
 
 const HEALTH: Record<Health, [label: string, icon: LucideIcon, colour: Status]> = {
   new: ["First sync", Clock, "running"],
@@ -102,6 +103,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
           <IconButton icon={Trash2} label={`Remove ${name}`} onPress={() => setDialog("remove")} />
         </div>
         <Line text={`${kind?.label ?? config.kind} at ${config.url}`} className="muted" />
+        <p className="muted small">{source.verified}</p>
       </div>
       <Facts
         look="strip"

@@ -10,19 +10,12 @@ import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { Segments } from "../../components/Segments";
 import { Failed, Loading, Notice } from "../../components/States";
-import type { FetchedSource, SourceConfig, SourceDraft, SourceKind, SourceProblem } from "../../generated/types";
+import type { FetchedSource, SourceConfig, SourceDraft, SourceKind } from "../../generated/types";
 import { Marked } from "../../text/Marked";
-import { TROUBLES } from "./troubles";
+import { MappingPreview } from "./MappingPreview";
+import { Problem } from "./Problem";
 
 export const useSourceKinds = () => useQuery({ queryKey: ["kinds"], queryFn: api.sourceKinds });
-
-export function Problem({ problem }: { problem: SourceProblem }) {
-  return (
-    <Notice tone="error" role="alert">
-      <b>{TROUBLES[problem.trouble]}.</b> <Marked text={problem.message} />
-    </Notice>
-  );
-}
 
 type Props = { source?: FetchedSource; onClose: () => void };
 
@@ -32,6 +25,7 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
     source?.config ?? { name: "", kind: first.kind, url: "", token_env: null, settings: {} },
   );
   const [token, setToken] = useState<string | null>(null);
+  const [previewing, setPreviewing] = useState(false);
   const [advanced] = useState(() => Boolean(config.token_env) || Object.keys(config.settings).length > 0);
   const test = useMutation({ mutationFn: api.testSource, gcTime: 0 });
   const save = useMutation({ mutationFn: api.saveSource, gcTime: 0, onSuccess: () => refreshStatus().then(onClose) });
@@ -71,7 +65,7 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
   const keepsToken = source?.has_token && token === null;
   const failure = save.error ?? test.error;
 
-  return (
+  const form = (
     <Form
       onSubmit={(event) => {
         event.preventDefault();
@@ -164,6 +158,11 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
           <Button isPending={test.isPending} isDisabled={!draft.config.url} onPress={() => test.mutate(draft)}>
             Test connection
           </Button>
+          {kind.abilities.includes("preview") && (
+            <Button isDisabled={!draft.config.url} onPress={() => setPreviewing(true)}>
+              Preview mapping
+            </Button>
+          )}
           <span className="grow" />
           <Button onPress={onClose}>Cancel</Button>
           <Button type="submit" look="primary" isPending={save.isPending}>
@@ -172,6 +171,13 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
         </footer>
       </div>
     </Form>
+  );
+  // Beside the form, because React would pass the preview's own submit up to it.
+  return (
+    <>
+      {form}
+      {previewing && <MappingPreview draft={draft} onClose={() => setPreviewing(false)} />}
+    </>
   );
 }
 

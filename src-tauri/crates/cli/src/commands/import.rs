@@ -16,13 +16,16 @@ pub struct Args {
     /// File the executions under this source [default: each document's own, else "import"]
     #[arg(long, value_name = "NAME")]
     source: Option<String>,
+    /// Read a platform's own JSON through this mapping: a TOML file, or "flows"
+    #[arg(long, value_name = "FILE")]
+    mapping: Option<String>,
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let input = |path: PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path) };
     let inputs: Vec<_> = args.files.into_iter().map(input).collect();
     let bar = progress("{spinner} Importing: {bytes}{prefix}, {msg}");
-    let report = console.import(&inputs, args.source.as_deref(), |report| {
+    let report = console.import_with(&inputs, args.source.as_deref(), args.mapping.as_deref(), |report| {
         bar.set_position(report.bytes_read);
         let percent = report.bytes_total.and_then(|total| (report.bytes_read * 100).checked_div(total));
         bar.set_prefix(percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default());

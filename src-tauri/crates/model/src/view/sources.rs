@@ -21,6 +21,8 @@ words! {
         Target = "target",
         /// A run can continue a conversation.
         Continue = "continue",
+        /// Its mapping can be tried on real answers.
+        Preview = "preview",
     }
 }
 
@@ -124,6 +126,8 @@ pub struct FetchedSource {
     pub config: SourceConfig,
     /// What this source can do. Its kind's list is only the most that one can.
     pub abilities: Vec<Ability>,
+    /// What it was checked against.
+    pub verified: String,
     pub has_token: bool,
     pub health: Health,
     pub problem: Option<SourceProblem>,

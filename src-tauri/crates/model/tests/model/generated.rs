@@ -41,6 +41,7 @@ fn typescript_types_are_current() {
         Detached Folding TraceRow TracePage TraceTarget TraceSearch TraceHit StepView
         Ability Setting SourceKind SourceConfig SourceDraft Trouble SourceProblem TestResult Health SyncProgress
         FetchedSource ReceivedSource Sources
+        Match PreviewRow UnreadValue PreviewPart
         Role Account Access Revealed Found EraseTarget Removal DetectorInfo config::Config AccountPolicy Masking Rule
         Action Outcome AuditEntry AuditFilter AuditPage Verification
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem

@@ -1,7 +1,7 @@
 //! Masks text that is kept or shown outside any execution. Nothing is sealed, so nothing can be revealed from it.
 
 use serde_json::Value;
-use watchdesk_model::fields::{Part, Role};
+use watchdesk_model::fields::Role;
 use watchdesk_model::marked::{self, Mask, Piece};
 use watchdesk_model::{Class, Classification, Execution};
 
@@ -29,6 +29,20 @@ impl Masker {
         Note(marked::render(masked.head.conclusion.as_deref().unwrap_or_default()).into_owned())
     }
 
+    /// An execution as it would be stored, but with masks that have no fingerprints and reveal nothing.
+    pub fn rehearse(&self, execution: Execution, scope: &Scope) -> Execution {
+        let mut masked = self.batch().mask(execution, scope);
+        let mut anonymise = |_: &[String], _: Role, text: &mut String| {
+            let anonymous = |piece| match piece {
+                Piece::Text(plain) => marked::escape(plain).into_owned(),
+                Piece::Mask(mask) => Mask { fingerprint: String::new(), variant: String::new(), ..mask }.mark(),
+            };
+            *text = marked::pieces(text).map(anonymous).collect();
+        };
+        super::MaskedExecution::visit(&mut masked.head, &mut masked.steps, &mut anonymise);
+        Execution { steps: masked.steps.into_iter().map(|step| step.0).collect(), ..masked.head.0 }
+    }
+
     /// What the rules make of pasted text, as marked text. JSON stands for an input, unless it has an `input` or `output`.
     ///
     /// The masks have no fingerprints: those would be a find by value that needs no role and leaves no record.
@@ -43,14 +57,7 @@ impl Masker {
             Some(part) if is_part(part) => (part.get("input").cloned(), part.get("output").cloned()),
             _ => (Some(json.clone().unwrap_or_else(|| text.into())), None),
         };
-        let mut head = self.batch().mask(Execution { input, output, ..Execution::default() }, scope).head.0;
-        head.visit(&mut |_: &[String], _: Role, text: &mut String| {
-            let anonymous = |piece| match piece {
-                Piece::Text(plain) => marked::escape(plain).into_owned(),
-                Piece::Mask(mask) => Mask { fingerprint: String::new(), variant: String::new(), ..mask }.mark(),
-            };
-            *text = marked::pieces(text).map(anonymous).collect();
-        });
+        let head = self.rehearse(Execution { input, output, ..Execution::default() }, scope);
         let shown = match json {
             Some(part) if is_part(&part) => {
                 let fields = [("input", head.input), ("output", head.output)];

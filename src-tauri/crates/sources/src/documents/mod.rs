@@ -15,6 +15,7 @@ use self::detect::Content;
 use self::frames::Frames;
 use self::split::Splitter;
 use crate::json::{self, JsonError};
+use crate::mapped::Mapping;
 use crate::{otlp, own, wexa};
 
 const UNKNOWN_FORMAT: &str =
@@ -73,24 +74,40 @@ impl Refused {
 
 /// Streams the documents of `input`.
 pub fn read<'a>(input: impl Read + 'a) -> impl Iterator<Item = Result<Document, Refused>> + 'a {
+    read_with(input, None)
+}
+
+/// With a mapping, the input is JSON in a platform's own shape.
+pub fn read_with<'a>(
+    input: impl Read + 'a,
+    mapping: Option<&'a Mapping>,
+) -> impl Iterator<Item = Result<Document, Refused>> + 'a {
     let requests = |frames: Frames<'a>| frames.map(|request| otlp::decode(&request?, otlp::Encoding::Protobuf));
     let decoded: Box<dyn Iterator<Item = Result<Decoded, Refused>>> = match detect::detect(Box::new(input)) {
-        Ok(Content::Text(text)) => Box::new(texts(Splitter::new(text))),
+        Ok(Content::Text(text)) => Box::new(texts(Splitter::new(text), mapping)),
+        Ok(_) if mapping.is_some() => Box::new(std::iter::once(Err(Refused::because(UNKNOWN_FORMAT)))),
         Ok(Content::Protobuf(input)) => Box::new(requests(Frames::new(input, false))),
         Ok(Content::Framed(input)) => Box::new(requests(Frames::new(input, true))),
         Err(refused) => Box::new(std::iter::once(Err(refused))),
     };
-    decoded.flat_map(|decoded| match decoded {
+    decoded.flat_map(move |decoded| match decoded {
+        Err(refused) if mapping.is_some() && refused.cause == UNKNOWN_FORMAT => {
+            vec![Err(Refused::because("not JSON, which is all that a mapping reads"))]
+        }
         Ok((document, refused)) => std::iter::once(Ok(document)).chain(refused.into_iter().map(Err)).collect(),
         Err(refused) => vec![Err(refused)],
     })
 }
 
-fn texts(mut splitter: Splitter<'_>) -> impl Iterator<Item = Result<Decoded, Refused>> {
+fn texts<'a>(
+    mut splitter: Splitter<'a>,
+    mapping: Option<&'a Mapping>,
+) -> impl Iterator<Item = Result<Decoded, Refused>> {
     let (mut said_something, mut other_signals) = (false, false);
     std::iter::from_fn(move || {
         while let Some(next) = splitter.next_document() {
-            let decoded = next.and_then(|(line, text)| document(line, text).map_err(|refused| refused.at(line)));
+            let decoded =
+                next.and_then(|(line, text)| document(line, text, mapping).map_err(|refused| refused.at(line)));
             if let Some(decoded) = decoded.transpose() {
                 said_something = true;
                 return Some(decoded);
@@ -107,10 +124,17 @@ fn texts(mut splitter: Splitter<'_>) -> impl Iterator<Item = Result<Decoded, Ref
 }
 
 /// `None` for another OpenTelemetry signal than traces.
-fn document(line: u64, text: &[u8]) -> Result<Option<Decoded>, Refused> {
+fn document(line: u64, text: &[u8], mapping: Option<&Mapping>) -> Result<Option<Decoded>, Refused> {
     let Value::Object(fields) = json::parse(text).map_err(|error| invalid(error, line))? else {
         return Err(Refused::because("not a JSON object"));
     };
+    if let Some(mapping) = mapping {
+        let (mut executions, mut refused) = (Vec::new(), Vec::new());
+        for read in mapping.executions(fields.into()) {
+            read.map_or_else(|one| refused.push(one.at(line)), |one| executions.push(one));
+        }
+        return Ok(Some((Document { line: Some(line), bytes: text.len(), executions }, refused)));
+    }
     let is_own = fields.contains_key("id") && fields.contains_key("status");
     let (executions, refused) = match otlp::signal(&fields).filter(|_| !is_own) {
         Some(otlp::Signal::Traces) => otlp::from_json(fields)?,

@@ -2,6 +2,7 @@
 
 mod address;
 mod body;
+mod declared;
 mod once;
 mod stream;
 mod tls;

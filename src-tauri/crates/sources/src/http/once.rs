@@ -16,6 +16,14 @@ pub enum Failed {
     Unknown(SourceError),
 }
 
+impl Failed {
+    /// For a call that only reads, where the difference does not matter.
+    pub fn cause(self) -> SourceError {
+        let (Self::NoEffect(error) | Self::Unknown(error)) = self;
+        error
+    }
+}
+
 impl From<Failed> for Sent {
     fn from(failed: Failed) -> Self {
         match failed {
@@ -49,24 +57,35 @@ impl Http {
         query: &[(&str, String)],
         body: &Value,
     ) -> Result<T, Failed> {
-        let mut response = self.send_once(self.once.post(self.url(path)).query(query).json(body)).await?;
+        self.read_once(self.once.post(self.url(path)).query(query).json(body)).await
+    }
+
+    pub(super) async fn read_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failed> {
+        let mut response = self.send_once(request).await?;
         let bytes = body::read(&mut response, &self.route).await.map_err(Failed::Unknown)?;
         body::parse(if bytes.is_empty() { b"null" } else { &bytes }, &self.route).map_err(Failed::Unknown)
     }
 
     pub(super) async fn send_once(&self, request: RequestBuilder) -> Result<Response, Failed> {
-        let response = request.headers(self.extra.clone()).send().await.map_err(|error| {
-            // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
-            let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };
-            failed(self.route.unreachable(&error))
-        })?;
+        let response = request.headers(self.extra.clone()).send().await.map_err(|error| self.unanswered(&error))?;
         match response.status().as_u16() {
             200..=299 => Ok(response),
-            // 302 and 303 are left out, because a server may send them after it has acted.
-            301 | 307 | 308 | 400..=407 | 409..=499 => {
-                Err(Failed::NoEffect(body::refusal(response, &self.route).await))
-            }
-            _ => Err(Failed::Unknown(body::refusal(response, &self.route).await)),
+            status => Err(failure(status)(body::refusal(response, &self.route).await)),
         }
+    }
+
+    pub(crate) fn unanswered(&self, error: &reqwest::Error) -> Failed {
+        // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
+        let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };
+        failed(self.route.unreachable(error))
+    }
+}
+
+/// What a status that is no success says about the call's effect.
+pub(super) fn failure(status: u16) -> fn(SourceError) -> Failed {
+    match status {
+        // 302 and 303 are left out, because a server may send them after it has acted.
+        301 | 307 | 308 | 400..=407 | 409..=499 => Failed::NoEffect,
+        _ => Failed::Unknown,
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use watchdesk_model::limits::STEPS;
 use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Status, Word};
 
-use self::record::{Record, scalar, typed};
+pub use self::record::scalar;
+use self::record::{Record, typed};
 use self::steps::Steps;
 use crate::documents::Refused;
 use crate::rules;

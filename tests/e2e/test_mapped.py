@@ -1,0 +1,190 @@
+"""The mapped source over HTTP, and `import --mapping`, from the command line."""
+
+import json
+import os
+
+import pytest
+
+from leaks import assert_not_stored
+from mapped_http import EXAMPLES, KADEMI, ago, connect, serve, written
+from programs import until
+
+ORMUZ = EXAMPLES / "ormuz.toml"
+PAGED = """
+execution = {{ id = "/runId", status = "/state" }}
+words.status.done = "completed"
+[list]
+call = "GET /runs"
+each = "/data"
+id = "/runId"
+{paging}
+"""
+
+
+@pytest.fixture
+def app():
+    with serve() as app:
+        yield app
+
+
+def ids(watchdesk):
+    return sorted(run["external_id"] for run in watchdesk.json("list"))
+
+
+def test_the_ormuz_example_keeps_visibility_risk_memory_and_fallback(watchdesk):
+    watchdesk("import", EXAMPLES / "ormuz.json", "--mapping", ORMUZ, "--source", "ormuz")
+    run = watchdesk.json("show", "run-5512")
+    assert (run["status"], run["source_status"], run["visibility"]) == ("completed", "succeeded", "mixed")
+    assert (run["requested_model"], run["model"], run["revision"]) == ("large-2025", "default", "7")
+    assert [(one["level"], one["code"]) for one in run["diagnostics"]] == [("warning", "model_fallback")]
+    assert [(step["name"], step["risk"]) for step in run["steps"]] == [("find_order", "low"), ("issue_refund", "high")]
+    assert (run["memory"]["used"], run["input"]["order"]) == ({"refunds_this_year": 1}, "5512")
+    assert {(one["path"], one["class"]) for one in run["protected"]} == {
+        ("/input/loyalty_id", "sensitive"),
+        ("/input/customer", "sensitive"),
+        ("/input/pin", "sensitive"),
+        ("/memory/published/note", "sensitive"),
+        ("/output/voucher", "secret"),
+    }
+    assert_not_stored(watchdesk.data_dir, ["LOY-77120", "Customer 4471-B", "V-20931", "Second damaged parcel"])
+
+
+def test_the_ormuz_example_reads_an_endpoint_that_only_lists(watchdesk, app):
+    run = json.loads((EXAMPLES / "ormuz.json").read_text()) | {"finished": ago(minutes=1)}
+    app.overrides["runs"] = lambda query: (200, {"runs": [run] if query["page"] == "1" else []})
+    connect(watchdesk, app.url, ORMUZ)
+    watchdesk("sync")
+    assert (watchdesk.count("visibility:mixed risk:high"), len(app.calls)) == (1, 2)
+
+
+def test_the_kademi_example_keeps_phases_required_tools_effort_and_tier(watchdesk):
+    watchdesk("import", EXAMPLES / "kademi.json", "--mapping", KADEMI)
+    run = watchdesk.json("show", "3107")
+    assert [(step["depth"], step["kind"], step["name"]) for step in run["steps"][:5]] == [
+        (0, "phase", "Plan"),
+        (0, "phase", "Act"),
+        (1, "tool", "findProfiles"),
+        (0, "phase", "Verify"),
+        (0, "phase", "Plan"),
+    ]
+    assert (run["steps"][2]["input"], run["required_tools"]) == ({"idleDays": 365}, ["disableProfiles", "sendNotice"])
+    assert run["details"] == {"reasoning_effort": "low", "model_tier": "balanced", "budget_boost": 2}
+
+
+def test_an_import_keeps_the_good_runs_and_names_the_lines_of_both_files(watchdesk, tmp_path):
+    page = {"runs": [{"runId": "a", "state": "done"}, {"runId": "b"}]}
+    lines = [page, {"runId": "c", "state": "done", "created": "soon"}, {"runId": "d", "state": "pondering"}]
+    said = watchdesk("import", "-", "--mapping", KADEMI, stdin="\n".join(map(json.dumps, lines)), status=1).stderr
+    line = KADEMI.read_text().splitlines().index('status = "/state"') + 1
+    assert f"run 2: there is no `status` at /state (line {line} of the mapping)" in said
+    assert ("line 2" in said, "`started_at`" in said, "soon" in said) == (True, True, False)
+    assert (ids(watchdesk), watchdesk.json("show", "d")["source_status"]) == (["a", "d"], "pondering")
+
+
+def test_a_file_that_is_not_json_is_refused_as_such(watchdesk):
+    assert (
+        "all that a mapping reads" in watchdesk("import", "-", "--mapping", KADEMI, stdin="id,state", status=1).stderr
+    )
+
+
+def test_a_faulty_mapping_is_refused_with_its_line(watchdesk, app, tmp_path):
+    mapping = written(tmp_path, '[execution]\nid = "/id"\nstatus = "/state"\nstartedAt = "/at"\n')
+    for done in (
+        connect(watchdesk, app.url, mapping, status=1),
+        watchdesk("import", "-", "--mapping", mapping, status=1),
+    ):
+        assert "line 4: `execution.startedAt` is not known. Did you mean `started_at`?" in done.stderr
+    assert "no file at that path" in connect(watchdesk, app.url, tmp_path / "other.toml", status=1).stderr
+
+
+def test_sync_pages_and_finds_a_run_that_was_parked_long_ago(watchdesk, app):
+    for number in range(5):
+        app.add(f"run/{number}", when=ago(hours=number))
+    app.add("old", when=ago(days=30))
+    app.park("parked", when=ago(days=40))
+    app.park(None, chat="of no run")
+    connect(watchdesk, app.url, os.path.relpath(KADEMI))
+    watchdesk("sync")
+    assert ids(watchdesk) == ["parked", *(f"run/{number}" for number in range(5))]
+    assert watchdesk.json("show", "parked")["ended_at"] is None
+    waiting = {(one["kind"], one["answerable"], one["execution_id"] is None) for one in watchdesk.json("inbox")}
+    assert waiting == {("approval", True, False), ("approval", True, True)}
+
+    app.calls.clear()
+    app.consents.clear()
+    app.add("parked", "expired")
+    watchdesk("sync")
+    assert [path for _, path, _ in app.calls if path.startswith("runs/")] == ["runs/parked"]
+    assert (watchdesk.json("inbox"), watchdesk.json("show", "parked")["status"], app.sent()) == ([], "cancelled", [])
+
+
+def test_a_request_is_in_the_inbox_even_if_its_run_cannot_be_found(watchdesk, app):
+    app.park("hidden")
+    del app.runs["hidden"]
+    connect(watchdesk, app.url, KADEMI)
+    watchdesk("sync")
+    assert [(one["answerable"], one["execution_id"]) for one in watchdesk.json("inbox")] == [(True, None)]
+
+
+@pytest.mark.parametrize(
+    ("paging", "start"),
+    [
+        ('query.at = "{page}"\npaging.number = 0', lambda at: int(at) * 2),
+        ('query.at = "{page}"\npaging = { offset = 0, more = "/more" }', int),
+        ('query.at = "{page}"\npaging.after = "/runId"', lambda at: int(at or -1) + 1),
+        ('paging.link = "/link"', lambda at: int(at or 0)),
+    ],
+    ids=["number", "offset", "after", "link"],
+)
+def test_each_way_of_paging_reaches_the_last_run(watchdesk, app, tmp_path, paging, start):
+    runs = [{"runId": number, "state": "done"} for number in range(5)]
+
+    def page(query):
+        at = start(query.get("at"))
+        more = at + 2 < len(runs)
+        return 200, {"data": runs[at : at + 2], "more": more, "link": f"?at={at + 2}" if more else None}
+
+    app.overrides["runs"] = page
+    connect(watchdesk, app.url, written(tmp_path, PAGED.format(paging=paging)))
+    watchdesk("sync")
+    assert ids(watchdesk) == list("01234")
+
+
+def test_a_link_cannot_lead_the_token_to_another_origin(watchdesk, app, tmp_path):
+    with serve() as other:
+        app.overrides["runs"] = (200, {"data": [], "link": f"{other.url}/last"})
+        app.overrides["last"] = (200, {"data": [{"runId": "a", "state": "done"}]})
+        connect(watchdesk, app.url, written(tmp_path, PAGED.format(paging='paging.link = "/link"')))
+        watchdesk("sync")
+        assert (ids(watchdesk), other.calls) == (["a"], [])
+
+
+@pytest.mark.parametrize(
+    ("route", "answer", "cause"),
+    [
+        ("runs", (401, {}), "needs a token (401)"),
+        ("runs", (429, {}), "limiting requests"),
+        ("runs", (503, "<html>"), "status 503"),
+        ("runs", (200, "<html>"), "a web page"),
+        ("runs", (404, {}), "answered `GET /runs` (line 10 of the mapping) with status 404"),
+        ("runs", (200, {"runs": [], "next": "again"}), "never ends"),
+        ("runs", (200, {"items": []}), "there is no list at /runs"),
+        ("consents", (200, {"pending": []}), "there is no list at /consents"),
+        ("consents", (200, {"consents": [{"chatItemId": 1, "toolId": 2}]}), "there is no `tool` at /toolName"),
+    ],
+)
+def test_a_bad_answer_is_an_error_and_not_a_quiet_source(watchdesk, app, route, answer, cause):
+    app.overrides[route] = answer
+    connect(watchdesk, app.url, KADEMI)
+    assert cause in watchdesk("sync", status=1).stderr
+
+
+def test_a_running_engine_takes_up_an_edited_mapping(watchdesk, app, tmp_path, start_serve):
+    app.add("a", "thinking")
+    mapping = written(tmp_path, KADEMI.read_text())
+    connect(watchdesk, app.url, mapping)
+    start_serve()
+    until(lambda: watchdesk.count("status:unknown"))
+    os.replace(written(watchdesk.data_dir, KADEMI.read_text().replace("expired =", "thinking =")), mapping)
+    app.add("a", "thinking")
+    until(lambda: watchdesk.count("status:cancelled"))
