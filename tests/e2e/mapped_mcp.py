@@ -105,7 +105,8 @@ class Platform:
                 return {"status": message}
             self.starts.append((agentSlug, message, target))
             execution = self.add(f"started-{len(self.starts)}", message, agentSlug, target=target)
-            return {"executionId": execution, "status": message, "answer": "Invoice 204 is paid."}
+            answer = {"answer": "Invoice 204 is paid."} if message == "succeeded" else {}
+            return {"executionId": execution, "status": message} | answer
 
         @server.tool()
         def list_checks() -> dict[str, Any]:

@@ -188,3 +188,16 @@ def test_a_running_engine_takes_up_an_edited_mapping(watchdesk, app, tmp_path, s
     os.replace(written(watchdesk.data_dir, KADEMI.read_text().replace("expired =", "thinking =")), mapping)
     app.add("a", "thinking")
     until(lambda: watchdesk.count("status:cancelled"))
+
+
+@pytest.mark.parametrize(
+    ("answer", "state", "status"),
+    [((201, {"id": "new"}), "completed", 0), ((422, {}), "not_started", 1), ((500, {}), "unknown", 1)],
+)
+def test_a_run_is_started_by_one_call(watchdesk, app, tmp_path, answer, state, status):
+    start = '[start]\ncall = "POST /start/{agent}"\nbody = { say = "{message}", chat = "{conversation}" }\nid = "/id"'
+    app.add("new")
+    app.overrides["start/a?b"] = answer
+    connect(watchdesk, app.url, written(tmp_path, KADEMI.read_text() + start))
+    assert watchdesk.json("run", "app", "a?b", 'Say "{agent}"', "--yes", "--wait", status=status)["state"] == state
+    assert app.sent() == [("POST", "start/a?b", {"say": 'Say "{agent}"'})]

@@ -66,3 +66,20 @@ def test_a_saved_tool_result_is_imported(watchdesk):
     ]
     done = watchdesk("import", "-", "--mapping", "flows", stdin=json.dumps(saved))
     assert (done.stdout, watchdesk.count("status:failed")) == ("Imported 3 executions with 15 steps.\n", 3)
+
+
+@pytest.mark.parametrize(
+    ("word", "state"),
+    [("succeeded", "completed"), ("awaiting_approval", "awaiting_approval"), ("running", "still_running")],
+)
+def test_run_agent_is_called_once_on_the_draft(watchdesk, platform, word, state):
+    started = watchdesk.json("run", "app", "triage", word, "--yes")
+    assert (started["state"], started["output"]) == (state, "Invoice 204 is paid." if state == "completed" else "")
+    assert platform.calls("run_agent")[0]["arguments"] == {"agentSlug": "triage", "message": word, "target": "draft"}
+    assert (len(platform.starts), watchdesk.json("show", started["execution_id"])["external_id"]) == (1, "started-1")
+
+
+def test_an_agent_that_is_already_running_leaves_no_run(watchdesk, platform):
+    started = watchdesk.json("run", "app", "triage", "already_running", "--target", "live", "--yes", status=1)
+    assert (started["state"], watchdesk.count()) == ("already_running", 0)
+    assert [call["arguments"]["target"] for call in platform.calls("run_agent")] == ["live"]

@@ -5,7 +5,6 @@ use watchdesk_model::{Status, Word};
 
 use super::caller::tool_failed;
 use super::source::Reading;
-use crate::http::Failed;
 use crate::mapped::reading::Reader;
 use crate::mapped::syntax::{Spot, Starting, Values};
 use crate::own::scalar;
@@ -36,8 +35,7 @@ impl Reading {
                 Started::AlreadyRunning
             }
             Ok(answer) => self.outcome(starting, &answer.value, answer.is_error, watcher),
-            Err(Failed::NoEffect(error)) => Started::No(error.message),
-            Err(Failed::Unknown(error)) => Started::Unknown(error.message),
+            Err(failed) => failed.into(),
         }
     }
 

@@ -78,7 +78,9 @@ impl Report {
 fn advice(name: &str, pointers: &[&Pointer], from: &Spot) -> Option<String> {
     let (mut near, mut next) = (from.children(), 0);
     while next < near.len() && near.len() < MOST_LOOKED_AT {
-        near.extend(near[next].value.is_object().then(|| near[next].children()).unwrap_or_default());
+        if near[next].value.is_object() {
+            near.extend(near[next].children());
+        }
         next += 1;
     }
     let last_keys = pointers.iter().filter_map(|pointer| match pointer.path.0.last()? {
