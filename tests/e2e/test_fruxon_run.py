@@ -1,0 +1,50 @@
+"""Starting runs in a stand-in Fruxon workspace."""
+
+import pytest
+
+DESK = "refund-desk"
+
+
+@pytest.fixture
+def run(fruxon, watchdesk):
+    fruxon.add_to(watchdesk)
+    return lambda *args, **options: watchdesk.json("run", "fx", DESK, *args, "--yes", **options)
+
+
+def test_a_run_streams_as_in_the_sdk_and_its_conversation_goes_on(fruxon, watchdesk, run):
+    first = run("Where is it?", "--parameters", '{"order": 9007199254740993}')
+    assert fruxon.posts() == [("stream", {"parameters": {"order": 9007199254740993, "user_query": "Where is it?"}})]
+    theirs = "".join(fruxon.sdk.stream_text(DESK, parameters={"user_query": "Where is it?"}))
+    assert (first["state"], first["output"], theirs) == ("completed", "Done: Where is it?", "Done: Where is it?")
+
+    second = run("And refund it", "--conversation", first["conversation_id"])
+    assert fruxon.posts()[-1][1]["sessionId"] == first["conversation_id"]
+    assert second["state"] == "awaiting_approval"
+    assert [row["id"] for row in watchdesk.json("inbox")] == [second["request_id"]]
+    # Only the stream names the session, so a later read must not lose it.
+    fruxon.sdk.respond_approval(DESK, fruxon.sdk.list_pending_approvals()[0].id, "approve")
+    watchdesk("sync")
+    shown = watchdesk.json("show", second["execution_id"])
+    assert (shown["status"], shown["conversation_id"]) == ("completed", first["conversation_id"])
+
+
+def test_a_run_that_fails_or_breaks_off_is_started_once(fruxon, run):
+    failed = run("Please fail", status=1)
+    assert (failed["state"], failed["error"]) == ("failed", "The model is out of quota.")
+    assert run("Please hang up", status=1)["state"] == "unknown"
+    assert len(fruxon.workspace.runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "state", "said"),
+    [(403, "not_started", "agents:execute"), (404, "not_started", "deployed"), (503, "unknown", "status 503")],
+)
+def test_a_refused_start_says_why(fruxon, run, status, state, said):
+    fruxon.fail(":stream", status)
+    ended = run("Hello", status=1)
+    assert (ended["state"], said in ended["error"], len(fruxon.posts())) == (state, True, 1)
+
+
+def test_a_message_does_not_replace_a_parameter(fruxon, run):
+    assert "only one" in run("Hello", "--parameters", '{"user_query": "Hi"}', status=1)["error"]
+    assert fruxon.posts() == []
