@@ -12,6 +12,7 @@ from leaks import assert_not_stored
 from people import act, set_up
 from programs import PATIENCE, environment, stop, until
 from relay import relay_to
+from wexa_server import AGENT
 
 SPOKEN = ["noor.haddad", "4111 1111"]
 
@@ -27,7 +28,9 @@ def running(watchdesk, log, *args):
     """A run in the background, with all that it prints in `log`."""
     with log.open("wb") as out:
         command = watchdesk.command("run", *args, "--yes")
-        process = subprocess.Popen(command, env=environment(), stdout=out, stderr=out, start_new_session=True)
+        process = subprocess.Popen(
+            command, env=environment(watchdesk.env), stdout=out, stderr=out, start_new_session=True
+        )
     try:
         yield process
     finally:
@@ -52,7 +55,13 @@ def test_output_streams_masked_and_the_agent_takes_one_start_at_a_time(watchdesk
         graphs.release(run["external_id"])
         assert process.wait(PATIENCE) == 0
     printed = log.read_text()
-    for text in ["may be billed", "Calling lookup_order", "to [masked:email:", "card [masked:card:", "The run completed"]:
+    for text in [
+        "may be billed",
+        "Calling lookup_order",
+        "to [masked:email:",
+        "card [masked:card:",
+        "The run completed",
+    ]:
         assert text in printed
     assert not any(value in printed for value in SPOKEN)
     assert watchdesk.json("show", run["id"])["conclusion"] in printed
@@ -92,7 +101,9 @@ def test_a_parked_conversation_is_refused_until_it_is_answered(watchdesk, graphs
 
 
 def test_parameters_keep_their_digits_and_a_failure_says_why(watchdesk, graphs):
-    failed = watchdesk.json("run", "graphs", "failing", "--parameters", '{"notes": [9007199254740993]}', "--yes", status=1)
+    failed = watchdesk.json(
+        "run", "graphs", "failing", "--parameters", '{"notes": [9007199254740993]}', "--yes", status=1
+    )
     assert failed["state"] == "failed"
     assert "ledger 7 is locked" in failed["error"]
     assert graphs.runs(failed["conversation_id"])[0]["kwargs"]["input"] == {"notes": [9007199254740993]}
@@ -156,6 +167,7 @@ def test_an_a2a_agent_completes_fails_replies_and_asks(watchdesk, agent):
     assert done["output"].endswith(" today.\n\nOrder 1042 handled.\n\nDone.")
     assert "noor" not in json.dumps(watchdesk.json("show", done["execution_id"]))
 
+    assert "Write to [masked:email:" in run("tokens")["output"]
     assert run("fail", status=1)["error"] == "Ledger 7 is locked."
     reply = run("hello")
     assert (reply["state"], reply["output"], reply["execution_id"]) == ("completed", "Hello from the order desk.", None)
@@ -164,3 +176,18 @@ def test_an_a2a_agent_completes_fails_replies_and_asks(watchdesk, agent):
     assert (asked["state"], asked["conversation_id"]) == ("awaiting_answer", done["conversation_id"])
     refused = watchdesk("run", "desk", "any name", "ship", "--conversation", done["conversation_id"], "--yes", status=1)
     assert "open request" in refused.stderr
+
+
+def test_wait_stays_through_a_hold_and_until_the_run_ends(watchdesk, fabric, tmp_path):
+    fabric.add_to(watchdesk)
+    log = tmp_path / "run.log"
+    with running(watchdesk, log, "fabric", AGENT, "Book freight.", "--wait") as process:
+        until(lambda: "Held for approval" in log.read_text(), "the hold")
+        [approval], [token] = fabric.approvals, fabric.resumable
+        fabric.sdk().approve(approval)
+        [run] = until(lambda: list(fabric.executions.values()), "the resume")
+        run |= {"status": "completed", "conclusion": "Booked."}
+        assert process.wait(PATIENCE) == 0
+    assert "Booked.\nThe run completed" in log.read_text()
+    assert fabric.bodies("run-agent")[1:] == [{"resume_token": token}]
+    assert_not_stored(watchdesk.data_dir, [token])

@@ -14,7 +14,7 @@ def choose(window, agent):
     window.wait_gone(FORM, "Loading")
     window.click(f'{FORM} [data-choice="Agent"] button')
     window.click('[role="option"].menu-item', agent)
-    window.wait_gone('.popover')
+    window.wait_gone(".popover")
 
 
 def start(window, message):

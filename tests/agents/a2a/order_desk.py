@@ -38,6 +38,9 @@ async def work(task, given, updater, say, parts):
         if script == "pieces":
             for at, piece in enumerate(PIECES):
                 await updater.add_artifact(parts(piece), artifact_id="letter", append=at > 0)
+        if script == "tokens":
+            for piece in PIECES:
+                await updater.start_work(say(piece))
         if script == "work":
             await released[task].wait()
     else:

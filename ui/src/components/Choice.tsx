@@ -35,7 +35,8 @@ export function Choice<Value>({ label, look = "plain", value, options, onChange,
       <Popover className="popover" placement="bottom start" offset={4} maxHeight={420}>
         <ListBox className="menu">
           {options.map(([each, text], index) => (
-            <ListBoxItem key={String(each)} id={index} className="menu-item" textValue={text}>
+            // biome-ignore lint/suspicious/noArrayIndexKey: the position is the id, and an item may never change its id.
+            <ListBoxItem key={`${index} ${each}`} id={index} className="menu-item" textValue={text}>
               <Check className="tick" />
               <span className="line">{text}</span>
             </ListBoxItem>

@@ -129,6 +129,7 @@ impl Call {
             Started::Unknown(why) => (StartState::Unknown, None, Some(why)),
         };
         transcript.is_whole = !matches!(state, StartState::StillRunning | StartState::Unknown);
+        transcript.has_ended = !state.follows_its_run();
         let id = id.or(began);
         let status = match &id {
             Some(id) => self.track(id).await?,

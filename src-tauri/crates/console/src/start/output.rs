@@ -23,6 +23,7 @@ pub struct Transcript {
     pub error: Option<String>,
     /// No more text can come. A stream that broke off may have stopped in the middle of a value.
     pub is_whole: bool,
+    pub has_ended: bool,
 }
 
 impl Transcript {
@@ -58,7 +59,7 @@ impl Transcript {
             asked: self.asked.as_ref().map(whole),
             text: if self.is_whole && !self.is_cut { whole(&self.text) } else { speech.so_far(&self.text) },
             is_cut: self.is_cut,
-            is_partial: !self.is_whole,
+            is_partial: !self.has_ended,
             tools: self.tools.iter().map(whole).collect(),
             error: self.error.as_ref().map(whole),
         }

@@ -1,12 +1,12 @@
 //! Starts a task, and follows it by its stream or, for an agent without one, by reading it again.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::task::messages;
 use super::wire::{Artifact, Message, Part, Task, content, prose};
 use super::{answer, fetched};
 use crate::http::Failed;
@@ -23,16 +23,25 @@ struct Listener<'a> {
     watcher: Watcher<'a>,
     task: Option<String>,
     has_replied: bool,
-    said: HashSet<String>,
+    /// How many of the agent's messages are dealt with.
+    messages: usize,
+    has_artifacts: bool,
+    /// The last text, and whether it was a progress message.
+    last: Option<(String, bool)>,
+}
+
+/// Some agents send each token as a progress message, and a break inside a value would hide it from the detectors.
+fn goes_on(last: &str, next: &str) -> bool {
+    !(next.starts_with(char::is_uppercase) && (last.ends_with(['.', '!', '?']) || next.trim_end().contains(' ')))
 }
 
 impl Listener<'_> {
-    fn say(&mut self, parts: &[Part]) {
-        if let Some(text) = prose(parts).filter(|text| !self.said.contains(text)) {
-            let gap = if self.said.is_empty() { "" } else { "\n\n" };
-            (self.watcher)(Live::Text(format!("{gap}{text}")));
-            self.said.insert(text);
-        }
+    fn say(&mut self, parts: &[Part], is_progress: bool) {
+        let Some(text) = prose(parts) else { return };
+        let is_joined = |(last, was_progress): &(String, bool)| is_progress && *was_progress && goes_on(last, &text);
+        let gap = if self.last.as_ref().is_none_or(is_joined) { "" } else { "\n\n" };
+        (self.watcher)(Live::Text(format!("{gap}{text}")));
+        self.last = Some((text, is_progress));
     }
 
     /// Takes a task, a message, a status update or an artifact update.
@@ -46,28 +55,43 @@ impl Listener<'_> {
             // It may be all that the agent answers, and then no task keeps its data.
             self.has_replied = true;
             let data = || content(&message.parts).map(|data| format!("{data:#}"));
-            self.say(prose(&message.parts).or_else(data).map(Part::Text).as_slice());
-        }
-        if let Ok(Artifact { parts, .. }) = Artifact::deserialize(&update["artifact"]) {
+            self.say(prose(&message.parts).or_else(data).map(Part::Text).as_slice(), false);
+        } else if let Ok(Artifact { parts, .. }) = Artifact::deserialize(&update["artifact"]) {
+            self.has_artifacts = true;
             match prose(&parts).filter(|_| update["append"] == true) {
                 Some(piece) => (self.watcher)(Live::Text(piece)),
-                None => self.say(&parts),
+                None => self.say(&parts, false),
             }
-        }
-        if let Ok(task) = Task::deserialize(update) {
+        } else if let Ok(task) = Task::deserialize(update) {
             self.read(&task);
         } else if let Ok(message) = Message::deserialize(&update["status"]["message"]) {
-            self.say(&message.parts);
+            let is_progress = is_at_work(update["status"]["state"].as_str().unwrap_or_default());
+            self.messages += 1;
+            // Progress must not land between the pieces of an artifact.
+            if !(is_progress && self.has_artifacts) {
+                self.say(&message.parts, is_progress);
+            }
         }
     }
 
     /// Artifacts may still grow while the task works, so they wait for its end.
     fn read(&mut self, task: &Task) {
-        let is_at_work = matches!(task.state().as_str(), "submitted" | "working");
-        task.history.iter().filter(|message| !message.is_callers()).for_each(|message| self.say(&message.parts));
-        task.artifacts.iter().filter(|_| !is_at_work).for_each(|artifact| self.say(&artifact.parts));
-        task.status.message.iter().for_each(|message| self.say(&message.parts));
+        let is_over = !is_at_work(&task.status.state);
+        let all: Vec<_> = messages(task).filter(|message| !message.is_callers()).collect();
+        let mut new = all.get(self.messages..).unwrap_or_default().to_vec();
+        self.messages += new.len();
+        let last_word = new.pop_if(|_| is_over && task.status.message.is_some());
+        new.iter().for_each(|message| self.say(&message.parts, true));
+        if is_over && !std::mem::replace(&mut self.has_artifacts, true) {
+            task.artifacts.iter().for_each(|artifact| self.say(&artifact.parts, false));
+        }
+        last_word.iter().for_each(|message| self.say(&message.parts, false));
     }
+}
+
+fn is_at_work(state: &str) -> bool {
+    let state = state.to_ascii_lowercase();
+    state.ends_with("submitted") || state.ends_with("working")
 }
 
 /// An error is an early end.
@@ -81,7 +105,8 @@ pub async fn begin(endpoint: &Endpoint, start: &Start, watcher: Watcher<'_>) -> 
         return Err(Started::No(STILL_ASKING.to_owned()));
     }
     let message = endpoint.message(&uuid::Uuid::new_v4().to_string(), parts, None, start.conversation.as_deref());
-    let mut listener = Listener { watcher, task: None, has_replied: false, said: HashSet::new() };
+    let mut listener =
+        Listener { watcher, task: None, has_replied: false, messages: 0, has_artifacts: false, last: None };
     let sent = match endpoint.streams {
         true => stream(endpoint, message, &mut listener).await,
         false => endpoint.send(message).await.map(|reply| listener.hear(&reply)),

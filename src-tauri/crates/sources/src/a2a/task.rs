@@ -80,7 +80,7 @@ fn latest(task: &Task) -> Option<&Message> {
     task.status.message.as_ref().filter(|message| !is_listed(&message.message_id))
 }
 
-fn messages(task: &Task) -> impl Iterator<Item = &Message> {
+pub(super) fn messages(task: &Task) -> impl Iterator<Item = &Message> {
     task.history.iter().chain(latest(task))
 }
 
