@@ -1,4 +1,15 @@
-import { CircleCheck, CircleX, Clock, type LucideIcon, Pause, Pencil, Play, RefreshCw, Trash2 } from "lucide-react";
+import {
+  CircleCheck,
+  CirclePlay,
+  CircleX,
+  Clock,
+  type LucideIcon,
+  Pause,
+  Pencil,
+  Play,
+  RefreshCw,
+  Trash2,
+} from "lucide-react";
 import { useState } from "react";
 import { api } from "../../api";
 import { useClock } from "../../app/context";
@@ -12,8 +23,10 @@ import type { FetchedSource, Health, Status } from "../../generated/types";
 import { count, plural, roughly } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
 import { Line } from "../../text/Marked";
+import { prepareRun } from "../run/draft";
+import { Problem } from "./Problem";
 import { RemoveDialog } from "./RemoveDialog";
-import { Problem, SourceDialog, useSourceKinds } from "./SourceDialog";
+import { SourceDialog, useSourceKinds } from "./SourceDialog";
 
 const HEALTH: Record<Health, [label: string, icon: LucideIcon, colour: Status]> = {
   new: ["First sync", Clock, "running"],
@@ -71,6 +84,11 @@ export function SourceCard({ source }: { source: FetchedSource }) {
             {label}
           </span>
           <span className="grow" />
+          {source.abilities.includes("run") && (
+            <Button look="quiet" icon={CirclePlay} onPress={() => prepareRun({ source: name })}>
+              Run
+            </Button>
+          )}
           {!paused && (
             <Button look="quiet" icon={RefreshCw} onPress={() => run(api.syncSource(name))}>
               Sync now
@@ -85,17 +103,19 @@ export function SourceCard({ source }: { source: FetchedSource }) {
           <IconButton icon={Trash2} label={`Remove ${name}`} onPress={() => setDialog("remove")} />
         </div>
         <Line text={`${kind?.label ?? config.kind} at ${config.url}`} className="muted" />
+        <p className="muted small">{source.verified}</p>
       </div>
       <Facts
         look="strip"
         facts={[
           ["Last sync", last_sync_at ? <Ago key="sync" at={last_sync_at} /> : "Never"],
           ["Cached", <ExecutionsLink key="cached" name={name} executions={executions} />],
-          ["History", last_sync_at && (older ?? "All loaded")],
+          ["History", last_sync_at && (source.lists ? (older ?? "All loaded") : "Tracked runs only")],
           ["Began to fail", failing_since && <Ago at={failing_since} />],
           ["Next try", health === "failing" && next_attempt_at && (wait < 1000 ? "Now" : `In ${roughly(wait)}`)],
         ]}
       />
+      {kind && <p className="muted small">{kind.verified}</p>}
       {progress && (
         <div className="small muted">
           <progress aria-label="Sync" max={progress.found} value={progress.fetched} />

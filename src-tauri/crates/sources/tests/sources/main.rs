@@ -1,10 +1,12 @@
 mod a2a;
 mod documents;
+mod fruxon;
 mod http;
 mod http_once;
 mod langgraph;
 mod langgraph_asks;
 mod langgraph_resume;
+mod mapped;
 mod otlp_conventions;
 mod otlp_wire;
 mod own;
