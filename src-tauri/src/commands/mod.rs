@@ -6,9 +6,11 @@ mod audit;
 mod browse;
 mod cancelling;
 mod conversations;
+mod gate;
 mod inbox;
 mod privacy;
 mod sources;
+mod start;
 
 use tauri::State;
 use tauri::ipc::Invoke;
@@ -77,6 +79,8 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         conversations::conversation,
         conversations::conversation_executions,
         conversations::transcript,
+        gate::deny_all_calls,
+        gate::mcp_snippet,
         inbox::inbox,
         inbox::inbox_history,
         inbox::requests_of,
@@ -102,10 +106,17 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         sources::sources,
         sources::save_source,
         sources::test_source,
+        sources::preview_source,
         sources::pause_source,
         sources::remove_source,
         sources::sync_source,
         sources::load_older,
         sources::track,
+        start::agents,
+        start::start_run,
+        start::starts,
+        start::start,
+        start::give_up_start,
+        start::next_start,
     ]
 }

@@ -22,13 +22,14 @@ export const SHORTCUTS = {
   previousError: { keys: "E", does: "Previous error in the trace" },
   find: { keys: "f", does: "Find in the trace" },
   lock: { keys: "L", does: "Lock or sign in" },
+  denyAll: { keys: "D", does: "Deny all calls, or resume" },
   inbox: { keys: "i", does: "Inbox" },
   history: { keys: "H", does: "History or waiting requests" },
   showRun: { keys: "g", does: "Go to the request's execution" },
   tick: { keys: "x", does: "Select the request" },
   rejectTicked: { keys: "X", does: "Reject the selected requests" },
   // Bound by the card, since it works in a text field too.
-  send: { keys: "Ctrl+Enter", does: "Approve or send" },
+  send: { keys: "Ctrl+Enter", does: "Approve, send or run" },
   back: { keys: "Alt+ArrowLeft", does: "Back" },
   help: { keys: "?", does: "Keyboard shortcuts" },
 } as const;

@@ -136,7 +136,11 @@ zone: string, system_zone: string, has_executions: boolean,
 /**
  * Records that search does not cover yet.
  */
-unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access, };
+unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access,
+/**
+ * The gate's switch is on.
+ */
+denies_all_calls: boolean, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -409,7 +413,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue" | "preview";
 
 /**
  * One setting that a kind of source declares.
@@ -472,7 +476,11 @@ export type FetchedSource = { config: SourceConfig,
 /**
  * What this source can do. Its kind's list is only the most that one can.
  */
-abilities: Array<Ability>, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
+abilities: Array<Ability>,
+/**
+ * What it was checked against.
+ */
+verified: string, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
 /**
  * The cache is this old.
  */
@@ -496,6 +504,28 @@ lists: boolean, };
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
 
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
+
+export type Match = "matched" | "missing" | "unknown_word";
+
+/**
+ * One line of the mapping.
+ */
+export type PreviewRow = { line: number, field: string, pointer: string, state: Match,
+/**
+ * The start of its first value, as it would be stored.
+ */
+value: string | null, note: string | null, };
+
+export type UnreadValue = { pointer: string, kind: string, };
+
+/**
+ * One answer.
+ */
+export type PreviewPart = { title: string, call: string | null, problem: SourceProblem | null, rows: Array<PreviewRow>,
+/**
+ * What the answer holds and the mapping does not take.
+ */
+unread: Array<UnreadValue>, };
 
 /**
  * Each role may do all that the ones before it may.
@@ -561,7 +591,7 @@ unfinished: string | null, };
 
 export type DetectorInfo = { name: string, description: string, class: Class, };
 
-export type Config = { accounts: AccountPolicy, masking: Masking, };
+export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, };
 
 export type AccountPolicy = {
 /**
@@ -604,7 +634,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -939,6 +969,89 @@ export type Paged<Row> = {
 rows: Array<Row>, next: Cursor | null, };
 
 /**
+ * Which version of an agent runs. Both have real effects.
+ */
+export type Target = "draft" | "live";
+
+/**
+ * What became of asking a source for a run.
+ */
+export type StartState = "starting" | "held" | "still_running" | "awaiting_approval" | "awaiting_answer" | "completed" | "failed" | "cancelled" | "already_running" | "not_started" | "unknown";
+
+/**
+ * A run as a person asks for it. Blank fields count as left out.
+ */
+export type StartDraft = { source: string,
+/**
+ * Its name or its id.
+ */
+agent: string, message: string,
+/**
+ * A JSON object, as text so that its numbers keep their digits.
+ */
+parameters: string,
+/**
+ * The source's id of a conversation to continue.
+ */
+conversation: string,
+/**
+ * Null is the draft, where the source has targets.
+ */
+target: Target | null, };
+
+/**
+ * What an execution offers to start next.
+ */
+export type NextStart = {
+/**
+ * With the execution's input, and in no conversation.
+ */
+again: StartDraft,
+/**
+ * The input holds masked values, so it is left out of `again`.
+ */
+input_is_masked: boolean,
+/**
+ * Null where it cannot be continued.
+ */
+conversation: string | null, };
+
+export type AgentChoice = { id: string, name: string, description: string | null, };
+
+export type StartRow = { id: number, state: StartState, source: string, agent: string, target: Target | null, started_by: string, started_at: Timestamp, execution_id: ExecutionId | null,
+/**
+ * Why it was not started, or why its outcome is unknown.
+ */
+note: string | null, };
+
+/**
+ * What a start has shown so far.
+ */
+export type StartOutput = {
+/**
+ * The message, or else the parameters.
+ */
+asked: string | null, text: string,
+/**
+ * The text went on past the limit of what is shown live.
+ */
+is_cut: boolean,
+/**
+ * The text was last read before the run had ended or parked.
+ */
+is_partial: boolean,
+/**
+ * In the order in which they were called.
+ */
+tools: Array<string>, error: string | null, };
+
+export type StartView = { row: StartRow, output: StartOutput, conversation_id: string | null,
+/**
+ * The first request that its run waits on.
+ */
+request_id: ExecutionId | null, };
+
+/**
  * How to ask for an answer that fits a JSON Schema.
  */
 export type Form = { "type": "drawn", root: FormField, } | { "type": "undrawable", reason: string, };
@@ -977,3 +1090,51 @@ step: string | null,
  * A JSON Pointer into that step or run, such as `/output/order/id`.
  */
 path: string, };
+
+export type GatePolicy = {
+/**
+ * Denies every call, whatever the rules say. Settings that leave it out leave the switch as it is.
+ */
+deny_all: boolean | null,
+/**
+ * Their order does not matter.
+ */
+rules: Array<GateRule>, };
+
+/**
+ * In `server` and `tool`, `*` stands for any characters. Letter case counts.
+ */
+export type GateRule = {
+/**
+ * The gate's `--name`.
+ */
+server: string, tool: string, action: GateAction,
+/**
+ * Null takes the risk from the server's hints.
+ */
+risk: Risk | null, };
+
+/**
+ * Each is stricter than the ones before it.
+ */
+export type GateAction = "allow" | "ask" | "deny";
+
+export type McpClient = "claude_desktop" | "cursor" | "vs_code";
+
+/**
+ * An MCP server, as typed.
+ */
+export type GatedServer = { name: string,
+/**
+ * A URL, or a command quoted as for a shell.
+ */
+target: string, };
+
+/**
+ * An entry for an MCP client's configuration, in plain text.
+ */
+export type Snippet = {
+/**
+ * Where the client keeps it.
+ */
+file: string, json: string, warnings: Array<string>, };

@@ -11,6 +11,7 @@ pub mod lineage;
 pub mod marked;
 pub mod messages;
 mod path;
+pub mod policy;
 pub mod query;
 pub mod request;
 pub mod search;

@@ -11,6 +11,9 @@ export const ACTIONS: Record<Action, string> = {
   send: "Send a decision",
   resolve: "Settle an unknown outcome",
   dismiss: "Dismiss a request",
+  start_run: "Start a run",
+  resume_run: "Resume a held start",
+  run_outcome: "Outcome of a start",
   cancel_run: "Cancel a run",
   find: "Find by value",
   erase: "Erase",
@@ -24,6 +27,8 @@ export const ACTIONS: Record<Action, string> = {
   recover: "Recover",
   recovery_code: "Recovery code",
   config_apply: "Change settings",
+  deny_all: "Deny all calls",
+  resume_calls: "Resume calls",
   delete_source_data: "Delete a source's data",
   mask_stored: "Mask stored data",
 };

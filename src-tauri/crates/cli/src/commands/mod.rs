@@ -6,7 +6,9 @@ mod find;
 mod import;
 mod inbox;
 mod list;
+mod mcp;
 mod reveal;
+mod run;
 mod serve;
 mod show;
 mod source;
@@ -43,6 +45,8 @@ pub enum Command {
     Show(show::Args),
     /// List the questions and approvals that wait for a person
     Inbox(inbox::Args),
+    /// Start a real run at a source, and show its output as it comes
+    Run(run::Args),
     /// Write executions, masked, to stdout
     Export(export::Args),
     /// Manage accounts and the recovery code
@@ -56,9 +60,11 @@ pub enum Command {
     Erase(erase::Args),
     /// List, export or verify the audit log
     Audit(audit::Args),
-    /// Show, change or try the masking rules and other settings
+    /// Show, change or try the masking rules, the gate's policy and other settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Let an assistant read executions, as an MCP server on stdio
+    Mcp,
     /// Print the listener's bearer token
     Token,
 }
@@ -74,6 +80,7 @@ impl Command {
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Inbox(args) => inbox::run(args, console, out),
+            Self::Run(args) => block_on(run::run(args, console, prompt, out)),
             Self::Export(args) => export::run(args, console, out),
             Self::User(command) => user::run(command, console, prompt, out),
             Self::Reveal(args) => reveal::run(args, console, prompt, out),
@@ -81,6 +88,7 @@ impl Command {
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
+            Self::Mcp => block_on(mcp::run(console)),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }
     }

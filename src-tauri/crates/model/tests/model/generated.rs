@@ -41,13 +41,16 @@ fn typescript_types_are_current() {
         Detached Folding TraceRow TracePage TraceTarget TraceSearch TraceHit StepView
         Ability Setting SourceKind SourceConfig SourceDraft Trouble SourceProblem TestResult Health SyncProgress
         FetchedSource ReceivedSource Sources
+        Match PreviewRow UnreadValue PreviewPart
         Role Account Access Revealed Found EraseTarget Removal DetectorInfo config::Config AccountPolicy Masking Rule
         Action Outcome AuditEntry AuditFilter AuditPage Verification
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
         Review Seen Resolution
         Member LineageRow LineageTotals Lineage messages::Author Attachment Inbound Turn
         ConversationKey ConversationRow ConversationView Paging Paged<Turn>
+        Target StartState StartDraft NextStart AgentChoice StartRow StartOutput StartView
         Form FormField Control FormValue Suggestion
+        policy::GatePolicy policy::GateRule policy::GateAction McpClient GatedServer Snippet
     };
     assert_current(
         "ui/src/generated/types.ts",
