@@ -6,6 +6,7 @@
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
 #   python        the tests' Python environments
+#   peer          the Python environment of one program that the benchmark compares with, from REQUIREMENTS
 #   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -118,6 +119,7 @@ setup_python() {
 for part in "$@"; do
   case $part in
     compiler | desktop | test-tools | ui | python) "setup_${part/-/_}" ;;
+    peer) make_venv "$REQUIREMENTS" ;;
     python-path) echo "$(venv_dir "${REQUIREMENTS:-tests/requirements.txt}")/bin/python" ;;
     *) fail "unknown part: $part" ;;
   esac

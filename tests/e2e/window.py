@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import subprocess
+import time
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, suppress
@@ -75,6 +76,7 @@ class Window:
 
             browser = {"binary": str(program or binary("watchdesk-desktop")), "args": [str(arg) for arg in args]}
             wanted = {"capabilities": {"alwaysMatch": {"webkitgtk:browserOptions": browser}}}
+            self.launched_at = time.time()
             self.url += "/session/" + self.call("POST", "/session", wanted)["sessionId"]
             running.callback(self._end_session)
             self._running = running.pop_all()

@@ -1,23 +1,15 @@
 """How long a request takes from its agent to a row in the real window's Inbox."""
 
-import argparse
-import math
-import os
 import random
 import statistics
-import sys
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
 from datetime import datetime
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 
 from inbox import Agent
 from langgraph_server import LangGraph, serve
-from programs import ROOT, Watchdesk, free_port, until
+from measuring import Bench, p95, row, table
+from programs import until
 from screens import go_to
 from window import Window
 
@@ -81,39 +73,18 @@ def measure(window: Window, ask: Trial, trials: int, spread: float) -> list[floa
     return sorted(took[1:])
 
 
-def report(what: str, took: list[float], goal: int) -> None:
-    figures = (statistics.median(took), took[math.ceil(len(took) * 0.95) - 1], took[-1], goal)
-    print(f"| {what} | {len(took)} | " + " | ".join(f"{figure:,.0f} ms" for figure in figures) + " |", flush=True)
+def report(what: str, took: list[float]) -> None:
+    row(what, len(took), *(f"{figure:,.0f} ms" for figure in (statistics.median(took), p95(took), took[-1])))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    release = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
-    parser.add_argument("--binaries", type=Path, default=release, help="the folder of the two programs")
-    parser.add_argument("--pushed", type=int, default=100, help="trials with a pushed request")
-    parser.add_argument("--polled", type=int, default=40, help="trials with a LangGraph interrupt")
-    options = parser.parse_args()
-    if min(options.pushed, options.polled) < 1:
-        parser.error("at least one trial of each is needed")
-    binaries = options.binaries.resolve()
-
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, listen = Path(temporary), f"127.0.0.1:{free_port()}"
-        watchdesk = Watchdesk(folder / "data", program=binaries / "watchdesk")
-        home = {f"XDG_{kind}_HOME": folder / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-        args = ["--data-dir", watchdesk.data_dir, "--listen", listen]
-        with closing(Window(args, folder / "window.log", home, binaries / "watchdesk-desktop")) as window:
-            go_to(window, "Inbox")
-            window.js(WATCH)
-            print("| From | Trials | Median | p95 | Max | Goal |\n| --- | ---: | ---: | ---: | ---: | ---: |")
-            window.listen = listen
-            agent = Agent(window, watchdesk)
-            report("A pushed request's POST", measure(window, pushed(agent), options.pushed, 0.5), 250)
-            with serve(folder / "langgraph") as server:
-                watchdesk("source", "add", "langgraph", "graphs", "--url", server.url)
-                until(lambda: watchdesk.json("source", "list")["fetched"][0]["health"] == "ok", "the first sync")
-                report("A LangGraph interrupt", measure(window, polled(server), options.polled, 3), 3000)
-
-
-if __name__ == "__main__":
-    main()
+def run(bench: Bench, scale: float) -> None:
+    watchdesk = bench.watchdesk()
+    with bench.window(watchdesk) as window:
+        go_to(window, "Inbox")
+        window.js(WATCH)
+        table("To a row in the Inbox, from", "Trials", "Median", "p95", "Longest")
+        report("A pushed request's POST", measure(window, pushed(Agent(window, watchdesk)), round(100 * scale), 0.5))
+        with serve(bench.folder / "langgraph") as server:
+            watchdesk("source", "add", "langgraph", "graphs", "--url", server.url)
+            until(lambda: watchdesk.json("source", "list")["fetched"][0]["health"] == "ok", "the first sync")
+            report("A LangGraph interrupt", measure(window, polled(server), round(40 * scale), 3))
