@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -12,9 +12,10 @@ use watchdesk_model::config::Masking;
 use watchdesk_model::view::{ListenerState, SourceConfig, StartOutput};
 use watchdesk_privacy::{Masker, Rules};
 use watchdesk_sources::Source;
-use watchdesk_store::{KeyRecord, Run, Schema, Store};
+use watchdesk_store::{KeyRecord, Schema, Store};
 
 use crate::access::Session;
+use crate::browse::Opened;
 use crate::engine::ENGINE_LOCK;
 use crate::inbox::InFlight;
 use crate::secrets::Secrets;
@@ -69,7 +70,9 @@ pub(crate) struct Shared {
     pub outputs: Mutex<BTreeMap<i64, StartOutput>>,
     pub connector: OnceLock<Connector>,
     /// The tree last looked at, which scrolling asks for again and again.
-    pub last_run: Mutex<Option<Arc<Run>>>,
+    pub last_run: Mutex<Option<Arc<Opened>>>,
+    /// When executions last arrived in this process. The index waits for a lull.
+    pub last_arrival: Mutex<Option<Instant>>,
 }
 
 impl Console {
@@ -96,6 +99,7 @@ impl Console {
             outputs: Mutex::default(),
             connector: OnceLock::new(),
             last_run: Mutex::default(),
+            last_arrival: Mutex::default(),
         })))
     }
 

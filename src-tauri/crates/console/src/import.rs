@@ -111,6 +111,7 @@ impl Console {
                 Err(error) => tally.reject(unreadable(error)),
             }
         }
+        self.settle_unless_engine();
         self.catch_up_unless_engine();
         let ImportReport { executions, steps, rejected, .. } = tally.report;
         tracing::info!(executions, steps, rejected, "an import ended");

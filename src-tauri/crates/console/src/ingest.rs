@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
 
+use rayon::prelude::*;
 use watchdesk_model::config::Masking;
 use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
@@ -42,8 +44,8 @@ fn fetched_name(name: &str) -> String {
 #[derive(Default)]
 pub(crate) struct Tally {
     pub report: ImportReport,
-    /// A trace that spans many documents counts once.
-    traces: HashSet<ExecutionId>,
+    /// A trace that spans many documents counts once. As numbers, since one import can bring millions.
+    traces: HashSet<u64>,
 }
 
 impl Tally {
@@ -171,11 +173,15 @@ impl Console {
     ) -> Result<()> {
         let masker = self.masker()?;
         let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
-        let lined = crate::joining::join_traces(documents).into_iter();
+        let lined = crate::joining::join_traces(documents).into_par_iter();
         let mut prepared: Vec<_> =
             lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
         if prepared.is_empty() {
             return Ok(());
+        }
+        // Rules for the source that a trace is listed under are applied in the transaction, and must see whole text.
+        if !rules.1.depend_on_source() {
+            self.mask_held_copies(&mut prepared)?;
         }
         let outcomes = self.0.store.write(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
@@ -194,7 +200,7 @@ impl Console {
         })?;
         for (Prepared { id, line, masked, .. }, outcome) in prepared.into_iter().zip(outcomes) {
             let steps = masked.steps.len() as u64;
-            let mut is_new = || u64::from(!masked.head.is_trace() || tally.traces.insert(id.clone()));
+            let mut is_new = || u64::from(!masked.head.is_trace() || tally.traces.insert(id.number()));
             match outcome {
                 Ok(true) => {
                     tally.report.executions += is_new();
@@ -204,7 +210,19 @@ impl Console {
                 Err(cause) => tally.reject(Refused { line, cause, spans: steps, too_large: false }),
             }
         }
+        *self.0.last_arrival.lock() = Some(Instant::now());
         self.after_rewrite();
+        Ok(())
+    }
+
+    /// Matching by fingerprint is slow, so the transaction is left only the values that are stored meanwhile.
+    fn mask_held_copies(&self, prepared: &mut [Prepared]) -> Result<()> {
+        let held = self
+            .0
+            .store
+            .read(|reader| prepared.iter().map(|one| Ok(reader.held_in(&one.id)?)).collect::<Result<Vec<_>>>())?;
+        let with_held: Vec<_> = prepared.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()).collect();
+        with_held.into_par_iter().for_each(|(one, held)| one.masked.mask_copies_of(&held));
         Ok(())
     }
 

@@ -1,5 +1,5 @@
-//! Gathers the spans that one batch brings of a trace. Each merge reads the whole stored trace, so a file with
-//! one span a line would otherwise take quadratic time.
+//! Gathers the spans that one batch brings of a trace. A file with one span a line would otherwise cost a
+//! merge for each span.
 
 use std::collections::{BTreeSet, HashMap};
 

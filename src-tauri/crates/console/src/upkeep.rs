@@ -1,14 +1,20 @@
-//! Work that follows the writers: noticing changes, indexing, and closing traces that went quiet.
+//! Work that follows the writers: noticing changes, indexing, adding up long runs, and closing traces that went quiet.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use watchdesk_model::Timestamp;
+use watchdesk_store::IndexBatch;
 
 use crate::{Console, Result};
 
 /// Also the most often that the window is told to refresh.
 const WATCH_EVERY: Duration = Duration::from_millis(250);
 const TIDY_EVERY: Duration = Duration::from_millis(500);
+/// The index takes the write lock once nothing has arrived for this long, or else after [`PATIENCE`].
+const LULL: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Adding up long runs rests this many times as long as it took, so that senders keep most of the write lock.
+const REST: u32 = 4;
 const AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// Turns commits, by this process or another, into [`crate::Changes`].
@@ -35,16 +41,10 @@ pub(crate) async fn watch(console: Console) {
 }
 
 pub(crate) async fn tidy(console: Console) {
+    let mut rows_due = Instant::now();
     loop {
-        let round = console.blocking(|console| {
-            console.close_quiet_traces()?;
-            console.clear_remnants_unless_busy()?;
-            console.clear_stale_log()?;
-            console.index_one_batch()
-        });
-        let pause = match round.await {
-            // Long enough for another process to get the write lock.
-            Ok(true) => Duration::from_millis(30),
+        let pause = match tidy_once(&console, &mut rows_due).await {
+            Ok(true) => continue,
             Ok(false) => TIDY_EVERY,
             Err(error) => {
                 tracing::warn!(%error, "upkeep failed");
@@ -55,18 +55,60 @@ pub(crate) async fn tidy(console: Console) {
     }
 }
 
+/// Whether to go on at once. Other processes get the write lock while a batch is being read.
+async fn tidy_once(console: &Console, rows_due: &mut Instant) -> Result<bool> {
+    let began = Instant::now();
+    if began >= *rows_due {
+        // One damaged run must not stop the rest of the upkeep.
+        let outcome = console.blocking(Console::catch_up_rows).await;
+        let failed = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up")).is_err();
+        *rows_due = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };
+    }
+    let batch = console.blocking(|console| {
+        console.close_quiet_traces()?;
+        console.clear_remnants_unless_busy()?;
+        console.clear_stale_log()?;
+        console.next_index_batch()
+    });
+    let Some(batch) = batch.await? else { return Ok(false) };
+    let is_large = batch.is_large();
+    if is_large {
+        tokio::time::timeout(PATIENCE, lull(console)).await.ok();
+    }
+    console.blocking(move |console| console.index(&batch)).await?;
+    // A trickle of arrivals is gathered for the next round.
+    Ok(is_large)
+}
+
+async fn lull(console: &Console) {
+    let left = || LULL.checked_sub(console.0.last_arrival.lock().as_ref()?.elapsed());
+    while let Some(left) = left() {
+        tokio::time::sleep(left).await;
+    }
+}
+
 impl Console {
     /// Returns once search covers everything that is stored.
     pub fn catch_up_index(&self) -> Result<()> {
-        while self.index_one_batch()? {}
+        while let Some(batch) = self.next_index_batch()? {
+            self.index(&batch)?;
+        }
         Ok(())
     }
 
-    /// Whether more is waiting.
-    fn index_one_batch(&self) -> Result<bool> {
-        let store = &self.0.store;
-        Ok(store.read(|reader| reader.index_is_behind())?
-            && store.write(|writer| writer.index_batch().and_then(|()| writer.index_is_behind()))?)
+    fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
+        Ok(self.0.store.read(|reader| reader.next_index_batch())?)
+    }
+
+    fn index(&self, batch: &IndexBatch) -> Result<()> {
+        Ok(self.0.store.write(|writer| writer.index(batch))?)
+    }
+
+    pub(crate) fn catch_up_rows(&self) -> Result<()> {
+        if self.0.store.read(|reader| reader.rows_are_behind())? {
+            self.0.store.write(|writer| writer.catch_up_rows(Timestamp::now()))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn close_quiet_traces(&self) -> Result<()> {

@@ -31,6 +31,10 @@ impl ExecutionId {
         &self.0
     }
 
+    pub fn number(&self) -> u64 {
+        u64::from_str_radix(&self.0, 16).unwrap_or_default()
+    }
+
     fn derive(parts: &[&str]) -> Self {
         let mut hash = Sha256::new();
         for part in parts {

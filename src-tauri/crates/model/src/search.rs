@@ -12,9 +12,21 @@ const WORD_CHARS: usize = 64;
 
 /// Text without case, accents or compatibility forms.
 fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
+    let (mut folded, mut rest) = (String::with_capacity(text.len()), text);
+    // Normalising is slow, and nothing joins an ASCII character to what stands before it.
+    while let Some(other) = rest.bytes().position(|b| !b.is_ascii()) {
+        let end = rest.as_bytes()[other..].iter().position(u8::is_ascii).map_or(rest.len(), |length| other + length);
+        let start = other.saturating_sub(1);
+        folded += &rest[..start];
+        folded += &fold_beyond_ascii(&rest[start..end]);
+        rest = &rest[end..];
     }
+    folded += rest;
+    folded.make_ascii_lowercase();
+    folded
+}
+
+fn fold_beyond_ascii(text: &str) -> String {
     // Hebrew and Arabic vowel marks are as optional as accents.
     let is_accent = |c: &char| {
         matches!(u32::from(*c), 0x300..=0x36F | 0x591..=0x5C7 | 0x64B..=0x652 | 0x670) && is_combining_mark(*c)
@@ -33,7 +45,10 @@ fn is_unspaced(c: char) -> bool {
 /// Calls `each` with the words of plain text, in order. In an unspaced script each character is a word.
 pub fn words(text: &str, mut each: impl FnMut(&str)) {
     let text = fold(text);
-    let mut emit = |word: &str| each(word.char_indices().nth(WORD_CHARS).map_or(word, |(cut, _)| &word[..cut]));
+    let mut emit = |word: &str| {
+        let cut = (word.len() > WORD_CHARS).then(|| word.char_indices().nth(WORD_CHARS)).flatten();
+        each(cut.map_or(word, |(cut, _)| &word[..cut]));
+    };
     let (mut start, mut escaped) = (None, false);
     for (at, c) in text.char_indices() {
         // The `n` of `\n`, in JSON inside a string, does not belong to the next word.
@@ -62,7 +77,7 @@ pub fn terms(text: &str, mut each: impl FnMut(&str)) {
     let mut previous = None;
     words(text, |word| {
         each(word);
-        let this = word.chars().next().filter(|c| is_unspaced(*c));
+        let this = word.chars().next().filter(|c| !c.is_ascii() && is_unspaced(*c));
         if let Some((first, second)) = previous.zip(this) {
             each(&String::from_iter([first, second]));
         }

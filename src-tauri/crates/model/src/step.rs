@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -87,7 +89,7 @@ pub struct Outline {
     pub has_input: bool,
     pub has_output: bool,
     pub treatments: Treatments,
-    pub span: Option<SpanFacts>,
+    pub span: Option<Arc<SpanFacts>>,
 }
 
 impl Outline {
@@ -112,7 +114,7 @@ impl Outline {
             has_input: step.input.is_some(),
             has_output: step.output.is_some(),
             treatments: Treatments::count(&step.input_agent_visibility),
-            span: step.span.clone(),
+            span: step.span.clone().map(Arc::new),
         }
     }
 }

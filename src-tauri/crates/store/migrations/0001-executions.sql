@@ -114,12 +114,26 @@ CREATE TABLE tallies (
     counts BLOB NOT NULL
 ) STRICT;
 
--- Payloads, as zstd-compressed JSON. An id is the execution's key times 2^21 plus a slot: 0 for the execution's own
--- fields, then one per step. So an execution's parts lie together, and a search hit names its execution without a join.
+-- Executions whose row is yet to be derived from steps that have arrived.
+CREATE TABLE unsummarised (execution INTEGER PRIMARY KEY) STRICT;
+
+-- Payloads. A part's id is the execution's key times 2^21 plus a slot: 0 for the execution's own fields, then one per
+-- step, and from 2^20 one per passage. So an execution's parts lie together, and a search hit names its execution without
+-- a join. A row is a compressed pack of the parts from its id up to the next row's.
 CREATE TABLE parts (
     id INTEGER PRIMARY KEY,
     body BLOB NOT NULL
 ) STRICT;
+
+-- The parts that large steps are cut into, which the steps of one execution share.
+CREATE TABLE passages (
+    part INTEGER PRIMARY KEY,
+    digest BLOB NOT NULL, -- of its JSON as stored
+    users INTEGER NOT NULL
+) STRICT;
+
+-- Whether an execution has a passage already.
+CREATE INDEX passages_by_digest ON passages (part >> 21, digest);
 
 -- A step without its payloads: what the tree, the totals and the step filters need.
 CREATE TABLE steps (
@@ -144,7 +158,13 @@ CREATE TABLE steps (
     raw INTEGER NOT NULL,
     pseudonymized INTEGER NOT NULL,
     forbidden INTEGER NOT NULL,
-    span TEXT,
+    -- What a span says about its run. `paused` is null for a step that is no span.
+    paused INTEGER,
+    service TEXT,
+    environment TEXT,
+    revision TEXT,
+    agent TEXT,
+    conversation TEXT,
     -- Of the snapshot that it came in, so that an older snapshot cannot replace it.
     snapshot_at INTEGER,
     snapshot_finished INTEGER NOT NULL,
@@ -154,13 +174,21 @@ CREATE TABLE steps (
 -- The way up from a run that names no parent.
 CREATE INDEX steps_by_child ON steps (child) WHERE child IS NOT NULL;
 
+-- A long run's step by its id. The first steps of a run are scanned instead, so most runs cost nothing here.
+CREATE INDEX steps_by_id ON steps (part >> 21, id) WHERE part & 2097151 > 64;
+
 -- Terms by part id. Without positions the index is a quarter of the size; phrases are checked against the part.
 CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', columnsize = 0, detail = none, tokenize = 'ascii');
 -- Text that is masked after it was indexed must leave the file at once.
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+-- A whole batch becomes one segment, which leaves less to merge.
+INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
 
--- Parts that the index does not hold yet.
-CREATE TABLE unindexed (part INTEGER PRIMARY KEY) STRICT;
+-- Parts that the index does not hold yet. The stamp changes with the part, so that terms read before that are dropped.
+CREATE TABLE unindexed (
+    part INTEGER PRIMARY KEY,
+    stamp INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE data_keys (
     id INTEGER PRIMARY KEY,

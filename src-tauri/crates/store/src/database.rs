@@ -8,6 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
+use crate::packs::OpenPacks;
 use crate::{Error, Result, filter};
 
 /// Well inside the ten seconds that OpenTelemetry exporters allow for a request and its retries.
@@ -34,6 +35,7 @@ impl Cancel {
 /// One consistent view of the database.
 pub struct Reader<'a> {
     pub(crate) sql: &'a Connection,
+    pub(crate) packs: OpenPacks,
 }
 
 /// A transaction that may write.
@@ -51,6 +53,9 @@ impl Store {
     /// Opens a database whose [`crate::Schema`] is current.
     pub fn open(path: &Path) -> Result<Self> {
         let (watcher, writer) = (Mutex::new(connect(path)?), Mutex::new(connect(path)?));
+        // 16 MiB of cache holds the upper levels of every index at a million executions. With 32 MiB of log between
+        // checkpoints, a page that each commit touches is copied to the file once for many commits.
+        writer.lock().execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192")?;
         Ok(Self { path: path.to_owned(), readers: Mutex::default(), watcher, writer })
     }
 
@@ -69,7 +74,7 @@ impl Store {
         let mut connection = idle.map_or_else(|| connect(&self.path), Ok)?;
         let look = move || cancelled.load(Ordering::Relaxed);
         connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(look)).map_err(Error::from)?;
-        let outcome = work(&Reader { sql: &*connection.transaction().map_err(Error::from)? });
+        let outcome = work(&Reader::on(&*connection.transaction().map_err(Error::from)?));
         // A cancelling can hit the transaction's end too.
         if connection.is_autocommit() {
             self.readers.lock().push(connection);
@@ -81,7 +86,9 @@ impl Store {
     pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
         let mut connection = self.writer.lock();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
-        let value = work(&Writer(Reader { sql: &transaction }))?;
+        let writer = Writer(Reader::on(&transaction));
+        let value = work(&writer)?;
+        writer.close_packs()?;
         transaction.commit().map_err(Error::from)?;
         Ok(value)
     }
@@ -118,7 +125,11 @@ fn connect(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn on(sql: &'a Connection) -> Self {
+        Self { sql, packs: OpenPacks::default() }
+    }
+
     pub(crate) fn all<T>(
         &self,
         sql: &str,

@@ -6,7 +6,7 @@ use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibi
 
 use crate::cohorts::{Cohort, Place};
 use crate::columns::{Columns, micros, signed};
-use crate::{Reader, Result, Writer, parts, used};
+use crate::{Reader, Result, Writer, used};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -220,11 +220,7 @@ impl Writer<'_> {
 
     /// Removes an execution from every table and from the index.
     pub(crate) fn delete_execution(&self, key: i64) -> Result<()> {
-        for part in
-            self.all("SELECT id FROM parts WHERE id BETWEEN ?1 AND ?2", parts::range_of(key), |row| row.get(0))?
-        {
-            self.delete_part(part)?;
-        }
+        self.delete_parts_of(key)?;
         let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
         for request in id.map(|id| self.requests_of(&id)).transpose()?.unwrap_or_default() {
             self.delete_request(&request)?;

@@ -217,7 +217,8 @@ impl<'a> Filter<'a> {
         if let Some(phrase) = phrase {
             let (own, parts, phrase) = (is_own("p.id"), self.param(packed(&parts)), self.param(phrase));
             condition += &format!(
-                " AND EXISTS (SELECT 1 FROM parts p WHERE {own} AND among({parts}, p.id) AND part_has(p.id, p.body, {phrase}))"
+                " AND EXISTS (SELECT 1 FROM parts p WHERE {own}
+                  AND pack_has(p.id, (SELECT min(id) FROM parts WHERE id > p.id), p.body, {parts}, {phrase}))"
             );
         }
         if text.len() >= SHORTEST_ID_PREFIX && text.bytes().all(|b| b.is_ascii_hexdigit()) {
@@ -243,8 +244,13 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
         let (numbers, wanted) = (call.get_raw(0).as_blob()?.as_chunks().0, call.get::<i64>(1)?);
         Ok(numbers.binary_search_by_key(&wanted, |bytes| i64::from_le_bytes(*bytes)).is_ok())
     })?;
-    connection.create_scalar_function("part_has", 3, flags, |call| {
-        let found = search::part_has(call.get(0)?, call.get_raw(1).as_blob()?, call.get_raw(2).as_str()?);
+    connection.create_scalar_function("pack_has", 5, flags, |call| {
+        let (first, next): (i64, Option<i64>) = (call.get(0)?, call.get(1)?);
+        let (hits, number) =
+            (call.get_raw(3).as_blob()?.as_chunks::<8>().0, |bytes: &[u8; 8]| i64::from_le_bytes(*bytes));
+        let from_first = hits[hits.partition_point(|hit| number(hit) < first)..].iter().map(number);
+        let inside = from_first.take_while(|hit| next.is_none_or(|next| *hit < next));
+        let found = search::pack_has(first, call.get_raw(2).as_blob()?, inside, call.get_raw(4).as_str()?);
         found.map_err(|error| rusqlite::Error::UserFunctionError(error.into()))
     })
 }

@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde::de::DeserializeOwned;
 use watchdesk_model::fields::Part;
-use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, limits, marked, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, limits, marked};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
-use crate::steps::{Snapshot, StepRow};
+use crate::steps::{SHORT_RUN, Snapshot, StepRow};
 use crate::{Error, Result, Stored, Writer, parts};
+
+/// Reading all of a run for an arrival of at least this fraction of it keeps the total work linear.
+const LARGE_SHARE: i64 = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Merge {
@@ -49,7 +51,10 @@ struct Draft<'a> {
     has_held: bool,
     /// `None` for a trace, whose head is derived.
     head: Option<Execution>,
+    /// All its steps, or for a small addition only those that arrive again.
     steps: Vec<StepRow>,
+    /// New steps take the free slots above this one.
+    taken_slots: i64,
     changed: bool,
 }
 
@@ -58,42 +63,69 @@ impl Writer<'_> {
     pub fn merge(&self, arrival: Arrival) -> Result<bool> {
         let Arrival { id, source, merge, exported, masked, now } = arrival;
         let stored = self.stored(id)?;
-        let steps = stored.as_ref().map(|stored| self.step_rows(stored.key)).transpose()?.unwrap_or_default();
         let held = stored.as_ref().map(|stored| self.held_values(stored.key)).transpose()?.unwrap_or_default();
         // An answer comes back as one of the run's steps.
         masked.mask_copies_of(&[&held[..], &self.held_in_requests_of(id)?].concat());
+        let masks_stored = stored.is_some() && masked.adds_to(&held);
+        let adds_after = stored.as_ref().filter(|_| merge == Merge::Join && !masks_stored);
+        let adds_after = adds_after.map(|stored| self.small_addition(stored, masked)).transpose()?.flatten();
+        let steps = match &stored {
+            Some(stored) if adds_after.is_some() => {
+                let ids: HashSet<_> = masked.steps.iter().map(|step| &step.id).collect();
+                ids.into_iter().filter_map(|id| self.step_row(stored.key, id).transpose()).collect::<Result<_>>()?
+            }
+            Some(stored) => self.step_rows(stored.key)?,
+            None => Vec::new(),
+        };
         check_step_limit(if merge == Merge::Join { &steps } else { &[] }, &masked.steps)?;
 
         let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;
         let head =
             stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.part(parts::head_of(key))).transpose()?;
+        let (has_held, taken_slots) = (!held.is_empty(), adds_after.unwrap_or(0));
         let mut draft =
-            Draft { writer: self, key, exported, has_held: !held.is_empty(), head, steps, changed: stored.is_none() };
-        if stored.is_some() && masked.adds_to(&held) {
+            Draft { writer: self, key, exported, has_held, head, steps, taken_slots, changed: stored.is_none() };
+        if masks_stored {
             draft.mask_copies(masked)?;
         }
         let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
         draft.take_steps(&masked.steps, snapshot, merge)?;
         let source = source.map(|name| marked::escape(name).into_owned());
-        let (head, tree) = if masked.head.is_trace() {
+        let head = if masked.head.is_trace() {
             let known = stored.as_ref().and_then(|stored| stored.given_source.clone());
             let given = source.or_else(|| masked.head.source.clone()).or_else(|| known.clone());
             if given != known {
                 draft.changed = true;
                 self.run("UPDATE executions SET given_source = ?2 WHERE key = ?1", (key, &given))?;
             }
-            draft.trace_head(&masked.head.id, given, now)?
+            Execution { source: given, ..(*masked.head).clone() }
         } else {
             draft.take_head(&masked.head, source, stored.as_ref(), merge)?
         };
         if draft.changed {
-            self.put_part(parts::head_of(key), &head)?;
-            self.summarise(key, id, &head, &tree, now)?;
+            match adds_after {
+                Some(_) => self.derive_later(key, &head)?,
+                None => self.derive(key, id, head, draft.steps, now)?,
+            }
             if masked.has_masks() {
                 self.run("UPDATE executions SET has_protected = 1 WHERE key = ?1", [key])?;
             }
         }
         Ok(draft.changed)
+    }
+
+    /// The last slot of a long run, if this arrival can be merged into it without reading all its steps.
+    fn small_addition(&self, stored: &Stored, masked: &MaskedExecution) -> Result<Option<i64>> {
+        let (last, arriving) = (self.last_slot(stored.key)?, masked.steps.len() as i64);
+        let is_small = last > SHORT_RUN && arriving * LARGE_SHARE < last && last + arriving <= limits::STEPS as i64;
+        // A change of status is never put off: requests follow it.
+        let keeps_status = if masked.head.is_trace() {
+            stored.summary.status.is_finished() || masked.steps.iter().all(|step| step.parent_id.is_some())
+        } else {
+            masked.head.status == stored.summary.status
+        };
+        let is_own_key = |step: &Masked<Step>| !step.id.contains(marked::OPEN) && !step.id.contains("[masked:");
+        Ok((is_small && keeps_status && masked.steps.iter().all(is_own_key)).then_some(last))
     }
 }
 
@@ -157,8 +189,8 @@ impl Draft<'_> {
         let mut by_id: HashMap<_, _> =
             self.steps.iter().enumerate().map(|(i, row)| (merge_key(&row.outline.id), i)).collect();
         let used: HashSet<_> = self.steps.iter().map(|row| row.part).collect();
-        let (head, last) = parts::range_of(self.key);
-        let mut free = (head + 1..=last).filter(|part| !used.contains(part));
+        let head = parts::head_of(self.key);
+        let mut free = (head + self.taken_slots + 1..head + parts::FIRST_PASSAGE).filter(|part| !used.contains(part));
         for (position, step) in arriving.iter().enumerate() {
             let index = *by_id.entry(merge_key(&step.id)).or_insert(self.steps.len());
             let old = self.steps.get(index);
@@ -207,10 +239,10 @@ impl Draft<'_> {
         source: Option<String>,
         stored: Option<&Stored>,
         merge: Merge,
-    ) -> Result<(Execution, Tree)> {
+    ) -> Result<Execution> {
         let snapshot = |head: &Execution| Snapshot { updated_at: head.updated_at, finished: head.status.is_finished() };
         let stays = |old: &Execution| merge == Merge::Join && !snapshot(arriving).replaces(snapshot(old), (true, true));
-        let head = match self.head.take() {
+        Ok(match self.head.take() {
             Some(old) if stays(&old) => old,
             old => {
                 let kept = self.keeping_sealed(arriving, stored.map(|stored| parts::head_of(stored.key)))?;
@@ -220,26 +252,9 @@ impl Draft<'_> {
                 let known = old.as_ref().and_then(|old| old.conversation_id.clone());
                 let known = known.filter(|id| merge == Merge::Replace && !id.contains(marked::OPEN));
                 head.conversation_id = head.conversation_id.or(known);
-                self.changed |= old.is_none_or(|old| parts::encode(&old).ok() != parts::encode(&head).ok());
+                self.changed |= old.is_none_or(|old| serde_json::to_vec(&old).ok() != serde_json::to_vec(&head).ok());
                 head
             }
-        };
-        Ok((head, self.tree()))
-    }
-
-    fn trace_head(&mut self, trace_id: &str, source: Option<String>, now: Timestamp) -> Result<(Execution, Tree)> {
-        let tree = self.tree();
-        let mut head = trace::head(trace_id, source, &tree, now);
-        let input = trace::input_step(&tree).and_then(|step| self.steps.iter().find(|row| row.outline.id == step.id));
-        if let Some(row) = input.filter(|_| self.changed) {
-            // Only the subject is kept: the input is stored once, with its step.
-            trace::add_input(&mut head, self.writer.part(row.part)?);
-            head = Execution { input: None, input_agent_visibility: Vec::new(), ..head };
-        }
-        Ok((head, tree))
-    }
-
-    fn tree(&self) -> Tree {
-        Tree::build(self.steps.iter().map(|row| row.outline.clone()).collect())
+        })
     }
 }

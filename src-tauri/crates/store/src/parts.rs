@@ -1,16 +1,19 @@
-//! Compressed payloads: one part for an execution's own fields and one for each step.
+//! Payloads as JSON: one part for an execution's own fields, one for each step and one for each passage.
 
 use std::cell::RefCell;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, Step};
+use watchdesk_model::{Execution, Step, limits};
 
 use crate::{Error, Reader, Result, Writer};
 
-/// Room for the most steps that an execution may have, and its own part.
+/// Room for an execution's own part, the most steps that it may have, and as many passages.
 pub const SLOT_BITS: u32 = 21;
+/// The upper half of an execution's slots holds its passages.
+pub const FIRST_PASSAGE: i64 = 1 << (SLOT_BITS - 1);
+const _: () = assert!((limits::STEPS as i64) < FIRST_PASSAGE);
 
 /// The id of an execution's own part. Its steps' ids follow.
 pub fn head_of(key: i64) -> i64 {
@@ -26,61 +29,105 @@ pub fn is_head(part: i64) -> bool {
     part == head_of(part >> SLOT_BITS)
 }
 
-pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+pub fn is_passage(part: i64) -> bool {
+    part & FIRST_PASSAGE != 0
+}
+
+pub fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
     thread_local! {
         // Setting up a context costs more than compressing a small step.
         static CONTEXT: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
     }
-    let json = serde_json::to_vec(value)?;
-    Ok(CONTEXT.with_borrow_mut(|context| context.compress(&json))?)
+    Ok(CONTEXT.with_borrow_mut(|context| context.compress(bytes))?)
 }
 
-pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+pub fn decompress(body: &[u8]) -> Result<Vec<u8>> {
     thread_local! {
         static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
     }
     let size = zstd::zstd_safe::get_frame_content_size(body).ok().flatten().and_then(|size| u32::try_from(size).ok());
     let size = size.ok_or_else(|| Error::Damaged("a stored record has no size".to_owned()))?;
-    let json = CONTEXT.with_borrow_mut(|context| context.decompress(body, size as usize))?;
-    let mut reader = serde_json::Deserializer::from_slice(&json);
+    Ok(CONTEXT.with_borrow_mut(|context| context.decompress(body, size as usize))?)
+}
+
+pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    compress(&serde_json::to_vec(value)?)
+}
+
+pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    parse(serde_json::Deserializer::from_slice(&decompress(body)?))
+}
+
+fn parse<'a, T: DeserializeOwned>(mut reader: serde_json::Deserializer<impl serde_json::de::Read<'a>>) -> Result<T> {
     // A payload at the nesting limit is deeper than that inside its part.
     reader.disable_recursion_limit();
     Ok(T::deserialize(&mut reader)?)
 }
 
-pub fn decode_any(part: i64, body: &[u8]) -> Result<Box<dyn Part>> {
-    Ok(if is_head(part) { Box::new(decode::<Execution>(body)?) } else { Box::new(decode::<Step>(body)?) })
+/// What a line holds itself, without the passages that it refers to.
+pub fn parse_any(part: i64, line: &str) -> Result<Box<dyn Part>> {
+    let reader = serde_json::Deserializer::from_str(line);
+    Ok(if is_head(part) {
+        Box::new(parse::<Execution>(reader)?)
+    } else if is_passage(part) {
+        Box::new(Step { input: Some(parse(reader)?), ..Step::default() })
+    } else {
+        Box::new(parse::<Step>(reader)?)
+    })
 }
 
 impl Reader<'_> {
-    pub(crate) fn body(&self, part: i64) -> Result<Option<Vec<u8>>> {
-        self.first("SELECT body FROM parts WHERE id = ?1", [part], |row| row.get(0))
+    pub(crate) fn required_line(&self, part: i64) -> Result<String> {
+        self.line(part)?.ok_or_else(|| Error::Damaged("a stored record is missing".to_owned()))
     }
 
     pub(crate) fn part<T: DeserializeOwned>(&self, part: i64) -> Result<T> {
-        decode(&self.body(part)?.ok_or_else(|| Error::Damaged("a stored record is missing".to_owned()))?)
+        parse(serde_json::Deserializer::from_str(&self.with_passages(part, &self.required_line(part)?)?))
     }
 }
 
 impl Writer<'_> {
     /// Whether that changed anything.
     pub(crate) fn put_part(&self, part: i64, value: &impl Serialize) -> Result<bool> {
-        let body = encode(value)?;
-        match self.body(part)? {
-            Some(old) if old == body => return Ok(false),
-            Some(old) => self.unindex(part, &old)?,
-            None => {}
+        let (new, old) = (self.without_passages(part, serde_json::to_string(value)?)?, self.line(part)?);
+        if old.as_ref() == Some(&new) {
+            return Ok(false);
         }
-        self.run("INSERT OR REPLACE INTO parts VALUES (?1, ?2)", (part, body))?;
-        self.run("INSERT INTO unindexed VALUES (?1)", [part])?;
+        self.hold_passages(part, &new)?;
+        if let Some(old) = old {
+            self.release_passages(part, &old)?;
+            self.unindex(part, &old)?;
+        }
+        self.add_line(part, new)?;
         Ok(true)
     }
 
+    pub(crate) fn add_line(&self, part: i64, line: String) -> Result<()> {
+        self.set_line(part, line)?;
+        self.queue_for_index(part)
+    }
+
     pub(crate) fn delete_part(&self, part: i64) -> Result<()> {
-        if let Some(body) = self.body(part)? {
-            self.unindex(part, &body)?;
+        if let Some(line) = self.line(part)? {
+            self.release_passages(part, &line)?;
+            self.unindex(part, &line)?;
+            self.set_line(part, String::new())?;
         }
-        self.run("DELETE FROM parts WHERE id = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
+    }
+
+    /// Removes all that an execution has in the tables of parts and steps, and in the index.
+    pub(crate) fn delete_parts_of(&self, key: i64) -> Result<()> {
+        let range = range_of(key);
+        let sql = "SELECT ?1 UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2
+                   UNION ALL SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2";
+        for part in self.all(sql, range, |row| row.get(0))? {
+            self.line(part)?.map(|line| self.unindex(part, &line)).transpose()?;
+        }
+        self.close_packs()?;
+        self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM steps WHERE part BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM passages WHERE part BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
     }
 }

@@ -1,27 +1,23 @@
 //! Reads one execution.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, Step, trace};
 
-use crate::search::Search;
-use crate::{Reader, Result, Stored, parts};
+use crate::search::{self, Search};
+use crate::{Reader, Result, Stored, parts, passages, steps};
 
-/// An execution's tree, with the way to each step's payloads.
+/// An execution's tree.
 #[derive(Debug)]
 pub struct Run {
     pub stored: Stored,
     pub tree: Tree,
-    /// By step id.
-    parts: HashMap<String, i64>,
 }
 
 impl Reader<'_> {
     pub fn open_run(&self, stored: Stored) -> Result<Run> {
-        let rows = self.step_rows(stored.key)?;
-        let parts = rows.iter().map(|row| (row.outline.id.clone(), row.part)).collect();
-        Ok(Run { stored, tree: Tree::build(rows.into_iter().map(|row| row.outline).collect()), parts })
+        Ok(Run { tree: steps::tree(self.step_rows(stored.key)?), stored })
     }
 
     /// The execution without its steps, in marked text.
@@ -48,17 +44,31 @@ impl Reader<'_> {
     }
 
     pub fn step(&self, run: &Run, step_id: &str) -> Result<Option<Step>> {
-        run.parts.get(step_id).map(|part| self.part(*part)).transpose()
+        self.step_by_id(run.stored.key, step_id)
     }
 
     /// The ids of the indexed steps that hold a word or a phrase.
     pub fn steps_holding(&self, run: &Run, text: &str) -> Result<Vec<String>> {
         let Some(Search { expression, phrase }) = Search::of(text) else { return Ok(Vec::new()) };
         let (first, last) = parts::range_of(run.stored.key);
-        let hits = Search::sql("?1", "?2");
-        let sql = format!(
-            "SELECT id FROM steps WHERE part IN (SELECT search.rowid {hits} AND search.rowid BETWEEN ?3 AND ?4)"
-        );
-        self.all(&sql, (expression, phrase, first, last), |row| row.get(0))
+        let sql = "SELECT rowid FROM search WHERE search MATCH ?1 AND rowid BETWEEN ?2 AND ?3";
+        let mut hits = HashSet::new();
+        for part in self.all(sql, (expression, first, last), |row| row.get::<_, i64>(0))? {
+            if phrase.as_ref().map_or(Ok(true), |phrase| search::part_has(part, &self.required_line(part)?, phrase))? {
+                hits.insert(part);
+            }
+        }
+        let in_passages = hits.iter().any(|part| parts::is_passage(*part));
+        let refers_to_hit = |part| -> Result<bool> {
+            Ok(passages::references(part, &self.required_line(part)?).any(|(passage, _)| hits.contains(&passage)))
+        };
+        let sql = "SELECT part, id FROM steps WHERE part BETWEEN ?1 AND ?2";
+        let mut holding = Vec::new();
+        for (part, id) in self.all(sql, (first, last), |row| Ok((row.get(0)?, row.get(1)?)))? {
+            if hits.contains(&part) || (in_passages && refers_to_hit(part)?) {
+                holding.push(id);
+            }
+        }
+        Ok(holding)
     }
 }

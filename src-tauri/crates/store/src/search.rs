@@ -1,19 +1,18 @@
 //! The full-text index, which is filled behind the writer in large batches.
 
-use std::collections::HashSet;
-
+use rayon::prelude::*;
 use serde_json::Value;
 use watchdesk_model::fields::{Role, Visitor};
 use watchdesk_model::search;
 
-use crate::{Reader, Result, Writer, parts};
+use crate::{Error, Reader, Result, Writer, packs, parts};
 
 /// Starts the terms that are found by prefix. No word holds it.
 const NAME: char = '§';
 const NAME_FIELDS: [&str; 6] = ["id", "agent", "subject", "conversation_id", "parent_id", "root_id"];
-/// One batch holds the write lock, so it is bounded in both ways.
-const BATCH_PARTS: i64 = 4000;
-const BATCH_BYTES: usize = 4 << 20;
+/// One batch holds the write lock and is held in memory, so it is bounded in both ways.
+const BATCH_PARTS: i64 = 6000;
+const BATCH_BYTES: usize = 10 << 20;
 
 /// Hands over each searchable stretch of a part, and whether it is one of the execution's names.
 struct Texts<F> {
@@ -40,23 +39,50 @@ impl<F: FnMut(&str, bool)> Visitor for Texts<F> {
     }
 }
 
-fn each_text(part: i64, body: &[u8], each: impl FnMut(&str, bool)) -> Result<()> {
-    parts::decode_any(part, body)?.visit(&mut Texts { is_head: parts::is_head(part), each });
+fn each_text(part: i64, line: &str, each: impl FnMut(&str, bool)) -> Result<()> {
+    parts::parse_any(part, line)?.visit(&mut Texts { is_head: parts::is_head(part), each });
     Ok(())
 }
 
-fn terms(part: i64, body: &[u8]) -> Result<String> {
-    let mut terms = HashSet::new();
-    each_text(part, body, |text, is_name| {
+/// With repeats, which the index drops faster than a set would.
+fn terms(part: i64, line: &str) -> Result<String> {
+    let mut terms = String::with_capacity(line.len());
+    each_text(part, line, |text, is_name| {
         search::terms(text, |term| {
-            if is_name {
-                terms.insert(format!("{NAME}{term}"));
-            } else if !terms.contains(term) {
-                terms.insert(term.to_owned());
-            }
+            terms.extend(is_name.then_some(NAME));
+            terms.push_str(term);
+            terms.push(' ');
         });
     })?;
-    Ok(Vec::from_iter(terms).join(" "))
+    Ok(terms)
+}
+
+/// One damaged part must neither keep all later ones out of search, nor stay in the cache for ever.
+fn unless_damaged<T>(part: i64, outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error @ Error::Damaged(_)) => {
+            tracing::error!(part, %error, "the index passes over a part");
+            Ok(None)
+        }
+        outcome => outcome.map(Some),
+    }
+}
+
+/// Parts that wait for the index, split into terms while no lock was held.
+pub struct IndexBatch(Vec<Waiting>);
+
+impl IndexBatch {
+    /// Whether senders would notice its turn at the write lock.
+    pub fn is_large(&self) -> bool {
+        let bytes: usize = self.0.iter().flat_map(|one| &one.terms).map(String::len).sum();
+        self.0.len() as i64 > BATCH_PARTS / 16 || bytes > BATCH_BYTES / 16
+    }
+}
+
+struct Waiting {
+    part: i64,
+    stamp: i64,
+    terms: Option<String>,
 }
 
 /// A search for one word or phrase.
@@ -77,19 +103,25 @@ impl Search {
         let expression = format!("({}) OR ({} *)", all(""), all(&NAME.to_string()));
         (!terms.is_empty()).then(|| Self { expression, phrase: (terms.len() > 1).then(|| search::spaced(text)) })
     }
-
-    /// Selects the ids of matching parts. Its two parameters are the expression and the phrase.
-    pub fn sql(expression: &str, phrase: &str) -> String {
-        format!(
-            "FROM search WHERE search MATCH {expression}
-             AND ({phrase} IS NULL OR part_has(search.rowid, (SELECT body FROM parts WHERE id = search.rowid), {phrase}))"
-        )
-    }
 }
 
-pub fn part_has(part: i64, body: &[u8], phrase: &str) -> Result<bool> {
+/// Whether one of `hits`, in the pack that starts at `first`, holds the phrase. The pack is opened only for a hit.
+pub fn pack_has(first: i64, body: &[u8], hits: impl Iterator<Item = i64>, phrase: &str) -> Result<bool> {
+    let mut hits = hits.peekable();
+    let lines = if hits.peek().is_some() { packs::lines(body)? } else { Vec::new() };
+    for part in hits {
+        if let Some(line) = lines.get((part - first) as usize).filter(|line| !line.is_empty())
+            && part_has(part, line, phrase)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub fn part_has(part: i64, line: &str, phrase: &str) -> Result<bool> {
     let mut found = false;
-    each_text(part, body, |text, is_name| {
+    each_text(part, line, |text, is_name| {
         found = found || search::spaced(text).contains(if is_name { phrase.trim_end() } else { phrase });
     })?;
     Ok(found)
@@ -103,35 +135,50 @@ impl Reader<'_> {
     pub fn index_is_behind(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM unindexed", [])
     }
+
+    /// `None` if no part waits.
+    pub fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
+        let sql = "SELECT part, stamp FROM unindexed ORDER BY part LIMIT ?1";
+        let (mut lines, mut bytes) = (Vec::new(), 0);
+        for (part, stamp) in self.all(sql, [BATCH_PARTS], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            let line = unless_damaged(part, self.required_line(part))?;
+            bytes += line.as_ref().map_or(0, String::len);
+            lines.push((part, stamp, line));
+            if bytes > BATCH_BYTES {
+                break;
+            }
+        }
+        let split = |(part, stamp, line): (i64, i64, Option<String>)| {
+            let terms = line.map_or(Ok(None), |line| unless_damaged(part, terms(part, &line)))?;
+            Ok(Waiting { part, stamp, terms })
+        };
+        let batch = lines.into_par_iter().map(split).collect::<Result<Vec<_>>>()?;
+        Ok((!batch.is_empty()).then_some(IndexBatch(batch)))
+    }
 }
 
 impl Writer<'_> {
-    /// Indexes one batch of the parts that wait.
-    pub fn index_batch(&self) -> Result<()> {
-        let mut bytes = 0;
-        for part in self.all("SELECT part FROM unindexed ORDER BY part LIMIT ?1", [BATCH_PARTS], |row| row.get(0))? {
-            let body = self.body(part)?.unwrap_or_default();
-            match terms(part, &body) {
-                Ok(terms) => drop(self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (part, terms))?),
-                // One damaged part must not keep all later ones out of search.
-                Err(error) => tracing::error!(part, %error, "a part could not be indexed"),
-            }
-            self.run("DELETE FROM unindexed WHERE part = ?1", [part])?;
-            bytes += body.len();
-            if bytes > BATCH_BYTES {
-                break;
+    /// Indexes those of its parts that still wait, and have not changed since they were read.
+    pub fn index(&self, batch: &IndexBatch) -> Result<()> {
+        for Waiting { part, stamp, terms } in &batch.0 {
+            let waits = self.run("DELETE FROM unindexed WHERE part = ?1 AND stamp = ?2", (part, stamp))? > 0;
+            if let Some(terms) = terms.as_ref().filter(|_| waits) {
+                self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (part, terms))?;
             }
         }
         self.touch()
     }
 
-    /// Takes a part out of the index, or out of the queue for it. `body` is the part as it was indexed.
-    pub(crate) fn unindex(&self, part: i64, body: &[u8]) -> Result<()> {
-        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? == 0 {
-            self.run(
-                "INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)",
-                (part, terms(part, body)?),
-            )?;
+    pub(crate) fn queue_for_index(&self, part: i64) -> Result<()> {
+        self.run("INSERT INTO unindexed VALUES (?1, random())", [part]).map(drop)
+    }
+
+    /// Takes a part out of the index, or out of the queue for it. `line` is the part as it was indexed.
+    pub(crate) fn unindex(&self, part: i64, line: &str) -> Result<()> {
+        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? == 0
+            && let Some(terms) = unless_damaged(part, terms(part, line))?
+        {
+            self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (part, terms))?;
         }
         Ok(())
     }

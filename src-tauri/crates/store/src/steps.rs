@@ -1,11 +1,22 @@
 //! The narrow row of each step.
 
-use rusqlite::params;
+use std::sync::Arc;
+
+use rusqlite::{Row, params};
 use watchdesk_model::summary::Treatments;
-use watchdesk_model::{Outline, Risk, Timestamp, Word};
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Outline, Risk, SpanFacts, Step, Timestamp, Word};
 
 use crate::columns::{Columns, micros, signed};
-use crate::{Reader, Result, Writer, parts};
+use crate::parts::{self, SLOT_BITS};
+use crate::{Reader, Result, Writer};
+
+/// Up to this many steps, reading all of a run's rows is cheap. The index `steps_by_id` holds the rest.
+pub const SHORT_RUN: i64 = 64;
+const ROW: &str = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
+        output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
+        paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child
+    FROM steps";
 
 /// How recent a snapshot of an execution is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,46 +32,85 @@ pub struct StepRow {
     pub snapshot: Snapshot,
 }
 
+pub fn tree(rows: Vec<StepRow>) -> Tree {
+    Tree::build(rows.into_iter().map(|row| row.outline).collect())
+}
+
+/// Neighbours mostly say the same about their run, and then share one copy of it.
+fn span_facts(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Result<Option<Arc<SpanFacts>>> {
+    let Some(paused) = row.get(21)? else { return Ok(None) };
+    let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
+    let texts = [text(22)?, text(23)?, text(24)?, text(25)?, text(26)?];
+    if previous.as_ref().is_none_or(|span| span.paused != paused || texts_of(span) != texts) {
+        let [service, environment, revision, agent, conversation_id] = texts.map(|text| text.map(str::to_owned));
+        *previous = Some(Arc::new(SpanFacts { service, environment, revision, agent, conversation_id, paused }));
+    }
+    Ok(previous.clone())
+}
+
+fn texts_of(span: &SpanFacts) -> [Option<&str>; 5] {
+    let SpanFacts { service, environment, revision, agent, conversation_id, paused: _ } = span;
+    [service, environment, revision, agent, conversation_id].map(|text| text.as_deref())
+}
+
+fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Result<StepRow> {
+    let outline = Outline {
+        id: row.get(1)?,
+        parent_id: row.get(2)?,
+        position: row.get(3)?,
+        kind: row.word(4)?,
+        name: row.get(5)?,
+        status: row.word(6)?,
+        started_at: row.time(7)?,
+        ended_at: row.time(8)?,
+        model: row.get(9)?,
+        input_tokens: row.count(10)?,
+        output_tokens: row.count(11)?,
+        cached_tokens: row.count(12)?,
+        cost: row.get(13)?,
+        risk: row.parsed(14, Risk::parse)?,
+        child_execution_id: row.get(29)?,
+        error: row.get(15)?,
+        has_input: row.get(16)?,
+        has_output: row.get(17)?,
+        treatments: Treatments { raw: row.get(18)?, pseudonymized: row.get(19)?, forbidden: row.get(20)? },
+        span: span_facts(row, previous)?,
+    };
+    Ok(StepRow { part: row.get(0)?, outline, snapshot: Snapshot { updated_at: row.time(27)?, finished: row.get(28)? } })
+}
+
 impl Reader<'_> {
     pub(crate) fn step_rows(&self, key: i64) -> Result<Vec<StepRow>> {
-        let sql = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
-                output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
-                span, snapshot_at, snapshot_finished, child
-            FROM steps WHERE part BETWEEN ?1 AND ?2";
-        self.all(sql, parts::range_of(key), |row| {
-            let outline = Outline {
-                id: row.get(1)?,
-                parent_id: row.get(2)?,
-                position: row.get(3)?,
-                kind: row.word(4)?,
-                name: row.get(5)?,
-                status: row.word(6)?,
-                started_at: row.time(7)?,
-                ended_at: row.time(8)?,
-                model: row.get(9)?,
-                input_tokens: row.count(10)?,
-                output_tokens: row.count(11)?,
-                cached_tokens: row.count(12)?,
-                cost: row.get(13)?,
-                risk: row.parsed(14, Risk::parse)?,
-                child_execution_id: row.get(24)?,
-                error: row.get(15)?,
-                has_input: row.get(16)?,
-                has_output: row.get(17)?,
-                treatments: Treatments { raw: row.get(18)?, pseudonymized: row.get(19)?, forbidden: row.get(20)? },
-                span: row.parsed(21, |json| serde_json::from_str(json).ok())?,
-            };
-            Ok(StepRow {
-                part: row.get(0)?,
-                outline,
-                snapshot: Snapshot { updated_at: row.time(22)?, finished: row.get(23)? },
-            })
+        let mut previous = None;
+        self.all(&format!("{ROW} WHERE part BETWEEN ?1 AND ?2"), parts::range_of(key), |row| {
+            step_row(row, &mut previous)
         })
+    }
+
+    pub(crate) fn step_row(&self, key: i64, step_id: &str) -> Result<Option<StepRow>> {
+        let slots = (1 << SLOT_BITS) - 1;
+        let sql = format!(
+            "{ROW} WHERE part >> {SLOT_BITS} = ?1 AND part & {slots} > {SHORT_RUN} AND id = ?3
+             UNION ALL {ROW} WHERE part BETWEEN ?2 AND ?2 + {SHORT_RUN} AND id = ?3"
+        );
+        self.first(&sql, (key, parts::head_of(key), step_id), |row| step_row(row, &mut None))
+    }
+
+    pub(crate) fn step_by_id(&self, key: i64, step_id: &str) -> Result<Option<Step>> {
+        self.step_row(key, step_id)?.map(|row| self.part(row.part)).transpose()
+    }
+
+    /// The highest slot that a step of the execution has, which is at least their number.
+    pub(crate) fn last_slot(&self, key: i64) -> Result<i64> {
+        let sql = "SELECT part - ?1 FROM steps WHERE part BETWEEN ?1 AND ?2 ORDER BY part DESC LIMIT 1";
+        Ok(self.first(sql, parts::range_of(key), |row| row.get(0))?.unwrap_or(0))
     }
 }
 
 impl Writer<'_> {
     pub(crate) fn put_step_row(&self, StepRow { part, outline: step, snapshot }: &StepRow) -> Result<()> {
+        let [service, environment, revision, agent, conversation] =
+            step.span.as_deref().map(texts_of).unwrap_or_default();
         let values = params![
             part,
             step.id,
@@ -83,12 +133,20 @@ impl Writer<'_> {
             step.treatments.raw,
             step.treatments.pseudonymized,
             step.treatments.forbidden,
-            step.span.as_ref().map(serde_json::to_string).transpose()?,
+            step.span.as_ref().map(|span| span.paused),
+            service,
+            environment,
+            revision,
+            agent,
+            conversation,
             micros(snapshot.updated_at),
             snapshot.finished,
             step.child_execution_id,
         ];
-        self.run("INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values)
-            .map(drop)
+        self.run(
+            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            values,
+        )
+        .map(drop)
     }
 }

@@ -6,6 +6,7 @@ mod histogram;
 mod inbound;
 mod lineage;
 mod list;
+mod opened;
 pub(crate) mod payload;
 mod stored;
 pub(crate) mod trace;
@@ -19,6 +20,7 @@ use watchdesk_store::{Reader, Run};
 
 use crate::{Console, Error, Result};
 pub use list::searches_protected;
+pub(crate) use opened::Opened;
 pub use stored::StoredRun;
 
 impl Console {
@@ -37,7 +39,8 @@ impl Console {
         self.unless_engine(Self::catch_up_index);
     }
 
-    fn settle_unless_engine(&self) {
+    pub(crate) fn settle_unless_engine(&self) {
+        self.unless_engine(Self::catch_up_rows);
         self.unless_engine(Self::close_quiet_traces);
     }
 
@@ -74,13 +77,17 @@ impl Console {
     }
 
     /// Runs `work` on one consistent view of an execution.
-    pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Run) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
+        self.unless_engine(Self::catch_up_rows);
         self.0.store.read(|reader| {
             let stored =
                 reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in the cache")))?;
-            let cached = self.0.last_run.lock().clone().filter(|run| run.stored.is_same(&stored));
-            let run = cached.map_or_else(|| reader.open_run(stored).map(Arc::new), Ok)?;
-            *self.0.last_run.lock() = Some(run.clone());
+            // Locked while it opens: the window asks for the overview and the first rows at once.
+            let mut last = self.0.last_run.lock();
+            let cached = last.take().filter(|run| run.stored.is_same(&stored));
+            let run = cached.map_or_else(|| reader.open_run(stored).map(|run| Arc::new(Opened::new(run))), Ok)?;
+            *last = Some(run.clone());
+            drop(last);
             work(reader, &run)
         })
     }

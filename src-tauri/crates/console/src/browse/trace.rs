@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use watchdesk_model::{ExecutionId, Status, Timestamp, marked};
-use watchdesk_store::Run;
 
+use super::Opened;
 use super::lineage::link;
 use crate::{Console, Result};
 
@@ -14,24 +13,9 @@ pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {
     Some(end?.micros_since(start?) as f64 / 1000.0)
 }
 
-/// The index of each visible node, and whether it hides children.
-fn visible<'a>(tree: &'a Tree, folding: &'a Folding) -> impl Iterator<Item = (usize, bool)> + 'a {
-    let toggled: HashSet<&String> = folding.toggled.iter().collect();
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        let (index, node) = (next, tree.nodes.get(next)?);
-        let folded = node.end > index + 1 && folding.folded != toggled.contains(&node.step.id);
-        next = if folded { node.end } else { index + 1 };
-        Some((index, folded))
-    })
-}
-
 /// The rows of some nodes, each with whether it hides children, and the width of the waterfall.
-pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<TraceRow>, f64) {
-    let (tree, summary) = (&run.tree, &run.stored.summary);
-    let start = tree.steps().filter_map(|step| step.started_at).min();
-    let end = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max().max(summary.ended_at);
-    let failed: Vec<_> = (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect();
+pub fn rows(run: &Opened, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<TraceRow>, f64) {
+    let (tree, start, end) = (&run.tree, run.start, run.end);
     let row = |(index, folded): (usize, bool)| {
         let (node, step) = (&tree.nodes[index], &tree.nodes[index].step);
         TraceRow {
@@ -48,7 +32,7 @@ pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<Trace
             tokens: [step.input_tokens, step.output_tokens].into_iter().flatten().reduce(u64::saturating_add),
             descendants: (node.end - index - 1) as u32,
             folded,
-            failed_inside: failed.get(failed.partition_point(|at| *at <= index)).is_some_and(|at| *at < node.end),
+            failed_inside: run.has_failed_inside(index),
             detached: node.detached,
             child: step.child_execution_id.clone().map(|external_id| RunLink { external_id, ..RunLink::default() }),
         }
@@ -59,12 +43,13 @@ pub fn rows(run: &Run, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<Trace
 impl Console {
     pub fn trace_rows(&self, id: &ExecutionId, folding: &Folding, offset: u32, limit: u32) -> Result<TracePage> {
         self.with_run(id, |reader, run| {
-            let shown = visible(&run.tree, folding).skip(offset as usize).take(limit as usize);
+            let visible = run.visible(folding);
+            let shown = visible.iter().skip(offset as usize).take(limit as usize).copied();
             let (mut rows, span_ms) = rows(run, shown);
             for row in &mut rows {
                 row.child = link(reader, run, &row.child.take().map(|child| child.external_id))?;
             }
-            Ok(TracePage { total: visible(&run.tree, folding).count() as u32, offset, rows, span_ms })
+            Ok(TracePage { total: visible.len() as u32, offset, rows, span_ms })
         })
     }
 
@@ -103,7 +88,7 @@ impl Console {
             if folding.folded {
                 folding.toggled.extend(ancestors.into_iter().cloned());
             }
-            let row = visible(tree, &folding).take_while(|(at, _)| *at < found).count() as u32;
+            let row = run.visible(&folding).partition_point(|(at, _)| *at < found) as u32;
             let step_id = tree.nodes[found].step.id.clone();
             Ok(Some(TraceHit { step_id, folding, row, ordinal: ordinal as u32 + 1, hits: hits.len() as u32 }))
         })

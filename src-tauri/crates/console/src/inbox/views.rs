@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use watchdesk_model::request::{Call, Origin, RequestId};
 use watchdesk_model::view::{CallView, DecisionView, Draft, RequestRow, RequestView, Review, TraceRow};
 use watchdesk_model::{ExecutionId, Outline};
-use watchdesk_store::{Request, Run};
+use watchdesk_store::Request;
 
 use super::originals::rendered;
 use super::{content, difference, drafts, find};
 use crate::browse::payload::whole_tree;
-use crate::browse::trace;
+use crate::browse::{Opened, trace};
 use crate::{Console, Result};
 
 const STEPS_SHOWN: usize = 12;
@@ -31,7 +31,7 @@ fn editable(call: &Call) -> String {
 }
 
 /// The run's last steps up to the request, and its first ones after it was settled.
-fn steps_around(run: &Run, request: &RequestRow) -> (Vec<TraceRow>, Vec<TraceRow>) {
+fn steps_around(run: &Opened, request: &RequestRow) -> (Vec<TraceRow>, Vec<TraceRow>) {
     let since = request.settled_at.map(|settled| request.decided_at.unwrap_or(settled));
     let is_after = |step: &Outline| since.zip(step.started_at).is_some_and(|(since, start)| start >= since);
     let (after, before): (Vec<_>, Vec<_>) =

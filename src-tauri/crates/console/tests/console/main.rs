@@ -8,6 +8,7 @@ mod erasing;
 mod exporting;
 mod fake_platform;
 mod faults;
+mod growing;
 mod inbox;
 mod lineage;
 mod lists;

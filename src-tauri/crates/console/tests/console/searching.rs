@@ -77,3 +77,12 @@ fn vowel_marks_are_ignored_like_accents() {
         assert_eq!(desk.found(query), ["run"], "{query}");
     }
 }
+
+#[test]
+fn accents_and_letter_case_fold_alike_wherever_they_stand_in_a_word() {
+    let desk = Desk::new();
+    desk.push(json!({"id": "run", "status": "completed", "output": "ÉCLAIR CAFE\u{301}S Größe ＡBＣ oﬃce"}));
+    for query in ["eclair", "cafés", "GROSSE", "abc", "office"] {
+        assert_eq!(desk.found(query), ["run"], "{query}");
+    }
+}

@@ -10,6 +10,8 @@ mod text;
 mod values;
 mod whole;
 
+use std::collections::HashSet;
+
 use watchdesk_model::fields::{Part, Visitor};
 use watchdesk_model::{Class, Execution, ExecutionId, Step};
 
@@ -84,6 +86,8 @@ pub struct MaskedExecution<'a, Head = Execution> {
     pub steps: Vec<Masked<Step>>,
     values: Values<'a>,
     copies: Copies,
+    /// The stored values whose copies have been looked for.
+    searched: HashSet<(Fingerprint, Class)>,
 }
 
 impl<'a> Batch<'a> {
@@ -127,7 +131,7 @@ impl<'a> Batch<'a> {
 impl<'a> MaskedExecution<'a> {
     fn new(mut head: Execution, key: &'a FingerprintKey) -> Self {
         let steps = std::mem::take(&mut head.steps).into_iter().map(Masked).collect();
-        Self { head: Masked(head), steps, values: Values::new(key), copies: Copies::new(&[]) }
+        Self { head: Masked(head), steps, values: Values::new(key), copies: Copies::new(&[]), searched: HashSet::new() }
     }
 }
 
@@ -138,7 +142,7 @@ impl<Head: Part> MaskedExecution<'_, Head> {
     }
 
     fn scan(&mut self, scope: &Scope) {
-        let Self { head, steps, values, copies } = self;
+        let Self { head, steps, values, copies, .. } = self;
         let known = values.spreading.len();
         *copies = Copies::new(&values.spreading);
         Self::visit(head, steps, &mut Scan::with_detectors(values, copies, scope));
@@ -159,7 +163,9 @@ impl<Head: Part> MaskedExecution<'_, Head> {
 
     /// Masks the copies of values that earlier parts of the execution brought.
     pub fn mask_copies_of(&mut self, held: &[Held]) {
-        let unknown: Vec<_> = held.iter().filter(|held| !self.values.spreads_as(held)).cloned().collect();
+        let is_new =
+            |held: &&Held| !self.values.spreads_as(held) && self.searched.insert((held.fingerprint, held.class));
+        let unknown: Vec<_> = held.iter().filter(is_new).cloned().collect();
         if unknown.is_empty() {
             return;
         }

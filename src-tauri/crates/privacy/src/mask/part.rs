@@ -31,7 +31,13 @@ impl<'a> Batch<'a> {
     ) -> MaskedExecution<'a, T> {
         let mut values = Values::new(&self.masker.key);
         part.visit(&mut Whole::new(Places::classified(classified), None, scope, &mut values));
-        let mut masked = MaskedExecution { head: Masked(part), steps: Vec::new(), values, copies: Copies::new(&[]) };
+        let mut masked = MaskedExecution {
+            head: Masked(part),
+            steps: Vec::new(),
+            values,
+            copies: Copies::new(&[]),
+            searched: Default::default(),
+        };
         masked.scan(scope);
         masked
     }

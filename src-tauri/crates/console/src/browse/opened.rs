@@ -1,0 +1,68 @@
+//! A run that is being looked at, with what each page of its tree needs, worked out once.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use watchdesk_model::tree::Tree;
+use watchdesk_model::view::Folding;
+use watchdesk_model::{Status, Timestamp};
+use watchdesk_store::Run;
+
+/// The index of each visible node, and whether it hides children.
+type Visible = Arc<[(usize, bool)]>;
+
+pub struct Opened {
+    run: Run,
+    /// The ends of the waterfall.
+    pub start: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+    /// The indexes of the failed nodes.
+    failed: Vec<usize>,
+    last_folding: Mutex<Option<(Folding, Visible)>>,
+}
+
+impl std::ops::Deref for Opened {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.run
+    }
+}
+
+impl Opened {
+    pub fn new(run: Run) -> Self {
+        let tree = &run.tree;
+        let last = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max();
+        Self {
+            start: tree.steps().filter_map(|step| step.started_at).min(),
+            end: last.max(run.stored.summary.ended_at),
+            failed: (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect(),
+            last_folding: Mutex::default(),
+            run,
+        }
+    }
+
+    pub fn has_failed_inside(&self, index: usize) -> bool {
+        let next = self.failed.get(self.failed.partition_point(|at| *at <= index));
+        next.is_some_and(|at| *at < self.tree.nodes[index].end)
+    }
+
+    pub fn visible(&self, folding: &Folding) -> Visible {
+        let mut last = self.last_folding.lock();
+        last.take_if(|(known, _)| known != folding);
+        last.get_or_insert_with(|| (folding.clone(), visible(&self.tree, folding))).1.clone()
+    }
+}
+
+fn visible(tree: &Tree, folding: &Folding) -> Visible {
+    let toggled: HashSet<&String> = folding.toggled.iter().collect();
+    let mut next = 0;
+    let each = std::iter::from_fn(|| {
+        let (index, node) = (next, tree.nodes.get(next)?);
+        let folded = node.end > index + 1 && folding.folded != toggled.contains(&node.step.id);
+        next = if folded { node.end } else { index + 1 };
+        Some((index, folded))
+    });
+    each.collect()
+}

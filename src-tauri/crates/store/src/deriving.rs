@@ -1,0 +1,63 @@
+//! Derives an execution's row from all its steps. For a long run that grows in small pieces, that is done behind the
+//! writer, since doing it at each arrival would take quadratic time.
+
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Execution, ExecutionId, Timestamp, trace};
+
+use crate::columns::Columns;
+use crate::steps::{self, StepRow};
+use crate::{Reader, Result, Writer, parts};
+
+impl Reader<'_> {
+    /// Whether some row lacks steps that have arrived.
+    pub fn rows_are_behind(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM unsummarised", [])
+    }
+
+    fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
+        let mut head = trace::head(id, source, tree, now);
+        if let Some(step) = trace::input_step(tree).map(|step| self.step_by_id(key, &step.id)).transpose()?.flatten() {
+            trace::add_input(&mut head, step);
+        }
+        // Only the subject is kept: the input is stored once, with its step.
+        Ok(Execution { input: None, input_agent_visibility: Vec::new(), ..head })
+    }
+}
+
+impl Writer<'_> {
+    /// Stores the head and the row. Of a trace's `head`, only the id and the source that it was given are used.
+    pub(crate) fn derive(
+        &self,
+        key: i64,
+        id: &ExecutionId,
+        head: Execution,
+        steps: Vec<StepRow>,
+        now: Timestamp,
+    ) -> Result<()> {
+        let tree = steps::tree(steps);
+        let head = if head.is_trace() { self.trace_head(key, &head.id, head.source, &tree, now)? } else { head };
+        self.put_part(parts::head_of(key), &head)?;
+        self.summarise(key, id, &head, &tree, now)?;
+        self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
+    }
+
+    /// Stores the head, and leaves the row to [`Self::catch_up_rows`].
+    pub(crate) fn derive_later(&self, key: i64, head: &Execution) -> Result<()> {
+        if !head.is_trace() {
+            self.put_part(parts::head_of(key), head)?;
+        }
+        self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [key])?;
+        self.run("UPDATE executions SET version = version + 1 WHERE key = ?1", [key])?;
+        self.touch()
+    }
+
+    pub fn catch_up_rows(&self, now: Timestamp) -> Result<()> {
+        let sql = "SELECT key, id, given_source FROM executions WHERE key IN unsummarised";
+        for (key, id, given) in self.all(sql, [], |row| Ok((row.get(0)?, row.execution_id(1)?, row.get(2)?)))? {
+            let head: Execution = self.part(parts::head_of(key))?;
+            let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
+            self.derive(key, &id, head, self.step_rows(key)?, now)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Neighbouring parts share one compressed row, a pack, with a line of JSON for each.
+//!
+//! A pack is one zstd frame and never spans executions, so removing text from the file means rewriting only its pack.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use crate::parts::{self, FIRST_PASSAGE};
+use crate::{Error, Reader, Result, Writer};
+
+/// Enough text to compress well, and little enough to rewrite for one more step.
+const PACK_BYTES: usize = 32 << 10;
+/// A part that is absent is an empty line.
+const WIDEST_GAP: usize = 64;
+
+pub struct Pack {
+    /// From its first part up to the next pack.
+    ids: Range<i64>,
+    lines: Vec<String>,
+    bytes: usize,
+    changed: bool,
+}
+
+/// The packs that a transaction used last: one of steps, and one of the passages that those refer to.
+#[derive(Default)]
+pub struct OpenPacks(RefCell<[Option<Pack>; 2]>);
+
+impl Pack {
+    fn empty(ids: Range<i64>) -> Self {
+        Self { ids, lines: Vec::new(), bytes: 0, changed: false }
+    }
+
+    fn index(&self, part: i64) -> usize {
+        (part - self.ids.start) as usize
+    }
+
+    fn has_room(&self, part: i64, json: &str) -> bool {
+        let index = self.index(part);
+        index < self.lines.len()
+            || index == 0
+            || (index <= self.lines.len() + WIDEST_GAP && self.bytes + json.len() <= PACK_BYTES)
+    }
+
+    fn set(&mut self, part: i64, json: String) {
+        let index = self.index(part);
+        self.lines.resize(self.lines.len().max(index + 1), String::new());
+        self.bytes = self.bytes - self.lines[index].len() + json.len();
+        (self.lines[index], self.changed) = (json, true);
+    }
+
+    /// The text of its rows by id: several, if parts that were replaced have outgrown one.
+    fn rows(&self) -> Vec<(i64, String)> {
+        let limit = if self.bytes > 2 * PACK_BYTES { PACK_BYTES } else { usize::MAX };
+        let (mut rows, mut previous) = (Vec::<(i64, String)>::new(), 0);
+        for (part, line) in (self.ids.start..).zip(&self.lines).filter(|(_, line)| !line.is_empty()) {
+            match rows.last_mut().filter(|(_, text)| text.len() + line.len() <= limit) {
+                Some((_, text)) => {
+                    text.extend((previous..part).map(|_| '\n'));
+                    text.push_str(line);
+                }
+                None => rows.push((part, line.clone())),
+            }
+            previous = part;
+        }
+        rows
+    }
+}
+
+/// The lines of a pack. The first is the part with the row's id.
+pub fn lines(body: &[u8]) -> Result<Vec<String>> {
+    let text = String::from_utf8(parts::decompress(body)?);
+    let text = text.map_err(|_| Error::Damaged("a stored record is not text".to_owned()))?;
+    Ok(text.split('\n').map(str::to_owned).collect())
+}
+
+/// The ids of either an execution's steps or its passages, which share no pack.
+fn region_of(part: i64) -> Range<i64> {
+    let start = part & !(FIRST_PASSAGE - 1);
+    start..start + FIRST_PASSAGE
+}
+
+impl Reader<'_> {
+    /// A part's JSON as it is stored, with references in place of its passages.
+    pub(crate) fn line(&self, part: i64) -> Result<Option<String>> {
+        self.with_pack(part, |pack| Ok(pack.lines.get(pack.index(part)).filter(|line| !line.is_empty()).cloned()))
+    }
+
+    fn with_pack<T>(&self, part: i64, work: impl FnOnce(&mut Pack) -> Result<T>) -> Result<T> {
+        let open = &mut self.packs.0.borrow_mut()[usize::from(parts::is_passage(part))];
+        if let Some(other) = open.take_if(|pack| !pack.ids.contains(&part)) {
+            self.store_pack(&other)?;
+        }
+        match open {
+            Some(pack) => work(pack),
+            None => work(open.insert(self.load_pack(part)?)),
+        }
+    }
+
+    fn load_pack(&self, part: i64) -> Result<Pack> {
+        let region = region_of(part);
+        let sql = "SELECT id FROM parts WHERE id > ?1 AND id < ?2 ORDER BY id LIMIT 1";
+        let end = self.first(sql, (part, region.end), |row| row.get(0))?.unwrap_or(region.end);
+        let sql = "SELECT id, body FROM parts WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1";
+        let found = self.first(sql, (region.start, part), |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
+        let Some((first, body)) = found else { return Ok(Pack::empty(region.start..end)) };
+        let lines = lines(&body)?;
+        Ok(Pack { ids: first..end, bytes: lines.iter().map(String::len).sum(), lines, changed: false })
+    }
+
+    /// Only a [`Writer`] changes a pack, but any read in its transaction may be the one that closes it.
+    fn store_pack(&self, pack: &Pack) -> Result<()> {
+        if pack.changed {
+            self.sql.prepare_cached("DELETE FROM parts WHERE id = ?1")?.execute([pack.ids.start])?;
+            for (id, text) in pack.rows() {
+                let body = parts::compress(text.as_bytes())?;
+                self.sql.prepare_cached("INSERT INTO parts VALUES (?1, ?2)")?.execute((id, body))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Writer<'_> {
+    /// An empty line removes the part.
+    pub(crate) fn set_line(&self, part: i64, json: String) -> Result<()> {
+        self.with_pack(part, |pack| {
+            if !pack.has_room(part, &json) {
+                self.store_pack(pack)?;
+                *pack = Pack::empty(part..pack.ids.end);
+            }
+            pack.set(part, json);
+            Ok(())
+        })
+    }
+
+    /// Must come before the commit, and before any SQL that reads or removes packs.
+    pub(crate) fn close_packs(&self) -> Result<()> {
+        self.packs.0.take().iter().flatten().try_for_each(|pack| self.store_pack(pack))
+    }
+}

@@ -1,0 +1,176 @@
+//! Stores and indexes once what the steps of one execution repeat, such as the history in each model call.
+//!
+//! A large input, or large attributes, are cut between items into passages. Each distinct passage is a part of its own,
+//! and goes when its last user does. In the step it leaves `"⟨#N⟩"`, where N is its distance from the passage before,
+//! so that a long list of them compresses to nearly nothing. No marked text holds `⟨#`.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use crate::parts::{self, FIRST_PASSAGE, SLOT_BITS};
+use crate::{Reader, Result, Writer};
+
+const REFERENCE: (&str, &str) = ("\"\u{FDD0}#", "\u{FDD1}\"");
+/// In an object, the reference is a key with this value.
+const NO_VALUE: &str = ":null";
+const SHARED_FIELDS: [&str; 2] = ["input", "attributes"];
+/// A passage ends with the item that takes it past this.
+const PASSAGE_BYTES: usize = 2 << 10;
+/// Repeats that are smaller than this meet in a pack, and compress there.
+const LARGE_BYTES: usize = 6 << 10;
+
+fn first_passage(of: i64) -> i64 {
+    parts::head_of(of >> SLOT_BITS) + FIRST_PASSAGE
+}
+
+/// Each passage that the line of `part` refers to, with the place of the reference.
+pub fn references(part: i64, line: &str) -> impl Iterator<Item = (i64, Range<usize>)> {
+    let (mut passage, (open, close)) = (first_passage(part), REFERENCE);
+    // Nearly every line has none, and `contains` is much the faster search.
+    let line = if parts::is_head(part) || !line.contains(open) { "" } else { line };
+    line.match_indices(open).filter_map(move |(start, _)| {
+        let (distance, rest) = line[start + open.len()..].split_once(close)?;
+        passage += distance.parse::<i64>().ok()?;
+        Some((passage, start..line.len() - rest.strip_prefix(NO_VALUE).unwrap_or(rest).len()))
+    })
+}
+
+fn is_large(json: &str) -> bool {
+    json.len() > LARGE_BYTES && json.starts_with(['[', '{'])
+}
+
+/// Where the values of an array, or of an object's wanted keys, stand in its JSON, in order.
+fn values(json: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Range<usize>>> {
+    let values: Vec<&RawValue> = if json.starts_with('[') {
+        serde_json::from_str(json)?
+    } else {
+        let entries: HashMap<String, &RawValue> = serde_json::from_str(json)?;
+        entries.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| value).collect()
+    };
+    let place = |value: &RawValue| {
+        let start = value.get().as_ptr().addr() - json.as_ptr().addr();
+        start..start + value.get().len()
+    };
+    let mut places: Vec<_> = values.into_iter().map(place).collect();
+    places.sort_by_key(|place| place.start);
+    Ok(places)
+}
+
+/// Writes the line of one step.
+struct Cutter<'a> {
+    writer: &'a Writer<'a>,
+    line: String,
+    previous: i64,
+}
+
+impl Cutter<'_> {
+    /// Recursion is safe here: every reader enforces the nesting limit.
+    fn container(&mut self, json: &str) -> Result<()> {
+        // The items from `waiting` to `next` are not written yet. Each comes with the comma or bracket after it.
+        let (mut waiting, mut next) = (1, 1);
+        self.line += &json[..1];
+        for value in values(json, |_| true)? {
+            let (item, is_large) = (next, is_large(&json[value.clone()]));
+            next = value.end + 1;
+            if is_large {
+                self.items(json, waiting..item)?;
+                self.line += &json[item..value.start];
+                self.container(&json[value.clone()])?;
+                self.line += &json[value.end..next];
+                waiting = next;
+            } else if next - waiting >= PASSAGE_BYTES {
+                self.items(json, waiting..next)?;
+                waiting = next;
+            }
+        }
+        self.items(json, waiting..next)
+    }
+
+    fn items(&mut self, json: &str, items: Range<usize>) -> Result<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
+        let (inside, after) = json[items.clone()].split_at(items.len() - 1);
+        let passage = [&json[..1], inside, &json[json.len() - 1..]].concat();
+        match self.writer.passage(self.previous >> SLOT_BITS, passage)? {
+            Some(passage) => {
+                let ((open, close), value) = (REFERENCE, if json.starts_with('{') { NO_VALUE } else { "" });
+                self.line += &format!("{open}{}{close}{value}", passage - self.previous);
+                self.previous = passage;
+            }
+            None => self.line += inside,
+        }
+        self.line += after;
+        Ok(())
+    }
+}
+
+impl Reader<'_> {
+    /// The whole JSON of a part.
+    pub(crate) fn with_passages<'a>(&self, part: i64, line: &'a str) -> Result<Cow<'a, str>> {
+        let (mut json, mut from) = (String::new(), 0);
+        for (passage, place) in references(part, line) {
+            let passage = self.required_line(passage)?;
+            json += &line[from..place.start];
+            json += passage.get(1..passage.len() - 1).unwrap_or_default();
+            from = place.end;
+        }
+        Ok(if from == 0 { line.into() } else { (json + &line[from..]).into() })
+    }
+}
+
+impl Writer<'_> {
+    /// The line for a part's whole JSON. The caller stores it and holds its passages, unless it is stored already.
+    pub(crate) fn without_passages(&self, part: i64, json: String) -> Result<String> {
+        if parts::is_head(part) || !is_large(&json) {
+            return Ok(json);
+        }
+        let (mut cutter, mut from) = (Cutter { writer: self, line: String::new(), previous: first_passage(part) }, 0);
+        for field in values(&json, |key| SHARED_FIELDS.contains(&key))? {
+            if is_large(&json[field.clone()]) {
+                cutter.line += &json[from..field.start];
+                from = field.end;
+                cutter.container(&json[field])?;
+            }
+        }
+        Ok(cutter.line + &json[from..])
+    }
+
+    /// Finds or adds it. `None` if the execution has no slot left.
+    fn passage(&self, key: i64, json: String) -> Result<Option<i64>> {
+        let digest = &Sha256::digest(&json)[..16];
+        let sql = format!("SELECT part FROM passages WHERE part >> {SLOT_BITS} = ?1 AND digest = ?2");
+        if let Some(known) = self.first(&sql, (key, digest), |row| row.get(0))? {
+            return Ok(Some(known));
+        }
+        let (head, last) = parts::range_of(key);
+        let sql = "SELECT part + 1 FROM passages WHERE part BETWEEN ?1 AND ?2 ORDER BY part DESC LIMIT 1";
+        let part = self.first(sql, (head, last), |row| row.get(0))?.unwrap_or(first_passage(head));
+        if part > last {
+            return Ok(None);
+        }
+        self.run("INSERT INTO passages VALUES (?1, ?2, 0)", (part, digest))?;
+        self.add_line(part, json)?;
+        Ok(Some(part))
+    }
+
+    pub(crate) fn hold_passages(&self, part: i64, line: &str) -> Result<()> {
+        let hold =
+            |(passage, _)| self.run("UPDATE passages SET users = users + 1 WHERE part = ?1", [passage]).map(drop);
+        references(part, line).try_for_each(hold)
+    }
+
+    pub(crate) fn release_passages(&self, part: i64, line: &str) -> Result<()> {
+        for (passage, _) in references(part, line) {
+            if self.run("UPDATE passages SET users = users - 1 WHERE part = ?1 AND users > 1", [passage])? == 0 {
+                self.run("DELETE FROM passages WHERE part = ?1", [passage])?;
+                self.delete_part(passage)?;
+            }
+        }
+        Ok(())
+    }
+}
