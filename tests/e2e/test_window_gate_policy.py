@@ -1,12 +1,16 @@
 """The gate's rules, its switch and the snippets for MCP clients, in the window."""
 
+import asyncio
 import json
 import shlex
 import tomllib
 
+from mcp import Client, StdioServerParameters
+
 from access import ALERT, add_accounts, choose, close, lock, logged, passphrase, scroll_to, sign_in, submit
-from programs import binary
+from programs import PATIENCE, Watchdesk, binary, until
 from screens import DIALOG, SCREEN, go_to
+from test_cli_keychain import keychain  # noqa: F401
 
 BAR = ".deny-all-bar"
 RULES = 'section[aria-label="Rules by server and tool"]'
@@ -113,3 +117,33 @@ def test_snippets_hold_the_real_program_and_the_command_word_for_word(watchdesk,
     window.click(f"{GATE} button", "VS Code")
     entry = {"type": "stdio", "command": program, "args": [*gate, "--url", "http://127.0.0.1:9/mcp?a=1&b=2"]}
     wait_snippet(GATE, {"servers": {"my-files": entry}})
+
+
+def test_a_pasted_entry_starts_a_gate_that_finds_the_keychain_and_obeys_the_switch(
+    watchdesk,
+    open_window,
+    keychain,  # noqa: F811
+    tmp_path,
+):
+    watchdesk.env = keychain
+    window = open_window()
+    open_policy(window)
+    window.click("button", "Set one up")
+    window.find('input[name="gate-name"]:focus')
+    window.fill('input[name="gate-name"]', "runs")
+    window.fill('input[name="gate-target"]', shlex.join(Watchdesk(tmp_path / "other data").command("mcp")))
+    entry = window.until(lambda: (text := window.text(f"{GATE} pre")).count('"mcp"]') and json.loads(text))
+
+    async def session():
+        async with Client(
+            StdioServerParameters(**entry["mcpServers"]["runs"]), read_timeout_seconds=PATIENCE
+        ) as client:
+            allowed = await client.call_tool("list_executions", {})
+            window.click("nav button", "Deny all")
+            window.click(f'{DIALOG} button[type="submit"]')
+            window.find(BAR)
+            return allowed, await client.call_tool("list_executions", {})
+
+    allowed, denied = asyncio.run(session())
+    assert (allowed.structured_content["total"], denied.is_error) == (0, True)
+    until(lambda: watchdesk.count("source:runs tool:list_executions"), "the recorded calls")

@@ -3,7 +3,6 @@ import { useState } from "react";
 import { useMayConfigure } from "../access/roles";
 import { useApp } from "../app/context";
 import { changeConfig, useConfig } from "../app/data";
-import { go } from "../app/navigation";
 import { attempt } from "../app/toasts";
 import { RiskBadge } from "../components/Badges";
 import { Button, IconButton } from "../components/Button";
@@ -14,6 +13,7 @@ import { AdminOnly } from "../screens/settings/AdminOnly";
 import { Marked } from "../text/Marked";
 import { DenyAllButton } from "./DenyAll";
 import { GateRuleDialog } from "./GateRuleDialog";
+import { goToGateCard } from "./SnippetCard";
 import { GateActionWord } from "./words";
 
 const DEFAULTS: [string, GateAction, Risk][] = [
@@ -92,7 +92,7 @@ export function GateSettings() {
               Consent in front of any MCP server
               <span>A gate records each tool call, and allows, holds or denies it.</span>
             </p>
-            <Button onPress={() => go({ screen: "sources" })}>Set one up</Button>
+            <Button onPress={goToGateCard}>Set one up</Button>
           </div>
           <div>
             <p className="grow">

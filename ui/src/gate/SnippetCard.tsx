@@ -1,13 +1,15 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { api, asFailure } from "../api";
 import { useApp } from "../app/context";
+import { go } from "../app/navigation";
 import { CopyButton } from "../components/Button";
 import { Field } from "../components/Field";
 import { Segments } from "../components/Segments";
 import { Notice } from "../components/States";
 import type { GatedServer, McpClient } from "../generated/types";
 import { sentence } from "../lib/format";
+import { createStore } from "../lib/store";
 
 const CLIENTS: [McpClient, string][] = [
   ["claude_desktop", "Claude Desktop"],
@@ -54,15 +56,30 @@ function Snippet({ server }: { server: GatedServer | null }) {
   );
 }
 
+const sought = createStore(false);
+
+export function goToGateCard() {
+  go({ screen: "sources" });
+  sought.set(true);
+}
+
 export function GateCard() {
+  const card = useRef<HTMLElement>(null);
+  const isSought = sought.useValue();
+  useEffect(() => {
+    if (!isSought) return;
+    sought.set(false);
+    card.current?.querySelector("input")?.focus();
+    card.current?.scrollIntoView();
+  }, [isSought]);
   const [server, setServer] = useState<GatedServer>({ name: "", target: "" });
   return (
-    <section className="card stack" aria-label="Gate snippet">
+    <section ref={card} className="card stack" aria-label="Gate snippet">
       <div>
         <h3>Put a gate in front of a server</h3>
         <p className="muted">
-          Its calls appear as executions, and all but the read-only ones wait in the inbox. Name the server to get the
-          entry that replaces its present one.
+          Its calls are recorded, and by default all but the read-only ones wait in the inbox. Name the server to get
+          the entry that replaces its present one.
         </p>
       </div>
       <div className="fields snippet-fields">

@@ -152,7 +152,7 @@ impl Keeper<'_, '_> {
 
 impl Console {
     /// Refuses a name that pushed or imported executions cannot be stored under.
-    pub(crate) fn check_receiving_name(&self, source: Option<&str>) -> Result<()> {
+    pub fn check_receiving_name(&self, source: Option<&str>) -> Result<()> {
         let Some(name) = source else { return Ok(()) };
         check_source_name(name)?;
         if self.0.store.read(|reader| reader.is_fetched_source(name))? {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Console, Error, Result};
-use watchdesk_model::view::{GatedServer, McpClient, Snippet};
+use watchdesk_model::view::{GatedServer, McpClient, SecretPlace, Snippet};
 
 use crate::DEFAULT_ADDRESS;
 
@@ -14,6 +14,10 @@ const NO_PROGRAM: &str = "The program watchdesk is neither beside this window's 
                           write its full path as the command.";
 const NO_SHELL: &str = "No shell reads this command, so ~, $NAME, pipes and redirections stay as they are. Write full \
                         paths and values.";
+
+const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
+const PASSING_BUS: &str = "The gate reaches the keychain at an address that may change when you log in again. Copy \
+                           this entry anew if it then reports that the keychain is away.";
 
 #[derive(Default)]
 struct Launch {
@@ -28,7 +32,12 @@ pub fn snippet(console: &Console, client: McpClient, server: Option<&GatedServer
     let name = server.map_or("watchdesk", |server| server.name.trim());
     match server {
         Some(server) => {
-            launch.gate(name, console.app_state()?.listener.address)?;
+            let state = console.app_state()?;
+            launch.gate(name, state.listener.address)?;
+            console.check_receiving_name(Some(name))?;
+            if state.secrets == SecretPlace::Keychain {
+                launch.reach_keychain();
+            }
             launch.target(server.target.trim())?;
         }
         None => launch.push(["mcp"]),
@@ -65,6 +74,14 @@ impl Launch {
         Ok(())
     }
 
+    /// The official clients start a server with almost no environment, and the gate needs its keys.
+    fn reach_keychain(&mut self) {
+        if let Ok(address) = env::var(BUS) {
+            self.warnings.extend((!address.starts_with("unix:path=/run/")).then(|| PASSING_BUS.to_owned()));
+            self.env.insert(BUS.to_owned(), address.into());
+        }
+    }
+
     fn target(&mut self, target: &str) -> Result<()> {
         let invalid = |cause: &str| Error::Invalid(cause.to_owned());
         let scheme = target.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
@@ -80,8 +97,8 @@ impl Launch {
         let words = shlex::split(&quoted).ok_or_else(|| invalid("the command has a quote that is not closed"))?;
         let assigned: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
         let command = &words[assigned.len()..];
-        if command.is_empty() {
-            return Err(invalid("give the command that starts the server, or its URL"));
+        if command.first().is_none_or(|program| program.contains("://")) {
+            return Err(invalid("give the command that starts the server, or its URL alone"));
         }
         self.warnings.extend(words.iter().any(|word| needs_shell(word)).then(|| NO_SHELL.to_owned()));
         self.env.extend(assigned.into_iter().map(|(name, value)| (name.to_owned(), value.into())));

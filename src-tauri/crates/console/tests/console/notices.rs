@@ -19,6 +19,7 @@ fn row(name: &str, kind: RequestKind, expires: Option<i64>) -> RequestRow {
         execution_id: None,
         answerable: true,
         expires_at: expires.map(at),
+        at_most: false,
         agent: Some("payload".into()),
         title: "payload".into(),
         risk: None,
