@@ -9,6 +9,7 @@ mod gate;
 mod inbox;
 mod privacy;
 mod sources;
+mod start;
 
 use tauri::State;
 use tauri::ipc::Invoke;
@@ -103,10 +104,17 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         sources::sources,
         sources::save_source,
         sources::test_source,
+        sources::preview_source,
         sources::pause_source,
         sources::remove_source,
         sources::sync_source,
         sources::load_older,
         sources::track,
+        start::agents,
+        start::start_run,
+        start::starts,
+        start::start,
+        start::give_up_start,
+        start::next_start,
     ]
 }

@@ -413,7 +413,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue" | "preview";
 
 /**
  * One setting that a kind of source declares.
@@ -476,7 +476,11 @@ export type FetchedSource = { config: SourceConfig,
 /**
  * What this source can do. Its kind's list is only the most that one can.
  */
-abilities: Array<Ability>, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
+abilities: Array<Ability>,
+/**
+ * What it was checked against.
+ */
+verified: string, has_token: boolean, health: Health, problem: SourceProblem | null, failing_since: Timestamp | null,
 /**
  * The cache is this old.
  */
@@ -500,6 +504,28 @@ lists: boolean, };
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
 
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
+
+export type Match = "matched" | "missing" | "unknown_word";
+
+/**
+ * One line of the mapping.
+ */
+export type PreviewRow = { line: number, field: string, pointer: string, state: Match,
+/**
+ * The start of its first value, as it would be stored.
+ */
+value: string | null, note: string | null, };
+
+export type UnreadValue = { pointer: string, kind: string, };
+
+/**
+ * One answer.
+ */
+export type PreviewPart = { title: string, call: string | null, problem: SourceProblem | null, rows: Array<PreviewRow>,
+/**
+ * What the answer holds and the mapping does not take.
+ */
+unread: Array<UnreadValue>, };
 
 /**
  * Each role may do all that the ones before it may.
@@ -608,7 +634,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -674,7 +700,7 @@ export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | 
 /**
  * Something that a person can do with a request.
  */
-export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel";
+export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel" | "skip";
 
 export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
 /**
@@ -739,7 +765,11 @@ export type DecisionView = { verbs: Array<Verb>,
  */
 texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
 
-export type RequestView = { row: RequestRow, message: string | null,
+export type RequestView = { row: RequestRow,
+/**
+ * Its source does not say when it was asked, so the row's time is when it was first seen.
+ */
+undated: boolean, message: string | null,
 /**
  * Whatever else the agent showed.
  */
@@ -778,7 +808,7 @@ export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: strin
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
  * the request's masks stands for the value behind it.
  */
-export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" };
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
 
 export type Problem = {
 /**
@@ -937,6 +967,89 @@ export type Paged<Row> = {
  * Newest first.
  */
 rows: Array<Row>, next: Cursor | null, };
+
+/**
+ * Which version of an agent runs. Both have real effects.
+ */
+export type Target = "draft" | "live";
+
+/**
+ * What became of asking a source for a run.
+ */
+export type StartState = "starting" | "held" | "still_running" | "awaiting_approval" | "awaiting_answer" | "completed" | "failed" | "cancelled" | "already_running" | "not_started" | "unknown";
+
+/**
+ * A run as a person asks for it. Blank fields count as left out.
+ */
+export type StartDraft = { source: string,
+/**
+ * Its name or its id.
+ */
+agent: string, message: string,
+/**
+ * A JSON object, as text so that its numbers keep their digits.
+ */
+parameters: string,
+/**
+ * The source's id of a conversation to continue.
+ */
+conversation: string,
+/**
+ * Null is the draft, where the source has targets.
+ */
+target: Target | null, };
+
+/**
+ * What an execution offers to start next.
+ */
+export type NextStart = {
+/**
+ * With the execution's input, and in no conversation.
+ */
+again: StartDraft,
+/**
+ * The input holds masked values, so it is left out of `again`.
+ */
+input_is_masked: boolean,
+/**
+ * Null where it cannot be continued.
+ */
+conversation: string | null, };
+
+export type AgentChoice = { id: string, name: string, description: string | null, };
+
+export type StartRow = { id: number, state: StartState, source: string, agent: string, target: Target | null, started_by: string, started_at: Timestamp, execution_id: ExecutionId | null,
+/**
+ * Why it was not started, or why its outcome is unknown.
+ */
+note: string | null, };
+
+/**
+ * What a start has shown so far.
+ */
+export type StartOutput = {
+/**
+ * The message, or else the parameters.
+ */
+asked: string | null, text: string,
+/**
+ * The text went on past the limit of what is shown live.
+ */
+is_cut: boolean,
+/**
+ * The text was last read before the run had ended or parked.
+ */
+is_partial: boolean,
+/**
+ * In the order in which they were called.
+ */
+tools: Array<string>, error: string | null, };
+
+export type StartView = { row: StartRow, output: StartOutput, conversation_id: string | null,
+/**
+ * The first request that its run waits on.
+ */
+request_id: ExecutionId | null, };
 
 /**
  * How to ask for an answer that fits a JSON Schema.
