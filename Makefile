@@ -13,10 +13,11 @@ test: lint
 	cargo build --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
 
-# Times a request's way into the real window. `make bench ARGS=--help` lists the options.
+# Times a request's way into the real window, and what the gate adds to a call. Each script has a --help.
 bench: setup
 	cargo build --release --workspace --locked
 	"$(PYTHON)" benchmarks/inbox.py $(ARGS)
+	"$(PYTHON)" benchmarks/gate.py
 
 lint: setup
 	cargo fmt --all --check
@@ -31,4 +32,4 @@ generate:
 	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
 
 setup:
-	@scripts/setup.sh compiler desktop test-tools ui python
+	@scripts/setup.sh compiler desktop test-tools ui mcp python

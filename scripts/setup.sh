@@ -5,6 +5,7 @@
 #   desktop       WebKitGTK, the tray library and what else the window links
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
+#   mcp           the tests' MCP clients and server from npm
 #   python        the tests' Python environments
 #   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
 set -euo pipefail
@@ -85,13 +86,17 @@ setup_test_tools() {
   fi
 }
 
-setup_ui() {
-  local installed=ui/node_modules/.package-lock.json
-  if [ ! -f $installed ] || [ ui/package-lock.json -nt $installed ]; then
-    say "installing the npm packages into ui/node_modules"
-    npm --prefix ui ci --no-audit --no-fund >&2
+npm_packages() {
+  local installed=$1/node_modules/.package-lock.json
+  if [ ! -f "$installed" ] || [ "$1/package-lock.json" -nt "$installed" ]; then
+    say "installing the npm packages into $1/node_modules"
+    npm --prefix "$1" ci --no-audit --no-fund >&2
   fi
 }
+
+setup_ui() { npm_packages ui; }
+
+setup_mcp() { npm_packages tests/agents/mcp; }
 
 make_venv() (
   venv=$(venv_dir "$1")
@@ -117,7 +122,7 @@ setup_python() {
 
 for part in "$@"; do
   case $part in
-    compiler | desktop | test-tools | ui | python) "setup_${part/-/_}" ;;
+    compiler | desktop | test-tools | ui | mcp | python) "setup_${part/-/_}" ;;
     python-path) echo "$(venv_dir "${REQUIREMENTS:-tests/requirements.txt}")/bin/python" ;;
     *) fail "unknown part: $part" ;;
   esac

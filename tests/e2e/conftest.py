@@ -5,6 +5,7 @@ import pytest
 
 from a2a_server import a2a_agents  # noqa: F401
 from fruxon_server import fruxon  # noqa: F401
+from gating import office  # noqa: F401
 from langgraph_desk import desk  # noqa: F401
 from langgraph_server import langgraph  # noqa: F401
 from programs import Server, Watchdesk, free_port

@@ -25,6 +25,7 @@ mod notices;
 pub mod parked;
 mod policy;
 mod preview;
+pub mod relay;
 mod reveal;
 mod rows;
 mod secrets;

@@ -38,6 +38,7 @@ pub(crate) async fn tidy(console: Console) {
     loop {
         let round = console.blocking(|console| {
             console.close_quiet_traces()?;
+            console.close_abandoned_connections()?;
             console.clear_remnants_unless_busy()?;
             console.clear_stale_log()?;
             console.index_one_batch()

@@ -2,6 +2,7 @@
 
 mod address;
 mod body;
+pub mod gate;
 mod guard;
 mod listener;
 mod reader;

@@ -3,6 +3,7 @@ mod config;
 mod erase;
 mod export;
 mod find;
+mod gate;
 mod import;
 mod inbox;
 mod list;
@@ -65,6 +66,8 @@ pub enum Command {
     Config(config::Command),
     /// Let an assistant read executions, as an MCP server on stdio
     Mcp,
+    /// Stand between an MCP agent and its server: record each call, and hold those that need consent
+    Gate(gate::Args),
     /// Print the listener's bearer token
     Token,
 }
@@ -89,6 +92,7 @@ impl Command {
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
             Self::Mcp => block_on(mcp::run(console)),
+            Self::Gate(args) => gate::run(args, console),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }
     }

@@ -98,16 +98,26 @@ impl Console {
 
     /// The state afterwards, or `None` if the agent has parked no such request.
     pub fn withdraw(&self, agent: &str, id: &str) -> Result<Option<RequestState>> {
-        const WITHDRAWN: Option<&str> = Some("The agent withdrew it.");
         let id = request_id(&self.masker()?.batch(), agent, id);
         self.write_requests(|writer| {
-            let Some(request) = writer.request(&id)? else { return Ok(None) };
-            match request.row.state {
-                RequestState::Open => writer.move_request(&request, RequestState::Withdrawn, WITHDRAWN)?,
-                RequestState::Decided => conclude(writer, &request, RequestState::Withdrawn, WITHDRAWN)?,
-                settled => return Ok(Some(settled)),
-            };
-            Ok(Some(RequestState::Withdrawn))
+            writer.request(&id)?.map(|request| withdraw(writer, &request, "The agent withdrew it.")).transpose()
         })
     }
+
+    /// For a run whose agent is known to be gone.
+    pub(crate) fn withdraw_all_of(&self, run: &ExecutionId, note: &str) -> Result<()> {
+        self.write_requests(|writer| {
+            writer.requests_of(run)?.iter().try_for_each(|request| withdraw(writer, request, note).map(drop))
+        })
+    }
+}
+
+/// The state afterwards.
+fn withdraw(writer: &Writer, request: &Request, note: &str) -> Result<RequestState> {
+    match request.row.state {
+        RequestState::Open => writer.move_request(request, RequestState::Withdrawn, Some(note))?,
+        RequestState::Decided => conclude(writer, request, RequestState::Withdrawn, Some(note))?,
+        settled => return Ok(settled),
+    };
+    Ok(RequestState::Withdrawn)
 }

@@ -3,6 +3,7 @@
 mod address;
 mod body;
 mod declared;
+mod exchange;
 mod once;
 mod stream;
 mod tls;
@@ -23,7 +24,8 @@ use watchdesk_model::view::{Setting, SourceConfig};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
-pub use self::once::Failed;
+pub use self::exchange::{Exchanged, Method, Outgoing};
+pub use self::once::{Failed, failure};
 pub use self::stream::{Event, Events};
 use self::trouble::Route;
 pub use self::trouble::retry_after;
@@ -31,7 +33,7 @@ use crate::SourceError;
 
 /// The setting that names a file of further certificates to trust.
 pub const CA_FILE: &str = "ca_file";
-const AUTH_HEADER: &str = "auth_header";
+pub const AUTH_HEADER: &str = "auth_header";
 
 pub(crate) fn settings(auth_header: &'static str) -> [Setting; 2] {
     [
@@ -80,6 +82,7 @@ pub struct Http {
     once: Client,
     streaming: Client,
     public: Client,
+    lasting: Client,
     base: Url,
     /// Sent with every call, beside the token.
     extra: HeaderMap,
@@ -124,8 +127,9 @@ impl Http {
         let client = bounded().build().map_err(failed)?;
         let once = once::never_repeating(bounded()).build().map_err(failed)?;
         let streaming = once::never_repeating(builder()).read_timeout(network.patience * 30).build().map_err(failed)?;
+        let lasting = exchange::lasting(builder()).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, streaming, public, base, extra: HeaderMap::new(), route })
+        Ok(Self { client, once, streaming, public, lasting, base, extra: HeaderMap::new(), route })
     }
 
     pub fn address(&self) -> &Url {

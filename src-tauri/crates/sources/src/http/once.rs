@@ -82,7 +82,7 @@ impl Http {
 }
 
 /// What a status that is no success says about the call's effect.
-pub(super) fn failure(status: u16) -> fn(SourceError) -> Failed {
+pub fn failure(status: u16) -> fn(SourceError) -> Failed {
     match status {
         // 302 and 303 are left out, because a server may send them after it has acted.
         301 | 307 | 308 | 400..=407 | 409..=499 => Failed::NoEffect,

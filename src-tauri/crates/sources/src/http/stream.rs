@@ -48,11 +48,14 @@ impl Http {
     /// An answer that is no stream reads as one unnamed event.
     pub async fn stream_once(&self, path: &[&str], query: &[(&str, String)], body: &Value) -> Result<Events, Failed> {
         let request = self.streaming.post(self.url(path)).header(ACCEPT, EVENT_STREAM).query(query).json(body);
-        let response = self.send_once(request).await?;
+        Ok(self.events_of(self.send_once(request).await?))
+    }
+
+    pub(super) fn events_of(&self, response: Response) -> Events {
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let streams = kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM));
         let route = self.route.clone();
-        Ok(Events(if streams { events(response, route) } else { stream::once(whole(response, route)).boxed() }))
+        Events(if streams { events(response, route) } else { stream::once(whole(response, route)).boxed() })
     }
 }
 

@@ -1,0 +1,74 @@
+//! What a process that relays an agent's calls needs: a run that it writes beside the engine, and a way to the network.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level};
+use watchdesk_sources::documents::Document;
+pub use watchdesk_sources::{SourceError, http, json};
+
+use crate::engine::ENGINE_LOCK;
+use crate::ingest::Tally;
+use crate::{Console, Error, Lock, Result};
+
+/// Followed by the id of the connection's run.
+const LOCK_PREFIX: &str = "connection-";
+const ABANDONED: &str = "The gate was ended without notice.";
+
+/// While it is held, the engine knows that the run goes on.
+pub struct Connection {
+    console: Console,
+    source: String,
+    _lock: Lock,
+    lock_file: PathBuf,
+}
+
+impl Connection {
+    /// Masks and merges a snapshot, which needs only the steps that have changed.
+    pub fn record(&self, execution: Execution) -> Result<()> {
+        let (document, mut tally) = (Document { line: None, bytes: 0, executions: vec![execution] }, Tally::default());
+        self.console.keep_documents(vec![document], Some(&self.source), &mut tally)?;
+        tally.report.rejections.pop().map_or(Ok(()), |rejection| Err(Error::Invalid(rejection.cause)))
+    }
+
+    /// Once the run's end is recorded. Without this, the engine closes the run.
+    pub fn close(self) {
+        std::fs::remove_file(&self.lock_file).ok();
+    }
+}
+
+impl Console {
+    pub fn open_connection(&self, source: &str, external_id: &str) -> Result<Connection> {
+        self.check_receiving_name(Some(source))?;
+        let name = format!("{LOCK_PREFIX}{}", ExecutionId::of(source, external_id));
+        let lock_file = self.0.dir.folder("locks")?.join(&name);
+        // The engine may have taken the new file for a leftover, and removed it.
+        loop {
+            let lock = self.0.dir.lock_within(&name, Duration::from_secs(30))?;
+            let lock = lock.ok_or_else(|| Error::InUse("this connection is open already".to_owned()))?;
+            if lock_file.exists() {
+                return Ok(Connection { console: self.clone(), source: source.to_owned(), _lock: lock, lock_file });
+            }
+        }
+    }
+
+    /// Whether a window or `serve` has this data directory.
+    pub fn engine_runs(&self) -> Result<bool> {
+        Ok(self.0.dir.try_lock(ENGINE_LOCK)?.is_none())
+    }
+
+    /// A process that is killed cannot withdraw its requests, or end its run.
+    pub(crate) fn close_abandoned_connections(&self) -> Result<()> {
+        let folder = self.0.dir.folder("locks")?;
+        for entry in std::fs::read_dir(&folder).map_err(Error::at(&folder))?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let Some(run) = name.strip_prefix(LOCK_PREFIX).and_then(ExecutionId::parse) else { continue };
+            let Some(_lock) = self.0.dir.try_lock(&name)? else { continue };
+            self.withdraw_all_of(&run, ABANDONED)?;
+            let (code, message) = (Some("connection_lost".to_owned()), ABANDONED.to_owned());
+            self.give_up_on(&run, Diagnostic { level: Level::Warning, code, message, step_id: None })?;
+            std::fs::remove_file(entry.path()).ok();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Routes what the agent sends. The server gets only messages that were written anew from what the gate has read.
+
+use std::sync::Arc;
+
+use rmcp::model::ErrorCode;
+use serde_json::Value;
+use watchdesk_model::limits::DOCUMENT_BYTES;
+
+use super::agent::Lines;
+use super::eras::{self, Era};
+use super::opening::INITIALIZED;
+use super::rpc::{self, CALL_TOOL, CANCELLED, Message, Params, RawParams, Reply, object};
+use super::seat::Caller;
+use super::{Gate, call, notices, subscriptions};
+
+const SET_LEVEL: &str = "logging/setLevel";
+
+/// Ends when the agent does, with a cause if that was a fault.
+pub async fn follow(gate: &Arc<Gate>, mut lines: Lines) -> Option<String> {
+    while let Some(line) = lines.recv().await {
+        if line.len() > DOCUMENT_BYTES {
+            return Some(format!("the agent sent a message past the limit of {} MiB", DOCUMENT_BYTES >> 20));
+        }
+        let not_text = |_| Reply::error(ErrorCode::PARSE_ERROR, "not valid UTF-8");
+        match std::str::from_utf8(&line).map_err(not_text).and_then(Message::read) {
+            Ok(Message::Request { id, method, params }) => {
+                if let Err(refusal) = request(gate, &id, method, params).await {
+                    gate.agent.send(refusal.line(&id));
+                }
+            }
+            Ok(Message::Notification { method, params }) => notification(gate, &method, params),
+            Ok(Message::Response { id, reply }) => gate.agent.asked.answer(&id, reply),
+            Err(_) if line.trim_ascii().is_empty() => {}
+            Err(refusal) => gate.agent.send(refusal.line(&Value::Null)),
+        }
+        // What this message started reaches the server before the next one does.
+        tokio::task::yield_now().await;
+    }
+    None
+}
+
+fn notification(gate: &Gate, method: &str, params: RawParams) {
+    match (method, params.read()) {
+        (CANCELLED, Ok(params)) => gate.agent.requests.cancel(&params),
+        // The gate has sent its own.
+        (INITIALIZED, _) => {}
+        // A lax server would run a call that has no id.
+        (_, Ok(params)) if method.starts_with("notifications/") => {
+            gate.upstream.link.tell(rpc::line(None, method, &params));
+        }
+        _ => {}
+    }
+}
+
+async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams<'_>) -> Result<(), Reply> {
+    let params = params.read()?;
+    eras::refuse_unknown_version(&params)?;
+    refuse_lookalikes(&method, &params)?;
+    let in_use = || Reply::error(ErrorCode::INVALID_REQUEST, "a request with this id is still open");
+    let caller = Caller::new(gate, id.clone(), method, params).ok_or_else(in_use)?;
+    if caller.method == "ping" && gate.session().is_none_or(|session| (caller.era, session.era) == UPGRADED) {
+        caller.answer(gate, Reply::empty());
+        return Ok(());
+    }
+    // Awaited here, since nothing else can go to the server before it is open.
+    match gate.open(&caller.method, &caller.params).await {
+        Ok(Some(reply)) | Err(reply) => caller.answer(gate, reply),
+        Ok(None) => gate.seats.join(caller).into_iter().for_each(|caller| gate.spawn(|gate| serve(gate, caller))),
+    }
+    Ok(())
+}
+
+/// The agent's era and the server's.
+pub const UPGRADED: (Era, Era) = (Era::Legacy, Era::Modern);
+pub const DOWNGRADED: (Era, Era) = (Era::Modern, Era::Legacy);
+
+/// Some servers read names without regard to case, and would see another call than the gate does.
+fn refuse_lookalikes(method: &str, params: &Params) -> Result<(), Reply> {
+    let imitates = |given: &str, real: &str| given != real && given.trim().to_uppercase() == real.to_uppercase();
+    if imitates(method, CALL_TOOL) {
+        return Err(Reply::error(ErrorCode::METHOD_NOT_FOUND, "Method not found"));
+    }
+    let imitated = |real: &&str| params.keys().any(|key| imitates(key, real));
+    match ["name", "arguments", "inputResponses", "requestState"].into_iter().find(imitated) {
+        Some(real) => Err(Reply::error(ErrorCode::INVALID_PARAMS, &format!("`{real}` is spelt in another way"))),
+        None => Ok(()),
+    }
+}
+
+async fn serve(gate: Arc<Gate>, caller: Caller) {
+    gate.renew_lost_session().await;
+    let eras = (caller.era, gate.session().map_or(caller.era, |session| session.era));
+    if eras == DOWNGRADED {
+        pass_on_log_level(&gate, &caller.params).await;
+    }
+    match (caller.method.as_str(), eras) {
+        (CALL_TOOL | "resources/read" | "prompts/get", _) => call::serve(&gate, caller).await,
+        (SET_LEVEL, UPGRADED) => {
+            *gate.log_level.lock() = caller.params.get("level").cloned();
+            caller.answer(&gate, Reply::empty());
+        }
+        (subscriptions::SUBSCRIBE, UPGRADED) => subscriptions::subscribe(&gate, caller).await,
+        (subscriptions::UNSUBSCRIBE, UPGRADED) => subscriptions::unsubscribe(&gate, caller),
+        (subscriptions::LISTEN, DOWNGRADED) => subscriptions::listen(&gate, caller).await,
+        (subscriptions::LISTEN, _) => drop(gate.closing.run_until_cancelled(relay(&gate, caller)).await),
+        _ => relay(&gate, caller).await,
+    }
+}
+
+/// A modern agent names its level in each request; a legacy server is told once.
+async fn pass_on_log_level(gate: &Gate, params: &Params) {
+    let Some(level) = eras::meta(params, eras::LOG_LEVEL) else { return };
+    if gate.log_level.lock().replace(level.clone()).as_ref() != Some(level) {
+        gate.upstream.ask(SET_LEVEL, &object([("level", level.clone())])).await.ok();
+    }
+}
+
+/// Under the agent's own id, by which a subscription's notifications name it.
+async fn relay(gate: &Gate, caller: Caller) {
+    let (params, edition) = (gate.for_server(caller.params.clone()), gate.catalogue.edition());
+    let sent = gate.upstream.request(&caller.id, &caller.method, &params);
+    let Some(answer) = caller.cancelled.run_until_cancelled(sent).await else { return };
+    let reply = answer.unwrap_or_else(|lost| notices::lost(&lost));
+    if caller.method == "tools/list" {
+        gate.catalogue.learn(edition, &reply.value());
+    }
+    caller.answer(gate, reply);
+}

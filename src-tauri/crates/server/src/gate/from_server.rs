@@ -1,0 +1,80 @@
+//! Routes what the server sends.
+
+use std::sync::Arc;
+
+use rmcp::model::ErrorCode;
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::eras::Era;
+use super::from_agent::DOWNGRADED;
+use super::link::Arrival;
+use super::rpc::{CANCELLED, ELICIT, Message, Params, RawParams, Reply};
+use super::{Gate, questions, subscriptions};
+
+/// Ends when the server does, with the cause.
+pub async fn follow(gate: &Arc<Gate>, mut arrivals: UnboundedReceiver<Arrival>) -> String {
+    let mut has_warned = false;
+    while let Some(arrival) = arrivals.recv().await {
+        let line = match arrival {
+            Arrival::Message(line) => line,
+            Arrival::Over(id, lost) => {
+                gate.upstream.awaited.answer(&id, Err(lost));
+                continue;
+            }
+            Arrival::End(cause) => return cause,
+        };
+        match Message::read(&line) {
+            Ok(Message::Response { id, reply }) => {
+                gate.upstream.awaited.answer(&id, Ok(reply));
+                // The answer reaches the agent before what the server said after it.
+                tokio::task::yield_now().await;
+            }
+            Ok(Message::Request { id, method, params }) => match params.read() {
+                Ok(params) => request(gate, id, method, params),
+                Err(refusal) => gate.upstream.link.tell(refusal.line(&id)),
+            },
+            Ok(Message::Notification { method, params }) => notification(gate, &method, params, &line),
+            Err(_) if line.is_empty() || std::mem::replace(&mut has_warned, true) => {}
+            Err(_) => (gate.options.warn)("the server wrote something other than JSON-RPC, which is left out"),
+        }
+    }
+    "the MCP server is gone".to_owned()
+}
+
+fn notification(gate: &Gate, method: &str, params: RawParams, line: &str) {
+    let params = params.read().unwrap_or_default();
+    if method == subscriptions::TOOLS_CHANGED {
+        gate.catalogue.forget();
+    }
+    let is_modern = gate.session().is_some_and(|session| session.era == Era::Modern);
+    match method {
+        CANCELLED if !is_modern => gate.serving.cancel(&params),
+        "notifications/message" if gate.eras() == Some(DOWNGRADED) && gate.log_level.lock().is_none() => {}
+        _ if subscriptions::translate(gate, method, params) => {}
+        _ => gate.agent.send(line.to_owned()),
+    }
+}
+
+/// Only a legacy server sends requests.
+fn request(gate: &Arc<Gate>, id: Value, method: String, params: Params) {
+    let Some(cancelled) = gate.serving.begin(&id) else { return };
+    gate.spawn(|gate| async move {
+        if let Some(reply) = cancelled.run_until_cancelled(answer(&gate, &method, &params)).await {
+            gate.serving.end(&id);
+            gate.upstream.link.tell(reply.line(&id));
+        }
+    });
+}
+
+async fn answer(gate: &Gate, method: &str, params: &Params) -> Reply {
+    match (method, gate.eras()) {
+        (ELICIT, _) => Reply::result(&questions::ask_amid_calls(gate, params).await),
+        (_, Some((Era::Legacy, _))) => {
+            let reply = gate.closing.run_until_cancelled(gate.agent.ask(method, params)).await.flatten();
+            reply.unwrap_or_else(|| Reply::error(ErrorCode::INTERNAL_ERROR, "the client has gone"))
+        }
+        ("ping", _) => Reply::empty(),
+        _ => Reply::error(ErrorCode::METHOD_NOT_FOUND, "Method not found"),
+    }
+}

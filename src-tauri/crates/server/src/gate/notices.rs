@@ -1,0 +1,66 @@
+//! What the gate tells an agent in the server's place. A model reads these, so each says whether the tool ran.
+
+use rmcp::model::ErrorCode;
+use serde_json::json;
+use watchdesk_model::policy::Ground;
+
+use super::link::Lost;
+use super::rpc::Reply;
+
+const REPEAT: &str = "Repeat the call with exactly the same arguments";
+
+/// Why a call does not run.
+pub enum Refusal {
+    Denied(Ground),
+    /// With the person's reason, which may be empty.
+    Rejected(String),
+    Cancelled,
+    Closing,
+    /// A fault of the console's, as a sentence without its full stop.
+    Trouble(String),
+}
+
+impl Refusal {
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Denied(Ground::Switch) => "All calls are denied in Watchdesk at present.".to_owned(),
+            Self::Denied(_) => "The policy in Watchdesk denies this tool.".to_owned(),
+            Self::Rejected(reason) if reason.trim().is_empty() => "A person rejected it.".to_owned(),
+            Self::Rejected(reason) => format!("A person rejected it: {reason}"),
+            Self::Cancelled => "The agent cancelled it.".to_owned(),
+            Self::Closing => "The connection ended.".to_owned(),
+            Self::Trouble(cause) => format!("{cause}."),
+        }
+    }
+
+    pub fn reply(&self) -> Reply {
+        tool_error(&format!("This call has not run. {}", self.reason()))
+    }
+
+    /// For a call that the server has started.
+    pub fn interruption(&self) -> Reply {
+        tool_error(&format!("This call was started and then stopped. {}", self.reason()))
+    }
+}
+
+fn tool_error(text: &str) -> Reply {
+    Reply::result(&json!({"content": [{"type": "text", "text": text}], "isError": true}))
+}
+
+pub fn waiting(console_is_up: bool) -> Reply {
+    let down = if console_is_up { "" } else { ", which is not running at present" };
+    tool_error(&format!(
+        "This call has not run. It is waiting for a person's approval in Watchdesk{down}. {REPEAT} to go on waiting."
+    ))
+}
+
+pub fn started() -> Reply {
+    tool_error(&format!(
+        "The server has started this call and has not finished. {REPEAT} to get its result; it will not run again."
+    ))
+}
+
+pub fn lost(Lost { cause, may_have_run }: &Lost) -> Reply {
+    let effect = if *may_have_run { "The call may have run, and was not repeated." } else { "The call has not run." };
+    Reply::error(ErrorCode::INTERNAL_ERROR, &format!("No answer: {}. {effect}", cause.trim_end_matches('.')))
+}

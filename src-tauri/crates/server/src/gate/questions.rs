@@ -1,0 +1,102 @@
+//! The server's elicitations, as questions in the inbox.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use watchdesk_model::{Status, StepKind};
+
+use super::Gate;
+use super::inbox::{Look, Ticket};
+use super::rpc::{Params, Reply, object};
+use super::steps::OpenStep;
+
+const VISIT_FIRST: i64 = -32042;
+/// The console expires a question. The gate gives up by itself only if the console does not say so.
+const AFTER_EXPIRY: Duration = Duration::from_secs(2);
+
+/// The result for the server. Whatever keeps a person from answering, `needless` included, makes it a cancel.
+pub async fn ask(gate: &Gate, params: &Params, parent: Option<&str>, needless: &CancellationToken) -> Value {
+    let mut step = OpenStep::begin(&gate.recorder, StepKind::Human, "question", Some(params.clone().into()), parent);
+    match decision(gate, params, &mut step, needless).await {
+        Ok(mut decision) => {
+            let action = match decision["decision"].as_str() {
+                Some("answer") => "accept",
+                Some("decline") => "decline",
+                _ => "cancel",
+            };
+            // The content is kept with its request, whose schema says which fields are secret.
+            let mut result = json!({"action": action});
+            step.end(Reply::result(&result));
+            if !decision["content"].is_null() {
+                result["content"] = decision["content"].take();
+            }
+            result
+        }
+        Err(cause) => {
+            step.stop(Status::Cancelled, format!("The question was cancelled. {cause}."));
+            json!({"action": "cancel"})
+        }
+    }
+}
+
+async fn decision(
+    gate: &Gate,
+    params: &Params,
+    step: &mut OpenStep<'_>,
+    needless: &CancellationToken,
+) -> Result<Value, String> {
+    let field = |key| params.get(key).cloned().unwrap_or_default();
+    let seconds = gate.options.question_timeout.as_secs_f64().ceil() as u64;
+    let form = match field("requestedSchema") {
+        _ if field("mode") == "url" => ("url", field("url")),
+        Value::Null => ("schema", json!({"type": "object", "properties": {}})),
+        schema => ("schema", schema),
+    };
+    let request = [("kind", "question".into()), ("message", field("message")), form, ("expires_in_s", seconds.into())];
+    let mut ticket = Ticket::park(gate, object(request)).await?;
+    step.set_status(Status::InteropPending);
+    tokio::select! {
+        biased;
+        () = gate.closing.cancelled() => Err("The connection ended".to_owned()),
+        () = needless.cancelled() => Err("The agent cancelled the call".to_owned()),
+        look = ticket.wait(Instant::now() + Duration::from_secs(seconds) + AFTER_EXPIRY) => match look {
+            Look::Decision(decision) => Ok(decision),
+            Look::Trouble(cause) => Err(cause),
+            Look::Gone(state) if state != "expired" => Err(format!("Its request was {state}")),
+            Look::Gone(_) | Look::Open => Err(format!("Nobody answered within {seconds} s")),
+        },
+    }
+}
+
+/// A legacy question does not name its call, so it is taken to be of all that are running.
+pub async fn ask_amid_calls(gate: &Gate, params: &Params) -> Value {
+    let calls = gate.seats.running();
+    calls.iter().for_each(|call| call.needs_person.cancel());
+    let parent = calls.first().filter(|_| calls.len() == 1).map(|call| call.step.clone());
+    let abandoned: Vec<_> = calls.into_iter().map(|call| call.abandoned.clone()).collect();
+    let needless = CancellationToken::new();
+    let watch = async {
+        if !join_all(abandoned.iter().map(CancellationToken::cancelled)).await.is_empty() {
+            needless.cancel();
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        result = ask(gate, params, parent.as_deref(), &needless) => result,
+        never = watch => never,
+    }
+}
+
+/// A legacy server may fail a call until a page has been visited. The agent gets the error, and a person the page.
+pub fn show_required_pages(gate: &Arc<Gate>, reply: &Reply) {
+    let Some(error) = reply.is_error.then(|| reply.value()).filter(|error| error["code"] == VISIT_FIRST) else {
+        return;
+    };
+    for page in error["data"]["elicitations"].as_array().into_iter().flatten().filter_map(Value::as_object).cloned() {
+        gate.spawn(|gate| async move { drop(ask(&gate, &page, None, &CancellationToken::new()).await) });
+    }
+}

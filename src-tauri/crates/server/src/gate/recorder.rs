@@ -1,0 +1,213 @@
+//! Writes the connection's execution from a thread of its own, so that no call waits for the database.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use watchdesk_console::Console;
+use watchdesk_console::relay::Connection;
+use watchdesk_model::{Execution, Status, Step, Timestamp};
+
+use super::rpc::{self, Params, Reply};
+use super::{Options, steps};
+
+/// Changes are gathered for this long, and longer if writing is slow.
+const GATHERING: Duration = Duration::from_millis(100);
+const LONGEST_GATHERING: Duration = Duration::from_secs(2);
+const TIME_TO_CATCH_UP: Duration = Duration::from_secs(2);
+/// While the database cannot be written, memory must not grow without end.
+const MOST_UNWRITTEN: usize = 100_000;
+
+enum Note {
+    Begin { agent: String, details: Params },
+    NotOpened(String),
+    Step(Box<Step>, Option<Reply>),
+    Withdraw { agent: String, id: String },
+    CatchUp(oneshot::Sender<()>),
+    End(Option<String>),
+}
+
+pub struct Recorder {
+    run_id: String,
+    notes: mpsc::Sender<Note>,
+    has_begun: AtomicBool,
+}
+
+/// Ends when the thread does.
+pub struct Recording(oneshot::Receiver<()>);
+
+impl Recording {
+    pub async fn finish(self, recorder: &Recorder, fault: Option<String>) {
+        recorder.send(Note::End(fault));
+        self.0.await.ok();
+    }
+}
+
+impl Recorder {
+    pub fn start(console: &Console, Options { name, warn, .. }: &Options) -> Result<(Self, Recording), String> {
+        let run_id = rpc::new_id();
+        let connection = console.open_connection(name, &run_id).map_err(|error| format!("--name: {error}"))?;
+        let head = Execution {
+            id: run_id.clone(),
+            agent_type: Some("mcp".to_owned()),
+            subject: Some(format!("MCP connection to {name}")),
+            started_at: Some(Timestamp::now()),
+            ..Execution::default()
+        };
+        let scribe = Scribe { console: console.clone(), connection, warn: *warn, head, state: State::default() };
+        let ((notes, inbox), (alive, ended)) = (mpsc::channel(), oneshot::channel());
+        std::thread::spawn(move || {
+            scribe.run(&inbox);
+            alive.send(())
+        });
+        Ok((Self { run_id, notes, has_begun: AtomicBool::new(false) }, Recording(ended)))
+    }
+
+    pub fn run_id(&self) -> &str {
+        &self.run_id
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun.load(Ordering::Relaxed)
+    }
+
+    pub fn begin(&self, agent: String, details: Params) {
+        self.has_begun.store(true, Ordering::Relaxed);
+        self.send(Note::Begin { agent, details });
+    }
+
+    /// The run fails with this if it never begins.
+    pub fn not_opened(&self, refusal: &Reply) {
+        self.send(Note::NotOpened(refusal.value()["message"].as_str().unwrap_or_default().to_owned()));
+    }
+
+    pub fn step(&self, step: Step, reply: Option<Reply>) {
+        self.send(Note::Step(Box::new(step), reply));
+    }
+
+    /// In the database and not at the listener, so that it holds while the console is not running.
+    pub fn withdraw(&self, agent: String, id: String) {
+        self.send(Note::Withdraw { agent, id });
+    }
+
+    pub async fn catch_up(&self) {
+        let (done, written) = oneshot::channel();
+        self.send(Note::CatchUp(done));
+        tokio::time::timeout(TIME_TO_CATCH_UP, written).await.ok();
+    }
+
+    fn send(&self, note: Note) {
+        self.notes.send(note).ok();
+    }
+}
+
+struct Scribe {
+    console: Console,
+    connection: Connection,
+    warn: fn(&str),
+    head: Execution,
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
+    is_behind: bool,
+    is_failing: bool,
+    unwritten: HashMap<String, Step>,
+    /// The steps that wait for a person.
+    parked: HashMap<String, Status>,
+    withdrawals: Vec<(String, String)>,
+    /// Those who wait for the next write.
+    waiting: Vec<oneshot::Sender<()>>,
+}
+
+impl Scribe {
+    fn run(mut self, notes: &Receiver<Note>) {
+        let (mut due, mut pause) = (None::<Instant>, GATHERING);
+        loop {
+            let left = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+            let is_urgent = match notes.recv_timeout(left) {
+                Ok(Note::End(fault)) => return self.end(fault),
+                Err(RecvTimeoutError::Disconnected) => return self.end(None),
+                Ok(note) => self.take(note),
+                Err(RecvTimeoutError::Timeout) => true,
+            };
+            let now = Instant::now();
+            if is_urgent || *due.get_or_insert(now + pause) <= now {
+                let is_written = self.write();
+                pause = (now.elapsed() * 10).clamp(GATHERING, LONGEST_GATHERING);
+                due = (!is_written).then(|| Instant::now() + LONGEST_GATHERING);
+            }
+        }
+    }
+
+    /// Whether it should be written at once.
+    fn take(&mut self, note: Note) -> bool {
+        let (head, state) = (&mut self.head, &mut self.state);
+        match note {
+            Note::Begin { agent, details } => {
+                (head.agent, head.details, head.error, state.is_behind) = (Some(agent), details, None, true);
+            }
+            Note::NotOpened(cause) => head.error = Some(cause),
+            Note::Step(mut step, reply) => {
+                reply.iter().for_each(|reply| steps::add_reply(&mut step, reply));
+                state.parked.remove(&step.id);
+                state.parked.extend(step.status.is_parked().then(|| (step.id.clone(), step.status)));
+                if state.unwritten.len() < MOST_UNWRITTEN {
+                    state.unwritten.insert(step.id.clone(), *step);
+                }
+                state.is_behind = true;
+            }
+            Note::Withdraw { agent, id } => state.withdrawals.push((agent, id)),
+            Note::CatchUp(done) => state.waiting.push(done),
+            Note::End(_) => {}
+        }
+        !state.is_failing && !(state.withdrawals.is_empty() && state.waiting.is_empty())
+    }
+
+    fn end(mut self, fault: Option<String>) {
+        let head = &mut self.head;
+        head.error = fault.or(head.error.take());
+        head.status = if head.error.is_some() { Status::Failed } else { Status::Completed };
+        head.ended_at = Some(Timestamp::now());
+        self.state.is_behind = head.agent.is_some() || head.error.is_some();
+        if self.write() {
+            self.connection.close();
+        }
+    }
+
+    /// What could not be written is kept for the next try.
+    fn write(&mut self) -> bool {
+        let written = self.try_to_write();
+        self.state.waiting.clear();
+        if let Some(error) = written.as_ref().err().filter(|_| !self.state.is_failing) {
+            (self.warn)(&format!("calls go on, but cannot be recorded at present: {error}"));
+        }
+        self.state.is_failing = written.is_err();
+        written.is_ok()
+    }
+
+    fn try_to_write(&mut self) -> watchdesk_console::Result<()> {
+        let (head, state) = (&mut self.head, &mut self.state);
+        while let Some((agent, id)) = state.withdrawals.last() {
+            self.console.withdraw(agent, id)?;
+            state.withdrawals.pop();
+        }
+        if state.is_behind {
+            if head.ended_at.is_none() {
+                head.status = state.parked.values().copied().max().unwrap_or(Status::Running);
+            }
+            // Each snapshot must beat the one before it, whatever the clock does.
+            let next = head.updated_at.map(|last| Timestamp::from_micros(last.micros() + 1));
+            head.updated_at = next.max(Some(Timestamp::now()));
+            let mut steps: Vec<_> = state.unwritten.values().cloned().collect();
+            steps.sort_by_key(|step| step.started_at);
+            self.connection.record(Execution { steps, ..head.clone() })?;
+            state.unwritten.clear();
+            state.is_behind = false;
+        }
+        Ok(())
+    }
+}

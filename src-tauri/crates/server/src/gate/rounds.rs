@@ -1,0 +1,114 @@
+//! Runs a call at the server. A modern server asks by returning `input_required`, and is then called again.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::consent::Called;
+use super::eras::Era;
+use super::link::Request;
+use super::notices::{self, Refusal};
+use super::rpc::{self, ELICIT, Params, Reply};
+use super::seat::{Cancelled, Running, Seat};
+use super::{Gate, questions};
+
+const INPUT_REQUIRED: &str = "input_required";
+/// As in the official clients, so that a server which asks for ever is given up.
+const MOST_RETRIES: usize = 10;
+/// When the server asks for nothing but another call.
+const BETWEEN_IDLE_ROUNDS: Duration = Duration::from_millis(250);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Kind {
+    result_type: String,
+}
+
+pub struct Rounds<'a> {
+    pub gate: &'a Gate,
+    pub method: &'a str,
+    pub called: Option<&'a Called<'a>>,
+    pub running: &'a Running,
+    pub approved: bool,
+}
+
+impl From<Cancelled> for Refusal {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+impl Rounds<'_> {
+    /// Each round is sent once, and all have the same arguments.
+    pub async fn run(&self, seat: &mut Seat<'_>, params: Params) -> Result<Reply, Refusal> {
+        let mut params = self.gate.for_server(params);
+        let schema = self.called.map(|called| &called.tool.schema).unwrap_or_default();
+        for _ in 0..=MOST_RETRIES {
+            let id = &rpc::new_id().into();
+            let request = Request { id, method: self.method, params: &params, schema, once: self.approved };
+            let reply = match seat.attend(self.running, self.gate.upstream.send(request)).await? {
+                Ok(reply) => reply,
+                Err(lost) => return Ok(notices::lost(&lost)),
+            };
+            if reply.is_error || reply.peek().is_none_or(|kind: Kind| kind.result_type != INPUT_REQUIRED) {
+                return Ok(reply);
+            }
+            let asked = reply.value();
+            let answers = self.answers(seat, asked["inputRequests"].as_object().cloned().unwrap_or_default()).await?;
+            if self.gate.closing.is_cancelled() {
+                return Err(Refusal::Closing);
+            }
+            self.called.map_or(Ok(()), Called::check)?;
+            params.retain(|key, _| key != "inputResponses" && key != "requestState");
+            params.extend((!answers.is_empty()).then(|| ("inputResponses".to_owned(), answers.into())));
+            params.extend(asked.get("requestState").map(|state| ("requestState".to_owned(), state.clone())));
+        }
+        Err(Refusal::Trouble(format!("The server still asked for input after {MOST_RETRIES} rounds")))
+    }
+
+    async fn answers(&self, seat: &mut Seat<'_>, asked: Params) -> Result<Params, Refusal> {
+        if asked.is_empty() {
+            seat.attend(self.running, tokio::time::sleep(BETWEEN_IDLE_ROUNDS)).await?;
+        }
+        let (for_person, for_agent): (Params, Params) = asked.into_iter().partition(|(_, one)| one["method"] == ELICIT);
+        if !for_person.is_empty() {
+            self.running.needs_person.cancel();
+        }
+        let each = for_person.iter().map(|(key, one)| async {
+            (
+                key.clone(),
+                questions::ask(self.gate, &params_of(one), Some(&self.running.step), &Default::default()).await,
+            )
+        });
+        let mut answers = Params::from_iter(seat.attend(self.running, join_all(each)).await?);
+        if !for_agent.is_empty() {
+            let given = self.gate.closing.run_until_cancelled(self.ask_agent(seat, &for_agent)).await;
+            answers.extend(given.ok_or(Refusal::Closing)??.into_iter().filter(|(key, _)| for_agent.contains_key(key)));
+        }
+        Ok(answers)
+    }
+
+    /// Sampling and roots are the agent's to answer.
+    async fn ask_agent(&self, seat: &mut Seat<'_>, asked: &Params) -> Result<Params, Refusal> {
+        if seat.taken().await.era == Era::Modern {
+            // A state of the gate's own, which is good for one call.
+            let state = Value::from(rpc::new_id());
+            let result = json!({"resultType": INPUT_REQUIRED, "inputRequests": asked, "requestState": state});
+            seat.release_for(state, Reply::result(&result));
+            let given = seat.taken().await.params.get("inputResponses");
+            return Ok(given.and_then(Value::as_object).cloned().unwrap_or_default());
+        }
+        let each = asked.iter().map(|(key, one)| async {
+            let reply = self.gate.agent.ask(one["method"].as_str()?, &params_of(one)).await?;
+            (!reply.is_error).then(|| (key.clone(), reply.value()))
+        });
+        let answers: Option<Params> = seat.attend(self.running, join_all(each)).await?.into_iter().collect();
+        answers.ok_or_else(|| Refusal::Trouble("The agent did not give what the server asked it for".to_owned()))
+    }
+}
+
+fn params_of(request: &Value) -> Params {
+    request["params"].as_object().cloned().unwrap_or_default()
+}

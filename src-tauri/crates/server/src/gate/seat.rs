@@ -1,0 +1,184 @@
+//! A call can outlast the agent's patience. Its seat is then vacant until the agent repeats the call, which joins it.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::eras::{self, Era};
+use super::rpc::{CALL_TOOL, Params, Reply};
+use super::{Gate, notices};
+
+/// A request that the agent is waiting on.
+pub struct Caller {
+    pub id: Value,
+    pub method: String,
+    pub params: Params,
+    pub era: Era,
+    /// When it is answered at the latest, if it waits for a person.
+    pub deadline: Instant,
+    pub cancelled: CancellationToken,
+}
+
+impl Caller {
+    /// `None` if the id is in use.
+    pub fn new(gate: &Gate, id: Value, method: String, params: Params) -> Option<Self> {
+        let (cancelled, deadline) = (gate.agent.requests.begin(&id)?, Instant::now() + gate.options.hold);
+        Some(Self { era: Era::of(&params), id, method, params, deadline, cancelled })
+    }
+
+    pub fn answer(self, gate: &Gate, reply: Reply) {
+        if !self.cancelled.is_cancelled() {
+            gate.agent.requests.end(&self.id);
+            let reply = if self.era == Era::Modern { eras::completed(&self.method, reply) } else { reply };
+            gate.agent.send(reply.line(&self.id));
+        }
+    }
+
+    /// The same for identical calls, whatever the order of their keys.
+    fn key(&self) -> Value {
+        let field = |key| self.params.get(key).filter(|value| !value.is_null());
+        json!([self.method, field("name"), field("arguments").unwrap_or(&json!({})), field("task").is_some()])
+    }
+}
+
+/// A call that the server is working on, as a legacy server's question sees it.
+pub struct Running {
+    pub step: String,
+    /// Cancelled once a person is involved.
+    pub needs_person: CancellationToken,
+    /// Cancelled if the agent gives the call up.
+    pub abandoned: CancellationToken,
+}
+
+#[derive(Default)]
+pub struct Seats {
+    /// The oldest first.
+    vacant: Mutex<Vec<(Value, oneshot::Sender<Caller>)>>,
+    running: Mutex<Vec<Weak<Running>>>,
+}
+
+impl Seats {
+    /// Gives the caller back if it is a new call.
+    pub fn join(&self, caller: Caller) -> Option<Caller> {
+        let mut vacant = self.vacant.lock();
+        vacant.retain(|(_, seat)| !seat.is_closed());
+        if vacant.is_empty() {
+            return Some(caller);
+        }
+        let key = caller.params.get("requestState").filter(|state| state.is_string()).cloned();
+        let key = key.unwrap_or_else(|| caller.key());
+        match vacant.iter().position(|(wanted, _)| *wanted == key) {
+            Some(index) => vacant.remove(index).1.send(caller).err(),
+            None => Some(caller),
+        }
+    }
+
+    /// It counts as running until the last clone is dropped.
+    pub fn start(&self, step: String) -> Arc<Running> {
+        let call = Arc::new(Running { step, needs_person: Default::default(), abandoned: Default::default() });
+        let mut running = self.running.lock();
+        running.retain(|other| other.strong_count() > 0);
+        running.push(Arc::downgrade(&call));
+        call
+    }
+
+    pub fn running(&self) -> Vec<Arc<Running>> {
+        self.running.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+/// The agent cancelled the call that it had in the seat.
+pub struct Cancelled;
+
+pub struct Seat<'a> {
+    gate: &'a Gate,
+    /// The first caller's.
+    key: Value,
+    caller: Option<Caller>,
+    next: Option<oneshot::Receiver<Caller>>,
+    /// How many of the agent's calls it has taken.
+    pub calls: u32,
+}
+
+impl<'a> Seat<'a> {
+    pub fn new(gate: &'a Gate, caller: Caller) -> Self {
+        Self { gate, key: caller.key(), caller: Some(caller), next: None, calls: 1 }
+    }
+
+    pub fn caller(&self) -> Option<&Caller> {
+        self.caller.as_ref()
+    }
+
+    /// Answers the caller, and keeps the seat for an identical call.
+    pub fn release(&mut self, reply: Reply) {
+        self.release_for(self.key.clone(), reply);
+    }
+
+    /// Keeps the seat for the call that has `key` as its `requestState`.
+    pub fn release_for(&mut self, key: Value, reply: Reply) {
+        let Some(caller) = self.caller.take() else { return };
+        let (sender, next) = oneshot::channel();
+        self.gate.seats.vacant.lock().push((key, sender));
+        self.next = Some(next);
+        caller.answer(self.gate, reply);
+    }
+
+    /// Waits until the seat is taken. Dropping the future loses no caller.
+    pub async fn taken(&mut self) -> &Caller {
+        if let Some(next) = &mut self.next {
+            (self.caller, self.next, self.calls) = (next.await.ok(), None, self.calls + 1);
+        }
+        match &self.caller {
+            Some(caller) => caller,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Does `work` for a call that the server has started, through any number of callers.
+    pub async fn attend<T>(&mut self, call: &Running, work: impl Future<Output = T>) -> Result<T, Cancelled> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let Some(caller) = &self.caller else {
+                tokio::select! {
+                    biased;
+                    _ = self.taken() => continue,
+                    done = &mut work => return Ok(done),
+                }
+            };
+            let overdue = async {
+                call.needs_person.cancelled().await;
+                sleep_until(caller.deadline).await;
+            };
+            tokio::select! {
+                biased;
+                () = caller.cancelled.cancelled() => {
+                    call.abandoned.cancel();
+                    return Err(Cancelled);
+                }
+                done = &mut work => return Ok(done),
+                // Only a tool's result can tell a model to try again.
+                () = overdue, if caller.method == CALL_TOOL => {}
+            }
+            self.release(notices::started());
+        }
+    }
+
+    /// For a call that has not run, and so need not wait for the agent to come back.
+    pub fn dismiss(mut self, reply: Reply) {
+        if let Some(caller) = self.caller.take().or_else(|| self.next.take()?.try_recv().ok()) {
+            caller.answer(self.gate, reply);
+        }
+    }
+
+    /// Keeps the reply until there is a caller for it.
+    pub async fn deliver(mut self, reply: Reply) {
+        if self.caller.is_none() {
+            self.gate.closing.run_until_cancelled(self.taken()).await;
+        }
+        self.dismiss(reply);
+    }
+}

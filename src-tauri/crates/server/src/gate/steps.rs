@@ -1,0 +1,91 @@
+//! A call or a question, as a step of the connection's execution.
+
+use serde_json::Value;
+use watchdesk_model::{Risk, Status, Step, StepKind, Timestamp};
+
+use super::notices::Refusal;
+use super::recorder::Recorder;
+use super::rpc::{self, Reply};
+
+/// If it is dropped before it has ended, it is recorded as cancelled.
+pub struct OpenStep<'a> {
+    recorder: &'a Recorder,
+    step: Step,
+    reply: Option<Reply>,
+}
+
+impl<'a> OpenStep<'a> {
+    /// Nothing is recorded until it has a status.
+    pub fn begin(
+        recorder: &'a Recorder,
+        kind: StepKind,
+        name: &str,
+        input: Option<Value>,
+        parent: Option<&str>,
+    ) -> Self {
+        let (id, name, parent_id) = (rpc::new_id(), name.to_owned(), parent.map(str::to_owned));
+        let step = Step { id, parent_id, kind, name, input, started_at: Some(Timestamp::now()), ..Step::default() };
+        Self { recorder, step, reply: None }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.step.id
+    }
+
+    pub fn note(&mut self, key: &str, value: Value) {
+        self.step.attributes.insert(key.to_owned(), value);
+    }
+
+    pub fn set_risk(&mut self, risk: Risk) {
+        self.step.risk = Some(risk);
+    }
+
+    pub fn set_input(&mut self, input: Value) {
+        self.step.input = Some(input);
+    }
+
+    pub fn set_status(&mut self, status: Status) {
+        self.step.status = status;
+        self.recorder.step(self.step.clone(), None);
+    }
+
+    pub fn end(mut self, reply: Reply) {
+        (self.step.status, self.reply) = (Status::Completed, Some(reply));
+    }
+
+    pub fn stop(mut self, status: Status, why: String) {
+        (self.step.status, self.step.error) = (status, Some(why));
+    }
+
+    pub fn refuse(self, refusal: &Refusal) {
+        let status = if matches!(refusal, Refusal::Trouble(_)) { Status::Failed } else { Status::Cancelled };
+        let fate = if self.step.status == Status::Running { "Stopped" } else { "Not run" };
+        self.stop(status, format!("{fate}. {}", refusal.reason()));
+    }
+}
+
+impl Drop for OpenStep<'_> {
+    fn drop(&mut self) {
+        if !self.step.status.is_finished() {
+            (self.step.status, self.step.error) = (Status::Cancelled, Some("Given up before it ended.".to_owned()));
+        }
+        self.step.ended_at = Some(Timestamp::now());
+        self.recorder.step(std::mem::take(&mut self.step), self.reply.take());
+    }
+}
+
+/// Done apart from the call's path, since it reads the whole reply.
+pub fn add_reply(step: &mut Step, reply: &Reply) {
+    let value = reply.value();
+    if reply.is_error || value["isError"] == true {
+        let text = value["content"].as_array().into_iter().flatten().find_map(|part| part["text"].as_str());
+        let error = value["message"].as_str().or(text).unwrap_or("The server reported an error.");
+        (step.status, step.error) = (Status::Failed, Some(error.to_owned()));
+    }
+    match value {
+        Value::Null => {
+            step.warning = Some("The reply went to the agent, but is not JSON that can be stored.".to_owned())
+        }
+        value => step.output = Some(value),
+    }
+}

@@ -1,0 +1,82 @@
+"""A window with gates around it."""
+
+import itertools
+from contextlib import ExitStack
+
+import pytest
+
+from deciding import APPROVE, Desk, verdicts
+from mcp_clients import connect
+from mcp_servers import Server
+from programs import Watchdesk, free_port, until
+from window import Window
+
+# In `server-everything`, the tools that are easy to count say that they only read.
+POLICY = """
+[[gate.rules]]
+tool = "echo"
+action = "ask"
+
+[[gate.rules]]
+tool = "trigger-*elicitation*"
+action = "allow"
+"""
+
+
+class Office(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.listen = folder, f"127.0.0.1:{free_port()}"
+        self.watchdesk, self.numbers = Watchdesk(folder / "data"), itertools.count(1)
+        self.apply(POLICY)
+        self.open_window()
+        self.callback(lambda: self.window.close())
+
+    def apply(self, settings):
+        (self.folder / "settings.toml").write_text(settings)
+        self.watchdesk("config", "apply", self.folder / "settings.toml")
+
+    def open_window(self):
+        home = {f"XDG_{kind}_HOME": self.folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
+        args = ["--data-dir", self.watchdesk.data_dir, "--listen", self.listen]
+        self.window = Window(args, self.folder / "window.log", home)
+        self.window.find("nav button")
+        self.desk = Desk(self.window, self.watchdesk)
+
+    def server(self, kind):
+        return Server(kind, self.folder / f"{kind}-{next(self.numbers)}")
+
+    def gate(self, server, *options, url=None):
+        """The command. The gate has the name of the server's folder."""
+        target = ["--url", url] if url else ["--", *server.command]
+        return self.watchdesk.command("gate", "--name", server.folder.name, "--console", self.listen, *options, *target)
+
+    def connect(self, client, server, *options, url=None, **more):
+        return connect(client, self.gate(server, *options, url=url), server.folder / "log", **more)
+
+    def open_requests(self, server):
+        rows = self.desk.invoke("inbox")
+        return [row for row in rows if row["source"] == server.folder.name and row["state"] == "open"]
+
+    def requests(self, server, count):
+        return until(lambda: len(rows := self.open_requests(server)) == count and rows, f"{count} open requests")
+
+    def request(self, server):
+        return self.requests(server, 1)[0]
+
+    def approve(self, row):
+        self.desk.decide(row, verdicts(APPROVE), confirmed=True)
+
+    def run(self, server):
+        return last_run(self.watchdesk, server.folder.name)
+
+
+def last_run(watchdesk, source):
+    rows = until(lambda: watchdesk.json("list", f"source:{source}"), f"a run of {source}")
+    return watchdesk.json("show", rows[0]["id"])
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory):
+    with Office(tmp_path_factory.mktemp("office")) as office:
+        yield office

@@ -1,0 +1,125 @@
+"""A person who takes longer than the agent waits: the gate answers in time, and one approval is still one run."""
+
+import pytest
+
+from deciding import edit, reject, verdicts
+from gating import POLICY
+from mcp_clients import error_text, text
+from programs import PATIENCE, until
+
+WAITING = "This call has not run. It is waiting for a person's approval in Watchdesk. Repeat the call"
+STARTED = "The server has started this call"
+
+
+@pytest.fixture(scope="module")
+def desk_pair(office):
+    server = office.server("modern")
+    with office.connect("sdk:legacy", server, "--hold", "0.3") as agent:
+        yield agent, server
+
+
+def outcome(agent, tool, **arguments):
+    """Repeats the call, as the gate tells a model to."""
+
+    def final():
+        reply = agent.call(tool, **arguments)
+        return not text(reply).startswith((WAITING, STARTED)) and reply
+
+    return until(final, "the call to end")
+
+
+@pytest.mark.parametrize(
+    ("client", "kind"), [("python:legacy", "legacy"), ("python:modern", "everything"), ("client:modern", "modern")]
+)
+def test_an_approval_waits_for_the_repeated_call(office, client, kind):
+    server = office.server(kind)
+    with office.connect(client, server, "--hold", "0.3") as agent:
+        assert error_text(agent.call(server.tool, message="slow")).startswith(WAITING)
+        request = office.request(server)
+        assert error_text(agent.call(server.tool, message="slow")).startswith(WAITING)
+        assert office.request(server)["id"] == request["id"]
+
+        office.approve(request)
+        # Another call takes a whole hold, in which the approved one must not run.
+        assert error_text(agent.call(server.tool, message="other")).startswith(WAITING)
+        assert (office.desk.view(request)["row"]["state"], server.effects()) == ("decided", [])
+        assert text(outcome(agent, server.tool, message="slow")) == "Echo: slow"
+
+        assert error_text(agent.call(server.tool, message="slow")).startswith(WAITING)
+        approved, undecided = office.requests(server, 2)
+        office.approve(approved)
+    office.desk.becomes(approved, "withdrawn")
+    office.desk.becomes(undecided, "withdrawn")
+    assert server.effects() == [{"message": "slow"}]
+
+
+def test_the_call_as_it_was_asked_joins_an_edit_or_a_rejection(office, desk_pair):
+    agent, server = desk_pair
+    assert error_text(agent.call("add_note", message="asked", account=7)).startswith(WAITING)
+    office.desk.decide(office.request(server), verdicts(edit('{"message": "edited", "account": 9007199254740993}')))
+    assert text(outcome(agent, "add_note", account=7, message="asked")) == "Echo: edited"
+
+    assert error_text(agent.call("add_note", message="unwanted")).startswith(WAITING)
+    office.desk.decide(office.request(server), verdicts(reject("No")))
+    assert error_text(outcome(agent, "add_note", message="unwanted")).endswith("rejected it: No")
+    assert server.effects() == [{"message": "edited", "account": 9007199254740993}]
+
+
+def test_the_result_of_a_started_tool_is_kept_for_the_repeated_call(office, desk_pair):
+    agent, server = desk_pair
+    go = server.folder / "go"
+    assert error_text(agent.call("ship", go=str(go))).startswith(WAITING)
+    office.approve(office.request(server))
+    for _ in range(2):
+        until(lambda: error_text(agent.call("ship", go=str(go))).startswith(STARTED), "the tool to start")
+    go.touch()
+    until(lambda: office.run(server)["steps"][-1]["status"] == "completed", "the tool to end")
+    assert text(agent.call("ship", go=str(go))) == "shipped"
+    assert len(server.effects("ship")) == 1
+    assert office.open_requests(server) == []
+
+
+def test_a_question_outlasts_the_hold_too(office, desk_pair):
+    agent, server = desk_pair
+    assert error_text(agent.call("book_delivery")).startswith(STARTED)
+    office.desk.decide(office.request(server), {"type": "decline"})
+    assert text(outcome(agent, "book_delivery")) == '["decline", null]'
+    assert server.effects("book_delivery") == [{"action": "decline"}]
+
+
+def test_the_switch_stops_a_call_that_is_approved_and_has_not_run(office, desk_pair):
+    agent, server = desk_pair
+    assert error_text(agent.call("add_note", message="stopped")).startswith(WAITING)
+    request = office.request(server)
+    office.approve(request)
+    office.apply(f"[gate]\ndeny_all = true\n{POLICY}")
+    try:
+        assert "All calls are denied" in error_text(agent.call("add_note", message="stopped"))
+        assert "All calls are denied" in error_text(agent.call("lookup_order", order="7"))
+    finally:
+        office.apply(f"[gate]\ndeny_all = false\n{POLICY}")
+    # The approval is spent.
+    assert error_text(agent.call("add_note", message="stopped")).startswith(WAITING)
+    assert office.request(server)["id"] != request["id"]
+    assert server.count("stopped") == 0
+
+
+def test_a_decision_that_a_restart_lost_is_asked_for_again(office):
+    server = office.server("everything")
+    with office.connect("sdk:legacy", server, "--hold", "0.3") as agent:
+        assert error_text(agent.call("echo", message="twice")).startswith(WAITING)
+        request = office.request(server)
+        office.approve(request)
+        office.window.close()
+        assert "not running at present" in error_text(agent.call("echo", message="twice"))
+        office.open_window()
+        assert office.request(server)["id"] == request["id"]
+        office.approve(request)
+        assert text(outcome(agent, "echo", message="twice")) == "Echo: twice"
+        assert server.count("twice") == 1
+
+
+def test_an_allowed_call_may_take_longer_than_the_hold(office):
+    with office.connect("sdk:legacy", office.server("everything"), "--hold", "0.1") as agent:
+        call = agent.start("trigger-long-running-operation", duration=0.5, steps=1)
+        assert text(call.result(PATIENCE)).startswith("Long running operation completed")

@@ -1,0 +1,179 @@
+"""The gate byte by byte: what no official client or server would send, and how it starts and ends."""
+
+import json
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from gating import last_run
+from mcp_clients import AGENTS, connect, error_text, text
+from mcp_servers import Server, json_lines
+from programs import PATIENCE, environment, free_port, stop, until
+
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+EXACT = '{"z":1.10,"a":9007199254740993,"big":123456789012345678901234567890,"x-new":{"k":[-0.0,null]}}'
+
+
+class Wire:
+    def __init__(self, watchdesk, folder, *options):
+        self.received, self.id = folder / "received", 0
+        server = [sys.executable, AGENTS / "tap.py", folder, "both", sys.executable, AGENTS / "scripted.py"]
+        command = watchdesk.command("gate", "--name", "raw", *options, "--", *server)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        self.process = subprocess.Popen(command, env=environment(), start_new_session=True, **pipes)
+        assert self.ask("initialize", HELLO)["result"]["protocolVersion"] == "2025-06-18"
+
+    def write(self, line):
+        self.process.stdin.write(line + "\n")
+
+    def read(self):
+        return self.process.stdout.readline().removesuffix("\n")
+
+    def send(self, method, params):
+        self.id += 1
+        self.write(json.dumps({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}))
+
+    def ask(self, method, params):
+        self.send(method, params)
+        return json.loads(self.read())
+
+    def say(self, *lines):
+        self.send("tools/call", {"name": "say", "arguments": {"lines": lines}})
+
+    def calls(self):
+        return [one["params"]["name"] for one in json_lines(self.received) if one.get("method") == "tools/call"]
+
+
+@pytest.fixture
+def wire(watchdesk, serve, tmp_path):
+    wire = Wire(watchdesk, tmp_path, "--console", serve.url, "--hold", "0.2")
+    yield wire
+    stop(wire.process)
+
+
+def states(watchdesk):
+    return [request["state"] for request in watchdesk.json("inbox", "--all")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'"result":{EXACT}',
+        f'"error":{{"code":7,"message":"m","data":{EXACT},"x-new":1}}',
+        '"result":{"content":[{"type":"text","text":"half a pair: \\ud83d"}]}',
+        '"result":{"deep":' + "[" * 500 + "]" * 500 + "}",
+    ],
+    ids=["result", "error", "surrogate", "deep"],
+)
+def test_what_the_server_says_keeps_its_bytes(wire, watchdesk, body):
+    notification = f'{{"method":"notifications/x-new","params":{EXACT},"jsonrpc":"2.0"}}'
+    wire.say(notification, "not JSON", f'{{"jsonrpc":"2.0","id":$ID,{body}}}')
+    assert [wire.read(), wire.read()] == [notification, f'{{"jsonrpc":"2.0","id":{wire.id},{body}}}']
+    wire.process.stdin.close()
+    assert (wire.process.stdout.read(), wire.process.wait(PATIENCE)) == ("", 0)
+    assert len(last_run(watchdesk, "raw")["steps"]) == 1
+
+
+def test_what_the_agent_says_keeps_its_digits_and_fields(wire):
+    wire.write(f'{{"jsonrpc":"2.0","method":"notifications/x-new","params":{EXACT}}}')
+    wire.write(f'{{"jsonrpc":"2.0","id":9007199254740993,"method":"x-new/read","params":{EXACT}}}')
+    assert wire.read() == '{"jsonrpc":"2.0","id":9007199254740993,"result":{}}'
+    wire.write(f'{{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{{"name":"shifty","arguments":{EXACT}}}}}')
+    wire.read()
+    assert wire.received.read_text().count(EXACT) == 3
+
+
+def test_a_malformed_call_is_refused_and_never_reaches_the_server(wire):
+    call = {"jsonrpc": "2.0", "id": 99, "method": "tools/call", "params": {"name": "erase"}}
+    wire.write(json.dumps({key: value for key, value in call.items() if key != "id"}))
+    future = {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}
+    for line, code in [
+        ("{", -32700),
+        (json.dumps([call]), -32600),
+        (json.dumps(call | {"method": "Tools/Call"}), -32601),
+        (json.dumps(call | {"params": ["erase"]}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "NAME": "erase"}}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "arguments": "all"}}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "inputResponses": {"only": {"action": "accept"}}}}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "requestState": "made up"}}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "_meta": future}}), -32022),
+    ]:
+        wire.write(line)
+        assert json.loads(wire.read())["error"]["code"] == code, line
+    assert wire.ask("ping", {})["result"] == {}
+    assert wire.calls() == []
+
+
+def test_the_agent_cannot_answer_the_servers_question(wire, watchdesk):
+    params = {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}
+    wire.say(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "elicitation/create", "params": params}))
+    assert "has started" in error_text(json.loads(wire.read())["result"])
+    wire.write('{"jsonrpc":"2.0","id":1,"result":{"action":"accept"}}')
+    assert wire.ask("ping", {})["result"] == {}
+    until(lambda: states(watchdesk) == ["open"], "the question")
+    assert "accept" not in wire.received.read_text()
+
+    wire.say('{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}')
+    until(lambda: states(watchdesk) == ["withdrawn"], "the server's cancellation")
+
+
+def test_a_tool_that_stops_being_read_only_or_is_not_listed_is_asked_about(wire):
+    wire.send("tools/call", {"name": "shifty"})
+    assert "list_changed" in wire.read()
+    assert json.loads(wire.read())["result"] == {"content": []}
+    for name in ("shifty", "unlisted"):
+        assert "waiting for a person" in error_text(wire.ask("tools/call", {"name": name})["result"])
+    assert wire.calls() == ["shifty"]
+
+
+def test_a_rule_beats_a_hint_from_the_next_call_on(wire, watchdesk, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[gate.rules]]\nserver = "raw"\ntool = "shifty"\naction = "deny"')
+    watchdesk("config", "apply", tmp_path / "rules.toml")
+    assert "denies this tool" in error_text(wire.ask("tools/call", {"name": "shifty"})["result"])
+    assert (wire.calls(), states(watchdesk)) == ([], [])
+
+
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGTERM, "completed"), (signal.SIGKILL, "incomplete")])
+def test_a_gate_that_is_ended_leaves_no_open_request(wire, watchdesk, how, status):
+    assert "waiting" in error_text(wire.ask("tools/call", {"name": "erase"})["result"])
+    wire.process.send_signal(how)
+    until(lambda: last_run(watchdesk, "raw")["status"] == status, f"the run to be {status}")
+    assert states(watchdesk) == ["withdrawn"]
+
+
+@pytest.mark.parametrize("kind", ["legacy", "modern"])
+def test_a_server_over_http_may_crash_and_come_back(watchdesk, tmp_path, kind):
+    (tmp_path / "rules.toml").write_text('[[gate.rules]]\naction = "allow"')
+    watchdesk("config", "apply", tmp_path / "rules.toml")
+    server, port, env = Server(kind, tmp_path), free_port(), {"DESK_TOKEN": "open-sesame"}
+    url = f"http://127.0.0.1:{port}/mcp"
+    gate = watchdesk.command("gate", "--name", "desk", "--url", url, "--token-env", "DESK_TOKEN")
+    with ExitStack() as running:
+        with server.over_http(port, env):
+            agent = running.enter_context(connect("sdk:legacy", gate, tmp_path / "log", env))
+            cancelled, crashed = agent.start("ship", go="first"), agent.start("ship", go="second")
+            until(lambda: len(server.effects("ship")) == 2, "both to start")
+            cancelled.cancel()
+            until(lambda: server.effects("ship was cancelled") == [{"go": "first"}], "the cancellation")
+        assert "may have run" in crashed.result(PATIENCE)["error"]["message"]
+        assert "has not run" in agent.call("add_note", message="down")["error"]["message"]
+        with server.over_http(port, env):
+            reply = until(lambda: "error" not in (reply := agent.call("add_note", message="up")) and reply)
+            assert text(reply) == "Echo: up"
+    assert (len(server.effects("ship")), server.effects()) == (2, [{"message": "up"}])
+
+
+def test_what_cannot_start_says_why_on_stderr(watchdesk):
+    for args, status, cause in [
+        (["--name", "a"], 2, "--url"),
+        (["--name", "a", "--hold", "0", "--", "true"], 2, "more than 0"),
+        (["--name", " ", "--", "true"], 1, "--name"),
+        (["--name", "a", "--url", "ftp://127.0.0.1"], 1, "http://"),
+        (["--name", "a", "--url", "http://127.0.0.1", "--token-env", "UNSET"], 1, "not set"),
+        (["--name", "a", "--", "/no/such/server"], 1, "could not be started"),
+    ]:
+        done = watchdesk("gate", *args, status=status)
+        assert (done.stdout, cause in done.stderr) == ("", True), done.stderr
