@@ -5,10 +5,11 @@ import json
 import pytest
 from mcp_types import ListRootsResult, Root
 
-from inbox import ACTIONS, CARD, REVIEW, open_request, press, send_answer, wait_state
+from inbox import ACTIONS, ARMED, CARD, REQUEST, REVIEW, open_request, press, send_answer, wait_state
 from leaks import assert_not_stored
 from mcp_clients import error_text, text
 from programs import PATIENCE, until
+from screens import go_to
 
 PAGE = "https://carrier.example.test/login"
 
@@ -72,7 +73,9 @@ def test_a_form_is_answered_with_its_defaults(office, pair):
     agent, server = pair
     call = agent.start("book_delivery")
     assert office.request(server)["expires_at"]
-    open_request(office.window, server.folder.name)
+    go_to(office.window, "Inbox")
+    office.window.click(f'{REQUEST}[data-state="open"]', "How many boxes?")
+    office.window.find(f'{ARMED}[data-state="open"]')
     office.window.fill(f"{CARD} input", "2")
     send_answer(office.window)
     assert json.loads(text(call.result(PATIENCE))) == ["accept", {"boxes": 2, "note": "At the door"}]

@@ -106,6 +106,7 @@ def test_either_era_reaches_either_over_http(watchdesk, tmp_path, kind):
                 assert text(agent.call("book_delivery")) == '["cancel", null]'
 
 
+@pytest.mark.filterwarnings("ignore:.* is removed as of")
 @pytest.mark.parametrize("kind", ["legacy", "modern"])
 def test_a_legacy_agent_hears_notifications(watchdesk, tmp_path, kind):
     heard = []

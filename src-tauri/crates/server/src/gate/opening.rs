@@ -18,6 +18,8 @@ pub const INITIALIZED: &str = "notifications/initialized";
 pub const DISCOVER: &str = "server/discover";
 /// Some legacy servers say nothing to a method that they do not know.
 const PROBE: Duration = Duration::from_secs(5);
+/// A server that has refused the handshake has no other way in, and may still be starting.
+const LAST_PROBE: Duration = Duration::from_secs(45);
 
 #[derive(Default)]
 pub struct Opening {
@@ -131,14 +133,16 @@ impl Gate {
     async fn open_for_legacy(&self, hello: Params) -> Result<Session, Reply> {
         match self.initialize(&hello).await {
             Ok(greeting) => Ok(Session { era: Era::Legacy, hello, greeting }),
-            Err(refusal) => {
-                Ok(Session { era: Era::Modern, greeting: self.discover(&hello).await.or(Err(refusal))?, hello })
-            }
+            Err(refusal) => Ok(Session {
+                era: Era::Modern,
+                greeting: self.discover(&hello, LAST_PROBE).await.or(Err(refusal))?,
+                hello,
+            }),
         }
     }
 
     async fn open_for_modern(&self, mut hello: Params, is_probe: bool) -> Result<Session, Reply> {
-        if let Ok(greeting) = self.discover(&hello).await {
+        if let Ok(greeting) = self.discover(&hello, PROBE).await {
             return Ok(Session { era: Era::Modern, hello, greeting });
         }
         // A legacy server asks for these in the middle of a call, which only a legacy agent can hear.
@@ -153,10 +157,10 @@ impl Gate {
         self.open_for_legacy(hello).await
     }
 
-    async fn discover(&self, hello: &Params) -> Result<Reply, ()> {
+    async fn discover(&self, hello: &Params, patience: Duration) -> Result<Reply, ()> {
         let mut params = Params::new();
         eras::modernise(&mut params, field(hello, "clientInfo"), field(hello, "capabilities"));
-        let greeting = success(timeout(PROBE, self.upstream.ask(DISCOVER, &params)).await.map_err(drop)?);
+        let greeting = success(timeout(patience, self.upstream.ask(DISCOVER, &params)).await.map_err(drop)?);
         let is_modern = |greeting: &Reply| {
             greeting.value()["supportedVersions"].as_array().is_some_and(|all| all.contains(&MODERN.as_str().into()))
         };

@@ -96,7 +96,8 @@ pub fn show_required_pages(gate: &Arc<Gate>, reply: &Reply) {
     let Some(error) = reply.is_error.then(|| reply.value()).filter(|error| error["code"] == VISIT_FIRST) else {
         return;
     };
-    for page in error["data"]["elicitations"].as_array().into_iter().flatten().filter_map(Value::as_object).cloned() {
+    for page in error["data"]["elicitations"].as_array().into_iter().flatten().filter_map(Value::as_object) {
+        let page = page.clone();
         gate.spawn(|gate| async move { drop(ask(&gate, &page, None, &CancellationToken::new()).await) });
     }
 }

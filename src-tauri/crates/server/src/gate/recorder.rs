@@ -164,7 +164,7 @@ impl Scribe {
             Note::CatchUp(done) => state.waiting.push(done),
             Note::End(_) => {}
         }
-        !state.is_failing && !(state.withdrawals.is_empty() && state.waiting.is_empty())
+        state.withdrawals.len() + state.waiting.len() > 0 && !state.is_failing
     }
 
     fn end(mut self, fault: Option<String>) {
