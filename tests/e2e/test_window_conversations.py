@@ -110,7 +110,8 @@ def test_a_transcript_shows_each_message_once_and_who_wrote_it(open_window, watc
     shown = window.text(TRANSCRIPT)
     facts = ("Where is <b>881</b>?", "group-14", "Not proved", "Vouched for", "+1", "label.pdf", "4.0s", "delivered")
     assert [shown.count(fact) for fact in facts] == [1] * len(facts)
-    assert "kim@" not in window.js("return document.body.outerHTML") and "Be brief." not in shown
+    assert "kim@" not in window.js("return document.body.outerHTML")
+    assert "Be brief." not in shown
     window.click("button", "With tools and prompts")
     window.wait_text("Be brief.", TRANSCRIPT)
 
@@ -144,3 +145,27 @@ def test_long_lists_and_transcripts_load_in_pages(open_window, watchdesk):
     window.click(CONVERSATION, "Subject 129")
     window.until(lambda: window.keys("End") or window.all(CONVERSATION + SELECTED, "Subject 0"), "the last row")
     assert len(window.all(CONVERSATION)) < 40
+
+
+def test_a_real_thread_and_a_real_context_are_conversations(langgraph, a2a_agents, open_window, watchdesk):
+    thread = langgraph.run("support", "Where is order 77?")
+    langgraph.run("support", "And order 78?", thread)
+    agent = next(iter(a2a_agents.values()))
+    task = agent.say("north", agent.say("ask"))
+    for kind, url, run in (("langgraph", langgraph.url, thread), ("a2a", agent.url, task)):
+        watchdesk("source", "add", kind, kind, "--url", url)
+        watchdesk("track", kind, run)
+        watchdesk("source", "pause", kind)
+    window = open_window()
+    go_to(window, "Conversations")
+
+    window.click(CONVERSATION, "a2a")
+    window.wait_text("Which warehouse", TRANSCRIPT)
+    said = [message.split() for message in window.texts(f"{TRANSCRIPT} .message")]
+    assert [words[1:] for words in said if words[0] == "User"] == [["ask"], ["north"]]
+
+    window.click(CONVERSATION, "Where is order 77?")
+    window.wait_text("And order 78?", TRANSCRIPT)
+    assert window.text(TRANSCRIPT).count("Where is order 77?") == 1
+    window.click(f"{SCREEN} button", "Continue")
+    assert window.value(f'{SCREEN} input[name="conversation"]') == thread

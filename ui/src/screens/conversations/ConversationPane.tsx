@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { FileX, ListFilter } from "lucide-react";
+import { FileX, ListFilter, MessageSquareReply } from "lucide-react";
 import { useContext, useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { api, asFailure } from "../../api";
@@ -11,13 +11,27 @@ import { Facts } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import { Empty, Failed, Loading } from "../../components/States";
 import { Time } from "../../components/Time";
-import type { ConversationKey, ConversationView } from "../../generated/types";
+import type { ConversationKey, ConversationView, ExecutionId } from "../../generated/types";
 import { cost, count } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
+import { prepareRun } from "../run/draft";
+import { useNextStart } from "../run/NextStart";
 import { titleOf } from "./ConversationList";
 import { Runs } from "./Runs";
 import { type Detail, Transcript } from "./Transcript";
+
+/** Fills the Run screen's form, if the source can go on from the latest run. */
+function Continue({ latest }: { latest: ExecutionId }) {
+  const next = useNextStart(latest);
+  if (!next?.conversation) return null;
+  const draft = { source: next.again.source, agent: next.again.agent, conversation: next.conversation };
+  return (
+    <Button icon={MessageSquareReply} onPress={() => prepareRun(draft)}>
+      Continue
+    </Button>
+  );
+}
 
 function Header({ view: { row, tokens, cost: spent, query } }: { view: ConversationView }) {
   const { first, latest } = row;
@@ -30,6 +44,7 @@ function Header({ view: { row, tokens, cost: spent, query } }: { view: Conversat
           </h2>
           <StatusBadge status={latest.status} />
           <span className="grow" />
+          <Continue latest={latest.id} />
           <IconButton
             icon={ListFilter}
             label="List in Executions"
