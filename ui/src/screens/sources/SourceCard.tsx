@@ -103,7 +103,6 @@ export function SourceCard({ source }: { source: FetchedSource }) {
           <IconButton icon={Trash2} label={`Remove ${name}`} onPress={() => setDialog("remove")} />
         </div>
         <Line text={`${kind?.label ?? config.kind} at ${config.url}`} className="muted" />
-        <p className="muted small">{source.verified}</p>
       </div>
       <Facts
         look="strip"
@@ -115,7 +114,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
           ["Next try", health === "failing" && next_attempt_at && (wait < 1000 ? "Now" : `In ${roughly(wait)}`)],
         ]}
       />
-      {kind && <p className="muted small">{kind.verified}</p>}
+      <p className="muted small">{source.verified}</p>
       {progress && (
         <div className="small muted">
           <progress aria-label="Sync" max={progress.found} value={progress.fetched} />
