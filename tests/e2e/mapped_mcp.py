@@ -9,6 +9,7 @@ from typing import Any
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
 from starlette.responses import JSONResponse
 
 from mapped_http import ago
@@ -48,7 +49,7 @@ class Platform:
         self.era, self.url = era, None
         self.executions, self.checks = {}, {}
         self.messages, self.effects, self.starts = [], [], []
-        # How the next decision ends: "drop" or "error" after acting, or an HTTP status without acting.
+        # How the next decision ends: "drop", "error" or "invalid" after acting, or an HTTP status without acting.
         self.trouble = None
 
     def add(self, execution, status="succeeded", agent="triage", conversation="c1", **more):
@@ -119,6 +120,8 @@ class Platform:
                 self.add(asked["executionId"], conversation=asked["executionId"])
             if self.trouble == "error":
                 raise ToolError("It broke afterwards")
+            if self.trouble == "invalid":
+                raise MCPError(code=-32602, message="The result does not fit its schema")
             return {}
 
         return self.front_door(server.streamable_http_app())

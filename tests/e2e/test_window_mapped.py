@@ -150,7 +150,13 @@ def test_an_approval_over_mcp_has_one_effect_with_exact_numbers(desk, platform):
 
 @pytest.mark.parametrize(
     ("trouble", "state", "effects"),
-    [("drop", "outcome_unknown", 1), ("error", "outcome_unknown", 1), (404, "open", 0), (503, "outcome_unknown", 0)],
+    [
+        ("drop", "outcome_unknown", 1),
+        ("error", "outcome_unknown", 1),
+        ("invalid", "outcome_unknown", 1),
+        (404, "open", 0),
+        (503, "outcome_unknown", 0),
+    ],
 )
 def test_a_send_over_mcp_that_fails_is_not_repeated(desk, platform, trouble, state, effects):
     platform.park(f"troubled-{trouble}", {})

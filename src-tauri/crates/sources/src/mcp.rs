@@ -72,7 +72,8 @@ impl Connection {
     }
 
     fn failed(&self, error: &ServiceError) -> Failed {
-        let unread = [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
+        // Not INVALID_PARAMS: servers also give that after the tool has run, for a result that misses its schema.
+        let unread = [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND];
         match error {
             ServiceError::McpError(error) if unread.contains(&error.code) => Failed::NoEffect(refused(error)),
             ServiceError::McpError(error) => Failed::Unknown(refused(error)),
