@@ -87,6 +87,15 @@ def test_a_list_is_paged_past_an_empty_page_and_finished_runs_are_read_once(watc
     assert sorted(body["execution_id"] for body in fabric.bodies("get-execution")) == sorted([live, parked])
 
 
+def test_a_parked_run_is_read_again_during_a_long_first_sync(watchdesk, fabric):
+    parked = fabric.park("Book.", "Which dock?")
+    fabric.pages = [[parked, *(fabric.run("Done.", "completed") for _ in range(25))]]
+    fabric.add_to(watchdesk)
+    watchdesk("sync")
+    read = [body["execution_id"] for body in fabric.bodies("get-execution")]
+    assert (len(read), read.count(parked), read[20]) == (27, 2, parked)
+
+
 def test_a_cursor_that_is_ignored_ends_the_list(watchdesk, fabric):
     run = fabric.run("a", "completed")
     page = {"result": {"executions": [{"execution_id": run}], "next_cursor": "same"}}

@@ -45,6 +45,8 @@ pub struct Pass<'a> {
     unanswered: usize,
     /// The newest change when the pass began. Later pages are read later, after changes that it may not see.
     newest: Option<Timestamp>,
+    /// How many runs had been fetched when the unfinished ones were last read.
+    caught_up_at: u64,
     pub stored: u64,
 }
 
@@ -56,8 +58,8 @@ impl<'a> Pass<'a> {
         memory: &'a mut Memory,
         report: &'a (dyn Fn(SyncProgress) + Sync),
     ) -> Self {
-        let (progress, tried) = Default::default();
-        Self { console, record, source, memory, report, progress, tried, unanswered: 0, newest: None, stored: 0 }
+        let (progress, tried, unanswered, newest, caught_up_at, stored) = Default::default();
+        Self { console, record, source, memory, report, progress, tried, unanswered, newest, caught_up_at, stored }
     }
 
     /// How far the source has now been read.
@@ -234,13 +236,31 @@ impl<'a> Pass<'a> {
     async fn catch_up(&mut self) -> Result<()> {
         self.read_standing().await?;
         if !self.source.dates_runs() {
-            return Ok(());
+            return self.catch_up_by_id().await;
         }
         let mut listed = self.source.list(None).await?.runs;
         let since = self.newest.map_or(self.record.horizon, |newest| newest.min(Timestamp::now()));
         listed.retain(|run| run.updated_at > since && self.memory.is_due(&run.id));
         let changed = self.changed(listed).await?;
         self.fetch_batch(changed).await
+    }
+
+    /// Reads the unfinished runs again, and those that are newly listed. The rest of the pass keeps half of the calls.
+    async fn catch_up_by_id(&mut self) -> Result<()> {
+        let unfinished: Vec<_> = self.unfinished().await?.into_iter().filter_map(|run| run.external_id).collect();
+        if self.progress.fetched < self.caught_up_at + unfinished.len() as u64 {
+            return Ok(());
+        }
+        self.caught_up_at = self.progress.fetched;
+        let mut listed = self.source.list(None).await?.runs;
+        listed.retain(|run| !self.tried.contains(&run.id));
+        let mut wanted = self.changed(listed).await?;
+        wanted.extend(unfinished.into_iter().map(|id| Wanted { id, updated_at: None }));
+        wanted.retain(|run| self.memory.is_due(&run.id));
+        for batch in wanted.chunks(BATCH) {
+            self.fetch_batch(batch.to_vec()).await?;
+        }
+        Ok(())
     }
 
     async fn fetch_batch(&mut self, batch: Vec<Wanted>) -> Result<()> {
