@@ -126,6 +126,17 @@ def test_a_request_is_in_the_inbox_even_if_its_run_cannot_be_found(watchdesk, ap
     assert [(one["answerable"], one["execution_id"]) for one in watchdesk.json("inbox")] == [(True, None)]
 
 
+def test_one_failed_look_for_its_run_does_not_hide_a_request_for_good(watchdesk, app, start_serve):
+    app.park("hidden")
+    del app.runs["hidden"]
+    answers = [(500, {})]
+    app.overrides["runs/hidden"] = lambda _query: answers.pop() if answers else (404, {})
+    connect(watchdesk, app.url, KADEMI)
+    start_serve()
+    until(lambda: watchdesk.json("inbox"))
+    assert answers == []
+
+
 @pytest.mark.parametrize(
     ("paging", "start"),
     [

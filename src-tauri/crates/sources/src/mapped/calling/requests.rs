@@ -40,8 +40,13 @@ impl Reading {
         for one in all {
             match one.run() {
                 Some(run) if found.contains(&run) => {}
-                Some(run) if !matches!(self.record(&run).await, Ok(None)) => drop(found.insert(run)),
-                _ => standing.push(one),
+                Some(run) => match self.record(&run).await {
+                    Ok(Some(_)) => drop(found.insert(run)),
+                    Ok(None) => standing.push(one),
+                    // A failure says neither, so the next pass asks again.
+                    Err(_) => {}
+                },
+                None => standing.push(one),
             }
         }
         *self.found.lock() = found;
