@@ -207,6 +207,8 @@ class Workspace:
         if "refund" in query:
             approval = self.gate(run, {"order": "5512"})
             return [*events, ("done", done | {"status": "WaitingForHuman", "humanApprovalRequestId": approval["id"]})]
+        if "cancel" in query:
+            run.end("CANCELLED")
         if "fail" in query:
             run.end("FAILED")
             return [*events, ("error", {"message": "The model is out of quota."})]

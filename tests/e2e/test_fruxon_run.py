@@ -35,6 +35,10 @@ def test_a_run_that_fails_or_breaks_off_is_started_once(fruxon, run):
     assert len(fruxon.workspace.runs) == 2
 
 
+def test_a_stream_that_ends_well_does_not_make_a_cancelled_run_completed(run):
+    assert run("Please cancel", status=1)["state"] == "cancelled"
+
+
 @pytest.mark.parametrize(
     ("status", "state", "said"),
     [(403, "not_started", "agents:execute"), (404, "not_started", "deployed"), (503, "unknown", "status 503")],

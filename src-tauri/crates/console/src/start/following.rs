@@ -137,7 +137,9 @@ impl Call {
         };
         // The run knows better what it waits for, and whether it has ended since.
         let read = status.map(StartState::of).filter(|read| *read != StartState::StillRunning);
-        let state = read.filter(|_| state.follows_its_run()).unwrap_or(state);
+        // A stream can end in good order although its run did not.
+        let ended_badly = state == StartState::Completed && matches!(status, Some(Status::Failed | Status::Cancelled));
+        let state = read.filter(|_| state.follows_its_run() || ended_badly).unwrap_or(state);
         self.show(id.as_deref(), &transcript).await;
         self.record(state, note).await
     }
