@@ -96,6 +96,8 @@ class Handler(BaseHTTPRequestHandler):
         data = content.encode() if isinstance(content, str) else json.dumps(content).encode()
         self.send_response(status)
         self.send_header("content-length", str(len(data)))
+        if data.startswith(b"data:"):
+            self.send_header("content-type", "text/event-stream")
         self.end_headers()
         self.wfile.write(data)
 

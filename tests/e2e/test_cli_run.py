@@ -9,6 +9,7 @@ import pytest
 
 from a2a_server import FLAVOURS
 from leaks import assert_not_stored
+from mapped_http import serve
 from people import act, set_up
 from programs import PATIENCE, environment, stop, until
 from relay import relay_to
@@ -191,3 +192,27 @@ def test_wait_stays_through_a_hold_and_until_the_run_ends(watchdesk, fabric, tmp
     assert "Booked.\nThe run completed" in log.read_text()
     assert fabric.bodies("run-agent")[1:] == [{"resume_token": token}]
     assert_not_stored(watchdesk.data_dir, [token])
+
+
+@pytest.mark.parametrize(("has_replied", "state"), [(False, "not_started"), (True, "unknown")])
+def test_an_error_after_an_a2a_agents_reply_is_no_refusal(watchdesk, has_replied, state):
+    reply = {"result": {"message": {"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": "Booked."}]}}}
+    events = [reply] * has_replied + [{"error": {"code": -32602}}]
+    with serve() as app:
+        interface = {"url": f"{app.url}/rpc", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+        card = {"name": "desk", "capabilities": {"streaming": True}, "supportedInterfaces": [interface]}
+        app.overrides[".well-known/agent-card.json"] = (200, card)
+        app.overrides["rpc"] = (200, "".join(f"data: {json.dumps(event)}\n\n" for event in events))
+        watchdesk("source", "add", "a2a", "agent", "--url", app.url)
+        assert watchdesk.json("run", "agent", "desk", "Book it", "--yes", status=1)["state"] == state
+        assert len(app.sent()) == 1
+
+
+@pytest.mark.parametrize(("answer", "starts"), [((503, {}), 0), ((429, {}), 0), (None, 0), ((404, {}), 1)])
+def test_a_message_is_not_sent_to_a_graph_whose_schema_is_out_of_reach(watchdesk, answer, starts):
+    with serve() as app:
+        app.overrides["assistants/desk/schemas"] = lambda _query: answer
+        watchdesk("source", "add", "langgraph", "graphs", "--url", app.url)
+        ended = watchdesk.json("run", "graphs", "desk", "Hi", "--yes", status=1)
+        assert (ended["state"], "input schema could not be read" in ended["error"]) == ("not_started", not starts)
+        assert sum(path.endswith("runs/stream") for _, path, _ in app.sent()) == starts

@@ -254,3 +254,43 @@ def test_a_narrow_token_reads_what_it_may(fruxon, watchdesk):
     shown = watchdesk.json("show", run.id)
     assert (watchdesk.count(), shown["status"], shown["steps"]) == (1, "awaiting_approval", [])
     assert "traces:read" in shown["diagnostics"][0]["message"]
+
+
+def test_an_approval_whose_run_is_not_found_is_a_request_of_the_source(fruxon, space, watchdesk):
+    hidden = space.run("A workflow's")
+    approval = space.gate(hidden, {"amount": 48})
+    space.gate(space.run("An agent's"), {"amount": 5})
+    fruxon.fail(hidden.id, 404)
+    watchdesk("sync")
+    rows = sorted((row["execution_id"] is None, row["agent"], row["answerable"]) for row in watchdesk.json("inbox"))
+    assert rows == [(False, DESK, True), (True, DESK, True)]
+    fruxon.fail(hidden.id, 500)
+    watchdesk("sync", status=1)
+    assert len(watchdesk.json("inbox")) == 2
+    fruxon.hooks.clear()
+    fruxon.sdk.respond_approval(DESK, approval["id"], "approve")
+    watchdesk("sync")
+    assert [row["execution_id"] is None for row in watchdesk.json("inbox")] == [False]
+
+
+@pytest.mark.parametrize(
+    ("refused", "named", "left"),
+    [
+        ("batchQuestions", "automations' questions", ["Escalated: New", "Old?"]),
+        ("escalations", "the escalations", ["Escalated: Old", "New?"]),
+    ],
+)
+def test_a_refused_list_of_requests_hides_no_other_and_settles_nothing(fruxon, space, watchdesk, refused, named, left):
+    def wait_for(word):
+        space.escalations.clear()
+        space.escalate(word)
+        for question in space.questions.values():
+            question["batchStatus"] = "RESOLVED"
+        space.ask(f"{word}?", ["inv-1"])
+
+    wait_for("Old")
+    watchdesk("sync")
+    wait_for("New")
+    fruxon.fail(refused, 403)
+    assert named in watchdesk("sync", status=1).stderr
+    assert sorted(row["title"] for row in watchdesk.json("inbox")) == left

@@ -52,3 +52,11 @@ def test_a_refused_start_says_why(fruxon, run, status, state, said):
 def test_a_message_does_not_replace_a_parameter(fruxon, run):
     assert "only one" in run("Hello", "--parameters", '{"user_query": "Hi"}', status=1)["error"]
     assert fruxon.posts() == []
+
+
+def test_it_says_that_the_live_version_runs(fruxon, watchdesk, run):
+    assert "runs its live version" in watchdesk("run", "fx", DESK, "Hi", status=2).stderr
+    draft = watchdesk("run", "fx", DESK, "Hi", "--target", "draft", "--yes", status=1)
+    assert ("only its live version" in draft.stderr, fruxon.posts()) == (True, [])
+    assert f"Starting {DESK} (live) at fx" in watchdesk("run", "fx", DESK, "Hi", "--yes").stderr
+    assert run("Hi", "--target", "live")["target"] == "live"

@@ -212,3 +212,59 @@ def test_a_run_is_started_by_one_call(watchdesk, app, tmp_path, answer, state, s
     connect(watchdesk, app.url, written(tmp_path, KADEMI.read_text() + start))
     assert watchdesk.json("run", "app", "a?b", 'Say "{agent}"', "--yes", "--wait", status=status)["state"] == state
     assert app.sent() == [("POST", "start/a?b", {"say": 'Say "{agent}"'})]
+
+
+@pytest.mark.parametrize("named", [{}, {"id": "unreadable"}], ids=["no run", "a run that cannot be read"])
+@pytest.mark.parametrize(
+    ("protected", "reply", "shown"), [("/reply", "Ann", "[masked:"), ("/pin", "It is 80417.", "It is [masked:")]
+)
+def test_the_answer_to_a_start_is_protected_without_its_run(watchdesk, app, tmp_path, named, protected, reply, shown):
+    start = '[start]\ncall = "POST /start"\nbody = "{message}"\nid = "/id"\nstatus = "/state"\nanswer = "/reply"\n'
+    app.overrides["start"] = (200, {"state": "done", "reply": reply, "pin": 80417} | named)
+    app.overrides["runs/unreadable"] = (500, {})
+    connect(watchdesk, app.url, written(tmp_path, f'{KADEMI.read_text()}{start}[protect]\n"{protected}" = "secret"'))
+    printed = watchdesk("run", "app", "desk", "Hi", "--yes").stdout
+    assert (printed.startswith(shown), reply in printed) == (True, False), printed
+
+
+def test_parked_runs_and_their_requests_are_read_by_their_own_calls(watchdesk, app, tmp_path):
+    mapping = """
+    execution = { id = "/runId", status = "/state" }
+    words.status = { consent = "interop_pending", done = "completed" }
+    get.call = "GET /runs/{id}"
+    parked = { call = "GET /parked", each = "/ids", id = "" }
+    questions = { call = "GET /asks/{execution}", each = "", id = "/n", message = "/text" }
+    """
+    app.overrides["parked"] = (200, {"ids": [app.add("a", "consent", ago(days=90)), app.add("ended")]})
+    app.overrides["asks/a"] = (200, [{"n": 1, "text": "Which dock?"}])
+    app.add("unlisted", "consent")
+    connect(watchdesk, app.url, written(tmp_path, mapping))
+    watchdesk("sync")
+    [request] = watchdesk.json("inbox")
+    assert (request["title"], request["execution_id"]) == ("Which dock?", watchdesk.json("show", "a")["id"])
+    assert ids(watchdesk) == ["a", "ended"]
+    assert [path for _, path, _ in app.calls if path.startswith("asks")] == ["asks/a"]
+
+
+def test_each_listed_agent_is_walked_and_is_started_by_its_name(watchdesk, app, tmp_path):
+    mapping = """
+    execution = { id = "/runId", status = "/state" }
+    agents = { call = "GET /agents", each = "", id = "/key", name = "/label" }
+    list = { call = "GET /of/{agent}", each = "", id = "/runId" }
+    start = { call = "POST /start/{agent}", body = "{message}", answer = "/reply" }
+    """
+    app.overrides["agents"] = (200, [{"key": "k1", "label": "Billing"}, {"key": "k2", "label": "Triage"}])
+    app.overrides |= {f"of/{key}": (200, [{"runId": f"by {key}", "state": "completed"}]) for key in ("k1", "k2")}
+    app.overrides["start/k2"] = (200, {"reply": "Hello"})
+    connect(watchdesk, app.url, written(tmp_path, mapping))
+    watchdesk("sync")
+    assert ids(watchdesk) == ["by k1", "by k2"]
+    assert watchdesk.json("run", "app", "Triage", "Hi", "--yes")["output"] == "Hello"
+    assert app.sent() == [("POST", "start/k2", "Hi")]
+
+
+def test_an_import_finds_its_runs_where_the_mapping_says(watchdesk, tmp_path):
+    mapping = written(tmp_path, KADEMI.read_text() + '[import]\neach = "/export/rows"')
+    export = {"export": {"rows": [{"runId": run, "state": "done"} for run in "ab"]}}
+    watchdesk("import", "-", "--mapping", mapping, stdin=json.dumps(export))
+    assert ids(watchdesk) == ["a", "b"]

@@ -115,6 +115,22 @@ def test_without_a_readable_list_it_falls_back_to_tracking(watchdesk, fabric, an
     assert "cannot list its runs" in watchdesk("inbox").stderr
 
 
+@pytest.mark.parametrize("good_calls", [0, 1])
+def test_a_list_that_fails_holds_up_nothing_and_is_tried_again(watchdesk, fabric, good_calls):
+    tracked, listed = fabric.run("Tracked."), fabric.run("Listed.", "completed")
+    fabric.pages = [[listed]]
+    fabric.add_to(watchdesk)
+    fabric.faults["list-executions"] = [error(500, "internal")]
+    watchdesk("track", "fabric", tracked)
+    fabric.executions[tracked]["status"] = "completed"
+    fabric.hold("Send the invoice")
+    fabric.faults["list-executions"] = [None] * good_calls + [error(500, "internal")]
+    watchdesk("sync")
+    assert (statuses(watchdesk), len(watchdesk.json("inbox"))) == ({tracked: "completed"}, 1)
+    watchdesk("sync")
+    assert statuses(watchdesk) == {tracked: "completed", listed: "completed"}
+
+
 def test_an_unknown_status_keeps_its_word_and_is_not_final(watchdesk, fabric):
     run = fabric.run("Book.", "warming_up")
     fabric.add_to(watchdesk, "listing=off")

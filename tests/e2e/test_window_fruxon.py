@@ -174,3 +174,22 @@ def test_cancelling_ends_a_parked_run_and_asks_a_live_one_to_stop(desk, space, g
     live.end()
     with pytest.raises(CommandError, match="ended already"):
         desk.cancel(live.id)
+
+
+def test_an_approval_without_a_run_is_decided_while_another_list_is_refused(desk, fruxon, space, read):
+    run = space.run("A workflow's")
+    space.gate(run, REFUND)
+    space.ask("Which cost centre?", ["inv-1"])
+    fruxon.fail(run.id, 404)
+    rows = {row["kind"]: row for row in read()}
+    fruxon.fail("batchQuestions", 403)
+    assert desk.decide(rows["question"], text("inv-1 is marketing"))["state"] == "open"
+    assert desk.decide(rows["approval"], verdicts(APPROVE))["state"] == "delivered"
+    assert space.effects == [("shop.refund", REFUND)]
+
+
+def test_the_run_form_says_that_the_live_version_runs(desk, read):
+    read()
+    go_to(desk.window, "Run")
+    desk.window.wait_text("This source runs its live version", SCREEN)
+    desk.window.wait_text("Run the live version", SCREEN)

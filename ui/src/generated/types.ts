@@ -409,7 +409,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "continue" | "preview";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "live_only" | "continue" | "preview";
 
 /**
  * One setting that a kind of source declares.

@@ -138,6 +138,7 @@ impl Console {
             last = ids.pop();
             if last.is_none() {
                 self.mask_stored_requests()?;
+                self.mask_stored_starts()?;
                 drop(clearing);
                 let removal = self.finish_removal(changed);
                 self.catch_up_unless_engine();

@@ -70,6 +70,7 @@ impl Console {
     pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
         *self.0.last_run.lock() = None;
         self.0.outputs.lock().clear();
+        self.starts_changed();
         let clear = || {
             let _lock = self.put_off_clearing()?;
             Ok::<_, Error>(self.0.store.clear_remnants()?)

@@ -151,9 +151,13 @@ impl Console {
         }
         if delete_data {
             while self.0.store.write(|writer| writer.delete_some_of_source(name))? > 0 {}
-            self.0
-                .store
-                .write(|writer| writer.delete_standing_requests(name).and_then(|()| writer.set_log_stale(true)))?;
+            self.0.store.write(|writer| {
+                writer.delete_standing_requests(name)?;
+                writer.delete_starts_at(name)?;
+                writer.set_log_stale(true)
+            })?;
+            self.0.outputs.lock().clear();
+            self.starts_changed();
             self.after_rewrite();
         }
         Ok(())

@@ -213,7 +213,7 @@ impl Part for Ask {
     fn visit(&mut self, visitor: &mut dyn Visitor) {
         let Self {
             key, message, value, calls, schema, url, warning, elsewhere, elsewhere_url, facts, agent, execution_ref,
-            kind: _, verbs: _, asked_at: _, expires_at: _, at_most_s: _,
+            kind: _, verbs: _, asked_at: _, expires_at: _, at_most_s: _, classifications: _,
         } = self;
         let mut walk = Walk { visitor, path: Vec::new() };
         walk.text("id", Role::Id, key);
@@ -231,6 +231,10 @@ impl Part for Ask {
             walk.text("description", Role::Text, description);
             walk.at("input", |walk| walk.value(arguments));
         }
+    }
+
+    fn classifications(&self) -> &[Classification] {
+        &self.classifications
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::words::words;
-use crate::{Risk, Timestamp};
+use crate::{Classification, Risk, Timestamp};
 
 /// Watchdesk's id of a request. It has the form of an execution's, and likewise names the owner of sealed values.
 pub type RequestId = crate::ExecutionId;
@@ -120,6 +120,10 @@ pub struct Ask {
     /// Its time limit, where the source does not say since when that runs. Counted from first sight, it is only the
     /// most that can be left, and the source alone ends the request.
     pub at_most_s: Option<u32>,
+    /// What its source protects, by the paths that rules use: the arguments and `value` are both at `/input`.
+    /// They are not shown, and so are no part of the digest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classifications: Vec<Classification>,
 }
 
 impl Ask {

@@ -18,4 +18,6 @@ pub mod starting;
 pub mod times;
 pub mod wexa;
 
-pub use source::{Asks, Delivery, Fetched, Listed, Page, Preview, STANDING, Sent, Source, SourceError};
+pub use source::{
+    Asks, Delivery, Fetched, Listed, Page, Preview, STANDING, Sent, Source, SourceError, Standing, Unread,
+};

@@ -50,8 +50,8 @@ pub trait Source: Send + Sync {
     }
 
     /// All that waits for a person and belongs to no run. It is also the re-read before a decision on one of them.
-    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
-        Ok(Vec::new())
+    async fn standing(&self) -> Result<Standing, SourceError> {
+        Ok(Standing::default())
     }
 
     /// The pause between passes. The default leaves a second for the pass, so a new request is stored within three.
@@ -103,6 +103,35 @@ pub trait Source: Send + Sync {
 
 /// `None` while the run is busy, so that the source cannot say which of its questions will still be open.
 pub type Asks = Option<Vec<Ask>>;
+
+/// What waits, as far as it could be read.
+#[derive(Debug, Default)]
+pub struct Standing {
+    pub asks: Vec<Ask>,
+    pub unread: Vec<Unread>,
+}
+
+/// Requests that could not be read, and so may still wait.
+#[derive(Debug)]
+pub struct Unread {
+    /// What their keys begin with.
+    pub keys: String,
+    pub error: SourceError,
+}
+
+impl Standing {
+    /// Why nothing is known of the request with this key.
+    pub fn doubt_about(&self, key: &str) -> Option<&SourceError> {
+        let is_read = self.asks.iter().any(|ask| ask.key == key);
+        self.unread.iter().find(|unread| !is_read && key.starts_with(&unread.keys)).map(|unread| &unread.error)
+    }
+}
+
+impl From<Vec<Ask>> for Standing {
+    fn from(asks: Vec<Ask>) -> Self {
+        Self { asks, unread: Vec::new() }
+    }
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fetched {
@@ -175,6 +204,11 @@ impl SourceError {
 
     pub(crate) fn settings(message: impl Into<String>) -> Self {
         Self::new(Trouble::Settings, message)
+    }
+
+    /// Whether the source's other calls may well work.
+    pub fn is_about_one_call(&self) -> bool {
+        matches!(self.trouble, Trouble::Protocol | Trouble::Server | Trouble::Forbidden) && self.retry_after.is_none()
     }
 
     pub fn problem(&self) -> SourceProblem {

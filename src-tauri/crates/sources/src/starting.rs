@@ -2,7 +2,7 @@
 
 use secrecy::SecretString;
 use serde_json::{Map, Value};
-use watchdesk_model::{Execution, Status};
+use watchdesk_model::{Class, Execution, Status};
 
 use crate::http::Failed;
 
@@ -40,6 +40,8 @@ pub enum Live {
     Text(String),
     /// The name of a tool that is being called.
     Tool(String),
+    /// A value that the source protects. It comes before any text that holds it.
+    Protected(String, Class),
 }
 
 pub type Watcher<'a> = &'a (dyn Fn(Live) + Send + Sync);

@@ -33,6 +33,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn erase(&self, stored: &Stored) -> Result<()> {
         self.delete_execution(stored.key)?;
+        self.erase_starts_of(&stored.summary.id)?;
         self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [stored.summary.id.as_str()])?;
         self.note_remnants()
     }

@@ -12,6 +12,7 @@ const ROW: &str = "SELECT id, state, source, agent, target, started_by, started_
     ticket FROM starts";
 /// Older ones are forgotten, unless they may still have a call to make.
 const KEPT: i64 = 50;
+const ERASED: &str = "(erased)";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StartRecord {
@@ -82,6 +83,23 @@ impl Writer<'_> {
     pub fn move_start(&self, id: i64, from: StartState, to: StartState, note: Option<&Note>) -> Result<bool> {
         let sql = "UPDATE starts SET state = ?3, note = ?4 WHERE id = ?1 AND state = ?2";
         Ok(self.run(sql, (id, from.as_str(), to.as_str(), note.map(Note::as_str)))? > 0)
+    }
+
+    pub fn rewrite_start(&self, id: i64, agent: &Note, note: Option<&Note>) -> Result<()> {
+        let sql = "UPDATE starts SET agent = ?2, note = ?3 WHERE id = ?1";
+        self.run(sql, (id, agent.as_str(), note.map(Note::as_str))).map(drop)
+    }
+
+    /// The rows stay, since someone may be following them.
+    pub(crate) fn erase_starts_of(&self, execution: &ExecutionId) -> Result<()> {
+        let sql = "UPDATE starts SET agent = ?2, note = NULL WHERE execution_id = ?1";
+        self.run(sql, (execution.as_str(), ERASED)).map(drop)
+    }
+
+    /// One that may still have a call to make or a token to forget loses only its texts.
+    pub fn delete_starts_at(&self, source: &str) -> Result<()> {
+        self.run("DELETE FROM starts WHERE source = ?1 AND state NOT IN ('starting', 'held')", [source])?;
+        self.run("UPDATE starts SET agent = ?2, note = NULL WHERE source = ?1", (source, ERASED)).map(drop)
     }
 
     pub fn set_start_execution(&self, id: i64, execution: &ExecutionId) -> Result<()> {

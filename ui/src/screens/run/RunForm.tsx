@@ -49,6 +49,8 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
   const [wantsParameters, setWantsParameters] = useState(false);
   const { abilities, config } = source;
   const target = abilities.includes("target") ? (typed.target ?? "draft") : null;
+  const isLiveOnly = abilities.includes("live_only");
+  const version = isLiveOnly ? "live" : target;
   const locked = useLocked();
   async function start() {
     edit({ source: config.name });
@@ -65,7 +67,7 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
       </section>
     );
   return (
-    <ActionForm submit={target ? `Run the ${target} version` : "Start run"} action={start}>
+    <ActionForm submit={version ? `Run the ${version} version` : "Start run"} action={start}>
       <Choice
         label="Source"
         look="field"
@@ -112,6 +114,7 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
       <Notice tone="warning">
         <b>This run is real and may be billed.</b> The agent's tools act for real
         {target === "draft" ? ", also in the draft." : "."}
+        {isLiveOnly && " This source runs its live version, also when you repeat a test run."}
       </Notice>
     </ActionForm>
   );

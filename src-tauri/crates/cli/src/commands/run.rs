@@ -48,7 +48,8 @@ pub struct Args {
 pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let Args { source, agent, message, parameters, target, conversation, user, wait, json, yes } = args;
     if !yes {
-        return Err(Failure::Usage(format!("{WARNING}; add --yes to start it")));
+        let live = if console.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
+        return Err(Failure::Usage(format!("{WARNING}{live}; add --yes to start it")));
     }
     let who = user.map(|name| prompt.sign_in(console, &name).map(Arc::new)).transpose()?;
     let [message, parameters, conversation] = [message, parameters, conversation].map(Option::unwrap_or_default);

@@ -4,7 +4,7 @@ use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
-use watchdesk_sources::STANDING;
+use watchdesk_sources::{STANDING, Standing};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
 use super::content;
@@ -18,7 +18,7 @@ const PROTECTED_ID: &str =
 
 /// Of everything that is shown, whatever the order of keys.
 pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
-    let mut shown = serde_json::json!([Ask { asked_at: None, ..ask.clone() }, more]);
+    let mut shown = serde_json::json!([Ask { asked_at: None, classifications: Vec::new(), ..ask.clone() }, more]);
     shown.sort_all_objects();
     batch.digest(&shown.to_string())
 }
@@ -46,9 +46,9 @@ pub(crate) fn take_asks(
     batch: &mut Batch,
     scope: &Scope,
     asker: &Asker,
-    asks: Vec<Ask>,
+    asks: impl Into<Standing>,
 ) -> Result<()> {
-    reconcile(writer, batch, scope, asker, asks, Origin::Fetched)
+    reconcile(writer, batch, scope, asker, asks.into(), Origin::Fetched)
 }
 
 impl Console {
@@ -57,13 +57,19 @@ impl Console {
         let masker = self.masker()?;
         self.write_requests(|writer| {
             writer.give_up_on(run, why)?;
-            take_asks(writer, &mut masker.batch(), &Rules::default().everywhere(), &Asker::Run(run.clone()), Vec::new())
+            take_asks(
+                writer,
+                &mut masker.batch(),
+                &Rules::default().everywhere(),
+                &Asker::Run(run.clone()),
+                Standing::default(),
+            )
         })
     }
 
     /// Takes all that waits at a source and belongs to none of its runs.
-    pub(crate) fn keep_standing(&self, source: &str, asks: Vec<Ask>) -> Result<()> {
-        if asks.is_empty() && self.0.store.read(|reader| reader.standing_requests(source))?.is_empty() {
+    pub(crate) fn keep_standing(&self, source: &str, standing: Standing) -> Result<()> {
+        if standing.asks.is_empty() && self.0.store.read(|reader| reader.standing_requests(source))?.is_empty() {
             return Ok(());
         }
         let (masker, name) = (self.masker()?, source.to_owned());
@@ -72,7 +78,7 @@ impl Console {
                 return Ok(());
             }
             let rules = self.rules(writer)?;
-            take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), asks)
+            take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), standing)
         })
     }
 
@@ -103,8 +109,8 @@ pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope
         return Ok(doubles.try_for_each(|double| writer.delete_request(double))?);
     }
     let head = stored.summary.status.is_parked().then(|| writer.own_fields(&stored)).transpose()?;
-    let asks = head.map(unanswerable).into_iter().collect();
-    reconcile(writer, batch, scope, &Asker::Run(run.clone()), asks, Origin::Imported)
+    let asks: Vec<_> = head.map(unanswerable).into_iter().collect();
+    reconcile(writer, batch, scope, &Asker::Run(run.clone()), asks.into(), Origin::Imported)
 }
 
 /// In marked text, from the run's `waiting_on`.
@@ -152,7 +158,7 @@ fn reconcile(
     batch: &mut Batch,
     scope: &Scope,
     asker: &Asker,
-    asks: Vec<Ask>,
+    waiting: Standing,
     origin: Origin,
 ) -> Result<()> {
     let (mut known, run, owner) = match asker {
@@ -164,7 +170,7 @@ fn reconcile(
     };
     known.retain(|one| one.origin == origin);
     let (mut present, mut added) = (Vec::<(String, RequestId)>::new(), Vec::new());
-    for mut ask in asks {
+    for mut ask in waiting.asks.iter().cloned() {
         let digest = digest(batch, &ask, Value::Null);
         let (key, id) = (ask.key.clone(), RequestId::of_request(&[owner.as_str(), &digest]));
         match writer.request(&id)? {
@@ -191,6 +197,9 @@ fn reconcile(
     let is_present = |id: &RequestId| present.iter().any(|(_, present)| present == id);
     for old in known.iter().filter(|old| old.row.state == RequestState::Open && !is_present(&old.row.id)) {
         let key = content(writer, old)?.0.key;
+        if waiting.doubt_about(&key).is_some() {
+            continue;
+        }
         // The changed request may have come while this one was on its way to being sent.
         let changed = present.iter().find(|(same, _)| *same == key);
         let is_later = |one: &&Request| is_present(&one.row.id) && one.row.asked_at > old.row.asked_at;

@@ -105,7 +105,9 @@ impl Console {
                 return Ok(Err(Error::Invalid(why)));
             }
             let (mut batch, rules) = (masker.batch(), self.rules(writer)?);
-            let (typed, secrets) = (drafts::marked(decision, &shown), drafts::secret_fields(&shown));
+            let (typed, mut secrets) = (drafts::marked(decision, &shown), drafts::secret_fields(&shown));
+            // What is typed in place of a protected argument is protected too.
+            secrets.extend(shown.classifications.iter().filter(|one| one.path.starts_with("/input")).cloned());
             let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));
             masked.mask_copies_of(&writer.held_in(&seen.id)?);
             if !writer.claim(&request, &decision_id, &deed.actor, &masked.head)? {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use watchdesk_model::marked;
 use watchdesk_model::request::{Ask, RequestState};
 use watchdesk_privacy::Note;
-use watchdesk_sources::{Asks, Delivery, Fetched, STANDING, Sent, Source, SourceError};
+use watchdesk_sources::{Delivery, Fetched, STANDING, Sent, Source, SourceError, Standing};
 use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
@@ -27,11 +27,15 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    async fn asks(&self) -> std::result::Result<Asks, SourceError> {
-        if self.external_id == STANDING {
-            self.source.standing().await.map(Some)
-        } else {
-            self.source.asks(&self.external_id).await
+    /// `None` while the run is busy. It is an error if the request with this key is among what cannot be read.
+    async fn asks(&self, key: &str) -> std::result::Result<Option<Standing>, SourceError> {
+        if self.external_id != STANDING {
+            return Ok(self.source.asks(&self.external_id).await?.map(Standing::from));
+        }
+        let standing = self.source.standing().await?;
+        match standing.doubt_about(key).cloned() {
+            Some(error) => Err(error),
+            None => Ok(Some(standing)),
         }
     }
 
@@ -88,6 +92,13 @@ impl Console {
         let _ = self.blocking(move |console| console.keep_fetched(&name, vec![fetched])).await;
     }
 
+    async fn key_of(&self, request: &Request) -> Result<String> {
+        let request = request.clone();
+        let read = move |console: &Self| console.0.store.read(|reader| Ok(content(reader, &request)?.0.key));
+        let key: String = self.blocking(read).await?;
+        Ok(marked::render(&key).into_owned())
+    }
+
     /// The ask among `asks` that is this request, unchanged.
     fn same_ask(&self, request: &Request, asks: &[Ask]) -> Result<Option<Ask>> {
         let masker = self.masker()?;
@@ -97,8 +108,9 @@ impl Console {
     /// Refuses while the run may still wait for this request: closing it would hide that for good.
     pub(super) async fn check_it_went_on(&self, request: &Request) -> Result<()> {
         let Some(asker) = request.asker().filter(|_| request.row.answerable) else { return Ok(()) };
-        let asks = self.reach(&asker).await?.asks().await.map_err(|error| Error::Invalid(unreadable(&error)))?;
-        match self.same_ask(request, &asks.unwrap_or_default())? {
+        let (run, key) = (self.reach(&asker).await?, self.key_of(request).await?);
+        let waiting = run.asks(&key).await.map_err(|error| Error::Invalid(unreadable(&error)))?;
+        match self.same_ask(request, &waiting.unwrap_or_default().asks)? {
             Some(_) => {
                 Err(Error::Invalid("the source still waits for this, so it cannot be taken as delivered".to_owned()))
             }
@@ -137,15 +149,16 @@ impl Console {
             Ok(run) => run,
             Err(error) => return not_sent(error.to_string()).await,
         };
-        let mut asks = match reread(&run).await {
+        let key = self.key_of(request).await?;
+        let mut asks = match reread(&run, &key).await {
             Ok(asks) => asks,
             Err(why) => return not_sent(why).await,
         };
         let masker = self.masker()?;
-        let Some(clear) = self.same_ask(request, &asks)? else {
+        let Some(clear) = self.same_ask(request, &asks.asks)? else {
             // The run and what it asks must be stored from one reading, or sync would take a newer question for known.
             if let Some(mut fetched) = run.fetch().await {
-                asks = fetched.asks.take().unwrap_or(asks);
+                asks = fetched.asks.take().map_or(asks, Standing::from);
                 self.store_run(&run, fetched).await;
             }
             return self
@@ -191,7 +204,7 @@ impl Console {
     }
 
     /// The re-read no longer has what was shown. The request is settled as sync would settle it, with the decision unsent.
-    fn superseded(&self, writer: &Writer, request: &Request, asks: Vec<Ask>) -> Result<()> {
+    fn superseded(&self, writer: &Writer, request: &Request, asks: Standing) -> Result<()> {
         let asker = request.asker().ok_or_else(gone)?;
         if !writer.move_request(request, RequestState::Open, None)? {
             return Ok(());
@@ -211,10 +224,8 @@ impl Console {
             return Ok(());
         };
         let Ok(run) = self.reach(&asker).await else { return Ok(()) };
-        let stored = request.clone();
-        let key =
-            self.blocking(move |console| console.0.store.read(|reader| Ok(content(reader, &stored)?.0.key))).await?;
-        match run.source.delivery(&run.external_id, &marked::render(&key), decision_id).await {
+        let key = self.key_of(request).await?;
+        match run.source.delivery(&run.external_id, &key, decision_id).await {
             Ok(Delivery::Arrived) => self.end(request, RequestState::Delivered, None).await,
             Ok(Delivery::Overtaken) => {
                 self.end(request, RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())).await
@@ -224,10 +235,10 @@ impl Console {
     }
 }
 
-async fn reread(run: &Reach) -> std::result::Result<Vec<Ask>, String> {
+async fn reread(run: &Reach, key: &str) -> std::result::Result<Standing, String> {
     let start = Instant::now();
     loop {
-        match run.asks().await {
+        match run.asks(key).await {
             Ok(Some(asks)) => return Ok(asks),
             Ok(None) if start.elapsed() < WHILE_BUSY => tokio::time::sleep(BUSY_POLL).await,
             Ok(None) => return Err("The run is busy. Decide again when it waits.".to_owned()),

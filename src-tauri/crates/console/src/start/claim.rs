@@ -38,10 +38,13 @@ fn read(draft: &StartDraft, record: &SourceRecord) -> Result<(Start, Option<Targ
         conversation: given(&draft.conversation),
         target: target.map(|target| target.to_string()),
     };
+    let target = target.or(abilities.contains(&Ability::LiveOnly).then_some(Target::Live));
     let fault = if !abilities.contains(&Ability::Run) {
         format!("the source `{name}` cannot start runs")
     } else if draft.target.is_some() && target.is_none() {
         format!("the source `{name}` has no draft and live versions to choose from; leave the target out")
+    } else if draft.target.is_some() && draft.target != target {
+        format!("the source `{name}` runs only its live version from here")
     } else if start.conversation.is_some() && !abilities.contains(&Ability::Continue) {
         format!("the source `{name}` cannot continue a conversation")
     } else if start.agent.is_empty() {

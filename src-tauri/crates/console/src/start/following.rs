@@ -54,6 +54,7 @@ impl Call {
             for live in batch.drain(..) {
                 match live {
                     Live::Began(run) => (id, must_fetch) = (Some(run), true),
+                    Live::Protected(value, class) => transcript.protected.push((value, class)),
                     Live::Tool(name) => {
                         transcript.call(name);
                         has_called = true;

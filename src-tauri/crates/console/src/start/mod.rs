@@ -17,6 +17,7 @@ mod tending;
 mod views;
 
 use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::marked;
 use watchdesk_model::view::{StartRow, StartState};
 use watchdesk_sources::Source;
 use watchdesk_store::{Deed, Reader, SourceRecord, StartRecord, Writer};
@@ -43,7 +44,7 @@ fn deed(row: &StartRow, action: Action, what: &str) -> Deed {
 }
 
 impl Console {
-    fn starts_changed(&self) {
+    pub(crate) fn starts_changed(&self) {
         self.0.changes.send_modify(|changes| changes.starts += 1);
     }
 
@@ -59,6 +60,25 @@ impl Console {
             Ok((record, source.map_err(|error| Error::Invalid(error.message))?))
         })
         .await
+    }
+
+    /// Applies today's rules to the texts of every start.
+    pub(crate) fn mask_stored_starts(&self) -> Result<()> {
+        let masker = self.masker()?;
+        self.0.store.write(|writer| {
+            let rules = self.rules(writer)?;
+            for StartRecord { row, .. } in writer.starts()? {
+                let held = row.execution_id.as_ref().map(|id| writer.held_in(id)).transpose()?.unwrap_or_default();
+                let (agent, note) = (marked::render(&row.agent), row.note.as_deref().map(marked::render));
+                let new_agent = masker.note(&agent, &rules.1.of([&row.source]), &held, None);
+                let new_note = note.as_deref().map(|note| masker.note(note, &rules.1.everywhere(), &held, None));
+                if new_agent.as_str() != &*agent || new_note.as_ref().map(|note| note.as_str()) != note.as_deref() {
+                    writer.rewrite_start(row.id, &new_agent, new_note.as_ref())?;
+                    writer.note_remnants()?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Records what became of a start that is still as `row` has it. False if something else moved it first.

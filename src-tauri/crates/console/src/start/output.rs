@@ -1,6 +1,7 @@
 //! What a run has said so far. It is in clear only here, and leaves masked.
 
 use serde_json::Value;
+use watchdesk_model::Class;
 use watchdesk_model::view::{StartOutput, StartRow};
 use watchdesk_privacy::Speech;
 use watchdesk_sources::starting::Start;
@@ -20,6 +21,7 @@ pub struct Transcript {
     is_cut: bool,
     tools: Vec<String>,
     follows_tool: bool,
+    pub protected: Vec<(String, Class)>,
     pub error: Option<String>,
     /// No more text can come. A stream that broke off may have stopped in the middle of a value.
     pub is_whole: bool,
@@ -79,6 +81,7 @@ impl Console {
             scope: &scope,
             input: transcript.input.as_ref(),
             held: &held,
+            protected: &transcript.protected,
         });
         let mut outputs = self.0.outputs.lock();
         outputs.insert(row.id, output);

@@ -36,6 +36,12 @@ impl Console {
         .await
     }
 
+    /// Whether the source has drafts, and yet starts only its live version.
+    pub fn starts_only_live(&self, source: &str) -> Result<bool> {
+        let record = self.0.store.read(|reader| reader.source(source))?;
+        Ok(record.is_some_and(|record| registry::abilities(&record.config).contains(&Ability::LiveOnly)))
+    }
+
     /// The latest starts on this data directory, newest first.
     pub fn starts(&self) -> Result<Vec<StartRow>> {
         Ok(self.0.store.read(|reader| reader.starts())?.into_iter().map(|start| start.row).collect())

@@ -81,15 +81,17 @@ impl<'a> Pass<'a> {
     /// A fault that may be about these requests alone is returned, and does not hold up the runs.
     async fn read_standing(&self) -> Result<Option<SourceProblem>> {
         let name = self.record.config.name.clone();
+        let problem = |what: &str, error: &SourceError| SourceProblem {
+            trouble: error.trouble,
+            message: format!("{what} could not be read; the runs are up to date. {error}"),
+        };
         match self.source.standing().await {
-            Ok(asks) => {
-                self.console.blocking(move |console| console.keep_standing(&name, asks)).await.map_err(storage)?;
-                Ok(None)
+            Ok(standing) => {
+                let problem = standing.unread.first().map(|unread| problem("Some of its requests", &unread.error));
+                self.console.blocking(move |console| console.keep_standing(&name, standing)).await.map_err(storage)?;
+                Ok(problem)
             }
-            Err(error) if is_about_one_call(&error) => {
-                let message = format!("Its list of requests could not be read; the runs are up to date. {error}");
-                Ok(Some(SourceProblem { trouble: error.trouble, message }))
-            }
+            Err(error) if error.is_about_one_call() => Ok(Some(problem("Its list of requests", &error))),
             Err(error) => Err(error),
         }
     }
@@ -288,7 +290,7 @@ impl<'a> Pass<'a> {
     /// Notes a run that could not be read. A cause that is not about this run ends the pass.
     fn put_off(&mut self, run: Wanted, error: SourceError) -> Result<()> {
         let is_unanswered = matches!(error.trouble, Trouble::Timeout | Trouble::Connection);
-        if !is_unanswered && !is_about_one_call(&error) {
+        if !is_unanswered && !error.is_about_one_call() {
             return Err(error);
         }
         self.unanswered += usize::from(is_unanswered);
@@ -324,10 +326,6 @@ impl<'a> Pass<'a> {
         }
         Ok(())
     }
-}
-
-fn is_about_one_call(error: &SourceError) -> bool {
-    matches!(error.trouble, Trouble::Protocol | Trouble::Server | Trouble::Forbidden) && error.retry_after.is_none()
 }
 
 fn vanished() -> Diagnostic {

@@ -10,6 +10,7 @@ mod faults;
 mod inbox;
 mod lineage;
 mod lists;
+mod mapped;
 mod merging;
 mod notices;
 mod opening;

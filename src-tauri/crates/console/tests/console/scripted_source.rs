@@ -11,7 +11,7 @@ use watchdesk_console::Console;
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, Verb};
 use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, Trouble, VerdictDraft};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
-use watchdesk_sources::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError};
+use watchdesk_sources::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError, Standing};
 
 use crate::support::options;
 
@@ -158,10 +158,10 @@ impl Source for Scripted {
         }
     }
 
-    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
+    async fn standing(&self) -> Result<Standing, SourceError> {
         match self.0.lock().get(STANDING) {
             Some(own) if own.fault == Some(Fault::RereadFails) => Err(SourceError::new(Trouble::Forbidden, "No.")),
-            own => Ok(own.map(|own| own.asks.clone()).unwrap_or_default()),
+            own => Ok(own.map(|own| own.asks.clone()).unwrap_or_default().into()),
         }
     }
 

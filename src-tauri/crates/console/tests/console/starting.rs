@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::marked;
-use watchdesk_model::view::{SourceConfig, SourceDraft, StartDraft, StartState, StartView};
+use watchdesk_model::view::{EraseTarget, SourceConfig, SourceDraft, StartDraft, StartState, StartView};
 use watchdesk_sources::starting::{Hold, HoldState, Live, Resumed, Start, Started, Watcher};
 use watchdesk_sources::{Fetched, Page, Source, SourceError};
 
@@ -258,4 +258,25 @@ async fn a_hold_ends_without_its_token_leaving() {
         bench.until(|| !bench.desk.holds(TOKEN)).await;
         assert_eq!(bench.calls(), ["desk"]);
     }
+}
+
+#[tokio::test]
+async fn the_texts_of_a_start_follow_new_rules_erasing_and_the_deletion_of_its_source() {
+    let bench = Bench::new([Started::No("Ask EMP-447190 first.".to_owned()), Started::Running("r1".to_owned())]);
+    let refused = bench.reaches(bench.start("EMP-112233").await, StartState::NotStarted).await.row.id;
+    let running = bench.reaches(bench.start("desk").await, StartState::StillRunning).await.row;
+    let (admin, _) = bench.desk.set_up("ada", &"correct horse".into()).unwrap();
+    let row = |id| bench.desk.start(id).unwrap().row;
+
+    bench.desk.configure(Some(&admin), "[[masking.rules]]\nname = 'Staff'\npattern = 'EMP-[0-9]{6}'").unwrap();
+    bench.desk.mask_stored(Some(&admin), |_| {}).unwrap();
+    assert!(row(refused).agent.starts_with("[masked:") && row(refused).note.unwrap().starts_with("Ask [masked:"));
+    assert!(!bench.desk.holds("447190"));
+
+    let ids = running.execution_id.into_iter().collect();
+    bench.desk.erase(Some(&admin), &EraseTarget::Executions { ids }, "asked").unwrap();
+    assert_eq!(row(running.id).agent, "(erased)");
+
+    bench.desk.remove_source(Some(&admin), "platform", true).unwrap();
+    assert_eq!(bench.desk.starts().unwrap(), []);
 }

@@ -19,6 +19,8 @@ words! {
         Run = "run",
         /// A run is started on the draft or on the live version.
         Target = "target",
+        /// It has drafts, but a run that is started from here is always the live version.
+        LiveOnly = "live_only",
         /// A run can continue a conversation.
         Continue = "continue",
         /// Its mapping can be tried on real answers.

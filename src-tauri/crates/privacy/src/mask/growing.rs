@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use watchdesk_model::{Classification, Execution, marked};
+use watchdesk_model::{Class, Classification, Execution, marked};
 
 use super::{Held, Masker};
 use crate::Scope;
@@ -29,6 +29,8 @@ pub struct Speech<'a> {
     pub input: Option<&'a Value>,
     /// The values that its execution is known to hold.
     pub held: &'a [Held],
+    /// The values that its source protects, in clear. There may be no execution that holds them.
+    pub protected: &'a [(String, Class)],
 }
 
 impl Speech<'_> {
@@ -53,11 +55,15 @@ impl Speech<'_> {
     /// Also the length of the longest value whose copies are looked for.
     fn masked(&self, text: &str) -> (String, usize) {
         // A rule for any of the places where an answer is stored covers it here too.
-        let classify = |class| Classification { path: "/conclusion".to_owned(), class };
+        let as_value = self.protected.iter().filter(|(value, _)| value == text).map(|(_, class)| *class).max();
+        let of_text = self.scope.class_of_answers().max(as_value).map(|class| ("/conclusion".to_owned(), class));
+        let of_values = self.protected.iter().enumerate().map(|(at, (_, class))| (format!("/output/{at}"), *class));
+        let classified = of_values.chain(of_text).map(|(path, class)| Classification { path, class });
         let execution = Execution {
             input: self.input.cloned(),
             conclusion: Some(text.to_owned()),
-            classifications: self.scope.class_of_answers().map(classify).into_iter().collect(),
+            output: Some(self.protected.iter().map(|(value, _)| value.as_str()).collect()),
+            classifications: classified.collect(),
             ..Execution::default()
         };
         let mut masked = self.masker.batch().mask(execution, self.scope);

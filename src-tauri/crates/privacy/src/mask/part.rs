@@ -19,7 +19,8 @@ impl<'a> Batch<'a> {
                 *text = marked::escape(text).into_owned();
             }
         });
-        self.mask_marked_part(part, &[], scope)
+        let classified = part.classifications().to_vec();
+        self.mask_marked_part(part, &classified, scope)
     }
 
     /// Masks what is left to mask in a part that is marked text.

@@ -14,7 +14,8 @@ const PLAIN: &str =
 fn spoken(text: &str, rules: Value, input: Option<Value>) -> String {
     let (vault, rules) =
         (Vault::new(), Rules::compile(&serde_json::from_value(json!({"rules": rules})).unwrap()).unwrap());
-    let speech = Speech { masker: &vault.masker, scope: &rules.everywhere(), input: input.as_ref(), held: &[] };
+    let speech =
+        Speech { masker: &vault.masker, scope: &rules.everywhere(), input: input.as_ref(), held: &[], protected: &[] };
     let whole = speech.whole(text);
     for (end, _) in text.char_indices() {
         let shown = speech.so_far(&text[..end]);
@@ -56,7 +57,7 @@ fn rules_and_copies_of_the_input_hold_text_back_too() {
 #[test]
 fn plain_words_are_shown_as_they_come() {
     let (vault, rules) = (Vault::new(), Rules::default());
-    let speech = Speech { masker: &vault.masker, scope: &rules.everywhere(), input: None, held: &[] };
+    let speech = Speech { masker: &vault.masker, scope: &rules.everywhere(), input: None, held: &[], protected: &[] };
     assert_eq!(speech.so_far("The order is on its w"), "The order is on its ");
     assert_eq!(speech.so_far("订单已经发出"), "订单已经发");
     assert_eq!(speech.so_far(&format!("Order 1042 {PLAIN} so")), format!("Order 1042 {PLAIN} "));

@@ -112,7 +112,9 @@ pub async fn begin(endpoint: &Endpoint, start: &Start, watcher: Watcher<'_>) -> 
         false => endpoint.send(message).await.map(|reply| listener.hear(&reply)),
     };
     let Some(id) = listener.task.clone() else {
-        sent?;
+        // An error that follows the agent's own words no longer means that it refused.
+        let has_acted = listener.has_replied || listener.has_artifacts || listener.messages > 0;
+        sent.map_err(|failed| if has_acted { Failed::Unknown(failed.cause()) } else { failed })?;
         let silent = || Started::Unknown("The agent's reply is neither a task nor a message.".to_owned());
         return listener.has_replied.then_some(Started::Completed(None)).ok_or_else(silent);
     };

@@ -9,7 +9,7 @@ use watchdesk_model::view::{SourceConfig, Trouble};
 use super::wire::{Agent, Approval};
 use super::{AGENTS, WORKSPACE};
 use crate::SourceError;
-use crate::http::Http;
+use crate::http::{Http, is_segment};
 
 /// The most that Fruxon gives.
 pub const PAGE: usize = 100;
@@ -127,11 +127,6 @@ impl Api {
         all.retain(|approval| approval.status == "PENDING");
         Ok(all)
     }
-}
-
-/// A URL would drop these from its path, and so name another route.
-pub fn is_segment(id: &str) -> bool {
-    !matches!(id, "" | "." | "..")
 }
 
 /// Says what it was that a 403 refused.

@@ -10,6 +10,7 @@ use super::wire::{Approval, Escalation, Message, Question, Snapshot, Wait};
 pub const APPROVAL: &str = "approval:";
 pub const CONSULT: &str = "consult:";
 pub const QUESTION: &str = "question:";
+pub const ESCALATION: &str = "escalation:";
 
 const ONLY_SKIPPED: &str = "Only the one who was asked can answer, in their own channel. Skipping lets the run go on \
     without an answer, and the agent may ask again.";
@@ -29,7 +30,7 @@ fn facts<const N: usize>(all: [(&str, Option<String>); N]) -> Vec<(String, Strin
         .collect()
 }
 
-fn approval(approval: &Approval) -> Ask {
+pub fn approval(approval: &Approval) -> Ask {
     let step = approval.step.as_ref().filter(|_| approval.gate.as_deref() == Some("TOOL_FLOW_STEP"));
     let approvers: Vec<_> = approval.approvers.iter().filter_map(Value::as_str).collect();
     Ask {
@@ -102,7 +103,7 @@ pub fn question(question: &Question) -> Option<Ask> {
 pub fn escalation(row: &Escalation) -> Option<Ask> {
     let id = row.bridge_id.as_ref().or(row.event_id.as_ref()).or(row.topic_id.as_ref());
     (row.status != "WITH_OPERATOR").then(|| Ask {
-        key: format!("escalation:{}", id.map_or("", String::as_str)),
+        key: format!("{ESCALATION}{}", id.map_or("", String::as_str)),
         message: Some(format!("Escalated: {}", row.reason.as_deref().unwrap_or("no reason was given"))),
         facts: facts([
             ("Status", Some(row.status.to_lowercase().replace('_', " "))),

@@ -1,5 +1,6 @@
 //! Fruxon behind the `Source` trait.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -7,13 +8,13 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use watchdesk_model::request::{Ask, Decision};
 
-use super::api::{Api, refused};
+use super::api::Api;
 use super::control::Unconfirmed;
 use super::known::Known;
 use super::listing::Shelf;
 use super::wire;
 use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Page, Sent, Source, SourceError};
+use crate::{Delivery, Fetched, Page, Sent, Source, SourceError, Standing};
 
 /// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
 const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
@@ -24,11 +25,14 @@ pub struct Fruxon {
     pub(super) known: Known,
     pub(super) agent_count: AtomicUsize,
     pub(super) unconfirmed: Mutex<Option<Unconfirmed>>,
+    /// The pending approvals whose runs have been found.
+    pub(super) with_runs: Mutex<HashSet<String>>,
 }
 
 impl Fruxon {
     pub fn new(api: Api) -> Self {
-        Self { api, known: Known::default(), agent_count: AtomicUsize::new(0), unconfirmed: Mutex::default() }
+        let (known, agent_count, unconfirmed, with_runs) = Default::default();
+        Self { api, known, agent_count, unconfirmed, with_runs }
     }
 }
 
@@ -64,13 +68,8 @@ impl Source for Fruxon {
         Ok(self.snapshot(id).await?.as_ref().map(super::fetched))
     }
 
-    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
-        let questions = self.api.all::<wire::Question>(&["batchQuestions"], &[]).await;
-        let questions = questions.map_err(|error| refused(error, "the automations' questions"))?;
-        let escalations = self.api.all::<wire::Escalation>(&["escalations"], &[]).await;
-        let escalations = escalations.map_err(|error| refused(error, "the escalations"))?;
-        let asks = questions.iter().filter_map(super::question).chain(escalations.iter().filter_map(super::escalation));
-        Ok(asks.filter(|ask| ask.agent.as_deref().is_none_or(|agent| self.api.reads(agent))).collect())
+    async fn standing(&self) -> Result<Standing, SourceError> {
+        self.waiting_alone().await
     }
 
     fn pause(&self) -> Duration {
@@ -81,8 +80,8 @@ impl Source for Fruxon {
         self.decide(id, ask, decision, decision_id).await
     }
 
-    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
-        self.find_delivery(id, key, decision_id).await
+    async fn delivery(&self, _id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        self.find_delivery(key, decision_id).await
     }
 
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {

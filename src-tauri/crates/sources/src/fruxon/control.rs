@@ -8,7 +8,7 @@ use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;
 use super::wire::{Approval, Question};
 use crate::http::Failed;
-use crate::{Delivery, Sent, SourceError};
+use crate::{Delivery, STANDING, Sent, SourceError};
 
 const NOT_TAKEN: &str = "Fruxon does not take this decision here.";
 const SETTLED: (u16, &str) = (409, "It was settled in Fruxon first (409).");
@@ -16,6 +16,7 @@ const SETTLED: (u16, &str) = (409, "It was settled in Fruxon first (409).");
 /// A response whose reply was lost. Fruxon keeps no id of ours, so only its text can identify it.
 pub struct Unconfirmed {
     decision_id: String,
+    agent: String,
     text: String,
     decision: &'static str,
 }
@@ -31,7 +32,14 @@ impl Fruxon {
     pub(super) async fn decide(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         let sent = match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
             (Decision::Verdicts(verdicts), Some(id), _) if verdicts.len() == 1 => {
-                self.respond(run, id, &verdicts[0], decision_id).await
+                let agent = match ask.agent.clone().filter(|_| run == STANDING) {
+                    Some(agent) => Ok(agent),
+                    None => self.agent_of(run).await,
+                };
+                match agent {
+                    Ok(agent) => self.respond(agent, id, &verdicts[0], decision_id).await,
+                    Err(error) => Err(Failed::NoEffect(error)),
+                }
             }
             (Decision::Answer(answer), _, Some(id)) => self.answer(id, ask, answer).await,
             (Decision::Skip, ..) if ask.key.starts_with(CONSULT) => self.skip(run).await,
@@ -53,9 +61,8 @@ impl Fruxon {
     }
 
     /// A rejection is a response too. Cancelling the approval would fail the run.
-    async fn respond(&self, run: &str, id: &str, verdict: &Verdict, decision_id: &str) -> Result<Sent, Failed> {
+    async fn respond(&self, agent: String, id: &str, verdict: &Verdict, decision_id: &str) -> Result<Sent, Failed> {
         let Some((text, decision)) = response(verdict) else { return Ok(Sent::No(NOT_TAKEN.to_owned())) };
-        let agent = self.agent_of(run).await.map_err(Failed::NoEffect)?;
         let meanings = [
             (403, "Fruxon refused (403). Deciding needs the Admin role on this agent, and a token that may decide."),
             (404, "Fruxon no longer has this approval (404)."),
@@ -66,7 +73,7 @@ impl Fruxon {
         if answer.as_ref().is_ok_and(|approval| approval.decision.as_deref() == Some(decision)) {
             return Ok(Sent::Accepted);
         }
-        *self.unconfirmed.lock() = Some(Unconfirmed { decision_id: decision_id.to_owned(), text, decision });
+        *self.unconfirmed.lock() = Some(Unconfirmed { decision_id: decision_id.to_owned(), agent, text, decision });
         Ok(Sent::Unknown(
             match answer?.decision.as_deref() {
                 Some("APPROVE") => "Fruxon recorded it as an approval, so the tool may have run. Look at the run.",
@@ -77,10 +84,10 @@ impl Fruxon {
         ))
     }
 
-    pub(super) async fn find_delivery(&self, run: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+    pub(super) async fn find_delivery(&self, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
         let sent = self.unconfirmed.lock().take_if(|sent| sent.decision_id == decision_id);
         let Some((sent, id)) = sent.zip(key.strip_prefix(APPROVAL)) else { return Ok(Delivery::NotFound) };
-        let approval = self.approval(&self.agent_of(run).await?, id).await?.unwrap_or_default();
+        let approval = self.approval(&sent.agent, id).await?.unwrap_or_default();
         let is_our_text = approval.response.map(|text| text.trim() == sent.text);
         Ok(match is_our_text.filter(|_| approval.status == "RESPONDED") {
             Some(false) => Delivery::Overtaken,

@@ -8,6 +8,7 @@ mod known;
 mod listing;
 mod reading;
 mod record;
+mod standing;
 mod steps;
 mod stream;
 mod transcript;
@@ -37,6 +38,7 @@ pub(crate) const PLATFORM: Platform = Platform {
             Ability::Approve,
             Ability::Cancel,
             Ability::Run,
+            Ability::LiveOnly,
             Ability::Continue,
         ],
         settings: vec![

@@ -3,12 +3,13 @@
 use futures_util::{StreamExt, stream};
 use watchdesk_model::view::Trouble;
 
-use super::api::{AT_ONCE, PAGE, is_segment, unless_refused};
+use super::api::{AT_ONCE, PAGE, unless_refused};
 use super::calls::Fruxon;
 use super::listing::{Shelf, began};
 use super::transcript;
 use super::wire::{Approval, IN_PROGRESS, Message, Record, Snapshot, Topic};
 use crate::SourceError;
+use crate::http::is_segment;
 
 /// How many of a person's topics are searched for a run's messages.
 const MOST_TOPICS: usize = 3;
@@ -16,9 +17,6 @@ const MOST_TOPICS: usize = 3;
 impl Fruxon {
     /// Fruxon finds a run only under its agent. If no list has named that, the approvals may; else each agent is asked.
     pub(super) async fn record(&self, id: &str) -> Result<Option<Record>, SourceError> {
-        if !is_segment(id) {
-            return Ok(None);
-        }
         if let Some(run) = self.known.get(id) {
             return self.record_under(run.agent, id).await;
         }
@@ -40,7 +38,10 @@ impl Fruxon {
         nowhere
     }
 
-    async fn record_under(&self, agent: String, id: &str) -> Result<Option<Record>, SourceError> {
+    pub(super) async fn record_under(&self, agent: String, id: &str) -> Result<Option<Record>, SourceError> {
+        if !is_segment(&agent) || !is_segment(id) {
+            return Ok(None);
+        }
         let Some(mut record) = self.api.one::<Record>(&["agents", &agent, "executionRecords", id]).await? else {
             return Ok(None);
         };

@@ -24,7 +24,8 @@ impl Http {
         body: Option<&Value>,
         patient: bool,
     ) -> Result<Value, Failed> {
-        let request = if patient { &self.streaming } else { &self.once }.request(method, self.url(path));
+        let url = self.url(path).map_err(Failed::NoEffect)?;
+        let request = if patient { &self.streaming } else { &self.once }.request(method, url);
         self.read_once(if let Some(body) = body { request.json(body) } else { request }).await
     }
 

@@ -19,7 +19,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
-use watchdesk_model::view::{Setting, SourceConfig};
+use watchdesk_model::view::{Setting, SourceConfig, Trouble};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
@@ -154,7 +154,7 @@ impl Http {
 
     /// Reads without the token.
     pub async fn get_public<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Answer<T>, SourceError> {
-        self.send(self.public.get(self.url(path)).header(ACCEPT, "application/json")).await
+        self.send(self.public.get(self.url(path)?).header(ACCEPT, "application/json")).await
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -162,15 +162,20 @@ impl Http {
         path: &[&str],
         query: &[(&str, String)],
     ) -> Result<Answer<T>, SourceError> {
-        self.send(self.client.get(self.url(path)).query(query)).await
+        self.send(self.client.get(self.url(path)?).query(query)).await
     }
 
     /// For a call that only reads, and may be repeated. See `post_once` for the others.
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<Answer<T>, SourceError> {
-        self.send(self.client.post(self.url(path)).json(body)).await
+        self.send(self.client.post(self.url(path)?).json(body)).await
     }
 
-    fn url(&self, path: &[&str]) -> Url {
+    /// The last segment may be empty, for a closing slash.
+    fn url(&self, path: &[&str]) -> Result<Url, SourceError> {
+        if !path.strip_suffix(&[""]).unwrap_or(path).iter().all(|segment| is_segment(segment)) {
+            let message = "An id that is empty, is `.` or `..`, or holds a control character cannot stand in a path.";
+            return Err(SourceError::new(Trouble::Protocol, message));
+        }
         let mut url = self.base.clone();
         // With no segments the address stays as it is, since a closing slash can matter.
         if !path.is_empty()
@@ -178,7 +183,7 @@ impl Http {
         {
             segments.pop_if_empty().extend(path);
         }
-        url
+        Ok(url)
     }
 
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Answer<T>, SourceError> {
@@ -190,6 +195,11 @@ impl Http {
         let bytes = body::read(&mut response, &self.route).await?;
         Ok(Answer { body: body::parse(&bytes, &self.route)?, headers: std::mem::take(response.headers_mut()) })
     }
+}
+
+/// An address drops dots and line breaks from its path, and would then name another route.
+pub(crate) fn is_segment(id: &str) -> bool {
+    !matches!(id, "" | "." | "..") && !id.contains(char::is_control)
 }
 
 /// A proxy's loopback is not ours, so a local source is always called directly.

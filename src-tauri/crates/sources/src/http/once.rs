@@ -57,7 +57,8 @@ impl Http {
         query: &[(&str, String)],
         body: &Value,
     ) -> Result<T, Failed> {
-        self.read_once(self.once.post(self.url(path)).query(query).json(body)).await
+        let url = self.url(path).map_err(Failed::NoEffect)?;
+        self.read_once(self.once.post(url).query(query).json(body)).await
     }
 
     pub(super) async fn read_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failed> {

@@ -47,7 +47,8 @@ impl Http {
     /// Posts exactly once, as `post_once` does. Only a long silence ends the wait.
     /// An answer that is no stream reads as one unnamed event.
     pub async fn stream_once(&self, path: &[&str], query: &[(&str, String)], body: &Value) -> Result<Events, Failed> {
-        let request = self.streaming.post(self.url(path)).header(ACCEPT, EVENT_STREAM).query(query).json(body);
+        let url = self.url(path).map_err(Failed::NoEffect)?;
+        let request = self.streaming.post(url).header(ACCEPT, EVENT_STREAM).query(query).json(body);
         let response = self.send_once(request).await?;
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let streams = kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM));

@@ -14,6 +14,7 @@ use crate::http::{Events, Failed};
 use crate::starting::{Agent, Live, STILL_ASKING, Start, Started, Watcher};
 
 const NO_THREAD: &str = "The server has no thread with this conversation's id.";
+const NO_SCHEMA: &str = "The graph's input schema could not be read, so the message might not reach it.";
 
 #[derive(Deserialize)]
 struct Assistant {
@@ -92,8 +93,12 @@ impl LangGraph {
     async fn input(&self, start: &Start) -> Result<Map<String, Value>, Started> {
         let mut input = start.parameters.clone().unwrap_or_default();
         let Some(message) = &start.message else { return Ok(input) };
-        let schemas = self.http.get::<Value>(&["assistants", &start.agent, "schemas"], &[]).await;
-        let schemas = schemas.map(|answer| answer.body).unwrap_or_default();
+        let schemas = match self.http.get::<Value>(&["assistants", &start.agent, "schemas"], &[]).await {
+            Ok(answer) => answer.body,
+            // The server has no schema to give, and asking again would not change that.
+            Err(SourceError { status: Some(400..=407 | 409..=428), .. }) => Value::Null,
+            Err(error) => return Err(Started::No(format!("{NO_SCHEMA} {error}"))),
+        };
         // The server cannot describe every graph's input, but it still knows its state.
         let schema = &schemas[if schemas["input_schema"].is_null() { "state_schema" } else { "input_schema" }];
         match schema["properties"].as_object().filter(|fields| !fields.is_empty() && !fields.contains_key("messages")) {

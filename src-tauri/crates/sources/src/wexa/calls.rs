@@ -1,9 +1,10 @@
 //! A project as a source.
 
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision, Verdict};
@@ -16,15 +17,18 @@ use super::wire::{Listing, Record, text};
 use super::{approvals, execution, starts};
 use crate::http::Http;
 use crate::starting::{Hold, HoldState, Resumed, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError, Standing};
 
 const LIST: &str = "list-executions";
+const LIST_AGAIN_AFTER: Duration = Duration::from_secs(60);
 const DECIDERS: [&str; 3] = ["OWNER", "ORG_ADMIN", "PROJECT_ADMIN"];
 
 pub struct Wexa {
     gateway: Gateway,
     settings: Settings,
     lists: OnceLock<bool>,
+    /// When the list is tried again, after it has failed.
+    list_due: Mutex<Option<Instant>>,
     /// The id of a decision that Wexa has said it took.
     accepted: OnceLock<String>,
 }
@@ -36,7 +40,20 @@ impl Wexa {
             http = http.with_setting("x-wexa-workspace", workspace)?;
         }
         let gateway = Gateway::new(http, config, settings.calls_per_minute);
-        Ok(Self { gateway, settings, lists: OnceLock::new(), accepted: OnceLock::new() })
+        Ok(Self { gateway, settings, lists: OnceLock::new(), list_due: Mutex::default(), accepted: OnceLock::new() })
+    }
+
+    /// The list is a guess, so its failure must not hold up approvals and tracked runs.
+    fn put_off_listing(&self, error: SourceError) -> Result<(), SourceError> {
+        if error.status.is_none_or(|status| status < 500) {
+            return Err(error);
+        }
+        *self.list_due.lock() = Some(Instant::now() + error.retry_after.unwrap_or_default().max(LIST_AGAIN_AFTER));
+        Ok(())
+    }
+
+    fn is_listing_put_off(&self) -> bool {
+        self.list_due.lock().is_some_and(|due| Instant::now() < due)
     }
 
     fn console(&self) -> Option<&str> {
@@ -53,6 +70,9 @@ impl Source for Wexa {
             true => {
                 "Connected. This deployment lists its runs, which Watchdesk reads by an unverified guess.".to_owned()
             }
+            false if self.is_listing_put_off() => {
+                "Connected. Its list of runs fails for now, so track each by its id.".to_owned()
+            }
             false => "Connected. Its runs cannot be listed, so track each by its id.".to_owned(),
         }];
         for (grant, use_of) in [(READ_GRANT, "reading"), (RUN_GRANT, "starting")] {
@@ -65,13 +85,16 @@ impl Source for Wexa {
     }
 
     async fn lists(&self) -> Result<bool, SourceError> {
+        if self.is_listing_put_off() {
+            return Ok(false);
+        }
         if let Some(lists) = self.lists.get().or((!self.settings.tries_listing).then_some(&false)) {
             return Ok(*lists);
         }
         let lists = match self.gateway.read(LIST, json!({})).await {
             Ok(result) => Listing::of(&result).is_some(),
             Err(error) if error.status == Some(202) || refusal::is_not_offered(&error) => false,
-            Err(error) => return Err(error),
+            Err(error) => return self.put_off_listing(error).map(|()| false),
         };
         Ok(*self.lists.get_or_init(|| lists))
     }
@@ -83,7 +106,10 @@ impl Source for Wexa {
     /// A page token is the arguments that ask for it.
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
         let arguments = page.and_then(crate::json::embedded).unwrap_or_else(|| json!({}));
-        let result = self.gateway.read(LIST, arguments.clone()).await?;
+        let result = match self.gateway.read(LIST, arguments.clone()).await {
+            Ok(result) => result,
+            Err(error) => return self.put_off_listing(error).map(|()| Page::default()),
+        };
         let mut list = Listing::of(&result).ok_or_else(|| unreadable("Wexa's list of runs has changed its shape."))?;
         // The budget may leave the last ones waiting, so those that may ask something go first.
         list.rows.sort_by_key(|row| text(row, "status").is_some_and(|word| execution::status(word).is_finished()));
@@ -110,8 +136,9 @@ impl Source for Wexa {
         fetched.map(Some).map_err(|key| unreadable(format!("Wexa sent an execution without its {key}.")))
     }
 
-    async fn standing(&self) -> Result<Vec<Ask>, SourceError> {
-        Ok(self.gateway.approvals().await?.iter().filter_map(|row| approvals::ask(row, self.console())).collect())
+    async fn standing(&self) -> Result<Standing, SourceError> {
+        let rows = self.gateway.approvals().await?;
+        Ok(rows.iter().filter_map(|row| approvals::ask(row, self.console())).collect::<Vec<_>>().into())
     }
 
     fn pause(&self) -> Duration {

@@ -143,3 +143,17 @@ async fn a_stream_that_breaks_off_keeps_what_came_and_is_not_repeated() {
 async fn an_answer_that_is_no_stream_is_one_event() {
     assert_eq!(streamed(answer("200 OK", "", r#"{"a":1}"#)).await, (vec![r#"message {"a":1}"#.to_owned()], true));
 }
+
+#[tokio::test]
+async fn an_id_that_would_name_another_route_is_not_sent() {
+    let (url, requests) = serve(answer("200 OK", "", "1"));
+    let http = client(&url, Network::default());
+    for id in ["", ".", "..", ".\n.", "a\tb"] {
+        let (path, body) = (["approvals", id, "approve"], json!({}));
+        assert!(matches!(http.post_once::<Value>(&path, &[], &body).await, Err(Failed::NoEffect(_))), "{id:?}");
+        assert!(matches!(http.stream_once(&path, &[], &body).await, Err(Failed::NoEffect(_))), "{id:?}");
+        assert!(http.get::<Value>(&path, &[]).await.is_err(), "{id:?}");
+    }
+    http.get::<Value>(&["a/..", ""], &[]).await.unwrap();
+    assert_eq!(requests.try_iter().map(|(_, line)| line).collect::<Vec<_>>(), ["GET /a%2F../ HTTP/1.1 "]);
+}

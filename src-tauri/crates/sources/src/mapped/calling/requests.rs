@@ -7,10 +7,10 @@ use super::Result;
 use super::caller::tool_failed;
 use super::source::Reading;
 use crate::http::Failed;
-use crate::mapped::reading::Waiting;
+use crate::mapped::reading::{Waiting, protection_of};
 use crate::mapped::syntax::{Requests, Values};
 use crate::own::scalar;
-use crate::{Delivery, STANDING, Sent};
+use crate::{Delivery, STANDING, Sent, Standing, Unread};
 
 pub fn of_run(run: &str) -> Values {
     if run == STANDING { Values::default() } else { Values::default().with("execution", run) }
@@ -19,7 +19,11 @@ pub fn of_run(run: &str) -> Values {
 impl Reading {
     async fn listed_requests(&self, requests: &Requests, values: &Values) -> Result<Vec<Waiting>> {
         let items = self.caller.all(&self.mapping.words, &requests.listing, values).await?;
-        Ok(items.into_iter().map(|item| Waiting::new(&self.mapping, requests, item)).collect())
+        if items.is_empty() {
+            return Ok(Vec::new());
+        }
+        let protection = protection_of(&self.mapping, requests, &values.record);
+        Ok(items.into_iter().map(|item| Waiting::new(&self.mapping, requests, &protection, item)).collect())
     }
 
     /// Those in the lists that cover the whole source.
@@ -33,8 +37,8 @@ impl Reading {
     }
 
     /// Those that name no run, or one that the source does not give. They would otherwise be in no inbox.
-    pub async fn standing(&self) -> Result<Vec<Waiting>> {
-        let (mut standing, mut found) = (Vec::new(), self.found.lock().clone());
+    pub async fn standing(&self) -> Result<Standing> {
+        let (mut standing, mut unread, mut found) = (Vec::new(), Vec::new(), self.found.lock().clone());
         let all = self.all_waiting().await?;
         found.retain(|run| all.iter().any(|one| one.run().as_ref() == Some(run)));
         for one in all {
@@ -44,13 +48,13 @@ impl Reading {
                     Ok(Some(_)) => drop(found.insert(run)),
                     Ok(None) => standing.push(one),
                     // A failure says neither, so the next pass asks again.
-                    Err(_) => {}
+                    Err(error) => unread.push(Unread { keys: one.ask.key, error }),
                 },
                 None => standing.push(one),
             }
         }
         *self.found.lock() = found;
-        Ok(standing)
+        Ok(Standing { asks: self.remember(STANDING, standing), unread })
     }
 
     pub async fn waiting_in(&self, run: &str, record: &Value, is_finished: bool) -> Result<Vec<Waiting>> {

@@ -5,7 +5,7 @@ use watchdesk_model::{Status, Word};
 
 use super::caller::tool_failed;
 use super::source::Reading;
-use crate::mapped::reading::Reader;
+use crate::mapped::reading::{Reader, protected_in_start};
 use crate::mapped::syntax::{Spot, Starting, Values};
 use crate::own::scalar;
 use crate::starting::{Live, Start, Started, Watcher};
@@ -44,6 +44,9 @@ impl Reading {
         let text = |key| fields.get(key).and_then(scalar).filter(|text| !text.is_empty());
         let (id, status) = (text("id"), text("status").map(|word| Status::parse(&word).unwrap_or_default()));
         let said = text("answer").filter(|_| !is_error);
+        for (text, class) in protected_in_start(&self.mapping, &starting.fields, answer) {
+            watcher(Live::Protected(text, class));
+        }
         id.clone().map(Live::Began).into_iter().chain(said.clone().map(Live::Text)).for_each(watcher);
         match (status, id) {
             (Some(Status::Failed | Status::Cancelled), id) => {

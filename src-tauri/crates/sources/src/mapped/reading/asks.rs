@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Call, RequestKind};
 use watchdesk_model::{Execution, Risk, Status, Word};
 
+use super::classified;
 use super::items::Item;
+use super::protection::Protection;
 use crate::mapped::syntax::{Mapping, Requests};
 
 const ELSEWHERE: &str = "This source's mapping declares no call that decides it. Decide it on the platform.";
@@ -22,7 +24,7 @@ fn elsewhere(mapping: &Mapping) -> String {
 }
 
 impl Waiting {
-    pub fn new(mapping: &Mapping, requests: &Requests, item: Item) -> Self {
+    pub fn new(mapping: &Mapping, requests: &Requests, protection: &Protection, item: Item) -> Self {
         let verbs: Vec<_> = requests.deciding.iter().map(|one| one.verb).collect();
         let value = |key: &str| item.fields.get(key).cloned();
         // A message that is no text is shown all the same.
@@ -40,6 +42,7 @@ impl Waiting {
             agent: item.text("agent"),
             asked_at: item.time("asked_at"),
             expires_at: item.time("expires_at"),
+            classifications: classified::of_request(mapping, requests, protection, &item),
             ..Ask::default()
         };
         match requests.kind {

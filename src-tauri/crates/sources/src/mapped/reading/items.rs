@@ -15,6 +15,8 @@ pub struct Item {
     pub fields: Map<String, Value>,
     /// As the source wrote it.
     pub record: Value,
+    /// Where that is in the answer.
+    pub path: Vec<String>,
 }
 
 impl Item {
@@ -48,7 +50,8 @@ pub fn items(reader: &mut Reader, listing: &Listing, answer: &Value) -> Result<V
                 return Err(located(format!("`{}` {why}", field.key), &listing.fields));
             }
         }
-        Ok(Item { id: fields.get("id").and_then(scalar).unwrap_or_default(), fields, record: spot.value.clone() })
+        let id = fields.get("id").and_then(scalar).unwrap_or_default();
+        Ok(Item { id, fields, record: spot.value.clone(), path: spot.path })
     };
     found.into_iter().map(item).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Map, Value, json};
 use watchdesk_model::{Class, PathPattern, Segment, Treatment, pointer};
 
-use crate::mapped::syntax::{Pointer, Spot, UNPROTECTED, Words};
+use crate::mapped::syntax::{Mapping, Pointer, Spot, UNPROTECTED, Words};
 use crate::own::scalar;
 use crate::{json, rules};
 
@@ -33,11 +33,59 @@ struct Guard {
 }
 
 /// `base`, followed by what `pattern` has past its first `skipped` segments.
-fn moved(base: &[String], pattern: &PathPattern, skipped: usize) -> PathPattern {
+pub fn moved(base: &[String], pattern: &PathPattern, skipped: usize) -> PathPattern {
     PathPattern(base.iter().cloned().map(Segment::Key).chain(pattern.0.iter().skip(skipped).cloned()).collect())
 }
 
 impl Protection {
+    /// The mapping's `[protect]`, for an answer that is no run, or that has one where `[get]` does.
+    pub fn of_answer(mapping: &Mapping) -> Self {
+        let mut protection = Self::default();
+        let around = mapping.get.as_ref().map(|get| &get.at.path.0).filter(|at| !at.is_empty());
+        for (pointer, class) in &mapping.protect {
+            protection.guard(pointer.path.clone(), *class);
+            if let Some(at) = around {
+                protection.guard(PathPattern(at.iter().chain(&pointer.path.0).cloned().collect()), *class);
+            }
+        }
+        protection
+    }
+
+    /// What this protects of the fields that `read` has copied: a field's key, and the path inside it.
+    pub fn in_fields<'a>(&self, read: &'a Self) -> Vec<(&'a str, PathPattern, Class)> {
+        let mut found = Vec::new();
+        for Guard { path, class, .. } in &self.guards {
+            for (from, to) in read.copies.iter().filter(|(from, _)| path.agrees(from)) {
+                if let Some((key, inside)) = to.split_first() {
+                    found.push((key.as_str(), moved(inside, path, from.len()), *class));
+                }
+            }
+        }
+        found
+    }
+
+    /// The protected values at or below `spot`, with their places.
+    pub fn values(&self, spot: &Spot) -> Vec<(Path, String, Class)> {
+        let mut found = Vec::new();
+        let mut open = vec![(spot.path.clone(), spot.value.clone())];
+        while let Some((path, value)) = open.pop() {
+            let guards = || self.guards.iter().filter(|guard| guard.path.agrees(&path));
+            if guards().next().is_none() {
+                continue;
+            }
+            let class = guards().filter(|guard| guard.path.covers(&path)).map(|guard| guard.class).max();
+            if let Some((text, class)) = scalar(&value).filter(|_| !value.is_boolean()).zip(class) {
+                found.push((path, text, class));
+                continue;
+            }
+            // A path may go on inside JSON that stands in a string.
+            let value = value.as_str().and_then(json::embedded).unwrap_or(value);
+            let children = Spot { path, value: &value }.children();
+            open.extend(children.into_iter().map(|child| (child.path, child.value.clone())));
+        }
+        found
+    }
+
     pub fn copied(&mut self, from: Path, to: Path) {
         self.copies.push((from, to));
     }

@@ -104,15 +104,10 @@ fn repeated(key: &str, value: Value) -> impl Iterator<Item = (&str, String)> {
     values.into_iter().map(move |value| (key, scalar(&value).unwrap_or_else(|| value.to_string())))
 }
 
-/// An address drops dots and line breaks, which would make this another route.
+/// Only the mapping itself may leave one empty, for a closing slash.
 fn segment(pieces: &[Piece], values: &Values) -> std::result::Result<String, String> {
-    let text = values.text(pieces)?.ok_or("a value for its path is missing")?;
-    let vanishes = matches!(text.as_str(), "." | "..") || text.is_empty() && !pieces.is_empty();
-    if vanishes || text.contains(char::is_control) {
-        Err("a value cannot stand in a path".to_owned())
-    } else {
-        Ok(text)
-    }
+    let text = values.text(pieces)?.filter(|text| pieces.is_empty() || !text.is_empty());
+    text.ok_or_else(|| "a value for its path is missing".to_owned())
 }
 
 fn entries(table: &mut Table, key: &str, placeholders: &mut Placeholders) -> Result<Vec<(String, Template)>> {
