@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { MessageSquareReply, RotateCw } from "lucide-react";
+import { CirclePlay, MessageSquareReply } from "lucide-react";
 import { api } from "../../api";
 import { IconButton } from "../../components/Button";
 import type { ExecutionId } from "../../generated/types";
@@ -18,7 +18,7 @@ export function NextStartButtons({ execution }: { execution: ExecutionId }) {
   return (
     <>
       <IconButton
-        icon={RotateCw}
+        icon={CirclePlay}
         label="Run again"
         onPress={() => prepareRun({ ...again, inputLeftOut: input_is_masked })}
       />

@@ -15,6 +15,7 @@ use crate::detect::assignments;
 const LONGEST_SPACED: usize = 96;
 
 static SECRETS_NAME: LazyLock<Regex> = LazyLock::new(|| built_in(assignments::PATTERN));
+static KEYS_END: LazyLock<Regex> = LazyLock::new(|| built_in("-----END [A-Z ]{0,40}-----"));
 static NAMED_STRUCTURE: LazyLock<Regex> = LazyLock::new(|| built_in(r"(?:[:=>*]|\bis)[ \t]*[\[{]"));
 
 fn built_in(pattern: &str) -> Regex {
@@ -84,7 +85,7 @@ fn settled_length(text: &str, longest_copy: usize, has_patterns: bool) -> usize 
         back(end, longest_copy + longest_copy / 2),
         text[near_end..].find(|c: char| c.is_ascii_digit() || c == '+').map(|at| near_end + at),
         text[near_end..].find("-----").map(|at| near_end + at),
-        text.rfind("-----BEGIN").filter(|at| !text[*at..].contains("-----END")),
+        text.rfind("-----BEGIN").filter(|at| !KEYS_END.is_match(&text[*at..])),
         SECRETS_NAME.find_at(text, line).map(|name| name.start()),
         NAMED_STRUCTURE.find_iter(text).map(|opening| opening.end() - 1).find(is_unfinished),
         has_patterns.then_some(line.min(near_end)),
