@@ -244,7 +244,8 @@ async fn a_kill_during_the_resume_is_unknown_and_the_token_is_not_sent_again() {
 
 #[tokio::test]
 async fn a_hold_ends_without_its_token_leaving() {
-    let endings: [(fn(&Bench, i64), &str); 3] = [
+    type End = fn(&Bench, i64);
+    let endings: [(End, &str); 3] = [
         (|bench, _| bench.platform.0.lock().hold = Some(HoldState::Over("Rejected.".to_owned())), "Rejected."),
         (|bench, _| bench.move_source("http://127.0.0.1:10", true), "another address"),
         (|bench, id| bench.desk.give_up_start(None, id).unwrap(), "gave it up"),
