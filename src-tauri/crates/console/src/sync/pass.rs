@@ -45,6 +45,8 @@ pub struct Pass<'a> {
     unanswered: usize,
     /// The newest change when the pass began. Later pages are read later, after changes that it may not see.
     newest: Option<Timestamp>,
+    /// How many runs had been fetched when the unfinished ones were last read.
+    caught_up_at: u64,
     pub stored: u64,
 }
 
@@ -56,8 +58,8 @@ impl<'a> Pass<'a> {
         memory: &'a mut Memory,
         report: &'a (dyn Fn(SyncProgress) + Sync),
     ) -> Self {
-        let (progress, tried) = Default::default();
-        Self { console, record, source, memory, report, progress, tried, unanswered: 0, newest: None, stored: 0 }
+        let (progress, tried, unanswered, newest, caught_up_at, stored) = Default::default();
+        Self { console, record, source, memory, report, progress, tried, unanswered, newest, caught_up_at, stored }
     }
 
     /// How far the source has now been read.
@@ -79,15 +81,17 @@ impl<'a> Pass<'a> {
     /// A fault that may be about these requests alone is returned, and does not hold up the runs.
     async fn read_standing(&self) -> Result<Option<SourceProblem>> {
         let name = self.record.config.name.clone();
+        let problem = |what: &str, error: &SourceError| SourceProblem {
+            trouble: error.trouble,
+            message: format!("{what} could not be read; the runs are up to date. {error}"),
+        };
         match self.source.standing().await {
-            Ok(asks) => {
-                self.console.blocking(move |console| console.keep_standing(&name, asks)).await.map_err(storage)?;
-                Ok(None)
+            Ok(standing) => {
+                let problem = standing.unread.first().map(|unread| problem("Some of its requests", &unread.error));
+                self.console.blocking(move |console| console.keep_standing(&name, standing)).await.map_err(storage)?;
+                Ok(problem)
             }
-            Err(error) if is_about_one_call(&error) => {
-                let message = format!("Its list of requests could not be read; the runs are up to date. {error}");
-                Ok(Some(SourceProblem { trouble: error.trouble, message }))
-            }
+            Err(error) if error.is_about_one_call() => Ok(Some(problem("Its list of requests", &error))),
             Err(error) => Err(error),
         }
     }
@@ -234,13 +238,31 @@ impl<'a> Pass<'a> {
     async fn catch_up(&mut self) -> Result<()> {
         self.read_standing().await?;
         if !self.source.dates_runs() {
-            return Ok(());
+            return self.catch_up_by_id().await;
         }
         let mut listed = self.source.list(None).await?.runs;
         let since = self.newest.map_or(self.record.horizon, |newest| newest.min(Timestamp::now()));
         listed.retain(|run| run.updated_at > since && self.memory.is_due(&run.id));
         let changed = self.changed(listed).await?;
         self.fetch_batch(changed).await
+    }
+
+    /// Reads the unfinished runs again, and those that are newly listed. The rest of the pass keeps half of the calls.
+    async fn catch_up_by_id(&mut self) -> Result<()> {
+        let unfinished: Vec<_> = self.unfinished().await?.into_iter().filter_map(|run| run.external_id).collect();
+        if self.progress.fetched < self.caught_up_at + unfinished.len() as u64 {
+            return Ok(());
+        }
+        self.caught_up_at = self.progress.fetched;
+        let mut listed = self.source.list(None).await?.runs;
+        listed.retain(|run| !self.tried.contains(&run.id));
+        let mut wanted = self.changed(listed).await?;
+        wanted.extend(unfinished.into_iter().map(|id| Wanted { id, updated_at: None }));
+        wanted.retain(|run| self.memory.is_due(&run.id));
+        for batch in wanted.chunks(BATCH) {
+            self.fetch_batch(batch.to_vec()).await?;
+        }
+        Ok(())
     }
 
     async fn fetch_batch(&mut self, batch: Vec<Wanted>) -> Result<()> {
@@ -268,7 +290,7 @@ impl<'a> Pass<'a> {
     /// Notes a run that could not be read. A cause that is not about this run ends the pass.
     fn put_off(&mut self, run: Wanted, error: SourceError) -> Result<()> {
         let is_unanswered = matches!(error.trouble, Trouble::Timeout | Trouble::Connection);
-        if !is_unanswered && !is_about_one_call(&error) {
+        if !is_unanswered && !error.is_about_one_call() {
             return Err(error);
         }
         self.unanswered += usize::from(is_unanswered);
@@ -304,10 +326,6 @@ impl<'a> Pass<'a> {
         }
         Ok(())
     }
-}
-
-fn is_about_one_call(error: &SourceError) -> bool {
-    matches!(error.trouble, Trouble::Protocol | Trouble::Server | Trouble::Forbidden) && error.retry_after.is_none()
 }
 
 fn vanished() -> Diagnostic {

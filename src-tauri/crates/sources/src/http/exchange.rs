@@ -37,7 +37,7 @@ impl Http {
     /// Any status is an answer.
     pub async fn exchange(&self, call: Outgoing<'_>) -> Result<Exchanged, Failed> {
         let client = if call.once { &self.streaming } else { &self.lasting };
-        let request = client.request(call.method, self.url(call.path)).query(call.query);
+        let request = client.request(call.method, self.url(call.path).map_err(Failed::NoEffect)?).query(call.query);
         let mut request = request.header(ACCEPT, "application/json, text/event-stream");
         for (name, value) in call.headers {
             request = request.header(name, value);

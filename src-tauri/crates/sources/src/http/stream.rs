@@ -47,7 +47,8 @@ impl Http {
     /// Posts exactly once, as `post_once` does. Only a long silence ends the wait.
     /// An answer that is no stream reads as one unnamed event.
     pub async fn stream_once(&self, path: &[&str], query: &[(&str, String)], body: &Value) -> Result<Events, Failed> {
-        let request = self.streaming.post(self.url(path)).header(ACCEPT, EVENT_STREAM).query(query).json(body);
+        let url = self.url(path).map_err(Failed::NoEffect)?;
+        let request = self.streaming.post(url).header(ACCEPT, EVENT_STREAM).query(query).json(body);
         Ok(self.events_of(self.send_once(request).await?))
     }
 
