@@ -23,7 +23,10 @@ PAIRS = [
 def connections(office):
     with ExitStack() as running:
         servers = {pair: office.server(pair[1]) for pair in PAIRS}
-        yield {pair: (running.enter_context(office.connect(pair[0], one)), one) for pair, one in servers.items()}
+        yield {
+            pair: (running.enter_context(office.connect(pair[0], server, "--hold", "600")), server)
+            for pair, server in servers.items()
+        }
 
 
 @pytest.fixture(params=PAIRS, ids="-".join)

@@ -23,7 +23,8 @@ for await (const line of createInterface({ input: process.stdin })) {
   running.set(id, new AbortController());
   // The older package takes a result schema before the options.
   const schema = isSdk && method === "callTool" ? [undefined] : [];
-  client[method](params, ...schema, { signal: running.get(id).signal }).then(
+  // On a busy machine, one test can hold a call for longer than the usual minute.
+  client[method](params, ...schema, { signal: running.get(id).signal, timeout: 600_000 }).then(
     (result) => say({ id, result }),
     ({ code, message, data }) => say({ id, result: { error: { code, message, data } } }),
   );

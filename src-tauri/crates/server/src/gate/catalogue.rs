@@ -15,6 +15,7 @@ use super::rpc::{Params, object};
 /// For a server that changes a tool and does not say so.
 const FRESH_FOR: Duration = Duration::from_secs(60);
 const TIME_TO_LIST: Duration = Duration::from_secs(10);
+const LONGEST_DESCRIPTION: usize = 300;
 const MOST_PAGES: usize = 1000;
 
 /// The default suits a tool that the server does not list.
@@ -30,10 +31,16 @@ impl Tool {
         let hint = |key| tool["annotations"][key].as_bool();
         Arc::new(Self {
             hints: ToolHints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") },
-            description: tool["description"].as_str().map(str::to_owned),
+            description: tool["description"].as_str().and_then(first_sentence),
             schema: tool["inputSchema"].clone(),
         })
     }
+}
+
+/// Descriptions are written for models, and can be long enough to push the arguments off a card.
+fn first_sentence(description: &str) -> Option<String> {
+    let sentence = description.trim().split("\n\n").next()?.split_inclusive(". ").next()?.trim();
+    (1..=LONGEST_DESCRIPTION).contains(&sentence.chars().count()).then(|| sentence.to_owned())
 }
 
 #[derive(Default)]

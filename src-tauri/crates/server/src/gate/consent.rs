@@ -59,7 +59,7 @@ impl Called<'_> {
         risk: Risk,
     ) -> Result<Value, Refusal> {
         self.check()?;
-        let about = self.tool.description.as_ref().map(|text| format!(" It describes the tool: {}", text.trim()));
+        let about = self.tool.description.as_ref().map(|text| format!(" It describes the tool: {text}"));
         let message = format!("A call to the MCP server {}.{}", self.gate.options.name, about.unwrap_or_default());
         let request = object([
             ("kind", "approval".into()),
