@@ -13,10 +13,10 @@ test: lint
 	cargo build --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
 
-# Times a request's way into the real window. `make bench ARGS=--help` lists the options.
+# The figures in docs/performance.md. `make bench ARGS=--help` lists the parts and options.
 bench: setup
 	cargo build --release --workspace --locked
-	"$(PYTHON)" benchmarks/inbox.py $(ARGS)
+	PYTHONPATH=tests/e2e "$(PYTHON)" benchmarks/run.py $(ARGS)
 
 lint: setup
 	cargo fmt --all --check
@@ -31,4 +31,4 @@ generate:
 	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
 
 setup:
-	@scripts/setup.sh compiler desktop test-tools ui python
+	@scripts/setup.sh compiler desktop test-tools ui mcp python

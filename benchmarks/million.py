@@ -88,7 +88,10 @@ class Checker:
             column, within = {"time": "at"}.get(case.sort, case.sort), f"FROM runs WHERE {case.condition}"
             deep = f"AND at < {case.depth}" if case.depth else ""
             values = self.sql.execute(f"SELECT {column} {within} {deep} ORDER BY 1 DESC LIMIT {PAGE_ROWS}")
-            self.known[case] = [value for (value,) in values], self.sql.execute(f"SELECT count(*) {within}").fetchone()[0]
+            self.known[case] = (
+                [value for (value,) in values],
+                self.sql.execute(f"SELECT count(*) {within}").fetchone()[0],
+            )
         return self.known[case]
 
 

@@ -54,7 +54,9 @@ class Receiver(ExitStack):
 
     def call(self, path: str, body: object) -> dict:
         headers = {"Content-Type": "application/json"}
-        with direct.open(urllib.request.Request(f"http://{self.address}{path}", json.dumps(body).encode(), headers)) as a:
+        with direct.open(
+            urllib.request.Request(f"http://{self.address}{path}", json.dumps(body).encode(), headers)
+        ) as a:
             return json.load(a)
 
     def disk(self) -> int:
@@ -151,7 +153,12 @@ class Phoenix(Receiver):
     name = "Phoenix 20.26.1"
 
     def start(self) -> None:
-        settings = {"HOST": "127.0.0.1", "PORT": self.port, "WORKING_DIR": self.folder, "DISABLE_AGENT_ASSISTANT": "true"}
+        settings = {
+            "HOST": "127.0.0.1",
+            "PORT": self.port,
+            "WORKING_DIR": self.folder,
+            "DISABLE_AGENT_ASSISTANT": "true",
+        }
         settings |= dict.fromkeys(["TELEMETRY_ENABLED", "ALLOW_EXTERNAL_RESOURCES", "ENABLE_MCP_SERVER"], "false")
         env = {f"PHOENIX_{name}": value for name, value in settings.items()}
         self.spawn([peer_python("phoenix"), "-c", PHOENIX_WITHOUT_GRPC, "serve"], env, self.rows)

@@ -35,6 +35,10 @@ def test_a_run_that_fails_or_breaks_off_is_started_once(fruxon, run):
     assert len(fruxon.workspace.runs) == 2
 
 
+def test_a_stream_that_ends_well_does_not_make_a_cancelled_run_completed(run):
+    assert run("Please cancel", status=1)["state"] == "cancelled"
+
+
 @pytest.mark.parametrize(
     ("status", "state", "said"),
     [(403, "not_started", "agents:execute"), (404, "not_started", "deployed"), (503, "unknown", "status 503")],
@@ -48,3 +52,11 @@ def test_a_refused_start_says_why(fruxon, run, status, state, said):
 def test_a_message_does_not_replace_a_parameter(fruxon, run):
     assert "only one" in run("Hello", "--parameters", '{"user_query": "Hi"}', status=1)["error"]
     assert fruxon.posts() == []
+
+
+def test_it_says_that_the_live_version_runs(fruxon, watchdesk, run):
+    assert "runs its live version" in watchdesk("run", "fx", DESK, "Hi", status=2).stderr
+    draft = watchdesk("run", "fx", DESK, "Hi", "--target", "draft", "--yes", status=1)
+    assert ("only its live version" in draft.stderr, fruxon.posts()) == (True, [])
+    assert f"Starting {DESK} (live) at fx" in watchdesk("run", "fx", DESK, "Hi", "--yes").stderr
+    assert run("Hi", "--target", "live")["target"] == "live"

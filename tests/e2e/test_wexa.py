@@ -87,6 +87,15 @@ def test_a_list_is_paged_past_an_empty_page_and_finished_runs_are_read_once(watc
     assert sorted(body["execution_id"] for body in fabric.bodies("get-execution")) == sorted([live, parked])
 
 
+def test_a_parked_run_is_read_again_during_a_long_first_sync(watchdesk, fabric):
+    parked = fabric.park("Book.", "Which dock?")
+    fabric.pages = [[parked, *(fabric.run("Done.", "completed") for _ in range(25))]]
+    fabric.add_to(watchdesk)
+    watchdesk("sync")
+    read = [body["execution_id"] for body in fabric.bodies("get-execution")]
+    assert (len(read), read.count(parked), read[20]) == (27, 2, parked)
+
+
 def test_a_cursor_that_is_ignored_ends_the_list(watchdesk, fabric):
     run = fabric.run("a", "completed")
     page = {"result": {"executions": [{"execution_id": run}], "next_cursor": "same"}}
@@ -104,6 +113,22 @@ def test_without_a_readable_list_it_falls_back_to_tracking(watchdesk, fabric, an
     fabric.add_to(watchdesk)
     watchdesk("sync")
     assert "cannot list its runs" in watchdesk("inbox").stderr
+
+
+@pytest.mark.parametrize("good_calls", [0, 1])
+def test_a_list_that_fails_holds_up_nothing_and_is_tried_again(watchdesk, fabric, good_calls):
+    tracked, listed = fabric.run("Tracked."), fabric.run("Listed.", "completed")
+    fabric.pages = [[listed]]
+    fabric.add_to(watchdesk)
+    fabric.faults["list-executions"] = [error(500, "internal")]
+    watchdesk("track", "fabric", tracked)
+    fabric.executions[tracked]["status"] = "completed"
+    fabric.hold("Send the invoice")
+    fabric.faults["list-executions"] = [None] * good_calls + [error(500, "internal")]
+    watchdesk("sync")
+    assert (statuses(watchdesk), len(watchdesk.json("inbox"))) == ({tracked: "completed"}, 1)
+    watchdesk("sync")
+    assert statuses(watchdesk) == {tracked: "completed", listed: "completed"}
 
 
 def test_an_unknown_status_keeps_its_word_and_is_not_final(watchdesk, fabric):

@@ -66,6 +66,7 @@ async fn tidy_once(console: &Console, rows_due: &mut Instant) -> Result<bool> {
     }
     let batch = console.blocking(|console| {
         console.close_quiet_traces()?;
+        console.close_abandoned_connections()?;
         console.clear_remnants_unless_busy()?;
         console.clear_stale_log()?;
         console.next_index_batch()

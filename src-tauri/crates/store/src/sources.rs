@@ -100,7 +100,8 @@ impl Reader<'_> {
 
     pub fn has_data_of(&self, name: &str) -> Result<bool> {
         self.exists(
-            "SELECT 1 FROM cohorts WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1",
+            "SELECT 1 FROM cohorts WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1
+             UNION ALL SELECT 1 FROM starts WHERE source = ?1",
             [name],
         )
     }
@@ -118,7 +119,7 @@ impl Reader<'_> {
 
     /// The source's ids of the runs whose status is a word that Watchdesk does not know.
     pub fn unrecognised(&self, source: &str) -> Result<Vec<String>> {
-        let sql = "SELECT external_id FROM executions WHERE source = ?1 AND status = 'unknown'";
+        let sql = &format!("SELECT external_id FROM executions WHERE {}", of_source("status = 'unknown'"));
         let ids = self.all(sql, [source], |row| row.get::<_, String>(0))?;
         Ok(ids.into_iter().filter(|id| !id.contains(marked::OPEN)).collect())
     }

@@ -54,6 +54,7 @@ impl Call {
             for live in batch.drain(..) {
                 match live {
                     Live::Began(run) => (id, must_fetch) = (Some(run), true),
+                    Live::Protected(value, class) => transcript.protected.push((value, class)),
                     Live::Tool(name) => {
                         transcript.call(name);
                         has_called = true;
@@ -137,7 +138,9 @@ impl Call {
         };
         // The run knows better what it waits for, and whether it has ended since.
         let read = status.map(StartState::of).filter(|read| *read != StartState::StillRunning);
-        let state = read.filter(|_| state.follows_its_run()).unwrap_or(state);
+        // A stream can end in good order although its run did not.
+        let ended_badly = state == StartState::Completed && matches!(status, Some(Status::Failed | Status::Cancelled));
+        let state = read.filter(|_| state.follows_its_run() || ended_badly).unwrap_or(state);
         self.show(id.as_deref(), &transcript).await;
         self.record(state, note).await
     }

@@ -12,6 +12,7 @@ mod growing;
 mod inbox;
 mod lineage;
 mod lists;
+mod mapped;
 mod merging;
 mod notices;
 mod opening;

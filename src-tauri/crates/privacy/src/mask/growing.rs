@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use watchdesk_model::{Classification, Execution, marked};
+use watchdesk_model::{Class, Classification, Execution, marked};
 
 use super::{Held, Masker};
 use crate::Scope;
@@ -15,6 +15,7 @@ use crate::detect::assignments;
 const LONGEST_SPACED: usize = 96;
 
 static SECRETS_NAME: LazyLock<Regex> = LazyLock::new(|| built_in(assignments::PATTERN));
+static KEYS_END: LazyLock<Regex> = LazyLock::new(|| built_in("-----END [A-Z ]{0,40}-----"));
 static NAMED_STRUCTURE: LazyLock<Regex> = LazyLock::new(|| built_in(r"(?:[:=>*]|\bis)[ \t]*[\[{]"));
 
 fn built_in(pattern: &str) -> Regex {
@@ -29,6 +30,8 @@ pub struct Speech<'a> {
     pub input: Option<&'a Value>,
     /// The values that its execution is known to hold.
     pub held: &'a [Held],
+    /// The values that its source protects, in clear. There may be no execution that holds them.
+    pub protected: &'a [(String, Class)],
 }
 
 impl Speech<'_> {
@@ -53,11 +56,15 @@ impl Speech<'_> {
     /// Also the length of the longest value whose copies are looked for.
     fn masked(&self, text: &str) -> (String, usize) {
         // A rule for any of the places where an answer is stored covers it here too.
-        let classify = |class| Classification { path: "/conclusion".to_owned(), class };
+        let as_value = self.protected.iter().filter(|(value, _)| value == text).map(|(_, class)| *class).max();
+        let of_text = self.scope.class_of_answers().max(as_value).map(|class| ("/conclusion".to_owned(), class));
+        let of_values = self.protected.iter().enumerate().map(|(at, (_, class))| (format!("/output/{at}"), *class));
+        let classified = of_values.chain(of_text).map(|(path, class)| Classification { path, class });
         let execution = Execution {
             input: self.input.cloned(),
             conclusion: Some(text.to_owned()),
-            classifications: self.scope.class_of_answers().map(classify).into_iter().collect(),
+            output: Some(self.protected.iter().map(|(value, _)| value.as_str()).collect()),
+            classifications: classified.collect(),
             ..Execution::default()
         };
         let mut masked = self.masker.batch().mask(execution, self.scope);
@@ -84,7 +91,7 @@ fn settled_length(text: &str, longest_copy: usize, has_patterns: bool) -> usize 
         back(end, longest_copy + longest_copy / 2),
         text[near_end..].find(|c: char| c.is_ascii_digit() || c == '+').map(|at| near_end + at),
         text[near_end..].find("-----").map(|at| near_end + at),
-        text.rfind("-----BEGIN").filter(|at| !text[*at..].contains("-----END")),
+        text.rfind("-----BEGIN").filter(|at| !KEYS_END.is_match(&text[*at..])),
         SECRETS_NAME.find_at(text, line).map(|name| name.start()),
         NAMED_STRUCTURE.find_iter(text).map(|opening| opening.end() - 1).find(is_unfinished),
         has_patterns.then_some(line.min(near_end)),

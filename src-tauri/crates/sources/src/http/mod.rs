@@ -3,6 +3,7 @@
 mod address;
 mod body;
 mod declared;
+mod exchange;
 mod once;
 mod stream;
 mod tls;
@@ -19,11 +20,12 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
-use watchdesk_model::view::{Setting, SourceConfig};
+use watchdesk_model::view::{Setting, SourceConfig, Trouble};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
-pub use self::once::Failed;
+pub use self::exchange::{Exchanged, Method, Outgoing};
+pub use self::once::{Failed, failure};
 pub use self::stream::{Event, Events};
 use self::trouble::Route;
 pub use self::trouble::retry_after;
@@ -31,7 +33,7 @@ use crate::SourceError;
 
 /// The setting that names a file of further certificates to trust.
 pub const CA_FILE: &str = "ca_file";
-const AUTH_HEADER: &str = "auth_header";
+pub const AUTH_HEADER: &str = "auth_header";
 
 pub(crate) fn settings(auth_header: &'static str) -> [Setting; 2] {
     [
@@ -80,6 +82,7 @@ pub struct Http {
     once: Client,
     streaming: Client,
     public: Client,
+    lasting: Client,
     base: Url,
     /// Sent with every call, beside the token.
     extra: HeaderMap,
@@ -124,8 +127,9 @@ impl Http {
         let client = bounded().build().map_err(failed)?;
         let once = once::never_repeating(bounded()).build().map_err(failed)?;
         let streaming = once::never_repeating(builder()).read_timeout(network.patience * 30).build().map_err(failed)?;
+        let lasting = exchange::lasting(builder()).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, streaming, public, base, extra: HeaderMap::new(), route })
+        Ok(Self { client, once, streaming, public, lasting, base, extra: HeaderMap::new(), route })
     }
 
     pub fn address(&self) -> &Url {
@@ -154,7 +158,7 @@ impl Http {
 
     /// Reads without the token.
     pub async fn get_public<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Answer<T>, SourceError> {
-        self.send(self.public.get(self.url(path)).header(ACCEPT, "application/json")).await
+        self.send(self.public.get(self.url(path)?).header(ACCEPT, "application/json")).await
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -162,15 +166,20 @@ impl Http {
         path: &[&str],
         query: &[(&str, String)],
     ) -> Result<Answer<T>, SourceError> {
-        self.send(self.client.get(self.url(path)).query(query)).await
+        self.send(self.client.get(self.url(path)?).query(query)).await
     }
 
     /// For a call that only reads, and may be repeated. See `post_once` for the others.
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<Answer<T>, SourceError> {
-        self.send(self.client.post(self.url(path)).json(body)).await
+        self.send(self.client.post(self.url(path)?).json(body)).await
     }
 
-    fn url(&self, path: &[&str]) -> Url {
+    /// The last segment may be empty, for a closing slash.
+    fn url(&self, path: &[&str]) -> Result<Url, SourceError> {
+        if !path.strip_suffix(&[""]).unwrap_or(path).iter().all(|segment| is_segment(segment)) {
+            let message = "An id that is empty, is `.` or `..`, or holds a control character cannot stand in a path.";
+            return Err(SourceError::new(Trouble::Protocol, message));
+        }
         let mut url = self.base.clone();
         // With no segments the address stays as it is, since a closing slash can matter.
         if !path.is_empty()
@@ -178,7 +187,7 @@ impl Http {
         {
             segments.pop_if_empty().extend(path);
         }
-        url
+        Ok(url)
     }
 
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Answer<T>, SourceError> {
@@ -190,6 +199,11 @@ impl Http {
         let bytes = body::read(&mut response, &self.route).await?;
         Ok(Answer { body: body::parse(&bytes, &self.route)?, headers: std::mem::take(response.headers_mut()) })
     }
+}
+
+/// An address drops dots and line breaks from its path, and would then name another route.
+pub(crate) fn is_segment(id: &str) -> bool {
+    !matches!(id, "" | "." | "..") && !id.contains(char::is_control)
 }
 
 /// A proxy's loopback is not ours, so a local source is always called directly.

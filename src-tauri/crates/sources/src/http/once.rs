@@ -57,7 +57,8 @@ impl Http {
         query: &[(&str, String)],
         body: &Value,
     ) -> Result<T, Failed> {
-        self.read_once(self.once.post(self.url(path)).query(query).json(body)).await
+        let url = self.url(path).map_err(Failed::NoEffect)?;
+        self.read_once(self.once.post(url).query(query).json(body)).await
     }
 
     pub(super) async fn read_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failed> {
@@ -82,7 +83,7 @@ impl Http {
 }
 
 /// What a status that is no success says about the call's effect.
-pub(super) fn failure(status: u16) -> fn(SourceError) -> Failed {
+pub fn failure(status: u16) -> fn(SourceError) -> Failed {
     match status {
         // 302 and 303 are left out, because a server may send them after it has acted.
         301 | 307 | 308 | 400..=407 | 409..=499 => Failed::NoEffect,
