@@ -32,7 +32,7 @@ def timed(call: Callable[[], int]) -> tuple[int, float]:
 
 
 class Receiver(ExitStack):
-    """`rows` gives the size of a first page and its milliseconds: of all runs, the failed ones, or those with a word."""
+    """`rows` gives a first page's size and milliseconds: of all runs, the failed ones, or those with a word."""
 
     name: str
     headers: tuple[tuple[str, str], ...] = ()
