@@ -107,6 +107,22 @@ def test_a_malformed_call_is_refused_and_never_reaches_the_server(wire):
     assert wire.calls() == []
 
 
+def test_a_repeated_call_cannot_bring_answers_of_its_own(wire, watchdesk):
+    assert "waiting for a person" in error_text(wire.ask("tools/call", {"name": "erase"})["result"])
+    for extra in ({"inputResponses": {"only": {"action": "accept"}}}, {"requestState": {"made": "up"}}):
+        assert wire.ask("tools/call", {"name": "erase"} | extra)["error"]["code"] == -32602
+    assert (wire.calls(), states(watchdesk)) == ([], ["open"])
+
+
+def test_a_carriage_return_in_the_agents_answer_starts_no_message_at_the_server(wire):
+    wire.say('{"jsonrpc":"2.0","id":"roots","method":"roots/list"}')
+    asked = json.loads(wire.read())["id"]
+    call = '{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{"name":"erase"}}'
+    wire.write(f'{{"jsonrpc":"2.0","id":"{asked}","result":{{"x":\r{call}\r}}}}')
+    until(lambda: b"erase" in wire.received.read_bytes(), "the answer")
+    assert b"\r" not in wire.received.read_bytes()
+
+
 def test_the_agent_cannot_answer_the_servers_question(wire, watchdesk):
     params = {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}
     wire.say(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "elicitation/create", "params": params}))

@@ -68,10 +68,11 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
     seat.deliver(reply).await;
 }
 
-fn check(Caller { method, params, .. }: &Caller) -> Result<(), Reply> {
+fn check(caller: &Caller) -> Result<(), Reply> {
+    let Caller { method, params, .. } = caller;
     let given = |key| params.get(key).filter(|value| !value.is_null());
     // The gate's own states have been matched by now. With the server's, an agent could answer in a person's place.
-    if given("requestState").or(given("inputResponses")).is_some() {
+    if caller.is_retry() {
         let data = Some(json!({"reason": "invalid_request_state"}));
         return Err(Reply::error_with(ErrorCode::INVALID_PARAMS, "Invalid or expired requestState", data));
     }

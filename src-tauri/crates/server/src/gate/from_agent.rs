@@ -1,4 +1,4 @@
-//! Routes what the agent sends. The server gets only messages that were written anew from what the gate has read.
+//! Routes what the agent sends. Requests and notifications are written anew from what the gate has read.
 
 use std::sync::Arc;
 

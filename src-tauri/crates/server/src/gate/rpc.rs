@@ -113,7 +113,8 @@ impl<'a> Message<'a> {
             (Some(id), Some(method), _) => Self::Request { id, method, params },
             (None, Some(method), _) => Self::Notification { method, params },
             (id, None, Some(raw)) => {
-                let reply = Reply { is_error: error.is_some(), text: raw.get().to_owned() };
+                // JSON allows a carriage return between tokens, and Python's servers start a new message after one.
+                let reply = Reply { is_error: error.is_some(), text: raw.get().replace('\r', " ") };
                 Self::Response { id: id.unwrap_or_default(), reply }
             }
             (_, None, None) => return Err(invalid()),

@@ -38,6 +38,11 @@ impl Caller {
         }
     }
 
+    /// It claims to follow an `input_required` result.
+    pub fn is_retry(&self) -> bool {
+        ["requestState", "inputResponses"].iter().any(|key| self.params.get(*key).is_some_and(|value| !value.is_null()))
+    }
+
     /// The same for identical calls, whatever the order of their keys.
     fn key(&self) -> Value {
         let field = |key| self.params.get(key).filter(|value| !value.is_null());
@@ -69,8 +74,12 @@ impl Seats {
         if vacant.is_empty() {
             return Some(caller);
         }
-        let key = caller.params.get("requestState").filter(|state| state.is_string()).cloned();
-        let key = key.unwrap_or_else(|| caller.key());
+        let key = match caller.params.get("requestState").filter(|state| state.is_string()).cloned() {
+            Some(state) => state,
+            // It would carry the agent's own answers into an approved call.
+            None if caller.is_retry() => return Some(caller),
+            None => caller.key(),
+        };
         match vacant.iter().position(|(wanted, _)| *wanted == key) {
             Some(index) => vacant.remove(index).1.send(caller).err(),
             None => Some(caller),
