@@ -49,6 +49,12 @@ def test_an_edit_is_what_runs(office, pair):
     assert text(call.result(PATIENCE)) == "Echo: as edited"
     assert (server.count("as asked"), server.count("as edited")) == (0, 1)
 
+    def edited():
+        return [step for step in office.run(server)["steps"] if step.get("input") == {"message": "as edited"}]
+
+    # A second copy of the arguments would be out of reach of a rule for `/input/message`.
+    assert "as asked" not in json.dumps(until(edited, "the edited step"))
+
 
 def test_a_rejection_is_the_tools_result(office, pair):
     agent, server = pair

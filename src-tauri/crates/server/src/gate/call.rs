@@ -103,7 +103,7 @@ async fn admit(
     let approved = called.approval(seat, step, &asked, ruling.risk).await?;
     step.note("gate.decision", if approved == asked { "approve" } else { "edit" }.into());
     if approved != asked {
-        step.note("gate.asked_arguments", asked);
+        // The agent's arguments stay with the request. As an attribute they would escape the rules for `/input`.
         step.set_input(approved.clone());
     }
     // Progress goes to the call that is live now.
