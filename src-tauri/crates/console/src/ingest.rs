@@ -217,10 +217,9 @@ impl Console {
 
     /// Matching by fingerprint is slow, so the transaction is left only the values that are stored meanwhile.
     fn mask_held_copies(&self, prepared: &mut [Prepared]) -> Result<()> {
-        let held = self
-            .0
-            .store
-            .read(|reader| prepared.iter().map(|one| Ok(reader.held_in(&one.id)?)).collect::<Result<Vec<_>>>())?;
+        let held = self.0.store.read(|reader| {
+            prepared.iter().map(|one| Ok(reader.held_in_execution(&one.id)?)).collect::<Result<Vec<_>>>()
+        })?;
         let with_held: Vec<_> = prepared.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()).collect();
         with_held.into_par_iter().for_each(|(one, held)| one.masked.mask_copies_of(&held));
         Ok(())

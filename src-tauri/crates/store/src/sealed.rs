@@ -48,6 +48,12 @@ impl Reader<'_> {
         Ok(self.owners(id)?.into_iter().map(|(_, key)| self.held_values(key)).collect::<Result<Vec<_>>>()?.concat())
     }
 
+    /// The same for an execution alone, which is cheap enough to ask at every arrival.
+    pub fn held_in_execution(&self, id: &ExecutionId) -> Result<Vec<Held>> {
+        let key = self.first("SELECT key FROM executions WHERE id = ?1", [id.as_str()], |row| row.get(0))?;
+        key.map_or(Ok(Vec::new()), |key| self.held_values(key))
+    }
+
     pub(crate) fn held_in_requests_of(&self, execution: &ExecutionId) -> Result<Vec<Held>> {
         let keys =
             self.all("SELECT -key FROM requests WHERE execution_id = ?1", [execution.as_str()], |row| row.get(0))?;
@@ -65,6 +71,9 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn keep_sealed(&self, id: &ExecutionId, values: &[SealedValue]) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
         let key = self.owners(id)?.into_iter().find_map(|(owner, key)| (owner == *id).then_some(key));
         for SealedValue { mask, key: data_key, ciphertext, copy_length } in values {
             let fingerprint = Fingerprint::from_hex(&mask.fingerprint).map(|fingerprint| fingerprint.0);
