@@ -1,4 +1,4 @@
-.PHONY: run test bench lint generate setup
+.PHONY: run test bench kill-test release-fixture lint generate setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -17,6 +17,16 @@ test: lint
 bench: setup
 	cargo build --release --workspace --locked
 	"$(PYTHON)" benchmarks/inbox.py $(ARGS)
+
+# Kills `serve` at 100 seeded moments. `make kill-test ARGS="--moments 20 --seed 2"` picks others.
+kill-test: setup
+	cargo build --workspace --locked
+	"$(PYTHON)" tests/e2e/killing.py $(ARGS)
+
+# Writes the data directory that every later release must open. A released one never changes.
+release-fixture: setup
+	cargo build --workspace --locked
+	"$(PYTHON)" tests/e2e/release_fixture.py
 
 lint: setup
 	cargo fmt --all --check

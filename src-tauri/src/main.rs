@@ -7,6 +7,7 @@ mod commands;
 mod desktop;
 mod events;
 mod importing;
+mod rescue;
 mod session;
 mod window;
 
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use watchdesk_console::DataDir;
+use watchdesk_console::{DataDir, Options};
 
 use crate::session::Desk;
 
@@ -55,11 +56,12 @@ fn main() -> ExitCode {
         context.config_mut().build.frontend_dist = Some(tauri::utils::config::FrontendDist::Url(url));
     }
     let app = tauri::Builder::default().plugin(tauri_plugin_dialog::init()).invoke_handler(commands::handler());
+    let options = Options { data_dir: args.data_dir.clone(), demo: args.demo, keychain: true };
     let outcome = match tauri::async_runtime::block_on(Desk::open(args)) {
         Ok(desk) => app.manage(desk).setup(window::open),
         Err(error) => {
             eprintln!("watchdesk-desktop: {error}");
-            app.setup(move |app| window::refuse(app, &error))
+            app.setup(move |app| window::refuse(app, options, &error))
         }
     }
     .run(context);

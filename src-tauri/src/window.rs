@@ -2,8 +2,9 @@
 
 use tauri::{App, DragDropEvent, Emitter, Url, WebviewWindowBuilder, WindowEvent};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
+use watchdesk_console::{Error, Options};
 
-use crate::{clipboard, desktop, events, importing};
+use crate::{clipboard, desktop, events, importing, rescue};
 
 type Setup = Result<(), Box<dyn std::error::Error>>;
 
@@ -45,7 +46,12 @@ pub fn open(app: &mut App) -> Setup {
 }
 
 /// Someone who started Watchdesk from a launcher sees no terminal.
-pub fn refuse(app: &mut App, error: &watchdesk_console::Error) -> Setup {
+pub fn refuse(app: &mut App, options: Options, error: &Error) -> Setup {
+    if let Some(cause) = error.damage().map(str::to_owned) {
+        let app = app.handle().clone();
+        std::thread::spawn(move || rescue::offer(&app, &options, &cause));
+        return Ok(());
+    }
     let message =
         app.dialog().message(error.to_string()).title("Watchdesk cannot start").kind(MessageDialogKind::Error);
     message.show(|_| std::process::exit(1));

@@ -72,6 +72,7 @@ export const api = {
   findByValue: (value: string, reason: string) => invoke<T.Found>("find_by_value", { value, reason }),
   erase: (target: T.EraseTarget, reason: string) => invoke<T.Removal>("erase", { target, reason }),
   detectors: () => invoke<T.DetectorInfo[]>("detectors"),
+  backUp: () => invoke<T.Backup | null>("back_up"),
   config: () => invoke<T.Config>("config"),
   applyConfig: (config: T.Config) => invoke<void>("apply_config", { config }),
   tryRules: (masking: T.Masking, text: string, source: string | null) =>

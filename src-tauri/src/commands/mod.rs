@@ -3,6 +3,7 @@
 mod access;
 mod app;
 mod audit;
+mod backup;
 mod browse;
 mod cancelling;
 mod conversations;
@@ -62,6 +63,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         audit::audit,
         audit::verify_audit,
         audit::export_audit,
+        backup::back_up,
         browse::list_executions,
         browse::summaries,
         browse::counts,

@@ -10,6 +10,7 @@ import { Button } from "../components/Button";
 import { Failed, Loading } from "../components/States";
 import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
+import { AlarmBar } from "./AlarmBar";
 import { AppContext, ClockContext, InFrontContext } from "./context";
 import { generation, useDemoSwitch } from "./data";
 import { Messages } from "./Messages";
@@ -85,6 +86,7 @@ export function App() {
           <Rail />
           <div className="pane second">
             {state.demo && <DemoBar />}
+            <AlarmBar />
             <DenyAllBar />
             <RecoveryReminder />
             <Screens />

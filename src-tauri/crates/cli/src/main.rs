@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use watchdesk_console::{Console, Options, logging};
+use watchdesk_console::Options;
 
-use crate::commands::Command;
+use crate::commands::Invocation;
 use crate::failure::Outcome;
 use crate::prompt::Prompt;
 
@@ -30,7 +30,7 @@ struct Cli {
     #[command(flatten)]
     prompt: Prompt,
     #[command(subcommand)]
-    command: Command,
+    command: Invocation,
 }
 
 fn main() -> ExitCode {
@@ -39,13 +39,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { data_dir, demo, prompt, command }: Cli) -> Outcome {
-    let console = Console::open(Options { data_dir, demo, keychain: true })?;
-    logging::start(console.data_dir());
-    if demo {
-        terminal::note("Demo: these runs are fictional.");
-        console.fill_demo()?;
-    }
     let mut out = BufWriter::new(std::io::stdout());
-    command.run(&console, prompt, &mut out)?;
+    command.run(Options { data_dir, demo, keychain: true }, prompt, &mut out)?;
     Ok(out.flush()?)
 }

@@ -46,6 +46,8 @@ impl Console {
                 secrets,
                 access,
                 denies_all_calls: reader.gate_policy()?.denies_all(),
+                database_bytes: reader.file_bytes()?,
+                alarm: self.alarm(),
             })
         })
     }

@@ -64,6 +64,10 @@ fn changes(old: &Config, new: &Config) -> String {
         only_in(&was.disabled_detectors, &now.disabled_detectors).iter().map(|name| format!("{name} detector on")),
     );
     said.extend((old.accounts != new.accounts).then(|| format!("lock after {} s", new.accounts.lock_after_seconds)));
+    let limit = |amount: u32, unit: &str| if amount == 0 { "off".to_owned() } else { format!("{amount} {unit}") };
+    let (was, now) = (old.retention, new.retention);
+    said.extend((was.max_age_days != now.max_age_days).then(|| format!("age limit {}", limit(now.max_age_days, "d"))));
+    said.extend((was.max_size_mb != now.max_size_mb).then(|| format!("size limit {}", limit(now.max_size_mb, "MB"))));
     let (was, now) = (&old.gate, &new.gate);
     for (what, rules) in [("removed", only_in(&was.rules, &now.rules)), ("added", only_in(&now.rules, &was.rules))] {
         said.extend(rules.into_iter().map(|rule| format!("gate rule {what}: {}", policy::describe(rule))));

@@ -19,7 +19,10 @@ use crate::browse::Opened;
 use crate::engine::ENGINE_LOCK;
 use crate::inbox::InFlight;
 use crate::secrets::Secrets;
-use crate::{DataDir, Error, Result, keys};
+use crate::{DataDir, Error, Lock, Result, keys};
+
+/// Shared by all who have the database open, so that it is not replaced under them.
+pub(crate) const OPEN_LOCK: &str = "open";
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -52,6 +55,7 @@ pub(crate) struct Shared {
     pub dir: DataDir,
     pub demo: bool,
     pub store: Store,
+    _open: Lock,
     pub secrets: Secrets,
     pub keys: KeyRecord,
     pub masker: Mutex<Option<Arc<Masker>>>,
@@ -60,6 +64,8 @@ pub(crate) struct Shared {
     /// Who is signed in at the window.
     pub session: Mutex<Option<Session>>,
     pub listener: Mutex<ListenerState>,
+    /// When a sender was last told to try again, and why.
+    pub turned_away: Mutex<Option<(Instant, String)>>,
     pub changes: watch::Sender<Changes>,
     /// An engine in this process keeps the index up to date.
     pub has_engine: AtomicBool,
@@ -78,6 +84,7 @@ pub(crate) struct Shared {
 impl Console {
     pub fn open(options: Options) -> Result<Self> {
         let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
+        let open = dir.share_lock(OPEN_LOCK)?;
         let store = open_store(&dir)?;
         let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
         let use_keychain = options.keychain && !options.demo && !switched_off;
@@ -87,11 +94,13 @@ impl Console {
             dir,
             demo: options.demo,
             store,
+            _open: open,
             keys,
             masker: Mutex::default(),
             rules: Mutex::default(),
             session: Mutex::default(),
             listener: Mutex::default(),
+            turned_away: Mutex::default(),
             changes: watch::Sender::default(),
             has_engine: AtomicBool::new(false),
             has_window: AtomicBool::new(false),

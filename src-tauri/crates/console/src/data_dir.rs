@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
+pub(crate) const DATABASE: &str = "watchdesk.db";
+
 #[derive(Debug, Clone)]
 pub struct DataDir(PathBuf);
 
@@ -52,12 +54,26 @@ impl DataDir {
 
     /// Made here and not by SQLite, so that it is never readable by others. Its log inherits the mode.
     pub(crate) fn database(&self) -> Result<PathBuf> {
-        let path = self.0.join("watchdesk.db");
+        let path = self.0.join(DATABASE);
         // Never opened if it exists: closing any descriptor of it would drop this process's SQLite locks.
         match owner_only().create_new(true).open(&path) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::at(&path)(error)),
             _ => Ok(path),
         }
+    }
+
+    /// With its log.
+    pub(crate) fn database_bytes(&self) -> u64 {
+        let files = ["", "-wal"].map(|ending| self.0.join(format!("{DATABASE}{ending}")));
+        files.iter().flat_map(fs::metadata).map(|file| file.len()).sum()
+    }
+
+    /// Waits while someone holds it alone.
+    pub(crate) fn share_lock(&self, name: &str) -> Result<Lock> {
+        let path = self.folder("locks")?.join(name);
+        let file = owner_only().read(true).create(true).open(&path).map_err(Error::at(&path))?;
+        file.lock_shared().map_err(Error::at(&path))?;
+        Ok(Lock(file))
     }
 
     /// `None` if someone else holds it. `name` must be usable as a file's name.
@@ -93,7 +109,7 @@ fn create_folder(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).map_err(Error::at(path))
 }
 
-fn owner_only() -> OpenOptions {
+pub(crate) fn owner_only() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -109,11 +125,14 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
-        #[cfg(unix)]
-        File::open(folder)?.sync_all()?;
-        Ok(())
+        sync_folder(folder)
     };
     write().map_err(Error::at(path))
+}
+
+/// Makes the names in a folder outlast a power cut.
+pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 pub(crate) fn read_if_there(path: &Path) -> Result<Option<String>> {

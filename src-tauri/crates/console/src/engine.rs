@@ -75,7 +75,10 @@ impl Engine {
     fn start(console: &Console, locks: Vec<Lock>) -> Self {
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "the engine starts");
         console.0.has_engine.store(true, Ordering::Relaxed);
+        crate::alarm::outlive_file_size_limit();
         let mut tasks = JoinSet::new();
+        tasks.spawn(crate::alarm::watch(console.clone()));
+        tasks.spawn(crate::retention::retain(console.clone()));
         tasks.spawn(crate::upkeep::watch(console.clone()));
         tasks.spawn(crate::upkeep::tidy(console.clone()));
         tasks.spawn(crate::inbox::sweep(console.clone()));

@@ -46,7 +46,9 @@ impl Error {
             Self::TooLarge(_) | Self::Store(StoreError::TooManySteps) => ErrorCode::TooLarge,
             Self::Refused(_) => ErrorCode::Refused,
             Self::NotFound(_) => ErrorCode::NotFound,
-            Self::InUse(_) | Self::Store(StoreError::Locked | StoreError::DiskFull) => ErrorCode::Busy,
+            Self::InUse(_) | Self::Store(StoreError::Locked | StoreError::DiskFull | StoreError::Unwritable) => {
+                ErrorCode::Busy
+            }
             Self::Secrets(_)
             | Self::Key(_)
             | Self::Store(_)
@@ -56,8 +58,19 @@ impl Error {
         }
     }
 
+    /// What is wrong with the database, if it is damaged.
+    pub fn damage(&self) -> Option<&str> {
+        if let Self::Store(StoreError::Damaged(cause)) = self { Some(cause) } else { None }
+    }
+
     pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.display().to_string(), cause }
+    }
+}
+
+impl watchdesk_store::Failure for Error {
+    fn of_store(&self) -> Option<&StoreError> {
+        if let Self::Store(error) = self { Some(error) } else { None }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::{Class, Role, Word};
 use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};
-use watchdesk_store::{KeyRecord, Store};
+use watchdesk_store::{KeyRecord, OpenKey, Store};
 
 use crate::data_dir::{read_if_there, remove_if_there, write_private};
 use crate::secrets::Secrets;
@@ -18,6 +18,7 @@ const LISTENER_TOKEN: &str = "listener-token";
 /// The database's key record, made on first use. The private keys are on disk before any value is sealed to them.
 pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Result<KeyRecord> {
     if let Some(record) = store.read(|reader| reader.key_record())? {
+        unpack_open_keys(dir, store, &record.store_id, use_keychain)?;
         return Ok(record);
     }
     // The write lock keeps two first starts from making different keys.
@@ -38,6 +39,28 @@ pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Re
         writer.set_key_record(&record)?;
         Ok(record)
     })
+}
+
+/// Moves the keys that a backup brought out of the database, to where they wait for the first admin.
+fn unpack_open_keys(dir: &DataDir, store: &Store, store_id: &str, use_keychain: bool) -> Result<()> {
+    let keys = store.read(|reader| reader.open_keys())?;
+    if keys.is_empty() {
+        return Ok(());
+    }
+    // It comes from the file, and goes into paths.
+    if !store_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(watchdesk_store::Error::Damaged("its id is unreadable".to_owned()).into());
+    }
+    for (name, key) in keys {
+        match Class::parse(&name) {
+            Some(class) => write_private(&waiting_key(dir, store_id, class)?, &key)?,
+            None => Secrets::new(dir, store_id, use_keychain)?.set(&fingerprint_key_name(store_id), &key.into())?,
+        }
+    }
+    store.write(|writer| writer.drop_open_keys())?;
+    // If a reader is in the way, the engine or the first admin's set-up does it.
+    store.truncate_log().ok();
+    Ok(())
 }
 
 /// Where a class key waits for the first admin.
@@ -91,6 +114,28 @@ impl Console {
         }
         let folder = self.0.dir.folder("secrets")?;
         Err(Error::Secrets(format!("this database's keys are not in {}, so no admin can be set up", folder.display())))
+    }
+
+    /// Those of the keys that are here to be had without a passphrase, for a backup.
+    pub(crate) fn open_keys(&self) -> Result<Vec<OpenKey>> {
+        let (store_id, mut keys) = (&self.0.keys.store_id, Vec::new());
+        for class in Class::ALL {
+            let key = read_if_there(&waiting_key(&self.0.dir, store_id, *class)?)?;
+            keys.extend(key.map(|key| (class.as_str().to_owned(), key)));
+        }
+        let key = self.0.secrets.get(&fingerprint_key_name(store_id))?;
+        keys.extend(key.map(|key| (FINGERPRINT_KEY.to_owned(), key.expose_secret().to_owned())));
+        Ok(keys)
+    }
+
+    /// False for a backup on a new machine, until an admin has signed in.
+    pub fn has_fingerprint_key(&self) -> bool {
+        self.masker().is_ok()
+    }
+
+    /// The keychain files a token under its database's id, so it does not have one for another database.
+    pub(crate) fn forget_foreign_listener_token(&self) -> Result<()> {
+        self.0.secrets.get(LISTENER_TOKEN).map(drop).or_else(|_| self.0.secrets.remove(LISTENER_TOKEN))
     }
 
     /// Called with an admin's keys, which proves that the files are no longer the only copy.

@@ -3,9 +3,11 @@
 //! Calls block unless they are `async`.
 
 mod access;
+mod alarm;
 mod app;
 mod artefact;
 mod audit;
+mod backup;
 mod browse;
 mod config;
 mod console;
@@ -25,6 +27,8 @@ mod notices;
 pub mod parked;
 mod policy;
 mod preview;
+mod restore;
+mod retention;
 mod reveal;
 mod rows;
 mod secrets;
@@ -45,6 +49,8 @@ pub use error::{Error, Result};
 pub use export::{ExportFormat, Rendered};
 pub use import::Input;
 pub use notices::{Notice, Notices, waiting_count};
+pub use restore::Restored;
+pub use retention::Pruned;
 pub use reveal::REVEAL_SECONDS;
 pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_sources::otlp::Encoding;

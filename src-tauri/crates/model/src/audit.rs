@@ -34,6 +34,9 @@ words! {
         Find = "find",
         Erase = "erase",
         DeleteSourceData = "delete_source_data",
+        Prune = "prune",
+        /// The database was put back from a backup, whose log ends before this entry.
+        Restore = "restore",
         UserAdd = "user_add",
         UserRole = "user_role",
         UserRemove = "user_remove",

@@ -12,6 +12,15 @@ pub struct Config {
     pub accounts: AccountPolicy,
     pub gate: GatePolicy,
     pub masking: Masking,
+    pub retention: Retention,
+}
+
+/// What the engine removes by itself. Zero is no limit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub max_age_days: u32,
+    pub max_size_mb: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

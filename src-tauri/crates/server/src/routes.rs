@@ -81,6 +81,9 @@ async fn admit(State(app): State<App>, request: Request, next: Next) -> Response
         Err(refusal) => refusal.reply(&head.headers),
     };
     if let Some((route, Outcome { accepted, message })) = route.zip(response.extensions_mut().remove()) {
+        if response.status() == StatusCode::SERVICE_UNAVAILABLE {
+            app.console.note_turned_away(&message);
+        }
         record(&app.console, format!("POST {route}"), accepted, message);
     }
     response

@@ -32,3 +32,10 @@ CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT raise(ABORT,
 
 -- Executions that sync, push and import must not bring back.
 CREATE TABLE erased (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Fetched runs that retention removed. Sync leaves them out until they change.
+CREATE TABLE pruned (
+    id TEXT PRIMARY KEY,
+    source TEXT NOT NULL COLLATE NOCASE,
+    updated_at INTEGER
+) STRICT, WITHOUT ROWID;

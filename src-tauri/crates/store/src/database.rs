@@ -8,6 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
+use crate::health::{Failure, Health};
 use crate::packs::OpenPacks;
 use crate::{Error, Result, filter};
 
@@ -16,7 +17,8 @@ pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// One connection that writes, and as many that read as there are readers at once.
 pub struct Store {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
+    pub(crate) health: Health,
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
@@ -56,15 +58,15 @@ impl Store {
         // 16 MiB of cache holds the upper levels of every index at a million executions. With 32 MiB of log between
         // checkpoints, a page that each commit touches is copied to the file once for many commits.
         writer.lock().execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192")?;
-        Ok(Self { path: path.to_owned(), readers: Mutex::default(), watcher, writer })
+        Ok(Self { path: path.to_owned(), health: Health::default(), readers: Mutex::default(), watcher, writer })
     }
 
-    pub fn read<T, E: From<Error>>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
+    pub fn read<T, E: Failure>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
         self.read_until(&Cancel::default(), work)
     }
 
     /// A read that fails with [`Error::Cancelled`] soon after `cancel` is used.
-    pub fn read_until<T, E: From<Error>>(
+    pub fn read_until<T, E: Failure>(
         &self,
         Cancel(cancelled): &Cancel,
         work: impl FnOnce(&Reader) -> Outcome<T, E>,
@@ -75,6 +77,7 @@ impl Store {
         let look = move || cancelled.load(Ordering::Relaxed);
         connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(look)).map_err(Error::from)?;
         let outcome = work(&Reader::on(&*connection.transaction().map_err(Error::from)?));
+        self.health.note_damage(&outcome);
         // A cancelling can hit the transaction's end too.
         if connection.is_autocommit() {
             self.readers.lock().push(connection);
@@ -83,8 +86,14 @@ impl Store {
     }
 
     /// Everything that `work` wrote is on disk when this returns `Ok`, and nothing is otherwise.
-    pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
-        let mut connection = self.writer.lock();
+    pub fn write<T, E: Failure>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
+        self.health.watch_write(&mut self.writer.lock(), |connection| Self::transact(connection, work))
+    }
+
+    fn transact<T, E: Failure>(
+        connection: &mut Connection,
+        work: impl FnOnce(&Writer) -> Outcome<T, E>,
+    ) -> Outcome<T, E> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
         let writer = Writer(Reader::on(&transaction));
         let value = work(&writer)?;
@@ -111,7 +120,7 @@ impl Store {
 
 type Outcome<T, E> = std::result::Result<T, E>;
 
-fn connect(path: &Path) -> Result<Connection> {
+pub(crate) fn connect(path: &Path) -> Result<Connection> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;

@@ -37,6 +37,10 @@ impl Writer<'_> {
         self.note_remnants()
     }
 
+    pub(crate) fn delete_unused_data_keys(&self) -> Result<()> {
+        self.run("DELETE FROM data_keys WHERE id NOT IN (SELECT data_key FROM sealed_values)", []).map(drop)
+    }
+
     /// Stored with the removal, so that a crash only puts the clearing off.
     pub fn note_remnants(&self) -> Result<()> {
         self.set("remnants", &(self.remnants()? + 1))
@@ -52,7 +56,7 @@ impl Store {
             return Ok(());
         }
         self.write(|writer| {
-            writer.run("DELETE FROM data_keys WHERE id NOT IN (SELECT data_key FROM sealed_values)", [])?;
+            writer.delete_unused_data_keys()?;
             // An index of one segment counts as optimal, so a passing row makes a second one.
             writer.run("INSERT INTO search (rowid, terms) VALUES (0, 'x')", [])?;
             writer.run("INSERT INTO search (search) VALUES ('optimize')", [])?;

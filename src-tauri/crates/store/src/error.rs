@@ -1,4 +1,4 @@
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 use watchdesk_model::limits;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -9,7 +9,12 @@ pub enum Error {
     Locked,
     #[error("the disk that holds the database is full")]
     DiskFull,
-    #[error("the database is damaged, or is not a database ({0}); it was left as it is")]
+    #[error("the database cannot be written; its disk may be full, over a quota, or failing")]
+    Unwritable,
+    #[error(
+        "the database is damaged, or is not a database ({0}); it was left as it is. `watchdesk restore FILE` brings \
+         back a backup, and `watchdesk restore --empty` starts anew; both keep the damaged files"
+    )]
     Damaged(String),
     #[error("the file is another program's database; it was left as it is")]
     Foreign,
@@ -30,7 +35,11 @@ pub enum Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        let failed_writes = [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_FSYNC, ffi::SQLITE_IOERR_SHMSIZE];
         match error.sqlite_error_code() {
+            _ if error.sqlite_error().is_some_and(|error| failed_writes.contains(&error.extended_code)) => {
+                Self::Unwritable
+            }
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
             Some(ErrorCode::OperationInterrupted) => Self::Cancelled,
             Some(ErrorCode::DiskFull) => Self::DiskFull,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
 use crate::database::BUSY_TIMEOUT;
@@ -21,14 +21,34 @@ const APPLICATION_ID: i32 = 0x5744_534B;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Schema {
     Current,
-    /// Empty, or from an earlier version.
+    /// Empty, from an earlier version, or a backup, which has no log yet.
     Older,
 }
 
 impl Schema {
     /// Looks without writing, and refuses a file that this version must not touch.
     pub fn of(path: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let length = |ending: &str| {
+            let mut name = path.as_os_str().to_owned();
+            name.push(ending);
+            std::fs::metadata(name).map_or(0, |file| file.len())
+        };
+        // SQLite would take it for a new file, and delete the log.
+        if length("-wal") > 0 && length("") == 0 {
+            return Err(Error::Damaged("the file is empty, and only its log is left".to_owned()));
+        }
+        let must_roll_back = |error: &ffi::Error| error.extended_code == ffi::SQLITE_READONLY_ROLLBACK;
+        match Self::look(path, OpenFlags::SQLITE_OPEN_READ_ONLY) {
+            // A first start was killed before the file had a log, and only a writer may undo that.
+            Err(Error::Sqlite(error)) if error.sqlite_error().is_some_and(must_roll_back) => {
+                Self::look(path, OpenFlags::SQLITE_OPEN_READ_WRITE)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn look(path: &Path, flags: OpenFlags) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         let (owner, found, tables): (i32, usize, u32) = connection.query_row(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -36,11 +56,12 @@ impl Schema {
             [],
             |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, row.get(2)?)),
         )?;
+        let journal: String = connection.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
         let known = MIGRATIONS.len();
         match found.cmp(&known) {
             std::cmp::Ordering::Greater if owner == APPLICATION_ID || tables == 0 => Err(Error::Newer { found, known }),
             _ if owner != APPLICATION_ID && tables > 0 => Err(Error::Foreign),
-            std::cmp::Ordering::Equal => Ok(Self::Current),
+            std::cmp::Ordering::Equal if journal == "wal" => Ok(Self::Current),
             _ => Ok(Self::Older),
         }
     }

@@ -152,6 +152,7 @@ impl Writer<'_> {
         // Should the source come back, what its runs wait for is read again.
         let parked = of_source("status IN ('interop_pending', 'awaiting_approval')");
         self.run(&format!("UPDATE executions SET updated_at = NULL WHERE {parked}"), [name])?;
+        self.run("DELETE FROM pruned WHERE source = ?1", [name])?;
         self.run("DELETE FROM sources WHERE name = ?1", [name]).map(drop)
     }
 

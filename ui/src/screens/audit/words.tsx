@@ -17,6 +17,8 @@ export const ACTIONS: Record<Action, string> = {
   cancel_run: "Cancel a run",
   find: "Find by value",
   erase: "Erase",
+  prune: "Prune",
+  restore: "Restore a backup",
   sign_in: "Sign in",
   lock: "Lock",
   set_up: "Set up",

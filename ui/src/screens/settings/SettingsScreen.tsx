@@ -23,6 +23,7 @@ import { Segments } from "../../components/Segments";
 import { GateSettings } from "../../gate/GateSettings";
 import type { Preferences } from "../../generated/types";
 import { Accounts } from "./Accounts";
+import { DataSettings } from "./DataSettings";
 import { MaskingSettings } from "./masking/MaskingSettings";
 
 const SYSTEM = "system";
@@ -135,7 +136,7 @@ function General() {
   );
 }
 
-const PAGES = { General, Accounts, Masking: MaskingSettings, Gate: GateSettings };
+const PAGES = { General, Accounts, Masking: MaskingSettings, Gate: GateSettings, Data: DataSettings };
 
 export function SettingsScreen() {
   return (

@@ -1,4 +1,5 @@
 mod audit;
+mod backup;
 mod config;
 mod erase;
 mod export;
@@ -7,6 +8,8 @@ mod import;
 mod inbox;
 mod list;
 mod mcp;
+mod prune;
+mod restore;
 mod reveal;
 mod run;
 mod serve;
@@ -20,11 +23,36 @@ use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use secrecy::ExposeSecret;
-use watchdesk_console::Console;
+use watchdesk_console::{Console, Options, logging};
 use watchdesk_model::Word;
 
 use crate::failure::{Failure, Outcome};
 use crate::prompt::Prompt;
+use crate::terminal::note;
+
+#[derive(clap::Subcommand)]
+pub enum Invocation {
+    #[command(flatten)]
+    Open(Command),
+    /// Put a backup, or an empty database, in the place of a damaged one
+    Restore(restore::Args),
+}
+
+impl Invocation {
+    pub fn run(self, options: Options, prompt: Prompt, out: &mut impl Write) -> Outcome {
+        let command = match self {
+            Self::Restore(args) => return restore::run(args, options, prompt, out),
+            Self::Open(command) => command,
+        };
+        let console = Console::open(options)?;
+        logging::start(console.data_dir());
+        if console.is_demo() {
+            note("Demo: these runs are fictional.");
+            console.fill_demo()?;
+        }
+        command.run(&console, prompt, out)
+    }
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -67,6 +95,12 @@ pub enum Command {
     Mcp,
     /// Print the listener's bearer token
     Token,
+    /// Remove old executions, and free their space
+    Prune(prune::Args),
+    /// Write a consistent copy of the database to a new file
+    Backup(backup::Args),
+    /// Read the whole database, and say if it is damaged
+    Check,
 }
 
 impl Command {
@@ -88,6 +122,9 @@ impl Command {
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
+            Self::Prune(args) => prune::run(args, console, out),
+            Self::Backup(args) => backup::run(args, console, out),
+            Self::Check => backup::check(console, out),
             Self::Mcp => block_on(mcp::run(console)),
             Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
         }

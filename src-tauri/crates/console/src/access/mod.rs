@@ -40,7 +40,7 @@ impl SignedIn {
 }
 
 /// Who the audit log names. While no account exists, that is the OS user.
-fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
+pub(crate) fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
     Ok(match who {
         Some(who) => who.name.clone(),
         None if reader.is_set_up()? => NOBODY.to_owned(),

@@ -186,7 +186,8 @@ impl<'a> Pass<'a> {
                         true => reader.updated_at(&own_id)? != Some(updated_at),
                         false => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
                     };
-                    if is_stale && !reader.is_erased(&own_id)? {
+                    let dated = is_dated.then_some(updated_at);
+                    if is_stale && !reader.is_erased(&own_id)? && !reader.stays_pruned(&own_id, dated)? {
                         changed.push(Wanted { id, updated_at: Some(updated_at) });
                     }
                 }

@@ -1,5 +1,6 @@
 mod accounts;
 mod auditing;
+mod backups;
 mod conversations;
 mod copies;
 mod counting;
@@ -17,6 +18,7 @@ mod notices;
 mod opening;
 mod people;
 mod policy;
+mod pruning;
 mod revealing;
 mod rules;
 mod scripted_source;

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::edit::{quoted, with_values};
+pub use self::values::age;
 use crate::words::words;
 use crate::{Risk, Status, Timestamp, Visibility};
 

@@ -107,6 +107,11 @@ fn milliseconds(mut text: &str) -> Option<f64> {
     total
 }
 
+/// An age with its unit, such as `90d`.
+pub fn age(text: &str) -> Option<TimeDelta> {
+    TimeDelta::try_milliseconds(milliseconds(&text.to_ascii_lowercase())? as i64)
+}
+
 /// The first and the last moment that a value names.
 fn period(text: &str, Clock { now, zone }: Clock) -> Option<(Timestamp, Timestamp)> {
     let text = text.trim().to_ascii_lowercase();

@@ -102,6 +102,23 @@ pub struct AppState {
     pub access: Access,
     /// The gate's switch is on.
     pub denies_all_calls: bool,
+    /// Without its log.
+    pub database_bytes: u64,
+    pub alarm: Option<Alarm>,
+}
+
+/// Why nothing can be stored just now.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Alarm {
+    pub title: String,
+    pub advice: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Backup {
+    pub bytes: u64,
+    /// No admin exists yet, so whoever has the file can read every masked value.
+    pub holds_open_keys: bool,
 }
 
 /// A record that was left out, while the rest was kept.

@@ -36,6 +36,7 @@ fn typescript_types_are_current() {
     let types = declare_all! {
         ExecutionId Timestamp Status StepKind Risk Treatment Treatments Visibility Class Level Diagnostic Summary
         Field QueryError ErrorCode Failure Theme Preferences LastRequest ListenerState SecretPlace AppState
+        Alarm Backup config::Retention
         Rejection ImportReport Sort Cursor PageRequest Page Choice Facet StatusCount Bucket Counts
         JsonNode JsonValue MessagePart MessageView Payload AnnotationRow ToolUse RunLink FailedStep ExecutionView
         Detached Folding TraceRow TracePage TraceTarget TraceSearch TraceHit StepView

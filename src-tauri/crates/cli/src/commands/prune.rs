@@ -1,0 +1,32 @@
+use std::io::Write;
+
+use watchdesk_console::Console;
+use watchdesk_model::{Timestamp, query};
+
+use crate::failure::Outcome;
+use crate::terminal::format::{bytes, counted};
+use crate::terminal::progress;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An age with its unit, such as 12h, 90d or 26w
+    #[arg(long, value_name = "AGE", value_parser = moment)]
+    older_than: Timestamp,
+}
+
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let age = query::age(text).ok_or("give an age with its unit, such as 12h, 90d or 26w; m is minutes")?;
+    Ok(Timestamp::now().plus(-age))
+}
+
+pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let bar = progress("{spinner} Pruning: {pos}");
+    let pruned = console.prune(args.older_than, |removed| bar.set_position(removed));
+    bar.finish_and_clear();
+    let pruned = pruned?;
+    let mut what = counted(pruned.executions, "execution");
+    if pruned.requests > 0 {
+        what += &format!(" and {}", counted(pruned.requests, "settled request"));
+    }
+    Ok(writeln!(out, "Removed {what}, and freed {}.", bytes(pruned.freed_bytes))?)
+}

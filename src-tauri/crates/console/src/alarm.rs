@@ -1,0 +1,71 @@
+//! Tells the window why nothing can be stored, for as long as that lasts.
+
+use std::time::{Duration, Instant};
+
+use watchdesk_model::view::Alarm;
+use watchdesk_store::Ailment;
+
+use crate::Console;
+
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// Under overload some requests pass and some do not, and the notice must not flicker.
+const SHOWN_AFTER_REFUSAL: Duration = Duration::from_secs(10);
+
+impl Console {
+    /// A sender was told to try again, for this cause.
+    pub fn note_turned_away(&self, cause: &str) {
+        *self.0.turned_away.lock() = self.0.store.ailment().is_none().then(|| (Instant::now(), cause.to_owned()));
+    }
+
+    pub fn alarm(&self) -> Option<Alarm> {
+        let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice });
+        let (folder, meanwhile) = (self.0.dir.path().display(), "Until then, senders are asked to try again.");
+        match self.0.store.ailment() {
+            Some(Ailment::Locked) => alarm(
+                "Nothing can be stored: the database is locked.",
+                format!("Another program is writing to it. Close that, or let it finish. {meanwhile}"),
+            ),
+            Some(Ailment::Full) => alarm(
+                "Nothing can be stored: the disk is full or failing.",
+                format!("Make room on the disk that holds {folder}. {meanwhile}"),
+            ),
+            Some(Ailment::Damaged) => alarm(
+                "The database is damaged.",
+                "Export what you still can. Then quit, and run `watchdesk restore FILE` with a backup, or \
+                 `watchdesk restore --empty`. Both keep the damaged files."
+                    .to_owned(),
+            ),
+            None => {
+                let (_, cause) =
+                    self.0.turned_away.lock().clone().filter(|(at, _)| at.elapsed() < SHOWN_AFTER_REFUSAL)?;
+                alarm("Senders are being asked to try again.", format!("They are told: {cause}."))
+            }
+        }
+    }
+}
+
+/// The engine's task. A failed write is no commit, so nothing else would tell the window.
+pub(crate) async fn watch(console: Console) {
+    let mut shown = None;
+    loop {
+        if console.0.store.ailment().is_some() {
+            console.blocking(|console| Ok(console.0.store.probe()?)).await.ok();
+        }
+        let alarm = console.alarm();
+        if alarm != shown {
+            shown = alarm;
+            console.status_changed();
+        }
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
+}
+
+/// Makes a write past `ulimit -f` fail as on a full disk. By default it ends the process.
+pub(crate) fn outlive_file_size_limit() {
+    #[cfg(unix)]
+    {
+        const SIGXFSZ: i32 = 25;
+        // The handler stays when its stream is dropped.
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(SIGXFSZ)).ok();
+    }
+}

@@ -1,0 +1,160 @@
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+use watchdesk_console::{Console, Engine, Pruned, config_to_toml};
+use watchdesk_model::request::{Collected, Parked, RequestState};
+use watchdesk_model::view::EraseTarget;
+use watchdesk_model::{Role, Timestamp};
+
+use crate::fake_platform::{self, until};
+use crate::people::{EMAIL, assert_refused};
+use crate::scripted_source::{approval, parked};
+use crate::support::{Desk, utc};
+
+fn ago(days: i64) -> Timestamp {
+    Timestamp::now().plus(-TimeDelta::days(days))
+}
+
+fn run(id: &str, days: i64) -> Value {
+    json!({"id": id, "status": "completed", "started_at": ago(days), "input": {"to": EMAIL}, "output": "pelican"})
+}
+
+fn with(mut run: Value, field: &str, value: Value) -> Value {
+    run[field] = value;
+    run
+}
+
+/// Runs `r0`, `r1`, ..., each a day older than the last, with words that neither compress nor repeat.
+fn fill(desk: &Desk, count: i64) {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut words =
+        || (0..300).map(|_| (0..12).map(|_| random.lowercase()).collect()).collect::<Vec<String>>().join(" ");
+    desk.push((0..count).map(|n| with(run(&format!("r{n}"), n), "conclusion", words().into())).collect());
+    desk.catch_up_index().unwrap();
+}
+
+fn prune(console: &Console, days: i64) -> Pruned {
+    console.prune(ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
+}
+
+fn number(desk: &Desk, sql: &str) -> i64 {
+    desk.sql().query_row(sql, [], |row| row.get(0)).unwrap()
+}
+
+fn asking(key: &str, execution: Option<&str>) -> Parked {
+    Parked { execution_id: execution.map(str::to_owned), ..parked(approval(key, &[("mail", json!({"to": EMAIL}))])) }
+}
+
+#[test]
+fn the_file_shrinks_and_search_and_counts_follow() {
+    let desk = Desk::new();
+    fill(&desk, 250);
+    let index = "SELECT sum(length(block)) FROM search_data";
+    let (bytes, indexed) = (desk.app_state().unwrap().database_bytes, number(&desk, index));
+    let pruned = prune(&desk, 9);
+    assert_eq!((pruned.executions, desk.count("", utc()).unwrap(), desk.found("pelican").len()), (240, 10, 10));
+    let size = std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
+    assert!(size < bytes / 3 && pruned.freed_bytes >= bytes - size, "{bytes} became {size}");
+    assert!(number(&desk, index) < indexed / 10);
+    desk.check_database().unwrap();
+    assert_eq!(prune(&desk, 9).executions, 0);
+}
+
+#[test]
+fn what_waits_for_a_person_or_was_active_since_stays() {
+    let desk = Desk::new();
+    desk.push(json!([
+        run("old", 100),
+        with(run("stalled", 100), "status", "running".into()),
+        with(run("parked", 100), "status", "awaiting_approval".into()),
+        with(run("ended-lately", 100), "ended_at", json!(ago(1))),
+        with(run("changed-lately", 100), "updated_at", json!(ago(1))),
+        run("asked", 100),
+        with(run("twin", 100), "source", "a".into()),
+        with(run("twin", 100), "source", "b".into()),
+    ]));
+    for name in ["asked", "twin"] {
+        assert_eq!(desk.park(&asking(name, Some(name))).unwrap(), Collected::Open);
+    }
+    assert_eq!(prune(&desk, 90).executions, 2);
+    assert_eq!(desk.found(""), ["asked", "changed-lately", "ended-lately", "parked", "twin", "twin"]);
+    assert_eq!(desk.inbox(false).unwrap().iter().filter(|row| row.title == "mail").count(), 2);
+}
+
+#[test]
+fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
+    let (desk, ada) = Desk::with_admin();
+    desk.read(&ada, "r1", "/input/to").unwrap();
+    let requests = [asking("own", Some("r1")), asking("lone", None)];
+    for request in &requests {
+        desk.park(request).unwrap();
+        desk.withdraw("desk", &request.ask.key).unwrap();
+    }
+    let log = desk.log();
+    let pruned = prune(&desk, -1);
+    assert_eq!((pruned.executions, pruned.requests, desk.inbox(true).unwrap().len()), (1, 1, 0));
+    assert_eq!(number(&desk, "SELECT (SELECT count(*) FROM data_keys) + (SELECT count(*) FROM sealed_values)"), 0);
+    for request in &requests {
+        assert_eq!(desk.park(request).unwrap(), Collected::Gone(RequestState::Withdrawn));
+    }
+    assert_eq!((&desk.log()[..log.len()], desk.deeds("prune").len()), (&log[..], 1));
+}
+
+#[test]
+fn erasing_still_clears_the_index_afterwards() {
+    let (desk, ada) = Desk::with_admin();
+    desk.push(json!([run("old", 100), with(run("new", 0), "output", "quetzalcoatl".into())]));
+    desk.catch_up_index().unwrap();
+    assert_eq!(prune(&desk, 90).executions, 1);
+    assert_eq!(number(&desk, "SELECT v FROM search_config WHERE k = 'secure-delete'"), 1);
+    desk.erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.resolve("new").unwrap()] }, "asked").unwrap();
+    assert!(!desk.holds("uetzalcoatl"));
+}
+
+#[tokio::test]
+async fn sync_leaves_a_pruned_run_out_until_it_changes_or_is_tracked() {
+    let desk = fake_platform::Desk::new().await;
+    desk.platform.fill(3);
+    desk.platform.put("live", "busy", TimeDelta::days(2));
+    desk.sync().await;
+    assert_eq!(prune(&desk.console, -1).executions, 3);
+    desk.platform.take_read();
+    desk.console.load_older("dev").unwrap();
+    desk.sync().await;
+    desk.sync().await;
+    assert_eq!(desk.platform.take_read(), ["live", "live"]);
+
+    desk.platform.put("t1", "interrupted", TimeDelta::zero());
+    desk.sync().await;
+    desk.console.track("dev", &["t2".to_owned()]).await.unwrap();
+    assert_eq!((desk.count(""), desk.count("status:interop_pending")), (3, 1));
+}
+
+#[test]
+fn retention_is_off_until_an_admin_sets_it() {
+    let (desk, ada) = Desk::with_admin();
+    let shown = config_to_toml(&desk.config().unwrap()).unwrap();
+    assert!(shown.contains("[retention]\nmax_age_days = 0\nmax_size_mb = 0"), "{shown}");
+    let limits = "[retention]\nmax_age_days = 30\nmax_size_mb = 500";
+    assert_refused(desk.configure(Some(&desk.hire(&ada, "otto", Role::Operator)), limits), "admin");
+    desk.configure(Some(&ada), limits).unwrap();
+    assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "age limit 30 d; size limit 500 MB");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_engine_keeps_to_an_age_and_then_to_a_size() {
+    let desk = Desk::new();
+    fill(&desk, 300);
+    desk.push(with(run("parked", 400), "status", "interop_pending".into()));
+    desk.configure(None, "retention.max_age_days = 280").unwrap();
+    let _engine = Engine::for_serve(&desk).await.unwrap();
+    let count = || desk.count("", utc()).unwrap();
+    until("the age limit", || count() == 281).await;
+
+    desk.configure(None, "retention.max_size_mb = 1").unwrap();
+    let size = || std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
+    until("the size limit", || count() < 281 && size() <= 900_000).await;
+    let mut newest: Vec<_> = (1..count()).map(|n| format!("r{}", n - 1)).chain(["parked".to_owned()]).collect();
+    newest.sort();
+    assert_eq!(desk.found(""), newest);
+    assert!(size() > 500_000, "far more went than had to: {} are left in {}", count(), size());
+}

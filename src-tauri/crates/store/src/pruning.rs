@@ -1,0 +1,150 @@
+//! Removing old executions, and giving their space back.
+
+use watchdesk_model::{ExecutionId, Timestamp};
+
+use crate::columns::Columns;
+use crate::{Reader, Result, Writer};
+
+/// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, and
+/// an open request may name its run without being linked to it.
+const MAY_GO: &str = "e.sort_at < ?1 AND coalesce(e.ended_at, e.sort_at) < ?1 AND coalesce(e.updated_at, e.sort_at) < ?1
+    AND e.status NOT IN ('interop_pending', 'awaiting_approval')
+    AND NOT (e.status IN ('queued', 'running', 'waiting') AND EXISTS (SELECT 1 FROM sources WHERE name = e.source))
+    AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_by_execution WHERE execution_id = e.id AND settled_at IS NULL)
+    AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_unlinked
+        WHERE execution_id IS NULL AND execution_ref = e.external_id AND settled_at IS NULL)";
+/// These bound one transaction, so that senders get their turn.
+const ROWS_AT_ONCE: i64 = 100;
+const STEPS_AT_ONCE: i64 = 1000;
+const PAGES_AT_ONCE: i64 = 500;
+/// In `meta`: how many executions were pruned since the index was last compacted.
+const UNCOMPACTED: &str = "uncompacted";
+
+/// An execution that could be pruned when it was read.
+#[derive(Debug, Clone)]
+pub struct Aged {
+    pub started: Timestamp,
+    id: String,
+    key: i64,
+}
+
+impl Reader<'_> {
+    /// Without the log and the free pages.
+    pub fn used_bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.number(sql, [])
+    }
+
+    /// Without the log.
+    pub fn file_bytes(&self) -> Result<u64> {
+        self.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])
+    }
+
+    pub fn has_free_pages(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM pragma_freelist_count, pragma_auto_vacuum WHERE freelist_count AND auto_vacuum", [])
+    }
+
+    /// One transaction's worth of the oldest executions that follow `after` and may go.
+    pub fn aged(&self, before: Timestamp, after: Option<&Aged>) -> Result<Vec<Aged>> {
+        let sql = format!(
+            "SELECT sort_at, id, key, step_count FROM executions e INDEXED BY executions_by_time
+             WHERE (sort_at, id) > (?2, ?3) AND {MAY_GO} ORDER BY sort_at, id LIMIT ?4"
+        );
+        let (at, id) = after.map_or((i64::MIN, ""), |last| (last.started.micros(), last.id.as_str()));
+        let found = self.all(&sql, (before.micros(), at, id, ROWS_AT_ONCE), |row| {
+            Ok((Aged { started: row.moment(0)?, id: row.get(1)?, key: row.get(2)? }, row.get::<_, i64>(3)?))
+        })?;
+        let mut steps = 0;
+        let fits = |(_, more): &(Aged, i64)| {
+            steps += more;
+            steps - more < STEPS_AT_ONCE
+        };
+        Ok(found.into_iter().take_while(fits).map(|(aged, _)| aged).collect())
+    }
+
+    /// Some of the requests that belong to no execution, and were settled before then.
+    pub fn aged_lone_requests(&self, before: Timestamp) -> Result<Vec<ExecutionId>> {
+        let sql = "SELECT id FROM requests WHERE settled_at < ?1 AND execution_id IS NULL AND ask NOT NULL
+                   ORDER BY settled_at LIMIT ?2";
+        self.all(sql, (before.micros(), ROWS_AT_ONCE), |row| row.execution_id(0))
+    }
+
+    /// Whether a fetched run was pruned and has not changed since. `updated_at` is `None` if its source dates no runs.
+    pub fn stays_pruned(&self, id: &ExecutionId, updated_at: Option<Timestamp>) -> Result<bool> {
+        let sql = "SELECT 1 FROM pruned WHERE id = ?1 AND (?2 IS NULL OR updated_at = ?2)
+                   AND NOT EXISTS (SELECT 1 FROM executions WHERE id = ?1)";
+        self.exists(sql, (id.as_str(), updated_at.map(Timestamp::micros)))
+    }
+
+    /// How many pruned executions the index still has entries of, and how many executions are left.
+    pub fn uncompacted(&self) -> Result<(u64, u64)> {
+        Ok((self.setting(UNCOMPACTED)?.unwrap_or(0), self.number("SELECT sum(executions) FROM cohorts", [])?))
+    }
+}
+
+impl Writer<'_> {
+    /// Removes those that still may go, or with `down_to` just enough to use that many bytes. Says how many.
+    pub fn prune(&self, aged: &[Aged], before: Timestamp, down_to: Option<u64>) -> Result<u64> {
+        let mut keys: Vec<_> = aged.iter().map(|one| one.key).collect();
+        if down_to.is_none() {
+            // The index writes a segment whenever the ids go backwards.
+            keys.sort_unstable();
+        }
+        // Overwriting each term in place is slow. This leaves markers instead, which compacting resolves.
+        self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 0)", [])?;
+        let (may_go, mut removed) = (format!("SELECT 1 FROM executions e WHERE key = ?2 AND {MAY_GO}"), 0);
+        for key in keys {
+            if down_to.is_some() && Some(self.used_bytes()?) <= down_to {
+                break;
+            }
+            if self.exists(&may_go, (before.micros(), key))? {
+                self.remember_pruned(key)?;
+                self.delete_execution(key)?;
+                removed += 1;
+            }
+        }
+        self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)", [])?;
+        self.set(UNCOMPACTED, &(self.uncompacted()?.0 + removed))?;
+        Ok(removed)
+    }
+
+    /// A run whose end was never read is fetched again if its source lists it, as it would be if it were kept.
+    fn remember_pruned(&self, key: i64) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO pruned SELECT e.id, s.name, e.updated_at
+                   FROM executions e JOIN sources s ON s.name = e.source WHERE e.key = ?1 AND e.status <> 'incomplete'";
+        self.run(sql, [key]).map(drop)
+    }
+
+    /// False if it has been opened again meanwhile.
+    pub fn prune_lone_request(&self, id: &ExecutionId) -> Result<bool> {
+        let Some(request) = self.request(id)?.filter(|one| one.row.settled_at.is_some()) else { return Ok(false) };
+        self.delete_request(&request)?;
+        // What its source took back may be asked again, and must then reach the inbox.
+        let sql =
+            "DELETE FROM requests WHERE key = ?1 AND source NOT NULL AND state IN ('withdrawn', 'settled_elsewhere')";
+        if !request.sent {
+            self.run(sql, [request.key])?;
+        }
+        Ok(true)
+    }
+
+    /// Rewrites some of the index without what was pruned. Whether there may be more to do.
+    pub fn compact_index(&self, from_the_start: bool) -> Result<bool> {
+        let before = self.sql.total_changes();
+        let pages = if from_the_start { -PAGES_AT_ONCE } else { PAGES_AT_ONCE };
+        self.run("INSERT INTO search (search, rank) VALUES ('merge', ?1)", [pages])?;
+        Ok(self.sql.total_changes() - before >= 2)
+    }
+
+    /// Finding the unused data keys reads every sealed value, so it too waits until `pruned` executions have gone.
+    pub fn finish_compacting(&self, pruned: u64) -> Result<()> {
+        self.delete_unused_data_keys()?;
+        self.set(UNCOMPACTED, &self.uncompacted()?.0.saturating_sub(pruned))
+    }
+
+    /// Cuts some free pages off the end of the file.
+    pub fn release_pages(&self) -> Result<()> {
+        self.each(&format!("PRAGMA incremental_vacuum({PAGES_AT_ONCE})"), [], |_| Ok(()))
+    }
+}
