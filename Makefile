@@ -1,4 +1,4 @@
-.PHONY: run test bench kill-test release-fixture lint generate setup
+.PHONY: run test bench kill-test fuzz release-fixture lint generate setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -22,6 +22,11 @@ bench: setup
 kill-test: setup
 	cargo build --workspace --locked
 	"$(PYTHON)" tests/e2e/killing.py $(ARGS)
+
+# Fuzzes four targets for ten minutes each. `make fuzz ARGS="60 query"` picks the seconds and the targets.
+fuzz:
+	@scripts/setup.sh compiler desktop
+	fuzz/run.sh $(ARGS)
 
 # Writes the data directory that every later release must open. A released one never changes.
 release-fixture: setup

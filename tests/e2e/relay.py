@@ -13,14 +13,17 @@ OWN_HEADERS = {"connection", "content-length", "transfer-encoding"}
 
 class Relay(ThreadingHTTPServer):
     """`hooks[path]` handles the POSTs to a path. It is given a function that passes the request on, and returns
-    what that returned, or None to hang up. `posts` holds every POST's path and body."""
+    what that returned, or None to hang up. `posts` holds every POST's path and body, and `headers` its headers."""
 
     request_queue_size = 128
 
-    def __init__(self, target):
+    def __init__(self, target, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.target = urlsplit(target).netloc
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.headers = []
         self.hooks = {}
         self.posts = []
 
@@ -38,6 +41,7 @@ class Handler(BaseHTTPRequestHandler):
         hook = None
         if self.command == "POST":
             self.server.posts.append((self.path, body))
+            self.server.headers.append(self.headers)
             hook = self.server.hooks.get(self.path)
         if answer := hook(pass_on) if hook else pass_on():
             with suppress(ConnectionError):
@@ -56,8 +60,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def relay_to(target):
-    with Relay(target) as relay:
+def relay_to(target, tls=None):
+    with Relay(target, tls) as relay:
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         try:
             yield relay

@@ -82,7 +82,13 @@ def test_the_result_of_a_started_tool_is_kept_for_the_repeated_call(office, desk
 def test_a_question_outlasts_the_hold_too(office, desk_pair):
     agent, server = desk_pair
     assert error_text(agent.call("book_delivery")).startswith(STARTED)
-    office.desk.decide(office.request(server), {"type": "decline"})
+    request = office.request(server)
+    office.desk.decide(request, {"type": "decline"})
+    office.desk.becomes(request, "delivered")
+    # Another call takes a whole hold, in which the server must not be called again.
+    assert error_text(agent.call("issue_refund", cents=1)).startswith(WAITING)
+    assert server.effects("book_delivery") == []
+    office.desk.decide(office.request(server), verdicts(reject("No")))
     assert text(outcome(agent, "book_delivery")) == '["decline", null]'
     assert server.effects("book_delivery") == [{"action": "decline"}]
 

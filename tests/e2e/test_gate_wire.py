@@ -2,16 +2,20 @@
 
 import json
 import signal
+import ssl
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from gating import last_run
+from leaks import assert_not_stored
 from mcp_clients import AGENTS, connect, error_text, text
 from mcp_servers import Server, json_lines
 from programs import PATIENCE, environment, free_port, stop, until
+from relay import relay_to
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
 EXACT = '{"z":1.10,"a":9007199254740993,"big":123456789012345678901234567890,"x-new":{"k":[-0.0,null]}}'
@@ -180,6 +184,49 @@ def test_a_server_over_http_may_crash_and_come_back(watchdesk, tmp_path, kind):
             reply = until(lambda: "error" not in (reply := agent.call("add_note", message="up")) and reply)
             assert text(reply) == "Echo: up"
     assert (len(server.effects("ship")), server.effects()) == (2, [{"message": "up"}])
+
+
+def test_another_program_on_the_consoles_port_is_sent_nothing(watchdesk, serve, tmp_path):
+    with relay_to(serve.url) as stranger:
+        stranger.hooks["/v1/requests"] = lambda _: (200, [], b'{"decision": "approve", "arguments": {}}')
+        wire = Wire(watchdesk, tmp_path, "--console", stranger.url)
+        assert "Check the gate's --console" in error_text(wire.ask("tools/call", {"name": "erase"})["result"])
+        stop(wire.process)
+    assert (stranger.posts, wire.calls()) == ([], [])
+
+
+def test_a_rule_for_the_output_also_covers_the_error_taken_from_it(wire, watchdesk, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[masking.rules]]\npath = "/output/content"')
+    watchdesk("config", "apply", tmp_path / "rules.toml")
+    result = {"isError": True, "content": [{"type": "text", "text": "No record of Quentin Okafor"}]}
+    wire.say(f'{{"jsonrpc":"2.0","id":$ID,"result":{json.dumps(result)}}}')
+    assert json.loads(wire.read())["result"] == result
+    wire.process.stdin.close()
+    wire.process.wait(PATIENCE)
+    assert last_run(watchdesk, "raw")["steps"][0]["error"].startswith("[masked:")
+    assert_not_stored(watchdesk.data_dir, ["Okafor"])
+
+
+def test_a_server_behind_a_launcher_ends_with_the_gate(watchdesk, tmp_path):
+    pid = tmp_path / "pid"
+    launcher = ["sh", "-c", 'trap "" TERM; sleep 600 >/dev/null 2>&1 & echo $! >"$0"; wait', pid]
+    watchdesk("gate", "--name", "deaf", "--", *launcher)
+    status = Path(f"/proc/{pid.read_text().strip()}/status")
+    until(lambda: not status.exists() or "zombie" in status.read_text(), "the server to end", ignoring=OSError)
+
+
+def test_a_server_may_have_its_own_certificate_and_token_header(watchdesk, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with Server("modern", tmp_path).over_http() as url, relay_to(url, tls) as front:
+        options = ["--url", f"{front.url}/mcp", "--ca-file", certificate, "--token-header", "X-Desk-Key"]
+        gate = watchdesk.command("gate", "--name", "desk", "--token-env", "DESK_KEY", *options)
+        with connect("sdk:legacy", gate, tmp_path / "log", {"DESK_KEY": "open-sesame"}) as agent:
+            assert "1042" in text(agent.call("lookup_order", order="1042"))
+    assert {(sent["X-Desk-Key"], sent["Authorization"]) for sent in front.headers} == {("open-sesame", None)}
 
 
 def test_what_cannot_start_says_why_on_stderr(watchdesk):

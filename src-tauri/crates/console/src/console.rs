@@ -79,6 +79,8 @@ pub(crate) struct Shared {
     pub last_run: Mutex<Option<Arc<Opened>>>,
     /// When executions last arrived in this process. The index waits for a lull.
     pub last_arrival: Mutex<Option<Instant>>,
+    /// When a reader last kept the write-ahead log from being emptied.
+    pub log_was_held: Mutex<Option<Instant>>,
 }
 
 impl Console {
@@ -109,6 +111,7 @@ impl Console {
             connector: OnceLock::new(),
             last_run: Mutex::default(),
             last_arrival: Mutex::default(),
+            log_was_held: Mutex::default(),
         })))
     }
 

@@ -87,6 +87,20 @@ impl DataDir {
         }
     }
 
+    /// Those who only look do not get in each other's way, as they would with [`Self::try_lock`].
+    pub(crate) fn is_locked(&self, name: &str) -> Result<bool> {
+        let path = self.folder("locks")?.join(name);
+        let outcome = match File::open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+            file => file.map(Lock).map_err(Error::at(&path))?.0.try_lock_shared(),
+        };
+        match outcome {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
+        }
+    }
+
     pub fn lock_within(&self, name: &str, patience: Duration) -> Result<Option<Lock>> {
         let start = Instant::now();
         loop {

@@ -265,8 +265,6 @@ impl Console {
     /// The commit stands whatever happens here.
     pub(crate) fn after_rewrite(&self) {
         self.publish_requests();
-        if let Err(error) = self.clear_stale_log() {
-            tracing::warn!(%error, "emptying the write-ahead log is put off");
-        }
+        self.clear_stale_log();
     }
 }

@@ -1,5 +1,6 @@
 //! What a process that relays an agent's calls needs: a run that it writes beside the engine, and a way to the network.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +15,10 @@ use crate::{Console, Error, Lock, Result};
 /// Followed by the id of the connection's run.
 const LOCK_PREFIX: &str = "connection-";
 const ABANDONED: &str = "The gate was ended without notice.";
+
+fn listener_lock(address: SocketAddr) -> String {
+    format!("listener-{}-{}", address.ip(), address.port()).replace(':', "_")
+}
 
 /// While it is held, the engine knows that the run goes on.
 pub struct Connection {
@@ -54,7 +59,20 @@ impl Console {
 
     /// Whether a window or `serve` has this data directory.
     pub fn engine_runs(&self) -> Result<bool> {
-        Ok(self.0.dir.try_lock(ENGINE_LOCK)?.is_none())
+        self.0.dir.is_locked(ENGINE_LOCK)
+    }
+
+    /// To be held while the socket is, so that a relay can tell this listener from another program on the port.
+    pub fn announce_listener(&self, address: SocketAddr) -> Result<Lock> {
+        let lock = self.0.dir.lock_within(&listener_lock(address), Duration::from_secs(2))?;
+        lock.ok_or_else(|| Error::InUse(format!("another Watchdesk says that it listens on {address}")))
+    }
+
+    /// Whether this data directory's own listener answers at an address of this machine.
+    pub fn listens_at(&self, address: SocketAddr) -> Result<bool> {
+        let any = if address.is_ipv4() { IpAddr::from(Ipv4Addr::UNSPECIFIED) } else { Ipv6Addr::UNSPECIFIED.into() };
+        let is_on = |ip| self.0.dir.is_locked(&listener_lock(SocketAddr::new(ip, address.port())));
+        Ok(is_on(address.ip())? || (address.ip().is_loopback() && is_on(any)?))
     }
 
     /// A process that is killed cannot withdraw its requests, or end its run.

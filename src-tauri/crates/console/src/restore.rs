@@ -16,7 +16,7 @@ use crate::{Console, DataDir, Error, Options, Result};
 
 /// The database comes first: its log without it is refused, whereas it would open without its log and lack commits.
 const ENDINGS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
-const MAY_BE_STALE: &str = "This is from a backup, and may have been decided since. Check that before you decide.";
+const MAY_BE_STALE: &str = "This is from a backup, and may have been decided since. Check that before you act.";
 
 pub struct Restored {
     pub console: Console,

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use watchdesk_model::Timestamp;
-use watchdesk_store::IndexBatch;
+use watchdesk_store::{Error as StoreError, IndexBatch};
 
-use crate::{Console, Result};
+use crate::{Console, Error, Result};
 
 /// Also the most often that the window is told to refresh.
 const WATCH_EVERY: Duration = Duration::from_millis(250);
@@ -16,6 +16,16 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Adding up long runs rests this many times as long as it took, so that senders keep most of the write lock.
 const REST: u32 = 4;
 const AFTER_FAILURE: Duration = Duration::from_secs(5);
+/// Clearing copies the whole database under the write lock, so one that fails, say for lack of room, is seldom repeated.
+const AFTER_FAILED_CLEARING: Duration = Duration::from_secs(600);
+/// A backup reads for minutes, and senders wait while the log does.
+const WAIT_FOR_READERS: Duration = Duration::from_millis(250);
+
+/// When the slow chores may next be done.
+struct Due {
+    rows: Instant,
+    clearing: Instant,
+}
 
 /// Turns commits, by this process or another, into [`crate::Changes`].
 pub(crate) async fn watch(console: Console) {
@@ -41,9 +51,9 @@ pub(crate) async fn watch(console: Console) {
 }
 
 pub(crate) async fn tidy(console: Console) {
-    let mut rows_due = Instant::now();
+    let mut due = Due { rows: Instant::now(), clearing: Instant::now() };
     loop {
-        let pause = match tidy_once(&console, &mut rows_due).await {
+        let pause = match tidy_once(&console, &mut due).await {
             Ok(true) => continue,
             Ok(false) => TIDY_EVERY,
             Err(error) => {
@@ -56,19 +66,25 @@ pub(crate) async fn tidy(console: Console) {
 }
 
 /// Whether to go on at once. Other processes get the write lock while a batch is being read.
-async fn tidy_once(console: &Console, rows_due: &mut Instant) -> Result<bool> {
+async fn tidy_once(console: &Console, due: &mut Due) -> Result<bool> {
     let began = Instant::now();
-    if began >= *rows_due {
+    if began >= due.rows {
         // One damaged run must not stop the rest of the upkeep.
         let outcome = console.blocking(Console::catch_up_rows).await;
         let failed = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up")).is_err();
-        *rows_due = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };
+        due.rows = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };
+    }
+    if began >= due.clearing
+        && let Err(error) = console.blocking(Console::clear_remnants_unless_busy).await
+    {
+        tracing::warn!(%error, "clearing the files of what was removed is put off");
+        let is_locked = matches!(error, Error::Store(StoreError::Locked));
+        due.clearing = Instant::now() + if is_locked { AFTER_FAILURE } else { AFTER_FAILED_CLEARING };
     }
     let batch = console.blocking(|console| {
         console.close_quiet_traces()?;
         console.close_abandoned_connections()?;
-        console.clear_remnants_unless_busy()?;
-        console.clear_stale_log()?;
+        console.clear_stale_log();
         console.next_index_batch()
     });
     let Some(batch) = batch.await? else { return Ok(false) };
@@ -121,11 +137,20 @@ impl Console {
     }
 
     /// The flag is stored, so that a crash or a busy reader only puts this off.
-    pub(crate) fn clear_stale_log(&self) -> Result<()> {
+    pub(crate) fn clear_stale_log(&self) {
+        if self.0.log_was_held.lock().is_none_or(|at| at.elapsed() >= AFTER_FAILURE)
+            && let Err(error) = self.truncate_stale_log()
+        {
+            tracing::warn!(%error, "emptying the write-ahead log is put off");
+            *self.0.log_was_held.lock() = Some(Instant::now());
+        }
+    }
+
+    fn truncate_stale_log(&self) -> Result<()> {
         let store = &self.0.store;
         if store.read(|reader| reader.log_is_stale())? {
             let revision = store.read(|reader| reader.revision())?;
-            store.truncate_log()?;
+            store.truncate_log_within(WAIT_FOR_READERS)?;
             store.write(|writer| writer.set_log_stale(writer.revision()? != revision))?;
         }
         Ok(())

@@ -11,7 +11,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use watchdesk_console::Console;
+use watchdesk_console::{Console, Lock};
 
 use crate::address::{alternative, is_loopback};
 use crate::routes;
@@ -85,6 +85,8 @@ impl Listener {
         };
         let socket = TcpListener::bind(address).await.map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
+        let announced = console.blocking(move |console| console.announce_listener(address)).await;
+        let socket = Socket { _announced: announced.map_err(|error| failed(std::io::Error::other(error)))?, socket };
         let stop = CancellationToken::new();
         let router = routes::router(console.clone(), token, stop.clone());
         let task = tokio::spawn(accept(socket, address, router, console, stop.clone()));
@@ -92,13 +94,19 @@ impl Listener {
     }
 }
 
-async fn accept(socket: TcpListener, address: SocketAddr, router: Router, console: Console, stop: CancellationToken) {
+/// The announcement is dropped first, so that it never outlasts the port.
+struct Socket {
+    _announced: Lock,
+    socket: TcpListener,
+}
+
+async fn accept(held: Socket, address: SocketAddr, router: Router, console: Console, stop: CancellationToken) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             () = stop.cancelled() => break,
             Some(_) = connections.join_next() => {}
-            accepted = socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
+            accepted = held.socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
                 Ok((stream, _)) => drop(connections.spawn(serve(stream, router.clone(), console.clone(), stop.clone()))),
                 Err(error) => {
                     // Such as too many open files, which trying again at once would not cure.
@@ -110,7 +118,7 @@ async fn accept(socket: TcpListener, address: SocketAddr, router: Router, consol
     }
     // While the socket is held, the same address can only be this listener's and not a successor's.
     console.update_listener(|state| drop(state.address.take_if(|shown| *shown == address.to_string())));
-    drop(socket);
+    drop(held);
     if tokio::time::timeout(GRACE, connections.join_all()).await.is_err() {
         tracing::warn!("requests in flight were cut off");
     }

@@ -41,11 +41,12 @@ impl Writer<'_> {
         self.set_log_stale(true)
     }
 
-    /// Opens every request that nothing was sent for, with this note.
+    /// Opens every request that nothing was sent for, and gives up every held start, with this note.
     pub fn reopen_unsent(&self, note: &str) -> Result<()> {
         let sql =
             "UPDATE requests SET state = 'open', note = ?1 WHERE settled_at IS NULL AND state IN ('open', 'decided')";
         self.run(sql, [note])?;
+        self.run("UPDATE starts SET state = 'unknown', note = ?1 WHERE state = 'held'", [note])?;
         self.touch_requests()
     }
 }

@@ -108,12 +108,19 @@ impl Store {
     }
 
     pub(crate) fn vacuum(&self) -> Result<()> {
-        Ok(self.writer.lock().execute_batch("VACUUM")?)
+        self.health.watch_write(&mut self.writer.lock(), |connection| Ok(connection.execute_batch("VACUUM")?))
     }
 
     /// Empties the write-ahead log, which still holds the old form of rewritten rows.
     pub fn truncate_log(&self) -> Result<()> {
-        let blocked: bool = self.writer.lock().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        self.truncate_log_within(BUSY_TIMEOUT)
+    }
+
+    /// It waits for readers to end, and meanwhile writers wait for it.
+    pub fn truncate_log_within(&self, patience: Duration) -> Result<()> {
+        let connection = self.writer.lock();
+        connection.busy_timeout(patience)?;
+        let blocked: bool = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         if blocked { Err(Error::Locked) } else { Ok(()) }
     }
 }

@@ -64,7 +64,11 @@ impl Store {
             writer.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', 0, 'x')", [])
         })?;
         self.vacuum()?;
-        self.truncate_log()?;
-        self.write(|writer| writer.set("remnants", &writer.remnants()?.saturating_sub(noted)))
+        // If a reader keeps the log from being emptied, only that is left to do.
+        self.write(|writer| {
+            writer.set("remnants", &writer.remnants()?.saturating_sub(noted))?;
+            writer.set_log_stale(true)
+        })?;
+        self.truncate_log()
     }
 }

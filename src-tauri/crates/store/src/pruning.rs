@@ -5,11 +5,13 @@ use watchdesk_model::{ExecutionId, Timestamp};
 use crate::columns::Columns;
 use crate::{Reader, Result, Writer};
 
-/// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, and
-/// an open request may name its run without being linked to it.
+/// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, a
+/// pushed one that was heard of in the last day may get more steps, and a request may name its run without a link to it.
 const MAY_GO: &str = "e.sort_at < ?1 AND coalesce(e.ended_at, e.sort_at) < ?1 AND coalesce(e.updated_at, e.sort_at) < ?1
     AND e.status NOT IN ('interop_pending', 'awaiting_approval')
-    AND NOT (e.status IN ('queued', 'running', 'waiting') AND EXISTS (SELECT 1 FROM sources WHERE name = e.source))
+    AND NOT (e.status IN ('queued', 'running', 'waiting') AND (EXISTS (SELECT 1 FROM sources WHERE name = e.source)
+        OR e.incomplete_at NOT NULL OR coalesce(e.updated_at, e.sort_at) > unixepoch('now', '-1 day') * 1000000))
+    AND e.key NOT IN unsummarised
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_by_execution WHERE execution_id = e.id AND settled_at IS NULL)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_unlinked
         WHERE execution_id IS NULL AND execution_ref = e.external_id AND settled_at IS NULL)";
@@ -120,9 +122,9 @@ impl Writer<'_> {
     pub fn prune_lone_request(&self, id: &ExecutionId) -> Result<bool> {
         let Some(request) = self.request(id)?.filter(|one| one.row.settled_at.is_some()) else { return Ok(false) };
         self.delete_request(&request)?;
-        // What its source took back may be asked again, and must then reach the inbox.
-        let sql =
-            "DELETE FROM requests WHERE key = ?1 AND source NOT NULL AND state IN ('withdrawn', 'settled_elsewhere')";
+        // What was never decided may be asked again, and must then reach the inbox.
+        let sql = "DELETE FROM requests WHERE key = ?1 AND source NOT NULL
+                   AND (state IN ('withdrawn', 'settled_elsewhere') OR (state = 'dismissed' AND answerable))";
         if !request.sent {
             self.run(sql, [request.key])?;
         }

@@ -57,7 +57,7 @@ fn terms(part: i64, line: &str) -> Result<String> {
     Ok(terms)
 }
 
-/// One damaged part must neither keep all later ones out of search, nor stay in the cache for ever.
+/// One damaged part must not keep all later ones out of search.
 fn unless_damaged<T>(part: i64, outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error @ Error::Damaged(_)) => {

@@ -104,6 +104,13 @@ impl Console {
         })
     }
 
+    /// Whether a decision on this request was handed over.
+    pub fn has_delivered(&self, agent: &str, id: &str) -> Result<bool> {
+        let id = request_id(&self.masker()?.batch(), agent, id);
+        let request = self.0.store.read(|reader| reader.request(&id))?;
+        Ok(request.is_some_and(|request| request.row.state == RequestState::Delivered))
+    }
+
     /// For a run whose agent is known to be gone.
     pub(crate) fn withdraw_all_of(&self, run: &ExecutionId, note: &str) -> Result<()> {
         self.write_requests(|writer| {

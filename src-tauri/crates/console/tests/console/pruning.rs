@@ -8,7 +8,7 @@ use watchdesk_model::{Role, Timestamp};
 use crate::fake_platform::{self, until};
 use crate::people::{EMAIL, assert_refused};
 use crate::scripted_source::{approval, parked};
-use crate::support::{Desk, utc};
+use crate::support::{Desk, TRACE, span, utc};
 
 fn ago(days: i64) -> Timestamp {
     Timestamp::now().plus(-TimeDelta::days(days))
@@ -81,6 +81,21 @@ fn what_waits_for_a_person_or_was_active_since_stays() {
 }
 
 #[test]
+fn a_pushed_run_that_may_get_more_steps_stays() {
+    let desk = Desk::new();
+    let live = |id| with(run(id, 100), "status", "running".into());
+    desk.push(json!([
+        with(live("heard-of"), "updated_at", json!(ago(0))),
+        with(live("silent"), "updated_at", json!(ago(2)))
+    ]));
+    let mut child = span(2, Some(1), json!({}));
+    child["endTimeUnixNano"] = format!("{}000", Timestamp::now().micros()).into();
+    desk.push_spans("desk", &[child]);
+    assert_eq!(prune(&desk, -1).executions, 1);
+    assert_eq!(desk.found(""), [TRACE, "heard-of"]);
+}
+
+#[test]
 fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
     let (desk, ada) = Desk::with_admin();
     desk.read(&ada, "r1", "/input/to").unwrap();
@@ -108,6 +123,19 @@ fn erasing_still_clears_the_index_afterwards() {
     assert_eq!(number(&desk, "SELECT v FROM search_config WHERE k = 'secure-delete'"), 1);
     desk.erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.resolve("new").unwrap()] }, "asked").unwrap();
     assert!(!desk.holds("uetzalcoatl"));
+}
+
+#[test]
+fn an_erasure_beside_a_long_reader_rewrites_the_file_once() {
+    let (desk, ada) = Desk::with_admin();
+    let reader = desk.sql();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM executions").unwrap();
+    let target = EraseTarget::Executions { ids: vec![desk.resolve("r1").unwrap()] };
+    assert!(desk.erase(Some(&ada), &target, "asked").unwrap().unfinished.is_some());
+    assert_eq!(desk.sql().query_row("SELECT value FROM meta WHERE key = 'remnants'", [], |row| row.get(0)), Ok(0));
+    drop(reader);
+    desk.push(run("later", 0));
+    assert!(desk.dir.path().join("watchdesk.db-wal").metadata().unwrap().len() < 20_000, "the log was emptied");
 }
 
 #[tokio::test]

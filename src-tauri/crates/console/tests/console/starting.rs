@@ -169,6 +169,15 @@ async fn an_agent_takes_one_start_at_a_time_and_each_is_audited_before_its_call(
 }
 
 #[tokio::test]
+async fn a_start_that_was_held_at_a_backup_may_have_run_since() {
+    let ((bench, id), there) = (Bench::held().await, tempfile::TempDir::new().unwrap());
+    let file = bench.desk.dir.path().join("backup.db");
+    bench.desk.back_up(&file).unwrap();
+    let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false);
+    assert_eq!(restored.unwrap().console.start(id).unwrap().row.state, StartState::Unknown);
+}
+
+#[tokio::test]
 async fn nothing_is_started_that_cannot_be_audited() {
     let bench = Bench::new([]);
     let broken = "CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no room'); END";

@@ -60,7 +60,11 @@ fn notification(gate: &Gate, method: &str, params: RawParams, line: &str) {
 fn request(gate: &Arc<Gate>, id: Value, method: String, params: Params) {
     let Some(cancelled) = gate.serving.begin(&id) else { return };
     gate.spawn(|gate| async move {
-        if let Some(reply) = cancelled.run_until_cancelled(answer(&gate, &method, &params)).await {
+        let reply = match method.as_str() {
+            ELICIT => Some(Reply::result(&questions::ask_amid_calls(&gate, &params, &cancelled).await)),
+            _ => cancelled.run_until_cancelled(answer(&gate, &method, &params)).await,
+        };
+        if let Some(reply) = reply.filter(|_| !cancelled.is_cancelled()) {
             gate.serving.end(&id);
             gate.upstream.link.tell(reply.line(&id));
         }
@@ -69,7 +73,6 @@ fn request(gate: &Arc<Gate>, id: Value, method: String, params: Params) {
 
 async fn answer(gate: &Gate, method: &str, params: &Params) -> Reply {
     match (method, gate.eras()) {
-        (ELICIT, _) => Reply::result(&questions::ask_amid_calls(gate, params).await),
         (_, Some((Era::Legacy, _))) => {
             let reply = gate.closing.run_until_cancelled(gate.agent.ask(method, params)).await.flatten();
             reply.unwrap_or_else(|| Reply::error(ErrorCode::INTERNAL_ERROR, "the client has gone"))

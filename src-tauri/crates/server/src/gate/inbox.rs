@@ -1,5 +1,6 @@
 //! Parks requests at the console's listener, as any agent may, and collects their decisions.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -18,20 +19,20 @@ const TIME_TO_ANSWER: Duration = Duration::from_secs(8);
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 
 pub struct Inbox {
-    address: String,
+    address: SocketAddr,
     /// Made on first use, so that the keychain is not asked for a token that nobody needs.
     http: OnceCell<Http>,
 }
 
 impl Inbox {
     pub fn new(address: &str) -> Result<Self, String> {
-        let address = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-        let inbox = Self { address, http: OnceCell::new() };
-        inbox.client(None).map(|_| inbox).map_err(|cause| format!("--console: {cause}"))
+        let address = crate::parse_address(address).map_err(|cause| format!("--console: {cause}"))?;
+        Ok(Self { address, http: OnceCell::new() })
     }
 
-    fn client(&self, token: Option<secrecy::SecretString>) -> Result<Http, String> {
-        link::client(&Remote { url: self.address.clone(), token, token_header: None, ca_file: None })
+    fn client(&self, token: secrecy::SecretString) -> Result<Http, String> {
+        let url = format!("http://{}", self.address);
+        link::client(&Remote { url, token: Some(token), token_header: None, ca_file: None })
     }
 }
 
@@ -98,7 +99,13 @@ impl<'a> Ticket<'a> {
         };
         let look = match (status, body["state"].as_str()) {
             (202, Some(_)) => return Look::Open,
-            (200, _) if body["decision"].is_string() => Look::Decision(body.take()),
+            (200, _) if body["decision"].is_string() => {
+                // Only the database can vouch that a person decided.
+                if !self.gate.console.has_delivered(&self.gate.agent_name(), &self.id).unwrap_or(false) {
+                    return Look::Trouble("A decision came that Watchdesk has no record of".to_owned());
+                }
+                Look::Decision(body.take())
+            }
             (410, Some(state)) => Look::Gone(state.to_owned()),
             _ => {
                 let why = body["message"].as_str().or(body["error"].as_str()).unwrap_or("check --console");
@@ -111,18 +118,19 @@ impl<'a> Ticket<'a> {
 
     async fn post(&self, wait: Duration) -> Result<(u16, Value), String> {
         let Gate { console, inbox, .. } = self.gate;
+        let unreachable = || format!("Watchdesk is not running at {}. Check the gate's --console", inbox.address);
         // Otherwise another program may have the port, and must see neither the token nor the call.
-        if !console.engine_runs().unwrap_or(true) {
-            return Err("Watchdesk is not running, so nobody can be asked. Open it, and then try again".to_owned());
+        if !console.listens_at(inbox.address).map_err(|error| error.to_string())? {
+            let closed = "Watchdesk is not running, so nobody can be asked. Open it, and then try again";
+            return Err(if console.engine_runs().unwrap_or(false) { unreachable() } else { closed.to_owned() });
         }
         let client = inbox.http.get_or_try_init(|| async {
             let token = console.blocking(Console::listener_token).await;
-            inbox.client(Some(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?))
+            inbox.client(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?)
         });
         let (path, query) = (&["v1", "requests"], &[("wait", wait.as_secs_f64().to_string())]);
         let call =
             Outgoing { method: Method::POST, path, query, headers: &[], json: Some(self.body.clone()), once: true };
-        let unreachable = || format!("Watchdesk is not running at {}. Check the gate's --console", inbox.address);
         let mut answer = client.await?.exchange(call).await.map_err(|_| unreachable())?;
         let body = answer.events.next().await.map_err(|_| unreachable())?;
         Ok((answer.status, body.and_then(|body| json::parse(body.data.as_bytes()).ok()).unwrap_or_default()))

@@ -181,7 +181,7 @@ impl Gate {
         let _one_at_a_time = self.opening.renewing.lock().await;
         if let Some(session) = self.session().filter(|_| self.upstream.link.has_lost_session()) {
             self.catalogue.forget();
-            self.initialize(&session.hello).await.ok();
+            timeout(LAST_PROBE, self.initialize(&session.hello)).await.ok();
         }
     }
 

@@ -19,6 +19,8 @@ const VISIT_FIRST: i64 = -32042;
 const AFTER_EXPIRY: Duration = Duration::from_secs(2);
 
 /// The result for the server. Whatever keeps a person from answering, `needless` included, makes it a cancel.
+///
+/// Await it to its end, as [`Ticket::park`] requires.
 pub async fn ask(gate: &Gate, params: &Params, parent: Option<&str>, needless: &CancellationToken) -> Value {
     let mut step = OpenStep::begin(&gate.recorder, StepKind::Human, "question", Some(params.clone().into()), parent);
     match decision(gate, params, &mut step, needless).await {
@@ -62,7 +64,7 @@ async fn decision(
     tokio::select! {
         biased;
         () = gate.closing.cancelled() => Err("The connection ended".to_owned()),
-        () = needless.cancelled() => Err("The agent cancelled the call".to_owned()),
+        () = needless.cancelled() => Err("The call or the question was given up".to_owned()),
         look = ticket.wait(Instant::now() + Duration::from_secs(seconds) + AFTER_EXPIRY) => match look {
             Look::Decision(decision) => Ok(decision),
             Look::Trouble(cause) => Err(cause),
@@ -73,12 +75,12 @@ async fn decision(
 }
 
 /// A legacy question does not name its call, so it is taken to be of all that are running.
-pub async fn ask_amid_calls(gate: &Gate, params: &Params) -> Value {
+pub async fn ask_amid_calls(gate: &Gate, params: &Params, cancelled: &CancellationToken) -> Value {
     let calls = gate.seats.running();
     calls.iter().for_each(|call| call.needs_person.cancel());
     let parent = calls.first().filter(|_| calls.len() == 1).map(|call| call.step.clone());
     let abandoned: Vec<_> = calls.into_iter().map(|call| call.abandoned.clone()).collect();
-    let needless = CancellationToken::new();
+    let needless = cancelled.child_token();
     let watch = async {
         if !join_all(abandoned.iter().map(CancellationToken::cancelled)).await.is_empty() {
             needless.cancel();

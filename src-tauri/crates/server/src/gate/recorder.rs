@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
-use watchdesk_console::Console;
 use watchdesk_console::relay::Connection;
+use watchdesk_console::{Console, Error};
 use watchdesk_model::{Execution, Status, Step, Timestamp};
 
 use super::rpc::{self, Params, Reply};
@@ -19,6 +19,7 @@ const LONGEST_GATHERING: Duration = Duration::from_secs(2);
 const TIME_TO_CATCH_UP: Duration = Duration::from_secs(2);
 /// While the database cannot be written, memory must not grow without end.
 const MOST_UNWRITTEN: usize = 100_000;
+const MOST_UNWRITTEN_BYTES: usize = 128 << 20;
 
 enum Note {
     Begin { agent: String, details: Params },
@@ -116,6 +117,8 @@ struct State {
     is_behind: bool,
     is_failing: bool,
     unwritten: HashMap<String, Step>,
+    /// Of the payloads taken while writing fails.
+    unwritten_bytes: usize,
     /// The steps that wait for a person.
     parked: HashMap<String, Status>,
     withdrawals: Vec<(String, String)>,
@@ -155,7 +158,11 @@ impl Scribe {
                 reply.iter().for_each(|reply| steps::add_reply(&mut step, reply));
                 state.parked.remove(&step.id);
                 state.parked.extend(step.status.is_parked().then(|| (step.id.clone(), step.status)));
-                if state.unwritten.len() < MOST_UNWRITTEN {
+                if state.is_failing {
+                    let payloads = step.input.iter().chain(&step.output);
+                    state.unwritten_bytes += payloads.map(|payload| payload.to_string().len()).sum::<usize>();
+                }
+                if state.unwritten.len() < MOST_UNWRITTEN && state.unwritten_bytes < MOST_UNWRITTEN_BYTES {
                     state.unwritten.insert(step.id.clone(), *step);
                 }
                 state.is_behind = true;
@@ -204,8 +211,12 @@ impl Scribe {
             head.updated_at = next.max(Some(Timestamp::now()));
             let mut steps: Vec<_> = state.unwritten.values().cloned().collect();
             steps.sort_by_key(|step| step.started_at);
-            self.connection.record(Execution { steps, ..head.clone() })?;
-            state.unwritten.clear();
+            let recorded = self.connection.record(Execution { steps, ..head.clone() });
+            // Steps that are refused would be refused again, and keep the run's end from being written.
+            if matches!(recorded, Ok(()) | Err(Error::Invalid(_))) {
+                (state.unwritten, state.unwritten_bytes) = Default::default();
+            }
+            recorded?;
             state.is_behind = false;
         }
         Ok(())

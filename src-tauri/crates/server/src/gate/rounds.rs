@@ -57,8 +57,10 @@ impl Rounds<'_> {
             }
             let asked = reply.value();
             let answers = self.answers(seat, asked["inputRequests"].as_object().cloned().unwrap_or_default()).await?;
-            if self.gate.closing.is_cancelled() {
-                return Err(Refusal::Closing);
+            // The next round may be the one that acts, so it too needs a live call.
+            let caller = self.gate.closing.run_until_cancelled(seat.taken()).await.ok_or(Refusal::Closing)?;
+            if caller.cancelled.is_cancelled() {
+                return Err(Refusal::Cancelled);
             }
             self.called.map_or(Ok(()), Called::check)?;
             params.retain(|key, _| key != "inputResponses" && key != "requestState");
@@ -76,13 +78,16 @@ impl Rounds<'_> {
         if !for_person.is_empty() {
             self.running.needs_person.cancel();
         }
+        let Running { step, abandoned, .. } = self.running;
         let each = for_person.iter().map(|(key, one)| async {
-            (
-                key.clone(),
-                questions::ask(self.gate, &params_of(one), Some(&self.running.step), &Default::default()).await,
-            )
+            (key.clone(), questions::ask(self.gate, &params_of(one), Some(step), abandoned).await)
         });
-        let mut answers = Params::from_iter(seat.attend(self.running, join_all(each)).await?);
+        let mut all = std::pin::pin!(join_all(each));
+        let Ok(answers) = seat.attend(self.running, &mut all).await else {
+            all.await;
+            return Err(Refusal::Cancelled);
+        };
+        let mut answers = Params::from_iter(answers);
         if !for_agent.is_empty() {
             let given = self.gate.closing.run_until_cancelled(self.ask_agent(seat, &for_agent)).await;
             answers.extend(given.ok_or(Refusal::Closing)??.into_iter().filter(|(key, _)| for_agent.contains_key(key)));

@@ -1,16 +1,20 @@
 //! A call can outlast the agent's patience. Its seat is then vacant until the agent repeats the call, which joins it.
 
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::eras::{self, Era};
 use super::rpc::{CALL_TOOL, Params, Reply};
 use super::{Gate, notices};
+
+/// An identical call after this long means another run, and not the old result.
+const RESULT_KEPT: Duration = Duration::from_secs(3600);
 
 /// A request that the agent is waiting on.
 pub struct Caller {
@@ -186,7 +190,7 @@ impl<'a> Seat<'a> {
     /// Keeps the reply until there is a caller for it.
     pub async fn deliver(mut self, reply: Reply) {
         if self.caller.is_none() {
-            self.gate.closing.run_until_cancelled(self.taken()).await;
+            self.gate.closing.run_until_cancelled(timeout(RESULT_KEPT, self.taken())).await;
         }
         self.dismiss(reply);
     }

@@ -14,13 +14,16 @@ use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::{Arrival, Arrivals};
 
-/// Less than the two seconds that the official clients give the gate.
-const TIME_TO_EXIT: Duration = Duration::from_millis(1500);
+/// Together less than the two seconds that the official clients give the gate.
+const TIME_TO_EXIT: Duration = Duration::from_millis(1200);
+const TIME_TO_TERMINATE: Duration = Duration::from_millis(400);
 
 pub struct Command {
     /// `None` closes its stdin.
     input: UnboundedSender<Option<String>>,
     child: Arc<Mutex<Child>>,
+    /// A launcher such as `npx` or a shell leaves the real server to a process of its own.
+    group: Option<u32>,
 }
 
 impl Command {
@@ -29,9 +32,12 @@ impl Command {
         let (program, arguments) = words.split_first().ok_or("no command was given")?;
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        #[cfg(unix)]
+        command.process_group(0);
         let failed = |cause| format!("the server `{}` could not be started: {cause}", program.display());
         let mut child = command.spawn().map_err(failed)?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or("the server has no pipes")?;
+        let group = child.id();
         let (child, (input, mut lines)) = (Arc::new(Mutex::new(child)), unbounded_channel::<Option<String>>());
         tokio::spawn(async move {
             while let Some(Some(line)) = lines.recv().await
@@ -39,7 +45,7 @@ impl Command {
             {}
         });
         tokio::spawn(read(stdout, child.clone(), arrivals));
-        Ok(Self { input, child })
+        Ok(Self { input, child, group })
     }
 
     pub fn send(&self, line: String) {
@@ -50,10 +56,24 @@ impl Command {
         self.input.send(None).ok();
         let mut child = self.child.lock().await;
         if timeout(TIME_TO_EXIT, child.wait()).await.is_err() {
+            end_group(self.group, false);
+            timeout(TIME_TO_TERMINATE, child.wait()).await.ok();
+            end_group(self.group, true);
             child.kill().await.ok();
         }
     }
 }
+
+#[cfg(unix)]
+fn end_group(leader: Option<u32>, by_force: bool) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    if let Some(leader) = leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        kill_process_group(leader, if by_force { Signal::KILL } else { Signal::TERM }).ok();
+    }
+}
+
+#[cfg(not(unix))]
+fn end_group(_leader: Option<u32>, _by_force: bool) {}
 
 async fn read(stdout: ChildStdout, child: Arc<Mutex<Child>>, arrivals: Arrivals) {
     let (mut output, mut line) = (BufReader::with_capacity(1 << 16, stdout), Vec::new());

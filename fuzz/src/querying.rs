@@ -1,0 +1,32 @@
+//! Any query is refused with a place inside it, or else runs, and its list and counts agree.
+
+use watchdesk_console::{Cancel, Error, system_clock};
+use watchdesk_model::view::PageRequest;
+
+use crate::scratch::Scratch;
+
+const SAMPLE: &[u8] = include_bytes!("../../tests/fixtures/executions.jsonl");
+
+thread_local! {
+    static FILLED: Scratch = {
+        let scratch = Scratch::new();
+        scratch.console.push_executions(SAMPLE, None).expect("the sample imports");
+        scratch
+    };
+}
+
+pub fn query(input: &[u8]) {
+    let (text, clock) = (String::from_utf8_lossy(input), system_clock());
+    FILLED.with(|Scratch { console, .. }| {
+        match console.list(&PageRequest { query: text.to_string(), limit: 100, ..PageRequest::default() }, clock) {
+            Err(Error::Query(error)) => {
+                assert!(error.start < error.end && error.end as usize <= text.chars().count(), "{error:?}");
+            }
+            Err(error) => panic!("a query caused a fault: {error}"),
+            Ok(page) => {
+                let counts = console.counts(&text, None, clock, &Cancel::default()).expect("its counts work too");
+                assert_eq!(counts.total, page.rows.len() as u64);
+            }
+        }
+    });
+}
