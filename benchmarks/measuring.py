@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import Server, Watchdesk, free_port
+from programs import Server, Watchdesk
 from window import Window
 
 # The page's own clock, so that WebDriver's delay is not measured.
@@ -42,11 +42,8 @@ class Bench:
 
     @contextmanager
     def window(self, watchdesk: Watchdesk) -> Iterator[Window]:
-        listen = f"127.0.0.1:{free_port()}"
-        home = {f"XDG_{kind}_HOME": self.folder / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-        args = ["--data-dir", watchdesk.data_dir, "--listen", listen]
-        with closing(Window(args, self.folder / "window.log", home, self.binaries / "watchdesk-desktop")) as window:
-            window.listen = listen
+        program, as_for_users = self.binaries / "watchdesk-desktop", {"JSC_useDFGJIT": None}
+        with closing(Window.on(watchdesk, self.folder, env=as_for_users, program=program)) as window:
             window.find("nav button")
             yield window
 

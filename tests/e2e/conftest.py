@@ -8,7 +8,7 @@ from fruxon_server import fruxon  # noqa: F401
 from gating import office  # noqa: F401
 from langgraph_desk import desk  # noqa: F401
 from langgraph_server import langgraph  # noqa: F401
-from programs import Server, Watchdesk, free_port
+from programs import Server, Watchdesk
 from wexa_server import fabric  # noqa: F401
 from window import DriverError, Window
 
@@ -55,12 +55,7 @@ def open_window(watchdesk, tmp_path):
     with ExitStack() as running:
 
         def start(*args, env=None, listen=None):
-            listen = listen or f"127.0.0.1:{free_port()}"
-            # WebKit keeps its own storage and caches in these.
-            home = {f"XDG_{kind}_HOME": tmp_path / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-            args = ["--data-dir", watchdesk.data_dir, "--listen", listen, *args]
-            window = Window(args, tmp_path / "window.log", home | watchdesk.env | (env or {}))
-            window.listen = listen
+            window = Window.on(watchdesk, tmp_path, *args, listen=listen, env=env)
             running.callback(window.close)
             running.callback(photograph, window)
             return window

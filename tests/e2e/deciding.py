@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from programs import Watchdesk, free_port, until
+from programs import Watchdesk, until
 from window import Window
 
 INVOKE = """
@@ -93,9 +93,7 @@ class Desk:
 def open_desk(folder):
     """A window on a new data directory in `folder`, for a module's tests to share."""
     watchdesk = Watchdesk(folder / "data")
-    home = {f"XDG_{kind}_HOME": folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-    args = ["--data-dir", watchdesk.data_dir, "--listen", f"127.0.0.1:{free_port()}"]
-    window = Window(args, folder / "window.log", home)
+    window = Window.on(watchdesk, folder)
     try:
         window.find("nav button")
         yield Desk(window, watchdesk)

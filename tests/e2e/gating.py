@@ -37,9 +37,7 @@ class Office(ExitStack):
         self.watchdesk("config", "apply", self.folder / "settings.toml")
 
     def open_window(self):
-        home = {f"XDG_{kind}_HOME": self.folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-        args = ["--data-dir", self.watchdesk.data_dir, "--listen", self.listen]
-        self.window = Window(args, self.folder / "window.log", home)
+        self.window = Window.on(self.watchdesk, self.folder, listen=self.listen)
         self.window.find("nav button")
         self.desk = Desk(self.window, self.watchdesk)
 

@@ -17,9 +17,9 @@ STATE = f"{CARD} .card-state"
 REVIEW = f"{CARD} .review"
 NOTE_CLICK = """
 const label = arguments[0].innerText;
-window.clicked = false;
-const note = ({ target }) => (window.clicked ||= target.closest("button:enabled")?.innerText === label);
-addEventListener("click", note, { capture: true, once: true });
+const hits = (window.hits = new Set());
+const note = ({ target, type }) => target.closest("button:enabled")?.innerText === label && hits.add(type);
+for (const type of ["pointerdown", "click"]) addEventListener(type, note, { capture: true, once: true });
 """
 
 
@@ -38,7 +38,7 @@ def press(window, label, within=".card-actions"):
     def landed():
         window.js(NOTE_CLICK, window.find(button, label))
         window.click(button, label)
-        return window.js("return window.clicked")
+        return window.js("return hits.size === 2")
 
     window.until(landed, f"a press on {label!r}")
 

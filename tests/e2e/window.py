@@ -70,6 +70,10 @@ class Window:
             automated = {"DISPLAY": self.display, "TAURI_WEBVIEW_AUTOMATION": "true", "NO_AT_BRIDGE": "1"}
             # Without an address, the user's own desktop would be found, and get the notifications.
             automated["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
+            # Xvfb has no GPU, and emulating one doubles the page's work.
+            automated["WEBKIT_DISABLE_COMPOSITING_MODE"] = "1"
+            # A test's page lives too briefly to repay the optimising compiler.
+            automated["JSC_useDFGJIT"] = "0"
             start("WebKitWebDriver", f"--port={port}", env=environment(automated | (env or {})))
             self.url = f"http://127.0.0.1:{port}"
             until(lambda: self.call("GET", "/status"), "WebKitWebDriver", ignoring=OSError)
@@ -80,6 +84,17 @@ class Window:
             self.url += "/session/" + self.call("POST", "/session", wanted)["sessionId"]
             running.callback(self._end_session)
             self._running = running.pop_all()
+
+    @classmethod
+    def on(cls, watchdesk, folder, *args, listen=None, env=None, program=None):
+        """On the command line's data directory. Its listener's address is `listen`, and its log is in `folder`."""
+        listen = listen or f"127.0.0.1:{free_port()}"
+        # WebKit keeps its own storage and caches in these.
+        home = {f"XDG_{kind}_HOME": folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
+        args = ["--data-dir", watchdesk.data_dir, "--listen", listen, *args]
+        window = cls(args, folder / "window.log", home | watchdesk.env | (env or {}), program)
+        window.listen = listen
+        return window
 
     def _end_session(self):
         with suppress(OSError, DriverError):
@@ -103,7 +118,7 @@ class Window:
 
     def until(self, check, what="the window"):
         """Polls, through the errors of a page that is redrawing."""
-        return until(check, what, seconds=PATIENCE / 2, ignoring=DriverError)
+        return until(check, what, ignoring=DriverError)
 
     def all(self, selector, text=None):
         return self.js(MATCHES, selector, text)

@@ -140,7 +140,27 @@ unindexed: number, listener: ListenerState, secrets: SecretPlace, access: Access
 /**
  * The gate's switch is on.
  */
-denies_all_calls: boolean, };
+denies_all_calls: boolean,
+/**
+ * Without its log.
+ */
+database_bytes: number, alarm: Alarm | null, };
+
+/**
+ * Why nothing can be stored just now.
+ */
+export type Alarm = { title: string, advice: string, };
+
+export type Backup = { bytes: number,
+/**
+ * No admin exists yet, so whoever has the file can read every masked value.
+ */
+holds_open_keys: boolean, };
+
+/**
+ * What the engine removes by itself. Zero is no limit.
+ */
+export type Retention = { max_age_days: number, max_size_mb: number, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -591,7 +611,7 @@ unfinished: string | null, };
 
 export type DetectorInfo = { name: string, description: string, class: Class, };
 
-export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, };
+export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, retention: Retention, };
 
 export type AccountPolicy = {
 /**
@@ -634,7 +654,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "prune" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type Outcome = "ok" | "refused" | "failed";
 

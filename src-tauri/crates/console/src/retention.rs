@@ -64,7 +64,8 @@ impl Round {
         let began = Instant::now();
         let reached = self.down_to.and(self.last.as_ref()).map(|last| last.started);
         let too_old = (!self.is_small_enough(store)?).then_some(self.before);
-        self.stage = match self.stage {
+        let stage = self.stage;
+        self.stage = match stage {
             // The size is only true without the index's dead entries.
             Stage::Executions if self.down_to.is_some() && self.compact(store)? => Stage::Executions,
             // By size, requests take their turn among the executions.

@@ -132,7 +132,7 @@ fn an_erasure_beside_a_long_reader_rewrites_the_file_once() {
     reader.execute_batch("BEGIN; SELECT count(*) FROM executions").unwrap();
     let target = EraseTarget::Executions { ids: vec![desk.resolve("r1").unwrap()] };
     assert!(desk.erase(Some(&ada), &target, "asked").unwrap().unfinished.is_some());
-    assert_eq!(desk.sql().query_row("SELECT value FROM meta WHERE key = 'remnants'", [], |row| row.get(0)), Ok(0));
+    assert_eq!(number(&desk, "SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'remnants'"), 0);
     drop(reader);
     desk.push(run("later", 0));
     assert!(desk.dir.path().join("watchdesk.db-wal").metadata().unwrap().len() < 20_000, "the log was emptied");
@@ -179,7 +179,7 @@ async fn the_engine_keeps_to_an_age_and_then_to_a_size() {
     until("the age limit", || count() == 281).await;
 
     desk.configure(None, "retention.max_size_mb = 1").unwrap();
-    let size = || std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
+    let size = || desk.app_state().unwrap().database_bytes;
     until("the size limit", || count() < 281 && size() <= 900_000).await;
     let mut newest: Vec<_> = (1..count()).map(|n| format!("r{}", n - 1)).chain(["parked".to_owned()]).collect();
     newest.sort();
