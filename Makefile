@@ -2,6 +2,8 @@
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
+# Programs and tests in one go, so that they share their libraries' features and nothing is compiled twice.
+BUILD = cargo build --workspace --locked --bins --tests
 
 # Opens the window. Pass options as in `make run ARGS=--demo`.
 run:
@@ -9,8 +11,8 @@ run:
 
 test: lint
 	npm --prefix ui test
+	$(BUILD)
 	cargo test --workspace --locked
-	cargo build --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
 
 # The figures in docs/performance.md. `make bench ARGS=--help` lists the parts and options.
@@ -20,7 +22,7 @@ bench: setup
 
 # Kills `serve` at 100 seeded moments. `make kill-test ARGS="--moments 20 --seed 2"` picks others.
 kill-test: setup
-	cargo build --workspace --locked
+	$(BUILD)
 	"$(PYTHON)" tests/e2e/killing.py $(ARGS)
 
 # Fuzzes four targets for ten minutes each. `make fuzz ARGS="60 query"` picks the seconds and the targets.
@@ -30,7 +32,7 @@ fuzz:
 
 # Writes the data directory that every later release must open. A released one never changes.
 release-fixture: setup
-	cargo build --workspace --locked
+	$(BUILD)
 	"$(PYTHON)" tests/e2e/release_fixture.py
 
 lint: setup

@@ -24,7 +24,7 @@ RUN = {
         for end in (10, 11, 12)
     ],
 }
-SEARCHES = ["pelican", "退款", '"about the harbour"', "status:failed", "since:2026-03-10 until:2026-03-10"]
+SEARCHES = ["pelican", "退款", '"about the harbour"', "status:completed", "since:2026-03-10 until:2026-03-10"]
 
 
 def describe(watchdesk):
