@@ -30,7 +30,7 @@ class Writer:
 
     def __init__(self, rng: random.Random) -> None:
         sounds = ["".join(parts) for parts in itertools.product("bcdfghjlmnprstvw", "aeiou", ["", "", "l", "s"])]
-        lengths = itertools.chain([1] * 30, [2] * 300, (rng.randint(2, 4) for _ in range(19_670)))
+        lengths = itertools.chain([1] * 20, [2] * 60, (rng.randint(2, 4) for _ in range(19_920)))
         self.words = ["".join(rng.choices(sounds, k=length)) for length in lengths]
         self.weights = list(itertools.accumulate(1 / rank for rank in range(3, len(self.words) + 3)))
         self.rng = rng

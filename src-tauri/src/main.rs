@@ -20,6 +20,10 @@ use watchdesk_console::{DataDir, Options};
 
 use crate::session::Desk;
 
+// Ingest and large trees make many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A desktop console for people who operate AI agents.
 #[derive(Debug, Clone, Parser)]
 #[command(name = "watchdesk-desktop", version)]

@@ -1,10 +1,8 @@
 import "./app.css";
-import { useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
 import { useEffect, useLayoutEffect, useMemo } from "react";
 import { RecoveryReminder } from "../access/Recovery";
 import { useAccess } from "../access/roles";
-import { api } from "../api";
 import { Boundary } from "../components/Boundary";
 import { Button } from "../components/Button";
 import { Failed, Loading } from "../components/States";
@@ -12,7 +10,7 @@ import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
 import { AlarmBar } from "./AlarmBar";
 import { AppContext, ClockContext, InFrontContext } from "./context";
-import { generation, useDemoSwitch } from "./data";
+import { generation, useDemoSwitch, useSteadyState } from "./data";
 import { Messages } from "./Messages";
 import { back, go, usePlace } from "./navigation";
 import { OpenDialog } from "./OpenDialog";
@@ -65,7 +63,7 @@ function Screens() {
 }
 
 export function App() {
-  const { data: state, error, refetch } = useQuery({ queryKey: ["status", "app"], queryFn: api.appState });
+  const { data: state, error, refetch } = useSteadyState();
   const [zone, theme] = [state?.zone ?? "UTC", state?.preferences.theme ?? "system"];
   const clock = useMemo(() => clockIn(zone), [zone]);
   useLayoutEffect(() => {

@@ -2,12 +2,15 @@ import { createContext, useContext } from "react";
 import type { AppState } from "../generated/types";
 import { clockIn } from "../lib/time";
 
-export const AppContext = createContext<AppState | null>(null);
+/** Without the figures that move with every arrival, since a change here redraws every screen. */
+export type SteadyState = Omit<AppState, "unindexed" | "database_bytes">;
+
+export const AppContext = createContext<SteadyState | null>(null);
 export const ClockContext = createContext(clockIn("UTC"));
 /** Screens stay mounted behind the one in front, to keep their place. */
 export const InFrontContext = createContext(true);
 
-export function useApp(): AppState {
+export function useApp(): SteadyState {
   const state = useContext(AppContext);
   if (!state) throw new Error("The application state has not loaded.");
   return state;

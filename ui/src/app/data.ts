@@ -1,7 +1,8 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { api, on } from "../api";
-import type { Config } from "../generated/types";
+import type { AppState, Config } from "../generated/types";
 import { createStore } from "../lib/store";
+import type { SteadyState } from "./context";
 import { forgetQueries, resetNavigation } from "./navigation";
 import { toastFailure } from "./toasts";
 
@@ -72,6 +73,14 @@ export function reloadExecutions() {
   return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live"), refreshInbox()]);
 }
 
+const appState = { queryKey: ["status", "app"], queryFn: api.appState };
+const steady = ({ unindexed: _, database_bytes: __, ...rest }: AppState): SteadyState => rest;
+
+export const useSteadyState = () => useQuery({ ...appState, select: steady });
+
+export const useFigure = (name: Exclude<keyof AppState, keyof SteadyState>) =>
+  useQuery({ ...appState, select: (state) => state[name] }).data ?? 0;
+
 export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });
 
 export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryFn: api.config });
@@ -100,7 +109,7 @@ export function useDemoSwitch() {
     async onSuccess() {
       const state = await api.appState();
       client.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== "app" });
-      client.setQueryData(["status", "app"], state);
+      client.setQueryData(appState.queryKey, state);
       resetNavigation();
       generation.set(generation.get() + 1);
     },

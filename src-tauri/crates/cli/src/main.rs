@@ -17,6 +17,10 @@ use crate::commands::Invocation;
 use crate::failure::Outcome;
 use crate::prompt::Prompt;
 
+// Ingest and large trees make many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Collects, masks and searches the executions of your AI agents.
 #[derive(Parser)]
 #[command(name = "watchdesk", version)]

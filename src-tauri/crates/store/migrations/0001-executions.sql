@@ -177,7 +177,7 @@ CREATE INDEX steps_by_child ON steps (child) WHERE child IS NOT NULL;
 -- A long run's step by its id. The first steps of a run are scanned instead, so most runs cost nothing here.
 CREATE INDEX steps_by_id ON steps (part >> 21, id) WHERE part & 2097151 > 64;
 
--- Terms by part id. Without positions the index is a quarter of the size; phrases are checked against the part.
+-- Terms by part, numbered as search.rs describes. Without positions the index is a quarter of the size; phrases are checked against the part.
 CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', columnsize = 0, detail = none, tokenize = 'ascii');
 -- Text that is masked after it was indexed must leave the file at once.
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
 use crate::health::{Failure, Health};
@@ -58,6 +59,8 @@ impl Store {
         // 16 MiB of cache holds the upper levels of every index at a million executions. With 32 MiB of log between
         // checkpoints, a page that each commit touches is copied to the file once for many commits.
         writer.lock().execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192")?;
+        // Otherwise a statement that could use a partial index is compiled again for each new value.
+        writer.lock().set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self { path: path.to_owned(), health: Health::default(), readers: Mutex::default(), watcher, writer })
     }
 

@@ -14,7 +14,7 @@ use crate::{FACETS, Reader, Result, used};
 /// Fewer hex digits would match ids by chance.
 const SHORTEST_ID_PREFIX: usize = 6;
 /// Up to this many hits of a search are read and sorted. Among more, a walk through the list soon fills a page.
-const MOST_HITS_TO_LOOK_UP: usize = 10_000;
+const MOST_HITS_TO_LOOK_UP: usize = 5000;
 
 pub struct Filter<'a> {
     reader: &'a Reader<'a>,
@@ -206,8 +206,7 @@ impl<'a> Filter<'a> {
     /// The index is asked first, since the number of hits decides whether to start from them or from the list.
     fn search(&mut self, text: &str) -> Result<String> {
         let Some(Search { expression, phrase }) = Search::of(text) else { return Ok("FALSE".to_owned()) };
-        let sql = "SELECT rowid FROM search WHERE search MATCH ?1 ORDER BY rowid";
-        let parts: Vec<i64> = self.reader.all(sql, [expression], |row| row.get(0))?;
+        let parts = self.reader.matching_parts(&expression, None)?;
         let mut keys: Vec<_> = parts.iter().map(|part| part >> SLOT_BITS).collect();
         keys.dedup();
         let mut condition = match keys.len() <= MOST_HITS_TO_LOOK_UP {

@@ -51,9 +51,8 @@ impl Reader<'_> {
     pub fn steps_holding(&self, run: &Run, text: &str) -> Result<Vec<String>> {
         let Some(Search { expression, phrase }) = Search::of(text) else { return Ok(Vec::new()) };
         let (first, last) = parts::range_of(run.stored.key);
-        let sql = "SELECT rowid FROM search WHERE search MATCH ?1 AND rowid BETWEEN ?2 AND ?3";
         let mut hits = HashSet::new();
-        for part in self.all(sql, (expression, first, last), |row| row.get::<_, i64>(0))? {
+        for part in self.matching_parts(&expression, Some(run.stored.key))? {
             if phrase.as_ref().map_or(Ok(true), |phrase| search::part_has(part, &self.required_line(part)?, phrase))? {
                 hits.insert(part);
             }

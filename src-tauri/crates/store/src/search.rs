@@ -14,6 +14,21 @@ const NAME_FIELDS: [&str; 6] = ["id", "agent", "subject", "conversation_id", "pa
 const BATCH_PARTS: i64 = 6000;
 const BATCH_BYTES: usize = 10 << 20;
 
+/// The index stores the gaps between row ids, and parts' ids lie far apart. So it numbers the first parts of all
+/// executions closely, which halves its size, and the others from [`FAR`] on.
+const NEAR_BITS: u32 = 4;
+const FAR: i64 = 1 << 62;
+
+fn row_of(part: i64) -> i64 {
+    let key = part >> parts::SLOT_BITS;
+    let slot = part - parts::head_of(key);
+    if slot >> NEAR_BITS == 0 { (key << NEAR_BITS) | slot } else { FAR + part }
+}
+
+fn part_of(row: i64) -> i64 {
+    if row >= FAR { row - FAR } else { parts::head_of(row >> NEAR_BITS) + (row & ((1 << NEAR_BITS) - 1)) }
+}
+
 /// Hands over each searchable stretch of a part, and whether it is one of the execution's names.
 struct Texts<F> {
     is_head: bool,
@@ -128,6 +143,18 @@ pub fn part_has(part: i64, line: &str, phrase: &str) -> Result<bool> {
 }
 
 impl Reader<'_> {
+    /// The parts that match, in ascending order: of one execution, or of all.
+    pub(crate) fn matching_parts(&self, expression: &str, key: Option<i64>) -> Result<Vec<i64>> {
+        let of_one = |(first, last)| [(row_of(first), row_of(first + (1 << NEAR_BITS) - 1)), (FAR + first, FAR + last)];
+        let sql = "SELECT rowid FROM search WHERE search MATCH ?1 AND rowid BETWEEN ?2 AND ?3";
+        let mut found = Vec::new();
+        for (from, to) in key.map_or(vec![(0, i64::MAX)], |key| of_one(parts::range_of(key)).into()) {
+            found.extend(self.all(sql, (expression, from, to), |row| row.get(0).map(part_of))?);
+        }
+        found.sort();
+        Ok(found)
+    }
+
     pub fn unindexed(&self) -> Result<u64> {
         self.number("SELECT count(*) FROM unindexed", [])
     }
@@ -152,7 +179,9 @@ impl Reader<'_> {
             let terms = line.map_or(Ok(None), |line| unless_damaged(part, terms(part, &line)))?;
             Ok(Waiting { part, stamp, terms })
         };
-        let batch = lines.into_par_iter().map(split).collect::<Result<Vec<_>>>()?;
+        let mut batch = lines.into_par_iter().map(split).collect::<Result<Vec<_>>>()?;
+        // The index writes a segment whenever the ids go backwards.
+        batch.sort_by_key(|one| row_of(one.part));
         Ok((!batch.is_empty()).then_some(IndexBatch(batch)))
     }
 }
@@ -163,7 +192,7 @@ impl Writer<'_> {
         for Waiting { part, stamp, terms } in &batch.0 {
             let waits = self.run("DELETE FROM unindexed WHERE part = ?1 AND stamp = ?2", (part, stamp))? > 0;
             if let Some(terms) = terms.as_ref().filter(|_| waits) {
-                self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (part, terms))?;
+                self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (row_of(*part), terms))?;
             }
         }
         self.touch()
@@ -178,7 +207,7 @@ impl Writer<'_> {
         if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? == 0
             && let Some(terms) = unless_damaged(part, terms(part, line))?
         {
-            self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (part, terms))?;
+            self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (row_of(part), terms))?;
         }
         Ok(())
     }

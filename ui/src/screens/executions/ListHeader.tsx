@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, Check, RefreshCw } from "lucide-react";
 import { Menu, MenuItem, MenuSection, MenuTrigger, Popover, Separator } from "react-aria-components";
-import { useApp, useClock } from "../../app/context";
-import { useSources } from "../../app/data";
+import { useClock } from "../../app/context";
+import { useFigure, useSources } from "../../app/data";
 import { adjust, usePlace } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import type { Sort } from "../../generated/types";
@@ -76,7 +76,7 @@ export function ListHeader() {
 }
 
 export function ListFooter({ total }: { total: number | null }) {
-  const { unindexed } = useApp();
+  const unindexed = useFigure("unindexed");
   const { zone } = useClock();
   const syncing = useSources().data?.fetched.find((source) => source.progress);
   return (

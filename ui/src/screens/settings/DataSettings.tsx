@@ -2,8 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useAccess, useMayConfigure } from "../../access/roles";
 import { api } from "../../api";
-import { useApp } from "../../app/context";
-import { changeConfig, useConfig } from "../../app/data";
+import { changeConfig, useConfig, useFigure } from "../../app/data";
 import { attempt, toast, toastFailure } from "../../app/toasts";
 import { ActionForm } from "../../components/ActionForm";
 import { Button } from "../../components/Button";
@@ -94,7 +93,7 @@ function Backups() {
 }
 
 export function DataSettings() {
-  const { database_bytes } = useApp();
+  const databaseBytes = useFigure("database_bytes");
   return (
     <Page>
       <AdminOnly what="retention" />
@@ -109,7 +108,7 @@ export function DataSettings() {
           <div>
             <p className="grow">
               Size limit
-              <span>The database takes {bytes(database_bytes)} now. Past the limit, the oldest go first.</span>
+              <span>The database takes {bytes(databaseBytes)} now. Past the limit, the oldest go first.</span>
             </p>
             <Limit name="max_size_mb" />
           </div>
