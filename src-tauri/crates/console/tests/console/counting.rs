@@ -17,7 +17,7 @@ fn run(rng: &mut Rng, id: u32, version: u32, seconds: i64) -> Value {
     let start = START + if rng.bool() { rng.i64(0..seconds) } else { rng.i64(0..seconds / 900) * 900 };
     json!({
         "id": format!("r{id}"), "source": format!("s{}", id % 3), "status": rng.choice(STATUSES), "started_at": start,
-        "agent": (id % 9 > 0).then(|| format!("{}{}", rng.choice(["a", "A"]).unwrap(), rng.u8(0..60))),
+        "agent": (!id.is_multiple_of(9)).then(|| format!("{}{}", rng.choice(["a", "A"]).unwrap(), rng.u8(0..60))),
         "input_tokens": rng.u8(..), "updated_at": START + i64::from(version),
     })
 }
