@@ -17,6 +17,13 @@ impl Console {
         *self.0.turned_away.lock() = self.0.store.ailment().is_none().then(|| (Instant::now(), cause.to_owned()));
     }
 
+    /// Remembered, so that the end of one that lasted less than a look is told too.
+    pub(crate) fn tell_alarm(&self) -> Option<Alarm> {
+        let alarm = self.alarm();
+        self.0.alarm_told.lock().clone_from(&alarm);
+        alarm
+    }
+
     pub fn alarm(&self) -> Option<Alarm> {
         let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice });
         let (folder, meanwhile) = (self.0.dir.path().display(), "Until then, senders are asked to try again.");
@@ -46,14 +53,12 @@ impl Console {
 
 /// The engine's task. A failed write is no commit, so nothing else would tell the window.
 pub(crate) async fn watch(console: Console) {
-    let mut shown = None;
     loop {
         if console.0.store.ailment().is_some() {
             console.blocking(|console| Ok(console.0.store.probe()?)).await.ok();
         }
         let alarm = console.alarm();
-        if alarm != shown {
-            shown = alarm;
+        if std::mem::replace(&mut *console.0.alarm_told.lock(), alarm.clone()) != alarm {
             console.status_changed();
         }
         tokio::time::sleep(LOOK_EVERY).await;

@@ -47,7 +47,7 @@ impl Console {
                 access,
                 denies_all_calls: reader.gate_policy()?.denies_all(),
                 database_bytes: reader.file_bytes()?,
-                alarm: self.alarm(),
+                alarm: self.tell_alarm(),
             })
         })
     }

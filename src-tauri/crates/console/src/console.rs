@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use watchdesk_model::config::Masking;
-use watchdesk_model::view::{ListenerState, SourceConfig, StartOutput};
+use watchdesk_model::view::{Alarm, ListenerState, SourceConfig, StartOutput};
 use watchdesk_privacy::{Masker, Rules};
 use watchdesk_sources::Source;
 use watchdesk_store::{KeyRecord, Schema, Store};
@@ -66,6 +66,8 @@ pub(crate) struct Shared {
     pub listener: Mutex<ListenerState>,
     /// When a sender was last told to try again, and why.
     pub turned_away: Mutex<Option<(Instant, String)>>,
+    /// The alarm that the window last heard of.
+    pub alarm_told: Mutex<Option<Alarm>>,
     pub changes: watch::Sender<Changes>,
     /// An engine in this process keeps the index up to date.
     pub has_engine: AtomicBool,
@@ -103,6 +105,7 @@ impl Console {
             session: Mutex::default(),
             listener: Mutex::default(),
             turned_away: Mutex::default(),
+            alarm_told: Mutex::default(),
             changes: watch::Sender::default(),
             has_engine: AtomicBool::new(false),
             has_window: AtomicBool::new(false),

@@ -94,6 +94,11 @@ impl Round {
         if aged.is_empty() {
             return Ok(false);
         }
+        if self.down_to.is_some() {
+            // The index grows until it is compacted, which can hide that enough has gone.
+            let (pruned, left) = store.read(|reader| reader.uncompacted())?;
+            aged.truncate((left / LEFT_FOR_EACH_PRUNED).saturating_sub(pruned).max(1) as usize);
+        }
         let removed = store.write(|writer| writer.prune(&aged, self.before, self.down_to))?;
         self.pruned.executions += removed;
         // By size, a batch may stop short and leave older runs than the next one's.
