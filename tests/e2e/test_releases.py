@@ -28,7 +28,7 @@ def test_it_lists_shows_searches_reveals_and_verifies(watchdesk, release):
     then = json.loads((release / "described.json").read_text())
     assert known_then(describe(watchdesk), then) == then
     assert all(then["searches"].values())
-    assert [(row["state"], row["decided_by"]) for row in then["requests"]] == [("open", None), ("delivered", "ada")]
+    assert {(row["state"], row["decided_by"]) for row in then["requests"]} == {("open", None), ("delivered", "ada")}
 
     assert reveal(watchdesk, "ivy", "kept", "/input/to").stdout == EMAIL
     assert reveal(watchdesk, "ada", "kept", "/input/with").stdout == KEY

@@ -1,6 +1,5 @@
 """Drives the real window on a virtual display, through WebKit's own WebDriver."""
 
-import base64
 import json
 import os
 import subprocess
@@ -9,6 +8,8 @@ import urllib.error
 import urllib.request
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from PIL import ImageGrab
 
 from programs import PATIENCE, binary, direct, environment, free_port, stop, until
 
@@ -200,4 +201,6 @@ class Window:
         # The picture is of the last frame, which lags on a busy machine. A hidden window draws none.
         frames = "requestAnimationFrame(() => requestAnimationFrame(done))"
         self.js(f"return new Promise((done) => {{ {frames}; setTimeout(done, 2000); }})")
-        Path(path).write_bytes(base64.b64decode(self.call("GET", "/screenshot")))
+        # From the display, because WebDriver's own screenshot at times never comes.
+        picture = ImageGrab.grab(xdisplay=self.display)
+        picture.crop(picture.getbbox()).save(path, compress_level=1)
