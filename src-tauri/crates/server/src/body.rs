@@ -43,7 +43,8 @@ impl Received {
             return Err(too_large(""));
         }
         let (mut chunks, deadline) = (body.into_data_stream(), Instant::now() + WHOLE_BODY);
-        let (mut bytes, mut held) = (Vec::new(), None::<OwnedSemaphorePermit>);
+        // Growing it would leave copies behind, while room that is not written to yet takes no memory.
+        let (mut bytes, mut held) = (Vec::with_capacity(length.unwrap_or(0) as usize), None::<OwnedSemaphorePermit>);
         // Not 408, on which an exporter would drop its data.
         let stalled = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the body did not arrive in time");
         while let Some(chunk) =
