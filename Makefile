@@ -1,4 +1,4 @@
-.PHONY: run test bench kill-test fuzz release-fixture lint generate setup
+.PHONY: run test package bench kill-test fuzz release-fixture lint generate setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -14,6 +14,12 @@ test: lint
 	$(BUILD)
 	cargo test --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
+
+# Prints the path of the .deb.
+package:
+	@scripts/setup.sh compiler desktop ui packaging
+	cargo build --release --workspace --locked
+	@packaging/deb.sh "$${CARGO_TARGET_DIR:-target}/release" "$${CARGO_TARGET_DIR:-target}/package"
 
 # The figures in docs/performance.md. `make bench ARGS=--help` lists the parts and options.
 bench: setup
@@ -48,4 +54,4 @@ generate:
 	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
 
 setup:
-	@scripts/setup.sh compiler desktop test-tools ui mcp python
+	@scripts/setup.sh compiler desktop packaging test-tools ui mcp python

@@ -3,6 +3,7 @@
 #
 #   compiler      a C toolchain, for SQLite and the other bundled libraries
 #   desktop       WebKitGTK, the tray library and what else the window links
+#   packaging     the tools that build a .deb
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
 #   mcp           the tests' MCP clients and server from npm
@@ -72,12 +73,20 @@ setup_desktop() {
   install_missing
 }
 
+setup_packaging() {
+  need dpkg-dev has dpkg-shlibdeps
+  install_missing
+}
+
 setup_test_tools() {
   need xvfb has Xvfb
   need webkit2gtk-driver has WebKitWebDriver
   need dbus has dbus-run-session
   need gnome-keyring has gnome-keyring-daemon
   need libsecret-tools has secret-tool
+  need desktop-file-utils has desktop-file-validate
+  need libglib2.0-bin has gio
+  need xdotool has xdotool
   need openssl has openssl
   need python3-venv base_python
   install_missing
@@ -123,7 +132,7 @@ setup_python() {
 
 for part in "$@"; do
   case $part in
-    compiler | desktop | test-tools | ui | mcp | python) "setup_${part/-/_}" ;;
+    compiler | desktop | packaging | test-tools | ui | mcp | python) "setup_${part/-/_}" ;;
     peer) make_venv "$REQUIREMENTS" ;;
     python-path) echo "$(venv_dir "${REQUIREMENTS:-tests/requirements.txt}")/bin/python" ;;
     *) fail "unknown part: $part" ;;

@@ -8,6 +8,7 @@ mod desktop;
 mod events;
 mod importing;
 mod rescue;
+mod saving;
 mod session;
 mod window;
 
@@ -16,8 +17,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tauri_plugin_window_state::StateFlags;
 use watchdesk_console::{DataDir, Options};
+use watchdesk_model::link::Link;
 
+use crate::desktop::arriving::{self, Wish};
 use crate::session::Desk;
 
 // Ingest and large trees make many small allocations.
@@ -37,6 +41,8 @@ pub struct Args {
     /// Show fictional executions, kept in a folder of their own
     #[arg(long)]
     demo: bool,
+    /// A watchdesk:// link to show
+    link: Option<Link>,
 }
 
 fn has_display() -> bool {
@@ -51,15 +57,22 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     // Any fault here comes up again when the directory is opened, and is shown then.
-    if DataDir::create(args.data_dir.as_deref(), args.demo).and_then(|dir| dir.summon_window()).unwrap_or(false) {
+    let dir = DataDir::create(args.data_dir.as_deref(), args.demo);
+    if dir.and_then(|dir| dir.summon_window(args.link.as_ref())).unwrap_or(false) {
         eprintln!("watchdesk-desktop: another Watchdesk window has this data directory, and is shown instead.");
         return ExitCode::SUCCESS;
     }
+    args.link.clone().map(Wish::Link).into_iter().for_each(arriving::keep);
     let mut context = tauri::generate_context!();
     if let Some(url) = window::development_url() {
         context.config_mut().build.frontend_dist = Some(tauri::utils::config::FrontendDist::Url(url));
     }
-    let app = tauri::Builder::default().plugin(tauri_plugin_dialog::init()).invoke_handler(commands::handler());
+    // Not its visibility, or a window that was quit from the tray would start hidden.
+    let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
+        .invoke_handler(commands::handler());
     let options = Options { data_dir: args.data_dir.clone(), demo: args.demo, keychain: true };
     let outcome = match tauri::async_runtime::block_on(Desk::open(args)) {
         Ok(desk) => app.manage(desk).setup(window::open),

@@ -61,6 +61,11 @@ impl Desk {
         self.consoles.lock().clone()
     }
 
+    /// The address that was given for the user's own data.
+    pub fn own_address(&self) -> Option<SocketAddr> {
+        self.args.listen.filter(|_| !self.args.demo)
+    }
+
     pub fn switches(&self) -> watch::Receiver<Console> {
         self.shown.subscribe()
     }

@@ -15,6 +15,11 @@ export const api = {
   appState: () => invoke<T.AppState>("app_state"),
   setPreferences: (preferences: T.Preferences) => invoke<void>("set_preferences", { preferences }),
   setDemo: (on: boolean) => invoke<void>("set_demo", { on }),
+  startsAtLogin: () => invoke<boolean>("starts_at_login"),
+  startAtLogin: (on: boolean) => invoke<void>("start_at_login", { on }),
+  takeDestination: () => invoke<T.Destination | null>("take_destination"),
+  followLink: (link: string) => invoke<T.Destination>("follow_link", { link }),
+  requestLink: (id: T.ExecutionId) => invoke<string>("request_link", { id }),
   listenOn: (address: string) => invoke<void>("listen_on", { address }),
 
   listExecutions: (request: T.PageRequest, signal?: AbortSignal) =>
@@ -25,6 +30,19 @@ export const api = {
   editQuery: (query: string, field: T.Field, values: string[]) =>
     invoke<string>("edit_query", { query, field, values }),
 
+  completeQuery: (text: string) => invoke<T.Completion[]>("complete_query", { text }),
+  exportList: (list: T.PageRequest, csv: boolean) => invoke<number | null>("export_list", { list, csv }),
+  savedViews: () => invoke<T.SavedView[]>("saved_views"),
+  saveView: (view: T.SavedView) => invoke<void>("save_view", { view }),
+  removeView: (name: string) => invoke<void>("remove_view", { name }),
+
+  overview: (query: string, signal?: AbortSignal) => cancellable<T.Overview>("overview", { query }, signal),
+  compare: (ids: [T.ExecutionId, T.ExecutionId]) => invoke<T.Comparison>("compare", { ids }),
+  compareSteps: (ids: [T.ExecutionId, T.ExecutionId], steps: [string | null, string | null]) =>
+    invoke<T.Differences>("compare_steps", { ids, steps }),
+  lastGoodRun: (id: T.ExecutionId) => invoke<T.ExecutionId>("last_good_run", { id }),
+
+  exportExecution: (id: T.ExecutionId) => invoke<number | null>("export_execution", { id }),
   execution: (id: T.ExecutionId) => invoke<T.ExecutionView>("execution", { id }),
   traceRows: (id: T.ExecutionId, folding: T.Folding, offset: number, limit: number) =>
     invoke<T.TracePage>("trace_rows", { id, folding, offset, limit }),
@@ -123,7 +141,7 @@ type Events = {
   masking: number;
   inbox: null;
   starts: null;
-  show_request: T.ExecutionId | null;
+  destination: null;
 };
 
 /** Returns the function that stops listening. */

@@ -8,12 +8,12 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { I18nProvider } from "react-aria-components";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
-import { client, followEvents } from "./app/data";
+import { chooseFirstScreen, client, followEvents } from "./app/data";
+import { followDestinations } from "./app/destinations";
 
-followEvents();
-
-const root = document.getElementById("root");
-if (root) {
+function render() {
+  const root = document.getElementById("root");
+  if (!root) return;
   createRoot(root).render(
     <QueryClientProvider client={client}>
       {/* The text is English, and a system locale such as "C" makes Intl throw. */}
@@ -23,3 +23,6 @@ if (root) {
     </QueryClientProvider>,
   );
 }
+
+followEvents();
+chooseFirstScreen().then(followDestinations).then(render);

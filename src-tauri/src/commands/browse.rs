@@ -1,7 +1,4 @@
-use tauri::AppHandle;
-use tauri_plugin_dialog::DialogExt;
-use watchdesk_console::Error;
-use watchdesk_model::query::{self, Field};
+use watchdesk_model::query::{self, Completion, Field};
 use watchdesk_model::view::{
     Counts, ExecutionView, Folding, Lineage, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch,
 };
@@ -29,6 +26,11 @@ pub async fn counts(desk: Shown<'_>, query: String, as_of: Option<i64>, ticket: 
 #[tauri::command]
 pub fn edit_query(query: String, field: Field, values: Vec<String>) -> String {
     query::with_values(&query, field, &values)
+}
+
+#[tauri::command]
+pub async fn complete_query(desk: Shown<'_>, text: String) -> Answer<Vec<Completion>> {
+    ask(desk, move |console| console.complete(&text)).await
 }
 
 #[tauri::command]
@@ -60,19 +62,6 @@ pub async fn step(desk: Shown<'_>, id: ExecutionId, step_id: String) -> Answer<S
 #[tauri::command(rename_all = "snake_case")]
 pub async fn raw_json(desk: Shown<'_>, id: ExecutionId, step_id: Option<String>) -> Answer<String> {
     ask(desk, move |console| console.raw_json(&id, step_id.as_deref())).await
-}
-
-/// Asks where to save. Gives the number of masked places in the file, or nothing if the dialog was cancelled.
-#[tauri::command]
-pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> Answer<Option<usize>> {
-    ask(desk, move |console| {
-        let artefact = console.artefact(&id)?;
-        let dialog = app.dialog().file().set_title("Save the output").set_file_name(artefact.file_name);
-        let Some(path) = dialog.blocking_save_file().and_then(|file| file.into_path().ok()) else { return Ok(None) };
-        std::fs::write(path, artefact.json).map_err(Error::Output)?;
-        Ok(Some(artefact.masked))
-    })
-    .await
 }
 
 #[tauri::command]

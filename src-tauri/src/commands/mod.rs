@@ -1,12 +1,14 @@
 //! What the web view may ask for. It is untrusted, so every right is checked below this layer.
 
 mod access;
+mod analysis;
 mod app;
 mod audit;
-mod backup;
 mod browse;
 mod cancelling;
+mod comforts;
 mod conversations;
+mod files;
 mod gate;
 mod inbox;
 mod privacy;
@@ -53,6 +55,10 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         access::remove_user,
         access::reset_passphrase,
         access::change_passphrase,
+        analysis::overview,
+        analysis::compare,
+        analysis::compare_steps,
+        analysis::last_good_run,
         app::app_state,
         app::set_preferences,
         app::set_demo,
@@ -62,25 +68,36 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         app::open_link,
         audit::audit,
         audit::verify_audit,
-        audit::export_audit,
-        backup::back_up,
         browse::list_executions,
         browse::summaries,
         browse::counts,
         cancelling::cancel_query,
         browse::edit_query,
+        browse::complete_query,
         browse::execution,
         browse::trace_rows,
         browse::trace_find,
         browse::step,
         browse::raw_json,
-        browse::save_output,
         browse::lineage,
+        comforts::saved_views,
+        comforts::save_view,
+        comforts::remove_view,
+        comforts::request_link,
+        comforts::follow_link,
+        comforts::take_destination,
+        comforts::starts_at_login,
+        comforts::start_at_login,
         conversations::conversing_agents,
         conversations::conversations,
         conversations::conversation,
         conversations::conversation_executions,
         conversations::transcript,
+        files::export_list,
+        files::export_execution,
+        files::export_audit,
+        files::save_output,
+        files::back_up,
         gate::deny_all_calls,
         gate::mcp_snippet,
         inbox::inbox,

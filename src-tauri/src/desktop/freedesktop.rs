@@ -10,7 +10,7 @@ use dbus::blocking::stdintf::org_freedesktop_dbus::Properties;
 use dbus::message::MatchRule;
 use tauri::AppHandle;
 use watchdesk_console::Notice;
-use watchdesk_model::request::RequestId;
+use watchdesk_model::view::Destination;
 
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const NOTIFICATIONS: &str = "org.freedesktop.Notifications";
@@ -62,21 +62,21 @@ fn serve(app: &AppHandle, first: Notice, notices: &Receiver<Notice>) -> Result<(
         }
         while bus.process(Duration::ZERO)? {}
         for number in clicks.try_iter() {
-            if let Some((_, request)) = shown.iter().find(|(own, _)| *own == number) {
-                super::show_inbox(app, request.clone());
+            if let Some((_, destination)) = shown.iter().find(|(own, _)| *own == number) {
+                super::show_at(app, destination.clone());
             }
         }
     }
 }
 
 /// Returns the service's number for it, and where a click leads.
-fn notify(bus: &Connection, notice: Notice) -> Result<(u32, Option<RequestId>), dbus::Error> {
+fn notify(bus: &Connection, notice: Notice) -> Result<(u32, Destination), dbus::Error> {
     // No "critical" urgency, with which it would stay on screen long after the deadline.
     let hints = PropMap::new();
     let icon = if notice.urgent { "dialog-warning" } else { "dialog-question" };
-    let (replaces, actions, default_timeout) = (0_u32, vec!["default", "Open the inbox"], -1_i32);
+    let (replaces, actions, default_timeout) = (0_u32, vec!["default", "Show"], -1_i32);
     let arguments = ("Watchdesk", replaces, icon, notice.title, notice.body, actions, hints, default_timeout);
     let service = bus.with_proxy(NOTIFICATIONS, "/org/freedesktop/Notifications", Duration::from_secs(10));
     let (number,) = service.method_call(NOTIFICATIONS, "Notify", arguments)?;
-    Ok((number, notice.request))
+    Ok((number, notice.leads_to))
 }

@@ -1,5 +1,7 @@
 //! Watchdesk's presence outside its window: the tray and notifications. They go on while it is locked or hidden.
 
+pub mod arriving;
+pub mod login;
 #[cfg_attr(target_os = "linux", path = "freedesktop.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "native.rs")]
 mod system;
@@ -7,29 +9,31 @@ mod tray;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tauri::{App, AppHandle, Emitter, Manager, WebviewWindow};
-use watchdesk_console::{Console, Notices, waiting_count};
+use tauri::{App, AppHandle, Manager, WebviewWindow};
+use watchdesk_console::{Console, Notices, ViewWatch, waiting_count};
 use watchdesk_model::Timestamp;
-use watchdesk_model::request::RequestId;
-use watchdesk_model::view::RequestRow;
+use watchdesk_model::view::{Destination, RequestRow};
 
+use self::arriving::Wish;
 use self::system::Notifier;
 use self::tray::Tray;
 use crate::clipboard;
 use crate::session::Desk;
 
 const TICK: Duration = Duration::from_millis(500);
+const INBOX: Destination = Destination::Inbox { request: None, settled: false };
 
 static IN_TRAY: AtomicBool = AtomicBool::new(false);
 
-/// One data directory's inbox, as last read.
+/// One data directory's inbox and saved views, as last read.
 #[derive(Default)]
 struct Watched {
     revision: Option<u64>,
     inbox: Vec<RequestRow>,
     notices: Notices,
+    views: ViewWatch,
 }
 
 impl Watched {
@@ -60,16 +64,22 @@ fn attend(app: &AppHandle) {
         let (consoles, shows_demo) = (desk.consoles(), desk.console().is_demo());
         watched.retain(|demo, _| consoles.iter().any(|console| console.is_demo() == *demo));
         for console in &consoles {
-            if console.data_dir().take_summons() {
-                show(app);
+            match console.data_dir().take_summons() {
+                Some(Some(link)) => arriving::lead(app, Wish::Link(link)),
+                Some(None) => show(app),
+                None => {}
             }
             let watched = watched.entry(console.is_demo()).or_default();
             watched.refresh(console);
-            if let Some(mut notice) = watched.notices.due(&watched.inbox, Timestamp::now()) {
+            let matches = watched.views.due(console, Instant::now()).unwrap_or_else(|error| {
+                tracing::warn!(%error, "the saved views could not be looked at");
+                Vec::new()
+            });
+            for mut notice in watched.notices.due(&watched.inbox, Timestamp::now()).into_iter().chain(matches) {
                 if console.is_demo() {
                     notice.title.insert_str(0, "Demo: ");
                 } else if shows_demo {
-                    (notice.body, notice.request) = ("Leave the demo to see your own inbox.".to_owned(), None);
+                    (notice.body, notice.leads_to) = ("Leave the demo to see your own data.".to_owned(), INBOX);
                 }
                 notifier.show(notice);
             }
@@ -122,9 +132,8 @@ fn show(app: &AppHandle) {
     }
 }
 
-fn show_inbox(app: &AppHandle, request: Option<RequestId>) {
-    show(app);
-    let _ = app.emit("show_request", request);
+fn show_at(app: &AppHandle, destination: Destination) {
+    arriving::lead(app, Wish::Known(destination));
 }
 
 fn quit(app: &AppHandle) {

@@ -48,7 +48,7 @@ impl Tray {
             .menu(&menu.separator().text("quit", "Quit").build()?)
             .on_menu_event(|app, event| match event.id().as_ref() {
                 "open" => super::show(app),
-                "inbox" => super::show_inbox(app, None),
+                "inbox" => super::show_at(app, super::INBOX),
                 "lock" => super::lock(app),
                 "quit" => super::quit(app),
                 _ => {}

@@ -8,6 +8,7 @@ import { Button } from "../components/Button";
 import { Failed, Loading } from "../components/States";
 import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
+import { usePaletteKey } from "../palette/Palette";
 import { AlarmBar } from "./AlarmBar";
 import { AppContext, ClockContext, InFrontContext } from "./context";
 import { generation, useDemoSwitch, useSteadyState } from "./data";
@@ -41,6 +42,8 @@ function DemoBar() {
 function Screens() {
   const { screen } = usePlace();
   useShortcut("back", back);
+  usePaletteKey();
+  useShortcut("home", () => go({ screen: "overview" }));
   useShortcut("inbox", () => go({ screen: "inbox" }));
   useEffect(() => {
     const listener = (event: MouseEvent) => event.button === MOUSE_BACK && back();

@@ -1,6 +1,8 @@
 import { useEffect } from "react";
 import { SignInDialog } from "../access/SignInDialog";
 import { DenyAllDialog } from "../gate/DenyAll";
+import { Help } from "../palette/Help";
+import { Palette } from "../palette/Palette";
 import { EraseDialog } from "../privacy/EraseDialog";
 import { FindDialog } from "../privacy/FindDialog";
 import { MaskDialog } from "../privacy/MaskDialog";
@@ -17,6 +19,10 @@ export function OpenDialog() {
   switch (request?.type) {
     case "sign-in":
       return <SignInDialog onClose={closeDialog} />;
+    case "palette":
+      return <Palette onClose={closeDialog} />;
+    case "help":
+      return <Help onClose={closeDialog} />;
     case "mask":
       return <MaskDialog mask={request.mask} execution={request.execution} onClose={closeDialog} />;
     case "find":

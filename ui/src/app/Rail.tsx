@@ -1,39 +1,18 @@
-import { ArrowLeft, Keyboard } from "lucide-react";
-import { useState } from "react";
+import { ArrowLeft, Command, Keyboard } from "lucide-react";
 import { RailAccount } from "../access/RailAccount";
 import { IconButton } from "../components/Button";
-import { Dialog } from "../components/Dialog";
 import { RailDenyAll } from "../gate/DenyAll";
+import { openDialog } from "./dialogs";
 import { back, go, useCanGoBack, usePlace } from "./navigation";
 import { SCREENS } from "./screens";
-import { keyLabel, keysOf, SHORTCUTS, useShortcut } from "./shortcuts";
+import { keysOf, useShortcut } from "./shortcuts";
 
-function Help({ onClose }: { onClose: () => void }) {
-  return (
-    <Dialog title="Keyboard shortcuts" onClose={onClose}>
-      <dl className="shortcuts">
-        {Object.values(SHORTCUTS).map(({ keys, does }) => (
-          <div key={keys}>
-            <dt>{does}</dt>
-            <dd>
-              <kbd>{keyLabel(keys)}</kbd>
-            </dd>
-          </div>
-        ))}
-      </dl>
-      <p className="muted">
-        The arrow keys move in the list, the trace and the histogram. In the trace, ← and → fold and unfold. Tab reaches
-        a mask, and Enter opens it.
-      </p>
-    </Dialog>
-  );
-}
+const help = () => openDialog({ type: "help" });
 
 export function Rail() {
   const { screen } = usePlace();
   const canGoBack = useCanGoBack();
-  const [helping, setHelping] = useState(false);
-  useShortcut("help", () => setHelping(true));
+  useShortcut("help", help);
   return (
     <nav className="rail" aria-label="Screens">
       <div className="rail-top">
@@ -55,10 +34,12 @@ export function Rail() {
         </button>
       ))}
       <span className="grow" />
-      <IconButton icon={Keyboard} label="Keyboard shortcuts" keys={keysOf("help")} onPress={() => setHelping(true)} />
+      <div className="row">
+        <IconButton icon={Command} label="Command palette" keys={keysOf("palette")} onPress={() => openDialog({ type: "palette" })} />
+        <IconButton icon={Keyboard} label="Keyboard shortcuts" keys={keysOf("help")} onPress={help} />
+      </div>
       <RailDenyAll />
       <RailAccount />
-      {helping && <Help onClose={() => setHelping(false)} />}
     </nav>
   );
 }

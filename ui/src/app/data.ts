@@ -1,10 +1,10 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { api, on } from "../api";
-import type { AppState, Config } from "../generated/types";
+import type { AppState, Config, Preferences } from "../generated/types";
 import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";
 import { forgetQueries, resetNavigation } from "./navigation";
-import { toastFailure } from "./toasts";
+import { attempt, toastFailure } from "./toasts";
 
 // A query's key begins with what makes it stale: "status", "live" (executions changed), "inbox" (requests changed)
 // or "list" (it refreshes itself).
@@ -76,6 +76,27 @@ export function reloadExecutions() {
 const appState = { queryKey: ["status", "app"], queryFn: api.appState };
 const steady = ({ unindexed: _, database_bytes: __, ...rest }: AppState): SteadyState => rest;
 
+/** A failure is left for `App` to show. */
+export async function chooseFirstScreen() {
+  await client.prefetchQuery(appState);
+  resetNavigation(client.getQueryData<AppState>(appState.queryKey)?.has_executions ?? false);
+}
+
+let savingPreferences: Promise<unknown> = Promise.resolve();
+
+/** Changes wait their turn, so that quick ones build on each other. */
+export function changePreferences(change: (saved: Preferences) => Partial<Preferences>) {
+  async function save() {
+    const { preferences } = await api.appState();
+    await api.setPreferences({ ...preferences, ...change(preferences) });
+    await client.invalidateQueries({ queryKey: appState.queryKey });
+  }
+  savingPreferences = savingPreferences.then(() => attempt(save()));
+  return savingPreferences;
+}
+
+export const useSavedViews = () => useQuery({ queryKey: ["status", "views"], queryFn: api.savedViews });
+
 export const useSteadyState = () => useQuery({ ...appState, select: steady });
 
 export const useFigure = (name: Exclude<keyof AppState, keyof SteadyState>) =>
@@ -110,7 +131,7 @@ export function useDemoSwitch() {
       const state = await api.appState();
       client.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== "app" });
       client.setQueryData(appState.queryKey, state);
-      resetNavigation();
+      resetNavigation(state.has_executions);
       generation.set(generation.get() + 1);
     },
   });

@@ -3,7 +3,7 @@ import { createStore } from "../lib/store";
 import type { Mask } from "../text/marks";
 
 type Request =
-  | { type: "sign-in" }
+  | { type: "sign-in" | "palette" | "help" }
   | { type: "mask"; mask: Mask; execution: ExecutionId }
   | { type: "deny-all"; on: boolean }
   | { type: "find"; value: string }

@@ -1,18 +1,24 @@
 import type { AuditFilter, ConversationKey, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
-export type TabName = "overview" | "trace" | "lineage" | "visibility" | "about" | "reveals" | "raw";
+export type ScreenName = "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
+export type TabName = "overview" | "trace" | "lineage" | "visibility" | "compare" | "about" | "reveals" | "raw";
+export type Period = "day" | "yesterday" | "week" | "month" | "all";
+export type SettingsPage = "General" | "Accounts" | "Masking" | "Gate" | "Prices" | "Data";
 
 /** Everything that Back restores. */
 export type Place = {
   screen: ScreenName;
+  /** The overview's. Null until one is chosen. */
+  period: Period | null;
   query: string;
   sort: Sort;
   ascending: boolean;
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
+  /** The run that the open one is compared with. */
+  against: ExecutionId | null;
   conversation: ConversationKey | null;
   conversationTab: "transcript" | "executions";
   /** Whose conversations are listed. Null lists everyone's. */
@@ -23,18 +29,21 @@ export type Place = {
   /** The start on the Run screen. Null is the latest. */
   start: number | null;
   audit: AuditFilter;
+  settings: SettingsPage;
 };
 
 export const WHOLE_LOG: AuditFilter = { actor: null, action: null, execution: null, since: null, until: null };
 
 const START: Place = {
   screen: "executions",
+  period: null,
   query: "",
   sort: "time",
   ascending: false,
   execution: null,
   tab: "overview",
   step: null,
+  against: null,
   conversation: null,
   conversationTab: "transcript",
   conversationAgent: null,
@@ -42,6 +51,7 @@ const START: Place = {
   history: false,
   start: null,
   audit: WHOLE_LOG,
+  settings: "General",
 };
 const REMEMBERED = 100;
 
@@ -77,7 +87,8 @@ export function forgetQueries(unwanted: (query: string) => boolean) {
   place.set(cleaned(place.get()));
 }
 
-export function resetNavigation() {
+/** Until there is data, the Executions screen offers the ways to get some. */
+export function resetNavigation(hasData: boolean) {
   past.set([]);
-  place.set(START);
+  place.set({ ...START, screen: hasData ? "overview" : "executions" });
 }

@@ -1,9 +1,10 @@
-import { Activity, CirclePlay, Inbox, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
+import { Activity, CirclePlay, Inbox, LayoutDashboard, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
+import { OverviewScreen } from "../screens/overview/OverviewScreen";
 import { RunScreen } from "../screens/run/RunScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
@@ -20,6 +21,7 @@ type Screen = {
 
 /** In the order of the navigation rail. */
 export const SCREENS: Screen[] = [
+  { name: "overview", label: "Overview", icon: LayoutDashboard, View: OverviewScreen },
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
   { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
   { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },

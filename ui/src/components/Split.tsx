@@ -1,6 +1,10 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useRef, useState } from "react";
+import { useApp } from "../app/context";
+import { changePreferences } from "../app/data";
 
 type Props = {
+  /** Its place is remembered under this. */
+  name: string;
   label: string;
   stacked?: boolean;
   /** The first pane's share, in percent. */
@@ -14,23 +18,24 @@ type Props = {
 const STEPS: Record<string, number> = { ArrowLeft: -2, ArrowUp: -2, ArrowRight: 2, ArrowDown: 2 };
 const [LEAST, MOST] = [20, 75];
 
-export function Split({ label, stacked = false, initial, first, second, covered = false }: Props) {
+export function Split({ name, label, stacked = false, initial, first, second, covered = false }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const [chosen, setChosen] = useState<number | null>(null);
-  const share = chosen ?? initial;
-  const resize = (to: number) => setChosen(Math.min(MOST, Math.max(LEAST, to)));
+  const saved = useApp().preferences.panes[name];
+  const share = Math.min(MOST, Math.max(LEAST, chosen ?? saved ?? initial));
+  const remember = (to: number) => changePreferences(({ panes }) => ({ panes: { ...panes, [name]: Math.round(to) } }));
 
   function drag(event: PointerEvent) {
     const box = frame.current?.getBoundingClientRect();
     if (!box || !event.currentTarget.hasPointerCapture(event.pointerId)) return;
-    resize(100 * (stacked ? (event.clientY - box.top) / box.height : (event.clientX - box.left) / box.width));
+    setChosen(100 * (stacked ? (event.clientY - box.top) / box.height : (event.clientX - box.left) / box.width));
   }
 
   function nudge(event: KeyboardEvent) {
     const step = STEPS[event.key];
     if (!step) return;
     event.preventDefault();
-    resize(share + step);
+    setChosen(share + step);
   }
 
   return (
@@ -53,7 +58,12 @@ export function Split({ label, stacked = false, initial, first, second, covered 
           }}
           onPointerMove={drag}
           onKeyDown={nudge}
-          onDoubleClick={() => setChosen(null)}
+          onPointerUp={() => remember(share)}
+          onKeyUp={(event) => event.key in STEPS && remember(share)}
+          onDoubleClick={() => {
+            setChosen(initial);
+            remember(initial);
+          }}
         />
       )}
       {second && <div className="pane second">{second}</div>}

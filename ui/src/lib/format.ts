@@ -23,6 +23,18 @@ export function cost(value: number | null): string {
   return `$${(value > 0 && value < 0.095 ? small : cents).format(value)}`;
 }
 
+/** A cost from the price table is marked, since the bill may differ. */
+export const spent = (usage: { cost: number | null; cost_estimated: boolean }) =>
+  `${usage.cost_estimated ? "≈" : ""}${cost(usage.cost)}`;
+
+/** A rare event never reads as none, nor a near miss as all. */
+export function percent(part: number, all: number): string {
+  if (all === 0) return UNKNOWN;
+  if (part === 0 || part === all) return part === 0 ? "0%" : "100%";
+  const share = (100 * part) / all;
+  return share < 0.05 ? "<0.1%" : `${Math.min(99.9, share).toFixed(1)}%`;
+}
+
 export function duration(ms: number | null): string {
   if (ms === null) return UNKNOWN;
   if (ms > 0 && ms < 1) return "<1ms";

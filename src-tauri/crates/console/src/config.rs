@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::{Config, Masking};
+use watchdesk_model::spend::{self, Price};
 use watchdesk_model::view::{DetectorInfo, Removal};
 use watchdesk_model::{Execution, ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Batch, Rules, detect};
@@ -35,11 +36,18 @@ pub fn config_from_toml(text: &str) -> Result<Config> {
 pub fn config_to_toml(config: &Config) -> Result<String> {
     let text = toml::to_string_pretty(config).map_err(|error| Error::Invalid(error.to_string()))?;
     // After `rules = []`, adding a `[[masking.rules]]` or `[[gate.rules]]` table would be an error.
-    Ok(text.replace("\nrules = []\n", "\n"))
+    Ok(text.replace("\nrules = []\n", "\n").trim_start_matches("prices = []\n\n").to_owned())
 }
 
 fn compile(masking: &Masking) -> Result<Rules> {
     Rules::compile(masking).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+fn check_prices(prices: &[Price]) -> Result<()> {
+    if prices.iter().any(|price| !detect::find(&price.model).is_empty()) {
+        return Err(Error::Invalid("a price's model is a protected value, and prices are stored in clear".to_owned()));
+    }
+    spend::fault_in(prices).map_or(Ok(()), |fault| Err(Error::Invalid(fault)))
 }
 
 /// What changed. A masking rule's own text stays out of the log.
@@ -68,6 +76,7 @@ fn changes(old: &Config, new: &Config) -> String {
     let (was, now) = (old.retention, new.retention);
     said.extend((was.max_age_days != now.max_age_days).then(|| format!("age limit {}", limit(now.max_age_days, "d"))));
     said.extend((was.max_size_mb != now.max_size_mb).then(|| format!("size limit {}", limit(now.max_size_mb, "MB"))));
+    said.extend((old.prices != new.prices).then(|| "price table changed".to_owned()));
     let (was, now) = (&old.gate, &new.gate);
     for (what, rules) in [("removed", only_in(&was.rules, &now.rules)), ("added", only_in(&now.rules, &was.rules))] {
         said.extend(rules.into_iter().map(|rule| format!("gate rule {what}: {}", policy::describe(rule))));
@@ -112,6 +121,7 @@ impl Console {
         let config = Config { masking: self.storable(config.masking)?, ..config };
         compile(&config.masking)?;
         policy::check(&config.gate.rules)?;
+        check_prices(&config.prices)?;
         self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, deed| {
             let actor = deed.actor.clone();
             writer.audit(deed.about(changes(&writer.config()?, &config)))?;
@@ -152,6 +162,7 @@ impl Console {
             if last.is_none() {
                 self.mask_stored_requests()?;
                 self.mask_stored_starts()?;
+                self.mask_stored_views()?;
                 drop(clearing);
                 let removal = self.finish_removal(changed);
                 self.catch_up_unless_engine();

@@ -123,9 +123,21 @@ impl Console {
         })
     }
 
+    /// One document in the own format.
+    pub fn export_one(&self, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
+        let execution = self.rendered(id)?.execution;
+        let written = serde_json::to_writer_pretty(&mut *out, &execution).map_err(std::io::Error::from);
+        written.and_then(|()| writeln!(out)).map_err(Error::Output)
+    }
+
     /// Writes every match, newest first, and says how many.
     pub fn export(&self, query: &str, clock: Clock, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
-        let mut request = PageRequest { query: query.to_owned(), limit: PAGE, ..PageRequest::default() };
+        self.export_list(PageRequest { query: query.to_owned(), ..PageRequest::default() }, clock, format, out)
+    }
+
+    /// Writes every page of a list, in its order.
+    pub fn export_list(&self, list: PageRequest, clock: Clock, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
+        let mut request = PageRequest { limit: PAGE, after: None, ..list };
         let mut page = self.list(&request, clock)?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;

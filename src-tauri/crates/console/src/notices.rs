@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{RequestId, RequestKind, RequestState};
-use watchdesk_model::view::RequestRow;
+use watchdesk_model::view::{Destination, RequestRow};
 
 const REMIND_AT: TimeDelta = TimeDelta::seconds(60);
 /// What comes up this soon after a notice waits, and goes into the next one.
@@ -17,8 +17,7 @@ pub struct Notice {
     pub body: String,
     /// A deadline is near.
     pub urgent: bool,
-    /// The request, if it is about only one.
-    pub request: Option<RequestId>,
+    pub leads_to: Destination,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +64,7 @@ impl Notices {
             all => format!("{all} requests are open in the inbox."),
         };
         let request = if let [(only, _)] = news[..] { Some(only.id.clone()) } else { None };
-        Some(Notice { title, body, urgent: !expiring.is_empty(), request })
+        Some(Notice { title, body, urgent: !expiring.is_empty(), leads_to: Destination::Inbox { request, settled: false } })
     }
 }
 

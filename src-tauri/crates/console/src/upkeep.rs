@@ -122,9 +122,9 @@ impl Console {
     }
 
     pub(crate) fn catch_up_rows(&self) -> Result<()> {
-        if self.0.store.read(|reader| reader.rows_are_behind())? {
-            self.0.store.write(|writer| writer.catch_up_rows(Timestamp::now()))?;
-        }
+        let is_behind = self.0.store.read(|reader| reader.rows_are_behind())?;
+        // Goes on only after a whole batch, since a growing run is always behind again.
+        while is_behind && self.0.store.write(|writer| writer.catch_up_rows(Timestamp::now()))? {}
         Ok(())
     }
 

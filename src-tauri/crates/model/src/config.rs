@@ -5,14 +5,16 @@ use ts_rs::TS;
 
 use crate::Class;
 use crate::policy::GatePolicy;
+use crate::spend::Price;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub accounts: AccountPolicy,
     pub gate: GatePolicy,
     pub masking: Masking,
     pub retention: Retention,
+    pub prices: Vec<Price>,
 }
 
 /// What the engine removes by itself. Zero is no limit.

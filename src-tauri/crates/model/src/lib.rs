@@ -1,13 +1,16 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
 pub mod audit;
+pub mod cause;
 pub mod config;
+pub mod difference;
 mod execution;
 pub mod fields;
 pub mod form;
 mod id;
 pub mod limits;
 pub mod lineage;
+pub mod link;
 pub mod marked;
 pub mod messages;
 mod path;
@@ -15,12 +18,14 @@ pub mod policy;
 pub mod query;
 pub mod request;
 pub mod search;
+pub mod spend;
 mod step;
 pub mod summary;
 mod time;
 pub mod trace;
 pub mod tree;
 pub mod view;
+pub mod waiting;
 mod words;
 
 pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, Protected};

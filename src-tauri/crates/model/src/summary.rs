@@ -76,6 +76,8 @@ pub struct Summary {
     pub output_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
     pub cost: Option<f64>,
+    /// The source gave no cost, and this one comes from the price table.
+    pub cost_estimated: bool,
     /// The start of the reason why it failed.
     pub error: Option<String>,
     pub warning_count: u32,
@@ -123,6 +125,7 @@ impl Summary {
             output_tokens: head.output_tokens.or_else(|| tokens(|step| step.output_tokens)),
             cached_tokens: head.cached_tokens.or_else(|| tokens(|step| step.cached_tokens)),
             cost: head.cost.or(cost).filter(|cost| cost.is_finite()),
+            cost_estimated: false,
             error: preview(&head.error).or_else(|| (head.status == Status::Failed).then(cause).flatten()),
             warning_count: diagnostics(Level::Warning).count() as u32,
             error_count: (diagnostics(Level::Error).count() + failed.len()) as u32,

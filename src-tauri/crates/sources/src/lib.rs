@@ -13,6 +13,7 @@ mod own;
 pub mod parked;
 pub mod registry;
 mod rules;
+mod run_page;
 mod source;
 pub mod starting;
 pub mod times;

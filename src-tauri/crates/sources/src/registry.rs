@@ -5,7 +5,7 @@ use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::http::{self, Http, Network};
-use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, wexa};
+use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, run_page, wexa};
 
 const PLATFORMS: &[Platform] =
     &[langgraph::PLATFORM, a2a::PLATFORM, fruxon::PLATFORM, wexa::PLATFORM, mapped::PLATFORM];
@@ -17,6 +17,8 @@ pub(crate) struct Platform {
     pub kind: fn() -> SourceKind,
     /// The header that carries the token unless `auth_header` names another.
     pub auth_header: &'static str,
+    /// The template of a run's address, where the platform publishes one.
+    pub run_page: Option<&'static str>,
     pub connect: fn(Http, &SourceConfig) -> Connected,
 }
 
@@ -24,6 +26,7 @@ impl Platform {
     fn described(&self) -> SourceKind {
         let mut kind = (self.kind)();
         kind.settings.extend(http::settings(self.auth_header));
+        kind.settings.push(run_page::SETTING);
         kind
     }
 }
@@ -49,6 +52,15 @@ fn declared(config: &SourceConfig) -> (Vec<Ability>, String) {
         .unwrap_or_default()
 }
 
+/// A run's page in its platform's own console.
+pub fn run_page(config: &SourceConfig, id: &str, agent: Option<&str>) -> Option<String> {
+    run_page::address(config, platform_of(config)?.run_page, id, agent)
+}
+
+fn platform_of(config: &SourceConfig) -> Option<&'static Platform> {
+    PLATFORMS.iter().find(|platform| (platform.kind)().kind == config.kind)
+}
+
 /// Whether a setting's value is a file's path.
 pub fn names_file(key: &str, value: &str) -> bool {
     key == http::CA_FILE || mapped::names_file(key, value)
@@ -56,7 +68,7 @@ pub fn names_file(key: &str, value: &str) -> bool {
 
 /// Checks the configuration and prepares the calls. Nothing is sent yet, but certificates are read from disk.
 pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Network) -> Connected {
-    let platform = PLATFORMS.iter().find(|platform| (platform.kind)().kind == config.kind).ok_or_else(|| {
+    let platform = platform_of(config).ok_or_else(|| {
         let known: Vec<_> = kinds().iter().map(|kind| kind.kind).collect();
         SourceError::settings(format!(
             "There is no source kind {:?}. The kinds are: {}.",
@@ -65,6 +77,7 @@ pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Ne
         ))
     })?;
     check_settings(config, &platform.described())?;
+    run_page::check(config)?;
     (platform.connect)(Http::new(config, token, platform.auth_header, network)?, config)
 }
 

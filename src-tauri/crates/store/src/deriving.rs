@@ -51,13 +51,18 @@ impl Writer<'_> {
         self.touch()
     }
 
-    pub fn catch_up_rows(&self, now: Timestamp) -> Result<()> {
-        let sql = "SELECT key, id, given_source FROM executions WHERE key IN unsummarised";
-        for (key, id, given) in self.all(sql, [], |row| Ok((row.get(0)?, row.execution_id(1)?, row.get(2)?)))? {
+    /// Derives a batch of the rows that are behind, and says whether it was a whole one. An upgrade can leave many.
+    pub fn catch_up_rows(&self, now: Timestamp) -> Result<bool> {
+        const AT_ONCE: u32 = 2000;
+        let sql = "SELECT key, id, given_source FROM executions
+                   WHERE key IN (SELECT execution FROM unsummarised ORDER BY execution DESC LIMIT ?1)";
+        let rows = self.all(sql, [AT_ONCE], |row| Ok((row.get(0)?, row.execution_id(1)?, row.get(2)?)))?;
+        let is_whole = rows.len() == AT_ONCE as usize;
+        for (key, id, given) in rows {
             let head: Execution = self.part(parts::head_of(key))?;
             let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
             self.derive(key, &id, head, self.step_rows(key)?, now)?;
         }
-        Ok(())
+        Ok(is_whole)
     }
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::{Row, named_params};
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, trace};
+use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting};
 
 use crate::cohorts::{Cohort, Place};
 use crate::columns::{Columns, micros, signed};
@@ -12,8 +12,9 @@ use crate::{Reader, Result, Writer, used};
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
     coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
-    e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count";
-pub const SUMMARY_COLUMNS: usize = 24;
+    e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
+    e.cost_estimated";
+pub const SUMMARY_COLUMNS: usize = 25;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     Ok(Summary {
@@ -38,6 +39,7 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         output_tokens: row.count(18)?,
         cached_tokens: row.count(19)?,
         cost: row.get(20)?,
+        cost_estimated: row.get(24)?,
         error: row.get(21)?,
         warning_count: row.get(22)?,
         error_count: row.get(23)?,
@@ -138,6 +140,8 @@ impl Writer<'_> {
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
         let cohort =
             Cohort { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
+        let shares = spend::shares(&row, tree);
+        let estimate = if row.cost.is_none() { spend::priced(&shares, &self.prices()?) } else { None };
         let before = self.place_of(key)?;
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
@@ -152,7 +156,7 @@ impl Writer<'_> {
                 tool_calls = :tool_calls, input_tokens = :input_tokens, output_tokens = :output_tokens,
                 cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
                 error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
-                headless = :headless
+                headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -187,8 +191,11 @@ impl Writer<'_> {
                 ":input_tokens": signed(row.input_tokens),
                 ":output_tokens": signed(row.output_tokens),
                 ":cached_tokens": signed(row.cached_tokens),
-                ":tokens": signed([row.input_tokens, row.output_tokens].into_iter().flatten().reduce(u64::saturating_add)),
-                ":cost": row.cost,
+                ":tokens": signed(spend::sum([row.input_tokens, row.output_tokens])),
+                ":cost": row.cost.or(estimate),
+                ":cost_estimated": estimate.is_some(),
+                ":shares": (shares.len() > 1).then(|| serde_json::to_string(&shares)).transpose()?,
+                ":wait_ms": signed(Some(waiting::wait_ms(&row, tree, self.waits_of(id, &row.external_id)?))),
                 ":warning_count": row.warning_count,
                 ":error_count": row.error_count,
                 ":error": row.error,

@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::types::Value;
+use watchdesk_model::cause::cause;
 use watchdesk_model::query::{Comparison, Field, Has, Query, Term, Test};
 use watchdesk_model::{Word, marked};
 
@@ -23,7 +24,7 @@ pub struct Filter<'a> {
 }
 
 /// The column that holds a field, for the fields that are one.
-fn column(field: Field) -> Option<&'static str> {
+pub fn column(field: Field) -> Option<&'static str> {
     Some(match field {
         Field::Status => "e.status",
         Field::Source => "e.source",
@@ -37,6 +38,8 @@ fn column(field: Field) -> Option<&'static str> {
         Field::Automation => "e.automation",
         Field::RunType => "e.run_type",
         Field::Duration => "e.duration_ms",
+        Field::WorkTime => "e.duration_ms - e.wait_ms",
+        Field::WaitTime => "min(e.wait_ms, e.duration_ms)",
         Field::Tokens => "e.tokens",
         Field::Cost => "e.cost",
         _ => return None,
@@ -90,6 +93,18 @@ fn is_own(part: &str) -> String {
 impl<'a> Filter<'a> {
     pub fn new(reader: &'a Reader<'a>) -> Self {
         Self { reader, sql: "TRUE".to_owned(), params: Vec::new() }
+    }
+
+    /// For reading every match, in any order.
+    pub fn of(reader: &'a Reader<'a>, query: &Query) -> Result<Self> {
+        let (mut filter, terms) = (Self::new(reader), Terms::of(query));
+        if !terms.facets.is_empty() {
+            let condition = format!("e.cohort IN ({})", filter.list(&reader.passing_cohorts(&terms.facets)?));
+            filter.and(&condition);
+        }
+        filter.require(&terms.others)?;
+        filter.during(terms.period);
+        Ok(filter)
     }
 
     /// The condition that all of `terms` hold.
@@ -184,6 +199,8 @@ impl<'a> Filter<'a> {
         }
         let value = self.text(name);
         match field {
+            Field::FailedWith => format!("e.status = 'failed' AND cause(e.error) = {value}"),
+            Field::Model if name.is_empty() => format!("coalesce(e.model, '') = {value}"),
             Field::Model => format!("e.model = {value} OR {}", self.used(field, name)),
             // A label shows only the start of the fingerprint that the column holds.
             Field::Conversation if name.contains("[masked:") => {
@@ -195,6 +212,7 @@ impl<'a> Filter<'a> {
                 )
             }
             Field::Conversation => format!("e.conversation = {value}"),
+            _ if name.is_empty() => format!("coalesce({}, '') = {value}", column(field).unwrap_or("NULL")),
             _ => format!("{} = {value}", column(field).unwrap_or("NULL")),
         }
     }
@@ -238,6 +256,9 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     connection.create_scalar_function("mentions", 2, flags, |call| {
         let (text, wanted) = (call.get_raw(0).as_str_or_null()?.unwrap_or_default(), call.get_raw(1).as_str()?);
         Ok(marked::render(text).to_lowercase().contains(wanted))
+    })?;
+    connection.create_scalar_function("cause", 1, flags, |call| {
+        Ok(cause(call.get_raw(0).as_str_or_null()?.unwrap_or_default()))
     })?;
     connection.create_scalar_function("among", 2, flags, |call| {
         let (numbers, wanted) = (call.get_raw(0).as_blob()?.as_chunks().0, call.get::<i64>(1)?);

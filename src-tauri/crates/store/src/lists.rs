@@ -35,6 +35,13 @@ impl Reader<'_> {
         Ok(Page { next: last.map(|((_, value), row)| Cursor { value, id: row.id.clone() }), rows, as_of })
     }
 
+    /// A number for each match, in ascending order, that no other execution ever has.
+    pub fn matching_keys(&self, query: &Query) -> Result<Vec<i64>> {
+        let filter = Filter::of(self, query)?;
+        let sql = format!("SELECT e.key FROM executions e WHERE {} ORDER BY +e.key", filter.sql);
+        self.all(&sql, params_from_iter(filter.params), |row| row.get(0))
+    }
+
     /// The keys and sort values of one row more than the page holds. Most filters get them from an index alone.
     fn page_keys(&self, terms: &Terms, request: &PageRequest, as_of: i64) -> Result<Vec<(i64, Option<String>)>> {
         let mut filter = Filter::new(self);

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use watchdesk_model::config::Config;
 use watchdesk_model::policy::GatePolicy;
-use watchdesk_model::view::Preferences;
+use watchdesk_model::view::{Preferences, SavedView};
 
 use crate::{Reader, Result, Writer};
 
@@ -30,7 +30,11 @@ impl Reader<'_> {
     }
 
     pub fn config(&self) -> Result<Config> {
-        Ok(Config { gate: self.gate_policy()?, ..self.setting("config")?.unwrap_or_default() })
+        Ok(Config { gate: self.gate_policy()?, prices: self.prices()?, ..self.setting("config")?.unwrap_or_default() })
+    }
+
+    pub fn saved_views(&self) -> Result<Vec<SavedView>> {
+        Ok(self.setting("views")?.unwrap_or_default())
     }
 
     /// Kept apart from the other settings, which the gate need not parse before every call.
@@ -62,7 +66,12 @@ impl Writer<'_> {
     /// Leaves the gate's switch as it is.
     pub fn set_config(&self, config: &Config) -> Result<()> {
         self.set("gate_rules", &config.gate.rules)?;
-        self.set("config", &Config { gate: GatePolicy::default(), ..config.clone() })
+        self.set_prices(&config.prices)?;
+        self.set("config", &Config { gate: GatePolicy::default(), prices: Vec::new(), ..config.clone() })
+    }
+
+    pub fn set_saved_views(&self, views: &[SavedView]) -> Result<()> {
+        self.set("views", &views)
     }
 
     pub fn set_deny_all(&self, on: bool) -> Result<()> {

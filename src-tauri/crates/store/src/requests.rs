@@ -132,6 +132,14 @@ impl Reader<'_> {
         self.all(&format!("{ROW} WHERE r.execution_id = ?1 ORDER BY r.key"), [execution.as_str()], request)
     }
 
+    /// When each of a run's requests was asked and left a person's hands, with those that are yet to be linked to it.
+    pub(crate) fn waits_of(&self, run: &ExecutionId, external_id: &str) -> Result<Vec<(Timestamp, Option<Timestamp>)>> {
+        let sql = "SELECT asked_at, coalesce(decided_at, settled_at) FROM requests WHERE execution_id = ?1
+                   UNION ALL SELECT asked_at, coalesce(decided_at, settled_at) FROM requests
+                   WHERE execution_id IS NULL AND execution_ref = ?2";
+        self.all(sql, (run.as_str(), external_id), |row| Ok((row.moment(0)?, row.time(1)?)))
+    }
+
     /// The unsettled ones that belong to none of the source's runs.
     pub fn standing_requests(&self, source: &str) -> Result<Vec<Request>> {
         self.all(&format!("{ROW} WHERE r.source = ?1 AND r.settled_at IS NULL ORDER BY r.key"), [source], request)

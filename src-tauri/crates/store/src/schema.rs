@@ -14,6 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003-requests.sql"),
     include_str!("../migrations/0004-conversations.sql"),
     include_str!("../migrations/0005-starts.sql"),
+    include_str!("../migrations/0006-overview.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

@@ -10,6 +10,10 @@ pub fn entry(field: Field, value: &str) -> String {
     format!("\n{}{}", field.as_str(), serde_json::Value::from(value.to_ascii_lowercase()))
 }
 
+pub fn values(entries: &str, field: Field) -> impl Iterator<Item = String> {
+    entries.lines().filter_map(move |entry| serde_json::from_str(entry.strip_prefix(field.as_str())?).ok())
+}
+
 pub fn by<'a>(steps: impl Iterator<Item = &'a Outline>) -> String {
     let (mut tools, mut models, mut risks) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for step in steps {

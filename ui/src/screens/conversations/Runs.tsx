@@ -4,7 +4,7 @@ import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Failed, Loading } from "../../components/States";
 import type { ConversationKey } from "../../generated/types";
-import { compact, cost, duration, totalTokens } from "../../lib/format";
+import { compact, spent, duration, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { showRun } from "../execution/RunLink";
@@ -51,7 +51,7 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
               </td>
               <td className="number">{duration(run.duration_ms)}</td>
               <td className="number">{compact(totalTokens(run))}</td>
-              <td className="number">{cost(run.cost)}</td>
+              <td className="number">{spent(run)}</td>
             </tr>
           ))}
         </tbody>

@@ -1,10 +1,9 @@
 import "./execution.css";
 import { useQuery } from "@tanstack/react-query";
-import { FileX, MessagesSquare, PanelLeftClose, PanelLeftOpen, Trash2, X } from "lucide-react";
+import { FileX, MessagesSquare, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
 import { useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { api, asFailure } from "../../api";
-import { openDialog } from "../../app/dialogs";
 import { adjust, type TabName, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Button, IconButton } from "../../components/Button";
@@ -16,6 +15,9 @@ import { Origin } from "../../text/MaskChip";
 import { showConversation } from "../conversations/data";
 import { ParkedContent } from "../inbox/Parked";
 import { About } from "./About";
+import { CompareTab } from "./compare/CompareTab";
+import { compareWithLastGood } from "./compare/data";
+import { ExecutionMenu } from "./ExecutionMenu";
 import { Header, Outcome } from "./Header";
 import { LineageTab } from "./lineage/LineageTab";
 import { WaitsFor } from "./lineage/WaitsFor";
@@ -45,6 +47,8 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   const toConversation = () => view?.conversation && showConversation(view.conversation);
   useShortcut("conversation", toConversation);
   useShortcut("visibility", () => show("visibility"));
+  useShortcut("compare", () => show("compare"));
+  useShortcut("compareGood", () => compareWithLastGood(id));
   useShortcut("about", () => show("about"));
   useShortcut("reveals", () => show("reveals"));
   useShortcut("raw", () =>
@@ -74,12 +78,11 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     ["trace", "Trace", view.summary.step_count],
     ["lineage", "Lineage"],
     ["visibility", "Input visibility", view.annotations.length],
+    ["compare", "Compare"],
     ["about", "About"],
     ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
     ["raw", "Raw"],
   ];
-  const { agent, external_id } = view.summary;
-  const name = agent === null ? external_id : `${agent} (${external_id})`;
   return (
     <Origin execution={id}>
       <article className="execution" aria-label="Execution" data-tab={tab}>
@@ -92,11 +95,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
               onPress={toConversation}
             />
           )}
-          <IconButton
-            icon={Trash2}
-            label="Erase this execution"
-            onPress={() => openDialog({ type: "erase", target: { type: "executions", ids: [id] }, name })}
-          />
+          <ExecutionMenu view={view} />
           <IconButton
             icon={wide ? PanelLeftOpen : PanelLeftClose}
             label={wide ? "Show the list" : "Hide the list"}
@@ -130,6 +129,9 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           </TabPanel>
           <TabPanel id="visibility" className="scroll">
             <VisibilityTab view={view} onStep={trace.showStep} />
+          </TabPanel>
+          <TabPanel id="compare" className="pane second">
+            <CompareTab run={view.summary} />
           </TabPanel>
           <TabPanel id="about" className="scroll">
             <About view={view} />

@@ -1,4 +1,4 @@
-import { ArrowRight } from "lucide-react";
+import { ArrowRight, GitCompareArrows } from "lucide-react";
 import type { ReactNode } from "react";
 import { adjust } from "../../app/navigation";
 import { StatusBadge, VisibilityBadge } from "../../components/Badges";
@@ -7,11 +7,12 @@ import { Facts } from "../../components/Layout";
 import { Notice } from "../../components/States";
 import { Time } from "../../components/Time";
 import type { ExecutionView, Summary } from "../../generated/types";
-import { cost, count, duration, totalTokens, UNKNOWN } from "../../lib/format";
+import { count, duration, spent, totalTokens, UNKNOWN } from "../../lib/format";
 import { STATUSES } from "../../lib/words";
 import { Line, Marked } from "../../text/Marked";
 import { CancelRun, ParkedRequests } from "../inbox/Parked";
 import { NextStartButtons } from "../run/NextStart";
+import { compareWithLastGood } from "./compare/data";
 
 function Tokens({ usage }: { usage: Pick<Summary, "input_tokens" | "output_tokens" | "cached_tokens"> }) {
   const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
@@ -49,7 +50,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
           ],
           ["Duration", duration(summary.duration_ms)],
           ["Tokens", <Tokens key="tokens" usage={summary} />],
-          ["Cost", cost(summary.cost)],
+          ["Cost", spent(summary)],
           ["Model", summary.model ?? UNKNOWN],
           ["Revision", view.revision],
           ["Activity", view.activity],
@@ -92,11 +93,18 @@ export function Outcome({
         tone="error"
         icon={word.icon}
         action={
-          step && (
-            <Button onPress={() => onStep(step.id)}>
-              Go to the failed step <ArrowRight />
-            </Button>
-          )
+          <>
+            {!brief && (
+              <Button icon={GitCompareArrows} onPress={() => compareWithLastGood(summary.id)}>
+                Compare with last good
+              </Button>
+            )}
+            {step && (
+              <Button onPress={() => onStep(step.id)}>
+                Go to the failed step <ArrowRight />
+              </Button>
+            )}
+          </>
         }
       >
         <Line text={step ? `Failed at ${step.name}` : "Failed"} className="strong" />

@@ -3,7 +3,7 @@ import { memo } from "react";
 import { useClock } from "../../app/context";
 import { StatusBadge, VisibilityBadge } from "../../components/Badges";
 import type { Sort, Summary } from "../../generated/types";
-import { compact, cost, duration, plural, totalTokens } from "../../lib/format";
+import { compact, count, duration, plural, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 
@@ -61,6 +61,8 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
           className={failure ? "cell-subject failure-text" : "cell-subject"}
         />
         <Line text={row.source} className="cell-source" />
+        <Line text={row.agent_type ?? ""} className="cell-type" />
+        <Line text={row.model ?? ""} className="cell-model" />
         <span className="cell-visibility">{row.visibility && <VisibilityBadge visibility={row.visibility} />}</span>
         <time
           className="cell-time"
@@ -72,9 +74,10 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
           {!row.started_at && <i>first seen </i>}
           {clock.second(at)}
         </time>
+        <span className="cell-steps number">{count(row.step_count)}</span>
         <span className="cell-duration number">{duration(row.duration_ms)}</span>
         <span className="cell-tokens number">{compact(totalTokens(row))}</span>
-        <span className="cell-cost number">{cost(row.cost)}</span>
+        <span className="cell-cost number">{spent(row)}</span>
       </Origin>
     </div>
   );

@@ -20,7 +20,10 @@ import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
-import { Histogram } from "./Histogram";
+import { ListMenu } from "./ListMenu";
+import { Views } from "./Views";
+import { columnStyle, useColumns } from "./columns";
+import { Histogram } from "../../components/Histogram";
 import { Notices } from "./Notices";
 import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
@@ -37,6 +40,7 @@ function Browser() {
   const counts = useHeld(counted.data);
   const current = counted.isPlaceholderData ? undefined : counted.data;
   const invalid = list.error !== null && asFailure(list.error).code === "bad_query";
+  const columns = useColumns();
   const [wide, setWide] = useState(false);
 
   function close() {
@@ -51,10 +55,12 @@ function Browser() {
   return (
     <>
       <header className="page-header toolbar">
+        <Views />
         <QueryBox invalid={invalid} />
         <IconButton icon={Fingerprint} label="Find by value" keys={keysOf("findByValue")} onPress={findByValue} />
         <FacetFilters facets={counts?.facets ?? []} current={current !== undefined} invalid={invalid} />
         <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} onChange={setDates} />
+        <ListMenu asOf={list.asOf} />
       </header>
       <Notices
         error={list.error}
@@ -62,13 +68,13 @@ function Browser() {
         searchesProtected={counts?.searches_protected ?? false}
         matches={current ? current.total + current.newer : 0}
       />
-      <Split
+      <Split name="executions"
         label="Width of the list"
         initial={33}
         covered={wide && execution !== null}
         first={
-          <div className="list-pane">
-            <Histogram buckets={counts?.histogram ?? []} />
+          <div className="list-pane" style={columnStyle(columns)}>
+            <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
             <ExecutionList list={list} total={counts?.total ?? null} newer={current?.newer ?? 0} />
           </div>
         }

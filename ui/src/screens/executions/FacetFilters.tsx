@@ -40,7 +40,7 @@ function Choices({ filter: { field, label, words = {} }, choices }: { filter: Fi
     >
       {values.map((value) => {
         const word = lookUp(words, value);
-        const text = word?.label ?? (field === "visibility" ? "Not annotated" : value);
+        const text = word?.label ?? (field === "visibility" ? "Not annotated" : value || "None");
         return (
           <MenuItem key={value} id={value} className="menu-item" textValue={text}>
             <span className="checkbox">

@@ -1,42 +1,41 @@
-import { ArrowDown, ArrowUp, Check, RefreshCw } from "lucide-react";
-import { Menu, MenuItem, MenuSection, MenuTrigger, Popover, Separator } from "react-aria-components";
+import { ArrowDown, ArrowUp, RefreshCw } from "lucide-react";
+import { MenuSection, Separator } from "react-aria-components";
 import { useClock } from "../../app/context";
 import { useFigure, useSources } from "../../app/data";
 import { adjust, usePlace } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import type { Sort } from "../../generated/types";
 import { plural } from "../../lib/format";
+import { DropMenu, Item } from "../../components/Menu";
+import { COLUMNS, useColumns } from "./columns";
 
 const SORTS: Record<Sort, string> = { time: "Time", duration: "Duration", tokens: "Tokens", cost: "Cost" };
 
 function SortMenu() {
   const { sort, ascending } = usePlace();
-  const item = (id: string, label: string, onAction: () => void) => (
-    <MenuItem key={id} id={id} className="menu-item" textValue={label} onAction={onAction}>
-      <Check className="tick" />
-      {label}
-    </MenuItem>
+  const [down, up] = sort === "time" ? ["Newest first", "Oldest first"] : ["Highest first", "Lowest first"];
+  const button = (
+    <Button look="quiet" icon={ascending ? ArrowUp : ArrowDown} aria-label={`Sort: ${SORTS[sort]}`}>
+      {SORTS[sort]}
+    </Button>
   );
   return (
-    <MenuTrigger>
-      <Button look="quiet" icon={ascending ? ArrowUp : ArrowDown} aria-label={`Sort: ${SORTS[sort]}`}>
-        {SORTS[sort]}
-      </Button>
-      <Popover className="popover" placement="bottom end" offset={4}>
-        <Menu className="menu">
-          <MenuSection aria-label="Sort by" selectionMode="single" selectedKeys={[sort]}>
-            {Object.entries(SORTS).map(([id, label]) => item(id, label, () => adjust({ sort: id as Sort })))}
-          </MenuSection>
-          <Separator className="menu-line" />
-          <MenuSection aria-label="Direction" selectionMode="single" selectedKeys={[ascending ? "up" : "down"]}>
-            {item("down", sort === "time" ? "Newest first" : "Highest first", () => adjust({ ascending: false }))}
-            {item("up", sort === "time" ? "Oldest first" : "Lowest first", () => adjust({ ascending: true }))}
-          </MenuSection>
-        </Menu>
-      </Popover>
-    </MenuTrigger>
+    <DropMenu button={button}>
+      <MenuSection aria-label="Sort by" selectionMode="single" selectedKeys={[sort]}>
+        {Object.entries(SORTS).map(([id, label]) => (
+          <Item key={id} id={id} label={label} onAction={() => adjust({ sort: id as Sort })} />
+        ))}
+      </MenuSection>
+      <Separator className="menu-line" />
+      <MenuSection aria-label="Direction" selectionMode="single" selectedKeys={[ascending ? "up" : "down"]}>
+        <Item id="down" label={down} onAction={() => adjust({ ascending: false })} />
+        <Item id="up" label={up} onAction={() => adjust({ ascending: true })} />
+      </MenuSection>
+    </DropMenu>
   );
 }
+
+const isSort = (column: string): column is Sort => column in SORTS;
 
 function SortColumn({ by, label }: { by: Sort; label: string }) {
   const { sort, ascending } = usePlace();
@@ -60,12 +59,15 @@ export function ListHeader() {
       <div className="list-columns">
         <span>Status</span>
         <span>Execution</span>
-        <span className="cell-source">Source</span>
-        <span>Visibility</span>
-        <SortColumn by="time" label="Started" />
-        <SortColumn by="duration" label="Duration" />
-        <SortColumn by="tokens" label="Tokens" />
-        <SortColumn by="cost" label="Cost" />
+        {useColumns().map((column) =>
+          isSort(column) ? (
+            <SortColumn key={column} by={column} label={COLUMNS[column].label} />
+          ) : (
+            <span key={column} className={`line cell-${column}`}>
+              {COLUMNS[column].label}
+            </span>
+          ),
+        )}
       </div>
       <div className="list-sort" title={`Times are in ${zone}`}>
         <span className="grow">Executions</span>

@@ -1,8 +1,12 @@
 import { Search, X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { followLink, isLink } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Button } from "../../components/Button";
+import type { Completion } from "../../generated/types";
+import { COMPLETIONS_ID, Completions, completionId, useCompletions } from "./Completions";
 import { LIST_ID } from "./ExecutionList";
 
 const TYPING_PAUSE_MS = 250;
@@ -15,50 +19,84 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
   const { query } = usePlace();
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState<string | null>(null);
+  const text = typed ?? query;
+  // Where the last edit ended, while its term is being completed.
+  const [caret, setCaret] = useState<number | null>(null);
+  const [active, setActive] = useState(-1);
+  const options = useCompletions(caret === null || /\S/.test(text.charAt(caret)) ? null : text.slice(0, caret));
   useShortcut("search", () => {
     input.current?.focus();
     input.current?.select();
   });
 
-  function submit() {
-    if (typed !== null) adjust({ query: typed });
-    setTyped(null);
+  function edit(text: string, caret: number | null) {
+    setTyped(text);
+    setCaret(caret);
+    setActive(-1);
   }
+  function submit() {
+    if (typed !== null && isLink(typed)) followLink(typed);
+    else if (typed !== null) adjust({ query: typed });
+    setTyped(null);
+    setCaret(null);
+  }
+  // Half a term is no mistake while the choices for it are on offer.
+  const waits = typed === null || isLink(typed) || (options.length > 0 && !options[0]?.is_field);
   useEffect(() => {
-    if (typed === null) return;
+    if (typed === null || waits) return;
     const timer = setTimeout(() => {
       adjust({ query: typed });
       setTyped(null);
     }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [typed]);
+  }, [typed, waits]);
 
-  const text = typed ?? query;
+  function choose({ text: start, is_field }: Completion) {
+    const rest = text.slice(caret ?? text.length);
+    flushSync(() => edit(start + (is_field ? rest : rest.trimStart()), start.length));
+    input.current?.setSelectionRange(start.length, start.length);
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    const { key, shiftKey } = event;
+    const chosen = key === "Tab" && !shiftKey ? options[Math.max(0, active)] : key === "Enter" && options[active];
+    if (event.nativeEvent.isComposing) return;
+    if (chosen) choose(chosen);
+    else if (options.length > 0 && key === "ArrowDown") setActive((active + 1) % options.length);
+    else if (options.length > 0 && key === "ArrowUp") setActive((active <= 0 ? options.length : active) - 1);
+    else if (options.length > 0 && key === "Escape") setCaret(null);
+    else if (["Enter", "ArrowDown", "Escape"].includes(key)) document.getElementById(LIST_ID)?.focus();
+    else return void (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key) && setCaret(null));
+    event.preventDefault();
+  }
+
   return (
-    <search className="search grow" title={HELP}>
+    <search className="search grow">
       <Search />
       <input
         ref={input}
+        role="combobox"
         aria-label="Search executions"
         aria-invalid={invalid}
+        aria-autocomplete="list"
+        aria-expanded={options.length > 0}
+        aria-controls={options.length > 0 ? COMPLETIONS_ID : undefined}
+        aria-activedescendant={options[active] && completionId(active)}
+        title={HELP}
         placeholder="Search, or filter like status:failed since:7d"
         spellCheck={false}
         autoComplete="off"
         value={text}
-        onChange={(event) => setTyped(event.target.value)}
+        onChange={({ target }) => edit(target.value, target.selectionStart)}
+        onPointerDown={() => setCaret(null)}
         onBlur={submit}
-        onKeyDown={(event) => {
-          if (event.nativeEvent.isComposing || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
-          event.preventDefault();
-          submit();
-          document.getElementById(LIST_ID)?.focus();
-        }}
+        onKeyDown={onKeyDown}
       />
       {text ? (
         <Button look="quiet" icon={X} aria-label="Clear the search" onPress={() => go({ query: "" })} />
       ) : (
         <kbd>{keysOf("search")}</kbd>
       )}
+      {options.length > 0 && <Completions options={options} active={active} onChoose={choose} />}
     </search>
   );
 }

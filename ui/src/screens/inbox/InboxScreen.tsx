@@ -1,7 +1,7 @@
 import "./inbox.css";
 import { CloudOff, History, Inbox, SearchX } from "lucide-react";
 import { useContext, useEffect, useMemo, useState } from "react";
-import { asFailure, on } from "../../api";
+import { asFailure } from "../../api";
 import { InFrontContext } from "../../app/context";
 import { go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
@@ -12,7 +12,7 @@ import { Split } from "../../components/Split";
 import { Empty, Failed, Loading, Notice } from "../../components/States";
 import { compact, count, plural } from "../../lib/format";
 import { Card } from "./card/Card";
-import { showExecution, showRequest, useHistory, useInbox } from "./data";
+import { isWaiting, showExecution, useHistory, useInbox } from "./data";
 import { Finder, useFound } from "./Finder";
 import { LIST_ID, RequestList } from "./list/RequestList";
 import { TickBar, useTicks } from "./list/Ticks";
@@ -21,7 +21,7 @@ import { TrackOffer } from "./Track";
 
 /** On the rail: the requests that wait for a person. */
 export function InboxCount() {
-  const waiting = useInbox().data?.filter(({ state }) => state === "open" || state === "outcome_unknown").length ?? 0;
+  const waiting = useInbox().data?.filter(isWaiting).length ?? 0;
   return (
     waiting > 0 && (
       <span className="rail-marker inbox-count" role="img" aria-label={`${plural(waiting, "request")} waiting`}>
@@ -110,7 +110,7 @@ function Requests() {
           </Notice>
         </div>
       )}
-      <Split
+      <Split name="inbox"
         label="Width of the list"
         initial={32}
         first={
@@ -153,6 +153,5 @@ export function InboxScreen() {
   // Ten thousand rows cost nothing until somebody looks.
   const [visited, setVisited] = useState(false);
   if (inFront && !visited) setVisited(true);
-  useEffect(() => on("show_request", (id) => (id ? showRequest(id) : go({ screen: "inbox", history: false }))), []);
   return visited && <Requests />;
 }

@@ -23,6 +23,7 @@ export const useHistory = (enabled: boolean) =>
   });
 
 export const isSettled = ({ state }: RequestRow) => !["open", "decided", "sending", "outcome_unknown"].includes(state);
+export const isWaiting = ({ state }: RequestRow) => state === "open" || state === "outcome_unknown";
 export const isRefusable = (row: RequestRow) => row.state === "open" && row.refusable;
 
 export const showRequest = (request: ExecutionId | null) => go({ screen: "inbox", history: false, request });

@@ -14,7 +14,7 @@ import { useState } from "react";
 import { api } from "../../api";
 import { useClock } from "../../app/context";
 import { refreshStatus } from "../../app/data";
-import { go } from "../../app/navigation";
+import { showList } from "../../app/destinations";
 import { attempt } from "../../app/toasts";
 import { Button, IconButton } from "../../components/Button";
 import { Facts } from "../../components/Layout";
@@ -35,17 +35,24 @@ const HEALTH: Record<Health, [label: string, icon: LucideIcon, colour: Status]> 
   paused: ["Paused", Pause, "cancelled"],
 };
 
+export function HealthBadge({ health }: { health: Health }) {
+  const [label, Icon, colour] = HEALTH[health];
+  return (
+    <span className="status" data-status={colour}>
+      <Icon />
+      {label}
+    </span>
+  );
+}
+
+export const showExecutionsOf = (name: string) =>
+  attempt(api.editQuery("", "source", [name]).then((query) => showList({ query })));
+
 export function ExecutionsLink({ name, executions }: { name: string; executions: number }) {
-  const show = () =>
-    attempt(
-      api
-        .editQuery("", "source", [name])
-        .then((query) => go({ screen: "executions", query, execution: null, step: null })),
-    );
   return executions === 0 ? (
     "None yet"
   ) : (
-    <button type="button" className="link" onClick={show}>
+    <button type="button" className="link" onClick={() => showExecutionsOf(name)}>
       {plural(executions, "execution")}
     </button>
   );
@@ -58,7 +65,6 @@ export function SourceCard({ source }: { source: FetchedSource }) {
   const [clock, now] = [useClock(), useNow()];
   const [dialog, setDialog] = useState<"edit" | "remove" | null>(null);
   const kind = useSourceKinds().data?.find((each) => each.kind === config.kind);
-  const [label, Icon, colour] = HEALTH[health];
   const paused = health === "paused";
   const wait = next_attempt_at ? Date.parse(next_attempt_at) - now : 0;
   const run = (command: Promise<void>) => attempt(command).then(refreshStatus);
@@ -79,10 +85,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
           <h3>
             <Line text={name} />
           </h3>
-          <span className="status" data-status={colour}>
-            <Icon />
-            {label}
-          </span>
+          <HealthBadge health={health} />
           <span className="grow" />
           {source.abilities.includes("run") && (
             <Button look="quiet" icon={CirclePlay} onPress={() => prepareRun({ source: name })}>

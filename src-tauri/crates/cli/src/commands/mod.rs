@@ -8,6 +8,7 @@ mod gate;
 mod import;
 mod inbox;
 mod list;
+mod manual;
 mod mcp;
 mod prune;
 mod restore;
@@ -37,12 +38,18 @@ pub enum Invocation {
     Open(Command),
     /// Put a backup, or an empty database, in the place of a damaged one
     Restore(restore::Args),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    ManPages { folder: std::path::PathBuf },
 }
 
 impl Invocation {
     pub fn run(self, options: Options, prompt: Prompt, out: &mut impl Write) -> Outcome {
         let command = match self {
             Self::Restore(args) => return restore::run(args, options, prompt, out),
+            Self::Completions { shell } => return manual::completions(shell, out),
+            Self::ManPages { folder } => return manual::man_pages(&folder),
             Self::Open(command) => command,
         };
         let console = Console::open(options)?;

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
+use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{AnnotationRow, ConversationKey, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
-use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, query, trace};
+use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, Summary, marked, query, trace};
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
@@ -69,6 +70,8 @@ impl Console {
                 inbound: head.inbound.as_ref().map(tree),
                 details,
                 can_cancel: can_cancel(reader, &run.stored.summary)?,
+                link: Link::Execution(id.clone()).to_string(),
+                platform_url: platform_url(reader, &run.stored.summary)?,
                 source_status: head.source_status,
                 delivery_status: head.delivery_status,
                 revision: head.revision,
@@ -128,6 +131,13 @@ impl Console {
     }
 }
 
+fn platform_url(reader: &Reader, run: &Summary) -> Result<Option<String>> {
+    let is_plain = |text: &&str| !text.contains(marked::OPEN);
+    let (source, id) = (reader.source(&run.source)?, Some(run.external_id.as_str()).filter(is_plain));
+    let agent = run.agent.as_deref().filter(is_plain);
+    Ok(source.zip(id).and_then(|(source, id)| registry::run_page(&source.config, id, agent)))
+}
+
 fn object(map: Map<String, Value>) -> Option<JsonNode> {
     (!map.is_empty()).then(|| tree(&Value::Object(map)))
 }
@@ -144,7 +154,7 @@ fn memory_and_details(head: &Execution) -> (Option<JsonNode>, Option<JsonNode>, 
     (used, published, object(details))
 }
 
-fn tools(required: &[String], tree: &Tree) -> Vec<ToolUse> {
+pub(super) fn tools(required: &[String], tree: &Tree) -> Vec<ToolUse> {
     let (mut tools, mut by_name) = (Vec::new(), HashMap::new());
     let called = tree.steps().filter(|step| step.kind == StepKind::Tool).map(|step| (&step.name, Some(step.status)));
     for (name, call) in required.iter().map(|name| (name, None)).chain(called) {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use watchdesk_model::query::{Clock, Field, Query, Term, Test};
+use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
 use watchdesk_model::view::{Choice, Counts, Facet, Page, PageRequest};
-use watchdesk_model::{ExecutionId, Summary, Word};
+use watchdesk_model::{ExecutionId, Summary, Word, marked};
 use watchdesk_privacy::detect;
 use watchdesk_store::{Cancel, Census, FACETS};
 
@@ -27,6 +27,14 @@ impl Console {
     pub fn count(&self, query: &str, clock: Clock) -> Result<u64> {
         let query = self.query(query, clock)?;
         Ok(self.0.store.read(|reader| reader.census(&query, i64::MAX))?.total)
+    }
+
+    /// What the term at the end of `text` may become.
+    pub fn complete(&self, text: &str) -> Result<Vec<Completion>> {
+        query::complete(text, |field| {
+            let names = self.0.store.read(|reader| reader.names_in(field))?;
+            Ok(names.into_iter().filter(|name| !name.contains(marked::OPEN)).collect())
+        })
     }
 
     /// The present rows of those of `ids` that are in the cache.
@@ -77,6 +85,7 @@ fn facet(census: &Census, query: &Query, field: Field) -> Facet {
             Test::Status(status) => choice(status.as_str(), 0),
             Test::Visibility(Some(visibility)) => choice(visibility.as_str(), 0),
             Test::Visibility(None) => choice(typed, without_value),
+            _ if typed.is_empty() => choice(typed, without_value),
             _ => choice(typed, 0),
         };
         by_value.entry(absent.value.to_ascii_lowercase()).or_insert(absent).selected = true;

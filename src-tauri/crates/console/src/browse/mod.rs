@@ -1,5 +1,6 @@
 //! Reading: lists, one execution, its trace and its steps.
 
+mod comparison;
 mod conversations;
 mod execution;
 mod histogram;
@@ -7,6 +8,7 @@ mod inbound;
 mod lineage;
 mod list;
 mod opened;
+mod overview;
 pub(crate) mod payload;
 mod stored;
 pub(crate) mod trace;
@@ -16,7 +18,7 @@ use std::sync::atomic::Ordering;
 
 use watchdesk_model::query::{Clock, Query, Test};
 use watchdesk_model::{ExecutionId, Step, marked};
-use watchdesk_store::{Reader, Run};
+use watchdesk_store::{Reader, Run, Stored};
 
 use crate::{Console, Error, Result};
 pub use list::searches_protected;
@@ -80,8 +82,7 @@ impl Console {
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
         self.unless_engine(Self::catch_up_rows);
         self.0.store.read(|reader| {
-            let stored =
-                reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in the cache")))?;
+            let stored = find_stored(reader, id)?;
             // Locked while it opens: the window asks for the overview and the first rows at once.
             let mut last = self.0.last_run.lock();
             let cached = last.take().filter(|run| run.stored.is_same(&stored));
@@ -91,6 +92,10 @@ impl Console {
             work(reader, &run)
         })
     }
+}
+
+fn find_stored(reader: &Reader, id: &ExecutionId) -> Result<Stored> {
+    reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in the cache")))
 }
 
 pub(crate) fn load_step(reader: &Reader, run: &Run, step_id: &str) -> Result<Step> {

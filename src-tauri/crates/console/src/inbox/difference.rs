@@ -1,6 +1,6 @@
 //! A decision as the review step and the history show it.
 
-use serde_json::Value;
+use watchdesk_model::difference::side_by_side;
 use watchdesk_model::pointer;
 use watchdesk_model::request::{Ask, Decision, Verdict};
 use watchdesk_model::view::{Change, DecisionView};
@@ -21,7 +21,12 @@ pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {
                     Verdict::Approve | Verdict::Edit(_) => None,
                 });
                 if let Verdict::Edit(edited) = verdict {
-                    compare(index, &mut Vec::new(), Some(&call.arguments), Some(edited), &mut view.changes);
+                    side_by_side(Some(&call.arguments), Some(edited), &mut |path, before, after| {
+                        if before.map(rendered) != after.map(rendered) {
+                            let (before, after) = (before.map(whole_tree), after.map(whole_tree));
+                            view.changes.push(Change { call: index, path: pointer(path), before, after });
+                        }
+                    });
                 }
             }
         }
@@ -29,34 +34,4 @@ pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {
         Decision::Accept | Decision::Decline | Decision::Cancel | Decision::Skip => {}
     }
     view
-}
-
-fn compare(
-    call: u32,
-    path: &mut Vec<String>,
-    before: Option<&Value>,
-    after: Option<&Value>,
-    changes: &mut Vec<Change>,
-) {
-    let mut inside = |key: String, before, after| {
-        path.push(key);
-        compare(call, path, before, after, changes);
-        path.pop();
-    };
-    match (before, after) {
-        (Some(Value::Object(old)), Some(Value::Object(new))) => {
-            let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
-            keys.for_each(|key| inside(key.clone(), old.get(key), new.get(key)));
-        }
-        (Some(Value::Array(old)), Some(Value::Array(new))) => {
-            (0..old.len().max(new.len())).for_each(|index| inside(index.to_string(), old.get(index), new.get(index)));
-        }
-        _ if before.map(rendered) == after.map(rendered) => {}
-        _ => changes.push(Change {
-            call,
-            path: pointer(path),
-            before: before.map(whole_tree),
-            after: after.map(whole_tree),
-        }),
-    }
 }

@@ -2,11 +2,15 @@ use chrono::TimeDelta;
 use watchdesk_console::{Notice, Notices, waiting_count};
 use watchdesk_model::request::RequestKind::{self, Approval, Question};
 use watchdesk_model::request::RequestState;
-use watchdesk_model::view::RequestRow;
+use watchdesk_model::view::{Destination, RequestRow};
 use watchdesk_model::{ExecutionId, Timestamp};
 
 fn at(seconds: i64) -> Timestamp {
     "2026-03-12T10:00:00Z".parse::<Timestamp>().unwrap().plus(TimeDelta::seconds(seconds))
+}
+
+fn to(request: Option<ExecutionId>) -> Destination {
+    Destination::Inbox { request, settled: false }
 }
 
 fn row(name: &str, kind: RequestKind, expires: Option<i64>) -> RequestRow {
@@ -44,7 +48,7 @@ fn heard(notices: &mut Notices, inbox: &[RequestRow], seconds: std::ops::Range<i
 fn a_notice_points_to_its_request_and_says_nothing_of_it() {
     let inbox = [row("a", Approval, None)];
     let (title, body) = ("An approval is waiting".into(), "It is in the inbox.".into());
-    let expected = Notice { title, body, urgent: false, request: Some(inbox[0].id.clone()) };
+    let expected = Notice { title, body, urgent: false, leads_to: to(Some(inbox[0].id.clone())) };
     assert_eq!(Notices::default().due(&inbox, at(0)), Some(expected));
 }
 
@@ -69,7 +73,7 @@ fn a_burst_is_batched() {
 
     let notice = notices.due(&inbox, at(5)).unwrap();
     assert_eq!((&*notice.title, &*notice.body), ("199 requests are waiting", "200 requests are open in the inbox."));
-    assert_eq!((notice.request, heard(&mut notices, &inbox, 6..60)), (None, vec![]));
+    assert_eq!((notice.leads_to, heard(&mut notices, &inbox, 6..60)), (to(None), vec![]));
 }
 
 #[test]

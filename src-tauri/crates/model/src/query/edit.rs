@@ -8,7 +8,7 @@ pub fn quoted(value: &str) -> String {
     if value.starts_with('-') || value.contains(':') { in_quotes(value) } else { after_field(value) }
 }
 
-fn after_field(value: &str) -> String {
+pub(super) fn after_field(value: &str) -> String {
     let is_special = |c: char| c == ',' || c.is_whitespace() || QUOTES.iter().any(|(open, _)| c == *open);
     if value.is_empty() || value.starts_with("//") || value.contains(is_special) {
         in_quotes(value)
@@ -19,6 +19,11 @@ fn after_field(value: &str) -> String {
 
 fn in_quotes(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// `text`, narrowed to one value of `field`.
+pub fn with_term(text: &str, field: Field, value: &str) -> String {
+    with_values(text, field, &[value.to_owned()])
 }
 
 /// `text` with its plain (not negated) terms on `field` replaced by one that has `values`, or by none.

@@ -1,5 +1,6 @@
 //! The query language that the search box, the filter controls and the commands share.
 
+mod complete;
 mod edit;
 mod parse;
 mod spelling;
@@ -11,7 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::edit::{quoted, with_values};
+pub use self::complete::{Completion, complete};
+pub use self::edit::{quoted, with_term, with_values};
 pub use self::values::age;
 use crate::words::words;
 use crate::{Risk, Status, Timestamp, Visibility};
@@ -34,9 +36,12 @@ words! {
         Automation = "automation",
         RunType = "run_type",
         Error = "error",
+        FailedWith = "failed_with",
         Has = "has",
         Fingerprint = "fingerprint",
         Duration = "duration",
+        WorkTime = "work_time",
+        WaitTime = "wait_time",
         Tokens = "tokens",
         Cost = "cost",
         Since = "since",
@@ -70,13 +75,13 @@ pub enum Test {
     Visibility(Option<Visibility>),
     Has(Has),
     /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, environment, revision,
-    /// target, automation or run type.
+    /// target, automation, run type or the cause of a failure. An empty name stands for none.
     Named(Field, String),
     /// Text inside the error of the run or of a step.
     Error(String),
     /// From 6 to 32 lower-case hex digits: the start of a masked value's fingerprint.
     Fingerprint(String),
-    /// Duration in milliseconds, tokens, or cost.
+    /// A time in milliseconds, tokens, or cost.
     Measure(Field, Comparison, f64),
     /// At or after.
     Since(Timestamp),

@@ -53,7 +53,7 @@ impl Parser<'_> {
         if token.values.is_empty() && !token.unclosed {
             return Err(self.fault(token.range.clone(), &format!("No value after \"{field}:\""), None, &expected()));
         }
-        if matches!(field, Field::Duration | Field::Tokens | Field::Cost)
+        if matches!(field, Field::Duration | Field::WorkTime | Field::WaitTime | Field::Tokens | Field::Cost)
             && let Some(range) = number_with_comma(&token.values)
         {
             let advice = "A comma means \"or\": write numbers as 1000 or 0.5.";

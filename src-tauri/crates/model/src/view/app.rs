@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -42,6 +44,20 @@ words! {
     }
 }
 
+words! {
+    Column {
+        Source = "source",
+        Type = "type",
+        Model = "model",
+        Visibility = "visibility",
+        Time = "time",
+        Steps = "steps",
+        Duration = "duration",
+        Tokens = "tokens",
+        Cost = "cost",
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Preferences {
@@ -50,6 +66,10 @@ pub struct Preferences {
     pub theme: Theme,
     /// Closing the window leaves the engine running, where there is a tray to come back from.
     pub close_to_tray: bool,
+    /// The list's columns. Null shows the usual ones.
+    pub columns: Option<Vec<Column>>,
+    /// Where each divider was left, in percent.
+    pub panes: BTreeMap<String, u8>,
 }
 
 /// The last request that reached the listener.

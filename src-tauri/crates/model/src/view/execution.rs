@@ -90,4 +90,8 @@ pub struct ExecutionView {
     pub details: Option<JsonNode>,
     /// It has not ended, and its source can cancel it.
     pub can_cancel: bool,
+    /// The `watchdesk://` link to it.
+    pub link: String,
+    /// Its page in its platform's own console.
+    pub platform_url: Option<String>,
 }

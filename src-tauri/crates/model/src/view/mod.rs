@@ -4,12 +4,15 @@
 
 mod access;
 mod app;
+mod comfort;
+mod comparison;
 mod conversation;
 mod execution;
 mod form;
 mod inbox;
 mod lineage;
 mod list;
+mod overview;
 mod payload;
 mod preview;
 mod snippet;
@@ -19,12 +22,15 @@ mod trace;
 
 pub use access::*;
 pub use app::*;
+pub use comfort::*;
+pub use comparison::*;
 pub use conversation::*;
 pub use execution::*;
 pub use form::*;
 pub use inbox::*;
 pub use lineage::*;
 pub use list::*;
+pub use overview::*;
 pub use payload::*;
 pub use preview::*;
 pub use snippet::*;

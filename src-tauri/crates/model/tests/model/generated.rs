@@ -52,6 +52,9 @@ fn typescript_types_are_current() {
         Target StartState StartDraft NextStart AgentChoice StartRow StartOutput StartView
         Form FormField Control FormValue Suggestion
         policy::GatePolicy policy::GateRule policy::GateAction McpClient GatedServer Snippet
+        Totals Group Percentiles Cause Overview spend::Price
+        Aspect Difference Differences ComparedStep AlignedRow ToolCalls Comparison
+        Column SavedView Destination query::Completion
     };
     assert_current(
         "ui/src/generated/types.ts",

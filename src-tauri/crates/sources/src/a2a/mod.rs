@@ -34,5 +34,6 @@ pub(crate) const PLATFORM: Platform = Platform {
         settings: Vec::new(),
     },
     auth_header: "Authorization",
+    run_page: None,
     connect: |http, _| Ok(Box::new(calls::A2a::new(http))),
 };

@@ -59,5 +59,6 @@ pub(crate) const PLATFORM: Platform = Platform {
         ],
     },
     auth_header: "Authorization",
+    run_page: Some("https://app.fruxon.com/agents/{agent}?tab=executions&id={id}&workspace={workspace}"),
     connect: |http, config| Ok(Box::new(calls::Fruxon::new(api::Api::new(http, config)?))),
 };

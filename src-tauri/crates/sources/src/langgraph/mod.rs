@@ -40,5 +40,6 @@ pub(crate) const PLATFORM: Platform = Platform {
         settings: Vec::new(),
     },
     auth_header: "x-api-key",
+    run_page: None,
     connect: |http, _| Ok(Box::new(calls::LangGraph::new(http))),
 };

@@ -56,6 +56,7 @@ pub(crate) const PLATFORM: Platform = Platform {
         ],
     },
     auth_header: "Authorization",
+    run_page: None,
     connect: |http, config| Ok(Box::new(calling::Mapped::new(http, config)?)),
 };
 

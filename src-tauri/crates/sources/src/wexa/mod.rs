@@ -34,5 +34,6 @@ pub(crate) const PLATFORM: Platform = Platform {
         settings: settings::declared(),
     },
     auth_header: "Authorization",
+    run_page: None,
     connect: |http, config| Ok(Box::new(calls::Wexa::new(http, config)?)),
 };

@@ -11,5 +11,6 @@ mod otlp_conventions;
 mod otlp_wire;
 mod own;
 mod reading;
+mod run_page;
 mod times;
 mod wexa;

@@ -1,10 +1,12 @@
 import "./card.css";
-import { ArrowDown, ArrowRight, FileX, Lock } from "lucide-react";
+import { ArrowDown, ArrowRight, FileX, Link, Lock } from "lucide-react";
 import { type RefObject, useEffect, useRef, useState } from "react";
-import { asFailure } from "../../../api";
+import { api, asFailure } from "../../../api";
+import { copyLink } from "../../../app/destinations";
+import { keysOf, useShortcut } from "../../../app/shortcuts";
 import { adjust } from "../../../app/navigation";
 import { RiskBadge } from "../../../components/Badges";
-import { Button } from "../../../components/Button";
+import { Button, IconButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
 import { Empty, Failed, Loading, Notice } from "../../../components/States";
 import { Ago } from "../../../components/Time";
@@ -33,6 +35,8 @@ export const CARD_ID = "request";
 type Props = { next: ExecutionId | undefined };
 
 function Header({ view: { row, masked_values, undated }, next }: Props & { view: RequestView }) {
+  const copy = () => copyLink(api.requestLink(row.id));
+  useShortcut("copyLink", copy);
   return (
     <header className="card-header">
       <div className="row">
@@ -48,6 +52,7 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
             Next request <ArrowRight />
           </Button>
         )}
+        <IconButton icon={Link} label="Copy the link" keys={keysOf("copyLink")} onPress={copy} />
       </div>
       <p className="row muted">
         <span className="line">

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Usage: deb.sh PROGRAMS OUT. Packs the two built programs in the folder PROGRAMS, and prints the package's path.
+set -euo pipefail
+umask 022
+programs=$(realpath "$1")
+out=$(realpath -m "$2")
+cd "$(dirname "$0")/.."
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/debian/watchdesk
+share=$root/usr/share
+put() { install -D -m 644 "$1" "$share/$2"; }
+
+install -D -s -t "$root/usr/bin" "$programs/watchdesk" "$programs/watchdesk-desktop"
+put packaging/watchdesk.desktop applications/watchdesk.desktop
+put icons/watchdesk.svg icons/hicolor/scalable/apps/watchdesk.svg
+for size in 32x32 128x128; do put "icons/$size.png" "icons/hicolor/$size/apps/watchdesk.png"; done
+
+put packaging/watchdesk-desktop.1 man/man1/watchdesk-desktop.1
+"$programs/watchdesk" man-pages "$share/man/man1"
+gzip -9n "$share"/man/man1/*
+"$programs/watchdesk" completions bash | put /dev/stdin bash-completion/completions/watchdesk
+"$programs/watchdesk" completions zsh | put /dev/stdin zsh/vendor-completions/_watchdesk
+"$programs/watchdesk" completions fish | put /dev/stdin fish/vendor_completions.d/watchdesk.fish
+
+# As they lie in the checkout, so that the links between them hold.
+find README.md docs examples mappings -type f -not -name '*.pyc' | while read -r file; do
+  put "$file" "doc/watchdesk/$file"
+done
+
+# dpkg-shlibdeps insists on this file, and reads nothing from it.
+touch "$work/debian/control"
+libraries=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 debian/watchdesk/usr/bin/*)
+version=$("$programs/watchdesk" --version | cut -d' ' -f2)
+architecture=$(dpkg --print-architecture)
+install -D -m 644 /dev/stdin "$root/DEBIAN/control" <<EOF
+Package: watchdesk
+Version: $version
+Architecture: $architecture
+Maintainer: The Watchdesk project <watchdesk@localhost>
+Section: devel
+Priority: optional
+Installed-Size: $(du -sk "$root" | cut -f1)
+Depends: ${libraries#shlibs:Depends=}
+Recommends: libayatana-appindicator3-1, ca-certificates, xdg-utils
+Description: desktop console for people who operate AI agents
+ Keeps a masked, offline copy of agents' executions, shows why a run failed,
+ and sends back answers and approvals at most once.
+EOF
+
+mkdir -p "$out"
+package=$out/watchdesk_${version}_$architecture.deb
+dpkg-deb --root-owner-group --build "$root" "$package" >&2
+echo "$package"

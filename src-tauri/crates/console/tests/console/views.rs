@@ -1,0 +1,52 @@
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use watchdesk_console::ViewWatch;
+use watchdesk_model::view::SavedView;
+
+use crate::people::EMAIL;
+use crate::support::{Desk, utc};
+
+fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console::Result<()> {
+    desk.save_view(SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() }, utc())
+}
+
+fn saved(desk: &Desk) -> Vec<String> {
+    desk.saved_views().unwrap().iter().map(|view| format!("{}={}", view.name, view.query)).collect()
+}
+
+#[test]
+fn a_name_is_one_view_and_no_protected_text_is_kept() {
+    let desk = Desk::new();
+    save(&desk, "Failures", "status:failed", false).unwrap();
+    save(&desk, " failures ", "status:failed CUST-77123", false).unwrap();
+    save(&desk, &format!("About {EMAIL}"), "", false).unwrap();
+    assert!(save(&desk, "Typo", "stauts:failed", false).unwrap_err().to_string().contains("status"));
+    assert!(save(&desk, "Hers", EMAIL, false).unwrap_err().to_string().contains("Find by value"));
+    assert!(save(&desk, " ", "", false).is_err());
+    assert_eq!(saved(&desk), ["About [masked:email]=", "failures=status:failed CUST-77123"]);
+
+    desk.remove_view("About [masked:email]").unwrap();
+    desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
+    desk.mask_stored(None, |_| {}).unwrap();
+    assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
+    assert!(!desk.holds(EMAIL) && !desk.holds("CUST-77123"));
+}
+
+#[test]
+fn a_view_tells_once_of_what_arrives_in_it_or_changes_into_it() {
+    let (desk, mut watch, mut now) = (Desk::new(), ViewWatch::default(), Instant::now());
+    let mut heard = |minutes: u64| -> Vec<_> {
+        now += Duration::from_secs(minutes * 60);
+        watch.due(&desk, now).unwrap().iter().map(|notice| format!("{}: {}", notice.title, notice.body)).collect()
+    };
+    desk.push(json!([{"id": "old", "status": "failed"}, {"id": "live", "status": "running"}]));
+    save(&desk, "Failures", "status:failed", true).unwrap();
+    save(&desk, "Silent", "", false).unwrap();
+    assert_eq!(heard(0), [""; 0]);
+    desk.push(json!([{"id": "live", "status": "failed"}, {"id": "new", "status": "failed"}, {"id": "fine", "status": "completed"}]));
+    assert_eq!(heard(0), [""; 0]);
+    assert_eq!(heard(60), ["Failures: 2 new matches."]);
+    desk.push(json!({"id": "new", "status": "failed", "error": "more detail"}));
+    assert_eq!(heard(60), [""; 0]);
+}

@@ -1,0 +1,64 @@
+//! Offers what the term at the end of a text may become.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::edit::after_field;
+use super::tokens::tokens;
+use super::{Field, Has};
+use crate::{Risk, Status, Visibility, Word};
+
+const MOST: usize = 10;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Completion {
+    pub label: String,
+    /// The whole text, with its last term completed.
+    pub text: String,
+    /// A value must follow.
+    pub is_field: bool,
+}
+
+fn spellings<W: Word>() -> Vec<String> {
+    W::ALL.iter().map(|word| word.as_str().to_owned()).collect()
+}
+
+fn fixed_values(field: Field) -> Option<Vec<String>> {
+    let examples = |all: &[&str]| all.iter().map(|one| (*one).to_owned()).collect();
+    Some(match field {
+        Field::Status => spellings::<Status>(),
+        Field::Risk => spellings::<Risk>(),
+        Field::Has => spellings::<Has>(),
+        Field::Visibility => [spellings::<Visibility>(), examples(&["none"])].concat(),
+        Field::Since | Field::Until => examples(&["today", "yesterday", "1h", "24h", "7d", "30d"]),
+        _ => return None,
+    })
+}
+
+/// `known` gives the names that stored runs have in a field.
+pub fn complete<E>(text: &str, known: impl FnOnce(Field) -> Result<Vec<String>, E>) -> Result<Vec<Completion>, E> {
+    let Some(token) = tokens(text).last().filter(|token| token.range.end == text.len()) else { return Ok(Vec::new()) };
+    let Some(field) = token.field else {
+        let (before, typed) = text.split_at(token.name_range().start);
+        let typed = typed.to_ascii_lowercase();
+        let fields = Field::ALL.iter().filter(|field| !typed.is_empty() && field.as_str().starts_with(&typed));
+        let offer = |field| Completion { label: format!("{field}:"), text: format!("{before}{field}:"), is_field: true };
+        return Ok(fields.map(offer).collect());
+    };
+    let open = token.values.last().filter(|value| value.range.end == text.len());
+    let start = open.map_or(text.len(), |value| value.range.start);
+    // An opening quote with nothing after it is no value yet.
+    let before = text[..start].strip_suffix(['"', '“']).filter(|_| open.is_none()).unwrap_or(&text[..start]);
+    let typed = open.map(|value| value.text.to_lowercase()).unwrap_or_default();
+    let mut values = fixed_values(field).map_or_else(|| known(field), Ok)?;
+    values.retain(|value| value.to_lowercase().contains(&typed));
+    // A whole value needs no more help.
+    if !token.unclosed && values.iter().any(|value| value.to_lowercase() == typed) {
+        return Ok(Vec::new());
+    }
+    let taken = &token.values[..token.values.len() - usize::from(open.is_some())];
+    values.retain(|value| !taken.iter().any(|one| one.text.eq_ignore_ascii_case(value)));
+    values.sort_by_key(|value| !value.to_lowercase().starts_with(&typed));
+    let offer = |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
+    Ok(values.into_iter().take(MOST).map(offer).collect())
+}

@@ -1,0 +1,88 @@
+//! What the overview adds up of each execution, and its cost by the price table.
+
+use rusqlite::{Row, params_from_iter};
+use watchdesk_model::query::Query;
+use watchdesk_model::spend::{self, Price, Share};
+use watchdesk_model::{Status, Timestamp};
+
+use crate::columns::Columns;
+use crate::filter::Filter;
+use crate::{Reader, Result, Writer};
+
+/// What [`shares`] reads.
+const SHARES: &str = "e.shares, e.model, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.cost_estimated";
+
+pub struct Figures<'a> {
+    pub at: Timestamp,
+    pub status: Status,
+    /// In plain text, and marked.
+    pub agent: Option<(&'a str, &'a str)>,
+    pub error: Option<&'a str>,
+    pub duration_ms: Option<u64>,
+    pub wait_ms: u64,
+    pub tokens: Option<u64>,
+    pub cost: Option<f64>,
+    pub cost_estimated: bool,
+    pub shares: Vec<Share>,
+}
+
+fn shares(row: &Row) -> rusqlite::Result<Vec<Share>> {
+    if row.get_ref(0)?.as_str_or_null()?.is_some() {
+        return row.json(0);
+    }
+    let (input_tokens, output_tokens, cached_tokens) = (row.count(2)?, row.count(3)?, row.count(4)?);
+    let cost = if row.get(6)? { None } else { row.get(5)? };
+    Ok(vec![Share { model: row.get(1)?, input_tokens, output_tokens, cached_tokens, cost }])
+}
+
+impl Reader<'_> {
+    pub fn each_figures(&self, query: &Query, mut take: impl FnMut(Figures)) -> Result<()> {
+        let filter = Filter::of(self, query)?;
+        let sql = format!(
+            "SELECT {SHARES}, e.sort_at, e.status, e.agent, e.marked_agent, e.error, e.duration_ms, e.wait_ms, e.tokens
+             FROM executions e WHERE {}",
+            filter.sql
+        );
+        self.each(&sql, params_from_iter(filter.params), |row| {
+            let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
+            let marked_agent = text(10)?;
+            take(Figures {
+                at: row.moment(7)?,
+                status: row.word(8)?,
+                agent: text(9)?.map(|plain| (plain, marked_agent.unwrap_or(plain))),
+                error: text(11)?,
+                duration_ms: row.count(12)?,
+                wait_ms: row.count(13)?.unwrap_or(0),
+                tokens: row.count(14)?,
+                cost: row.get(5)?,
+                cost_estimated: row.get(6)?,
+                shares: shares(row)?,
+            });
+            Ok(())
+        })
+    }
+
+    pub fn prices(&self) -> Result<Vec<Price>> {
+        Ok(self.setting("prices")?.unwrap_or_default())
+    }
+}
+
+impl Writer<'_> {
+    /// Also prices the stored runs anew.
+    pub(crate) fn set_prices(&self, prices: &[Price]) -> Result<()> {
+        if self.prices()? == prices {
+            return Ok(());
+        }
+        self.set("prices", &prices)?;
+        let mut changed = Vec::new();
+        let sql = format!("SELECT {SHARES}, e.key FROM executions e WHERE e.cost IS NULL OR e.cost_estimated");
+        self.each(&sql, [], |row| {
+            let cost = spend::priced(&shares(row)?, prices);
+            changed.extend((cost != row.get(5)?).then_some((row.get::<_, i64>(7)?, cost)));
+            Ok(())
+        })?;
+        let sql = "UPDATE executions SET cost = ?2, cost_estimated = ?2 NOT NULL, version = version + 1 WHERE key = ?1";
+        changed.into_iter().try_for_each(|change| self.run(sql, change).map(drop))?;
+        self.touch()
+    }
+}

@@ -1,0 +1,29 @@
+//! The names that stored executions have in a field, for completing a query.
+
+use std::collections::BTreeSet;
+
+use watchdesk_model::query::Field;
+
+use crate::{FACETS, Reader, Result, filter, used};
+
+/// A field without a filter control is looked up in this many of the latest arrivals.
+const LATEST: u32 = 2000;
+
+impl Reader<'_> {
+    pub fn names_in(&self, field: Field) -> Result<Vec<String>> {
+        let latest = format!("(SELECT * FROM executions ORDER BY key DESC LIMIT {LATEST})");
+        let table = if FACETS.contains(&field) { "cohorts" } else { &latest };
+        let distinct = |column: &str| {
+            let sql = format!("SELECT DISTINCT {column} FROM {table} e WHERE typeof({column}) = 'text'");
+            self.all(&sql, [], |row| row.get::<_, String>(0))
+        };
+        let names: BTreeSet<_> = match (field, filter::column(field)) {
+            (Field::Tool | Field::Model, _) => {
+                distinct("e.used")?.iter().flat_map(|entries| used::values(entries, field)).collect()
+            }
+            (_, Some(column)) => distinct(column)?.into_iter().collect(),
+            (_, None) => BTreeSet::new(),
+        };
+        Ok(names.into_iter().collect())
+    }
+}

@@ -1,0 +1,33 @@
+//! Saves to a file that the person chooses.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use tauri::AppHandle;
+use tauri_plugin_dialog::DialogExt;
+use watchdesk_console::{Error, ExportFormat, Result};
+
+/// `None` if the dialog was cancelled.
+pub fn choose(app: &AppHandle, title: &str, name: &str) -> Option<PathBuf> {
+    app.dialog().file().set_title(title).set_file_name(name).blocking_save_file()?.into_path().ok()
+}
+
+/// The chosen file is replaced only once `write` is done, so a failure leaves an older one whole.
+pub fn save<T>(
+    app: &AppHandle,
+    title: &str,
+    name: &str,
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(path) = choose(app, title, name) else { return Ok(None) };
+    let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(Error::Output)?);
+    let written = write(&mut out)?;
+    let file = out.into_inner().map_err(|error| Error::Output(error.into_error()))?;
+    file.persist(&path).map_err(|error| Error::Output(error.error))?;
+    Ok(Some(written))
+}
+
+/// The format, and a file's name for it.
+pub fn table(stem: &str, csv: bool) -> (ExportFormat, String) {
+    if csv { (ExportFormat::Csv, format!("{stem}.csv")) } else { (ExportFormat::JsonLines, format!("{stem}.jsonl")) }
+}

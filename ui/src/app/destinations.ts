@@ -1,0 +1,44 @@
+import { api, on } from "../api";
+import type { Destination, SavedView } from "../generated/types";
+import { closeDialog } from "./dialogs";
+import { adjust, go, type Place } from "./navigation";
+import { attempt, toast } from "./toasts";
+
+type List = Pick<SavedView, "query"> & Partial<SavedView>;
+
+function listPlace({ query, sort = "time", ascending = false }: List): Partial<Place> {
+  return { screen: "executions", query, sort, ascending, execution: null, step: null, against: null, tab: "overview" };
+}
+
+export const showList = (list: List) => go(listPlace(list));
+
+function placeOf(destination: Destination): Partial<Place> {
+  switch (destination.type) {
+    case "view":
+      return listPlace(destination.view);
+    case "inbox":
+      return { screen: "inbox", history: destination.settled, request: destination.request };
+    case "executions":
+      return { screen: "executions", execution: destination.execution, step: null, tab: "overview" };
+  }
+}
+
+export const isLink = (text: string) => /^\s*watchdesk:\/\//i.test(text);
+
+export const followLink = (link: string) => attempt(api.followLink(link).then((found) => go(placeOf(found))));
+
+export async function copyLink(link: string | Promise<string>) {
+  if (await attempt(Promise.resolve(link).then(api.copyText))) toast.set({ tone: "info", text: "Copied the link." });
+}
+
+/** Goes where the launch asks, and later where links, notifications and the tray do. */
+export function followDestinations() {
+  async function take(move: typeof go) {
+    const destination = await api.takeDestination();
+    if (!destination) return;
+    closeDialog();
+    move(placeOf(destination));
+  }
+  on("destination", () => attempt(take(go)));
+  return attempt(take(adjust));
+}

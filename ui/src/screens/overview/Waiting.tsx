@@ -1,0 +1,46 @@
+import { go } from "../../app/navigation";
+import { RiskBadge } from "../../components/Badges";
+import { Button } from "../../components/Button";
+import type { RequestRow } from "../../generated/types";
+import { count, roughly } from "../../lib/format";
+import { useNow } from "../../lib/hooks";
+import { isWaiting, showRequest, useInbox } from "../inbox/data";
+import { ExactLine } from "../inbox/Exact";
+import { useSeesEverything } from "../inbox/Reach";
+import { Countdown, StandingBadge } from "../inbox/Standing";
+import { Panel } from "./Panel";
+
+const LISTED = 4;
+
+export function Waiting() {
+  const { data, error } = useInbox();
+  const [now, seesAll] = [useNow(), useSeesEverything()];
+  const rows = data?.filter(isWaiting) ?? [];
+  const waited = (row: RequestRow) => now - Date.parse(row.asked_at);
+  const longest = roughly(rows.reduce((most, row) => Math.max(most, waited(row)), 0));
+  const all = rows.length > 0 && (
+    <Button look="quiet" onPress={() => go({ screen: "inbox", history: false })}>
+      {count(rows.length)} waiting, the oldest for {longest}
+    </Button>
+  );
+  const none = seesAll && !error ? "Nothing is waiting." : "Requests may be missing. The inbox says why.";
+  return (
+    <Panel title="Waiting for you" aside={all} value={rows.slice(0, LISTED)}>
+      {(listed) => (
+        <div className="panel-rows short">
+          {listed.map((row) => (
+            <button key={row.id} type="button" className="panel-row" onClick={() => showRequest(row.id)}>
+              <StandingBadge row={row} iconOnly />
+              <ExactLine text={row.title} className="strong" />
+              {row.risk === "high" && <RiskBadge risk={row.risk} />}
+              <ExactLine text={row.agent ?? row.source} className="muted grow" />
+              <Countdown row={row} />
+              <span className="muted small">for {roughly(waited(row))}</span>
+            </button>
+          ))}
+          {listed.length === 0 && <p className="panel-none">{data || error ? none : "Loading the inbox…"}</p>}
+        </div>
+      )}
+    </Panel>
+  );
+}
