@@ -1,4 +1,4 @@
-.PHONY: run test package bench kill-test fuzz release-fixture lint generate setup
+.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -40,6 +40,11 @@ fuzz:
 release-fixture: setup
 	$(BUILD)
 	"$(PYTHON)" tests/e2e/release_fixture.py
+
+# Pictures every screen into the target folder, and renews those in the manual.
+screenshots: setup
+	$(BUILD)
+	"$(PYTHON)" tests/e2e/tour.py "$${CARGO_TARGET_DIR:-target}/screenshots"
 
 lint: setup
 	cargo fmt --all --check

@@ -87,6 +87,8 @@ setup_test_tools() {
   need desktop-file-utils has desktop-file-validate
   need libglib2.0-bin has gio
   need xdotool has xdotool
+  need xclip has xclip
+  need curl has curl
   need openssl has openssl
   need python3-venv base_python
   install_missing

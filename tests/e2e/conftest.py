@@ -7,7 +7,7 @@ from a2a_server import a2a_agents  # noqa: F401
 from fruxon_server import fruxon  # noqa: F401
 from gating import office  # noqa: F401
 from langgraph_desk import desk  # noqa: F401
-from langgraph_server import langgraph  # noqa: F401
+from langgraph_server import langgraph, own_langgraph  # noqa: F401
 from programs import Server, Watchdesk
 from wexa_server import fabric  # noqa: F401
 from window import DriverError, Window
@@ -45,6 +45,7 @@ def serve(start_serve):
 def open_window(watchdesk, tmp_path):
     """Opens the window on that directory: `open_window("--demo", env={"TZ": "Pacific/Auckland"})`.
 
+    It opens on the executions, or with `link=None` as it does for a user.
     Its listener's address is `window.listen`. Its output and a last screenshot are left in the test's folder.
     """
 
@@ -54,8 +55,8 @@ def open_window(watchdesk, tmp_path):
 
     with ExitStack() as running:
 
-        def start(*args, env=None, listen=None):
-            window = Window.on(watchdesk, tmp_path, *args, listen=listen, env=env)
+        def start(*args, **options):
+            window = Window.on(watchdesk, tmp_path, *args, **options)
             running.callback(window.close)
             running.callback(photograph, window)
             return window

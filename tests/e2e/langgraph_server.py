@@ -139,3 +139,10 @@ def langgraph(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LangGraph]:
     """One server for the whole test run, so it also holds other tests' threads."""
     with serve(tmp_path_factory.mktemp("langgraph")) as server:
         yield server
+
+
+@pytest.fixture
+def own_langgraph(tmp_path: Path) -> Iterator[LangGraph]:
+    """Without the threads of other tests."""
+    with serve(tmp_path / "langgraph") as server:
+        yield server

@@ -6,7 +6,7 @@ import urllib.request
 
 from programs import PATIENCE, direct
 
-ROW = '[role="listbox"] [role="option"]'
+ROW = '.virtual[role="listbox"] [role="option"]'
 STEP = '[role="treeitem"]'
 SELECTED = '[aria-selected="true"]'
 QUERY = 'input[aria-label="Search executions"]'
@@ -47,6 +47,14 @@ def open_run(window, text, tab=None):
     window.wait_text(text, f"{EXECUTION} header")
     if tab:
         window.click('[role="tab"]', tab)
+
+
+def overflowing(window):
+    """The parts in front that are wider than their place, and the rail if it is higher."""
+    script = """return [...document.querySelectorAll(arguments[0])]
+        .filter((node) => node.scrollWidth > node.clientWidth + 1 || (node.matches("nav") && node.scrollHeight > innerHeight))
+        .map((node) => `${node.className} overflows`)"""
+    return window.js(script, f"nav, .modal, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)")
 
 
 def attributes(window, selector, name):

@@ -2,7 +2,7 @@
 
 import socket
 
-from screens import EXECUTION, ROW, SCREEN, go_to, post, toggle_filter, wait_agents
+from screens import EXECUTION, ROW, SCREEN, go_to, overflowing, post, toggle_filter, wait_agents
 
 EXPORTER = f'{SCREEN} [aria-label="Exporter settings"]'
 DEMO = 'aside[aria-label="Demo"]'
@@ -40,6 +40,7 @@ def test_the_demo_is_labelled_and_leaves_nothing_behind(open_window, watchdesk):
     window = open_window()
     window.click(f"{SCREEN} button", "Try the demo")
     window.find(DEMO)
+    go_to(window, "Executions")
     toggle_filter(window, "Status", "Failed")
     window.click(f'{ROW}:has([data-status="failed"])')
     window.find(f'{EXECUTION} [aria-label="Why it failed"]')
@@ -56,9 +57,7 @@ def test_the_demo_fits_a_small_window_in_either_theme(open_window):
     window.find(DEMO)
     window.click(ROW)
     window.find(EXECUTION)
-    overflowing = """return [...document.querySelectorAll(".page-header, .execution, .tab-list, .virtual")]
-        .filter((node) => node.scrollWidth > node.clientWidth).map((node) => node.className)"""
-    assert window.js(overflowing) == []
+    assert overflowing(window) == []
 
     go_to(window, "Settings")
     background = "return getComputedStyle(document.body).backgroundColor"

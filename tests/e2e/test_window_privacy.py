@@ -82,7 +82,8 @@ def test_the_hits_of_a_find_by_value_are_erased(open_window, watchdesk):
     assert_not_stored(watchdesk.data_dir, [EMAIL, "Quillfeather"])
 
     open_run(window, "Other")
-    window.click(f"{EXECUTION} button", "Erase this execution")
+    window.click(f"{EXECUTION} button", "More for this execution")
+    window.click('[role="menuitem"]', "Erase this execution")
     submit(window, reason="privacy request 8")
     window.wait_text("Erased 1 execution", DIALOG)
     close(window)

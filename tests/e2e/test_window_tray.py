@@ -1,27 +1,17 @@
 """The tray, notifications and closing the window, on a real session bus and a real display."""
 
 import json
-import socket
 import subprocess
-from contextlib import closing
 
 import pytest
-from Xlib import X
-from Xlib.display import Display
-from Xlib.error import BadWindow
-from Xlib.protocol.event import ClientMessage
 
+from desktop import is_visible, listens, press_close
 from inbox import Agent
 from programs import PATIENCE, binary, environment, until
+from screens import SCREEN, go_to
 from session_bus import desktop_session
 
 PASSPHRASE = "a long enough passphrase"
-HEAR = """
-const { invoke, transformCallback } = window.__TAURI_INTERNALS__;
-window.shown = [];
-const handler = transformCallback((event) => window.shown.push(event.payload));
-return invoke("plugin:event|listen", { event: "show_request", target: { kind: "Any" }, handler });
-"""
 
 
 @pytest.fixture
@@ -32,34 +22,6 @@ def desktop(tmp_path):
 
 def invoke(window, command, **arguments):
     return window.js("return window.__TAURI_INTERNALS__.invoke(...arguments)", command, arguments)
-
-
-def listens(window):
-    host, port = window.listen.split(":")
-    with socket.socket() as probe:
-        return probe.connect_ex((host, int(port))) == 0
-
-
-def frames(display):
-    return [frame for frame in display.screen().root.query_tree().children if frame.get_wm_name() == "Watchdesk"]
-
-
-def is_visible(window):
-    def look():
-        with closing(Display(window.display)) as display:
-            return [any(frame.get_attributes().map_state == X.IsViewable for frame in frames(display))]
-
-    return until(look, ignoring=BadWindow)[0]
-
-
-def press_close(window):
-    """What a window manager does for the close button."""
-    until(lambda: is_visible(window), "the window")
-    with closing(Display(window.display)) as display:
-        protocols, delete = map(display.intern_atom, ("WM_PROTOCOLS", "WM_DELETE_WINDOW"))
-        for frame in frames(display):
-            frame.send_event(ClientMessage(window=frame, client_type=protocols, data=(32, [delete, 0, 0, 0, 0])))
-        display.sync()
 
 
 def close_to_tray(window):
@@ -73,7 +35,6 @@ def test_in_the_tray_it_is_locked_and_goes_on_counting_and_notifying(desktop, op
     window = open_window(env=desktop.env)
     agent = Agent(window, watchdesk, "private agent")
     window.find("nav")
-    window.js(HEAR)
     invoke(window, "sign_in", name="ada", passphrase=PASSPHRASE)
     close_to_tray(window)
     until(lambda: not is_visible(window), "the window to hide")
@@ -89,8 +50,10 @@ def test_in_the_tray_it_is_locked_and_goes_on_counting_and_notifying(desktop, op
     desktop.click_notification("An approval is waiting")
     until(lambda: is_visible(window), "the window to come back")
     approval = next(row["id"] for row in watchdesk.json("inbox") if row["kind"] == "approval")
+    window.find(f'{SCREEN} #request-{approval}[aria-selected="true"]')
+    go_to(window, "Audit")
     desktop.choose("Inbox: 2 waiting")
-    until(lambda: window.js("return shown") == [approval, None], "the page to be sent to the inbox")
+    window.find(f'{SCREEN}[aria-label="Inbox"]')
 
     invoke(window, "sign_in", name="ada", passphrase=PASSPHRASE)
     desktop.choose("Lock")

@@ -13,6 +13,8 @@ from PIL import ImageGrab
 
 from programs import PATIENCE, binary, direct, environment, free_port, stop, until
 
+EXECUTIONS = "watchdesk://executions"
+
 # The code points by which WebDriver names keys.
 KEYS = {
     "Backspace": "\ue003",
@@ -87,12 +89,12 @@ class Window:
             self._running = running.pop_all()
 
     @classmethod
-    def on(cls, watchdesk, folder, *args, listen=None, env=None, program=None):
+    def on(cls, watchdesk, folder, *args, listen=None, link=EXECUTIONS, env=None, program=None):
         """On the command line's data directory. Its listener's address is `listen`, and its log is in `folder`."""
         listen = listen or f"127.0.0.1:{free_port()}"
         # WebKit keeps its own storage and caches in these.
         home = {f"XDG_{kind}_HOME": folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
-        args = ["--data-dir", watchdesk.data_dir, "--listen", listen, *args]
+        args = ["--data-dir", watchdesk.data_dir, "--listen", listen, *args, *filter(None, [link])]
         window = cls(args, folder / "window.log", home | watchdesk.env | (env or {}), program)
         window.listen = listen
         return window
@@ -197,10 +199,13 @@ class Window:
         self.call("POST", "/window/rect", {"width": width, "height": height})
         self.until(lambda: self.js("return innerWidth") == width, f"a width of {width}")
 
-    def screenshot(self, path):
-        # The picture is of the last frame, which lags on a busy machine. A hidden window draws none.
+    def settle(self):
+        """Waits for the next frame, which lags on a busy machine. A hidden window draws none."""
         frames = "requestAnimationFrame(() => requestAnimationFrame(done))"
         self.js(f"return new Promise((done) => {{ {frames}; setTimeout(done, 2000); }})")
+
+    def screenshot(self, path):
+        self.settle()
         # From the display, because WebDriver's own screenshot at times never comes.
         picture = ImageGrab.grab(xdisplay=self.display)
         picture.crop(picture.getbbox()).save(path, compress_level=1)

@@ -143,6 +143,9 @@ pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
         let hour = weighted(&mut rng, &RHYTHM);
         play(&mut rng, freight::damaged_pallet, hour, false, None);
     }
+    // So that there is always a failure of yesterday to look into.
+    let hour = weighted(&mut rng, &RHYTHM);
+    play(&mut rng, refunds::refund, hour, true, None);
     runs.sort_by_key(|run| run.updated_at);
     runs
 }

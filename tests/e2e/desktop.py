@@ -1,0 +1,63 @@
+"""What a desktop does around the window: its frame, the file dialog and the clipboard."""
+
+import socket
+import subprocess
+from contextlib import closing
+
+from Xlib import X
+from Xlib.display import Display
+from Xlib.error import BadWindow
+from Xlib.protocol.event import ClientMessage
+
+from programs import PATIENCE, environment, until
+
+
+def listens(window):
+    host, port = window.listen.split(":")
+    with socket.socket() as probe:
+        return probe.connect_ex((host, int(port))) == 0
+
+
+def frames(display):
+    return [frame for frame in display.screen().root.query_tree().children if frame.get_wm_name() == "Watchdesk"]
+
+
+def is_visible(window):
+    def look():
+        with closing(Display(window.display)) as display:
+            return [any(frame.get_attributes().map_state == X.IsViewable for frame in frames(display))]
+
+    return until(look, ignoring=BadWindow)[0]
+
+
+def press_close(window):
+    """What a window manager does for the close button."""
+    until(lambda: is_visible(window), "the window")
+    with closing(Display(window.display)) as display:
+        protocols, delete = map(display.intern_atom, ("WM_PROTOCOLS", "WM_DELETE_WINDOW"))
+        for frame in frames(display):
+            frame.send_event(ClientMessage(window=frame, client_type=protocols, data=(32, [delete, 0, 0, 0, 0])))
+        display.sync()
+
+
+def _run(window, *command):
+    env = environment({"DISPLAY": window.display})
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=PATIENCE).stdout
+
+
+def save_as(window, path):
+    """Types the path into the file dialog, and returns what was saved there."""
+    dialog = _run(window, "xdotool", "search", "--sync", "--onlyvisible", "--name", "^Export ").split()[0]
+    _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", f"{path}\n")
+    until(path.exists, "the file")
+    return path.read_text()
+
+
+def clipboard(window, start):
+    """Its text, once that begins so."""
+
+    def read():
+        text = _run(window, "xclip", "-out", "-selection", "clipboard")
+        return text.startswith(start) and text
+
+    return until(read, f"{start} on the clipboard")

@@ -1,0 +1,27 @@
+"""axe-core on every screen and state, in both themes and at the smallest size."""
+
+import pytest
+
+from programs import ROOT
+from screens import overflowing
+from tour import tour
+
+AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
+SERIOUS = """
+return axe.run({ resultTypes: ["violations"], preload: false }).then(({ violations }) => violations
+  .filter(({ impact }) => impact === "serious" || impact === "critical")
+  .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
+"""
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_no_screen_has_a_serious_violation_or_overflows(open_window, watchdesk, theme):
+    window = open_window(link=None)
+    window.resize(1024, 700)
+    window.find("nav")
+    window.js(AXE.read_text())
+    found = {}
+    for state in tour(window, watchdesk, theme):
+        window.settle()
+        found[state] = window.js(SERIOUS) + overflowing(window)
+    assert {state: faults for state, faults in found.items() if faults} == {}
