@@ -20,7 +20,8 @@ pub fn save<T>(
     write: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(path) = choose(app, title, name) else { return Ok(None) };
-    let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(Error::Output)?);
+    let mut out =
+        BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(Error::Output)?);
     let written = write(&mut out)?;
     let file = out.into_inner().map_err(|error| Error::Output(error.into_error()))?;
     file.persist(&path).map_err(|error| Error::Output(error.error))?;

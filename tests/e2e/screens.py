@@ -54,7 +54,9 @@ def overflowing(window):
     script = """return [...document.querySelectorAll(arguments[0])]
         .filter((node) => node.scrollWidth > node.clientWidth + 1 || (node.matches("nav") && node.scrollHeight > innerHeight))
         .map((node) => `${node.className} overflows`)"""
-    return window.js(script, f"nav, .modal, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)")
+    return window.js(
+        script, f"nav, .modal, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)"
+    )
 
 
 def attributes(window, selector, name):

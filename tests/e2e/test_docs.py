@@ -25,7 +25,8 @@ def test_getting_started_runs_as_written(watchdesk, serve, langgraph, tmp_path):
     options = {"env": env, "cwd": tmp_path, "capture_output": True, "text": True, "timeout": PATIENCE * 3}
     done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], **options)
     assert done.returncode == 0, done.stderr
-    assert "The card was closed" in done.stdout and "mira@example.org" not in done.stdout
+    assert "The card was closed" in done.stdout
+    assert "mira@example.org" not in done.stdout
     assert "issue_refund" in [row["title"] for row in watchdesk.json("inbox")]
     assert watchdesk.count("source:dev status:failed") > 0
 

@@ -32,7 +32,9 @@ def test_it_has_what_a_desktop_and_a_shell_need(package):
         assert word.encode() in gzip.decompress((usr / f"share/man/man1/{page}.1.gz").read_bytes())
     for file in ("icons/hicolor/scalable/apps/watchdesk.svg", "zsh/vendor-completions/_watchdesk"):
         assert (usr / "share" / file).stat().st_size > 0
-    script = 'source "$0"; COMP_WORDS=(watchdesk rev); COMP_CWORD=1; _watchdesk watchdesk rev watchdesk; echo $COMPREPLY'
+    script = (
+        'source "$0"; COMP_WORDS=(watchdesk rev); COMP_CWORD=1; _watchdesk watchdesk rev watchdesk; echo $COMPREPLY'
+    )
     assert run("bash", "-c", script, usr / "share/bash-completion/completions/watchdesk") == "reveal\n"
 
 

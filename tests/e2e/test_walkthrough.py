@@ -88,7 +88,8 @@ def reveal_and_find_it_on_record(window, hands, who):
     hands.go("Audit")
     window.find(ENTRY, "ticket 4471")
     [entry] = [text for text in window.texts(ENTRY) if "ticket 4471" in text]
-    assert who in entry and "Reveal" in entry
+    assert who in entry
+    assert "Reveal" in entry
     assert overflowing(window) == []
     return value
 

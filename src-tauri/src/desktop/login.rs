@@ -30,7 +30,12 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 fn entry(args: &[String]) -> Result<AutoLaunch> {
     let program = std::env::current_exe().map_err(failed)?.display().to_string();
     let args: Vec<_> = args.iter().map(|word| quoted(word)).collect();
-    AutoLaunchBuilder::new().set_app_name("Watchdesk").set_app_path(&quoted(&program)).set_args(&args).build().map_err(failed)
+    AutoLaunchBuilder::new()
+        .set_app_name("Watchdesk")
+        .set_app_path(&quoted(&program))
+        .set_args(&args)
+        .build()
+        .map_err(failed)
 }
 
 pub fn is_on() -> Result<bool> {

@@ -35,7 +35,12 @@ export function Rail() {
       ))}
       <span className="grow" />
       <div className="row">
-        <IconButton icon={Command} label="Command palette" keys={keysOf("palette")} onPress={() => openDialog({ type: "palette" })} />
+        <IconButton
+          icon={Command}
+          label="Command palette"
+          keys={keysOf("palette")}
+          onPress={() => openDialog({ type: "palette" })}
+        />
         <IconButton icon={Keyboard} label="Keyboard shortcuts" keys={keysOf("help")} onPress={help} />
       </div>
       <RailDenyAll />

@@ -1,7 +1,8 @@
 import type { AuditFilter, ConversationKey, ExecutionId, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 
-export type ScreenName = "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
+export type ScreenName =
+  "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
 export type TabName = "overview" | "trace" | "lineage" | "visibility" | "compare" | "about" | "reveals" | "raw";
 export type Period = "day" | "yesterday" | "week" | "month" | "all";
 export type SettingsPage = "General" | "Accounts" | "Masking" | "Gate" | "Prices" | "Data";

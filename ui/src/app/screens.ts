@@ -1,4 +1,14 @@
-import { Activity, CirclePlay, Inbox, LayoutDashboard, type LucideIcon, MessagesSquare, Plug, ScrollText, Settings } from "lucide-react";
+import {
+  Activity,
+  CirclePlay,
+  Inbox,
+  LayoutDashboard,
+  type LucideIcon,
+  MessagesSquare,
+  Plug,
+  ScrollText,
+  Settings,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";

@@ -1,11 +1,11 @@
 import "./histogram.css";
 import { type KeyboardEvent, type PointerEvent, useState } from "react";
 import { useClock } from "../app/context";
-import { WordIcon } from "./Badges";
 import type { Bucket, Status } from "../generated/types";
 import { count, percent, plural } from "../lib/format";
 import { rangeValues } from "../lib/time";
 import { STATUSES } from "../lib/words";
+import { WordIcon } from "./Badges";
 
 const ORDER = Object.keys(STATUSES);
 const sum = (bucket: Bucket) => bucket.counts.reduce((total, each) => total + each.count, 0);

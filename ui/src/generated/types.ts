@@ -49,6 +49,10 @@ export type Summary = { id: ExecutionId, external_id: string, source: string, ag
  */
 first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null,
 /**
+ * The source gave no cost, and this one comes from the price table.
+ */
+cost_estimated: boolean,
+/**
  * The start of the reason why it failed.
  */
 error: string | null, warning_count: number,
@@ -57,7 +61,7 @@ error: string | null, warning_count: number,
  */
 error_count: number, };
 
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "has" | "fingerprint" | "duration" | "tokens" | "cost" | "since" | "until";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
 
 export type QueryError = {
 /**
@@ -90,7 +94,15 @@ zone: string | null, theme: Theme,
 /**
  * Closing the window leaves the engine running, where there is a tray to come back from.
  */
-close_to_tray: boolean, };
+close_to_tray: boolean,
+/**
+ * The list's columns. Null shows the usual ones.
+ */
+columns: Array<Column> | null,
+/**
+ * Where each divider was left, in percent.
+ */
+panes: { [key in string]: number }, };
 
 /**
  * The last request that reached the listener.
@@ -363,7 +375,15 @@ process: JsonNode | null, files: JsonNode | null, inbound: JsonNode | null, deta
 /**
  * It has not ended, and its source can cancel it.
  */
-can_cancel: boolean, };
+can_cancel: boolean,
+/**
+ * The `watchdesk://` link to it.
+ */
+link: string,
+/**
+ * Its page in its platform's own console.
+ */
+platform_url: string | null, };
 
 /**
  * Why a step that names a parent stands at the top.
@@ -611,7 +631,7 @@ unfinished: string | null, };
 
 export type DetectorInfo = { name: string, description: string, class: Class, };
 
-export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, retention: Retention, };
+export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, retention: Retention, prices: Array<Price>, };
 
 export type AccountPolicy = {
 /**
@@ -1158,3 +1178,146 @@ export type Snippet = {
  * Where the client keeps it.
  */
 file: string, json: string, warnings: Array<string>, };
+
+/**
+ * What some runs add up to.
+ */
+export type Totals = { runs: number,
+/**
+ * Completed, failed or cancelled.
+ */
+finished: number, failed: number, tokens: number | null, cost: number | null,
+/**
+ * Some of the cost comes from the price table.
+ */
+cost_estimated: boolean,
+/**
+ * Runs that used tokens at an unknown cost.
+ */
+unpriced: number, };
+
+/**
+ * The runs of one agent or model.
+ */
+export type Group = {
+/**
+ * Null for those that name none.
+ */
+name: string | null,
+/**
+ * Lists them.
+ */
+query: string, totals: Totals, };
+
+/**
+ * In milliseconds, by nearest rank.
+ */
+export type Percentiles = { runs: number, p50: number, p95: number, };
+
+/**
+ * The runs that failed alike.
+ */
+export type Cause = { query: string, runs: number,
+/**
+ * Of the latest.
+ */
+error: string | null, agent: string | null, last_at: Timestamp, several_agents: boolean, };
+
+/**
+ * Groups and causes come largest first.
+ */
+export type Overview = { query: string, totals: Totals, histogram: Array<Bucket>, duration: Percentiles | null,
+/**
+ * Without the time spent waiting for people.
+ */
+work_time: Percentiles | null,
+/**
+ * Of the runs that waited at all.
+ */
+wait_time: Percentiles | null, agents: Array<Group>, models: Array<Group>, causes: Array<Cause>,
+/**
+ * How many of each there are, of which only the largest are listed.
+ */
+all_agents: number, all_models: number, all_causes: number, };
+
+/**
+ * For a million tokens.
+ */
+export type Price = {
+/**
+ * A model's name in any letter case, or the start of names followed by `*`.
+ */
+model: string, input: number, output: number,
+/**
+ * Null prices cached tokens like other input.
+ */
+cached: number | null, };
+
+/**
+ * What two runs or two steps can differ in.
+ */
+export type Aspect = "status" | "error" | "model" | "input" | "output" | "conclusion";
+
+/**
+ * Pairs hold the run that is open first, and the one that it is compared with second.
+ */
+export type Difference = { aspect: Aspect,
+/**
+ * A JSON Pointer into it.
+ */
+path: string, values: [JsonNode | null, JsonNode | null],
+/**
+ * It was masked at its source without a fingerprint, so the two may be the same.
+ */
+uncertain: boolean, };
+
+export type Differences = { listed: Array<Difference>,
+/**
+ * Left out for their number.
+ */
+more: number, };
+
+export type ComparedStep = { id: string, status: Status, duration_ms: number | null, tokens: number | null, };
+
+/**
+ * A step that both runs took, or only one.
+ */
+export type AlignedRow = { depth: number, kind: StepKind, name: string, steps: [ComparedStep | null, ComparedStep | null], differs: Array<Aspect>, };
+
+export type ToolCalls = { name: string, calls: [number, number], failed: [number, number], };
+
+export type Comparison = { runs: [Summary, Summary], differences: Differences, tools: Array<ToolCalls>, rows: Array<AlignedRow>,
+/**
+ * The first row at which their courses part or, if they never do, at which any content differs.
+ */
+divergence: number | null,
+/**
+ * Set if a run has more steps than this, and so is compared only that far.
+ */
+cut_at: number | null, };
+
+export type Column = "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
+
+/**
+ * A list to come back to. Both texts are plain.
+ */
+export type SavedView = { name: string, query: string, sort: Sort, ascending: boolean,
+/**
+ * A desktop notification tells of new matches.
+ */
+notify: boolean, };
+
+/**
+ * Where a link or a notification leads.
+ */
+export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "view", view: SavedView, };
+
+export type Completion = { label: string,
+/**
+ * The whole text, with its last term completed.
+ */
+text: string,
+/**
+ * A value must follow.
+ */
+is_field: boolean, };

@@ -19,7 +19,12 @@ function useCommands(): Command[] {
   const views = useSavedViews().data ?? [];
   const { demo: inDemo } = useApp();
   const demo = useDemoSwitch();
-  const command = (group: string, label: string, run: () => unknown) => ({ id: `${group} ${label}`, group, label, run });
+  const command = (group: string, label: string, run: () => unknown) => ({
+    id: `${group} ${label}`,
+    group,
+    label,
+    run,
+  });
   return [
     ...SCREENS.map(({ name, label }) => command("Go to", label, () => go({ screen: name }))),
     ...views.map((view) => command("View", view.name, () => showList(view))),

@@ -136,7 +136,13 @@ impl Console {
     }
 
     /// Writes every page of a list, in its order.
-    pub fn export_list(&self, list: PageRequest, clock: Clock, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
+    pub fn export_list(
+        &self,
+        list: PageRequest,
+        clock: Clock,
+        format: ExportFormat,
+        out: &mut dyn Write,
+    ) -> Result<u64> {
         let mut request = PageRequest { limit: PAGE, after: None, ..list };
         let mut page = self.list(&request, clock)?;
         if format == ExportFormat::Csv {

@@ -42,7 +42,12 @@ fn ask_of(reader: &Reader, request: &Request) -> Result<Option<RequestId>> {
     Ok(reader.request_content(request)?.map(|(ask, _)| ask_id(&ask.key)))
 }
 
-fn find(reader: &Reader, id: &RequestId, ask: Option<&RequestId>, run: Option<&ExecutionId>) -> Result<Option<Request>> {
+fn find(
+    reader: &Reader,
+    id: &RequestId,
+    ask: Option<&RequestId>,
+    run: Option<&ExecutionId>,
+) -> Result<Option<Request>> {
     if let Some(own) = reader.request(id)? {
         return Ok(Some(own));
     }

@@ -64,7 +64,12 @@ impl Notices {
             all => format!("{all} requests are open in the inbox."),
         };
         let request = if let [(only, _)] = news[..] { Some(only.id.clone()) } else { None };
-        Some(Notice { title, body, urgent: !expiring.is_empty(), leads_to: Destination::Inbox { request, settled: false } })
+        Some(Notice {
+            title,
+            body,
+            urgent: !expiring.is_empty(),
+            leads_to: Destination::Inbox { request, settled: false },
+        })
     }
 }
 

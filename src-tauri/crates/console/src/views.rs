@@ -31,7 +31,9 @@ impl Console {
         self.0.store.write(|writer| {
             if self.without_protected(writer, &view.query)? != view.query {
                 let advice = "use Find by value, and save the list that it opens";
-                return Err(Error::Invalid(format!("the query holds a protected value, which no search finds; {advice}")));
+                return Err(Error::Invalid(format!(
+                    "the query holds a protected value, which no search finds; {advice}"
+                )));
             }
             let view = SavedView { name: self.without_protected(writer, &name)?, ..view };
             let mut views = writer.saved_views()?;
@@ -47,7 +49,9 @@ impl Console {
 
     pub fn remove_view(&self, name: &str) -> Result<()> {
         Ok(self.0.store.write(|writer| {
-            writer.set_saved_views(&writer.saved_views()?.into_iter().filter(|view| view.name != name).collect::<Vec<_>>())
+            writer.set_saved_views(
+                &writer.saved_views()?.into_iter().filter(|view| view.name != name).collect::<Vec<_>>(),
+            )
         })?)
     }
 

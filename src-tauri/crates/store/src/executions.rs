@@ -2,7 +2,9 @@
 
 use rusqlite::{Row, named_params};
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting};
+use watchdesk_model::{
+    Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting,
+};
 
 use crate::cohorts::{Cohort, Place};
 use crate::columns::{Columns, micros, signed};

@@ -70,7 +70,8 @@ export function ConversationsScreen() {
         <h1>Conversations</h1>
         <AgentChoice />
       </header>
-      <Split name="conversations"
+      <Split
+        name="conversations"
         label="Width of the list of conversations"
         initial={34}
         first={<Conversations key={conversationAgent} agent={conversationAgent} />}

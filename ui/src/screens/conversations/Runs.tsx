@@ -4,7 +4,7 @@ import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Failed, Loading } from "../../components/States";
 import type { ConversationKey } from "../../generated/types";
-import { compact, spent, duration, totalTokens } from "../../lib/format";
+import { compact, duration, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { showRun } from "../execution/RunLink";

@@ -10,23 +10,23 @@ import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Boundary } from "../../components/Boundary";
 import { IconButton } from "../../components/Button";
+import { Histogram } from "../../components/Histogram";
 import { Split } from "../../components/Split";
 import { Failed } from "../../components/States";
 import { useHeld } from "../../lib/hooks";
 import { ExecutionPane } from "../execution/ExecutionPane";
 import { SourceDialog } from "../sources/SourceDialog";
 import { Welcome } from "../welcome/Welcome";
+import { columnStyle, useColumns } from "./columns";
 import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
 import { ListMenu } from "./ListMenu";
-import { Views } from "./Views";
-import { columnStyle, useColumns } from "./columns";
-import { Histogram } from "../../components/Histogram";
 import { Notices } from "./Notices";
 import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
+import { Views } from "./Views";
 
 function Browser() {
   const { query, execution } = usePlace();
@@ -68,7 +68,8 @@ function Browser() {
         searchesProtected={counts?.searches_protected ?? false}
         matches={current ? current.total + current.newer : 0}
       />
-      <Split name="executions"
+      <Split
+        name="executions"
         label="Width of the list"
         initial={33}
         covered={wide && execution !== null}

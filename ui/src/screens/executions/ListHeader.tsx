@@ -4,9 +4,9 @@ import { useClock } from "../../app/context";
 import { useFigure, useSources } from "../../app/data";
 import { adjust, usePlace } from "../../app/navigation";
 import { Button } from "../../components/Button";
+import { DropMenu, Item } from "../../components/Menu";
 import type { Sort } from "../../generated/types";
 import { plural } from "../../lib/format";
-import { DropMenu, Item } from "../../components/Menu";
 import { COLUMNS, useColumns } from "./columns";
 
 const SORTS: Record<Sort, string> = { time: "Time", duration: "Duration", tokens: "Tokens", cost: "Cost" };

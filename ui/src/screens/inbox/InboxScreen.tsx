@@ -110,7 +110,8 @@ function Requests() {
           </Notice>
         </div>
       )}
-      <Split name="inbox"
+      <Split
+        name="inbox"
         label="Width of the list"
         initial={32}
         first={

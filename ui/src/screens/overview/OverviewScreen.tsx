@@ -106,7 +106,8 @@ function Filled() {
           <Waiting />
           <SourceHealth />
           {data && <Figures overview={data} />}
-          {!data && (error ? <Failed what="the figures" error={error} retry={refetch} /> : <Loading what="the figures" />)}
+          {!data &&
+            (error ? <Failed what="the figures" error={error} retry={refetch} /> : <Loading what="the figures" />)}
         </div>
       </div>
     </>

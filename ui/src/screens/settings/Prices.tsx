@@ -35,7 +35,8 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
   });
   function read(amount: Amount) {
     const typed = draft[amount].trim().replace(/^\$/, "");
-    if (typed === "" || !Number.isFinite(Number(typed))) throw new Error(`${AMOUNTS[amount]} must be a number such as 2.50`);
+    if (typed === "" || !Number.isFinite(Number(typed)))
+      throw new Error(`${AMOUNTS[amount]} must be a number such as 2.50`);
     return Number(typed);
   }
   async function save() {
@@ -79,7 +80,8 @@ export function Prices() {
   const { data: config, error, refetch } = useConfig();
   const may = useMayConfigure();
   const [editing, setEditing] = useState<{ price: Price | null } | null>(null);
-  if (!config) return error ? <Failed what="the prices" error={error} retry={refetch} /> : <Loading what="the prices" />;
+  if (!config)
+    return error ? <Failed what="the prices" error={error} retry={refetch} /> : <Loading what="the prices" />;
   const add = may && (
     <Button icon={Plus} onPress={() => setEditing({ price: null })}>
       Add a price
@@ -101,7 +103,9 @@ export function Prices() {
               {may && <IconButton icon={Trash2} label="Remove the price" onPress={() => attempt(replace(price))} />}
             </div>
           ))}
-          {config.prices.length === 0 && <div className="muted">No prices yet, so only the sources' own costs are known.</div>}
+          {config.prices.length === 0 && (
+            <div className="muted">No prices yet, so only the sources' own costs are known.</div>
+          )}
         </div>
         <p className="footnote">
           A run keeps the cost that its source gives. Any other is priced here, stored runs too, once all its models

@@ -3,18 +3,29 @@ import type { ComponentType } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { adjust, type SettingsPage, usePlace } from "../../app/navigation";
 import { GateSettings } from "../../gate/GateSettings";
-import { General } from "./General";
-import { Prices } from "./Prices";
 import { Accounts } from "./Accounts";
 import { DataSettings } from "./DataSettings";
+import { General } from "./General";
 import { MaskingSettings } from "./masking/MaskingSettings";
+import { Prices } from "./Prices";
 
-const PAGES: Record<SettingsPage, ComponentType> = { General, Accounts, Masking: MaskingSettings, Gate: GateSettings, Prices, Data: DataSettings };
+const PAGES: Record<SettingsPage, ComponentType> = {
+  General,
+  Accounts,
+  Masking: MaskingSettings,
+  Gate: GateSettings,
+  Prices,
+  Data: DataSettings,
+};
 
 export function SettingsScreen() {
   const { settings } = usePlace();
   return (
-    <Tabs className="tabs settings-tabs" selectedKey={settings} onSelectionChange={(page) => adjust({ settings: page as SettingsPage })}>
+    <Tabs
+      className="tabs settings-tabs"
+      selectedKey={settings}
+      onSelectionChange={(page) => adjust({ settings: page as SettingsPage })}
+    >
       <header className="page-header">
         <h1>Settings</h1>
         <TabList className="tab-list" aria-label="Parts of the settings">

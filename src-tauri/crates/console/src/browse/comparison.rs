@@ -31,7 +31,14 @@ impl Console {
                 let Execution { status, error, input, output, conclusion, .. } = reader.head(run)?;
                 let (error, model) = (error.or(run.stored.summary.error.clone()), run.stored.summary.model.clone());
                 let text = |text: Option<String>| text.map(Value::from);
-                Ok::<_, Error>([Some(status.as_str().into()), text(error), text(model), input, output, text(conclusion)])
+                Ok::<_, Error>([
+                    Some(status.as_str().into()),
+                    text(error),
+                    text(model),
+                    input,
+                    output,
+                    text(conclusion),
+                ])
             };
             let pairs = align(runs);
             let rows = pairs.iter().map(|pair| row(reader, runs, *pair)).collect::<Result<Vec<_>>>()?;
@@ -49,7 +56,8 @@ impl Console {
     /// A step that only one run took is compared with nothing.
     pub fn compare_steps(&self, ids: &[ExecutionId; 2], steps: &[Option<String>; 2]) -> Result<Differences> {
         self.with_both(ids, |reader, runs| {
-            let side = |at: usize| steps[at].as_ref().map_or(Ok(Content::default()), |id| content(reader, &runs[at], id));
+            let side =
+                |at: usize| steps[at].as_ref().map_or(Ok(Content::default()), |id| content(reader, &runs[at], id));
             Ok(differences(&side(0)?, &side(1)?))
         })
     }
@@ -134,7 +142,11 @@ fn divergence(rows: &[AlignedRow]) -> Option<usize> {
     Some(at)
 }
 
-fn each_difference(ours: &Content, theirs: &Content, mut each: impl FnMut(Aspect, &[String], [Option<&Value>; 2], bool)) {
+fn each_difference(
+    ours: &Content,
+    theirs: &Content,
+    mut each: impl FnMut(Aspect, &[String], [Option<&Value>; 2], bool),
+) {
     for (aspect, (ours, theirs)) in Aspect::ALL.iter().zip(ours.iter().zip(theirs)) {
         side_by_side(ours.as_ref(), theirs.as_ref(), &mut |path, ours, theirs| {
             let same = match (ours, theirs) {
@@ -166,7 +178,8 @@ fn tool_calls(runs: &[Run; 2]) -> Vec<ToolCalls> {
     let mut all = std::collections::BTreeMap::new();
     for (side, run) in runs.iter().enumerate() {
         for tool in tools(&[], &run.tree) {
-            let both = all.entry(tool.name.clone()).or_insert(ToolCalls { name: tool.name, calls: [0; 2], failed: [0; 2] });
+            let both =
+                all.entry(tool.name.clone()).or_insert(ToolCalls { name: tool.name, calls: [0; 2], failed: [0; 2] });
             (both.calls[side], both.failed[side]) = (tool.calls, tool.failed);
         }
     }

@@ -7,7 +7,9 @@ use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{AnnotationRow, ConversationKey, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
-use watchdesk_model::{Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, Summary, marked, query, trace};
+use watchdesk_model::{
+    Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, Summary, marked, query, trace,
+};
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 

@@ -18,7 +18,11 @@ fn compare(desk: &Desk) -> Comparison {
 }
 
 fn places(differences: &Differences) -> Vec<String> {
-    differences.listed.iter().map(|one| format!("{}{}{}", one.aspect, one.path, if one.uncertain { "?" } else { "" })).collect()
+    differences
+        .listed
+        .iter()
+        .map(|one| format!("{}{}{}", one.aspect, one.path, if one.uncertain { "?" } else { "" }))
+        .collect()
 }
 
 #[test]
@@ -26,19 +30,41 @@ fn steps_align_and_the_divergence_is_where_the_courses_part() {
     let desk = Desk::new();
     let done = |name, output| tool(name, "completed", output);
     desk.push(json!([
-        run("a", "failed", json!({"n": 1}), &[done("find", json!({"x": 1})), tool("pay", "failed", json!(null)), done("retry", json!(1)), done("log", json!(1))]),
-        run("b", "completed", json!({"n": 2}), &[done("find", json!({"x": 2})), done("pay", json!(null)), done("mail", json!(1)), done("log", json!(1))]),
+        run(
+            "a",
+            "failed",
+            json!({"n": 1}),
+            &[
+                done("find", json!({"x": 1})),
+                tool("pay", "failed", json!(null)),
+                done("retry", json!(1)),
+                done("log", json!(1))
+            ]
+        ),
+        run(
+            "b",
+            "completed",
+            json!({"n": 2}),
+            &[done("find", json!({"x": 2})), done("pay", json!(null)), done("mail", json!(1)), done("log", json!(1))]
+        ),
     ]));
     let both = compare(&desk);
-    let rows: Vec<_> = both.rows.iter().map(|row| (row.name.as_str(), row.steps.each_ref().map(Option::is_some), &row.differs[..])).collect();
-    assert_eq!(rows, [
-        ("turn", [true, true], &[Aspect::Status][..]),
-        ("find", [true, true], &[Aspect::Output]),
-        ("pay", [true, true], &[Aspect::Status]),
-        ("retry", [true, false], &[]),
-        ("mail", [false, true], &[]),
-        ("log", [true, true], &[]),
-    ]);
+    let rows: Vec<_> = both
+        .rows
+        .iter()
+        .map(|row| (row.name.as_str(), row.steps.each_ref().map(Option::is_some), &row.differs[..]))
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            ("turn", [true, true], &[Aspect::Status][..]),
+            ("find", [true, true], &[Aspect::Output]),
+            ("pay", [true, true], &[Aspect::Status]),
+            ("retry", [true, false], &[]),
+            ("mail", [false, true], &[]),
+            ("log", [true, true], &[]),
+        ]
+    );
     assert_eq!(both.divergence, Some(2));
     assert_eq!(places(&both.differences), ["status", "input/n"]);
     let pay = both.tools.iter().find(|tool| tool.name == "pay").unwrap();
@@ -59,15 +85,29 @@ fn masked_values_compare_by_fingerprint_and_numbers_by_their_digits() {
     (0..2).for_each(|at| runs[at]["classifications"] = json!([{"path": "/input/hidden", "class": "sensitive"}]));
     desk.push(runs);
     let both = compare(&desk);
-    assert_eq!((places(&both.differences), both.divergence), (["input/other", "input/big", "input/hidden?"].map(String::from).to_vec(), None));
+    assert_eq!(
+        (places(&both.differences), both.divergence),
+        (["input/other", "input/big", "input/hidden?"].map(String::from).to_vec(), None)
+    );
     assert!(!serde_json::to_string(&both).unwrap().contains("x@example.org"));
 }
 
 #[test]
 fn the_last_good_run_is_the_same_agents_nearest_earlier_one_or_else_a_later_one() {
     let desk = Desk::new();
-    let runs = [("first", "failed", "A, \"the\" desk"), ("old", "completed", "A, \"the\" desk"), ("good", "completed", "A, \"the\" desk"), ("foreign", "completed", "B"), ("bad", "failed", "A, \"the\" desk"), ("new", "completed", "A, \"the\" desk"), ("lonely", "failed", "C")];
+    let runs = [
+        ("first", "failed", "A, \"the\" desk"),
+        ("old", "completed", "A, \"the\" desk"),
+        ("good", "completed", "A, \"the\" desk"),
+        ("foreign", "completed", "B"),
+        ("bad", "failed", "A, \"the\" desk"),
+        ("new", "completed", "A, \"the\" desk"),
+        ("lonely", "failed", "C"),
+    ];
     desk.push(runs.iter().zip(1..).map(|((id, status, agent), day)| json!({"id": id, "status": status, "agent": agent, "started_at": format!("2026-03-0{day}T09:00:00Z")})).collect());
     let good = |id| desk.last_good_run(&desk.resolve(id).unwrap(), utc()).ok();
-    assert_eq!([good("bad"), good("first"), good("lonely")], [desk.resolve("good").ok(), desk.resolve("old").ok(), None]);
+    assert_eq!(
+        [good("bad"), good("first"), good("lonely")],
+        [desk.resolve("good").ok(), desk.resolve("old").ok(), None]
+    );
 }

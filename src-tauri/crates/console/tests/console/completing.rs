@@ -6,7 +6,9 @@ use crate::support::Desk;
 fn fields_fixed_values_and_stored_names_are_offered() {
     let desk = Desk::new();
     let step = json!({"id": "s", "kind": "tool", "name": "issue_refund", "status": "completed"});
-    desk.push(json!({"id": "r", "status": "failed", "agent": "Größe, \"XL\" desk", "environment": "prod", "steps": [step]}));
+    desk.push(
+        json!({"id": "r", "status": "failed", "agent": "Größe, \"XL\" desk", "environment": "prod", "steps": [step]}),
+    );
     for (typed, offered) in [
         ("late -sta", &["late -status:"][..]),
         ("status:failed,c", &["status:failed,completed ", "status:failed,cancelled ", "status:failed,incomplete "]),

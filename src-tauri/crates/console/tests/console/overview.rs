@@ -17,7 +17,10 @@ fn call(id: &str, model: &str, tokens: u64, cost: Option<f64>) -> Value {
     json!({"id": id, "kind": "model", "status": "completed", "model": model, "input_tokens": tokens, "cost": cost})
 }
 
-fn figures(groups: &[Group]) -> Vec<(Option<&str>, u64, Option<u64>, Option<f64>)> {
+/// Name, runs, tokens and cost.
+type Figures<'a> = (Option<&'a str>, u64, Option<u64>, Option<f64>);
+
+fn figures(groups: &[Group]) -> Vec<Figures<'_>> {
     groups.iter().map(|one| (one.name.as_deref(), one.totals.runs, one.totals.tokens, one.totals.cost)).collect()
 }
 
@@ -33,7 +36,10 @@ fn tokens_and_cost_divide_by_agent_and_by_model_and_unknown_stays_unknown() {
     let all = overview(&desk, "");
     assert_eq!((all.totals.runs, all.totals.finished, all.totals.failed, all.totals.unpriced), (3, 2, 1, 1));
     assert_eq!(figures(&all.agents), [(Some("Desk"), 2, Some(138), Some(0.75)), (None, 1, None, None)]);
-    assert_eq!(figures(&all.models), [(Some("large"), 1, Some(101), Some(0.5)), (Some("mini"), 2, Some(37), Some(0.25))]);
+    assert_eq!(
+        figures(&all.models),
+        [(Some("large"), 1, Some(101), Some(0.5)), (Some("mini"), 2, Some(37), Some(0.25))]
+    );
     assert_eq!(desk.found(&all.agents[1].query), ["none"]);
 }
 
@@ -59,8 +65,17 @@ fn failures_group_without_their_ids_numbers_and_masked_values() {
     assert_eq!(cause("Order A-1042 timed out after 30.5 s at 10:30"), "Order # timed out after # s at #");
     assert_ne!(cause("HTTP 429"), cause("HTTP 503"));
     let desk = Desk::new();
-    let errors = [Some("no \"box\", 7 for a@example.org"), Some("no \"box\", 82 for b@example.org"), Some("Größe"), None];
-    desk.push(errors.iter().zip(0..).map(|(error, id)| json!({"id": format!("r{id}"), "status": "failed", "error": error, "started_at": at(id)})).collect());
+    let errors =
+        [Some("no \"box\", 7 for a@example.org"), Some("no \"box\", 82 for b@example.org"), Some("Größe"), None];
+    desk.push(
+        errors
+            .iter()
+            .zip(0..)
+            .map(
+                |(error, id)| json!({"id": format!("r{id}"), "status": "failed", "error": error, "started_at": at(id)}),
+            )
+            .collect(),
+    );
     let found: Vec<_> = overview(&desk, "").causes.iter().map(|cause| desk.found(&cause.query)).collect();
     assert_eq!(found, [vec!["r0", "r1"], vec!["r3"], vec!["r2"]]);
 }
@@ -81,6 +96,9 @@ fn every_figure_of_the_demo_is_the_length_of_the_list_behind_it() {
     all.causes.iter().for_each(|cause| assert_eq!(listed(&cause.query), cause.runs, "{}", cause.query));
     let tokens = |groups: &[Group]| groups.iter().filter_map(|group| group.totals.tokens).sum::<u64>();
     assert_eq!([tokens(&all.agents), tokens(&all.models)].map(Some), [all.totals.tokens; 2]);
-    assert_eq!(all.histogram.iter().flat_map(|bucket| &bucket.counts).map(|one| one.count).sum::<u64>(), all.totals.runs);
+    assert_eq!(
+        all.histogram.iter().flat_map(|bucket| &bucket.counts).map(|one| one.count).sum::<u64>(),
+        all.totals.runs
+    );
     assert_eq!(listed("since:7d wait_time:>=1ms"), all.wait_time.unwrap().runs);
 }

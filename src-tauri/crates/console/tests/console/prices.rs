@@ -20,8 +20,10 @@ cached = 0.1
 "#;
 
 fn run(id: &str, models: &[&str]) -> Value {
-    let call = |model| json!({"id": model, "kind": "model", "status": "completed", "model": model,
-        "input_tokens": 1_000_000, "cached_tokens": 500_000, "output_tokens": 100_000});
+    let call = |model| {
+        json!({"id": model, "kind": "model", "status": "completed", "model": model,
+        "input_tokens": 1_000_000, "cached_tokens": 500_000, "output_tokens": 100_000})
+    };
     json!({"id": id, "status": "completed", "steps": models.iter().map(call).collect::<Vec<_>>()})
 }
 
@@ -57,7 +59,13 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
 #[test]
 fn a_bad_table_is_refused_by_its_place_and_a_change_needs_an_admin() {
     let (desk, ada) = Desk::with_admin();
-    for (model, input, fault) in [("", "1", "names no model"), ("a*b", "1", "only at the end"), ("atlas-Mini", "1", "already"), ("x", "-1", "from 0"), ("x", "nan", "from 0")] {
+    for (model, input, fault) in [
+        ("", "1", "names no model"),
+        ("a*b", "1", "only at the end"),
+        ("atlas-Mini", "1", "already"),
+        ("x", "-1", "from 0"),
+        ("x", "nan", "from 0"),
+    ] {
         let table = format!("{TABLE}\n[[prices]]\nmodel = {model:?}\ninput = {input}\noutput = 1");
         let error = desk.configure(Some(&ada), &table).unwrap_err().to_string();
         assert!(error.starts_with("price 3: ") && error.contains(fault), "{error}");

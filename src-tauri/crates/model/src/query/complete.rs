@@ -42,7 +42,8 @@ pub fn complete<E>(text: &str, known: impl FnOnce(Field) -> Result<Vec<String>, 
         let (before, typed) = text.split_at(token.name_range().start);
         let typed = typed.to_ascii_lowercase();
         let fields = Field::ALL.iter().filter(|field| !typed.is_empty() && field.as_str().starts_with(&typed));
-        let offer = |field| Completion { label: format!("{field}:"), text: format!("{before}{field}:"), is_field: true };
+        let offer =
+            |field| Completion { label: format!("{field}:"), text: format!("{before}{field}:"), is_field: true };
         return Ok(fields.map(offer).collect());
     };
     let open = token.values.last().filter(|value| value.range.end == text.len());
@@ -59,6 +60,7 @@ pub fn complete<E>(text: &str, known: impl FnOnce(Field) -> Result<Vec<String>, 
     let taken = &token.values[..token.values.len() - usize::from(open.is_some())];
     values.retain(|value| !taken.iter().any(|one| one.text.eq_ignore_ascii_case(value)));
     values.sort_by_key(|value| !value.to_lowercase().starts_with(&typed));
-    let offer = |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
+    let offer =
+        |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
     Ok(values.into_iter().take(MOST).map(offer).collect())
 }

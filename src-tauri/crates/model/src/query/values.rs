@@ -16,7 +16,9 @@ pub fn expected(field: Field) -> String {
         Field::Has => format!("one of {}", Has::choices()),
         Field::Visibility => format!("one of {}, {NO_VISIBILITY}", Visibility::choices()),
         Field::Fingerprint => "6 to 32 hex digits".into(),
-        Field::Duration | Field::WorkTime | Field::WaitTime => "a time with a unit (ms, s, m, h or d), such as >30s".into(),
+        Field::Duration | Field::WorkTime | Field::WaitTime => {
+            "a time with a unit (ms, s, m, h or d), such as >30s".into()
+        }
         Field::Tokens => "a number, such as >=1500 or >=1.5k".into(),
         Field::Cost => "a number, such as <0.5".into(),
         Field::Since | Field::Until => "an age (15m, 2h, 7d), a date (2026-03-10) or a time (2026-03-10T09:30)".into(),
@@ -39,7 +41,9 @@ pub fn read(field: Field, text: &str, clock: Clock) -> Option<Test> {
         Field::Visibility => Visibility::parse(text).map(Some).map(Test::Visibility),
         Field::Fingerprint => ((6..=32).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_hexdigit()))
             .then(|| Test::Fingerprint(text.to_ascii_lowercase())),
-        Field::Duration | Field::WorkTime | Field::WaitTime => measure(|text| milliseconds(text).or_else(|| decimal(text, 0).filter(|n| *n == 0.0))),
+        Field::Duration | Field::WorkTime | Field::WaitTime => {
+            measure(|text| milliseconds(text).or_else(|| decimal(text, 0).filter(|n| *n == 0.0)))
+        }
         Field::Tokens => measure(count),
         Field::Cost => measure(|text| decimal(text.strip_prefix('$').unwrap_or(text), 0)),
         Field::Since => period(text, clock).map(|(first, _)| Test::Since(first)),

@@ -26,7 +26,11 @@ function Compared({ pair }: { pair: Pair }) {
   const chooseAnother = () => adjust({ against: null });
   if (!data) {
     return error ? (
-      <Failed what="the comparison" error={error} retry={() => refetch().then(({ isError }) => isError && chooseAnother())} />
+      <Failed
+        what="the comparison"
+        error={error}
+        retry={() => refetch().then(({ isError }) => isError && chooseAnother())}
+      />
     ) : (
       <Loading what="the comparison" />
     );
@@ -81,5 +85,9 @@ function Compared({ pair }: { pair: Pair }) {
 
 export function CompareTab({ run }: { run: Summary }) {
   const { against } = usePlace();
-  return against === null || against === run.id ? <Picker run={run} /> : <Compared key={against} pair={[run.id, against]} />;
+  return against === null || against === run.id ? (
+    <Picker run={run} />
+  ) : (
+    <Compared key={against} pair={[run.id, against]} />
+  );
 }

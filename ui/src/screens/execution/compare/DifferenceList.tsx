@@ -8,7 +8,9 @@ import { ASPECTS, type Pair, SIDES } from "./data";
 function Side({ execution, node }: { execution: string; node: JsonNode | null }) {
   return (
     <td>
-      <Origin execution={execution}>{node ? <JsonTree node={node} /> : <span className="muted">Not there</span>}</Origin>
+      <Origin execution={execution}>
+        {node ? <JsonTree node={node} /> : <span className="muted">Not there</span>}
+      </Origin>
     </td>
   );
 }

@@ -100,7 +100,8 @@ export function Trace({ trace, steps, raw, onRaw }: Props) {
           Steps appear here as soon as the source reports them.
         </Empty>
       ) : (
-        <Split name={stacked ? "trace-stacked" : "trace"}
+        <Split
+          name={stacked ? "trace-stacked" : "trace"}
           label="Size of the trace"
           stacked={stacked}
           initial={stacked ? 48 : 52}
