@@ -4,7 +4,8 @@ from window import MATCHES
 
 # How many tab stops lie between the focus and the target, the shorter way round: negative for backwards.
 DIRECTION = f"""
-const matches = (function () {{ {MATCHES} }})(...arguments).filter((node) => getComputedStyle(node).visibility === "visible");
+const matches = (function () {{ {MATCHES} }})(...arguments)
+    .filter((node) => getComputedStyle(node).visibility === "visible");
 if (matches.includes(document.activeElement)) return 0;
 const before = matches[0]?.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING;
 return before ? -1 : 1;

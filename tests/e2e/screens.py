@@ -52,7 +52,8 @@ def open_run(window, text, tab=None):
 def overflowing(window):
     """The parts in front that are wider than their place, and the rail if it is higher."""
     script = """return [...document.querySelectorAll(arguments[0])]
-        .filter((node) => node.scrollWidth > node.clientWidth + 1 || (node.matches("nav") && node.scrollHeight > innerHeight))
+        .filter((node) => node.scrollWidth > node.clientWidth + 1
+            || (node.matches("nav") && node.scrollHeight > innerHeight))
         .map((node) => `${node.className} overflows`)"""
     return window.js(
         script, f"nav, .modal, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)"

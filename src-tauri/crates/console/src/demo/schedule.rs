@@ -146,8 +146,8 @@ pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
     // So that there is always a failure of yesterday to look into.
     let (id, start) =
         (format!("run-{}-refund", date.format("%y%m%d")), midnight.plus(TimeDelta::seconds(rng.i64(32_400..61_200))));
-    let outage = || Setting { outage: true, ..Setting::default() };
-    let mut tries = std::iter::repeat_with(|| Run::play(refunds::refund, id.clone(), start, rng.fork(), outage()));
+    let mut tries =
+        std::iter::repeat_with(|| Run::play(refunds::refund, id.clone(), start, rng.fork(), Setting::default()));
     runs.extend(
         tries.find(|tree| tree.iter().any(|run| run.id == id && run.status == Status::Failed)).into_iter().flatten(),
     );

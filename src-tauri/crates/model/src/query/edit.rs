@@ -30,7 +30,7 @@ pub fn with_term(text: &str, field: Field, value: &str) -> String {
 pub fn with_values(text: &str, field: Field, values: &[String]) -> String {
     let written: Vec<_> = values.iter().map(|value| after_field(value)).collect();
     let mut term = (!written.is_empty()).then(|| format!("{field}:{}", written.join(",")));
-    let (mut edited, mut from) = (String::new(), 0);
+    let (mut edited, mut from, mut ends_in_text) = (String::new(), 0, false);
     let mut push = |gap: &str, part: &str| {
         if !edited.is_empty() {
             edited += if gap.is_empty() { " " } else { gap };
@@ -46,11 +46,16 @@ pub fn with_values(text: &str, field: Field, values: &[String]) -> String {
             push(gap, &term);
         }
         if !replaced {
+            ends_in_text = token.field.is_none();
             push(gap, &text[token.range]);
         }
     }
     if let Some(term) = term {
         push(" ", &term);
+    }
+    // A pasted "error: " is text only with its space.
+    if ends_in_text && tokens(&edited).last().is_some_and(|last| last.field == Some(Field::Error)) {
+        edited.push(' ');
     }
     edited
 }

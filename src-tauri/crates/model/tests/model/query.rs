@@ -183,6 +183,7 @@ fn filter_controls_leave_the_rest_as_typed() {
     for (text, set, cleared) in [
         ("", "agent:\"a b\",c", ""),
         ("x  AGENT:old -agent:no agent:\"y z\"  Y", "x  agent:\"a b\",c -agent:no  Y", "x -agent:no  Y"),
+        ("error: agent:old", "error: agent:\"a b\",c", "error: "),
         ("stauts:failed", "stauts:failed agent:\"a b\",c", "stauts:failed"),
         ("x \"still typ", "x agent:\"a b\",c \"still typ", "x \"still typ"),
     ] {
