@@ -11,6 +11,8 @@ from Xlib.protocol.event import ClientMessage
 
 from programs import PATIENCE, environment, until
 
+EXPORT_DIALOG = ("xdotool", "search", "--onlyvisible", "--name", "^Export ")
+
 
 def listens(window):
     host, port = window.listen.split(":")
@@ -47,9 +49,16 @@ def _run(window, *command):
 
 def save_as(window, path):
     """Types the path into the file dialog, and returns what was saved there."""
-    dialog = _run(window, "xdotool", "search", "--sync", "--onlyvisible", "--name", "^Export ").split()[0]
-    _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", f"{path}\n")
-    until(path.exists, "the file")
+    dialog = until(lambda: _run(window, *EXPORT_DIALOG), "the dialog").split()[0]
+    _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", str(path))
+
+    def saved():
+        # The dialog drops Enter while it still reads the folder.
+        if _run(window, *EXPORT_DIALOG):
+            _run(window, "xdotool", "windowfocus", dialog, "key", "Return")
+        return path.exists()
+
+    until(saved, "the file")
     return path.read_text()
 
 

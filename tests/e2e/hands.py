@@ -30,6 +30,9 @@ class Pointer:
     def pick(self, row, text=None):
         self.press(row, text)
 
+    def choose(self, group, option):
+        self.press(f'{group} [role="radio"]', option)
+
 
 class Keyboard:
     def __init__(self, window):
@@ -51,6 +54,17 @@ class Keyboard:
     def write(self, selector, text):
         self.reach(selector)
         self.window.keys("Control+a", *text)
+
+    def choose(self, group, option):
+        """A group is one tab stop, and the arrows move within it."""
+        radio = f'{group} [role="radio"]'
+        self.reach(radio)
+        for key in ("ArrowLeft", "ArrowRight"):
+            for _ in self.window.all(radio):
+                if self.window.all(f"{radio}:focus", option):
+                    return self.window.keys("Enter")
+                self.window.keys(key)
+        raise AssertionError(f"the arrows do not reach {option!r} in {group}")
 
     def go(self, screen):
         run_command(self.window, f"go to {screen.lower()}")

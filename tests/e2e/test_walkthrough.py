@@ -39,7 +39,7 @@ def fill_in(hands, button, **fields):
 def explain_a_failure_of_yesterday(window, hands):
     """Returns what the failed step says."""
     hands.go("Overview")
-    hands.press(f'{SCREEN} [aria-label="Period"] [role="radio"]', "Yesterday")
+    hands.choose(f'{SCREEN} [aria-label="Period"]', "Yesterday")
     window.find('.overview[aria-busy="false"]')
     assert overflowing(window) == []
     hands.press(f"{SCREEN} .tile", "Failure rate")

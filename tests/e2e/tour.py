@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from access import ENTRY, REVEALED, submit
+from access import ENTRY, REVEALED, choose, submit
 from hands import run_command
 from inbox import ARMED, REVIEW, open_request, press
 from programs import ROOT, Watchdesk, free_port
@@ -52,6 +52,7 @@ def executions(window):
     window.find(f'{EXECUTION} [aria-label="Why it failed"]')
     window.fill(QUERY, "status:failed")
     window.keys("Enter")
+    window.find(ROW, "Parcel tracker")
     yield "execution"
     window.keys("e")
     window.find(STEP_PANE)
@@ -105,6 +106,8 @@ def inbox(window):
 
 def the_rest(window, watchdesk):
     go_to(window, "Conversations")
+    choose(window, "Agent", "Freight advisor")
+    window.click(f"{SCREEN} .conversation-row", "Freight advisor")
     window.find(f"{SCREEN} .message")
     yield "conversations"
     go_to(window, "Run")

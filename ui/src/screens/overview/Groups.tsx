@@ -23,7 +23,7 @@ export function Causes({ overview }: { overview: Overview }) {
               <span className="row muted small">
                 <Line text={several_agents ? "Several agents" : (agent ?? "No agent")} />·
                 <span>
-                  last <Ago at={last_at} />
+                  latest <Ago at={last_at} />
                 </span>
               </span>
             </Opens>

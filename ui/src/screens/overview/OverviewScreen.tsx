@@ -120,7 +120,7 @@ export function OverviewScreen() {
   const [visited, setVisited] = useState(false);
   if (inFront && !visited) setVisited(true);
   if (has_executions) return visited && <Filled />;
-  const start = <Button onPress={() => go({ screen: "executions" })}>Get runs in</Button>;
+  const start = <Button onPress={() => go({ screen: "executions" })}>Get started</Button>;
   return (
     <Empty icon={LayoutDashboard} title="There are no executions yet" action={start}>
       Once there are, this shows what waits for you, what fails and what it costs.

@@ -35,7 +35,7 @@ export function Waiting() {
               {row.risk === "high" && <RiskBadge risk={row.risk} />}
               <ExactLine text={row.agent ?? row.source} className="muted grow" />
               <Countdown row={row} />
-              <span className="muted small">for {roughly(waited(row))}</span>
+              <span className="muted small">waiting {roughly(waited(row))}</span>
             </button>
           ))}
           {listed.length === 0 && <p className="panel-none">{data || error ? none : "Loading the inbox…"}</p>}

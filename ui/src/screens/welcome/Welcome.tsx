@@ -8,7 +8,6 @@ import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { ExporterCard } from "../sources/ExporterCard";
 import { SourceCard } from "../sources/SourceCard";
-import { useSourceKinds } from "../sources/SourceDialog";
 
 function Way({
   icon: Icon,
@@ -36,10 +35,6 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
   const { demo: inDemo } = useApp();
   const demo = useDemoSwitch();
 
-  const platforms =
-    useSourceKinds()
-      .data?.map((kind) => kind.label)
-      .join(", ") ?? "a platform";
   const connected = useSources().data?.fetched ?? [];
   return (
     <div className="scroll welcome">
@@ -64,7 +59,11 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
               {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
             </Button>
           </Way>
-          <Way icon={Plug} title="Fetch from a platform" text={`Read runs from ${platforms} and keep them in sync.`}>
+          <Way
+            icon={Plug}
+            title="Fetch from a platform"
+            text="Keep in sync with LangGraph, an A2A agent, Fruxon, Wexa or any API that you map."
+          >
             <Button onPress={onConnect}>Connect a source</Button>
           </Way>
           <Way

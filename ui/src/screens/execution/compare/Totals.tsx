@@ -20,7 +20,7 @@ const MEASURES: [string, (run: Summary) => number | null, Format][] = [
 export function Change({ values: [ours, theirs], format }: { values: (number | null)[]; format: Format }) {
   if (ours == null || theirs == null || format(Math.abs(ours - theirs)) === format(0)) return null;
   return (
-    <span className="change number">
+    <span className="delta number">
       {ours > theirs ? "+" : "−"}
       {format(Math.abs(ours - theirs))}
     </span>
@@ -45,7 +45,9 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
             <th scope="row">Run</th>
             {runs.map((run) => (
               <td key={run.id}>
-                <StatusBadge status={run.status} /> {clock.second(run.started_at ?? run.first_seen_at)}
+                <span className="row">
+                  <StatusBadge status={run.status} /> {clock.second(run.started_at ?? run.first_seen_at)}
+                </span>
               </td>
             ))}
           </tr>
