@@ -47,6 +47,11 @@ def _run(window, *command):
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=PATIENCE).stdout
 
 
+def park_the_pointer(window):
+    """The display's own pointer, which would hold up tooltips in pictures."""
+    _run(window, "xdotool", "mousemove", "9999", "9999")
+
+
 def save_as(window, path):
     """Types the path into the file dialog, and returns what was saved there."""
     dialog = until(lambda: _run(window, *EXPORT_DIALOG), "the dialog").split()[0]

@@ -8,7 +8,9 @@ from tour import tour
 
 AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
 SERIOUS = """
-return axe.run({ resultTypes: ["violations"], preload: false }).then(({ violations }) => violations
+const fades = document.getAnimations().filter((one) => one instanceof CSSTransition).map((one) => one.finished);
+const check = () => axe.run({ resultTypes: ["violations"], preload: false });
+return Promise.allSettled(fades).then(check).then(({ violations }) => violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
   .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
 """
@@ -20,8 +22,8 @@ def test_no_screen_has_a_serious_violation_or_overflows(open_window, watchdesk, 
     window.resize(1024, 700)
     window.find("nav")
     window.js(AXE.read_text())
-    found = {}
+    found = []
     for state in tour(window, watchdesk, theme):
         window.settle()
-        found[state] = window.js(SERIOUS) + overflowing(window)
-    assert {state: faults for state, faults in found.items() if faults} == {}
+        found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window)]
+    assert not found, "\n".join(found)

@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from access import ENTRY, REVEALED, choose, submit
+from desktop import park_the_pointer
 from hands import run_command
 from inbox import ARMED, REVIEW, open_request, press
 from programs import ROOT, Watchdesk, free_port
@@ -164,6 +165,7 @@ def photograph(out, theme, size):
         watchdesk = Watchdesk(Path(name) / "data")
         with closing(Window.on(watchdesk, Path(name), link=None)) as window:
             window.resize(*size)
+            park_the_pointer(window)
             for state in tour(window, watchdesk, theme):
                 window.screenshot(out / f"{state}-{theme}-{size[0]}.png")
 

@@ -33,7 +33,12 @@ export function Palette({ onClose }: { onClose: () => void }) {
           <Autocomplete inputValue={typed} onInputChange={setTyped}>
             <TextField className="row" aria-label="Command" autoFocus autoComplete="off" spellCheck="false">
               <Search />
-              <Input className="grow" placeholder="Type a command, a search or a watchdesk:// link" />
+              <Input
+                className="grow"
+                role="combobox"
+                aria-expanded
+                placeholder="Type a command, a search or a watchdesk:// link"
+              />
             </TextField>
             <Menu className="menu" aria-label="Commands" items={matches}>
               {(command) => (

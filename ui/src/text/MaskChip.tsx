@@ -7,7 +7,7 @@ import { hintOf, kindOf, type Mask, shortFingerprint } from "./marks";
 type Place = {
   execution: ExecutionId;
   step?: string | null;
-  /** Off in a list's unselected rows, or Tab would have to pass every mask in the list. */
+  /** Off in a tree's unselected rows, or Tab would pass every mask, and in a list's options, which hold no controls. */
   tabStops?: boolean;
 };
 
@@ -26,13 +26,13 @@ function asButton(mask: Mask, { execution, step, tabStops }: Place) {
     event.stopPropagation();
     openDialog({ type: "mask", mask, execution });
   }
+  const clickable = { "data-execution": execution, "data-step": step, onClick: open };
+  if (!tabStops) return clickable;
   return {
+    ...clickable,
     role: "button",
-    tabIndex: tabStops ? 0 : -1,
+    tabIndex: 0,
     "aria-haspopup": "dialog" as const,
-    "data-execution": execution,
-    "data-step": step,
-    onClick: open,
     onKeyDown: (event: KeyboardEvent) => (event.key === "Enter" || event.key === " ") && open(event),
   };
 }

@@ -35,14 +35,14 @@ function Row({ row, index, selected }: { row: Listed; index: number; selected: b
       onClick={() => go({ conversation: row.key })}
     >
       <WordIcon word={STATUSES[latest.status]} status={latest.status} />
-      <Origin execution={first.id} tabStops={selected}>
+      <Origin execution={first.id} tabStops={false}>
         <Line text={titleOf(row)} className="title" />
       </Origin>
       <time className="number" dateTime={at} title={`Latest run: ${clock.full(at)}`}>
         {clock.minute(at)}
       </time>
       <span />
-      <Origin execution={latest.id} tabStops={selected}>
+      <Origin execution={latest.id} tabStops={false}>
         <Line text={latest.agent ? `${latest.agent} · ${latest.source}` : latest.source} />
       </Origin>
       <span className="number">{plural(row.executions, "run")}</span>

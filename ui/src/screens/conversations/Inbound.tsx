@@ -57,7 +57,10 @@ export function InboundFacts({ inbound }: { inbound: Inbound }) {
 }
 
 export function ReplyFacts({ latency, delivery }: { latency: number | null; delivery: string | null }) {
-  const facts = [latency !== null && `Replied ${duration(latency)} after receipt`, delivery && `Delivery: ${delivery}`];
+  const facts = [
+    latency !== null && `Replied ${duration(latency)} after receipt`,
+    delivery && `Delivery: ${delivery.replaceAll("_", " ")}`,
+  ];
   const known = facts.filter(Boolean).join(" · ");
   return known && <Line text={known} className="reply-facts muted small" />;
 }

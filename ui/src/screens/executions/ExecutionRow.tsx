@@ -36,7 +36,7 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
       style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onClick={() => onSelect(row.id)}
     >
-      <Origin execution={row.id} tabStops={selected}>
+      <Origin execution={row.id} tabStops={false}>
         <span className="cell-status">
           <StatusBadge status={row.status} />
         </span>

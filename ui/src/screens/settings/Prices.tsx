@@ -109,7 +109,7 @@ export function Prices() {
         </div>
         <p className="footnote">
           A run keeps the cost that its source gives. Any other is priced here, stored runs too, once all its models
-          have a price. Such a cost is marked with ≈.
+          have a price. A ≈ before a cost says that it was priced here.
         </p>
       </Section>
       {editing && <PriceDialog {...editing} onClose={() => setEditing(null)} />}
