@@ -5,6 +5,7 @@ import http.client
 import itertools
 import json
 import random
+import shutil
 import signal
 import sqlite3
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import mapped_http
 from programs import PATIENCE, Server, Watchdesk, until
+from release_fixture import RELEASES, assert_whole
 
 SENDERS = 3
 SYNCED = 50
@@ -104,12 +106,28 @@ class Life:
     def linger(self, most):
         time.sleep(most * self.chance.random() ** 2)
 
-    def migration(self):
+    def creation(self):
         with self.serving():
             watch_for(self.database.exists, "the database")
             self.linger(0.04)
         sizes = ", ".join(f"{path.name} {path.stat().st_size} B" for path in sorted(self.database.parent.glob("*.db*")))
         return f"left {sizes}"
+
+    def upgrade(self):
+        """Of the oldest release's data directory, beside this one."""
+        release, old = min(RELEASES.iterdir()), Life(self.folder / "old", self.chance, self.app)
+        shutil.copytree(release / "data", old.watchdesk.data_dir)
+        log = old.database.with_name("watchdesk.db-wal")
+        with old.serving():
+            watch_for(log.exists, "the database to be opened")
+            self.linger(0.03)
+        # A copy, so that looking recovers nothing.
+        seen = Life(self.folder / "seen", self.chance, self.app)
+        shutil.copytree(old.watchdesk.data_dir, seen.watchdesk.data_dir)
+        assert_whole(old.watchdesk, release)
+        old.watchdesk("check")
+        old.watchdesk("audit", "verify")
+        return f"left schema {seen.number('PRAGMA user_version')} of {old.number('PRAGMA user_version')}"
 
     def ingest(self):
         self.configure("accounts.lock_after_seconds = 600")
@@ -169,7 +187,7 @@ class Life:
         return runs
 
 
-KINDS = [Life.migration, Life.ingest, Life.sync, Life.pruning]
+KINDS = [Life.creation, Life.upgrade, Life.ingest, Life.sync, Life.pruning]
 
 
 def kill_and_verify(folder, moments, seed):

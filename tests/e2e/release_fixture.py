@@ -40,6 +40,22 @@ def describe(watchdesk):
     }
 
 
+def known_then(now, then):
+    """`now` without the fields that were added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: known_then(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(known_then, now, then))
+    return now
+
+
+def assert_whole(watchdesk, release):
+    """Returns what the release itself read."""
+    then = json.loads((release / "described.json").read_text())
+    assert known_then(describe(watchdesk), then) == then
+    return then
+
+
 def fill(folder):
     with open_desk(folder) as desk:
         watchdesk = desk.watchdesk

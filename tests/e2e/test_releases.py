@@ -1,21 +1,11 @@
 """Every release's data directory must open whole. `make release-fixture` writes this version's."""
 
-import json
 import shutil
 
 import pytest
 
 from people import EMAIL, KEY, reveal
-from release_fixture import RELEASES, RUN, describe
-
-
-def known_then(now, then):
-    """`now` without the fields that were added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: known_then(value, then[key]) for key, value in now.items() if key in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(known_then, now, then))
-    return now
+from release_fixture import RELEASES, RUN, assert_whole
 
 
 def test_this_version_has_its_fixture(watchdesk):
@@ -25,8 +15,7 @@ def test_this_version_has_its_fixture(watchdesk):
 @pytest.mark.parametrize("release", sorted(RELEASES.glob("*")), ids=lambda path: path.name)
 def test_it_lists_shows_searches_reveals_and_verifies(watchdesk, release):
     shutil.copytree(release / "data", watchdesk.data_dir)
-    then = json.loads((release / "described.json").read_text())
-    assert known_then(describe(watchdesk), then) == then
+    then = assert_whole(watchdesk, release)
     assert all(then["searches"].values())
     assert {(row["state"], row["decided_by"]) for row in then["requests"]} == {("open", None), ("delivered", "ada")}
 

@@ -4,7 +4,7 @@ import pytest
 
 from programs import ROOT
 from screens import overflowing
-from tour import tour
+from tour import loaded, tour
 
 AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
 SERIOUS = """
@@ -24,6 +24,6 @@ def test_no_screen_has_a_serious_violation_or_overflows(open_window, watchdesk, 
     window.js(AXE.read_text())
     found = []
     for state in tour(window, watchdesk, theme):
-        window.settle()
+        loaded(window)
         found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window)]
     assert not found, "\n".join(found)

@@ -160,6 +160,11 @@ def tour(window, watchdesk, theme):
     yield from the_rest(window, watchdesk)
 
 
+def loaded(window):
+    window.wait_gone(f"{SCREEN} .state.loading")
+    window.settle()
+
+
 def photograph(out, theme, size):
     with tempfile.TemporaryDirectory() as name:
         watchdesk = Watchdesk(Path(name) / "data")
@@ -167,6 +172,7 @@ def photograph(out, theme, size):
             window.resize(*size)
             park_the_pointer(window)
             for state in tour(window, watchdesk, theme):
+                loaded(window)
                 window.screenshot(out / f"{state}-{theme}-{size[0]}.png")
 
 

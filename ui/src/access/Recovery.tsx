@@ -7,6 +7,7 @@ import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Notice } from "../components/States";
 import { takeFocus } from "../lib/hooks";
+import { NewName } from "./NewName";
 import { NewPassphrase } from "./NewPassphrase";
 import { useAccess, useHasRole } from "./roles";
 
@@ -24,15 +25,7 @@ export function SetUpForm({ onCode }: OnCode) {
           stored already. Browsing stays open to everyone.
         </p>
       </div>
-      <Field
-        label="Name"
-        name="name"
-        help="The audit log shows it."
-        isRequired
-        autoFocus
-        value={name}
-        onChange={setName}
-      />
+      <NewName value={name} onChange={setName} />
       <NewPassphrase value={passphrase} onChange={setPassphrase} />
     </ActionForm>
   );

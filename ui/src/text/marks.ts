@@ -7,7 +7,7 @@ export const CLOSE = "\uFDD1";
 export type Mask = { type: "mask"; class: Class; kind: string; fingerprint: string; variant: string; hint: string };
 export type Media = { type: "media"; mime: string; bytes: number };
 /** `at` is its offset in the marked text. */
-export type Piece = ({ type: "text"; text: string } | Mask | Media) & { at: number };
+type Piece = ({ type: "text"; text: string } | Mask | Media) & { at: number };
 
 function readMark(inside: string, at: number): Piece {
   const [head, kind = "", fingerprint = "", variant = "", ...hint] = inside.split(":");

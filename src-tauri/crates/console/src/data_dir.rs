@@ -62,8 +62,7 @@ impl DataDir {
         }
     }
 
-    /// With its log.
-    pub(crate) fn database_bytes(&self) -> u64 {
+    pub(crate) fn bytes_with_log(&self) -> u64 {
         let files = ["", "-wal"].map(|ending| self.0.join(format!("{DATABASE}{ending}")));
         files.iter().flat_map(fs::metadata).map(|file| file.len()).sum()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::Action;
-use watchdesk_store::{Deed, Error as StoreError, Inspection, Schema, Store};
+use watchdesk_store::{Deed, Error as StoreError, Inspection, Schema, Store, with_ending};
 
 use crate::access::actor;
 use crate::console::OPEN_LOCK;
@@ -22,12 +22,6 @@ pub struct Restored {
     pub console: Console,
     /// Where the files that were there before are now.
     pub set_aside: Option<PathBuf>,
-}
-
-fn with_ending(path: &Path, ending: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(ending);
-    name.into()
 }
 
 impl Console {

@@ -140,7 +140,7 @@ impl Round {
 impl Console {
     /// Removes what has been quiet since `before`. `progress` gets the number of executions removed.
     pub fn prune(&self, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
-        let (store, bytes) = (&self.0.store, self.0.dir.database_bytes());
+        let (store, bytes) = (&self.0.store, self.0.dir.bytes_with_log());
         // Recorded first, so that a run that is cut short is on the record too.
         store.write(|writer| {
             let deed = Deed::new(&actor(writer, None)?, Action::Prune);
@@ -151,7 +151,7 @@ impl Console {
             progress(round.pruned.executions);
             std::thread::sleep(rest);
         }
-        Ok(Pruned { freed_bytes: bytes.saturating_sub(self.0.dir.database_bytes()), ..round.pruned })
+        Ok(Pruned { freed_bytes: bytes.saturating_sub(self.0.dir.bytes_with_log()), ..round.pruned })
     }
 }
 

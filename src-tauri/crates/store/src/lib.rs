@@ -54,7 +54,7 @@ pub use pruning::Aged;
 pub use reading::Run;
 pub use request_writes::NewRequest;
 pub use requests::{Asker, Request};
-pub use schema::Schema;
+pub use schema::{Schema, with_ending};
 pub use sealed::Sealed;
 pub use search::IndexBatch;
 pub use sources::{SourceRecord, SyncState, Unfinished};

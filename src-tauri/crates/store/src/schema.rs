@@ -1,6 +1,6 @@
 //! The embedded migrations. A released one never changes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
@@ -26,14 +26,17 @@ pub enum Schema {
     Older,
 }
 
+/// The name of one of the files that SQLite keeps beside a database.
+pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
 impl Schema {
     /// Looks without writing, and refuses a file that this version must not touch.
     pub fn of(path: &Path) -> Result<Self> {
-        let length = |ending: &str| {
-            let mut name = path.as_os_str().to_owned();
-            name.push(ending);
-            std::fs::metadata(name).map_or(0, |file| file.len())
-        };
+        let length = |ending| std::fs::metadata(with_ending(path, ending)).map_or(0, |file| file.len());
         // SQLite would take it for a new file, and delete the log.
         if length("-wal") > 0 && length("") == 0 {
             return Err(Error::Damaged("the file is empty, and only its log is left".to_owned()));

@@ -159,10 +159,6 @@ impl Reader<'_> {
         self.number("SELECT count(*) FROM unindexed", [])
     }
 
-    pub fn index_is_behind(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM unindexed", [])
-    }
-
     /// `None` if no part waits.
     pub fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
         let sql = "SELECT part, stamp FROM unindexed ORDER BY part LIMIT ?1";

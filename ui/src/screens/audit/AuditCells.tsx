@@ -34,18 +34,20 @@ function ExecutionLink({ id }: { id: ExecutionId }) {
   );
 }
 
-export function AuditCells({ entry }: { entry: AuditEntry }) {
-  const { seq, at, actor, action, outcome, detail, reason, execution_id } = entry;
+/** Time, person, action, outcome, and subject with reason. */
+export function DeedCells({ entry }: { entry: AuditEntry }) {
+  const { at, actor, action, outcome, detail, reason } = entry;
   const clock = useClock();
   return (
     <>
-      <td className="number muted">{seq}</td>
       <td className="number">
         <time dateTime={at} title={clock.full(at)}>
           {clock.second(at)}
         </time>
       </td>
-      <td className="strong">{actor}</td>
+      <td className="strong">
+        <span className="line">{actor}</span>
+      </td>
       <td>{ACTIONS[action]}</td>
       <td>
         <OutcomeWord outcome={outcome} />
@@ -54,7 +56,16 @@ export function AuditCells({ entry }: { entry: AuditEntry }) {
         <p className="muted">{detail}</p>
         {reason && <q>{reason}</q>}
       </td>
-      <td>{execution_id && <ExecutionLink id={execution_id} />}</td>
+    </>
+  );
+}
+
+export function AuditCells({ entry }: { entry: AuditEntry }) {
+  return (
+    <>
+      <td className="number muted">{entry.seq}</td>
+      <DeedCells entry={entry} />
+      <td>{entry.execution_id && <ExecutionLink id={entry.execution_id} />}</td>
     </>
   );
 }

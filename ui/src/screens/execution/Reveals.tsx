@@ -7,7 +7,7 @@ import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";
 import type { AuditEntry, ExecutionId } from "../../generated/types";
-import { ACTIONS, OutcomeWord } from "../audit/words";
+import { DeedCells } from "../audit/AuditCells";
 
 const MOST = 200;
 
@@ -49,24 +49,9 @@ export function Reveals({ id }: { id: ExecutionId }) {
             </tr>
           </thead>
           <tbody>
-            {data.entries.map(({ seq, at, actor, action, outcome, detail, reason }) => (
-              <tr key={seq}>
-                <td className="number">
-                  <time dateTime={at} title={clock.full(at)}>
-                    {clock.second(at)}
-                  </time>
-                </td>
-                <td>
-                  <span className="line">{actor}</span>
-                </td>
-                <td>{ACTIONS[action]}</td>
-                <td>
-                  <OutcomeWord outcome={outcome} />
-                </td>
-                <td>
-                  <p className="muted">{detail}</p>
-                  {reason && <q>{reason}</q>}
-                </td>
+            {data.entries.map((entry) => (
+              <tr key={entry.seq}>
+                <DeedCells entry={entry} />
               </tr>
             ))}
           </tbody>

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { NewName } from "../../access/NewName";
 import { NewPassphrase } from "../../access/NewPassphrase";
 import { ROLE_HELP, ROLES, useAccess } from "../../access/roles";
 import { api } from "../../api";
@@ -28,15 +29,7 @@ export function AddDialog({ onClose }: { onClose: () => void }) {
     <Dialog title="Add an account" onClose={onClose}>
       <ActionForm submit="Add" onCancel={onClose} action={() => api.addUser(name, role, passphrase).then(onClose)}>
         <div className="fields">
-          <Field
-            label="Name"
-            name="name"
-            help="The audit log shows it."
-            isRequired
-            autoFocus
-            value={name}
-            onChange={setName}
-          />
+          <NewName value={name} onChange={setName} />
           <RoleField role={role} onChange={setRole} />
         </div>
         <NewPassphrase value={passphrase} onChange={setPassphrase} />

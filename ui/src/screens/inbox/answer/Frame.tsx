@@ -75,7 +75,7 @@ function Suggestions(props: FieldProps) {
   );
 }
 
-export type Labelling = { id: string; "aria-labelledby": string; "aria-describedby": string };
+type Labelling = { id: string; "aria-labelledby": string; "aria-describedby": string };
 
 type Props = FieldProps & { children: (labelling: Labelling) => ReactNode };
 

@@ -3,7 +3,7 @@ import { createStore } from "../../../lib/store";
 import { forgetAnswer } from "../answer";
 
 /** What was chosen and typed for one call. Changing the choice keeps the texts. */
-export type CallDraft = { choice: VerdictDraft["type"] | null; reason: string; message: string; json: string | null };
+type CallDraft = { choice: VerdictDraft["type"] | null; reason: string; message: string; json: string | null };
 
 const BLANK: CallDraft = { choice: null, reason: "", message: "", json: null };
 
