@@ -3,11 +3,12 @@
 import json
 import os
 import random
+import statistics
 import subprocess
 import time
 
 from load import START, Writer
-from measuring import Bench, expect, row, send, table
+from measuring import LAUNCHES, Bench, expect, row, send, table
 from programs import environment
 from screens import ROW, STEP
 
@@ -41,12 +42,16 @@ def trace(bench: Bench, steps: int) -> None:
     watchdesk = bench.watchdesk("trace")
     watchdesk.add({"id": "large", "status": "completed", "steps": [step(number) for number in range(steps)]})
     expect(watchdesk.count('"step 7"'), 1, "a search in the large trace")
-    with bench.window(watchdesk) as window:
-        window.find(ROW)
-        row(f"A trace of {steps:,} steps, click to first rows", f"{window.js(OPEN_TRACE, ROW, STEP):.0f} ms")
-        expect("step 0" in window.texts(STEP)[0], True, "the trace's first row")
-        frames = window.js(SCROLL)
-        row("Scrolling it, longest frame", f"{max(frames):.0f} ms ({sum(one > 50 for one in frames)} of 299 over 50)")
+    took, frames = [], []
+    for _ in range(LAUNCHES):
+        with bench.window(watchdesk) as window:
+            window.find(ROW)
+            took.append(window.js(OPEN_TRACE, ROW, STEP))
+            expect("step 0" in window.texts(STEP)[0], True, "the trace's first row")
+            frames += window.js(SCROLL)
+    row(f"A trace of {steps:,} steps, click to first rows", f"{statistics.median(took):.0f} ms")
+    slow = sum(one > 50 for one in frames)
+    row("Scrolling it, longest frame", f"{max(frames):.0f} ms ({slow} of {len(frames)} over 50)")
 
 
 def imported(bench: Bench, size: int) -> None:

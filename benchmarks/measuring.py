@@ -19,6 +19,7 @@ return __TAURI_INTERNALS__.invoke(command, { ...args, ticket: 2 ** 31 })
   .then((answer) => [answer, performance.now() - began]);
 """
 PAGE_ROWS = 50
+LAUNCHES = 3
 
 
 @dataclass
@@ -61,6 +62,10 @@ def page(window: Window, query: str, **options: object) -> tuple[dict, float]:
 
 def counts(window: Window, query: str, as_of: int) -> tuple[dict, float]:
     return window.js(TIMED_CALL, "counts", {"query": query, "as_of": as_of})
+
+
+def overview(window: Window, query: str) -> tuple[dict, float]:
+    return window.js(TIMED_CALL, "overview", {"query": query})
 
 
 def send(address: str, path: str, bodies: Iterable[bytes], headers: dict[str, str]) -> None:

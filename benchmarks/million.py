@@ -11,14 +11,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from load import AGENTS, DAY, END, SOURCES, START, STATUSES, TYPES, WORDS, Run, small_runs
-from measuring import PAGE_ROWS, Bench, counts, expect, mebibytes, p95, page, row, send, table
+from measuring import LAUNCHES, PAGE_ROWS, Bench, counts, expect, mebibytes, overview, p95, page, row, send, table
 from programs import Watchdesk
 from receivers import wait_until_searchable
 from window import Window
 
 RUNS_A_REQUEST = 500
 MIXES = 60
-LAUNCHES = 3
 JSON = {"Content-Type": "application/json"}
 
 FIRST_DRAWN = """
@@ -132,7 +131,7 @@ def fill(bench: Bench, watchdesk: Watchdesk, checker: Checker, count: int) -> No
     bodies = list(checker.noting(small_runs(count)))
     tenth, rates = len(bodies) // 10, []
     with bench.serve(watchdesk) as server:
-        for part in (bodies[:tenth], bodies[tenth:-tenth], bodies[-tenth:]):
+        for part in (bodies[:tenth], bodies[tenth : 2 * tenth], bodies[2 * tenth : -tenth], bodies[-tenth:]):
             began = time.monotonic()
             send(server.listen, "/v1/executions", part, JSON)
             rates.append(len(part) * RUNS_A_REQUEST / (time.monotonic() - began))
@@ -140,7 +139,8 @@ def fill(bench: Bench, watchdesk: Watchdesk, checker: Checker, count: int) -> No
         peak = mebibytes(server.process.pid, "VmHWM")
     table(f"Filling with {count:,} executions", "Measured")
     row("The first tenth", f"{rates[0]:,.0f} a second")
-    row("The last tenth", f"{rates[2]:,.0f} a second ({rates[2] / rates[0] - 1:+.0%})")
+    row("The second tenth", f"{rates[1]:,.0f} a second")
+    row("The last tenth", f"{rates[3]:,.0f} a second ({rates[3] / rates[1] - 1:+.0%} on the second)")
     row("Peak memory of `serve`", f"{peak:.0f} MiB")
 
 
@@ -166,6 +166,9 @@ def run(bench: Bench, count: int) -> None:
         # There the page itself asks for nothing.
         window.click("nav button", "Audit")
         as_of = page(window, "")[0]["as_of"]
+        figures, overview_ms = overview(window, "")
+        expect(figures["totals"]["runs"], count, "the overview's runs")
+        row("The overview of all of them", f"{overview_ms:,.0f} ms")
         quiet, done = queries(window, checker, as_of), threading.Event()
         coming = itertools.takewhile(lambda _: not done.is_set(), more)
         sender = threading.Thread(target=send, args=(window.listen, "/v1/executions", coming, JSON))

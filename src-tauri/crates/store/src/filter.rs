@@ -17,6 +17,7 @@ const SHORTEST_ID_PREFIX: usize = 6;
 /// Up to this many hits of a search are read and sorted. Among more, a walk through the list soon fills a page.
 const MOST_HITS_TO_LOOK_UP: usize = 5000;
 
+#[derive(Clone)]
 pub struct Filter<'a> {
     reader: &'a Reader<'a>,
     pub sql: String,
@@ -124,10 +125,14 @@ impl<'a> Filter<'a> {
         Ok(())
     }
 
-    pub fn during(&mut self, Period { since, until }: Period) {
+    pub fn during(&mut self, period: Period) {
+        self.during_by("e.sort_at", period);
+    }
+
+    pub fn during_by(&mut self, column: &str, Period { since, until }: Period) {
         for (operator, at) in [(">=", since), ("<=", until)] {
             if let Some(at) = at.map(|at| self.param(at)) {
-                self.and(&format!("e.sort_at {operator} {at}"));
+                self.and(&format!("{column} {operator} {at}"));
             }
         }
     }

@@ -6,11 +6,16 @@ use watchdesk_model::query::Query;
 use watchdesk_model::view::{Cursor, Page, PageRequest, Sort};
 
 use crate::executions::{SUMMARY, summary};
-use crate::filter::{Filter, Terms};
+use crate::filter::{Filter, Period, Terms};
 use crate::{Reader, Result};
 
 /// Each cohort costs a seek in its index. With more of them, walking all executions by time is likely quicker.
 const MOST_COHORTS_TO_MERGE: usize = 2000;
+/// A walk by time looks each row up, which costs several times a scan's share. So it ends after one in this many.
+const WALKS_ONE_IN: i64 = 10;
+
+/// The keys and sort values of one row more than a page holds.
+type Found = Vec<(i64, Option<String>)>;
 
 fn number(text: &str) -> Option<Value> {
     text.parse().map(Value::Integer).or_else(|_| text.parse().map(Value::Real)).ok()
@@ -42,8 +47,8 @@ impl Reader<'_> {
         self.all(&sql, params_from_iter(filter.params), |row| row.get(0))
     }
 
-    /// The keys and sort values of one row more than the page holds. Most filters get them from an index alone.
-    fn page_keys(&self, terms: &Terms, request: &PageRequest, as_of: i64) -> Result<Vec<(i64, Option<String>)>> {
+    /// Most filters need an index alone.
+    fn page_keys(&self, terms: &Terms, request: &PageRequest, as_of: i64) -> Result<Found> {
         let mut filter = Filter::new(self);
         filter.require(&terms.others)?;
         // Here and below, a `+` keeps SQLite from using a worse index for that column.
@@ -60,14 +65,51 @@ impl Reader<'_> {
             let condition = format!("{column} IN ({})", filter.list(&cohorts));
             filter.and(&condition);
         }
-        let (column, nulls) = match request.sort {
-            Sort::Time => ("e.sort_at", ""),
-            Sort::Duration => ("e.duration_ms", "NULLS LAST"),
-            Sort::Tokens => ("e.tokens", "NULLS LAST"),
-            Sort::Cost => ("e.cost", "NULLS LAST"),
+        let column = match request.sort {
+            Sort::Time => "e.sort_at",
+            Sort::Duration => "e.duration_ms",
+            Sort::Tokens => "e.tokens",
+            Sort::Cost => "e.cost",
         };
+        // A search knows its number of hits, and has chosen its way already.
+        let may_be_rare = !terms.others.is_empty() && terms.others.iter().all(|term| term.field.is_some());
+        if request.sort == Sort::Time
+            && may_be_rare
+            && let Some(near) = self.near_stretch(terms.period, request, as_of / WALKS_ONE_IN)?
+        {
+            let found = self.sorted(filter.clone(), index, column, near, request)?;
+            if found.len() > request.limit as usize {
+                return Ok(found);
+            }
+            filter.during_by("+e.sort_at", terms.period);
+            return self.sorted(filter, index, "+e.sort_at", Period::default(), request);
+        }
+        self.sorted(filter, index, column, terms.period, request)
+    }
+
+    /// `period`, cut off after that many rows from where the page starts. `None` if it has no more than that.
+    fn near_stretch(&self, period: Period, request: &PageRequest, rows: i64) -> Result<Option<Period>> {
+        let from = |at| if request.ascending { period.within(at, i64::MAX) } else { period.within(i64::MIN, at) };
+        let up_to = |at| if request.ascending { period.within(i64::MIN, at) } else { period.within(at, i64::MAX) };
+        let cursor = request.after.as_ref().and_then(|cursor| cursor.value.as_ref()?.parse().ok());
+        let (mut rest, order) = (Filter::new(self), if request.ascending { "ASC" } else { "DESC" });
+        rest.during(cursor.map_or(period, from));
+        let rows = rest.param(rows);
+        let sql =
+            format!("SELECT e.sort_at FROM executions e WHERE {} ORDER BY 1 {order} LIMIT 1 OFFSET {rows}", rest.sql);
+        Ok(self.first(&sql, params_from_iter(rest.params), |row| row.get(0))?.map(up_to))
+    }
+
+    fn sorted(
+        &self,
+        mut filter: Filter,
+        index: &str,
+        column: &str,
+        mut period: Period,
+        request: &PageRequest,
+    ) -> Result<Found> {
+        let nulls = if request.sort == Sort::Time { "" } else { "NULLS LAST" };
         let (beyond, order) = if request.ascending { (">", "ASC") } else { ("<", "DESC") };
-        let mut period = terms.period;
         if let Some(Cursor { value, id }) = &request.after {
             let (id, value) = (filter.param(id.to_string()), value.as_deref().and_then(number));
             // Of two bounds on one side, SQLite may start from the farther.

@@ -1,7 +1,8 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, SearchX } from "lucide-react";
-import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { asFailure } from "../../api";
+import { InFrontContext } from "../../app/context";
 import { changes } from "../../app/data";
 import { adjust, currentPlace, go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
@@ -68,13 +69,13 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
       ? list.takeNew(() => mayMoveNow(key))
       : list.refreshRows(rows.slice(first, last + 1).map((row) => row.id)),
   );
-  const changed = changes.useValue();
+  const [changed, inFront] = [changes.useValue(), useContext(InFrontContext)];
   // biome-ignore lint/correctness/useExhaustiveDependencies: each of these can leave a stale row on screen
   useEffect(() => {
-    if (!ready || changed === 0) return;
+    if (!ready || !inFront || changed === 0) return;
     const timer = setTimeout(() => attempt(catchUp()), SETTLE_MS);
     return () => clearTimeout(timer);
-  }, [changed, ready, key, mayMove, first]);
+  }, [changed, ready, inFront, key, mayMove, first]);
 
   const showNew = () => ready && attempt(list.takeNew(() => true).then(() => scroller.current?.scrollTo(0, 0)));
 

@@ -2,9 +2,9 @@ import "./filters.css";
 import "./list.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Fingerprint } from "lucide-react";
-import { useState } from "react";
+import { useContext, useState } from "react";
 import { api, asFailure } from "../../api";
-import { useApp } from "../../app/context";
+import { InFrontContext, useApp } from "../../app/context";
 import { openDialog } from "../../app/dialogs";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
@@ -34,7 +34,7 @@ function Browser() {
   const counted = useQuery({
     queryKey: ["live", "counts", query, list.asOf],
     queryFn: ({ signal }) => api.counts(query, list.asOf, signal),
-    enabled: list.asOf !== null,
+    enabled: useContext(InFrontContext) && list.asOf !== null,
     placeholderData: keepPreviousData,
   });
   const counts = useHeld(counted.data);

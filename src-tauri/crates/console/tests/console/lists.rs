@@ -39,6 +39,32 @@ fn runs_that_arrive_between_pages_repeat_and_skip_nothing() {
 }
 
 #[test]
+fn a_filter_pages_alike_through_dense_and_sparse_stretches() {
+    let desk = Desk::new();
+    push_runs(&desk, 0..200);
+    // The second and third are too rare for a walk by time to fill a page.
+    for (query, matches) in
+        [("duration:>=0", 200), ("tokens:4 cost:>0.45", 5), ("tokens:4 cost:>0.45 since:2026-03-10T00:00:10", 4)]
+    {
+        for ascending in [false, true] {
+            let all = PageRequest { ascending, limit: 200, ..PageRequest::default() };
+            let (wanted, mut whole) = (desk.found(query), desk.list(&all, utc()).unwrap().rows);
+            whole.retain(|row| wanted.contains(&row.external_id));
+            let (mut request, mut seen) = (PageRequest { query: query.into(), limit: 2, ..all }, Vec::new());
+            loop {
+                let page = desk.list(&request, utc()).unwrap();
+                seen.extend(page.rows);
+                request.after = page.next;
+                if request.after.is_none() {
+                    break;
+                }
+            }
+            assert_eq!((seen.len(), &seen), (matches, &whole), "{query}");
+        }
+    }
+}
+
+#[test]
 fn each_field_filters_the_sample() {
     let desk = Desk::with_sample();
     for (query, wanted) in [
