@@ -7,7 +7,8 @@ import pytest
 
 from access import ENTRY, REVEALED, add_accounts, close, sign_in, submit
 from inbox import CARD, REQUEST, Agent, open_request, press, wait_state
-from screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP, STEP_PANE, go_to
+from running import OUTPUT, START, choose, start
+from screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP, STEP_PANE, go_to, post
 
 MARK = "<img src="
 WATCH = """
@@ -53,7 +54,7 @@ def run_of(text, name, status, **more):
     }
 
 
-def test_a_hostile_payload_is_shown_as_text_everywhere(open_window, watchdesk, bait):
+def test_a_hostile_payload_is_shown_as_text_everywhere(open_window, watchdesk, langgraph, bait):
     text = f'<img src="{bait}/a" onerror="faults.push(1)"><script>faults.push(2)</script> ![x]({bait}/b)'
     add_accounts(watchdesk)
     window = open_window()
@@ -116,6 +117,21 @@ def test_a_hostile_payload_is_shown_as_text_everywhere(open_window, watchdesk, b
     wait_state(window, "delivered")
     window.click(f'{SCREEN} [role="radio"]', "History")
     shows(REQUEST)
-    for screen in ("Sources", "Run", "Settings"):
-        go_to(window, screen)
+
+    service = {"attributes": [{"key": "service.name", "value": {"stringValue": text}}]}
+    span = {"traceId": "1" * 32, "spanId": "1" * 16, "name": text}
+    traces = {"resourceSpans": [{"resource": service, "scopeSpans": [{"spans": [span]}]}]}
+    assert post(window.listen, "/v1/traces", traces) == 200
+    watchdesk("source", "add", "langgraph", "graphs", "--url", langgraph.url)
+    go_to(window, "Sources")
+    shows(f"{SCREEN} table")
+    go_to(window, "Run")
+    choose(window, "talker")
+    start(window, f"Say {text}")
+    window.wait_text("Completed", START)
+    shows(OUTPUT)
+    go_to(window, "Settings")
+    window.click(f'{SCREEN} [role="tab"]', "Masking")
+    window.fill('textarea[aria-label="Text to try"]', text)
+    shows(f"{SCREEN} output")
     assert window.js("return faults") == []

@@ -1,26 +1,8 @@
 """A run on the real LangGraph server, started and followed in the real window."""
 
 from leaks import assert_not_stored
+from running import CONVERSATION, FORM, MESSAGE, OUTPUT, START, choose, start
 from screens import EXECUTION, SCREEN, go_to
-
-FORM = f'{SCREEN} section[aria-label="New run"]'
-START = f'{SCREEN} article[aria-label="Started run"]'
-OUTPUT = f'{START} section[aria-label="Output"]'
-MESSAGE = f'{FORM} textarea[name="message"]'
-CONVERSATION = f'{FORM} input[name="conversation"]'
-
-
-def choose(window, agent):
-    window.wait_gone(FORM, "Loading")
-    window.click(f'{FORM} [data-choice="Agent"] button')
-    window.click('[role="option"].menu-item', agent)
-    window.wait_gone(".popover")
-
-
-def start(window, message):
-    window.fill(MESSAGE, message)
-    window.click(f"{FORM} button", "Start run")
-    window.wait_text(message, START)
 
 
 def test_start_leave_come_back_and_continue(langgraph, open_window, watchdesk):

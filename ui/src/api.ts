@@ -33,7 +33,7 @@ export const api = {
   completeQuery: (text: string) => invoke<T.Completion[]>("complete_query", { text }),
   exportList: (list: T.PageRequest, csv: boolean) => invoke<number | null>("export_list", { list, csv }),
   savedViews: () => invoke<T.SavedView[]>("saved_views"),
-  saveView: (view: T.SavedView) => invoke<void>("save_view", { view }),
+  saveView: (view: T.SavedView, was: string | null) => invoke<void>("save_view", { view, was }),
   removeView: (name: string) => invoke<void>("remove_view", { name }),
 
   overview: (query: string, signal?: AbortSignal) => cancellable<T.Overview>("overview", { query }, signal),

@@ -12,8 +12,8 @@ pub async fn saved_views(desk: Shown<'_>) -> Answer<Vec<SavedView>> {
 }
 
 #[tauri::command]
-pub async fn save_view(desk: Shown<'_>, view: SavedView) -> Answer<()> {
-    ask(desk, move |console| console.save_view(view, console.display_clock()?)).await
+pub async fn save_view(desk: Shown<'_>, view: SavedView, was: Option<String>) -> Answer<()> {
+    ask(desk, move |console| console.save_view(view, was.as_deref(), console.display_clock()?)).await
 }
 
 #[tauri::command]

@@ -16,14 +16,17 @@ AFTER = "mple.net, and the card 4111 1111 1111 1111 was **charged** once."
 
 
 class Talker(Scripted):
-    """A request that says "slowly" gets the rest only once the test has written the thread's `.go` file."""
+    """A request that says "slowly" gets the rest only once the test has written the thread's `.go` file.
+
+    One that begins with "Say " is repeated.
+    """
 
     async def _astream(self, messages: list[BaseMessage], *_: Any, **__: Any) -> AsyncIterator[ChatGenerationChunk]:
         if calls := self._generate(messages).generations[0].message.tool_calls:
             yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_calls=calls))
             return
         request = [message for message in messages if message.type == "human"][-1]
-        for text in (BEFORE, AFTER):
+        for text in [request.text] if request.text.startswith("Say ") else [BEFORE, AFTER]:
             while text is AFTER and "slowly" in request.text and not await asyncio.to_thread(may_go_on):
                 await asyncio.sleep(0.05)
             for at in range(0, len(text), 3):

@@ -1,6 +1,6 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { api, on } from "../api";
-import type { AppState, Config, Preferences } from "../generated/types";
+import type { AppState, Config, Preferences, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";
 import { forgetQueries, resetNavigation } from "./navigation";
@@ -115,10 +115,21 @@ export async function changeConfig(change: (config: Config) => Partial<Config>) 
   await refreshStatus();
 }
 
+/** Where each list was scrolled to, by its query's key as JSON. */
+export const listPositions = new Map<string, number>();
+
+/** For a list that a figure or a notification has just described, and that must not be shown as it was left. */
+export function renewList(query: string, sort: Sort, ascending: boolean) {
+  const queryKey = ["list", query, sort, ascending];
+  listPositions.delete(JSON.stringify(queryKey));
+  void client.resetQueries({ queryKey, exact: true });
+}
+
 /** Takes a protected value that was typed into the search, and each start of it, out of Back and the cache. */
 export function forgetSearch(typed: string) {
   const isPart = (query: unknown) => typeof query === "string" && query !== "" && typed.startsWith(query);
   forgetQueries(isPart);
+  listPositions.clear();
   client.removeQueries({ queryKey: ["list"], predicate: ({ queryKey }) => isPart(queryKey[1]) });
   client.removeQueries({ queryKey: ["live", "counts"], predicate: ({ queryKey }) => isPart(queryKey[2]) });
 }
@@ -131,6 +142,7 @@ export function useDemoSwitch() {
       const state = await api.appState();
       client.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== "app" });
       client.setQueryData(appState.queryKey, state);
+      listPositions.clear();
       resetNavigation(state.has_executions);
       generation.set(generation.get() + 1);
     },

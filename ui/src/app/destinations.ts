@@ -1,21 +1,23 @@
 import { api, on } from "../api";
 import type { Destination, SavedView } from "../generated/types";
+import { renewList } from "./data";
 import { closeDialog } from "./dialogs";
 import { adjust, go, type Place } from "./navigation";
 import { attempt, toast } from "./toasts";
 
 type List = Pick<SavedView, "query"> & Partial<SavedView>;
 
-function listPlace({ query, sort = "time", ascending = false }: List): Partial<Place> {
+function freshList({ query, sort = "time", ascending = false }: List): Partial<Place> {
+  renewList(query, sort, ascending);
   return { screen: "executions", query, sort, ascending, execution: null, step: null, against: null, tab: "overview" };
 }
 
-export const showList = (list: List) => go(listPlace(list));
+export const showList = (list: List) => go(freshList(list));
 
 function placeOf(destination: Destination): Partial<Place> {
   switch (destination.type) {
     case "view":
-      return listPlace(destination.view);
+      return freshList(destination.view);
     case "inbox":
       return { screen: "inbox", history: destination.settled, request: destination.request };
     case "executions":

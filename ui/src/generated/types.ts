@@ -894,7 +894,7 @@ parent_id: string | null, agent: string | null, run_type: string | null, subject
 /**
  * Only what the run says of itself.
  */
-headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, cost: number | null, };
+headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, cost: number | null, cost_estimated: boolean, };
 
 export type LineageRow = { run: Member, depth: number,
 /**
@@ -906,7 +906,7 @@ export type LineageTotals = { runs: number, agents: number,
 /**
  * Runs that are not in the cache. They add nothing to the tokens, the cost and the time.
  */
-missing: number, failed: number, tokens: number | null, cost: number | null,
+missing: number, failed: number, tokens: number | null, cost: number | null, cost_estimated: boolean,
 /**
  * From the first start to the last end. Null while a run has no end.
  */
@@ -991,7 +991,7 @@ executions: number, first: Summary,
  */
 latest: Summary, };
 
-export type ConversationView = { row: ConversationRow, tokens: number | null, cost: number | null,
+export type ConversationView = { row: ConversationRow, tokens: number | null, cost: number | null, cost_estimated: boolean,
 /**
  * The query that lists its executions.
  */

@@ -11,7 +11,7 @@ use crate::{Console, Error, Result};
 impl Console {
     pub fn request_link(&self, id: &RequestId) -> Result<Link> {
         self.0.store.read(|reader| {
-            let request = reader.request(id)?.ok_or_else(|| not_here("request"))?;
+            let request = reader.request(id)?.ok_or_else(|| self.not_here("request"))?;
             Ok(Link::Request { id: id.clone(), ask: ask_of(reader, &request)?, execution: request.row.execution_id })
         })
     }
@@ -20,7 +20,8 @@ impl Console {
     pub fn follow(&self, link: &Link) -> Result<Destination> {
         self.0.store.read(|reader| {
             let execution = |id: Option<&ExecutionId>, what| {
-                let stored = id.map(|id| reader.stored(id)).transpose()?.flatten().ok_or_else(|| not_here(what))?;
+                let stored =
+                    id.map(|id| reader.stored(id)).transpose()?.flatten().ok_or_else(|| self.not_here(what))?;
                 Ok(Destination::Executions { execution: Some(stored.summary.id) })
             };
             match link {
@@ -35,6 +36,14 @@ impl Console {
                 },
             }
         })
+    }
+
+    fn not_here(&self, what: &str) -> Error {
+        let advice = match self.is_demo() {
+            true => "Leave the demo, and open the link again.",
+            false => "Add its source under the same name as the sender has, or load older runs.",
+        };
+        Error::NotFound(format!("The link's {what} is not in this cache. {advice}"))
     }
 }
 
@@ -60,9 +69,4 @@ fn find(
         }
     }
     Ok(None)
-}
-
-fn not_here(what: &str) -> Error {
-    let advice = "Add its source under the same name as the sender has, or load older runs.";
-    Error::NotFound(format!("The link's {what} is not in this cache. {advice}"))
 }

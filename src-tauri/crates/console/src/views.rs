@@ -21,8 +21,8 @@ impl Console {
         Ok(self.0.store.read(|reader| reader.saved_views())?)
     }
 
-    /// Replaces the view of the same name, if there is one.
-    pub fn save_view(&self, view: SavedView, clock: Clock) -> Result<()> {
+    /// Replaces the view of the same name, if there is one, and the one that `was` its name before.
+    pub fn save_view(&self, view: SavedView, was: Option<&str>, clock: Clock) -> Result<()> {
         Query::parse(&view.query, clock)?;
         let name = view.name.split_whitespace().collect::<Vec<_>>().join(" ");
         if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
@@ -37,7 +37,13 @@ impl Console {
             }
             let view = SavedView { name: self.without_protected(writer, &name)?, ..view };
             let mut views = writer.saved_views()?;
-            views.retain(|other| other.name.to_lowercase() != view.name.to_lowercase());
+            let is_namesake = |other: &SavedView| other.name.to_lowercase() == view.name.to_lowercase();
+            views.retain(|other| Some(&*other.name) != was);
+            // Nobody could see this clash coming.
+            if view.name != name && views.iter().any(is_namesake) {
+                return Err(Error::Invalid(format!("once masked, the name is that of the view \"{}\"", view.name)));
+            }
+            views.retain(|other| !is_namesake(other));
             if views.len() >= MOST_VIEWS {
                 return Err(Error::Invalid(format!("at most {MOST_VIEWS} views can be saved; remove one first")));
             }

@@ -80,6 +80,7 @@ fn totals(members: &[Member]) -> LineageTotals {
         failed: count(|member| member.status == Some(Status::Failed)),
         tokens: cached().filter_map(|member| member.tokens).reduce(u64::saturating_add),
         cost: crate::summary::total_cost(cached().filter_map(|member| member.cost)),
+        cost_estimated: cached().any(|member| member.cost_estimated),
         elapsed_ms: start.zip(end).map(|(start, end)| end.micros_since(start) as u64 / 1000),
     }
 }

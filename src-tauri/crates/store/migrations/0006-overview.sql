@@ -9,4 +9,5 @@ ALTER TABLE executions ADD COLUMN shares TEXT;
 INSERT OR IGNORE INTO unsummarised
 SELECT e.key FROM steps s JOIN executions e ON e.key = s.part >> 21
 WHERE s.kind = 'human' OR (s.model NOT NULL AND s.model IS NOT e.model)
+UNION SELECT key FROM executions WHERE conversation = external_id
 UNION SELECT e.key FROM requests r JOIN executions e ON e.id = r.execution_id;

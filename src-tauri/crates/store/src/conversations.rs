@@ -70,11 +70,14 @@ impl Reader<'_> {
         Ok(ends.map(|(first, latest)| ConversationRow { key, executions, first, latest: latest.summary }))
     }
 
-    /// The tokens and the cost of its executions together.
-    pub fn conversation_usage(&self, key: &ConversationKey) -> Result<(Option<u64>, Option<f64>)> {
+    /// The tokens and the cost of its executions together, and whether any of that cost is an estimate.
+    pub fn conversation_usage(&self, key: &ConversationKey) -> Result<(Option<u64>, Option<f64>, bool)> {
         // As a float, because a sum of integers fails when it overflows.
-        let sql = format!("SELECT CAST(sum(e.tokens * 1.0) AS INTEGER), sum(e.cost) {WITHIN}");
-        Ok(self.first(&sql, (&key.id, &key.source), |row| Ok((row.count(0)?, row.get(1)?)))?.unwrap_or_default())
+        let sql =
+            format!("SELECT CAST(sum(e.tokens * 1.0) AS INTEGER), sum(e.cost), total(e.cost_estimated) > 0 {WITHIN}");
+        Ok(self
+            .first(&sql, (&key.id, &key.source), |row| Ok((row.count(0)?, row.get(1)?, row.get(2)?)))?
+            .unwrap_or_default())
     }
 
     pub fn conversation_executions(&self, key: &ConversationKey, paging: &Paging) -> Result<Paged<Summary>> {

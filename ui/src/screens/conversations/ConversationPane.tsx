@@ -12,7 +12,7 @@ import { Segments } from "../../components/Segments";
 import { Empty, Failed, Loading } from "../../components/States";
 import { Time } from "../../components/Time";
 import type { ConversationKey, ConversationView, ExecutionId } from "../../generated/types";
-import { cost, count } from "../../lib/format";
+import { count, spent } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { prepareRun } from "../run/draft";
@@ -33,7 +33,8 @@ function Continue({ latest }: { latest: ExecutionId }) {
   );
 }
 
-function Header({ view: { row, tokens, cost: spent, query } }: { view: ConversationView }) {
+function Header({ view }: { view: ConversationView }) {
+  const { row, tokens, query } = view;
   const { first, latest } = row;
   return (
     <Origin execution={first.id}>
@@ -58,7 +59,7 @@ function Header({ view: { row, tokens, cost: spent, query } }: { view: Conversat
             ["Began", <Time key="began" at={first.started_at ?? first.first_seen_at} />],
             ["Latest run", row.executions > 1 && <Time at={latest.started_at ?? latest.first_seen_at} />],
             ["Tokens", count(tokens)],
-            ["Cost", cost(spent)],
+            ["Cost", spent(view)],
           ]}
         />
       </header>

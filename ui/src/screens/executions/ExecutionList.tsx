@@ -3,7 +3,7 @@ import { ArrowUp, SearchX } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { asFailure } from "../../api";
 import { InFrontContext } from "../../app/context";
-import { changes } from "../../app/data";
+import { changes, listPositions } from "../../app/data";
 import { adjust, currentPlace, go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
@@ -39,7 +39,6 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
   const { key, rows = [], asOf, canLoadMore, loadMore } = list;
   const ready = asOf !== null;
   const scroller = useRef<HTMLDivElement>(null);
-  const positions = useRef(new Map<string, number>());
   const [pointing, setPointing] = useState(false);
   const [atTop, setAtTop] = useState(true);
   const virtual = useVirtualizer({
@@ -52,7 +51,7 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
   const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? 0];
 
   useLayoutEffect(() => {
-    if (ready) scroller.current?.scrollTo(0, positions.current.get(key) ?? 0);
+    if (ready) scroller.current?.scrollTo(0, listPositions.get(key) ?? 0);
   }, [key, ready]);
 
   useEffect(() => {
@@ -142,7 +141,7 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
           aria-activedescendant={execution ? rowId(execution) : undefined}
           onKeyDown={onKeyDown}
           onScroll={({ currentTarget }) => {
-            if (ready) positions.current.set(key, currentTarget.scrollTop);
+            if (ready) listPositions.set(key, currentTarget.scrollTop);
             setAtTop(isAtTop(currentTarget));
           }}
         >

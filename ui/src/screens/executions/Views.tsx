@@ -20,11 +20,10 @@ type DialogProps = { initial: SavedView; views: SavedView[]; onClose: () => void
 /** A view that has a name already is edited. */
 function ViewDialog({ initial, views, onClose }: DialogProps) {
   const [view, setView] = useState(initial);
-  const sameName = (name: string) => name.toLowerCase() === view.name.trim().toLowerCase();
+  const sameName = (name: string) => name.toLowerCase() === view.name.trim().replace(/\s+/g, " ").toLowerCase();
   const replaces = !sameName(initial.name) && views.some(({ name }) => sameName(name));
   async function save() {
-    await api.saveView(view);
-    if (initial.name && !sameName(initial.name)) await api.removeView(initial.name);
+    await api.saveView(view, initial.name || null);
     onClose();
   }
   const remove = () => attempt(api.removeView(initial.name)).then(refreshStatus).then(onClose);

@@ -105,7 +105,7 @@ function Filled() {
         <div className="overview" aria-busy={isPlaceholderData}>
           <Waiting />
           <SourceHealth />
-          {data && <Figures overview={data} />}
+          {data && <Figures key={data.query} overview={data} />}
           {!data &&
             (error ? <Failed what="the figures" error={error} retry={refetch} /> : <Loading what="the figures" />)}
         </div>

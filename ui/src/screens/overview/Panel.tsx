@@ -11,7 +11,7 @@ export function Panel<Value>({ title, aside, value, children }: Props<Value>) {
     <section
       className="card panel section"
       aria-label={title}
-      onPointerEnter={() => setHeld({ value })}
+      onPointerEnter={() => setHeld(Array.isArray(value) && value.length === 0 ? null : { value })}
       onPointerLeave={() => setHeld(null)}
       onClick={() => setHeld(null)}
       onKeyDown={() => setHeld(null)}

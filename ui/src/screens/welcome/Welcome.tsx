@@ -8,6 +8,7 @@ import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { ExporterCard } from "../sources/ExporterCard";
 import { SourceCard } from "../sources/SourceCard";
+import { useSourceKinds } from "../sources/SourceDialog";
 
 function Way({
   icon: Icon,
@@ -35,6 +36,10 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
   const { demo: inDemo } = useApp();
   const demo = useDemoSwitch();
 
+  const platforms =
+    useSourceKinds()
+      .data?.map((kind) => kind.label)
+      .join(", ") ?? "…";
   const connected = useSources().data?.fetched ?? [];
   return (
     <div className="scroll welcome">
@@ -59,11 +64,7 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
               {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
             </Button>
           </Way>
-          <Way
-            icon={Plug}
-            title="Fetch from a platform"
-            text="Keep in sync with LangGraph, an A2A agent, Fruxon, Wexa or any API that you map."
-          >
+          <Way icon={Plug} title="Fetch from a platform" text={`Keep its runs in sync: ${platforms}.`}>
             <Button onPress={onConnect}>Connect a source</Button>
           </Way>
           <Way

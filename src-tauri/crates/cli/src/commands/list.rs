@@ -102,7 +102,7 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
             row.started_at.map_or_else(seen, |start| format::time(start, zone)).into(),
             Cell::optional(row.duration_ms.map(format::duration)),
             Cell::optional(format::tokens(row.input_tokens, row.output_tokens)),
-            Cell::optional(row.cost.map(format::cost)),
+            Cell::optional(row.cost.map(|cost| format::cost(cost, row.cost_estimated))),
             row.source.clone().into(),
             Cell::optional(row.agent.as_ref()),
             row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),

@@ -27,8 +27,10 @@ pub fn tokens(input: Option<u64>, output: Option<u64>) -> Option<u64> {
     input.into_iter().chain(output).reduce(u64::saturating_add)
 }
 
-pub fn cost(cost: f64) -> String {
-    if cost > 0.0 && cost < 0.0001 { "<0.0001".into() } else { format!("{cost:.4}") }
+/// One from the price table is marked.
+pub fn cost(cost: f64, estimated: bool) -> String {
+    let mark = if estimated { "≈" } else { "" };
+    if cost > 0.0 && cost < 0.0001 { format!("{mark}<0.0001") } else { format!("{mark}{cost:.4}") }
 }
 
 pub fn bytes(size: u64) -> String {

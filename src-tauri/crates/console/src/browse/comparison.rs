@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
+use watchdesk_model::cause::cause;
 use watchdesk_model::difference::{same_text, side_by_side};
 use watchdesk_model::query::{Clock, Field, with_term};
 use watchdesk_model::tree::Node;
@@ -23,6 +24,7 @@ const MOST_DIFFERENCES: usize = 100;
 
 /// In the order of [`Aspect::ALL`].
 type Content = [Option<Value>; 6];
+type Pair<'a> = [Option<&'a Node>; 2];
 
 impl Console {
     pub fn compare(&self, ids: &[ExecutionId; 2]) -> Result<Comparison> {
@@ -87,18 +89,30 @@ impl Console {
 }
 
 /// Pairs steps of one depth, kind and name, keeping both runs' order.
-fn align(runs: &[Run; 2]) -> Vec<[Option<&Node>; 2]> {
-    let [ours, theirs] = runs.each_ref().map(|run| &run.tree.nodes[..run.tree.nodes.len().min(MOST_STEPS)]);
+fn align(runs: &[Run; 2]) -> Vec<Pair<'_>> {
+    let nodes = runs.each_ref().map(|run| &run.tree.nodes[..run.tree.nodes.len().min(MOST_STEPS)]);
+    // A name often holds an order's number or a customer's address, so the steps that are left over try without.
+    pair_by(nodes, &[|name| marked::render(name).into_owned(), cause])
+}
+
+fn pair_by<'a>([ours, theirs]: [&'a [Node]; 2], readings: &[fn(&str) -> String]) -> Vec<Pair<'a>> {
+    let Some((reading, looser)) = readings.split_first() else {
+        return ours
+            .iter()
+            .map(|node| [Some(node), None])
+            .chain(theirs.iter().map(|node| [None, Some(node)]))
+            .collect();
+    };
     let keys = |nodes: &[Node]| -> Vec<_> {
-        nodes.iter().map(|node| (node.depth, node.step.kind, marked::render(&node.step.name).into_owned())).collect()
+        nodes.iter().map(|node| (node.depth, node.step.kind, reading(&node.step.name))).collect()
     };
     let mut pairs = Vec::new();
     for operation in capture_diff_slices(Algorithm::Myers, &keys(ours), &keys(theirs)) {
         let (tag, in_ours, in_theirs) = operation.as_tag_tuple();
-        let (ours, theirs) = (ours[in_ours].iter().map(Some), theirs[in_theirs].iter().map(Some));
+        let (ours, theirs) = (&ours[in_ours], &theirs[in_theirs]);
         match tag {
-            DiffTag::Equal => pairs.extend(ours.zip(theirs).map(<[_; 2]>::from)),
-            _ => pairs.extend(ours.map(|node| [node, None]).chain(theirs.map(|node| [None, node]))),
+            DiffTag::Equal => pairs.extend(ours.iter().zip(theirs).map(|(one, other)| [Some(one), Some(other)])),
+            _ => pairs.extend(pair_by([ours, theirs], looser)),
         }
     }
     pairs
@@ -110,7 +124,7 @@ fn content(reader: &Reader, run: &Run, step_id: &str) -> Result<Content> {
     Ok([Some(status.as_str().into()), error.map(Value::from), model.map(Value::from), input, output, None])
 }
 
-fn row(reader: &Reader, runs: &[Run; 2], pair: [Option<&Node>; 2]) -> Result<AlignedRow> {
+fn row(reader: &Reader, runs: &[Run; 2], pair: Pair) -> Result<AlignedRow> {
     let mut differs = Vec::new();
     if let [Some(ours), Some(theirs)] = pair {
         let (ours, theirs) = (content(reader, &runs[0], &ours.step.id)?, content(reader, &runs[1], &theirs.step.id)?);

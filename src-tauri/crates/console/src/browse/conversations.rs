@@ -33,9 +33,9 @@ impl Console {
 
     pub fn conversation(&self, key: &ConversationKey) -> Result<ConversationView> {
         self.with_conversation(key, |reader, row| {
-            let (tokens, cost) = reader.conversation_usage(key)?;
+            let (tokens, cost, cost_estimated) = reader.conversation_usage(key)?;
             let query = format!("source:{} conversation:{}", query::quoted(&key.source), query::quoted(&key.id));
-            Ok(ConversationView { row, tokens, cost, query })
+            Ok(ConversationView { row, tokens, cost, cost_estimated, query })
         })
     }
 

@@ -69,7 +69,12 @@ impl Sums<'_> {
             let name = share.model.as_deref();
             let model = self.models.entry(key(name));
             let cost = if run.cost_estimated { share.priced(&self.prices) } else { share.cost };
-            count(&mut model.or_insert_with(|| group(Field::Model, name.zip(name))).totals, run, share.tokens(), cost);
+            let new = || {
+                let group = group(Field::Model, name.zip(name));
+                // A run with neither a model nor tokens is under none.
+                Group { query: if name.is_some() { group.query } else { group.query + " tokens:>=0" }, ..group }
+            };
+            count(&mut model.or_insert_with(new).totals, run, share.tokens(), cost);
         }
         self.durations.extend(run.duration_ms);
         self.work_times.extend(run.duration_ms.map(|all| all.saturating_sub(run.wait_ms)));

@@ -111,3 +111,16 @@ fn the_last_good_run_is_the_same_agents_nearest_earlier_one_or_else_a_later_one(
         [desk.resolve("good").ok(), desk.resolve("old").ok(), None]
     );
 }
+
+#[test]
+fn names_that_differ_only_in_numbers_pair_where_no_exact_one_does() {
+    let desk = Desk::new();
+    let steps = |names: &[&str]| Vec::from_iter(names.iter().map(|name| tool(name, "completed", json!(1))));
+    desk.push(json!([
+        run("a", "completed", json!(1), &steps(&["score order 1041", "log", "page 1", "page 2"])),
+        run("b", "completed", json!(1), &steps(&["score order 77", "log", "page 2"])),
+    ]));
+    let both = compare(&desk);
+    let paired = Vec::from_iter(both.rows.iter().map(|row| row.steps.iter().all(Option::is_some)));
+    assert_eq!((paired, both.divergence), (vec![true, true, true, false, true], Some(3)));
+}

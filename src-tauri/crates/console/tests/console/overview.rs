@@ -41,6 +41,24 @@ fn tokens_and_cost_divide_by_agent_and_by_model_and_unknown_stays_unknown() {
         [(Some("large"), 1, Some(101), Some(0.5)), (Some("mini"), 2, Some(37), Some(0.25))]
     );
     assert_eq!(desk.found(&all.agents[1].query), ["none"]);
+
+    desk.push(json!({"id": "unnamed", "status": "completed", "input_tokens": 1}));
+    let unnamed = overview(&desk, "").models.pop().unwrap();
+    assert_eq!((unnamed.totals.runs, desk.found(&unnamed.query)), (1, vec!["unnamed".to_owned()]));
+}
+
+#[test]
+fn the_time_between_a_threads_turns_is_waiting() {
+    let desk = Desk::new();
+    let turn =
+        |from: u64| json!({"id": from.to_string(), "kind": "agent", "started_at": at(from), "ended_at": at(from + 3)});
+    let run = |id: &str| {
+        json!({"id": id, "conversation_id": "thread", "status": "completed", "started_at": at(0), "ended_at": at(603),
+               "steps": [turn(0), turn(600)]})
+    };
+    desk.push(json!([run("thread"), run("one turn of it")]));
+    assert_eq!(desk.found("work_time:6s wait_time:597s"), ["thread"]);
+    assert_eq!(desk.found("work_time:603s"), ["one turn of it"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::people::EMAIL;
 use crate::support::{Desk, utc};
 
 fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console::Result<()> {
-    desk.save_view(SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() }, utc())
+    desk.save_view(SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() }, None, utc())
 }
 
 fn saved(desk: &Desk) -> Vec<String> {
@@ -31,6 +31,22 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
     desk.mask_stored(None, |_| {}).unwrap();
     assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
     assert!(!desk.holds(EMAIL) && !desk.holds("CUST-77123"));
+}
+
+#[test]
+fn names_that_become_alike_lose_no_view() {
+    let desk = Desk::new();
+    let rename = |was, name: &str| {
+        desk.save_view(SavedView { name: name.into(), query: "new".into(), ..SavedView::default() }, Some(was), utc())
+    };
+    save(&desk, "My view", "old", false).unwrap();
+    save(&desk, &format!("About {EMAIL}"), "hers", false).unwrap();
+    assert!(save(&desk, "About bo@example.net", "his", false).unwrap_err().to_string().contains("once masked"));
+    rename("My view", "My  view").unwrap();
+    assert_eq!(saved(&desk), ["About [masked:email]=hers", "My view=new"]);
+    rename("About [masked:email]", "About bo@example.net").unwrap();
+    rename("My view", "Other").unwrap();
+    assert_eq!(saved(&desk), ["About [masked:email]=new", "Other=new"]);
 }
 
 #[test]

@@ -41,6 +41,7 @@ pub struct ConversationView {
     pub row: ConversationRow,
     pub tokens: Option<u64>,
     pub cost: Option<f64>,
+    pub cost_estimated: bool,
     /// The query that lists its executions.
     pub query: String,
 }

@@ -23,6 +23,7 @@ pub struct Member {
     pub duration_ms: Option<u64>,
     pub tokens: Option<u64>,
     pub cost: Option<f64>,
+    pub cost_estimated: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -43,6 +44,7 @@ pub struct LineageTotals {
     pub failed: u32,
     pub tokens: Option<u64>,
     pub cost: Option<f64>,
+    pub cost_estimated: bool,
     /// From the first start to the last end. Null while a run has no end.
     pub elapsed_ms: Option<u64>,
 }

@@ -33,7 +33,9 @@ export function DifferenceList({ pair, differences: { listed, more } }: { pair: 
               <th scope="row">
                 {ASPECTS[aspect]}{" "}
                 <code>
-                  <Marked text={path} limit={120} />
+                  <Origin execution={pair[values[0] ? 0 : 1]}>
+                    <Marked text={path} limit={120} />
+                  </Origin>
                 </code>
                 {uncertain && <p>Masked at its source, so it may be the same.</p>}
               </th>

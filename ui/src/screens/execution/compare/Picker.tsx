@@ -12,6 +12,7 @@ import type { Summary } from "../../../generated/types";
 import { duration } from "../../../lib/format";
 import { STATUSES } from "../../../lib/words";
 import { Line } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
 import { plain } from "../../../text/marks";
 import { compareWithLastGood } from "./data";
 
@@ -60,8 +61,10 @@ export function Picker({ run }: { run: Summary }) {
           {rows?.map((row) => (
             <li key={row.id} className="pick-row">
               <WordIcon word={STATUSES[row.status]} status={row.status} />
-              <Line text={row.agent ?? row.source} className="strong" />
-              <Line text={row.subject ?? row.external_id} className="muted grow" />
+              <Origin execution={row.id}>
+                <Line text={row.agent ?? row.source} className="strong" />
+                <Line text={row.subject ?? row.external_id} className="muted grow" />
+              </Origin>
               <span className="muted small number">
                 {clock.second(row.started_at ?? row.first_seen_at)} · {duration(row.duration_ms)}
               </span>

@@ -10,6 +10,7 @@ import type { AlignedRow, ComparedStep, Comparison } from "../../../generated/ty
 import { count, duration, plural } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
 import { Line } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
 import { Guides } from "../trace/TreeMarks";
 import { DifferenceList } from "./DifferenceList";
 import { ASPECTS, type Pair, SIDES } from "./data";
@@ -51,7 +52,9 @@ function StepDifferences({ pair, row }: { pair: Pair; row: Row }) {
     <section className="scroll step-differences" aria-label="Differences of the step" tabIndex={0}>
       <div className="row">
         <h3>
-          <Line text={row.name} />
+          <Origin execution={pair[ours ? 0 : 1]}>
+            <Line text={row.name} />
+          </Origin>
         </h3>
         <Change values={both("duration_ms")} format={duration} />
         <Change values={both("tokens")} format={(tokens) => plural(tokens ?? 0, "token")} />
@@ -102,7 +105,9 @@ export function Steps({ pair, comparison }: { pair: Pair; comparison: Comparison
             <span className="step-name">
               <Guides depth={row.depth} />
               <WordIcon word={KINDS[row.kind]} />
-              <Line text={row.name} className={remark(row) ? "strong" : "muted"} />
+              <Origin execution={pair[row.steps[0] ? 0 : 1]} tabStops={false}>
+                <Line text={row.name} className={remark(row) ? "strong" : "muted"} />
+              </Origin>
               {row.id === diverging?.id && (
                 <span className="badge divergence">
                   <GitBranch /> First divergence

@@ -2,17 +2,18 @@ import { useClock } from "../../../app/context";
 import { StatusBadge } from "../../../components/Badges";
 import { Section } from "../../../components/Layout";
 import type { Comparison, Summary } from "../../../generated/types";
-import { cost, count, duration, totalTokens } from "../../../lib/format";
+import { cost, count, duration, spent, totalTokens } from "../../../lib/format";
 import { Marked } from "../../../text/Marked";
+import { Origin } from "../../../text/MaskChip";
 import { DifferenceList } from "./DifferenceList";
 import { type Pair, SIDES } from "./data";
 
 type Format = (value: number | null) => string;
 
-const MEASURES: [string, (run: Summary) => number | null, Format][] = [
+const MEASURES: [string, (run: Summary) => number | null, Format, ((run: Summary) => string)?][] = [
   ["Duration", (run) => run.duration_ms, duration],
   ["Tokens", totalTokens, count],
-  ["Cost", (run) => run.cost, cost],
+  ["Cost", (run) => run.cost, cost, spent],
   ["Steps", (run) => run.step_count, count],
 ];
 
@@ -51,13 +52,13 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
               </td>
             ))}
           </tr>
-          {MEASURES.map(([label, of, format]) => (
+          {MEASURES.map(([label, of, format, show = (run: Summary) => format(of(run))]) => (
             <tr key={label}>
               <th scope="row">{label}</th>
               <td className="number">
-                {format(of(runs[0]))} <Change values={runs.map(of)} format={format} />
+                {show(runs[0])} <Change values={runs.map(of)} format={format} />
               </td>
-              <td className="number">{format(of(runs[1]))}</td>
+              <td className="number">{show(runs[1])}</td>
             </tr>
           ))}
           {tools.map(({ name, calls: made, failed }) => (
@@ -65,7 +66,9 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
               <th scope="row">
                 Calls of{" "}
                 <code>
-                  <Marked text={name} limit={120} />
+                  <Origin execution={pair[made[0] > 0 ? 0 : 1]}>
+                    <Marked text={name} limit={120} />
+                  </Origin>
                 </code>
               </th>
               <td className="number">

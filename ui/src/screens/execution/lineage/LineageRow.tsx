@@ -1,7 +1,7 @@
 import { CircleOff } from "lucide-react";
 import { StatusBadge } from "../../../components/Badges";
 import type { LineageRow as Row } from "../../../generated/types";
-import { compact, cost, duration } from "../../../lib/format";
+import { compact, duration, spent } from "../../../lib/format";
 import { Line } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 import { DeepMark, DetachedBadge, Guides } from "../trace/TreeMarks";
@@ -11,11 +11,12 @@ export const rowId = (index: number) => `member-${index}`;
 
 type Props = { row: Row; index: number; current: boolean; focused: boolean; onOpen: () => void };
 
-function figures({ duration_ms, tokens, cost: spent }: Row["run"]) {
+function figures(run: Row["run"]) {
+  const { duration_ms, tokens, cost } = run;
   const known = [
     duration_ms !== null && duration(duration_ms),
     tokens !== null && `${compact(tokens)} tokens`,
-    spent !== null && cost(spent),
+    cost !== null && spent(run),
   ];
   return known.filter(Boolean).join(" · ");
 }

@@ -7,7 +7,7 @@ import { api } from "../../../api";
 import { Facts } from "../../../components/Layout";
 import { Empty, Failed, Loading, Notice } from "../../../components/States";
 import type { ExecutionId, Lineage } from "../../../generated/types";
-import { cost, count, duration } from "../../../lib/format";
+import { count, duration, spent } from "../../../lib/format";
 import { MOVES, within } from "../../../lib/moves";
 import { showRun } from "../RunLink";
 import { LineageRow, ROW_HEIGHT, rowId } from "./LineageRow";
@@ -27,7 +27,7 @@ function Totals({ tree: { totals, pruned, cut } }: { tree: Lineage }) {
           ["Missing", totals.missing > 0 && count(totals.missing)],
           ["Elapsed", duration(totals.elapsed_ms)],
           ["All tokens", count(totals.tokens)],
-          ["Total cost", cost(totals.cost)],
+          ["Total cost", spent(totals)],
         ]}
       />
       {totals.missing > 0 && <p className="muted small">Missing runs add nothing to the time, tokens and cost.</p>}

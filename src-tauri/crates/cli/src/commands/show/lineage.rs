@@ -56,7 +56,7 @@ fn totals(Lineage { totals, pruned, cut, .. }: &Lineage) -> String {
         some(totals.failed, "failed"),
         some(totals.missing, "missing"),
         totals.tokens.map(|tokens| format::counted(tokens, "token")),
-        totals.cost.map(|cost| format!("cost {}", format::cost(cost))),
+        totals.cost.map(|cost| format!("cost {}", format::cost(cost, totals.cost_estimated))),
         totals.elapsed_ms.map(format::duration),
         pruned.then(|| "the source has dropped others".to_owned()),
         cut.then(|| "only the nearest are shown".to_owned()),

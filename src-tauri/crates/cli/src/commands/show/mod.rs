@@ -68,7 +68,7 @@ fn facts(Rendered { summary, execution, .. }: &Rendered, out: &mut impl Write) -
         ("Took", summary.duration_ms.map(format::duration)),
         ("Model", summary.model.clone()),
         ("Tokens", input.or(output).map(|_| format!("{} in, {} out", known(input), known(output)))),
-        ("Cost", summary.cost.map(format::cost)),
+        ("Cost", summary.cost.map(|cost| format::cost(cost, summary.cost_estimated))),
         ("Conversation", summary.conversation_id.clone()),
         ("Parent", execution.parent_id.clone()),
         ("Run type", execution.run_type.clone()),
