@@ -43,7 +43,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${libraries#shlibs:Depends=}
-Recommends: libayatana-appindicator3-1, ca-certificates, xdg-utils
+Recommends: libayatana-appindicator3-1, ca-certificates, fonts-noto-color-emoji, xdg-utils
 Description: desktop console for people who operate AI agents
  Keeps a masked, offline copy of agents' executions, shows why a run failed,
  and sends back answers and approvals at most once.

@@ -88,6 +88,7 @@ setup_test_tools() {
   need libglib2.0-bin has gio
   need xdotool has xdotool
   need xclip has xclip
+  need fonts-noto-color-emoji test -e /usr/share/fonts/truetype/noto/NotoColorEmoji.ttf
   need curl has curl
   need openssl has openssl
   need python3-venv base_python
