@@ -11,9 +11,12 @@ from receivers import LONGEST_WAIT, Mlflow, Own, Phoenix, Receiver
 TRACES = 2000
 REPEATS = 9
 SETTLE_SECONDS = 5
+# A machine's speed swings within seconds, so the shorter an ingest is, the more often it is repeated.
+INGESTS = {Own: 7, Mlflow: 3, Phoenix: 1}
 
 
-def measure(receiver: Receiver, load: Traces) -> dict[str, str]:
+def take_in(receiver: Receiver, load: Traces) -> dict[tuple[str, str], float]:
+    """Each figure by its name and unit."""
     with receiver:
         receiver.start()
     empty = receiver.disk()
@@ -29,14 +32,23 @@ def measure(receiver: Receiver, load: Traces) -> dict[str, str]:
         receiver.wait_until_searchable()
         searchable, cpu = time.monotonic() - began, cpu_seconds(process) - cpu
         peak = mebibytes(process, "VmHWM")
-    figures = {
-        "Spans a second until listed": f"{load.spans / listed:,.0f}",
-        "Spans a second until searchable": f"{load.spans / searchable:,.0f}",
-        "Spans a CPU second": f"{load.spans / cpu:,.0f}",
-        "Disk for a span": f"{(receiver.disk() - empty) / load.spans:,.0f} B",
-        "Memory, idle": f"{idle:.0f} MiB",
-        "Memory, peak": f"{peak:.0f} MiB",
+    return {
+        ("Spans a second until listed", ""): load.spans / listed,
+        ("Spans a second until searchable", ""): load.spans / searchable,
+        ("Spans a CPU second", ""): load.spans / cpu,
+        ("Disk for a span", " B"): (receiver.disk() - empty) / load.spans,
+        ("Memory, idle", " MiB"): idle,
+        ("Memory, peak", " MiB"): peak,
     }
+
+
+def measure(bench: Bench, kind: type[Receiver], load: Traces) -> dict[str, str]:
+    receivers = [kind(Bench(bench.binaries, bench.folder / str(number))) for number in range(INGESTS[kind])]
+    ingests, receiver, figures = [take_in(one, load) for one in receivers], receivers[-1], {}
+    for what, unit in ingests[0]:
+        values = [one[what, unit] for one in ingests]
+        spread = f" ({min(values):,.0f} to {max(values):,.0f})" if len(values) > 1 and not unit else ""
+        figures[what] = f"{statistics.median(values):,.0f}{unit}{spread}"
     cases = [("First page", {}, load.count), ("First page of failed runs", {"failed": True}, load.failed)]
     cases += [(f"Search, {name} word", {"word": word}, load.holding[word]) for name, word in WORDS.items()]
     with receiver:
@@ -50,7 +62,7 @@ def measure(receiver: Receiver, load: Traces) -> dict[str, str]:
 
 def run(bench: Bench, with_peers: bool) -> None:
     load, kinds = Traces(TRACES), [Own, Mlflow, Phoenix] if with_peers else [Own]
-    columns = [measure(kind(bench), load) for kind in kinds]
+    columns = [measure(bench, kind, load) for kind in kinds]
     table(f"{load.spans:,} spans in {sum(map(len, load.requests)) / 1e6:.1f} MB", *(kind.name for kind in kinds))
     for what in columns[0]:
         row(what, *(column[what] for column in columns))

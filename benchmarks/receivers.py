@@ -41,7 +41,7 @@ class Receiver(ExitStack):
         super().__init__()
         self.bench, self.port = bench, free_port()
         self.folder, self.address = bench.folder / type(self).__name__, f"127.0.0.1:{self.port}"
-        self.folder.mkdir()
+        self.folder.mkdir(parents=True)
 
     def spawn(self, command: list[str], env: dict[str, str], probe: Callable[[], object]) -> None:
         log = self.enter_context((self.bench.folder / f"{self.folder.name}.log").open("ab"))
