@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
 use watchdesk_model::{Execution, IdKind, SpanFacts, Step};
@@ -13,6 +14,9 @@ use crate::json;
 
 /// Every step holds a copy of its resource and scope, so a small request could otherwise fill the memory.
 const COPY_BUDGET: usize = 4 * DOCUMENT_BYTES;
+
+/// Spans that are mapped side by side. A mapped span is far larger than an empty one on the wire.
+pub const SPANS_AT_ONCE: usize = 512;
 
 type TraceId = [u8; 16];
 type SpanId = [u8; 8];
@@ -51,10 +55,16 @@ pub struct Traces {
 }
 
 impl Traces {
-    pub fn add(&mut self, origin: &Origin, span: Result<Span, String>) {
-        self.seen += 1;
-        if let Err(cause) = span.and_then(|span| self.take(origin, span)) {
-            self.refused.entry(cause).or_insert((self.seen, 0)).1 += 1;
+    /// Reads and maps up to [`SPANS_AT_ONCE`] spans, and adds them in their order.
+    pub fn add<T: Send>(&mut self, origin: &Origin, spans: Vec<T>, read: impl Fn(T) -> Result<Span, String> + Sync) {
+        const FEWEST_FOR_A_THREAD: usize = 32;
+        let spans = spans.into_par_iter().with_min_len(FEWEST_FOR_A_THREAD);
+        for mapped in spans.map(|span| mapped(origin, read(span)?)).collect::<Vec<_>>() {
+            self.seen += 1;
+            match mapped {
+                Ok((trace_id, span_id, step)) => self.take(origin, trace_id, span_id, step),
+                Err(cause) => self.refused.entry(cause).or_insert((self.seen, 0)).1 += 1,
+            }
         }
     }
 
@@ -71,10 +81,7 @@ impl Traces {
         (self.executions, refused)
     }
 
-    fn take(&mut self, origin: &Origin, span: Span) -> Result<(), String> {
-        let trace_id = id(&span.trace_id).ok_or("`traceId` must be 32 hex digits, not all zero")?;
-        let span_id = id(&span.span_id).ok_or("`spanId` must be 16 hex digits, not all zero")?;
-        let mut step = step::map(span, &origin.facts)?;
+    fn take(&mut self, origin: &Origin, trace_id: TraceId, span_id: SpanId, mut step: Step) {
         self.attach(origin, &mut step);
         let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
             let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
@@ -87,7 +94,6 @@ impl Traces {
             Some(earlier) => *earlier = step,
             None => known.push(step),
         }
-        Ok(())
     }
 
     fn attach(&mut self, origin: &Origin, step: &mut Step) {
@@ -101,6 +107,12 @@ impl Traces {
             }
         }
     }
+}
+
+fn mapped(origin: &Origin, span: Span) -> Result<(TraceId, SpanId, Step), String> {
+    let trace_id = id(&span.trace_id).ok_or("`traceId` must be 32 hex digits, not all zero")?;
+    let span_id = id(&span.span_id).ok_or("`spanId` must be 16 hex digits, not all zero")?;
+    Ok((trace_id, span_id, step::map(span, &origin.facts)?))
 }
 
 fn id<const N: usize>(bytes: &[u8]) -> Option<[u8; N]> {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Map, Value};
 
 use super::span::{Attributes, Event, KINDS, Link, Scope, Span, double};
-use super::traces::{Origin, Traces};
+use super::traces::{Origin, SPANS_AT_ONCE, Traces};
 use crate::json;
 
 pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), String> {
@@ -17,7 +17,9 @@ pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), Stri
             let mut scope = scoped.object("scope")?;
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
-            scoped.list("spans")?.into_iter().for_each(|item| traces.add(&origin, span(item)));
+            for some in scoped.list("spans")?.chunks_mut(SPANS_AT_ONCE) {
+                traces.add(&origin, some.iter_mut().map(Value::take).collect(), span);
+            }
         }
     }
     Ok(())

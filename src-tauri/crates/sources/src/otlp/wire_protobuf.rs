@@ -1,4 +1,4 @@
-//! OTLP in protobuf. Spans are decoded one at a time, so that a bad one costs only itself.
+//! OTLP in protobuf. Each span is decoded by itself, so that a bad one costs only itself.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use opentelemetry_proto::tonic::common::v1::any_value::Value as Any;
@@ -10,7 +10,7 @@ use prost::{DecodeError, Message};
 use serde_json::Value;
 
 use super::span::{Attributes, Event, Link, Scope, Span, double};
-use super::traces::{Origin, Traces};
+use super::traces::{Origin, SPANS_AT_ONCE, Traces};
 
 /// The request's `resource_spans`, and within an entry its `resource` or `scope`.
 const FIRST: u32 = 1;
@@ -24,16 +24,28 @@ pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
         each(entry, SECOND, |entry| {
             let InstrumentationScope { name, version, attributes: list, .. } = merged(entry)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
+            let mut waiting = Vec::new();
+            let mut add =
+                |spans| traces.add(&origin, spans, |bytes: &[u8]| Ok(span(Message::decode(bytes).map_err(cause)?)));
             each(entry, SECOND, |bytes| {
-                traces.add(&origin, wire::Span::decode(bytes).map(span).map_err(cause));
+                waiting.push(bytes);
+                if waiting.len() == SPANS_AT_ONCE {
+                    add(std::mem::take(&mut waiting));
+                }
                 Ok(())
-            })
+            })?;
+            add(waiting);
+            Ok(())
         })
     })
 }
 
 /// Visits the messages that `message` holds under `tag`.
-fn each(mut message: &[u8], tag: u32, mut visit: impl FnMut(&[u8]) -> Result<(), String>) -> Result<(), String> {
+fn each<'a>(
+    mut message: &'a [u8],
+    tag: u32,
+    mut visit: impl FnMut(&'a [u8]) -> Result<(), String>,
+) -> Result<(), String> {
     while !message.is_empty() {
         let (found, wire_type) = decode_key(&mut message).map_err(cause)?;
         if found != tag {

@@ -132,3 +132,32 @@ fn invalid_text_in_one_protobuf_span_costs_only_that_span() {
     let (document, refused) = decode(&bytes, Encoding::Protobuf).unwrap();
     assert_eq!((document.executions[0].steps.len(), refused[0].spans), (3, 1));
 }
+
+#[test]
+fn a_long_request_keeps_its_order_and_numbers_its_bad_spans_in_both_encodings() {
+    use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span, TracesData};
+    use prost::Message;
+    let is_bad = |number: &u64| [513, 1024, 1300].contains(number);
+    // The last span comes again in the first one's place.
+    let id = |number: u64| if is_bad(&number) { 0 } else { (number - 1) % 1400 + 1 };
+    let on_wire = |number: u64| Span {
+        trace_id: hex::decode(TRACE).unwrap(),
+        span_id: id(number).to_be_bytes().into(),
+        name: number.to_string(),
+        ..Span::default()
+    };
+    let scope_spans = vec![ScopeSpans { spans: (1..=1401).map(on_wire).collect(), ..ScopeSpans::default() }];
+    let protobuf = TracesData { resource_spans: vec![ResourceSpans { scope_spans, ..ResourceSpans::default() }] };
+    let in_json =
+        |number| json!({"traceId": TRACE, "spanId": format!("{:016x}", id(number)), "name": format!("{number}")});
+    let json = json!({"resourceSpans": [{"scopeSpans": [{"spans": (1..=1401).map(in_json).collect::<Vec<_>>()}]}]});
+
+    let kept: Vec<u64> = [1401].into_iter().chain(2..=1400).filter(|number| !is_bad(number)).collect();
+    for (bytes, encoding) in [(protobuf.encode_to_vec(), Encoding::Protobuf), (json.to_string().into(), Encoding::Json)]
+    {
+        let (document, refused) = decode(&bytes, encoding).unwrap();
+        let names: Vec<u64> = document.executions[0].steps.iter().map(|step| step.name.parse().unwrap()).collect();
+        assert_eq!(names, kept);
+        assert!(refused.len() == 1 && refused[0].cause.starts_with("span 513 and 2 more: `spanId`"), "{refused:?}");
+    }
+}
