@@ -1,4 +1,5 @@
 import { ArrowUpRight, ChevronDown, ChevronRight, CircleAlert } from "lucide-react";
+import { memo } from "react";
 import { RiskBadge, WordIcon } from "../../../components/Badges";
 import type { StepKind, TraceRow } from "../../../generated/types";
 import { count, duration, plural } from "../../../lib/format";
@@ -57,7 +58,8 @@ function Handover({ row: { kind, child }, tabStop }: { row: TraceRow; tabStop: b
   );
 }
 
-export function StepRow({ row, index, span, selected, trace }: Props) {
+/** Scrolling draws only the rows that come into view. */
+export const StepRow = memo(function StepRow({ row, index, span, selected, trace }: Props) {
   const parent = row.descendants > 0;
   const timing = [
     row.offset_ms !== null && `Starts at ${duration(row.offset_ms)}`,
@@ -116,4 +118,4 @@ export function StepRow({ row, index, span, selected, trace }: Props) {
       <span className="step-duration number">{duration(row.duration_ms)}</span>
     </div>
   );
-}
+});
