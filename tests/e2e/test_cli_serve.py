@@ -1,7 +1,11 @@
 import json
+import random
 import signal
 import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from string import ascii_lowercase
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -11,7 +15,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from leaks import assert_not_stored
-from programs import PATIENCE, SAMPLE
+from programs import PATIENCE, SAMPLE, until
 
 
 def test_a_real_exporter_delivers_a_failed_run(watchdesk, serve, monkeypatch):
@@ -80,6 +84,25 @@ def test_imports_and_pushes_work_side_by_side(watchdesk, serve):
         list(pool.map(write, range(6)))
 
     assert watchdesk.count() == 300
+
+
+def test_after_a_burst_the_file_gives_back_its_free_pages(watchdesk, serve):
+    def number(sql):
+        with closing(sqlite3.connect(watchdesk.data_dir / "watchdesk.db", timeout=PATIENCE)) as database:
+            return database.execute(sql).fetchone()[0]
+
+    def push(output):
+        runs = [{"id": f"run-{n}", "status": "running", "output": output(n)} for n in range(1000)]
+        assert serve.request("/v1/executions", json.dumps(runs).encode())[0] == 200
+        until(lambda: not number("SELECT count(*) FROM unindexed"), "the index")
+
+    push(lambda n: " ".join("".join(random.Random(n * 200 + i).choices(ascii_lowercase, k=7)) for i in range(200)))
+    full = number("PRAGMA page_count")
+    push(lambda _: "short")
+
+    until(lambda: not number("PRAGMA freelist_count"), "no free page")
+    assert number("PRAGMA page_count") < full
+    assert watchdesk.count("short") == 1000
 
 
 def test_it_gives_way_to_a_window_and_resumes(watchdesk, serve, open_window):

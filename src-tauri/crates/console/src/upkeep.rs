@@ -25,6 +25,8 @@ const WAIT_FOR_READERS: Duration = Duration::from_millis(250);
 struct Due {
     rows: Instant,
     clearing: Instant,
+    /// A large batch makes the index merge its segments, which leaves free pages.
+    may_have_free_pages: bool,
 }
 
 /// Turns commits, by this process or another, into [`crate::Changes`].
@@ -51,7 +53,7 @@ pub(crate) async fn watch(console: Console) {
 }
 
 pub(crate) async fn tidy(console: Console) {
-    let mut due = Due { rows: Instant::now(), clearing: Instant::now() };
+    let mut due = Due { rows: Instant::now(), clearing: Instant::now(), may_have_free_pages: false };
     loop {
         let pause = match tidy_once(&console, &mut due).await {
             Ok(true) => continue,
@@ -87,9 +89,13 @@ async fn tidy_once(console: &Console, due: &mut Due) -> Result<bool> {
         console.clear_stale_log();
         console.next_index_batch()
     });
-    let Some(batch) = batch.await? else { return Ok(false) };
+    let Some(batch) = batch.await? else {
+        due.may_have_free_pages = due.may_have_free_pages && console.blocking(Console::release_some_pages).await?;
+        return Ok(due.may_have_free_pages);
+    };
     let is_large = batch.is_large();
     if is_large {
+        due.may_have_free_pages = true;
         tokio::time::timeout(PATIENCE, lull(console)).await.ok();
     }
     console.blocking(move |console| console.index(&batch)).await?;
@@ -119,6 +125,15 @@ impl Console {
 
     fn index(&self, batch: &IndexBatch) -> Result<()> {
         Ok(self.0.store.write(|writer| writer.index(batch))?)
+    }
+
+    /// Whether there were any.
+    fn release_some_pages(&self) -> Result<bool> {
+        let has_some = self.0.store.read(|reader| reader.has_free_pages())?;
+        if has_some {
+            self.0.store.write(|writer| writer.release_pages())?;
+        }
+        Ok(has_some)
     }
 
     pub(crate) fn catch_up_rows(&self) -> Result<()> {

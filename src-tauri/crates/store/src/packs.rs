@@ -3,7 +3,12 @@
 //! A pack is one zstd frame and never spans executions, so removing text from the file means rewriting only its pack.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::mpsc::{self, Receiver};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::parts::{self, FIRST_PASSAGE};
 use crate::{Error, Reader, Result, Writer};
@@ -12,6 +17,15 @@ use crate::{Error, Reader, Result, Writer};
 const PACK_BYTES: usize = 32 << 10;
 /// A part that is absent is an empty line.
 const WIDEST_GAP: usize = 64;
+/// From this size on, another thread compresses a pack while the writer goes on.
+const WORTH_A_THREAD: usize = 4 << 10;
+const MOST_BEING_COMPRESSED: usize = 16;
+
+/// Not the shared pool, where the write lock would wait for another sender's masking.
+static COMPRESSOR: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).build().ok());
+
+type Body = Receiver<Result<Vec<u8>>>;
 
 pub struct Pack {
     /// From its first part up to the next pack.
@@ -21,9 +35,13 @@ pub struct Pack {
     changed: bool,
 }
 
-/// The packs that a transaction used last: one of steps, and one of the passages that those refer to.
 #[derive(Default)]
-pub struct OpenPacks(RefCell<[Option<Pack>; 2]>);
+pub struct OpenPacks {
+    /// Those that a transaction used last: one of steps, and one of the passages that those refer to.
+    last_used: RefCell<[Option<Pack>; 2]>,
+    /// Rows that are missing from the table until their bodies come, oldest first.
+    being_compressed: RefCell<VecDeque<(i64, Body)>>,
+}
 
 impl Pack {
     fn empty(ids: Range<i64>) -> Self {
@@ -86,7 +104,7 @@ impl Reader<'_> {
     }
 
     fn with_pack<T>(&self, part: i64, work: impl FnOnce(&mut Pack) -> Result<T>) -> Result<T> {
-        let open = &mut self.packs.0.borrow_mut()[usize::from(parts::is_passage(part))];
+        let open = &mut self.packs.last_used.borrow_mut()[usize::from(parts::is_passage(part))];
         if let Some(other) = open.take_if(|pack| !pack.ids.contains(&part)) {
             self.store_pack(&other)?;
         }
@@ -98,6 +116,9 @@ impl Reader<'_> {
 
     fn load_pack(&self, part: i64) -> Result<Pack> {
         let region = region_of(part);
+        if self.packs.being_compressed.borrow().iter().any(|(id, _)| region.contains(id)) {
+            self.insert_compressed(0)?;
+        }
         let sql = "SELECT id FROM parts WHERE id > ?1 AND id < ?2 ORDER BY id LIMIT 1";
         let end = self.first(sql, (part, region.end), |row| row.get(0))?.unwrap_or(region.end);
         let sql = "SELECT id, body FROM parts WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1";
@@ -111,12 +132,30 @@ impl Reader<'_> {
     fn store_pack(&self, pack: &Pack) -> Result<()> {
         if pack.changed {
             self.sql.prepare_cached("DELETE FROM parts WHERE id = ?1")?.execute([pack.ids.start])?;
-            for (id, text) in pack.rows() {
-                let body = parts::compress(text.as_bytes())?;
-                self.sql.prepare_cached("INSERT INTO parts VALUES (?1, ?2)")?.execute((id, body))?;
-            }
+            pack.rows().into_iter().try_for_each(|(id, text)| self.store_row(id, text))?;
         }
         Ok(())
+    }
+
+    fn store_row(&self, id: i64, text: String) -> Result<()> {
+        let Some(thread) = (text.len() >= WORTH_A_THREAD).then(|| COMPRESSOR.as_ref()).flatten() else {
+            return self.insert_row(id, parts::compress(text.as_bytes())?);
+        };
+        let (done, body) = mpsc::channel();
+        thread.spawn(move || drop(done.send(parts::compress(text.as_bytes()))));
+        self.packs.being_compressed.borrow_mut().push_back((id, body));
+        self.insert_compressed(MOST_BEING_COMPRESSED)
+    }
+
+    /// Waits for the oldest bodies and inserts them, until only `leaving` are outstanding.
+    fn insert_compressed(&self, leaving: usize) -> Result<()> {
+        let mut rows = self.packs.being_compressed.borrow_mut();
+        let due = rows.len().saturating_sub(leaving);
+        rows.drain(..due).try_for_each(|(id, body)| self.insert_row(id, body.recv().map_err(std::io::Error::other)??))
+    }
+
+    fn insert_row(&self, id: i64, body: Vec<u8>) -> Result<()> {
+        Ok(self.sql.prepare_cached("INSERT INTO parts VALUES (?1, ?2)")?.execute((id, body)).map(drop)?)
     }
 }
 
@@ -135,6 +174,7 @@ impl Writer<'_> {
 
     /// Must come before the commit, and before any SQL that reads or removes packs.
     pub(crate) fn close_packs(&self) -> Result<()> {
-        self.packs.0.take().iter().flatten().try_for_each(|pack| self.store_pack(pack))
+        self.packs.last_used.take().iter().flatten().try_for_each(|pack| self.store_pack(pack))?;
+        self.insert_compressed(0)
     }
 }

@@ -145,6 +145,22 @@ fn steps_read_back_as_sent_however_they_are_replaced_and_passages_go_with_their_
 }
 
 #[test]
+fn large_packs_that_one_request_leaves_and_comes_back_to_are_stored_whole() {
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(3));
+    let text = |round: u64, id: u64| prose(round * 1000 + id, 1500);
+    let step = |round, id: u64| json!({"id": id, "started_at": 1_773_100_800 + id, "output": text(round, id)});
+    let mut ids: Vec<u64> = (0..120).collect();
+    for round in 0..2 {
+        let steps: Vec<_> = ids.iter().map(|id| step(round, *id)).collect();
+        desk.push(json!({"id": "run", "status": "running", "steps": steps}));
+        let shown = desk.show("run");
+        assert!((0..120).all(|id| shown["steps"][id as usize]["output"] == text(round, id)), "round {round}");
+        random.shuffle(&mut ids);
+    }
+    assert!(number(&desk, "SELECT count(*) FROM parts") > 32);
+}
+
+#[test]
 fn terms_that_were_read_before_their_step_was_masked_are_not_indexed() {
     let desk = Desk::new();
     desk.push_spans("s", &[span(2, Some(1), json!({"output.value": "Quenby Xantho at harbourside"}))]);
