@@ -11,7 +11,6 @@ from receivers import LONGEST_WAIT, Mlflow, Own, Phoenix, Receiver
 TRACES = 2000
 REPEATS = 9
 SETTLE_SECONDS = 5
-TIDY_SECONDS = 2
 # A machine's speed swings within seconds, so the shorter an ingest is, the more often it is repeated.
 INGESTS = {Own: 7, Mlflow: 3, Phoenix: 1}
 
@@ -33,7 +32,7 @@ def take_in(receiver: Receiver, load: Traces) -> dict[tuple[str, str], float]:
         receiver.wait_until_searchable()
         searchable, cpu = time.monotonic() - began, cpu_seconds(process) - cpu
         # What a server tidies once it is idle is not counted as disk.
-        time.sleep(TIDY_SECONDS)
+        time.sleep(SETTLE_SECONDS)
         peak = mebibytes(process, "VmHWM")
     return {
         ("Spans a second until listed", ""): load.spans / listed,

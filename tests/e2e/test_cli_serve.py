@@ -96,7 +96,8 @@ def test_after_a_burst_the_file_gives_back_its_free_pages(watchdesk, serve):
         assert serve.request("/v1/executions", json.dumps(runs).encode())[0] == 200
         until(lambda: not number("SELECT count(*) FROM unindexed"), "the index")
 
-    push(lambda n: " ".join("".join(random.Random(n * 200 + i).choices(ascii_lowercase, k=7)) for i in range(200)))
+    letters = random.Random(1).choices
+    push(lambda _: " ".join("".join(letters(ascii_lowercase, k=7)) for _ in range(60)))
     full = number("PRAGMA page_count")
     push(lambda _: "short")
 

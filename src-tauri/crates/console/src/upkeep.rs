@@ -25,8 +25,8 @@ const WAIT_FOR_READERS: Duration = Duration::from_millis(250);
 struct Due {
     rows: Instant,
     clearing: Instant,
-    /// A large batch makes the index merge its segments, which leaves free pages.
-    may_have_free_pages: bool,
+    /// Large batches leave the index in several segments, and merging those leaves free pages.
+    compacting: bool,
 }
 
 /// Turns commits, by this process or another, into [`crate::Changes`].
@@ -53,7 +53,7 @@ pub(crate) async fn watch(console: Console) {
 }
 
 pub(crate) async fn tidy(console: Console) {
-    let mut due = Due { rows: Instant::now(), clearing: Instant::now(), may_have_free_pages: false };
+    let mut due = Due { rows: Instant::now(), clearing: Instant::now(), compacting: false };
     loop {
         let pause = match tidy_once(&console, &mut due).await {
             Ok(true) => continue,
@@ -90,12 +90,12 @@ async fn tidy_once(console: &Console, due: &mut Due) -> Result<bool> {
         console.next_index_batch()
     });
     let Some(batch) = batch.await? else {
-        due.may_have_free_pages = due.may_have_free_pages && console.blocking(Console::release_some_pages).await?;
-        return Ok(due.may_have_free_pages);
+        due.compacting = due.compacting && console.blocking(Console::compact_a_little).await?;
+        return Ok(false);
     };
     let is_large = batch.is_large();
     if is_large {
-        due.may_have_free_pages = true;
+        due.compacting = true;
         tokio::time::timeout(PATIENCE, lull(console)).await.ok();
     }
     console.blocking(move |console| console.index(&batch)).await?;
@@ -127,13 +127,15 @@ impl Console {
         Ok(self.0.store.write(|writer| writer.index(batch))?)
     }
 
-    /// Whether there were any.
-    fn release_some_pages(&self) -> Result<bool> {
-        let has_some = self.0.store.read(|reader| reader.has_free_pages())?;
-        if has_some {
-            self.0.store.write(|writer| writer.release_pages())?;
-        }
-        Ok(has_some)
+    /// Whether more may be left to do.
+    fn compact_a_little(&self) -> Result<bool> {
+        self.0.store.write(|writer| {
+            if writer.compact_index(false)? {
+                return Ok(true);
+            }
+            writer.release_pages()?;
+            Ok(writer.has_free_pages()?)
+        })
     }
 
     pub(crate) fn catch_up_rows(&self) -> Result<()> {

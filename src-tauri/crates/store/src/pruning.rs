@@ -131,7 +131,7 @@ impl Writer<'_> {
         Ok(true)
     }
 
-    /// Rewrites some of the index without what was pruned. Whether there may be more to do.
+    /// Merges some of the index's segments, which also drops what was pruned. Whether there may be more to do.
     pub fn compact_index(&self, from_the_start: bool) -> Result<bool> {
         let before = self.sql.total_changes();
         let pages = if from_the_start { -PAGES_AT_ONCE } else { PAGES_AT_ONCE };
