@@ -226,10 +226,11 @@ impl Part for Ask {
             walk.text("text", Role::Text, text);
         });
         walk.payloads([("input", value), ("schema", schema)]);
-        for Call { tool, arguments, description, risk: _, verbs: _ } in calls {
+        for Call { tool, arguments, description, schema, risk: _, verbs: _ } in calls {
             walk.text("name", Role::Text, tool);
             walk.text("description", Role::Text, description);
             walk.at("input", |walk| walk.value(arguments));
+            walk.payloads([("schema", schema)]);
         }
     }
 

@@ -83,6 +83,9 @@ pub struct Call {
     pub risk: Option<Risk>,
     /// Those of approve, edit, reject and respond that the source takes.
     pub verbs: Vec<Verb>,
+    /// The JSON Schema that edited arguments must fit. Left out when there is none, so that stored digests still match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Value>,
 }
 
 /// What a run is waiting for. All of it is shown and goes into the digest, so it must read the same each time that

@@ -86,6 +86,7 @@ fn call(fields: &mut Fields) -> Result<Call> {
         description: None,
         risk: fields.word::<Risk>("risk")?,
         verbs: vec![Verb::Approve, Verb::Edit, Verb::Reject],
+        schema: fields.object("schema")?,
     })
 }
 

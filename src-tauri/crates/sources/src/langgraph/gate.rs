@@ -116,6 +116,7 @@ fn call(tool: &Value, arguments: &Value, description: &Value, allows: impl Fn(&s
         description: text(description),
         risk: None,
         verbs: VERBS.into_iter().filter(|(_, name, flag)| allows(name, flag)).map(|(verb, ..)| verb).collect(),
+        schema: None,
     })
 }
 

@@ -48,8 +48,8 @@ pub fn ask(row: &Record, console: Option<&str>) -> Option<Ask> {
         // The keys of its arguments, risk and deadline are not published.
         arguments: row.clone().into(),
         description: Some(ABOUT.to_owned()),
-        risk: None,
         verbs: if is_open { vec![Verb::Approve, Verb::Reject] } else { Vec::new() },
+        ..Call::default()
     };
     Some(Ask {
         key: text(row, "id")?.to_owned(),

@@ -53,8 +53,8 @@ impl Waiting {
                     tool: item.text("tool").unwrap_or_default(),
                     arguments: value("arguments").unwrap_or_else(|| json!({})),
                     risk: item.text("risk").and_then(|risk| Risk::parse(&risk)),
-                    description: None,
                     verbs,
+                    ..Call::default()
                 });
             }
         }
