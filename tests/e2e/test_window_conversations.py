@@ -61,7 +61,7 @@ def test_one_click_leads_from_run_to_run(open_window, watchdesk):
     window.keys("l")
     window.find(MEMBER + SELECTED, "Who is liable?")
     assert attributes(window, MEMBER, "aria-level") == ["1", "2", "3"]
-    assert ["Not in the cache" in row for row in window.texts(MEMBER)] == [False, False, True]
+    assert ["Not in Watchdesk" in row for row in window.texts(MEMBER)] == [False, False, True]
     assert "Headless" not in window.text(MEMBER)
     assert all(text in window.text('[aria-label="Totals"]') for text in ("$0.75", "has dropped older runs"))
 

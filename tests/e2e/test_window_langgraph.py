@@ -84,7 +84,7 @@ def test_a_source_goes_offline_is_paused_and_is_removed(langgraph, open_window, 
     window.wait_text("Failing", CARD)
 
     go_to(window, "Executions")
-    window.wait_text("graphs cannot be read (No connection). You see its executions as cached", SCREEN)
+    window.wait_text("graphs cannot be read (No connection). You see its executions as they were", SCREEN)
     window.find(ROW, "support")
 
     window.click("button", "See why")

@@ -5,9 +5,9 @@ import type { Class, Role } from "../generated/types";
 export const ROLES: Role[] = ["operator", "investigator", "admin"];
 
 export const ROLE_HELP: Record<Role, string> = {
-  operator: "Browses, and reveals nothing.",
-  investigator: "Reveals sensitive values, and finds by value.",
-  admin: "Reveals every value, erases, and manages accounts and rules.",
+  operator: "Answers, approves and rejects requests, starts runs, and can deny all. Reveals nothing.",
+  investigator: "Does what an operator does, reveals sensitive values, and finds by value.",
+  admin: "Does everything: also reveals secrets, erases, and manages accounts, sources, rules and data.",
 };
 
 export const REVEALED_BY: Record<Class, Role> = { sensitive: "investigator", secret: "admin" };

@@ -83,7 +83,7 @@ export function ConversationPane({ conversation }: { conversation: ConversationK
     const action = <Button onPress={() => adjust({ conversation: null })}>Back to the list</Button>;
     return (
       <Empty icon={FileX} title="This conversation is no longer here" action={action}>
-        Its executions were removed from the cache.
+        Its executions were removed from Watchdesk.
       </Empty>
     );
   }

@@ -66,7 +66,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
         title="This execution is no longer here"
         action={<Button onPress={onClose}>Back to the list</Button>}
       >
-        It was removed from the cache.
+        It was removed from Watchdesk.
       </Empty>
     );
   }

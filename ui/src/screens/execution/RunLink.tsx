@@ -14,7 +14,7 @@ export function RunLink({ link: { id, external_id } }: { link: Link }) {
   if (id === null)
     return (
       <>
-        {name} <span className="muted">is not in the cache</span>
+        {name} <span className="muted">is not in Watchdesk</span>
       </>
     );
   return (

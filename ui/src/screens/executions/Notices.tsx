@@ -39,7 +39,7 @@ function FailingSources() {
           <b>{config.name}</b> cannot be read{problem && ` (${TROUBLES[problem.trouble]})`}.{" "}
           {last_sync_at ? (
             <>
-              You see its executions as cached <Ago at={last_sync_at} />.
+              You see its executions as they were <Ago at={last_sync_at} />.
             </>
           ) : (
             "It has never finished a sync."

@@ -38,7 +38,7 @@ export function TrackOffer({ text }: { text: string }) {
   if (sources.length === 0 || !looksLikeId(id)) return null;
   return (
     <div className="track-offer stack">
-      <p>If this is the id of a run, Watchdesk can fetch it and follow it.</p>
+      <p>If this is the id of a run, Watchdesk can look it up and follow it.</p>
       <div className="row">
         {sources.map(({ config: { name } }) => (
           <Button

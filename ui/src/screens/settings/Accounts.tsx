@@ -63,7 +63,8 @@ function AccountsPage() {
                 </Button>
               }
             >
-              Until one does, everyone can browse and change the rules, and nobody can reveal a masked value.
+              Until one does, anyone here can approve, start runs and change the settings, and nobody can reveal a
+              masked value.
             </Empty>
           )}
           {accounts.map((account) => {

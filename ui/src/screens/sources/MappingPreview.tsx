@@ -77,7 +77,7 @@ function Part({ part, all }: { part: PreviewPart; all: boolean }) {
       )}
       {part.unread.length > 0 && (
         <details className="advanced" open={part.rows.some((row) => row.state === "missing")}>
-          <summary>In the answer, but not mapped</summary>
+          <summary>In the answer, but not in the mapping</summary>
           <ul className="unread">
             {part.unread.map(({ pointer, kind }) => (
               <li key={pointer}>
@@ -144,8 +144,8 @@ export function MappingPreview({ draft, onClose }: { draft: SourceDraft; onClose
     <Dialog title="Mapping preview" onClose={onClose}>
       <div className="stack mapping-preview">
         <p className="muted">
-          The source's real answers, mapped and masked. Nothing is stored, decided or started. Edit the file, then try
-          again.
+          The source's real answers as your mapping reads them, masked. Nothing is stored, decided or started. Edit the
+          file, then try again.
         </p>
         <Form
           onSubmit={(event) => {

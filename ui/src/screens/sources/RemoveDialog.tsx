@@ -27,7 +27,7 @@ export function RemoveDialog({ name, executions, fetched, onClose }: Removal & {
     <Dialog title={`Remove ${name}?`} onClose={onClose}>
       <p>
         {fetched
-          ? `Watchdesk stops fetching from it and forgets its token. You can keep its ${held} here, or delete them. Nothing changes at the source.`
+          ? `Watchdesk stops syncing with it and forgets its token. You can keep its ${held} here, or delete them. Nothing changes at the source.`
           : `This deletes its ${held} from Watchdesk for good. The name returns if more are sent under it.`}
       </p>
       {!mayDelete && (

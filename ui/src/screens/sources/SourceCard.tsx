@@ -111,7 +111,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
         look="strip"
         facts={[
           ["Last sync", last_sync_at ? <Ago key="sync" at={last_sync_at} /> : "Never"],
-          ["Cached", <ExecutionsLink key="cached" name={name} executions={executions} />],
+          ["Stored", <ExecutionsLink key="stored" name={name} executions={executions} />],
           ["History", last_sync_at && (source.lists ? (older ?? "All loaded") : "Tracked runs only")],
           ["Began to fail", failing_since && <Ago at={failing_since} />],
           ["Next try", health === "failing" && next_attempt_at && (wait < 1000 ? "Now" : `In ${roughly(wait)}`)],
@@ -121,7 +121,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
       {progress && (
         <div className="small muted">
           <progress aria-label="Sync" max={progress.found} value={progress.fetched} />
-          Fetched {count(progress.fetched)} of {plural(progress.found, "run")} found so far
+          Synced {count(progress.fetched)} of {plural(progress.found, "run")} found so far
         </div>
       )}
       {problem && <Problem problem={problem} />}

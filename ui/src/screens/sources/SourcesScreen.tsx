@@ -84,7 +84,7 @@ export function SourcesScreen() {
         {!sources && (error ? <Failed what="the sources" error={error} retry={refetch} /> : <Loading what="sources" />)}
         {sources && (
           <div className="sections page">
-            <Section title="Fetched from a platform">
+            <Section title="Connected platforms">
               <div className="stack">
                 {sources.fetched.map((source) => (
                   <SourceCard key={source.config.name} source={source} />
@@ -96,7 +96,7 @@ export function SourcesScreen() {
                       title="No platform is connected"
                       action={<Button onPress={() => setAdding(true)}>Connect a source</Button>}
                     >
-                      Watchdesk fetches its runs and keeps a masked copy that also works offline.
+                      Watchdesk keeps a masked copy of its runs, which also works offline.
                     </Empty>
                   </div>
                 )}

@@ -64,7 +64,7 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
               {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
             </Button>
           </Way>
-          <Way icon={Plug} title="Fetch from a platform" text={`Keep its runs in sync: ${platforms}.`}>
+          <Way icon={Plug} title="Connect a platform" text={`Keep its runs in sync: ${platforms}.`}>
             <Button onPress={onConnect}>Connect a source</Button>
           </Way>
           <Way

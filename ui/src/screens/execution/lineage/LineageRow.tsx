@@ -39,7 +39,7 @@ export function LineageRow({ row: { run, depth, detached }, index, current, focu
       <span className="row muted small">
         {run.id === null && (
           <span className="badge" title="Other runs name it, but it was not loaded or has been removed.">
-            <CircleOff /> Not in the cache
+            <CircleOff /> Not in Watchdesk
           </span>
         )}
         <Line text={run.subject ?? (run.agent ? run.external_id : "")} />

@@ -116,7 +116,7 @@ export function LineageTab({ id }: { id: ExecutionId }) {
   if (tree.rows.length < 2 && !tree.pruned) {
     return (
       <Empty icon={Network} title="This run stands alone">
-        It names no parent, and no run in the cache names it.
+        It names no parent, and no run in Watchdesk names it.
       </Empty>
     );
   }

@@ -34,7 +34,7 @@ export function WaitsFor({ runs }: { runs: RunLink[] }) {
             <b className="row">
               <Line text={`Waits for ${agent ?? external_id}`} />
             </b>
-            {status ? <StatusBadge status={status} /> : <span className="muted">not in the cache</span>}
+            {status ? <StatusBadge status={status} /> : <span className="muted">not in Watchdesk</span>}
           </p>
         </Notice>
       ))}
