@@ -11,7 +11,7 @@ from Xlib.protocol.event import ClientMessage
 
 from programs import PATIENCE, environment, until
 
-EXPORT_DIALOG = ("xdotool", "search", "--onlyvisible", "--name", "^Export ")
+FILE_DIALOG = ("xdotool", "search", "--onlyvisible", "--name", "^(Export|Import) ")
 
 
 def listens(window):
@@ -52,18 +52,37 @@ def park_the_pointer(window):
     _run(window, "xdotool", "mousemove", "9999", "9999")
 
 
-def save_as(window, path):
-    """Types the path into the file dialog, and returns what was saved there."""
-    dialog = until(lambda: _run(window, *EXPORT_DIALOG), "the dialog").split()[0]
+def double_click(window, selector, text=None):
+    """With the display's own pointer, so that the clicks are counted as a person's are. Returns once both are in."""
+    aim = """const { x, y, width, height } = arguments[0].getBoundingClientRect();
+        window.releases = 0;
+        window.onpointerup = () => releases++;
+        return [screenX + x + width / 2, screenY + y + height / 2].map((at) => String(Math.round(at)));"""
+    _run(window, "xdotool", "mousemove", *window.js(aim, window.find(selector, text)))
+    _run(window, "xdotool", "click", "--repeat", "2", "--delay", "250", "1")
+    window.until(lambda: window.js("return releases") == 2, "both clicks")
+    park_the_pointer(window)
+    window.settle()
+
+
+def open_file(window, path):
+    """Types the path into the file dialog."""
+    dialog = until(lambda: _run(window, *FILE_DIALOG), "the dialog").split()[0]
     _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", str(path))
 
-    def saved():
+    def closed():
         # The dialog drops Enter while it still reads the folder.
-        if _run(window, *EXPORT_DIALOG):
-            _run(window, "xdotool", "windowfocus", dialog, "key", "Return")
-        return path.exists()
+        if not _run(window, *FILE_DIALOG):
+            return True
+        _run(window, "xdotool", "windowfocus", dialog, "key", "Return")
 
-    until(saved, "the file")
+    until(closed, "the dialog to close")
+
+
+def save_as(window, path):
+    """Types the path into the file dialog, and returns what was saved there."""
+    open_file(window, path)
+    until(path.exists, "the file")
     return path.read_text()
 
 

@@ -56,7 +56,7 @@ def overflowing(window):
             || (node.matches("nav") && node.scrollHeight > innerHeight))
         .map((node) => `${node.className} overflows`)"""
     return window.js(
-        script, f"nav, .modal, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)"
+        script, f"nav, .dialog, .messages, {SCREEN} :is(.page-header, .execution, .tab-list, .virtual, .scroll, .card)"
     )
 
 

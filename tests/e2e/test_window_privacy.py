@@ -39,7 +39,6 @@ def open_masking(window):
 def save(window):
     window.click(".save-bar button", "Save")
     window.wait_gone(".save-bar")
-    window.click(".messages button", "Dismiss")
 
 
 def test_the_hits_of_a_find_by_value_are_erased(open_window, watchdesk):

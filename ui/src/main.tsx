@@ -10,6 +10,7 @@ import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 import { chooseFirstScreen, client, followEvents } from "./app/data";
 import { followDestinations } from "./app/destinations";
+import { dropStrayClicks } from "./lib/doubleClicks";
 
 function render() {
   const root = document.getElementById("root");
@@ -24,5 +25,6 @@ function render() {
   );
 }
 
+dropStrayClicks();
 followEvents();
 chooseFirstScreen().then(followDestinations).then(render);

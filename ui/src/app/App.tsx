@@ -11,6 +11,7 @@ import { clockIn } from "../lib/time";
 import { usePaletteKey } from "../palette/Palette";
 import { AlarmBar } from "./AlarmBar";
 import { AppContext, ClockContext, InFrontContext } from "./context";
+import { DropTarget } from "./DropTarget";
 import { generation, useDemoSwitch, useSteadyState } from "./data";
 import { Messages } from "./Messages";
 import { back, go, usePlace } from "./navigation";
@@ -91,10 +92,11 @@ export function App() {
             <DenyAllBar />
             <RecoveryReminder />
             <Screens />
+            <Messages />
           </div>
         </div>
         <OpenDialog />
-        <Messages />
+        <DropTarget />
       </ClockContext>
     </AppContext>
   );

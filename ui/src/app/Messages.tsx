@@ -1,93 +1,87 @@
-import { FileDown, X } from "lucide-react";
-import { useEffect, useState } from "react";
-import { on } from "../api";
-import { Button } from "../components/Button";
+import { CircleAlert, Undo2, X } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { Button, OnceButton } from "../components/Button";
+import { Dialog } from "../components/Dialog";
 import { Notice } from "../components/States";
-import type { ImportReport } from "../generated/types";
-import { count, plural } from "../lib/format";
-import { Line, Marked } from "../text/Marked";
-import { toast } from "./toasts";
+import { count } from "../lib/format";
+import { Marked } from "../text/Marked";
+import { useShortcut } from "./shortcuts";
+import { isPassing, type Message, messages, toast } from "./toasts";
 
-const fileName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
+const PASSES_AFTER_MS = 4000;
 
-function ImportCard({ report, onClose }: { report: ImportReport; onClose: () => void }) {
-  const taken = `${plural(report.executions, "execution")} with ${plural(report.steps, "step")}`;
-  if (!report.done) {
-    return (
-      <Notice tone="info" icon={FileDown}>
-        <Line text={`Importing ${fileName(report.file ?? "")}`} className="strong" />
-        <progress
-          aria-label="Import"
-          max={report.bytes_total ?? 1}
-          value={report.bytes_total ? report.bytes_read : undefined}
-        />
-        {taken} so far
-      </Notice>
-    );
-  }
-  const unlisted = report.rejected - report.rejections.length;
+type Props = { message: Message & { id: string }; more?: ReactNode };
+
+function MessageNotice({ message: { id, tone, text, details, progress, undo }, more }: Props) {
+  const buttons = (
+    <>
+      {progress !== undefined && <progress aria-label="Progress" value={progress ?? undefined} />}
+      {undo && (
+        <OnceButton icon={Undo2} action={undo}>
+          Undo
+        </OnceButton>
+      )}
+      {more}
+      <OnceButton look="quiet" icon={X} aria-label="Dismiss" action={() => toast.dismiss(id)} />
+    </>
+  );
   return (
     <Notice
-      tone={report.rejected ? "warning" : "ok"}
-      role="status"
-      action={<Button look="quiet" icon={X} aria-label="Dismiss" onPress={onClose} />}
+      tone={tone}
+      role={tone === "error" ? "alert" : progress === undefined ? "status" : undefined}
+      action={buttons}
     >
-      <b>{report.executions ? `Imported ${taken}` : "Nothing was imported"}</b>
-      {report.erased > 0 && <p>Left out {plural(report.erased, "execution")} that an admin has erased.</p>}
-      {report.rejected > 0 && (
-        <>
-          <p>{plural(report.rejected, "record")} could not be read:</p>
-          <ul className="rejections">
-            {report.rejections.map(({ file, line, cause }, index) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: a finished report never changes
-              <li key={index}>
-                <b title={file ?? undefined}>
-                  {[file && fileName(file), line !== null && `line ${line}`].filter(Boolean).join(", ")}
-                </b>{" "}
-                <Marked text={cause} />
-              </li>
-            ))}
-            {unlisted > 0 && <li>and {count(unlisted)} more</li>}
-          </ul>
-        </>
-      )}
+      <Marked text={text} /> {details}
     </Notice>
   );
 }
 
-/** What floats above every screen: the drop target, an import's progress, and passing messages. */
+/**
+ * The bar at the window's foot. It is always there and one line high, so that a message covers and moves nothing.
+ * It shows the newest message, and opens them all in full.
+ */
 export function Messages() {
-  const message = toast.useValue();
-  const [report, setReport] = useState<ImportReport | null>(null);
-  const [dragging, setDragging] = useState(false);
-  useEffect(() => on("import", setReport), []);
-  useEffect(() => on("dragging", setDragging), []);
+  const all = messages.useValue();
+  const newest = all.at(-1);
+  const [reading, setReading] = useState(false);
+  const bar = useRef<HTMLElement>(null);
+  useShortcut("messages", () => setReading(true));
   useEffect(() => {
-    if (message?.tone !== "info") return;
-    const timer = setTimeout(() => toast.set(null), 4000);
-    return () => clearTimeout(timer);
-  }, [message]);
+    if (!newest || !isPassing(newest) || reading) return;
+    // Not from under the pointer, where the next message's Dismiss would take its place.
+    const timer = setInterval(() => bar.current?.matches(":hover") || toast.dismiss(newest.id), PASSES_AFTER_MS);
+    return () => clearInterval(timer);
+  }, [newest, reading]);
+
+  const earlier = all.slice(0, -1);
+  const hidesProblem = earlier.some(({ tone }) => tone === "error" || tone === "warning");
+  const more = (
+    <Button
+      look={hidesProblem ? "danger" : "quiet"}
+      icon={hidesProblem ? CircleAlert : undefined}
+      data-more
+      onPress={() => setReading(true)}
+    >
+      {earlier.length > 0 ? `${count(earlier.length)} more` : "Details"}
+    </Button>
+  );
   return (
     <>
-      {dragging && (
-        <div className="drop-target state">
-          <FileDown />
-          <h2>Drop to import</h2>
-          <p>OpenTelemetry traces or Watchdesk's own format</p>
-        </div>
-      )}
-      <div className="messages" data-react-aria-top-layer>
-        {report && <ImportCard report={report} onClose={() => setReport(null)} />}
-        {message && (
-          <Notice
-            tone={message.tone}
-            role="alert"
-            action={<Button look="quiet" icon={X} aria-label="Dismiss" onPress={() => toast.set(null)} />}
-          >
-            <Marked text={message.text} />
-          </Notice>
+      <section className="messages" aria-label="Messages" data-react-aria-top-layer ref={bar}>
+        {newest ? (
+          <MessageNotice key={newest.id} message={newest} more={more} />
+        ) : (
+          <p className="muted small">No messages</p>
         )}
-      </div>
+      </section>
+      {reading && (
+        <Dialog title="Messages" onClose={() => setReading(false)}>
+          {all.toReversed().map((message) => (
+            <MessageNotice key={message.id} message={message} />
+          ))}
+          {all.length === 0 && <p className="muted">There are no messages.</p>}
+        </Dialog>
+      )}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";
 import { forgetQueries, resetNavigation } from "./navigation";
 import { attempt, toastFailure } from "./toasts";
+import { forgetRemovals } from "./undo";
 
 // A query's key begins with what makes it stale: "status", "live" (executions changed), "inbox" (requests changed)
 // or "list" (it refreshes itself).
@@ -106,12 +107,18 @@ export const useSources = () => useQuery({ queryKey: ["status", "sources"], quer
 
 export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryFn: api.config });
 
-/** Starts from the settings as they are now, since the command line may have changed them. */
+let savingConfig: Promise<unknown> = Promise.resolve();
+
+/** Starts from the settings as they are now, since the command line or the change before may have changed them. */
 export async function changeConfig(change: (config: Config) => Partial<Config>) {
-  const config = await api.config();
-  const changed = { ...config, ...change(config) };
-  // Someone may have moved the gate's switch since it was read.
-  await api.applyConfig({ ...changed, gate: { ...changed.gate, deny_all: null } });
+  async function save() {
+    const config = await api.config();
+    const changed = { ...config, ...change(config) };
+    // Someone may have moved the gate's switch since it was read.
+    await api.applyConfig({ ...changed, gate: { ...changed.gate, deny_all: null } });
+  }
+  savingConfig = savingConfig.then(save, save);
+  await savingConfig;
   await refreshStatus();
 }
 
@@ -143,6 +150,7 @@ export function useDemoSwitch() {
       client.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== "app" });
       client.setQueryData(appState.queryKey, state);
       listPositions.clear();
+      forgetRemovals();
       resetNavigation(state.has_executions);
       generation.set(generation.get() + 1);
     },

@@ -7,9 +7,19 @@ import { attempt, toast } from "./toasts";
 
 type List = Pick<SavedView, "query"> & Partial<SavedView>;
 
-function freshList({ query, sort = "time", ascending = false }: List): Partial<Place> {
+function freshList({ name, query, sort = "time", ascending = false }: List): Partial<Place> {
   renewList(query, sort, ascending);
-  return { screen: "executions", query, sort, ascending, execution: null, step: null, against: null, tab: "overview" };
+  return {
+    screen: "executions",
+    query,
+    sort,
+    ascending,
+    view: name ?? null,
+    execution: null,
+    step: null,
+    against: null,
+    tab: "overview",
+  };
 }
 
 export const showList = (list: List) => go(freshList(list));

@@ -15,6 +15,8 @@ export type Place = {
   query: string;
   sort: Sort;
   ascending: boolean;
+  /** The saved view that was chosen last, since several can have one query. */
+  view: string | null;
   execution: ExecutionId | null;
   tab: TabName;
   step: string | null;
@@ -41,6 +43,7 @@ const START: Place = {
   query: "",
   sort: "time",
   ascending: false,
+  view: null,
   execution: null,
   tab: "overview",
   step: null,

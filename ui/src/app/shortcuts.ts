@@ -12,6 +12,7 @@ export const SHORTCUT_GROUPS = {
     back: { keys: "Alt+ArrowLeft", does: "Back" },
     home: { keys: "O", does: "Go to the overview" },
     inbox: { keys: "i", does: "Go to the inbox" },
+    messages: { keys: "!", does: "Read the messages, or undo" },
     lock: { keys: "L", does: "Lock or sign in" },
     denyAll: { keys: "D", does: "Deny all calls, or resume" },
   },

@@ -4,6 +4,7 @@ import { asFailure } from "../api";
 import { refreshStatus } from "../app/data";
 import { sentence } from "../lib/format";
 import { Button } from "./Button";
+import { Outcome } from "./Dialog";
 import { Notice } from "./States";
 
 type Props = {
@@ -42,11 +43,6 @@ export function ActionForm({ submit, look = "primary", action, aside, onCancel, 
       }}
     >
       {children}
-      {failure && (
-        <Notice tone="error" role="alert">
-          {failure}
-        </Notice>
-      )}
       <footer>
         {aside}
         <span className="grow" />
@@ -55,6 +51,13 @@ export function ActionForm({ submit, look = "primary", action, aside, onCancel, 
           {submit}
         </Button>
       </footer>
+      {failure && (
+        <Outcome>
+          <Notice tone="error" role="alert">
+            {failure}
+          </Notice>
+        </Outcome>
+      )}
     </Form>
   );
 }

@@ -1,4 +1,4 @@
-import { Check, Copy, LoaderCircle, type LucideIcon } from "lucide-react";
+import { Check, Copy, LoaderCircle, type LucideIcon, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
 import { api } from "../api";
@@ -28,6 +28,31 @@ export function IconButton({ label, keys, ...props }: Props & { icon: LucideIcon
       </Tooltip>
     </TooltipTrigger>
   );
+}
+
+type OnceProps = Omit<Props, "onPress"> & { action: () => unknown };
+
+/** Runs `action` for one press at a time and for one click of a double click, and shows its failure. */
+function useOnce(action: OnceProps["action"]) {
+  const [isPending, setPending] = useState(false);
+  async function onPress() {
+    const result = action();
+    if (!(result instanceof Promise)) return;
+    setPending(true);
+    await attempt(result);
+    setPending(false);
+  }
+  return { isPending, onPress, "data-once": true };
+}
+
+/** For an action after which something else may stand in the button's place. */
+export function OnceButton({ action, ...props }: OnceProps) {
+  return <Button {...props} {...useOnce(action)} />;
+}
+
+/** Removes a row of a list, without asking. */
+export function RemoveButton({ action, icon = Trash2, ...props }: OnceProps & { label: string }) {
+  return <IconButton icon={icon} {...props} {...useOnce(action)} />;
 }
 
 export function CopyButton({ text, label, iconOnly }: { text: string; label: string; iconOnly?: boolean }) {

@@ -5,10 +5,13 @@ type Props = TextFieldProps & { label: string; help?: string; placeholder?: stri
 export function Field({ label, help, placeholder, ...props }: Props) {
   return (
     <TextField className="field" autoComplete="off" spellCheck="false" {...props}>
-      <Label>{label}</Label>
+      {/* Beside the label, an error does not move the form's buttons. */}
+      <div className="field-head">
+        <Label>{label}</Label>
+        <FieldError className="field-error" />
+      </div>
       <Input className="input" placeholder={placeholder} />
       {help && <Text slot="description">{help}</Text>}
-      <FieldError className="field-error" />
     </TextField>
   );
 }

@@ -1,11 +1,11 @@
-import { Pencil, Plus, Trash2 } from "lucide-react";
+import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
 import { useMayConfigure } from "../access/roles";
 import { useApp } from "../app/context";
 import { changeConfig, useConfig } from "../app/data";
-import { attempt } from "../app/toasts";
+import { type Rows, removeWithUndo } from "../app/undo";
 import { RiskBadge } from "../components/Badges";
-import { Button, IconButton } from "../components/Button";
+import { Button, IconButton, RemoveButton } from "../components/Button";
 import { Page, Section } from "../components/Layout";
 import { Failed, Loading } from "../components/States";
 import type { GateAction, GateRule, Risk } from "../generated/types";
@@ -23,10 +23,17 @@ const DEFAULTS: [string, GateAction, Risk][] = [
 ];
 
 /** A rule is found by its server and tool, since the command line may have changed the list. */
-function replace(old: GateRule | null, ...made: GateRule[]) {
-  return changeConfig(({ gate }) => {
-    const at = gate.rules.findIndex(({ server, tool }) => server === old?.server && tool === old.tool);
-    return { gate: { ...gate, rules: gate.rules.toSpliced(at < 0 ? gate.rules.length : at, 1, ...made) } };
+const RULES: Rows<GateRule> = {
+  key: ({ server, tool }) => JSON.stringify([server, tool]),
+  name: ({ server, tool }) =>
+    `the rule for ${tool === "*" ? "any tool" : tool} on ${server === "*" ? "any server" : server}`,
+  change: (edit) => changeConfig(({ gate }) => ({ gate: { ...gate, rules: edit(gate.rules) } })),
+};
+
+function replace(old: GateRule | null, made: GateRule) {
+  return RULES.change((rules) => {
+    const at = rules.findIndex((rule) => old && RULES.key(rule) === RULES.key(old));
+    return rules.toSpliced(at < 0 ? rules.length : at, 1, made);
   });
 }
 
@@ -56,7 +63,7 @@ function Rules({ rules }: { rules: GateRule[] }) {
             : "A rule holds from the next call on. Where several fit, the narrower one holds, or else the stricter."}
         </div>
         {rules.map((rule) => (
-          <div key={JSON.stringify([rule.server, rule.tool])}>
+          <div key={RULES.key(rule)}>
             <span className="gate-rule">
               <Name name={rule.server} any="Any server" />
               <Name name={rule.tool} any="Any tool" />
@@ -65,7 +72,7 @@ function Rules({ rules }: { rules: GateRule[] }) {
             </span>
             <span className="gate-rule-buttons">
               {may && <IconButton icon={Pencil} label="Edit the rule" onPress={() => setEditing({ rule })} />}
-              {may && <IconButton icon={Trash2} label="Remove the rule" onPress={() => attempt(replace(rule))} />}
+              {may && <RemoveButton label="Remove the rule" action={() => removeWithUndo(RULES, rule)} />}
             </span>
           </div>
         ))}

@@ -4,36 +4,54 @@ import { MenuSection, Separator } from "react-aria-components";
 import { api } from "../../api";
 import { refreshStatus, useSavedViews } from "../../app/data";
 import { showList } from "../../app/destinations";
-import { usePlace } from "../../app/navigation";
+import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
-import { attempt } from "../../app/toasts";
+import { type Rows, removeWithUndo } from "../../app/undo";
 import { ActionForm } from "../../components/ActionForm";
-import { Button, IconButton } from "../../components/Button";
+import { IconButton, OnceButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { DropMenu, Item } from "../../components/Menu";
 import { Toggle } from "../../components/Toggle";
 import type { SavedView } from "../../generated/types";
 
+/** Names that differ only in case or spacing are one name. */
+const nameKey = (name: string) => name.trim().replace(/\s+/g, " ").toLowerCase();
+
+const VIEWS: Rows<SavedView> = {
+  key: ({ name }) => nameKey(name),
+  name: ({ name }) => `the view “${name}”`,
+  async change(edit) {
+    const before = await api.savedViews();
+    const after = edit(before);
+    for (const view of before) if (!after.includes(view)) await api.removeView(view.name);
+    for (const view of after) if (!before.includes(view)) await api.saveView(view, null);
+    await refreshStatus();
+  },
+};
+
 type DialogProps = { initial: SavedView; views: SavedView[]; onClose: () => void };
 
 /** A view that has a name already is edited. */
 function ViewDialog({ initial, views, onClose }: DialogProps) {
   const [view, setView] = useState(initial);
-  const sameName = (name: string) => name.toLowerCase() === view.name.trim().replace(/\s+/g, " ").toLowerCase();
+  const sameName = (name: string) => nameKey(name) === nameKey(view.name);
   const replaces = !sameName(initial.name) && views.some(({ name }) => sameName(name));
   async function save() {
     await api.saveView(view, initial.name || null);
+    // Saving tidies and masks the name.
+    const isIt = ({ name }: SavedView) => sameName(name) || !views.some((old) => old.name === name);
+    adjust({ view: (await api.savedViews()).find(isIt)?.name ?? null });
     onClose();
   }
-  const remove = () => attempt(api.removeView(initial.name)).then(refreshStatus).then(onClose);
+  const remove = () => removeWithUndo(VIEWS, initial).then(onClose);
   return (
     <Dialog title={initial.name ? "Edit the view" : "Save this view"} onClose={onClose}>
       <ActionForm
         submit={replaces ? "Replace" : "Save"}
         action={save}
         onCancel={onClose}
-        aside={initial.name && <Button onPress={remove}>Remove the view</Button>}
+        aside={initial.name && <OnceButton action={remove}>Remove the view</OnceButton>}
       >
         <Field
           label="Name"
@@ -64,11 +82,15 @@ function ViewDialog({ initial, views, onClose }: DialogProps) {
 }
 
 export function Views() {
-  const { query, sort, ascending } = usePlace();
+  const { query, sort, ascending, view: chosen } = usePlace();
   const views = useSavedViews().data ?? [];
   const [editing, setEditing] = useState<SavedView | null>(null);
-  const shown = views.find((view) => view.query === query.trim() && view.sort === sort && view.ascending === ascending);
-  const edit = () => setEditing(shown ?? { name: "", query: query.trim(), sort, ascending, notify: false });
+  const fitting = views.filter(
+    (view) => view.query.trim() === query.trim() && view.sort === sort && view.ascending === ascending,
+  );
+  const shown = fitting.find(({ name }) => name === chosen) ?? fitting[0];
+  const fresh = { name: "", query: query.trim(), sort, ascending, notify: false };
+  const edit = () => setEditing(shown ?? fresh);
   useShortcut("saveView", edit);
   return (
     <>
@@ -91,6 +113,7 @@ export function Views() {
           keys={keysOf("saveView")}
           onAction={edit}
         />
+        {shown && <Item icon={BookmarkPlus} label="Save as a new view…" onAction={() => setEditing(fresh)} />}
       </DropMenu>
       {editing && <ViewDialog initial={editing} views={views} onClose={() => setEditing(null)} />}
     </>

@@ -3,7 +3,7 @@ import { ArrowRight, OctagonX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, asFailure } from "../../api";
 import { Button } from "../../components/Button";
-import { Dialog } from "../../components/Dialog";
+import { Dialog, Outcome } from "../../components/Dialog";
 import { Section } from "../../components/Layout";
 import { Notice } from "../../components/States";
 import type { ExecutionId } from "../../generated/types";
@@ -89,9 +89,11 @@ function CancelDialog({ execution, onClose }: { execution: ExecutionId; onClose:
       <p>Its source is told to stop it. What it has done already is not undone.</p>
       {locked && <SignInFirst />}
       {cancel.error && (
-        <Notice tone="error" role="alert">
-          <Marked text={sentence(asFailure(cancel.error).message)} />
-        </Notice>
+        <Outcome>
+          <Notice tone="error" role="alert">
+            <Marked text={sentence(asFailure(cancel.error).message)} />
+          </Notice>
+        </Outcome>
       )}
       <footer>
         <Button onPress={onClose}>Keep it</Button>

@@ -1,10 +1,10 @@
-import { Pencil, Plus, Trash2 } from "lucide-react";
+import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
 import { useMayConfigure } from "../../access/roles";
 import { changeConfig, reloadExecutions, useConfig } from "../../app/data";
-import { attempt } from "../../app/toasts";
+import { type Rows, removeWithUndo } from "../../app/undo";
 import { ActionForm } from "../../components/ActionForm";
-import { Button, IconButton } from "../../components/Button";
+import { Button, IconButton, RemoveButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { Page, Section } from "../../components/Layout";
@@ -17,13 +17,17 @@ type Amount = keyof typeof AMOUNTS;
 
 const exact = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 9 });
 
-function replace(old: Price | null, price?: Price) {
-  return changeConfig(({ prices }) => ({
-    prices: [...prices.filter(({ model }) => model !== old?.model), ...(price ? [price] : [])].sort((a, b) =>
-      a.model.localeCompare(b.model, "en"),
-    ),
-  })).then(reloadExecutions);
-}
+const PRICES: Rows<Price> = {
+  key: ({ model }) => model,
+  name: ({ model }) => `the price of ${model}`,
+  change: (edit) =>
+    changeConfig(({ prices }) => ({
+      prices: edit(prices).toSorted((a, b) => a.model.localeCompare(b.model, "en")),
+    })).then(reloadExecutions),
+};
+
+const replace = (old: Price | null, price: Price) =>
+  PRICES.change((prices) => [...prices.filter(({ model }) => model !== old?.model), price]);
 
 function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => void }) {
   const text = (amount: Amount) => String(price?.[amount] ?? "");
@@ -100,7 +104,7 @@ export function Prices() {
                 {price.cached !== null && `, $${exact.format(price.cached)} cached`}
               </span>
               {may && <IconButton icon={Pencil} label="Edit the price" onPress={() => setEditing({ price })} />}
-              {may && <IconButton icon={Trash2} label="Remove the price" onPress={() => attempt(replace(price))} />}
+              {may && <RemoveButton label="Remove the price" action={() => removeWithUndo(PRICES, price)} />}
             </div>
           ))}
           {config.prices.length === 0 && (

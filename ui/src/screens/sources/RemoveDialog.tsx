@@ -4,7 +4,7 @@ import { WithRole } from "../../access/SignedIn";
 import { api, asFailure } from "../../api";
 import { refreshStatus, reloadExecutions } from "../../app/data";
 import { Button } from "../../components/Button";
-import { Dialog } from "../../components/Dialog";
+import { Dialog, Outcome } from "../../components/Dialog";
 import { Notice } from "../../components/States";
 import { plural } from "../../lib/format";
 
@@ -36,9 +36,11 @@ export function RemoveDialog({ name, executions, fetched, onClose }: Removal & {
         </WithRole>
       )}
       {remove.error && (
-        <Notice tone="error" role="alert">
-          {asFailure(remove.error).message}
-        </Notice>
+        <Outcome>
+          <Notice tone="error" role="alert">
+            {asFailure(remove.error).message}
+          </Notice>
+        </Outcome>
       )}
       <footer>
         <Button onPress={onClose}>Cancel</Button>

@@ -6,7 +6,7 @@ import { api, asFailure } from "../../api";
 import { useApp } from "../../app/context";
 import { refreshStatus } from "../../app/data";
 import { Button } from "../../components/Button";
-import { Dialog } from "../../components/Dialog";
+import { Dialog, Outcome } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { Segments } from "../../components/Segments";
 import { Failed, Loading, Notice } from "../../components/States";
@@ -143,17 +143,19 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
         </div>
       </details>
       <div className="stack form-end">
-        {failure && (
-          <Notice tone="error" role="alert">
-            <Marked text={asFailure(failure).message} />
-          </Notice>
-        )}
-        {test.data?.outcome === "failed" && <Problem problem={test.data.problem} />}
-        {test.data?.outcome === "ok" && (
-          <Notice tone="ok" role="status">
-            <b>The connection works.</b> <Marked text={test.data.message} />
-          </Notice>
-        )}
+        <Outcome>
+          {failure && (
+            <Notice tone="error" role="alert">
+              <Marked text={asFailure(failure).message} />
+            </Notice>
+          )}
+          {test.data?.outcome === "failed" && <Problem problem={test.data.problem} />}
+          {test.data?.outcome === "ok" && (
+            <Notice tone="ok" role="status">
+              <b>The connection works.</b> <Marked text={test.data.message} />
+            </Notice>
+          )}
+        </Outcome>
         <footer>
           <Button isPending={test.isPending} isDisabled={!draft.config.url} onPress={() => test.mutate(draft)}>
             Test connection

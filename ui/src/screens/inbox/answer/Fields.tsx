@@ -51,6 +51,7 @@ function ObjectField({ fields, ...props }: FieldProps & { fields: FormField[] })
   }
   const leaveOut = isThere && !isFixed(field) && !readOnly && (
     <IconButton
+      data-once
       icon={X}
       label={`Leave out ${name}`}
       onPress={({ target }) => changeAndFocus(target, path, () => onChange(undefined), ADD)}
@@ -118,6 +119,7 @@ function ListField({ item, most, ...props }: FieldProps & { item: FormField; mos
                 action={
                   !readOnly && (
                     <IconButton
+                      data-once
                       icon={X}
                       label={`Remove ${plain(title)}`}
                       onPress={({ target }) => changeAndFocus(target, path, remove, ADD)}

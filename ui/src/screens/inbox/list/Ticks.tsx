@@ -5,7 +5,7 @@ import { api, asFailure } from "../../../api";
 import { useShortcut } from "../../../app/shortcuts";
 import { toast } from "../../../app/toasts";
 import { Button, IconButton } from "../../../components/Button";
-import { Dialog } from "../../../components/Dialog";
+import { Dialog, Outcome } from "../../../components/Dialog";
 import { Field } from "../../../components/Field";
 import { Notice } from "../../../components/States";
 import type { RequestRow } from "../../../generated/types";
@@ -85,9 +85,11 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
       </form>
       {locked && <SignInFirst />}
       {reject.error && (
-        <Notice tone="error" role="alert">
-          {sentence(asFailure(reject.error).message)}
-        </Notice>
+        <Outcome>
+          <Notice tone="error" role="alert">
+            {sentence(asFailure(reject.error).message)}
+          </Notice>
+        </Outcome>
       )}
       <footer>
         <Button onPress={onClose}>Cancel</Button>

@@ -1,18 +1,21 @@
 import { useQuery } from "@tanstack/react-query";
-import { Pencil, Plus, Trash2 } from "lucide-react";
+import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
 import { Form, Switch } from "react-aria-components";
 import { useMayConfigure } from "../../../access/roles";
 import { api } from "../../../api";
-import { Button, IconButton } from "../../../components/Button";
+import { Button, IconButton, RemoveButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
-import type { Masking } from "../../../generated/types";
+import type { Rule } from "../../../generated/types";
 import { sentence } from "../../../lib/format";
 import { MATCHERS, matcherOf, RuleDialog } from "./RuleDialog";
+import type { Draft } from "./useDraft";
 
-type Props = { masking: Masking; onChange: (change: Partial<Masking>) => void };
+/** A message outlasts a lock, so it quotes only what everyone can read. */
+const nameOf = (rule: Rule, saved: boolean) =>
+  saved ? `the masking rule for ${rule[matcherOf(rule)]}` : "a new masking rule";
 
-export function Rules({ masking: { rules }, onChange }: Props) {
+export function Rules({ masking: { rules }, change, remove }: Draft) {
   const may = useMayConfigure();
   const [editing, setEditing] = useState<number | null>(null);
   const add = may && (
@@ -37,10 +40,9 @@ export function Rules({ masking: { rules }, onChange }: Props) {
             <span className="badge">{rule.class ?? "sensitive"}</span>
             {may && <IconButton icon={Pencil} label="Edit the rule" onPress={() => setEditing(index)} />}
             {may && (
-              <IconButton
-                icon={Trash2}
+              <RemoveButton
                 label="Remove the rule"
-                onPress={() => onChange({ rules: rules.toSpliced(index, 1) })}
+                action={() => remove("rules", rule, (saved) => nameOf(rule, saved))}
               />
             )}
           </div>
@@ -49,7 +51,7 @@ export function Rules({ masking: { rules }, onChange }: Props) {
       {editing !== null && (
         <RuleDialog
           rule={rules[editing]}
-          onSave={(rule) => onChange({ rules: rules.toSpliced(editing, 1, rule) })}
+          onSave={(rule) => change({ rules: rules.toSpliced(editing, 1, rule) })}
           onClose={() => setEditing(null)}
         />
       )}
@@ -57,7 +59,7 @@ export function Rules({ masking: { rules }, onChange }: Props) {
   );
 }
 
-export function Detectors({ masking: { disabled_detectors: off }, onChange }: Props) {
+export function Detectors({ masking: { disabled_detectors: off }, change }: Draft) {
   const may = useMayConfigure();
   const { data: detectors = [] } = useQuery({ queryKey: ["detectors"], queryFn: api.detectors });
   return (
@@ -70,7 +72,7 @@ export function Detectors({ masking: { disabled_detectors: off }, onChange }: Pr
               isDisabled={!may}
               isSelected={!off.includes(name)}
               onChange={(on) =>
-                onChange({ disabled_detectors: on ? off.filter((each) => each !== name) : [...off, name] })
+                change({ disabled_detectors: on ? off.filter((each) => each !== name) : [...off, name] })
               }
             >
               <i />
@@ -94,7 +96,7 @@ function Allowed({ entry }: { entry: string }) {
   );
 }
 
-export function AllowList({ masking: { allow }, onChange }: Props) {
+export function AllowList({ masking: { allow }, change, remove }: Draft) {
   const may = useMayConfigure();
   const [typed, setTyped] = useState("");
   return (
@@ -105,10 +107,9 @@ export function AllowList({ masking: { allow }, onChange }: Props) {
           <div key={entry} className="allowed">
             <Allowed entry={entry} />
             {may && (
-              <IconButton
-                icon={Trash2}
+              <RemoveButton
                 label="Mask it again"
-                onPress={() => onChange({ allow: allow.filter((each) => each !== entry) })}
+                action={() => remove("allow", entry, () => "an entry of the allow-list")}
               />
             )}
           </div>
@@ -119,7 +120,7 @@ export function AllowList({ masking: { allow }, onChange }: Props) {
               className="row grow"
               onSubmit={(event) => {
                 event.preventDefault();
-                onChange({ allow: [...allow, typed.trim()] });
+                change({ allow: [...allow, typed.trim()] });
                 setTyped("");
               }}
             >
