@@ -65,3 +65,14 @@ def test_the_demo_fits_a_small_window_in_either_theme(open_window):
     window.until(lambda: window.js(background) == "rgb(21, 22, 26)", "the dark theme")
     window.click('[role="radio"]', "Light")
     window.until(lambda: window.js(background) == "rgb(255, 255, 255)", "the light theme")
+
+
+def test_a_click_opens_the_pressed_row_though_new_ones_come_in_before_the_release(open_window, watchdesk):
+    watchdesk.add(RUN | {"started_at": "2026-03-10T09:00:00Z"})
+    window = open_window()
+    with window.pressing(ROW, "Greeter"):
+        watchdesk.add(RUN | {"id": "second", "agent": "Latecomer"})
+        window.find(".new-rows button")
+        window.js("document.querySelector('.new-rows button').click()")
+        wait_agents(window, "Latecomer", "Greeter")
+    window.wait_text("Greeter", f"{EXECUTION} header")

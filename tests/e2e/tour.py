@@ -53,7 +53,8 @@ def executions(window):
     window.find(f'{EXECUTION} [aria-label="Why it failed"]')
     window.fill(QUERY, "status:failed")
     window.keys("Enter")
-    window.find(ROW, "Parcel tracker")
+    # Which agents failed last depends on the day.
+    window.until(lambda: len(set(window.texts(f"{ROW} .agent"))) > 1, "the other agents' failures")
     yield "execution"
     window.keys("e")
     window.find(STEP_PANE)

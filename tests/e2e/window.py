@@ -6,7 +6,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from PIL import ImageGrab
@@ -195,9 +195,16 @@ class Window:
         press, release = {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}
         self._act("pointer", [first, press, middle, last, release])
 
+    @contextmanager
+    def pressing(self, selector, text=None):
+        """Holds the pointer's button down on an element, and releases it in the same place."""
+        self._act("pointer", [self._move(self.find(selector, text), 0.2), {"type": "pointerDown", "button": 0}])
+        yield
+        self._act("pointer", [{"type": "pointerUp", "button": 0}])
+
     def resize(self, width, height):
         self.call("POST", "/window/rect", {"width": width, "height": height})
-        self.until(lambda: self.js("return innerWidth") == width, f"a width of {width}")
+        self.until(lambda: self.js("return [innerWidth, innerHeight]") == [width, height], f"{width} x {height}")
 
     def settle(self):
         """Waits for the next frame, which lags on a busy machine. A hidden window draws none."""

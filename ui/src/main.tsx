@@ -10,7 +10,7 @@ import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 import { chooseFirstScreen, client, followEvents } from "./app/data";
 import { followDestinations } from "./app/destinations";
-import { dropStrayClicks } from "./lib/doubleClicks";
+import { dropStrayClicks, keepClicksOnRows } from "./lib/clicks";
 
 function render() {
   const root = document.getElementById("root");
@@ -26,5 +26,6 @@ function render() {
 }
 
 dropStrayClicks();
+keepClicksOnRows();
 followEvents();
 chooseFirstScreen().then(followDestinations).then(render);

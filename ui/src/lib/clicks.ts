@@ -1,8 +1,12 @@
 const CONTROL = "button, a, label, summary, [role^=menuitem], [role=tab]";
+const ROW = ".virtual [role=option], [role=treeitem]";
 /** What desktops take for a double click by default. The event's own count follows the person's setting. */
 const [WITHIN_MS, WITHIN_PX] = [500, 4];
 
-type Click = { at: number; x: number; y: number; control: Element | null; once: boolean };
+type Point = { x: number; y: number };
+type Click = Point & { at: number; control: Element | null; once: boolean };
+
+const isNear = (one: Point, other: Point) => Math.hypot(one.x - other.x, one.y - other.y) <= WITHIN_PX;
 
 /**
  * A double click is aimed once. Its first click can remove a row, or open or close a dialog, and so bring another
@@ -15,8 +19,7 @@ export function dropStrayClicks() {
     if (event.detail === 0 || !(event.target instanceof Element) || event.target.matches("label input")) return;
     const control = event.target.closest(CONTROL);
     const click = { at: event.timeStamp, x: event.clientX, y: event.clientY };
-    const isNear = last && Math.hypot(click.x - last.x, click.y - last.y) <= WITHIN_PX;
-    if (last && isNear && (event.detail > 1 || click.at - last.at <= WITHIN_MS)) {
+    if (last && isNear(last, click) && (event.detail > 1 || click.at - last.at <= WITHIN_MS)) {
       if (control && (control !== last.control || last.once)) {
         event.preventDefault();
         event.stopPropagation();
@@ -28,4 +31,22 @@ export function dropStrayClicks() {
   // On the document, where React Aria must still hear of the click, or it would make one up.
   document.addEventListener("click", onClick, true);
   document.addEventListener("keydown", () => (last = null), true);
+}
+
+/**
+ * A list stands still only once it has heard of the pointer, so rows that were on their way can come in between a press
+ * and its release. The browser then clicks no row at all. This clicks the one that was pressed.
+ */
+export function keepClicksOnRows() {
+  let pressed: (Point & { row: HTMLElement }) | null = null;
+  function onPress({ target, button, x, y }: PointerEvent) {
+    const row = button === 0 && target instanceof Element && target.closest<HTMLElement>(ROW);
+    pressed = row ? { row, x, y } : null;
+  }
+  function onRelease(event: PointerEvent) {
+    if (pressed && isNear(pressed, event) && !event.composedPath().includes(pressed.row)) pressed.row.click();
+    pressed = null;
+  }
+  document.addEventListener("pointerdown", onPress, true);
+  document.addEventListener("pointerup", onRelease, true);
 }
