@@ -1,7 +1,8 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Form } from "react-aria-components";
 import { asFailure } from "../api";
 import { refreshStatus } from "../app/data";
+import { toast } from "../app/toasts";
 import { sentence } from "../lib/format";
 import { Button } from "./Button";
 import { Outcome } from "./Dialog";
@@ -22,6 +23,18 @@ type Props = {
 export function ActionForm({ submit, look = "primary", action, aside, onCancel, children }: Props) {
   const [pending, setPending] = useState(false);
   const [failure, setFailure] = useState<string | null>(null);
+  const form = useRef<HTMLFormElement>(null);
+  // Scrolling to a failure that lies beyond the pane's edge would move the button, so the message bar repeats it.
+  useEffect(() => {
+    const notice = form.current?.querySelector(":scope > footer + .notice");
+    if (!failure || !notice) return;
+    const observer = new IntersectionObserver(([seen]) => {
+      if (seen && seen.intersectionRatio < 0.9) toast.set({ tone: "error", text: failure });
+      observer.disconnect();
+    });
+    observer.observe(notice);
+    return () => observer.disconnect();
+  }, [failure]);
   async function run() {
     setPending(true);
     setFailure(null);
@@ -36,6 +49,7 @@ export function ActionForm({ submit, look = "primary", action, aside, onCancel, 
   }
   return (
     <Form
+      ref={form}
       className="action-form"
       onSubmit={(event) => {
         event.preventDefault();
