@@ -26,7 +26,7 @@ pub fn offer(app: &AppHandle, options: &Options, cause: &str) {
             }
             _ => std::process::exit(1),
         };
-        match Console::restore(options.clone(), backup.as_deref(), true).map(drop) {
+        match Console::restore(options.clone(), backup.as_deref(), true, None).map(drop) {
             Ok(()) => app.restart(),
             Err(error) => {
                 let telling = app.dialog().message(error.to_string()).title("That did not work");

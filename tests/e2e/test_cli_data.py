@@ -43,6 +43,26 @@ def test_a_backup_warns_until_an_admin_exists_and_reveals_elsewhere(watchdesk, s
     there("audit", "verify")
 
 
+def test_once_an_admin_exists_sources_pruning_and_replacing_need_one(watchdesk, tmp_path):
+    watchdesk.add(RUN)
+    set_up(watchdesk, ivy="investigator")
+    watchdesk("backup", tmp_path / "backup.db")
+    commands = [
+        ["source", "add", "langgraph", "prod", "--url", "http://127.0.0.1:9", "--token-stdin"],
+        ["source", "remove", "prod"],
+        ["prune", "--older-than", "90d"],
+        ["restore", tmp_path / "backup.db", "--replace"],
+        ["restore", "--empty", "--replace"],
+    ]
+    for command in commands:
+        if "--empty" in command:
+            assert [entry["action"] for entry in watchdesk.json("audit")][-2:] == ["backup", "restore"]
+        assert "--by ADMIN" in watchdesk(*command, stdin="a-token", status=1).stderr
+        assert "role admin" in act(watchdesk, *command, "--by", "ivy", give=["ivy"], then="a-token", status=1).stderr
+        act(watchdesk, *command, "--by", "ada", give=["ada"], then="a-token")
+    assert watchdesk.count() == 0
+
+
 def test_a_damaged_database_is_named_left_alone_and_then_set_aside(watchdesk, tmp_path):
     watchdesk.add(RUN)
     watchdesk("backup", tmp_path / "backup.db")

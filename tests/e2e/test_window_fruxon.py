@@ -5,10 +5,12 @@ import json
 
 import pytest
 
+from access import add_accounts, passphrase, submit
 from deciding import APPROVE, CommandError, json_text, open_desk, reject, text, verdicts
 from fruxon_server import JSON
 from inbox import CARD, STATE, open_request, press, send_answer, wait_state
 from leaks import assert_not_stored
+from relay import relay_to
 from screens import DIALOG, SCREEN, go_to
 
 REFUND = {"order": 9007199254740993, "amount": 48, "buyer": "orders@example.net"}
@@ -193,3 +195,45 @@ def test_the_run_form_says_that_the_live_version_runs(desk, read):
     go_to(desk.window, "Run")
     desk.window.wait_text("This source runs its live version", SCREEN)
     desk.window.wait_text("Run the live version", SCREEN)
+
+
+def test_deny_all_stops_an_approval_and_a_start_and_lets_a_rejection_through(desk, fruxon, space, gated):
+    _, row = gated
+    desk.invoke("deny_all_calls", on=True)
+    try:
+        with pytest.raises(CommandError, match="all calls are denied"):
+            desk.decide(row, verdicts(APPROVE))
+        start = desk.watchdesk("run", row["source"], space.agents[0]["id"], "Refund it", "--yes", status=1)
+        assert "all calls are denied" in start.stderr
+        assert desk.decide(row, verdicts(reject()))["state"] == "delivered"
+        assert (len(fruxon.posts()), space.effects) == (1, [])
+    finally:
+        desk.invoke("deny_all_calls", on=False)
+
+
+@pytest.mark.parametrize("route", ["executionRecords/[^/]+$", "pendingApprovals"])
+def test_a_404_in_the_reread_leaves_the_request_open(desk, fruxon, space, gated, route):
+    _, row = gated
+    fruxon.fail(route, 404)
+    after = desk.decide(row, verdicts(APPROVE))
+    assert (after["state"], fruxon.posts()) == ("open", [])
+    assert "could not be read again" in after["note"]
+    fruxon.hooks.clear()
+    assert desk.decide(row, verdicts(APPROVE))["state"] == "delivered"
+    assert space.effects == [("shop.refund", REFUND)]
+
+
+def test_a_moved_source_needs_an_admin_and_leaves_its_variable_behind(open_window, watchdesk, fruxon):
+    watchdesk("source", "add", "langgraph", "prod", "--url", "http://127.0.0.1:9", "--token-env", "AGENTS_KEY")
+    add_accounts(watchdesk, "ada")
+    window = open_window(env={"AGENTS_KEY": "the-old-servers-key"})
+    go_to(window, "Sources")
+    window.click(f"{SCREEN} button", "Edit")
+    window.wait_text("Changing a source needs the role admin", DIALOG)
+    submit(window, name="ada", passphrase=passphrase("ada"))
+    with relay_to(fruxon.url) as other:
+        window.fill('input[name="url"]', other.url)
+        window.wait_text("type the name again", DIALOG)
+        window.click(f"{DIALOG} button", "Save")
+        window.until(lambda: other.headers, "the new address to be read")
+        assert "the-old-servers-key" not in str([dict(headers) for headers in other.headers])

@@ -175,3 +175,36 @@ def test_an_address_is_shown_before_it_is_accepted(window, agent):
     assert window.all(f"{CARD} button", "Send answer") == window.all(DIALOG) == []
     press(window, "Continue")
     assert agent.decision("q")["decision"] == "answer"
+
+
+def test_an_edit_is_made_in_the_form_of_its_schema_and_must_fit_it(window, agent):
+    fields = {"amount": {"type": "integer", "maximum": 100}, "note": {"type": "string"}, "to": {"type": "string"}}
+    arguments = {"to": "mira.holt@example.com", "note": "", "amount": 20}
+    agent.call("a", "refund", arguments, schema={"type": "object", "properties": fields, "required": ["amount"]})
+    open_request(window, "refund")
+    press(window, "Edit")
+    amount = f'{CARD} [aria-label="Edited arguments"] [data-path="/amount"]'
+    assert window.value(f"{amount} input") == "20"
+    for wrong, why in [("lots", "integer"), ("101", "maximum of 100")]:
+        window.fill(f"{amount} input", wrong)
+        press(window, "Review changes")
+        window.wait_text(why, f"{amount} .field-error")
+    assert agent.is_open("a")
+    window.fill(f"{amount} input", "99")
+    press(window, "Review changes")
+    window.find(REVIEW)
+    press(window, "Approve")
+    assert list(agent.decision("a")["arguments"].items()) == list((arguments | {"amount": 99}).items())
+
+
+def test_a_restore_does_not_let_an_approval_out_twice(open_window, watchdesk, tmp_path):
+    window = open_window()
+    agent = Agent(window, watchdesk)
+    agent.call("a", "refund", {"amount": 20})
+    watchdesk("backup", tmp_path / "backup.db")
+    open_request(window, "refund")
+    press(window, "Approve")
+    assert agent.decision("a")["decision"] == "approve"
+    window.close()
+    watchdesk("restore", tmp_path / "backup.db", "--replace")
+    assert [row["state"] for row in watchdesk.json("inbox", "--all")] == ["delivered"]

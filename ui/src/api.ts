@@ -50,7 +50,7 @@ export const api = {
   step: (id: T.ExecutionId, step_id: string) => invoke<T.StepView>("step", { id, step_id }),
   rawJson: (id: T.ExecutionId, step_id: string | null) => invoke<string>("raw_json", { id, step_id }),
   saveOutput: (id: T.ExecutionId) => invoke<number | null>("save_output", { id }),
-  requestForm: (id: T.ExecutionId) => invoke<T.Form | null>("request_form", { id }),
+  requestForm: (id: T.ExecutionId, call: number | null) => invoke<T.Form | null>("request_form", { id, call }),
   lineage: (id: T.ExecutionId) => invoke<T.Lineage>("lineage", { id }),
 
   conversingAgents: () => invoke<string[]>("conversing_agents"),

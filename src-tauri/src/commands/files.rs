@@ -1,28 +1,27 @@
 //! Commands that ask where to save. Each gives nothing if the dialog was cancelled.
 
 use tauri::AppHandle;
-use watchdesk_console::Error;
 use watchdesk_model::ExecutionId;
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::view::{Backup, PageRequest};
 
-use super::{Answer, Shown, ask};
+use super::{Answer, Shown, ask_as};
 use crate::saving::{choose, save, table};
 
 /// Gives the number of executions written.
 #[tauri::command]
 pub async fn export_list(app: AppHandle, desk: Shown<'_>, list: PageRequest, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("executions", csv);
-    ask(desk, move |console| {
-        save(&app, "Export the list", &name, |out| console.export_list(list, console.display_clock()?, format, out))
+    ask_as(desk, move |console, by| {
+        save(&app, "Export the list", &name, |out| console.export_list(by, list, console.display_clock()?, format, out))
     })
     .await
 }
 
 #[tauri::command]
 pub async fn export_execution(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> Answer<Option<u64>> {
-    ask(desk, move |console| {
-        save(&app, "Export the execution", &format!("{id}.json"), |out| console.export_one(&id, out).map(|()| 1))
+    ask_as(desk, move |console, by| {
+        save(&app, "Export the execution", &format!("{id}.json"), |out| console.export_one(by, &id, out).map(|()| 1))
     })
     .await
 }
@@ -31,9 +30,9 @@ pub async fn export_execution(app: AppHandle, desk: Shown<'_>, id: ExecutionId) 
 #[tauri::command]
 pub async fn export_audit(app: AppHandle, desk: Shown<'_>, filter: AuditFilter, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("audit", csv);
-    ask(desk, move |console| {
+    ask_as(desk, move |console, by| {
         let clock = console.display_clock()?;
-        save(&app, "Export the audit log", &name, |out| console.export_audit(&filter, clock, format, out))
+        save(&app, "Export the audit log", &name, |out| console.export_audit(by, &filter, clock, format, out))
     })
     .await
 }
@@ -41,21 +40,18 @@ pub async fn export_audit(app: AppHandle, desk: Shown<'_>, filter: AuditFilter, 
 /// Gives the number of masked places in the file.
 #[tauri::command]
 pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> Answer<Option<usize>> {
-    ask(desk, move |console| {
-        let artefact = console.artefact(&id)?;
-        save(&app, "Save the output", artefact.file_name, |out| {
-            out.write_all(artefact.json.as_bytes()).map(|()| artefact.masked).map_err(Error::Output)
-        })
+    ask_as(desk, move |console, by| {
+        save(&app, "Save the output", console.artefact(&id)?.file_name, |out| console.export_artefact(by, &id, out))
     })
     .await
 }
 
 #[tauri::command]
 pub async fn back_up(app: AppHandle, desk: Shown<'_>) -> Answer<Option<Backup>> {
-    ask(desk, move |console| {
+    ask_as(desk, move |console, by| {
         let clock = console.display_clock()?;
         let name = clock.now.utc().with_timezone(&clock.zone).format("watchdesk-%Y-%m-%d-%H%M.db").to_string();
-        choose(&app, "Back up", &name).map(|path| console.back_up(&path)).transpose()
+        choose(&app, "Back up", &name).map(|path| console.back_up(by, &path)).transpose()
     })
     .await
 }

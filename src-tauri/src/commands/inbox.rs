@@ -25,8 +25,8 @@ pub async fn request(desk: Shown<'_>, id: RequestId) -> Answer<RequestView> {
 }
 
 #[tauri::command]
-pub async fn request_form(desk: Shown<'_>, id: RequestId) -> Answer<Option<Form>> {
-    ask(desk, move |console| console.request_form(&id)).await
+pub async fn request_form(desk: Shown<'_>, id: RequestId, call: Option<usize>) -> Answer<Option<Form>> {
+    ask(desk, move |console| console.request_form(&id, call)).await
 }
 
 #[tauri::command]

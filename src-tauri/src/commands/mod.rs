@@ -15,6 +15,8 @@ mod privacy;
 mod sources;
 mod start;
 
+use std::sync::Arc;
+
 use tauri::State;
 use tauri::ipc::Invoke;
 use watchdesk_console::{Console, SignedIn};
@@ -39,6 +41,13 @@ async fn ask_as<T: Send + 'static>(
     work: impl FnOnce(&Console, Option<&SignedIn>) -> watchdesk_console::Result<T> + Send + 'static,
 ) -> Answer<T> {
     ask(desk, |console| work(console, console.signed_in()?.as_deref())).await
+}
+
+/// The console that is on screen and whoever is signed in there, for a use case that is async.
+async fn caller(desk: &Shown<'_>) -> Answer<(Console, Option<Arc<SignedIn>>)> {
+    let console = desk.console();
+    let by = console.blocking(Console::signed_in).await?;
+    Ok((console, by))
 }
 
 pub fn handler() -> impl Fn(Invoke) -> bool {

@@ -2,7 +2,7 @@ use watchdesk_console::Console;
 use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{PreviewPart, SourceDraft, SourceKind, Sources, TestResult};
 
-use super::{Answer, Shown, ask, ask_as};
+use super::{Answer, Shown, ask, ask_as, caller};
 
 #[tauri::command]
 pub fn source_kinds(desk: Shown<'_>) -> Vec<SourceKind> {
@@ -16,22 +16,24 @@ pub async fn sources(desk: Shown<'_>) -> Answer<Sources> {
 
 #[tauri::command]
 pub async fn save_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<()> {
-    ask(desk, |console| console.save_source(draft)).await
+    ask_as(desk, |console, by| console.save_source(by, draft)).await
 }
 
 #[tauri::command]
 pub async fn test_source(desk: Shown<'_>, draft: SourceDraft) -> Answer<TestResult> {
-    Ok(desk.console().test_source(draft).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.test_source(by, draft).await?)
 }
 
 #[tauri::command]
 pub async fn preview_source(desk: Shown<'_>, draft: SourceDraft, run: Option<String>) -> Answer<Vec<PreviewPart>> {
-    Ok(desk.console().preview_source(draft, run).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.preview_source(by, draft, run).await?)
 }
 
 #[tauri::command]
 pub async fn pause_source(desk: Shown<'_>, name: String, paused: bool) -> Answer<()> {
-    ask(desk, move |console| console.pause_source(&name, paused)).await
+    ask_as(desk, move |console, by| console.pause_source(by, &name, paused)).await
 }
 
 #[tauri::command(rename_all = "snake_case")]

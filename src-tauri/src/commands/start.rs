@@ -1,7 +1,7 @@
 use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{AgentChoice, NextStart, StartDraft, StartRow, StartView};
 
-use super::{Answer, Shown, ask, ask_as};
+use super::{Answer, Shown, ask, ask_as, caller};
 
 #[tauri::command]
 pub async fn agents(desk: Shown<'_>, source: String) -> Answer<Vec<AgentChoice>> {
@@ -10,8 +10,7 @@ pub async fn agents(desk: Shown<'_>, source: String) -> Answer<Vec<AgentChoice>>
 
 #[tauri::command]
 pub async fn start_run(desk: Shown<'_>, draft: StartDraft) -> Answer<StartRow> {
-    let console = desk.console();
-    let who = console.blocking(|console| console.signed_in()).await?;
+    let (console, who) = caller(&desk).await?;
     Ok(console.start_run(who, draft).await?)
 }
 

@@ -45,8 +45,10 @@ export function SignedIn({ intro, children }: Props) {
   );
 }
 
+type RoleProps = { needs: Role; what: string; children: ReactNode };
+
 /** The children stay usable without the role, so that the engine can refuse the attempt and record it. */
-export function WithRole({ needs, what, children }: { needs: Role; what: string; children: ReactNode }) {
+export function WithRole({ needs, what, children }: RoleProps) {
   const { signed_in } = useAccess();
   const allowed = useHasRole(needs);
   const rule = (
@@ -65,4 +67,9 @@ export function WithRole({ needs, what, children }: { needs: Role; what: string;
       {children}
     </SignedIn>
   );
+}
+
+/** For what anyone may do until the first account exists. */
+export function WithRoleOnceSetUp(props: RoleProps) {
+  return useAccess().accounts.length === 0 ? props.children : <WithRole {...props} />;
 }

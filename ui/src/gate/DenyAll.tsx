@@ -1,7 +1,6 @@
 import "./gate.css";
 import { OctagonX } from "lucide-react";
-import { useAccess } from "../access/roles";
-import { WithRole } from "../access/SignedIn";
+import { WithRoleOnceSetUp } from "../access/SignedIn";
 import { api } from "../api";
 import { useApp } from "../app/context";
 import { openDialog } from "../app/dialogs";
@@ -17,7 +16,6 @@ function useSwitching() {
 }
 
 export function DenyAllDialog({ on, onClose }: { on: boolean; onClose: () => void }) {
-  const { accounts } = useAccess();
   const title = on ? "Deny all calls" : "Resume calls";
   const form = (
     <ActionForm
@@ -28,21 +26,17 @@ export function DenyAllDialog({ on, onClose }: { on: boolean; onClose: () => voi
     >
       <p>
         {on
-          ? "Every MCP gate refuses every tool call from now on, read-only ones too, until an admin resumes them. A tool that has already started runs on, and so do agents that use no gate."
-          : "The gates follow their rules again. Calls that were denied in the meantime are not run."}
+          ? "Until an admin resumes calls, every MCP gate refuses every call, no request can be approved or answered, and no run is started from here. You can still reject and cancel. A tool that has already started runs on, and so do agents that ask nobody."
+          : "The gates follow their rules again, and requests can be approved. Calls that were denied in the meantime are not run. A held start that was approved goes ahead."}
       </p>
       <p className="muted">This goes into the audit log.</p>
     </ActionForm>
   );
   return (
     <Dialog title={title} onClose={onClose}>
-      {accounts.length === 0 ? (
-        form
-      ) : (
-        <WithRole needs={on ? "operator" : "admin"} what={on ? "Denying all calls" : "Resuming calls"}>
-          {form}
-        </WithRole>
-      )}
+      <WithRoleOnceSetUp needs={on ? "operator" : "admin"} what={on ? "Denying all calls" : "Resuming calls"}>
+        {form}
+      </WithRoleOnceSetUp>
     </Dialog>
   );
 }
@@ -77,7 +71,7 @@ export function DenyAllBar() {
       <aside className="deny-all-bar" role="status">
         <OctagonX />
         <b>All tool calls are denied.</b>
-        <span className="grow line">Every MCP gate refuses every call, whatever its rules say.</span>
+        <span className="grow line">Nothing is approved, answered or started. You can still reject.</span>
         <DenyAllButton />
       </aside>
     )

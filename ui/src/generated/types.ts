@@ -480,7 +480,8 @@ token_env: string | null, settings: { [key in string]: string }, };
  */
 export type SourceDraft = { config: SourceConfig,
 /**
- * Null keeps a saved token, unless the address now has another origin. Empty removes it.
+ * Null keeps the saved token or variable, unless the address now has another origin. Empty removes a saved
+ * token, and takes the variable as it is given.
  */
 token: string | null,
 /**
@@ -674,7 +675,7 @@ class: Class | null,
  */
 source: string | null, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "delete_source_data" | "prune" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type Outcome = "ok" | "refused" | "failed";
 
@@ -785,7 +786,11 @@ arguments: JsonNode,
  * The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
  * A label that is left as it is stands for its original value.
  */
-json: string, };
+json: string,
+/**
+ * What edited arguments must fit.
+ */
+schema: JsonNode | null, };
 
 /**
  * One difference that an edit makes.
@@ -852,7 +857,11 @@ export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "
 
 export type Problem = {
 /**
- * A JSON Pointer into the answer; for a missing field, the field's own.
+ * Whose edit it is about, from 0.
+ */
+call: number | null,
+/**
+ * A JSON Pointer into the answer or the arguments; for a missing field, the field's own.
  */
 path: string, message: string, };
 

@@ -38,7 +38,11 @@ impl From<Error> for Failure {
     }
 }
 
-/// For a command that was run without `--by`, where "sign in" would be no help.
+/// Where a command was run without `--by`, "sign in" would be no help.
+pub fn asking_for_admin<T>(by: &Option<T>) -> fn(Error) -> Failure {
+    if by.is_none() { without_admin } else { Failure::from }
+}
+
 pub fn without_admin(error: Error) -> Failure {
     match error {
         Error::Refused(_) => Failure::Failed("this needs the role admin; name one with --by ADMIN".into()),

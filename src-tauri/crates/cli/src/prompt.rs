@@ -34,7 +34,25 @@ impl Prompt {
     }
 
     pub fn sign_in(self, console: &Console, name: &str) -> Outcome<SignedIn> {
-        Ok(console.authenticate(name, &self.secret(&format!("passphrase of {name}"))?)?)
+        Ok(console.authenticate(name, &self.passphrase(name)?)?)
+    }
+
+    pub fn passphrase(self, name: &str) -> Outcome<SecretString> {
+        self.secret(&format!("passphrase of {name}"))
+    }
+}
+
+/// For a command that is the OS user's until the first account exists, and then an admin's.
+#[derive(clap::Args)]
+pub struct Admin {
+    /// The admin who does this; needed once an account exists
+    #[arg(long, value_name = "ADMIN")]
+    by: Option<String>,
+}
+
+impl Admin {
+    pub fn sign_in(self, console: &Console, prompt: Prompt) -> Outcome<Option<SignedIn>> {
+        self.by.map(|name| prompt.sign_in(console, &name)).transpose()
     }
 }
 

@@ -1,10 +1,13 @@
 //! A run's output as a file that a platform takes back.
 
+use std::io::Write;
+
 use watchdesk_model::{ExecutionId, marked};
 use watchdesk_sources::registry;
 
+use crate::export::exporting;
 use crate::inbox::rendered;
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, SignedIn};
 
 pub struct Artefact {
     pub file_name: &'static str,
@@ -15,6 +18,13 @@ pub struct Artefact {
 }
 
 impl Console {
+    /// Writes the output that [`Self::artefact`] gives, and says how many of its places are masked.
+    pub fn export_artefact(&self, by: Option<&SignedIn>, id: &ExecutionId, out: &mut dyn Write) -> Result<usize> {
+        let artefact = self.artefact(id)?;
+        self.record_copy(by, exporting(id, "a run's output"))?;
+        out.write_all(artefact.json.as_bytes()).map(|()| artefact.masked).map_err(Error::Output)
+    }
+
     pub fn artefact(&self, id: &ExecutionId) -> Result<Artefact> {
         let output = self.with_run(id, |reader, run| Ok(reader.head(run)?.output))?.unwrap_or_default();
         let found = registry::artefact(&output)

@@ -4,12 +4,13 @@ use std::io::Write;
 
 use watchdesk_model::ExecutionId;
 use watchdesk_model::Timestamp;
-use watchdesk_model::audit::{AuditEntry, AuditFilter, AuditPage, Verification};
+use watchdesk_model::audit::{Action, AuditEntry, AuditFilter, AuditPage, Verification};
 use watchdesk_model::query::{self, Clock, Field, Query, Test};
-use watchdesk_store::AuditQuery;
+use watchdesk_store::{AuditQuery, Deed, Error as StoreError, Writer};
 
+use crate::access::actor;
 use crate::rows::{write_header, write_line, write_row};
-use crate::{Console, Error, ExportFormat, Result};
+use crate::{Console, Error, ExportFormat, Result, SignedIn};
 
 const CSV_COLUMNS: [&str; 10] =
     ["seq", "at", "actor", "action", "outcome", "reason", "execution_id", "value_id", "detail", "hash"];
@@ -67,15 +68,30 @@ impl Console {
         Ok(self.0.store.read(|reader| reader.verify_audit(anchor))?)
     }
 
+    /// Records an export or a backup before it is written. A damaged or full database takes no entry, and getting
+    /// its data out is then the one thing that must still work.
+    pub(crate) fn record_copy(&self, by: Option<&SignedIn>, deed: Deed) -> Result<()> {
+        let record = |writer: &Writer| Ok(writer.audit(Deed { actor: actor(writer, by)?, ..deed })?);
+        match self.0.store.write(record) {
+            Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::Unwritable))) => {
+                tracing::warn!(%error, "an export or a backup could not be audited");
+                Ok(())
+            }
+            recorded => recorded,
+        }
+    }
+
     /// Says how many entries were written.
     pub fn export_audit(
         &self,
+        by: Option<&SignedIn>,
         filter: &AuditFilter,
         clock: Clock,
         format: ExportFormat,
         out: &mut dyn Write,
     ) -> Result<u64> {
         let entries = self.audit_entries(filter, clock)?;
+        self.record_copy(by, Deed::new("", Action::Export).about(format!("the audit log, as {format}")))?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }

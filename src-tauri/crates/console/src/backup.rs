@@ -4,15 +4,16 @@ use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use watchdesk_model::audit::Action;
 use watchdesk_model::view::Backup;
-use watchdesk_store::{Error as StoreError, Inspection};
+use watchdesk_store::{Deed, Error as StoreError, Inspection};
 
 use crate::data_dir::sync_folder;
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, SignedIn};
 
 impl Console {
     /// `file` appears whole or not at all, only its owner can read it, and it replaces nothing.
-    pub fn back_up(&self, file: &Path) -> Result<Backup> {
+    pub fn back_up(&self, by: Option<&SignedIn>, file: &Path) -> Result<Backup> {
         let refuse = |cause: &str| Error::Invalid(format!("{}: {cause}", file.display()));
         let taken = || refuse("it exists, and a backup replaces nothing; choose a new file name");
         let target = std::path::absolute(file).map_err(Error::at(file))?;
@@ -24,6 +25,8 @@ impl Console {
         let draft = draft.map_err(Error::at(file))?.into_temp_path();
         let path = draft.to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
         let keys = if self.is_set_up()? { Vec::new() } else { self.open_keys()? };
+        let detail = (!keys.is_empty()).then(|| "with the open keys".to_owned());
+        self.record_copy(by, Deed { detail, ..Deed::new("", Action::Backup) })?;
         self.0.store.back_up(path, &keys).map_err(|error| match error {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),
             other => other.into(),

@@ -12,7 +12,7 @@ use watchdesk_store::{Arrival, Merge, Reader, Writer};
 
 use crate::access::Claim;
 use crate::ingest::merge_and_seal;
-use crate::{Console, Error, Result, SignedIn, policy};
+use crate::{Console, Error, Result, SignedIn, deny_all, policy};
 
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 /// Few enough that senders get their turn between two transactions.
@@ -125,7 +125,7 @@ impl Console {
         self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, deed| {
             let actor = deed.actor.clone();
             writer.audit(deed.about(changes(&writer.config()?, &config)))?;
-            config.gate.deny_all.map(|on| policy::switch(writer, &actor, on)).transpose()?;
+            config.gate.deny_all.map(|on| deny_all::switch(writer, &actor, on)).transpose()?;
             Ok(writer.set_config(&config)?)
         })
     }

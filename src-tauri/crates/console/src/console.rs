@@ -55,7 +55,7 @@ pub(crate) struct Shared {
     pub dir: DataDir,
     pub demo: bool,
     pub store: Store,
-    _open: Lock,
+    _open: Arc<Lock>,
     pub secrets: Secrets,
     pub keys: KeyRecord,
     pub masker: Mutex<Option<Arc<Masker>>>,
@@ -89,6 +89,12 @@ impl Console {
     pub fn open(options: Options) -> Result<Self> {
         let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
         let open = dir.share_lock(OPEN_LOCK)?;
+        Self::open_under(Arc::new(open), &options)
+    }
+
+    /// For a caller that holds the directory's [`OPEN_LOCK`].
+    pub(crate) fn open_under(open: Arc<Lock>, options: &Options) -> Result<Self> {
+        let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
         let store = open_store(&dir)?;
         let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
         let use_keychain = options.keychain && !options.demo && !switched_off;

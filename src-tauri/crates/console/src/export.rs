@@ -4,15 +4,17 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use serde_json::Value;
+use watchdesk_model::audit::Action;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::query::Clock;
 use watchdesk_model::tree::Node;
 use watchdesk_model::view::PageRequest;
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
+use watchdesk_store::Deed;
 
 use crate::browse::load_step;
 use crate::rows::{object, write_header, write_line, write_row};
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, SignedIn};
 
 const PAGE: u32 = 500;
 const CSV_COLUMNS: [&str; 19] = [
@@ -42,6 +44,17 @@ pub enum ExportFormat {
     /// The own format, which imports again.
     JsonLines,
     Csv,
+}
+
+impl std::fmt::Display for ExportFormat {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(if *self == Self::Csv { "CSV" } else { "JSON Lines" })
+    }
+}
+
+/// The audit entry for the export of one execution, or of a part of it.
+pub(crate) fn exporting(id: &ExecutionId, what: &str) -> Deed {
+    Deed { execution: Some(id.clone()), ..Deed::new("", Action::Export).about(what) }
 }
 
 /// A whole execution in plain text.
@@ -124,20 +137,29 @@ impl Console {
     }
 
     /// One document in the own format.
-    pub fn export_one(&self, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
+    pub fn export_one(&self, by: Option<&SignedIn>, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
         let execution = self.rendered(id)?.execution;
+        self.record_copy(by, exporting(id, "one execution"))?;
         let written = serde_json::to_writer_pretty(&mut *out, &execution).map_err(std::io::Error::from);
         written.and_then(|()| writeln!(out)).map_err(Error::Output)
     }
 
     /// Writes every match, newest first, and says how many.
-    pub fn export(&self, query: &str, clock: Clock, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
-        self.export_list(PageRequest { query: query.to_owned(), ..PageRequest::default() }, clock, format, out)
+    pub fn export(
+        &self,
+        by: Option<&SignedIn>,
+        query: &str,
+        clock: Clock,
+        format: ExportFormat,
+        out: &mut dyn Write,
+    ) -> Result<u64> {
+        self.export_list(by, PageRequest { query: query.to_owned(), ..PageRequest::default() }, clock, format, out)
     }
 
     /// Writes every page of a list, in its order.
     pub fn export_list(
         &self,
+        by: Option<&SignedIn>,
         list: PageRequest,
         clock: Clock,
         format: ExportFormat,
@@ -145,6 +167,10 @@ impl Console {
     ) -> Result<u64> {
         let mut request = PageRequest { limit: PAGE, after: None, ..list };
         let mut page = self.list(&request, clock)?;
+        // The query stays out of the log, which cannot be erased.
+        let which =
+            if request.query.trim().is_empty() { "all executions" } else { "the executions that match a query" };
+        self.record_copy(by, Deed::new("", Action::Export).about(format!("{which}, as {format}")))?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }

@@ -1,13 +1,9 @@
-//! The gate's policy, and the switch that denies every call.
+//! The gate's policy.
 
-use watchdesk_model::Role;
-use watchdesk_model::audit::Action;
 use watchdesk_model::policy::{GatePolicy, GateRule};
 use watchdesk_privacy::detect;
-use watchdesk_store::{Deed, Writer};
 
-use crate::access::Claim;
-use crate::{Console, Error, Result, SignedIn};
+use crate::{Console, Error, Result};
 
 /// The gate reads them all before each call.
 const MOST_RULES: usize = 500;
@@ -18,29 +14,6 @@ impl Console {
     pub fn gate_policy(&self) -> Result<GatePolicy> {
         Ok(self.0.store.read(|reader| reader.gate_policy())?)
     }
-
-    /// Whoever may reject one call may stop them all. Only an admin lets them through again.
-    pub fn deny_all_calls(&self, by: Option<&SignedIn>, on: bool) -> Result<()> {
-        let (needs, what) = if on { (Role::Operator, "denying all calls") } else { (Role::Admin, "resuming calls") };
-        self.with_right_once_set_up(Claim::new(by, needs, what, switching(on)), |writer, deed| {
-            switch(writer, &deed.actor, on)
-        })?;
-        self.status_changed();
-        Ok(())
-    }
-}
-
-fn switching(on: bool) -> Action {
-    if on { Action::DenyAll } else { Action::ResumeCalls }
-}
-
-/// The only way that the switch moves, so that each move has an entry of its own in the audit log.
-pub(crate) fn switch(writer: &Writer, actor: &str, on: bool) -> Result<()> {
-    if writer.gate_policy()?.denies_all() != on {
-        writer.audit(Deed::new(actor, switching(on)))?;
-        writer.set_deny_all(on)?;
-    }
-    Ok(())
 }
 
 /// Refuses rules that could not mean what their author meant.

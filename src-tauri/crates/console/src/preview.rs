@@ -1,22 +1,29 @@
 //! Shows what a source's mapping makes of its real answers, masked, and stores nothing.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use watchdesk_model::view::{PreviewPart, SourceDraft};
 use watchdesk_model::{Execution, marked};
 use watchdesk_sources::{Preview, SourceError};
 
 use crate::browse::payload;
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, SignedIn};
 
 /// The key of `details` under which a preview's own texts are masked.
 const REMARKS: &str = "watchdesk.preview";
 
 impl Console {
     /// Tries the draft without saving it: on the run with this id, or else on the first that is listed.
-    pub async fn preview_source(&self, draft: SourceDraft, run: Option<String>) -> Result<Vec<PreviewPart>> {
+    pub async fn preview_source(
+        &self,
+        by: Option<Arc<SignedIn>>,
+        draft: SourceDraft,
+        run: Option<String>,
+    ) -> Result<Vec<PreviewPart>> {
         let invalid = |error: SourceError| Error::Invalid(error.message);
         let name = draft.config.name.trim().to_owned();
-        let source = self.connect_draft(draft).await?.map_err(invalid)?;
+        let source = self.connect_draft(by, draft).await?.map_err(invalid)?;
         let run = run.as_deref().map(str::trim).filter(|id| !id.is_empty());
         let Preview { mut parts, execution, .. } = source.preview(run).await.map_err(invalid)?;
         self.blocking(move |console| {

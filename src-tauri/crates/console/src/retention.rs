@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
-use watchdesk_model::Timestamp;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::Retention;
+use watchdesk_model::{Role, Timestamp};
 use watchdesk_store::{Aged, Deed, Store};
 
-use crate::access::actor;
-use crate::{Console, Error, Result};
+use crate::access::Claim;
+use crate::{Console, Result, SignedIn};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const ROUND_EVERY: Duration = Duration::from_secs(60);
@@ -139,13 +139,12 @@ impl Round {
 
 impl Console {
     /// Removes what has been quiet since `before`. `progress` gets the number of executions removed.
-    pub fn prune(&self, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
+    pub fn prune(&self, by: Option<&SignedIn>, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
         let (store, bytes) = (&self.0.store, self.0.dir.bytes_with_log());
         // Recorded first, so that a run that is cut short is on the record too.
-        store.write(|writer| {
-            let deed = Deed::new(&actor(writer, None)?, Action::Prune);
-            Ok::<_, Error>(writer.audit(deed.about(format!("older than {before}")))?)
-        })?;
+        let deed = Deed::new("", Action::Prune).about(format!("older than {before}"));
+        let claim = Claim { who: by, needs: Role::Admin, what: "pruning", deed };
+        self.with_right_once_set_up(claim, |writer, deed| Ok(writer.audit(deed)?))?;
         let mut round = Round { thorough: true, ..Round::older_than(before) };
         while let Some(rest) = round.step(store)? {
             progress(round.pruned.executions);

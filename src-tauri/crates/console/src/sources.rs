@@ -1,23 +1,17 @@
-//! Adding, changing and removing the sources that Watchdesk fetches from.
+//! Listing, reaching, pausing and removing the sources that Watchdesk fetches from.
 
 use chrono::TimeDelta;
-use secrecy::SecretString;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{
-    Ability, FetchedSource, Health, SourceConfig, SourceDraft, SourceKind, Sources, TestResult, Trouble,
-};
-use watchdesk_model::{Diagnostic, ExecutionId, Level, Timestamp};
-use watchdesk_model::{Role, Status, Summary};
+use watchdesk_model::view::{Ability, FetchedSource, Health, SourceConfig, SourceKind, Sources, Trouble};
+use watchdesk_model::{Diagnostic, ExecutionId, Level, Role, Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
-use watchdesk_store::{Reader, SourceRecord, SyncState, Writer};
+use watchdesk_store::{Deed, Reader, SourceRecord, Writer};
 
-use crate::access::Claim;
-use crate::ingest::check_source_name;
+use crate::access::{Claim, actor};
 use crate::{Console, Error, Result, SignedIn, sync};
 
-const FIRST_SYNC: TimeDelta = TimeDelta::days(7);
 const OLDER: TimeDelta = TimeDelta::days(30);
 
 impl Console {
@@ -57,93 +51,57 @@ impl Console {
         Ok(Sources { fetched, received })
     }
 
-    pub fn save_source(&self, draft: SourceDraft) -> Result<()> {
-        let SourceDraft { mut config, token, existing } = tidy(draft);
-        check_source_name(&config.name)?;
-        let typed = token.as_deref().filter(|token| !token.is_empty()).map(SecretString::from);
-        check(&config, typed.as_ref()).map_err(|error| Error::Invalid(error.message))?;
-        let old = self.0.store.read(|reader| replaced(reader, &config, existing))?;
-        if let Some(old) = &old {
-            config.name.clone_from(&old.config.name);
-        }
-        let old_key = old.filter(|old| old.has_token).map(|old| token_key(&old.config));
-        let key = token_key(&config);
-        let keeps_token = token.is_none() && config.token_env.is_none() && old_key.as_ref() == Some(&key);
-        let has_token = typed.is_some() || keeps_token;
-        if let Some(token) = &typed {
-            self.0.secrets.set(&key, token)?;
-        }
-        self.0.store.write(|writer| {
-            let old = replaced(writer, &config, existing)?;
-            Ok::<_, Error>(writer.put_source(&edited(old, config, has_token))?)
-        })?;
-        self.status_changed();
-        old_key.filter(|old| !has_token || *old != key).map_or(Ok(()), |old| self.0.secrets.remove(&old))
-    }
-
-    /// Tries the draft without saving it.
-    pub async fn test_source(&self, draft: SourceDraft) -> Result<TestResult> {
-        let checked = match self.connect_draft(draft).await? {
-            Ok(source) => source.check().await,
-            Err(error) => Err(error),
-        };
-        Ok(checked
-            .map_or_else(|error| TestResult::Failed { problem: error.problem() }, |message| TestResult::Ok { message }))
-    }
-
-    pub(crate) async fn connect_draft(
-        &self,
-        draft: SourceDraft,
-    ) -> Result<std::result::Result<Box<dyn Source>, SourceError>> {
-        let SourceDraft { mut config, token, existing } = tidy(draft);
-        let connected = self.blocking(move |console| {
-            let typed = token.as_deref().filter(|token| !token.is_empty()).map(SecretString::from);
-            let saved = console.0.store.read(|reader| reader.source(&config.name))?.filter(|_| existing);
-            config.name = saved.map_or(config.name, |saved| saved.config.name);
-            Ok(check(&config, typed.as_ref()).and_then(|source| match typed {
-                Some(_) => Ok(source),
-                None => console.connect(&config, existing && token.is_none()),
-            }))
-        });
-        connected.await
-    }
-
-    pub fn pause_source(&self, name: &str, paused: bool) -> Result<()> {
-        self.change_source(name, |record| record.paused = paused)
+    /// It needs no account, since it changes no setting and loses nothing.
+    pub fn pause_source(&self, by: Option<&SignedIn>, name: &str, paused: bool) -> Result<()> {
+        let action = if paused { Action::SourcePause } else { Action::SourceResume };
+        self.change_source(name, |writer, record| {
+            record.paused = paused;
+            Ok(writer.audit(Deed::new(&actor(writer, by)?, action).about(describe(&record.config)))?)
+        })
     }
 
     /// Asks the engine for a pass now, without the rest of its back-off.
     pub fn request_sync(&self, name: &str) -> Result<()> {
-        self.change_source(name, |record| record.wakes += 1)
+        self.change_source(name, |_, record| {
+            record.wakes += 1;
+            Ok(())
+        })
     }
 
     /// Moves the horizon back from the newest run that is not loaded, so that the next pass always finds something.
     pub fn load_older(&self, name: &str) -> Result<()> {
-        self.change_source(name, |record| {
+        self.change_source(name, |_, record| {
             let from = record.state.next_older.unwrap_or(record.horizon);
             record.horizon = record.horizon.min(from.plus(-OLDER));
             record.wakes += 1;
+            Ok(())
         })
     }
 
     /// Also takes a name under which executions were only received, whose data is all there is to remove.
     pub fn remove_source(&self, by: Option<&SignedIn>, name: &str, delete_data: bool) -> Result<()> {
-        if delete_data {
-            // Otherwise this would be an erase that needs no admin and leaves no record.
-            let claim = Claim::new(by, Role::Admin, "deleting a source's executions", Action::DeleteSourceData);
-            self.with_right_once_set_up(claim, |writer, deed| match writer.has_data_of(name)? {
-                true => Ok(writer.audit(deed.about(format!("source {name}")))?),
-                false => Ok(()),
-            })?;
-        }
+        let action = if delete_data { Action::DeleteSourceData } else { Action::SourceRemove };
+        let deed = Deed::new("", action).about(format!("source {}", detect::redact(name)));
+        let claim = Claim { who: by, needs: Role::Admin, what: "removing a source", deed };
         // The source goes first: from then on, a pass in flight can store nothing.
-        let record = self.0.store.write(|writer| match writer.source(name)? {
-            Some(record) => forget(writer, &record.config.name).map(|()| Some(record)),
-            None if !writer.has_data_of(name)? => Err(no_such_source(name)),
-            None if delete_data => Ok(None),
-            None => {
-                Err(Error::Invalid(format!("`{name}` is not fetched from, so it goes only when its data is deleted")))
+        let record = self.with_right_once_set_up(claim, |writer, deed| {
+            let (record, has_data) = (writer.source(name)?, writer.has_data_of(name)?);
+            match &record {
+                Some(SourceRecord { config, .. }) => {
+                    writer.audit(Deed::new(&deed.actor, Action::SourceRemove).about(describe(config)))?;
+                    forget(writer, &config.name)?;
+                }
+                None if !has_data => return Err(no_such_source(name)),
+                None if delete_data => {}
+                None => {
+                    let why = format!("`{name}` is not fetched from, so it goes only when its data is deleted");
+                    return Err(Error::Invalid(why));
+                }
             }
+            if delete_data && has_data {
+                writer.audit(deed)?;
+            }
+            Ok(record)
         })?;
         self.status_changed();
         if let Some(record) = record.filter(|record| record.has_token) {
@@ -188,10 +146,10 @@ impl Console {
         registry::connect(config, token.as_ref(), &Network::default())
     }
 
-    fn change_source(&self, name: &str, change: impl FnOnce(&mut SourceRecord)) -> Result<()> {
+    fn change_source(&self, name: &str, change: impl FnOnce(&Writer, &mut SourceRecord) -> Result<()>) -> Result<()> {
         self.0.store.write(|writer| {
             let mut record = writer.source(name)?.ok_or_else(|| no_such_source(name))?;
-            change(&mut record);
+            change(writer, &mut record)?;
             Ok::<_, Error>(writer.put_source(&record)?)
         })?;
         self.status_changed();
@@ -203,73 +161,15 @@ pub(crate) fn no_such_source(name: &str) -> Error {
     Error::NotFound(format!("there is no source `{}` to fetch from", detect::redact(name)))
 }
 
+/// A source in the audit log's words, with where its token goes.
+pub(crate) fn describe(SourceConfig { name, kind, url, token_env, .. }: &SourceConfig) -> String {
+    let variable = token_env.as_ref().map(|variable| format!(", with the variable {variable}")).unwrap_or_default();
+    detect::redact(&format!("source {name}: {kind} at {}{variable}", http::origin(url).unwrap_or_default()))
+}
+
 /// A token is kept under its source's origin, so that no edit or crash can send it to another.
-fn token_key(config: &SourceConfig) -> String {
+pub(crate) fn token_key(config: &SourceConfig) -> String {
     format!("source-{}", ExecutionId::of(&config.name, &http::origin(&config.url).unwrap_or_default()))
-}
-
-/// A form sends its empty fields too, and pasted text comes with spaces.
-fn tidy(SourceDraft { config, token, existing }: SourceDraft) -> SourceDraft {
-    let trimmed = |text: String| text.trim().to_owned();
-    let settings = config.settings.into_iter().map(|(key, value)| (trimmed(key), trimmed(value)));
-    let mut config = SourceConfig {
-        name: trimmed(config.name),
-        kind: trimmed(config.kind).to_ascii_lowercase(),
-        url: trimmed(config.url),
-        token_env: config.token_env.map(trimmed).filter(|name| !name.is_empty()),
-        settings: settings.filter(|(_, value)| !value.is_empty()).collect(),
-    };
-    // The engine may run in another folder.
-    for (_, file) in config.settings.iter_mut().filter(|(key, value)| registry::names_file(key, value)) {
-        if let Ok(absolute) = std::path::absolute(&file) {
-            *file = absolute.display().to_string();
-        }
-    }
-    SourceDraft { config, token: token.map(trimmed), existing }
-}
-
-fn check(config: &SourceConfig, token: Option<&SecretString>) -> std::result::Result<Box<dyn Source>, SourceError> {
-    let is_name =
-        |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') && detect::find(name).is_empty();
-    let fault = match &config.token_env {
-        Some(_) if token.is_some() => "Give either a token or the variable that holds one, not both.",
-        Some(name) if !is_name(name) => "The token's variable must be a name such as AGENTS_KEY, not the token itself.",
-        _ => return registry::connect(config, token, &Network::default()),
-    };
-    Err(SourceError::new(Trouble::Settings, fault))
-}
-
-/// The source that a draft changes, or `None` if it may be added.
-fn replaced(reader: &Reader, config: &SourceConfig, existing: bool) -> Result<Option<SourceRecord>> {
-    let name = &config.name;
-    let refusal = match reader.source(name)? {
-        None if existing => return Err(no_such_source(name)),
-        None if reader.has_received(name)? => {
-            format!("executions are already stored under the name `{name}`; choose another, or delete them first")
-        }
-        Some(_) if !existing => format!("there is already a source called `{name}`"),
-        Some(old) if old.config.kind != config.kind => "a source's kind cannot change; add a new source".to_owned(),
-        old => return Ok(old),
-    };
-    Err(Error::Invalid(refusal))
-}
-
-fn edited(old: Option<SourceRecord>, config: SourceConfig, has_token: bool) -> SourceRecord {
-    let (revision, horizon) = (fastrand::i64(..), Timestamp::now().plus(-FIRST_SYNC));
-    let Some(old) = old else {
-        return SourceRecord {
-            config,
-            has_token,
-            paused: false,
-            revision,
-            wakes: 0,
-            horizon,
-            state: SyncState::default(),
-        };
-    };
-    // Another address or token may show other runs, so the next pass lists everything again.
-    let state = SyncState { last_sync_at: old.state.last_sync_at, ..SyncState::default() };
-    SourceRecord { config, has_token, revision, state, ..old }
 }
 
 /// Nothing will follow its running executions any more, so they must not go on looking live.

@@ -33,9 +33,18 @@ words! {
         RunOutcome = "run_outcome",
         Find = "find",
         Erase = "erase",
+        SourceAdd = "source_add",
+        SourceEdit = "source_edit",
+        /// Settings that are not saved were tried.
+        SourceTest = "source_test",
+        SourcePause = "source_pause",
+        SourceResume = "source_resume",
+        SourceRemove = "source_remove",
         DeleteSourceData = "delete_source_data",
         Prune = "prune",
-        /// The database was put back from a backup, whose log ends before this entry.
+        Export = "export",
+        Backup = "backup",
+        /// The database was replaced. A backup's log ends before this entry, and the replaced one's with it.
         Restore = "restore",
         UserAdd = "user_add",
         UserRole = "user_role",
@@ -45,7 +54,7 @@ words! {
         RecoveryCode = "recovery_code",
         ConfigApply = "config_apply",
         MaskStored = "mask_stored",
-        /// The gate's switch went on.
+        /// The switch that denies every call went on.
         DenyAll = "deny_all",
         ResumeCalls = "resume_calls",
     }

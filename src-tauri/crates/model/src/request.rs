@@ -73,6 +73,13 @@ words! {
     }
 }
 
+impl Verb {
+    /// It gives the agent neither consent nor anything that it could take for consent.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Reject | Self::Respond | Self::Decline | Self::Cancel)
+    }
+}
+
 /// One tool call that waits for consent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -134,6 +141,11 @@ impl Ask {
         self.elsewhere.is_none()
     }
 
+    /// The answer's, and each call's.
+    pub fn schemas(&self) -> impl Iterator<Item = &Value> {
+        self.schema.iter().chain(self.calls.iter().flat_map(|call| &call.schema))
+    }
+
     pub fn risk(&self) -> Option<Risk> {
         self.calls.iter().filter_map(|call| call.risk).max()
     }
@@ -178,6 +190,10 @@ pub enum Decision {
 }
 
 impl Decision {
+    pub fn is_refusal(&self) -> bool {
+        self.verbs().into_iter().all(Verb::is_refusal)
+    }
+
     /// Each thing that was decided.
     pub fn verbs(&self) -> Vec<Verb> {
         match self {

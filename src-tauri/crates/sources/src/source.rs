@@ -45,8 +45,9 @@ pub trait Source: Send + Sync {
     async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError>;
 
     /// What the run waits for at this moment: the re-read just before a decision is sent. It gives the same as `fetch`.
+    /// A run that is not found is an error, since that does not show that its requests were settled.
     async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
-        Ok(self.fetch(id).await?.map_or(Some(Vec::new()), |fetched| fetched.asks))
+        Ok(self.fetch(id).await?.ok_or_else(SourceError::run_not_found)?.asks)
     }
 
     /// All that waits for a person and belongs to no run. It is also the re-read before a decision on one of them.
@@ -204,6 +205,10 @@ impl SourceError {
 
     pub(crate) fn settings(message: impl Into<String>) -> Self {
         Self::new(Trouble::Settings, message)
+    }
+
+    pub fn run_not_found() -> Self {
+        Self { status: Some(404), ..Self::new(Trouble::Protocol, "It does not find this run at the moment.") }
     }
 
     /// Whether the source's other calls may well work.

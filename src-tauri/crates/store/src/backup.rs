@@ -1,4 +1,4 @@
-//! Consistent copies of the database, and what a copy needs when it is put back.
+//! Consistent copies of the database, and the keys that one may hold.
 
 use rusqlite::Connection;
 
@@ -39,14 +39,5 @@ impl Writer<'_> {
     pub fn drop_open_keys(&self) -> Result<()> {
         self.run("DROP TABLE IF EXISTS open_keys", [])?;
         self.set_log_stale(true)
-    }
-
-    /// Opens every request that nothing was sent for, and gives up every held start, with this note.
-    pub fn reopen_unsent(&self, note: &str) -> Result<()> {
-        let sql =
-            "UPDATE requests SET state = 'open', note = ?1 WHERE settled_at IS NULL AND state IN ('open', 'decided')";
-        self.run(sql, [note])?;
-        self.run("UPDATE starts SET state = 'unknown', note = ?1 WHERE state = 'held'", [note])?;
-        self.touch_requests()
     }
 }

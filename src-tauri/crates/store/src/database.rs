@@ -145,7 +145,7 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
 }
 
 impl<'a> Reader<'a> {
-    fn on(sql: &'a Connection) -> Self {
+    pub(crate) fn on(sql: &'a Connection) -> Self {
         Self { sql, packs: OpenPacks::default() }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::database::BUSY_TIMEOUT;
-use crate::{Error, Result};
+use crate::{Error, Reader, Result};
 
 pub struct Inspection(Connection);
 
@@ -24,10 +24,19 @@ impl Inspection {
         }
     }
 
+    pub(crate) fn reader(&self) -> Reader<'_> {
+        Reader::on(&self.0)
+    }
+
+    pub fn is_set_up(&self) -> Result<bool> {
+        Ok(self.reader().exists("SELECT 1 FROM sqlite_schema WHERE name = 'accounts'", [])?
+            && self.reader().is_set_up()?)
+    }
+
     /// Whether anybody has put anything here.
     pub fn holds_data(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM executions UNION ALL SELECT 1 FROM requests
-                   UNION ALL SELECT 1 FROM sources UNION ALL SELECT 1 FROM audit";
+                   UNION ALL SELECT 1 FROM sources UNION ALL SELECT 1 FROM audit WHERE action != 'restore'";
         Ok(self.0.prepare("SELECT 1 FROM sqlite_schema")?.exists([])? && self.0.prepare(sql)?.exists([])?)
     }
 }

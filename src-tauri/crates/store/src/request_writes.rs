@@ -125,8 +125,12 @@ impl Writer<'_> {
     /// Removes a request's content. A pushed one keeps its id, so that its agent is never given a second decision, and so
     /// does a source's own, so that sync does not bring it back.
     pub fn delete_request(&self, request: &Request) -> Result<()> {
-        self.run("DELETE FROM sealed_values WHERE execution = ?1", [-request.key])?;
         self.run("DELETE FROM requests WHERE key = ?1 AND origin != 'pushed' AND source IS NULL", [request.key])?;
+        self.keep_only_id(request)
+    }
+
+    pub(crate) fn keep_only_id(&self, request: &Request) -> Result<()> {
+        self.run("DELETE FROM sealed_values WHERE execution = ?1", [-request.key])?;
         self.run(
             "UPDATE requests SET ask = NULL, decision = NULL, agent = NULL, title = '', execution_id = NULL,
                 execution_ref = NULL, note = NULL, sent = sent OR source NOT NULL,

@@ -124,6 +124,22 @@ impl Reader<'_> {
         Ok(ids.into_iter().filter(|id| !id.contains(marked::OPEN)).collect())
     }
 
+    /// The source's ids of the runs whose requests may have been closed on a bad answer: those that are parked with
+    /// nothing left to decide, and those that went missing after `since` or while a request was on its way.
+    pub fn in_doubt(&self, source: &str, since: Timestamp) -> Result<Vec<String>> {
+        let runs = of_source("status IN ('interop_pending', 'awaiting_approval', 'incomplete')");
+        let has =
+            "SELECT 1 FROM requests r WHERE r.execution_id = executions.id AND r.origin = 'fetched' AND r.answerable";
+        let closed = "r.state IN ('withdrawn', 'settled_elsewhere') AND NOT r.sent";
+        let sql = format!(
+            "SELECT external_id FROM executions WHERE {runs} AND iif(status = 'incomplete',
+                EXISTS ({has} AND (r.state = 'open' OR {closed} AND r.settled_at > ?2)),
+                EXISTS ({has} AND {closed}) AND NOT EXISTS ({has} AND r.settled_at IS NULL))"
+        );
+        let ids = self.all(&sql, (source, since.micros()), |row| row.get::<_, String>(0))?;
+        Ok(ids.into_iter().filter(|id| !id.contains(marked::OPEN)).collect())
+    }
+
     pub fn unfinished(&self, source: &str) -> Result<Vec<Unfinished>> {
         let live = of_source("status IN ('queued', 'running', 'waiting', 'interop_pending', 'awaiting_approval')");
         self.all(&format!("SELECT id, external_id, status FROM executions WHERE {live}"), [source], |row| {

@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useAccess, useHasRole } from "../../access/roles";
-import { WithRole } from "../../access/SignedIn";
+import { WithRoleOnceSetUp } from "../../access/SignedIn";
 import { api, asFailure } from "../../api";
 import { refreshStatus, reloadExecutions } from "../../app/data";
 import { Button } from "../../components/Button";
@@ -20,8 +19,6 @@ export function RemoveDialog({ name, executions, fetched, onClose }: Removal & {
     isDisabled: remove.isPending && remove.variables !== deleteData,
     onPress: () => remove.mutate(deleteData),
   });
-  const isAdmin = useHasRole("admin");
-  const mayDelete = useAccess().accounts.length === 0 || isAdmin;
   const held = plural(executions, "execution");
   return (
     <Dialog title={`Remove ${name}?`} onClose={onClose}>
@@ -30,27 +27,23 @@ export function RemoveDialog({ name, executions, fetched, onClose }: Removal & {
           ? `Watchdesk stops syncing with it and forgets its token. You can keep its ${held} here, or delete them. Nothing changes at the source.`
           : `This deletes its ${held} from Watchdesk for good. The name returns if more are sent under it.`}
       </p>
-      {!mayDelete && (
-        <WithRole needs="admin" what="Deleting its data">
-          {null}
-        </WithRole>
-      )}
-      {remove.error && (
-        <Outcome>
-          <Notice tone="error" role="alert">
-            {asFailure(remove.error).message}
-          </Notice>
-        </Outcome>
-      )}
-      <footer>
-        <Button onPress={onClose}>Cancel</Button>
-        {fetched && <Button {...button(false)}>Remove, keep data</Button>}
-        {mayDelete && (
+      <WithRoleOnceSetUp needs="admin" what="Removing a source">
+        {remove.error && (
+          <Outcome>
+            <Notice tone="error" role="alert">
+              {asFailure(remove.error).message}
+            </Notice>
+          </Outcome>
+        )}
+        <footer>
+          <Button onPress={onClose}>Cancel</Button>
+          {fetched && <Button {...button(false)}>Remove, keep data</Button>}
+
           <Button look="danger" {...button(true)}>
             Remove and delete data
           </Button>
-        )}
-      </footer>
+        </footer>
+      </WithRoleOnceSetUp>
     </Dialog>
   );
 }

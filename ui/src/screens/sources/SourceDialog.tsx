@@ -2,6 +2,7 @@ import "./sources.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Form } from "react-aria-components";
+import { WithRoleOnceSetUp } from "../../access/SignedIn";
 import { api, asFailure } from "../../api";
 import { useApp } from "../../app/context";
 import { refreshStatus } from "../../app/data";
@@ -17,6 +18,14 @@ import { Problem } from "./Problem";
 
 export const useSourceKinds = () => useQuery({ queryKey: ["kinds"], queryFn: api.sourceKinds });
 
+function originOf(url: string) {
+  try {
+    return new URL(url).origin;
+  } catch {
+    return url;
+  }
+}
+
 type Props = { source?: FetchedSource; onClose: () => void };
 
 function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKind[]; first: SourceKind }) {
@@ -25,6 +34,10 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
     source?.config ?? { name: "", kind: first.kind, url: "", token_env: null, settings: {} },
   );
   const [token, setToken] = useState<string | null>(null);
+  // The server that the variable was named for. Any other has to be given it again.
+  const [namedFor, setNamedFor] = useState(source && originOf(source.config.url));
+  const hasMoved = namedFor !== undefined && namedFor !== originOf(config.url) && Boolean(config.token_env);
+  const variable = hasMoved ? "" : (config.token_env ?? "");
   const [previewing, setPreviewing] = useState(false);
   const [advanced] = useState(() => Boolean(config.token_env) || Object.keys(config.settings).length > 0);
   const test = useMutation({ mutationFn: api.testSource, gcTime: 0 });
@@ -41,10 +54,10 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
       ...config,
       name: config.name.trim(),
       url: config.url.trim(),
-      token_env: config.token_env?.trim() || null,
+      token_env: variable.trim() || null,
       settings: Object.fromEntries(Object.entries(config.settings).filter(([, value]) => value !== "")),
     },
-    token,
+    token: variable.trim() && namedFor !== (source && originOf(source.config.url)) ? (token ?? "") : token,
     existing: source !== undefined,
   };
   const settings = (required: boolean) =>
@@ -135,9 +148,16 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
         <div className="stack">
           <Field
             label="Token from an environment variable"
-            help="The variable's name. Watchdesk reads the token from it and stores none."
-            value={config.token_env ?? ""}
-            onChange={(token_env) => change({ token_env })}
+            help={
+              hasMoved
+                ? `The address is now another server's. If that may have the token in ${config.token_env}, type the name again.`
+                : "The variable's name. Watchdesk reads the token from it and stores none."
+            }
+            value={variable}
+            onChange={(token_env) => {
+              if (source) setNamedFor(originOf(config.url));
+              change({ token_env });
+            }}
           />
           {settings(false)}
         </div>
@@ -189,7 +209,9 @@ export function SourceDialog({ source, onClose }: Props) {
   return (
     <Dialog title={source ? `Edit ${source.config.name}` : "Connect a source"} onClose={onClose}>
       {kinds && first ? (
-        <SourceForm kinds={kinds} first={first} source={source} onClose={onClose} />
+        <WithRoleOnceSetUp needs="admin" what={source ? "Changing a source" : "Connecting a source"}>
+          <SourceForm kinds={kinds} first={first} source={source} onClose={onClose} />
+        </WithRoleOnceSetUp>
       ) : error ? (
         <Failed what="the form" error={error} retry={refetch} />
       ) : (

@@ -66,7 +66,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         Some(Command::Verify { head }) => verify(head.as_deref(), console, out),
         Some(Command::Export { filter, format }) => {
             let format = if format.eq_ignore_ascii_case("csv") { ExportFormat::Csv } else { ExportFormat::JsonLines };
-            console.export_audit(&filter.into(), system_clock(), format, out)?;
+            console.export_audit(None, &filter.into(), system_clock(), format, out)?;
             Ok(())
         }
     }

@@ -6,8 +6,8 @@ use watchdesk_model::config::Config;
 use watchdesk_model::marked;
 
 use super::erase::check_cleared;
-use crate::failure::{Failure, Outcome, without_admin};
-use crate::prompt::{Prompt, rest_of_stdin};
+use crate::failure::{Failure, Outcome, asking_for_admin};
+use crate::prompt::{Admin, Prompt, rest_of_stdin};
 use crate::terminal::format::counted;
 use crate::terminal::{note, progress, write_exact};
 
@@ -30,9 +30,8 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Apply {
     file: PathBuf,
-    /// Needed once an account exists
-    #[arg(long, value_name = "ADMIN")]
-    by: Option<String>,
+    #[command(flatten)]
+    admin: Admin,
     /// Also mask what is already stored, and clear the files of the old text
     #[arg(long)]
     stored: bool,
@@ -58,12 +57,11 @@ fn read(file: &Path) -> Outcome<Config> {
 
 fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let config = read(&args.file)?;
-    let by = args.by.map(|name| prompt.sign_in(console, &name)).transpose()?;
+    let by = args.admin.sign_in(console, prompt)?;
     let masks_alike = config.masking == console.config()?.masking;
-    let applied = console.apply_config(by.as_ref(), config);
-    applied.map_err(|error| if by.is_none() { without_admin(error) } else { error.into() })?;
+    console.apply_config(by.as_ref(), config).map_err(asking_for_admin(&by))?;
     if console.gate_policy()?.denies_all() {
-        note("The gate denies every call. To resume them, apply `deny_all = false` under [gate].");
+        note("All calls are denied. To resume them, apply `deny_all = false` under [gate].");
     }
     if !args.stored {
         if !masks_alike && console.count("", system_clock())? > 0 {

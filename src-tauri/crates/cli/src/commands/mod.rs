@@ -132,7 +132,7 @@ impl Command {
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
-            Self::Prune(args) => prune::run(args, console, out),
+            Self::Prune(args) => prune::run(args, console, prompt, out),
             Self::Backup(args) => backup::run(args, console, out),
             Self::Check => backup::check(console, out),
             Self::Mcp => block_on(mcp::run(console)),

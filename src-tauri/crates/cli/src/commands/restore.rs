@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use watchdesk_console::{Console, Options, Restored, system_clock};
 
-use crate::failure::Outcome;
+use crate::failure::{Outcome, asking_for_admin};
 use crate::prompt::Prompt;
 use crate::terminal::format::counted;
 use crate::terminal::note;
@@ -14,27 +14,32 @@ pub struct Args {
     #[arg(required_unless_present = "empty")]
     file: Option<PathBuf>,
     /// Start anew, with an empty database
-    #[arg(long, conflicts_with_all = ["file", "by"])]
+    #[arg(long, conflicts_with = "file")]
     empty: bool,
     /// Move the present database aside even if it is sound
     #[arg(long)]
     replace: bool,
-    /// An admin in the backup, whose passphrase brings the fingerprint key to a new machine
+    /// An admin of the present database, if it has accounts. On a new machine, one in the backup
     #[arg(long, value_name = "ADMIN")]
     by: Option<String>,
 }
 
 pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -> Outcome {
-    let Restored { console, set_aside } = Console::restore(options, args.file.as_deref(), args.replace)?;
+    let passphrase = args.by.as_deref().map(|name| prompt.passphrase(name)).transpose()?;
+    let by = args.by.as_deref().zip(passphrase.as_ref());
+    let Restored { console, set_aside, admin } =
+        Console::restore(options, args.file.as_deref(), args.replace, by).map_err(asking_for_admin(&by))?;
     if let Some(folder) = set_aside {
         note(format_args!("The earlier database is kept in {}.", folder.display()));
     }
-    let done = match args.file {
+    let done = match &args.file {
         Some(_) => format!("Restored {}.", counted(console.count("", system_clock())?, "execution")),
         None => "Started anew.".to_owned(),
     };
     let printed = writeln!(out, "{done}").and_then(|()| out.flush());
-    let signed_in = args.by.map(|name| prompt.sign_in(&console, &name)).transpose();
+    // The admin who let the earlier database go need not be in the backup.
+    let by = by.filter(|_| args.file.is_some() && (admin.is_none() || !console.has_fingerprint_key()));
+    let signed_in = by.map(|(name, passphrase)| console.authenticate(name, passphrase)).transpose();
     if !console.has_fingerprint_key() {
         note("An admin must sign in once, in the window or with --by, before anything new is stored or others reveal.");
     }

@@ -7,7 +7,7 @@ use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
 use watchdesk_sources::{STANDING, Standing};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
-use super::content;
+use super::{content, passwords};
 use crate::{Console, Result};
 
 const REQUESTS_AT_ONCE: u32 = 200;
@@ -184,7 +184,7 @@ fn reconcile(
                     ask.elsewhere = Some(PROTECTED_ID.to_owned());
                 }
                 let masked = if origin == Origin::Fetched {
-                    batch.mask_part(ask, scope)
+                    batch.mask_part(passwords::classified(ask), scope)
                 } else {
                     batch.mask_marked_part(ask, &[], scope)
                 };

@@ -9,10 +9,10 @@ use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, Deed, Request, Writer};
 
-use super::{content, deed, drafts, find, scope};
+use super::{content, deed, drafts, find, passwords, scope};
 use crate::access::Claim;
 use crate::sources::can_cancel;
-use crate::{Console, Error, Result};
+use crate::{Console, Error, Result, deny_all};
 
 const REFUSALS_AT_ONCE: usize = 8;
 
@@ -104,8 +104,13 @@ impl Console {
                 writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
                 return Ok(Err(Error::Invalid(why)));
             }
+            if !decision.is_refusal()
+                && let Some(refusal) = deny_all::refusal(writer, &deed, "approved or answered")?
+            {
+                return Ok(Err(refusal));
+            }
             let (mut batch, rules) = (masker.batch(), self.rules(writer)?);
-            let (typed, mut secrets) = (drafts::marked(decision, &shown), drafts::secret_fields(&shown));
+            let (typed, mut secrets) = (drafts::marked(decision, &shown), passwords::fields(&shown));
             // What is typed in place of a protected argument is protected too.
             secrets.extend(shown.classifications.iter().filter(|one| one.path.starts_with("/input")).cloned());
             let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));

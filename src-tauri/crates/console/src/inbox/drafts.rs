@@ -3,11 +3,11 @@
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
-use watchdesk_model::fields::{Part, Role, Visitor};
+use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::request::{Ask, Call, Decision, Verb, Verdict};
 use watchdesk_model::view::{Draft, Problem, VerdictDraft};
-use watchdesk_model::{Class, Classification, PathPattern, Risk, pointer};
+use watchdesk_model::{Risk, pointer};
 use watchdesk_privacy::Masker;
 use watchdesk_sources::json;
 
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 const MOST_PROBLEMS: usize = 50;
 
 fn problem(path: impl ToString, message: impl ToString) -> Problem {
-    Problem { path: path.to_string(), message: message.to_string() }
+    Problem { call: None, path: path.to_string(), message: message.to_string() }
 }
 
 /// It follows no reference outside the schema itself.
@@ -63,7 +63,9 @@ pub(super) fn read(shown: &Ask, draft: &Draft) -> std::result::Result<Decision, 
             Err(problem("", format!("This request has {} calls, and each needs its own verdict.", shown.calls.len())))
         }
         Draft::Verdicts { verdicts } => {
-            let each = shown.calls.iter().zip(verdicts).map(|(call, draft)| verdict(call, draft));
+            let each = shown.calls.iter().zip(verdicts).zip(0..).map(|((call, draft), index)| {
+                verdict(call, draft).map_err(|problem| Problem { call: Some(index), ..problem })
+            });
             each.collect::<std::result::Result<_, _>>().map(Decision::Verdicts)
         }
         Draft::Text { text } if text.trim().is_empty() => Err(problem("", "Type an answer.")),
@@ -79,10 +81,23 @@ pub(super) fn read(shown: &Ask, draft: &Draft) -> std::result::Result<Decision, 
     if !matches!(decision, Decision::Verdicts(_)) {
         problems.extend(decision.verbs().into_iter().filter(|verb| !shown.verbs.contains(verb)).map(not_taken));
     }
-    if let (Decision::Answer(answer), Some(schema)) = (&decision, &shown.schema) {
-        problems.extend(misfits(&rendered(schema), answer));
+    for (call, schema, typed) in with_schemas(shown, &decision) {
+        problems.extend(misfits(&rendered(schema), typed).into_iter().map(|problem| Problem { call, ..problem }));
     }
     if problems.is_empty() { Ok(decision) } else { Err(problems) }
+}
+
+/// The answer or each edit that has a schema to fit: its call, that schema, and what was typed.
+fn with_schemas<'a>(ask: &'a Ask, decision: &'a Decision) -> Vec<(Option<u32>, &'a Value, &'a Value)> {
+    let edit = |((call, verdict), index): ((&'a Call, &'a Verdict), u32)| match verdict {
+        Verdict::Edit(arguments) => Some((Some(index), call.schema.as_ref()?, arguments)),
+        _ => None,
+    };
+    match decision {
+        Decision::Answer(answer) => ask.schema.iter().map(|schema| (None, schema, answer)).collect(),
+        Decision::Verdicts(verdicts) => ask.calls.iter().zip(verdicts).zip(0..).filter_map(edit).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// What stands behind a label is not known yet, so it is checked in [`finish`].
@@ -139,49 +154,6 @@ pub(super) fn marked(mut decision: Decision, shown: &Ask) -> Decision {
     decision
 }
 
-/// The fields of an answer that its schema calls passwords.
-pub(super) fn secret_fields(shown: &Ask) -> Vec<Classification> {
-    /// References can go in circles.
-    const MOST_VISITS: usize = 2000;
-    let Some(root) = &shown.schema else { return Vec::new() };
-    let (mut open, mut secrets) = (std::collections::VecDeque::from([(root, "/output".to_owned())]), Vec::new());
-    for _ in 0..MOST_VISITS {
-        let Some((schema, path)) = open.pop_front() else { break };
-        if schema["writeOnly"] == true || schema["format"] == "password" {
-            secrets.push(Classification { path, class: Class::Secret });
-            continue;
-        }
-        let target = schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
-        let choices = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-        open.extend(target.into_iter().chain(choices).map(|inner| (inner, path.clone())));
-        open.extend(schema.get("items").map(|item| (item, format!("{path}/*"))));
-        let fields = schema["properties"].as_object().into_iter().flatten();
-        open.extend(fields.map(|(key, field)| (field, format!("{path}{}", pointer(std::slice::from_ref(key))))));
-    }
-    secrets
-}
-
-/// For the review step, which must not show what the form hid.
-pub(super) fn without_passwords(mut decision: Decision, shown: &Ask) -> Decision {
-    struct Hide(Vec<PathPattern>);
-
-    impl Visitor for Hide {
-        fn text(&mut self, _: &[String], _: Role, _: &mut String) {}
-
-        fn value(&mut self, path: &[String], value: &mut Value) -> bool {
-            let is_password = self.0.iter().any(|pattern| pattern.names(path));
-            if is_password {
-                *value = "••••••••".into();
-            }
-            !is_password
-        }
-    }
-
-    decision
-        .visit(&mut Hide(secret_fields(shown).iter().filter_map(|one| PathPattern::parse(&one.path).ok()).collect()));
-    decision
-}
-
 /// What is sent: each label replaced by its original from the re-read, and checked against the schema in clear.
 /// The reason why it cannot be sent quotes nothing.
 pub(super) fn finish(
@@ -193,10 +165,9 @@ pub(super) fn finish(
     let decision = Originals::new(masker, shown, clear).restore(decision, shown, clear).ok_or(
         "Nothing was sent: a masked value that was moved could not be matched to its original. Leave it in its place, or type it in full.",
     )?;
-    if let (Decision::Answer(answer), Some(schema)) = (&decision, &clear.schema)
-        && validator(schema).is_ok_and(|validator| !validator.is_valid(answer))
-    {
-        return Err("Nothing was sent: with its masked values put back, the answer does not fit the schema.".to_owned());
+    let misfits = |schema, typed| validator(schema).is_ok_and(|validator| !validator.is_valid(typed));
+    if with_schemas(clear, &decision).into_iter().any(|(_, schema, typed)| misfits(schema, typed)) {
+        return Err("Nothing was sent: with its masked values put back, it does not fit the schema.".to_owned());
     }
     Ok(decision)
 }

@@ -1,4 +1,4 @@
-//! The form of a question, with what its run suggests.
+//! The form of an answer or an edit, with what its run suggests.
 
 use watchdesk_model::form::{self, Suggester};
 use watchdesk_model::request::RequestId;
@@ -26,13 +26,14 @@ fn read_run(suggester: &mut Suggester, reader: &Reader, run: &Run) -> Result<()>
 }
 
 impl Console {
-    /// `None` if the request has no schema.
-    pub fn request_form(&self, id: &RequestId) -> Result<Option<Form>> {
+    /// For the arguments of `call`, or else for the answer. `None` if that has no schema.
+    pub fn request_form(&self, id: &RequestId, call: Option<usize>) -> Result<Option<Form>> {
         let (execution, (ask, _)) = self.0.store.read(|reader| {
             let request = find(reader, id)?;
             content(reader, &request).map(|content| (request.row.execution_id, content))
         })?;
-        let mut form = ask.schema.as_ref().map(form::of);
+        let schema = call.map_or(ask.schema.as_ref(), |call| ask.calls.get(call)?.schema.as_ref());
+        let mut form = schema.map(form::of);
         if let Some(Form::Drawn { root }) = &mut form {
             let mut suggester = Suggester::new(root);
             suggester.read_parts(None, [("question", &ask.value)]);

@@ -14,6 +14,7 @@ mod drafts;
 mod form;
 mod originals;
 mod parking;
+mod passwords;
 mod sending;
 mod sweep;
 mod views;
@@ -96,6 +97,15 @@ fn conclude(writer: &Writer, request: &Request, to: RequestState, note: Option<&
         writer.audit(Deed { outcome, ..deed(request, by, Action::Send, what) })?;
     }
     Ok(moved)
+}
+
+/// Opens again whatever was approved or answered and has not left yet.
+pub(crate) fn take_back_consent(writer: &Writer, why: &str) -> Result<()> {
+    let mut unsent = writer.unsettled_requests()?;
+    unsent.retain(|Request { row, .. }| {
+        row.state == RequestState::Decided && !row.verbs.iter().all(|verb| verb.is_refusal())
+    });
+    unsent.iter().try_for_each(|request| conclude(writer, request, RequestState::Open, Some(why)).map(drop))
 }
 
 impl Console {

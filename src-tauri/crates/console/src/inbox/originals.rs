@@ -28,7 +28,7 @@ pub fn rendered(marked: &Value) -> Value {
 /// Everything of a request whose labels can be used in a decision.
 pub fn payloads(ask: &Ask) -> Value {
     let texts = [&ask.message, &ask.url, &ask.warning].map(|text| Value::from(text.clone()));
-    let values = [&ask.schema, &ask.value].map(|value| value.clone().unwrap_or_default());
+    let values = ask.schemas().chain(&ask.value).cloned();
     let call = |call: &Call| [call.arguments.clone(), call.description.clone().into(), call.tool.as_str().into()];
     ask.calls.iter().flat_map(call).chain(values).chain(texts).collect()
 }

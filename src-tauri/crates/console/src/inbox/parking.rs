@@ -7,7 +7,7 @@ use watchdesk_privacy::Batch;
 use watchdesk_store::{Asker, Reader, Request, Writer};
 
 use super::arriving::{self, New};
-use super::{conclude, content, drafts, follow_execution};
+use super::{conclude, content, drafts, follow_execution, passwords};
 use crate::{Console, Error, Result};
 
 /// Keyed, because an agent's name or its id for a request may be protected.
@@ -41,7 +41,7 @@ impl Console {
         match self.0.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
             Some(Some(answer)) => return Ok(answer),
             Some(None) => {}
-            None => parked.ask.schema.iter().try_for_each(|schema| drafts::validator(schema).map(drop))?,
+            None => parked.ask.schemas().try_for_each(|schema| drafts::validator(schema).map(drop))?,
         }
         self.write_requests(|writer| match writer.request(&id)? {
             Some(request) => told(&request).map_or_else(|| self.collect(writer, &request, &parked.ask), Ok),
@@ -74,7 +74,7 @@ impl Console {
         let source =
             execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
-        let masked = batch.mask_part(ask, &scope);
+        let masked = batch.mask_part(passwords::classified(ask), &scope);
         arriving::add(
             writer,
             batch,

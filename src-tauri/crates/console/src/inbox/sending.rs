@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use watchdesk_model::marked;
 use watchdesk_model::request::{Ask, RequestState};
+use watchdesk_model::{Status, marked};
 use watchdesk_privacy::Note;
 use watchdesk_sources::{Delivery, Fetched, STANDING, Sent, Source, SourceError, Standing};
 use watchdesk_store::{Asker, Request, Writer};
@@ -109,13 +109,23 @@ impl Console {
     pub(super) async fn check_it_went_on(&self, request: &Request) -> Result<()> {
         let Some(asker) = request.asker().filter(|_| request.row.answerable) else { return Ok(()) };
         let (run, key) = (self.reach(&asker).await?, self.key_of(request).await?);
-        let waiting = run.asks(&key).await.map_err(|error| Error::Invalid(unreadable(&error)))?;
+        let waiting = match run.asks(&key).await {
+            Err(error) if error == SourceError::run_not_found() && self.was_given_up(asker).await? => None,
+            read => read.map_err(|error| Error::Invalid(unreadable(&error)))?,
+        };
         match self.same_ask(request, &waiting.unwrap_or_default().asks)? {
             Some(_) => {
                 Err(Error::Invalid("the source still waits for this, so it cannot be taken as delivered".to_owned()))
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether sync did not find the run either.
+    async fn was_given_up(&self, asker: Asker) -> Result<bool> {
+        let Asker::Run(run) = asker else { return Ok(false) };
+        let stored = self.blocking(move |console| Ok(console.0.store.read(|reader| reader.stored(&run))?)).await?;
+        Ok(stored.is_some_and(|run| run.summary.status == Status::Incomplete))
     }
 
     async fn writing<T: Send + 'static>(
@@ -156,6 +166,10 @@ impl Console {
         };
         let masker = self.masker()?;
         let Some(clear) = self.same_ask(request, &asks.asks)? else {
+            // It still waits, and only a part of it could be read.
+            if let Some(why) = asks.asks.iter().find(|ask| ask.key == key).and_then(|ask| ask.elsewhere.clone()) {
+                return not_sent(why).await;
+            }
             // The run and what it asks must be stored from one reading, or sync would take a newer question for known.
             if let Some(mut fetched) = run.fetch().await {
                 asks = fetched.asks.take().map_or(asks, Standing::from);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 use futures_util::future::join_all;
 use watchdesk_model::Timestamp;
-use watchdesk_model::request::{Origin, RequestState, Verb};
+use watchdesk_model::request::{Origin, RequestState};
 use watchdesk_store::Request;
 
 use super::conclude;
@@ -14,7 +14,6 @@ use crate::{Console, Result, back_off};
 
 /// How long a decision waits for its agent.
 const COLLECTION: TimeDelta = TimeDelta::minutes(5);
-const REFUSALS: [Verb; 3] = [Verb::Reject, Verb::Decline, Verb::Cancel];
 const SWEEP_EVERY: Duration = Duration::from_millis(500);
 
 impl Console {
@@ -35,7 +34,7 @@ impl Console {
             RequestState::Decided if is_ours && !is_uncollected => return None,
             RequestState::Decided if is_late => missed,
             // An agent that has died would otherwise keep its card for ever. If it lives, it learns that it may not run.
-            RequestState::Decided if is_ours && request.row.verbs.iter().all(|verb| REFUSALS.contains(verb)) => {
+            RequestState::Decided if is_ours && request.row.verbs.iter().all(|verb| verb.is_refusal()) => {
                 (RequestState::Withdrawn, "It was refused, and the agent did not collect that within five minutes.")
             }
             RequestState::Decided if is_ours => {

@@ -8,7 +8,7 @@ use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
 use super::originals::rendered;
-use super::{content, difference, drafts, find};
+use super::{content, difference, drafts, find, passwords};
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
 use crate::{Console, Result};
@@ -77,6 +77,7 @@ impl Console {
             verbs: call.verbs.clone(),
             arguments: whole_tree(&call.arguments),
             json: editable(call),
+            schema: call.schema.as_ref().map(whole_tree),
         };
         Ok(RequestView {
             masked_values: drafts::masks(&ask).into_iter().collect::<HashSet<_>>().len() as u32,
@@ -107,7 +108,7 @@ impl Console {
             Ok(decision) => Review {
                 problems: Vec::new(),
                 needs_confirmation: drafts::needs_confirmation(&ask, &decision),
-                decision: difference::view(&ask, &drafts::without_passwords(drafts::marked(decision, &ask), &ask)),
+                decision: difference::view(&ask, &passwords::hidden(drafts::marked(decision, &ask), &ask)),
             },
             Err(problems) => Review { problems, decision: DecisionView::default(), needs_confirmation: false },
         })

@@ -14,7 +14,7 @@ use watchdesk_store::{Deed, NewStart, Reader, SourceRecord};
 use super::following::Call;
 use super::lock_name;
 use crate::access::Claim;
-use crate::{Console, Error, Lock, Result, SignedIn};
+use crate::{Console, Error, Lock, Result, SignedIn, deny_all};
 
 /// The engine holds an agent's lock for an instant when it looks for what a crash left.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
@@ -155,6 +155,9 @@ impl Console {
         let claim = Claim { who, needs: Role::Operator, what: "starting a run", deed };
         let lock = self.0.dir.lock_within(&lock_name(&turn), LOCK_PATIENCE)?;
         self.with_right_once_set_up(claim, |writer, deed| {
+            if let Some(refusal) = deny_all::refusal(writer, &deed, "started")? {
+                return Ok(Err(refusal));
+            }
             let waiting = conversation.map(|id| self.waiting_in(writer, source, id)).transpose()?;
             if waiting.is_some_and(|runs| !runs.is_empty()) {
                 writer.audit(Deed { outcome: Outcome::Refused, ..deed.about(format!("{what}: a request is open")) })?;

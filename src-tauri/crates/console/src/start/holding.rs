@@ -17,6 +17,7 @@ use crate::{Console, Error, Result, SignedIn};
 
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 const WHILE_PAUSED: Duration = Duration::from_secs(2);
+const DENIED: &str = "It was approved, and stays held while all calls are denied.";
 const SOURCE_GONE: &str = "Its source was removed, or now has another address, while the start was held.";
 
 impl Console {
@@ -66,6 +67,10 @@ impl Console {
                     let why = "It was approved, but its resume token is missing.";
                     return console.conclude_start(writer, &held, StartState::NotStarted, Some(why)).map(|_| None);
                 };
+                if writer.gate_policy()?.denies_all() {
+                    let note = console.masker()?.note(DENIED, &console.rules(writer)?.1.everywhere(), &[], None);
+                    return Ok(writer.move_start(id, StartState::Held, StartState::Held, Some(&note)).map(|_| None)?);
+                }
                 if !writer.move_start(id, StartState::Held, StartState::Starting, None)? {
                     return Ok(None);
                 }
@@ -73,8 +78,9 @@ impl Console {
                 Ok(Some((lock, token)))
             })
         });
-        let Some((lock, token)) = claimed.await? else { return Ok(source.pause()) };
+        let claimed = claimed.await?;
         self.starts_changed();
+        let Some((lock, token)) = claimed else { return Ok(source.pause()) };
         match source.resume(&Hold { ticket: ticket.unwrap_or_default(), token }).await {
             Resumed::Later(pause) => {
                 let back = move |console: &Self| {

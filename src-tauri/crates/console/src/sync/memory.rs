@@ -14,6 +14,7 @@ pub struct Memory {
     pub unreadable: BTreeMap<String, Unreadable>,
     pub parked_listed_at: Option<Instant>,
     pub unrecognised_read_at: Option<Instant>,
+    pub doubted_read_at: Option<Instant>,
     pub wrote_progress: bool,
 }
 

@@ -23,6 +23,8 @@ const OVERLAP: TimeDelta = TimeDelta::seconds(60);
 const PARKED_EVERY: Duration = Duration::from_secs(15);
 /// A status that is not known may well be final.
 const UNRECOGNISED_EVERY: Duration = Duration::from_secs(120);
+/// How long a run that had a request is looked for after its source has lost it.
+const MISSING_FOR: TimeDelta = TimeDelta::hours(1);
 const AT_ONCE: usize = 4;
 const BATCH: usize = 20;
 /// With this many unanswered in a row, the source is gone and not the runs.
@@ -75,6 +77,7 @@ impl<'a> Pass<'a> {
         } else {
             self.read_lists(&mut state, asked).await?;
         }
+        self.reread_doubted(asked).await?;
         Ok(SyncState { problem: standing.or(self.memory.problem()), ..state })
     }
 
@@ -87,7 +90,9 @@ impl<'a> Pass<'a> {
         };
         match self.source.standing().await {
             Ok(standing) => {
-                let problem = standing.unread.first().map(|unread| problem("Some of its requests", &unread.error));
+                // Not every deployment has every list. What was in a missing one stays open all the same.
+                let fault = standing.unread.iter().find(|unread| unread.error.status != Some(404));
+                let problem = fault.map(|unread| problem("Some of its requests", &unread.error));
                 self.console.blocking(move |console| console.keep_standing(&name, standing)).await.map_err(storage)?;
                 Ok(problem)
             }
@@ -209,6 +214,19 @@ impl<'a> Pass<'a> {
         let ids = unfinished.filter_map(|run| run.external_id.filter(|id| !run.status.is_parked() || has_left(id)));
         let wanted = ids.chain(self.memory.unreadable.keys().cloned()).map(|id| Wanted { id, updated_at: None });
         self.fetch(wanted.collect(), false).await
+    }
+
+    /// A request that was closed on a passing 404 comes back this way, though its run has not changed.
+    async fn reread_doubted(&mut self, asked: bool) -> Result<()> {
+        if !asked && self.memory.doubted_read_at.is_some_and(|at| at.elapsed() < PARKED_EVERY) {
+            return Ok(());
+        }
+        let (name, since) = (self.record.config.name.clone(), Timestamp::now().plus(-MISSING_FOR));
+        let read = move |console: &Console| Ok(console.0.store.read(|reader| reader.in_doubt(&name, since))?);
+        let ids = self.console.blocking(read).await.map_err(storage)?;
+        self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
+        self.memory.doubted_read_at = Some(Instant::now());
+        Ok(())
     }
 
     async fn unfinished(&self) -> Result<Vec<Unfinished>> {

@@ -14,7 +14,7 @@ use crate::support::{Desk, options, utc};
 
 fn restored(backup: &Path) -> Desk {
     let dir = TempDir::new().unwrap();
-    Desk { console: Console::restore(options(dir.path()), Some(backup), false).unwrap().console, dir }
+    Desk { console: Console::restore(options(dir.path()), Some(backup), false, None).unwrap().console, dir }
 }
 
 fn closed(Desk { console, dir }: Desk) -> TempDir {
@@ -28,10 +28,10 @@ fn a_backup_reveals_as_before_on_another_machine() {
     desk.hire(&ada, "ivy", Role::Investigator);
     desk.park(&parked(approval("call", &[("refund", json!({}))]))).unwrap();
     let file = folder.path().join("it's a backup?.db");
-    assert!(!desk.back_up(&file).unwrap().holds_open_keys);
+    assert!(!desk.back_up(None, &file).unwrap().holds_open_keys);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     let written = fs::read(&file).unwrap();
-    assert!(failure(desk.back_up(&file)).contains("replaces nothing"));
+    assert!(failure(desk.back_up(None, &file)).contains("replaces nothing"));
 
     let there = restored(&file);
     assert_eq!((there.show("r1"), &there.log()[..desk.log().len()]), (desk.show("r1"), &desk.log()[..]));
@@ -49,7 +49,7 @@ fn before_an_admin_it_holds_the_keys_and_gives_them_up_when_opened() {
     let files = fs::read_dir(desk.dir.path().join("secrets")).unwrap().map(|file| file.unwrap().path());
     let keys: Vec<_> = files.map(|file| fs::read_to_string(file).unwrap()).collect();
     // Put in place by hand, without `restore`.
-    assert!(desk.back_up(&dir.path().join("watchdesk.db")).unwrap().holds_open_keys);
+    assert!(desk.back_up(None, &dir.path().join("watchdesk.db")).unwrap().holds_open_keys);
 
     let there = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
     there.push(run("r2", json!({})));
@@ -70,7 +70,7 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
     pair(0);
     let written = std::thread::scope(|scope| {
         scope.spawn(|| (1..).take_while(|_| !done.load(Ordering::Relaxed)).for_each(pair));
-        let written = files.iter().try_for_each(|file| desk.back_up(file).map(drop));
+        let written = files.iter().try_for_each(|file| desk.back_up(None, file).map(drop));
         done.store(true, Ordering::Relaxed);
         written
     });
@@ -86,17 +86,17 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
 fn a_sound_or_open_database_and_a_bad_backup_change_nothing() {
     let (desk, folder) = (Desk::with_sample(), TempDir::new().unwrap());
     let (good, bad) = (folder.path().join("good"), folder.path().join("bad"));
-    desk.back_up(&good).unwrap();
-    assert!(failure(Console::restore(options(desk.dir.path()), Some(&good), true)).contains("is using"));
+    desk.back_up(None, &good).unwrap();
+    assert!(failure(Console::restore(options(desk.dir.path()), Some(&good), true, None)).contains("is using"));
     let dir = closed(desk);
     let (database, whole) = (dir.path().join("watchdesk.db"), fs::read(&good).unwrap());
     let before = fs::read(&database).unwrap();
-    assert!(failure(Console::restore(options(dir.path()), None, false)).contains("--replace"));
+    assert!(failure(Console::restore(options(dir.path()), None, false, None)).contains("--replace"));
     for (bytes, cause) in
         [(&whole[..whole.len() / 2], "is damaged"), (&[], "is not a Watchdesk"), (&[7; 900], "no backup")]
     {
         fs::write(&bad, bytes).unwrap();
-        let error = failure(Console::restore(options(dir.path()), Some(&bad), true));
+        let error = failure(Console::restore(options(dir.path()), Some(&bad), true, None));
         assert!(error.contains(cause), "{error}");
     }
     assert_eq!(fs::read(&database).unwrap(), before);
@@ -119,7 +119,7 @@ fn damage_deep_in_the_file_is_reported_and_then_set_aside_whole() {
     assert!(failure(desk.rendered(&desk.resolve("run-5512").unwrap())).contains("watchdesk restore"));
     assert!(desk.alarm().unwrap().title.contains("damaged") && failure(desk.check_database()).contains("damaged"));
     let dir = closed(desk);
-    let Restored { console, set_aside } = Console::restore(options(dir.path()), None, false).unwrap();
+    let Restored { console, set_aside, .. } = Console::restore(options(dir.path()), None, false, None).unwrap();
     assert_eq!(console.push_executions(br#"{"id": "new", "status": "running"}"#, None).unwrap().executions, 1);
     assert_eq!(
         (console.count("", utc()).unwrap(), fs::read(set_aside.unwrap().join("watchdesk.db")).unwrap()),

@@ -49,7 +49,7 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     assert_eq!(outage.len(), 1);
 
     let mut export = Vec::new();
-    console.export("", after(0), ExportFormat::JsonLines, &mut export).unwrap();
+    console.export(None, "", after(0), ExportFormat::JsonLines, &mut export).unwrap();
     let export = String::from_utf8(export).unwrap();
     for personal in ["@example.com", "4242 4242", "+44 7700", "Alder Walk", "DE8937", "not-a-real-password"] {
         assert!(!export.contains(personal), "{personal}");

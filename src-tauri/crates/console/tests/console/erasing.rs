@@ -84,7 +84,7 @@ fn neither_a_push_nor_an_export_brings_it_back() {
     desk.push(run(EMAIL, json!("an id that is itself masked")));
     desk.push_spans("billing", &[span(1, None, json!({}))]);
     let mut export = Vec::new();
-    desk.export("", utc(), ExportFormat::JsonLines, &mut export).unwrap();
+    desk.export(None, "", utc(), ExportFormat::JsonLines, &mut export).unwrap();
     let ids = desk.rows("").into_iter().map(|row| row.id).collect();
     desk.erase(Some(&ada), &EraseTarget::Executions { ids }, "request").unwrap();
 
@@ -110,7 +110,7 @@ async fn a_sync_does_not_bring_it_back() {
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
 
     desk.console.remove_source(Some(&ada), "dev", true).unwrap();
-    desk.console.save_source(desk.platform.draft("dev")).unwrap();
+    desk.console.save_source(Some(&ada), desk.platform.draft("dev")).unwrap();
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
 }
 

@@ -154,7 +154,7 @@ impl Desk {
     pub async fn new() -> Self {
         let (folder, platform) = (tempfile::tempdir().unwrap(), Platform::start().await);
         let console = Console::open(Options { data_dir: Some(folder.path().into()), ..Options::default() }).unwrap();
-        console.save_source(platform.draft("dev")).unwrap();
+        console.save_source(None, platform.draft("dev")).unwrap();
         Self { console, platform, folder }
     }
 

@@ -1,6 +1,7 @@
 use chrono::TimeDelta;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use watchdesk_console::Engine;
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::config::{Config, Masking, Rule};
@@ -27,30 +28,39 @@ impl std::ops::Deref for Window {
 
 impl Window {
     pub async fn open() -> Self {
-        let (dir, platform) = (tempfile::tempdir().unwrap(), Scripted::default());
+        Self::on(tempfile::tempdir().unwrap(), Scripted::default()).await
+    }
+
+    pub async fn close(self) -> (TempDir, Scripted) {
+        self._engine.stop().await;
+        (self.desk.dir, self.platform)
+    }
+
+    pub async fn on(dir: TempDir, platform: Scripted) -> Self {
         let desk = Desk { console: platform.console(dir.path()), dir };
         Self { _engine: Engine::for_window(&desk).await.unwrap(), desk, platform }
     }
 
     /// Has the run ask this, and gives the open requests.
-    async fn asks(&self, asks: Vec<Ask>) -> Vec<RequestRow> {
+    pub async fn asks(&self, asks: Vec<Ask>) -> Vec<RequestRow> {
         self.platform.change("run", |run| run.asks = asks);
         self.sync_once("platform", |_| {}).await.unwrap();
         self.inbox(false).unwrap()
     }
 
-    fn parks(&self, request: &Parked) -> RequestRow {
+    pub fn parks(&self, request: &Parked) -> RequestRow {
         assert_eq!(self.park(request).unwrap(), Collected::Open);
         self.inbox(false).unwrap().pop().unwrap()
     }
 
-    fn effects(&self) -> Vec<Decision> {
+    pub fn effects(&self) -> Vec<Decision> {
         self.platform.with("run", |run| run.effects.iter().map(|(_, decision)| decision.clone()).collect())
     }
 
-    fn audited(&self) -> Vec<String> {
+    pub fn audited(&self) -> Vec<String> {
         let entries = self.audit_entries(&AuditFilter::default(), utc()).unwrap();
-        entries.into_iter().map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
+        let entries = entries.iter().filter(|entry| !entry.action.starts_with("source_"));
+        entries.map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
     }
 
     /// What the agent is given when the arguments, as they are offered for editing, are changed by `change`.
@@ -63,7 +73,7 @@ impl Window {
     }
 }
 
-fn refund(amount: u32) -> Ask {
+pub fn refund(amount: u32) -> Ask {
     approval("call", &[("refund", json!({"amount": amount}))])
 }
 

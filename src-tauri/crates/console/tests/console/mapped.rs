@@ -76,7 +76,7 @@ impl Bench {
         let (name, kind, url) = ("app".to_owned(), "mapped".to_owned(), serve(app.clone()));
         let settings = [("mapping".to_owned(), file.display().to_string())].into();
         let config = SourceConfig { name, kind, url, settings, ..SourceConfig::default() };
-        desk.save_source(SourceDraft { config, existing: false, token: None }).unwrap();
+        desk.save_source(None, SourceDraft { config, existing: false, token: None }).unwrap();
         let _engine = Engine::for_window(&desk).await.unwrap();
         assert_eq!(desk.sync_once("app", |_| {}).await.unwrap().problem, None);
         Self { desk, app, _engine }

@@ -1,6 +1,6 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
-use watchdesk_console::{Console, Engine, Pruned, config_to_toml};
+use watchdesk_console::{Console, Engine, Pruned, SignedIn, config_to_toml};
 use watchdesk_model::request::{Collected, Parked, RequestState};
 use watchdesk_model::view::EraseTarget;
 use watchdesk_model::{Role, Timestamp};
@@ -33,7 +33,11 @@ fn fill(desk: &Desk, count: i64) {
 }
 
 fn prune(console: &Console, days: i64) -> Pruned {
-    console.prune(ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
+    prune_as(console, None, days)
+}
+
+fn prune_as(console: &Console, by: Option<&SignedIn>, days: i64) -> Pruned {
+    console.prune(by, ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
 }
 
 fn number(desk: &Desk, sql: &str) -> i64 {
@@ -105,7 +109,7 @@ fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
         desk.withdraw("desk", &request.ask.key).unwrap();
     }
     let log = desk.log();
-    let pruned = prune(&desk, -1);
+    let pruned = prune_as(&desk, Some(&ada), -1);
     assert_eq!((pruned.executions, pruned.requests, desk.inbox(true).unwrap().len()), (1, 1, 0));
     assert_eq!(number(&desk, "SELECT (SELECT count(*) FROM data_keys) + (SELECT count(*) FROM sealed_values)"), 0);
     for request in &requests {
@@ -119,7 +123,7 @@ fn erasing_still_clears_the_index_afterwards() {
     let (desk, ada) = Desk::with_admin();
     desk.push(json!([run("old", 100), with(run("new", 0), "output", "quetzalcoatl".into())]));
     desk.catch_up_index().unwrap();
-    assert_eq!(prune(&desk, 90).executions, 1);
+    assert_eq!(prune_as(&desk, Some(&ada), 90).executions, 1);
     assert_eq!(number(&desk, "SELECT v FROM search_config WHERE k = 'secure-delete'"), 1);
     desk.erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.resolve("new").unwrap()] }, "asked").unwrap();
     assert!(!desk.holds("uetzalcoatl"));

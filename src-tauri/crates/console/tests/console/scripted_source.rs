@@ -35,6 +35,8 @@ pub struct Run {
     pub cancelled: bool,
     pub fault: Option<Fault>,
     pub hangs: bool,
+    /// It is listed as before, and not found by its id.
+    pub missing: bool,
     /// The ids of the decisions that were sent to it, whether or not they had an effect.
     pub sends: Vec<String>,
     pub effects: Vec<(String, Decision)>,
@@ -72,6 +74,10 @@ pub fn approve() -> Draft {
     Draft::Verdicts { verdicts: vec![VerdictDraft::Approve] }
 }
 
+pub fn reject() -> Draft {
+    Draft::Verdicts { verdicts: vec![VerdictDraft::Reject { reason: String::new() }] }
+}
+
 pub fn run_id(name: &str) -> ExecutionId {
     ExecutionId::of("platform", name)
 }
@@ -84,8 +90,8 @@ impl Scripted {
         if console.sources().unwrap().fetched.is_empty() {
             let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), "http://127.0.0.1:9".to_owned());
             let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-            console.save_source(SourceDraft { config, ..SourceDraft::default() }).unwrap();
-            console.pause_source("platform", true).unwrap();
+            console.save_source(None, SourceDraft { config, ..SourceDraft::default() }).unwrap();
+            console.pause_source(None, "platform", true).unwrap();
         }
         console
     }
@@ -134,7 +140,7 @@ impl Source for Scripted {
     }
 
     async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
-        Ok(self.0.lock().get(id).map(|run| {
+        Ok(self.0.lock().get(id).filter(|run| !run.missing).map(|run| {
             let status = match (run.cancelled, run.asks.is_empty()) {
                 (true, _) => Status::Cancelled,
                 (_, true) => Status::Completed,
@@ -153,6 +159,8 @@ impl Source for Scripted {
         self.hang_if(id, Fault::HangsInReread).await;
         if self.takes(id, Fault::RereadFails) {
             Err(unreachable())
+        } else if self.with(id, |run| run.missing) {
+            Err(SourceError::run_not_found())
         } else {
             Ok(Some(self.with(id, |run| run.asks.clone())))
         }

@@ -42,7 +42,7 @@ async fn a_bad_draft_is_refused_with_its_cause() {
         (changed(|draft| draft.config.token_env = Some(TOKEN.into())), "not the token"),
         (changed(|draft| draft.token = Some(format!("{TOKEN}\nmore"))), "line break"),
     ] {
-        let message = desk.console.save_source(draft).unwrap_err().to_string();
+        let message = desk.console.save_source(None, draft).unwrap_err().to_string();
         assert!(message.contains(says) && !message.contains(TOKEN), "{message}");
     }
     assert_eq!((desk.console.sources().unwrap().fetched.len(), token_places(&desk).len()), (1, 0));
@@ -51,16 +51,16 @@ async fn a_bad_draft_is_refused_with_its_cause() {
 #[tokio::test]
 async fn a_saved_token_stays_with_its_origin() {
     let (desk, elsewhere) = (Desk::new().await, Platform::start().await);
-    desk.console.save_source(edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
-    desk.console.save_source(edit(&desk.platform, None)).unwrap();
+    desk.console.save_source(None, edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
+    desk.console.save_source(None, edit(&desk.platform, None)).unwrap();
     desk.sync().await;
     assert_eq!((last_key(&desk.platform).as_deref(), desk.source("dev").has_token), (Some(TOKEN), true));
     assert_eq!(token_places(&desk), ["secrets"]);
 
-    desk.console.test_source(edit(&desk.platform, None)).await.unwrap();
+    desk.console.test_source(None, edit(&desk.platform, None)).await.unwrap();
     assert_eq!(last_key(&desk.platform).as_deref(), Some(TOKEN));
-    desk.console.test_source(edit(&elsewhere, None)).await.unwrap();
-    desk.console.save_source(edit(&elsewhere, None)).unwrap();
+    desk.console.test_source(None, edit(&elsewhere, None)).await.unwrap();
+    desk.console.save_source(None, edit(&elsewhere, None)).unwrap();
     desk.sync().await;
     assert!(last_key(&elsewhere).is_none() && elsewhere.world().keys.iter().all(Option::is_none));
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
@@ -69,10 +69,10 @@ async fn a_saved_token_stays_with_its_origin() {
 #[tokio::test]
 async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
     let desk = Desk::new().await;
-    desk.console.save_source(edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.save_source(edit(&desk.platform, Some(""))).unwrap();
+    desk.console.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.save_source(None, edit(&desk.platform, Some(""))).unwrap();
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
-    desk.console.save_source(edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
     desk.console.remove_source(None, "dev", false).unwrap();
     assert!(token_places(&desk).is_empty());
 }
@@ -81,14 +81,14 @@ async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
 async fn a_test_calls_the_source_and_saves_nothing() {
     let desk = Desk::new().await;
     let draft = SourceDraft { token: Some(TOKEN.into()), ..desk.platform.draft("") };
-    assert!(matches!(desk.console.test_source(draft).await.unwrap(), TestResult::Ok { .. }));
+    assert!(matches!(desk.console.test_source(None, draft).await.unwrap(), TestResult::Ok { .. }));
     assert_eq!((last_key(&desk.platform).as_deref(), token_places(&desk).len()), (Some(TOKEN), 0));
 
     let mut unset = desk.platform.draft("new");
     unset.config.token_env = Some("WATCHDESK_TEST_NEVER_SET".into());
     desk.platform.world().limited = vec!["1"];
     for (draft, trouble) in [(unset, Trouble::Settings), (desk.platform.draft("new"), Trouble::RateLimited)] {
-        let result = desk.console.test_source(draft).await.unwrap();
+        let result = desk.console.test_source(None, draft).await.unwrap();
         assert!(matches!(&result, TestResult::Failed { problem } if problem.trouble == trouble), "{result:?}");
     }
 }
@@ -104,14 +104,14 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
     assert_eq!(desk.execution("live").status, Status::Incomplete);
 
     desk.platform.take_read();
-    desk.console.save_source(desk.platform.draft("dev")).unwrap();
+    desk.console.save_source(None, desk.platform.draft("dev")).unwrap();
     desk.sync().await;
     assert_eq!(desk.platform.take_read(), ["live"]);
     assert_eq!((desk.count(""), desk.execution("live").status), (3, Status::Running));
 
     desk.console.remove_source(None, "dev", false).unwrap();
     desk.console.push_executions(PUSHED, Some("dev")).unwrap();
-    assert_eq!(desk.console.save_source(desk.platform.draft("dev")).unwrap_err().code(), ErrorCode::Invalid);
+    assert_eq!(desk.console.save_source(None, desk.platform.draft("dev")).unwrap_err().code(), ErrorCode::Invalid);
 }
 
 #[tokio::test]

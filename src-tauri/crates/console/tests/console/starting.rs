@@ -106,7 +106,7 @@ impl Bench {
     fn move_source(&self, url: &str, existing: bool) {
         let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), url.to_owned());
         let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-        self.desk.save_source(SourceDraft { config, existing, token: None }).unwrap();
+        self.desk.save_source(None, SourceDraft { config, existing, token: None }).unwrap();
     }
 
     /// Another process on the same directory.
@@ -152,7 +152,8 @@ impl Bench {
 
     fn audit(&self) -> Vec<String> {
         let entries = self.desk.audit_entries(&AuditFilter::default(), utc()).unwrap();
-        entries.iter().map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
+        let entries = entries.iter().filter(|entry| !entry.action.starts_with("source_"));
+        entries.map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
     }
 }
 
@@ -172,8 +173,8 @@ async fn an_agent_takes_one_start_at_a_time_and_each_is_audited_before_its_call(
 async fn a_start_that_was_held_at_a_backup_may_have_run_since() {
     let ((bench, id), there) = (Bench::held().await, tempfile::TempDir::new().unwrap());
     let file = bench.desk.dir.path().join("backup.db");
-    bench.desk.back_up(&file).unwrap();
-    let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false);
+    bench.desk.back_up(None, &file).unwrap();
+    let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false, None);
     assert_eq!(restored.unwrap().console.start(id).unwrap().row.state, StartState::Unknown);
 }
 
@@ -289,4 +290,24 @@ async fn the_texts_of_a_start_follow_new_rules_erasing_and_the_deletion_of_its_s
 
     bench.desk.remove_source(Some(&admin), "platform", true).unwrap();
     assert_eq!(bench.desk.starts().unwrap(), []);
+}
+
+#[tokio::test]
+async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
+    let (bench, id) = Bench::held().await;
+    bench.desk.deny_all_calls(None, true).unwrap();
+    let (source, agent, message) = ("platform".to_owned(), "other".to_owned(), "Go".to_owned());
+    let refused = bench.desk.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await;
+    assert!(refused.unwrap_err().to_string().contains("all calls are denied"));
+    assert_eq!(bench.audit().last().unwrap(), "start_run refused");
+
+    bench.approve([Resumed::Spent(Started::Running("r1".to_owned()))]);
+    bench.desk.tend_start(id, true).await.unwrap();
+    let row = bench.desk.start(id).unwrap().row;
+    assert_eq!((row.state, bench.calls().len()), (StartState::Held, 1));
+    assert!(row.note.unwrap().contains("all calls are denied"));
+
+    bench.desk.deny_all_calls(None, false).unwrap();
+    bench.desk.tend_start(id, true).await.unwrap();
+    assert_eq!(bench.calls(), ["desk", TOKEN]);
 }

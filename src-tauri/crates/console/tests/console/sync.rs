@@ -118,8 +118,8 @@ async fn a_source_that_pages_for_ever_or_hangs_holds_up_no_other() {
     looping.world().next_page = Some(Some("20"));
     hanging.fill(1);
     let _shut = hanging.gate.write().await;
-    desk.console.save_source(looping.draft("a-looping")).unwrap();
-    desk.console.save_source(hanging.draft("b-hanging")).unwrap();
+    desk.console.save_source(None, looping.draft("a-looping")).unwrap();
+    desk.console.save_source(None, hanging.draft("b-hanging")).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     until("the failure", || desk.source("a-looping").health == Health::Failing).await;
     until("the hang", || !hanging.world().read.is_empty()).await;
@@ -221,10 +221,10 @@ async fn a_pass_in_flight_brings_nothing_back_after_a_removal() {
 async fn the_engine_follows_what_another_process_does_to_the_sources() {
     let (desk, moved) = (Desk::new().await, Platform::start().await);
     let other = desk.beside();
-    other.pause_source("dev", true).unwrap();
+    other.pause_source(None, "dev", true).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     moved.put("first", "busy", NOW);
-    other.save_source(moved.draft("added")).unwrap();
+    other.save_source(None, moved.draft("added")).unwrap();
     until("the added source", || desk.count("source:added status:running") == 1).await;
     assert_eq!((desk.source("dev").health, desk.platform.world().searches), (Health::Paused, 0));
 
@@ -233,8 +233,8 @@ async fn the_engine_follows_what_another_process_does_to_the_sources() {
     until("the run to be read again", || desk.count("source:added status:completed") == 1).await;
 
     desk.platform.fill(2);
-    other.pause_source("dev", false).unwrap();
+    other.pause_source(None, "dev", false).unwrap();
     until("the resumed source", || desk.count("source:dev") == 2).await;
-    other.save_source(SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
+    other.save_source(None, SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
     until("the new address", || desk.count("source:dev") == 3).await;
 }

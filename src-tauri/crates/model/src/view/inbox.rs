@@ -58,6 +58,8 @@ pub struct CallView {
     /// The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
     /// A label that is left as it is stands for its original value.
     pub json: String,
+    /// What edited arguments must fit.
+    pub schema: Option<JsonNode>,
 }
 
 /// One difference that an edit makes.
@@ -136,7 +138,9 @@ pub enum Draft {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Problem {
-    /// A JSON Pointer into the answer; for a missing field, the field's own.
+    /// Whose edit it is about, from 0.
+    pub call: Option<u32>,
+    /// A JSON Pointer into the answer or the arguments; for a missing field, the field's own.
     pub path: String,
     pub message: String,
 }

@@ -65,7 +65,8 @@ pub struct SourceConfig {
 #[derive(Clone, Default, Deserialize, TS)]
 pub struct SourceDraft {
     pub config: SourceConfig,
-    /// Null keeps a saved token, unless the address now has another origin. Empty removes it.
+    /// Null keeps the saved token or variable, unless the address now has another origin. Empty removes a saved
+    /// token, and takes the variable as it is given.
     pub token: Option<String>,
     /// Changes the source of this name and does not add one. A source's name and kind are fixed.
     pub existing: bool,

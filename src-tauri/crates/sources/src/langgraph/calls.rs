@@ -63,7 +63,7 @@ impl Source for LangGraph {
     }
 
     async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
-        let Some(snapshot) = self.glance(id).await? else { return Ok(Some(Vec::new())) };
+        let snapshot = self.glance(id).await?.ok_or_else(SourceError::run_not_found)?;
         self.steady_asks(id, &snapshot).await
     }
 

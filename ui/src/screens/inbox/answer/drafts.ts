@@ -2,7 +2,7 @@ import type { ExecutionId } from "../../../generated/types";
 import { createStore } from "../../../lib/store";
 import type { Held } from "./values";
 
-/** Everything typed for one request. */
+/** Everything typed for one answer, or for one edit. */
 export type Typed = {
   asJson: boolean;
   text: string;
@@ -16,15 +16,21 @@ export type Typed = {
 const BLANK: Typed = { asJson: false, text: "", json: "", written: "", form: null };
 
 // In memory only: an answer may hold protected values.
-const drafts = createStore<ReadonlyMap<ExecutionId, Typed>>(new Map());
+const drafts = createStore<ReadonlyMap<string, Partial<Typed>>>(new Map());
 
-export function useTyped(id: ExecutionId): [Typed, (change: Partial<Typed>) => void] {
+/** `start` stands in for what has not been typed yet. */
+export function useTyped(
+  id: ExecutionId,
+  call: number | null = null,
+  start: Partial<Typed> = {},
+): [Typed, (change: Partial<Typed>) => void] {
+  const key = `${id}/${call}`;
   const update = (change: Partial<Typed>) =>
-    drafts.set(new Map(drafts.get()).set(id, { ...(drafts.get().get(id) ?? BLANK), ...change }));
-  return [drafts.useValue().get(id) ?? BLANK, update];
+    drafts.set(new Map(drafts.get()).set(key, { ...drafts.get().get(key), ...change }));
+  return [{ ...BLANK, ...start, ...drafts.useValue().get(key) }, update];
 }
 
 export function forgetAnswer(id: ExecutionId) {
-  const rest = new Map(drafts.get());
-  if (rest.delete(id)) drafts.set(rest);
+  const rest = [...drafts.get()].filter(([key]) => !key.startsWith(`${id}/`));
+  if (rest.length < drafts.get().size) drafts.set(new Map(rest));
 }

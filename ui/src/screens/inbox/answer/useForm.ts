@@ -3,5 +3,5 @@ import { api } from "../../../api";
 import type { ExecutionId } from "../../../generated/types";
 
 /** Live, since the steps that suggest values may arrive after the question. */
-export const useForm = (id: ExecutionId) =>
-  useQuery({ queryKey: ["live", "form", id], queryFn: () => api.requestForm(id) });
+export const useForm = (id: ExecutionId, call: number | null = null) =>
+  useQuery({ queryKey: ["live", "form", id, call], queryFn: () => api.requestForm(id, call) });

@@ -98,6 +98,14 @@ test("JSON is read and written without loss", () => {
 });
 
 test("a problem goes to the innermost field that is drawn", () => {
-  const problems = ["", "/a~1b", "/a~1b/0", "/a~1bc"].map((path) => ({ path, message: "wrong" }));
+  const problems = ["", "/a~1b", "/a~1b/0", "/a~1bc"].map((path) => ({ call: null, path, message: "wrong" }));
   expect(ownProblems(problems, [childPath("", "a/b")]).map((one) => one.path)).toEqual(["", "/a~1bc"]);
+});
+
+test("an edit changes only what was touched", () => {
+  const optional = { nullable: true, default: value('"x"') };
+  const root = form(field("note", TEXT), field("tags", SEVERAL), field("left", TEXT, optional), field("n", INTEGER));
+  const edited = (to: string) => answer(root, read(to), read('{"n": 1.0, "tags": [], "note": ""}')).replace(/\s/g, "");
+  expect(edited('{"n": 2, "tags": [], "note": ""}')).toBe('{"n":2,"tags":[],"note":""}');
+  expect(edited('{"n": 1.0, "note": "", "left": ""}')).toBe('{"n":1.0,"note":"","left":null}');
 });

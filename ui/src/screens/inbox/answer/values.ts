@@ -78,9 +78,12 @@ export function initial(field: FormField): Held {
   return field.control.type === "object" && (held || isFixed(field)) ? blankObject(field.control.fields, held) : held;
 }
 
-/** Undefined if the field is empty. */
-function filled(field: FormField, held: Held): Held {
+const isSame = (one: Held, other: Held) => (one && write(one)) === (other && write(other));
+
+/** Undefined if the field is empty. In an edit, `before` is what the agent had there, and what is untouched stays so. */
+function filled(field: FormField, held: Held, before: Held): Held {
   const { control } = field;
+  if (before && isSame(held, before)) return before;
   switch (control.type) {
     case "text":
     case "password":
@@ -94,17 +97,23 @@ function filled(field: FormField, held: Held): Held {
       return held;
     case "several":
     case "list": {
-      const items = itemsOf(held).map((item) => (control.type === "list" ? whole(control.item, item) : item));
+      const old = (item: Json, at: number) => itemsOf(before).find((one) => isSame(one, item)) ?? itemsOf(before)[at];
+      const items = itemsOf(held).map((item, at) =>
+        control.type === "list" ? whole(control.item, item, old(item, at)) : item,
+      );
       // Left out, an emptied list would get its default back.
       return items.length || isFixed(field) || field.default ? { type: "list", items } : undefined;
     }
     case "object": {
       if (held?.type !== "object" && !isFixed(field)) return undefined;
-      const entries = new Map<string, Json>();
+      const entries = new Map(entriesOf(before));
       for (const one of control.fields) {
+        const [now, was] = [entriesOf(held).get(one.key), entries.get(one.key)];
+        if (before?.type === "object" && isSame(now, was)) continue;
         const empty = one.nullable && (one.required || one.default) ? NULL : undefined;
-        const value = filled(one, entriesOf(held).get(one.key)) ?? empty;
+        const value = filled(one, now, was) ?? empty;
         if (value) entries.set(one.key, value);
+        else entries.delete(one.key);
       }
       return { type: "object", entries };
     }
@@ -112,10 +121,10 @@ function filled(field: FormField, held: Held): Held {
 }
 
 /** For the top and for a list's items, which cannot be left out. */
-function whole(field: FormField, held: Held): Json {
+function whole(field: FormField, held: Held, before: Held): Json {
   const isText = field.control.type === "text" || field.control.type === "password";
-  return filled(field, held) ?? (isText && !field.nullable ? { type: "text", text: "" } : NULL);
+  return filled(field, held, before) ?? (isText && !field.nullable ? { type: "text", text: "" } : NULL);
 }
 
 /** The JSON text of a form's answer. */
-export const answer = (root: FormField, held: Held) => write(whole(root, held));
+export const answer = (root: FormField, held: Held, before?: Json) => write(whole(root, held, before));

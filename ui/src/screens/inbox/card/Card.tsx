@@ -127,7 +127,8 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
             <Asked
               view={view}
               underCall={(index) =>
-                showsDraft && !reviewing && <CallVerdict view={view} index={index} readOnly={readOnly} />
+                showsDraft &&
+                !reviewing && <CallVerdict view={view} index={index} problems={problems} readOnly={readOnly} />
               }
             />
             {showsDraft && view.verbs.includes("answer") && (
@@ -169,10 +170,10 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
           {open && problems.length > 0 && (calls.length !== 1 || choice !== null) && (
             <Notice tone="error" role="alert">
               <b>Nothing was sent.</b>{" "}
-              {calls.length > 0 ? (
+              {calls.length > 0 && !problems.every(({ call }) => call !== null && calls[call]?.schema) ? (
                 <Marked text={problems.map((problem) => problem.message).join(" ")} />
               ) : (
-                `The answer has ${plural(problems.length, "problem")}.`
+                `The ${calls.length > 0 ? "edit" : "answer"} has ${plural(problems.length, "problem")}.`
               )}
             </Notice>
           )}

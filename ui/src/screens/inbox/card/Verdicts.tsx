@@ -1,9 +1,10 @@
 import { Check, type LucideIcon, Pencil, Reply, X } from "lucide-react";
-import { useContext } from "react";
+import { useContext, useMemo } from "react";
 import { Label, Text, TextArea, TextField, ToggleButton } from "react-aria-components";
 import { Button } from "../../../components/Button";
 import { Field } from "../../../components/Field";
-import type { CallView, RequestView, VerdictDraft } from "../../../generated/types";
+import type { CallView, Problem, RequestView, VerdictDraft } from "../../../generated/types";
+import { EDIT, SchemaEditor } from "../answer";
 import { useCallDrafts, verdictOf } from "./drafts";
 import { ArmedContext, Guarded } from "./guard";
 import type { Deciding } from "./useDeciding";
@@ -32,8 +33,11 @@ function Area({ label, help, value, readOnly, onChange }: AreaProps) {
   );
 }
 
+type VerdictProps = { view: RequestView; index: number; problems: Problem[]; readOnly: boolean };
+
 /** Under a call: its own verdict where there are several, and whatever that verdict needs typed. */
-export function CallVerdict({ view, index, readOnly }: { view: RequestView; index: number; readOnly: boolean }) {
+export function CallVerdict({ view, index, problems, readOnly }: VerdictProps) {
+  const own = useMemo(() => problems.filter((one) => one.call === index), [problems, index]);
   const drafts = useCallDrafts(view.row.id);
   const armed = useContext(ArmedContext);
   const [call, draft, several] = [view.calls[index], drafts.of(index), view.calls.length > 1];
@@ -57,7 +61,19 @@ export function CallVerdict({ view, index, readOnly }: { view: RequestView; inde
           ))}
         </div>
       )}
-      {draft.choice === "edit" && (
+      {draft.choice === "edit" && call.schema && (
+        <SchemaEditor
+          id={view.row.id}
+          call={index}
+          schema={call.schema}
+          start={call.json}
+          wording={EDIT}
+          problems={own}
+          readOnly={readOnly}
+          onChange={(json) => drafts.change(index, { json })}
+        />
+      )}
+      {draft.choice === "edit" && !call.schema && (
         <Area
           label="Edited arguments"
           help="JSON. A mask's label that you leave as it is keeps its value."

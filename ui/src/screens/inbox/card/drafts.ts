@@ -13,8 +13,10 @@ const drafts = createStore<Record<string, Record<number, CallDraft>>>({});
 export function useCallDrafts(id: string) {
   const kept = drafts.useValue()[id];
   const of = (call: number) => kept?.[call] ?? BLANK;
-  const change = (call: number, change: Partial<CallDraft>) =>
-    drafts.set({ ...drafts.get(), [id]: { ...kept, [call]: { ...of(call), ...change } } });
+  const change = (call: number, change: Partial<CallDraft>) => {
+    const now = drafts.get()[id];
+    drafts.set({ ...drafts.get(), [id]: { ...now, [call]: { ...(now?.[call] ?? BLANK), ...change } } });
+  };
   return { of, change };
 }
 

@@ -3,7 +3,8 @@ use std::io::{IsTerminal, stdin};
 use watchdesk_console::Console;
 use watchdesk_model::view::{SecretPlace, SourceConfig, SourceDraft};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, asking_for_admin};
+use crate::prompt::{Admin, Prompt};
 use crate::terminal::note;
 
 #[derive(clap::Args)]
@@ -18,16 +19,22 @@ pub struct Args {
     /// The environment variable that holds its token
     #[arg(long, value_name = "VAR")]
     token_env: Option<String>,
-    /// Read its token from stdin and keep it in the keychain
+    /// Read its token from stdin, after any passphrase, and keep it in the keychain
     #[arg(long, conflicts_with = "token_env")]
     token_stdin: bool,
     /// A setting of this kind of source, such as ca_file=company.pem
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    #[command(flatten)]
+    admin: Admin,
 }
 
 /// Returns what to tell the user.
-pub fn run(Args { kind, name, url, token_env, token_stdin, set }: Args, console: &Console) -> Outcome<String> {
+pub fn run(
+    Args { kind, name, url, token_env, token_stdin, set, admin }: Args,
+    console: &Console,
+    prompt: Prompt,
+) -> Outcome<String> {
     let kinds: Vec<_> = console.source_kinds().iter().map(|known| known.kind).collect();
     if !kinds.iter().any(|known| known.eq_ignore_ascii_case(&kind)) {
         return Err(Failure::Usage(format!("there is no kind `{kind}`; the kinds are: {}", kinds.join(", "))));
@@ -35,10 +42,11 @@ pub fn run(Args { kind, name, url, token_env, token_stdin, set }: Args, console:
     // Split here because clap would repeat a malformed one, and that may be a token.
     let pairs = set.iter().map(|pair| pair.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())));
     let settings = pairs.collect::<Option<_>>().ok_or_else(|| Failure::Usage("--set takes KEY=VALUE".into()))?;
+    let by = admin.sign_in(console, prompt)?;
     let token = token_stdin.then(read_token).transpose()?;
     let done = format!("Added {name}. `watchdesk sync` fetches its runs, as do `serve` and the window.");
     let config = SourceConfig { name, kind, url, token_env, settings };
-    console.save_source(SourceDraft { config, token, existing: false })?;
+    console.save_source(by.as_ref(), SourceDraft { config, token, existing: false }).map_err(asking_for_admin(&by))?;
     if token_stdin && console.app_state()?.secrets == SecretPlace::File {
         note("No keychain is in use, so the token is kept in a file that only you can read.");
     }

@@ -6,8 +6,8 @@ use std::io::Write;
 use watchdesk_console::Console;
 use watchdesk_model::view::{SourceDraft, TestResult};
 
-use crate::failure::{Failure, Outcome, without_admin};
-use crate::prompt::Prompt;
+use crate::failure::{Failure, Outcome, asking_for_admin};
+use crate::prompt::{Admin, Prompt};
 use crate::terminal::escaped;
 
 #[derive(clap::Subcommand)]
@@ -28,23 +28,21 @@ pub enum Command {
         /// Delete its executions too
         #[arg(long)]
         delete_data: bool,
-        /// Needed with --delete-data once an account exists
-        #[arg(long, value_name = "ADMIN", requires = "delete_data")]
-        by: Option<String>,
+        #[command(flatten)]
+        admin: Admin,
     },
 }
 
 pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let done = match command {
         Command::List(args) => return list::run(args, console, out),
-        Command::Add(args) => add::run(args, console)?,
+        Command::Add(args) => add::run(args, console, prompt)?,
         Command::Test { name } => super::block_on(test(&name, console))?,
-        Command::Pause { name } => console.pause_source(&name, true).map(|()| format!("Paused {name}."))?,
-        Command::Resume { name } => console.pause_source(&name, false).map(|()| format!("Resumed {name}."))?,
-        Command::Remove { name, delete_data, by } => {
-            let by = by.map(|name| prompt.sign_in(console, &name)).transpose()?;
-            let removed = console.remove_source(by.as_ref(), &name, delete_data);
-            removed.map_err(|error| if by.is_none() { without_admin(error) } else { error.into() })?;
+        Command::Pause { name } => console.pause_source(None, &name, true).map(|()| format!("Paused {name}."))?,
+        Command::Resume { name } => console.pause_source(None, &name, false).map(|()| format!("Resumed {name}."))?,
+        Command::Remove { name, delete_data, admin } => {
+            let by = admin.sign_in(console, prompt)?;
+            console.remove_source(by.as_ref(), &name, delete_data).map_err(asking_for_admin(&by))?;
             let data =
                 if delete_data { " and its executions" } else { ". Its executions stay; --delete-data deletes them" };
             format!("Removed {name}{data}.")
@@ -56,7 +54,7 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
 async fn test(name: &str, console: &Console) -> Outcome<String> {
     let saved = console.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
     let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to fetch from")))?;
-    match console.test_source(SourceDraft { config: saved.config, token: None, existing: true }).await? {
+    match console.test_source(None, SourceDraft { config: saved.config, token: None, existing: true }).await? {
         TestResult::Ok { message } => Ok(message),
         TestResult::Failed { problem } => Err(Failure::Failed(problem.message)),
     }

@@ -144,7 +144,7 @@ impl Source for Mapped {
         let reading = self.now();
         reading.forget_walk();
         reading.asking.lock().take();
-        let Some((run, waiting)) = reading.run(id).await? else { return Ok(Some(Vec::new())) };
+        let (run, waiting) = reading.run(id).await?.ok_or_else(SourceError::run_not_found)?;
         Ok(Some(reading.remember(id, waiting).into_iter().chain(waits_elsewhere(&reading.mapping, &run)).collect()))
     }
 

@@ -1,0 +1,80 @@
+//! What needs an admin once there is one, and what is only put on the record.
+
+use std::sync::Arc;
+
+use watchdesk_console::ExportFormat;
+use watchdesk_model::audit::AuditFilter;
+use watchdesk_model::view::{SourceConfig, SourceDraft};
+use watchdesk_model::{Role, Timestamp};
+
+use crate::people::assert_refused;
+use crate::support::{Desk, utc};
+
+fn draft(url: &str, existing: bool) -> SourceDraft {
+    let (name, kind, token_env) = ("prod".to_owned(), "langgraph".to_owned(), Some("AGENTS_KEY".to_owned()));
+    let config = SourceConfig { name, kind, url: url.to_owned(), token_env, ..SourceConfig::default() };
+    SourceDraft { config, token: None, existing }
+}
+
+const HERE: &str = "http://127.0.0.1:9";
+const THERE: &str = "http://127.0.0.1:10";
+
+#[tokio::test]
+async fn sources_and_pruning_are_an_admins() {
+    let (desk, ada) = Desk::with_admin();
+    let ivy = Arc::new(desk.hire(&ada, "ivy", Role::Investigator));
+    desk.save_source(Some(&ada), draft(HERE, false)).unwrap();
+    for by in [None, Some(ivy)] {
+        assert_refused(desk.save_source(by.as_deref(), draft(THERE, false)), "admin");
+        assert_refused(desk.save_source(by.as_deref(), draft(THERE, true)), "admin");
+        assert_refused(desk.remove_source(by.as_deref(), "prod", false), "admin");
+        assert_refused(desk.prune(by.as_deref(), Timestamp::now(), |_| {}), "admin");
+        assert_refused(desk.test_source(by.clone(), draft(THERE, false)).await, "admin");
+        assert_refused(desk.preview_source(by.clone(), draft(THERE, true), None).await, "admin");
+        desk.test_source(by, draft(HERE, true)).await.unwrap();
+    }
+    assert_eq!((&*desk.sources().unwrap().fetched[0].config.url, desk.found("").len()), (HERE, 1));
+
+    desk.pause_source(None, "prod", true).unwrap();
+    desk.save_source(Some(&ada), draft(THERE, true)).unwrap();
+    desk.remove_source(Some(&ada), "prod", false).unwrap();
+    assert_eq!(desk.prune(Some(&ada), Timestamp::now(), |_| {}).unwrap().executions, 1);
+    for action in ["source_edit", "source_remove", "prune"] {
+        assert_eq!(desk.deeds(action), ["(not signed in) refused", "ivy refused", "ada ok"], "{action}");
+    }
+    assert_eq!((&*desk.deeds("source_add")[0], desk.deeds("source_pause").len()), ("ada ok", 1));
+}
+
+#[test]
+fn a_new_origin_gets_the_variable_only_if_it_is_given_again() {
+    let desk = Desk::new();
+    let variable = |draft| {
+        desk.save_source(None, draft).unwrap();
+        desk.sources().unwrap().fetched.remove(0).config.token_env
+    };
+    assert!(variable(draft(HERE, false)).is_some());
+    assert!(variable(draft(&format!("{HERE}/v2"), true)).is_some());
+    assert_eq!(variable(draft(THERE, true)), None);
+    assert!(variable(draft(THERE, true)).is_some());
+    assert!(variable(SourceDraft { token: Some(String::new()), ..draft(HERE, true) }).is_some());
+    let last = desk.log().pop().unwrap().detail.unwrap();
+    assert_eq!(last, format!("source prod: langgraph at {HERE}, with the variable AGENTS_KEY"));
+}
+
+#[test]
+fn exports_and_backups_are_on_the_record_before_they_are_written() {
+    let (desk, ada) = Desk::with_admin();
+    let (id, out) = (desk.resolve("r1").unwrap(), &mut Vec::new());
+    desk.export(None, "Holt", utc(), ExportFormat::Csv, out).unwrap();
+    desk.export_one(Some(&ada), &id, out).unwrap();
+    desk.export_audit(Some(&ada), &AuditFilter::default(), utc(), ExportFormat::JsonLines, out).unwrap();
+    desk.back_up(Some(&ada), &desk.dir.path().join("first.db")).unwrap();
+    assert_eq!(desk.deeds("export"), ["(not signed in) ok", "ada ok", "ada ok"]);
+    assert_eq!(desk.deeds("backup"), ["ada ok"]);
+    assert!(!format!("{:?}", desk.log()).contains("Holt"));
+
+    out.clear();
+    desk.edit("CREATE TRIGGER closed BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END");
+    assert!(desk.export(None, "", utc(), ExportFormat::Csv, out).is_err() && out.is_empty());
+    assert!(desk.back_up(None, &desk.dir.path().join("second.db")).is_err());
+}
