@@ -1,11 +1,13 @@
 //! Readers for each platform and file format. They produce executions in clear and know no SQL.
 
 pub mod a2a;
+pub mod budget;
 pub mod documents;
 pub mod fruxon;
 pub mod http;
 pub mod json;
 pub mod langgraph;
+mod limits;
 pub mod mapped;
 pub mod mcp;
 pub mod otlp;

@@ -19,7 +19,7 @@ use watchdesk_model::view::Trouble;
 use crate::http::{Failed, Http};
 use crate::{SourceError, json};
 
-/// As long as a whole HTTP call may take.
+/// As long as a whole HTTP read may take.
 pub const PATIENCE: Duration = Duration::from_secs(80);
 
 pub struct Connection {
@@ -47,6 +47,7 @@ impl Connection {
         };
         let us = Implementation::new("watchdesk", env!("CARGO_PKG_VERSION"));
         let opening = ClientConfig::new(ClientCapabilities::default(), us).serve_with_lifecycle(transport, lifecycle);
+        http.spend().await;
         let opened = tokio::time::timeout(PATIENCE, opening).await.map_err(|_| timed_out())?;
         let service = opened.map_err(|error| unopened(http, &error))?;
         service.set_response_cache_config(ClientCacheConfig::disabled()).await;
@@ -54,12 +55,14 @@ impl Connection {
     }
 
     pub async fn tools(&self) -> Result<Vec<Tool>, SourceError> {
+        self.http.spend().await;
         let listed = tokio::time::timeout(PATIENCE, self.service.list_all_tools()).await.map_err(|_| timed_out())?;
         listed.map_err(|error| self.failed(&error).cause())
     }
 
     /// One round: a tool that asks a question back gets no answer.
     pub async fn call(&self, tool: &str, arguments: JsonObject, patience: Duration) -> Result<ToolAnswer, Failed> {
+        self.http.spend().await;
         let call = self.service.call_tool_once(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
         match tokio::time::timeout(patience, call).await {
             Ok(Ok(CallToolResponse::Complete(result))) => {

@@ -4,7 +4,9 @@ use secrecy::SecretString;
 use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
+use crate::budget::Budget;
 use crate::http::{self, Http, Network};
+use crate::limits::Limits;
 use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, run_page, wexa};
 
 const PLATFORMS: &[Platform] =
@@ -19,12 +21,14 @@ pub(crate) struct Platform {
     pub auth_header: &'static str,
     /// The template of a run's address, where the platform publishes one.
     pub run_page: Option<&'static str>,
+    pub limits: Limits,
     pub connect: fn(Http, &SourceConfig) -> Connected,
 }
 
 impl Platform {
     fn described(&self) -> SourceKind {
         let mut kind = (self.kind)();
+        kind.settings.extend(self.limits.settings());
         kind.settings.extend(http::settings(self.auth_header));
         kind.settings.push(run_page::SETTING);
         kind
@@ -57,6 +61,11 @@ pub fn run_page(config: &SourceConfig, id: &str, agent: Option<&str>) -> Option<
     run_page::address(config, platform_of(config)?.run_page, id, agent)
 }
 
+/// The budget that all calls to this source share. `None` if its settings cannot be used.
+pub fn budget(config: &SourceConfig) -> Option<Budget> {
+    platform_of(config)?.limits.budget(config).ok()
+}
+
 fn platform_of(config: &SourceConfig) -> Option<&'static Platform> {
     PLATFORMS.iter().find(|platform| (platform.kind)().kind == config.kind)
 }
@@ -78,7 +87,9 @@ pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Ne
     })?;
     check_settings(config, &platform.described())?;
     run_page::check(config)?;
-    (platform.connect)(Http::new(config, token, platform.auth_header, network)?, config)
+    let (timeout, budget) = (platform.limits.timeout(config)?, Some(platform.limits.budget(config)?));
+    let network = Network { timeout, budget, ..network.clone() };
+    (platform.connect)(Http::new(config, token, platform.auth_header, &network)?, config)
 }
 
 fn check_settings(config: &SourceConfig, kind: &SourceKind) -> Result<(), SourceError> {

@@ -2,6 +2,7 @@
 
 mod follow;
 mod memory;
+mod pace;
 mod pages;
 mod pass;
 mod syncer;

@@ -5,10 +5,12 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use watchdesk_model::Timestamp;
 use watchdesk_model::view::{SourceProblem, SyncProgress};
+use watchdesk_sources::budget::in_background;
 use watchdesk_sources::{Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
 use super::memory::Memory;
+use super::pace::Pace;
 use super::pass::{Pass, storage};
 use super::{SyncOutcome, back_off, lock_name};
 use crate::{Console, Error, Lock, Result};
@@ -54,10 +56,15 @@ impl Syncer {
             return Ok(Report { outcome, pause: wait, asked_to_wait: Some(wait) });
         }
 
-        let (fetched, ended) = self.attempt(&record, asked, progress).await;
+        let pace = Pace::from_now(&record.config);
+        let (fetched, ended) = in_background(self.attempt(&record, asked, progress)).await;
         let now = Timestamp::now();
         let (state, pause) = match ended {
-            Ok(read) => (succeeded(read, now), self.source.as_ref().map(|source| source.pause()).unwrap_or_default()),
+            Ok(read) => {
+                let own = self.source.as_ref().map(|source| source.pause()).unwrap_or_default();
+                // A person who asked for this pass is looking at what follows it.
+                (succeeded(read, now), if asked { own } else { own.max(pace.pause()) })
+            }
             Err(error) => failed(before, &error, now),
         };
         if state.problem != before.problem {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use watchdesk_model::ExecutionId;
 use watchdesk_privacy::detect;
+use watchdesk_sources::budget::in_background;
 use watchdesk_sources::{Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
@@ -27,8 +28,11 @@ impl Console {
         self.note_listing(&record, source.lists().await.map_err(unreadable)?).await?;
 
         let (mut tracked, mut faults) = (Vec::new(), Vec::new());
-        for id in ids {
-            match self.track_one(&record.config.name, &*source, id).await? {
+        for (index, id) in ids.into_iter().enumerate() {
+            let read = self.track_one(&record.config.name, &*source, id);
+            // A long list of ids keeps to the budget, as sync does.
+            let read = if index == 0 { read.await } else { in_background(read).await };
+            match read? {
                 Ok(own_id) => tracked.push(own_id),
                 Err(fault) => faults.push(format!("`{}` {fault}", detect::redact(id))),
             }

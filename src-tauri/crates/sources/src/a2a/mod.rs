@@ -14,6 +14,7 @@ use watchdesk_model::view::{Ability, SourceKind};
 pub use self::answer::{delivery, part};
 pub use self::card::{Binding, Interface, interface};
 pub use self::task::fetched;
+use crate::limits::Limits;
 use crate::registry::Platform;
 
 pub(crate) const PLATFORM: Platform = Platform {
@@ -35,5 +36,6 @@ pub(crate) const PLATFORM: Platform = Platform {
     },
     auth_header: "Authorization",
     run_page: None,
+    limits: Limits::SELF_HOSTED,
     connect: |http, _| Ok(Box::new(calls::A2a::new(http))),
 };

@@ -58,9 +58,9 @@ impl Api {
         self.chosen.is_empty() || self.chosen.iter().any(|chosen| chosen == agent)
     }
 
-    /// `None` if Fruxon has no such thing.
+    /// `None` if Fruxon has no such thing. A long trace is slow to come, and the lists show whether Fruxon is there.
     pub async fn one<T: From<Value>>(&self, below: &[&str]) -> Result<Option<T>, SourceError> {
-        match self.http.get::<Value>(&self.path(below), &[]).await {
+        match self.http.slow().get::<Value>(&self.path(below), &[]).await {
             Err(error) if error.status == Some(404) => Ok(None),
             answer => Ok(Some(answer?.body.into())),
         }

@@ -15,6 +15,8 @@ pub struct Run {
     pub session_id: Option<String>,
     /// As last fetched. It can change after the run has ended.
     pub delivery_status: Option<Option<String>>,
+    /// As last fetched.
+    pub is_running: bool,
     /// It has not ended, and its status is none that a list can be asked for.
     pub is_odd: bool,
 }

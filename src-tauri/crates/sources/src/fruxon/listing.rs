@@ -127,7 +127,12 @@ impl Fruxon {
         let records: Vec<Record> = read.buffered(AT_ONCE).try_concat().await?;
         let pending = self.pending_anywhere().await?;
         let undated = |id: String| Listed { id, updated_at: Timestamp::now() };
+        // Sync reads the running ones in turn anyway.
+        let still_runs = |record: &Record| {
+            record.status == IN_PROGRESS && self.known.get(&record.id).is_some_and(|run| run.is_running)
+        };
         let dated = |record: &Record| match record.parked_at(&pending) {
+            None if still_runs(record) => self.listed(record, &pending),
             Some(_) => self.listed(record, &pending),
             None => undated(record.id.clone()),
         };

@@ -18,6 +18,7 @@ use watchdesk_model::view::{Ability, Setting, SourceKind};
 
 pub use self::asks::{escalation, question, response};
 pub use self::record::fetched;
+use crate::limits::Limits;
 use crate::registry::Platform;
 
 const WORKSPACE: &str = "workspace";
@@ -60,5 +61,7 @@ pub(crate) const PLATFORM: Platform = Platform {
     },
     auth_header: "Authorization",
     run_page: Some("https://app.fruxon.com/agents/{agent}?tab=executions&id={id}&workspace={workspace}"),
+    // Fruxon has a rate limit and does not publish it. Its SDK waits 120 s.
+    limits: Limits { calls_per_minute: "600", timeout_s: "120", ..Limits::SELF_HOSTED },
     connect: |http, config| Ok(Box::new(calls::Fruxon::new(api::Api::new(http, config)?))),
 };

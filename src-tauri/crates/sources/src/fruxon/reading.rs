@@ -82,6 +82,7 @@ impl Fruxon {
         self.known.note(&record.id, &record.agent, |known| {
             known.is_test = Some(is_test);
             known.delivery_status = Some(record.delivery_status.clone());
+            known.is_running = record.status == IN_PROGRESS;
             known.is_odd = !record.is_finished()
                 && !record.is_waiting()
                 && record.status != IN_PROGRESS

@@ -45,6 +45,7 @@ impl Http {
         if let Some(json) = call.json {
             request = request.header(CONTENT_TYPE, "application/json").body(json);
         }
+        self.spend().await;
         let response = request.headers(self.extra.clone()).send().await.map_err(|error| self.unanswered(&error))?;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         Ok(Exchanged { status, headers, events: self.events_of(response) })

@@ -30,6 +30,7 @@ pub use self::stream::{Event, Events};
 use self::trouble::Route;
 pub use self::trouble::retry_after;
 use crate::SourceError;
+use crate::budget::Budget;
 
 /// The setting that names a file of further certificates to trust.
 pub const CA_FILE: &str = "ca_file";
@@ -60,13 +61,18 @@ pub struct Network {
     pub resolver: Option<Arc<dyn Resolve>>,
     /// Used for every address, loopback included.
     pub proxy: Option<Url>,
-    /// The longest silence. A whole call may take four times as long, and a stream may be silent for 30 times as long.
+    /// The longest silence of an ordinary read, and so how soon a source that hangs is noticed. A whole call may take
+    /// four times its silence, and a stream may be silent for 30 times as long.
     pub patience: Duration,
+    /// The longest silence of a call that changes something, and of a read that is known to be slow.
+    pub timeout: Duration,
+    pub budget: Option<Budget>,
 }
 
 impl Default for Network {
     fn default() -> Self {
-        Self { resolver: None, proxy: None, patience: Duration::from_secs(20) }
+        let (patience, timeout) = (Duration::from_secs(20), Duration::from_secs(120));
+        Self { resolver: None, proxy: None, patience, timeout, budget: None }
     }
 }
 
@@ -79,6 +85,7 @@ pub struct Answer<T> {
 #[derive(Clone)]
 pub struct Http {
     client: Client,
+    slow: Client,
     once: Client,
     streaming: Client,
     public: Client,
@@ -87,6 +94,8 @@ pub struct Http {
     /// Sent with every call, beside the token.
     extra: HeaderMap,
     route: Route,
+    timeout: Duration,
+    budget: Option<Budget>,
 }
 
 impl Http {
@@ -123,13 +132,49 @@ impl Http {
         let failed = |_| SourceError::settings("The HTTP client could not be set up.");
         let builder = || tokenless().default_headers(headers.clone());
         let public = tokenless().timeout(network.patience * 4).build().map_err(failed)?;
-        let bounded = || builder().timeout(network.patience * 4);
-        let client = bounded().build().map_err(failed)?;
-        let once = once::never_repeating(bounded()).build().map_err(failed)?;
-        let streaming = once::never_repeating(builder()).read_timeout(network.patience * 30).build().map_err(failed)?;
+        let Network { patience, timeout, budget, .. } = network.clone();
+        let bounded = |silence: Duration| builder().read_timeout(silence).timeout(silence * 4);
+        let client = bounded(patience).build().map_err(failed)?;
+        let slow = bounded(timeout).build().map_err(failed)?;
+        let once = once::never_repeating(bounded(timeout)).build().map_err(failed)?;
+        let streaming = once::never_repeating(builder()).read_timeout(timeout.max(patience * 30));
+        let streaming = streaming.build().map_err(failed)?;
         let lasting = exchange::lasting(builder()).build().map_err(failed)?;
         let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
-        Ok(Self { client, once, streaming, public, lasting, base, extra: HeaderMap::new(), route })
+        Ok(Self {
+            client,
+            slow,
+            once,
+            streaming,
+            public,
+            lasting,
+            base,
+            extra: HeaderMap::new(),
+            route,
+            timeout,
+            budget,
+        })
+    }
+
+    /// The same client for reads that may take as long as a call that changes something.
+    pub fn slow(&self) -> Self {
+        Self { client: self.slow.clone(), ..self.clone() }
+    }
+
+    /// How long to wait for a call that changes something.
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub(crate) fn budget(&self) -> Option<&Budget> {
+        self.budget.as_ref()
+    }
+
+    /// Comes before every call, and so before its time-out begins.
+    pub(crate) async fn spend(&self) {
+        if let Some(budget) = &self.budget {
+            budget.spend().await;
+        }
     }
 
     pub fn address(&self) -> &Url {
@@ -191,6 +236,7 @@ impl Http {
     }
 
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Answer<T>, SourceError> {
+        self.spend().await;
         let request = request.headers(self.extra.clone());
         let mut response = request.send().await.map_err(|error| self.route.unreachable(&error))?;
         if !response.status().is_success() {

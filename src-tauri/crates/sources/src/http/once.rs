@@ -68,6 +68,7 @@ impl Http {
     }
 
     pub(super) async fn send_once(&self, request: RequestBuilder) -> Result<Response, Failed> {
+        self.spend().await;
         let response = request.headers(self.extra.clone()).send().await.map_err(|error| self.unanswered(&error))?;
         match response.status().as_u16() {
             200..=299 => Ok(response),

@@ -18,6 +18,7 @@ use watchdesk_model::view::{Ability, SourceKind};
 pub use self::asks::asks;
 pub use self::resume::{delivery, resume};
 pub use self::thread::execution;
+use crate::limits::Limits;
 use crate::registry::Platform;
 
 pub(crate) const PLATFORM: Platform = Platform {
@@ -41,5 +42,6 @@ pub(crate) const PLATFORM: Platform = Platform {
     },
     auth_header: "x-api-key",
     run_page: None,
+    limits: Limits::SELF_HOSTED,
     connect: |http, _| Ok(Box::new(calls::LangGraph::new(http))),
 };

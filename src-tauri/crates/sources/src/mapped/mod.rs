@@ -10,6 +10,7 @@ use watchdesk_model::view::{Ability, Setting, SourceConfig, SourceKind};
 
 pub use self::file::load;
 pub use self::syntax::Mapping;
+use crate::limits::Limits;
 use crate::registry::Platform;
 
 const KIND: &str = "mapped";
@@ -57,6 +58,7 @@ pub(crate) const PLATFORM: Platform = Platform {
     },
     auth_header: "Authorization",
     run_page: None,
+    limits: Limits::SELF_HOSTED,
     connect: |http, config| Ok(Box::new(calling::Mapped::new(http, config)?)),
 };
 

@@ -39,7 +39,7 @@ impl Wexa {
         if let Some(workspace) = &settings.workspace {
             http = http.with_setting("x-wexa-workspace", workspace)?;
         }
-        let gateway = Gateway::new(http, config, settings.calls_per_minute);
+        let gateway = Gateway::new(http, config);
         Ok(Self { gateway, settings, lists: OnceLock::new(), list_due: Mutex::default(), accepted: OnceLock::new() })
     }
 

@@ -1,7 +1,6 @@
-//! Calls to the gateway, within the rate budget.
+//! Calls to the gateway.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -11,7 +10,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use watchdesk_model::view::{SourceConfig, Trouble};
 
-use super::budget::Budget;
 use super::wire::{Approvals, Envelope, Held, Identity, Record, text};
 use super::{approvals, discovery, refusal};
 use crate::SourceError;
@@ -23,10 +21,10 @@ static SHARED: LazyLock<Mutex<HashMap<[String; 2], Arc<Shared>>>> = LazyLock::ne
 
 /// However many calls are held, they share one look at the approvals, which is usually sync's.
 const FRESH: Duration = Duration::from_secs(3);
+const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct Shared {
-    budget: Mutex<Budget>,
     /// Reads that Wexa holds for approval. Repeating one would ask its admins again each time.
     held: Mutex<HashMap<String, Arc<Hold>>>,
     /// The approvals that were pending at the last look.
@@ -38,8 +36,6 @@ struct Shared {
 pub struct Gateway {
     workspace: Http,
     api: OnceLock<Http>,
-    per_minute: usize,
-    since_pause: AtomicU32,
     shared: Arc<Shared>,
 }
 
@@ -54,13 +50,14 @@ pub fn resuming(hold: &Hold) -> Value {
 }
 
 impl Gateway {
-    pub fn new(workspace: Http, config: &SourceConfig, per_minute: usize) -> Self {
+    pub fn new(workspace: Http, config: &SourceConfig) -> Self {
         let shared = SHARED.lock().entry([config.name.clone(), config.url.clone()]).or_default().clone();
-        Self { workspace, api: OnceLock::new(), per_minute, since_pause: AtomicU32::new(0), shared }
+        Self { workspace, api: OnceLock::new(), shared }
     }
 
+    /// A held start is looked at with one call after each pause, which a small budget must cover too.
     pub fn pause(&self) -> Duration {
-        Budget::pause(self.since_pause.swap(0, Ordering::Relaxed), self.per_minute)
+        self.workspace.budget().map(|budget| budget.time_for(1)).unwrap_or_default().max(SHORTEST_PAUSE)
     }
 
     pub fn in_doubt(&self) -> &Mutex<HashMap<String, bool>> {
@@ -75,33 +72,13 @@ impl Gateway {
         Ok(self.api.get_or_init(|| found))
     }
 
-    /// For a call that a person may be waiting on. It counts, so reading runs makes room for it afterwards.
-    async fn at_once(&self) -> Result<&Http, SourceError> {
-        let api = self.api().await?;
-        self.since_pause.fetch_add(1, Ordering::Relaxed);
-        self.shared.budget.lock().spend(Instant::now());
-        Ok(api)
-    }
-
-    async fn in_turn(&self) -> Result<&Http, SourceError> {
-        let api = self.api().await?;
-        self.since_pause.fetch_add(1, Ordering::Relaxed);
-        loop {
-            let asked = self.shared.budget.lock().ask(self.per_minute, Instant::now());
-            match asked {
-                Ok(()) => return Ok(api),
-                Err(wait) => tokio::time::sleep(wait).await,
-            }
-        }
-    }
-
     pub async fn identity(&self) -> Result<Identity, SourceError> {
-        Ok(self.at_once().await?.get(&["whoami"], &[]).await?.body)
+        Ok(self.api().await?.get(&["whoami"], &[]).await?.body)
     }
 
     /// Unfiltered, because `pending` may leave out the overdue ones, which can still be decided.
     pub async fn approvals(&self) -> Result<Vec<Record>, SourceError> {
-        let answer = self.at_once().await?.get::<Approvals>(&["approvals"], &[]).await?;
+        let answer = self.api().await?.get::<Approvals>(&["approvals"], &[]).await?;
         let rows = answer.body.approvals.unwrap_or_default();
         let pending = rows.iter().filter(|row| approvals::hold_state(Some(row)) == HoldState::Waiting);
         let pending = pending.filter_map(|row| Some(text(row, "id")?.to_owned())).collect();
@@ -122,7 +99,7 @@ impl Gateway {
 
     /// Never repeated: Wexa has no idempotency key.
     pub async fn change<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<T, Failed> {
-        self.at_once().await.map_err(Failed::NoEffect)?.post_once(path, &[], body).await
+        self.api().await.map_err(Failed::NoEffect)?.post_once(path, &[], body).await
     }
 
     /// The result of a tool that only reads. One that is held is an error with the status 202, until it is approved.
@@ -130,7 +107,7 @@ impl Gateway {
         let key = format!("{tool} {arguments}");
         let hold = self.shared.held.lock().get(&key).cloned();
         let answer = match hold {
-            None => self.in_turn().await?.post::<Envelope>(&[tool], &arguments).await.map(|answer| answer.body),
+            None => self.api().await?.slow().post::<Envelope>(&[tool], &arguments).await.map(|answer| answer.body),
             Some(hold) => {
                 match self.hold_state(&hold.ticket).await? {
                     HoldState::Approved => {}
@@ -138,7 +115,7 @@ impl Gateway {
                     HoldState::Over(why) => return Err(held(&hold, &format!("{why} {ASK_AGAIN}"))),
                 }
                 let answer =
-                    self.in_turn().await?.post_once(&[tool], &[], &resuming(&hold)).await.map_err(SourceError::from);
+                    self.api().await?.post_once(&[tool], &[], &resuming(&hold)).await.map_err(SourceError::from);
                 if answer.as_ref().err().is_none_or(|error| error.trouble != Trouble::RateLimited) {
                     self.shared.held.lock().remove(&key);
                 }

@@ -1,7 +1,6 @@
 //! One project of Wexa Fabric, through its REST gateway, and the answers that people saved from it.
 
 mod approvals;
-mod budget;
 mod calls;
 mod discovery;
 mod execution;
@@ -15,10 +14,10 @@ pub mod wire;
 use watchdesk_model::view::{Ability, SourceKind};
 
 pub use self::approvals::{ask as approval, delivery, hold_state};
-pub use self::budget::Budget;
 pub use self::discovery::api_address;
 pub use self::execution::{fetched, manifest};
 pub(crate) use self::saved::{is_saved, read_saved};
+use crate::limits::Limits;
 use crate::registry::Platform;
 
 pub(crate) const PLATFORM: Platform = Platform {
@@ -35,5 +34,7 @@ pub(crate) const PLATFORM: Platform = Platform {
     },
     auth_header: "Authorization",
     run_page: None,
+    // All clients of a project share 120 calls a minute. Wexa's SDK waits 70 s.
+    limits: Limits { calls_per_minute: "60", most_calls_per_minute: 120, timeout_s: "70" },
     connect: |http, config| Ok(Box::new(calls::Wexa::new(http, config)?)),
 };

@@ -75,7 +75,7 @@ async fn what_the_server_may_have_acted_on_is_unknown_and_is_not_repeated() {
 #[tokio::test]
 async fn silence_is_unknown() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let network = Network { patience: Duration::from_millis(400), ..Network::default() };
+    let network = Network { timeout: Duration::from_millis(400), ..Network::default() };
     let result = post(&client(&format!("http://{}", silent.local_addr().unwrap()), network)).await;
     assert!(matches!(result, Err(Failed::Unknown(_))), "{result:?}");
 }

@@ -1,4 +1,5 @@
 mod a2a;
+mod budget;
 mod documents;
 mod fruxon;
 mod http;

@@ -1,13 +1,11 @@
 //! The Wexa mapping, on answers composed from its published fields.
 
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 use watchdesk_model::request::Verb;
 use watchdesk_model::{Execution, Status};
 use watchdesk_sources::starting::HoldState;
 use watchdesk_sources::wexa::wire::{Listing, Record};
-use watchdesk_sources::wexa::{Budget, api_address, approval, delivery, fetched, hold_state, manifest};
+use watchdesk_sources::wexa::{api_address, approval, delivery, fetched, hold_state, manifest};
 use watchdesk_sources::{Delivery, Fetched, documents};
 
 const PARKED: &str = include_str!("../../../../../tests/fixtures/wexa/parked.json");
@@ -164,17 +162,4 @@ fn the_api_must_be_on_the_origin_that_was_entered() {
     for unusable in ["", "ftp://fabric.example", "https://user:secret@api.example/v1"] {
         assert!(api_address(unusable, &workspace).unwrap_err().message.contains("no usable address"));
     }
-}
-
-#[test]
-fn no_minute_holds_more_reads_than_the_budget() {
-    let (mut budget, start) = (Budget::default(), Instant::now());
-    let at = |seconds| start + Duration::from_secs(seconds);
-    assert_eq!([0, 10, 20].map(|second| budget.ask(3, at(second))), [Ok(()); 3]);
-    assert_eq!(budget.ask(3, at(25)), Err(Duration::from_secs(35)));
-    // A decision goes at once, and the next read waits the longer.
-    budget.spend(at(30));
-    assert_eq!(budget.ask(3, at(60)), Err(Duration::from_secs(10)));
-    assert_eq!(budget.ask(3, at(70)), Ok(()));
-    assert_eq!([0, 5, 500].map(|calls| Budget::pause(calls, 20).as_secs()), [2, 15, 60]);
 }

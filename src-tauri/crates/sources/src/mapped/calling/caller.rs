@@ -131,7 +131,7 @@ impl Caller {
             }
             Filled::Tool { name, arguments } => {
                 let connection = Connection::open(&self.http, true).await.map_err(Failed::NoEffect)?;
-                let (name, patience) = (name.to_owned(), if starts { LONGEST_RUN } else { PATIENCE });
+                let (name, patience) = (name.to_owned(), if starts { LONGEST_RUN } else { self.http.timeout() });
                 // On a task of its own, because dropping an MCP call cancels it at the server.
                 let sent = tokio::spawn(async move { connection.call(&name, arguments, patience).await });
                 sent.await.unwrap_or_else(|_| Err(Failed::Unknown(tool_failed(call))))
