@@ -188,11 +188,12 @@ impl Part for Step {
         walk.payloads([("input", input), ("output", output)]);
         walk.rules(input_agent_visibility, classifications);
         walk.at("attributes", |walk| walk.map(attributes));
-        if let Some(SpanFacts { service, environment, revision, agent, conversation_id, paused: _ }) = span {
+        if let Some(SpanFacts { service, environment, revision, agent, agent_type, conversation_id, paused: _ }) = span {
             walk.at("span", |walk| {
                 walk.text("conversation_id", Role::Id, conversation_id);
                 walk.texts(Role::Text, [
                     ("service", service), ("environment", environment), ("revision", revision), ("agent", agent),
+                    ("agent_type", agent_type),
                 ]);
             });
         }

@@ -59,6 +59,8 @@ pub struct SpanFacts {
     pub revision: Option<String>,
     /// Only a name that an attribute declares, never the span's own name.
     pub agent: Option<String>,
+    /// A type that an attribute declares, or else the framework, or else the convention's word for the span.
+    pub agent_type: Option<String>,
     pub conversation_id: Option<String>,
     /// The run stopped here to wait for a person.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

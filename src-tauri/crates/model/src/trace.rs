@@ -39,6 +39,7 @@ pub fn head(trace_id: &str, source: Option<String>, tree: &Tree, now: Timestamp)
         source: source.or(service).or_else(|| Some(UNNAMED_SOURCE.to_owned())),
         status,
         agent,
+        agent_type: agent_type(first.into_iter().chain(tree.steps())),
         revision: fact(|span| &span.revision),
         environment: fact(|span| &span.environment),
         conversation_id: fact(|span| &span.conversation_id),
@@ -93,6 +94,14 @@ fn agent(tree: &Tree, root: Option<&Outline>) -> Option<String> {
         .or_else(|| tree.steps().find_map(declared))
         .or_else(|| tree.steps().find(|step| step.kind == StepKind::Agent).or(root).map(|step| step.name.clone()))
         .filter(|name| !name.is_empty())
+}
+
+/// The first span's, unless a later one is more specific.
+fn agent_type<'a>(steps: impl Iterator<Item = &'a Outline>) -> Option<String> {
+    // Each says less than the one before. LangGraph is traced through LangChain, so only some of its spans name it.
+    const GENERAL: [&str; 4] = ["langchain", "workflow", "agent", "chain"];
+    let types = steps.filter_map(|step| step.span.as_ref()?.agent_type.as_ref());
+    types.min_by_key(|word| GENERAL.iter().position(|general| general == word)).cloned()
 }
 
 fn pause(tree: &Tree) -> Option<Diagnostic> {

@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004-conversations.sql"),
     include_str!("../migrations/0005-starts.sql"),
     include_str!("../migrations/0006-overview.sql"),
+    include_str!("../migrations/0007-agent-types.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

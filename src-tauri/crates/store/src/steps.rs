@@ -15,7 +15,8 @@ use crate::{Reader, Result, Writer};
 pub const SHORT_RUN: i64 = 64;
 const ROW: &str = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
         output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
-        paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child
+        paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child,
+        agent_type
     FROM steps";
 
 /// How recent a snapshot of an execution is.
@@ -40,17 +41,19 @@ pub fn tree(rows: Vec<StepRow>) -> Tree {
 fn span_facts(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Result<Option<Arc<SpanFacts>>> {
     let Some(paused) = row.get(21)? else { return Ok(None) };
     let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
-    let texts = [text(22)?, text(23)?, text(24)?, text(25)?, text(26)?];
+    let texts = [text(22)?, text(23)?, text(24)?, text(25)?, text(26)?, text(30)?];
     if previous.as_ref().is_none_or(|span| span.paused != paused || texts_of(span) != texts) {
-        let [service, environment, revision, agent, conversation_id] = texts.map(|text| text.map(str::to_owned));
-        *previous = Some(Arc::new(SpanFacts { service, environment, revision, agent, conversation_id, paused }));
+        let [service, environment, revision, agent, conversation_id, agent_type] =
+            texts.map(|text| text.map(str::to_owned));
+        *previous =
+            Some(Arc::new(SpanFacts { service, environment, revision, agent, conversation_id, agent_type, paused }));
     }
     Ok(previous.clone())
 }
 
-fn texts_of(span: &SpanFacts) -> [Option<&str>; 5] {
-    let SpanFacts { service, environment, revision, agent, conversation_id, paused: _ } = span;
-    [service, environment, revision, agent, conversation_id].map(|text| text.as_deref())
+fn texts_of(span: &SpanFacts) -> [Option<&str>; 6] {
+    let SpanFacts { service, environment, revision, agent, conversation_id, agent_type, paused: _ } = span;
+    [service, environment, revision, agent, conversation_id, agent_type].map(|text| text.as_deref())
 }
 
 fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Result<StepRow> {
@@ -109,7 +112,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub(crate) fn put_step_row(&self, StepRow { part, outline: step, snapshot }: &StepRow) -> Result<()> {
-        let [service, environment, revision, agent, conversation] =
+        let [service, environment, revision, agent, conversation, agent_type] =
             step.span.as_deref().map(texts_of).unwrap_or_default();
         let values = params![
             part,
@@ -142,9 +145,10 @@ impl Writer<'_> {
             micros(snapshot.updated_at),
             snapshot.finished,
             step.child_execution_id,
+            agent_type,
         ];
         self.run(
-            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
             values,
         )
         .map(drop)

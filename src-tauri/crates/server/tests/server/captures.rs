@@ -11,6 +11,12 @@ fn expectations() -> Vec<Value> {
     all
 }
 
+fn agent_type(capture: &str) -> &'static str {
+    let frameworks = ["langgraph", "openai-agents", "pydantic-ai", "vercel-ai"];
+    // The Langfuse and MLflow captures trace plain functions.
+    frameworks.into_iter().find(|framework| capture.starts_with(framework)).unwrap_or("agent")
+}
+
 fn check(desk: &Desk, expected: &Value) {
     let (rows, name) = (desk.rows(), &expected["requests"][0]);
     let sum = |of: fn(&Summary) -> u64| rows.iter().map(of).sum::<u64>();
@@ -35,6 +41,7 @@ fn check(desk: &Desk, expected: &Value) {
     }
     assert_eq!(json!(rows[0].agent), expected["agents"][0], "{name}");
     for (index, row) in rows.iter().enumerate() {
+        assert_eq!(row.agent_type.as_deref(), Some(agent_type(name.as_str().unwrap())), "{name}");
         let shown = desk.console.rendered(&row.id).unwrap().json().unwrap().to_string();
         assert_eq!(shown.contains(trace::PAUSED), expected["paused_for_approval"]["trace_index"] == index, "{name}");
         for value in expected["sensitive_values"].as_array().unwrap() {
@@ -70,9 +77,12 @@ fn spans_that_arrive_one_by_one_root_first_give_the_same_totals() {
                 serde_json::from_slice(&fixture(&format!("otlp/{}.json", name.as_str().unwrap()))).unwrap();
             for entry in request["resourceSpans"].as_array().unwrap() {
                 let scopes = entry["scopeSpans"].as_array().unwrap();
-                for span in scopes.iter().flat_map(|scope| scope["spans"].as_array().unwrap()).rev() {
-                    let one =
-                        json!({"resourceSpans": [{"resource": entry["resource"], "scopeSpans": [{"spans": [span]}]}]});
+                let alone = |scope: &Value| -> Vec<_> {
+                    let spans = scope["spans"].as_array().unwrap().iter();
+                    spans.map(|span| json!({"scope": scope["scope"], "spans": [span]})).collect()
+                };
+                for scope in scopes.iter().flat_map(alone).rev() {
+                    let one = json!({"resourceSpans": [{"resource": entry["resource"], "scopeSpans": [scope]}]});
                     assert_eq!(desk.post("/v1/traces", &[JSON], one.to_string().as_bytes()).status, 200);
                 }
             }

@@ -1,7 +1,8 @@
 //! The routes below one workspace, and their paging.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 use watchdesk_model::view::{SourceConfig, Trouble};
@@ -16,6 +17,8 @@ pub const PAGE: usize = 100;
 /// Calls in flight at once, as in Fruxon's own command line.
 pub const AT_ONCE: usize = 6;
 const MOST_PAGES: usize = 1000;
+/// Fruxon's word for what is not a workflow.
+const UNTYPED: &str = "agent";
 
 pub type Query<'a> = &'a [(&'a str, String)];
 
@@ -24,6 +27,8 @@ pub struct Api {
     pub workspace: String,
     /// Empty for all.
     chosen: Vec<String>,
+    /// By agent, as they were last listed.
+    types: Mutex<Option<HashMap<String, String>>>,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +52,12 @@ impl Api {
             return Err(SourceError::settings("workspace must be the workspace's slug alone, such as acme."));
         }
         let chosen = setting(AGENTS).split([',', ' ']).filter(|id| !id.is_empty()).map(str::to_owned).collect();
-        Ok(Self { http: http.with_header("x-fruxon-actor", "watchdesk"), workspace: workspace.to_owned(), chosen })
+        Ok(Self {
+            http: http.with_header("x-fruxon-actor", "watchdesk"),
+            workspace: workspace.to_owned(),
+            chosen,
+            types: Mutex::default(),
+        })
     }
 
     pub fn path<'a>(&'a self, below: &[&'a str]) -> Vec<&'a str> {
@@ -109,8 +119,19 @@ impl Api {
             _ => refused(error, "this workspace's agents. Check the workspace, and the scope agents:read"),
         });
         let mut agents = read?.rows;
+        let typed =
+            |agent: &Agent| Some((agent.id.clone(), agent.agent_type.as_ref().or(agent.kind.as_ref())?.to_lowercase()));
+        *self.types.lock() = Some(agents.iter().filter_map(typed).collect());
         agents.retain(|agent| is_segment(&agent.id) && agent.deleted_at.is_none() && self.reads(&agent.id));
         Ok(agents)
+    }
+
+    /// Only the list of agents says. `None` if that cannot be read, since a run is worth showing without it.
+    pub async fn agent_type(&self, agent: &str) -> Option<String> {
+        if self.types.lock().is_none() {
+            self.agents().await.ok()?;
+        }
+        Some(self.types.lock().as_ref()?.get(agent).map_or(UNTYPED, String::as_str).to_owned())
     }
 
     /// The chosen ids that are not among `agents`.

@@ -64,6 +64,7 @@ impl Fruxon {
         let known = self.known.get(&record.id).unwrap_or_default();
         let is_test = if let Some(is_test) = known.is_test { is_test } else { self.is_test(&record).await? };
         let mut run = Snapshot { record: record.clone(), is_test, session_id: known.session_id, ..Snapshot::default() };
+        run.agent_type = self.api.agent_type(&record.agent).await;
         let part = |name| ["agents", &record.agent, "executionRecords", &record.id, name];
         if record.is_waiting() || (record.status != "REJECTED" && record.has_trace != Some(false)) {
             let trace = self.api.one(&part("trace")).await;

@@ -26,6 +26,7 @@ pub fn fetched(snapshot: &Snapshot) -> Fetched {
         status,
         source_status: Some(record.status.clone()).filter(|word| !word.is_empty()),
         agent: Some(record.agent.clone()),
+        agent_type: snapshot.agent_type.clone(),
         revision: record.revision.clone(),
         target: Some(if snapshot.is_test { "draft" } else { "live" }.to_owned()),
         environment: record.environment.clone(),

@@ -117,6 +117,9 @@ wire!(Agent {
     id: String = id("id"),
     name: Option<String> = text("displayName"),
     description: Option<String> = text("description"),
+    /// The SDK names the enum, with values such as `CHAT`, and not its key.
+    kind: Option<String> = word("type"),
+    agent_type: Option<String> = word("agentType"),
     enabled: Option<bool> = flag("enabled"),
     deleted_at: Option<Timestamp> = time("deletedAt"),
 });
@@ -317,6 +320,7 @@ wire!(
 pub struct Snapshot {
     pub record: Record,
     pub is_test: bool,
+    pub agent_type: Option<String>,
     pub traced: Traced,
     pub outcome: Outcome,
     pub tree: Tree,

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use watchdesk_model::{Risk, SpanFacts, Step, StepKind, Word};
 
-use super::span::Attributes;
+use super::agent_type;
+use super::span::{Attributes, Span};
 use crate::json;
 
 const CONVERSATION: &[&str] = &[
@@ -79,12 +80,16 @@ pub fn of_resource(resource: &Attributes) -> SpanFacts {
         service: name(&["service.name"]),
         environment: name(ENVIRONMENT),
         revision: name(REVISION),
+        agent_type: name(agent_type::DECLARED),
         conversation_id: name(CONVERSATION),
         ..SpanFacts::default()
     }
 }
 
-pub fn of_span(kind: StepKind, attributes: &Attributes, resource: &SpanFacts) -> SpanFacts {
+/// `framework` is what the span's scope traces.
+pub fn of_span(kind: StepKind, span: &Span, resource: &SpanFacts, framework: Option<&'static str>) -> SpanFacts {
+    let attributes = &span.attributes;
+    let declared_type = attributes.first_text(agent_type::DECLARED).or_else(|| resource.agent_type.clone());
     // The names of a whole trace or workflow must not displace the name of an agent inside it.
     let fallback: &[&str] = match kind {
         StepKind::Agent => &["traceloop.entity.name", "traceloop.workflow.name"],
@@ -95,6 +100,7 @@ pub fn of_span(kind: StepKind, attributes: &Attributes, resource: &SpanFacts) ->
         environment: attributes.first_text(ENVIRONMENT).or_else(|| resource.environment.clone()),
         revision: attributes.first_text(REVISION).or_else(|| resource.revision.clone()),
         agent: attributes.first_text(AGENT).or_else(|| attributes.first_text(fallback)),
+        agent_type: declared_type.or_else(|| agent_type::of_span(span, framework).map(str::to_owned)),
         conversation_id: attributes.first_text(CONVERSATION).or_else(|| resource.conversation_id.clone()),
         paused: false,
     }

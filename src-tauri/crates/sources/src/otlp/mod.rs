@@ -2,6 +2,7 @@
 //!
 //! Both encodings are read into one [`span::Span`], which is then mapped by its attributes and never by its sender.
 
+mod agent_type;
 mod content;
 mod events;
 mod facts;

@@ -11,7 +11,7 @@ use crate::json;
 
 pub const EVENTS: &str = "otel.events";
 
-pub fn map(mut span: Span, resource: &SpanFacts) -> Result<Step, String> {
+pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>) -> Result<Step, String> {
     let is_root = span.parent_id.iter().all(|byte| *byte == 0);
     if !is_root && span.parent_id.len() != span.span_id.len() {
         return Err("`parentSpanId` must be 16 hex digits, or empty".to_owned());
@@ -27,7 +27,7 @@ pub fn map(mut span: Span, resource: &SpanFacts) -> Result<Step, String> {
         error: outcome.error,
         started_at: time(span.start_nanos),
         ended_at: time(span.end_nanos),
-        span: Some(SpanFacts { paused: outcome.paused, ..facts::of_span(kind, &span.attributes, resource) }),
+        span: Some(SpanFacts { paused: outcome.paused, ..facts::of_span(kind, &span, resource, framework) }),
         ..Step::default()
     };
     facts::fill(&mut step, &span.attributes);

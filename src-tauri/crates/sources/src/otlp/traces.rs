@@ -8,7 +8,7 @@ use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
 use watchdesk_model::{Execution, IdKind, SpanFacts, Step};
 
 use super::span::{Attributes, Scope, Span};
-use super::{facts, step};
+use super::{agent_type, facts, step};
 use crate::documents::Refused;
 use crate::json;
 
@@ -24,16 +24,23 @@ type SpanId = [u8; 8];
 /// The resource and the scope that a run of spans shares.
 pub struct Origin {
     facts: SpanFacts,
+    framework: Option<&'static str>,
     resource: (Map<String, Value>, usize),
     scope: (Map<String, Value>, usize),
 }
 
 impl Origin {
     pub fn new(resource: Attributes) -> Self {
-        Self { facts: facts::of_resource(&resource), resource: with_size(resource.0), scope: Default::default() }
+        Self {
+            facts: facts::of_resource(&resource),
+            framework: None,
+            resource: with_size(resource.0),
+            scope: Default::default(),
+        }
     }
 
     pub fn set_scope(&mut self, Scope { name, version, attributes }: Scope) {
+        self.framework = agent_type::of_scope(&name);
         let mut scope = Map::new();
         for (key, text) in [("name", name), ("version", version)] {
             scope.extend((!text.is_empty()).then(|| (key.to_owned(), text.into())));
@@ -112,7 +119,7 @@ impl Traces {
 fn mapped(origin: &Origin, span: Span) -> Result<(TraceId, SpanId, Step), String> {
     let trace_id = id(&span.trace_id).ok_or("`traceId` must be 32 hex digits, not all zero")?;
     let span_id = id(&span.span_id).ok_or("`spanId` must be 16 hex digits, not all zero")?;
-    Ok((trace_id, span_id, step::map(span, &origin.facts)?))
+    Ok((trace_id, span_id, step::map(span, &origin.facts, origin.framework)?))
 }
 
 fn id<const N: usize>(bytes: &[u8]) -> Option<[u8; N]> {

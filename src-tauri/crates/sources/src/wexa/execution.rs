@@ -34,11 +34,14 @@ pub fn fetched(mut record: Record, console: Option<&str>) -> Result<Fetched, &'s
     let subject = text(&record, "goal").map(str::to_owned);
     let input: Record =
         ["goal", "input_variables"].iter().filter_map(|key| Some((key.to_string(), take(&mut record, key)?))).collect();
+    // Wexa's console filters by agent type, but no published answer has a key for it.
+    let by_id = ["process_flow", "agentflow"].into_iter().find(|kind| text(&record, &format!("{kind}_id")).is_some());
     let mut execution = Execution {
         id,
         status,
         source_status: Some(word),
         agent: take_text(&mut record, "agentflow_id"),
+        agent_type: take_text(&mut record, "agent_type").or(by_id.map(str::to_owned)),
         subject,
         input: (!input.is_empty()).then(|| input.into()),
         output: take(&mut record, "last_agent_output"),
