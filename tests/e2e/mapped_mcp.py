@@ -40,6 +40,13 @@ TIMELINE = [
     {"id": "e5", "type": "memory_sync", "slot": 3},
 ]
 HISTORY = [{"role": "system", "content": "Route this."}, {"role": "user", "content": "Check invoice 204"}]
+AGENT_IDS = {"7c1d9e40-52ab-4f6e-b0d3-19a8c2e4f7b5": "triage", "b7": "billing"}
+
+
+def slug(given, agent_id):
+    if bool(given) == bool(agent_id):
+        raise ToolError("Give agentId or agentSlug")
+    return given or AGENT_IDS[agent_id]
 
 
 class Platform:
@@ -78,8 +85,8 @@ class Platform:
         server = MCPServer("stand-in", log_level="CRITICAL")
 
         @server.tool()
-        def list_agent_conversations(agentSlug: str) -> dict[str, Any]:
-            own = [one for one in self.executions.values() if one["agentSlug"] == agentSlug]
+        def list_agent_conversations(agentSlug: str = "", agentId: str = "") -> dict[str, Any]:
+            own = [one for one in self.executions.values() if one["agentSlug"] == slug(agentSlug, agentId)]
             latest = {one["conversationId"]: one["startedAt"] for one in sorted(own, key=lambda one: one["startedAt"])}
             return {"conversations": [{"id": key, "updatedAt": at} for key, at in latest.items()]}
 
@@ -100,10 +107,11 @@ class Platform:
             return {"messages": HISTORY if sessionId in self.executions else []}
 
         @server.tool()
-        def run_agent(agentSlug: str, message: str, target: str = "draft") -> dict[str, Any]:
+        def run_agent(message: str, agentSlug: str = "", agentId: str = "", target: str = "draft") -> dict[str, Any]:
             """The message names the outcome."""
             if message == "already_running":
                 return {"status": message}
+            agentSlug = slug(agentSlug, agentId)
             self.starts.append((agentSlug, message, target))
             execution = self.add(f"started-{len(self.starts)}", message, agentSlug, target=target)
             answer = {"answer": "Invoice 204 is paid."} if message == "succeeded" else {}

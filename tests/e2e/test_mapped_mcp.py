@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mapped_http import ago, connect
-from mapped_mcp import ERAS, TIMELINE, TOKEN, serve
+from mapped_mcp import AGENT_IDS, ERAS, TIMELINE, TOKEN, serve
 
 
 @pytest.fixture(params=ERAS)
@@ -25,6 +25,7 @@ def test_it_walks_agents_conversations_and_executions(watchdesk, platform):
     statuses = {run["external_id"]: run["status"] for run in watchdesk.json("list")}
     assert statuses == {"a": "completed", "b": "running", "c": "awaiting_approval"}
     assert len(platform.calls("list_conversation_executions")) == 3
+    assert watchdesk.count("type:workflow") == 3
     assert any(one.get("method") == "initialize" for one in platform.messages) == (platform.era == "legacy")
     assert [(one["kind"], one["answerable"]) for one in watchdesk.json("inbox")] == [("approval", False)]
 
@@ -83,3 +84,17 @@ def test_an_agent_that_is_already_running_leaves_no_run(watchdesk, platform):
     started = watchdesk.json("run", "app", "triage", "already_running", "--target", "live", "--yes", status=1)
     assert (started["state"], watchdesk.count()) == ("already_running", 0)
     assert [call["arguments"]["target"] for call in platform.calls("run_agent")] == ["live"]
+
+
+def test_an_agent_is_named_by_its_id_too(watchdesk, platform):
+    [uuid, short] = AGENT_IDS
+    for agent in (uuid, f"id:{short}", f"slug:{uuid}"):
+        watchdesk("run", "app", agent, "succeeded", "--yes")
+    named = [{"agentId": uuid}, {"agentId": short}, {"agentSlug": uuid}]
+    rest = {"message": "succeeded", "target": "draft"}
+    assert [call["arguments"] for call in platform.calls("run_agent")] == [one | rest for one in named]
+
+    options = ("--set", f"agents={uuid}, id:{short}", "--token-env", "FLOWS_TOKEN")
+    connect(watchdesk, platform.url, "flows", *options, name="ids")
+    watchdesk("sync", "ids")
+    assert watchdesk.count("source:ids") == 2

@@ -10,6 +10,7 @@ import { STATUSES } from "../../lib/words";
 import { PayloadSection, TreeSection } from "../../payload/PayloadSection";
 import { Markdown } from "../../text/Markdown";
 import { Marked } from "../../text/Marked";
+import { ChildWarnings } from "./lineage/ChildWarnings";
 import { SaveOutput } from "./SaveOutput";
 import { DISCLOSURE } from "./VisibilityTab";
 
@@ -106,7 +107,7 @@ function Tools({ tools }: { tools: ToolUse[] }) {
 }
 
 export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep }) {
-  const { summary, diagnostics, tools } = view;
+  const { summary, diagnostics, tools, child_warnings } = view;
   const annotated = view.annotations.some((row) => row.step_id === null);
   // A failed run's error is in the banner above.
   const error = summary.status === "failed" ? null : view.error;
@@ -120,7 +121,7 @@ export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep
     view.memory_used,
     view.memory_published,
   ];
-  if (!parts.some(Boolean) && diagnostics.length + tools.length === 0) {
+  if (!parts.some(Boolean) && diagnostics.length + child_warnings.entries.length + tools.length === 0) {
     const action = summary.step_count > 0 && (
       <Button onPress={() => adjust({ tab: "trace" })}>See its {plural(summary.step_count, "step")}</Button>
     );
@@ -146,6 +147,7 @@ export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep
           onStep={onStep}
         />
       ))}
+      <ChildWarnings warnings={child_warnings} />
       {view.conclusion && (
         <Section title="Conclusion">
           <Markdown text={view.conclusion} />

@@ -13,6 +13,7 @@ use watchdesk_model::{
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
+use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
 use super::load_step;
 use super::payload::{is_recorded, payload, text, tree};
@@ -46,6 +47,7 @@ impl Console {
                 parent: link(reader, run, &head.parent_id)?,
                 root: link(reader, run, &head.root_id)?,
                 has_lineage: has_lineage(reader, run)?,
+                child_warnings: child_warnings(reader, run, &head)?,
                 waits_for: waits_for(reader, run, &head)?,
                 conversation: (run.stored.conversation.clone())
                     .map(|id| ConversationKey { source: run.stored.summary.source.clone(), id }),

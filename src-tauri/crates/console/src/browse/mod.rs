@@ -1,5 +1,6 @@
 //! Reading: lists, one execution, its trace and its steps.
 
+mod child_warnings;
 mod comparison;
 mod conversations;
 mod execution;

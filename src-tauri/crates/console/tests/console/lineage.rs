@@ -121,3 +121,38 @@ fn a_huge_tree_is_cut_to_the_nearest_runs_and_says_so() {
     assert!(tree.cut && tree.rows.iter().any(|row| row.run.external_id == "leaf"));
     assert_eq!((tree.rows.len(), tree.rows.iter().map(|row| row.depth).max()), (5000, Some(4998)));
 }
+
+#[test]
+fn a_run_shows_the_warnings_of_the_runs_below_it_and_of_no_others() {
+    let desk = Desk::new();
+    let warned = |id: &str, parent: Option<&str>| {
+        let said = [
+            json!({"level": "warning", "message": format!("{id} is late")}),
+            json!({"level": "info", "message": "Hi"}),
+        ];
+        json!({"id": id, "status": "completed", "parent_id": parent, "diagnostics": said})
+    };
+    let mut top = warned("top", None);
+    top["steps"] = json!([{"id": "s", "kind": "delegation", "child_execution_id": "lent"}]);
+    let failed = json!({"id": "broken", "status": "failed", "parent_id": "child", "error": "No mira@example.com"});
+    desk.push(json!([
+        top,
+        run("child", Some("top")),
+        warned("grandchild", Some("child")),
+        warned("lent", None),
+        failed
+    ]));
+    desk.push(json!([warned("ring-a", Some("ring-b")), warned("ring-b", Some("ring-a"))]));
+    let below = |id: &str| {
+        let all = desk.execution(&desk.resolve(id).unwrap()).unwrap().child_warnings.fields();
+        let message = |one: &Value| one["message"].as_str().unwrap().split(':').next().unwrap().to_owned();
+        let mut messages: Vec<_> = all["child_warnings"].as_array().unwrap().iter().map(message).collect();
+        messages.sort();
+        messages
+    };
+
+    assert_eq!(below("top"), ["No [masked", "grandchild is late", "lent is late"]);
+    assert_eq!(below("child"), ["No [masked", "grandchild is late"]);
+    assert_eq!(below("ring-a"), ["ring-b is late"]);
+    assert_eq!(below("grandchild"), [""; 0]);
+}

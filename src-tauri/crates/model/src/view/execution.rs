@@ -1,9 +1,10 @@
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 use ts_rs::TS;
 
 use super::{ConversationKey, JsonNode, Payload};
 use crate::summary::Treatments;
-use crate::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment};
+use crate::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {
@@ -31,6 +32,37 @@ pub struct RunLink {
     pub id: Option<ExecutionId>,
     pub agent: Option<String>,
     pub status: Option<Status>,
+}
+
+/// A warning or an error of a run further down in the tree.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ChildWarning {
+    pub run: RunLink,
+    pub diagnostic: Diagnostic,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+pub struct ChildWarnings {
+    /// Those of the nearest runs first.
+    pub entries: Vec<ChildWarning>,
+    /// There are too many runs or warnings to give all.
+    pub cut: bool,
+}
+
+impl ChildWarnings {
+    /// The fields of `show --json`, with each mask as its label.
+    pub fn fields(&self) -> Map<String, Value> {
+        let plain = |text: Option<&String>| text.map(|text| marked::render(text).into_owned());
+        let entry = |ChildWarning { run, diagnostic }: &ChildWarning| {
+            json!({
+                "execution_id": run.id, "external_id": marked::render(&run.external_id), "agent": plain(run.agent.as_ref()),
+                "level": diagnostic.level, "code": plain(diagnostic.code.as_ref()),
+                "message": marked::render(&diagnostic.message), "step_id": plain(diagnostic.step_id.as_ref()),
+            })
+        };
+        let entries = ("child_warnings".to_owned(), self.entries.iter().map(entry).collect());
+        [entries].into_iter().chain(self.cut.then(|| ("child_warnings_cut".to_owned(), true.into()))).collect()
+    }
 }
 
 /// The step at which a failed run went wrong.
@@ -69,6 +101,7 @@ pub struct ExecutionView {
     pub error: Option<String>,
     pub failed_step: Option<FailedStep>,
     pub diagnostics: Vec<Diagnostic>,
+    pub child_warnings: ChildWarnings,
     /// Markdown.
     pub conclusion: Option<String>,
     pub input: Option<Payload>,

@@ -20,6 +20,12 @@ const HEADING: usize = 2000;
 pub struct ListAgentConversations {
     /// The agent's whole name, in any letter case. Without one, the conversations of all agents.
     agent: Option<String>,
+    /// The same as `agent`, which is the agent's id at sources that have one.
+    #[serde(rename = "agentId", alias = "agent_id")]
+    agent_id: Option<String>,
+    /// The same as `agent`.
+    #[serde(rename = "agentSlug", alias = "agent_slug")]
+    agent_slug: Option<String>,
     /// At most this many rows: 20 by default, 100 at most.
     limit: Option<u32>,
     /// The last answer's `next_cursor`.
@@ -33,7 +39,12 @@ impl Reading for ListAgentConversations {
         first, with its number of executions and how the latest one stands.";
 
     fn read(self, console: &Console) -> Result<Value> {
-        let (agent, after) = (self.agent.as_deref().filter(|name| !name.is_empty()), Place::parse(self.cursor)?.after);
+        let mut names =
+            [&self.agent, &self.agent_id, &self.agent_slug].into_iter().flatten().filter(|name| !name.is_empty());
+        let (agent, after) = (names.next().map(String::as_str), Place::parse(self.cursor)?.after);
+        if names.any(|other| agent.is_some_and(|agent| agent.to_lowercase() != other.to_lowercase())) {
+            return Err(Error::Invalid("give only one of agent, agentId and agentSlug".to_owned()));
+        }
         let (rows, next) = page(after, self.limit, row, |paging| console.conversations(agent, &paging))?;
         let mut answer = json!({"conversations": rows, "next_cursor": next.map(|at| Place::after(at).to_string())});
         if agent.is_some() && rows == json!([]) {
@@ -56,6 +67,7 @@ fn row(ConversationRow { key, executions, first, latest }: &ConversationRow) -> 
 #[serde(deny_unknown_fields)]
 pub struct ListConversationExecutions {
     /// A `conversation_id` from another answer, or the id of any execution in the conversation.
+    #[serde(alias = "conversationId")]
     conversation_id: String,
     /// Needed only where several sources have this conversation id.
     source: Option<String>,

@@ -20,7 +20,7 @@ const STEP_IN_TRACE: usize = 1800;
 #[serde(deny_unknown_fields)]
 pub struct GetExecution {
     /// Watchdesk's id or, if only one execution has it, the source's.
-    #[serde(alias = "execution_id")]
+    #[serde(alias = "execution_id", alias = "executionId")]
     id: String,
     /// Gives only the trace, from this step on: the last answer's `trace.next_offset`, or a `trace_offset`.
     trace_offset: Option<usize>,
@@ -38,9 +38,9 @@ impl Reading for GetExecution {
     const TITLE: &str = "Read an execution";
     const DESCRIPTION: &str = "One run: its status, timing, error, conclusion, input and output, what it waits on \
         (waiting_on, open_requests, waits_for), its routing_timeline of agents, transfers and delegations, its \
-        failed_steps, and the start of its trace in tree order. Answers are bounded in size. Read on in the trace with \
-        trace_offset. Where an object has `cut`, the fields that it lists were shortened: pass one as path, with \
-        step_id for a step, to read it whole.";
+        failed_steps, the child_warnings of the runs below it, and the start of its trace in tree order. Answers are \
+        bounded in size. Read on in the trace with trace_offset. Where an object has `cut`, the fields that it lists \
+        were shortened: pass one as path, with step_id for a step, to read it whole.";
 
     fn read(self, console: &Console) -> Result<Value> {
         let Self { id, trace_offset, step_id, path, text_offset } = self;
@@ -90,6 +90,7 @@ fn outline(console: &Console, id: &ExecutionId) -> Result<Map<String, Value>> {
         })));
         Ok(())
     })?;
+    all.extend(fields(&view.child_warnings.fields()));
     all.insert("open_requests".to_owned(), requests);
     for key in ["waiting_on", "open_requests", "details"] {
         all.get_mut(key).into_iter().for_each(withhold_suggestions);

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Console, Error, Result, searches_protected, system_clock};
+use watchdesk_model::query::quoted;
 use watchdesk_model::view::{Cursor, PageRequest, Paged, Paging, Sort};
 use watchdesk_model::{ExecutionId, Word};
 
@@ -21,6 +22,9 @@ const ROW: usize = 4000;
 pub struct ListExecutions {
     /// Such as `status:failed agent:"refund desk" since:7d -tool:search chargeback`. Without one, all executions.
     query: Option<String>,
+    /// Only the runs of this agent, as with the term `agent:`.
+    #[serde(rename = "agentId", alias = "agent_id", alias = "agentSlug", alias = "agent")]
+    agent_id: Option<String>,
     /// Greatest first. The default is `time`.
     sort: Option<String>,
     /// At most this many rows: 20 by default, 100 at most.
@@ -39,7 +43,8 @@ impl Reading for ListExecutions {
         \"phrases\" search names, ids and payload text. sort is time, duration, tokens or cost.";
 
     fn read(self, console: &Console) -> Result<Value> {
-        let (query, clock) = (self.query.unwrap_or_default(), system_clock());
+        let agent = self.agent_id.filter(|id| !id.is_empty()).map(|id| format!("agent:{} ", quoted(&id)));
+        let (query, clock) = (agent.unwrap_or_default() + &self.query.unwrap_or_default(), system_clock());
         let unknown = || Error::Invalid(format!("sort is one of {}", Sort::choices()));
         let sort = self.sort.map(|word| Sort::parse(&word).ok_or_else(unknown)).transpose()?.unwrap_or_default();
         let Place { after, number: mut as_of, .. } = Place::parse(self.cursor)?;

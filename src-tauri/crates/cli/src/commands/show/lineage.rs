@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use watchdesk_console::Rendered;
-use watchdesk_model::view::{Lineage, LineageRow};
+use watchdesk_model::view::{ChildWarning, ChildWarnings, Lineage, LineageRow};
 use watchdesk_model::{lineage, marked};
 
 use super::steps::{branches, why_detached};
@@ -47,6 +47,17 @@ pub fn write(tree: &Lineage, shown: &Rendered, out: &mut impl Write) -> io::Resu
         Flexible("SUBJECT"),
     ];
     Table::new(columns, rows).sparing(&["TOOK", "SUBJECT", "TYPE"]).write(out)
+}
+
+/// One line for each, which names its run.
+pub fn warnings(ChildWarnings { entries, cut }: &ChildWarnings) -> String {
+    let line = |ChildWarning { run, diagnostic }: &ChildWarning| {
+        let agent = run.agent.as_ref().map(|agent| format!(" ({agent})")).unwrap_or_default();
+        let line = format!("{} in {}{agent}: {}", diagnostic.level, run.external_id, diagnostic.message);
+        marked::render(&line).into_owned()
+    };
+    let more = cut.then(|| "Only the nearest runs were looked at.".to_owned());
+    entries.iter().map(line).chain(more).collect::<Vec<_>>().join("\n")
 }
 
 fn totals(Lineage { totals, pruned, cut, .. }: &Lineage) -> String {

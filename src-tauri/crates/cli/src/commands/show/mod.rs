@@ -27,9 +27,11 @@ pub struct Args {
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let shown = console.rendered(&console.resolve(&args.id)?)?;
     let asked = requests::rows(console, &shown.summary.id)?;
+    let below = console.child_warnings(&shown.summary.id)?;
     if args.json {
         let mut all = shown.json()?;
         all["requests"] = asked.iter().map(requests::json).collect();
+        below.fields().into_iter().for_each(|(key, value)| all[key] = value);
         return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
     facts(&shown, out)?;
@@ -37,6 +39,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     section("Error", error.as_ref().or(shown.summary.error.as_ref()).map_or("", String::as_str), out)?;
     let diagnostics: Vec<_> = diagnostics.iter().map(|one| format!("{}: {}", one.level, one.message)).collect();
     section("Diagnostics", &diagnostics.join("\n"), out)?;
+    section("Warnings in child runs", &lineage::warnings(&below), out)?;
     if !requests::write(console, &asked, out)? {
         payload("Waiting on", &shown.execution.waiting_on, out)?;
     }

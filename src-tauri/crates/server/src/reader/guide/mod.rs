@@ -23,6 +23,7 @@ const TOPICS: &[Topic] = topics! {
     "statuses": "What each status means, and how waiting, slow and failed differ.",
     "step_kinds": "The kinds of step in a trace, the tree, and how usage adds up.",
     "transfer_and_delegation": "The two ways that work moves between agents, and the routing timeline.",
+    "routing_events_reference": "Every type of event in the routing timeline, and its fields.",
     "consent": "Questions, approvals, their states, and the MCP gate's policy.",
     "visibility": "What the agent could receive, what a reader may see, and masks.",
     "memory": "What carries over between runs: conversations and recorded memory.",
@@ -40,7 +41,8 @@ impl Reading for GetGuide {
     const NAME: &str = "get_runtime_semantics_guide";
     const TITLE: &str = "Read the guide";
     const DESCRIPTION: &str = "Explains the words in Watchdesk's answers. Without arguments it gives an index, and \
-        otherwise the topics in full: statuses, step_kinds, transfer_and_delegation, consent, visibility, memory.";
+        otherwise the topics in full: statuses, step_kinds, transfer_and_delegation, routing_events_reference, \
+        consent, visibility, memory.";
     const IS_RECORDED: bool = false;
 
     fn read(self, _: &Console) -> Result<Value> {

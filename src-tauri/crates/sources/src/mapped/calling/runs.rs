@@ -62,9 +62,7 @@ impl Reading {
     /// What the first level is listed for: each agent, or just once.
     pub async fn roots(&self) -> Result<Vec<Values>> {
         match self.mapping.lists_by_agent() {
-            true => {
-                Ok(self.agents().await?.into_iter().map(|agent| Values::default().with("agent", agent.id)).collect())
-            }
+            true => Ok(self.agents().await?.into_iter().map(|agent| Values::of_agent(&agent.id)).collect()),
             false => Ok(vec![Values::default()]),
         }
     }

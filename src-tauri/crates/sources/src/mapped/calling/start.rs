@@ -23,7 +23,7 @@ impl Reading {
             ("conversation", start.conversation.clone().map(Value::from)),
             ("target", start.target.clone().map(Value::from)),
         ];
-        let mut values = Values::default().with("agent", start.agent.as_str());
+        let mut values = Values::of_agent(&start.agent);
         for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value?))) {
             if !starting.call.uses(name) {
                 return Started::No(format!("The mapping's [start] does not send {{{name}}}, so leave that out."));
@@ -43,7 +43,8 @@ impl Reading {
         let fields = Reader::new(&self.mapping.words).object(&starting.fields, &Spot::top(answer));
         let text = |key| fields.get(key).and_then(scalar).filter(|text| !text.is_empty());
         let (id, status) = (text("id"), text("status").map(|word| Status::parse(&word).unwrap_or_default()));
-        let said = text("answer").filter(|_| !is_error);
+        let structured = fields.get("answer").filter(|answer| answer.is_object() || answer.is_array());
+        let said = text("answer").or(structured.map(|answer| format!("{answer:#}"))).filter(|_| !is_error);
         for (text, class) in protected_in_start(&self.mapping, &starting.fields, answer) {
             watcher(Live::Protected(text, class));
         }

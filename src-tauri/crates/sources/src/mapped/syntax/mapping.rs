@@ -7,6 +7,7 @@ use watchdesk_model::request::{RequestKind, Verb};
 use watchdesk_model::view::Ability;
 use watchdesk_model::{Class, Execution, Step, Word};
 
+use super::agent::AGENT_PLACEHOLDERS;
 use super::call::Call;
 use super::listing::Listing;
 use super::pointer::{Condition, Pointer};
@@ -104,7 +105,7 @@ impl Mapping {
     }
 
     pub(crate) fn lists_by_agent(&self) -> bool {
-        self.levels.iter().any(|level| level.listing.uses("agent"))
+        self.levels.iter().any(|level| AGENT_PLACEHOLDERS.iter().any(|name| level.listing.uses(name)))
     }
 
     /// Whether the list can be read a page at a time, and only as far back as needed.
@@ -159,7 +160,8 @@ impl Get {
 
 impl Starting {
     fn read(table: &mut Table) -> Result<Self> {
-        let call = Call::acting(table, &["agent", "message", "parameters", "conversation", "target"])?;
+        let given = ["message", "parameters", "conversation", "target"];
+        let call = Call::acting(table, &[&AGENT_PLACEHOLDERS[..], &given].concat())?;
         Ok(Self {
             call: call.sending(&["message", "parameters"], table)?,
             fields: Field::some(table, &[], &["id", "status", "answer", "error"])?,
@@ -172,7 +174,7 @@ fn levels(node: Node) -> Result<Vec<Level>> {
     let (nodes, mut levels) = (node.several(), Vec::<Level>::new());
     let last = nodes.len().saturating_sub(1);
     for (index, node) in nodes.into_iter().enumerate() {
-        let names: Vec<_> = levels.iter().filter_map(|level| level.name.as_deref()).chain(["agent"]).collect();
+        let names: Vec<_> = levels.iter().filter_map(|level| level.name.as_deref()).chain(AGENT_PLACEHOLDERS).collect();
         let level = node.table()?.all(|table| {
             let listing = Listing::read(table, &names, &["id"], &["updated_at", "status"])?.called(table)?;
             let (name, newest_first) = (table.text("as")?, table.flag("newest_first")?);

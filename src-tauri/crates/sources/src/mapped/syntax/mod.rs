@@ -1,5 +1,6 @@
 //! A mapping's TOML, read into checked parts.
 
+mod agent;
 mod call;
 mod listing;
 mod mapping;
