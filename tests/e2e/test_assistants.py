@@ -127,7 +127,8 @@ def test_every_tool_answers_in_both_eras_and_none_with_a_protected_value(watchde
 
         keys = [entry["topic"] for entry in (await ask("get_runtime_semantics_guide"))["index"]]
         topics = (await ask("get_runtime_semantics_guide", topics=keys))["topics"]
-        assert keys == ["statuses", "step_kinds", "transfer_and_delegation", "consent", "visibility", "memory"]
+        routing = ["transfer_and_delegation", "routing_events_reference"]
+        assert keys == ["statuses", "step_kinds", *routing, "consent", "visibility", "memory"]
         assert [topic["topic"] for topic in topics if len(topic["text"]) > 500] == keys
 
         assert "fingerprint:" in (await ask("list_executions", query=EMAIL))["hint"]
@@ -268,3 +269,30 @@ def test_mistakes_are_named_and_the_session_goes_on(watchdesk):
 
     converse(watchdesk, script)
     assert watchdesk("mcp").stdout == ""
+
+
+def test_an_agent_is_named_as_in_flows(watchdesk):
+    watchdesk.add(turn(1, "Hi", agent="Refund desk"), turn(1, "Hi", conversation="chat-2", agent="Other"))
+
+    async def script(ask):
+        for key in ("agentId", "agentSlug"):
+            found = await ask("list_agent_conversations", **{key: "refund desk"})
+            assert [row["conversation_id"] for row in found["conversations"]] == ["chat-1"]
+        assert (await ask("list_executions", agentId="Refund desk", query="status:completed"))["total"] == 1
+        assert "only one" in await ask.error("list_agent_conversations", agent="Other", agentId="Refund desk")
+
+    converse(watchdesk, script)
+
+
+def test_a_parent_has_its_childs_warning_here_and_in_show(watchdesk):
+    warning = {"level": "warning", "message": f"No reply from {EMAIL}"}
+    child = {"id": "child", "status": "completed", "agent": "Ledger", "parent_id": "top", "diagnostics": [warning]}
+    watchdesk.add({"id": "top", "status": "completed"}, child)
+    [shown] = watchdesk.json("show", "top")["child_warnings"]
+    assert (shown["external_id"], shown["message"][:28]) == ("child", "No reply from [masked:email:")
+    assert f"warning in child (Ledger): {shown['message']}" in watchdesk("show", "top").stdout
+
+    async def script(ask):
+        assert (await ask("get_execution", id="top"))["child_warnings"] == [shown]
+
+    converse(watchdesk, script)

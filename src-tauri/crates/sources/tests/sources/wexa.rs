@@ -163,3 +163,11 @@ fn the_api_must_be_on_the_origin_that_was_entered() {
         assert!(api_address(unusable, &workspace).unwrap_err().message.contains("no usable address"));
     }
 }
+
+#[test]
+fn the_agent_type_is_wexas_word_for_what_ran() {
+    let agent_type = |fields: Value| fetched(record(&fields), None).unwrap().execution.agent_type.unwrap();
+    assert_eq!(agent_type(envelope()["result"].take()), "agentflow");
+    assert_eq!(agent_type(json!({"execution_id": "a", "status": "running", "process_flow_id": "p"})), "process_flow");
+    assert_eq!(agent_type(json!({"execution_id": "a", "status": "running", "agent_type": "external"})), "external");
+}
