@@ -355,7 +355,7 @@ conversation_query: string | null,
 /**
  * The whole reason why it failed.
  */
-error: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnostic>,
+error: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnostic>, child_warnings: ChildWarnings,
 /**
  * Markdown.
  */
