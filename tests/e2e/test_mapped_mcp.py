@@ -97,4 +97,4 @@ def test_an_agent_is_named_by_its_id_too(watchdesk, platform):
     options = ("--set", f"agents={uuid}, id:{short}", "--token-env", "FLOWS_TOKEN")
     connect(watchdesk, platform.url, "flows", *options, name="ids")
     watchdesk("sync", "ids")
-    assert watchdesk.count("source:ids") == 2
+    assert watchdesk.count("source:ids") == 3

@@ -889,6 +889,21 @@ export type Seen = { id: ExecutionId, digest: string, };
 export type Resolution = "check_again" | "delivered" | "reopen";
 
 /**
+ * A warning or an error of a run further down in the tree.
+ */
+export type ChildWarning = { run: RunLink, diagnostic: Diagnostic, };
+
+export type ChildWarnings = {
+/**
+ * Those of the nearest runs first.
+ */
+entries: Array<ChildWarning>,
+/**
+ * There are too many runs or warnings to give all.
+ */
+cut: boolean, };
+
+/**
  * A run in a tree of runs.
  */
 export type Member = {

@@ -47,6 +47,7 @@ fn typescript_types_are_current() {
         Action Outcome AuditEntry AuditFilter AuditPage Verification
         RequestKind RequestState Verb RequestRow CallView Change DecisionView RequestView VerdictDraft Draft Problem
         Review Seen Resolution
+        ChildWarning ChildWarnings
         Member LineageRow LineageTotals Lineage messages::Author Attachment Inbound Turn
         ConversationKey ConversationRow ConversationView Paging Paged<Turn>
         Target StartState StartDraft NextStart AgentChoice StartRow StartOutput StartView
