@@ -1,6 +1,6 @@
 //! Saved views, and noticing their new matches.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use watchdesk_model::query::{Clock, Query};
@@ -68,6 +68,7 @@ impl Console {
             for text in views.iter_mut().flat_map(|view| [&mut view.name, &mut view.query]) {
                 *text = self.without_protected(writer, text)?;
             }
+            number_namesakes(&mut views);
             if views != before {
                 writer.set_saved_views(&views)?;
                 writer.note_remnants()?;
@@ -81,6 +82,18 @@ impl Console {
         let typed = Execution { conclusion: Some(text.to_owned()), ..Execution::default() };
         let masked = self.masker()?.rehearse(typed, &self.rules(reader)?.1.everywhere());
         Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
+    }
+}
+
+/// A view is edited and removed by its name, and masking can give several the same.
+fn number_namesakes(views: &mut [SavedView]) {
+    let mut taken = HashSet::new();
+    for view in views {
+        let (name, mut number) = (view.name.clone(), 1);
+        while !taken.insert(view.name.to_lowercase()) {
+            number += 1;
+            view.name = format!("{name} ({number})");
+        }
     }
 }
 

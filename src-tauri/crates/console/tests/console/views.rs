@@ -50,6 +50,18 @@ fn names_that_become_alike_lose_no_view() {
 }
 
 #[test]
+fn names_that_a_new_rule_makes_alike_stay_apart() {
+    let desk = Desk::new();
+    save(&desk, "For CUST-1", "one", false).unwrap();
+    save(&desk, "for CUST-2", "two", false).unwrap();
+    desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
+    desk.mask_stored(None, |_| {}).unwrap();
+    assert_eq!(saved(&desk), ["For [masked:customer]=one", "for [masked:customer] (2)=two"]);
+    desk.remove_view("For [masked:customer]").unwrap();
+    assert_eq!(saved(&desk), ["for [masked:customer] (2)=two"]);
+}
+
+#[test]
 fn a_view_tells_once_of_what_arrives_in_it_or_changes_into_it() {
     let (desk, mut watch, mut now) = (Desk::new(), ViewWatch::default(), Instant::now());
     let mut heard = |minutes: u64| -> Vec<_> {
