@@ -32,7 +32,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Debug, Clone, Parser)]
 #[command(name = "watchdesk-desktop", version)]
 pub struct Args {
-    /// Where the cache is kept [default: WATCHDESK_DATA_DIR, then the platform's data folder]
+    /// Where the data is kept [default: WATCHDESK_DATA_DIR, then the platform's data folder]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// Where to receive OpenTelemetry traces and executions [default: 127.0.0.1:4318]

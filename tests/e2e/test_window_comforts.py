@@ -147,7 +147,7 @@ def test_links_open_in_a_colleagues_window_and_decide_nothing(open_window, watch
     assert [row["state"] for row in watchdesk.json("inbox", "--all")] == ["open"]
 
     run_command(window, "watchdesk://executions/0123456789abcdef")
-    window.find(".messages", "not in this cache")
+    window.find(".messages", "not in this Watchdesk")
     refused = subprocess.run([*command, f"{run_link}/approve"], env=env, capture_output=True, timeout=PATIENCE)
     assert (refused.returncode, b"not a link" in refused.stderr) == (2, True)
 

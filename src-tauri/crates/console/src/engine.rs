@@ -73,7 +73,7 @@ impl Engine {
     }
 
     fn start(console: &Console, locks: Vec<Lock>) -> Self {
-        tracing::info!(version = env!("CARGO_PKG_VERSION"), "the engine starts");
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "Watchdesk starts");
         console.0.has_engine.store(true, Ordering::Relaxed);
         crate::alarm::outlive_file_size_limit();
         let mut tasks = JoinSet::new();

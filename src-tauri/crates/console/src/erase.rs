@@ -46,7 +46,7 @@ impl Console {
                 let ids = ids(writer, target)?;
                 for id in &ids {
                     let missing =
-                        || Error::NotFound(format!("the execution {id} is not in the cache; nothing was erased"));
+                        || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
                     writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
                     writer.audit(Deed { execution: Some(id.clone()), ..deed.clone() })?;
                 }

@@ -37,7 +37,7 @@ pub(crate) fn check_source_name(name: &str) -> Result<()> {
 }
 
 fn fetched_name(name: &str) -> String {
-    format!("`{name}` is the name of a source that Watchdesk fetches from; send this under another name")
+    format!("`{name}` is the name of a connected source; send this under another name")
 }
 
 /// What an import or a push has done so far.

@@ -43,7 +43,7 @@ impl Console {
             true => "Leave the demo, and open the link again.",
             false => "Add its source under the same name as the sender has, or load older runs.",
         };
-        Error::NotFound(format!("The link's {what} is not in this cache. {advice}"))
+        Error::NotFound(format!("The link's {what} is not in this Watchdesk. {advice}"))
     }
 }
 

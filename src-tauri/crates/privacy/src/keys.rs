@@ -15,7 +15,7 @@ pub enum KeyError {
     DoesNotOpen,
     #[error("the passphrase is wrong")]
     WrongPassphrase,
-    #[error("a value could not be sealed")]
+    #[error("a value could not be encrypted")]
     Seal,
 }
 

@@ -83,7 +83,7 @@ impl From<Error> for Refusal {
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             // An exporter drops its data on a 500 and keeps it on a 503.
             _ => {
-                tracing::warn!(%error, "a push could not be stored");
+                tracing::warn!(%error, "what was sent could not be stored");
                 StatusCode::SERVICE_UNAVAILABLE
             }
         };

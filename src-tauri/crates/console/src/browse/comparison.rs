@@ -76,7 +76,7 @@ impl Console {
                 return Ok(good.id);
             }
         }
-        Err(Error::NotFound("This agent has no completed run in the cache to compare with.".to_owned()))
+        Err(Error::NotFound("This agent has no completed run in Watchdesk to compare with.".to_owned()))
     }
 
     fn with_both<T>(&self, ids: &[ExecutionId; 2], work: impl FnOnce(&Reader, &[Run; 2]) -> Result<T>) -> Result<T> {

@@ -21,7 +21,7 @@ fn a_colleagues_console_finds_its_own_card_or_else_the_run() {
     late.push(json!({"id": run.summary.external_id, "source": run.summary.source, "status": "completed"}));
     for link in [&link, &run.link] {
         assert_eq!(follow(&late, link), Ok(Destination::Executions { execution: Some(run.summary.id.clone()) }));
-        assert!(follow(&empty, link).unwrap_err().contains("not in this cache"));
+        assert!(follow(&empty, link).unwrap_err().contains("not in this Watchdesk"));
     }
 }
 
