@@ -68,12 +68,12 @@ pub enum Command {
     Serve(serve::Args),
     /// Read OTLP or own-format files
     Import(import::Args),
-    /// Manage the sources that executions are fetched from
+    /// Manage the platforms that executions are synced from
     #[command(subcommand)]
     Source(source::Command),
-    /// Fetch from the sources once
+    /// Sync with the sources once
     Sync(sync::Args),
-    /// Fetch runs by their ids at a source, and keep following them
+    /// Load runs by their ids at a source, and keep following them
     Track(track::Args),
     /// List executions, newest first
     List(list::Args),

@@ -96,7 +96,7 @@ impl Console {
 }
 
 fn find_stored(reader: &Reader, id: &ExecutionId) -> Result<Stored> {
-    reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in the cache")))
+    reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in Watchdesk")))
 }
 
 pub(crate) fn load_step(reader: &Reader, run: &Run, step_id: &str) -> Result<Step> {

@@ -12,7 +12,7 @@ use crate::{Console, Result};
 
 const REQUESTS_AT_ONCE: u32 = 200;
 const NO_WAY_BACK: &str =
-    "This run was imported or pushed, so there is nobody to send an answer to. Answer it where it runs.";
+    "This run was imported or sent to Watchdesk, so there is nobody to send an answer to. Answer it where it runs.";
 const PROTECTED_ID: &str =
     "This run's id is a protected value, so Watchdesk cannot read it again. Answer it at its source.";
 

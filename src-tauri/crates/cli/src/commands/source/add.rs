@@ -44,7 +44,7 @@ pub fn run(
     let settings = pairs.collect::<Option<_>>().ok_or_else(|| Failure::Usage("--set takes KEY=VALUE".into()))?;
     let by = admin.sign_in(console, prompt)?;
     let token = token_stdin.then(read_token).transpose()?;
-    let done = format!("Added {name}. `watchdesk sync` fetches its runs, as do `serve` and the window.");
+    let done = format!("Added {name}. `watchdesk sync` loads its runs, as do `serve` and the window.");
     let config = SourceConfig { name, kind, url, token_env, settings };
     console.save_source(by.as_ref(), SourceDraft { config, token, existing: false }).map_err(asking_for_admin(&by))?;
     if token_stdin && console.app_state()?.secrets == SecretPlace::File {

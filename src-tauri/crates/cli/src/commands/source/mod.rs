@@ -12,7 +12,7 @@ use crate::terminal::escaped;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Save a source to fetch from
+    /// Connect a source
     Add(add::Args),
     /// List the sources with their health
     List(list::Args),
@@ -53,7 +53,7 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
 
 async fn test(name: &str, console: &Console) -> Outcome<String> {
     let saved = console.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
-    let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to fetch from")))?;
+    let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to sync with")))?;
     match console.test_source(None, SourceDraft { config: saved.config, token: None, existing: true }).await? {
         TestResult::Ok { message } => Ok(message),
         TestResult::Failed { problem } => Err(Failure::Failed(problem.message)),
