@@ -102,12 +102,8 @@ impl Api {
         Err(SourceError::new(Trouble::Protocol, format!("One of Fruxon's lists goes on past {MOST_PAGES} pages.")))
     }
 
-    /// A list that does not exist is empty.
     pub async fn all<T: From<Value>>(&self, below: &[&str], query: Query<'_>) -> Result<Vec<T>, SourceError> {
-        match self.pages(below, query, PAGE, |_| false).await {
-            Err(error) if error.status == Some(404) => Ok(Vec::new()),
-            read => Ok(read?.rows),
-        }
+        Ok(self.pages(below, query, PAGE, |_| false).await?.rows)
     }
 
     pub async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
@@ -169,4 +165,9 @@ pub fn unless_refused<T: Default>(read: Result<T, SourceError>, refused: impl Fn
         }
         read => read,
     }
+}
+
+/// Never for what waits for a person: a 404 does not show that it was settled.
+pub fn empty_if_missing<T>(read: Result<Vec<T>, SourceError>) -> Result<Vec<T>, SourceError> {
+    read.or_else(|error| if error.status == Some(404) { Ok(Vec::new()) } else { Err(error) })
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use watchdesk_model::Timestamp;
 use watchdesk_model::view::Trouble;
 
-use super::api::{AT_ONCE, PAGE, Query, Rows, refused, unless_refused};
+use super::api::{AT_ONCE, PAGE, Query, Rows, empty_if_missing, refused, unless_refused};
 use super::calls::Fruxon;
 use super::wire::{Approval, IN_PROGRESS, Record, WAITING};
 use crate::{Listed, Page, SourceError};
@@ -68,7 +68,7 @@ impl Fruxon {
 
     /// Here they only date the runs. A refusal shows when a run that waits is read.
     async fn pending_anywhere(&self) -> Result<Vec<Approval>, SourceError> {
-        unless_refused(self.api.pending(None).await, || ())
+        unless_refused(empty_if_missing(self.api.pending(None).await), || ())
     }
 
     /// Newest start first. What started earlier and has changed since is live or parked, and so is read anyway.

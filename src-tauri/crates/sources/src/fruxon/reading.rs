@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream};
 use watchdesk_model::view::Trouble;
 
-use super::api::{AT_ONCE, PAGE, unless_refused};
+use super::api::{AT_ONCE, PAGE, empty_if_missing, unless_refused};
 use super::calls::Fruxon;
 use super::listing::{Shelf, began};
 use super::transcript;
@@ -20,7 +20,7 @@ impl Fruxon {
         if let Some(run) = self.known.get(id) {
             return self.record_under(run.agent, id).await;
         }
-        let pending = unless_refused(self.api.pending(None).await, || ())?;
+        let pending = unless_refused(empty_if_missing(self.api.pending(None).await), || ())?;
         if let Some(approval) = pending.into_iter().find(|approval| approval.run_id.as_deref() == Some(id)) {
             return self.record_under(approval.agent, id).await;
         }
@@ -133,7 +133,7 @@ impl Fruxon {
     async fn own_topic(&self, record: &Record) -> Result<Vec<Message>, SourceError> {
         let Some(venue) = record.venue().filter(|_| record.status != IN_PROGRESS) else { return Ok(Vec::new()) };
         let query = [("participantId", venue.to_owned())];
-        let mut topics = self.api.all::<Topic>(&["agents", &record.agent, "topics"], &query).await?;
+        let mut topics = empty_if_missing(self.api.all::<Topic>(&["agents", &record.agent, "topics"], &query).await)?;
         let began_later = |topic: &Topic| topic.created_at.zip(record.ended_at).is_some_and(|(began, end)| began > end);
         let ended_earlier = |topic: &Topic| topic.active_at.is_some() && topic.active_at < record.started_at;
         topics.sort_by_key(|topic| (began_later(topic), ended_earlier(topic), std::cmp::Reverse(topic.created_at)));
@@ -147,7 +147,7 @@ impl Fruxon {
     }
 
     async fn messages(&self, agent: &str, topic: &str) -> Result<Vec<Message>, SourceError> {
-        let mut messages = self.api.all(&["agents", agent, "topics", topic, "messages"], &[]).await?;
+        let mut messages = empty_if_missing(self.api.all(&["agents", agent, "topics", topic, "messages"], &[]).await)?;
         transcript::sort(&mut messages);
         Ok(messages)
     }
