@@ -110,3 +110,20 @@ def test_every_time_follows_the_display_zone_and_names_it(open_window, watchdesk
     open_run(window, "evening")
     window.wait_text("2026-03-10 20:00:00 UTC", EXECUTION)
     assert "Auckland" not in window.text(SCREEN)
+
+
+def test_a_run_that_changes_into_the_filter_is_announced_and_moves_nothing(open_window, watchdesk):
+    failed = [run(f"agent {n:03}", n, "failed") for n in range(1, 150)]
+    watchdesk.add(*failed, run("newest", 150, "running"))
+    window = open_window()
+    window.fill(QUERY, "status:failed")
+    window.until(lambda: window.texts(f"{ROW} .agent")[0] == "agent 149", "the filter")
+    window.hover(ROW, "agent 148")
+
+    # One run leaves as the other joins, so the total does not tell.
+    watchdesk.add(run("newest", 150, "failed"), run("agent 149", 149, "completed"))
+    window.find("button", "1 new")
+    assert window.texts(f"{ROW} .agent")[:2] == ["agent 149", "agent 148"]
+    window.click("button", "1 new")
+    window.until(lambda: window.texts(f"{ROW} .agent")[:2] == ["newest", "agent 148"], "the new rows")
+    window.until(lambda: not window.all(".new-rows button"), "the button to go")

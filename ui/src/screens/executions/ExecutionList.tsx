@@ -9,11 +9,13 @@ import { useShortcut } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
 import { Button } from "../../components/Button";
 import { Empty, Failed, Loading } from "../../components/States";
+import type { Counts } from "../../generated/types";
 import { count } from "../../lib/format";
 import { TrackOffer } from "../inbox/Track";
 import { ExecutionRow, ROW_HEIGHT, rowId } from "./ExecutionRow";
 import { ListFooter, ListHeader } from "./ListHeader";
 import type { Executions } from "./useExecutions";
+import { useJoined } from "./useJoined";
 
 export const LIST_ID = "executions";
 const LOAD_AHEAD = 30;
@@ -34,7 +36,15 @@ function open(execution: string) {
   if (currentPlace().execution !== execution) go({ execution, step: null });
 }
 
-export function ExecutionList({ list, total, newer }: { list: Executions; total: number | null; newer: number }) {
+type Props = {
+  list: Executions;
+  /** It may still be the previous query's. */
+  total: number | null;
+  /** Of the current query. */
+  counts: Counts | undefined;
+};
+
+export function ExecutionList({ list, total, counts }: Props) {
   const { execution, sort, query } = usePlace();
   const { key, rows = [], asOf, canLoadMore, loadMore } = list;
   const ready = asOf !== null;
@@ -76,6 +86,7 @@ export function ExecutionList({ list, total, newer }: { list: Executions; total:
     return () => clearTimeout(timer);
   }, [changed, ready, inFront, key, mayMove, first]);
 
+  const newer = (counts?.newer ?? 0) + useJoined(list, counts?.total ?? null, inFront && !mayMove);
   const showNew = () => ready && attempt(list.takeNew(() => true).then(() => scroller.current?.scrollTo(0, 0)));
 
   function move(by: number) {

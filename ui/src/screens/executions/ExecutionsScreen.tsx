@@ -76,7 +76,7 @@ function Browser() {
         first={
           <div className="list-pane" style={columnStyle(columns)}>
             <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
-            <ExecutionList list={list} total={counts?.total ?? null} newer={current?.newer ?? 0} />
+            <ExecutionList list={list} total={counts?.total ?? null} counts={current} />
           </div>
         }
         second={

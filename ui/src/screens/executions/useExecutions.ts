@@ -8,12 +8,14 @@ import { useHeld } from "../../lib/hooks";
 import { refreshed, uniqueRows } from "./pages";
 
 type Position = Pick<PageRequest, "as_of" | "after">;
-type Pages = InfiniteData<Page, Position>;
+/** Two readings can have one `as_of`, if runs changed between them and none arrived. */
+type DatedPage = Page & { readAt: number };
+type Pages = InfiniteData<DatedPage, Position>;
 
 const TOP: Position = { as_of: null, after: null };
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 /** How long Back finds a list as it was left. */
-const KEPT_MS = 30 * 60_000;
+export const KEPT_MS = 30 * 60_000;
 
 export type Executions = ReturnType<typeof useExecutions>;
 
@@ -21,8 +23,10 @@ export type Executions = ReturnType<typeof useExecutions>;
 export function useExecutions() {
   const { query, sort, ascending } = usePlace();
   const queryKey = ["list", query, sort, ascending];
-  const read = (position: Position, signal?: AbortSignal) =>
-    api.listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position }, signal);
+  const read = async (position: Position, signal?: AbortSignal): Promise<DatedPage> => ({
+    ...(await api.listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position }, signal)),
+    readAt: performance.now(),
+  });
   const result = useInfiniteQuery({
     queryKey,
     queryFn: ({ pageParam, signal }) => read(pageParam, signal),
@@ -42,6 +46,10 @@ export function useExecutions() {
     rows,
     /** Null until the rows belong to the current query. */
     asOf: current?.pages[0]?.as_of ?? null,
+    /** Tells this reading of the list from the next. */
+    readAt: current?.pages[0]?.readAt ?? null,
+    /** Where the rows that are loaded end, unless they are all. */
+    next: current?.pages.at(-1)?.next ?? null,
     error: result.error,
     retry: result.refetch,
     canLoadMore: current !== undefined && result.hasNextPage && !result.isFetching && !result.isError,
