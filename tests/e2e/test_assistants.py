@@ -296,3 +296,21 @@ def test_a_parent_has_its_childs_warning_here_and_in_show(watchdesk):
         assert (await ask("get_execution", id="top"))["child_warnings"] == [shown]
 
     converse(watchdesk, script)
+
+
+def test_answers_keep_repeated_words_mark_partial_costs_and_name_the_step_that_ended_a_run(watchdesk):
+    runs = [turn(1, "yes", "ok") | {"cost": 0.5}, turn(2, "no", "fine"), turn(3, "yes", "ok")]
+    runs[2]["messages"].append({"role": "assistant", "content": "Also sent the mail."})
+    watchdesk.add(*runs)
+    watchdesk("import", FIXTURES / "upgrades" / "0.1.0" / "imported.jsonl")
+
+    async def script(ask):
+        history = await ask("get_session_history", conversation_id="chat-1")
+        assert [len(one["messages"]) for one in history["turns"]] == [2, 2, 3]
+        assert (history["conversation"]["cost"], history["conversation"]["cost_partial"]) == (0.5, True)
+        assert (await ask("get_execution", id="part-cost"))["cost_partial"]
+        failed = await ask("get_execution", id="cleaned")
+        assert (failed["error"], failed["failed_step"]["name"]) == ("card declined", "charge")
+        assert [step["name"] for step in failed["failed_steps"]] == ["charge", "cleanup"]
+
+    converse(watchdesk, script)

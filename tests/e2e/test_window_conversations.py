@@ -42,7 +42,7 @@ def test_show_prints_the_tree_of_runs(watchdesk):
     watchdesk.add(*TREE)
 
     lines = [" ".join(line.split()) for line in watchdesk("show", "top").stdout.splitlines()]
-    at = lines.index("Lineage: 3 runs, 1 missing, cost 0.7500, the source has dropped others")
+    at = lines.index("Lineage: 3 runs, 1 missing, cost 0.7500+ (partial), the source has dropped others")
     assert lines[at + 2 : at + 5] == [
         "top Advisor - waiting - this run -",
         "└─ consult Carrier desk consult running - waited for Who is liable?",

@@ -31,7 +31,7 @@ def test_it_is_the_start_screen_and_each_figure_opens_its_list(open_window, watc
     )
     window = open_window(link=None)
     window.find(TILE, "66.7%")
-    assert window.texts(f"{TILE} b") == ["3", "66.7%", "1h 0m", "3M", "$0.50"]
+    assert window.texts(f"{TILE} b") == ["3", "66.7%", "1h 0m", "3M", "$0.50+"]
     window.find(TILE, "unknown for 2 runs")
 
     follow(window, TILE, "Failure rate", "Billing", "Refunds")

@@ -47,13 +47,21 @@ export type Summary = { id: ExecutionId, external_id: string, source: string, ag
 /**
  * A run without a start time sorts by this.
  */
-first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null,
+first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null,
 /**
- * The source gave no cost, and this one comes from the price table.
+ * Some of its tokens are unknown, so these are a lower bound.
+ */
+tokens_partial: boolean, cost: number | null,
+/**
+ * Some or all of the cost comes from the price table.
  */
 cost_estimated: boolean,
 /**
- * The start of the reason why it failed.
+ * Some calls have no cost, so this one is a lower bound.
+ */
+cost_partial: boolean,
+/**
+ * The reason why it failed, on one line.
  */
 error: string | null, warning_count: number,
 /**
@@ -355,7 +363,11 @@ conversation_query: string | null,
 /**
  * The whole reason why it failed.
  */
-error: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnostic>, child_warnings: ChildWarnings,
+error: string | null,
+/**
+ * Its exception, if `error` is a stack trace.
+ */
+exception: string | null, failed_step: FailedStep | null, diagnostics: Array<Diagnostic>, child_warnings: ChildWarnings,
 /**
  * Markdown.
  */
@@ -918,7 +930,7 @@ parent_id: string | null, agent: string | null, run_type: string | null, subject
 /**
  * Only what the run says of itself.
  */
-headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, cost: number | null, cost_estimated: boolean, };
+headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean, };
 
 export type LineageRow = { run: Member, depth: number,
 /**
@@ -930,7 +942,7 @@ export type LineageTotals = { runs: number, agents: number,
 /**
  * Runs that are not in the cache. They add nothing to the tokens, the cost and the time.
  */
-missing: number, failed: number, tokens: number | null, cost: number | null, cost_estimated: boolean,
+missing: number, failed: number, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
 /**
  * From the first start to the last end. Null while a run has no end.
  */
@@ -1015,7 +1027,7 @@ executions: number, first: Summary,
  */
 latest: Summary, };
 
-export type ConversationView = { row: ConversationRow, tokens: number | null, cost: number | null, cost_estimated: boolean,
+export type ConversationView = { row: ConversationRow, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
 /**
  * The query that lists its executions.
  */
@@ -1210,13 +1222,21 @@ export type Totals = { runs: number,
 /**
  * Completed, failed or cancelled.
  */
-finished: number, failed: number, tokens: number | null, cost: number | null,
+finished: number, failed: number, tokens: number | null,
+/**
+ * The tokens of some runs or calls are unknown.
+ */
+tokens_partial: boolean, cost: number | null,
 /**
  * Some of the cost comes from the price table.
  */
 cost_estimated: boolean,
 /**
- * Runs that used tokens at an unknown cost.
+ * The cost of some runs or calls is unknown.
+ */
+cost_partial: boolean,
+/**
+ * Runs whose cost is unknown.
  */
 unpriced: number, };
 

@@ -23,9 +23,14 @@ export function cost(value: number | null): string {
   return `$${(value > 0 && value < 0.095 ? small : cents).format(value)}`;
 }
 
+/** A figure that leaves out some calls or runs is a lower bound. */
+export const atLeast = (figure: string, partial: boolean) => (partial ? `${figure}+` : figure);
+
+export type Spending = { cost: number | null; cost_estimated: boolean; cost_partial: boolean };
+
 /** A cost from the price table is marked, since the bill may differ. */
-export const spent = (usage: { cost: number | null; cost_estimated: boolean }) =>
-  `${usage.cost_estimated ? "≈" : ""}${cost(usage.cost)}`;
+export const spent = (usage: Spending) =>
+  atLeast(`${usage.cost_estimated ? "≈" : ""}${cost(usage.cost)}`, usage.cost_partial);
 
 /** A rare event never reads as none, nor a near miss as all. */
 export function percent(part: number, all: number): string {

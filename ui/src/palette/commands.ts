@@ -8,6 +8,7 @@ import { go } from "../app/navigation";
 import { SCREENS } from "../app/screens";
 import { availableShortcuts, keysOf, type ShortcutName } from "../app/shortcuts";
 import { attempt } from "../app/toasts";
+import { fold } from "../lib/fold";
 
 export type Command = { id: string; label: string; group: string; keys?: string; run: () => unknown };
 
@@ -47,8 +48,8 @@ export function useMatches(typed: string): Command[] {
   const commands = useCommands();
   const text = typed.trim();
   if (isLink(text)) return [{ id: "link", group: "Do", label: "Open this link", run: () => followLink(text) }];
-  const words = text.toLowerCase().split(/\s+/);
-  const matches = commands.filter(({ id }) => words.every((word) => id.toLowerCase().includes(word)));
+  const words = fold(text).split(/\s+/);
+  const matches = commands.filter(({ id }) => words.every((word) => fold(id).includes(word)));
   const search = { id: "search", group: "Search", label: text, run: () => showList({ query: text }) };
   return text ? [...matches, search] : matches;
 }

@@ -17,7 +17,7 @@ use crate::rows::{object, write_header, write_line, write_row};
 use crate::{Console, Error, Result, SignedIn};
 
 const PAGE: u32 = 500;
-const CSV_COLUMNS: [&str; 19] = [
+const CSV_COLUMNS: [&str; 22] = [
     "id",
     "external_id",
     "source",
@@ -37,6 +37,9 @@ const CSV_COLUMNS: [&str; 19] = [
     "output_tokens",
     "cost",
     "error",
+    "cost_estimated",
+    "cost_partial",
+    "tokens_partial",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,12 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
 pub mod audit;
+pub mod blame;
 pub mod cause;
 pub mod config;
 pub mod difference;
+pub mod escapes;
+pub mod exception;
 mod execution;
 pub mod fields;
 pub mod form;
@@ -13,6 +16,7 @@ pub mod lineage;
 pub mod link;
 pub mod marked;
 pub mod messages;
+pub mod names;
 mod path;
 pub mod policy;
 pub mod query;
@@ -24,6 +28,7 @@ pub mod summary;
 mod time;
 pub mod trace;
 pub mod tree;
+pub mod usage;
 pub mod view;
 pub mod waiting;
 mod words;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::tree::Tree;
+use crate::usage::Total;
 use crate::view::{Lineage, LineageRow, LineageTotals, Member};
 use crate::{Execution, Outline, Status, Word, marked};
 
@@ -66,6 +67,13 @@ impl Lineage {
         });
         Self { rows: rows.collect(), totals, pruned: false, cut: false }
     }
+
+    /// Notes whether runs were left out, by the source or for their number.
+    pub fn leaving_out(mut self, pruned: bool, cut: bool) -> Self {
+        self.totals.tokens_partial |= (pruned || cut) && self.totals.tokens.is_some();
+        self.totals.cost_partial |= (pruned || cut) && self.totals.cost.is_some();
+        Self { pruned, cut, ..self }
+    }
 }
 
 fn totals(members: &[Member]) -> LineageTotals {
@@ -73,13 +81,17 @@ fn totals(members: &[Member]) -> LineageTotals {
     let cached = || members.iter().filter(|member| member.id.is_some());
     let start = cached().filter_map(|member| member.started_at).min();
     let end = cached().map(|member| member.ended_at).collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max());
+    let tokens: Total<_> = members.iter().map(|member| (member.tokens, member.tokens_partial)).collect();
+    let cost: Total<_> = members.iter().map(|member| (member.cost, member.cost_partial)).collect();
     LineageTotals {
         runs: members.len() as u32,
         agents: members.iter().filter_map(|member| member.agent.as_ref()).collect::<HashSet<_>>().len() as u32,
         missing: count(|member| member.id.is_none()),
         failed: count(|member| member.status == Some(Status::Failed)),
-        tokens: cached().filter_map(|member| member.tokens).reduce(u64::saturating_add),
-        cost: crate::summary::total_cost(cached().filter_map(|member| member.cost)),
+        tokens: tokens.sum(),
+        tokens_partial: tokens.is_partial(),
+        cost: cost.sum(),
+        cost_partial: cost.is_partial(),
         cost_estimated: cached().any(|member| member.cost_estimated),
         elapsed_ms: start.zip(end).map(|(start, end)| end.micros_since(start) as u64 / 1000),
     }

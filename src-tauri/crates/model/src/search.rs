@@ -2,9 +2,13 @@
 //!
 //! The index deletes a record by its terms, so a change here needs a migration that rebuilds the index.
 
+use std::borrow::Cow;
+
+use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::escapes;
 use crate::marked::{self, Piece};
 
 /// Longer words (hashes, base64) are indexed and searched by their start.
@@ -31,8 +35,7 @@ fn fold_beyond_ascii(text: &str) -> String {
     let is_accent = |c: &char| {
         matches!(u32::from(*c), 0x300..=0x36F | 0x591..=0x5C7 | 0x64B..=0x652 | 0x670) && is_combining_mark(*c)
     };
-    let plain: String = text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase).collect();
-    plain.replace('ß', "ss").replace('ς', "σ")
+    text.nfkd().filter(|c| !is_accent(c)).default_case_fold().nfc().collect()
 }
 
 /// Scripts that put no space between words, or (Hangul) that join particles to them, and pictographs.
@@ -44,7 +47,7 @@ fn is_unspaced(c: char) -> bool {
 
 /// Calls `each` with the words of plain text, in order. In an unspaced script each character is a word.
 pub fn words(text: &str, mut each: impl FnMut(&str)) {
-    let text = fold(text);
+    let text = fold(&escapes::undo(text, escapes::code_point));
     let mut emit = |word: &str| {
         let cut = (word.len() > WORD_CHARS).then(|| word.char_indices().nth(WORD_CHARS)).flatten();
         each(cut.map_or(word, |(cut, _)| &word[..cut]));
@@ -96,9 +99,20 @@ pub fn spaced(text: &str) -> String {
 }
 
 /// The stretches of marked text that search covers: not masks, and not data URIs.
-pub fn searchable(text: &str) -> impl Iterator<Item = &str> {
-    marked::pieces(text).flat_map(|piece| match piece {
-        Piece::Text(text) => marked::outside_media(text).into_iter().map(|(_, stretch)| stretch).collect(),
+///
+/// `\\n` is a path's backslash in JSON, and a line break in JSON inside JSON. A stretch that can be read in both ways
+/// comes in both.
+pub fn searchable(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let stretches = marked::pieces(text).flat_map(|piece| match piece {
+        Piece::Text(text) => marked::outside_media(text),
         Piece::Mask(_) => Vec::new(),
+    });
+    stretches.flat_map(|(_, stretch)| {
+        let is_ambiguous = |(at, length): (usize, usize)| match stretch.as_bytes().get(at + length) {
+            Some(b'n' | b'r' | b't') => length % 2 == 0,
+            next => matches!(next, Some(b'b' | b'f')),
+        };
+        let unescaped = escapes::runs(stretch).any(is_ambiguous).then(|| escapes::undo(stretch, escapes::backslash));
+        std::iter::once(stretch.into()).chain(unescaped)
     })
 }

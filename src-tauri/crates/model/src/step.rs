@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::summary::Treatments;
-use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, marked};
+use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked};
 
 /// One thing that happened inside an execution.
 #[skip_serializing_none]
@@ -86,7 +86,7 @@ pub struct Outline {
     pub cost: Option<f64>,
     pub risk: Option<Risk>,
     pub child_execution_id: Option<String>,
-    /// The start of the error.
+    /// The error on one line.
     pub error: Option<String>,
     pub has_input: bool,
     pub has_output: bool,
@@ -112,11 +112,16 @@ impl Outline {
             cost: step.cost,
             risk: step.risk,
             child_execution_id: step.child_execution_id.clone().filter(|id| !id.is_empty()),
-            error: step.error.as_deref().map(marked::preview),
+            error: step.error.as_deref().map(exception::headline),
             has_input: step.input.is_some(),
             has_output: step.output.is_some(),
             treatments: Treatments::count(&step.input_agent_visibility),
             span: step.span.clone().map(Arc::new),
         }
+    }
+
+    /// Whether it is work that a model asked for.
+    pub fn is_tool_like(&self) -> bool {
+        matches!(self.kind, StepKind::Tool | StepKind::Transfer | StepKind::Delegation)
     }
 }

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::blame::Blame;
 use crate::tree::Tree;
+use crate::usage::{Amount, Metering};
 use crate::{
     Annotation, Execution, ExecutionId, Level, Outline, Status, StepKind, Timestamp, Treatment, Visibility, marked,
 };
@@ -46,11 +48,6 @@ impl Treatments {
     }
 }
 
-/// Rounded, so that 0.1 + 0.2 reads 0.3.
-pub(crate) fn total_cost(costs: impl Iterator<Item = f64>) -> Option<f64> {
-    costs.reduce(|a, b| ((a + b) * 1e12).round() / 1e12)
-}
-
 /// What the list shows of an execution. Unknown values are null, never zero.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Summary {
@@ -75,10 +72,14 @@ pub struct Summary {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
+    /// Some of its tokens are unknown, so these are a lower bound.
+    pub tokens_partial: bool,
     pub cost: Option<f64>,
-    /// The source gave no cost, and this one comes from the price table.
+    /// Some or all of the cost comes from the price table.
     pub cost_estimated: bool,
-    /// The start of the reason why it failed.
+    /// Some calls have no cost, so this one is a lower bound.
+    pub cost_partial: bool,
+    /// The reason why it failed, on one line.
     pub error: Option<String>,
     pub warning_count: u32,
     /// Error diagnostics, and failed steps that have no failed step inside them.
@@ -86,21 +87,23 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Its cost is only what the source gave. [`crate::spend::Spending`] completes that.
     pub fn of(id: ExecutionId, head: &Execution, tree: &Tree, first_seen_at: Timestamp) -> Self {
         let preview = |text: &Option<String>| text.as_deref().map(marked::preview).filter(|text| !text.is_empty());
         let diagnostics = |level| head.diagnostics.iter().filter(move |one| one.level == level);
-        let with_tokens = tree.spenders(|step| step.input_tokens.or(step.output_tokens).is_some());
-        let tokens = |of: fn(&Outline) -> Option<u64>| {
-            with_tokens.iter().filter_map(|step| of(step)).reduce(u64::saturating_add)
-        };
-        let costs = tree.spenders(|step| step.cost.is_some());
-        let cost = total_cost(costs.iter().filter_map(|step| step.cost));
-        let model_calls = tree.spenders(|step| step.kind == StepKind::Model);
+        let metering = Metering::of(tree);
+        let tokens =
+            |of: fn(&Outline) -> Option<u64>| metering.steps(&metering.with_tokens).filter_map(of).reduce(u64::plus);
+        let input_tokens = head.input_tokens.or_else(|| tokens(|step| step.input_tokens));
+        let output_tokens = head.output_tokens.or_else(|| tokens(|step| step.output_tokens));
+        let is_stated = head.input_tokens.is_some() && head.output_tokens.is_some();
+        let lacks_a_side = input_tokens.is_some() != output_tokens.is_some() && !metering.only_embeds();
+        let lacks_a_call = || input_tokens.or(output_tokens).is_some() && !metering.uncounted_calls().is_empty();
+        let cost = metering.steps(&metering.with_cost).filter_map(|step| step.cost).reduce(f64::plus);
+        // After a fallback, the model that answered is the run's.
+        let named_calls = metering.steps(&metering.calls).filter(|step| step.model.is_some());
+        let main_call = named_calls.min_by_key(|step| step.status == Status::Failed);
         let failed = tree.innermost(|step| step.status == Status::Failed);
-        let cause = || {
-            let diagnostic = diagnostics(Level::Error).next().map(|one| marked::preview(&one.message));
-            diagnostic.or_else(|| failed.iter().rev().find_map(|(_, step)| step.error.clone()))
-        };
         Self {
             id,
             external_id: head.id.clone(),
@@ -116,17 +119,19 @@ impl Summary {
             conversation_id: head.conversation_id.clone(),
             visibility: Treatments::of_run(head, tree).visibility(),
             model: preview(&head.model)
-                .or_else(|| model_calls.iter().find_map(|step| step.model.clone()))
+                .or_else(|| main_call.and_then(|step| step.model.clone()))
                 .or_else(|| preview(&head.requested_model)),
             step_count: tree.nodes.len() as u32,
-            model_calls: model_calls.len() as u32,
+            model_calls: metering.calls.len() as u32,
             tool_calls: tree.steps().filter(|step| step.kind == StepKind::Tool).count() as u32,
-            input_tokens: head.input_tokens.or_else(|| tokens(|step| step.input_tokens)),
-            output_tokens: head.output_tokens.or_else(|| tokens(|step| step.output_tokens)),
+            input_tokens,
+            output_tokens,
             cached_tokens: head.cached_tokens.or_else(|| tokens(|step| step.cached_tokens)),
+            tokens_partial: lacks_a_side || (!is_stated && lacks_a_call()),
             cost: head.cost.or(cost).filter(|cost| cost.is_finite()),
             cost_estimated: false,
-            error: preview(&head.error).or_else(|| (head.status == Status::Failed).then(cause).flatten()),
+            cost_partial: false,
+            error: Blame::of(head, tree).headline().filter(|text| !text.is_empty()),
             warning_count: diagnostics(Level::Warning).count() as u32,
             error_count: (diagnostics(Level::Error).count() + failed.len()) as u32,
         }

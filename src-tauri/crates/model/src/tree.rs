@@ -89,23 +89,22 @@ impl Tree {
         (0..passing.len()).filter(|i| is_last_inside(*i)).map(|i| passing[i]).collect()
     }
 
-    /// The steps whose usage is their own, among those that pass `test`.
+    /// The indexes of the steps whose usage is their own, among those that pass `test`.
     ///
     /// These are the innermost, and the model calls that have others below them only inside a tool: some frameworks
     /// nest a tool under the call that asked for it, and that call does not repeat what the tool used.
-    pub fn spenders(&self, test: impl Fn(&Outline) -> bool) -> Vec<&Outline> {
+    pub fn spenders(&self, test: impl Fn(&Outline) -> bool) -> Vec<usize> {
         let (mut below, mut outside_tools) = (vec![false; self.nodes.len()], vec![false; self.nodes.len()]);
         let mut spenders = Vec::new();
         for (at, Node { step, parent, .. }) in self.nodes.iter().enumerate().rev() {
             let passes = test(step);
             let repeats = if step.kind == StepKind::Model { outside_tools[at] } else { below[at] };
             if passes && !repeats {
-                spenders.push(step);
+                spenders.push(at);
             }
             if let Some(parent) = *parent {
-                let is_tool = matches!(step.kind, StepKind::Tool | StepKind::Transfer | StepKind::Delegation);
                 below[parent] |= passes || below[at];
-                outside_tools[parent] |= !is_tool && (passes || outside_tools[at]);
+                outside_tools[parent] |= !step.is_tool_like() && (passes || outside_tools[at]);
             }
         }
         spenders.reverse();

@@ -2,7 +2,7 @@
 
 use rusqlite::Row;
 use watchdesk_model::audit::{Action, AuditEntry, Outcome, Verification};
-use watchdesk_model::{ExecutionId, Timestamp, Word};
+use watchdesk_model::{ExecutionId, Timestamp, Word, names};
 use watchdesk_privacy::Note;
 
 use crate::columns::{Columns, micros, signed};
@@ -70,11 +70,11 @@ impl Reader<'_> {
         // Spelled out, so that the index is used.
         let of_execution = if execution.is_some() { "execution_id = ?3" } else { "?3 IS NULL" };
         let sql = format!(
-            "{ENTRY} WHERE (?1 IS NULL OR actor = ?1 COLLATE NOCASE) AND (?2 IS NULL OR action = ?2) AND {of_execution}
+            "{ENTRY} WHERE (?1 IS NULL OR folds_to(actor, ?1)) AND (?2 IS NULL OR action = ?2) AND {of_execution}
              AND (?4 IS NULL OR at >= ?4) AND (?5 IS NULL OR at <= ?5) AND seq < ?6 ORDER BY seq DESC LIMIT ?7"
         );
         let (action, execution) = (action.map(Word::as_str), execution.as_ref().map(ExecutionId::as_str));
-        let before = signed(before).unwrap_or(i64::MAX);
+        let (actor, before) = (actor.as_deref().map(names::fold), signed(before).unwrap_or(i64::MAX));
         self.all(&sql, (actor, action, execution, micros(*since), micros(*until), before, limit), entry)
     }
 

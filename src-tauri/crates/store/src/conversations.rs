@@ -1,7 +1,8 @@
 //! Conversations, and the executions in each.
 
+use watchdesk_model::usage::Total;
 use watchdesk_model::view::{ConversationKey, ConversationRow, Cursor, Paged, Paging};
-use watchdesk_model::{ExecutionId, Summary};
+use watchdesk_model::{ExecutionId, Summary, names};
 
 use crate::columns::Columns;
 use crate::executions::{SUMMARY, summary};
@@ -30,25 +31,31 @@ impl Reader<'_> {
                 SELECT '' UNION ALL
                 SELECT (SELECT min(agent) FROM conversations WHERE agent > name) FROM agents WHERE name NOT NULL)
             SELECT name FROM agents WHERE name <> '' LIMIT ?1";
-        self.all(sql, [most], |row| row.get(0))
+        Ok(names::distinct(self.all(sql, [most], |row| row.get(0))?))
     }
 
     /// One agent's conversations or everyone's, by their latest execution.
     pub fn conversations(&self, agent: Option<&str>, paging: &Paging) -> Result<Paged<ConversationRow>> {
-        let wanted = match agent {
-            Some(_) => "c.agent = ?4",
-            // Of the agents in a conversation, the latest stands for it.
-            None => {
-                "?4 IS NULL AND NOT EXISTS (SELECT 1 FROM conversations o WHERE o.conversation = c.conversation
-                    AND o.source = c.source AND (+o.last_at, o.last_id) > (c.last_at, c.last_id))"
-            }
+        // The index ignores letter case only in ASCII, so it is asked for each spelling that some run has.
+        let sql = "SELECT ?1 UNION SELECT agent FROM cohorts WHERE folds_to(agent, ?2)";
+        let spellings = agent.map(|agent| self.all(sql, (agent, names::fold(agent)), |row| row.get::<_, String>(0)));
+        let spellings = spellings.transpose()?.map(|all| serde_json::Value::from(all).to_string());
+        let wanted = |table: &str| match agent {
+            Some(_) => format!("{table}.agent IN (SELECT value FROM json_each(?4))"),
+            None => "?4 IS NULL".to_owned(),
         };
+        let index = if agent.is_some() { "INDEXED BY conversations_by_agent" } else { "" };
+        // Of the agents in a conversation, the latest stands for it.
         let sql = format!(
-            "SELECT c.source, c.conversation, c.last_id FROM conversations c
-             WHERE {wanted} AND (c.last_at, c.last_id) < (?1, ?2) ORDER BY c.last_at DESC, c.last_id DESC LIMIT ?3"
+            "SELECT c.source, c.conversation, c.last_id FROM conversations c {index}
+             WHERE {} AND NOT EXISTS (SELECT 1 FROM conversations o WHERE o.conversation = c.conversation
+                    AND o.source = c.source AND {} AND (+o.last_at, o.last_id) > (c.last_at, c.last_id))
+                AND (c.last_at, c.last_id) < (?1, ?2) ORDER BY c.last_at DESC, c.last_id DESC LIMIT ?3",
+            wanted("c"),
+            wanted("+o"),
         );
         let (at, id) = bound(paging);
-        let found = self.all(&sql, (at, id, i64::from(paging.limit) + 1, agent), |row| {
+        let found = self.all(&sql, (at, id, i64::from(paging.limit) + 1, spellings), |row| {
             Ok((ConversationKey { source: row.get(0)?, id: row.get(1)? }, row.execution_id(2)?))
         })?;
         let rows = found.into_iter().filter_map(|(key, latest)| self.conversation_row(key, &latest).transpose());
@@ -71,13 +78,16 @@ impl Reader<'_> {
     }
 
     /// The tokens and the cost of its executions together, and whether any of that cost is an estimate.
-    pub fn conversation_usage(&self, key: &ConversationKey) -> Result<(Option<u64>, Option<f64>, bool)> {
-        // As a float, because a sum of integers fails when it overflows.
-        let sql =
-            format!("SELECT CAST(sum(e.tokens * 1.0) AS INTEGER), sum(e.cost), total(e.cost_estimated) > 0 {WITHIN}");
-        Ok(self
-            .first(&sql, (&key.id, &key.source), |row| Ok((row.count(0)?, row.get(1)?, row.get(2)?)))?
-            .unwrap_or_default())
+    pub fn conversation_usage(&self, key: &ConversationKey) -> Result<(Total<u64>, Total<f64>, bool)> {
+        let (mut tokens, mut cost, mut estimated) = (Total::default(), Total::default(), false);
+        let sql = format!("SELECT e.tokens, e.tokens_partial, e.cost, e.cost_partial, e.cost_estimated {WITHIN}");
+        self.each(&sql, (&key.id, &key.source), |row| {
+            tokens.add(row.count(0)?, row.get(1)?);
+            cost.add(row.get(2)?, row.get(3)?);
+            estimated |= row.get::<_, bool>(4)?;
+            Ok(())
+        })?;
+        Ok((tokens, cost, estimated))
     }
 
     pub fn conversation_executions(&self, key: &ConversationKey, paging: &Paging) -> Result<Paged<Summary>> {

@@ -2,16 +2,18 @@
 //! writer, since doing it at each arrival would take quadratic time.
 
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Timestamp, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Timestamp, trace};
 
 use crate::columns::Columns;
 use crate::steps::{self, StepRow};
-use crate::{Reader, Result, Writer, parts};
+use crate::{Reader, Result, Writer, parts, search};
+
+const AT_ONCE: u32 = 2000;
 
 impl Reader<'_> {
     /// Whether some row lacks steps that have arrived.
     pub fn rows_are_behind(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM unsummarised", [])
+        self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM outdated_steps", [])
     }
 
     fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
@@ -53,7 +55,9 @@ impl Writer<'_> {
 
     /// Derives a batch of the rows that are behind, and says whether it was a whole one. An upgrade can leave many.
     pub fn catch_up_rows(&self, now: Timestamp) -> Result<bool> {
-        const AT_ONCE: u32 = 2000;
+        if self.catch_up_steps()? {
+            return Ok(true);
+        }
         let sql = "SELECT key, id, given_source FROM executions
                    WHERE key IN (SELECT execution FROM unsummarised ORDER BY execution DESC LIMIT ?1)";
         let rows = self.all(sql, [AT_ONCE], |row| Ok((row.get(0)?, row.execution_id(1)?, row.get(2)?)))?;
@@ -64,5 +68,21 @@ impl Writer<'_> {
             self.derive(key, &id, head, self.step_rows(key)?, now)?;
         }
         Ok(is_whole)
+    }
+
+    /// Reads a batch of the step rows that an upgrade has outdated again, and says whether it was a whole one.
+    fn catch_up_steps(&self) -> Result<bool> {
+        let outdated = self.all("SELECT part FROM outdated_steps LIMIT ?1", [AT_ONCE], |row| row.get::<_, i64>(0))?;
+        for &part in &outdated {
+            self.run("DELETE FROM outdated_steps WHERE part = ?1", [part])?;
+            let Some(row) = self.step_row_at(part)? else { continue };
+            let Some(step) = search::unless_damaged(part, self.part(part))? else { continue };
+            let outline = Outline::of(&step, row.outline.position);
+            if outline != row.outline {
+                self.put_step_row(&StepRow { outline, ..row })?;
+                self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> parts::SLOT_BITS])?;
+            }
+        }
+        Ok(outdated.len() == AT_ONCE as usize)
     }
 }

@@ -1,6 +1,7 @@
 //! The narrow row of each execution.
 
 use rusqlite::{Row, named_params};
+use watchdesk_model::spend::{Share, Spending};
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
     Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting,
@@ -15,8 +16,8 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
-    e.cost_estimated";
-pub const SUMMARY_COLUMNS: usize = 25;
+    e.cost_estimated, e.cost_partial, e.tokens_partial";
+pub const SUMMARY_COLUMNS: usize = 27;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     Ok(Summary {
@@ -42,6 +43,8 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         cached_tokens: row.count(19)?,
         cost: row.get(20)?,
         cost_estimated: row.get(24)?,
+        cost_partial: row.get(25)?,
+        tokens_partial: row.get(26)?,
         error: row.get(21)?,
         warning_count: row.get(22)?,
         error_count: row.get(23)?,
@@ -142,8 +145,14 @@ impl Writer<'_> {
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
         let cohort =
             Cohort { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
-        let shares = spend::shares(&row, tree);
-        let estimate = if row.cost.is_none() { spend::priced(&shares, &self.prices()?) } else { None };
+        let shares = spend::shares(&row, head.cost, tree);
+        let spending = match head.cost {
+            Some(_) => Spending { cost: row.cost, ..Spending::default() },
+            None => Spending::of(&shares, &self.prices()?),
+        };
+        // Most runs have one share, which their columns describe.
+        let tokens = [row.input_tokens, row.output_tokens, row.cached_tokens];
+        let is_in_columns = shares == [Share::whole(row.model.clone(), tokens, row.tokens_partial, row.cost)];
         let before = self.place_of(key)?;
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
@@ -158,7 +167,8 @@ impl Writer<'_> {
                 tool_calls = :tool_calls, input_tokens = :input_tokens, output_tokens = :output_tokens,
                 cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
                 error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
-                headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares
+                headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares,
+                cost_partial = :cost_partial, tokens_partial = :tokens_partial
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -194,9 +204,11 @@ impl Writer<'_> {
                 ":output_tokens": signed(row.output_tokens),
                 ":cached_tokens": signed(row.cached_tokens),
                 ":tokens": signed(spend::sum([row.input_tokens, row.output_tokens])),
-                ":cost": row.cost.or(estimate),
-                ":cost_estimated": estimate.is_some(),
-                ":shares": (shares.len() > 1).then(|| serde_json::to_string(&shares)).transpose()?,
+                ":cost": spending.cost,
+                ":cost_estimated": spending.estimated,
+                ":cost_partial": spending.partial,
+                ":tokens_partial": row.tokens_partial,
+                ":shares": (!is_in_columns).then(|| serde_json::to_string(&shares)).transpose()?,
                 ":wait_ms": signed(Some(waiting::wait_ms(&row, tree, self.waits_of(id, &row.external_id)?))),
                 ":warning_count": row.warning_count,
                 ":error_count": row.error_count,

@@ -2,15 +2,16 @@
 
 use rusqlite::{Row, params_from_iter};
 use watchdesk_model::query::Query;
-use watchdesk_model::spend::{self, Price, Share};
+use watchdesk_model::spend::{Price, Share, Spending};
 use watchdesk_model::{Status, Timestamp};
 
 use crate::columns::Columns;
 use crate::filter::Filter;
 use crate::{Reader, Result, Writer};
 
-/// What [`shares`] reads.
-const SHARES: &str = "e.shares, e.model, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.cost_estimated";
+/// What [`shares`] and [`spending`] read.
+const SHARES: &str = "e.shares, e.model, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.cost_estimated,
+    e.cost_partial, e.tokens_partial";
 
 pub struct Figures<'a> {
     pub at: Timestamp,
@@ -21,8 +22,8 @@ pub struct Figures<'a> {
     pub duration_ms: Option<u64>,
     pub wait_ms: u64,
     pub tokens: Option<u64>,
-    pub cost: Option<f64>,
-    pub cost_estimated: bool,
+    pub tokens_partial: bool,
+    pub spending: Spending,
     pub shares: Vec<Share>,
 }
 
@@ -30,9 +31,12 @@ fn shares(row: &Row) -> rusqlite::Result<Vec<Share>> {
     if row.get_ref(0)?.as_str_or_null()?.is_some() {
         return row.json(0);
     }
-    let (input_tokens, output_tokens, cached_tokens) = (row.count(2)?, row.count(3)?, row.count(4)?);
     let cost = if row.get(6)? { None } else { row.get(5)? };
-    Ok(vec![Share { model: row.get(1)?, input_tokens, output_tokens, cached_tokens, cost }])
+    Ok(vec![Share::whole(row.get(1)?, [row.count(2)?, row.count(3)?, row.count(4)?], row.get(8)?, cost)])
+}
+
+fn spending(row: &Row) -> rusqlite::Result<Spending> {
+    Ok(Spending { cost: row.get(5)?, estimated: row.get(6)?, partial: row.get(7)? })
 }
 
 impl Reader<'_> {
@@ -45,17 +49,17 @@ impl Reader<'_> {
         );
         self.each(&sql, params_from_iter(filter.params), |row| {
             let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
-            let marked_agent = text(10)?;
+            let marked_agent = text(12)?;
             take(Figures {
-                at: row.moment(7)?,
-                status: row.word(8)?,
-                agent: text(9)?.map(|plain| (plain, marked_agent.unwrap_or(plain))),
-                error: text(11)?,
-                duration_ms: row.count(12)?,
-                wait_ms: row.count(13)?.unwrap_or(0),
-                tokens: row.count(14)?,
-                cost: row.get(5)?,
-                cost_estimated: row.get(6)?,
+                at: row.moment(9)?,
+                status: row.word(10)?,
+                agent: text(11)?.map(|plain| (plain, marked_agent.unwrap_or(plain))),
+                error: text(13)?,
+                duration_ms: row.count(14)?,
+                wait_ms: row.count(15)?.unwrap_or(0),
+                tokens: row.count(16)?,
+                tokens_partial: row.get(8)?,
+                spending: spending(row)?,
                 shares: shares(row)?,
             });
             Ok(())
@@ -75,14 +79,19 @@ impl Writer<'_> {
         }
         self.set("prices", &prices)?;
         let mut changed = Vec::new();
-        let sql = format!("SELECT {SHARES}, e.key FROM executions e WHERE e.cost IS NULL OR e.cost_estimated");
+        let sql = format!(
+            "SELECT {SHARES}, e.key FROM executions e WHERE e.cost IS NULL OR e.cost_estimated OR e.cost_partial"
+        );
         self.each(&sql, [], |row| {
-            let cost = spend::priced(&shares(row)?, prices);
-            changed.extend((cost != row.get(5)?).then_some((row.get::<_, i64>(7)?, cost)));
+            let priced = Spending::of(&shares(row)?, prices);
+            changed.extend((priced != spending(row)?).then_some((row.get::<_, i64>(9)?, priced)));
             Ok(())
         })?;
-        let sql = "UPDATE executions SET cost = ?2, cost_estimated = ?2 NOT NULL, version = version + 1 WHERE key = ?1";
-        changed.into_iter().try_for_each(|change| self.run(sql, change).map(drop))?;
+        let sql = "UPDATE executions SET cost = ?2, cost_estimated = ?3, cost_partial = ?4, version = version + 1
+                   WHERE key = ?1";
+        for (key, Spending { cost, estimated, partial }) in changed {
+            self.run(sql, (key, cost, estimated, partial))?;
+        }
         self.touch()
     }
 }

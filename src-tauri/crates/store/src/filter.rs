@@ -5,7 +5,7 @@ use rusqlite::functions::FunctionFlags;
 use rusqlite::types::Value;
 use watchdesk_model::cause::cause;
 use watchdesk_model::query::{Comparison, Field, Has, Query, Term, Test};
-use watchdesk_model::{Word, marked};
+use watchdesk_model::{Word, marked, names};
 
 use crate::columns::micros;
 use crate::parts::SLOT_BITS;
@@ -167,7 +167,7 @@ impl<'a> Filter<'a> {
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
             Test::Named(field, name) => self.named(*field, name),
             Test::Error(text) => {
-                let text = self.text(&text.to_lowercase());
+                let text = self.text(&names::fold(text));
                 format!(
                     "(e.error NOT NULL AND mentions(e.error, {text}))
                      OR (e.has_step_error AND EXISTS (SELECT 1 FROM steps s WHERE {} AND mentions(s.error, {text})))",
@@ -202,11 +202,12 @@ impl<'a> Filter<'a> {
         if field == Field::Tool {
             return self.used(field, name);
         }
-        let value = self.text(name);
+        // A conversation is named by an id, in which letter case counts.
+        let value = self.param(if field == Field::Conversation { name.to_owned() } else { names::fold(name) });
         match field {
-            Field::FailedWith => format!("e.status = 'failed' AND cause(e.error) = {value}"),
+            Field::FailedWith => format!("e.status = 'failed' AND folds_to(cause(e.error), {value})"),
             Field::Model if name.is_empty() => format!("coalesce(e.model, '') = {value}"),
-            Field::Model => format!("e.model = {value} OR {}", self.used(field, name)),
+            Field::Model => format!("folds_to(e.model, {value}) OR {}", self.used(field, name)),
             // A label shows only the start of the fingerprint that the column holds.
             Field::Conversation if name.contains("[masked:") => {
                 let glob = name.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
@@ -218,7 +219,7 @@ impl<'a> Filter<'a> {
             }
             Field::Conversation => format!("e.conversation = {value}"),
             _ if name.is_empty() => format!("coalesce({}, '') = {value}", column(field).unwrap_or("NULL")),
-            _ => format!("{} = {value}", column(field).unwrap_or("NULL")),
+            _ => format!("folds_to({}, {value})", column(field).unwrap_or("NULL")),
         }
     }
 
@@ -260,7 +261,11 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_DIRECTONLY;
     connection.create_scalar_function("mentions", 2, flags, |call| {
         let (text, wanted) = (call.get_raw(0).as_str_or_null()?.unwrap_or_default(), call.get_raw(1).as_str()?);
-        Ok(marked::render(text).to_lowercase().contains(wanted))
+        Ok(names::fold(&marked::render(text)).contains(wanted))
+    })?;
+    connection.create_scalar_function("folds_to", 2, flags, |call| {
+        let (text, folded) = (call.get_raw(0).as_str_or_null()?, call.get_raw(1).as_str()?);
+        Ok(text.is_some_and(|text| names::folds_to(text, folded)))
     })?;
     connection.create_scalar_function("cause", 1, flags, |call| {
         Ok(cause(call.get_raw(0).as_str_or_null()?.unwrap_or_default()))

@@ -10,7 +10,7 @@ impl Reader<'_> {
     /// The run, and the root that it names.
     pub fn member(&self, source: &str, external_id: &str) -> Result<Option<(Member, Option<String>)>> {
         let sql = "SELECT id, parent, coalesce(marked_agent, agent), run_type, subject, status, headless, started_at,
-                ended_at, duration_ms, tokens, cost, root, cost_estimated
+                ended_at, duration_ms, tokens, cost, root, cost_estimated, cost_partial, tokens_partial
             FROM executions WHERE external_id = ?2 AND +source = ?1";
         self.first(sql, (source, external_id), |row| {
             let member = Member {
@@ -28,6 +28,8 @@ impl Reader<'_> {
                 tokens: row.count(10)?,
                 cost: row.get(11)?,
                 cost_estimated: row.get(13)?,
+                cost_partial: row.get(14)?,
+                tokens_partial: row.get(15)?,
             };
             Ok((member, row.get(12)?))
         })

@@ -24,6 +24,6 @@ impl Reader<'_> {
             (_, Some(column)) => distinct(column)?.into_iter().collect(),
             (_, None) => BTreeSet::new(),
         };
-        Ok(names.into_iter().collect())
+        Ok(watchdesk_model::names::distinct(names))
     }
 }

@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005-starts.sql"),
     include_str!("../migrations/0006-overview.sql"),
     include_str!("../migrations/0007-agent-types.sql"),
+    include_str!("../migrations/0008-partial-figures.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;
@@ -78,6 +79,8 @@ impl Schema {
         // It takes effect only in a new file, and lets retention give space back.
         connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
+        // What a migration drops must not linger, since it may be masked or erased later.
+        connection.pragma_update(None, "secure_delete", "ON")?;
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
         Ok(Migrations::from_iter(MIGRATIONS.iter().map(|sql| M::up(sql))).to_latest(&mut connection)?)
     }

@@ -42,7 +42,7 @@ impl<F: FnMut(&str, bool)> Visitor for Texts<F> {
         let is_noise =
             (role == Role::Key && field == "attributes") || (!self.is_head && matches!(field, "span" | "parent_id"));
         if !is_noise {
-            search::searchable(text).for_each(|text| (self.each)(text, self.is_head && NAME_FIELDS.contains(&field)));
+            search::searchable(text).for_each(|text| (self.each)(&text, self.is_head && NAME_FIELDS.contains(&field)));
         }
     }
 
@@ -72,11 +72,11 @@ fn terms(part: i64, line: &str) -> Result<String> {
     Ok(terms)
 }
 
-/// One damaged part must not keep all later ones out of search.
-fn unless_damaged<T>(part: i64, outcome: Result<T>) -> Result<Option<T>> {
+/// One damaged part must not hold up all later ones in a queue.
+pub fn unless_damaged<T>(part: i64, outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error @ Error::Damaged(_)) => {
-            tracing::error!(part, %error, "the index passes over a part");
+            tracing::error!(part, %error, "a damaged part is passed over");
             Ok(None)
         }
         outcome => outcome.map(Some),

@@ -99,6 +99,10 @@ impl Reader<'_> {
         self.first(&sql, (key, parts::head_of(key), step_id), |row| step_row(row, &mut None))
     }
 
+    pub(crate) fn step_row_at(&self, part: i64) -> Result<Option<StepRow>> {
+        self.first(&format!("{ROW} WHERE part = ?1"), [part], |row| step_row(row, &mut None))
+    }
+
     pub(crate) fn step_by_id(&self, key: i64, step_id: &str) -> Result<Option<Step>> {
         self.step_row(key, step_id)?.map(|row| self.part(row.part)).transpose()
     }

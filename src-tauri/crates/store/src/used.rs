@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use watchdesk_model::query::Field;
-use watchdesk_model::{Outline, StepKind, Word};
+use watchdesk_model::{Outline, StepKind, Word, names};
 
 /// What the column holds somewhere if a step has this value. The quoting keeps one entry from imitating another.
 pub fn entry(field: Field, value: &str) -> String {
-    format!("\n{}{}", field.as_str(), serde_json::Value::from(value.to_ascii_lowercase()))
+    format!("\n{}{}", field.as_str(), serde_json::Value::from(names::fold(value)))
 }
 
 pub fn values(entries: &str, field: Field) -> impl Iterator<Item = String> {

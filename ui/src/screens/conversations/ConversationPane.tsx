@@ -11,8 +11,9 @@ import { Facts } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import { Empty, Failed, Loading } from "../../components/States";
 import { Time } from "../../components/Time";
+import { Cost, Tokens } from "../../components/Usage";
 import type { ConversationKey, ConversationView, ExecutionId } from "../../generated/types";
-import { count, spent } from "../../lib/format";
+import { count } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { prepareRun } from "../run/draft";
@@ -58,8 +59,8 @@ function Header({ view }: { view: ConversationView }) {
           facts={[
             ["Began", <Time key="began" at={first.started_at ?? first.first_seen_at} />],
             ["Latest run", row.executions > 1 && <Time at={latest.started_at ?? latest.first_seen_at} />],
-            ["Tokens", count(tokens)],
-            ["Cost", spent(view)],
+            ["Tokens", <Tokens key="tokens" text={count(tokens)} partial={view.tokens_partial} />],
+            ["Cost", <Cost key="cost" of={view} />],
           ]}
         />
       </header>

@@ -6,6 +6,7 @@ import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Failed, Loading, Notice } from "../../components/States";
 import type { ConversationKey, MessageView, Turn } from "../../generated/types";
+import { plural } from "../../lib/format";
 import { Conversation } from "../../payload/Conversation";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
@@ -43,6 +44,7 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
           </time>
           {run.agent && <Line text={run.agent} />}
           {run.status !== "completed" && <StatusBadge status={run.status} />}
+          {turn.repeated > 0 && <span>· {plural(turn.repeated, "repeated message")} left out</span>}
           <hr className="grow" />
           <Button look="quiet" onPress={() => showRun(run.id)}>
             Open execution <ArrowRight />

@@ -88,6 +88,7 @@ function groups(view: ExecutionView): [string, Fact[]][] {
         ["Input tokens", known(summary.input_tokens)],
         ["Cached tokens", known(summary.cached_tokens)],
         ["Output tokens", known(summary.output_tokens)],
+        ["Token counts", summary.tokens_partial && "Partial: some are unknown"],
         ["Model calls", summary.step_count > 0 && count(summary.model_calls)],
         ["Tool calls", summary.step_count > 0 && count(summary.tool_calls)],
       ],

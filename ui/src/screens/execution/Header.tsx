@@ -6,19 +6,24 @@ import { Button } from "../../components/Button";
 import { Facts } from "../../components/Layout";
 import { Notice } from "../../components/States";
 import { Time } from "../../components/Time";
+import { Cost, Tokens } from "../../components/Usage";
 import type { ExecutionView, Summary } from "../../generated/types";
-import { count, duration, spent, totalTokens, UNKNOWN } from "../../lib/format";
+import { count, duration, totalTokens, UNKNOWN } from "../../lib/format";
 import { STATUSES } from "../../lib/words";
 import { Line, Marked } from "../../text/Marked";
 import { CancelRun, ParkedRequests } from "../inbox/Parked";
 import { NextStartButtons } from "../run/NextStart";
 import { compareWithLastGood } from "./compare/data";
 
-function Tokens({ usage }: { usage: Pick<Summary, "input_tokens" | "output_tokens" | "cached_tokens"> }) {
+function AllTokens({ usage }: { usage: Summary }) {
   const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
     tokens === null ? "unknown" : count(tokens),
   );
-  return <span title={`Input ${read}, output ${written}, cached ${cached}`}>{count(totalTokens(usage))}</span>;
+  return (
+    <span title={`Input ${read}, output ${written}, cached ${cached}`}>
+      <Tokens text={count(totalTokens(usage))} partial={usage.tokens_partial} />
+    </span>
+  );
 }
 
 export function Header({ view, children }: { view: ExecutionView; children: ReactNode }) {
@@ -49,8 +54,8 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
             <Time key="time" at={summary.started_at ?? summary.first_seen_at} />,
           ],
           ["Duration", duration(summary.duration_ms)],
-          ["Tokens", <Tokens key="tokens" usage={summary} />],
-          ["Cost", spent(summary)],
+          ["Tokens", <AllTokens key="tokens" usage={summary} />],
+          ["Cost", <Cost key="cost" of={summary} />],
           ["Model", summary.model ?? UNKNOWN],
           ["Revision", view.revision],
           ["Activity", view.activity],
@@ -87,6 +92,8 @@ export function Outcome({
     );
   }
   const reason = view.error ?? "The source recorded no reason.";
+  // Python writes it last, where a long traceback is cut off.
+  const exception = view.exception !== null && !reason.startsWith(view.exception) && view.exception;
   return (
     <section className="outcome" aria-label="Why it failed">
       <Notice
@@ -109,10 +116,17 @@ export function Outcome({
       >
         <Line text={step ? `Failed at ${step.name}` : "Failed"} className="strong" />
         {brief ? (
-          <Line text={reason} />
+          <Line text={view.exception ?? reason} />
         ) : (
           <div className="prose reason">
-            <Marked text={reason} limit={600} />
+            {exception && (
+              <p>
+                <Marked text={exception} />
+              </p>
+            )}
+            <div className={exception ? "mono" : undefined}>
+              <Marked text={reason} limit={600} />
+            </div>
           </div>
         )}
       </Notice>

@@ -2,8 +2,9 @@ import { CircleAlert, TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { useClock } from "../../app/context";
 import { StatusBadge, VisibilityBadge } from "../../components/Badges";
+import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import type { Sort, Summary } from "../../generated/types";
-import { compact, count, duration, plural, spent, totalTokens } from "../../lib/format";
+import { atLeast, compact, count, duration, plural, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 
@@ -76,8 +77,12 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
         </time>
         <span className="cell-steps number">{count(row.step_count)}</span>
         <span className="cell-duration number">{duration(row.duration_ms)}</span>
-        <span className="cell-tokens number">{compact(totalTokens(row))}</span>
-        <span className="cell-cost number">{spent(row)}</span>
+        <span className="cell-tokens number" title={row.tokens_partial ? PARTIAL_TOKENS : undefined}>
+          {atLeast(compact(totalTokens(row)), row.tokens_partial)}
+        </span>
+        <span className="cell-cost number" title={row.cost_partial ? PARTIAL_COST : undefined}>
+          {spent(row)}
+        </span>
       </Origin>
     </div>
   );

@@ -6,6 +6,7 @@ import { InFrontContext } from "../../app/context";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Button } from "../../components/Button";
 import type { RequestRow } from "../../generated/types";
+import { fold } from "../../lib/fold";
 import { plain } from "../../text/marks";
 import { LIST_ID } from "./list/RequestList";
 import { looksLikeId } from "./Track";
@@ -20,9 +21,9 @@ export function useFound(rows: RequestRow[], text: string) {
   });
   const found = useMemo(() => {
     if (!query) return rows;
-    const words = query.toLowerCase().split(/\s+/);
+    const words = fold(query).split(/\s+/);
     return rows.filter(({ id, title, agent, source, decided_by, execution_id }) => {
-      const all = plain([id, title, agent, source, decided_by].join(" ")).toLowerCase();
+      const all = fold(plain([id, title, agent, source, decided_by].join(" ")));
       return words.every((word) => all.includes(word)) || runs?.rows.some((run) => run.id === execution_id);
     });
   }, [rows, query, runs]);

@@ -1,15 +1,16 @@
 import type { Overview, Percentiles, Sort } from "../../generated/types";
-import { compact, count, duration, percent, plural, spent, UNKNOWN } from "../../lib/format";
+import { atLeast, compact, count, duration, percent, plural, spent, UNKNOWN } from "../../lib/format";
 import { Opens, Panel } from "./Panel";
 
 export function Tiles({ overview: { query, totals, duration: took } }: { overview: Overview }) {
-  const { runs, finished, failed, tokens, unpriced } = totals;
+  const { runs, finished, failed, tokens, tokens_partial, cost_partial, unpriced } = totals;
+  const costNote = unpriced > 0 ? `unknown for ${plural(unpriced, "run")}` : "";
   const tiles: [label: string, figure: string, note: string, terms: string, sort?: Sort][] = [
     ["Runs", count(runs), `${count(finished)} finished`, ""],
     ["Failure rate", percent(failed, finished), `${count(failed)} failed`, "status:failed"],
     ["Median duration", duration(took?.p50 ?? null), `p95 ${duration(took?.p95 ?? null)}`, "", "duration"],
-    ["Tokens", compact(tokens), "input and output", "", "tokens"],
-    ["Cost", spent(totals), unpriced > 0 ? `unknown for ${plural(unpriced, "run")}` : "", "", "cost"],
+    ["Tokens", atLeast(compact(tokens), tokens_partial), tokens_partial ? "partial" : "input and output", "", "tokens"],
+    ["Cost", spent(totals), costNote || (cost_partial ? "partial" : ""), "", "cost"],
   ];
   return (
     <div className="tiles">

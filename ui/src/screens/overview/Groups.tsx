@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { Ago } from "../../components/Time";
+import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import type { Group, Overview } from "../../generated/types";
-import { compact, count, percent, plural, spent } from "../../lib/format";
+import { atLeast, compact, count, percent, spent } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Opens, Panel } from "./Panel";
 
@@ -37,7 +38,7 @@ export function Causes({ overview }: { overview: Overview }) {
 }
 
 function Row({ group: { name, query, totals }, most }: { group: Group; most: number }) {
-  const { runs, failed, finished, tokens, unpriced } = totals;
+  const { runs, failed, finished, tokens, tokens_partial, cost_partial } = totals;
   return (
     <tr>
       <th scope="row">
@@ -55,14 +56,13 @@ function Row({ group: { name, query, totals }, most }: { group: Group; most: num
         </Opens>
       </td>
       <td>
-        <Opens query={query} sort="tokens">
-          {compact(tokens)}
+        <Opens query={query} sort="tokens" label={tokens_partial ? PARTIAL_TOKENS : undefined}>
+          {atLeast(compact(tokens), tokens_partial)}
         </Opens>
       </td>
       <td>
-        <Opens query={query} sort="cost" label={unpriced > 0 ? `Unknown for ${plural(unpriced, "run")}` : undefined}>
+        <Opens query={query} sort="cost" label={cost_partial ? PARTIAL_COST : undefined}>
           {spent(totals)}
-          {unpriced > 0 && totals.cost !== null && "+"}
         </Opens>
       </td>
     </tr>

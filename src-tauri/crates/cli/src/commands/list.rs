@@ -55,6 +55,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     if rows.iter().any(|row| row.started_at.is_none()) {
         note("* No start time is known; this is when it was first seen.");
     }
+    if rows.iter().any(|row| row.cost_partial || row.tokens_partial) {
+        note(format_args!("{} The figure is partial: it leaves out calls that have none.", format::PARTIAL));
+    }
     if more {
         note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.count(&query, clock)?));
     } else if rows.is_empty() && query.is_empty() {
@@ -95,14 +98,15 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
         Flexible("SUBJECT"),
     ];
     let cells = rows.iter().map(|row| {
+        let tokens = format::tokens(row.input_tokens, row.output_tokens);
         let seen = || format!("{}*", format::time(row.first_seen_at, zone));
         [
             row.id.to_string().into(),
             format::status(row.status),
             row.started_at.map_or_else(seen, |start| format::time(start, zone)).into(),
             Cell::optional(row.duration_ms.map(format::duration)),
-            Cell::optional(format::tokens(row.input_tokens, row.output_tokens)),
-            Cell::optional(row.cost.map(|cost| format::cost(cost, row.cost_estimated))),
+            Cell::optional(tokens.map(|tokens| format::figure(tokens, row.tokens_partial))),
+            Cell::optional(row.cost.map(|cost| format::cost(cost, row.cost_estimated, row.cost_partial))),
             row.source.clone().into(),
             Cell::optional(row.agent.as_ref()),
             row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),

@@ -27,10 +27,23 @@ pub fn tokens(input: Option<u64>, output: Option<u64>) -> Option<u64> {
     input.into_iter().chain(output).reduce(u64::saturating_add)
 }
 
-/// One from the price table is marked.
-pub fn cost(cost: f64, estimated: bool) -> String {
+/// Follows a figure that leaves out some calls or runs.
+pub const PARTIAL: &str = "+";
+
+pub fn figure(figure: impl std::fmt::Display, partial: bool) -> String {
+    format!("{figure}{}", if partial { PARTIAL } else { "" })
+}
+
+/// For where there is room for the word.
+pub fn saying_partial(figure: String, partial: bool) -> String {
+    if partial { figure + " (partial)" } else { figure }
+}
+
+/// One from the price table is marked, and so is a partial one.
+pub fn cost(cost: f64, estimated: bool, partial: bool) -> String {
     let mark = if estimated { "≈" } else { "" };
-    if cost > 0.0 && cost < 0.0001 { format!("{mark}<0.0001") } else { format!("{mark}{cost:.4}") }
+    let amount = if cost > 0.0 && cost < 0.0001 { format!("{mark}<0.0001") } else { format!("{mark}{cost:.4}") };
+    figure(amount, partial)
 }
 
 pub fn bytes(size: u64) -> String {

@@ -7,16 +7,10 @@ use watchdesk_model::view::{ChildWarning, ChildWarnings, RunLink};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level, Status, Summary};
 use watchdesk_store::{Reader, Run};
 
-use crate::{Console, Result};
+use crate::Result;
 
 const MOST_RUNS: usize = 2000;
 const MOST_WARNINGS: usize = 200;
-
-impl Console {
-    pub fn child_warnings(&self, id: &ExecutionId) -> Result<ChildWarnings> {
-        self.with_run(id, |reader, run| child_warnings(reader, run, &reader.head(run)?))
-    }
-}
 
 pub(super) fn child_warnings(reader: &Reader, run: &Run, head: &Execution) -> Result<ChildWarnings> {
     let Summary { source, external_id, .. } = &run.stored.summary;

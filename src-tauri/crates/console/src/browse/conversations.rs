@@ -1,6 +1,7 @@
 //! An agent's conversations, and one conversation's executions and transcript. Every list is paged, newest first.
 
-use watchdesk_model::messages::transcript::{self, Print};
+use watchdesk_model::messages::history::Prints;
+use watchdesk_model::messages::transcript;
 use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Cursor, Paged, Paging, Turn};
 use watchdesk_model::{Execution, Summary, query};
 use watchdesk_store::Reader;
@@ -35,7 +36,15 @@ impl Console {
         self.with_conversation(key, |reader, row| {
             let (tokens, cost, cost_estimated) = reader.conversation_usage(key)?;
             let query = format!("source:{} conversation:{}", query::quoted(&key.source), query::quoted(&key.id));
-            Ok(ConversationView { row, tokens, cost, cost_estimated, query })
+            Ok(ConversationView {
+                row,
+                tokens: tokens.sum(),
+                tokens_partial: tokens.is_partial(),
+                cost: cost.sum(),
+                cost_estimated,
+                cost_partial: cost.is_partial(),
+                query,
+            })
         })
     }
 
@@ -52,11 +61,11 @@ impl Console {
             let (mut prints, mut turns) = (Vec::new(), Vec::new());
             for (index, execution) in before.iter().rev().chain(rows.iter().rev()).enumerate() {
                 let head = head(reader, execution)?;
-                let messages = transcript::of_run(&head);
-                let own: Vec<_> = messages.iter().map(Print::of).collect();
+                let run = transcript::of_run(&head);
+                let own = Prints::of(&run, execution.agent.clone());
                 if index >= before.len() {
-                    let repeats = transcript::repeats(&prints[index.saturating_sub(LOOK_BACK as usize)..], &own);
-                    let added = messages.into_iter().zip(&repeats).filter(|(_, repeated)| !**repeated);
+                    let repeats = own.repeats(&prints[index.saturating_sub(LOOK_BACK as usize)..]);
+                    let added = run.messages.into_iter().zip(&repeats).filter(|(_, repeated)| !**repeated);
                     turns.push(Turn {
                         execution: execution.clone(),
                         messages: added.map(|(added, _)| message(added)).collect(),

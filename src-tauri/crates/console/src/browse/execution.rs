@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
+use watchdesk_model::blame::{Blame, Reason};
 use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::view::{AnnotationRow, ConversationKey, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
 use watchdesk_model::{
-    Annotation, Execution, ExecutionId, Level, PathPattern, Status, StepKind, Summary, marked, query, trace,
+    Annotation, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, marked, query, trace,
 };
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
@@ -27,18 +28,9 @@ impl Console {
     pub fn execution(&self, id: &ExecutionId) -> Result<ExecutionView> {
         self.with_run(id, |reader, run| {
             let head = reader.head(run)?;
-            let failed = run.tree.innermost(|step| step.status == Status::Failed);
-            let failed = failed.last().map(|(_, step)| *step).filter(|_| head.status == Status::Failed);
-            let mut error = head.error.clone();
-            if head.is_trace() && error.is_some() {
-                // The derived head holds only the start of its root's error.
-                let root = run.tree.steps().find(|step| step.parent_id.is_none() && step.status == Status::Failed);
-                error = root.map(|root| load_step(reader, run, &root.id)).transpose()?.and_then(|root| root.error);
-            }
-            let has_error_diagnostic = head.diagnostics.iter().any(|one| one.level == Level::Error);
-            if let Some(step) = failed.filter(|_| error.is_none() && !has_error_diagnostic) {
-                error = load_step(reader, run, &step.id)?.error;
-            }
+            let blame = Blame::of(&head, &run.tree);
+            let failed = blame.step.map(|at| &run.tree.nodes[at].step);
+            let error = whole_reason(reader, run, &head, blame)?;
             let (memory_used, memory_published, details) = memory_and_details(&head);
             let first_model = run.tree.steps().find(|step| step.kind == StepKind::Model);
             let first_model = first_model.map(|step| load_step(reader, run, &step.id)).transpose()?.unwrap_or_default();
@@ -57,6 +49,7 @@ impl Console {
                     .as_deref()
                     .map(|id| format!("conversation:{}", query::quoted(id))),
                 error: error.as_deref().map(text),
+                exception: error.as_deref().and_then(exception::in_stack).map(|found| marked::preview(&found)),
                 failed_step: failed.map(|step| FailedStep { id: step.id.clone(), name: step.name.clone() }),
                 conclusion: head.conclusion.as_deref().map(text),
                 input: payload(head.input.as_ref(), &head.input_agent_visibility),
@@ -133,6 +126,19 @@ impl Console {
             Ok(text(&json.map_err(|error| Error::Output(error.into()))?))
         })
     }
+}
+
+fn whole_reason(reader: &Reader, run: &Run, head: &Execution, blame: Blame) -> Result<Option<String>> {
+    let step = match blame.reason {
+        // A trace's head holds only one line of its root's error.
+        Some(Reason::Run(_)) if head.is_trace() => {
+            run.tree.steps().find(|step| step.parent_id.is_none() && step.status == Status::Failed)
+        }
+        Some(Reason::Run(text)) => return Ok(Some(text.to_owned())),
+        Some(Reason::Step(step)) => Some(step),
+        None => None,
+    };
+    step.map_or(Ok(None), |step| Ok(load_step(reader, run, &step.id)?.error))
 }
 
 fn platform_url(reader: &Reader, run: &Summary) -> Result<Option<String>> {

@@ -72,7 +72,7 @@ fn gather(reader: &Reader, run: &Run, most: usize) -> Result<Lineage> {
         walk.complete(member);
     }
     members.sort_by_key(|member| walk.reported.get(&member.external_id).map_or(usize::MAX, |(place, _)| *place));
-    Ok(Lineage { pruned: walk.pruned, cut, ..Lineage::of(members) })
+    Ok(Lineage::of(members).leaving_out(walk.pruned, cut))
 }
 
 impl Walk {

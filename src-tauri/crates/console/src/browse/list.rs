@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
 use watchdesk_model::view::{Choice, Counts, Facet, Page, PageRequest};
-use watchdesk_model::{ExecutionId, Summary, Word, marked};
+use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{Cancel, Census, FACETS};
 
@@ -76,7 +76,7 @@ fn facet(census: &Census, query: &Query, field: Field) -> Facet {
     let choice = |value: &str, count| Choice { value: value.to_owned(), count, selected: false };
     for (cohort, count) in census.without_choice_of(field) {
         match cohort.value(field) {
-            Some(value) => by_value.entry(value.to_ascii_lowercase()).or_insert(choice(value, 0)).count += count,
+            Some(value) => by_value.entry(names::fold(value)).or_insert(choice(value, 0)).count += count,
             None => without_value += count,
         }
     }
@@ -88,7 +88,7 @@ fn facet(census: &Census, query: &Query, field: Field) -> Facet {
             _ if typed.is_empty() => choice(typed, without_value),
             _ => choice(typed, 0),
         };
-        by_value.entry(absent.value.to_ascii_lowercase()).or_insert(absent).selected = true;
+        by_value.entry(names::fold(&absent.value)).or_insert(absent).selected = true;
     }
     let mut choices: Vec<_> = by_value.into_iter().collect();
     choices.sort_by(|(a_key, a), (b_key, b)| (b.count, a_key).cmp(&(a.count, b_key)));

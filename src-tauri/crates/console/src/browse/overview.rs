@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
 use watchdesk_model::query::{Clock, Field, with_term};
-use watchdesk_model::spend::{self, Price};
+use watchdesk_model::spend::{Price, Spending};
+use watchdesk_model::usage::Total;
 use watchdesk_model::view::{Cause, Group, Overview, Percentiles, Totals};
-use watchdesk_model::{Status, marked};
+use watchdesk_model::{Status, marked, names};
 use watchdesk_store::{Cancel, Figures};
 
 use super::histogram::histogram;
@@ -22,10 +23,13 @@ impl Console {
             reader.each_figures(&query, |run| sums.add(&run))?;
             Ok::<_, Error>((reader.census(&query, i64::MAX)?, sums))
         })?;
-        let by_size = |group: &Group| (group.totals.tokens, group.totals.runs);
+        let groups = |all: HashMap<String, (Group, Tally)>| {
+            let kept = largest(all, |(_, tally)| (tally.tokens.sum(), tally.counts.runs));
+            kept.into_iter().map(|(group, tally)| Group { totals: tally.totals(), ..group }).collect()
+        };
         Ok(Overview {
             query: text.to_owned(),
-            totals: sums.totals,
+            totals: sums.all.totals(),
             histogram: histogram(&census, &query, clock),
             duration: percentiles(&mut sums.durations),
             work_time: percentiles(&mut sums.work_times),
@@ -33,8 +37,8 @@ impl Console {
             all_agents: sums.agents.len() as u64,
             all_models: sums.models.len() as u64,
             all_causes: sums.causes.len() as u64,
-            agents: largest(sums.agents, by_size),
-            models: largest(sums.models, by_size),
+            agents: groups(sums.agents),
+            models: groups(sums.models),
             causes: largest(sums.causes, |cause| (cause.runs, cause.last_at)),
         })
     }
@@ -44,12 +48,12 @@ impl Console {
 struct Sums<'a> {
     query: &'a str,
     prices: Vec<Price>,
-    totals: Totals,
+    all: Tally,
     durations: Vec<u64>,
     work_times: Vec<u64>,
     wait_times: Vec<u64>,
-    agents: HashMap<String, Group>,
-    models: HashMap<String, Group>,
+    agents: HashMap<String, (Group, Tally)>,
+    models: HashMap<String, (Group, Tally)>,
     causes: HashMap<String, Cause>,
 }
 
@@ -61,20 +65,23 @@ impl Sums<'_> {
             totals: Totals::default(),
         };
         // Filters ignore letter case, so the groups do.
-        let key = |name: Option<&str>| name.unwrap_or_default().to_ascii_lowercase();
-        count(&mut self.totals, run, run.tokens, run.cost);
+        let key = |name: Option<&str>| names::fold(name.unwrap_or_default());
+        let tokens = (run.tokens, run.tokens_partial);
+        self.all.add(run.status, tokens, run.spending);
         let agent = self.agents.entry(key(run.agent.map(|(plain, _)| plain)));
-        count(&mut agent.or_insert_with(|| group(Field::Agent, run.agent)).totals, run, run.tokens, run.cost);
+        let (_, tally) = agent.or_insert_with(|| (group(Field::Agent, run.agent), Tally::default()));
+        tally.add(run.status, tokens, run.spending);
+        let prices = if run.spending.estimated { &self.prices[..] } else { &[] };
         for share in run.shares.iter().filter(|share| share.model.is_some() || share.tokens().is_some()) {
             let name = share.model.as_deref();
-            let model = self.models.entry(key(name));
-            let cost = if run.cost_estimated { share.priced(&self.prices) } else { share.cost };
-            let new = || {
+            let (_, tally) = self.models.entry(key(name)).or_insert_with(|| {
                 let group = group(Field::Model, name.zip(name));
                 // A run with neither a model nor tokens is under none.
-                Group { query: if name.is_some() { group.query } else { group.query + " tokens:>=0" }, ..group }
-            };
-            count(&mut model.or_insert_with(new).totals, run, share.tokens(), cost);
+                let query = if name.is_some() { group.query } else { group.query + " tokens:>=0" };
+                (Group { query, ..group }, Tally::default())
+            });
+            let spending = Spending::of(std::slice::from_ref(share), prices);
+            tally.add(run.status, (share.tokens(), share.tokens_partial), spending);
         }
         self.durations.extend(run.duration_ms);
         self.work_times.extend(run.duration_ms.map(|all| all.saturating_sub(run.wait_ms)));
@@ -86,15 +93,16 @@ impl Sums<'_> {
 
     fn add_failure(&mut self, run: &Figures) {
         let (error, agent) = (run.error.map(str::to_owned), run.agent.map(|(_, marked)| marked.to_owned()));
-        let alike = self.causes.entry(cause(run.error.unwrap_or_default())).or_insert_with_key(|cause| Cause {
-            query: with_term(self.query, Field::FailedWith, cause),
+        let cause = cause(run.error.unwrap_or_default());
+        let alike = self.causes.entry(names::fold(&cause)).or_insert_with(|| Cause {
+            query: with_term(self.query, Field::FailedWith, &cause),
             runs: 0,
             error: error.clone(),
             agent: agent.clone(),
             last_at: run.at,
             several_agents: false,
         });
-        let plain = |agent: &Option<String>| agent.as_deref().map(|name| marked::render(name).to_ascii_lowercase());
+        let plain = |agent: &Option<String>| agent.as_deref().map(|name| names::fold(&marked::render(name)));
         alike.runs += 1;
         alike.several_agents |= plain(&alike.agent) != plain(&agent);
         if run.at > alike.last_at {
@@ -103,14 +111,30 @@ impl Sums<'_> {
     }
 }
 
-fn count(totals: &mut Totals, run: &Figures, tokens: Option<u64>, cost: Option<f64>) {
-    totals.runs += 1;
-    totals.finished += u64::from(run.status.is_finished());
-    totals.failed += u64::from(run.status == Status::Failed);
-    totals.tokens = spend::sum([totals.tokens, tokens]);
-    totals.cost = totals.cost.into_iter().chain(cost).reduce(|sum, more| sum + more);
-    totals.cost_estimated |= run.cost_estimated && cost.is_some();
-    totals.unpriced += u64::from(tokens.is_some() && cost.is_none());
+/// [`Totals`] while they are being added up.
+#[derive(Default)]
+struct Tally {
+    counts: Totals,
+    tokens: Total<u64>,
+    cost: Total<f64>,
+}
+
+impl Tally {
+    fn add(&mut self, status: Status, (tokens, tokens_partial): (Option<u64>, bool), spending: Spending) {
+        self.counts.runs += 1;
+        self.counts.finished += u64::from(status.is_finished());
+        self.counts.failed += u64::from(status == Status::Failed);
+        self.counts.cost_estimated |= spending.estimated;
+        self.counts.unpriced += u64::from(spending.cost.is_none());
+        self.tokens.add(tokens, tokens_partial);
+        self.cost.add(spending.cost, spending.partial);
+    }
+
+    fn totals(&self) -> Totals {
+        let Self { counts, tokens, cost } = self;
+        let (tokens_partial, cost_partial) = (tokens.is_partial(), cost.is_partial());
+        Totals { tokens: tokens.sum(), tokens_partial, cost: cost.sum(), cost_partial, ..counts.clone() }
+    }
 }
 
 fn percentiles(values: &mut [u64]) -> Option<Percentiles> {

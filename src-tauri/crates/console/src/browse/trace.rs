@@ -1,9 +1,10 @@
 //! The trace tree. It stays here, and only the rows in view go to the window.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use watchdesk_model::blame::Blame;
 use watchdesk_model::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
-use watchdesk_model::{ExecutionId, Status, Timestamp, marked};
+use watchdesk_model::{ExecutionId, Status, Timestamp, marked, names};
 
 use super::Opened;
 use super::lineage::link;
@@ -57,16 +58,18 @@ impl Console {
     pub fn trace_find(&self, id: &ExecutionId, search: TraceSearch) -> Result<Option<TraceHit>> {
         self.with_run(id, |reader, run| {
             let tree = &run.tree;
+            let mut blamed = None;
             let hits: Vec<usize> = match &search.target {
                 TraceTarget::Error => {
-                    tree.innermost(|step| step.status == Status::Failed).iter().map(|(at, _)| *at).collect()
+                    blamed = Blame::of(&reader.own_fields(&run.stored)?, tree).step;
+                    let failed = tree.innermost(|step| step.status == Status::Failed).into_iter().map(|(at, _)| at);
+                    failed.chain(blamed).collect::<BTreeSet<_>>().into_iter().collect()
                 }
                 TraceTarget::Step { id } => tree.position(id).into_iter().collect(),
                 TraceTarget::Text { text } => {
                     let holding: HashSet<_> = reader.steps_holding(run, text)?.into_iter().collect();
-                    let wanted = text.trim().to_lowercase();
-                    let named =
-                        |name: &str| !wanted.is_empty() && marked::render(name).to_lowercase().contains(&wanted);
+                    let wanted = names::fold(text.trim());
+                    let named = |name: &str| !wanted.is_empty() && names::fold(&marked::render(name)).contains(&wanted);
                     let fitting =
                         tree.steps().enumerate().filter(|(_, step)| holding.contains(&step.id) || named(&step.name));
                     fitting.map(|(at, _)| at).collect()
@@ -76,7 +79,9 @@ impl Console {
                 return Ok(None);
             }
             let from = search.from.as_deref().and_then(|id| tree.position(id));
-            let ordinal = if search.backwards {
+            let ordinal = if let Some(blamed) = blamed.filter(|_| from.is_none()) {
+                hits.partition_point(|at| *at < blamed)
+            } else if search.backwards {
                 hits.iter().rposition(|at| from.is_none_or(|from| *at < from)).unwrap_or(hits.len() - 1)
             } else {
                 hits.iter().position(|at| from.is_none_or(|from| *at > from)).unwrap_or(0)

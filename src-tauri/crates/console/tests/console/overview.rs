@@ -34,7 +34,7 @@ fn tokens_and_cost_divide_by_agent_and_by_model_and_unknown_stays_unknown() {
         {"id": "none", "status": "running"},
     ]));
     let all = overview(&desk, "");
-    assert_eq!((all.totals.runs, all.totals.finished, all.totals.failed, all.totals.unpriced), (3, 2, 1, 1));
+    assert_eq!((all.totals.runs, all.totals.finished, all.totals.failed, all.totals.unpriced), (3, 2, 1, 2));
     assert_eq!(figures(&all.agents), [(Some("Desk"), 2, Some(138), Some(0.75)), (None, 1, None, None)]);
     assert_eq!(
         figures(&all.models),

@@ -86,3 +86,33 @@ fn accents_and_letter_case_fold_alike_wherever_they_stand_in_a_word() {
         assert_eq!(desk.found(query), ["run"], "{query}");
     }
 }
+
+#[test]
+fn text_is_found_through_json_escapes_at_any_depth() {
+    let dumped =
+        r#"{"text": "to Z\u00fcrich\nHauptbahnhof \ud83d\ude80 \u9000\u6b3e\fAnhang", "in": "C:\\temp\\reports"}"#;
+    let desk = Desk::new();
+    for (id, output) in [("once", json!(dumped)), ("twice", json!(json!({"body": dumped}).to_string()))] {
+        desk.push(json!({"id": id, "status": "completed", "steps": [{"id": "s", "output": output}]}));
+    }
+    for query in ["Zürich", "ZURICH", r"Z\u00fcrich", "\"to zürich hauptbahnhof\"", "🚀", "退款", "anhang", "reports"]
+    {
+        assert_eq!(desk.found(query), ["once", "twice"], "{query}");
+    }
+    assert_eq!(desk.found("u00fcrich,\"hauptbahnhof zürich\""), [""; 0]);
+}
+
+#[test]
+fn undoing_escapes_makes_nothing_protected_searchable() {
+    let desk = Desk::new();
+    let copy = r#"{"note": "for Zo\u00eb M\u00fcller\nkimberly\u0040example.com\f4111111111111111 in Z\u00fcrich"}"#;
+    desk.push(json!({
+        "id": "run", "status": "completed", "input": {"name": "Zoë Müller"},
+        "classifications": [{"path": "/input/name", "class": "sensitive"}],
+        "output": [copy, json!({"body": copy}).to_string()],
+    }));
+    assert_eq!(desk.found("Zürich"), ["run"]);
+    for word in ["muller", "kimberly", "4111111111111111"] {
+        assert!(desk.found(word).is_empty() && !desk.holds(word), "{word}");
+    }
+}

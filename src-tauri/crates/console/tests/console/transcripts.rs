@@ -69,7 +69,21 @@ fn history_is_shown_once_and_words_said_twice_are_shown_twice() {
         ("sliding window", "?a !b ?c !d | ?c !d ?e !f | ?e !f ?g !h", "?a !b ?c !d | ?e !f | ?g !h"),
         ("resumed call", "?a >x | ?a >x <x !b", "?a >x | <x !b"),
         ("calls dropped", "?a >x <x !b | ?a !b ?c !d", "?a >x <x !b | ?c !d"),
-        ("a run between", "?a !b | | ?x !y | ?a !b ?c !d", "?a !b | | ?x !y | ?c !d"),
+        ("a run between", "?a !b ?c !d | | ?x !y | ?a !b ?c !d ?e !f", "?a !b ?c !d | | ?x !y | ?e !f"),
+        ("an exchange recurs", "?yes !ok | ?no !fine | ?yes !ok !sent", "?yes !ok | ?no !fine | ?yes !ok !sent"),
+        ("and leads on", "?yes !ok | ?no !fine | ?yes !ok ?c !d", "?yes !ok | ?no !fine | ?yes !ok ?c !d"),
+        ("and at once", "?yes !ok | ?yes !ok !sent", "?yes !ok | ?yes !ok !sent"),
+        ("a second yes", "?yes | ?yes | ?yes !ok", "?yes | ?yes | ?yes !ok"),
+        ("a third yes", "?y !k ?y !k | ?y !k ?y !k", "?y !k ?y !k | ?y !k"),
+        ("retried turn", "?a !b ?c | ?a !b ?c !d | ?a !b ?c !d ?e !f", "?a !b ?c | ?c !d | ?e !f"),
+        ("another answer", "?a !b ?c !d | ?a !b ?c !e", "?a !b ?c !d | ?c !e"),
+        ("retried call", "?a >x | ?a >y <y !b", "?a >x | ?a >y <y !b"),
+        ("reused call id", "?a >x <x !b | ?a >x <x !b", "?a >x <x !b | ?a >x <x !b"),
+        ("calls kept", "?a >x <x !b | ?a >x <x !b ?c >y <y !d", "?a >x <x !b | ?c >y <y !d"),
+        ("a follow-up", "?a !b ?c !d | ?a !b ?c !d !e", "?a !b ?c !d | !e"),
+        ("parts, then all", "?a !b | ?c !d | ?a !b ?c !d ?e !f", "?a !b | ?c !d | ?e !f"),
+        ("answers reworded", "?a !b | ?a !B ?c !d | ?a !B ?c !D ?e !f", "?a !b | ?a !B ?c !d | !D ?e !f"),
+        ("scattered words", "?a !ok | ?b !fine | ?a !fine ?c !ok", "?a !ok | ?b !fine | ?a !fine ?c !ok"),
         ("edited question", "?a !b ?c !ok | ?a !b ?e !ok", "?a !b ?c !ok | ?e !ok"),
         ("old message changed", "?a !b ?c !d | ?A !b ?c !d ?e !f", "?a !b ?c !d | ?A ?e !f"),
         ("nothing added", "?a !b ?c !d | ?a !b ?c !d", "?a !b ?c !d |"),
@@ -181,4 +195,25 @@ fn real_frameworks_traces_give_a_transcript_with_each_message_once() {
         assert!(said.len() > 1, "{name}");
         assert!(said.iter().enumerate().all(|(at, parts)| !said[..at].contains(parts)), "{name}");
     }
+}
+
+#[test]
+fn another_agents_run_does_not_break_a_history() {
+    let run = |agent: &str, script: &str| json!({"agent": agent, "messages": messages(script)});
+    let desk = conversation([run("desk", "?a !b"), run("titles", "?x !y"), run("desk", "?a !b ?c !d")]);
+
+    assert_eq!(scripts(&desk), ["?a !b", "?x !y", "?c !d"]);
+}
+
+#[test]
+fn what_a_run_received_or_produced_itself_is_always_shown() {
+    let retried = json!({"input": messages("?a !b ?c"), "output": messages("!d")});
+    assert_eq!(scripts(&conversation([retried.clone(), retried])), ["?a !b ?c !d", "?c !d"]);
+
+    let again =
+        json!({"messages": messages("?yes !ok ?what !this"), "inbound": {"texts": ["yes"]}, "conclusion": "ok"});
+    assert_eq!(scripts(&conversation([again])), ["?yes !ok ?what !this ?yes !ok"]);
+
+    let trimmed = json!({"input": messages("?a ?b"), "output": messages("?b !c")});
+    assert_eq!(scripts(&conversation([trimmed])), ["?a ?b !c"]);
 }

@@ -1,6 +1,7 @@
 //! Reads a payload as a conversation, whichever framework wrote it.
 
 mod conversation;
+pub mod history;
 mod message;
 mod parts;
 pub mod transcript;

@@ -1,24 +1,31 @@
-//! What each run adds to its conversation. Many runs carry the whole history again, and others only their own part.
+//! The messages of one run. Many runs carry the whole history again, and others only their own part.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::history::Print;
 use super::{Author, Content, DATA_ROLE, Message, answer, is_empty, read, request};
 use crate::lineage::scalar;
-use crate::{Execution, marked};
+use crate::{Execution, trace};
 
 /// The role of a run's request where nothing says who wrote it.
 pub const INPUT_ROLE: &str = "input";
 
-/// All the messages that a run holds, history included.
-pub fn of_run(head: &Execution) -> Vec<Message> {
+pub struct RunMessages {
+    /// History included.
+    pub messages: Vec<Message>,
+    /// From this index on, the run is known to have produced them.
+    pub own_from: usize,
+    /// It stopped to wait for a person, and another run takes its turn up.
+    pub is_paused: bool,
+}
+
+pub fn of_run(head: &Execution) -> RunMessages {
     let listed = |payload: &Option<Value>| {
         let all = payload.as_ref().and_then(read).unwrap_or_default();
         all.into_iter().filter(|message| message.role != DATA_ROLE).collect::<Vec<_>>()
     };
-    let said = |role: &str, text: String| Message::new(role, vec![Content::Text(text)]);
     let mut messages = listed(&head.messages);
     let mut output = Vec::new();
     if messages.is_empty() {
@@ -26,13 +33,10 @@ pub fn of_run(head: &Execution) -> Vec<Message> {
         // A graph's output is its whole state, with the input in it.
         let asked = messages.last().map(|last| Print::of(last).body);
         if output.iter().any(|one| asked.map_or(one.role == "user", |asked| asked == Print::of(one).body)) {
-            messages = std::mem::take(&mut output);
+            messages = with_state(messages, std::mem::take(&mut output));
         }
     }
-    let texts = head.inbound.iter().filter_map(|inbound| inbound["texts"].as_array()).flatten().filter_map(scalar);
-    let holds = |message: &Message, text: &str| message.prose().is_some_and(|prose| prose.contains(text.trim()));
-    let is_held = |text: &String| messages.iter().any(|message| message.role == "user" && holds(message, text));
-    let unheld: Vec<_> = texts.filter(|text| !is_held(text)).collect();
+    let unheld = unheld_texts(head, &messages);
     let at = if messages.iter().any(|message| message.role == "user") { messages.len() } else { 0 };
     let persons = unheld.into_iter().map(|text| Message { author: Some(Author::Person), ..said("user", text) });
     messages.splice(at..at, persons);
@@ -41,117 +45,51 @@ pub fn of_run(head: &Execution) -> Vec<Message> {
     if messages.is_empty() && !is_reaction {
         messages.extend(head.input.as_ref().and_then(request).map(|text| said(INPUT_ROLE, text)));
     }
+    let own_from = messages.len();
     messages.extend(output);
     let conclusion = head.conclusion.clone().or_else(|| head.output.as_ref().and_then(answer));
     let is_said = |text: &String| {
-        let mut reply = messages.iter().rev().take_while(|message| message.role != "user");
-        reply.any(|message| message.role == "assistant" && holds(message, text))
+        let reply = messages.iter().rev().take_while(|message| message.role != "user");
+        let mut prose = reply.filter(|message| message.role == "assistant").filter_map(Message::prose);
+        prose.any(|prose| prose.contains(text.trim()))
     };
     let conclusion = conclusion.filter(|text| !text.trim().is_empty() && !is_said(text));
     messages.extend(conclusion.map(|text| said("assistant", text)));
-    messages
+    let is_paused = head.diagnostics.iter().any(|one| one.code.as_deref() == Some(trace::PAUSED));
+    RunMessages { messages, own_from, is_paused }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Side {
-    Asking,
-    Answering,
-    System,
-    Tool,
+fn said(role: &str, text: String) -> Message {
+    Message::new(role, vec![Content::Text(text)])
 }
 
-/// A message, reduced to what recognises it in another run.
-#[derive(Debug, Clone, Copy)]
-pub struct Print {
-    side: Side,
-    body: u64,
-    id: Option<u64>,
-    at: Option<u64>,
+/// The state, after whatever the person wrote that the graph has dropped from it.
+fn with_state(mut input: Vec<Message>, state: Vec<Message>) -> Vec<Message> {
+    let mut held = HashMap::new();
+    state.iter().for_each(|message| *held.entry(Print::of(message).body).or_insert(0) += 1);
+    input.drain(..input.iter().rposition(|message| message.role != "user").map_or(0, |at| at + 1));
+    input.retain(|message| held.get_mut(&Print::of(message).body).filter(|n| **n > 0).map(|n| *n -= 1).is_none());
+    input.into_iter().chain(state).collect()
 }
 
-fn hashed(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
-impl Print {
-    pub fn of(message: &Message) -> Self {
-        let prose = message.prose();
-        let side = match message.role.as_str() {
-            "system" => Side::System,
-            "tool" => Side::Tool,
-            "assistant" if prose.is_none() => Side::Tool,
-            "assistant" => Side::Answering,
-            _ => Side::Asking,
-        };
-        // A history often keeps a message's words and drops its reasoning and its calls.
-        let body = prose.unwrap_or_else(|| format!("{:?}", message.parts));
-        let body = hashed((side, marked::render_with(body.trim(), |mask| mask.fingerprint.clone())));
-        Self { side, body, id: message.id.as_ref().map(hashed), at: message.at.as_ref().map(hashed) }
-    }
-
-    fn is_spoken(&self) -> bool {
-        matches!(self.side, Side::Asking | Side::Answering)
-    }
-
-    /// What proves two messages to be one, wherever they stand.
-    fn proofs(&self) -> impl Iterator<Item = (u64, u64)> {
-        let system = (self.side == Side::System).then_some(0);
-        [self.id, self.at, system].into_iter().flatten().map(|mark| (self.body, mark))
-    }
-}
-
-/// For each message of `run`, whether the runs `before` it, oldest first, hold it already.
-pub fn repeats(before: &[Vec<Print>], run: &[Print]) -> Vec<bool> {
-    let mut known = Vec::new();
-    for earlier in before {
-        let repeated = among(&known, earlier);
-        known.extend(earlier.iter().zip(repeated).filter(|(_, repeated)| !repeated).map(|(print, _)| *print));
-    }
-    among(&known, run)
-}
-
-fn among(known: &[Print], run: &[Print]) -> Vec<bool> {
-    let proofs: HashSet<_> = known.iter().flat_map(Print::proofs).collect();
-    let mut repeated: Vec<_> = run.iter().map(|print| print.proofs().any(|proof| proofs.contains(&proof))).collect();
-    let aligned = align(known, run);
-    if is_history(known, run, &aligned) {
-        aligned.iter().for_each(|(index, _)| repeated[*index] = true);
-    }
-    repeated
-}
-
-/// The messages that `known` has in the same order, as pairs of indexes into `run` and `known`.
-fn align(known: &[Print], run: &[Print]) -> Vec<(usize, usize)> {
-    let mut places: HashMap<u64, Vec<usize>> = HashMap::new();
-    known.iter().enumerate().for_each(|(place, print)| places.entry(print.body).or_default().push(place));
-    let question = run.iter().rposition(|print| print.side == Side::Asking).unwrap_or(0);
-    let (mut aligned, mut from, mut in_step) = (Vec::new(), 0, true);
-    for (index, print) in run.iter().enumerate().filter(|(_, print)| print.side != Side::System) {
-        // An old message may read differently now, but what follows a new question is new.
-        if index >= question && !in_step {
+/// The inbound texts that the run's latest questions lack. An old "yes" in its history is another message.
+fn unheld_texts(head: &Execution, messages: &[Message]) -> Vec<String> {
+    let texts = head.inbound.iter().filter_map(|inbound| inbound["texts"].as_array()).flatten().filter_map(scalar);
+    let mut texts: Vec<_> = texts.collect();
+    let is_asking = |message: &&Message| message.role == "user";
+    let last_block = messages.iter().rev().skip_while(|message| !is_asking(message)).take_while(is_asking).count();
+    let (mut latest, mut of_persons) = (Vec::new(), 0);
+    for (nth, message) in messages.iter().rev().filter(is_asking).enumerate() {
+        if nth >= last_block && of_persons >= texts.len() {
             break;
         }
-        let next = places.get(&print.body).and_then(|all| all.get(all.partition_point(|place| *place < from)));
-        let found = next.filter(|place| known[**place].at.zip(print.at).is_none_or(|(then, now)| then == now));
-        if let Some(place) = found {
-            aligned.push((index, *place));
-            from = place + 1;
-        }
-        in_step = if print.is_spoken() { found.is_some() } else { in_step };
+        of_persons += usize::from(!message.from_platform);
+        latest.extend(message.prose());
     }
-    aligned
-}
-
-/// People do say the same thing twice, so a lone match, or one exchange that recurs whole, is no history.
-fn is_history(known: &[Print], run: &[Print], aligned: &[(usize, usize)]) -> bool {
-    let matched = |side| aligned.iter().filter(|(index, _)| run[*index].side == side).count();
-    let of_run = |side| run.iter().filter(|print| print.side == side).count();
-    let last_spoken = known.iter().rposition(Print::is_spoken);
-    let has_exchange = matched(Side::Asking) > 0 && matched(Side::Answering) > 0;
-    let goes_on = aligned.iter().any(|(_, place)| Some(*place) == last_spoken);
-    let recurs = of_run(Side::Asking) <= 1
-        && [Side::Asking, Side::Answering].into_iter().all(|side| matched(side) == of_run(side));
-    (has_exchange || goes_on) && !recurs
+    // Each place holds one text only.
+    texts.retain(|text| {
+        let holder = latest.iter_mut().rfind(|prose| prose.contains(text.trim()));
+        holder.map(|prose| *prose = prose.replacen(text.trim(), "\n", 1)).is_none()
+    });
+    texts
 }

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::edit::after_field;
 use super::tokens::tokens;
 use super::{Field, Has};
+use crate::names::fold;
 use crate::{Risk, Status, Visibility, Word};
 
 const MOST: usize = 10;
@@ -50,16 +51,16 @@ pub fn complete<E>(text: &str, known: impl FnOnce(Field) -> Result<Vec<String>, 
     let start = open.map_or(text.len(), |value| value.range.start);
     // An opening quote with nothing after it is no value yet.
     let before = text[..start].strip_suffix(['"', '“']).filter(|_| open.is_none()).unwrap_or(&text[..start]);
-    let typed = open.map(|value| value.text.to_lowercase()).unwrap_or_default();
+    let typed = open.map(|value| fold(&value.text)).unwrap_or_default();
     let mut values = fixed_values(field).map_or_else(|| known(field), Ok)?;
-    values.retain(|value| value.to_lowercase().contains(&typed));
+    values.retain(|value| fold(value).contains(&typed));
     // A whole value needs no more help.
-    if !token.unclosed && values.iter().any(|value| value.to_lowercase() == typed) {
+    if !token.unclosed && values.iter().any(|value| fold(value) == typed) {
         return Ok(Vec::new());
     }
     let taken = &token.values[..token.values.len() - usize::from(open.is_some())];
-    values.retain(|value| !taken.iter().any(|one| one.text.eq_ignore_ascii_case(value)));
-    values.sort_by_key(|value| !value.to_lowercase().starts_with(&typed));
+    values.retain(|value| !taken.iter().any(|one| fold(&one.text) == fold(value)));
+    values.sort_by_key(|value| !fold(value).starts_with(&typed));
     let offer =
         |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
     Ok(values.into_iter().take(MOST).map(offer).collect())

@@ -40,8 +40,10 @@ pub struct Paged<Row> {
 pub struct ConversationView {
     pub row: ConversationRow,
     pub tokens: Option<u64>,
+    pub tokens_partial: bool,
     pub cost: Option<f64>,
     pub cost_estimated: bool,
+    pub cost_partial: bool,
     /// The query that lists its executions.
     pub query: String,
 }

@@ -99,6 +99,8 @@ pub struct ExecutionView {
     pub conversation_query: Option<String>,
     /// The whole reason why it failed.
     pub error: Option<String>,
+    /// Its exception, if `error` is a stack trace.
+    pub exception: Option<String>,
     pub failed_step: Option<FailedStep>,
     pub diagnostics: Vec<Diagnostic>,
     pub child_warnings: ChildWarnings,

@@ -22,8 +22,10 @@ pub struct Member {
     pub ended_at: Option<Timestamp>,
     pub duration_ms: Option<u64>,
     pub tokens: Option<u64>,
+    pub tokens_partial: bool,
     pub cost: Option<f64>,
     pub cost_estimated: bool,
+    pub cost_partial: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -43,8 +45,10 @@ pub struct LineageTotals {
     pub missing: u32,
     pub failed: u32,
     pub tokens: Option<u64>,
+    pub tokens_partial: bool,
     pub cost: Option<f64>,
     pub cost_estimated: bool,
+    pub cost_partial: bool,
     /// From the first start to the last end. Null while a run has no end.
     pub elapsed_ms: Option<u64>,
 }

@@ -12,10 +12,14 @@ pub struct Totals {
     pub finished: u64,
     pub failed: u64,
     pub tokens: Option<u64>,
+    /// The tokens of some runs or calls are unknown.
+    pub tokens_partial: bool,
     pub cost: Option<f64>,
     /// Some of the cost comes from the price table.
     pub cost_estimated: bool,
-    /// Runs that used tokens at an unknown cost.
+    /// The cost of some runs or calls is unknown.
+    pub cost_partial: bool,
+    /// Runs whose cost is unknown.
     pub unpriced: u64,
 }
 

@@ -50,7 +50,7 @@ pub struct TracePage {
 #[derive(Debug, Clone, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum TraceTarget {
-    /// Failed steps that have no failed step inside them.
+    /// Failed steps that have no failed step inside them, and the one that ended the run. A search from the top starts there.
     Error,
     /// Steps whose name or payload holds the text.
     Text {

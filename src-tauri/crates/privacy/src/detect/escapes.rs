@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use watchdesk_model::escapes::backslash;
+
 pub struct Decoded {
     pub text: String,
     /// Each escape's range in the source, and where its character ends in `text`.
@@ -51,34 +53,6 @@ impl Decoded {
     fn first_ending_after(&self, at: usize) -> Option<&Range<usize>> {
         self.escapes.get(self.escapes.partition_point(|(escape, _)| escape.end <= at)).map(|(escape, _)| escape)
     }
-}
-
-/// Any number of backslashes count as one, which undoes every level of nesting at once.
-fn backslash(text: &str) -> Option<(char, usize)> {
-    let rest = text.trim_start_matches('\\');
-    let c = match rest.chars().next()? {
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        c @ ('"' | '\'' | '/') => c,
-        'u' => {
-            let (high, length) = code_unit(text)?;
-            if let Some(c) = char::from_u32(high.into()) {
-                return Some((c, length));
-            }
-            let (low, more) = code_unit(&text[length..])?;
-            return Some((char::decode_utf16([high, low]).next()?.ok()?, length + more));
-        }
-        _ => return None,
-    };
-    Some((c, text.len() - rest.len() + 1))
-}
-
-fn code_unit(text: &str) -> Option<(u16, usize)> {
-    let rest = text.strip_prefix('\\')?.trim_start_matches('\\').strip_prefix('u')?;
-    let mut unit = [0; 2];
-    hex::decode_to_slice(rest.get(..4)?, &mut unit).ok()?;
-    Some((u16::from_be_bytes(unit), text.len() - rest.len() + 4))
 }
 
 fn percent(text: &str) -> Option<(char, usize)> {

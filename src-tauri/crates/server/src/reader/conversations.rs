@@ -94,7 +94,10 @@ impl Reading for ListConversationExecutions {
 pub fn heading(console: &Console, key: &ConversationKey) -> Result<Value> {
     let view = console.conversation(key)?;
     let mut heading = row(&view.row);
-    heading.extend(fields(&json!({"tokens": view.tokens, "cost": view.cost})));
+    heading.extend(fields(&json!({
+        "tokens": view.tokens, "tokens_partial": view.tokens_partial,
+        "cost": view.cost, "cost_estimated": view.cost_estimated, "cost_partial": view.cost_partial,
+    })));
     Ok(fit(heading, HEADING))
 }
 

@@ -38,9 +38,10 @@ impl Reading for GetExecution {
     const TITLE: &str = "Read an execution";
     const DESCRIPTION: &str = "One run: its status, timing, error, conclusion, input and output, what it waits on \
         (waiting_on, open_requests, waits_for), its routing_timeline of agents, transfers and delegations, its \
-        failed_steps, the child_warnings of the runs below it, and the start of its trace in tree order. Answers are \
-        bounded in size. Read on in the trace with trace_offset. Where an object has `cut`, the fields that it lists \
-        were shortened: pass one as path, with step_id for a step, to read it whole.";
+        failed_step (the one that ended it), all failed_steps (also those that it recovered from), the child_warnings \
+        of the runs below it, and the start of its trace in tree order. Answers are bounded in size. Read on in the \
+        trace with trace_offset. Where an object has `cut`, the fields that it lists were shortened: pass one as path, \
+        with step_id for a step, to read it whole.";
 
     fn read(self, console: &Console) -> Result<Value> {
         let Self { id, trace_offset, step_id, path, text_offset } = self;
@@ -84,9 +85,11 @@ fn outline(console: &Console, id: &ExecutionId) -> Result<Map<String, Value>> {
         }
         all.extend(fields(&json!({
             "error": view.error,
+            "exception": view.exception,
             "waits_for": view.waits_for,
             "routing_timeline": routing(run.tree()),
-            "failed_steps": failures(run.tree()),
+            "failed_step": view.failed_step,
+            "failed_steps": failures(run.tree(), view.failed_step.as_ref().map(|step| step.id.as_str())),
         })));
         Ok(())
     })?;
@@ -133,11 +136,15 @@ fn routing(tree: &Tree) -> Value {
     events.collect()
 }
 
-fn failures(tree: &Tree) -> Value {
-    let failed = tree.innermost(|step| step.status == Status::Failed).into_iter();
-    failed
-        .map(|(index, step)| json!({"step_id": step.id, "name": step.name, "error": step.error, "trace_offset": index}))
-        .collect()
+/// The one that ended the run comes first, so that shortening never drops it.
+fn failures(tree: &Tree, blamed: Option<&str>) -> Value {
+    let blamed = blamed.and_then(|id| tree.position(id));
+    let failed = tree.innermost(|step| step.status == Status::Failed).into_iter().map(|(index, _)| index);
+    let entry = |index: usize| {
+        let step = &tree.nodes[index].step;
+        json!({"step_id": step.id, "name": step.name, "error": step.error, "trace_offset": index})
+    };
+    blamed.into_iter().chain(failed.filter(|index| Some(*index) != blamed)).map(entry).collect()
 }
 
 /// By its id as answers show it, which is a label if the id is masked.

@@ -32,10 +32,11 @@ pub struct GetSessionHistory {
 impl Reading for GetSessionHistory {
     const NAME: &str = "get_session_history";
     const TITLE: &str = "Read a conversation";
-    const DESCRIPTION: &str = "The messages of one conversation (a session), as one turn for each execution, each \
-        message once. It gives the latest turns in reading order, and next_cursor leads to earlier ones. A message \
-        with from_platform is the platform's own prompt, not a person's words. A message with cut was shortened: \
-        get_execution has all of it, at the path /messages, /input or /output.";
+    const DESCRIPTION: &str = "The messages of one conversation (a session), as one turn for each execution, without \
+        the history that it only repeats (repeated_messages counts that). It gives the latest turns in reading order, \
+        and next_cursor leads to earlier ones. A message with from_platform is the platform's own prompt, not a \
+        person's words. A message with cut was shortened: get_execution has all of it, at the path /messages, /input \
+        or /output.";
 
     fn read(self, console: &Console) -> Result<Value> {
         let (key, from) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?);
@@ -81,10 +82,11 @@ fn latest(page: Paged<Turn>, from: Place) -> (Vec<Value>, Option<Place>) {
     (shown, next)
 }
 
-fn turn_heading(Turn { execution: run, inbound, delivery_status, .. }: &Turn) -> Value {
+fn turn_heading(Turn { execution: run, inbound, delivery_status, repeated, .. }: &Turn) -> Value {
     let heading = json!({
         "execution_id": run.id, "agent": run.agent, "status": run.status, "started_at": run.started_at,
         "error": run.error, "inbound": inbound, "delivery_status": delivery_status,
+        "repeated_messages": (*repeated > 0).then_some(repeated),
     });
     fit(fields(&heading), TURN_HEADING)
 }

@@ -1,8 +1,10 @@
+import type { ReactNode } from "react";
 import { useClock } from "../../../app/context";
 import { StatusBadge } from "../../../components/Badges";
 import { Section } from "../../../components/Layout";
+import { Cost, Tokens } from "../../../components/Usage";
 import type { Comparison, Summary } from "../../../generated/types";
-import { cost, count, duration, spent, totalTokens } from "../../../lib/format";
+import { cost, count, duration, totalTokens } from "../../../lib/format";
 import { Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 import { DifferenceList } from "./DifferenceList";
@@ -10,10 +12,16 @@ import { type Pair, SIDES } from "./data";
 
 type Format = (value: number | null) => string;
 
-const MEASURES: [string, (run: Summary) => number | null, Format, ((run: Summary) => string)?][] = [
+// A partial figure gives no difference, since what it leaves out may be of any size.
+const MEASURES: [string, (run: Summary) => number | null, Format, ((run: Summary) => ReactNode)?][] = [
   ["Duration", (run) => run.duration_ms, duration],
-  ["Tokens", totalTokens, count],
-  ["Cost", (run) => run.cost, cost, spent],
+  [
+    "Tokens",
+    (run) => (run.tokens_partial ? null : totalTokens(run)),
+    count,
+    (run) => <Tokens text={count(totalTokens(run))} partial={run.tokens_partial} />,
+  ],
+  ["Cost", (run) => (run.cost_partial ? null : run.cost), cost, (run) => <Cost of={run} />],
   ["Steps", (run) => run.step_count, count],
 ];
 

@@ -1,7 +1,7 @@
 import { CircleOff } from "lucide-react";
 import { StatusBadge } from "../../../components/Badges";
 import type { LineageRow as Row } from "../../../generated/types";
-import { compact, duration, spent } from "../../../lib/format";
+import { atLeast, compact, duration, spent } from "../../../lib/format";
 import { Line } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 import { DeepMark, DetachedBadge, Guides } from "../trace/TreeMarks";
@@ -15,7 +15,7 @@ function figures(run: Row["run"]) {
   const { duration_ms, tokens, cost } = run;
   const known = [
     duration_ms !== null && duration(duration_ms),
-    tokens !== null && `${compact(tokens)} tokens`,
+    tokens !== null && `${atLeast(compact(tokens), run.tokens_partial)} tokens`,
     cost !== null && spent(run),
   ];
   return known.filter(Boolean).join(" · ");

@@ -6,8 +6,9 @@ import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from 
 import { api } from "../../../api";
 import { Facts } from "../../../components/Layout";
 import { Empty, Failed, Loading, Notice } from "../../../components/States";
+import { Cost, Tokens } from "../../../components/Usage";
 import type { ExecutionId, Lineage } from "../../../generated/types";
-import { count, duration, spent } from "../../../lib/format";
+import { count, duration } from "../../../lib/format";
 import { MOVES, within } from "../../../lib/moves";
 import { showRun } from "../RunLink";
 import { LineageRow, ROW_HEIGHT, rowId } from "./LineageRow";
@@ -26,8 +27,8 @@ function Totals({ tree: { totals, pruned, cut } }: { tree: Lineage }) {
           ["Failed", count(totals.failed)],
           ["Missing", totals.missing > 0 && count(totals.missing)],
           ["Elapsed", duration(totals.elapsed_ms)],
-          ["All tokens", count(totals.tokens)],
-          ["Total cost", spent(totals)],
+          ["All tokens", <Tokens key="tokens" text={count(totals.tokens)} partial={totals.tokens_partial} />],
+          ["Total cost", <Cost key="cost" of={totals} />],
         ]}
       />
       {totals.missing > 0 && <p className="muted small">Missing runs add nothing to the time, tokens and cost.</p>}

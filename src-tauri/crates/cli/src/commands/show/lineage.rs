@@ -62,12 +62,13 @@ pub fn warnings(ChildWarnings { entries, cut }: &ChildWarnings) -> String {
 
 fn totals(Lineage { totals, pruned, cut, .. }: &Lineage) -> String {
     let some = |count: u32, what: &str| (count > 0).then(|| format!("{count} {what}"));
+    let cost = totals.cost.map(|cost| format::cost(cost, totals.cost_estimated, totals.cost_partial));
     let parts = [
         Some(format::counted(totals.runs.into(), "run")),
         some(totals.failed, "failed"),
         some(totals.missing, "missing"),
-        totals.tokens.map(|tokens| format::counted(tokens, "token")),
-        totals.cost.map(|cost| format!("cost {}", format::cost(cost, totals.cost_estimated))),
+        totals.tokens.map(|tokens| format::saying_partial(format::counted(tokens, "token"), totals.tokens_partial)),
+        cost.map(|cost| format::saying_partial(format!("cost {cost}"), totals.cost_partial)),
         totals.elapsed_ms.map(format::duration),
         pruned.then(|| "the source has dropped others".to_owned()),
         cut.then(|| "only the nearest are shown".to_owned()),

@@ -4,9 +4,9 @@ mod steps;
 
 use std::io::{self, Write};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use watchdesk_console::{Console, Rendered, system_zone};
-use watchdesk_model::Execution;
+use watchdesk_model::{Execution, marked};
 
 use crate::failure::Outcome;
 use crate::terminal::{self, escaped, format};
@@ -27,16 +27,22 @@ pub struct Args {
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let shown = console.rendered(&console.resolve(&args.id)?)?;
     let asked = requests::rows(console, &shown.summary.id)?;
-    let below = console.child_warnings(&shown.summary.id)?;
+    let view = console.execution(&shown.summary.id)?;
+    let below = view.child_warnings;
+    let failed_step = view.failed_step.map(|step| [step.id, step.name].map(|text| marked::render(&text).into_owned()));
     if args.json {
         let mut all = shown.json()?;
+        all["failed_step"] = failed_step.map(|[id, name]| json!({"id": id, "name": name})).into();
         all["requests"] = asked.iter().map(requests::json).collect();
         below.fields().into_iter().for_each(|(key, value)| all[key] = value);
         return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
-    facts(&shown, out)?;
-    let Execution { error, diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
-    section("Error", error.as_ref().or(shown.summary.error.as_ref()).map_or("", String::as_str), out)?;
+    facts(&shown, failed_step.map(|[_, name]| name), out)?;
+    let Execution { diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
+    // A long traceback is cut before its exception, so that comes first.
+    let exception = view.exception.filter(|line| !view.error.as_ref().is_some_and(|all| all.starts_with(line)));
+    let error: Vec<_> = exception.iter().chain(&view.error).map(|text| marked::render_without_media(text)).collect();
+    section("Error", &error.join("\n\n"), out)?;
     let diagnostics: Vec<_> = diagnostics.iter().map(|one| format!("{}: {}", one.level, one.message)).collect();
     section("Diagnostics", &diagnostics.join("\n"), out)?;
     section("Warnings in child runs", &lineage::warnings(&below), out)?;
@@ -53,16 +59,23 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     Ok(steps::write(&shown, out)?)
 }
 
-fn facts(Rendered { summary, execution, .. }: &Rendered, out: &mut impl Write) -> io::Result<()> {
+fn facts(
+    Rendered { summary, execution, .. }: &Rendered,
+    failed_at: Option<String>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let zone = system_zone();
     let time = |time| format!("{} {zone}", format::time(time, zone));
     let known = |count: Option<u64>| count.map_or("unknown".into(), |count| count.to_string());
     let (input, output) = (summary.input_tokens, summary.output_tokens);
+    let tokens = input.or(output).map(|_| format!("{} in, {} out", known(input), known(output)));
+    let cost = summary.cost.map(|cost| format::cost(cost, summary.cost_estimated, summary.cost_partial));
     let own_word = execution.source_status.as_ref().filter(|word| **word != summary.status.to_string());
     let facts = [
         ("Id", Some(summary.id.to_string())),
         ("Source", Some(format!("{} ({})", summary.source, summary.external_id))),
         ("Status", Some(own_word.map_or(summary.status.to_string(), |word| format!("{} ({word})", summary.status)))),
+        ("Failed at", failed_at),
         ("Agent", summary.agent.clone()),
         ("Revision", execution.revision.clone()),
         ("Subject", summary.subject.clone()),
@@ -70,8 +83,8 @@ fn facts(Rendered { summary, execution, .. }: &Rendered, out: &mut impl Write) -
         ("First seen", summary.started_at.is_none().then(|| time(summary.first_seen_at))),
         ("Took", summary.duration_ms.map(format::duration)),
         ("Model", summary.model.clone()),
-        ("Tokens", input.or(output).map(|_| format!("{} in, {} out", known(input), known(output)))),
-        ("Cost", summary.cost.map(|cost| format::cost(cost, summary.cost_estimated))),
+        ("Tokens", tokens.map(|tokens| format::saying_partial(tokens, summary.tokens_partial))),
+        ("Cost", cost.map(|cost| format::saying_partial(cost, summary.cost_partial))),
         ("Conversation", summary.conversation_id.clone()),
         ("Parent", execution.parent_id.clone()),
         ("Run type", execution.run_type.clone()),

@@ -1,0 +1,46 @@
+//! Version 0.1.0 imported and indexed `imported.jsonl` into the data directory beside it.
+
+use serde_json::json;
+use tempfile::TempDir;
+use watchdesk_console::Console;
+use watchdesk_model::Summary;
+
+use crate::overview::overview;
+use crate::support::{Desk, fixture, options};
+
+fn upgraded() -> Desk {
+    let (from, dir) = (fixture("upgrades/0.1.0/data"), TempDir::new().unwrap());
+    for entry in walkdir::WalkDir::new(&from).into_iter().map(Result::unwrap).filter(|one| one.file_type().is_file()) {
+        let to = dir.path().join(entry.path().strip_prefix(&from).unwrap());
+        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
+        std::fs::copy(entry.path(), to).unwrap();
+    }
+    Desk { console: Console::open(options(dir.path())).unwrap(), dir }
+}
+
+#[test]
+fn runs_that_the_release_stored_read_like_runs_that_arrive_now() {
+    let (old, new) = (upgraded(), Desk::new());
+    new.push_executions(&std::fs::read(fixture("upgrades/0.1.0/imported.jsonl")).unwrap(), None).unwrap();
+    assert_eq!(old.rows("").len(), 8);
+    for row in old.rows("") {
+        let fresh = new.summaries(std::slice::from_ref(&row.id)).unwrap().remove(0);
+        assert_eq!(row, Summary { first_seen_at: row.first_seen_at, ..fresh });
+    }
+    assert_eq!(overview(&old, "").causes.len(), 3);
+    for (query, id) in [("Zürich", "escaped"), ("agent:éclair tool:übersetzen", "names"), ("error:KeyError", "key")]
+    {
+        assert_eq!(old.found(query), [id], "{query}");
+    }
+}
+
+#[test]
+fn the_old_index_leaves_no_term_behind() {
+    let desk = upgraded();
+    assert!(desk.found("u00fcrich,kim").is_empty());
+    desk.push(json!({"id": "escaped", "status": "completed", "output": "Bern"}));
+    assert_eq!((desk.found("Zürich").len(), desk.found("Bern").len()), (0, 1));
+    let sql = desk.sql();
+    sql.execute("CREATE VIRTUAL TABLE temp.terms USING fts5vocab (main, search, row)", []).unwrap();
+    assert!(!sql.prepare("SELECT 1 FROM terms WHERE term LIKE '%rich'").unwrap().exists([]).unwrap());
+}
