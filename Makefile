@@ -59,4 +59,4 @@ generate:
 	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
 
 setup:
-	@scripts/setup.sh compiler desktop packaging test-tools ui mcp python
+	@scripts/setup.sh compiler desktop packaging test-tools ui agents python

@@ -6,7 +6,7 @@
 #   packaging     the tools that build a .deb
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
-#   mcp           the tests' MCP clients and server from npm
+#   agents        the tests' MCP clients, LangGraph server and A2A SDKs from npm
 #   python        the tests' Python environments
 #   peer          the Python environment of one program that the benchmark compares with, from REQUIREMENTS
 #   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
@@ -109,7 +109,12 @@ npm_packages() {
 
 setup_ui() { npm_packages ui; }
 
-setup_mcp() { npm_packages tests/agents/mcp; }
+setup_agents() {
+  local lock
+  for lock in tests/agents/*/package-lock.json; do
+    npm_packages "$(dirname "$lock")"
+  done
+}
 
 make_venv() (
   venv=$(venv_dir "$1")
@@ -135,7 +140,7 @@ setup_python() {
 
 for part in "$@"; do
   case $part in
-    compiler | desktop | packaging | test-tools | ui | mcp | python) "setup_${part/-/_}" ;;
+    compiler | desktop | packaging | test-tools | ui | agents | python) "setup_${part/-/_}" ;;
     peer) make_venv "$REQUIREMENTS" ;;
     python-path) echo "$(venv_dir "${REQUIREMENTS:-tests/requirements.txt}")/bin/python" ;;
     *) fail "unknown part: $part" ;;

@@ -6,8 +6,8 @@ import pytest
 from a2a_server import a2a_agents  # noqa: F401
 from fruxon_server import fruxon  # noqa: F401
 from gating import office  # noqa: F401
-from langgraph_desk import desk  # noqa: F401
-from langgraph_server import langgraph, own_langgraph  # noqa: F401
+from langgraph_desk import desk, js_desk  # noqa: F401
+from langgraph_server import langgraph, langgraph_js, own_langgraph  # noqa: F401
 from programs import Server, Watchdesk
 from wexa_server import fabric  # noqa: F401
 from window import DriverError, Window

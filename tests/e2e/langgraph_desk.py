@@ -1,4 +1,4 @@
-"""One window on the real LangGraph server, through a relay, for a module's tests to share."""
+"""One window on a real LangGraph server, through a relay, for a module's tests to share."""
 
 import json
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from deciding import Desk, open_desk
+from inbox import ARMED, REQUEST
 from relay import relay_to
 
 SOURCE = "graphs"
@@ -26,6 +27,13 @@ class LangGraphDesk(Desk):
         self.server.join(thread)
         self.invoke("sync_source", name=SOURCE)
         return sorted(self.open_requests(thread, count, besides), key=lambda row: row["title"])
+
+    def open_card(self, thread, row):
+        """Selects a request in the inbox, which must be on screen."""
+        self.window.fill('input[aria-label="Search requests"]', thread)
+        self.window.click(f"#request-{row['id']}")
+        self.window.find(f'{REQUEST}#request-{row["id"]}[aria-selected="true"]')
+        self.window.wait_text(row["title"], f'{ARMED}[data-state="open"]')
 
     def deliver(self, thread, row, draft):
         """Decides, lets the thread go on, and returns all its effects so far."""
@@ -53,8 +61,20 @@ class LangGraphDesk(Desk):
             self.invoke("pause_source", name=SOURCE, paused=False)
 
 
+@contextmanager
+def desk_on(server, folder):
+    with relay_to(server.url) as relay, open_desk(folder) as plain:
+        plain.watchdesk("source", "add", "langgraph", SOURCE, "--url", relay.url)
+        yield LangGraphDesk(plain, server, relay)
+
+
 @pytest.fixture(scope="module")
 def desk(langgraph, tmp_path_factory):
-    with relay_to(langgraph.url) as relay, open_desk(tmp_path_factory.mktemp("desk")) as plain:
-        plain.watchdesk("source", "add", "langgraph", SOURCE, "--url", relay.url)
-        yield LangGraphDesk(plain, langgraph, relay)
+    with desk_on(langgraph, tmp_path_factory.mktemp("desk")) as desk:
+        yield desk
+
+
+@pytest.fixture(scope="module")
+def js_desk(langgraph_js, tmp_path_factory):
+    with desk_on(langgraph_js, tmp_path_factory.mktemp("js-desk")) as desk:
+        yield desk

@@ -1,4 +1,4 @@
-"""A real LangGraph development server on loopback, serving the graphs in tests/agents/langgraph."""
+"""Real LangGraph development servers on loopback, serving the graphs in tests/agents/langgraph and langgraph-js."""
 
 import json
 import os
@@ -17,8 +17,11 @@ from typing import Any
 import pytest
 
 AGENTS = Path(__file__).parents[1] / "agents" / "langgraph"
-CHAT_GRAPHS = {"support", "refunds", "refunds_per_call", "payments"}
+JS_AGENTS = AGENTS.with_name("langgraph-js")
+CHAT_GRAPHS = {"support", "refunds", "refunds_per_call", "payments", "purging"}
 QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
+# The JavaScript server would compile for many seconds before it fails to find the schema of a graph without types.
+NO_TYPES = {"LANGGRAPH_SCHEMA_RESOLVE_TIMEOUT_MS": "1"}
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -56,7 +59,9 @@ class LangGraph:
         return self.call("GET", f"/threads/{thread}/state")
 
     def runs(self, thread: str) -> Any:
-        return self.call("GET", f"/threads/{thread}/runs")
+        """Newest first, which the JavaScript server's own order is not."""
+        runs = self.call("GET", f"/threads/{thread}/runs?limit=1000")
+        return sorted(runs, key=lambda run: run["created_at"], reverse=True)
 
     def effects(self, thread: str) -> list[Any]:
         """What the thread's tools and nodes have done so far, as pairs of a name and a value."""
@@ -71,12 +76,12 @@ class LangGraph:
         until(lambda: node in self.state(thread)["next"], f"thread {thread} to reach {node}")
         return thread
 
-    def resume(self, thread: str, answer: Any) -> str:
+    def resume(self, thread: str, answer: Any, **options: Any) -> str:
         """Answers the first open interrupt, and waits."""
-        state = self.state(thread)
-        command = {"resume": {state["interrupts"][0]["id"]: answer}}
-        run = {"assistant_id": state["metadata"]["assistant_id"], "command": command}
-        self.call("POST", f"/threads/{thread}/runs", run)
+        waiting = [task for task in self.state(thread)["tasks"] if task["interrupts"] and not task["result"]]
+        command = {"resume": {waiting[0]["interrupts"][0]["id"]: answer}}
+        run = {"assistant_id": self.runs(thread)[0]["assistant_id"], "command": command}
+        self.call("POST", f"/threads/{thread}/runs", run | options)
         return self.join(thread)
 
     def cancel(self, thread: str) -> str:
@@ -94,22 +99,28 @@ def until(holds: Callable[[], bool], what: str) -> None:
 
 
 @contextmanager
-def serve(folder: Path, key: str | None = None) -> Iterator[LangGraph]:
+def serve(folder: Path, key: str | None = None, language: str = "python") -> Iterator[LangGraph]:
     """Starts a server whose state lives in `folder`. With `key`, it admits only callers that present it."""
-    shutil.copytree(AGENTS, folder, dirs_exist_ok=True)
+    if language == "python":
+        shutil.copytree(AGENTS, folder, dirs_exist_ok=True)
+        command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-reload"]
+    else:
+        shutil.copytree(JS_AGENTS, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
+        (folder / "node_modules").symlink_to(JS_AGENTS / "node_modules")
+        # With --no-reload, this version does not start.
+        command = [JS_AGENTS / "node_modules" / ".bin" / "langgraphjs", "dev"]
     if key:
         config = folder / "langgraph.json"
         config.write_text(json.dumps(json.loads(config.read_text()) | {"auth": {"path": "./auth.py:auth"}}))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    program = Path(sys.executable).with_name("langgraph")
-    options = f"--host 127.0.0.1 --port {port} --no-browser --no-reload --n-jobs-per-worker 16".split()
+    options = f"--host 127.0.0.1 --port {port} --no-browser --n-jobs-per-worker 16".split()
     log = folder / "server.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [program, "dev", *options],
+            [*command, *options],
             cwd=folder,
-            env=os.environ | QUIET | {"TEST_API_KEY": key or ""},
+            env=os.environ | QUIET | NO_TYPES | {"TEST_API_KEY": key or ""},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -138,6 +149,12 @@ def serve(folder: Path, key: str | None = None) -> Iterator[LangGraph]:
 def langgraph(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LangGraph]:
     """One server for the whole test run, so it also holds other tests' threads."""
     with serve(tmp_path_factory.mktemp("langgraph")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def langgraph_js(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LangGraph]:
+    with serve(tmp_path_factory.mktemp("langgraph-js"), language="javascript") as server:
         yield server
 
 

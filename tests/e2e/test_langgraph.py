@@ -84,6 +84,7 @@ def test_an_agents_trace_holds_its_model_and_tool_calls(shown):
         (1, "model", "model", "completed"),
     ]
     assert (run["agent"], run["subject"]) == ("support", "Refund order 1042")
+    assert run["agent_type"] == "langgraph"
     assert run["conclusion"] == "Order 1042 is **handled**."
     assert (run["model_calls"], run["tool_calls"], run["input_tokens"], run["output_tokens"]) == (2, 2, 80, 24)
     assert step(run, "lookup_order")["input"] == {"order_id": "1042"}
@@ -117,6 +118,31 @@ def test_each_turn_of_a_thread_is_a_root(shown):
     run = shown("two_turns")
     asked = [step["input"]["messages"][0]["content"] for step in run["steps"] if step["depth"] == 0]
     assert (asked, run["model_calls"]) == (["Refund order 1042", "And once more?"], 4)
+
+
+def test_a_run_that_keeps_only_its_last_checkpoint_has_its_calls_and_tokens(watchdesk, langgraph):
+    exit_only = {"durability": "exit"}
+    replayed = {"type": "ai", "content": "Hello.", "response_metadata": {"model_name": "earlier"}, "id": "run-0"}
+    given = {"messages": [replayed, {"role": "user", "content": "Where is order 1042?"}]}
+    plain = langgraph.start("support", input=given, **exit_only)
+    batched, per_call = (langgraph.start(graph, **exit_only) for graph in ("refunds", "refunds_per_call"))
+    langgraph.start("support", "And once more?", langgraph.join(plain), **exit_only)
+    langgraph.resume(langgraph.join(per_call), EDIT, **exit_only)
+    connect(watchdesk, langgraph)
+    watchdesk("sync")
+    langgraph.resume(langgraph.join(batched), {"decisions": [EDIT, {"type": "reject"}]}, **exit_only)
+    langgraph.resume(per_call, {"type": "reject"}, **exit_only)
+    langgraph.join(plain)
+    watchdesk("sync")
+
+    run = watchdesk.json("show", plain)
+    turn = ["support", "scripted-1", "lookup_order", "track_parcel", "scripted-1"]
+    assert [step["name"] for step in run["steps"]] == turn * 2
+    assert (run["model_calls"], run["tool_calls"], run["input_tokens"], run["output_tokens"]) == (4, 4, 160, 48)
+    for run in (watchdesk.json("show", thread) for thread in (batched, per_call)):
+        assert (run["status"], run["model_calls"], run["tool_calls"], run["input_tokens"]) == ("completed", 3, 3, 120)
+        assert step(run, "issue_refund")["input"]["amount_cents"] == 100
+        assert step(run, "send_email")["status"] == "cancelled"
 
 
 def test_a_history_of_several_pages_is_read_whole(shown):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from deciding import ACCEPT, APPROVE, CommandError, edit, json_text, reject, seen, text, verdicts
-from inbox import ACTIONS, ARMED, CARD, REQUEST, press, send_answer, wait_state
+from inbox import ACTIONS, CARD, press, send_answer, wait_state
 from leaks import assert_not_stored
 from programs import until
 from screens import go_to
@@ -25,25 +25,19 @@ def test_approving_rejecting_and_answering_by_clicks(desk):
     asking, question = desk.park("ask")
     go_to(window, "Inbox")
 
-    def open_card(thread, row):
-        window.fill('input[aria-label="Search requests"]', thread)
-        window.click(f"#request-{row['id']}")
-        window.find(f'{REQUEST}#request-{row["id"]}[aria-selected="true"]')
-        window.wait_text(row["title"], f'{ARMED}[data-state="open"]')
-
-    open_card(refunding, refund)
+    desk.open_card(refunding, refund)
     press(window, "Approve")
     wait_state(window, "delivered")
     assert desk.effects(refunding) == [REFUND]
 
-    open_card(refunding, mail)
+    desk.open_card(refunding, mail)
     window.fill(f"{ACTIONS} input", "She knows already.")
     press(window, "Reject")
     wait_state(window, "delivered")
     assert desk.effects(refunding) == [REFUND]
     assert "She knows already." in tool_results(desk, refunding)["send_email"]
 
-    open_card(asking, question)
+    desk.open_card(asking, question)
     window.fill(f"{CARD} textarea", "north")
     send_answer(window)
     wait_state(window, "delivered")
@@ -130,9 +124,9 @@ def test_approving_one_call_does_not_approve_the_other(desk):
 
 def test_an_edit_of_one_call_must_fit_its_tool(desk):
     thread, refund, _ = desk.park("refunds_per_call", 2)
-    after = desk.decide(refund, verdicts(edit('{"order_id": "1042", "amount_cents": "a lot"}')))
-    assert (after["state"], desk.sent(thread)) == ("open", [])
-    assert "amount_cents" in after["note"]
+    with pytest.raises(CommandError, match="amount_cents"):
+        desk.decide(refund, verdicts(edit('{"order_id": "1042", "amount_cents": "a lot"}')))
+    assert desk.sent(thread) == []
     smaller = verdicts(edit('{"order_id": "1042", "amount_cents": 100}'))
     assert desk.deliver(thread, refund, smaller) == [("issue_refund", 100)]
 

@@ -1,5 +1,6 @@
 """Tool-calling agents whose model follows a script."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 from langchain.agents import create_agent
@@ -8,6 +9,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import ToolException, tool
+from langgraph.config import get_config
+from langgraph.runtime import get_runtime
 
 from effects import record
 
@@ -78,6 +81,23 @@ def transfer(account: int, note: str, receipt_to: str) -> str:
     return "paid"
 
 
+@dataclass
+class Site:
+    region: str | None = None
+
+
+def setting(key: str) -> Any:
+    return get_config()["configurable"].get(key)
+
+
+@tool
+def purge(table: str) -> str:
+    """Empty a table."""
+    region = getattr(get_runtime().context, "region", None)
+    record("purge", {"table": table, "region": region, "dry_run": setting("dry_run")})
+    return "purged"
+
+
 TOOLS = [lookup_order, track_parcel, issue_refund, send_email]
 ORDER = {"order_id": "1042"}
 REFUND: list[Turn] = [
@@ -97,4 +117,12 @@ refunds_per_call = create_agent(
 PAYMENT = {"account": 9007199254740993, "note": "a", "receipt_to": "mira@example.test"}
 payments = create_agent(
     Scripted(turns=[[("transfer", PAYMENT)]]), [transfer], middleware=[HumanInTheLoopMiddleware({"transfer": True})]
+)
+# Its calls are reviewed only while the run has `needs_review`, which is not in its context schema.
+IF_ASKED = {"allowed_decisions": ["approve", "reject"], "when": lambda _: setting("needs_review") is True}
+purging = create_agent(
+    Scripted(turns=[[("purge", {"table": table})] for table in ("drafts", "carts", "logs")]),
+    [purge],
+    middleware=[HumanInTheLoopMiddleware({"purge": IF_ASKED})],
+    context_schema=Site,
 )

@@ -42,7 +42,7 @@ def question(value: Any, **options: Any) -> Callable[[State], State]:
 
 
 def act(name: str) -> Callable[[State], None]:
-    return lambda _: record(name, None)
+    return lambda _: record(name, get_config()["configurable"].get("region"))
 
 
 def ask_twice(_: State) -> None:

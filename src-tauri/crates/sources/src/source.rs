@@ -35,6 +35,11 @@ pub trait Source: Send + Sync {
         true
     }
 
+    /// False if a changed run can stand anywhere in `list`. Then all of the list is read from time to time.
+    fn lists_in_order(&self) -> bool {
+        true
+    }
+
     /// Every run, the most recently changed first.
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError>;
 
@@ -100,6 +105,23 @@ pub trait Source: Send + Sync {
     async fn resume(&self, _hold: &Hold) -> Resumed {
         Resumed::Spent(Started::No("This kind of source holds no starts.".to_owned()))
     }
+}
+
+/// For `check`: succeeds if one of the first listed runs can be fetched, or if there are none.
+pub(crate) async fn fetch_one(source: &dyn Source, listed: &[Listed]) -> Result<(), SourceError> {
+    let mut fault = None;
+    // One broken run is no fault of the connection.
+    for run in listed.iter().take(3) {
+        match source.fetch(&run.id).await {
+            Ok(Some(_)) => return Ok(()),
+            Ok(None) => fault = fault.or_else(|| Some(SourceError::listed_but_missing())),
+            Err(error) if error.is_about_one_call() => fault = Some(error),
+            Err(error) => return Err(error),
+        }
+    }
+    let unread =
+        |error: SourceError| SourceError { message: format!("Its newest runs could not be read. {error}"), ..error };
+    fault.map(unread).map_or(Ok(()), Err)
 }
 
 /// `None` while the run is busy, so that the source cannot say which of its questions will still be open.
@@ -182,6 +204,17 @@ pub struct Listed {
     pub updated_at: Timestamp,
 }
 
+impl Listed {
+    /// A run that has ended and has no time. It is fetched once, whatever its age.
+    pub fn undated(id: String) -> Self {
+        Self { id, updated_at: Timestamp::from_micros(0) }
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        Some(self.updated_at).filter(|at| at.micros() != 0)
+    }
+}
+
 /// A failed call. The message says what to do, and quotes neither an answer nor a token.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -209,6 +242,10 @@ impl SourceError {
 
     pub fn run_not_found() -> Self {
         Self { status: Some(404), ..Self::new(Trouble::Protocol, "It does not find this run at the moment.") }
+    }
+
+    pub fn listed_but_missing() -> Self {
+        Self::new(Trouble::Protocol, "The source lists runs that it then does not find. Check what the token may read.")
     }
 
     /// Whether the source's other calls may well work.

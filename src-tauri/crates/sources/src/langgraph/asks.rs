@@ -5,7 +5,7 @@ use watchdesk_model::request::{Ask, RequestKind, Verb};
 
 use super::gate::Gate;
 use super::messages::text;
-use super::wire::{Checkpoint, Interrupt, Snapshot, Task};
+use super::wire::{Checkpoint, Interrupt, Run, Snapshot, Task};
 use super::{steps, thread, waiting};
 use crate::Asks;
 
@@ -50,7 +50,9 @@ pub fn asks(snapshot: &Snapshot) -> Asks {
     };
     let no_graph = snapshot.state.is_none() || snapshot.thread.assistant_id().is_none();
     for ask in &mut asks {
-        if no_graph {
+        if snapshot.has_changed_graph() {
+            ask.elsewhere = Some(format!("A run of another graph was scheduled on this thread. {OWN_CLIENT}"));
+        } else if no_graph {
             ask.elsewhere = Some("The server does not know this thread's graph. Deploy it again to go on.".to_owned());
         }
         if !ask.is_answerable() {
@@ -66,7 +68,7 @@ fn at_breakpoint(snapshot: &Snapshot, state: &Checkpoint) -> Ask {
     let innermost: Vec<_> = state.innermost_tasks().into_iter().filter(|(_, task)| task.result.is_none()).collect();
     let checkpoint = innermost.iter().map(|(at, _)| *at).max_by_key(|at| at.created_at).unwrap_or(state);
     let next: Vec<_> = innermost.iter().map(|(_, task)| task.name.clone()).collect();
-    let subject = format!("{BREAKPOINT}{}", checkpoint.checkpoint_id.as_deref().unwrap_or_default());
+    let subject = format!("{BREAKPOINT}{}", checkpoint.id().unwrap_or_default());
     Ask {
         key: Key { subject: &subject, after_run: snapshot.runs.first().map(|run| run.run_id.as_str()) }.text(),
         message: Some(waiting::breakpoint_message(&next)),
@@ -98,7 +100,7 @@ fn on_interrupt(snapshot: &Snapshot, all: &[Interrupt], index: usize) -> Ask {
 
     let is_unique = all.iter().filter(|other| other.id == interrupt.id).count() == 1;
     let Some(id) = interrupt.id.as_deref().filter(|id| is_unique && is_interrupt_id(id)) else {
-        ask.key = format!("unnamed:{}:{index}", checkpoint.and_then(|at| at.checkpoint_id.as_deref()).unwrap_or(""));
+        ask.key = format!("unnamed:{}:{index}", checkpoint.and_then(Checkpoint::id).unwrap_or(""));
         ask.elsewhere =
             Some(format!("It has no id of its own, so an answer could reach another question. {OWN_CLIENT}"));
         return ask;
@@ -118,7 +120,7 @@ fn note_failure(ask: &mut Ask, snapshot: &Snapshot, interrupt: &Interrupt, was_s
     let tasks = snapshot.state.iter().flat_map(Checkpoint::innermost_tasks).map(|(_, task)| task);
     let failed = tasks.filter(|task| task.result.is_none());
     let failed: Vec<_> = failed.filter_map(|task| Some((task, steps::error_text(task.error.as_ref()?)?))).collect();
-    let holds_answer = |task: &Task| !task.interrupts.is_empty() && !refused_its_answer(task);
+    let holds_answer = |task: &Task| !task.interrupts.is_empty() && !refused_its_answer(task, &snapshot.runs);
 
     ask.warning = if let Some((task, error)) = failed.iter().find(|(task, _)| holds_answer(task)) {
         ask.elsewhere = Some(
@@ -148,7 +150,24 @@ fn note_failure(ask: &mut Ask, snapshot: &Snapshot, interrupt: &Interrupt, was_s
 }
 
 /// The task's error is that an answer did not fit its interrupt's type. Such an answer is not stored.
-pub fn refused_its_answer(task: &Task) -> bool {
+pub fn refused_its_answer(task: &Task, runs: &[Run]) -> bool {
+    refused_by_pydantic(task) || refused_by_zod(task, runs)
+}
+
+/// Zod's error does not say what was parsed, so the answer itself must be seen not to fit.
+fn refused_by_zod(task: &Task, runs: &[Run]) -> bool {
+    let error = task.error.as_ref().and_then(steps::error_text).unwrap_or_default();
+    let misfit = |interrupt: &Interrupt| {
+        let (id, schema) = (interrupt.id.as_deref()?, interrupt.response_schema.as_ref()?);
+        let validator = jsonschema::validator_for(schema).ok()?;
+        let failed = runs.iter().filter(|run| run.status == "error");
+        let answers = failed.filter_map(|run| run.kwargs.command["resume"].get(id));
+        answers.map(|answer| !validator.is_valid(answer)).reduce(|all, next| all && next)
+    };
+    error.trim_start_matches('$').starts_with("ZodError") && task.interrupts.iter().any(|one| misfit(one) == Some(true))
+}
+
+fn refused_by_pydantic(task: &Task) -> bool {
     // Pydantic's first line names the type, which tells this from a model that the node itself failed to build.
     let first_line = task.error.as_ref().and_then(|error| error.as_str()?.lines().next());
     let named = first_line.and_then(|line| {

@@ -5,18 +5,21 @@ use std::collections::{HashMap, HashSet};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
-use watchdesk_model::limits;
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::Trouble;
+use watchdesk_model::{Timestamp, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
+use crate::source::fetch_one;
 use crate::starting::{Agent, Start, Started, Watcher};
 use crate::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
 const PAGE: usize = 100;
+/// A search filters by one status at a time. A thread that waits is busy while a run is scheduled on it.
+const PARKED: [&str; 2] = ["interrupted", "busy"];
 
 pub struct LangGraph {
     pub(super) http: Http,
@@ -28,7 +31,7 @@ pub struct LangGraph {
 impl Source for LangGraph {
     async fn check(&self) -> Result<String, SourceError> {
         // `/ok` and `/info` answer without a token, so they would prove nothing.
-        self.list(None).await?;
+        fetch_one(self, &self.list(None).await?.runs).await?;
         Ok(match self.http.post::<u64>(&["threads", "count"], &json!({})).await.map(|answer| answer.body) {
             Ok(0) => "Connected. The server has no threads yet.".to_owned(),
             Ok(1) => "Connected. The server has 1 thread.".to_owned(),
@@ -41,8 +44,12 @@ impl Source for LangGraph {
         self.search(None, page).await
     }
 
+    /// A page token is the status and the offset, with a space between them.
     async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError> {
-        self.search(Some("interrupted"), page).await
+        let (status, offset) = page.and_then(|page| page.split_once(' ')).unwrap_or((PARKED[0], "0"));
+        let Page { runs, next } = self.search(Some(status), Some(offset)).await?;
+        let next_status = || (status == PARKED[0]).then(|| format!("{} 0", PARKED[1]));
+        Ok(Page { runs, next: next.map(|offset| format!("{status} {offset}")).or_else(next_status) })
     }
 
     async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
@@ -98,15 +105,17 @@ impl LangGraph {
         let Some(thread) = found(self.http.get::<Thread>(&["threads", id], &[]).await)? else { return Ok(None) };
         let Some(runs) = found(self.runs(id).await)? else { return Ok(None) };
         let state = found(self.http.get(&["threads", id, "state"], &[("subgraphs", "true".to_owned())]).await)?;
-        Ok(Some(Snapshot { thread: thread.body, runs, state: state.map(|state| state.body), history: HashMap::new() }))
+        Ok(Some(Snapshot::new(thread.body, runs, state.map(|state| state.body), Timestamp::now())))
     }
 
     /// A page token is an offset.
     async fn search(&self, status: Option<&str>, page: Option<&str>) -> Result<Page, SourceError> {
-        let offset = |text: &str| text.parse::<usize>().map_err(|_| odd("a next page that is not a number"));
+        let number = |text: &str| text.parse::<usize>().map_err(|_| odd("a next page that is not a number"));
+        let offset = page.map(number).transpose()?.unwrap_or(0);
+        let limit = if page.is_some() { PAGE } else { FIRST_PAGE };
         let mut query = json!({
-            "limit": if page.is_some() { PAGE } else { FIRST_PAGE },
-            "offset": page.map(offset).transpose()?.unwrap_or(0),
+            "limit": limit,
+            "offset": offset,
             "sort_by": "updated_at",
             "sort_order": "desc",
             "select": ["thread_id", "updated_at"],
@@ -116,19 +125,24 @@ impl LangGraph {
         }
         let answer = self.http.post::<Vec<Thread>>(&["threads", "search"], &query).await?;
         let next = answer.headers.get("x-pagination-next").map(|next| String::from_utf8_lossy(next.as_bytes()));
-        let next = next.filter(|next| !next.is_empty()).map(|next| offset(&next)).transpose()?;
+        let next = next.filter(|next| !next.is_empty()).map(|next| number(&next)).transpose()?;
+        // The JavaScript server leaves the header out where it is due.
+        let next = next.or((answer.body.len() >= limit).then_some(offset + answer.body.len()));
         // Pages overlap, because deleting a thread moves the rows after it up.
         let next = next.map(|next| next.saturating_sub(answer.body.len() / 10).to_string());
         let listed = |thread: Thread| Listed { id: thread.thread_id, updated_at: thread.updated_at };
         Ok(Page { runs: answer.body.into_iter().map(listed).collect(), next })
     }
 
+    /// In the server's own order: newest first from Python, and oldest first from JavaScript.
     pub(super) async fn runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
-        let (mut runs, mut seen) = (Vec::new(), HashSet::new());
-        for offset in (0..limits::STEPS).step_by(PAGE) {
-            let query = [("limit", PAGE.to_string()), ("offset", offset.to_string())];
+        let (mut runs, mut seen, mut offset) = (Vec::new(), HashSet::new(), 0);
+        while offset < limits::STEPS {
+            // The JavaScript server takes the limit for the place at which to stop.
+            let query = [("limit", (offset + PAGE).to_string()), ("offset", offset.to_string())];
             let page = self.http.get::<Vec<Run>>(&["threads", id, "runs"], &query).await?.body;
             let (is_last, had) = (page.len() < PAGE, runs.len());
+            offset += page.len();
             runs.extend(page.into_iter().filter(|run| seen.insert(run.run_id.clone())));
             if is_last {
                 return Ok(runs);
@@ -166,7 +180,11 @@ impl LangGraph {
         while history.len() <= room {
             let mut query = json!({"limit": limit});
             if let Some(oldest) = history.last() {
-                query["before"] = json!({"configurable": {"checkpoint_id": oldest.checkpoint_id}});
+                query["before"] = match &oldest.checkpoint_id {
+                    Some(id) => json!({"configurable": {"checkpoint_id": id}}),
+                    // The JavaScript server takes the id alone.
+                    None => json!(oldest.id()),
+                };
             }
             if !namespace.is_empty() {
                 query["checkpoint"] = json!({"checkpoint_ns": namespace});
@@ -179,7 +197,7 @@ impl LangGraph {
                 }
                 page => page?.body,
             };
-            if !page.iter().all(|checkpoint| seen.insert(checkpoint.checkpoint_id.clone())) {
+            if !page.iter().all(|checkpoint| seen.insert(checkpoint.id().map(str::to_owned))) {
                 return Err(odd("the same page of history again"));
             }
             let is_last = page.len() < limit;

@@ -2,14 +2,14 @@
 
 use serde::de::IgnoredAny;
 use serde_json::json;
-use watchdesk_model::limits;
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::Trouble;
+use watchdesk_model::{Timestamp, limits};
 
 use super::asks::{Key, asks, refused_its_answer};
 use super::calls::{LangGraph, found};
 use super::resume::{BUSY, delivery, resume};
-use super::wire::{Snapshot, Thread};
+use super::wire::{Run, Snapshot, Thread, split_unstarted};
 use crate::http::Failed;
 use crate::{Asks, Delivery, Sent, SourceError};
 
@@ -30,6 +30,10 @@ impl LangGraph {
         if asks.as_ref().is_none_or(Vec::is_empty) {
             return Ok(asks);
         }
+        // A thread that is busy already does not move when one more run is created.
+        if snapshot.thread.status == "busy" && self.started_runs(id).await? != snapshot.runs {
+            return Ok(None);
+        }
         let now = found(self.http.get::<Thread>(&["threads", id], &[]).await)?;
         let then = &snapshot.thread;
         Ok(asks.filter(|_| {
@@ -49,12 +53,26 @@ impl LangGraph {
         };
         match self.http.post_once::<Created>(&["threads", id, "runs"], &[], &run).await {
             Ok(_) => Sent::Accepted,
+            Err(failed) if self.was_busy(id, &failed).await => Sent::No(BUSY.to_owned()),
             Err(failed) => explained(failed).into(),
         }
     }
 
+    /// Whether a new run was refused for another. The JavaScript server says so with the status of an invalid call.
+    pub(super) async fn was_busy(&self, id: &str, failed: &Failed) -> bool {
+        let Failed::NoEffect(error) = failed else { return false };
+        match error.status {
+            Some(422) => self.runs(id).await.is_ok_and(|runs| runs.iter().any(Run::is_live)),
+            status => status == Some(409),
+        }
+    }
+
+    async fn started_runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
+        Ok(split_unstarted(found(self.runs(id).await)?.unwrap_or_default(), Timestamp::now()).1)
+    }
+
     pub(super) async fn find_delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
-        let runs = found(self.runs(id).await)?.unwrap_or_default();
+        let runs = self.started_runs(id).await?;
         let [if_stored, if_refused] = [false, true].map(|refused| delivery(&runs, key, decision_id, refused));
         let Some(interrupt) = Key::parse(key).interrupt_id().filter(|_| if_stored != if_refused) else {
             return Ok(if_stored);
@@ -63,18 +81,18 @@ impl LangGraph {
         let history = self.history(id, "", limits::STEPS).await?;
         let mut tasks = history.iter().flat_map(|checkpoint| &checkpoint.tasks);
         let asked = tasks.find(|task| task.interrupts.iter().any(|one| one.id.as_deref() == Some(interrupt)));
-        Ok(if asked.is_some_and(refused_its_answer) { if_refused } else { if_stored })
+        Ok(if asked.is_some_and(|task| refused_its_answer(task, &runs)) { if_refused } else { if_stored })
     }
 
     /// Cancels the live runs, then abandons whatever still waits: a cancelled resume leaves its question open.
     pub(super) async fn end(&self, id: &str) -> Result<(), SourceError> {
         for _ in 0..CANCEL_ROUNDS {
             let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::new(Trouble::Protocol, GONE))?;
-            if asks(&snapshot).is_some_and(|asks| asks.is_empty()) {
+            // Newest first, so that no queued run starts when the running one ends.
+            let live: Vec<_> = snapshot.scheduled().chain(snapshot.runs.iter().filter(|run| run.is_live())).collect();
+            if live.is_empty() && asks(&snapshot).is_some_and(|asks| asks.is_empty()) {
                 return Ok(());
             }
-            // Newest first, so that no queued run starts when the running one ends.
-            let live: Vec<_> = snapshot.runs.iter().filter(|run| run.is_live()).collect();
             for run in &live {
                 let path = ["threads", id, "runs", &run.run_id, "cancel"];
                 match self.http.post_once::<IgnoredAny>(&path, &[("wait", "true".to_owned())], &json!({})).await {

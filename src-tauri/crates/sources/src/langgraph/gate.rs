@@ -14,39 +14,66 @@ const VERBS: [(Verb, &str, &str); 4] = [
     (Verb::Respond, "respond", "allow_respond"),
 ];
 
+/// The keys of a batch. A call that is reviewed alone has Python's in both languages.
+struct Spelling {
+    requests: &'static str,
+    configs: &'static str,
+    name: &'static str,
+    allowed: &'static str,
+    schema: &'static str,
+    edit: &'static str,
+}
+
+const PYTHON: Spelling = Spelling {
+    requests: "action_requests",
+    configs: "review_configs",
+    name: "action_name",
+    allowed: "allowed_decisions",
+    schema: "args_schema",
+    edit: "edited_action",
+};
+const JAVASCRIPT: Spelling = Spelling {
+    requests: "actionRequests",
+    configs: "reviewConfigs",
+    name: "actionName",
+    allowed: "allowedDecisions",
+    schema: "argsSchema",
+    edit: "editedAction",
+};
+
 #[derive(Clone, Copy)]
 enum Shape {
-    Batched,
+    Batched(&'static Spelling),
     PerCall,
     AgentInbox,
 }
 
-pub struct Gate<'a> {
+pub struct Gate {
     shape: Shape,
-    schema: &'a Value,
     /// At least one.
     pub calls: Vec<Call>,
 }
 
-impl<'a> Gate<'a> {
+impl Gate {
     /// `None` for a question. One unreadable call makes it a question too, so that no call is ever left out.
-    pub fn of(Interrupt { value, response_schema, .. }: &'a Interrupt) -> Option<Self> {
+    pub fn of(Interrupt { value, response_schema, .. }: &Interrupt) -> Option<Self> {
         let schema = response_schema.as_ref().unwrap_or(&Value::Null);
-        let (shape, calls): (_, Option<Vec<_>>) = if let Some(requests) = value["action_requests"].as_array() {
-            (Shape::Batched, requests.iter().map(|request| batched(request, &value["review_configs"])).collect())
+        let batch = [&PYTHON, &JAVASCRIPT].into_iter().find_map(|keys| Some((keys, value[keys.requests].as_array()?)));
+        let (shape, calls): (_, Option<Vec<_>>) = if let Some((keys, requests)) = batch {
+            (Shape::Batched(keys), requests.iter().map(|one| batched(one, &value[keys.configs], keys)).collect())
         } else if value["type"] == "tool_approval" {
             (Shape::PerCall, per_call(value, schema).map(|call| vec![call]))
         } else {
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             (Shape::AgentInbox, items.iter().map(agent_inbox).collect())
         };
-        Some(Self { shape, schema, calls: calls.filter(|calls| !calls.is_empty())? })
+        Some(Self { shape, calls: calls.filter(|calls| !calls.is_empty())? })
     }
 
     /// What the interrupt's value holds beside the calls.
     pub fn rest(&self, value: &Value) -> Option<Value> {
         let known: &[&str] = match self.shape {
-            Shape::Batched => &["action_requests", "review_configs"],
+            Shape::Batched(keys) => &[keys.requests, keys.configs],
             Shape::PerCall => &["type", "tool_call_id", "name", "args", "description"],
             Shape::AgentInbox => &["action_request", "config", "description"],
         };
@@ -70,43 +97,21 @@ impl<'a> Gate<'a> {
             if !call.verbs.contains(&verdict.verb()) {
                 return Err(format!("The agent does not allow that verdict on call {number}."));
             }
-            if let Verdict::Edit(arguments) = verdict {
-                if !arguments.is_object() {
-                    return Err(format!("The arguments of call {number} must be a JSON object."));
-                }
-                check_edit(self.schema, &for_middleware(call, verdict))?;
+            if matches!(verdict, Verdict::Edit(arguments) if !arguments.is_object()) {
+                return Err(format!("The arguments of call {number} must be a JSON object."));
             }
             answers.push(match self.shape {
-                Shape::Batched | Shape::PerCall => for_middleware(call, verdict),
+                Shape::Batched(keys) => for_middleware(call, verdict, keys),
+                Shape::PerCall => for_middleware(call, verdict, &PYTHON),
                 Shape::AgentInbox => for_agent_inbox(call, verdict),
             });
         }
         Ok(match self.shape {
-            Shape::Batched => json!({"decisions": answers}),
+            Shape::Batched(_) => json!({"decisions": answers}),
             Shape::PerCall => answers.pop().unwrap_or_default(),
             Shape::AgentInbox => answers.into(),
         })
     }
-}
-
-/// A per-call interrupt's schema holds the tool's own. An edit that does not fit it would fail the run.
-fn check_edit(schema: &Value, edit: &Value) -> Result<(), String> {
-    let of_edit = match schema["discriminator"]["mapping"].get("edit") {
-        Some(target) => &json!({"$defs": schema["$defs"], "$ref": target}),
-        None if schema["properties"]["type"]["const"] == "edit" => schema,
-        None => return Ok(()),
-    };
-    let Some(error) = jsonschema::validator_for(of_edit).ok().and_then(|tool| tool.validate(edit).err()) else {
-        return Ok(());
-    };
-    // The place in the schema, because a path in the arguments may hold the person's text.
-    let place = error.schema_path().to_string();
-    let field = place.rsplit_once("/properties/").and_then(|(_, rest)| rest.split('/').next());
-    let subject = match field.filter(|field| !["args", "edited_action"].contains(field)) {
-        Some(field) => format!("The argument {field} does"),
-        None => "The arguments do".to_owned(),
-    };
-    Err(format!("{subject} not fit the tool's schema: {}.", error.masked_with("it")))
 }
 
 fn call(tool: &Value, arguments: &Value, description: &Value, allows: impl Fn(&str, &str) -> bool) -> Option<Call> {
@@ -120,18 +125,39 @@ fn call(tool: &Value, arguments: &Value, description: &Value, allows: impl Fn(&s
     })
 }
 
-fn batched(request: &Value, configs: &Value) -> Option<Call> {
-    let config = configs.as_array().into_iter().flatten().find(|config| config["action_name"] == request["name"]);
-    let allowed = config.and_then(|config| config["allowed_decisions"].as_array());
-    call(&request["name"], &request["args"], &request["description"], |name, _| {
-        allowed.is_some_and(|allowed| allowed.iter().any(|one| one == name))
-    })
+fn batched(request: &Value, configs: &Value, keys: &Spelling) -> Option<Call> {
+    let config = configs.as_array().into_iter().flatten().find(|config| config[keys.name] == request["name"]);
+    let config = config.unwrap_or(&Value::Null);
+    let call = call(&request["name"], &request["args"], &request["description"], |name, _| {
+        config[keys.allowed].as_array().is_some_and(|allowed| allowed.iter().any(|one| one == name))
+    })?;
+    Some(Call { schema: config.get(keys.schema).filter(|schema| schema.is_object()).cloned(), ..call })
 }
 
+/// The interrupt's schema has a branch for each decision that is allowed, and the tool's schema in that for an edit.
 fn per_call(value: &Value, schema: &Value) -> Option<Call> {
-    call(&value["name"], &value["args"], &value["description"], |name, _| {
-        schema["discriminator"]["mapping"].get(name).is_some() || schema["properties"]["type"]["const"] == name
-    })
+    let branches = ["oneOf", "anyOf"].iter().find_map(|key| schema[key].as_array());
+    let branches = branches.map_or(std::slice::from_ref(schema), Vec::as_slice);
+    let decision = |name: &str| {
+        branches.iter().map(|branch| resolved(branch, schema)).find(|one| one["properties"]["type"]["const"] == name)
+    };
+    let call = call(&value["name"], &value["args"], &value["description"], |name, _| decision(name).is_some())?;
+    let action = decision("edit").map(|edit| resolved(&edit["properties"][PYTHON.edit], schema));
+    let arguments = action.map(|action| resolved(&action["properties"]["args"], schema));
+    Some(Call { schema: arguments.and_then(|arguments| self_contained(arguments, schema)), ..call })
+}
+
+fn resolved<'a>(part: &'a Value, whole: &'a Value) -> &'a Value {
+    part["$ref"].as_str().and_then(|target| whole.pointer(target.strip_prefix('#')?)).unwrap_or(part)
+}
+
+/// A part of a schema, with the definitions that it may refer to.
+fn self_contained(part: &Value, whole: &Value) -> Option<Value> {
+    let mut schema = part.as_object()?.clone();
+    if let Some(definitions) = whole.get("$defs").filter(|_| part.to_string().contains("\"$ref\"")) {
+        schema.insert("$defs".to_owned(), definitions.clone());
+    }
+    Some(schema.into())
 }
 
 fn agent_inbox(item: &Value) -> Option<Call> {
@@ -139,10 +165,10 @@ fn agent_inbox(item: &Value) -> Option<Call> {
     call(&request["action"], &request["args"], &item["description"], |_, flag| item["config"][flag] == true)
 }
 
-fn for_middleware(call: &Call, verdict: &Verdict) -> Value {
+fn for_middleware(call: &Call, verdict: &Verdict, keys: &Spelling) -> Value {
     match verdict {
         Verdict::Approve => json!({"type": "approve"}),
-        Verdict::Edit(args) => json!({"type": "edit", "edited_action": {"name": call.tool, "args": args}}),
+        Verdict::Edit(args) => json!({"type": "edit", keys.edit: {"name": call.tool, "args": args}}),
         Verdict::Reject(reason) if reason.is_empty() => json!({"type": "reject"}),
         Verdict::Reject(reason) => json!({"type": "reject", "message": reason}),
         Verdict::Respond(message) => json!({"type": "respond", "message": message}),

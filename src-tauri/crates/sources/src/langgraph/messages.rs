@@ -20,6 +20,15 @@ pub fn is_among(message: &Value, others: &[&Value]) -> bool {
     }
 }
 
+/// Whether `kept` is `given` as the state holds it. A message gets its id only there, if it came without one.
+pub fn is_same(given: &Value, kept: &Value) -> bool {
+    let agree = |key: &str| given[key] == kept[key];
+    match ["id", "tool_call_id"].into_iter().find(|key| given[key].is_string()) {
+        Some(key) => agree(key),
+        None => agree("content") && agree("usage_metadata") && tool_calls(given).len() == tool_calls(kept).len(),
+    }
+}
+
 /// A node can also write an `ai` message itself, which has none of a model's marks.
 pub fn is_from_model(message: &Value) -> bool {
     message["type"] == "ai"

@@ -7,6 +7,7 @@ mod gate;
 mod messages;
 mod node;
 mod resume;
+mod settings;
 mod start;
 mod steps;
 mod thread;
@@ -27,7 +28,7 @@ pub(crate) const PLATFORM: Platform = Platform {
         label: "LangGraph",
         description: "A LangGraph Agent Server, such as the one that langgraph dev starts.",
         example_url: "http://127.0.0.1:2024",
-        verified: "Tested against a real development server (langgraph-api 0.16.7) with Python graphs.",
+        verified: "Tested against the real development servers for Python (0.16.7) and JavaScript (1.4.5).",
         abilities: vec![
             Ability::List,
             Ability::Trace,

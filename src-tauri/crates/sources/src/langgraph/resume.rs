@@ -1,17 +1,22 @@
 //! The run that carries a decision, and what the list of runs says became of it.
 
+use chrono::TimeDelta;
 use serde_json::{Value, json};
-use watchdesk_model::request::{Ask, Decision};
+use watchdesk_model::Timestamp;
+use watchdesk_model::request::{Ask, Decision, Verdict};
 
 use super::asks::{Key, asks, is_interrupt_id};
 use super::gate::Gate;
+use super::settings;
 use super::thread::open_interrupts;
 use super::wire::{Run, Snapshot};
 use crate::Delivery;
 
-const DECISION_ID: &str = "watchdesk_decision_id";
+pub const DECISION_ID: &str = "watchdesk_decision_id";
 /// The newest run when the ask was last seen open. Any run between that and ours raced with us.
-const AFTER_RUN: &str = "watchdesk_after_run";
+pub const AFTER_RUN: &str = "watchdesk_after_run";
+/// A scheduled run that is due sooner might start before the resume, which would then hit that run's question.
+const HEAD_START: TimeDelta = TimeDelta::seconds(10);
 
 pub const BUSY: &str = "The thread is busy with another run, perhaps someone else's answer.";
 
@@ -23,12 +28,20 @@ pub fn resume(snapshot: &Snapshot, ask: &Ask, decision: &Decision, decision_id: 
     if let Some(reason) = &ask.elsewhere {
         return Err(reason.clone());
     }
-    // No checkpoint, which would fork the thread, and no strategy that would run beside or after another answer.
-    let mut run = json!({
-        "assistant_id": snapshot.thread.assistant_id(),
-        "multitask_strategy": "reject",
-        "metadata": {DECISION_ID: decision_id, AFTER_RUN: snapshot.runs.first().map(|run| &run.run_id)},
-    });
+    let soon = Timestamp::now().plus(HEAD_START);
+    if snapshot.scheduled().any(|run| run.created_at < Some(soon)) {
+        return Err("A scheduled run is about to start on this thread.".to_owned());
+    }
+    // Holding a call back works only if the graph asks again, which is sure only under the settings that it asked with.
+    let holds_back = matches!(decision, Decision::Verdicts(all) if all.iter().any(|one| *one != Verdict::Approve));
+    let mut run = json!({"assistant_id": snapshot.thread.assistant_id()});
+    for (key, value) in settings::of(snapshot, holds_back)? {
+        run[key] = value;
+    }
+    // `reject` lets no resume run beside or after another answer, but a scheduled run makes it refuse every one.
+    run["multitask_strategy"] = if snapshot.scheduled().next().is_some() { "enqueue" } else { "reject" }.into();
+    run["metadata"][DECISION_ID] = decision_id.into();
+    run["metadata"][AFTER_RUN] = json!(snapshot.runs.first().map(|run| &run.run_id));
     let id = Key::parse(&ask.key).interrupt_id();
     let interrupt = open_interrupts(snapshot).into_iter().find(|open| id.is_some() && open.id.as_deref() == id);
     match (id, interrupt.as_ref().and_then(Gate::of), decision) {
@@ -39,26 +52,7 @@ pub fn resume(snapshot: &Snapshot, ask: &Ask, decision: &Decision, decision_id: 
         }
         _ => return Err("This request does not take that kind of decision.".to_owned()),
     }
-    carry_settings(&snapshot.runs, &mut run);
     Ok(run)
-}
-
-/// A run inherits nothing. Without these, tools would lose their context and later breakpoints would be skipped.
-fn carry_settings(runs: &[Run], resume: &mut Value) {
-    let turn = runs.split_inclusive(|run| run.kwargs.input.is_some()).next().unwrap_or_default();
-    for run in turn.iter().rev().map(|run| &run.kwargs) {
-        let settings = [
-            ("context", run.context.clone()),
-            ("interrupt_before", run.interrupt_before.clone()),
-            ("interrupt_after", run.interrupt_after.clone()),
-            ("config", run.config.recursion_limit.as_ref().map(|limit| json!({"recursion_limit": limit}))),
-        ];
-        for (key, value) in settings {
-            if let Some(value) = value.filter(|value| *value != json!({})) {
-                resume[key] = value;
-            }
-        }
-    }
 }
 
 /// `runs` is newest first. `was_refused` says that the interrupt's failed answers were refused, and so not stored.

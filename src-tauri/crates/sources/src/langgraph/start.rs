@@ -59,7 +59,7 @@ impl LangGraph {
         };
         match self.http.stream_once(&["threads", &thread, "runs", "stream"], &[], &run).await {
             Ok(events) => relay(events, &thread, watcher).await,
-            Err(Failed::NoEffect(error)) if error.status == Some(409) => return Err(Started::AlreadyRunning),
+            Err(failed) if self.was_busy(&thread, &failed).await => return Err(Started::AlreadyRunning),
             Err(Failed::NoEffect(error)) if matches!(error.status, Some(404 | 422)) => {
                 return Err(Started::No("The server has no such agent, or refused its input.".to_owned()));
             }
@@ -97,6 +97,9 @@ impl LangGraph {
             Ok(answer) => answer.body,
             // The server has no schema to give, and asking again would not change that.
             Err(SourceError { status: Some(400..=407 | 409..=428), .. }) => Value::Null,
+            Err(SourceError { status: Some(500), .. }) if self.is_javascript().await => {
+                self.fields_in_use(&start.agent).await?
+            }
             Err(error) => return Err(Started::No(format!("{NO_SCHEMA} {error}"))),
         };
         // The server cannot describe every graph's input, but it still knows its state.
@@ -118,6 +121,21 @@ impl LangGraph {
             }
         }
         Ok(input)
+    }
+
+    /// That server fails for good on the schema of a graph that has neither TypeScript's types nor Zod's.
+    async fn is_javascript(&self) -> bool {
+        self.http.get::<Value>(&["info"], &[]).await.is_ok_and(|info| info.body["context"] == "js")
+    }
+
+    /// In place of the schemas, the names in the state of the assistant's last thread.
+    async fn fields_in_use(&self, assistant: &str) -> Result<Value, Started> {
+        let query = json!({"metadata": {"assistant_id": assistant}, "limit": 1});
+        let found = self.http.post::<Value>(&["threads", "search"], &query).await;
+        let found = found.map_err(|error| Started::No(format!("{NO_SCHEMA} {error}")))?.body;
+        let names = found[0]["values"].as_object().into_iter().flat_map(Map::keys);
+        let fields: Map<_, _> = names.map(|name| (name.clone(), json!({}))).collect();
+        Ok(json!({"state_schema": {"properties": fields}}))
     }
 }
 

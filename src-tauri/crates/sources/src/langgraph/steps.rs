@@ -7,25 +7,36 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 use watchdesk_model::{Status, Step, StepKind, Timestamp};
 
-use super::messages::text;
-use super::node::{TOOL_NODE, calls, merged};
+use super::messages::{self, text};
+use super::node::{TOOL_NODE, calls, merged, unrecorded_calls};
 use super::waiting;
 use super::wire::{Checkpoint, Interrupt, Run, Snapshot, Task};
 
 /// `status` is the thread's, and `open` the interrupts that still wait.
 pub fn of(snapshot: &Snapshot, graph: &str, status: Status, open: &[Interrupt]) -> Vec<Step> {
-    let mut trace = Trace { snapshot, status, open, steps: Vec::new(), entered: HashSet::new() };
+    let mut trace = Trace { snapshot, status, open, steps: Vec::new(), turn_at: 0, entered: HashSet::new() };
     let history = snapshot.history.get("").map_or(&[][..], Vec::as_slice);
     let spans = spans(history, true);
-    for turn in spans.chunk_by(|_, next| !next.from.is_from("input")) {
+    let begins_turn = |last: &Span, next: &Span| {
+        let is_next_run = next.from.metadata.run_id != last.from.metadata.run_id;
+        next.from.is_from("input") || is_next_run && unrecorded_start(snapshot, next.from).is_some()
+    };
+    for turn in spans.chunk_by(|last, next| !begins_turn(last, next)) {
         trace.turn(turn, graph);
     }
     trace.steps
 }
 
+/// With `durability: "exit"`, a run's only checkpoint is its last, and just the run knows when it began and with what.
+fn unrecorded_start<'a>(snapshot: &'a Snapshot, first: &Checkpoint) -> Option<&'a Run> {
+    let run = snapshot.runs.iter().find(|run| Some(&run.run_id) == first.metadata.run_id.as_ref());
+    run.filter(|run| first.is_from("loop") && run.kwargs.input.is_some())
+}
+
 /// The time between a checkpoint and the one after it, in which its tasks ran.
 #[derive(Clone, Copy)]
 struct Span<'a> {
+    before: Option<&'a Checkpoint>,
     from: &'a Checkpoint,
     to: Option<&'a Checkpoint>,
     /// This is where the thread stands now.
@@ -33,13 +44,28 @@ struct Span<'a> {
 }
 
 /// Oldest first.
-fn spans(history: &[Checkpoint], is_current: bool) -> Vec<Span<'_>> {
+fn spans<'a>(history: &'a [Checkpoint], is_current: bool) -> Vec<Span<'a>> {
     // After a fork a checkpoint has several children. The oldest ended its tasks.
-    let children: HashMap<_, _> =
-        history.iter().filter_map(|child| Some((child.parent_checkpoint_id.as_deref()?, child))).collect();
-    let child = |of: &Checkpoint| children.get(of.checkpoint_id.as_deref()?).copied();
-    let oldest_first = history.iter().enumerate().rev();
-    oldest_first.map(|(at, from)| Span { from, to: child(from), is_current: is_current && at == 0 }).collect()
+    let children: HashMap<_, _> = history.iter().filter_map(|child| Some((child.parent_id()?, child))).collect();
+    let by_id: HashMap<_, _> = history.iter().filter_map(|checkpoint| Some((checkpoint.id()?, checkpoint))).collect();
+    let span = |(at, from): (usize, &'a Checkpoint)| Span {
+        before: from.parent_id().and_then(|id| by_id.get(id).copied()),
+        from,
+        to: from.id().and_then(|id| children.get(id).copied()),
+        is_current: is_current && at == 0,
+    };
+    history.iter().enumerate().rev().map(span).collect()
+}
+
+impl Span<'_> {
+    /// Whether work was done on the way to this checkpoint that no task's result tells of.
+    fn follows_a_gap(&self) -> bool {
+        let is_told = |before: &Checkpoint| {
+            let skips = before.metadata.step.zip(self.from.metadata.step).is_some_and(|(was, is)| is > was + 1);
+            !skips && before.tasks.iter().all(|task| task.result.is_some())
+        };
+        self.from.is_from("loop") && !self.before.map_or(self.from.parent_id().is_some(), is_told)
+    }
 }
 
 struct Trace<'a> {
@@ -47,6 +73,8 @@ struct Trace<'a> {
     status: Status,
     open: &'a [Interrupt],
     steps: Vec<Step>,
+    /// Where the present turn's steps begin.
+    turn_at: usize,
     /// Namespaces already drawn, so that a server cannot lead us in a circle.
     entered: HashSet<&'a str>,
 }
@@ -60,25 +88,32 @@ impl<'a> Trace<'a> {
             tasks if tasks.iter().any(|task| task.error.is_some()) => Status::Failed,
             _ => Status::Cancelled,
         };
-        let id = first.from.checkpoint_id.clone().unwrap_or_default();
-        let at = self.steps.len();
+        let id = first.from.id().unwrap_or_default().to_owned();
+        let (at, run) = (self.steps.len(), unrecorded_start(self.snapshot, first.from));
+        self.turn_at = at;
         self.steps.push(Step {
             id: id.clone(),
             kind: StepKind::Agent,
             name: graph.to_owned(),
             status,
-            started_at: first.from.created_at,
-            input: first.from.input().cloned(),
+            started_at: run.and_then(|run| run.created_at).or(first.from.created_at),
+            input: run.map_or_else(|| first.from.input(), |run| run.kwargs.input.as_ref()).cloned(),
             output: (status == Status::Completed).then(|| last.from.values.clone()),
             ..Step::default()
         });
-        self.graph(spans, &id);
+        self.graph(spans, &id, &Value::Null);
         let ends = self.steps[at..].iter().filter_map(|step| step.ended_at).chain(last.from.created_at);
         self.steps[at].ended_at = ends.max().filter(|_| status.is_finished());
     }
 
-    fn graph(&mut self, spans: &[Span<'a>], parent: &str) {
+    /// `given` is the state from which a subgraph was entered.
+    fn graph(&mut self, spans: &[Span<'a>], parent: &str, given: &Value) {
         for span in spans {
+            if span.follows_a_gap() {
+                let before = span.before.map_or(given, |before| &before.values);
+                let calls = unrecorded_calls(before, span.from, |message| self.shows(message));
+                self.steps.extend(calls.into_iter().map(|call| Step { parent_id: Some(parent.to_owned()), ..call }));
+            }
             if span.from.is_from("update") {
                 self.steps.push(state_edit(span.from, parent));
             }
@@ -88,13 +123,25 @@ impl<'a> Trace<'a> {
         }
     }
 
+    /// Whether the present turn has this message already: in its input, or as a call.
+    fn shows(&self, message: &Value) -> bool {
+        let [turn, inside @ ..] = &self.steps[self.turn_at..] else { return false };
+        let is_its_call = |step: &Step| match (step.kind, &step.output) {
+            (StepKind::Model, Some(output)) => messages::is_same(&output[0], message),
+            (StepKind::Tool, Some(_)) => step.attributes.get("tool_call_id") == Some(&message["tool_call_id"]),
+            _ => false,
+        };
+        let given = turn.input.as_ref().map(messages::of).unwrap_or_default();
+        given.iter().any(|given| messages::is_same(given, message)) || inside.iter().any(is_its_call)
+    }
+
     fn task(&mut self, span: Span<'a>, task: &'a Task, parent: &str) {
         let mut node = self.node(span, task, parent);
         let namespace = task.namespace().filter(|namespace| self.entered.insert(namespace));
         let inside = namespace.and_then(|namespace| self.snapshot.history.get(namespace));
         if let Some(history) = inside.filter(|history| !history.is_empty()) {
             self.steps.push(Step { kind: StepKind::Agent, ..node });
-            return self.graph(&spans(history, span.is_current), &task.id);
+            return self.graph(&spans(history, span.is_current), &task.id, &span.from.values);
         }
         // Work that was passed to a later run, as at a breakpoint, began when that run did.
         let resumed_at = span.to.and_then(|to| self.run(to)).and_then(|run| run.created_at);
@@ -104,7 +151,8 @@ impl<'a> Trace<'a> {
         let asked = task.interrupts.iter().enumerate();
         let questions: Vec<_> = asked.map(|(nth, asked)| self.question(span, asked, nth, &node)).collect();
         let answered_at = questions.iter().filter_map(|question| question.ended_at).max();
-        let mut calls = calls(span.from, task, &node, questions.first().and_then(|first| first.output.as_ref()));
+        let mut calls =
+            calls(span.from, span.to, task, &node, questions.first().and_then(|first| first.output.as_ref()));
         let is_only_a_call = calls.len() == 1 && (questions.is_empty() || task.name == TOOL_NODE);
         if let Some(call) = calls.pop_if(|_| is_only_a_call) {
             node = merged(node, call, task);
@@ -131,7 +179,7 @@ impl<'a> Trace<'a> {
         let facts = [
             ("node", Some(task.name.clone().into())),
             ("step", span.from.metadata.step.map(Value::from)),
-            ("checkpoint_id", span.from.checkpoint_id.clone().map(Value::from)),
+            ("checkpoint_id", span.from.id().map(Value::from)),
             ("run_id", span.from.metadata.run_id.clone().map(Value::from)),
         ];
         let input = match status {
@@ -160,7 +208,12 @@ impl<'a> Trace<'a> {
 
     fn task_status(&self, span: Span, task: &Task) -> Status {
         let asks_again = span.is_current && task.interrupts.iter().any(|asked| self.open.contains(asked));
-        if !asks_again && (task.result.is_some() || span.to.is_some_and(|to| to.is_from("loop"))) {
+        let was_answered = self.status.is_parked() && !self.open.is_empty() && !task.interrupts.is_empty();
+        if !asks_again
+            && (task.result.is_some()
+                || span.is_current && was_answered
+                || span.to.is_some_and(|to| to.is_from("loop")))
+        {
             return Status::Completed;
         }
         match self.status {
@@ -220,7 +273,7 @@ impl<'a> Trace<'a> {
 
 fn state_edit(checkpoint: &Checkpoint, parent: &str) -> Step {
     Step {
-        id: format!("{}:update", checkpoint.checkpoint_id.as_deref().unwrap_or_default()),
+        id: format!("{}:update", checkpoint.id().unwrap_or_default()),
         parent_id: Some(parent.to_owned()),
         name: "State edited".to_owned(),
         status: Status::Completed,
@@ -231,8 +284,10 @@ fn state_edit(checkpoint: &Checkpoint, parent: &str) -> Step {
     }
 }
 
-/// `{error, message}` on a thread, and text on a task.
+/// `{error, message}` on a thread. On a task it is text, in which the JavaScript server writes `{name, message}`.
 pub fn error_text(error: &Value) -> Option<String> {
+    let embedded = error.as_str().and_then(crate::json::embedded).filter(|inner| inner["message"].is_string());
+    let error = embedded.as_ref().unwrap_or(error);
     let parts = [error, &error["error"], &error["name"], &error["message"]];
     parts.into_iter().filter_map(text).reduce(|kind, message| format!("{kind}: {message}"))
 }

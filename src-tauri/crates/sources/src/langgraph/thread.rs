@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp, messages};
 
 use super::messages::text;
-use super::wire::{Checkpoint, Interrupt, Snapshot, Task};
+use super::wire::{Checkpoint, Interrupt, Run, Snapshot, Task};
 use super::{steps, waiting};
 
 pub fn execution(snapshot: &Snapshot) -> Execution {
@@ -12,8 +12,9 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
     let interrupts = open_interrupts(snapshot);
     let status = status(snapshot, &interrupts);
     let values = state.as_ref().map(|state| &state.values).or(thread.values.as_ref()).unwrap_or(&Value::Null);
-    let input = top_history(snapshot).iter().rev().find_map(Checkpoint::input);
-    let input = input.or_else(|| runs.iter().rev().find_map(|run| run.kwargs.input.as_ref()));
+    let given = || runs.iter().rev().chain(&snapshot.unstarted).find_map(|run| run.kwargs.input.as_ref());
+    let input = top_history(snapshot).last().and_then(Checkpoint::input).or_else(given);
+    let input = input.or_else(|| top_history(snapshot).iter().rev().find_map(Checkpoint::input));
     let subject = messages::request(input.unwrap_or(values));
     let completed = status == Status::Completed;
     let agent = thread.metadata.get("graph_id").and_then(text);
@@ -26,6 +27,7 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
     Execution {
         id: thread.thread_id.clone(),
         status,
+        agent_type: thread.metadata.get("agent_type").and_then(text).or_else(|| Some("langgraph".to_owned())),
         source_status: Some(thread.status.clone()),
         conversation_id: Some(thread.thread_id.clone()),
         started_at: runs.last().and_then(|run| run.created_at).or(thread.created_at),
@@ -56,35 +58,69 @@ pub(super) fn open_interrupts(snapshot: &Snapshot) -> Vec<Interrupt> {
     // Older servers list them only on the tasks, and keep listing those that were answered.
     let on_tasks = state.tasks.iter().flat_map(|task| &task.interrupts).filter(|_| state.interrupts.is_empty());
     let is_answered = |task: &Task| task.result.as_ref().is_some_and(|result| *result != json!({}));
+    // On the JavaScript server, a node that took its answer and wrote nothing has no result to show for it.
+    let is_used_up = |interrupt: &Interrupt| {
+        let took_it = |run: &Run| run.status == "success" && interrupt.id.as_ref().is_some_and(|id| run.resumes(id));
+        let is_hinted = snapshot.thread.interrupts.values().flatten().any(|hint| hint.id == interrupt.id);
+        !is_hinted && snapshot.runs.iter().any(took_it)
+    };
+    let on_tasks = on_tasks.filter(|interrupt| !is_used_up(interrupt));
     let is_open = |interrupt: &&Interrupt| !state.owner_of(interrupt).is_some_and(|(_, task)| is_answered(task));
     state.interrupts.iter().chain(on_tasks).filter(is_open).cloned().collect()
 }
 
 pub(super) fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
-    let Snapshot { thread, runs, .. } = snapshot;
+    let Snapshot { thread, runs, unstarted, .. } = snapshot;
     let any_run = |status: &str| runs.iter().any(|run| run.status == status);
     let last_run = runs.first().map(|run| run.status.as_str());
     let stopped = thread.error.as_ref().is_some_and(|error| error["error"] == "UserInterrupt");
-    match (thread.status.as_str(), last_run) {
+    let called_off = unstarted.iter().any(|run| run.updated_at > runs.first().and_then(|last| last.updated_at));
+    match (standing(snapshot, interrupts), last_run) {
         // The runs are read after the thread, so they know better.
         _ if any_run("running") => Status::Running,
         _ if any_run("pending") => Status::Queued,
         ("busy", _) => Status::Running,
+        ("idle", _) if snapshot.scheduled().next().is_some() => Status::Queued,
         ("error", _) => Status::Failed,
         ("interrupted", _) if !interrupts.is_empty() => waiting::status(interrupts),
         ("interrupted" | "idle", Some("error" | "timeout")) => Status::Failed,
         ("interrupted" | "idle", Some("interrupted")) => Status::Cancelled,
         ("interrupted", None) if stopped => Status::Cancelled,
         ("interrupted", _) => Status::InteropPending,
-        ("idle", _) if was_abandoned(snapshot) => Status::Cancelled,
+        ("idle", _) if called_off || was_abandoned(snapshot) => Status::Cancelled,
         ("idle", None) if never_ran(snapshot) => Status::Unknown,
         ("idle", _) => Status::Completed,
         _ => Status::Unknown,
     }
 }
 
+/// The thread's status, corrected by its state where the server is known to leave it behind.
+fn standing<'a>(snapshot: &'a Snapshot, interrupts: &[Interrupt]) -> &'a str {
+    let state = snapshot.state.as_ref();
+    let has_work = !interrupts.is_empty() || state.is_some_and(|state| !state.next.is_empty());
+    let last_run = snapshot.runs.first().map(|run| run.status.as_str());
+    // A scheduled run makes the thread busy, and cancelling that run makes it idle, whatever it was waiting for.
+    let is_overwritten = match snapshot.thread.status.as_str() {
+        "busy" => snapshot.scheduled().next().is_some(),
+        "idle" => !snapshot.unstarted.is_empty() || state.is_some() && !interrupts.is_empty(),
+        // The JavaScript server keeps the status when the state is edited.
+        "interrupted" => !has_work && state.is_some_and(|state| state.is_from("update")),
+        _ => false,
+    };
+    match last_run {
+        _ if !is_overwritten => &snapshot.thread.status,
+        Some("error") if !interrupts.is_empty() => "error",
+        Some("success") | None if has_work => "interrupted",
+        _ if !interrupts.is_empty() => "interrupted",
+        _ => "idle",
+    }
+}
+
 fn never_ran(snapshot: &Snapshot) -> bool {
-    snapshot.runs.is_empty() && snapshot.thread.values.is_none() && top_history(snapshot).is_empty()
+    snapshot.runs.is_empty()
+        && snapshot.unstarted.is_empty()
+        && snapshot.thread.values.is_none()
+        && top_history(snapshot).is_empty()
 }
 
 /// Someone ended the thread by editing its state while it still had work to do.
@@ -111,12 +147,17 @@ pub(super) fn error(snapshot: &Snapshot) -> String {
 }
 
 fn diagnostics(snapshot: &Snapshot, status: Status, interrupts: &[Interrupt]) -> Vec<Diagnostic> {
+    let scheduled = snapshot.scheduled().filter_map(|run| run.created_at).min().map(|due| {
+        let risk = if status.is_parked() { " If it brings new input, what still waits then is dropped." } else { "" };
+        format!("A run is scheduled on this thread for {due}.{risk}")
+    });
     let notes = [
+        (scheduled.is_some(), Level::Info, "scheduled", scheduled.as_deref().unwrap_or_default()),
         (
             snapshot.state.is_none(),
             Level::Warning,
             "no_history",
-            "The server would not give this thread's steps. Its graph may no longer be deployed.",
+            "The server would not give this thread's steps. Its graph may have been replaced, or no longer be deployed.",
         ),
         (
             status == Status::Failed && !interrupts.is_empty(),
@@ -135,7 +176,7 @@ fn diagnostics(snapshot: &Snapshot, status: Status, interrupts: &[Interrupt]) ->
 
 /// `state` is what a run that has no output yet holds so far.
 fn details(snapshot: &Snapshot, state: Option<&Value>) -> Map<String, Value> {
-    let runs = snapshot.runs.iter().rev().map(|run| {
+    let runs = snapshot.runs.iter().rev().chain(snapshot.unstarted.iter().rev()).map(|run| {
         json!({
             "run_id": run.run_id,
             "status": run.status,

@@ -1,7 +1,8 @@
-//! What the server sends. Nearly all of a `config` is left out on purpose: it can hold a caller's headers.
+//! What the Python and the JavaScript server send.
 
 use std::collections::{BTreeMap, HashMap};
 
+use chrono::TimeDelta;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_with::{DefaultOnNull, serde_as};
@@ -13,10 +14,39 @@ pub struct Snapshot {
     pub thread: Thread,
     /// Newest first.
     pub runs: Vec<Run>,
+    /// Runs that are scheduled for later, or were cancelled before their time. They have not touched the state.
+    pub unstarted: Vec<Run>,
     /// `None` if the server would not give it, as when the graph is no longer deployed.
     pub state: Option<Checkpoint>,
     /// Newest first, by namespace. The top graph's is the empty one.
     pub history: HashMap<String, Vec<Checkpoint>>,
+}
+
+impl Snapshot {
+    /// Without history. `runs` may be in any order.
+    pub fn new(thread: Thread, runs: Vec<Run>, state: Option<Checkpoint>, now: Timestamp) -> Self {
+        let (unstarted, runs) = split_unstarted(runs, now);
+        let mut snapshot = Self { thread, runs, unstarted, state: None, history: HashMap::new() };
+        snapshot.state = state.filter(|_| !snapshot.has_changed_graph());
+        snapshot
+    }
+
+    pub fn scheduled(&self) -> impl Iterator<Item = &Run> {
+        self.unstarted.iter().filter(|run| run.is_live())
+    }
+
+    /// Scheduling another graph hands it the thread at once, and the server then reads the state as that graph's.
+    pub fn has_changed_graph(&self) -> bool {
+        let (Some(last), Some(graph)) = (self.runs.first(), self.thread.metadata.get("graph_id")) else { return false };
+        let is_scheduled = self.unstarted.iter().any(|run| run.configurable()["graph_id"] == *graph);
+        is_scheduled && last.configurable().get("graph_id").is_some_and(|ran| ran != graph)
+    }
+}
+
+/// The runs that have not come to their time, and the others. Each list is newest first.
+pub fn split_unstarted(mut runs: Vec<Run>, now: Timestamp) -> (Vec<Run>, Vec<Run>) {
+    runs.sort_by(|a, b| (b.created_at, &b.run_id).cmp(&(a.created_at, &a.run_id)));
+    runs.into_iter().partition(|run| run.is_unstarted(now))
 }
 
 #[serde_as]
@@ -50,7 +80,9 @@ impl Thread {
 #[serde(default)]
 pub struct Run {
     pub run_id: String,
+    pub assistant_id: Option<String>,
     pub status: String,
+    /// For a scheduled run, when it is to start.
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
     pub metadata: Value,
@@ -63,28 +95,33 @@ impl Run {
         matches!(self.status.as_str(), "pending" | "running")
     }
 
+    fn is_unstarted(&self, now: Timestamp) -> bool {
+        let (Some(due), Some(changed)) = (self.created_at, self.updated_at) else { return false };
+        // Both times are the server's, so a clock that runs ahead of ours makes no run look scheduled.
+        let is_early = changed.plus(TimeDelta::milliseconds(500)) < due;
+        is_early && (self.status == "interrupted" || self.status == "pending" && now < due)
+    }
+
+    pub fn configurable(&self) -> &Value {
+        self.kwargs.config.as_ref().and_then(|config| config.get("configurable")).unwrap_or(&Value::Null)
+    }
+
     pub fn resumes(&self, interrupt_id: &str) -> bool {
         self.kwargs.command["resume"].get(interrupt_id).is_some()
     }
 }
 
-#[serde_as]
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct RunArguments {
     pub input: Option<Value>,
     pub command: Value,
-    /// This and the rest are never stored. They only go back to the server with a resume.
+    /// This and the rest can hold a caller's headers, and are never stored. They only go back with a resume.
     pub context: Option<Value>,
+    pub config: Option<Map<String, Value>>,
     pub interrupt_before: Option<Value>,
     pub interrupt_after: Option<Value>,
-    #[serde_as(as = "DefaultOnNull")]
-    pub config: RunConfig,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-pub struct RunConfig {
-    pub recursion_limit: Option<Value>,
+    pub durability: Option<Value>,
 }
 
 /// A thread's state between two steps, with the tasks that were scheduled from it.
@@ -92,8 +129,11 @@ pub struct RunConfig {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Checkpoint {
+    /// The JavaScript server gives both ids only in the two fields after them.
     pub checkpoint_id: Option<String>,
     pub parent_checkpoint_id: Option<String>,
+    pub checkpoint: Option<Position>,
+    pub parent_checkpoint: Option<Position>,
     pub created_at: Option<Timestamp>,
     #[serde_as(as = "DefaultOnNull")]
     pub metadata: CheckpointMetadata,
@@ -107,6 +147,14 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    pub fn id(&self) -> Option<&str> {
+        self.checkpoint_id.as_deref().or_else(|| self.checkpoint.as_ref()?.checkpoint_id.as_deref())
+    }
+
+    pub fn parent_id(&self) -> Option<&str> {
+        self.parent_checkpoint_id.as_deref().or_else(|| self.parent_checkpoint.as_ref()?.checkpoint_id.as_deref())
+    }
+
     /// What wrote it: `input`, `loop`, `update` or `fork`.
     pub fn is_from(&self, source: &str) -> bool {
         self.metadata.source.as_deref() == Some(source)
@@ -155,7 +203,7 @@ pub struct Task {
     #[serde_as(as = "DefaultOnNull")]
     pub interrupts: Vec<Interrupt>,
     /// Set if the node is a subgraph.
-    pub checkpoint: Option<Namespace>,
+    pub checkpoint: Option<Position>,
     /// A subgraph's state, which moves while its parent's does not.
     pub state: Option<Box<Checkpoint>>,
     pub result: Option<Value>,
@@ -172,7 +220,8 @@ impl Task {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-pub struct Namespace {
+pub struct Position {
+    pub checkpoint_id: Option<String>,
     pub checkpoint_ns: Option<String>,
 }
 

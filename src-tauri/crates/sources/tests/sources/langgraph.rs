@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use watchdesk_model::{Execution, Status, Step, StepKind};
+use watchdesk_model::{Execution, Status, Step, StepKind, Timestamp};
 use watchdesk_sources::langgraph::execution;
 use watchdesk_sources::langgraph::wire::{Checkpoint, Run, Snapshot, Thread};
 
@@ -13,7 +13,8 @@ pub fn recorded<T: DeserializeOwned>(name: &str) -> T {
 }
 
 pub fn snapshot(thread: Thread, history: Vec<Checkpoint>) -> Snapshot {
-    Snapshot { thread, runs: Vec::new(), state: history.first().cloned(), history: [(String::new(), history)].into() }
+    let read = Snapshot::new(thread, Vec::new(), history.first().cloned(), Timestamp::now());
+    Snapshot { history: [(String::new(), history)].into(), ..read }
 }
 
 fn thread(name: &str) -> Execution {

@@ -103,6 +103,25 @@ fn each_call_offers_only_what_its_shape_allows() {
 }
 
 #[test]
+fn a_call_has_its_tools_schema_wherever_the_middleware_gives_one() {
+    let per_call = asks(&parked("interrupts-hitl-per-call")).unwrap();
+    assert_eq!(per_call[0].calls[0].schema, None, "it takes no edit");
+    assert_eq!(per_call[1].calls[0].schema.as_ref().unwrap()["required"], json!(["order_id", "amount_cents"]));
+
+    let (request, schema) = (json!({"name": "pay", "args": {}}), json!({"required": ["amount"]}));
+    let python = json!({"action_name": "pay", "allowed_decisions": ["edit"], "args_schema": schema});
+    let javascript = json!({"actionName": "pay", "allowedDecisions": ["edit"], "argsSchema": schema});
+    for value in [
+        json!({"action_requests": [request], "review_configs": [python]}),
+        json!({"actionRequests": [request], "reviewConfigs": [javascript]}),
+    ] {
+        let ask = only(&asking(value));
+        assert_eq!((calls(&ask), &ask.value), (vec![("pay", &[Verb::Edit][..])], &None));
+        assert_eq!(ask.calls[0].schema.as_ref(), Some(&schema));
+    }
+}
+
+#[test]
 fn a_busy_thread_cannot_say_and_an_ended_one_asks_nothing() {
     let after = |thread_status: &str, run_status: &str, mut read: Snapshot| {
         read.thread.status = thread_status.into();

@@ -11,8 +11,17 @@ use crate::langgraph::recorded;
 use crate::langgraph_asks::{answer, asking, at_breakpoint, from, only, parked};
 
 /// Decides the last of the thread's asks.
-fn run(read: &Snapshot, decision: Decision) -> Result<Value, String> {
+pub fn decide(read: &Snapshot, decision: Decision) -> Result<Value, String> {
     resume(read, &asks(read).unwrap().pop().unwrap(), &decision, "d-17")
+}
+
+/// The same, after one run without settings.
+fn run(read: &Snapshot, decision: Decision) -> Result<Value, String> {
+    let mut read = read.clone();
+    let run_id = read.runs.first().map_or("first", |run| &run.run_id).to_owned();
+    read.runs = from(json!([{"run_id": run_id, "status": "success", "kwargs": {"config": {}}}]));
+    read.state.as_mut().unwrap().metadata.run_id = Some(run_id);
+    decide(&read, decision)
 }
 
 fn sent(read: &Snapshot, decision: Decision) -> Value {
@@ -75,14 +84,12 @@ fn digits_and_invisible_characters_pass_untouched() {
 
 #[test]
 fn a_decision_that_does_not_fit_is_not_sent() {
-    let (batched, per_call) = (parked("thread-hitl-batched"), parked("interrupts-hitl-per-call"));
+    let batched = parked("thread-hitl-batched");
     for (read, decision, says) in [
         (&batched, Verdicts(vec![Approve]), "exactly one verdict"),
         (&batched, Verdicts(vec![Approve; 3]), "exactly one verdict"),
         (&batched, Verdicts(vec![Approve, Edit(json!({}))]), "call 2"),
         (&batched, Verdicts(vec![Edit(json!([])), Approve]), "JSON object"),
-        (&per_call, Verdicts(vec![Edit(json!({"order_id": "7"}))]), "\"amount_cents\" is a required"),
-        (&per_call, Verdicts(vec![Edit(json!({"order_id": 7, "amount_cents": 1}))]), "order_id does not fit"),
         (&batched, Answer(json!({"decisions": []})), "kind of decision"),
         (&parked("thread-interrupted-text"), Accept, "kind of decision"),
         (&at_breakpoint(), Answer(json!("go")), "kind of decision"),
@@ -98,20 +105,6 @@ fn nothing_is_sent_to_a_thread_that_has_moved_on() {
     for (read, says) in [(asking(json!("Refund 2000?")), "no longer"), (at_breakpoint(), "no longer"), (busy, "busy")] {
         assert!(resume(&read, &shown, &Answer(json!("yes")), "d-17").unwrap_err().contains(says));
     }
-}
-
-#[test]
-fn a_resume_keeps_the_settings_of_its_own_turn() {
-    let mut read = parked("thread-interrupted-text");
-    let config = json!({"recursion_limit": 200, "configurable": {"authorization": "theirs"}});
-    read.runs = from(json!([
-        {"status": "success", "kwargs": {"context": {}, "interrupt_before": null}},
-        {"kwargs": {"input": {}, "context": {"region": "eu"}, "interrupt_before": ["ship"], "config": config}},
-        {"kwargs": {"input": {}, "context": {"region": "us"}, "interrupt_after": "*"}},
-    ]));
-    let body = run(&read, Answer(json!(1))).unwrap();
-    let carried = ["context", "interrupt_before", "interrupt_after", "config"].map(|key| body[key].clone());
-    assert_eq!(carried, [json!({"region": "eu"}), json!(["ship"]), Value::Null, json!({"recursion_limit": 200})]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod http_once;
 mod langgraph;
 mod langgraph_asks;
 mod langgraph_resume;
+mod langgraph_settings;
 mod mapped;
 mod otlp_conventions;
 mod otlp_wire;
