@@ -1,4 +1,4 @@
-"""Real a2a-sdk agents on loopback, from tests/agents/a2a."""
+"""Real agents on the official SDKs on loopback, from tests/agents/a2a and a2a-js."""
 
 import json
 import signal
@@ -14,13 +14,18 @@ from programs import PATIENCE, ROOT, direct, environment, stop, until
 
 AGENTS = ROOT / "tests" / "agents" / "a2a"
 FLAVOURS = {"json-rpc": {}, "http+json": {"bindings": ["HTTP+JSON"]}, "0.3": {"version": "0.3"}}
+JS_FLAVOURS = {
+    "json-rpc": {"language": "javascript", "tenant": "north", "streaming": True},
+    "http+json": {"language": "javascript", "tenant": "north", "bindings": ["HTTP+JSON"]},
+    "0.3": {"language": "javascript", "version": "0.3"},
+}
 
 
 class Agent:
     """The agent as another of its callers sees it."""
 
-    def __init__(self, url, version, token):
-        self.url, self.token = url, token
+    def __init__(self, url, version, token, tenant):
+        self.url, self.token, self.tenant = url, token, tenant
         self.is_legacy = version == "0.3"
 
     def post(self, path, body):
@@ -32,6 +37,7 @@ class Agent:
 
     def call(self, method, legacy_method, params):
         path, method = ("/rpc/", legacy_method) if self.is_legacy else ("/rpc", method)
+        params = params | ({"tenant": self.tenant} if self.tenant else {})
         reply = self.post(path, {"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         assert "result" in reply, reply
         return reply["result"]
@@ -86,21 +92,27 @@ def interpreter(version):
 
 
 @contextmanager
-def serve(version="1.0", **options):
-    """The options are `token`, `bindings`, `advertise` (the card's origin, with {port}) and `without` (methods)."""
+def serve(version="1.0", language="python", **options):
+    """The options are `bindings` and `without` (methods). In Python they are also `token` and `advertise` (the card's
+    origin, with {port}), and in JavaScript `tenant` and `streaming`."""
+    if language == "python":
+        command = [interpreter(version), AGENTS / f"agent_{version.replace('.', '_')}.py"]
+    else:
+        command = ["node", AGENTS.with_name("a2a-js") / "agent.mjs"]
     quiet = {"OTEL_SDK_DISABLED": "true", "OTEL_INSTRUMENTATION_A2A_SDK_ENABLED": "false"}
     # Calls wait in the socket's backlog until the agent is up.
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        options |= {"socket": listener.fileno(), "url": url, "version": version}
         process = subprocess.Popen(
-            [interpreter(version), AGENTS / f"agent_{version.replace('.', '_')}.py"],
-            env=environment(quiet | {"AGENT_OPTIONS": json.dumps(options | {"socket": listener.fileno()})}),
+            command,
+            env=environment(quiet | {"AGENT_OPTIONS": json.dumps(options)}),
             stdin=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
             start_new_session=True,
         )
     try:
-        agent = Agent(url, version, options.get("token"))
+        agent = Agent(url, version, options.get("token"), options.get("tenant"))
         agent.calls()
         yield agent
     finally:

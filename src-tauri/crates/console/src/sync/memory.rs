@@ -13,8 +13,11 @@ pub struct Memory {
     pub watermark: Option<Timestamp>,
     pub unreadable: BTreeMap<String, Unreadable>,
     pub parked_listed_at: Option<Instant>,
+    pub whole_list_due: Option<Instant>,
     pub unrecognised_read_at: Option<Instant>,
     pub doubted_read_at: Option<Instant>,
+    /// The source has requests that belong to no run.
+    pub has_standing: bool,
     pub wrote_progress: bool,
 }
 

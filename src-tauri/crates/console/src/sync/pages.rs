@@ -1,12 +1,15 @@
-//! Follows page tokens without trusting them.
+//! Reads a list page by page, trusting neither its tokens nor its order.
 
 use std::collections::HashSet;
 
+use watchdesk_model::Timestamp;
 use watchdesk_model::view::Trouble;
 use watchdesk_sources::{Listed, Page, SourceError};
 
 /// A filtered list may have empty pages, but not without end.
 const MOST_BARREN_PAGES: u32 = 200;
+/// One old row may be out of its place. This many in a row show that a list has reached the old runs.
+const OLD_STRETCH: usize = 10;
 
 #[derive(Default)]
 pub struct Pages {
@@ -30,6 +33,11 @@ impl Pages {
         new
     }
 
+    /// How many pages have been asked for.
+    pub fn count(&self) -> u32 {
+        u32::try_from(self.tokens.len() + 1).unwrap_or(u32::MAX)
+    }
+
     /// Whether there is another page.
     pub fn advance(&mut self) -> Result<bool, SourceError> {
         match &self.next {
@@ -40,5 +48,37 @@ impl Pages {
                 "The source's list never ends: it offers the same page again. Check any proxy or cache in front of it.",
             )),
         }
+    }
+}
+
+/// Parts a list at a time: what has changed since then, and what has not.
+pub struct Cutoff {
+    floor: Timestamp,
+    old_in_a_row: usize,
+    /// The newest change before the floor.
+    pub next_older: Option<Timestamp>,
+}
+
+impl Cutoff {
+    pub fn at(floor: Timestamp) -> Self {
+        Self { floor, old_in_a_row: 0, next_older: None }
+    }
+
+    /// The runs that are not known to be older. Those that are `loaded_anyway` do not count as left out.
+    pub fn recent(&mut self, mut runs: Vec<Listed>, loaded_anyway: Option<&HashSet<String>>) -> Vec<Listed> {
+        runs.retain(|run| {
+            let is_old = run.time().is_some_and(|at| at < self.floor);
+            self.old_in_a_row = if is_old { self.old_in_a_row + 1 } else { 0 };
+            if is_old && loaded_anyway.is_none_or(|loaded| !loaded.contains(&run.id)) {
+                self.next_older = self.next_older.max(run.time());
+            }
+            !is_old
+        });
+        runs
+    }
+
+    /// Whether a list that is roughly newest first has no more to give.
+    pub fn is_passed(&self) -> bool {
+        self.next_older.is_some() && self.old_in_a_row >= OLD_STRETCH
     }
 }

@@ -12,7 +12,7 @@ use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
 use super::back_off;
 use super::memory::{Memory, Unreadable};
-use super::pages::Pages;
+use super::pages::{Cutoff, Pages};
 use super::syncer::record_state;
 use crate::{Console, Error};
 
@@ -25,6 +25,8 @@ const PARKED_EVERY: Duration = Duration::from_secs(15);
 const UNRECOGNISED_EVERY: Duration = Duration::from_secs(120);
 /// How long a run that had a request is looked for after its source has lost it.
 const MISSING_FOR: TimeDelta = TimeDelta::hours(1);
+/// The pause between two readings of a whole list, for each of its pages. So a long list costs no more than a short one.
+const WHOLE_LIST_PAUSE: Duration = Duration::from_secs(3);
 const AT_ONCE: usize = 4;
 const BATCH: usize = 20;
 /// With this many unanswered in a row, the source is gone and not the runs.
@@ -44,6 +46,8 @@ pub struct Pass<'a> {
     report: &'a (dyn Fn(SyncProgress) + Sync),
     progress: SyncProgress,
     tried: HashSet<String>,
+    /// Listed, but not found by their ids.
+    missing: Vec<Wanted>,
     unanswered: usize,
     /// The newest change when the pass began. Later pages are read later, after changes that it may not see.
     newest: Option<Timestamp>,
@@ -60,8 +64,21 @@ impl<'a> Pass<'a> {
         memory: &'a mut Memory,
         report: &'a (dyn Fn(SyncProgress) + Sync),
     ) -> Self {
-        let (progress, tried, unanswered, newest, caught_up_at, stored) = Default::default();
-        Self { console, record, source, memory, report, progress, tried, unanswered, newest, caught_up_at, stored }
+        let (progress, tried, missing, unanswered, newest, caught_up_at, stored) = Default::default();
+        Self {
+            console,
+            record,
+            source,
+            memory,
+            report,
+            progress,
+            tried,
+            missing,
+            unanswered,
+            newest,
+            caught_up_at,
+            stored,
+        }
     }
 
     /// How far the source has now been read.
@@ -82,7 +99,7 @@ impl<'a> Pass<'a> {
     }
 
     /// A fault that may be about these requests alone is returned, and does not hold up the runs.
-    async fn read_standing(&self) -> Result<Option<SourceProblem>> {
+    async fn read_standing(&mut self) -> Result<Option<SourceProblem>> {
         let name = self.record.config.name.clone();
         let problem = |what: &str, error: &SourceError| SourceProblem {
             trouble: error.trouble,
@@ -90,6 +107,7 @@ impl<'a> Pass<'a> {
         };
         match self.source.standing().await {
             Ok(standing) => {
+                self.memory.has_standing = !standing.asks.is_empty();
                 // Not every deployment has every list. What was in a missing one stays open all the same.
                 let fault = standing.unread.iter().find(|unread| unread.error.status != Some(404));
                 let problem = fault.map(|unread| problem("Some of its requests", &unread.error));
@@ -109,14 +127,17 @@ impl<'a> Pass<'a> {
             parked.as_ref().map(|runs| runs.iter().map(|run| run.id.clone()).collect());
 
         let watermark = self.memory.watermark.max(state.watermark);
-        let since = watermark.filter(|_| !goes_further_back).map(|mark| mark.plus(-OVERLAP));
+        let is_whole_due = self.memory.whole_list_due.is_none_or(|due| due <= Instant::now());
+        let whole = !self.source.lists_in_order() && (asked || is_whole_due || goes_further_back);
+        let since = watermark.filter(|_| !goes_further_back && !whole).map(|mark| mark.plus(-OVERLAP));
         let floor = since.unwrap_or(self.record.horizon).max(self.record.horizon);
-        let next_older = self.walk(floor, parked_ids.as_ref().filter(|_| goes_further_back)).await?;
+        let next_older = self.walk(floor, whole, parked_ids.as_ref().filter(|_| goes_further_back)).await?;
         if let Some(parked) = parked {
             self.fetch_changed(parked).await?;
             self.memory.parked_listed_at = Some(Instant::now());
         }
         self.reread(parked_ids.as_ref()).await?;
+        self.check_missing().await?;
 
         // One run dated in the future must not hide everything until then.
         self.memory.watermark = watermark.max(self.newest).map(|mark| mark.min(Timestamp::now()));
@@ -159,24 +180,47 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Fetches what changed since `floor`. Returns the first change before `floor` that is not
-    /// among the runs that are `loaded_anyway`.
-    async fn walk(&mut self, floor: Timestamp, loaded_anyway: Option<&HashSet<String>>) -> Result<Option<Timestamp>> {
-        let (mut pages, mut is_first) = (Pages::default(), true);
+    /// Fetches what changed since `floor`, looking through the `whole` list or only its recent part. Returns the first
+    /// change before `floor` that is not among the runs that are `loaded_anyway`.
+    async fn walk(
+        &mut self,
+        floor: Timestamp,
+        whole: bool,
+        loaded_anyway: Option<&HashSet<String>>,
+    ) -> Result<Option<Timestamp>> {
+        let (mut pages, mut cutoff) = (Pages::default(), Cutoff::at(floor));
         loop {
             let page = self.source.list(pages.token()).await?;
-            let (recent, older): (Vec<_>, Vec<_>) =
-                pages.take(page).into_iter().partition(|run| run.updated_at >= floor);
-            if std::mem::take(&mut is_first) {
-                self.newest = recent.iter().map(|run| run.updated_at).max();
+            let recent = cutoff.recent(pages.take(page), loaded_anyway);
+            if pages.count() == 1 {
+                self.newest = recent.iter().filter_map(Listed::time).max();
             }
             self.fetch_changed(recent).await?;
-            let left_out = older.iter().filter(|run| loaded_anyway.is_none_or(|loaded| !loaded.contains(&run.id)));
-            let next_older = left_out.map(|run| run.updated_at).max();
-            if next_older.is_some() || !pages.advance()? {
-                return Ok(next_older);
+            if !whole && cutoff.is_passed() || !pages.advance()? {
+                break;
             }
         }
+        if whole {
+            self.memory.whole_list_due = Some(Instant::now() + WHOLE_LIST_PAUSE * pages.count());
+        }
+        Ok(cutoff.next_older)
+    }
+
+    /// A run that was listed and then not found has just been deleted, unless it is listed still. A source that
+    /// gives requests without their runs, as Fruxon does for a workflow's, is expected to lack those runs.
+    async fn check_missing(&mut self) -> Result<()> {
+        if self.missing.is_empty() {
+            return Ok(());
+        }
+        let listed = self.source.list(None).await?.runs;
+        for run in std::mem::take(&mut self.missing) {
+            if !self.memory.has_standing && listed.iter().any(|still| still.id == run.id) {
+                self.put_off(run, SourceError::listed_but_missing())?;
+            } else {
+                self.memory.unreadable.remove(&run.id);
+            }
+        }
+        Ok(())
     }
 
     async fn fetch_changed(&mut self, listed: Vec<Listed>) -> Result<()> {
@@ -189,13 +233,13 @@ impl<'a> Pass<'a> {
         let changed = self.console.blocking(move |console| {
             console.0.store.read(|reader| {
                 let mut changed = Vec::new();
-                for Listed { id, updated_at } in listed {
+                for run in listed {
+                    let (dated, Listed { id, updated_at }) = (run.time().filter(|_| is_dated), run);
                     let own_id = ExecutionId::of(&name, &id);
-                    let is_stale = match is_dated {
-                        true => reader.updated_at(&own_id)? != Some(updated_at),
-                        false => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
+                    let is_stale = match dated {
+                        Some(_) => reader.updated_at(&own_id)? != dated,
+                        None => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
                     };
-                    let dated = is_dated.then_some(updated_at);
                     if is_stale && !reader.is_erased(&own_id)? && !reader.stays_pruned(&own_id, dated)? {
                         changed.push(Wanted { id, updated_at: Some(updated_at) });
                     }
@@ -293,10 +337,20 @@ impl<'a> Pass<'a> {
             && let Some((answer, run)) = answers.next().await
         {
             match answer {
-                Ok(answer) => {
+                Ok(Some(execution)) => {
                     self.unanswered = 0;
                     self.memory.unreadable.remove(&run.id);
-                    answer.map_or_else(|| gone.push(run.id), |execution| found.push(execution));
+                    found.push(execution);
+                }
+                Ok(None) => {
+                    self.unanswered = 0;
+                    gone.push(run.id.clone());
+                    let before = self.memory.unreadable.get(&run.id).and_then(|before| before.updated_at);
+                    if source.dates_runs() && run.updated_at.or(before).is_some() {
+                        self.missing.push(run);
+                    } else {
+                        self.memory.unreadable.remove(&run.id);
+                    }
                 }
                 Err(error) => ended = self.put_off(run, error),
             }

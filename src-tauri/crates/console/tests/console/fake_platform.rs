@@ -29,6 +29,8 @@ pub struct World {
     pub keys: Vec<Option<String>>,
     /// In place of the true `X-Pagination-Next`, where `None` leaves it out.
     pub next_page: Option<Option<&'static str>>,
+    /// A thread that is listed at this place, whatever its time.
+    pub misplaced: Option<(&'static str, usize)>,
     /// The status with which a thread is refused.
     pub broken: HashMap<String, u16>,
     /// A page of history that asks for more checkpoints than this is past the size limit.
@@ -109,6 +111,10 @@ async fn search(State(platform): State<Platform>, Json(query): Json<Value>) -> R
     threads.retain(|thread| query["status"].is_null() || thread["status"] == query["status"]);
     threads
         .sort_by_key(|thread| std::cmp::Reverse(thread["updated_at"].as_str().unwrap().parse::<Timestamp>().unwrap()));
+    if let Some((id, place)) = world.misplaced.filter(|_| query["status"].is_null()) {
+        let thread = threads.remove(threads.iter().position(|thread| thread["thread_id"] == id).unwrap());
+        threads.insert(place, thread);
+    }
     let [offset, limit] = ["offset", "limit"].map(|key| query[key].as_u64().unwrap() as usize);
     let next = (offset + limit < threads.len()).then(|| (offset + limit).to_string());
     let next = world.next_page.map_or(next, |forced| forced.map(str::to_owned));

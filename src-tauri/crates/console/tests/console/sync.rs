@@ -50,7 +50,7 @@ async fn a_later_pass_fetches_only_what_changed_or_still_runs() {
     let mut read = desk.platform.take_read();
     read.sort();
     assert_eq!(read, ["listed-late", "live", "t59"]);
-    assert_eq!(desk.platform.world().searches, 2, "the parked runs and one page");
+    assert_eq!(desk.platform.world().searches, 3, "the two statuses of parked runs, and one page");
     assert_eq!(desk.execution("t59").status, Status::Failed);
 }
 
@@ -103,13 +103,37 @@ async fn a_history_too_large_for_one_answer_is_read_in_smaller_pages() {
 }
 
 #[tokio::test]
-async fn a_missing_or_empty_page_token_ends_the_pass() {
+async fn without_a_page_token_only_a_page_that_is_not_full_ends_the_list() {
     for token in [None, Some("")] {
         let desk = Desk::new().await;
         desk.platform.fill(25);
         desk.platform.world().next_page = Some(token);
-        assert_eq!((desk.sync().await, desk.count("")), (None, 20));
+        assert_eq!((desk.sync().await, desk.count("")), (None, 25));
     }
+}
+
+#[tokio::test]
+async fn an_old_row_out_of_its_place_does_not_end_the_list() {
+    for place in [0, 7, 19] {
+        let desk = Desk::new().await;
+        desk.platform.fill(40);
+        desk.platform.put("old", "idle", TimeDelta::days(300));
+        desk.platform.world().misplaced = Some(("old", place));
+        assert_eq!((desk.sync().await, desk.count("")), (None, 40));
+    }
+}
+
+#[tokio::test]
+async fn runs_that_are_listed_but_not_found_are_a_fault_while_they_stay_listed() {
+    let desk = Desk::new().await;
+    desk.platform.fill(3);
+    desk.platform.world().broken.extend([("t1".into(), 404), ("t2".into(), 404)]);
+    assert!(desk.sync().await.unwrap().message.starts_with("2 runs could not be read"));
+    assert_eq!(desk.source("dev").health, Health::Failing);
+
+    desk.platform.world().broken.clear();
+    desk.platform.delete("t2");
+    assert_eq!((desk.sync().await, desk.count("")), (None, 2));
 }
 
 #[tokio::test]

@@ -33,11 +33,15 @@ pub fn ask(task: &Task) -> Option<Ask> {
     })
 }
 
-/// The server has taken an answer and cleared the question, but the agent has not changed the state yet. It would run
-/// again for a second answer.
+/// The server has taken an answer, but the agent has not changed the state yet. It would run again for a second answer.
+/// The Python SDK then clears the question, and the JavaScript one leaves it, with the answer after it in the history.
 pub fn is_answered(task: &Task) -> bool {
-    let ends_with_answer = matches!(task.history.as_slice(), [_, .., last] if last.is_callers());
-    task.is_parked() && ends_with_answer && task.status.message.is_none() && !is_on_langgraph(task)
+    let [earlier @ .., last] = task.history.as_slice() else { return false };
+    let is_past = |asked: &Message| {
+        !asked.message_id.is_empty() && earlier.iter().any(|message| message.message_id == asked.message_id)
+    };
+    let ends_with_answer = !earlier.is_empty() && last.is_callers();
+    task.is_parked() && ends_with_answer && task.status.message.as_ref().is_none_or(is_past) && !is_on_langgraph(task)
 }
 
 /// Its task ids are `thread:run`, and the thread is the context.

@@ -9,10 +9,13 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::Trouble;
 
+use super::card::Binding;
 use super::endpoint::Endpoint;
+use super::task::status;
 use super::wire::{Task, TaskList};
 use super::{answer, asking, start};
 use crate::http::Http;
+use crate::source::fetch_one;
 use crate::starting::{Agent, Start, Started, Watcher};
 use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
 
@@ -27,7 +30,7 @@ pub struct A2a {
     http: Http,
     endpoint: OnceLock<Endpoint>,
     lists: OnceLock<bool>,
-    /// For tasks whose status has no time: that status, and when it was first seen.
+    /// For unfinished tasks whose status has no time: that status, and when it was first seen.
     undated: Mutex<HashMap<String, (String, Timestamp)>>,
 }
 
@@ -35,14 +38,21 @@ pub struct A2a {
 impl Source for A2a {
     async fn check(&self) -> Result<String, SourceError> {
         let endpoint = self.endpoint().await?;
-        let found = match endpoint.list(None, 1, None).await?.map(|list| list.total_size) {
-            Some(Some(0)) => " The agent lists no tasks. It may show each caller only their own.".to_owned(),
-            Some(Some(1)) => " The agent lists 1 task.".to_owned(),
-            Some(Some(count)) => format!(" The agent lists {count} tasks."),
-            Some(None) => String::new(),
+        let found = match endpoint.list(None, FIRST_PAGE, None).await? {
+            Some(list) => {
+                let listed: Vec<_> = list.tasks.iter().map(|task| self.listed(task)).collect();
+                fetch_one(self, &listed).await?;
+                match list.total_size {
+                    _ if listed.is_empty() => {
+                        " The agent lists no tasks. It may show each caller only their own.".to_owned()
+                    }
+                    Some(1) => " The agent lists 1 task.".to_owned(),
+                    Some(count @ 2..) => format!(" The agent lists {count} tasks."),
+                    _ => String::new(),
+                }
+            }
             None => {
-                // The card is public, so it proves nothing about the token.
-                endpoint.task("00000000-0000-0000-0000-000000000000").await?;
+                endpoint.probe().await?;
                 " The agent cannot list its tasks, so track each by its id.".to_owned()
             }
         };
@@ -53,8 +63,18 @@ impl Source for A2a {
         if let Some(lists) = self.lists.get() {
             return Ok(*lists);
         }
-        let lists = self.endpoint().await?.list(None, 1, None).await?.is_some();
+        let endpoint = self.endpoint().await?;
+        let lists = endpoint.list(None, 1, None).await?.is_some();
+        // An agent that refuses every call is not one that merely has no list.
+        if !lists && endpoint.binding != Binding::Legacy {
+            endpoint.probe().await?;
+        }
         Ok(*self.lists.get_or_init(|| lists))
+    }
+
+    /// Tasks without a time come last, by id, and nothing before them shows that there are any.
+    fn lists_in_order(&self) -> bool {
+        false
     }
 
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
@@ -81,7 +101,7 @@ impl Source for A2a {
         let endpoint = self.endpoint().await?;
         Ok(endpoint.task(id).await?.map(|task| {
             let mut fetched = super::fetched(&task, endpoint.agent.as_deref());
-            fetched.execution.updated_at = Some(self.listed(&task).updated_at);
+            fetched.execution.updated_at = Some(self.changed_at(&task));
             fetched
         }))
     }
@@ -161,15 +181,21 @@ impl A2a {
     }
 
     fn listed(&self, task: &Task) -> Listed {
+        match task.changed_at().is_none() && status(task).is_finished() {
+            true => Listed::undated(task.id.clone()),
+            false => Listed { id: task.id.clone(), updated_at: self.changed_at(task) },
+        }
+    }
+
+    fn changed_at(&self, task: &Task) -> Timestamp {
         let mut undated = self.undated.lock();
-        if let Some(updated_at) = task.changed_at() {
-            undated.remove(&task.id);
-            return Listed { id: task.id.clone(), updated_at };
+        let before = undated.remove(&task.id);
+        if task.changed_at().is_some() || status(task).is_finished() {
+            return task.changed_at().unwrap_or_else(Timestamp::now);
         }
         let status = task.state() + task.status.message.as_ref().map_or("", |message| &message.message_id);
-        let seen = undated.get(&task.id).filter(|(before, _)| *before == status);
-        let updated_at = seen.map_or_else(Timestamp::now, |(_, at)| *at);
-        undated.insert(task.id.clone(), (status, updated_at));
-        Listed { id: task.id.clone(), updated_at }
+        let changed_at = before.filter(|(before, _)| *before == status).map_or_else(Timestamp::now, |(_, at)| at);
+        undated.insert(task.id.clone(), (status, changed_at));
+        changed_at
     }
 }

@@ -31,6 +31,8 @@ pub struct Interface {
     pub binding: Binding,
     /// Calls take its path and query, at the origin that was entered.
     pub url: Url,
+    /// Which of the agents behind that URL is meant. 0.3 has no place for it.
+    pub tenant: Option<String>,
 }
 
 /// The best interface on the server at `address`.
@@ -38,7 +40,7 @@ pub fn interface(card: &Card, address: &Url) -> Result<Interface, SourceError> {
     let main = card.url.clone().map(|url| Offered {
         url,
         protocol_binding: card.preferred_transport.clone().unwrap_or_else(|| "JSONRPC".to_owned()),
-        protocol_version: None,
+        ..Offered::default()
     });
     let legacy = main.iter().chain(&card.additional_interfaces).filter(|_| card.supported_interfaces.is_empty());
     let unsaid =
@@ -52,7 +54,8 @@ pub fn interface(card: &Card, address: &Url) -> Result<Interface, SourceError> {
             ("0", "JSONRPC") => Binding::Legacy,
             _ => return None,
         };
-        Some(Interface { binding, url })
+        let tenant = offered.tenant.clone().filter(|tenant| !tenant.is_empty() && binding != Binding::Legacy);
+        Some(Interface { binding, url, tenant })
     };
     let usable = card.supported_interfaces.iter().chain(legacy).filter_map(read);
     match usable.min_by_key(|one| (!is_same_server(&one.url, address), one.binding)) {

@@ -1,11 +1,14 @@
 //! The methods, over whichever binding the card offers.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use watchdesk_model::limits;
 use watchdesk_model::view::Trouble;
 
-use super::card::{self, Binding};
+use super::card::{self, Binding, Interface};
 use super::wire::{Card, Task, TaskList};
 use crate::SourceError;
 use crate::http::{Event, Events, Failed, Http};
@@ -22,6 +25,8 @@ pub struct Endpoint {
     pub agent: Option<String>,
     pub description: Option<String>,
     pub streams: bool,
+    tenant: Option<String>,
+    refuses_history_length: AtomicBool,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +48,8 @@ impl Endpoint {
         let version = if interface.binding == Binding::Legacy { "0.3" } else { "1.0" };
         let http = http.below(&interface.url).with_header("a2a-version", version);
         let (agent, streams) = (card.name.filter(|name| !name.is_empty()), card.capabilities["streaming"] == true);
-        Ok(Self { http, binding: interface.binding, agent, description: card.description, streams })
+        let (Interface { binding, tenant, .. }, description) = (interface, card.description);
+        Ok(Self { http, binding, agent, description, streams, tenant, refuses_history_length: false.into() })
     }
 
     /// `None` if the agent does not list its tasks.
@@ -67,25 +73,44 @@ impl Endpoint {
     }
 
     async fn list_by(&self, params: Vec<(&str, Value)>) -> Result<Option<TaskList>, SourceError> {
-        match self.binding {
+        // 400 is the status of UNSUPPORTED_OPERATION. For a later page it is about the token.
+        let is_first = params.iter().all(|(key, _)| *key != "pageToken");
+        let refusals: &[u16] = if is_first { &[400, 403, 405, 501] } else { &[] };
+        let list = match self.binding {
             Binding::Legacy => Ok(None),
             Binding::JsonRpc => {
                 self.read("ListTasks", params.into_iter().collect(), &[NO_SUCH_METHOD, UNSUPPORTED]).await
             }
-            Binding::HttpJson => {
-                let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                let query: Vec<_> = params.into_iter().map(|(key, value)| (key, text(value))).collect();
-                unless(&[404, 405, 501], self.http.get(&["tasks"], &query).await.map(|answer| answer.body))
-            }
-        }
+            Binding::HttpJson => self.get(&["tasks"], params).await,
+        };
+        Ok(unless(refusals, list)?.flatten())
     }
 
+    /// Fails unless the agent answers a call for a task as it should. Its card is public, and so proves nothing.
+    pub async fn probe(&self) -> Result<(), SourceError> {
+        self.task("00000000-0000-0000-0000-000000000000").await.map(drop)
+    }
+
+    /// With its whole history. Some agents give none unless a length is asked for, and others refuse a great one.
     pub async fn task(&self, id: &str) -> Result<Option<Task>, SourceError> {
-        match self.binding {
-            Binding::JsonRpc => self.read("GetTask", json!({"id": id}), &[TASK_NOT_FOUND]).await,
-            Binding::Legacy => self.read("tasks/get", json!({"id": id}), &[TASK_NOT_FOUND]).await,
-            Binding::HttpJson => unless(&[404], self.http.get(&["tasks", id], &[]).await.map(|answer| answer.body)),
+        if !self.refuses_history_length.load(Ordering::Relaxed) {
+            match self.task_with(id, vec![("historyLength", limits::STEPS.into())]).await {
+                Err(error) if is_invalid(&error) => {}
+                task => return task,
+            }
         }
+        let task = self.task_with(id, Vec::new()).await?;
+        self.refuses_history_length.fetch_or(task.is_some(), Ordering::Relaxed);
+        Ok(task)
+    }
+
+    async fn task_with(&self, id: &str, params: Vec<(&str, Value)>) -> Result<Option<Task>, SourceError> {
+        let method = match self.binding {
+            Binding::JsonRpc => "GetTask",
+            Binding::Legacy => "tasks/get",
+            Binding::HttpJson => return self.get(&["tasks", id], params).await,
+        };
+        self.read(method, [("id", id.into())].into_iter().chain(params).collect(), &[TASK_NOT_FOUND]).await
     }
 
     /// A caller's message. Without a task, it starts one.
@@ -105,9 +130,9 @@ impl Endpoint {
     pub async fn stream(&self, message: Value) -> Result<Events, Failed> {
         let params = json!({"message": message});
         match self.binding {
-            Binding::JsonRpc => self.http.stream_once(&[], &[], &call("SendStreamingMessage", params)).await,
-            Binding::Legacy => self.http.stream_once(&[], &[], &call("message/stream", params)).await,
-            Binding::HttpJson => self.http.stream_once(&["message:stream"], &[], &params).await,
+            Binding::JsonRpc => self.http.stream_once(&[], &[], &self.call("SendStreamingMessage", params)).await,
+            Binding::Legacy => self.http.stream_once(&[], &[], &self.call("message/stream", params)).await,
+            Binding::HttpJson => self.http.stream_once(&self.path(&["message:stream"]), &[], &params).await,
         }
     }
 
@@ -130,7 +155,7 @@ impl Endpoint {
         }
         let params = json!({"message": message, "configuration": {"returnImmediately": true}});
         let mut reply = match self.binding {
-            Binding::HttpJson => self.http.post_once(&["message:send"], &[], &params).await?,
+            Binding::HttpJson => self.http.post_once(&self.path(&["message:send"]), &[], &params).await?,
             _ => self.change("SendMessage", params).await?,
         };
         let key = if reply.get("task").is_some() { "task" } else { "message" };
@@ -142,12 +167,37 @@ impl Endpoint {
         match self.binding {
             Binding::JsonRpc => self.change("CancelTask", params).await,
             Binding::Legacy => self.change("tasks/cancel", params).await,
-            Binding::HttpJson => match self.http.post_once(&["tasks", &format!("{id}:cancel")], &[], &params).await {
-                Err(Failed::NoEffect(error)) if error.status == Some(400) => Err(refused(NOT_CANCELABLE)),
-                Err(Failed::NoEffect(error)) if error.status == Some(404) => Err(refused(TASK_NOT_FOUND)),
-                reply => reply,
-            },
+            Binding::HttpJson => {
+                match self.http.post_once(&self.path(&["tasks", &format!("{id}:cancel")]), &[], &params).await {
+                    Err(Failed::NoEffect(error)) if error.status == Some(400) => Err(refused(NOT_CANCELABLE)),
+                    Err(Failed::NoEffect(error)) if error.status == Some(404) => Err(refused(TASK_NOT_FOUND)),
+                    reply => reply,
+                }
+            }
         }
+    }
+
+    fn call(&self, method: &str, mut params: Value) -> Value {
+        if let Some(tenant) = &self.tenant {
+            params["tenant"] = tenant.as_str().into();
+        }
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    }
+
+    /// Over HTTP+JSON the tenant comes first in the path.
+    fn path<'a>(&'a self, rest: &[&'a str]) -> Vec<&'a str> {
+        self.tenant.as_deref().into_iter().chain(rest.iter().copied()).collect()
+    }
+
+    /// `None` for a 404.
+    async fn get<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        params: Vec<(&str, Value)>,
+    ) -> Result<Option<T>, SourceError> {
+        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let query: Vec<_> = params.into_iter().map(|(key, value)| (key, text(value))).collect();
+        unless(&[404], self.http.get(&self.path(path), &query).await.map(|answer| answer.body))
     }
 
     /// `None` for an error whose code is among `absent`.
@@ -157,18 +207,17 @@ impl Endpoint {
         params: Value,
         absent: &[i64],
     ) -> Result<Option<T>, SourceError> {
-        match self.http.post::<Reply<T>>(&[], &call(method, params)).await?.body {
+        match self.http.post::<Reply<T>>(&[], &self.call(method, params)).await?.body {
             Reply { error: Some(Refusal { code }), .. } if absent.contains(&code) => Ok(None),
             Reply { error: Some(Refusal { code }), .. } => {
-                let (Failed::NoEffect(error) | Failed::Unknown(error)) = refused(code);
-                Err(error)
+                Err(SourceError { code: Some(code.to_string()), ..refused(code).cause() })
             }
             Reply { result, .. } => result.map(Some).ok_or_else(no_result),
         }
     }
 
     async fn change(&self, method: &str, params: Value) -> Result<Value, Failed> {
-        self.http.post_once::<Reply<Value>>(&[], &[], &call(method, params)).await?.result()
+        self.http.post_once::<Reply<Value>>(&[], &[], &self.call(method, params)).await?.result()
     }
 }
 
@@ -199,8 +248,8 @@ async fn card(http: &Http) -> Result<Card, SourceError> {
     Err(SourceError::new(Trouble::Protocol, message))
 }
 
-fn call(method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+fn is_invalid(error: &SourceError) -> bool {
+    matches!(error.status, Some(400 | 422)) || error.code == Some(INVALID_PARAMS.to_string())
 }
 
 fn unless<T>(absent: &[u16], answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {

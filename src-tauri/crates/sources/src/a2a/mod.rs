@@ -23,7 +23,7 @@ pub(crate) const PLATFORM: Platform = Platform {
         label: "A2A agent",
         description: "An agent that publishes an agent card and speaks the A2A protocol, version 1.0 or 0.3.",
         example_url: "http://127.0.0.1:9999",
-        verified: "Tested against real agents on the official Python SDK (a2a-sdk 1.3.0 and 0.3.26).",
+        verified: "Tested against real agents on the official Python and JavaScript SDKs, versions 1.3 and 0.3.",
         abilities: vec![
             Ability::List,
             Ability::Trace,

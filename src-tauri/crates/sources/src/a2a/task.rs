@@ -32,6 +32,7 @@ pub fn fetched(task: &Task, agent: Option<&str>) -> Fetched {
         status,
         source_status: Some(task.state()).filter(|state| !state.is_empty()),
         agent: agent.map(str::to_owned),
+        agent_type: Some(agent_type(task).to_owned()),
         conversation_id: task.context_id.clone().filter(|id| !id.is_empty()),
         subject: request.and_then(|request| prose(&request.parts)),
         ended_at: task.changed_at().filter(|_| status.is_finished()),
@@ -50,7 +51,7 @@ pub fn fetched(task: &Task, agent: Option<&str>) -> Fetched {
     Fetched { execution, asks: Some(ask.into_iter().collect()) }
 }
 
-fn status(task: &Task) -> Status {
+pub(super) fn status(task: &Task) -> Status {
     match task.state().as_str() {
         "submitted" => Status::Queued,
         "working" => Status::Running,
@@ -60,6 +61,12 @@ fn status(task: &Task) -> Status {
         "canceled" | "cancelled" => Status::Cancelled,
         _ => Status::Unknown,
     }
+}
+
+/// The protocol has no field for it, so it is the protocol's name unless the agent notes one.
+fn agent_type(task: &Task) -> &str {
+    let noted = ["agent_type", "agentType"].into_iter().find_map(|key| task.metadata[key].as_str());
+    noted.filter(|noted| !noted.is_empty()).unwrap_or("a2a")
 }
 
 fn unexplained(task: &Task) -> String {

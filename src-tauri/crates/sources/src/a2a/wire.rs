@@ -30,6 +30,7 @@ pub struct Offered {
     #[serde(alias = "transport")]
     pub protocol_binding: String,
     pub protocol_version: Option<String>,
+    pub tenant: Option<String>,
 }
 
 #[serde_as]
@@ -165,7 +166,8 @@ impl Task {
     }
 
     pub fn changed_at(&self) -> Option<Timestamp> {
-        crate::times::read(&self.status.timestamp).ok()
+        // Protobuf's unset time is the epoch.
+        crate::times::read(&self.status.timestamp).ok().filter(|at| at.micros() > 0)
     }
 }
 
