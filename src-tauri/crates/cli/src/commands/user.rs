@@ -10,9 +10,15 @@ use crate::prompt::Prompt;
 use crate::terminal::Column::Fixed;
 use crate::terminal::{self, Cell, Table, escaped, format, note};
 
+const ROLES: &str = "Roles:
+  operator      Answers, approves and rejects requests, starts runs, and can deny all. Reveals nothing
+  investigator  Does what an operator does, reveals sensitive values, and finds by value
+  admin         Does everything: also reveals secrets, erases, and manages accounts, sources, rules and data";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add an account. The first must be an admin, and gets the recovery code
+    #[command(after_help = ROLES)]
     Add {
         name: String,
         #[arg(long, ignore_case = true, value_parser = word::<Role>())]
@@ -28,6 +34,7 @@ pub enum Command {
         json: bool,
     },
     /// Change an account's role
+    #[command(after_help = ROLES)]
     Role {
         name: String,
         #[arg(required_unless_present = "option", ignore_case = true, value_parser = word::<Role>())]
