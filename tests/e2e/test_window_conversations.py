@@ -46,7 +46,7 @@ def test_show_prints_the_tree_of_runs(watchdesk):
     assert lines[at + 2 : at + 5] == [
         "top Advisor - waiting - this run -",
         "└─ consult Carrier desk consult running - waited for Who is liable?",
-        "└─ lost Archivist - - - not in the cache -",
+        "└─ lost Archivist - - - not in Watchdesk -",
     ]
 
 

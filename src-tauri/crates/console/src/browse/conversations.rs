@@ -88,7 +88,7 @@ impl Console {
     ) -> Result<T> {
         self.settle_unless_engine();
         self.0.store.read(|reader| {
-            let missing = || Error::NotFound("no execution in the cache belongs to this conversation".to_owned());
+            let missing = || Error::NotFound("no stored execution belongs to this conversation".to_owned());
             work(reader, reader.conversation(key)?.ok_or_else(missing)?)
         })
     }

@@ -22,7 +22,7 @@ pub fn write(tree: &Lineage, shown: &Rendered, out: &mut impl Write) -> io::Resu
         let notes = [
             (run.id.as_ref() == Some(&shown.summary.id)).then_some("this run"),
             awaited.contains(&id).then_some("waited for"),
-            run.id.is_none().then_some("not in the cache"),
+            run.id.is_none().then_some("not in Watchdesk"),
             (run.headless == Some(true)).then_some("headless"),
             detached.map(why_detached),
         ];
