@@ -10,6 +10,7 @@ WAITING = "WAITING_FOR_ASYNC"
 FINAL = {"COMPLETED", "FAILED", "CANCELLED", "REJECTED"}
 # The real list is not published. A generous one catches a reason that is sent bare.
 CONSENT = ("approve", "yes", "ok", "go ahead")
+JSON_TEXT = '{\n  "items": "*all*"\n}'
 DAY = 86_400_000
 
 
@@ -80,7 +81,7 @@ class Workspace:
 
     def __init__(self):
         self.agents = [
-            {"id": "refund-desk", "displayName": "Refund desk", "enabled": True, "currentRevision": 7},
+            {"id": "refund-desk", "displayName": "Refund desk", "type": "CHAT", "enabled": True, "currentRevision": 7},
             {"id": "triage", "displayName": "Triage", "enabled": True, "currentRevision": 2},
         ]
         self.runs, self.approvals, self.questions, self.topics = {}, {}, {}, {}
@@ -199,7 +200,7 @@ class Workspace:
     def stream(self, agent, body):
         """The events of a new run. Its query chooses what it does."""
         query = body["parameters"]["user_query"]
-        run = self.run(query, agent, ago=0)
+        run = self.run(query, agent, ago=0, environmentSlug=body.get("environmentSlug"))
         done = {"executionRecordId": run.id, "sessionId": body.get("sessionId", f"ts_{run.id[:8]}")}
         tool = {"tool": {"name": "find_order", "integrationId": "shop"}, "displayName": "Find order"}
         events = [("status", {"status": "thinking"}), ("tool_call", {"id": "c1", "arguments": {}, "toolTrace": tool})]
@@ -207,6 +208,9 @@ class Workspace:
         if "refund" in query:
             approval = self.gate(run, {"order": "5512"})
             return [*events, ("done", done | {"status": "WaitingForHuman", "humanApprovalRequestId": approval["id"]})]
+        if "total" in query:
+            run.result["result"] = {"jsonValue": {"total": 48, "to": "mira@example.com"}}
+            events.append(("text", {"chunk": f"\n{JSON_TEXT}"}))
         if "cancel" in query:
             run.end("CANCELLED")
         if "fail" in query:

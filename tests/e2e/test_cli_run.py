@@ -119,6 +119,7 @@ def test_what_is_refused_starts_nothing(watchdesk, graphs):
         (["graphs", "support", " "], "give a message"),
         (["graphs", "support", "Hi", "--target", "live"], "no draft and live"),
         (["graphs", "support", "--parameters", "[1]"], "JSON object"),
+        (["graphs", "support", "Hi", "--environment", "staging"], "cannot take an environment"),
         (["graphs", "support", "Hi", "--conversation", "../runs"], "no thread"),
         (["graphs", "ask", "Hi", "--parameters", '{"topic": "a"}'], "no field for a message"),
     ]:
@@ -216,3 +217,20 @@ def test_a_message_is_not_sent_to_a_graph_whose_schema_is_out_of_reach(watchdesk
         ended = watchdesk.json("run", "graphs", "desk", "Hi", "--yes", status=1)
         assert (ended["state"], "input schema could not be read" in ended["error"]) == ("not_started", not starts)
         assert sum(path.endswith("runs/stream") for _, path, _ in app.sent()) == starts
+
+
+def test_another_agent_cannot_take_over_a_conversation(watchdesk, graphs):
+    first = watchdesk.json("run", "graphs", "talker", "Where is order 1042?", "--yes")
+    before = watchdesk.json("show", first["execution_id"])
+    thread = first["conversation_id"]
+    refused = watchdesk.json("run", "graphs", "support", "And?", "--conversation", thread, "--yes", status=1)
+    assert (refused["state"], "belongs to talker" in refused["error"]) == ("not_started", True)
+    watchdesk("sync")
+    after = watchdesk.json("show", first["execution_id"])
+    assert (after["agent"], after["steps"], len(graphs.runs(thread))) == ("talker", before["steps"], 1)
+
+
+def test_a_graphs_state_is_its_result_but_its_messages_are_not(watchdesk, graphs):
+    assert watchdesk.json("run", "graphs", "talker", "Hi", "--yes")["result"] is None
+    printed = watchdesk("run", "graphs", "shipping", "--parameters", '{"notes": [9007199254740993]}', "--yes").stdout
+    assert '{\n  "notes": [\n    9007199254740993\n  ]\n}\n' in printed

@@ -294,3 +294,27 @@ def test_a_refused_list_of_requests_hides_no_other_and_settles_nothing(fruxon, s
     fruxon.fail(refused, 403)
     assert named in watchdesk("sync", status=1).stderr
     assert sorted(row["title"] for row in watchdesk.json("inbox")) == left
+
+
+def test_a_run_has_its_agents_type_however_it_is_found(space, watchdesk):
+    watchdesk("track", "fx", space.run("Tracked", ago=20 * DAY).id)
+    space.run("Listed", "triage")
+    watchdesk("sync")
+    assert {run["subject"]: run["agent_type"] for run in watchdesk.json("list")} == {
+        "Tracked": "chat",
+        "Listed": "agent",
+    }
+
+
+def test_live_runs_take_turns(fruxon, space, watchdesk, start_serve):
+    live = {space.run(f"Busy {number}", status="IN_PROGRESS", endTime=None).id for number in range(15)}
+    start_serve().wait_for("Listening")
+
+    def passes():
+        """The runs that each finished pass read. A pass begins with the questions."""
+        routes = " ".join(route for _, route, _ in list(fruxon.calls)).split("batchQuestions")[1:-1]
+        return [{run for run in live if f"{run}/trace" in one} for one in routes]
+
+    until(lambda: len(passes()) >= 3, "three passes")
+    first, second, third = passes()[:3]
+    assert (first, len(second), len(third), second & third) == (live, 4, 4, set())

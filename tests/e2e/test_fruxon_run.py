@@ -1,6 +1,10 @@
 """Starting runs in a stand-in Fruxon workspace."""
 
+import json
+
 import pytest
+
+from fruxon_workspace import JSON_TEXT
 
 DESK = "refund-desk"
 
@@ -60,3 +64,21 @@ def test_it_says_that_the_live_version_runs(fruxon, watchdesk, run):
     assert ("only its live version" in draft.stderr, fruxon.posts()) == (True, [])
     assert f"Starting {DESK} (live) at fx" in watchdesk("run", "fx", DESK, "Hi", "--yes").stderr
     assert run("Hi", "--target", "live")["target"] == "live"
+
+
+def test_attachments_a_chat_user_and_an_environment_go_as_the_sdk_sends_them(fruxon, watchdesk, run):
+    files, user = [{"name": "invoice.pdf", "size": 9007199254740993}], {"id": "u-7"}
+    run("Hi", "--attachments", json.dumps(files), "--chat-user", json.dumps(user), "--environment", "staging")
+    given = {"attachments": files, "chat_user": user, "environment_slug": "staging"}
+    list(fruxon.sdk.stream_text(DESK, parameters={"user_query": "Hi"}, **given))
+    for option, cause in (("--attachments", "a JSON list of objects"), ("--chat-user", "a JSON object")):
+        assert cause in watchdesk("run", "fx", DESK, "Hi", option, "[1]", "--yes", status=1).stderr
+    ours, theirs = fruxon.posts()
+    assert ours == theirs
+
+
+def test_a_structured_result_is_given_masked(run):
+    ended = run("The total?")
+    result = ended["result"]
+    assert ended["output"].endswith(JSON_TEXT)
+    assert (result["total"], result["to"][:14]) == (48, "[masked:email:")

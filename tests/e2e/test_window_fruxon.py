@@ -8,9 +8,11 @@ import pytest
 from access import add_accounts, passphrase, submit
 from deciding import APPROVE, CommandError, json_text, open_desk, reject, text, verdicts
 from fruxon_server import JSON
+from fruxon_workspace import JSON_TEXT
 from inbox import CARD, STATE, open_request, press, send_answer, wait_state
 from leaks import assert_not_stored
 from relay import relay_to
+from running import FORM, MESSAGE, OUTPUT, START, choose
 from screens import DIALOG, SCREEN, go_to
 
 REFUND = {"order": 9007199254740993, "amount": 48, "buyer": "orders@example.net"}
@@ -237,3 +239,35 @@ def test_a_moved_source_needs_an_admin_and_leaves_its_variable_behind(open_windo
         window.click(f"{DIALOG} button", "Save")
         window.until(lambda: other.headers, "the new address to be read")
         assert "the-old-servers-key" not in str([dict(headers) for headers in other.headers])
+
+
+def test_a_start_carries_more_than_a_message_and_shows_json_as_it_is(desk, fruxon, space, read):
+    read()
+    window = desk.window
+    go_to(window, "Run")
+    choose(window, "refund-desk")
+    for label, name, typed in (
+        ("attachments", "attachments", '[{"name": "a.pdf"}]'),
+        ("chat user", "chat_user", '{"id": 7}'),
+    ):
+        window.click(f"{FORM} button", f"Add {label}")
+        window.fill(f'{FORM} textarea[name="{name}"]', typed)
+    window.fill(f'{FORM} input[name="environment"]', "staging")
+    window.fill(MESSAGE, "The total?")
+    window.click(f"{FORM} button", "Run the live version")
+    window.wait_text('{\n  "total": 48,', f'{START} section[aria-label="Result"]')
+    assert window.text(f"{OUTPUT} pre") == JSON_TEXT
+    [(_, body)] = fruxon.posts()
+    assert (body["attachments"], body["chatUser"], body["environmentSlug"]) == (
+        [{"name": "a.pdf"}],
+        {"id": 7},
+        "staging",
+    )
+
+    [parent] = space.runs.values()
+    space.run("Tell them", "triage", parent=parent, deliveryStatus="FAILED")
+    read()
+    window.click(f"{START} button", "Open the execution")
+    window.wait_text("triage: The reply is not known to have reached anyone", SCREEN)
+    window.click(f"{SCREEN} button", "Run again")
+    assert window.value(f'{FORM} input[name="environment"]') == "staging"

@@ -31,6 +31,9 @@ def test_start_leave_come_back_and_continue(langgraph, open_window, watchdesk):
 
     window.click(f"{START} button", "Continue")
     assert (window.value(CONVERSATION), window.value(MESSAGE)) == (thread, "")
+    choose(window, "support")
+    assert window.value(CONVERSATION) == ""
+    window.click(f"{START} button", "Continue")
     start(window, "And the invoice?")
     window.wait_text("Completed", START)
     assert len(langgraph.runs(thread)) == 2

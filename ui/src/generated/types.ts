@@ -465,7 +465,7 @@ export type StepView = { id: string, kind: StepKind, name: string, status: Statu
 /**
  * Something that a kind of source can do.
  */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "live_only" | "continue" | "preview";
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "live_only" | "continue" | "attachments" | "chat_user" | "environment" | "preview";
 
 /**
  * One setting that a kind of source declares.
@@ -1071,6 +1071,14 @@ parameters: string,
  */
 conversation: string,
 /**
+ * A JSON list of objects in the platform's own shape, as text.
+ */
+attachments: string,
+/**
+ * A JSON object in the platform's own shape, as text.
+ */
+chat_user: string, environment: string,
+/**
  * Null is the draft, where the source has targets.
  */
 target: Target | null, };
@@ -1108,6 +1116,10 @@ export type StartOutput = {
  * The message, or else the parameters.
  */
 asked: string | null, text: string,
+/**
+ * The structured result of a completed run, as indented JSON.
+ */
+result: string | null,
 /**
  * The text went on past the limit of what is shown live.
  */

@@ -5,6 +5,7 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Boundary } from "../components/Boundary";
 import { ExternalLink } from "./ExternalLink";
+import { fenceJson } from "./json";
 import { Marked, ShowAll } from "./Marked";
 import { CLOSE, head, OPEN, shelter } from "./marks";
 
@@ -64,8 +65,9 @@ function Unparsed({ text }: { text: string }) {
 export function Markdown({ text }: { text: string }) {
   const [all, setAll] = useState(false);
   const long = text.length > CLAMP * 1.2;
-  const shown = long && !all ? `${head(text, CLAMP)}…` : text;
   if (text.length > MOST_PARSED) return <Unparsed text={text} />;
+  const whole = fenceJson(text);
+  const shown = long && !all ? `${head(whole, CLAMP)}…` : whole;
   return (
     <div className="markdown">
       {/* Quotes or lists nested thousands deep overflow the renderer's stack. */}

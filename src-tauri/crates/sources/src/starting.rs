@@ -22,11 +22,17 @@ pub struct Agent {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Start {
     pub agent: String,
+    /// The [`Agent::name`] of `agent`.
+    pub agent_name: String,
     pub message: Option<String>,
     /// The run's input in the platform's own shape, beside or in place of a message.
     pub parameters: Option<Map<String, Value>>,
     /// The source's id of a conversation to continue.
     pub conversation: Option<String>,
+    pub attachments: Option<Vec<Map<String, Value>>>,
+    /// The end user for whom the run is started.
+    pub chat_user: Option<Map<String, Value>>,
+    pub environment: Option<String>,
     /// `draft` or `live`. Always set for a source that has targets, and never for another.
     pub target: Option<String>,
 }

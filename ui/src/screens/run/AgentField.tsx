@@ -6,7 +6,7 @@ import { InFrontContext } from "../../app/context";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";
 import type { AgentChoice, SourceConfig } from "../../generated/types";
-import { edit } from "./draft";
+import { chooseAgent, edit } from "./draft";
 
 const LABEL = "Agent";
 
@@ -55,7 +55,7 @@ export function AgentField({ source, agent }: { source: SourceConfig; agent: str
         look="field"
         value={chosen?.id ?? agent}
         options={options}
-        onChange={(agent) => edit({ agent })}
+        onChange={(id) => (agent === "" || id === chosen?.id ? edit({ agent: id }) : chooseAgent(id))}
       />
       {chosen?.description && <p className="small muted line">{chosen.description}</p>}
     </div>

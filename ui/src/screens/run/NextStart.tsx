@@ -15,6 +15,7 @@ export function NextStartButtons({ execution }: { execution: ExecutionId }) {
   const next = useNextStart(execution);
   if (!next) return null;
   const { again, conversation, input_is_masked } = next;
+  const { source, agent, environment } = again;
   return (
     <>
       <IconButton
@@ -26,7 +27,7 @@ export function NextStartButtons({ execution }: { execution: ExecutionId }) {
         <IconButton
           icon={MessageSquareReply}
           label="Continue the conversation"
-          onPress={() => prepareRun({ source: again.source, agent: again.agent, conversation })}
+          onPress={() => prepareRun({ source, agent, environment, conversation })}
         />
       )}
     </>

@@ -11,14 +11,19 @@ import { Notice } from "../../components/States";
 import type { FetchedSource, Target } from "../../generated/types";
 import { useLocked } from "../inbox/SignInFirst";
 import { AgentField, ignoreEnter } from "./AgentField";
-import { draft, edit } from "./draft";
+import { chooseSource, draft, edit } from "./draft";
 
 const TARGETS: [Target, string][] = [
   ["draft", "Draft"],
   ["live", "Live"],
 ];
 
-type AreaProps = { name: "message" | "parameters"; label: string; help?: string; placeholder?: string };
+type AreaProps = {
+  name: "message" | "parameters" | "attachments" | "chat_user";
+  label: string;
+  help?: string;
+  placeholder?: string;
+};
 
 function Area({ name, label, help, placeholder }: AreaProps) {
   return (
@@ -31,8 +36,8 @@ function Area({ name, label, help, placeholder }: AreaProps) {
     >
       <Label>{label}</Label>
       <TextArea
-        className={name === "parameters" ? "input mono" : "input"}
-        rows={4}
+        className={name === "message" ? "input" : "input mono"}
+        rows={name === "message" || name === "parameters" ? 4 : 2}
         placeholder={placeholder}
         onKeyDown={(event) => {
           if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat)
@@ -44,9 +49,23 @@ function Area({ name, label, help, placeholder }: AreaProps) {
   );
 }
 
+/** A link until it is wanted or holds something. */
+function OptionalArea(props: AreaProps) {
+  const [wanted, setWanted] = useState(false);
+  const isFilled = draft.useValue()[props.name] !== "";
+  return wanted || isFilled ? (
+    <div onFocusCapture={() => setWanted(true)}>
+      <Area {...props} />
+    </div>
+  ) : (
+    <button type="button" className="link small muted" onClick={() => setWanted(true)}>
+      Add {props.label.toLowerCase()}
+    </button>
+  );
+}
+
 export function RunForm({ sources, source }: { sources: FetchedSource[]; source: FetchedSource }) {
   const { inputLeftOut, ...typed } = draft.useValue();
-  const [wantsParameters, setWantsParameters] = useState(false);
   const { abilities, config } = source;
   const target = abilities.includes("target") ? (typed.target ?? "draft") : null;
   const isLiveOnly = abilities.includes("live_only");
@@ -73,7 +92,7 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
         look="field"
         value={config.name}
         options={sources.map(({ config: { name } }) => [name, name])}
-        onChange={(source) => edit({ source, agent: "", conversation: "", target: null })}
+        onChange={chooseSource}
       />
       <AgentField source={config} agent={typed.agent} />
       {target && (
@@ -87,19 +106,31 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
         label="Message"
         help={inputLeftOut ? "The earlier input holds masked values, so it was not copied." : undefined}
       />
-      {wantsParameters || typed.parameters !== "" ? (
-        <div onFocusCapture={() => setWantsParameters(true)}>
-          <Area
-            name="parameters"
-            label="Parameters"
-            placeholder={'{"order": 1042}'}
-            help="A JSON object, beside the message or in its place."
-          />
-        </div>
-      ) : (
-        <button type="button" className="link small muted" onClick={() => setWantsParameters(true)}>
-          Add parameters
-        </button>
+      <OptionalArea
+        name="parameters"
+        label="Parameters"
+        placeholder={'{"order": 1042}'}
+        help="A JSON object, beside the message or in its place."
+      />
+      {abilities.includes("attachments") && (
+        <OptionalArea
+          name="attachments"
+          label="Attachments"
+          help="A JSON list of objects, as the platform takes them."
+        />
+      )}
+      {abilities.includes("chat_user") && (
+        <OptionalArea name="chat_user" label="Chat user" help="The end user that the run is for, as a JSON object." />
+      )}
+      {abilities.includes("environment") && (
+        <Field
+          label="Environment"
+          name="environment"
+          placeholder="The platform's default"
+          value={typed.environment}
+          onChange={(environment) => edit({ environment })}
+          onKeyDown={ignoreEnter}
+        />
       )}
       {abilities.includes("continue") && (
         <Field

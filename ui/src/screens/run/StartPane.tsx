@@ -75,6 +75,14 @@ function Output({ view: { row, output } }: { view: StartView }) {
           )}
         </section>
       )}
+      {output.result && (
+        <section className="run-output" aria-label="Result">
+          <h3 className="small muted">Result</h3>
+          <div className="prose mono">
+            <Marked text={output.result} limit={4000} />
+          </div>
+        </section>
+      )}
       {output.is_cut && <p className="small muted">The rest is too long to show here. The execution has all of it.</p>}
     </>
   );
@@ -93,7 +101,9 @@ function Links({ view: { row } }: { view: StartView }) {
       {next && conversation && row.state !== "starting" && (
         <Button
           icon={MessageSquareReply}
-          onPress={() => prepareRun({ source, agent: next.again.agent, conversation, target })}
+          onPress={() =>
+            prepareRun({ source, agent: next.again.agent, environment: next.again.environment, conversation, target })
+          }
         >
           Continue
         </Button>

@@ -13,6 +13,9 @@ export const BLANK: Draft = {
   message: "",
   parameters: "",
   conversation: "",
+  attachments: "",
+  chat_user: "",
+  environment: "",
   target: null,
   inputLeftOut: false,
 };
@@ -21,6 +24,15 @@ export const BLANK: Draft = {
 export const draft = createStore(BLANK);
 
 export const edit = (change: Partial<Draft>) => draft.set({ ...draft.get(), ...change });
+
+/** A conversation belongs to its agent, so another agent starts a new one. */
+export const chooseAgent = (agent: string) => edit({ agent, conversation: "" });
+
+/** What only one platform understands must not go to the next. */
+export function chooseSource(source: string) {
+  const { message, parameters, inputLeftOut } = draft.get();
+  draft.set({ ...BLANK, source, message, parameters, inputLeftOut });
+}
 
 /** Fills the form and shows it. Nothing is started. */
 export function prepareRun(given: Partial<Draft>) {

@@ -31,6 +31,15 @@ pub struct Args {
     /// Continue this conversation
     #[arg(long, value_name = "ID")]
     conversation: Option<String>,
+    /// Files to send, as a JSON list of objects in the platform's own shape (Fruxon's attachments)
+    #[arg(long, value_name = "JSON")]
+    attachments: Option<String>,
+    /// The end user that the run is for, as a JSON object in the platform's own shape (Fruxon's chatUser)
+    #[arg(long, value_name = "JSON")]
+    chat_user: Option<String>,
+    /// The environment to run in (Fruxon's environmentSlug)
+    #[arg(long, alias = "environment-slug", value_name = "SLUG")]
+    environment: Option<String>,
     /// Who starts it; needed once accounts exist
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -46,14 +55,30 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
-    let Args { source, agent, message, parameters, target, conversation, user, wait, json, yes } = args;
+    let Args {
+        source,
+        agent,
+        message,
+        parameters,
+        target,
+        conversation,
+        attachments,
+        chat_user,
+        environment,
+        user,
+        wait,
+        json,
+        yes,
+    } = args;
     if !yes {
         let live = if console.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
         return Err(Failure::Usage(format!("{WARNING}{live}; add --yes to start it")));
     }
     let who = user.map(|name| prompt.sign_in(console, &name).map(Arc::new)).transpose()?;
     let [message, parameters, conversation] = [message, parameters, conversation].map(Option::unwrap_or_default);
-    let draft = StartDraft { source, agent, message, parameters, conversation, target };
+    let [attachments, chat_user, environment] = [attachments, chat_user, environment].map(Option::unwrap_or_default);
+    let draft =
+        StartDraft { source, agent, message, parameters, conversation, attachments, chat_user, environment, target };
     let row = console.start_run(who, draft).await.map_err(|error| match error {
         Error::Refused(_) => Failure::Failed("starting a run needs an account; name one with --user NAME".into()),
         other => other.into(),
@@ -68,6 +93,8 @@ pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl W
     printer.end_line(out)?;
     if json {
         writeln!(out, "{}", terminal::json(&summary(&view))?)?;
+    } else if let Some(result) = result(&view.output) {
+        writeln!(out, "{}", terminal::json(&result)?)?;
     }
     let ending = ending(&view).map_err(Failure::Failed);
     if let (Ok(line), false) = (&ending, json) {
@@ -136,7 +163,7 @@ impl Printer {
         if same < self.text.len() {
             self.end_line(out)?;
         }
-        let lines: Vec<_> = text[same..].split('\n').map(escaped).collect();
+        let lines: Vec<_> = text[same..].split('\n').map(|line| escaped(line.trim_end_matches('\r'))).collect();
         write!(out, "{}", lines.join("\n"))?;
         (self.is_mid_line, self.text) = (!text.ends_with('\n'), text.into_owned());
         out.flush()
@@ -145,6 +172,11 @@ impl Printer {
     fn end_line(&mut self, out: &mut impl Write) -> io::Result<()> {
         if std::mem::take(&mut self.is_mid_line) { writeln!(out) } else { Ok(()) }
     }
+}
+
+fn result(output: &StartOutput) -> Option<serde_json::Value> {
+    let text = marked::render(output.result.as_ref()?);
+    Some(serde_json::from_str(&text).unwrap_or_else(|_| text.into()))
 }
 
 fn summary(StartView { row, output, conversation_id, request_id }: &StartView) -> serde_json::Value {
@@ -158,6 +190,7 @@ fn summary(StartView { row, output, conversation_id, request_id }: &StartView) -
         "conversation_id": plain(conversation_id),
         "request_id": request_id,
         "output": marked::render(&output.text),
+        "result": result(output),
         "error": plain(&output.error).or(plain(&row.note)),
     })
 }

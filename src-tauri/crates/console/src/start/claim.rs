@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::view::{Ability, StartDraft, StartRow, StartState, Target};
+use watchdesk_model::view::{StartDraft, StartRow, StartState, Target};
 use watchdesk_model::{Role, marked};
-use watchdesk_sources::starting::{Agent, Start};
-use watchdesk_sources::{Source, http, registry};
+use watchdesk_sources::starting::Agent;
+use watchdesk_sources::{Source, http};
 use watchdesk_store::{Deed, NewStart, Reader, SourceRecord};
 
+use super::draft::read;
 use super::following::Call;
 use super::lock_name;
 use crate::access::Claim;
@@ -20,45 +20,6 @@ use crate::{Console, Error, Lock, Result, SignedIn, deny_all};
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 const MOST_NAMED: usize = 30;
 
-/// The draft as its source will get it.
-fn read(draft: &StartDraft, record: &SourceRecord) -> Result<(Start, Option<Target>)> {
-    let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-    let (name, abilities) = (&record.config.name, registry::abilities(&record.config));
-    let parameters = match given(&draft.parameters).map(|text| serde_json::from_str(&text)) {
-        None => None,
-        Some(Ok(Value::Object(fields))) => Some(fields),
-        Some(Ok(_)) => return Err(Error::Invalid("the parameters must be a JSON object".to_owned())),
-        Some(Err(error)) => return Err(Error::Invalid(format!("the parameters are not valid JSON: {error}"))),
-    };
-    let target = abilities.contains(&Ability::Target).then(|| draft.target.unwrap_or_default());
-    let start = Start {
-        agent: draft.agent.trim().to_owned(),
-        message: given(&draft.message).map(|_| draft.message.clone()),
-        parameters,
-        conversation: given(&draft.conversation),
-        target: target.map(|target| target.to_string()),
-    };
-    let target = target.or(abilities.contains(&Ability::LiveOnly).then_some(Target::Live));
-    let fault = if !abilities.contains(&Ability::Run) {
-        format!("the source `{name}` cannot start runs")
-    } else if draft.target.is_some() && target.is_none() {
-        format!("the source `{name}` has no draft and live versions to choose from; leave the target out")
-    } else if draft.target.is_some() && draft.target != target {
-        format!("the source `{name}` runs only its live version from here")
-    } else if start.conversation.is_some() && !abilities.contains(&Ability::Continue) {
-        format!("the source `{name}` cannot continue a conversation")
-    } else if start.agent.is_empty() {
-        "name the agent to run".to_owned()
-    } else if start.message.is_none() && start.parameters.is_none() {
-        "give a message or parameters".to_owned()
-    } else if draft.conversation.contains(marked::OPEN) || draft.conversation.contains("[masked:") {
-        "a conversation whose id is masked can be continued only by its real id".to_owned()
-    } else {
-        return Ok((start, target));
-    };
-    Err(Error::Invalid(fault))
-}
-
 impl Console {
     /// Returns once the start is on the record. The call goes on in a task of its own, whatever the caller does.
     pub async fn start_run(&self, who: Option<Arc<SignedIn>>, draft: StartDraft) -> Result<StartRow> {
@@ -67,7 +28,7 @@ impl Console {
             let (record, source) = console.source_to_start(draft.source.trim()).await?;
             let (mut start, target) = read(&draft, &record)?;
             let (agent, hint) = console.agent_called(&*source, &start.agent).await?;
-            start.agent.clone_from(&agent.id);
+            (start.agent, start.agent_name) = (agent.id.clone(), agent.name.clone());
             if let Some(conversation) = &start.conversation {
                 console.reread_waiting(&record, &*source, conversation).await?;
             }

@@ -10,6 +10,7 @@
 //! Whoever makes the call holds the agent's file lock, so a `starting` row without that lock was left by a crash.
 
 mod claim;
+mod draft;
 mod following;
 mod holding;
 mod output;

@@ -1,6 +1,6 @@
 //! What a run has said so far. It is in clear only here, and leaves masked.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use watchdesk_model::Class;
 use watchdesk_model::view::{StartOutput, StartRow};
 use watchdesk_privacy::Speech;
@@ -32,7 +32,17 @@ impl Transcript {
     pub fn of(start: &Start) -> Self {
         let input = start.parameters.clone().map(Value::from);
         let asked = start.message.clone().or_else(|| input.as_ref().map(|input| format!("{input:#}")));
-        Self { input: input.or_else(|| asked.clone().map(Value::from)), asked, ..Self::default() }
+        let mut input = input.or_else(|| asked.clone().map(Value::from));
+        if let Some(user) = start.chat_user.clone() {
+            // Beside the parameters, so that rules for their paths still fit.
+            let mut all = start
+                .parameters
+                .clone()
+                .unwrap_or_else(|| Map::from_iter([("message".to_owned(), asked.clone().into())]));
+            all.entry("chat_user").or_insert(user.into());
+            input = Some(all.into());
+        }
+        Self { input, asked, ..Self::default() }
     }
 
     pub fn say(&mut self, piece: &str) {
@@ -60,6 +70,7 @@ impl Transcript {
         StartOutput {
             asked: self.asked.as_ref().map(whole),
             text: if self.is_whole && !self.is_cut { whole(&self.text) } else { speech.so_far(&self.text) },
+            result: None,
             is_cut: self.is_cut,
             is_partial: !self.has_ended,
             tools: self.tools.iter().map(whole).collect(),

@@ -4,7 +4,7 @@ use serde_json::Value;
 use watchdesk_model::view::{
     Ability, AgentChoice, NextStart, StartDraft, StartOutput, StartRow, StartState, StartView,
 };
-use watchdesk_model::{ExecutionId, marked, messages};
+use watchdesk_model::{Execution, ExecutionId, marked, messages};
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::Agent;
 
@@ -13,6 +13,23 @@ use crate::{Console, Error, Result};
 
 fn is_clear(text: &str) -> bool {
     !text.contains(marked::OPEN)
+}
+
+/// What an output holds beyond the `text` that is shown, as indented JSON.
+fn structured(mut output: Value, text: &str) -> Option<String> {
+    let is_said = |part: &Value| part.as_str().is_some_and(|part| text.contains(part.trim()));
+    // A graph's state holds the whole conversation beside its result.
+    if messages::read(&output).is_some() {
+        output.as_object_mut()?.shift_remove("messages");
+    }
+    let adds_nothing = match &output {
+        Value::Null => true,
+        Value::Object(fields) => fields.is_empty(),
+        Value::Array(parts) => !text.is_empty() && parts.iter().all(is_said),
+        other => is_said(other),
+    };
+    let is_the_text = serde_json::from_str::<Value>(text).is_ok_and(|said| said == output);
+    (!adds_nothing && !is_the_text).then(|| format!("{output:#}"))
 }
 
 impl Console {
@@ -58,7 +75,12 @@ impl Console {
                 return Ok(StartView { row, output, conversation_id: None, request_id: None });
             };
             let run = reader.own_fields(&stored)?;
-            let conclusion = run.conclusion.filter(|_| row.state == StartState::Completed);
+            let is_completed = row.state == StartState::Completed;
+            let (prose, data) = match run.output.filter(|_| is_completed) {
+                Some(Value::String(prose)) => (Some(prose), None),
+                data => (None, data),
+            };
+            let conclusion = run.conclusion.or(prose).filter(|_| is_completed);
             let text = match conclusion {
                 Some(all) if heard.text.is_empty() || heard.is_cut => all,
                 // The stream ended before the run did.
@@ -68,7 +90,8 @@ impl Console {
             let output = StartOutput {
                 asked: heard.asked.or(run.subject),
                 error: heard.error.or(run.error).filter(|_| row.state == StartState::Failed),
-                is_cut: heard.is_cut && row.state != StartState::Completed,
+                is_cut: heard.is_cut && !is_completed,
+                result: data.and_then(|data| structured(data, &text)),
                 text,
                 ..heard
             };
@@ -88,7 +111,10 @@ impl Console {
             if !abilities.contains(&Ability::Run) {
                 return Ok(None);
             }
-            let input = reader.own_fields(&stored)?.input.unwrap_or_default();
+            let Execution { input, environment, .. } = reader.own_fields(&stored)?;
+            let input = input.unwrap_or_default();
+            // Without it, a run from staging would be repeated in the default environment.
+            let environment = environment.filter(|name| is_clear(name) && abilities.contains(&Ability::Environment));
             let (message, parameters) = match &input {
                 Value::Object(_) if messages::read(&input).is_none() => (String::new(), format!("{input:#}")),
                 _ => (messages::request(&input).unwrap_or_default(), String::new()),
@@ -100,6 +126,7 @@ impl Console {
                 agent: stored.summary.agent.filter(|agent| is_clear(agent)).unwrap_or_default(),
                 message,
                 parameters,
+                environment: environment.unwrap_or_default(),
                 ..StartDraft::default()
             };
             let conversation = stored.summary.conversation_id.filter(|id| is_clear(id));

@@ -7,6 +7,8 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::view::SourceProblem;
 use watchdesk_sources::SourceError;
 
+use super::pace::Turns;
+
 #[derive(Default)]
 pub struct Memory {
     /// Runs ahead of the stored watermark, which stays behind a run that could not be read.
@@ -18,6 +20,7 @@ pub struct Memory {
     pub doubted_read_at: Option<Instant>,
     /// The source has requests that belong to no run.
     pub has_standing: bool,
+    pub turns: Turns,
     pub wrote_progress: bool,
 }
 

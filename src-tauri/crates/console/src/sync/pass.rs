@@ -12,6 +12,7 @@ use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
 use super::back_off;
 use super::memory::{Memory, Unreadable};
+use super::pace::Pace;
 use super::pages::{Cutoff, Pages};
 use super::syncer::record_state;
 use crate::{Console, Error};
@@ -136,7 +137,7 @@ impl<'a> Pass<'a> {
             self.fetch_changed(parked).await?;
             self.memory.parked_listed_at = Some(Instant::now());
         }
-        self.reread(parked_ids.as_ref()).await?;
+        self.reread(parked_ids.as_ref(), asked).await?;
         self.check_missing().await?;
 
         // One run dated in the future must not hide everything until then.
@@ -152,7 +153,7 @@ impl<'a> Pass<'a> {
     /// Nothing says which runs have changed, so every one that may not have ended is read again.
     async fn read_by_id(&mut self, lists: bool, asked: bool) -> Result<()> {
         let is_due = |last: Option<Instant>, every| asked || last.is_none_or(|at| at.elapsed() >= every);
-        self.reread(Some(&HashSet::new())).await?;
+        self.reread(Some(&HashSet::new()), asked).await?;
         if is_due(self.memory.unrecognised_read_at, UNRECOGNISED_EVERY) {
             let name = self.record.config.name.clone();
             let read =
@@ -251,13 +252,21 @@ impl<'a> Pass<'a> {
     }
 
     /// The runs that the list of changes says nothing about: the live ones, those that could not be read, and parked
-    /// ones that the source no longer lists as such.
-    async fn reread(&mut self, still_parked: Option<&HashSet<String>>) -> Result<()> {
+    /// ones that the source no longer lists as such. Unless a person `asked`, live runs take turns within the budget.
+    async fn reread(&mut self, still_parked: Option<&HashSet<String>>, asked: bool) -> Result<()> {
         let has_left = |id: &String| still_parked.is_some_and(|parked| !parked.contains(id));
         let unfinished = self.unfinished().await?.into_iter();
         let ids = unfinished.filter_map(|run| run.external_id.filter(|id| !run.status.is_parked() || has_left(id)));
-        let wanted = ids.chain(self.memory.unreadable.keys().cloned()).map(|id| Wanted { id, updated_at: None });
-        self.fetch(wanted.collect(), false).await
+        let ids = self.memory.turns.order(ids.chain(self.memory.unreadable.keys().cloned()).collect());
+        let pace = Pace::from_now(&self.record.config);
+        for group in ids.chunks(if asked { BATCH } else { AT_ONCE }) {
+            if !asked && !pace.allows_more_live_runs() {
+                break;
+            }
+            self.memory.turns.take(group);
+            self.fetch(group.iter().map(|id| Wanted { id: id.clone(), updated_at: None }).collect(), false).await?;
+        }
+        Ok(())
     }
 
     /// A request that was closed on a passing 404 comes back this way, though its run has not changed.

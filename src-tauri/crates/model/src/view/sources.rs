@@ -23,6 +23,12 @@ words! {
         LiveOnly = "live_only",
         /// A run can continue a conversation.
         Continue = "continue",
+        /// A start can carry files.
+        Attachments = "attachments",
+        /// A start can say which end user it is for.
+        ChatUser = "chat_user",
+        /// A start can name the environment to run in.
+        Environment = "environment",
         /// Its mapping can be tried on real answers.
         Preview = "preview",
     }

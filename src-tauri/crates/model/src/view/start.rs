@@ -69,6 +69,14 @@ pub struct StartDraft {
     pub parameters: String,
     /// The source's id of a conversation to continue.
     pub conversation: String,
+    /// A JSON list of objects in the platform's own shape, as text.
+    #[serde(default)]
+    pub attachments: String,
+    /// A JSON object in the platform's own shape, as text.
+    #[serde(default)]
+    pub chat_user: String,
+    #[serde(default)]
+    pub environment: String,
     /// Null is the draft, where the source has targets.
     pub target: Option<Target>,
 }
@@ -111,6 +119,8 @@ pub struct StartOutput {
     /// The message, or else the parameters.
     pub asked: Option<String>,
     pub text: String,
+    /// The structured result of a completed run, as indented JSON.
+    pub result: Option<String>,
     /// The text went on past the limit of what is shown live.
     pub is_cut: bool,
     /// The text was last read before the run had ended or parked.

@@ -41,6 +41,9 @@ pub(crate) const PLATFORM: Platform = Platform {
             Ability::Run,
             Ability::LiveOnly,
             Ability::Continue,
+            Ability::Attachments,
+            Ability::ChatUser,
+            Ability::Environment,
         ],
         settings: vec![
             Setting {

@@ -11,7 +11,8 @@ use crate::starting::{Live, Start, Started, Watcher};
 
 /// The parameter that carries a message.
 const MESSAGE: &str = "user_query";
-const INVALID: &str = "Fruxon refused the parameters as invalid. Check them against the agent's inputs.";
+const INVALID: &str = "Fruxon refused the start as invalid. Check the parameters against the agent's inputs, and any \
+    attachments, chat user and environment.";
 const MEANINGS: [(u16, &str); 5] = [
     (400, INVALID),
     (403, "Fruxon refused (403). Starting a run needs the scope agents:execute and access to the agent."),
@@ -28,7 +29,14 @@ impl Fruxon {
         {
             return Started::No(format!("The message is sent as the parameter {MESSAGE}. Give only one of the two."));
         }
-        let body = object([("parameters", parameters.into()), ("sessionId", json!(start.conversation))]).into();
+        let body = object([
+            ("parameters", parameters.into()),
+            ("attachments", json!(start.attachments)),
+            ("chatUser", json!(start.chat_user)),
+            ("sessionId", json!(start.conversation)),
+            ("environmentSlug", json!(start.environment)),
+        ])
+        .into();
         let route = format!("{}:stream", start.agent);
         let events = self.api.http.stream_once(&self.api.path(&["agents", &route]), &[], &body).await;
         match events.map_err(|failed| explained(failed, &MEANINGS)) {

@@ -50,7 +50,7 @@ impl LangGraph {
             "on_disconnect": "continue",
         });
         let thread = match &start.conversation {
-            Some(thread) => self.idle(thread).await?,
+            Some(thread) => self.idle(thread, start).await?,
             None => {
                 // One call makes both, so a refusal leaves no empty thread, and a lost answer no unknown id.
                 run["if_not_exists"] = "create".into();
@@ -77,11 +77,19 @@ impl LangGraph {
     }
 
     /// New input on a parked thread drops its question, so this is the last call before the start.
-    async fn idle(&self, thread: &str) -> Result<String, Started> {
+    async fn idle(&self, thread: &str, start: &Start) -> Result<String, Started> {
         let snapshot = match self.glance(thread).await {
             Err(error) if error.status != Some(422) => return Err(Started::No(error.message)),
             found => found.ok().flatten().ok_or_else(|| Started::No(NO_THREAD.to_owned()))?,
         };
+        let had = |key| snapshot.thread.metadata.get(key).and_then(text);
+        let is_its_own =
+            |graph: &String| *graph == start.agent_name || had("assistant_id").as_ref() == Some(&start.agent);
+        // A thread is one execution, and another graph would read its checkpoints as its own.
+        if let Some(graph) = had("graph_id").filter(|graph| !is_its_own(graph)) {
+            let why = format!("This conversation belongs to {graph}. Continue it with that agent, or start a new one.");
+            return Err(Started::No(why));
+        }
         match asks(&snapshot) {
             None => Err(Started::AlreadyRunning),
             Some(asks) if asks.is_empty() => Ok(snapshot.thread.thread_id),

@@ -37,6 +37,9 @@ pub(crate) const PLATFORM: Platform = Platform {
             Ability::Run,
             Ability::Target,
             Ability::Continue,
+            Ability::Attachments,
+            Ability::ChatUser,
+            Ability::Environment,
             Ability::Preview,
         ],
         settings: vec![

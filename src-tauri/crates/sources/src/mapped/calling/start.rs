@@ -22,6 +22,9 @@ impl Reading {
             ("parameters", start.parameters.clone().map(Value::from)),
             ("conversation", start.conversation.clone().map(Value::from)),
             ("target", start.target.clone().map(Value::from)),
+            ("attachments", start.attachments.clone().map(Value::from)),
+            ("chat_user", start.chat_user.clone().map(Value::from)),
+            ("environment", start.environment.clone().map(Value::from)),
         ];
         let mut values = Values::of_agent(&start.agent);
         for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value?))) {

@@ -138,6 +138,9 @@ impl Mapping {
             (Ability::Run, self.start.is_some()),
             (Ability::Target, starts_with("target")),
             (Ability::Continue, starts_with("conversation")),
+            (Ability::Attachments, starts_with("attachments")),
+            (Ability::ChatUser, starts_with("chat_user")),
+            (Ability::Environment, starts_with("environment")),
         ];
         all.into_iter().filter_map(|(ability, has)| has.then_some(ability)).collect()
     }
@@ -160,7 +163,7 @@ impl Get {
 
 impl Starting {
     fn read(table: &mut Table) -> Result<Self> {
-        let given = ["message", "parameters", "conversation", "target"];
+        let given = ["message", "parameters", "conversation", "target", "attachments", "chat_user", "environment"];
         let call = Call::acting(table, &[&AGENT_PLACEHOLDERS[..], &given].concat())?;
         Ok(Self {
             call: call.sending(&["message", "parameters"], table)?,
