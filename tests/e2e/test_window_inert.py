@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from access import ENTRY, REVEALED, add_accounts, close, sign_in, submit
+from access import ENTRY, REVEALED, add_accounts, close, passphrase, sign_in, submit
 from inbox import CARD, REQUEST, Agent, open_request, press, wait_state
 from running import OUTPUT, START, choose, start
 from screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP, STEP_PANE, go_to, post
@@ -122,7 +122,8 @@ def test_a_hostile_payload_is_shown_as_text_everywhere(open_window, watchdesk, l
     span = {"traceId": "1" * 32, "spanId": "1" * 16, "name": text}
     traces = {"resourceSpans": [{"resource": service, "scopeSpans": [{"spans": [span]}]}]}
     assert post(window.listen, "/v1/traces", traces) == 200
-    watchdesk("source", "add", "langgraph", "graphs", "--url", langgraph.url)
+    as_admin = ["--by", "ada", "--passphrase-stdin"]
+    watchdesk("source", "add", "langgraph", "graphs", "--url", langgraph.url, *as_admin, stdin=passphrase("ada"))
     go_to(window, "Sources")
     shows(f"{SCREEN} table")
     go_to(window, "Run")

@@ -114,7 +114,8 @@ def the_rest(window, watchdesk):
     yield "conversations"
     go_to(window, "Run")
     yield "run-empty"
-    watchdesk("--demo", "source", "add", "langgraph", "staging", "--url", f"http://127.0.0.1:{free_port()}")
+    staging = ["langgraph", "staging", "--url", f"http://127.0.0.1:{free_port()}"]
+    watchdesk("--demo", "source", "add", *staging, "--by", "admin", "--passphrase-stdin", stdin="watchdesk-demo")
     window.find(f"{SCREEN} form")
     yield "run"
     go_to(window, "Sources")
