@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from programs import PATIENCE, ROOT, binary, environment
+from wording import jargon
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -42,6 +43,25 @@ def test_every_other_command_is_at_least_understood(watchdesk):
     assert len(commands()) > 30
     for words in commands():
         assert "Usage:" in watchdesk(*words, "--help").stdout, words
+
+
+def test_the_help_and_the_manual_use_no_jargon(watchdesk):
+    def helps(*command):
+        text = watchdesk(*command, "--help").stdout
+        # The kinds of source are names.
+        yield re.sub(r"\[possible values:.*?]", "", text, flags=re.DOTALL)
+        listed = text.partition("Commands:\n")[2].partition("\n\n")[0]
+        for name in set(re.findall(r"^  (\S+)", listed, re.MULTILINE)) - {"help"}:
+            yield from helps(*command, name)
+
+    window = subprocess.run([binary("watchdesk-desktop"), "--help"], capture_output=True, text=True, check=True)
+    guide = list((ROOT / "src-tauri").glob("crates/*/src/**/guide/*.md"))
+    assert guide
+    # The architecture is for those who read the code.
+    pages = [page.read_text() for page in [*PAGES, *guide] if page.name != "architecture.md"]
+    texts = [*helps(), window.stdout, *pages]
+    assert any("Usage: watchdesk source add" in text for text in texts)
+    assert [use for text in texts for use in jargon(text)] == []
 
 
 def test_every_example_of_the_settings_applies(watchdesk, tmp_path):

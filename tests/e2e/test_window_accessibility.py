@@ -1,10 +1,11 @@
-"""axe-core on every screen and state, in both themes and at the smallest size."""
+"""axe-core and the wording on every screen and state, in both themes and at the smallest size."""
 
 import pytest
 
 from programs import ROOT
 from screens import overflowing
 from tour import loaded, tour
+from wording import jargon
 
 AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
 SERIOUS = """
@@ -14,10 +15,16 @@ return Promise.allSettled(fades).then(check).then(({ violations }) => violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
   .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
 """
+# With the tooltips and labels.
+WORDS = """
+const labels = [...document.querySelectorAll("[title], [aria-label], [placeholder]")]
+  .flatMap((node) => [node.title, node.ariaLabel, node.placeholder]);
+return [document.body.innerText, ...labels].join("\\n");
+"""
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_no_screen_has_a_serious_violation_or_overflows(open_window, watchdesk, theme):
+def test_no_screen_has_a_serious_violation_or_overflows_or_uses_jargon(open_window, watchdesk, theme):
     window = open_window(link=None)
     window.resize(1024, 700)
     window.find("nav")
@@ -25,5 +32,5 @@ def test_no_screen_has_a_serious_violation_or_overflows(open_window, watchdesk, 
     found = []
     for state in tour(window, watchdesk, theme):
         loaded(window)
-        found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window)]
+        found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window) + jargon(window.js(WORDS))]
     assert not found, "\n".join(found)

@@ -189,7 +189,7 @@ def test_the_preview_is_masked_and_points_at_what_did_not_match(desk, app, tmp_p
     mapping = written(tmp_path, right.replace('"/outputs"', '"/output"'))
     go_to(window, "Sources")
     window.click(f"{SCREEN} button", "Add source")
-    window.click(f"{DIALOG} button, {DIALOG} label", "Mapped")
+    window.click(f"{DIALOG} button, {DIALOG} label", "Custom")
     window.fill(f'{DIALOG} input[name="name"]', "previewed")
     window.fill(f'{DIALOG} input[name="url"]', app.url)
     window.fill(f'{DIALOG} input[placeholder$=".toml"]', str(mapping))

@@ -23,7 +23,7 @@ const UNCHECKED: &str = "Its mapping does not say what it was checked against.";
 pub(crate) const PLATFORM: Platform = Platform {
     kind: || SourceKind {
         kind: KIND,
-        label: "Mapped",
+        label: "Custom",
         description: "Any platform with HTTP routes or MCP tools, described by a mapping file. One for Flows is included.",
         example_url: "https://agents.example.com/mcp",
         verified: VERIFIED,
