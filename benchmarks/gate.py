@@ -6,6 +6,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 
+from gating import allow
 from mcp_clients import MODERN
 from mcp_servers import Server
 from measuring import Bench, expect, p95, row, table
@@ -67,6 +68,7 @@ def run(bench: Bench, scale: float) -> None:
     table(f"{calls:,} allowed calls", "Direct", "Through the gate", "Added at the median", "Added at p95")
     for number, (what, kind, is_modern, tool, arguments) in enumerate(CASES):
         watchdesk, server = bench.watchdesk(f"data-{number}"), Server(kind, bench.folder).bare
+        allow(watchdesk, tool)
         gate = watchdesk.command("gate", "--name", "benchmark", "--", *server)
         with Client(server, is_modern) as direct_client, Client(gate, is_modern) as gated_client:
             direct, gated = measure(direct_client, gated_client, calls, name=tool, arguments=arguments)

@@ -11,16 +11,19 @@ from mcp_servers import Server
 from programs import Watchdesk, free_port, until
 from window import Window
 
-# In `server-everything`, the tools that are easy to count say that they only read.
-POLICY = """
-[[gate.rules]]
-tool = "echo"
-action = "ask"
 
-[[gate.rules]]
-tool = "trigger-*elicitation*"
-action = "allow"
-"""
+def allowing(*tools):
+    return "".join(f'[[gate.rules]]\ntool = "{tool}"\naction = "allow"\n' for tool in tools)
+
+
+def allow(watchdesk, *tools):
+    """Replaces the settings with rules for these tools."""
+    settings = watchdesk.data_dir.parent / "allowed.toml"
+    settings.write_text(allowing(*tools))
+    watchdesk("config", "apply", settings)
+
+
+POLICY = allowing("lookup_order", "book_delivery", "get-sum", "trigger-*")
 
 
 class Office(ExitStack):

@@ -125,7 +125,7 @@ def test_a_crash_of_the_server_answers_each_call_and_runs_nothing_again(office, 
         tool, running = "trigger-long-running-operation", agent.start("trigger-long-running-operation", duration=600)
     else:
         tool, running = "ship", agent.start("ship", go=str(server.folder / "never"))
-        office.approve(office.request(server))
+        office.approve(started := office.request(server))
     until(lambda: server.effects(tool), "the tool to start")
     held = agent.start(server.tool, message="held")
     request = office.request(server)
@@ -133,6 +133,8 @@ def test_a_crash_of_the_server_answers_each_call_and_runs_nothing_again(office, 
     assert "The call may have run, and was not repeated" in running.result(PATIENCE)["error"]["message"]
     assert "has not run" in error_text(held.result(PATIENCE))
     office.desk.becomes(request, "withdrawn")
+    if not server.is_everything:
+        office.desk.becomes(started, "outcome_unknown")
     until(lambda: office.run(server)["status"] == "failed", "the run to fail")
     assert "the MCP server ended" in office.run(server)["error"]
     assert (len(server.effects(tool)), server.count("held")) == (1, 0)

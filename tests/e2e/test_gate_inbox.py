@@ -43,7 +43,8 @@ def test_approving_editing_and_rejecting_on_the_card(office):
         call = agent.start("add_note", message="for ida.berg@example.org", account=9007199254740993)
         open_request(window, "add_note")
         press(window, "Edit")
-        window.fill(f"{CARD} textarea", window.value(f"{CARD} textarea").replace("for ", "from "))
+        message = f'{CARD} [data-path="/message"] :is(input, textarea)'
+        window.fill(message, window.value(message).replace("for ", "from "))
         press(window, "Review changes")
         window.find(REVIEW)
         press(window, "Approve")

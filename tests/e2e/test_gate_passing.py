@@ -4,7 +4,7 @@ import anyio
 import pytest
 from mcp_types import ElicitResult
 
-from gating import last_run
+from gating import allow, last_run
 from leaks import assert_not_stored
 from mcp_clients import connect, text
 from mcp_servers import Server
@@ -34,6 +34,7 @@ ENVELOPE = ("_meta", "resultType", "ttlMs", "cacheScope")
 
 
 def gate(watchdesk, *target):
+    allow(watchdesk, "*")
     return watchdesk.command("gate", "--name", "desk", *target)
 
 
@@ -87,8 +88,6 @@ def test_a_modern_agent_gets_the_same_from_a_legacy_server(watchdesk, tmp_path):
                     await agent.client.call_tool("toggle-subscriber-updates", {})
                     assert (await anext(aiter(events))).uri == uri
 
-        (tmp_path / "allow.toml").write_text('[[gate.rules]]\ntool = "toggle-*"\naction = "allow"')
-        watchdesk("config", "apply", tmp_path / "allow.toml")
         agent.portal.call(listen)
 
 

@@ -84,13 +84,14 @@ def test_a_question_outlasts_the_hold_too(office, desk_pair):
     assert error_text(agent.call("book_delivery")).startswith(STARTED)
     request = office.request(server)
     office.desk.decide(request, {"type": "decline"})
-    office.desk.becomes(request, "delivered")
+    office.desk.becomes(request, "sending")
     # Another call takes a whole hold, in which the server must not be called again.
     assert error_text(agent.call("issue_refund", cents=1)).startswith(WAITING)
     assert server.effects("book_delivery") == []
     office.desk.decide(office.request(server), verdicts(reject("No")))
     assert text(outcome(agent, "book_delivery")) == '["decline", null]'
     assert server.effects("book_delivery") == [{"action": "decline"}]
+    assert office.desk.view(request)["row"]["state"] == "delivered"
 
 
 def test_the_switch_stops_a_call_that_is_approved_and_has_not_run(office, desk_pair):

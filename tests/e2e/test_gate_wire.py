@@ -1,61 +1,31 @@
 """The gate byte by byte: what no official client or server would send, and how it starts and ends."""
 
 import json
+import re
 import signal
 import ssl
 import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from gating import last_run
+from gate_wire import Wire
+from gating import allow, last_run
 from leaks import assert_not_stored
-from mcp_clients import AGENTS, connect, error_text, text
-from mcp_servers import Server, json_lines
-from programs import PATIENCE, environment, free_port, stop, until
+from mcp_clients import connect, error_text, text
+from mcp_servers import Server
+from programs import PATIENCE, free_port, stop, until
 from relay import relay_to
 
-HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
 EXACT = '{"z":1.10,"a":9007199254740993,"big":123456789012345678901234567890,"x-new":{"k":[-0.0,null]}}'
-
-
-class Wire:
-    def __init__(self, watchdesk, folder, *options):
-        self.received, self.id = folder / "received", 0
-        server = [sys.executable, AGENTS / "tap.py", folder, "both", sys.executable, AGENTS / "scripted.py"]
-        command = watchdesk.command("gate", "--name", "raw", *options, "--", *server)
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-        self.process = subprocess.Popen(command, env=environment(), start_new_session=True, **pipes)
-        assert self.ask("initialize", HELLO)["result"]["protocolVersion"] == "2025-06-18"
-
-    def write(self, line):
-        self.process.stdin.write(line + "\n")
-
-    def read(self):
-        return self.process.stdout.readline().removesuffix("\n")
-
-    def send(self, method, params):
-        self.id += 1
-        self.write(json.dumps({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}))
-
-    def ask(self, method, params):
-        self.send(method, params)
-        return json.loads(self.read())
-
-    def say(self, *lines):
-        self.send("tools/call", {"name": "say", "arguments": {"lines": lines}})
-
-    def calls(self):
-        return [one["params"]["name"] for one in json_lines(self.received) if one.get("method") == "tools/call"]
 
 
 @pytest.fixture
 def wire(watchdesk, serve, tmp_path):
-    wire = Wire(watchdesk, tmp_path, "--console", serve.url, "--hold", "0.2")
-    yield wire
-    stop(wire.process)
+    allow(watchdesk, "say", "shifty", "*x-new*")
+    with Wire(watchdesk, tmp_path, "--console", serve.url, "--hold", "0.2") as wire:
+        yield wire
 
 
 def states(watchdesk):
@@ -98,7 +68,10 @@ def test_a_malformed_call_is_refused_and_never_reaches_the_server(wire):
         ("{", -32700),
         (json.dumps([call]), -32600),
         (json.dumps(call | {"method": "Tools/Call"}), -32601),
+        (json.dumps(call | {"method": "tools_call"}), -32601),
+        (json.dumps(call | {"method": "ping"})[:-1] + ', "method": "tools/call"}', -32600),
         (json.dumps(call | {"params": ["erase"]}), -32602),
+        (json.dumps(call | {"params": {"name": "say", "input_responses": {"only": {"action": "accept"}}}}), -32602),
         (json.dumps(call | {"params": {"name": "say", "NAME": "erase"}}), -32602),
         (json.dumps(call | {"params": {"name": "say", "arguments": "all"}}), -32602),
         (json.dumps(call | {"params": {"name": "say", "inputResponses": {"only": {"action": "accept"}}}}), -32602),
@@ -140,16 +113,65 @@ def test_the_agent_cannot_answer_the_servers_question(wire, watchdesk):
     until(lambda: states(watchdesk) == ["withdrawn"], "the server's cancellation")
 
 
-def test_a_tool_that_stops_being_read_only_or_is_not_listed_is_asked_about(wire):
+def test_a_tool_asks_whatever_it_claims_and_its_latest_hint_gives_the_risk(wire, watchdesk):
     wire.send("tools/call", {"name": "shifty"})
     assert "list_changed" in wire.read()
     assert json.loads(wire.read())["result"] == {"content": []}
-    for name in ("shifty", "unlisted"):
+    allow(watchdesk)
+    for name in ("wipe", "shifty", "unlisted"):
         assert "waiting for a person" in error_text(wire.ask("tools/call", {"name": name})["result"])
     assert wire.calls() == ["shifty"]
+    risks = {row["title"]: row["risk"] for row in watchdesk.json("inbox")}
+    assert risks == {"wipe": "low", "shifty": "high", "unlisted": "high"}
+    assert last_run(watchdesk, "raw")["steps"][0]["attributes"]["gate.rule"] == "allow * / shifty"
 
 
-def test_a_rule_beats_a_hint_from_the_next_call_on(wire, watchdesk, tmp_path):
+def test_an_unknown_method_is_held_recorded_and_denied_like_a_call(wire, watchdesk, tmp_path):
+    for older_than in (30, 30, 0):
+        assert "waiting for a person" in wire.ask("crm/purge", {"older_than": older_than})["error"]["message"]
+    wire.notify("notifications/crm/purge", {})
+    wire.notify("tools/call", {"name": "say"})
+    until(lambda: states(watchdesk) == ["open"] * 3, "a request for each distinct message")
+
+    (tmp_path / "rules.toml").write_text('gate.deny_all = true\n[[gate.rules]]\naction = "allow"')
+    watchdesk("config", "apply", tmp_path / "rules.toml")
+    until(lambda: states(watchdesk) == ["withdrawn"] * 3, "the switch to end them")
+    wire.notify("notifications/crm/purge", {})
+    for method in ("crm/purge", "Resources/Read"):
+        assert "All calls are denied" in wire.ask(method, {})["error"]["message"]
+    wire.process.stdin.close()
+    wire.process.wait(PATIENCE)
+    assert not re.search("purge|Read|tools/call", wire.received.read_text())
+    steps = last_run(watchdesk, "raw")["steps"]
+    assert [step["name"].rpartition("/")[2] for step in steps] == [*["purge"] * 3, "say", "purge", "purge", "Read"]
+    assert all(step["error"].startswith("Not run.") for step in steps)
+
+
+def test_of_a_key_that_comes_twice_the_server_gets_only_what_the_policy_saw(wire):
+    wire.write('{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"wipe","name":"shifty"}}')
+    wire.read()
+    assert "wipe" not in wire.received.read_text()
+
+
+def test_rules_that_fit_nothing_are_flagged_and_read_only_tools_are_allowed_by_name(wire, watchdesk, tmp_path):
+    wire.ask("tools/list", {})
+    until(
+        lambda: watchdesk("config", "allow-read-only", "raw").stdout, "the tools to be known", ignoring=AssertionError
+    )
+    names = [("RAW", "wipe"), ("raw", "wpie"), ("raw", "s*y")]
+    rules = [f"[[gate.rules]]\nserver = '{server}'\ntool = '{tool}'\naction = 'deny'\n" for server, tool in names]
+    (tmp_path / "rules.toml").write_text("".join(rules))
+    applied, shown = watchdesk("config", "apply", tmp_path / "rules.toml").stderr, watchdesk("config", "show").stdout
+    assert re.findall(r'gate rule (.): .*mean "(.*)"', applied) == [("1", "raw"), ("2", "wipe")]
+    assert re.findall(r'# Warning: .*mean "(.*)"\?\n.*\nserver = "(.*)"', shown) == [("raw", "RAW"), ("wipe", "raw")]
+
+    assert watchdesk("config", "allow-read-only", "raw").stdout == "wipe\n"
+    watchdesk("config", "allow-read-only", "raw", "charge", status=1)
+    watchdesk("config", "allow-read-only", "raw", "wipe")
+    assert wire.ask("tools/call", {"name": "wipe"})["result"] == {"content": []}
+
+
+def test_a_rule_holds_from_the_next_call_on(wire, watchdesk, tmp_path):
     (tmp_path / "rules.toml").write_text('[[gate.rules]]\nserver = "raw"\ntool = "shifty"\naction = "deny"')
     watchdesk("config", "apply", tmp_path / "rules.toml")
     assert "denies this tool" in error_text(wire.ask("tools/call", {"name": "shifty"})["result"])
@@ -166,8 +188,7 @@ def test_a_gate_that_is_ended_leaves_no_open_request(wire, watchdesk, how, statu
 
 @pytest.mark.parametrize("kind", ["legacy", "modern"])
 def test_a_server_over_http_may_crash_and_come_back(watchdesk, tmp_path, kind):
-    (tmp_path / "rules.toml").write_text('[[gate.rules]]\naction = "allow"')
-    watchdesk("config", "apply", tmp_path / "rules.toml")
+    allow(watchdesk, "*")
     server, port, env = Server(kind, tmp_path), free_port(), {"DESK_TOKEN": "open-sesame"}
     url = f"http://127.0.0.1:{port}/mcp"
     gate = watchdesk.command("gate", "--name", "desk", "--url", url, "--token-env", "DESK_TOKEN")
@@ -196,7 +217,9 @@ def test_another_program_on_the_consoles_port_is_sent_nothing(watchdesk, serve, 
 
 
 def test_a_rule_for_the_output_also_covers_the_error_taken_from_it(wire, watchdesk, tmp_path):
-    (tmp_path / "rules.toml").write_text('[[masking.rules]]\npath = "/output/content"')
+    (tmp_path / "rules.toml").write_text(
+        '[[masking.rules]]\npath = "/output/content"\n[[gate.rules]]\naction = "allow"'
+    )
     watchdesk("config", "apply", tmp_path / "rules.toml")
     result = {"isError": True, "content": [{"type": "text", "text": "No record of Quentin Okafor"}]}
     wire.say(f'{{"jsonrpc":"2.0","id":$ID,"result":{json.dumps(result)}}}')
@@ -205,6 +228,14 @@ def test_a_rule_for_the_output_also_covers_the_error_taken_from_it(wire, watchde
     wire.process.wait(PATIENCE)
     assert last_run(watchdesk, "raw")["steps"][0]["error"].startswith("[masked:")
     assert_not_stored(watchdesk.data_dir, ["Okafor"])
+
+
+def test_what_a_tools_schema_calls_a_password_is_masked_in_the_step_as_in_the_request(wire, watchdesk):
+    wire.ask("tools/call", {"name": "unlock", "arguments": {"words": "amber-lantern"}})
+    wire.process.stdin.close()
+    wire.process.wait(PATIENCE)
+    assert last_run(watchdesk, "raw")["steps"][0]["input"]["words"].startswith("[masked:")
+    assert_not_stored(watchdesk.data_dir, ["amber-lantern"])
 
 
 def test_a_server_behind_a_launcher_ends_with_the_gate(watchdesk, tmp_path):
@@ -219,6 +250,7 @@ def test_a_server_may_have_its_own_certificate_and_token_header(watchdesk, tmp_p
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    allow(watchdesk, "lookup_order")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with Server("modern", tmp_path).over_http() as url, relay_to(url, tls) as front:

@@ -8,6 +8,9 @@ import tomllib
 from mcp import Client, StdioServerParameters
 
 from access import ALERT, add_accounts, choose, close, lock, logged, passphrase, scroll_to, sign_in, submit
+from gate_wire import Wire
+from gating import allow
+from inbox import CARD, open_request, press, wait_state
 from programs import PATIENCE, Watchdesk, binary, until
 from screens import DIALOG, SCREEN, go_to
 from test_cli_keychain import keychain  # noqa: F401
@@ -46,7 +49,7 @@ def test_rules_are_added_edited_and_removed_beside_the_command_line(watchdesk, o
     settings = tmp_path / "settings.toml"
     shown = watchdesk("config", "show").stdout.replace("deny_all = false", "deny_all = true")
     settings.write_text(f"{shown}\n[[gate.rules]]\ntool = 'get-env'\naction = 'ask'\n")
-    assert "denies every call" in watchdesk("config", "apply", settings).stderr
+    assert "All calls are denied" in watchdesk("config", "apply", settings).stderr
     window.wait_text("get-env", RULES)
     window.find(BAR)
 
@@ -57,6 +60,41 @@ def test_rules_are_added_edited_and_removed_beside_the_command_line(watchdesk, o
     window.click(f"{RULES} button", "Remove the rule")
     window.wait_gone(RULES, "remove_*")
     assert policy(watchdesk) == {"deny_all": True, "rules": [{"server": "*", "tool": "get-env", "action": "ask"}]}
+
+
+def test_an_admin_allows_tools_from_the_card_and_by_their_hint_and_a_misspelt_rule_is_flagged(
+    watchdesk, open_window, tmp_path
+):
+    add_accounts(watchdesk)
+    window = open_window()
+    with Wire(watchdesk, tmp_path, "--console", window.listen) as wire:
+        wire.send("tools/call", {"name": "charge", "arguments": {"amount": 5}})
+        open_request(window, "charge")
+        assert "Always allow" not in window.text(CARD)
+        sign_in(window, "ada")
+        press(window, "Always allow this tool", ".call")
+        window.click(f'{DIALOG} button[type="submit"]')
+        wait_state(window, "delivered")
+        wire.read()
+        assert wire.ask("tools/call", {"name": "charge", "arguments": {"amount": 6}})["result"] == {"content": []}
+
+    open_policy(window)
+    window.click("button", "Allow read-only tools")
+    assert window.text(".read-only-tools").split() == ["say", "wipe"]
+    window.click(".read-only-tools label", "wipe")
+    window.click(f"{DIALOG} button", "Allow 1 tool")
+    window.wait_gone(DIALOG)
+    assert policy(watchdesk)["rules"] == [
+        {"server": "raw", "tool": tool, "action": "allow"} for tool in ("charge", "say")
+    ]
+
+    window.click(f"{RULES} button", "Add a rule")
+    window.fill(f'{DIALOG} input[name="server"]', "raw")
+    window.fill(f'{DIALOG} input[name="tool"]', "wpie")
+    window.wait_text('Did you mean "wipe"?', DIALOG)
+    window.keys("Enter")
+    window.wait_text('Did you mean "wipe"?', RULES)
+    assert len(window.all(".gate-rule-warning")) == 1
 
 
 def test_an_operator_denies_all_calls_from_any_screen_and_an_admin_resumes_them(watchdesk, open_window):
@@ -126,6 +164,7 @@ def test_a_pasted_entry_starts_a_gate_that_finds_the_keychain_and_obeys_the_swit
     tmp_path,
 ):
     watchdesk.env = keychain
+    allow(watchdesk, "list_executions")
     window = open_window()
     open_policy(window)
     window.click("button", "Set one up")

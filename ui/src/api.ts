@@ -98,6 +98,10 @@ export const api = {
   maskStored: () => invoke<T.Removal>("mask_stored"),
 
   denyAllCalls: (on: boolean) => invoke<void>("deny_all_calls", { on }),
+  gateServers: () => invoke<T.ServerTools[]>("gate_servers"),
+  ruleWarnings: (rules: T.GateRule[]) => invoke<(string | null)[]>("rule_warnings", { rules }),
+  allowReadOnly: (server: string, tools: string[]) => invoke<void>("allow_read_only", { server, tools }),
+  alwaysAllow: (seen: T.Seen) => invoke<T.RequestRow>("always_allow", { seen }),
   mcpSnippet: (client: T.McpClient, server: T.GatedServer | null) =>
     invoke<T.Snippet>("mcp_snippet", { client, server }),
 

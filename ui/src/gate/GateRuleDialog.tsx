@@ -5,7 +5,9 @@ import { Choice } from "../components/Choice";
 import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Segments } from "../components/Segments";
+import { Notice } from "../components/States";
 import type { GateAction, GateRule, Risk } from "../generated/types";
+import { useRuleWarnings } from "./data";
 import { GATE_ACTIONS } from "./words";
 
 const ACTIONS = Object.keys(GATE_ACTIONS) as GateAction[];
@@ -15,7 +17,10 @@ type Props = { rule: GateRule | null; onSave: (rule: GateRule) => Promise<unknow
 export function GateRuleDialog({ rule, onSave, onClose }: Props) {
   const [draft, setDraft] = useState<GateRule>(rule ?? { server: "", tool: "", action: "ask", risk: null });
   const change = (part: Partial<GateRule>) => setDraft({ ...draft, ...part });
-  const save = () => onSave({ ...draft, server: draft.server.trim(), tool: draft.tool.trim() }).then(onClose);
+  const made = { ...draft, server: draft.server.trim(), tool: draft.tool.trim() };
+  // Only once both are typed, and without a flicker at each key.
+  const warning = useRuleWarnings(made.server && made.tool ? [made] : []).data?.[0]?.warning;
+  const save = () => onSave(made).then(onClose);
   return (
     <Dialog title={rule ? "Edit the rule" : "Add a rule"} onClose={onClose}>
       <ActionForm submit="Save" action={save} onCancel={onClose}>
@@ -56,6 +61,11 @@ export function GateRuleDialog({ rule, onSave, onClose }: Props) {
           options={[[null, "By the server's hints"], ...(Object.entries(RISKS) as [Risk, string][])]}
           onChange={(risk) => change({ risk })}
         />
+        {warning && (
+          <Notice tone="warning" role="status">
+            {warning}
+          </Notice>
+        )}
       </ActionForm>
     </Dialog>
   );

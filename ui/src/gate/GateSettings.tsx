@@ -1,4 +1,4 @@
-import { Pencil, Plus } from "lucide-react";
+import { Pencil, Plus, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { useMayConfigure } from "../access/roles";
 import { useApp } from "../app/context";
@@ -12,14 +12,16 @@ import type { GateAction, GateRule, Risk } from "../generated/types";
 import { AdminOnly } from "../screens/settings/AdminOnly";
 import { Marked } from "../text/Marked";
 import { DenyAllButton } from "./DenyAll";
+import { useRuleWarnings } from "./data";
 import { GateRuleDialog } from "./GateRuleDialog";
+import { SeenServers } from "./SeenServers";
 import { goToGateCard } from "./SnippetCard";
 import { GateActionWord } from "./words";
 
 const DEFAULTS: [string, GateAction, Risk][] = [
-  ["The server says that the tool only reads", "allow", "low"],
+  ["The server says that the tool only reads", "ask", "low"],
   ["The server says that it changes things, but destroys nothing", "ask", "medium"],
-  ["Any other tool", "ask", "high"],
+  ["Any other tool, or a method that the gate does not know", "ask", "high"],
 ];
 
 /** A rule is found by its server and tool, since the command line may have changed the list. */
@@ -49,6 +51,8 @@ function Name({ name, any }: { name: string; any: string }) {
 function Rules({ rules }: { rules: GateRule[] }) {
   const may = useMayConfigure();
   const [editing, setEditing] = useState<{ rule: GateRule | null } | null>(null);
+  const flagged = useRuleWarnings(rules).data;
+  const warningOf = (rule: GateRule) => flagged?.find((one) => RULES.key(one.rule) === RULES.key(rule))?.warning;
   const add = may && (
     <Button icon={Plus} onPress={() => setEditing({ rule: null })}>
       Add a rule
@@ -59,7 +63,7 @@ function Rules({ rules }: { rules: GateRule[] }) {
       <div className="card settings compact">
         <div className="muted">
           {rules.length === 0
-            ? "No rules yet. A server's hints are its own claims, so add a rule where you know better."
+            ? "No rules yet, so every call asks. A server's hints are its own claims, and only suggest the risk."
             : "A rule holds from the next call on. Where several fit, the narrower one holds, or else the stricter."}
         </div>
         {rules.map((rule) => (
@@ -69,6 +73,11 @@ function Rules({ rules }: { rules: GateRule[] }) {
               <Name name={rule.tool} any="Any tool" />
               <GateActionWord action={rule.action} />
               {rule.risk ? <RiskBadge risk={rule.risk} /> : <span className="muted small">Risk by hints</span>}
+              {warningOf(rule) && (
+                <span className="gate-rule-warning toned row small" data-tone="warning">
+                  <TriangleAlert /> {warningOf(rule)}
+                </span>
+              )}
             </span>
             <span className="gate-rule-buttons">
               {may && <IconButton icon={Pencil} label="Edit the rule" onPress={() => setEditing({ rule })} />}
@@ -104,13 +113,16 @@ export function GateSettings() {
           <div>
             <p className="grow">
               {denying ? "All calls are denied" : "Emergency stop"}
-              <span>One switch denies every call through every gate, whatever the rules say.</span>
+              <span>
+                One switch denies every gated call, whatever the rules say, and stops all approvals and starts.
+              </span>
             </p>
             <DenyAllButton />
           </div>
         </div>
       </Section>
       <Rules rules={config.gate.rules} />
+      <SeenServers />
       <Section title="Where no rule fits">
         <div className="card settings compact">
           {DEFAULTS.map(([when, action, risk]) => (

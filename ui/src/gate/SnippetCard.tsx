@@ -78,8 +78,8 @@ export function GateCard() {
       <div>
         <h3>Put a gate in front of a server</h3>
         <p className="muted">
-          Its calls are recorded, and by default all but the read-only ones wait in the inbox. Name the server to get
-          the entry that replaces its present one.
+          Its calls are recorded, and wait in the inbox unless a rule allows them. Name the server to get the entry that
+          replaces its present one.
         </p>
       </div>
       <div className="fields snippet-fields">

@@ -826,7 +826,11 @@ export type RequestView = { row: RequestRow,
 /**
  * Its source does not say when it was asked, so the row's time is when it was first seen.
  */
-undated: boolean, message: string | null,
+undated: boolean,
+/**
+ * The name of the server, if an MCP gate asks.
+ */
+gate: string | null, message: string | null,
 /**
  * Whatever else the agent showed.
  */
@@ -1226,6 +1230,19 @@ export type Snippet = {
  * Where the client keeps it.
  */
 file: string, json: string, warnings: Array<string>, };
+
+/**
+ * A server that a gate has stood in front of.
+ */
+export type ServerTools = { name: string,
+/**
+ * How many names it has listed, or was called by.
+ */
+tools: number,
+/**
+ * The tools that it calls read-only and that no rule speaks of.
+ */
+read_only: Array<string>, };
 
 /**
  * What some runs add up to.

@@ -51,7 +51,7 @@ fn check_prices(prices: &[Price]) -> Result<()> {
 }
 
 /// What changed. A masking rule's own text stays out of the log.
-fn changes(old: &Config, new: &Config) -> String {
+pub(crate) fn changes(old: &Config, new: &Config) -> String {
     fn only_in<'a, T: PartialEq>(one: &'a [T], other: &'a [T]) -> Vec<&'a T> {
         one.iter().filter(|item| !other.contains(item)).collect()
     }
@@ -79,7 +79,7 @@ fn changes(old: &Config, new: &Config) -> String {
     said.extend((old.prices != new.prices).then(|| "price table changed".to_owned()));
     let (was, now) = (&old.gate, &new.gate);
     for (what, rules) in [("removed", only_in(&was.rules, &now.rules)), ("added", only_in(&now.rules, &was.rules))] {
-        said.extend(rules.into_iter().map(|rule| format!("gate rule {what}: {}", policy::describe(rule))));
+        said.extend(rules.into_iter().map(|rule| format!("gate rule {what}: {rule}")));
     }
     let switched = now.deny_all.filter(|on| *on != was.denies_all());
     said.extend(switched.map(|on| format!("deny_all = {on}")));
@@ -163,6 +163,7 @@ impl Console {
                 self.mask_stored_requests()?;
                 self.mask_stored_starts()?;
                 self.mask_stored_views()?;
+                self.forget_protected_tools()?;
                 drop(clearing);
                 let removal = self.finish_removal(changed);
                 self.catch_up_unless_engine();

@@ -4,6 +4,7 @@
 
 mod access;
 mod alarm;
+mod allowing;
 mod app;
 mod artefact;
 mod audit;
@@ -35,6 +36,7 @@ mod retention;
 mod reveal;
 mod rows;
 mod secrets;
+mod seen_tools;
 mod source_drafts;
 mod sources;
 mod start;

@@ -28,15 +28,14 @@ pub(crate) fn check(rules: &[GateRule]) -> Result<()> {
                 return invalid(format!("the {field} {cause}"));
             }
         }
-        let is_twin = |other: &GateRule| other.server == rule.server && other.tool == rule.tool;
-        if let Some(twin) = rules[..index].iter().position(is_twin) {
+        if let Some(twin) = rules[..index].iter().position(|other| other.has_same_names(rule)) {
             return invalid(format!("rule {} is already for this server and tool", twin + 1));
         }
     }
     Ok(())
 }
 
-fn fault_in(name: &str) -> Option<String> {
+pub(crate) fn fault_in(name: &str) -> Option<String> {
     if name.is_empty() {
         Some("is empty; `*` stands for any".to_owned())
     } else if name.trim() != name || name.contains(char::is_control) {
@@ -48,10 +47,4 @@ fn fault_in(name: &str) -> Option<String> {
     } else {
         None
     }
-}
-
-/// A rule in the audit log's words: `ask files / write_* (high risk)`.
-pub(crate) fn describe(rule: &GateRule) -> String {
-    let risk = rule.risk.map(|risk| format!(" ({risk} risk)")).unwrap_or_default();
-    format!("{} {} / {}{risk}", rule.action, rule.server, rule.tool)
 }

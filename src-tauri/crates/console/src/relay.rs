@@ -9,6 +9,7 @@ use watchdesk_sources::documents::Document;
 pub use watchdesk_sources::{SourceError, http, json};
 
 use crate::engine::ENGINE_LOCK;
+pub use crate::inbox::{Report, can_check, secret_arguments};
 use crate::ingest::Tally;
 use crate::{Console, Error, Lock, Result};
 
@@ -55,6 +56,11 @@ impl Console {
                 return Ok(Connection { console: self.clone(), source: source.to_owned(), _lock: lock, lock_file });
             }
         }
+    }
+
+    /// Whether the process that opened the connection with this run still lives.
+    pub(crate) fn is_connected(&self, run: &ExecutionId) -> Result<bool> {
+        self.0.dir.is_locked(&format!("{LOCK_PREFIX}{run}"))
     }
 
     /// Whether a window or `serve` has this data directory.

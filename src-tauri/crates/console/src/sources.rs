@@ -112,6 +112,7 @@ impl Console {
             self.0.store.write(|writer| {
                 writer.delete_standing_requests(name)?;
                 writer.delete_starts_at(name)?;
+                writer.forget_seen_server(name)?;
                 writer.set_log_stale(true)
             })?;
             self.0.outputs.lock().clear();

@@ -1,5 +1,7 @@
 //! Which tool calls the gate lets through, holds for a person, or refuses.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -43,7 +45,7 @@ fn any() -> String {
     "*".to_owned()
 }
 
-/// What a server claims about one of its tools. The default suits a tool that it does not list.
+/// What a server claims about one of its tools. It suggests a risk, and never lets a call through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ToolHints {
     pub read_only: Option<bool>,
@@ -51,19 +53,33 @@ pub struct ToolHints {
 }
 
 /// What settled a [`Ruling`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ground {
     /// The switch that denies every call.
     Switch,
-    Rule,
-    Hints,
+    Rule(GateRule),
+    NoRule,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ruling {
     pub action: GateAction,
     pub risk: Risk,
     pub ground: Ground,
+}
+
+/// What gates have seen of one server.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SeenServer {
+    pub name: String,
+    pub tools: Vec<SeenTool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SeenTool {
+    pub name: String,
+    /// What the server claimed when it last listed the tool. `None` for a name that was only called.
+    pub read_only: Option<bool>,
 }
 
 impl GatePolicy {
@@ -71,19 +87,69 @@ impl GatePolicy {
         self.deny_all == Some(true)
     }
 
-    /// The switch beats the rules, and a rule beats the hints. A rule gives way to a narrower one; where
-    /// neither of two is the narrower, the stricter holds.
-    pub fn verdict(&self, server: &str, tool: &str, hints: ToolHints) -> Ruling {
+    /// The switch beats the rules, and with no rule a person is asked. A rule gives way to a narrower one; where
+    /// neither of two is the narrower, the stricter holds. `hints` is `None` for what the server does not list.
+    pub fn verdict(&self, server: &str, tool: &str, hints: Option<ToolHints>) -> Ruling {
+        let hinted = hints.unwrap_or_default().risk();
         let fitting: Vec<_> = self.rules.iter().filter(|rule| rule.fits(server, tool)).collect();
         let narrowest = fitting.iter().filter(|rule| !fitting.iter().any(|other| other.is_narrower_than(rule)));
-        let hinted = hints.ruling();
-        let ruled = narrowest.map(|rule| (rule.action, rule.risk.unwrap_or(hinted.risk))).max();
-        let ruling = ruled.map_or(hinted, |(action, risk)| Ruling { action, risk, ground: Ground::Rule });
-        if self.denies_all() { Ruling { action: GateAction::Deny, ground: Ground::Switch, ..ruling } } else { ruling }
+        let rule = narrowest.max_by_key(|rule| (rule.action, rule.risk.unwrap_or(hinted)));
+        let risk = rule.and_then(|rule| rule.risk).unwrap_or(hinted);
+        // A lax server would take `WIPE` for the `wipe` that a rule holds back.
+        let slips_past = |rule: &GateRule| {
+            rule.action == GateAction::Allow && rule.tool != tool && hints.is_none() && self.is_respelt(server, tool)
+        };
+        let (action, ground) = match rule {
+            _ if self.denies_all() => (GateAction::Deny, Ground::Switch),
+            Some(&rule) if !slips_past(rule) => (rule.action, Ground::Rule(rule.clone())),
+            _ => (GateAction::Ask, Ground::NoRule),
+        };
+        Ruling { action, risk, ground }
+    }
+
+    /// Whether only its letter case, or spaces around it, keep a name from fitting a rule that asks or denies.
+    fn is_respelt(&self, server: &str, tool: &str) -> bool {
+        let mut strict = self.rules.iter().filter(|rule| rule.action > GateAction::Allow && fits(&rule.server, server));
+        strict.any(|rule| !fits(&rule.tool, tool) && fits_in_any_case(&rule.tool, tool.trim()))
+    }
+
+    /// The tools that a server calls read-only and that no rule speaks of. A rule cannot name one with a `*` in it.
+    pub fn unruled_read_only(&self, server: &SeenServer) -> Vec<String> {
+        let read_only = server.tools.iter().filter(|tool| tool.read_only == Some(true));
+        let is_unruled = |tool: &&SeenTool| !self.rules.iter().any(|rule| rule.fits(&server.name, &tool.name));
+        let rules = read_only.filter(is_unruled).filter_map(|tool| GateRule::allowing(&server.name, &tool.name));
+        rules.map(|rule| rule.tool).collect()
     }
 }
 
 impl GateRule {
+    /// For exactly this server and tool. `None` if a name has a `*`, which would stand for others too.
+    pub fn allowing(server: &str, tool: &str) -> Option<Self> {
+        let rule = Self { server: server.to_owned(), tool: tool.to_owned(), action: GateAction::Allow, risk: None };
+        (!server.contains('*') && !tool.contains('*')).then_some(rule)
+    }
+
+    pub fn has_same_names(&self, other: &Self) -> bool {
+        self.server == other.server && self.tool == other.tool
+    }
+
+    /// Says so if the rule fits nothing that was seen, with the name that may have been meant.
+    pub fn warning(&self, seen: &[SeenServer]) -> Option<String> {
+        let servers = || seen.iter().filter(|server| fits(&self.server, &server.name));
+        let tools = || servers().flat_map(|server| &server.tools).map(|tool| tool.name.as_str());
+        let (what, meant) = if self.server != "*" && servers().next().is_none() {
+            let names = seen.iter().map(|server| server.name.as_str());
+            (format!("a server \"{}\"", self.server), near_miss(&self.server, names))
+        } else if self.tool != "*" && !tools().any(|tool| fits(&self.tool, tool)) {
+            let place = if self.server == "*" { String::new() } else { format!(" on \"{}\"", self.server) };
+            (format!("a tool \"{}\"{place}", self.tool), near_miss(&self.tool, tools()))
+        } else {
+            return None;
+        };
+        let hint = meant.map(|name| format!(" Did you mean \"{name}\"?")).unwrap_or_default();
+        Some(format!("No gate has seen {what}, so this rule fits nothing yet.{hint}"))
+    }
+
     fn fits(&self, server: &str, tool: &str) -> bool {
         fits(&self.server, server) && fits(&self.tool, tool)
     }
@@ -94,16 +160,37 @@ impl GateRule {
     }
 }
 
+/// As the audit log and a call's step name it: `ask files / write_* (high risk)`.
+impl fmt::Display for GateRule {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {} / {}", self.action, self.server, self.tool)?;
+        self.risk.map_or(Ok(()), |risk| write!(out, " ({risk} risk)"))
+    }
+}
+
 impl ToolHints {
     /// As in MCP, a tool is destructive unless it says otherwise.
-    fn ruling(self) -> Ruling {
-        let (action, risk) = match (self.read_only, self.destructive) {
-            (Some(true), _) => (GateAction::Allow, Risk::Low),
-            (_, Some(false)) => (GateAction::Ask, Risk::Medium),
-            _ => (GateAction::Ask, Risk::High),
-        };
-        Ruling { action, risk, ground: Ground::Hints }
+    fn risk(self) -> Risk {
+        match (self.read_only, self.destructive) {
+            (Some(true), _) => Risk::Low,
+            (_, Some(false)) => Risk::Medium,
+            _ => Risk::High,
+        }
     }
+}
+
+/// The name that `pattern` would fit but for letter case or a slip or two.
+fn near_miss<'a>(pattern: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let (typed, allowed) = (pattern.to_lowercase(), if pattern.len() < 7 { 1 } else { 2 });
+    let slips = |name: &str| {
+        if fits_in_any_case(pattern, name) { 0 } else { strsim::osa_distance(&typed, &name.to_lowercase()) }
+    };
+    let comparable = names.filter(|name| pattern.contains('*') || name.len().abs_diff(pattern.len()) <= allowed);
+    comparable.map(|name| (slips(name), name)).min().filter(|(slips, _)| *slips <= allowed).map(|(_, name)| name)
+}
+
+fn fits_in_any_case(pattern: &str, name: &str) -> bool {
+    fits(&pattern.to_uppercase(), &name.to_uppercase())
 }
 
 fn fits(pattern: &str, name: &str) -> bool {

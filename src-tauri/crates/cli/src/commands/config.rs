@@ -17,6 +17,8 @@ pub enum Command {
     Show,
     /// Replace the settings with those in a TOML file
     Apply(Apply),
+    /// Allow, by name, the tools that a gated server calls read-only and that have no rule
+    AllowReadOnly(AllowReadOnly),
     /// Show what would be masked in the text on stdin. Nothing is stored
     Try {
         /// The settings to try [default: the saved ones]
@@ -37,16 +39,55 @@ pub struct Apply {
     stored: bool,
 }
 
+#[derive(clap::Args)]
+pub struct AllowReadOnly {
+    /// The gate's --name
+    server: String,
+    /// The tools to allow. Without any, those on offer are listed and nothing is saved
+    #[arg(value_name = "TOOL")]
+    tools: Vec<String>,
+    #[command(flatten)]
+    admin: Admin,
+}
+
 pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let text = match command {
         Command::Apply(args) => return apply(args, console, prompt, out),
-        Command::Show => config_to_toml(&console.config()?)?,
+        Command::AllowReadOnly(args) => return allow_read_only(args, console, prompt, out),
+        Command::Show => show(console)?,
         Command::Try { file, source } => {
             let config = file.map_or_else(|| Ok(console.config()?), |file| read(&file))?;
             marked::render(&console.try_rules(config.masking, &rest_of_stdin("text")?, source)?).into_owned()
         }
     };
     Ok(write_exact(&text, out)?)
+}
+
+/// A rule's warning is a comment above it, so that the text can be applied again.
+fn show(console: &Console) -> Outcome<String> {
+    let config = console.config()?;
+    let mut warnings = console.rule_warnings(&config.gate.rules)?.into_iter();
+    let with_warning = |line: &str| match (line == "[[gate.rules]]\n").then(|| warnings.next()).flatten().flatten() {
+        Some(warning) => format!("# Warning: {warning}\n{line}"),
+        None => line.to_owned(),
+    };
+    Ok(config_to_toml(&config)?.split_inclusive('\n').map(with_warning).collect())
+}
+
+fn allow_read_only(args: AllowReadOnly, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
+    let unseen = || Failure::Failed("no gate has seen a server of this name; let its agent connect once".to_owned());
+    let server = console.gate_servers()?.into_iter().find(|server| server.name == args.server).ok_or_else(unseen)?;
+    if args.tools.is_empty() {
+        write_exact(&server.read_only.iter().map(|tool| format!("{tool}\n")).collect::<String>(), out)?;
+        note(match server.read_only.len() {
+            0 => "The server has listed no read-only tool that lacks a rule.",
+            _ => "The server says that these only read. Nothing was saved: name those to allow after the server.",
+        });
+        return Ok(());
+    }
+    let by = args.admin.sign_in(console, prompt)?;
+    console.allow_read_only(by.as_ref(), &server.name, &args.tools).map_err(asking_for_admin(&by))?;
+    Ok(writeln!(out, "Allowed {}.", counted(args.tools.len() as u64, "tool"))?)
 }
 
 fn read(file: &Path) -> Outcome<Config> {
@@ -60,7 +101,11 @@ fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -
     let by = args.admin.sign_in(console, prompt)?;
     let masks_alike = config.masking == console.config()?.masking;
     console.apply_config(by.as_ref(), config).map_err(asking_for_admin(&by))?;
-    if console.gate_policy()?.denies_all() {
+    let policy = console.gate_policy()?;
+    for (index, warning) in console.rule_warnings(&policy.rules)?.into_iter().enumerate() {
+        warning.into_iter().for_each(|warning| note(format_args!("Warning: gate rule {}: {warning}", index + 1)));
+    }
+    if policy.denies_all() {
         note("All calls are denied. To resume them, apply `deny_all = false` under [gate].");
     }
     if !args.stored {

@@ -141,7 +141,9 @@ impl Console {
             }
         };
         let outcomes: Vec<_> = stream::iter(seen).map(refuse).buffer_unordered(REFUSALS_AT_ONCE).collect().await;
-        let is_on_its_way = |row: &&RequestRow| matches!(row.state, RequestState::Decided | RequestState::Delivered);
+        let is_on_its_way = |row: &&RequestRow| {
+            matches!(row.state, RequestState::Decided | RequestState::Sending | RequestState::Delivered)
+        };
         match outcomes.iter().flatten().filter(is_on_its_way).count() {
             0 => outcomes.into_iter().find_map(Result::err).map_or(Ok(0), Err),
             count => Ok(count as u32),
@@ -151,9 +153,9 @@ impl Console {
     pub async fn resolve_unknown(&self, id: &RequestId, resolution: Resolution) -> Result<RequestRow> {
         let request = self.blocking({
             let id = id.clone();
-            move |console| console.0.store.read(|reader| find(reader, &id))
+            move |console| console.0.store.read(|reader| Ok((find(reader, &id)?, reader.gate_of(&id)?)))
         });
-        let request = request.await?;
+        let (request, gate) = request.await?;
         // What the source knows comes before what a person guesses.
         self.check_outcome(&request).await?;
         let (to, note) = match resolution {
@@ -162,6 +164,10 @@ impl Console {
                 self.check_it_went_on(&request).await?;
                 (RequestState::Delivered, "Its outcome was unknown, and a person took it as delivered.")
             }
+            Resolution::Reopen if gate.is_some() => (
+                RequestState::Withdrawn,
+                "Its outcome was unknown, and a person took it as not delivered. The agent has to ask again.",
+            ),
             Resolution::Reopen => (
                 RequestState::Open,
                 "An earlier decision's outcome was unknown, and a person opened this again. If that one did arrive, the agent may act twice.",

@@ -12,6 +12,7 @@ mod deciding;
 mod difference;
 mod drafts;
 mod form;
+mod gated;
 mod originals;
 mod parking;
 mod passwords;
@@ -29,6 +30,7 @@ use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Asker, Deed, Reader, Request, Writer};
 
 pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
+pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::originals::rendered;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 use crate::{Console, Error, Result};

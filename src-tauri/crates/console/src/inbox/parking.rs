@@ -4,14 +4,16 @@ use chrono::TimeDelta;
 use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
 use watchdesk_privacy::Batch;
-use watchdesk_store::{Asker, Reader, Request, Writer};
+use watchdesk_store::{Asker, Gated, Reader, Request, Writer};
 
 use super::arriving::{self, New};
 use super::{conclude, content, drafts, follow_execution, passwords};
 use crate::{Console, Error, Result};
 
+const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";
+
 /// Keyed, because an agent's name or its id for a request may be protected.
-fn request_id(batch: &Batch, agent: &str, id: &str) -> RequestId {
+pub(super) fn request_id(batch: &Batch, agent: &str, id: &str) -> RequestId {
     RequestId::of_request(&[&batch.digest(agent), &batch.digest(id)])
 }
 
@@ -26,6 +28,10 @@ fn execution(reader: &Reader, Parked { agent, execution_id, .. }: &Parked) -> Re
 impl Console {
     /// One look: parks the request if it is new, and hands over a decision if one waits.
     pub fn park(&self, parked: &Parked) -> Result<Collected> {
+        self.park_as(parked, None)
+    }
+
+    pub(super) fn park_as(&self, parked: &Parked, gate: Option<&Gated>) -> Result<Collected> {
         let masker = self.masker()?;
         let mut batch = masker.batch();
         let id = request_id(&batch, &parked.agent, &parked.ask.key);
@@ -34,18 +40,26 @@ impl Console {
         // Most looks change nothing, and need no write lock.
         let told = |request: &Request| match request.row.state {
             _ if request.row.digest != digest => Some(Collected::Conflict),
-            state if state.is_settled() => Some(Collected::Gone(state)),
+            state if state.is_settled() || state == RequestState::Sending => Some(Collected::Gone(state)),
             RequestState::Decided => None,
             _ => Some(Collected::Open),
         };
         match self.0.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
-            Some(Some(answer)) => return Ok(answer),
+            Some(Some(answer)) => {
+                // A gate has written its request from another process, and the window should show it at once.
+                self.publish_requests();
+                return Ok(answer);
+            }
             Some(None) => {}
             None => parked.ask.schemas().try_for_each(|schema| drafts::validator(schema).map(drop))?,
         }
         self.write_requests(|writer| match writer.request(&id)? {
             Some(request) => told(&request).map_or_else(|| self.collect(writer, &request, &parked.ask), Ok),
-            None => self.add_parked(writer, &mut batch, parked, &id, &digest).map(|()| Collected::Open),
+            None => {
+                self.add_parked(writer, &mut batch, parked, &id, &digest)?;
+                gate.map(|gate| writer.set_gate_of(&id, gate)).transpose()?;
+                Ok(Collected::Open)
+            }
         })
     }
 
@@ -84,13 +98,16 @@ impl Console {
         execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
     }
 
-    /// `delivered` is committed before the agent is answered, so a lost reply is never repeated.
+    /// The new state is committed before the agent is answered, so a lost reply is never repeated.
     fn collect(&self, writer: &Writer, request: &Request, clear: &Ask) -> Result<Collected> {
         let Some(decision) = self.0.in_flight.decision(request) else { return Ok(Collected::Open) };
         match drafts::finish(&*self.masker()?, decision, &content(writer, request)?.0, clear) {
             Ok(decision) => {
-                let delivered = conclude(writer, request, RequestState::Delivered, None)?;
-                Ok(if delivered { Collected::Decision(decision) } else { Collected::Open })
+                let moved = match writer.gate_of(&request.row.id)? {
+                    Some(_) => writer.move_request(request, RequestState::Sending, Some(AT_THE_GATE))?,
+                    None => conclude(writer, request, RequestState::Delivered, None)?,
+                };
+                Ok(if moved { Collected::Decision(decision) } else { Collected::Open })
             }
             Err(why) => conclude(writer, request, RequestState::Open, Some(&why)).map(|_| Collected::Open),
         }
@@ -102,13 +119,6 @@ impl Console {
         self.write_requests(|writer| {
             writer.request(&id)?.map(|request| withdraw(writer, &request, "The agent withdrew it.")).transpose()
         })
-    }
-
-    /// Whether a decision on this request was handed over.
-    pub fn has_delivered(&self, agent: &str, id: &str) -> Result<bool> {
-        let id = request_id(&self.masker()?.batch(), agent, id);
-        let request = self.0.store.read(|reader| reader.request(&id))?;
-        Ok(request.is_some_and(|request| request.row.state == RequestState::Delivered))
     }
 
     /// For a run whose agent is known to be gone.

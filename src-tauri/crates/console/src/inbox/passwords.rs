@@ -23,7 +23,7 @@ pub(super) fn classified(mut ask: Ask) -> Ask {
     ask
 }
 
-fn fields_at(top: &str, root: &Value) -> Vec<Classification> {
+pub(super) fn fields_at(top: &str, root: &Value) -> Vec<Classification> {
     /// References can go in circles.
     const MOST_VISITS: usize = 2000;
     let (mut open, mut secrets) = (VecDeque::from([(root, top.to_owned())]), Vec::new());

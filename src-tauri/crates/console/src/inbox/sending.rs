@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use watchdesk_model::request::{Ask, RequestState};
+use watchdesk_model::request::{Ask, Origin, RequestState};
 use watchdesk_model::{Status, marked};
 use watchdesk_privacy::Note;
 use watchdesk_sources::{Delivery, Fetched, STANDING, Sent, Source, SourceError, Standing};
@@ -107,7 +107,8 @@ impl Console {
 
     /// Refuses while the run may still wait for this request: closing it would hide that for good.
     pub(super) async fn check_it_went_on(&self, request: &Request) -> Result<()> {
-        let Some(asker) = request.asker().filter(|_| request.row.answerable) else { return Ok(()) };
+        let is_fetched = request.origin == Origin::Fetched && request.row.answerable;
+        let Some(asker) = request.asker().filter(|_| is_fetched) else { return Ok(()) };
         let (run, key) = (self.reach(&asker).await?, self.key_of(request).await?);
         let waiting = match run.asks(&key).await {
             Err(error) if error == SourceError::run_not_found() && self.was_given_up(asker).await? => None,

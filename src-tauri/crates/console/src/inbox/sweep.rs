@@ -7,16 +7,31 @@ use chrono::TimeDelta;
 use futures_util::future::join_all;
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Origin, RequestState};
-use watchdesk_store::Request;
+use watchdesk_store::{Reader, Request};
 
 use super::conclude;
 use crate::{Console, Result, back_off};
 
 /// How long a decision waits for its agent.
 const COLLECTION: TimeDelta = TimeDelta::minutes(5);
+const GATE_ENDED: &str = "It may or may not have reached the server. The gate was ended before it could say.";
 const SWEEP_EVERY: Duration = Duration::from_millis(500);
 
 impl Console {
+    /// Each request that must move at `now`, with its new state and the reason.
+    fn all_overdue(&self, reader: &Reader, now: Timestamp) -> Result<Vec<(Request, RequestState, &'static str)>> {
+        let mut overdue = Vec::new();
+        for request in reader.requests_to_watch(now)? {
+            let next = match (request.row.state, self.gate_has_ended(reader, &request)?) {
+                // A gate that lives will report, however long its server takes.
+                (RequestState::Sending, Some(ended)) => ended.then_some((RequestState::OutcomeUnknown, GATE_ENDED)),
+                _ => self.overdue(&request, now),
+            };
+            overdue.extend(next.map(|(to, note)| (request, to, note)));
+        }
+        Ok(overdue)
+    }
+
     /// Where a request must go at `now`, if anywhere.
     fn overdue(&self, request: &Request, now: Timestamp) -> Option<(RequestState, &'static str)> {
         let is_late = !request.row.at_most && request.row.expires_at.is_some_and(|at| at <= now);
@@ -52,11 +67,9 @@ impl Console {
 
     /// Expires and recovers requests as of `now`. Only the engine may call it.
     pub fn sweep_requests(&self, now: Timestamp) -> Result<()> {
-        let watched = self.0.store.read(|reader| reader.requests_to_watch(now))?;
-        if watched.iter().any(|request| self.overdue(request, now).is_some()) {
+        if !self.0.store.read(|reader| self.all_overdue(reader, now))?.is_empty() {
             self.write_requests(|writer| {
-                for request in writer.requests_to_watch(now)? {
-                    let Some((to, note)) = self.overdue(&request, now) else { continue };
+                for (request, to, note) in self.all_overdue(writer, now)? {
                     match request.row.state {
                         RequestState::Open => writer.move_request(&request, to, Some(note))?,
                         _ => conclude(writer, &request, to, Some(note))?,

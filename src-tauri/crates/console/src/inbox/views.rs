@@ -89,6 +89,7 @@ impl Console {
             elsewhere_url: ask.elsewhere_url,
             facts: ask.facts,
             undated: ask.asked_at.is_none() && request.origin != Origin::Pushed,
+            gate: self.0.store.read(|reader| reader.gate_of(id))?.map(|gate| gate.server),
             message: ask.message,
             verbs: ask.verbs,
             url: ask.url,

@@ -14,6 +14,7 @@ mod erasing;
 mod exporting;
 mod fake_platform;
 mod faults;
+mod gates;
 mod growing;
 mod inbox;
 mod lineage;

@@ -1,6 +1,6 @@
 use watchdesk_console::{config_from_toml, config_to_toml};
 use watchdesk_model::Role;
-use watchdesk_model::policy::{GateAction, ToolHints};
+use watchdesk_model::policy::GateAction;
 
 use crate::people::{KEY, assert_refused, failure};
 use crate::support::Desk;
@@ -17,7 +17,7 @@ fn rules_can_be_added_to_what_is_shown_and_the_log_names_them() {
     desk.configure(None, &(config_to_toml(&desk.config().unwrap()).unwrap() + RULE)).unwrap();
     let config = desk.config().unwrap();
     assert_eq!(config_from_toml(&config_to_toml(&config).unwrap()).unwrap(), config);
-    assert_eq!(config.gate.verdict("files", "write_file", ToolHints::default()).action, GateAction::Deny);
+    assert_eq!(config.gate.verdict("files", "write_file", None).action, GateAction::Deny);
 
     desk.configure(None, "[[gate.rules]]\naction = 'ask'").unwrap();
     let details: Vec<_> = desk.log().into_iter().filter_map(|entry| entry.detail).collect();

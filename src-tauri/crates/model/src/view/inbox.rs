@@ -87,6 +87,8 @@ pub struct RequestView {
     pub row: RequestRow,
     /// Its source does not say when it was asked, so the row's time is when it was first seen.
     pub undated: bool,
+    /// The name of the server, if an MCP gate asks.
+    pub gate: Option<String>,
     pub message: Option<String>,
     /// Whatever else the agent showed.
     pub value: Option<JsonNode>,
@@ -169,6 +171,7 @@ words! {
         /// Take it as arrived.
         Delivered = "delivered",
         /// Take it as lost, and open the request for a new decision. If it did arrive, the agent may act twice.
+        /// A gate's request is withdrawn instead, since no call waits for it any more.
         Reopen = "reopen",
     }
 }

@@ -52,7 +52,7 @@ fn typescript_types_are_current() {
         ConversationKey ConversationRow ConversationView Paging Paged<Turn>
         Target StartState StartDraft NextStart AgentChoice StartRow StartOutput StartView
         Form FormField Control FormValue Suggestion
-        policy::GatePolicy policy::GateRule policy::GateAction McpClient GatedServer Snippet
+        policy::GatePolicy policy::GateRule policy::GateAction McpClient GatedServer Snippet ServerTools
         Totals Group Percentiles Cause Overview spend::Price
         Aspect Difference Differences ComparedStep AlignedRow ToolCalls Comparison
         Column SavedView Destination query::Completion

@@ -1,9 +1,9 @@
 use watchdesk_model::Risk::{self, High, Low, Medium};
 use watchdesk_model::policy::GateAction::{self, Allow, Ask, Deny};
-use watchdesk_model::policy::{GatePolicy, GateRule, Ground, Ruling, ToolHints};
+use watchdesk_model::policy::{GatePolicy, GateRule, Ground, Ruling, SeenServer, SeenTool, ToolHints};
 
-const READS: ToolHints = ToolHints { read_only: Some(true), destructive: None };
-const SILENT: ToolHints = ToolHints { read_only: None, destructive: None };
+const READS: Option<ToolHints> = Some(ToolHints { read_only: Some(true), destructive: None });
+const SILENT: Option<ToolHints> = Some(ToolHints { read_only: None, destructive: None });
 
 fn policy(rules: &[(&str, &str, GateAction, Option<Risk>)]) -> GatePolicy {
     let rules = rules.iter().map(|&(server, tool, action, risk)| GateRule {
@@ -16,25 +16,26 @@ fn policy(rules: &[(&str, &str, GateAction, Option<Risk>)]) -> GatePolicy {
 }
 
 #[test]
-fn without_rules_only_read_only_tools_pass() {
-    for (read_only, destructive, action, risk) in [
-        (Some(true), None, Allow, Low),
-        (Some(true), Some(true), Allow, Low),
-        (Some(false), Some(false), Ask, Medium),
-        (None, Some(false), Ask, Medium),
-        (Some(false), None, Ask, High),
-        (None, None, Ask, High),
+fn without_rules_every_tool_asks_and_its_hints_give_the_risk() {
+    for (read_only, destructive, risk) in [
+        (Some(true), None, Low),
+        (Some(true), Some(true), Low),
+        (Some(false), Some(false), Medium),
+        (None, Some(false), Medium),
+        (Some(false), None, High),
+        (None, None, High),
     ] {
-        let ruling = policy(&[]).verdict("files", "any", ToolHints { read_only, destructive });
-        assert_eq!(ruling, Ruling { action, risk, ground: Ground::Hints });
+        let ruling = policy(&[]).verdict("files", "any", Some(ToolHints { read_only, destructive }));
+        assert_eq!(ruling, Ruling { action: Ask, risk, ground: Ground::NoRule });
     }
 }
 
 #[test]
-fn a_rule_beats_the_hints_and_the_switch_beats_the_rule() {
+fn a_ruling_names_its_rule_and_the_switch_beats_the_rule() {
     let mut policy = policy(&[("files", "get-env", Ask, Some(High)), ("files", "touch", Allow, None)]);
-    assert_eq!(policy.verdict("files", "get-env", READS), Ruling { action: Ask, risk: High, ground: Ground::Rule });
-    assert_eq!(policy.verdict("files", "touch", SILENT), Ruling { action: Allow, risk: High, ground: Ground::Rule });
+    let by = |index: usize| Ground::Rule(policy.rules[index].clone());
+    assert_eq!(policy.verdict("files", "get-env", READS), Ruling { action: Ask, risk: High, ground: by(0) });
+    assert_eq!(policy.verdict("files", "touch", SILENT), Ruling { action: Allow, risk: High, ground: by(1) });
     assert_eq!(policy.verdict("mail", "touch", SILENT).action, Ask);
     policy.deny_all = Some(true);
     for tool in ["touch", "get-env", "other"] {
@@ -82,6 +83,48 @@ fn only_a_star_is_special_and_a_pattern_covers_the_whole_name() {
             policy(&[("*", pattern, Allow, None)]).verdict("s", name, SILENT).action == Allow,
             fits,
             "{pattern}"
+        );
+    }
+}
+
+#[test]
+fn another_spelling_of_a_name_that_is_held_back_does_not_slip_through_a_wide_rule() {
+    let policy = policy(&[("crm", "*", Allow, None), ("crm", "wipe", Deny, None), ("*", "crm/*", Ask, None)]);
+    for (name, hints, action) in [
+        ("WIPE", None, Ask),
+        ("wipe ", None, Ask),
+        ("CRM/purge", None, Ask),
+        ("other", None, Allow),
+        // The server lists it, so it is a tool of its own.
+        ("Wipe", SILENT, Allow),
+    ] {
+        assert_eq!(policy.verdict("crm", name, hints).action, action, "{name}");
+    }
+}
+
+#[test]
+fn a_rule_that_fits_nothing_seen_is_flagged_with_its_near_miss() {
+    let server = |name: &str, tools: &[&str]| SeenServer {
+        name: name.into(),
+        tools: tools.iter().map(|&name| SeenTool { name: name.into(), read_only: None }).collect(),
+    };
+    let seen = [server("crm", &["wipe", "delete_contact"]), server("mail", &["send"]), server("new", &[])];
+    let warning = |server, tool| policy(&[(server, tool, Deny, None)]).rules[0].warning(&seen);
+    for (server, tool) in [("crm", "wipe"), ("*", "send"), ("c*", "delete_*"), ("new", "*"), ("*", "*")] {
+        assert_eq!(warning(server, tool), None, "{server} {tool}");
+    }
+    for (server, tool, missing, meant) in [
+        ("CRM", "wipe", r#"a server "CRM""#, Some("crm")),
+        ("crm", "wpie", r#"a tool "wpie" on "crm""#, Some("wipe")),
+        ("*", "Delete_*", r#"a tool "Delete_*""#, Some("delete_contact")),
+        ("crm", "delete-contacts", r#"a tool "delete-contacts" on "crm""#, Some("delete_contact")),
+        ("crm", "send", r#"a tool "send" on "crm""#, None),
+        ("files", "*", r#"a server "files""#, None),
+    ] {
+        let hint = meant.map(|name| format!(r#" Did you mean "{name}"?"#)).unwrap_or_default();
+        assert_eq!(
+            warning(server, tool).unwrap(),
+            format!("No gate has seen {missing}, so this rule fits nothing yet.{hint}")
         );
     }
 }

@@ -1,13 +1,14 @@
-//! One call, from the agent's request to the reply: a tool, a resource or a prompt. Each is a step.
+//! One call, from the agent's request to the reply: a tool, a resource, a prompt or an unknown method. Each is a step.
 
 use std::sync::Arc;
 
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
-use watchdesk_model::policy::GateAction;
-use watchdesk_model::{Status, StepKind, Word};
+use watchdesk_model::{Status, StepKind};
 
 use super::consent::Called;
+use super::inbox::Ticket;
+use super::methods::{self, GET_PROMPT, READ_RESOURCE};
 use super::notices::Refusal;
 use super::rounds::Rounds;
 use super::rpc::{CALL_TOOL, Params, Reply};
@@ -20,36 +21,40 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         return caller.answer(gate, refusal);
     }
     let (method, mut params) = (caller.method.clone(), caller.params.clone());
-    let (kind, named_by) = match method.as_str() {
-        CALL_TOOL => (StepKind::Tool, "name"),
-        "resources/read" => (StepKind::Retrieval, "uri"),
-        _ => (StepKind::Other, "name"),
+    let named_by = |key| params.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
+    let arguments = params.get("arguments").cloned();
+    let (kind, name, input) = match method.as_str() {
+        CALL_TOOL => (StepKind::Tool, named_by("name"), arguments),
+        READ_RESOURCE => (StepKind::Retrieval, named_by("uri"), arguments),
+        GET_PROMPT => (StepKind::Other, named_by("name"), arguments),
+        _ => (StepKind::Tool, method.clone(), Some(methods::arguments(&method, &params).into())),
     };
-    let name = params.get(named_by).and_then(Value::as_str).unwrap_or_default().to_owned();
-    let mut step = OpenStep::begin(&gate.recorder, kind, &name, params.get("arguments").cloned(), None);
+    let mut step = OpenStep::begin(&gate.recorder, kind, &name, input, None);
     step.note("mcp.method", method.as_str().into());
     let mut seat = Seat::new(gate, caller);
 
-    let tool = if kind == StepKind::Tool { Some(gate.tool(&name).await) } else { None };
-    let called = tool.as_deref().map(|tool| Called { gate, name: &name, tool });
+    let tool = if method == CALL_TOOL { gate.tool(&name).await } else { Arc::default() };
+    step.protect(&tool.secrets);
+    let called = (kind == StepKind::Tool).then(|| Called { gate, method: &method, name: &name, tool: &tool });
     let admitted = match &called {
         Some(called) => admit(called, &mut seat, &mut step, &mut params).await,
-        None => Ok(false),
+        None => Ok(None),
     };
-    let approved = match admitted {
-        Ok(approved) => approved,
+    let approval = match admitted {
+        Ok(approval) => approval,
         Err(refusal) => {
             step.refuse(&refusal);
-            return seat.dismiss(refusal.reply());
+            return seat.dismiss(refusal.reply(&method));
         }
     };
+    let approved = approval.is_some();
     step.set_status(Status::Running);
     let running = gate.seats.start(step.id().to_owned());
     if approved {
         running.needs_person.cancel();
     }
     let rounds = Rounds { gate, method: &method, called: called.as_ref(), running: &running, approved };
-    let outcome = rounds.run(&mut seat, params).await;
+    let outcome = rounds.run(&mut seat, params, approval).await;
     drop(running);
     if seat.calls > 1 {
         step.note("gate.calls", seat.calls.into());
@@ -62,7 +67,7 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         }
         Err(refusal) => {
             step.refuse(&refusal);
-            refusal.interruption()
+            refusal.interruption(&method)
         }
     };
     seat.deliver(reply).await;
@@ -84,32 +89,19 @@ fn check(caller: &Caller) -> Result<(), Reply> {
     Ok(())
 }
 
-/// Whether a person approved it. `params` then holds the approved arguments.
-async fn admit(
-    called: &Called<'_>,
+/// The ticket, if a person approved it. `params` then holds the approved arguments.
+async fn admit<'a>(
+    called: &Called<'a>,
     seat: &mut Seat<'_>,
     step: &mut OpenStep<'_>,
     params: &mut Params,
-) -> Result<bool, Refusal> {
-    let ruling = called.ruling()?;
-    step.set_risk(ruling.risk);
-    step.note("gate.policy", ruling.action.as_str().into());
-    match ruling.action {
-        GateAction::Allow => return Ok(false),
-        GateAction::Deny => return Err(Refusal::Denied(ruling.ground)),
-        GateAction::Ask => {}
-    }
-    let asked = params.get("arguments").filter(|asked| !asked.is_null()).cloned().unwrap_or(json!({}));
-    let approved = called.approval(seat, step, &asked, ruling.risk).await?;
-    step.note("gate.decision", if approved == asked { "approve" } else { "edit" }.into());
-    if approved != asked {
-        // The agent's arguments stay with the request. As an attribute they would escape the rules for `/input`.
-        step.set_input(approved.clone());
-    }
+) -> Result<Option<Ticket<'a>>, Refusal> {
+    let Some(risk) = called.rule(step)? else { return Ok(None) };
+    let (approved, ticket) = called.approval(Some(seat), step, params, risk).await?;
     // Progress goes to the call that is live now.
     if let Some(caller) = seat.caller() {
         params.clone_from(&caller.params);
     }
-    params.insert("arguments".to_owned(), approved);
-    Ok(true)
+    methods::set_arguments(called.method, params, approved);
+    Ok(Some(ticket))
 }

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::timeout;
-use watchdesk_model::policy::ToolHints;
+use watchdesk_console::relay::secret_arguments;
+use watchdesk_model::Classification;
+use watchdesk_model::policy::{SeenTool, ToolHints};
 
 use super::Gate;
 use super::rpc::{Params, object};
@@ -21,18 +23,21 @@ const MOST_PAGES: usize = 1000;
 /// The default suits a tool that the server does not list.
 #[derive(Default)]
 pub struct Tool {
-    pub hints: ToolHints,
+    /// `None` unless the server lists it.
+    pub hints: Option<ToolHints>,
     pub description: Option<String>,
     pub schema: Value,
+    pub secrets: Vec<Classification>,
 }
 
 impl Tool {
     fn read(tool: &Value) -> Arc<Self> {
         let hint = |key| tool["annotations"][key].as_bool();
         Arc::new(Self {
-            hints: ToolHints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") },
+            hints: Some(ToolHints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") }),
             description: tool["description"].as_str().and_then(first_sentence),
             schema: tool["inputSchema"].clone(),
+            secrets: secret_arguments(&tool["inputSchema"]),
         })
     }
 }
@@ -63,7 +68,7 @@ impl Catalogue {
     }
 
     /// Takes a page that was asked for at `edition`. False if the tools have changed since.
-    pub fn learn(&self, edition: u64, page: &Value) -> bool {
+    fn learn(&self, edition: u64, page: &Value) -> bool {
         let mut known = self.0.lock();
         let entry = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), (Instant::now(), Tool::read(tool))));
         let is_current = known.edition == edition;
@@ -77,6 +82,16 @@ impl Catalogue {
 }
 
 impl Gate {
+    /// [`Catalogue::learn`], and the names are kept for whoever writes rules.
+    pub fn learn_tools(&self, edition: u64, page: &Value) -> bool {
+        let seen = |tool: &Value| {
+            let read_only = Some(tool["annotations"]["readOnlyHint"] == true);
+            Some(SeenTool { name: tool["name"].as_str()?.to_owned(), read_only })
+        };
+        self.recorder.saw(page["tools"].as_array().into_iter().flatten().filter_map(seen).collect());
+        self.catalogue.learn(edition, page)
+    }
+
     pub async fn tool(&self, name: &str) -> Arc<Tool> {
         match self.catalogue.fresh(name) {
             Some(tool) => tool,
@@ -94,7 +109,7 @@ impl Gate {
                 continue;
             }
             let page = listed.ok()?.value();
-            if self.catalogue.learn(edition, &page) {
+            if self.learn_tools(edition, &page) {
                 if let Some(tool) = self.catalogue.fresh(name) {
                     return Some(tool);
                 }

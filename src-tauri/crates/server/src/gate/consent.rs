@@ -3,33 +3,54 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::time::sleep;
-use watchdesk_model::policy::{GateAction, Ruling};
+use tokio::time::{Instant, sleep};
+use watchdesk_console::relay::can_check;
+use watchdesk_model::policy::{GateAction, Ground, Ruling, SeenTool};
 use watchdesk_model::{Risk, Status, Word};
 
-use super::Gate;
 use super::catalogue::Tool;
-use super::inbox::{Look, Ticket};
+use super::inbox::{self, Look, Ticket};
 use super::notices::{self, Refusal};
-use super::rpc::object;
+use super::rpc::{CALL_TOOL, Params, object};
 use super::seat::Seat;
 use super::steps::OpenStep;
+use super::{Gate, methods};
 
 const POLICY_CHECKED_EVERY: Duration = Duration::from_millis(500);
+const ONE_WAIT: Duration = Duration::from_secs(3600);
 
-/// A tool that the agent calls.
+/// A tool that the agent calls, or a method that the gate does not know, which rules name like a tool.
 pub struct Called<'a> {
     pub gate: &'a Gate,
+    pub method: &'a str,
     pub name: &'a str,
     pub tool: &'a Tool,
 }
 
-impl Called<'_> {
+impl<'a> Called<'a> {
     /// By the policy of this moment.
-    pub fn ruling(&self) -> Result<Ruling, Refusal> {
+    fn ruling(&self) -> Result<Ruling, Refusal> {
         let unreadable = |error| Refusal::Trouble(format!("Watchdesk's policy cannot be read: {error}"));
         let policy = self.gate.console.gate_policy().map_err(unreadable)?;
         Ok(policy.verdict(&self.gate.options.name, self.name, self.tool.hints))
+    }
+
+    /// Records what the policy says. The risk, if a person must decide.
+    pub fn rule(&self, step: &mut OpenStep<'_>) -> Result<Option<Risk>, Refusal> {
+        if self.tool.hints.is_none() {
+            self.gate.recorder.saw(vec![SeenTool { name: self.name.to_owned(), read_only: None }]);
+        }
+        let Ruling { action, risk, ground } = self.ruling()?;
+        step.set_risk(risk);
+        step.note("gate.policy", action.as_str().into());
+        if let Ground::Rule(rule) = &ground {
+            step.note("gate.rule", rule.to_string().into());
+        }
+        match action {
+            GateAction::Allow => Ok(None),
+            GateAction::Ask => Ok(Some(risk)),
+            GateAction::Deny => Err(Refusal::Denied(ground)),
+        }
     }
 
     /// Whether a call that waited may still go on.
@@ -50,54 +71,106 @@ impl Called<'_> {
         }
     }
 
-    /// The arguments that a person approved. The seat then holds a live call.
-    pub async fn approval(
-        &self,
-        seat: &mut Seat<'_>,
-        step: &mut OpenStep<'_>,
-        arguments: &Value,
-        risk: Risk,
-    ) -> Result<Value, Refusal> {
-        self.check()?;
-        let about = self.tool.description.as_ref().map(|text| format!(" It describes the tool: {text}"));
-        let message = format!("A call to the MCP server {}.{}", self.gate.options.name, about.unwrap_or_default());
-        let request = object([
+    fn request(&self, arguments: &Params, risk: Risk) -> Params {
+        let about = match &self.tool.description {
+            _ if self.method != CALL_TOOL => {
+                " This is not a tool, but a method that the gate does not know.".to_owned()
+            }
+            Some(text) => format!(" It describes the tool: {text}"),
+            None => String::new(),
+        };
+        // The console refuses a request whose schema it cannot use, and such a tool must still be approvable.
+        let schema = Some(&self.tool.schema).filter(|schema| can_check(schema));
+        let unchecked = schema.is_none() && !self.tool.schema.is_null();
+        let warning = if unchecked { " The tool's schema cannot be used, so an edit is not checked." } else { "" };
+        object([
             ("kind", "approval".into()),
             ("tool", self.name.into()),
-            ("arguments", arguments.clone()),
+            ("arguments", arguments.clone().into()),
+            ("schema", schema.cloned().unwrap_or_default()),
             ("risk", risk.as_str().into()),
-            ("message", message.into()),
-        ]);
-        let ticket = Ticket::park(self.gate, request).await;
+            ("message", format!("A call to the MCP server {}.{warning}{about}", self.gate.options.name).into()),
+        ])
+    }
+
+    /// The arguments that a person approved, and the ticket on which to report what became of them.
+    /// The seat, which a notification lacks, then holds a live call.
+    pub async fn approval(
+        &self,
+        seat: Option<&mut Seat<'_>>,
+        step: &mut OpenStep<'_>,
+        params: &Params,
+        risk: Risk,
+    ) -> Result<(Params, Ticket<'a>), Refusal> {
+        self.check()?;
+        let asked = methods::arguments(self.method, params);
+        let ticket = Ticket::park(self.gate, self.request(&asked, risk)).await;
         let mut ticket = ticket.map_err(|cause| Refusal::Trouble(format!("It needs a person's approval. {cause}")))?;
         step.set_status(Status::AwaitingApproval);
-        let mut decision = tokio::select! {
+        let decision = tokio::select! {
             biased;
             refusal = self.stopped() => Err(refusal),
-            decision = collect(seat, &mut ticket) => decision,
-        }?;
-        if decision["decision"] != "approve" || !decision["arguments"].is_object() {
-            return Err(Refusal::Rejected(decision["reason"].as_str().unwrap_or_default().to_owned()));
-        }
+            decision = collect(self, seat, &mut ticket) => decision,
+        };
         // The switch may have moved since it was last looked at.
-        self.check()?;
-        Ok(decision["arguments"].take())
+        match decision.and_then(approved).and_then(|approved| self.check().map(|()| approved)) {
+            Ok(approved) => {
+                step.note("gate.decision", if approved == asked { "approve" } else { "edit" }.into());
+                if approved != asked {
+                    // The agent's arguments stay with the request. As an attribute they would escape the rules for `/input`.
+                    step.set_input(approved.clone().into());
+                }
+                Ok((approved, ticket))
+            }
+            // A rejection has arrived once the gate has it, since it is the gate that does not run the call.
+            Err(rejection @ Refusal::Rejected(_)) => {
+                inbox::report(self.gate, [ticket], Ok(None)).await;
+                Err(rejection)
+            }
+            Err(refusal) => {
+                ticket.give_up(&refusal.reason());
+                Err(refusal)
+            }
+        }
+    }
+}
+
+fn approved(mut decision: Value) -> Result<Params, Refusal> {
+    match decision["arguments"].take() {
+        Value::Object(arguments) if decision["decision"] == "approve" => Ok(arguments),
+        _ => Err(Refusal::Rejected(decision["reason"].as_str().unwrap_or_default().to_owned())),
     }
 }
 
 /// Asks for the decision only while a call is held. In between, the console keeps it.
-async fn collect(seat: &mut Seat<'_>, ticket: &mut Ticket<'_>) -> Result<Value, Refusal> {
+async fn collect(
+    called: &Called<'_>,
+    mut seat: Option<&mut Seat<'_>>,
+    ticket: &mut Ticket<'_>,
+) -> Result<Value, Refusal> {
     loop {
-        let caller = seat.taken().await;
-        let look = caller.cancelled.run_until_cancelled(ticket.wait(caller.deadline)).await;
-        match look.filter(|_| !caller.cancelled.is_cancelled()).ok_or(Refusal::Cancelled)? {
+        let look = match &mut seat {
+            Some(seat) => {
+                let caller = seat.taken().await;
+                let look = caller.cancelled.run_until_cancelled(ticket.wait(caller.deadline)).await;
+                look.filter(|_| !caller.cancelled.is_cancelled()).ok_or(Refusal::Cancelled)?
+            }
+            None => ticket.wait(Instant::now() + ONE_WAIT).await,
+        };
+        let console_is_up = match look {
             Look::Decision(decision) => return Ok(decision),
-            Look::Open => seat.release(notices::waiting(true)),
-            Look::Trouble(_) => seat.release(notices::waiting(false)),
-            Look::Gone(state) => {
-                let fate = if state == "delivered" { "decided, but the decision was lost on its way" } else { &state };
+            Look::Gone(fate) => {
                 return Err(Refusal::Trouble(format!("Its request was {fate}. Calling again makes a new request")));
             }
+            Look::Open => true,
+            Look::Trouble(_) => false,
+        };
+        // The agent must not be told to wait for what has been denied since the last look at the policy.
+        if let Err(denial @ Refusal::Denied(_)) = called.check() {
+            return Err(denial);
+        }
+        if let Some(seat) = &mut seat {
+            seat.release(notices::waiting(seat.method(), console_is_up));
         }
     }
 }

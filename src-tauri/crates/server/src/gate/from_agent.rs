@@ -8,10 +8,9 @@ use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::agent::Lines;
 use super::eras::{self, Era};
-use super::opening::INITIALIZED;
-use super::rpc::{self, CALL_TOOL, CANCELLED, Message, Params, RawParams, Reply, object};
+use super::rpc::{Message, Params, RawParams, Reply, object};
 use super::seat::Caller;
-use super::{Gate, call, notices, subscriptions};
+use super::{Gate, call, methods, notices, notifications, subscriptions};
 
 const SET_LEVEL: &str = "logging/setLevel";
 
@@ -28,7 +27,7 @@ pub async fn follow(gate: &Arc<Gate>, mut lines: Lines) -> Option<String> {
                     gate.agent.send(refusal.line(&id));
                 }
             }
-            Ok(Message::Notification { method, params }) => notification(gate, &method, params),
+            Ok(Message::Notification { method, params }) => notifications::take(gate, method, params),
             Ok(Message::Response { id, reply }) => gate.agent.asked.answer(&id, reply),
             Err(_) if line.trim_ascii().is_empty() => {}
             Err(refusal) => gate.agent.send(refusal.line(&Value::Null)),
@@ -39,23 +38,10 @@ pub async fn follow(gate: &Arc<Gate>, mut lines: Lines) -> Option<String> {
     None
 }
 
-fn notification(gate: &Gate, method: &str, params: RawParams) {
-    match (method, params.read()) {
-        (CANCELLED, Ok(params)) => gate.agent.requests.cancel(&params),
-        // The gate has sent its own.
-        (INITIALIZED, _) => {}
-        // A lax server would run a call that has no id.
-        (_, Ok(params)) if method.starts_with("notifications/") => {
-            gate.upstream.link.tell(rpc::line(None, method, &params));
-        }
-        _ => {}
-    }
-}
-
 async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams<'_>) -> Result<(), Reply> {
     let params = params.read()?;
     eras::refuse_unknown_version(&params)?;
-    refuse_lookalikes(&method, &params)?;
+    methods::refuse_lookalikes(&method, &params)?;
     let in_use = || Reply::error(ErrorCode::INVALID_REQUEST, "a request with this id is still open");
     let caller = Caller::new(gate, id.clone(), method, params).ok_or_else(in_use)?;
     if caller.method == "ping" && gate.session().is_none_or(|session| (caller.era, session.era) == UPGRADED) {
@@ -74,19 +60,6 @@ async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams
 pub const UPGRADED: (Era, Era) = (Era::Legacy, Era::Modern);
 pub const DOWNGRADED: (Era, Era) = (Era::Modern, Era::Legacy);
 
-/// Some servers read names without regard to case, and would see another call than the gate does.
-fn refuse_lookalikes(method: &str, params: &Params) -> Result<(), Reply> {
-    let imitates = |given: &str, real: &str| given != real && given.trim().to_uppercase() == real.to_uppercase();
-    if imitates(method, CALL_TOOL) {
-        return Err(Reply::error(ErrorCode::METHOD_NOT_FOUND, "Method not found"));
-    }
-    let imitated = |real: &&str| params.keys().any(|key| imitates(key, real));
-    match ["name", "arguments", "inputResponses", "requestState"].into_iter().find(imitated) {
-        Some(real) => Err(Reply::error(ErrorCode::INVALID_PARAMS, &format!("`{real}` is spelt in another way"))),
-        None => Ok(()),
-    }
-}
-
 async fn serve(gate: Arc<Gate>, caller: Caller) {
     gate.renew_lost_session().await;
     let eras = (caller.era, gate.session().map_or(caller.era, |session| session.era));
@@ -94,7 +67,7 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
         pass_on_log_level(&gate, &caller.params).await;
     }
     match (caller.method.as_str(), eras) {
-        (CALL_TOOL | "resources/read" | "prompts/get", _) => call::serve(&gate, caller).await,
+        (method, _) if !methods::passes(method) => call::serve(&gate, caller).await,
         (SET_LEVEL, UPGRADED) => {
             *gate.log_level.lock() = caller.params.get("level").cloned();
             caller.answer(&gate, Reply::empty());
@@ -122,7 +95,7 @@ async fn relay(gate: &Gate, caller: Caller) {
     let Some(answer) = caller.cancelled.run_until_cancelled(sent).await else { return };
     let reply = answer.unwrap_or_else(|lost| notices::lost(&lost));
     if caller.method == "tools/list" {
-        gate.catalogue.learn(edition, &reply.value());
+        gate.learn_tools(edition, &reply.value());
     }
     caller.answer(gate, reply);
 }

@@ -60,10 +60,10 @@ fn notification(gate: &Gate, method: &str, params: RawParams, line: &str) {
 fn request(gate: &Arc<Gate>, id: Value, method: String, params: Params) {
     let Some(cancelled) = gate.serving.begin(&id) else { return };
     gate.spawn(|gate| async move {
-        let reply = match method.as_str() {
-            ELICIT => Some(Reply::result(&questions::ask_amid_calls(&gate, &params, &cancelled).await)),
-            _ => cancelled.run_until_cancelled(answer(&gate, &method, &params)).await,
-        };
+        if method == ELICIT {
+            return questions::answer(&gate, &id, &params, &cancelled).await;
+        }
+        let reply = cancelled.run_until_cancelled(answer(&gate, &method, &params)).await;
         if let Some(reply) = reply.filter(|_| !cancelled.is_cancelled()) {
             gate.serving.end(&id);
             gate.upstream.link.tell(reply.line(&id));

@@ -5,7 +5,7 @@ use serde_json::json;
 use watchdesk_model::policy::Ground;
 
 use super::link::Lost;
-use super::rpc::Reply;
+use super::rpc::{CALL_TOOL, Reply};
 
 const REPEAT: &str = "Repeat the call with exactly the same arguments";
 
@@ -33,34 +33,40 @@ impl Refusal {
         }
     }
 
-    pub fn reply(&self) -> Reply {
-        tool_error(&format!("This call has not run. {}", self.reason()))
+    pub fn reply(&self, method: &str) -> Reply {
+        failure(method, &format!("This call has not run. {}", self.reason()))
     }
 
     /// For a call that the server has started.
-    pub fn interruption(&self) -> Reply {
-        tool_error(&format!("This call was started and then stopped. {}", self.reason()))
+    pub fn interruption(&self, method: &str) -> Reply {
+        failure(method, &format!("This call was started and then stopped. {}", self.reason()))
     }
 }
 
-fn tool_error(text: &str) -> Reply {
-    Reply::result(&json!({"content": [{"type": "text", "text": text}], "isError": true}))
+/// Only a tool's result can say that it failed. For another method, any result would read as success.
+fn failure(method: &str, text: &str) -> Reply {
+    match method {
+        CALL_TOOL => Reply::result(&json!({"content": [{"type": "text", "text": text}], "isError": true})),
+        _ => Reply::error(ErrorCode::INTERNAL_ERROR, text),
+    }
 }
 
-pub fn waiting(console_is_up: bool) -> Reply {
+pub fn waiting(method: &str, console_is_up: bool) -> Reply {
     let down = if console_is_up { "" } else { ", which is not running at present" };
-    tool_error(&format!(
-        "This call has not run. It is waiting for a person's approval in Watchdesk{down}. {REPEAT} to go on waiting."
-    ))
+    let why = format!("It is waiting for a person's approval in Watchdesk{down}");
+    failure(method, &format!("This call has not run. {why}. {REPEAT} to go on waiting."))
 }
 
 pub fn started() -> Reply {
-    tool_error(&format!(
-        "The server has started this call and has not finished. {REPEAT} to get its result; it will not run again."
-    ))
+    let text = format!("The server has started this call and has not finished. {REPEAT} to get its result");
+    failure(CALL_TOOL, &format!("{text}; it will not run again."))
 }
 
-pub fn lost(Lost { cause, may_have_run }: &Lost) -> Reply {
-    let effect = if *may_have_run { "The call may have run, and was not repeated." } else { "The call has not run." };
-    Reply::error(ErrorCode::INTERNAL_ERROR, &format!("No answer: {}. {effect}", cause.trim_end_matches('.')))
+pub fn lost(lost: &Lost) -> Reply {
+    let effect =
+        if lost.may_have_run { "The call may have run, and was not repeated." } else { "The call has not run." };
+    let own = || {
+        Reply::error(ErrorCode::INTERNAL_ERROR, &format!("No answer: {}. {effect}", lost.cause.trim_end_matches('.')))
+    };
+    lost.refusal.clone().unwrap_or_else(own)
 }

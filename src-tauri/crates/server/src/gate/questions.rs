@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use watchdesk_model::{Status, StepKind};
 
 use super::Gate;
-use super::inbox::{Look, Ticket};
+use super::inbox::{self, Look, Ticket};
 use super::rpc::{Params, Reply, object};
 use super::steps::OpenStep;
 
@@ -18,13 +18,21 @@ const VISIT_FIRST: i64 = -32042;
 /// The console expires a question. The gate gives up by itself only if the console does not say so.
 const AFTER_EXPIRY: Duration = Duration::from_secs(2);
 
+pub type Answer<'a> = (Value, Option<Ticket<'a>>);
+
 /// The result for the server. Whatever keeps a person from answering, `needless` included, makes it a cancel.
+/// A person's decision comes with its ticket, on which to report what became of it.
 ///
 /// Await it to its end, as [`Ticket::park`] requires.
-pub async fn ask(gate: &Gate, params: &Params, parent: Option<&str>, needless: &CancellationToken) -> Value {
+pub async fn ask<'a>(
+    gate: &'a Gate,
+    params: &Params,
+    parent: Option<&str>,
+    needless: &CancellationToken,
+) -> Answer<'a> {
     let mut step = OpenStep::begin(&gate.recorder, StepKind::Human, "question", Some(params.clone().into()), parent);
     match decision(gate, params, &mut step, needless).await {
-        Ok(mut decision) => {
+        Ok((mut decision, ticket)) => {
             let action = match decision["decision"].as_str() {
                 Some("answer") => "accept",
                 Some("decline") => "decline",
@@ -36,21 +44,21 @@ pub async fn ask(gate: &Gate, params: &Params, parent: Option<&str>, needless: &
             if !decision["content"].is_null() {
                 result["content"] = decision["content"].take();
             }
-            result
+            (result, Some(ticket))
         }
         Err(cause) => {
             step.stop(Status::Cancelled, format!("The question was cancelled. {cause}."));
-            json!({"action": "cancel"})
+            (json!({"action": "cancel"}), None)
         }
     }
 }
 
-async fn decision(
-    gate: &Gate,
+async fn decision<'a>(
+    gate: &'a Gate,
     params: &Params,
     step: &mut OpenStep<'_>,
     needless: &CancellationToken,
-) -> Result<Value, String> {
+) -> Result<(Value, Ticket<'a>), String> {
     let field = |key| params.get(key).cloned().unwrap_or_default();
     let seconds = gate.options.question_timeout.as_secs_f64().ceil() as u64;
     let form = match field("requestedSchema") {
@@ -61,7 +69,7 @@ async fn decision(
     let request = [("kind", "question".into()), ("message", field("message")), form, ("expires_in_s", seconds.into())];
     let mut ticket = Ticket::park(gate, object(request)).await?;
     step.set_status(Status::InteropPending);
-    tokio::select! {
+    let decision = tokio::select! {
         biased;
         () = gate.closing.cancelled() => Err("The connection ended".to_owned()),
         () = needless.cancelled() => Err("The call or the question was given up".to_owned()),
@@ -71,11 +79,32 @@ async fn decision(
             Look::Gone(state) if state != "expired" => Err(format!("Its request was {state}")),
             Look::Gone(_) | Look::Open => Err(format!("Nobody answered within {seconds} s")),
         },
+    };
+    match decision {
+        Ok(decision) => Ok((decision, ticket)),
+        Err(cause) => {
+            ticket.give_up(&format!("{cause}."));
+            Err(cause)
+        }
     }
 }
 
+/// Answers a legacy server's request with this id, unless the server cancels it.
+pub async fn answer(gate: &Gate, id: &Value, params: &Params, cancelled: &CancellationToken) {
+    let (result, ticket) = ask_amid_calls(gate, params, cancelled).await;
+    if cancelled.is_cancelled() {
+        return ticket.into_iter().for_each(|ticket| ticket.give_up("The server took the question back."));
+    }
+    gate.serving.end(id);
+    let line = Reply::result(&result).line(id);
+    let Some(mut ticket) = ticket else { return gate.upstream.link.tell(line) };
+    ticket.leave();
+    let sent = gate.deliver(line).await;
+    inbox::report(gate, [ticket], sent.as_ref().map(|()| None)).await;
+}
+
 /// A legacy question does not name its call, so it is taken to be of all that are running.
-pub async fn ask_amid_calls(gate: &Gate, params: &Params, cancelled: &CancellationToken) -> Value {
+async fn ask_amid_calls<'a>(gate: &'a Gate, params: &Params, cancelled: &CancellationToken) -> Answer<'a> {
     let calls = gate.seats.running();
     calls.iter().for_each(|call| call.needs_person.cancel());
     let parent = calls.first().filter(|_| calls.len() == 1).map(|call| call.step.clone());
@@ -100,6 +129,10 @@ pub fn show_required_pages(gate: &Arc<Gate>, reply: &Reply) {
     };
     for page in error["data"]["elicitations"].as_array().into_iter().flatten().filter_map(Value::as_object) {
         let page = page.clone();
-        gate.spawn(|gate| async move { drop(ask(&gate, &page, None, &CancellationToken::new()).await) });
+        gate.spawn(|gate| async move {
+            if let (_, Some(ticket)) = ask(&gate, &page, None, &CancellationToken::new()).await {
+                ticket.give_up("The server takes none for this page: the agent has to make its call again.");
+            }
+        });
     }
 }

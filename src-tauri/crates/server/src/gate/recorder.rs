@@ -6,8 +6,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
-use watchdesk_console::relay::Connection;
+use watchdesk_console::relay::{Connection, Report};
 use watchdesk_console::{Console, Error};
+use watchdesk_model::policy::{SeenServer, SeenTool};
 use watchdesk_model::{Execution, Status, Step, Timestamp};
 
 use super::rpc::{self, Params, Reply};
@@ -25,7 +26,8 @@ enum Note {
     Begin { agent: String, details: Params },
     NotOpened(String),
     Step(Box<Step>, Option<Reply>),
-    Withdraw { agent: String, id: String },
+    Report { agent: String, id: String, report: Report },
+    Saw(Vec<SeenTool>),
     CatchUp(oneshot::Sender<()>),
     End(Option<String>),
 }
@@ -57,7 +59,8 @@ impl Recorder {
             started_at: Some(Timestamp::now()),
             ..Execution::default()
         };
-        let scribe = Scribe { console: console.clone(), connection, warn: *warn, head, state: State::default() };
+        let state = State { seen: Some(HashMap::new()), ..State::default() };
+        let scribe = Scribe { console: console.clone(), connection, server: name.clone(), warn: *warn, head, state };
         let ((notes, inbox), (alive, ended)) = (mpsc::channel(), oneshot::channel());
         std::thread::spawn(move || {
             scribe.run(&inbox);
@@ -89,8 +92,12 @@ impl Recorder {
     }
 
     /// In the database and not at the listener, so that it holds while the console is not running.
-    pub fn withdraw(&self, agent: String, id: String) {
-        self.send(Note::Withdraw { agent, id });
+    pub fn report(&self, agent: String, id: String, report: Report) {
+        self.send(Note::Report { agent, id, report });
+    }
+
+    pub fn saw(&self, tools: Vec<SeenTool>) {
+        self.send(Note::Saw(tools));
     }
 
     pub async fn catch_up(&self) {
@@ -107,6 +114,7 @@ impl Recorder {
 struct Scribe {
     console: Console,
     connection: Connection,
+    server: String,
     warn: fn(&str),
     head: Execution,
     state: State,
@@ -121,7 +129,9 @@ struct State {
     unwritten_bytes: usize,
     /// The steps that wait for a person.
     parked: HashMap<String, Status>,
-    withdrawals: Vec<(String, String)>,
+    reports: Vec<(String, String, Report)>,
+    /// Tools that are not stored yet, each with its claim to only read. With none, the server itself is yet to be.
+    seen: Option<HashMap<String, Option<bool>>>,
     /// Those who wait for the next write.
     waiting: Vec<oneshot::Sender<()>>,
 }
@@ -167,11 +177,18 @@ impl Scribe {
                 }
                 state.is_behind = true;
             }
-            Note::Withdraw { agent, id } => state.withdrawals.push((agent, id)),
+            Note::Report { agent, id, report } => state.reports.push((agent, id, report)),
+            Note::Saw(tools) => {
+                let seen = state.seen.get_or_insert_default();
+                for SeenTool { name, read_only } in tools.into_iter().take(MOST_UNWRITTEN.saturating_sub(seen.len())) {
+                    let known = seen.entry(name).or_default();
+                    *known = read_only.or(*known);
+                }
+            }
             Note::CatchUp(done) => state.waiting.push(done),
             Note::End(_) => {}
         }
-        state.withdrawals.len() + state.waiting.len() > 0 && !state.is_failing
+        state.reports.len() + state.waiting.len() > 0 && !state.is_failing
     }
 
     fn end(mut self, fault: Option<String>) {
@@ -198,9 +215,14 @@ impl Scribe {
 
     fn try_to_write(&mut self) -> watchdesk_console::Result<()> {
         let (head, state) = (&mut self.head, &mut self.state);
-        while let Some((agent, id)) = state.withdrawals.last() {
-            self.console.withdraw(agent, id)?;
-            state.withdrawals.pop();
+        while let Some((agent, id, report)) = state.reports.last() {
+            self.console.take_report(agent, id, report)?;
+            state.reports.pop();
+        }
+        if let Some(seen) = &state.seen {
+            let tools = seen.iter().map(|(name, &read_only)| SeenTool { name: name.clone(), read_only }).collect();
+            self.console.add_seen(SeenServer { name: self.server.clone(), tools })?;
+            state.seen = None;
         }
         if state.is_behind {
             if head.ended_at.is_none() {

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::consent::Called;
 use super::eras::Era;
-use super::link::Request;
+use super::inbox::{self, Ticket};
+use super::link::{Lost, Request};
 use super::notices::{self, Refusal};
 use super::rpc::{self, ELICIT, Params, Reply};
 use super::seat::{Cancelled, Running, Seat};
@@ -40,23 +41,51 @@ impl From<Cancelled> for Refusal {
     }
 }
 
-impl Rounds<'_> {
+impl<'a> Rounds<'a> {
     /// Each round is sent once, and all have the same arguments.
-    pub async fn run(&self, seat: &mut Seat<'_>, params: Params) -> Result<Reply, Refusal> {
+    pub async fn run(
+        &self,
+        seat: &mut Seat<'_>,
+        params: Params,
+        approval: Option<Ticket<'a>>,
+    ) -> Result<Reply, Refusal> {
+        let mut carried = Vec::from_iter(approval);
+        let outcome = self.rounds(seat, params, &mut carried).await;
+        if let Err(refusal) = &outcome {
+            carried.into_iter().for_each(|ticket| ticket.give_up(&refusal.reason()));
+        }
+        outcome
+    }
+
+    /// `carried` has the decisions that the next round takes to the server.
+    async fn rounds(
+        &self,
+        seat: &mut Seat<'_>,
+        params: Params,
+        carried: &mut Vec<Ticket<'a>>,
+    ) -> Result<Reply, Refusal> {
         let mut params = self.gate.for_server(params);
         let schema = self.called.map(|called| &called.tool.schema).unwrap_or_default();
-        for _ in 0..=MOST_RETRIES {
+        for round in 0..=MOST_RETRIES {
             let id = &rpc::new_id().into();
             let request = Request { id, method: self.method, params: &params, schema, once: self.approved };
-            let reply = match seat.attend(self.running, self.gate.upstream.send(request)).await? {
+            let sending = async {
+                carried.iter_mut().for_each(Ticket::leave);
+                self.gate.upstream.send(request).await
+            };
+            let answer = seat.attend(self.running, sending).await?;
+            inbox::report(self.gate, carried.drain(..), answer.as_ref().map(Some)).await;
+            let reply = match answer {
                 Ok(reply) => reply,
-                Err(lost) => return Ok(notices::lost(&lost)),
+                // The tool has run as far as its question.
+                Err(lost) => return Ok(notices::lost(&Lost { may_have_run: lost.may_have_run || round > 0, ..lost })),
             };
             if reply.is_error || reply.peek().is_none_or(|kind: Kind| kind.result_type != INPUT_REQUIRED) {
                 return Ok(reply);
             }
             let asked = reply.value();
-            let answers = self.answers(seat, asked["inputRequests"].as_object().cloned().unwrap_or_default()).await?;
+            let wanted = asked["inputRequests"].as_object().cloned().unwrap_or_default();
+            let answers = self.answers(seat, wanted, carried).await?;
             // The next round may be the one that acts, so it too needs a live call.
             let caller = self.gate.closing.run_until_cancelled(seat.taken()).await.ok_or(Refusal::Closing)?;
             if caller.cancelled.is_cancelled() {
@@ -70,7 +99,12 @@ impl Rounds<'_> {
         Err(Refusal::Trouble(format!("The server still asked for input after {MOST_RETRIES} rounds")))
     }
 
-    async fn answers(&self, seat: &mut Seat<'_>, asked: Params) -> Result<Params, Refusal> {
+    async fn answers(
+        &self,
+        seat: &mut Seat<'_>,
+        asked: Params,
+        carried: &mut Vec<Ticket<'a>>,
+    ) -> Result<Params, Refusal> {
         if asked.is_empty() {
             seat.attend(self.running, tokio::time::sleep(BETWEEN_IDLE_ROUNDS)).await?;
         }
@@ -83,11 +117,15 @@ impl Rounds<'_> {
             (key.clone(), questions::ask(self.gate, &params_of(one), Some(step), abandoned).await)
         });
         let mut all = std::pin::pin!(join_all(each));
-        let Ok(answers) = seat.attend(self.running, &mut all).await else {
+        let Ok(given) = seat.attend(self.running, &mut all).await else {
             all.await;
             return Err(Refusal::Cancelled);
         };
-        let mut answers = Params::from_iter(answers);
+        let mut answers = Params::new();
+        for (key, (result, ticket)) in given {
+            answers.insert(key, result);
+            carried.extend(ticket);
+        }
         if !for_agent.is_empty() {
             let given = self.gate.closing.run_until_cancelled(self.ask_agent(seat, &for_agent)).await;
             answers.extend(given.ok_or(Refusal::Closing)??.into_iter().filter(|(key, _)| for_agent.contains_key(key)));

@@ -50,6 +50,11 @@ impl Reply {
         json::parse(self.text.as_bytes()).unwrap_or_default()
     }
 
+    /// An error, or a tool's result that says it failed.
+    pub fn is_failure(&self) -> bool {
+        self.is_error || self.value()["isError"] == true
+    }
+
     /// Reads the few fields that `T` names, and skips the rest.
     pub fn peek<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(&self.text).ok()

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::eras::{self, Era};
 use super::rpc::{CALL_TOOL, Params, Reply};
-use super::{Gate, notices};
+use super::{Gate, methods, notices};
 
 /// An identical call after this long means another run, and not the old result.
 const RESULT_KEPT: Duration = Duration::from_secs(3600);
@@ -50,7 +50,7 @@ impl Caller {
     /// The same for identical calls, whatever the order of their keys.
     fn key(&self) -> Value {
         let field = |key| self.params.get(key).filter(|value| !value.is_null());
-        json!([self.method, field("name"), field("arguments").unwrap_or(&json!({})), field("task").is_some()])
+        json!([self.method, field("name"), methods::arguments(&self.method, &self.params), field("task").is_some()])
     }
 }
 
@@ -111,6 +111,7 @@ pub struct Seat<'a> {
     gate: &'a Gate,
     /// The first caller's.
     key: Value,
+    method: String,
     caller: Option<Caller>,
     next: Option<oneshot::Receiver<Caller>>,
     /// How many of the agent's calls it has taken.
@@ -119,7 +120,11 @@ pub struct Seat<'a> {
 
 impl<'a> Seat<'a> {
     pub fn new(gate: &'a Gate, caller: Caller) -> Self {
-        Self { gate, key: caller.key(), caller: Some(caller), next: None, calls: 1 }
+        Self { gate, key: caller.key(), method: caller.method.clone(), caller: Some(caller), next: None, calls: 1 }
+    }
+
+    pub fn method(&self) -> &str {
+        &self.method
     }
 
     pub fn caller(&self) -> Option<&Caller> {

@@ -1,7 +1,7 @@
 //! A call or a question, as a step of the connection's execution.
 
 use serde_json::Value;
-use watchdesk_model::{Risk, Status, Step, StepKind, Timestamp};
+use watchdesk_model::{Classification, Risk, Status, Step, StepKind, Timestamp};
 
 use super::notices::Refusal;
 use super::recorder::Recorder;
@@ -40,6 +40,10 @@ impl<'a> OpenStep<'a> {
         self.step.risk = Some(risk);
     }
 
+    pub fn protect(&mut self, fields: &[Classification]) {
+        self.step.classifications.extend_from_slice(fields);
+    }
+
     pub fn set_input(&mut self, input: Value) {
         self.step.input = Some(input);
     }
@@ -51,6 +55,11 @@ impl<'a> OpenStep<'a> {
 
     pub fn end(mut self, reply: Reply) {
         (self.step.status, self.reply) = (Status::Completed, Some(reply));
+    }
+
+    /// For a message that has no reply.
+    pub fn complete(mut self) {
+        self.step.status = Status::Completed;
     }
 
     pub fn stop(mut self, status: Status, why: String) {

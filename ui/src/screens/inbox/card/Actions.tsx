@@ -51,6 +51,16 @@ function UnknownActions({ view, deciding }: Props) {
     setReopening(false);
     deciding.change(() => api.resolveUnknown(view.row.id, resolution));
   }
+  // Watchdesk cannot ask a gate's server, and no call waits for a second decision.
+  if (view.gate !== null) {
+    return (
+      <>
+        <Guarded onPress={() => resolve("delivered")}>Take as delivered</Guarded>
+        <Guarded onPress={() => resolve("reopen")}>Take as not delivered</Guarded>
+        <span className="grow muted action-hint">Look at the server first. Nothing is sent again.</span>
+      </>
+    );
+  }
   return (
     <>
       <Guarded onPress={() => resolve("delivered")}>Take as delivered</Guarded>

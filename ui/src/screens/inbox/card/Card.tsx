@@ -10,6 +10,7 @@ import { Button, IconButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
 import { Empty, Failed, Loading, Notice } from "../../../components/States";
 import { Ago } from "../../../components/Time";
+import { AlwaysAllow } from "../../../gate/AlwaysAllow";
 import type { Draft, ExecutionId, RequestView } from "../../../generated/types";
 import { plural } from "../../../lib/format";
 import { Marked } from "../../../text/Marked";
@@ -128,7 +129,12 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
               view={view}
               underCall={(index) =>
                 showsDraft &&
-                !reviewing && <CallVerdict view={view} index={index} problems={problems} readOnly={readOnly} />
+                !reviewing && (
+                  <>
+                    <CallVerdict view={view} index={index} problems={problems} readOnly={readOnly} />
+                    {!readOnly && choice === null && <AlwaysAllow view={view} />}
+                  </>
+                )
               }
             />
             {showsDraft && view.verbs.includes("answer") && (

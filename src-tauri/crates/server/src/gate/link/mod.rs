@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 pub use self::remote::client;
 use super::Target;
-use super::rpc::Params;
+use super::rpc::{Params, Reply};
 
 pub enum Arrival {
     /// JSON on one line.
@@ -27,6 +27,23 @@ type Arrivals = UnboundedSender<Arrival>;
 pub struct Lost {
     pub cause: String,
     pub may_have_run: bool,
+    /// The error with which the server turned the message away unread.
+    pub refusal: Option<Reply>,
+}
+
+impl Lost {
+    pub fn not_sent(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), may_have_run: false, refusal: None }
+    }
+
+    pub fn unknown(cause: impl Into<String>) -> Self {
+        Self { may_have_run: true, ..Self::not_sent(cause) }
+    }
+
+    pub fn sentence(&self) -> String {
+        let mut letters = self.cause.trim_end_matches('.').chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    }
 }
 
 pub struct Request<'a> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::transport::common::http_header::{HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID};
+use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -50,8 +51,8 @@ pub struct Connection {
 impl From<Failed> for Lost {
     fn from(failed: Failed) -> Self {
         match failed {
-            Failed::NoEffect(error) => Self { cause: error.message, may_have_run: false },
-            Failed::Unknown(error) => Self { cause: error.message, may_have_run: true },
+            Failed::NoEffect(error) => Self::not_sent(error.message),
+            Failed::Unknown(error) => Self::unknown(error.message),
         }
     }
 }
@@ -93,10 +94,11 @@ impl Connection {
     }
 
     pub async fn request(&self, request: Request<'_>) {
-        let lost = self.relay(&request).await.err().unwrap_or_else(|| Lost {
-            cause: "the MCP server closed the connection without an answer".to_owned(),
-            may_have_run: true,
-        });
+        let lost = self
+            .relay(&request)
+            .await
+            .err()
+            .unwrap_or_else(|| Lost::unknown("the MCP server closed the connection without an answer"));
         self.arrivals.send(Arrival::Over(request.id.clone(), lost)).ok();
     }
 
@@ -107,7 +109,7 @@ impl Connection {
         let headers = headers::of(request).unwrap_or(session);
         let mut answer = post(&self.http, &headers, line, request.once).await?;
         if !(200..300).contains(&answer.status) {
-            return self.refused(request, &headers, answer).await;
+            return Err(self.refused(Some(request.id), &headers, answer).await);
         }
         if is_opening {
             let id = answer.headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
@@ -119,21 +121,24 @@ impl Connection {
         Ok(())
     }
 
-    async fn refused(&self, request: &Request<'_>, sent: &Headers, mut answer: Exchanged) -> Result<(), Lost> {
+    async fn refused(&self, asked: Option<&Value>, sent: &Headers, mut answer: Exchanged) -> Lost {
         let status = answer.status;
         if status == 404 && sent.iter().any(|(name, _)| name == HEADER_SESSION_ID) {
             let mut session = self.session.lock();
             session.is_lost |= session.headers() == *sent;
-            let cause = "the MCP server has ended the session; the next call opens a new one".to_owned();
-            return Err(Lost { cause, may_have_run: false });
+            return Lost::not_sent("the MCP server has ended the session; the next call opens a new one");
         }
         let body = answer.events.next().await.ok().flatten().map(|event| on_one_line(&event.data));
-        if let Some(Ok(Message::Response { reply, .. })) = body.as_deref().map(Message::read)
+        let mut refusal = None;
+        if let Some(Ok(Message::Response { id, reply })) = body.as_deref().map(Message::read)
             && reply.is_error
             && reply.value()["code"].is_number()
         {
-            // A refusal often lacks the request's id.
-            self.arrivals.send(Arrival::Message(reply.line(request.id))).ok();
+            // With the request's id it is the answer, which a tool may have given after it acted.
+            if asked == Some(&id) {
+                self.arrivals.send(Arrival::Message(reply.line(&id))).ok();
+            }
+            refusal = Some(reply);
         }
         let advice = match status {
             401 | 403 => "; give the gate a valid token with --token-env",
@@ -141,7 +146,23 @@ impl Connection {
             _ => "",
         };
         let cause = format!("the MCP server answered with status {status}{advice}");
-        Err(failure(status)(SourceError::new(Trouble::Protocol, cause)).into())
+        Lost { refusal, ..failure(status)(SourceError::new(Trouble::Protocol, cause)).into() }
+    }
+
+    /// For a message that has no answer but its status.
+    pub async fn deliver(&self, line: String) -> Result<(), Lost> {
+        let headers = self.session.lock().headers();
+        if headers.is_empty() {
+            return Err(Lost::not_sent("over HTTP, a server of the modern era takes only requests"));
+        }
+        let sending = async {
+            match post(&self.http, &headers, line, true).await? {
+                Exchanged { status: 200..300, .. } => Ok(()),
+                answer => Err(self.refused(None, &headers, answer).await),
+            }
+        };
+        let silent = |_| Err(Lost::unknown("the MCP server did not acknowledge it in time"));
+        timeout(TIME_TO_ACKNOWLEDGE, sending).await.unwrap_or_else(silent)
     }
 
     pub fn tell(&self, line: String) {

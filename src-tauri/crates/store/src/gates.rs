@@ -1,0 +1,69 @@
+//! Which requests are a gate's, and the servers and tools that gates have seen.
+
+use watchdesk_model::ExecutionId;
+use watchdesk_model::policy::{SeenServer, SeenTool};
+use watchdesk_model::request::RequestId;
+
+use crate::columns::Columns;
+use crate::{Reader, Result, Writer};
+
+/// For one server. An agent can make names up without end, but what the server lists may take more room.
+const MOST_CALLED: u32 = 1000;
+const MOST_LISTED: u32 = 5000;
+
+/// The gate that a request came from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Gated {
+    pub server: String,
+    /// Its run, which need not be stored.
+    pub connection: ExecutionId,
+}
+
+impl Reader<'_> {
+    pub fn gate_of(&self, request: &RequestId) -> Result<Option<Gated>> {
+        let sql = "SELECT gate_server, gate_connection FROM requests WHERE id = ?1 AND gate_server NOT NULL";
+        self.first(sql, [request.as_str()], |row| Ok(Gated { server: row.get(0)?, connection: row.execution_id(1)? }))
+    }
+
+    /// Servers and tools are in alphabetical order.
+    pub fn seen_servers(&self) -> Result<Vec<SeenServer>> {
+        let server = |name: String| {
+            let sql = "SELECT name, read_only FROM gate_tools WHERE server = ?1 ORDER BY name";
+            let tools = self.all(sql, [&name], |row| Ok(SeenTool { name: row.get(0)?, read_only: row.get(1)? }))?;
+            Ok(SeenServer { name, tools })
+        };
+        self.all("SELECT name FROM gate_servers ORDER BY name", [], |row| row.get(0))?.into_iter().map(server).collect()
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_gate_of(&self, request: &RequestId, Gated { server, connection }: &Gated) -> Result<()> {
+        let sql = "UPDATE requests SET gate_server = ?2, gate_connection = ?3 WHERE id = ?1";
+        self.run(sql, (request.as_str(), server, connection.as_str())).map(drop)
+    }
+
+    /// Adds to what is known.
+    pub fn add_seen(&self, SeenServer { name: server, tools }: &SeenServer) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO gate_servers VALUES (?1)", [server])?;
+        let mut count = self.number("SELECT count(*) FROM gate_tools WHERE server = ?1", [server])?;
+        for SeenTool { name, read_only } in tools {
+            let sql = "UPDATE gate_tools SET read_only = coalesce(?3, read_only) WHERE server = ?1 AND name = ?2";
+            let most = if read_only.is_some() { MOST_LISTED } else { MOST_CALLED };
+            if self.run(sql, (server, name, read_only))? == 0 && count < u64::from(most) {
+                self.run("INSERT INTO gate_tools VALUES (?1, ?2, ?3)", (server, name, read_only))?;
+                count += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn forget_seen_tool(&self, server: &str, tool: &str) -> Result<()> {
+        self.run("DELETE FROM gate_tools WHERE server = ?1 AND name = ?2", (server, tool)).map(drop)
+    }
+
+    /// As a source's name, `server` is taken in any letter case.
+    pub fn forget_seen_server(&self, server: &str) -> Result<()> {
+        self.run("DELETE FROM gate_tools WHERE server = ?1 COLLATE NOCASE", [server])?;
+        self.run("DELETE FROM gate_servers WHERE name = ?1 COLLATE NOCASE", [server]).map(drop)
+    }
+}
