@@ -94,7 +94,7 @@ impl Console {
                 None if !has_data => return Err(no_such_source(name)),
                 None if delete_data => {}
                 None => {
-                    let why = format!("`{name}` is not fetched from, so it goes only when its data is deleted");
+                    let why = format!("`{name}` is not a connected source, so it goes only when its data is deleted");
                     return Err(Error::Invalid(why));
                 }
             }
@@ -159,7 +159,7 @@ impl Console {
 }
 
 pub(crate) fn no_such_source(name: &str) -> Error {
-    Error::NotFound(format!("there is no source `{}` to fetch from", detect::redact(name)))
+    Error::NotFound(format!("there is no source `{}` to sync with", detect::redact(name)))
 }
 
 /// A source in the audit log's words, with where its token goes.

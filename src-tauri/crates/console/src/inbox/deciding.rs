@@ -94,7 +94,7 @@ impl Console {
         }
         let verbs: Vec<_> = decision.verbs().iter().map(Verb::to_string).collect();
         let attempt =
-            deed(&request, "", action(&decision), &format!("{} (digest {:.12})", verbs.join(", "), seen.digest));
+            deed(&request, "", action(&decision), &format!("{} (checksum {:.12})", verbs.join(", "), seen.digest));
         let (masker, decision_id) = (self.masker()?, uuid::Uuid::new_v4().to_string());
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
         self.0.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());

@@ -68,7 +68,7 @@ impl InFlight {
 }
 
 fn gone() -> Error {
-    Error::NotFound("this request is no longer in the cache".to_owned())
+    Error::NotFound("this request is no longer in Watchdesk".to_owned())
 }
 
 fn find(reader: &Reader, id: &RequestId) -> Result<Request> {

@@ -153,7 +153,7 @@ impl Connection {
     pub async fn deliver(&self, line: String) -> Result<(), Lost> {
         let headers = self.session.lock().headers();
         if headers.is_empty() {
-            return Err(Lost::not_sent("over HTTP, a server of the modern era takes only requests"));
+            return Err(Lost::not_sent("over HTTP, a server of MCP 2026-07-28 takes only requests"));
         }
         let sending = async {
             match post(&self.http, &headers, line, true).await? {
