@@ -1,6 +1,7 @@
 //! Which failure ended a run. Most runs that fail also hold others: an attempt that a retry made good, an error that the
 //! model worked around, or a clean-up that failed afterwards.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::tree::Tree;
@@ -9,7 +10,7 @@ use crate::{Diagnostic, Execution, Level, Outline, Status, StepKind, Timestamp, 
 /// Words that name nothing but tidying up.
 const CLEAN_UP: [&str; 6] = ["cleanup", "teardown", "rollback", "finally", "dispose", "compensat"];
 /// Words that name tidying up if a failure came before, and may name the work itself otherwise.
-const AFTERMATH: [&str; 12] = [
+const AFTERMATH: [&str; 15] = [
     "close",
     "release",
     "unlock",
@@ -22,7 +23,29 @@ const AFTERMATH: [&str; 12] = [
     "revert",
     "notify",
     "alert",
+    "stop",
+    "kill",
+    "terminate",
 ];
+/// With one of these, such a word names tidying up for certain.
+const RESOURCES: [&str; 12] = [
+    "session",
+    "connection",
+    "browser",
+    "sandbox",
+    "container",
+    "client",
+    "stream",
+    "socket",
+    "pool",
+    "lock",
+    "temp",
+    "tmp",
+];
+/// Whole words for steps that follow a failure as well as a success, and so do not show that the work went on.
+const BOOKKEEPING: [&str; 6] = ["log", "logs", "logging", "audit", "metrics", "telemetry"];
+/// Whole words that, with a number or without, tell one attempt's name from another's.
+const ATTEMPT: [&str; 3] = ["attempt", "retry", "try"];
 
 /// Each is held against every failed step.
 const MOST_DIAGNOSTICS: usize = 100;
@@ -95,6 +118,23 @@ fn has_word(text: &str, starts: &[&str]) -> bool {
     words.split(' ').any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
+fn is_clean_up(name: &str) -> bool {
+    has_word(name, &CLEAN_UP) || (has_word(name, &AFTERMATH) && has_word(name, &RESOURCES))
+}
+
+fn is_work(name: &str) -> bool {
+    let keeps_books = search::spaced(name).split(' ').any(|word| BOOKKEEPING.contains(&word));
+    !(keeps_books || has_word(name, &CLEAN_UP) || has_word(name, &AFTERMATH))
+}
+
+/// `fetch (attempt 2)` as `fetch`. Other numbers stay: page 2 is no retry of page 1.
+fn without_attempt(name: &str) -> String {
+    let spaced = search::spaced(name);
+    let counts = spaced.split(' ').any(|word| ATTEMPT.contains(&word));
+    let is_counter = |word: &&str| counts && (ATTEMPT.contains(word) || word.bytes().all(|b| b.is_ascii_digit()));
+    spaced.split_whitespace().filter(|word| !is_counter(word)).collect::<Vec<_>>().join(" ")
+}
+
 /// An error's words without its class, which each layer spells in its own way.
 struct Wording(String);
 
@@ -120,8 +160,8 @@ type Moment = (Option<Timestamp>, usize);
 
 /// What another attempt at a step has in common with it.
 #[derive(PartialEq, Eq, Hash)]
-enum Attempt<'a> {
-    Named(StepKind, &'a str),
+enum Attempt {
+    Named(StepKind, String),
     /// A fallback calls another model from the same place.
     ModelUnder(Option<usize>),
 }
@@ -132,7 +172,7 @@ struct Failures<'a> {
     has_stated: bool,
     /// The failed steps whose error the run gives as its own, in tree order.
     echoes: Vec<usize>,
-    last_attempt: HashMap<Attempt<'a>, Moment>,
+    last_attempt: HashMap<Attempt, Moment>,
     last_answer: Option<Moment>,
     /// The start of the last step that completed and was no tidying up.
     last_work: Option<Moment>,
@@ -145,8 +185,9 @@ struct Suspect {
     was_retried: bool,
     is_clean_up: bool,
     was_handled: bool,
+    /// Set if the work went on after it. Of such failures, the run outlived the earlier ones for longer.
+    outlived: Option<Reverse<Moment>>,
     is_aftermath: bool,
-    work_went_on: bool,
     /// What fails after an unhandled failure is mostly its consequence.
     end: Moment,
     index: usize,
@@ -177,16 +218,17 @@ impl<'a> Failures<'a> {
             if step.status == Status::Completed && step.kind == StepKind::Model {
                 all.last_answer = all.last_answer.max(Some(start));
             }
-            if step.status == Status::Completed && !has_word(&step.name, &[&CLEAN_UP[..], &AFTERMATH].concat()) {
+            if step.status == Status::Completed && is_work(&step.name) {
                 all.last_work = all.last_work.max(Some(start));
             }
         }
         all
     }
 
-    fn attempts(&self, at: usize) -> impl Iterator<Item = Attempt<'a>> + use<'a> {
+    fn attempts(&self, at: usize) -> impl Iterator<Item = Attempt> + use<> {
         let node = &self.tree.nodes[at];
-        let named = (!node.step.name.is_empty()).then_some(Attempt::Named(node.step.kind, &node.step.name));
+        let named =
+            (!node.step.name.is_empty()).then(|| Attempt::Named(node.step.kind, without_attempt(&node.step.name)));
         named.into_iter().chain((node.step.kind == StepKind::Model).then_some(Attempt::ModelUnder(node.parent)))
     }
 
@@ -230,10 +272,10 @@ impl<'a> Failures<'a> {
         Suspect {
             is_unquoted: !(next_echo.is_some_and(|at| *at < node.end) || quotes(outer_error, &node.step)),
             was_retried: self.attempts(index).any(|attempt| self.last_attempt.get(&attempt) > Some(&end)),
-            is_clean_up: has_word(&node.step.name, &CLEAN_UP),
+            is_clean_up: is_clean_up(&node.step.name),
             was_handled: in_completed_step || self.last_answer > Some(end),
             is_aftermath: has_word(&node.step.name, &AFTERMATH),
-            work_went_on: self.last_work > Some(end),
+            outlived: (self.last_work > Some(end)).then_some(Reverse(end)),
             end,
             index,
         }

@@ -19,15 +19,12 @@ pub fn without_stack(error: &str) -> Cow<'_, str> {
 
 /// `None` if the error is no stack trace.
 pub fn in_stack(error: &str) -> Option<String> {
-    if error.contains('\n') {
-        python(error).or_else(|| at_frames(error))
-    } else if error.contains("\\n") {
-        // It was quoted inside another message.
-        let lines = error.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
-        python(&lines).or_else(|| at_frames(&lines))
-    } else {
-        python_on_one_line(error)
-    }
+    let in_lines = |lines: &str| lines.contains('\n').then(|| python(lines).or_else(|| at_frames(lines))).flatten();
+    // It may be quoted inside another message.
+    let unquoted = || error.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
+    (in_lines(error))
+        .or_else(|| error.contains("\\n").then(|| in_lines(&unquoted())).flatten())
+        .or_else(|| error.lines().find_map(python_on_one_line))
 }
 
 /// Whether a word is named the way that exception classes are.
@@ -85,9 +82,14 @@ fn python_on_one_line(error: &str) -> Option<String> {
     let frames = error.rsplit_once(PYTHON_HEADER)?.1;
     let last_frame = frames.rsplit_once(", line ")?.1;
     let mut words = last_frame.match_indices(' ').map(|(at, _)| &last_frame[at + 1..]);
-    let starts_with_class =
-        |rest: &&str| rest.split(' ').next().and_then(|word| word.strip_suffix(':')).is_some_and(is_class);
-    words.find(starts_with_class).map(str::to_owned)
+    let starts_with_class = |rest: &&str| {
+        let word = rest.split(' ').next().unwrap_or_default();
+        let is_qualified =
+            |name: &str| name.rsplit_once('.').is_some_and(|(_, own)| own.starts_with(char::is_uppercase));
+        let name = word.strip_suffix(':').or((rest.trim_end() == word).then_some(word));
+        name.is_some_and(|name| message(name).is_some() && (is_class(name) || is_qualified(name)))
+    };
+    words.find(starts_with_class).map(|exception| exception.trim_end().to_owned())
 }
 
 /// JavaScript, Java and .NET write the exception first, and `at` before each frame. A wrapper often says little, so

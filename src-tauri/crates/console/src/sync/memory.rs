@@ -17,7 +17,8 @@ pub struct Memory {
     pub parked_listed_at: Option<Instant>,
     pub whole_list_due: Option<Instant>,
     pub unrecognised_read_at: Option<Instant>,
-    pub doubted_read_at: Option<Instant>,
+    /// By the wall clock, which goes on while the machine sleeps.
+    pub doubted_read_at: Option<Timestamp>,
     /// The source has requests that belong to no run.
     pub has_standing: bool,
     pub turns: Turns,

@@ -24,8 +24,10 @@ const OVERLAP: TimeDelta = TimeDelta::seconds(60);
 const PARKED_EVERY: Duration = Duration::from_secs(15);
 /// A status that is not known may well be final.
 const UNRECOGNISED_EVERY: Duration = Duration::from_secs(120);
-/// How long a run that had a request is looked for after its source has lost it.
+const DOUBTED_EVERY: TimeDelta = TimeDelta::seconds(15);
+/// How long a run that had a request is looked for after its source has lost it: steadily, and at a start or when asked.
 const MISSING_FOR: TimeDelta = TimeDelta::hours(1);
+const MISSING_AT_MOST: TimeDelta = TimeDelta::days(30);
 /// The pause between two readings of a whole list, for each of its pages. So a long list costs no more than a short one.
 const WHOLE_LIST_PAUSE: Duration = Duration::from_secs(3);
 const AT_ONCE: usize = 4;
@@ -271,14 +273,16 @@ impl<'a> Pass<'a> {
 
     /// A request that was closed on a passing 404 comes back this way, though its run has not changed.
     async fn reread_doubted(&mut self, asked: bool) -> Result<()> {
-        if !asked && self.memory.doubted_read_at.is_some_and(|at| at.elapsed() < PARKED_EVERY) {
+        if !asked && self.memory.doubted_read_at.is_some_and(|at| Timestamp::now() < at.plus(DOUBTED_EVERY)) {
             return Ok(());
         }
-        let (name, since) = (self.record.config.name.clone(), Timestamp::now().plus(-MISSING_FOR));
+        let (name, now) = (self.record.config.name.clone(), Timestamp::now());
+        let last_look = self.memory.doubted_read_at.filter(|_| !asked);
+        let since = last_look.map_or(now.plus(-MISSING_AT_MOST), |at| at.plus(-MISSING_FOR));
         let read = move |console: &Console| Ok(console.0.store.read(|reader| reader.in_doubt(&name, since))?);
         let ids = self.console.blocking(read).await.map_err(storage)?;
         self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
-        self.memory.doubted_read_at = Some(Instant::now());
+        self.memory.doubted_read_at = Some(now);
         Ok(())
     }
 

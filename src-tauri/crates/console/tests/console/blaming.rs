@@ -43,6 +43,13 @@ fn the_failure_that_ended_the_run_is_blamed() {
         (None, "model chat: 429 | model chat: 503", Some(1), Some("503")),
         (None, "tool pay: declined | tool unwind: lock not held", Some(0), Some("declined")),
         (None, "tool pay: declined | tool log | tool close_session: gone", Some(0), Some("declined")),
+        (Some("out of steps"), "tool fetch attempt 1: 429 | tool fetch attempt 2", None, Some("out of steps")),
+        (None, "tool page 1: gone | tool page 2", Some(0), Some("gone")),
+        (None, "tool find: 429 | tool guess | tool pay: declined | tool reply", Some(2), Some("declined")),
+        (None, "tool search: 429 | tool search_backup | tool delete_user: denied", Some(2), Some("denied")),
+        (None, "tool pay: declined | model chat | tool close_session: gone", Some(0), Some("declined")),
+        (None, "tool find: no hits | model chat | tool close_ticket: locked", Some(2), Some("locked")),
+        (None, "tool pay: declined | tool write_log | tool stop_sandbox: gone", Some(0), Some("declined")),
         (None, "tool delete_user: denied | tool report: no user", Some(0), Some("denied")),
         (None, "tool find: no hits | model chat | tool pay: declined", Some(2), Some("declined")),
         (None, "phase cache: cold | phase load | phase write: full", Some(2), Some("full")),
@@ -112,12 +119,17 @@ fn a_stack_trace_is_listed_and_grouped_by_its_exception() {
     let java = "Exception in thread \"main\" shop.OrderException: no order\n\tat shop.Orders.find(Orders.java:41)\n\
         Caused by: java.net.SocketTimeoutException: Read timed out\n\tat java.base/java.net.Socket.read(Socket.java:9)\n\t... 3 more";
     let (key, timeout) = ("KeyError: 'total'", "TimeoutError: the ledger took 30 s");
+    let joined =
+        |end| format!("Traceback (most recent call last): File \"a.py\", line 3, in run raise Late from e {end}");
     let cases = [
         (stack("python-key"), key),
         (format!("The node failed: {}", stack("python-key")), key),
         (json!({"detail": stack("python-key")}).to_string(), key),
         (stack("python-key").replace('\n', " "), key),
         (stack("python-timeout"), timeout),
+        (format!("Node failed\n{}", json!(stack("python-timeout"))), timeout),
+        (joined("httpx.ReadTimeout: no answer"), "httpx.ReadTimeout: no answer"),
+        (joined("TimeoutError"), "TimeoutError"),
         (stack("python-group"), timeout),
         (stack("python-chained"), "RuntimeError: no order"),
         (stack("python-nested-group"), "RuntimeError: no order"),
@@ -138,5 +150,5 @@ fn a_stack_trace_is_listed_and_grouped_by_its_exception() {
         assert_eq!(desk.show(&id.to_string())["error"], *headline, "{error}");
     }
     let causes = overview(&desk, "").causes;
-    assert_eq!((causes.len(), desk.found(&causes[0].query)), (13, ["0", "1", "2", "3"].map(String::from).into()));
+    assert_eq!((causes.len(), desk.found(&causes[0].query)), (15, ["0", "1", "2", "3"].map(String::from).into()));
 }

@@ -29,3 +29,16 @@ async fn a_request_that_was_closed_while_its_run_waits_comes_back_though_the_run
     window.sync_once("platform", |_| {}).await.unwrap();
     assert_eq!(window.request(&row.id).unwrap().row.state, RequestState::Open);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_that_turns_up_a_day_later_without_being_listed_gets_its_request_back() {
+    let window = Window::open().await;
+    let row = &window.asks(vec![refund(20)]).await[0];
+    window.platform.with("run", |run| (run.missing, run.unlisted) = (true, true));
+    window.sync_once("platform", |_| {}).await.unwrap();
+    assert_eq!(window.request(&row.id).unwrap().row.state, RequestState::Withdrawn);
+    window.edit("UPDATE requests SET settled_at = settled_at - 86400000000");
+    window.platform.with("run", |run| run.missing = false);
+    window.sync_once("platform", |_| {}).await.unwrap();
+    assert_eq!(window.request(&row.id).unwrap().row.state, RequestState::Open);
+}

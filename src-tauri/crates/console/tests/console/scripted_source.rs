@@ -35,8 +35,9 @@ pub struct Run {
     pub cancelled: bool,
     pub fault: Option<Fault>,
     pub hangs: bool,
-    /// It is listed as before, and not found by its id.
+    /// It is not found by its id.
     pub missing: bool,
+    pub unlisted: bool,
     /// The ids of the decisions that were sent to it, whether or not they had an effect.
     pub sends: Vec<String>,
     pub effects: Vec<(String, Decision)>,
@@ -132,7 +133,10 @@ impl Source for Scripted {
     async fn list(&self, _: Option<&str>) -> Result<Page, SourceError> {
         let listed =
             |(id, run): (&String, &Run)| Listed { id: id.clone(), updated_at: Timestamp::from_micros(run.version) };
-        Ok(Page { runs: self.0.lock().iter().filter(|(id, _)| *id != STANDING).map(listed).collect(), next: None })
+        Ok(Page {
+            runs: self.0.lock().iter().filter(|(id, run)| *id != STANDING && !run.unlisted).map(listed).collect(),
+            next: None,
+        })
     }
 
     async fn list_parked(&self, page: Option<&str>) -> Result<Page, SourceError> {

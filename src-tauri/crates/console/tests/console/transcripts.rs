@@ -86,7 +86,7 @@ fn history_is_shown_once_and_words_said_twice_are_shown_twice() {
         ("scattered words", "?a !ok | ?b !fine | ?a !fine ?c !ok", "?a !ok | ?b !fine | ?a !fine ?c !ok"),
         ("edited question", "?a !b ?c !ok | ?a !b ?e !ok", "?a !b ?c !ok | ?e !ok"),
         ("old message changed", "?a !b ?c !d | ?A !b ?c !d ?e !f", "?a !b ?c !d | ?A ?e !f"),
-        ("nothing added", "?a !b ?c !d | ?a !b ?c !d", "?a !b ?c !d |"),
+        ("retried to the same end", "?a !b ?c !d | ?a !b ?c !d", "?a !b ?c !d | ?c !d"),
     ];
     for (name, runs, wanted) in cases {
         let desk = conversation(runs.split('|').map(|run| json!({"messages": messages(run)})));
@@ -101,6 +101,18 @@ fn an_id_or_a_time_settles_whether_a_message_is_a_repeat() {
 
     assert_eq!(scripts(&conversation([said("id", "1"), said("id", "1"), said("id", "2")])), ["?yes", "", "?yes"]);
     assert_eq!(scripts(&conversation([said("at", then), said("at", then), said("at", later)])), ["?yes", "", "?yes"]);
+
+    let run = |script: &str, ids: &[u8]| {
+        let mut all = messages(script);
+        all.as_array_mut().unwrap().iter_mut().zip(ids).for_each(|(one, id)| one["id"] = id.to_string().into());
+        json!({"messages": all})
+    };
+    let again = [run("?yes", &[1]), run("?yes ?hello !sent", &[3, 5, 6])];
+    assert_eq!(scripts(&conversation(again)), ["?yes", "?yes ?hello !sent"]);
+    let retried = [run("?a !b ?c !d", &[1, 2, 3, 4]), run("?a !b ?c !d !e", &[1, 2, 5, 6, 7])];
+    assert_eq!(scripts(&conversation(retried)), ["?a !b ?c !d", "?c !d !e"]);
+    let renumbered = [run("?a !b", &[1, 2]), run("?a !b ?c !d", &[3, 4, 5, 6])];
+    assert_eq!(scripts(&conversation(renumbered)), ["?a !b", "?c !d"]);
 }
 
 #[test]

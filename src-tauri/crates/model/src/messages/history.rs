@@ -77,6 +77,10 @@ impl Print {
         self.body == other.body && agree(self.at, other.at) && agree(self.name, other.name)
     }
 
+    fn has_other_id(&self, other: &Self) -> bool {
+        self.id.zip(other.id).is_some_and(|(ours, theirs)| ours != theirs)
+    }
+
     /// What proves two messages to be one, wherever they stand.
     fn proofs(&self) -> impl Iterator<Item = u64> {
         let system = (self.side == Side::System).then_some(0);
@@ -150,13 +154,21 @@ impl Prints {
         repeated
     }
 
+    /// Tells whether a message of this run may be one of `earlier`. One id that both have shows that ids are kept.
+    fn matcher(&self, earlier: &Self) -> impl Fn(&Print, &Print) -> bool + use<> {
+        let theirs: HashSet<_> = earlier.all.iter().filter_map(|print| Some((print.id?, print.body))).collect();
+        let keeps_ids = self.all.iter().any(|print| print.id.is_some_and(|id| theirs.contains(&(id, print.body))));
+        move |ours, theirs| ours.may_be(theirs) && !(keeps_ids && ours.has_other_id(theirs))
+    }
+
     /// Whether it takes up the last turn of `earlier`, which a retry would not.
     fn carries_on(&self, earlier: &Self) -> bool {
         let (Some(ours), Some(theirs)) = (self.questions().next_back(), earlier.questions().next_back()) else {
             return false;
         };
         let (turn, earlier_turn) = (&self.all[ours..self.own_from.max(ours)], &earlier.all[theirs..]);
-        let holds_turn = turn.len() >= earlier_turn.len() && turn.iter().zip(earlier_turn).all(|(a, b)| a.may_be(b));
+        let may_be = self.matcher(earlier);
+        let holds_turn = turn.len() >= earlier_turn.len() && turn.iter().zip(earlier_turn).all(|(a, b)| may_be(a, b));
         let resumes_call = || {
             let has_more = self.all.len() - ours > earlier_turn.len();
             has_more && turn.iter().zip(earlier_turn).any(|(a, b)| a.call.is_some() && a.call == b.call)
@@ -165,6 +177,7 @@ impl Prints {
         let holds_several_exchanges = || {
             let has_other_question = self.questions().nth_back(1).is_some_and(|at| self.all[at].body != turn[0].body);
             has_other_question
+                && turn.len() > earlier_turn.len()
                 && earlier_turn.last().is_some_and(|last| last.side == Side::Answering)
                 && earlier.questions().count() > 1
                 && self.questions().count() == earlier.questions().count()
@@ -175,7 +188,8 @@ impl Prints {
     /// Marks the stretches before `end` that `earlier` holds: one that opens this run, and one that closes its history.
     fn mark(&self, earlier: &Self, kind: Earlier, end: usize, repeated: &mut [bool]) {
         let (ours, theirs) = (self.spoken.partition_point(|at| *at < end), earlier.spoken.len());
-        let agree = |(ours, theirs): &(usize, usize)| self.said(*ours).may_be(earlier.said(*theirs));
+        let may_be = self.matcher(earlier);
+        let agree = |(ours, theirs): &(usize, usize)| may_be(self.said(*ours), earlier.said(*theirs));
         let (mut from, mut length) = (0, 0);
         for start in 0..theirs {
             let found = (0..ours).zip(start..theirs).take_while(agree).count();
@@ -185,7 +199,8 @@ impl Prints {
                 Earlier::Transcript => goes_on,
                 Earlier::OlderRun => false,
             };
-            if found > length && (is_history || found >= LONG) {
+            let is_said_again = found == 1 && self.said(0).has_other_id(earlier.said(start));
+            if found > length && !is_said_again && (is_history || found >= LONG) {
                 (from, length) = (start, found);
             }
             if length == ours || goes_on {

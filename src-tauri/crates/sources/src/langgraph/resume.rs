@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 use watchdesk_model::Timestamp;
-use watchdesk_model::request::{Ask, Decision, Verdict};
+use watchdesk_model::request::{Ask, Decision};
 
 use super::asks::{Key, asks, is_interrupt_id};
 use super::gate::Gate;
@@ -32,10 +32,8 @@ pub fn resume(snapshot: &Snapshot, ask: &Ask, decision: &Decision, decision_id: 
     if snapshot.scheduled().any(|run| run.created_at < Some(soon)) {
         return Err("A scheduled run is about to start on this thread.".to_owned());
     }
-    // Holding a call back works only if the graph asks again, which is sure only under the settings that it asked with.
-    let holds_back = matches!(decision, Decision::Verdicts(all) if all.iter().any(|one| *one != Verdict::Approve));
     let mut run = json!({"assistant_id": snapshot.thread.assistant_id()});
-    for (key, value) in settings::of(snapshot, holds_back)? {
+    for (key, value) in settings::for_decision(snapshot, decision)? {
         run[key] = value;
     }
     // `reject` lets no resume run beside or after another answer, but a scheduled run makes it refuse every one.

@@ -2,7 +2,8 @@
 //!
 //! The graph decides anew whether to ask. Under other settings it may not, and then a rejected call runs.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use watchdesk_model::request::{Decision, Verdict};
 
 use super::resume::{AFTER_RUN, DECISION_ID};
 use super::wire::{Run, Snapshot};
@@ -11,6 +12,8 @@ type Fields = Map<String, Value>;
 
 const UNREADABLE: &str = "The server does not give the settings of the run that stopped here, and without them the \
     agent could act otherwise than shown. Answer it with the agent's own client.";
+const TORN: &str = "Another client resumed this run without its first settings. With them the agent might skip this \
+    review, and without them a call might act otherwise than it was meant to. Approve or reject all of it as it is.";
 
 /// Where a run began. Sent again, these fork the thread there.
 const POSITION: [&str; 4] = ["checkpoint_id", "checkpoint_ns", "checkpoint_map", "thread_ts"];
@@ -21,8 +24,25 @@ const SERVERS_PREFIXES: [&str; 3] = ["__", "langgraph_", "langsmith-"];
 /// Only the Python server adds these. It also copies `context` and `configurable` to each other, and takes only one.
 const PYTHON_MARKS: [&str; 2] = ["langgraph_request_id", "__after_seconds__"];
 
-/// The fields to add to a resume. With `exactly`, they are those of the run that asked, and of no run before it.
-pub fn of(snapshot: &Snapshot, exactly: bool) -> Result<Fields, String> {
+/// The fields to add to a resume. Another client may have resumed the turn and left settings out. A plain yes gets them
+/// back. Whatever may be a no is heard only if the graph asks again, which is sure only under the settings it asked with.
+pub fn for_decision(snapshot: &Snapshot, decision: &Decision) -> Result<Fields, String> {
+    let (whole_turn, as_asked) = (of(snapshot, false)?, of(snapshot, true)?);
+    let steering = |run: &Fields| json!([run.get("config").map(|config| &config["configurable"]), run.get("context")]);
+    match decision {
+        Decision::Accept => Ok(whole_turn),
+        Decision::Verdicts(all) if all.iter().all(|one| *one == Verdict::Approve) => Ok(whole_turn),
+        Decision::Verdicts(all)
+            if all.iter().any(Verdict::lets_run) && steering(&whole_turn) != steering(&as_asked) =>
+        {
+            Err(TORN.to_owned())
+        }
+        _ => Ok(as_asked),
+    }
+}
+
+/// With `exactly`, they are those of the run that asked, and of no run before it.
+fn of(snapshot: &Snapshot, exactly: bool) -> Result<Fields, String> {
     let mut runs = turn(snapshot).ok_or(UNREADABLE)?;
     if let Some(asked) = runs.iter().find(|run| exactly && run.status == "success") {
         runs = vec![*asked];

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use serde_json::{Value, json};
-use watchdesk_model::request::Decision::{Accept, Verdicts};
+use watchdesk_model::request::Decision::{Accept, Answer, Verdicts};
 use watchdesk_model::request::Verdict::{Approve, Reject};
 use watchdesk_model::{Status, Timestamp};
 use watchdesk_sources::langgraph::wire::{Run, Snapshot};
@@ -78,7 +78,13 @@ fn a_rejection_has_exactly_the_settings_under_which_the_graph_asked() {
         {"config": python(json!({})), "command": {"resume": "yes"}},
         {"input": {}, "config": python(trusted.clone()), "context": trusted},
     ]));
-    assert_eq!(decide(&read, Verdicts(vec![Approve, Reject(String::new())])).unwrap().get("config"), None);
+    let no = || Reject(String::new());
+    assert_eq!(decide(&read, Verdicts(vec![no(), no()])).unwrap().get("config"), None);
+    assert!(decide(&read, Verdicts(vec![Approve, no()])).unwrap_err().contains("without its first settings"));
+
+    let mut asking = Snapshot { runs: read.runs, ..parked("thread-interrupted-text") };
+    asking.state.as_mut().unwrap().metadata.run_id = Some("r0".into());
+    assert_eq!(decide(&asking, Answer(false.into())).unwrap().get("config"), None);
 }
 
 #[test]
