@@ -9,7 +9,7 @@ import pytest
 from programs import PATIENCE, ROOT, binary, environment
 from wording import jargon
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, *languages):
