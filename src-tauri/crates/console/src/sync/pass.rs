@@ -424,5 +424,5 @@ fn vanished() -> Diagnostic {
 }
 
 pub fn storage(error: Error) -> SourceError {
-    SourceError::new(Trouble::Storage, format!("What was fetched could not be stored: {error}."))
+    SourceError::new(Trouble::Storage, format!("What the source sent could not be stored: {error}."))
 }
