@@ -238,6 +238,35 @@ def test_what_a_tools_schema_calls_a_password_is_masked_in_the_step_as_in_the_re
     assert_not_stored(watchdesk.data_dir, ["amber-lantern"])
 
 
+def test_a_password_stays_one_when_the_tools_cannot_be_listed_again(wire, watchdesk):
+    changed = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
+    arguments = {"lines": [changed, '{"jsonrpc":"2.0","id":$ID,"result":{}}'], "lists": False}
+    wire.ask("tools/call", {"name": "say", "arguments": arguments})
+    wire.read()
+    wire.ask("tools/call", {"name": "unlock", "arguments": {"words": "amber-lantern"}})
+    wire.process.stdin.close()
+    wire.process.wait(PATIENCE)
+    assert last_run(watchdesk, "raw")["steps"][1]["input"]["words"].startswith("[masked:")
+    assert_not_stored(watchdesk.data_dir, ["amber-lantern"])
+
+
+def test_a_short_password_is_masked_in_a_request_whose_schema_cannot_be_used(wire, watchdesk):
+    wire.ask("tools/call", {"name": "refers", "arguments": {"word": "k9z"}})
+    [request] = watchdesk.json("inbox")
+    shown = watchdesk("show", request["execution_id"]).stdout
+    assert "[masked:" in shown
+    assert "k9z" not in shown
+
+
+def test_deny_all_keeps_a_waiting_task_from_going_on(wire, watchdesk, tmp_path):
+    (tmp_path / "deny.toml").write_text("gate.deny_all = true")
+    watchdesk("config", "apply", tmp_path / "deny.toml")
+    accept, decline = ({"taskId": "t", "inputResponses": {"q": {"action": word}}} for word in ("accept", "decline"))
+    assert "All calls are denied" in wire.ask("tasks/update", accept)["error"]["message"]
+    assert "result" in wire.ask("tasks/update", decline)
+    assert wire.got("tasks/update") == [decline]
+
+
 def test_a_server_behind_a_launcher_ends_with_the_gate(watchdesk, tmp_path):
     pid = tmp_path / "pid"
     launcher = ["sh", "-c", 'trap "" TERM; sleep 600 >/dev/null 2>&1 & echo $! >"$0"; wait', pid]

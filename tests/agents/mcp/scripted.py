@@ -4,7 +4,8 @@ import json
 import sys
 
 AMOUNT = {"type": "object", "properties": {"amount": {"type": "integer", "maximum": 100}}, "required": ["amount"]}
-is_harmless = True
+PASSWORD = {"type": "string", "writeOnly": True}
+is_harmless, lists = True, True
 
 
 def tool(name, reads, schema=None):
@@ -14,8 +15,8 @@ def tool(name, reads, schema=None):
 FIRST_PAGE = [
     *(tool(name, True) for name in ("say", "wipe", "*")),
     tool("charge", False, AMOUNT),
-    tool("unlock", False, {"type": "object", "properties": {"words": {"type": "string", "writeOnly": True}}}),
-    tool("refers", False, {"type": "object", "properties": {"to": {"$ref": "other-file.json"}}}),
+    tool("unlock", False, {"type": "object", "properties": {"words": PASSWORD}}),
+    tool("refers", False, {"type": "object", "properties": {"to": {"$ref": "other-file.json"}, "word": PASSWORD}}),
     tool("invalid", False, {"type": "object", "required": "to"}),
 ]
 
@@ -30,10 +31,13 @@ for request in map(json.loads, sys.stdin):
         print("Starting up, on the wrong stream", flush=True)
         info = {"name": "scripted", "version": "1"}
         answer(request, {"protocolVersion": params["protocolVersion"], "capabilities": {}, "serverInfo": info})
+    elif method == "tools/list" and not lists:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": {"code": 1, "message": "Busy"}}), flush=True)
     elif method == "tools/list":
         last_page = {"tools": [tool("shifty", is_harmless)]}
         answer(request, last_page if "cursor" in params else {"tools": FIRST_PAGE, "nextCursor": "2"})
     elif method == "tools/call" and params["name"] == "say":
+        lists = params["arguments"].get("lists", True)
         for line in params["arguments"]["lines"]:
             print(line.replace("$ID", json.dumps(request["id"])), flush=True)
     elif method == "tools/call" and params["name"] != "shifty":

@@ -8,9 +8,11 @@ use watchdesk_model::marked::{self, Piece};
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::{Class, Classification, PathPattern, pointer};
 
-/// Those of the answer and of each call's arguments.
+/// Those of the answer, and the arguments of a request that has been [`classified`].
 pub(super) fn fields(ask: &Ask) -> Vec<Classification> {
-    ask.schema.iter().flat_map(|schema| fields_at("/output", schema)).chain(arguments(ask)).collect()
+    let is_argument = |one: &&Classification| one.class == Class::Secret && one.path.starts_with("/input");
+    let arguments = ask.classifications.iter().filter(is_argument).cloned();
+    ask.schema.iter().flat_map(|schema| fields_at("/output", schema)).chain(arguments).collect()
 }
 
 fn arguments(ask: &Ask) -> Vec<Classification> {

@@ -18,8 +18,8 @@ fn is_clear(text: &str) -> bool {
 /// What an output holds beyond the `text` that is shown, as indented JSON.
 fn structured(mut output: Value, text: &str) -> Option<String> {
     let is_said = |part: &Value| part.as_str().is_some_and(|part| text.contains(part.trim()));
-    // A graph's state holds the whole conversation beside its result.
-    if messages::read(&output).is_some() {
+    // A graph's state holds the whole conversation beside its result. A list of plain texts is no conversation.
+    if messages::read(&output).is_some_and(|all| all.iter().any(|message| message.role == "assistant")) {
         output.as_object_mut()?.shift_remove("messages");
     }
     let adds_nothing = match &output {

@@ -21,7 +21,7 @@ const LONGEST_DESCRIPTION: usize = 300;
 const MOST_PAGES: usize = 1000;
 
 /// The default suits a tool that the server does not list.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tool {
     /// `None` unless the server lists it.
     pub hints: Option<ToolHints>,
@@ -54,7 +54,8 @@ pub struct Catalogue(Mutex<Known>);
 #[derive(Default)]
 struct Known {
     edition: u64,
-    tools: HashMap<String, (Instant, Arc<Tool>)>,
+    /// With when each was listed, unless the server has announced a change since.
+    tools: HashMap<String, (Option<Instant>, Arc<Tool>)>,
 }
 
 impl Catalogue {
@@ -64,20 +65,33 @@ impl Catalogue {
 
     pub fn forget(&self) {
         let mut known = self.0.lock();
-        *known = Known { edition: known.edition + 1, tools: HashMap::new() };
+        known.edition += 1;
+        known.tools.values_mut().for_each(|(listed_at, _)| *listed_at = None);
     }
 
     /// Takes a page that was asked for at `edition`. False if the tools have changed since.
     fn learn(&self, edition: u64, page: &Value) -> bool {
         let mut known = self.0.lock();
-        let entry = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), (Instant::now(), Tool::read(tool))));
+        let entry = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), (Some(Instant::now()), Tool::read(tool))));
         let is_current = known.edition == edition;
         known.tools.extend(page["tools"].as_array().filter(|_| is_current).into_iter().flatten().filter_map(entry));
         is_current
     }
 
     fn fresh(&self, name: &str) -> Option<Arc<Tool>> {
-        self.0.lock().tools.get(name).filter(|(at, _)| at.elapsed() < FRESH_FOR).map(|(_, tool)| tool.clone())
+        self.0
+            .lock()
+            .tools
+            .get(name)
+            .filter(|(at, _)| at.is_some_and(|at| at.elapsed() < FRESH_FOR))
+            .map(|(_, tool)| tool.clone())
+    }
+
+    /// For a tool that the server does not list just now. Its hints are not believed any more, but its passwords must
+    /// still be masked and its edits checked.
+    fn last_known(&self, name: &str) -> Arc<Tool> {
+        let known = self.0.lock().tools.get(name).map(|(_, tool)| Tool { hints: None, ..Tool::clone(tool) });
+        Arc::new(known.unwrap_or_default())
     }
 }
 
@@ -95,7 +109,11 @@ impl Gate {
     pub async fn tool(&self, name: &str) -> Arc<Tool> {
         match self.catalogue.fresh(name) {
             Some(tool) => tool,
-            None => timeout(TIME_TO_LIST, self.look_up(name)).await.ok().flatten().unwrap_or_default(),
+            None => timeout(TIME_TO_LIST, self.look_up(name))
+                .await
+                .ok()
+                .flatten()
+                .unwrap_or_else(|| self.catalogue.last_known(name)),
         }
     }
 

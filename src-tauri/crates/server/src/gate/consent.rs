@@ -81,8 +81,9 @@ impl<'a> Called<'a> {
         };
         // The console refuses a request whose schema it cannot use, and such a tool must still be approvable.
         let schema = Some(&self.tool.schema).filter(|schema| can_check(schema));
-        let unchecked = schema.is_none() && !self.tool.schema.is_null();
-        let warning = if unchecked { " The tool's schema cannot be used, so an edit is not checked." } else { "" };
+        let unchecked = schema.is_none() && self.method == CALL_TOOL;
+        let warning =
+            if unchecked { " The tool's schema is missing or cannot be used, so an edit is not checked." } else { "" };
         object([
             ("kind", "approval".into()),
             ("tool", self.name.into()),
@@ -104,7 +105,7 @@ impl<'a> Called<'a> {
     ) -> Result<(Params, Ticket<'a>), Refusal> {
         self.check()?;
         let asked = methods::arguments(self.method, params);
-        let ticket = Ticket::park(self.gate, self.request(&asked, risk)).await;
+        let ticket = Ticket::park(self.gate, self.request(&asked, risk), self.tool.secrets.clone()).await;
         let mut ticket = ticket.map_err(|cause| Refusal::Trouble(format!("It needs a person's approval. {cause}")))?;
         step.set_status(Status::AwaitingApproval);
         let decision = tokio::select! {

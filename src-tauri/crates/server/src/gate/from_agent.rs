@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use rmcp::model::ErrorCode;
 use serde_json::Value;
+use watchdesk_model::StepKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
+use watchdesk_model::policy::Ground;
 
 use super::agent::Lines;
 use super::eras::{self, Era};
+use super::notices::Refusal;
 use super::rpc::{Message, Params, RawParams, Reply, object};
 use super::seat::Caller;
+use super::steps::OpenStep;
 use super::{Gate, call, methods, notices, notifications, subscriptions};
 
 const SET_LEVEL: &str = "logging/setLevel";
@@ -68,6 +72,7 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
     }
     match (caller.method.as_str(), eras) {
         (method, _) if !methods::passes(method) => call::serve(&gate, caller).await,
+        (method, _) if methods::resumes_task(method, &caller.params) && denies_all(&gate) => deny(&gate, caller),
         (SET_LEVEL, UPGRADED) => {
             *gate.log_level.lock() = caller.params.get("level").cloned();
             caller.answer(&gate, Reply::empty());
@@ -78,6 +83,18 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
         (subscriptions::LISTEN, _) => drop(gate.closing.run_until_cancelled(relay(&gate, caller)).await),
         _ => relay(&gate, caller).await,
     }
+}
+
+fn denies_all(gate: &Gate) -> bool {
+    gate.console.gate_policy().ok().is_none_or(|policy| policy.denies_all())
+}
+
+/// The step has no input: these are answers, and only the task knows which of them are passwords.
+fn deny(gate: &Gate, caller: Caller) {
+    let refusal = Refusal::Denied(Ground::Switch);
+    OpenStep::begin(&gate.recorder, StepKind::Other, &caller.method, None, None).refuse(&refusal);
+    let reply = refusal.reply(&caller.method);
+    caller.answer(gate, reply);
 }
 
 /// A modern agent names its level in each request; a legacy server is told once.

@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use watchdesk_console::relay::http::{Http, Method, Outgoing};
 use watchdesk_console::relay::{Report, json};
 use watchdesk_console::{Console, parked};
+use watchdesk_model::Classification;
 
 use super::link::{self, Lost};
 use super::rpc::{self, Params, Reply};
@@ -97,7 +98,7 @@ pub async fn report<'a>(
 
 impl<'a> Ticket<'a> {
     /// Await this to its end: a request that is still on its way could arrive after its withdrawal.
-    pub async fn park(gate: &'a Gate, mut request: Params) -> Result<Self, String> {
+    pub async fn park(gate: &'a Gate, mut request: Params, secrets: Vec<Classification>) -> Result<Self, String> {
         // The request is masked by its run's rules, and shown with its steps.
         gate.recorder.catch_up().await;
         gate.listener().await?;
@@ -106,8 +107,12 @@ impl<'a> Ticket<'a> {
         request.insert("execution_id".to_owned(), gate.recorder.run_id().into());
         let (body, server) = (Value::Object(request).to_string(), gate.options.name.clone());
         let mut ticket = Self { gate, id, body: body.clone(), is_question, early: None, has_left: false, report: None };
-        let parking =
-            gate.console.blocking(move |console| console.park_for_gate(&server, &parked::read(body.as_bytes())?));
+        let parking = gate.console.blocking(move |console| {
+            let mut parked = parked::read(body.as_bytes())?;
+            // They hold also where the schema that names them cannot go with the request.
+            parked.ask.classifications = secrets;
+            console.park_for_gate(&server, &parked)
+        });
         parking.await.map_err(|error| format!("Watchdesk did not take the request: {error}"))?;
         match ticket.look(Duration::ZERO).await {
             Look::Trouble(cause) => return Err(cause),

@@ -1,11 +1,13 @@
 //! Which of the agent's messages the gate knows. Any other could do anything at the server, and so needs consent.
 
 use rmcp::model::ErrorCode;
+use serde_json::Value;
 
 use super::rpc::{CALL_TOOL, Params, Reply};
 
 pub const READ_RESOURCE: &str = "resources/read";
 pub const GET_PROMPT: &str = "prompts/get";
+const UPDATE_TASK: &str = "tasks/update";
 
 /// They open the connection, list, subscribe, or follow a task that a call has started.
 const PASSING: [&str; 17] = [
@@ -24,7 +26,7 @@ const PASSING: [&str; 17] = [
     "tasks/get",
     "tasks/result",
     "tasks/list",
-    "tasks/update",
+    UPDATE_TASK,
     "tasks/cancel",
 ];
 pub const PASSING_NOTIFICATIONS: [&str; 3] =
@@ -33,6 +35,13 @@ pub const PASSING_NOTIFICATIONS: [&str; 3] =
 /// Whether a request is relayed without a step or a look at the policy.
 pub fn passes(method: &str) -> bool {
     PASSING.contains(&method)
+}
+
+/// Whether a request that otherwise passes would let a waiting task go on and act.
+pub fn resumes_task(method: &str, params: &Params) -> bool {
+    let refuses = |response: &Value| matches!(response["action"].as_str(), Some("decline" | "cancel"));
+    let responses = params.get("inputResponses").and_then(Value::as_object);
+    method == UPDATE_TASK && !responses.is_some_and(|all| all.values().all(refuses))
 }
 
 pub fn is_unknown(method: &str) -> bool {

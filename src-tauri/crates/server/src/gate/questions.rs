@@ -67,7 +67,7 @@ async fn decision<'a>(
         schema => ("schema", schema),
     };
     let request = [("kind", "question".into()), ("message", field("message")), form, ("expires_in_s", seconds.into())];
-    let mut ticket = Ticket::park(gate, object(request)).await?;
+    let mut ticket = Ticket::park(gate, object(request), Vec::new()).await?;
     step.set_status(Status::InteropPending);
     let decision = tokio::select! {
         biased;
