@@ -11,7 +11,7 @@ from Xlib.protocol.event import ClientMessage
 
 from programs import PATIENCE, environment, until
 
-FILE_DIALOG = ("xdotool", "search", "--onlyvisible", "--name", "^(Export|Import) ")
+FILE_DIALOG = ("xdotool", "search", "--onlyvisible", "--name", "^(Export|Import|Save the) ")
 
 
 def listens(window):
@@ -66,9 +66,22 @@ def double_click(window, selector, text=None):
 
 
 def open_file(window, path):
-    """Types the path into the file dialog."""
+    """Pastes the path into the file dialog. Typed, it would race the dialog's completion, which swallows letters."""
     dialog = until(lambda: _run(window, *FILE_DIALOG), "the dialog").split()[0]
-    _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", str(path))
+    quiet = {
+        "stdout": subprocess.DEVNULL,
+        "stderr": subprocess.DEVNULL,
+        "env": environment({"DISPLAY": window.display}),
+    }
+    subprocess.run(["xclip", "-selection", "clipboard"], input=bytes(path), check=True, **quiet)
+    clipboard(window, str(path))
+    _run(window, "xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+l", "ctrl+a", "ctrl+v")
+
+    def entered():
+        _run(window, "xdotool", "key", "ctrl+a")
+        return _run(window, "xclip", "-out", "-selection", "primary") == str(path)
+
+    until(entered, "the path to stand in the dialog")
 
     def closed():
         # The dialog drops Enter while it still reads the folder.
@@ -80,7 +93,7 @@ def open_file(window, path):
 
 
 def save_as(window, path):
-    """Types the path into the file dialog, and returns what was saved there."""
+    """Gives the path to the file dialog, and returns what was saved there."""
     open_file(window, path)
     until(path.exists, "the file")
     return path.read_text()

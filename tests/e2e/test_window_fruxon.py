@@ -227,7 +227,7 @@ def test_a_404_in_the_reread_leaves_the_request_open(desk, fruxon, space, gated,
 
 def test_a_moved_source_needs_an_admin_and_leaves_its_variable_behind(open_window, watchdesk, fruxon):
     watchdesk("source", "add", "langgraph", "prod", "--url", "http://127.0.0.1:9", "--token-env", "AGENTS_KEY")
-    add_accounts(watchdesk, "ada")
+    add_accounts(watchdesk)
     window = open_window(env={"AGENTS_KEY": "the-old-servers-key"})
     go_to(window, "Sources")
     window.click(f"{SCREEN} button", "Edit")

@@ -1,43 +1,12 @@
 """Wexa in the real window: the card of a parked run, approvals, and saving a manifest."""
 
 import json
-from contextlib import closing
-
-from Xlib import XK, X
-from Xlib.display import Display
-from Xlib.error import BadWindow
-from Xlib.ext.xtest import fake_input
 
 from deciding import APPROVE, Desk, reject, verdicts
+from desktop import save_as
 from inbox import ACTIONS, CARD, STATE, open_request, press, wait_state
-from programs import until
 from screens import DIALOG, EXECUTION, go_to, open_run
 from wexa_server import DOCK, HANG_UP, REGISTRATION, error
-
-
-def save_as(window, path):
-    """Types a path into the system's dialog, which WebDriver cannot reach."""
-    with closing(Display(window.display)) as display:
-
-        def dialog():
-            named = [
-                one for one in display.screen().root.query_tree().children if one.get_wm_name() == "Save the output"
-            ]
-            return [one for one in named if one.get_attributes().map_state == X.IsViewable]
-
-        def chord(*symbols):
-            codes = [display.keysym_to_keycode(symbol) for symbol in symbols]
-            for event, order in ((X.KeyPress, codes), (X.KeyRelease, codes[::-1])):
-                for code in order:
-                    fake_input(display, event, code)
-
-        until(dialog, "the dialog", ignoring=BadWindow)[0].set_input_focus(X.RevertToParent, X.CurrentTime)
-        chord(XK.XK_Control_L, XK.XK_a)
-        for symbol in map(ord, str(path)):
-            shifted = display.keycode_to_keysym(display.keysym_to_keycode(symbol), 0) != symbol
-            chord(*[XK.XK_Shift_L] * shifted, symbol)
-        chord(XK.XK_Return)
-        display.sync()
 
 
 def test_a_parked_run_is_shown_read_only_and_its_manifest_is_saved(watchdesk, fabric, open_window, tmp_path):

@@ -90,8 +90,9 @@ impl Console {
         format: ExportFormat,
         out: &mut dyn Write,
     ) -> Result<u64> {
-        let entries = self.audit_entries(filter, clock)?;
+        self.audit_query(filter, clock)?;
         self.record_copy(by, Deed::new("", Action::Export).about(format!("the audit log, as {format}")))?;
+        let entries = self.audit_entries(filter, clock)?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }
