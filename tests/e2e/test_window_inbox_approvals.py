@@ -6,6 +6,7 @@ import pytest
 
 from inbox import ACTIONS, ARMED, CARD, REQUEST, REVIEW, STATE, Agent, open_request, press, wait_state
 from screens import DIALOG, go_to
+from wording import jargon
 
 # Presses Approve in the very turn in which the card stops being armed or first appears, so that no timing is involved.
 PRESS_AT_ONCE = """
@@ -185,6 +186,7 @@ def test_an_edit_is_made_in_the_form_of_its_schema_and_must_fit_it(window, agent
     press(window, "Edit")
     amount = f'{CARD} [aria-label="Edited arguments"] [data-path="/amount"]'
     assert window.value(f"{amount} input") == "20"
+    assert jargon(window.text()) == []
     for wrong, why in [("lots", "integer"), ("101", "maximum of 100")]:
         window.fill(f"{amount} input", wrong)
         press(window, "Review changes")

@@ -64,3 +64,6 @@ export function standingOf({ state, kind, verbs }: RequestRow): Standing {
   if (state === "delivered" && refused) return { ...STATES.delivered, icon: CircleSlash, status: "cancelled" };
   return STATES[state];
 }
+
+/** A request that an agent parked without a run has only a stand-in as its source, for scripts. */
+export const hasSource = ({ source, execution_id }: RequestRow) => execution_id !== null || source !== "pushed";

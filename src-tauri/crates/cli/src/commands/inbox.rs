@@ -75,7 +75,7 @@ fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {
             format::time(row.asked_at, zone).into(),
             Cell::optional(row.expires_at.map(|at| format::time(at, zone))),
             Cell::optional(row.risk),
-            row.source.clone().into(),
+            Cell::optional(row.named_source().map(str::to_owned)),
             Cell::optional(row.agent.as_ref()),
             row.title.clone().into(),
         ]

@@ -3,9 +3,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{JsonNode, TraceRow};
-use crate::request::{RequestKind, RequestState, Verb};
+use crate::request::{Origin, RequestKind, RequestState, Verb};
 use crate::words::words;
-use crate::{ExecutionId, Risk, Summary, Timestamp, marked};
+use crate::{ExecutionId, Risk, Summary, Timestamp, Word, marked};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct RequestRow {
@@ -40,6 +40,11 @@ pub struct RequestRow {
 }
 
 impl RequestRow {
+    /// `None` for a request that an agent parked without a run, whose `source` is only a stand-in for scripts.
+    pub fn named_source(&self) -> Option<&str> {
+        (self.execution_id.is_some() || self.source != Origin::Pushed.as_str()).then_some(&self.source)
+    }
+
     /// With each mask as its label, for JSON and the terminal.
     pub fn rendered(self) -> Self {
         let render = |text: &str| marked::render(text).into_owned();

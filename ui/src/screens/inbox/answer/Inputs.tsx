@@ -46,6 +46,9 @@ export function TypedField(props: FieldProps) {
               <Exact text={field.default.label} /> Leave the label as it is to use the value behind it.
             </p>
           )}
+          {!isMasked && !isPassword && text.includes("[masked:") && (
+            <p className="answer-note">Leave a mask's label as it is to keep the value behind it.</p>
+          )}
           {control.type === "text" && spellOut(text).some((part) => part.type === "escape") && (
             <p className="answer-note">
               With its invisible characters: <Exact text={text.replaceAll(OPEN, OPEN + CLOSE)} />

@@ -20,6 +20,7 @@ import { showRequest, useRequest } from "../data";
 import { ExactLine } from "../Exact";
 import { SignInFirst } from "../SignInFirst";
 import { Countdown, StandingBadge } from "../Standing";
+import { hasSource } from "../words";
 import { Actions } from "./Actions";
 import { Asked } from "./Asked";
 import { Context } from "./Context";
@@ -57,7 +58,13 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
       </div>
       <p className="row muted">
         <span className="line">
-          {undated ? "First seen" : "Asked"} <Ago at={row.asked_at} /> · <Marked text={row.source} />
+          {undated ? "First seen" : "Asked"} <Ago at={row.asked_at} />
+          {hasSource(row) && (
+            <>
+              {" "}
+              · <Marked text={row.source} />
+            </>
+          )}
         </span>
         {masked_values > 0 && (
           <span className="badge" title="The agent has the real values. You see masks in their place.">
