@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// Where to receive OpenTelemetry traces and executions [default: 127.0.0.1:4318]
-    #[arg(long, value_name = "ADDR", value_parser = watchdesk_server::parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = watchdesk_model::address::parse_address)]
     listen: Option<SocketAddr>,
     /// Show fictional executions, kept in a folder of their own
     #[arg(long)]

@@ -4,7 +4,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use tokio::sync::{Mutex, watch};
 use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, logging};
-use watchdesk_server::{DEFAULT_ADDRESS, Listener};
+use watchdesk_model::address::DEFAULT_ADDRESS;
+use watchdesk_server::Listener;
 
 use crate::Args;
 
@@ -23,9 +24,10 @@ impl Session {
         // Opening may wait for the keychain, which must not happen on an async thread.
         let opening = tauri::async_runtime::spawn_blocking(move || Console::open(options));
         let console = opening.await.map_err(|_| Error::Interrupted { panicked: true })??;
-        let engine = Engine::for_window(&console).await?;
+        let mut engine = Engine::for_window(&console).await?;
+        watchdesk_demo::keep_alive(&mut engine);
         if demo {
-            console.blocking(|console| console.fill_demo().map(drop)).await?;
+            console.blocking(watchdesk_demo::prepare).await?;
         }
         // The demo must not take in real traces that were meant for the usual port.
         let usual = if demo { ANY_FREE_PORT } else { DEFAULT_ADDRESS };
@@ -87,7 +89,8 @@ impl Desk {
 
     /// Only loopback: opening the listener to the network is a choice made with `--listen`, not by the web view.
     pub async fn listen_on(&self, address: &str) -> Result<()> {
-        let address = watchdesk_server::parse_address(address).map_err(|error| Error::Invalid(error.to_string()))?;
+        let address =
+            watchdesk_model::address::parse_address(address).map_err(|error| Error::Invalid(error.to_string()))?;
         if !address.ip().is_loopback() && self.args.listen.is_none_or(|given| given.ip() != address.ip()) {
             return Err(Error::Invalid("to listen beyond this machine, start Watchdesk with --listen".to_owned()));
         }

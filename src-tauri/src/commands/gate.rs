@@ -30,5 +30,5 @@ pub async fn always_allow(desk: Shown<'_>, seen: Seen) -> Answer<RequestRow> {
 
 #[tauri::command]
 pub async fn mcp_snippet(desk: Shown<'_>, client: McpClient, server: Option<GatedServer>) -> Answer<Snippet> {
-    ask(desk, move |console| watchdesk_server::snippet(console, client, server.as_ref())).await
+    ask(desk, move |console| watchdesk_mcp::snippet(console, client, server.as_ref())).await
 }

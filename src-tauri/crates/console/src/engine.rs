@@ -68,6 +68,15 @@ impl Engine {
         Ok(())
     }
 
+    pub fn console(&self) -> &Console {
+        &self.console
+    }
+
+    /// A host's own task, which ends with the engine's.
+    pub fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(task);
+    }
+
     pub async fn stop(mut self) {
         self.tasks.shutdown().await;
     }
@@ -84,9 +93,6 @@ impl Engine {
         tasks.spawn(crate::inbox::sweep(console.clone()));
         tasks.spawn(crate::inbox::check_unknown_outcomes(console.clone()));
         tasks.spawn(crate::start::tend_starts(console.clone()));
-        if console.is_demo() {
-            tasks.spawn(crate::demo::live(console.clone()));
-        }
         tasks.spawn(crate::sync::follow_sources(console.clone()));
         Self { console: console.clone(), tasks, _locks: locks }
     }

@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
+use watchdesk_formats::documents::Refused;
+use watchdesk_formats::otlp::{self, Encoding};
 use watchdesk_model::view::ImportReport;
-use watchdesk_sources::documents::{self, Refused};
+use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
-use watchdesk_sources::otlp::{self, Encoding};
 
 use crate::ingest::Tally;
 use crate::{Console, Error, Result};
@@ -127,7 +128,7 @@ impl Console {
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        for outcome in documents::read_with(input, mapping) {
+        for outcome in files::read(input, mapping) {
             match outcome {
                 Ok(document) => {
                     bytes += document.bytes;

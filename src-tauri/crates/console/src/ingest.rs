@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::prelude::*;
+use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_model::config::Masking;
 use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
-use watchdesk_sources::documents::{Document, Refused};
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Writer};
 
 use crate::{Console, Error, Result, inbox};

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use watchdesk_formats::documents::Document;
 use watchdesk_model::Execution;
-use watchdesk_sources::documents::Document;
 
 /// Each execution with the line on which it starts.
 pub(crate) fn join_traces(documents: Vec<Document>) -> Vec<(Execution, Option<u64>)> {

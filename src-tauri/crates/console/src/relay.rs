@@ -4,9 +4,10 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use watchdesk_formats::documents::Document;
+pub use watchdesk_formats::json;
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level};
-use watchdesk_sources::documents::Document;
-pub use watchdesk_sources::{SourceError, http, json};
+pub use watchdesk_sources::{SourceError, http};
 
 use crate::engine::ENGINE_LOCK;
 pub use crate::inbox::{Report, can_check, secret_arguments};

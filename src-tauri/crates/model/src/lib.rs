@@ -1,5 +1,6 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
+pub mod address;
 pub mod audit;
 pub mod blame;
 pub mod cause;

@@ -16,8 +16,9 @@ use serde_json::{Value, json};
 use watchdesk_model::limits::DOCUMENT_BYTES;
 use watchdesk_model::view::Trouble;
 
+use crate::SourceError;
 use crate::http::{Failed, Http};
-use crate::{SourceError, json};
+use watchdesk_formats::json;
 
 /// As long as a whole HTTP read may take.
 pub const PATIENCE: Duration = Duration::from_secs(80);

@@ -2,8 +2,8 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use watchdesk_console::Console;
-use watchdesk_server::DEFAULT_ADDRESS;
-use watchdesk_server::gate::{self, Options, Remote, Target};
+use watchdesk_mcp::gate::{self, Options, Remote, Target};
+use watchdesk_model::address::DEFAULT_ADDRESS;
 
 use super::serve::stop_signal;
 use crate::failure::{Failure, Outcome};

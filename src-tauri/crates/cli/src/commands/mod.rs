@@ -56,7 +56,7 @@ impl Invocation {
         logging::start(console.data_dir());
         if console.is_demo() {
             note("Demo: these runs are fictional.");
-            console.fill_demo()?;
+            watchdesk_demo::prepare(&console)?;
         }
         command.run(&console, prompt, out)
     }

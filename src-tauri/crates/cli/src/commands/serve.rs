@@ -2,7 +2,8 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 
 use watchdesk_console::{Console, Engine};
-use watchdesk_server::{DEFAULT_ADDRESS, Listener, parse_address};
+use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
+use watchdesk_server::Listener;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::note;
@@ -23,10 +24,11 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
         if gave_way {
             note("A window is open on this data directory and has taken over. Waiting until it closes.");
         }
-        let engine = tokio::select! {
+        let mut engine = tokio::select! {
             engine = Engine::for_serve(console) => engine?,
             () = &mut stop => return Ok(()),
         };
+        watchdesk_demo::keep_alive(&mut engine);
         let listener = Listener::bind(console.clone(), address).await;
         let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
         // Senders must find the same port again after a window has had its turn.

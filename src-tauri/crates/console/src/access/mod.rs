@@ -11,6 +11,7 @@ use watchdesk_privacy::{Keyring, Note};
 use watchdesk_store::{Deed, Reader, Writer};
 
 use crate::{Console, Error, Result};
+pub use session::DEMO_PASSPHRASE;
 pub(crate) use session::Session;
 
 /// In the audit log, when nobody is signed in. No account can have this name.

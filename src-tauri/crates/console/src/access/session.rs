@@ -12,6 +12,9 @@ use super::SignedIn;
 use crate::reveal::OnScreen;
 use crate::{Console, Result};
 
+/// Of every account in the demo. It is shown on screen.
+pub const DEMO_PASSPHRASE: &str = "watchdesk-demo";
+
 pub(crate) struct Session {
     who: Arc<SignedIn>,
     /// By the wall clock, which goes on while the machine sleeps.
@@ -79,7 +82,7 @@ impl Console {
             Ok(Access {
                 signed_in: own.zip(role).map(|(account, role)| Account { role, ..account.clone() }),
                 recovery_unconfirmed: reader.recovery()?.is_some_and(|recovery| !recovery.confirmed),
-                demo_passphrase: self.0.demo.then(|| crate::demo::PASSPHRASE.to_owned()),
+                demo_passphrase: self.0.demo.then(|| DEMO_PASSPHRASE.to_owned()),
                 accounts,
             })
         })

@@ -1,10 +1,10 @@
 //! Reads the facts in an execution's `inbound`. One that has another shape is unknown here, and stays in the raw JSON.
 
 use serde_json::Value;
+use watchdesk_formats::times;
 use watchdesk_model::lineage::scalar;
 use watchdesk_model::marked;
 use watchdesk_model::view::{Attachment, Inbound};
-use watchdesk_sources::times;
 
 pub fn inbound(value: &Value) -> Option<Inbound> {
     value.as_object()?;

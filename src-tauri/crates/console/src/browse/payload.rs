@@ -1,10 +1,10 @@
 //! Payloads as the window draws them.
 
 use serde_json::Value;
+use watchdesk_formats::times;
 use watchdesk_model::messages::{self, Content, Message};
 use watchdesk_model::view::{JsonNode, JsonValue, MessagePart, MessageView, Payload};
 use watchdesk_model::{Annotation, PathPattern, Segment, Treatment, marked};
-use watchdesk_sources::times;
 
 /// More entries than this in one payload would stall the web view. The raw JSON has them all.
 const MOST_NODES: usize = 20_000;

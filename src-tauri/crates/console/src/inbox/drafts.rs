@@ -3,13 +3,13 @@
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
+use watchdesk_formats::json;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::request::{Ask, Call, Decision, Verb, Verdict};
 use watchdesk_model::view::{Draft, Problem, VerdictDraft};
 use watchdesk_model::{Risk, pointer};
 use watchdesk_privacy::Masker;
-use watchdesk_sources::json;
 
 use super::originals::{LABEL, Originals, payloads, rendered};
 use crate::{Error, Result};

@@ -7,7 +7,6 @@ mod completing;
 mod conversations;
 mod copies;
 mod counting;
-mod demo;
 mod deny_all;
 mod edits;
 mod erasing;

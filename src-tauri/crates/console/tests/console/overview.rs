@@ -104,7 +104,7 @@ fn every_figure_of_the_demo_is_the_length_of_the_list_behind_it() {
     let options = watchdesk_console::Options { demo: true, ..crate::support::options(dir.path()) };
     let desk = Desk { console: watchdesk_console::Console::open(options).unwrap(), dir };
     let clock = utc();
-    watchdesk_console::demo::fill(&desk, clock).unwrap();
+    watchdesk_demo::fill(&desk, clock).unwrap();
     let all = desk.overview("since:7d", clock, &Cancel::default()).unwrap();
     let listed = |query: &str| desk.count(query, clock).unwrap();
     assert!(all.agents.len() > 3 && all.models.len() > 1 && all.causes.len() > 1 && all.wait_time.is_some());

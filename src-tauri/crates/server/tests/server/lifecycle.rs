@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::net::TcpListener;
 
-use watchdesk_server::{BindError, DEFAULT_ADDRESS, Listener, parse_address};
+use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
+use watchdesk_server::{BindError, Listener};
 
 use crate::harness::{Answer, Desk, JSON, one_span};
 

@@ -167,7 +167,7 @@ impl Task {
 
     pub fn changed_at(&self) -> Option<Timestamp> {
         // Protobuf's unset time is the epoch.
-        crate::times::read(&self.status.timestamp).ok().filter(|at| at.micros() > 0)
+        watchdesk_formats::times::read(&self.status.timestamp).ok().filter(|at| at.micros() > 0)
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use watchdesk_model::{Status, Step, StepKind};
 
 use super::wire::{Fields, Frame, Trace, object};
-use crate::json::insert_beside;
+use watchdesk_formats::json::insert_beside;
 
 const CUT: &str = "The model saw less of this result than the tool returned.";
 

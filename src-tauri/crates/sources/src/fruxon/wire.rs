@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use watchdesk_model::Timestamp;
 
-use crate::json;
+use watchdesk_formats::json;
 
 /// An object whose fields are taken one by one. What is not understood stays in it.
 #[derive(Debug, Clone, Default, PartialEq)]

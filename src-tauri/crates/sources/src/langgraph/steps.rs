@@ -286,7 +286,8 @@ fn state_edit(checkpoint: &Checkpoint, parent: &str) -> Step {
 
 /// `{error, message}` on a thread. On a task it is text, in which the JavaScript server writes `{name, message}`.
 pub fn error_text(error: &Value) -> Option<String> {
-    let embedded = error.as_str().and_then(crate::json::embedded).filter(|inner| inner["message"].is_string());
+    let embedded =
+        error.as_str().and_then(watchdesk_formats::json::embedded).filter(|inner| inner["message"].is_string());
     let error = embedded.as_ref().unwrap_or(error);
     let parts = [error, &error["error"], &error["name"], &error["message"]];
     parts.into_iter().filter_map(text).reduce(|kind, message| format!("{kind}: {message}"))

@@ -5,12 +5,12 @@ use watchdesk_model::Execution;
 
 use super::reading::{self, Reader};
 use super::syntax::{Mapping, Pointer, Spot};
-use crate::documents::Refused;
 use crate::mcp;
+use watchdesk_formats::documents::{self, Refused};
 
-impl Mapping {
+impl documents::Mapping for Mapping {
     /// The runs in one document: a run, an answer around one, a page of them, or any of these as a tool's result.
-    pub(crate) fn executions(&self, document: Value) -> Vec<Result<Execution, Refused>> {
+    fn executions(&self, document: Value) -> Vec<Result<Execution, Refused>> {
         let document = match unwrapped(document) {
             Ok(document) => document,
             Err(refused) => return vec![Err(refused)],

@@ -105,7 +105,7 @@ impl Source for Wexa {
 
     /// A page token is the arguments that ask for it.
     async fn list(&self, page: Option<&str>) -> Result<Page, SourceError> {
-        let arguments = page.and_then(crate::json::embedded).unwrap_or_else(|| json!({}));
+        let arguments = page.and_then(watchdesk_formats::json::embedded).unwrap_or_else(|| json!({}));
         let result = match self.gateway.read(LIST, arguments.clone()).await {
             Ok(result) => result,
             Err(error) => return self.put_off_listing(error).map(|()| Page::default()),

@@ -5,7 +5,7 @@ use watchdesk_model::Execution;
 
 use super::execution::fetched;
 use super::wire::{Listing, Record};
-use crate::json;
+use watchdesk_formats::json;
 
 const NO_EXECUTION: &str = "this Wexa answer holds no execution; save the answer of get-execution";
 

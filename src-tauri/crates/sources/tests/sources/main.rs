@@ -1,6 +1,5 @@
 mod a2a;
 mod budget;
-mod documents;
 mod fruxon;
 mod http;
 mod http_once;
@@ -9,10 +8,5 @@ mod langgraph_asks;
 mod langgraph_resume;
 mod langgraph_settings;
 mod mapped;
-mod otlp_conventions;
-mod otlp_wire;
-mod own;
-mod reading;
 mod run_page;
-mod times;
 mod wexa;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use watchdesk_model::view::Ability;
 use watchdesk_model::{Classification, Execution};
-use watchdesk_sources::documents;
+use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
 const LEAST: &str = "[execution]\nid = \"/id\"\nstatus = \"/state\"\n";
@@ -11,7 +11,7 @@ const LEAST: &str = "[execution]\nid = \"/id\"\nstatus = \"/state\"\n";
 /// `more` begins on line 4, inside `[execution]`.
 fn read(more: &str, record: Value) -> Result<Execution, String> {
     let (mapping, text) = (Mapping::parse(&format!("{LEAST}{more}")).unwrap(), record.to_string());
-    let outcomes: Result<Vec<_>, _> = documents::read_with(text.as_bytes(), Some(&mapping)).collect();
+    let outcomes: Result<Vec<_>, _> = files::read(text.as_bytes(), Some(&mapping)).collect();
     Ok(outcomes.map_err(|refused| refused.cause)?.remove(0).executions.remove(0))
 }
 

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 use watchdesk_model::request::Verb;
 use watchdesk_model::{Execution, Status};
+use watchdesk_sources::files;
 use watchdesk_sources::starting::HoldState;
 use watchdesk_sources::wexa::wire::{Listing, Record};
 use watchdesk_sources::wexa::{api_address, approval, delivery, fetched, hold_state, manifest};
-use watchdesk_sources::{Delivery, Fetched, documents};
+use watchdesk_sources::{Delivery, Fetched};
 
 const PARKED: &str = include_str!("../../../../../tests/fixtures/wexa/parked.json");
 
@@ -26,7 +27,7 @@ fn changed(pointer: &str, to: Value) -> Fetched {
 
 fn imported(document: &Value) -> Result<Vec<Execution>, String> {
     let text = document.to_string();
-    let first = documents::read(text.as_bytes()).next().unwrap();
+    let first = files::read(text.as_bytes(), None).next().unwrap();
     first.map(|document| document.executions).map_err(|refused| refused.cause)
 }
 

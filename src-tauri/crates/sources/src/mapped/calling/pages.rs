@@ -8,7 +8,7 @@ use super::caller::Caller;
 use super::{Result, misfit};
 use crate::mapped::reading::{Item, Reader, items};
 use crate::mapped::syntax::{Listing, Paging, Spot, Turn, Values, Words};
-use crate::own::scalar;
+use watchdesk_formats::own::scalar;
 
 /// A filtered list may have pages with nothing new, but not without end.
 const MOST_BARREN_PAGES: u32 = 200;

@@ -9,8 +9,8 @@ use super::source::Reading;
 use crate::http::Failed;
 use crate::mapped::reading::{Waiting, protection_of};
 use crate::mapped::syntax::{Requests, Values};
-use crate::own::scalar;
 use crate::{Delivery, STANDING, Sent, Standing, Unread};
+use watchdesk_formats::own::scalar;
 
 pub fn of_run(run: &str) -> Values {
     if run == STANDING { Values::default() } else { Values::default().with("execution", run) }

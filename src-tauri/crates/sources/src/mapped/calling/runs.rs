@@ -14,7 +14,8 @@ use super::{Result, misfit};
 use crate::mapped::reading::Item;
 use crate::mapped::syntax::{Get, Level, Values};
 use crate::starting::Agent;
-use crate::{Listed, Page, SourceError, json};
+use crate::{Listed, Page, SourceError};
+use watchdesk_formats::json;
 
 const AT_ONCE: usize = 4;
 const WHILE_SORTED: Duration = Duration::from_secs(2);

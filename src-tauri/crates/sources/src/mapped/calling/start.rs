@@ -7,8 +7,8 @@ use super::caller::tool_failed;
 use super::source::Reading;
 use crate::mapped::reading::{Reader, protected_in_start};
 use crate::mapped::syntax::{Spot, Starting, Values};
-use crate::own::scalar;
 use crate::starting::{Live, Start, Started, Watcher};
+use watchdesk_formats::own::scalar;
 
 const UNCLEAR: &str = "The source answered, but neither its run's id nor its end is where the mapping looks.";
 

@@ -8,7 +8,7 @@ use super::items::Item;
 use super::protection::{Protection, moved};
 use super::reader::Reader;
 use crate::mapped::syntax::{Field, Mapping, Requests, Spot};
-use crate::own::scalar;
+use watchdesk_formats::own::scalar;
 
 /// A shorter value would be found in any text.
 const SHORTEST_COPY: usize = 4;

@@ -4,9 +4,9 @@ use serde_json::Value;
 use watchdesk_model::Execution;
 
 use super::reader::Reader;
-use crate::documents::Refused;
 use crate::mapped::syntax::{Field, Mapping, Rule, Spot};
-use crate::own;
+use watchdesk_formats::documents::Refused;
+use watchdesk_formats::own;
 
 pub fn execution(mapping: &Mapping, record: &Value) -> Result<Execution, Refused> {
     read_execution(&mut Reader::new(&mapping.words), mapping, record)

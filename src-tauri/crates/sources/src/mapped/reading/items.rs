@@ -6,8 +6,8 @@ use watchdesk_model::Timestamp;
 use super::execution::{located, unmatched};
 use super::reader::Reader;
 use crate::mapped::syntax::{Listing, Spot};
-use crate::own::scalar;
-use crate::times;
+use watchdesk_formats::own::scalar;
+use watchdesk_formats::times;
 
 #[derive(Debug, Clone)]
 pub struct Item {

@@ -6,8 +6,8 @@ use serde_json::{Map, Value, json};
 use watchdesk_model::{Class, PathPattern, Segment, Treatment, pointer};
 
 use crate::mapped::syntax::{Mapping, Pointer, Spot, UNPROTECTED, Words};
-use crate::own::scalar;
-use crate::{json, rules};
+use watchdesk_formats::own::scalar;
+use watchdesk_formats::{json, rules};
 
 const VISIBILITY: &str = "input_agent_visibility";
 const UNMAPPED: &str = "classified";

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::protection::Protection;
 use super::report::Report;
-use crate::json;
 use crate::mapped::syntax::{Each, Field, Piece, Pointer, Rule, Spot, Words};
-use crate::own::scalar;
+use watchdesk_formats::json;
+use watchdesk_formats::own::scalar;
 
 pub struct Reader<'m> {
     words: &'m Words,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::table::{Node, Result, Table};
 use super::template::{Piece, Placeholders, Template, Values};
-use crate::own::scalar;
+use watchdesk_formats::own::scalar;
 
 const METHODS: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 

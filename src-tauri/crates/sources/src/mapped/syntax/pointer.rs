@@ -4,7 +4,7 @@ use serde_json::Value;
 use watchdesk_model::{PathPattern, Segment};
 
 use super::table::{Node, Result};
-use crate::own::scalar;
+use watchdesk_formats::own::scalar;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pointer {

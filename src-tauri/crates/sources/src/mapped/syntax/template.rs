@@ -4,7 +4,7 @@ use serde_json::{Map, Number, Value};
 
 use super::pointer::Pointer;
 use super::table::{Item, Node, Result};
-use crate::own::scalar;
+use watchdesk_formats::own::scalar;
 
 /// Among a template's allowed names, this stands for every `{/pointer}`.
 pub const POINTERS: &str = "/pointer";

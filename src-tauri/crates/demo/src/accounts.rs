@@ -1,0 +1,19 @@
+//! The demo's ready accounts, one for each role.
+
+use secrecy::SecretString;
+use watchdesk_model::{Role, Word};
+
+use watchdesk_console::{Console, DEMO_PASSPHRASE, Result};
+
+/// Each account is named after its role.
+pub fn set_up(console: &Console) -> Result<()> {
+    if console.is_set_up()? {
+        return Ok(());
+    }
+    let passphrase = SecretString::from(DEMO_PASSPHRASE);
+    let (admin, _) = console.set_up(Role::Admin.as_str(), &passphrase)?;
+    console.confirm_recovery_code(Some(&admin))?;
+    [Role::Investigator, Role::Operator]
+        .into_iter()
+        .try_for_each(|role| console.add_user(Some(&admin), role.as_str(), role, &passphrase))
+}

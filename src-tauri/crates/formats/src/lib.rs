@@ -1,0 +1,9 @@
+//! From bytes to executions in clear: OTLP, Watchdesk's own format, and the requests that agents park. It makes no calls.
+
+pub mod documents;
+pub mod json;
+pub mod otlp;
+pub mod own;
+pub mod parked;
+pub mod rules;
+pub mod times;
