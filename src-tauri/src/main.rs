@@ -21,7 +21,7 @@ use tauri_plugin_window_state::StateFlags;
 use watchdesk_console::{DataDir, Options};
 use watchdesk_model::link::Link;
 
-use crate::desktop::arriving::{self, Wish};
+use crate::desktop::arriving::{self, PendingNavigation};
 use crate::session::Desk;
 
 // Ingest and large trees make many small allocations.
@@ -58,11 +58,11 @@ fn main() -> ExitCode {
     }
     // Any fault here comes up again when the directory is opened, and is shown then.
     let dir = DataDir::create(args.data_dir.as_deref(), args.demo);
-    if dir.and_then(|dir| dir.summon_window(args.link.as_ref())).unwrap_or(false) {
+    if dir.and_then(|dir| dir.show_running_window(args.link.as_ref())).unwrap_or(false) {
         eprintln!("watchdesk-desktop: another Watchdesk window has this data directory, and is shown instead.");
         return ExitCode::SUCCESS;
     }
-    args.link.clone().map(Wish::Link).into_iter().for_each(arriving::keep);
+    args.link.clone().map(PendingNavigation::Link).into_iter().for_each(arriving::keep);
     let mut context = tauri::generate_context!();
     if let Some(url) = window::development_url() {
         context.config_mut().build.frontend_dist = Some(tauri::utils::config::FrontendDist::Url(url));

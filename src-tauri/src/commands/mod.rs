@@ -4,14 +4,16 @@ mod access;
 mod analysis;
 mod app;
 mod audit;
+mod autostart;
 mod browse;
 mod cancelling;
-mod comforts;
 mod conversations;
 mod files;
 mod gate;
 mod inbox;
+mod links;
 mod privacy;
+mod saved_views;
 mod sources;
 mod start;
 
@@ -89,14 +91,14 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         browse::step,
         browse::raw_json,
         browse::lineage,
-        comforts::saved_views,
-        comforts::save_view,
-        comforts::remove_view,
-        comforts::request_link,
-        comforts::follow_link,
-        comforts::take_destination,
-        comforts::starts_at_login,
-        comforts::start_at_login,
+        saved_views::saved_views,
+        saved_views::save_view,
+        saved_views::remove_view,
+        links::request_link,
+        links::follow_link,
+        links::take_destination,
+        autostart::starts_at_login,
+        autostart::start_at_login,
         conversations::conversing_agents,
         conversations::conversations,
         conversations::conversation,

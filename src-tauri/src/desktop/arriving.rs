@@ -6,29 +6,30 @@ use watchdesk_console::{Console, Result};
 use watchdesk_model::link::Link;
 use watchdesk_model::view::Destination;
 
-pub enum Wish {
+pub enum PendingNavigation {
     Link(Link),
     Known(Destination),
 }
 
 /// Kept until the page asks, since at a launch it is not listening yet.
-static NEXT: Mutex<Option<Wish>> = Mutex::new(None);
+static NEXT: Mutex<Option<PendingNavigation>> = Mutex::new(None);
 
-pub fn keep(wish: Wish) {
-    *NEXT.lock() = Some(wish);
+pub fn keep(navigation: PendingNavigation) {
+    *NEXT.lock() = Some(navigation);
 }
 
-pub fn lead(app: &AppHandle, wish: Wish) {
-    keep(wish);
+pub fn lead(app: &AppHandle, navigation: PendingNavigation) {
+    keep(navigation);
     super::show(app);
     let _ = app.emit("destination", ());
 }
 
 pub fn take(console: &Console) -> Result<Option<Destination>> {
-    let wish = NEXT.lock().take();
-    wish.map(|wish| match wish {
-        Wish::Link(link) => console.follow(&link),
-        Wish::Known(destination) => Ok(destination),
-    })
-    .transpose()
+    let navigation = NEXT.lock().take();
+    navigation
+        .map(|navigation| match navigation {
+            PendingNavigation::Link(link) => console.follow(&link),
+            PendingNavigation::Known(destination) => Ok(destination),
+        })
+        .transpose()
 }

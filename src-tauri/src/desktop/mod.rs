@@ -16,7 +16,7 @@ use watchdesk_console::{Console, Notices, ViewWatch, waiting_count};
 use watchdesk_model::Timestamp;
 use watchdesk_model::view::{Destination, RequestRow};
 
-use self::arriving::Wish;
+use self::arriving::PendingNavigation;
 use self::system::Notifier;
 use self::tray::Tray;
 use crate::clipboard;
@@ -64,8 +64,8 @@ fn attend(app: &AppHandle) {
         let (consoles, shows_demo) = (desk.consoles(), desk.console().is_demo());
         watched.retain(|demo, _| consoles.iter().any(|console| console.is_demo() == *demo));
         for console in &consoles {
-            match console.data_dir().take_summons() {
-                Some(Some(link)) => arriving::lead(app, Wish::Link(link)),
+            match console.data_dir().take_show_request() {
+                Some(Some(link)) => arriving::lead(app, PendingNavigation::Link(link)),
                 Some(None) => show(app),
                 None => {}
             }
@@ -133,7 +133,7 @@ fn show(app: &AppHandle) {
 }
 
 fn show_at(app: &AppHandle, destination: Destination) {
-    arriving::lead(app, Wish::Known(destination));
+    arriving::lead(app, PendingNavigation::Known(destination));
 }
 
 fn quit(app: &AppHandle) {

@@ -504,9 +504,9 @@ existing: boolean, };
 /**
  * Why a source could not be read.
  */
-export type Trouble = "dns" | "proxy" | "certificate" | "connection" | "timeout" | "unauthorized" | "forbidden" | "rate_limited" | "server" | "protocol" | "settings" | "storage";
+export type SourceErrorKind = "dns" | "proxy" | "certificate" | "connection" | "timeout" | "unauthorized" | "forbidden" | "rate_limited" | "server" | "protocol" | "settings" | "storage";
 
-export type SourceProblem = { trouble: Trouble,
+export type SourceProblem = { trouble: SourceErrorKind,
 /**
  * The cause, and what to do about it.
  */

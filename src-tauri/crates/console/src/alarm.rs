@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use watchdesk_model::view::Alarm;
-use watchdesk_store::Ailment;
+use watchdesk_store::StoreFault;
 
 use crate::Console;
 
@@ -14,7 +14,7 @@ const SHOWN_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 impl Console {
     /// A sender was told to try again, for this cause.
     pub fn note_turned_away(&self, cause: &str) {
-        *self.0.turned_away.lock() = self.0.store.ailment().is_none().then(|| (Instant::now(), cause.to_owned()));
+        *self.0.turned_away.lock() = self.0.store.store_fault().is_none().then(|| (Instant::now(), cause.to_owned()));
     }
 
     /// Remembered, so that the end of one that lasted less than a look is told too.
@@ -27,16 +27,16 @@ impl Console {
     pub fn alarm(&self) -> Option<Alarm> {
         let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice });
         let (folder, meanwhile) = (self.0.dir.path().display(), "Until then, senders are asked to try again.");
-        match self.0.store.ailment() {
-            Some(Ailment::Locked) => alarm(
+        match self.0.store.store_fault() {
+            Some(StoreFault::Locked) => alarm(
                 "Nothing can be stored: the database is locked.",
                 format!("Another program is writing to it. Close that, or let it finish. {meanwhile}"),
             ),
-            Some(Ailment::Full) => alarm(
+            Some(StoreFault::Full) => alarm(
                 "Nothing can be stored: the disk is full or failing.",
                 format!("Make room on the disk that holds {folder}. {meanwhile}"),
             ),
-            Some(Ailment::Damaged) => alarm(
+            Some(StoreFault::Damaged) => alarm(
                 "The database is damaged.",
                 "Export what you still can. Then quit, and run `watchdesk restore FILE` with a backup, or \
                  `watchdesk restore --empty`. Both keep the damaged files."
@@ -54,7 +54,7 @@ impl Console {
 /// The engine's task. A failed write is no commit, so nothing else would tell the window.
 pub(crate) async fn watch(console: Console) {
     loop {
-        if console.0.store.ailment().is_some() {
+        if console.0.store.store_fault().is_some() {
             console.blocking(|console| Ok(console.0.store.probe()?)).await.ok();
         }
         let alarm = console.alarm();

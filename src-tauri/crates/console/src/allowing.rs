@@ -5,17 +5,17 @@ use watchdesk_model::policy::GateRule;
 use watchdesk_model::request::RequestState;
 use watchdesk_model::view::{Draft, RequestRow, Seen, VerdictDraft};
 use watchdesk_model::{Role, marked};
-use watchdesk_store::{Deed, Reader, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::{Console, Error, Result, SignedIn, policy};
 
-fn allowing(by: Option<&SignedIn>) -> Claim<'_> {
-    Claim::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)
+fn allowing(by: Option<&SignedIn>) -> PermissionCheck<'_> {
+    PermissionCheck::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)
 }
 
 /// A rule takes the place of one with the same names, and keeps its risk.
-fn add_rules(writer: &Writer, deed: Deed, added: Vec<GateRule>) -> Result<()> {
+fn add_rules(writer: &Writer, entry: NewAuditEntry, added: Vec<GateRule>) -> Result<()> {
     let before = writer.config()?;
     let mut config = before.clone();
     for rule in added {
@@ -25,7 +25,7 @@ fn add_rules(writer: &Writer, deed: Deed, added: Vec<GateRule>) -> Result<()> {
         }
     }
     policy::check(&config.gate.rules)?;
-    writer.audit(deed.about(crate::config::changes(&before, &config)))?;
+    writer.audit(entry.about(crate::config::changes(&before, &config)))?;
     Ok(writer.set_config(&config)?)
 }
 
@@ -53,9 +53,9 @@ impl Console {
     pub async fn always_allow(&self, seen: Seen) -> Result<RequestRow> {
         let shown = seen.clone();
         self.blocking(move |console| {
-            console.with_right_once_set_up(allowing(console.signed_in()?.as_deref()), |writer, deed| {
+            console.with_right_once_set_up(allowing(console.signed_in()?.as_deref()), |writer, entry| {
                 let rule = rule_for(writer, &shown)?;
-                add_rules(writer, deed, vec![rule])
+                add_rules(writer, entry, vec![rule])
             })
         })
         .await?;
@@ -65,7 +65,7 @@ impl Console {
 
     /// `tools` are those that the admin was shown. A tool that claims the hint later gets no rule, and so still asks.
     pub fn allow_read_only(&self, by: Option<&SignedIn>, server: &str, tools: &[String]) -> Result<()> {
-        self.with_right_once_set_up(allowing(by), |writer, deed| {
+        self.with_right_once_set_up(allowing(by), |writer, entry| {
             let seen = writer.seen_servers()?.into_iter().find(|seen| seen.name == server).unwrap_or_default();
             let offered = writer.gate_policy()?.unruled_read_only(&seen);
             if tools.is_empty() {
@@ -75,7 +75,7 @@ impl Console {
                 let why = "one of these tools is no longer called read-only, or has a rule by now; nothing was allowed";
                 return Err(Error::Invalid(why.to_owned()));
             }
-            add_rules(writer, deed, tools.iter().filter_map(|tool| GateRule::allowing(server, tool)).collect())
+            add_rules(writer, entry, tools.iter().filter_map(|tool| GateRule::allowing(server, tool)).collect())
         })?;
         self.status_changed();
         Ok(())

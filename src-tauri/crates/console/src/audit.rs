@@ -6,7 +6,7 @@ use watchdesk_model::ExecutionId;
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::{Action, AuditEntry, AuditFilter, AuditPage, Verification};
 use watchdesk_model::query::{self, Clock, Field, Query, Test};
-use watchdesk_store::{AuditQuery, Deed, Error as StoreError, Writer};
+use watchdesk_store::{AuditQuery, Error as StoreError, NewAuditEntry, Writer};
 
 use crate::access::actor;
 use crate::rows::{write_header, write_line, write_row};
@@ -70,8 +70,8 @@ impl Console {
 
     /// Records an export or a backup before it is written. A damaged or full database takes no entry, and getting
     /// its data out is then the one thing that must still work.
-    pub(crate) fn record_copy(&self, by: Option<&SignedIn>, deed: Deed) -> Result<()> {
-        let record = |writer: &Writer| Ok(writer.audit(Deed { actor: actor(writer, by)?, ..deed })?);
+    pub(crate) fn record_copy(&self, by: Option<&SignedIn>, entry: NewAuditEntry) -> Result<()> {
+        let record = |writer: &Writer| Ok(writer.audit(NewAuditEntry { actor: actor(writer, by)?, ..entry })?);
         match self.0.store.write(record) {
             Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::Unwritable))) => {
                 tracing::warn!(%error, "an export or a backup could not be audited");
@@ -91,7 +91,7 @@ impl Console {
         out: &mut dyn Write,
     ) -> Result<u64> {
         self.audit_query(filter, clock)?;
-        self.record_copy(by, Deed::new("", Action::Export).about(format!("the audit log, as {format}")))?;
+        self.record_copy(by, NewAuditEntry::new("", Action::Export).about(format!("the audit log, as {format}")))?;
         let entries = self.audit_entries(filter, clock)?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;

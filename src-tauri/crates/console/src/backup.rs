@@ -6,7 +6,7 @@ use std::path::Path;
 
 use watchdesk_model::audit::Action;
 use watchdesk_model::view::Backup;
-use watchdesk_store::{Deed, Error as StoreError, Inspection};
+use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
 use crate::data_dir::sync_folder;
 use crate::{Console, Error, Result, SignedIn};
@@ -26,7 +26,7 @@ impl Console {
         let path = draft.to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
         let keys = if self.is_set_up()? { Vec::new() } else { self.open_keys()? };
         let detail = (!keys.is_empty()).then(|| "with the open keys".to_owned());
-        self.record_copy(by, Deed { detail, ..Deed::new("", Action::Backup) })?;
+        self.record_copy(by, NewAuditEntry { detail, ..NewAuditEntry::new("", Action::Backup) })?;
         self.0.store.back_up(path, &keys).map_err(|error| match error {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),
             other => other.into(),

@@ -10,7 +10,7 @@ use watchdesk_model::{Execution, ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Batch, Rules, detect};
 use watchdesk_store::{Arrival, Merge, Reader, Writer};
 
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::ingest::merge_and_seal;
 use crate::{Console, Error, Result, SignedIn, deny_all, policy};
 
@@ -86,8 +86,8 @@ pub(crate) fn changes(old: &Config, new: &Config) -> String {
     if said.is_empty() { "no change".to_owned() } else { said.join("; ") }
 }
 
-fn configuring(by: Option<&SignedIn>, action: Action) -> Claim<'_> {
-    Claim::new(by, Role::Admin, "changing the settings", action)
+fn configuring(by: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
+    PermissionCheck::new(by, Role::Admin, "changing the settings", action)
 }
 
 impl Console {
@@ -122,9 +122,9 @@ impl Console {
         compile(&config.masking)?;
         policy::check(&config.gate.rules)?;
         check_prices(&config.prices)?;
-        self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, deed| {
-            let actor = deed.actor.clone();
-            writer.audit(deed.about(changes(&writer.config()?, &config)))?;
+        self.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, entry| {
+            let actor = entry.actor.clone();
+            writer.audit(entry.about(changes(&writer.config()?, &config)))?;
             config.gate.deny_all.map(|on| deny_all::switch(writer, &actor, on)).transpose()?;
             Ok(writer.set_config(&config)?)
         })
@@ -144,7 +144,7 @@ impl Console {
     /// Applies the present rules to everything stored, and clears the files of the old text.
     /// `progress` gets the number of executions looked at.
     pub fn mask_stored(&self, by: Option<&SignedIn>, mut progress: impl FnMut(u64)) -> Result<Removal> {
-        self.with_right_once_set_up(configuring(by, Action::MaskStored), |writer, deed| Ok(writer.audit(deed)?))?;
+        self.with_right_once_set_up(configuring(by, Action::MaskStored), |writer, entry| Ok(writer.audit(entry)?))?;
         let (masker, clearing) = (self.masker()?, self.put_off_clearing()?);
         let (mut last, mut seen, mut changed) = (None, 0, 0);
         loop {

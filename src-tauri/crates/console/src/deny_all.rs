@@ -4,17 +4,17 @@
 
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_store::{Deed, Writer};
+use watchdesk_store::{NewAuditEntry, Writer};
 
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::{Console, Error, Result, SignedIn, inbox};
 
 impl Console {
     /// Whoever may reject one call may stop them all. Only an admin lets them through again.
     pub fn deny_all_calls(&self, by: Option<&SignedIn>, on: bool) -> Result<()> {
         let (needs, what) = if on { (Role::Operator, "denying all calls") } else { (Role::Admin, "resuming calls") };
-        self.with_right_once_set_up(Claim::new(by, needs, what, switching(on)), |writer, deed| {
-            switch(writer, &deed.actor, on)
+        self.with_right_once_set_up(PermissionCheck::new(by, needs, what, switching(on)), |writer, entry| {
+            switch(writer, &entry.actor, on)
         })?;
         self.status_changed();
         self.publish_requests();
@@ -29,7 +29,7 @@ fn switching(on: bool) -> Action {
 /// The only way that the switch moves, so that each move has an entry of its own in the audit log.
 pub(crate) fn switch(writer: &Writer, actor: &str, on: bool) -> Result<()> {
     if writer.gate_policy()?.denies_all() != on {
-        writer.audit(Deed::new(actor, switching(on)))?;
+        writer.audit(NewAuditEntry::new(actor, switching(on)))?;
         writer.set_deny_all(on)?;
     }
     if on {
@@ -39,11 +39,11 @@ pub(crate) fn switch(writer: &Writer, actor: &str, on: bool) -> Result<()> {
 }
 
 /// While the switch is on, records `attempt` as refused and says why. `what` reads as in "nothing can be started".
-pub(crate) fn refusal(writer: &Writer, attempt: &Deed, what: &str) -> Result<Option<Error>> {
+pub(crate) fn refusal(writer: &Writer, attempt: &NewAuditEntry, what: &str) -> Result<Option<Error>> {
     if !writer.gate_policy()?.denies_all() {
         return Ok(None);
     }
     let detail = format!("{}: all calls are denied", attempt.detail.as_deref().unwrap_or_default());
-    writer.audit(Deed { outcome: Outcome::Refused, ..attempt.clone().about(detail) })?;
+    writer.audit(NewAuditEntry { outcome: Outcome::Refused, ..attempt.clone().about(detail) })?;
     Ok(Some(Error::Invalid(format!("all calls are denied, so nothing can be {what} until an admin resumes them"))))
 }

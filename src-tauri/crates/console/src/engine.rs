@@ -88,11 +88,11 @@ impl Engine {
         let mut tasks = JoinSet::new();
         tasks.spawn(crate::alarm::watch(console.clone()));
         tasks.spawn(crate::retention::retain(console.clone()));
-        tasks.spawn(crate::upkeep::watch(console.clone()));
-        tasks.spawn(crate::upkeep::tidy(console.clone()));
+        tasks.spawn(crate::maintenance::watch(console.clone()));
+        tasks.spawn(crate::maintenance::tidy(console.clone()));
         tasks.spawn(crate::inbox::sweep(console.clone()));
         tasks.spawn(crate::inbox::check_unknown_outcomes(console.clone()));
-        tasks.spawn(crate::start::tend_starts(console.clone()));
+        tasks.spawn(crate::start::reconcile_starts(console.clone()));
         tasks.spawn(crate::sync::follow_sources(console.clone()));
         Self { console: console.clone(), tasks, _locks: locks }
     }

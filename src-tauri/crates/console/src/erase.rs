@@ -6,9 +6,9 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::view::{EraseTarget, Removal};
 use watchdesk_model::{ExecutionId, Role};
 use watchdesk_privacy::Fingerprint;
-use watchdesk_store::{Deed, Reader};
+use watchdesk_store::{NewAuditEntry, Reader};
 
-use crate::access::{Claim, require_reason};
+use crate::access::{PermissionCheck, require_reason};
 use crate::{Console, Error, Lock, Result, SignedIn};
 
 const CLEARING_LOCK: &str = "clearing";
@@ -39,16 +39,21 @@ impl Console {
     pub fn erase(&self, by: Option<&SignedIn>, target: &EraseTarget, reason: &str) -> Result<Removal> {
         let about = self.0.store.read(|reader| ids(reader, target))?;
         let execution = about.first().filter(|_| about.len() == 1).cloned();
-        let deed = Deed { reason: self.reason(reason, &about, None)?, execution, ..Deed::new("", Action::Erase) };
-        let executions =
-            self.with_right(Claim { who: by, needs: Role::Admin, what: "erasing", deed }, |writer, _, deed| {
-                require_reason(&deed)?;
+        let entry = NewAuditEntry {
+            reason: self.reason(reason, &about, None)?,
+            execution,
+            ..NewAuditEntry::new("", Action::Erase)
+        };
+        let executions = self.with_right(
+            PermissionCheck { who: by, needs: Role::Admin, what: "erasing", entry },
+            |writer, _, entry| {
+                require_reason(&entry)?;
                 let ids = ids(writer, target)?;
                 for id in &ids {
                     let missing =
                         || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
                     writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
-                    writer.audit(Deed { execution: Some(id.clone()), ..deed.clone() })?;
+                    writer.audit(NewAuditEntry { execution: Some(id.clone()), ..entry.clone() })?;
                 }
                 let found = if let EraseTarget::Found { fingerprint, .. } = target {
                     Fingerprint::from_hex(fingerprint)
@@ -58,11 +63,14 @@ impl Console {
                 for request in found.map(|found| writer.lone_requests_holding(found)).transpose()?.unwrap_or_default() {
                     writer.delete_request(&request)?;
                     writer.note_remnants()?;
-                    writer
-                        .audit(Deed { execution: None, ..deed.clone().about(format!("request {}", request.row.id)) })?;
+                    writer.audit(NewAuditEntry {
+                        execution: None,
+                        ..entry.clone().about(format!("request {}", request.row.id))
+                    })?;
                 }
                 Ok(ids.len() as u64)
-            })?;
+            },
+        )?;
         Ok(self.finish_removal(executions))
     }
 

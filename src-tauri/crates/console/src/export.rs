@@ -10,7 +10,7 @@ use watchdesk_model::query::Clock;
 use watchdesk_model::tree::Node;
 use watchdesk_model::view::PageRequest;
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
-use watchdesk_store::Deed;
+use watchdesk_store::NewAuditEntry;
 
 use crate::browse::load_step;
 use crate::rows::{object, write_header, write_line, write_row};
@@ -56,8 +56,8 @@ impl std::fmt::Display for ExportFormat {
 }
 
 /// The audit entry for the export of one execution, or of a part of it.
-pub(crate) fn exporting(id: &ExecutionId, what: &str) -> Deed {
-    Deed { execution: Some(id.clone()), ..Deed::new("", Action::Export).about(what) }
+pub(crate) fn exporting(id: &ExecutionId, what: &str) -> NewAuditEntry {
+    NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::Export).about(what) }
 }
 
 /// A whole execution in plain text.
@@ -173,7 +173,7 @@ impl Console {
         // The query stays out of the log, which cannot be erased.
         let which =
             if request.query.trim().is_empty() { "all executions" } else { "the executions that match a query" };
-        self.record_copy(by, Deed::new("", Action::Export).about(format!("{which}, as {format}")))?;
+        self.record_copy(by, NewAuditEntry::new("", Action::Export).about(format!("{which}, as {format}")))?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }

@@ -9,9 +9,9 @@ use secrecy::SecretString;
 use tempfile::TempDir;
 use watchdesk_model::audit::Action;
 use watchdesk_model::{Role, Timestamp};
-use watchdesk_store::{Deed, Error as StoreError, Inspection, Schema, Store, with_ending};
+use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry, Schema, Store, with_ending};
 
-use crate::access::{Claim, actor};
+use crate::access::{PermissionCheck, actor};
 use crate::console::OPEN_LOCK;
 use crate::data_dir::{DATABASE, owner_only, sync_folder};
 use crate::{Console, DataDir, Error, Options, Result, deny_all};
@@ -86,9 +86,9 @@ impl Console {
     /// Ends this database's log with its replacement, and names the admin who may do that.
     fn give_way(&self, by: Option<Credentials>) -> Result<String> {
         let who = by.map(|(name, passphrase)| self.authenticate(name, passphrase)).transpose()?;
-        let claim = Claim::new(who.as_ref(), Role::Admin, "replacing the database", Action::Restore);
-        self.with_right(claim, |writer, who, deed| {
-            writer.audit(deed.about("this database is set aside"))?;
+        let check = PermissionCheck::new(who.as_ref(), Role::Admin, "replacing the database", Action::Restore);
+        self.with_right(check, |writer, who, entry| {
+            writer.audit(entry.about("this database is set aside"))?;
             Ok(who.name().to_owned())
         })
     }
@@ -126,7 +126,7 @@ fn take_over(staged: &Path, (database, present): (&Path, Present), admin: Option
             true => format!("decided since: {} requests; outcome unknown: {}", carried.requests, carried.unknown),
             false => "started anew".to_owned(),
         };
-        writer.audit(Deed::new(&actor, Action::Restore).about(detail))?;
+        writer.audit(NewAuditEntry::new(&actor, Action::Restore).about(detail))?;
         deny_all::switch(writer, &actor, carried.denies_all)
     })?;
     Ok(store.truncate_log()?)

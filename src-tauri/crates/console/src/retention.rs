@@ -6,9 +6,9 @@ use chrono::TimeDelta;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::Retention;
 use watchdesk_model::{Role, Timestamp};
-use watchdesk_store::{Aged, Deed, Store};
+use watchdesk_store::{Aged, NewAuditEntry, Store};
 
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::{Console, Result, SignedIn};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
@@ -142,9 +142,9 @@ impl Console {
     pub fn prune(&self, by: Option<&SignedIn>, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
         let (store, bytes) = (&self.0.store, self.0.dir.bytes_with_log());
         // Recorded first, so that a run that is cut short is on the record too.
-        let deed = Deed::new("", Action::Prune).about(format!("older than {before}"));
-        let claim = Claim { who: by, needs: Role::Admin, what: "pruning", deed };
-        self.with_right_once_set_up(claim, |writer, deed| Ok(writer.audit(deed)?))?;
+        let entry = NewAuditEntry::new("", Action::Prune).about(format!("older than {before}"));
+        let check = PermissionCheck { who: by, needs: Role::Admin, what: "pruning", entry };
+        self.with_right_once_set_up(check, |writer, entry| Ok(writer.audit(entry)?))?;
         let mut round = Round { thorough: true, ..Round::older_than(before) };
         while let Some(rest) = round.step(store)? {
             progress(round.pruned.executions);

@@ -5,9 +5,9 @@ use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::view::Found;
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Fingerprint, KeyError, Place};
-use watchdesk_store::{Deed, Reader, Sealed};
+use watchdesk_store::{NewAuditEntry, Reader, Sealed};
 
-use crate::access::{Claim, require_reason};
+use crate::access::{PermissionCheck, require_reason};
 use crate::{Console, Error, Result, SignedIn};
 
 /// How long a revealed value stays on screen, and on the clipboard.
@@ -17,7 +17,7 @@ pub const REVEAL_SECONDS: u32 = 30;
 pub(crate) struct OnScreen {
     value: SecretString,
     needs: Role,
-    deed: Deed,
+    entry: NewAuditEntry,
     since: Timestamp,
 }
 
@@ -53,26 +53,26 @@ impl Console {
     fn open_value(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<OnScreen> {
         let (id, Sealed { owner, mask, key, ciphertext }) = self.sealed(value_id)?;
         let request = self.0.store.read(|reader| reader.request(&id))?;
-        let deed = Deed {
+        let entry = NewAuditEntry {
             reason: self.reason(reason, std::slice::from_ref(&id), None)?,
             value_id: mask.value_id(&owner),
             execution: request.map_or(Some(id), |request| request.row.execution_id),
-            ..Deed::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
+            ..NewAuditEntry::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
         };
         let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
         // Committed first: a reveal that cannot be recorded does not happen.
-        let deed = self.with_right(Claim { who, needs, what: &what, deed }, |writer, _, deed| {
-            require_reason(&deed)?;
-            writer.audit(deed.clone())?;
-            Ok(deed)
+        let entry = self.with_right(PermissionCheck { who, needs, what: &what, entry }, |writer, _, entry| {
+            require_reason(&entry)?;
+            writer.audit(entry.clone())?;
+            Ok(entry)
         })?;
         let class_key = who.and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
         match class_key
             .and_then(|class_key| class_key.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext))
         {
-            Ok(value) => Ok(OnScreen { value, needs, deed, since: Timestamp::now() }),
+            Ok(value) => Ok(OnScreen { value, needs, entry, since: Timestamp::now() }),
             Err(error) => {
-                self.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?;
+                self.0.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?;
                 Err(error.into())
             }
         }
@@ -100,15 +100,19 @@ impl Console {
     /// The value that is on screen, once the copy is recorded.
     pub fn copy_revealed(&self) -> Result<SecretString> {
         let who = self.signed_in()?;
-        let shown =
-            |shown: &OnScreen| (shown.value.clone(), shown.needs, Deed { action: Action::Copy, ..shown.deed.clone() });
+        let shown = |shown: &OnScreen| {
+            (shown.value.clone(), shown.needs, NewAuditEntry { action: Action::Copy, ..shown.entry.clone() })
+        };
         let shown = self.0.session.lock().as_ref().and_then(|session| session.on_screen.as_ref().map(shown));
-        let (value, needs, deed) =
+        let (value, needs, entry) =
             shown.ok_or_else(|| Error::Refused("no value is revealed; reveal it again".to_owned()))?;
-        self.with_right(Claim { who: who.as_deref(), needs, what: "copying this value", deed }, |writer, _, deed| {
-            writer.audit(deed)?;
-            Ok(value)
-        })
+        self.with_right(
+            PermissionCheck { who: who.as_deref(), needs, what: "copying this value", entry },
+            |writer, _, entry| {
+                writer.audit(entry)?;
+                Ok(value)
+            },
+        )
     }
 
     /// Counts the executions that hold a value. Nothing is opened, and the log gets only the start of the fingerprint.
@@ -118,16 +122,20 @@ impl Console {
             return Err(Error::Invalid("give the value to look for".to_owned()));
         }
         let fingerprint = self.masker()?.fingerprint(value);
-        let deed = Deed { reason: self.reason(reason, &[], Some(value))?, ..Deed::new("", Action::Find) };
+        let entry =
+            NewAuditEntry { reason: self.reason(reason, &[], Some(value))?, ..NewAuditEntry::new("", Action::Find) };
         // A refusal records no fingerprint: everyone can read the log, and could look it up there.
-        self.with_right(Claim { who, needs: Role::Investigator, what: "finding by value", deed }, |writer, _, deed| {
-            let found = found(writer, fingerprint)?;
-            writer.audit(deed.about(format!(
-                "fingerprint {}: {} found",
-                &found.fingerprint[..6],
-                found.executions + found.requests
-            )))?;
-            Ok(found)
-        })
+        self.with_right(
+            PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry },
+            |writer, _, entry| {
+                let found = found(writer, fingerprint)?;
+                writer.audit(entry.about(format!(
+                    "fingerprint {}: {} found",
+                    &found.fingerprint[..6],
+                    found.executions + found.requests
+                )))?;
+                Ok(found)
+            },
+        )
     }
 }

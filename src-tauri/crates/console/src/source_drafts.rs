@@ -5,14 +5,14 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use secrecy::SecretString;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{SourceConfig, SourceDraft, TestResult, Trouble};
+use watchdesk_model::view::{SourceConfig, SourceDraft, SourceErrorKind, TestResult};
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::Network;
 use watchdesk_sources::{Source, SourceError, registry};
-use watchdesk_store::{Deed, Reader, SourceRecord, SyncState};
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, SyncState};
 
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::ingest::check_source_name;
 use crate::sources::{describe, no_such_source, token_key};
 use crate::{Console, Error, Result, SignedIn};
@@ -25,17 +25,17 @@ impl Console {
         check_source_name(&draft.config.name)?;
         let typed = typed_token(&draft);
         check(&draft.config, typed.as_ref()).map_err(|error| Error::Invalid(error.message))?;
-        let claim = match draft.existing {
+        let check = match draft.existing {
             true => admin(by, "changing a source", Action::SourceEdit, &draft.config),
             false => admin(by, "adding a source", Action::SourceAdd, &draft.config),
         };
-        let unused_key = self.with_right_once_set_up(claim, |writer, deed| {
+        let unused_key = self.with_right_once_set_up(check, |writer, entry| {
             let old = replaced(writer, &draft.config, draft.existing)?;
             let keeps_token = old.as_ref().is_some_and(|old| inherit(&mut draft, old));
             let (key, has_token) = (token_key(&draft.config), keeps_token || typed.is_some());
             let old_key = old.as_ref().filter(|old| old.has_token).map(|old| token_key(&old.config));
             let token = if typed.is_some() { ", with a new token" } else { "" };
-            writer.audit(deed.about(describe(&draft.config) + token))?;
+            writer.audit(entry.about(describe(&draft.config) + token))?;
             writer.put_source(&edited(old, draft.config, has_token))?;
             typed.iter().try_for_each(|token| self.0.secrets.set(&key, token))?;
             Ok(old_key.filter(|old| !has_token || *old != key))
@@ -66,8 +66,8 @@ impl Console {
             let keeps_token = saved.as_ref().is_some_and(|saved| inherit(&mut draft, saved));
             let typed = typed_token(&draft);
             if typed.is_some() || saved.is_none_or(|saved| saved.config != draft.config) {
-                let claim = admin(by.as_deref(), "trying a source's settings", Action::SourceTest, &draft.config);
-                console.with_right_once_set_up(claim, |writer, deed| Ok(writer.audit(deed)?))?;
+                let check = admin(by.as_deref(), "trying a source's settings", Action::SourceTest, &draft.config);
+                console.with_right_once_set_up(check, |writer, entry| Ok(writer.audit(entry)?))?;
             }
             Ok(check(&draft.config, typed.as_ref()).and_then(|source| match typed {
                 Some(_) => Ok(source),
@@ -78,10 +78,10 @@ impl Console {
     }
 }
 
-fn admin<'a>(who: Option<&'a SignedIn>, what: &'a str, action: Action, config: &SourceConfig) -> Claim<'a> {
+fn admin<'a>(who: Option<&'a SignedIn>, what: &'a str, action: Action, config: &SourceConfig) -> PermissionCheck<'a> {
     // A refused variable may be the token itself.
     let named = SourceConfig { token_env: config.token_env.clone().filter(|name| is_variable(name)), ..config.clone() };
-    Claim { who, needs: Role::Admin, what, deed: Deed::new("", action).about(describe(&named)) }
+    PermissionCheck { who, needs: Role::Admin, what, entry: NewAuditEntry::new("", action).about(describe(&named)) }
 }
 
 fn typed_token(draft: &SourceDraft) -> Option<SecretString> {
@@ -131,7 +131,7 @@ fn check(config: &SourceConfig, token: Option<&SecretString>) -> std::result::Re
         }
         _ => return registry::connect(config, token, &Network::default()),
     };
-    Err(SourceError::new(Trouble::Settings, fault))
+    Err(SourceError::new(SourceErrorKind::Settings, fault))
 }
 
 /// The source that a draft changes, or `None` if it may be added.

@@ -2,14 +2,14 @@
 
 use chrono::TimeDelta;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{Ability, FetchedSource, Health, SourceConfig, SourceKind, Sources, Trouble};
+use watchdesk_model::view::{Ability, FetchedSource, Health, SourceConfig, SourceErrorKind, SourceKind, Sources};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Role, Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
-use watchdesk_store::{Deed, Reader, SourceRecord, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Writer};
 
-use crate::access::{Claim, actor};
+use crate::access::{PermissionCheck, actor};
 use crate::{Console, Error, Result, SignedIn, sync};
 
 const OLDER: TimeDelta = TimeDelta::days(30);
@@ -56,7 +56,7 @@ impl Console {
         let action = if paused { Action::SourcePause } else { Action::SourceResume };
         self.change_source(name, |writer, record| {
             record.paused = paused;
-            Ok(writer.audit(Deed::new(&actor(writer, by)?, action).about(describe(&record.config)))?)
+            Ok(writer.audit(NewAuditEntry::new(&actor(writer, by)?, action).about(describe(&record.config)))?)
         })
     }
 
@@ -81,14 +81,14 @@ impl Console {
     /// Also takes a name under which executions were only received, whose data is all there is to remove.
     pub fn remove_source(&self, by: Option<&SignedIn>, name: &str, delete_data: bool) -> Result<()> {
         let action = if delete_data { Action::DeleteSourceData } else { Action::SourceRemove };
-        let deed = Deed::new("", action).about(format!("source {}", detect::redact(name)));
-        let claim = Claim { who: by, needs: Role::Admin, what: "removing a source", deed };
+        let entry = NewAuditEntry::new("", action).about(format!("source {}", detect::redact(name)));
+        let check = PermissionCheck { who: by, needs: Role::Admin, what: "removing a source", entry };
         // The source goes first: from then on, a pass in flight can store nothing.
-        let record = self.with_right_once_set_up(claim, |writer, deed| {
+        let record = self.with_right_once_set_up(check, |writer, entry| {
             let (record, has_data) = (writer.source(name)?, writer.has_data_of(name)?);
             match &record {
                 Some(SourceRecord { config, .. }) => {
-                    writer.audit(Deed::new(&deed.actor, Action::SourceRemove).about(describe(config)))?;
+                    writer.audit(NewAuditEntry::new(&entry.actor, Action::SourceRemove).about(describe(config)))?;
                     forget(writer, &config.name)?;
                 }
                 None if !has_data => return Err(no_such_source(name)),
@@ -99,7 +99,7 @@ impl Console {
                 }
             }
             if delete_data && has_data {
-                writer.audit(deed)?;
+                writer.audit(entry)?;
             }
             Ok(record)
         })?;
@@ -110,7 +110,7 @@ impl Console {
         if delete_data {
             while self.0.store.write(|writer| writer.delete_some_of_source(name))? > 0 {}
             self.0.store.write(|writer| {
-                writer.delete_standing_requests(name)?;
+                writer.delete_requests_of_source(name)?;
                 writer.delete_starts_at(name)?;
                 writer.forget_seen_server(name)?;
                 writer.set_log_stale(true)
@@ -131,7 +131,7 @@ impl Console {
         if let Some(connect) = self.0.connector.get() {
             return Ok(connect(config));
         }
-        let unusable = |message: String| SourceError::new(Trouble::Settings, message);
+        let unusable = |message: String| SourceError::new(SourceErrorKind::Settings, message);
         let token = match &config.token_env {
             Some(variable) => match std::env::var(variable) {
                 Ok(token) if !token.trim().is_empty() => Some(token.into()),

@@ -16,5 +16,5 @@ pub mod starting;
 pub mod wexa;
 
 pub use source::{
-    Asks, Delivery, Fetched, Listed, Page, Preview, STANDING, Sent, Source, SourceError, Standing, Unread,
+    Asks, Delivery, Fetched, Listed, NO_RUN, Page, Preview, Sent, Source, SourceError, SourceRequests, Unread,
 };

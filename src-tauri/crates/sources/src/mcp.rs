@@ -14,7 +14,7 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use watchdesk_model::limits::DOCUMENT_BYTES;
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use crate::SourceError;
 use crate::http::{Failed, Http};
@@ -82,9 +82,10 @@ impl Connection {
             ServiceError::McpError(error) if unread.contains(&error.code) => Failed::NoEffect(refused(error)),
             ServiceError::McpError(error) => Failed::Unknown(refused(error)),
             ServiceError::TransportSend(error) => transport(&self.http, error),
-            ServiceError::TransportClosed => {
-                Failed::Unknown(SourceError::new(Trouble::Connection, "The connection to the MCP server broke off."))
-            }
+            ServiceError::TransportClosed => Failed::Unknown(SourceError::new(
+                SourceErrorKind::Connection,
+                "The connection to the MCP server broke off.",
+            )),
             _ => Failed::Unknown(protocol("The MCP server's answer cannot be read.")),
         }
     }
@@ -109,11 +110,11 @@ pub fn answer(mut result: Value) -> Value {
 }
 
 fn protocol(message: impl Into<String>) -> SourceError {
-    SourceError::new(Trouble::Protocol, message)
+    SourceError::new(SourceErrorKind::Protocol, message)
 }
 
 fn timed_out() -> SourceError {
-    SourceError::new(Trouble::Timeout, "The MCP server did not answer in time.")
+    SourceError::new(SourceErrorKind::Timeout, "The MCP server did not answer in time.")
 }
 
 /// The server's own message may quote a value.
@@ -143,7 +144,7 @@ fn transport(http: &Http, error: &DynamicTransportError) -> Failed {
         Some(StreamableHttpError::InsufficientScope(_)) => http.refusal(403, None),
         Some(StreamableHttpError::HttpStatus(error)) => http.refusal(error.status, error.retry_after.as_deref()),
         Some(StreamableHttpError::SessionExpired) => {
-            Failed::NoEffect(SourceError::new(Trouble::Connection, "The MCP server ended the session."))
+            Failed::NoEffect(SourceError::new(SourceErrorKind::Connection, "The MCP server ended the session."))
         }
         // rmcp gives any other status only as text, as in "HTTP 401 Unauthorized: ...".
         Some(StreamableHttpError::UnexpectedServerResponse(text)) => {
@@ -155,6 +156,9 @@ fn transport(http: &Http, error: &DynamicTransportError) -> Failed {
             DOCUMENT_BYTES >> 20
         ))),
         Some(StreamableHttpError::UnexpectedContentType(_)) => Failed::Unknown(not_mcp()),
-        _ => Failed::Unknown(SourceError::new(Trouble::Connection, "The connection to the MCP server broke off.")),
+        _ => Failed::Unknown(SourceError::new(
+            SourceErrorKind::Connection,
+            "The connection to the MCP server broke off.",
+        )),
     }
 }

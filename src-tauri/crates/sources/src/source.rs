@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::view::{PreviewPart, SourceProblem, Trouble};
+use watchdesk_model::view::{PreviewPart, SourceErrorKind, SourceProblem};
 use watchdesk_model::{Execution, Timestamp};
 
 use crate::starting::{Agent, Hold, HoldState, Resumed, Start, Started, Watcher};
 
-/// The run id that `send` and `delivery` get for a request from [`Source::standing`].
-pub const STANDING: &str = "";
+/// The run id that `send` and `delivery` get for a request from [`Source::source_requests`].
+pub const NO_RUN: &str = "";
 
 /// A platform that executions are fetched from.
 ///
@@ -56,8 +56,8 @@ pub trait Source: Send + Sync {
     }
 
     /// All that waits for a person and belongs to no run. It is also the re-read before a decision on one of them.
-    async fn standing(&self) -> Result<Standing, SourceError> {
-        Ok(Standing::default())
+    async fn source_requests(&self) -> Result<SourceRequests, SourceError> {
+        Ok(SourceRequests::default())
     }
 
     /// The pause between passes. The default leaves a second for the pass, so a new request is stored within three.
@@ -129,7 +129,7 @@ pub type Asks = Option<Vec<Ask>>;
 
 /// What waits, as far as it could be read.
 #[derive(Debug, Default)]
-pub struct Standing {
+pub struct SourceRequests {
     pub asks: Vec<Ask>,
     pub unread: Vec<Unread>,
 }
@@ -142,7 +142,7 @@ pub struct Unread {
     pub error: SourceError,
 }
 
-impl Standing {
+impl SourceRequests {
     /// Why nothing is known of the request with this key.
     pub fn doubt_about(&self, key: &str) -> Option<&SourceError> {
         let is_read = self.asks.iter().any(|ask| ask.key == key);
@@ -150,7 +150,7 @@ impl Standing {
     }
 }
 
-impl From<Vec<Ask>> for Standing {
+impl From<Vec<Ask>> for SourceRequests {
     fn from(asks: Vec<Ask>) -> Self {
         Self { asks, unread: Vec::new() }
     }
@@ -219,7 +219,7 @@ impl Listed {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct SourceError {
-    pub trouble: Trouble,
+    pub trouble: SourceErrorKind,
     pub message: String,
     /// The HTTP status, if an answer came.
     pub status: Option<u16>,
@@ -232,25 +232,29 @@ pub struct SourceError {
 }
 
 impl SourceError {
-    pub fn new(trouble: Trouble, message: impl Into<String>) -> Self {
+    pub fn new(trouble: SourceErrorKind, message: impl Into<String>) -> Self {
         Self { trouble, message: message.into(), status: None, code: None, retry_after: None, too_large: false }
     }
 
     pub(crate) fn settings(message: impl Into<String>) -> Self {
-        Self::new(Trouble::Settings, message)
+        Self::new(SourceErrorKind::Settings, message)
     }
 
     pub fn run_not_found() -> Self {
-        Self { status: Some(404), ..Self::new(Trouble::Protocol, "It does not find this run at the moment.") }
+        Self { status: Some(404), ..Self::new(SourceErrorKind::Protocol, "It does not find this run at the moment.") }
     }
 
     pub fn listed_but_missing() -> Self {
-        Self::new(Trouble::Protocol, "The source lists runs that it then does not find. Check what the token may read.")
+        Self::new(
+            SourceErrorKind::Protocol,
+            "The source lists runs that it then does not find. Check what the token may read.",
+        )
     }
 
     /// Whether the source's other calls may well work.
     pub fn is_about_one_call(&self) -> bool {
-        matches!(self.trouble, Trouble::Protocol | Trouble::Server | Trouble::Forbidden) && self.retry_after.is_none()
+        matches!(self.trouble, SourceErrorKind::Protocol | SourceErrorKind::Server | SourceErrorKind::Forbidden)
+            && self.retry_after.is_none()
     }
 
     pub fn problem(&self) -> SourceProblem {

@@ -12,7 +12,7 @@ const ENTRY: &str = "SELECT seq, at, actor, action, outcome, reason, execution_i
 
 /// Something to record.
 #[derive(Debug, Clone)]
-pub struct Deed {
+pub struct NewAuditEntry {
     pub actor: String,
     pub action: Action,
     pub outcome: Outcome,
@@ -23,7 +23,7 @@ pub struct Deed {
     pub detail: Option<String>,
 }
 
-impl Deed {
+impl NewAuditEntry {
     pub fn new(actor: &str, action: Action) -> Self {
         let actor = actor.to_owned();
         Self { actor, action, outcome: Outcome::Ok, reason: None, execution: None, value_id: None, detail: None }
@@ -114,7 +114,10 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// It chains to the last entry written and not the last one found, so later entries never hide a cut.
-    pub fn audit(&self, Deed { actor, action, outcome, reason, execution, value_id, detail }: Deed) -> Result<()> {
+    pub fn audit(
+        &self,
+        NewAuditEntry { actor, action, outcome, reason, execution, value_id, detail }: NewAuditEntry,
+    ) -> Result<()> {
         let (written, previous) = self.audit_head()?;
         let mut entry = AuditEntry {
             seq: written.max(self.number("SELECT max(seq) FROM audit", [])?) + 1,

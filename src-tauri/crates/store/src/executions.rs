@@ -7,8 +7,8 @@ use watchdesk_model::{
     Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting,
 };
 
-use crate::cohorts::{Cohort, Place};
 use crate::columns::{Columns, micros, signed};
+use crate::facet_groups::{FacetGroup, Place};
 use crate::{Reader, Result, Writer, used};
 
 /// What [`summary`] reads, from `executions e`.
@@ -143,8 +143,8 @@ impl Writer<'_> {
             row.conversation_id.as_deref().filter(|id| marked::masks(id).all(|mask| !mask.fingerprint.is_empty()));
         let incomplete_at = head.is_trace().then(|| trace::incomplete_at(tree)).flatten().filter(|at| *at > now);
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
-        let cohort =
-            Cohort { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
+        let facet_group =
+            FacetGroup { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
         let shares = spend::shares(&row, head.cost, tree);
         let spending = match head.cost {
             Some(_) => Spending { cost: row.cost, ..Spending::default() },
@@ -172,7 +172,7 @@ impl Writer<'_> {
              WHERE key = :key",
             named_params! {
                 ":key": key,
-                ":cohort": self.cohort_id(&cohort)?,
+                ":cohort": self.facet_group_id(&facet_group)?,
                 ":used": used::by(tree.steps()),
                 ":has_step_error": tree.steps().any(|step| step.error.is_some()),
                 ":external_id": row.external_id,
@@ -182,8 +182,8 @@ impl Writer<'_> {
                 ":updated_at": micros(head.updated_at),
                 ":incomplete_at": micros(incomplete_at),
                 ":source": row.source,
-                ":agent": cohort.agent,
-                ":agent_type": cohort.agent_type,
+                ":agent": facet_group.agent,
+                ":agent_type": facet_group.agent_type,
                 ":trigger": plain(&head.trigger),
                 ":environment": plain(&head.environment),
                 ":revision": plain(&head.revision),
@@ -226,15 +226,15 @@ impl Writer<'_> {
     /// Traces whose root has not come within the quiet period become `incomplete`.
     pub fn close_quiet_traces(&self, now: Timestamp) -> Result<()> {
         let quiet = "SELECT key, cohort, sort_at FROM executions WHERE incomplete_at <= ?1";
-        let read = |row: &Row| Ok((row.get(0)?, Place { cohort: row.get(1)?, sort_at: row.get(2)? }));
+        let read = |row: &Row| Ok((row.get(0)?, Place { facet_group: row.get(1)?, sort_at: row.get(2)? }));
         for (key, before) in self.all(quiet, [now.micros()], read)? {
-            let Some(running) = self.cohort(before.cohort)? else { continue };
-            let cohort = self.cohort_id(&Cohort { status: Status::Incomplete, ..running })?;
+            let Some(running) = self.facet_group(before.facet_group)? else { continue };
+            let facet_group = self.facet_group_id(&FacetGroup { status: Status::Incomplete, ..running })?;
             let sql =
                 "UPDATE executions SET status = 'incomplete', cohort = ?2, incomplete_at = NULL, version = version + 1
                        WHERE key = ?1";
-            self.run(sql, (key, cohort))?;
-            self.recount(key, Some(before), Some(Place { cohort, ..before }))?;
+            self.run(sql, (key, facet_group))?;
+            self.recount(key, Some(before), Some(Place { facet_group, ..before }))?;
         }
         self.touch()
     }

@@ -70,7 +70,7 @@ impl Period {
 
 /// A query's terms, by what can answer them.
 pub struct Terms<'a> {
-    /// Those that hold for a whole cohort or for none of it.
+    /// Those that hold for a whole facet group or for none of it.
     pub facets: Vec<&'a Term>,
     pub period: Period,
     pub others: Vec<&'a Term>,
@@ -100,7 +100,7 @@ impl<'a> Filter<'a> {
     pub fn of(reader: &'a Reader<'a>, query: &Query) -> Result<Self> {
         let (mut filter, terms) = (Self::new(reader), Terms::of(query));
         if !terms.facets.is_empty() {
-            let condition = format!("e.cohort IN ({})", filter.list(&reader.passing_cohorts(&terms.facets)?));
+            let condition = format!("e.cohort IN ({})", filter.list(&reader.passing_facet_groups(&terms.facets)?));
             filter.and(&condition);
         }
         filter.require(&terms.others)?;

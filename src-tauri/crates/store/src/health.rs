@@ -15,7 +15,7 @@ const PROBE_BYTES: i64 = 1 << 20;
 
 /// In rising order of how long they last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ailment {
+pub enum StoreFault {
     /// Until the next write that works.
     Locked,
     /// Until [`Store::probe`] finds room.
@@ -36,7 +36,7 @@ impl Failure for Error {
 }
 
 #[derive(Default)]
-pub(crate) struct Health(Mutex<Option<Ailment>>);
+pub(crate) struct Health(Mutex<Option<StoreFault>>);
 
 impl Health {
     pub fn watch_write<T, E: Failure>(
@@ -44,13 +44,13 @@ impl Health {
         connection: &mut Connection,
         write: impl FnOnce(&mut Connection) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        let patience = if *self.0.lock() == Some(Ailment::Locked) { WAIT_WHILE_LOCKED } else { BUSY_TIMEOUT };
+        let patience = if *self.0.lock() == Some(StoreFault::Locked) { WAIT_WHILE_LOCKED } else { BUSY_TIMEOUT };
         connection.busy_timeout(patience).map_err(Error::from)?;
         let outcome = write(connection);
         match outcome.as_ref().map_err(E::of_store) {
-            Ok(_) => self.clear(Ailment::Locked),
-            Err(Some(Error::Locked)) => self.raise(Ailment::Locked),
-            Err(Some(Error::DiskFull | Error::Unwritable)) => self.raise(Ailment::Full),
+            Ok(_) => self.clear(StoreFault::Locked),
+            Err(Some(Error::Locked)) => self.raise(StoreFault::Locked),
+            Err(Some(Error::DiskFull | Error::Unwritable)) => self.raise(StoreFault::Full),
             Err(_) => self.note_damage(&outcome),
         }
         outcome
@@ -58,35 +58,35 @@ impl Health {
 
     pub fn note_damage<T, E: Failure>(&self, outcome: &std::result::Result<T, E>) {
         if let Err(Some(Error::Damaged(_))) = outcome.as_ref().map_err(E::of_store) {
-            self.raise(Ailment::Damaged);
+            self.raise(StoreFault::Damaged);
         }
     }
 
-    fn raise(&self, ailment: Ailment) {
+    fn raise(&self, store_fault: StoreFault) {
         let mut known = self.0.lock();
-        *known = (*known).max(Some(ailment));
+        *known = (*known).max(Some(store_fault));
     }
 
-    fn clear(&self, ailment: Ailment) {
-        self.0.lock().take_if(|known| *known == ailment);
+    fn clear(&self, store_fault: StoreFault) {
+        self.0.lock().take_if(|known| *known == store_fault);
     }
 }
 
 impl Store {
-    pub fn ailment(&self) -> Option<Ailment> {
+    pub fn store_fault(&self) -> Option<StoreFault> {
         *self.health.0.lock()
     }
 
     /// Tries whether an ailment has passed, for when nothing else is being written.
     pub fn probe(&self) -> Result<()> {
-        match self.ailment() {
-            None | Some(Ailment::Damaged) => Ok(()),
-            Some(Ailment::Locked) => self.write(|_| Ok(())),
-            Some(Ailment::Full) => {
+        match self.store_fault() {
+            None | Some(StoreFault::Damaged) => Ok(()),
+            Some(StoreFault::Locked) => self.write(|_| Ok(())),
+            Some(StoreFault::Full) => {
                 let fill = "INSERT OR REPLACE INTO meta VALUES ('probe', zeroblob(?1))";
                 self.write(|writer| writer.run(fill, [PROBE_BYTES]))?;
                 self.write(|writer| writer.run("DELETE FROM meta WHERE key = 'probe'", []))?;
-                self.health.clear(Ailment::Full);
+                self.health.clear(StoreFault::Full);
                 Ok(())
             }
         }

@@ -9,8 +9,8 @@ use crate::executions::{SUMMARY, summary};
 use crate::filter::{Filter, Period, Terms};
 use crate::{Reader, Result};
 
-/// Each cohort costs a seek in its index. With more of them, walking all executions by time is likely quicker.
-const MOST_COHORTS_TO_MERGE: usize = 2000;
+/// Each facet group costs a seek in its index. With more of them, walking all executions by time is likely quicker.
+const MOST_FACET_GROUPS_TO_MERGE: usize = 2000;
 /// A walk by time looks each row up, which costs several times a scan's share. So it ends after one in this many.
 const WALKS_ONE_IN: i64 = 10;
 
@@ -56,13 +56,14 @@ impl Reader<'_> {
         filter.and(&condition);
         let mut index = "";
         if !terms.facets.is_empty() {
-            let cohorts = self.passing_cohorts(&terms.facets)?;
-            let merges =
-                request.sort == Sort::Time && terms.others.is_empty() && cohorts.len() <= MOST_COHORTS_TO_MERGE;
-            // SQLite leaves a cohort as soon as its rows fall behind the page.
+            let facet_groups = self.passing_facet_groups(&terms.facets)?;
+            let merges = request.sort == Sort::Time
+                && terms.others.is_empty()
+                && facet_groups.len() <= MOST_FACET_GROUPS_TO_MERGE;
+            // SQLite leaves a facet group as soon as its rows fall behind the page.
             let column = if merges { "e.cohort" } else { "+e.cohort" };
             index = if merges { "INDEXED BY executions_by_cohort" } else { "" };
-            let condition = format!("{column} IN ({})", filter.list(&cohorts));
+            let condition = format!("{column} IN ({})", filter.list(&facet_groups));
             filter.and(&condition);
         }
         let column = match request.sort {

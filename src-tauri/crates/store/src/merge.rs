@@ -190,7 +190,7 @@ impl Draft<'_> {
             self.steps.iter().enumerate().map(|(i, row)| (merge_key(&row.outline.id), i)).collect();
         let used: HashSet<_> = self.steps.iter().map(|row| row.part).collect();
         let head = parts::head_of(self.key);
-        let mut free = (head + self.taken_slots + 1..head + parts::FIRST_PASSAGE).filter(|part| !used.contains(part));
+        let mut free = (head + self.taken_slots + 1..head + parts::FIRST_CHUNK).filter(|part| !used.contains(part));
         for (position, step) in arriving.iter().enumerate() {
             let index = *by_id.entry(merge_key(&step.id)).or_insert(self.steps.len());
             let old = self.steps.get(index);

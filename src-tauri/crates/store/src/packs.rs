@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::parts::{self, FIRST_PASSAGE};
+use crate::parts::{self, FIRST_CHUNK};
 use crate::{Error, Reader, Result, Writer};
 
 /// Enough text to compress well, and little enough to rewrite for one more step.
@@ -37,7 +37,7 @@ pub struct Pack {
 
 #[derive(Default)]
 pub struct OpenPacks {
-    /// Those that a transaction used last: one of steps, and one of the passages that those refer to.
+    /// Those that a transaction used last: one of steps, and one of the chunks that those refer to.
     last_used: RefCell<[Option<Pack>; 2]>,
     /// Rows that are missing from the table until their bodies come, oldest first.
     being_compressed: RefCell<VecDeque<(i64, Body)>>,
@@ -91,20 +91,20 @@ pub fn lines(body: &[u8]) -> Result<Vec<String>> {
     Ok(text.split('\n').map(str::to_owned).collect())
 }
 
-/// The ids of either an execution's steps or its passages, which share no pack.
+/// The ids of either an execution's steps or its chunks, which share no pack.
 fn region_of(part: i64) -> Range<i64> {
-    let start = part & !(FIRST_PASSAGE - 1);
-    start..start + FIRST_PASSAGE
+    let start = part & !(FIRST_CHUNK - 1);
+    start..start + FIRST_CHUNK
 }
 
 impl Reader<'_> {
-    /// A part's JSON as it is stored, with references in place of its passages.
+    /// A part's JSON as it is stored, with references in place of its chunks.
     pub(crate) fn line(&self, part: i64) -> Result<Option<String>> {
         self.with_pack(part, |pack| Ok(pack.lines.get(pack.index(part)).filter(|line| !line.is_empty()).cloned()))
     }
 
     fn with_pack<T>(&self, part: i64, work: impl FnOnce(&mut Pack) -> Result<T>) -> Result<T> {
-        let open = &mut self.packs.last_used.borrow_mut()[usize::from(parts::is_passage(part))];
+        let open = &mut self.packs.last_used.borrow_mut()[usize::from(parts::is_chunk(part))];
         if let Some(other) = open.take_if(|pack| !pack.ids.contains(&part)) {
             self.store_pack(&other)?;
         }

@@ -1,4 +1,4 @@
-//! Payloads as JSON: one part for an execution's own fields, one for each step and one for each passage.
+//! Payloads as JSON: one part for an execution's own fields, one for each step and one for each chunk.
 
 use std::cell::RefCell;
 
@@ -9,11 +9,11 @@ use watchdesk_model::{Execution, Step, limits};
 
 use crate::{Error, Reader, Result, Writer};
 
-/// Room for an execution's own part, the most steps that it may have, and as many passages.
+/// Room for an execution's own part, the most steps that it may have, and as many chunks.
 pub const SLOT_BITS: u32 = 21;
-/// The upper half of an execution's slots holds its passages.
-pub const FIRST_PASSAGE: i64 = 1 << (SLOT_BITS - 1);
-const _: () = assert!((limits::STEPS as i64) < FIRST_PASSAGE);
+/// The upper half of an execution's slots holds its chunks.
+pub const FIRST_CHUNK: i64 = 1 << (SLOT_BITS - 1);
+const _: () = assert!((limits::STEPS as i64) < FIRST_CHUNK);
 
 /// The id of an execution's own part. Its steps' ids follow.
 pub fn head_of(key: i64) -> i64 {
@@ -29,8 +29,8 @@ pub fn is_head(part: i64) -> bool {
     part == head_of(part >> SLOT_BITS)
 }
 
-pub fn is_passage(part: i64) -> bool {
-    part & FIRST_PASSAGE != 0
+pub fn is_chunk(part: i64) -> bool {
+    part & FIRST_CHUNK != 0
 }
 
 pub fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
@@ -64,12 +64,12 @@ fn parse<'a, T: DeserializeOwned>(mut reader: serde_json::Deserializer<impl serd
     Ok(T::deserialize(&mut reader)?)
 }
 
-/// What a line holds itself, without the passages that it refers to.
+/// What a line holds itself, without the chunks that it refers to.
 pub fn parse_any(part: i64, line: &str) -> Result<Box<dyn Part>> {
     let reader = serde_json::Deserializer::from_str(line);
     Ok(if is_head(part) {
         Box::new(parse::<Execution>(reader)?)
-    } else if is_passage(part) {
+    } else if is_chunk(part) {
         Box::new(Step { input: Some(parse(reader)?), ..Step::default() })
     } else {
         Box::new(parse::<Step>(reader)?)
@@ -82,20 +82,20 @@ impl Reader<'_> {
     }
 
     pub(crate) fn part<T: DeserializeOwned>(&self, part: i64) -> Result<T> {
-        parse(serde_json::Deserializer::from_str(&self.with_passages(part, &self.required_line(part)?)?))
+        parse(serde_json::Deserializer::from_str(&self.with_chunks(part, &self.required_line(part)?)?))
     }
 }
 
 impl Writer<'_> {
     /// Whether that changed anything.
     pub(crate) fn put_part(&self, part: i64, value: &impl Serialize) -> Result<bool> {
-        let (new, old) = (self.without_passages(part, serde_json::to_string(value)?)?, self.line(part)?);
+        let (new, old) = (self.without_chunks(part, serde_json::to_string(value)?)?, self.line(part)?);
         if old.as_ref() == Some(&new) {
             return Ok(false);
         }
-        self.hold_passages(part, &new)?;
+        self.hold_chunks(part, &new)?;
         if let Some(old) = old {
-            self.release_passages(part, &old)?;
+            self.release_chunks(part, &old)?;
             self.unindex(part, &old)?;
         }
         self.add_line(part, new)?;
@@ -109,7 +109,7 @@ impl Writer<'_> {
 
     pub(crate) fn delete_part(&self, part: i64) -> Result<()> {
         if let Some(line) = self.line(part)? {
-            self.release_passages(part, &line)?;
+            self.release_chunks(part, &line)?;
             self.unindex(part, &line)?;
             self.set_line(part, String::new())?;
         }

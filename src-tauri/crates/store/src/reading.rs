@@ -6,7 +6,7 @@ use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, Step, trace};
 
 use crate::search::{self, Search};
-use crate::{Reader, Result, Stored, parts, passages, steps};
+use crate::{Reader, Result, Stored, chunks, parts, steps};
 
 /// An execution's tree.
 #[derive(Debug)]
@@ -57,14 +57,14 @@ impl Reader<'_> {
                 hits.insert(part);
             }
         }
-        let in_passages = hits.iter().any(|part| parts::is_passage(*part));
+        let in_chunks = hits.iter().any(|part| parts::is_chunk(*part));
         let refers_to_hit = |part| -> Result<bool> {
-            Ok(passages::references(part, &self.required_line(part)?).any(|(passage, _)| hits.contains(&passage)))
+            Ok(chunks::references(part, &self.required_line(part)?).any(|(chunk, _)| hits.contains(&chunk)))
         };
         let sql = "SELECT part, id FROM steps WHERE part BETWEEN ?1 AND ?2";
         let mut holding = Vec::new();
         for (part, id) in self.all(sql, (first, last), |row| Ok((row.get(0)?, row.get(1)?)))? {
-            if hits.contains(&part) || (in_passages && refers_to_hit(part)?) {
+            if hits.contains(&part) || (in_chunks && refers_to_hit(part)?) {
                 holding.push(id);
             }
         }

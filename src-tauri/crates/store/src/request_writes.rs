@@ -142,7 +142,7 @@ impl Writer<'_> {
         self.touch_requests()
     }
 
-    pub fn delete_standing_requests(&self, source: &str) -> Result<()> {
+    pub fn delete_requests_of_source(&self, source: &str) -> Result<()> {
         self.run(
             "DELETE FROM sealed_values WHERE execution IN (SELECT -key FROM requests WHERE source = ?1)",
             [source],

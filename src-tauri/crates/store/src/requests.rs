@@ -141,7 +141,7 @@ impl Reader<'_> {
     }
 
     /// The unsettled ones that belong to none of the source's runs.
-    pub fn standing_requests(&self, source: &str) -> Result<Vec<Request>> {
+    pub fn requests_of_source(&self, source: &str) -> Result<Vec<Request>> {
         self.all(&format!("{ROW} WHERE r.source = ?1 AND r.settled_at IS NULL ORDER BY r.key"), [source], request)
     }
 

@@ -57,7 +57,7 @@ pub struct Unfinished {
 
 const RECORD: &str = "SELECT config, state, has_token, paused, revision, wakes, horizon FROM sources";
 
-/// The condition that an execution is of the source `?1`, and in a cohort that passes `test`.
+/// The condition that an execution is of the source `?1`, and in a facet group that passes `test`.
 fn of_source(test: &str) -> String {
     format!("cohort IN (SELECT id FROM cohorts WHERE source = ?1 AND {test})")
 }

@@ -35,7 +35,7 @@ function ExecutionLink({ id }: { id: ExecutionId }) {
 }
 
 /** Time, person, action, outcome, and subject with reason. */
-export function DeedCells({ entry }: { entry: AuditEntry }) {
+export function EntryCells({ entry }: { entry: AuditEntry }) {
   const { at, actor, action, outcome, detail, reason } = entry;
   const clock = useClock();
   return (
@@ -64,7 +64,7 @@ export function AuditCells({ entry }: { entry: AuditEntry }) {
   return (
     <>
       <td className="number muted">{entry.seq}</td>
-      <DeedCells entry={entry} />
+      <EntryCells entry={entry} />
       <td>{entry.execution_id && <ExecutionLink id={entry.execution_id} />}</td>
     </>
   );

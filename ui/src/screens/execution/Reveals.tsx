@@ -7,7 +7,7 @@ import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";
 import type { AuditEntry, ExecutionId } from "../../generated/types";
-import { DeedCells } from "../audit/AuditCells";
+import { EntryCells } from "../audit/AuditCells";
 
 const MOST = 200;
 
@@ -51,7 +51,7 @@ export function Reveals({ id }: { id: ExecutionId }) {
           <tbody>
             {data.entries.map((entry) => (
               <tr key={entry.seq}>
-                <DeedCells entry={entry} />
+                <EntryCells entry={entry} />
               </tr>
             ))}
           </tbody>

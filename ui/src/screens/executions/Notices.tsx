@@ -10,7 +10,7 @@ import type { QueryError } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { heldValue } from "../../privacy/holders";
 import { ListenerProblem } from "../sources/ExporterCard";
-import { TROUBLES } from "../sources/troubles";
+import { ERROR_KINDS } from "../sources/errorKinds";
 
 function QueryFault({ fault }: { fault: QueryError }) {
   // Positions count characters, not UTF-16 units.
@@ -36,7 +36,7 @@ function FailingSources() {
     >
       {failing.map(({ config, problem, last_sync_at }) => (
         <p key={config.name}>
-          <b>{config.name}</b> cannot be read{problem && ` (${TROUBLES[problem.trouble]})`}.{" "}
+          <b>{config.name}</b> cannot be read{problem && ` (${ERROR_KINDS[problem.trouble]})`}.{" "}
           {last_sync_at ? (
             <>
               You see its executions as they were <Ago at={last_sync_at} />.

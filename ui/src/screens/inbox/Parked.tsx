@@ -14,8 +14,8 @@ import { Asked } from "./card/Asked";
 import { isSettled, showRequest, useRequest, useRequestsOf } from "./data";
 import { ExactLine } from "./Exact";
 import { SignInFirst, useLocked } from "./SignInFirst";
-import { Countdown } from "./Standing";
-import { standingOf } from "./words";
+import { Countdown } from "./RequestStatus";
+import { statusOf } from "./words";
 
 const NAMED = 3;
 
@@ -31,7 +31,7 @@ export function ParkedRequests({ execution, children }: { execution: ExecutionId
         <Notice
           key={row.id}
           tone="warning"
-          icon={standingOf(row).icon}
+          icon={statusOf(row).icon}
           action={
             <Button onPress={() => showRequest(row.id)}>
               Open the request <ArrowRight />
@@ -39,7 +39,7 @@ export function ParkedRequests({ execution, children }: { execution: ExecutionId
           }
         >
           <p className="row">
-            <b>{row.state === "open" ? "Waiting for a person" : standingOf(row).label}</b>
+            <b>{row.state === "open" ? "Waiting for a person" : statusOf(row).label}</b>
             <Countdown row={row} />
           </p>
           <Origin execution={row.values_of}>

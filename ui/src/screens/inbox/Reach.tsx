@@ -8,7 +8,7 @@ import { Notice } from "../../components/States";
 import { Time } from "../../components/Time";
 import type { FetchedSource } from "../../generated/types";
 import { ListenerProblem } from "../sources/ExporterCard";
-import { TROUBLES } from "../sources/troubles";
+import { ERROR_KINDS } from "../sources/errorKinds";
 import { TrackDialog } from "./Track";
 
 /** Whether an empty inbox means that nothing is waiting. */
@@ -37,7 +37,7 @@ function Unread({ source }: { source: FetchedSource }) {
       ) : (
         "yet"
       )}
-      {health === "failing" && problem && ` (${TROUBLES[problem.trouble]})`}. Its requests may be missing or out of
+      {health === "failing" && problem && ` (${ERROR_KINDS[problem.trouble]})`}. Its requests may be missing or out of
       date.
     </Notice>
   );

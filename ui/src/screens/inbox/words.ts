@@ -15,24 +15,24 @@ import {
 import type { RequestRow, RequestState, Status, Verb } from "../../generated/types";
 
 /** `status` lends its colour. */
-type Standing = { label: string; icon: LucideIcon; status: Status; help: string };
+type RequestStatus = { label: string; icon: LucideIcon; status: Status; help: string };
 
-const standing = (label: string, icon: LucideIcon, status: Status, help = ""): Standing => ({
+const status = (label: string, icon: LucideIcon, status: Status, help = ""): RequestStatus => ({
   label,
   icon,
   status,
   help,
 });
 
-const STATES: Record<Exclude<RequestState, "open">, Standing> = {
-  decided: standing("Decided", Hourglass, "running", "The decision has not reached the agent yet."),
-  sending: standing("Sending", Send, "running", "The decision is on its way."),
-  outcome_unknown: standing("Outcome unknown", CircleHelp, "failed", "The decision may or may not have arrived."),
-  delivered: standing("Delivered", CircleCheck, "completed", "The decision was delivered."),
-  expired: standing("Expired", TimerOff, "cancelled", "Its time ran out before anyone decided."),
-  withdrawn: standing("Withdrawn", Undo2, "cancelled", "The agent no longer asks this."),
-  settled_elsewhere: standing("Settled elsewhere", ExternalLink, "cancelled", "It was decided outside Watchdesk."),
-  dismissed: standing("Dismissed", Archive, "cancelled", "It was put away, and nothing was sent."),
+const STATES: Record<Exclude<RequestState, "open">, RequestStatus> = {
+  decided: status("Decided", Hourglass, "running", "The decision has not reached the agent yet."),
+  sending: status("Sending", Send, "running", "The decision is on its way."),
+  outcome_unknown: status("Outcome unknown", CircleHelp, "failed", "The decision may or may not have arrived."),
+  delivered: status("Delivered", CircleCheck, "completed", "The decision was delivered."),
+  expired: status("Expired", TimerOff, "cancelled", "Its time ran out before anyone decided."),
+  withdrawn: status("Withdrawn", Undo2, "cancelled", "The agent no longer asks this."),
+  settled_elsewhere: status("Settled elsewhere", ExternalLink, "cancelled", "It was decided outside Watchdesk."),
+  dismissed: status("Dismissed", Archive, "cancelled", "It was put away, and nothing was sent."),
 };
 
 export const DONE: Record<Verb, string> = {
@@ -53,11 +53,11 @@ export function whatWasDone(verbs: Verb[]): string {
   return kinds.map((verb) => `${verbs.filter((each) => each === verb).length} ${DONE[verb].toLowerCase()}`).join(", ");
 }
 
-export function standingOf({ state, kind, verbs }: RequestRow): Standing {
+export function statusOf({ state, kind, verbs }: RequestRow): RequestStatus {
   if (state === "open") {
     return kind === "approval"
-      ? standing("Needs approval", Hand, "awaiting_approval")
-      : standing("Needs answer", MessageCircleQuestion, "interop_pending");
+      ? status("Needs approval", Hand, "awaiting_approval")
+      : status("Needs answer", MessageCircleQuestion, "interop_pending");
   }
   // A green tick beside a rejection would read as consent.
   const refused = verbs.length > 0 && verbs.every((verb) => ["reject", "decline", "cancel", "skip"].includes(verb));

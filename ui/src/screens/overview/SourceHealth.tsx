@@ -5,7 +5,7 @@ import { Button } from "../../components/Button";
 import { Ago } from "../../components/Time";
 import { Line } from "../../text/Marked";
 import { HealthBadge, showExecutionsOf } from "../sources/SourceCard";
-import { TROUBLES } from "../sources/troubles";
+import { ERROR_KINDS } from "../sources/errorKinds";
 import { Panel } from "./Panel";
 
 export function SourceHealth() {
@@ -31,7 +31,7 @@ export function SourceHealth() {
               >
                 <Line text={name} className="strong grow" />
                 <span className="line muted small">
-                  {problem ? TROUBLES[problem.trouble] : last_sync_at && <Ago at={last_sync_at} />}
+                  {problem ? ERROR_KINDS[problem.trouble] : last_sync_at && <Ago at={last_sync_at} />}
                 </span>
                 <HealthBadge health={health} />
               </button>

@@ -7,7 +7,7 @@ import { useNow } from "../../lib/hooks";
 import { isWaiting, showRequest, useInbox } from "../inbox/data";
 import { ExactLine } from "../inbox/Exact";
 import { useSeesEverything } from "../inbox/Reach";
-import { Countdown, StandingBadge } from "../inbox/Standing";
+import { Countdown, RequestStatusBadge } from "../inbox/RequestStatus";
 import { Panel } from "./Panel";
 
 const LISTED = 4;
@@ -30,7 +30,7 @@ export function Waiting() {
         <div className="panel-rows short">
           {listed.map((row) => (
             <button key={row.id} type="button" className="panel-row" onClick={() => showRequest(row.id)}>
-              <StandingBadge row={row} iconOnly />
+              <RequestStatusBadge row={row} iconOnly />
               <ExactLine text={row.title} className="strong" />
               {row.risk === "high" && <RiskBadge risk={row.risk} />}
               <ExactLine text={row.agent ?? row.source} className="muted grow" />

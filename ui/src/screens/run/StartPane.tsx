@@ -25,7 +25,7 @@ const TONES: Partial<Record<StartState, "warning" | "error">> = {
   not_started: "error",
 };
 
-function Standing({ view: { row, output, request_id } }: { view: StartView }) {
+function StartStatus({ view: { row, output, request_id } }: { view: StartView }) {
   const { means } = STATES[row.state];
   const why = output.error ?? row.note;
   const request = request_id && (
@@ -136,7 +136,7 @@ export function StartPane({ id }: { id: number }) {
         ]}
       />
       <Output view={view} />
-      <Standing view={view} />
+      <StartStatus view={view} />
       <Links view={view} />
     </article>
   );

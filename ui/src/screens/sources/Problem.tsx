@@ -1,12 +1,12 @@
 import { Notice } from "../../components/States";
 import type { SourceProblem } from "../../generated/types";
 import { Marked } from "../../text/Marked";
-import { TROUBLES } from "./troubles";
+import { ERROR_KINDS } from "./errorKinds";
 
 export function Problem({ problem }: { problem: SourceProblem }) {
   return (
     <Notice tone="error" role="alert">
-      <b>{TROUBLES[problem.trouble]}.</b> <Marked text={problem.message} />
+      <b>{ERROR_KINDS[problem.trouble]}.</b> <Marked text={problem.message} />
     </Notice>
   );
 }

@@ -71,7 +71,7 @@ fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {
         [
             Cell::optional(row.execution_id.as_ref()),
             row.kind.to_string().into(),
-            Cell::from(standing(row)).coloured((!row.state.is_settled()).then_some(Color::Yellow)),
+            Cell::from(request_status(row)).coloured((!row.state.is_settled()).then_some(Color::Yellow)),
             format::time(row.asked_at, zone).into(),
             Cell::optional(row.expires_at.map(|at| format::time(at, zone))),
             Cell::optional(row.risk),
@@ -84,7 +84,7 @@ fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {
 }
 
 /// The state, with who decided what.
-pub fn standing(row: &RequestRow) -> String {
+pub fn request_status(row: &RequestRow) -> String {
     let verbs: Vec<_> = row.verbs.iter().map(ToString::to_string).collect();
     match (row.state, &row.decided_by) {
         (RequestState::Open, _) if !row.answerable => "open, not answerable here".to_owned(),

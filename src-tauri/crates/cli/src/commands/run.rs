@@ -111,14 +111,14 @@ async fn follow(
     mut show: impl FnMut(&StartView) -> io::Result<()>,
 ) -> Outcome<StartView> {
     let mut changes = console.changes();
-    let tending = async {
+    let reconcile = async {
         loop {
-            if let Err(error) = console.tend_start(id, stays).await {
+            if let Err(error) = console.follow_start(id, stays).await {
                 return error;
             }
         }
     };
-    let (mut tending, mut before) = (std::pin::pin!(tending), StartState::Starting);
+    let (mut reconcile, mut before) = (std::pin::pin!(reconcile), StartState::Starting);
     loop {
         let view = console.blocking(move |console| console.start(id)).await?;
         show(&view)?;
@@ -131,7 +131,7 @@ async fn follow(
             _ => return Ok(view),
         }
         tokio::select! {
-            error = &mut tending => return Err(error.into()),
+            error = &mut reconcile => return Err(error.into()),
             _ = changes.changed() => {}
             // The engine may have moved it on.
             () = tokio::time::sleep(std::time::Duration::from_secs(1)) => {}

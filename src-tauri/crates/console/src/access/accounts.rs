@@ -5,9 +5,9 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::view::Account;
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
-use watchdesk_store::{AccountRecord, Deed, Writer};
+use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
-use super::{Claim, SignedIn};
+use super::{PermissionCheck, SignedIn};
 use crate::{Console, Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -55,8 +55,8 @@ fn keep_an_admin(writer: &Writer, leaving: &Account) -> Result<()> {
     Err(Error::Invalid(format!("{} is the last admin; make someone else an admin first", leaving.name)))
 }
 
-fn managing(who: Option<&SignedIn>, action: Action) -> Claim<'_> {
-    Claim::new(who, Role::Admin, "managing accounts", action)
+fn managing(who: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
+    PermissionCheck::new(who, Role::Admin, "managing accounts", action)
 }
 
 impl Console {
@@ -69,22 +69,22 @@ impl Console {
     }
 
     pub fn add_user(&self, by: Option<&SignedIn>, name: &str, role: Role, passphrase: &SecretString) -> Result<()> {
-        self.with_right(managing(by, Action::UserAdd), |writer, by, deed| {
+        self.with_right(managing(by, Action::UserAdd), |writer, by, entry| {
             if let Some(taken) = writer.account(name)? {
                 return Err(Error::Invalid(format!("an account called {} exists already", taken.account.name)));
             }
             writer.put_account(&new_record(name, role, passphrase, &by.keys)?)?;
-            Ok(writer.audit(deed.about(format!("{name} as {role}")))?)
+            Ok(writer.audit(entry.about(format!("{name} as {role}")))?)
         })
     }
 
     pub fn set_role(&self, by: Option<&SignedIn>, name: &str, role: Role) -> Result<()> {
-        self.with_right(managing(by, Action::UserRole), |writer, by, deed| {
+        self.with_right(managing(by, Action::UserRole), |writer, by, entry| {
             let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
             if role != Role::Admin {
                 keep_an_admin(writer, &account)?;
             }
-            writer.audit(deed.about(format!("{} from {} to {role}", account.name, account.role)))?;
+            writer.audit(entry.about(format!("{} from {} to {role}", account.name, account.role)))?;
             let (account, holder) = (Account { role, ..account }, holder.with_role(role, &by.keys)?);
             writer.put_account(&AccountRecord { account, holder, failures, failed_at })?;
             Ok(writer.set_log_stale(true)?)
@@ -94,11 +94,11 @@ impl Console {
     }
 
     pub fn remove_user(&self, by: Option<&SignedIn>, name: &str) -> Result<()> {
-        self.with_right(managing(by, Action::UserRemove), |writer, _, deed| {
+        self.with_right(managing(by, Action::UserRemove), |writer, _, entry| {
             let account = existing(writer, name)?.account;
             keep_an_admin(writer, &account)?;
             writer.delete_account(name)?;
-            writer.audit(deed.about(account.name))?;
+            writer.audit(entry.about(account.name))?;
             Ok(writer.set_log_stale(true)?)
         })?;
         self.after_rewrite();
@@ -109,8 +109,8 @@ impl Console {
     pub fn set_passphrase(&self, by: Option<&SignedIn>, name: &str, passphrase: &SecretString) -> Result<()> {
         let is_own = by.is_some_and(|by| by.name.eq_ignore_ascii_case(name));
         let needs = if is_own { Role::Operator } else { Role::Admin };
-        let claim = Claim::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
-        self.with_right(claim, |writer, by, deed: Deed| {
+        let check = PermissionCheck::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
+        self.with_right(check, |writer, by, entry: NewAuditEntry| {
             let AccountRecord { account, holder, .. } = existing(writer, name)?;
             // The role in the database alone must not earn keys that the account never had.
             let role = account.role.min(holder.granted_role());
@@ -118,7 +118,7 @@ impl Console {
                 return Err(Error::Refused("this account's role has changed; sign in again first".to_owned()));
             }
             writer.put_account(&renewed(&account, role, passphrase, &by.keys)?)?;
-            writer.audit(deed.about(account.name))?;
+            writer.audit(entry.about(account.name))?;
             Ok(writer.set_log_stale(true)?)
         })?;
         self.after_rewrite();

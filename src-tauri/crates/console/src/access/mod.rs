@@ -8,7 +8,7 @@ mod sign_in;
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_privacy::{Keyring, Note};
-use watchdesk_store::{Deed, Reader, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use crate::{Console, Error, Result};
 pub use session::DEMO_PASSPHRASE;
@@ -62,17 +62,17 @@ fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -
 }
 
 /// A right that is asked for, with what the audit log should say of it.
-pub(crate) struct Claim<'a> {
+pub(crate) struct PermissionCheck<'a> {
     pub who: Option<&'a SignedIn>,
     pub needs: Role,
     /// As the subject of a sentence: "Erasing".
     pub what: &'a str,
-    pub deed: Deed,
+    pub entry: NewAuditEntry,
 }
 
-impl<'a> Claim<'a> {
+impl<'a> PermissionCheck<'a> {
     pub fn new(who: Option<&'a SignedIn>, needs: Role, what: &'a str, action: Action) -> Self {
-        Self { who, needs, what, deed: Deed::new("", action) }
+        Self { who, needs, what, entry: NewAuditEntry::new("", action) }
     }
 }
 
@@ -80,39 +80,39 @@ impl Console {
     /// Checks the right and does `work` in one transaction. A refusal is recorded here; `work` records the rest.
     pub(crate) fn with_right<T>(
         &self,
-        claim: Claim,
-        work: impl FnOnce(&Writer, &SignedIn, Deed) -> Result<T>,
+        check: PermissionCheck,
+        work: impl FnOnce(&Writer, &SignedIn, NewAuditEntry) -> Result<T>,
     ) -> Result<T> {
-        let who = claim.who;
-        self.checked(claim, false, |writer, deed| {
-            work(writer, who.ok_or_else(|| Error::Refused("sign in first".to_owned()))?, deed)
+        let who = check.who;
+        self.checked(check, false, |writer, entry| {
+            work(writer, who.ok_or_else(|| Error::Refused("sign in first".to_owned()))?, entry)
         })
     }
 
     /// [`Self::with_right`] for what the OS user may do until the first admin is set up.
     pub(crate) fn with_right_once_set_up<T>(
         &self,
-        claim: Claim,
-        work: impl FnOnce(&Writer, Deed) -> Result<T>,
+        check: PermissionCheck,
+        work: impl FnOnce(&Writer, NewAuditEntry) -> Result<T>,
     ) -> Result<T> {
-        self.checked(claim, true, work)
+        self.checked(check, true, work)
     }
 
     fn checked<T>(
         &self,
-        claim: Claim,
+        check: PermissionCheck,
         open_at_first: bool,
-        work: impl FnOnce(&Writer, Deed) -> Result<T>,
+        work: impl FnOnce(&Writer, NewAuditEntry) -> Result<T>,
     ) -> Result<T> {
-        let Claim { who, needs, what, deed } = claim;
+        let PermissionCheck { who, needs, what, entry } = check;
         self.0.store.write(|writer| {
-            let deed = Deed { actor: actor(writer, who)?, ..deed };
+            let entry = NewAuditEntry { actor: actor(writer, who)?, ..entry };
             match objection(writer, who, needs, what)? {
                 Some(objection) if !open_at_first || writer.is_set_up()? => {
-                    writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
+                    writer.audit(NewAuditEntry { outcome: Outcome::Refused, ..entry })?;
                     Ok(Err(Error::Refused(objection)))
                 }
-                _ => work(writer, deed).map(Ok),
+                _ => work(writer, entry).map(Ok),
             }
         })?
     }
@@ -138,6 +138,10 @@ impl Console {
     }
 }
 
-pub(crate) fn require_reason(deed: &Deed) -> Result<()> {
-    deed.reason.as_ref().map(drop).ok_or_else(|| Error::Invalid("give a reason; it goes into the audit log".to_owned()))
+pub(crate) fn require_reason(entry: &NewAuditEntry) -> Result<()> {
+    entry
+        .reason
+        .as_ref()
+        .map(drop)
+        .ok_or_else(|| Error::Invalid("give a reason; it goes into the audit log".to_owned()))
 }

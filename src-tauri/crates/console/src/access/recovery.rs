@@ -4,10 +4,10 @@ use secrecy::SecretString;
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
-use watchdesk_store::{AccountRecord, Deed, Recovery, Writer};
+use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
 use super::accounts::{new_record, renewed};
-use super::{Claim, NOBODY, SignedIn};
+use super::{NOBODY, PermissionCheck, SignedIn};
 use crate::{Console, Error, Result};
 
 /// Replaces the recovery code, and gives the new one.
@@ -40,7 +40,7 @@ impl Console {
                 return Err(too_late());
             }
             writer.put_account(&record)?;
-            writer.audit(Deed::new(name, Action::SetUp).about(format!("{name} as the first admin")))?;
+            writer.audit(NewAuditEntry::new(name, Action::SetUp).about(format!("{name} as the first admin")))?;
             issue_code(writer, &keys)
         })?;
         Ok((admin(record, keys), code))
@@ -48,8 +48,8 @@ impl Console {
 
     /// The code has been shown, and is written down.
     pub fn confirm_recovery_code(&self, by: Option<&SignedIn>) -> Result<()> {
-        let claim = Claim::new(by, Role::Admin, "confirming the recovery code", Action::RecoveryCode);
-        let keys = self.with_right(claim, |writer, by, _| {
+        let check = PermissionCheck::new(by, Role::Admin, "confirming the recovery code", Action::RecoveryCode);
+        let keys = self.with_right(check, |writer, by, _| {
             if let Some(recovery) = writer.recovery()? {
                 writer.set_recovery(&Recovery { confirmed: true, ..recovery })?;
             }
@@ -62,9 +62,9 @@ impl Console {
     /// The old code stops working.
     pub fn new_recovery_code(&self, by: Option<&SignedIn>) -> Result<SecretString> {
         self.with_right(
-            Claim::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
-            |writer, by, deed| {
-                writer.audit(deed.about("replaced"))?;
+            PermissionCheck::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
+            |writer, by, entry| {
+                writer.audit(entry.about("replaced"))?;
                 issue_code(writer, &by.keys)
             },
         )
@@ -83,9 +83,9 @@ impl Console {
             let keys = match RecoveryCode::typed(code).unlock(&recovery.holder) {
                 Ok(keys) if keys.role(&self.public_keys()) == Role::Admin => keys,
                 Ok(_) | Err(KeyError::WrongPassphrase) => {
-                    writer.audit(Deed {
+                    writer.audit(NewAuditEntry {
                         outcome: Outcome::Refused,
-                        ..Deed::new(NOBODY, Action::Recover).about("wrong code")
+                        ..NewAuditEntry::new(NOBODY, Action::Recover).about("wrong code")
                     })?;
                     return Ok(Err(Error::Refused("the recovery code is wrong".to_owned())));
                 }
@@ -97,8 +97,9 @@ impl Console {
             };
             let name = &record.account.name;
             writer.put_account(&record)?;
-            writer
-                .audit(Deed::new(name, Action::Recover).about(format!("{name} as admin, with a new recovery code")))?;
+            writer.audit(
+                NewAuditEntry::new(name, Action::Recover).about(format!("{name} as admin, with a new recovery code")),
+            )?;
             let code = issue_code(writer, &keys)?;
             Ok(Ok((admin(record, keys), code)))
         })?

@@ -6,7 +6,7 @@ use secrecy::SecretString;
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::Action;
 use watchdesk_model::view::{Access, Account};
-use watchdesk_store::Deed;
+use watchdesk_store::NewAuditEntry;
 
 use super::SignedIn;
 use crate::reveal::OnScreen;
@@ -42,7 +42,7 @@ impl Console {
     fn end_session(&self, why: &str) -> Result<()> {
         let Some(session) = self.0.session.lock().take() else { return Ok(()) };
         self.status_changed();
-        Ok(self.0.store.write(|writer| writer.audit(Deed::new(&session.who.name, Action::Lock).about(why)))?)
+        Ok(self.0.store.write(|writer| writer.audit(NewAuditEntry::new(&session.who.name, Action::Lock).about(why)))?)
     }
 
     /// A key or a click, which puts off the idle lock.

@@ -6,7 +6,7 @@ use secrecy::SecretString;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::KeyError;
-use watchdesk_store::{AccountRecord, Deed};
+use watchdesk_store::{AccountRecord, NewAuditEntry};
 
 use super::SignedIn;
 use crate::{Console, Error, Lock, Result};
@@ -34,11 +34,11 @@ impl Console {
         let (record, wait) = self.count_attempt(name.trim())?;
         std::thread::sleep(wait);
         let name = record.account.name;
-        let deed = Deed::new(&name, Action::SignIn);
+        let entry = NewAuditEntry::new(&name, Action::SignIn);
         let keys = match record.holder.unlock(&name, passphrase) {
             Err(KeyError::WrongPassphrase) => {
-                let deed = Deed { outcome: Outcome::Refused, ..deed.about("wrong passphrase") };
-                self.0.store.write(|writer| writer.audit(deed))?;
+                let entry = NewAuditEntry { outcome: Outcome::Refused, ..entry.about("wrong passphrase") };
+                self.0.store.write(|writer| writer.audit(entry))?;
                 return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
             }
             outcome => outcome?,
@@ -47,7 +47,7 @@ impl Console {
             if let Some(current) = writer.account(&name)? {
                 writer.put_account(&AccountRecord { failures: 0, failed_at: None, ..current })?;
             }
-            writer.audit(deed)
+            writer.audit(entry)
         })?;
         let proven = keys.role(&self.public_keys());
         if proven == Role::Admin {
@@ -66,7 +66,10 @@ impl Console {
     fn count_attempt(&self, name: &str) -> Result<(AccountRecord, Duration)> {
         self.0.store.write(|writer| {
             let refuse = |actor: &str, detail: &str, message: String| -> Result<_> {
-                writer.audit(Deed { outcome: Outcome::Refused, ..Deed::new(actor, Action::SignIn).about(detail) })?;
+                writer.audit(NewAuditEntry {
+                    outcome: Outcome::Refused,
+                    ..NewAuditEntry::new(actor, Action::SignIn).about(detail)
+                })?;
                 Ok(Err(Error::Refused(message)))
             };
             let Some(record) = writer.account(name)? else {

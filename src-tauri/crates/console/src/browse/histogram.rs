@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use watchdesk_model::Timestamp;
 use watchdesk_model::query::{Clock, Query};
 use watchdesk_model::view::{Bucket, StatusCount};
-use watchdesk_store::Census;
+use watchdesk_store::FacetCounts;
 
 const MOST_BUCKETS: i64 = 72;
 const DAY: i64 = 24 * 60;
@@ -14,8 +14,8 @@ const WIDTHS: [i64; 11] = [1, 5, 15, 30, 60, 3 * 60, 6 * 60, 12 * 60, DAY, 2 * D
 /// A single run should be a bar and not a wall.
 const SHORTEST_RANGE: TimeDelta = TimeDelta::minutes(30);
 
-pub fn histogram(census: &Census, query: &Query, clock: Clock) -> Vec<Bucket> {
-    let times = || census.timeline.iter().map(|(at, ..)| *at);
+pub fn histogram(facet_counts: &FacetCounts, query: &Query, clock: Clock) -> Vec<Bucket> {
+    let times = || facet_counts.timeline.iter().map(|(at, ..)| *at);
     let Some((oldest, newest)) = times().min().zip(times().max()) else { return Vec::new() };
     let (since, until) = query.period();
     let last = until.or(since.map(|_| clock.now)).map_or(newest, |end| end.min(clock.now).max(newest));
@@ -29,7 +29,7 @@ pub fn histogram(census: &Census, query: &Query, clock: Clock) -> Vec<Bucket> {
         edges.windows(2).map(|pair| Bucket { start: pair[0], end: pair[1], counts: Vec::new() }).collect();
 
     // Every zone's offset is a multiple of a quarter of an hour, so rounding moves no match over an edge.
-    for &(at, status, count) in &census.timeline {
+    for &(at, status, count) in &facet_counts.timeline {
         let index = buckets.partition_point(|bucket| bucket.end <= at);
         let Some(Bucket { counts, .. }) = buckets.get_mut(index) else { continue };
         match counts.binary_search_by_key(&status, |one| one.status) {

@@ -6,7 +6,7 @@ use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
 use watchdesk_model::view::{Choice, Counts, Facet, Page, PageRequest};
 use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
-use watchdesk_store::{Cancel, Census, FACETS};
+use watchdesk_store::{Cancel, FACETS, FacetCounts};
 
 use super::histogram::histogram;
 use crate::{Console, Result};
@@ -26,7 +26,7 @@ impl Console {
 
     pub fn count(&self, query: &str, clock: Clock) -> Result<u64> {
         let query = self.query(query, clock)?;
-        Ok(self.0.store.read(|reader| reader.census(&query, i64::MAX))?.total)
+        Ok(self.0.store.read(|reader| reader.facet_counts(&query, i64::MAX))?.total)
     }
 
     /// What the term at the end of `text` may become.
@@ -47,14 +47,15 @@ impl Console {
     pub fn counts(&self, query: &str, as_of: Option<i64>, clock: Clock, cancel: &Cancel) -> Result<Counts> {
         let (searches_protected, query) = (searches_protected(query), self.query(query, clock)?);
         let typed = |field| chosen(&query, field).next_back().and_then(|term| term.values.first().cloned());
-        let census = self.0.store.read_until(cancel, |reader| reader.census(&query, as_of.unwrap_or(i64::MAX)))?;
+        let facet_counts =
+            self.0.store.read_until(cancel, |reader| reader.facet_counts(&query, as_of.unwrap_or(i64::MAX)))?;
         Ok(Counts {
-            total: census.total,
-            newer: census.newer,
-            facets: FACETS.into_iter().map(|field| facet(&census, &query, field)).collect(),
+            total: facet_counts.total,
+            newer: facet_counts.newer,
+            facets: FACETS.into_iter().map(|field| facet(&facet_counts, &query, field)).collect(),
             since: typed(Field::Since),
             until: typed(Field::Until),
-            histogram: histogram(&census, &query, clock),
+            histogram: histogram(&facet_counts, &query, clock),
             searches_protected,
         })
     }
@@ -70,12 +71,12 @@ fn chosen(query: &Query, field: Field) -> impl DoubleEndedIterator<Item = &Term>
 }
 
 /// Counted without the field's own choice, so that each count says what ticking it would add.
-fn facet(census: &Census, query: &Query, field: Field) -> Facet {
+fn facet(facet_counts: &FacetCounts, query: &Query, field: Field) -> Facet {
     // Filters ignore letter case, so the choices do.
     let (mut by_value, mut without_value) = (HashMap::<_, Choice>::new(), 0);
     let choice = |value: &str, count| Choice { value: value.to_owned(), count, selected: false };
-    for (cohort, count) in census.without_choice_of(field) {
-        match cohort.value(field) {
+    for (facet_group, count) in facet_counts.without_choice_of(field) {
+        match facet_group.value(field) {
             Some(value) => by_value.entry(names::fold(value)).or_insert(choice(value, 0)).count += count,
             None => without_value += count,
         }

@@ -37,7 +37,7 @@ impl Console {
         Ok(query)
     }
 
-    /// A command has no engine behind it, so it does the upkeep that its answer needs. It reads on if it cannot write.
+    /// A command has no engine behind it, so it does the maintenance that its answer needs. It reads on if it cannot write.
     pub(crate) fn catch_up_unless_engine(&self) {
         self.unless_engine(Self::catch_up_index);
     }
@@ -47,9 +47,9 @@ impl Console {
         self.unless_engine(Self::close_quiet_traces);
     }
 
-    fn unless_engine(&self, upkeep: fn(&Self) -> Result<()>) {
+    fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
         if !self.0.has_engine.load(Ordering::Relaxed)
-            && let Err(error) = upkeep(self)
+            && let Err(error) = maintenance(self)
         {
             tracing::warn!(%error, "upkeep is put off");
         }

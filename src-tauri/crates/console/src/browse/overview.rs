@@ -18,19 +18,19 @@ const MOST_GROUPS: usize = 50;
 impl Console {
     pub fn overview(&self, text: &str, clock: Clock, cancel: &Cancel) -> Result<Overview> {
         let query = self.query(text, clock)?;
-        let (census, mut sums) = self.0.store.read_until(cancel, |reader| {
+        let (facet_counts, mut sums) = self.0.store.read_until(cancel, |reader| {
             let mut sums = Sums { query: text, prices: reader.prices()?, ..Sums::default() };
             reader.each_figures(&query, |run| sums.add(&run))?;
-            Ok::<_, Error>((reader.census(&query, i64::MAX)?, sums))
+            Ok::<_, Error>((reader.facet_counts(&query, i64::MAX)?, sums))
         })?;
-        let groups = |all: HashMap<String, (Group, Tally)>| {
-            let kept = largest(all, |(_, tally)| (tally.tokens.sum(), tally.counts.runs));
-            kept.into_iter().map(|(group, tally)| Group { totals: tally.totals(), ..group }).collect()
+        let groups = |all: HashMap<String, (Group, Rollup)>| {
+            let kept = largest(all, |(_, rollup)| (rollup.tokens.sum(), rollup.counts.runs));
+            kept.into_iter().map(|(group, rollup)| Group { totals: rollup.totals(), ..group }).collect()
         };
         Ok(Overview {
             query: text.to_owned(),
             totals: sums.all.totals(),
-            histogram: histogram(&census, &query, clock),
+            histogram: histogram(&facet_counts, &query, clock),
             duration: percentiles(&mut sums.durations),
             work_time: percentiles(&mut sums.work_times),
             wait_time: percentiles(&mut sums.wait_times),
@@ -48,12 +48,12 @@ impl Console {
 struct Sums<'a> {
     query: &'a str,
     prices: Vec<Price>,
-    all: Tally,
+    all: Rollup,
     durations: Vec<u64>,
     work_times: Vec<u64>,
     wait_times: Vec<u64>,
-    agents: HashMap<String, (Group, Tally)>,
-    models: HashMap<String, (Group, Tally)>,
+    agents: HashMap<String, (Group, Rollup)>,
+    models: HashMap<String, (Group, Rollup)>,
     causes: HashMap<String, Cause>,
 }
 
@@ -69,19 +69,19 @@ impl Sums<'_> {
         let tokens = (run.tokens, run.tokens_partial);
         self.all.add(run.status, tokens, run.spending);
         let agent = self.agents.entry(key(run.agent.map(|(plain, _)| plain)));
-        let (_, tally) = agent.or_insert_with(|| (group(Field::Agent, run.agent), Tally::default()));
-        tally.add(run.status, tokens, run.spending);
+        let (_, rollup) = agent.or_insert_with(|| (group(Field::Agent, run.agent), Rollup::default()));
+        rollup.add(run.status, tokens, run.spending);
         let prices = if run.spending.estimated { &self.prices[..] } else { &[] };
         for share in run.shares.iter().filter(|share| share.model.is_some() || share.tokens().is_some()) {
             let name = share.model.as_deref();
-            let (_, tally) = self.models.entry(key(name)).or_insert_with(|| {
+            let (_, rollup) = self.models.entry(key(name)).or_insert_with(|| {
                 let group = group(Field::Model, name.zip(name));
                 // A run with neither a model nor tokens is under none.
                 let query = if name.is_some() { group.query } else { group.query + " tokens:>=0" };
-                (Group { query, ..group }, Tally::default())
+                (Group { query, ..group }, Rollup::default())
             });
             let spending = Spending::of(std::slice::from_ref(share), prices);
-            tally.add(run.status, (share.tokens(), share.tokens_partial), spending);
+            rollup.add(run.status, (share.tokens(), share.tokens_partial), spending);
         }
         self.durations.extend(run.duration_ms);
         self.work_times.extend(run.duration_ms.map(|all| all.saturating_sub(run.wait_ms)));
@@ -113,13 +113,13 @@ impl Sums<'_> {
 
 /// [`Totals`] while they are being added up.
 #[derive(Default)]
-struct Tally {
+struct Rollup {
     counts: Totals,
     tokens: Total<u64>,
     cost: Total<f64>,
 }
 
-impl Tally {
+impl Rollup {
     fn add(&mut self, status: Status, (tokens, tokens_partial): (Option<u64>, bool), spending: Spending) {
         self.counts.runs += 1;
         self.counts.finished += u64::from(status.is_finished());

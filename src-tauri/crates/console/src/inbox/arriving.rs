@@ -4,7 +4,7 @@ use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
-use watchdesk_sources::{STANDING, Standing};
+use watchdesk_sources::{NO_RUN, SourceRequests};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
 use super::{content, passwords};
@@ -46,7 +46,7 @@ pub(crate) fn take_asks(
     batch: &mut Batch,
     scope: &Scope,
     asker: &Asker,
-    asks: impl Into<Standing>,
+    asks: impl Into<SourceRequests>,
 ) -> Result<()> {
     reconcile(writer, batch, scope, asker, asks.into(), Origin::Fetched)
 }
@@ -62,14 +62,15 @@ impl Console {
                 &mut masker.batch(),
                 &Rules::default().everywhere(),
                 &Asker::Run(run.clone()),
-                Standing::default(),
+                SourceRequests::default(),
             )
         })
     }
 
     /// Takes all that waits at a source and belongs to none of its runs.
-    pub(crate) fn keep_standing(&self, source: &str, standing: Standing) -> Result<()> {
-        if standing.asks.is_empty() && self.0.store.read(|reader| reader.standing_requests(source))?.is_empty() {
+    pub(crate) fn keep_source_requests(&self, source: &str, source_requests: SourceRequests) -> Result<()> {
+        if source_requests.asks.is_empty() && self.0.store.read(|reader| reader.requests_of_source(source))?.is_empty()
+        {
             return Ok(());
         }
         let (masker, name) = (self.masker()?, source.to_owned());
@@ -78,7 +79,7 @@ impl Console {
                 return Ok(());
             }
             let rules = self.rules(writer)?;
-            take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), standing)
+            take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), source_requests)
         })
     }
 
@@ -158,7 +159,7 @@ fn reconcile(
     batch: &mut Batch,
     scope: &Scope,
     asker: &Asker,
-    waiting: Standing,
+    waiting: SourceRequests,
     origin: Origin,
 ) -> Result<()> {
     let (mut known, run, owner) = match asker {
@@ -166,7 +167,7 @@ fn reconcile(
             let Some(stored) = writer.stored(run)? else { return Ok(()) };
             (writer.requests_of(run)?, Some(stored.summary), run.clone())
         }
-        Asker::Source(name) => (writer.standing_requests(name)?, None, ExecutionId::of(name, STANDING)),
+        Asker::Source(name) => (writer.requests_of_source(name)?, None, ExecutionId::of(name, NO_RUN)),
     };
     known.retain(|one| one.origin == origin);
     let (mut present, mut added) = (Vec::<(String, RequestId)>::new(), Vec::new());

@@ -7,10 +7,10 @@ use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::request::{Decision, Origin, RequestId, RequestState, Verb, Verdict};
 use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_store::{Asker, Deed, Request, Writer};
+use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
-use super::{content, deed, drafts, find, passwords, scope};
-use crate::access::Claim;
+use super::{content, drafts, entry, find, passwords, scope};
+use crate::access::PermissionCheck;
 use crate::sources::can_cancel;
 use crate::{Console, Error, Result, deny_all};
 
@@ -45,13 +45,17 @@ fn too_late(request: &Request, seen: &Seen) -> Option<String> {
 impl Console {
     /// Does `work` in the name of the person at the window, who needs an account once there is one.
     /// `work` gives `Ok(Err(..))` for a refusal whose audit entry must be committed.
-    fn acting<T>(&self, attempt: Deed, work: impl FnOnce(&Writer, Deed) -> Result<Result<T>>) -> Result<T> {
+    fn acting<T>(
+        &self,
+        attempt: NewAuditEntry,
+        work: impl FnOnce(&Writer, NewAuditEntry) -> Result<Result<T>>,
+    ) -> Result<T> {
         if !self.0.has_window.load(Ordering::Relaxed) {
             return Err(Error::Refused("only a person in the window can do this".to_owned()));
         }
         let who = self.signed_in()?;
-        let claim = Claim { who: who.as_deref(), needs: Role::Operator, what: "deciding", deed: attempt };
-        let outcome = self.with_right_once_set_up(claim, work);
+        let check = PermissionCheck { who: who.as_deref(), needs: Role::Operator, what: "deciding", entry: attempt };
+        let outcome = self.with_right_once_set_up(check, work);
         self.publish_requests();
         outcome?
     }
@@ -94,18 +98,18 @@ impl Console {
         }
         let verbs: Vec<_> = decision.verbs().iter().map(Verb::to_string).collect();
         let attempt =
-            deed(&request, "", action(&decision), &format!("{} (checksum {:.12})", verbs.join(", "), seen.digest));
+            entry(&request, "", action(&decision), &format!("{} (checksum {:.12})", verbs.join(", "), seen.digest));
         let (masker, decision_id) = (self.masker()?, uuid::Uuid::new_v4().to_string());
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
         self.0.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
-        let claimed = self.acting(attempt, |writer, deed| {
+        let claimed = self.acting(attempt, |writer, entry| {
             let request = find(writer, &seen.id)?;
             if let Some(why) = too_late(&request, seen) {
-                writer.audit(Deed { outcome: Outcome::Refused, ..deed })?;
+                writer.audit(NewAuditEntry { outcome: Outcome::Refused, ..entry })?;
                 return Ok(Err(Error::Invalid(why)));
             }
             if !decision.is_refusal()
-                && let Some(refusal) = deny_all::refusal(writer, &deed, "approved or answered")?
+                && let Some(refusal) = deny_all::refusal(writer, &entry, "approved or answered")?
             {
                 return Ok(Err(refusal));
             }
@@ -115,11 +119,11 @@ impl Console {
             secrets.extend(shown.classifications.iter().filter(|one| one.path.starts_with("/input")).cloned());
             let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));
             masked.mask_copies_of(&writer.held_in(&seen.id)?);
-            if !writer.claim(&request, &decision_id, &deed.actor, &masked.head)? {
+            if !writer.claim(&request, &decision_id, &entry.actor, &masked.head)? {
                 return Err(Error::Invalid("this request is no longer open".to_owned()));
             }
             writer.keep_sealed(&seen.id, &batch.seal(&seen.id, &masked)?)?;
-            writer.audit(deed)?;
+            writer.audit(entry)?;
             find(writer, &seen.id).map(Ok)
         });
         claimed.inspect_err(|_| self.0.in_flight.forget(&Some(decision_id)))
@@ -174,12 +178,12 @@ impl Console {
             ),
         };
         let asker = request.asker();
-        let attempt = deed(&request, "", Action::Resolve, &format!("unknown outcome, now {to}"));
-        let resolve = move |writer: &Writer, deed| {
+        let attempt = entry(&request, "", Action::Resolve, &format!("unknown outcome, now {to}"));
+        let resolve = move |writer: &Writer, entry| {
             let moved =
                 request.row.state == RequestState::OutcomeUnknown && writer.move_request(&request, to, Some(note))?;
             if moved {
-                writer.audit(deed)?;
+                writer.audit(entry)?;
             }
             Ok(Ok(()))
         };
@@ -195,31 +199,31 @@ impl Console {
 
     pub fn dismiss(&self, id: &RequestId) -> Result<()> {
         let request = self.0.store.read(|reader| find(reader, id))?;
-        self.acting(deed(&request, "", Action::Dismiss, "dismissed"), |writer, deed| {
-            let note = format!("Dismissed by {}.", deed.actor);
+        self.acting(entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
+            let note = format!("Dismissed by {}.", entry.actor);
             let may = !request.row.answerable && request.row.state == RequestState::Open;
             if !(may && writer.move_request(&request, RequestState::Dismissed, Some(&note))?) {
                 return Err(Error::Invalid(
                     "only an open request that cannot be answered from here can be dismissed".to_owned(),
                 ));
             }
-            Ok(Ok(writer.audit(deed)?))
+            Ok(Ok(writer.audit(entry)?))
         })
     }
 
     /// Ends a live or parked run at its source.
     pub async fn cancel_run(&self, id: &ExecutionId) -> Result<()> {
-        let attempt = Deed { execution: Some(id.clone()), ..Deed::new("", Action::CancelRun) };
+        let attempt = NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::CancelRun) };
         let run = id.clone();
-        let deed = self.blocking(move |console| {
-            console.acting(attempt, |writer, deed| match writer.stored(&run)? {
+        let entry = self.blocking(move |console| {
+            console.acting(attempt, |writer, entry| match writer.stored(&run)? {
                 Some(stored) if can_cancel(writer, &stored.summary)? => {
-                    Ok(writer.audit(deed.clone()).map(|()| Ok(deed))?)
+                    Ok(writer.audit(entry.clone()).map(|()| Ok(entry))?)
                 }
                 _ => Err(Error::Invalid("this run has ended, or its source cannot cancel it".to_owned())),
             })
         });
-        let deed = deed.await?;
+        let entry = entry.await?;
         let cancelled = async {
             let run = self.reach(&Asker::Run(id.clone())).await?;
             run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
@@ -229,7 +233,7 @@ impl Console {
         let cancelled = cancelled.await;
         if cancelled.is_err() {
             self.blocking(move |console| {
-                Ok(console.0.store.write(|writer| writer.audit(Deed { outcome: Outcome::Failed, ..deed }))?)
+                Ok(console.0.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?)
             })
             .await?;
         }

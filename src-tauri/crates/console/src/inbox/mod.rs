@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
-use watchdesk_store::{Asker, Deed, Reader, Request, Writer};
+use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Writer};
 
 pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
 pub use self::gated::{Report, can_check, secret_arguments};
@@ -79,9 +79,12 @@ fn content(reader: &Reader, request: &Request) -> Result<(Ask, Option<Decision>)
     reader.request_content(request)?.ok_or_else(gone)
 }
 
-fn deed(request: &Request, actor: &str, action: Action, what: &str) -> Deed {
+fn entry(request: &Request, actor: &str, action: Action, what: &str) -> NewAuditEntry {
     let execution = request.row.execution_id.clone();
-    Deed { execution, ..Deed::new(actor, action).about(format!("request {}: {what}", request.row.id)) }
+    NewAuditEntry {
+        execution,
+        ..NewAuditEntry::new(actor, action).about(format!("request {}: {what}", request.row.id))
+    }
 }
 
 /// Moves a decided request on, and records what became of the decision. False if something else moved it first.
@@ -96,7 +99,7 @@ fn conclude(writer: &Writer, request: &Request, to: RequestState, note: Option<&
             _ => (Outcome::Refused, "not sent, and withdrawn"),
         };
         let by = request.row.decided_by.as_deref().unwrap_or_default();
-        writer.audit(Deed { outcome, ..deed(request, by, Action::Send, what) })?;
+        writer.audit(NewAuditEntry { outcome, ..entry(request, by, Action::Send, what) })?;
     }
     Ok(moved)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use watchdesk_model::request::{Ask, Origin, RequestState};
 use watchdesk_model::{Status, marked};
 use watchdesk_privacy::Note;
-use watchdesk_sources::{Delivery, Fetched, STANDING, Sent, Source, SourceError, Standing};
+use watchdesk_sources::{Delivery, Fetched, NO_RUN, Sent, Source, SourceError, SourceRequests};
 use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
@@ -28,19 +28,19 @@ pub(super) struct Reach {
 
 impl Reach {
     /// `None` while the run is busy. It is an error if the request with this key is among what cannot be read.
-    async fn asks(&self, key: &str) -> std::result::Result<Option<Standing>, SourceError> {
-        if self.external_id != STANDING {
-            return Ok(self.source.asks(&self.external_id).await?.map(Standing::from));
+    async fn asks(&self, key: &str) -> std::result::Result<Option<SourceRequests>, SourceError> {
+        if self.external_id != NO_RUN {
+            return Ok(self.source.asks(&self.external_id).await?.map(SourceRequests::from));
         }
-        let standing = self.source.standing().await?;
-        match standing.doubt_about(key).cloned() {
+        let source_requests = self.source.source_requests().await?;
+        match source_requests.doubt_about(key).cloned() {
             Some(error) => Err(error),
-            None => Ok(Some(standing)),
+            None => Ok(Some(source_requests)),
         }
     }
 
     async fn fetch(&self) -> Option<Fetched> {
-        if self.external_id == STANDING { None } else { self.source.fetch(&self.external_id).await.ok()? }
+        if self.external_id == NO_RUN { None } else { self.source.fetch(&self.external_id).await.ok()? }
     }
 }
 
@@ -67,7 +67,7 @@ impl Console {
                         let run = reader.stored(&run)?.ok_or_else(gone)?.summary;
                         (run.source, marked::render(&run.external_id).into_owned())
                     }
-                    Asker::Source(name) => (name, STANDING.to_owned()),
+                    Asker::Source(name) => (name, NO_RUN.to_owned()),
                 };
                 let record =
                     reader.source(&name)?.ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
@@ -173,7 +173,7 @@ impl Console {
             }
             // The run and what it asks must be stored from one reading, or sync would take a newer question for known.
             if let Some(mut fetched) = run.fetch().await {
-                asks = fetched.asks.take().map_or(asks, Standing::from);
+                asks = fetched.asks.take().map_or(asks, SourceRequests::from);
                 self.store_run(&run, fetched).await;
             }
             return self
@@ -219,7 +219,7 @@ impl Console {
     }
 
     /// The re-read no longer has what was shown. The request is settled as sync would settle it, with the decision unsent.
-    fn superseded(&self, writer: &Writer, request: &Request, asks: Standing) -> Result<()> {
+    fn superseded(&self, writer: &Writer, request: &Request, asks: SourceRequests) -> Result<()> {
         let asker = request.asker().ok_or_else(gone)?;
         if !writer.move_request(request, RequestState::Open, None)? {
             return Ok(());
@@ -250,7 +250,7 @@ impl Console {
     }
 }
 
-async fn reread(run: &Reach, key: &str) -> std::result::Result<Standing, String> {
+async fn reread(run: &Reach, key: &str) -> std::result::Result<SourceRequests, String> {
     let start = Instant::now();
     loop {
         match run.asks(key).await {

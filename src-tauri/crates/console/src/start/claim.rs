@@ -8,12 +8,12 @@ use watchdesk_model::view::{StartDraft, StartRow, StartState, Target};
 use watchdesk_model::{Role, marked};
 use watchdesk_sources::starting::Agent;
 use watchdesk_sources::{Source, http};
-use watchdesk_store::{Deed, NewStart, Reader, SourceRecord};
+use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
 
 use super::draft::read;
 use super::following::Call;
 use super::lock_name;
-use crate::access::Claim;
+use crate::access::PermissionCheck;
 use crate::{Console, Error, Lock, Result, SignedIn, deny_all};
 
 /// The engine holds an agent's lock for an instant when it looks for what a crash left.
@@ -112,16 +112,19 @@ impl Console {
         let origin = http::origin(&record.config.url).unwrap_or_default();
         let version = target.map(|target| format!(" ({target})")).unwrap_or_default();
         let what = format!("{}{version} at {source}", name.as_str());
-        let deed = Deed::new("", Action::StartRun).about(&what);
-        let claim = Claim { who, needs: Role::Operator, what: "starting a run", deed };
+        let entry = NewAuditEntry::new("", Action::StartRun).about(&what);
+        let check = PermissionCheck { who, needs: Role::Operator, what: "starting a run", entry };
         let lock = self.0.dir.lock_within(&lock_name(&turn), LOCK_PATIENCE)?;
-        self.with_right_once_set_up(claim, |writer, deed| {
-            if let Some(refusal) = deny_all::refusal(writer, &deed, "started")? {
+        self.with_right_once_set_up(check, |writer, entry| {
+            if let Some(refusal) = deny_all::refusal(writer, &entry, "started")? {
                 return Ok(Err(refusal));
             }
             let waiting = conversation.map(|id| self.waiting_in(writer, source, id)).transpose()?;
             if waiting.is_some_and(|runs| !runs.is_empty()) {
-                writer.audit(Deed { outcome: Outcome::Refused, ..deed.about(format!("{what}: a request is open")) })?;
+                writer.audit(NewAuditEntry {
+                    outcome: Outcome::Refused,
+                    ..entry.about(format!("{what}: a request is open"))
+                })?;
                 let why = "this conversation has an open request; answer or cancel that first";
                 return Ok(Err(Error::Invalid(why.to_owned())));
             }
@@ -134,9 +137,9 @@ impl Console {
                 Some(_) => (StartState::Starting, Outcome::Ok, ""),
                 None => (StartState::AlreadyRunning, Outcome::Refused, ", already running"),
             };
-            let new = NewStart { state, source, agent: &name, target, by: &deed.actor, turn: &turn, origin: &origin };
+            let new = NewStart { state, source, agent: &name, target, by: &entry.actor, turn: &turn, origin: &origin };
             let row = writer.add_start(&new)?.row;
-            writer.audit(Deed { outcome, ..deed.about(format!("start {}: {what}{why}", row.id)) })?;
+            writer.audit(NewAuditEntry { outcome, ..entry.about(format!("start {}: {what}{why}", row.id)) })?;
             Ok(Ok((row, lock)))
         })?
     }

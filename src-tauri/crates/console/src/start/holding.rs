@@ -7,12 +7,12 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::view::{StartRow, StartState};
 use watchdesk_sources::starting::{Hold, HoldState, Resumed};
 use watchdesk_sources::{Source, http};
-use watchdesk_store::{Deed, StartRecord};
+use watchdesk_store::{NewAuditEntry, StartRecord};
 
 use super::following::Call;
 use super::output::Transcript;
-use super::{deed, find, lock_name, token_key};
-use crate::access::Claim;
+use super::{entry, find, lock_name, token_key};
+use crate::access::PermissionCheck;
 use crate::{Console, Error, Result, SignedIn};
 
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
@@ -74,7 +74,7 @@ impl Console {
                 if !writer.move_start(id, StartState::Held, StartState::Starting, None)? {
                     return Ok(None);
                 }
-                writer.audit(deed(&held, Action::ResumeRun, "approved at its source"))?;
+                writer.audit(entry(&held, Action::ResumeRun, "approved at its source"))?;
                 Ok(Some((lock, token)))
             })
         });
@@ -105,14 +105,15 @@ impl Console {
 
     /// Forgets a held start's token, so that nothing runs even if it is approved.
     pub fn give_up_start(&self, who: Option<&SignedIn>, id: i64) -> Result<()> {
-        let attempt = Deed::new("", Action::CancelRun).about(format!("start {id}: given up while it was held"));
-        let claim = Claim { who, needs: Role::Operator, what: "giving up a start", deed: attempt };
-        self.with_right_once_set_up(claim, |writer, deed| {
-            let (row, why) = (find(writer, id)?.row, format!("{} gave it up while it was held.", deed.actor));
+        let attempt =
+            NewAuditEntry::new("", Action::CancelRun).about(format!("start {id}: given up while it was held"));
+        let check = PermissionCheck { who, needs: Role::Operator, what: "giving up a start", entry: attempt };
+        self.with_right_once_set_up(check, |writer, entry| {
+            let (row, why) = (find(writer, id)?.row, format!("{} gave it up while it was held.", entry.actor));
             if row.state != StartState::Held {
                 return Err(Error::Invalid("this start is no longer held".to_owned()));
             }
-            writer.audit(deed)?;
+            writer.audit(entry)?;
             self.conclude_start(writer, &row, StartState::NotStarted, Some(&why))
         })?;
         self.starts_changed();

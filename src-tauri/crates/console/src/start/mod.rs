@@ -14,16 +14,16 @@ mod draft;
 mod following;
 mod holding;
 mod output;
-mod tending;
+mod reconcile;
 mod views;
 
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::marked;
 use watchdesk_model::view::{StartRow, StartState};
 use watchdesk_sources::Source;
-use watchdesk_store::{Deed, Reader, SourceRecord, StartRecord, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Writer};
 
-pub(crate) use self::tending::tend_starts;
+pub(crate) use self::reconcile::reconcile_starts;
 use crate::sources::no_such_source;
 use crate::{Console, Error, Result};
 
@@ -39,9 +39,9 @@ fn find(reader: &Reader, id: i64) -> Result<StartRecord> {
     reader.start(id)?.ok_or_else(|| Error::NotFound("this start is no longer among the latest".to_owned()))
 }
 
-fn deed(row: &StartRow, action: Action, what: &str) -> Deed {
+fn entry(row: &StartRow, action: Action, what: &str) -> NewAuditEntry {
     let detail = format!("start {}: {what}", row.id);
-    Deed { execution: row.execution_id.clone(), ..Deed::new(&row.started_by, action).about(detail) }
+    NewAuditEntry { execution: row.execution_id.clone(), ..NewAuditEntry::new(&row.started_by, action).about(detail) }
 }
 
 impl Console {
@@ -94,7 +94,7 @@ impl Console {
             StartState::Failed | StartState::NotStarted | StartState::Unknown => Outcome::Failed,
             _ => Outcome::Ok,
         };
-        writer.audit(Deed { outcome, ..deed(row, Action::RunOutcome, &to.to_string().replace('_', " ")) })?;
+        writer.audit(NewAuditEntry { outcome, ..entry(row, Action::RunOutcome, &to.to_string().replace('_', " ")) })?;
         Ok(true)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use watchdesk_model::Timestamp;
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 use watchdesk_sources::{Listed, Page, SourceError};
 
 /// A filtered list may have empty pages, but not without end.
@@ -44,7 +44,7 @@ impl Pages {
             None => Ok(false),
             Some(token) if self.tokens.insert(token.clone()) && self.barren < MOST_BARREN_PAGES => Ok(true),
             Some(_) => Err(SourceError::new(
-                Trouble::Protocol,
+                SourceErrorKind::Protocol,
                 "The source's list never ends: it offers the same page again. Check any proxy or cache in front of it.",
             )),
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::view::{SourceProblem, SyncProgress, Trouble};
+use watchdesk_model::view::{SourceErrorKind, SourceProblem, SyncProgress};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Status, Timestamp};
 use watchdesk_sources::{Fetched, Listed, Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
@@ -87,7 +87,7 @@ impl<'a> Pass<'a> {
     /// How far the source has now been read.
     pub async fn run(&mut self, asked: bool) -> Result<SyncState> {
         let mut state = SyncState { cannot_list: !self.source.lists().await?, ..self.record.state.clone() };
-        let standing = self.read_standing().await?;
+        let source_requests = self.read_source_requests().await?;
         if asked {
             self.memory.unreadable.values_mut().for_each(|run| run.due = Instant::now());
         }
@@ -98,23 +98,26 @@ impl<'a> Pass<'a> {
             self.read_lists(&mut state, asked).await?;
         }
         self.reread_doubted(asked).await?;
-        Ok(SyncState { problem: standing.or(self.memory.problem()), ..state })
+        Ok(SyncState { problem: source_requests.or(self.memory.problem()), ..state })
     }
 
     /// A fault that may be about these requests alone is returned, and does not hold up the runs.
-    async fn read_standing(&mut self) -> Result<Option<SourceProblem>> {
+    async fn read_source_requests(&mut self) -> Result<Option<SourceProblem>> {
         let name = self.record.config.name.clone();
         let problem = |what: &str, error: &SourceError| SourceProblem {
             trouble: error.trouble,
             message: format!("{what} could not be read; the runs are up to date. {error}"),
         };
-        match self.source.standing().await {
-            Ok(standing) => {
-                self.memory.has_standing = !standing.asks.is_empty();
+        match self.source.source_requests().await {
+            Ok(source_requests) => {
+                self.memory.has_standing = !source_requests.asks.is_empty();
                 // Not every deployment has every list. What was in a missing one stays open all the same.
-                let fault = standing.unread.iter().find(|unread| unread.error.status != Some(404));
+                let fault = source_requests.unread.iter().find(|unread| unread.error.status != Some(404));
                 let problem = fault.map(|unread| problem("Some of its requests", &unread.error));
-                self.console.blocking(move |console| console.keep_standing(&name, standing)).await.map_err(storage)?;
+                self.console
+                    .blocking(move |console| console.keep_source_requests(&name, source_requests))
+                    .await
+                    .map_err(storage)?;
                 Ok(problem)
             }
             Err(error) if error.is_about_one_call() => Ok(Some(problem("Its list of requests", &error))),
@@ -312,7 +315,7 @@ impl<'a> Pass<'a> {
 
     /// Fetches what has changed since the pass began, so that a new request does not wait for a long pass to end.
     async fn catch_up(&mut self) -> Result<()> {
-        self.read_standing().await?;
+        self.read_source_requests().await?;
         if !self.source.dates_runs() {
             return self.catch_up_by_id().await;
         }
@@ -375,7 +378,7 @@ impl<'a> Pass<'a> {
 
     /// Notes a run that could not be read. A cause that is not about this run ends the pass.
     fn put_off(&mut self, run: Wanted, error: SourceError) -> Result<()> {
-        let is_unanswered = matches!(error.trouble, Trouble::Timeout | Trouble::Connection);
+        let is_unanswered = matches!(error.trouble, SourceErrorKind::Timeout | SourceErrorKind::Connection);
         if !is_unanswered && !error.is_about_one_call() {
             return Err(error);
         }
@@ -424,5 +427,5 @@ fn vanished() -> Diagnostic {
 }
 
 pub fn storage(error: Error) -> SourceError {
-    SourceError::new(Trouble::Storage, format!("What the source sent could not be stored: {error}."))
+    SourceError::new(SourceErrorKind::Storage, format!("What the source sent could not be stored: {error}."))
 }

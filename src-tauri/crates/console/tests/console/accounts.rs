@@ -63,7 +63,7 @@ fn only_an_admin_manages_accounts() {
         assert_refused(desk.set_passphrase(who, "ada", &passphrase("eve")), "admin");
         assert_refused(desk.new_recovery_code(who), "admin");
     }
-    assert_eq!(desk.deeds("user_role"), ["(not signed in) refused", "ivy refused"]);
+    assert_eq!(desk.audited_as("user_role"), ["(not signed in) refused", "ivy refused"]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn wrong_passphrases_are_audited_and_slow_the_account_down() {
         assert_refused(desk.authenticate("ada", &"a wrong guess".into()), "wrong");
     }
     assert_refused(desk.authenticate("typed my passphrase here", &"".into()), "no account");
-    assert_eq!(desk.deeds("sign_in"), ["ada refused", "ada refused", "ada refused", "(unknown name) refused"]);
+    assert_eq!(desk.audited_as("sign_in"), ["ada refused", "ada refused", "ada refused", "(unknown name) refused"]);
     assert!(failures() == 3 && !desk.holds("a wrong guess") && !desk.holds("typed my passphrase"));
 
     desk.edit(&format!("UPDATE accounts SET failures = 20, failed_at = {}", Timestamp::now().micros()));
@@ -109,7 +109,7 @@ fn right_passphrases_given_at_once_do_not_lock_each_other_out() {
             threads.spawn(|| desk.person("ada"));
         }
     });
-    assert_eq!(desk.deeds("sign_in"), ["ada ok"; 10]);
+    assert_eq!(desk.audited_as("sign_in"), ["ada ok"; 10]);
 }
 
 #[test]
@@ -199,5 +199,5 @@ fn a_recovery_code_works_once_however_it_is_typed() {
     desk.edit("DELETE FROM accounts");
     desk.recover(next, "bo", &passphrase("bo")).unwrap();
     assert_eq!(desk.read(&desk.person("bo"), "r1", "/input/with").unwrap(), KEY);
-    assert_eq!(desk.deeds("recover"), ["(not signed in) refused", "ada ok", "(not signed in) refused", "bo ok"]);
+    assert_eq!(desk.audited_as("recover"), ["(not signed in) refused", "ada ok", "(not signed in) refused", "bo ok"]);
 }

@@ -38,7 +38,7 @@ fn a_backup_reveals_as_before_on_another_machine() {
     assert_eq!(there.read(&there.person("ada"), "r1", "/input/with").unwrap(), KEY);
     assert_eq!(there.read(&there.person("ivy"), "r1", "/input/to").unwrap(), EMAIL);
     assert!(there.inbox(false).unwrap()[0].note.as_ref().unwrap().contains("may have been decided"));
-    assert_eq!(there.deeds("restore").len(), 1);
+    assert_eq!(there.audited_as("restore").len(), 1);
     assert_eq!((fs::read(&file).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (written, 1));
 }
 

@@ -1,4 +1,4 @@
-//! Pages and counts come from cohorts and a roll-up. Here they are held against the rows themselves.
+//! Pages and counts come from facet groups and a roll-up. Here they are held against the rows themselves.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use crate::support::{Desk, span, utc};
 const START: i64 = 1_773_100_800;
 const STATUSES: [&str; 3] = ["completed", "failed", "running"];
 
-/// Over 256 cohorts, in one hour or in three days, many on the very edge of a quarter.
+/// Over 256 facet groups, in one hour or in three days, many on the very edge of a quarter.
 fn run(rng: &mut Rng, id: u32, version: u32, seconds: i64) -> Value {
     let start = START + if rng.bool() { rng.i64(0..seconds) } else { rng.i64(0..seconds / 900) * 900 };
     json!({

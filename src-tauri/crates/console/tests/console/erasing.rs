@@ -59,7 +59,7 @@ fn erasing_needs_an_admin_a_reason_and_an_audit_entry_and_is_all_or_nothing() {
     assert!(failure(desk.erase(Some(&ada), &both, "why")).contains("nothing was erased"));
 
     assert_eq!(desk.found(""), ["r1"]);
-    assert_eq!(desk.deeds("erase"), ["ivy refused", "ada ok"]);
+    assert_eq!(desk.audited_as("erase"), ["ivy refused", "ada ok"]);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn the_hits_of_a_find_are_erased_only_as_they_were_counted() {
     assert!(failure(desk.erase(Some(&ada), &shown, "request")).contains("nothing was erased"));
 
     assert_eq!(desk.erase(Some(&ada), &hits(), "request").unwrap().executions, 2);
-    assert_eq!((desk.found(""), desk.deeds("erase").len()), (vec!["other".to_owned()], 2));
+    assert_eq!((desk.found(""), desk.audited_as("erase").len()), (vec!["other".to_owned()], 2));
 }
 
 #[test]
@@ -121,5 +121,5 @@ fn deleting_a_source_s_data_needs_an_admin_and_is_audited() {
     assert_refused(desk.remove_source(None, "import", true), "needs the role admin");
     assert!(desk.found("").contains(&"a".to_owned()));
     desk.remove_source(Some(&admin), "import", true).unwrap();
-    assert_eq!((desk.found("").len(), desk.deeds("delete_source_data").len()), (0, 2));
+    assert_eq!((desk.found("").len(), desk.audited_as("delete_source_data").len()), (0, 2));
 }

@@ -110,7 +110,7 @@ async fn only_an_admin_allows_tools() {
     assert_refused(desk.allow_read_only(Some(&oli), "crm", &["lookup".into()]), "admin");
     assert_eq!((rules(&desk).len(), state(&desk, &row)), (0, RequestState::Open));
     desk.allow_read_only(Some(&ada), "crm", &["lookup".into()]).unwrap();
-    assert_eq!(desk.deeds("config_apply"), ["(not signed in) refused", "oli refused", "ada ok"]);
+    assert_eq!(desk.audited_as("config_apply"), ["(not signed in) refused", "oli refused", "ada ok"]);
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn a_root_that_comes_last_masks_a_shared_history() {
 }
 
 #[test]
-fn steps_read_back_as_sent_however_they_are_replaced_and_passages_go_with_their_last_user() {
+fn steps_read_back_as_sent_however_they_are_replaced_and_chunks_go_with_their_last_user() {
     let (desk, mut random, mut sent) = (Desk::new(), fastrand::Rng::with_seed(7), vec![Value::Null; 24]);
     let step = |id: usize, input: &Value| json!({"id": id, "started_at": 1_773_100_800 + id, "input": input});
     let push = |steps: Vec<Value>| desk.push(json!({"id": "run", "status": "running", "steps": steps}));

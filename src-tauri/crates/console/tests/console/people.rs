@@ -69,7 +69,7 @@ impl Desk {
     }
 
     /// The entries of one action, as `actor outcome`.
-    pub fn deeds(&self, action: &str) -> Vec<String> {
+    pub fn audited_as(&self, action: &str) -> Vec<String> {
         let entries = self.log().into_iter().filter(|entry| entry.action == action);
         entries.map(|entry| format!("{} {}", entry.actor, entry.outcome)).collect()
     }

@@ -60,8 +60,8 @@ fn an_operator_may_deny_all_calls_and_only_an_admin_resumes_them_or_changes_rule
     assert!(denies_all(&desk) && desk.app_state().unwrap().denies_all_calls);
     desk.deny_all_calls(Some(&ada), false).unwrap();
     assert!(!denies_all(&desk));
-    assert_eq!(desk.deeds("deny_all"), ["(not signed in) refused", "oli ok"]);
-    assert_eq!(desk.deeds("resume_calls"), ["oli refused", "ada ok"]);
+    assert_eq!(desk.audited_as("deny_all"), ["(not signed in) refused", "oli ok"]);
+    assert_eq!(desk.audited_as("resume_calls"), ["oli refused", "ada ok"]);
 }
 
 #[test]
@@ -73,5 +73,5 @@ fn settings_move_the_switch_only_if_they_name_it() {
         desk.configure(None, toml).unwrap();
         assert_eq!(denies_all(&desk), on, "{toml}");
     }
-    assert_eq!((desk.deeds("deny_all").len(), desk.deeds("resume_calls").len()), (1, 1));
+    assert_eq!((desk.audited_as("deny_all").len(), desk.audited_as("resume_calls").len()), (1, 1));
 }

@@ -115,7 +115,7 @@ fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
     for request in &requests {
         assert_eq!(desk.park(request).unwrap(), Collected::Gone(RequestState::Withdrawn));
     }
-    assert_eq!((&desk.log()[..log.len()], desk.deeds("prune").len()), (&log[..], 1));
+    assert_eq!((&desk.log()[..log.len()], desk.audited_as("prune").len()), (&log[..], 1));
 }
 
 #[test]

@@ -109,7 +109,10 @@ fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
 
     let done = restore(Some(&file), Some("ada")).unwrap();
     let now = Desk { console: done.console, dir: TempDir::new().unwrap() };
-    assert_eq!((now.deeds("restore"), now.app_state().unwrap().denies_all_calls), (vec!["ada ok".to_owned()], true));
+    assert_eq!(
+        (now.audited_as("restore"), now.app_state().unwrap().denies_all_calls),
+        (vec!["ada ok".to_owned()], true)
+    );
     let earlier = rusqlite::Connection::open(done.set_aside.unwrap().join("watchdesk.db")).unwrap();
     let log = "SELECT group_concat(outcome, ' ') FROM audit WHERE action = 'restore'";
     assert_eq!(earlier.query_row(log, [], |row| row.get::<_, String>(0)).unwrap(), "refused refused refused ok");

@@ -17,7 +17,10 @@ fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
     assert_refused(desk.read(&ivy, "r1", "/input/with"), "the role admin");
     assert_eq!(desk.read(&ada, "r1", "/input/with").unwrap(), KEY);
 
-    assert_eq!(desk.deeds("reveal"), ["(not signed in) refused", "oli refused", "ivy ok", "ivy refused", "ada ok"]);
+    assert_eq!(
+        desk.audited_as("reveal"),
+        ["(not signed in) refused", "oli refused", "ivy ok", "ivy refused", "ada ok"]
+    );
     let last = desk.log().pop().unwrap();
     assert_eq!(last.execution_id, Some(desk.resolve("r1").unwrap().to_string()));
     assert_eq!((last.value_id, last.reason), (Some(desk.value_id("r1", "/input/with")), Some("ticket 7".into())));
@@ -37,7 +40,7 @@ fn a_reveal_needs_an_account_a_reason_and_a_value_that_is_held() {
     for id in ["", "-", &id[..17], &format!("{id}0")] {
         assert!(failure(desk.reveal(Some(&ada), id, "why")).contains("no value is held"));
     }
-    assert_eq!(desk.deeds("reveal"), [""; 0]);
+    assert_eq!(desk.audited_as("reveal"), [""; 0]);
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn nothing_is_revealed_copied_or_found_if_the_audit_write_fails() {
     }
     assert_eq!(desk.log(), before);
     assert_eq!(desk.copy_revealed().unwrap().expose_secret(), EMAIL);
-    assert_eq!(desk.deeds("copy"), ["ada ok"]);
+    assert_eq!(desk.audited_as("copy"), ["ada ok"]);
 
     desk.hide_revealed();
     assert_refused(desk.copy_revealed(), "no value");
@@ -153,7 +156,7 @@ fn find_by_value_sees_other_spellings_and_inside_masked_sentences() {
     assert_eq!(find("Mira Holt"), ["sentence"]);
     assert_eq!(find("Nobody Known"), [""; 0]);
 
-    assert_eq!((desk.deeds("find"), desk.deeds("reveal").len()), (vec!["ivy ok".to_owned(); 4], 0));
+    assert_eq!((desk.audited_as("find"), desk.audited_as("reveal").len()), (vec!["ivy ok".to_owned(); 4], 0));
     for value in [EMAIL, "4111 1111", "Mira Holt", "Nobody Known"] {
         assert!(!desk.holds(value), "{value}");
     }
@@ -168,7 +171,7 @@ fn an_operator_cannot_find_by_value_but_can_follow_a_mask() {
         desk.find_by_value(Some(&desk.hire(&ada, "oli", Role::Operator)), &EMAIL.into(), ""),
         "investigator",
     );
-    assert_eq!((desk.deeds("find"), desk.log().pop().unwrap().detail), (vec!["oli refused".to_owned()], None));
+    assert_eq!((desk.audited_as("find"), desk.log().pop().unwrap().detail), (vec!["oli refused".to_owned()], None));
 
     let shown = desk.show("r2");
     assert_eq!(

@@ -40,9 +40,9 @@ async fn sources_and_pruning_are_an_admins() {
     desk.remove_source(Some(&ada), "prod", false).unwrap();
     assert_eq!(desk.prune(Some(&ada), Timestamp::now(), |_| {}).unwrap().executions, 1);
     for action in ["source_edit", "source_remove", "prune"] {
-        assert_eq!(desk.deeds(action), ["(not signed in) refused", "ivy refused", "ada ok"], "{action}");
+        assert_eq!(desk.audited_as(action), ["(not signed in) refused", "ivy refused", "ada ok"], "{action}");
     }
-    assert_eq!((&*desk.deeds("source_add")[0], desk.deeds("source_pause").len()), ("ada ok", 1));
+    assert_eq!((&*desk.audited_as("source_add")[0], desk.audited_as("source_pause").len()), ("ada ok", 1));
 }
 
 #[test]
@@ -69,8 +69,8 @@ fn exports_and_backups_are_on_the_record_before_they_are_written() {
     desk.export_one(Some(&ada), &id, out).unwrap();
     desk.export_audit(Some(&ada), &AuditFilter::default(), utc(), ExportFormat::JsonLines, out).unwrap();
     desk.back_up(Some(&ada), &desk.dir.path().join("first.db")).unwrap();
-    assert_eq!(desk.deeds("export"), ["(not signed in) ok", "ada ok", "ada ok"]);
-    assert_eq!(desk.deeds("backup"), ["ada ok"]);
+    assert_eq!(desk.audited_as("export"), ["(not signed in) ok", "ada ok", "ada ok"]);
+    assert_eq!(desk.audited_as("backup"), ["ada ok"]);
     assert!(!format!("{:?}", desk.log()).contains("Holt"));
 
     out.clear();

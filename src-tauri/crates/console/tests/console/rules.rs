@@ -95,7 +95,7 @@ fn changing_rules_needs_an_admin_once_there_is_one() {
     }
     assert_eq!(desk.config().unwrap().masking.rules, []);
     desk.configure(Some(&ada), RULES).unwrap();
-    assert_eq!(desk.deeds("config_apply"), ["(not signed in) refused", "ivy refused", "ada ok"]);
+    assert_eq!(desk.audited_as("config_apply"), ["(not signed in) refused", "ivy refused", "ada ok"]);
 }
 
 #[test]

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use watchdesk_console::Console;
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, Verb};
-use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, Trouble, VerdictDraft};
+use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, SourceErrorKind, VerdictDraft};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
-use watchdesk_sources::{Asks, Delivery, Fetched, Listed, Page, STANDING, Sent, Source, SourceError, Standing};
+use watchdesk_sources::{Asks, Delivery, Fetched, Listed, NO_RUN, Page, Sent, Source, SourceError, SourceRequests};
 
 use crate::support::options;
 
@@ -121,7 +121,7 @@ impl Scripted {
 }
 
 fn unreachable() -> SourceError {
-    SourceError::new(Trouble::Connection, "It does not answer.")
+    SourceError::new(SourceErrorKind::Connection, "It does not answer.")
 }
 
 #[async_trait]
@@ -134,7 +134,7 @@ impl Source for Scripted {
         let listed =
             |(id, run): (&String, &Run)| Listed { id: id.clone(), updated_at: Timestamp::from_micros(run.version) };
         Ok(Page {
-            runs: self.0.lock().iter().filter(|(id, run)| *id != STANDING && !run.unlisted).map(listed).collect(),
+            runs: self.0.lock().iter().filter(|(id, run)| *id != NO_RUN && !run.unlisted).map(listed).collect(),
             next: None,
         })
     }
@@ -170,9 +170,11 @@ impl Source for Scripted {
         }
     }
 
-    async fn standing(&self) -> Result<Standing, SourceError> {
-        match self.0.lock().get(STANDING) {
-            Some(own) if own.fault == Some(Fault::RereadFails) => Err(SourceError::new(Trouble::Forbidden, "No.")),
+    async fn source_requests(&self) -> Result<SourceRequests, SourceError> {
+        match self.0.lock().get(NO_RUN) {
+            Some(own) if own.fault == Some(Fault::RereadFails) => {
+                Err(SourceError::new(SourceErrorKind::Forbidden, "No."))
+            }
             own => Ok(own.map(|own| own.asks.clone()).unwrap_or_default().into()),
         }
     }

@@ -1,6 +1,6 @@
 use chrono::TimeDelta;
 use watchdesk_model::Status;
-use watchdesk_model::view::{ErrorCode, SourceDraft, TestResult, Trouble};
+use watchdesk_model::view::{ErrorCode, SourceDraft, SourceErrorKind, TestResult};
 
 use crate::fake_platform::{Desk, Platform};
 
@@ -87,7 +87,9 @@ async fn a_test_calls_the_source_and_saves_nothing() {
     let mut unset = desk.platform.draft("new");
     unset.config.token_env = Some("WATCHDESK_TEST_NEVER_SET".into());
     desk.platform.world().limited = vec!["1"];
-    for (draft, trouble) in [(unset, Trouble::Settings), (desk.platform.draft("new"), Trouble::RateLimited)] {
+    for (draft, trouble) in
+        [(unset, SourceErrorKind::Settings), (desk.platform.draft("new"), SourceErrorKind::RateLimited)]
+    {
         let result = desk.console.test_source(None, draft).await.unwrap();
         assert!(matches!(&result, TestResult::Failed { problem } if problem.trouble == trouble), "{result:?}");
     }

@@ -55,7 +55,7 @@ impl Source for Platform {
     }
 
     async fn fetch(&self, _: &str) -> Result<Option<Fetched>, SourceError> {
-        Err(SourceError::new(watchdesk_model::view::Trouble::Server, "It cannot be read."))
+        Err(SourceError::new(watchdesk_model::view::SourceErrorKind::Server, "It cannot be read."))
     }
 
     fn pause(&self) -> Duration {
@@ -226,7 +226,7 @@ async fn a_held_start_is_resumed_once_by_a_later_engine() {
     // The command that started it races the engine.
     let command = async {
         while bench.desk.start(id).unwrap().row.state != StartState::StillRunning {
-            bench.desk.tend_start(id, true).await.unwrap();
+            bench.desk.follow_start(id, true).await.unwrap();
         }
     };
     tokio::select! {
@@ -302,12 +302,12 @@ async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
     assert_eq!(bench.audit().last().unwrap(), "start_run refused");
 
     bench.approve([Resumed::Spent(Started::Running("r1".to_owned()))]);
-    bench.desk.tend_start(id, true).await.unwrap();
+    bench.desk.follow_start(id, true).await.unwrap();
     let row = bench.desk.start(id).unwrap().row;
     assert_eq!((row.state, bench.calls().len()), (StartState::Held, 1));
     assert!(row.note.unwrap().contains("all calls are denied"));
 
     bench.desk.deny_all_calls(None, false).unwrap();
-    bench.desk.tend_start(id, true).await.unwrap();
+    bench.desk.follow_start(id, true).await.unwrap();
     assert_eq!(bench.calls(), ["desk", TOKEN]);
 }

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_console::{Engine, back_off};
 use watchdesk_model::Status;
-use watchdesk_model::view::{Health, SourceDraft, SyncProgress, Trouble};
+use watchdesk_model::view::{Health, SourceDraft, SourceErrorKind, SyncProgress};
 
 use crate::fake_platform::{Desk, Platform, until};
 
@@ -69,7 +69,7 @@ async fn an_interrupted_first_sync_goes_on_where_it_stopped() {
     let desk = Desk::new().await;
     desk.platform.fill(50);
     desk.platform.world().broken.insert("t30".into(), 401);
-    assert_eq!(desk.sync().await.unwrap().trouble, Trouble::Unauthorized);
+    assert_eq!(desk.sync().await.unwrap().trouble, SourceErrorKind::Unauthorized);
     assert_eq!((desk.count(""), desk.source("dev").last_sync_at), (30, None));
 
     desk.platform.world().broken.clear();
@@ -198,9 +198,12 @@ async fn retry_after_is_waited_out_if_short_and_binds_every_process_if_long() {
     let synced_at = desk.source("dev").last_sync_at;
 
     desk.platform.world().limited = vec!["3600"];
-    assert_eq!(desk.sync().await.unwrap().trouble, Trouble::RateLimited);
+    assert_eq!(desk.sync().await.unwrap().trouble, SourceErrorKind::RateLimited);
     let requests = desk.platform.world().keys.len();
-    assert_eq!(desk.beside().sync_once("dev", |_| {}).await.unwrap().problem.unwrap().trouble, Trouble::RateLimited);
+    assert_eq!(
+        desk.beside().sync_once("dev", |_| {}).await.unwrap().problem.unwrap().trouble,
+        SourceErrorKind::RateLimited
+    );
     assert_eq!(desk.platform.world().keys.len(), requests);
     let source = desk.source("dev");
     assert_eq!(source.next_attempt_at, source.failing_since.map(|since| since.plus(TimeDelta::hours(1))));

@@ -8,11 +8,11 @@ use watchdesk_model::{Status, StepKind};
 
 use super::consent::Called;
 use super::inbox::Ticket;
+use super::input_rounds::InputRounds;
 use super::methods::{self, GET_PROMPT, READ_RESOURCE};
 use super::notices::Refusal;
-use super::rounds::Rounds;
+use super::pending_call::{Caller, PendingCall};
 use super::rpc::{CALL_TOOL, Params, Reply};
-use super::seat::{Caller, Seat};
 use super::steps::OpenStep;
 use super::{Gate, questions};
 
@@ -31,33 +31,33 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
     };
     let mut step = OpenStep::begin(&gate.recorder, kind, &name, input, None);
     step.note("mcp.method", method.as_str().into());
-    let mut seat = Seat::new(gate, caller);
+    let mut pending_call = PendingCall::new(gate, caller);
 
     let tool = if method == CALL_TOOL { gate.tool(&name).await } else { Arc::default() };
     step.protect(&tool.secrets);
     let called = (kind == StepKind::Tool).then(|| Called { gate, method: &method, name: &name, tool: &tool });
     let admitted = match &called {
-        Some(called) => admit(called, &mut seat, &mut step, &mut params).await,
+        Some(called) => admit(called, &mut pending_call, &mut step, &mut params).await,
         None => Ok(None),
     };
     let approval = match admitted {
         Ok(approval) => approval,
         Err(refusal) => {
             step.refuse(&refusal);
-            return seat.dismiss(refusal.reply(&method));
+            return pending_call.dismiss(refusal.reply(&method));
         }
     };
     let approved = approval.is_some();
     step.set_status(Status::Running);
-    let running = gate.seats.start(step.id().to_owned());
+    let running = gate.pending_calls.start(step.id().to_owned());
     if approved {
         running.needs_person.cancel();
     }
-    let rounds = Rounds { gate, method: &method, called: called.as_ref(), running: &running, approved };
-    let outcome = rounds.run(&mut seat, params, approval).await;
+    let input_rounds = InputRounds { gate, method: &method, called: called.as_ref(), running: &running, approved };
+    let outcome = input_rounds.run(&mut pending_call, params, approval).await;
     drop(running);
-    if seat.calls > 1 {
-        step.note("gate.calls", seat.calls.into());
+    if pending_call.calls > 1 {
+        step.note("gate.calls", pending_call.calls.into());
     }
     let reply = match outcome {
         Ok(reply) => {
@@ -70,7 +70,7 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
             refusal.interruption(&method)
         }
     };
-    seat.deliver(reply).await;
+    pending_call.deliver(reply).await;
 }
 
 fn check(caller: &Caller) -> Result<(), Reply> {
@@ -92,14 +92,14 @@ fn check(caller: &Caller) -> Result<(), Reply> {
 /// The ticket, if a person approved it. `params` then holds the approved arguments.
 async fn admit<'a>(
     called: &Called<'a>,
-    seat: &mut Seat<'_>,
+    pending_call: &mut PendingCall<'_>,
     step: &mut OpenStep<'_>,
     params: &mut Params,
 ) -> Result<Option<Ticket<'a>>, Refusal> {
     let Some(risk) = called.rule(step)? else { return Ok(None) };
-    let (approved, ticket) = called.approval(Some(seat), step, params, risk).await?;
+    let (approved, ticket) = called.approval(Some(pending_call), step, params, risk).await?;
     // Progress goes to the call that is live now.
-    if let Some(caller) = seat.caller() {
+    if let Some(caller) = pending_call.caller() {
         params.clone_from(&caller.params);
     }
     methods::set_arguments(called.method, params, approved);

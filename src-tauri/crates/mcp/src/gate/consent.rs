@@ -11,8 +11,8 @@ use watchdesk_model::{Risk, Status, Word};
 use super::catalogue::Tool;
 use super::inbox::{self, Look, Ticket};
 use super::notices::{self, Refusal};
+use super::pending_call::PendingCall;
 use super::rpc::{CALL_TOOL, Params, object};
-use super::seat::Seat;
 use super::steps::OpenStep;
 use super::{Gate, methods};
 
@@ -30,7 +30,7 @@ pub struct Called<'a> {
 impl<'a> Called<'a> {
     /// By the policy of this moment.
     fn ruling(&self) -> Result<Ruling, Refusal> {
-        let unreadable = |error| Refusal::Trouble(format!("Watchdesk's policy cannot be read: {error}"));
+        let unreadable = |error| Refusal::Failed(format!("Watchdesk's policy cannot be read: {error}"));
         let policy = self.gate.console.gate_policy().map_err(unreadable)?;
         Ok(policy.verdict(&self.gate.options.name, self.name, self.tool.hints))
     }
@@ -95,10 +95,10 @@ impl<'a> Called<'a> {
     }
 
     /// The arguments that a person approved, and the ticket on which to report what became of them.
-    /// The seat, which a notification lacks, then holds a live call.
+    /// The pending call, which a notification lacks, then holds a live call.
     pub async fn approval(
         &self,
-        seat: Option<&mut Seat<'_>>,
+        pending_call: Option<&mut PendingCall<'_>>,
         step: &mut OpenStep<'_>,
         params: &Params,
         risk: Risk,
@@ -106,12 +106,12 @@ impl<'a> Called<'a> {
         self.check()?;
         let asked = methods::arguments(self.method, params);
         let ticket = Ticket::park(self.gate, self.request(&asked, risk), self.tool.secrets.clone()).await;
-        let mut ticket = ticket.map_err(|cause| Refusal::Trouble(format!("It needs a person's approval. {cause}")))?;
+        let mut ticket = ticket.map_err(|cause| Refusal::Failed(format!("It needs a person's approval. {cause}")))?;
         step.set_status(Status::AwaitingApproval);
         let decision = tokio::select! {
             biased;
             refusal = self.stopped() => Err(refusal),
-            decision = collect(self, seat, &mut ticket) => decision,
+            decision = collect(self, pending_call, &mut ticket) => decision,
         };
         // The switch may have moved since it was last looked at.
         match decision.and_then(approved).and_then(|approved| self.check().map(|()| approved)) {
@@ -146,13 +146,13 @@ fn approved(mut decision: Value) -> Result<Params, Refusal> {
 /// Asks for the decision only while a call is held. In between, the console keeps it.
 async fn collect(
     called: &Called<'_>,
-    mut seat: Option<&mut Seat<'_>>,
+    mut pending_call: Option<&mut PendingCall<'_>>,
     ticket: &mut Ticket<'_>,
 ) -> Result<Value, Refusal> {
     loop {
-        let look = match &mut seat {
-            Some(seat) => {
-                let caller = seat.taken().await;
+        let look = match &mut pending_call {
+            Some(pending_call) => {
+                let caller = pending_call.taken().await;
                 let look = caller.cancelled.run_until_cancelled(ticket.wait(caller.deadline)).await;
                 look.filter(|_| !caller.cancelled.is_cancelled()).ok_or(Refusal::Cancelled)?
             }
@@ -161,17 +161,17 @@ async fn collect(
         let console_is_up = match look {
             Look::Decision(decision) => return Ok(decision),
             Look::Gone(fate) => {
-                return Err(Refusal::Trouble(format!("Its request was {fate}. Calling again makes a new request")));
+                return Err(Refusal::Failed(format!("Its request was {fate}. Calling again makes a new request")));
             }
             Look::Open => true,
-            Look::Trouble(_) => false,
+            Look::Failed(_) => false,
         };
         // The agent must not be told to wait for what has been denied since the last look at the policy.
         if let Err(denial @ Refusal::Denied(_)) = called.check() {
             return Err(denial);
         }
-        if let Some(seat) = &mut seat {
-            seat.release(notices::waiting(seat.method(), console_is_up));
+        if let Some(pending_call) = &mut pending_call {
+            pending_call.release(notices::waiting(pending_call.method(), console_is_up));
         }
     }
 }

@@ -9,10 +9,10 @@ use watchdesk_model::limits::DOCUMENT_BYTES;
 use watchdesk_model::policy::Ground;
 
 use super::agent::Lines;
-use super::eras::{self, Era};
 use super::notices::Refusal;
+use super::pending_call::Caller;
+use super::protocol_version::{self, Era};
 use super::rpc::{Message, Params, RawParams, Reply, object};
-use super::seat::Caller;
 use super::steps::OpenStep;
 use super::{Gate, call, methods, notices, notifications, subscriptions};
 
@@ -44,7 +44,7 @@ pub async fn follow(gate: &Arc<Gate>, mut lines: Lines) -> Option<String> {
 
 async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams<'_>) -> Result<(), Reply> {
     let params = params.read()?;
-    eras::refuse_unknown_version(&params)?;
+    protocol_version::refuse_unknown_version(&params)?;
     methods::refuse_lookalikes(&method, &params)?;
     let in_use = || Reply::error(ErrorCode::INVALID_REQUEST, "a request with this id is still open");
     let caller = Caller::new(gate, id.clone(), method, params).ok_or_else(in_use)?;
@@ -55,7 +55,9 @@ async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams
     // Awaited here, since nothing else can go to the server before it is open.
     match gate.open(&caller.method, &caller.params).await {
         Ok(Some(reply)) | Err(reply) => caller.answer(gate, reply),
-        Ok(None) => gate.seats.join(caller).into_iter().for_each(|caller| gate.spawn(|gate| serve(gate, caller))),
+        Ok(None) => {
+            gate.pending_calls.join(caller).into_iter().for_each(|caller| gate.spawn(|gate| serve(gate, caller)))
+        }
     }
     Ok(())
 }
@@ -99,7 +101,7 @@ fn deny(gate: &Gate, caller: Caller) {
 
 /// A modern agent names its level in each request; a legacy server is told once.
 async fn pass_on_log_level(gate: &Gate, params: &Params) {
-    let Some(level) = eras::meta(params, eras::LOG_LEVEL) else { return };
+    let Some(level) = protocol_version::meta(params, protocol_version::LOG_LEVEL) else { return };
     if gate.log_level.lock().replace(level.clone()).as_ref() != Some(level) {
         gate.upstream.ask(SET_LEVEL, &object([("level", level.clone())])).await.ok();
     }

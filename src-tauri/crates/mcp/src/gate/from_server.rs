@@ -6,9 +6,9 @@ use rmcp::model::ErrorCode;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::eras::Era;
 use super::from_agent::DOWNGRADED;
 use super::link::Arrival;
+use super::protocol_version::Era;
 use super::rpc::{CANCELLED, ELICIT, Message, Params, RawParams, Reply};
 use super::{Gate, questions, subscriptions};
 

@@ -50,7 +50,7 @@ pub enum Look {
     /// What became of it, if there will be no decision for this caller.
     Gone(String),
     /// Why the console could not be asked, or would not take the request. A sentence without its full stop.
-    Trouble(String),
+    Failed(String),
 }
 
 /// A parked request. Dropping it reports what became of it, which by default is that it was given up.
@@ -116,7 +116,7 @@ impl<'a> Ticket<'a> {
         });
         parking.await.map_err(|error| format!("Watchdesk did not take the request: {error}"))?;
         match ticket.look(Duration::ZERO).await {
-            Look::Trouble(cause) => return Err(cause),
+            Look::Failed(cause) => return Err(cause),
             Look::Open => {}
             settled => ticket.early = Some(settled),
         }
@@ -152,7 +152,7 @@ impl<'a> Ticket<'a> {
         loop {
             let left = || deadline.saturating_duration_since(Instant::now());
             match self.look(left().min(LONGEST_POLL)).await {
-                Look::Open | Look::Trouble(_) if !left().is_zero() => sleep(BETWEEN_TRIES.min(left())).await,
+                Look::Open | Look::Failed(_) if !left().is_zero() => sleep(BETWEEN_TRIES.min(left())).await,
                 last => return last,
             }
         }
@@ -163,14 +163,14 @@ impl<'a> Ticket<'a> {
         let (status, mut body) = match timeout(wait + TIME_TO_ANSWER, self.post(wait)).await.unwrap_or_else(|_| slow())
         {
             Ok(answer) => answer,
-            Err(cause) => return Look::Trouble(cause),
+            Err(cause) => return Look::Failed(cause),
         };
         match (status, body["state"].as_str()) {
             (202, Some(_)) => Look::Open,
             (200, _) if body["decision"].is_string() => {
                 // Only the database can vouch that a person decided.
                 if !self.gate.console.has_handed_over(&self.gate.agent_name(), &self.id).unwrap_or(false) {
-                    return Look::Trouble("A decision came that Watchdesk has no record of".to_owned());
+                    return Look::Failed("A decision came that Watchdesk has no record of".to_owned());
                 }
                 Look::Decision(body.take())
             }
@@ -178,7 +178,7 @@ impl<'a> Ticket<'a> {
             (410, Some(state)) => Look::Gone(state.to_owned()),
             _ => {
                 let why = body["message"].as_str().or(body["error"].as_str()).unwrap_or("check --console");
-                Look::Trouble(format!("Watchdesk did not take the request (status {status}): {why}"))
+                Look::Failed(format!("Watchdesk did not take the request (status {status}): {why}"))
             }
         }
     }

@@ -6,20 +6,20 @@ mod agent;
 mod call;
 mod catalogue;
 mod consent;
-mod eras;
 mod from_agent;
 mod from_server;
 mod inbox;
+mod input_rounds;
 mod link;
 mod methods;
 mod notices;
 mod notifications;
 mod opening;
+mod pending_call;
+mod protocol_version;
 mod questions;
 mod recorder;
-mod rounds;
 mod rpc;
-mod seat;
 mod steps;
 mod subscriptions;
 mod upstream;
@@ -72,7 +72,7 @@ struct Gate {
     upstream: upstream::Upstream,
     opening: opening::Opening,
     catalogue: catalogue::Catalogue,
-    seats: seat::Seats,
+    pending_calls: pending_call::PendingCalls,
     subscriptions: subscriptions::Subscriptions,
     inbox: inbox::Inbox,
     recorder: recorder::Recorder,
@@ -115,7 +115,7 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
         upstream: upstream::Upstream::new(link),
         opening: Default::default(),
         catalogue: Default::default(),
-        seats: Default::default(),
+        pending_calls: Default::default(),
         subscriptions: Default::default(),
         serving: Default::default(),
         log_level: Default::default(),

@@ -17,7 +17,7 @@ pub enum Refusal {
     Cancelled,
     Closing,
     /// A fault of the console's, as a sentence without its full stop.
-    Trouble(String),
+    Failed(String),
 }
 
 impl Refusal {
@@ -29,7 +29,7 @@ impl Refusal {
             Self::Rejected(reason) => format!("A person rejected it: {reason}"),
             Self::Cancelled => "The agent cancelled it.".to_owned(),
             Self::Closing => "The connection ended.".to_owned(),
-            Self::Trouble(cause) => format!("{cause}."),
+            Self::Failed(cause) => format!("{cause}."),
         }
     }
 

@@ -35,7 +35,7 @@ pub fn take(gate: &Arc<Gate>, method: String, params: RawParams) {
         (_, params) => {
             let params = params.unwrap_or_default();
             let tool = params.get("name").and_then(|name| name.as_str()).filter(|_| method == CALL_TOOL);
-            let malformed = Refusal::Trouble("It came without an id, and is no well-formed notification".to_owned());
+            let malformed = Refusal::Failed("It came without an id, and is no well-formed notification".to_owned());
             begin(gate, &method, tool.unwrap_or(&method), &params).refuse(&malformed);
         }
     }
@@ -72,7 +72,7 @@ async fn admit<'a>(
     params: &mut Params,
 ) -> Result<Option<Ticket<'a>>, Refusal> {
     let Some(risk) = called.rule(step)? else { return Ok(None) };
-    let _place = HELD.try_acquire().map_err(|_| Refusal::Trouble("Too many notifications wait already".to_owned()))?;
+    let _place = HELD.try_acquire().map_err(|_| Refusal::Failed("Too many notifications wait already".to_owned()))?;
     let (approved, ticket) = called.approval(None, step, params, risk).await?;
     methods::set_arguments(called.method, params, approved);
     Ok(Some(ticket))

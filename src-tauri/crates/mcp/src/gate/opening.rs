@@ -8,8 +8,8 @@ use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::eras::{self, Era, LEGACY, MODERN};
 use super::link::Lost;
+use super::protocol_version::{self, Era, LEGACY, MODERN};
 use super::rpc::{self, Params, Reply, object};
 use super::{Gate, notices};
 
@@ -51,11 +51,13 @@ impl Session {
         // Each era has its own design of tasks.
         capabilities.as_object_mut().map(|all| all.shift_remove("tasks"));
         let mut greeting = match era {
-            Era::Modern => json!({"supportedVersions": [MODERN], "_meta": {eras::SERVER: theirs["serverInfo"]}}),
+            Era::Modern => {
+                json!({"supportedVersions": [MODERN], "_meta": {protocol_version::SERVER: theirs["serverInfo"]}})
+            }
             Era::Legacy => {
                 let asked = params.get("protocolVersion").and_then(Value::as_str);
                 let version = asked.filter(|asked| *asked < LEGACY.as_str()).unwrap_or(LEGACY.as_str());
-                let server = theirs["_meta"].get(eras::SERVER).cloned();
+                let server = theirs["_meta"].get(protocol_version::SERVER).cloned();
                 json!({"protocolVersion": version, "serverInfo": server.unwrap_or(json!({"name": name, "version": ""}))})
             }
         };
@@ -72,8 +74,8 @@ fn hello_of(params: &Params) -> Params {
     let anonymous = json!({"name": "watchdesk-gate", "version": env!("CARGO_PKG_VERSION")});
     object([
         ("protocolVersion", LEGACY.as_str().into()),
-        ("capabilities", eras::meta(params, eras::CAPABILITIES).cloned().unwrap_or_default()),
-        ("clientInfo", eras::meta(params, eras::CLIENT).cloned().unwrap_or(anonymous)),
+        ("capabilities", protocol_version::meta(params, protocol_version::CAPABILITIES).cloned().unwrap_or_default()),
+        ("clientInfo", protocol_version::meta(params, protocol_version::CLIENT).cloned().unwrap_or(anonymous)),
     ])
 }
 
@@ -159,7 +161,7 @@ impl Gate {
 
     async fn discover(&self, hello: &Params, patience: Duration) -> Result<Reply, ()> {
         let mut params = Params::new();
-        eras::modernise(&mut params, field(hello, "clientInfo"), field(hello, "capabilities"));
+        protocol_version::modernise(&mut params, field(hello, "clientInfo"), field(hello, "capabilities"));
         let greeting = success(timeout(patience, self.upstream.ask(DISCOVER, &params)).await.map_err(drop)?);
         let is_modern = |greeting: &Reply| {
             greeting.value()["supportedVersions"].as_array().is_some_and(|all| all.contains(&MODERN.as_str().into()))
@@ -169,7 +171,7 @@ impl Gate {
 
     async fn initialize(&self, hello: &Params) -> Result<Reply, Reply> {
         let mut params = hello.clone();
-        params.insert("capabilities".to_owned(), eras::with_questions(field(hello, "capabilities")));
+        params.insert("capabilities".to_owned(), protocol_version::with_questions(field(hello, "capabilities")));
         let greeting = success(self.upstream.ask(INITIALIZE, &params).await)?;
         let version = greeting.value()["protocolVersion"].as_str().unwrap_or(LEGACY.as_str()).to_owned();
         self.upstream.link.begin_session(&version, rpc::line(None, INITIALIZED, &Params::new())).await;
@@ -190,11 +192,11 @@ impl Gate {
         match self.session() {
             Some(Session { era: Era::Modern, hello, .. }) => {
                 if let Some(level) = self.log_level.lock().clone().filter(|_| Era::of(&params) == Era::Legacy) {
-                    eras::set_meta(&mut params, eras::LOG_LEVEL, level);
+                    protocol_version::set_meta(&mut params, protocol_version::LOG_LEVEL, level);
                 }
-                eras::modernise(&mut params, field(hello, "clientInfo"), field(hello, "capabilities"));
+                protocol_version::modernise(&mut params, field(hello, "clientInfo"), field(hello, "capabilities"));
             }
-            _ => eras::strip_envelope(&mut params),
+            _ => protocol_version::strip_envelope(&mut params),
         }
         params
     }

@@ -75,7 +75,7 @@ async fn decision<'a>(
         () = needless.cancelled() => Err("The call or the question was given up".to_owned()),
         look = ticket.wait(Instant::now() + Duration::from_secs(seconds) + AFTER_EXPIRY) => match look {
             Look::Decision(decision) => Ok(decision),
-            Look::Trouble(cause) => Err(cause),
+            Look::Failed(cause) => Err(cause),
             Look::Gone(state) if state != "expired" => Err(format!("Its request was {state}")),
             Look::Gone(_) | Look::Open => Err(format!("Nobody answered within {seconds} s")),
         },
@@ -105,7 +105,7 @@ pub async fn answer(gate: &Gate, id: &Value, params: &Params, cancelled: &Cancel
 
 /// A legacy question does not name its call, so it is taken to be of all that are running.
 async fn ask_amid_calls<'a>(gate: &'a Gate, params: &Params, cancelled: &CancellationToken) -> Answer<'a> {
-    let calls = gate.seats.running();
+    let calls = gate.pending_calls.running();
     calls.iter().for_each(|call| call.needs_person.cancel());
     let parent = calls.first().filter(|_| calls.len() == 1).map(|call| call.step.clone());
     let abandoned: Vec<_> = calls.into_iter().map(|call| call.abandoned.clone()).collect();

@@ -67,7 +67,7 @@ impl<'a> OpenStep<'a> {
     }
 
     pub fn refuse(self, refusal: &Refusal) {
-        let status = if matches!(refusal, Refusal::Trouble(_)) { Status::Failed } else { Status::Cancelled };
+        let status = if matches!(refusal, Refusal::Failed(_)) { Status::Failed } else { Status::Cancelled };
         let fate = if self.step.status == Status::Running { "Stopped" } else { "Not run" };
         self.stop(status, format!("{fate}. {}", refusal.reason()));
     }

@@ -11,10 +11,10 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Gate;
-use super::eras::{self, Era};
 use super::from_agent::{DOWNGRADED, UPGRADED};
+use super::pending_call::Caller;
+use super::protocol_version::{self, Era};
 use super::rpc::{self, Params, Reply, object};
-use super::seat::Caller;
 
 pub const LISTEN: &str = "subscriptions/listen";
 pub const SUBSCRIBE: &str = "resources/subscribe";
@@ -121,13 +121,13 @@ pub async fn listen(gate: &Gate, caller: Caller) {
 }
 
 fn notify(gate: &Gate, subscription: &Value, method: &str, mut params: Params) {
-    eras::set_meta(&mut params, eras::SUBSCRIPTION, subscription.clone());
+    protocol_version::set_meta(&mut params, protocol_version::SUBSCRIPTION, subscription.clone());
     gate.agent.notify(method, &params);
 }
 
 /// False for a notification that goes to the agent as it is.
 pub fn translate(gate: &Gate, method: &str, params: Params) -> bool {
-    let id = eras::meta(&params, eras::SUBSCRIPTION).or(params.get("requestId"));
+    let id = protocol_version::meta(&params, protocol_version::SUBSCRIPTION).or(params.get("requestId"));
     if let Some(settled) = id.and_then(|id| gate.subscriptions.own.lock().get(id).cloned()) {
         settled.cancel();
         return gate.eras() != Some(UPGRADED) || matches!(method, ACKNOWLEDGED | rpc::CANCELLED);

@@ -4,7 +4,6 @@
 
 mod access;
 mod app;
-mod comfort;
 mod comparison;
 mod conversation;
 mod execution;
@@ -16,6 +15,7 @@ mod list;
 mod overview;
 mod payload;
 mod preview;
+mod saved_views;
 mod snippet;
 mod sources;
 mod start;
@@ -23,7 +23,6 @@ mod trace;
 
 pub use access::*;
 pub use app::*;
-pub use comfort::*;
 pub use comparison::*;
 pub use conversation::*;
 pub use execution::*;
@@ -35,6 +34,7 @@ pub use list::*;
 pub use overview::*;
 pub use payload::*;
 pub use preview::*;
+pub use saved_views::*;
 pub use snippet::*;
 pub use sources::*;
 pub use start::*;

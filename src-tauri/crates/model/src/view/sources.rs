@@ -80,7 +80,7 @@ pub struct SourceDraft {
 
 words! {
     /// Why a source could not be read.
-    Trouble {
+    SourceErrorKind {
         Dns = "dns",
         Proxy = "proxy",
         Certificate = "certificate",
@@ -100,7 +100,7 @@ words! {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct SourceProblem {
-    pub trouble: Trouble,
+    pub trouble: SourceErrorKind,
     /// The cause, and what to do about it.
     pub message: String,
 }

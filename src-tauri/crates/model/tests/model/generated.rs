@@ -40,7 +40,7 @@ fn typescript_types_are_current() {
         Rejection ImportReport Sort Cursor PageRequest Page Choice Facet StatusCount Bucket Counts
         JsonNode JsonValue MessagePart MessageView Payload AnnotationRow ToolUse RunLink FailedStep ExecutionView
         Detached Folding TraceRow TracePage TraceTarget TraceSearch TraceHit StepView
-        Ability Setting SourceKind SourceConfig SourceDraft Trouble SourceProblem TestResult Health SyncProgress
+        Ability Setting SourceKind SourceConfig SourceDraft SourceErrorKind SourceProblem TestResult Health SyncProgress
         FetchedSource ReceivedSource Sources
         Match PreviewRow UnreadValue PreviewPart
         Role Account Access Revealed Found EraseTarget Removal DetectorInfo config::Config AccountPolicy Masking Rule

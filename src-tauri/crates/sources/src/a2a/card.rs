@@ -1,7 +1,7 @@
 //! Chooses how to call an agent, from its card.
 
 use url::{Host, Url};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::wire::{Card, Offered};
 use crate::SourceError;
@@ -67,7 +67,7 @@ pub fn interface(card: &Card, address: &Url) -> Result<Interface, SourceError> {
             own = address.origin().ascii_serialization(),
         ))),
         None => Err(SourceError::new(
-            Trouble::Protocol,
+            SourceErrorKind::Protocol,
             "The agent's card offers nothing that Watchdesk speaks: JSON-RPC or HTTP+JSON in A2A 1.0, or JSON-RPC in 0.3.",
         )),
     }

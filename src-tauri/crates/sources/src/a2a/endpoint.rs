@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use watchdesk_model::limits;
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::card::{self, Binding, Interface};
 use super::wire::{Card, Task, TaskList};
@@ -245,7 +245,7 @@ async fn card(http: &Http) -> Result<Card, SourceError> {
         }
     }
     let message = "There is no agent card at /.well-known/agent-card.json. Check the address, or enter the card's own.";
-    Err(SourceError::new(Trouble::Protocol, message))
+    Err(SourceError::new(SourceErrorKind::Protocol, message))
 }
 
 fn is_invalid(error: &SourceError) -> bool {
@@ -271,15 +271,15 @@ fn refused(code: i64) -> Failed {
         -32600 | -32700 => "could not read the call",
         _ => {
             let message = format!("The agent failed with error {code}. Its own log may say why.");
-            return Failed::Unknown(SourceError::new(Trouble::Server, message));
+            return Failed::Unknown(SourceError::new(SourceErrorKind::Server, message));
         }
     };
-    Failed::NoEffect(SourceError::new(Trouble::Protocol, format!("The agent {why} (error {code}).")))
+    Failed::NoEffect(SourceError::new(SourceErrorKind::Protocol, format!("The agent {why} (error {code}).")))
 }
 
 fn no_result() -> SourceError {
     SourceError::new(
-        Trouble::Protocol,
+        SourceErrorKind::Protocol,
         "The agent's reply has neither a result nor an error. Check the URL in its card.",
     )
 }

@@ -14,7 +14,7 @@ use super::known::Known;
 use super::listing::Shelf;
 use super::wire;
 use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Page, Sent, Source, SourceError, Standing};
+use crate::{Delivery, Fetched, Page, Sent, Source, SourceError, SourceRequests};
 
 /// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
 const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
@@ -68,7 +68,7 @@ impl Source for Fruxon {
         Ok(self.snapshot(id).await?.as_ref().map(super::fetched))
     }
 
-    async fn standing(&self) -> Result<Standing, SourceError> {
+    async fn source_requests(&self) -> Result<SourceRequests, SourceError> {
         self.waiting_alone().await
     }
 

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;
 use super::wire::{Approval, Question};
 use crate::http::Failed;
-use crate::{Delivery, STANDING, Sent, SourceError};
+use crate::{Delivery, NO_RUN, Sent, SourceError};
 
 const NOT_TAKEN: &str = "Fruxon does not take this decision here.";
 const SETTLED: (u16, &str) = (409, "It was settled in Fruxon first (409).");
@@ -32,7 +32,7 @@ impl Fruxon {
     pub(super) async fn decide(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         let sent = match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
             (Decision::Verdicts(verdicts), Some(id), _) if verdicts.len() == 1 => {
-                let agent = match ask.agent.clone().filter(|_| run == STANDING) {
+                let agent = match ask.agent.clone().filter(|_| run == NO_RUN) {
                     Some(agent) => Ok(agent),
                     None => self.agent_of(run).await,
                 };
@@ -52,7 +52,7 @@ impl Fruxon {
         match self.known.get(run) {
             Some(known) => Ok(known.agent),
             None => (self.record(run).await?.map(|record| record.agent))
-                .ok_or_else(|| SourceError::new(Trouble::Protocol, "Fruxon no longer has this run.")),
+                .ok_or_else(|| SourceError::new(SourceErrorKind::Protocol, "Fruxon no longer has this run.")),
         }
     }
 

@@ -8,7 +8,7 @@ mod known;
 mod listing;
 mod reading;
 mod record;
-mod standing;
+mod source_requests;
 mod steps;
 mod stream;
 mod transcript;

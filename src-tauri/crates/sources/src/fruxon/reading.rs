@@ -1,7 +1,7 @@
 //! Finds a run by its id alone, and reads all its parts.
 
 use futures_util::{StreamExt, stream};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::api::{AT_ONCE, PAGE, empty_if_missing, unless_refused};
 use super::calls::Fruxon;
@@ -31,7 +31,9 @@ impl Fruxon {
         while let Some(answer) = answers.next().await {
             match answer {
                 Ok(None) => {}
-                Err(error) if matches!(error.trouble, Trouble::Forbidden | Trouble::Server) => nowhere = Err(error),
+                Err(error) if matches!(error.trouble, SourceErrorKind::Forbidden | SourceErrorKind::Server) => {
+                    nowhere = Err(error)
+                }
                 found => return found,
             }
         }
@@ -47,7 +49,7 @@ impl Fruxon {
         };
         if record.id.is_empty() {
             let message = "Fruxon's answer is not an execution record. Check the source's address and kind.";
-            return Err(SourceError::new(Trouble::Protocol, message));
+            return Err(SourceError::new(SourceErrorKind::Protocol, message));
         }
         if record.agent.is_empty() {
             record.agent = agent;

@@ -4,9 +4,9 @@ use reqwest::Response;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
-use super::trouble::Route;
+use super::errors::Route;
 use crate::SourceError;
 
 const LONGEST_CODE: usize = 64;
@@ -14,7 +14,7 @@ const LONGEST_CODE: usize = 64;
 pub(super) async fn read(response: &mut Response, route: &Route) -> Result<Vec<u8>, SourceError> {
     let too_large = || {
         let message = format!("{} sent an answer past the limit of {} MiB.", route.host, DOCUMENT_BYTES >> 20);
-        SourceError { too_large: true, ..SourceError::new(Trouble::Protocol, message) }
+        SourceError { too_large: true, ..SourceError::new(SourceErrorKind::Protocol, message) }
     };
     if response.content_length().is_some_and(|length| length > DOCUMENT_BYTES as u64) {
         return Err(too_large());
@@ -41,7 +41,7 @@ pub(super) async fn refusal(mut response: Response, route: &Route) -> SourceErro
 }
 
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], route: &Route) -> Result<T, SourceError> {
-    let failed = |what: String| SourceError::new(Trouble::Protocol, format!("{} {what}", route.host));
+    let failed = |what: String| SourceError::new(SourceErrorKind::Protocol, format!("{} {what}", route.host));
     if bytes.trim_ascii_start().starts_with(b"<") {
         return Err(failed(
             "answered with a web page and not JSON. Check that the address is the API's, with no sign-in page before it."

@@ -3,11 +3,11 @@
 mod address;
 mod body;
 mod declared;
+mod errors;
 mod exchange;
 mod once;
 mod stream;
 mod tls;
-mod trouble;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,15 +20,15 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
-use watchdesk_model::view::{Setting, SourceConfig, Trouble};
+use watchdesk_model::view::{Setting, SourceConfig, SourceErrorKind};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
+use self::errors::Route;
+pub use self::errors::retry_after;
 pub use self::exchange::{Exchanged, Method, Outgoing};
 pub use self::once::{Failed, failure};
 pub use self::stream::{Event, Events};
-use self::trouble::Route;
-pub use self::trouble::retry_after;
 use crate::SourceError;
 use crate::budget::Budget;
 
@@ -223,7 +223,7 @@ impl Http {
     fn url(&self, path: &[&str]) -> Result<Url, SourceError> {
         if !path.strip_suffix(&[""]).unwrap_or(path).iter().all(|segment| is_segment(segment)) {
             let message = "An id that is empty, is `.` or `..`, or holds a control character cannot stand in a path.";
-            return Err(SourceError::new(Trouble::Protocol, message));
+            return Err(SourceError::new(SourceErrorKind::Protocol, message));
         }
         let mut url = self.base.clone();
         // With no segments the address stays as it is, since a closing slash can matter.

@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 use serde_json::json;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 use watchdesk_model::{Timestamp, limits};
 
 use super::asks::{Key, asks, refused_its_answer};
@@ -87,7 +87,7 @@ impl LangGraph {
     /// Cancels the live runs, then abandons whatever still waits: a cancelled resume leaves its question open.
     pub(super) async fn end(&self, id: &str) -> Result<(), SourceError> {
         for _ in 0..CANCEL_ROUNDS {
-            let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::new(Trouble::Protocol, GONE))?;
+            let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::new(SourceErrorKind::Protocol, GONE))?;
             // Newest first, so that no queued run starts when the running one ends.
             let live: Vec<_> = snapshot.scheduled().chain(snapshot.runs.iter().filter(|run| run.is_live())).collect();
             if live.is_empty() && asks(&snapshot).is_some_and(|asks| asks.is_empty()) {
@@ -107,7 +107,7 @@ impl LangGraph {
                 self.http.post_once::<IgnoredAny>(&["threads", id, "state"], &[], &end).await.map_err(explained)?;
             }
         }
-        Err(SourceError::new(Trouble::Server, "The thread is still at work after it was cancelled. Try again."))
+        Err(SourceError::new(SourceErrorKind::Server, "The thread is still at work after it was cancelled. Try again."))
     }
 }
 

@@ -75,7 +75,7 @@ pub(super) fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
     let last_run = runs.first().map(|run| run.status.as_str());
     let stopped = thread.error.as_ref().is_some_and(|error| error["error"] == "UserInterrupt");
     let called_off = unstarted.iter().any(|run| run.updated_at > runs.first().and_then(|last| last.updated_at));
-    match (standing(snapshot, interrupts), last_run) {
+    match (source_requests(snapshot, interrupts), last_run) {
         // The runs are read after the thread, so they know better.
         _ if any_run("running") => Status::Running,
         _ if any_run("pending") => Status::Queued,
@@ -95,7 +95,7 @@ pub(super) fn status(snapshot: &Snapshot, interrupts: &[Interrupt]) -> Status {
 }
 
 /// The thread's status, corrected by its state where the server is known to leave it behind.
-fn standing<'a>(snapshot: &'a Snapshot, interrupts: &[Interrupt]) -> &'a str {
+fn source_requests<'a>(snapshot: &'a Snapshot, interrupts: &[Interrupt]) -> &'a str {
     let state = snapshot.state.as_ref();
     let has_work = !interrupts.is_empty() || state.is_some_and(|state| !state.next.is_empty());
     let last_run = snapshot.runs.first().map(|run| run.status.as_str());

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::view::{SourceConfig, Trouble};
+use watchdesk_model::view::{SourceConfig, SourceErrorKind};
 
 use super::gateway::Gateway;
 use super::refusal::{self, READ_GRANT, RUN_GRANT};
@@ -17,7 +17,7 @@ use super::wire::{Listing, Record, text};
 use super::{approvals, execution, starts};
 use crate::http::Http;
 use crate::starting::{Hold, HoldState, Resumed, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError, Standing};
+use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError, SourceRequests};
 
 const LIST: &str = "list-executions";
 const LIST_AGAIN_AFTER: Duration = Duration::from_secs(60);
@@ -136,7 +136,7 @@ impl Source for Wexa {
         fetched.map(Some).map_err(|key| unreadable(format!("Wexa sent an execution without its {key}.")))
     }
 
-    async fn standing(&self) -> Result<Standing, SourceError> {
+    async fn source_requests(&self) -> Result<SourceRequests, SourceError> {
         let rows = self.gateway.approvals().await?;
         Ok(rows.iter().filter_map(|row| approvals::ask(row, self.console())).collect::<Vec<_>>().into())
     }
@@ -186,5 +186,5 @@ impl Source for Wexa {
 }
 
 fn unreadable(message: impl Into<String>) -> SourceError {
-    SourceError::new(Trouble::Protocol, message)
+    SourceError::new(SourceErrorKind::Protocol, message)
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use watchdesk_model::view::{SourceConfig, Trouble};
+use watchdesk_model::view::{SourceConfig, SourceErrorKind};
 
 use super::wire::{Approvals, Envelope, Held, Identity, Record, text};
 use super::{approvals, discovery, refusal};
@@ -116,7 +116,7 @@ impl Gateway {
                 }
                 let answer =
                     self.api().await?.post_once(&[tool], &[], &resuming(&hold)).await.map_err(SourceError::from);
-                if answer.as_ref().err().is_none_or(|error| error.trouble != Trouble::RateLimited) {
+                if answer.as_ref().err().is_none_or(|error| error.trouble != SourceErrorKind::RateLimited) {
                     self.shared.held.lock().remove(&key);
                 }
                 answer
@@ -135,5 +135,5 @@ const ASK_AGAIN: &str = "Restart Watchdesk to ask again.";
 
 fn held(hold: &Hold, then: &str) -> SourceError {
     let message = format!("Wexa holds this read for approval ({}). {then}", hold.ticket.escape_debug());
-    SourceError { status: Some(202), ..SourceError::new(Trouble::Forbidden, message) }
+    SourceError { status: Some(202), ..SourceError::new(SourceErrorKind::Forbidden, message) }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::gateway::{Gateway, resuming};
 use super::refusal;
@@ -49,7 +49,8 @@ pub async fn resume(gateway: &Gateway, hold: &Hold) -> Resumed {
     match gateway.change(&[tool.name], &resuming(hold)).await {
         // The token is spent after the stages that authenticate and count the call.
         Err(Failed::NoEffect(error))
-            if error.status.is_none() || matches!(error.trouble, Trouble::RateLimited | Trouble::Unauthorized) =>
+            if error.status.is_none()
+                || matches!(error.trouble, SourceErrorKind::RateLimited | SourceErrorKind::Unauthorized) =>
         {
             Resumed::Later(error.retry_after.unwrap_or(BEFORE_NEXT_TRY))
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use watchdesk_model::view::{SourceConfig, Trouble};
+use watchdesk_model::view::{SourceConfig, SourceErrorKind};
 use watchdesk_sources::budget::{Budget, in_background};
 use watchdesk_sources::http::Network;
 use watchdesk_sources::starting::{Start, Started};
@@ -82,5 +82,5 @@ async fn a_slow_start_and_its_run_are_waited_for_and_a_silent_list_is_not() {
     let started = source.start(&start, &|_| ()).await;
     assert!(matches!(&started, Started::Running(id) if id == "r1"), "{started:?}");
     assert!(source.fetch("r1").await.unwrap().is_some());
-    assert_eq!(source.standing().await.unwrap_err().trouble, Trouble::Timeout);
+    assert_eq!(source.source_requests().await.unwrap_err().trouble, SourceErrorKind::Timeout);
 }

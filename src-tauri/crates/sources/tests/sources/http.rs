@@ -13,7 +13,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::Value;
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
-use watchdesk_model::view::{SourceConfig, Trouble};
+use watchdesk_model::view::{SourceConfig, SourceErrorKind};
 use watchdesk_sources::http::{Http, Network, origin, retry_after};
 use watchdesk_sources::{SourceError, registry};
 
@@ -124,14 +124,14 @@ async fn a_redirect_is_not_followed() {
 async fn an_unknown_name_is_a_dns_problem() {
     let network = Network { resolver: Some(Arc::new(NoSuchName)), ..Network::default() };
     let error = get("http://localhost:2024", &[], network).await.unwrap_err();
-    assert_eq!(error.trouble, Trouble::Dns);
+    assert_eq!(error.trouble, SourceErrorKind::Dns);
     assert!(error.message.contains("localhost"), "{error}");
 }
 
 #[tokio::test]
 async fn a_proxy_is_used_and_its_failures_are_its_own() {
     let (_held, closed) = closed_port();
-    assert_eq!(get(&closed, &[], Network::default()).await.unwrap_err().trouble, Trouble::Connection);
+    assert_eq!(get(&closed, &[], Network::default()).await.unwrap_err().trouble, SourceErrorKind::Connection);
 
     let (proxy, requests) = serve(answer("200 OK", "", "1"));
     assert_eq!(get(&closed, &[], through(&proxy)).await.unwrap(), 1);
@@ -141,7 +141,11 @@ async fn a_proxy_is_used_and_its_failures_are_its_own() {
     let (no_route, _) = serve(answer("502 Bad Gateway", "", ""));
     for source in [closed.clone(), closed.replace("http:", "https:")] {
         for proxy in [&closed, &wants_password, &no_route] {
-            assert_eq!(get(&source, &[], through(proxy)).await.unwrap_err().trouble, Trouble::Proxy, "{source}");
+            assert_eq!(
+                get(&source, &[], through(proxy)).await.unwrap_err().trouble,
+                SourceErrorKind::Proxy,
+                "{source}"
+            );
         }
     }
 }
@@ -154,12 +158,12 @@ async fn a_self_signed_certificate_is_refused_until_it_is_in_the_ca_file() {
         let (misnamed, its_certificate) = serve_tls(other.path(), "DNS:other.test", is_authority);
 
         let error = get(&url, &[], Network::default()).await.unwrap_err();
-        assert_eq!(error.trouble, Trouble::Certificate);
+        assert_eq!(error.trouble, SourceErrorKind::Certificate);
         assert!(error.message.contains("ca_file"), "{error}");
         assert_eq!(get(&url, &[("ca_file", &certificate)], Network::default()).await.unwrap(), 7);
 
         let wrong_file = get(&url, &[("ca_file", &its_certificate)], Network::default()).await;
-        assert_eq!(wrong_file.unwrap_err().trouble, Trouble::Certificate);
+        assert_eq!(wrong_file.unwrap_err().trouble, SourceErrorKind::Certificate);
         let wrong_name = get(&misnamed, &[("ca_file", &its_certificate)], Network::default()).await.unwrap_err();
         assert!(wrong_name.message.contains("another name"), "{wrong_name}");
     }
@@ -169,12 +173,12 @@ async fn a_self_signed_certificate_is_refused_until_it_is_in_the_ca_file() {
 async fn refusals_are_told_apart_and_quote_no_body() {
     let page = format!("<html>{TOKEN}</html>");
     for (status, trouble) in [
-        ("401 No", Trouble::Unauthorized),
-        ("403 No", Trouble::Forbidden),
-        ("404 No", Trouble::Protocol),
-        ("429 No", Trouble::RateLimited),
-        ("502 No", Trouble::Server),
-        ("200 OK", Trouble::Protocol),
+        ("401 No", SourceErrorKind::Unauthorized),
+        ("403 No", SourceErrorKind::Forbidden),
+        ("404 No", SourceErrorKind::Protocol),
+        ("429 No", SourceErrorKind::RateLimited),
+        ("502 No", SourceErrorKind::Server),
+        ("200 OK", SourceErrorKind::Protocol),
     ] {
         assert_eq!(given(answer(status, "", &page)).await.unwrap_err().trouble, trouble, "{status}");
     }
@@ -205,7 +209,7 @@ async fn a_silent_server_times_out() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let network = Network { patience: Duration::from_millis(50), ..Network::default() };
     let error = get(&format!("http://{}", silent.local_addr().unwrap()), &[], network).await.unwrap_err();
-    assert_eq!(error.trouble, Trouble::Timeout);
+    assert_eq!(error.trouble, SourceErrorKind::Timeout);
 }
 
 #[tokio::test]
@@ -237,7 +241,7 @@ fn bad_settings_are_named_without_being_quoted() {
         (SourceConfig { kind: "langchain".into(), ..config(local, &[]) }, "langgraph"),
     ] {
         let error = registry::connect(&config, None, &Network::default()).err().expect(says);
-        assert!(error.trouble == Trouble::Settings && error.message.contains(says), "{error}");
+        assert!(error.trouble == SourceErrorKind::Settings && error.message.contains(says), "{error}");
         assert!(!error.message.contains(TOKEN));
     }
 }

@@ -9,7 +9,7 @@ import { useTyped } from "./drafts";
 import { Area, Editor, Modes, useReport, type Wording } from "./Editor";
 import { AnyField } from "./Fields";
 import { parse } from "./json";
-import { standing } from "./problems";
+import { unchangedProblems } from "./problems";
 import { useForm } from "./useForm";
 import { answer, canHold, initial } from "./values";
 
@@ -105,7 +105,7 @@ function FormEditor({ id, call, schema, start, onChange, root, ...rest }: Props 
       ) : (
         <AnyField
           readOnly={rest.readOnly}
-          problems={standing(rest.problems, checked.held, held)}
+          problems={unchangedProblems(rest.problems, checked.held, held)}
           field={root}
           path=""
           held={held}

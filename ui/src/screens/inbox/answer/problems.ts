@@ -22,5 +22,5 @@ function heldAt(top: Held, path: string): Held {
 }
 
 /** The problems of `checked` whose fields have not been changed since. */
-export const standing = (problems: Problem[], checked: Held, now: Held) =>
+export const unchangedProblems = (problems: Problem[], checked: Held, now: Held) =>
   problems.filter(({ path }) => heldAt(checked, path) === heldAt(now, path));

@@ -19,7 +19,7 @@ import { AnswerEditor, ExpectedAnswer } from "../answer";
 import { showRequest, useRequest } from "../data";
 import { ExactLine } from "../Exact";
 import { SignInFirst } from "../SignInFirst";
-import { Countdown, StandingBadge } from "../Standing";
+import { Countdown, RequestStatusBadge } from "../RequestStatus";
 import { hasSource } from "../words";
 import { Actions } from "./Actions";
 import { Asked } from "./Asked";
@@ -45,7 +45,7 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
         <h2>
           <ExactLine text={row.agent ?? row.source} />
         </h2>
-        <StandingBadge row={row} />
+        <RequestStatusBadge row={row} />
         {row.risk && <RiskBadge risk={row.risk} />}
         <span className="grow" />
         <Countdown row={row} />

@@ -6,7 +6,7 @@ import type { RequestView } from "../../../generated/types";
 import { ExternalLink } from "../../../text/ExternalLink";
 import { Marked } from "../../../text/Marked";
 import { showRequest } from "../data";
-import { standingOf, whatWasDone } from "../words";
+import { statusOf, whatWasDone } from "../words";
 
 /** Why a request is in its state, and where to go from there. */
 export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by } }: { view: RequestView }) {
@@ -28,7 +28,7 @@ export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by
       </>
     );
   }
-  const { label, icon, help, status } = standingOf(row);
+  const { label, icon, help, status } = statusOf(row);
   const decided = verbs.length > 0 && ["decided", "sending", "outcome_unknown", "delivered"].includes(state);
   const at = decided ? decided_at : settled_at;
   const tone = status === "completed" ? "ok" : status === "failed" ? "error" : replaced_by ? "warning" : "info";

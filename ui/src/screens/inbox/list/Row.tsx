@@ -5,8 +5,8 @@ import type { RequestRow } from "../../../generated/types";
 import { Origin } from "../../../text/MaskChip";
 import { isRefusable, useRequest } from "../data";
 import { ExactLine } from "../Exact";
-import { Age, Countdown, StandingBadge } from "../Standing";
-import { standingOf, whatWasDone } from "../words";
+import { Age, Countdown, RequestStatusBadge } from "../RequestStatus";
+import { statusOf, whatWasDone } from "../words";
 
 export const ROW_HEIGHT = 60;
 export const rowId = (id: string) => `request-${id}`;
@@ -25,7 +25,7 @@ type Props = {
 
 function remark(row: RequestRow): string | null {
   if (row.state === "open") return row.answerable ? null : "Not answerable";
-  if (row.state !== "delivered" || row.verbs.length === 0) return standingOf(row).label;
+  if (row.state !== "delivered" || row.verbs.length === 0) return statusOf(row).label;
   // Short, so that the name fits.
   const done = new Set(row.verbs).size > 1 ? "Decided" : row.verbs[0] === "edit" ? "Edited" : whatWasDone(row.verbs);
   return `${done}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
@@ -52,7 +52,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
       onClick={() => onSelect(row.id)}
     >
       <Origin execution={row.values_of} tabStops={false}>
-        <StandingBadge row={row} iconOnly />
+        <RequestStatusBadge row={row} iconOnly />
         <span className="row">
           <ExactLine text={row.title} className="request-title" />
           <span className="grow" />

@@ -8,7 +8,7 @@ use watchdesk_model::view::{RequestRow, RequestView};
 use watchdesk_model::{ExecutionId, marked};
 
 use super::section;
-use crate::commands::inbox::standing;
+use crate::commands::inbox::request_status;
 use crate::failure::Outcome;
 use crate::terminal::format;
 
@@ -28,14 +28,14 @@ pub fn write(console: &Console, rows: &[RequestRow], out: &mut impl Write) -> Ou
     let (settled, waiting): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.state.is_settled());
     let views = waiting.iter().map(|row| console.request(&row.id)).collect::<Result<Vec<_>, _>>()?;
     views.iter().try_for_each(|view| whole(view, out))?;
-    let line = |row: &RequestRow| format!("{} ({})", row.title.replace('\n', " "), standing(row));
+    let line = |row: &RequestRow| format!("{} ({})", row.title.replace('\n', " "), request_status(row));
     section("Settled requests", &settled.into_iter().map(line).collect::<Vec<_>>().join("\n"), out)?;
     Ok(!views.is_empty() && views.iter().all(|view| view.schema.is_none() && view.value.is_none()))
 }
 
 fn whole(view: &RequestView, out: &mut impl Write) -> io::Result<()> {
     let (row, zone) = (&view.row, system_zone());
-    let mut lines = vec![format!("{}, {}", row.kind, standing(row))];
+    let mut lines = vec![format!("{}, {}", row.kind, request_status(row))];
     lines.extend(row.expires_at.map(|at| format!("Expires {} {zone}", format::time(at, zone))));
     let texts = [&row.note, &view.elsewhere, &view.warning, &view.message, &view.url];
     lines.extend(texts.into_iter().flatten().map(|text| marked::render(text).into_owned()));

@@ -9,7 +9,7 @@ use rmcp::transport::common::http_header::{
 use serde_json::Value;
 
 use super::Request;
-use crate::gate::eras;
+use crate::gate::protocol_version;
 use crate::gate::rpc::CALL_TOOL;
 
 pub type Headers = Vec<(String, String)>;
@@ -17,7 +17,7 @@ pub type Headers = Vec<(String, String)>;
 /// `None` for a legacy request.
 pub fn of(Request { method, params, schema, .. }: &Request) -> Option<Headers> {
     let mut headers = Headers::new();
-    add(&mut headers, HEADER_MCP_PROTOCOL_VERSION, eras::version(params)?);
+    add(&mut headers, HEADER_MCP_PROTOCOL_VERSION, protocol_version::version(params)?);
     add(&mut headers, HEADER_MCP_METHOD, &Value::from(*method));
     let named_by = match *method {
         CALL_TOOL | "prompts/get" => params.get("name"),

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::Url;
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use super::Result;
 use crate::SourceError;
@@ -26,7 +26,7 @@ pub struct Caller {
 
 fn fill<'a>(call: &'a Call, values: &Values) -> Result<Filled<'a>> {
     call.fill(values)
-        .map_err(|why| SourceError::new(Trouble::Protocol, format!("{} cannot be sent: {why}.", named(call))))
+        .map_err(|why| SourceError::new(SourceErrorKind::Protocol, format!("{} cannot be sent: {why}.", named(call))))
 }
 
 fn named(call: &Call) -> String {
@@ -36,7 +36,7 @@ fn named(call: &Call) -> String {
 /// A status such as 404 or 422 is most likely the mapping's fault.
 fn blamed(call: &Call, error: SourceError) -> SourceError {
     match (error.trouble, error.status) {
-        (Trouble::Protocol, Some(status @ 400..)) => {
+        (SourceErrorKind::Protocol, Some(status @ 400..)) => {
             SourceError { message: format!("The source answered {} with status {status}.", named(call)), ..error }
         }
         _ => error,
@@ -45,7 +45,7 @@ fn blamed(call: &Call, error: SourceError) -> SourceError {
 
 /// Without the tool's own words, which may quote a value.
 pub fn tool_failed(call: &Call) -> SourceError {
-    SourceError::new(Trouble::Protocol, format!("The tool {} reported an error.", named(call)))
+    SourceError::new(SourceErrorKind::Protocol, format!("The tool {} reported an error.", named(call)))
 }
 
 fn segments(path: &[String]) -> Vec<&str> {
@@ -109,7 +109,7 @@ impl Caller {
                 };
                 match attempt().await {
                     // The server may have restarted, or closed an idle session.
-                    Err(SourceError { trouble: Trouble::Connection, .. }) => {
+                    Err(SourceError { trouble: SourceErrorKind::Connection, .. }) => {
                         self.mcp.lock().await.take();
                         attempt().await
                     }

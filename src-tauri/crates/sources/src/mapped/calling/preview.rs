@@ -2,7 +2,7 @@
 
 use rmcp::model::Tool;
 use serde_json::Value;
-use watchdesk_model::view::{Match, PreviewPart, PreviewRow, Trouble};
+use watchdesk_model::view::{Match, PreviewPart, PreviewRow, SourceErrorKind};
 
 use super::requests::of_run;
 use super::runs::inside;
@@ -30,7 +30,9 @@ impl Preview {
     }
 
     fn is_unreachable(&self) -> bool {
-        self.problem.as_ref().is_some_and(|error| !matches!(error.trouble, Trouble::Protocol | Trouble::Forbidden))
+        self.problem
+            .as_ref()
+            .is_some_and(|error| !matches!(error.trouble, SourceErrorKind::Protocol | SourceErrorKind::Forbidden))
     }
 }
 
@@ -105,7 +107,8 @@ impl Reading {
     async fn try_run(&self, preview: &mut Preview, id: &str) -> Option<Value> {
         let call = self.mapping.get.as_ref().map(|get| &get.call);
         let mut part = part("[execution]", call);
-        let absent = || SourceError::new(Trouble::Protocol, "The source has no run with that id, or no such route.");
+        let absent =
+            || SourceError::new(SourceErrorKind::Protocol, "The source has no run with that id, or no such route.");
         let record = match self.record(id).await.and_then(|record| record.ok_or_else(absent)) {
             Ok(record) => record,
             Err(error) => return preview.add(part, Err(error)),

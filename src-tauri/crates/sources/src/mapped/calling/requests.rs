@@ -9,11 +9,11 @@ use super::source::Reading;
 use crate::http::Failed;
 use crate::mapped::reading::{Waiting, protection_of};
 use crate::mapped::syntax::{Requests, Values};
-use crate::{Delivery, STANDING, Sent, Standing, Unread};
+use crate::{Delivery, NO_RUN, Sent, SourceRequests, Unread};
 use watchdesk_formats::own::scalar;
 
 pub fn of_run(run: &str) -> Values {
-    if run == STANDING { Values::default() } else { Values::default().with("execution", run) }
+    if run == NO_RUN { Values::default() } else { Values::default().with("execution", run) }
 }
 
 impl Reading {
@@ -37,8 +37,8 @@ impl Reading {
     }
 
     /// Those that name no run, or one that the source does not give. They would otherwise be in no inbox.
-    pub async fn standing(&self) -> Result<Standing> {
-        let (mut standing, mut unread, mut found) = (Vec::new(), Vec::new(), self.found.lock().clone());
+    pub async fn source_requests(&self) -> Result<SourceRequests> {
+        let (mut source_requests, mut unread, mut found) = (Vec::new(), Vec::new(), self.found.lock().clone());
         let all = self.all_waiting().await?;
         found.retain(|run| all.iter().any(|one| one.run().as_ref() == Some(run)));
         for one in all {
@@ -46,15 +46,15 @@ impl Reading {
                 Some(run) if found.contains(&run) => {}
                 Some(run) => match self.record(&run).await {
                     Ok(Some(_)) => drop(found.insert(run)),
-                    Ok(None) => standing.push(one),
+                    Ok(None) => source_requests.push(one),
                     // A failure says neither, so the next pass asks again.
                     Err(error) => unread.push(Unread { keys: one.ask.key, error }),
                 },
-                None => standing.push(one),
+                None => source_requests.push(one),
             }
         }
         *self.found.lock() = found;
-        Ok(Standing { asks: self.remember(STANDING, standing), unread })
+        Ok(SourceRequests { asks: self.remember(NO_RUN, source_requests), unread })
     }
 
     pub async fn waiting_in(&self, run: &str, record: &Value, is_finished: bool) -> Result<Vec<Waiting>> {
@@ -97,7 +97,7 @@ impl Reading {
         let run = named.as_deref().unwrap_or(run);
         let values = of_run(run).with("id", item.fields["id"].clone()).with("decision_id", decision_id);
         let call = &deciding.call;
-        if call.uses("execution") && run == STANDING {
+        if call.uses("execution") && run == NO_RUN {
             return Sent::No(format!("`{}` needs {{execution}}, and this request names no run.", call.label));
         }
         match self.caller.act(call, &values.with(name, value).within(&item.record), false).await {

@@ -18,7 +18,7 @@ use crate::mapped::reading::{self, Waiting, waits_elsewhere};
 use crate::mapped::syntax::{Mapping, Values};
 use crate::mapped::{AGENTS, file};
 use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Asks, Delivery, Fetched, Listed, Page, Preview, Sent, Source, SourceError, Standing};
+use crate::{Asks, Delivery, Fetched, Listed, Page, Preview, Sent, Source, SourceError, SourceRequests};
 
 pub struct Mapped {
     http: Http,
@@ -148,8 +148,8 @@ impl Source for Mapped {
         Ok(Some(reading.remember(id, waiting).into_iter().chain(waits_elsewhere(&reading.mapping, &run)).collect()))
     }
 
-    async fn standing(&self) -> Result<Standing> {
-        self.now().standing().await
+    async fn source_requests(&self) -> Result<SourceRequests> {
+        self.now().source_requests().await
     }
 
     fn pause(&self) -> Duration {

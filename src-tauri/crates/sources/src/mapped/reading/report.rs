@@ -15,13 +15,13 @@ const MOST_WORDS: usize = 8;
 
 #[derive(Default)]
 pub struct Report {
-    tallies: BTreeMap<(u32, String), Tally>,
+    rollups: BTreeMap<(u32, String), Rollup>,
     /// Places that a rule read and found null.
     pub(super) nulls: Vec<Vec<String>>,
 }
 
 #[derive(Default)]
-struct Tally {
+struct Rollup {
     pointer: String,
     tried: usize,
     matched: usize,
@@ -32,15 +32,15 @@ struct Tally {
 }
 
 impl Report {
-    fn count(&mut self, line: u32, name: &str, pointers: &[&Pointer], from: &Spot, matched: bool) -> &mut Tally {
-        let tally = self.tallies.entry((line, name.to_owned())).or_default();
-        if tally.tried == 0 {
-            tally.pointer = pointers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-            tally.note = (!matched).then(|| advice(name, pointers, from)).flatten();
+    fn count(&mut self, line: u32, name: &str, pointers: &[&Pointer], from: &Spot, matched: bool) -> &mut Rollup {
+        let rollup = self.rollups.entry((line, name.to_owned())).or_default();
+        if rollup.tried == 0 {
+            rollup.pointer = pointers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            rollup.note = (!matched).then(|| advice(name, pointers, from)).flatten();
         }
-        tally.tried += 1;
-        tally.matched += usize::from(matched);
-        tally
+        rollup.tried += 1;
+        rollup.matched += usize::from(matched);
+        rollup
     }
 
     pub(super) fn field(&mut self, field: &Field, from: &Spot, place: Option<&Vec<String>>, stray: Option<&str>) {
@@ -50,12 +50,12 @@ impl Report {
         }
         // An explicit null shows that the pointer is right.
         let matched = place.is_some() || pointers.iter().all(|pointer| !pointer.find(from).is_empty());
-        let tally = self.count(field.line, &field.name, &pointers, from, matched);
-        tally.place = tally.place.take().or(place.map(|place| pointer_of(place)));
+        let rollup = self.count(field.line, &field.name, &pointers, from, matched);
+        rollup.place = rollup.place.take().or(place.map(|place| pointer_of(place)));
         let is_new =
-            |word: &&str| tally.stray_words.len() < MOST_WORDS && !tally.stray_words.iter().any(|old| old == word);
+            |word: &&str| rollup.stray_words.len() < MOST_WORDS && !rollup.stray_words.iter().any(|old| old == word);
         let stray = stray.filter(is_new).map(str::to_owned);
-        tally.stray_words.extend(stray);
+        rollup.stray_words.extend(stray);
     }
 
     pub(super) fn list(&mut self, name: &str, each: &Pointer, from: &Spot, passed: usize, all: usize) {
@@ -95,8 +95,8 @@ fn advice(name: &str, pointers: &[&Pointer], from: &Spot) -> Option<String> {
 impl Reader<'_> {
     /// Each row's value is the place in the result to show, which only the caller may mask.
     pub fn rows(&mut self) -> Vec<PreviewRow> {
-        let row = |((line, field), tally): ((u32, String), Tally)| {
-            let Tally { pointer, tried, matched, place, stray_words, note } = tally;
+        let row = |((line, field), rollup): ((u32, String), Rollup)| {
+            let Rollup { pointer, tried, matched, place, stray_words, note } = rollup;
             let (state, note) = match matched {
                 0 => (Match::Missing, note),
                 _ if !stray_words.is_empty() => {
@@ -108,7 +108,7 @@ impl Reader<'_> {
             };
             PreviewRow { line, field, pointer, state, value: place, note }
         };
-        self.report.iter_mut().flat_map(|report| std::mem::take(&mut report.tallies)).map(row).collect()
+        self.report.iter_mut().flat_map(|report| std::mem::take(&mut report.rollups)).map(row).collect()
     }
 
     /// What the answer has and no field takes. It gives types and no values, since no rule says which are protected.

@@ -1,6 +1,6 @@
-import type { Trouble } from "../../generated/types";
+import type { SourceErrorKind } from "../../generated/types";
 
-export const TROUBLES: Record<Trouble, string> = {
+export const ERROR_KINDS: Record<SourceErrorKind, string> = {
   dns: "DNS lookup failed",
   proxy: "Proxy problem",
   certificate: "Certificate not trusted",

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::Response;
 use reqwest::header::{DATE, HeaderMap, LOCATION, RETRY_AFTER};
 use rustls::CertificateError;
-use watchdesk_model::view::Trouble;
+use watchdesk_model::view::SourceErrorKind;
 
 use crate::SourceError;
 
@@ -29,29 +29,30 @@ impl Route {
         let host = &self.host;
         let (trouble, message) = match tls_error(error) {
             Some(rustls::Error::InvalidCertificate(fault)) => {
-                (Trouble::Certificate, format!("The certificate of {host} {}", certificate_fault(fault)))
+                (SourceErrorKind::Certificate, format!("The certificate of {host} {}", certificate_fault(fault)))
             }
             Some(_) => (
-                Trouble::Connection,
+                SourceErrorKind::Connection,
                 format!("No secure connection to {host} could be agreed. If it serves plain HTTP, use http://."),
             ),
-            None if self.proxied && error.is_connect() => {
-                (Trouble::Proxy, format!("The proxy is unreachable or would not connect to {host}. {CHECK_PROXY}"))
-            }
+            None if self.proxied && error.is_connect() => (
+                SourceErrorKind::Proxy,
+                format!("The proxy is unreachable or would not connect to {host}. {CHECK_PROXY}"),
+            ),
             None if error.is_dns() => (
-                Trouble::Dns,
+                SourceErrorKind::Dns,
                 format!("The name {host} was not found in DNS. Check its spelling, and your network or VPN."),
             ),
             None if error.is_timeout() => (
-                Trouble::Timeout,
+                SourceErrorKind::Timeout,
                 format!("{host} timed out. Check that the server is running and reachable from here."),
             ),
             None if error.is_connect() => (
-                Trouble::Connection,
+                SourceErrorKind::Connection,
                 format!("Could not connect to {host}. Check that the server is running, and its address and port."),
             ),
             None => (
-                Trouble::Connection,
+                SourceErrorKind::Connection,
                 format!("The connection to {host} broke off. Check the server, and whether it needs https://."),
             ),
         };
@@ -62,31 +63,38 @@ impl Route {
     pub fn refused(&self, response: &Response) -> SourceError {
         let (host, status) = (&self.host, response.status().as_u16());
         let (trouble, message) = match (status, &self.token_header) {
-            (401, None) => (Trouble::Unauthorized, format!("{host} needs a token (401). Give this source one.")),
+            (401, None) => {
+                (SourceErrorKind::Unauthorized, format!("{host} needs a token (401). Give this source one."))
+            }
             (401, Some(header)) => (
-                Trouble::Unauthorized,
+                SourceErrorKind::Unauthorized,
                 format!("{host} refused the token (401). Check it, and that the server reads the header {header}."),
             ),
-            (403, None) => (Trouble::Forbidden, format!("{host} refused access (403). It may need a token.")),
-            (403, Some(_)) => {
-                (Trouble::Forbidden, format!("{host} refused access (403). Check that the token may read runs."))
-            }
-            (407, _) => (Trouble::Proxy, format!("The proxy wants credentials (407). {CHECK_PROXY}")),
+            (403, None) => (SourceErrorKind::Forbidden, format!("{host} refused access (403). It may need a token.")),
+            (403, Some(_)) => (
+                SourceErrorKind::Forbidden,
+                format!("{host} refused access (403). Check that the token may read runs."),
+            ),
+            (407, _) => (SourceErrorKind::Proxy, format!("The proxy wants credentials (407). {CHECK_PROXY}")),
             (502 | 504, _) if self.proxied && response.url().scheme() == "http" => {
-                (Trouble::Proxy, format!("The proxy got no answer from {host} ({status}). {CHECK_PROXY}"))
+                (SourceErrorKind::Proxy, format!("The proxy got no answer from {host} ({status}). {CHECK_PROXY}"))
             }
             (408, _) => {
-                (Trouble::Timeout, format!("{host} timed out (408). Check the network between here and there."))
+                (SourceErrorKind::Timeout, format!("{host} timed out (408). Check the network between here and there."))
             }
-            (429, _) => (Trouble::RateLimited, format!("{host} is limiting requests (429). Wait, or raise its limit.")),
-            (500.., _) => (Trouble::Server, format!("{host} failed with status {status}. Its own log may say why.")),
+            (429, _) => {
+                (SourceErrorKind::RateLimited, format!("{host} is limiting requests (429). Wait, or raise its limit."))
+            }
+            (500.., _) => {
+                (SourceErrorKind::Server, format!("{host} failed with status {status}. Its own log may say why."))
+            }
             (300..=399, _) => {
                 let to = redirect_origin(response).unwrap_or_else(|| "another address".to_owned());
                 let advice = "Redirects are not followed, so give the final address.";
-                (Trouble::Protocol, format!("{host} redirects to {to} ({status}). {advice}"))
+                (SourceErrorKind::Protocol, format!("{host} redirects to {to} ({status}). {advice}"))
             }
             _ => (
-                Trouble::Protocol,
+                SourceErrorKind::Protocol,
                 format!("{host} answered with status {status}. Check the source's address and kind."),
             ),
         };

@@ -3,7 +3,7 @@
 use serde_json::json;
 use watchdesk_model::request::{Ask, RequestState};
 use watchdesk_model::view::{EraseTarget, RequestRow, Resolution};
-use watchdesk_sources::STANDING;
+use watchdesk_sources::NO_RUN;
 
 use crate::inbox::Window;
 use crate::scripted_source::{Fault, approval, approve, seen};
@@ -13,13 +13,13 @@ fn call(key: &str, amount: u32) -> Ask {
 }
 
 async fn waits(window: &Window, asks: Vec<Ask>) -> Vec<RequestRow> {
-    window.platform.change(STANDING, |own| own.asks = asks);
+    window.platform.change(NO_RUN, |own| own.asks = asks);
     assert_eq!(window.sync_once("platform", |_| {}).await.unwrap().problem, None);
     window.inbox(false).unwrap()
 }
 
 fn sends(window: &Window) -> usize {
-    window.platform.with(STANDING, |own| own.sends.len())
+    window.platform.with(NO_RUN, |own| own.sends.len())
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -39,7 +39,7 @@ async fn it_is_listed_under_its_source_masked_and_sent_once() {
 async fn a_change_refuses_the_decision_and_an_unrelated_request_is_no_successor() {
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
-    window.platform.change(STANDING, |own| own.asks = vec![call("a", 2000)]);
+    window.platform.change(NO_RUN, |own| own.asks = vec![call("a", 2000)]);
     let refused = window.decide(seen(row), approve(), false).await.unwrap();
     assert_eq!((refused.state, sends(&window)), (RequestState::Withdrawn, 0));
     let changed = window.request(&row.id).unwrap().replaced_by.unwrap();
@@ -53,7 +53,7 @@ async fn a_change_refuses_the_decision_and_an_unrelated_request_is_no_successor(
 async fn a_lost_reply_is_looked_up_and_not_repeated() {
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
-    window.platform.with(STANDING, |own| own.fault = Some(Fault::DropsReply));
+    window.platform.with(NO_RUN, |own| own.fault = Some(Fault::DropsReply));
     window.decide(seen(row), approve(), false).await.unwrap();
     let checked = window.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
     assert_eq!((checked.state, sends(&window)), (RequestState::Delivered, 1));
@@ -63,7 +63,7 @@ async fn a_lost_reply_is_looked_up_and_not_repeated() {
 async fn a_list_that_cannot_be_read_settles_nothing_and_holds_up_no_run() {
     let window = Window::open().await;
     waits(&window, vec![call("a", 20)]).await;
-    window.platform.with(STANDING, |own| own.fault = Some(Fault::RereadFails));
+    window.platform.with(NO_RUN, |own| own.fault = Some(Fault::RereadFails));
     window.platform.change("run", |_| {});
     let outcome = window.sync_once("platform", |_| {}).await.unwrap();
     assert!(outcome.problem.unwrap().message.contains("list of requests could not be read"));

@@ -1,4 +1,4 @@
-//! A call can outlast the agent's patience. Its seat is then vacant until the agent repeats the call, which joins it.
+//! A call can outlast the agent's patience. Its pending call is then vacant until the agent repeats the call, which joins it.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::eras::{self, Era};
+use super::protocol_version::{self, Era};
 use super::rpc::{CALL_TOOL, Params, Reply};
 use super::{Gate, methods, notices};
 
@@ -37,7 +37,7 @@ impl Caller {
     pub fn answer(self, gate: &Gate, reply: Reply) {
         if !self.cancelled.is_cancelled() {
             gate.agent.requests.end(&self.id);
-            let reply = if self.era == Era::Modern { eras::completed(&self.method, reply) } else { reply };
+            let reply = if self.era == Era::Modern { protocol_version::completed(&self.method, reply) } else { reply };
             gate.agent.send(reply.line(&self.id));
         }
     }
@@ -64,17 +64,17 @@ pub struct Running {
 }
 
 #[derive(Default)]
-pub struct Seats {
+pub struct PendingCalls {
     /// The oldest first.
     vacant: Mutex<Vec<(Value, oneshot::Sender<Caller>)>>,
     running: Mutex<Vec<Weak<Running>>>,
 }
 
-impl Seats {
+impl PendingCalls {
     /// Gives the caller back if it is a new call.
     pub fn join(&self, caller: Caller) -> Option<Caller> {
         let mut vacant = self.vacant.lock();
-        vacant.retain(|(_, seat)| !seat.is_closed());
+        vacant.retain(|(_, pending_call)| !pending_call.is_closed());
         if vacant.is_empty() {
             return Some(caller);
         }
@@ -104,10 +104,10 @@ impl Seats {
     }
 }
 
-/// The agent cancelled the call that it had in the seat.
+/// The agent cancelled the call that it had in the pending call.
 pub struct Cancelled;
 
-pub struct Seat<'a> {
+pub struct PendingCall<'a> {
     gate: &'a Gate,
     /// The first caller's.
     key: Value,
@@ -118,7 +118,7 @@ pub struct Seat<'a> {
     pub calls: u32,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> PendingCall<'a> {
     pub fn new(gate: &'a Gate, caller: Caller) -> Self {
         Self { gate, key: caller.key(), method: caller.method.clone(), caller: Some(caller), next: None, calls: 1 }
     }
@@ -131,21 +131,21 @@ impl<'a> Seat<'a> {
         self.caller.as_ref()
     }
 
-    /// Answers the caller, and keeps the seat for an identical call.
+    /// Answers the caller, and keeps the pending call for an identical call.
     pub fn release(&mut self, reply: Reply) {
         self.release_for(self.key.clone(), reply);
     }
 
-    /// Keeps the seat for the call that has `key` as its `requestState`.
+    /// Keeps the pending call for the call that has `key` as its `requestState`.
     pub fn release_for(&mut self, key: Value, reply: Reply) {
         let Some(caller) = self.caller.take() else { return };
         let (sender, next) = oneshot::channel();
-        self.gate.seats.vacant.lock().push((key, sender));
+        self.gate.pending_calls.vacant.lock().push((key, sender));
         self.next = Some(next);
         caller.answer(self.gate, reply);
     }
 
-    /// Waits until the seat is taken. Dropping the future loses no caller.
+    /// Waits until the pending call is taken. Dropping the future loses no caller.
     pub async fn taken(&mut self) -> &Caller {
         if let Some(next) = &mut self.next {
             (self.caller, self.next, self.calls) = (next.await.ok(), None, self.calls + 1);

@@ -4,12 +4,12 @@ import { useClock } from "../../app/context";
 import type { RequestRow } from "../../generated/types";
 import { ago, duration } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
-import { standingOf } from "./words";
+import { statusOf } from "./words";
 
 const URGENT_MS = 60_000;
 
-export function StandingBadge({ row, iconOnly = false }: { row: RequestRow; iconOnly?: boolean }) {
-  const { label, icon: Icon, status } = standingOf(row);
+export function RequestStatusBadge({ row, iconOnly = false }: { row: RequestRow; iconOnly?: boolean }) {
+  const { label, icon: Icon, status } = statusOf(row);
   return (
     <span className="status" data-status={status} title={iconOnly ? label : undefined}>
       <Icon role="img" aria-hidden={!iconOnly} aria-label={label} />

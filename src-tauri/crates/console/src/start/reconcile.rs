@@ -16,7 +16,7 @@ const EVERY: Duration = Duration::from_millis(500);
 const AFTER_FAULT: Duration = Duration::from_secs(10);
 
 /// The engine's part. Each held start has a task, so that a slow source holds up no other.
-pub(crate) async fn tend_starts(console: Console) {
+pub(crate) async fn reconcile_starts(console: Console) {
     let (mut tasks, mut holds) = (JoinSet::new(), HashMap::<i64, AbortHandle>::new());
     loop {
         let round = console.blocking(|console| {
@@ -30,13 +30,13 @@ pub(crate) async fn tend_starts(console: Console) {
         while tasks.try_join_next().is_some() {}
         holds.retain(|_, task| !task.is_finished());
         for start in starts.iter().filter(|start| start.row.state == StartState::Held) {
-            holds.entry(start.row.id).or_insert_with(|| tasks.spawn(tend_hold(console.clone(), start.row.id)));
+            holds.entry(start.row.id).or_insert_with(|| tasks.spawn(follow_hold(console.clone(), start.row.id)));
         }
         sleep(EVERY).await;
     }
 }
 
-async fn tend_hold(console: Console, id: i64) {
+async fn follow_hold(console: Console, id: i64) {
     while let Some(start) = console.start_record(id).await.ok().filter(|start| start.row.state == StartState::Held) {
         let looked = console.look_at_hold(&start, false).await;
         let pause = looked.inspect_err(|error| tracing::warn!(%error, "a held start could not be followed"));
@@ -68,7 +68,7 @@ impl Console {
 
     /// For the command that made the start: one step towards its end, and then the pause that the source needs.
     /// It resumes a held start and reads a run that goes on only if it `stays`.
-    pub async fn tend_start(&self, id: i64, stays: bool) -> Result<()> {
+    pub async fn follow_start(&self, id: i64, stays: bool) -> Result<()> {
         let start = self.start_record(id).await?;
         let pause = match start.row.state {
             StartState::Held if stays => self.look_at_hold(&start, true).await?,

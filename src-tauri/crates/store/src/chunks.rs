@@ -1,7 +1,7 @@
 //! Stores and indexes once what the steps of one execution repeat, such as the history in each model call.
 //!
-//! A large input, or large attributes, are cut between items into passages. Each distinct passage is a part of its own,
-//! and goes when its last user does. In the step it leaves `"⟨#N⟩"`, where N is its distance from the passage before,
+//! A large input, or large attributes, are cut between items into chunks. Each distinct chunk is a part of its own,
+//! and goes when its last user does. In the step it leaves `"⟨#N⟩"`, where N is its distance from the chunk before,
 //! so that a long list of them compresses to nearly nothing. No marked text holds `⟨#`.
 
 use std::borrow::Cow;
@@ -11,31 +11,31 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use crate::parts::{self, FIRST_PASSAGE, SLOT_BITS};
+use crate::parts::{self, FIRST_CHUNK, SLOT_BITS};
 use crate::{Reader, Result, Writer};
 
 const REFERENCE: (&str, &str) = ("\"\u{FDD0}#", "\u{FDD1}\"");
 /// In an object, the reference is a key with this value.
 const NO_VALUE: &str = ":null";
 const SHARED_FIELDS: [&str; 2] = ["input", "attributes"];
-/// A passage ends with the item that takes it past this.
-const PASSAGE_BYTES: usize = 2 << 10;
+/// A chunk ends with the item that takes it past this.
+const CHUNK_BYTES: usize = 2 << 10;
 /// Repeats that are smaller than this meet in a pack, and compress there.
 const LARGE_BYTES: usize = 6 << 10;
 
-fn first_passage(of: i64) -> i64 {
-    parts::head_of(of >> SLOT_BITS) + FIRST_PASSAGE
+fn first_chunk(of: i64) -> i64 {
+    parts::head_of(of >> SLOT_BITS) + FIRST_CHUNK
 }
 
-/// Each passage that the line of `part` refers to, with the place of the reference.
+/// Each chunk that the line of `part` refers to, with the place of the reference.
 pub fn references(part: i64, line: &str) -> impl Iterator<Item = (i64, Range<usize>)> {
-    let (mut passage, (open, close)) = (first_passage(part), REFERENCE);
+    let (mut chunk, (open, close)) = (first_chunk(part), REFERENCE);
     // Nearly every line has none, and `contains` is much the faster search.
     let line = if parts::is_head(part) || !line.contains(open) { "" } else { line };
     line.match_indices(open).filter_map(move |(start, _)| {
         let (distance, rest) = line[start + open.len()..].split_once(close)?;
-        passage += distance.parse::<i64>().ok()?;
-        Some((passage, start..line.len() - rest.strip_prefix(NO_VALUE).unwrap_or(rest).len()))
+        chunk += distance.parse::<i64>().ok()?;
+        Some((chunk, start..line.len() - rest.strip_prefix(NO_VALUE).unwrap_or(rest).len()))
     })
 }
 
@@ -82,7 +82,7 @@ impl Cutter<'_> {
                 self.container(&json[value.clone()])?;
                 self.line += &json[value.end..next];
                 waiting = next;
-            } else if next - waiting >= PASSAGE_BYTES {
+            } else if next - waiting >= CHUNK_BYTES {
                 self.items(json, waiting..next)?;
                 waiting = next;
             }
@@ -95,12 +95,12 @@ impl Cutter<'_> {
             return Ok(());
         }
         let (inside, after) = json[items.clone()].split_at(items.len() - 1);
-        let passage = [&json[..1], inside, &json[json.len() - 1..]].concat();
-        match self.writer.passage(self.previous >> SLOT_BITS, passage)? {
-            Some(passage) => {
+        let chunk = [&json[..1], inside, &json[json.len() - 1..]].concat();
+        match self.writer.chunk(self.previous >> SLOT_BITS, chunk)? {
+            Some(chunk) => {
                 let ((open, close), value) = (REFERENCE, if json.starts_with('{') { NO_VALUE } else { "" });
-                self.line += &format!("{open}{}{close}{value}", passage - self.previous);
-                self.previous = passage;
+                self.line += &format!("{open}{}{close}{value}", chunk - self.previous);
+                self.previous = chunk;
             }
             None => self.line += inside,
         }
@@ -111,12 +111,12 @@ impl Cutter<'_> {
 
 impl Reader<'_> {
     /// The whole JSON of a part.
-    pub(crate) fn with_passages<'a>(&self, part: i64, line: &'a str) -> Result<Cow<'a, str>> {
+    pub(crate) fn with_chunks<'a>(&self, part: i64, line: &'a str) -> Result<Cow<'a, str>> {
         let (mut json, mut from) = (String::new(), 0);
-        for (passage, place) in references(part, line) {
-            let passage = self.required_line(passage)?;
+        for (chunk, place) in references(part, line) {
+            let chunk = self.required_line(chunk)?;
             json += &line[from..place.start];
-            json += passage.get(1..passage.len() - 1).unwrap_or_default();
+            json += chunk.get(1..chunk.len() - 1).unwrap_or_default();
             from = place.end;
         }
         Ok(if from == 0 { line.into() } else { (json + &line[from..]).into() })
@@ -124,12 +124,12 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// The line for a part's whole JSON. The caller stores it and holds its passages, unless it is stored already.
-    pub(crate) fn without_passages(&self, part: i64, json: String) -> Result<String> {
+    /// The line for a part's whole JSON. The caller stores it and holds its chunks, unless it is stored already.
+    pub(crate) fn without_chunks(&self, part: i64, json: String) -> Result<String> {
         if parts::is_head(part) || !is_large(&json) {
             return Ok(json);
         }
-        let (mut cutter, mut from) = (Cutter { writer: self, line: String::new(), previous: first_passage(part) }, 0);
+        let (mut cutter, mut from) = (Cutter { writer: self, line: String::new(), previous: first_chunk(part) }, 0);
         for field in values(&json, |key| SHARED_FIELDS.contains(&key))? {
             if is_large(&json[field.clone()]) {
                 cutter.line += &json[from..field.start];
@@ -141,7 +141,7 @@ impl Writer<'_> {
     }
 
     /// Finds or adds it. `None` if the execution has no slot left.
-    fn passage(&self, key: i64, json: String) -> Result<Option<i64>> {
+    fn chunk(&self, key: i64, json: String) -> Result<Option<i64>> {
         let digest = &Sha256::digest(&json)[..16];
         let sql = format!("SELECT part FROM passages WHERE part >> {SLOT_BITS} = ?1 AND digest = ?2");
         if let Some(known) = self.first(&sql, (key, digest), |row| row.get(0))? {
@@ -149,7 +149,7 @@ impl Writer<'_> {
         }
         let (head, last) = parts::range_of(key);
         let sql = "SELECT part + 1 FROM passages WHERE part BETWEEN ?1 AND ?2 ORDER BY part DESC LIMIT 1";
-        let part = self.first(sql, (head, last), |row| row.get(0))?.unwrap_or(first_passage(head));
+        let part = self.first(sql, (head, last), |row| row.get(0))?.unwrap_or(first_chunk(head));
         if part > last {
             return Ok(None);
         }
@@ -158,17 +158,16 @@ impl Writer<'_> {
         Ok(Some(part))
     }
 
-    pub(crate) fn hold_passages(&self, part: i64, line: &str) -> Result<()> {
-        let hold =
-            |(passage, _)| self.run("UPDATE passages SET users = users + 1 WHERE part = ?1", [passage]).map(drop);
+    pub(crate) fn hold_chunks(&self, part: i64, line: &str) -> Result<()> {
+        let hold = |(chunk, _)| self.run("UPDATE passages SET users = users + 1 WHERE part = ?1", [chunk]).map(drop);
         references(part, line).try_for_each(hold)
     }
 
-    pub(crate) fn release_passages(&self, part: i64, line: &str) -> Result<()> {
-        for (passage, _) in references(part, line) {
-            if self.run("UPDATE passages SET users = users - 1 WHERE part = ?1 AND users > 1", [passage])? == 0 {
-                self.run("DELETE FROM passages WHERE part = ?1", [passage])?;
-                self.delete_part(passage)?;
+    pub(crate) fn release_chunks(&self, part: i64, line: &str) -> Result<()> {
+        for (chunk, _) in references(part, line) {
+            if self.run("UPDATE passages SET users = users - 1 WHERE part = ?1 AND users > 1", [chunk])? == 0 {
+                self.run("DELETE FROM passages WHERE part = ?1", [chunk])?;
+                self.delete_part(chunk)?;
             }
         }
         Ok(())

@@ -71,7 +71,7 @@ pub(crate) async fn tidy(console: Console) {
 async fn tidy_once(console: &Console, due: &mut Due) -> Result<bool> {
     let began = Instant::now();
     if began >= due.rows {
-        // One damaged run must not stop the rest of the upkeep.
+        // One damaged run must not stop the rest of the maintenance.
         let outcome = console.blocking(Console::catch_up_rows).await;
         let failed = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up")).is_err();
         due.rows = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };

@@ -1,4 +1,4 @@
-//! Cohorts: the executions that agree in every field of the filter controls. There are few, so a filter is worked out
+//! Facet groups: the executions that agree in every field of the filter controls. There are few, so a filter is worked out
 //! on them and not on each execution.
 
 use rusqlite::params_from_iter;
@@ -13,7 +13,7 @@ pub const FACETS: [Field; 5] = [Field::Status, Field::Source, Field::Agent, Fiel
 
 /// In plain text.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Cohort {
+pub struct FacetGroup {
     pub status: Status,
     pub source: String,
     pub agent: Option<String>,
@@ -21,7 +21,7 @@ pub struct Cohort {
     pub visibility: Option<Visibility>,
 }
 
-impl Cohort {
+impl FacetGroup {
     pub fn value(&self, field: Field) -> Option<&str> {
         match field {
             Field::Status => Some(self.status.as_str()),
@@ -37,27 +37,33 @@ impl Cohort {
 /// Where an execution is counted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Place {
-    pub cohort: i64,
+    pub facet_group: i64,
     pub sort_at: i64,
 }
 
-/// A cohort that is shut out by one field's choice at most.
+/// A facet group that is shut out by one field's choice at most.
 pub(crate) struct Candidate {
     pub id: i64,
-    pub cohort: Cohort,
+    pub facet_group: FacetGroup,
     pub fails: Option<Field>,
 }
 
 const FIELDS: &str = "status, source, agent, agent_type, visibility";
 
-fn cohort(row: &rusqlite::Row) -> rusqlite::Result<Cohort> {
+fn facet_group(row: &rusqlite::Row) -> rusqlite::Result<FacetGroup> {
     let visibility = row.parsed(4, Visibility::parse)?;
-    Ok(Cohort { status: row.word(0)?, source: row.get(1)?, agent: row.get(2)?, agent_type: row.get(3)?, visibility })
+    Ok(FacetGroup {
+        status: row.word(0)?,
+        source: row.get(1)?,
+        agent: row.get(2)?,
+        agent_type: row.get(3)?,
+        visibility,
+    })
 }
 
 impl Reader<'_> {
-    /// The ids of the cohorts that pass all of `terms`, which are on [`FACETS`].
-    pub(crate) fn passing_cohorts(&self, terms: &[&Term]) -> Result<Vec<i64>> {
+    /// The ids of the facet groups that pass all of `terms`, which are on [`FACETS`].
+    pub(crate) fn passing_facet_groups(&self, terms: &[&Term]) -> Result<Vec<i64>> {
         let mut filter = Filter::new(self);
         filter.require(terms)?;
         let sql = format!("SELECT id FROM cohorts e WHERE {}", filter.sql);
@@ -65,7 +71,7 @@ impl Reader<'_> {
     }
 
     /// Those that pass, and those that would with another choice in one field.
-    pub(crate) fn candidate_cohorts(&self, terms: &[&Term]) -> Result<Vec<Candidate>> {
+    pub(crate) fn candidate_facet_groups(&self, terms: &[&Term]) -> Result<Vec<Candidate>> {
         let mut filter = Filter::new(self);
         filter.require(&terms.iter().copied().filter(|term| term.negated).collect::<Vec<_>>())?;
         let mut fails = Vec::new();
@@ -79,7 +85,8 @@ impl Reader<'_> {
             for (column, field) in (6..).zip(FACETS) {
                 failing.extend(row.get::<_, bool>(column)?.then_some(field));
             }
-            let candidate = || Ok(Candidate { id: row.get(5)?, cohort: cohort(row)?, fails: failing.first().copied() });
+            let candidate =
+                || Ok(Candidate { id: row.get(5)?, facet_group: facet_group(row)?, fails: failing.first().copied() });
             (failing.len() < 2).then(candidate).transpose()
         })?;
         Ok(candidates.into_iter().flatten().collect())
@@ -88,18 +95,18 @@ impl Reader<'_> {
     /// `None` until the execution has been summarised.
     pub(crate) fn place_of(&self, key: i64) -> Result<Option<Place>> {
         let sql = "SELECT cohort, sort_at FROM executions WHERE key = ?1 AND cohort NOT NULL";
-        self.first(sql, [key], |row| Ok(Place { cohort: row.get(0)?, sort_at: row.get(1)? }))
+        self.first(sql, [key], |row| Ok(Place { facet_group: row.get(0)?, sort_at: row.get(1)? }))
     }
 
-    pub(crate) fn cohort(&self, id: i64) -> Result<Option<Cohort>> {
-        self.first(&format!("SELECT {FIELDS} FROM cohorts WHERE id = ?1"), [id], cohort)
+    pub(crate) fn facet_group(&self, id: i64) -> Result<Option<FacetGroup>> {
+        self.first(&format!("SELECT {FIELDS} FROM cohorts WHERE id = ?1"), [id], facet_group)
     }
 }
 
 impl Writer<'_> {
-    /// Adds the cohort if it is new. [`Self::recount`] must follow.
-    pub(crate) fn cohort_id(&self, cohort: &Cohort) -> Result<i64> {
-        let values = FACETS.map(|field| cohort.value(field));
+    /// Adds the facet group if it is new. [`Self::recount`] must follow.
+    pub(crate) fn facet_group_id(&self, facet_group: &FacetGroup) -> Result<i64> {
+        let values = FACETS.map(|field| facet_group.value(field));
         let sql = "SELECT id FROM cohorts
                    WHERE status = ?1 AND source = ?2 AND agent IS ?3 AND agent_type IS ?4 AND visibility IS ?5";
         if let Some(id) = self.first(sql, values, |row| row.get(0))? {
@@ -109,7 +116,7 @@ impl Writer<'_> {
         Ok(self.sql.last_insert_rowid())
     }
 
-    /// Every change to an execution's cohort or time, and its removal, comes through here.
+    /// Every change to an execution's facet group or time, and its removal, comes through here.
     pub(crate) fn recount(&self, key: i64, from: Option<Place>, to: Option<Place>) -> Result<()> {
         if from == to {
             return Ok(());
@@ -118,14 +125,14 @@ impl Writer<'_> {
             let sql = "UPDATE cohorts SET executions = executions + 1,
                            last_seen_at = max(last_seen_at, (SELECT first_seen_at FROM executions WHERE key = ?2))
                        WHERE id = ?1";
-            self.run(sql, (place.cohort, key))?;
-            self.add_to_tally(place, 1)?;
+            self.run(sql, (place.facet_group, key))?;
+            self.add_to_rollup(place, 1)?;
         }
         if let Some(place) = from {
-            self.run("UPDATE cohorts SET executions = executions - 1 WHERE id = ?1", [place.cohort])?;
+            self.run("UPDATE cohorts SET executions = executions - 1 WHERE id = ?1", [place.facet_group])?;
             // An agent's name may be what was masked or erased.
-            self.run("DELETE FROM cohorts WHERE id = ?1 AND executions = 0", [place.cohort])?;
-            self.add_to_tally(place, -1)?;
+            self.run("DELETE FROM cohorts WHERE id = ?1 AND executions = 0", [place.facet_group])?;
+            self.add_to_rollup(place, -1)?;
         }
         Ok(())
     }

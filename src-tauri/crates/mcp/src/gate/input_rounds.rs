@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::consent::Called;
-use super::eras::Era;
 use super::inbox::{self, Ticket};
 use super::link::{Lost, Request};
 use super::notices::{self, Refusal};
+use super::pending_call::{Cancelled, PendingCall, Running};
+use super::protocol_version::Era;
 use super::rpc::{self, ELICIT, Params, Reply};
-use super::seat::{Cancelled, Running, Seat};
 use super::{Gate, questions};
 
 const INPUT_REQUIRED: &str = "input_required";
@@ -27,7 +27,7 @@ struct Kind {
     result_type: String,
 }
 
-pub struct Rounds<'a> {
+pub struct InputRounds<'a> {
     pub gate: &'a Gate,
     pub method: &'a str,
     pub called: Option<&'a Called<'a>>,
@@ -41,16 +41,16 @@ impl From<Cancelled> for Refusal {
     }
 }
 
-impl<'a> Rounds<'a> {
+impl<'a> InputRounds<'a> {
     /// Each round is sent once, and all have the same arguments.
     pub async fn run(
         &self,
-        seat: &mut Seat<'_>,
+        pending_call: &mut PendingCall<'_>,
         params: Params,
         approval: Option<Ticket<'a>>,
     ) -> Result<Reply, Refusal> {
         let mut carried = Vec::from_iter(approval);
-        let outcome = self.rounds(seat, params, &mut carried).await;
+        let outcome = self.input_rounds(pending_call, params, &mut carried).await;
         if let Err(refusal) = &outcome {
             carried.into_iter().for_each(|ticket| ticket.give_up(&refusal.reason()));
         }
@@ -58,9 +58,9 @@ impl<'a> Rounds<'a> {
     }
 
     /// `carried` has the decisions that the next round takes to the server.
-    async fn rounds(
+    async fn input_rounds(
         &self,
-        seat: &mut Seat<'_>,
+        pending_call: &mut PendingCall<'_>,
         params: Params,
         carried: &mut Vec<Ticket<'a>>,
     ) -> Result<Reply, Refusal> {
@@ -73,7 +73,7 @@ impl<'a> Rounds<'a> {
                 carried.iter_mut().for_each(Ticket::leave);
                 self.gate.upstream.send(request).await
             };
-            let answer = seat.attend(self.running, sending).await?;
+            let answer = pending_call.attend(self.running, sending).await?;
             inbox::report(self.gate, carried.drain(..), answer.as_ref().map(Some)).await;
             let reply = match answer {
                 Ok(reply) => reply,
@@ -85,9 +85,9 @@ impl<'a> Rounds<'a> {
             }
             let asked = reply.value();
             let wanted = asked["inputRequests"].as_object().cloned().unwrap_or_default();
-            let answers = self.answers(seat, wanted, carried).await?;
+            let answers = self.answers(pending_call, wanted, carried).await?;
             // The next round may be the one that acts, so it too needs a live call.
-            let caller = self.gate.closing.run_until_cancelled(seat.taken()).await.ok_or(Refusal::Closing)?;
+            let caller = self.gate.closing.run_until_cancelled(pending_call.taken()).await.ok_or(Refusal::Closing)?;
             if caller.cancelled.is_cancelled() {
                 return Err(Refusal::Cancelled);
             }
@@ -96,17 +96,17 @@ impl<'a> Rounds<'a> {
             params.extend((!answers.is_empty()).then(|| ("inputResponses".to_owned(), answers.into())));
             params.extend(asked.get("requestState").map(|state| ("requestState".to_owned(), state.clone())));
         }
-        Err(Refusal::Trouble(format!("The server still asked for input after {MOST_RETRIES} rounds")))
+        Err(Refusal::Failed(format!("The server still asked for input after {MOST_RETRIES} rounds")))
     }
 
     async fn answers(
         &self,
-        seat: &mut Seat<'_>,
+        pending_call: &mut PendingCall<'_>,
         asked: Params,
         carried: &mut Vec<Ticket<'a>>,
     ) -> Result<Params, Refusal> {
         if asked.is_empty() {
-            seat.attend(self.running, tokio::time::sleep(BETWEEN_IDLE_ROUNDS)).await?;
+            pending_call.attend(self.running, tokio::time::sleep(BETWEEN_IDLE_ROUNDS)).await?;
         }
         let (for_person, for_agent): (Params, Params) = asked.into_iter().partition(|(_, one)| one["method"] == ELICIT);
         if !for_person.is_empty() {
@@ -117,7 +117,7 @@ impl<'a> Rounds<'a> {
             (key.clone(), questions::ask(self.gate, &params_of(one), Some(step), abandoned).await)
         });
         let mut all = std::pin::pin!(join_all(each));
-        let Ok(given) = seat.attend(self.running, &mut all).await else {
+        let Ok(given) = pending_call.attend(self.running, &mut all).await else {
             all.await;
             return Err(Refusal::Cancelled);
         };
@@ -127,28 +127,28 @@ impl<'a> Rounds<'a> {
             carried.extend(ticket);
         }
         if !for_agent.is_empty() {
-            let given = self.gate.closing.run_until_cancelled(self.ask_agent(seat, &for_agent)).await;
+            let given = self.gate.closing.run_until_cancelled(self.ask_agent(pending_call, &for_agent)).await;
             answers.extend(given.ok_or(Refusal::Closing)??.into_iter().filter(|(key, _)| for_agent.contains_key(key)));
         }
         Ok(answers)
     }
 
     /// Sampling and roots are the agent's to answer.
-    async fn ask_agent(&self, seat: &mut Seat<'_>, asked: &Params) -> Result<Params, Refusal> {
-        if seat.taken().await.era == Era::Modern {
+    async fn ask_agent(&self, pending_call: &mut PendingCall<'_>, asked: &Params) -> Result<Params, Refusal> {
+        if pending_call.taken().await.era == Era::Modern {
             // A state of the gate's own, which is good for one call.
             let state = Value::from(rpc::new_id());
             let result = json!({"resultType": INPUT_REQUIRED, "inputRequests": asked, "requestState": state});
-            seat.release_for(state, Reply::result(&result));
-            let given = seat.taken().await.params.get("inputResponses");
+            pending_call.release_for(state, Reply::result(&result));
+            let given = pending_call.taken().await.params.get("inputResponses");
             return Ok(given.and_then(Value::as_object).cloned().unwrap_or_default());
         }
         let each = asked.iter().map(|(key, one)| async {
             let reply = self.gate.agent.ask(one["method"].as_str()?, &params_of(one)).await?;
             (!reply.is_error).then(|| (key.clone(), reply.value()))
         });
-        let answers: Option<Params> = seat.attend(self.running, join_all(each)).await?.into_iter().collect();
-        answers.ok_or_else(|| Refusal::Trouble("The agent did not give what the server asked it for".to_owned()))
+        let answers: Option<Params> = pending_call.attend(self.running, join_all(each)).await?.into_iter().collect();
+        answers.ok_or_else(|| Refusal::Failed("The agent did not give what the server asked it for".to_owned()))
     }
 }
 
