@@ -29,7 +29,7 @@ bench: setup
 # Kills `serve` at 100 seeded moments. `make kill-test ARGS="--moments 20 --seed 2"` picks others.
 kill-test: setup
 	$(BUILD)
-	"$(PYTHON)" tests/e2e/killing.py $(ARGS)
+	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.killing $(ARGS)
 
 # Fuzzes four targets for ten minutes each. `make fuzz ARGS="60 query"` picks the seconds and the targets.
 fuzz:
@@ -39,12 +39,12 @@ fuzz:
 # Writes the data directory that every later release must open. A released one never changes.
 release-fixture: setup
 	$(BUILD)
-	"$(PYTHON)" tests/e2e/release_fixture.py
+	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.release_fixture
 
 # Pictures every screen into the target folder, and renews those in the manual.
 screenshots: setup
 	$(BUILD)
-	"$(PYTHON)" tests/e2e/tour.py "$${CARGO_TARGET_DIR:-target}/screenshots"
+	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.tour "$${CARGO_TARGET_DIR:-target}/screenshots"
 
 lint: setup
 	cargo fmt --all --check

@@ -6,11 +6,11 @@ import subprocess
 import time
 from contextlib import ExitStack
 
-from gating import allow
-from mcp_clients import MODERN
-from mcp_servers import Server
 from measuring import Bench, expect, p95, row, table
-from programs import PATIENCE, environment
+from support.gate_env import allow
+from support.mcp_clients import MODERN
+from support.mcp_servers import Server
+from support.programs import PATIENCE, environment
 
 CLIENT = {"name": "benchmark", "version": "1"}
 ENVELOPE = {

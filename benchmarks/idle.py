@@ -2,9 +2,9 @@
 
 import time
 
-from langgraph_server import serve
 from measuring import Bench, cpu_seconds, mebibytes, row, table
-from programs import until
+from support.langgraph_server import serve
+from support.programs import until
 
 SECONDS = 30
 

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 
-from inbox import Agent
-from langgraph_server import LangGraph, serve
 from measuring import Bench, p95, row, table
-from programs import until
-from screens import go_to
-from window import Window
+from support.inbox import Agent
+from support.langgraph_server import LangGraph, serve
+from support.programs import until
+from support.screens import go_to
+from support.window import Window
 
 # The page notes the frame in which each row first appears, so WebDriver's own delay is not measured.
 WATCH = """

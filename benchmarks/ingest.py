@@ -5,8 +5,8 @@ import time
 
 from load import WORDS, Traces
 from measuring import PAGE_ROWS, Bench, cpu_seconds, expect, mebibytes, row, send, table
-from programs import until
 from receivers import LONGEST_WAIT, Mlflow, Own, Phoenix, Receiver
+from support.programs import until
 
 TRACES = 2000
 REPEATS = 9

@@ -9,8 +9,8 @@ import time
 
 from load import START, Writer
 from measuring import LAUNCHES, Bench, expect, row, send, table
-from programs import environment
-from screens import ROW, STEP
+from support.programs import environment
+from support.screens import ROW, STEP
 
 JSON = {"Content-Type": "application/json"}
 OPEN_TRACE = """

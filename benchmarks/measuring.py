@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import Server, Watchdesk
-from window import Window
+from support.programs import Server, Watchdesk
+from support.window import Window
 
 # The page's own clock, so that WebDriver's delay is not measured.
 TIMED_CALL = """

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from load import AGENTS, DAY, END, SOURCES, START, STATUSES, TYPES, WORDS, Run, small_runs
 from measuring import LAUNCHES, PAGE_ROWS, Bench, counts, expect, mebibytes, overview, p95, page, row, send, table
-from programs import Watchdesk
 from receivers import wait_until_searchable
-from window import Window
+from support.programs import Watchdesk
+from support.window import Window
 
 RUNS_A_REQUEST = 500
 MIXES = 60

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from measuring import PAGE_ROWS, Bench, page
-from programs import ROOT, Watchdesk, direct, environment, free_port, stop, until
+from support.programs import ROOT, Watchdesk, direct, environment, free_port, stop, until
 
 LONGEST_WAIT = 1800
 

@@ -13,7 +13,7 @@ import ingest
 import large
 import million
 from measuring import Bench
-from programs import ROOT
+from support.programs import ROOT
 
 PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "ingest": lambda bench, options: ingest.run(bench, options.peers),

@@ -3,14 +3,15 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from a2a_server import a2a_agents  # noqa: F401
-from fruxon_server import fruxon  # noqa: F401
-from gating import office  # noqa: F401
-from langgraph_desk import desk, js_desk  # noqa: F401
-from langgraph_server import langgraph, langgraph_js, own_langgraph  # noqa: F401
-from programs import Server, Watchdesk
-from wexa_server import fabric  # noqa: F401
-from window import DriverError, Window
+from support.a2a_server import a2a_agents  # noqa: F401
+from support.fruxon_server import fruxon  # noqa: F401
+from support.gate_env import gate_env  # noqa: F401
+from support.keychain import keychain  # noqa: F401
+from support.langgraph_desk import desk, js_desk  # noqa: F401
+from support.langgraph_server import langgraph, langgraph_js, own_langgraph  # noqa: F401
+from support.programs import Server, Watchdesk
+from support.wexa_server import wexa_server  # noqa: F401
+from support.window import DriverError, Window
 
 
 @pytest.fixture

@@ -1,0 +1,36 @@
+"""axe-core and the wording on every screen and state, in both themes and at the smallest size."""
+
+import pytest
+
+from support.programs import ROOT
+from support.screens import overflowing
+from support.tour import loaded, tour
+from support.wording import jargon
+
+AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
+SERIOUS = """
+const fades = document.getAnimations().filter((one) => one instanceof CSSTransition).map((one) => one.finished);
+const check = () => axe.run({ resultTypes: ["violations"], preload: false });
+return Promise.allSettled(fades).then(check).then(({ violations }) => violations
+  .filter(({ impact }) => impact === "serious" || impact === "critical")
+  .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
+"""
+# With the tooltips and labels.
+WORDS = """
+const labels = [...document.querySelectorAll("[title], [aria-label], [placeholder]")]
+  .flatMap((node) => [node.title, node.ariaLabel, node.placeholder]);
+return [document.body.innerText, ...labels].join("\\n");
+"""
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_no_screen_has_a_serious_violation_or_overflows_or_uses_jargon(open_window, watchdesk, theme):
+    window = open_window(link=None)
+    window.resize(1024, 700)
+    window.find("nav")
+    window.js(AXE.read_text())
+    found = []
+    for state in tour(window, watchdesk, theme):
+        loaded(window)
+        found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window) + jargon(window.js(WORDS))]
+    assert not found, "\n".join(found)

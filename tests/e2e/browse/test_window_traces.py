@@ -1,0 +1,87 @@
+"""Large, heavy and unfinished traces in the window."""
+
+from support.screens import EXECUTION, QUERY, ROW, SELECTED, STEP, STEP_PANE, open_run, post, wait_agents
+
+
+def step(name, parent=None, status="completed", **more):
+    return {"id": name, "name": name, "parent_id": parent, "status": status, **more}
+
+
+def test_one_key_jumps_to_the_failure_among_50201_steps(open_window, watchdesk):
+    steps = [step("root")]
+    for child in range(200):
+        steps.append(step(f"child-{child}", "root"))
+        steps += [step(f"leaf-{child}-{leaf}", f"child-{child}") for leaf in range(250)]
+    steps[-1] |= {"status": "failed", "error": "The last leaf broke."}
+    watchdesk.add({"id": "large", "status": "failed", "agent": "Crawler", "steps": steps})
+    window = open_window()
+    open_run(window, "Crawler")
+    window.find('[role="tab"]', "50,201")
+
+    window.keys("e")
+    window.find(STEP + SELECTED, "leaf-199-249")
+    window.wait_text("The last leaf broke.", STEP_PANE)
+    assert len(window.all(STEP)) < 100
+
+    window.keys("ArrowLeft")
+    window.find(f'{STEP}{SELECTED}[aria-expanded="true"]', "child-199")
+    window.click("button", "Fold all")
+    window.until(lambda: len(window.all(STEP)) == 1, "one row")
+    window.fill('input[aria-label="Find in the trace"]', "leaf-123-77")
+    window.find(STEP + SELECTED, "leaf-123-77")
+
+
+def test_heavy_inputs_are_clamped_and_an_image_is_a_chip(open_window, watchdesk):
+    image = "data:image/png;base64," + "iVBO" * (5_000_000 // 3)
+    watchdesk.add(
+        {"id": "long", "status": "completed", "agent": "Reader", "input": {"text": "word " * 400_000 + "finis"}},
+        {"id": "image", "status": "completed", "agent": "Viewer", "input": {"photo": f"{image} heron"}},
+    )
+    window = open_window()
+    open_run(window, "Reader")
+    window.find("button", "Show all (2,000,005 characters)")
+    assert len(window.text(EXECUTION)) < 5000
+    window.click("button", "Show all")
+    window.until(lambda: window.js("return document.querySelector('.json').textContent.includes('finis')"))
+
+    window.fill(QUERY, "heron")
+    wait_agents(window, "Viewer")
+    open_run(window, "Viewer")
+    window.wait_text("image/png 5.0 MB", ".chip")
+    window.wait_text("heron", '[aria-label="Input"]')
+    assert "iVBO" not in window.text()
+
+
+def test_the_selection_survives_steps_that_arrive_out_of_order(open_window):
+    window = open_window()
+    window.wait_text("No request has arrived yet")
+
+    def send(name, number, parent=None):
+        span = {
+            "traceId": "5b8efff798038103d269b633813fc60c",
+            "spanId": f"{number:016x}",
+            "parentSpanId": f"{parent:016x}" if parent else "",
+            "name": name,
+            "startTimeUnixNano": str((1_773_133_200 + number) * 10**9),
+            "endTimeUnixNano": str(1_773_133_260 * 10**9),
+        }
+        resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "shop"}}]}
+        body = {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [span]}]}]}
+        assert post(window.listen, "/v1/traces", body) == 200
+
+    send("the child", 2, parent=1)
+    window.click(ROW)
+    window.click('[role="tab"]', "Trace")
+    window.click(STEP, "the child")
+    window.find(STEP + SELECTED, "Orphan")
+
+    send("the root", 1)
+    window.find(f'{STEP}{SELECTED}[aria-level="2"]', "the child")
+    send("the child", 2, parent=1)
+    send("the stray", 3, parent=99)
+    window.find(STEP, "the stray")
+
+    assert window.texts(f"{STEP} .line") == ["the root", "the child", "the stray"]
+    assert ["Orphan" in row for row in window.texts(STEP)] == [False, False, True]
+    assert window.texts(f"{STEP}{SELECTED} .line") == window.texts(f"{STEP_PANE} > header h3") == ["the child"]
+    assert len(window.all(ROW)) == len(window.all(ROW + SELECTED)) == 1
