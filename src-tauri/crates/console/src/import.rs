@@ -12,7 +12,7 @@ use watchdesk_model::view::ImportReport;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
-use crate::ingest::Rollup;
+use crate::ingest::Intake;
 use crate::{Console, Error, Result};
 
 /// A commit every so often bounds memory and lets other writers in.
@@ -47,18 +47,18 @@ impl Console {
         let (document, refused) = otlp::decode(body, encoding).map_err(|refused| {
             if refused.too_large { Error::TooLarge(refused.cause) } else { Error::Invalid(refused.cause) }
         })?;
-        let mut rollup = Rollup::default();
-        refused.into_iter().for_each(|refused| rollup.reject(refused));
-        self.keep_documents(vec![document], None, &mut rollup)?;
-        Ok(ImportReport { done: true, ..rollup.report })
+        let mut intake = Intake::default();
+        refused.into_iter().for_each(|refused| intake.reject(refused));
+        self.keep_documents(vec![document], None, &mut intake)?;
+        Ok(ImportReport { done: true, ..intake.report })
     }
 
     /// A body in the own format. What the report does not reject is committed when this returns `Ok`.
     pub fn push_executions(&self, body: &[u8], source: Option<&str>) -> Result<ImportReport> {
         self.check_receiving_name(source)?;
-        let mut rollup = Rollup::default();
-        self.read_all(body, source, None, &mut rollup, &mut |_| {})?;
-        Ok(ImportReport { done: true, ..rollup.report })
+        let mut intake = Intake::default();
+        self.read_all(body, source, None, &mut intake, &mut |_| {})?;
+        Ok(ImportReport { done: true, ..intake.report })
     }
 
     /// Imports what can be read and reports the rest. `progress` is called after each commit.
@@ -81,13 +81,13 @@ impl Console {
     ) -> Result<ImportReport> {
         let mapping = mapping.map(mapped::load).transpose().map_err(|error| Error::Invalid(error.message))?;
         self.check_receiving_name(source)?;
-        let mut rollup = Rollup::default();
-        let files: Vec<_> = inputs.iter().flat_map(|input| files_of(input, &mut rollup)).collect();
+        let mut intake = Intake::default();
+        let files: Vec<_> = inputs.iter().flat_map(|input| files_of(input, &mut intake)).collect();
         let size = |input: &Input| match input {
             Input::Path(path) => path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()),
             Input::Stdin => None,
         };
-        rollup.report.bytes_total = files.iter().map(size).sum();
+        intake.report.bytes_total = files.iter().map(size).sum();
         let read = Cell::new(0);
         for input in files {
             let (name, opened) = match input {
@@ -96,27 +96,27 @@ impl Console {
                 }
                 Input::Stdin => ("standard input".to_owned(), Ok(Box::new(std::io::stdin().lock()) as Box<dyn Read>)),
             };
-            rollup.report.file = Some(name);
-            progress(&rollup.report);
+            intake.report.file = Some(name);
+            progress(&intake.report);
             match opened {
                 Ok(inner) => self.read_all(
                     Counted { inner, read: &read },
                     source,
                     mapping.as_ref(),
-                    &mut rollup,
+                    &mut intake,
                     &mut |report| {
                         report.bytes_read = read.get();
                         progress(report);
                     },
                 )?,
-                Err(error) => rollup.reject(unreadable(error)),
+                Err(error) => intake.reject(unreadable(error)),
             }
         }
         self.settle_unless_engine();
         self.catch_up_unless_engine();
-        let ImportReport { executions, steps, rejected, .. } = rollup.report;
+        let ImportReport { executions, steps, rejected, .. } = intake.report;
         tracing::info!(executions, steps, rejected, "an import ended");
-        Ok(ImportReport { done: true, file: None, ..rollup.report })
+        Ok(ImportReport { done: true, file: None, ..intake.report })
     }
 
     fn read_all(
@@ -124,7 +124,7 @@ impl Console {
         input: impl Read,
         source: Option<&str>,
         mapping: Option<&Mapping>,
-        rollup: &mut Rollup,
+        intake: &mut Intake,
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -134,28 +134,28 @@ impl Console {
                     bytes += document.bytes;
                     batch.push(document);
                 }
-                Err(refused) => rollup.reject(refused),
+                Err(refused) => intake.reject(refused),
             }
             if bytes >= BATCH_BYTES || batch.len() >= BATCH_DOCUMENTS {
-                self.keep_documents(std::mem::take(&mut batch), source, rollup)?;
-                committed(&mut rollup.report);
+                self.keep_documents(std::mem::take(&mut batch), source, intake)?;
+                committed(&mut intake.report);
                 bytes = 0;
             }
         }
-        self.keep_documents(batch, source, rollup)?;
-        committed(&mut rollup.report);
+        self.keep_documents(batch, source, intake)?;
+        committed(&mut intake.report);
         Ok(())
     }
 }
 
-fn files_of(input: &Input, rollup: &mut Rollup) -> Vec<Input> {
+fn files_of(input: &Input, intake: &mut Intake) -> Vec<Input> {
     let folder = match input {
         Input::Path(path) if path.is_dir() => path,
         _ => return vec![input.clone()],
     };
     let mut reject = |path: &Path, cause: String| {
-        rollup.report.file = Some(path.display().to_string());
-        rollup.reject(unreadable(cause));
+        intake.report.file = Some(path.display().to_string());
+        intake.reject(unreadable(cause));
     };
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');

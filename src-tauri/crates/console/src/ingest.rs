@@ -42,13 +42,13 @@ fn fetched_name(name: &str) -> String {
 
 /// What an import or a push has done so far.
 #[derive(Default)]
-pub(crate) struct Rollup {
+pub(crate) struct Intake {
     pub report: ImportReport,
     /// A trace that spans many documents counts once. As numbers, since one import can bring millions.
     traces: HashSet<u64>,
 }
 
-impl Rollup {
+impl Intake {
     pub fn reject(&mut self, Refused { line, cause, spans, .. }: Refused) {
         let report = &mut self.report;
         (report.rejected, report.rejected_spans) = (report.rejected + 1, report.rejected_spans + spans);
@@ -169,7 +169,7 @@ impl Console {
         &self,
         documents: Vec<Document>,
         source: Option<&str>,
-        rollup: &mut Rollup,
+        intake: &mut Intake,
     ) -> Result<()> {
         let masker = self.masker()?;
         let (batch, rules) = (masker.batch(), self.0.store.read(|reader| self.rules(reader))?);
@@ -200,14 +200,14 @@ impl Console {
         })?;
         for (Prepared { id, line, masked, .. }, outcome) in prepared.into_iter().zip(outcomes) {
             let steps = masked.steps.len() as u64;
-            let mut is_new = || u64::from(!masked.head.is_trace() || rollup.traces.insert(id.number()));
+            let mut is_new = || u64::from(!masked.head.is_trace() || intake.traces.insert(id.number()));
             match outcome {
                 Ok(true) => {
-                    rollup.report.executions += is_new();
-                    rollup.report.steps += steps;
+                    intake.report.executions += is_new();
+                    intake.report.steps += steps;
                 }
-                Ok(false) => rollup.report.erased += is_new(),
-                Err(cause) => rollup.reject(Refused { line, cause, spans: steps, too_large: false }),
+                Ok(false) => intake.report.erased += is_new(),
+                Err(cause) => intake.reject(Refused { line, cause, spans: steps, too_large: false }),
             }
         }
         *self.0.last_arrival.lock() = Some(Instant::now());

@@ -59,7 +59,7 @@ pub(crate) async fn tidy(console: Console) {
             Ok(true) => continue,
             Ok(false) => TIDY_EVERY,
             Err(error) => {
-                tracing::warn!(%error, "upkeep failed");
+                tracing::warn!(%error, "maintenance failed");
                 AFTER_FAILURE
             }
         };

@@ -11,7 +11,7 @@ pub use watchdesk_sources::{SourceError, http};
 
 use crate::engine::ENGINE_LOCK;
 pub use crate::inbox::{Report, can_check, secret_arguments};
-use crate::ingest::Rollup;
+use crate::ingest::Intake;
 use crate::{Console, Error, Lock, Result};
 
 /// Followed by the id of the connection's run.
@@ -33,10 +33,10 @@ pub struct Connection {
 impl Connection {
     /// Masks and merges a snapshot, which needs only the steps that have changed.
     pub fn record(&self, execution: Execution) -> Result<()> {
-        let (document, mut rollup) =
-            (Document { line: None, bytes: 0, executions: vec![execution] }, Rollup::default());
-        self.console.keep_documents(vec![document], Some(&self.source), &mut rollup)?;
-        rollup.report.rejections.pop().map_or(Ok(()), |rejection| Err(Error::Invalid(rejection.cause)))
+        let (document, mut intake) =
+            (Document { line: None, bytes: 0, executions: vec![execution] }, Intake::default());
+        self.console.keep_documents(vec![document], Some(&self.source), &mut intake)?;
+        intake.report.rejections.pop().map_or(Ok(()), |rejection| Err(Error::Invalid(rejection.cause)))
     }
 
     /// Once the run's end is recorded. Without this, the engine closes the run.

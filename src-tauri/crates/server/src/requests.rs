@@ -109,7 +109,7 @@ impl Desk {
             Ok((Arc::new(parked::read(&bytes)?), bytes.len()))
         });
         let (request, size) = read.await?;
-        let seat = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / MOST_WAITING) as u32);
+        let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / MOST_WAITING) as u32);
         loop {
             // Read before the look, so that a decision made in between is not slept through.
             let seen = changes.borrow_and_update().requests;
@@ -117,7 +117,7 @@ impl Desk {
                 return Ok(answer);
             }
             let open = || in_state(StatusCode::ACCEPTED, RequestState::Open);
-            if seat.is_err() {
+            if permit.is_err() {
                 return Ok(([(RETRY_AFTER, "1"), (CONNECTION, "close")], open()).into_response());
             }
             tokio::select! {

@@ -51,7 +51,7 @@ impl Console {
         if !self.0.has_engine.load(Ordering::Relaxed)
             && let Err(error) = maintenance(self)
         {
-            tracing::warn!(%error, "upkeep is put off");
+            tracing::warn!(%error, "maintenance is put off");
         }
     }
 

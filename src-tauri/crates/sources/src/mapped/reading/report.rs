@@ -15,13 +15,13 @@ const MOST_WORDS: usize = 8;
 
 #[derive(Default)]
 pub struct Report {
-    rollups: BTreeMap<(u32, String), Rollup>,
+    line_counts: BTreeMap<(u32, String), LineCounts>,
     /// Places that a rule read and found null.
     pub(super) nulls: Vec<Vec<String>>,
 }
 
 #[derive(Default)]
-struct Rollup {
+struct LineCounts {
     pointer: String,
     tried: usize,
     matched: usize,
@@ -32,15 +32,15 @@ struct Rollup {
 }
 
 impl Report {
-    fn count(&mut self, line: u32, name: &str, pointers: &[&Pointer], from: &Spot, matched: bool) -> &mut Rollup {
-        let rollup = self.rollups.entry((line, name.to_owned())).or_default();
-        if rollup.tried == 0 {
-            rollup.pointer = pointers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-            rollup.note = (!matched).then(|| advice(name, pointers, from)).flatten();
+    fn count(&mut self, line: u32, name: &str, pointers: &[&Pointer], from: &Spot, matched: bool) -> &mut LineCounts {
+        let counts = self.line_counts.entry((line, name.to_owned())).or_default();
+        if counts.tried == 0 {
+            counts.pointer = pointers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            counts.note = (!matched).then(|| advice(name, pointers, from)).flatten();
         }
-        rollup.tried += 1;
-        rollup.matched += usize::from(matched);
-        rollup
+        counts.tried += 1;
+        counts.matched += usize::from(matched);
+        counts
     }
 
     pub(super) fn field(&mut self, field: &Field, from: &Spot, place: Option<&Vec<String>>, stray: Option<&str>) {
@@ -50,12 +50,12 @@ impl Report {
         }
         // An explicit null shows that the pointer is right.
         let matched = place.is_some() || pointers.iter().all(|pointer| !pointer.find(from).is_empty());
-        let rollup = self.count(field.line, &field.name, &pointers, from, matched);
-        rollup.place = rollup.place.take().or(place.map(|place| pointer_of(place)));
+        let counts = self.count(field.line, &field.name, &pointers, from, matched);
+        counts.place = counts.place.take().or(place.map(|place| pointer_of(place)));
         let is_new =
-            |word: &&str| rollup.stray_words.len() < MOST_WORDS && !rollup.stray_words.iter().any(|old| old == word);
+            |word: &&str| counts.stray_words.len() < MOST_WORDS && !counts.stray_words.iter().any(|old| old == word);
         let stray = stray.filter(is_new).map(str::to_owned);
-        rollup.stray_words.extend(stray);
+        counts.stray_words.extend(stray);
     }
 
     pub(super) fn list(&mut self, name: &str, each: &Pointer, from: &Spot, passed: usize, all: usize) {
@@ -95,8 +95,8 @@ fn advice(name: &str, pointers: &[&Pointer], from: &Spot) -> Option<String> {
 impl Reader<'_> {
     /// Each row's value is the place in the result to show, which only the caller may mask.
     pub fn rows(&mut self) -> Vec<PreviewRow> {
-        let row = |((line, field), rollup): ((u32, String), Rollup)| {
-            let Rollup { pointer, tried, matched, place, stray_words, note } = rollup;
+        let row = |((line, field), counts): ((u32, String), LineCounts)| {
+            let LineCounts { pointer, tried, matched, place, stray_words, note } = counts;
             let (state, note) = match matched {
                 0 => (Match::Missing, note),
                 _ if !stray_words.is_empty() => {
@@ -108,7 +108,7 @@ impl Reader<'_> {
             };
             PreviewRow { line, field, pointer, state, value: place, note }
         };
-        self.report.iter_mut().flat_map(|report| std::mem::take(&mut report.rollups)).map(row).collect()
+        self.report.iter_mut().flat_map(|report| std::mem::take(&mut report.line_counts)).map(row).collect()
     }
 
     /// What the answer has and no field takes. It gives types and no values, since no rule says which are protected.
