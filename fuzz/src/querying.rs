@@ -10,7 +10,7 @@ const SAMPLE: &[u8] = include_bytes!("../../tests/fixtures/executions.jsonl");
 thread_local! {
     static FILLED: Scratch = {
         let scratch = Scratch::new();
-        scratch.console.push_executions(SAMPLE, None).expect("the sample imports");
+        scratch.console.ingest.push_executions(SAMPLE, None).expect("the sample imports");
         scratch
     };
 }
@@ -18,13 +18,15 @@ thread_local! {
 pub fn query(input: &[u8]) {
     let (text, clock) = (String::from_utf8_lossy(input), system_clock());
     FILLED.with(|Scratch { console, .. }| {
-        match console.list(&PageRequest { query: text.to_string(), limit: 100, ..PageRequest::default() }, clock) {
+        match console.browse.list(&PageRequest { query: text.to_string(), limit: 100, ..PageRequest::default() }, clock)
+        {
             Err(Error::Query(error)) => {
                 assert!(error.start < error.end && error.end as usize <= text.chars().count(), "{error:?}");
             }
             Err(error) => panic!("a query caused a fault: {error}"),
             Ok(page) => {
-                let counts = console.counts(&text, None, clock, &Cancel::default()).expect("its counts work too");
+                let counts =
+                    console.browse.counts(&text, None, clock, &Cancel::default()).expect("its counts work too");
                 assert_eq!(counts.total, page.rows.len() as u64);
             }
         }

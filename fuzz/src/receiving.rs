@@ -17,12 +17,12 @@ thread_local! {
 
 /// Every format that `watchdesk import` recognises.
 pub fn import(input: &[u8]) {
-    receive(|console| console.push_executions(input, None));
+    receive(|console| console.ingest.push_executions(input, None));
 }
 
 pub fn otlp(input: &[u8]) {
     let encoding = if input.starts_with(b"{") { Encoding::Json } else { Encoding::Protobuf };
-    receive(|console| console.push_otlp(input, encoding));
+    receive(|console| console.ingest.push_otlp(input, encoding));
 }
 
 fn receive(push: impl FnOnce(&Console) -> Result<ImportReport>) {
@@ -35,16 +35,16 @@ fn receive(push: impl FnOnce(&Console) -> Result<ImportReport>) {
         }
         *stored += 1;
         if *stored == STORED_IN_ONE {
-            scratch.console.catch_up_index().expect("what is stored can be indexed");
-            scratch.console.check_database().expect("the database is sound");
+            scratch.console.indexer.catch_up_index().expect("what is stored can be indexed");
+            scratch.console.maintenance.check_database().expect("the database is sound");
             (*scratch, *stored) = (Scratch::new(), 0);
         }
     });
 }
 
 fn look_at_one(console: &Console, turn: usize) -> Result<()> {
-    let rows = console.list(&PageRequest { limit: 1000, ..PageRequest::default() }, system_clock())?;
-    let counts = console.counts("", None, system_clock(), &Default::default())?;
+    let rows = console.browse.list(&PageRequest { limit: 1000, ..PageRequest::default() }, system_clock())?;
+    let counts = console.browse.counts("", None, system_clock(), &Default::default())?;
     assert!(rows.next.is_some() || counts.total == rows.rows.len() as u64, "the count is the list's length");
     // A report does not name the runs that changed, so they take turns.
     let chosen = rows.rows.get(turn % rows.rows.len().max(1));
@@ -52,13 +52,13 @@ fn look_at_one(console: &Console, turn: usize) -> Result<()> {
 }
 
 fn look_at(console: &Console, id: &ExecutionId) -> Result<()> {
-    console.execution(id)?;
-    console.lineage(id)?;
-    for row in console.trace_rows(id, &Folding::default(), 0, 8)?.rows {
-        console.step(id, &row.id)?;
+    console.browse.execution(id)?;
+    console.browse.lineage(id)?;
+    for row in console.browse.trace_rows(id, &Folding::default(), 0, 8)?.rows {
+        console.browse.step(id, &row.id)?;
     }
-    let export = serde_json::to_vec(&console.rendered(id)?.execution).expect("an export can be written");
-    let report = console.push_executions(&export, None)?;
+    let export = serde_json::to_vec(&console.exports.rendered(id)?.execution).expect("an export can be written");
+    let report = console.ingest.push_executions(&export, None)?;
     assert!(report.rejections.is_empty(), "an export is refused: {:?}", report.rejections);
     Ok(())
 }

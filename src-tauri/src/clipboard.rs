@@ -36,7 +36,7 @@ pub fn lend(value: SecretString, lasting: Duration, console: Console) -> Result<
     let since = Instant::now();
     *LENT.lock() = Some((value, since));
     std::thread::spawn(move || {
-        while since.elapsed() < lasting && console.signed_in().is_ok_and(|who| who.is_some()) {
+        while since.elapsed() < lasting && console.access.signed_in().is_ok_and(|who| who.is_some()) {
             std::thread::sleep(Duration::from_millis(200));
         }
         // A later copy has a time of its own.

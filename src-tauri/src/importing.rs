@@ -19,7 +19,7 @@ pub fn start(app: &AppHandle, paths: Vec<PathBuf>) {
     tauri::async_runtime::spawn_blocking(move || {
         let inputs: Vec<_> = paths.into_iter().map(Input::Path).collect();
         let (mut so_far, mut shown_at) = (ImportReport::default(), None::<Instant>);
-        let outcome = console.import(&inputs, None, |report| {
+        let outcome = console.ingest.import(&inputs, None, |report| {
             so_far.clone_from(report);
             if shown_at.is_none_or(|at| at.elapsed() >= PROGRESS_EVERY) {
                 shown_at = Some(Instant::now());

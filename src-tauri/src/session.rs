@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use tokio::sync::{Mutex, watch};
-use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, logging};
+use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, logging};
 use watchdesk_model::address::DEFAULT_ADDRESS;
 use watchdesk_server::Listener;
 
@@ -78,7 +78,7 @@ impl Desk {
             sessions.push(Session::open(&self.args, demo).await?);
         }
         // Nobody stays signed in to data that is out of sight.
-        self.console().blocking(Console::lock).await?;
+        self.console().blocking(|console| console.access.lock()).await?;
         sessions.retain(|session| demo || !session.console.is_demo());
         *self.consoles.lock() = sessions.iter().map(|session| session.console.clone()).collect();
         if let Some(session) = sessions.iter().find(|session| session.console.is_demo() == demo) {

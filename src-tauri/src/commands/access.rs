@@ -1,30 +1,29 @@
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_console::Console;
 use watchdesk_model::Role;
 
 use super::{Answer, Shown, ask, ask_as};
 
 #[tauri::command]
 pub async fn sign_in(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.sign_in(&name, &passphrase)).await
+    ask(desk, move |console| console.access.sign_in(&name, &passphrase)).await
 }
 
 #[tauri::command]
 pub async fn lock(desk: Shown<'_>) -> Answer<()> {
-    ask(desk, Console::lock).await
+    ask(desk, |console| console.access.lock()).await
 }
 
 #[tauri::command]
 pub async fn touch(desk: Shown<'_>) -> Answer<()> {
-    ask(desk, Console::touch).await
+    ask(desk, |console| console.access.touch()).await
 }
 
 /// Signs the new admin in, and gives the recovery code.
 #[tauri::command]
 pub async fn set_up(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<String> {
     ask(desk, move |console| {
-        let (admin, code) = console.set_up(name.trim(), &passphrase)?;
-        console.start_session(admin).map(|()| code.expose_secret().to_owned())
+        let (admin, code) = console.access.set_up(name.trim(), &passphrase)?;
+        console.access.start_session(admin).map(|()| code.expose_secret().to_owned())
     })
     .await
 }
@@ -33,43 +32,43 @@ pub async fn set_up(desk: Shown<'_>, name: String, passphrase: SecretString) -> 
 #[tauri::command]
 pub async fn recover(desk: Shown<'_>, code: SecretString, name: String, passphrase: SecretString) -> Answer<String> {
     ask(desk, move |console| {
-        let (admin, code) = console.recover(code, name.trim(), &passphrase)?;
-        console.start_session(admin).map(|()| code.expose_secret().to_owned())
+        let (admin, code) = console.access.recover(code, name.trim(), &passphrase)?;
+        console.access.start_session(admin).map(|()| code.expose_secret().to_owned())
     })
     .await
 }
 
 #[tauri::command]
 pub async fn new_recovery_code(desk: Shown<'_>) -> Answer<String> {
-    ask_as(desk, |console, by| Ok(console.new_recovery_code(by)?.expose_secret().to_owned())).await
+    ask_as(desk, |console, by| Ok(console.access.new_recovery_code(by)?.expose_secret().to_owned())).await
 }
 
 #[tauri::command]
 pub async fn confirm_recovery_code(desk: Shown<'_>) -> Answer<()> {
-    ask_as(desk, Console::confirm_recovery_code).await
+    ask_as(desk, |console, by| console.access.confirm_recovery_code(by)).await
 }
 
 #[tauri::command]
 pub async fn add_user(desk: Shown<'_>, name: String, role: Role, passphrase: SecretString) -> Answer<()> {
-    ask_as(desk, move |console, by| console.add_user(by, name.trim(), role, &passphrase)).await
+    ask_as(desk, move |console, by| console.access.add_user(by, name.trim(), role, &passphrase)).await
 }
 
 #[tauri::command]
 pub async fn set_role(desk: Shown<'_>, name: String, role: Role) -> Answer<()> {
-    ask_as(desk, move |console, by| console.set_role(by, &name, role)).await
+    ask_as(desk, move |console, by| console.access.set_role(by, &name, role)).await
 }
 
 #[tauri::command]
 pub async fn remove_user(desk: Shown<'_>, name: String) -> Answer<()> {
-    ask_as(desk, move |console, by| console.remove_user(by, &name)).await
+    ask_as(desk, move |console, by| console.access.remove_user(by, &name)).await
 }
 
 #[tauri::command]
 pub async fn reset_passphrase(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.reset_passphrase(&name, &passphrase)).await
+    ask(desk, move |console| console.access.reset_passphrase(&name, &passphrase)).await
 }
 
 #[tauri::command]
 pub async fn change_passphrase(desk: Shown<'_>, present: SecretString, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.change_own_passphrase(&present, &passphrase)).await
+    ask(desk, move |console| console.access.change_own_passphrase(&present, &passphrase)).await
 }

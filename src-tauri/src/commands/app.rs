@@ -1,6 +1,6 @@
 use tauri::{AppHandle, Url};
 use tauri_plugin_dialog::DialogExt;
-use watchdesk_console::{Console, Error};
+use watchdesk_console::Error;
 use watchdesk_model::marked;
 use watchdesk_model::view::{AppState, Preferences};
 
@@ -9,12 +9,12 @@ use crate::{clipboard, importing};
 
 #[tauri::command]
 pub async fn app_state(desk: Shown<'_>) -> Answer<AppState> {
-    ask(desk, Console::app_state).await
+    ask(desk, |console| console.app.app_state()).await
 }
 
 #[tauri::command]
 pub async fn set_preferences(desk: Shown<'_>, preferences: Preferences) -> Answer<()> {
-    ask(desk, move |console| console.set_preferences(&preferences)).await
+    ask(desk, move |console| console.app.set_preferences(&preferences)).await
 }
 
 #[tauri::command]

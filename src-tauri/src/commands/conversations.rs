@@ -5,25 +5,25 @@ use super::{Answer, Shown, ask};
 
 #[tauri::command]
 pub async fn conversing_agents(desk: Shown<'_>) -> Answer<Vec<String>> {
-    ask(desk, |console| console.conversing_agents()).await
+    ask(desk, |console| console.browse.conversing_agents()).await
 }
 
 #[tauri::command]
 pub async fn conversations(desk: Shown<'_>, agent: Option<String>, paging: Paging) -> Answer<Paged<ConversationRow>> {
-    ask(desk, move |console| console.conversations(agent.as_deref(), &paging)).await
+    ask(desk, move |console| console.browse.conversations(agent.as_deref(), &paging)).await
 }
 
 #[tauri::command]
 pub async fn conversation(desk: Shown<'_>, key: ConversationKey) -> Answer<ConversationView> {
-    ask(desk, move |console| console.conversation(&key)).await
+    ask(desk, move |console| console.browse.conversation(&key)).await
 }
 
 #[tauri::command]
 pub async fn conversation_executions(desk: Shown<'_>, key: ConversationKey, paging: Paging) -> Answer<Paged<Summary>> {
-    ask(desk, move |console| console.conversation_executions(&key, &paging)).await
+    ask(desk, move |console| console.browse.conversation_executions(&key, &paging)).await
 }
 
 #[tauri::command]
 pub async fn transcript(desk: Shown<'_>, key: ConversationKey, paging: Paging) -> Answer<Paged<Turn>> {
-    ask(desk, move |console| console.transcript(&key, &paging)).await
+    ask(desk, move |console| console.browse.transcript(&key, &paging)).await
 }

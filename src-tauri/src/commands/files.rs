@@ -13,7 +13,9 @@ use crate::saving::{choose, save, table};
 pub async fn export_list(app: AppHandle, desk: Shown<'_>, list: PageRequest, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("executions", csv);
     ask_as(desk, move |console, by| {
-        save(&app, "Export the list", &name, |out| console.export_list(by, list, console.display_clock()?, format, out))
+        save(&app, "Export the list", &name, |out| {
+            console.exports.export_list(by, list, console.app.display_clock()?, format, out)
+        })
     })
     .await
 }
@@ -21,7 +23,9 @@ pub async fn export_list(app: AppHandle, desk: Shown<'_>, list: PageRequest, csv
 #[tauri::command]
 pub async fn export_execution(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> Answer<Option<u64>> {
     ask_as(desk, move |console, by| {
-        save(&app, "Export the execution", &format!("{id}.json"), |out| console.export_one(by, &id, out).map(|()| 1))
+        save(&app, "Export the execution", &format!("{id}.json"), |out| {
+            console.exports.export_one(by, &id, out).map(|()| 1)
+        })
     })
     .await
 }
@@ -31,8 +35,8 @@ pub async fn export_execution(app: AppHandle, desk: Shown<'_>, id: ExecutionId) 
 pub async fn export_audit(app: AppHandle, desk: Shown<'_>, filter: AuditFilter, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("audit", csv);
     ask_as(desk, move |console, by| {
-        let clock = console.display_clock()?;
-        save(&app, "Export the audit log", &name, |out| console.export_audit(by, &filter, clock, format, out))
+        let clock = console.app.display_clock()?;
+        save(&app, "Export the audit log", &name, |out| console.audit.export_audit(by, &filter, clock, format, out))
     })
     .await
 }
@@ -41,7 +45,9 @@ pub async fn export_audit(app: AppHandle, desk: Shown<'_>, filter: AuditFilter, 
 #[tauri::command]
 pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> Answer<Option<usize>> {
     ask_as(desk, move |console, by| {
-        save(&app, "Save the output", console.artefact(&id)?.file_name, |out| console.export_artefact(by, &id, out))
+        save(&app, "Save the output", console.exports.artefact(&id)?.file_name, |out| {
+            console.exports.export_artefact(by, &id, out)
+        })
     })
     .await
 }
@@ -49,9 +55,9 @@ pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> An
 #[tauri::command]
 pub async fn back_up(app: AppHandle, desk: Shown<'_>) -> Answer<Option<Backup>> {
     ask_as(desk, move |console, by| {
-        let clock = console.display_clock()?;
+        let clock = console.app.display_clock()?;
         let name = clock.now.utc().with_timezone(&clock.zone).format("watchdesk-%Y-%m-%d-%H%M.db").to_string();
-        choose(&app, "Back up", &name).map(|path| console.back_up(by, &path)).transpose()
+        choose(&app, "Back up", &name).map(|path| console.maintenance.back_up(by, &path)).transpose()
     })
     .await
 }

@@ -5,27 +5,27 @@ use super::{Answer, Shown, ask, ask_as};
 
 #[tauri::command]
 pub async fn deny_all_calls(desk: Shown<'_>, on: bool) -> Answer<()> {
-    ask_as(desk, move |console, by| console.deny_all_calls(by, on)).await
+    ask_as(desk, move |console, by| console.inbox.deny_all_calls(by, on)).await
 }
 
 #[tauri::command]
 pub async fn gate_servers(desk: Shown<'_>) -> Answer<Vec<ServerTools>> {
-    ask(desk, |console| console.gate_servers()).await
+    ask(desk, |console| console.settings.gate_servers()).await
 }
 
 #[tauri::command]
 pub async fn rule_warnings(desk: Shown<'_>, rules: Vec<GateRule>) -> Answer<Vec<Option<String>>> {
-    ask(desk, move |console| console.rule_warnings(&rules)).await
+    ask(desk, move |console| console.settings.rule_warnings(&rules)).await
 }
 
 #[tauri::command]
 pub async fn allow_read_only(desk: Shown<'_>, server: String, tools: Vec<String>) -> Answer<()> {
-    ask_as(desk, move |console, by| console.allow_read_only(by, &server, &tools)).await
+    ask_as(desk, move |console, by| console.settings.allow_read_only(by, &server, &tools)).await
 }
 
 #[tauri::command]
 pub async fn always_allow(desk: Shown<'_>, seen: Seen) -> Answer<RequestRow> {
-    Ok(desk.console().always_allow(seen).await?)
+    Ok(desk.console().settings.always_allow(seen).await?)
 }
 
 #[tauri::command]

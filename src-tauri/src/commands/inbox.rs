@@ -6,55 +6,55 @@ use super::{Answer, Shown, ask};
 
 #[tauri::command]
 pub async fn inbox(desk: Shown<'_>) -> Answer<Vec<RequestRow>> {
-    ask(desk, |console| console.inbox(false)).await
+    ask(desk, |console| console.inbox.inbox(false)).await
 }
 
 #[tauri::command]
 pub async fn inbox_history(desk: Shown<'_>, before: Option<RequestId>, limit: u32) -> Answer<Vec<RequestRow>> {
-    ask(desk, move |console| console.inbox_history(before, limit)).await
+    ask(desk, move |console| console.inbox.inbox_history(before, limit)).await
 }
 
 #[tauri::command]
 pub async fn requests_of(desk: Shown<'_>, id: ExecutionId) -> Answer<Vec<RequestRow>> {
-    ask(desk, move |console| console.requests_of(&id)).await
+    ask(desk, move |console| console.inbox.requests_of(&id)).await
 }
 
 #[tauri::command]
 pub async fn request(desk: Shown<'_>, id: RequestId) -> Answer<RequestView> {
-    ask(desk, move |console| console.request(&id)).await
+    ask(desk, move |console| console.inbox.request(&id)).await
 }
 
 #[tauri::command]
 pub async fn request_form(desk: Shown<'_>, id: RequestId, call: Option<usize>) -> Answer<Option<Form>> {
-    ask(desk, move |console| console.request_form(&id, call)).await
+    ask(desk, move |console| console.inbox.request_form(&id, call)).await
 }
 
 #[tauri::command]
 pub async fn review(desk: Shown<'_>, id: RequestId, draft: Draft) -> Answer<Review> {
-    ask(desk, move |console| console.review(&id, &draft)).await
+    ask(desk, move |console| console.inbox.review(&id, &draft)).await
 }
 
 #[tauri::command]
 pub async fn decide(desk: Shown<'_>, seen: Seen, draft: Draft, confirmed: bool) -> Answer<RequestRow> {
-    Ok(desk.console().decide(seen, draft, confirmed).await?)
+    Ok(desk.console().inbox.decide(seen, draft, confirmed).await?)
 }
 
 #[tauri::command]
 pub async fn refuse_all(desk: Shown<'_>, seen: Vec<Seen>, reason: String) -> Answer<u32> {
-    Ok(desk.console().refuse_all(seen, reason).await?)
+    Ok(desk.console().inbox.refuse_all(seen, reason).await?)
 }
 
 #[tauri::command]
 pub async fn resolve_unknown(desk: Shown<'_>, id: RequestId, resolution: Resolution) -> Answer<RequestRow> {
-    Ok(desk.console().resolve_unknown(&id, resolution).await?)
+    Ok(desk.console().inbox.resolve_unknown(&id, resolution).await?)
 }
 
 #[tauri::command]
 pub async fn dismiss(desk: Shown<'_>, id: RequestId) -> Answer<()> {
-    ask(desk, move |console| console.dismiss(&id)).await
+    ask(desk, move |console| console.inbox.dismiss(&id)).await
 }
 
 #[tauri::command]
 pub async fn cancel_run(desk: Shown<'_>, id: ExecutionId) -> Answer<()> {
-    Ok(desk.console().cancel_run(&id).await?)
+    Ok(desk.console().inbox.cancel_run(&id).await?)
 }

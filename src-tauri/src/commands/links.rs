@@ -8,13 +8,13 @@ use crate::desktop::arriving;
 
 #[tauri::command]
 pub async fn request_link(desk: Shown<'_>, id: RequestId) -> Answer<String> {
-    ask(desk, move |console| Ok(console.request_link(&id)?.to_string())).await
+    ask(desk, move |console| Ok(console.browse.request_link(&id)?.to_string())).await
 }
 
 #[tauri::command]
 pub async fn follow_link(desk: Shown<'_>, link: String) -> Answer<Destination> {
     let link: Link = link.parse().map_err(|error: LinkError| Error::Invalid(error.to_string()))?;
-    ask(desk, move |console| console.follow(&link)).await
+    ask(desk, move |console| console.browse.follow(&link)).await
 }
 
 #[tauri::command]

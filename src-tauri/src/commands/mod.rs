@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use tauri::State;
 use tauri::ipc::Invoke;
-use watchdesk_console::{Console, SignedIn};
+use watchdesk_console::{Console, Service, SignedIn};
 use watchdesk_model::view::Failure;
 
 use crate::session::Desk;
@@ -42,13 +42,13 @@ async fn ask_as<T: Send + 'static>(
     desk: Shown<'_>,
     work: impl FnOnce(&Console, Option<&SignedIn>) -> watchdesk_console::Result<T> + Send + 'static,
 ) -> Answer<T> {
-    ask(desk, |console| work(console, console.signed_in()?.as_deref())).await
+    ask(desk, |console| work(console, console.access.signed_in()?.as_deref())).await
 }
 
 /// The console that is on screen and whoever is signed in there, for a use case that is async.
 async fn caller(desk: &Shown<'_>) -> Answer<(Console, Option<Arc<SignedIn>>)> {
     let console = desk.console();
-    let by = console.blocking(Console::signed_in).await?;
+    let by = console.blocking(|console| console.access.signed_in()).await?;
     Ok((console, by))
 }
 

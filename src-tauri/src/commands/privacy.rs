@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use tauri::{AppHandle, Emitter};
-use watchdesk_console::{Console, REVEAL_SECONDS};
+use watchdesk_console::REVEAL_SECONDS;
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::view::{DetectorInfo, EraseTarget, Found, Removal, Revealed};
 
@@ -11,29 +11,29 @@ use crate::clipboard;
 
 #[tauri::command(rename_all = "snake_case")]
 pub async fn reveal(desk: Shown<'_>, value_id: String, reason: String) -> Answer<Revealed> {
-    let value = ask(desk, move |console| console.reveal_on_screen(&value_id, &reason)).await?;
+    let value = ask(desk, move |console| console.reveals.reveal_on_screen(&value_id, &reason)).await?;
     Ok(Revealed { value: value.expose_secret().to_owned(), seconds: REVEAL_SECONDS })
 }
 
 #[tauri::command]
 pub fn hide_revealed(desk: Shown<'_>) {
-    desk.console().hide_revealed();
+    desk.console().reveals.hide_revealed();
 }
 
 #[tauri::command]
 pub async fn copy_revealed(desk: Shown<'_>) -> Answer<()> {
     let lasting = Duration::from_secs(REVEAL_SECONDS.into());
-    ask(desk, move |console| clipboard::lend(console.copy_revealed()?, lasting, console.clone())).await
+    ask(desk, move |console| clipboard::lend(console.reveals.copy_revealed()?, lasting, console.clone())).await
 }
 
 #[tauri::command]
 pub async fn find_by_value(desk: Shown<'_>, value: SecretString, reason: String) -> Answer<Found> {
-    ask_as(desk, move |console, who| console.find_by_value(who, &value, &reason)).await
+    ask_as(desk, move |console, who| console.reveals.find_by_value(who, &value, &reason)).await
 }
 
 #[tauri::command]
 pub async fn erase(desk: Shown<'_>, target: EraseTarget, reason: String) -> Answer<Removal> {
-    ask_as(desk, move |console, by| console.erase(by, &target, &reason)).await
+    ask_as(desk, move |console, by| console.maintenance.erase(by, &target, &reason)).await
 }
 
 #[tauri::command]
@@ -43,20 +43,20 @@ pub fn detectors() -> Vec<DetectorInfo> {
 
 #[tauri::command]
 pub async fn config(desk: Shown<'_>) -> Answer<Config> {
-    ask(desk, Console::config).await
+    ask(desk, |console| console.settings.config()).await
 }
 
 #[tauri::command]
 pub async fn apply_config(desk: Shown<'_>, config: Config) -> Answer<()> {
-    ask_as(desk, |console, by| console.apply_config(by, config)).await
+    ask_as(desk, |console, by| console.settings.apply_config(by, config)).await
 }
 
 #[tauri::command]
 pub async fn try_rules(desk: Shown<'_>, masking: Masking, text: String, source: Option<String>) -> Answer<String> {
-    ask(desk, move |console| console.try_rules(masking, &text, source)).await
+    ask(desk, move |console| console.settings.try_rules(masking, &text, source)).await
 }
 
 #[tauri::command]
 pub async fn mask_stored(app: AppHandle, desk: Shown<'_>) -> Answer<Removal> {
-    ask_as(desk, move |console, by| console.mask_stored(by, |seen| drop(app.emit("masking", seen)))).await
+    ask_as(desk, move |console, by| console.maintenance.mask_stored(by, |seen| drop(app.emit("masking", seen)))).await
 }

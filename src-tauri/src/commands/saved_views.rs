@@ -1,19 +1,18 @@
-use watchdesk_console::Console;
 use watchdesk_model::view::SavedView;
 
 use super::{Answer, Shown, ask};
 
 #[tauri::command]
 pub async fn saved_views(desk: Shown<'_>) -> Answer<Vec<SavedView>> {
-    ask(desk, Console::saved_views).await
+    ask(desk, |console| console.views.saved_views()).await
 }
 
 #[tauri::command]
 pub async fn save_view(desk: Shown<'_>, view: SavedView, was: Option<String>) -> Answer<()> {
-    ask(desk, move |console| console.save_view(view, was.as_deref(), console.display_clock()?)).await
+    ask(desk, move |console| console.views.save_view(view, was.as_deref(), console.app.display_clock()?)).await
 }
 
 #[tauri::command]
 pub async fn remove_view(desk: Shown<'_>, name: String) -> Answer<()> {
-    ask(desk, move |console| console.remove_view(&name)).await
+    ask(desk, move |console| console.views.remove_view(&name)).await
 }

@@ -28,7 +28,7 @@ pub fn take(console: &Console) -> Result<Option<Destination>> {
     let navigation = NEXT.lock().take();
     navigation
         .map(|navigation| match navigation {
-            PendingNavigation::Link(link) => console.follow(&link),
+            PendingNavigation::Link(link) => console.browse.follow(&link),
             PendingNavigation::Known(destination) => Ok(destination),
         })
         .transpose()

@@ -38,9 +38,9 @@ struct Watched {
 
 impl Watched {
     fn refresh(&mut self, console: &Console) {
-        let revision = Some(console.changes().borrow().requests);
+        let revision = Some(console.events.changes().borrow().requests);
         if revision != self.revision {
-            match console.inbox(false) {
+            match console.inbox.inbox(false) {
                 Ok(inbox) => (self.inbox, self.revision) = (inbox, revision),
                 Err(error) => tracing::warn!(%error, "the inbox could not be read for the tray"),
             }
@@ -71,7 +71,7 @@ fn attend(app: &AppHandle) {
             }
             let watched = watched.entry(console.is_demo()).or_default();
             watched.refresh(console);
-            let matches = watched.views.due(console, Instant::now()).unwrap_or_else(|error| {
+            let matches = watched.views.due(&console.views, Instant::now()).unwrap_or_else(|error| {
                 tracing::warn!(%error, "the saved views could not be looked at");
                 Vec::new()
             });
@@ -102,7 +102,7 @@ fn attend(app: &AppHandle) {
 pub fn retreat(window: &WebviewWindow) -> bool {
     let app = window.app_handle();
     // The demo has preferences of its own, and the user's own session goes on behind it.
-    let is_wanted = |console: &Console| console.preferences().is_ok_and(|preferences| preferences.close_to_tray);
+    let is_wanted = |console: &Console| console.app.preferences().is_ok_and(|preferences| preferences.close_to_tray);
     let hidden = app.try_state::<Tray>().is_some()
         && app.state::<Desk>().consoles().iter().any(is_wanted)
         && system::has_tray()
@@ -117,7 +117,7 @@ pub fn retreat(window: &WebviewWindow) -> bool {
 fn lock(app: &AppHandle) {
     let console = app.state::<Desk>().console();
     tauri::async_runtime::spawn_blocking(move || {
-        if let Err(error) = console.lock() {
+        if let Err(error) = console.access.lock() {
             tracing::warn!(%error, "locking could not be recorded");
         }
     });

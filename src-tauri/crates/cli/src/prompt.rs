@@ -34,7 +34,7 @@ impl Prompt {
     }
 
     pub fn sign_in(self, console: &Console, name: &str) -> Outcome<SignedIn> {
-        Ok(console.authenticate(name, &self.passphrase(name)?)?)
+        Ok(console.access.authenticate(name, &self.passphrase(name)?)?)
     }
 
     pub fn passphrase(self, name: &str) -> Outcome<SecretString> {

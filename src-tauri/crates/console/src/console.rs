@@ -1,25 +1,37 @@
-//! Opens a data directory, and holds what the use cases share.
+//! Opens a data directory, and wires its services together.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::watch;
-use watchdesk_model::config::Masking;
-use watchdesk_model::view::{Alarm, ListenerState, SourceConfig, StartOutput};
-use watchdesk_privacy::{Masker, Rules};
+use watchdesk_model::view::SourceConfig;
 use watchdesk_sources::Source;
-use watchdesk_store::{KeyRecord, Schema, Store};
+use watchdesk_store::{Schema, Store};
 
-use crate::access::Session;
-use crate::browse::Opened;
+use crate::access::Accounts;
+use crate::access::audit::AuditLog;
+use crate::access::keys::Keys;
+use crate::access::keys::key_record;
+use crate::access::reveal::Reveals;
+use crate::access::rights::Rights;
+use crate::access::secrets::Secrets;
+use crate::browse::Browse;
+use crate::browse::export::Exports;
+use crate::browse::saved_views::SavedViews;
 use crate::engine::ENGINE_LOCK;
-use crate::inbox::InFlight;
-use crate::secrets::Secrets;
-use crate::{DataDir, Error, Lock, Result, keys};
+use crate::events::Events;
+use crate::inbox::Inbox;
+use crate::ingest::Ingest;
+use crate::ingest::relay::Relay;
+use crate::maintenance::Maintenance;
+use crate::maintenance::indexer::Indexer;
+use crate::settings::Settings;
+use crate::settings::app::App;
+use crate::settings::rules::MaskingRules;
+use crate::starts::Starts;
+use crate::sync::SourceSync;
+use crate::sync::sources::SourceList;
+use crate::{DataDir, Error, Lock, Result, Service};
 
 /// Shared by all who have the database open, so that it is not replaced under them.
 pub(crate) const OPEN_LOCK: &str = "open";
@@ -34,56 +46,34 @@ pub struct Options {
     pub keychain: bool,
 }
 
-/// Counters that move when something on screen may be out of date.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Changes {
-    pub executions: u64,
-    /// The state of the sources, the listener or the index.
-    pub status: u64,
-    pub requests: u64,
-    /// What this process has started, and its output.
-    pub starts: u64,
-}
-
 /// One open data directory. Clones share it.
 #[derive(Clone)]
-pub struct Console(pub(crate) Arc<Shared>);
-
-type Connector = Box<dyn Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync>;
-
-pub(crate) struct Shared {
-    pub dir: DataDir,
-    pub demo: bool,
-    pub store: Store,
+pub struct Console {
+    pub events: Arc<Events>,
+    pub keys: Arc<Keys>,
+    pub indexer: Arc<Indexer>,
+    pub access: Arc<Accounts>,
+    pub reveals: Arc<Reveals>,
+    pub app: Arc<App>,
+    pub browse: Arc<Browse>,
+    pub audit: Arc<AuditLog>,
+    pub exports: Arc<Exports>,
+    pub views: Arc<SavedViews>,
+    pub ingest: Arc<Ingest>,
+    pub sources: Arc<SourceList>,
+    pub inbox: Arc<Inbox>,
+    pub relay: Arc<Relay>,
+    pub sync: Arc<SourceSync>,
+    pub starts: Arc<Starts>,
+    pub settings: Arc<Settings>,
+    pub maintenance: Arc<Maintenance>,
+    pub(crate) rights: Arc<Rights>,
+    dir: Arc<DataDir>,
+    demo: bool,
     _open: Arc<Lock>,
-    pub secrets: Secrets,
-    pub keys: KeyRecord,
-    pub masker: Mutex<Option<Arc<Masker>>>,
-    /// The masking rules as last read, and compiled.
-    pub rules: Mutex<Arc<(Masking, Rules)>>,
-    /// Who is signed in at the window.
-    pub session: Mutex<Option<Session>>,
-    pub listener: Mutex<ListenerState>,
-    /// When a sender was last told to try again, and why.
-    pub turned_away: Mutex<Option<(Instant, String)>>,
-    /// The alarm that the window last heard of.
-    pub alarm_told: Mutex<Option<Alarm>>,
-    pub changes: watch::Sender<Changes>,
-    /// An engine in this process keeps the index up to date.
-    pub has_engine: AtomicBool,
-    /// That engine is a window's, so a person can decide.
-    pub has_window: AtomicBool,
-    pub in_flight: InFlight,
-    /// Of the runs that this process has started. Masked, and never on disk.
-    pub outputs: Mutex<BTreeMap<i64, StartOutput>>,
-    pub connector: OnceLock<Connector>,
-    /// The tree last looked at, which scrolling asks for again and again.
-    pub last_run: Mutex<Option<Arc<Opened>>>,
-    /// When executions last arrived in this process. The index waits for a lull.
-    pub last_arrival: Mutex<Option<Instant>>,
-    /// When a reader last kept the write-ahead log from being emptied.
-    pub log_was_held: Mutex<Option<Instant>>,
 }
+
+impl Service for Console {}
 
 impl Console {
     pub fn open(options: Options) -> Result<Self> {
@@ -94,74 +84,196 @@ impl Console {
 
     /// For a caller that holds the directory's [`OPEN_LOCK`].
     pub(crate) fn open_under(open: Arc<Lock>, options: &Options) -> Result<Self> {
-        let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
-        let store = open_store(&dir)?;
+        let (dir, demo) = (Arc::new(DataDir::create(options.data_dir.as_deref(), options.demo)?), options.demo);
+        let store = Arc::new(open_store(&dir)?);
         let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
         let use_keychain = options.keychain && !options.demo && !switched_off;
-        let keys = keys::key_record(&dir, &store, use_keychain)?;
-        Ok(Self(Arc::new(Shared {
-            secrets: Secrets::new(&dir, &keys.store_id, use_keychain)?,
-            dir,
-            demo: options.demo,
-            store,
-            _open: open,
+        let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
+        let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
+        let (session, outputs, last_run, last_arrival) =
+            (Arc::default(), Arc::default(), Arc::default(), Arc::default());
+
+        // Each holds only services that stand above it.
+        let events = Arc::new(Events { store: store.clone(), counters: Default::default() });
+        let keys = Arc::new(Keys {
+            dir: dir.clone(),
+            store: store.clone(),
+            secrets: secrets.clone(),
+            key_record: key_record.clone(),
+            masker: Default::default(),
+        });
+        let rights = Arc::new(Rights { store: store.clone() });
+        let masking = Arc::new(MaskingRules { store: store.clone(), compiled: Default::default(), keys: keys.clone() });
+        let indexer = Arc::new(Indexer {
+            store: store.clone(),
+            has_engine: Default::default(),
+            log_was_held: Default::default(),
+            events: events.clone(),
+        });
+        let access = Arc::new(Accounts {
+            dir: dir.clone(),
+            demo,
+            store: store.clone(),
+            session: Arc::clone(&session),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            indexer: indexer.clone(),
+        });
+        let reveals = Arc::new(Reveals {
+            store: store.clone(),
+            session: Arc::clone(&session),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            access: access.clone(),
+        });
+        let app = Arc::new(App {
+            dir: dir.clone(),
+            demo,
+            store: store.clone(),
+            secrets: secrets.clone(),
+            listener: Default::default(),
+            turned_away: Default::default(),
+            alarm_told: Default::default(),
+            events: events.clone(),
+            access: access.clone(),
+        });
+        let browse =
+            Arc::new(Browse { demo, store: store.clone(), last_run: Arc::clone(&last_run), indexer: indexer.clone() });
+        let audit = Arc::new(AuditLog { store: store.clone(), rights: rights.clone(), browse: browse.clone() });
+        let exports = Arc::new(Exports { rights: rights.clone(), browse: browse.clone() });
+        let views = Arc::new(SavedViews {
+            store: store.clone(),
+            keys: keys.clone(),
+            masking: masking.clone(),
+            app: app.clone(),
+            browse: browse.clone(),
+        });
+        let ingest = Arc::new(Ingest {
+            store: store.clone(),
+            last_arrival: Arc::clone(&last_arrival),
+            keys: keys.clone(),
+            masking: masking.clone(),
+            indexer: indexer.clone(),
+        });
+        let sources = Arc::new(SourceList {
+            dir: dir.clone(),
+            store: store.clone(),
+            secrets: secrets.clone(),
+            outputs: Arc::clone(&outputs),
+            connector: Default::default(),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            indexer: indexer.clone(),
+        });
+        let inbox = Arc::new(Inbox {
+            dir: dir.clone(),
+            store: store.clone(),
+            has_window: Default::default(),
+            in_flight: Default::default(),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            access: access.clone(),
+            browse: browse.clone(),
+            ingest: ingest.clone(),
+            sources: sources.clone(),
+        });
+        let relay = Arc::new(Relay { dir: dir.clone(), ingest: ingest.clone(), inbox: inbox.clone() });
+        let sync = Arc::new(SourceSync {
+            dir: dir.clone(),
+            store: store.clone(),
+            events: events.clone(),
+            ingest: ingest.clone(),
+            sources: sources.clone(),
+            inbox: inbox.clone(),
+        });
+        let starts = Arc::new(Starts {
+            dir: dir.clone(),
+            store: store.clone(),
+            secrets: secrets.clone(),
+            outputs: Arc::clone(&outputs),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            ingest: ingest.clone(),
+            sources: sources.clone(),
+        });
+        let settings = Arc::new(Settings {
+            store: store.clone(),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            access: access.clone(),
+            inbox: inbox.clone(),
+        });
+        let maintenance = Arc::new(Maintenance {
+            dir: dir.clone(),
+            store: store.clone(),
+            outputs: Arc::clone(&outputs),
+            last_run: Arc::clone(&last_run),
+            last_arrival: Arc::clone(&last_arrival),
+            events: events.clone(),
+            keys: keys.clone(),
+            rights: rights.clone(),
+            masking: masking.clone(),
+            indexer: indexer.clone(),
+            access: access.clone(),
+            views: views.clone(),
+            inbox: inbox.clone(),
+            relay: relay.clone(),
+            starts: starts.clone(),
+            settings: settings.clone(),
+        });
+        Ok(Self {
+            events,
             keys,
-            masker: Mutex::default(),
-            rules: Mutex::default(),
-            session: Mutex::default(),
-            listener: Mutex::default(),
-            turned_away: Mutex::default(),
-            alarm_told: Mutex::default(),
-            changes: watch::Sender::default(),
-            has_engine: AtomicBool::new(false),
-            has_window: AtomicBool::new(false),
-            in_flight: InFlight::default(),
-            outputs: Mutex::default(),
-            connector: OnceLock::new(),
-            last_run: Mutex::default(),
-            last_arrival: Mutex::default(),
-            log_was_held: Mutex::default(),
-        })))
+            indexer,
+            access,
+            reveals,
+            app,
+            browse,
+            audit,
+            exports,
+            views,
+            ingest,
+            sources,
+            inbox,
+            relay,
+            sync,
+            starts,
+            settings,
+            maintenance,
+            rights,
+            dir,
+            demo,
+            _open: open,
+        })
     }
 
     /// Reaches every fetched source through `connect`, in place of the registry. Tests inject faults this way.
     pub fn with_connector(self, connect: impl Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync + 'static) -> Self {
-        self.0.connector.get_or_init(|| Box::new(connect));
+        self.sources.connector.get_or_init(|| Box::new(connect));
         self
     }
 
     pub fn data_dir(&self) -> &DataDir {
-        &self.0.dir
+        &self.dir
     }
 
     /// What `watchdesk` must be given to work on this data.
     pub fn command_options(&self) -> Vec<String> {
-        self.0.dir.options(self.0.demo)
+        self.dir.options(self.demo)
     }
 
     pub fn is_demo(&self) -> bool {
-        self.0.demo
-    }
-
-    /// While an engine runs, this also follows what other processes write.
-    pub fn changes(&self) -> watch::Receiver<Changes> {
-        self.0.changes.subscribe()
-    }
-
-    pub(crate) fn status_changed(&self) {
-        self.0.changes.send_modify(|changes| changes.status += 1);
-    }
-
-    /// Runs a blocking use case from async code.
-    pub async fn blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let console = self.clone();
-        match tokio::task::spawn_blocking(move || work(&console)).await {
-            Ok(outcome) => outcome,
-            Err(error) => Err(Error::Interrupted { panicked: error.is_panic() }),
-        }
+        self.demo
     }
 }
 

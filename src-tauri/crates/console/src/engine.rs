@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use crate::{Console, Error, Lock, Result};
+use crate::{Console, Error, Lock, Result, Service};
 
 pub(crate) const ENGINE_LOCK: &str = "engine";
 pub(crate) const WINDOW_LOCK: &str = "window";
@@ -33,7 +33,7 @@ impl Engine {
             Ok(vec![engine, window])
         });
         let engine = Self::start(console, locks.await?);
-        console.0.has_window.store(true, Ordering::Relaxed);
+        console.inbox.has_window.store(true, Ordering::Relaxed);
         Ok(engine)
     }
 
@@ -83,24 +83,24 @@ impl Engine {
 
     fn start(console: &Console, locks: Vec<Lock>) -> Self {
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "Watchdesk starts");
-        console.0.has_engine.store(true, Ordering::Relaxed);
-        crate::alarm::outlive_file_size_limit();
+        console.indexer.has_engine.store(true, Ordering::Relaxed);
+        crate::settings::alarm::outlive_file_size_limit();
         let mut tasks = JoinSet::new();
-        tasks.spawn(crate::alarm::watch(console.clone()));
-        tasks.spawn(crate::retention::retain(console.clone()));
-        tasks.spawn(crate::maintenance::watch(console.clone()));
-        tasks.spawn(crate::maintenance::tidy(console.clone()));
-        tasks.spawn(crate::inbox::sweep(console.clone()));
-        tasks.spawn(crate::inbox::check_unknown_outcomes(console.clone()));
-        tasks.spawn(crate::start::reconcile_starts(console.clone()));
-        tasks.spawn(crate::sync::follow_sources(console.clone()));
+        tasks.spawn(crate::settings::alarm::watch((*console.app).clone()));
+        tasks.spawn(crate::maintenance::retention::retain((*console.maintenance).clone()));
+        tasks.spawn(crate::maintenance::watch((*console.maintenance).clone()));
+        tasks.spawn(crate::maintenance::tidy((*console.maintenance).clone()));
+        tasks.spawn(crate::inbox::sweep((*console.inbox).clone()));
+        tasks.spawn(crate::inbox::check_unknown_outcomes((*console.inbox).clone()));
+        tasks.spawn(crate::starts::reconcile_starts((*console.starts).clone()));
+        tasks.spawn(crate::sync::follow_sources((*console.sync).clone()));
         Self { console: console.clone(), tasks, _locks: locks }
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.console.0.has_engine.store(false, Ordering::Relaxed);
-        self.console.0.has_window.store(false, Ordering::Relaxed);
+        self.console.indexer.has_engine.store(false, Ordering::Relaxed);
+        self.console.inbox.has_window.store(false, Ordering::Relaxed);
     }
 }

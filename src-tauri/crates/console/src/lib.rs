@@ -1,64 +1,44 @@
-//! The use cases. Every host (window, command line, listener) calls [`Console`] and nothing below it.
+//! The use cases, in a service for each concern. Every host (window, command line, listener) calls the services of a
+//! [`Console`], and nothing below them.
 //!
 //! Calls block unless they are `async`.
 
 mod access;
-mod alarm;
-mod allowing;
-mod app;
-mod artefact;
-mod audit;
-mod backup;
 mod browse;
-mod config;
 mod console;
 mod data_dir;
-mod deny_all;
 mod engine;
-mod erase;
 mod error;
-mod export;
-mod import;
+mod events;
 mod inbox;
 mod ingest;
-mod joining;
-mod keys;
-mod links;
 pub mod logging;
 mod maintenance;
-mod notices;
-pub mod parked;
-mod policy;
-mod preview;
-pub mod relay;
-mod restore;
-mod retention;
-mod reveal;
-mod rows;
-mod secrets;
-mod seen_tools;
+mod service;
+mod settings;
 mod single_instance;
-mod source_drafts;
-mod sources;
-mod start;
+mod starts;
 mod sync;
-mod views;
 
+pub use access::reveal::REVEAL_SECONDS;
 pub use access::{DEMO_PASSPHRASE, SignedIn};
-pub use app::{system_clock, system_zone};
+pub use browse::export::{ExportFormat, Rendered};
+pub use browse::saved_views::ViewWatch;
 pub use browse::{StoredRun, searches_protected};
-pub use config::{config_from_toml, config_to_toml, detectors};
-pub use console::{Changes, Console, Options};
+pub use console::{Console, Options};
 pub use data_dir::{DataDir, Lock};
 pub use engine::Engine;
 pub use error::{Error, Result};
-pub use export::{ExportFormat, Rendered};
-pub use import::Input;
-pub use notices::{Notice, Notices, waiting_count};
-pub use restore::{Credentials, Restored};
-pub use retention::Pruned;
-pub use reveal::REVEAL_SECONDS;
+pub use events::Changes;
+pub use inbox::notices::{Notice, Notices, waiting_count};
+pub use inbox::parked;
+pub use ingest::import::Input;
+pub use ingest::relay;
+pub use maintenance::restore::{Credentials, Restored};
+pub use maintenance::retention::Pruned;
+pub use service::Service;
+pub use settings::app::{system_clock, system_zone};
+pub use settings::{config_from_toml, config_to_toml, detectors};
 pub use sync::{SyncOutcome, back_off};
-pub use views::ViewWatch;
 pub use watchdesk_formats::otlp::Encoding;
 pub use watchdesk_store::Cancel;

@@ -7,13 +7,13 @@ use watchdesk_console::{Console, DEMO_PASSPHRASE, Result};
 
 /// Each account is named after its role.
 pub fn set_up(console: &Console) -> Result<()> {
-    if console.is_set_up()? {
+    if console.access.is_set_up()? {
         return Ok(());
     }
     let passphrase = SecretString::from(DEMO_PASSPHRASE);
-    let (admin, _) = console.set_up(Role::Admin.as_str(), &passphrase)?;
-    console.confirm_recovery_code(Some(&admin))?;
+    let (admin, _) = console.access.set_up(Role::Admin.as_str(), &passphrase)?;
+    console.access.confirm_recovery_code(Some(&admin))?;
     [Role::Investigator, Role::Operator]
         .into_iter()
-        .try_for_each(|role| console.add_user(Some(&admin), role.as_str(), role, &passphrase))
+        .try_for_each(|role| console.access.add_user(Some(&admin), role.as_str(), role, &passphrase))
 }

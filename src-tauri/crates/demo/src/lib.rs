@@ -18,7 +18,7 @@ use watchdesk_model::view::{ImportReport, PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Status};
 
 use self::schedule::Batch;
-use watchdesk_console::{Console, Encoding, Engine, Error, Result, system_clock};
+use watchdesk_console::{Console, Encoding, Engine, Error, Result, Service, system_clock};
 
 const TICK: Duration = Duration::from_secs(1);
 const UNFINISHED: &str =
@@ -65,7 +65,8 @@ async fn live(console: Console) {
 /// An id names its batch, so what an earlier launch left unfinished can be told to its end.
 fn bring_forward(console: &Console, clock: Clock, due: impl IntoIterator<Item = Batch>) -> Result<()> {
     let request = PageRequest { query: UNFINISHED.into(), limit: 200, ..PageRequest::default() };
-    let unfinished = console.list(&request, clock)?.rows.into_iter().filter_map(|row| Batch::of(&row.external_id));
+    let unfinished =
+        console.browse.list(&request, clock)?.rows.into_iter().filter_map(|row| Batch::of(&row.external_id));
     let batches: BTreeSet<_> = unfinished.chain(due).chain([Batch::shift(clock.now)]).collect();
     let runs = batches.into_iter().flat_map(Batch::runs).map(|run| moment::as_of(&run, clock.now));
     // A sub-task does not exist before its parent asks for it.
@@ -81,7 +82,7 @@ fn push_news(console: &Console, runs: Vec<Execution>) -> Result<()> {
         Some(source) if !run.is_trace() => ExecutionId::of(source, &run.id),
         _ => ExecutionId::of_trace(&run.id),
     };
-    let stored = console.summaries(&runs.iter().map(id).collect::<Vec<_>>())?;
+    let stored = console.browse.summaries(&runs.iter().map(id).collect::<Vec<_>>())?;
     let stored: HashMap<_, _> = stored.into_iter().map(|row| (row.id, (row.status, row.step_count as usize))).collect();
     let is_news = |run: &Execution| {
         stored.get(&id(run)).is_none_or(|known| !run.is_trace() && *known != (run.status, run.steps.len()))
@@ -89,11 +90,11 @@ fn push_news(console: &Console, runs: Vec<Execution>) -> Result<()> {
     let (traces, documents): (Vec<_>, Vec<_>) = runs.into_iter().filter(is_news).partition(Execution::is_trace);
     if !traces.is_empty() {
         let request = json!({"resourceSpans": traces.iter().map(otlp::resource_spans).collect::<Vec<_>>()});
-        accepted(console.push_otlp(request.to_string().as_bytes(), Encoding::Json)?)?;
+        accepted(console.ingest.push_otlp(request.to_string().as_bytes(), Encoding::Json)?)?;
     }
     if !documents.is_empty() {
         let body = serde_json::to_vec(&documents).map_err(|error| Error::Output(error.into()))?;
-        accepted(console.push_executions(&body, None)?)?;
+        accepted(console.ingest.push_executions(&body, None)?)?;
     }
     Ok(())
 }

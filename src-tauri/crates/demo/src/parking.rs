@@ -33,7 +33,7 @@ pub fn attend(console: &Console, clock: Clock, is_launch: bool) -> Result<()> {
     for (automation, story, rest) in ASKERS {
         let latest = || -> Result<Option<Summary>> {
             let query = format!("automation:{automation}");
-            Ok(console.list(&PageRequest { query, limit: 1, ..PageRequest::default() }, clock)?.rows.pop())
+            Ok(console.browse.list(&PageRequest { query, limit: 1, ..PageRequest::default() }, clock)?.rows.pop())
         };
         if let Some(start) = latest()?.filter(|run| run.ended_at.is_none()).and_then(|run| run.started_at) {
             Asker { automation, story, start }.look(console, clock.now)?;
@@ -71,10 +71,10 @@ impl Asker {
         let request = parked::read(body.to_string().as_bytes())?;
         let life = TimeDelta::seconds(request.expires_in_s.unwrap_or_default() as i64);
         let gives_up_at = asked_at.plus(life + GRACE);
-        let (at, reply) = match console.park(&request)? {
+        let (at, reply) = match console.inbox.park(&request)? {
             Collected::Open if now < gives_up_at => return push_news(console, vec![as_of(&run, asked_at)]),
             Collected::Open | Collected::Conflict => {
-                console.withdraw(&request.agent, &request.ask.key)?;
+                console.inbox.withdraw(&request.agent, &request.ask.key)?;
                 (now.min(gives_up_at), json!({"state": RequestState::Withdrawn}))
             }
             Collected::Gone(state) => (now.min(gives_up_at), json!({"state": state})),

@@ -21,14 +21,18 @@ fn after(seconds: i64) -> Clock {
 }
 
 fn rows(console: &Console, query: &str) -> Vec<Summary> {
-    console.list(&PageRequest { query: query.into(), limit: 200, ..PageRequest::default() }, after(0)).unwrap().rows
+    console
+        .browse
+        .list(&PageRequest { query: query.into(), limit: 200, ..PageRequest::default() }, after(0))
+        .unwrap()
+        .rows
 }
 
 #[test]
 fn the_month_shows_every_feature_and_no_personal_data() {
     let (_dir, console) = open(true);
     demo::fill(&console, after(0)).unwrap();
-    let count = |query: &str| console.count(query, after(0)).unwrap();
+    let count = |query: &str| console.browse.count(query, after(0)).unwrap();
 
     assert!((500..800).contains(&count("")), "{}", count(""));
     let statuses = Status::ALL.iter().map(|status| format!("status:{status}"));
@@ -38,19 +42,19 @@ fn the_month_shows_every_feature_and_no_personal_data() {
         assert!(count(&query) > 0, "{query}");
     }
     assert!(count("status:completed has:error") > 0);
-    let parked = console.execution(&rows(&console, "status:waiting run_type:root")[0].id).unwrap();
+    let parked = console.browse.execution(&rows(&console, "status:waiting run_type:root")[0].id).unwrap();
     assert_eq!(parked.waits_for[0].agent.as_deref(), Some("Carrier desk"));
-    let tree = console.lineage(&parked.summary.id).unwrap();
+    let tree = console.browse.lineage(&parked.summary.id).unwrap();
     assert_eq!(Vec::from_iter(tree.rows.iter().map(|row| row.depth)), [0, 1, 2, 2]);
-    let chats = console.conversations(Some("Freight advisor"), &Paging { after: None, limit: 5 }).unwrap().rows;
-    let turns = console.transcript(&chats[4].key, &Paging { after: None, limit: 5 }).unwrap().rows;
+    let chats = console.browse.conversations(Some("Freight advisor"), &Paging { after: None, limit: 5 }).unwrap().rows;
+    let turns = console.browse.transcript(&chats[4].key, &Paging { after: None, limit: 5 }).unwrap().rows;
     assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.messages.len())), [0, 2, 3, 2]);
     let outage: BTreeSet<_> =
         rows(&console, "error:upstream").iter().map(|row| row.started_at.unwrap().utc().date_naive()).collect();
     assert_eq!(outage.len(), 1);
 
     let mut export = Vec::new();
-    console.export(None, "", after(0), ExportFormat::JsonLines, &mut export).unwrap();
+    console.exports.export(None, "", after(0), ExportFormat::JsonLines, &mut export).unwrap();
     let export = String::from_utf8(export).unwrap();
     for personal in ["@example.com", "4242 4242", "+44 7700", "Alder Walk", "DE8937", "not-a-real-password"] {
         assert!(!export.contains(personal), "{personal}");
@@ -64,17 +68,17 @@ fn the_month_shows_every_feature_and_no_personal_data() {
 fn filling_again_adds_only_the_time_since() {
     let (_dir, console) = open(true);
     demo::fill(&console, after(0)).unwrap();
-    let (total, newest) = (console.count("", after(0)).unwrap(), rows(&console, ""));
+    let (total, newest) = (console.browse.count("", after(0)).unwrap(), rows(&console, ""));
     let parked = rows(&console, "status:awaiting_approval").remove(0);
 
     demo::fill(&console, after(0)).unwrap();
-    assert_eq!((console.count("", after(0)).unwrap(), rows(&console, "")), (total, newest));
+    assert_eq!((console.browse.count("", after(0)).unwrap(), rows(&console, "")), (total, newest));
 
     let tomorrow = after(86_400);
     demo::fill(&console, tomorrow).unwrap();
-    assert!((total + 10..total + 70).contains(&console.count("", tomorrow).unwrap()));
-    assert_eq!(console.summaries(&[parked.id]).unwrap()[0].status, Status::Completed);
-    let inbox = console.inbox(false).unwrap();
+    assert!((total + 10..total + 70).contains(&console.browse.count("", tomorrow).unwrap()));
+    assert_eq!(console.browse.summaries(&[parked.id]).unwrap()[0].status, Status::Completed);
+    let inbox = console.inbox.inbox(false).unwrap();
     assert_eq!((inbox.len(), inbox.iter().filter(|row| row.answerable).count()), (5, 4));
 }
 
@@ -85,7 +89,7 @@ fn a_live_run_grows_and_is_finished_by_a_later_launch() {
     let young = rows(&console, "status:running").into_iter().find(|row| row.external_id.starts_with("live-")).unwrap();
     let at = |seconds| {
         demo::advance(&console, after(seconds)).unwrap();
-        console.summaries(std::slice::from_ref(&young.id)).unwrap().remove(0)
+        console.browse.summaries(std::slice::from_ref(&young.id)).unwrap().remove(0)
     };
 
     let older = at(100);
@@ -94,9 +98,9 @@ fn a_live_run_grows_and_is_finished_by_a_later_launch() {
 }
 
 async fn ended(console: &Console, id: &ExecutionId) -> Execution {
-    let mut changes = console.changes();
+    let mut changes = console.events.changes();
     loop {
-        let run = console.rendered(id).unwrap().execution;
+        let run = console.exports.rendered(id).unwrap().execution;
         if run.ended_at.is_some() {
             return run;
         }
@@ -109,9 +113,9 @@ async fn the_live_agents_go_on_as_they_are_told() {
     let (_dir, console) = open(true);
     demo::advance(&console, system_clock()).unwrap();
     let _engine = Engine::for_window(&console).await.unwrap();
-    let inbox = console.inbox(false).unwrap();
+    let inbox = console.inbox.inbox(false).unwrap();
     let asked = |agent: &str| inbox.iter().find(|row| row.agent.as_deref() == Some(agent)).unwrap();
-    let refund = console.request(&asked("Refund desk").id).unwrap();
+    let refund = console.inbox.request(&asked("Refund desk").id).unwrap();
     assert!(refund.masked_values == 2 && !refund.steps_before.is_empty());
 
     let verdict = |verdict| Draft::Verdicts { verdicts: vec![verdict] };
@@ -124,12 +128,12 @@ async fn the_live_agents_go_on_as_they_are_told() {
         ("Catalogue editor", Draft::Text { text: "Light enough".into() }, "save_draft", Some("Light enough")),
     ] {
         let row = asked(agent);
-        console.decide(Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
+        console.inbox.decide(Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
         let run = ended(&console, row.execution_id.as_ref().unwrap()).await;
         let call = run.steps.iter().find(|step| step.name == tool).and_then(|step| step.input.as_ref());
         assert_eq!(call.is_some(), argument.is_some(), "{agent}");
         assert!(call.zip(argument).is_none_or(|(call, argument)| call.to_string().contains(argument)), "{agent}");
-        assert!(!console.request(&row.id).unwrap().steps_after.is_empty(), "{agent}");
+        assert!(!console.inbox.request(&row.id).unwrap().steps_after.is_empty(), "{agent}");
     }
 }
 
@@ -138,13 +142,13 @@ fn an_agent_whose_request_expires_does_nothing_and_asks_again_later() {
     let (_dir, console) = open(true);
     let now = system_clock();
     let later = |minutes| Clock { now: now.now.plus(TimeDelta::minutes(minutes)), ..now };
-    let asking = || console.inbox(false).unwrap().into_iter().filter(|row| row.answerable).collect::<Vec<_>>();
+    let asking = || console.inbox.inbox(false).unwrap().into_iter().filter(|row| row.answerable).collect::<Vec<_>>();
     demo::advance(&console, now).unwrap();
     let first = asking().remove(0).execution_id.unwrap();
 
-    console.sweep_requests(later(11).now).unwrap();
+    console.inbox.sweep_requests(later(11).now).unwrap();
     demo::advance(&console, later(11)).unwrap();
-    let run = console.rendered(&first).unwrap().execution;
+    let run = console.exports.rendered(&first).unwrap().execution;
     assert!(run.conclusion.unwrap().starts_with("Nobody decided in time"));
     assert_eq!(asking().len(), 3);
     demo::advance(&console, later(15)).unwrap();
@@ -156,5 +160,5 @@ fn real_data_never_gets_fictional_runs() {
     let (_dir, console) = open(false);
 
     assert!(demo::prepare(&console).is_err());
-    assert_eq!(console.count("", after(0)).unwrap(), 0);
+    assert_eq!(console.browse.count("", after(0)).unwrap(), 0);
 }

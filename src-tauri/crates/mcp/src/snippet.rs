@@ -32,9 +32,9 @@ pub fn snippet(console: &Console, client: McpClient, server: Option<&GatedServer
     let name = server.map_or("watchdesk", |server| server.name.trim());
     match server {
         Some(server) => {
-            let state = console.app_state()?;
+            let state = console.app.app_state()?;
             launch.gate(name, state.listener.address)?;
-            console.check_receiving_name(Some(name))?;
+            console.ingest.check_receiving_name(Some(name))?;
             if state.secrets == SecretPlace::Keychain {
                 launch.reach_keychain();
             }

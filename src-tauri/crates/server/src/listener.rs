@@ -11,7 +11,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use watchdesk_console::{Console, Lock};
+use watchdesk_console::{Console, Lock, Service};
 
 use crate::address::{alternative, is_loopback};
 use crate::routes;
@@ -48,7 +48,7 @@ impl Listener {
         match &bound {
             Ok(Self { address, .. }) => {
                 tracing::info!(%address, "listening");
-                console.update_listener(|state| {
+                console.app.update_listener(|state| {
                     (state.address, state.needs_token) = (Some(address.to_string()), !is_loopback(address.ip()));
                     (state.problem, state.alternative) = (None, None);
                 });
@@ -56,7 +56,7 @@ impl Listener {
             Err(error) => {
                 tracing::warn!(%error, "not listening");
                 let free = if let BindError::Token(_) = error { None } else { alternative(address) };
-                console.update_listener(|state| {
+                console.app.update_listener(|state| {
                     (state.problem, state.alternative) = (Some(error.to_string()), free.map(|free| free.to_string()));
                 });
             }
@@ -77,15 +77,18 @@ impl Listener {
     }
 
     async fn start(console: Console, address: SocketAddr) -> Result<Self, BindError> {
-        let token =
-            if is_loopback(address.ip()) { None } else { Some(console.blocking(Console::listener_token).await?) };
+        let token = if is_loopback(address.ip()) {
+            None
+        } else {
+            Some(console.blocking(|console| console.keys.listener_token()).await?)
+        };
         let failed = |cause: std::io::Error| match cause.kind() {
             ErrorKind::AddrInUse => BindError::InUse { address },
             _ => BindError::Socket { address, cause },
         };
         let socket = TcpListener::bind(address).await.map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
-        let announced = console.blocking(move |console| console.announce_listener(address)).await;
+        let announced = console.blocking(move |console| console.relay.announce_listener(address)).await;
         let socket = Socket { _announced: announced.map_err(|error| failed(std::io::Error::other(error)))?, socket };
         let stop = CancellationToken::new();
         let router = routes::router(console.clone(), token, stop.clone());
@@ -117,7 +120,7 @@ async fn accept(held: Socket, address: SocketAddr, router: Router, console: Cons
         }
     }
     // While the socket is held, the same address can only be this listener's and not a successor's.
-    console.update_listener(|state| drop(state.address.take_if(|shown| *shown == address.to_string())));
+    console.app.update_listener(|state| drop(state.address.take_if(|shown| *shown == address.to_string())));
     drop(held);
     if tokio::time::timeout(GRACE, connections.join_all()).await.is_err() {
         tracing::warn!("requests in flight were cut off");

@@ -17,7 +17,7 @@ use serde_json::json;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
-use watchdesk_console::{Console, parked};
+use watchdesk_console::{Console, Service, parked};
 use watchdesk_model::request::{Collected, Parked, RequestState};
 use watchdesk_model::view::ErrorCode;
 
@@ -86,7 +86,7 @@ async fn withdraw(
         desk.admit(&headers).await?;
         let Path(id) = id.map_err(|_| bad("the id in the path must be percent-encoded UTF-8"))?;
         let Query(Owner { agent }) = query.map_err(|_| bad("the query must name one `agent`"))?;
-        match desk.workers.run(move |console| Ok(console.withdraw(&agent, &id)?)).await? {
+        match desk.workers.run(move |console| Ok(console.inbox.withdraw(&agent, &id)?)).await? {
             Some(state @ RequestState::Withdrawn) => Ok(in_state(StatusCode::OK, state)),
             Some(state) => Ok(in_state(StatusCode::GONE, state)),
             None => Err(Refusal::new(StatusCode::NOT_FOUND, "this agent has parked no request with this id")),
@@ -97,13 +97,14 @@ async fn withdraw(
 
 impl Desk {
     async fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let token = self.token.get_or_try_init(|| self.console.blocking(Console::listener_token)).await?;
+        let token =
+            self.token.get_or_try_init(|| self.console.blocking(|console| console.keys.listener_token())).await?;
         guard::demand(headers, token, "this route")
     }
 
     /// A caller that hangs up drops this future, and so collects nothing.
     async fn park(&self, received: Received, wait: Duration) -> Result<Response, Refusal> {
-        let (deadline, mut changes) = (Instant::now() + wait, self.console.changes());
+        let (deadline, mut changes) = (Instant::now() + wait, self.console.events.changes());
         let read = self.workers.run(|_| {
             let bytes = received.inflated()?;
             Ok((Arc::new(parked::read(&bytes)?), bytes.len()))
@@ -131,7 +132,7 @@ impl Desk {
 
     /// `None` while it is open.
     async fn look(&self, request: Arc<Parked>) -> Result<Option<Response>, Refusal> {
-        let look = self.workers.run(move |console| match console.park(&request) {
+        let look = self.workers.run(move |console| match console.inbox.park(&request) {
             Ok(Collected::Open) => Ok(None),
             Ok(Collected::Decision(decision)) => {
                 let outcome = Outcome { accepted: true, message: "a decision was collected".to_owned() };

@@ -68,7 +68,7 @@ pub fn router(console: Console, token: Option<SecretString>, stop: CancellationT
 
 pub fn record(console: &Console, route: String, accepted: bool, message: String) {
     let request = LastRequest { at: Timestamp::now(), route, accepted, message };
-    console.update_listener(|state| state.last_request = Some(request));
+    console.app.update_listener(|state| state.last_request = Some(request));
 }
 
 /// Guards every route, and records what became of a push.
@@ -82,7 +82,7 @@ async fn admit(State(app): State<App>, request: Request, next: Next) -> Response
     };
     if let Some((route, Outcome { accepted, message })) = route.zip(response.extensions_mut().remove()) {
         if response.status() == StatusCode::SERVICE_UNAVAILABLE {
-            app.console.note_turned_away(&message);
+            app.console.app.note_turned_away(&message);
         }
         record(&app.console, format!("POST {route}"), accepted, message);
     }
@@ -108,7 +108,7 @@ async fn traces(State(app): State<App>, headers: HeaderMap, body: Body) -> Respo
         let message = "`Content-Type` must be application/x-protobuf or application/json";
         return Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message).reply(&headers);
     };
-    match app.push(&headers, body, move |console, bytes| console.push_otlp(bytes, encoding)).await {
+    match app.push(&headers, body, move |console, bytes| console.ingest.push_otlp(bytes, encoding)).await {
         Ok(report) => reply::traces(&report, encoding),
         Err(refusal) => refusal.reply(&headers),
     }
@@ -123,7 +123,8 @@ async fn executions(
     let Ok(Query(Target { source })) = target else {
         return Refusal::new(StatusCode::BAD_REQUEST, "the query may name one `source`").reply(&headers);
     };
-    match app.push(&headers, body, move |console, bytes| console.push_executions(bytes, source.as_deref())).await {
+    match app.push(&headers, body, move |console, bytes| console.ingest.push_executions(bytes, source.as_deref())).await
+    {
         Ok(report) => reply::executions(&report),
         Err(refusal) => refusal.reply(&headers),
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
-use watchdesk_console::Console;
+use watchdesk_console::{Console, Service};
 
 use crate::reply::Refusal;
 

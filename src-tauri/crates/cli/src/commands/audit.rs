@@ -66,7 +66,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         Some(Command::Verify { head }) => verify(head.as_deref(), console, out),
         Some(Command::Export { filter, format }) => {
             let format = if format.eq_ignore_ascii_case("csv") { ExportFormat::Csv } else { ExportFormat::JsonLines };
-            console.export_audit(None, &filter.into(), system_clock(), format, out)?;
+            console.audit.export_audit(None, &filter.into(), system_clock(), format, out)?;
             Ok(())
         }
     }
@@ -74,7 +74,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 
 fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Write) -> Outcome {
     let clock = system_clock();
-    let entries = console.audit_entries(filter, clock)?;
+    let entries = console.audit.audit_entries(filter, clock)?;
     if json {
         return Ok(writeln!(out, "{}", terminal::json(&entries)?)?);
     }
@@ -110,7 +110,7 @@ fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Writ
 }
 
 fn verify(anchor: Option<&str>, console: &Console, out: &mut impl Write) -> Outcome {
-    let checked = console.verify_audit(anchor)?;
+    let checked = console.audit.verify_audit(anchor)?;
     match (checked.fault, checked.head) {
         (Some(fault), _) => Err(Failure::Failed(format!("the audit log is broken: {fault}"))),
         (None, None) => Ok(writeln!(out, "The audit log is empty.")?),

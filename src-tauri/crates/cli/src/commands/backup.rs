@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let backup = console.back_up(None, &args.file)?;
+    let backup = console.maintenance.back_up(None, &args.file)?;
     if backup.holds_open_keys {
         note(
             "Warning: no admin exists yet, so this backup holds the open keys. Whoever has it can read every masked \
@@ -25,6 +25,6 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 }
 
 pub fn check(console: &Console, out: &mut impl Write) -> Outcome {
-    console.check_database()?;
+    console.maintenance.check_database()?;
     Ok(writeln!(out, "The database is sound.")?)
 }

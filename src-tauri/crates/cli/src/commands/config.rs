@@ -56,8 +56,8 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
         Command::AllowReadOnly(args) => return allow_read_only(args, console, prompt, out),
         Command::Show => show(console)?,
         Command::Try { file, source } => {
-            let config = file.map_or_else(|| Ok(console.config()?), |file| read(&file))?;
-            marked::render(&console.try_rules(config.masking, &rest_of_stdin("text")?, source)?).into_owned()
+            let config = file.map_or_else(|| Ok(console.settings.config()?), |file| read(&file))?;
+            marked::render(&console.settings.try_rules(config.masking, &rest_of_stdin("text")?, source)?).into_owned()
         }
     };
     Ok(write_exact(&text, out)?)
@@ -65,8 +65,8 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
 
 /// A rule's warning is a comment above it, so that the text can be applied again.
 fn show(console: &Console) -> Outcome<String> {
-    let config = console.config()?;
-    let mut warnings = console.rule_warnings(&config.gate.rules)?.into_iter();
+    let config = console.settings.config()?;
+    let mut warnings = console.settings.rule_warnings(&config.gate.rules)?.into_iter();
     let with_warning = |line: &str| match (line == "[[gate.rules]]\n").then(|| warnings.next()).flatten().flatten() {
         Some(warning) => format!("# Warning: {warning}\n{line}"),
         None => line.to_owned(),
@@ -76,7 +76,8 @@ fn show(console: &Console) -> Outcome<String> {
 
 fn allow_read_only(args: AllowReadOnly, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let unseen = || Failure::Failed("no gate has seen a server of this name; let its agent connect once".to_owned());
-    let server = console.gate_servers()?.into_iter().find(|server| server.name == args.server).ok_or_else(unseen)?;
+    let server =
+        console.settings.gate_servers()?.into_iter().find(|server| server.name == args.server).ok_or_else(unseen)?;
     if args.tools.is_empty() {
         write_exact(&server.read_only.iter().map(|tool| format!("{tool}\n")).collect::<String>(), out)?;
         note(match server.read_only.len() {
@@ -86,7 +87,7 @@ fn allow_read_only(args: AllowReadOnly, console: &Console, prompt: Prompt, out: 
         return Ok(());
     }
     let by = args.admin.sign_in(console, prompt)?;
-    console.allow_read_only(by.as_ref(), &server.name, &args.tools).map_err(asking_for_admin(&by))?;
+    console.settings.allow_read_only(by.as_ref(), &server.name, &args.tools).map_err(asking_for_admin(&by))?;
     Ok(writeln!(out, "Allowed {}.", counted(args.tools.len() as u64, "tool"))?)
 }
 
@@ -99,23 +100,23 @@ fn read(file: &Path) -> Outcome<Config> {
 fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let config = read(&args.file)?;
     let by = args.admin.sign_in(console, prompt)?;
-    let masks_alike = config.masking == console.config()?.masking;
-    console.apply_config(by.as_ref(), config).map_err(asking_for_admin(&by))?;
-    let policy = console.gate_policy()?;
-    for (index, warning) in console.rule_warnings(&policy.rules)?.into_iter().enumerate() {
+    let masks_alike = config.masking == console.settings.config()?.masking;
+    console.settings.apply_config(by.as_ref(), config).map_err(asking_for_admin(&by))?;
+    let policy = console.settings.gate_policy()?;
+    for (index, warning) in console.settings.rule_warnings(&policy.rules)?.into_iter().enumerate() {
         warning.into_iter().for_each(|warning| note(format_args!("Warning: gate rule {}: {warning}", index + 1)));
     }
     if policy.denies_all() {
         note("All calls are denied. To resume them, apply `deny_all = false` under [gate].");
     }
     if !args.stored {
-        if !masks_alike && console.count("", system_clock())? > 0 {
+        if !masks_alike && console.browse.count("", system_clock())? > 0 {
             note("What is already stored was left as it is. To mask that too, apply again with --stored.");
         }
         return Ok(writeln!(out, "Applied the settings.")?);
     }
     let bar = progress("{spinner} Masking stored executions: {pos}");
-    let removal = console.mask_stored(by.as_ref(), |seen| bar.set_position(seen));
+    let removal = console.maintenance.mask_stored(by.as_ref(), |seen| bar.set_position(seen));
     bar.finish_and_clear();
     let removal = removal?;
     let changed = counted(removal.executions, "stored execution");

@@ -26,11 +26,11 @@ pub struct Args {
 pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let target = match args.fingerprint {
         Some(fingerprint) => holders(fingerprint, console)?,
-        None => {
-            EraseTarget::Executions { ids: args.ids.iter().map(|id| console.resolve(id)).collect::<Result<_, _>>()? }
-        }
+        None => EraseTarget::Executions {
+            ids: args.ids.iter().map(|id| console.browse.resolve(id)).collect::<Result<_, _>>()?,
+        },
     };
-    let removal = console.erase(Some(&prompt.sign_in(console, &args.by)?), &target, &args.reason)?;
+    let removal = console.maintenance.erase(Some(&prompt.sign_in(console, &args.by)?), &target, &args.reason)?;
     let printed = writeln!(out, "Erased {}.", counted(removal.executions, "execution")).and_then(|()| out.flush());
     note("Sources, backups and earlier exports keep their copies; erase those there.");
     check_cleared(removal)?;
@@ -39,7 +39,7 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
 
 fn holders(fingerprint: String, console: &Console) -> Outcome<EraseTarget> {
     // The six digits that a mask shows could be another value's too.
-    match console.holders(&fingerprint)? {
+    match console.reveals.holders(&fingerprint)? {
         None => Err(Failure::Usage("--fingerprint takes all 32 hex digits, as `find` prints them".into())),
         Some(Found { executions: 0, requests: 0, .. }) => {
             Err(Failure::Failed("no execution holds a value with this fingerprint".into()))

@@ -26,6 +26,6 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         Format::Jsonl => ExportFormat::JsonLines,
         Format::Csv => ExportFormat::Csv,
     };
-    console.export(None, &args.query.text(), system_clock(), format, out)?;
+    console.exports.export(None, &args.query.text(), system_clock(), format, out)?;
     Ok(())
 }

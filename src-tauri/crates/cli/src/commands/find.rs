@@ -25,7 +25,7 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
     let who = prompt.sign_in(console, &args.user)?;
     let value = prompt::value("value to find")?;
     let Found { fingerprint, requests, .. } =
-        console.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?;
+        console.reveals.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?;
     if requests > 0 {
         let held = counted(requests, "request");
         terminal::note(format!("It is also in {held} without an execution, which `erase --fingerprint` removes too."));

@@ -25,7 +25,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let input = |path: PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path) };
     let inputs: Vec<_> = args.files.into_iter().map(input).collect();
     let bar = progress("{spinner} Importing: {bytes}{prefix}, {msg}");
-    let report = console.import_with(&inputs, args.source.as_deref(), args.mapping.as_deref(), |report| {
+    let report = console.ingest.import_with(&inputs, args.source.as_deref(), args.mapping.as_deref(), |report| {
         bar.set_position(report.bytes_read);
         let percent = report.bytes_total.and_then(|total| (report.bytes_read * 100).checked_div(total));
         bar.set_prefix(percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default());

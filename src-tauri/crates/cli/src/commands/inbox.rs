@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let rows: Vec<_> = console.inbox(args.all)?.into_iter().map(RequestRow::rendered).collect();
+    let rows: Vec<_> = console.inbox.inbox(args.all)?.into_iter().map(RequestRow::rendered).collect();
     if args.json {
         writeln!(out, "{}", terminal::json(&rows)?)?;
     } else if !rows.is_empty() {
@@ -50,7 +50,7 @@ fn gaps(console: &Console) -> Outcome<Vec<String>> {
         };
         Some(format!("The source {} {why}.", source.config.name))
     };
-    Ok(console.sources()?.fetched.iter().filter_map(gap).collect())
+    Ok(console.sources.sources()?.fetched.iter().filter_map(gap).collect())
 }
 
 fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {

@@ -40,7 +40,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         note("The query holds a value that is always masked, so a search cannot see it. Use `watchdesk find`.");
     }
     if args.count {
-        return Ok(writeln!(out, "{}", console.count(&query, clock)?)?);
+        return Ok(writeln!(out, "{}", console.browse.count(&query, clock)?)?);
     }
     let request =
         PageRequest { query: query.clone(), sort: args.sort, ascending: args.ascending, ..Default::default() };
@@ -59,7 +59,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         note(format_args!("{} The figure is partial: it leaves out calls that have none.", format::PARTIAL));
     }
     if more {
-        note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.count(&query, clock)?));
+        note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.browse.count(&query, clock)?));
     } else if rows.is_empty() && query.is_empty() {
         note("No executions yet. Import a file, add a source, or try `watchdesk --demo list`.");
     } else if rows.is_empty() {
@@ -73,7 +73,7 @@ pub fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Cl
     let mut rows = Vec::new();
     loop {
         request.limit = (limit - rows.len()).saturating_add(1).min(PAGE) as u32;
-        let page = console.list(&request, clock)?;
+        let page = console.browse.list(&request, clock)?;
         rows.extend(page.rows.into_iter().map(Summary::rendered));
         if rows.len() > limit || page.next.is_none() {
             let more = rows.len() > limit;

@@ -137,7 +137,7 @@ impl Command {
             Self::Check => backup::check(console, out),
             Self::Mcp => block_on(mcp::run(console)),
             Self::Gate(args) => gate::run(args, console),
-            Self::Token => Ok(writeln!(out, "{}", console.listener_token()?.expose_secret())?),
+            Self::Token => Ok(writeln!(out, "{}", console.keys.listener_token()?.expose_secret())?),
         }
     }
 }

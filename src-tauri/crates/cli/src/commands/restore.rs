@@ -33,14 +33,14 @@ pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -
         note(format_args!("The earlier database is kept in {}.", folder.display()));
     }
     let done = match &args.file {
-        Some(_) => format!("Restored {}.", counted(console.count("", system_clock())?, "execution")),
+        Some(_) => format!("Restored {}.", counted(console.browse.count("", system_clock())?, "execution")),
         None => "Started anew.".to_owned(),
     };
     let printed = writeln!(out, "{done}").and_then(|()| out.flush());
     // The admin who let the earlier database go need not be in the backup.
-    let by = by.filter(|_| args.file.is_some() && (admin.is_none() || !console.has_fingerprint_key()));
-    let signed_in = by.map(|(name, passphrase)| console.authenticate(name, passphrase)).transpose();
-    if !console.has_fingerprint_key() {
+    let by = by.filter(|_| args.file.is_some() && (admin.is_none() || !console.keys.has_fingerprint_key()));
+    let signed_in = by.map(|(name, passphrase)| console.access.authenticate(name, passphrase)).transpose();
+    if !console.keys.has_fingerprint_key() {
         note("An admin must sign in once, in the window or with --by, before anything new is stored or others reveal.");
     }
     signed_in?;

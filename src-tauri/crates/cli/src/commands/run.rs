@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::json;
-use watchdesk_console::{Console, Error};
+use watchdesk_console::{Console, Error, Service};
 use watchdesk_model::marked;
 use watchdesk_model::view::{StartDraft, StartOutput, StartState, StartView, Target};
 
@@ -71,7 +71,8 @@ pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl W
         yes,
     } = args;
     if !yes {
-        let live = if console.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
+        let live =
+            if console.starts.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
         return Err(Failure::Usage(format!("{WARNING}{live}; add --yes to start it")));
     }
     let who = user.map(|name| prompt.sign_in(console, &name).map(Arc::new)).transpose()?;
@@ -79,7 +80,7 @@ pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl W
     let [attachments, chat_user, environment] = [attachments, chat_user, environment].map(Option::unwrap_or_default);
     let draft =
         StartDraft { source, agent, message, parameters, conversation, attachments, chat_user, environment, target };
-    let row = console.start_run(who, draft).await.map_err(|error| match error {
+    let row = console.starts.start_run(who, draft).await.map_err(|error| match error {
         Error::Refused(_) => Failure::Failed("starting a run needs an account; name one with --user NAME".into()),
         other => other.into(),
     })?;
@@ -110,17 +111,17 @@ async fn follow(
     stays: bool,
     mut show: impl FnMut(&StartView) -> io::Result<()>,
 ) -> Outcome<StartView> {
-    let mut changes = console.changes();
+    let mut changes = console.events.changes();
     let reconcile = async {
         loop {
-            if let Err(error) = console.follow_start(id, stays).await {
+            if let Err(error) = console.starts.follow_start(id, stays).await {
                 return error;
             }
         }
     };
     let (mut reconcile, mut before) = (std::pin::pin!(reconcile), StartState::Starting);
     loop {
-        let view = console.blocking(move |console| console.start(id)).await?;
+        let view = console.blocking(move |console| console.starts.start(id)).await?;
         show(&view)?;
         let was = std::mem::replace(&mut before, view.row.state);
         match view.row.state {

@@ -23,7 +23,8 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
     let names: Vec<_> = match args.name {
         Some(name) => vec![name],
         None => {
-            let active = console.sources()?.fetched.into_iter().filter(|source| source.health != Health::Paused);
+            let active =
+                console.sources.sources()?.fetched.into_iter().filter(|source| source.health != Health::Paused);
             active.map(|source| source.config.name).collect()
         }
     };
@@ -56,11 +57,11 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
 
 async fn pass(console: &Console, name: &str, older: bool, bars: &MultiProgress) -> Result<SyncOutcome> {
     if older {
-        console.load_older(name)?;
+        console.sources.load_older(name)?;
     }
     let bar = bars.add(progress("{spinner} Syncing {prefix}{msg}").with_prefix(escaped(name)));
     let show = |SyncProgress { fetched, found }| bar.set_message(format!(": {fetched} of {found}"));
-    let outcome = console.sync_once(name, show).await;
+    let outcome = console.sync.sync_once(name, show).await;
     bar.finish_and_clear();
     outcome
 }

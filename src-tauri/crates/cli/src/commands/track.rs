@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    for id in console.track(&args.source, &args.ids).await? {
+    for id in console.sync.track(&args.source, &args.ids).await? {
         writeln!(out, "{id}")?;
     }
     Ok(())

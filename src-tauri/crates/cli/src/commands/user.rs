@@ -69,46 +69,46 @@ pub enum Command {
 pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let done = match command {
         Command::List { json } => return list(json, console, out),
-        Command::Add { name, role, by: None } if !console.is_set_up()? => {
+        Command::Add { name, role, by: None } if !console.access.is_set_up()? => {
             if role != Role::Admin {
                 return Err(Failure::Failed("the first account must be an admin; pass --role admin".into()));
             }
-            let (admin, code) = console.set_up(&name, &prompt.new_passphrase(&name)?)?;
+            let (admin, code) = console.access.set_up(&name, &prompt.new_passphrase(&name)?)?;
             note(format_args!("Added {name} as the first admin."));
             return hand_over(&code, &admin, console, out);
         }
         Command::Add { name, role, by: None } => {
             // Asked only so that the refusal is recorded.
-            return console.add_user(None, &name, role, &SecretString::default()).map_err(without_admin);
+            return console.access.add_user(None, &name, role, &SecretString::default()).map_err(without_admin);
         }
         Command::Add { name, role, by: Some(by) } => {
             let by = prompt.sign_in(console, &by)?;
-            console.add_user(Some(&by), &name, role, &prompt.new_passphrase(&name)?)?;
+            console.access.add_user(Some(&by), &name, role, &prompt.new_passphrase(&name)?)?;
             format!("Added {name} as {role}.")
         }
         Command::Role { name, role, option, by } => {
             let role = role.or(option).ok_or_else(|| Failure::Usage("give the new role".into()))?;
-            console.set_role(Some(&prompt.sign_in(console, &by)?), &name, role)?;
+            console.access.set_role(Some(&prompt.sign_in(console, &by)?), &name, role)?;
             format!("{name} is now an {role}.")
         }
         Command::Remove { name, by } => {
-            console.remove_user(Some(&prompt.sign_in(console, &by)?), &name)?;
+            console.access.remove_user(Some(&prompt.sign_in(console, &by)?), &name)?;
             format!("Removed {name}.")
         }
         Command::Passphrase { name, by } => {
             let by = prompt.sign_in(console, by.as_ref().unwrap_or(&name))?;
-            console.set_passphrase(Some(&by), &name, &prompt.new_passphrase(&name)?)?;
+            console.access.set_passphrase(Some(&by), &name, &prompt.new_passphrase(&name)?)?;
             format!("Changed the passphrase of {name}.")
         }
         Command::Recover { name } => {
             let code = prompt.secret("recovery code")?;
-            let (admin, code) = console.recover(code, &name, &prompt.new_passphrase(&name)?)?;
+            let (admin, code) = console.access.recover(code, &name, &prompt.new_passphrase(&name)?)?;
             note(format_args!("{} is an admin with the new passphrase. The old code no longer works.", admin.name()));
             return hand_over(&code, &admin, console, out);
         }
         Command::RecoveryCode { by } => {
             let admin = prompt.sign_in(console, &by)?;
-            let code = console.new_recovery_code(Some(&admin))?;
+            let code = console.access.new_recovery_code(Some(&admin))?;
             note("The old code no longer works.");
             return hand_over(&code, &admin, console, out);
         }
@@ -124,11 +124,11 @@ fn hand_over(code: &SecretString, admin: &SignedIn, console: &Console, out: &mut
             "the recovery code could not be shown; make another with `user recovery-code`: {error}"
         ))
     })?;
-    Ok(console.confirm_recovery_code(Some(admin))?)
+    Ok(console.access.confirm_recovery_code(Some(admin))?)
 }
 
 fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
-    let (access, zone) = (console.access()?, system_zone());
+    let (access, zone) = (console.access.access()?, system_zone());
     if access.recovery_unconfirmed {
         note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
     }

@@ -1,5 +1,6 @@
 //! Adding, changing and removing accounts.
 
+use super::Accounts;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
 use watchdesk_model::view::Account;
@@ -8,7 +9,7 @@ use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
 use super::{PermissionCheck, SignedIn};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;
 const LONGEST_NAME: usize = 64;
@@ -59,17 +60,17 @@ fn managing(who: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
     PermissionCheck::new(who, Role::Admin, "managing accounts", action)
 }
 
-impl Console {
+impl Accounts {
     pub fn accounts(&self) -> Result<Vec<Account>> {
-        Ok(self.0.store.read(|reader| reader.accounts())?)
+        Ok(self.store.read(|reader| reader.accounts())?)
     }
 
     pub fn is_set_up(&self) -> Result<bool> {
-        Ok(self.0.store.read(|reader| reader.is_set_up())?)
+        Ok(self.store.read(|reader| reader.is_set_up())?)
     }
 
     pub fn add_user(&self, by: Option<&SignedIn>, name: &str, role: Role, passphrase: &SecretString) -> Result<()> {
-        self.with_right(managing(by, Action::UserAdd), |writer, by, entry| {
+        self.rights.with_right(managing(by, Action::UserAdd), |writer, by, entry| {
             if let Some(taken) = writer.account(name)? {
                 return Err(Error::Invalid(format!("an account called {} exists already", taken.account.name)));
             }
@@ -79,7 +80,7 @@ impl Console {
     }
 
     pub fn set_role(&self, by: Option<&SignedIn>, name: &str, role: Role) -> Result<()> {
-        self.with_right(managing(by, Action::UserRole), |writer, by, entry| {
+        self.rights.with_right(managing(by, Action::UserRole), |writer, by, entry| {
             let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
             if role != Role::Admin {
                 keep_an_admin(writer, &account)?;
@@ -89,19 +90,19 @@ impl Console {
             writer.put_account(&AccountRecord { account, holder, failures, failed_at })?;
             Ok(writer.set_log_stale(true)?)
         })?;
-        self.after_rewrite();
+        self.indexer.after_rewrite();
         Ok(())
     }
 
     pub fn remove_user(&self, by: Option<&SignedIn>, name: &str) -> Result<()> {
-        self.with_right(managing(by, Action::UserRemove), |writer, _, entry| {
+        self.rights.with_right(managing(by, Action::UserRemove), |writer, _, entry| {
             let account = existing(writer, name)?.account;
             keep_an_admin(writer, &account)?;
             writer.delete_account(name)?;
             writer.audit(entry.about(account.name))?;
             Ok(writer.set_log_stale(true)?)
         })?;
-        self.after_rewrite();
+        self.indexer.after_rewrite();
         Ok(())
     }
 
@@ -110,7 +111,7 @@ impl Console {
         let is_own = by.is_some_and(|by| by.name.eq_ignore_ascii_case(name));
         let needs = if is_own { Role::Operator } else { Role::Admin };
         let check = PermissionCheck::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
-        self.with_right(check, |writer, by, entry: NewAuditEntry| {
+        self.rights.with_right(check, |writer, by, entry: NewAuditEntry| {
             let AccountRecord { account, holder, .. } = existing(writer, name)?;
             // The role in the database alone must not earn keys that the account never had.
             let role = account.role.min(holder.granted_role());
@@ -121,7 +122,7 @@ impl Console {
             writer.audit(entry.about(account.name))?;
             Ok(writer.set_log_stale(true)?)
         })?;
-        self.after_rewrite();
+        self.indexer.after_rewrite();
         Ok(())
     }
 

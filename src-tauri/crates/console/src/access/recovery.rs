@@ -1,5 +1,6 @@
 //! The first admin, and the recovery code.
 
+use super::Accounts;
 use secrecy::SecretString;
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
@@ -8,7 +9,7 @@ use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
 use super::accounts::{new_record, renewed};
 use super::{NOBODY, PermissionCheck, SignedIn};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 /// Replaces the recovery code, and gives the new one.
 fn issue_code(writer: &Writer, keys: &Keyring) -> Result<SecretString> {
@@ -22,7 +23,7 @@ fn admin(record: AccountRecord, keys: Keyring) -> SignedIn {
     SignedIn { name: record.account.name, keys, proven: Role::Admin, public: record.holder.public }
 }
 
-impl Console {
+impl Accounts {
     /// Seals the waiting keys to the first admin and to a recovery code, in one transaction.
     ///
     /// The key files stay until [`Self::confirm_recovery_code`] or this admin's next sign-in, so a kill at any
@@ -33,9 +34,9 @@ impl Console {
         if self.is_set_up()? {
             return Err(too_late());
         }
-        let keys = self.waiting_keys()?;
+        let keys = self.keys.waiting_keys()?;
         let record = new_record(name, Role::Admin, passphrase, &keys)?;
-        let code = self.0.store.write(|writer| {
+        let code = self.store.write(|writer| {
             if writer.is_set_up()? {
                 return Err(too_late());
             }
@@ -49,19 +50,19 @@ impl Console {
     /// The code has been shown, and is written down.
     pub fn confirm_recovery_code(&self, by: Option<&SignedIn>) -> Result<()> {
         let check = PermissionCheck::new(by, Role::Admin, "confirming the recovery code", Action::RecoveryCode);
-        let keys = self.with_right(check, |writer, by, _| {
+        let keys = self.rights.with_right(check, |writer, by, _| {
             if let Some(recovery) = writer.recovery()? {
                 writer.set_recovery(&Recovery { confirmed: true, ..recovery })?;
             }
             Ok(by.keys.clone())
         })?;
-        self.after_rewrite();
-        self.settle_key_files(&keys)
+        self.indexer.after_rewrite();
+        self.keys.settle_key_files(&keys)
     }
 
     /// The old code stops working.
     pub fn new_recovery_code(&self, by: Option<&SignedIn>) -> Result<SecretString> {
-        self.with_right(
+        self.rights.with_right(
             PermissionCheck::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
             |writer, by, entry| {
                 writer.audit(entry.about("replaced"))?;
@@ -77,11 +78,11 @@ impl Console {
         name: &str,
         passphrase: &SecretString,
     ) -> Result<(SignedIn, SecretString)> {
-        self.0.store.write(|writer| {
+        self.store.write(|writer| {
             let recovery =
                 writer.recovery()?.ok_or_else(|| Error::Invalid("no admin has been set up yet".to_owned()))?;
             let keys = match RecoveryCode::typed(code).unlock(&recovery.holder) {
-                Ok(keys) if keys.role(&self.public_keys()) == Role::Admin => keys,
+                Ok(keys) if keys.role(&self.keys.public_keys()) == Role::Admin => keys,
                 Ok(_) | Err(KeyError::WrongPassphrase) => {
                     writer.audit(NewAuditEntry {
                         outcome: Outcome::Refused,

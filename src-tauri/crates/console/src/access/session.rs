@@ -1,5 +1,6 @@
 //! Who is signed in at the window. The keys are in memory only, and are dropped on lock.
 
+use super::Accounts;
 use std::sync::Arc;
 
 use secrecy::SecretString;
@@ -9,8 +10,8 @@ use watchdesk_model::view::{Access, Account};
 use watchdesk_store::NewAuditEntry;
 
 use super::SignedIn;
-use crate::reveal::OnScreen;
-use crate::{Console, Result};
+use crate::Result;
+use crate::access::reveal::OnScreen;
 
 /// Of every account in the demo. It is shown on screen.
 pub const DEMO_PASSPHRASE: &str = "watchdesk-demo";
@@ -22,15 +23,15 @@ pub(crate) struct Session {
     pub on_screen: Option<OnScreen>,
 }
 
-impl Console {
+impl Accounts {
     pub fn sign_in(&self, name: &str, passphrase: &SecretString) -> Result<()> {
         self.start_session(self.authenticate(name, passphrase)?)
     }
 
     pub fn start_session(&self, who: SignedIn) -> Result<()> {
         self.end_session("someone signed in")?;
-        *self.0.session.lock() = Some(Session { who: Arc::new(who), active_at: Timestamp::now(), on_screen: None });
-        self.status_changed();
+        *self.session.lock() = Some(Session { who: Arc::new(who), active_at: Timestamp::now(), on_screen: None });
+        self.events.status_changed();
         Ok(())
     }
 
@@ -40,15 +41,15 @@ impl Console {
 
     /// The keys are gone even if the audit entry cannot be written.
     fn end_session(&self, why: &str) -> Result<()> {
-        let Some(session) = self.0.session.lock().take() else { return Ok(()) };
-        self.status_changed();
-        Ok(self.0.store.write(|writer| writer.audit(NewAuditEntry::new(&session.who.name, Action::Lock).about(why)))?)
+        let Some(session) = self.session.lock().take() else { return Ok(()) };
+        self.events.status_changed();
+        Ok(self.store.write(|writer| writer.audit(NewAuditEntry::new(&session.who.name, Action::Lock).about(why)))?)
     }
 
     /// A key or a click, which puts off the idle lock.
     pub fn touch(&self) -> Result<()> {
         if self.signed_in()?.is_some()
-            && let Some(session) = &mut *self.0.session.lock()
+            && let Some(session) = &mut *self.session.lock()
         {
             session.active_at = Timestamp::now();
         }
@@ -57,14 +58,13 @@ impl Console {
 
     /// Ends the session first if it has been idle for too long, or if its account is gone.
     pub fn signed_in(&self) -> Result<Option<Arc<SignedIn>>> {
-        let Some((who, active_at)) = self.0.session.lock().as_mut().map(|session| {
+        let Some((who, active_at)) = self.session.lock().as_mut().map(|session| {
             session.on_screen.take_if(|shown| shown.is_over());
             (session.who.clone(), session.active_at)
         }) else {
             return Ok(None);
         };
-        let (role, config) =
-            self.0.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?)))?;
+        let (role, config) = self.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?)))?;
         let is_idle = Timestamp::now().micros_since(active_at) / 1_000_000 >= config.accounts.lock_after_seconds.into();
         match role {
             None => self.end_session("the account was removed or its passphrase changed").map(|()| None),
@@ -75,14 +75,14 @@ impl Console {
 
     pub fn access(&self) -> Result<Access> {
         let who = self.signed_in()?;
-        self.0.store.read(|reader| {
+        self.store.read(|reader| {
             let accounts = reader.accounts()?;
             let role = who.as_ref().map(|who| who.role(reader)).transpose()?.flatten();
             let own = accounts.iter().find(|account| who.as_ref().is_some_and(|who| who.name == account.name));
             Ok(Access {
                 signed_in: own.zip(role).map(|(account, role)| Account { role, ..account.clone() }),
                 recovery_unconfirmed: reader.recovery()?.is_some_and(|recovery| !recovery.confirmed),
-                demo_passphrase: self.0.demo.then(|| DEMO_PASSPHRASE.to_owned()),
+                demo_passphrase: self.demo.then(|| DEMO_PASSPHRASE.to_owned()),
                 accounts,
             })
         })

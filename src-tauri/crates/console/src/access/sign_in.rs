@@ -1,5 +1,6 @@
 //! Checks a passphrase, more slowly after each wrong one.
 
+use super::Accounts;
 use std::time::Duration;
 
 use secrecy::SecretString;
@@ -9,7 +10,7 @@ use watchdesk_privacy::KeyError;
 use watchdesk_store::{AccountRecord, NewAuditEntry};
 
 use super::SignedIn;
-use crate::{Console, Error, Lock, Result};
+use crate::{Error, Lock, Result};
 
 /// What was typed as a name may be a passphrase, so it is never recorded.
 const UNKNOWN_NAME: &str = "(unknown name)";
@@ -27,7 +28,7 @@ fn delay(record: &AccountRecord, now: Timestamp) -> Duration {
     whole.saturating_sub(Duration::from_micros(now.micros_since(at) as u64))
 }
 
-impl Console {
+impl Accounts {
     /// Every attempt is audited.
     pub fn authenticate(&self, name: &str, passphrase: &SecretString) -> Result<SignedIn> {
         let _turn = self.wait_for_turn(name.trim())?;
@@ -38,33 +39,33 @@ impl Console {
         let keys = match record.holder.unlock(&name, passphrase) {
             Err(KeyError::WrongPassphrase) => {
                 let entry = NewAuditEntry { outcome: Outcome::Refused, ..entry.about("wrong passphrase") };
-                self.0.store.write(|writer| writer.audit(entry))?;
+                self.store.write(|writer| writer.audit(entry))?;
                 return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
             }
             outcome => outcome?,
         };
-        self.0.store.write(|writer| {
+        self.store.write(|writer| {
             if let Some(current) = writer.account(&name)? {
                 writer.put_account(&AccountRecord { failures: 0, failed_at: None, ..current })?;
             }
             writer.audit(entry)
         })?;
-        let proven = keys.role(&self.public_keys());
+        let proven = keys.role(&self.keys.public_keys());
         if proven == Role::Admin {
-            self.settle_key_files(&keys)?;
+            self.keys.settle_key_files(&keys)?;
         }
         Ok(SignedIn { name, keys, proven, public: record.holder.public })
     }
 
     /// An attempt counts as wrong until it is checked, so right ones made at once would lock each other out.
     fn wait_for_turn(&self, name: &str) -> Result<Option<Lock>> {
-        let Some(record) = self.0.store.read(|reader| reader.account(name))? else { return Ok(None) };
-        self.0.dir.lock_within(&format!("sign-in-{}", record.account.created_at.micros()), LONGEST_DELAY)
+        let Some(record) = self.store.read(|reader| reader.account(name))? else { return Ok(None) };
+        self.dir.lock_within(&format!("sign-in-{}", record.account.created_at.micros()), LONGEST_DELAY)
     }
 
     /// Counted before it is checked, so that neither killing the program nor trying in parallel gives free guesses.
     fn count_attempt(&self, name: &str) -> Result<(AccountRecord, Duration)> {
-        self.0.store.write(|writer| {
+        self.store.write(|writer| {
             let refuse = |actor: &str, detail: &str, message: String| -> Result<_> {
                 writer.audit(NewAuditEntry {
                     outcome: Outcome::Refused,

@@ -1,5 +1,6 @@
 //! Two executions side by side.
 
+use super::Browse;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use watchdesk_model::cause::cause;
@@ -16,7 +17,7 @@ use super::execution::tools;
 use super::payload::tree;
 use super::trace::millis;
 use super::{find_stored, load_step};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 /// Each pair of steps is read whole.
 const MOST_STEPS: usize = 2000;
@@ -26,7 +27,7 @@ const MOST_DIFFERENCES: usize = 100;
 type Content = [Option<Value>; 6];
 type Pair<'a> = [Option<&'a Node>; 2];
 
-impl Console {
+impl Browse {
     pub fn compare(&self, ids: &[ExecutionId; 2]) -> Result<Comparison> {
         self.with_both(ids, |reader, runs| {
             let content = |run: &Run| {
@@ -66,7 +67,7 @@ impl Console {
 
     /// The same agent's latest completed run before this one, or else its first after it.
     pub fn last_good_run(&self, id: &ExecutionId, clock: Clock) -> Result<ExecutionId> {
-        let run = self.0.store.read(|reader| find_stored(reader, id))?.summary.rendered();
+        let run = self.store.read(|reader| find_stored(reader, id))?.summary.rendered();
         let query = with_term("status:completed", Field::Source, &run.source);
         let query = with_term(&query, Field::Agent, run.agent.as_deref().unwrap_or_default());
         let mut request = PageRequest { query, after: Some(Cursor::by_time(&run)), limit: 1, ..PageRequest::default() };
@@ -80,8 +81,8 @@ impl Console {
     }
 
     fn with_both<T>(&self, ids: &[ExecutionId; 2], work: impl FnOnce(&Reader, &[Run; 2]) -> Result<T>) -> Result<T> {
-        self.settle_unless_engine();
-        self.0.store.read(|reader| {
+        self.indexer.settle_unless_engine();
+        self.store.read(|reader| {
             let open = |id| Ok::<_, Error>(reader.open_run(find_stored(reader, id)?)?);
             work(reader, &[open(&ids[0])?, open(&ids[1])?])
         })

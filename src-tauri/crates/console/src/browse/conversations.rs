@@ -1,5 +1,6 @@
 //! An agent's conversations, and one conversation's executions and transcript. Every list is paged, newest first.
 
+use super::Browse;
 use watchdesk_model::messages::history::Prints;
 use watchdesk_model::messages::transcript;
 use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Cursor, Paged, Paging, Turn};
@@ -8,7 +9,7 @@ use watchdesk_store::Reader;
 
 use super::inbound::inbound;
 use super::payload::message;
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 const MOST_AGENTS: u32 = 1000;
 const MOST_ROWS: u32 = 500;
@@ -20,16 +21,16 @@ fn at_most(paging: &Paging, most: u32) -> Paging {
     Paging { limit: paging.limit.clamp(1, most), after: paging.after.clone() }
 }
 
-impl Console {
-    /// Plain names, as [`Console::conversations`] takes them.
+impl Browse {
+    /// Plain names, as [`Browse::conversations`] takes them.
     pub fn conversing_agents(&self) -> Result<Vec<String>> {
-        Ok(self.0.store.read(|reader| reader.conversing_agents(MOST_AGENTS))?)
+        Ok(self.store.read(|reader| reader.conversing_agents(MOST_AGENTS))?)
     }
 
     /// Of one agent, whatever the letter case, or of all.
     pub fn conversations(&self, agent: Option<&str>, paging: &Paging) -> Result<Paged<ConversationRow>> {
-        self.settle_unless_engine();
-        Ok(self.0.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?)
+        self.indexer.settle_unless_engine();
+        Ok(self.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?)
     }
 
     pub fn conversation(&self, key: &ConversationKey) -> Result<ConversationView> {
@@ -86,8 +87,8 @@ impl Console {
         key: &ConversationKey,
         work: impl FnOnce(&Reader, ConversationRow) -> Result<T>,
     ) -> Result<T> {
-        self.settle_unless_engine();
-        self.0.store.read(|reader| {
+        self.indexer.settle_unless_engine();
+        self.store.read(|reader| {
             let missing = || Error::NotFound("no stored execution belongs to this conversation".to_owned());
             work(reader, reader.conversation(key)?.ok_or_else(missing)?)
         })

@@ -1,5 +1,6 @@
 //! One execution and one step, as their panes show them.
 
+use super::Browse;
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
@@ -18,13 +19,13 @@ use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
 use super::load_step;
 use super::payload::{is_recorded, payload, text, tree};
-use crate::sources::can_cancel;
-use crate::{Console, Error, Result};
+use crate::sync::sources::can_cancel;
+use crate::{Error, Result};
 
 /// The table of annotations reads this many annotated steps at most. Each step's own pane has the rest.
 const MOST_ANNOTATED_STEPS: usize = 200;
 
-impl Console {
+impl Browse {
     pub fn execution(&self, id: &ExecutionId) -> Result<ExecutionView> {
         self.with_run(id, |reader, run| {
             let head = reader.head(run)?;

@@ -1,5 +1,6 @@
 //! The tree of runs that an execution is in, and the links from one run to another.
 
+use super::Browse;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use watchdesk_model::lineage::{awaited, is_pruned, reported};
@@ -7,14 +8,14 @@ use watchdesk_model::view::{Lineage, Member, RunLink};
 use watchdesk_model::{Execution, ExecutionId};
 use watchdesk_store::{Reader, Run};
 
-use crate::{Console, Result};
+use crate::Result;
 
 const MOST_RUNS: usize = 5000;
 /// Every run may carry the same report of the whole tree, so it is read only from the one asked for and its nearest kin.
 const MOST_REPORTS: usize = 16;
 const MOST_AWAITED: usize = 100;
 
-impl Console {
+impl Browse {
     /// A run that is related to no other is a tree of one.
     pub fn lineage(&self, id: &ExecutionId) -> Result<Lineage> {
         self.with_run(id, |reader, run| gather(reader, run, MOST_RUNS))

@@ -1,5 +1,6 @@
 //! The list of executions and its filter controls.
 
+use super::Browse;
 use std::collections::HashMap;
 
 use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
@@ -9,11 +10,11 @@ use watchdesk_privacy::detect;
 use watchdesk_store::{Cancel, FACETS, FacetCounts};
 
 use super::histogram::histogram;
-use crate::{Console, Result};
+use crate::Result;
 
 const MOST_CHOICES: usize = 200;
 
-impl Console {
+impl Browse {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
     pub fn list(&self, request: &PageRequest, clock: Clock) -> Result<Page> {
         self.list_until(request, clock, &Cancel::default())
@@ -21,18 +22,18 @@ impl Console {
 
     pub fn list_until(&self, request: &PageRequest, clock: Clock, cancel: &Cancel) -> Result<Page> {
         let query = self.query(&request.query, clock)?;
-        Ok(self.0.store.read_until(cancel, |reader| reader.page(&query, request))?)
+        Ok(self.store.read_until(cancel, |reader| reader.page(&query, request))?)
     }
 
     pub fn count(&self, query: &str, clock: Clock) -> Result<u64> {
         let query = self.query(query, clock)?;
-        Ok(self.0.store.read(|reader| reader.facet_counts(&query, i64::MAX))?.total)
+        Ok(self.store.read(|reader| reader.facet_counts(&query, i64::MAX))?.total)
     }
 
     /// What the term at the end of `text` may become.
     pub fn complete(&self, text: &str) -> Result<Vec<Completion>> {
         query::complete(text, |field| {
-            let names = self.0.store.read(|reader| reader.names_in(field))?;
+            let names = self.store.read(|reader| reader.names_in(field))?;
             Ok(names.into_iter().filter(|name| !name.contains(marked::OPEN)).collect())
         })
     }
@@ -40,7 +41,7 @@ impl Console {
     /// The present rows of those of `ids` that are in the cache.
     pub fn summaries(&self, ids: &[ExecutionId]) -> Result<Vec<Summary>> {
         let stored =
-            self.0.store.read(|reader| ids.iter().map(|id| Ok(reader.stored(id)?)).collect::<Result<Vec<_>>>())?;
+            self.store.read(|reader| ids.iter().map(|id| Ok(reader.stored(id)?)).collect::<Result<Vec<_>>>())?;
         Ok(stored.into_iter().flatten().map(|stored| stored.summary).collect())
     }
 
@@ -48,7 +49,7 @@ impl Console {
         let (searches_protected, query) = (searches_protected(query), self.query(query, clock)?);
         let typed = |field| chosen(&query, field).next_back().and_then(|term| term.values.first().cloned());
         let facet_counts =
-            self.0.store.read_until(cancel, |reader| reader.facet_counts(&query, as_of.unwrap_or(i64::MAX)))?;
+            self.store.read_until(cancel, |reader| reader.facet_counts(&query, as_of.unwrap_or(i64::MAX)))?;
         Ok(Counts {
             total: facet_counts.total,
             newer: facet_counts.newer,

@@ -1,64 +1,63 @@
 //! Reading: lists, one execution, its trace and its steps.
 
+mod artefact;
 mod child_warnings;
 mod comparison;
 mod conversations;
 mod execution;
+pub(crate) mod export;
 mod histogram;
 mod inbound;
 mod lineage;
+mod links;
 mod list;
 mod opened;
 mod overview;
 pub(crate) mod payload;
+pub(crate) mod rows;
+pub(crate) mod saved_views;
 mod stored;
 pub(crate) mod trace;
 
+use crate::maintenance::indexer::Indexer;
+use parking_lot::Mutex;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use watchdesk_store::Store;
 
 use watchdesk_model::query::{Clock, Query, Test};
 use watchdesk_model::{ExecutionId, Step, marked};
 use watchdesk_store::{Reader, Run, Stored};
 
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 pub use list::searches_protected;
 pub(crate) use opened::Opened;
 pub use stored::StoredRun;
 
-impl Console {
+/// Reads executions.
+#[derive(Clone)]
+pub struct Browse {
+    pub(crate) demo: bool,
+    pub(crate) store: Arc<Store>,
+    /// The tree last looked at, which scrolling asks for again and again.
+    pub(crate) last_run: Arc<Mutex<Option<Arc<Opened>>>>,
+    pub(crate) indexer: Arc<Indexer>,
+}
+
+impl Browse {
     /// Parses a query, and brings up to date what it depends on.
     pub(crate) fn query(&self, text: &str, clock: Clock) -> Result<Query> {
         let query = Query::parse(text, clock)?;
-        self.settle_unless_engine();
+        self.indexer.settle_unless_engine();
         if query.terms.iter().flat_map(|term| &term.any).any(|test| matches!(test, Test::Text(_))) {
-            self.catch_up_unless_engine();
+            self.indexer.catch_up_unless_engine();
         }
         Ok(query)
     }
 
-    /// A command has no engine behind it, so it does the maintenance that its answer needs. It reads on if it cannot write.
-    pub(crate) fn catch_up_unless_engine(&self) {
-        self.unless_engine(Self::catch_up_index);
-    }
-
-    pub(crate) fn settle_unless_engine(&self) {
-        self.unless_engine(Self::catch_up_rows);
-        self.unless_engine(Self::close_quiet_traces);
-    }
-
-    fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
-        if !self.0.has_engine.load(Ordering::Relaxed)
-            && let Err(error) = maintenance(self)
-        {
-            tracing::warn!(%error, "maintenance is put off");
-        }
-    }
-
     /// The execution with Watchdesk's id `text`, or else the only one that its source calls so.
     pub fn resolve(&self, text: &str) -> Result<ExecutionId> {
-        self.settle_unless_engine();
-        self.0.store.read(|reader| {
+        self.indexer.settle_unless_engine();
+        self.store.read(|reader| {
             for id in ExecutionId::parse(text).into_iter().chain([ExecutionId::of_trace(text)]) {
                 let is_own = id.as_str().eq_ignore_ascii_case(text);
                 if reader.stored(&id)?.is_some() && (is_own || reader.by_external_id(text)?.len() < 2) {
@@ -81,11 +80,11 @@ impl Console {
 
     /// Runs `work` on one consistent view of an execution.
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
-        self.unless_engine(Self::catch_up_rows);
-        self.0.store.read(|reader| {
+        self.indexer.rows_unless_engine();
+        self.store.read(|reader| {
             let stored = find_stored(reader, id)?;
             // Locked while it opens: the window asks for the overview and the first rows at once.
-            let mut last = self.0.last_run.lock();
+            let mut last = self.last_run.lock();
             let cached = last.take().filter(|run| run.stored.is_same(&stored));
             let run = cached.map_or_else(|| reader.open_run(stored).map(|run| Arc::new(Opened::new(run))), Ok)?;
             *last = Some(run.clone());

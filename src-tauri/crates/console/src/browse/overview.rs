@@ -1,5 +1,6 @@
 //! The figures of a period. Each comes with the query that lists the runs behind it.
 
+use super::Browse;
 use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
@@ -11,14 +12,14 @@ use watchdesk_model::{Status, marked, names};
 use watchdesk_store::{Cancel, Figures};
 
 use super::histogram::histogram;
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 const MOST_GROUPS: usize = 50;
 
-impl Console {
+impl Browse {
     pub fn overview(&self, text: &str, clock: Clock, cancel: &Cancel) -> Result<Overview> {
         let query = self.query(text, clock)?;
-        let (facet_counts, mut sums) = self.0.store.read_until(cancel, |reader| {
+        let (facet_counts, mut sums) = self.store.read_until(cancel, |reader| {
             let mut sums = Sums { query: text, prices: reader.prices()?, ..Sums::default() };
             reader.each_figures(&query, |run| sums.add(&run))?;
             Ok::<_, Error>((reader.facet_counts(&query, i64::MAX)?, sums))

@@ -1,11 +1,12 @@
 //! An execution as it is stored, for a host that reads only as much of it as it can pass on.
 
+use super::Browse;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Step};
 use watchdesk_store::{Reader, Run};
 
 use super::load_step;
-use crate::{Console, Result};
+use crate::Result;
 
 /// One consistent view of an execution, in marked text.
 pub struct StoredRun<'a> {
@@ -28,7 +29,7 @@ impl StoredRun<'_> {
     }
 }
 
-impl Console {
+impl Browse {
     pub fn read_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&StoredRun) -> Result<T>) -> Result<T> {
         self.with_run(id, |reader, run| work(&StoredRun { reader, run }))
     }

@@ -1,5 +1,6 @@
 //! The trace tree. It stays here, and only the rows in view go to the window.
 
+use super::Browse;
 use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_model::blame::Blame;
@@ -8,7 +9,7 @@ use watchdesk_model::{ExecutionId, Status, Timestamp, marked, names};
 
 use super::Opened;
 use super::lineage::link;
-use crate::{Console, Result};
+use crate::Result;
 
 pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {
     Some(end?.micros_since(start?) as f64 / 1000.0)
@@ -41,7 +42,7 @@ pub fn rows(run: &Opened, nodes: impl Iterator<Item = (usize, bool)>) -> (Vec<Tr
     (nodes.map(row).collect(), millis(start, end).unwrap_or(0.0))
 }
 
-impl Console {
+impl Browse {
     pub fn trace_rows(&self, id: &ExecutionId, folding: &Folding, offset: u32, limit: u32) -> Result<TracePage> {
         self.with_run(id, |reader, run| {
             let visible = run.visible(folding);

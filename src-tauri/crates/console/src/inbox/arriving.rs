@@ -1,5 +1,6 @@
 //! Keeps the inbox in step with what runs say that they wait for.
 
+use super::Inbox;
 use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
@@ -8,7 +9,7 @@ use watchdesk_sources::{NO_RUN, SourceRequests};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
 use super::{content, passwords};
-use crate::{Console, Result};
+use crate::Result;
 
 const REQUESTS_AT_ONCE: u32 = 200;
 const NO_WAY_BACK: &str =
@@ -51,10 +52,10 @@ pub(crate) fn take_asks(
     reconcile(writer, batch, scope, asker, asks.into(), Origin::Fetched)
 }
 
-impl Console {
+impl Inbox {
     /// Ends a fetched run that its source no longer has, and withdraws what it asked.
     pub(crate) fn give_up_on(&self, run: &ExecutionId, why: Diagnostic) -> Result<()> {
-        let masker = self.masker()?;
+        let masker = self.keys.masker()?;
         self.write_requests(|writer| {
             writer.give_up_on(run, why)?;
             take_asks(
@@ -69,26 +70,25 @@ impl Console {
 
     /// Takes all that waits at a source and belongs to none of its runs.
     pub(crate) fn keep_source_requests(&self, source: &str, source_requests: SourceRequests) -> Result<()> {
-        if source_requests.asks.is_empty() && self.0.store.read(|reader| reader.requests_of_source(source))?.is_empty()
-        {
+        if source_requests.asks.is_empty() && self.store.read(|reader| reader.requests_of_source(source))?.is_empty() {
             return Ok(());
         }
-        let (masker, name) = (self.masker()?, source.to_owned());
+        let (masker, name) = (self.keys.masker()?, source.to_owned());
         self.write_requests(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Ok(());
             }
-            let rules = self.rules(writer)?;
+            let rules = self.masking.rules(writer)?;
             take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), source_requests)
         })
     }
 
     /// Applies today's rules to every stored request.
     pub(crate) fn mask_stored_requests(&self) -> Result<()> {
-        let (masker, mut last) = (self.masker()?, None);
+        let (masker, mut last) = (self.keys.masker()?, None);
         loop {
             last = self.write_requests(|writer| {
-                let (rules, mut batch) = (self.rules(writer)?, masker.batch());
+                let (rules, mut batch) = (self.masking.rules(writer)?, masker.batch());
                 let mut requests = writer.requests_after(last.as_ref(), REQUESTS_AT_ONCE)?;
                 requests.iter().try_for_each(|request| mask_stored_request(writer, &mut batch, &rules.1, request))?;
                 Ok(requests.pop())

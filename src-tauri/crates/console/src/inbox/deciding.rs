@@ -1,5 +1,7 @@
 //! What a person at the window does with requests. No command or route leads here.
 
+use super::Inbox;
+use crate::Service;
 use std::sync::atomic::Ordering;
 
 use futures_util::{StreamExt, stream};
@@ -11,8 +13,9 @@ use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
 use super::{content, drafts, entry, find, passwords, scope};
 use crate::access::PermissionCheck;
-use crate::sources::can_cancel;
-use crate::{Console, Error, Result, deny_all};
+use crate::inbox::deny_all;
+use crate::sync::sources::can_cancel;
+use crate::{Error, Result};
 
 const REFUSALS_AT_ONCE: usize = 8;
 
@@ -42,7 +45,7 @@ fn too_late(request: &Request, seen: &Seen) -> Option<String> {
     })
 }
 
-impl Console {
+impl Inbox {
     /// Does `work` in the name of the person at the window, who needs an account once there is one.
     /// `work` gives `Ok(Err(..))` for a refusal whose audit entry must be committed.
     fn acting<T>(
@@ -50,39 +53,39 @@ impl Console {
         attempt: NewAuditEntry,
         work: impl FnOnce(&Writer, NewAuditEntry) -> Result<Result<T>>,
     ) -> Result<T> {
-        if !self.0.has_window.load(Ordering::Relaxed) {
+        if !self.has_window.load(Ordering::Relaxed) {
             return Err(Error::Refused("only a person in the window can do this".to_owned()));
         }
-        let who = self.signed_in()?;
+        let who = self.access.signed_in()?;
         let check = PermissionCheck { who: who.as_deref(), needs: Role::Operator, what: "deciding", entry: attempt };
-        let outcome = self.with_right_once_set_up(check, work);
-        self.publish_requests();
+        let outcome = self.rights.with_right_once_set_up(check, work);
+        self.events.publish_requests();
         outcome?
     }
 
     /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.
     pub async fn decide(&self, seen: Seen, draft: Draft, confirmed: bool) -> Result<RequestRow> {
-        let console = self.clone();
+        let service = self.clone();
         // A task of its own, so that a caller who gives up cannot stop it half way.
         let task = tokio::spawn(async move {
-            let request = console.blocking(move |console| console.claim(&seen, &draft, confirmed)).await?;
+            let request = service.blocking(move |service| service.claim(&seen, &draft, confirmed)).await?;
             if request.origin == Origin::Fetched {
-                console.send(&request).await?;
+                service.send(&request).await?;
             } else if let Some(decision_id) = request.decision_id {
-                console.0.in_flight.uncollected.lock().insert(decision_id, request.row.id.clone());
+                service.in_flight.uncollected.lock().insert(decision_id, request.row.id.clone());
             }
-            console.row(request.row.id).await
+            service.row(request.row.id).await
         });
         task.await.map_err(|error| Error::Interrupted { panicked: error.is_panic() })?
     }
 
     async fn row(&self, id: RequestId) -> Result<RequestRow> {
-        self.blocking(move |console| console.0.store.read(|reader| Ok(find(reader, &id)?.row))).await
+        self.blocking(move |service| service.store.read(|reader| Ok(find(reader, &id)?.row))).await
     }
 
     /// One transaction moves `open` to `decided` and writes the audit entry.
     fn claim(&self, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
-        let (request, shown) = self.0.store.read(|reader| {
+        let (request, shown) = self.store.read(|reader| {
             let request = find(reader, &seen.id)?;
             content(reader, &request).map(|(shown, _)| (request, shown))
         })?;
@@ -99,9 +102,9 @@ impl Console {
         let verbs: Vec<_> = decision.verbs().iter().map(Verb::to_string).collect();
         let attempt =
             entry(&request, "", action(&decision), &format!("{} (checksum {:.12})", verbs.join(", "), seen.digest));
-        let (masker, decision_id) = (self.masker()?, uuid::Uuid::new_v4().to_string());
+        let (masker, decision_id) = (self.keys.masker()?, uuid::Uuid::new_v4().to_string());
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
-        self.0.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
+        self.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
         let claimed = self.acting(attempt, |writer, entry| {
             let request = find(writer, &seen.id)?;
             if let Some(why) = too_late(&request, seen) {
@@ -113,7 +116,7 @@ impl Console {
             {
                 return Ok(Err(refusal));
             }
-            let (mut batch, rules) = (masker.batch(), self.rules(writer)?);
+            let (mut batch, rules) = (masker.batch(), self.masking.rules(writer)?);
             let (typed, mut secrets) = (drafts::marked(decision, &shown), passwords::fields(&shown));
             // What is typed in place of a protected argument is protected too.
             secrets.extend(shown.classifications.iter().filter(|one| one.path.starts_with("/input")).cloned());
@@ -126,7 +129,7 @@ impl Console {
             writer.audit(entry)?;
             find(writer, &seen.id).map(Ok)
         });
-        claimed.inspect_err(|_| self.0.in_flight.forget(&Some(decision_id)))
+        claimed.inspect_err(|_| self.in_flight.forget(&Some(decision_id)))
     }
 
     /// Rejects each approval and declines each question, and says how many of those were sent or wait for their agent.
@@ -134,7 +137,7 @@ impl Console {
         let refuse = |seen: Seen| {
             let (id, verdict) = (seen.id.clone(), VerdictDraft::Reject { reason: reason.clone() });
             async move {
-                let calls = move |console: &Self| console.0.store.read(|reader| content(reader, &find(reader, &id)?));
+                let calls = move |service: &Self| service.store.read(|reader| content(reader, &find(reader, &id)?));
                 let verdicts = vec![verdict; self.blocking(calls).await?.0.calls.len()];
                 self.decide(
                     seen,
@@ -157,7 +160,7 @@ impl Console {
     pub async fn resolve_unknown(&self, id: &RequestId, resolution: Resolution) -> Result<RequestRow> {
         let request = self.blocking({
             let id = id.clone();
-            move |console| console.0.store.read(|reader| Ok((find(reader, &id)?, reader.gate_of(&id)?)))
+            move |service| service.store.read(|reader| Ok((find(reader, &id)?, reader.gate_of(&id)?)))
         });
         let (request, gate) = request.await?;
         // What the source knows comes before what a person guesses.
@@ -187,7 +190,7 @@ impl Console {
             }
             Ok(Ok(()))
         };
-        self.blocking(move |console| console.acting(attempt, resolve)).await?;
+        self.blocking(move |service| service.acting(attempt, resolve)).await?;
         // The run may have ended while the outcome was unknown.
         if let Some(asker) = asker
             && let Ok(run) = self.reach(&asker).await
@@ -198,7 +201,7 @@ impl Console {
     }
 
     pub fn dismiss(&self, id: &RequestId) -> Result<()> {
-        let request = self.0.store.read(|reader| find(reader, id))?;
+        let request = self.store.read(|reader| find(reader, id))?;
         self.acting(entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
             let note = format!("Dismissed by {}.", entry.actor);
             let may = !request.row.answerable && request.row.state == RequestState::Open;
@@ -215,8 +218,8 @@ impl Console {
     pub async fn cancel_run(&self, id: &ExecutionId) -> Result<()> {
         let attempt = NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::CancelRun) };
         let run = id.clone();
-        let entry = self.blocking(move |console| {
-            console.acting(attempt, |writer, entry| match writer.stored(&run)? {
+        let entry = self.blocking(move |service| {
+            service.acting(attempt, |writer, entry| match writer.stored(&run)? {
                 Some(stored) if can_cancel(writer, &stored.summary)? => {
                     Ok(writer.audit(entry.clone()).map(|()| Ok(entry))?)
                 }
@@ -232,8 +235,8 @@ impl Console {
         };
         let cancelled = cancelled.await;
         if cancelled.is_err() {
-            self.blocking(move |console| {
-                Ok(console.0.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?)
+            self.blocking(move |service| {
+                Ok(service.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?)
             })
             .await?;
         }

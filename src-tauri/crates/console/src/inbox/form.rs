@@ -1,13 +1,14 @@
 //! The form of an answer or an edit, with what its run suggests.
 
+use super::Inbox;
 use watchdesk_model::form::{self, Suggester};
 use watchdesk_model::request::RequestId;
 use watchdesk_model::view::Form;
 use watchdesk_store::{Reader, Run};
 
 use super::{content, find};
+use crate::Result;
 use crate::browse::load_step;
-use crate::{Console, Result};
 
 const MOST_STEPS: usize = 60;
 
@@ -25,10 +26,10 @@ fn read_run(suggester: &mut Suggester, reader: &Reader, run: &Run) -> Result<()>
     Ok(())
 }
 
-impl Console {
+impl Inbox {
     /// For the arguments of `call`, or else for the answer. `None` if that has no schema.
     pub fn request_form(&self, id: &RequestId, call: Option<usize>) -> Result<Option<Form>> {
-        let (execution, (ask, _)) = self.0.store.read(|reader| {
+        let (execution, (ask, _)) = self.store.read(|reader| {
             let request = find(reader, id)?;
             content(reader, &request).map(|content| (request.row.execution_id, content))
         })?;
@@ -38,7 +39,7 @@ impl Console {
             let mut suggester = Suggester::new(root);
             suggester.read_parts(None, [("question", &ask.value)]);
             if let Some(execution) = execution.filter(|_| !suggester.is_done()) {
-                self.with_run(&execution, |reader, run| read_run(&mut suggester, reader, run))?;
+                self.browse.with_run(&execution, |reader, run| read_run(&mut suggester, reader, run))?;
             }
         }
         Ok(form)

@@ -1,5 +1,6 @@
 //! The requests of a gate. It passes a decision on to its server, so collecting one is not yet delivering it.
 
+use super::Inbox;
 use serde_json::Value;
 use watchdesk_model::request::{Parked, RequestState};
 use watchdesk_model::{Classification, ExecutionId};
@@ -8,7 +9,7 @@ use watchdesk_store::{Gated, Reader, Request};
 
 use super::parking::request_id;
 use super::{conclude, drafts, passwords, scope};
-use crate::{Console, Result};
+use crate::Result;
 
 /// What a gate knows of a request that it is done with. The texts are sentences for the card.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub fn secret_arguments(schema: &Value) -> Vec<Classification> {
     passwords::fields_at("/input", schema)
 }
 
-impl Console {
+impl Inbox {
     /// No route leads here, so no sender can pass for a gate. The gate then collects the decision as any agent does.
     pub fn park_for_gate(&self, server: &str, parked: &Parked) -> Result<()> {
         let connection = ExecutionId::of(server, parked.execution_id.as_deref().unwrap_or_default());
@@ -39,20 +40,20 @@ impl Console {
 
     /// Whether a decision on this request was given to its gate, which has not reported on it yet.
     pub fn has_handed_over(&self, agent: &str, id: &str) -> Result<bool> {
-        let id = request_id(&self.masker()?.batch(), agent, id);
-        let request = self.0.store.read(|reader| reader.request(&id))?;
+        let id = request_id(&self.keys.masker()?.batch(), agent, id);
+        let request = self.store.read(|reader| reader.request(&id))?;
         Ok(request.is_some_and(|request| request.row.state == RequestState::Sending))
     }
 
     /// Whether the gate of this request has ended. `None` if it is no gate's.
     pub(super) fn gate_has_ended(&self, reader: &Reader, request: &Request) -> Result<Option<bool>> {
-        reader.gate_of(&request.row.id)?.map(|gate| Ok(!self.is_connected(&gate.connection)?)).transpose()
+        reader.gate_of(&request.row.id)?.map(|gate| Ok(!self.dir.is_connected(&gate.connection)?)).transpose()
     }
 
     /// A request that is settled stays as it is.
     pub fn take_report(&self, agent: &str, id: &str, report: &Report) -> Result<()> {
         use RequestState::{Decided, Delivered, Open, OutcomeUnknown, Sending, Withdrawn};
-        let masker = self.masker()?;
+        let masker = self.keys.masker()?;
         let id = request_id(&masker.batch(), agent, id);
         self.write_requests(|writer| {
             let Some(request) = writer.request(&id)? else { return Ok(()) };
@@ -63,7 +64,7 @@ impl Console {
                 _ => return Ok(()),
             };
             // A cause can quote the server's address.
-            let (rules, held) = (self.rules(writer)?, writer.held_in(&id)?);
+            let (rules, held) = (self.masking.rules(writer)?, writer.held_in(&id)?);
             let note = note.map(|note| masker.note(note, &scope(&rules.1, &request), &held, None));
             let note = note.as_ref().map(Note::as_str);
             match request.row.state {

@@ -9,19 +9,34 @@
 
 mod arriving;
 mod deciding;
+pub(crate) mod deny_all;
 mod difference;
 mod drafts;
 mod form;
 mod gated;
+pub(crate) mod notices;
 mod originals;
+pub mod parked;
 mod parking;
 mod passwords;
 mod sending;
 mod sweep;
 mod views;
 
+use crate::DataDir;
+use crate::Service;
+use crate::access::Accounts;
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::browse::Browse;
+use crate::events::Events;
+use crate::ingest::Ingest;
+use crate::settings::rules::MaskingRules;
+use crate::sync::sources::SourceList;
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
+use watchdesk_store::Store;
 
 use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
@@ -33,7 +48,27 @@ pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_
 pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::originals::rendered;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
+
+/// Takes requests in, and sends decisions out.
+#[derive(Clone)]
+pub struct Inbox {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) store: Arc<Store>,
+    /// That engine is a window's, so a person can decide.
+    pub(crate) has_window: Arc<AtomicBool>,
+    pub(crate) in_flight: Arc<InFlight>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) rights: Arc<Rights>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) access: Arc<Accounts>,
+    pub(crate) browse: Arc<Browse>,
+    pub(crate) ingest: Arc<Ingest>,
+    pub(crate) sources: Arc<SourceList>,
+}
+
+impl Service for Inbox {}
 
 /// What this process is doing with decisions. A request that is `decided` or `sending` and is not here was left
 /// behind by a crash or a failed write.
@@ -113,23 +148,12 @@ pub(crate) fn take_back_consent(writer: &Writer, why: &str) -> Result<()> {
     unsent.iter().try_for_each(|request| conclude(writer, request, RequestState::Open, Some(why)).map(drop))
 }
 
-impl Console {
+impl Inbox {
     /// A write that the window and the waiting agents hear of at once.
     fn write_requests<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-        let outcome = self.0.store.write(work)?;
-        self.publish_requests();
+        let outcome = self.store.write(work)?;
+        self.events.publish_requests();
         Ok(outcome)
-    }
-
-    /// If this cannot read, the engine's next look at the database publishes the change.
-    pub(crate) fn publish_requests(&self) {
-        if let Ok(revision) = self.0.store.read(|reader| reader.requests_revision()) {
-            self.0.changes.send_if_modified(|changes| {
-                let moved = revision > changes.requests;
-                changes.requests = changes.requests.max(revision);
-                moved
-            });
-        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Requests that an agent parks, repeats, and collects the decision of. The repeated body is the re-read.
 
+use super::Inbox;
 use chrono::TimeDelta;
 use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
@@ -8,7 +9,7 @@ use watchdesk_store::{Asker, Gated, Reader, Request, Writer};
 
 use super::arriving::{self, New};
 use super::{conclude, content, drafts, follow_execution, passwords};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";
 
@@ -25,14 +26,14 @@ fn execution(reader: &Reader, Parked { agent, execution_id, .. }: &Parked) -> Re
     Ok(own.or(found.first().filter(|_| found.len() == 1)).map(|run| run.id.clone()))
 }
 
-impl Console {
+impl Inbox {
     /// One look: parks the request if it is new, and hands over a decision if one waits.
     pub fn park(&self, parked: &Parked) -> Result<Collected> {
         self.park_as(parked, None)
     }
 
     pub(super) fn park_as(&self, parked: &Parked, gate: Option<&Gated>) -> Result<Collected> {
-        let masker = self.masker()?;
+        let masker = self.keys.masker()?;
         let mut batch = masker.batch();
         let id = request_id(&batch, &parked.agent, &parked.ask.key);
         let digest =
@@ -44,10 +45,10 @@ impl Console {
             RequestState::Decided => None,
             _ => Some(Collected::Open),
         };
-        match self.0.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
+        match self.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
             Some(Some(answer)) => {
                 // A gate has written its request from another process, and the window should show it at once.
-                self.publish_requests();
+                self.events.publish_requests();
                 return Ok(answer);
             }
             Some(None) => {}
@@ -84,7 +85,7 @@ impl Console {
             expires_at: parked.expires_in_s.map(|seconds| Timestamp::now().plus(after(seconds))),
             ..parked.ask.clone()
         };
-        let (execution, rules) = (execution(writer, parked)?, self.rules(writer)?);
+        let (execution, rules) = (execution(writer, parked)?, self.masking.rules(writer)?);
         let source =
             execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
@@ -100,8 +101,8 @@ impl Console {
 
     /// The new state is committed before the agent is answered, so a lost reply is never repeated.
     fn collect(&self, writer: &Writer, request: &Request, clear: &Ask) -> Result<Collected> {
-        let Some(decision) = self.0.in_flight.decision(request) else { return Ok(Collected::Open) };
-        match drafts::finish(&*self.masker()?, decision, &content(writer, request)?.0, clear) {
+        let Some(decision) = self.in_flight.decision(request) else { return Ok(Collected::Open) };
+        match drafts::finish(&*self.keys.masker()?, decision, &content(writer, request)?.0, clear) {
             Ok(decision) => {
                 let moved = match writer.gate_of(&request.row.id)? {
                     Some(_) => writer.move_request(request, RequestState::Sending, Some(AT_THE_GATE))?,
@@ -115,7 +116,7 @@ impl Console {
 
     /// The state afterwards, or `None` if the agent has parked no such request.
     pub fn withdraw(&self, agent: &str, id: &str) -> Result<Option<RequestState>> {
-        let id = request_id(&self.masker()?.batch(), agent, id);
+        let id = request_id(&self.keys.masker()?.batch(), agent, id);
         self.write_requests(|writer| {
             writer.request(&id)?.map(|request| withdraw(writer, &request, "The agent withdrew it.")).transpose()
         })

@@ -1,5 +1,7 @@
 //! Sends a decision to a fetched source: re-read, commit `sending`, send once, record.
 
+use super::Inbox;
+use crate::Service;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -11,7 +13,7 @@ use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
 use super::{conclude, content, drafts, find, gone, scope};
-use crate::{Console, Error, Result};
+use crate::{Error, Result};
 
 /// A run is busy for a moment after one of its parallel questions is answered.
 const WHILE_BUSY: Duration = Duration::from_secs(15);
@@ -49,19 +51,19 @@ fn unreadable(error: &SourceError) -> String {
 }
 
 /// However sending ends, the sweep must then see whatever it left behind.
-struct Release<'a>(&'a Console, &'a Request);
+struct Release<'a>(&'a Inbox, &'a Request);
 
 impl Drop for Release<'_> {
     fn drop(&mut self) {
-        self.0.0.in_flight.forget(&self.1.decision_id);
+        self.0.in_flight.forget(&self.1.decision_id);
     }
 }
 
-impl Console {
+impl Inbox {
     pub(super) async fn reach(&self, asker: &Asker) -> Result<Reach> {
         let asker = asker.clone();
-        self.blocking(move |console| {
-            let (external_id, record) = console.0.store.read(|reader| {
+        self.blocking(move |service| {
+            let (external_id, record) = service.store.read(|reader| {
                 let (name, external_id) = match asker {
                     Asker::Run(run) => {
                         let run = reader.stored(&run)?.ok_or_else(gone)?.summary;
@@ -73,8 +75,10 @@ impl Console {
                     reader.source(&name)?.ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
                 Ok::<_, Error>((external_id, record))
             })?;
-            let source =
-                console.connect(&record.config, record.has_token).map_err(|error| Error::Invalid(error.message))?;
+            let source = service
+                .sources
+                .connect(&record.config, record.has_token)
+                .map_err(|error| Error::Invalid(error.message))?;
             Ok(Reach { source, external_id, name: record.config.name })
         })
         .await
@@ -89,19 +93,19 @@ impl Console {
 
     async fn store_run(&self, run: &Reach, fetched: Fetched) {
         let name = run.name.clone();
-        let _ = self.blocking(move |console| console.keep_fetched(&name, vec![fetched])).await;
+        let _ = self.blocking(move |service| service.ingest.keep_fetched(&name, vec![fetched])).await;
     }
 
     async fn key_of(&self, request: &Request) -> Result<String> {
         let request = request.clone();
-        let read = move |console: &Self| console.0.store.read(|reader| Ok(content(reader, &request)?.0.key));
+        let read = move |service: &Self| service.store.read(|reader| Ok(content(reader, &request)?.0.key));
         let key: String = self.blocking(read).await?;
         Ok(marked::render(&key).into_owned())
     }
 
     /// The ask among `asks` that is this request, unchanged.
     fn same_ask(&self, request: &Request, asks: &[Ask]) -> Result<Option<Ask>> {
-        let masker = self.masker()?;
+        let masker = self.keys.masker()?;
         Ok(asks.iter().find(|ask| digest(&masker.batch(), ask, Value::Null) == request.row.digest).cloned())
     }
 
@@ -125,7 +129,7 @@ impl Console {
     /// Whether sync did not find the run either.
     async fn was_given_up(&self, asker: Asker) -> Result<bool> {
         let Asker::Run(run) = asker else { return Ok(false) };
-        let stored = self.blocking(move |console| Ok(console.0.store.read(|reader| reader.stored(&run))?)).await?;
+        let stored = self.blocking(move |service| Ok(service.store.read(|reader| reader.stored(&run))?)).await?;
         Ok(stored.is_some_and(|run| run.summary.status == Status::Incomplete))
     }
 
@@ -135,13 +139,14 @@ impl Console {
         work: impl FnOnce(&Self, &Writer, &Request) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let request = request.clone();
-        self.blocking(move |console| console.write_requests(|writer| work(console, writer, &request))).await
+        self.blocking(move |service| service.write_requests(|writer| work(service, writer, &request))).await
     }
 
     async fn end(&self, request: &Request, to: RequestState, note: Option<String>) -> Result<()> {
-        self.writing(request, move |console, writer, request| {
+        self.writing(request, move |service, writer, request| {
             // A source's reason can name parts of a schema.
-            let (masker, rules, held) = (console.masker()?, console.rules(writer)?, writer.held_in(&request.row.id)?);
+            let (masker, rules, held) =
+                (service.keys.masker()?, service.masking.rules(writer)?, writer.held_in(&request.row.id)?);
             let note = note.map(|note| masker.note(&note, &scope(&rules.1, request), &held, None));
             conclude(writer, request, to, note.as_ref().map(Note::as_str)).map(drop)
         })
@@ -152,7 +157,7 @@ impl Console {
     pub(super) async fn send(&self, request: &Request) -> Result<()> {
         let _release = Release(self, request);
         let asker = request.asker().ok_or_else(gone)?;
-        let turn = self.0.in_flight.turn(&asker);
+        let turn = self.in_flight.turn(&asker);
         let _turn = turn.lock().await;
         let not_sent = |why: String| self.end(request, RequestState::Open, Some(format!("Nothing was sent. {why}")));
 
@@ -165,7 +170,7 @@ impl Console {
             Ok(asks) => asks,
             Err(why) => return not_sent(why).await,
         };
-        let masker = self.masker()?;
+        let masker = self.keys.masker()?;
         let Some(clear) = self.same_ask(request, &asks.asks)? else {
             // It still waits, and only a part of it could be read.
             if let Some(why) = asks.asks.iter().find(|ask| ask.key == key).and_then(|ask| ask.elsewhere.clone()) {
@@ -177,13 +182,13 @@ impl Console {
                 self.store_run(&run, fetched).await;
             }
             return self
-                .writing(request, move |console, writer, request| console.superseded(writer, request, asks))
+                .writing(request, move |service, writer, request| service.superseded(writer, request, asks))
                 .await;
         };
 
         let ask = clear.clone();
-        let ready = self.writing(request, move |console, writer, request| {
-            let decision = console.0.in_flight.decision(request).ok_or_else(gone)?;
+        let ready = self.writing(request, move |service, writer, request| {
+            let decision = service.in_flight.decision(request).ok_or_else(gone)?;
             match drafts::finish(&masker, decision, &content(writer, request)?.0, &ask) {
                 Ok(decision) if writer.move_request(request, RequestState::Sending, None)? => {
                     Ok(Some((decision, find(writer, &request.row.id)?)))
@@ -214,7 +219,7 @@ impl Console {
             self.refresh(&run).await;
         }
         // Only to show the run going on sooner.
-        let _ = self.blocking(move |console| console.request_sync(&run.name)).await;
+        let _ = self.blocking(move |service| service.sources.request_sync(&run.name)).await;
         Ok(())
     }
 
@@ -224,7 +229,7 @@ impl Console {
         if !writer.move_request(request, RequestState::Open, None)? {
             return Ok(());
         }
-        let (masker, rules) = (self.masker()?, self.rules(writer)?);
+        let (masker, rules) = (self.keys.masker()?, self.masking.rules(writer)?);
         take_asks(writer, &mut masker.batch(), &scope(&rules.1, request), &asker, asks)?;
         let settled = find(writer, &request.row.id)?;
         let note = format!("Nothing was sent. {}", settled.row.note.as_deref().unwrap_or_default());

@@ -1,5 +1,7 @@
 //! The engine's part: deadlines, what a crash left behind, and outcomes that are not known.
 
+use super::Inbox;
+use crate::Service;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -10,14 +12,14 @@ use watchdesk_model::request::{Origin, RequestState};
 use watchdesk_store::{Reader, Request};
 
 use super::conclude;
-use crate::{Console, Result, back_off};
+use crate::{Result, back_off};
 
 /// How long a decision waits for its agent.
 const COLLECTION: TimeDelta = TimeDelta::minutes(5);
 const GATE_ENDED: &str = "It may or may not have reached the server. The gate was ended before it could say.";
 const SWEEP_EVERY: Duration = Duration::from_millis(500);
 
-impl Console {
+impl Inbox {
     /// Each request that must move at `now`, with its new state and the reason.
     fn all_overdue(&self, reader: &Reader, now: Timestamp) -> Result<Vec<(Request, RequestState, &'static str)>> {
         let mut overdue = Vec::new();
@@ -35,7 +37,7 @@ impl Console {
     /// Where a request must go at `now`, if anywhere.
     fn overdue(&self, request: &Request, now: Timestamp) -> Option<(RequestState, &'static str)> {
         let is_late = !request.row.at_most && request.row.expires_at.is_some_and(|at| at <= now);
-        let is_ours = self.0.in_flight.decision(request).is_some();
+        let is_ours = self.in_flight.decision(request).is_some();
         let is_uncollected =
             request.origin == Origin::Pushed && request.row.decided_at.is_some_and(|at| at.plus(COLLECTION) <= now);
         let missed = (RequestState::Withdrawn, "Its deadline passed before the decision could be delivered.");
@@ -67,7 +69,7 @@ impl Console {
 
     /// Expires and recovers requests as of `now`. Only the engine may call it.
     pub fn sweep_requests(&self, now: Timestamp) -> Result<()> {
-        if !self.0.store.read(|reader| self.all_overdue(reader, now))?.is_empty() {
+        if !self.store.read(|reader| self.all_overdue(reader, now))?.is_empty() {
             self.write_requests(|writer| {
                 for (request, to, note) in self.all_overdue(writer, now)? {
                     match request.row.state {
@@ -84,25 +86,25 @@ impl Console {
     /// A pushed decision stays in memory until it is seen to be over, which may be after its transaction failed.
     fn forget_finished(&self) -> Result<()> {
         let claimed: Vec<_> =
-            self.0.in_flight.uncollected.lock().iter().map(|(id, request)| (id.clone(), request.clone())).collect();
+            self.in_flight.uncollected.lock().iter().map(|(id, request)| (id.clone(), request.clone())).collect();
         for (decision_id, id) in claimed {
-            let request = self.0.store.read(|reader| reader.request(&id))?;
+            let request = self.store.read(|reader| reader.request(&id))?;
             let waits = |request: Request| {
                 request.row.state == RequestState::Decided && request.decision_id.as_ref() == Some(&decision_id)
             };
             if !request.is_some_and(waits) {
-                self.0.in_flight.uncollected.lock().remove(&decision_id);
-                self.0.in_flight.forget(&Some(decision_id));
+                self.in_flight.uncollected.lock().remove(&decision_id);
+                self.in_flight.forget(&Some(decision_id));
             }
         }
         Ok(())
     }
 }
 
-pub(crate) async fn sweep(console: Console) {
+pub(crate) async fn sweep(service: Inbox) {
     loop {
-        let round = console
-            .blocking(|console| console.sweep_requests(Timestamp::now()).and_then(|()| console.forget_finished()));
+        let round = service
+            .blocking(|service| service.sweep_requests(Timestamp::now()).and_then(|()| service.forget_finished()));
         if let Err(error) = round.await {
             tracing::warn!(%error, "the requests could not be swept");
         }
@@ -111,12 +113,12 @@ pub(crate) async fn sweep(console: Console) {
 }
 
 /// Asks again and again, ever less often.
-pub(crate) async fn check_unknown_outcomes(console: Console) {
+pub(crate) async fn check_unknown_outcomes(service: Inbox) {
     let mut due: HashMap<Option<String>, (u32, Instant)> = HashMap::new();
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        let read = console
-            .blocking(|console| Ok(console.0.store.read(|reader| reader.requests_to_watch(Timestamp::now()))?));
+        let read =
+            service.blocking(|service| Ok(service.store.read(|reader| reader.requests_to_watch(Timestamp::now()))?));
         let mut unknown = read.await.unwrap_or_default();
         unknown.retain(|request| request.row.state == RequestState::OutcomeUnknown);
         due.retain(|id, _| unknown.iter().any(|request| request.decision_id == *id));
@@ -128,7 +130,7 @@ pub(crate) async fn check_unknown_outcomes(console: Console) {
             }
             is_due
         });
-        for error in join_all(unknown.iter().map(|request| console.check_outcome(request)))
+        for error in join_all(unknown.iter().map(|request| service.check_outcome(request)))
             .await
             .into_iter()
             .filter_map(Result::err)

@@ -1,5 +1,6 @@
 //! The inbox and one request, as the screens show them.
 
+use super::Inbox;
 use std::collections::HashSet;
 
 use watchdesk_model::request::{Call, Origin, RequestId};
@@ -9,9 +10,9 @@ use watchdesk_store::Request;
 
 use super::originals::rendered;
 use super::{content, difference, drafts, find, passwords};
+use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
-use crate::{Console, Result};
 
 const STEPS_SHOWN: usize = 12;
 const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";
@@ -40,33 +41,33 @@ fn steps_around(run: &Opened, request: &RequestRow) -> (Vec<TraceRow>, Vec<Trace
     (shown(&before[before.len().saturating_sub(STEPS_SHOWN)..]), shown(&after[..after.len().min(STEPS_SHOWN)]))
 }
 
-impl Console {
+impl Inbox {
     /// What is not settled, nearest deadline first. With `all`, the settled requests follow, newest first.
     pub fn inbox(&self, all: bool) -> Result<Vec<RequestRow>> {
-        self.0.store.read(|reader| {
+        self.store.read(|reader| {
             let settled = if all { reader.settled_requests(None, u32::MAX)? } else { Vec::new() };
             Ok(rows([reader.unsettled_requests()?, settled].concat()))
         })
     }
 
     pub fn inbox_history(&self, before: Option<RequestId>, limit: u32) -> Result<Vec<RequestRow>> {
-        self.0.store.read(|reader| {
+        self.store.read(|reader| {
             let before = before.map(|id| find(reader, &id)).transpose()?;
             Ok(rows(reader.settled_requests(before.as_ref(), limit)?))
         })
     }
 
     pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<RequestRow>> {
-        Ok(rows(self.0.store.read(|reader| reader.requests_of(execution))?))
+        Ok(rows(self.store.read(|reader| reader.requests_of(execution))?))
     }
 
     pub fn request(&self, id: &RequestId) -> Result<RequestView> {
-        let (request, (ask, decision)) = self.0.store.read(|reader| {
+        let (request, (ask, decision)) = self.store.read(|reader| {
             let request = find(reader, id)?;
             content(reader, &request).map(|content| (request, content))
         })?;
         let around = |run: &ExecutionId| {
-            self.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))))
+            self.browse.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))))
         };
         let (execution, steps) = request.row.execution_id.as_ref().map(around).transpose()?.unzip();
         let (steps_before, steps_after) = steps.unwrap_or_default();
@@ -89,7 +90,7 @@ impl Console {
             elsewhere_url: ask.elsewhere_url,
             facts: ask.facts,
             undated: ask.asked_at.is_none() && request.origin != Origin::Pushed,
-            gate: self.0.store.read(|reader| reader.gate_of(id))?.map(|gate| gate.server),
+            gate: self.store.read(|reader| reader.gate_of(id))?.map(|gate| gate.server),
             message: ask.message,
             verbs: ask.verbs,
             url: ask.url,
@@ -104,7 +105,7 @@ impl Console {
 
     /// What would be sent, or what is wrong. Nothing is stored.
     pub fn review(&self, id: &RequestId, draft: &Draft) -> Result<Review> {
-        let (ask, _) = self.0.store.read(|reader| content(reader, &find(reader, id)?))?;
+        let (ask, _) = self.store.read(|reader| content(reader, &find(reader, id)?))?;
         Ok(match drafts::read(&ask, draft) {
             Ok(decision) => Review {
                 problems: Vec::new(),

@@ -1,5 +1,7 @@
 //! The engine's part: one task for each source that is not paused.
 
+use super::SourceSync;
+use crate::Service;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -9,7 +11,6 @@ use tokio::time::timeout;
 use watchdesk_store::SourceRecord;
 
 use super::syncer::Syncer;
-use crate::Console;
 
 const AFTER_FAULT: Duration = Duration::from_secs(10);
 
@@ -20,12 +21,12 @@ struct Follower {
 }
 
 /// Starts and stops the tasks as the sources change, in this process or another.
-pub async fn follow_sources(console: Console) {
-    let mut changes = console.changes();
+pub async fn follow_sources(service: SourceSync) {
+    let mut changes = service.events.changes();
     let (mut tasks, mut followers) = (JoinSet::new(), HashMap::new());
     loop {
-        match console.blocking(|console| Ok(console.0.store.read(|reader| reader.fetched_sources())?)).await {
-            Ok(records) => reconcile(&console, records, &mut tasks, &mut followers),
+        match service.blocking(|service| Ok(service.store.read(|reader| reader.fetched_sources())?)).await {
+            Ok(records) => reconcile(&service, records, &mut tasks, &mut followers),
             Err(error) => tracing::warn!(%error, "the sources could not be read"),
         }
         while tasks.try_join_next().is_some() {}
@@ -35,7 +36,7 @@ pub async fn follow_sources(console: Console) {
 }
 
 fn reconcile(
-    console: &Console,
+    service: &SourceSync,
     mut records: Vec<SourceRecord>,
     tasks: &mut JoinSet<()>,
     followers: &mut HashMap<String, Follower>,
@@ -51,7 +52,7 @@ fn reconcile(
     for record in records {
         let follower = followers.entry(record.config.name.clone()).or_insert_with(|| {
             let (wakes, woken) = watch::channel(record.wakes);
-            let task = tasks.spawn(follow(Syncer::new(console.clone(), &record), woken));
+            let task = tasks.spawn(follow(Syncer::new(service.clone(), &record), woken));
             Follower { revision: record.revision, wakes, task }
         });
         follower.wakes.send_if_modified(|wakes| std::mem::replace(wakes, record.wakes) != record.wakes);

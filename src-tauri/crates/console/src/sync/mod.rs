@@ -5,22 +5,46 @@ mod memory;
 mod pace;
 mod pages;
 mod pass;
+mod preview;
+mod source_drafts;
+pub(crate) mod sources;
 mod syncer;
 mod track;
 
+use crate::DataDir;
+use crate::Service;
+use crate::events::Events;
+use crate::inbox::Inbox;
+use crate::ingest::Ingest;
+use crate::sync::sources::SourceList;
+use std::sync::Arc;
 use std::time::Duration;
+use watchdesk_store::Store;
 
 use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{SourceProblem, SyncProgress};
 
 pub(crate) use self::follow::follow_sources;
 use self::syncer::Syncer;
-use crate::sources::no_such_source;
-use crate::{Console, Result};
+use crate::Result;
+use crate::sync::sources::no_such_source;
 
 /// A single pass waits out a short `Retry-After`, this many times, and reports a longer one.
 const SHORT_WAIT: Duration = Duration::from_secs(20);
 const MOST_WAITS: u32 = 3;
+
+/// Reads runs from the connected sources.
+#[derive(Clone)]
+pub struct SourceSync {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) ingest: Arc<Ingest>,
+    pub(crate) sources: Arc<SourceList>,
+    pub(crate) inbox: Arc<Inbox>,
+}
+
+impl Service for SourceSync {}
 
 /// How a pass ended. What it fetched before a problem is kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -30,12 +54,12 @@ pub struct SyncOutcome {
     pub problem: Option<SourceProblem>,
 }
 
-impl Console {
+impl SourceSync {
     /// One pass, also over a paused source. If another process is in the middle of one, this waits its turn.
     pub async fn sync_once(&self, name: &str, progress: impl Fn(SyncProgress) + Sync) -> Result<SyncOutcome> {
         let name = name.to_owned();
-        let find = move |console: &Self| {
-            console.0.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))
+        let find = move |service: &Self| {
+            service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))
         };
         let mut syncer = Syncer::new(self.clone(), &self.blocking(find).await?);
         let (mut fetched, mut waits) = (0, 0);

@@ -1,5 +1,7 @@
 //! One pass over a source: list what changed, fetch it, and store it as it comes.
 
+use super::SourceSync;
+use crate::Service;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -15,7 +17,7 @@ use super::memory::{Memory, Unreadable};
 use super::pace::Pace;
 use super::pages::{Cutoff, Pages};
 use super::syncer::record_state;
-use crate::{Console, Error};
+use crate::Error;
 
 type Result<T> = std::result::Result<T, SourceError>;
 
@@ -42,7 +44,7 @@ struct Wanted {
 }
 
 pub struct Pass<'a> {
-    console: &'a Console,
+    service: &'a SourceSync,
     record: &'a SourceRecord,
     source: &'a dyn Source,
     memory: &'a mut Memory,
@@ -61,7 +63,7 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(
-        console: &'a Console,
+        service: &'a SourceSync,
         record: &'a SourceRecord,
         source: &'a dyn Source,
         memory: &'a mut Memory,
@@ -69,7 +71,7 @@ impl<'a> Pass<'a> {
     ) -> Self {
         let (progress, tried, missing, unanswered, newest, caught_up_at, stored) = Default::default();
         Self {
-            console,
+            service,
             record,
             source,
             memory,
@@ -114,8 +116,8 @@ impl<'a> Pass<'a> {
                 // Not every deployment has every list. What was in a missing one stays open all the same.
                 let fault = source_requests.unread.iter().find(|unread| unread.error.status != Some(404));
                 let problem = fault.map(|unread| problem("Some of its requests", &unread.error));
-                self.console
-                    .blocking(move |console| console.keep_source_requests(&name, source_requests))
+                self.service
+                    .blocking(move |service| service.inbox.keep_source_requests(&name, source_requests))
                     .await
                     .map_err(storage)?;
                 Ok(problem)
@@ -162,7 +164,7 @@ impl<'a> Pass<'a> {
         if is_due(self.memory.unrecognised_read_at, UNRECOGNISED_EVERY) {
             let name = self.record.config.name.clone();
             let read =
-                self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.unrecognised(&name))?));
+                self.service.blocking(move |service| Ok(service.store.read(|reader| reader.unrecognised(&name))?));
             let wanted = read.await.map_err(storage)?.into_iter().map(|id| Wanted { id, updated_at: None });
             self.fetch(wanted.collect(), false).await?;
             self.memory.unrecognised_read_at = Some(Instant::now());
@@ -236,8 +238,8 @@ impl<'a> Pass<'a> {
 
     async fn changed(&self, listed: Vec<Listed>) -> Result<Vec<Wanted>> {
         let (name, is_dated) = (self.record.config.name.clone(), self.source.dates_runs());
-        let changed = self.console.blocking(move |console| {
-            console.0.store.read(|reader| {
+        let changed = self.service.blocking(move |service| {
+            service.store.read(|reader| {
                 let mut changed = Vec::new();
                 for run in listed {
                     let (dated, Listed { id, updated_at }) = (run.time().filter(|_| is_dated), run);
@@ -282,8 +284,8 @@ impl<'a> Pass<'a> {
         let (name, now) = (self.record.config.name.clone(), Timestamp::now());
         let last_look = self.memory.doubted_read_at.filter(|_| !asked);
         let since = last_look.map_or(now.plus(-MISSING_AT_MOST), |at| at.plus(-MISSING_FOR));
-        let read = move |console: &Console| Ok(console.0.store.read(|reader| reader.in_doubt(&name, since))?);
-        let ids = self.console.blocking(read).await.map_err(storage)?;
+        let read = move |service: &SourceSync| Ok(service.store.read(|reader| reader.in_doubt(&name, since))?);
+        let ids = self.service.blocking(read).await.map_err(storage)?;
         self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
         self.memory.doubted_read_at = Some(now);
         Ok(())
@@ -291,7 +293,7 @@ impl<'a> Pass<'a> {
 
     async fn unfinished(&self) -> Result<Vec<Unfinished>> {
         let name = self.record.config.name.clone();
-        let read = self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.unfinished(&name))?));
+        let read = self.service.blocking(move |service| Ok(service.store.read(|reader| reader.unfinished(&name))?));
         read.await.map_err(storage)
     }
 
@@ -393,11 +395,11 @@ impl<'a> Pass<'a> {
 
     async fn store(&mut self, found: Vec<Fetched>, gone: Vec<String>) -> Result<()> {
         let (name, count) = (self.record.config.name.clone(), found.len() as u64);
-        let write = self.console.blocking(move |console| {
+        let write = self.service.blocking(move |service| {
             if !found.is_empty() {
-                console.keep_fetched(&name, found)?;
+                service.ingest.keep_fetched(&name, found)?;
             }
-            gone.iter().try_for_each(|id| console.give_up_on(&ExecutionId::of(&name, id), vanished()))
+            gone.iter().try_for_each(|id| service.inbox.give_up_on(&ExecutionId::of(&name, id), vanished()))
         });
         write.await.map_err(storage)?;
         self.stored += count;
@@ -411,7 +413,7 @@ impl<'a> Pass<'a> {
         if self.progress.found >= BATCH as u64 {
             self.memory.wrote_progress = true;
             let state = SyncState { progress: Some(self.progress), ..self.record.state.clone() };
-            record_state(self.console, self.record, state).await.map_err(storage)?;
+            record_state(self.service, self.record, state).await.map_err(storage)?;
         }
         Ok(())
     }

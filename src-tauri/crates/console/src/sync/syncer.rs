@@ -1,5 +1,7 @@
 //! What surrounds a pass: the lock, the source's wish to be left alone, and the record of how it went.
 
+use super::SourceSync;
+use crate::Service;
 use std::time::Duration;
 
 use chrono::TimeDelta;
@@ -13,7 +15,7 @@ use super::memory::Memory;
 use super::pace::Pace;
 use super::pass::{Pass, storage};
 use super::{SyncOutcome, back_off, lock_name};
-use crate::{Console, Error, Lock, Result};
+use crate::{Error, Lock, Result};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// A pass that found nothing is written down only this often, so that an idle engine leaves the disk alone.
@@ -21,7 +23,7 @@ const QUIET_RECORD: TimeDelta = TimeDelta::seconds(15);
 
 /// Makes passes over one revision of one source.
 pub struct Syncer {
-    console: Console,
+    service: SourceSync,
     pub name: String,
     revision: i64,
     /// Kept while it works, for its open connections.
@@ -38,16 +40,16 @@ pub struct Report {
 }
 
 impl Syncer {
-    pub fn new(console: Console, record: &SourceRecord) -> Self {
+    pub fn new(service: SourceSync, record: &SourceRecord) -> Self {
         let name = record.config.name.clone();
-        Self { console, name, revision: record.revision, source: None, memory: Memory::default() }
+        Self { service, name, revision: record.revision, source: None, memory: Memory::default() }
     }
 
     /// If a person `asked` for it, the pass leaves nothing for later.
     pub async fn pass(&mut self, asked: bool, progress: &(dyn Fn(SyncProgress) + Sync)) -> Result<Report> {
         let _lock = self.lock().await?;
         let name = self.name.clone();
-        let record = self.console.blocking(move |console| Ok(console.0.store.read(|reader| reader.source(&name))?));
+        let record = self.service.blocking(move |service| Ok(service.store.read(|reader| reader.source(&name))?));
         let record =
             record.await?.filter(|record| record.revision == self.revision).ok_or_else(|| changed(&self.name))?;
         let before = &record.state;
@@ -76,7 +78,7 @@ impl Syncer {
         let is_recent = before.last_sync_at.is_some_and(|last| last <= now && now < last.plus(QUIET_RECORD));
         let is_same = *before == SyncState { last_sync_at: before.last_sync_at, ..state.clone() };
         if asked || !is_recent || !is_same || self.memory.wrote_progress() {
-            record_state(&self.console, &record, state.clone()).await?;
+            record_state(&self.service, &record, state.clone()).await?;
         }
         Ok(Report {
             outcome: SyncOutcome { fetched, problem: state.problem },
@@ -95,14 +97,14 @@ impl Syncer {
             Some(source) => source,
             None => {
                 let (config, saved) = (record.config.clone(), record.has_token);
-                match self.console.blocking(move |console| Ok(console.connect(&config, saved))).await {
+                match self.service.blocking(move |service| Ok(service.sources.connect(&config, saved))).await {
                     Ok(Ok(source)) => source,
                     Ok(Err(error)) => return (0, Err(error)),
                     Err(error) => return (0, Err(storage(error))),
                 }
             }
         };
-        let mut pass = Pass::new(&self.console, record, &*source, &mut self.memory, progress);
+        let mut pass = Pass::new(&self.service, record, &*source, &mut self.memory, progress);
         let ended = pass.run(asked).await;
         let fetched = pass.stored;
         // After a failure the certificates and the proxy settings are read again, in case they were the cause.
@@ -112,7 +114,7 @@ impl Syncer {
 
     async fn lock(&self) -> Result<Lock> {
         loop {
-            if let Some(lock) = self.console.data_dir().try_lock(&lock_name(&self.name))? {
+            if let Some(lock) = self.service.dir.try_lock(&lock_name(&self.name))? {
                 return Ok(lock);
             }
             tokio::time::sleep(LOCK_POLL).await;
@@ -120,11 +122,11 @@ impl Syncer {
     }
 }
 
-pub async fn record_state(console: &Console, record: &SourceRecord, state: SyncState) -> Result<()> {
+pub async fn record_state(service: &SourceSync, record: &SourceRecord, state: SyncState) -> Result<()> {
     let (name, revision) = (record.config.name.clone(), record.revision);
-    let write = console.blocking(move |console| {
-        let is_current = console.0.store.write(|writer| writer.set_sync_state(&name, revision, &state))?;
-        console.status_changed();
+    let write = service.blocking(move |service| {
+        let is_current = service.store.write(|writer| writer.set_sync_state(&name, revision, &state))?;
+        service.events.status_changed();
         if is_current { Ok(()) } else { Err(changed(&name)) }
     });
     write.await

@@ -1,5 +1,7 @@
 //! Brings in runs by their ids. Once a run is stored, sync follows it until it ends.
 
+use super::SourceSync;
+use crate::Service;
 use std::collections::HashSet;
 
 use watchdesk_model::ExecutionId;
@@ -8,10 +10,10 @@ use watchdesk_sources::budget::in_background;
 use watchdesk_sources::{Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
-use crate::sources::no_such_source;
-use crate::{Console, Error, Result};
+use crate::sync::sources::no_such_source;
+use crate::{Error, Result};
 
-impl Console {
+impl SourceSync {
     /// Fetches these runs now. An id that cannot be tracked is an error, but keeps no other from being tracked.
     pub async fn track(&self, source: &str, ids: &[String]) -> Result<Vec<ExecutionId>> {
         let mut seen = HashSet::new();
@@ -20,9 +22,9 @@ impl Console {
             return Err(Error::Invalid("give the id that the run has at its source".to_owned()));
         }
         let name = source.to_owned();
-        let connected = self.blocking(move |console| {
-            let record = console.0.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
-            Ok((console.connect(&record.config, record.has_token).map_err(unreadable)?, record))
+        let connected = self.blocking(move |service| {
+            let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
+            Ok((service.sources.connect(&record.config, record.has_token).map_err(unreadable)?, record))
         });
         let (source, record) = connected.await?;
         self.note_listing(&record, source.lists().await.map_err(unreadable)?).await?;
@@ -56,9 +58,9 @@ impl Console {
         };
         // The source may spell the id in its own way.
         let (name, own_id) = (name.to_owned(), ExecutionId::of(name, &run.execution.id));
-        let kept = self.blocking(move |console| {
-            console.keep_fetched(&name, vec![run])?;
-            let is_erased = console.0.store.read(|reader| reader.is_erased(&own_id))?;
+        let kept = self.blocking(move |service| {
+            service.ingest.keep_fetched(&name, vec![run])?;
+            let is_erased = service.store.read(|reader| reader.is_erased(&own_id))?;
             Ok(if is_erased { Err("was erased here, and stays out") } else { Ok(own_id) })
         });
         kept.await
@@ -66,14 +68,14 @@ impl Console {
 
     async fn note_listing(&self, record: &SourceRecord, lists: bool) -> Result<()> {
         let (name, revision) = (record.config.name.clone(), record.revision);
-        let noted = self.blocking(move |console| {
-            console.0.store.write(|writer| match writer.source(&name)? {
+        let noted = self.blocking(move |service| {
+            service.store.write(|writer| match writer.source(&name)? {
                 Some(SourceRecord { state, .. }) if !lists && !state.cannot_list => {
                     writer.set_sync_state(&name, revision, &SyncState { cannot_list: true, ..state }).map(drop)
                 }
                 _ => Ok(()),
             })?;
-            console.status_changed();
+            service.events.status_changed();
             Ok(())
         });
         noted.await

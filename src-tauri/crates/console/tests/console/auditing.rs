@@ -26,12 +26,12 @@ fn any_edited_or_removed_entry_breaks_the_chain() {
     for change in edits.iter().map(String::as_str).chain(others) {
         for (rows, sound) in [("seq = 1", 0), ("seq = 3", 2), ("seq = 5", 4), ("true", 0)] {
             desk.edit(&format!("{change} WHERE {rows}"));
-            let checked = desk.verify_audit(None).unwrap();
+            let checked = desk.audit.verify_audit(None).unwrap();
             assert!(checked.fault.is_some() && checked.entries == sound, "{change} WHERE {rows}: {checked:?}");
             desk.edit("DELETE FROM audit; INSERT INTO audit SELECT * FROM sound");
         }
     }
-    let checked = desk.verify_audit(None).unwrap();
+    let checked = desk.audit.verify_audit(None).unwrap();
     assert_eq!((checked.entries, checked.fault), (5, None));
 }
 
@@ -41,24 +41,24 @@ fn later_entries_do_not_heal_a_cut() {
         let desk = desk();
         desk.edit(cut);
         desk.person("ada");
-        assert!(desk.verify_audit(None).unwrap().fault.is_some(), "{cut}");
+        assert!(desk.audit.verify_audit(None).unwrap().fault.is_some(), "{cut}");
     }
 }
 
 #[test]
 fn only_a_head_noted_elsewhere_shows_a_careful_cut() {
     let desk = desk();
-    let head = desk.verify_audit(None).unwrap().head;
+    let head = desk.audit.verify_audit(None).unwrap().head;
     desk.person("ada");
-    assert_eq!(desk.verify_audit(head.as_deref()).unwrap().fault, None);
+    assert_eq!(desk.audit.verify_audit(head.as_deref()).unwrap().fault, None);
 
     desk.edit(
         "DELETE FROM audit WHERE seq > 3;
          UPDATE meta SET value = (SELECT json_array(seq, hash) FROM audit WHERE seq = 3) WHERE key = 'audit_head'",
     );
 
-    assert_eq!(desk.verify_audit(None).unwrap().fault, None);
-    assert!(desk.verify_audit(head.as_deref()).unwrap().fault.unwrap().contains("rewritten or cut"));
+    assert_eq!(desk.audit.verify_audit(None).unwrap().fault, None);
+    assert!(desk.audit.verify_audit(head.as_deref()).unwrap().fault.unwrap().contains("rewritten or cut"));
 }
 
 #[test]
@@ -74,15 +74,16 @@ fn the_log_is_filtered_and_paged() {
         (AuditFilter { since: text("1d"), ..all() }, &[1, 2, 3, 4]),
         (AuditFilter { until: text("2020-01-01"), ..all() }, &[]),
     ] {
-        let entries = desk.audit_entries(&filter, utc()).unwrap();
+        let entries = desk.audit.audit_entries(&filter, utc()).unwrap();
         assert_eq!(entries.iter().map(|entry| entry.seq).collect::<Vec<_>>(), wanted, "{filter:?}");
     }
     assert!(
-        failure(desk.audit_entries(&AuditFilter { since: text("soon"), ..all() }, utc())).contains("`since` takes")
+        failure(desk.audit.audit_entries(&AuditFilter { since: text("soon"), ..all() }, utc()))
+            .contains("`since` takes")
     );
 
-    let first = desk.audit_page(&all(), utc(), None, 3).unwrap();
-    let second = desk.audit_page(&all(), utc(), first.next, 3).unwrap();
+    let first = desk.audit.audit_page(&all(), utc(), None, 3).unwrap();
+    let second = desk.audit.audit_page(&all(), utc(), first.next, 3).unwrap();
     assert_eq!((first.entries[0].seq, second.entries[0].seq, second.next), (4, 1, None));
     assert_eq!(first.actors, ["ada", "ivy"]);
 }

@@ -22,12 +22,12 @@ fn steps(script: &str) -> Vec<Value> {
 
 /// The step and the reason, on which the list, the run's pane and the trace agree.
 fn blamed(desk: &Desk, id: &str) -> (Option<String>, Option<String>) {
-    let id = desk.resolve(id).unwrap();
-    let view = desk.execution(&id).unwrap();
+    let id = desk.browse.resolve(id).unwrap();
+    let view = desk.browse.execution(&id).unwrap();
     assert_eq!(view.summary.error, view.exception.or(view.error));
     let step = view.failed_step.map(|step| step.id);
     let search = TraceSearch { target: TraceTarget::Error, from: None, backwards: false, folding: Folding::default() };
-    let first = desk.trace_find(&id, search).unwrap().map(|hit| hit.step_id);
+    let first = desk.browse.trace_find(&id, search).unwrap().map(|hit| hit.step_id);
     assert!(step.is_none() || first == step, "{first:?}");
     (step, view.summary.error)
 }

@@ -14,7 +14,7 @@ fn run(id: &str, status: &str, input: Value, tools: &[Value]) -> Value {
 }
 
 fn compare(desk: &Desk) -> Comparison {
-    desk.compare(&["a", "b"].map(|id| desk.resolve(id).unwrap())).unwrap()
+    desk.browse.compare(&["a", "b"].map(|id| desk.browse.resolve(id).unwrap())).unwrap()
 }
 
 fn places(differences: &Differences) -> Vec<String> {
@@ -70,8 +70,11 @@ fn steps_align_and_the_divergence_is_where_the_courses_part() {
     let pay = both.tools.iter().find(|tool| tool.name == "pay").unwrap();
     assert_eq!((pay.calls, pay.failed, both.tools.len()), ([1, 1], [1, 0], 5));
     let ids = both.runs.map(|run| run.id);
-    assert_eq!(places(&desk.compare_steps(&ids, &[Some("find".into()), Some("find".into())]).unwrap()), ["output/x"]);
-    assert_eq!(places(&desk.compare_steps(&ids, &[None, Some("mail".into())]).unwrap()), ["status", "output"]);
+    assert_eq!(
+        places(&desk.browse.compare_steps(&ids, &[Some("find".into()), Some("find".into())]).unwrap()),
+        ["output/x"]
+    );
+    assert_eq!(places(&desk.browse.compare_steps(&ids, &[None, Some("mail".into())]).unwrap()), ["status", "output"]);
 }
 
 #[test]
@@ -105,10 +108,10 @@ fn the_last_good_run_is_the_same_agents_nearest_earlier_one_or_else_a_later_one(
         ("lonely", "failed", "C"),
     ];
     desk.push(runs.iter().zip(1..).map(|((id, status, agent), day)| json!({"id": id, "status": status, "agent": agent, "started_at": format!("2026-03-0{day}T09:00:00Z")})).collect());
-    let good = |id| desk.last_good_run(&desk.resolve(id).unwrap(), utc()).ok();
+    let good = |id| desk.browse.last_good_run(&desk.browse.resolve(id).unwrap(), utc()).ok();
     assert_eq!(
         [good("bad"), good("first"), good("lonely")],
-        [desk.resolve("good").ok(), desk.resolve("old").ok(), None]
+        [desk.browse.resolve("good").ok(), desk.browse.resolve("old").ok(), None]
     );
 }
 

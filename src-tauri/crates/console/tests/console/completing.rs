@@ -25,8 +25,8 @@ fn fields_fixed_values_and_stored_names_are_offered() {
         ("-", &[]),
         ("", &[]),
     ] {
-        let texts: Vec<_> = desk.complete(typed).unwrap().into_iter().map(|one| one.text).collect();
+        let texts: Vec<_> = desk.browse.complete(typed).unwrap().into_iter().map(|one| one.text).collect();
         assert_eq!(texts, offered, "{typed}");
     }
-    assert_eq!(desk.found(&desk.complete("agent:xl").unwrap()[0].text), ["r"]);
+    assert_eq!(desk.found(&desk.browse.complete("agent:xl").unwrap()[0].text), ["r"]);
 }

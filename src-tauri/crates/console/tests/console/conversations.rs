@@ -13,7 +13,7 @@ fn run(id: &str, conversation: &str, agent: &str, second: u64) -> Value {
 fn all(desk: &Desk, agent: Option<&str>) -> Vec<ConversationRow> {
     let (mut rows, mut paging) = (Vec::new(), Paging { after: None, limit: 2 });
     loop {
-        let page = desk.conversations(agent, &paging).unwrap();
+        let page = desk.browse.conversations(agent, &paging).unwrap();
         rows.extend(page.rows);
         paging.after = page.next;
         if paging.after.is_none() {
@@ -44,14 +44,14 @@ fn a_conversation_has_one_row_however_many_agents_take_part() {
 
     assert_eq!(listed(&desk, None), ["a 3 a1..a3", "c 1 c1..c1", "b 1 b1..b1", "a 1 o1..o1"]);
     assert_eq!(listed(&desk, Some("desk")), ["b 1 b1..b1", "a 3 a1..a2"]);
-    assert_eq!(desk.conversing_agents().unwrap(), ["Billing", "Desk"]);
+    assert_eq!(desk.browse.conversing_agents().unwrap(), ["Billing", "Desk"]);
 
-    let key = desk.execution(&desk.resolve("a2").unwrap()).unwrap().conversation.unwrap();
-    let first = desk.conversation_executions(&key, &Paging { after: None, limit: 2 }).unwrap();
-    let second = desk.conversation_executions(&key, &Paging { after: first.next, limit: 2 }).unwrap();
+    let key = desk.browse.execution(&desk.browse.resolve("a2").unwrap()).unwrap().conversation.unwrap();
+    let first = desk.browse.conversation_executions(&key, &Paging { after: None, limit: 2 }).unwrap();
+    let second = desk.browse.conversation_executions(&key, &Paging { after: first.next, limit: 2 }).unwrap();
     assert_eq!(Vec::from_iter(first.rows.iter().chain(&second.rows).map(|row| &row.external_id)), ["a3", "a2", "a1"]);
     assert_eq!(second.next, None);
-    assert_eq!(desk.found(&desk.conversation(&key).unwrap().query), ["a1", "a2", "a3"]);
+    assert_eq!(desk.found(&desk.browse.conversation(&key).unwrap().query), ["a1", "a2", "a3"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_protected_id_is_grouped_by_its_fingerprint() {
 
     let rows = all(&desk, None);
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row.executions)), [1, 2]);
-    assert_eq!(desk.found(&desk.conversation(&rows[1].key).unwrap().query), ["1", "2"]);
+    assert_eq!(desk.found(&desk.browse.conversation(&rows[1].key).unwrap().query), ["1", "2"]);
     assert!(!format!("{rows:?}").contains("kim@") && !desk.holds("kim@example.com"));
 }
 

@@ -57,7 +57,7 @@ fn a_protected_conversation_id_groups_by_fingerprint() {
     for (id, who) in [("a", "Bob@Example.com"), ("b", "bob@example.com"), ("c", "eve@example.com")] {
         desk.push(json!({"id": id, "status": "completed", "conversation_id": who}));
     }
-    let query = desk.execution(&desk.resolve("a").unwrap()).unwrap().conversation_query.unwrap();
+    let query = desk.browse.execution(&desk.browse.resolve("a").unwrap()).unwrap().conversation_query.unwrap();
     assert_eq!(desk.found(&query), ["a", "b"]);
     let shown = desk.show("a");
     assert_eq!(desk.found(&format!("conversation:{}", shown["conversation_id"])), ["a", "b"]);
@@ -67,7 +67,7 @@ fn a_protected_conversation_id_groups_by_fingerprint() {
 #[test]
 fn the_sample_leaves_no_protected_value_in_any_file() {
     let desk = Desk::with_sample();
-    desk.catch_up_index().unwrap();
+    desk.indexer.catch_up_index().unwrap();
     for value in ["Okafor", "DE89370400440532013000", "4111 1111", "Linden", "t.berg"] {
         assert!(!desk.holds(value), "{value}");
     }

@@ -5,7 +5,7 @@ use crate::support::{Desk, TRACE, span, utc};
 
 fn export(desk: &Desk, format: ExportFormat) -> String {
     let mut out = Vec::new();
-    desk.export(None, "", utc(), format, &mut out).unwrap();
+    desk.exports.export(None, "", utc(), format, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -24,7 +24,7 @@ fn varied() -> Desk {
 fn importing_an_export_where_it_came_from_changes_nothing() {
     let desk = varied();
     let before = export(&desk, ExportFormat::JsonLines);
-    assert_eq!(desk.push_executions(before.as_bytes(), None).unwrap().executions, 6);
+    assert_eq!(desk.ingest.push_executions(before.as_bytes(), None).unwrap().executions, 6);
     assert_eq!(export(&desk, ExportFormat::JsonLines), before);
     assert!(desk.show(TRACE)["protected"][0]["id"].is_string());
 }
@@ -32,7 +32,7 @@ fn importing_an_export_where_it_came_from_changes_nothing() {
 #[test]
 fn elsewhere_an_export_s_values_are_masked_at_their_source() {
     let (here, there) = (varied(), Desk::new());
-    there.push_executions(export(&here, ExportFormat::JsonLines).as_bytes(), None).unwrap();
+    there.ingest.push_executions(export(&here, ExportFormat::JsonLines).as_bytes(), None).unwrap();
     assert_eq!(there.rows("").len(), 6);
     for row in here.rows("") {
         let mut wanted = here.show(row.id.as_str());

@@ -160,7 +160,7 @@ impl Desk {
     pub async fn new() -> Self {
         let (folder, platform) = (tempfile::tempdir().unwrap(), Platform::start().await);
         let console = Console::open(Options { data_dir: Some(folder.path().into()), ..Options::default() }).unwrap();
-        console.save_source(None, platform.draft("dev")).unwrap();
+        console.sources.save_source(None, platform.draft("dev")).unwrap();
         Self { console, platform, folder }
     }
 
@@ -170,19 +170,19 @@ impl Desk {
     }
 
     pub async fn sync(&self) -> Option<SourceProblem> {
-        self.console.sync_once("dev", |_| {}).await.unwrap().problem
+        self.console.sync.sync_once("dev", |_| {}).await.unwrap().problem
     }
 
     pub fn count(&self, query: &str) -> u64 {
-        self.console.count(query, system_clock()).unwrap()
+        self.console.browse.count(query, system_clock()).unwrap()
     }
 
     pub fn source(&self, name: &str) -> FetchedSource {
-        self.console.sources().unwrap().fetched.into_iter().find(|source| source.config.name == name).unwrap()
+        self.console.sources.sources().unwrap().fetched.into_iter().find(|source| source.config.name == name).unwrap()
     }
 
     pub fn execution(&self, id: &str) -> Execution {
-        self.console.rendered(&ExecutionId::of("dev", id)).unwrap().execution
+        self.console.exports.rendered(&ExecutionId::of("dev", id)).unwrap().execution
     }
 }
 

@@ -46,17 +46,17 @@ impl World {
                 expires_in_s: (rng.u8(..4) == 0).then_some(3600),
                 ..parked(approval(&pushed, &[(&pushed, json!({}))]))
             };
-            assert_eq!(console.park(&request).unwrap(), Collected::Open);
+            assert_eq!(console.inbox.park(&request).unwrap(), Collected::Open);
             self.agents.insert(pushed, (request, 0));
         }
-        assert_eq!(console.sync_once("platform", |_| {}).await.unwrap().problem, None);
+        assert_eq!(console.sync.sync_once("platform", |_| {}).await.unwrap().problem, None);
     }
 
     /// A person looks at each unknown outcome, and opens it again only if the source shows no sign of it.
     async fn resolve(&self, console: &Console) {
-        for row in console.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::OutcomeUnknown) {
-            console.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
-            console.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap();
+        for row in console.inbox.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::OutcomeUnknown) {
+            console.inbox.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
+            console.inbox.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap();
         }
     }
 
@@ -64,7 +64,7 @@ impl World {
         let (mut clicks, mut collections, mut hanging) = (JoinSet::new(), JoinSet::new(), Vec::new());
         let sweep_at = rng.usize(..NEW_PER_ROUND * 4);
         for (index, row) in
-            console.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::Open).enumerate()
+            console.inbox.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::Open).enumerate()
         {
             let agent = self.agents.get(&row.title).map(|(request, _)| request.clone());
             let fault = (with_faults && agent.is_none() && rng.bool()).then(|| FAULTS[rng.usize(..FAULTS.len())]);
@@ -77,18 +77,18 @@ impl World {
             for _ in 0..rng.usize(1..=3) {
                 let (console, seen) = (console.clone(), seen(row));
                 (if hangs { &mut own } else { &mut clicks })
-                    .spawn(async move { drop(console.decide(seen, approve(), false).await) });
+                    .spawn(async move { drop(console.inbox.decide(seen, approve(), false).await) });
             }
             hanging.extend(hangs.then(|| (row.title.clone(), own)));
             if with_faults && index == sweep_at {
                 let console = console.clone();
                 clicks.spawn_blocking(move || {
-                    console.sweep_requests(Timestamp::now().plus(TimeDelta::hours(2))).unwrap()
+                    console.inbox.sweep_requests(Timestamp::now().plus(TimeDelta::hours(2))).unwrap()
                 });
             }
             for request in std::iter::repeat_n(agent, rng.usize(..3)).flatten() {
                 let console = console.clone();
-                collections.spawn_blocking(move || (request.ask.key.clone(), console.park(&request).unwrap()));
+                collections.spawn_blocking(move || (request.ask.key.clone(), console.inbox.park(&request).unwrap()));
             }
         }
         clicks.join_all().await;
@@ -99,9 +99,11 @@ impl World {
             }
         }
         let mut told = collections.join_all().await;
-        for row in console.inbox(false).unwrap().iter().filter(|_| !with_faults || rng.bool()) {
+        for row in console.inbox.inbox(false).unwrap().iter().filter(|_| !with_faults || rng.bool()) {
             told.extend(
-                self.agents.get(&row.title).map(|(request, _)| (row.title.clone(), console.park(request).unwrap())),
+                self.agents
+                    .get(&row.title)
+                    .map(|(request, _)| (row.title.clone(), console.inbox.park(request).unwrap())),
             );
         }
         for (name, _) in told.iter().filter(|(_, answer)| matches!(answer, Collected::Decision(_))) {
@@ -119,7 +121,7 @@ impl World {
 
 /// Right after a start, nothing may be left in between, and whatever waits must say why and be open to an action.
 fn assert_nothing_is_stuck(console: &Console) {
-    for row in console.inbox(false).unwrap() {
+    for row in console.inbox.inbox(false).unwrap() {
         assert!(matches!(row.state, RequestState::Open | RequestState::OutcomeUnknown) && row.answerable, "{row:?}");
         assert!(row.decided_by.is_none() || row.note.is_some(), "{row:?}");
     }
@@ -133,7 +135,7 @@ fn a_thousand_decisions_under_faults_are_each_sent_at_most_once() {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let engine = runtime.block_on(async {
             let engine = Engine::for_window(&console).await.unwrap();
-            console.sweep_requests(Timestamp::now()).unwrap();
+            console.inbox.sweep_requests(Timestamp::now()).unwrap();
             assert_nothing_is_stuck(&console);
             world.resolve(&console).await;
             if round < ROUNDS {
@@ -144,12 +146,13 @@ fn a_thousand_decisions_under_faults_are_each_sent_at_most_once() {
         });
         // The kill: every task stops where it is, and all that was in memory is lost.
         drop(runtime);
-        world.killed_in.extend(console.inbox(false).unwrap().iter().map(|row| row.state));
+        world.killed_in.extend(console.inbox.inbox(false).unwrap().iter().map(|row| row.state));
         drop(engine);
     }
 
     let console = world.platform.console(dir.path());
-    let (rows, audit) = (console.inbox(true).unwrap(), console.audit_entries(&AuditFilter::default(), utc()).unwrap());
+    let (rows, audit) =
+        (console.inbox.inbox(true).unwrap(), console.audit.audit_entries(&AuditFilter::default(), utc()).unwrap());
     let mut approvals: HashMap<&str, usize> = HashMap::new();
     for entry in audit.iter().filter(|entry| entry.action == "approve" && entry.outcome == "ok") {
         *approvals.entry(&entry.detail.as_ref().unwrap()["request ".len()..][..16]).or_default() += 1;
@@ -168,5 +171,5 @@ fn a_thousand_decisions_under_faults_are_each_sent_at_most_once() {
         }
     }
     assert!(rows.iter().any(|row| row.state == RequestState::Expired));
-    assert_eq!(console.verify_audit(None).unwrap().fault, None);
+    assert_eq!(console.audit.verify_audit(None).unwrap().fault, None);
 }

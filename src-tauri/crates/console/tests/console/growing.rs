@@ -64,10 +64,10 @@ fn a_long_run_s_row_catches_up_for_another_process_and_its_status_never_waits() 
     desk.push(json!({"id": "run", "status": "running", "subject": "Later", "steps": more}));
     assert_eq!(number(&desk, "SELECT step_count FROM executions"), 100);
     let other = watchdesk_console::Console::open(crate::support::options(desk.dir.path())).unwrap();
-    let row = other.execution(&other.resolve("run").unwrap()).unwrap().summary;
+    let row = other.browse.execution(&other.browse.resolve("run").unwrap()).unwrap().summary;
     assert_eq!((row.step_count, row.error_count, row.subject.as_deref()), (101, 2, Some("Later")));
     desk.push(json!({"id": "run", "status": "awaiting_approval"}));
-    assert_eq!(desk.inbox(false).unwrap().len(), 1);
+    assert_eq!(desk.inbox.inbox(false).unwrap().len(), 1);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn twice_the_turns_take_twice_the_bytes_index_included() {
     let stored = |turns| {
         let desk = Desk::new();
         (1..=turns).for_each(|turn| desk.push_spans("s", &[model_call(turn, history(turn))]));
-        desk.catch_up_index().unwrap();
+        desk.indexer.catch_up_index().unwrap();
         assert_eq!(desk.show(TRACE)["steps"][turns as usize - 1]["input"].to_string(), history(turns).to_string());
         number(&desk, "SELECT sum(payload) FROM dbstat WHERE name <> 'sqlite_schema'")
     };
@@ -93,7 +93,7 @@ fn a_shared_message_is_found_in_every_step_that_repeats_it() {
     assert_eq!(desk.found(&format!("\"{} {}\"", &phrase[8..], &phrase[..7])), [""; 0]);
     let target = TraceTarget::Text { text: phrase };
     let search = TraceSearch { target, from: None, backwards: false, folding: Folding::default() };
-    let hit = desk.trace_find(&desk.resolve(TRACE).unwrap(), search).unwrap().unwrap();
+    let hit = desk.browse.trace_find(&desk.browse.resolve(TRACE).unwrap(), search).unwrap().unwrap();
     assert_eq!((hit.row, hit.hits), (20, 10));
 }
 
@@ -129,7 +129,7 @@ fn steps_read_back_as_sent_however_they_are_replaced_and_chunks_go_with_their_la
         }
         push(ids.iter().rev().map(|id| step(*id, &sent[*id])).collect());
         if round % 4 == 3 {
-            desk.catch_up_index().unwrap();
+            desk.indexer.catch_up_index().unwrap();
             let shown = desk.show("run");
             for (id, input) in sent.iter().enumerate() {
                 assert_eq!(shown["steps"][id]["input"].to_string(), input.to_string(), "round {round}, step {id}");

@@ -10,7 +10,7 @@ fn run(id: &str, parent: Option<&str>) -> Value {
 }
 
 fn lineage(desk: &Desk, id: &str) -> Lineage {
-    desk.lineage(&desk.resolve(id).unwrap()).unwrap()
+    desk.browse.lineage(&desk.browse.resolve(id).unwrap()).unwrap()
 }
 
 /// Each id after a dash for each level, and with a question mark if it is missing.
@@ -86,18 +86,18 @@ fn a_step_and_a_wait_lead_to_their_runs() {
     desk.push(json!({"id": "parent", "status": "waiting", "waiting_on": waiting_on, "steps": steps}));
     desk.push(json!({"id": "child", "status": "running", "agent": "Reader"}));
     desk.push(json!({"id": "alone", "status": "running", "root_id": "alone", "run_tree": {"runs": [{"id": "alone"}]}}));
-    let [parent, child, alone] = ["parent", "child", "alone"].map(|id| desk.resolve(id).unwrap());
+    let [parent, child, alone] = ["parent", "child", "alone"].map(|id| desk.browse.resolve(id).unwrap());
 
     assert_eq!(drawn(&desk, "child"), ["parent", "-child", "-7?"]);
-    let waits = desk.execution(&parent).unwrap().waits_for;
+    let waits = desk.browse.execution(&parent).unwrap().waits_for;
     let waits: Vec<_> = waits.iter().map(|link| (link.id.as_ref(), link.agent.as_deref())).collect();
     assert_eq!(waits, [(Some(&child), Some("Reader")), (None, None)]);
-    let step = desk.trace_rows(&parent, &Folding::default(), 0, 10).unwrap().rows.remove(0);
+    let step = desk.browse.trace_rows(&parent, &Folding::default(), 0, 10).unwrap().rows.remove(0);
     assert_eq!(step.child.unwrap().id.as_ref(), Some(&child));
-    assert_eq!([&parent, &child, &alone].map(|id| desk.execution(id).unwrap().has_lineage), [true, true, false]);
+    assert_eq!([&parent, &child, &alone].map(|id| desk.browse.execution(id).unwrap().has_lineage), [true, true, false]);
 
     desk.push(json!({"id": "parent", "status": "completed", "waiting_on": waiting_on}));
-    assert_eq!(desk.execution(&parent).unwrap().waits_for, []);
+    assert_eq!(desk.browse.execution(&parent).unwrap().waits_for, []);
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_run_shows_the_warnings_of_the_runs_below_it_and_of_no_others() {
     ]));
     desk.push(json!([warned("ring-a", Some("ring-b")), warned("ring-b", Some("ring-a"))]));
     let below = |id: &str| {
-        let all = desk.execution(&desk.resolve(id).unwrap()).unwrap().child_warnings.fields();
+        let all = desk.browse.execution(&desk.browse.resolve(id).unwrap()).unwrap().child_warnings.fields();
         let message = |one: &Value| one["message"].as_str().unwrap().split(':').next().unwrap().to_owned();
         let mut messages: Vec<_> = all["child_warnings"].as_array().unwrap().iter().map(message).collect();
         messages.sort();

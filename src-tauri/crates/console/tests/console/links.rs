@@ -5,19 +5,19 @@ use watchdesk_model::view::Destination;
 use crate::support::Desk;
 
 fn follow(desk: &Desk, link: &str) -> Result<Destination, String> {
-    desk.follow(&link.parse().unwrap()).map_err(|error| error.to_string())
+    desk.browse.follow(&link.parse().unwrap()).map_err(|error| error.to_string())
 }
 
 #[test]
 fn a_colleagues_console_finds_its_own_card_or_else_the_run() {
     let (mine, theirs, late, empty) = (Desk::with_sample(), Desk::with_sample(), Desk::new(), Desk::new());
-    let [my_card, their_card] = [&mine, &theirs].map(|desk| desk.inbox(false).unwrap().remove(0));
+    let [my_card, their_card] = [&mine, &theirs].map(|desk| desk.inbox.inbox(false).unwrap().remove(0));
     assert_ne!(my_card.id, their_card.id);
-    let link = mine.request_link(&my_card.id).unwrap().to_string();
+    let link = mine.browse.request_link(&my_card.id).unwrap().to_string();
     assert_eq!(follow(&mine, &link), Ok(Destination::Inbox { request: Some(my_card.id), settled: false }));
     assert_eq!(follow(&theirs, &link), Ok(Destination::Inbox { request: Some(their_card.id), settled: false }));
 
-    let run = mine.execution(&my_card.execution_id.unwrap()).unwrap();
+    let run = mine.browse.execution(&my_card.execution_id.unwrap()).unwrap();
     late.push(json!({"id": run.summary.external_id, "source": run.summary.source, "status": "completed"}));
     for link in [&link, &run.link] {
         assert_eq!(follow(&late, link), Ok(Destination::Executions { execution: Some(run.summary.id.clone()) }));

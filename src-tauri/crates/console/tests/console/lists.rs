@@ -21,18 +21,21 @@ fn runs_that_arrive_between_pages_repeat_and_skip_nothing() {
     {
         let desk = Desk::new();
         push_runs(&desk, 0..30);
-        let whole =
-            desk.list(&PageRequest { sort, ascending, limit: 100, ..PageRequest::default() }, utc()).unwrap().rows;
+        let whole = desk
+            .browse
+            .list(&PageRequest { sort, ascending, limit: 100, ..PageRequest::default() }, utc())
+            .unwrap()
+            .rows;
         let (mut request, mut seen) = (PageRequest { sort, ascending, limit: 7, ..PageRequest::default() }, Vec::new());
         for round in 0..5 {
-            let page = desk.list(&request, utc()).unwrap();
+            let page = desk.browse.list(&request, utc()).unwrap();
             assert_eq!(page.next.is_none(), round == 4);
             seen.extend(page.rows);
             (request.after, request.as_of) = (page.next, Some(page.as_of));
             push_runs(&desk, 30 + round * 2..32 + round * 2);
         }
         assert_eq!(seen, whole);
-        let counts = desk.counts("", request.as_of, utc(), &Cancel::default()).unwrap();
+        let counts = desk.browse.counts("", request.as_of, utc(), &Cancel::default()).unwrap();
         assert_eq!((counts.total, counts.newer), (30, 10));
         assert!(sort != Sort::Tokens || (seen[0].input_tokens.is_some() && seen[29].input_tokens.is_none()));
     }
@@ -48,11 +51,11 @@ fn a_filter_pages_alike_through_dense_and_sparse_stretches() {
     {
         for ascending in [false, true] {
             let all = PageRequest { ascending, limit: 200, ..PageRequest::default() };
-            let (wanted, mut whole) = (desk.found(query), desk.list(&all, utc()).unwrap().rows);
+            let (wanted, mut whole) = (desk.found(query), desk.browse.list(&all, utc()).unwrap().rows);
             whole.retain(|row| wanted.contains(&row.external_id));
             let (mut request, mut seen) = (PageRequest { query: query.into(), limit: 2, ..all }, Vec::new());
             loop {
-                let page = desk.list(&request, utc()).unwrap();
+                let page = desk.browse.list(&request, utc()).unwrap();
                 seen.extend(page.rows);
                 request.after = page.next;
                 if request.after.is_none() {
@@ -90,6 +93,7 @@ fn each_field_filters_the_sample() {
 #[test]
 fn a_facet_counts_under_the_other_fields_and_shows_what_is_chosen() {
     let counts = Desk::with_sample()
+        .browse
         .counts("status:Completed,failed -agent:\"fraud check\" since:2026-01-01", None, utc(), &Cancel::default())
         .unwrap();
     let facet = |field| {
@@ -112,17 +116,19 @@ fn dates_and_the_histogram_follow_the_display_zone_across_a_clock_change() {
         {"id": "b", "status": "completed", "started_at": "2026-04-30T11:30:00Z"},
     ]));
     let clock_in = |zone: &str| -> Clock {
-        desk.set_preferences(&Preferences { zone: Some(zone.to_owned()), ..Preferences::default() }).unwrap();
-        desk.display_clock().unwrap()
+        desk.app.set_preferences(&Preferences { zone: Some(zone.to_owned()), ..Preferences::default() }).unwrap();
+        desk.app.display_clock().unwrap()
     };
-    assert_eq!(desk.count("until:2026-03-10", clock_in("UTC")).unwrap(), 1);
-    assert_eq!(desk.count("until:2026-03-10", clock_in("Pacific/Auckland")).unwrap(), 0);
-    let histogram = desk.counts("", None, clock_in("Pacific/Auckland"), &Cancel::default()).unwrap().histogram;
+    assert_eq!(desk.browse.count("until:2026-03-10", clock_in("UTC")).unwrap(), 1);
+    assert_eq!(desk.browse.count("until:2026-03-10", clock_in("Pacific/Auckland")).unwrap(), 0);
+    let histogram = desk.browse.counts("", None, clock_in("Pacific/Auckland"), &Cancel::default()).unwrap().histogram;
     let filled: Vec<_> =
         histogram.iter().filter(|bucket| !bucket.counts.is_empty()).map(|bucket| bucket.start.to_string()).collect();
     assert_eq!(filled, ["2026-03-10T11:00:00Z", "2026-04-29T12:00:00Z"]);
     assert!(histogram.windows(2).all(|pair| pair[0].end == pair[1].start));
-    assert!(desk.set_preferences(&Preferences { zone: Some("Mars".to_owned()), ..Preferences::default() }).is_err());
+    assert!(
+        desk.app.set_preferences(&Preferences { zone: Some("Mars".to_owned()), ..Preferences::default() }).is_err()
+    );
 }
 
 #[test]

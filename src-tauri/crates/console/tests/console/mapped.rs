@@ -76,18 +76,18 @@ impl Bench {
         let (name, kind, url) = ("app".to_owned(), "mapped".to_owned(), serve(app.clone()));
         let settings = [("mapping".to_owned(), file.display().to_string())].into();
         let config = SourceConfig { name, kind, url, settings, ..SourceConfig::default() };
-        desk.save_source(None, SourceDraft { config, existing: false, token: None }).unwrap();
+        desk.sources.save_source(None, SourceDraft { config, existing: false, token: None }).unwrap();
         let _engine = Engine::for_window(&desk).await.unwrap();
-        assert_eq!(desk.sync_once("app", |_| {}).await.unwrap().problem, None);
+        assert_eq!(desk.sync.sync_once("app", |_| {}).await.unwrap().problem, None);
         Self { desk, app, _engine }
     }
 
     fn request(&self, title: &str) -> RequestRow {
-        self.desk.inbox(false).unwrap().into_iter().find(|row| row.title == title).unwrap()
+        self.desk.inbox.inbox(false).unwrap().into_iter().find(|row| row.title == title).unwrap()
     }
 
     async fn deliver(&self, row: &RequestRow, draft: Draft) -> (String, Value) {
-        assert_eq!(self.desk.decide(seen(row), draft, false).await.unwrap().state, RequestState::Delivered);
+        assert_eq!(self.desk.inbox.decide(seen(row), draft, false).await.unwrap().state, RequestState::Delivered);
         let mut posts = std::mem::take(&mut self.app.lock().posts);
         assert_eq!(posts.len(), 1);
         posts.remove(0)
@@ -104,7 +104,8 @@ async fn protected_arguments_are_masked_in_each_kind_of_list_and_sent_as_they_we
         let bench = Bench::new(&mapping, json!([one("pay"), one("mail")])).await;
         let (pay, mail) = (bench.request("pay"), bench.request("mail"));
         assert_eq!(pay.execution_id.is_none(), call == "call = 'GET /waiting'");
-        let mut shown: Value = serde_json::from_str(&bench.desk.request(&mail.id).unwrap().calls[0].json).unwrap();
+        let mut shown: Value =
+            serde_json::from_str(&bench.desk.inbox.request(&mail.id).unwrap().calls[0].json).unwrap();
         for key in ["who", "pin", "note"] {
             assert!(shown[key].as_str().is_some_and(|text| text.starts_with("[masked:")), "{call}: {shown}");
         }
@@ -126,7 +127,7 @@ async fn a_question_that_its_run_classifies_is_masked_and_declined_by_its_declar
         decline.call = 'POST /decline/{execution}/{id}'";
     let mapping = RUNS.replace("\"/state\"", "\"/state\", classifications = \"/classes\"") + questions;
     let bench = Bench::new(&mapping, json!([{"n": 7, "text": "Bo?"}])).await;
-    let row = bench.desk.inbox(false).unwrap().remove(0);
+    let row = bench.desk.inbox.inbox(false).unwrap().remove(0);
     assert_eq!(watchdesk_model::marked::masks(&row.title).count(), 1, "{}", row.title);
     assert_eq!(bench.deliver(&row, Draft::Decline).await, ("/decline/r1/7".to_owned(), Value::Null));
 }

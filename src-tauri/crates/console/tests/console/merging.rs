@@ -94,7 +94,7 @@ fn an_execution_cannot_grow_past_the_step_limit() {
     desk.sql().execute(fill, []).unwrap();
     let body =
         br#"{"id": "run", "status": "running", "steps": [{"id": "one more"}]} {"id": "other", "status": "running"}"#;
-    let report = desk.push_executions(body, None).unwrap();
+    let report = desk.ingest.push_executions(body, None).unwrap();
     assert_eq!(
         (report.executions, report.rejections[0].cause.as_str()),
         (1, "an execution may have at most 1000000 steps")
@@ -105,11 +105,13 @@ fn an_execution_cannot_grow_past_the_step_limit() {
 fn payloads_keep_their_digits_and_their_key_order() {
     let desk = Desk::new();
     let payload = r#"{"z":9007199254740993,"10":1.10,"2":123456789012345678901234567890.000}"#;
-    desk.push_executions(format!(r#"{{"id":"run","status":"completed","output":{payload}}}"#).as_bytes(), None)
+    desk.ingest
+        .push_executions(format!(r#"{{"id":"run","status":"completed","output":{payload}}}"#).as_bytes(), None)
         .unwrap();
     assert_eq!(desk.show("run")["output"].to_string(), payload);
     let tree =
-        serde_json::to_value(desk.execution(&desk.resolve("run").unwrap()).unwrap().output.unwrap().tree).unwrap();
+        serde_json::to_value(desk.browse.execution(&desk.browse.resolve("run").unwrap()).unwrap().output.unwrap().tree)
+            .unwrap();
     let items: Vec<_> =
         tree["value"]["items"].as_array().unwrap().iter().map(|n| json!([n["key"], n["value"]["text"]])).collect();
     assert_eq!(items[..2], [json!(["z", "9007199254740993"]), json!(["10", "1.10"])]);
@@ -119,9 +121,9 @@ fn payloads_keep_their_digits_and_their_key_order() {
 fn a_document_at_the_nesting_limit_is_stored_and_read() {
     let desk = Desk::new();
     let body = format!(r#"{{"id":"run","status":"completed","extra":{}"deep"{}}}"#, "[".repeat(127), "]".repeat(127));
-    assert_eq!(desk.push_executions(body.as_bytes(), None).unwrap().executions, 1);
+    assert_eq!(desk.ingest.push_executions(body.as_bytes(), None).unwrap().executions, 1);
     assert_eq!(desk.found("deep"), ["run"]);
-    assert!(desk.execution(&desk.resolve("run").unwrap()).unwrap().details.is_some());
+    assert!(desk.browse.execution(&desk.browse.resolve("run").unwrap()).unwrap().details.is_some());
 }
 
 #[test]
@@ -132,7 +134,7 @@ fn a_file_with_one_span_a_line_merges_each_trace_once() {
         format!("{}\n", json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}))
     };
     let file: String = (1..=300).rev().chain([7]).map(line).collect();
-    assert_eq!(desk.push_executions(file.as_bytes(), None).unwrap().executions, 1);
+    assert_eq!(desk.ingest.push_executions(file.as_bytes(), None).unwrap().executions, 1);
     let merges: i64 = desk.sql().query_row("SELECT version FROM executions", [], |row| row.get(0)).unwrap();
     assert_eq!((desk.rows("")[0].step_count, merges), (300, 1));
 }

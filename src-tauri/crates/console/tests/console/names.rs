@@ -37,7 +37,7 @@ fn every_filter_on_a_name_ignores_case_and_encoding_but_not_accents() {
 #[test]
 fn spellings_of_one_name_are_one_choice_one_group_and_one_completion() {
     let desk = desk();
-    let counts = desk.counts("agent:\"ÉCLAIR STRASSE\"", None, utc(), &Cancel::default()).unwrap();
+    let counts = desk.browse.counts("agent:\"ÉCLAIR STRASSE\"", None, utc(), &Cancel::default()).unwrap();
     let choices = &counts.facets.iter().find(|facet| facet.field == Field::Agent).unwrap().choices;
     assert_eq!(Vec::from_iter(choices.iter().map(|one| (one.count, one.selected))), [(3, true), (1, false)]);
 
@@ -50,10 +50,10 @@ fn spellings_of_one_name_are_one_choice_one_group_and_one_completion() {
         [0, 0]
     );
     for typed in ["agent:éc", "environment:e\u{301}c", "tool:ÉC"] {
-        assert_eq!(desk.complete(typed).unwrap().len(), 1, "{typed}");
+        assert_eq!(desk.browse.complete(typed).unwrap().len(), 1, "{typed}");
     }
 
-    assert_eq!(desk.conversing_agents().unwrap().len(), 2);
-    let held = desk.conversations(Some("ÉCLAIR STRASSE"), &Paging { after: None, limit: 9 }).unwrap().rows;
+    assert_eq!(desk.browse.conversing_agents().unwrap().len(), 2);
+    let held = desk.browse.conversations(Some("ÉCLAIR STRASSE"), &Paging { after: None, limit: 9 }).unwrap().rows;
     assert_eq!(Vec::from_iter(held.iter().map(|row| row.latest.external_id.as_str())), ["2", "1"]);
 }

@@ -34,7 +34,7 @@ fn a_newer_a_foreign_and_a_damaged_file_are_refused_untouched() {
 #[test]
 fn the_database_uses_a_log_and_only_the_owner_can_read_any_file() {
     let desk = Desk::with_sample();
-    desk.listener_token().unwrap();
+    desk.keys.listener_token().unwrap();
     assert_eq!(desk.sql().pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0)).unwrap(), "wal");
     for entry in walkdir::WalkDir::new(desk.dir.path()).min_depth(1).into_iter().map(Result::unwrap) {
         assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
@@ -48,7 +48,7 @@ fn first_starts_at_the_same_moment_agree_on_their_keys() {
         for id in 0..6 {
             let options = options(dir.path());
             let run = json!({"id": id, "status": "completed", "subject": "bob@example.com"}).to_string();
-            scope.spawn(move || Console::open(options).unwrap().push_executions(run.as_bytes(), None).unwrap());
+            scope.spawn(move || Console::open(options).unwrap().ingest.push_executions(run.as_bytes(), None).unwrap());
         }
     });
     let desk = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
@@ -62,7 +62,7 @@ fn a_database_without_its_keys_can_be_read_and_takes_nothing_new() {
     fs::remove_dir_all(dir.path().join("secrets")).unwrap();
     let desk = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
     assert_eq!(desk.found("damaged"), ["run-5512"]);
-    let error = desk.push_executions(br#"{"id": "new", "status": "running"}"#, None).unwrap_err();
+    let error = desk.ingest.push_executions(br#"{"id": "new", "status": "running"}"#, None).unwrap_err();
     assert!(error.to_string().contains("fingerprint key is missing"));
 }
 
@@ -85,6 +85,6 @@ async fn the_engine_notices_and_indexes_what_another_process_wrote() {
     let desk = Desk::new();
     let _engine = Engine::for_window(&desk).await.unwrap();
     let other = Console::open(options(desk.dir.path())).unwrap();
-    other.push_executions(br#"{"id": "new", "status": "running", "output": "pelican"}"#, None).unwrap();
-    desk.changes().wait_for(|changes| changes.executions > 0 && desk.found("pelican") == ["new"]).await.unwrap();
+    other.ingest.push_executions(br#"{"id": "new", "status": "running", "output": "pelican"}"#, None).unwrap();
+    desk.events.changes().wait_for(|changes| changes.executions > 0 && desk.found("pelican") == ["new"]).await.unwrap();
 }

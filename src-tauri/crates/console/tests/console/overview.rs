@@ -6,7 +6,7 @@ use watchdesk_model::view::{Group, Overview, Percentiles};
 use crate::support::{Desk, utc};
 
 pub fn overview(desk: &Desk, query: &str) -> Overview {
-    desk.overview(query, utc(), &Cancel::default()).unwrap()
+    desk.browse.overview(query, utc(), &Cancel::default()).unwrap()
 }
 
 fn at(second: u64) -> String {
@@ -105,8 +105,8 @@ fn every_figure_of_the_demo_is_the_length_of_the_list_behind_it() {
     let desk = Desk { console: watchdesk_console::Console::open(options).unwrap(), dir };
     let clock = utc();
     watchdesk_demo::fill(&desk, clock).unwrap();
-    let all = desk.overview("since:7d", clock, &Cancel::default()).unwrap();
-    let listed = |query: &str| desk.count(query, clock).unwrap();
+    let all = desk.browse.overview("since:7d", clock, &Cancel::default()).unwrap();
+    let listed = |query: &str| desk.browse.count(query, clock).unwrap();
     assert!(all.agents.len() > 3 && all.models.len() > 1 && all.causes.len() > 1 && all.wait_time.is_some());
     for Group { query, totals, .. } in all.agents.iter().chain(&all.models) {
         assert_eq!((listed(query), listed(&format!("{query} status:failed"))), (totals.runs, totals.failed), "{query}");

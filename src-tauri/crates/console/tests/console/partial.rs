@@ -80,8 +80,11 @@ fn a_sum_of_runs_is_partial_if_one_of_them_is_partial_or_unknown() {
             (run["id"], run["status"], run["conversation_id"]) = (json!(id), json!("completed"), json!("c"));
         }
         desk.push(json!([parent, child]));
-        let tree = desk.lineage(&desk.resolve("parent").unwrap()).unwrap().totals;
-        let talk = desk.conversation(&desk.conversations(None, &Paging::default()).unwrap().rows[0].key).unwrap();
+        let tree = desk.browse.lineage(&desk.browse.resolve("parent").unwrap()).unwrap().totals;
+        let talk = desk
+            .browse
+            .conversation(&desk.browse.conversations(None, &Paging::default()).unwrap().rows[0].key)
+            .unwrap();
         let all = overview(&desk, "");
         let marks = [
             (tree.cost_partial, tree.tokens_partial),
@@ -98,7 +101,7 @@ fn a_tree_that_lacks_runs_has_partial_totals() {
     for run_tree in [json!({"runs": [{"id": "gone", "parent_id": "r"}]}), json!({"runs": [], "truncated": true})] {
         let desk = Desk::new();
         desk.push(json!({"id": "r", "status": "completed", "cost": 1, "run_tree": run_tree}));
-        let totals = desk.lineage(&desk.resolve("r").unwrap()).unwrap().totals;
+        let totals = desk.browse.lineage(&desk.browse.resolve("r").unwrap()).unwrap().totals;
         assert_eq!((totals.cost, totals.cost_partial, totals.tokens_partial), (Some(1.0), true, false));
     }
 }

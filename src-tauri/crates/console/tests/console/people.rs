@@ -36,18 +36,18 @@ impl Desk {
     pub fn with_admin() -> (Self, SignedIn) {
         let desk = Self::new();
         desk.push(run("r1", json!({"to": EMAIL, "with": KEY})));
-        let (ada, _) = desk.set_up("ada", &passphrase("ada")).unwrap();
-        desk.confirm_recovery_code(Some(&ada)).unwrap();
+        let (ada, _) = desk.access.set_up("ada", &passphrase("ada")).unwrap();
+        desk.access.confirm_recovery_code(Some(&ada)).unwrap();
         (desk, ada)
     }
 
     pub fn hire(&self, by: &SignedIn, name: &str, role: Role) -> SignedIn {
-        self.add_user(Some(by), name, role, &passphrase(name)).unwrap();
+        self.access.add_user(Some(by), name, role, &passphrase(name)).unwrap();
         self.person(name)
     }
 
     pub fn person(&self, name: &str) -> SignedIn {
-        self.authenticate(name, &passphrase(name)).unwrap()
+        self.access.authenticate(name, &passphrase(name)).unwrap()
     }
 
     pub fn value_id(&self, execution: &str, path: &str) -> String {
@@ -57,15 +57,15 @@ impl Desk {
     }
 
     pub fn read(&self, who: &SignedIn, execution: &str, path: &str) -> Result<String> {
-        Ok(self.reveal(Some(who), &self.value_id(execution, path), "ticket 7")?.expose_secret().to_owned())
+        Ok(self.reveals.reveal(Some(who), &self.value_id(execution, path), "ticket 7")?.expose_secret().to_owned())
     }
 
     pub fn configure(&self, by: Option<&SignedIn>, toml: &str) -> Result<()> {
-        self.apply_config(by, config_from_toml(toml)?)
+        self.settings.apply_config(by, config_from_toml(toml)?)
     }
 
     pub fn log(&self) -> Vec<AuditEntry> {
-        self.audit_entries(&AuditFilter::default(), utc()).unwrap()
+        self.audit.audit_entries(&AuditFilter::default(), utc()).unwrap()
     }
 
     /// The entries of one action, as `actor outcome`.

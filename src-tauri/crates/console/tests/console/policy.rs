@@ -8,14 +8,14 @@ use crate::support::Desk;
 const RULE: &str = "[[gate.rules]]\nserver = 'files'\ntool = 'write_*'\naction = 'deny'\nrisk = 'high'\n";
 
 fn denies_all(desk: &Desk) -> bool {
-    desk.gate_policy().unwrap().denies_all()
+    desk.settings.gate_policy().unwrap().denies_all()
 }
 
 #[test]
 fn rules_can_be_added_to_what_is_shown_and_the_log_names_them() {
     let desk = Desk::new();
-    desk.configure(None, &(config_to_toml(&desk.config().unwrap()).unwrap() + RULE)).unwrap();
-    let config = desk.config().unwrap();
+    desk.configure(None, &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULE)).unwrap();
+    let config = desk.settings.config().unwrap();
     assert_eq!(config_from_toml(&config_to_toml(&config).unwrap()).unwrap(), config);
     assert_eq!(config.gate.verdict("files", "write_file", None).action, GateAction::Deny);
 
@@ -46,7 +46,7 @@ fn a_bad_rule_is_named_and_changes_nothing() {
         let message = failure(desk.configure(None, &toml));
         assert!(message.contains(cause) && !message.contains(KEY), "{message}");
     }
-    assert!(desk.gate_policy().unwrap().rules.is_empty());
+    assert!(desk.settings.gate_policy().unwrap().rules.is_empty());
 }
 
 #[test]
@@ -54,11 +54,11 @@ fn an_operator_may_deny_all_calls_and_only_an_admin_resumes_them_or_changes_rule
     let (desk, ada) = Desk::with_admin();
     let oli = desk.hire(&ada, "oli", Role::Operator);
     assert_refused(desk.configure(Some(&oli), RULE), "admin");
-    assert_refused(desk.deny_all_calls(None, true), "sign in");
-    desk.deny_all_calls(Some(&oli), true).unwrap();
-    assert_refused(desk.deny_all_calls(Some(&oli), false), "admin");
-    assert!(denies_all(&desk) && desk.app_state().unwrap().denies_all_calls);
-    desk.deny_all_calls(Some(&ada), false).unwrap();
+    assert_refused(desk.inbox.deny_all_calls(None, true), "sign in");
+    desk.inbox.deny_all_calls(Some(&oli), true).unwrap();
+    assert_refused(desk.inbox.deny_all_calls(Some(&oli), false), "admin");
+    assert!(denies_all(&desk) && desk.app.app_state().unwrap().denies_all_calls);
+    desk.inbox.deny_all_calls(Some(&ada), false).unwrap();
     assert!(!denies_all(&desk));
     assert_eq!(desk.audited_as("deny_all"), ["(not signed in) refused", "oli ok"]);
     assert_eq!(desk.audited_as("resume_calls"), ["oli refused", "ada ok"]);

@@ -50,7 +50,7 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
     let by_model: Vec<_> = overview(&desk, "").models.iter().map(|model| model.totals.cost).collect();
     assert_eq!(by_model, [Some(10.5), Some(1.9), None]);
     // An import elsewhere would take an estimate for the source's word.
-    assert_eq!(desk.rendered(&desk.resolve("later").unwrap()).unwrap().execution.cost, None);
+    assert_eq!(desk.exports.rendered(&desk.browse.resolve("later").unwrap()).unwrap().execution.cost, None);
 
     desk.configure(None, "").unwrap();
     assert_eq!(desk.found("cost:>=0"), ["billed"]);
@@ -71,9 +71,9 @@ fn a_bad_table_is_refused_by_its_place_and_a_change_needs_an_admin() {
         assert!(error.starts_with("price 3: ") && error.contains(fault), "{error}");
     }
     assert_refused(desk.configure(Some(&desk.hire(&ada, "otto", Role::Operator)), TABLE), "admin");
-    let added_by_hand = config_to_toml(&desk.config().unwrap()).unwrap() + TABLE;
+    let added_by_hand = config_to_toml(&desk.settings.config().unwrap()).unwrap() + TABLE;
     desk.configure(Some(&ada), &added_by_hand).unwrap();
     assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "price table changed");
-    let config = desk.config().unwrap();
+    let config = desk.settings.config().unwrap();
     assert_eq!((config.prices.len(), config_from_toml(&config_to_toml(&config).unwrap()).unwrap()), (2, config));
 }

@@ -29,7 +29,7 @@ fn fill(desk: &Desk, count: i64) {
     let mut words =
         || (0..300).map(|_| (0..12).map(|_| random.lowercase()).collect()).collect::<Vec<String>>().join(" ");
     desk.push((0..count).map(|n| with(run(&format!("r{n}"), n), "conclusion", words().into())).collect());
-    desk.catch_up_index().unwrap();
+    desk.indexer.catch_up_index().unwrap();
 }
 
 fn prune(console: &Console, days: i64) -> Pruned {
@@ -37,7 +37,7 @@ fn prune(console: &Console, days: i64) -> Pruned {
 }
 
 fn prune_as(console: &Console, by: Option<&SignedIn>, days: i64) -> Pruned {
-    console.prune(by, ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
+    console.maintenance.prune(by, ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
 }
 
 fn number(desk: &Desk, sql: &str) -> i64 {
@@ -53,13 +53,13 @@ fn the_file_shrinks_and_search_and_counts_follow() {
     let desk = Desk::new();
     fill(&desk, 250);
     let index = "SELECT sum(length(block)) FROM search_data";
-    let (bytes, indexed) = (desk.app_state().unwrap().database_bytes, number(&desk, index));
+    let (bytes, indexed) = (desk.app.app_state().unwrap().database_bytes, number(&desk, index));
     let pruned = prune(&desk, 9);
-    assert_eq!((pruned.executions, desk.count("", utc()).unwrap(), desk.found("pelican").len()), (240, 10, 10));
+    assert_eq!((pruned.executions, desk.browse.count("", utc()).unwrap(), desk.found("pelican").len()), (240, 10, 10));
     let size = std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
     assert!(size < bytes / 3 && pruned.freed_bytes >= bytes - size, "{bytes} became {size}");
     assert!(number(&desk, index) < indexed / 10);
-    desk.check_database().unwrap();
+    desk.maintenance.check_database().unwrap();
     assert_eq!(prune(&desk, 9).executions, 0);
 }
 
@@ -77,11 +77,11 @@ fn what_waits_for_a_person_or_was_active_since_stays() {
         with(run("twin", 100), "source", "b".into()),
     ]));
     for name in ["asked", "twin"] {
-        assert_eq!(desk.park(&asking(name, Some(name))).unwrap(), Collected::Open);
+        assert_eq!(desk.inbox.park(&asking(name, Some(name))).unwrap(), Collected::Open);
     }
     assert_eq!(prune(&desk, 90).executions, 2);
     assert_eq!(desk.found(""), ["asked", "changed-lately", "ended-lately", "parked", "twin", "twin"]);
-    assert_eq!(desk.inbox(false).unwrap().iter().filter(|row| row.title == "mail").count(), 2);
+    assert_eq!(desk.inbox.inbox(false).unwrap().iter().filter(|row| row.title == "mail").count(), 2);
 }
 
 #[test]
@@ -105,15 +105,15 @@ fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
     desk.read(&ada, "r1", "/input/to").unwrap();
     let requests = [asking("own", Some("r1")), asking("lone", None)];
     for request in &requests {
-        desk.park(request).unwrap();
-        desk.withdraw("desk", &request.ask.key).unwrap();
+        desk.inbox.park(request).unwrap();
+        desk.inbox.withdraw("desk", &request.ask.key).unwrap();
     }
     let log = desk.log();
     let pruned = prune_as(&desk, Some(&ada), -1);
-    assert_eq!((pruned.executions, pruned.requests, desk.inbox(true).unwrap().len()), (1, 1, 0));
+    assert_eq!((pruned.executions, pruned.requests, desk.inbox.inbox(true).unwrap().len()), (1, 1, 0));
     assert_eq!(number(&desk, "SELECT (SELECT count(*) FROM data_keys) + (SELECT count(*) FROM sealed_values)"), 0);
     for request in &requests {
-        assert_eq!(desk.park(request).unwrap(), Collected::Gone(RequestState::Withdrawn));
+        assert_eq!(desk.inbox.park(request).unwrap(), Collected::Gone(RequestState::Withdrawn));
     }
     assert_eq!((&desk.log()[..log.len()], desk.audited_as("prune").len()), (&log[..], 1));
 }
@@ -122,10 +122,12 @@ fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
 fn erasing_still_clears_the_index_afterwards() {
     let (desk, ada) = Desk::with_admin();
     desk.push(json!([run("old", 100), with(run("new", 0), "output", "quetzalcoatl".into())]));
-    desk.catch_up_index().unwrap();
+    desk.indexer.catch_up_index().unwrap();
     assert_eq!(prune_as(&desk, Some(&ada), 90).executions, 1);
     assert_eq!(number(&desk, "SELECT v FROM search_config WHERE k = 'secure-delete'"), 1);
-    desk.erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.resolve("new").unwrap()] }, "asked").unwrap();
+    desk.maintenance
+        .erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.browse.resolve("new").unwrap()] }, "asked")
+        .unwrap();
     assert!(!desk.holds("uetzalcoatl"));
 }
 
@@ -134,8 +136,8 @@ fn an_erasure_beside_a_long_reader_rewrites_the_file_once() {
     let (desk, ada) = Desk::with_admin();
     let reader = desk.sql();
     reader.execute_batch("BEGIN; SELECT count(*) FROM executions").unwrap();
-    let target = EraseTarget::Executions { ids: vec![desk.resolve("r1").unwrap()] };
-    assert!(desk.erase(Some(&ada), &target, "asked").unwrap().unfinished.is_some());
+    let target = EraseTarget::Executions { ids: vec![desk.browse.resolve("r1").unwrap()] };
+    assert!(desk.maintenance.erase(Some(&ada), &target, "asked").unwrap().unfinished.is_some());
     assert_eq!(number(&desk, "SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'remnants'"), 0);
     drop(reader);
     desk.push(run("later", 0));
@@ -150,21 +152,21 @@ async fn sync_leaves_a_pruned_run_out_until_it_changes_or_is_tracked() {
     desk.sync().await;
     assert_eq!(prune(&desk.console, -1).executions, 3);
     desk.platform.take_read();
-    desk.console.load_older("dev").unwrap();
+    desk.console.sources.load_older("dev").unwrap();
     desk.sync().await;
     desk.sync().await;
     assert_eq!(desk.platform.take_read(), ["live", "live"]);
 
     desk.platform.put("t1", "interrupted", TimeDelta::zero());
     desk.sync().await;
-    desk.console.track("dev", &["t2".to_owned()]).await.unwrap();
+    desk.console.sync.track("dev", &["t2".to_owned()]).await.unwrap();
     assert_eq!((desk.count(""), desk.count("status:interop_pending")), (3, 1));
 }
 
 #[test]
 fn retention_is_off_until_an_admin_sets_it() {
     let (desk, ada) = Desk::with_admin();
-    let shown = config_to_toml(&desk.config().unwrap()).unwrap();
+    let shown = config_to_toml(&desk.settings.config().unwrap()).unwrap();
     assert!(shown.contains("[retention]\nmax_age_days = 0\nmax_size_mb = 0"), "{shown}");
     let limits = "[retention]\nmax_age_days = 30\nmax_size_mb = 500";
     assert_refused(desk.configure(Some(&desk.hire(&ada, "otto", Role::Operator)), limits), "admin");
@@ -179,11 +181,11 @@ async fn the_engine_keeps_to_an_age_and_then_to_a_size() {
     desk.push(with(run("parked", 400), "status", "interop_pending".into()));
     desk.configure(None, "retention.max_age_days = 280").unwrap();
     let _engine = Engine::for_serve(&desk).await.unwrap();
-    let count = || desk.count("", utc()).unwrap();
+    let count = || desk.browse.count("", utc()).unwrap();
     until("the age limit", || count() == 281).await;
 
     desk.configure(None, "retention.max_size_mb = 1").unwrap();
-    let size = || desk.app_state().unwrap().database_bytes;
+    let size = || desk.app.app_state().unwrap().database_bytes;
     until("the size limit", || count() < 281 && size() <= 900_000).await;
     let mut newest: Vec<_> = (1..count()).map(|n| format!("r{}", n - 1)).chain(["parked".to_owned()]).collect();
     newest.sort();

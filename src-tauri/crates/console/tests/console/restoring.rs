@@ -20,13 +20,13 @@ fn request(key: &str) -> Parked {
 
 fn backup(desk: &Desk) -> PathBuf {
     let file = desk.dir.path().join("backup.db");
-    desk.back_up(None, &file).unwrap();
+    desk.maintenance.back_up(None, &file).unwrap();
     file
 }
 
 async fn deliver(window: &Window, request: &Parked) {
-    window.decide(seen(&window.parks(request)), approve(), false).await.unwrap();
-    assert!(matches!(window.park(request).unwrap(), Collected::Decision(_)));
+    window.inbox.decide(seen(&window.parks(request)), approve(), false).await.unwrap();
+    assert!(matches!(window.inbox.park(request).unwrap(), Collected::Decision(_)));
 }
 
 async fn restored(window: Window, file: &Path, before: impl FnOnce(&Path)) -> Window {
@@ -43,21 +43,21 @@ async fn what_was_delivered_since_the_backup_stays_delivered() {
     let file = backup(&window);
     deliver(&window, &request("early")).await;
     deliver(&window, &request("late")).await;
-    window.deny_all_calls(None, true).unwrap();
+    window.inbox.deny_all_calls(None, true).unwrap();
 
     let window = restored(window, &file, |_| ()).await;
-    assert!(window.app_state().unwrap().denies_all_calls);
-    window.deny_all_calls(None, false).unwrap();
-    assert!(window.decide(seen(&early), approve(), false).await.is_err());
+    assert!(window.app.app_state().unwrap().denies_all_calls);
+    window.inbox.deny_all_calls(None, false).unwrap();
+    assert!(window.inbox.decide(seen(&early), approve(), false).await.is_err());
     for key in ["early", "late"] {
-        assert_eq!(window.park(&request(key)).unwrap(), Collected::Gone(RequestState::Delivered));
+        assert_eq!(window.inbox.park(&request(key)).unwrap(), Collected::Gone(RequestState::Delivered));
     }
-    assert_eq!(window.inbox(false).unwrap(), [waits]);
+    assert_eq!(window.inbox.inbox(false).unwrap(), [waits]);
 
-    let (ada, _) = window.set_up("ada", &passphrase("ada")).unwrap();
-    let late = window.request(&window.inbox_history(None, 1).unwrap()[0].id).unwrap();
+    let (ada, _) = window.access.set_up("ada", &passphrase("ada")).unwrap();
+    let late = window.inbox.request(&window.inbox.inbox_history(None, 1).unwrap()[0].id).unwrap();
     let mask = marked::masks(&json!(late.calls[0].arguments).to_string()).next().unwrap();
-    let value = window.reveal(Some(&ada), &mask.value_id(&late.row.id).unwrap(), "ticket 7").unwrap();
+    let value = window.reveals.reveal(Some(&ada), &mask.value_id(&late.row.id).unwrap(), "ticket 7").unwrap();
     assert_eq!(secrecy::ExposeSecret::expose_secret(&value), EMAIL);
 }
 
@@ -66,9 +66,9 @@ async fn a_source_that_still_shows_what_may_have_been_sent_is_not_sent_it_again(
     let window = Window::open().await;
     let file = backup(&window);
     let rows = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
-    window.decide(seen(&rows[0]), approve(), false).await.unwrap();
+    window.inbox.decide(seen(&rows[0]), approve(), false).await.unwrap();
     window.platform.with("run", |run| run.fault = Some(Fault::TimesOut));
-    window.decide(seen(&rows[1]), approve(), false).await.unwrap();
+    window.inbox.decide(seen(&rows[1]), approve(), false).await.unwrap();
 
     let window = restored(window, &file, |_| ()).await;
     let left = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
@@ -84,10 +84,10 @@ async fn without_a_readable_database_what_was_open_has_an_unknown_outcome() {
         let window = Window::open().await;
         let (row, file) = (window.parks(&request("call")), backup(&window));
         let window = restored(window, &file, lose).await;
-        assert_eq!(window.inbox(false).unwrap()[0].state, RequestState::OutcomeUnknown);
-        assert!(window.decide(seen(&row), approve(), false).await.is_err());
-        assert_eq!(window.park(&request("call")).unwrap(), Collected::Open);
-        assert_eq!(window.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap().state, RequestState::Open);
+        assert_eq!(window.inbox.inbox(false).unwrap()[0].state, RequestState::OutcomeUnknown);
+        assert!(window.inbox.decide(seen(&row), approve(), false).await.is_err());
+        assert_eq!(window.inbox.park(&request("call")).unwrap(), Collected::Open);
+        assert_eq!(window.inbox.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap().state, RequestState::Open);
     }
 }
 
@@ -95,7 +95,7 @@ async fn without_a_readable_database_what_was_open_has_an_unknown_outcome() {
 fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
     let (desk, ada) = Desk::with_admin();
     desk.hire(&ada, "ivy", Role::Investigator);
-    desk.deny_all_calls(Some(&ada), true).unwrap();
+    desk.inbox.deny_all_calls(Some(&ada), true).unwrap();
     let (other, Desk { console, dir }) = (Desk::new(), desk);
     drop(console);
     let file = backup(&other);
@@ -110,7 +110,7 @@ fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
     let done = restore(Some(&file), Some("ada")).unwrap();
     let now = Desk { console: done.console, dir: TempDir::new().unwrap() };
     assert_eq!(
-        (now.audited_as("restore"), now.app_state().unwrap().denies_all_calls),
+        (now.audited_as("restore"), now.app.app_state().unwrap().denies_all_calls),
         (vec!["ada ok".to_owned()], true)
     );
     let earlier = rusqlite::Connection::open(done.set_aside.unwrap().join("watchdesk.db")).unwrap();

@@ -11,7 +11,7 @@ fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
     let (desk, ada) = Desk::with_admin();
     let (ivy, oli) = (desk.hire(&ada, "ivy", Role::Investigator), desk.hire(&ada, "oli", Role::Operator));
 
-    assert_refused(desk.reveal(None, &desk.value_id("r1", "/input/to"), "curious"), "sign in");
+    assert_refused(desk.reveals.reveal(None, &desk.value_id("r1", "/input/to"), "curious"), "sign in");
     assert_refused(desk.read(&oli, "r1", "/input/to"), "investigator or admin");
     assert_eq!(desk.read(&ivy, "r1", "/input/to").unwrap(), EMAIL);
     assert_refused(desk.read(&ivy, "r1", "/input/with"), "the role admin");
@@ -22,7 +22,7 @@ fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
         ["(not signed in) refused", "oli refused", "ivy ok", "ivy refused", "ada ok"]
     );
     let last = desk.log().pop().unwrap();
-    assert_eq!(last.execution_id, Some(desk.resolve("r1").unwrap().to_string()));
+    assert_eq!(last.execution_id, Some(desk.browse.resolve("r1").unwrap().to_string()));
     assert_eq!((last.value_id, last.reason), (Some(desk.value_id("r1", "/input/with")), Some("ticket 7".into())));
     assert!(!desk.holds(EMAIL) && !desk.holds(KEY));
 }
@@ -31,14 +31,14 @@ fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
 fn a_reveal_needs_an_account_a_reason_and_a_value_that_is_held() {
     let fresh = Desk::new();
     fresh.push(run("r1", json!({"to": EMAIL})));
-    assert_refused(fresh.reveal(None, &fresh.value_id("r1", "/input/to"), "why"), "set up the first admin");
+    assert_refused(fresh.reveals.reveal(None, &fresh.value_id("r1", "/input/to"), "why"), "set up the first admin");
 
     let (desk, ada) = Desk::with_admin();
     let id = desk.value_id("r1", "/input/to");
-    assert!(failure(desk.reveal(Some(&ada), &id, " \n")).contains("give a reason"));
-    assert!(failure(desk.reveal(Some(&ada), &id, &"x".repeat(1001))).contains("at most 1000"));
+    assert!(failure(desk.reveals.reveal(Some(&ada), &id, " \n")).contains("give a reason"));
+    assert!(failure(desk.reveals.reveal(Some(&ada), &id, &"x".repeat(1001))).contains("at most 1000"));
     for id in ["", "-", &id[..17], &format!("{id}0")] {
-        assert!(failure(desk.reveal(Some(&ada), id, "why")).contains("no value is held"));
+        assert!(failure(desk.reveals.reveal(Some(&ada), id, "why")).contains("no value is held"));
     }
     assert_eq!(desk.audited_as("reveal"), [""; 0]);
 }
@@ -53,9 +53,9 @@ fn a_role_edited_by_hand_reveals_nothing_more() {
     assert_refused(desk.read(&desk.person("ivy"), "r1", "/input/with"), "ivy is an investigator");
     let oli = desk.person("oli");
     assert_refused(desk.read(&oli, "r1", "/input/to"), "oli is an operator");
-    assert_refused(desk.set_role(Some(&oli), "oli", Role::Admin), "admin");
+    assert_refused(desk.access.set_role(Some(&oli), "oli", Role::Admin), "admin");
 
-    desk.set_passphrase(Some(&ada), "oli", &passphrase("oli")).unwrap();
+    desk.access.set_passphrase(Some(&ada), "oli", &passphrase("oli")).unwrap();
     assert_refused(desk.read(&desk.person("oli"), "r1", "/input/to"), "oli is an operator");
 }
 
@@ -71,7 +71,7 @@ fn keys_copied_from_an_admin_s_row_open_nothing_and_a_renamed_account_does_not_s
     assert_refused(desk.read(&desk.person("oli"), "r1", "/input/to"), "oli is an operator");
 
     desk.edit("UPDATE accounts SET name = 'bo' WHERE name = 'oli'");
-    assert_refused(desk.authenticate("bo", &passphrase("oli")), "wrong");
+    assert_refused(desk.access.authenticate("bo", &passphrase("oli")), "wrong");
 }
 
 #[test]
@@ -101,22 +101,22 @@ fn a_ciphertext_opens_only_in_its_own_place() {
 #[test]
 fn nothing_is_revealed_copied_or_found_if_the_audit_write_fails() {
     let (desk, ada) = Desk::with_admin();
-    desk.start_session(desk.person("ada")).unwrap();
-    desk.reveal_on_screen(&desk.value_id("r1", "/input/to"), "ticket").unwrap();
+    desk.access.start_session(desk.person("ada")).unwrap();
+    desk.reveals.reveal_on_screen(&desk.value_id("r1", "/input/to"), "ticket").unwrap();
     let before = desk.log();
     for fault in ["raise(ABORT, 'no room')", "raise(IGNORE)"] {
         desk.edit(&format!("CREATE TRIGGER fault BEFORE INSERT ON audit BEGIN SELECT {fault}; END"));
         assert!(desk.read(&ada, "r1", "/input/to").is_err());
-        assert!(desk.copy_revealed().is_err());
-        assert!(desk.find_by_value(Some(&ada), &EMAIL.into(), "").is_err());
+        assert!(desk.reveals.copy_revealed().is_err());
+        assert!(desk.reveals.find_by_value(Some(&ada), &EMAIL.into(), "").is_err());
         desk.edit("DROP TRIGGER fault");
     }
     assert_eq!(desk.log(), before);
-    assert_eq!(desk.copy_revealed().unwrap().expose_secret(), EMAIL);
+    assert_eq!(desk.reveals.copy_revealed().unwrap().expose_secret(), EMAIL);
     assert_eq!(desk.audited_as("copy"), ["ada ok"]);
 
-    desk.hide_revealed();
-    assert_refused(desk.copy_revealed(), "no value");
+    desk.reveals.hide_revealed();
+    assert_refused(desk.reveals.copy_revealed(), "no value");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_reason_is_masked() {
     desk.configure(Some(&ada), "masking.rules = [{pattern = 'EMP-\\d+', source = 'hr'}]").unwrap();
 
     let reason = format!("Mira Holt (EMP-4471) wrote from {EMAIL}");
-    desk.reveal(Some(&ada), &desk.value_id("r2", "/input/name"), &reason).unwrap();
+    desk.reveals.reveal(Some(&ada), &desk.value_id("r2", "/input/name"), &reason).unwrap();
 
     let kept = desk.log().pop().unwrap().reason.unwrap();
     assert!(kept.matches("[masked:").count() == 3 && kept.contains(" wrote from "), "{kept}");
@@ -145,7 +145,7 @@ fn find_by_value_sees_other_spellings_and_inside_masked_sentences() {
     desk.push(run("prose", json!("MIRA.HOLT@Example.com paid with 4111-1111-1111-1111")));
     desk.push(run("other", json!("mira.holt@example.org")));
     let find = |value: &str| {
-        let found = desk.find_by_value(Some(&ivy), &value.into(), &format!("request about {value}")).unwrap();
+        let found = desk.reveals.find_by_value(Some(&ivy), &value.into(), &format!("request about {value}")).unwrap();
         let ids = desk.found(&format!("fingerprint:{}", found.fingerprint));
         assert_eq!(found.executions, ids.len() as u64);
         ids
@@ -168,7 +168,7 @@ fn an_operator_cannot_find_by_value_but_can_follow_a_mask() {
     let (desk, ada) = Desk::with_admin();
     desk.push(run("r2", json!(EMAIL)));
     assert_refused(
-        desk.find_by_value(Some(&desk.hire(&ada, "oli", Role::Operator)), &EMAIL.into(), ""),
+        desk.reveals.find_by_value(Some(&desk.hire(&ada, "oli", Role::Operator)), &EMAIL.into(), ""),
         "investigator",
     );
     assert_eq!((desk.audited_as("find"), desk.log().pop().unwrap().detail), (vec!["oli refused".to_owned()], None));

@@ -71,7 +71,7 @@ fn loosened_rules_hold_for_new_data_only_and_never_against_the_source() {
     let (desk, ada) = Desk::with_admin();
     let loosened = format!("[masking]\nallow = ['{EMAIL}']\ndisabled_detectors = ['phone']");
     desk.configure(Some(&ada), &loosened).unwrap();
-    desk.mask_stored(Some(&ada), |_| {}).unwrap();
+    desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
     assert!(!desk.holds(EMAIL), "neither the allow-list nor the earlier execution holds it");
 
     let input = json!({"a": EMAIL.to_uppercase(), "b": "b@example.com", "c": "+41 44 555 01 23"});
@@ -91,9 +91,9 @@ fn changing_rules_needs_an_admin_once_there_is_one() {
     let ivy = desk.hire(&ada, "ivy", Role::Investigator);
     for who in [None, Some(&ivy)] {
         assert_refused(desk.configure(who, RULES), "admin");
-        assert_refused(desk.mask_stored(who, |_| {}), "admin");
+        assert_refused(desk.maintenance.mask_stored(who, |_| {}), "admin");
     }
-    assert_eq!(desk.config().unwrap().masking.rules, []);
+    assert_eq!(desk.settings.config().unwrap().masking.rules, []);
     desk.configure(Some(&ada), RULES).unwrap();
     assert_eq!(desk.audited_as("config_apply"), ["(not signed in) refused", "ivy refused", "ada ok"]);
 }
@@ -102,7 +102,7 @@ fn changing_rules_needs_an_admin_once_there_is_one() {
 fn a_bad_setting_is_named_and_changes_nothing() {
     let desk = Desk::new();
     desk.configure(None, RULES).unwrap();
-    let before = desk.config().unwrap();
+    let before = desk.settings.config().unwrap();
     for (toml, cause) in [
         ("masking.rules = [{key = 'a'}, {pattern = '('}]", "rule 2: the pattern is not valid"),
         ("masking.rules = [{pattern = 'a*'}]", "matches empty text"),
@@ -120,15 +120,15 @@ fn a_bad_setting_is_named_and_changes_nothing() {
         let message = failure(desk.configure(None, toml));
         assert!(message.contains(cause) && !message.contains("mira"), "{toml}: {message}");
     }
-    assert_eq!(desk.config().unwrap(), before);
+    assert_eq!(desk.settings.config().unwrap(), before);
 }
 
 #[test]
 fn shown_settings_can_be_extended_and_applied_again() {
     let desk = Desk::new();
     desk.configure(None, &format!("masking.allow = ['{EMAIL}', '4111 1111 1111 1111']")).unwrap();
-    desk.configure(None, &(config_to_toml(&desk.config().unwrap()).unwrap() + RULES)).unwrap();
-    desk.configure(None, &config_to_toml(&desk.config().unwrap()).unwrap()).unwrap();
+    desk.configure(None, &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULES)).unwrap();
+    desk.configure(None, &config_to_toml(&desk.settings.config().unwrap()).unwrap()).unwrap();
     let changes: Vec<_> = desk.log().into_iter().filter_map(|entry| entry.detail).collect();
     assert_eq!(changes, ["values allowed: 2", "rules added: 3", "no change"]);
 }
@@ -137,7 +137,7 @@ fn shown_settings_can_be_extended_and_applied_again() {
 fn trying_rules_stores_nothing_and_gives_no_fingerprint() {
     let desk = Desk::new();
     let masking = config_from_toml(RULES).unwrap().masking;
-    let tried = desk.try_rules(masking, &format!("customer_name=Zorblatt EMP-447190 {EMAIL}"), None).unwrap();
+    let tried = desk.settings.try_rules(masking, &format!("customer_name=Zorblatt EMP-447190 {EMAIL}"), None).unwrap();
     assert_eq!(marked::render(&tried), "customer_name=[masked:value] EMP-[masked:staff_number] [masked:email]");
     assert!(!desk.holds("Zorblatt") && desk.log().is_empty());
 }
@@ -158,7 +158,7 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
     desk.configure(Some(&ada), RULES).unwrap();
     assert!(desk.holds("Zorblatt"));
 
-    let removal = desk.mask_stored(Some(&ada), |_| {}).unwrap();
+    let removal = desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
 
     assert_eq!((removal.executions, removal.unfinished), (62, None));
     for text in TEXTS {
@@ -173,7 +173,7 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
 
     let all = || ["old0", "new", "embedded", TRACE].map(|id| desk.show(id));
     let once = all();
-    let again = desk.mask_stored(Some(&ada), |_| {}).unwrap();
+    let again = desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
     assert_eq!((all(), again.executions), (once, 0));
 }
 

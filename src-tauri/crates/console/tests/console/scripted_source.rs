@@ -88,11 +88,11 @@ impl Scripted {
     pub fn console(&self, dir: &Path) -> Console {
         let platform = self.clone();
         let console = Console::open(options(dir)).unwrap().with_connector(move |_| Box::new(platform.clone()));
-        if console.sources().unwrap().fetched.is_empty() {
+        if console.sources.sources().unwrap().fetched.is_empty() {
             let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), "http://127.0.0.1:9".to_owned());
             let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-            console.save_source(None, SourceDraft { config, ..SourceDraft::default() }).unwrap();
-            console.pause_source(None, "platform", true).unwrap();
+            console.sources.save_source(None, SourceDraft { config, ..SourceDraft::default() }).unwrap();
+            console.sources.pause_source(None, "platform", true).unwrap();
         }
         console
     }

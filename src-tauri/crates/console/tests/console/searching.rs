@@ -10,7 +10,7 @@ fn words_phrases_and_prefixes() {
     desk.push(
         json!({"id": "intl", "status": "completed", "output": ["我们已经退款给客户了", "Zürich доставка", 778899]}),
     );
-    let own_id = desk.resolve("intl").unwrap().to_string();
+    let own_id = desk.browse.resolve("intl").unwrap().to_string();
     for (query, wanted) in [
         ("DAMAGED", &["run-5512"][..]),
         ("damag", &[]),
@@ -29,7 +29,7 @@ fn words_phrases_and_prefixes() {
     ] {
         assert_eq!(desk.found(query), wanted, "{query}");
     }
-    assert!(desk.counts("ines.okafor@example.com", None, utc(), &Cancel::default()).unwrap().searches_protected);
+    assert!(desk.browse.counts("ines.okafor@example.com", None, utc(), &Cancel::default()).unwrap().searches_protected);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn an_image_is_a_chip_and_not_indexed_while_the_word_after_it_is_found() {
     let image = format!("data:image/png;base64,{}", "QUJD/iVBOR/+".repeat(555_556));
     desk.push(json!({"id": "run", "status": "completed", "input": format!("{image} pelican")}));
     assert_eq!((desk.found("pelican").len(), desk.found("iVBOR").len()), (1, 0));
-    let input = desk.execution(&desk.resolve("run").unwrap()).unwrap().input.unwrap();
+    let input = desk.browse.execution(&desk.browse.resolve("run").unwrap()).unwrap().input.unwrap();
     assert_eq!(
         input.tree.value,
         JsonValue::Text { text: "\u{FDD0}media:image/png:5000004\u{FDD1} pelican".to_owned() }

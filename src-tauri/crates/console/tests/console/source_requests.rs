@@ -14,8 +14,8 @@ fn call(key: &str, amount: u32) -> Ask {
 
 async fn waits(window: &Window, asks: Vec<Ask>) -> Vec<RequestRow> {
     window.platform.change(NO_RUN, |own| own.asks = asks);
-    assert_eq!(window.sync_once("platform", |_| {}).await.unwrap().problem, None);
-    window.inbox(false).unwrap()
+    assert_eq!(window.sync.sync_once("platform", |_| {}).await.unwrap().problem, None);
+    window.inbox.inbox(false).unwrap()
 }
 
 fn sends(window: &Window) -> usize {
@@ -28,8 +28,10 @@ async fn it_is_listed_under_its_source_masked_and_sent_once() {
     let row = &waits(&window, vec![call("a", 20), call("b", 5)]).await[0];
     assert_eq!((row.source.as_str(), &row.execution_id, row.answerable), ("platform", &None, true));
     assert!(!window.holds("pay@example.org"));
-    let (first, second) =
-        tokio::join!(window.decide(seen(row), approve(), false), window.decide(seen(row), approve(), false));
+    let (first, second) = tokio::join!(
+        window.inbox.decide(seen(row), approve(), false),
+        window.inbox.decide(seen(row), approve(), false)
+    );
     assert_eq!((first.or(second).unwrap().state, sends(&window)), (RequestState::Delivered, 1));
     let open = waits(&window, vec![call("a", 20), call("b", 5)]).await;
     assert_eq!(open.iter().map(|row| row.title.as_str()).collect::<Vec<_>>(), ["b"]);
@@ -40,12 +42,12 @@ async fn a_change_refuses_the_decision_and_an_unrelated_request_is_no_successor(
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.change(NO_RUN, |own| own.asks = vec![call("a", 2000)]);
-    let refused = window.decide(seen(row), approve(), false).await.unwrap();
+    let refused = window.inbox.decide(seen(row), approve(), false).await.unwrap();
     assert_eq!((refused.state, sends(&window)), (RequestState::Withdrawn, 0));
-    let changed = window.request(&row.id).unwrap().replaced_by.unwrap();
+    let changed = window.inbox.request(&row.id).unwrap().replaced_by.unwrap();
 
     waits(&window, vec![call("b", 1)]).await;
-    let view = window.request(&changed).unwrap();
+    let view = window.inbox.request(&changed).unwrap();
     assert_eq!((view.row.state, view.replaced_by), (RequestState::SettledElsewhere, None));
 }
 
@@ -54,8 +56,8 @@ async fn a_lost_reply_is_looked_up_and_not_repeated() {
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.with(NO_RUN, |own| own.fault = Some(Fault::DropsReply));
-    window.decide(seen(row), approve(), false).await.unwrap();
-    let checked = window.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
+    window.inbox.decide(seen(row), approve(), false).await.unwrap();
+    let checked = window.inbox.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
     assert_eq!((checked.state, sends(&window)), (RequestState::Delivered, 1));
 }
 
@@ -65,18 +67,18 @@ async fn a_list_that_cannot_be_read_settles_nothing_and_holds_up_no_run() {
     waits(&window, vec![call("a", 20)]).await;
     window.platform.with(NO_RUN, |own| own.fault = Some(Fault::RereadFails));
     window.platform.change("run", |_| {});
-    let outcome = window.sync_once("platform", |_| {}).await.unwrap();
+    let outcome = window.sync.sync_once("platform", |_| {}).await.unwrap();
     assert!(outcome.problem.unwrap().message.contains("list of requests could not be read"));
-    assert_eq!((outcome.fetched, window.inbox(false).unwrap().len()), (1, 1));
+    assert_eq!((outcome.fetched, window.inbox.inbox(false).unwrap().len()), (1, 1));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn sync_does_not_bring_back_an_erased_one() {
     let window = Window::open().await;
     waits(&window, vec![call("a", 20)]).await;
-    let (admin, _) = window.set_up("ada", &"correct horse".into()).unwrap();
-    let fingerprint = window.find_by_value(Some(&admin), &"pay@example.org".into(), "").unwrap().fingerprint;
-    window.erase(Some(&admin), &EraseTarget::Found { fingerprint, executions: 0 }, "asked").unwrap();
+    let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
+    let fingerprint = window.reveals.find_by_value(Some(&admin), &"pay@example.org".into(), "").unwrap().fingerprint;
+    window.maintenance.erase(Some(&admin), &EraseTarget::Found { fingerprint, executions: 0 }, "asked").unwrap();
     assert_eq!(waits(&window, vec![call("a", 20)]).await, []);
     assert!(!window.holds("harbourside"));
 }
@@ -85,9 +87,9 @@ async fn sync_does_not_bring_back_an_erased_one() {
 async fn it_cannot_be_answered_without_its_source_and_goes_with_the_data() {
     let window = Window::open().await;
     waits(&window, vec![call("a", 20)]).await;
-    window.remove_source(None, "platform", false).unwrap();
-    assert!(!window.inbox(false).unwrap()[0].answerable);
-    window.remove_source(None, "platform", true).unwrap();
-    assert_eq!(window.inbox(true).unwrap(), []);
+    window.sources.remove_source(None, "platform", false).unwrap();
+    assert!(!window.inbox.inbox(false).unwrap()[0].answerable);
+    window.sources.remove_source(None, "platform", true).unwrap();
+    assert_eq!(window.inbox.inbox(true).unwrap(), []);
     assert!(!window.holds("harbourside"));
 }

@@ -25,7 +25,7 @@ fn token_places(desk: &Desk) -> Vec<String> {
 #[tokio::test]
 async fn a_bad_draft_is_refused_with_its_cause() {
     let desk = Desk::new().await;
-    desk.console.push_executions(PUSHED, Some("inbound")).unwrap();
+    desk.console.ingest.push_executions(PUSHED, Some("inbound")).unwrap();
     let changed = |change: fn(&mut SourceDraft)| {
         let mut draft = desk.platform.draft("new");
         change(&mut draft);
@@ -42,25 +42,25 @@ async fn a_bad_draft_is_refused_with_its_cause() {
         (changed(|draft| draft.config.token_env = Some(TOKEN.into())), "not the token"),
         (changed(|draft| draft.token = Some(format!("{TOKEN}\nmore"))), "line break"),
     ] {
-        let message = desk.console.save_source(None, draft).unwrap_err().to_string();
+        let message = desk.console.sources.save_source(None, draft).unwrap_err().to_string();
         assert!(message.contains(says) && !message.contains(TOKEN), "{message}");
     }
-    assert_eq!((desk.console.sources().unwrap().fetched.len(), token_places(&desk).len()), (1, 0));
+    assert_eq!((desk.console.sources.sources().unwrap().fetched.len(), token_places(&desk).len()), (1, 0));
 }
 
 #[tokio::test]
 async fn a_saved_token_stays_with_its_origin() {
     let (desk, elsewhere) = (Desk::new().await, Platform::start().await);
-    desk.console.save_source(None, edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
-    desk.console.save_source(None, edit(&desk.platform, None)).unwrap();
+    desk.console.sources.save_source(None, edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
+    desk.console.sources.save_source(None, edit(&desk.platform, None)).unwrap();
     desk.sync().await;
     assert_eq!((last_key(&desk.platform).as_deref(), desk.source("dev").has_token), (Some(TOKEN), true));
     assert_eq!(token_places(&desk), ["secrets"]);
 
-    desk.console.test_source(None, edit(&desk.platform, None)).await.unwrap();
+    desk.console.sources.test_source(None, edit(&desk.platform, None)).await.unwrap();
     assert_eq!(last_key(&desk.platform).as_deref(), Some(TOKEN));
-    desk.console.test_source(None, edit(&elsewhere, None)).await.unwrap();
-    desk.console.save_source(None, edit(&elsewhere, None)).unwrap();
+    desk.console.sources.test_source(None, edit(&elsewhere, None)).await.unwrap();
+    desk.console.sources.save_source(None, edit(&elsewhere, None)).unwrap();
     desk.sync().await;
     assert!(last_key(&elsewhere).is_none() && elsewhere.world().keys.iter().all(Option::is_none));
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
@@ -69,11 +69,11 @@ async fn a_saved_token_stays_with_its_origin() {
 #[tokio::test]
 async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
     let desk = Desk::new().await;
-    desk.console.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.save_source(None, edit(&desk.platform, Some(""))).unwrap();
+    desk.console.sources.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.sources.save_source(None, edit(&desk.platform, Some(""))).unwrap();
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
-    desk.console.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.remove_source(None, "dev", false).unwrap();
+    desk.console.sources.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.sources.remove_source(None, "dev", false).unwrap();
     assert!(token_places(&desk).is_empty());
 }
 
@@ -81,7 +81,7 @@ async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
 async fn a_test_calls_the_source_and_saves_nothing() {
     let desk = Desk::new().await;
     let draft = SourceDraft { token: Some(TOKEN.into()), ..desk.platform.draft("") };
-    assert!(matches!(desk.console.test_source(None, draft).await.unwrap(), TestResult::Ok { .. }));
+    assert!(matches!(desk.console.sources.test_source(None, draft).await.unwrap(), TestResult::Ok { .. }));
     assert_eq!((last_key(&desk.platform).as_deref(), token_places(&desk).len()), (Some(TOKEN), 0));
 
     let mut unset = desk.platform.draft("new");
@@ -90,7 +90,7 @@ async fn a_test_calls_the_source_and_saves_nothing() {
     for (draft, trouble) in
         [(unset, SourceErrorKind::Settings), (desk.platform.draft("new"), SourceErrorKind::RateLimited)]
     {
-        let result = desk.console.test_source(None, draft).await.unwrap();
+        let result = desk.console.sources.test_source(None, draft).await.unwrap();
         assert!(matches!(&result, TestResult::Failed { problem } if problem.trouble == trouble), "{result:?}");
     }
 }
@@ -101,19 +101,22 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
     desk.platform.fill(2);
     desk.platform.put("live", "busy", TimeDelta::zero());
     desk.sync().await;
-    desk.console.remove_source(None, "dev", false).unwrap();
-    assert_eq!(desk.console.sources().unwrap().received[0].executions, 3);
+    desk.console.sources.remove_source(None, "dev", false).unwrap();
+    assert_eq!(desk.console.sources.sources().unwrap().received[0].executions, 3);
     assert_eq!(desk.execution("live").status, Status::Incomplete);
 
     desk.platform.take_read();
-    desk.console.save_source(None, desk.platform.draft("dev")).unwrap();
+    desk.console.sources.save_source(None, desk.platform.draft("dev")).unwrap();
     desk.sync().await;
     assert_eq!(desk.platform.take_read(), ["live"]);
     assert_eq!((desk.count(""), desk.execution("live").status), (3, Status::Running));
 
-    desk.console.remove_source(None, "dev", false).unwrap();
-    desk.console.push_executions(PUSHED, Some("dev")).unwrap();
-    assert_eq!(desk.console.save_source(None, desk.platform.draft("dev")).unwrap_err().code(), ErrorCode::Invalid);
+    desk.console.sources.remove_source(None, "dev", false).unwrap();
+    desk.console.ingest.push_executions(PUSHED, Some("dev")).unwrap();
+    assert_eq!(
+        desk.console.sources.save_source(None, desk.platform.draft("dev")).unwrap_err().code(),
+        ErrorCode::Invalid
+    );
 }
 
 #[tokio::test]
@@ -121,12 +124,12 @@ async fn deleting_data_touches_only_that_source() {
     let desk = Desk::new().await;
     desk.platform.fill(2);
     desk.sync().await;
-    desk.console.push_executions(PUSHED, Some("inbound")).unwrap();
-    desk.console.remove_source(None, "dev", true).unwrap();
+    desk.console.ingest.push_executions(PUSHED, Some("inbound")).unwrap();
+    desk.console.sources.remove_source(None, "dev", true).unwrap();
     assert_eq!((desk.count(""), desk.count("source:inbound")), (1, 1));
 
-    assert_eq!(desk.console.remove_source(None, "inbound", false).unwrap_err().code(), ErrorCode::Invalid);
-    desk.console.remove_source(None, "inbound", true).unwrap();
+    assert_eq!(desk.console.sources.remove_source(None, "inbound", false).unwrap_err().code(), ErrorCode::Invalid);
+    desk.console.sources.remove_source(None, "inbound", true).unwrap();
     assert_eq!(desk.count(""), 0);
-    assert_eq!(desk.console.remove_source(None, "inbound", true).unwrap_err().code(), ErrorCode::NotFound);
+    assert_eq!(desk.console.sources.remove_source(None, "inbound", true).unwrap_err().code(), ErrorCode::NotFound);
 }

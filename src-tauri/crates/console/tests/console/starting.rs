@@ -106,7 +106,7 @@ impl Bench {
     fn move_source(&self, url: &str, existing: bool) {
         let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), url.to_owned());
         let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-        self.desk.save_source(None, SourceDraft { config, existing, token: None }).unwrap();
+        self.desk.sources.save_source(None, SourceDraft { config, existing, token: None }).unwrap();
     }
 
     /// Another process on the same directory.
@@ -116,7 +116,12 @@ impl Bench {
 
     async fn start(&self, agent: &str) -> i64 {
         let (source, agent, message) = ("platform".to_owned(), agent.to_owned(), "Go".to_owned());
-        self.desk.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await.unwrap().id
+        self.desk
+            .starts
+            .start_run(None, StartDraft { source, agent, message, ..StartDraft::default() })
+            .await
+            .unwrap()
+            .id
     }
 
     async fn until(&self, holds: impl Fn() -> bool) {
@@ -126,12 +131,12 @@ impl Bench {
             }
         };
         let waited = tokio::time::timeout(Duration::from_secs(60), wait).await;
-        assert!(waited.is_ok(), "{:?}", self.desk.starts());
+        assert!(waited.is_ok(), "{:?}", self.desk.starts.starts());
     }
 
     async fn reaches(&self, id: i64, state: StartState) -> StartView {
-        self.until(|| self.desk.start(id).unwrap().row.state == state).await;
-        self.desk.start(id).unwrap()
+        self.until(|| self.desk.starts.start(id).unwrap().row.state == state).await;
+        self.desk.starts.start(id).unwrap()
     }
 
     async fn held() -> (Self, i64) {
@@ -151,7 +156,7 @@ impl Bench {
     }
 
     fn audit(&self) -> Vec<String> {
-        let entries = self.desk.audit_entries(&AuditFilter::default(), utc()).unwrap();
+        let entries = self.desk.audit.audit_entries(&AuditFilter::default(), utc()).unwrap();
         let entries = entries.iter().filter(|entry| !entry.action.starts_with("source_"));
         entries.map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
     }
@@ -173,9 +178,9 @@ async fn an_agent_takes_one_start_at_a_time_and_each_is_audited_before_its_call(
 async fn a_start_that_was_held_at_a_backup_may_have_run_since() {
     let ((bench, id), there) = (Bench::held().await, tempfile::TempDir::new().unwrap());
     let file = bench.desk.dir.path().join("backup.db");
-    bench.desk.back_up(None, &file).unwrap();
+    bench.desk.maintenance.back_up(None, &file).unwrap();
     let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false, None);
-    assert_eq!(restored.unwrap().console.start(id).unwrap().row.state, StartState::Unknown);
+    assert_eq!(restored.unwrap().console.starts.start(id).unwrap().row.state, StartState::Unknown);
 }
 
 #[tokio::test]
@@ -184,8 +189,15 @@ async fn nothing_is_started_that_cannot_be_audited() {
     let broken = "CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no room'); END";
     bench.desk.sql().execute_batch(broken).unwrap();
     let (source, agent, message) = ("platform".to_owned(), "desk".to_owned(), "Go".to_owned());
-    assert!(bench.desk.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await.is_err());
-    assert_eq!((bench.calls().len(), bench.desk.starts().unwrap().len()), (0, 0));
+    assert!(
+        bench
+            .desk
+            .starts
+            .start_run(None, StartDraft { source, agent, message, ..StartDraft::default() })
+            .await
+            .is_err()
+    );
+    assert_eq!((bench.calls().len(), bench.desk.starts.starts().unwrap().len()), (0, 0));
 }
 
 #[tokio::test]
@@ -219,14 +231,14 @@ async fn a_held_start_is_resumed_once_by_a_later_engine() {
     let (bench, id) = Bench::held().await;
     bench.reaches(bench.start("desk").await, StartState::AlreadyRunning).await;
     bench.approve([Resumed::Later(Duration::ZERO), Resumed::Spent(Started::Running("r1".to_owned()))]);
-    bench.desk.sync_once("platform", |_| {}).await.unwrap();
+    bench.desk.sync.sync_once("platform", |_| {}).await.unwrap();
     assert_eq!(bench.calls(), ["desk"]);
 
     let _engine = bench.engine().await;
     // The command that started it races the engine.
     let command = async {
-        while bench.desk.start(id).unwrap().row.state != StartState::StillRunning {
-            bench.desk.follow_start(id, true).await.unwrap();
+        while bench.desk.starts.start(id).unwrap().row.state != StartState::StillRunning {
+            bench.desk.starts.follow_start(id, true).await.unwrap();
         }
     };
     tokio::select! {
@@ -258,7 +270,7 @@ async fn a_hold_ends_without_its_token_leaving() {
     let endings: [(End, &str); 3] = [
         (|bench, _| bench.platform.0.lock().hold = Some(HoldState::Over("Rejected.".to_owned())), "Rejected."),
         (|bench, _| bench.move_source("http://127.0.0.1:10", true), "another address"),
-        (|bench, id| bench.desk.give_up_start(None, id).unwrap(), "gave it up"),
+        (|bench, id| bench.desk.starts.give_up_start(None, id).unwrap(), "gave it up"),
     ];
     for (end, why) in endings {
         let (bench, id) = Bench::held().await;
@@ -276,38 +288,39 @@ async fn the_texts_of_a_start_follow_new_rules_erasing_and_the_deletion_of_its_s
     let bench = Bench::new([Started::No("Ask EMP-447190 first.".to_owned()), Started::Running("r1".to_owned())]);
     let refused = bench.reaches(bench.start("EMP-112233").await, StartState::NotStarted).await.row.id;
     let running = bench.reaches(bench.start("desk").await, StartState::StillRunning).await.row;
-    let (admin, _) = bench.desk.set_up("ada", &"correct horse".into()).unwrap();
-    let row = |id| bench.desk.start(id).unwrap().row;
+    let (admin, _) = bench.desk.access.set_up("ada", &"correct horse".into()).unwrap();
+    let row = |id| bench.desk.starts.start(id).unwrap().row;
 
     bench.desk.configure(Some(&admin), "[[masking.rules]]\nname = 'Staff'\npattern = 'EMP-[0-9]{6}'").unwrap();
-    bench.desk.mask_stored(Some(&admin), |_| {}).unwrap();
+    bench.desk.maintenance.mask_stored(Some(&admin), |_| {}).unwrap();
     assert!(row(refused).agent.starts_with("[masked:") && row(refused).note.unwrap().starts_with("Ask [masked:"));
     assert!(!bench.desk.holds("447190"));
 
     let ids = running.execution_id.into_iter().collect();
-    bench.desk.erase(Some(&admin), &EraseTarget::Executions { ids }, "asked").unwrap();
+    bench.desk.maintenance.erase(Some(&admin), &EraseTarget::Executions { ids }, "asked").unwrap();
     assert_eq!(row(running.id).agent, "(erased)");
 
-    bench.desk.remove_source(Some(&admin), "platform", true).unwrap();
-    assert_eq!(bench.desk.starts().unwrap(), []);
+    bench.desk.sources.remove_source(Some(&admin), "platform", true).unwrap();
+    assert_eq!(bench.desk.starts.starts().unwrap(), []);
 }
 
 #[tokio::test]
 async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
     let (bench, id) = Bench::held().await;
-    bench.desk.deny_all_calls(None, true).unwrap();
+    bench.desk.inbox.deny_all_calls(None, true).unwrap();
     let (source, agent, message) = ("platform".to_owned(), "other".to_owned(), "Go".to_owned());
-    let refused = bench.desk.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await;
+    let refused =
+        bench.desk.starts.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await;
     assert!(refused.unwrap_err().to_string().contains("all calls are denied"));
     assert_eq!(bench.audit().last().unwrap(), "start_run refused");
 
     bench.approve([Resumed::Spent(Started::Running("r1".to_owned()))]);
-    bench.desk.follow_start(id, true).await.unwrap();
-    let row = bench.desk.start(id).unwrap().row;
+    bench.desk.starts.follow_start(id, true).await.unwrap();
+    let row = bench.desk.starts.start(id).unwrap().row;
     assert_eq!((row.state, bench.calls().len()), (StartState::Held, 1));
     assert!(row.note.unwrap().contains("all calls are denied"));
 
-    bench.desk.deny_all_calls(None, false).unwrap();
-    bench.desk.follow_start(id, true).await.unwrap();
+    bench.desk.inbox.deny_all_calls(None, false).unwrap();
+    bench.desk.starts.follow_start(id, true).await.unwrap();
     assert_eq!(bench.calls(), ["desk", TOKEN]);
 }

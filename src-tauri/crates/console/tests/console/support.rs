@@ -60,24 +60,27 @@ impl Desk {
     pub fn with_sample() -> Self {
         let desk = Self::new();
         assert_eq!(
-            desk.push_executions(&std::fs::read(fixture("executions.jsonl")).unwrap(), None).unwrap().executions,
+            desk.ingest.push_executions(&std::fs::read(fixture("executions.jsonl")).unwrap(), None).unwrap().executions,
             4
         );
         desk
     }
 
     pub fn push(&self, document: Value) {
-        assert_eq!(self.push_executions(document.to_string().as_bytes(), None).unwrap().rejections, []);
+        assert_eq!(self.ingest.push_executions(document.to_string().as_bytes(), None).unwrap().rejections, []);
     }
 
     pub fn push_spans(&self, service: &str, spans: &[Value]) {
         let resource = json!({"attributes": [{"key": "service.name", "value": {"stringValue": service}}]});
         let request = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]});
-        assert_eq!(self.push_otlp(request.to_string().as_bytes(), Encoding::Json).unwrap().rejections, []);
+        assert_eq!(self.ingest.push_otlp(request.to_string().as_bytes(), Encoding::Json).unwrap().rejections, []);
     }
 
     pub fn rows(&self, query: &str) -> Vec<Summary> {
-        self.list(&PageRequest { query: query.to_owned(), limit: 1000, ..PageRequest::default() }, utc()).unwrap().rows
+        self.browse
+            .list(&PageRequest { query: query.to_owned(), limit: 1000, ..PageRequest::default() }, utc())
+            .unwrap()
+            .rows
     }
 
     /// The sources' ids of the matches, in alphabetical order.
@@ -89,7 +92,7 @@ impl Desk {
 
     /// What `show --json` prints, without the time of arrival.
     pub fn show(&self, id: &str) -> Value {
-        let mut shown = self.rendered(&self.resolve(id).unwrap()).unwrap().json().unwrap();
+        let mut shown = self.exports.rendered(&self.browse.resolve(id).unwrap()).unwrap().json().unwrap();
         shown.as_object_mut().unwrap().shift_remove("first_seen_at");
         shown
     }

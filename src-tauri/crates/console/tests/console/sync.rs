@@ -20,7 +20,7 @@ async fn a_first_sync_takes_a_week_newest_first_and_everything_parked() {
 
     let seen = Mutex::new(Vec::new());
     let progress = |progress| seen.lock().push((progress, desk.count(""), desk.source("dev").progress));
-    let outcome = desk.console.sync_once("dev", progress).await.unwrap();
+    let outcome = desk.console.sync.sync_once("dev", progress).await.unwrap();
 
     assert_eq!((outcome.fetched, outcome.problem), (131, None));
     assert_eq!((desk.count("status:completed"), desk.execution("parked").status), (130, Status::InteropPending));
@@ -73,7 +73,7 @@ async fn an_interrupted_first_sync_goes_on_where_it_stopped() {
     assert_eq!((desk.count(""), desk.source("dev").last_sync_at), (30, None));
 
     desk.platform.world().broken.clear();
-    assert_eq!(desk.console.sync_once("dev", |_| {}).await.unwrap().fetched, 20);
+    assert_eq!(desk.console.sync.sync_once("dev", |_| {}).await.unwrap().fetched, 20);
     assert_eq!((desk.count(""), desk.source("dev").health), (50, Health::Ok));
 }
 
@@ -142,14 +142,14 @@ async fn a_source_that_pages_for_ever_or_hangs_holds_up_no_other() {
     looping.world().next_page = Some(Some("20"));
     hanging.fill(1);
     let _shut = hanging.gate.write().await;
-    desk.console.save_source(None, looping.draft("a-looping")).unwrap();
-    desk.console.save_source(None, hanging.draft("b-hanging")).unwrap();
+    desk.console.sources.save_source(None, looping.draft("a-looping")).unwrap();
+    desk.console.sources.save_source(None, hanging.draft("b-hanging")).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     until("the failure", || desk.source("a-looping").health == Health::Failing).await;
     until("the hang", || !hanging.world().read.is_empty()).await;
 
     desk.platform.fill(2);
-    desk.console.request_sync("dev").unwrap();
+    desk.console.sources.request_sync("dev").unwrap();
     until("the good source", || desk.count("source:dev") == 2 && desk.source("dev").health == Health::Ok).await;
     let failing = desk.source("a-looping");
     assert!(failing.next_attempt_at > failing.failing_since);
@@ -184,7 +184,7 @@ async fn loading_older_runs_jumps_a_gap_and_knows_when_there_are_none() {
     for (count, has_older) in [(2, true), (4, true), (5, false)] {
         desk.sync().await;
         assert_eq!((desk.count(""), desk.source("dev").loaded_since.is_some()), (count, has_older));
-        desk.console.load_older("dev").unwrap();
+        desk.console.sources.load_older("dev").unwrap();
     }
     assert_eq!(desk.platform.take_read().len(), 5);
 }
@@ -201,7 +201,7 @@ async fn retry_after_is_waited_out_if_short_and_binds_every_process_if_long() {
     assert_eq!(desk.sync().await.unwrap().trouble, SourceErrorKind::RateLimited);
     let requests = desk.platform.world().keys.len();
     assert_eq!(
-        desk.beside().sync_once("dev", |_| {}).await.unwrap().problem.unwrap().trouble,
+        desk.beside().sync.sync_once("dev", |_| {}).await.unwrap().problem.unwrap().trouble,
         SourceErrorKind::RateLimited
     );
     assert_eq!(desk.platform.world().keys.len(), requests);
@@ -225,7 +225,7 @@ async fn two_processes_take_turns_and_fetch_each_run_once() {
     let desk = Desk::new().await;
     desk.platform.fill(30);
     let other = desk.beside();
-    let (one, two) = tokio::join!(desk.console.sync_once("dev", |_| {}), other.sync_once("DEV", |_| {}));
+    let (one, two) = tokio::join!(desk.console.sync.sync_once("dev", |_| {}), other.sync.sync_once("DEV", |_| {}));
     assert_eq!((one.unwrap().fetched + two.unwrap().fetched, desk.platform.take_read().len()), (30, 30));
 }
 
@@ -236,22 +236,22 @@ async fn a_pass_in_flight_brings_nothing_back_after_a_removal() {
     let shut = desk.platform.gate.write().await;
     let remove = async {
         until("the pass", || !desk.platform.world().read.is_empty()).await;
-        desk.beside().remove_source(None, "dev", true).unwrap();
+        desk.beside().sources.remove_source(None, "dev", true).unwrap();
         drop(shut);
     };
-    let (outcome, ()) = tokio::join!(desk.console.sync_once("dev", |_| {}), remove);
+    let (outcome, ()) = tokio::join!(desk.console.sync.sync_once("dev", |_| {}), remove);
     assert!(outcome.unwrap_err().to_string().contains("removed"));
-    assert_eq!((desk.count(""), desk.console.sources().unwrap().fetched.len()), (0, 0));
+    assert_eq!((desk.count(""), desk.console.sources.sources().unwrap().fetched.len()), (0, 0));
 }
 
 #[tokio::test]
 async fn the_engine_follows_what_another_process_does_to_the_sources() {
     let (desk, moved) = (Desk::new().await, Platform::start().await);
     let other = desk.beside();
-    other.pause_source(None, "dev", true).unwrap();
+    other.sources.pause_source(None, "dev", true).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     moved.put("first", "busy", NOW);
-    other.save_source(None, moved.draft("added")).unwrap();
+    other.sources.save_source(None, moved.draft("added")).unwrap();
     until("the added source", || desk.count("source:added status:running") == 1).await;
     assert_eq!((desk.source("dev").health, desk.platform.world().searches), (Health::Paused, 0));
 
@@ -260,8 +260,8 @@ async fn the_engine_follows_what_another_process_does_to_the_sources() {
     until("the run to be read again", || desk.count("source:added status:completed") == 1).await;
 
     desk.platform.fill(2);
-    other.pause_source(None, "dev", false).unwrap();
+    other.sources.pause_source(None, "dev", false).unwrap();
     until("the resumed source", || desk.count("source:dev") == 2).await;
-    other.save_source(None, SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
+    other.sources.save_source(None, SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
     until("the new address", || desk.count("source:dev") == 3).await;
 }

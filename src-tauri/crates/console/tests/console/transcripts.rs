@@ -31,10 +31,10 @@ fn script(turn: &Turn) -> String {
 
 /// The turns of the newest conversation, oldest first.
 fn turns(desk: &Desk, limit: u32) -> Vec<Turn> {
-    let key = desk.conversations(None, &Paging::default()).unwrap().rows.remove(0).key;
+    let key = desk.browse.conversations(None, &Paging::default()).unwrap().rows.remove(0).key;
     let (mut turns, mut after) = (Vec::new(), None);
     loop {
-        let page = desk.transcript(&key, &Paging { after, limit }).unwrap();
+        let page = desk.browse.transcript(&key, &Paging { after, limit }).unwrap();
         turns.extend(page.rows);
         after = page.next;
         if after.is_none() {
@@ -200,7 +200,7 @@ fn traces_of_one_session_are_a_conversation() {
 fn real_frameworks_traces_give_a_transcript_with_each_message_once() {
     for name in ["langgraph-openinference", "langgraph-openllmetry", "pydantic-ai-approval", "langfuse-sdk"] {
         let (desk, capture) = (Desk::new(), std::fs::read(fixture(&format!("otlp/{name}.json"))).unwrap());
-        desk.push_otlp(&capture, watchdesk_console::Encoding::Json).unwrap();
+        desk.ingest.push_otlp(&capture, watchdesk_console::Encoding::Json).unwrap();
 
         let turns = turns(&desk, 50);
         let said: Vec<_> = turns.iter().flat_map(|turn| &turn.messages).map(|message| &message.parts).collect();

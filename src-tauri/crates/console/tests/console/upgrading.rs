@@ -21,10 +21,10 @@ fn upgraded() -> Desk {
 #[test]
 fn runs_that_the_release_stored_read_like_runs_that_arrive_now() {
     let (old, new) = (upgraded(), Desk::new());
-    new.push_executions(&std::fs::read(fixture("upgrades/0.1.0/imported.jsonl")).unwrap(), None).unwrap();
+    new.ingest.push_executions(&std::fs::read(fixture("upgrades/0.1.0/imported.jsonl")).unwrap(), None).unwrap();
     assert_eq!(old.rows("").len(), 8);
     for row in old.rows("") {
-        let fresh = new.summaries(std::slice::from_ref(&row.id)).unwrap().remove(0);
+        let fresh = new.browse.summaries(std::slice::from_ref(&row.id)).unwrap().remove(0);
         assert_eq!(row, Summary { first_seen_at: row.first_seen_at, ..fresh });
     }
     assert_eq!(overview(&old, "").causes.len(), 3);

@@ -8,11 +8,15 @@ use crate::people::EMAIL;
 use crate::support::{Desk, utc};
 
 fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console::Result<()> {
-    desk.save_view(SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() }, None, utc())
+    desk.views.save_view(
+        SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() },
+        None,
+        utc(),
+    )
 }
 
 fn saved(desk: &Desk) -> Vec<String> {
-    desk.saved_views().unwrap().iter().map(|view| format!("{}={}", view.name, view.query)).collect()
+    desk.views.saved_views().unwrap().iter().map(|view| format!("{}={}", view.name, view.query)).collect()
 }
 
 #[test]
@@ -26,9 +30,9 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
     assert!(save(&desk, " ", "", false).is_err());
     assert_eq!(saved(&desk), ["About [masked:email]=", "failures=status:failed CUST-77123"]);
 
-    desk.remove_view("About [masked:email]").unwrap();
+    desk.views.remove_view("About [masked:email]").unwrap();
     desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
-    desk.mask_stored(None, |_| {}).unwrap();
+    desk.maintenance.mask_stored(None, |_| {}).unwrap();
     assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
     assert!(!desk.holds(EMAIL) && !desk.holds("CUST-77123"));
 }
@@ -37,7 +41,11 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
 fn names_that_become_alike_lose_no_view() {
     let desk = Desk::new();
     let rename = |was, name: &str| {
-        desk.save_view(SavedView { name: name.into(), query: "new".into(), ..SavedView::default() }, Some(was), utc())
+        desk.views.save_view(
+            SavedView { name: name.into(), query: "new".into(), ..SavedView::default() },
+            Some(was),
+            utc(),
+        )
     };
     save(&desk, "My view", "old", false).unwrap();
     save(&desk, &format!("About {EMAIL}"), "hers", false).unwrap();
@@ -55,9 +63,9 @@ fn names_that_a_new_rule_makes_alike_stay_apart() {
     save(&desk, "For CUST-1", "one", false).unwrap();
     save(&desk, "for CUST-2", "two", false).unwrap();
     desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
-    desk.mask_stored(None, |_| {}).unwrap();
+    desk.maintenance.mask_stored(None, |_| {}).unwrap();
     assert_eq!(saved(&desk), ["For [masked:customer]=one", "for [masked:customer] (2)=two"]);
-    desk.remove_view("For [masked:customer]").unwrap();
+    desk.views.remove_view("For [masked:customer]").unwrap();
     assert_eq!(saved(&desk), ["for [masked:customer] (2)=two"]);
 }
 
@@ -66,7 +74,7 @@ fn a_view_tells_once_of_what_arrives_in_it_or_changes_into_it() {
     let (desk, mut watch, mut now) = (Desk::new(), ViewWatch::default(), Instant::now());
     let mut heard = |minutes: u64| -> Vec<_> {
         now += Duration::from_secs(minutes * 60);
-        watch.due(&desk, now).unwrap().iter().map(|notice| format!("{}: {}", notice.title, notice.body)).collect()
+        watch.due(&desk.views, now).unwrap().iter().map(|notice| format!("{}: {}", notice.title, notice.body)).collect()
     };
     desk.push(json!([{"id": "old", "status": "failed"}, {"id": "live", "status": "running"}]));
     save(&desk, "Failures", "status:failed", true).unwrap();

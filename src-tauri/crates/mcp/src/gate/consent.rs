@@ -31,7 +31,7 @@ impl<'a> Called<'a> {
     /// By the policy of this moment.
     fn ruling(&self) -> Result<Ruling, Refusal> {
         let unreadable = |error| Refusal::Failed(format!("Watchdesk's policy cannot be read: {error}"));
-        let policy = self.gate.console.gate_policy().map_err(unreadable)?;
+        let policy = self.gate.console.settings.gate_policy().map_err(unreadable)?;
         Ok(policy.verdict(&self.gate.options.name, self.name, self.tool.hints))
     }
 

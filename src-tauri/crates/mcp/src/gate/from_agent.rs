@@ -88,7 +88,7 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
 }
 
 fn denies_all(gate: &Gate) -> bool {
-    gate.console.gate_policy().ok().is_none_or(|policy| policy.denies_all())
+    gate.console.settings.gate_policy().ok().is_none_or(|policy| policy.denies_all())
 }
 
 /// The step has no input: these are answers, and only the task knows which of them are passwords.

@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep, timeout};
 use watchdesk_console::relay::http::{Http, Method, Outgoing};
 use watchdesk_console::relay::{Report, json};
-use watchdesk_console::{Console, parked};
+use watchdesk_console::{Service, parked};
 use watchdesk_model::Classification;
 
 use super::link::{self, Lost};
@@ -112,7 +112,7 @@ impl<'a> Ticket<'a> {
             let mut parked = parked::read(body.as_bytes())?;
             // They hold also where the schema that names them cannot go with the request.
             parked.ask.classifications = secrets;
-            console.park_for_gate(&server, &parked)
+            console.inbox.park_for_gate(&server, &parked)
         });
         parking.await.map_err(|error| format!("Watchdesk did not take the request: {error}"))?;
         match ticket.look(Duration::ZERO).await {
@@ -169,7 +169,7 @@ impl<'a> Ticket<'a> {
             (202, Some(_)) => Look::Open,
             (200, _) if body["decision"].is_string() => {
                 // Only the database can vouch that a person decided.
-                if !self.gate.console.has_handed_over(&self.gate.agent_name(), &self.id).unwrap_or(false) {
+                if !self.gate.console.inbox.has_handed_over(&self.gate.agent_name(), &self.id).unwrap_or(false) {
                     return Look::Failed("A decision came that Watchdesk has no record of".to_owned());
                 }
                 Look::Decision(body.take())
@@ -197,12 +197,16 @@ impl Gate {
     async fn listener(&self) -> Result<&Http, String> {
         let Self { console, inbox, .. } = self;
         // Otherwise another program may have the port, and must see neither the token nor the call.
-        if !console.listens_at(inbox.address).map_err(|error| error.to_string())? {
+        if !console.relay.listens_at(inbox.address).map_err(|error| error.to_string())? {
             let closed = "Watchdesk is not running, so nobody can be asked. Open it, and then try again";
-            return Err(if console.engine_runs().unwrap_or(false) { inbox.unreachable() } else { closed.to_owned() });
+            return Err(if console.relay.engine_runs().unwrap_or(false) {
+                inbox.unreachable()
+            } else {
+                closed.to_owned()
+            });
         }
         let client = inbox.http.get_or_try_init(|| async {
-            let token = console.blocking(Console::listener_token).await;
+            let token = console.blocking(|console| console.keys.listener_token()).await;
             inbox.client(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?)
         });
         client.await

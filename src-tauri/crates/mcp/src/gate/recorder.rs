@@ -51,7 +51,7 @@ impl Recording {
 impl Recorder {
     pub fn start(console: &Console, Options { name, warn, .. }: &Options) -> Result<(Self, Recording), String> {
         let run_id = rpc::new_id();
-        let connection = console.open_connection(name, &run_id).map_err(|error| format!("--name: {error}"))?;
+        let connection = console.relay.open_connection(name, &run_id).map_err(|error| format!("--name: {error}"))?;
         let head = Execution {
             id: run_id.clone(),
             agent_type: Some("mcp".to_owned()),
@@ -216,12 +216,12 @@ impl Scribe {
     fn try_to_write(&mut self) -> watchdesk_console::Result<()> {
         let (head, state) = (&mut self.head, &mut self.state);
         while let Some((agent, id, report)) = state.reports.last() {
-            self.console.take_report(agent, id, report)?;
+            self.console.inbox.take_report(agent, id, report)?;
             state.reports.pop();
         }
         if let Some(seen) = &state.seen {
             let tools = seen.iter().map(|(name, &read_only)| SeenTool { name: name.clone(), read_only }).collect();
-            self.console.add_seen(SeenServer { name: self.server.clone(), tools })?;
+            self.console.settings.add_seen(SeenServer { name: self.server.clone(), tools })?;
             state.seen = None;
         }
         if state.is_behind {

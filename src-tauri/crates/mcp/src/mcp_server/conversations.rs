@@ -45,10 +45,10 @@ impl Reading for ListAgentConversations {
         if names.any(|other| agent.is_some_and(|agent| agent.to_lowercase() != other.to_lowercase())) {
             return Err(Error::Invalid("give only one of agent, agentId and agentSlug".to_owned()));
         }
-        let (rows, next) = page(after, self.limit, row, |paging| console.conversations(agent, &paging))?;
+        let (rows, next) = page(after, self.limit, row, |paging| console.browse.conversations(agent, &paging))?;
         let mut answer = json!({"conversations": rows, "next_cursor": next.map(|at| Place::after(at).to_string())});
         if agent.is_some() && rows == json!([]) {
-            answer["agents_with_conversations"] = shorten(console.conversing_agents()?.into(), HEADING * 2);
+            answer["agents_with_conversations"] = shorten(console.browse.conversing_agents()?.into(), HEADING * 2);
         }
         Ok(answer)
     }
@@ -85,14 +85,15 @@ impl Reading for ListConversationExecutions {
 
     fn read(self, console: &Console) -> Result<Value> {
         let (key, after) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?.after);
-        let (rows, next) = page(after, self.limit, fields, |paging| console.conversation_executions(&key, &paging))?;
+        let (rows, next) =
+            page(after, self.limit, fields, |paging| console.browse.conversation_executions(&key, &paging))?;
         let next = next.map(|at| Place::after(at).to_string());
         Ok(json!({"conversation": heading(console, &key)?, "executions": rows, "next_cursor": next}))
     }
 }
 
 pub fn heading(console: &Console, key: &ConversationKey) -> Result<Value> {
-    let view = console.conversation(key)?;
+    let view = console.browse.conversation(key)?;
     let mut heading = row(&view.row);
     heading.extend(fields(&json!({
         "tokens": view.tokens, "tokens_partial": view.tokens_partial,
@@ -109,7 +110,7 @@ pub fn find(console: &Console, id: &str, source: Option<String>) -> Result<Conve
     let newest = |narrowing: String| {
         let query = format!("conversation:{} {narrowing}", quoted(id));
         let request = PageRequest { query, limit: 1, ..PageRequest::default() };
-        Ok::<_, Error>(console.list(&request, system_clock())?.rows.pop())
+        Ok::<_, Error>(console.browse.list(&request, system_clock())?.rows.pop())
     };
     let source = source.filter(|source| !source.is_empty());
     let run = match newest(source.as_ref().map(|source| format!("source:{}", quoted(source))).unwrap_or_default())? {
@@ -123,7 +124,7 @@ pub fn find(console: &Console, id: &str, source: Option<String>) -> Result<Conve
                 return Err(Error::Invalid(cause));
             }
         },
-        None => console.resolve(id).map_err(|error| match error {
+        None => console.browse.resolve(id).map_err(|error| match error {
             Error::NotFound(_) => Error::NotFound(format!(
                 "no conversation or execution has the id `{id}`; list_agent_conversations gives the ids"
             )),
@@ -131,5 +132,5 @@ pub fn find(console: &Console, id: &str, source: Option<String>) -> Result<Conve
         })?,
     };
     let alone = || Error::NotFound("this execution belongs to no conversation; read it with get_execution".to_owned());
-    console.execution(&run)?.conversation.ok_or_else(alone)
+    console.browse.execution(&run)?.conversation.ok_or_else(alone)
 }

@@ -45,12 +45,12 @@ impl Reading for GetExecution {
 
     fn read(self, console: &Console) -> Result<Value> {
         let Self { id, trace_offset, step_id, path, text_offset } = self;
-        let id = console.resolve(id.trim())?;
+        let id = console.browse.resolve(id.trim())?;
         // Models often fill in every argument, with an empty text or a zero for those that they do not need.
         let [step_id, path] = [step_id, path].map(|text| text.filter(|text| !text.is_empty()));
         let [trace_offset, text_offset] = [trace_offset, text_offset].map(Option::unwrap_or_default);
         let subject = || match &step_id {
-            Some(step_id) => console.read_run(&id, |run| step(run, named(run.tree(), step_id)?)),
+            Some(step_id) => console.browse.read_run(&id, |run| step(run, named(run.tree(), step_id)?)),
             None => outline(console, &id),
         };
         match (&path, &step_id, trace_offset, text_offset) {
@@ -59,11 +59,12 @@ impl Reading for GetExecution {
             (None, Some(_), 0, _) => Ok(json!({"id": id, "step": fit(subject()?, ANSWER)})),
             (None, None, 0, _) => {
                 let mut answer = fit(subject()?, OUTLINE);
-                answer["trace"] = console.read_run(&id, |run| trace(run, 0, ANSWER.saturating_sub(size(&answer))))?;
+                answer["trace"] =
+                    console.browse.read_run(&id, |run| trace(run, 0, ANSWER.saturating_sub(size(&answer))))?;
                 Ok(answer)
             }
             (None, None, from, _) => {
-                Ok(json!({"id": id, "trace": console.read_run(&id, |run| trace(run, from, ANSWER))?}))
+                Ok(json!({"id": id, "trace": console.browse.read_run(&id, |run| trace(run, from, ANSWER))?}))
             }
             _ => Err(Error::Invalid("trace_offset goes with neither step_id nor path".to_owned())),
         }
@@ -72,11 +73,11 @@ impl Reading for GetExecution {
 
 /// All but the steps, not yet shortened.
 fn outline(console: &Console, id: &ExecutionId) -> Result<Map<String, Value>> {
-    let view = console.execution(id)?;
-    let unsettled = console.requests_of(id)?.into_iter().filter(|row| !row.state.is_settled());
-    let requests = unsettled.map(|row| Ok(request(&console.request(&row.id)?))).collect::<Result<Value>>()?;
+    let view = console.browse.execution(id)?;
+    let unsettled = console.inbox.requests_of(id)?.into_iter().filter(|row| !row.state.is_settled());
+    let requests = unsettled.map(|row| Ok(request(&console.inbox.request(&row.id)?))).collect::<Result<Value>>()?;
     let mut all = fields(&view.summary);
-    console.read_run(id, |run| {
+    console.browse.read_run(id, |run| {
         for (key, value) in fields(&run.head()?) {
             // The summary has only the start of these.
             if !all.contains_key(&key) || ["agent", "agent_type", "subject"].contains(&key.as_str()) {

@@ -41,7 +41,7 @@ impl Reading for GetSessionHistory {
     fn read(self, console: &Console) -> Result<Value> {
         let (key, from) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?);
         let paging = Paging { after: from.after.clone(), limit: row_limit(self.limit) };
-        let (turns, next) = latest(console.transcript(&key, &paging)?, from);
+        let (turns, next) = latest(console.browse.transcript(&key, &paging)?, from);
         let next = next.map(|place| place.to_string());
         Ok(json!({"conversation": heading(console, &key)?, "turns": turns, "next_cursor": next}))
     }

@@ -50,11 +50,11 @@ impl Reading for ListExecutions {
         let Place { after, number: mut as_of, .. } = Place::parse(self.cursor)?;
         let (rows, next) = page(after, self.limit, fields, |Paging { after, limit }| {
             let request = PageRequest { query: query.clone(), sort, ascending: false, as_of, after, limit };
-            let page = console.list(&request, clock)?;
+            let page = console.browse.list(&request, clock)?;
             as_of = Some(page.as_of);
             Ok(Paged { rows: page.rows, next: page.next })
         })?;
-        let total = console.count(&query, clock)?;
+        let total = console.browse.count(&query, clock)?;
         let next = next.map(|after| Place { after: Some(after), number: as_of, run: None }.to_string());
         let mut answer = json!({"total": total, "executions": rows, "next_cursor": next});
         if total == 0 && searches_protected(&query) {

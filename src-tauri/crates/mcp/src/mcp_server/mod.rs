@@ -16,7 +16,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
-use watchdesk_console::{Console, Error, searches_protected};
+use watchdesk_console::{Console, Error, Service, searches_protected};
 
 use self::tools::Entry;
 

@@ -42,7 +42,7 @@ fn check(desk: &Desk, expected: &Value) {
     assert_eq!(json!(rows[0].agent), expected["agents"][0], "{name}");
     for (index, row) in rows.iter().enumerate() {
         assert_eq!(row.agent_type.as_deref(), Some(agent_type(name.as_str().unwrap())), "{name}");
-        let shown = desk.console.rendered(&row.id).unwrap().json().unwrap().to_string();
+        let shown = desk.console.exports.rendered(&row.id).unwrap().json().unwrap().to_string();
         assert_eq!(shown.contains(trace::PAUSED), expected["paused_for_approval"]["trace_index"] == index, "{name}");
         for value in expected["sensitive_values"].as_array().unwrap() {
             assert!(!shown.contains(value.as_str().unwrap()), "{name} shows a sensitive value");

@@ -27,7 +27,7 @@ fn a_foreign_origin_or_host_is_refused() {
 fn off_loopback_every_route_needs_the_token() {
     let desk = Desk::on("0.0.0.0:0");
     assert!(desk.state().needs_token);
-    let right = format!("Bearer {}", desk.console.listener_token().unwrap().expose_secret());
+    let right = format!("Bearer {}", desk.console.keys.listener_token().unwrap().expose_secret());
     for (method, path) in [("GET", "/healthz"), ("POST", "/v1/traces"), ("POST", "/v1/executions"), ("GET", "/none")] {
         assert_eq!(desk.send(method, path, &[JSON], b"{}").header("www-authenticate"), Some("Bearer"));
         for wrong in ["Bearer ", &right[..right.len() - 1], &right.replace("Bearer", "Basic")] {

@@ -67,11 +67,11 @@ impl Desk {
     /// Oldest first.
     pub fn rows(&self) -> Vec<Summary> {
         let request = PageRequest { limit: 100, ascending: true, ..PageRequest::default() };
-        self.console.list(&request, system_clock()).unwrap().rows
+        self.console.browse.list(&request, system_clock()).unwrap().rows
     }
 
     pub fn state(&self) -> ListenerState {
-        self.console.app_state().unwrap().listener
+        self.console.app.app_state().unwrap().listener
     }
 }
 

@@ -39,7 +39,7 @@ fn dropping_stops_but_a_request_in_flight_is_finished() {
     let mut stream = desk.begin("POST", "/v1/traces", &headers);
     assert_eq!(Answer::read(&stream).status, 100);
 
-    let mut changes = desk.console.changes();
+    let mut changes = desk.console.events.changes();
     desk.listener = None;
     desk.runtime.block_on(changes.changed()).unwrap();
     assert_eq!(desk.state().address, None);

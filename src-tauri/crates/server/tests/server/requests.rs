@@ -23,7 +23,7 @@ impl Window {
     fn open() -> Self {
         let desk = Desk::start();
         let engine = desk.runtime.block_on(Engine::for_window(&desk.console)).unwrap();
-        let bearer = format!("Bearer {}", desk.console.listener_token().unwrap().expose_secret());
+        let bearer = format!("Bearer {}", desk.console.keys.listener_token().unwrap().expose_secret());
         Self { _engine: engine, desk, bearer }
     }
 
@@ -41,7 +41,7 @@ impl Window {
     /// A caller that waits on a new request, which is in the inbox when this returns.
     fn waiting(&self, body: &str) -> TcpStream {
         let (before, stream) = (self.inbox().len(), self.call("?wait=60", body));
-        let mut changes = self.desk.console.changes();
+        let mut changes = self.desk.console.events.changes();
         while self.inbox().len() == before {
             self.desk.runtime.block_on(changes.changed()).unwrap();
         }
@@ -53,12 +53,12 @@ impl Window {
     }
 
     fn inbox(&self) -> Vec<RequestRow> {
-        self.desk.console.inbox(false).unwrap()
+        self.desk.console.inbox.inbox(false).unwrap()
     }
 
     fn decide(&self, draft: Draft) {
         let RequestRow { id, digest, .. } = self.inbox().remove(0);
-        self.desk.runtime.block_on(self.desk.console.decide(Seen { id, digest }, draft, true)).unwrap();
+        self.desk.runtime.block_on(self.desk.console.inbox.decide(Seen { id, digest }, draft, true)).unwrap();
     }
 }
 
@@ -240,7 +240,7 @@ fn a_bad_request_is_refused_by_field_and_without_its_values() {
 fn a_field_that_is_not_known_is_shown_and_counts_as_the_body() {
     let window = Window::open();
     window.park(&question(json!({"args": {"amount": 20}})));
-    assert!(window.desk.console.request(&window.inbox()[0].id).unwrap().value.is_some());
+    assert!(window.desk.console.inbox.request(&window.inbox()[0].id).unwrap().value.is_some());
     assert_eq!(window.park(&question(json!({"args": {"amount": 2000}}))).status, 409);
 }
 
@@ -252,7 +252,7 @@ fn arguments_may_be_nested_up_to_the_limit() {
     assert!(refused.status == 400 && refused.says("128"));
 
     let caller = window.waiting(&approval("a").replace(ARGUMENTS, &nested(127)));
-    window.desk.console.request(&window.inbox()[0].id).unwrap();
+    window.desk.console.inbox.request(&window.inbox()[0].id).unwrap();
     window.decide(verdict(VerdictDraft::Approve));
     assert_eq!(told(Answer::read(&caller)), (200, format!(r#"{{"decision":"approve","arguments":{}}}"#, nested(127))));
 }

@@ -25,9 +25,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let shown = console.rendered(&console.resolve(&args.id)?)?;
+    let shown = console.exports.rendered(&console.browse.resolve(&args.id)?)?;
     let asked = requests::rows(console, &shown.summary.id)?;
-    let view = console.execution(&shown.summary.id)?;
+    let view = console.browse.execution(&shown.summary.id)?;
     let below = view.child_warnings;
     let failed_step = view.failed_step.map(|step| [step.id, step.name].map(|text| marked::render(&text).into_owned()));
     if args.json {
@@ -55,7 +55,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     section("What the agent could receive", &paths.join("\n"), out)?;
     payload("Output", &shown.execution.output, out)?;
     section("Conclusion", conclusion.as_deref().unwrap_or_default(), out)?;
-    lineage::write(&console.lineage(&shown.summary.id)?, &shown, out)?;
+    lineage::write(&console.browse.lineage(&shown.summary.id)?, &shown, out)?;
     Ok(steps::write(&shown, out)?)
 }
 

@@ -13,7 +13,7 @@ use crate::failure::Outcome;
 use crate::terminal::format;
 
 pub fn rows(console: &Console, execution: &ExecutionId) -> Outcome<Vec<RequestRow>> {
-    Ok(console.requests_of(execution)?.into_iter().map(RequestRow::rendered).collect())
+    Ok(console.inbox.requests_of(execution)?.into_iter().map(RequestRow::rendered).collect())
 }
 
 /// Without its id and digest, which are keyed, so that an exported run reads the same in another data directory.
@@ -26,7 +26,7 @@ pub fn json(RequestRow { kind, state, answerable, title, risk, expires_at, .. }:
 /// A settled request takes one line, and one that waits is shown whole. Whether that says all that the run waits on.
 pub fn write(console: &Console, rows: &[RequestRow], out: &mut impl Write) -> Outcome<bool> {
     let (settled, waiting): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.state.is_settled());
-    let views = waiting.iter().map(|row| console.request(&row.id)).collect::<Result<Vec<_>, _>>()?;
+    let views = waiting.iter().map(|row| console.inbox.request(&row.id)).collect::<Result<Vec<_>, _>>()?;
     views.iter().try_for_each(|view| whole(view, out))?;
     let line = |row: &RequestRow| format!("{} ({})", row.title.replace('\n', " "), request_status(row));
     section("Settled requests", &settled.into_iter().map(line).collect::<Vec<_>>().join("\n"), out)?;

@@ -35,7 +35,7 @@ pub fn run(
     console: &Console,
     prompt: Prompt,
 ) -> Outcome<String> {
-    let kinds: Vec<_> = console.source_kinds().iter().map(|known| known.kind).collect();
+    let kinds: Vec<_> = console.sources.source_kinds().iter().map(|known| known.kind).collect();
     if !kinds.iter().any(|known| known.eq_ignore_ascii_case(&kind)) {
         return Err(Failure::Usage(format!("there is no kind `{kind}`; the kinds are: {}", kinds.join(", "))));
     }
@@ -46,8 +46,11 @@ pub fn run(
     let token = token_stdin.then(read_token).transpose()?;
     let done = format!("Added {name}. `watchdesk sync` loads its runs, as do `serve` and the window.");
     let config = SourceConfig { name, kind, url, token_env, settings };
-    console.save_source(by.as_ref(), SourceDraft { config, token, existing: false }).map_err(asking_for_admin(&by))?;
-    if token_stdin && console.app_state()?.secrets == SecretPlace::File {
+    console
+        .sources
+        .save_source(by.as_ref(), SourceDraft { config, token, existing: false })
+        .map_err(asking_for_admin(&by))?;
+    if token_stdin && console.app.app_state()?.secrets == SecretPlace::File {
         note("No keychain is in use, so the token is kept in a file that only you can read.");
     }
     Ok(done)

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let (sources, zone) = (console.sources()?, system_zone());
+    let (sources, zone) = (console.sources.sources()?, system_zone());
     if args.json {
         return Ok(writeln!(out, "{}", terminal::json(&sources)?)?);
     }

@@ -38,11 +38,15 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
         Command::List(args) => return list::run(args, console, out),
         Command::Add(args) => add::run(args, console, prompt)?,
         Command::Test { name } => super::block_on(test(&name, console))?,
-        Command::Pause { name } => console.pause_source(None, &name, true).map(|()| format!("Paused {name}."))?,
-        Command::Resume { name } => console.pause_source(None, &name, false).map(|()| format!("Resumed {name}."))?,
+        Command::Pause { name } => {
+            console.sources.pause_source(None, &name, true).map(|()| format!("Paused {name}."))?
+        }
+        Command::Resume { name } => {
+            console.sources.pause_source(None, &name, false).map(|()| format!("Resumed {name}."))?
+        }
         Command::Remove { name, delete_data, admin } => {
             let by = admin.sign_in(console, prompt)?;
-            console.remove_source(by.as_ref(), &name, delete_data).map_err(asking_for_admin(&by))?;
+            console.sources.remove_source(by.as_ref(), &name, delete_data).map_err(asking_for_admin(&by))?;
             let data =
                 if delete_data { " and its executions" } else { ". Its executions stay; --delete-data deletes them" };
             format!("Removed {name}{data}.")
@@ -52,9 +56,10 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
 }
 
 async fn test(name: &str, console: &Console) -> Outcome<String> {
-    let saved = console.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
+    let saved =
+        console.sources.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
     let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to sync with")))?;
-    match console.test_source(None, SourceDraft { config: saved.config, token: None, existing: true }).await? {
+    match console.sources.test_source(None, SourceDraft { config: saved.config, token: None, existing: true }).await? {
         TestResult::Ok { message } => Ok(message),
         TestResult::Failed { problem } => Err(Failure::Failed(problem.message)),
     }

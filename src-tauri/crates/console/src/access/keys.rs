@@ -1,0 +1,174 @@
+//! Makes a new data directory's keys, and loads those that masking needs.
+
+use parking_lot::Mutex;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::{Class, Role, Word};
+use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};
+use watchdesk_store::{KeyRecord, OpenKey, Store};
+
+use crate::access::secrets::Secrets;
+use crate::data_dir::{read_if_there, remove_if_there, write_private};
+use crate::{DataDir, Error, Result};
+
+const FINGERPRINT_KEY: &str = "fingerprint-key";
+const LISTENER_TOKEN: &str = "listener-token";
+
+/// The keys that need no passphrase.
+#[derive(Clone)]
+pub struct Keys {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) key_record: Arc<KeyRecord>,
+    pub(crate) masker: Arc<Mutex<Option<Arc<Masker>>>>,
+}
+
+/// The database's key record, made on first use. The private keys are on disk before any value is sealed to them.
+pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Result<KeyRecord> {
+    if let Some(record) = store.read(|reader| reader.key_record())? {
+        unpack_open_keys(dir, store, &record.store_id, use_keychain)?;
+        return Ok(record);
+    }
+    // The write lock keeps two first starts from making different keys.
+    store.write(|writer| {
+        if let Some(record) = writer.key_record()? {
+            return Ok(record);
+        }
+        let store_id = random_hex().expose_secret()[..16].to_owned();
+        let class_key = |class: Class| -> Result<[u8; 32]> {
+            let key = ClassKey::generate();
+            write_private(&waiting_key(dir, &store_id, class)?, key.to_hex().expose_secret()).map(|()| key.public())
+        };
+        let (sensitive, secret) = (class_key(Class::Sensitive)?, class_key(Class::Secret)?);
+        let (secrets, key) = (Secrets::new(dir, &store_id, use_keychain)?, random_hex());
+        secrets.set(&fingerprint_key_name(&store_id), &key)?;
+        let record =
+            KeyRecord { store_id, sensitive, secret, fingerprint_check: FingerprintKey::from_hex(&key)?.check() };
+        writer.set_key_record(&record)?;
+        Ok(record)
+    })
+}
+
+/// Moves the keys that a backup brought out of the database, to where they wait for the first admin.
+fn unpack_open_keys(dir: &DataDir, store: &Store, store_id: &str, use_keychain: bool) -> Result<()> {
+    let keys = store.read(|reader| reader.open_keys())?;
+    if keys.is_empty() {
+        return Ok(());
+    }
+    // It comes from the file, and goes into paths.
+    if !store_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(watchdesk_store::Error::Damaged("its id is unreadable".to_owned()).into());
+    }
+    for (name, key) in keys {
+        match Class::parse(&name) {
+            Some(class) => write_private(&waiting_key(dir, store_id, class)?, &key)?,
+            None => Secrets::new(dir, store_id, use_keychain)?.set(&fingerprint_key_name(store_id), &key.into())?,
+        }
+    }
+    store.write(|writer| writer.drop_open_keys())?;
+    // If a reader is in the way, the engine or the first admin's set-up does it.
+    store.truncate_log().ok();
+    Ok(())
+}
+
+/// Where a class key waits for the first admin.
+fn waiting_key(dir: &DataDir, store_id: &str, class: Class) -> Result<PathBuf> {
+    Ok(dir.folder("secrets")?.join(format!("{store_id}-{}.key", class.as_str())))
+}
+
+/// Named after its database, so that starting a new one in the same folder leaves the old one's key alone.
+fn fingerprint_key_name(store_id: &str) -> String {
+    format!("{store_id}-{FINGERPRINT_KEY}")
+}
+
+impl Keys {
+    /// Loaded on first use, so that browsing works on a copy of the database alone.
+    pub(crate) fn masker(&self) -> Result<Arc<Masker>> {
+        let mut masker = self.masker.lock();
+        if let Some(masker) = &*masker {
+            return Ok(masker.clone());
+        }
+        let KeyRecord { store_id, fingerprint_check, .. } = &*self.key_record;
+        let key =
+            self.secrets.get(&fingerprint_key_name(store_id))?.map(|key| FingerprintKey::from_hex(&key)).transpose()?;
+        let key = key.filter(|key| key.check() == *fingerprint_check).ok_or_else(|| {
+            Error::Secrets(format!(
+                "this database's fingerprint key is missing, so nothing new can be stored; sign in as an admin, which restores it, or restore the `secrets` folder in {}",
+                self.dir.path().display()
+            ))
+        })?;
+        Ok(masker.insert(Arc::new(Masker::new(key, self.public_keys()))).clone())
+    }
+
+    pub(crate) fn public_keys(&self) -> PublicKeys {
+        PublicKeys { sensitive: self.key_record.sensitive, secret: self.key_record.secret }
+    }
+
+    /// Every key, while they still wait for the first admin.
+    pub(crate) fn waiting_keys(&self) -> Result<Keyring> {
+        let store_id = &self.key_record.store_id;
+        let class = |class| -> Result<_> {
+            let text = read_if_there(&waiting_key(&self.dir, store_id, class)?)?;
+            Ok(text.map(|text| ClassKey::from_hex(&text.into())).transpose()?)
+        };
+        let fingerprint = self.secrets.get(&fingerprint_key_name(store_id))?;
+        let keys = Keyring { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint };
+        if keys.role(&self.public_keys()) == Role::Admin && keys.fingerprint.is_some() {
+            return Ok(keys);
+        }
+        let folder = self.dir.folder("secrets")?;
+        Err(Error::Secrets(format!("this database's keys are not in {}, so no admin can be set up", folder.display())))
+    }
+
+    /// Those of the keys that are here to be had without a passphrase, for a backup.
+    pub(crate) fn open_keys(&self) -> Result<Vec<OpenKey>> {
+        let (store_id, mut keys) = (&self.key_record.store_id, Vec::new());
+        for class in Class::ALL {
+            let key = read_if_there(&waiting_key(&self.dir, store_id, *class)?)?;
+            keys.extend(key.map(|key| (class.as_str().to_owned(), key)));
+        }
+        let key = self.secrets.get(&fingerprint_key_name(store_id))?;
+        keys.extend(key.map(|key| (FINGERPRINT_KEY.to_owned(), key.expose_secret().to_owned())));
+        Ok(keys)
+    }
+
+    /// False for a backup on a new machine, until an admin has signed in.
+    pub fn has_fingerprint_key(&self) -> bool {
+        self.masker().is_ok()
+    }
+
+    /// The keychain files a token under its database's id, so it does not have one for another database.
+    pub(crate) fn forget_foreign_listener_token(&self) -> Result<()> {
+        self.secrets.get(LISTENER_TOKEN).map(drop).or_else(|_| self.secrets.remove(LISTENER_TOKEN))
+    }
+
+    /// Called with an admin's keys, which proves that the files are no longer the only copy.
+    pub(crate) fn settle_key_files(&self, admin: &Keyring) -> Result<()> {
+        let store_id = &self.key_record.store_id;
+        for class in Class::ALL {
+            remove_if_there(&waiting_key(&self.dir, store_id, *class)?)?;
+        }
+        // A database that was restored on its own gets its fingerprint key back.
+        match &admin.fingerprint {
+            Some(key) if self.masker().is_err() => self.secrets.set(&fingerprint_key_name(store_id), key),
+            _ => Ok(()),
+        }
+    }
+
+    /// The listener's bearer token, made on first use.
+    pub fn listener_token(&self) -> Result<SecretString> {
+        if let Some(token) = self.secrets.get(LISTENER_TOKEN)? {
+            return Ok(token);
+        }
+        self.store.write(|_| match self.secrets.get(LISTENER_TOKEN)? {
+            Some(token) => Ok(token),
+            None => {
+                let token = random_hex();
+                self.secrets.set(LISTENER_TOKEN, &token).map(|()| token)
+            }
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Revealing one value, and finding executions by one.
+
+use crate::access::Accounts;
+use crate::access::Session;
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::settings::rules::MaskingRules;
+use parking_lot::Mutex;
+use secrecy::{ExposeSecret, SecretString};
+use std::sync::Arc;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::view::Found;
+use watchdesk_model::{ExecutionId, Role, Timestamp};
+use watchdesk_privacy::{Fingerprint, KeyError, Place};
+use watchdesk_store::Store;
+use watchdesk_store::{NewAuditEntry, Reader, Sealed};
+
+use crate::access::{PermissionCheck, require_reason};
+use crate::{Error, Result, SignedIn};
+
+/// How long a revealed value stays on screen, and on the clipboard.
+pub const REVEAL_SECONDS: u32 = 30;
+
+/// The only service that decrypts a value.
+#[derive(Clone)]
+pub struct Reveals {
+    pub(crate) store: Arc<Store>,
+    pub(crate) session: Arc<Mutex<Option<Session>>>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) rights: Arc<Rights>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) access: Arc<Accounts>,
+}
+
+/// The value that the window shows, kept so that copying it needs nothing from the web view.
+pub(crate) struct OnScreen {
+    value: SecretString,
+    needs: Role,
+    entry: NewAuditEntry,
+    since: Timestamp,
+}
+
+impl OnScreen {
+    pub fn is_over(&self) -> bool {
+        Timestamp::now().micros_since(self.since) / 1_000_000 >= REVEAL_SECONDS.into()
+    }
+}
+
+fn found(reader: &Reader, fingerprint: Fingerprint) -> Result<Found> {
+    let (executions, requests) = (reader.holding(fingerprint)?.len(), reader.lone_requests_holding(fingerprint)?.len());
+    Ok(Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 })
+}
+
+impl Reveals {
+    /// What holds the value with this fingerprint. `None` unless it has all 32 digits.
+    pub fn holders(&self, fingerprint: &str) -> Result<Option<Found>> {
+        Fingerprint::from_hex(fingerprint).map(|one| self.store.read(|reader| found(reader, one))).transpose()
+    }
+
+    fn sealed(&self, value_id: &str) -> Result<(ExecutionId, Sealed)> {
+        let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
+        let read = |(id, variant): (ExecutionId, &str)| {
+            self.store.read(|reader| Ok::<_, Error>(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed))))
+        };
+        place.map(read).transpose()?.flatten().ok_or_else(|| {
+            let message =
+                "no value is held under this id. One that arrived already masked can only be revealed at its source";
+            Error::NotFound(message.to_owned())
+        })
+    }
+
+    fn open_value(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<OnScreen> {
+        let (id, Sealed { owner, mask, key, ciphertext }) = self.sealed(value_id)?;
+        let request = self.store.read(|reader| reader.request(&id))?;
+        let entry = NewAuditEntry {
+            reason: self.masking.reason(reason, std::slice::from_ref(&id), None)?,
+            value_id: mask.value_id(&owner),
+            execution: request.map_or(Some(id), |request| request.row.execution_id),
+            ..NewAuditEntry::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
+        };
+        let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
+        // Committed first: a reveal that cannot be recorded does not happen.
+        let entry =
+            self.rights.with_right(PermissionCheck { who, needs, what: &what, entry }, |writer, _, entry| {
+                require_reason(&entry)?;
+                writer.audit(entry.clone())?;
+                Ok(entry)
+            })?;
+        let class_key = who.and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
+        match class_key
+            .and_then(|class_key| class_key.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext))
+        {
+            Ok(value) => Ok(OnScreen { value, needs, entry, since: Timestamp::now() }),
+            Err(error) => {
+                self.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?;
+                Err(error.into())
+            }
+        }
+    }
+
+    pub fn reveal(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<SecretString> {
+        Ok(self.open_value(who, value_id, reason)?.value)
+    }
+
+    /// Reveals for the person at the window, in place of any value revealed before.
+    pub fn reveal_on_screen(&self, value_id: &str, reason: &str) -> Result<SecretString> {
+        self.hide_revealed();
+        let shown = self.open_value(self.access.signed_in()?.as_deref(), value_id, reason)?;
+        let mut session = self.session.lock();
+        let session = session.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
+        Ok(session.on_screen.insert(shown).value.clone())
+    }
+
+    pub fn hide_revealed(&self) {
+        if let Some(session) = &mut *self.session.lock() {
+            session.on_screen = None;
+        }
+    }
+
+    /// The value that is on screen, once the copy is recorded.
+    pub fn copy_revealed(&self) -> Result<SecretString> {
+        let who = self.access.signed_in()?;
+        let shown = |shown: &OnScreen| {
+            (shown.value.clone(), shown.needs, NewAuditEntry { action: Action::Copy, ..shown.entry.clone() })
+        };
+        let shown = self.session.lock().as_ref().and_then(|session| session.on_screen.as_ref().map(shown));
+        let (value, needs, entry) =
+            shown.ok_or_else(|| Error::Refused("no value is revealed; reveal it again".to_owned()))?;
+        self.rights.with_right(
+            PermissionCheck { who: who.as_deref(), needs, what: "copying this value", entry },
+            |writer, _, entry| {
+                writer.audit(entry)?;
+                Ok(value)
+            },
+        )
+    }
+
+    /// Counts the executions that hold a value. Nothing is opened, and the log gets only the start of the fingerprint.
+    pub fn find_by_value(&self, who: Option<&SignedIn>, value: &SecretString, reason: &str) -> Result<Found> {
+        let value = value.expose_secret().trim();
+        if value.is_empty() {
+            return Err(Error::Invalid("give the value to look for".to_owned()));
+        }
+        let fingerprint = self.keys.masker()?.fingerprint(value);
+        let entry = NewAuditEntry {
+            reason: self.masking.reason(reason, &[], Some(value))?,
+            ..NewAuditEntry::new("", Action::Find)
+        };
+        // A refusal records no fingerprint: everyone can read the log, and could look it up there.
+        self.rights.with_right(
+            PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry },
+            |writer, _, entry| {
+                let found = found(writer, fingerprint)?;
+                writer.audit(entry.about(format!(
+                    "fingerprint {}: {} found",
+                    &found.fingerprint[..6],
+                    found.executions + found.requests
+                )))?;
+                Ok(found)
+            },
+        )
+    }
+}

@@ -1,0 +1,73 @@
+//! Writes and follows `watchdesk://` links.
+
+use super::Browse;
+use watchdesk_model::ExecutionId;
+use watchdesk_model::link::{Link, ask_id};
+use watchdesk_model::request::RequestId;
+use watchdesk_model::view::Destination;
+use watchdesk_store::{Reader, Request};
+
+use crate::{Error, Result};
+
+impl Browse {
+    pub fn request_link(&self, id: &RequestId) -> Result<Link> {
+        self.store.read(|reader| {
+            let request = reader.request(id)?.ok_or_else(|| self.not_here("request"))?;
+            Ok(Link::Request { id: id.clone(), ask: ask_of(reader, &request)?, execution: request.row.execution_id })
+        })
+    }
+
+    /// A request that this machine does not have leads to its execution, if that is here.
+    pub fn follow(&self, link: &Link) -> Result<Destination> {
+        self.store.read(|reader| {
+            let execution = |id: Option<&ExecutionId>, what| {
+                let stored =
+                    id.map(|id| reader.stored(id)).transpose()?.flatten().ok_or_else(|| self.not_here(what))?;
+                Ok(Destination::Executions { execution: Some(stored.summary.id) })
+            };
+            match link {
+                Link::Executions => Ok(Destination::Executions { execution: None }),
+                Link::Execution(id) => execution(Some(id), "execution"),
+                Link::Inbox => Ok(Destination::Inbox { request: None, settled: false }),
+                Link::Request { id, ask, execution: run } => match find(reader, id, ask.as_ref(), run.as_ref())? {
+                    Some(Request { row, .. }) => {
+                        Ok(Destination::Inbox { request: Some(row.id), settled: row.state.is_settled() })
+                    }
+                    None => execution(run.as_ref(), "request"),
+                },
+            }
+        })
+    }
+
+    fn not_here(&self, what: &str) -> Error {
+        let advice = match self.demo {
+            true => "Leave the demo, and open the link again.",
+            false => "Add its source under the same name as the sender has, or load older runs.",
+        };
+        Error::NotFound(format!("The link's {what} is not in this Watchdesk. {advice}"))
+    }
+}
+
+fn ask_of(reader: &Reader, request: &Request) -> Result<Option<RequestId>> {
+    Ok(reader.request_content(request)?.map(|(ask, _)| ask_id(&ask.key)))
+}
+
+fn find(
+    reader: &Reader,
+    id: &RequestId,
+    ask: Option<&RequestId>,
+    run: Option<&ExecutionId>,
+) -> Result<Option<Request>> {
+    if let Some(own) = reader.request(id)? {
+        return Ok(Some(own));
+    }
+    // A pushed request waits at one console only, and its key may recur with another agent.
+    let mut candidates = run.map_or_else(|| reader.unsettled_requests(), |run| reader.requests_of(run))?;
+    candidates.retain(|request| request.row.execution_id.as_ref() == run && request.asker().is_some());
+    for request in candidates.into_iter().rev() {
+        if ask.is_some() && ask_of(reader, &request)?.as_ref() == ask {
+            return Ok(Some(request));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,160 @@
+//! Saved views, and noticing their new matches.
+
+use crate::access::keys::Keys;
+use crate::browse::Browse;
+use crate::settings::app::App;
+use crate::settings::rules::MaskingRules;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use watchdesk_store::Store;
+
+use watchdesk_model::query::{Clock, Query};
+use watchdesk_model::view::{Destination, SavedView};
+use watchdesk_model::{Execution, marked};
+use watchdesk_store::Reader;
+
+use crate::{Error, Notice, Result};
+
+const MOST_VIEWS: usize = 100;
+const LONGEST_NAME: usize = 80;
+const LOOK_EVERY: Duration = Duration::from_secs(5);
+/// On a large database, looking takes no more than a twentieth of the time.
+const REST: u32 = 20;
+
+/// Queries with a name.
+#[derive(Clone)]
+pub struct SavedViews {
+    pub(crate) store: Arc<Store>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) app: Arc<App>,
+    pub(crate) browse: Arc<Browse>,
+}
+
+impl SavedViews {
+    pub fn saved_views(&self) -> Result<Vec<SavedView>> {
+        Ok(self.store.read(|reader| reader.saved_views())?)
+    }
+
+    /// Replaces the view of the same name, if there is one, and the one that `was` its name before.
+    pub fn save_view(&self, view: SavedView, was: Option<&str>, clock: Clock) -> Result<()> {
+        Query::parse(&view.query, clock)?;
+        let name = view.name.split_whitespace().collect::<Vec<_>>().join(" ");
+        if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
+            return Err(Error::Invalid(format!("give the view a name of at most {LONGEST_NAME} characters")));
+        }
+        self.store.write(|writer| {
+            if self.without_protected(writer, &view.query)? != view.query {
+                let advice = "use Find by value, and save the list that it opens";
+                return Err(Error::Invalid(format!(
+                    "the query holds a protected value, which no search finds; {advice}"
+                )));
+            }
+            let view = SavedView { name: self.without_protected(writer, &name)?, ..view };
+            let mut views = writer.saved_views()?;
+            let is_namesake = |other: &SavedView| other.name.to_lowercase() == view.name.to_lowercase();
+            views.retain(|other| Some(&*other.name) != was);
+            // Nobody could see this clash coming.
+            if view.name != name && views.iter().any(is_namesake) {
+                return Err(Error::Invalid(format!("once masked, the name is that of the view \"{}\"", view.name)));
+            }
+            views.retain(|other| !is_namesake(other));
+            if views.len() >= MOST_VIEWS {
+                return Err(Error::Invalid(format!("at most {MOST_VIEWS} views can be saved; remove one first")));
+            }
+            views.push(view);
+            views.sort_by_key(|view| view.name.to_lowercase());
+            Ok(writer.set_saved_views(&views)?)
+        })
+    }
+
+    pub fn remove_view(&self, name: &str) -> Result<()> {
+        Ok(self.store.write(|writer| {
+            writer.set_saved_views(
+                &writer.saved_views()?.into_iter().filter(|view| view.name != name).collect::<Vec<_>>(),
+            )
+        })?)
+    }
+
+    pub(crate) fn mask_stored_views(&self) -> Result<()> {
+        self.store.write(|writer| {
+            let before = writer.saved_views()?;
+            let mut views = before.clone();
+            for text in views.iter_mut().flat_map(|view| [&mut view.name, &mut view.query]) {
+                *text = self.without_protected(writer, text)?;
+            }
+            number_namesakes(&mut views);
+            if views != before {
+                writer.set_saved_views(&views)?;
+                writer.note_remnants()?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The labels have no fingerprints, or saving a view would be a find by value that leaves no record.
+    fn without_protected(&self, reader: &Reader, text: &str) -> Result<String> {
+        let typed = Execution { conclusion: Some(text.to_owned()), ..Execution::default() };
+        let masked = self.keys.masker()?.rehearse(typed, &self.masking.rules(reader)?.1.everywhere());
+        Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
+    }
+}
+
+/// A view is edited and removed by its name, and masking can give several the same.
+fn number_namesakes(views: &mut [SavedView]) {
+    let mut taken = HashSet::new();
+    for view in views {
+        let (name, mut number) = (view.name.clone(), 1);
+        while !taken.insert(view.name.to_lowercase()) {
+            number += 1;
+            view.name = format!("{name} ({number})");
+        }
+    }
+}
+
+/// Remembers each notifying view's matches, so that a run counts as new also when it changes into one.
+#[derive(Default)]
+pub struct ViewWatch {
+    /// In ascending order.
+    matches: HashMap<SavedView, Vec<i64>>,
+    revision: u64,
+    rest_until: Option<Instant>,
+}
+
+impl ViewWatch {
+    /// The first look at a view only takes stock.
+    pub fn due(&mut self, service: &SavedViews, now: Instant) -> Result<Vec<Notice>> {
+        let began = Instant::now();
+        let (mut views, revision) =
+            service.store.read(|reader| Ok::<_, Error>((reader.saved_views()?, reader.revision()?)))?;
+        views.retain(|view| view.notify);
+        self.matches.retain(|view, _| views.contains(view));
+        let may_look = revision != self.revision && self.rest_until.is_none_or(|until| until <= now);
+        if may_look {
+            self.revision = revision;
+        } else {
+            views.retain(|view| !self.matches.contains_key(view));
+        }
+        let mut notices = Vec::new();
+        for view in views {
+            // Masking may have rewritten it, which must not silence the others.
+            let Ok(query) = service.browse.query(&view.query, service.app.display_clock()?) else { continue };
+            let keys = service.store.read(|reader| reader.matching_keys(&query))?;
+            let known = self.matches.get(&view).unwrap_or(&keys);
+            let new = keys.iter().filter(|key| known.binary_search(key).is_err()).count();
+            self.matches.insert(view.clone(), keys);
+            notices.extend((new > 0).then(|| notice(view, new)));
+        }
+        if may_look {
+            self.rest_until = Some(now + LOOK_EVERY.max(began.elapsed() * REST));
+        }
+        Ok(notices)
+    }
+}
+
+/// The name stands in the title, because a desktop reads the body as markup.
+fn notice(view: SavedView, new: usize) -> Notice {
+    let body = if new == 1 { "1 new match.".to_owned() } else { format!("{new} new matches.") };
+    Notice { title: view.name.clone(), body, urgent: false, leads_to: Destination::View { view } }
+}

@@ -1,0 +1,175 @@
+//! Pushed bodies and imported files.
+
+use super::Ingest;
+use std::cell::Cell;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+use watchdesk_formats::documents::Refused;
+use watchdesk_formats::otlp::{self, Encoding};
+use watchdesk_model::view::ImportReport;
+use watchdesk_sources::files;
+use watchdesk_sources::mapped::{self, Mapping};
+
+use crate::ingest::Intake;
+use crate::{Error, Result};
+
+/// A commit every so often bounds memory and lets other writers in.
+const BATCH_BYTES: usize = 4 << 20;
+const BATCH_DOCUMENTS: usize = 2000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Input {
+    /// A file, or a folder with all the files below it that are not hidden.
+    Path(PathBuf),
+    Stdin,
+}
+
+struct Counted<'a, R> {
+    inner: R,
+    read: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.inner.read(buffer).inspect(|count| self.read.set(self.read.get() + *count as u64))
+    }
+}
+
+fn unreadable(cause: impl ToString) -> Refused {
+    Refused { line: None, cause: cause.to_string(), spans: 0, too_large: false }
+}
+
+impl Ingest {
+    /// One inflated OTLP request. It is committed when this returns `Ok`.
+    pub fn push_otlp(&self, body: &[u8], encoding: Encoding) -> Result<ImportReport> {
+        let (document, refused) = otlp::decode(body, encoding).map_err(|refused| {
+            if refused.too_large { Error::TooLarge(refused.cause) } else { Error::Invalid(refused.cause) }
+        })?;
+        let mut intake = Intake::default();
+        refused.into_iter().for_each(|refused| intake.reject(refused));
+        self.keep_documents(vec![document], None, &mut intake)?;
+        Ok(ImportReport { done: true, ..intake.report })
+    }
+
+    /// A body in the own format. What the report does not reject is committed when this returns `Ok`.
+    pub fn push_executions(&self, body: &[u8], source: Option<&str>) -> Result<ImportReport> {
+        self.check_receiving_name(source)?;
+        let mut intake = Intake::default();
+        self.read_all(body, source, None, &mut intake, &mut |_| {})?;
+        Ok(ImportReport { done: true, ..intake.report })
+    }
+
+    /// Imports what can be read and reports the rest. `progress` is called after each commit.
+    pub fn import(
+        &self,
+        inputs: &[Input],
+        source: Option<&str>,
+        progress: impl FnMut(&ImportReport),
+    ) -> Result<ImportReport> {
+        self.import_with(inputs, source, None, progress)
+    }
+
+    /// `mapping` is a shipped mapping's name or a file's path, and says how to read a platform's own JSON.
+    pub fn import_with(
+        &self,
+        inputs: &[Input],
+        source: Option<&str>,
+        mapping: Option<&str>,
+        mut progress: impl FnMut(&ImportReport),
+    ) -> Result<ImportReport> {
+        let mapping = mapping.map(mapped::load).transpose().map_err(|error| Error::Invalid(error.message))?;
+        self.check_receiving_name(source)?;
+        let mut intake = Intake::default();
+        let files: Vec<_> = inputs.iter().flat_map(|input| files_of(input, &mut intake)).collect();
+        let size = |input: &Input| match input {
+            Input::Path(path) => path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()),
+            Input::Stdin => None,
+        };
+        intake.report.bytes_total = files.iter().map(size).sum();
+        let read = Cell::new(0);
+        for input in files {
+            let (name, opened) = match input {
+                Input::Path(path) => {
+                    (path.display().to_string(), File::open(path).map(|file| Box::new(file) as Box<dyn Read>))
+                }
+                Input::Stdin => ("standard input".to_owned(), Ok(Box::new(std::io::stdin().lock()) as Box<dyn Read>)),
+            };
+            intake.report.file = Some(name);
+            progress(&intake.report);
+            match opened {
+                Ok(inner) => self.read_all(
+                    Counted { inner, read: &read },
+                    source,
+                    mapping.as_ref(),
+                    &mut intake,
+                    &mut |report| {
+                        report.bytes_read = read.get();
+                        progress(report);
+                    },
+                )?,
+                Err(error) => intake.reject(unreadable(error)),
+            }
+        }
+        self.indexer.settle_unless_engine();
+        self.indexer.catch_up_unless_engine();
+        let ImportReport { executions, steps, rejected, .. } = intake.report;
+        tracing::info!(executions, steps, rejected, "an import ended");
+        Ok(ImportReport { done: true, file: None, ..intake.report })
+    }
+
+    fn read_all(
+        &self,
+        input: impl Read,
+        source: Option<&str>,
+        mapping: Option<&Mapping>,
+        intake: &mut Intake,
+        committed: &mut dyn FnMut(&mut ImportReport),
+    ) -> Result<()> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        for outcome in files::read(input, mapping) {
+            match outcome {
+                Ok(document) => {
+                    bytes += document.bytes;
+                    batch.push(document);
+                }
+                Err(refused) => intake.reject(refused),
+            }
+            if bytes >= BATCH_BYTES || batch.len() >= BATCH_DOCUMENTS {
+                self.keep_documents(std::mem::take(&mut batch), source, intake)?;
+                committed(&mut intake.report);
+                bytes = 0;
+            }
+        }
+        self.keep_documents(batch, source, intake)?;
+        committed(&mut intake.report);
+        Ok(())
+    }
+}
+
+fn files_of(input: &Input, intake: &mut Intake) -> Vec<Input> {
+    let folder = match input {
+        Input::Path(path) if path.is_dir() => path,
+        _ => return vec![input.clone()],
+    };
+    let mut reject = |path: &Path, cause: String| {
+        intake.report.file = Some(path.display().to_string());
+        intake.reject(unreadable(cause));
+    };
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => files.push(Input::Path(entry.into_path())),
+            Ok(_) => {}
+            Err(error) => reject(error.path().unwrap_or(folder), error.to_string()),
+        }
+    }
+    if files.is_empty() {
+        reject(folder, "the folder holds no files".to_owned());
+    }
+    files
+}

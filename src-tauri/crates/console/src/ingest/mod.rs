@@ -1,0 +1,284 @@
+//! The one way into the cache: name, mask, seal and commit.
+
+pub(crate) mod import;
+mod joining;
+pub mod relay;
+
+use crate::access::keys::Keys;
+use crate::maintenance::indexer::Indexer;
+use crate::settings::rules::MaskingRules;
+use parking_lot::Mutex;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Instant;
+use watchdesk_store::Store;
+
+use rayon::prelude::*;
+use watchdesk_formats::documents::{Document, Refused};
+use watchdesk_model::config::Masking;
+use watchdesk_model::view::{ImportReport, Rejection};
+use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
+use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
+use watchdesk_sources::Fetched;
+use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Writer};
+
+use crate::{Error, Result, inbox};
+
+/// The source of a pushed or imported execution that names none.
+const UNNAMED_SOURCE: &str = "import";
+const MOST_REJECTIONS: usize = 1000;
+const LONGEST_NAME: usize = 100;
+
+/// Masks and stores whatever arrives.
+#[derive(Clone)]
+pub struct Ingest {
+    pub(crate) store: Arc<Store>,
+    /// When executions last arrived in this process. The index waits for a lull.
+    pub(crate) last_arrival: Arc<Mutex<Option<Instant>>>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) indexer: Arc<Indexer>,
+}
+
+/// A source's name is stored and shown as typed, so it must be harmless.
+pub(crate) fn check_source_name(name: &str) -> Result<()> {
+    let fault = if name.trim().is_empty() || name.trim() != name {
+        "be empty, or start or end with a space".to_owned()
+    } else if name.chars().count() > LONGEST_NAME {
+        format!("be longer than {LONGEST_NAME} characters")
+    } else if name.contains(|c: char| c.is_control() || c == marked::OPEN) {
+        "hold control characters".to_owned()
+    } else if !detect::find(name).is_empty() {
+        "hold an address, a key or another value that is masked".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("a source's name must not {fault}")))
+}
+
+fn fetched_name(name: &str) -> String {
+    format!("`{name}` is the name of a connected source; send this under another name")
+}
+
+/// What an import or a push has done so far.
+#[derive(Default)]
+pub(crate) struct Intake {
+    pub report: ImportReport,
+    /// A trace that spans many documents counts once. As numbers, since one import can bring millions.
+    traces: HashSet<u64>,
+}
+
+impl Intake {
+    pub fn reject(&mut self, Refused { line, cause, spans, .. }: Refused) {
+        let report = &mut self.report;
+        (report.rejected, report.rejected_spans) = (report.rejected + 1, report.rejected_spans + spans);
+        if report.rejections.len() < MOST_REJECTIONS {
+            // Readers quote no values, but a cause can name a key, and keys can be protected.
+            report.rejections.push(Rejection { file: report.file.clone(), line, cause: detect::redact(&cause) });
+        }
+    }
+}
+
+struct Prepared<'a> {
+    id: ExecutionId,
+    line: Option<u64>,
+    /// The names that it would be listed under, in clear.
+    names: HashSet<String>,
+    exported: bool,
+    masked: MaskedExecution<'a>,
+}
+
+fn prepare<'a>(
+    batch: &Batch<'a>,
+    rules: &Rules,
+    mut execution: Execution,
+    source: Option<&str>,
+    line: Option<u64>,
+) -> Prepared<'a> {
+    let exported = !execution.protected.is_empty();
+    let key_is_masked =
+        execution.protected.iter().any(|one| one.step_id.is_none() && ["/id", "/source"].contains(&&*one.path));
+    let same_source = source.is_none_or(|source| execution.source.as_deref() == Some(source));
+    let given_id =
+        execution.watchdesk_id.take().filter(|_| key_is_masked && same_source).and_then(|id| ExecutionId::parse(&id));
+    let own = execution.source.take().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+    let name = source.map(str::to_owned).or(own);
+    let (id, names, execution) = if execution.is_trace() {
+        let services = execution.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone());
+        let names = name.clone().map_or_else(|| services.collect(), |name| HashSet::from([name]));
+        let Execution { id, id_kind, steps, protected, .. } = execution;
+        let id = id.to_ascii_lowercase();
+        (
+            ExecutionId::of_trace(&id),
+            names,
+            Execution { id, id_kind, steps, protected, source: name, ..Execution::default() },
+        )
+    } else {
+        let name = name.unwrap_or_else(|| UNNAMED_SOURCE.to_owned());
+        let id = given_id.unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
+        (id, HashSet::from([name.clone()]), Execution { source: Some(name), format: None, id_kind: None, ..execution })
+    };
+    Prepared { masked: batch.mask(execution, &rules.of(&names)), id, line, names, exported }
+}
+
+/// Whether anything changed.
+pub(crate) fn merge_and_seal(writer: &Writer, batch: &mut Batch, arrival: Arrival) -> Result<bool> {
+    let (id, masked) = (arrival.id, arrival.masked);
+    let changed = writer.merge(Arrival { masked, ..arrival })?;
+    if changed {
+        writer.keep_sealed(id, &batch.seal(id, masked)?)?;
+    }
+    Ok(changed)
+}
+
+/// Writes one batch that was masked before the transaction began.
+struct Keeper<'a, 'key> {
+    writer: &'a Writer<'a>,
+    batch: Batch<'key>,
+    rules: Arc<(Masking, Rules)>,
+    rules_changed: bool,
+    source: Option<&'a str>,
+    merge: Merge,
+}
+
+impl Keeper<'_, '_> {
+    /// False if the execution has been erased, and so stays out.
+    fn keep(&mut self, Prepared { id, names, exported, masked, .. }: &mut Prepared) -> Result<bool> {
+        if self.writer.is_erased(id)? {
+            return Ok(false);
+        }
+        // A span may come from another service than the one that its trace is listed under.
+        let stored = if self.rules.1.depend_on_source() { self.writer.stored(id)? } else { None };
+        if stored.is_some_and(|stored| names.insert(stored.summary.source)) || self.rules_changed {
+            masked.apply(&self.rules.1.of(&*names));
+        }
+        let (source, merge, now) = (self.source, self.merge, Timestamp::now());
+        self.writer.link_requests(id, &masked.head.id)?;
+        let in_requests = masked.has_masks() && inbox::mask_copies_in_requests(self.writer, id, masked)?;
+        let changed = merge_and_seal(
+            self.writer,
+            &mut self.batch,
+            Arrival { id, source, merge, exported: *exported, masked, now },
+        )?;
+        if in_requests {
+            self.writer.keep_sealed(id, &self.batch.seal(id, masked)?)?;
+            self.writer.set_log_stale(true)?;
+        }
+        // A trace is never parked: OTLP has no such state.
+        if changed && merge == Merge::Join && !masked.head.is_trace() {
+            inbox::follow_execution(self.writer, &mut self.batch, &self.rules.1.of(&*names), id)?;
+        }
+        Ok(true)
+    }
+}
+
+impl Ingest {
+    /// Refuses a name that pushed or imported executions cannot be stored under.
+    pub fn check_receiving_name(&self, source: Option<&str>) -> Result<()> {
+        let Some(name) = source else { return Ok(()) };
+        check_source_name(name)?;
+        if self.store.read(|reader| reader.is_fetched_source(name))? {
+            Err(Error::Invalid(fetched_name(name)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Commits pushed or imported documents in one transaction.
+    pub(crate) fn keep_documents(
+        &self,
+        documents: Vec<Document>,
+        source: Option<&str>,
+        intake: &mut Intake,
+    ) -> Result<()> {
+        let masker = self.keys.masker()?;
+        let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
+        let lined = crate::ingest::joining::join_traces(documents).into_par_iter();
+        let mut prepared: Vec<_> =
+            lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
+        if prepared.is_empty() {
+            return Ok(());
+        }
+        // Rules for the source that a trace is listed under are applied in the transaction, and must see whole text.
+        if !rules.1.depend_on_source() {
+            self.mask_held_copies(&mut prepared)?;
+        }
+        let outcomes = self.store.write(|writer| {
+            let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
+            let each = |one: &mut Prepared| {
+                for name in &one.names {
+                    if writer.is_fetched_source(name)? {
+                        return Ok(Err(fetched_name(name)));
+                    }
+                }
+                match keeper.keep(one) {
+                    Err(Error::Store(error @ StoreError::TooManySteps)) => Ok(Err(error.to_string())),
+                    outcome => outcome.map(Ok),
+                }
+            };
+            prepared.iter_mut().map(each).collect::<Result<Vec<_>>>()
+        })?;
+        for (Prepared { id, line, masked, .. }, outcome) in prepared.into_iter().zip(outcomes) {
+            let steps = masked.steps.len() as u64;
+            let mut is_new = || u64::from(!masked.head.is_trace() || intake.traces.insert(id.number()));
+            match outcome {
+                Ok(true) => {
+                    intake.report.executions += is_new();
+                    intake.report.steps += steps;
+                }
+                Ok(false) => intake.report.erased += is_new(),
+                Err(cause) => intake.reject(Refused { line, cause, spans: steps, too_large: false }),
+            }
+        }
+        *self.last_arrival.lock() = Some(Instant::now());
+        self.indexer.after_rewrite();
+        Ok(())
+    }
+
+    /// Matching by fingerprint is slow, so the transaction is left only the values that are stored meanwhile.
+    fn mask_held_copies(&self, prepared: &mut [Prepared]) -> Result<()> {
+        let held = self.store.read(|reader| {
+            prepared.iter().map(|one| Ok(reader.held_in_execution(&one.id)?)).collect::<Result<Vec<_>>>()
+        })?;
+        let with_held: Vec<_> = prepared.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()).collect();
+        with_held.into_par_iter().for_each(|(one, held)| one.masked.mask_copies_of(&held));
+        Ok(())
+    }
+
+    /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
+    pub fn keep_fetched(&self, source: &str, runs: Vec<Fetched>) -> Result<()> {
+        let (executions, asks): (Vec<_>, Vec<_>) = runs.into_iter().map(|run| (run.execution, run.asks)).unzip();
+        let masker = self.keys.masker()?;
+        let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
+        let mut prepared: Vec<_> =
+            executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
+        self.store.write(|writer| {
+            if !writer.is_fetched_source(source)? {
+                return Err(Error::NotFound(format!("the source `{source}` was removed")));
+            }
+            let mut keeper = self.keeper(writer, batch, &rules, Some(source), Merge::Replace)?;
+            for (one, asks) in prepared.iter_mut().zip(asks) {
+                if let (true, Some(asks)) = (keeper.keep(one)?, asks) {
+                    let (scope, run) = (keeper.rules.1.of(&one.names), Asker::Run(one.id.clone()));
+                    inbox::take_asks(writer, &mut keeper.batch, &scope, &run, asks)?;
+                }
+            }
+            Ok(())
+        })?;
+        self.indexer.after_rewrite();
+        Ok(())
+    }
+
+    fn keeper<'a, 'key>(
+        &self,
+        writer: &'a Writer,
+        batch: Batch<'key>,
+        masked_with: &Arc<(Masking, Rules)>,
+        source: Option<&'a str>,
+        merge: Merge,
+    ) -> Result<Keeper<'a, 'key>> {
+        // Once a new rule is committed, nothing may be stored without it.
+        let rules = self.masking.rules(writer)?;
+        Ok(Keeper { writer, batch, rules_changed: rules.0 != masked_with.0, rules, source, merge })
+    }
+}

@@ -1,0 +1,119 @@
+//! What follows a write: the search index, the rows of long runs, quiet traces and the write-ahead log.
+
+use super::AFTER_FAILURE;
+use crate::Result;
+use crate::events::Events;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+use watchdesk_model::Timestamp;
+use watchdesk_store::IndexBatch;
+use watchdesk_store::Store;
+
+/// A backup reads for minutes, and senders wait while the log does.
+const WAIT_FOR_READERS: Duration = Duration::from_millis(250);
+
+/// Works behind the engine, or for a command that has none.
+#[derive(Clone)]
+pub struct Indexer {
+    pub(crate) store: Arc<Store>,
+    /// An engine in this process keeps the index up to date.
+    pub(crate) has_engine: Arc<AtomicBool>,
+    /// When a reader last kept the write-ahead log from being emptied.
+    pub(crate) log_was_held: Arc<Mutex<Option<Instant>>>,
+    pub(crate) events: Arc<Events>,
+}
+
+impl Indexer {
+    /// Returns once search covers everything that is stored.
+    pub fn catch_up_index(&self) -> Result<()> {
+        while let Some(batch) = self.next_index_batch()? {
+            self.index(&batch)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
+        Ok(self.store.read(|reader| reader.next_index_batch())?)
+    }
+
+    pub(super) fn index(&self, batch: &IndexBatch) -> Result<()> {
+        Ok(self.store.write(|writer| writer.index(batch))?)
+    }
+
+    /// Whether more may be left to do.
+    pub(super) fn compact_a_little(&self) -> Result<bool> {
+        self.store.write(|writer| {
+            if writer.compact_index(false)? {
+                return Ok(true);
+            }
+            writer.release_pages()?;
+            Ok(writer.has_free_pages()?)
+        })
+    }
+
+    pub(crate) fn catch_up_rows(&self) -> Result<()> {
+        let is_behind = self.store.read(|reader| reader.rows_are_behind())?;
+        // Goes on only after a whole batch, since a growing run is always behind again.
+        while is_behind && self.store.write(|writer| writer.catch_up_rows(Timestamp::now()))? {}
+        Ok(())
+    }
+
+    pub(crate) fn close_quiet_traces(&self) -> Result<()> {
+        let now = Timestamp::now();
+        if self.store.read(|reader| reader.has_quiet_traces(now))? {
+            self.store.write(|writer| writer.close_quiet_traces(now))?;
+        }
+        Ok(())
+    }
+
+    /// The flag is stored, so that a crash or a busy reader only puts this off.
+    pub(crate) fn clear_stale_log(&self) {
+        if self.log_was_held.lock().is_none_or(|at| at.elapsed() >= AFTER_FAILURE)
+            && let Err(error) = self.truncate_stale_log()
+        {
+            tracing::warn!(%error, "emptying the write-ahead log is put off");
+            *self.log_was_held.lock() = Some(Instant::now());
+        }
+    }
+
+    fn truncate_stale_log(&self) -> Result<()> {
+        let store = &self.store;
+        if store.read(|reader| reader.log_is_stale())? {
+            let revision = store.read(|reader| reader.revision())?;
+            store.truncate_log_within(WAIT_FOR_READERS)?;
+            store.write(|writer| writer.set_log_stale(writer.revision()? != revision))?;
+        }
+        Ok(())
+    }
+
+    /// A command has no engine behind it, so it does the maintenance that its answer needs. It reads on if it cannot write.
+    pub(crate) fn catch_up_unless_engine(&self) {
+        self.unless_engine(Self::catch_up_index);
+    }
+
+    pub(crate) fn settle_unless_engine(&self) {
+        self.unless_engine(Self::catch_up_rows);
+        self.unless_engine(Self::close_quiet_traces);
+    }
+
+    pub(crate) fn rows_unless_engine(&self) {
+        self.unless_engine(Self::catch_up_rows);
+    }
+
+    fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
+        if !self.has_engine.load(Ordering::Relaxed)
+            && let Err(error) = maintenance(self)
+        {
+            tracing::warn!(%error, "maintenance is put off");
+        }
+    }
+
+    /// The commit stands whatever happens here.
+    pub(crate) fn after_rewrite(&self) {
+        self.events.publish_requests();
+        self.clear_stale_log();
+    }
+}

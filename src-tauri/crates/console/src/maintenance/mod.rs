@@ -1,0 +1,154 @@
+//! Keeps the database in order, by hand and in the engine's background: pruning, erasing, backups and the index.
+
+mod backup;
+mod erase;
+pub(crate) mod indexer;
+mod mask_stored;
+pub(crate) mod restore;
+pub(crate) mod retention;
+
+use crate::DataDir;
+use crate::Service;
+use crate::access::Accounts;
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::browse::Opened;
+use crate::browse::saved_views::SavedViews;
+use crate::events::Events;
+use crate::inbox::Inbox;
+use crate::ingest::relay::Relay;
+use crate::maintenance::indexer::Indexer;
+use crate::settings::Settings;
+use crate::settings::rules::MaskingRules;
+use crate::starts::Starts;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use watchdesk_model::view::StartOutput;
+use watchdesk_store::Store;
+
+use watchdesk_store::Error as StoreError;
+
+use crate::{Error, Result};
+
+/// Also the most often that the window is told to refresh.
+const WATCH_EVERY: Duration = Duration::from_millis(250);
+const TIDY_EVERY: Duration = Duration::from_millis(500);
+/// The index takes the write lock once nothing has arrived for this long, or else after [`PATIENCE`].
+const LULL: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Adding up long runs rests this many times as long as it took, so that senders keep most of the write lock.
+const REST: u32 = 4;
+const AFTER_FAILURE: Duration = Duration::from_secs(5);
+/// Clearing copies the whole database under the write lock, so one that fails, say for lack of room, is seldom repeated.
+const AFTER_FAILED_CLEARING: Duration = Duration::from_secs(600);
+
+/// Removes, rewrites and copies what is stored.
+#[derive(Clone)]
+pub struct Maintenance {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) outputs: Arc<Mutex<BTreeMap<i64, StartOutput>>>,
+    pub(crate) last_run: Arc<Mutex<Option<Arc<Opened>>>>,
+    pub(crate) last_arrival: Arc<Mutex<Option<Instant>>>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) rights: Arc<Rights>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) indexer: Arc<Indexer>,
+    pub(crate) access: Arc<Accounts>,
+    pub(crate) views: Arc<SavedViews>,
+    pub(crate) inbox: Arc<Inbox>,
+    pub(crate) relay: Arc<Relay>,
+    pub(crate) starts: Arc<Starts>,
+    pub(crate) settings: Arc<Settings>,
+}
+
+impl Service for Maintenance {}
+
+/// When the slow chores may next be done.
+struct Due {
+    rows: Instant,
+    clearing: Instant,
+    /// Large batches leave the index in several segments, and merging those leaves free pages.
+    compacting: bool,
+}
+
+/// Turns commits, by this process or another, into [`crate::Changes`].
+pub(crate) async fn watch(service: Maintenance) {
+    let mut seen = None;
+    loop {
+        let look = service.blocking(move |service| {
+            // Looking ends a session that has been idle.
+            service.access.signed_in()?;
+            let commits = service.store.commits()?;
+            if seen != Some(commits) {
+                service.events.publish_requests();
+                let revision = service.store.read(|reader| reader.revision())?;
+                service.events.executions_changed(revision);
+            }
+            Ok(commits)
+        });
+        seen = look.await.ok().or(seen);
+        tokio::time::sleep(WATCH_EVERY).await;
+    }
+}
+
+pub(crate) async fn tidy(service: Maintenance) {
+    let mut due = Due { rows: Instant::now(), clearing: Instant::now(), compacting: false };
+    loop {
+        let pause = match tidy_once(&service, &mut due).await {
+            Ok(true) => continue,
+            Ok(false) => TIDY_EVERY,
+            Err(error) => {
+                tracing::warn!(%error, "maintenance failed");
+                AFTER_FAILURE
+            }
+        };
+        tokio::time::sleep(pause).await;
+    }
+}
+
+/// Whether to go on at once. Other processes get the write lock while a batch is being read.
+async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
+    let began = Instant::now();
+    if began >= due.rows {
+        // One damaged run must not stop the rest of the maintenance.
+        let outcome = service.blocking(|service| service.indexer.catch_up_rows()).await;
+        let failed = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up")).is_err();
+        due.rows = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };
+    }
+    if began >= due.clearing
+        && let Err(error) = service.blocking(|service| service.clear_remnants_unless_busy()).await
+    {
+        tracing::warn!(%error, "clearing the files of what was removed is put off");
+        let is_locked = matches!(error, Error::Store(StoreError::Locked));
+        due.clearing = Instant::now() + if is_locked { AFTER_FAILURE } else { AFTER_FAILED_CLEARING };
+    }
+    let batch = service.blocking(|service| {
+        service.indexer.close_quiet_traces()?;
+        service.relay.close_abandoned_connections()?;
+        service.indexer.clear_stale_log();
+        service.indexer.next_index_batch()
+    });
+    let Some(batch) = batch.await? else {
+        due.compacting = due.compacting && service.blocking(|service| service.indexer.compact_a_little()).await?;
+        return Ok(false);
+    };
+    let is_large = batch.is_large();
+    if is_large {
+        due.compacting = true;
+        tokio::time::timeout(PATIENCE, lull(service)).await.ok();
+    }
+    service.blocking(move |service| service.indexer.index(&batch)).await?;
+    // A trickle of arrivals is gathered for the next round.
+    Ok(is_large)
+}
+
+async fn lull(service: &Maintenance) {
+    let left = || LULL.checked_sub(service.last_arrival.lock().as_ref()?.elapsed());
+    while let Some(left) = left() {
+        tokio::time::sleep(left).await;
+    }
+}

@@ -1,0 +1,201 @@
+//! Puts a backup, or nothing, in the database's place. What was there is moved aside and never overwritten.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use secrecy::SecretString;
+use tempfile::TempDir;
+use watchdesk_model::audit::Action;
+use watchdesk_model::{Role, Timestamp};
+use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry, Schema, Store, with_ending};
+
+use crate::access::{PermissionCheck, actor};
+use crate::console::OPEN_LOCK;
+use crate::data_dir::{DATABASE, owner_only, sync_folder};
+use crate::inbox::deny_all;
+use crate::{Console, DataDir, Error, Options, Result};
+
+/// The database comes first: its log without it is refused, whereas it would open without its log and lack commits.
+const ENDINGS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
+
+pub struct Restored {
+    pub console: Console,
+    /// Where the files that were there before are now.
+    pub set_aside: Option<PathBuf>,
+    /// Who let the earlier database go, if it had accounts.
+    pub admin: Option<String>,
+}
+
+/// An account's name and its passphrase.
+pub type Credentials<'a> = (&'a str, &'a SecretString);
+
+/// What is in the database's place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Present {
+    /// Nothing, or a database that nobody has put anything in.
+    Empty,
+    Sound {
+        is_set_up: bool,
+    },
+    Damaged,
+    /// Another program's file, or a newer Watchdesk's.
+    Unreadable,
+}
+
+impl Console {
+    /// Without a `backup` it starts anew. A sound database with anything in it gives way only to `replace`, and once it
+    /// has accounts only to one of its own admins.
+    pub fn restore(
+        options: Options,
+        backup: Option<&Path>,
+        replace: bool,
+        by: Option<Credentials>,
+    ) -> Result<Restored> {
+        let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
+        let in_use = || {
+            let path = dir.path().display();
+            Error::InUse(format!("Watchdesk is using {path}; close the window, and stop `serve` and other commands"))
+        };
+        let alone = Arc::new(dir.lock_within(OPEN_LOCK, Duration::from_secs(2))?.ok_or_else(in_use)?);
+        let database = dir.path().join(DATABASE);
+        let present = look_at(&database)?;
+        if !replace && matches!(present, Present::Sound { .. } | Present::Unreadable) {
+            return Err(Error::Invalid(format!(
+                "{} holds data, and no damage was found in it; to move it aside all the same, add --replace",
+                database.display()
+            )));
+        }
+        let staged = backup.map(|backup| stage(&dir, backup)).transpose()?;
+        let admin = match present {
+            Present::Sound { is_set_up: true } => Some(Self::open_under(alone.clone(), &options)?.give_way(by)?),
+            _ => None,
+        };
+        let staged = staged.map_or_else(|| stage_empty(&dir), Ok)?;
+        let staged_file = staged.path().join(DATABASE);
+        take_over(&staged_file, (&database, present), admin.as_deref(), backup.is_some())?;
+        let set_aside = set_aside(&dir, &database)?;
+        fs::rename(staged_file, &database).map_err(Error::at(&database))?;
+        sync_folder(dir.path()).map_err(Error::at(dir.path()))?;
+        drop(alone);
+        let console = Self::open(options)?;
+        console.keys.forget_foreign_listener_token()?;
+        Ok(Restored { console, set_aside, admin })
+    }
+
+    /// Ends this database's log with its replacement, and names the admin who may do that.
+    fn give_way(&self, by: Option<Credentials>) -> Result<String> {
+        let who = by.map(|(name, passphrase)| self.access.authenticate(name, passphrase)).transpose()?;
+        let check = PermissionCheck::new(who.as_ref(), Role::Admin, "replacing the database", Action::Restore);
+        self.rights.with_right(check, |writer, who, entry| {
+            writer.audit(entry.about("this database is set aside"))?;
+            Ok(who.name().to_owned())
+        })
+    }
+}
+
+fn look_at(database: &Path) -> Result<Present> {
+    let look = || -> watchdesk_store::Result<Present> {
+        Schema::of(database)?;
+        let inspection = Inspection::of(database)?;
+        inspection.check()?;
+        Ok(if inspection.holds_data()? {
+            Present::Sound { is_set_up: inspection.is_set_up()? }
+        } else {
+            Present::Empty
+        })
+    };
+    match database.exists().then(look) {
+        None => Ok(Present::Empty),
+        Some(Err(StoreError::Damaged(_))) => Ok(Present::Damaged),
+        Some(Err(StoreError::Foreign | StoreError::Newer { .. })) => Ok(Present::Unreadable),
+        Some(outcome) => Ok(outcome?),
+    }
+}
+
+/// Gives the staged database what must not be undone: the decisions that have left, and the Deny all switch.
+fn take_over(staged: &Path, (database, present): (&Path, Present), admin: Option<&str>, is_backup: bool) -> Result<()> {
+    // Reading a file that has only its log left would delete the log.
+    let has_pages = present != Present::Unreadable && database.metadata().is_ok_and(|file| file.len() > 0);
+    let replaced = has_pages.then(|| Inspection::of(database).ok()).flatten();
+    let store = Store::open(staged)?;
+    store.write(|writer| {
+        let actor = admin.map_or_else(|| actor(writer, None), |name| Ok(name.to_owned()))?;
+        let carried = writer.carry_over(replaced.as_ref(), present != Present::Damaged)?;
+        let detail = match is_backup {
+            true => format!("decided since: {} requests; outcome unknown: {}", carried.requests, carried.unknown),
+            false => "started anew".to_owned(),
+        };
+        writer.audit(NewAuditEntry::new(&actor, Action::Restore).about(detail))?;
+        deny_all::switch(writer, &actor, carried.denies_all)
+    })?;
+    Ok(store.truncate_log()?)
+}
+
+fn staging_folder(dir: &DataDir) -> Result<TempDir> {
+    tempfile::Builder::new().prefix("restoring-").tempdir_in(dir.path()).map_err(Error::at(dir.path()))
+}
+
+fn stage_empty(dir: &DataDir) -> Result<TempDir> {
+    let folder = staging_folder(dir)?;
+    let staged = folder.path().join(DATABASE);
+    owner_only().create_new(true).open(&staged).map_err(Error::at(&staged))?;
+    Schema::migrate(&staged)?;
+    Ok(folder)
+}
+
+/// A checked and upgraded copy of the backup, on the database's own disk.
+fn stage(dir: &DataDir, backup: &Path) -> Result<TempDir> {
+    let folder = staging_folder(dir)?;
+    let staged = folder.path().join(DATABASE);
+    copy(backup, &staged)?;
+    // A database that was copied or set aside has its latest commits here.
+    let log = with_ending(backup, "-wal");
+    if log.exists() {
+        copy(&log, &with_ending(&staged, "-wal"))?;
+    }
+    let unfit = |cause: &str| Error::Invalid(format!("{} {cause}; nothing was changed", backup.display()));
+    match prepare(&staged) {
+        Ok(true) => Ok(folder),
+        Ok(false) | Err(Error::Store(StoreError::Foreign)) => Err(unfit("is not a Watchdesk backup")),
+        Err(Error::Store(StoreError::Damaged(cause))) => Err(unfit(&format!("is damaged, or no backup ({cause})"))),
+        Err(Error::Store(StoreError::Newer { .. })) => Err(unfit("needs a newer Watchdesk")),
+        Err(error) => Err(error),
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    let mut source = File::open(from).map_err(Error::at(from))?;
+    if source.metadata().is_ok_and(|file| file.is_dir()) {
+        return Err(Error::Invalid(format!("{} is a folder; name the backup's file", from.display())));
+    }
+    let mut target = owner_only().create_new(true).open(to).map_err(Error::at(to))?;
+    std::io::copy(&mut source, &mut target).and_then(|_| target.sync_all()).map_err(Error::at(to))
+}
+
+/// False if no Watchdesk has ever used the file.
+fn prepare(staged: &Path) -> Result<bool> {
+    let schema = Schema::of(staged)?;
+    Inspection::of(staged)?.check()?;
+    if schema == Schema::Older {
+        Schema::migrate(staged)?;
+    }
+    Ok(Store::open(staged)?.read(|reader| reader.key_record())?.is_some())
+}
+
+fn set_aside(dir: &DataDir, database: &Path) -> Result<Option<PathBuf>> {
+    let there: Vec<_> = ENDINGS.into_iter().filter(|ending| with_ending(database, ending).exists()).collect();
+    if there.is_empty() {
+        return Ok(None);
+    }
+    let parent = dir.folder("set-aside")?;
+    let time = Timestamp::now().utc().format("%Y-%m-%dT%H%M%SZ-").to_string();
+    let folder = tempfile::Builder::new().prefix(&time).tempdir_in(&parent).map_err(Error::at(&parent))?.keep();
+    for ending in there {
+        let file = with_ending(database, ending);
+        fs::rename(&file, with_ending(&folder.join(DATABASE), ending)).map_err(Error::at(&file))?;
+    }
+    sync_folder(&folder).and_then(|()| sync_folder(&parent)).map_err(Error::at(&folder))?;
+    Ok(Some(folder))
+}

@@ -1,0 +1,107 @@
+//! The state that frames every screen.
+
+use crate::DataDir;
+use crate::Service;
+use crate::access::Accounts;
+use crate::access::secrets::Secrets;
+use crate::events::Events;
+use chrono_tz::Tz;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::time::Instant;
+use watchdesk_model::Timestamp;
+use watchdesk_model::query::Clock;
+use watchdesk_model::view::Alarm;
+use watchdesk_model::view::{AppState, ListenerState, Preferences};
+use watchdesk_store::Store;
+
+use crate::{Error, Result};
+
+/// Preferences, the listener's state and alarms.
+#[derive(Clone)]
+pub struct App {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) demo: bool,
+    pub(crate) store: Arc<Store>,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) listener: Arc<Mutex<ListenerState>>,
+    /// When a sender was last told to try again, and why.
+    pub(crate) turned_away: Arc<Mutex<Option<(Instant, String)>>>,
+    /// The alarm that the window last heard of.
+    pub(crate) alarm_told: Arc<Mutex<Option<Alarm>>>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) access: Arc<Accounts>,
+}
+
+impl Service for App {}
+
+/// `TZ`, or else the system's zone.
+pub fn system_zone() -> Tz {
+    let named = |name: String| name.trim_start_matches(':').rsplit("zoneinfo/").next()?.parse().ok();
+    // A POSIX rule such as `JST-9` has no name. Its present offset is the nearest that a name can say.
+    let by_offset = || format!("Etc/GMT{:+}", chrono::Local::now().offset().utc_minus_local() / 3600).parse().ok();
+    match std::env::var("TZ") {
+        Ok(name) => named(name).or_else(by_offset),
+        Err(_) => iana_time_zone::get_timezone().ok().and_then(named),
+    }
+    .unwrap_or(Tz::UTC)
+}
+
+/// The command line's clock: now, in the system's zone.
+pub fn system_clock() -> Clock {
+    Clock { now: Timestamp::now(), zone: system_zone() }
+}
+
+fn display_zone(preferences: &Preferences) -> Tz {
+    preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(system_zone)
+}
+
+impl App {
+    pub fn app_state(&self) -> Result<AppState> {
+        let (secrets, access) = (self.secrets.place(), self.access.access()?);
+        self.store.read(|reader| {
+            let preferences = reader.preferences()?;
+            Ok(AppState {
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+                demo: self.demo,
+                data_dir: self.dir.path().display().to_string(),
+                zone: display_zone(&preferences).name().to_owned(),
+                system_zone: system_zone().name().to_owned(),
+                preferences,
+                has_executions: reader.has_executions()?,
+                unindexed: reader.unindexed()?,
+                listener: self.listener.lock().clone(),
+                secrets,
+                access,
+                denies_all_calls: reader.gate_policy()?.denies_all(),
+                database_bytes: reader.file_bytes()?,
+                alarm: self.tell_alarm(),
+            })
+        })
+    }
+
+    /// The window's clock: now, in the zone chosen for display.
+    pub fn display_clock(&self) -> Result<Clock> {
+        Ok(Clock { now: Timestamp::now(), zone: display_zone(&self.preferences()?) })
+    }
+
+    pub fn preferences(&self) -> Result<Preferences> {
+        Ok(self.store.read(|reader| reader.preferences())?)
+    }
+
+    pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
+        if let Some(name) = preferences.zone.as_ref().filter(|name| name.parse::<Tz>().is_err()) {
+            return Err(Error::Invalid(format!(
+                "`{name}` is not a time zone; use a name such as Europe/Zurich or UTC"
+            )));
+        }
+        self.store.write(|writer| writer.set_preferences(preferences))?;
+        self.events.status_changed();
+        Ok(())
+    }
+
+    pub fn update_listener(&self, update: impl FnOnce(&mut ListenerState)) {
+        update(&mut self.listener.lock());
+        self.events.status_changed();
+    }
+}

@@ -1,0 +1,54 @@
+//! The masking rules as they stand, for all who store text.
+
+use super::compile;
+use crate::access::keys::Keys;
+use crate::{Error, Result};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use watchdesk_model::config::Masking;
+use watchdesk_privacy::Note;
+use watchdesk_privacy::Rules;
+use watchdesk_store::Reader;
+use watchdesk_store::Store;
+
+const LONGEST_REASON: usize = 1000;
+
+/// The rules, compiled once for each change.
+#[derive(Clone)]
+pub struct MaskingRules {
+    pub(crate) store: Arc<Store>,
+    /// The masking rules as last read, and compiled.
+    pub(crate) compiled: Arc<Mutex<Arc<(Masking, Rules)>>>,
+    pub(crate) keys: Arc<Keys>,
+}
+
+impl MaskingRules {
+    /// The rules as `reader` sees them. Another process may have changed them.
+    pub(crate) fn rules(&self, reader: &Reader) -> Result<Arc<(Masking, Rules)>> {
+        let (masking, mut known) = (reader.config()?.masking, self.compiled.lock());
+        if known.0 != masking {
+            *known = Arc::new((masking.clone(), compile(&masking)?));
+        }
+        Ok(known.clone())
+    }
+
+    /// A person's reason as the audit log may hold it: without the values of the executions that it is about.
+    pub(crate) fn reason(
+        &self,
+        text: &str,
+        of: &[watchdesk_model::ExecutionId],
+        value: Option<&str>,
+    ) -> Result<Option<Note>> {
+        if text.chars().count() > LONGEST_REASON {
+            return Err(Error::Invalid(format!("a reason may have at most {LONGEST_REASON} characters")));
+        }
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+        let masker = self.keys.masker()?;
+        self.store.read(|reader| {
+            let held = of.iter().map(|id| reader.held_in(id)).collect::<std::result::Result<Vec<_>, _>>()?.concat();
+            Ok(Some(masker.note(text.trim(), &self.rules(reader)?.1.everywhere(), &held, value)))
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Starts real runs. A start is on the record before its one call, which is never repeated.
+//!
+//! ```text
+//! starting ─► completed | failed | already_running | not_started | unknown
+//!   │  ▲  └─► still_running | awaiting_approval | awaiting_answer ─► whatever its execution becomes
+//!   ▼  │ approved
+//!   held ─► not_started
+//! ```
+//!
+//! Whoever makes the call holds the agent's file lock, so a `starting` row without that lock was left by a crash.
+
+mod claim;
+mod draft;
+mod following;
+mod holding;
+mod output;
+mod reconcile;
+mod views;
+
+use crate::DataDir;
+use crate::Service;
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::access::secrets::Secrets;
+use crate::events::Events;
+use crate::ingest::Ingest;
+use crate::settings::rules::MaskingRules;
+use crate::sync::sources::SourceList;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::marked;
+use watchdesk_model::view::StartOutput;
+use watchdesk_model::view::{StartRow, StartState};
+use watchdesk_sources::Source;
+use watchdesk_store::Store;
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Writer};
+
+pub(crate) use self::reconcile::reconcile_starts;
+use crate::sync::sources::no_such_source;
+use crate::{Error, Result};
+
+/// Starts runs, and follows them.
+#[derive(Clone)]
+pub struct Starts {
+    pub(crate) dir: Arc<DataDir>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) outputs: Arc<Mutex<BTreeMap<i64, StartOutput>>>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) rights: Arc<Rights>,
+    pub(crate) masking: Arc<MaskingRules>,
+    pub(crate) ingest: Arc<Ingest>,
+    pub(crate) sources: Arc<SourceList>,
+}
+
+impl Service for Starts {}
+
+fn lock_name(turn: &str) -> String {
+    format!("start-{turn}")
+}
+
+fn token_key(id: i64) -> String {
+    format!("resume-{id}")
+}
+
+fn find(reader: &Reader, id: i64) -> Result<StartRecord> {
+    reader.start(id)?.ok_or_else(|| Error::NotFound("this start is no longer among the latest".to_owned()))
+}
+
+fn entry(row: &StartRow, action: Action, what: &str) -> NewAuditEntry {
+    let detail = format!("start {}: {what}", row.id);
+    NewAuditEntry { execution: row.execution_id.clone(), ..NewAuditEntry::new(&row.started_by, action).about(detail) }
+}
+
+impl Starts {
+    async fn start_record(&self, id: i64) -> Result<StartRecord> {
+        self.blocking(move |service| service.store.read(|reader| find(reader, id))).await
+    }
+
+    async fn source_to_start(&self, name: &str) -> Result<(SourceRecord, Box<dyn Source>)> {
+        let name = name.to_owned();
+        self.blocking(move |service| {
+            let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
+            let source = service.sources.connect(&record.config, record.has_token);
+            Ok((record, source.map_err(|error| Error::Invalid(error.message))?))
+        })
+        .await
+    }
+
+    /// Applies today's rules to the texts of every start.
+    pub(crate) fn mask_stored_starts(&self) -> Result<()> {
+        let masker = self.keys.masker()?;
+        self.store.write(|writer| {
+            let rules = self.masking.rules(writer)?;
+            for StartRecord { row, .. } in writer.starts()? {
+                let held = row.execution_id.as_ref().map(|id| writer.held_in(id)).transpose()?.unwrap_or_default();
+                let (agent, note) = (marked::render(&row.agent), row.note.as_deref().map(marked::render));
+                let new_agent = masker.note(&agent, &rules.1.of([&row.source]), &held, None);
+                let new_note = note.as_deref().map(|note| masker.note(note, &rules.1.everywhere(), &held, None));
+                if new_agent.as_str() != &*agent || new_note.as_ref().map(|note| note.as_str()) != note.as_deref() {
+                    writer.rewrite_start(row.id, &new_agent, new_note.as_ref())?;
+                    writer.note_remnants()?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Records what became of a start that is still as `row` has it. False if something else moved it first.
+    fn conclude_start(&self, writer: &Writer, row: &StartRow, to: StartState, note: Option<&str>) -> Result<bool> {
+        let (masker, rules) = (self.keys.masker()?, self.masking.rules(writer)?);
+        let note = note.map(|note| masker.note(note, &rules.1.everywhere(), &[], None));
+        if !writer.move_start(row.id, row.state, to, note.as_ref())? {
+            return Ok(false);
+        }
+        let outcome = match to {
+            StartState::AlreadyRunning => Outcome::Refused,
+            StartState::Failed | StartState::NotStarted | StartState::Unknown => Outcome::Failed,
+            _ => Outcome::Ok,
+        };
+        writer.audit(NewAuditEntry { outcome, ..entry(row, Action::RunOutcome, &to.to_string().replace('_', " ")) })?;
+        Ok(true)
+    }
+
+    /// Settles a `starting` row whose process is gone. The caller holds its agent's lock.
+    fn recover_start(&self, writer: &Writer, row: &StartRow) -> Result<()> {
+        const STOPPED: &str = "Watchdesk stopped before the source had answered.";
+        match row.execution_id {
+            Some(_) => self.conclude_start(writer, row, StartState::StillRunning, None)?,
+            None => self.conclude_start(writer, row, StartState::Unknown, Some(STOPPED))?,
+        };
+        self.secrets.remove(&token_key(row.id))
+    }
+}
