@@ -11,7 +11,7 @@ use arboard::SetExtLinux;
 use arboard::SetExtWindows;
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_console::{Console, Error, Result};
+use watchdesk_console::{Console, Error, Result, Session};
 
 /// Kept open, because on Linux what was copied is gone once its owner is.
 static CLIPBOARD: Mutex<Option<Clipboard>> = Mutex::new(None);
@@ -31,12 +31,12 @@ pub fn copy(text: &str) -> Result<()> {
 }
 
 /// Copies a revealed value, and takes it back after `lasting` or as soon as the window locks.
-pub fn lend(value: SecretString, lasting: Duration, console: Console) -> Result<()> {
+pub fn lend(value: SecretString, lasting: Duration, console: Console, session: Session) -> Result<()> {
     with(|clipboard| clipboard.set().exclude_from_history().text(value.expose_secret()))?;
     let since = Instant::now();
     *LENT.lock() = Some((value, since));
     std::thread::spawn(move || {
-        while since.elapsed() < lasting && console.access.signed_in().is_ok_and(|who| who.is_some()) {
+        while since.elapsed() < lasting && console.access.signed_in(&session).is_ok_and(|who| who.is_some()) {
             std::thread::sleep(Duration::from_millis(200));
         }
         // A later copy has a time of its own.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tauri::{AppHandle, Emitter, Manager};
 use watchdesk_console::Changes;
 
-use crate::session::Desk;
+use crate::desk::Desk;
 
 const AT_MOST_EVERY: Duration = Duration::from_millis(200);
 /// Someone is waiting on a request, so only a flood of them is held back.

@@ -7,7 +7,7 @@ use tauri::{AppHandle, Emitter, Manager};
 use watchdesk_console::Input;
 use watchdesk_model::view::{ImportReport, Rejection};
 
-use crate::session::Desk;
+use crate::desk::Desk;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 

@@ -4,12 +4,12 @@
 
 mod clipboard;
 mod commands;
+mod desk;
 mod desktop;
 mod events;
 mod importing;
 mod rescue;
 mod saving;
-mod session;
 mod window;
 
 use std::net::SocketAddr;
@@ -21,8 +21,8 @@ use tauri_plugin_window_state::StateFlags;
 use watchdesk_console::{DataDir, Options};
 use watchdesk_model::link::Link;
 
+use crate::desk::Desk;
 use crate::desktop::arriving::{self, PendingNavigation};
-use crate::session::Desk;
 
 // Ingest and large trees make many small allocations.
 #[global_allocator]

@@ -1,29 +1,29 @@
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::Role;
 
-use super::{Answer, Shown, ask, ask_as};
+use super::{Answer, Shown, ask_as, ask_in};
 
 #[tauri::command]
 pub async fn sign_in(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.access.sign_in(&name, &passphrase)).await
+    ask_in(desk, move |console, session| console.access.sign_in(session, &name, &passphrase)).await
 }
 
 #[tauri::command]
 pub async fn lock(desk: Shown<'_>) -> Answer<()> {
-    ask(desk, |console| console.access.lock()).await
+    ask_in(desk, |console, session| console.access.lock(session)).await
 }
 
 #[tauri::command]
 pub async fn touch(desk: Shown<'_>) -> Answer<()> {
-    ask(desk, |console| console.access.touch()).await
+    ask_in(desk, |console, session| console.access.touch(session)).await
 }
 
 /// Signs the new admin in, and gives the recovery code.
 #[tauri::command]
 pub async fn set_up(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<String> {
-    ask(desk, move |console| {
+    ask_in(desk, move |console, session| {
         let (admin, code) = console.access.set_up(name.trim(), &passphrase)?;
-        console.access.start_session(admin).map(|()| code.expose_secret().to_owned())
+        console.access.start_session(session, admin).map(|()| code.expose_secret().to_owned())
     })
     .await
 }
@@ -31,9 +31,9 @@ pub async fn set_up(desk: Shown<'_>, name: String, passphrase: SecretString) -> 
 /// Signs the recovered admin in, and gives the new recovery code.
 #[tauri::command]
 pub async fn recover(desk: Shown<'_>, code: SecretString, name: String, passphrase: SecretString) -> Answer<String> {
-    ask(desk, move |console| {
+    ask_in(desk, move |console, session| {
         let (admin, code) = console.access.recover(code, name.trim(), &passphrase)?;
-        console.access.start_session(admin).map(|()| code.expose_secret().to_owned())
+        console.access.start_session(session, admin).map(|()| code.expose_secret().to_owned())
     })
     .await
 }
@@ -65,10 +65,10 @@ pub async fn remove_user(desk: Shown<'_>, name: String) -> Answer<()> {
 
 #[tauri::command]
 pub async fn reset_passphrase(desk: Shown<'_>, name: String, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.access.reset_passphrase(&name, &passphrase)).await
+    ask_in(desk, move |console, session| console.access.reset_passphrase(session, &name, &passphrase)).await
 }
 
 #[tauri::command]
 pub async fn change_passphrase(desk: Shown<'_>, present: SecretString, passphrase: SecretString) -> Answer<()> {
-    ask(desk, move |console| console.access.change_own_passphrase(&present, &passphrase)).await
+    ask_in(desk, move |console, session| console.access.change_own_passphrase(session, &present, &passphrase)).await
 }

@@ -4,12 +4,12 @@ use watchdesk_console::Error;
 use watchdesk_model::marked;
 use watchdesk_model::view::{AppState, Preferences};
 
-use super::{Answer, Shown, ask};
+use super::{Answer, Shown, ask, ask_in};
 use crate::{clipboard, importing};
 
 #[tauri::command]
 pub async fn app_state(desk: Shown<'_>) -> Answer<AppState> {
-    ask(desk, |console| console.app.app_state()).await
+    ask_in(desk, |console, session| console.app.app_state(session)).await
 }
 
 #[tauri::command]

@@ -1,7 +1,7 @@
 use watchdesk_model::policy::GateRule;
 use watchdesk_model::view::{GatedServer, McpClient, RequestRow, Seen, ServerTools, Snippet};
 
-use super::{Answer, Shown, ask, ask_as};
+use super::{Answer, Shown, ask, ask_as, caller};
 
 #[tauri::command]
 pub async fn deny_all_calls(desk: Shown<'_>, on: bool) -> Answer<()> {
@@ -25,7 +25,8 @@ pub async fn allow_read_only(desk: Shown<'_>, server: String, tools: Vec<String>
 
 #[tauri::command]
 pub async fn always_allow(desk: Shown<'_>, seen: Seen) -> Answer<RequestRow> {
-    Ok(desk.console().settings.always_allow(seen).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.settings.always_allow(by, seen).await?)
 }
 
 #[tauri::command]

@@ -2,7 +2,7 @@ use watchdesk_model::ExecutionId;
 use watchdesk_model::request::RequestId;
 use watchdesk_model::view::{Draft, Form, RequestRow, RequestView, Resolution, Review, Seen};
 
-use super::{Answer, Shown, ask};
+use super::{Answer, Shown, ask, ask_as, caller};
 
 #[tauri::command]
 pub async fn inbox(desk: Shown<'_>) -> Answer<Vec<RequestRow>> {
@@ -36,25 +36,29 @@ pub async fn review(desk: Shown<'_>, id: RequestId, draft: Draft) -> Answer<Revi
 
 #[tauri::command]
 pub async fn decide(desk: Shown<'_>, seen: Seen, draft: Draft, confirmed: bool) -> Answer<RequestRow> {
-    Ok(desk.console().inbox.decide(seen, draft, confirmed).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.inbox.decide(by, seen, draft, confirmed).await?)
 }
 
 #[tauri::command]
 pub async fn refuse_all(desk: Shown<'_>, seen: Vec<Seen>, reason: String) -> Answer<u32> {
-    Ok(desk.console().inbox.refuse_all(seen, reason).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.inbox.refuse_all(by, seen, reason).await?)
 }
 
 #[tauri::command]
 pub async fn resolve_unknown(desk: Shown<'_>, id: RequestId, resolution: Resolution) -> Answer<RequestRow> {
-    Ok(desk.console().inbox.resolve_unknown(&id, resolution).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.inbox.resolve_unknown(by, &id, resolution).await?)
 }
 
 #[tauri::command]
 pub async fn dismiss(desk: Shown<'_>, id: RequestId) -> Answer<()> {
-    ask(desk, move |console| console.inbox.dismiss(&id)).await
+    ask_as(desk, move |console, by| console.inbox.dismiss(by, &id)).await
 }
 
 #[tauri::command]
 pub async fn cancel_run(desk: Shown<'_>, id: ExecutionId) -> Answer<()> {
-    Ok(desk.console().inbox.cancel_run(&id).await?)
+    let (console, by) = caller(&desk).await?;
+    Ok(console.inbox.cancel_run(by, &id).await?)
 }

@@ -21,10 +21,10 @@ use std::sync::Arc;
 
 use tauri::State;
 use tauri::ipc::Invoke;
-use watchdesk_console::{Console, Service, SignedIn};
+use watchdesk_console::{Console, Service, Session, SignedIn};
 use watchdesk_model::view::Failure;
 
-use crate::session::Desk;
+use crate::desk::Desk;
 
 type Answer<T> = Result<T, Failure>;
 type Shown<'a> = State<'a, Desk>;
@@ -42,13 +42,22 @@ async fn ask_as<T: Send + 'static>(
     desk: Shown<'_>,
     work: impl FnOnce(&Console, Option<&SignedIn>) -> watchdesk_console::Result<T> + Send + 'static,
 ) -> Answer<T> {
-    ask(desk, |console| work(console, console.access.signed_in()?.as_deref())).await
+    ask_in(desk, |console, session| work(console, console.access.signed_in(session)?.as_deref())).await
+}
+
+/// [`ask`], for what reads or changes the window's session.
+async fn ask_in<T: Send + 'static>(
+    desk: Shown<'_>,
+    work: impl FnOnce(&Console, &Session) -> watchdesk_console::Result<T> + Send + 'static,
+) -> Answer<T> {
+    let session = desk.session.clone();
+    ask(desk, move |console| work(console, &session)).await
 }
 
 /// The console that is on screen and whoever is signed in there, for a use case that is async.
 async fn caller(desk: &Shown<'_>) -> Answer<(Console, Option<Arc<SignedIn>>)> {
-    let console = desk.console();
-    let by = console.blocking(|console| console.access.signed_in()).await?;
+    let (console, session) = (desk.console(), desk.session.clone());
+    let by = console.blocking(move |console| console.access.signed_in(&session)).await?;
     Ok((console, by))
 }
 

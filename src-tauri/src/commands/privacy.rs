@@ -6,24 +6,28 @@ use watchdesk_console::REVEAL_SECONDS;
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::view::{DetectorInfo, EraseTarget, Found, Removal, Revealed};
 
-use super::{Answer, Shown, ask, ask_as};
+use super::{Answer, Shown, ask, ask_as, ask_in};
 use crate::clipboard;
 
 #[tauri::command(rename_all = "snake_case")]
 pub async fn reveal(desk: Shown<'_>, value_id: String, reason: String) -> Answer<Revealed> {
-    let value = ask(desk, move |console| console.reveals.reveal_on_screen(&value_id, &reason)).await?;
+    let value =
+        ask_in(desk, move |console, session| console.reveals.reveal_on_screen(session, &value_id, &reason)).await?;
     Ok(Revealed { value: value.expose_secret().to_owned(), seconds: REVEAL_SECONDS })
 }
 
 #[tauri::command]
 pub fn hide_revealed(desk: Shown<'_>) {
-    desk.console().reveals.hide_revealed();
+    desk.console().reveals.hide_revealed(&desk.session);
 }
 
 #[tauri::command]
 pub async fn copy_revealed(desk: Shown<'_>) -> Answer<()> {
     let lasting = Duration::from_secs(REVEAL_SECONDS.into());
-    ask(desk, move |console| clipboard::lend(console.reveals.copy_revealed()?, lasting, console.clone())).await
+    ask_in(desk, move |console, session| {
+        clipboard::lend(console.reveals.copy_revealed(session)?, lasting, console.clone(), session.clone())
+    })
+    .await
 }
 
 #[tauri::command]

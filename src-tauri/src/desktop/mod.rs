@@ -20,7 +20,7 @@ use self::arriving::PendingNavigation;
 use self::system::Notifier;
 use self::tray::Tray;
 use crate::clipboard;
-use crate::session::Desk;
+use crate::desk::Desk;
 
 const TICK: Duration = Duration::from_millis(500);
 const INBOX: Destination = Destination::Inbox { request: None, settled: false };
@@ -62,6 +62,8 @@ fn attend(app: &AppHandle) {
     loop {
         let desk = app.state::<Desk>();
         let (consoles, shows_demo) = (desk.consoles(), desk.console().is_demo());
+        // Looking ends a session that has been idle.
+        desk.console().access.signed_in(&desk.session).ok();
         watched.retain(|demo, _| consoles.iter().any(|console| console.is_demo() == *demo));
         for console in &consoles {
             match console.data_dir().take_show_request() {
@@ -101,7 +103,7 @@ fn attend(app: &AppHandle) {
 /// Hides the window in place of closing it, if that is wanted and there is a tray to come back from.
 pub fn retreat(window: &WebviewWindow) -> bool {
     let app = window.app_handle();
-    // The demo has preferences of its own, and the user's own session goes on behind it.
+    // The demo has preferences of its own, and the user's own data goes on behind it.
     let is_wanted = |console: &Console| console.app.preferences().is_ok_and(|preferences| preferences.close_to_tray);
     let hidden = app.try_state::<Tray>().is_some()
         && app.state::<Desk>().consoles().iter().any(is_wanted)
@@ -115,9 +117,10 @@ pub fn retreat(window: &WebviewWindow) -> bool {
 }
 
 fn lock(app: &AppHandle) {
-    let console = app.state::<Desk>().console();
+    let desk = app.state::<Desk>();
+    let (console, session) = (desk.console(), desk.session.clone());
     tauri::async_runtime::spawn_blocking(move || {
-        if let Err(error) = console.access.lock() {
+        if let Err(error) = console.access.lock(&session) {
             tracing::warn!(%error, "locking could not be recorded");
         }
     });

@@ -8,7 +8,7 @@ use tauri::menu::{MenuBuilder, MenuItem};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{App, Manager, Wry, include_image};
 
-use crate::session::Desk;
+use crate::desk::Desk;
 
 const IDLE: Image = include_image!("../icons/128x128.png");
 /// Many panels draw no text beside an icon, so the icon itself says that something waits.

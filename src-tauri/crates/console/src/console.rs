@@ -90,8 +90,7 @@ impl Console {
         let use_keychain = options.keychain && !options.demo && !switched_off;
         let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
         let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
-        let (session, outputs, last_run, last_arrival) =
-            (Arc::default(), Arc::default(), Arc::default(), Arc::default());
+        let (outputs, last_run, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
 
         // Each holds only services that stand above it.
         let events = Arc::new(Events { store: store.clone(), counters: Default::default() });
@@ -114,7 +113,6 @@ impl Console {
             dir: dir.clone(),
             demo,
             store: store.clone(),
-            session: Arc::clone(&session),
             events: events.clone(),
             keys: keys.clone(),
             rights: rights.clone(),
@@ -122,7 +120,6 @@ impl Console {
         });
         let reveals = Arc::new(Reveals {
             store: store.clone(),
-            session: Arc::clone(&session),
             keys: keys.clone(),
             rights: rights.clone(),
             masking: masking.clone(),
@@ -178,7 +175,6 @@ impl Console {
             keys: keys.clone(),
             rights: rights.clone(),
             masking: masking.clone(),
-            access: access.clone(),
             browse: browse.clone(),
             ingest: ingest.clone(),
             sources: sources.clone(),
@@ -210,7 +206,6 @@ impl Console {
             keys: keys.clone(),
             rights: rights.clone(),
             masking: masking.clone(),
-            access: access.clone(),
             inbox: inbox.clone(),
         });
         let maintenance = Arc::new(Maintenance {
@@ -224,7 +219,6 @@ impl Console {
             rights: rights.clone(),
             masking: masking.clone(),
             indexer: indexer.clone(),
-            access: access.clone(),
             views: views.clone(),
             inbox: inbox.clone(),
             relay: relay.clone(),

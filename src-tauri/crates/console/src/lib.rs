@@ -21,7 +21,7 @@ mod starts;
 mod sync;
 
 pub use access::reveal::REVEAL_SECONDS;
-pub use access::{DEMO_PASSPHRASE, SignedIn};
+pub use access::{DEMO_PASSPHRASE, Session, SignedIn};
 pub use browse::export::{ExportFormat, Rendered};
 pub use browse::saved_views::ViewWatch;
 pub use browse::{StoredRun, searches_protected};

@@ -128,7 +128,7 @@ async fn the_live_agents_go_on_as_they_are_told() {
         ("Catalogue editor", Draft::Text { text: "Light enough".into() }, "save_draft", Some("Light enough")),
     ] {
         let row = asked(agent);
-        console.inbox.decide(Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
+        console.inbox.decide(None, Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
         let run = ended(&console, row.execution_id.as_ref().unwrap()).await;
         let call = run.steps.iter().find(|step| step.name == tool).and_then(|step| step.input.as_ref());
         assert_eq!(call.is_some(), argument.is_some(), "{agent}");

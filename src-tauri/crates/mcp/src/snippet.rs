@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use watchdesk_console::{Console, Error, Result};
+use watchdesk_console::{Console, Error, Result, Session};
 use watchdesk_model::view::{GatedServer, McpClient, SecretPlace, Snippet};
 
 use watchdesk_model::address::DEFAULT_ADDRESS;
@@ -32,7 +32,7 @@ pub fn snippet(console: &Console, client: McpClient, server: Option<&GatedServer
     let name = server.map_or("watchdesk", |server| server.name.trim());
     match server {
         Some(server) => {
-            let state = console.app.app_state()?;
+            let state = console.app.app_state(&Session::default())?;
             launch.gate(name, state.listener.address)?;
             console.ingest.check_receiving_name(Some(name))?;
             if state.secrets == SecretPlace::Keychain {

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_console::{Console, SignedIn, system_zone};
+use watchdesk_console::{Console, Session, SignedIn, system_zone};
 use watchdesk_model::Role;
 
 use super::word;
@@ -128,7 +128,7 @@ fn hand_over(code: &SecretString, admin: &SignedIn, console: &Console, out: &mut
 }
 
 fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
-    let (access, zone) = (console.access.access()?, system_zone());
+    let (access, zone) = (console.access.access(&Session::default())?, system_zone());
     if access.recovery_unconfirmed {
         note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
     }

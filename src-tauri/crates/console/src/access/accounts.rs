@@ -8,7 +8,7 @@ use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
-use super::{PermissionCheck, SignedIn};
+use super::{PermissionCheck, Session, SignedIn};
 use crate::{Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -127,8 +127,8 @@ impl Accounts {
     }
 
     /// For an admin at the window. An open session alone must not be enough to take over its own account.
-    pub fn reset_passphrase(&self, name: &str, passphrase: &SecretString) -> Result<()> {
-        match self.signed_in()? {
+    pub fn reset_passphrase(&self, session: &Session, name: &str, passphrase: &SecretString) -> Result<()> {
+        match self.signed_in(session)? {
             Some(who) if who.name.eq_ignore_ascii_case(name) => {
                 Err(Error::Invalid("to change your own passphrase, give the present one".to_owned()))
             }
@@ -137,9 +137,9 @@ impl Accounts {
     }
 
     /// For the person at the window, who gives the present passphrase once more and stays signed in.
-    pub fn change_own_passphrase(&self, present: &SecretString, new: &SecretString) -> Result<()> {
-        let who = self.signed_in()?.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
+    pub fn change_own_passphrase(&self, session: &Session, present: &SecretString, new: &SecretString) -> Result<()> {
+        let who = self.signed_in(session)?.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
         self.set_passphrase(Some(&self.authenticate(&who.name, present)?), &who.name, new)?;
-        self.sign_in(&who.name, new)
+        self.sign_in(session, &who.name, new)
     }
 }

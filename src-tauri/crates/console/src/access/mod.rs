@@ -15,7 +15,6 @@ use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::events::Events;
 use crate::maintenance::indexer::Indexer;
-use parking_lot::Mutex;
 use std::sync::Arc;
 use watchdesk_model::Role;
 use watchdesk_privacy::Keyring;
@@ -24,8 +23,7 @@ use watchdesk_store::{NewAuditEntry, Reader};
 
 use crate::{Error, Result};
 pub(crate) use rights::PermissionCheck;
-pub use session::DEMO_PASSPHRASE;
-pub(crate) use session::Session;
+pub use session::{DEMO_PASSPHRASE, Session};
 
 /// In the audit log, when nobody is signed in. No account can have this name.
 const NOBODY: &str = "(not signed in)";
@@ -36,8 +34,6 @@ pub struct Accounts {
     pub(crate) dir: Arc<DataDir>,
     pub(crate) demo: bool,
     pub(crate) store: Arc<Store>,
-    /// Who is signed in at the window.
-    pub(crate) session: Arc<Mutex<Option<Session>>>,
     pub(crate) events: Arc<Events>,
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,

@@ -5,7 +5,6 @@ use crate::access::Session;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::settings::rules::MaskingRules;
-use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use std::sync::Arc;
 use watchdesk_model::audit::{Action, Outcome};
@@ -25,7 +24,6 @@ pub const REVEAL_SECONDS: u32 = 30;
 #[derive(Clone)]
 pub struct Reveals {
     pub(crate) store: Arc<Store>,
-    pub(crate) session: Arc<Mutex<Option<Session>>>,
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
@@ -103,27 +101,27 @@ impl Reveals {
     }
 
     /// Reveals for the person at the window, in place of any value revealed before.
-    pub fn reveal_on_screen(&self, value_id: &str, reason: &str) -> Result<SecretString> {
-        self.hide_revealed();
-        let shown = self.open_value(self.access.signed_in()?.as_deref(), value_id, reason)?;
-        let mut session = self.session.lock();
-        let session = session.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
-        Ok(session.on_screen.insert(shown).value.clone())
+    pub fn reveal_on_screen(&self, session: &Session, value_id: &str, reason: &str) -> Result<SecretString> {
+        self.hide_revealed(session);
+        let shown = self.open_value(self.access.signed_in(session)?.as_deref(), value_id, reason)?;
+        let mut active = session.0.lock();
+        let active = active.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
+        Ok(active.on_screen.insert(shown).value.clone())
     }
 
-    pub fn hide_revealed(&self) {
-        if let Some(session) = &mut *self.session.lock() {
-            session.on_screen = None;
+    pub fn hide_revealed(&self, session: &Session) {
+        if let Some(active) = &mut *session.0.lock() {
+            active.on_screen = None;
         }
     }
 
     /// The value that is on screen, once the copy is recorded.
-    pub fn copy_revealed(&self) -> Result<SecretString> {
-        let who = self.access.signed_in()?;
+    pub fn copy_revealed(&self, session: &Session) -> Result<SecretString> {
+        let who = self.access.signed_in(session)?;
         let shown = |shown: &OnScreen| {
             (shown.value.clone(), shown.needs, NewAuditEntry { action: Action::Copy, ..shown.entry.clone() })
         };
-        let shown = self.session.lock().as_ref().and_then(|session| session.on_screen.as_ref().map(shown));
+        let shown = session.0.lock().as_ref().and_then(|active| active.on_screen.as_ref().map(shown));
         let (value, needs, entry) =
             shown.ok_or_else(|| Error::Refused("no value is revealed; reveal it again".to_owned()))?;
         self.rights.with_right(

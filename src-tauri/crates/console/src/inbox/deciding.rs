@@ -2,6 +2,7 @@
 
 use super::Inbox;
 use crate::Service;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use futures_util::{StreamExt, stream};
@@ -15,7 +16,7 @@ use super::{content, drafts, entry, find, passwords, scope};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
-use crate::{Error, Result};
+use crate::{Error, Result, SignedIn};
 
 const REFUSALS_AT_ONCE: usize = 8;
 
@@ -46,29 +47,36 @@ fn too_late(request: &Request, seen: &Seen) -> Option<String> {
 }
 
 impl Inbox {
-    /// Does `work` in the name of the person at the window, who needs an account once there is one.
+    /// Does `work` in the name of a person at the window, who needs an account once there is one.
     /// `work` gives `Ok(Err(..))` for a refusal whose audit entry must be committed.
     fn acting<T>(
         &self,
+        by: Option<&SignedIn>,
         attempt: NewAuditEntry,
         work: impl FnOnce(&Writer, NewAuditEntry) -> Result<Result<T>>,
     ) -> Result<T> {
         if !self.has_window.load(Ordering::Relaxed) {
             return Err(Error::Refused("only a person in the window can do this".to_owned()));
         }
-        let who = self.access.signed_in()?;
-        let check = PermissionCheck { who: who.as_deref(), needs: Role::Operator, what: "deciding", entry: attempt };
+        let check = PermissionCheck { who: by, needs: Role::Operator, what: "deciding", entry: attempt };
         let outcome = self.rights.with_right_once_set_up(check, work);
         self.events.publish_requests();
         outcome?
     }
 
     /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.
-    pub async fn decide(&self, seen: Seen, draft: Draft, confirmed: bool) -> Result<RequestRow> {
+    pub async fn decide(
+        &self,
+        by: Option<Arc<SignedIn>>,
+        seen: Seen,
+        draft: Draft,
+        confirmed: bool,
+    ) -> Result<RequestRow> {
         let service = self.clone();
         // A task of its own, so that a caller who gives up cannot stop it half way.
         let task = tokio::spawn(async move {
-            let request = service.blocking(move |service| service.claim(&seen, &draft, confirmed)).await?;
+            let request =
+                service.blocking(move |service| service.claim(by.as_deref(), &seen, &draft, confirmed)).await?;
             if request.origin == Origin::Fetched {
                 service.send(&request).await?;
             } else if let Some(decision_id) = request.decision_id {
@@ -84,7 +92,7 @@ impl Inbox {
     }
 
     /// One transaction moves `open` to `decided` and writes the audit entry.
-    fn claim(&self, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
+    fn claim(&self, by: Option<&SignedIn>, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
         let (request, shown) = self.store.read(|reader| {
             let request = find(reader, &seen.id)?;
             content(reader, &request).map(|(shown, _)| (request, shown))
@@ -105,7 +113,7 @@ impl Inbox {
         let (masker, decision_id) = (self.keys.masker()?, uuid::Uuid::new_v4().to_string());
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
         self.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
-        let claimed = self.acting(attempt, |writer, entry| {
+        let claimed = self.acting(by, attempt, |writer, entry| {
             let request = find(writer, &seen.id)?;
             if let Some(why) = too_late(&request, seen) {
                 writer.audit(NewAuditEntry { outcome: Outcome::Refused, ..entry })?;
@@ -133,13 +141,14 @@ impl Inbox {
     }
 
     /// Rejects each approval and declines each question, and says how many of those were sent or wait for their agent.
-    pub async fn refuse_all(&self, seen: Vec<Seen>, reason: String) -> Result<u32> {
+    pub async fn refuse_all(&self, by: Option<Arc<SignedIn>>, seen: Vec<Seen>, reason: String) -> Result<u32> {
         let refuse = |seen: Seen| {
-            let (id, verdict) = (seen.id.clone(), VerdictDraft::Reject { reason: reason.clone() });
+            let (by, id, verdict) = (by.clone(), seen.id.clone(), VerdictDraft::Reject { reason: reason.clone() });
             async move {
                 let calls = move |service: &Self| service.store.read(|reader| content(reader, &find(reader, &id)?));
                 let verdicts = vec![verdict; self.blocking(calls).await?.0.calls.len()];
                 self.decide(
+                    by,
                     seen,
                     if verdicts.is_empty() { Draft::Decline } else { Draft::Verdicts { verdicts } },
                     false,
@@ -157,7 +166,12 @@ impl Inbox {
         }
     }
 
-    pub async fn resolve_unknown(&self, id: &RequestId, resolution: Resolution) -> Result<RequestRow> {
+    pub async fn resolve_unknown(
+        &self,
+        by: Option<Arc<SignedIn>>,
+        id: &RequestId,
+        resolution: Resolution,
+    ) -> Result<RequestRow> {
         let request = self.blocking({
             let id = id.clone();
             move |service| service.store.read(|reader| Ok((find(reader, &id)?, reader.gate_of(&id)?)))
@@ -190,7 +204,7 @@ impl Inbox {
             }
             Ok(Ok(()))
         };
-        self.blocking(move |service| service.acting(attempt, resolve)).await?;
+        self.blocking(move |service| service.acting(by.as_deref(), attempt, resolve)).await?;
         // The run may have ended while the outcome was unknown.
         if let Some(asker) = asker
             && let Ok(run) = self.reach(&asker).await
@@ -200,9 +214,9 @@ impl Inbox {
         self.row(id.clone()).await
     }
 
-    pub fn dismiss(&self, id: &RequestId) -> Result<()> {
+    pub fn dismiss(&self, by: Option<&SignedIn>, id: &RequestId) -> Result<()> {
         let request = self.store.read(|reader| find(reader, id))?;
-        self.acting(entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
+        self.acting(by, entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
             let note = format!("Dismissed by {}.", entry.actor);
             let may = !request.row.answerable && request.row.state == RequestState::Open;
             if !(may && writer.move_request(&request, RequestState::Dismissed, Some(&note))?) {
@@ -215,11 +229,11 @@ impl Inbox {
     }
 
     /// Ends a live or parked run at its source.
-    pub async fn cancel_run(&self, id: &ExecutionId) -> Result<()> {
+    pub async fn cancel_run(&self, by: Option<Arc<SignedIn>>, id: &ExecutionId) -> Result<()> {
         let attempt = NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::CancelRun) };
         let run = id.clone();
         let entry = self.blocking(move |service| {
-            service.acting(attempt, |writer, entry| match writer.stored(&run)? {
+            service.acting(by.as_deref(), attempt, |writer, entry| match writer.stored(&run)? {
                 Some(stored) if can_cancel(writer, &stored.summary)? => {
                     Ok(writer.audit(entry.clone()).map(|()| Ok(entry))?)
                 }

@@ -25,7 +25,6 @@ mod views;
 
 use crate::DataDir;
 use crate::Service;
-use crate::access::Accounts;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::browse::Browse;
@@ -62,7 +61,6 @@ pub struct Inbox {
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
-    pub(crate) access: Arc<Accounts>,
     pub(crate) browse: Arc<Browse>,
     pub(crate) ingest: Arc<Ingest>,
     pub(crate) sources: Arc<SourceList>,

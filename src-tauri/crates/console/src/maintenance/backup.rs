@@ -25,7 +25,7 @@ impl Maintenance {
         let draft = tempfile::Builder::new().prefix(".watchdesk-backup-").tempfile_in(folder);
         let draft = draft.map_err(Error::at(file))?.into_temp_path();
         let path = draft.to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
-        let keys = if self.access.is_set_up()? { Vec::new() } else { self.keys.open_keys()? };
+        let keys = if self.store.read(|reader| reader.is_set_up())? { Vec::new() } else { self.keys.open_keys()? };
         let detail = (!keys.is_empty()).then(|| "with the open keys".to_owned());
         self.rights.record_copy(by, NewAuditEntry { detail, ..NewAuditEntry::new("", Action::Backup) })?;
         self.store.back_up(path, &keys).map_err(|error| match error {

@@ -9,7 +9,6 @@ pub(crate) mod retention;
 
 use crate::DataDir;
 use crate::Service;
-use crate::access::Accounts;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::browse::Opened;
@@ -57,7 +56,6 @@ pub struct Maintenance {
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
-    pub(crate) access: Arc<Accounts>,
     pub(crate) views: Arc<SavedViews>,
     pub(crate) inbox: Arc<Inbox>,
     pub(crate) relay: Arc<Relay>,
@@ -80,8 +78,6 @@ pub(crate) async fn watch(service: Maintenance) {
     let mut seen = None;
     loop {
         let look = service.blocking(move |service| {
-            // Looking ends a session that has been idle.
-            service.access.signed_in()?;
             let commits = service.store.commits()?;
             if seen != Some(commits) {
                 service.events.publish_requests();

@@ -2,6 +2,8 @@
 
 use super::Settings;
 use crate::Service;
+use std::sync::Arc;
+
 use watchdesk_model::audit::Action;
 use watchdesk_model::policy::GateRule;
 use watchdesk_model::request::RequestState;
@@ -53,17 +55,18 @@ fn rule_for(reader: &Reader, seen: &Seen) -> Result<GateRule> {
 
 impl Settings {
     /// Allows the tool of a gate's request from now on, and approves the call itself.
-    pub async fn always_allow(&self, seen: Seen) -> Result<RequestRow> {
+    pub async fn always_allow(&self, by: Option<Arc<SignedIn>>, seen: Seen) -> Result<RequestRow> {
+        let admin = by.clone();
         let shown = seen.clone();
         self.blocking(move |service| {
-            service.rights.with_right_once_set_up(allowing(service.access.signed_in()?.as_deref()), |writer, entry| {
+            service.rights.with_right_once_set_up(allowing(admin.as_deref()), |writer, entry| {
                 let rule = rule_for(writer, &shown)?;
                 add_rules(writer, entry, vec![rule])
             })
         })
         .await?;
         self.events.status_changed();
-        self.inbox.decide(seen, Draft::Verdicts { verdicts: vec![VerdictDraft::Approve] }, true).await
+        self.inbox.decide(by, seen, Draft::Verdicts { verdicts: vec![VerdictDraft::Approve] }, true).await
     }
 
     /// `tools` are those that the admin was shown. A tool that claims the hint later gets no rule, and so still asks.

@@ -15,7 +15,7 @@ use watchdesk_model::view::Alarm;
 use watchdesk_model::view::{AppState, ListenerState, Preferences};
 use watchdesk_store::Store;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Session};
 
 /// Preferences, the listener's state and alarms.
 #[derive(Clone)]
@@ -57,8 +57,8 @@ fn display_zone(preferences: &Preferences) -> Tz {
 }
 
 impl App {
-    pub fn app_state(&self) -> Result<AppState> {
-        let (secrets, access) = (self.secrets.place(), self.access.access()?);
+    pub fn app_state(&self, session: &Session) -> Result<AppState> {
+        let (secrets, access) = (self.secrets.place(), self.access.access(session)?);
         self.store.read(|reader| {
             let preferences = reader.preferences()?;
             Ok(AppState {

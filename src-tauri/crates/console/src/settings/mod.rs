@@ -8,7 +8,6 @@ pub(crate) mod rules;
 mod seen_tools;
 
 use crate::Service;
-use crate::access::Accounts;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::events::Events;
@@ -38,7 +37,6 @@ pub struct Settings {
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
-    pub(crate) access: Arc<Accounts>,
     pub(crate) inbox: Arc<Inbox>,
 }
 

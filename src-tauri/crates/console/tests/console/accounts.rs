@@ -1,6 +1,7 @@
 use secrecy::ExposeSecret;
 use serde_json::json;
 use watchdesk_console::Console;
+use watchdesk_console::Session;
 use watchdesk_model::{Role, Timestamp};
 
 use crate::people::{EMAIL, KEY, assert_refused, failure, passphrase, run};
@@ -14,14 +15,15 @@ fn class_keys(desk: &Desk) -> Vec<String> {
 
 #[test]
 fn set_up_moves_the_keys_out_of_the_files_and_happens_once() {
+    let session = &Session::default();
     let desk = Desk::new();
     let keys = class_keys(&desk);
     let (ada, code) = desk.access.set_up("ada", &passphrase("ada")).unwrap();
-    assert_eq!((class_keys(&desk).len(), desk.access.access().unwrap().recovery_unconfirmed), (2, true));
+    assert_eq!((class_keys(&desk).len(), desk.access.access(session,).unwrap().recovery_unconfirmed), (2, true));
 
     desk.access.confirm_recovery_code(Some(&ada)).unwrap();
 
-    assert!(!desk.access.access().unwrap().recovery_unconfirmed);
+    assert!(!desk.access.access(session,).unwrap().recovery_unconfirmed);
     for secret in [&keys[0], &keys[1], code.expose_secret(), passphrase("ada").expose_secret()] {
         assert!(!desk.holds(secret));
     }
@@ -32,12 +34,13 @@ fn set_up_moves_the_keys_out_of_the_files_and_happens_once() {
 
 #[test]
 fn a_set_up_that_stopped_before_the_code_was_shown_is_finished_by_signing_in() {
+    let session = &Session::default();
     let desk = Desk::new();
     desk.push(run("r1", json!({"with": KEY})));
     desk.access.set_up("ada", &passphrase("ada")).unwrap();
 
     assert_eq!(desk.read(&desk.person("ada"), "r1", "/input/with").unwrap(), KEY);
-    assert_eq!((class_keys(&desk).len(), desk.access.access().unwrap().recovery_unconfirmed), (0, true));
+    assert_eq!((class_keys(&desk).len(), desk.access.access(session,).unwrap().recovery_unconfirmed), (0, true));
 }
 
 #[test]
@@ -115,16 +118,17 @@ fn right_passphrases_given_at_once_do_not_lock_each_other_out() {
 
 #[test]
 fn a_new_passphrase_keeps_the_keys_and_ends_the_old_one() {
+    let session = &Session::default();
     let (desk, ada) = Desk::with_admin();
-    desk.access.start_session(desk.hire(&ada, "ivy", Role::Investigator)).unwrap();
-    assert_refused(desk.access.change_own_passphrase(&"a wrong guess".into(), &passphrase("second")), "wrong");
-    desk.access.change_own_passphrase(&passphrase("ivy"), &passphrase("second")).unwrap();
-    assert_eq!(desk.read(&desk.access.signed_in().unwrap().unwrap(), "r1", "/input/to").unwrap(), EMAIL);
-    assert!(failure(desk.access.reset_passphrase("ivy", &passphrase("third"))).contains("present one"));
+    desk.access.start_session(session, desk.hire(&ada, "ivy", Role::Investigator)).unwrap();
+    assert_refused(desk.access.change_own_passphrase(session, &"a wrong guess".into(), &passphrase("second")), "wrong");
+    desk.access.change_own_passphrase(session, &passphrase("ivy"), &passphrase("second")).unwrap();
+    assert_eq!(desk.read(&desk.access.signed_in(session,).unwrap().unwrap(), "r1", "/input/to").unwrap(), EMAIL);
+    assert!(failure(desk.access.reset_passphrase(session, "ivy", &passphrase("third"))).contains("present one"));
 
     desk.access.set_passphrase(Some(&ada), "ivy", &passphrase("third")).unwrap();
 
-    assert!(desk.access.signed_in().unwrap().is_none());
+    assert!(desk.access.signed_in(session,).unwrap().is_none());
     assert_refused(desk.access.authenticate("ivy", &passphrase("second")), "wrong");
     let ivy = desk.access.authenticate("ivy", &passphrase("third")).unwrap();
     assert_eq!(desk.read(&ivy, "r1", "/input/to").unwrap(), EMAIL);
@@ -133,24 +137,25 @@ fn a_new_passphrase_keeps_the_keys_and_ends_the_old_one() {
 
 #[test]
 fn demotion_and_removal_end_the_rights_of_an_open_session() {
+    let session = &Session::default();
     let (desk, ada) = Desk::with_admin();
     let (email, key) = (desk.value_id("r1", "/input/to"), desk.value_id("r1", "/input/with"));
-    desk.access.start_session(desk.hire(&ada, "bo", Role::Admin)).unwrap();
-    let bo = desk.access.signed_in().unwrap().unwrap();
-    desk.reveals.reveal_on_screen(&key, "rotation").unwrap();
+    desk.access.start_session(session, desk.hire(&ada, "bo", Role::Admin)).unwrap();
+    let bo = desk.access.signed_in(session).unwrap().unwrap();
+    desk.reveals.reveal_on_screen(session, &key, "rotation").unwrap();
     let beside = Console::open(options(desk.dir.path())).unwrap();
 
     beside.access.set_role(Some(&ada), "bo", Role::Investigator).unwrap();
-    assert_refused(desk.reveals.copy_revealed(), "admin");
-    assert_refused(desk.reveals.reveal_on_screen(&key, "rotation"), "admin");
-    assert_eq!(desk.reveals.reveal_on_screen(&email, "ticket").unwrap().expose_secret(), EMAIL);
-    assert_eq!(desk.access.access().unwrap().signed_in.unwrap().role, Role::Investigator);
+    assert_refused(desk.reveals.copy_revealed(session), "admin");
+    assert_refused(desk.reveals.reveal_on_screen(session, &key, "rotation"), "admin");
+    assert_eq!(desk.reveals.reveal_on_screen(session, &email, "ticket").unwrap().expose_secret(), EMAIL);
+    assert_eq!(desk.access.access(session,).unwrap().signed_in.unwrap().role, Role::Investigator);
 
     beside.access.remove_user(Some(&ada), "bo").unwrap();
     beside.access.add_user(Some(&ada), "bo", Role::Admin, &passphrase("another bo")).unwrap();
-    assert_refused(desk.reveals.reveal_on_screen(&email, "ticket"), "sign in");
+    assert_refused(desk.reveals.reveal_on_screen(session, &email, "ticket"), "sign in");
     assert_refused(desk.reveals.reveal(Some(&bo), &email, "ticket"), "sign in");
-    assert_eq!(desk.access.access().unwrap().signed_in, None);
+    assert_eq!(desk.access.access(session,).unwrap().signed_in, None);
 }
 
 #[test]
@@ -166,19 +171,20 @@ fn a_removed_account_leaves_no_wrapped_key_in_the_files() {
 
 #[tokio::test]
 async fn a_session_locks_by_hand_and_when_idle() {
+    let session = &Session::default();
     let (desk, ada) = Desk::with_admin();
     let id = desk.value_id("r1", "/input/to");
-    desk.access.sign_in("ada", &passphrase("ada")).unwrap();
-    desk.reveals.reveal_on_screen(&id, "ticket").unwrap();
-    desk.access.lock().unwrap();
-    assert_refused(desk.reveals.copy_revealed(), "no value");
+    desk.access.sign_in(session, "ada", &passphrase("ada")).unwrap();
+    desk.reveals.reveal_on_screen(session, &id, "ticket").unwrap();
+    desk.access.lock(session).unwrap();
+    assert_refused(desk.reveals.copy_revealed(session), "no value");
 
     desk.configure(Some(&ada), "accounts.lock_after_seconds = 1").unwrap();
-    desk.access.sign_in("ada", &passphrase("ada")).unwrap();
-    crate::fake_platform::until("the idle lock", || desk.access.signed_in().unwrap().is_none()).await;
+    desk.access.sign_in(session, "ada", &passphrase("ada")).unwrap();
+    crate::fake_platform::until("the idle lock", || desk.access.signed_in(session).unwrap().is_none()).await;
 
-    desk.access.touch().unwrap();
-    assert_refused(desk.reveals.reveal_on_screen(&id, "ticket"), "sign in");
+    desk.access.touch(session).unwrap();
+    assert_refused(desk.reveals.reveal_on_screen(session, &id, "ticket"), "sign in");
     let locks = desk.log().into_iter().filter(|entry| entry.action == "lock");
     assert_eq!(locks.filter_map(|entry| entry.detail).collect::<Vec<_>>(), ["by hand", "idle"]);
 }

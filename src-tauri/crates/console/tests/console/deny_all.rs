@@ -14,13 +14,18 @@ async fn only_a_refusal_reaches_a_source() {
     let edit = Draft::Verdicts { verdicts: vec![VerdictDraft::Edit { json: r#"{"amount": 1}"#.to_owned() }] };
     let yes = Draft::Text { text: "yes".to_owned() };
     for (row, draft) in [(0, approve()), (0, edit), (1, yes), (1, Draft::Accept), (1, Draft::Skip)] {
-        assert!(failure(window.inbox.decide(seen(&rows[row]), draft, true).await).contains("all calls are denied"));
+        assert!(
+            failure(window.inbox.decide(None, seen(&rows[row]), draft, true).await).contains("all calls are denied")
+        );
     }
     assert_eq!((window.effects(), window.inbox.inbox(false).unwrap()), (Vec::new(), rows.clone()));
     assert_eq!(window.audited().iter().filter(|entry| entry.ends_with("refused")).count(), 5);
 
     for (row, draft) in [(0, reject()), (1, Draft::Decline)] {
-        assert_eq!(window.inbox.decide(seen(&rows[row]), draft, false).await.unwrap().state, RequestState::Delivered);
+        assert_eq!(
+            window.inbox.decide(None, seen(&rows[row]), draft, false).await.unwrap().state,
+            RequestState::Delivered
+        );
     }
 }
 
@@ -29,8 +34,8 @@ async fn an_approval_that_was_not_collected_yet_is_taken_back_for_good() {
     let (window, request) = (Window::open().await, parked(refund(20)));
     let refused = parked(Ask { key: "other".to_owned(), ..refund(30) });
     let (row, other) = (window.parks(&request), window.parks(&refused));
-    window.inbox.decide(seen(&row), approve(), false).await.unwrap();
-    window.inbox.decide(seen(&other), reject(), false).await.unwrap();
+    window.inbox.decide(None, seen(&row), approve(), false).await.unwrap();
+    window.inbox.decide(None, seen(&other), reject(), false).await.unwrap();
 
     window.configure(None, "gate.deny_all = true").unwrap();
     assert_eq!(window.inbox.park(&request).unwrap(), Collected::Open);

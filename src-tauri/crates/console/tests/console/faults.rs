@@ -55,8 +55,8 @@ impl World {
     /// A person looks at each unknown outcome, and opens it again only if the source shows no sign of it.
     async fn resolve(&self, console: &Console) {
         for row in console.inbox.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::OutcomeUnknown) {
-            console.inbox.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
-            console.inbox.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap();
+            console.inbox.resolve_unknown(None, &row.id, Resolution::CheckAgain).await.unwrap();
+            console.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap();
         }
     }
 
@@ -77,7 +77,7 @@ impl World {
             for _ in 0..rng.usize(1..=3) {
                 let (console, seen) = (console.clone(), seen(row));
                 (if hangs { &mut own } else { &mut clicks })
-                    .spawn(async move { drop(console.inbox.decide(seen, approve(), false).await) });
+                    .spawn(async move { drop(console.inbox.decide(None, seen, approve(), false).await) });
             }
             hanging.extend(hangs.then(|| (row.title.clone(), own)));
             if with_faults && index == sweep_at {

@@ -24,7 +24,7 @@ fn held(desk: &Desk, server: &str, request: &Parked) -> RequestRow {
 /// Approved, and in the gate's hands.
 async fn collected(desk: &Desk, id: &str) -> RequestRow {
     let row = held(desk, "crm", &call(id, "wipe"));
-    desk.inbox.decide(seen(&row), approve(), true).await.unwrap();
+    desk.inbox.decide(None, seen(&row), approve(), true).await.unwrap();
     assert!(matches!(desk.inbox.park(&call(id, "wipe")).unwrap(), Collected::Decision(_)));
     row
 }
@@ -75,7 +75,7 @@ async fn a_gate_that_dies_with_a_decision_leaves_its_outcome_to_a_person() {
     let choices = [(Resolution::Delivered, RequestState::Delivered), (Resolution::Reopen, RequestState::Withdrawn)];
     for (row, (resolution, end)) in rows.iter().zip(choices) {
         assert_eq!(state(&window, row), RequestState::OutcomeUnknown);
-        assert_eq!(window.inbox.resolve_unknown(&row.id, resolution).await.unwrap().state, end);
+        assert_eq!(window.inbox.resolve_unknown(None, &row.id, resolution).await.unwrap().state, end);
     }
 }
 
@@ -85,16 +85,16 @@ async fn always_allow_adds_a_rule_for_exactly_the_tool_that_a_gate_holds() {
     window.configure(None, "[[gate.rules]]\nserver = 'crm'\ntool = 'note'\naction = 'ask'\nrisk = 'low'").unwrap();
     for (id, tool, why) in [("a", "*", "`*`"), ("b", "get_*", "`*`"), ("c", KEY, "protected")] {
         let row = held(&window, "crm", &call(id, tool));
-        assert!(failure(window.settings.always_allow(seen(&row)).await).contains(why), "{tool}");
+        assert!(failure(window.settings.always_allow(None, seen(&row)).await).contains(why), "{tool}");
     }
     // A sender that names the gate's run is still no gate.
     window.inbox.park(&call("d", "wipe")).unwrap();
     let pushed = window.inbox.inbox(false).unwrap().pop().unwrap();
-    assert!(failure(window.settings.always_allow(seen(&pushed)).await).contains("MCP gate"));
+    assert!(failure(window.settings.always_allow(None, seen(&pushed)).await).contains("MCP gate"));
 
     for tool in ["note", "lookup"] {
         let row = held(&window, "crm", &call(tool, tool));
-        assert_eq!(window.settings.always_allow(seen(&row)).await.unwrap().state, RequestState::Decided);
+        assert_eq!(window.settings.always_allow(None, seen(&row)).await.unwrap().state, RequestState::Decided);
     }
     assert_eq!(rules(&window), ["allow crm / note (low risk)", "allow crm / lookup"]);
     assert!(window.log().iter().any(|entry| entry.detail.as_deref() == Some("gate rule added: allow crm / lookup")));
@@ -106,7 +106,7 @@ async fn only_an_admin_allows_tools() {
     let oli = desk.hire(&ada, "oli", Role::Operator);
     lists(&desk, &[("lookup", true)]);
     let row = held(&desk, "crm", &call("a", "wipe"));
-    assert_refused(desk.settings.always_allow(seen(&row)).await, "admin");
+    assert_refused(desk.settings.always_allow(None, seen(&row)).await, "admin");
     assert_refused(desk.settings.allow_read_only(Some(&oli), "crm", &["lookup".into()]), "admin");
     assert_eq!((rules(&desk).len(), state(&desk, &row)), (0, RequestState::Open));
     desk.settings.allow_read_only(Some(&ada), "crm", &["lookup".into()]).unwrap();

@@ -37,6 +37,7 @@ mod rights;
 mod rules;
 mod scripted_source;
 mod searching;
+mod sessions;
 mod source_requests;
 mod sources;
 mod spreadsheets;

@@ -87,7 +87,7 @@ impl Bench {
     }
 
     async fn deliver(&self, row: &RequestRow, draft: Draft) -> (String, Value) {
-        assert_eq!(self.desk.inbox.decide(seen(row), draft, false).await.unwrap().state, RequestState::Delivered);
+        assert_eq!(self.desk.inbox.decide(None, seen(row), draft, false).await.unwrap().state, RequestState::Delivered);
         let mut posts = std::mem::take(&mut self.app.lock().posts);
         assert_eq!(posts.len(), 1);
         posts.remove(0)

@@ -12,12 +12,12 @@ async fn a_run_that_the_reread_misses_or_reads_in_part_keeps_its_request() {
     let in_part = Ask { elsewhere: Some("Its graph is not known.".to_owned()), ..refund(20) };
     for (missing, ask, why) in [(true, refund(20), "does not find this run"), (false, in_part, "Its graph")] {
         window.platform.with("run", |run| (run.missing, run.asks) = (missing, vec![ask]));
-        let after = window.inbox.decide(seen(row), approve(), false).await.unwrap();
+        let after = window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
         assert_eq!(after.state, RequestState::Open);
         assert!(after.note.unwrap().contains(why));
     }
     window.platform.with("run", |run| run.asks = vec![refund(20)]);
-    assert_eq!(window.inbox.decide(seen(row), approve(), false).await.unwrap().state, RequestState::Delivered);
+    assert_eq!(window.inbox.decide(None, seen(row), approve(), false).await.unwrap().state, RequestState::Delivered);
     assert_eq!(window.effects().len(), 1);
 }
 

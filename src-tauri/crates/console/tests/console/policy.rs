@@ -57,7 +57,7 @@ fn an_operator_may_deny_all_calls_and_only_an_admin_resumes_them_or_changes_rule
     assert_refused(desk.inbox.deny_all_calls(None, true), "sign in");
     desk.inbox.deny_all_calls(Some(&oli), true).unwrap();
     assert_refused(desk.inbox.deny_all_calls(Some(&oli), false), "admin");
-    assert!(denies_all(&desk) && desk.app.app_state().unwrap().denies_all_calls);
+    assert!(denies_all(&desk) && desk.app.app_state(&Default::default()).unwrap().denies_all_calls);
     desk.inbox.deny_all_calls(Some(&ada), false).unwrap();
     assert!(!denies_all(&desk));
     assert_eq!(desk.audited_as("deny_all"), ["(not signed in) refused", "oli ok"]);

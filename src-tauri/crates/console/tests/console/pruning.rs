@@ -53,7 +53,7 @@ fn the_file_shrinks_and_search_and_counts_follow() {
     let desk = Desk::new();
     fill(&desk, 250);
     let index = "SELECT sum(length(block)) FROM search_data";
-    let (bytes, indexed) = (desk.app.app_state().unwrap().database_bytes, number(&desk, index));
+    let (bytes, indexed) = (desk.app.app_state(&Default::default()).unwrap().database_bytes, number(&desk, index));
     let pruned = prune(&desk, 9);
     assert_eq!((pruned.executions, desk.browse.count("", utc()).unwrap(), desk.found("pelican").len()), (240, 10, 10));
     let size = std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
@@ -185,7 +185,7 @@ async fn the_engine_keeps_to_an_age_and_then_to_a_size() {
     until("the age limit", || count() == 281).await;
 
     desk.configure(None, "retention.max_size_mb = 1").unwrap();
-    let size = || desk.app.app_state().unwrap().database_bytes;
+    let size = || desk.app.app_state(&Default::default()).unwrap().database_bytes;
     until("the size limit", || count() < 281 && size() <= 900_000).await;
     let mut newest: Vec<_> = (1..count()).map(|n| format!("r{}", n - 1)).chain(["parked".to_owned()]).collect();
     newest.sort();

@@ -25,7 +25,7 @@ fn backup(desk: &Desk) -> PathBuf {
 }
 
 async fn deliver(window: &Window, request: &Parked) {
-    window.inbox.decide(seen(&window.parks(request)), approve(), false).await.unwrap();
+    window.inbox.decide(None, seen(&window.parks(request)), approve(), false).await.unwrap();
     assert!(matches!(window.inbox.park(request).unwrap(), Collected::Decision(_)));
 }
 
@@ -46,9 +46,9 @@ async fn what_was_delivered_since_the_backup_stays_delivered() {
     window.inbox.deny_all_calls(None, true).unwrap();
 
     let window = restored(window, &file, |_| ()).await;
-    assert!(window.app.app_state().unwrap().denies_all_calls);
+    assert!(window.app.app_state(&Default::default()).unwrap().denies_all_calls);
     window.inbox.deny_all_calls(None, false).unwrap();
-    assert!(window.inbox.decide(seen(&early), approve(), false).await.is_err());
+    assert!(window.inbox.decide(None, seen(&early), approve(), false).await.is_err());
     for key in ["early", "late"] {
         assert_eq!(window.inbox.park(&request(key)).unwrap(), Collected::Gone(RequestState::Delivered));
     }
@@ -66,9 +66,9 @@ async fn a_source_that_still_shows_what_may_have_been_sent_is_not_sent_it_again(
     let window = Window::open().await;
     let file = backup(&window);
     let rows = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
-    window.inbox.decide(seen(&rows[0]), approve(), false).await.unwrap();
+    window.inbox.decide(None, seen(&rows[0]), approve(), false).await.unwrap();
     window.platform.with("run", |run| run.fault = Some(Fault::TimesOut));
-    window.inbox.decide(seen(&rows[1]), approve(), false).await.unwrap();
+    window.inbox.decide(None, seen(&rows[1]), approve(), false).await.unwrap();
 
     let window = restored(window, &file, |_| ()).await;
     let left = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
@@ -85,9 +85,12 @@ async fn without_a_readable_database_what_was_open_has_an_unknown_outcome() {
         let (row, file) = (window.parks(&request("call")), backup(&window));
         let window = restored(window, &file, lose).await;
         assert_eq!(window.inbox.inbox(false).unwrap()[0].state, RequestState::OutcomeUnknown);
-        assert!(window.inbox.decide(seen(&row), approve(), false).await.is_err());
+        assert!(window.inbox.decide(None, seen(&row), approve(), false).await.is_err());
         assert_eq!(window.inbox.park(&request("call")).unwrap(), Collected::Open);
-        assert_eq!(window.inbox.resolve_unknown(&row.id, Resolution::Reopen).await.unwrap().state, RequestState::Open);
+        assert_eq!(
+            window.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap().state,
+            RequestState::Open
+        );
     }
 }
 
@@ -110,7 +113,7 @@ fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
     let done = restore(Some(&file), Some("ada")).unwrap();
     let now = Desk { console: done.console, dir: TempDir::new().unwrap() };
     assert_eq!(
-        (now.audited_as("restore"), now.app.app_state().unwrap().denies_all_calls),
+        (now.audited_as("restore"), now.app.app_state(&Default::default()).unwrap().denies_all_calls),
         (vec!["ada ok".to_owned()], true)
     );
     let earlier = rusqlite::Connection::open(done.set_aside.unwrap().join("watchdesk.db")).unwrap();

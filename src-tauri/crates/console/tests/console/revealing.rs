@@ -1,5 +1,6 @@
 use secrecy::ExposeSecret;
 use serde_json::json;
+use watchdesk_console::Session;
 use watchdesk_console::searches_protected;
 use watchdesk_model::Role;
 
@@ -100,23 +101,24 @@ fn a_ciphertext_opens_only_in_its_own_place() {
 
 #[test]
 fn nothing_is_revealed_copied_or_found_if_the_audit_write_fails() {
+    let session = &Session::default();
     let (desk, ada) = Desk::with_admin();
-    desk.access.start_session(desk.person("ada")).unwrap();
-    desk.reveals.reveal_on_screen(&desk.value_id("r1", "/input/to"), "ticket").unwrap();
+    desk.access.start_session(session, desk.person("ada")).unwrap();
+    desk.reveals.reveal_on_screen(session, &desk.value_id("r1", "/input/to"), "ticket").unwrap();
     let before = desk.log();
     for fault in ["raise(ABORT, 'no room')", "raise(IGNORE)"] {
         desk.edit(&format!("CREATE TRIGGER fault BEFORE INSERT ON audit BEGIN SELECT {fault}; END"));
         assert!(desk.read(&ada, "r1", "/input/to").is_err());
-        assert!(desk.reveals.copy_revealed().is_err());
+        assert!(desk.reveals.copy_revealed(session,).is_err());
         assert!(desk.reveals.find_by_value(Some(&ada), &EMAIL.into(), "").is_err());
         desk.edit("DROP TRIGGER fault");
     }
     assert_eq!(desk.log(), before);
-    assert_eq!(desk.reveals.copy_revealed().unwrap().expose_secret(), EMAIL);
+    assert_eq!(desk.reveals.copy_revealed(session,).unwrap().expose_secret(), EMAIL);
     assert_eq!(desk.audited_as("copy"), ["ada ok"]);
 
-    desk.reveals.hide_revealed();
-    assert_refused(desk.reveals.copy_revealed(), "no value");
+    desk.reveals.hide_revealed(session);
+    assert_refused(desk.reveals.copy_revealed(session), "no value");
 }
 
 #[test]

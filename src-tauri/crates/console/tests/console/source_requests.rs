@@ -29,8 +29,8 @@ async fn it_is_listed_under_its_source_masked_and_sent_once() {
     assert_eq!((row.source.as_str(), &row.execution_id, row.answerable), ("platform", &None, true));
     assert!(!window.holds("pay@example.org"));
     let (first, second) = tokio::join!(
-        window.inbox.decide(seen(row), approve(), false),
-        window.inbox.decide(seen(row), approve(), false)
+        window.inbox.decide(None, seen(row), approve(), false),
+        window.inbox.decide(None, seen(row), approve(), false)
     );
     assert_eq!((first.or(second).unwrap().state, sends(&window)), (RequestState::Delivered, 1));
     let open = waits(&window, vec![call("a", 20), call("b", 5)]).await;
@@ -42,7 +42,7 @@ async fn a_change_refuses_the_decision_and_an_unrelated_request_is_no_successor(
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.change(NO_RUN, |own| own.asks = vec![call("a", 2000)]);
-    let refused = window.inbox.decide(seen(row), approve(), false).await.unwrap();
+    let refused = window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
     assert_eq!((refused.state, sends(&window)), (RequestState::Withdrawn, 0));
     let changed = window.inbox.request(&row.id).unwrap().replaced_by.unwrap();
 
@@ -56,8 +56,8 @@ async fn a_lost_reply_is_looked_up_and_not_repeated() {
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.with(NO_RUN, |own| own.fault = Some(Fault::DropsReply));
-    window.inbox.decide(seen(row), approve(), false).await.unwrap();
-    let checked = window.inbox.resolve_unknown(&row.id, Resolution::CheckAgain).await.unwrap();
+    window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
+    let checked = window.inbox.resolve_unknown(None, &row.id, Resolution::CheckAgain).await.unwrap();
     assert_eq!((checked.state, sends(&window)), (RequestState::Delivered, 1));
 }
 

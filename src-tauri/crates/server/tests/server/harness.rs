@@ -71,7 +71,7 @@ impl Desk {
     }
 
     pub fn state(&self) -> ListenerState {
-        self.console.app.app_state().unwrap().listener
+        self.console.app.app_state(&Default::default()).unwrap().listener
     }
 }
 

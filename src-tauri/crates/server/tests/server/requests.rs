@@ -58,7 +58,7 @@ impl Window {
 
     fn decide(&self, draft: Draft) {
         let RequestRow { id, digest, .. } = self.inbox().remove(0);
-        self.desk.runtime.block_on(self.desk.console.inbox.decide(Seen { id, digest }, draft, true)).unwrap();
+        self.desk.runtime.block_on(self.desk.console.inbox.decide(None, Seen { id, digest }, draft, true)).unwrap();
     }
 }
 

@@ -1,6 +1,6 @@
 use std::io::{IsTerminal, stdin};
 
-use watchdesk_console::Console;
+use watchdesk_console::{Console, Session};
 use watchdesk_model::view::{SecretPlace, SourceConfig, SourceDraft};
 
 use crate::failure::{Failure, Outcome, asking_for_admin};
@@ -50,7 +50,7 @@ pub fn run(
         .sources
         .save_source(by.as_ref(), SourceDraft { config, token, existing: false })
         .map_err(asking_for_admin(&by))?;
-    if token_stdin && console.app.app_state()?.secrets == SecretPlace::File {
+    if token_stdin && console.app.app_state(&Session::default())?.secrets == SecretPlace::File {
         note("No keychain is in use, so the token is kept in a file that only you can read.");
     }
     Ok(done)

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use tokio::sync::{Mutex, watch};
-use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, logging};
+use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, Session, logging};
 use watchdesk_model::address::DEFAULT_ADDRESS;
 use watchdesk_server::Listener;
 
@@ -12,13 +12,13 @@ use crate::Args;
 const ANY_FREE_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 /// One data directory, with its engine and its listener.
-struct Session {
+struct OpenData {
     console: Console,
     listener: Option<Listener>,
     _engine: Engine,
 }
 
-impl Session {
+impl OpenData {
     async fn open(args: &Args, demo: bool) -> Result<Self> {
         let options = Options { data_dir: args.data_dir.clone(), demo, keychain: true };
         // Opening may wait for the keychain, which must not happen on an async thread.
@@ -40,19 +40,21 @@ impl Session {
 
 pub struct Desk {
     args: Args,
-    /// The user's own session goes on receiving and syncing while the demo is shown.
-    sessions: Mutex<Vec<Session>>,
-    /// The sessions' consoles, for those who cannot wait while one opens.
+    /// The user's own data goes on receiving and syncing while the demo is shown.
+    opened: Mutex<Vec<OpenData>>,
+    /// Their consoles, for those who cannot wait while one opens.
     consoles: parking_lot::Mutex<Vec<Console>>,
     shown: watch::Sender<Console>,
+    /// Who is signed in to the data that is shown.
+    pub session: Session,
 }
 
 impl Desk {
     pub async fn open(args: Args) -> Result<Self> {
         logging::start(&DataDir::create(args.data_dir.as_deref(), args.demo)?);
-        let session = Session::open(&args, args.demo).await?;
-        let (consoles, shown) = (vec![session.console.clone()].into(), watch::Sender::new(session.console.clone()));
-        Ok(Self { args, consoles, shown, sessions: Mutex::new(vec![session]) })
+        let data = OpenData::open(&args, args.demo).await?;
+        let (consoles, shown) = (vec![data.console.clone()].into(), watch::Sender::new(data.console.clone()));
+        Ok(Self { args, consoles, shown, session: Session::default(), opened: Mutex::new(vec![data]) })
     }
 
     pub fn console(&self) -> Console {
@@ -73,16 +75,17 @@ impl Desk {
     }
 
     pub async fn show_demo(&self, demo: bool) -> Result<()> {
-        let mut sessions = self.sessions.lock().await;
-        if sessions.iter().all(|session| session.console.is_demo() != demo) {
-            sessions.push(Session::open(&self.args, demo).await?);
+        let mut opened = self.opened.lock().await;
+        if opened.iter().all(|data| data.console.is_demo() != demo) {
+            opened.push(OpenData::open(&self.args, demo).await?);
         }
         // Nobody stays signed in to data that is out of sight.
-        self.console().blocking(|console| console.access.lock()).await?;
-        sessions.retain(|session| demo || !session.console.is_demo());
-        *self.consoles.lock() = sessions.iter().map(|session| session.console.clone()).collect();
-        if let Some(session) = sessions.iter().find(|session| session.console.is_demo() == demo) {
-            self.shown.send_replace(session.console.clone());
+        let session = self.session.clone();
+        self.console().blocking(move |console| console.access.lock(&session)).await?;
+        opened.retain(|data| demo || !data.console.is_demo());
+        *self.consoles.lock() = opened.iter().map(|data| data.console.clone()).collect();
+        if let Some(data) = opened.iter().find(|data| data.console.is_demo() == demo) {
+            self.shown.send_replace(data.console.clone());
         }
         Ok(())
     }
@@ -94,13 +97,13 @@ impl Desk {
         if !address.ip().is_loopback() && self.args.listen.is_none_or(|given| given.ip() != address.ip()) {
             return Err(Error::Invalid("to listen beyond this machine, start Watchdesk with --listen".to_owned()));
         }
-        let (mut sessions, demo) = (self.sessions.lock().await, self.console().is_demo());
-        for session in sessions.iter_mut().filter(|session| session.console.is_demo() == demo) {
-            if let Some(old) = session.listener.take() {
+        let (mut opened, demo) = (self.opened.lock().await, self.console().is_demo());
+        for data in opened.iter_mut().filter(|data| data.console.is_demo() == demo) {
+            if let Some(old) = data.listener.take() {
                 old.stop().await;
             }
-            let listener = Listener::bind(session.console.clone(), address).await;
-            session.listener = Some(listener.map_err(|error| Error::Invalid(error.to_string()))?);
+            let listener = Listener::bind(data.console.clone(), address).await;
+            data.listener = Some(listener.map_err(|error| Error::Invalid(error.to_string()))?);
         }
         Ok(())
     }
