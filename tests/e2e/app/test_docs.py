@@ -57,8 +57,8 @@ def test_the_help_and_the_manual_use_no_jargon(watchdesk):
     window = subprocess.run([binary("watchdesk-desktop"), "--help"], capture_output=True, text=True, check=True)
     guide = list((ROOT / "src-tauri").glob("crates/*/src/**/guide/*.md"))
     assert guide
-    # The architecture is for those who read the code.
-    pages = [page.read_text() for page in [*PAGES, *guide] if page.name != "architecture.md"]
+    # These two are for those who read the code.
+    pages = [page.read_text() for page in [*PAGES, *guide] if page.name not in ("architecture.md", "glossary.md")]
     texts = [*helps(), window.stdout, *pages]
     assert any("Usage: watchdesk source add" in text for text in texts)
     assert [use for text in texts for use in jargon(text)] == []
