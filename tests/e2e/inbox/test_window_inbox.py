@@ -2,8 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from support.inbox import (
     ACTIONS,
     ARMED,
@@ -22,18 +20,6 @@ from support.screens import DIALOG, EXECUTION, QUERY, SCREEN, go_to, open_run, p
 
 ANSWER = f"{CARD} textarea"
 PASSPHRASE = "the words of ada"
-
-
-@pytest.fixture
-def window(open_window):
-    window = open_window()
-    go_to(window, "Inbox")
-    return window
-
-
-@pytest.fixture
-def agent(window, watchdesk):
-    return Agent(window, watchdesk)
 
 
 def wait_titles(window, *titles):

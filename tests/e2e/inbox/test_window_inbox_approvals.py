@@ -2,10 +2,8 @@
 
 import json
 
-import pytest
-
 from support.inbox import ACTIONS, ARMED, CARD, REQUEST, REVIEW, STATE, Agent, open_request, press, wait_state
-from support.screens import DIALOG, go_to
+from support.screens import DIALOG
 from support.wording import jargon
 
 # Presses Approve in the very turn in which the card stops being armed or first appears, so that no timing is involved.
@@ -23,18 +21,6 @@ const observer = new MutationObserver(() => {
 });
 observer.observe(document.body, { subtree: true, childList: true, attributes: true });
 """
-
-
-@pytest.fixture
-def window(open_window):
-    window = open_window()
-    go_to(window, "Inbox")
-    return window
-
-
-@pytest.fixture
-def agent(window, watchdesk):
-    return Agent(window, watchdesk)
 
 
 def approvals(watchdesk):

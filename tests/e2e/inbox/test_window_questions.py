@@ -2,9 +2,7 @@
 
 import json
 
-import pytest
-
-from support.inbox import ACTIONS, CARD, REVIEW, Agent, open_request, press, send_answer, wait_state
+from support.inbox import ACTIONS, CARD, REVIEW, open_request, press, send_answer, wait_state
 from support.leaks import assert_not_stored
 from support.programs import FIXTURES
 from support.screens import go_to, post
@@ -13,18 +11,6 @@ EDITOR = f'{CARD} section[aria-label="Answer"]'
 JSON = f'{EDITOR} [aria-label="Answer as JSON"]'
 TEXT = {"type": "string"}
 BIG = 9007199254740993
-
-
-@pytest.fixture
-def window(open_window):
-    window = open_window()
-    go_to(window, "Inbox")
-    return window
-
-
-@pytest.fixture
-def agent(window, watchdesk):
-    return Agent(window, watchdesk)
 
 
 def form(*required, **properties):

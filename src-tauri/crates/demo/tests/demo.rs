@@ -112,7 +112,8 @@ async fn ended(console: &Console, id: &ExecutionId) -> Execution {
 async fn the_live_agents_go_on_as_they_are_told() {
     let (_dir, console) = open(true);
     demo::advance(&console, system_clock()).unwrap();
-    let _engine = Engine::for_window(&console).await.unwrap();
+    let mut engine = Engine::for_window(&console).await.unwrap();
+    demo::keep_alive(&mut engine);
     let inbox = console.inbox.inbox(false).unwrap();
     let asked = |agent: &str| inbox.iter().find(|row| row.agent.as_deref() == Some(agent)).unwrap();
     let refund = console.inbox.request(&asked("Refund desk").id).unwrap();

@@ -13,8 +13,8 @@ import { Origin } from "../../text/MaskChip";
 import { Asked } from "./card/Asked";
 import { isSettled, showRequest, useRequest, useRequestsOf } from "./data";
 import { ExactLine } from "./Exact";
-import { SignInFirst, useLocked } from "./SignInFirst";
 import { Countdown } from "./RequestStatus";
+import { SignInFirst, useLocked } from "./SignInFirst";
 import { statusOf } from "./words";
 
 const NAMED = 3;

@@ -4,8 +4,8 @@ import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Ago } from "../../components/Time";
 import { Line } from "../../text/Marked";
-import { HealthBadge, showExecutionsOf } from "../sources/SourceCard";
 import { ERROR_KINDS } from "../sources/errorKinds";
+import { HealthBadge, showExecutionsOf } from "../sources/SourceCard";
 import { Panel } from "./Panel";
 
 export function SourceHealth() {

@@ -112,8 +112,8 @@ export function Prices() {
           )}
         </div>
         <p className="footnote">
-          A run keeps the cost that its source gives. Any other is priced here, stored runs too, once all its models
-          have a price. A ≈ before a cost says that it was priced here.
+          A run keeps the costs that its source gives. Calls without one are priced here, in stored runs too. A ≈ marks
+          such a cost, and a + one that lacks a part.
         </p>
       </Section>
       {editing && <PriceDialog {...editing} onClose={() => setEditing(null)} />}

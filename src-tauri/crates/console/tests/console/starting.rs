@@ -10,8 +10,8 @@ use secrecy::ExposeSecret;
 use tempfile::TempDir;
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::marked;
 use watchdesk_model::view::{EraseTarget, SourceConfig, SourceDraft, StartDraft, StartState, StartView};
+use watchdesk_model::{Execution, Status, marked};
 use watchdesk_sources::starting::{Hold, HoldState, Live, Resumed, Start, Started, Watcher};
 use watchdesk_sources::{Fetched, Page, Source, SourceError};
 
@@ -323,4 +323,20 @@ async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
     bench.desk.inbox.deny_all_calls(None, false).unwrap();
     bench.desk.starts.follow_start(id, true).await.unwrap();
     assert_eq!(bench.calls(), ["desk", TOKEN]);
+}
+
+#[tokio::test]
+async fn a_result_loses_its_messages_only_if_they_are_a_conversation() {
+    let said = serde_json::json!([{"role": "user", "content": "Go"}, {"role": "assistant", "content": "Done"}]);
+    for (messages, is_shown) in [(serde_json::json!(["Card expired"]), true), (said, false)] {
+        let bench = Bench::new([Started::Running("r1".to_owned())]);
+        let id = bench.start("desk").await;
+        bench.reaches(id, StartState::StillRunning).await;
+        let (status, output) = (Status::Completed, Some(serde_json::json!({"ok": false, "messages": messages})));
+        let execution = Execution { id: "r1".to_owned(), status, output, ..Execution::default() };
+        bench.desk.ingest.keep_fetched("platform", vec![Fetched { execution, asks: None }]).unwrap();
+        bench.desk.starts.follow_start(id, false).await.unwrap();
+        let result = bench.desk.starts.start(id).unwrap().output.result.unwrap();
+        assert_eq!((result.contains("\"ok\""), result.contains("messages")), (true, is_shown), "{result}");
+    }
 }
