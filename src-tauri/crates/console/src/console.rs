@@ -252,7 +252,7 @@ impl Console {
     }
 
     /// Reaches every fetched source through `connect`, in place of the registry. Tests inject faults this way.
-    pub fn with_connector(self, connect: impl Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync + 'static) -> Self {
+    pub fn with_connector(self, connect: impl Fn(&SourceConfig) -> Source + Send + Sync + 'static) -> Self {
         self.sources.connector.get_or_init(|| Box::new(connect));
         self
     }

@@ -2,6 +2,7 @@
 
 pub mod a2a;
 pub mod budget;
+mod connected;
 pub mod files;
 pub mod fruxon;
 pub mod http;
@@ -15,6 +16,8 @@ mod source;
 pub mod starting;
 pub mod wexa;
 
+pub use connected::{Source, StartOption, Traits};
 pub use source::{
-    Asks, Delivery, Fetched, Listed, NO_RUN, Page, Preview, Sent, Source, SourceError, SourceRequests, Unread,
+    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Preview, PreviewMapping, Resume, Sent,
+    SourceError, SourceRequests, Start, Unread,
 };

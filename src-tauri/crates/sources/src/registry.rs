@@ -5,6 +5,7 @@ use serde_json::Value;
 use watchdesk_model::view::{Ability, SourceConfig, SourceKind};
 
 use crate::budget::Budget;
+use crate::connected::Connector;
 use crate::http::{self, Http, Network};
 use crate::limits::Limits;
 use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, run_page, wexa};
@@ -12,22 +13,26 @@ use crate::{Source, SourceError, a2a, fruxon, langgraph, mapped, run_page, wexa}
 const PLATFORMS: &[Platform] =
     &[langgraph::PLATFORM, a2a::PLATFORM, fruxon::PLATFORM, wexa::PLATFORM, mapped::PLATFORM];
 
-type Connected = Result<Box<dyn Source>, SourceError>;
+type Connected = Result<Source, SourceError>;
 
 pub(crate) struct Platform {
     /// Its own settings only: those of the HTTP client are added here.
-    pub kind: fn() -> SourceKind,
+    pub kind: fn(Vec<Ability>) -> SourceKind,
     /// The header that carries the token unless `auth_header` names another.
     pub auth_header: &'static str,
     /// The template of a run's address, where the platform publishes one.
     pub run_page: Option<&'static str>,
     pub limits: Limits,
-    pub connect: fn(Http, &SourceConfig) -> Connected,
+    pub connector: fn() -> Connector,
 }
 
 impl Platform {
+    fn own_kind(&self) -> SourceKind {
+        (self.kind)((self.connector)().abilities())
+    }
+
     fn described(&self) -> SourceKind {
-        let mut kind = (self.kind)();
+        let mut kind = self.own_kind();
         kind.settings.extend(self.limits.settings());
         kind.settings.extend(http::settings(self.auth_header));
         kind.settings.push(run_page::SETTING);
@@ -67,7 +72,7 @@ pub fn budget(config: &SourceConfig) -> Option<Budget> {
 }
 
 fn platform_of(config: &SourceConfig) -> Option<&'static Platform> {
-    PLATFORMS.iter().find(|platform| (platform.kind)().kind == config.kind)
+    PLATFORMS.iter().find(|platform| platform.own_kind().kind == config.kind)
 }
 
 /// Whether a setting's value is a file's path.
@@ -89,7 +94,7 @@ pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Ne
     run_page::check(config)?;
     let (timeout, budget) = (platform.limits.timeout(config)?, Some(platform.limits.budget(config)?));
     let network = Network { timeout, budget, ..network.clone() };
-    (platform.connect)(Http::new(config, token, platform.auth_header, &network)?, config)
+    (platform.connector)().connect(Http::new(config, token, platform.auth_header, &network)?, config)
 }
 
 fn check_settings(config: &SourceConfig, kind: &SourceKind) -> Result<(), SourceError> {

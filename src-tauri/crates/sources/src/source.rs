@@ -1,4 +1,4 @@
-//! What the sync loop needs from a platform.
+//! The traits that a platform implements, and what their calls give.
 
 use std::time::Duration;
 
@@ -7,23 +7,18 @@ use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::view::{PreviewPart, SourceErrorKind, SourceProblem};
 use watchdesk_model::{Execution, Timestamp};
 
-use crate::starting::{Agent, Hold, HoldState, Resumed, Start, Started, Watcher};
+use crate::starting::{Agent, Hold, HoldState, NewRun, Resumed, Started, Watcher};
 
-/// The run id that `send` and `delivery` get for a request from [`Source::source_requests`].
+/// The run id that `send` and `delivery` get for a request from [`Fetch::source_requests`].
 pub const NO_RUN: &str = "";
 
 /// A platform that executions are fetched from.
 ///
 /// `page` is `None` for the first page, and after that the previous page's `next`.
 #[async_trait]
-pub trait Source: Send + Sync {
+pub trait Fetch: Send + Sync {
     /// Proves that the address and the token work, and says in a sentence what was found.
     async fn check(&self) -> Result<String, SourceError>;
-
-    /// Tries the source's mapping on real answers: on this run, or else on the first that it lists.
-    async fn preview(&self, _run: Option<&str>) -> Result<Preview, SourceError> {
-        Err(SourceError::settings("This kind of source has no mapping to preview."))
-    }
 
     /// False if the server gives runs only by their ids. Then `list` and `list_parked` are not called.
     async fn lists(&self) -> Result<bool, SourceError> {
@@ -64,23 +59,28 @@ pub trait Source: Send + Sync {
     fn pause(&self) -> Duration {
         Duration::from_secs(2)
     }
+}
 
+/// A platform that takes decisions.
+#[async_trait]
+pub trait Decide: Send + Sync {
     /// Sends a decision on `ask`, which has just been read again, in one call that is never repeated.
     /// The decision fits the ask's verbs and schema. `decision_id` is a UUID that `delivery` looks for later.
-    async fn send(&self, _id: &str, _ask: &Ask, _decision: &Decision, _decision_id: &str) -> Sent {
-        Sent::No("This kind of source takes no decisions.".to_owned())
-    }
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent;
 
     /// Looks at the source for what became of a decision on the ask with this key.
-    async fn delivery(&self, _id: &str, _key: &str, _decision_id: &str) -> Result<Delivery, SourceError> {
-        Ok(Delivery::NotFound)
-    }
+    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError>;
+}
 
+#[async_trait]
+pub trait Cancel: Send + Sync {
     /// Ends a run that is live or parked.
-    async fn cancel(&self, _id: &str) -> Result<(), SourceError> {
-        Err(SourceError::settings("This kind of source cannot cancel a run."))
-    }
+    async fn cancel(&self, id: &str) -> Result<(), SourceError>;
+}
 
+/// A platform where runs can be started.
+#[async_trait]
+pub trait Start: Send + Sync {
     /// The agents that can be started. Empty where the platform has no list of them, so that a person types the id.
     async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
         Ok(Vec::new())
@@ -93,22 +93,26 @@ pub trait Source: Send + Sync {
 
     /// Starts a real run in one call that is never repeated, and follows it for as long as the platform streams.
     /// Dropping the future must not end the run.
-    async fn start(&self, _start: &Start, _watcher: Watcher<'_>) -> Started {
-        Started::No("This kind of source cannot start a run.".to_owned())
-    }
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started;
+}
 
-    async fn hold_state(&self, _ticket: &str) -> Result<HoldState, SourceError> {
-        Ok(HoldState::Over("This kind of source holds no starts.".to_owned()))
-    }
+/// A platform that may hold a start until someone approves it.
+#[async_trait]
+pub trait Resume: Start {
+    async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError>;
 
     /// Lets an approved start go ahead.
-    async fn resume(&self, _hold: &Hold) -> Resumed {
-        Resumed::Spent(Started::No("This kind of source holds no starts.".to_owned()))
-    }
+    async fn resume(&self, hold: &Hold) -> Resumed;
+}
+
+#[async_trait]
+pub trait PreviewMapping: Send + Sync {
+    /// Tries the source's mapping on real answers: on this run, or else on the first that it lists.
+    async fn preview(&self, run: Option<&str>) -> Result<Preview, SourceError>;
 }
 
 /// For `check`: succeeds if one of the first listed runs can be fetched, or if there are none.
-pub(crate) async fn fetch_one(source: &dyn Source, listed: &[Listed]) -> Result<(), SourceError> {
+pub(crate) async fn fetch_one(source: &dyn Fetch, listed: &[Listed]) -> Result<(), SourceError> {
     let mut fault = None;
     // One broken run is no fault of the connection.
     for run in listed.iter().take(3) {

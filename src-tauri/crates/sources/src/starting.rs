@@ -12,7 +12,7 @@ pub(crate) const STILL_ASKING: &str =
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Agent {
-    /// What [`Start::agent`] takes.
+    /// What [`NewRun::agent`] takes.
     pub id: String,
     /// What its executions carry as `agent`.
     pub name: String,
@@ -20,7 +20,7 @@ pub struct Agent {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Start {
+pub struct NewRun {
     pub agent: String,
     /// The [`Agent::name`] of `agent`.
     pub agent_name: String,

@@ -243,7 +243,8 @@ impl Inbox {
         let entry = entry.await?;
         let cancelled = async {
             let run = self.reach(&Asker::Run(id.clone())).await?;
-            run.source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
+            let source = run.source.as_cancel().map_err(|error| Error::Invalid(error.message))?;
+            source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
             self.refresh(&run).await;
             Ok(())
         };

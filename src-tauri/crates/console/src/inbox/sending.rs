@@ -23,7 +23,7 @@ const OVERTAKEN: &str =
 
 /// The way to one run at its source, or to the source's own requests.
 pub(super) struct Reach {
-    pub source: Box<dyn Source>,
+    pub source: Source,
     pub external_id: String,
     name: String,
 }
@@ -200,10 +200,13 @@ impl Inbox {
         // `sending` is on disk before the first byte leaves.
         let Some((decision, sending)) = ready.await? else { return Ok(()) };
         let decision_id = sending.decision_id.clone().unwrap_or_default();
-        let sent = run.source.send(&run.external_id, &clear, &decision, &decision_id).await;
-        let delivery = match sent {
-            Sent::No(_) => None,
-            _ => run.source.delivery(&run.external_id, &clear.key, &decision_id).await.ok(),
+        let sent = match run.source.as_decide() {
+            Ok(source) => source.send(&run.external_id, &clear, &decision, &decision_id).await,
+            Err(error) => Sent::No(error.message),
+        };
+        let delivery = match (&sent, run.source.as_decide()) {
+            (Sent::No(_), _) | (_, Err(_)) => None,
+            (_, Ok(source)) => source.delivery(&run.external_id, &clear.key, &decision_id).await.ok(),
         };
         let (to, note) = match (sent, delivery) {
             (Sent::No(why), _) => (RequestState::Open, Some(format!("The source did not take it. {why}"))),
@@ -245,7 +248,8 @@ impl Inbox {
         };
         let Ok(run) = self.reach(&asker).await else { return Ok(()) };
         let key = self.key_of(request).await?;
-        match run.source.delivery(&run.external_id, &key, decision_id).await {
+        let Ok(source) = run.source.as_decide() else { return Ok(()) };
+        match source.delivery(&run.external_id, &key, decision_id).await {
             Ok(Delivery::Arrived) => self.end(request, RequestState::Delivered, None).await,
             Ok(Delivery::Overtaken) => {
                 self.end(request, RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())).await

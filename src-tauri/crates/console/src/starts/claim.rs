@@ -30,10 +30,10 @@ impl Starts {
         let task = tokio::spawn(async move {
             let (record, source) = service.source_to_start(draft.source.trim()).await?;
             let (mut start, target) = read(&draft, &record)?;
-            let (agent, hint) = service.agent_called(&*source, &start.agent).await?;
+            let (agent, hint) = service.agent_called(&source, &start.agent).await?;
             (start.agent, start.agent_name) = (agent.id.clone(), agent.name.clone());
             if let Some(conversation) = &start.conversation {
-                service.reread_waiting(&record, &*source, conversation).await?;
+                service.reread_waiting(&record, &source, conversation).await?;
             }
             let (conversation, name) = (start.conversation.clone(), agent.name.clone());
             let claim = service.blocking(move |service| {
@@ -51,7 +51,8 @@ impl Starts {
     }
 
     /// A list may be partial, so a name that is not on it goes to the source as typed, with a hint in case it is refused.
-    async fn agent_called(&self, source: &dyn Source, typed: &str) -> Result<(Agent, Option<String>)> {
+    async fn agent_called(&self, source: &Source, typed: &str) -> Result<(Agent, Option<String>)> {
+        let source = source.as_start().map_err(|error| Error::Invalid(error.message))?;
         let agents = source.agents().await.unwrap_or_default();
         let shown = self.choices(agents.clone()).await?;
         let at = (agents.iter().position(|agent| agent.id == typed))
@@ -86,7 +87,7 @@ impl Starts {
     }
 
     /// Without an engine, the cache may still show a request that was answered long ago.
-    async fn reread_waiting(&self, record: &SourceRecord, source: &dyn Source, conversation: &str) -> Result<()> {
+    async fn reread_waiting(&self, record: &SourceRecord, source: &Source, conversation: &str) -> Result<()> {
         let (name, conversation) = (record.config.name.clone(), conversation.to_owned());
         let read = move |service: &Self| service.store.read(|reader| service.waiting_in(reader, &name, &conversation));
         for id in self.blocking(read).await? {

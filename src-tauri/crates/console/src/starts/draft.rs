@@ -5,7 +5,7 @@ use serde_json::Value;
 use watchdesk_model::marked;
 use watchdesk_model::view::{Ability, StartDraft, Target};
 use watchdesk_sources::registry;
-use watchdesk_sources::starting::Start;
+use watchdesk_sources::starting::NewRun;
 use watchdesk_store::SourceRecord;
 
 use crate::{Error, Result};
@@ -24,10 +24,10 @@ fn json<T: DeserializeOwned>(text: &str, field: &str, shape: &str) -> Result<Opt
 }
 
 /// The draft as its source will get it.
-pub(super) fn read(draft: &StartDraft, record: &SourceRecord) -> Result<(Start, Option<Target>)> {
+pub(super) fn read(draft: &StartDraft, record: &SourceRecord) -> Result<(NewRun, Option<Target>)> {
     let (name, abilities) = (&record.config.name, registry::abilities(&record.config));
     let target = abilities.contains(&Ability::Target).then(|| draft.target.unwrap_or_default());
-    let start = Start {
+    let start = NewRun {
         agent: draft.agent.trim().to_owned(),
         agent_name: draft.agent.trim().to_owned(),
         message: given(&draft.message).map(|_| draft.message.clone()),

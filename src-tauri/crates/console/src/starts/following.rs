@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use watchdesk_model::view::{StartRow, StartState};
 use watchdesk_model::{Execution, ExecutionId, Status};
-use watchdesk_sources::starting::{Hold, Live, Start, Started};
+use watchdesk_sources::starting::{Hold, Live, NewRun, Started};
 use watchdesk_sources::{Fetched, Source};
 
 use super::output::Transcript;
@@ -20,7 +20,7 @@ const SHOW_AT_MOST_EVERY: Duration = Duration::from_millis(80);
 pub struct Call {
     pub service: Starts,
     pub row: StartRow,
-    pub source: Box<dyn Source>,
+    pub source: Source,
     pub agent: String,
     /// Added to a refusal.
     pub hint: Option<String>,
@@ -28,11 +28,14 @@ pub struct Call {
 }
 
 impl Call {
-    pub async fn start(self, start: Start) {
+    pub async fn start(self, start: NewRun) {
         let (tell, heard) = unbounded_channel();
         let call = async {
             let watcher = move |live| drop(tell.send(live));
-            self.source.start(&start, &watcher).await
+            match self.source.as_start() {
+                Ok(source) => source.start(&start, &watcher).await,
+                Err(error) => Started::No(error.message),
+            }
         };
         let (started, (transcript, began)) = tokio::join!(call, self.listen(heard, Transcript::of(&start)));
         if let Err(error) = self.finish(started, transcript, began).await {

@@ -33,7 +33,11 @@ impl Starts {
         if record.paused && !even_if_paused {
             return Ok(WHILE_PAUSED);
         }
-        match source.hold_state(start.ticket.as_deref().unwrap_or_default()).await {
+        let holder = match source.as_resume() {
+            Ok(holder) => holder,
+            Err(error) => return self.end_hold(&start.row, error.message).await,
+        };
+        match holder.hold_state(start.ticket.as_deref().unwrap_or_default()).await {
             Ok(HoldState::Waiting) => Ok(source.pause()),
             Ok(HoldState::Approved) => self.resume_start(start.clone(), source).await,
             Ok(HoldState::Over(why)) => self.end_hold(&start.row, why).await,
@@ -54,7 +58,8 @@ impl Starts {
     }
 
     /// `starting` is committed before the token leaves. Only the source's word that it is unspent leads back to `held`.
-    async fn resume_start(&self, start: StartRecord, source: Box<dyn Source>) -> Result<Duration> {
+    async fn resume_start(&self, start: StartRecord, source: Source) -> Result<Duration> {
+        let holder = source.as_resume().map_err(|error| Error::Invalid(error.message))?;
         let StartRecord { row, turn, ticket, .. } = start;
         let (id, held) = (row.id, row.clone());
         let claimed = self.blocking(move |service| {
@@ -80,7 +85,7 @@ impl Starts {
         let claimed = claimed.await?;
         self.events.starts_changed();
         let Some((lock, token)) = claimed else { return Ok(source.pause()) };
-        match source.resume(&Hold { ticket: ticket.unwrap_or_default(), token }).await {
+        match holder.resume(&Hold { ticket: ticket.unwrap_or_default(), token }).await {
             Resumed::Later(pause) => {
                 let back = move |service: &Self| {
                     Ok(service

@@ -80,7 +80,7 @@ impl Starts {
         self.blocking(move |service| service.store.read(|reader| find(reader, id))).await
     }
 
-    async fn source_to_start(&self, name: &str) -> Result<(SourceRecord, Box<dyn Source>)> {
+    async fn source_to_start(&self, name: &str) -> Result<(SourceRecord, Source)> {
         let name = name.to_owned();
         self.blocking(move |service| {
             let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::Class;
 use watchdesk_model::view::{StartOutput, StartRow};
 use watchdesk_privacy::Speech;
-use watchdesk_sources::starting::Start;
+use watchdesk_sources::starting::NewRun;
 
 use crate::Result;
 
@@ -30,7 +30,7 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn of(start: &Start) -> Self {
+    pub fn of(start: &NewRun) -> Self {
         let input = start.parameters.clone().map(Value::from);
         let asked = start.message.clone().or_else(|| input.as_ref().map(|input| format!("{input:#}")));
         let mut input = input.or_else(|| asked.clone().map(Value::from));

@@ -38,6 +38,7 @@ impl Starts {
     /// Empty where the source has no list of its agents.
     pub async fn agents(&self, source: &str) -> Result<Vec<AgentChoice>> {
         let (_, source) = self.source_to_start(source).await?;
+        let Ok(source) = source.as_start() else { return Ok(Vec::new()) };
         self.choices(source.agents().await.map_err(|error| Error::Invalid(error.message))?).await
     }
 

@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
 use watchdesk_model::view::{SourceErrorKind, SourceProblem, SyncProgress};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Status, Timestamp};
-use watchdesk_sources::{Fetched, Listed, Source, SourceError};
+use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
 use super::back_off;
@@ -46,7 +46,7 @@ struct Wanted {
 pub struct Pass<'a> {
     service: &'a SourceSync,
     record: &'a SourceRecord,
-    source: &'a dyn Source,
+    source: &'a dyn Fetch,
     memory: &'a mut Memory,
     report: &'a (dyn Fn(SyncProgress) + Sync),
     progress: SyncProgress,
@@ -65,7 +65,7 @@ impl<'a> Pass<'a> {
     pub fn new(
         service: &'a SourceSync,
         record: &'a SourceRecord,
-        source: &'a dyn Source,
+        source: &'a dyn Fetch,
         memory: &'a mut Memory,
         report: &'a (dyn Fn(SyncProgress) + Sync),
     ) -> Self {

@@ -27,7 +27,8 @@ impl SourceList {
         let name = draft.config.name.trim().to_owned();
         let source = self.connect_draft(by, draft).await?.map_err(invalid)?;
         let run = run.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let Preview { mut parts, execution, .. } = source.preview(run).await.map_err(invalid)?;
+        let Preview { mut parts, execution, .. } =
+            source.as_preview().map_err(invalid)?.preview(run).await.map_err(invalid)?;
         self.blocking(move |service| {
             // These quote the answer's keys and words. Inside the execution, copies of its protected values are found.
             let mut execution: Execution = execution.unwrap_or_default();

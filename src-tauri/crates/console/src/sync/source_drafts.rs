@@ -61,7 +61,7 @@ impl SourceList {
         &self,
         by: Option<Arc<SignedIn>>,
         draft: SourceDraft,
-    ) -> Result<std::result::Result<Box<dyn Source>, SourceError>> {
+    ) -> Result<std::result::Result<Source, SourceError>> {
         let mut draft = tidy(draft);
         let connected = self.blocking(move |service| {
             let saved = service.store.read(|reader| reader.source(&draft.config.name))?.filter(|_| draft.existing);
@@ -125,7 +125,7 @@ fn tidy(SourceDraft { config, token, existing }: SourceDraft) -> SourceDraft {
     SourceDraft { config, token: token.map(trimmed), existing }
 }
 
-fn check(config: &SourceConfig, token: Option<&SecretString>) -> std::result::Result<Box<dyn Source>, SourceError> {
+fn check(config: &SourceConfig, token: Option<&SecretString>) -> std::result::Result<Source, SourceError> {
     let fault = match &config.token_env {
         Some(_) if token.is_some() => "Give either a token or the variable that holds one, not both.",
         Some(name) if !is_variable(name) => {

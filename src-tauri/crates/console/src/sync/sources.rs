@@ -26,7 +26,7 @@ use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Writer};
 use crate::access::{PermissionCheck, actor};
 use crate::{Error, Result, SignedIn, sync};
 
-pub(crate) type Connector = Box<dyn Fn(&SourceConfig) -> Box<dyn Source> + Send + Sync>;
+pub(crate) type Connector = Box<dyn Fn(&SourceConfig) -> Source + Send + Sync>;
 
 const OLDER: TimeDelta = TimeDelta::days(30);
 
@@ -157,11 +157,7 @@ impl SourceList {
     }
 
     /// Prepares the calls, with the token from the environment or, if `saved`, the one kept for this origin.
-    pub(crate) fn connect(
-        &self,
-        config: &SourceConfig,
-        saved: bool,
-    ) -> std::result::Result<Box<dyn Source>, SourceError> {
+    pub(crate) fn connect(&self, config: &SourceConfig, saved: bool) -> std::result::Result<Source, SourceError> {
         if let Some(connect) = self.connector.get() {
             return Ok(connect(config));
         }

@@ -27,7 +27,7 @@ pub struct Syncer {
     pub name: String,
     revision: i64,
     /// Kept while it works, for its open connections.
-    source: Option<Box<dyn Source>>,
+    source: Option<Source>,
     memory: Memory,
 }
 

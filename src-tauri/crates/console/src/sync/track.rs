@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use watchdesk_model::ExecutionId;
 use watchdesk_privacy::detect;
 use watchdesk_sources::budget::in_background;
-use watchdesk_sources::{Source, SourceError};
+use watchdesk_sources::{Fetch, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
 use crate::sync::sources::no_such_source;
@@ -50,7 +50,7 @@ impl SourceSync {
     async fn track_one(
         &self,
         name: &str,
-        source: &dyn Source,
+        source: &dyn Fetch,
         id: &str,
     ) -> Result<std::result::Result<ExecutionId, &'static str>> {
         let Some(run) = source.fetch(id).await.map_err(unreadable)? else {

@@ -11,7 +11,9 @@ use watchdesk_console::Console;
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, Verb};
 use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, SourceErrorKind, VerdictDraft};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
-use watchdesk_sources::{Asks, Delivery, Fetched, Listed, NO_RUN, Page, Sent, Source, SourceError, SourceRequests};
+use watchdesk_sources::{
+    Asks, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Sent, SourceError, SourceRequests, Traits,
+};
 
 use crate::support::options;
 
@@ -87,7 +89,9 @@ impl Scripted {
     /// A console whose one source is this platform. The source is paused, so it is read only when a test syncs it.
     pub fn console(&self, dir: &Path) -> Console {
         let platform = self.clone();
-        let console = Console::open(options(dir)).unwrap().with_connector(move |_| Box::new(platform.clone()));
+        let console = Console::open(options(dir))
+            .unwrap()
+            .with_connector(move |_| Traits::fetch().decide(&[]).source(platform.clone()));
         if console.sources.sources().unwrap().fetched.is_empty() {
             let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), "http://127.0.0.1:9".to_owned());
             let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
@@ -125,7 +129,7 @@ fn unreachable() -> SourceError {
 }
 
 #[async_trait]
-impl Source for Scripted {
+impl Fetch for Scripted {
     async fn check(&self) -> Result<String, SourceError> {
         Ok("Scripted.".to_owned())
     }
@@ -178,7 +182,10 @@ impl Source for Scripted {
             own => Ok(own.map(|own| own.asks.clone()).unwrap_or_default().into()),
         }
     }
+}
 
+#[async_trait]
+impl Decide for Scripted {
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         self.with(id, |run| run.sends.push(decision_id.to_owned()));
         self.hang_if(id, Fault::HangsBeforeActing).await;

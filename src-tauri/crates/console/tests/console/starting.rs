@@ -12,8 +12,8 @@ use watchdesk_console::{Console, Engine};
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::view::{EraseTarget, SourceConfig, SourceDraft, StartDraft, StartState, StartView};
 use watchdesk_model::{Execution, Status, marked};
-use watchdesk_sources::starting::{Hold, HoldState, Live, Resumed, Start, Started, Watcher};
-use watchdesk_sources::{Fetched, Page, Source, SourceError};
+use watchdesk_sources::starting::{Hold, HoldState, Live, NewRun, Resumed, Started, Watcher};
+use watchdesk_sources::{Fetch, Fetched, Page, Resume, SourceError, Start, Traits};
 
 use crate::support::{Desk, options, utc};
 
@@ -41,7 +41,7 @@ async fn or_hang<T>(answer: Option<T>) -> T {
 }
 
 #[async_trait]
-impl Source for Platform {
+impl Fetch for Platform {
     async fn check(&self) -> Result<String, SourceError> {
         Ok(String::new())
     }
@@ -61,8 +61,11 @@ impl Source for Platform {
     fn pause(&self) -> Duration {
         Duration::from_millis(50)
     }
+}
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+#[async_trait]
+impl Start for Platform {
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         let answer = {
             let mut script = self.0.lock();
             script.calls.push(start.agent.clone());
@@ -71,7 +74,10 @@ impl Source for Platform {
         };
         or_hang(answer).await
     }
+}
 
+#[async_trait]
+impl Resume for Platform {
     async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError> {
         assert_eq!(ticket, "apr-1");
         Ok(self.0.lock().hold.clone().unwrap_or(HoldState::Waiting))
@@ -100,7 +106,9 @@ impl Bench {
 
     fn open(dir: &TempDir, platform: &Platform) -> Console {
         let platform = platform.clone();
-        Console::open(options(dir.path())).unwrap().with_connector(move |_| Box::new(platform.clone()))
+        Console::open(options(dir.path()))
+            .unwrap()
+            .with_connector(move |_| Traits::fetch().start(&[]).resume().source(platform.clone()))
     }
 
     fn move_source(&self, url: &str, existing: bool) {

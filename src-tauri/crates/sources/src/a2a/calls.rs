@@ -16,8 +16,8 @@ use super::wire::{Task, TaskList};
 use super::{answer, asking, start};
 use crate::http::Http;
 use crate::source::fetch_one;
-use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+use crate::starting::{Agent, NewRun, Started, Watcher};
+use crate::{Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, Start};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
@@ -35,7 +35,7 @@ pub struct A2a {
 }
 
 #[async_trait]
-impl Source for A2a {
+impl Fetch for A2a {
     async fn check(&self) -> Result<String, SourceError> {
         let endpoint = self.endpoint().await?;
         let found = match endpoint.list(None, FIRST_PAGE, None).await? {
@@ -105,7 +105,10 @@ impl Source for A2a {
             fetched
         }))
     }
+}
 
+#[async_trait]
+impl Decide for A2a {
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         let (Decision::Answer(answer), true) = (decision, ask.is_answerable()) else {
             return Sent::No("An A2A agent takes only answers to its questions.".to_owned());
@@ -130,11 +133,17 @@ impl Source for A2a {
         let task = self.endpoint().await?.task(id).await?;
         Ok(task.map_or(Delivery::NotFound, |task| answer::delivery(&task, key, decision_id)))
     }
+}
 
+#[async_trait]
+impl Cancel for A2a {
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         Ok(self.endpoint().await?.cancel(id).await.map(drop)?)
     }
+}
 
+#[async_trait]
+impl Start for A2a {
     async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
         let Endpoint { agent, description, .. } = self.endpoint().await?;
         let name = agent.clone().unwrap_or_else(|| "agent".to_owned());
@@ -145,7 +154,7 @@ impl Source for A2a {
         true
     }
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         match self.endpoint().await {
             Ok(endpoint) => start::begin(endpoint, start, watcher).await.unwrap_or_else(|ended| ended),
             Err(error) => Started::No(error.message),

@@ -9,33 +9,35 @@ mod start;
 mod task;
 pub mod wire;
 
-use watchdesk_model::view::{Ability, SourceKind};
+use watchdesk_model::request::Verb;
+use watchdesk_model::view::SourceKind;
 
 pub use self::answer::{delivery, part};
 pub use self::card::{Binding, Interface, interface};
 pub use self::task::fetched;
 use crate::limits::Limits;
 use crate::registry::Platform;
+use crate::{StartOption, Traits};
 
 pub(crate) const PLATFORM: Platform = Platform {
-    kind: || SourceKind {
+    kind: |abilities| SourceKind {
         kind: "a2a",
         label: "A2A agent",
         description: "An agent that publishes an agent card and speaks the A2A protocol, version 1.0 or 0.3.",
         example_url: "http://127.0.0.1:9999",
         verified: "Tested against real agents on the official Python and JavaScript SDKs, versions 1.3 and 0.3.",
-        abilities: vec![
-            Ability::List,
-            Ability::Trace,
-            Ability::Answer,
-            Ability::Cancel,
-            Ability::Run,
-            Ability::Continue,
-        ],
+        abilities,
         settings: Vec::new(),
     },
     auth_header: "Authorization",
     run_page: None,
     limits: Limits::SELF_HOSTED,
-    connect: |http, _| Ok(Box::new(calls::A2a::new(http))),
+    connector: || {
+        Traits::fetch()
+            .with_steps()
+            .decide(&[Verb::Answer])
+            .cancel()
+            .start(&[StartOption::Continue])
+            .connector(|http, _| Ok(calls::A2a::new(http)))
+    },
 };

@@ -10,7 +10,7 @@ use super::task::messages;
 use super::wire::{Artifact, Message, Part, Task, content, prose};
 use super::{answer, fetched};
 use crate::http::Failed;
-use crate::starting::{Live, STILL_ASKING, Start, Started, Watcher};
+use crate::starting::{Live, NewRun, STILL_ASKING, Started, Watcher};
 
 const POLL: Duration = Duration::from_millis(400);
 /// After this, a task without a stream is left to sync.
@@ -95,7 +95,7 @@ fn is_at_work(state: &str) -> bool {
 }
 
 /// An error is an early end.
-pub async fn begin(endpoint: &Endpoint, start: &Start, watcher: Watcher<'_>) -> Result<Started, Started> {
+pub async fn begin(endpoint: &Endpoint, start: &NewRun, watcher: Watcher<'_>) -> Result<Started, Started> {
     let given = start.message.clone().map(Value::from).into_iter().chain(start.parameters.clone().map(Value::from));
     let parts = given.map(|one| answer::part(&one, endpoint.binding)).collect::<Result<_, _>>();
     let parts = parts.map_err(|_| Started::No(INEXACT.to_owned()))?;

@@ -1,4 +1,4 @@
-//! Fruxon behind the `Source` trait.
+//! Fruxon as a source.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,8 +13,8 @@ use super::control::Unconfirmed;
 use super::known::Known;
 use super::listing::Shelf;
 use super::wire;
-use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Page, Sent, Source, SourceError, SourceRequests};
+use crate::starting::{Agent, NewRun, Started, Watcher};
+use crate::{Cancel, Decide, Delivery, Fetch, Fetched, Page, Sent, SourceError, SourceRequests, Start};
 
 /// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
 const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
@@ -37,7 +37,7 @@ impl Fruxon {
 }
 
 #[async_trait]
-impl Source for Fruxon {
+impl Fetch for Fruxon {
     async fn check(&self) -> Result<String, SourceError> {
         let agents = self.api.agents().await?;
         if let missing @ [_, ..] = self.api.missing(&agents).as_slice() {
@@ -75,7 +75,10 @@ impl Source for Fruxon {
     fn pause(&self) -> Duration {
         (PAUSE_PER_AGENT * self.agent_count.load(Ordering::Relaxed) as u32).clamp(PAUSES.0, PAUSES.1)
     }
+}
 
+#[async_trait]
+impl Decide for Fruxon {
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         self.decide(id, ask, decision, decision_id).await
     }
@@ -83,11 +86,17 @@ impl Source for Fruxon {
     async fn delivery(&self, _id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
         self.find_delivery(key, decision_id).await
     }
+}
 
+#[async_trait]
+impl Cancel for Fruxon {
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         self.end(id).await
     }
+}
 
+#[async_trait]
+impl Start for Fruxon {
     async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
         let enabled = self.api.agents().await?.into_iter().filter(|agent| agent.enabled != Some(false));
         let offered = |agent: wire::Agent| Agent {
@@ -98,7 +107,7 @@ impl Source for Fruxon {
         Ok(enabled.map(offered).collect())
     }
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         self.run(start, watcher).await
     }
 }

@@ -14,37 +14,27 @@ mod stream;
 mod transcript;
 pub mod wire;
 
-use watchdesk_model::view::{Ability, Setting, SourceKind};
+use watchdesk_model::request::Verb;
+use watchdesk_model::view::{Setting, SourceKind};
 
 pub use self::asks::{escalation, question, response};
 pub use self::record::fetched;
 use crate::limits::Limits;
 use crate::registry::Platform;
+use crate::{StartOption, Traits};
 
 const WORKSPACE: &str = "workspace";
 const AGENTS: &str = "agents";
 
 pub(crate) const PLATFORM: Platform = Platform {
-    kind: || SourceKind {
+    kind: |abilities| SourceKind {
         kind: "fruxon",
         label: "Fruxon",
         description: "A Fruxon workspace: its agents' runs, approvals, automation questions and escalations.",
         example_url: "https://api.fruxon.com",
         verified: "Not tried on the live service. Tested against a local stand-in that Fruxon's own SDK \
             (fruxon 2.0.2) reads alike.",
-        abilities: vec![
-            Ability::List,
-            Ability::Trace,
-            Ability::Answer,
-            Ability::Approve,
-            Ability::Cancel,
-            Ability::Run,
-            Ability::LiveOnly,
-            Ability::Continue,
-            Ability::Attachments,
-            Ability::ChatUser,
-            Ability::Environment,
-        ],
+        abilities,
         settings: vec![
             Setting {
                 key: WORKSPACE,
@@ -66,5 +56,18 @@ pub(crate) const PLATFORM: Platform = Platform {
     run_page: Some("https://app.fruxon.com/agents/{agent}?tab=executions&id={id}&workspace={workspace}"),
     // Fruxon has a rate limit and does not publish it. Its SDK waits 120 s.
     limits: Limits { calls_per_minute: "600", timeout_s: "120", ..Limits::SELF_HOSTED },
-    connect: |http, config| Ok(Box::new(calls::Fruxon::new(api::Api::new(http, config)?))),
+    connector: || {
+        Traits::fetch()
+            .with_steps()
+            .decide(&[Verb::Answer, Verb::Approve])
+            .cancel()
+            .start(&[
+                StartOption::LiveOnly,
+                StartOption::Continue,
+                StartOption::Attachments,
+                StartOption::ChatUser,
+                StartOption::Environment,
+            ])
+            .connector(|http, config| Ok(calls::Fruxon::new(api::Api::new(http, config)?)))
+    },
 };

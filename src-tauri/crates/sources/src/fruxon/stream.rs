@@ -7,7 +7,7 @@ use super::control::explained;
 use super::wire::{Done, object};
 use crate::SourceError;
 use crate::http::{Events, Failed};
-use crate::starting::{Live, Start, Started, Watcher};
+use crate::starting::{Live, NewRun, Started, Watcher};
 
 /// The parameter that carries a message.
 const MESSAGE: &str = "user_query";
@@ -22,7 +22,7 @@ const MEANINGS: [(u16, &str); 5] = [
 ];
 
 impl Fruxon {
-    pub(super) async fn run(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    pub(super) async fn run(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         let mut parameters = start.parameters.clone().unwrap_or_default();
         if let Some(message) = &start.message
             && parameters.insert(MESSAGE.to_owned(), json!(message)).is_some()

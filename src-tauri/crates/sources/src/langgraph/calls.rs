@@ -12,8 +12,8 @@ use watchdesk_model::{Timestamp, limits};
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
 use crate::source::fetch_one;
-use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Asks, Delivery, Fetched, Listed, Page, Sent, Source, SourceError};
+use crate::starting::{Agent, NewRun, Started, Watcher};
+use crate::{Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, Start};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
@@ -28,7 +28,7 @@ pub struct LangGraph {
 }
 
 #[async_trait]
-impl Source for LangGraph {
+impl Fetch for LangGraph {
     async fn check(&self) -> Result<String, SourceError> {
         // `/ok` and `/info` answer without a token, so they would prove nothing.
         fetch_one(self, &self.list(None).await?.runs).await?;
@@ -73,7 +73,10 @@ impl Source for LangGraph {
         let snapshot = self.glance(id).await?.ok_or_else(SourceError::run_not_found)?;
         self.steady_asks(id, &snapshot).await
     }
+}
 
+#[async_trait]
+impl Decide for LangGraph {
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         self.resume(id, ask, decision, decision_id).await
     }
@@ -81,16 +84,22 @@ impl Source for LangGraph {
     async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
         self.find_delivery(id, key, decision_id).await
     }
+}
 
+#[async_trait]
+impl Cancel for LangGraph {
     async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         self.end(id).await
     }
+}
 
+#[async_trait]
+impl Start for LangGraph {
     async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
         self.assistants().await
     }
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         self.begin(start, watcher).await.unwrap_or_else(|ended| ended)
     }
 }

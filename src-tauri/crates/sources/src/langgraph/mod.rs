@@ -14,35 +14,35 @@ mod thread;
 mod waiting;
 pub mod wire;
 
-use watchdesk_model::view::{Ability, SourceKind};
+use watchdesk_model::request::Verb;
+use watchdesk_model::view::SourceKind;
 
 pub use self::asks::asks;
 pub use self::resume::{delivery, resume};
 pub use self::thread::execution;
 use crate::limits::Limits;
 use crate::registry::Platform;
+use crate::{StartOption, Traits};
 
 pub(crate) const PLATFORM: Platform = Platform {
-    kind: || SourceKind {
+    kind: |abilities| SourceKind {
         kind: "langgraph",
         label: "LangGraph",
         description: "A LangGraph Agent Server, such as the one that langgraph dev starts.",
         example_url: "http://127.0.0.1:2024",
         verified: "Tested against the real development servers for Python (0.16.7) and JavaScript (1.4.5).",
-        abilities: vec![
-            Ability::List,
-            Ability::Trace,
-            Ability::Answer,
-            Ability::Approve,
-            Ability::Edit,
-            Ability::Cancel,
-            Ability::Run,
-            Ability::Continue,
-        ],
+        abilities,
         settings: Vec::new(),
     },
     auth_header: "x-api-key",
     run_page: None,
     limits: Limits::SELF_HOSTED,
-    connect: |http, _| Ok(Box::new(calls::LangGraph::new(http))),
+    connector: || {
+        Traits::fetch()
+            .with_steps()
+            .decide(&[Verb::Answer, Verb::Approve, Verb::Edit])
+            .cancel()
+            .start(&[StartOption::Continue])
+            .connector(|http, _| Ok(calls::LangGraph::new(http)))
+    },
 };

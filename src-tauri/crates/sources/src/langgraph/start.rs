@@ -11,7 +11,7 @@ use super::control::explained;
 use super::messages::{prose, text, tool_calls};
 use crate::SourceError;
 use crate::http::{Events, Failed};
-use crate::starting::{Agent, Live, STILL_ASKING, Start, Started, Watcher};
+use crate::starting::{Agent, Live, NewRun, STILL_ASKING, Started, Watcher};
 
 const NO_THREAD: &str = "The server has no thread with this conversation's id.";
 const NO_SCHEMA: &str = "The graph's input schema could not be read, so the message might not reach it.";
@@ -40,7 +40,7 @@ impl LangGraph {
     }
 
     /// An error is an early end.
-    pub(super) async fn begin(&self, start: &Start, watcher: Watcher<'_>) -> Result<Started, Started> {
+    pub(super) async fn begin(&self, start: &NewRun, watcher: Watcher<'_>) -> Result<Started, Started> {
         let mut run = json!({
             "assistant_id": start.agent,
             "input": self.input(start).await?,
@@ -77,7 +77,7 @@ impl LangGraph {
     }
 
     /// New input on a parked thread drops its question, so this is the last call before the start.
-    async fn idle(&self, thread: &str, start: &Start) -> Result<String, Started> {
+    async fn idle(&self, thread: &str, start: &NewRun) -> Result<String, Started> {
         let snapshot = match self.glance(thread).await {
             Err(error) if error.status != Some(422) => return Err(Started::No(error.message)),
             found => found.ok().flatten().ok_or_else(|| Started::No(NO_THREAD.to_owned()))?,
@@ -98,7 +98,7 @@ impl LangGraph {
     }
 
     /// A graph drops the keys that it does not know, so the message must go where its schema has room for it.
-    async fn input(&self, start: &Start) -> Result<Map<String, Value>, Started> {
+    async fn input(&self, start: &NewRun) -> Result<Map<String, Value>, Started> {
         let mut input = start.parameters.clone().unwrap_or_default();
         let Some(message) = &start.message else { return Ok(input) };
         let schemas = match self.http.get::<Value>(&["assistants", &start.agent, "schemas"], &[]).await {

@@ -6,12 +6,14 @@ mod import;
 mod reading;
 mod syntax;
 
+use watchdesk_model::request::Verb;
 use watchdesk_model::view::{Ability, Setting, SourceConfig, SourceKind};
 
 pub use self::file::load;
 pub use self::syntax::Mapping;
 use crate::limits::Limits;
 use crate::registry::Platform;
+use crate::{StartOption, Traits};
 
 const KIND: &str = "mapped";
 const MAPPING: &str = "mapping";
@@ -21,27 +23,13 @@ const VERIFIED: &str = "Tested over HTTP against a test server, and against a re
 const UNCHECKED: &str = "Its mapping does not say what it was checked against.";
 
 pub(crate) const PLATFORM: Platform = Platform {
-    kind: || SourceKind {
+    kind: |abilities| SourceKind {
         kind: KIND,
         label: "Custom",
         description: "Any platform with HTTP routes or MCP tools, described by a mapping file. One for Flows is included.",
         example_url: "https://agents.example.com/mcp",
         verified: VERIFIED,
-        abilities: vec![
-            Ability::List,
-            Ability::Trace,
-            Ability::Answer,
-            Ability::Approve,
-            Ability::Edit,
-            Ability::Cancel,
-            Ability::Run,
-            Ability::Target,
-            Ability::Continue,
-            Ability::Attachments,
-            Ability::ChatUser,
-            Ability::Environment,
-            Ability::Preview,
-        ],
+        abilities,
         settings: vec![
             Setting {
                 key: MAPPING,
@@ -62,7 +50,21 @@ pub(crate) const PLATFORM: Platform = Platform {
     auth_header: "Authorization",
     run_page: None,
     limits: Limits::SELF_HOSTED,
-    connect: |http, config| Ok(Box::new(calling::Mapped::new(http, config)?)),
+    connector: || {
+        Traits::fetch()
+            .with_steps()
+            .decide(&[Verb::Answer, Verb::Approve, Verb::Edit])
+            .cancel()
+            .start(&[
+                StartOption::Target,
+                StartOption::Continue,
+                StartOption::Attachments,
+                StartOption::ChatUser,
+                StartOption::Environment,
+            ])
+            .preview()
+            .connector(calling::Mapped::new)
+    },
 };
 
 /// What a mapped source's own mapping says that it can do, and was checked against. `None` for another kind.

@@ -16,8 +16,8 @@ use super::settings::Settings;
 use super::wire::{Listing, Record, text};
 use super::{approvals, execution, starts};
 use crate::http::Http;
-use crate::starting::{Hold, HoldState, Resumed, Start, Started, Watcher};
-use crate::{Delivery, Fetched, Listed, Page, Sent, Source, SourceError, SourceRequests};
+use crate::starting::{Hold, HoldState, NewRun, Resumed, Started, Watcher};
+use crate::{Decide, Delivery, Fetch, Fetched, Listed, Page, Resume, Sent, SourceError, SourceRequests, Start};
 
 const LIST: &str = "list-executions";
 const LIST_AGAIN_AFTER: Duration = Duration::from_secs(60);
@@ -62,7 +62,7 @@ impl Wexa {
 }
 
 #[async_trait]
-impl Source for Wexa {
+impl Fetch for Wexa {
     async fn check(&self) -> Result<String, SourceError> {
         let identity = self.gateway.identity().await?;
         let lacks = |grant| identity.grants.as_ref().is_some_and(|grants| !grants.iter().any(|one| one == grant));
@@ -144,7 +144,10 @@ impl Source for Wexa {
     fn pause(&self) -> Duration {
         self.gateway.pause()
     }
+}
 
+#[async_trait]
+impl Decide for Wexa {
     async fn send(&self, _id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         let approves = match decision {
             Decision::Verdicts(verdicts) if verdicts[..] == [Verdict::Approve] => true,
@@ -171,11 +174,17 @@ impl Source for Wexa {
         let user = self.gateway.identity().await?.user_id;
         Ok(approvals::delivery(&row, user.as_deref(), self.gateway.in_doubt().lock().get(decision_id).copied()))
     }
+}
 
-    async fn start(&self, start: &Start, _watcher: Watcher<'_>) -> Started {
+#[async_trait]
+impl Start for Wexa {
+    async fn start(&self, start: &NewRun, _watcher: Watcher<'_>) -> Started {
         starts::start(&self.gateway, start).await
     }
+}
 
+#[async_trait]
+impl Resume for Wexa {
     async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError> {
         starts::hold_state(&self.gateway, ticket).await
     }

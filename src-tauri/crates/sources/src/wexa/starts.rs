@@ -10,7 +10,7 @@ use super::refusal;
 use super::wire::Envelope;
 use crate::SourceError;
 use crate::http::Failed;
-use crate::starting::{Hold, HoldState, Resumed, Start, Started};
+use crate::starting::{Hold, HoldState, NewRun, Resumed, Started};
 
 /// Stands before a process flow's id, and before the ticket of its held start, which resumes at the same tool.
 const FLOW: &str = "flow:";
@@ -30,7 +30,7 @@ fn split(named: &str) -> (Tool, &str) {
     }
 }
 
-pub async fn start(gateway: &Gateway, start: &Start) -> Started {
+pub async fn start(gateway: &Gateway, start: &NewRun) -> Started {
     let (tool, id) = split(start.agent.trim());
     // Wexa would drop an unknown argument without a word.
     let has_parameters = start.parameters.as_ref().is_some_and(|parameters| !parameters.is_empty());

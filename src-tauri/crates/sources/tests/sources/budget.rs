@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use watchdesk_model::view::{SourceConfig, SourceErrorKind};
 use watchdesk_sources::budget::{Budget, in_background};
 use watchdesk_sources::http::Network;
-use watchdesk_sources::starting::{Start, Started};
+use watchdesk_sources::starting::{NewRun, Started};
 use watchdesk_sources::{Source, registry};
 
 use crate::http::{answer, config};
@@ -60,7 +60,7 @@ async fn every_kind_of_source_spends_its_budget_and_names_a_bad_setting() {
 }
 
 /// A Wexa gateway that is far slower than an ordinary read may be.
-fn slow_wexa(reply: Value) -> Box<dyn Source> {
+fn slow_wexa(reply: Value) -> Source {
     const PATIENCE: Duration = Duration::from_millis(50);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
@@ -78,8 +78,8 @@ fn slow_wexa(reply: Value) -> Box<dyn Source> {
 #[tokio::test]
 async fn a_slow_start_and_its_run_are_waited_for_and_a_silent_list_is_not() {
     let source = slow_wexa(json!({"result": {"execution_id": "r1", "status": "running"}}));
-    let start = Start { agent: "desk".into(), message: Some("Go".into()), ..Start::default() };
-    let started = source.start(&start, &|_| ()).await;
+    let start = NewRun { agent: "desk".into(), message: Some("Go".into()), ..NewRun::default() };
+    let started = source.as_start().unwrap().start(&start, &|_| ()).await;
     assert!(matches!(&started, Started::Running(id) if id == "r1"), "{started:?}");
     assert!(source.fetch("r1").await.unwrap().is_some());
     assert_eq!(source.source_requests().await.unwrap_err().trouble, SourceErrorKind::Timeout);

@@ -1,4 +1,5 @@
 mod a2a;
+mod abilities;
 mod budget;
 mod fruxon;
 mod http;

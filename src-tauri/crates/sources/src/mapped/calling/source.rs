@@ -17,8 +17,11 @@ use crate::http::{Failed, Http};
 use crate::mapped::reading::{self, Waiting, waits_elsewhere};
 use crate::mapped::syntax::{Mapping, Values};
 use crate::mapped::{AGENTS, file};
-use crate::starting::{Agent, Start, Started, Watcher};
-use crate::{Asks, Delivery, Fetched, Listed, Page, Preview, Sent, Source, SourceError, SourceRequests};
+use crate::starting::{Agent, NewRun, Started, Watcher};
+use crate::{
+    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Preview, PreviewMapping, Sent, SourceError,
+    SourceRequests, Start,
+};
 
 pub struct Mapped {
     http: Http,
@@ -94,7 +97,7 @@ impl Reading {
 }
 
 #[async_trait]
-impl Source for Mapped {
+impl Fetch for Mapped {
     async fn check(&self) -> Result<String> {
         let Preview { parts, problem, .. } = self.now().preview(None).await;
         problem.map_or(Ok(()), Err)?;
@@ -105,10 +108,6 @@ impl Source for Mapped {
             lines if lines.is_empty() => "Every line of the mapping that could be tried matched.".to_owned(),
             lines => format!("These lines of the mapping did not match its first answers: {}.", lines.join(", ")),
         })
-    }
-
-    async fn preview(&self, run: Option<&str>) -> Result<Preview> {
-        Ok(self.now().preview(run).await)
     }
 
     /// Each pass begins here, so this is where an edited mapping takes effect.
@@ -155,7 +154,10 @@ impl Source for Mapped {
     fn pause(&self) -> Duration {
         self.now().pause()
     }
+}
 
+#[async_trait]
+impl Decide for Mapped {
     async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         self.now().send(id, ask, decision, decision_id).await
     }
@@ -163,7 +165,10 @@ impl Source for Mapped {
     async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery> {
         self.now().delivery(id, key, decision_id).await
     }
+}
 
+#[async_trait]
+impl Cancel for Mapped {
     async fn cancel(&self, id: &str) -> Result<()> {
         let reading = self.now();
         let call =
@@ -171,12 +176,22 @@ impl Source for Mapped {
         let answer = reading.caller.act(call, &Values::default().with("id", id), false).await?;
         if answer.is_error { Err(Failed::Unknown(tool_failed(call)).into()) } else { Ok(()) }
     }
+}
 
+#[async_trait]
+impl Start for Mapped {
     async fn agents(&self) -> Result<Vec<Agent>> {
         self.now().agents().await
     }
 
-    async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         self.now().start(start, watcher).await
+    }
+}
+
+#[async_trait]
+impl PreviewMapping for Mapped {
+    async fn preview(&self, run: Option<&str>) -> Result<Preview> {
+        Ok(self.now().preview(run).await)
     }
 }

@@ -7,13 +7,13 @@ use super::caller::tool_failed;
 use super::source::Reading;
 use crate::mapped::reading::{Reader, protected_in_start};
 use crate::mapped::syntax::{Spot, Starting, Values};
-use crate::starting::{Live, Start, Started, Watcher};
+use crate::starting::{Live, NewRun, Started, Watcher};
 use watchdesk_formats::own::scalar;
 
 const UNCLEAR: &str = "The source answered, but neither its run's id nor its end is where the mapping looks.";
 
 impl Reading {
-    pub async fn start(&self, start: &Start, watcher: Watcher<'_>) -> Started {
+    pub async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         let Some(starting) = &self.mapping.start else {
             return Started::No("The mapping has no [start].".to_owned());
         };
