@@ -1,6 +1,7 @@
 //! JSON from outside, within the published limits.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -13,7 +14,7 @@ const RESERVED_KEY: &str = "$serde_json::private::";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {
-    #[error("the text is not valid UTF-8; save it as UTF-8 or UTF-16")]
+    #[error("the text is not valid UTF-8; save it as UTF-8")]
     Encoding,
     #[error("JSON is nested deeper than the limit of {JSON_DEPTH} levels")]
     TooDeep,
@@ -26,10 +27,17 @@ pub enum JsonError {
     Syntax(serde_json::Error),
 }
 
-/// Reads one document. Numbers keep their digits and objects their order.
+/// Decodes and parses a body that is one document.
+pub fn read(body: &[u8]) -> Result<Value, JsonError> {
+    let mut text = Vec::with_capacity(body.len());
+    crate::text::decoded(body).read_to_end(&mut text).map_err(|_| JsonError::Encoding)?;
+    parse(&text)
+}
+
+/// Parses one document that is decoded already. Numbers keep their digits and objects their order.
 pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
     let text = std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?;
-    parse_within(text.trim_start_matches('\u{FEFF}'), JSON_DEPTH)
+    parse_within(text, JSON_DEPTH)
 }
 
 /// The JSON that `text` holds, if it is whole and not too deep.

@@ -6,4 +6,5 @@ pub mod otlp;
 pub mod own;
 pub mod parked;
 pub mod rules;
+pub mod text;
 pub mod times;

@@ -58,7 +58,7 @@ fn text(value: Value) -> Option<String> {
 }
 
 pub fn read(body: &[u8]) -> Result<Parked> {
-    let Value::Object(fields) = json::parse(body)? else { return Err(ParkedError::NoObject) };
+    let Value::Object(fields) = json::read(body)? else { return Err(ParkedError::NoObject) };
     let mut fields = Fields(fields);
     let key = fields.name("id")?.ok_or(ParkedError::Missing("id"))?;
     let kind = fields.word("kind")?.ok_or(ParkedError::Missing("kind"))?;

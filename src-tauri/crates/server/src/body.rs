@@ -67,15 +67,13 @@ impl Received {
     /// Blocks.
     pub fn inflated(self) -> Result<Vec<u8>, Refusal> {
         let mut bytes = self.bytes;
-        if let Some(compression) = self.compression.filter(|_| !bytes.is_empty()) {
+        // A `.gz` file may be posted as it is. It is inflated here, so that the limit holds for it too.
+        let compression = self.compression.or(bytes.starts_with(&GZIP_MAGIC).then_some(Compression::Gzip));
+        if let Some(compression) = compression.filter(|_| !bytes.is_empty()) {
             bytes = inflate(&bytes, compression)?;
         }
-        // A `.gz` file may be posted as it is. It is inflated here, so that the limit holds for it too.
         if bytes.starts_with(&GZIP_MAGIC) {
-            bytes = inflate(&bytes, Compression::Gzip)?;
-        }
-        if bytes.starts_with(&GZIP_MAGIC) {
-            return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body is compressed several times over"));
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body is compressed more than once"));
         }
         Ok(bytes)
     }

@@ -30,7 +30,7 @@ pub(super) fn validator(schema: &Value) -> Result<Validator> {
 }
 
 fn parse(text: &str) -> std::result::Result<Value, Problem> {
-    json::parse(text.as_bytes()).map_err(|error| problem("", format!("This cannot be sent ({error}).")))
+    json::read(text.as_bytes()).map_err(|error| problem("", format!("This cannot be sent ({error}).")))
 }
 
 fn verdict(call: &Call, draft: &VerdictDraft) -> std::result::Result<Verdict, Problem> {

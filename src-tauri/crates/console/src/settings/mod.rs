@@ -48,7 +48,6 @@ pub fn detectors() -> Vec<DetectorInfo> {
 }
 
 pub fn config_from_toml(text: &str) -> Result<Config> {
-    let text = text.trim_start_matches('\u{feff}');
     toml::from_str(text).map_err(|error| {
         // Its own message would quote the line, which may hold a value for the allow-list.
         let line =

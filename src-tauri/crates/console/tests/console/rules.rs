@@ -136,7 +136,7 @@ fn shown_settings_can_be_extended_and_applied_again() {
 #[test]
 fn trying_rules_stores_nothing_and_gives_no_fingerprint() {
     let desk = Desk::new();
-    let masking = config_from_toml(RULES).unwrap().masking;
+    let masking = config_from_toml(&format!("\u{FEFF}{RULES}")).unwrap().masking;
     let tried = desk.settings.try_rules(masking, &format!("customer_name=Zorblatt EMP-447190 {EMAIL}"), None).unwrap();
     assert_eq!(marked::render(&tried), "customer_name=[masked:value] EMP-[masked:staff_number] [masked:email]");
     assert!(!desk.holds("Zorblatt") && desk.log().is_empty());

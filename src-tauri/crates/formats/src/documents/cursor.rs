@@ -54,14 +54,12 @@ impl<'a> Cursor<'a> {
         place.offset += 1;
     }
 
-    /// Steps over a byte order mark, which joined files have in their middle too.
-    pub fn pass_mark(&mut self) -> bool {
+    /// Whether a byte order mark comes next.
+    pub fn is_at_mark(&mut self) -> bool {
         if self.buffer.len() - self.index() < 3 {
             self.fill();
         }
-        let found = self.buffer[self.index()..].starts_with("\u{FEFF}".as_bytes());
-        self.place.offset += if found { 3 } else { 0 };
-        found
+        self.buffer[self.index()..].starts_with("\u{FEFF}".as_bytes())
     }
 
     /// Steps over what is in memory of a string, up to its closing quote, an escape or a line's end.

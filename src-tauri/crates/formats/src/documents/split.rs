@@ -46,7 +46,7 @@ impl<'a> Splitter<'a> {
             match byte {
                 // 0x1E parts JSON text sequences, and 0x1A ends a file from DOS.
                 b' ' | b'\t' | b'\n' | b'\r' | b',' | 0x1A | 0x1E => {}
-                0xEF if self.cursor.pass_mark() => continue,
+                0xEF if self.cursor.is_at_mark() => return Some(Err(self.marked(byte))),
                 b'[' if self.array.is_none_or(|array| place.fresh && place.indent <= array.indent) => {
                     let unclosed = self.array.replace(place);
                     self.cursor.place.indent += 1;
@@ -108,7 +108,21 @@ impl<'a> Splitter<'a> {
                 self.cursor.hold = None;
             }
         }
-        Err(self.recover(scan, depth))
+        let cause = match scan.next {
+            None if depth > JSON_DEPTH => crate::json::JsonError::TooDeep.to_string(),
+            _ => "not valid JSON: the record is cut short, or lacks a closing quote or bracket".to_owned(),
+        };
+        Err(self.recover(scan, cause))
+    }
+
+    /// Steps over all of a record that begins with a byte order mark, so that no part of it is taken for a record.
+    fn marked(&mut self, byte: u8) -> Refused {
+        let start = self.cursor.place;
+        self.cursor.hold = Some(start.offset);
+        self.cursor.pass(byte);
+        let scan = Scan { start, last: byte, last_line: start.line, flat: true, next: None };
+        let cause = "a byte order mark stands inside the text, as in files that were joined; remove it";
+        self.recover(scan, cause.to_owned()).at(start.line)
     }
 
     /// Steps over the rest of a string. False if its line or the input ends first.
@@ -143,7 +157,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Moves to the record after a broken one.
-    fn recover(&mut self, mut scan: Scan, depth: usize) -> Refused {
+    fn recover(&mut self, mut scan: Scan, cause: String) -> Refused {
         let too_large = self.cursor.hold.take().is_none();
         if let Some((next, last_line)) = scan.next.filter(|_| !too_large) {
             (self.cursor.place, scan.last_line) = (next, last_line);
@@ -155,11 +169,7 @@ impl<'a> Splitter<'a> {
                 self.cursor.pass(byte);
             }
         }
-        let mut refused = match scan.next {
-            _ if too_large => Refused::too_many_bytes(),
-            None if depth > JSON_DEPTH => Refused::because(crate::json::JsonError::TooDeep.to_string()),
-            _ => Refused::because("not valid JSON: the record is cut short, or lacks a closing quote or bracket"),
-        };
+        let mut refused = if too_large { Refused::too_many_bytes() } else { Refused::because(cause) };
         if scan.last_line > scan.start.line {
             refused.cause += &format!(" (left out through line {})", scan.last_line);
         }

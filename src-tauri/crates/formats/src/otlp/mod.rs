@@ -42,7 +42,7 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
     }
     let (executions, refused) = match encoding {
         Encoding::Protobuf => collect(|traces| wire_protobuf::read(body, traces))?,
-        Encoding::Json => match json::parse(body).map_err(|error| Refused::because(error.to_string()))? {
+        Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
             Value::Object(request) => from_json(request)?,
             _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceSpans`")),
         },

@@ -3,7 +3,7 @@ use std::io::Read;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use watchdesk_formats::documents;
+use watchdesk_formats::{documents, otlp};
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH, STEPS};
 
 use crate::reading::{clean, fixture, gzip, only_refusal, read};
@@ -33,7 +33,7 @@ fn files_as_people_save_them_give_the_same_result() {
     assert_eq!(expected.len(), 4);
     let array = format!("[{}]", text.lines().collect::<Vec<_>>().join(","));
     let texts = [
-        text.lines().map(|line| format!("\u{FEFF}{line}\n")).collect(),
+        text.clone(),
         text.replace('\n', "\r\n"),
         text.replace('\n', "\r"),
         text.replace('\n', ""),
@@ -45,10 +45,11 @@ fn files_as_people_save_them_give_the_same_result() {
         array,
     ];
     for (index, text) in texts.iter().enumerate() {
-        let little: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<_> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let marked = format!("\u{FEFF}{text}");
+        let little: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<_> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
         let members = text.as_bytes().chunks(999).flat_map(gzip).collect();
-        for bytes in [text.clone().into_bytes(), gzip(&little), little, big, members] {
+        for bytes in [text.clone().into_bytes(), marked.into_bytes(), gzip(&little), little, big, members] {
             assert_eq!(clean(bytes), expected, "form {index}");
         }
     }
@@ -99,14 +100,32 @@ fn text_in_another_encoding_is_refused_and_not_misread() {
 }
 
 #[test]
+fn a_mark_inside_the_text_is_named_and_costs_only_its_record() {
+    for b in [record("b"), pretty(&record("b"))] {
+        let joined = format!("\u{FEFF}{}\n\u{FEFF}{b}\n{}", record("a"), record("c"));
+        assert_eq!(outcome(&joined), ("ac".into(), vec![2]));
+        assert!(read(&joined).1[0].cause.contains("byte order mark"));
+    }
+}
+
+#[test]
+fn a_body_may_begin_with_a_mark() {
+    let body = [&b"\xEF\xBB\xBF"[..], &fixture("otlp/langfuse-sdk.json")].concat();
+    assert_eq!(otlp::decode(&body, otlp::Encoding::Json).unwrap().0.executions.len(), 1);
+}
+
+#[test]
 fn what_holds_no_records_is_refused_once() {
-    let cases: [(&[u8], _); 8] = [
+    let cases: [(&[u8], _); 11] = [
         (b"{\"cost\": NaN}", "no NaN"),
         (b"", "empty"),
         (b"\xEF\xBB\xBF \r\n", "empty"),
         (b"id,status\n1,failed\n", "known format"),
         (b"\x89PNG\r\n\x1a\n\0\0", "known format"),
         (b"PK\x03\x04", "unpack"),
+        (&gzip(&gzip(b"{}")), "compressed more than once"),
+        (b"{\0}\0", "UTF-16 without a byte order mark"),
+        (b"\0{\0}", "UTF-16 without a byte order mark"),
         (b"\x1F\x8B\x08", "cut short"),
         (b"{\"resourceLogs\": []}", "no traces"),
     ];

@@ -63,6 +63,8 @@ fn what_cannot_be_decoded_is_a_400_with_a_status() {
     }
     let answer = desk.post("/v1/traces", &[JSON, GZIP], &one_span());
     assert!(answer.status == 400 && answer.says("not valid gzip"));
+    let answer = desk.post("/v1/traces", &[JSON, GZIP], &gzip(&gzip(&one_span())));
+    assert!(answer.status == 400 && answer.says("compressed more than once"));
     assert!(!desk.state().last_request.unwrap().accepted && desk.rows().is_empty());
 }
 

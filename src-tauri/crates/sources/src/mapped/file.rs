@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use watchdesk_formats::text::decoded;
 use watchdesk_model::view::SourceConfig;
 
 use super::{MAPPING, Mapping};
@@ -39,9 +39,8 @@ fn text(name: &str) -> Result<String, SourceError> {
         Some(found) if found.len() > MOST_BYTES => Err(unread(&"it is larger than the limit of 1 MiB")),
         Some(_) => {
             let mut text = String::new();
-            let decoding = |file| DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(file);
             File::open(name)
-                .and_then(|file| decoding(file).read_to_string(&mut text))
+                .and_then(|file| decoded(file).read_to_string(&mut text))
                 .map_err(|error| unread(&error))?;
             Ok(text)
         }
