@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use wildcard::WildcardBuilder;
 
 use crate::Risk;
 use crate::words::words;
@@ -193,11 +194,8 @@ fn fits_in_any_case(pattern: &str, name: &str) -> bool {
     fits(&pattern.to_uppercase(), &name.to_uppercase())
 }
 
+/// Only `*` is special, so every pattern is valid.
 fn fits(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    between.is_some_and(|between| {
-        middle.split('*').try_fold(between, |left, piece| Some(left.split_once(piece)?.1)).is_some()
-    })
+    let pattern = WildcardBuilder::new(pattern.as_bytes()).without_one_metasymbol().without_escape().build();
+    pattern.is_ok_and(|pattern| pattern.is_match(name.as_bytes()))
 }

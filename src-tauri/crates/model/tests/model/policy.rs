@@ -74,6 +74,8 @@ fn only_a_star_is_special_and_a_pattern_covers_the_whole_name() {
         ("read", "*", false),
         ("read*", "read", true),
         ("a*a", "a", false),
+        ("a?", "ab", false),
+        (r"a\*", r"a\b", true),
         ("a*b*c", "a-c-b-c", true),
         ("a*b*c", "ac", false),
         ("*é**ü*", "xéüy", true),
