@@ -10,8 +10,7 @@ use watchdesk_store::{Schema, Store};
 
 use crate::access::Accounts;
 use crate::access::audit::AuditLog;
-use crate::access::keys::Keys;
-use crate::access::keys::key_record;
+use crate::access::keys::{Keys, key_record};
 use crate::access::reveal::Reveals;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;

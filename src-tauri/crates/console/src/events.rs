@@ -1,6 +1,7 @@
 //! Tells the hosts when something on screen may be out of date.
 
 use std::sync::Arc;
+
 use tokio::sync::watch;
 use watchdesk_store::Store;
 

@@ -1,9 +1,8 @@
 //! The demo's ready accounts, one for each role.
 
 use secrecy::SecretString;
-use watchdesk_model::{Role, Word};
-
 use watchdesk_console::{Console, DEMO_PASSPHRASE, Result};
+use watchdesk_model::{Role, Word};
 
 /// Each account is named after its role.
 pub fn set_up(console: &Console) -> Result<()> {

@@ -13,12 +13,12 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use serde_json::json;
+use watchdesk_console::{Console, Encoding, Engine, Error, Result, Service, system_clock};
 use watchdesk_model::query::Clock;
 use watchdesk_model::view::{ImportReport, PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Status};
 
 use self::schedule::Batch;
-use watchdesk_console::{Console, Encoding, Engine, Error, Result, Service, system_clock};
 
 const TICK: Duration = Duration::from_secs(1);
 const UNFINISHED: &str =

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use fastrand::Rng;
 use serde_json::{Value, json};
+use watchdesk_console::{Console, Result, parked};
 use watchdesk_model::query::Clock;
 use watchdesk_model::request::{Collected, RequestState};
 use watchdesk_model::view::PageRequest;
@@ -12,7 +13,6 @@ use super::agents::asking;
 use super::moment::as_of;
 use super::push_news;
 use super::run::{Run, Setting, Story};
-use watchdesk_console::{Console, Result, parked};
 
 /// Each story with its runs' `automation`, and the seconds that it rests between two of them.
 const ASKERS: [(&str, Story, i64); 4] = [

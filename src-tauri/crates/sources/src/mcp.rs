@@ -13,12 +13,12 @@ use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfi
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
+use watchdesk_formats::json;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 use watchdesk_model::view::SourceErrorKind;
 
 use crate::SourceError;
 use crate::http::{Failed, Http};
-use watchdesk_formats::json;
 
 /// As long as a whole HTTP read may take.
 pub const PATIENCE: Duration = Duration::from_secs(80);

@@ -6,7 +6,8 @@ use watchdesk_model::view::{Found, PageRequest};
 use super::list;
 use crate::failure::Outcome;
 use crate::prompt::{self, Prompt};
-use crate::terminal::{self, format::counted};
+use crate::terminal::format::counted;
+use crate::terminal::{self};
 
 #[derive(clap::Args)]
 pub struct Args {

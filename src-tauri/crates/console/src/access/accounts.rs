@@ -1,6 +1,5 @@
 //! Adding, changing and removing accounts.
 
-use super::Accounts;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
 use watchdesk_model::view::Account;
@@ -8,7 +7,7 @@ use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
-use super::{PermissionCheck, Session, SignedIn};
+use super::{Accounts, PermissionCheck, Session, SignedIn};
 use crate::{Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;

@@ -1,17 +1,15 @@
 //! Reading, checking and exporting the audit log. It holds no protected text, so it needs no role.
 
-use crate::access::rights::Rights;
-use crate::browse::Browse;
 use std::io::Write;
 use std::sync::Arc;
-use watchdesk_store::Store;
 
-use watchdesk_model::ExecutionId;
-use watchdesk_model::Timestamp;
 use watchdesk_model::audit::{Action, AuditEntry, AuditFilter, AuditPage, Verification};
 use watchdesk_model::query::{self, Clock, Field, Query, Test};
-use watchdesk_store::{AuditQuery, NewAuditEntry};
+use watchdesk_model::{ExecutionId, Timestamp};
+use watchdesk_store::{AuditQuery, NewAuditEntry, Store};
 
+use crate::access::rights::Rights;
+use crate::browse::Browse;
 use crate::browse::rows::{write_header, write_line, write_row};
 use crate::{Error, ExportFormat, Result, SignedIn};
 

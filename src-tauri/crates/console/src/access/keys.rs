@@ -1,9 +1,9 @@
 //! Makes a new data directory's keys, and loads those that masking needs.
 
-use parking_lot::Mutex;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::{Class, Role, Word};
 use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};

@@ -10,20 +10,19 @@ pub(crate) mod secrets;
 mod session;
 mod sign_in;
 
-use crate::DataDir;
+use std::sync::Arc;
+
+pub(crate) use rights::PermissionCheck;
+pub use session::{DEMO_PASSPHRASE, Session};
+use watchdesk_model::Role;
+use watchdesk_privacy::Keyring;
+use watchdesk_store::{NewAuditEntry, Reader, Store};
+
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::events::Events;
 use crate::maintenance::indexer::Indexer;
-use std::sync::Arc;
-use watchdesk_model::Role;
-use watchdesk_privacy::Keyring;
-use watchdesk_store::Store;
-use watchdesk_store::{NewAuditEntry, Reader};
-
-use crate::{Error, Result};
-pub(crate) use rights::PermissionCheck;
-pub use session::{DEMO_PASSPHRASE, Session};
+use crate::{DataDir, Error, Result};
 
 /// In the audit log, when nobody is signed in. No account can have this name.
 const NOBODY: &str = "(not signed in)";

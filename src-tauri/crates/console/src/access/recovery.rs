@@ -1,6 +1,5 @@
 //! The first admin, and the recovery code.
 
-use super::Accounts;
 use secrecy::SecretString;
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
@@ -8,7 +7,7 @@ use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
 use super::accounts::{new_record, renewed};
-use super::{NOBODY, PermissionCheck, SignedIn};
+use super::{Accounts, NOBODY, PermissionCheck, SignedIn};
 use crate::{Error, Result};
 
 /// Replaces the recovery code, and gives the new one.

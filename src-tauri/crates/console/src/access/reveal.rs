@@ -1,20 +1,18 @@
 //! Revealing one value, and finding executions by one.
 
-use crate::access::Accounts;
-use crate::access::Session;
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::settings::rules::MaskingRules;
-use secrecy::{ExposeSecret, SecretString};
 use std::sync::Arc;
+
+use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::view::Found;
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Fingerprint, KeyError, Place};
-use watchdesk_store::Store;
-use watchdesk_store::{NewAuditEntry, Reader, Sealed};
+use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
-use crate::access::{PermissionCheck, require_reason};
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::access::{Accounts, PermissionCheck, Session, require_reason};
+use crate::settings::rules::MaskingRules;
 use crate::{Error, Result, SignedIn};
 
 /// How long a revealed value stays on screen, and on the clipboard.

@@ -1,13 +1,13 @@
 //! Checks a right, and records the attempt, in the transaction that acts on it.
 
-use super::{SignedIn, actor};
-use crate::{Error, Result};
 use std::sync::Arc;
+
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_store::Error as StoreError;
-use watchdesk_store::Store;
-use watchdesk_store::{NewAuditEntry, Reader, Writer};
+use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Store, Writer};
+
+use super::{SignedIn, actor};
+use crate::{Error, Result};
 
 /// The one place where a role is checked.
 #[derive(Clone)]

@@ -1,6 +1,5 @@
 //! Who is signed in, for each window or other client. The keys are in memory only, and are dropped on lock.
 
-use super::Accounts;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -10,7 +9,7 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::view::{Access, Account};
 use watchdesk_store::NewAuditEntry;
 
-use super::SignedIn;
+use super::{Accounts, SignedIn};
 use crate::Result;
 use crate::access::reveal::OnScreen;
 

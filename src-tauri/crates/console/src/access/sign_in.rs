@@ -1,6 +1,5 @@
 //! Checks a passphrase, more slowly after each wrong one.
 
-use super::Accounts;
 use std::time::Duration;
 
 use secrecy::SecretString;
@@ -9,7 +8,7 @@ use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::KeyError;
 use watchdesk_store::{AccountRecord, NewAuditEntry};
 
-use super::SignedIn;
+use super::{Accounts, SignedIn};
 use crate::{Error, Lock, Result};
 
 /// What was typed as a name may be a passphrase, so it is never recorded.

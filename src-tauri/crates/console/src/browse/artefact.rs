@@ -1,11 +1,11 @@
 //! A run's output as a file that a platform takes back.
 
-use super::export::Exports;
 use std::io::Write;
 
 use watchdesk_model::{ExecutionId, marked};
 use watchdesk_sources::registry;
 
+use super::export::Exports;
 use crate::browse::export::exporting;
 use crate::inbox::rendered;
 use crate::{Error, Result, SignedIn};

@@ -1,6 +1,5 @@
 //! Two executions side by side.
 
-use super::Browse;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use watchdesk_model::cause::cause;
@@ -16,7 +15,7 @@ use watchdesk_store::{Reader, Run};
 use super::execution::tools;
 use super::payload::tree;
 use super::trace::millis;
-use super::{find_stored, load_step};
+use super::{Browse, find_stored, load_step};
 use crate::{Error, Result};
 
 /// Each pair of steps is read whole.

@@ -1,12 +1,12 @@
 //! An agent's conversations, and one conversation's executions and transcript. Every list is paged, newest first.
 
-use super::Browse;
 use watchdesk_model::messages::history::Prints;
 use watchdesk_model::messages::transcript;
 use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Cursor, Paged, Paging, Turn};
 use watchdesk_model::{Execution, Summary, query};
 use watchdesk_store::Reader;
 
+use super::Browse;
 use super::inbound::inbound;
 use super::payload::message;
 use crate::{Error, Result};

@@ -1,6 +1,5 @@
 //! One execution and one step, as their panes show them.
 
-use super::Browse;
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
@@ -17,8 +16,8 @@ use watchdesk_store::{Reader, Run};
 
 use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
-use super::load_step;
 use super::payload::{is_recorded, payload, text, tree};
+use super::{Browse, load_step};
 use crate::sync::sources::can_cancel;
 use crate::{Error, Result};
 

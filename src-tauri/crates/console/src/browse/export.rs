@@ -1,7 +1,5 @@
 //! Executions as plain documents and rows, with each mask as its label.
 
-use crate::access::rights::Rights;
-use crate::browse::Browse;
 use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Arc;
@@ -15,8 +13,9 @@ use watchdesk_model::view::PageRequest;
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
 use watchdesk_store::NewAuditEntry;
 
-use crate::browse::load_step;
+use crate::access::rights::Rights;
 use crate::browse::rows::{object, write_header, write_line, write_row};
+use crate::browse::{Browse, load_step};
 use crate::{Error, Result, SignedIn};
 
 const PAGE: u32 = 500;

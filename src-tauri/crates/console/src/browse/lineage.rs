@@ -1,6 +1,5 @@
 //! The tree of runs that an execution is in, and the links from one run to another.
 
-use super::Browse;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use watchdesk_model::lineage::{awaited, is_pruned, reported};
@@ -8,6 +7,7 @@ use watchdesk_model::view::{Lineage, Member, RunLink};
 use watchdesk_model::{Execution, ExecutionId};
 use watchdesk_store::{Reader, Run};
 
+use super::Browse;
 use crate::Result;
 
 const MOST_RUNS: usize = 5000;

@@ -1,12 +1,12 @@
 //! Writes and follows `watchdesk://` links.
 
-use super::Browse;
 use watchdesk_model::ExecutionId;
 use watchdesk_model::link::{Link, ask_id};
 use watchdesk_model::request::RequestId;
 use watchdesk_model::view::Destination;
 use watchdesk_store::{Reader, Request};
 
+use super::Browse;
 use crate::{Error, Result};
 
 impl Browse {

@@ -1,6 +1,5 @@
 //! The list of executions and its filter controls.
 
-use super::Browse;
 use std::collections::HashMap;
 
 use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
@@ -9,6 +8,7 @@ use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{Cancel, FACETS, FacetCounts};
 
+use super::Browse;
 use super::histogram::histogram;
 use crate::Result;
 

@@ -19,19 +19,18 @@ pub(crate) mod saved_views;
 mod stored;
 pub(crate) mod trace;
 
-use crate::maintenance::indexer::Indexer;
-use parking_lot::Mutex;
 use std::sync::Arc;
-use watchdesk_store::Store;
 
-use watchdesk_model::query::{Clock, Query, Test};
-use watchdesk_model::{ExecutionId, Step, marked};
-use watchdesk_store::{Reader, Run, Stored};
-
-use crate::{Error, Result};
 pub use list::searches_protected;
 pub(crate) use opened::Opened;
+use parking_lot::Mutex;
 pub use stored::StoredRun;
+use watchdesk_model::query::{Clock, Query, Test};
+use watchdesk_model::{ExecutionId, Step, marked};
+use watchdesk_store::{Reader, Run, Store, Stored};
+
+use crate::maintenance::indexer::Indexer;
+use crate::{Error, Result};
 
 /// Reads executions.
 #[derive(Clone)]

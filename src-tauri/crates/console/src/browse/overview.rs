@@ -1,6 +1,5 @@
 //! The figures of a period. Each comes with the query that lists the runs behind it.
 
-use super::Browse;
 use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
@@ -11,6 +10,7 @@ use watchdesk_model::view::{Cause, Group, Overview, Percentiles, Totals};
 use watchdesk_model::{Status, marked, names};
 use watchdesk_store::{Cancel, Figures};
 
+use super::Browse;
 use super::histogram::histogram;
 use crate::{Error, Result};
 

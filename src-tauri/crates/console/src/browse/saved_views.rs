@@ -1,19 +1,18 @@
 //! Saved views, and noticing their new matches.
 
-use crate::access::keys::Keys;
-use crate::browse::Browse;
-use crate::settings::app::App;
-use crate::settings::rules::MaskingRules;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use watchdesk_store::Store;
 
 use watchdesk_model::query::{Clock, Query};
 use watchdesk_model::view::{Destination, SavedView};
 use watchdesk_model::{Execution, marked};
-use watchdesk_store::Reader;
+use watchdesk_store::{Reader, Store};
 
+use crate::access::keys::Keys;
+use crate::browse::Browse;
+use crate::settings::app::App;
+use crate::settings::rules::MaskingRules;
 use crate::{Error, Notice, Result};
 
 const MOST_VIEWS: usize = 100;

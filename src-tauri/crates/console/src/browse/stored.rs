@@ -1,11 +1,10 @@
 //! An execution as it is stored, for a host that reads only as much of it as it can pass on.
 
-use super::Browse;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Step};
 use watchdesk_store::{Reader, Run};
 
-use super::load_step;
+use super::{Browse, load_step};
 use crate::Result;
 
 /// One consistent view of an execution, in marked text.

@@ -1,14 +1,13 @@
 //! The trace tree. It stays here, and only the rows in view go to the window.
 
-use super::Browse;
 use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_model::blame::Blame;
 use watchdesk_model::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use watchdesk_model::{ExecutionId, Status, Timestamp, marked, names};
 
-use super::Opened;
 use super::lineage::link;
+use super::{Browse, Opened};
 use crate::Result;
 
 pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {

@@ -1,6 +1,5 @@
 //! Keeps the inbox in step with what runs say that they wait for.
 
-use super::Inbox;
 use serde_json::Value;
 use watchdesk_model::request::{Ask, Call, Origin, RequestId, RequestKind, RequestState};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Risk, Status, Timestamp, Word, marked};
@@ -8,7 +7,7 @@ use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
 use watchdesk_sources::{NO_RUN, SourceRequests};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
-use super::{content, passwords};
+use super::{Inbox, content, passwords};
 use crate::Result;
 
 const REQUESTS_AT_ONCE: u32 = 200;

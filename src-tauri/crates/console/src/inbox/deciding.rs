@@ -1,7 +1,5 @@
 //! What a person at the window does with requests. No command or route leads here.
 
-use super::Inbox;
-use crate::Service;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -12,11 +10,11 @@ use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
-use super::{content, drafts, entry, find, passwords, scope};
+use super::{Inbox, content, drafts, entry, find, passwords, scope};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
-use crate::{Error, Result, SignedIn};
+use crate::{Error, Result, Service, SignedIn};
 
 const REFUSALS_AT_ONCE: usize = 8;
 

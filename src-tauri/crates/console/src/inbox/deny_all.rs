@@ -2,11 +2,11 @@
 //!
 //! Whatever lets an agent act asks [`refusal`] in the transaction that claims it, so nothing slips past the switch.
 
-use super::Inbox;
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_store::{NewAuditEntry, Writer};
 
+use super::Inbox;
 use crate::access::PermissionCheck;
 use crate::{Error, Result, SignedIn, inbox};
 

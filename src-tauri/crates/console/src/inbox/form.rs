@@ -1,12 +1,11 @@
 //! The form of an answer or an edit, with what its run suggests.
 
-use super::Inbox;
 use watchdesk_model::form::{self, Suggester};
 use watchdesk_model::request::RequestId;
 use watchdesk_model::view::Form;
 use watchdesk_store::{Reader, Run};
 
-use super::{content, find};
+use super::{Inbox, content, find};
 use crate::Result;
 use crate::browse::load_step;
 

@@ -1,6 +1,5 @@
 //! The requests of a gate. It passes a decision on to its server, so collecting one is not yet delivering it.
 
-use super::Inbox;
 use serde_json::Value;
 use watchdesk_model::request::{Parked, RequestState};
 use watchdesk_model::{Classification, ExecutionId};
@@ -8,7 +7,7 @@ use watchdesk_privacy::Note;
 use watchdesk_store::{Gated, Reader, Request};
 
 use super::parking::request_id;
-use super::{conclude, drafts, passwords, scope};
+use super::{Inbox, conclude, drafts, passwords, scope};
 use crate::Result;
 
 /// What a gate knows of a request that it is done with. The texts are sentences for the card.

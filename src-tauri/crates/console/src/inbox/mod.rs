@@ -23,8 +23,20 @@ mod sending;
 mod sweep;
 mod views;
 
-use crate::DataDir;
-use crate::Service;
+use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
+use watchdesk_privacy::{Rules, Scope};
+use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Store, Writer};
+
+pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
+pub use self::gated::{Report, can_check, secret_arguments};
+pub(crate) use self::originals::rendered;
+pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::browse::Browse;
@@ -32,22 +44,7 @@ use crate::events::Events;
 use crate::ingest::Ingest;
 use crate::settings::rules::MaskingRules;
 use crate::sync::sources::SourceList;
-use std::collections::HashMap;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Weak};
-use watchdesk_store::Store;
-
-use parking_lot::Mutex;
-use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
-use watchdesk_privacy::{Rules, Scope};
-use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Writer};
-
-pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
-pub use self::gated::{Report, can_check, secret_arguments};
-pub(crate) use self::originals::rendered;
-pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
-use crate::{Error, Result};
+use crate::{DataDir, Error, Result, Service};
 
 /// Takes requests in, and sends decisions out.
 #[derive(Clone)]

@@ -1,6 +1,5 @@
 //! Requests that an agent parks, repeats, and collects the decision of. The repeated body is the re-read.
 
-use super::Inbox;
 use chrono::TimeDelta;
 use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
@@ -8,7 +7,7 @@ use watchdesk_privacy::Batch;
 use watchdesk_store::{Asker, Gated, Reader, Request, Writer};
 
 use super::arriving::{self, New};
-use super::{conclude, content, drafts, follow_execution, passwords};
+use super::{Inbox, conclude, content, drafts, follow_execution, passwords};
 use crate::{Error, Result};
 
 const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";

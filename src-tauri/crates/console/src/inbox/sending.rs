@@ -1,7 +1,5 @@
 //! Sends a decision to a fetched source: re-read, commit `sending`, send once, record.
 
-use super::Inbox;
-use crate::Service;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -12,8 +10,8 @@ use watchdesk_sources::{Delivery, Fetched, NO_RUN, Sent, Source, SourceError, So
 use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
-use super::{conclude, content, drafts, find, gone, scope};
-use crate::{Error, Result};
+use super::{Inbox, conclude, content, drafts, find, gone, scope};
+use crate::{Error, Result, Service};
 
 /// A run is busy for a moment after one of its parallel questions is answered.
 const WHILE_BUSY: Duration = Duration::from_secs(15);

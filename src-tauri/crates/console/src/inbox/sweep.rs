@@ -1,7 +1,5 @@
 //! The engine's part: deadlines, what a crash left behind, and outcomes that are not known.
 
-use super::Inbox;
-use crate::Service;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -11,8 +9,8 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Origin, RequestState};
 use watchdesk_store::{Reader, Request};
 
-use super::conclude;
-use crate::{Result, back_off};
+use super::{Inbox, conclude};
+use crate::{Result, Service, back_off};
 
 /// How long a decision waits for its agent.
 const COLLECTION: TimeDelta = TimeDelta::minutes(5);

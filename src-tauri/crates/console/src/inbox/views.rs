@@ -1,6 +1,5 @@
 //! The inbox and one request, as the screens show them.
 
-use super::Inbox;
 use std::collections::HashSet;
 
 use watchdesk_model::request::{Call, Origin, RequestId};
@@ -9,7 +8,7 @@ use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
 use super::originals::rendered;
-use super::{content, difference, drafts, find, passwords};
+use super::{Inbox, content, difference, drafts, find, passwords};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};

@@ -1,6 +1,5 @@
 //! Pushed bodies and imported files.
 
-use super::Ingest;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
@@ -13,6 +12,7 @@ use watchdesk_model::view::ImportReport;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
+use super::Ingest;
 use crate::ingest::Intake;
 use crate::{Error, Result};
 

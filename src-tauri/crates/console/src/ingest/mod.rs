@@ -4,15 +4,11 @@ pub(crate) mod import;
 mod joining;
 pub mod relay;
 
-use crate::access::keys::Keys;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::rules::MaskingRules;
-use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
-use watchdesk_store::Store;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_model::config::Masking;
@@ -20,8 +16,11 @@ use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
-use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Writer};
+use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
+use crate::access::keys::Keys;
+use crate::maintenance::indexer::Indexer;
+use crate::settings::rules::MaskingRules;
 use crate::{Error, Result, inbox};
 
 /// The source of a pushed or imported execution that names none.

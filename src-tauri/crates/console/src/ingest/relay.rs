@@ -1,7 +1,5 @@
 //! What a process that relays an agent's calls needs: a run that it writes beside the engine, and a way to the network.
 
-use crate::inbox::Inbox;
-use crate::ingest::Ingest;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,8 +11,9 @@ use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level};
 pub use watchdesk_sources::{SourceError, http};
 
 use crate::engine::ENGINE_LOCK;
+use crate::inbox::Inbox;
 pub use crate::inbox::{Report, can_check, secret_arguments};
-use crate::ingest::Intake;
+use crate::ingest::{Ingest, Intake};
 use crate::{DataDir, Error, Lock, Result};
 
 /// Followed by the id of the connection's run.

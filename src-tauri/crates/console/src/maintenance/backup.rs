@@ -1,6 +1,5 @@
 //! Writes a backup: one file that is itself a Watchdesk database.
 
-use super::Maintenance;
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -9,6 +8,7 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::view::Backup;
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
+use super::Maintenance;
 use crate::data_dir::sync_folder;
 use crate::{Error, Result, SignedIn};
 

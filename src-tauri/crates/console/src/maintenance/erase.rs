@@ -1,6 +1,5 @@
 //! Removes executions for good, for a privacy request.
 
-use super::Maintenance;
 use std::time::Duration;
 
 use watchdesk_model::audit::Action;
@@ -9,6 +8,7 @@ use watchdesk_model::{ExecutionId, Role};
 use watchdesk_privacy::Fingerprint;
 use watchdesk_store::{NewAuditEntry, Reader};
 
+use super::Maintenance;
 use crate::access::{PermissionCheck, require_reason};
 use crate::{Error, Lock, Result, SignedIn};
 

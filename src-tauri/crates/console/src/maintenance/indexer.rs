@@ -1,16 +1,16 @@
 //! What follows a write: the search index, the rows of long runs, quiet traces and the write-ahead log.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use watchdesk_model::Timestamp;
+use watchdesk_store::{IndexBatch, Store};
+
 use super::AFTER_FAILURE;
 use crate::Result;
 use crate::events::Events;
-use parking_lot::Mutex;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
-use watchdesk_model::Timestamp;
-use watchdesk_store::IndexBatch;
-use watchdesk_store::Store;
 
 /// A backup reads for minutes, and senders wait while the log does.
 const WAIT_FOR_READERS: Duration = Duration::from_millis(250);

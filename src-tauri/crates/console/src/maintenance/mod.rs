@@ -7,8 +7,14 @@ mod mask_stored;
 pub(crate) mod restore;
 pub(crate) mod retention;
 
-use crate::DataDir;
-use crate::Service;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use watchdesk_model::view::StartOutput;
+use watchdesk_store::{Error as StoreError, Store};
+
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::browse::Opened;
@@ -20,16 +26,7 @@ use crate::maintenance::indexer::Indexer;
 use crate::settings::Settings;
 use crate::settings::rules::MaskingRules;
 use crate::starts::Starts;
-use parking_lot::Mutex;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-use watchdesk_model::view::StartOutput;
-use watchdesk_store::Store;
-
-use watchdesk_store::Error as StoreError;
-
-use crate::{Error, Result};
+use crate::{DataDir, Error, Result, Service};
 
 /// Also the most often that the window is told to refresh.
 const WATCH_EVERY: Duration = Duration::from_millis(250);

@@ -1,7 +1,5 @@
 //! Removes old executions, by hand or by the retention settings, a small transaction at a time.
 
-use super::Maintenance;
-use crate::Service;
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
@@ -10,8 +8,9 @@ use watchdesk_model::config::Retention;
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_store::{Aged, NewAuditEntry, Store};
 
+use super::Maintenance;
 use crate::access::PermissionCheck;
-use crate::{Result, SignedIn};
+use crate::{Result, Service, SignedIn};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const ROUND_EVERY: Duration = Duration::from_secs(60);

@@ -1,11 +1,12 @@
 //! Tells the window why nothing can be stored, for as long as that lasts.
 
-use super::app::App;
-use crate::Service;
 use std::time::{Duration, Instant};
 
 use watchdesk_model::view::Alarm;
 use watchdesk_store::StoreFault;
+
+use super::app::App;
+use crate::Service;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Under overload some requests pass and some do not, and the notice must not flicker.

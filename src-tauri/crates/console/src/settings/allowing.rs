@@ -1,7 +1,5 @@
 //! Short ways for an admin to let tools through the gate. Each adds rules that name one tool on one server.
 
-use super::Settings;
-use crate::Service;
 use std::sync::Arc;
 
 use watchdesk_model::audit::Action;
@@ -11,9 +9,10 @@ use watchdesk_model::view::{Draft, RequestRow, Seen, VerdictDraft};
 use watchdesk_model::{Role, marked};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
+use super::Settings;
 use crate::access::PermissionCheck;
 use crate::settings::policy;
-use crate::{Error, Result, SignedIn};
+use crate::{Error, Result, Service, SignedIn};
 
 fn allowing(by: Option<&SignedIn>) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)

@@ -1,21 +1,19 @@
 //! The state that frames every screen.
 
-use crate::DataDir;
-use crate::Service;
+use std::sync::Arc;
+use std::time::Instant;
+
+use chrono_tz::Tz;
+use parking_lot::Mutex;
+use watchdesk_model::Timestamp;
+use watchdesk_model::query::Clock;
+use watchdesk_model::view::{Alarm, AppState, ListenerState, Preferences};
+use watchdesk_store::Store;
+
 use crate::access::Accounts;
 use crate::access::secrets::Secrets;
 use crate::events::Events;
-use chrono_tz::Tz;
-use parking_lot::Mutex;
-use std::sync::Arc;
-use std::time::Instant;
-use watchdesk_model::Timestamp;
-use watchdesk_model::query::Clock;
-use watchdesk_model::view::Alarm;
-use watchdesk_model::view::{AppState, ListenerState, Preferences};
-use watchdesk_store::Store;
-
-use crate::{Error, Result, Session};
+use crate::{DataDir, Error, Result, Service, Session};
 
 /// Preferences, the listener's state and alarms.
 #[derive(Clone)]

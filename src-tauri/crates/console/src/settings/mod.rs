@@ -7,14 +7,7 @@ pub(crate) mod policy;
 pub(crate) mod rules;
 mod seen_tools;
 
-use crate::Service;
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::events::Events;
-use crate::inbox::Inbox;
-use crate::settings::rules::MaskingRules;
 use std::sync::Arc;
-use watchdesk_store::Store;
 
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
@@ -22,10 +15,15 @@ use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::spend::{self, Price};
 use watchdesk_model::view::DetectorInfo;
 use watchdesk_privacy::{Rules, detect};
+use watchdesk_store::Store;
 
 use crate::access::PermissionCheck;
-use crate::inbox::deny_all;
-use crate::{Error, Result, SignedIn};
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::events::Events;
+use crate::inbox::{Inbox, deny_all};
+use crate::settings::rules::MaskingRules;
+use crate::{Error, Result, Service, SignedIn};
 
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 

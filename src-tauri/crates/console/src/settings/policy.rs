@@ -1,9 +1,9 @@
 //! The gate's policy.
 
-use super::Settings;
 use watchdesk_model::policy::{GatePolicy, GateRule};
 use watchdesk_privacy::detect;
 
+use super::Settings;
 use crate::{Error, Result};
 
 /// The gate reads them all before each call.

@@ -1,15 +1,15 @@
 //! The masking rules as they stand, for all who store text.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use watchdesk_model::config::Masking;
+use watchdesk_privacy::{Note, Rules};
+use watchdesk_store::{Reader, Store};
+
 use super::compile;
 use crate::access::keys::Keys;
 use crate::{Error, Result};
-use parking_lot::Mutex;
-use std::sync::Arc;
-use watchdesk_model::config::Masking;
-use watchdesk_privacy::Note;
-use watchdesk_privacy::Rules;
-use watchdesk_store::Reader;
-use watchdesk_store::Store;
 
 const LONGEST_REASON: usize = 1000;
 

@@ -1,6 +1,5 @@
 //! The servers and tools that gates have seen, against which rules are checked.
 
-use super::Settings;
 use std::collections::HashSet;
 
 use watchdesk_model::policy::{GateRule, SeenServer};
@@ -8,6 +7,7 @@ use watchdesk_model::view::ServerTools;
 use watchdesk_model::{Execution, Step};
 use watchdesk_store::Reader;
 
+use super::Settings;
 use crate::Result;
 use crate::settings::policy;
 

@@ -1,7 +1,5 @@
 //! All that comes before the call: the draft is checked, the agent's turn is taken and the audit entry is committed.
 
-use super::Starts;
-use crate::Service;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,10 +12,10 @@ use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
 
 use super::draft::read;
 use super::following::Call;
-use super::lock_name;
+use super::{Starts, lock_name};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
-use crate::{Error, Lock, Result, SignedIn};
+use crate::{Error, Lock, Result, Service, SignedIn};
 
 /// The engine holds an agent's lock for an instant when it looks for what a crash left.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);

@@ -1,7 +1,5 @@
 //! Makes the one call, shows what the run says meanwhile, and records how the call ended.
 
-use super::Starts;
-use crate::Service;
 use std::time::Duration;
 
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -11,8 +9,8 @@ use watchdesk_sources::starting::{Hold, Live, NewRun, Started};
 use watchdesk_sources::{Fetched, Source};
 
 use super::output::Transcript;
-use super::token_key;
-use crate::{Lock, Result};
+use super::{Starts, token_key};
+use crate::{Lock, Result, Service};
 
 const SHOW_AT_MOST_EVERY: Duration = Duration::from_millis(80);
 

@@ -1,7 +1,5 @@
 //! A start that its platform holds for approval. Its resume token is spent at most once, and only where it came from.
 
-use super::Starts;
-use crate::Service;
 use std::time::Duration;
 
 use watchdesk_model::Role;
@@ -13,9 +11,9 @@ use watchdesk_store::{NewAuditEntry, StartRecord};
 
 use super::following::Call;
 use super::output::Transcript;
-use super::{entry, find, lock_name, token_key};
+use super::{Starts, entry, find, lock_name, token_key};
 use crate::access::PermissionCheck;
-use crate::{Error, Result, SignedIn};
+use crate::{Error, Result, Service, SignedIn};
 
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 const WHILE_PAUSED: Duration = Duration::from_secs(2);

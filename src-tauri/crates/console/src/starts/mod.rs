@@ -17,29 +17,25 @@ mod output;
 mod reconcile;
 mod views;
 
-use crate::DataDir;
-use crate::Service;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::marked;
+use watchdesk_model::view::{StartOutput, StartRow, StartState};
+use watchdesk_sources::Source;
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
+
+pub(crate) use self::reconcile::reconcile_starts;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;
 use crate::events::Events;
 use crate::ingest::Ingest;
 use crate::settings::rules::MaskingRules;
-use crate::sync::sources::SourceList;
-use parking_lot::Mutex;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::marked;
-use watchdesk_model::view::StartOutput;
-use watchdesk_model::view::{StartRow, StartState};
-use watchdesk_sources::Source;
-use watchdesk_store::Store;
-use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Writer};
-
-pub(crate) use self::reconcile::reconcile_starts;
-use crate::sync::sources::no_such_source;
-use crate::{Error, Result};
+use crate::sync::sources::{SourceList, no_such_source};
+use crate::{DataDir, Error, Result, Service};
 
 /// Starts runs, and follows them.
 #[derive(Clone)]

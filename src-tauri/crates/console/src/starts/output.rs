@@ -1,12 +1,12 @@
 //! What a run has said so far. It is in clear only here, and leaves masked.
 
-use super::Starts;
 use serde_json::{Map, Value};
 use watchdesk_model::Class;
 use watchdesk_model::view::{StartOutput, StartRow};
 use watchdesk_privacy::Speech;
 use watchdesk_sources::starting::NewRun;
 
+use super::Starts;
 use crate::Result;
 
 /// In bytes. All of it is masked again whenever it grows.

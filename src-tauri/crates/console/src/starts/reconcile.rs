@@ -1,7 +1,5 @@
 //! Moves starts on after their call: those that are held, those whose run goes on, and those that a crash left.
 
-use super::Starts;
-use crate::Service;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -11,8 +9,8 @@ use watchdesk_model::marked;
 use watchdesk_model::view::StartState;
 use watchdesk_store::StartRecord;
 
-use super::{find, lock_name};
-use crate::Result;
+use super::{Starts, find, lock_name};
+use crate::{Result, Service};
 
 const EVERY: Duration = Duration::from_millis(500);
 const AFTER_FAULT: Duration = Duration::from_secs(10);

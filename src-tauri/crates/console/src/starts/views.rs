@@ -1,7 +1,5 @@
 //! What the Run screen and the command show.
 
-use super::Starts;
-use crate::Service;
 use serde_json::Value;
 use watchdesk_model::view::{
     Ability, AgentChoice, NextStart, StartDraft, StartOutput, StartRow, StartState, StartView,
@@ -10,8 +8,8 @@ use watchdesk_model::{Execution, ExecutionId, marked, messages};
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::Agent;
 
-use super::find;
-use crate::{Error, Result};
+use super::{Starts, find};
+use crate::{Error, Result, Service};
 
 fn is_clear(text: &str) -> bool {
     !text.contains(marked::OPEN)

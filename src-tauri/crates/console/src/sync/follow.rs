@@ -1,7 +1,5 @@
 //! The engine's part: one task for each source that is not paused.
 
-use super::SourceSync;
-use crate::Service;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -10,7 +8,9 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 use watchdesk_store::SourceRecord;
 
+use super::SourceSync;
 use super::syncer::Syncer;
+use crate::Service;
 
 const AFTER_FAULT: Duration = Duration::from_secs(10);
 

@@ -11,23 +11,20 @@ pub(crate) mod sources;
 mod syncer;
 mod track;
 
-use crate::DataDir;
-use crate::Service;
-use crate::events::Events;
-use crate::inbox::Inbox;
-use crate::ingest::Ingest;
-use crate::sync::sources::SourceList;
 use std::sync::Arc;
 use std::time::Duration;
-use watchdesk_store::Store;
 
 use watchdesk_model::ExecutionId;
 use watchdesk_model::view::{SourceProblem, SyncProgress};
+use watchdesk_store::Store;
 
 pub(crate) use self::follow::follow_sources;
 use self::syncer::Syncer;
-use crate::Result;
-use crate::sync::sources::no_such_source;
+use crate::events::Events;
+use crate::inbox::Inbox;
+use crate::ingest::Ingest;
+use crate::sync::sources::{SourceList, no_such_source};
+use crate::{DataDir, Result, Service};
 
 /// A single pass waits out a short `Retry-After`, this many times, and reports a longer one.
 const SHORT_WAIT: Duration = Duration::from_secs(20);

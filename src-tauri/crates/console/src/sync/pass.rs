@@ -1,7 +1,5 @@
 //! One pass over a source: list what changed, fetch it, and store it as it comes.
 
-use super::SourceSync;
-use crate::Service;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -12,12 +10,12 @@ use watchdesk_model::{Diagnostic, ExecutionId, Level, Status, Timestamp};
 use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
-use super::back_off;
 use super::memory::{Memory, Unreadable};
 use super::pace::Pace;
 use super::pages::{Cutoff, Pages};
 use super::syncer::record_state;
-use crate::Error;
+use super::{SourceSync, back_off};
+use crate::{Error, Service};
 
 type Result<T> = std::result::Result<T, SourceError>;
 

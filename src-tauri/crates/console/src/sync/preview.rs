@@ -1,7 +1,5 @@
 //! Shows what a source's mapping makes of its real answers, masked, and stores nothing.
 
-use super::sources::SourceList;
-use crate::Service;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -9,8 +7,9 @@ use watchdesk_model::view::{PreviewPart, SourceDraft};
 use watchdesk_model::{Execution, marked};
 use watchdesk_sources::{Preview, SourceError};
 
+use super::sources::SourceList;
 use crate::browse::payload;
-use crate::{Error, Result, SignedIn};
+use crate::{Error, Result, Service, SignedIn};
 
 /// The key of `details` under which a preview's own texts are masked.
 const REMARKS: &str = "watchdesk.preview";

@@ -1,7 +1,5 @@
 //! Trying and saving a source's settings. They say where a token goes, so they are an admin's.
 
-use super::sources::SourceList;
-use crate::Service;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -14,10 +12,11 @@ use watchdesk_sources::http::Network;
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, SyncState};
 
+use super::sources::SourceList;
 use crate::access::PermissionCheck;
 use crate::ingest::check_source_name;
 use crate::sync::sources::{describe, no_such_source, token_key};
-use crate::{Error, Result, SignedIn};
+use crate::{Error, Result, Service, SignedIn};
 
 const FIRST_SYNC: TimeDelta = TimeDelta::days(7);
 

@@ -1,30 +1,28 @@
 //! Listing, reaching, pausing and removing the sources that Watchdesk fetches from.
 
-use crate::DataDir;
-use crate::Service;
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::access::secrets::Secrets;
-use crate::events::Events;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::rules::MaskingRules;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
 use chrono::TimeDelta;
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::OnceLock;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::StartOutput;
-use watchdesk_model::view::{Ability, FetchedSource, Health, SourceConfig, SourceErrorKind, SourceKind, Sources};
+use watchdesk_model::view::{
+    Ability, FetchedSource, Health, SourceConfig, SourceErrorKind, SourceKind, Sources, StartOutput,
+};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Role, Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
-use watchdesk_store::Store;
-use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Store, Writer};
 
+use crate::access::keys::Keys;
+use crate::access::rights::Rights;
+use crate::access::secrets::Secrets;
 use crate::access::{PermissionCheck, actor};
-use crate::{Error, Result, SignedIn, sync};
+use crate::events::Events;
+use crate::maintenance::indexer::Indexer;
+use crate::settings::rules::MaskingRules;
+use crate::{DataDir, Error, Result, Service, SignedIn, sync};
 
 pub(crate) type Connector = Box<dyn Fn(&SourceConfig) -> Source + Send + Sync>;
 

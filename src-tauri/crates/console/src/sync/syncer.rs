@@ -1,7 +1,5 @@
 //! What surrounds a pass: the lock, the source's wish to be left alone, and the record of how it went.
 
-use super::SourceSync;
-use crate::Service;
 use std::time::Duration;
 
 use chrono::TimeDelta;
@@ -14,8 +12,8 @@ use watchdesk_store::{SourceRecord, SyncState};
 use super::memory::Memory;
 use super::pace::Pace;
 use super::pass::{Pass, storage};
-use super::{SyncOutcome, back_off, lock_name};
-use crate::{Error, Lock, Result};
+use super::{SourceSync, SyncOutcome, back_off, lock_name};
+use crate::{Error, Lock, Result, Service};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// A pass that found nothing is written down only this often, so that an idle engine leaves the disk alone.

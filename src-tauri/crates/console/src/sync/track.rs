@@ -1,7 +1,5 @@
 //! Brings in runs by their ids. Once a run is stored, sync follows it until it ends.
 
-use super::SourceSync;
-use crate::Service;
 use std::collections::HashSet;
 
 use watchdesk_model::ExecutionId;
@@ -10,8 +8,9 @@ use watchdesk_sources::budget::in_background;
 use watchdesk_sources::{Fetch, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
+use super::SourceSync;
 use crate::sync::sources::no_such_source;
-use crate::{Error, Result};
+use crate::{Error, Result, Service};
 
 impl SourceSync {
     /// Fetches these runs now. An id that cannot be tracked is an error, but keeps no other from being tracked.

@@ -1,7 +1,6 @@
 use secrecy::ExposeSecret;
 use serde_json::json;
-use watchdesk_console::Console;
-use watchdesk_console::Session;
+use watchdesk_console::{Console, Session};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::people::{EMAIL, KEY, assert_refused, failure, passphrase, run};

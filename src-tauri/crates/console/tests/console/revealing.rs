@@ -1,7 +1,6 @@
 use secrecy::ExposeSecret;
 use serde_json::json;
-use watchdesk_console::Session;
-use watchdesk_console::searches_protected;
+use watchdesk_console::{Session, searches_protected};
 use watchdesk_model::Role;
 
 use crate::people::{EMAIL, KEY, assert_refused, failure, passphrase, run};

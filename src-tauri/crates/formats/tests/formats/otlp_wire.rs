@@ -48,7 +48,8 @@ fn both_encodings_of_a_capture_give_the_steps_of_its_scenario() {
 
 #[test]
 fn each_capture_has_a_subject_and_a_conclusion() {
-    use watchdesk_model::{Outline, messages, trace, tree::Tree};
+    use watchdesk_model::tree::Tree;
+    use watchdesk_model::{Outline, messages, trace};
     let cases = [
         ("langfuse-sdk", "Is maria", "Maria Keller runs"),
         ("langgraph-openinference", "Book Zürich", "Ticket T-5521"),

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use chrono::TimeDelta;
 use serde_json::{Value, json};
+use watchdesk_formats::json::insert_beside;
 use watchdesk_model::{Status, Step, StepKind};
 
 use super::wire::{Fields, Frame, Trace, object};
-use watchdesk_formats::json::insert_beside;
 
 const CUT: &str = "The model saw less of this result than the tool returned.";
 

@@ -1,9 +1,8 @@
 //! What Fruxon sends. Any field may be missing or of a new type, so each is taken on its own.
 
 use serde_json::{Map, Value};
-use watchdesk_model::Timestamp;
-
 use watchdesk_formats::json;
+use watchdesk_model::Timestamp;
 
 /// An object whose fields are taken one by one. What is not understood stays in it.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,12 +1,12 @@
 //! Reads a saved answer through a mapping.
 
 use serde_json::Value;
+use watchdesk_formats::documents::{self, Refused};
 use watchdesk_model::Execution;
 
 use super::reading::{self, Reader};
 use super::syntax::{Mapping, Pointer, Spot};
 use crate::mcp;
-use watchdesk_formats::documents::{self, Refused};
 
 impl documents::Mapping for Mapping {
     /// The runs in one document: a run, an answer around one, a page of them, or any of these as a tool's result.

@@ -1,11 +1,11 @@
 //! An answer that someone saved: the REST envelope, an MCP result around it, or the bare result that an SDK gives.
 
 use serde_json::Value;
+use watchdesk_formats::json;
 use watchdesk_model::Execution;
 
 use super::execution::fetched;
 use super::wire::{Listing, Record};
-use watchdesk_formats::json;
 
 const NO_EXECUTION: &str = "this Wexa answer holds no execution; save the answer of get-execution";
 

@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 use watchdesk_model::request::Verb;
 use watchdesk_model::{Execution, Status};
-use watchdesk_sources::files;
 use watchdesk_sources::starting::HoldState;
 use watchdesk_sources::wexa::wire::{Listing, Record};
 use watchdesk_sources::wexa::{api_address, approval, delivery, fetched, hold_state, manifest};
-use watchdesk_sources::{Delivery, Fetched};
+use watchdesk_sources::{Delivery, Fetched, files};
 
 const PARKED: &str = include_str!("../../../../../tests/fixtures/wexa/parked.json");
 

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 
 use super::caller::Caller;
 use super::{Result, misfit};
 use crate::mapped::reading::{Item, Reader, items};
 use crate::mapped::syntax::{Listing, Paging, Spot, Turn, Values, Words};
-use watchdesk_formats::own::scalar;
 
 /// A filtered list may have pages with nothing new, but not without end.
 const MOST_BARREN_PAGES: u32 = 200;

@@ -1,6 +1,7 @@
 //! Reads what waits for a person, and sends one decision.
 
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 use watchdesk_model::request::{Ask, Decision, Verb, Verdict};
 
 use super::Result;
@@ -10,7 +11,6 @@ use crate::http::Failed;
 use crate::mapped::reading::{Waiting, protection_of};
 use crate::mapped::syntax::{Requests, Values};
 use crate::{Delivery, NO_RUN, Sent, SourceRequests, Unread};
-use watchdesk_formats::own::scalar;
 
 pub fn of_run(run: &str) -> Values {
     if run == NO_RUN { Values::default() } else { Values::default().with("execution", run) }

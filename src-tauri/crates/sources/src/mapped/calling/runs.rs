@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde_json::Value;
+use watchdesk_formats::json;
 use watchdesk_model::{Status, Timestamp, Word};
 
 use super::source::Reading;
@@ -15,7 +16,6 @@ use crate::mapped::reading::Item;
 use crate::mapped::syntax::{Get, Level, Values};
 use crate::starting::Agent;
 use crate::{Listed, Page, SourceError};
-use watchdesk_formats::json;
 
 const AT_ONCE: usize = 4;
 const WHILE_SORTED: Duration = Duration::from_secs(2);

@@ -1,6 +1,7 @@
 //! Starts a run with the mapping's call, and tells how it went.
 
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 use watchdesk_model::{Status, Word};
 
 use super::caller::tool_failed;
@@ -8,7 +9,6 @@ use super::source::Reading;
 use crate::mapped::reading::{Reader, protected_in_start};
 use crate::mapped::syntax::{Spot, Starting, Values};
 use crate::starting::{Live, NewRun, Started, Watcher};
-use watchdesk_formats::own::scalar;
 
 const UNCLEAR: &str = "The source answered, but neither its run's id nor its end is where the mapping looks.";
 

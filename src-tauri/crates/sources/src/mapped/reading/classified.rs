@@ -1,6 +1,7 @@
 //! What is protected in a request, and in the answer to a start.
 
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 use watchdesk_model::{Class, Classification, PathPattern};
 
 use super::execution::read_execution;
@@ -8,7 +9,6 @@ use super::items::Item;
 use super::protection::{Protection, moved};
 use super::reader::Reader;
 use crate::mapped::syntax::{Field, Mapping, Requests, Spot};
-use watchdesk_formats::own::scalar;
 
 /// A shorter value would be found in any text.
 const SHORTEST_COPY: usize = 4;

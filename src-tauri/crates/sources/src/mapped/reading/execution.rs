@@ -1,12 +1,12 @@
 //! Turns a platform's record into a document of the own format, and reads that.
 
 use serde_json::Value;
+use watchdesk_formats::documents::Refused;
+use watchdesk_formats::own;
 use watchdesk_model::Execution;
 
 use super::reader::Reader;
 use crate::mapped::syntax::{Field, Mapping, Rule, Spot};
-use watchdesk_formats::documents::Refused;
-use watchdesk_formats::own;
 
 pub fn execution(mapping: &Mapping, record: &Value) -> Result<Execution, Refused> {
     read_execution(&mut Reader::new(&mapping.words), mapping, record)

@@ -1,13 +1,13 @@
 //! The items of a list.
 
 use serde_json::{Map, Value};
+use watchdesk_formats::own::scalar;
+use watchdesk_formats::times;
 use watchdesk_model::Timestamp;
 
 use super::execution::{located, unmatched};
 use super::reader::Reader;
 use crate::mapped::syntax::{Listing, Spot};
-use watchdesk_formats::own::scalar;
-use watchdesk_formats::times;
 
 #[derive(Debug, Clone)]
 pub struct Item {

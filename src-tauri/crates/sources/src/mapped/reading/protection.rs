@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value, json};
+use watchdesk_formats::own::scalar;
+use watchdesk_formats::{json, rules};
 use watchdesk_model::{Class, PathPattern, Segment, Treatment, pointer};
 
 use crate::mapped::syntax::{Mapping, Pointer, Spot, UNPROTECTED, Words};
-use watchdesk_formats::own::scalar;
-use watchdesk_formats::{json, rules};
 
 const VISIBILITY: &str = "input_agent_visibility";
 const UNMAPPED: &str = "classified";

@@ -1,12 +1,12 @@
 //! Evaluates fields, and remembers where each value came from.
 
 use serde_json::{Map, Value};
+use watchdesk_formats::json;
+use watchdesk_formats::own::scalar;
 
 use super::protection::Protection;
 use super::report::Report;
 use crate::mapped::syntax::{Each, Field, Piece, Pointer, Rule, Spot, Words};
-use watchdesk_formats::json;
-use watchdesk_formats::own::scalar;
 
 pub struct Reader<'m> {
     words: &'m Words,

@@ -2,10 +2,10 @@
 
 use reqwest::Method;
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 
 use super::table::{Node, Result, Table};
 use super::template::{Piece, Placeholders, Template, Values};
-use watchdesk_formats::own::scalar;
 
 const METHODS: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 

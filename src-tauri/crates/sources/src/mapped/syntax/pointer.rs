@@ -1,10 +1,10 @@
 //! Pointers into an answer, and conditions on one.
 
 use serde_json::Value;
+use watchdesk_formats::own::scalar;
 use watchdesk_model::{PathPattern, Segment};
 
 use super::table::{Node, Result};
-use watchdesk_formats::own::scalar;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pointer {

@@ -1,10 +1,10 @@
 //! Text and JSON with `{placeholders}`. What is filled in is never read as a template again.
 
 use serde_json::{Map, Number, Value};
+use watchdesk_formats::own::scalar;
 
 use super::pointer::Pointer;
 use super::table::{Item, Node, Result};
-use watchdesk_formats::own::scalar;
 
 /// Among a template's allowed names, this stands for every `{/pointer}`.
 pub const POINTERS: &str = "/pointer";
