@@ -1,6 +1,7 @@
 //! The switch that stops every call: at the gate, in the inbox and on the Run screen. Refusing stays possible.
 //!
-//! Whatever lets an agent act asks [`refusal`] in the transaction that claims it, so nothing slips past the switch.
+//! A decision and a start ask [`refusal`] in the transaction that claims them. A held start reads the switch in its own
+//! transaction and stays held, and the gate reads it with its policy.
 
 use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
