@@ -1,6 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { api } from "../api";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button, CopyButton } from "../components/Button";
 import { Dialog } from "../components/Dialog";

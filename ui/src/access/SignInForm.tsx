@@ -1,7 +1,7 @@
 import "./access.css";
 import { FlaskConical } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api } from "../api";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Field } from "../components/Field";

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
-import { api } from "../api";
 import { refreshStatus } from "../app/data";
 import { attempt } from "../app/toasts";
+import { api } from "../backend";
 
 // Not pointer moves: WebKit makes those up when the page changes under a resting pointer.
 const INPUTS = ["keydown", "pointerdown", "wheel"];

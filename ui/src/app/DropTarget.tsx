@@ -1,6 +1,6 @@
 import { FileDown } from "lucide-react";
 import { useEffect, useState } from "react";
-import { on } from "../api";
+import { on } from "../backend";
 import type { ImportReport } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { Marked } from "../text/Marked";

@@ -1,5 +1,5 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
-import { api, on } from "../api";
+import { api, on } from "../backend";
 import type { AppState, Config, Preferences, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";

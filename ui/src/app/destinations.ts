@@ -1,4 +1,4 @@
-import { api, on } from "../api";
+import { api, on } from "../backend";
 import type { Destination, SavedView } from "../generated/types";
 import { renewList } from "./data";
 import { closeDialog } from "./dialogs";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { asFailure } from "../api";
+import { asFailure } from "../backend";
 import { createStore } from "../lib/store";
 
 export type Message = {

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Form } from "react-aria-components";
-import { asFailure } from "../api";
 import { refreshStatus } from "../app/data";
 import { toast } from "../app/toasts";
+import { asFailure } from "../backend";
 import { sentence } from "../lib/format";
 import { Button } from "./Button";
 import { Outcome } from "./Dialog";

@@ -1,8 +1,8 @@
 import { Check, Copy, LoaderCircle, type LucideIcon, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
-import { api } from "../api";
 import { attempt } from "../app/toasts";
+import { api } from "../backend";
 
 type Props = Omit<ButtonProps, "children" | "className"> & {
   look?: "plain" | "primary" | "quiet" | "danger";

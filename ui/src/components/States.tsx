@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { asFailure } from "../api";
+import { asFailure } from "../backend";
 import { Marked } from "../text/Marked";
 import { Button } from "./Button";
 

@@ -1,8 +1,8 @@
 import { ShieldCheck } from "lucide-react";
 import { useState } from "react";
 import { useMayConfigure } from "../access/roles";
-import { api } from "../api";
 import { refreshInbox } from "../app/data";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";

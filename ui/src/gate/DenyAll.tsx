@@ -1,10 +1,10 @@
 import "./gate.css";
 import { OctagonX } from "lucide-react";
 import { WithRoleOnceSetUp } from "../access/SignedIn";
-import { api } from "../api";
 import { useApp } from "../app/context";
 import { openDialog } from "../app/dialogs";
 import { useShortcut } from "../app/shortcuts";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Switch } from "react-aria-components";
 import { useMayConfigure } from "../access/roles";
-import { api } from "../api";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";

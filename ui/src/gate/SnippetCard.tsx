@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { api, asFailure } from "../api";
 import { useApp } from "../app/context";
 import { go } from "../app/navigation";
+import { api, asFailure } from "../backend";
 import { CopyButton } from "../components/Button";
 import { Field } from "../components/Field";
 import { Segments } from "../components/Segments";

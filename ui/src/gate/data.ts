@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api } from "../api";
+import { api } from "../backend";
 import type { GateRule } from "../generated/types";
 
 export const useGateServers = () => useQuery({ queryKey: ["status", "gate-servers"], queryFn: api.gateServers });

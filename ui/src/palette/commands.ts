@@ -1,5 +1,4 @@
 import { useState } from "react";
-import { api } from "../api";
 import { useApp } from "../app/context";
 import { changePreferences, useDemoSwitch, useSavedViews } from "../app/data";
 import { followLink, isLink, showList } from "../app/destinations";
@@ -8,6 +7,7 @@ import { go } from "../app/navigation";
 import { SCREENS } from "../app/screens";
 import { availableShortcuts, keysOf, type ShortcutName } from "../app/shortcuts";
 import { attempt } from "../app/toasts";
+import { api } from "../backend";
 import { fold } from "../lib/fold";
 
 export type Command = { id: string; label: string; group: string; keys?: string; run: () => unknown };

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { api } from "../api";
+import { api } from "../backend";
 import { CopyButton } from "../components/Button";
 import { Failed, Loading } from "../components/States";
 import type { ExecutionId } from "../generated/types";

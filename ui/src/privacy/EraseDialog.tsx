@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { WithRole } from "../access/SignedIn";
-import { api } from "../api";
 import { reloadExecutions } from "../app/data";
 import { adjust } from "../app/navigation";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { WithRole } from "../access/SignedIn";
-import { api } from "../api";
 import { client } from "../app/data";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";

@@ -1,8 +1,8 @@
 import { Check, Copy, EyeOff } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
-import { api } from "../api";
 import { refreshStatus } from "../app/data";
 import { attempt } from "../app/toasts";
+import { api } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import type { Revealed } from "../generated/types";

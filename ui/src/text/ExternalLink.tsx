@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { api } from "../api";
 import { attempt } from "../app/toasts";
+import { api } from "../backend";
 import { Button, CopyButton } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { Marked } from "./Marked";

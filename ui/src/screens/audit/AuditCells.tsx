@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useContext } from "react";
-import { api } from "../../api";
 import { InFrontContext, useClock } from "../../app/context";
 import { go } from "../../app/navigation";
+import { api } from "../../backend";
 import type { AuditEntry, ExecutionId } from "../../generated/types";
 import { plain } from "../../text/marks";
 import { ACTIONS, OutcomeWord } from "./words";

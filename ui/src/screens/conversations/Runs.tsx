@@ -1,5 +1,5 @@
-import { api } from "../../api";
 import { useClock } from "../../app/context";
+import { api } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Failed, Loading } from "../../components/States";

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import { useLayoutEffect, useRef } from "react";
-import { api } from "../../api";
 import { useClock } from "../../app/context";
+import { api } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Failed, Loading, Notice } from "../../components/States";

@@ -1,11 +1,11 @@
 import { ArrowUpRight, Download, Ellipsis, Link, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Separator } from "react-aria-components";
-import { api } from "../../api";
 import { copyLink } from "../../app/destinations";
 import { openDialog } from "../../app/dialogs";
 import { reportExport } from "../../app/exporting";
 import { keysOf, useShortcut } from "../../app/shortcuts";
+import { api } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { DropMenu, Item } from "../../components/Menu";
 import type { ExecutionView } from "../../generated/types";

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { EyeOff } from "lucide-react";
-import { api } from "../../api";
 import { useClock } from "../../app/context";
 import { go, WHOLE_LOG } from "../../app/navigation";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
-import { api } from "../../api";
 import { toast, toastFailure } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import type { ExecutionId } from "../../generated/types";
 import { plural } from "../../lib/format";

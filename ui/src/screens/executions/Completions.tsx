@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { api } from "../../api";
+import { api } from "../../backend";
 import type { Completion } from "../../generated/types";
 
 export const COMPLETIONS_ID = "completions";

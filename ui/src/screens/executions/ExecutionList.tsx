@@ -1,12 +1,12 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, SearchX } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
-import { asFailure } from "../../api";
 import { InFrontContext } from "../../app/context";
 import { changes, listPositions } from "../../app/data";
 import { adjust, currentPlace, go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
+import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Empty, Failed, Loading } from "../../components/States";
 import type { Counts } from "../../generated/types";

@@ -1,10 +1,10 @@
 import { Download, Ellipsis } from "lucide-react";
 import { Header, MenuSection, Separator } from "react-aria-components";
-import { api } from "../../api";
 import { changePreferences } from "../../app/data";
 import { reportExport } from "../../app/exporting";
 import { currentPlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
+import { api } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { DropMenu, Item } from "../../components/Menu";
 import { ALL_COLUMNS, COLUMNS, useColumns } from "./columns";

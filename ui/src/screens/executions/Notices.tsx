@@ -1,8 +1,8 @@
 import { CloudOff, Fingerprint, Lock } from "lucide-react";
-import { asFailure } from "../../api";
 import { forgetSearch, useSources } from "../../app/data";
 import { openDialog } from "../../app/dialogs";
 import { adjust, go, usePlace } from "../../app/navigation";
+import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/States";
 import { Ago } from "../../components/Time";

@@ -1,12 +1,12 @@
 import { Bell, Bookmark, BookmarkCheck, BookmarkPlus, Pencil } from "lucide-react";
 import { useState } from "react";
 import { MenuSection, Separator } from "react-aria-components";
-import { api } from "../../api";
 import { refreshStatus, useSavedViews } from "../../app/data";
 import { showList } from "../../app/destinations";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { type Rows, removeWithUndo } from "../../app/undo";
+import { api } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { IconButton, OnceButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";

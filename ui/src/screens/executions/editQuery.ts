@@ -1,6 +1,6 @@
-import { api } from "../../api";
 import { currentPlace, go } from "../../app/navigation";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import type { Field } from "../../generated/types";
 
 type Edit = [field: Field, values: string[]];

@@ -1,8 +1,8 @@
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api } from "../../api";
 import { client } from "../../app/data";
 import { usePlace } from "../../app/navigation";
+import { api } from "../../backend";
 import type { ExecutionId, Page, PageRequest } from "../../generated/types";
 import { useHeld } from "../../lib/hooks";
 import { refreshed, uniqueRows } from "./pages";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api } from "../../api";
 import { usePlace } from "../../app/navigation";
+import { api } from "../../backend";
 import { missing } from "./pages";
 import { type Executions, KEPT_MS, PAGE_SIZE } from "./useExecutions";
 

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Search, X } from "lucide-react";
 import { useContext, useEffect, useMemo, useRef } from "react";
-import { api } from "../../api";
 import { InFrontContext } from "../../app/context";
 import { keysOf, useShortcut } from "../../app/shortcuts";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import type { RequestRow } from "../../generated/types";
 import { fold } from "../../lib/fold";

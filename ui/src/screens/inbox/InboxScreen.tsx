@@ -1,10 +1,10 @@
 import "./inbox.css";
 import { CloudOff, History, Inbox, SearchX } from "lucide-react";
 import { useContext, useEffect, useMemo, useState } from "react";
-import { asFailure } from "../../api";
 import { InFrontContext } from "../../app/context";
 import { go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
+import { asFailure } from "../../backend";
 import { Boundary } from "../../components/Boundary";
 import { Button } from "../../components/Button";
 import { Segments } from "../../components/Segments";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowRight, OctagonX } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, asFailure } from "../../api";
+import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog, Outcome } from "../../components/Dialog";
 import { Section } from "../../components/Layout";

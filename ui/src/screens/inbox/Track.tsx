@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, asFailure } from "../../api";
 import { reloadExecutions, useSources } from "../../app/data";
 import { toast } from "../../app/toasts";
+import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";

@@ -1,6 +1,6 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { api } from "../../api";
 import { go } from "../../app/navigation";
+import { api } from "../../backend";
 import type { ExecutionId, RequestRow } from "../../generated/types";
 
 const HISTORY_PAGE = 100;

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useContext, useEffect } from "react";
 import type { TextFieldProps } from "react-aria-components";
-import { api, asFailure } from "../../api";
 import { InFrontContext } from "../../app/context";
+import { api, asFailure } from "../../backend";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";
 import type { AgentChoice, SourceConfig } from "../../generated/types";

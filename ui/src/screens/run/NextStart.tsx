@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { CirclePlay, MessageSquareReply } from "lucide-react";
-import { api } from "../../api";
+import { api } from "../../backend";
 import { IconButton } from "../../components/Button";
 import type { ExecutionId } from "../../generated/types";
 import { prepareRun } from "./draft";

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { Label, Text, TextArea, TextField } from "react-aria-components";
 import { SignInForm } from "../../access/SignInForm";
-import { api } from "../../api";
 import { adjust } from "../../app/navigation";
+import { api } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";

@@ -1,9 +1,9 @@
 import "./run.css";
 import { useQuery } from "@tanstack/react-query";
 import { CirclePlay } from "lucide-react";
-import { api } from "../../api";
 import { useSources } from "../../app/data";
 import { go, usePlace } from "../../app/navigation";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowRight, LoaderCircle, MessageSquareReply, Wrench } from "lucide-react";
-import { api } from "../../api";
 import { refreshStatus } from "../../app/data";
 import { go } from "../../app/navigation";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Facts } from "../../components/Layout";
 import { Failed, Loading, Notice } from "../../components/States";

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useAccess, useMayConfigure } from "../../access/roles";
-import { api } from "../../api";
 import { changeConfig, useConfig, useFigure } from "../../app/data";
 import { attempt, toast, toastFailure } from "../../app/toasts";
+import { api } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";

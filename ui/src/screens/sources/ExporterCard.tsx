@@ -1,8 +1,8 @@
 import { Radio } from "lucide-react";
-import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { refreshStatus } from "../../app/data";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button, CopyButton } from "../../components/Button";
 import { Notice } from "../../components/States";
 import { Ago } from "../../components/Time";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { WithRoleOnceSetUp } from "../../access/SignedIn";
-import { api, asFailure } from "../../api";
 import { refreshStatus, reloadExecutions } from "../../app/data";
+import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog, Outcome } from "../../components/Dialog";
 import { Notice } from "../../components/States";

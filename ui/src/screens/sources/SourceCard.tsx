@@ -11,11 +11,11 @@ import {
   Trash2,
 } from "lucide-react";
 import { useState } from "react";
-import { api } from "../../api";
 import { useClock } from "../../app/context";
 import { refreshStatus } from "../../app/data";
 import { showList } from "../../app/destinations";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Facts } from "../../components/Layout";
 import { Ago } from "../../components/Time";

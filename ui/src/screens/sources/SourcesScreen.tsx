@@ -1,9 +1,9 @@
 import { FileDown, Plug, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { useSources } from "../../app/data";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Failed, Loading } from "../../components/States";

@@ -1,10 +1,10 @@
 import "./welcome.css";
 import { FileDown, FlaskConical, type LucideIcon, Plug } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "../../api";
 import { useApp } from "../../app/context";
 import { useDemoSwitch, useSources } from "../../app/data";
 import { attempt } from "../../app/toasts";
+import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { ExporterCard } from "../sources/ExporterCard";
 import { SourceCard } from "../sources/SourceCard";

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Search, SearchX } from "lucide-react";
 import { useDeferredValue, useState } from "react";
-import { api, asFailure } from "../../../api";
 import { useClock } from "../../../app/context";
 import { adjust } from "../../../app/navigation";
 import { keysOf } from "../../../app/shortcuts";
+import { api, asFailure } from "../../../backend";
 import { WordIcon } from "../../../components/Badges";
 import { Button } from "../../../components/Button";
 import { Empty, Notice } from "../../../components/States";

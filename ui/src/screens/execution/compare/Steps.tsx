@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitBranch, ListTree } from "lucide-react";
 import { useMemo, useState } from "react";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { WordIcon } from "../../../components/Badges";
 import { Split } from "../../../components/Split";
 import { Empty, Failed, Loading } from "../../../components/States";

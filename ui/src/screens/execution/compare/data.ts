@@ -1,6 +1,6 @@
-import { api } from "../../../api";
 import { currentPlace, go } from "../../../app/navigation";
 import { attempt } from "../../../app/toasts";
+import { api } from "../../../backend";
 import type { Aspect, ExecutionId } from "../../../generated/types";
 
 /** The run that is open, and the one that it is compared with. */

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Network } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { Facts } from "../../../components/Layout";
 import { Empty, Failed, Loading, Notice } from "../../../components/States";
 import { Cost, Tokens } from "../../../components/Usage";

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { RiskBadge, StatusBadge, WordIcon } from "../../../components/Badges";
 import { Facts } from "../../../components/Layout";
 import { Segments } from "../../../components/Segments";

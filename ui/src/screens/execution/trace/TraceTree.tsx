@@ -1,9 +1,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
-import { api } from "../../../api";
 import { currentPlace, usePlace } from "../../../app/navigation";
 import { attempt } from "../../../app/toasts";
+import { api } from "../../../backend";
 import { Failed, Loading } from "../../../components/States";
 import { duration } from "../../../lib/format";
 import { STEP_HEIGHT, StepRow, stepRowId } from "./StepRow";

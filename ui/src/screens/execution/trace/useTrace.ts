@@ -1,7 +1,7 @@
 import { useRef, useState } from "react";
-import { api } from "../../../api";
 import { adjust, currentPlace } from "../../../app/navigation";
 import { attempt, toast } from "../../../app/toasts";
+import { api } from "../../../backend";
 import type { ExecutionId, Folding, TraceHit, TraceTarget } from "../../../generated/types";
 
 export type TraceState = ReturnType<typeof useTrace>;

@@ -1,6 +1,6 @@
 import "./answer.css";
 import { type ReactNode, useState } from "react";
-import { asFailure } from "../../../api";
+import { asFailure } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Loading, Notice } from "../../../components/States";
 import type { ExecutionId, FormField, JsonNode, Problem } from "../../../generated/types";

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import type { ExecutionId } from "../../../generated/types";
 
 /** Live, since the steps that suggest values may arrive after the question. */

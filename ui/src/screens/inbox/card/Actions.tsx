@@ -1,6 +1,6 @@
 import { Archive, Check, RefreshCw, Send, Zap } from "lucide-react";
 import { useState } from "react";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Dialog } from "../../../components/Dialog";
 import { Notice } from "../../../components/States";

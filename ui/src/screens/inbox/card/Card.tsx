@@ -1,10 +1,10 @@
 import "./card.css";
 import { ArrowDown, ArrowRight, FileX, Link, Lock } from "lucide-react";
 import { type RefObject, useEffect, useRef, useState } from "react";
-import { api, asFailure } from "../../../api";
 import { copyLink } from "../../../app/destinations";
 import { adjust } from "../../../app/navigation";
 import { keysOf, useShortcut } from "../../../app/shortcuts";
+import { api, asFailure } from "../../../backend";
 import { RiskBadge } from "../../../components/Badges";
 import { Button, IconButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";

@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
-import { api, asFailure } from "../../../api";
 import { refreshInbox, refreshStatus } from "../../../app/data";
+import { api, asFailure } from "../../../backend";
 import type { Draft, Problem, RequestRow, Review, Seen } from "../../../generated/types";
 import { sentence } from "../../../lib/format";
 import { useLocked } from "../SignInFirst";

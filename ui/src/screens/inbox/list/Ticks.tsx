@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useCallback, useState } from "react";
-import { api, asFailure } from "../../../api";
 import { useShortcut } from "../../../app/shortcuts";
 import { toast } from "../../../app/toasts";
+import { api, asFailure } from "../../../backend";
 import { Button, IconButton } from "../../../components/Button";
 import { Dialog, Outcome } from "../../../components/Dialog";
 import { Field } from "../../../components/Field";

@@ -3,7 +3,7 @@ import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
 import { Form, Switch } from "react-aria-components";
 import { useMayConfigure } from "../../../access/roles";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { Button, IconButton, RemoveButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
 import type { Rule } from "../../../generated/types";

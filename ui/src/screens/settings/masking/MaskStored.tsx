@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { useMayConfigure } from "../../../access/roles";
-import { api, asFailure, on } from "../../../api";
 import { reloadExecutions, useSources } from "../../../app/data";
+import { api, asFailure, on } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
 import { Notice } from "../../../components/States";

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { api } from "../../../api";
+import { api } from "../../../backend";
 import { ActionForm } from "../../../components/ActionForm";
 import { Choice } from "../../../components/Choice";
 import { Dialog } from "../../../components/Dialog";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { api, asFailure } from "../../../api";
+import { api, asFailure } from "../../../backend";
 import { Section } from "../../../components/Layout";
 import { Notice } from "../../../components/States";
 import type { Masking } from "../../../generated/types";

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useMayConfigure } from "../../../access/roles";
-import { api } from "../../../api";
 import { changeConfig } from "../../../app/data";
 import { type Rows, removeWithUndo } from "../../../app/undo";
+import { api } from "../../../backend";
 import type { Masking, Rule } from "../../../generated/types";
 
 type Row = { rules: Rule; allow: string };

@@ -1,0 +1,33 @@
+import { invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+import type { Backend } from "./backend";
+
+let tickets = 0;
+
+export const tauri: Backend = {
+  call(command, args, signal) {
+    const ticket = ++tickets;
+    signal?.addEventListener("abort", () => invoke("cancel_query", { ticket }));
+    return invoke(command, { ...args, ticket });
+  },
+  on(name, handle) {
+    const listening = listen<Parameters<typeof handle>[0]>(name, (event) => handle(event.payload));
+    return () => void listening.then((stop) => stop());
+  },
+  host: {
+    setDemo: (on) => invoke("set_demo", { on }),
+    listenOn: (address) => invoke("listen_on", { address }),
+    startsAtLogin: () => invoke("starts_at_login"),
+    startAtLogin: (on) => invoke("start_at_login", { on }),
+    takeDestination: () => invoke("take_destination"),
+    openLink: (url) => invoke("open_link", { url }),
+    copyText: (text) => invoke("copy_text", { text }),
+    copyRevealed: () => invoke("copy_revealed"),
+    importFiles: () => invoke("import_files"),
+    exportList: (list, csv) => invoke("export_list", { list, csv }),
+    exportExecution: (id) => invoke("export_execution", { id }),
+    exportAudit: (filter, csv) => invoke("export_audit", { filter, csv }),
+    saveOutput: (id) => invoke("save_output", { id }),
+    backUp: () => invoke("back_up"),
+  },
+};
