@@ -2,16 +2,11 @@
 
 use std::ops::Range;
 
+use iban_validation_rs::{ValidationError, validate_iban_str};
+
 use super::names;
 
 const SPACES: [char; 4] = [' ', '\u{a0}', '\u{2009}', '\u{202f}'];
-
-/// IBAN lengths by country.
-const IBAN_LENGTHS: &str = "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27 \
-    DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 \
-    JO30 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 \
-    PL28 PS29 PT25 QA29 RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 \
-    XK20 YE30";
 
 /// A number or an IBAN without its spacing.
 pub fn compact(value: &str) -> Option<String> {
@@ -94,28 +89,19 @@ fn is_card_number(digits: &str) -> bool {
     issued && luhn.sum::<u32>() % 10 == 0
 }
 
-fn iban_length(start: &str) -> Option<usize> {
-    let country = start.get(..2)?.to_ascii_uppercase();
-    IBAN_LENGTHS.split(' ').find_map(|entry| entry.strip_prefix(&country)?.parse().ok())
-}
-
 fn is_iban(bare: &str) -> bool {
-    let remainder = || {
-        let digits = bare[4..].chars().chain(bare[..4].chars()).filter_map(|c| c.to_digit(36));
-        digits.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
-    };
-    iban_length(bare) == Some(bare.len()) && remainder() == 1
+    validate_iban_str(bare).is_ok()
 }
 
 /// The IBAN whose country and check digits are at `found`.
 pub fn iban(text: &str, found: Range<usize>, is_id: bool) -> Option<Range<usize>> {
-    let length = iban_length(&text[found.clone()])?;
     let (mut bare, mut end) = (String::new(), found.start);
     for c in text[found.start..].chars() {
-        if bare.len() == length {
+        // It ends at its country's length.
+        if bare.len() >= 4 && validate_iban_str(&bare) != Err(ValidationError::InvalidSizeForCountry) {
             break;
         } else if c.is_ascii_alphanumeric() {
-            bare.push(c);
+            bare.push(c.to_ascii_uppercase());
         } else if bare.len() % 4 != 0 || !(SPACES.contains(&c) || c == '-') {
             return None;
         }
@@ -124,7 +110,7 @@ pub fn iban(text: &str, found: Range<usize>, is_id: bool) -> Option<Range<usize>
     let range = found.start..end;
     // A span id is sixteen lower-case hex digits, and so is a Belgian IBAN in lower case.
     let is_hex_id =
-        (is_id || length == 16) && text[range.clone()].bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+        (is_id || bare.len() == 16) && text[range.clone()].bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
     (is_iban(&bare) && stands_alone(text, &range) && !is_hex_id).then_some(range)
 }
 
