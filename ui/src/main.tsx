@@ -7,10 +7,10 @@ import "./styles/overlays.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { I18nProvider } from "react-aria-components";
 import { createRoot } from "react-dom/client";
-import { App } from "./app/App";
 import { chooseFirstScreen, client, followEvents } from "./app/data";
 import { followDestinations } from "./app/destinations";
 import { dropStrayClicks, keepClicksOnRows } from "./lib/clicks";
+import { App } from "./shell/App";
 
 function render() {
   const root = document.getElementById("root");

@@ -30,7 +30,7 @@ def test_the_log_is_filtered_and_leads_to_the_execution(open_window, watchdesk):
     reveal(window, SENSITIVE, "<b>ticket</b> 41")
     window.find(".revealed")
     close(window)
-    window.click("nav button", "Audit")
+    window.click("nav a", "Audit")
     window.wait_text("<b>ticket</b> 41", ENTRY)
 
     choose(window, "Person", "ines")
@@ -43,7 +43,7 @@ def test_the_log_is_filtered_and_leads_to_the_execution(open_window, watchdesk):
     window.fill('input[aria-label="Filter by execution"]', "refund-1")
     window.keys("Enter")
     wait_actions(window, "Reveal")
-    window.click(f"{ENTRY} button", "Refunds")
+    window.click(f"{ENTRY} a", "Refunds")
     window.wait_text("ticket", f"{EXECUTION} .reveals")
     window.click("nav button", "Back")
     wait_actions(window, "Reveal")

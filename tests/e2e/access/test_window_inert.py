@@ -15,8 +15,8 @@ WATCH = """
 window.faults = [];
 addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective), true);
 new MutationObserver(() => {
-  for (const node of document.body.querySelectorAll("img, script, iframe, object, a[href], [onerror], [onload]"))
-    faults.push(node.outerHTML);
+  const live = "img, script, iframe, object, a[href]:not([data-place]), [onerror], [onload]";
+  for (const node of document.body.querySelectorAll(live)) faults.push(node.outerHTML);
 }).observe(document.body, { childList: true, subtree: true });
 """
 

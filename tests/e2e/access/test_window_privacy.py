@@ -67,7 +67,8 @@ def test_the_hits_of_a_find_by_value_are_erased(open_window, watchdesk):
     wait_agents(window, "Billing", "Support")
     assert window.value(QUERY) == hits
     window.click("nav button", "Back")
-    assert window.value(QUERY) == ""
+    window.until(lambda: window.value(QUERY) == "", "the search without the value")
+    assert window.js("return location.search") == ""
 
     window.fill(QUERY, hits)
     window.click(".notices button", "Erase all")

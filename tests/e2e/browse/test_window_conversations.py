@@ -120,7 +120,7 @@ def test_a_transcript_shows_each_message_once_and_who_wrote_it(open_window, watc
     window.wait_text("Thanks", TRANSCRIPT)
 
     window.click(f'{SCREEN} [role="tab"]', "Executions")
-    window.click(f"{SCREEN} table button", "Subject 3")
+    window.click(f"{SCREEN} table a", "Subject 3")
     window.find(f"{SCREEN} {ROW}{SELECTED}", "Subject 3")
     window.click("button", "Open its conversation")
     window.wait_text("Thanks", f"{SCREEN} {TRANSCRIPT}")

@@ -35,9 +35,9 @@ def test_it_is_the_start_screen_and_each_figure_opens_its_list(open_window, watc
     window.find(TILE, "unknown for 2 runs")
 
     follow(window, TILE, "Failure rate", "Billing", "Refunds")
-    follow(window, '[aria-label="Failures by cause"] button', "Timeout after 30 s", "Billing", "Refunds")
-    follow(window, '[aria-label="Tokens and cost by model"] button', "other", "Triage")
-    follow(window, '[aria-label="Duration"] button', "1h 0m", "Billing")
+    follow(window, '[aria-label="Failures by cause"] a', "Timeout after 30 s", "Billing", "Refunds")
+    follow(window, '[aria-label="Tokens and cost by model"] a', "other", "Triage")
+    follow(window, '[aria-label="Duration"] a', "1h 0m", "Billing")
     window.drag('[aria-label="Failure rate over time"] .bars', 0.9, 0.995)
     wait_agents(window, "Billing")
     assert "status:failed" in window.value(QUERY)

@@ -107,11 +107,14 @@ def test_hostile_text_stays_text(open_window, watchdesk):
     )
     window = open_window()
     open_run(window, "<b>Bold</b>")
+    window.until(lambda: window.js("return location.pathname") != "/executions", "the run's URL")
     before = window.js("return [document.title, location.href]")
 
     for part in ("Why it failed", "Conclusion", "Input"):
         window.wait_text(html, f'[aria-label="{part}"]')
-    assert window.js("return document.querySelectorAll('#root :is(img, script, iframe, a)').length") == 0
+    assert (
+        window.js("return document.querySelectorAll('main :is(img, script, iframe, a:not([data-place]))').length") == 0
+    )
     assert window.text().count("[masked:email:3f9a12]") == 2
     assert [chip.split()[:2] for chip in window.texts(".mask")] == [["email", "example.org"]] * 2
     window.wait_text("Image not loaded")

@@ -25,7 +25,7 @@ class Pointer:
         self.window.fill(selector, text)
 
     def go(self, screen):
-        self.press("nav button", screen)
+        self.press("nav a", screen)
 
     def pick(self, row, text=None):
         self.press(row, text)

@@ -18,7 +18,7 @@ SCREEN = '.screen[data-behind="false"]'
 
 
 def go_to(window, screen):
-    window.click("nav button", screen)
+    window.click("nav a", screen)
     window.find(f'{SCREEN}[aria-label="{screen}"]')
 
 

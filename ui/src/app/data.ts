@@ -1,9 +1,11 @@
 import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { createBrowserRouter } from "react-router";
 import { api, on } from "../backend";
 import type { AppState, Config, Preferences, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";
-import { forgetQueries, resetNavigation } from "./navigation";
+import { followRouter, forgetQueries, resetNavigation } from "./navigation";
+import { ROUTES } from "./place";
 import { attempt, toastFailure } from "./toasts";
 import { forgetRemovals } from "./undo";
 
@@ -80,7 +82,7 @@ const steady = ({ unindexed: _, database_bytes: __, ...rest }: AppState): Steady
 /** A failure is left for `App` to show. */
 export async function chooseFirstScreen() {
   await client.prefetchQuery(appState);
-  resetNavigation(client.getQueryData<AppState>(appState.queryKey)?.has_executions ?? false);
+  followRouter(createBrowserRouter(ROUTES), client.getQueryData<AppState>(appState.queryKey)?.has_executions ?? false);
 }
 
 let savingPreferences: Promise<unknown> = Promise.resolve();

@@ -1,37 +1,46 @@
 import { api, on } from "../backend";
-import type { Destination, SavedView } from "../generated/types";
+import type { ConversationKey, Destination, ExecutionId, SavedView } from "../generated/types";
 import { renewList } from "./data";
 import { closeDialog } from "./dialogs";
-import { adjust, go, type Place } from "./navigation";
+import { adjust, go } from "./navigation";
+import type { Place, TabName } from "./place";
 import { attempt, toast } from "./toasts";
 
 type List = Pick<SavedView, "query"> & Partial<SavedView>;
 
-function freshList({ name, query, sort = "time", ascending = false }: List): Partial<Place> {
-  renewList(query, sort, ascending);
-  return {
-    screen: "executions",
-    query,
-    sort,
-    ascending,
-    view: name ?? null,
-    execution: null,
-    step: null,
-    against: null,
-    tab: "overview",
-  };
+export const executionPlace = (execution: ExecutionId | null, tab: TabName = "overview", step: string | null = null) =>
+  ({ screen: "executions", execution, tab, step }) as const;
+export const requestPlace = (request: ExecutionId | null, history = false) =>
+  ({ screen: "inbox", request, history }) as const;
+export const listPlace = ({ name, query, sort = "time", ascending = false }: List) => ({
+  ...executionPlace(null),
+  query,
+  sort,
+  ascending,
+  view: name ?? null,
+  against: null,
+});
+
+function freshList(list: List) {
+  const place = listPlace(list);
+  renewList(place.query, place.sort, place.ascending);
+  return place;
 }
 
 export const showList = (list: List) => go(freshList(list));
+export const showExecution = (id: ExecutionId, tab?: TabName, step?: string) => go(executionPlace(id, tab, step));
+export const showRequest = (id: ExecutionId | null) => go(requestPlace(id));
+export const showConversation = (conversation: ConversationKey) =>
+  go({ screen: "conversations", conversation, conversationTab: "transcript", conversationAgent: null });
 
 function placeOf(destination: Destination): Partial<Place> {
   switch (destination.type) {
     case "view":
       return freshList(destination.view);
     case "inbox":
-      return { screen: "inbox", history: destination.settled, request: destination.request };
+      return requestPlace(destination.request, destination.settled);
     case "executions":
-      return { screen: "executions", execution: destination.execution, step: null, tab: "overview" };
+      return executionPlace(destination.execution);
   }
 }
 

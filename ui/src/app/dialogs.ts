@@ -1,6 +1,6 @@
 import type { EraseTarget, ExecutionId } from "../generated/types";
+import type { Mask } from "../lib/marks";
 import { createStore } from "../lib/store";
-import type { Mask } from "../text/marks";
 
 type Request =
   | { type: "sign-in" | "palette" | "help" }

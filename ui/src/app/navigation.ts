@@ -1,98 +1,82 @@
-import type { AuditFilter, ConversationKey, ExecutionId, Sort } from "../generated/types";
+import type { DataRouter } from "react-router";
 import { createStore } from "../lib/store";
+import { type Place, placeAt, START, urlOf } from "./place";
 
-export type ScreenName =
-  "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
-export type TabName = "overview" | "trace" | "lineage" | "visibility" | "compare" | "about" | "reveals" | "raw";
-export type Period = "day" | "yesterday" | "week" | "month" | "all";
-export type SettingsPage = "General" | "Accounts" | "Masking" | "Gate" | "Prices" | "Data";
-
-/** Everything that Back restores. */
-export type Place = {
-  screen: ScreenName;
-  /** The overview's. Null until one is chosen. */
-  period: Period | null;
-  query: string;
-  sort: Sort;
-  ascending: boolean;
-  /** The saved view that was chosen last, since several can have one query. */
-  view: string | null;
-  execution: ExecutionId | null;
-  tab: TabName;
-  step: string | null;
-  /** The run that the open one is compared with. */
-  against: ExecutionId | null;
-  conversation: ConversationKey | null;
-  conversationTab: "transcript" | "executions";
-  /** Whose conversations are listed. Null lists everyone's. */
-  conversationAgent: string | null;
-  request: ExecutionId | null;
-  /** The inbox lists settled requests. */
-  history: boolean;
-  /** The start on the Run screen. Null is the latest. */
-  start: number | null;
-  audit: AuditFilter;
-  settings: SettingsPage;
-};
-
-export const WHOLE_LOG: AuditFilter = { actor: null, action: null, execution: null, since: null, until: null };
-
-const START: Place = {
-  screen: "executions",
-  period: null,
-  query: "",
-  sort: "time",
-  ascending: false,
-  view: null,
-  execution: null,
-  tab: "overview",
-  step: null,
-  against: null,
-  conversation: null,
-  conversationTab: "transcript",
-  conversationAgent: null,
-  request: null,
-  history: false,
-  start: null,
-  audit: WHOLE_LOG,
-  settings: "General",
-};
-const REMEMBERED = 100;
+/** WebKit refuses a page that rewrites its URL 100 times in ten seconds, which a held key would do. */
+const URL_PAUSE_MS = 200;
 
 const place = createStore(START);
-const past = createStore<Place[]>([]);
+/** How many stops Back has before this one. Each history entry carries its own. */
+const depth = createStore(0);
+/** A page cannot edit its history, so Back and Forward bring a query only while it is listed here. */
+const knownQueries = new Set<string>();
+let router: DataRouter;
+/** Presses of Back that the history has yet to answer. It drops one that comes while it is on its way. */
+let backsOwed = 0;
+let urlTimer: ReturnType<typeof setTimeout> | undefined;
 
 export const usePlace = place.useValue;
 export const currentPlace = place.get;
-export const useCanGoBack = () => past.useValue().length > 0;
+export const useCanGoBack = () => depth.useValue() > 0;
+
+function writeUrl(replace = true) {
+  clearTimeout(urlTimer);
+  knownQueries.add(place.get().query);
+  const [url, { pathname, search, state }] = [urlOf(place.get()), router.state.location];
+  if (url !== pathname + search || state !== depth.get()) void router.navigate(url, { replace, state: depth.get() });
+}
+
+/** Shows the place that the router's URL names, and from then on follows its history. */
+export function followRouter(given: DataRouter, hasData: boolean) {
+  router = given;
+  function arrive(found: Partial<Place> | null) {
+    place.set({ ...place.get(), ...found });
+    depth.set(Number(router.state.location.state) || 0);
+    writeUrl();
+  }
+  arrive(placeAt(router.state.location) ?? firstPlace(hasData));
+  router.subscribe(({ historyAction, location, navigation }) => {
+    if (historyAction !== "POP" || navigation.state !== "idle") return;
+    const found = placeAt(location);
+    arrive(found?.query && !knownQueries.has(found.query) ? { ...found, query: "" } : found);
+    if (backsOwed > 0 && --backsOwed > 0) void router.navigate(-1);
+  });
+}
 
 /** Changes the place without adding a stop for Back. */
 export function adjust(change: Partial<Place>) {
   place.set({ ...place.get(), ...change });
+  clearTimeout(urlTimer);
+  urlTimer = setTimeout(writeUrl, URL_PAUSE_MS);
 }
 
 export function go(change: Partial<Place>) {
-  const from = place.get();
-  if (JSON.stringify({ ...from, ...change }) === JSON.stringify(from)) return;
-  past.set([...past.get().slice(-REMEMBERED), from]);
-  adjust(change);
+  const to = { ...place.get(), ...change };
+  if (urlOf(to) === urlOf(place.get())) return adjust(change);
+  writeUrl();
+  backsOwed = 0;
+  place.set(to);
+  depth.set(depth.get() + 1);
+  writeUrl(false);
 }
 
 export function back() {
-  const previous = past.get().at(-1);
-  if (!previous) return;
-  past.set(past.get().slice(0, -1));
-  place.set(previous);
+  if (backsOwed >= depth.get()) return;
+  clearTimeout(urlTimer);
+  if (++backsOwed === 1) void router.navigate(-1);
 }
 
 export function forgetQueries(unwanted: (query: string) => boolean) {
-  const cleaned = (stop: Place) => (unwanted(stop.query) ? { ...stop, query: "" } : stop);
-  past.set(past.get().map(cleaned));
-  place.set(cleaned(place.get()));
+  for (const query of knownQueries) if (unwanted(query)) knownQueries.delete(query);
+  if (unwanted(place.get().query)) place.set({ ...place.get(), query: "" });
+  writeUrl();
 }
 
 /** Until there is data, the Executions screen offers the ways to get some. */
+const firstPlace = (hasData: boolean): Place => ({ ...START, screen: hasData ? "overview" : "executions" });
+
 export function resetNavigation(hasData: boolean) {
-  past.set([]);
-  place.set({ ...START, screen: hasData ? "overview" : "executions" });
+  place.set(firstPlace(hasData));
+  depth.set(0);
+  forgetQueries(() => true);
 }

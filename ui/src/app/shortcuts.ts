@@ -60,6 +60,9 @@ const SHORTCUTS = { ...Execution, ...Inbox, ...Lists, ...Everywhere };
 
 export type ShortcutName = keyof typeof SHORTCUTS;
 
+/** A held key repeats only these. The others would toggle back and forth, or flood the history. */
+const REPEATING: ShortcutName[] = ["next", "previous", "nextError", "previousError"];
+
 export function keyLabel(keys: string): string {
   return keys
     .replace("Escape", "Esc")
@@ -94,7 +97,7 @@ export function useShortcut(name: ShortcutName, run: () => void) {
       // The focus is on the body for a moment when a dialog changes its content.
       if (document.querySelector(".modal")) return;
       event.preventDefault();
-      entry.run();
+      if (!event.repeat || REPEATING.includes(name)) entry.run();
     }
     bound.add(entry);
     window.addEventListener("keydown", listener);

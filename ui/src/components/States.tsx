@@ -1,6 +1,7 @@
-import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
+import { CircleAlert, CircleCheck, FileX, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { asFailure } from "../backend";
+import { sentence } from "../lib/format";
 import { Marked } from "../text/Marked";
 import { Button } from "./Button";
 
@@ -26,7 +27,9 @@ export function Loading({ what }: { what: string }) {
   );
 }
 
-export function Failed({ what, error, retry }: { what: string; error: unknown; retry: () => void }) {
+type FailedProps = { what: string; error: unknown; retry: () => void };
+
+export function Failed({ what, error, retry }: FailedProps) {
   return (
     <Empty
       icon={CircleAlert}
@@ -36,6 +39,18 @@ export function Failed({ what, error, retry }: { what: string; error: unknown; r
       <span role="alert">
         <Marked text={asFailure(error).message} />
       </span>
+    </Empty>
+  );
+}
+
+/** Stands in for data that is not here: it is loading, or that failed. */
+export const Pending = (props: FailedProps) => (props.error ? <Failed {...props} /> : <Loading what={props.what} />);
+
+export function Gone({ what, why, onBack }: { what: string; why: string; onBack: () => void }) {
+  const action = <Button onPress={onBack}>Back to the list</Button>;
+  return (
+    <Empty icon={FileX} title={`This ${what} is no longer here`} action={action}>
+      {why}
     </Empty>
   );
 }
@@ -57,5 +72,15 @@ export function Notice({ tone, icon: Icon = TONES[tone], children, action, role 
       <div className="notice-text">{children}</div>
       {action}
     </div>
+  );
+}
+
+/** Says why a command failed, if it did. */
+export function Refusal({ error }: { error: unknown }) {
+  if (!error) return null;
+  return (
+    <Notice tone="error" role="alert">
+      <Marked text={sentence(asFailure(error).message)} />
+    </Notice>
   );
 }

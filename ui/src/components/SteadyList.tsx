@@ -1,11 +1,9 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowUp } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { useShortcut } from "../app/shortcuts";
-import { count } from "../lib/format";
 import { MOVES, within } from "../lib/moves";
 import { steady } from "../lib/steady";
-import { Button } from "./Button";
+import { ListBox } from "./ListBox";
 
 const LOAD_AHEAD = 30;
 
@@ -95,33 +93,21 @@ export function SteadyList<Row extends { id: string }>(props: Props<Row>) {
   useShortcut("takeNew", showNew);
 
   return (
-    <div className="list-body" onPointerEnter={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
-      <div className="new-rows" role="status">
-        {misplaced > 0 && (
-          <Button look="primary" icon={ArrowUp} onPress={showNew}>
-            {count(misplaced)} new
-          </Button>
-        )}
-      </div>
-      <div
-        ref={scroller}
-        id={props.id}
-        className="virtual"
-        role="listbox"
-        tabIndex={0}
-        aria-label={props.label}
-        aria-activedescendant={selected !== null && at >= 0 ? props.rowId(selected) : undefined}
-        onKeyDown={onKeyDown}
-        onScroll={({ currentTarget }) => setAtTop(currentTarget.scrollTop < 4)}
-      >
-        <div style={{ height: virtual.getTotalSize() }}>
-          {items.map(({ index }) => {
-            const row = rows[index];
-            return row && props.children(row, index, rows.length);
-          })}
-        </div>
-      </div>
-      {rows.length === 0 && <div className="list-cover">{props.empty}</div>}
-    </div>
+    <ListBox
+      virtual={virtual}
+      rows={rows}
+      waiting={misplaced}
+      onShowNew={showNew}
+      onPointing={setPointing}
+      cover={rows.length === 0 && props.empty}
+      ref={scroller}
+      id={props.id}
+      aria-label={props.label}
+      aria-activedescendant={selected !== null && at >= 0 ? props.rowId(selected) : undefined}
+      onKeyDown={onKeyDown}
+      onScroll={({ currentTarget }) => setAtTop(currentTarget.scrollTop < 4)}
+    >
+      {(row, index) => props.children(row, index, rows.length)}
+    </ListBox>
   );
 }

@@ -1,5 +1,6 @@
 import { Pencil, Plus, TriangleAlert } from "lucide-react";
 import { useState } from "react";
+import { AdminOnly } from "../access/AdminOnly";
 import { useMayConfigure } from "../access/roles";
 import { useApp } from "../app/context";
 import { changeConfig, useConfig } from "../app/data";
@@ -7,9 +8,8 @@ import { type Rows, removeWithUndo } from "../app/undo";
 import { RiskBadge } from "../components/Badges";
 import { Button, IconButton, RemoveButton } from "../components/Button";
 import { Page, Section } from "../components/Layout";
-import { Failed, Loading } from "../components/States";
+import { Pending } from "../components/States";
 import type { GateAction, GateRule, Risk } from "../generated/types";
-import { AdminOnly } from "../screens/settings/AdminOnly";
 import { Marked } from "../text/Marked";
 import { DenyAllButton } from "./DenyAll";
 import { useRuleWarnings } from "./data";
@@ -96,8 +96,7 @@ function Rules({ rules }: { rules: GateRule[] }) {
 export function GateSettings() {
   const { data: config, error, refetch } = useConfig();
   const denying = useApp().denies_all_calls;
-  if (!config)
-    return error ? <Failed what="the policy" error={error} retry={refetch} /> : <Loading what="the policy" />;
+  if (!config) return <Pending what="the policy" error={error} retry={refetch} />;
   return (
     <Page>
       <AdminOnly what="the gate's rules" />

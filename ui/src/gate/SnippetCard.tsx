@@ -2,13 +2,12 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { useApp } from "../app/context";
 import { go } from "../app/navigation";
-import { api, asFailure } from "../backend";
+import { api } from "../backend";
 import { CopyButton } from "../components/Button";
 import { Field } from "../components/Field";
 import { Segments } from "../components/Segments";
-import { Notice } from "../components/States";
+import { Notice, Refusal } from "../components/States";
 import type { GatedServer, McpClient } from "../generated/types";
-import { sentence } from "../lib/format";
 import { createStore } from "../lib/store";
 
 const CLIENTS: [McpClient, string][] = [
@@ -41,11 +40,7 @@ function Snippet({ server }: { server: GatedServer | null }) {
         </span>
         {snippet && <CopyButton text={snippet.json} label="Copy" />}
       </div>
-      {error && (
-        <Notice tone="error" role="alert">
-          {sentence(asFailure(error).message)}
-        </Notice>
-      )}
+      <Refusal error={error} />
       {snippet && <pre className="code">{snippet.json}</pre>}
       {snippet?.warnings.map((warning) => (
         <Notice key={warning} tone="warning">

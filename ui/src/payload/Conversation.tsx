@@ -12,9 +12,9 @@ import {
 } from "lucide-react";
 import { useState } from "react";
 import { useClock } from "../app/context";
+import { Markdown } from "../components/Markdown";
 import type { Author, MessagePart, MessageView } from "../generated/types";
 import { plural } from "../lib/format";
-import { Markdown } from "../text/Markdown";
 import { Line, Marked } from "../text/Marked";
 import { JsonTree } from "./JsonTree";
 

@@ -4,8 +4,8 @@ import { useState } from "react";
 import { TreatmentBadge } from "../components/Badges";
 import type { JsonNode, JsonValue } from "../generated/types";
 import { count, plural } from "../lib/format";
+import { isOneMark } from "../lib/marks";
 import { Marked } from "../text/Marked";
-import { isOneMark } from "../text/marks";
 
 type Branch = Extract<JsonValue, { items: JsonNode[] }>;
 

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { api } from "../backend";
 import { CopyButton } from "../components/Button";
-import { Failed, Loading } from "../components/States";
+import { Pending } from "../components/States";
 import type { ExecutionId } from "../generated/types";
+import { plain } from "../lib/marks";
 import { Marked } from "../text/Marked";
-import { plain } from "../text/marks";
 
 export function RawJson({ id, step }: { id: ExecutionId; step: string | null }) {
   const { data, error, refetch } = useQuery({
@@ -12,8 +12,7 @@ export function RawJson({ id, step }: { id: ExecutionId; step: string | null }) 
     queryFn: () => api.rawJson(id, step),
     gcTime: 0,
   });
-  if (data === undefined)
-    return error ? <Failed what="the raw JSON" error={error} retry={refetch} /> : <Loading what="the raw JSON" />;
+  if (data === undefined) return <Pending what="the raw JSON" error={error} retry={refetch} />;
   return (
     <div className="raw">
       <CopyButton text={plain(data)} label="Copy, masked" />

@@ -12,7 +12,7 @@ import { Facts } from "../components/Layout";
 import { Notice } from "../components/States";
 import type { ExecutionId } from "../generated/types";
 import { takeFocus } from "../lib/hooks";
-import { hintOf, kindOf, type Mask, shortFingerprint } from "../text/marks";
+import { hintOf, kindOf, type Mask, shortFingerprint } from "../lib/marks";
 import { listHolders } from "./holders";
 import { Reveal } from "./Reveal";
 

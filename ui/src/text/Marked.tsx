@@ -2,8 +2,8 @@ import "./text.css";
 import { Image, Paperclip } from "lucide-react";
 import { useState } from "react";
 import { bytes, count } from "../lib/format";
+import { blocks, head, type Media, OPEN, pieces } from "../lib/marks";
 import { MaskChip } from "./MaskChip";
-import { blocks, head, type Media, OPEN, pieces } from "./marks";
 
 function MediaChip({ media }: { media: Media }) {
   const Icon = media.mime.startsWith("image/") ? Image : Paperclip;

@@ -2,7 +2,7 @@ import { KeyRound, Lock } from "lucide-react";
 import { createContext, type KeyboardEvent, type ReactNode, type SyntheticEvent, useContext, useMemo } from "react";
 import { openDialog } from "../app/dialogs";
 import type { ExecutionId } from "../generated/types";
-import { hintOf, kindOf, type Mask, shortFingerprint } from "./marks";
+import { hintOf, kindOf, type Mask, shortFingerprint } from "../lib/marks";
 
 type Place = {
   execution: ExecutionId;

@@ -1,4 +1,4 @@
-import { CLOSE, OPEN } from "./marks";
+import { CLOSE, OPEN } from "../lib/marks";
 
 const MARK = new RegExp(`${OPEN}[^${CLOSE}]*${CLOSE}`, "g");
 /** Indented JSON opens and closes at the start of a line. */

@@ -3,13 +3,14 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, ScrollText, SearchX } from "lucide-react";
 import { useContext, useEffect, useMemo, useRef, useState } from "react";
 import { InFrontContext, useClock } from "../../app/context";
-import { go, WHOLE_LOG } from "../../app/navigation";
+import { go } from "../../app/navigation";
+import { WHOLE_LOG } from "../../app/place";
+import { AuditCells } from "../../audit/AuditCells";
 import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
-import { Empty, Failed, Loading } from "../../components/States";
+import { Empty, Pending } from "../../components/States";
 import type { AuditFilter } from "../../generated/types";
 import { count, sentence } from "../../lib/format";
-import { AuditCells } from "./AuditCells";
 
 const PAGE_SIZE = 200;
 const LOAD_AHEAD = 40;
@@ -61,8 +62,7 @@ export function AuditList({ filter, newest }: { filter: AuditFilter; newest: num
         </Empty>
       );
     }
-    if (error) return <Failed what="the audit log" error={error} retry={refetch} />;
-    if (!data) return <Loading what="the audit log" />;
+    if (error || !data) return <Pending what="the audit log" error={error} retry={refetch} />;
     if (entries.length > 0) return null;
     if (Object.values(filter).some(Boolean)) return <Empty icon={SearchX} title="No entry matches" action={clear} />;
     return (

@@ -1,6 +1,6 @@
 import "./audit.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Download, Search, ShieldCheck, X } from "lucide-react";
+import { Download, ShieldCheck, X } from "lucide-react";
 import { useContext, useState } from "react";
 import { Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { InFrontContext, useClock } from "../../app/context";
@@ -9,13 +9,14 @@ import { toast, toastFailure } from "../../app/toasts";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
+import { DateFilter } from "../../components/DateFilter";
+import { SearchField } from "../../components/SearchField";
 import { Notice } from "../../components/States";
 import type { Action, AuditFilter, Verification } from "../../generated/types";
 import { count, sentence } from "../../lib/format";
 import { useHeld } from "../../lib/hooks";
-import { DateFilter } from "../executions/DateFilter";
+import { ACTIONS } from "../../lib/words";
 import { AuditList } from "./AuditList";
-import { ACTIONS } from "./words";
 
 const entries = (number: number) => `${count(number)} ${number === 1 ? "entry" : "entries"}`;
 
@@ -27,20 +28,16 @@ function ExecutionBox({ value, onChange }: { value: string | null; onChange: (va
   }
   const text = typed ?? value ?? "";
   return (
-    <search className="search grow">
-      <Search />
-      <input
-        aria-label="Filter by execution"
-        placeholder="An execution's id, then Enter"
-        spellCheck={false}
-        autoComplete="off"
-        value={text}
-        onChange={(event) => setTyped(event.target.value)}
-        onBlur={() => submit(typed)}
-        onKeyDown={(event) => event.key === "Enter" && submit(typed)}
-      />
+    <SearchField
+      aria-label="Filter by execution"
+      placeholder="An execution's id, then Enter"
+      value={text}
+      onChange={(event) => setTyped(event.target.value)}
+      onBlur={() => submit(typed)}
+      onKeyDown={(event) => event.key === "Enter" && submit(typed)}
+    >
       {text && <Button look="quiet" icon={X} aria-label="Any execution" onPress={() => submit("")} />}
-    </search>
+    </SearchField>
   );
 }
 

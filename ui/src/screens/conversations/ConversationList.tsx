@@ -1,6 +1,7 @@
 import { useClock } from "../../app/context";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { WordIcon } from "../../components/Badges";
+import { Option } from "../../components/ListBox";
 import { SteadyList } from "../../components/SteadyList";
 import type { ConversationRow } from "../../generated/types";
 import { plural } from "../../lib/format";
@@ -23,15 +24,13 @@ function Row({ row, index, selected }: { row: Listed; index: number; selected: b
   const clock = useClock();
   const at = latest.started_at ?? latest.first_seen_at;
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and handles keys
-    <div
+    <Option
       id={rowId(row.id)}
       className="conversation-row"
-      role="option"
-      aria-selected={selected}
-      aria-posinset={index + 1}
-      aria-setsize={-1}
-      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
+      height={ROW_HEIGHT}
+      index={index}
+      total={-1}
+      selected={selected}
       onClick={() => go({ conversation: row.key })}
     >
       <WordIcon word={STATUSES[latest.status]} status={latest.status} />
@@ -46,7 +45,7 @@ function Row({ row, index, selected }: { row: Listed; index: number; selected: b
         <Line text={latest.agent ? `${latest.agent} · ${latest.source}` : latest.source} />
       </Origin>
       <span className="number">{plural(row.executions, "run")}</span>
-    </div>
+    </Option>
   );
 }
 

@@ -1,23 +1,24 @@
 import { useQuery } from "@tanstack/react-query";
-import { FileX, ListFilter, MessageSquareReply } from "lucide-react";
+import { ListFilter, MessageSquareReply } from "lucide-react";
 import { useContext, useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { InFrontContext } from "../../app/context";
-import { adjust, go, type Place, usePlace } from "../../app/navigation";
+import { adjust, go, usePlace } from "../../app/navigation";
+import type { Place } from "../../app/place";
 import { api, asFailure } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
 import { Button, IconButton } from "../../components/Button";
 import { Facts } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
-import { Empty, Failed, Loading } from "../../components/States";
+import { Gone, Pending } from "../../components/States";
 import { Time } from "../../components/Time";
 import { Cost, Tokens } from "../../components/Usage";
 import type { ConversationKey, ConversationView, ExecutionId } from "../../generated/types";
 import { count } from "../../lib/format";
+import { prepareRun } from "../../starts/draft";
+import { useNextStart } from "../../starts/NextStart";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
-import { prepareRun } from "../run/draft";
-import { useNextStart } from "../run/NextStart";
 import { titleOf } from "./ConversationList";
 import { Runs } from "./Runs";
 import { type Detail, Transcript } from "./Transcript";
@@ -71,34 +72,26 @@ function Header({ view }: { view: ConversationView }) {
 export function ConversationPane({ conversation }: { conversation: ConversationKey }) {
   const { conversationTab: tab } = usePlace();
   const [detail, setDetail] = useState<Detail>("words");
-  const {
-    data: view,
-    error,
-    refetch,
-  } = useQuery({
+  const query = useQuery({
     queryKey: ["live", "conversation", conversation],
     queryFn: () => api.conversation(conversation),
     enabled: useContext(InFrontContext),
   });
-  if (error && asFailure(error).code === "not_found") {
-    const action = <Button onPress={() => adjust({ conversation: null })}>Back to the list</Button>;
+  const { data: view, error, refetch } = query;
+  if (error && asFailure(error).code === "not_found")
     return (
-      <Empty icon={FileX} title="This conversation is no longer here" action={action}>
-        Its executions were removed from Watchdesk.
-      </Empty>
+      <Gone
+        what="conversation"
+        why="Its executions were removed from Watchdesk."
+        onBack={() => adjust({ conversation: null })}
+      />
     );
-  }
-  if (!view)
-    return error ? (
-      <Failed what="this conversation" error={error} retry={refetch} />
-    ) : (
-      <Loading what="the conversation" />
-    );
+  if (!view) return <Pending what="this conversation" error={error} retry={refetch} />;
   return (
-    <article className="execution" aria-label="Conversation">
+    <article className="pane second execution" aria-label="Conversation">
       <Header view={view} />
       <Tabs
-        className="tabs"
+        className="pane second tabs"
         selectedKey={tab}
         onSelectionChange={(key) => adjust({ conversationTab: key as Place["conversationTab"] })}
       >

@@ -8,7 +8,7 @@ import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { Split } from "../../components/Split";
-import { Empty, Failed, Loading } from "../../components/States";
+import { Empty, Pending } from "../../components/States";
 import { ConversationList } from "./ConversationList";
 import { ConversationPane } from "./ConversationPane";
 import { nameOf, usePaged } from "./data";
@@ -37,8 +37,7 @@ function AgentChoice() {
 function Conversations({ agent }: { agent: string | null }) {
   const list = usePaged(["conversations", agent], PAGE_SIZE, (paging) => api.conversations(agent, paging));
   const rows = useMemo(() => list.rows?.map((row) => ({ ...row, id: nameOf(row.key) })), [list.rows]);
-  if (list.error) return <Failed what="the conversations" error={list.error} retry={list.retry} />;
-  if (!rows) return <Loading what="conversations" />;
+  if (list.error || !rows) return <Pending what="the conversations" error={list.error} retry={list.retry} />;
   if (rows.length > 0)
     return <ConversationList fresh={rows} loadMore={list.hasMore && !list.isBusy ? list.loadMore : undefined} />;
   return (

@@ -1,13 +1,14 @@
 import { useClock } from "../../app/context";
+import { executionPlace } from "../../app/destinations";
 import { api } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
-import { Failed, Loading } from "../../components/States";
+import { Link } from "../../components/Link";
+import { Pending } from "../../components/States";
 import type { ConversationKey } from "../../generated/types";
 import { compact, duration, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
-import { showRun } from "../execution/RunLink";
 import { usePaged } from "./data";
 
 const PAGE_SIZE = 50;
@@ -17,8 +18,7 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
   const list = usePaged(["conversation runs", conversation], PAGE_SIZE, (paging) =>
     api.conversationExecutions(conversation, paging),
   );
-  if (list.error) return <Failed what="its executions" error={list.error} retry={list.retry} />;
-  if (!list.rows) return <Loading what="its executions" />;
+  if (list.error || !list.rows) return <Pending what="its executions" error={list.error} retry={list.retry} />;
   return (
     <div className="sections">
       <table className="table conversation-runs">
@@ -36,9 +36,9 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
             <tr key={run.id}>
               <td>
                 <Origin execution={run.id}>
-                  <button type="button" className="link row" onClick={() => showRun(run.id)}>
+                  <Link className="link row" to={executionPlace(run.id)}>
                     <Line text={run.subject ?? run.external_id} />
-                  </button>
+                  </Link>
                   <span className="row muted small">
                     <Line
                       text={[clock.second(run.started_at ?? run.first_seen_at), run.agent].filter(Boolean).join(" · ")}

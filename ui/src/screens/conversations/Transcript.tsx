@@ -1,16 +1,16 @@
 import { ArrowRight } from "lucide-react";
 import { useLayoutEffect, useRef } from "react";
 import { useClock } from "../../app/context";
+import { showExecution } from "../../app/destinations";
 import { api } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
-import { Failed, Loading, Notice } from "../../components/States";
+import { Notice, Pending } from "../../components/States";
 import type { ConversationKey, MessageView, Turn } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { Conversation } from "../../payload/Conversation";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
-import { showRun } from "../execution/RunLink";
 import { usePaged } from "./data";
 import { InboundFacts, ReplyFacts } from "./Inbound";
 
@@ -46,7 +46,7 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
           {run.status !== "completed" && <StatusBadge status={run.status} />}
           {turn.repeated > 0 && <span>· {plural(turn.repeated, "repeated message")} left out</span>}
           <hr className="grow" />
-          <Button look="quiet" onPress={() => showRun(run.id)}>
+          <Button look="quiet" onPress={() => showExecution(run.id)}>
             Open execution <ArrowRight />
           </Button>
         </header>
@@ -87,8 +87,7 @@ function useEndAnchor(turns: Turn[] | undefined, detail: Detail) {
 export function Transcript({ conversation, detail }: { conversation: ConversationKey; detail: Detail }) {
   const list = usePaged(["transcript", conversation], PAGE_SIZE, (paging) => api.transcript(conversation, paging));
   const anchor = useEndAnchor(list.rows, detail);
-  if (list.error) return <Failed what="the transcript" error={list.error} retry={list.retry} />;
-  if (!list.rows) return <Loading what="the transcript" />;
+  if (list.error || !list.rows) return <Pending what="the transcript" error={list.error} retry={list.retry} />;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section {...anchor} className="scroll transcript" aria-label="Transcript" tabIndex={0}>

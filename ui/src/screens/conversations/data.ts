@@ -1,13 +1,9 @@
 import { type QueryKey, useInfiniteQuery } from "@tanstack/react-query";
 import { useContext, useMemo } from "react";
 import { InFrontContext } from "../../app/context";
-import { go } from "../../app/navigation";
 import type { ConversationKey, Cursor, Paged, Paging } from "../../generated/types";
 
 export const nameOf = ({ source, id }: ConversationKey) => JSON.stringify([source, id]);
-
-export const showConversation = (conversation: ConversationKey) =>
-  go({ screen: "conversations", conversation, conversationTab: "transcript", conversationAgent: null });
 
 /** The rows of the pages read so far, newest first. They are kept current only while their screen is in front. */
 export function usePaged<Row>(key: QueryKey, limit: number, read: (paging: Paging) => Promise<Paged<Row>>) {

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowUp, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { InFrontContext } from "../../app/context";
 import { changes, listPositions } from "../../app/data";
@@ -8,10 +8,11 @@ import { useShortcut } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
 import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
+import { ListBox } from "../../components/ListBox";
 import { Empty, Failed, Loading } from "../../components/States";
 import type { Counts } from "../../generated/types";
-import { count } from "../../lib/format";
-import { TrackOffer } from "../inbox/Track";
+import { MOVES, within } from "../../lib/moves";
+import { TrackOffer } from "../../sources/Track";
 import { ExecutionRow, ROW_HEIGHT, rowId } from "./ExecutionRow";
 import { ListFooter, ListHeader } from "./ListHeader";
 import type { Executions } from "./useExecutions";
@@ -20,15 +21,6 @@ import { useJoined } from "./useJoined";
 export const LIST_ID = "executions";
 const LOAD_AHEAD = 30;
 const SETTLE_MS = 80;
-const MOVES: Record<string, number> = {
-  ArrowDown: 1,
-  ArrowUp: -1,
-  PageDown: 10,
-  PageUp: -10,
-  Home: -1e9,
-  End: 1e9,
-  Enter: 0,
-};
 
 const isAtTop = (list: HTMLElement | null) => list !== null && list.scrollTop < 4;
 
@@ -91,15 +83,14 @@ export function ExecutionList({ list, total, counts }: Props) {
 
   function move(by: number) {
     const at = rows.findIndex((row) => row.id === currentPlace().execution);
-    const index =
-      at < 0 && Math.abs(by) <= 1 ? (virtual.range?.startIndex ?? 0) : Math.min(rows.length - 1, Math.max(0, at + by));
+    const index = at < 0 && Math.abs(by) <= 1 ? (virtual.range?.startIndex ?? 0) : within(rows, at + by);
     const row = rows[index];
     if (!row) return;
     if (index !== at) adjust({ execution: row.id, step: null });
     virtual.scrollToIndex(index);
   }
   function onKeyDown(event: KeyboardEvent) {
-    const by = MOVES[event.key];
+    const by = event.key === "Enter" ? 0 : MOVES[event.key];
     if (by === undefined || event.target !== event.currentTarget) return;
     event.preventDefault();
     move(by);
@@ -129,54 +120,39 @@ export function ExecutionList({ list, total, counts }: Props) {
     );
   }
 
-  const covering = cover();
   return (
     <>
       <ListHeader />
-      <div className="list-body" onPointerEnter={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
-        <div className="new-rows" role="status">
-          {newer > 0 && !mayMove && (
-            <Button look="primary" icon={ArrowUp} onPress={showNew}>
-              {count(newer)} new
-            </Button>
-          )}
-        </div>
-        <div
-          ref={scroller}
-          id={LIST_ID}
-          className="virtual"
-          role="listbox"
-          tabIndex={0}
-          aria-label="Executions"
-          aria-busy={!ready}
-          aria-activedescendant={execution ? rowId(execution) : undefined}
-          onKeyDown={onKeyDown}
-          onScroll={({ currentTarget }) => {
-            if (ready) listPositions.set(key, currentTarget.scrollTop);
-            setAtTop(isAtTop(currentTarget));
-          }}
-        >
-          <div style={{ height: virtual.getTotalSize() }}>
-            {items.map(({ index }) => {
-              const row = rows[index];
-              return (
-                row && (
-                  <ExecutionRow
-                    key={row.id}
-                    row={row}
-                    index={index}
-                    total={total ?? -1}
-                    selected={row.id === execution}
-                    sort={sort}
-                    onSelect={open}
-                  />
-                )
-              );
-            })}
-          </div>
-        </div>
-        {covering && <div className="list-cover">{covering}</div>}
-      </div>
+      <ListBox
+        virtual={virtual}
+        rows={rows}
+        waiting={mayMove ? 0 : newer}
+        onShowNew={showNew}
+        onPointing={setPointing}
+        cover={cover()}
+        ref={scroller}
+        id={LIST_ID}
+        aria-label="Executions"
+        aria-busy={!ready}
+        aria-activedescendant={execution ? rowId(execution) : undefined}
+        onKeyDown={onKeyDown}
+        onScroll={({ currentTarget }) => {
+          if (ready) listPositions.set(key, currentTarget.scrollTop);
+          setAtTop(isAtTop(currentTarget));
+        }}
+      >
+        {(row, index) => (
+          <ExecutionRow
+            key={row.id}
+            row={row}
+            index={index}
+            total={total ?? -1}
+            selected={row.id === execution}
+            sort={sort}
+            onSelect={open}
+          />
+        )}
+      </ListBox>
       <ListFooter total={total} />
     </>
   );

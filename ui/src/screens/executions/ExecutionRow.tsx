@@ -2,6 +2,7 @@ import { CircleAlert, TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { useClock } from "../../app/context";
 import { StatusBadge, VisibilityBadge } from "../../components/Badges";
+import { Option } from "../../components/ListBox";
 import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import type { Sort, Summary } from "../../generated/types";
 import { atLeast, compact, count, duration, plural, spent, totalTokens } from "../../lib/format";
@@ -25,16 +26,12 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
   const at = row.started_at ?? row.first_seen_at;
   const failure = row.status === "failed" ? row.error : null;
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and handles keys
-    <div
+    <Option
       id={rowId(row.id)}
       className="execution-row"
-      role="option"
-      aria-selected={selected}
-      aria-posinset={index + 1}
-      aria-setsize={total}
+      height={ROW_HEIGHT}
+      {...{ index, total, selected }}
       data-sort={sort}
-      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onClick={() => onSelect(row.id)}
     >
       <Origin execution={row.id} tabStops={false}>
@@ -84,6 +81,6 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
           {spent(row)}
         </span>
       </Origin>
-    </div>
+    </Option>
   );
 });

@@ -10,15 +10,14 @@ import { keysOf, useShortcut } from "../../app/shortcuts";
 import { api, asFailure } from "../../backend";
 import { Boundary } from "../../components/Boundary";
 import { IconButton } from "../../components/Button";
+import { DateFilter } from "../../components/DateFilter";
 import { Histogram } from "../../components/Histogram";
 import { Split } from "../../components/Split";
 import { Failed } from "../../components/States";
+import { ExecutionPane } from "../../execution/ExecutionPane";
 import { useHeld } from "../../lib/hooks";
-import { ExecutionPane } from "../execution/ExecutionPane";
-import { SourceDialog } from "../sources/SourceDialog";
-import { Welcome } from "../welcome/Welcome";
+import { SourceDialog } from "../../sources/SourceDialog";
 import { columnStyle, useColumns } from "./columns";
-import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
@@ -27,6 +26,7 @@ import { Notices } from "./Notices";
 import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
 import { Views } from "./Views";
+import { Welcome } from "./Welcome";
 
 function Browser() {
   const { query, execution } = usePlace();
@@ -74,7 +74,7 @@ function Browser() {
         initial={33}
         covered={wide && execution !== null}
         first={
-          <div className="list-pane" style={columnStyle(columns)}>
+          <div className="pane second list-pane" style={columnStyle(columns)}>
             <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
             <ExecutionList list={list} total={counts?.total ?? null} counts={current} />
           </div>

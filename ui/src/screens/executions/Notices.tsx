@@ -9,8 +9,8 @@ import { Ago } from "../../components/Time";
 import type { QueryError } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { heldValue } from "../../privacy/holders";
-import { ListenerProblem } from "../sources/ExporterCard";
-import { ERROR_KINDS } from "../sources/errorKinds";
+import { ListenerProblem } from "../../sources/ExporterCard";
+import { ERROR_KINDS } from "../../sources/errorKinds";
 
 function QueryFault({ fault }: { fault: QueryError }) {
   // Positions count characters, not UTF-16 units.

@@ -1,10 +1,11 @@
-import { Search, X } from "lucide-react";
+import { X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { followLink, isLink } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { Button } from "../../components/Button";
+import { SearchField } from "../../components/SearchField";
 import type { Completion } from "../../generated/types";
 import { COMPLETIONS_ID, Completions, completionId, useCompletions } from "./Completions";
 import { LIST_ID } from "./ExecutionList";
@@ -70,33 +71,29 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
   }
 
   return (
-    <search className="search grow">
-      <Search />
-      <input
-        ref={input}
-        role="combobox"
-        aria-label="Search executions"
-        aria-invalid={invalid}
-        aria-autocomplete="list"
-        aria-expanded={options.length > 0}
-        aria-controls={options.length > 0 ? COMPLETIONS_ID : undefined}
-        aria-activedescendant={options[active] && completionId(active)}
-        title={HELP}
-        placeholder="Search, or filter like status:failed since:7d"
-        spellCheck={false}
-        autoComplete="off"
-        value={text}
-        onChange={({ target }) => edit(target.value, target.selectionStart)}
-        onPointerDown={() => setCaret(null)}
-        onBlur={submit}
-        onKeyDown={onKeyDown}
-      />
+    <SearchField
+      ref={input}
+      role="combobox"
+      aria-label="Search executions"
+      aria-invalid={invalid}
+      aria-autocomplete="list"
+      aria-expanded={options.length > 0}
+      aria-controls={options.length > 0 ? COMPLETIONS_ID : undefined}
+      aria-activedescendant={options[active] && completionId(active)}
+      title={HELP}
+      placeholder="Search, or filter like status:failed since:7d"
+      value={text}
+      onChange={({ target }) => edit(target.value, target.selectionStart)}
+      onPointerDown={() => setCaret(null)}
+      onBlur={submit}
+      onKeyDown={onKeyDown}
+    >
       {text ? (
         <Button look="quiet" icon={X} aria-label="Clear the search" onPress={() => go({ query: "" })} />
       ) : (
         <kbd>{keysOf("search")}</kbd>
       )}
       {options.length > 0 && <Completions options={options} active={active} onChoose={choose} />}
-    </search>
+    </SearchField>
   );
 }

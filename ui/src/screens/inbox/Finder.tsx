@@ -1,15 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { Search, X } from "lucide-react";
+import { X } from "lucide-react";
 import { useContext, useEffect, useMemo, useRef } from "react";
 import { InFrontContext } from "../../app/context";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
+import { SearchField } from "../../components/SearchField";
 import type { RequestRow } from "../../generated/types";
 import { fold } from "../../lib/fold";
-import { plain } from "../../text/marks";
+import { plain } from "../../lib/marks";
+import { looksLikeId } from "../../sources/Track";
 import { LIST_ID } from "./list/RequestList";
-import { looksLikeId } from "./Track";
 
 /** The rows that hold every word of `text`. A source's id is known only to its run, so the runs are searched too. */
 export function useFound(rows: RequestRow[], text: string) {
@@ -48,27 +49,24 @@ export function Finder({ text, onChange }: { text: string; onChange: (text: stri
     return () => window.removeEventListener("paste", paste);
   }, [inFront, onChange]);
   return (
-    <search className="search inbox-search">
-      <Search />
-      <input
-        ref={input}
-        aria-label="Search requests"
-        placeholder="Search, or paste a run's id"
-        spellCheck={false}
-        autoComplete="off"
-        value={text}
-        onChange={(event) => onChange(event.target.value)}
-        onKeyDown={(event) => {
-          if (event.nativeEvent.isComposing || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
-          event.preventDefault();
-          document.getElementById(LIST_ID)?.focus();
-        }}
-      />
+    <SearchField
+      className="inbox-search"
+      ref={input}
+      aria-label="Search requests"
+      placeholder="Search, or paste a run's id"
+      value={text}
+      onChange={(event) => onChange(event.target.value)}
+      onKeyDown={(event) => {
+        if (event.nativeEvent.isComposing || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
+        event.preventDefault();
+        document.getElementById(LIST_ID)?.focus();
+      }}
+    >
       {text ? (
         <Button look="quiet" icon={X} aria-label="Clear the search" onPress={() => onChange("")} />
       ) : (
         <kbd>{keysOf("search")}</kbd>
       )}
-    </search>
+    </SearchField>
   );
 }

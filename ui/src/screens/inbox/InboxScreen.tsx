@@ -2,6 +2,7 @@ import "./inbox.css";
 import { CloudOff, History, Inbox, SearchX } from "lucide-react";
 import { useContext, useEffect, useMemo, useState } from "react";
 import { InFrontContext } from "../../app/context";
+import { showExecution } from "../../app/destinations";
 import { go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
 import { asFailure } from "../../backend";
@@ -9,15 +10,15 @@ import { Boundary } from "../../components/Boundary";
 import { Button } from "../../components/Button";
 import { Segments } from "../../components/Segments";
 import { Split } from "../../components/Split";
-import { Empty, Failed, Loading, Notice } from "../../components/States";
+import { Empty, Failed, Notice, Pending } from "../../components/States";
 import { compact, count, plural } from "../../lib/format";
+import { isWaiting, useHistory, useInbox } from "../../requests/data";
+import { Reach, useSeesEverything } from "../../sources/Reach";
+import { TrackOffer } from "../../sources/Track";
 import { Card } from "./card/Card";
-import { isWaiting, showExecution, useHistory, useInbox } from "./data";
 import { Finder, useFound } from "./Finder";
 import { LIST_ID, RequestList } from "./list/RequestList";
 import { TickBar, useTicks } from "./list/Ticks";
-import { Reach, useSeesEverything } from "./Reach";
-import { TrackOffer } from "./Track";
 
 /** On the rail: the requests that wait for a person. */
 export function InboxCount() {
@@ -68,8 +69,7 @@ function Requests() {
   const next = unsettled.data?.find((row) => row.id !== request && row.state === "open");
 
   function empty() {
-    if (!data)
-      return error ? <Failed what="the requests" error={error} retry={refetch} /> : <Loading what="requests" />;
+    if (!data) return <Pending what="the requests" error={error} retry={refetch} />;
     if (text.trim()) {
       const action = run ? (
         <Button onPress={() => showExecution(run.id)}>Show the matching execution</Button>
@@ -115,7 +115,7 @@ function Requests() {
         label="Width of the list"
         initial={32}
         first={
-          <div className="list-pane">
+          <div className="pane second list-pane">
             <RequestList
               key={`${history} ${text}`}
               label={history ? "Settled requests" : "Waiting requests"}

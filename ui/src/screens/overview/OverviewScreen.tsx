@@ -4,13 +4,14 @@ import { CalendarX, LayoutDashboard } from "lucide-react";
 import { useContext, useEffect, useState } from "react";
 import { InFrontContext, useApp, useClock } from "../../app/context";
 import { showList } from "../../app/destinations";
-import { adjust, go, type Period, usePlace } from "../../app/navigation";
+import { adjust, go, usePlace } from "../../app/navigation";
+import type { Period } from "../../app/place";
 import { attempt } from "../../app/toasts";
 import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Histogram } from "../../components/Histogram";
 import { Segments } from "../../components/Segments";
-import { Empty, Failed, Loading, Notice } from "../../components/States";
+import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
 import { Durations, Tiles } from "./Figures";
 import { Causes, Groups } from "./Groups";
@@ -106,8 +107,7 @@ function Filled() {
           <Waiting />
           <SourceHealth />
           {data && <Figures key={data.query} overview={data} />}
-          {!data &&
-            (error ? <Failed what="the figures" error={error} retry={refetch} /> : <Loading what="the figures" />)}
+          {!data && <Pending what="the figures" error={error} retry={refetch} />}
         </div>
       </div>
     </>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { showList } from "../../app/destinations";
+import { listPlace, showList } from "../../app/destinations";
+import { Link } from "../../components/Link";
 import type { Sort } from "../../generated/types";
 
 type Props<Value> = { title: string; aside?: ReactNode; value: Value; children: (value: Value) => ReactNode };
@@ -29,9 +30,10 @@ type OpensProps = { query: string; sort?: Sort; className?: string; label?: stri
 
 /** A figure that opens the list behind it. */
 export function Opens({ query, sort, className = "figure", label, children }: OpensProps) {
+  const list = { query: query.trim(), sort };
   return (
-    <button type="button" className={className} title={label} onClick={() => showList({ query: query.trim(), sort })}>
+    <Link className={className} title={label} to={listPlace(list)} follow={() => showList(list)}>
       {children}
-    </button>
+    </Link>
   );
 }

@@ -3,9 +3,9 @@ import { useSources } from "../../app/data";
 import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Ago } from "../../components/Time";
+import { ERROR_KINDS } from "../../sources/errorKinds";
+import { HealthBadge, showExecutionsOf } from "../../sources/SourceCard";
 import { Line } from "../../text/Marked";
-import { ERROR_KINDS } from "../sources/errorKinds";
-import { HealthBadge, showExecutionsOf } from "../sources/SourceCard";
 import { Panel } from "./Panel";
 
 export function SourceHealth() {

@@ -1,13 +1,15 @@
+import { requestPlace } from "../../app/destinations";
 import { go } from "../../app/navigation";
 import { RiskBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
+import { Link } from "../../components/Link";
 import type { RequestRow } from "../../generated/types";
 import { count, roughly } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
-import { isWaiting, showRequest, useInbox } from "../inbox/data";
-import { ExactLine } from "../inbox/Exact";
-import { useSeesEverything } from "../inbox/Reach";
-import { Countdown, RequestStatusBadge } from "../inbox/RequestStatus";
+import { isWaiting, useInbox } from "../../requests/data";
+import { ExactLine } from "../../requests/Exact";
+import { Countdown, RequestStatusBadge } from "../../requests/RequestStatus";
+import { useSeesEverything } from "../../sources/Reach";
 import { Panel } from "./Panel";
 
 const LISTED = 4;
@@ -29,14 +31,14 @@ export function Waiting() {
       {(listed) => (
         <div className="panel-rows short">
           {listed.map((row) => (
-            <button key={row.id} type="button" className="panel-row" onClick={() => showRequest(row.id)}>
+            <Link key={row.id} className="panel-row" to={requestPlace(row.id)}>
               <RequestStatusBadge row={row} iconOnly />
               <ExactLine text={row.title} className="strong" />
               {row.risk === "high" && <RiskBadge risk={row.risk} />}
               <ExactLine text={row.agent ?? row.source} className="muted grow" />
               <Countdown row={row} />
               <span className="muted small">waiting {roughly(waited(row))}</span>
-            </button>
+            </Link>
           ))}
           {listed.length === 0 && <p className="panel-none">{data || error ? none : "Loading the inbox…"}</p>}
         </div>

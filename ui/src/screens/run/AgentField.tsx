@@ -6,7 +6,7 @@ import { api, asFailure } from "../../backend";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";
 import type { AgentChoice, SourceConfig } from "../../generated/types";
-import { chooseAgent, edit } from "./draft";
+import { chooseAgent, edit } from "../../starts/draft";
 
 const LABEL = "Agent";
 

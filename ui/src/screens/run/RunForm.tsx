@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { Label, Text, TextArea, TextField } from "react-aria-components";
+import { useLocked } from "../../access/SignInFirst";
 import { SignInForm } from "../../access/SignInForm";
 import { adjust } from "../../app/navigation";
 import { api } from "../../backend";
@@ -9,9 +10,8 @@ import { Field } from "../../components/Field";
 import { Segments } from "../../components/Segments";
 import { Notice } from "../../components/States";
 import type { FetchedSource, Target } from "../../generated/types";
-import { useLocked } from "../inbox/SignInFirst";
+import { chooseSource, draft, edit } from "../../starts/draft";
 import { AgentField, ignoreEnter } from "./AgentField";
-import { chooseSource, draft, edit } from "./draft";
 
 const TARGETS: [Target, string][] = [
   ["draft", "Draft"],

@@ -6,11 +6,11 @@ import { go, usePlace } from "../../app/navigation";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
-import { Empty, Failed, Loading } from "../../components/States";
+import { Empty, Pending } from "../../components/States";
 import { Ago } from "../../components/Time";
 import type { StartRow } from "../../generated/types";
+import { draft } from "../../starts/draft";
 import { Line } from "../../text/Marked";
-import { draft } from "./draft";
 import { RunForm } from "./RunForm";
 import { StartPane } from "./StartPane";
 import { StartBadge } from "./states";
@@ -39,7 +39,7 @@ function Latest({ rows, shown }: { rows: StartRow[]; shown: number }) {
 function Starts() {
   const { start } = usePlace();
   const { data: rows, error, refetch } = useQuery({ queryKey: ["status", "starts"], queryFn: api.starts });
-  if (!rows) return error ? <Failed what="the starts" error={error} retry={refetch} /> : <Loading what="the starts" />;
+  if (!rows) return <Pending what="the starts" error={error} retry={refetch} />;
   const shown = start ?? rows[0]?.id;
   if (shown === undefined)
     return (
@@ -60,8 +60,7 @@ function Starts() {
 function Body() {
   const { data, error, refetch } = useSources();
   const wanted = draft.useValue().source;
-  if (!data)
-    return error ? <Failed what="the sources" error={error} retry={refetch} /> : <Loading what="the sources" />;
+  if (!data) return <Pending what="the sources" error={error} retry={refetch} />;
   const sources = data.fetched.filter(({ abilities }) => abilities.includes("run"));
   const source = sources.find(({ config }) => config.name === wanted) ?? sources[0];
   if (!source)

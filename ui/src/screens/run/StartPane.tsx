@@ -1,19 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowRight, LoaderCircle, MessageSquareReply, Wrench } from "lucide-react";
 import { refreshStatus } from "../../app/data";
-import { go } from "../../app/navigation";
+import { showExecution, showRequest } from "../../app/destinations";
 import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Facts } from "../../components/Layout";
-import { Failed, Loading, Notice } from "../../components/States";
+import { Markdown } from "../../components/Markdown";
+import { Notice, Pending } from "../../components/States";
 import { Time } from "../../components/Time";
 import type { StartState, StartView } from "../../generated/types";
-import { Markdown } from "../../text/Markdown";
+import { prepareRun } from "../../starts/draft";
+import { useNextStart } from "../../starts/NextStart";
 import { Line, Marked } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
-import { prepareRun } from "./draft";
-import { useNextStart } from "./NextStart";
 import { STATES, StartBadge } from "./states";
 
 const TONES: Partial<Record<StartState, "warning" | "error">> = {
@@ -29,7 +29,7 @@ function StartStatus({ view: { row, output, request_id } }: { view: StartView })
   const { means } = STATES[row.state];
   const why = output.error ?? row.note;
   const request = request_id && (
-    <Button onPress={() => go({ screen: "inbox", request: request_id, history: false })}>
+    <Button onPress={() => showRequest(request_id)}>
       Open the request <ArrowRight />
     </Button>
   );
@@ -95,7 +95,7 @@ function Links({ view: { row } }: { view: StartView }) {
   const conversation = next?.conversation;
   return (
     <div className="row">
-      <Button onPress={() => go({ screen: "executions", execution, step: null, tab: "overview" })}>
+      <Button onPress={() => showExecution(execution)}>
         Open the execution <ArrowRight />
       </Button>
       {next && conversation && row.state !== "starting" && (
@@ -114,7 +114,7 @@ function Links({ view: { row } }: { view: StartView }) {
 
 export function StartPane({ id }: { id: number }) {
   const { data: view, error, refetch } = useQuery({ queryKey: ["status", "starts", id], queryFn: () => api.start(id) });
-  if (!view) return error ? <Failed what="this run" error={error} retry={refetch} /> : <Loading what="the run" />;
+  if (!view) return <Pending what="this run" error={error} retry={refetch} />;
   const { row } = view;
   const pane = (
     <article className="run-start" aria-label="Started run">

@@ -1,5 +1,6 @@
 import { Plus, Trash2, Users } from "lucide-react";
 import { type ComponentType, useState } from "react";
+import { AdminOnly } from "../../access/AdminOnly";
 import { NewCodeDialog } from "../../access/Recovery";
 import { ROLE_HELP, useAccess, useHasRole, useMayConfigure } from "../../access/roles";
 import { changeConfig, useConfig } from "../../app/data";
@@ -12,7 +13,6 @@ import { Empty } from "../../components/States";
 import type { Account } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { AddDialog, PassphraseDialog, RemoveAccountDialog, RoleDialog } from "./AccountDialogs";
-import { AdminOnly } from "./AdminOnly";
 
 const IDLE_SECONDS = [60, 300, 600, 900, 1800, 3600, 4 * 3600, 8 * 3600];
 

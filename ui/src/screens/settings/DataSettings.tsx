@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { AdminOnly } from "../../access/AdminOnly";
 import { useAccess, useMayConfigure } from "../../access/roles";
 import { changeConfig, useConfig, useFigure } from "../../app/data";
 import { attempt, toast, toastFailure } from "../../app/toasts";
@@ -12,7 +13,6 @@ import { Page, Section } from "../../components/Layout";
 import { Notice } from "../../components/States";
 import type { Retention } from "../../generated/types";
 import { bytes, plural } from "../../lib/format";
-import { AdminOnly } from "./AdminOnly";
 
 const LIMITS = {
   max_age_days: {

@@ -1,5 +1,6 @@
 import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
+import { AdminOnly } from "../../access/AdminOnly";
 import { useMayConfigure } from "../../access/roles";
 import { changeConfig, reloadExecutions, useConfig } from "../../app/data";
 import { type Rows, removeWithUndo } from "../../app/undo";
@@ -8,9 +9,8 @@ import { Button, IconButton, RemoveButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
 import { Page, Section } from "../../components/Layout";
-import { Failed, Loading } from "../../components/States";
+import { Pending } from "../../components/States";
 import type { Price } from "../../generated/types";
-import { AdminOnly } from "./AdminOnly";
 
 const AMOUNTS = { input: "Input", output: "Output", cached: "Cached input" } as const;
 type Amount = keyof typeof AMOUNTS;
@@ -84,8 +84,7 @@ export function Prices() {
   const { data: config, error, refetch } = useConfig();
   const may = useMayConfigure();
   const [editing, setEditing] = useState<{ price: Price | null } | null>(null);
-  if (!config)
-    return error ? <Failed what="the prices" error={error} retry={refetch} /> : <Loading what="the prices" />;
+  if (!config) return <Pending what="the prices" error={error} retry={refetch} />;
   const add = may && (
     <Button icon={Plus} onPress={() => setEditing({ price: null })}>
       Add a price

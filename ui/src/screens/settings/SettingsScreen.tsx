@@ -1,7 +1,8 @@
 import "./settings.css";
 import type { ComponentType } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
-import { adjust, type SettingsPage, usePlace } from "../../app/navigation";
+import { adjust, usePlace } from "../../app/navigation";
+import type { SettingsPage } from "../../app/place";
 import { GateSettings } from "../../gate/GateSettings";
 import { Accounts } from "./Accounts";
 import { DataSettings } from "./DataSettings";
@@ -22,7 +23,7 @@ export function SettingsScreen() {
   const { settings } = usePlace();
   return (
     <Tabs
-      className="tabs settings-tabs"
+      className="pane second tabs settings-tabs"
       selectedKey={settings}
       onSelectionChange={(page) => adjust({ settings: page as SettingsPage })}
     >

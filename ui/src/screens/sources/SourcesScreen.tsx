@@ -6,16 +6,16 @@ import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Section } from "../../components/Layout";
-import { Empty, Failed, Loading } from "../../components/States";
+import { Empty, Pending } from "../../components/States";
 import { Ago } from "../../components/Time";
 import { AssistantCard, GateCard } from "../../gate/SnippetCard";
 import type { ReceivedSource } from "../../generated/types";
 import { plural } from "../../lib/format";
+import { ExporterCard } from "../../sources/ExporterCard";
+import { RemoveDialog } from "../../sources/RemoveDialog";
+import { ExecutionsLink, SourceCard } from "../../sources/SourceCard";
+import { SourceDialog } from "../../sources/SourceDialog";
 import { Marked } from "../../text/Marked";
-import { ExporterCard } from "./ExporterCard";
-import { RemoveDialog } from "./RemoveDialog";
-import { ExecutionsLink, SourceCard } from "./SourceCard";
-import { SourceDialog } from "./SourceDialog";
 
 function Received({ sources }: { sources: ReceivedSource[] }) {
   const [removing, setRemoving] = useState<ReceivedSource | null>(null);
@@ -81,7 +81,7 @@ export function SourcesScreen() {
         </Button>
       </header>
       <div className="scroll">
-        {!sources && (error ? <Failed what="the sources" error={error} retry={refetch} /> : <Loading what="sources" />)}
+        {!sources && <Pending what="the sources" error={error} retry={refetch} />}
         {sources && (
           <div className="sections page">
             <Section title="Connected platforms">

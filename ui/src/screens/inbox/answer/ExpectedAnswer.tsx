@@ -1,6 +1,6 @@
 import { Loading } from "../../../components/States";
 import type { ExecutionId, JsonNode } from "../../../generated/types";
-import { ExactJson } from "../Exact";
+import { ExactJson } from "../../../requests/Exact";
 import { AnyField } from "./Fields";
 import { useForm } from "./useForm";
 import { initial } from "./values";

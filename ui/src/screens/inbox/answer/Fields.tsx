@@ -2,7 +2,7 @@ import { Plus, X } from "lucide-react";
 import { flushSync } from "react-dom";
 import { Button, IconButton } from "../../../components/Button";
 import type { FormField } from "../../../generated/types";
-import { plain } from "../../../text/marks";
+import { plain } from "../../../lib/marks";
 import { type FieldProps, Frame, titleOf } from "./Frame";
 import { OneField, SeveralField, TypedField } from "./Inputs";
 import { type Json, NULL } from "./json";

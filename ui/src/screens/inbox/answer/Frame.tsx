@@ -1,9 +1,9 @@
 import { CircleAlert, CornerLeftUp } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import type { FormField, Problem } from "../../../generated/types";
+import { plain } from "../../../lib/marks";
+import { Exact, ExactLine } from "../../../requests/Exact";
 import { Marked } from "../../../text/Marked";
-import { plain } from "../../../text/marks";
-import { Exact, ExactLine } from "../Exact";
 import { type Held, isFixed, isOption, jsonOf } from "./values";
 
 export type FieldProps = {

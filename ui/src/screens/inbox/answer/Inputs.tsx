@@ -1,8 +1,8 @@
 import type { ChangeEvent } from "react";
 import type { FormValue } from "../../../generated/types";
-import { CLOSE, OPEN, pieces, plain } from "../../../text/marks";
-import { Exact } from "../Exact";
-import { spellOut } from "../hidden";
+import { CLOSE, OPEN, pieces, plain } from "../../../lib/marks";
+import { Exact } from "../../../requests/Exact";
+import { spellOut } from "../../../requests/hidden";
 import { type FieldProps, Frame, titleOf } from "./Frame";
 import { type Json, write } from "./json";
 import { isFixed, itemsOf, jsonOf, textOf } from "./values";

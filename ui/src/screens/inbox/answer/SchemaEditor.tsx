@@ -4,7 +4,7 @@ import { asFailure } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Loading, Notice } from "../../../components/States";
 import type { ExecutionId, FormField, JsonNode, Problem } from "../../../generated/types";
-import { ExactJson } from "../Exact";
+import { ExactJson } from "../../../requests/Exact";
 import { useTyped } from "./drafts";
 import { Area, Editor, Modes, useReport, type Wording } from "./Editor";
 import { AnyField } from "./Fields";

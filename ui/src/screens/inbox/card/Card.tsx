@@ -1,28 +1,28 @@
 import "./card.css";
-import { ArrowDown, ArrowRight, FileX, Link, Lock } from "lucide-react";
+import { ArrowDown, ArrowRight, Link, Lock } from "lucide-react";
 import { type RefObject, useEffect, useRef, useState } from "react";
-import { copyLink } from "../../../app/destinations";
+import { SignInFirst } from "../../../access/SignInFirst";
+import { copyLink, showRequest } from "../../../app/destinations";
 import { adjust } from "../../../app/navigation";
 import { keysOf, useShortcut } from "../../../app/shortcuts";
 import { api, asFailure } from "../../../backend";
 import { RiskBadge } from "../../../components/Badges";
 import { Button, IconButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
-import { Empty, Failed, Loading, Notice } from "../../../components/States";
+import { Gone, Notice, Pending } from "../../../components/States";
 import { Ago } from "../../../components/Time";
 import { AlwaysAllow } from "../../../gate/AlwaysAllow";
 import type { Draft, ExecutionId, RequestView } from "../../../generated/types";
 import { plural } from "../../../lib/format";
+import { Asked } from "../../../requests/Asked";
+import { useRequest } from "../../../requests/data";
+import { ExactLine } from "../../../requests/Exact";
+import { Countdown, RequestStatusBadge } from "../../../requests/RequestStatus";
+import { hasSource } from "../../../requests/words";
 import { Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 import { AnswerEditor, ExpectedAnswer } from "../answer";
-import { showRequest, useRequest } from "../data";
-import { ExactLine } from "../Exact";
-import { Countdown, RequestStatusBadge } from "../RequestStatus";
-import { SignInFirst } from "../SignInFirst";
-import { hasSource } from "../words";
 import { Actions } from "./Actions";
-import { Asked } from "./Asked";
 import { Context } from "./Context";
 import { Decision } from "./Decision";
 import { forgetDrafts, useCallDrafts } from "./drafts";
@@ -123,7 +123,13 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
   }, [reviewing]);
 
   return (
-    <article ref={frame} className="request" aria-label="Request" data-state={row.state} data-armed={armed && !busy}>
+    <article
+      ref={frame}
+      className="pane second request"
+      aria-label="Request"
+      data-state={row.state}
+      data-armed={armed && !busy}
+    >
       <ArmedContext value={armed && !busy}>
         <Header view={view} next={next} />
         <div className="card-state stack">
@@ -204,16 +210,11 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
 
 export function Card({ id, next }: Props & { id: ExecutionId }) {
   const { data: view, error, refetch } = useRequest(id);
-  if (error && asFailure(error).code === "not_found") {
-    const action = <Button onPress={() => adjust({ request: null })}>Back to the list</Button>;
+  if (error && asFailure(error).code === "not_found")
     return (
-      <Empty icon={FileX} title="This request is no longer here" action={action}>
-        It was erased, or removed with its source.
-      </Empty>
+      <Gone what="request" why="It was erased, or removed with its source." onBack={() => adjust({ request: null })} />
     );
-  }
-  if (!view)
-    return error ? <Failed what="this request" error={error} retry={refetch} /> : <Loading what="the request" />;
+  if (!view) return <Pending what="this request" error={error} retry={refetch} />;
   return (
     <Origin execution={view.row.values_of}>
       <Loaded view={view} next={next} />

@@ -1,4 +1,5 @@
 import { ArrowUpRight } from "lucide-react";
+import { showExecution } from "../../../app/destinations";
 import { useShortcut } from "../../../app/shortcuts";
 import { StatusBadge, WordIcon } from "../../../components/Badges";
 import { Button } from "../../../components/Button";
@@ -8,14 +9,13 @@ import { duration } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
 import { Line, Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
-import { showExecution } from "../data";
 
 function Steps({ execution, steps }: { execution: ExecutionId; steps: TraceRow[] }) {
   return (
     <ol className="request-steps">
       {steps.map(({ id, kind, name, status, duration_ms }) => (
         <li key={id}>
-          <button type="button" className="row" onClick={() => showExecution(execution, id)}>
+          <button type="button" className="row" onClick={() => showExecution(execution, "trace", id)}>
             <WordIcon word={KINDS[kind]} />
             <Origin execution={execution} step={id}>
               <Line text={name} className="grow" />

@@ -1,6 +1,6 @@
 import type { CallView, Change, DecisionView } from "../../../generated/types";
-import { Exact, ExactJson } from "../Exact";
-import { DONE } from "../words";
+import { Exact, ExactJson } from "../../../requests/Exact";
+import { DONE } from "../../../requests/words";
 
 const TO_DO: Partial<typeof DONE> = {
   approve: "Approve",

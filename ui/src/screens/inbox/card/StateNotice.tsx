@@ -1,12 +1,12 @@
 import { ArrowRight, MapPinOff } from "lucide-react";
+import { showRequest } from "../../../app/destinations";
 import { Button } from "../../../components/Button";
+import { ExternalLink } from "../../../components/ExternalLink";
 import { Notice } from "../../../components/States";
 import { Time } from "../../../components/Time";
 import type { RequestView } from "../../../generated/types";
-import { ExternalLink } from "../../../text/ExternalLink";
+import { statusOf, whatWasDone } from "../../../requests/words";
 import { Marked } from "../../../text/Marked";
-import { showRequest } from "../data";
-import { statusOf, whatWasDone } from "../words";
 
 /** Why a request is in its state, and where to go from there. */
 export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by } }: { view: RequestView }) {

@@ -1,9 +1,9 @@
 import { useRef, useState } from "react";
+import { useLocked } from "../../../access/SignInFirst";
 import { refreshInbox, refreshStatus } from "../../../app/data";
 import { api, asFailure } from "../../../backend";
 import type { Draft, Problem, RequestRow, Review, Seen } from "../../../generated/types";
 import { sentence } from "../../../lib/format";
-import { useLocked } from "../SignInFirst";
 
 /** A decision that waits for a second look, with the request as it was shown when it was made. */
 type Pending = { step: "review" | "confirm"; seen: Seen; draft: Draft; review: Review };

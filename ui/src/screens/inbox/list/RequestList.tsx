@@ -3,8 +3,8 @@ import { adjust, go, usePlace } from "../../../app/navigation";
 import { useShortcut } from "../../../app/shortcuts";
 import { SteadyList } from "../../../components/SteadyList";
 import type { RequestRow } from "../../../generated/types";
+import { isRefusable } from "../../../requests/data";
 import { CARD_ID } from "../card/Card";
-import { isRefusable } from "../data";
 import { ROW_HEIGHT, Row, rowId } from "./Row";
 import type { Ticks } from "./Ticks";
 

@@ -1,12 +1,13 @@
 import { Check } from "lucide-react";
 import { memo } from "react";
 import { RiskBadge } from "../../../components/Badges";
+import { Option } from "../../../components/ListBox";
 import type { RequestRow } from "../../../generated/types";
+import { isRefusable, useRequest } from "../../../requests/data";
+import { ExactLine } from "../../../requests/Exact";
+import { Age, Countdown, RequestStatusBadge } from "../../../requests/RequestStatus";
+import { statusOf, whatWasDone } from "../../../requests/words";
 import { Origin } from "../../../text/MaskChip";
-import { isRefusable, useRequest } from "../data";
-import { ExactLine } from "../Exact";
-import { Age, Countdown, RequestStatusBadge } from "../RequestStatus";
-import { statusOf, whatWasDone } from "../words";
 
 export const ROW_HEIGHT = 60;
 export const rowId = (id: string) => `request-${id}`;
@@ -37,18 +38,14 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
   const tickable = !gone && isRefusable(row);
   const said = remark(row);
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and handles keys
-    <div
+    <Option
       id={rowId(row.id)}
       className="request-row"
-      role="option"
-      aria-selected={selected}
+      height={ROW_HEIGHT}
+      {...{ index, total, selected }}
       aria-checked={tickable ? ticked : undefined}
-      aria-posinset={index + 1}
-      aria-setsize={total}
       data-state={row.state}
       data-gone={gone}
-      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onClick={() => onSelect(row.id)}
     >
       <Origin execution={row.values_of} tabStops={false}>
@@ -79,6 +76,6 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
           <Age at={row.settled_at ?? row.asked_at} />
         </span>
       </Origin>
-    </div>
+    </Option>
   );
 });

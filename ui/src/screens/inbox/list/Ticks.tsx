@@ -1,19 +1,19 @@
 import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useCallback, useState } from "react";
+import { SignInFirst, useLocked } from "../../../access/SignInFirst";
 import { useShortcut } from "../../../app/shortcuts";
 import { toast } from "../../../app/toasts";
-import { api, asFailure } from "../../../backend";
+import { api } from "../../../backend";
 import { Button, IconButton } from "../../../components/Button";
 import { Dialog, Outcome } from "../../../components/Dialog";
 import { Field } from "../../../components/Field";
-import { Notice } from "../../../components/States";
+import { Refusal } from "../../../components/States";
 import type { RequestRow } from "../../../generated/types";
-import { count, plural, sentence } from "../../../lib/format";
+import { count, plural } from "../../../lib/format";
+import { isRefusable } from "../../../requests/data";
+import { ExactLine } from "../../../requests/Exact";
 import { Origin } from "../../../text/MaskChip";
-import { isRefusable } from "../data";
-import { ExactLine } from "../Exact";
-import { SignInFirst, useLocked } from "../SignInFirst";
 
 const NAMED = 100;
 
@@ -84,13 +84,9 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
         />
       </form>
       {locked && <SignInFirst />}
-      {reject.error && (
-        <Outcome>
-          <Notice tone="error" role="alert">
-            {sentence(asFailure(reject.error).message)}
-          </Notice>
-        </Outcome>
-      )}
+      <Outcome>
+        <Refusal error={reject.error} />
+      </Outcome>
       <footer>
         <Button onPress={onClose}>Cancel</Button>
         <Button look="danger" isDisabled={locked} isPending={reject.isPending} onPress={() => reject.mutate()}>

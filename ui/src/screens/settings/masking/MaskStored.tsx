@@ -2,11 +2,11 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { useMayConfigure } from "../../../access/roles";
 import { reloadExecutions, useSources } from "../../../app/data";
-import { api, asFailure, on } from "../../../backend";
+import { api, on } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
-import { Notice } from "../../../components/States";
-import { count, plural, sentence } from "../../../lib/format";
+import { Notice, Refusal } from "../../../components/States";
+import { count, plural } from "../../../lib/format";
 import { RemovalResult } from "../../../privacy/RemovalResult";
 
 export function MaskStored({ unsaved }: { unsaved: boolean }) {
@@ -51,11 +51,7 @@ export function MaskStored({ unsaved }: { unsaved: boolean }) {
             <progress aria-label="Masking" max={total} value={seen} />
           </Notice>
         )}
-        {error && (
-          <Notice tone="error" role="alert">
-            {sentence(asFailure(error).message)}
-          </Notice>
-        )}
+        <Refusal error={error} />
         {data && (
           <RemovalResult removal={data}>
             {data.executions > 0

@@ -1,11 +1,11 @@
+import { AdminOnly } from "../../../access/AdminOnly";
 import { useAccess } from "../../../access/roles";
 import { useConfig } from "../../../app/data";
 import { toast } from "../../../app/toasts";
 import { ActionForm } from "../../../components/ActionForm";
 import { Button } from "../../../components/Button";
 import { Page } from "../../../components/Layout";
-import { Failed, Loading } from "../../../components/States";
-import { AdminOnly } from "../AdminOnly";
+import { Pending } from "../../../components/States";
 import { AllowList, Detectors, Rules } from "./Lists";
 import { MaskStored } from "./MaskStored";
 import { Trial } from "./Trial";
@@ -15,7 +15,7 @@ export function MaskingSettings() {
   const { data: config, error, refetch } = useConfig();
   const { signed_in } = useAccess();
   const draft = useDraft(config?.masking);
-  if (!draft) return error ? <Failed what="the rules" error={error} retry={refetch} /> : <Loading what="the rules" />;
+  if (!draft) return <Pending what="the rules" error={error} retry={refetch} />;
 
   const { masking, unsaved } = draft;
   const save = async () => {

@@ -1,6 +1,6 @@
 import { useSources } from "../../../app/data";
 import { Choice } from "../../../components/Choice";
-import { plain } from "../../../text/marks";
+import { plain } from "../../../lib/marks";
 
 type Props = { look: "field" | "plain"; none: string; value: string | null; onChange: (value: string | null) => void };
 

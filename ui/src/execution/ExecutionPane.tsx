@@ -1,0 +1,137 @@
+import "./execution.css";
+import { useQuery } from "@tanstack/react-query";
+import { MessagesSquare, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
+import { useState } from "react";
+import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { showConversation } from "../app/destinations";
+import { adjust, usePlace } from "../app/navigation";
+import type { TabName } from "../app/place";
+import { keysOf, useShortcut } from "../app/shortcuts";
+import { api, asFailure } from "../backend";
+import { IconButton } from "../components/Button";
+import { Gone, Pending } from "../components/States";
+import type { ExecutionId } from "../generated/types";
+import { count } from "../lib/format";
+import { RawJson } from "../payload/RawJson";
+import { ParkedContent } from "../requests/Parked";
+import { Origin } from "../text/MaskChip";
+import { About } from "./About";
+import { CompareTab } from "./compare/CompareTab";
+import { compareWithLastGood } from "./compare/data";
+import { ExecutionMenu } from "./ExecutionMenu";
+import { Header, Outcome } from "./Header";
+import { LineageTab } from "./lineage/LineageTab";
+import { WaitsFor } from "./lineage/WaitsFor";
+import { Overview } from "./Overview";
+import { isReveal, Reveals, useReveals } from "./Reveals";
+import { Trace } from "./trace/Trace";
+import { useTrace } from "./trace/useTrace";
+import { VisibilityTab } from "./VisibilityTab";
+
+type Props = { id: ExecutionId; wide: boolean; onWiden: () => void; onClose: () => void };
+
+export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
+  const { tab, step } = usePlace();
+  const query = useQuery({ queryKey: ["live", "execution", id], queryFn: () => api.execution(id) });
+  const { data: view, error, refetch } = query;
+  const trace = useTrace(id);
+  const reveals = useReveals(id);
+  const [rawStep, setRawStep] = useState(false);
+
+  const show = (tab: TabName) => adjust({ tab });
+  useShortcut("overview", () => show("overview"));
+  useShortcut("trace", () => show("trace"));
+  useShortcut("lineage", () => show("lineage"));
+  const toConversation = () => view?.conversation && showConversation(view.conversation);
+  useShortcut("conversation", toConversation);
+  useShortcut("visibility", () => show("visibility"));
+  useShortcut("compare", () => show("compare"));
+  useShortcut("compareGood", () => compareWithLastGood(id));
+  useShortcut("about", () => show("about"));
+  useShortcut("reveals", () => show("reveals"));
+  useShortcut("raw", () =>
+    tab === "trace" && step !== null ? setRawStep(!rawStep) : show(tab === "raw" ? "overview" : "raw"),
+  );
+  useShortcut("nextError", () => trace.findError(false));
+  useShortcut("previousError", () => trace.findError(true));
+  useShortcut("find", trace.startSearch);
+  useShortcut("widen", onWiden);
+
+  if (error && asFailure(error).code === "not_found")
+    return <Gone what="execution" why="It was removed from Watchdesk." onBack={onClose} />;
+  if (!view) return <Pending what="this execution" error={error} retry={refetch} />;
+
+  const tabs: [TabName, string, number?][] = [
+    ["overview", "Overview"],
+    ["trace", "Trace", view.summary.step_count],
+    ["lineage", "Lineage"],
+    ["visibility", "Input visibility", view.annotations.length],
+    ["compare", "Compare"],
+    ["about", "About"],
+    ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
+    ["raw", "Raw"],
+  ];
+  return (
+    <Origin execution={id}>
+      <article className="pane second execution" aria-label="Execution" data-tab={tab}>
+        <Header view={view}>
+          {view.conversation && (
+            <IconButton
+              icon={MessagesSquare}
+              label="Open its conversation"
+              keys={keysOf("conversation")}
+              onPress={toConversation}
+            />
+          )}
+          <ExecutionMenu view={view} />
+          <IconButton
+            icon={wide ? PanelLeftOpen : PanelLeftClose}
+            label={wide ? "Show the list" : "Hide the list"}
+            keys={keysOf("widen")}
+            onPress={onWiden}
+          />
+          <IconButton icon={X} label="Close the execution" keys={keysOf("close")} onPress={onClose} />
+        </Header>
+        <Outcome view={view} brief={tab !== "overview"} onStep={trace.showStep} />
+        <WaitsFor runs={view.waits_for} />
+        <Tabs className="pane second tabs" selectedKey={tab} onSelectionChange={(key) => show(key as TabName)}>
+          <TabList className="tab-list" aria-label="Parts of the execution">
+            {tabs
+              .filter(([name]) => name !== "lineage" || view.has_lineage || tab === name)
+              .map(([name, label, size]) => (
+                <Tab key={name} id={name} className="tab">
+                  {label}
+                  {size ? <span className="tab-count">{count(size)}</span> : null}
+                </Tab>
+              ))}
+          </TabList>
+          <TabPanel id="overview" className="scroll">
+            {!view.waiting_on && <ParkedContent execution={id} />}
+            <Overview view={view} onStep={trace.showStep} />
+          </TabPanel>
+          <TabPanel id="trace" className="pane second">
+            <Trace trace={trace} steps={view.summary.step_count} raw={rawStep} onRaw={setRawStep} />
+          </TabPanel>
+          <TabPanel id="lineage" className="pane second">
+            <LineageTab id={id} />
+          </TabPanel>
+          <TabPanel id="visibility" className="scroll">
+            <VisibilityTab view={view} onStep={trace.showStep} />
+          </TabPanel>
+          <TabPanel id="compare" className="pane second">
+            <CompareTab run={view.summary} />
+          </TabPanel>
+          <TabPanel id="about" className="scroll">
+            <About view={view} />
+          </TabPanel>
+          <TabPanel id="reveals" className="scroll">
+            <Reveals id={id} />
+          </TabPanel>
+          <TabPanel id="raw" className="scroll">
+            <RawJson id={id} step={null} />
+          </TabPanel>
+        </Tabs>
+      </article>
+    </Origin>
+  );
+}

@@ -1,0 +1,108 @@
+import "./shell.css";
+import { FlaskConical } from "lucide-react";
+import { useEffect, useLayoutEffect, useMemo } from "react";
+import { RecoveryReminder } from "../access/Recovery";
+import { useAccess } from "../access/roles";
+import { AppContext, ClockContext, InFrontContext } from "../app/context";
+import { generation, useDemoSwitch, useSteadyState } from "../app/data";
+import { back, go, usePlace } from "../app/navigation";
+import { useShortcut } from "../app/shortcuts";
+import { Boundary } from "../components/Boundary";
+import { Button } from "../components/Button";
+import { Failed, Loading } from "../components/States";
+import { DenyAllBar } from "../gate/DenyAll";
+import { clockIn } from "../lib/time";
+import { AlarmBar } from "./AlarmBar";
+import { DropTarget } from "./DropTarget";
+import { Messages } from "./Messages";
+import { OpenDialog } from "./OpenDialog";
+import { usePaletteKey } from "./palette/Palette";
+import { Rail } from "./Rail";
+import { SCREENS } from "./screens";
+
+const MOUSE_BACK = 3;
+
+function DemoBar() {
+  const demo = useDemoSwitch();
+  const { demo_passphrase } = useAccess();
+  return (
+    <aside className="demo-bar" aria-label="Demo">
+      <FlaskConical />
+      <b>Demo</b>
+      <span className="grow line">Made up, and kept apart from your own data.</span>
+      <span>
+        Sign in as <b>admin</b>, <b>investigator</b> or <b>operator</b> with <code>{demo_passphrase}</code>
+      </span>
+      <Button look="quiet" isPending={demo.isPending} onPress={() => demo.mutate(false)}>
+        Leave the demo
+      </Button>
+    </aside>
+  );
+}
+
+function Screens() {
+  const { screen } = usePlace();
+  useShortcut("back", back);
+  usePaletteKey();
+  useShortcut("home", () => go({ screen: "overview" }));
+  useShortcut("inbox", () => go({ screen: "inbox" }));
+  useEffect(() => {
+    function listener(event: MouseEvent) {
+      if (event.button !== MOUSE_BACK) return;
+      // The web view would go back too, and also to before a switch to the demo.
+      event.preventDefault();
+      back();
+    }
+    window.addEventListener("mouseup", listener);
+    return () => window.removeEventListener("mouseup", listener);
+  }, []);
+  return (
+    <main key={generation.useValue()} className="screens">
+      {SCREENS.map(({ name, label, View }) => (
+        <section key={name} className="screen" aria-label={label} data-behind={name !== screen}>
+          <InFrontContext value={name === screen}>
+            <Boundary fallback={(error, retry) => <Failed what="this screen" error={error} retry={retry} />}>
+              <View />
+            </Boundary>
+          </InFrontContext>
+        </section>
+      ))}
+    </main>
+  );
+}
+
+export function App() {
+  const { data: state, error, refetch } = useSteadyState();
+  const [zone, theme] = [state?.zone ?? "UTC", state?.preferences.theme ?? "system"];
+  const clock = useMemo(() => clockIn(zone), [zone]);
+  useLayoutEffect(() => {
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    const apply = () => {
+      document.documentElement.dataset.theme = theme === "system" ? (system.matches ? "dark" : "light") : theme;
+    };
+    apply();
+    system.addEventListener("change", apply);
+    return () => system.removeEventListener("change", apply);
+  }, [theme]);
+
+  if (!state) return error ? <Failed what="the window" error={error} retry={refetch} /> : <Loading what="Watchdesk" />;
+  return (
+    <AppContext value={state}>
+      <ClockContext value={clock}>
+        <div className="app">
+          <Rail />
+          <div className="pane second">
+            {state.demo && <DemoBar />}
+            <AlarmBar />
+            <DenyAllBar />
+            <RecoveryReminder />
+            <Screens />
+            <Messages />
+          </div>
+        </div>
+        <OpenDialog />
+        <DropTarget />
+      </ClockContext>
+    </AppContext>
+  );
+}

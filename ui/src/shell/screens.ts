@@ -1,0 +1,42 @@
+import {
+  Activity,
+  CirclePlay,
+  Inbox,
+  LayoutDashboard,
+  type LucideIcon,
+  MessagesSquare,
+  Plug,
+  ScrollText,
+  Settings,
+} from "lucide-react";
+import type { ComponentType } from "react";
+import type { ScreenName } from "../app/place";
+import { AuditScreen } from "../screens/audit/AuditScreen";
+import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";
+import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
+import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
+import { OverviewScreen } from "../screens/overview/OverviewScreen";
+import { RunScreen } from "../screens/run/RunScreen";
+import { SettingsScreen } from "../screens/settings/SettingsScreen";
+import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
+
+type Screen = {
+  name: ScreenName;
+  label: string;
+  icon: LucideIcon;
+  View: ComponentType;
+  /** Drawn over the icon in the rail. */
+  Marker?: ComponentType;
+};
+
+/** In the order of the navigation rail. */
+export const SCREENS: Screen[] = [
+  { name: "overview", label: "Overview", icon: LayoutDashboard, View: OverviewScreen },
+  { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
+  { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
+  { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },
+  { name: "run", label: "Run", icon: CirclePlay, View: RunScreen },
+  { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
+  { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
+  { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },
+];
