@@ -47,7 +47,8 @@ fn is_unspaced(c: char) -> bool {
 
 /// Calls `each` with the words of plain text, in order. In an unspaced script each character is a word.
 pub fn words(text: &str, mut each: impl FnMut(&str)) {
-    let text = fold(&escapes::undo(text, escapes::code_point));
+    // JSON in a string is full of other escapes, which are slow to visit one by one.
+    let text = if text.contains("\\u") { fold(&escapes::undo(text, escapes::code_point)) } else { fold(text) };
     let mut emit = |word: &str| {
         let cut = (word.len() > WORD_CHARS).then(|| word.char_indices().nth(WORD_CHARS)).flatten();
         each(cut.map_or(word, |(cut, _)| &word[..cut]));

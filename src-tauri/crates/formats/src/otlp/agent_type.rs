@@ -1,17 +1,15 @@
 //! What type of agent a span belongs to. No convention has an attribute for it, so it is mostly the framework.
 
+use std::iter::successors;
+
+use super::conventions::Fact;
 use super::span::{Attributes, Span};
 
 /// For a sender that wants to say it, on a span or on the resource.
 pub const DECLARED: &[&str] = &["watchdesk.agent.type", "gen_ai.agent.type", "agent.type"];
 const PROVIDER: &[&str] = &["gen_ai.provider.name", "gen_ai.system"];
-const KIND: &[&str] = &[
-    "traceloop.span.kind",
-    "gen_ai.operation.name",
-    "openinference.span.kind",
-    "mlflow.spanType",
-    "langfuse.observation.type",
-];
+/// Tells a workflow from an agent, which another kind on the same span may not.
+const FINEST_KIND: &str = "traceloop.span.kind";
 
 /// A part of a scope's or a provider's name, and the framework that it stands for.
 const FRAMEWORKS: &[(&str, &str)] = &[
@@ -49,25 +47,22 @@ pub fn of_span(span: &Span, scope: Option<&'static str>) -> Option<&'static str>
         .or_else(of_provider)
         .or(scope)
         .or_else(|| attributes.has("ai.operationId").then_some("vercel-ai"))
-        .or_else(|| KIND.iter().find_map(|key| general(&attributes.text(key)?)))
+        .or_else(|| [FINEST_KIND].iter().chain(Fact::Kind.names()).find_map(|key| general(&attributes.text(key)?)))
 }
 
 /// By whole words, so that `diagnostics` is not Agno.
 fn framework(name: &str) -> Option<&'static str> {
-    let words = format!("_{}_", name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+    let name = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let from_each_word: Vec<_> = successors(Some(&*name), |rest| Some(rest.split_once('_')?.1)).collect();
     let names = |part: &str| {
-        words.match_indices(part).any(|(at, _)| words[..at].ends_with('_') && words[at + part.len()..].starts_with('_'))
+        let mut after = from_each_word.iter().filter_map(|rest| rest.strip_prefix(part));
+        after.any(|after| after.is_empty() || after.starts_with('_'))
     };
     FRAMEWORKS.iter().find(|(part, _)| names(part)).map(|(_, framework)| *framework)
 }
 
 fn is_graph_node(attributes: &Attributes) -> bool {
-    const NODE: [&str; 3] = [
-        "traceloop.association.properties.langgraph_node",
-        "langfuse.observation.metadata.langgraph_node",
-        "langsmith.metadata.langgraph_node",
-    ];
-    NODE.iter().any(|key| attributes.has(key))
+    Fact::GraphNode.names().iter().any(|key| attributes.has(key))
         || attributes.text("metadata").is_some_and(|metadata| metadata.contains("\"langgraph_node\""))
 }
 

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 use watchdesk_model::messages::{self, Content};
 use watchdesk_model::{Step, StepKind};
 
+use super::conventions::Fact;
 use super::span::{Attributes, Event, unpacked};
 use super::{events, flattened};
 use crate::json;
@@ -11,58 +12,27 @@ use crate::json;
 /// Where one side of a step can be found, best first.
 struct Side {
     field: &'static str,
-    of_tool: &'static [&'static str],
-    whole: &'static [&'static str],
-    /// The prefixes of flattened lists.
-    lists: &'static [&'static str],
+    of_tool: Fact,
+    whole: Fact,
+    lists: Fact,
     in_events: fn(&mut Vec<Event>, bool) -> Option<Value>,
 }
 
 const ALL_MESSAGES: &str = "pydantic_ai.all_messages";
 const INPUT: Side = Side {
     field: "input",
-    of_tool: &["gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments", "gcp.vertex.agent.tool_call_args"],
-    whole: &[
-        "gen_ai.input.messages",
-        "input.value",
-        "ai.prompt.messages",
-        "ai.prompt",
-        "traceloop.entity.input",
-        "mlflow.spanInputs",
-        "langfuse.observation.input",
-        "langfuse.trace.input",
-        "gen_ai.prompt",
-        "gen_ai.task.input",
-        "gcp.vertex.agent.llm_request",
-        "gen_ai.retrieval.query.text",
-        "ai.values",
-        "ai.value",
-    ],
-    lists: &["llm.input_messages", "gen_ai.prompt", "llm.prompts"],
+    of_tool: Fact::ToolArguments,
+    whole: Fact::Input,
+    lists: Fact::InputList,
     in_events: events::input,
 };
 const OUTPUT: Side = Side {
     field: "output",
-    of_tool: &["gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", "gcp.vertex.agent.tool_response"],
-    whole: &[
-        "gen_ai.output.messages",
-        "output.value",
-        "ai.response.object",
-        "traceloop.entity.output",
-        "mlflow.spanOutputs",
-        "langfuse.observation.output",
-        "langfuse.trace.output",
-        "final_result",
-        "gen_ai.completion",
-        "gen_ai.task.output",
-        "gcp.vertex.agent.llm_response",
-        "gen_ai.retrieval.documents",
-    ],
-    lists: &["llm.output_messages", "gen_ai.completion", "retrieval.documents"],
+    of_tool: Fact::ToolResult,
+    whole: Fact::Output,
+    lists: Fact::OutputList,
     in_events: events::output,
 };
-/// Attributes that hold JSON even when the value is a number or a boolean.
-const ALWAYS_JSON: [&str; 4] = ["mlflow.", "ai.toolCall.", "ai.response.object", "traceloop.entity."];
 
 /// An attribute that became the step's `field`, or a part of it.
 pub struct Move {
@@ -97,11 +67,11 @@ impl Mover<'_> {
 
     fn side(&mut self, side: &Side, kind: StepKind) -> Option<Value> {
         let is_tool = kind == StepKind::Tool;
-        let keys = side.of_tool.iter().filter(|_| is_tool).chain(side.whole);
+        let keys = side.of_tool.names().iter().filter(|_| is_tool).chain(side.whole.names());
         let key = keys.copied().find(|key| self.attributes.0.get(*key).is_some_and(|value| !value.is_null()));
         let whole = key.and_then(|key| Some((key, self.take(key)?)));
         // A raw request in a form of its own reads worse than the same messages flattened beside it.
-        let has_list = || side.lists.iter().any(|prefix| self.attributes.has_prefix(prefix));
+        let has_list = || side.lists.names().iter().any(|prefix| self.attributes.has_prefix(prefix));
         match whole {
             Some((key, raw)) if kind == StepKind::Model && !self.verbatim && has_list() && !is_chat(&raw) => {
                 let Some(list) = self.list(side) else { return Some(raw) };
@@ -122,13 +92,13 @@ impl Mover<'_> {
 
     fn take(&mut self, key: &str) -> Option<Value> {
         let value = self.attributes.0.shift_remove(key)?;
-        let is_json = ALWAYS_JSON.iter().any(|prefix| key.starts_with(prefix));
+        let is_json = Fact::AlwaysJson.names().iter().any(|prefix| key.starts_with(prefix));
         let scalar = value.as_str().filter(|text| is_json && !text.starts_with(['{', '[', '"']));
         Some(scalar.and_then(json::embedded).unwrap_or_else(|| unpacked(value))).filter(|value| !value.is_null())
     }
 
     fn list(&mut self, side: &Side) -> Option<Value> {
-        let present = side.lists.iter().filter(|prefix| self.attributes.has_prefix(prefix)).collect::<Vec<_>>();
+        let present = side.lists.names().iter().filter(|prefix| self.attributes.has_prefix(prefix)).collect::<Vec<_>>();
         let (list, keys) = present.into_iter().find_map(|prefix| flattened::take(self.attributes, prefix))?;
         self.moves.extend(keys.into_iter().map(|key| Move { key, field: side.field, exact: false }));
         Some(list)
@@ -152,15 +122,15 @@ impl Mover<'_> {
         Some(all.into())
     }
 
-    /// The Vercel AI SDK splits an answer over several attributes. Before version 4 they began with `ai.result`.
+    /// The Vercel AI SDK splits an answer over several attributes.
     fn vercel_answer(&mut self, kind: StepKind) -> Option<Value> {
-        let mut part = |keys: [&str; 2]| {
-            let (key, value) = keys.iter().find_map(|key| self.attributes.0.shift_remove_entry(*key))?;
+        let mut part = |fact: Fact| {
+            let (key, value) = fact.names().iter().find_map(|key| self.attributes.0.shift_remove_entry(*key))?;
             self.moves.push(Move { key, field: OUTPUT.field, exact: false });
             Some(value)
         };
-        let text = part(["ai.response.text", "ai.result.text"]);
-        let calls = part(["ai.response.toolCalls", "ai.result.toolCalls"]).map(unpacked);
+        let text = part(Fact::AnswerText);
+        let calls = part(Fact::AnswerCalls).map(unpacked);
         if calls.is_none() && (text.is_none() || kind != StepKind::Model) {
             return text.filter(|text| !text.is_null());
         }

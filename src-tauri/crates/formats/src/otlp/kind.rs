@@ -4,23 +4,14 @@ use serde_json::Value;
 use watchdesk_model::Step;
 use watchdesk_model::StepKind::{self, Agent, Guardrail, Model, Other, Retrieval, Tool, Transfer};
 
+use super::conventions::Fact;
 use super::span::{Attributes, STATUS_ERROR, Span};
 
-/// The attribute by which each convention names a kind. Their words do not clash, but for `workflow`.
-const KIND_KEYS: [&str; 7] = [
-    "gen_ai.operation.name",
-    "openinference.span.kind",
-    "ai.operationId",
-    "traceloop.span.kind",
-    "llm.request.type",
-    "mlflow.spanType",
-    "langfuse.observation.type",
-];
-const TOOL_NAMES: &[&str] = &["gen_ai.tool.name", "tool.name", "ai.toolCall.name"];
 const CLIENT: i64 = 3;
 
 pub fn of(span: &Span) -> StepKind {
-    let words = KIND_KEYS.iter().filter_map(|key| Some((*key, span.attributes.text(key)?.to_ascii_lowercase())));
+    let words =
+        Fact::Kind.names().iter().filter_map(|key| Some((*key, span.attributes.text(key)?.to_ascii_lowercase())));
     let mut declared = words.map(|(key, word)| named(key, &word)).peekable();
     if declared.peek().is_none() {
         return inferred(span);
@@ -28,6 +19,7 @@ pub fn of(span: &Span) -> StepKind {
     declared.find(|kind| *kind != Other).unwrap_or(Other)
 }
 
+/// The conventions' words do not clash, but for `workflow`.
 fn named(key: &str, word: &str) -> StepKind {
     match word {
         "invoke_agent" | "invoke_workflow" | "agent" => Agent,
@@ -71,16 +63,13 @@ fn inferred(span: &Span) -> StepKind {
 
 /// A tool's or an agent's own name, where the span's name says more than that.
 pub fn name(kind: StepKind, span_name: &str, attributes: &Attributes) -> Option<String> {
-    let (keys, prefixes): (&[&str], &[&str]) = match kind {
-        Tool => (TOOL_NAMES, &["execute_tool "]),
-        Agent => (
-            &["gen_ai.agent.name", "agent.name", "gen_ai.workflow.name", "ai.telemetry.functionId"],
-            &["invoke_agent ", "invoke_workflow "],
-        ),
+    let (fact, prefixes): (_, &[&str]) = match kind {
+        Tool => (Fact::Tool, &["execute_tool "]),
+        Agent => (Fact::Agent, &["invoke_agent ", "invoke_workflow "]),
         _ => return None,
     };
     let after_operation = || prefixes.iter().find_map(|prefix| span_name.strip_prefix(prefix)).map(str::to_owned);
-    let name = attributes.first_text(keys).or_else(|| attributes.first_text(&["traceloop.entity.name"]));
+    let name = attributes.fact(fact).or_else(|| attributes.fact(Fact::Entity));
     name.or_else(after_operation).filter(|name| name != span_name)
 }
 

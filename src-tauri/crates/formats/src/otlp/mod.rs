@@ -4,6 +4,7 @@
 
 mod agent_type;
 mod content;
+mod conventions;
 mod events;
 mod facts;
 mod flattened;

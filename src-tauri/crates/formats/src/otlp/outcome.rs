@@ -2,6 +2,7 @@
 
 use watchdesk_model::{Status, StepKind};
 
+use super::conventions::Fact;
 use super::span::{STATUS_ERROR, STATUS_OK, Span};
 
 /// Exceptions by which a framework stops to wait for a person.
@@ -31,7 +32,7 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
     let steered = interrupted || JUMPS.contains(&class);
     let escaped = exception.and_then(|exception| exception.0.get("exception.escaped"));
     let failed = span.status_code == STATUS_ERROR
-        || attributes.text("langfuse.observation.level").is_some_and(|level| level.eq_ignore_ascii_case("error"))
+        || attributes.fact(Fact::Level).is_some_and(|level| level.eq_ignore_ascii_case("error"))
         || (span.status_code != STATUS_OK
             && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
     let status = match (failed && !steered, class) {
@@ -46,7 +47,7 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
             (name, message) => message.or_else(|| name.clone()).map(String::from),
         };
         let said = Some(span.status_message.clone()).filter(|message| !message.trim().is_empty());
-        said.or_else(|| attributes.first_text(&["langfuse.observation.status_message"])).or_else(thrown)
+        said.or_else(|| attributes.fact(Fact::StatusMessage)).or_else(thrown)
     };
     Outcome {
         status,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Number, Value};
 use watchdesk_model::Timestamp;
 
+use super::conventions::Fact;
 use crate::json;
 
 pub const STATUS_OK: i64 = 1;
@@ -76,6 +77,10 @@ impl Attributes {
 
     pub fn first_text(&self, keys: &[&str]) -> Option<String> {
         keys.iter().find_map(|key| self.text(key)).map(Cow::into_owned)
+    }
+
+    pub fn fact(&self, fact: Fact) -> Option<String> {
+        self.first_text(fact.names())
     }
 
     pub fn count(&self, key: &str) -> Option<u64> {

@@ -1,0 +1,19 @@
+//! The Langfuse SDK.
+
+use super::{Fact::*, Row};
+
+pub const ROWS: &[Row] = &[
+    (Kind, 1, &["langfuse.observation.type"]),
+    (Conversation, 1, &["langfuse.session.id"]),
+    (Environment, 1, &["langfuse.environment"]),
+    (Revision, 1, &["langfuse.release"]),
+    (TraceName, 1, &["langfuse.trace.name"]),
+    (GraphNode, 1, &["langfuse.observation.metadata.langgraph_node"]),
+    (Model, 2, &["langfuse.observation.model.name"]),
+    (UsageObject, 1, &["langfuse.observation.usage_details"]),
+    (CostObject, 1, &["langfuse.observation.cost_details"]),
+    (Input, 1, &["langfuse.observation.input", "langfuse.trace.input"]),
+    (Output, 1, &["langfuse.observation.output", "langfuse.trace.output"]),
+    (Level, 1, &["langfuse.observation.level"]),
+    (StatusMessage, 1, &["langfuse.observation.status_message"]),
+];

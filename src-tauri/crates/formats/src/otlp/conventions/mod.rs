@@ -1,0 +1,87 @@
+//! The names under which each convention writes a fact. A span is read by all of them at once.
+
+mod gen_ai;
+mod google_adk;
+mod langfuse;
+mod langsmith;
+mod mlflow;
+mod openinference;
+mod openllmetry;
+mod pydantic_ai;
+mod vercel_ai;
+
+use std::sync::LazyLock;
+
+/// A fact, a rank and attribute names. Of the names that a span has, the one of the lowest rank is read.
+type Row = (Fact, u8, &'static [&'static str]);
+
+/// Within a rank, the earlier one wins.
+const CONVENTIONS: &[&[Row]] = &[
+    gen_ai::ROWS,
+    openinference::ROWS,
+    vercel_ai::ROWS,
+    openllmetry::ROWS,
+    mlflow::ROWS,
+    langfuse::ROWS,
+    langsmith::ROWS,
+    pydantic_ai::ROWS,
+    google_adk::ROWS,
+];
+
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// A word that `kind.rs` knows.
+    Kind,
+    Conversation,
+    Environment,
+    Revision,
+    Agent,
+    Tool,
+    /// The span's own name, be it an agent's or a tool's.
+    Entity,
+    Workflow,
+    TraceName,
+    /// Present on the spans of a LangGraph node.
+    GraphNode,
+    Provider,
+    RequestedModel,
+    Model,
+    InputTokens,
+    OutputTokens,
+    CachedTokens,
+    /// All the counts, as JSON.
+    UsageObject,
+    Cost,
+    CostObject,
+    ToolArguments,
+    ToolResult,
+    Input,
+    Output,
+    /// The prefix of a flattened list, as in `llm.input_messages.0.message.role`.
+    InputList,
+    OutputList,
+    /// The two parts of an answer that has no attribute as a whole.
+    AnswerText,
+    AnswerCalls,
+    /// The prefix of attributes that hold JSON even when the value is a number or a boolean.
+    AlwaysJson,
+    /// `error` marks a failed span.
+    Level,
+    StatusMessage,
+}
+
+impl Fact {
+    /// Best first.
+    pub fn names(self) -> &'static [&'static str] {
+        static NAMES: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
+            let (mut rows, mut by_fact) = (CONVENTIONS.concat(), Vec::<Vec<_>>::new());
+            rows.sort_by_key(|(fact, rank, _)| (*fact as usize, *rank));
+            for (fact, _, names) in rows {
+                by_fact.resize(fact as usize + 1, Vec::new());
+                by_fact[fact as usize].extend(names);
+            }
+            by_fact
+        });
+        NAMES.get(self as usize).map_or(&[], Vec::as_slice)
+    }
+}

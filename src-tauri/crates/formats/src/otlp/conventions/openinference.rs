@@ -1,0 +1,22 @@
+//! OpenInference, which Arize Phoenix's instrumentations write.
+
+use super::{Fact::*, Row};
+
+pub const ROWS: &[Row] = &[
+    (Kind, 1, &["openinference.span.kind"]),
+    (Conversation, 1, &["session.id"]),
+    (Agent, 1, &["agent.name"]),
+    (Tool, 1, &["tool.name"]),
+    (Provider, 1, &["llm.provider", "llm.system"]),
+    (Model, 2, &["llm.model_name", "embedding.model_name"]),
+    (InputTokens, 1, &["llm.token_count.prompt"]),
+    (OutputTokens, 1, &["llm.token_count.completion"]),
+    (CachedTokens, 1, &["llm.token_count.prompt_details.cache_read"]),
+    (Cost, 1, &["llm.cost.total"]),
+    (Input, 1, &["input.value"]),
+    (Output, 1, &["output.value"]),
+    (InputList, 1, &["llm.input_messages"]),
+    (InputList, 2, &["llm.prompts"]),
+    (OutputList, 1, &["llm.output_messages"]),
+    (OutputList, 2, &["retrieval.documents"]),
+];

@@ -1,0 +1,27 @@
+//! The Vercel AI SDK. Before version 4, its answers began with `ai.result`.
+
+use super::{Fact::*, Row};
+
+pub const ROWS: &[Row] = &[
+    (Kind, 1, &["ai.operationId"]),
+    (Conversation, 2, &["ai.telemetry.metadata.sessionId"]),
+    (Agent, 2, &["ai.telemetry.functionId"]),
+    (Tool, 1, &["ai.toolCall.name"]),
+    (Provider, 1, &["ai.model.provider"]),
+    (RequestedModel, 1, &["ai.model.id"]),
+    (Model, 1, &["ai.response.model"]),
+    (InputTokens, 1, &["ai.usage.inputTokens"]),
+    (InputTokens, 1, &["ai.usage.promptTokens"]),
+    (InputTokens, 1, &["ai.usage.tokens"]),
+    (OutputTokens, 1, &["ai.usage.outputTokens", "ai.usage.completionTokens"]),
+    (CachedTokens, 1, &["ai.usage.cachedInputTokens"]),
+    (CachedTokens, 1, &["ai.usage.inputTokenDetails.cacheReadTokens"]),
+    (ToolArguments, 1, &["ai.toolCall.args"]),
+    (ToolResult, 1, &["ai.toolCall.result"]),
+    (Input, 1, &["ai.prompt.messages", "ai.prompt"]),
+    (Input, 3, &["ai.values", "ai.value"]),
+    (Output, 1, &["ai.response.object"]),
+    (AnswerText, 1, &["ai.response.text", "ai.result.text"]),
+    (AnswerCalls, 1, &["ai.response.toolCalls", "ai.result.toolCalls"]),
+    (AlwaysJson, 1, &["ai.toolCall.", "ai.response.object"]),
+];
