@@ -2,8 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::sync::LazyLock;
 
-use serde::Deserialize;
+use indexmap::IndexMap;
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::JSON_DEPTH;
 
@@ -29,20 +33,23 @@ pub enum JsonError {
 
 /// Decodes and parses a body that is one document.
 pub fn read(body: &[u8]) -> Result<Value, JsonError> {
+    // Without a byte order mark there is nothing to decode.
+    if body.first().is_some_and(u8::is_ascii) {
+        return parse(body);
+    }
     let mut text = Vec::with_capacity(body.len());
     crate::text::decoded(body).read_to_end(&mut text).map_err(|_| JsonError::Encoding)?;
     parse(&text)
 }
 
 /// Parses one document that is decoded already. Numbers keep their digits and objects their order.
-pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
-    let text = std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?;
-    parse_within(text, JSON_DEPTH)
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
+    parse_text(std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?)
 }
 
 /// The JSON that `text` holds, if it is whole and not too deep.
 pub fn embedded(text: &str) -> Option<Value> {
-    parse_within(text, EMBEDDED_DEPTH).ok()
+    parse_text(text).ok().filter(|value| depth(value) <= EMBEDDED_DEPTH)
 }
 
 /// Whether `text` begins as an object or an array does.
@@ -84,67 +91,55 @@ pub fn digits(value: &Value) -> Option<&str> {
     }
 }
 
-fn parse_within(text: &str, depth: usize) -> Result<Value, JsonError> {
-    let text = checked(text, depth)?;
-    let mut parser = serde_json::Deserializer::from_str(&text);
-    parser.disable_recursion_limit();
-    Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(JsonError::Syntax)
-}
-
-/// `text` once it is safe to parse, with each lone surrogate escape replaced.
-fn checked(text: &str, most: usize) -> Result<Cow<'_, str>, JsonError> {
-    let bytes = text.as_bytes();
-    let mut repaired = Cow::Borrowed(text);
-    let (mut at, mut depth, mut opens_object) = (0, 0usize, false);
-    while at < bytes.len() {
-        let byte = bytes[at];
-        match byte {
-            b'{' | b'[' if depth == most => return Err(JsonError::TooDeep),
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.saturating_sub(1),
-            b'N' | b'I' if ["NaN", "Infinity"].iter().any(|word| bytes[at..].starts_with(word.as_bytes())) => {
-                return Err(JsonError::NotFinite);
-            }
-            b'"' => {
-                let end = string_end(bytes, at + 1, &mut repaired);
-                if opens_object && text.get(at..=end).is_some_and(is_reserved) {
-                    return Err(JsonError::ReservedKey);
-                }
-                at = end;
-            }
-            _ => {}
-        }
-        opens_object = byte == b'{' || (opens_object && byte <= b' ');
-        at += 1;
+fn parse_text<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
+    if has_reserved_key(text) {
+        return Err(JsonError::ReservedKey);
     }
-    Ok(repaired)
-}
-
-fn string_end(bytes: &[u8], mut at: usize, repaired: &mut Cow<'_, str>) -> usize {
-    while at < bytes.len() && bytes[at] != b'"' {
-        if bytes[at] != b'\\' {
-            at += 1;
-            continue;
-        }
-        at += match code_unit(bytes, at) {
-            Some(0xD800..=0xDBFF) if matches!(code_unit(bytes, at + 6), Some(0xDC00..=0xDFFF)) => 12,
-            Some(0xD800..=0xDFFF) => {
-                repaired.to_mut().replace_range(at..at + 6, "\\uFFFD");
-                6
+    serde_json::from_str(text).or_else(|_| {
+        let text = without_lone_surrogates(text);
+        serde_json::from_str(&text).or_else(|error| match error {
+            _ if is_at_not_finite(&text, &error) => Err(JsonError::NotFinite),
+            _ if error.to_string().starts_with("recursion limit") => {
+                serde_json::from_value(item_by_item(&text).map_err(|_| JsonError::TooDeep)?).map_err(JsonError::Syntax)
             }
-            _ => 2,
-        };
+            _ => Err(JsonError::Syntax(error)),
+        })
+    })
+}
+
+/// serde_json's limit is one level short of [`JSON_DEPTH`], so this takes the outermost level off first.
+fn item_by_item(text: &str) -> serde_json::Result<Value> {
+    let item = |raw: &RawValue| serde_json::from_str::<Value>(raw.get());
+    if let Ok(items) = serde_json::from_str::<Vec<_>>(text) {
+        return items.into_iter().map(item).collect();
     }
-    at
+    serde_json::from_str::<IndexMap<String, _>>(text)?.into_iter().map(|(key, raw)| Ok((key, item(raw)?))).collect()
 }
 
-fn code_unit(bytes: &[u8], at: usize) -> Option<u16> {
-    let mut unit = [0; 2];
-    hex::decode_to_slice(bytes.get(at..at + 6)?.strip_prefix(b"\\u")?, &mut unit).ok()?;
-    Some(u16::from_be_bytes(unit))
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
 }
 
-fn is_reserved(quoted: &str) -> bool {
-    quoted[1..].starts_with(['$', '\\'])
-        && serde_json::from_str::<String>(quoted).is_ok_and(|key| key.starts_with(RESERVED_KEY))
+fn has_reserved_key(text: &str) -> bool {
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""(\$|\\u0024)[^"]*""#).expect("valid"));
+    let is_reserved = |quoted| serde_json::from_str::<String>(quoted).is_ok_and(|key| key.starts_with(RESERVED_KEY));
+    SUSPECT.find_iter(text).any(|found| text[..found.start()].trim_end().ends_with('{') && is_reserved(found.as_str()))
+}
+
+/// A sender that cuts a string short may cut a pair in two.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}").expect("valid")
+    });
+    ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(r"\uFFFD", |sound| sound.as_str()).to_owned())
+}
+
+fn is_at_not_finite(text: &str, error: &serde_json::Error) -> bool {
+    let line = text.lines().nth(error.line().saturating_sub(1));
+    let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+    rest.is_some_and(|rest| rest.starts_with("NaN") || rest.starts_with("Infinity"))
 }

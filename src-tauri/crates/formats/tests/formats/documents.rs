@@ -3,7 +3,7 @@ use std::io::Read;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use watchdesk_formats::{documents, otlp};
+use watchdesk_formats::{documents, json, otlp};
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH, STEPS};
 
 use crate::reading::{clean, fixture, gzip, only_refusal, read};
@@ -180,6 +180,32 @@ fn depth_is_limited_exactly() {
     }
     let smuggled = r#"{"id": "a", "status": "failed", "input": { "\u0024serde_json::private::RawValue": "[[]]"}}"#;
     assert!(only_refusal(smuggled).cause.contains("reserved"));
+}
+
+#[test]
+fn the_deepest_json_keeps_its_order_and_hides_nothing_behind_a_repeated_key() {
+    let nested = |depth: usize| format!("{}1.10{}", "[".repeat(depth), "]".repeat(depth));
+    let read = |text: &str| json::read(text.as_bytes()).map(|value| value.to_string()).map_err(|why| why.to_string());
+    for text in [nested(JSON_DEPTH), format!(r#"{{"z":{},"a":2}}"#, nested(JSON_DEPTH - 1))] {
+        assert_eq!(read(&text), Ok(text));
+    }
+    assert_eq!(read(&format!(r#"{{"a":{},"a":2}}"#, nested(100_000))).unwrap(), r#"{"a":2}"#);
+    assert!(json::embedded(&nested(100)).is_some() && json::embedded(&nested(101)).is_none());
+}
+
+#[test]
+fn only_what_the_parser_would_misread_is_mended_or_named() {
+    let read = |text: &str| json::read(text.as_bytes()).map(|value| value.to_string()).map_err(|why| why.to_string());
+    assert_eq!(
+        read(r#"["\ud83d", "\\ud83d\uDE80", "\uD83D\ude80"]"#).unwrap(),
+        "[\"\u{FFFD}\",\"\\\\ud83d\u{FFFD}\",\"🚀\"]"
+    );
+    assert!(
+        read(r#"{"$ref": "$serde_json::private::Number", "NaN": "{\"$serde_json::private::Number\": 1}"}"#).is_ok()
+    );
+    for text in ["[NaN]", "{\"é\":\r\n -Infinity}"] {
+        assert!(read(text).unwrap_err().contains("no NaN or Infinity"), "{text}");
+    }
 }
 
 #[test]
