@@ -109,12 +109,13 @@ fn compression(headers: &HeaderMap) -> Result<Option<Compression>, Refusal> {
     let name = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().trim_ascii().to_ascii_lowercase());
     match name.as_deref() {
         None | Some(b"" | b"identity") => Ok(None),
-        Some(b"gzip" | b"x-gzip") => Ok(Some(Compression::Gzip)),
+        Some(b"gzip") => Ok(Some(Compression::Gzip)),
         Some(b"deflate") => Ok(Some(Compression::Deflate)),
         Some(_) => Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "`Content-Encoding` must be gzip or deflate")),
     }
 }
 
+/// Not by a middleware: tower-http reads only the first member of a gzip stream, and inflates outside the workers.
 fn inflate(bytes: &[u8], compression: Compression) -> Result<Vec<u8>, Refusal> {
     let (name, decoder): (_, Box<dyn Read>) = match compression {
         Compression::Gzip => ("gzip", Box::new(MultiGzDecoder::new(bytes))),

@@ -28,6 +28,19 @@ fn the_langfuse_route_takes_gzip_with_basic_authorization() {
 }
 
 #[test]
+fn deflate_and_gzip_in_several_members_are_read_whole() {
+    let (desk, body) = (Desk::start(), one_span());
+    let mut deflated = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    deflated.write_all(&body).unwrap();
+    for (encoding, packed) in
+        [("deflate", deflated.finish().unwrap()), ("gzip", body.chunks(40).flat_map(gzip).collect())]
+    {
+        assert_eq!(desk.post("/v1/traces", &[JSON, ("Content-Encoding", encoding)], &packed).status, 200, "{encoding}");
+    }
+    assert_eq!(desk.rows().len(), 1);
+}
+
+#[test]
 fn a_chunked_body_is_read_and_the_connection_stays_open() {
     let desk = Desk::start();
     let mut stream = desk.begin("POST", "/v1/traces", &[JSON, ("Transfer-Encoding", "chunked")]);
