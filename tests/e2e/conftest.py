@@ -1,4 +1,5 @@
 import itertools
+from collections import Counter
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -12,6 +13,20 @@ from support.langgraph_server import langgraph, langgraph_js, own_langgraph  # n
 from support.programs import Server, Watchdesk
 from support.wexa_server import wexa_server  # noqa: F401
 from support.window import DriverError, Window
+
+# Roughly what a test with this fixture takes.
+SECONDS_WITH = {"open_window": 6, "gate_env": 3, "langgraph": 3, "langgraph_js": 3}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Puts the longest files first, so that no worker is left alone with one at the end."""
+    seconds = Counter()
+    for item in items:
+        stated = item.get_closest_marker("takes")
+        guess = max((SECONDS_WITH.get(name, 1) for name in item.fixturenames), default=1)
+        seconds[item.path] += stated.kwargs["seconds"] if stated else guess
+    items.sort(key=lambda item: (-seconds[item.path], item.path))
 
 
 @pytest.fixture
@@ -43,16 +58,18 @@ def serve(start_serve):
 
 
 @pytest.fixture
-def open_window(watchdesk, tmp_path):
+def open_window(watchdesk, tmp_path, request):
     """Opens the window on that directory: `open_window("--demo", env={"TZ": "Pacific/Auckland"})`.
 
     It opens on the executions, or with `link=None` as it does for a user.
-    Its listener's address is `window.listen`. Its output and a last screenshot are left in the test's folder.
+    Its listener's address is `window.listen`. Its output is left in the test's folder, after a failure with a picture.
     """
+    failed_before = request.session.testsfailed
 
     def photograph(window):
-        with suppress(OSError, DriverError):
-            window.screenshot(tmp_path / "window.png")
+        if request.session.testsfailed > failed_before:
+            with suppress(OSError, DriverError):
+                window.screenshot(tmp_path / "window.png")
 
     with ExitStack() as running:
 

@@ -9,12 +9,16 @@ from support.wording import jargon
 
 AXE = ROOT / "ui" / "node_modules" / "axe-core" / "axe.min.js"
 SERIOUS = """
+const [theme, runOnly] = arguments;
+document.documentElement.dataset.theme = theme;
 const fades = document.getAnimations().filter((one) => one instanceof CSSTransition).map((one) => one.finished);
-const check = () => axe.run({ resultTypes: ["violations"], preload: false });
+const check = () => axe.run({ resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) });
 return Promise.allSettled(fades).then(check).then(({ violations }) => violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
-  .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
+  .map(({ id, nodes }) => `${theme} ${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
 """
+# The themes differ in their colours alone.
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 # With the tooltips and labels.
 WORDS = """
 const labels = [...document.querySelectorAll("[title], [aria-label], [placeholder]")]
@@ -23,14 +27,16 @@ return [document.body.innerText, ...labels].join("\\n");
 """
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_no_screen_has_a_serious_violation_or_overflows_or_uses_jargon(open_window, watchdesk, theme):
+@pytest.mark.takes(seconds=120)
+def test_no_screen_has_a_serious_violation_or_overflows_or_uses_jargon(open_window, watchdesk):
     window = open_window(link=None)
     window.resize(1024, 700)
     window.find("nav")
     window.js(AXE.read_text())
     found = []
-    for state in tour(window, watchdesk, theme):
+    for state in tour(window, watchdesk, "dark"):
         loaded(window)
-        found += [f"{state}: {fault}" for fault in window.js(SERIOUS) + overflowing(window) + jargon(window.js(WORDS))]
+        faults = window.js(SERIOUS, "light", COLOUR_RULES) + overflowing(window)
+        faults += window.js(SERIOUS, "dark", None) + overflowing(window) + jargon(window.js(WORDS))
+        found += [f"{state}: {fault}" for fault in faults]
     assert not found, "\n".join(found)
