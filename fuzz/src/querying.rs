@@ -1,7 +1,7 @@
 //! Any query is refused with a place inside it, or else runs, and its list and counts agree.
 
 use watchdesk_console::{Cancel, Error, system_clock};
-use watchdesk_model::view::PageRequest;
+use watchdesk_model::page::{PageRequest};
 
 use crate::scratch::Scratch;
 

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use watchdesk_console::{Console, Encoding, Error, Result, system_clock};
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{Folding, ImportReport, PageRequest};
+use watchdesk_console::view::{Folding, ImportReport};
+use watchdesk_model::page::{PageRequest};
 
 use crate::scratch::Scratch;
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tauri::{AppHandle, Emitter, Manager};
 use watchdesk_console::Input;
-use watchdesk_model::view::{ImportReport, Rejection};
+use watchdesk_console::view::{ImportReport, Rejection};
 
 use crate::desk::Desk;
 

@@ -1,5 +1,5 @@
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{Comparison, Differences, Overview};
+use watchdesk_console::view::{Comparison, Differences, Overview};
 
 use super::cancelling::{Ticket, ask_until};
 use super::{Answer, Shown, ask};

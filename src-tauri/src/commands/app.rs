@@ -2,7 +2,8 @@ use tauri::{AppHandle, Url};
 use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::Error;
 use watchdesk_model::marked;
-use watchdesk_model::view::{AppState, Preferences};
+use watchdesk_console::view::{AppState};
+use watchdesk_model::preferences::{Preferences};
 
 use super::{Answer, Shown, ask, ask_in};
 use crate::{clipboard, importing};

@@ -1,7 +1,6 @@
 use watchdesk_model::query::{self, Completion, Field};
-use watchdesk_model::view::{
-    Counts, ExecutionView, Folding, Lineage, Page, PageRequest, StepView, TraceHit, TracePage, TraceSearch,
-};
+use watchdesk_console::view::{Counts, ExecutionView, Folding, Lineage, StepView, TraceHit, TracePage, TraceSearch};
+use watchdesk_model::page::{Page, PageRequest};
 use watchdesk_model::{ExecutionId, Summary};
 
 use super::cancelling::{Ticket, ask_until};

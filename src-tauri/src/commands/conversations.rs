@@ -1,5 +1,7 @@
 use watchdesk_model::Summary;
-use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Paged, Paging, Turn};
+use watchdesk_model::conversation::{ConversationKey, ConversationRow};
+use watchdesk_console::view::{ConversationView, Turn};
+use watchdesk_model::page::{Paged, Paging};
 
 use super::{Answer, Shown, ask};
 

@@ -3,7 +3,8 @@
 use tauri::AppHandle;
 use watchdesk_model::ExecutionId;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::view::{Backup, PageRequest};
+use watchdesk_console::view::{Backup};
+use watchdesk_model::page::{PageRequest};
 
 use super::{Answer, Shown, ask_as};
 use crate::saving::{choose, save, table};

@@ -1,5 +1,6 @@
 use watchdesk_model::policy::GateRule;
-use watchdesk_model::view::{GatedServer, McpClient, RequestRow, Seen, ServerTools, Snippet};
+use watchdesk_console::view::{GatedServer, McpClient, Seen, ServerTools, Snippet};
+use watchdesk_model::request::{RequestRow};
 
 use super::{Answer, Shown, ask, ask_as, caller};
 

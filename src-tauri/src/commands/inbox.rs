@@ -1,6 +1,6 @@
 use watchdesk_model::ExecutionId;
-use watchdesk_model::request::RequestId;
-use watchdesk_model::view::{Draft, Form, RequestRow, RequestView, Resolution, Review, Seen};
+use watchdesk_model::request::{RequestRow, RequestId};
+use watchdesk_console::view::{Draft, Form, RequestView, Resolution, Review, Seen};
 
 use super::{Answer, Shown, ask, ask_as, caller};
 

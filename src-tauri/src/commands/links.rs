@@ -1,7 +1,7 @@
 use watchdesk_console::Error;
 use watchdesk_model::link::{Link, LinkError};
 use watchdesk_model::request::RequestId;
-use watchdesk_model::view::Destination;
+use watchdesk_console::view::{Destination};
 
 use super::{Answer, Shown, ask};
 use crate::desktop::arriving;

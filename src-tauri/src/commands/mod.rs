@@ -22,7 +22,7 @@ use std::sync::Arc;
 use tauri::State;
 use tauri::ipc::Invoke;
 use watchdesk_console::{Console, Service, Session, SignedIn};
-use watchdesk_model::view::Failure;
+use watchdesk_console::view::{Failure};
 
 use crate::desk::Desk;
 

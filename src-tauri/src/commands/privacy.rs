@@ -4,7 +4,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tauri::{AppHandle, Emitter};
 use watchdesk_console::REVEAL_SECONDS;
 use watchdesk_model::config::{Config, Masking};
-use watchdesk_model::view::{DetectorInfo, EraseTarget, Found, Removal, Revealed};
+use watchdesk_console::view::{DetectorInfo, EraseTarget, Found, Removal, Revealed};
 
 use super::{Answer, Shown, ask, ask_as, ask_in};
 use crate::clipboard;

@@ -1,4 +1,4 @@
-use watchdesk_model::view::SavedView;
+use watchdesk_model::preferences::{SavedView};
 
 use super::{Answer, Shown, ask};
 

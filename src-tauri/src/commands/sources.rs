@@ -1,5 +1,7 @@
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{PreviewPart, SourceDraft, SourceKind, Sources, TestResult};
+use watchdesk_model::preview::{PreviewPart};
+use watchdesk_console::view::{SourceDraft, Sources, TestResult};
+use watchdesk_model::source::{SourceKind};
 
 use super::{Answer, Shown, ask, ask_as, caller};
 

@@ -1,5 +1,6 @@
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{AgentChoice, NextStart, StartDraft, StartRow, StartView};
+use watchdesk_console::view::{AgentChoice, NextStart, StartDraft, StartView};
+use watchdesk_model::start::{StartRow};
 
 use super::{Answer, Shown, ask, ask_as, caller};
 

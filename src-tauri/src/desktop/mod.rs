@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 use tauri::{App, AppHandle, Manager, WebviewWindow};
 use watchdesk_console::{Console, Notices, ViewWatch, waiting_count};
 use watchdesk_model::Timestamp;
-use watchdesk_model::view::{Destination, RequestRow};
+use watchdesk_console::view::{Destination};
+use watchdesk_model::request::{RequestRow};
 
 use self::arriving::PendingNavigation;
 use self::system::Notifier;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use watchdesk_model::view::SourceConfig;
+use watchdesk_model::source::{SourceConfig};
 use watchdesk_sources::Source;
 use watchdesk_store::{Schema, Store};
 

@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use watchdesk_model::query::QueryError;
-use watchdesk_model::view::{ErrorCode, Failure};
+
+use crate::view::{ErrorCode, Failure};
 use watchdesk_store::Error as StoreError;
 
 pub type Result<T> = std::result::Result<T, Error>;

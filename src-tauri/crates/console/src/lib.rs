@@ -19,6 +19,8 @@ mod settings;
 mod single_instance;
 mod starts;
 mod sync;
+pub mod view;
+pub mod form;
 
 pub use access::reveal::REVEAL_SECONDS;
 pub use access::{DEMO_PASSPHRASE, Session, SignedIn};

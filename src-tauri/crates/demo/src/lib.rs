@@ -15,7 +15,8 @@ use chrono::TimeDelta;
 use serde_json::json;
 use watchdesk_console::{Console, Encoding, Engine, Error, Result, Service, system_clock};
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::{ImportReport, PageRequest};
+use watchdesk_console::view::{ImportReport};
+use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Status};
 
 use self::schedule::Batch;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use watchdesk_console::{Console, Result, parked};
 use watchdesk_model::query::Clock;
 use watchdesk_model::request::{Collected, RequestState};
-use watchdesk_model::view::PageRequest;
+use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, StepKind, Summary, Timestamp};
 
 use super::agents::asking;

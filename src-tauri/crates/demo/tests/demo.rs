@@ -6,7 +6,8 @@ use tempfile::TempDir;
 use watchdesk_console::{Console, Engine, ExportFormat, Options, system_clock};
 use watchdesk_demo as demo;
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::{Draft, PageRequest, Paging, Seen, VerdictDraft};
+use watchdesk_console::view::{Draft, Seen, VerdictDraft};
+use watchdesk_model::page::{PageRequest, Paging};
 use watchdesk_model::{Execution, ExecutionId, Status, StepKind, Summary, Timestamp, Word};
 
 fn open(demo: bool) -> (TempDir, Console) {

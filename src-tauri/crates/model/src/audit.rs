@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
-use crate::words::words;
+use crate::words;
 use crate::{ExecutionId, Timestamp};
 
 words! {

@@ -1,6 +1,13 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
 pub mod address;
+pub mod account;
+pub mod conversation;
+pub mod page;
+pub mod preferences;
+pub mod preview;
+pub mod source;
+pub mod start;
 pub mod audit;
 pub mod blame;
 pub mod cause;
@@ -10,7 +17,6 @@ pub mod escapes;
 pub mod exception;
 mod execution;
 pub mod fields;
-pub mod form;
 mod id;
 pub mod limits;
 pub mod lineage;
@@ -30,7 +36,6 @@ mod time;
 pub mod trace;
 pub mod tree;
 pub mod usage;
-pub mod view;
 pub mod waiting;
 mod words;
 

@@ -2,12 +2,35 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
 use serde_json::Value;
+use ts_rs::TS;
 
-use crate::tree::Tree;
-use crate::usage::Total;
-use crate::view::{Lineage, LineageRow, LineageTotals, Member};
-use crate::{Execution, Outline, Status, Word, marked};
+use crate::{Execution, ExecutionId, Status, Timestamp, Word, marked};
+
+/// A run in a tree of runs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+pub struct Member {
+    /// Null for a run that others name and that is not in the cache.
+    pub id: Option<ExecutionId>,
+    pub external_id: String,
+    /// The source's id of the run that it is drawn under.
+    pub parent_id: Option<String>,
+    pub agent: Option<String>,
+    pub run_type: Option<String>,
+    pub subject: Option<String>,
+    pub status: Option<Status>,
+    /// Only what the run says of itself.
+    pub headless: Option<bool>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub duration_ms: Option<u64>,
+    pub tokens: Option<u64>,
+    pub tokens_partial: bool,
+    pub cost: Option<f64>,
+    pub cost_estimated: bool,
+    pub cost_partial: bool,
+}
 
 /// The ids of the runs that an unfinished run says it waits for.
 pub fn awaited(head: &Execution) -> Vec<String> {
@@ -48,51 +71,3 @@ pub fn scalar(value: &Value) -> Option<String> {
     }
 }
 
-impl Lineage {
-    /// Siblings go by their start if all have one, and otherwise keep the order given.
-    pub fn of(members: Vec<Member>) -> Self {
-        let outline = |(position, member): (u32, &Member)| Outline {
-            id: member.external_id.clone(),
-            parent_id: member.parent_id.clone(),
-            started_at: member.started_at,
-            position,
-            ..Outline::default()
-        };
-        let tree = Tree::build((0..).zip(&members).map(outline).collect());
-        let totals = totals(&members);
-        let mut members: Vec<_> = members.into_iter().map(Some).collect();
-        let rows = tree.nodes.iter().filter_map(|node| {
-            let run = members[node.step.position as usize].take()?;
-            Some(LineageRow { run, depth: node.depth, last: tree.is_last(node), detached: node.detached })
-        });
-        Self { rows: rows.collect(), totals, pruned: false, cut: false }
-    }
-
-    /// Notes whether runs were left out, by the source or for their number.
-    pub fn leaving_out(mut self, pruned: bool, cut: bool) -> Self {
-        self.totals.tokens_partial |= (pruned || cut) && self.totals.tokens.is_some();
-        self.totals.cost_partial |= (pruned || cut) && self.totals.cost.is_some();
-        Self { pruned, cut, ..self }
-    }
-}
-
-fn totals(members: &[Member]) -> LineageTotals {
-    let count = |test: fn(&Member) -> bool| members.iter().filter(|member| test(member)).count() as u32;
-    let cached = || members.iter().filter(|member| member.id.is_some());
-    let start = cached().filter_map(|member| member.started_at).min();
-    let end = cached().map(|member| member.ended_at).collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max());
-    let tokens: Total<_> = members.iter().map(|member| (member.tokens, member.tokens_partial)).collect();
-    let cost: Total<_> = members.iter().map(|member| (member.cost, member.cost_partial)).collect();
-    LineageTotals {
-        runs: members.len() as u32,
-        agents: members.iter().filter_map(|member| member.agent.as_ref()).collect::<HashSet<_>>().len() as u32,
-        missing: count(|member| member.id.is_none()),
-        failed: count(|member| member.status == Some(Status::Failed)),
-        tokens: tokens.sum(),
-        tokens_partial: tokens.is_partial(),
-        cost: cost.sum(),
-        cost_partial: cost.is_partial(),
-        cost_estimated: cached().any(|member| member.cost_estimated),
-        elapsed_ms: start.zip(end).map(|(start, end)| end.micros_since(start) as u64 / 1000),
-    }
-}

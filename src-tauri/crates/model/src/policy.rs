@@ -8,7 +8,7 @@ use ts_rs::TS;
 use wildcard::WildcardBuilder;
 
 use crate::Risk;
-use crate::words::words;
+use crate::words;
 
 words! {
     /// Each is stricter than the ones before it.

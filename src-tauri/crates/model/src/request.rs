@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::words::words;
+use crate::words;
 use crate::{Classification, Risk, Timestamp};
 
 /// Watchdesk's id of a request. It has the form of an execution's, and likewise names the owner of sealed values.
@@ -228,4 +228,49 @@ pub enum Collected {
     Conflict,
     /// It is settled, and was before this call.
     Gone(RequestState),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RequestRow {
+    pub id: ExecutionId,
+    pub kind: RequestKind,
+    pub state: RequestState,
+    pub source: String,
+    pub execution_id: Option<ExecutionId>,
+    /// Whether a decision can be sent from here.
+    pub answerable: bool,
+    pub expires_at: Option<Timestamp>,
+    /// `expires_at` is counted from first sight, so less time may be left.
+    pub at_most: bool,
+    pub agent: Option<String>,
+    /// The tools' names, or the start of the question.
+    pub title: String,
+    pub risk: Option<Risk>,
+    pub asked_at: Timestamp,
+    /// It is an approval whose calls can all be rejected, or a question that can be declined.
+    pub refusable: bool,
+    /// Of what is shown. A decision carries it.
+    pub digest: String,
+    /// The last decision, also if it was not sent and the request is open again.
+    pub decided_by: Option<String>,
+    pub decided_at: Option<Timestamp>,
+    pub verbs: Vec<Verb>,
+    pub settled_at: Option<Timestamp>,
+    /// Why it is in this state, in a sentence or two of plain text.
+    pub note: Option<String>,
+    /// Whose sealed values its masks are: a value's id starts with this.
+    pub values_of: ExecutionId,
+}
+
+impl RequestRow {
+    /// `None` for a request that an agent parked without a run, whose `source` is only a stand-in for scripts.
+    pub fn named_source(&self) -> Option<&str> {
+        (self.execution_id.is_some() || self.source != Origin::Pushed.as_str()).then_some(&self.source)
+    }
+
+    /// With each mask as its label, for JSON and the terminal.
+    pub fn rendered(self) -> Self {
+        let render = |text: &str| marked::render(text).into_owned();
+        Self { agent: self.agent.as_deref().map(render), title: render(&self.title), ..self }
+    }
 }

@@ -1,9 +1,5 @@
 //! The closed vocabularies, each with one spelling in JSON, SQL and queries.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
-
 /// An enum that is written as one word.
 pub trait Word: Copy + 'static {
     const ALL: &'static [Self];
@@ -25,9 +21,12 @@ pub trait Word: Copy + 'static {
     }
 }
 
+/// Declares an enum that is a [`Word`].
+#[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $text:literal,)+ }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, TS)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema, ts_rs::TS)]
         $(#[$meta])*
         pub enum $name { $($(#[$inner])* #[serde(rename = $text)] $variant,)+ }
 
@@ -46,7 +45,6 @@ macro_rules! words {
         }
     };
 }
-pub(crate) use words;
 
 words! {
     #[derive(Default)]

@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use prost::Message;
 use serde_json::{Value, json};
 use watchdesk_console::{Encoding, Error};
-use watchdesk_model::view::{ErrorCode, ImportReport};
+use watchdesk_console::view::{ErrorCode, ImportReport};
 
 const PROTOBUF: &str = "application/x-protobuf";
 /// How many causes a one-line message names.

@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
 use watchdesk_model::Timestamp;
-use watchdesk_model::view::{ImportReport, LastRequest};
+use watchdesk_console::view::{ImportReport, LastRequest};
 
 use crate::body::{self, Received};
 use crate::reply::{self, Outcome, Refusal};

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use watchdesk_console::Console;
-use watchdesk_model::view::{EraseTarget, Found, Removal};
+use watchdesk_console::view::{EraseTarget, Found, Removal};
 
 use crate::failure::{Failure, Outcome};
 use crate::prompt::Prompt;

@@ -1,7 +1,8 @@
 use std::io::Write;
 
 use watchdesk_console::{Console, system_clock};
-use watchdesk_model::view::{Found, PageRequest};
+use watchdesk_console::view::{Found};
+use watchdesk_model::page::{PageRequest};
 
 use super::list;
 use crate::failure::Outcome;

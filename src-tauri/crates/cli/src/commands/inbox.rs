@@ -2,8 +2,8 @@ use std::io::{self, Write};
 
 use console::Color;
 use watchdesk_console::{Console, system_zone};
-use watchdesk_model::request::RequestState;
-use watchdesk_model::view::{FetchedSource, Health, RequestRow};
+use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_console::view::{FetchedSource, Health};
 
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible};

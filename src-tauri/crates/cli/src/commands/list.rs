@@ -4,7 +4,7 @@ use chrono_tz::Tz;
 use watchdesk_console::{Console, searches_protected, system_clock};
 use watchdesk_model::Summary;
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::{PageRequest, Sort};
+use watchdesk_model::page::{PageRequest, Sort};
 
 use crate::failure::Outcome;
 use crate::query::QueryArgs;

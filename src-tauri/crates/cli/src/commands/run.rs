@@ -4,7 +4,8 @@ use std::sync::Arc;
 use serde_json::json;
 use watchdesk_console::{Console, Error, Service};
 use watchdesk_model::marked;
-use watchdesk_model::view::{StartDraft, StartOutput, StartState, StartView, Target};
+use watchdesk_console::view::{StartDraft, StartOutput, StartView};
+use watchdesk_model::start::{StartState, Target};
 
 use super::word;
 use crate::failure::{Failure, Outcome};

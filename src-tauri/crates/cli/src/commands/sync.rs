@@ -4,7 +4,8 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use indicatif::MultiProgress;
 use watchdesk_console::{Console, Result, SyncOutcome};
-use watchdesk_model::view::{Health, SyncProgress};
+use watchdesk_console::view::{Health};
+use watchdesk_model::source::{SyncProgress};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::format::counted;

@@ -2,7 +2,7 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::Account;
+use watchdesk_model::account::{Account};
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::view::Found;
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Fingerprint, KeyError, Place};
 use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
+use crate::view::{Found};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::{Accounts, PermissionCheck, Session, require_reason};

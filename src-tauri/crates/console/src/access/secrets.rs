@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use keyring::Entry;
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_model::view::SecretPlace;
 
+use crate::view::{SecretPlace};
 use crate::data_dir::{read_if_there, remove_if_there, write_private};
 use crate::{DataDir, Error, Result};
 

@@ -6,10 +6,11 @@ use parking_lot::Mutex;
 use secrecy::SecretString;
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{Access, Account};
+use watchdesk_model::account::{Account};
 use watchdesk_store::NewAuditEntry;
 
 use super::{Accounts, SignedIn};
+use crate::view::{Access};
 use crate::Result;
 use crate::access::reveal::OnScreen;
 

@@ -3,10 +3,10 @@
 use std::collections::{HashSet, VecDeque};
 
 use watchdesk_model::lineage::{awaited, reported};
-use watchdesk_model::view::{ChildWarning, ChildWarnings, RunLink};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level, Status, Summary};
 use watchdesk_store::{Reader, Run};
 
+use crate::view::{ChildWarning, ChildWarnings, RunLink};
 use crate::Result;
 
 const MOST_RUNS: usize = 2000;

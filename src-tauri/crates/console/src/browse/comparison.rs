@@ -6,9 +6,7 @@ use watchdesk_model::cause::cause;
 use watchdesk_model::difference::{same_text, side_by_side};
 use watchdesk_model::query::{Clock, Field, with_term};
 use watchdesk_model::tree::Node;
-use watchdesk_model::view::{
-    AlignedRow, Aspect, ComparedStep, Comparison, Cursor, Difference, Differences, PageRequest, ToolCalls,
-};
+use watchdesk_model::page::{Cursor, PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Step, Word, marked, pointer, spend};
 use watchdesk_store::{Reader, Run};
 
@@ -16,6 +14,7 @@ use super::execution::tools;
 use super::payload::tree;
 use super::trace::millis;
 use super::{Browse, find_stored, load_step};
+use crate::view::{AlignedRow, Aspect, ComparedStep, Comparison, Difference, Differences, ToolCalls};
 use crate::{Error, Result};
 
 /// Each pair of steps is read whole.

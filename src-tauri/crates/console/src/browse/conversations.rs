@@ -2,13 +2,15 @@
 
 use watchdesk_model::messages::history::Prints;
 use watchdesk_model::messages::transcript;
-use watchdesk_model::view::{ConversationKey, ConversationRow, ConversationView, Cursor, Paged, Paging, Turn};
+use watchdesk_model::conversation::{ConversationKey, ConversationRow};
+use watchdesk_model::page::{Cursor, Paged, Paging};
 use watchdesk_model::{Execution, Summary, query};
 use watchdesk_store::Reader;
 
 use super::Browse;
 use super::inbound::inbound;
 use super::payload::message;
+use crate::view::{ConversationView, Turn};
 use crate::{Error, Result};
 
 const MOST_AGENTS: u32 = 1000;

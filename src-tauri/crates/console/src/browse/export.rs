@@ -9,7 +9,7 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::query::Clock;
 use watchdesk_model::tree::Node;
-use watchdesk_model::view::PageRequest;
+use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
 use watchdesk_store::NewAuditEntry;
 

@@ -4,7 +4,8 @@ use chrono::{Datelike, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 use watchdesk_model::Timestamp;
 use watchdesk_model::query::{Clock, Query};
-use watchdesk_model::view::{Bucket, StatusCount};
+
+use crate::view::{Bucket, StatusCount};
 use watchdesk_store::FacetCounts;
 
 const MOST_BUCKETS: i64 = 72;

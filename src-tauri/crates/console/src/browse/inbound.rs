@@ -4,7 +4,8 @@ use serde_json::Value;
 use watchdesk_formats::times;
 use watchdesk_model::lineage::scalar;
 use watchdesk_model::marked;
-use watchdesk_model::view::{Attachment, Inbound};
+
+use crate::view::{Attachment, Inbound};
 
 pub fn inbound(value: &Value) -> Option<Inbound> {
     value.as_object()?;

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use watchdesk_model::lineage::{awaited, is_pruned, reported};
-use watchdesk_model::view::{Lineage, Member, RunLink};
+use watchdesk_model::lineage::{Member, awaited, is_pruned, reported};
 use watchdesk_model::{Execution, ExecutionId};
 use watchdesk_store::{Reader, Run};
 
 use super::Browse;
+use crate::view::{Lineage, RunLink};
 use crate::Result;
 
 const MOST_RUNS: usize = 5000;

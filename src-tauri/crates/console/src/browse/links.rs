@@ -3,10 +3,10 @@
 use watchdesk_model::ExecutionId;
 use watchdesk_model::link::{Link, ask_id};
 use watchdesk_model::request::RequestId;
-use watchdesk_model::view::Destination;
 use watchdesk_store::{Reader, Request};
 
 use super::Browse;
+use crate::view::{Destination};
 use crate::{Error, Result};
 
 impl Browse {

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
-use watchdesk_model::view::{Choice, Counts, Facet, Page, PageRequest};
+use watchdesk_model::page::{Page, PageRequest};
 use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{Cancel, FACETS, FacetCounts};
 
 use super::Browse;
 use super::histogram::histogram;
+use crate::view::{Choice, Counts, Facet};
 use crate::Result;
 
 const MOST_CHOICES: usize = 200;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::view::Folding;
 use watchdesk_model::{Status, Timestamp};
 use watchdesk_store::Run;
+
+use crate::view::{Folding};
 
 /// The index of each visible node, and whether it hides children.
 type Visible = Arc<[(usize, bool)]>;

@@ -6,12 +6,12 @@ use watchdesk_model::cause::cause;
 use watchdesk_model::query::{Clock, Field, with_term};
 use watchdesk_model::spend::{Price, Spending};
 use watchdesk_model::usage::Total;
-use watchdesk_model::view::{Cause, Group, Overview, Percentiles, Totals};
 use watchdesk_model::{Status, marked, names};
 use watchdesk_store::{Cancel, Figures};
 
 use super::Browse;
 use super::histogram::histogram;
+use crate::view::{Cause, Group, Overview, Percentiles, Totals};
 use crate::{Error, Result};
 
 const MOST_GROUPS: usize = 50;

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use watchdesk_formats::times;
 use watchdesk_model::messages::{self, Content, Message};
-use watchdesk_model::view::{JsonNode, JsonValue, MessagePart, MessageView, Payload};
+
+use crate::view::{JsonNode, JsonValue, MessagePart, MessageView, Payload};
 use watchdesk_model::{Annotation, PathPattern, Segment, Treatment, marked};
 
 /// More entries than this in one payload would stall the web view. The raw JSON has them all.

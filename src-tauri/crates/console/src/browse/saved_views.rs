@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use watchdesk_model::query::{Clock, Query};
-use watchdesk_model::view::{Destination, SavedView};
+use watchdesk_model::preferences::{SavedView};
 use watchdesk_model::{Execution, marked};
 use watchdesk_store::{Reader, Store};
 
+use crate::view::{Destination};
 use crate::access::keys::Keys;
 use crate::browse::Browse;
 use crate::settings::app::App;

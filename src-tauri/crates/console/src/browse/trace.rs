@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_model::blame::Blame;
-use watchdesk_model::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use watchdesk_model::{ExecutionId, Status, Timestamp, marked, names};
 
 use super::lineage::link;
 use super::{Browse, Opened};
+use crate::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use crate::Result;
 
 pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {

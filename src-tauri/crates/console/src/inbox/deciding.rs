@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering;
 
 use futures_util::{StreamExt, stream};
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::request::{Decision, Origin, RequestId, RequestState, Verb, Verdict};
-use watchdesk_model::view::{Draft, RequestRow, Resolution, Seen, VerdictDraft};
+use watchdesk_model::request::{RequestRow, Decision, Origin, RequestId, RequestState, Verb, Verdict};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
 use super::{Inbox, content, drafts, entry, find, passwords, scope};
+use crate::view::{Draft, Resolution, Seen, VerdictDraft};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;

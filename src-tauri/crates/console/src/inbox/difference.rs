@@ -3,9 +3,9 @@
 use watchdesk_model::difference::side_by_side;
 use watchdesk_model::pointer;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::view::{Change, DecisionView};
 
 use super::originals::rendered;
+use crate::view::{Change, DecisionView};
 use crate::browse::payload::whole_tree;
 
 /// Both in marked text.

@@ -7,11 +7,11 @@ use watchdesk_formats::json;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::request::{Ask, Call, Decision, Verb, Verdict};
-use watchdesk_model::view::{Draft, Problem, VerdictDraft};
 use watchdesk_model::{Risk, pointer};
 use watchdesk_privacy::Masker;
 
 use super::originals::{LABEL, Originals, payloads, rendered};
+use crate::view::{Draft, Problem, VerdictDraft};
 use crate::{Error, Result};
 
 const MOST_PROBLEMS: usize = 50;

@@ -1,11 +1,11 @@
 //! The form of an answer or an edit, with what its run suggests.
 
-use watchdesk_model::form::{self, Suggester};
 use watchdesk_model::request::RequestId;
-use watchdesk_model::view::Form;
 use watchdesk_store::{Reader, Run};
 
 use super::{Inbox, content, find};
+use crate::view::{Form};
+use crate::form::{self, Suggester};
 use crate::Result;
 use crate::browse::load_step;
 

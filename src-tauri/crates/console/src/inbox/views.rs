@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::request::{Call, Origin, RequestId};
-use watchdesk_model::view::{CallView, DecisionView, Draft, RequestRow, RequestView, Review, TraceRow};
+use watchdesk_model::request::{RequestRow, Call, Origin, RequestId};
 use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
 use super::originals::rendered;
 use super::{Inbox, content, difference, drafts, find, passwords};
+use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use watchdesk_formats::documents::Refused;
 use watchdesk_formats::otlp::{self, Encoding};
-use watchdesk_model::view::ImportReport;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
 use super::Ingest;
+use crate::view::{ImportReport};
 use crate::ingest::Intake;
 use crate::{Error, Result};
 

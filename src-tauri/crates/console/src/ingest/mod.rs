@@ -12,12 +12,12 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_model::config::Masking;
-use watchdesk_model::view::{ImportReport, Rejection};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
+use crate::view::{ImportReport, Rejection};
 use crate::access::keys::Keys;
 use crate::maintenance::indexer::Indexer;
 use crate::settings::rules::MaskingRules;

@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::Backup;
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
 use super::Maintenance;
+use crate::view::{Backup};
 use crate::data_dir::sync_folder;
 use crate::{Error, Result, SignedIn};
 

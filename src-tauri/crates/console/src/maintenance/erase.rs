@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{EraseTarget, Removal};
 use watchdesk_model::{ExecutionId, Role};
 use watchdesk_privacy::Fingerprint;
 use watchdesk_store::{NewAuditEntry, Reader};
 
 use super::Maintenance;
+use crate::view::{EraseTarget, Removal};
 use crate::access::{PermissionCheck, require_reason};
 use crate::{Error, Lock, Result, SignedIn};
 

@@ -1,12 +1,12 @@
 //! Applies today's rules to what is stored already.
 
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::Removal;
 use watchdesk_model::{Execution, ExecutionId, Timestamp};
 use watchdesk_privacy::{Batch, Rules};
 use watchdesk_store::{Arrival, Merge, Writer};
 
 use super::Maintenance;
+use crate::view::{Removal};
 use crate::ingest::merge_and_seal;
 use crate::settings::configuring;
 use crate::{Error, Result, SignedIn};

@@ -12,9 +12,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use watchdesk_model::view::StartOutput;
 use watchdesk_store::{Error as StoreError, Store};
 
+use crate::view::{StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::browse::Opened;

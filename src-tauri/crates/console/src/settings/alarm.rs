@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use watchdesk_model::view::Alarm;
 use watchdesk_store::StoreFault;
 
 use super::app::App;
+use crate::view::{Alarm};
 use crate::Service;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);

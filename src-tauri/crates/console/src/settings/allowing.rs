@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use watchdesk_model::audit::Action;
 use watchdesk_model::policy::GateRule;
-use watchdesk_model::request::RequestState;
-use watchdesk_model::view::{Draft, RequestRow, Seen, VerdictDraft};
+use watchdesk_model::request::{RequestRow, RequestState};
 use watchdesk_model::{Role, marked};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use super::Settings;
+use crate::view::{Draft, Seen, VerdictDraft};
 use crate::access::PermissionCheck;
 use crate::settings::policy;
 use crate::{Error, Result, Service, SignedIn};

@@ -7,9 +7,10 @@ use chrono_tz::Tz;
 use parking_lot::Mutex;
 use watchdesk_model::Timestamp;
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::{Alarm, AppState, ListenerState, Preferences};
+use watchdesk_model::preferences::{Preferences};
 use watchdesk_store::Store;
 
+use crate::view::{Alarm, AppState, ListenerState};
 use crate::access::Accounts;
 use crate::access::secrets::Secrets;
 use crate::events::Events;

@@ -13,10 +13,10 @@ use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::spend::{self, Price};
-use watchdesk_model::view::DetectorInfo;
 use watchdesk_privacy::{Rules, detect};
 use watchdesk_store::Store;
 
+use crate::view::{DetectorInfo};
 use crate::access::PermissionCheck;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use watchdesk_model::policy::{GateRule, SeenServer};
-use watchdesk_model::view::ServerTools;
 use watchdesk_model::{Execution, Step};
 use watchdesk_store::Reader;
 
 use super::Settings;
+use crate::view::{ServerTools};
 use crate::Result;
 use crate::settings::policy;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::view::{StartDraft, StartRow, StartState, Target};
+use watchdesk_model::start::{StartRow, StartState, Target};
 use watchdesk_model::{Role, marked};
 use watchdesk_sources::starting::Agent;
 use watchdesk_sources::{Source, http};
@@ -13,6 +13,7 @@ use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
 use super::draft::read;
 use super::following::Call;
 use super::{Starts, lock_name};
+use crate::view::{StartDraft};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::{Error, Lock, Result, Service, SignedIn};

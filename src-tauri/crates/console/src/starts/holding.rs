@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{StartRow, StartState};
+use watchdesk_model::start::{StartRow, StartState};
 use watchdesk_sources::starting::{Hold, HoldState, Resumed};
 use watchdesk_sources::{Source, http};
 use watchdesk_store::{NewAuditEntry, StartRecord};

@@ -23,11 +23,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::marked;
-use watchdesk_model::view::{StartOutput, StartRow, StartState};
+use watchdesk_model::start::{StartRow, StartState};
 use watchdesk_sources::Source;
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
 
 pub(crate) use self::reconcile::reconcile_starts;
+use crate::view::{StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;

@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value};
 use watchdesk_model::Class;
-use watchdesk_model::view::{StartOutput, StartRow};
+use watchdesk_model::start::{StartRow};
 use watchdesk_privacy::Speech;
 use watchdesk_sources::starting::NewRun;
 
 use super::Starts;
+use crate::view::{StartOutput};
 use crate::Result;
 
 /// In bytes. All of it is masked again whenever it grows.

@@ -1,14 +1,14 @@
 //! What the Run screen and the command show.
 
 use serde_json::Value;
-use watchdesk_model::view::{
-    Ability, AgentChoice, NextStart, StartDraft, StartOutput, StartRow, StartState, StartView,
-};
+use watchdesk_model::source::{Ability};
+use watchdesk_model::start::{StartRow, StartState};
 use watchdesk_model::{Execution, ExecutionId, marked, messages};
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::Agent;
 
 use super::{Starts, find};
+use crate::view::{AgentChoice, NextStart, StartDraft, StartOutput, StartView};
 use crate::{Error, Result, Service};
 
 fn is_clear(text: &str) -> bool {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use watchdesk_model::ExecutionId;
-use watchdesk_model::view::{SourceProblem, SyncProgress};
+use watchdesk_model::source::{SourceProblem, SyncProgress};
 use watchdesk_store::Store;
 
 pub(crate) use self::follow::follow_sources;

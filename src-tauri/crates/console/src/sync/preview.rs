@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use watchdesk_model::view::{PreviewPart, SourceDraft};
+use watchdesk_model::preview::{PreviewPart};
 use watchdesk_model::{Execution, marked};
 use watchdesk_sources::{Preview, SourceError};
 
 use super::sources::SourceList;
+use crate::view::{SourceDraft};
 use crate::browse::payload;
 use crate::{Error, Result, Service, SignedIn};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use secrecy::SecretString;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{SourceConfig, SourceDraft, SourceErrorKind, TestResult};
+use watchdesk_model::source::{SourceConfig, SourceErrorKind};
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::Network;
@@ -13,6 +13,7 @@ use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, SyncState};
 
 use super::sources::SourceList;
+use crate::view::{SourceDraft, TestResult};
 use crate::access::PermissionCheck;
 use crate::ingest::check_source_name;
 use crate::sync::sources::{describe, no_such_source, token_key};

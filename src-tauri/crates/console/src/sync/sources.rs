@@ -6,15 +6,14 @@ use std::sync::{Arc, OnceLock};
 use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_model::audit::Action;
-use watchdesk_model::view::{
-    Ability, FetchedSource, Health, SourceConfig, SourceErrorKind, SourceKind, Sources, StartOutput,
-};
+use watchdesk_model::source::{Ability, SourceConfig, SourceErrorKind, SourceKind};
 use watchdesk_model::{Diagnostic, ExecutionId, Level, Role, Status, Summary};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Store, Writer};
 
+use crate::view::{FetchedSource, Health, Sources, StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use watchdesk_model::view::{Folding, TraceSearch, TraceTarget};
+use watchdesk_console::view::{Folding, TraceSearch, TraceTarget};
 
 use crate::overview::overview;
 use crate::support::{Desk, TRACE, fixture, span};

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use watchdesk_model::view::{Aspect, Comparison, Differences};
+use watchdesk_console::view::{Aspect, Comparison, Differences};
 
 use crate::people::EMAIL;
 use crate::support::{Desk, utc};

@@ -1,5 +1,5 @@
 use watchdesk_model::request::{Ask, Collected, RequestState, Verb};
-use watchdesk_model::view::{Draft, VerdictDraft};
+use watchdesk_console::view::{Draft, VerdictDraft};
 
 use crate::inbox::{Window, refund};
 use crate::people::failure;

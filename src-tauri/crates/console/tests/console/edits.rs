@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Collected, Decision, RequestState, Verdict};
-use watchdesk_model::view::{Draft, Form, VerdictDraft};
+use watchdesk_console::view::{Draft, Form, VerdictDraft};
 
 use crate::inbox::Window;
 use crate::people::{EMAIL, failure};

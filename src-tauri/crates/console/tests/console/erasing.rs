@@ -3,7 +3,7 @@ use serde_json::json;
 use watchdesk_console::{Console, ExportFormat};
 use watchdesk_model::Role;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::view::{EraseTarget, Removal};
+use watchdesk_console::view::{EraseTarget, Removal};
 
 use crate::fake_platform;
 use crate::people::{EMAIL, assert_refused, failure, passphrase, run};

@@ -14,7 +14,8 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 use watchdesk_console::{Console, Options, system_clock};
-use watchdesk_model::view::{FetchedSource, SourceConfig, SourceDraft, SourceProblem};
+use watchdesk_console::view::{FetchedSource, SourceDraft};
+use watchdesk_model::source::{SourceConfig, SourceProblem};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, limits};
 
 #[derive(Default)]

@@ -9,8 +9,8 @@ use tokio::task::JoinSet;
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::request::{Collected, Parked, RequestState};
-use watchdesk_model::view::{RequestRow, Resolution};
+use watchdesk_model::request::{RequestRow, Collected, Parked, RequestState};
+use watchdesk_console::view::{Resolution};
 
 use crate::scripted_source::{Fault, Scripted, approval, approve, parked, run_id, seen};
 use crate::support::utc;

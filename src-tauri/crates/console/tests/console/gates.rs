@@ -1,8 +1,8 @@
 use serde_json::json;
 use watchdesk_console::relay::Report;
 use watchdesk_model::policy::{SeenServer, SeenTool};
-use watchdesk_model::request::{Collected, Parked, RequestState};
-use watchdesk_model::view::{RequestRow, Resolution};
+use watchdesk_model::request::{RequestRow, Collected, Parked, RequestState};
+use watchdesk_console::view::{Resolution};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::inbox::Window;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use watchdesk_model::Status;
-use watchdesk_model::view::{Folding, TraceSearch, TraceTarget};
+use watchdesk_console::view::{Folding, TraceSearch, TraceTarget};
 use watchdesk_store::Store;
 
 use crate::support::{Desk, TRACE, span};

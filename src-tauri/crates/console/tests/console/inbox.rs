@@ -5,8 +5,8 @@ use tempfile::TempDir;
 use watchdesk_console::Engine;
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::config::{Config, Masking, Rule};
-use watchdesk_model::request::{Ask, Collected, Decision, Parked, RequestState, Verdict};
-use watchdesk_model::view::{Draft, EraseTarget, ErrorCode, JsonValue, RequestRow, Resolution, VerdictDraft};
+use watchdesk_model::request::{RequestRow, Ask, Collected, Decision, Parked, RequestState, Verdict};
+use watchdesk_console::view::{Draft, EraseTarget, ErrorCode, JsonValue, Resolution, VerdictDraft};
 use watchdesk_model::{Risk, Role, Timestamp, marked};
 
 use crate::scripted_source::{Fault, Scripted, approval, approve, parked, question, seen};
@@ -115,7 +115,7 @@ async fn a_request_that_changed_on_screen_is_refused_and_the_new_one_needs_its_o
     let open = window.inbox.inbox(false).unwrap();
     assert_eq!((refused.state, window.effects().len(), open.len()), (RequestState::Withdrawn, 0, 1));
     assert_eq!(window.inbox.request(&row.id).unwrap().replaced_by.as_ref(), Some(&open[0].id));
-    let stale = watchdesk_model::view::Seen { digest: row.digest.clone(), ..seen(&open[0]) };
+    let stale = watchdesk_console::view::Seen { digest: row.digest.clone(), ..seen(&open[0]) };
     assert!(window.inbox.decide(None, stale, approve(), false).await.is_err());
     assert_eq!(window.audited(), ["approve ok", "send refused", "approve refused"]);
 }

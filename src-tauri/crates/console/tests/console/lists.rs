@@ -1,7 +1,8 @@
 use serde_json::json;
 use watchdesk_console::Cancel;
 use watchdesk_model::query::{Clock, Field};
-use watchdesk_model::view::{PageRequest, Preferences, Sort};
+use watchdesk_model::page::{PageRequest, Sort};
+use watchdesk_model::preferences::{Preferences};
 
 use crate::support::{Desk, utc};
 

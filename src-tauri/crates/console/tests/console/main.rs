@@ -14,6 +14,8 @@ mod exporting;
 mod fake_platform;
 mod faults;
 mod gates;
+mod form;
+mod suggestions;
 mod growing;
 mod inbox;
 mod lineage;

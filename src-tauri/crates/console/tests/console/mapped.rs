@@ -8,8 +8,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_console::Engine;
-use watchdesk_model::request::RequestState;
-use watchdesk_model::view::{Draft, RequestRow, SourceConfig, SourceDraft, VerdictDraft};
+use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_console::view::{Draft, SourceDraft, VerdictDraft};
+use watchdesk_model::source::{SourceConfig};
 
 use crate::scripted_source::{approve, seen};
 use crate::support::{Desk, options};

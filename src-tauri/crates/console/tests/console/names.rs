@@ -1,7 +1,7 @@
 use serde_json::json;
 use watchdesk_console::Cancel;
 use watchdesk_model::query::Field;
-use watchdesk_model::view::Paging;
+use watchdesk_model::page::{Paging};
 
 use crate::overview::overview;
 use crate::support::{Desk, utc};

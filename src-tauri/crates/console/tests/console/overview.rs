@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use watchdesk_console::Cancel;
 use watchdesk_model::cause::cause;
-use watchdesk_model::view::{Group, Overview, Percentiles};
+use watchdesk_console::view::{Group, Overview, Percentiles};
 
 use crate::support::{Desk, utc};
 

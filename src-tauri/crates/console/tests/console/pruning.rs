@@ -2,7 +2,7 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 use watchdesk_console::{Console, Engine, Pruned, SignedIn, config_to_toml};
 use watchdesk_model::request::{Collected, Parked, RequestState};
-use watchdesk_model::view::EraseTarget;
+use watchdesk_console::view::{EraseTarget};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::fake_platform::{self, until};

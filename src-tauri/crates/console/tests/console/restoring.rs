@@ -6,7 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use watchdesk_console::Console;
 use watchdesk_model::request::{Ask, Collected, Parked, RequestState};
-use watchdesk_model::view::Resolution;
+use watchdesk_console::view::{Resolution};
 use watchdesk_model::{Role, marked};
 
 use crate::inbox::{Window, refund};

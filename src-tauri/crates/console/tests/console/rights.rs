@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use watchdesk_console::ExportFormat;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::view::{SourceConfig, SourceDraft};
+use watchdesk_model::source::{SourceConfig};
+use watchdesk_console::view::{SourceDraft};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::people::assert_refused;

@@ -8,8 +8,9 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::Value;
 use watchdesk_console::Console;
-use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, Verb};
-use watchdesk_model::view::{Draft, RequestRow, Seen, SourceConfig, SourceDraft, SourceErrorKind, VerdictDraft};
+use watchdesk_model::request::{RequestRow, Ask, Call, Decision, Parked, RequestKind, Verb};
+use watchdesk_console::view::{Draft, Seen, SourceDraft, VerdictDraft};
+use watchdesk_model::source::{SourceConfig, SourceErrorKind};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
 use watchdesk_sources::{
     Asks, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Sent, SourceError, SourceRequests, Traits,

@@ -1,6 +1,6 @@
 use serde_json::json;
 use watchdesk_console::Cancel;
-use watchdesk_model::view::JsonValue;
+use watchdesk_console::view::{JsonValue};
 
 use crate::support::{Desk, utc};
 

@@ -1,8 +1,8 @@
 //! Requests of a fetched source that belong to no run.
 
 use serde_json::json;
-use watchdesk_model::request::{Ask, RequestState};
-use watchdesk_model::view::{EraseTarget, RequestRow, Resolution};
+use watchdesk_model::request::{RequestRow, Ask, RequestState};
+use watchdesk_console::view::{EraseTarget, Resolution};
 use watchdesk_sources::NO_RUN;
 
 use crate::inbox::Window;

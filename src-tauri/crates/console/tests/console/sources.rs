@@ -1,6 +1,7 @@
 use chrono::TimeDelta;
 use watchdesk_model::Status;
-use watchdesk_model::view::{ErrorCode, SourceDraft, SourceErrorKind, TestResult};
+use watchdesk_console::view::{ErrorCode, SourceDraft, TestResult};
+use watchdesk_model::source::{SourceErrorKind};
 
 use crate::fake_platform::{Desk, Platform};
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use watchdesk_console::{Console, Encoding, Options};
 use watchdesk_model::query::Clock;
-use watchdesk_model::view::PageRequest;
+use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Summary, Timestamp};
 
 pub const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";

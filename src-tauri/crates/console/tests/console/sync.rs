@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_console::{Engine, back_off};
 use watchdesk_model::Status;
-use watchdesk_model::view::{Health, SourceDraft, SourceErrorKind, SyncProgress};
+use watchdesk_console::view::{Health, SourceDraft};
+use watchdesk_model::source::{SourceErrorKind, SyncProgress};
 
 use crate::fake_platform::{Desk, Platform, until};
 

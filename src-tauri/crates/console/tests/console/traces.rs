@@ -1,5 +1,5 @@
 use serde_json::json;
-use watchdesk_model::view::{Folding, JsonNode, JsonValue, TraceSearch, TraceTarget};
+use watchdesk_console::view::{Folding, JsonNode, JsonValue, TraceSearch, TraceTarget};
 use watchdesk_model::{Treatment, Visibility};
 
 use crate::support::Desk;

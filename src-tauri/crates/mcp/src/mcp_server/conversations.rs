@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use watchdesk_console::{Console, Error, Result, system_clock};
 use watchdesk_model::Summary;
 use watchdesk_model::query::quoted;
-use watchdesk_model::view::{ConversationKey, ConversationRow, PageRequest};
+use watchdesk_model::conversation::{ConversationKey, ConversationRow};
+use watchdesk_model::page::{PageRequest};
 
 use super::lists::{Place, page};
 use super::plain::fields;

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use watchdesk_console::{Console, Result};
-use watchdesk_model::view::{Cursor, MessagePart, MessageView, Paged, Paging, Turn};
+use watchdesk_model::page::{Cursor, Paged, Paging};
+use watchdesk_console::view::{MessagePart, MessageView, Turn};
 
 use super::conversations::{find, heading};
 use super::lists::{Place, row_limit};

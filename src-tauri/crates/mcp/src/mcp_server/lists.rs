@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Console, Error, Result, searches_protected, system_clock};
 use watchdesk_model::query::quoted;
-use watchdesk_model::view::{Cursor, PageRequest, Paged, Paging, Sort};
+use watchdesk_model::page::{Cursor, PageRequest, Paged, Paging, Sort};
 use watchdesk_model::{ExecutionId, Word};
 
 use super::NEVER_FOUND;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 use watchdesk_model::marked;
-use watchdesk_model::view::{JsonNode, JsonValue};
+use watchdesk_console::view::{JsonNode, JsonValue};
 
 const WITHHELD: &str = "[withheld]";
 

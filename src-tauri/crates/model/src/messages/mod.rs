@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::words::words;
+use crate::words;
 
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
 pub const DATA_ROLE: &str = "data";

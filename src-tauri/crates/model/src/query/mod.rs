@@ -15,7 +15,7 @@ use ts_rs::TS;
 pub use self::complete::{Completion, complete};
 pub use self::edit::{quoted, with_term, with_values};
 pub use self::values::age;
-use crate::words::words;
+use crate::words;
 use crate::{Risk, Status, Timestamp, Visibility};
 
 words! {

@@ -9,7 +9,8 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use watchdesk_console::{Console, Options, system_clock};
 use watchdesk_model::Summary;
-use watchdesk_model::view::{ListenerState, PageRequest};
+use watchdesk_console::view::{ListenerState};
+use watchdesk_model::page::{PageRequest};
 use watchdesk_server::Listener;
 
 pub const JSON: (&str, &str) = ("Content-Type", "application/json");

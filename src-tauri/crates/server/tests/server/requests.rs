@@ -5,8 +5,8 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use watchdesk_console::Engine;
 use watchdesk_model::limits::OPEN_REQUESTS;
-use watchdesk_model::request::RequestState;
-use watchdesk_model::view::{Draft, RequestRow, Seen, VerdictDraft};
+use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_console::view::{Draft, Seen, VerdictDraft};
 
 use crate::harness::{Answer, Desk, JSON, one_span};
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::view::{SourceConfig, SourceErrorKind};
+use watchdesk_model::source::{SourceConfig, SourceErrorKind};
 
 use super::gateway::Gateway;
 use super::refusal::{self, READ_GRANT, RUN_GRANT};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use watchdesk_console::Rendered;
-use watchdesk_model::view::{ChildWarning, ChildWarnings, Lineage, LineageRow};
+use watchdesk_console::view::{ChildWarning, ChildWarnings, Lineage, LineageRow};
 use watchdesk_model::{lineage, marked};
 
 use super::steps::{branches, why_detached};

@@ -4,7 +4,7 @@ mod list;
 use std::io::Write;
 
 use watchdesk_console::Console;
-use watchdesk_model::view::{SourceDraft, TestResult};
+use watchdesk_console::view::{SourceDraft, TestResult};
 
 use crate::failure::{Failure, Outcome, asking_for_admin};
 use crate::prompt::{Admin, Prompt};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
-use watchdesk_model::view::{Match, PreviewRow, UnreadValue};
+use watchdesk_model::preview::{Match, PreviewRow, UnreadValue};
 use watchdesk_model::{Segment, pointer as pointer_of};
 
 use super::reader::Reader;

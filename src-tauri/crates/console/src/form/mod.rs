@@ -8,8 +8,8 @@ mod resolve;
 mod suggest;
 
 use serde_json::Value;
+use watchdesk_model::marked;
 
-use crate::marked;
 use crate::view::{Form, FormValue};
 pub use suggest::Suggester;
 

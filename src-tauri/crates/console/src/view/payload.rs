@@ -1,8 +1,10 @@
-use serde::Serialize;
-use ts_rs::TS;
 
-use crate::messages::Author;
-use crate::{Timestamp, Treatment};
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::messages::{Author};
+use watchdesk_model::{Timestamp, Treatment};
+
+
 
 /// A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

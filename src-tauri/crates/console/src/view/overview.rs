@@ -1,8 +1,11 @@
-use serde::Serialize;
-use ts_rs::TS;
 
-use super::Bucket;
-use crate::Timestamp;
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{Timestamp};
+
+use super::{Bucket};
+
+
 
 /// What some runs add up to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]

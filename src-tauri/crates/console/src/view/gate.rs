@@ -1,5 +1,7 @@
-use serde::Serialize;
-use ts_rs::TS;
+
+use serde::{Serialize};
+use ts_rs::{TS};
+
 
 /// A server that a gate has stood in front of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

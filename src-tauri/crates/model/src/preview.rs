@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::SourceProblem;
-use crate::words::words;
+use crate::source::SourceProblem;
+use crate::words;
 
 words! {
     Match {

@@ -2,8 +2,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use watchdesk_model::marked::Mask;
-use watchdesk_model::view::{Control, Form, FormField, FormValue};
-use watchdesk_model::{Class, form};
+use watchdesk_console::view::{Control, Form, FormField, FormValue};
+use watchdesk_model::Class;
+use watchdesk_console::form;
 
 fn fixture(name: &str) -> Value {
     let file = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../tests/fixtures").join(name);

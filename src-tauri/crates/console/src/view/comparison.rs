@@ -1,10 +1,11 @@
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-use super::JsonNode;
-use crate::words::words;
-use crate::{Status, StepKind, Summary};
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{words, Status, StepKind, Summary};
+
+use super::{JsonNode};
+
+
 
 words! {
     /// What two runs or two steps can differ in.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use watchdesk_model::{marked, pointer};
 
 use super::form_value;
 use crate::view::{Control, FormField, FormValue, Suggestion};
-use crate::{marked, pointer};
 
 const MOST_PER_FIELD: usize = 3;
 const MOST_TEXT_BYTES: usize = 300;

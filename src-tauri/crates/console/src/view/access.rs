@@ -1,14 +1,11 @@
+
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use ts_rs::{TS};
+use watchdesk_model::{Class, ExecutionId};
+use watchdesk_model::account::{Account};
 
-use crate::{Class, ExecutionId, Role, Timestamp};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
-pub struct Account {
-    pub name: String,
-    pub role: Role,
-    pub created_at: Timestamp,
-}
+
 
 /// Who is at the window.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]

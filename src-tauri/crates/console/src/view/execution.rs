@@ -1,10 +1,14 @@
-use serde::Serialize;
-use serde_json::{Map, Value, json};
-use ts_rs::TS;
 
-use super::{ConversationKey, JsonNode, Payload};
-use crate::summary::Treatments;
-use crate::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
+use serde::{Serialize};
+use serde_json::{Map, Value, json};
+use ts_rs::{TS};
+use watchdesk_model::summary::{Treatments};
+use watchdesk_model::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
+use watchdesk_model::conversation::{ConversationKey};
+
+use super::{JsonNode, Payload};
+
+
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {

@@ -1,9 +1,12 @@
+
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use ts_rs::{TS};
+use watchdesk_model::tree::{Detached};
+use watchdesk_model::{Risk, Status, StepKind, Timestamp};
 
 use super::{JsonNode, Payload, RunLink};
-use crate::tree::Detached;
-use crate::{Risk, Status, StepKind, Timestamp};
+
+
 
 /// Which steps hide their children.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -1,6 +1,6 @@
 //! What the screens show. The window's TypeScript types are generated from these.
 //!
-//! Every string that came from a source is marked text (see [`crate::marked`]).
+//! Every string that came from a source is marked text (see [`watchdesk_model::marked`]).
 
 mod access;
 mod app;
@@ -14,7 +14,6 @@ mod lineage;
 mod list;
 mod overview;
 mod payload;
-mod preview;
 mod saved_views;
 mod snippet;
 mod sources;
@@ -33,7 +32,6 @@ pub use lineage::*;
 pub use list::*;
 pub use overview::*;
 pub use payload::*;
-pub use preview::*;
 pub use saved_views::*;
 pub use snippet::*;
 pub use sources::*;

@@ -1,40 +1,16 @@
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-use super::{Cursor, MessageView};
-use crate::{Summary, Timestamp};
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{Summary, Timestamp};
+use watchdesk_model::conversation::{ConversationRow};
 
-/// Names a conversation. Pass it back unchanged.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct ConversationKey {
-    pub source: String,
-    /// Plain text, as `conversation:` takes it: a protected id is its fingerprint.
-    pub id: String,
-}
+use super::{MessageView};
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct ConversationRow {
-    pub key: ConversationKey,
-    /// Of all agents.
-    pub executions: u64,
-    pub first: Summary,
-    /// In a list for one agent, that agent's latest.
-    pub latest: Summary,
-}
 
-/// Which part of a list to read, from its newest row on.
-#[derive(Debug, Clone, Default, Deserialize, TS)]
-pub struct Paging {
-    pub after: Option<Cursor>,
-    pub limit: u32,
-}
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct Paged<Row> {
-    /// Newest first.
-    pub rows: Vec<Row>,
-    pub next: Option<Cursor>,
-}
+
+
+
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct ConversationView {

@@ -1,8 +1,9 @@
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-use crate::words::words;
+use serde::{Deserialize, Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{words};
+
+
 
 words! {
     McpClient {

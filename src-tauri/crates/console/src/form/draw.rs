@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use watchdesk_model::marked;
 
 use super::expects::expects;
 use super::resolve::Resolved;
 use super::{Obstacle, form_value};
-use crate::marked;
 use crate::view::{Control, FormField, FormValue};
 
 // References let a small schema describe a huge form, so the limits are on what is drawn.

@@ -1,13 +1,14 @@
-use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{Timestamp, words};
+use watchdesk_model::query::{QueryError};
+use watchdesk_model::preferences::{Preferences};
 
-use super::Access;
-use crate::Timestamp;
-use crate::query::QueryError;
-use crate::words::words;
+use super::{Access};
+
+
+
 
 words! {
     ErrorCode {
@@ -34,43 +35,8 @@ pub struct Failure {
     pub query: Option<QueryError>,
 }
 
-words! {
-    #[derive(Default)]
-    Theme {
-        #[default]
-        System = "system",
-        Light = "light",
-        Dark = "dark",
-    }
-}
 
-words! {
-    Column {
-        Source = "source",
-        Type = "type",
-        Model = "model",
-        Visibility = "visibility",
-        Time = "time",
-        Steps = "steps",
-        Duration = "duration",
-        Tokens = "tokens",
-        Cost = "cost",
-    }
-}
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
-#[serde(default)]
-pub struct Preferences {
-    /// An IANA name. Null follows the system.
-    pub zone: Option<String>,
-    pub theme: Theme,
-    /// Closing the window leaves the engine running, where there is a tray to come back from.
-    pub close_to_tray: bool,
-    /// The list's columns. Null shows the usual ones.
-    pub columns: Option<Vec<Column>>,
-    /// Where each divider was left, in percent.
-    pub panes: BTreeMap<String, u8>,
-}
 
 /// The last request that reached the listener.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -1,56 +1,14 @@
-use schemars::JsonSchema;
+
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use ts_rs::{TS};
+use watchdesk_model::request::{Verb, RequestRow};
+use watchdesk_model::{words, ExecutionId, Risk, Summary};
 
 use super::{JsonNode, TraceRow};
-use crate::request::{Origin, RequestKind, RequestState, Verb};
-use crate::words::words;
-use crate::{ExecutionId, Risk, Summary, Timestamp, Word, marked};
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct RequestRow {
-    pub id: ExecutionId,
-    pub kind: RequestKind,
-    pub state: RequestState,
-    pub source: String,
-    pub execution_id: Option<ExecutionId>,
-    /// Whether a decision can be sent from here.
-    pub answerable: bool,
-    pub expires_at: Option<Timestamp>,
-    /// `expires_at` is counted from first sight, so less time may be left.
-    pub at_most: bool,
-    pub agent: Option<String>,
-    /// The tools' names, or the start of the question.
-    pub title: String,
-    pub risk: Option<Risk>,
-    pub asked_at: Timestamp,
-    /// It is an approval whose calls can all be rejected, or a question that can be declined.
-    pub refusable: bool,
-    /// Of what is shown. A decision carries it.
-    pub digest: String,
-    /// The last decision, also if it was not sent and the request is open again.
-    pub decided_by: Option<String>,
-    pub decided_at: Option<Timestamp>,
-    pub verbs: Vec<Verb>,
-    pub settled_at: Option<Timestamp>,
-    /// Why it is in this state, in a sentence or two of plain text.
-    pub note: Option<String>,
-    /// Whose sealed values its masks are: a value's id starts with this.
-    pub values_of: ExecutionId,
-}
 
-impl RequestRow {
-    /// `None` for a request that an agent parked without a run, whose `source` is only a stand-in for scripts.
-    pub fn named_source(&self) -> Option<&str> {
-        (self.execution_id.is_some() || self.source != Origin::Pushed.as_str()).then_some(&self.source)
-    }
 
-    /// With each mask as its label, for JSON and the terminal.
-    pub fn rendered(self) -> Self {
-        let render = |text: &str| marked::render(text).into_owned();
-        Self { agent: self.agent.as_deref().map(render), title: render(&self.title), ..self }
-    }
-}
+
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct CallView {

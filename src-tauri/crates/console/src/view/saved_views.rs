@@ -1,0 +1,18 @@
+
+use serde::{Serialize};
+use ts_rs::{TS};
+use watchdesk_model::{ExecutionId};
+use watchdesk_model::request::{RequestId};
+use watchdesk_model::preferences::{SavedView};
+
+
+
+
+/// Where a link or a notification leads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Destination {
+    Executions { execution: Option<ExecutionId> },
+    Inbox { request: Option<RequestId>, settled: bool },
+    View { view: SavedView },
+}

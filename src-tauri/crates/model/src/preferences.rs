@@ -1,0 +1,59 @@
+//! What a person has chosen about the window.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::page::Sort;
+use crate::words;
+
+words! {
+    #[derive(Default)]
+    Theme {
+        #[default]
+        System = "system",
+        Light = "light",
+        Dark = "dark",
+    }
+}
+
+words! {
+    Column {
+        Source = "source",
+        Type = "type",
+        Model = "model",
+        Visibility = "visibility",
+        Time = "time",
+        Steps = "steps",
+        Duration = "duration",
+        Tokens = "tokens",
+        Cost = "cost",
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Preferences {
+    /// An IANA name. Null follows the system.
+    pub zone: Option<String>,
+    pub theme: Theme,
+    /// Closing the window leaves the engine running, where there is a tray to come back from.
+    pub close_to_tray: bool,
+    /// The list's columns. Null shows the usual ones.
+    pub columns: Option<Vec<Column>>,
+    /// Where each divider was left, in percent.
+    pub panes: BTreeMap<String, u8>,
+}
+
+/// A list to come back to. Both texts are plain.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct SavedView {
+    pub name: String,
+    pub query: String,
+    pub sort: Sort,
+    pub ascending: bool,
+    /// A desktop notification tells of new matches.
+    pub notify: bool,
+}
