@@ -53,10 +53,10 @@ lint: setup
 	"$(PYTHON)" -m ruff check
 	"$(PYTHON)" -m ruff format --check
 
-# Rewrites the TypeScript types and the JSON Schema from the Rust types.
+# Rewrites the TypeScript types, the client and the JSON Schema from the Rust types.
 generate:
 	@scripts/setup.sh compiler desktop
-	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
+	WATCHDESK_GENERATE=1 cargo test --workspace --test api generated
 
 setup:
 	@scripts/setup.sh compiler desktop packaging test-tools ui agents python

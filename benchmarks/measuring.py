@@ -15,7 +15,7 @@ from support.window import Window
 # The page's own clock, so that WebDriver's delay is not measured.
 TIMED_CALL = """
 const [command, args] = arguments, began = performance.now();
-return __TAURI_INTERNALS__.invoke(command, { ...args, ticket: 2 ** 31 })
+return __TAURI_INTERNALS__.invoke("rpc", { command, args })
   .then((answer) => [answer, performance.now() - began]);
 """
 PAGE_ROWS = 50

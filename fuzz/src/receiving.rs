@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
-use watchdesk_console::{Console, Encoding, Error, Result, system_clock};
-use watchdesk_model::ExecutionId;
 use watchdesk_console::view::{Folding, ImportReport};
-use watchdesk_model::page::{PageRequest};
+use watchdesk_console::{Caller, Console, Encoding, Error, Result};
+use watchdesk_model::ExecutionId;
+use watchdesk_model::page::PageRequest;
 
 use crate::scratch::Scratch;
 
@@ -44,8 +44,8 @@ fn receive(push: impl FnOnce(&Console) -> Result<ImportReport>) {
 }
 
 fn look_at_one(console: &Console, turn: usize) -> Result<()> {
-    let rows = console.browse.list(&PageRequest { limit: 1000, ..PageRequest::default() }, system_clock())?;
-    let counts = console.browse.counts("", None, system_clock(), &Default::default())?;
+    let rows = console.browse.list(&Caller::default(), &PageRequest { limit: 1000, ..PageRequest::default() })?;
+    let counts = console.browse.counts(&Caller::default(), "", None)?;
     assert!(rows.next.is_some() || counts.total == rows.rows.len() as u64, "the count is the list's length");
     // A report does not name the runs that changed, so they take turns.
     let chosen = rows.rows.get(turn % rows.rows.len().max(1));

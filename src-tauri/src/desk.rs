@@ -3,7 +3,8 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use tokio::sync::{Mutex, watch};
-use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, Session, logging};
+use watchdesk_api::Client;
+use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, logging};
 use watchdesk_model::address::DEFAULT_ADDRESS;
 use watchdesk_server::Listener;
 
@@ -44,20 +45,19 @@ pub struct Desk {
     opened: Mutex<Vec<OpenData>>,
     /// Their consoles, for those who cannot wait while one opens.
     consoles: parking_lot::Mutex<Vec<Console>>,
-    shown: watch::Sender<Console>,
-    /// Who is signed in to the data that is shown.
-    pub session: Session,
+    shown: watch::Sender<Client>,
 }
 
 impl Desk {
     pub async fn open(args: Args) -> Result<Self> {
         logging::start(&DataDir::create(args.data_dir.as_deref(), args.demo)?);
         let data = OpenData::open(&args, args.demo).await?;
-        let (consoles, shown) = (vec![data.console.clone()].into(), watch::Sender::new(data.console.clone()));
-        Ok(Self { args, consoles, shown, session: Session::default(), opened: Mutex::new(vec![data]) })
+        let (consoles, shown) =
+            (vec![data.console.clone()].into(), watch::Sender::new(Client::new(data.console.clone())));
+        Ok(Self { args, consoles, shown, opened: Mutex::new(vec![data]) })
     }
 
-    pub fn console(&self) -> Console {
+    pub fn client(&self) -> Client {
         self.shown.borrow().clone()
     }
 
@@ -70,7 +70,7 @@ impl Desk {
         self.args.listen.filter(|_| !self.args.demo)
     }
 
-    pub fn switches(&self) -> watch::Receiver<Console> {
+    pub fn switches(&self) -> watch::Receiver<Client> {
         self.shown.subscribe()
     }
 
@@ -80,12 +80,11 @@ impl Desk {
             opened.push(OpenData::open(&self.args, demo).await?);
         }
         // Nobody stays signed in to data that is out of sight.
-        let session = self.session.clone();
-        self.console().blocking(move |console| console.access.lock(&session)).await?;
+        self.client().blocking(Client::lock).await?;
         opened.retain(|data| demo || !data.console.is_demo());
         *self.consoles.lock() = opened.iter().map(|data| data.console.clone()).collect();
         if let Some(data) = opened.iter().find(|data| data.console.is_demo() == demo) {
-            self.shown.send_replace(data.console.clone());
+            self.shown.send_replace(Client::new(data.console.clone()));
         }
         Ok(())
     }
@@ -97,7 +96,7 @@ impl Desk {
         if !address.ip().is_loopback() && self.args.listen.is_none_or(|given| given.ip() != address.ip()) {
             return Err(Error::Invalid("to listen beyond this machine, start Watchdesk with --listen".to_owned()));
         }
-        let (mut opened, demo) = (self.opened.lock().await, self.console().is_demo());
+        let (mut opened, demo) = (self.opened.lock().await, self.client().console.is_demo());
         for data in opened.iter_mut().filter(|data| data.console.is_demo() == demo) {
             if let Some(old) = data.listener.take() {
                 old.stop().await;

@@ -23,7 +23,7 @@ pub fn start(app: &AppHandle) {
 async fn forward(app: AppHandle, event: &'static str, counter: fn(&Changes) -> u64, pause: Duration) {
     let mut switches = app.state::<Desk>().switches();
     loop {
-        let mut changes = switches.borrow_and_update().events.changes();
+        let mut changes = switches.borrow_and_update().console.events.changes();
         let mut seen = counter(&changes.borrow_and_update());
         loop {
             tokio::select! {

@@ -15,7 +15,7 @@ pub fn start(app: &AppHandle, paths: Vec<PathBuf>) {
     if paths.is_empty() {
         return;
     }
-    let (app, console) = (app.clone(), app.state::<Desk>().console());
+    let (app, console) = (app.clone(), app.state::<Desk>().client().console);
     tauri::async_runtime::spawn_blocking(move || {
         let inputs: Vec<_> = paths.into_iter().map(Input::Path).collect();
         let (mut so_far, mut shown_at) = (ImportReport::default(), None::<Instant>);

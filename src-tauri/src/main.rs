@@ -1,4 +1,4 @@
-//! The window. It holds no logic: every command is one call to the console.
+//! The window. It holds no logic: it carries the table of commands, and adds dialogs, the clipboard and the tray.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 

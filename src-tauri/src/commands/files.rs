@@ -1,22 +1,38 @@
-//! Commands that ask where to save. Each gives nothing if the dialog was cancelled.
+//! Commands that open a file dialog. Each gives nothing if the dialog was cancelled.
 
 use tauri::AppHandle;
+use tauri_plugin_dialog::DialogExt;
+use watchdesk_console::view::Backup;
+use watchdesk_console::{Caller, Console, Result, Service};
 use watchdesk_model::ExecutionId;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_console::view::{Backup};
-use watchdesk_model::page::{PageRequest};
+use watchdesk_model::page::PageRequest;
 
-use super::{Answer, Shown, ask_as};
+use super::{Answer, Shown};
+use crate::importing;
 use crate::saving::{choose, save, table};
+
+/// Does `work` off the async threads, in the name of whoever is at the window.
+async fn ask_as<T: Send + 'static>(
+    desk: Shown<'_>,
+    work: impl FnOnce(&Console, &Caller) -> Result<T> + Send + 'static,
+) -> Answer<T> {
+    Ok(desk.client().blocking(|client| work(&client.console, &client.caller()?)).await?)
+}
+
+#[tauri::command]
+pub fn import_files(app: AppHandle) {
+    app.dialog().file().set_title("Import executions or traces").pick_files(move |chosen| {
+        importing::start(&app, chosen.into_iter().flatten().filter_map(|file| file.into_path().ok()).collect());
+    });
+}
 
 /// Gives the number of executions written.
 #[tauri::command]
 pub async fn export_list(app: AppHandle, desk: Shown<'_>, list: PageRequest, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("executions", csv);
     ask_as(desk, move |console, by| {
-        save(&app, "Export the list", &name, |out| {
-            console.exports.export_list(by, list, console.app.display_clock()?, format, out)
-        })
+        save(&app, "Export the list", &name, |out| console.exports.export_list(by, list, format, out))
     })
     .await
 }
@@ -36,8 +52,7 @@ pub async fn export_execution(app: AppHandle, desk: Shown<'_>, id: ExecutionId) 
 pub async fn export_audit(app: AppHandle, desk: Shown<'_>, filter: AuditFilter, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("audit", csv);
     ask_as(desk, move |console, by| {
-        let clock = console.app.display_clock()?;
-        save(&app, "Export the audit log", &name, |out| console.audit.export_audit(by, &filter, clock, format, out))
+        save(&app, "Export the audit log", &name, |out| console.audit.export_audit(by, &filter, format, out))
     })
     .await
 }
@@ -56,8 +71,7 @@ pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> An
 #[tauri::command]
 pub async fn back_up(app: AppHandle, desk: Shown<'_>) -> Answer<Option<Backup>> {
     ask_as(desk, move |console, by| {
-        let clock = console.app.display_clock()?;
-        let name = clock.now.utc().with_timezone(&clock.zone).format("watchdesk-%Y-%m-%d-%H%M.db").to_string();
+        let name = by.clock.now.utc().with_timezone(&by.clock.zone).format("watchdesk-%Y-%m-%d-%H%M.db").to_string();
         choose(&app, "Back up", &name).map(|path| console.maintenance.back_up(by, &path)).transpose()
     })
     .await

@@ -2,9 +2,9 @@
 
 use parking_lot::Mutex;
 use tauri::{AppHandle, Emitter};
+use watchdesk_console::view::Destination;
 use watchdesk_console::{Console, Result};
 use watchdesk_model::link::Link;
-use watchdesk_console::view::{Destination};
 
 pub enum PendingNavigation {
     Link(Link),

@@ -10,7 +10,7 @@ use dbus::blocking::stdintf::org_freedesktop_dbus::Properties;
 use dbus::message::MatchRule;
 use tauri::AppHandle;
 use watchdesk_console::Notice;
-use watchdesk_console::view::{Destination};
+use watchdesk_console::view::Destination;
 
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const NOTIFICATIONS: &str = "org.freedesktop.Notifications";

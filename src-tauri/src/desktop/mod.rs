@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tauri::{App, AppHandle, Manager, WebviewWindow};
+use watchdesk_console::view::Destination;
 use watchdesk_console::{Console, Notices, ViewWatch, waiting_count};
 use watchdesk_model::Timestamp;
-use watchdesk_console::view::{Destination};
-use watchdesk_model::request::{RequestRow};
+use watchdesk_model::request::RequestRow;
 
 use self::arriving::PendingNavigation;
 use self::system::Notifier;
@@ -62,9 +62,9 @@ fn attend(app: &AppHandle) {
     let notifier = Notifier::start(app.clone());
     loop {
         let desk = app.state::<Desk>();
-        let (consoles, shows_demo) = (desk.consoles(), desk.console().is_demo());
+        let (consoles, shows_demo) = (desk.consoles(), desk.client().console.is_demo());
         // Looking ends a session that has been idle.
-        desk.console().access.signed_in(&desk.session).ok();
+        desk.client().caller().ok();
         watched.retain(|demo, _| consoles.iter().any(|console| console.is_demo() == *demo));
         for console in &consoles {
             match console.data_dir().take_show_request() {
@@ -118,10 +118,9 @@ pub fn retreat(window: &WebviewWindow) -> bool {
 }
 
 fn lock(app: &AppHandle) {
-    let desk = app.state::<Desk>();
-    let (console, session) = (desk.console(), desk.session.clone());
+    let client = app.state::<Desk>().client();
     tauri::async_runtime::spawn_blocking(move || {
-        if let Err(error) = console.access.lock(&session) {
+        if let Err(error) = client.lock() {
             tracing::warn!(%error, "locking could not be recorded");
         }
     });

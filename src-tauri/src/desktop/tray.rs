@@ -40,7 +40,7 @@ impl Tray {
         let menu = MenuBuilder::new(app).text("open", "Open Watchdesk").item(&inbox).text("lock", "Lock");
         // The id names the icon's file, which two windows must not share.
         let mut id = DefaultHasher::new();
-        app.state::<Desk>().console().data_dir().path().hash(&mut id);
+        app.state::<Desk>().client().console.data_dir().path().hash(&mut id);
         let icon = TrayIconBuilder::with_id(format!("watchdesk-{:x}", id.finish()))
             .icon(IDLE)
             // Without a runtime folder, the default is shared by every user.

@@ -54,9 +54,9 @@ def test_a_long_log_is_paged_and_holds_still_while_it_is_read(open_window, watch
     go_to(window, "Audit")
     window.wait_text("Nothing is on record yet", SCREEN)
     refuse = """const unknown = {name: "x", passphrase: "y"};
-        const attempt = () => __TAURI_INTERNALS__.invoke("sign_in", unknown).catch(() => {});
+        const attempt = () => rpc("sign_in", unknown).catch(() => {});
         return Array.from({length: arguments[0]}).reduce((done) => done.then(attempt), Promise.resolve())"""
-    window.js(refuse, 250)
+    window.js_with_rpc(refuse, 250)
 
     def numbers():
         return window.texts(f"{ENTRY} td:first-child")
@@ -65,7 +65,7 @@ def test_a_long_log_is_paged_and_holds_still_while_it_is_read(open_window, watch
     window.click(ENTRY)
     window.until(lambda: window.keys("End") or numbers()[-1] == "1", "the oldest entry")
     assert len(numbers()) < 60
-    window.js(refuse, 1)
+    window.js_with_rpc(refuse, 1)
     window.click(f"{SCREEN} button", "New entries")
     window.until(lambda: numbers()[0] == "251", "the new entry")
 

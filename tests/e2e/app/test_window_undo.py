@@ -81,7 +81,7 @@ def test_each_of_two_views_with_one_query_is_edited_removed_and_put_back(open_wi
     window.find(QUERY)
     for name, query in (("Day", "status:failed"), ("Night", "status:failed ")):
         view = {"name": name, "query": query, "sort": "time", "ascending": False, "notify": False}
-        window.js("return __TAURI_INTERNALS__.invoke('save_view', {view: arguments[0], was: null})", view)
+        window.rpc("save_view", view=view)
     watchdesk.add({"id": "g", "status": "failed"})
 
     def pick(item):
@@ -90,7 +90,7 @@ def test_each_of_two_views_with_one_query_is_edited_removed_and_put_back(open_wi
         window.wait_gone('[role="menu"]')
 
     def names():
-        return [view["name"] for view in window.js("return __TAURI_INTERNALS__.invoke('saved_views')")]
+        return [view["name"] for view in window.rpc("saved_views")]
 
     pick("Night")
     pick("Edit this view")

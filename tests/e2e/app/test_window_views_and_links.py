@@ -90,8 +90,9 @@ def test_the_size_the_panes_and_the_columns_outlast_a_restart(open_window, watch
     open_run(window, "Refunds")
     window.js("arguments[0].focus()", window.find(f"{SCREEN} .divider"))
     window.keys("ArrowRight", "ArrowRight")
-    saved = "return __TAURI_INTERNALS__.invoke('app_state').then((state) => state.preferences.panes.executions)"
-    window.until(lambda: window.js(saved) == 37, "the divider to be saved")
+    window.until(
+        lambda: window.rpc("app_state")["preferences"]["panes"].get("executions") == 37, "the divider to be saved"
+    )
     press_close(window)
     until(lambda: not listens(window), "the program to end")
 

@@ -108,11 +108,11 @@ def test_when_someone_else_decides_first_the_card_says_so(window, agent, watchde
     agent.call("a", "issue_refund", {})
     open_request(window, "issue_refund")
     window.fill(f"{ACTIONS} input", "Too much")
-    decide_past_the_card = """const { invoke } = window.__TAURI_INTERNALS__;
+    decide_past_the_card = """
         const draft = { type: "verdicts", verdicts: [{ type: "approve" }] };
-        return invoke("inbox")
-            .then(([{ id, digest }]) => invoke("decide", { seen: { id, digest }, draft, confirmed: false }))"""
-    window.js(decide_past_the_card)
+        return rpc("inbox")
+            .then(([{ id, digest }]) => rpc("decide", { seen: { id, digest }, draft, confirmed: false }))"""
+    window.js_with_rpc(decide_past_the_card)
     window.wait_text("Approved by", STATE)
     assert window.all(f"{ACTIONS} button") == []
     assert window.value(f"{CARD} .call input") == "Too much"

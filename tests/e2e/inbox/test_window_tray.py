@@ -20,13 +20,9 @@ def desktop(tmp_path):
         yield desktop
 
 
-def invoke(window, command, **arguments):
-    return window.js("return window.__TAURI_INTERNALS__.invoke(...arguments)", command, arguments)
-
-
 def close_to_tray(window):
     window.find("nav")
-    invoke(window, "set_preferences", preferences={"close_to_tray": True})
+    window.rpc("set_preferences", preferences={"close_to_tray": True})
     press_close(window)
 
 
@@ -35,10 +31,10 @@ def test_in_the_tray_it_is_locked_and_goes_on_counting_and_notifying(desktop, op
     window = open_window(env=desktop.env)
     agent = Agent(window, watchdesk, "private agent")
     window.find("nav")
-    invoke(window, "sign_in", name="ada", passphrase=PASSPHRASE)
+    window.rpc("sign_in", name="ada", passphrase=PASSPHRASE)
     close_to_tray(window)
     until(lambda: not is_visible(window), "the window to hide")
-    until(lambda: invoke(window, "app_state")["access"]["signed_in"] is None, "the lock")
+    until(lambda: window.rpc("app_state")["access"]["signed_in"] is None, "the lock")
 
     agent.call("c", "private_tool", {"private": 1}, message="private")
     until(lambda: desktop.titles() == ["An approval is waiting"] and desktop.label() == "1", "one request")
@@ -55,9 +51,9 @@ def test_in_the_tray_it_is_locked_and_goes_on_counting_and_notifying(desktop, op
     desktop.choose("Inbox: 2 waiting")
     window.find(f'{SCREEN}[aria-label="Inbox"]')
 
-    invoke(window, "sign_in", name="ada", passphrase=PASSPHRASE)
+    window.rpc("sign_in", name="ada", passphrase=PASSPHRASE)
     desktop.choose("Lock")
-    until(lambda: invoke(window, "app_state")["access"]["signed_in"] is None, "the lock")
+    until(lambda: window.rpc("app_state")["access"]["signed_in"] is None, "the lock")
     desktop.choose("Quit")
     until(lambda: not desktop.is_running(), "the program to end")
 

@@ -8,7 +8,7 @@ from support.deciding import ACCEPT, APPROVE, CommandError, json_text, reject, s
 from support.programs import until
 
 CLICKS = """
-const click = () => window.__TAURI_INTERNALS__.invoke("decide", arguments[0]).then((row) => row.state, () => "refused");
+const click = () => rpc("decide", arguments[0]).then((row) => row.state, () => "refused");
 return Promise.all([click(), click(), click(), click()]);
 """
 
@@ -27,7 +27,7 @@ def decide_too_late(desk, row, draft):
 def test_four_clicks_at_once_send_one_guarded_resume(desk):
     thread, row = desk.park("payments")
     state = desk.server.state(thread)
-    outcomes = desk.window.js(CLICKS, {"seen": seen(row), "draft": verdicts(APPROVE), "confirmed": False})
+    outcomes = desk.window.js_with_rpc(CLICKS, {"seen": seen(row), "draft": verdicts(APPROVE), "confirmed": False})
     assert sorted(outcomes) == ["delivered", "refused", "refused", "refused"]
     assert transfers(desk, thread) == 1
     [run] = desk.sent(thread)

@@ -70,7 +70,7 @@ def test_an_answer_has_one_effect_and_is_stored_masked(desk, agent, park, read):
 def test_two_clicks_at_once_do_not_answer_the_next_question(desk, agent, park):
     task, row = park("twice")
     both = f"const call = function () {{ {INVOKE} }}; return Promise.all([call(...arguments), call(...arguments)]);"
-    answers = desk.window.js(both, "decide", {"seen": seen(row), "draft": text("yes"), "confirmed": False})
+    answers = desk.window.js_with_rpc(both, "decide", {"seen": seen(row), "draft": text("yes"), "confirmed": False})
     assert sorted(key for answer in answers for key in answer) == ["failure", "value"]
     until(lambda: "close the account" in json.dumps(agent.task(task)["status"]))
     assert (agent.effects(task), len(agent.sends(task))) == (["yes"], 1)

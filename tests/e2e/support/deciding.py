@@ -6,8 +6,7 @@ from support.programs import Watchdesk, until
 from support.window import Window
 
 INVOKE = """
-return window.__TAURI_INTERNALS__.invoke(arguments[0], arguments[1])
-  .then((value) => ({ value: value ?? null }), (failure) => ({ failure }));
+return rpc(...arguments).then((value) => ({ value: value ?? null }), (failure) => ({ failure }));
 """
 APPROVE = {"type": "approve"}
 ACCEPT = {"type": "accept"}
@@ -49,7 +48,7 @@ class Desk:
         self.watchdesk = watchdesk
 
     def invoke(self, command, **arguments):
-        answer = self.window.js(INVOKE, command, arguments)
+        answer = self.window.js_with_rpc(INVOKE, command, arguments)
         if "failure" in answer:
             raise CommandError(answer["failure"])
         return answer["value"]

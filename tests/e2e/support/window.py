@@ -43,6 +43,8 @@ const found = [...document.querySelectorAll(selector)].filter((node) => node.get
   && (text === null || (node.innerText ?? "").includes(text) || node.getAttribute("aria-label") === text));
 return found.filter((node) => text === null || !found.some((other) => other !== node && node.contains(other)));
 """
+# Lets a script call a command the way the page does.
+RPC = "const rpc = (command, args = {}) => __TAURI_INTERNALS__.invoke('rpc', { command, args });"
 
 
 class DriverError(Exception):
@@ -114,6 +116,12 @@ class Window:
                 return json.load(answer)["value"]
         except urllib.error.HTTPError as refusal:
             raise DriverError(f"{path}: {refusal.read().decode()}") from None
+
+    def rpc(self, command, **arguments):
+        return self.js_with_rpc("return rpc(...arguments)", command, arguments)
+
+    def js_with_rpc(self, script, *arguments):
+        return self.js(RPC + script, *arguments)
 
     def js(self, script, *args):
         """Runs a function body in the page. A promise is awaited."""

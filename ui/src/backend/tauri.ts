@@ -6,9 +6,9 @@ let tickets = 0;
 
 export const tauri: Backend = {
   call(command, args, signal) {
-    const ticket = ++tickets;
+    const ticket = signal && ++tickets;
     signal?.addEventListener("abort", () => invoke("cancel_query", { ticket }));
-    return invoke(command, { ...args, ticket });
+    return invoke("rpc", { command, args, ticket });
   },
   on(name, handle) {
     const listening = listen<Parameters<typeof handle>[0]>(name, (event) => handle(event.payload));

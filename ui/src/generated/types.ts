@@ -1,152 +1,62 @@
-// Generated from the Rust types by `make generate`.
+// Generated from the table of commands by `make generate`.
 
 /**
- * Watchdesk's id of an execution. It derives from the execution's key, so it is the same on every machine.
+ * Something that a kind of source can do.
  */
-export type ExecutionId = string;
+export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "live_only" | "continue" | "attachments" | "chat_user" | "environment" | "preview";
 
 /**
- * A moment, in microseconds since 1970. Written as RFC 3339 in UTC.
+ * Who is at the window.
  */
-export type Timestamp = string;
-
-export type Status = "queued" | "running" | "interop_pending" | "awaiting_approval" | "waiting" | "completed" | "failed" | "cancelled" | "incomplete" | "unknown";
-
-export type StepKind = "agent" | "model" | "tool" | "phase" | "transfer" | "delegation" | "human" | "retrieval" | "guardrail" | "other";
-
-export type Risk = "low" | "medium" | "high";
-
+export type Access = {
 /**
- * What the agent could receive at one path of its input.
+ * Empty until the first admin is set up.
  */
-export type Treatment = "raw" | "pseudonymized" | "forbidden";
-
+accounts: Array<Account>,
 /**
- * How many annotations there are of each treatment.
+ * With the role that its keys bear out.
  */
-export type Treatments = { raw: number, pseudonymized: number, forbidden: number, };
-
+signed_in: Account | null,
 /**
- * A run's treatments in one word.
+ * Nobody has confirmed that the present recovery code was written down. An admin should make a new one.
  */
-export type Visibility = "raw_access" | "restricted" | "mixed";
-
+recovery_unconfirmed: boolean,
 /**
- * Who may read a protected value. `secret` is the stricter.
+ * In the demo: the passphrase of its ready accounts.
  */
-export type Class = "sensitive" | "secret";
+demo_passphrase: string | null, };
 
-export type Level = "info" | "warning" | "error";
+export type Account = { name: string, role: Role, created_at: Timestamp, };
 
-export type Diagnostic = { level: Level, code: string | null, message: string, step_id: string | null, };
+export type AccountPolicy = {
+/**
+ * The window locks after this long without a key or a click.
+ */
+lock_after_seconds: number, };
+
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls" | "command";
+
+export type AgentChoice = { id: string, name: string, description: string | null, };
 
 /**
- * What the list shows of an execution. Unknown values are null, never zero.
+ * Why nothing can be stored just now.
  */
-export type Summary = { id: ExecutionId, external_id: string, source: string, agent: string | null, agent_type: string | null, subject: string | null, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null,
-/**
- * A run without a start time sorts by this.
- */
-first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null,
-/**
- * Some of its tokens are unknown, so these are a lower bound.
- */
-tokens_partial: boolean, cost: number | null,
-/**
- * Some or all of the cost comes from the price table.
- */
-cost_estimated: boolean,
-/**
- * Some calls have no cost, so this one is a lower bound.
- */
-cost_partial: boolean,
-/**
- * The reason why it failed, on one line.
- */
-error: string | null, warning_count: number,
-/**
- * Error diagnostics, and failed steps that have no failed step inside them.
- */
-error_count: number, };
-
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
-
-export type QueryError = {
-/**
- * A whole sentence, with the position (counted from 1) and any suggestion.
- */
-message: string,
-/**
- * The fault's range, in characters counted from 0.
- */
-start: number, end: number,
-/**
- * What to put in that range instead.
- */
-suggestion: string | null, };
-
-export type ErrorCode = "bad_query" | "invalid" | "too_large" | "not_found" | "refused" | "busy" | "source" | "internal";
+export type Alarm = { title: string, advice: string, };
 
 /**
- * How every command fails.
+ * A step that both runs took, or only one.
  */
-export type Failure = { code: ErrorCode, message: string, query: QueryError | null, };
+export type AlignedRow = { depth: number, kind: StepKind, name: string, steps: [ComparedStep | null, ComparedStep | null], differs: Array<Aspect>, };
 
-export type Theme = "system" | "light" | "dark";
-
-export type Preferences = {
+export type AnnotationRow = { path: string, treatment: Treatment,
 /**
- * An IANA name. Null follows the system.
+ * Whether the input holds a value there.
  */
-zone: string | null, theme: Theme,
+recorded: boolean,
 /**
- * Closing the window leaves the engine running, where there is a tray to come back from.
+ * Set when it annotates a step's input and not the run's.
  */
-close_to_tray: boolean,
-/**
- * The list's columns. Null shows the usual ones.
- */
-columns: Array<Column> | null,
-/**
- * Where each divider was left, in percent.
- */
-panes: { [key in string]: number }, };
-
-/**
- * The last request that reached the listener.
- */
-export type LastRequest = { at: Timestamp,
-/**
- * Such as `POST /v1/traces`.
- */
-route: string, accepted: boolean,
-/**
- * What was taken, or why not.
- */
-message: string, };
-
-export type ListenerState = {
-/**
- * Where it listens, such as `127.0.0.1:4318`. Null while it does not.
- */
-address: string | null,
-/**
- * Why it does not listen.
- */
-problem: string | null,
-/**
- * A free address to offer instead.
- */
-alternative: string | null,
-/**
- * Senders must present the bearer token, because the address is not loopback.
- */
-needs_token: boolean, last_request: LastRequest | null, };
-
-/**
- * Where tokens are kept.
- */
-export type SecretPlace = "keychain" | "file";
+step_id: string | null, };
 
 export type AppState = { version: string, demo: boolean, data_dir: string, preferences: Preferences,
 /**
@@ -167,9 +77,58 @@ denies_all_calls: boolean,
 database_bytes: number, alarm: Alarm | null, };
 
 /**
- * Why nothing can be stored just now.
+ * What two runs or two steps can differ in.
  */
-export type Alarm = { title: string, advice: string, };
+export type Aspect = "status" | "error" | "model" | "input" | "output" | "conclusion";
+
+export type Attachment = { name: string, media_type: string | null, bytes: number | null,
+/**
+ * It was downloaded just before the run.
+ */
+deferred: boolean, };
+
+/**
+ * One line of the audit log, as it is stored. Its text is plain and holds no protected value.
+ */
+export type AuditEntry = {
+/**
+ * Counts from 1, without gaps.
+ */
+seq: number, at: Timestamp, actor: string, action: Action, outcome: Outcome,
+/**
+ * The person's own words, masked.
+ */
+reason: string | null, execution_id: ExecutionId | null, value_id: string | null,
+/**
+ * What it was about, in Watchdesk's words.
+ */
+detail: string | null, hash: string, };
+
+export type AuditFilter = { actor: string | null, action: Action | null,
+/**
+ * Watchdesk's id, or the source's.
+ */
+execution: string | null,
+/**
+ * As in a query: `7d`, a date or a timestamp. Both ends are included.
+ */
+since: string | null, until: string | null, };
+
+export type AuditPage = {
+/**
+ * Newest first.
+ */
+entries: Array<AuditEntry>,
+/**
+ * Pass it as `before` for the next page.
+ */
+next: number | null,
+/**
+ * Everyone who is in the log.
+ */
+actors: Array<string>, };
+
+export type Author = "person" | "agent" | "operator" | "platform";
 
 export type Backup = { bytes: number,
 /**
@@ -177,63 +136,59 @@ export type Backup = { bytes: number,
  */
 holds_open_keys: boolean, };
 
+export type Bucket = { start: Timestamp,
 /**
- * What the engine removes by itself. Zero is no limit.
+ * The next bucket's start.
  */
-export type Retention = { max_age_days: number, max_size_mb: number, };
+end: Timestamp, counts: Array<StatusCount>, };
+
+export type CallView = { tool: string, description: string | null, risk: Risk | null, verbs: Array<Verb>,
+/**
+ * Whole: nothing is left out.
+ */
+arguments: JsonNode,
+/**
+ * The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
+ * A label that is left as it is stands for its original value.
+ */
+json: string,
+/**
+ * What edited arguments must fit.
+ */
+schema: JsonNode | null, };
 
 /**
- * A record that was left out, while the rest was kept.
+ * The runs that failed alike.
  */
-export type Rejection = { file: string | null, line: number | null, cause: string, };
+export type Cause = { query: string, runs: number,
+/**
+ * Of the latest.
+ */
+error: string | null, agent: string | null, last_at: Timestamp, several_agents: boolean, };
 
 /**
- * An import or a push so far.
+ * One difference that an edit makes.
  */
-export type ImportReport = {
+export type Change = {
 /**
- * The file being read.
+ * Which call, from 0.
  */
-file: string | null, bytes_read: number,
-/**
- * Null for a stream.
- */
-bytes_total: number | null, executions: number, steps: number,
-/**
- * Left out because an admin erased them.
- */
-erased: number, rejected: number,
-/**
- * The spans among what was rejected, which an OTLP sender is told.
- */
-rejected_spans: number,
-/**
- * The first thousand.
- */
-rejections: Array<Rejection>, done: boolean, };
-
-export type Sort = "time" | "duration" | "tokens" | "cost";
+call: number, path: string, before: JsonNode | null, after: JsonNode | null, };
 
 /**
- * Where a page ended. Pass it back unchanged.
+ * A warning or an error of a run further down in the tree.
  */
-export type Cursor = {
-/**
- * The last row's sort value, as text so that it keeps its digits.
- */
-value: string | null, id: ExecutionId, };
+export type ChildWarning = { run: RunLink, diagnostic: Diagnostic, };
 
-export type PageRequest = { query: string, sort: Sort,
+export type ChildWarnings = {
 /**
- * Rows whose value is unknown come last in either direction.
+ * Those of the nearest runs first.
  */
-ascending: boolean,
+entries: Array<ChildWarning>,
 /**
- * The first page's `as_of`. It holds back executions that arrived since, so that rows do not move.
+ * There are too many runs or warnings to give all.
  */
-as_of: number | null, after: Cursor | null, limit: number, };
-
-export type Page = { rows: Array<Summary>, next: Cursor | null, as_of: number, };
+cut: boolean, };
 
 export type Choice = {
 /**
@@ -245,15 +200,63 @@ value: string,
  */
 count: number, selected: boolean, };
 
-export type Facet = { field: Field, choices: Array<Choice>, };
-
-export type StatusCount = { status: Status, count: number, };
-
-export type Bucket = { start: Timestamp,
 /**
- * The next bucket's start.
+ * Who may read a protected value. `secret` is the stricter.
  */
-end: Timestamp, counts: Array<StatusCount>, };
+export type Class = "sensitive" | "secret";
+
+export type Column = "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
+
+export type ComparedStep = { id: string, status: Status, duration_ms: number | null, tokens: number | null, };
+
+export type Comparison = { runs: [Summary, Summary], differences: Differences, tools: Array<ToolCalls>, rows: Array<AlignedRow>,
+/**
+ * The first row at which their courses part or, if they never do, at which any content differs.
+ */
+divergence: number | null,
+/**
+ * Set if a run has more steps than this, and so is compared only that far.
+ */
+cut_at: number | null, };
+
+export type Completion = { label: string,
+/**
+ * The whole text, with its last term completed.
+ */
+text: string,
+/**
+ * A value must follow.
+ */
+is_field: boolean, };
+
+export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, retention: Retention, prices: Array<Price>, };
+
+export type Control = { "type": "text", long: boolean, } | { "type": "password" } | { "type": "number", integer: boolean, password: boolean, } | { "type": "boolean" } | { "type": "one", options: Array<FormValue>, } | { "type": "several", options: Array<FormValue>, most: number | null, } | { "type": "object", fields: Array<FormField>, } | { "type": "list", item: FormField, most: number | null, };
+
+/**
+ * Names a conversation. Pass it back unchanged.
+ */
+export type ConversationKey = { source: string,
+/**
+ * Plain text, as `conversation:` takes it: a protected id is its fingerprint.
+ */
+id: string, };
+
+export type ConversationRow = { key: ConversationKey,
+/**
+ * Of all agents.
+ */
+executions: number, first: Summary,
+/**
+ * In a list for one agent, that agent's latest.
+ */
+latest: Summary, };
+
+export type ConversationView = { row: ConversationRow, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
+/**
+ * The query that lists its executions.
+ */
+query: string, };
 
 /**
  * The counts around a list.
@@ -285,67 +288,70 @@ histogram: Array<Bucket>,
 searches_protected: boolean, };
 
 /**
- * A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
+ * Where a page ended. Pass it back unchanged.
  */
-export type JsonNode = {
+export type Cursor = {
 /**
- * Its key or its index. Null at the top.
+ * The last row's sort value, as text so that it keeps its digits.
  */
-key: string | null, value: JsonValue,
-/**
- * Set only where an annotation names exactly this path.
- */
-treatment: Treatment | null, };
-
-export type JsonValue = { "type": "literal", text: string, } | { "type": "text", text: string, } | { "type": "list", items: Array<JsonNode>, more: number, } | { "type": "object", items: Array<JsonNode>, more: number, } | { "type": "absent" };
-
-export type MessagePart = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool_call", id: string | null, name: string, arguments: JsonNode | null, } | { "type": "tool_result", id: string | null, name: string | null, result: JsonNode, } | { "type": "other", value: JsonNode, };
-
-export type MessageView = {
-/**
- * `system`, `user`, `assistant`, `tool`, or the source's own word.
- */
-role: string, name: string | null,
-/**
- * Written by the platform. It must not look like a person's words.
- */
-from_platform: boolean,
-/**
- * Who wrote it, where the source says so. The role may suggest someone else.
- */
-author: Author | null, at: Timestamp | null, parts: Array<MessagePart>, };
-
-export type Payload = { tree: JsonNode,
-/**
- * The same payload as a conversation, where it is one.
- */
-messages: Array<MessageView> | null, };
-
-export type AnnotationRow = { path: string, treatment: Treatment,
-/**
- * Whether the input holds a value there.
- */
-recorded: boolean,
-/**
- * Set when it annotates a step's input and not the run's.
- */
-step_id: string | null, };
-
-export type ToolUse = { name: string, required: boolean, calls: number, failed: number, };
+value: string | null, id: ExecutionId, };
 
 /**
- * Another execution, by the source's id.
+ * A decision as it was, or would be, sent.
  */
-export type RunLink = { external_id: string,
+export type DecisionView = { verbs: Array<Verb>,
 /**
- * Null when that execution is not in the cache.
+ * For each call: the reason of a rejection, or the text of a response.
  */
-id: ExecutionId | null, agent: string | null, status: Status | null, };
+texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
 
 /**
- * The step at which a failed run went wrong.
+ * Where a link or a notification leads.
  */
-export type FailedStep = { id: string, name: string, };
+export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "view", view: SavedView, };
+
+/**
+ * Why a step that names a parent stands at the top.
+ */
+export type Detached = "orphan" | "cycle";
+
+export type DetectorInfo = { name: string, description: string, class: Class, };
+
+export type Diagnostic = { level: Level, code: string | null, message: string, step_id: string | null, };
+
+/**
+ * Pairs hold the run that is open first, and the one that it is compared with second.
+ */
+export type Difference = { aspect: Aspect,
+/**
+ * A JSON Pointer into it.
+ */
+path: string, values: [JsonNode | null, JsonNode | null],
+/**
+ * It was masked at its source without a fingerprint, so the two may be the same.
+ */
+uncertain: boolean, };
+
+export type Differences = { listed: Array<Difference>,
+/**
+ * Left out for their number.
+ */
+more: number, };
+
+/**
+ * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
+ * the request's masks stands for the value behind it.
+ */
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
+
+export type EraseTarget = { "type": "executions", ids: Array<ExecutionId>, } | { "type": "found", fingerprint: string, executions: number, };
+
+export type ErrorCode = "bad_query" | "invalid" | "too_large" | "not_found" | "refused" | "busy" | "source" | "internal";
+
+/**
+ * Watchdesk's id of an execution. It derives from the execution's key, so it is the same on every machine.
+ */
+export type ExecutionId = string;
 
 export type ExecutionView = { summary: Summary, source_status: string | null, revision: string | null, activity: string | null, target: string | null, environment: string | null, trigger: string | null, automation: string | null, run_type: string | null, headless: boolean | null, parent: RunLink | null, root: RunLink | null,
 /**
@@ -397,130 +403,17 @@ link: string,
  */
 platform_url: string | null, };
 
-/**
- * Why a step that names a parent stands at the top.
- */
-export type Detached = "orphan" | "cycle";
+export type Facet = { field: Field, choices: Array<Choice>, };
 
 /**
- * Which steps hide their children.
+ * The step at which a failed run went wrong.
  */
-export type Folding = {
-/**
- * Whether steps are folded unless `toggled` lists them.
- */
-folded: boolean, toggled: Array<string>, };
-
-export type TraceRow = { id: string,
-/**
- * The step that it is drawn under.
- */
-parent_id: string | null, depth: number, kind: StepKind, name: string, status: Status, risk: Risk | null, error: string | null,
-/**
- * From the start of the waterfall.
- */
-offset_ms: number | null, duration_ms: number | null, tokens: number | null, descendants: number, folded: boolean,
-/**
- * A step inside it failed.
- */
-failed_inside: boolean, detached: Detached | null,
-/**
- * The run that it started.
- */
-child: RunLink | null, };
+export type FailedStep = { id: string, name: string, };
 
 /**
- * A slice of the rows that are visible under a folding.
+ * How every command fails.
  */
-export type TracePage = { total: number, offset: number, rows: Array<TraceRow>,
-/**
- * The waterfall's width.
- */
-span_ms: number, };
-
-export type TraceTarget = { "type": "error" } | { "type": "text", text: string, } | { "type": "step", id: string, };
-
-export type TraceSearch = { target: TraceTarget,
-/**
- * The search starts after this step and wraps around. Null starts at the top.
- */
-from: string | null, backwards: boolean, folding: Folding, };
-
-export type TraceHit = { step_id: string,
-/**
- * The folding with the step's ancestors opened.
- */
-folding: Folding,
-/**
- * Its row under that folding.
- */
-row: number,
-/**
- * Which hit this is, from 1, and of how many.
- */
-ordinal: number, hits: number, };
-
-export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null, risk: Risk | null, child: RunLink | null, error: string | null, warning: string | null, input: Payload | null, output: Payload | null, attributes: JsonNode | null, };
-
-/**
- * Something that a kind of source can do.
- */
-export type Ability = "list" | "trace" | "answer" | "approve" | "edit" | "cancel" | "run" | "target" | "live_only" | "continue" | "attachments" | "chat_user" | "environment" | "preview";
-
-/**
- * One setting that a kind of source declares.
- */
-export type Setting = { key: string, label: string, help: string, placeholder: string, required: boolean, };
-
-export type SourceKind = { kind: string, label: string, description: string, example_url: string,
-/**
- * What the connector was checked against.
- */
-verified: string, abilities: Array<Ability>, settings: Array<Setting>, };
-
-/**
- * How to reach a source. It never holds a token.
- */
-export type SourceConfig = { name: string, kind: string, url: string,
-/**
- * The environment variable that holds the token.
- */
-token_env: string | null, settings: { [key in string]: string }, };
-
-/**
- * A source as typed into the form.
- */
-export type SourceDraft = { config: SourceConfig,
-/**
- * Null keeps the saved token or variable, unless the address now has another origin. Empty removes a saved
- * token, and takes the variable as it is given.
- */
-token: string | null,
-/**
- * Changes the source of this name and does not add one. A source's name and kind are fixed.
- */
-existing: boolean, };
-
-/**
- * Why a source could not be read.
- */
-export type SourceErrorKind = "dns" | "proxy" | "certificate" | "connection" | "timeout" | "unauthorized" | "forbidden" | "rate_limited" | "server" | "protocol" | "settings" | "storage";
-
-export type SourceProblem = { trouble: SourceErrorKind,
-/**
- * The cause, and what to do about it.
- */
-message: string, };
-
-export type TestResult = { "outcome": "ok", message: string, } | { "outcome": "failed", problem: SourceProblem, };
-
-export type Health = "new" | "ok" | "failing" | "paused";
-
-export type SyncProgress = { fetched: number,
-/**
- * Listed so far and in need of fetching.
- */
-found: number, };
+export type Failure = { code: ErrorCode, message: string, query: QueryError | null, };
 
 /**
  * A source that Watchdesk fetches from.
@@ -551,75 +444,41 @@ loaded_since: Timestamp | null, executions: number,
  */
 lists: boolean, };
 
-/**
- * A name under which executions were pushed or imported.
- */
-export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
-
-export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
-
-export type Match = "matched" | "missing" | "unknown_word";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
 
 /**
- * One line of the mapping.
+ * Which steps hide their children.
  */
-export type PreviewRow = { line: number, field: string, pointer: string, state: Match,
+export type Folding = {
 /**
- * The start of its first value, as it would be stored.
+ * Whether steps are folded unless `toggled` lists them.
  */
-value: string | null, note: string | null, };
-
-export type UnreadValue = { pointer: string, kind: string, };
+folded: boolean, toggled: Array<string>, };
 
 /**
- * One answer.
+ * How to ask for an answer that fits a JSON Schema.
  */
-export type PreviewPart = { title: string, call: string | null, problem: SourceProblem | null, rows: Array<PreviewRow>,
-/**
- * What the answer holds and the mapping does not take.
- */
-unread: Array<UnreadValue>, };
+export type Form = { "type": "drawn", root: FormField, } | { "type": "undrawable", reason: string, };
 
+export type FormField = {
 /**
- * Each role may do all that the ones before it may.
+ * Its key in the answer, in plain text. Empty at the top and for the items of a list.
  */
-export type Role = "operator" | "investigator" | "admin";
+key: string,
+/**
+ * The schema's title, or else the key.
+ */
+title: string, description: string | null,
+/**
+ * The format and the limits, in words.
+ */
+expects: string | null, required: boolean, nullable: boolean, default: FormValue | null, control: Control, suggestions: Array<Suggestion>, };
 
-export type Account = { name: string, role: Role, created_at: Timestamp, };
-
+export type FormValue = {
 /**
- * Who is at the window.
+ * What goes into the answer: JSON in plain text, so that numbers keep their digits, with labels for masks.
  */
-export type Access = {
-/**
- * Empty until the first admin is set up.
- */
-accounts: Array<Account>,
-/**
- * With the role that its keys bear out.
- */
-signed_in: Account | null,
-/**
- * Nobody has confirmed that the present recovery code was written down. An admin should make a new one.
- */
-recovery_unconfirmed: boolean,
-/**
- * In the demo: the passphrase of its ready accounts.
- */
-demo_passphrase: string | null, };
-
-/**
- * The only message to the web view that holds a protected value.
- */
-export type Revealed = {
-/**
- * Plain text, not marked.
- */
-value: string,
-/**
- * Until it must hide again.
- */
-seconds: number, };
+json: string, label: string, };
 
 export type Found = {
 /**
@@ -631,7 +490,381 @@ fingerprint: string, executions: number,
  */
 requests: number, };
 
-export type EraseTarget = { "type": "executions", ids: Array<ExecutionId>, } | { "type": "found", fingerprint: string, executions: number, };
+/**
+ * Each is stricter than the ones before it.
+ */
+export type GateAction = "allow" | "ask" | "deny";
+
+export type GatePolicy = {
+/**
+ * Denies every call, whatever the rules say. Settings that leave it out leave the switch as it is.
+ */
+deny_all: boolean | null,
+/**
+ * Their order does not matter.
+ */
+rules: Array<GateRule>, };
+
+/**
+ * In `server` and `tool`, `*` stands for any characters. Letter case counts.
+ */
+export type GateRule = {
+/**
+ * The gate's `--name`.
+ */
+server: string, tool: string, action: GateAction,
+/**
+ * Null takes the risk from the server's hints.
+ */
+risk: Risk | null, };
+
+/**
+ * An MCP server, as typed.
+ */
+export type GatedServer = { name: string,
+/**
+ * A URL, or a command quoted as for a shell.
+ */
+target: string, };
+
+/**
+ * The runs of one agent or model.
+ */
+export type Group = {
+/**
+ * Null for those that name none.
+ */
+name: string | null,
+/**
+ * Lists them.
+ */
+query: string, totals: Totals, };
+
+export type Health = "new" | "ok" | "failing" | "paused";
+
+/**
+ * An import or a push so far.
+ */
+export type ImportReport = {
+/**
+ * The file being read.
+ */
+file: string | null, bytes_read: number,
+/**
+ * Null for a stream.
+ */
+bytes_total: number | null, executions: number, steps: number,
+/**
+ * Left out because an admin erased them.
+ */
+erased: number, rejected: number,
+/**
+ * The spans among what was rejected, which an OTLP sender is told.
+ */
+rejected_spans: number,
+/**
+ * The first thousand.
+ */
+rejections: Array<Rejection>, done: boolean, };
+
+/**
+ * What is known of the message that set off a run.
+ */
+export type Inbound = { sender: string | null,
+/**
+ * A group, or the person in a direct message.
+ */
+venue: string | null,
+/**
+ * The sender proved that they own the identity that they were matched to.
+ */
+sender_verified: boolean | null,
+/**
+ * The messaging provider vouched for the message's origin.
+ */
+provider_vouched: boolean | null, reactions: Array<string>, attachments: Array<Attachment>,
+/**
+ * The provider's time, which is no part of the latency.
+ */
+sent_at: Timestamp | null, received_at: Timestamp | null,
+/**
+ * From receipt to reply.
+ */
+latency_ms: number | null, };
+
+/**
+ * A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
+ */
+export type JsonNode = {
+/**
+ * Its key or its index. Null at the top.
+ */
+key: string | null, value: JsonValue,
+/**
+ * Set only where an annotation names exactly this path.
+ */
+treatment: Treatment | null, };
+
+export type JsonValue = { "type": "literal", text: string, } | { "type": "text", text: string, } | { "type": "list", items: Array<JsonNode>, more: number, } | { "type": "object", items: Array<JsonNode>, more: number, } | { "type": "absent" };
+
+/**
+ * The last request that reached the listener.
+ */
+export type LastRequest = { at: Timestamp,
+/**
+ * Such as `POST /v1/traces`.
+ */
+route: string, accepted: boolean,
+/**
+ * What was taken, or why not.
+ */
+message: string, };
+
+export type Level = "info" | "warning" | "error";
+
+export type Lineage = {
+/**
+ * Each parent directly before its descendants.
+ */
+rows: Array<LineageRow>, totals: LineageTotals,
+/**
+ * The source has dropped runs from the tree.
+ */
+pruned: boolean,
+/**
+ * The tree is too large, so the rows and the totals cover only the runs nearest to the one asked for.
+ */
+cut: boolean, };
+
+export type LineageRow = { run: Member, depth: number,
+/**
+ * No sibling follows it.
+ */
+last: boolean, detached: Detached | null, };
+
+export type LineageTotals = { runs: number, agents: number,
+/**
+ * Runs that are not in the cache. They add nothing to the tokens, the cost and the time.
+ */
+missing: number, failed: number, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
+/**
+ * From the first start to the last end. Null while a run has no end.
+ */
+elapsed_ms: number | null, };
+
+export type ListenerState = {
+/**
+ * Where it listens, such as `127.0.0.1:4318`. Null while it does not.
+ */
+address: string | null,
+/**
+ * Why it does not listen.
+ */
+problem: string | null,
+/**
+ * A free address to offer instead.
+ */
+alternative: string | null,
+/**
+ * Senders must present the bearer token, because the address is not loopback.
+ */
+needs_token: boolean, last_request: LastRequest | null, };
+
+export type Masking = { disabled_detectors: Array<string>,
+/**
+ * False hits. A value given in clear is stored as `fingerprint:HEX`, followed by a harmless hint.
+ */
+allow: Array<string>, rules: Array<Rule>, };
+
+export type Match = "matched" | "missing" | "unknown_word";
+
+export type McpClient = "claude_desktop" | "cursor" | "vs_code";
+
+/**
+ * A run in a tree of runs.
+ */
+export type Member = {
+/**
+ * Null for a run that others name and that is not in the cache.
+ */
+id: ExecutionId | null, external_id: string,
+/**
+ * The source's id of the run that it is drawn under.
+ */
+parent_id: string | null, agent: string | null, run_type: string | null, subject: string | null, status: Status | null,
+/**
+ * Only what the run says of itself.
+ */
+headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean, };
+
+export type MessagePart = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool_call", id: string | null, name: string, arguments: JsonNode | null, } | { "type": "tool_result", id: string | null, name: string | null, result: JsonNode, } | { "type": "other", value: JsonNode, };
+
+export type MessageView = {
+/**
+ * `system`, `user`, `assistant`, `tool`, or the source's own word.
+ */
+role: string, name: string | null,
+/**
+ * Written by the platform. It must not look like a person's words.
+ */
+from_platform: boolean,
+/**
+ * Who wrote it, where the source says so. The role may suggest someone else.
+ */
+author: Author | null, at: Timestamp | null, parts: Array<MessagePart>, };
+
+/**
+ * What an execution offers to start next.
+ */
+export type NextStart = {
+/**
+ * With the execution's input, and in no conversation.
+ */
+again: StartDraft,
+/**
+ * The input holds masked values, so it is left out of `again`.
+ */
+input_is_masked: boolean,
+/**
+ * Null where it cannot be continued.
+ */
+conversation: string | null, };
+
+export type Outcome = "ok" | "refused" | "failed";
+
+/**
+ * Groups and causes come largest first.
+ */
+export type Overview = { query: string, totals: Totals, histogram: Array<Bucket>, duration: Percentiles | null,
+/**
+ * Without the time spent waiting for people.
+ */
+work_time: Percentiles | null,
+/**
+ * Of the runs that waited at all.
+ */
+wait_time: Percentiles | null, agents: Array<Group>, models: Array<Group>, causes: Array<Cause>,
+/**
+ * How many of each there are, of which only the largest are listed.
+ */
+all_agents: number, all_models: number, all_causes: number, };
+
+export type Page = { rows: Array<Summary>, next: Cursor | null, as_of: number, };
+
+export type PageRequest = { query: string, sort: Sort,
+/**
+ * Rows whose value is unknown come last in either direction.
+ */
+ascending: boolean,
+/**
+ * The first page's `as_of`. It holds back executions that arrived since, so that rows do not move.
+ */
+as_of: number | null, after: Cursor | null, limit: number, };
+
+export type Paged<Row> = {
+/**
+ * Newest first.
+ */
+rows: Array<Row>, next: Cursor | null, };
+
+/**
+ * Which part of a list to read, from its newest row on.
+ */
+export type Paging = { after: Cursor | null, limit: number, };
+
+export type Payload = { tree: JsonNode,
+/**
+ * The same payload as a conversation, where it is one.
+ */
+messages: Array<MessageView> | null, };
+
+/**
+ * In milliseconds, by nearest rank.
+ */
+export type Percentiles = { runs: number, p50: number, p95: number, };
+
+export type Preferences = {
+/**
+ * An IANA name. Null follows the system.
+ */
+zone: string | null, theme: Theme,
+/**
+ * Closing the window leaves the engine running, where there is a tray to come back from.
+ */
+close_to_tray: boolean,
+/**
+ * The list's columns. Null shows the usual ones.
+ */
+columns: Array<Column> | null,
+/**
+ * Where each divider was left, in percent.
+ */
+panes: { [key in string]: number }, };
+
+/**
+ * One answer.
+ */
+export type PreviewPart = { title: string, call: string | null, problem: SourceProblem | null, rows: Array<PreviewRow>,
+/**
+ * What the answer holds and the mapping does not take.
+ */
+unread: Array<UnreadValue>, };
+
+/**
+ * One line of the mapping.
+ */
+export type PreviewRow = { line: number, field: string, pointer: string, state: Match,
+/**
+ * The start of its first value, as it would be stored.
+ */
+value: string | null, note: string | null, };
+
+/**
+ * For a million tokens.
+ */
+export type Price = {
+/**
+ * A model's name in any letter case, or the start of names followed by `*`.
+ */
+model: string, input: number, output: number,
+/**
+ * Null prices cached tokens like other input.
+ */
+cached: number | null, };
+
+export type Problem = {
+/**
+ * Whose edit it is about, from 0.
+ */
+call: number | null,
+/**
+ * A JSON Pointer into the answer or the arguments; for a missing field, the field's own.
+ */
+path: string, message: string, };
+
+export type QueryError = {
+/**
+ * A whole sentence, with the position (counted from 1) and any suggestion.
+ */
+message: string,
+/**
+ * The fault's range, in characters counted from 0.
+ */
+start: number, end: number,
+/**
+ * What to put in that range instead.
+ */
+suggestion: string | null, };
+
+/**
+ * A name under which executions were pushed or imported.
+ */
+export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
+
+/**
+ * A record that was left out, while the rest was kept.
+ */
+export type Rejection = { file: string | null, line: number | null, cause: string, };
 
 /**
  * The end of work that takes text out of the files.
@@ -642,118 +875,7 @@ export type Removal = { executions: number,
  */
 unfinished: string | null, };
 
-export type DetectorInfo = { name: string, description: string, class: Class, };
-
-export type Config = { accounts: AccountPolicy, gate: GatePolicy, masking: Masking, retention: Retention, prices: Array<Price>, };
-
-export type AccountPolicy = {
-/**
- * The window locks after this long without a key or a click.
- */
-lock_after_seconds: number, };
-
-export type Masking = { disabled_detectors: Array<string>,
-/**
- * False hits. A value given in clear is stored as `fingerprint:HEX`, followed by a harmless hint.
- */
-allow: Array<string>, rules: Array<Rule>, };
-
-/**
- * Masks by exactly one of `key`, `path` and `pattern`.
- */
-export type Rule = {
-/**
- * The kind that its masks show: lower-case letters, digits and `_`.
- */
-name: string | null,
-/**
- * An object's key at any depth, ignoring letter case and separators. `*` stands for any letters.
- */
-key: string | null,
-/**
- * Relative to an execution or a step, such as `/input/customer/name`.
- */
-path: string | null,
-/**
- * A regular expression. If it has a group, only the first group that took part is masked.
- */
-pattern: string | null,
-/**
- * Null is `sensitive`.
- */
-class: Class | null,
-/**
- * Null applies to all sources.
- */
-source: string | null, };
-
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
-
-export type Outcome = "ok" | "refused" | "failed";
-
-/**
- * One line of the audit log, as it is stored. Its text is plain and holds no protected value.
- */
-export type AuditEntry = {
-/**
- * Counts from 1, without gaps.
- */
-seq: number, at: Timestamp, actor: string, action: Action, outcome: Outcome,
-/**
- * The person's own words, masked.
- */
-reason: string | null, execution_id: ExecutionId | null, value_id: string | null,
-/**
- * What it was about, in Watchdesk's words.
- */
-detail: string | null, hash: string, };
-
-export type AuditFilter = { actor: string | null, action: Action | null,
-/**
- * Watchdesk's id, or the source's.
- */
-execution: string | null,
-/**
- * As in a query: `7d`, a date or a timestamp. Both ends are included.
- */
-since: string | null, until: string | null, };
-
-export type AuditPage = {
-/**
- * Newest first.
- */
-entries: Array<AuditEntry>,
-/**
- * Pass it as `before` for the next page.
- */
-next: number | null,
-/**
- * Everyone who is in the log.
- */
-actors: Array<string>, };
-
-export type Verification = {
-/**
- * How many entries were found sound.
- */
-entries: number,
-/**
- * The last sound entry's hash. Noted elsewhere, it later proves that the log up to there was not rewritten.
- */
-head: string | null,
-/**
- * Null if the chain is whole.
- */
-fault: string | null, };
-
 export type RequestKind = "question" | "approval";
-
-export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | "delivered" | "expired" | "withdrawn" | "settled_elsewhere" | "dismissed";
-
-/**
- * Something that a person can do with a request.
- */
-export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel" | "skip";
 
 export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
 /**
@@ -789,38 +911,7 @@ note: string | null,
  */
 values_of: ExecutionId, };
 
-export type CallView = { tool: string, description: string | null, risk: Risk | null, verbs: Array<Verb>,
-/**
- * Whole: nothing is left out.
- */
-arguments: JsonNode,
-/**
- * The start for an edit: indented JSON in plain text, with labels for masks and escapes for invisible characters.
- * A label that is left as it is stands for its original value.
- */
-json: string,
-/**
- * What edited arguments must fit.
- */
-schema: JsonNode | null, };
-
-/**
- * One difference that an edit makes.
- */
-export type Change = {
-/**
- * Which call, from 0.
- */
-call: number, path: string, before: JsonNode | null, after: JsonNode | null, };
-
-/**
- * A decision as it was, or would be, sent.
- */
-export type DecisionView = { verbs: Array<Verb>,
-/**
- * For each call: the reason of a rejection, or the text of a response.
- */
-texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
+export type RequestState = "open" | "decided" | "sending" | "outcome_unknown" | "delivered" | "expired" | "withdrawn" | "settled_elsewhere" | "dismissed";
 
 export type RequestView = { row: RequestRow,
 /**
@@ -861,25 +952,27 @@ replaced_by: ExecutionId | null, execution: Summary | null,
 steps_before: Array<TraceRow>, steps_after: Array<TraceRow>, };
 
 /**
- * A verdict as typed.
+ * What a person can do about an unknown outcome.
  */
-export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: string, } | { "type": "reject", reason: string, } | { "type": "respond", message: string, };
+export type Resolution = "check_again" | "delivered" | "reopen";
 
 /**
- * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
- * the request's masks stands for the value behind it.
+ * What the engine removes by itself. Zero is no limit.
  */
-export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
+export type Retention = { max_age_days: number, max_size_mb: number, };
 
-export type Problem = {
 /**
- * Whose edit it is about, from 0.
+ * The only message to the web view that holds a protected value.
  */
-call: number | null,
+export type Revealed = {
 /**
- * A JSON Pointer into the answer or the arguments; for a missing field, the field's own.
+ * Plain text, not marked.
  */
-path: string, message: string, };
+value: string,
+/**
+ * Until it must hide again.
+ */
+seconds: number, };
 
 /**
  * The step before sending.
@@ -894,169 +987,145 @@ problems: Array<Problem>, decision: DecisionView,
  */
 needs_confirmation: boolean, };
 
+export type Risk = "low" | "medium" | "high";
+
+/**
+ * Each role may do all that the ones before it may.
+ */
+export type Role = "operator" | "investigator" | "admin";
+
+/**
+ * Masks by exactly one of `key`, `path` and `pattern`.
+ */
+export type Rule = {
+/**
+ * The kind that its masks show: lower-case letters, digits and `_`.
+ */
+name: string | null,
+/**
+ * An object's key at any depth, ignoring letter case and separators. `*` stands for any letters.
+ */
+key: string | null,
+/**
+ * Relative to an execution or a step, such as `/input/customer/name`.
+ */
+path: string | null,
+/**
+ * A regular expression. If it has a group, only the first group that took part is masked.
+ */
+pattern: string | null,
+/**
+ * Null is `sensitive`.
+ */
+class: Class | null,
+/**
+ * Null applies to all sources.
+ */
+source: string | null, };
+
+/**
+ * Another execution, by the source's id.
+ */
+export type RunLink = { external_id: string,
+/**
+ * Null when that execution is not in the cache.
+ */
+id: ExecutionId | null, agent: string | null, status: Status | null, };
+
+/**
+ * A list to come back to. Both texts are plain.
+ */
+export type SavedView = { name: string, query: string, sort: Sort, ascending: boolean,
+/**
+ * A desktop notification tells of new matches.
+ */
+notify: boolean, };
+
+/**
+ * An argument that is never printed, and is wiped after use.
+ */
+export type Secret = string;
+
+/**
+ * Where tokens are kept.
+ */
+export type SecretPlace = "keychain" | "file";
+
 /**
  * A request as it was on screen.
  */
 export type Seen = { id: ExecutionId, digest: string, };
 
 /**
- * What a person can do about an unknown outcome.
+ * A server that a gate has stood in front of.
  */
-export type Resolution = "check_again" | "delivered" | "reopen";
+export type ServerTools = { name: string,
+/**
+ * How many names it has listed, or was called by.
+ */
+tools: number,
+/**
+ * The tools that it calls read-only and that no rule speaks of.
+ */
+read_only: Array<string>, };
 
 /**
- * A warning or an error of a run further down in the tree.
+ * One setting that a kind of source declares.
  */
-export type ChildWarning = { run: RunLink, diagnostic: Diagnostic, };
-
-export type ChildWarnings = {
-/**
- * Those of the nearest runs first.
- */
-entries: Array<ChildWarning>,
-/**
- * There are too many runs or warnings to give all.
- */
-cut: boolean, };
+export type Setting = { key: string, label: string, help: string, placeholder: string, required: boolean, };
 
 /**
- * A run in a tree of runs.
+ * An entry for an MCP client's configuration, in plain text.
  */
-export type Member = {
+export type Snippet = {
 /**
- * Null for a run that others name and that is not in the cache.
+ * Where the client keeps it.
  */
-id: ExecutionId | null, external_id: string,
-/**
- * The source's id of the run that it is drawn under.
- */
-parent_id: string | null, agent: string | null, run_type: string | null, subject: string | null, status: Status | null,
-/**
- * Only what the run says of itself.
- */
-headless: boolean | null, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean, };
+file: string, json: string, warnings: Array<string>, };
 
-export type LineageRow = { run: Member, depth: number,
-/**
- * No sibling follows it.
- */
-last: boolean, detached: Detached | null, };
-
-export type LineageTotals = { runs: number, agents: number,
-/**
- * Runs that are not in the cache. They add nothing to the tokens, the cost and the time.
- */
-missing: number, failed: number, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
-/**
- * From the first start to the last end. Null while a run has no end.
- */
-elapsed_ms: number | null, };
-
-export type Lineage = {
-/**
- * Each parent directly before its descendants.
- */
-rows: Array<LineageRow>, totals: LineageTotals,
-/**
- * The source has dropped runs from the tree.
- */
-pruned: boolean,
-/**
- * The tree is too large, so the rows and the totals cover only the runs nearest to the one asked for.
- */
-cut: boolean, };
-
-export type Author = "person" | "agent" | "operator" | "platform";
-
-export type Attachment = { name: string, media_type: string | null, bytes: number | null,
-/**
- * It was downloaded just before the run.
- */
-deferred: boolean, };
+export type Sort = "time" | "duration" | "tokens" | "cost";
 
 /**
- * What is known of the message that set off a run.
+ * How to reach a source. It never holds a token.
  */
-export type Inbound = { sender: string | null,
+export type SourceConfig = { name: string, kind: string, url: string,
 /**
- * A group, or the person in a direct message.
+ * The environment variable that holds the token.
  */
-venue: string | null,
-/**
- * The sender proved that they own the identity that they were matched to.
- */
-sender_verified: boolean | null,
-/**
- * The messaging provider vouched for the message's origin.
- */
-provider_vouched: boolean | null, reactions: Array<string>, attachments: Array<Attachment>,
-/**
- * The provider's time, which is no part of the latency.
- */
-sent_at: Timestamp | null, received_at: Timestamp | null,
-/**
- * From receipt to reply.
- */
-latency_ms: number | null, };
+token_env: string | null, settings: { [key in string]: string }, };
 
 /**
- * One execution's part of a transcript.
+ * A source as typed into the form.
  */
-export type Turn = { execution: Summary,
+export type SourceDraft = { config: SourceConfig,
 /**
- * Oldest first, without those that it only repeats.
+ * Null keeps the saved token or variable, unless the address now has another origin. Empty removes a saved
+ * token, and takes the variable as it is given.
  */
-messages: Array<MessageView>,
+token: string | null,
 /**
- * How many of its messages earlier turns hold.
+ * Changes the source of this name and does not add one. A source's name and kind are fixed.
  */
-repeated: number, inbound: Inbound | null, delivery_status: string | null, };
+existing: boolean, };
 
 /**
- * Names a conversation. Pass it back unchanged.
+ * Why a source could not be read.
  */
-export type ConversationKey = { source: string,
-/**
- * Plain text, as `conversation:` takes it: a protected id is its fingerprint.
- */
-id: string, };
+export type SourceErrorKind = "dns" | "proxy" | "certificate" | "connection" | "timeout" | "unauthorized" | "forbidden" | "rate_limited" | "server" | "protocol" | "settings" | "storage";
 
-export type ConversationRow = { key: ConversationKey,
+export type SourceKind = { kind: string, label: string, description: string, example_url: string,
 /**
- * Of all agents.
+ * What the connector was checked against.
  */
-executions: number, first: Summary,
-/**
- * In a list for one agent, that agent's latest.
- */
-latest: Summary, };
+verified: string, abilities: Array<Ability>, settings: Array<Setting>, };
 
-export type ConversationView = { row: ConversationRow, tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean,
+export type SourceProblem = { trouble: SourceErrorKind,
 /**
- * The query that lists its executions.
+ * The cause, and what to do about it.
  */
-query: string, };
+message: string, };
 
-/**
- * Which part of a list to read, from its newest row on.
- */
-export type Paging = { after: Cursor | null, limit: number, };
-
-export type Paged<Row> = {
-/**
- * Newest first.
- */
-rows: Array<Row>, next: Cursor | null, };
-
-/**
- * Which version of an agent runs. Both have real effects.
- */
-export type Target = "draft" | "live";
-
-/**
- * What became of asking a source for a run.
- */
-export type StartState = "starting" | "held" | "still_running" | "awaiting_approval" | "awaiting_answer" | "completed" | "failed" | "cancelled" | "already_running" | "not_started" | "unknown";
+export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
 
 /**
  * A run as a person asks for it. Blank fields count as left out.
@@ -1088,31 +1157,6 @@ chat_user: string, environment: string,
 target: Target | null, };
 
 /**
- * What an execution offers to start next.
- */
-export type NextStart = {
-/**
- * With the execution's input, and in no conversation.
- */
-again: StartDraft,
-/**
- * The input holds masked values, so it is left out of `again`.
- */
-input_is_masked: boolean,
-/**
- * Null where it cannot be continued.
- */
-conversation: string | null, };
-
-export type AgentChoice = { id: string, name: string, description: string | null, };
-
-export type StartRow = { id: number, state: StartState, source: string, agent: string, target: Target | null, started_by: string, started_at: Timestamp, execution_id: ExecutionId | null,
-/**
- * Why it was not started, or why its outcome is unknown.
- */
-note: string | null, };
-
-/**
  * What a start has shown so far.
  */
 export type StartOutput = {
@@ -1137,38 +1181,30 @@ is_partial: boolean,
  */
 tools: Array<string>, error: string | null, };
 
+export type StartRow = { id: number, state: StartState, source: string, agent: string, target: Target | null, started_by: string, started_at: Timestamp, execution_id: ExecutionId | null,
+/**
+ * Why it was not started, or why its outcome is unknown.
+ */
+note: string | null, };
+
+/**
+ * What became of asking a source for a run.
+ */
+export type StartState = "starting" | "held" | "still_running" | "awaiting_approval" | "awaiting_answer" | "completed" | "failed" | "cancelled" | "already_running" | "not_started" | "unknown";
+
 export type StartView = { row: StartRow, output: StartOutput, conversation_id: string | null,
 /**
  * The first request that its run waits on.
  */
 request_id: ExecutionId | null, };
 
-/**
- * How to ask for an answer that fits a JSON Schema.
- */
-export type Form = { "type": "drawn", root: FormField, } | { "type": "undrawable", reason: string, };
+export type Status = "queued" | "running" | "interop_pending" | "awaiting_approval" | "waiting" | "completed" | "failed" | "cancelled" | "incomplete" | "unknown";
 
-export type FormField = {
-/**
- * Its key in the answer, in plain text. Empty at the top and for the items of a list.
- */
-key: string,
-/**
- * The schema's title, or else the key.
- */
-title: string, description: string | null,
-/**
- * The format and the limits, in words.
- */
-expects: string | null, required: boolean, nullable: boolean, default: FormValue | null, control: Control, suggestions: Array<Suggestion>, };
+export type StatusCount = { status: Status, count: number, };
 
-export type Control = { "type": "text", long: boolean, } | { "type": "password" } | { "type": "number", integer: boolean, password: boolean, } | { "type": "boolean" } | { "type": "one", options: Array<FormValue>, } | { "type": "several", options: Array<FormValue>, most: number | null, } | { "type": "object", fields: Array<FormField>, } | { "type": "list", item: FormField, most: number | null, };
+export type StepKind = "agent" | "model" | "tool" | "phase" | "transfer" | "delegation" | "human" | "retrieval" | "guardrail" | "other";
 
-export type FormValue = {
-/**
- * What goes into the answer: JSON in plain text, so that numbers keep their digits, with labels for masks.
- */
-json: string, label: string, };
+export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null, risk: Risk | null, child: RunLink | null, error: string | null, warning: string | null, input: Payload | null, output: Payload | null, attributes: JsonNode | null, };
 
 /**
  * A value from the same run. It only fills the form.
@@ -1183,66 +1219,58 @@ step: string | null,
  */
 path: string, };
 
-export type GatePolicy = {
 /**
- * Denies every call, whatever the rules say. Settings that leave it out leave the switch as it is.
+ * What the list shows of an execution. Unknown values are null, never zero.
  */
-deny_all: boolean | null,
+export type Summary = { id: ExecutionId, external_id: string, source: string, agent: string | null, agent_type: string | null, subject: string | null, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null,
 /**
- * Their order does not matter.
+ * A run without a start time sorts by this.
  */
-rules: Array<GateRule>, };
+first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null,
+/**
+ * Some of its tokens are unknown, so these are a lower bound.
+ */
+tokens_partial: boolean, cost: number | null,
+/**
+ * Some or all of the cost comes from the price table.
+ */
+cost_estimated: boolean,
+/**
+ * Some calls have no cost, so this one is a lower bound.
+ */
+cost_partial: boolean,
+/**
+ * The reason why it failed, on one line.
+ */
+error: string | null, warning_count: number,
+/**
+ * Error diagnostics, and failed steps that have no failed step inside them.
+ */
+error_count: number, };
+
+export type SyncProgress = { fetched: number,
+/**
+ * Listed so far and in need of fetching.
+ */
+found: number, };
 
 /**
- * In `server` and `tool`, `*` stands for any characters. Letter case counts.
+ * Which version of an agent runs. Both have real effects.
  */
-export type GateRule = {
-/**
- * The gate's `--name`.
- */
-server: string, tool: string, action: GateAction,
-/**
- * Null takes the risk from the server's hints.
- */
-risk: Risk | null, };
+export type Target = "draft" | "live";
+
+export type TestResult = { "outcome": "ok", message: string, } | { "outcome": "failed", problem: SourceProblem, };
+
+export type Theme = "system" | "light" | "dark";
 
 /**
- * Each is stricter than the ones before it.
+ * A moment, in microseconds since 1970. Written as RFC 3339 in UTC.
  */
-export type GateAction = "allow" | "ask" | "deny";
+export type Timestamp = string;
 
-export type McpClient = "claude_desktop" | "cursor" | "vs_code";
+export type ToolCalls = { name: string, calls: [number, number], failed: [number, number], };
 
-/**
- * An MCP server, as typed.
- */
-export type GatedServer = { name: string,
-/**
- * A URL, or a command quoted as for a shell.
- */
-target: string, };
-
-/**
- * An entry for an MCP client's configuration, in plain text.
- */
-export type Snippet = {
-/**
- * Where the client keeps it.
- */
-file: string, json: string, warnings: Array<string>, };
-
-/**
- * A server that a gate has stood in front of.
- */
-export type ServerTools = { name: string,
-/**
- * How many names it has listed, or was called by.
- */
-tools: number,
-/**
- * The tools that it calls read-only and that no rule speaks of.
- */
-read_only: Array<string>, };
+export type ToolUse = { name: string, required: boolean, calls: number, failed: number, };
 
 /**
  * What some runs add up to.
@@ -1269,128 +1297,105 @@ cost_partial: boolean,
  */
 unpriced: number, };
 
+export type TraceHit = { step_id: string,
 /**
- * The runs of one agent or model.
+ * The folding with the step's ancestors opened.
  */
-export type Group = {
+folding: Folding,
 /**
- * Null for those that name none.
+ * Its row under that folding.
  */
-name: string | null,
+row: number,
 /**
- * Lists them.
+ * Which hit this is, from 1, and of how many.
  */
-query: string, totals: Totals, };
+ordinal: number, hits: number, };
 
 /**
- * In milliseconds, by nearest rank.
+ * A slice of the rows that are visible under a folding.
  */
-export type Percentiles = { runs: number, p50: number, p95: number, };
+export type TracePage = { total: number, offset: number, rows: Array<TraceRow>,
+/**
+ * The waterfall's width.
+ */
+span_ms: number, };
+
+export type TraceRow = { id: string,
+/**
+ * The step that it is drawn under.
+ */
+parent_id: string | null, depth: number, kind: StepKind, name: string, status: Status, risk: Risk | null, error: string | null,
+/**
+ * From the start of the waterfall.
+ */
+offset_ms: number | null, duration_ms: number | null, tokens: number | null, descendants: number, folded: boolean,
+/**
+ * A step inside it failed.
+ */
+failed_inside: boolean, detached: Detached | null,
+/**
+ * The run that it started.
+ */
+child: RunLink | null, };
+
+export type TraceSearch = { target: TraceTarget,
+/**
+ * The search starts after this step and wraps around. Null starts at the top.
+ */
+from: string | null, backwards: boolean, folding: Folding, };
+
+export type TraceTarget = { "type": "error" } | { "type": "text", text: string, } | { "type": "step", id: string, };
 
 /**
- * The runs that failed alike.
+ * What the agent could receive at one path of its input.
  */
-export type Cause = { query: string, runs: number,
-/**
- * Of the latest.
- */
-error: string | null, agent: string | null, last_at: Timestamp, several_agents: boolean, };
+export type Treatment = "raw" | "pseudonymized" | "forbidden";
 
 /**
- * Groups and causes come largest first.
+ * How many annotations there are of each treatment.
  */
-export type Overview = { query: string, totals: Totals, histogram: Array<Bucket>, duration: Percentiles | null,
-/**
- * Without the time spent waiting for people.
- */
-work_time: Percentiles | null,
-/**
- * Of the runs that waited at all.
- */
-wait_time: Percentiles | null, agents: Array<Group>, models: Array<Group>, causes: Array<Cause>,
-/**
- * How many of each there are, of which only the largest are listed.
- */
-all_agents: number, all_models: number, all_causes: number, };
+export type Treatments = { raw: number, pseudonymized: number, forbidden: number, };
 
 /**
- * For a million tokens.
+ * One execution's part of a transcript.
  */
-export type Price = {
+export type Turn = { execution: Summary,
 /**
- * A model's name in any letter case, or the start of names followed by `*`.
+ * Oldest first, without those that it only repeats.
  */
-model: string, input: number, output: number,
+messages: Array<MessageView>,
 /**
- * Null prices cached tokens like other input.
+ * How many of its messages earlier turns hold.
  */
-cached: number | null, };
+repeated: number, inbound: Inbound | null, delivery_status: string | null, };
+
+export type UnreadValue = { pointer: string, kind: string, };
 
 /**
- * What two runs or two steps can differ in.
+ * Something that a person can do with a request.
  */
-export type Aspect = "status" | "error" | "model" | "input" | "output" | "conclusion";
+export type Verb = "approve" | "edit" | "reject" | "respond" | "answer" | "accept" | "decline" | "cancel" | "skip";
 
 /**
- * Pairs hold the run that is open first, and the one that it is compared with second.
+ * A verdict as typed.
  */
-export type Difference = { aspect: Aspect,
-/**
- * A JSON Pointer into it.
- */
-path: string, values: [JsonNode | null, JsonNode | null],
-/**
- * It was masked at its source without a fingerprint, so the two may be the same.
- */
-uncertain: boolean, };
+export type VerdictDraft = { "type": "approve" } | { "type": "edit", json: string, } | { "type": "reject", reason: string, } | { "type": "respond", message: string, };
 
-export type Differences = { listed: Array<Difference>,
+export type Verification = {
 /**
- * Left out for their number.
+ * How many entries were found sound.
  */
-more: number, };
-
-export type ComparedStep = { id: string, status: Status, duration_ms: number | null, tokens: number | null, };
+entries: number,
+/**
+ * The last sound entry's hash. Noted elsewhere, it later proves that the log up to there was not rewritten.
+ */
+head: string | null,
+/**
+ * Null if the chain is whole.
+ */
+fault: string | null, };
 
 /**
- * A step that both runs took, or only one.
+ * A run's treatments in one word.
  */
-export type AlignedRow = { depth: number, kind: StepKind, name: string, steps: [ComparedStep | null, ComparedStep | null], differs: Array<Aspect>, };
-
-export type ToolCalls = { name: string, calls: [number, number], failed: [number, number], };
-
-export type Comparison = { runs: [Summary, Summary], differences: Differences, tools: Array<ToolCalls>, rows: Array<AlignedRow>,
-/**
- * The first row at which their courses part or, if they never do, at which any content differs.
- */
-divergence: number | null,
-/**
- * Set if a run has more steps than this, and so is compared only that far.
- */
-cut_at: number | null, };
-
-export type Column = "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
-
-/**
- * A list to come back to. Both texts are plain.
- */
-export type SavedView = { name: string, query: string, sort: Sort, ascending: boolean,
-/**
- * A desktop notification tells of new matches.
- */
-notify: boolean, };
-
-/**
- * Where a link or a notification leads.
- */
-export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "view", view: SavedView, };
-
-export type Completion = { label: string,
-/**
- * The whole text, with its last term completed.
- */
-text: string,
-/**
- * A value must follow.
- */
-is_field: boolean, };
+export type Visibility = "raw_access" | "restricted" | "mixed";

@@ -116,4 +116,5 @@ export const ACTIONS: Record<Action, string> = {
   source_remove: "Remove a source",
   delete_source_data: "Delete a source's data",
   mask_stored: "Mask stored data",
+  command: "Call a command",
 };

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use watchdesk_console::Error;
+use watchdesk_console::{Caller, Error};
 
 use crate::terminal;
 
@@ -39,8 +39,8 @@ impl From<Error> for Failure {
 }
 
 /// Where a command was run without `--by`, "sign in" would be no help.
-pub fn asking_for_admin<T>(by: &Option<T>) -> fn(Error) -> Failure {
-    if by.is_none() { without_admin } else { Failure::from }
+pub fn asking_for_admin(by: &Caller) -> fn(Error) -> Failure {
+    if by.name().is_none() { without_admin } else { Failure::from }
 }
 
 pub fn without_admin(error: Error) -> Failure {

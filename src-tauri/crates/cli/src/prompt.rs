@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, stdin};
 
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_console::{Console, SignedIn};
+use watchdesk_console::{Caller, Console};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::escaped;
@@ -33,7 +33,7 @@ impl Prompt {
         Err(Failure::Failed("the two passphrases differ; nothing was changed".into()))
     }
 
-    pub fn sign_in(self, console: &Console, name: &str) -> Outcome<SignedIn> {
+    pub fn sign_in(self, console: &Console, name: &str) -> Outcome<Caller> {
         Ok(console.access.authenticate(name, &self.passphrase(name)?)?)
     }
 
@@ -51,8 +51,8 @@ pub struct Admin {
 }
 
 impl Admin {
-    pub fn sign_in(self, console: &Console, prompt: Prompt) -> Outcome<Option<SignedIn>> {
-        self.by.map(|name| prompt.sign_in(console, &name)).transpose()
+    pub fn sign_in(self, console: &Console, prompt: Prompt) -> Outcome<Caller> {
+        self.by.map_or_else(|| Ok(Caller::default()), |name| prompt.sign_in(console, &name))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use watchdesk_model::source::{SourceConfig};
+use watchdesk_model::source::SourceConfig;
 use watchdesk_sources::Source;
 use watchdesk_store::{Schema, Store};
 
@@ -66,7 +66,7 @@ pub struct Console {
     pub starts: Arc<Starts>,
     pub settings: Arc<Settings>,
     pub maintenance: Arc<Maintenance>,
-    pub(crate) rights: Arc<Rights>,
+    pub rights: Arc<Rights>,
     dir: Arc<DataDir>,
     demo: bool,
     _open: Arc<Lock>,
@@ -89,7 +89,7 @@ impl Console {
         let use_keychain = options.keychain && !options.demo && !switched_off;
         let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
         let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
-        let (outputs, last_run, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
+        let (outputs, open_runs, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
 
         // Each holds only services that stand above it.
         let events = Arc::new(Events { store: store.clone(), counters: Default::default() });
@@ -135,8 +135,12 @@ impl Console {
             events: events.clone(),
             access: access.clone(),
         });
-        let browse =
-            Arc::new(Browse { demo, store: store.clone(), last_run: Arc::clone(&last_run), indexer: indexer.clone() });
+        let browse = Arc::new(Browse {
+            demo,
+            store: store.clone(),
+            open_runs: Arc::clone(&open_runs),
+            indexer: indexer.clone(),
+        });
         let audit = Arc::new(AuditLog { store: store.clone(), rights: rights.clone(), browse: browse.clone() });
         let exports = Arc::new(Exports { rights: rights.clone(), browse: browse.clone() });
         let views = Arc::new(SavedViews {
@@ -211,7 +215,7 @@ impl Console {
             dir: dir.clone(),
             store: store.clone(),
             outputs: Arc::clone(&outputs),
-            last_run: Arc::clone(&last_run),
+            open_runs: Arc::clone(&open_runs),
             last_arrival: Arc::clone(&last_arrival),
             events: events.clone(),
             keys: keys.clone(),

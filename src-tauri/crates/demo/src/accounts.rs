@@ -11,8 +11,8 @@ pub fn set_up(console: &Console) -> Result<()> {
     }
     let passphrase = SecretString::from(DEMO_PASSPHRASE);
     let (admin, _) = console.access.set_up(Role::Admin.as_str(), &passphrase)?;
-    console.access.confirm_recovery_code(Some(&admin))?;
+    console.access.confirm_recovery_code(&admin)?;
     [Role::Investigator, Role::Operator]
         .into_iter()
-        .try_for_each(|role| console.access.add_user(Some(&admin), role.as_str(), role, &passphrase))
+        .try_for_each(|role| console.access.add_user(&admin, role.as_str(), role, &passphrase))
 }

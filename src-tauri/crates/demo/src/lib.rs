@@ -13,10 +13,10 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use serde_json::json;
-use watchdesk_console::{Console, Encoding, Engine, Error, Result, Service, system_clock};
+use watchdesk_console::view::ImportReport;
+use watchdesk_console::{Caller, Console, Encoding, Engine, Error, Result, Service, system_clock};
+use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
-use watchdesk_console::view::{ImportReport};
-use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, ExecutionId, Status};
 
 use self::schedule::Batch;
@@ -66,8 +66,12 @@ async fn live(console: Console) {
 /// An id names its batch, so what an earlier launch left unfinished can be told to its end.
 fn bring_forward(console: &Console, clock: Clock, due: impl IntoIterator<Item = Batch>) -> Result<()> {
     let request = PageRequest { query: UNFINISHED.into(), limit: 200, ..PageRequest::default() };
-    let unfinished =
-        console.browse.list(&request, clock)?.rows.into_iter().filter_map(|row| Batch::of(&row.external_id));
+    let unfinished = console
+        .browse
+        .list(&Caller::at(clock), &request)?
+        .rows
+        .into_iter()
+        .filter_map(|row| Batch::of(&row.external_id));
     let batches: BTreeSet<_> = unfinished.chain(due).chain([Batch::shift(clock.now)]).collect();
     let runs = batches.into_iter().flat_map(Batch::runs).map(|run| moment::as_of(&run, clock.now));
     // A sub-task does not exist before its parent asks for it.

@@ -3,10 +3,10 @@
 use chrono::TimeDelta;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use watchdesk_console::{Console, Result, parked};
+use watchdesk_console::{Caller, Console, Result, parked};
+use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
 use watchdesk_model::request::{Collected, RequestState};
-use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, StepKind, Summary, Timestamp};
 
 use super::agents::asking;
@@ -33,7 +33,11 @@ pub fn attend(console: &Console, clock: Clock, is_launch: bool) -> Result<()> {
     for (automation, story, rest) in ASKERS {
         let latest = || -> Result<Option<Summary>> {
             let query = format!("automation:{automation}");
-            Ok(console.browse.list(&PageRequest { query, limit: 1, ..PageRequest::default() }, clock)?.rows.pop())
+            Ok(console
+                .browse
+                .list(&Caller::at(clock), &PageRequest { query, limit: 1, ..PageRequest::default() })?
+                .rows
+                .pop())
         };
         if let Some(start) = latest()?.filter(|run| run.ended_at.is_none()).and_then(|run| run.started_at) {
             Asker { automation, story, start }.look(console, clock.now)?;

@@ -3,11 +3,11 @@ use std::collections::BTreeSet;
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 use tempfile::TempDir;
-use watchdesk_console::{Console, Engine, ExportFormat, Options, system_clock};
-use watchdesk_demo as demo;
-use watchdesk_model::query::Clock;
 use watchdesk_console::view::{Draft, Seen, VerdictDraft};
+use watchdesk_console::{Caller, Console, Engine, ExportFormat, Options, system_clock};
+use watchdesk_demo as demo;
 use watchdesk_model::page::{PageRequest, Paging};
+use watchdesk_model::query::Clock;
 use watchdesk_model::{Execution, ExecutionId, Status, StepKind, Summary, Timestamp, Word};
 
 fn open(demo: bool) -> (TempDir, Console) {
@@ -24,7 +24,7 @@ fn after(seconds: i64) -> Clock {
 fn rows(console: &Console, query: &str) -> Vec<Summary> {
     console
         .browse
-        .list(&PageRequest { query: query.into(), limit: 200, ..PageRequest::default() }, after(0))
+        .list(&Caller::at(after(0)), &PageRequest { query: query.into(), limit: 200, ..PageRequest::default() })
         .unwrap()
         .rows
 }
@@ -33,7 +33,7 @@ fn rows(console: &Console, query: &str) -> Vec<Summary> {
 fn the_month_shows_every_feature_and_no_personal_data() {
     let (_dir, console) = open(true);
     demo::fill(&console, after(0)).unwrap();
-    let count = |query: &str| console.browse.count(query, after(0)).unwrap();
+    let count = |query: &str| console.browse.count(&Caller::at(after(0)), query).unwrap();
 
     assert!((500..800).contains(&count("")), "{}", count(""));
     let statuses = Status::ALL.iter().map(|status| format!("status:{status}"));
@@ -55,7 +55,7 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     assert_eq!(outage.len(), 1);
 
     let mut export = Vec::new();
-    console.exports.export(None, "", after(0), ExportFormat::JsonLines, &mut export).unwrap();
+    console.exports.export(&Caller::default(), "", ExportFormat::JsonLines, &mut export).unwrap();
     let export = String::from_utf8(export).unwrap();
     for personal in ["@example.com", "4242 4242", "+44 7700", "Alder Walk", "DE8937", "not-a-real-password"] {
         assert!(!export.contains(personal), "{personal}");
@@ -69,15 +69,15 @@ fn the_month_shows_every_feature_and_no_personal_data() {
 fn filling_again_adds_only_the_time_since() {
     let (_dir, console) = open(true);
     demo::fill(&console, after(0)).unwrap();
-    let (total, newest) = (console.browse.count("", after(0)).unwrap(), rows(&console, ""));
+    let (total, newest) = (console.browse.count(&Caller::at(after(0)), "").unwrap(), rows(&console, ""));
     let parked = rows(&console, "status:awaiting_approval").remove(0);
 
     demo::fill(&console, after(0)).unwrap();
-    assert_eq!((console.browse.count("", after(0)).unwrap(), rows(&console, "")), (total, newest));
+    assert_eq!((console.browse.count(&Caller::at(after(0)), "").unwrap(), rows(&console, "")), (total, newest));
 
     let tomorrow = after(86_400);
     demo::fill(&console, tomorrow).unwrap();
-    assert!((total + 10..total + 70).contains(&console.browse.count("", tomorrow).unwrap()));
+    assert!((total + 10..total + 70).contains(&console.browse.count(&Caller::at(tomorrow), "").unwrap()));
     assert_eq!(console.browse.summaries(&[parked.id]).unwrap()[0].status, Status::Completed);
     let inbox = console.inbox.inbox(false).unwrap();
     assert_eq!((inbox.len(), inbox.iter().filter(|row| row.answerable).count()), (5, 4));
@@ -130,7 +130,11 @@ async fn the_live_agents_go_on_as_they_are_told() {
         ("Catalogue editor", Draft::Text { text: "Light enough".into() }, "save_draft", Some("Light enough")),
     ] {
         let row = asked(agent);
-        console.inbox.decide(None, Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true).await.unwrap();
+        console
+            .inbox
+            .decide(Caller::default(), Seen { id: row.id.clone(), digest: row.digest.clone() }, draft, true)
+            .await
+            .unwrap();
         let run = ended(&console, row.execution_id.as_ref().unwrap()).await;
         let call = run.steps.iter().find(|step| step.name == tool).and_then(|step| step.input.as_ref());
         assert_eq!(call.is_some(), argument.is_some(), "{agent}");
@@ -162,5 +166,5 @@ fn real_data_never_gets_fictional_runs() {
     let (_dir, console) = open(false);
 
     assert!(demo::prepare(&console).is_err());
-    assert_eq!(console.browse.count("", after(0)).unwrap(), 0);
+    assert_eq!(console.browse.count(&Caller::at(after(0)), "").unwrap(), 0);
 }

@@ -5,9 +5,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
+use watchdesk_console::view::{GatedServer, McpClient, SecretPlace, Snippet};
 use watchdesk_console::{Console, Error, Result, Session};
 use watchdesk_model::address::DEFAULT_ADDRESS;
-use watchdesk_console::view::{GatedServer, McpClient, SecretPlace, Snippet};
 
 const NO_PROGRAM: &str = "The program watchdesk is neither beside this window's own nor on the PATH. Install it, and \
                           write its full path as the command.";

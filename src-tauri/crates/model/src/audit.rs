@@ -1,6 +1,5 @@
 //! The audit log's entries, and the hash that chains them.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use ts_rs::TS;
@@ -57,6 +56,8 @@ words! {
         /// The switch that denies every call went on.
         DenyAll = "deny_all",
         ResumeCalls = "resume_calls",
+        /// A command that the person's role does not allow, and that has no action of its own name.
+        Command = "command",
     }
 }
 

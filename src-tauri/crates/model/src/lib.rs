@@ -1,17 +1,12 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
-pub mod address;
 pub mod account;
-pub mod conversation;
-pub mod page;
-pub mod preferences;
-pub mod preview;
-pub mod source;
-pub mod start;
+pub mod address;
 pub mod audit;
 pub mod blame;
 pub mod cause;
 pub mod config;
+pub mod conversation;
 pub mod difference;
 pub mod escapes;
 pub mod exception;
@@ -24,12 +19,17 @@ pub mod link;
 pub mod marked;
 pub mod messages;
 pub mod names;
+pub mod page;
 mod path;
 pub mod policy;
+pub mod preferences;
+pub mod preview;
 pub mod query;
 pub mod request;
 pub mod search;
+pub mod source;
 pub mod spend;
+pub mod start;
 mod step;
 pub mod summary;
 mod time;

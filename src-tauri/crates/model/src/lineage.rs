@@ -70,4 +70,3 @@ pub fn scalar(value: &Value) -> Option<String> {
         _ => None,
     }
 }
-

@@ -1,7 +1,6 @@
 //! A mapping, tried on a source's real answers.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
 use crate::source::SourceProblem;

@@ -1,15 +1,13 @@
 //! Questions and approvals: what an agent asks of a person, and what the person decides.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::words;
-use crate::{Classification, Risk, Timestamp};
+use crate::{Classification, ExecutionId, Risk, Timestamp, Word, marked, words};
 
 /// Watchdesk's id of a request. It has the form of an execution's, and likewise names the owner of sealed values.
-pub type RequestId = crate::ExecutionId;
+pub type RequestId = ExecutionId;
 
 words! {
     #[derive(Default)]

@@ -6,8 +6,8 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use prost::Message;
 use serde_json::{Value, json};
-use watchdesk_console::{Encoding, Error};
 use watchdesk_console::view::{ErrorCode, ImportReport};
+use watchdesk_console::{Encoding, Error};
 
 const PROTOBUF: &str = "application/x-protobuf";
 /// How many causes a one-line message names.

@@ -17,9 +17,9 @@ use serde_json::json;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
+use watchdesk_console::view::ErrorCode;
 use watchdesk_console::{Console, Service, parked};
 use watchdesk_model::request::{Collected, Parked, RequestState};
-use watchdesk_console::view::{ErrorCode};
 
 use crate::body::{MEMORY_BYTES, Received};
 use crate::guard;

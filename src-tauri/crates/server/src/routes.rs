@@ -15,8 +15,8 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
-use watchdesk_model::Timestamp;
 use watchdesk_console::view::{ImportReport, LastRequest};
+use watchdesk_model::Timestamp;
 
 use crate::body::{self, Received};
 use crate::reply::{self, Outcome, Refusal};

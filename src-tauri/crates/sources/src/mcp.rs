@@ -15,7 +15,7 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use watchdesk_formats::json;
 use watchdesk_model::limits::DOCUMENT_BYTES;
-use watchdesk_model::source::{SourceErrorKind};
+use watchdesk_model::source::SourceErrorKind;
 
 use crate::SourceError;
 use crate::http::{Failed, Http};

@@ -2,7 +2,7 @@
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::account::{Account};
+use watchdesk_model::account::Account;
 use watchdesk_model::{Timestamp, Word};
 use watchdesk_privacy::Holder;
 

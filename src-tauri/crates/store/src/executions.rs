@@ -64,13 +64,6 @@ pub struct Stored {
     pub(crate) given_source: Option<String>,
 }
 
-impl Stored {
-    /// Whether `other` is this execution, unchanged.
-    pub fn is_same(&self, other: &Self) -> bool {
-        (self.key, self.version) == (other.key, other.version)
-    }
-}
-
 impl Reader<'_> {
     pub fn stored(&self, id: &ExecutionId) -> Result<Option<Stored>> {
         let sql = format!(

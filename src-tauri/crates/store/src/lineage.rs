@@ -1,6 +1,6 @@
 //! The runs that one run of a source is related to. Every id here is the source's own.
 
-use watchdesk_model::lineage::{Member};
+use watchdesk_model::lineage::Member;
 
 use crate::columns::Columns;
 use crate::parts::SLOT_BITS;

@@ -1,7 +1,7 @@
 //! Reads questions and approvals.
 
 use rusqlite::Row;
-use watchdesk_model::request::{RequestRow, Ask, Decision, Origin, RequestId};
+use watchdesk_model::request::{Ask, Decision, Origin, RequestId, RequestRow};
 use watchdesk_model::{ExecutionId, Risk, Timestamp, Word};
 
 use crate::columns::Columns;

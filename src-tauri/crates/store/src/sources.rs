@@ -2,8 +2,8 @@
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::tree::Tree;
 use watchdesk_model::source::{ReceivedSource, SourceConfig, SourceProblem, SyncProgress};
+use watchdesk_model::tree::Tree;
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Outline, Status, Step, Timestamp, marked};
 
 use crate::columns::Columns;

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use watchdesk_console::{Console, ExportFormat, system_clock};
+use watchdesk_console::{Caller, Console, ExportFormat};
 use watchdesk_model::audit::{Action, AuditFilter};
 
 use crate::failure::{Failure, Outcome};
@@ -66,15 +66,15 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         Some(Command::Verify { head }) => verify(head.as_deref(), console, out),
         Some(Command::Export { filter, format }) => {
             let format = if format.eq_ignore_ascii_case("csv") { ExportFormat::Csv } else { ExportFormat::JsonLines };
-            console.audit.export_audit(None, &filter.into(), system_clock(), format, out)?;
+            console.audit.export_audit(&Caller::default(), &filter.into(), format, out)?;
             Ok(())
         }
     }
 }
 
 fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Write) -> Outcome {
-    let clock = system_clock();
-    let entries = console.audit.audit_entries(filter, clock)?;
+    let caller = Caller::default();
+    let entries = console.audit.audit_entries(&caller, filter)?;
     if json {
         return Ok(writeln!(out, "{}", terminal::json(&entries)?)?);
     }
@@ -82,7 +82,7 @@ fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Writ
         note("No audit entry matches.");
         return Ok(());
     }
-    let at = format!("AT ({})", clock.zone);
+    let at = format!("AT ({})", caller.clock.zone);
     let columns = [
         Number("NO"),
         Fixed(&at),
@@ -97,7 +97,7 @@ fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Writ
         let colour = (entry.outcome != "ok").then_some(console::Color::Red);
         [
             entry.seq.to_string().into(),
-            format::time(entry.at, clock.zone).into(),
+            format::time(entry.at, caller.clock.zone).into(),
             entry.actor.into(),
             entry.action.into(),
             Cell::from(entry.outcome).coloured(colour),

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use watchdesk_console::Console;
+use watchdesk_console::{Caller, Console};
 
 use crate::failure::Outcome;
 use crate::terminal::format::bytes;
@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let backup = console.maintenance.back_up(None, &args.file)?;
+    let backup = console.maintenance.back_up(&Caller::default(), &args.file)?;
     if backup.holds_open_keys {
         note(
             "Warning: no admin exists yet, so this backup holds the open keys. Whoever has it can read every masked \

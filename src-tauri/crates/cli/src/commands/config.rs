@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use watchdesk_console::{Console, config_from_toml, config_to_toml, system_clock};
+use watchdesk_console::{Caller, Console, config_from_toml, config_to_toml};
 use watchdesk_model::config::Config;
 use watchdesk_model::marked;
 
@@ -87,7 +87,7 @@ fn allow_read_only(args: AllowReadOnly, console: &Console, prompt: Prompt, out: 
         return Ok(());
     }
     let by = args.admin.sign_in(console, prompt)?;
-    console.settings.allow_read_only(by.as_ref(), &server.name, &args.tools).map_err(asking_for_admin(&by))?;
+    console.settings.allow_read_only(&by, &server.name, &args.tools).map_err(asking_for_admin(&by))?;
     Ok(writeln!(out, "Allowed {}.", counted(args.tools.len() as u64, "tool"))?)
 }
 
@@ -101,7 +101,7 @@ fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -
     let config = read(&args.file)?;
     let by = args.admin.sign_in(console, prompt)?;
     let masks_alike = config.masking == console.settings.config()?.masking;
-    console.settings.apply_config(by.as_ref(), config).map_err(asking_for_admin(&by))?;
+    console.settings.apply_config(&by, config).map_err(asking_for_admin(&by))?;
     let policy = console.settings.gate_policy()?;
     for (index, warning) in console.settings.rule_warnings(&policy.rules)?.into_iter().enumerate() {
         warning.into_iter().for_each(|warning| note(format_args!("Warning: gate rule {}: {warning}", index + 1)));
@@ -110,13 +110,13 @@ fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -
         note("All calls are denied. To resume them, apply `deny_all = false` under [gate].");
     }
     if !args.stored {
-        if !masks_alike && console.browse.count("", system_clock())? > 0 {
+        if !masks_alike && console.browse.count(&Caller::default(), "")? > 0 {
             note("What is already stored was left as it is. To mask that too, apply again with --stored.");
         }
         return Ok(writeln!(out, "Applied the settings.")?);
     }
     let bar = progress("{spinner} Masking stored executions: {pos}");
-    let removal = console.maintenance.mask_stored(by.as_ref(), |seen| bar.set_position(seen));
+    let removal = console.maintenance.mask_stored(&by, |seen| bar.set_position(seen));
     bar.finish_and_clear();
     let removal = removal?;
     let changed = counted(removal.executions, "stored execution");

@@ -30,7 +30,7 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
             ids: args.ids.iter().map(|id| console.browse.resolve(id)).collect::<Result<_, _>>()?,
         },
     };
-    let removal = console.maintenance.erase(Some(&prompt.sign_in(console, &args.by)?), &target, &args.reason)?;
+    let removal = console.maintenance.erase(&prompt.sign_in(console, &args.by)?, &target, &args.reason)?;
     let printed = writeln!(out, "Erased {}.", counted(removal.executions, "execution")).and_then(|()| out.flush());
     note("Sources, backups and earlier exports keep their copies; erase those there.");
     check_cleared(removal)?;

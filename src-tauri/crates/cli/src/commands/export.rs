@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use watchdesk_console::{Console, ExportFormat, system_clock};
+use watchdesk_console::{Caller, Console, ExportFormat};
 
 use crate::failure::Outcome;
 use crate::query::QueryArgs;
@@ -26,6 +26,6 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         Format::Jsonl => ExportFormat::JsonLines,
         Format::Csv => ExportFormat::Csv,
     };
-    console.exports.export(None, &args.query.text(), system_clock(), format, out)?;
+    console.exports.export(&Caller::default(), &args.query.text(), format, out)?;
     Ok(())
 }

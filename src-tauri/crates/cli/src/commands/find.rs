@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use watchdesk_console::{Console, system_clock};
-use watchdesk_console::view::{Found};
-use watchdesk_model::page::{PageRequest};
+use watchdesk_console::Console;
+use watchdesk_console::view::Found;
+use watchdesk_model::page::PageRequest;
 
 use super::list;
 use crate::failure::Outcome;
@@ -27,20 +27,19 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
     let who = prompt.sign_in(console, &args.user)?;
     let value = prompt::value("value to find")?;
     let Found { fingerprint, requests, .. } =
-        console.reveals.find_by_value(Some(&who), &value, &args.reason.unwrap_or_default())?;
+        console.reveals.find_by_value(&who, &value, &args.reason.unwrap_or_default())?;
     if requests > 0 {
         let held = counted(requests, "request");
         terminal::note(format!("It is also in {held} without an execution, which `erase --fingerprint` removes too."));
     }
-    let (request, clock) =
-        (PageRequest { query: format!("fingerprint:{fingerprint}"), ..Default::default() }, system_clock());
-    let (rows, _) = list::rows(console, request, usize::MAX, clock)?;
+    let request = PageRequest { query: format!("fingerprint:{fingerprint}"), ..Default::default() };
+    let (rows, _) = list::rows(console, request, usize::MAX, &who)?;
     if args.json {
         let found = serde_json::json!({ "fingerprint": fingerprint, "executions": rows });
         return Ok(writeln!(out, "{}", terminal::json(&found)?)?);
     }
     if !rows.is_empty() {
-        list::table(&rows, clock.zone, out)?;
+        list::table(&rows, who.clock.zone, out)?;
         writeln!(out)?;
     }
     Ok(writeln!(out, "Found {} with fingerprint {fingerprint}", counted(rows.len() as u64, "execution"))?)

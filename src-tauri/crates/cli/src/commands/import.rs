@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use watchdesk_console::view::ImportReport;
 use watchdesk_console::{Console, Input};
-use watchdesk_console::view::{ImportReport};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::format::counted;

@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 
 use console::Color;
+use watchdesk_console::view::{FetchedSource, Health};
 use watchdesk_console::{Console, system_zone};
 use watchdesk_model::request::{RequestRow, RequestState};
-use watchdesk_console::view::{FetchedSource, Health};
 
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible};

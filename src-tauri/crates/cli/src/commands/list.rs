@@ -1,9 +1,8 @@
 use std::io::Write;
 
 use chrono_tz::Tz;
-use watchdesk_console::{Console, searches_protected, system_clock};
+use watchdesk_console::{Caller, Console, searches_protected};
 use watchdesk_model::Summary;
-use watchdesk_model::query::Clock;
 use watchdesk_model::page::{PageRequest, Sort};
 
 use crate::failure::Outcome;
@@ -35,21 +34,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let (query, clock) = (args.query.text(), system_clock());
+    let (query, caller) = (args.query.text(), Caller::default());
     if searches_protected(&query) {
         note("The query holds a value that is always masked, so a search cannot see it. Use `watchdesk find`.");
     }
     if args.count {
-        return Ok(writeln!(out, "{}", console.browse.count(&query, clock)?)?);
+        return Ok(writeln!(out, "{}", console.browse.count(&caller, &query)?)?);
     }
     let request =
         PageRequest { query: query.clone(), sort: args.sort, ascending: args.ascending, ..Default::default() };
-    let (rows, more) = rows(console, request, args.limit, clock)?;
+    let (rows, more) = rows(console, request, args.limit, &caller)?;
     if args.json {
         return Ok(writeln!(out, "{}", terminal::json(&rows)?)?);
     }
     if !rows.is_empty() {
-        table(&rows, clock.zone, out)?;
+        table(&rows, caller.clock.zone, out)?;
         out.flush()?;
     }
     if rows.iter().any(|row| row.started_at.is_none()) {
@@ -59,7 +58,11 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         note(format_args!("{} The figure is partial: it leaves out calls that have none.", format::PARTIAL));
     }
     if more {
-        note(format_args!("Showing {} of {}. Use --limit for more.", rows.len(), console.browse.count(&query, clock)?));
+        note(format_args!(
+            "Showing {} of {}. Use --limit for more.",
+            rows.len(),
+            console.browse.count(&caller, &query)?
+        ));
     } else if rows.is_empty() && query.is_empty() {
         note("No executions yet. Import a file, add a source, or try `watchdesk --demo list`.");
     } else if rows.is_empty() {
@@ -69,11 +72,16 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 }
 
 /// Up to `limit` rows, and whether there are more.
-pub fn rows(console: &Console, mut request: PageRequest, limit: usize, clock: Clock) -> Outcome<(Vec<Summary>, bool)> {
+pub fn rows(
+    console: &Console,
+    mut request: PageRequest,
+    limit: usize,
+    caller: &Caller,
+) -> Outcome<(Vec<Summary>, bool)> {
     let mut rows = Vec::new();
     loop {
         request.limit = (limit - rows.len()).saturating_add(1).min(PAGE) as u32;
-        let page = console.browse.list(&request, clock)?;
+        let page = console.browse.list(caller, &request)?;
         rows.extend(page.rows.into_iter().map(Summary::rendered));
         if rows.len() > limit || page.next.is_none() {
             let more = rows.len() > limit;

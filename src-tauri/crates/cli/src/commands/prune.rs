@@ -25,7 +25,7 @@ fn moment(text: &str) -> Result<Timestamp, &'static str> {
 pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let by = args.admin.sign_in(console, prompt)?;
     let bar = progress("{spinner} Pruning: {pos}");
-    let pruned = console.maintenance.prune(by.as_ref(), args.older_than, |removed| bar.set_position(removed));
+    let pruned = console.maintenance.prune(&by, args.older_than, |removed| bar.set_position(removed));
     bar.finish_and_clear();
     let pruned = pruned.map_err(asking_for_admin(&by))?;
     let mut what = counted(pruned.executions, "execution");

@@ -1,9 +1,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use watchdesk_console::{Console, Options, Restored, system_clock};
+use watchdesk_console::{Caller, Console, Options, Restored};
 
-use crate::failure::{Outcome, asking_for_admin};
+use crate::failure::{Failure, Outcome, without_admin};
 use crate::prompt::Prompt;
 use crate::terminal::format::counted;
 use crate::terminal::note;
@@ -27,13 +27,13 @@ pub struct Args {
 pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let passphrase = args.by.as_deref().map(|name| prompt.passphrase(name)).transpose()?;
     let by = args.by.as_deref().zip(passphrase.as_ref());
-    let Restored { console, set_aside, admin } =
-        Console::restore(options, args.file.as_deref(), args.replace, by).map_err(asking_for_admin(&by))?;
+    let Restored { console, set_aside, admin } = Console::restore(options, args.file.as_deref(), args.replace, by)
+        .map_err(if by.is_none() { without_admin } else { Failure::from })?;
     if let Some(folder) = set_aside {
         note(format_args!("The earlier database is kept in {}.", folder.display()));
     }
     let done = match &args.file {
-        Some(_) => format!("Restored {}.", counted(console.browse.count("", system_clock())?, "execution")),
+        Some(_) => format!("Restored {}.", counted(console.browse.count(&Caller::default(), "")?, "execution")),
         None => "Started anew.".to_owned(),
     };
     let printed = writeln!(out, "{done}").and_then(|()| out.flush());

@@ -20,6 +20,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
-    let value = console.reveals.reveal(Some(&prompt.sign_in(console, &args.user)?), &args.value_id, &args.reason)?;
+    let value = console.reveals.reveal(&prompt.sign_in(console, &args.user)?, &args.value_id, &args.reason)?;
     Ok(terminal::write_exact(value.expose_secret(), out)?)
 }

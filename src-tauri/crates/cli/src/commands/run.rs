@@ -1,10 +1,9 @@
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use serde_json::json;
+use watchdesk_console::view::{StartDraft, StartOutput, StartView};
 use watchdesk_console::{Console, Error, Service};
 use watchdesk_model::marked;
-use watchdesk_console::view::{StartDraft, StartOutput, StartView};
 use watchdesk_model::start::{StartState, Target};
 
 use super::word;
@@ -76,7 +75,7 @@ pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl W
             if console.starts.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
         return Err(Failure::Usage(format!("{WARNING}{live}; add --yes to start it")));
     }
-    let who = user.map(|name| prompt.sign_in(console, &name).map(Arc::new)).transpose()?;
+    let who = user.map(|name| prompt.sign_in(console, &name)).transpose()?.unwrap_or_default();
     let [message, parameters, conversation] = [message, parameters, conversation].map(Option::unwrap_or_default);
     let [attachments, chat_user, environment] = [attachments, chat_user, environment].map(Option::unwrap_or_default);
     let draft =

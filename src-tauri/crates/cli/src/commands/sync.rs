@@ -3,9 +3,9 @@ use std::io::Write;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use indicatif::MultiProgress;
+use watchdesk_console::view::Health;
 use watchdesk_console::{Console, Result, SyncOutcome};
-use watchdesk_console::view::{Health};
-use watchdesk_model::source::{SyncProgress};
+use watchdesk_model::source::SyncProgress;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::format::counted;

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_console::{Console, Session, SignedIn, system_zone};
+use watchdesk_console::{Caller, Console, system_zone};
 use watchdesk_model::Role;
 
 use super::word;
@@ -79,36 +79,42 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
         }
         Command::Add { name, role, by: None } => {
             // Asked only so that the refusal is recorded.
-            return console.access.add_user(None, &name, role, &SecretString::default()).map_err(without_admin);
+            return console
+                .access
+                .add_user(&Caller::default(), &name, role, &SecretString::default())
+                .map_err(without_admin);
         }
         Command::Add { name, role, by: Some(by) } => {
             let by = prompt.sign_in(console, &by)?;
-            console.access.add_user(Some(&by), &name, role, &prompt.new_passphrase(&name)?)?;
+            console.access.add_user(&by, &name, role, &prompt.new_passphrase(&name)?)?;
             format!("Added {name} as {role}.")
         }
         Command::Role { name, role, option, by } => {
             let role = role.or(option).ok_or_else(|| Failure::Usage("give the new role".into()))?;
-            console.access.set_role(Some(&prompt.sign_in(console, &by)?), &name, role)?;
+            console.access.set_role(&prompt.sign_in(console, &by)?, &name, role)?;
             format!("{name} is now an {role}.")
         }
         Command::Remove { name, by } => {
-            console.access.remove_user(Some(&prompt.sign_in(console, &by)?), &name)?;
+            console.access.remove_user(&prompt.sign_in(console, &by)?, &name)?;
             format!("Removed {name}.")
         }
         Command::Passphrase { name, by } => {
             let by = prompt.sign_in(console, by.as_ref().unwrap_or(&name))?;
-            console.access.set_passphrase(Some(&by), &name, &prompt.new_passphrase(&name)?)?;
+            console.access.set_passphrase(&by, &name, &prompt.new_passphrase(&name)?)?;
             format!("Changed the passphrase of {name}.")
         }
         Command::Recover { name } => {
             let code = prompt.secret("recovery code")?;
             let (admin, code) = console.access.recover(code, &name, &prompt.new_passphrase(&name)?)?;
-            note(format_args!("{} is an admin with the new passphrase. The old code no longer works.", admin.name()));
+            note(format_args!(
+                "{} is an admin with the new passphrase. The old code no longer works.",
+                admin.name().unwrap_or_default()
+            ));
             return hand_over(&code, &admin, console, out);
         }
         Command::RecoveryCode { by } => {
             let admin = prompt.sign_in(console, &by)?;
-            let code = console.access.new_recovery_code(Some(&admin))?;
+            let code = console.access.new_recovery_code(&admin)?;
             note("The old code no longer works.");
             return hand_over(&code, &admin, console, out);
         }
@@ -117,18 +123,18 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
 }
 
 /// A code counts as handed over only once it is written, so here a closed pipe is an error.
-fn hand_over(code: &SecretString, admin: &SignedIn, console: &Console, out: &mut impl Write) -> Outcome {
+fn hand_over(code: &SecretString, admin: &Caller, console: &Console, out: &mut impl Write) -> Outcome {
     note("Keep this recovery code away from this machine. It is shown once, and makes whoever has it an admin:");
     writeln!(out, "{}", code.expose_secret()).and_then(|()| out.flush()).map_err(|error| {
         Failure::Failed(format!(
             "the recovery code could not be shown; make another with `user recovery-code`: {error}"
         ))
     })?;
-    Ok(console.access.confirm_recovery_code(Some(admin))?)
+    Ok(console.access.confirm_recovery_code(admin)?)
 }
 
 fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
-    let (access, zone) = (console.access.access(&Session::default())?, system_zone());
+    let (access, zone) = (console.access.access(&Caller::default())?, system_zone());
     if access.recovery_unconfirmed {
         note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
     }

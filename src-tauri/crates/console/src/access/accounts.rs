@@ -1,13 +1,13 @@
 //! Adding, changing and removing accounts.
 
 use secrecy::{ExposeSecret, SecretString};
+use watchdesk_model::account::Account;
 use watchdesk_model::audit::Action;
-use watchdesk_model::account::{Account};
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
-use super::{Accounts, PermissionCheck, Session, SignedIn};
+use super::{Accounts, Caller, PermissionCheck, Session};
 use crate::{Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -55,7 +55,7 @@ fn keep_an_admin(writer: &Writer, leaving: &Account) -> Result<()> {
     Err(Error::Invalid(format!("{} is the last admin; make someone else an admin first", leaving.name)))
 }
 
-fn managing(who: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
+fn managing(who: &Caller, action: Action) -> PermissionCheck<'_> {
     PermissionCheck::new(who, Role::Admin, "managing accounts", action)
 }
 
@@ -68,7 +68,7 @@ impl Accounts {
         Ok(self.store.read(|reader| reader.is_set_up())?)
     }
 
-    pub fn add_user(&self, by: Option<&SignedIn>, name: &str, role: Role, passphrase: &SecretString) -> Result<()> {
+    pub fn add_user(&self, by: &Caller, name: &str, role: Role, passphrase: &SecretString) -> Result<()> {
         self.rights.with_right(managing(by, Action::UserAdd), |writer, by, entry| {
             if let Some(taken) = writer.account(name)? {
                 return Err(Error::Invalid(format!("an account called {} exists already", taken.account.name)));
@@ -78,7 +78,7 @@ impl Accounts {
         })
     }
 
-    pub fn set_role(&self, by: Option<&SignedIn>, name: &str, role: Role) -> Result<()> {
+    pub fn set_role(&self, by: &Caller, name: &str, role: Role) -> Result<()> {
         self.rights.with_right(managing(by, Action::UserRole), |writer, by, entry| {
             let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
             if role != Role::Admin {
@@ -93,7 +93,7 @@ impl Accounts {
         Ok(())
     }
 
-    pub fn remove_user(&self, by: Option<&SignedIn>, name: &str) -> Result<()> {
+    pub fn remove_user(&self, by: &Caller, name: &str) -> Result<()> {
         self.rights.with_right(managing(by, Action::UserRemove), |writer, _, entry| {
             let account = existing(writer, name)?.account;
             keep_an_admin(writer, &account)?;
@@ -106,8 +106,8 @@ impl Accounts {
     }
 
     /// Anyone may set their own passphrase, and an admin anyone's. The account's open session ends.
-    pub fn set_passphrase(&self, by: Option<&SignedIn>, name: &str, passphrase: &SecretString) -> Result<()> {
-        let is_own = by.is_some_and(|by| by.name.eq_ignore_ascii_case(name));
+    pub fn set_passphrase(&self, by: &Caller, name: &str, passphrase: &SecretString) -> Result<()> {
+        let is_own = by.name().is_some_and(|own| own.eq_ignore_ascii_case(name));
         let needs = if is_own { Role::Operator } else { Role::Admin };
         let check = PermissionCheck::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
         self.rights.with_right(check, |writer, by, entry: NewAuditEntry| {
@@ -126,19 +126,17 @@ impl Accounts {
     }
 
     /// For an admin at the window. An open session alone must not be enough to take over its own account.
-    pub fn reset_passphrase(&self, session: &Session, name: &str, passphrase: &SecretString) -> Result<()> {
-        match self.signed_in(session)? {
-            Some(who) if who.name.eq_ignore_ascii_case(name) => {
-                Err(Error::Invalid("to change your own passphrase, give the present one".to_owned()))
-            }
-            who => self.set_passphrase(who.as_deref(), name, passphrase),
+    pub fn reset_passphrase(&self, by: &Caller, name: &str, passphrase: &SecretString) -> Result<()> {
+        if by.name().is_some_and(|own| own.eq_ignore_ascii_case(name)) {
+            return Err(Error::Invalid("to change your own passphrase, give the present one".to_owned()));
         }
+        self.set_passphrase(by, name, passphrase)
     }
 
     /// For the person at the window, who gives the present passphrase once more and stays signed in.
     pub fn change_own_passphrase(&self, session: &Session, present: &SecretString, new: &SecretString) -> Result<()> {
-        let who = self.signed_in(session)?.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
-        self.set_passphrase(Some(&self.authenticate(&who.name, present)?), &who.name, new)?;
+        let who = self.caller(session)?.account.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
+        self.set_passphrase(&self.authenticate(&who.name, present)?, &who.name, new)?;
         self.sign_in(session, &who.name, new)
     }
 }

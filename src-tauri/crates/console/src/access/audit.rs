@@ -11,7 +11,7 @@ use watchdesk_store::{AuditQuery, NewAuditEntry, Store};
 use crate::access::rights::Rights;
 use crate::browse::Browse;
 use crate::browse::rows::{write_header, write_line, write_row};
-use crate::{Error, ExportFormat, Result, SignedIn};
+use crate::{Caller, Error, ExportFormat, Result};
 
 const CSV_COLUMNS: [&str; 10] =
     ["seq", "at", "actor", "action", "outcome", "reason", "execution_id", "value_id", "detail", "hash"];
@@ -52,8 +52,8 @@ impl AuditLog {
         })
     }
 
-    pub fn audit_page(&self, filter: &AuditFilter, clock: Clock, before: Option<u64>, limit: u32) -> Result<AuditPage> {
-        let query = self.audit_query(filter, clock)?;
+    pub fn audit_page(&self, by: &Caller, filter: &AuditFilter, before: Option<u64>, limit: u32) -> Result<AuditPage> {
+        let query = self.audit_query(filter, by.clock)?;
         self.store.read(|reader| {
             let mut entries = reader.audit_entries(&query, before, limit.saturating_add(1))?;
             let more = entries.len() > limit as usize;
@@ -67,8 +67,8 @@ impl AuditLog {
     }
 
     /// Every entry that fits, oldest first.
-    pub fn audit_entries(&self, filter: &AuditFilter, clock: Clock) -> Result<Vec<AuditEntry>> {
-        let query = self.audit_query(filter, clock)?;
+    pub fn audit_entries(&self, by: &Caller, filter: &AuditFilter) -> Result<Vec<AuditEntry>> {
+        let query = self.audit_query(filter, by.clock)?;
         Ok(self.store.read(|reader| reader.audit_entries(&query, None, u32::MAX))?.into_iter().rev().collect())
     }
 
@@ -80,16 +80,15 @@ impl AuditLog {
     /// Says how many entries were written.
     pub fn export_audit(
         &self,
-        by: Option<&SignedIn>,
+        by: &Caller,
         filter: &AuditFilter,
-        clock: Clock,
         format: ExportFormat,
         out: &mut dyn Write,
     ) -> Result<u64> {
-        self.audit_query(filter, clock)?;
+        self.audit_query(filter, by.clock)?;
         self.rights
             .record_copy(by, NewAuditEntry::new("", Action::Export).about(format!("the audit log, as {format}")))?;
-        let entries = self.audit_entries(filter, clock)?;
+        let entries = self.audit_entries(by, filter)?;
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }

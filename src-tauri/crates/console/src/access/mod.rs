@@ -2,6 +2,7 @@
 
 mod accounts;
 pub(crate) mod audit;
+mod caller;
 pub(crate) mod keys;
 mod recovery;
 pub(crate) mod reveal;
@@ -12,10 +13,10 @@ mod sign_in;
 
 use std::sync::Arc;
 
+pub use caller::Caller;
+use caller::SignedIn;
 pub(crate) use rights::PermissionCheck;
 pub use session::{DEMO_PASSPHRASE, Session};
-use watchdesk_model::Role;
-use watchdesk_privacy::Keyring;
 use watchdesk_store::{NewAuditEntry, Reader, Store};
 
 use crate::access::keys::Keys;
@@ -39,32 +40,10 @@ pub struct Accounts {
     pub(crate) indexer: Arc<Indexer>,
 }
 
-/// A person who has given the right passphrase.
-pub struct SignedIn {
-    pub(crate) name: String,
-    pub(crate) keys: Keyring,
-    /// What the keys bear out.
-    proven: Role,
-    /// Another key pair under the same name is another person, or a passphrase that was reset.
-    public: String,
-}
-
-impl SignedIn {
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Read anew each time, so that a demotion or a removal holds at once.
-    pub(crate) fn role(&self, reader: &Reader) -> Result<Option<Role>> {
-        let record = reader.account(&self.name)?.filter(|record| record.holder.public == self.public);
-        Ok(record.map(|record| record.account.role.min(self.proven)))
-    }
-}
-
 /// Who the audit log names. While no account exists, that is the OS user.
-pub(crate) fn actor(reader: &Reader, who: Option<&SignedIn>) -> Result<String> {
-    Ok(match who {
-        Some(who) => who.name.clone(),
+pub(crate) fn actor(reader: &Reader, who: &Caller) -> Result<String> {
+    Ok(match who.name() {
+        Some(name) => name.to_owned(),
         None if reader.is_set_up()? => NOBODY.to_owned(),
         None => watchdesk_privacy::detect::redact(&whoami::username()),
     })

@@ -7,7 +7,7 @@ use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
 use super::accounts::{new_record, renewed};
-use super::{Accounts, NOBODY, PermissionCheck, SignedIn};
+use super::{Accounts, Caller, NOBODY, PermissionCheck, SignedIn};
 use crate::{Error, Result};
 
 /// Replaces the recovery code, and gives the new one.
@@ -18,8 +18,8 @@ fn issue_code(writer: &Writer, keys: &Keyring) -> Result<SecretString> {
     Ok(code.into_text())
 }
 
-fn admin(record: AccountRecord, keys: Keyring) -> SignedIn {
-    SignedIn { name: record.account.name, keys, proven: Role::Admin, public: record.holder.public }
+fn admin(record: AccountRecord, keys: Keyring) -> Caller {
+    Caller::of(SignedIn { name: record.account.name, keys, proven: Role::Admin, public: record.holder.public })
 }
 
 impl Accounts {
@@ -27,7 +27,7 @@ impl Accounts {
     ///
     /// The key files stay until [`Self::confirm_recovery_code`] or this admin's next sign-in, so a kill at any
     /// moment leaves the keys in the files, in the database, or in both.
-    pub fn set_up(&self, name: &str, passphrase: &SecretString) -> Result<(SignedIn, SecretString)> {
+    pub fn set_up(&self, name: &str, passphrase: &SecretString) -> Result<(Caller, SecretString)> {
         let too_late =
             || Error::Refused("the first admin is set up already; an admin can add further accounts".to_owned());
         if self.is_set_up()? {
@@ -47,7 +47,7 @@ impl Accounts {
     }
 
     /// The code has been shown, and is written down.
-    pub fn confirm_recovery_code(&self, by: Option<&SignedIn>) -> Result<()> {
+    pub fn confirm_recovery_code(&self, by: &Caller) -> Result<()> {
         let check = PermissionCheck::new(by, Role::Admin, "confirming the recovery code", Action::RecoveryCode);
         let keys = self.rights.with_right(check, |writer, by, _| {
             if let Some(recovery) = writer.recovery()? {
@@ -60,7 +60,7 @@ impl Accounts {
     }
 
     /// The old code stops working.
-    pub fn new_recovery_code(&self, by: Option<&SignedIn>) -> Result<SecretString> {
+    pub fn new_recovery_code(&self, by: &Caller) -> Result<SecretString> {
         self.rights.with_right(
             PermissionCheck::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
             |writer, by, entry| {
@@ -71,12 +71,7 @@ impl Accounts {
     }
 
     /// Makes `name` an admin with this passphrase, whether the account exists or not. A code works once.
-    pub fn recover(
-        &self,
-        code: SecretString,
-        name: &str,
-        passphrase: &SecretString,
-    ) -> Result<(SignedIn, SecretString)> {
+    pub fn recover(&self, code: SecretString, name: &str, passphrase: &SecretString) -> Result<(Caller, SecretString)> {
         self.store.write(|writer| {
             let recovery =
                 writer.recovery()?.ok_or_else(|| Error::Invalid("no admin has been set up yet".to_owned()))?;

@@ -8,15 +8,18 @@ use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Fingerprint, KeyError, Place};
 use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
-use crate::view::{Found};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::{Accounts, PermissionCheck, Session, require_reason};
 use crate::settings::rules::MaskingRules;
-use crate::{Error, Result, SignedIn};
+use crate::view::Found;
+use crate::{Caller, Error, Result};
 
 /// How long a revealed value stays on screen, and on the clipboard.
 pub const REVEAL_SECONDS: u32 = 30;
+
+const NOT_HELD: &str =
+    "no value is held under this id. One that arrived already masked can only be revealed at its source";
 
 /// The only service that decrypts a value.
 #[derive(Clone)]
@@ -47,26 +50,22 @@ fn found(reader: &Reader, fingerprint: Fingerprint) -> Result<Found> {
     Ok(Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 })
 }
 
+/// The value that is held under `value_id`, with the execution or request that the id names.
+pub(super) fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(ExecutionId, Sealed)>> {
+    let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
+    let Some((id, variant)) = place else { return Ok(None) };
+    Ok(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed)))
+}
+
 impl Reveals {
     /// What holds the value with this fingerprint. `None` unless it has all 32 digits.
     pub fn holders(&self, fingerprint: &str) -> Result<Option<Found>> {
         Fingerprint::from_hex(fingerprint).map(|one| self.store.read(|reader| found(reader, one))).transpose()
     }
 
-    fn sealed(&self, value_id: &str) -> Result<(ExecutionId, Sealed)> {
-        let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
-        let read = |(id, variant): (ExecutionId, &str)| {
-            self.store.read(|reader| Ok::<_, Error>(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed))))
-        };
-        place.map(read).transpose()?.flatten().ok_or_else(|| {
-            let message =
-                "no value is held under this id. One that arrived already masked can only be revealed at its source";
-            Error::NotFound(message.to_owned())
-        })
-    }
-
-    fn open_value(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<OnScreen> {
-        let (id, Sealed { owner, mask, key, ciphertext }) = self.sealed(value_id)?;
+    fn open_value(&self, who: &Caller, value_id: &str, reason: &str) -> Result<OnScreen> {
+        let (id, Sealed { owner, mask, key, ciphertext }) =
+            self.store.read(|reader| sealed(reader, value_id))?.ok_or_else(|| Error::NotFound(NOT_HELD.to_owned()))?;
         let request = self.store.read(|reader| reader.request(&id))?;
         let entry = NewAuditEntry {
             reason: self.masking.reason(reason, std::slice::from_ref(&id), None)?,
@@ -82,7 +81,7 @@ impl Reveals {
                 writer.audit(entry.clone())?;
                 Ok(entry)
             })?;
-        let class_key = who.and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
+        let class_key = who.account.as_ref().and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
         match class_key
             .and_then(|class_key| class_key.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext))
         {
@@ -94,36 +93,36 @@ impl Reveals {
         }
     }
 
-    pub fn reveal(&self, who: Option<&SignedIn>, value_id: &str, reason: &str) -> Result<SecretString> {
+    pub fn reveal(&self, who: &Caller, value_id: &str, reason: &str) -> Result<SecretString> {
         Ok(self.open_value(who, value_id, reason)?.value)
     }
 
     /// Reveals for the person at the window, in place of any value revealed before.
     pub fn reveal_on_screen(&self, session: &Session, value_id: &str, reason: &str) -> Result<SecretString> {
         self.hide_revealed(session);
-        let shown = self.open_value(self.access.signed_in(session)?.as_deref(), value_id, reason)?;
-        let mut active = session.0.lock();
+        let shown = self.open_value(&self.access.caller(session)?, value_id, reason)?;
+        let mut active = session.active.lock();
         let active = active.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
         Ok(active.on_screen.insert(shown).value.clone())
     }
 
     pub fn hide_revealed(&self, session: &Session) {
-        if let Some(active) = &mut *session.0.lock() {
+        if let Some(active) = &mut *session.active.lock() {
             active.on_screen = None;
         }
     }
 
     /// The value that is on screen, once the copy is recorded.
     pub fn copy_revealed(&self, session: &Session) -> Result<SecretString> {
-        let who = self.access.signed_in(session)?;
+        let who = self.access.caller(session)?;
         let shown = |shown: &OnScreen| {
             (shown.value.clone(), shown.needs, NewAuditEntry { action: Action::Copy, ..shown.entry.clone() })
         };
-        let shown = session.0.lock().as_ref().and_then(|active| active.on_screen.as_ref().map(shown));
+        let shown = session.active.lock().as_ref().and_then(|active| active.on_screen.as_ref().map(shown));
         let (value, needs, entry) =
             shown.ok_or_else(|| Error::Refused("no value is revealed; reveal it again".to_owned()))?;
         self.rights.with_right(
-            PermissionCheck { who: who.as_deref(), needs, what: "copying this value", entry },
+            PermissionCheck { who: &who, needs, what: "copying this value", entry },
             |writer, _, entry| {
                 writer.audit(entry)?;
                 Ok(value)
@@ -132,7 +131,7 @@ impl Reveals {
     }
 
     /// Counts the executions that hold a value. Nothing is opened, and the log gets only the start of the fingerprint.
-    pub fn find_by_value(&self, who: Option<&SignedIn>, value: &SecretString, reason: &str) -> Result<Found> {
+    pub fn find_by_value(&self, who: &Caller, value: &SecretString, reason: &str) -> Result<Found> {
         let value = value.expose_secret().trim();
         if value.is_empty() {
             return Err(Error::Invalid("give the value to look for".to_owned()));

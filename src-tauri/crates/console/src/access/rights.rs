@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use watchdesk_model::Role;
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Store, Writer};
+use watchdesk_model::{Role, Word};
+use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Sealed, Store, Writer};
 
-use super::{SignedIn, actor};
+use super::reveal::sealed;
+use super::{Caller, SignedIn, actor};
 use crate::{Error, Result};
 
 /// The one place where a role is checked.
@@ -16,12 +17,11 @@ pub struct Rights {
 }
 
 /// Why `who` may not do `what`, if that is so.
-fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -> Result<Option<String>> {
-    let role = who.map(|who| who.role(reader)).transpose()?.flatten();
+fn objection(reader: &Reader, who: &Caller, needs: Role, what: &str) -> Result<Option<String>> {
     let needed = if needs == Role::Investigator { "investigator or admin".to_owned() } else { needs.to_string() };
-    Ok(match who.zip(role) {
+    Ok(match who.name().zip(who.role(reader)?) {
         Some((_, role)) if role >= needs => None,
-        Some((who, role)) => Some(format!("{what} needs the role {needed}, and {} is an {role}", who.name)),
+        Some((name, role)) => Some(format!("{what} needs the role {needed}, and {name} is an {role}")),
         None if reader.is_set_up()? => Some(format!("{what} needs the role {needed}; sign in first")),
         None => Some(format!("{what} needs the role {needed}, and no account exists yet; set up the first admin")),
     })
@@ -29,7 +29,7 @@ fn objection(reader: &Reader, who: Option<&SignedIn>, needs: Role, what: &str) -
 
 /// A right that is asked for, with what the audit log should say of it.
 pub(crate) struct PermissionCheck<'a> {
-    pub who: Option<&'a SignedIn>,
+    pub who: &'a Caller,
     pub needs: Role,
     /// As the subject of a sentence: "Erasing".
     pub what: &'a str,
@@ -37,19 +37,35 @@ pub(crate) struct PermissionCheck<'a> {
 }
 
 impl<'a> PermissionCheck<'a> {
-    pub fn new(who: Option<&'a SignedIn>, needs: Role, what: &'a str, action: Action) -> Self {
+    pub fn new(who: &'a Caller, needs: Role, what: &'a str, action: Action) -> Self {
         Self { who, needs, what, entry: NewAuditEntry::new("", action) }
     }
 }
 
 impl Rights {
+    /// Refuses a command below its least role, once there are accounts. The refusal is recorded, with the value that
+    /// was asked for if one is held under `value_id`.
+    pub fn admit(&self, who: &Caller, needs: Role, command: &str, value_id: Option<&str>) -> Result<()> {
+        let is_allowed = |reader: &Reader| Ok::<_, Error>(!reader.is_set_up()? || who.role(reader)? >= Some(needs));
+        if self.store.read(is_allowed)? {
+            return Ok(());
+        }
+        let mut entry = NewAuditEntry::new("", Action::parse(command).unwrap_or(Action::Command)).about(command);
+        if let Some((id, Sealed { owner, mask, .. })) =
+            self.store.read(|reader| sealed(reader, value_id.unwrap_or_default()))?
+        {
+            (entry.execution, entry.value_id) = (Some(id), mask.value_id(&owner));
+        }
+        self.with_right(PermissionCheck { who, needs, what: "this", entry }, |_, _, _| Ok(()))
+    }
+
     /// Checks the right and does `work` in one transaction. A refusal is recorded here; `work` records the rest.
     pub(crate) fn with_right<T>(
         &self,
         check: PermissionCheck,
         work: impl FnOnce(&Writer, &SignedIn, NewAuditEntry) -> Result<T>,
     ) -> Result<T> {
-        let who = check.who;
+        let who = check.who.account.as_deref();
         self.checked(check, false, |writer, entry| {
             work(writer, who.ok_or_else(|| Error::Refused("sign in first".to_owned()))?, entry)
         })
@@ -85,7 +101,7 @@ impl Rights {
 
     /// Records an export or a backup before it is written. A damaged or full database takes no entry, and getting
     /// its data out is then the one thing that must still work.
-    pub(crate) fn record_copy(&self, by: Option<&SignedIn>, entry: NewAuditEntry) -> Result<()> {
+    pub(crate) fn record_copy(&self, by: &Caller, entry: NewAuditEntry) -> Result<()> {
         let record = |writer: &Writer| Ok(writer.audit(NewAuditEntry { actor: actor(writer, by)?, ..entry })?);
         match self.store.write(record) {
             Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::Unwritable))) => {

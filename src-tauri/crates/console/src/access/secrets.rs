@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use keyring::Entry;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::view::{SecretPlace};
 use crate::data_dir::{read_if_there, remove_if_there, write_private};
+use crate::view::SecretPlace;
 use crate::{DataDir, Error, Result};
 
 const SERVICE: &str = "watchdesk";

@@ -5,21 +5,27 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use watchdesk_model::Timestamp;
+use watchdesk_model::account::Account;
 use watchdesk_model::audit::Action;
-use watchdesk_model::account::{Account};
+use watchdesk_model::preferences::Preferences;
 use watchdesk_store::NewAuditEntry;
 
-use super::{Accounts, SignedIn};
-use crate::view::{Access};
+use super::{Accounts, Caller, SignedIn};
 use crate::Result;
 use crate::access::reveal::OnScreen;
+use crate::settings::app::display_clock;
+use crate::view::Access;
 
 /// Of every account in the demo. It is shown on screen.
 pub const DEMO_PASSPHRASE: &str = "watchdesk-demo";
 
 /// One client's, and held by its host. Nobody is signed in to a new one. Clones share it.
 #[derive(Clone, Default)]
-pub struct Session(pub(super) Arc<Mutex<Option<Active>>>);
+pub struct Session {
+    pub(super) active: Arc<Mutex<Option<Active>>>,
+    /// The stored ones when it began, so that another client's choice does not change them.
+    pub(crate) preferences: Arc<Mutex<Option<Preferences>>>,
+}
 
 pub(super) struct Active {
     who: Arc<SignedIn>,
@@ -33,9 +39,14 @@ impl Accounts {
         self.start_session(session, self.authenticate(name, passphrase)?)
     }
 
-    pub fn start_session(&self, session: &Session, who: SignedIn) -> Result<()> {
+    /// Signs in an admin who was just set up or recovered, and passes the new recovery code on.
+    pub fn welcome(&self, session: &Session, (admin, code): (Caller, SecretString)) -> Result<SecretString> {
+        self.start_session(session, admin).map(|()| code)
+    }
+
+    pub fn start_session(&self, session: &Session, who: Caller) -> Result<()> {
         self.end_session(session, "someone signed in")?;
-        *session.0.lock() = Some(Active { who: Arc::new(who), active_at: Timestamp::now(), on_screen: None });
+        *session.active.lock() = who.account.map(|who| Active { who, active_at: Timestamp::now(), on_screen: None });
         self.events.status_changed();
         Ok(())
     }
@@ -46,45 +57,52 @@ impl Accounts {
 
     /// The keys are gone even if the audit entry cannot be written.
     fn end_session(&self, session: &Session, why: &str) -> Result<()> {
-        let Some(ended) = session.0.lock().take() else { return Ok(()) };
+        let Some(ended) = session.active.lock().take() else { return Ok(()) };
         self.events.status_changed();
         Ok(self.store.write(|writer| writer.audit(NewAuditEntry::new(&ended.who.name, Action::Lock).about(why)))?)
     }
 
     /// A key or a click, which puts off the idle lock.
     pub fn touch(&self, session: &Session) -> Result<()> {
-        if self.signed_in(session)?.is_some()
-            && let Some(active) = &mut *session.0.lock()
+        if self.caller(session)?.account.is_some()
+            && let Some(active) = &mut *session.active.lock()
         {
             active.active_at = Timestamp::now();
         }
         Ok(())
     }
 
-    /// Ends the session first if it has been idle for too long, or if its account is gone. A host calls this
-    /// regularly, so that the keys go on time.
-    pub fn signed_in(&self, session: &Session) -> Result<Option<Arc<SignedIn>>> {
-        let Some((who, active_at)) = session.0.lock().as_mut().map(|active| {
-            active.on_screen.take_if(|shown| shown.is_over());
-            (active.who.clone(), active.active_at)
-        }) else {
-            return Ok(None);
-        };
-        let (role, config) = self.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?)))?;
-        let is_idle = Timestamp::now().micros_since(active_at) / 1_000_000 >= config.accounts.lock_after_seconds.into();
-        match role {
-            None => self.end_session(session, "the account was removed or its passphrase changed").map(|()| None),
-            Some(_) if is_idle => self.end_session(session, "idle").map(|()| None),
-            Some(_) => Ok(Some(who)),
-        }
+    pub(crate) fn preferences(&self, session: &Session) -> Result<Preferences> {
+        let mut own = session.preferences.lock();
+        let preferences = own.take().map_or_else(|| self.store.read(|reader| reader.preferences()), Ok)?;
+        Ok(own.insert(preferences).clone())
     }
 
-    pub fn access(&self, session: &Session) -> Result<Access> {
-        let who = self.signed_in(session)?;
+    /// Whoever is at this session now. It is locked first if it has been idle for too long, or if its account is gone
+    /// or cannot be read. A host calls this regularly, so that the keys go on time.
+    pub fn caller(&self, session: &Session) -> Result<Caller> {
+        let nobody = Caller::at(display_clock(&self.preferences(session)?));
+        let Some((who, active_at)) = session.active.lock().as_mut().map(|active| {
+            active.on_screen.take_if(|shown| shown.is_over());
+            (Caller { account: Some(active.who.clone()), ..nobody.clone() }, active.active_at)
+        }) else {
+            return Ok(nobody);
+        };
+        let idle_seconds = Timestamp::now().micros_since(active_at) / 1_000_000;
+        let why = match self.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?))) {
+            Err(_) => "the account could not be read",
+            Ok((None, _)) => "the account was removed or its passphrase changed",
+            Ok((_, config)) if idle_seconds >= config.accounts.lock_after_seconds.into() => "idle",
+            Ok(_) => return Ok(who),
+        };
+        self.end_session(session, why).map(|()| nobody)
+    }
+
+    pub fn access(&self, who: &Caller) -> Result<Access> {
         self.store.read(|reader| {
             let accounts = reader.accounts()?;
-            let role = who.as_ref().map(|who| who.role(reader)).transpose()?.flatten();
-            let own = accounts.iter().find(|account| who.as_ref().is_some_and(|who| who.name == account.name));
+            let role = who.role(reader)?;
+            let own = accounts.iter().find(|account| who.name() == Some(&account.name));
             Ok(Access {
                 signed_in: own.zip(role).map(|(account, role)| Account { role, ..account.clone() }),
                 recovery_unconfirmed: reader.recovery()?.is_some_and(|recovery| !recovery.confirmed),

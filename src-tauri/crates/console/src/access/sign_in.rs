@@ -8,7 +8,7 @@ use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::KeyError;
 use watchdesk_store::{AccountRecord, NewAuditEntry};
 
-use super::{Accounts, SignedIn};
+use super::{Accounts, Caller, SignedIn};
 use crate::{Error, Lock, Result};
 
 /// What was typed as a name may be a passphrase, so it is never recorded.
@@ -29,7 +29,7 @@ fn delay(record: &AccountRecord, now: Timestamp) -> Duration {
 
 impl Accounts {
     /// Every attempt is audited.
-    pub fn authenticate(&self, name: &str, passphrase: &SecretString) -> Result<SignedIn> {
+    pub fn authenticate(&self, name: &str, passphrase: &SecretString) -> Result<Caller> {
         let _turn = self.wait_for_turn(name.trim())?;
         let (record, wait) = self.count_attempt(name.trim())?;
         std::thread::sleep(wait);
@@ -53,7 +53,7 @@ impl Accounts {
         if proven == Role::Admin {
             self.keys.settle_key_files(&keys)?;
         }
-        Ok(SignedIn { name, keys, proven, public: record.holder.public })
+        Ok(Caller::of(SignedIn { name, keys, proven, public: record.holder.public }))
     }
 
     /// An attempt counts as wrong until it is checked, so right ones made at once would lock each other out.

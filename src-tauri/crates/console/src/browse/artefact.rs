@@ -8,7 +8,7 @@ use watchdesk_sources::registry;
 use super::export::Exports;
 use crate::browse::export::exporting;
 use crate::inbox::rendered;
-use crate::{Error, Result, SignedIn};
+use crate::{Caller, Error, Result};
 
 pub struct Artefact {
     pub file_name: &'static str,
@@ -20,7 +20,7 @@ pub struct Artefact {
 
 impl Exports {
     /// Writes the output that [`Self::artefact`] gives, and says how many of its places are masked.
-    pub fn export_artefact(&self, by: Option<&SignedIn>, id: &ExecutionId, out: &mut dyn Write) -> Result<usize> {
+    pub fn export_artefact(&self, by: &Caller, id: &ExecutionId, out: &mut dyn Write) -> Result<usize> {
         let artefact = self.artefact(id)?;
         self.rights.record_copy(by, exporting(id, "a run's output"))?;
         out.write_all(artefact.json.as_bytes()).map(|()| artefact.masked).map_err(Error::Output)

@@ -6,8 +6,8 @@ use watchdesk_model::lineage::{awaited, reported};
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level, Status, Summary};
 use watchdesk_store::{Reader, Run};
 
-use crate::view::{ChildWarning, ChildWarnings, RunLink};
 use crate::Result;
+use crate::view::{ChildWarning, ChildWarnings, RunLink};
 
 const MOST_RUNS: usize = 2000;
 const MOST_WARNINGS: usize = 200;

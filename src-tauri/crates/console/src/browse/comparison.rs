@@ -4,9 +4,9 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use watchdesk_model::cause::cause;
 use watchdesk_model::difference::{same_text, side_by_side};
-use watchdesk_model::query::{Clock, Field, with_term};
-use watchdesk_model::tree::Node;
 use watchdesk_model::page::{Cursor, PageRequest};
+use watchdesk_model::query::{Field, with_term};
+use watchdesk_model::tree::Node;
 use watchdesk_model::{Execution, ExecutionId, Step, Word, marked, pointer, spend};
 use watchdesk_store::{Reader, Run};
 
@@ -15,7 +15,7 @@ use super::payload::tree;
 use super::trace::millis;
 use super::{Browse, find_stored, load_step};
 use crate::view::{AlignedRow, Aspect, ComparedStep, Comparison, Difference, Differences, ToolCalls};
-use crate::{Error, Result};
+use crate::{Caller, Error, Result};
 
 /// Each pair of steps is read whole.
 const MOST_STEPS: usize = 2000;
@@ -64,14 +64,14 @@ impl Browse {
     }
 
     /// The same agent's latest completed run before this one, or else its first after it.
-    pub fn last_good_run(&self, id: &ExecutionId, clock: Clock) -> Result<ExecutionId> {
+    pub fn last_good_run(&self, by: &Caller, id: &ExecutionId) -> Result<ExecutionId> {
         let run = self.store.read(|reader| find_stored(reader, id))?.summary.rendered();
         let query = with_term("status:completed", Field::Source, &run.source);
         let query = with_term(&query, Field::Agent, run.agent.as_deref().unwrap_or_default());
         let mut request = PageRequest { query, after: Some(Cursor::by_time(&run)), limit: 1, ..PageRequest::default() };
         for ascending in [false, true] {
             request.ascending = ascending;
-            if let Some(good) = self.list(&request, clock)?.rows.pop() {
+            if let Some(good) = self.list(by, &request)?.rows.pop() {
                 return Ok(good.id);
             }
         }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use watchdesk_model::blame::{Blame, Reason};
+use watchdesk_model::conversation::ConversationKey;
 use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::conversation::{ConversationKey};
 use watchdesk_model::{
     Annotation, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, marked, query, trace,
 };
@@ -18,8 +18,8 @@ use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
 use super::payload::{is_recorded, payload, text, tree};
 use super::{Browse, load_step};
-use crate::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
 use crate::sync::sources::can_cancel;
+use crate::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
 use crate::{Error, Result};
 
 /// The table of annotations reads this many annotated steps at most. Each step's own pane has the rest.

@@ -7,16 +7,15 @@ use std::sync::Arc;
 use serde_json::Value;
 use watchdesk_model::audit::Action;
 use watchdesk_model::fields::{Part, Role};
-use watchdesk_model::query::Clock;
+use watchdesk_model::page::PageRequest;
 use watchdesk_model::tree::Node;
-use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
 use watchdesk_store::NewAuditEntry;
 
 use crate::access::rights::Rights;
 use crate::browse::rows::{object, write_header, write_line, write_row};
 use crate::browse::{Browse, load_step};
-use crate::{Error, Result, SignedIn};
+use crate::{Caller, Error, Result};
 
 const PAGE: u32 = 500;
 const CSV_COLUMNS: [&str; 22] = [
@@ -149,7 +148,7 @@ impl Exports {
     }
 
     /// One document in the own format.
-    pub fn export_one(&self, by: Option<&SignedIn>, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
+    pub fn export_one(&self, by: &Caller, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
         let execution = self.rendered(id)?.execution;
         self.rights.record_copy(by, exporting(id, "one execution"))?;
         let written = serde_json::to_writer_pretty(&mut *out, &execution).map_err(std::io::Error::from);
@@ -157,28 +156,20 @@ impl Exports {
     }
 
     /// Writes every match, newest first, and says how many.
-    pub fn export(
-        &self,
-        by: Option<&SignedIn>,
-        query: &str,
-        clock: Clock,
-        format: ExportFormat,
-        out: &mut dyn Write,
-    ) -> Result<u64> {
-        self.export_list(by, PageRequest { query: query.to_owned(), ..PageRequest::default() }, clock, format, out)
+    pub fn export(&self, by: &Caller, query: &str, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
+        self.export_list(by, PageRequest { query: query.to_owned(), ..PageRequest::default() }, format, out)
     }
 
     /// Writes every page of a list, in its order.
     pub fn export_list(
         &self,
-        by: Option<&SignedIn>,
+        by: &Caller,
         list: PageRequest,
-        clock: Clock,
         format: ExportFormat,
         out: &mut dyn Write,
     ) -> Result<u64> {
         let mut request = PageRequest { limit: PAGE, after: None, ..list };
-        let mut page = self.browse.list(&request, clock)?;
+        let mut page = self.browse.list(by, &request)?;
         // The query stays out of the log, which cannot be erased.
         let which =
             if request.query.trim().is_empty() { "all executions" } else { "the executions that match a query" };
@@ -202,7 +193,7 @@ impl Exports {
                 return out.flush().map(|()| count).map_err(Error::Output);
             }
             (request.after, request.as_of) = (page.next, Some(page.as_of));
-            page = self.browse.list(&request, clock)?;
+            page = self.browse.list(by, &request)?;
         }
     }
 }

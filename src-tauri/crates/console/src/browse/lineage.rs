@@ -7,8 +7,8 @@ use watchdesk_model::{Execution, ExecutionId};
 use watchdesk_store::{Reader, Run};
 
 use super::Browse;
-use crate::view::{Lineage, RunLink};
 use crate::Result;
+use crate::view::{Lineage, RunLink};
 
 const MOST_RUNS: usize = 5000;
 /// Every run may carry the same report of the whole tree, so it is read only from the one asked for and its nearest kin.

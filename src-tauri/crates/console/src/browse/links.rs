@@ -6,7 +6,7 @@ use watchdesk_model::request::RequestId;
 use watchdesk_store::{Reader, Request};
 
 use super::Browse;
-use crate::view::{Destination};
+use crate::view::Destination;
 use crate::{Error, Result};
 
 impl Browse {

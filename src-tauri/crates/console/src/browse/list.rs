@@ -2,32 +2,28 @@
 
 use std::collections::HashMap;
 
-use watchdesk_model::query::{self, Clock, Completion, Field, Query, Term, Test};
 use watchdesk_model::page::{Page, PageRequest};
+use watchdesk_model::query::{self, Completion, Field, Query, Term, Test};
 use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
-use watchdesk_store::{Cancel, FACETS, FacetCounts};
+use watchdesk_store::{FACETS, FacetCounts};
 
 use super::Browse;
 use super::histogram::histogram;
 use crate::view::{Choice, Counts, Facet};
-use crate::Result;
+use crate::{Caller, Result};
 
 const MOST_CHOICES: usize = 200;
 
 impl Browse {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
-    pub fn list(&self, request: &PageRequest, clock: Clock) -> Result<Page> {
-        self.list_until(request, clock, &Cancel::default())
+    pub fn list(&self, by: &Caller, request: &PageRequest) -> Result<Page> {
+        let query = self.query(&request.query, by.clock)?;
+        Ok(self.store.read_until(&by.cancel, |reader| reader.page(&query, request))?)
     }
 
-    pub fn list_until(&self, request: &PageRequest, clock: Clock, cancel: &Cancel) -> Result<Page> {
-        let query = self.query(&request.query, clock)?;
-        Ok(self.store.read_until(cancel, |reader| reader.page(&query, request))?)
-    }
-
-    pub fn count(&self, query: &str, clock: Clock) -> Result<u64> {
-        let query = self.query(query, clock)?;
+    pub fn count(&self, by: &Caller, query: &str) -> Result<u64> {
+        let query = self.query(query, by.clock)?;
         Ok(self.store.read(|reader| reader.facet_counts(&query, i64::MAX))?.total)
     }
 
@@ -46,18 +42,18 @@ impl Browse {
         Ok(stored.into_iter().flatten().map(|stored| stored.summary).collect())
     }
 
-    pub fn counts(&self, query: &str, as_of: Option<i64>, clock: Clock, cancel: &Cancel) -> Result<Counts> {
-        let (searches_protected, query) = (searches_protected(query), self.query(query, clock)?);
+    pub fn counts(&self, by: &Caller, query: &str, as_of: Option<i64>) -> Result<Counts> {
+        let (searches_protected, query) = (searches_protected(query), self.query(query, by.clock)?);
         let typed = |field| chosen(&query, field).next_back().and_then(|term| term.values.first().cloned());
         let facet_counts =
-            self.store.read_until(cancel, |reader| reader.facet_counts(&query, as_of.unwrap_or(i64::MAX)))?;
+            self.store.read_until(&by.cancel, |reader| reader.facet_counts(&query, as_of.unwrap_or(i64::MAX)))?;
         Ok(Counts {
             total: facet_counts.total,
             newer: facet_counts.newer,
             facets: FACETS.into_iter().map(|field| facet(&facet_counts, &query, field)).collect(),
             since: typed(Field::Since),
             until: typed(Field::Until),
-            histogram: histogram(&facet_counts, &query, clock),
+            histogram: histogram(&facet_counts, &query, by.clock),
             searches_protected,
         })
     }

@@ -22,8 +22,7 @@ pub(crate) mod trace;
 use std::sync::Arc;
 
 pub use list::searches_protected;
-pub(crate) use opened::Opened;
-use parking_lot::Mutex;
+pub(crate) use opened::{OpenRuns, Opened};
 pub use stored::StoredRun;
 use watchdesk_model::query::{Clock, Query, Test};
 use watchdesk_model::{ExecutionId, Step, marked};
@@ -37,8 +36,7 @@ use crate::{Error, Result};
 pub struct Browse {
     pub(crate) demo: bool,
     pub(crate) store: Arc<Store>,
-    /// The tree last looked at, which scrolling asks for again and again.
-    pub(crate) last_run: Arc<Mutex<Option<Arc<Opened>>>>,
+    pub(crate) open_runs: Arc<OpenRuns>,
     pub(crate) indexer: Arc<Indexer>,
 }
 
@@ -80,16 +78,7 @@ impl Browse {
     /// Runs `work` on one consistent view of an execution.
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
         self.indexer.rows_unless_engine();
-        self.store.read(|reader| {
-            let stored = find_stored(reader, id)?;
-            // Locked while it opens: the window asks for the overview and the first rows at once.
-            let mut last = self.last_run.lock();
-            let cached = last.take().filter(|run| run.stored.is_same(&stored));
-            let run = cached.map_or_else(|| reader.open_run(stored).map(|run| Arc::new(Opened::new(run))), Ok)?;
-            *last = Some(run.clone());
-            drop(last);
-            work(reader, &run)
-        })
+        self.store.read(|reader| work(reader, &*self.open_runs.get(reader, find_stored(reader, id)?)?))
     }
 }
 

@@ -4,14 +4,40 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use quick_cache::sync::Cache;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Status, Timestamp};
-use watchdesk_store::Run;
+use watchdesk_model::{ExecutionId, Status, Timestamp};
+use watchdesk_store::{Reader, Run, Stored};
 
-use crate::view::{Folding};
+use crate::Result;
+use crate::view::Folding;
 
 /// The index of each visible node, and whether it hides children.
 type Visible = Arc<[(usize, bool)]>;
+
+/// The trees that people are looking at, which scrolling asks for again and again.
+pub struct OpenRuns(Cache<ExecutionId, Arc<Opened>>);
+
+impl Default for OpenRuns {
+    fn default() -> Self {
+        Self(Cache::new(8))
+    }
+}
+
+impl OpenRuns {
+    /// Those who ask for one run at once wait for the first to open it.
+    pub fn get(&self, reader: &Reader, stored: Stored) -> Result<Arc<Opened>> {
+        let open = || Ok(Arc::new(Opened::new(reader.open_run(stored.clone())?)));
+        self.0.remove_if(&stored.summary.id, |run| run.stored != stored);
+        let run = self.0.get_or_insert_with(&stored.summary.id, open)?;
+        // Whoever opened it may have read at another moment.
+        if run.stored == stored { Ok(run) } else { open() }
+    }
+
+    pub fn clear(&self) {
+        self.0.clear();
+    }
+}
 
 pub struct Opened {
     run: Run,
@@ -32,7 +58,7 @@ impl std::ops::Deref for Opened {
 }
 
 impl Opened {
-    pub fn new(run: Run) -> Self {
+    fn new(run: Run) -> Self {
         let tree = &run.tree;
         let last = tree.steps().filter_map(|step| step.ended_at.max(step.started_at)).max();
         Self {

@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
-use watchdesk_model::query::{Clock, Field, with_term};
+use watchdesk_model::query::{Field, with_term};
 use watchdesk_model::spend::{Price, Spending};
 use watchdesk_model::usage::Total;
 use watchdesk_model::{Status, marked, names};
-use watchdesk_store::{Cancel, Figures};
+use watchdesk_store::Figures;
 
 use super::Browse;
 use super::histogram::histogram;
 use crate::view::{Cause, Group, Overview, Percentiles, Totals};
-use crate::{Error, Result};
+use crate::{Caller, Error, Result};
 
 const MOST_GROUPS: usize = 50;
 
 impl Browse {
-    pub fn overview(&self, text: &str, clock: Clock, cancel: &Cancel) -> Result<Overview> {
-        let query = self.query(text, clock)?;
-        let (facet_counts, mut sums) = self.store.read_until(cancel, |reader| {
+    pub fn overview(&self, by: &Caller, text: &str) -> Result<Overview> {
+        let query = self.query(text, by.clock)?;
+        let (facet_counts, mut sums) = self.store.read_until(&by.cancel, |reader| {
             let mut sums = Sums { query: text, prices: reader.prices()?, ..Sums::default() };
             reader.each_figures(&query, |run| sums.add(&run))?;
             Ok::<_, Error>((reader.facet_counts(&query, i64::MAX)?, sums))
@@ -31,7 +31,7 @@ impl Browse {
         Ok(Overview {
             query: text.to_owned(),
             totals: sums.all.totals(),
-            histogram: histogram(&facet_counts, &query, clock),
+            histogram: histogram(&facet_counts, &query, by.clock),
             duration: percentiles(&mut sums.durations),
             work_time: percentiles(&mut sums.work_times),
             wait_time: percentiles(&mut sums.wait_times),

@@ -4,17 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use watchdesk_model::query::{Clock, Query};
-use watchdesk_model::preferences::{SavedView};
+use watchdesk_model::preferences::SavedView;
+use watchdesk_model::query::Query;
 use watchdesk_model::{Execution, marked};
 use watchdesk_store::{Reader, Store};
 
-use crate::view::{Destination};
 use crate::access::keys::Keys;
 use crate::browse::Browse;
-use crate::settings::app::App;
+use crate::settings::app::{App, display_clock};
 use crate::settings::rules::MaskingRules;
-use crate::{Error, Notice, Result};
+use crate::view::Destination;
+use crate::{Caller, Error, Notice, Result};
 
 const MOST_VIEWS: usize = 100;
 const LONGEST_NAME: usize = 80;
@@ -38,8 +38,8 @@ impl SavedViews {
     }
 
     /// Replaces the view of the same name, if there is one, and the one that `was` its name before.
-    pub fn save_view(&self, view: SavedView, was: Option<&str>, clock: Clock) -> Result<()> {
-        Query::parse(&view.query, clock)?;
+    pub fn save_view(&self, by: &Caller, view: SavedView, was: Option<&str>) -> Result<()> {
+        Query::parse(&view.query, by.clock)?;
         let name = view.name.split_whitespace().collect::<Vec<_>>().join(" ");
         if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
             return Err(Error::Invalid(format!("give the view a name of at most {LONGEST_NAME} characters")));
@@ -139,7 +139,9 @@ impl ViewWatch {
         let mut notices = Vec::new();
         for view in views {
             // Masking may have rewritten it, which must not silence the others.
-            let Ok(query) = service.browse.query(&view.query, service.app.display_clock()?) else { continue };
+            let Ok(query) = service.browse.query(&view.query, display_clock(&service.app.preferences()?)) else {
+                continue;
+            };
             let keys = service.store.read(|reader| reader.matching_keys(&query))?;
             let known = self.matches.get(&view).unwrap_or(&keys);
             let new = keys.iter().filter(|key| known.binary_search(key).is_err()).count();

@@ -7,8 +7,8 @@ use watchdesk_model::{ExecutionId, Status, Timestamp, marked, names};
 
 use super::lineage::link;
 use super::{Browse, Opened};
-use crate::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 use crate::Result;
+use crate::view::{Folding, RunLink, TraceHit, TracePage, TraceRow, TraceSearch, TraceTarget};
 
 pub fn millis(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<f64> {
     Some(end?.micros_since(start?) as f64 / 1000.0)

@@ -1,20 +1,19 @@
 //! What a person at the window does with requests. No command or route leads here.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use futures_util::{StreamExt, stream};
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::request::{RequestRow, Decision, Origin, RequestId, RequestState, Verb, Verdict};
+use watchdesk_model::request::{Decision, Origin, RequestId, RequestRow, RequestState, Verb, Verdict};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
 use super::{Inbox, content, drafts, entry, find, passwords, scope};
-use crate::view::{Draft, Resolution, Seen, VerdictDraft};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::{Draft, Resolution, Seen, VerdictDraft};
+use crate::{Caller, Error, Result, Service};
 
 const REFUSALS_AT_ONCE: usize = 8;
 
@@ -49,7 +48,7 @@ impl Inbox {
     /// `work` gives `Ok(Err(..))` for a refusal whose audit entry must be committed.
     fn acting<T>(
         &self,
-        by: Option<&SignedIn>,
+        by: &Caller,
         attempt: NewAuditEntry,
         work: impl FnOnce(&Writer, NewAuditEntry) -> Result<Result<T>>,
     ) -> Result<T> {
@@ -63,18 +62,11 @@ impl Inbox {
     }
 
     /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.
-    pub async fn decide(
-        &self,
-        by: Option<Arc<SignedIn>>,
-        seen: Seen,
-        draft: Draft,
-        confirmed: bool,
-    ) -> Result<RequestRow> {
+    pub async fn decide(&self, by: Caller, seen: Seen, draft: Draft, confirmed: bool) -> Result<RequestRow> {
         let service = self.clone();
         // A task of its own, so that a caller who gives up cannot stop it half way.
         let task = tokio::spawn(async move {
-            let request =
-                service.blocking(move |service| service.claim(by.as_deref(), &seen, &draft, confirmed)).await?;
+            let request = service.blocking(move |service| service.claim(&by, &seen, &draft, confirmed)).await?;
             if request.origin == Origin::Fetched {
                 service.send(&request).await?;
             } else if let Some(decision_id) = request.decision_id {
@@ -90,7 +82,7 @@ impl Inbox {
     }
 
     /// One transaction moves `open` to `decided` and writes the audit entry.
-    fn claim(&self, by: Option<&SignedIn>, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
+    fn claim(&self, by: &Caller, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
         let (request, shown) = self.store.read(|reader| {
             let request = find(reader, &seen.id)?;
             content(reader, &request).map(|(shown, _)| (request, shown))
@@ -139,7 +131,7 @@ impl Inbox {
     }
 
     /// Rejects each approval and declines each question, and says how many of those were sent or wait for their agent.
-    pub async fn refuse_all(&self, by: Option<Arc<SignedIn>>, seen: Vec<Seen>, reason: String) -> Result<u32> {
+    pub async fn refuse_all(&self, by: Caller, seen: Vec<Seen>, reason: String) -> Result<u32> {
         let refuse = |seen: Seen| {
             let (by, id, verdict) = (by.clone(), seen.id.clone(), VerdictDraft::Reject { reason: reason.clone() });
             async move {
@@ -164,12 +156,7 @@ impl Inbox {
         }
     }
 
-    pub async fn resolve_unknown(
-        &self,
-        by: Option<Arc<SignedIn>>,
-        id: &RequestId,
-        resolution: Resolution,
-    ) -> Result<RequestRow> {
+    pub async fn resolve_unknown(&self, by: Caller, id: &RequestId, resolution: Resolution) -> Result<RequestRow> {
         let request = self.blocking({
             let id = id.clone();
             move |service| service.store.read(|reader| Ok((find(reader, &id)?, reader.gate_of(&id)?)))
@@ -202,7 +189,7 @@ impl Inbox {
             }
             Ok(Ok(()))
         };
-        self.blocking(move |service| service.acting(by.as_deref(), attempt, resolve)).await?;
+        self.blocking(move |service| service.acting(&by, attempt, resolve)).await?;
         // The run may have ended while the outcome was unknown.
         if let Some(asker) = asker
             && let Ok(run) = self.reach(&asker).await
@@ -212,7 +199,7 @@ impl Inbox {
         self.row(id.clone()).await
     }
 
-    pub fn dismiss(&self, by: Option<&SignedIn>, id: &RequestId) -> Result<()> {
+    pub fn dismiss(&self, by: &Caller, id: &RequestId) -> Result<()> {
         let request = self.store.read(|reader| find(reader, id))?;
         self.acting(by, entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
             let note = format!("Dismissed by {}.", entry.actor);
@@ -227,11 +214,11 @@ impl Inbox {
     }
 
     /// Ends a live or parked run at its source.
-    pub async fn cancel_run(&self, by: Option<Arc<SignedIn>>, id: &ExecutionId) -> Result<()> {
+    pub async fn cancel_run(&self, by: Caller, id: &ExecutionId) -> Result<()> {
         let attempt = NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::CancelRun) };
         let run = id.clone();
         let entry = self.blocking(move |service| {
-            service.acting(by.as_deref(), attempt, |writer, entry| match writer.stored(&run)? {
+            service.acting(&by, attempt, |writer, entry| match writer.stored(&run)? {
                 Some(stored) if can_cancel(writer, &stored.summary)? => {
                     Ok(writer.audit(entry.clone()).map(|()| Ok(entry))?)
                 }

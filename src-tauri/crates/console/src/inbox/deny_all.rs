@@ -9,11 +9,11 @@ use watchdesk_store::{NewAuditEntry, Writer};
 
 use super::Inbox;
 use crate::access::PermissionCheck;
-use crate::{Error, Result, SignedIn, inbox};
+use crate::{Caller, Error, Result, inbox};
 
 impl Inbox {
     /// Whoever may reject one call may stop them all. Only an admin lets them through again.
-    pub fn deny_all_calls(&self, by: Option<&SignedIn>, on: bool) -> Result<()> {
+    pub fn deny_all_calls(&self, by: &Caller, on: bool) -> Result<()> {
         let (needs, what) = if on { (Role::Operator, "denying all calls") } else { (Role::Admin, "resuming calls") };
         self.rights.with_right_once_set_up(PermissionCheck::new(by, needs, what, switching(on)), |writer, entry| {
             switch(writer, &entry.actor, on)

@@ -5,8 +5,8 @@ use watchdesk_model::pointer;
 use watchdesk_model::request::{Ask, Decision, Verdict};
 
 use super::originals::rendered;
-use crate::view::{Change, DecisionView};
 use crate::browse::payload::whole_tree;
+use crate::view::{Change, DecisionView};
 
 /// Both in marked text.
 pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {

@@ -4,10 +4,10 @@ use watchdesk_model::request::RequestId;
 use watchdesk_store::{Reader, Run};
 
 use super::{Inbox, content, find};
-use crate::view::{Form};
-use crate::form::{self, Suggester};
 use crate::Result;
 use crate::browse::load_step;
+use crate::form::{self, Suggester};
+use crate::view::Form;
 
 const MOST_STEPS: usize = 60;
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use chrono::TimeDelta;
 use watchdesk_model::Timestamp;
-use watchdesk_model::request::{RequestRow, RequestId, RequestKind, RequestState};
+use watchdesk_model::request::{RequestId, RequestKind, RequestRow, RequestState};
 
-use crate::view::{Destination};
+use crate::view::Destination;
 
 const REMIND_AT: TimeDelta = TimeDelta::seconds(60);
 /// What comes up this soon after a notice waits, and goes into the next one.

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::request::{RequestRow, Call, Origin, RequestId};
+use watchdesk_model::request::{Call, Origin, RequestId, RequestRow};
 use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
 use super::originals::rendered;
 use super::{Inbox, content, difference, drafts, find, passwords};
-use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
+use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
 
 const STEPS_SHOWN: usize = 12;
 const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";

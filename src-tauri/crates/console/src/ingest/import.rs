@@ -12,8 +12,8 @@ use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
 use super::Ingest;
-use crate::view::{ImportReport};
 use crate::ingest::Intake;
+use crate::view::ImportReport;
 use crate::{Error, Result};
 
 /// A commit every so often bounds memory and lets other writers in.

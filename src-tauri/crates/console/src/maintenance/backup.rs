@@ -8,13 +8,13 @@ use watchdesk_model::audit::Action;
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
 use super::Maintenance;
-use crate::view::{Backup};
 use crate::data_dir::sync_folder;
-use crate::{Error, Result, SignedIn};
+use crate::view::Backup;
+use crate::{Caller, Error, Result};
 
 impl Maintenance {
     /// `file` appears whole or not at all, only its owner can read it, and it replaces nothing.
-    pub fn back_up(&self, by: Option<&SignedIn>, file: &Path) -> Result<Backup> {
+    pub fn back_up(&self, by: &Caller, file: &Path) -> Result<Backup> {
         let refuse = |cause: &str| Error::Invalid(format!("{}: {cause}", file.display()));
         let taken = || refuse("it exists, and a backup replaces nothing; choose a new file name");
         let target = std::path::absolute(file).map_err(Error::at(file))?;

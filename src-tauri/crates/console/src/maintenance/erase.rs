@@ -8,9 +8,9 @@ use watchdesk_privacy::Fingerprint;
 use watchdesk_store::{NewAuditEntry, Reader};
 
 use super::Maintenance;
-use crate::view::{EraseTarget, Removal};
 use crate::access::{PermissionCheck, require_reason};
-use crate::{Error, Lock, Result, SignedIn};
+use crate::view::{EraseTarget, Removal};
+use crate::{Caller, Error, Lock, Result};
 
 const CLEARING_LOCK: &str = "clearing";
 
@@ -37,7 +37,7 @@ fn ids(reader: &Reader, target: &EraseTarget) -> Result<Vec<ExecutionId>> {
 
 impl Maintenance {
     /// All of them or none, each with its audit entry.
-    pub fn erase(&self, by: Option<&SignedIn>, target: &EraseTarget, reason: &str) -> Result<Removal> {
+    pub fn erase(&self, by: &Caller, target: &EraseTarget, reason: &str) -> Result<Removal> {
         let about = self.store.read(|reader| ids(reader, target))?;
         let execution = about.first().filter(|_| about.len() == 1).cloned();
         let entry = NewAuditEntry {
@@ -77,7 +77,7 @@ impl Maintenance {
 
     /// The removal is committed whatever happens here.
     pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
-        *self.last_run.lock() = None;
+        self.open_runs.clear();
         self.outputs.lock().clear();
         self.events.starts_changed();
         let clear = || {

@@ -6,10 +6,10 @@ use watchdesk_privacy::{Batch, Rules};
 use watchdesk_store::{Arrival, Merge, Writer};
 
 use super::Maintenance;
-use crate::view::{Removal};
 use crate::ingest::merge_and_seal;
 use crate::settings::configuring;
-use crate::{Error, Result, SignedIn};
+use crate::view::Removal;
+use crate::{Caller, Error, Result};
 
 /// Few enough that senders get their turn between two transactions.
 const EXECUTIONS_AT_ONCE: u32 = 50;
@@ -17,7 +17,7 @@ const EXECUTIONS_AT_ONCE: u32 = 50;
 impl Maintenance {
     /// Applies the present rules to everything stored, and clears the files of the old text.
     /// `progress` gets the number of executions looked at.
-    pub fn mask_stored(&self, by: Option<&SignedIn>, mut progress: impl FnMut(u64)) -> Result<Removal> {
+    pub fn mask_stored(&self, by: &Caller, mut progress: impl FnMut(u64)) -> Result<Removal> {
         self.rights
             .with_right_once_set_up(configuring(by, Action::MaskStored), |writer, entry| Ok(writer.audit(entry)?))?;
         let (masker, clearing) = (self.keys.masker()?, self.put_off_clearing()?);

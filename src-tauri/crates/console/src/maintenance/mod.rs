@@ -14,10 +14,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use watchdesk_store::{Error as StoreError, Store};
 
-use crate::view::{StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
-use crate::browse::Opened;
+use crate::browse::OpenRuns;
 use crate::browse::saved_views::SavedViews;
 use crate::events::Events;
 use crate::inbox::Inbox;
@@ -26,6 +25,7 @@ use crate::maintenance::indexer::Indexer;
 use crate::settings::Settings;
 use crate::settings::rules::MaskingRules;
 use crate::starts::Starts;
+use crate::view::StartOutput;
 use crate::{DataDir, Error, Result, Service};
 
 /// Also the most often that the window is told to refresh.
@@ -46,7 +46,7 @@ pub struct Maintenance {
     pub(crate) dir: Arc<DataDir>,
     pub(crate) store: Arc<Store>,
     pub(crate) outputs: Arc<Mutex<BTreeMap<i64, StartOutput>>>,
-    pub(crate) last_run: Arc<Mutex<Option<Arc<Opened>>>>,
+    pub(crate) open_runs: Arc<OpenRuns>,
     pub(crate) last_arrival: Arc<Mutex<Option<Instant>>>,
     pub(crate) events: Arc<Events>,
     pub(crate) keys: Arc<Keys>,

@@ -15,7 +15,7 @@ use crate::access::{PermissionCheck, actor};
 use crate::console::OPEN_LOCK;
 use crate::data_dir::{DATABASE, owner_only, sync_folder};
 use crate::inbox::deny_all;
-use crate::{Console, DataDir, Error, Options, Result};
+use crate::{Caller, Console, DataDir, Error, Options, Result};
 
 /// The database comes first: its log without it is refused, whereas it would open without its log and lack commits.
 const ENDINGS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
@@ -86,11 +86,12 @@ impl Console {
 
     /// Ends this database's log with its replacement, and names the admin who may do that.
     fn give_way(&self, by: Option<Credentials>) -> Result<String> {
-        let who = by.map(|(name, passphrase)| self.access.authenticate(name, passphrase)).transpose()?;
-        let check = PermissionCheck::new(who.as_ref(), Role::Admin, "replacing the database", Action::Restore);
+        let who =
+            by.map(|(name, passphrase)| self.access.authenticate(name, passphrase)).transpose()?.unwrap_or_default();
+        let check = PermissionCheck::new(&who, Role::Admin, "replacing the database", Action::Restore);
         self.rights.with_right(check, |writer, who, entry| {
             writer.audit(entry.about("this database is set aside"))?;
-            Ok(who.name().to_owned())
+            Ok(who.name.clone())
         })
     }
 }
@@ -121,7 +122,7 @@ fn take_over(staged: &Path, (database, present): (&Path, Present), admin: Option
     let replaced = has_pages.then(|| Inspection::of(database).ok()).flatten();
     let store = Store::open(staged)?;
     store.write(|writer| {
-        let actor = admin.map_or_else(|| actor(writer, None), |name| Ok(name.to_owned()))?;
+        let actor = admin.map_or_else(|| actor(writer, &Caller::default()), |name| Ok(name.to_owned()))?;
         let carried = writer.carry_over(replaced.as_ref(), present != Present::Damaged)?;
         let detail = match is_backup {
             true => format!("decided since: {} requests; outcome unknown: {}", carried.requests, carried.unknown),

@@ -10,7 +10,7 @@ use watchdesk_store::{Aged, NewAuditEntry, Store};
 
 use super::Maintenance;
 use crate::access::PermissionCheck;
-use crate::{Result, Service, SignedIn};
+use crate::{Caller, Result, Service};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const ROUND_EVERY: Duration = Duration::from_secs(60);
@@ -140,7 +140,7 @@ impl Round {
 
 impl Maintenance {
     /// Removes what has been quiet since `before`. `progress` gets the number of executions removed.
-    pub fn prune(&self, by: Option<&SignedIn>, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
+    pub fn prune(&self, by: &Caller, before: Timestamp, mut progress: impl FnMut(u64)) -> Result<Pruned> {
         let (store, bytes) = (&self.store, self.dir.bytes_with_log());
         // Recorded first, so that a run that is cut short is on the record too.
         let entry = NewAuditEntry::new("", Action::Prune).about(format!("older than {before}"));

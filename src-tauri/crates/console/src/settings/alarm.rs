@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use watchdesk_store::StoreFault;
 
 use super::app::App;
-use crate::view::{Alarm};
 use crate::Service;
+use crate::view::Alarm;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Under overload some requests pass and some do not, and the notice must not flicker.

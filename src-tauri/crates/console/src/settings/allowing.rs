@@ -1,7 +1,5 @@
 //! Short ways for an admin to let tools through the gate. Each adds rules that name one tool on one server.
 
-use std::sync::Arc;
-
 use watchdesk_model::audit::Action;
 use watchdesk_model::policy::GateRule;
 use watchdesk_model::request::{RequestRow, RequestState};
@@ -9,12 +7,12 @@ use watchdesk_model::{Role, marked};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use super::Settings;
-use crate::view::{Draft, Seen, VerdictDraft};
 use crate::access::PermissionCheck;
 use crate::settings::policy;
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::{Draft, Seen, VerdictDraft};
+use crate::{Caller, Error, Result, Service};
 
-fn allowing(by: Option<&SignedIn>) -> PermissionCheck<'_> {
+fn allowing(by: &Caller) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)
 }
 
@@ -54,11 +52,11 @@ fn rule_for(reader: &Reader, seen: &Seen) -> Result<GateRule> {
 
 impl Settings {
     /// Allows the tool of a gate's request from now on, and approves the call itself.
-    pub async fn always_allow(&self, by: Option<Arc<SignedIn>>, seen: Seen) -> Result<RequestRow> {
+    pub async fn always_allow(&self, by: Caller, seen: Seen) -> Result<RequestRow> {
         let admin = by.clone();
         let shown = seen.clone();
         self.blocking(move |service| {
-            service.rights.with_right_once_set_up(allowing(admin.as_deref()), |writer, entry| {
+            service.rights.with_right_once_set_up(allowing(&admin), |writer, entry| {
                 let rule = rule_for(writer, &shown)?;
                 add_rules(writer, entry, vec![rule])
             })
@@ -69,7 +67,7 @@ impl Settings {
     }
 
     /// `tools` are those that the admin was shown. A tool that claims the hint later gets no rule, and so still asks.
-    pub fn allow_read_only(&self, by: Option<&SignedIn>, server: &str, tools: &[String]) -> Result<()> {
+    pub fn allow_read_only(&self, by: &Caller, server: &str, tools: &[String]) -> Result<()> {
         self.rights.with_right_once_set_up(allowing(by), |writer, entry| {
             let seen = writer.seen_servers()?.into_iter().find(|seen| seen.name == server).unwrap_or_default();
             let offered = writer.gate_policy()?.unruled_read_only(&seen);

@@ -6,14 +6,14 @@ use std::time::Instant;
 use chrono_tz::Tz;
 use parking_lot::Mutex;
 use watchdesk_model::Timestamp;
+use watchdesk_model::preferences::Preferences;
 use watchdesk_model::query::Clock;
-use watchdesk_model::preferences::{Preferences};
 use watchdesk_store::Store;
 
-use crate::view::{Alarm, AppState, ListenerState};
 use crate::access::Accounts;
 use crate::access::secrets::Secrets;
 use crate::events::Events;
+use crate::view::{Alarm, AppState, ListenerState};
 use crate::{DataDir, Error, Result, Service, Session};
 
 /// Preferences, the listener's state and alarms.
@@ -51,20 +51,22 @@ pub fn system_clock() -> Clock {
     Clock { now: Timestamp::now(), zone: system_zone() }
 }
 
-fn display_zone(preferences: &Preferences) -> Tz {
-    preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(system_zone)
+/// Now, in the zone chosen for display.
+pub(crate) fn display_clock(preferences: &Preferences) -> Clock {
+    let zone = preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(system_zone);
+    Clock { now: Timestamp::now(), zone }
 }
 
 impl App {
     pub fn app_state(&self, session: &Session) -> Result<AppState> {
-        let (secrets, access) = (self.secrets.place(), self.access.access(session)?);
+        let (who, preferences) = (self.access.caller(session)?, self.access.preferences(session)?);
+        let (secrets, access) = (self.secrets.place(), self.access.access(&who)?);
         self.store.read(|reader| {
-            let preferences = reader.preferences()?;
             Ok(AppState {
                 version: env!("CARGO_PKG_VERSION").to_owned(),
                 demo: self.demo,
                 data_dir: self.dir.path().display().to_string(),
-                zone: display_zone(&preferences).name().to_owned(),
+                zone: who.clock.zone.name().to_owned(),
                 system_zone: system_zone().name().to_owned(),
                 preferences,
                 has_executions: reader.has_executions()?,
@@ -79,22 +81,19 @@ impl App {
         })
     }
 
-    /// The window's clock: now, in the zone chosen for display.
-    pub fn display_clock(&self) -> Result<Clock> {
-        Ok(Clock { now: Timestamp::now(), zone: display_zone(&self.preferences()?) })
-    }
-
+    /// Those that were chosen last, with which a new session begins.
     pub fn preferences(&self) -> Result<Preferences> {
         Ok(self.store.read(|reader| reader.preferences())?)
     }
 
-    pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
+    pub fn set_preferences(&self, session: &Session, preferences: Preferences) -> Result<()> {
         if let Some(name) = preferences.zone.as_ref().filter(|name| name.parse::<Tz>().is_err()) {
             return Err(Error::Invalid(format!(
                 "`{name}` is not a time zone; use a name such as Europe/Zurich or UTC"
             )));
         }
-        self.store.write(|writer| writer.set_preferences(preferences))?;
+        self.store.write(|writer| writer.set_preferences(&preferences))?;
+        *session.preferences.lock() = Some(preferences);
         self.events.status_changed();
         Ok(())
     }

@@ -16,14 +16,14 @@ use watchdesk_model::spend::{self, Price};
 use watchdesk_privacy::{Rules, detect};
 use watchdesk_store::Store;
 
-use crate::view::{DetectorInfo};
 use crate::access::PermissionCheck;
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::events::Events;
 use crate::inbox::{Inbox, deny_all};
 use crate::settings::rules::MaskingRules;
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::DetectorInfo;
+use crate::{Caller, Error, Result, Service};
 
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 
@@ -107,7 +107,7 @@ pub(crate) fn changes(old: &Config, new: &Config) -> String {
     if said.is_empty() { "no change".to_owned() } else { said.join("; ") }
 }
 
-pub(crate) fn configuring(by: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
+pub(crate) fn configuring(by: &Caller, action: Action) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "changing the settings", action)
 }
 
@@ -125,7 +125,7 @@ impl Settings {
     }
 
     /// Replaces the settings. They hold for what arrives from now on.
-    pub fn apply_config(&self, by: Option<&SignedIn>, config: Config) -> Result<()> {
+    pub fn apply_config(&self, by: &Caller, config: Config) -> Result<()> {
         if !LOCK_AFTER_SECONDS.contains(&config.accounts.lock_after_seconds) {
             let (least, most) = LOCK_AFTER_SECONDS.into_inner();
             return Err(Error::Invalid(format!("lock_after_seconds must be from {least} to {most}")));

@@ -7,9 +7,9 @@ use watchdesk_model::{Execution, Step};
 use watchdesk_store::Reader;
 
 use super::Settings;
-use crate::view::{ServerTools};
 use crate::Result;
 use crate::settings::policy;
+use crate::view::ServerTools;
 
 impl Settings {
     pub fn gate_servers(&self) -> Result<Vec<ServerTools>> {

@@ -1,6 +1,5 @@
 //! All that comes before the call: the draft is checked, the agent's turn is taken and the audit entry is committed.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use watchdesk_model::audit::{Action, Outcome};
@@ -13,10 +12,10 @@ use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
 use super::draft::read;
 use super::following::Call;
 use super::{Starts, lock_name};
-use crate::view::{StartDraft};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
-use crate::{Error, Lock, Result, Service, SignedIn};
+use crate::view::StartDraft;
+use crate::{Caller, Error, Lock, Result, Service};
 
 /// The engine holds an agent's lock for an instant when it looks for what a crash left.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
@@ -24,7 +23,7 @@ const MOST_NAMED: usize = 30;
 
 impl Starts {
     /// Returns once the start is on the record. The call goes on in a task of its own, whatever the caller does.
-    pub async fn start_run(&self, who: Option<Arc<SignedIn>>, draft: StartDraft) -> Result<StartRow> {
+    pub async fn start_run(&self, who: Caller, draft: StartDraft) -> Result<StartRow> {
         let service = self.clone();
         let task = tokio::spawn(async move {
             let (record, source) = service.source_to_start(draft.source.trim()).await?;
@@ -35,9 +34,8 @@ impl Starts {
                 service.reread_waiting(&record, &source, conversation).await?;
             }
             let (conversation, name) = (start.conversation.clone(), agent.name.clone());
-            let claim = service.blocking(move |service| {
-                service.claim_start(who.as_deref(), &record, &agent, target, conversation.as_deref())
-            });
+            let claim = service
+                .blocking(move |service| service.claim_start(&who, &record, &agent, target, conversation.as_deref()));
             let (row, lock) = claim.await?;
             if let Some(lock) = lock {
                 let call = Call { service: service.clone(), row: row.clone(), source, agent: name, hint, _lock: lock };
@@ -101,7 +99,7 @@ impl Starts {
     /// One transaction checks the right and writes the start with its audit entry. Without a lock, no call may follow.
     fn claim_start(
         &self,
-        who: Option<&SignedIn>,
+        who: &Caller,
         record: &SourceRecord,
         agent: &Agent,
         target: Option<Target>,

@@ -3,13 +3,13 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use watchdesk_model::marked;
-use watchdesk_model::source::{Ability};
-use watchdesk_model::start::{Target};
+use watchdesk_model::source::Ability;
+use watchdesk_model::start::Target;
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::NewRun;
 use watchdesk_store::SourceRecord;
 
-use crate::view::{StartDraft};
+use crate::view::StartDraft;
 use crate::{Error, Result};
 
 fn given(text: &str) -> Option<String> {

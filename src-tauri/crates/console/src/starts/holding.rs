@@ -13,7 +13,7 @@ use super::following::Call;
 use super::output::Transcript;
 use super::{Starts, entry, find, lock_name, token_key};
 use crate::access::PermissionCheck;
-use crate::{Error, Result, Service, SignedIn};
+use crate::{Caller, Error, Result, Service};
 
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 const WHILE_PAUSED: Duration = Duration::from_secs(2);
@@ -105,7 +105,7 @@ impl Starts {
     }
 
     /// Forgets a held start's token, so that nothing runs even if it is approved.
-    pub fn give_up_start(&self, who: Option<&SignedIn>, id: i64) -> Result<()> {
+    pub fn give_up_start(&self, who: &Caller, id: i64) -> Result<()> {
         let attempt =
             NewAuditEntry::new("", Action::CancelRun).about(format!("start {id}: given up while it was held"));
         let check = PermissionCheck { who, needs: Role::Operator, what: "giving up a start", entry: attempt };

@@ -28,7 +28,6 @@ use watchdesk_sources::Source;
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
 
 pub(crate) use self::reconcile::reconcile_starts;
-use crate::view::{StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;
@@ -36,6 +35,7 @@ use crate::events::Events;
 use crate::ingest::Ingest;
 use crate::settings::rules::MaskingRules;
 use crate::sync::sources::{SourceList, no_such_source};
+use crate::view::StartOutput;
 use crate::{DataDir, Error, Result, Service};
 
 /// Starts runs, and follows them.

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value};
 use watchdesk_model::Class;
-use watchdesk_model::start::{StartRow};
+use watchdesk_model::start::StartRow;
 use watchdesk_privacy::Speech;
 use watchdesk_sources::starting::NewRun;
 
 use super::Starts;
-use crate::view::{StartOutput};
 use crate::Result;
+use crate::view::StartOutput;
 
 /// In bytes. All of it is masked again whenever it grows.
 const LONGEST: usize = 256 << 10;

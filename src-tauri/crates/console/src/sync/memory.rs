@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use watchdesk_model::Timestamp;
-use watchdesk_model::source::{SourceProblem};
+use watchdesk_model::source::SourceProblem;
 use watchdesk_sources::SourceError;
 
 use super::pace::Turns;

@@ -1,16 +1,14 @@
 //! Shows what a source's mapping makes of its real answers, masked, and stores nothing.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
-use watchdesk_model::preview::{PreviewPart};
+use watchdesk_model::preview::PreviewPart;
 use watchdesk_model::{Execution, marked};
 use watchdesk_sources::{Preview, SourceError};
 
 use super::sources::SourceList;
-use crate::view::{SourceDraft};
 use crate::browse::payload;
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::SourceDraft;
+use crate::{Caller, Error, Result, Service};
 
 /// The key of `details` under which a preview's own texts are masked.
 const REMARKS: &str = "watchdesk.preview";
@@ -19,7 +17,7 @@ impl SourceList {
     /// Tries the draft without saving it: on the run with this id, or else on the first that is listed.
     pub async fn preview_source(
         &self,
-        by: Option<Arc<SignedIn>>,
+        by: Caller,
         draft: SourceDraft,
         run: Option<String>,
     ) -> Result<Vec<PreviewPart>> {

@@ -1,7 +1,5 @@
 //! Trying and saving a source's settings. They say where a token goes, so they are an admin's.
 
-use std::sync::Arc;
-
 use chrono::TimeDelta;
 use secrecy::SecretString;
 use watchdesk_model::audit::Action;
@@ -13,16 +11,16 @@ use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, SyncState};
 
 use super::sources::SourceList;
-use crate::view::{SourceDraft, TestResult};
 use crate::access::PermissionCheck;
 use crate::ingest::check_source_name;
 use crate::sync::sources::{describe, no_such_source, token_key};
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::{SourceDraft, TestResult};
+use crate::{Caller, Error, Result, Service};
 
 const FIRST_SYNC: TimeDelta = TimeDelta::days(7);
 
 impl SourceList {
-    pub fn save_source(&self, by: Option<&SignedIn>, draft: SourceDraft) -> Result<()> {
+    pub fn save_source(&self, by: &Caller, draft: SourceDraft) -> Result<()> {
         let mut draft = tidy(draft);
         check_source_name(&draft.config.name)?;
         let typed = typed_token(&draft);
@@ -47,7 +45,7 @@ impl SourceList {
     }
 
     /// Tries the draft without saving it.
-    pub async fn test_source(&self, by: Option<Arc<SignedIn>>, draft: SourceDraft) -> Result<TestResult> {
+    pub async fn test_source(&self, by: Caller, draft: SourceDraft) -> Result<TestResult> {
         let checked = match self.connect_draft(by, draft).await? {
             Ok(source) => source.check().await,
             Err(error) => Err(error),
@@ -59,7 +57,7 @@ impl SourceList {
     /// Anyone may try a source as it is saved. Other settings could send a variable's token anywhere.
     pub(crate) async fn connect_draft(
         &self,
-        by: Option<Arc<SignedIn>>,
+        by: Caller,
         draft: SourceDraft,
     ) -> Result<std::result::Result<Source, SourceError>> {
         let mut draft = tidy(draft);
@@ -68,7 +66,7 @@ impl SourceList {
             let keeps_token = saved.as_ref().is_some_and(|saved| inherit(&mut draft, saved));
             let typed = typed_token(&draft);
             if typed.is_some() || saved.is_none_or(|saved| saved.config != draft.config) {
-                let check = admin(by.as_deref(), "trying a source's settings", Action::SourceTest, &draft.config);
+                let check = admin(&by, "trying a source's settings", Action::SourceTest, &draft.config);
                 service.rights.with_right_once_set_up(check, |writer, entry| Ok(writer.audit(entry)?))?;
             }
             Ok(check(&draft.config, typed.as_ref()).and_then(|source| match typed {
@@ -80,7 +78,7 @@ impl SourceList {
     }
 }
 
-fn admin<'a>(who: Option<&'a SignedIn>, what: &'a str, action: Action, config: &SourceConfig) -> PermissionCheck<'a> {
+fn admin<'a>(who: &'a Caller, what: &'a str, action: Action, config: &SourceConfig) -> PermissionCheck<'a> {
     // A refused variable may be the token itself.
     let named = SourceConfig { token_env: config.token_env.clone().filter(|name| is_variable(name)), ..config.clone() };
     PermissionCheck { who, needs: Role::Admin, what, entry: NewAuditEntry::new("", action).about(describe(&named)) }

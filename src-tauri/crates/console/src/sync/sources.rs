@@ -13,7 +13,6 @@ use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Store, Writer};
 
-use crate::view::{FetchedSource, Health, Sources, StartOutput};
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
 use crate::access::secrets::Secrets;
@@ -21,7 +20,8 @@ use crate::access::{PermissionCheck, actor};
 use crate::events::Events;
 use crate::maintenance::indexer::Indexer;
 use crate::settings::rules::MaskingRules;
-use crate::{DataDir, Error, Result, Service, SignedIn, sync};
+use crate::view::{FetchedSource, Health, Sources, StartOutput};
+use crate::{Caller, DataDir, Error, Result, Service, sync};
 
 pub(crate) type Connector = Box<dyn Fn(&SourceConfig) -> Source + Send + Sync>;
 
@@ -83,7 +83,7 @@ impl SourceList {
     }
 
     /// It needs no account, since it changes no setting and loses nothing.
-    pub fn pause_source(&self, by: Option<&SignedIn>, name: &str, paused: bool) -> Result<()> {
+    pub fn pause_source(&self, by: &Caller, name: &str, paused: bool) -> Result<()> {
         let action = if paused { Action::SourcePause } else { Action::SourceResume };
         self.change_source(name, |writer, record| {
             record.paused = paused;
@@ -110,7 +110,7 @@ impl SourceList {
     }
 
     /// Also takes a name under which executions were only received, whose data is all there is to remove.
-    pub fn remove_source(&self, by: Option<&SignedIn>, name: &str, delete_data: bool) -> Result<()> {
+    pub fn remove_source(&self, by: &Caller, name: &str, delete_data: bool) -> Result<()> {
         let action = if delete_data { Action::DeleteSourceData } else { Action::SourceRemove };
         let entry = NewAuditEntry::new("", action).about(format!("source {}", detect::redact(name)));
         let check = PermissionCheck { who: by, needs: Role::Admin, what: "removing a source", entry };

@@ -1,11 +1,7 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
+use ts_rs::TS;
+use watchdesk_model::account::Account;
 use watchdesk_model::{Class, ExecutionId};
-use watchdesk_model::account::{Account};
-
-
-
 
 /// Who is at the window.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]

@@ -1,14 +1,10 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::preferences::Preferences;
+use watchdesk_model::query::QueryError;
 use watchdesk_model::{Timestamp, words};
-use watchdesk_model::query::{QueryError};
-use watchdesk_model::preferences::{Preferences};
 
-use super::{Access};
-
-
-
+use super::Access;
 
 words! {
     ErrorCode {
@@ -34,9 +30,6 @@ pub struct Failure {
     pub message: String,
     pub query: Option<QueryError>,
 }
-
-
-
 
 /// The last request that reached the listener.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -1,11 +1,8 @@
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::{Status, StepKind, Summary, words};
 
-use serde::{Serialize};
-use ts_rs::{TS};
-use watchdesk_model::{words, Status, StepKind, Summary};
-
-use super::{JsonNode};
-
-
+use super::JsonNode;
 
 words! {
     /// What two runs or two steps can differ in.

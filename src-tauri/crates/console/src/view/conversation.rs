@@ -1,16 +1,9 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::conversation::ConversationRow;
 use watchdesk_model::{Summary, Timestamp};
-use watchdesk_model::conversation::{ConversationRow};
 
-use super::{MessageView};
-
-
-
-
-
-
+use super::MessageView;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct ConversationView {

@@ -1,14 +1,11 @@
-
-use serde::{Serialize};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use ts_rs::{TS};
-use watchdesk_model::summary::{Treatments};
+use ts_rs::TS;
+use watchdesk_model::conversation::ConversationKey;
+use watchdesk_model::summary::Treatments;
 use watchdesk_model::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
-use watchdesk_model::conversation::{ConversationKey};
 
 use super::{JsonNode, Payload};
-
-
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {

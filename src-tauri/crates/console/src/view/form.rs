@@ -1,7 +1,5 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
-
+use serde::Serialize;
+use ts_rs::TS;
 
 /// How to ask for an answer that fits a JSON Schema.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -1,7 +1,5 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
-
+use serde::Serialize;
+use ts_rs::TS;
 
 /// A server that a gate has stood in front of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

@@ -1,14 +1,9 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
-use watchdesk_model::request::{Verb, RequestRow};
-use watchdesk_model::{words, ExecutionId, Risk, Summary};
+use ts_rs::TS;
+use watchdesk_model::request::{RequestRow, Verb};
+use watchdesk_model::{ExecutionId, Risk, Summary, words};
 
 use super::{JsonNode, TraceRow};
-
-
-
-
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct CallView {

@@ -1,15 +1,11 @@
+use std::collections::HashSet;
 
-use std::collections::{HashSet};
-
-use serde::{Serialize};
-use ts_rs::{TS};
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::lineage::Member;
 use watchdesk_model::tree::{Detached, Tree};
-use watchdesk_model::usage::{Total};
+use watchdesk_model::usage::Total;
 use watchdesk_model::{Outline, Status};
-use watchdesk_model::lineage::{Member};
-
-
-
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct LineageRow {

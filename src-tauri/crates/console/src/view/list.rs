@@ -1,15 +1,7 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
-use watchdesk_model::query::{Field};
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::query::Field;
 use watchdesk_model::{Status, Timestamp};
-
-
-
-
-
-
-
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Choice {

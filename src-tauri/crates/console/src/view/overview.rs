@@ -1,11 +1,8 @@
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::Timestamp;
 
-use serde::{Serialize};
-use ts_rs::{TS};
-use watchdesk_model::{Timestamp};
-
-use super::{Bucket};
-
-
+use super::Bucket;
 
 /// What some runs add up to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]

@@ -1,10 +1,7 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
-use watchdesk_model::messages::{Author};
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::messages::Author;
 use watchdesk_model::{Timestamp, Treatment};
-
-
 
 /// A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -1,12 +1,8 @@
-
-use serde::{Serialize};
-use ts_rs::{TS};
-use watchdesk_model::{ExecutionId};
-use watchdesk_model::request::{RequestId};
-use watchdesk_model::preferences::{SavedView};
-
-
-
+use serde::Serialize;
+use ts_rs::TS;
+use watchdesk_model::ExecutionId;
+use watchdesk_model::preferences::SavedView;
+use watchdesk_model::request::RequestId;
 
 /// Where a link or a notification leads.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

@@ -1,9 +1,6 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
-use watchdesk_model::{words};
-
-
+use ts_rs::TS;
+use watchdesk_model::words;
 
 words! {
     McpClient {

@@ -1,15 +1,7 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
+use ts_rs::TS;
+use watchdesk_model::source::{Ability, ReceivedSource, SourceConfig, SourceProblem, SyncProgress};
 use watchdesk_model::{Timestamp, words};
-use watchdesk_model::source::{Ability, SourceConfig, SourceProblem, SyncProgress, ReceivedSource};
-
-
-
-
-
-
-
 
 /// A source as typed into the form.
 #[derive(Clone, Default, Deserialize, TS)]
@@ -21,8 +13,6 @@ pub struct SourceDraft {
     /// Changes the source of this name and does not add one. A source's name and kind are fixed.
     pub existing: bool,
 }
-
-
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
@@ -40,7 +30,6 @@ words! {
         Paused = "paused",
     }
 }
-
 
 /// A source that Watchdesk fetches from.
 #[derive(Debug, Clone, Serialize, TS)]
@@ -65,7 +54,6 @@ pub struct FetchedSource {
     /// False once the server has shown that it cannot list its runs, so that only tracked ones are here.
     pub lists: bool,
 }
-
 
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct Sources {

@@ -1,13 +1,7 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
-use watchdesk_model::request::{RequestId};
-use watchdesk_model::start::{Target, StartRow};
-
-
-
-
-
+use ts_rs::TS;
+use watchdesk_model::request::RequestId;
+use watchdesk_model::start::{StartRow, Target};
 
 /// A run as a person asks for it. Blank fields count as left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -49,7 +43,6 @@ pub struct AgentChoice {
     pub name: String,
     pub description: Option<String>,
 }
-
 
 /// What a start has shown so far.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]

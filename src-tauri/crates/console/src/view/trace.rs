@@ -1,12 +1,9 @@
-
 use serde::{Deserialize, Serialize};
-use ts_rs::{TS};
-use watchdesk_model::tree::{Detached};
+use ts_rs::TS;
+use watchdesk_model::tree::Detached;
 use watchdesk_model::{Risk, Status, StepKind, Timestamp};
 
 use super::{JsonNode, Payload, RunLink};
-
-
 
 /// Which steps hide their children.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

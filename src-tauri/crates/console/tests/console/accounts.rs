@@ -4,7 +4,7 @@ use watchdesk_console::{Console, Session};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::people::{EMAIL, KEY, assert_refused, failure, passphrase, run};
-use crate::support::{Desk, options};
+use crate::support::{Desk, options, utc};
 
 fn class_keys(desk: &Desk) -> Vec<String> {
     let files = std::fs::read_dir(desk.dir.path().join("secrets")).unwrap().map(|file| file.unwrap().path());
@@ -18,11 +18,17 @@ fn set_up_moves_the_keys_out_of_the_files_and_happens_once() {
     let desk = Desk::new();
     let keys = class_keys(&desk);
     let (ada, code) = desk.access.set_up("ada", &passphrase("ada")).unwrap();
-    assert_eq!((class_keys(&desk).len(), desk.access.access(session,).unwrap().recovery_unconfirmed), (2, true));
+    assert_eq!(
+        (
+            class_keys(&desk).len(),
+            desk.access.access(&desk.access.caller(session).unwrap()).unwrap().recovery_unconfirmed
+        ),
+        (2, true)
+    );
 
-    desk.access.confirm_recovery_code(Some(&ada)).unwrap();
+    desk.access.confirm_recovery_code(&ada).unwrap();
 
-    assert!(!desk.access.access(session,).unwrap().recovery_unconfirmed);
+    assert!(!desk.access.access(&desk.access.caller(session).unwrap()).unwrap().recovery_unconfirmed);
     for secret in [&keys[0], &keys[1], code.expose_secret(), passphrase("ada").expose_secret()] {
         assert!(!desk.holds(secret));
     }
@@ -39,14 +45,19 @@ fn a_set_up_that_stopped_before_the_code_was_shown_is_finished_by_signing_in() {
     desk.access.set_up("ada", &passphrase("ada")).unwrap();
 
     assert_eq!(desk.read(&desk.person("ada"), "r1", "/input/with").unwrap(), KEY);
-    assert_eq!((class_keys(&desk).len(), desk.access.access(session,).unwrap().recovery_unconfirmed), (0, true));
+    assert_eq!(
+        (
+            class_keys(&desk).len(),
+            desk.access.access(&desk.access.caller(session).unwrap()).unwrap().recovery_unconfirmed
+        ),
+        (0, true)
+    );
 }
 
 #[test]
 fn bad_names_and_passphrases_are_refused() {
     let (desk, ada) = Desk::with_admin();
-    let add =
-        |name, passphrase: &str| failure(desk.access.add_user(Some(&ada), name, Role::Operator, &passphrase.into()));
+    let add = |name, passphrase: &str| failure(desk.access.add_user(&ada, name, Role::Operator, &passphrase.into()));
     for name in ["", " bo", EMAIL, "(not signed in)", "bo\u{202e}", "4111 1111 1111 1111"] {
         assert!(add(name, "long enough").contains("a name has"), "{name}");
     }
@@ -59,7 +70,7 @@ fn bad_names_and_passphrases_are_refused() {
 fn only_an_admin_manages_accounts() {
     let (desk, ada) = Desk::with_admin();
     let ivy = desk.hire(&ada, "ivy", Role::Investigator);
-    for who in [None, Some(&ivy)] {
+    for who in [&utc(), &ivy] {
         assert_refused(desk.access.add_user(who, "eve", Role::Admin, &passphrase("eve")), "admin");
         assert_refused(desk.access.set_role(who, "ivy", Role::Admin), "admin");
         assert_refused(desk.access.remove_user(who, "ada"), "admin");
@@ -74,11 +85,11 @@ fn the_last_admin_stays() {
     let (desk, ada) = Desk::with_admin();
     desk.hire(&ada, "bo", Role::Operator);
     desk.edit("UPDATE accounts SET role = 'admin'");
-    assert!(failure(desk.access.remove_user(Some(&ada), "ADA")).contains("last admin"));
-    assert!(failure(desk.access.set_role(Some(&ada), "ada", Role::Investigator)).contains("last admin"));
+    assert!(failure(desk.access.remove_user(&ada, "ADA")).contains("last admin"));
+    assert!(failure(desk.access.set_role(&ada, "ada", Role::Investigator)).contains("last admin"));
 
-    desk.access.set_role(Some(&ada), "bo", Role::Admin).unwrap();
-    desk.access.remove_user(Some(&ada), "ada").unwrap();
+    desk.access.set_role(&ada, "bo", Role::Admin).unwrap();
+    desk.access.remove_user(&ada, "ada").unwrap();
 
     assert_eq!(desk.read(&desk.person("bo"), "r1", "/input/with").unwrap(), KEY);
 }
@@ -122,12 +133,15 @@ fn a_new_passphrase_keeps_the_keys_and_ends_the_old_one() {
     desk.access.start_session(session, desk.hire(&ada, "ivy", Role::Investigator)).unwrap();
     assert_refused(desk.access.change_own_passphrase(session, &"a wrong guess".into(), &passphrase("second")), "wrong");
     desk.access.change_own_passphrase(session, &passphrase("ivy"), &passphrase("second")).unwrap();
-    assert_eq!(desk.read(&desk.access.signed_in(session,).unwrap().unwrap(), "r1", "/input/to").unwrap(), EMAIL);
-    assert!(failure(desk.access.reset_passphrase(session, "ivy", &passphrase("third"))).contains("present one"));
+    assert_eq!(desk.read(&desk.access.caller(session).unwrap(), "r1", "/input/to").unwrap(), EMAIL);
+    assert!(
+        failure(desk.access.reset_passphrase(&desk.access.caller(session).unwrap(), "ivy", &passphrase("third")))
+            .contains("present one")
+    );
 
-    desk.access.set_passphrase(Some(&ada), "ivy", &passphrase("third")).unwrap();
+    desk.access.set_passphrase(&ada, "ivy", &passphrase("third")).unwrap();
 
-    assert!(desk.access.signed_in(session,).unwrap().is_none());
+    assert!(desk.access.caller(session).unwrap().name().is_none());
     assert_refused(desk.access.authenticate("ivy", &passphrase("second")), "wrong");
     let ivy = desk.access.authenticate("ivy", &passphrase("third")).unwrap();
     assert_eq!(desk.read(&ivy, "r1", "/input/to").unwrap(), EMAIL);
@@ -140,21 +154,24 @@ fn demotion_and_removal_end_the_rights_of_an_open_session() {
     let (desk, ada) = Desk::with_admin();
     let (email, key) = (desk.value_id("r1", "/input/to"), desk.value_id("r1", "/input/with"));
     desk.access.start_session(session, desk.hire(&ada, "bo", Role::Admin)).unwrap();
-    let bo = desk.access.signed_in(session).unwrap().unwrap();
+    let bo = desk.access.caller(session).unwrap();
     desk.reveals.reveal_on_screen(session, &key, "rotation").unwrap();
     let beside = Console::open(options(desk.dir.path())).unwrap();
 
-    beside.access.set_role(Some(&ada), "bo", Role::Investigator).unwrap();
+    beside.access.set_role(&ada, "bo", Role::Investigator).unwrap();
     assert_refused(desk.reveals.copy_revealed(session), "admin");
     assert_refused(desk.reveals.reveal_on_screen(session, &key, "rotation"), "admin");
     assert_eq!(desk.reveals.reveal_on_screen(session, &email, "ticket").unwrap().expose_secret(), EMAIL);
-    assert_eq!(desk.access.access(session,).unwrap().signed_in.unwrap().role, Role::Investigator);
+    assert_eq!(
+        desk.access.access(&desk.access.caller(session).unwrap()).unwrap().signed_in.unwrap().role,
+        Role::Investigator
+    );
 
-    beside.access.remove_user(Some(&ada), "bo").unwrap();
-    beside.access.add_user(Some(&ada), "bo", Role::Admin, &passphrase("another bo")).unwrap();
+    beside.access.remove_user(&ada, "bo").unwrap();
+    beside.access.add_user(&ada, "bo", Role::Admin, &passphrase("another bo")).unwrap();
     assert_refused(desk.reveals.reveal_on_screen(session, &email, "ticket"), "sign in");
-    assert_refused(desk.reveals.reveal(Some(&bo), &email, "ticket"), "sign in");
-    assert_eq!(desk.access.access(session,).unwrap().signed_in, None);
+    assert_refused(desk.reveals.reveal(&bo, &email, "ticket"), "sign in");
+    assert_eq!(desk.access.access(&desk.access.caller(session).unwrap()).unwrap().signed_in, None);
 }
 
 #[test]
@@ -164,7 +181,7 @@ fn a_removed_account_leaves_no_wrapped_key_in_the_files() {
     let wrapped = "SELECT holder ->> 'wrapped' FROM accounts WHERE name = 'bo'";
     let wrapped: String = desk.sql().query_row(wrapped, [], |row| row.get(0)).unwrap();
     assert!(desk.holds(&wrapped));
-    desk.access.remove_user(Some(&ada), "bo").unwrap();
+    desk.access.remove_user(&ada, "bo").unwrap();
     assert!(!desk.holds(&wrapped));
 }
 
@@ -178,9 +195,9 @@ async fn a_session_locks_by_hand_and_when_idle() {
     desk.access.lock(session).unwrap();
     assert_refused(desk.reveals.copy_revealed(session), "no value");
 
-    desk.configure(Some(&ada), "accounts.lock_after_seconds = 1").unwrap();
+    desk.configure(&ada, "accounts.lock_after_seconds = 1").unwrap();
     desk.access.sign_in(session, "ada", &passphrase("ada")).unwrap();
-    crate::fake_platform::until("the idle lock", || desk.access.signed_in(session).unwrap().is_none()).await;
+    crate::fake_platform::until("the idle lock", || desk.access.caller(session).unwrap().name().is_none()).await;
 
     desk.access.touch(session).unwrap();
     assert_refused(desk.reveals.reveal_on_screen(session, &id, "ticket"), "sign in");
@@ -191,8 +208,8 @@ async fn a_session_locks_by_hand_and_when_idle() {
 #[test]
 fn a_recovery_code_works_once_however_it_is_typed() {
     let (desk, ada) = Desk::with_admin();
-    let replaced = desk.access.new_recovery_code(Some(&ada)).unwrap();
-    let code = desk.access.new_recovery_code(Some(&ada)).unwrap();
+    let replaced = desk.access.new_recovery_code(&ada).unwrap();
+    let code = desk.access.new_recovery_code(&ada).unwrap();
     assert_refused(desk.access.recover(replaced, "ada", &passphrase("second")), "wrong");
     assert!(failure(desk.access.recover(code.clone(), "ada", &"short".into())).contains("at least 8"));
 

@@ -74,16 +74,16 @@ fn the_log_is_filtered_and_paged() {
         (AuditFilter { since: text("1d"), ..all() }, &[1, 2, 3, 4]),
         (AuditFilter { until: text("2020-01-01"), ..all() }, &[]),
     ] {
-        let entries = desk.audit.audit_entries(&filter, utc()).unwrap();
+        let entries = desk.audit.audit_entries(&utc(), &filter).unwrap();
         assert_eq!(entries.iter().map(|entry| entry.seq).collect::<Vec<_>>(), wanted, "{filter:?}");
     }
     assert!(
-        failure(desk.audit.audit_entries(&AuditFilter { since: text("soon"), ..all() }, utc()))
+        failure(desk.audit.audit_entries(&utc(), &AuditFilter { since: text("soon"), ..all() }))
             .contains("`since` takes")
     );
 
-    let first = desk.audit.audit_page(&all(), utc(), None, 3).unwrap();
-    let second = desk.audit.audit_page(&all(), utc(), first.next, 3).unwrap();
+    let first = desk.audit.audit_page(&utc(), &all(), None, 3).unwrap();
+    let second = desk.audit.audit_page(&utc(), &all(), first.next, 3).unwrap();
     assert_eq!((first.entries[0].seq, second.entries[0].seq, second.next), (4, 1, None));
     assert_eq!(first.actors, ["ada", "ivy"]);
 }

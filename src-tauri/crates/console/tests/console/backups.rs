@@ -28,10 +28,10 @@ fn a_backup_reveals_as_before_on_another_machine() {
     desk.hire(&ada, "ivy", Role::Investigator);
     desk.inbox.park(&parked(approval("call", &[("refund", json!({}))]))).unwrap();
     let file = folder.path().join("it's a backup?.db");
-    assert!(!desk.maintenance.back_up(None, &file).unwrap().holds_open_keys);
+    assert!(!desk.maintenance.back_up(&utc(), &file).unwrap().holds_open_keys);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     let written = fs::read(&file).unwrap();
-    assert!(failure(desk.maintenance.back_up(None, &file)).contains("replaces nothing"));
+    assert!(failure(desk.maintenance.back_up(&utc(), &file)).contains("replaces nothing"));
 
     let there = restored(&file);
     assert_eq!((there.show("r1"), &there.log()[..desk.log().len()]), (desk.show("r1"), &desk.log()[..]));
@@ -49,12 +49,12 @@ fn before_an_admin_it_holds_the_keys_and_gives_them_up_when_opened() {
     let files = fs::read_dir(desk.dir.path().join("secrets")).unwrap().map(|file| file.unwrap().path());
     let keys: Vec<_> = files.map(|file| fs::read_to_string(file).unwrap()).collect();
     // Put in place by hand, without `restore`.
-    assert!(desk.maintenance.back_up(None, &dir.path().join("watchdesk.db")).unwrap().holds_open_keys);
+    assert!(desk.maintenance.back_up(&utc(), &dir.path().join("watchdesk.db")).unwrap().holds_open_keys);
 
     let there = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
     there.push(run("r2", json!({})));
     let (ada, _) = there.access.set_up("ada", &passphrase("ada")).unwrap();
-    there.access.confirm_recovery_code(Some(&ada)).unwrap();
+    there.access.confirm_recovery_code(&ada).unwrap();
     assert_eq!(there.read(&ada, "r1", "/input/with").unwrap(), KEY);
     let modes = "SELECT journal_mode || auto_vacuum FROM pragma_journal_mode, pragma_auto_vacuum";
     assert_eq!(there.sql().query_row(modes, [], |row| row.get::<_, String>(0)).unwrap(), "wal2");
@@ -70,14 +70,14 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
     pair(0);
     let written = std::thread::scope(|scope| {
         scope.spawn(|| (1..).take_while(|_| !done.load(Ordering::Relaxed)).for_each(pair));
-        let written = files.iter().try_for_each(|file| desk.maintenance.back_up(None, file).map(drop));
+        let written = files.iter().try_for_each(|file| desk.maintenance.back_up(&utc(), file).map(drop));
         done.store(true, Ordering::Relaxed);
         written
     });
     written.unwrap();
     for file in files {
         let there = restored(&file);
-        let count = there.browse.count("", utc()).unwrap();
+        let count = there.browse.count(&utc(), "").unwrap();
         assert!(count >= 2 && count.is_multiple_of(2), "{count}");
     }
 }
@@ -86,7 +86,7 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
 fn a_sound_or_open_database_and_a_bad_backup_change_nothing() {
     let (desk, folder) = (Desk::with_sample(), TempDir::new().unwrap());
     let (good, bad) = (folder.path().join("good"), folder.path().join("bad"));
-    desk.maintenance.back_up(None, &good).unwrap();
+    desk.maintenance.back_up(&utc(), &good).unwrap();
     assert!(failure(Console::restore(options(desk.dir.path()), Some(&good), true, None)).contains("is using"));
     let dir = closed(desk);
     let (database, whole) = (dir.path().join("watchdesk.db"), fs::read(&good).unwrap());
@@ -125,7 +125,7 @@ fn damage_deep_in_the_file_is_reported_and_then_set_aside_whole() {
     let Restored { console, set_aside, .. } = Console::restore(options(dir.path()), None, false, None).unwrap();
     assert_eq!(console.ingest.push_executions(br#"{"id": "new", "status": "running"}"#, None).unwrap().executions, 1);
     assert_eq!(
-        (console.browse.count("", utc()).unwrap(), fs::read(set_aside.unwrap().join("watchdesk.db")).unwrap()),
+        (console.browse.count(&utc(), "").unwrap(), fs::read(set_aside.unwrap().join("watchdesk.db")).unwrap()),
         (1, bytes)
     );
 }
@@ -147,5 +147,5 @@ fn a_first_start_that_was_killed_with_a_journal_opens() {
     for name in ["watchdesk.db", "watchdesk.db-journal"] {
         assert!(fs::copy(first.path().join(name), dir.path().join(name)).unwrap() > 0);
     }
-    assert_eq!(Console::open(options(dir.path())).unwrap().browse.count("", utc()).unwrap(), 0);
+    assert_eq!(Console::open(options(dir.path())).unwrap().browse.count(&utc(), "").unwrap(), 0);
 }

@@ -108,7 +108,7 @@ fn the_last_good_run_is_the_same_agents_nearest_earlier_one_or_else_a_later_one(
         ("lonely", "failed", "C"),
     ];
     desk.push(runs.iter().zip(1..).map(|((id, status, agent), day)| json!({"id": id, "status": status, "agent": agent, "started_at": format!("2026-03-0{day}T09:00:00Z")})).collect());
-    let good = |id| desk.browse.last_good_run(&desk.browse.resolve(id).unwrap(), utc()).ok();
+    let good = |id| desk.browse.last_good_run(&utc(), &desk.browse.resolve(id).unwrap()).ok();
     assert_eq!(
         [good("bad"), good("first"), good("lonely")],
         [desk.browse.resolve("good").ok(), desk.browse.resolve("old").ok(), None]

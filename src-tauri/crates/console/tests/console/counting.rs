@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use watchdesk_console::Cancel;
+use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Field;
-use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Summary, Timestamp, Word};
 
 use crate::support::{Desk, span, utc};
@@ -61,7 +61,7 @@ fn check(desk: &Desk, terms: &[Term], as_of: i64, older: &[Summary], newer: &[Su
         rows.iter().filter(|row| counted().all(|term| (term.holds)(row))).cloned().collect()
     };
     let wanted = passing(older, None);
-    let counts = desk.browse.counts(&query, Some(as_of), utc(), &Cancel::default()).unwrap();
+    let counts = desk.browse.counts(&utc(), &query, Some(as_of)).unwrap();
     assert_eq!((counts.total, counts.newer), (wanted.len() as u64, passing(newer, None).len() as u64), "{query}");
     for (facet, value) in counts.facets.iter().zip::<[fn(&Summary) -> Option<&str>; 3]>([
         |row| Some(row.status.as_str()),
@@ -94,7 +94,7 @@ fn check(desk: &Desk, terms: &[Term], as_of: i64, older: &[Summary], newer: &[Su
             PageRequest { query: query.clone(), ascending, as_of: Some(as_of), limit: 90, ..PageRequest::default() };
         let mut seen = Vec::new();
         while seen.is_empty() || request.after.is_some() {
-            let page = desk.browse.list(&request, utc()).unwrap();
+            let page = desk.browse.list(&utc(), &request).unwrap();
             seen.push(page.rows);
             request.after = page.next;
         }
@@ -112,8 +112,8 @@ fn any_mix_of_filters_agrees_with_the_rows_after_changes_and_removals() {
         let (desk, mut rng) = (Desk::new(), Rng::with_seed(seed));
         desk.push((0..500).map(|id| run(&mut rng, id, 0, seconds)).collect());
         desk.push((0..150).map(|id| run(&mut rng, id * 2, 1, seconds)).collect());
-        desk.sources.remove_source(None, "s1", true).unwrap();
-        let as_of = desk.browse.list(&PageRequest::default(), utc()).unwrap().as_of;
+        desk.sources.remove_source(&utc(), "s1", true).unwrap();
+        let as_of = desk.browse.list(&utc(), &PageRequest::default()).unwrap().as_of;
         let older = desk.rows("");
         desk.push((500..560).map(|id| run(&mut rng, id, 0, seconds)).collect());
         let newer: Vec<_> = desk.rows("").into_iter().filter(|row| !older.contains(row)).collect();
@@ -130,7 +130,7 @@ fn a_trace_that_goes_quiet_is_counted_under_its_new_status() {
     let mut child = span(2, Some(1), json!({}));
     child["endTimeUnixNano"] = json!(format!("{}000", Timestamp::now().micros()));
     desk.push_spans("shop", &[child]);
-    let counts = || ["status:running", "status:incomplete"].map(|query| desk.browse.count(query, utc()).unwrap());
+    let counts = || ["status:running", "status:incomplete"].map(|query| desk.browse.count(&utc(), query).unwrap());
     assert_eq!(counts(), [1, 0]);
     desk.sql().execute("UPDATE executions SET incomplete_at = 1", []).unwrap();
     assert_eq!(counts(), [0, 1]);
@@ -141,9 +141,6 @@ fn a_cancelled_query_stops_and_the_next_one_runs() {
     let (desk, mut rng, cancel) = (Desk::new(), Rng::with_seed(3), Cancel::default());
     desk.push((0..300).map(|id| run(&mut rng, id, 0, 3600)).collect());
     cancel.cancel();
-    assert_eq!(
-        desk.browse.counts("tokens:>=0", None, utc(), &cancel).unwrap_err().to_string(),
-        "the query was cancelled"
-    );
-    assert_eq!(desk.browse.count("tokens:>=0", utc()).unwrap(), 300);
+    assert_eq!(desk.browse.counts(&utc(), "tokens:>=0", None).unwrap_err().to_string(), "the query was cancelled");
+    assert_eq!(desk.browse.count(&utc(), "tokens:>=0").unwrap(), 300);
 }

@@ -1,9 +1,9 @@
 use chrono::TimeDelta;
 use serde_json::json;
+use watchdesk_console::view::{EraseTarget, Removal};
 use watchdesk_console::{Console, ExportFormat};
 use watchdesk_model::Role;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_console::view::{EraseTarget, Removal};
 
 use crate::fake_platform;
 use crate::people::{EMAIL, assert_refused, failure, passphrase, run};
@@ -28,8 +28,7 @@ fn an_erased_execution_leaves_every_file_and_the_rest_stays() {
     assert!(words.iter().all(|word| desk.holds(word)));
     let (id, value) = (desk.browse.resolve("zqgoneid").unwrap(), desk.value_id("zqgoneid", "/input/to"));
 
-    let removal =
-        desk.maintenance.erase(Some(&ada), &target(&desk, &["zqgoneid"]), "request of gone@example.com").unwrap();
+    let removal = desk.maintenance.erase(&ada, &target(&desk, &["zqgoneid"]), "request of gone@example.com").unwrap();
 
     assert_eq!(removal, Removal { executions: 1, unfinished: None });
     // The index stores a term without the start that it shares with the one before.
@@ -37,10 +36,10 @@ fn an_erased_execution_leaves_every_file_and_the_rest_stays() {
         assert!(!desk.holds(word), "{word}");
     }
     assert_eq!((desk.found("zqoutput").len(), desk.found("shared").len()), (0, 40));
-    assert!(desk.exports.rendered(&id).is_err() && desk.reveals.reveal(Some(&ada), &value, "why").is_err());
+    assert!(desk.exports.rendered(&id).is_err() && desk.reveals.reveal(&ada, &value, "why").is_err());
     assert_eq!(desk.read(&ada, "r1", "/input/to").unwrap(), EMAIL);
     let about = AuditFilter { execution: Some(id.to_string()), ..AuditFilter::default() };
-    assert_eq!(desk.audit.audit_entries(&about, utc()).unwrap()[0].action, "erase");
+    assert_eq!(desk.audit.audit_entries(&utc(), &about).unwrap()[0].action, "erase");
     assert_eq!(desk.audit.verify_audit(None).unwrap().fault, None);
     desk.edit("INSERT INTO search (search) VALUES ('integrity-check')");
 }
@@ -50,14 +49,14 @@ fn erasing_needs_an_admin_a_reason_and_an_audit_entry_and_is_all_or_nothing() {
     let (desk, ada) = Desk::with_admin();
     desk.push(run("r2", json!("text")));
     let (both, ivy) = (target(&desk, &["r1", "r2"]), desk.hire(&ada, "ivy", Role::Investigator));
-    assert_refused(desk.maintenance.erase(Some(&ivy), &both, "why"), "admin");
-    assert!(failure(desk.maintenance.erase(Some(&ada), &both, "")).contains("give a reason"));
+    assert_refused(desk.maintenance.erase(&ivy, &both, "why"), "admin");
+    assert!(failure(desk.maintenance.erase(&ada, &both, "")).contains("give a reason"));
     desk.edit("CREATE TRIGGER fault BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no room'); END");
-    assert!(desk.maintenance.erase(Some(&ada), &both, "why").is_err());
+    assert!(desk.maintenance.erase(&ada, &both, "why").is_err());
     desk.edit("DROP TRIGGER fault");
 
-    desk.maintenance.erase(Some(&ada), &target(&desk, &["r2", "r2"]), "why").unwrap();
-    assert!(failure(desk.maintenance.erase(Some(&ada), &both, "why")).contains("nothing was erased"));
+    desk.maintenance.erase(&ada, &target(&desk, &["r2", "r2"]), "why").unwrap();
+    assert!(failure(desk.maintenance.erase(&ada, &both, "why")).contains("nothing was erased"));
 
     assert_eq!(desk.found(""), ["r1"]);
     assert_eq!(desk.audited_as("erase"), ["ivy refused", "ada ok"]);
@@ -68,14 +67,14 @@ fn the_hits_of_a_find_are_erased_only_as_they_were_counted() {
     let (desk, ada) = Desk::with_admin();
     desk.push(run("other", json!("other@example.com")));
     let hits = || {
-        let found = desk.reveals.find_by_value(Some(&ada), &EMAIL.into(), "").unwrap();
+        let found = desk.reveals.find_by_value(&ada, &EMAIL.into(), "").unwrap();
         EraseTarget::Found { fingerprint: found.fingerprint, executions: found.executions }
     };
     let shown = hits();
     desk.push(run("r2", json!(EMAIL.to_uppercase())));
-    assert!(failure(desk.maintenance.erase(Some(&ada), &shown, "request")).contains("nothing was erased"));
+    assert!(failure(desk.maintenance.erase(&ada, &shown, "request")).contains("nothing was erased"));
 
-    assert_eq!(desk.maintenance.erase(Some(&ada), &hits(), "request").unwrap().executions, 2);
+    assert_eq!(desk.maintenance.erase(&ada, &hits(), "request").unwrap().executions, 2);
     assert_eq!((desk.found(""), desk.audited_as("erase").len()), (vec!["other".to_owned()], 2));
 }
 
@@ -85,9 +84,9 @@ fn neither_a_push_nor_an_export_brings_it_back() {
     desk.push(run(EMAIL, json!("an id that is itself masked")));
     desk.push_spans("billing", &[span(1, None, json!({}))]);
     let mut export = Vec::new();
-    desk.exports.export(None, "", utc(), ExportFormat::JsonLines, &mut export).unwrap();
+    desk.exports.export(&utc(), "", ExportFormat::JsonLines, &mut export).unwrap();
     let ids = desk.rows("").into_iter().map(|row| row.id).collect();
-    desk.maintenance.erase(Some(&ada), &EraseTarget::Executions { ids }, "request").unwrap();
+    desk.maintenance.erase(&ada, &EraseTarget::Executions { ids }, "request").unwrap();
 
     let report = desk.ingest.push_executions(&export, None).unwrap();
     desk.push(run("r1", json!("a later snapshot")));
@@ -105,13 +104,13 @@ async fn a_sync_does_not_bring_it_back() {
     desk.platform.put("parked", "interrupted", TimeDelta::hours(1));
     desk.sync().await;
     let (ada, _) = desk.console.access.set_up("ada", &passphrase("ada")).unwrap();
-    desk.console.maintenance.erase(Some(&ada), &target(&desk.console, &["t0", "parked"]), "request").unwrap();
+    desk.console.maintenance.erase(&ada, &target(&desk.console, &["t0", "parked"]), "request").unwrap();
 
     desk.platform.put("t0", "error", TimeDelta::zero());
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
 
-    desk.console.sources.remove_source(Some(&ada), "dev", true).unwrap();
-    desk.console.sources.save_source(Some(&ada), desk.platform.draft("dev")).unwrap();
+    desk.console.sources.remove_source(&ada, "dev", true).unwrap();
+    desk.console.sources.save_source(&ada, desk.platform.draft("dev")).unwrap();
     assert_eq!((desk.sync().await, desk.count("")), (None, 1));
 }
 
@@ -119,8 +118,8 @@ async fn a_sync_does_not_bring_it_back() {
 fn deleting_a_source_s_data_needs_an_admin_and_is_audited() {
     let (desk, admin) = Desk::with_admin();
     desk.push(run("a", json!({})));
-    assert_refused(desk.sources.remove_source(None, "import", true), "needs the role admin");
+    assert_refused(desk.sources.remove_source(&utc(), "import", true), "needs the role admin");
     assert!(desk.found("").contains(&"a".to_owned()));
-    desk.sources.remove_source(Some(&admin), "import", true).unwrap();
+    desk.sources.remove_source(&admin, "import", true).unwrap();
     assert_eq!((desk.found("").len(), desk.audited_as("delete_source_data").len()), (0, 2));
 }

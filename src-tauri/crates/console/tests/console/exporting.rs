@@ -5,7 +5,7 @@ use crate::support::{Desk, TRACE, span, utc};
 
 fn export(desk: &Desk, format: ExportFormat) -> String {
     let mut out = Vec::new();
-    desk.exports.export(None, "", utc(), format, &mut out).unwrap();
+    desk.exports.export(&utc(), "", format, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! A LangGraph server in miniature, for what a real one cannot be made to do: old threads, broken pages, failures.
 
+use crate::support::utc;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -13,8 +14,8 @@ use chrono::TimeDelta;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
-use watchdesk_console::{Console, Options, system_clock};
 use watchdesk_console::view::{FetchedSource, SourceDraft};
+use watchdesk_console::{Caller, Console, Options};
 use watchdesk_model::source::{SourceConfig, SourceProblem};
 use watchdesk_model::{Execution, ExecutionId, Timestamp, limits};
 
@@ -161,7 +162,7 @@ impl Desk {
     pub async fn new() -> Self {
         let (folder, platform) = (tempfile::tempdir().unwrap(), Platform::start().await);
         let console = Console::open(Options { data_dir: Some(folder.path().into()), ..Options::default() }).unwrap();
-        console.sources.save_source(None, platform.draft("dev")).unwrap();
+        console.sources.save_source(&utc(), platform.draft("dev")).unwrap();
         Self { console, platform, folder }
     }
 
@@ -175,7 +176,7 @@ impl Desk {
     }
 
     pub fn count(&self, query: &str) -> u64 {
-        self.console.browse.count(query, system_clock()).unwrap()
+        self.console.browse.count(&Caller::default(), query).unwrap()
     }
 
     pub fn source(&self, name: &str) -> FetchedSource {

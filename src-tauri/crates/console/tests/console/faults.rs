@@ -6,11 +6,11 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use serde_json::json;
 use tokio::task::JoinSet;
+use watchdesk_console::view::Resolution;
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::Timestamp;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::request::{RequestRow, Collected, Parked, RequestState};
-use watchdesk_console::view::{Resolution};
+use watchdesk_model::request::{Collected, Parked, RequestRow, RequestState};
 
 use crate::scripted_source::{Fault, Scripted, approval, approve, parked, run_id, seen};
 use crate::support::utc;
@@ -55,8 +55,8 @@ impl World {
     /// A person looks at each unknown outcome, and opens it again only if the source shows no sign of it.
     async fn resolve(&self, console: &Console) {
         for row in console.inbox.inbox(false).unwrap().iter().filter(|row| row.state == RequestState::OutcomeUnknown) {
-            console.inbox.resolve_unknown(None, &row.id, Resolution::CheckAgain).await.unwrap();
-            console.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap();
+            console.inbox.resolve_unknown(utc(), &row.id, Resolution::CheckAgain).await.unwrap();
+            console.inbox.resolve_unknown(utc(), &row.id, Resolution::Reopen).await.unwrap();
         }
     }
 
@@ -77,7 +77,7 @@ impl World {
             for _ in 0..rng.usize(1..=3) {
                 let (console, seen) = (console.clone(), seen(row));
                 (if hangs { &mut own } else { &mut clicks })
-                    .spawn(async move { drop(console.inbox.decide(None, seen, approve(), false).await) });
+                    .spawn(async move { drop(console.inbox.decide(utc(), seen, approve(), false).await) });
             }
             hanging.extend(hangs.then(|| (row.title.clone(), own)));
             if with_faults && index == sweep_at {
@@ -152,7 +152,7 @@ fn a_thousand_decisions_under_faults_are_each_sent_at_most_once() {
 
     let console = world.platform.console(dir.path());
     let (rows, audit) =
-        (console.inbox.inbox(true).unwrap(), console.audit.audit_entries(&AuditFilter::default(), utc()).unwrap());
+        (console.inbox.inbox(true).unwrap(), console.audit.audit_entries(&utc(), &AuditFilter::default()).unwrap());
     let mut approvals: HashMap<&str, usize> = HashMap::new();
     for entry in audit.iter().filter(|entry| entry.action == "approve" && entry.outcome == "ok") {
         *approvals.entry(&entry.detail.as_ref().unwrap()["request ".len()..][..16]).or_default() += 1;

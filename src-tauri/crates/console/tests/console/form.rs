@@ -1,10 +1,10 @@
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use watchdesk_model::marked::Mask;
+use watchdesk_console::form;
 use watchdesk_console::view::{Control, Form, FormField, FormValue};
 use watchdesk_model::Class;
-use watchdesk_console::form;
+use watchdesk_model::marked::Mask;
 
 fn fixture(name: &str) -> Value {
     let file = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../tests/fixtures").join(name);

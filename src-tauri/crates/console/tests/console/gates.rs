@@ -1,14 +1,14 @@
 use serde_json::json;
 use watchdesk_console::relay::Report;
+use watchdesk_console::view::Resolution;
 use watchdesk_model::policy::{SeenServer, SeenTool};
-use watchdesk_model::request::{RequestRow, Collected, Parked, RequestState};
-use watchdesk_console::view::{Resolution};
+use watchdesk_model::request::{Collected, Parked, RequestRow, RequestState};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::inbox::Window;
 use crate::people::{KEY, assert_refused, failure};
 use crate::scripted_source::{approval, approve, parked, seen};
-use crate::support::Desk;
+use crate::support::{Desk, utc};
 
 const RUN: &str = "connection-1";
 
@@ -24,7 +24,7 @@ fn held(desk: &Desk, server: &str, request: &Parked) -> RequestRow {
 /// Approved, and in the gate's hands.
 async fn collected(desk: &Desk, id: &str) -> RequestRow {
     let row = held(desk, "crm", &call(id, "wipe"));
-    desk.inbox.decide(None, seen(&row), approve(), true).await.unwrap();
+    desk.inbox.decide(utc(), seen(&row), approve(), true).await.unwrap();
     assert!(matches!(desk.inbox.park(&call(id, "wipe")).unwrap(), Collected::Decision(_)));
     row
 }
@@ -75,26 +75,26 @@ async fn a_gate_that_dies_with_a_decision_leaves_its_outcome_to_a_person() {
     let choices = [(Resolution::Delivered, RequestState::Delivered), (Resolution::Reopen, RequestState::Withdrawn)];
     for (row, (resolution, end)) in rows.iter().zip(choices) {
         assert_eq!(state(&window, row), RequestState::OutcomeUnknown);
-        assert_eq!(window.inbox.resolve_unknown(None, &row.id, resolution).await.unwrap().state, end);
+        assert_eq!(window.inbox.resolve_unknown(utc(), &row.id, resolution).await.unwrap().state, end);
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn always_allow_adds_a_rule_for_exactly_the_tool_that_a_gate_holds() {
     let window = Window::open().await;
-    window.configure(None, "[[gate.rules]]\nserver = 'crm'\ntool = 'note'\naction = 'ask'\nrisk = 'low'").unwrap();
+    window.configure(&utc(), "[[gate.rules]]\nserver = 'crm'\ntool = 'note'\naction = 'ask'\nrisk = 'low'").unwrap();
     for (id, tool, why) in [("a", "*", "`*`"), ("b", "get_*", "`*`"), ("c", KEY, "protected")] {
         let row = held(&window, "crm", &call(id, tool));
-        assert!(failure(window.settings.always_allow(None, seen(&row)).await).contains(why), "{tool}");
+        assert!(failure(window.settings.always_allow(utc(), seen(&row)).await).contains(why), "{tool}");
     }
     // A sender that names the gate's run is still no gate.
     window.inbox.park(&call("d", "wipe")).unwrap();
     let pushed = window.inbox.inbox(false).unwrap().pop().unwrap();
-    assert!(failure(window.settings.always_allow(None, seen(&pushed)).await).contains("MCP gate"));
+    assert!(failure(window.settings.always_allow(utc(), seen(&pushed)).await).contains("MCP gate"));
 
     for tool in ["note", "lookup"] {
         let row = held(&window, "crm", &call(tool, tool));
-        assert_eq!(window.settings.always_allow(None, seen(&row)).await.unwrap().state, RequestState::Decided);
+        assert_eq!(window.settings.always_allow(utc(), seen(&row)).await.unwrap().state, RequestState::Decided);
     }
     assert_eq!(rules(&window), ["allow crm / note (low risk)", "allow crm / lookup"]);
     assert!(window.log().iter().any(|entry| entry.detail.as_deref() == Some("gate rule added: allow crm / lookup")));
@@ -106,23 +106,23 @@ async fn only_an_admin_allows_tools() {
     let oli = desk.hire(&ada, "oli", Role::Operator);
     lists(&desk, &[("lookup", true)]);
     let row = held(&desk, "crm", &call("a", "wipe"));
-    assert_refused(desk.settings.always_allow(None, seen(&row)).await, "admin");
-    assert_refused(desk.settings.allow_read_only(Some(&oli), "crm", &["lookup".into()]), "admin");
+    assert_refused(desk.settings.always_allow(utc(), seen(&row)).await, "admin");
+    assert_refused(desk.settings.allow_read_only(&oli, "crm", &["lookup".into()]), "admin");
     assert_eq!((rules(&desk).len(), state(&desk, &row)), (0, RequestState::Open));
-    desk.settings.allow_read_only(Some(&ada), "crm", &["lookup".into()]).unwrap();
+    desk.settings.allow_read_only(&ada, "crm", &["lookup".into()]).unwrap();
     assert_eq!(desk.audited_as("config_apply"), ["(not signed in) refused", "oli refused", "ada ok"]);
 }
 
 #[test]
 fn read_only_tools_are_allowed_by_name_and_never_over_a_rule() {
     let desk = Desk::new();
-    desk.configure(None, "[[gate.rules]]\ntool = '*-env'\naction = 'deny'").unwrap();
+    desk.configure(&utc(), "[[gate.rules]]\ntool = '*-env'\naction = 'deny'").unwrap();
     lists(&desk, &[("lookup", true), ("fickle", true), ("get-env", true), ("get_*", true), ("wipe", false)]);
     let shown = desk.settings.gate_servers().unwrap().remove(0).read_only;
     assert_eq!(shown, ["fickle", "lookup"]);
     lists(&desk, &[("fickle", false), ("wipe", true)]);
-    assert!(failure(desk.settings.allow_read_only(None, "crm", &shown)).contains("nothing was allowed"));
-    desk.settings.allow_read_only(None, "crm", &shown[1..]).unwrap();
+    assert!(failure(desk.settings.allow_read_only(&utc(), "crm", &shown)).contains("nothing was allowed"));
+    desk.settings.allow_read_only(&utc(), "crm", &shown[1..]).unwrap();
     assert_eq!(rules(&desk), ["deny * / *-env", "allow crm / lookup"]);
 }
 
@@ -130,8 +130,8 @@ fn read_only_tools_are_allowed_by_name_and_never_over_a_rule() {
 fn a_protected_name_is_not_kept_among_the_tools_seen() {
     let desk = Desk::new();
     lists(&desk, &[("lookup", true), ("mail_ida.berg@example.org", true), ("open_EMP-774411", true)]);
-    desk.configure(None, "[[masking.rules]]\npattern = 'EMP-[0-9]+'").unwrap();
-    desk.maintenance.mask_stored(None, |_| {}).unwrap();
+    desk.configure(&utc(), "[[masking.rules]]\npattern = 'EMP-[0-9]+'").unwrap();
+    desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(desk.settings.gate_servers().unwrap()[0].read_only, ["lookup"]);
     assert!(!desk.holds("ida.berg") && !desk.holds("774411"));
 }

@@ -1,8 +1,8 @@
 //! What long runs and repeated histories cost, in counted work and bytes.
 
 use serde_json::{Value, json};
-use watchdesk_model::Status;
 use watchdesk_console::view::{Folding, TraceSearch, TraceTarget};
+use watchdesk_model::Status;
 use watchdesk_store::Store;
 
 use crate::support::{Desk, TRACE, span};

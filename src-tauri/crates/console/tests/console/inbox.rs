@@ -3,10 +3,10 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use watchdesk_console::Engine;
+use watchdesk_console::view::{Draft, EraseTarget, ErrorCode, JsonValue, Resolution, VerdictDraft};
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::config::{Config, Masking, Rule};
-use watchdesk_model::request::{RequestRow, Ask, Collected, Decision, Parked, RequestState, Verdict};
-use watchdesk_console::view::{Draft, EraseTarget, ErrorCode, JsonValue, Resolution, VerdictDraft};
+use watchdesk_model::request::{Ask, Collected, Decision, Parked, RequestRow, RequestState, Verdict};
 use watchdesk_model::{Risk, Role, Timestamp, marked};
 
 use crate::scripted_source::{Fault, Scripted, approval, approve, parked, question, seen};
@@ -58,7 +58,7 @@ impl Window {
     }
 
     pub fn audited(&self) -> Vec<String> {
-        let entries = self.audit.audit_entries(&AuditFilter::default(), utc()).unwrap();
+        let entries = self.audit.audit_entries(&utc(), &AuditFilter::default()).unwrap();
         let entries = entries.iter().filter(|entry| !entry.action.starts_with("source_"));
         entries.map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
     }
@@ -69,7 +69,7 @@ impl Window {
         let row = self.parks(&request);
         let json = change(&self.inbox.request(&row.id).unwrap().calls[0].json);
         self.inbox
-            .decide(None, seen(&row), Draft::Verdicts { verdicts: vec![VerdictDraft::Edit { json }] }, false)
+            .decide(utc(), seen(&row), Draft::Verdicts { verdicts: vec![VerdictDraft::Edit { json }] }, false)
             .await
             .unwrap();
         self.inbox.park(&request).unwrap()
@@ -93,8 +93,8 @@ async fn a_double_click_sends_once_and_both_attempts_are_audited() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
     let (first, second) = tokio::join!(
-        window.inbox.decide(None, seen(row), approve(), false),
-        window.inbox.decide(None, seen(row), approve(), false)
+        window.inbox.decide(utc(), seen(row), approve(), false),
+        window.inbox.decide(utc(), seen(row), approve(), false)
     );
     let (won, lost) = if first.is_ok() { (first, second) } else { (second, first) };
     assert_eq!((won.unwrap().state, window.effects().len()), (RequestState::Delivered, 1));
@@ -111,12 +111,12 @@ async fn a_request_that_changed_on_screen_is_refused_and_the_new_one_needs_its_o
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
     window.platform.change("run", |run| run.asks = vec![refund(2000)]);
-    let refused = window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
+    let refused = window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap();
     let open = window.inbox.inbox(false).unwrap();
     assert_eq!((refused.state, window.effects().len(), open.len()), (RequestState::Withdrawn, 0, 1));
     assert_eq!(window.inbox.request(&row.id).unwrap().replaced_by.as_ref(), Some(&open[0].id));
     let stale = watchdesk_console::view::Seen { digest: row.digest.clone(), ..seen(&open[0]) };
-    assert!(window.inbox.decide(None, stale, approve(), false).await.is_err());
+    assert!(window.inbox.decide(utc(), stale, approve(), false).await.is_err());
     assert_eq!(window.audited(), ["approve ok", "send refused", "approve refused"]);
 }
 
@@ -126,7 +126,7 @@ async fn someone_at_the_source_decides_first_or_cancels() {
     let row = &window.asks(vec![refund(20)]).await[0];
     window.platform.change("run", |run| run.asks.clear());
     assert_eq!(
-        window.inbox.decide(None, seen(row), approve(), false).await.unwrap().state,
+        window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap().state,
         RequestState::SettledElsewhere
     );
 
@@ -144,10 +144,10 @@ async fn a_lost_reply_is_an_unknown_outcome_until_the_source_is_read_again() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
     window.platform.with("run", |run| run.fault = Some(Fault::DropsReply));
-    window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
+    window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap();
     // Even a person who asks to open it again is told what the source knows.
     assert_eq!(
-        window.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap().state,
+        window.inbox.resolve_unknown(utc(), &row.id, Resolution::Reopen).await.unwrap().state,
         RequestState::Delivered
     );
     assert_eq!(
@@ -163,15 +163,15 @@ async fn of_two_calls_each_needs_its_own_verdict() {
     assert!(
         window
             .inbox
-            .decide(None, seen(&rows[0]), approve(), false)
+            .decide(utc(), seen(&rows[0]), approve(), false)
             .await
             .unwrap_err()
             .to_string()
             .contains("its own verdict")
     );
-    window.inbox.decide(None, seen(&rows[1]), approve(), false).await.unwrap();
+    window.inbox.decide(utc(), seen(&rows[1]), approve(), false).await.unwrap();
     assert_eq!((window.effects().len(), window.inbox.inbox(false).unwrap()[0].title.as_str()), (1, "a, b"));
-    assert_eq!(window.inbox.refuse_all(None, rows.iter().map(seen).collect(), "No.".to_owned()).await.unwrap(), 1);
+    assert_eq!(window.inbox.refuse_all(utc(), rows.iter().map(seen).collect(), "No.".to_owned()).await.unwrap(), 1);
     assert_eq!(window.effects()[1], Decision::Verdicts(vec![Verdict::Reject("No.".to_owned()); 2]));
 }
 
@@ -182,10 +182,10 @@ async fn high_risk_needs_a_confirmation_and_only_a_window_decides() {
     ask.calls[0].risk = Some(Risk::High);
     let row = &window.asks(vec![ask]).await[0];
     assert!(window.inbox.review(&row.id, &approve()).unwrap().needs_confirmation);
-    assert!(window.inbox.decide(None, seen(row), approve(), false).await.is_err());
+    assert!(window.inbox.decide(utc(), seen(row), approve(), false).await.is_err());
     let command = window.platform.console(window.dir.path());
-    assert_eq!(command.inbox.decide(None, seen(row), approve(), true).await.unwrap_err().code(), ErrorCode::Refused);
-    assert_eq!(window.inbox.decide(None, seen(row), approve(), true).await.unwrap().state, RequestState::Delivered);
+    assert_eq!(command.inbox.decide(utc(), seen(row), approve(), true).await.unwrap_err().code(), ErrorCode::Refused);
+    assert_eq!(window.inbox.decide(utc(), seen(row), approve(), true).await.unwrap().state, RequestState::Delivered);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -193,11 +193,11 @@ async fn once_accounts_exist_deciding_needs_one() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
-    window.access.add_user(Some(&admin), "olu", Role::Operator, &"battery staple".into()).unwrap();
-    assert_eq!(window.inbox.decide(None, seen(row), approve(), false).await.unwrap_err().code(), ErrorCode::Refused);
+    window.access.add_user(&admin, "olu", Role::Operator, &"battery staple".into()).unwrap();
+    assert_eq!(window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap_err().code(), ErrorCode::Refused);
     let olu = window.access.authenticate("olu", &"battery staple".into()).unwrap();
     assert_eq!(
-        window.inbox.decide(Some(olu.into()), seen(row), approve(), false).await.unwrap().decided_by.as_deref(),
+        window.inbox.decide(olu.into(), seen(row), approve(), false).await.unwrap().decided_by.as_deref(),
         Some("olu")
     );
 }
@@ -210,7 +210,7 @@ async fn a_decision_that_cannot_be_audited_is_not_made() {
         .sql()
         .execute("CREATE TRIGGER broken BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END", [])
         .unwrap();
-    assert!(window.inbox.decide(None, seen(row), approve(), false).await.is_err());
+    assert!(window.inbox.decide(utc(), seen(row), approve(), false).await.is_err());
     assert_eq!((window.inbox.inbox(false).unwrap()[0].state, window.effects().len()), (RequestState::Open, 0));
 }
 
@@ -264,7 +264,7 @@ async fn an_answer_is_validated_reaches_the_agent_whole_and_is_stored_masked() {
     let typed = json!({"to": eve, "n": 0, "cc": "zed@example.org", "pin": "quixotic"});
     let review = serde_json::to_string(&window.inbox.review(&row.id, &json_draft(typed.clone())).unwrap()).unwrap();
     assert!(review.contains("zed@example.org") && !review.contains("quixotic"));
-    window.inbox.decide(None, seen(&row), json_draft(typed), false).await.unwrap();
+    window.inbox.decide(utc(), seen(&row), json_draft(typed), false).await.unwrap();
     let whole = json!({"to": "eve@example.com", "n": 0, "cc": "zed@example.org", "pin": "quixotic"});
     assert_eq!(window.inbox.park(&request).unwrap(), Collected::Decision(Decision::Answer(whole)));
     assert_eq!(window.inbox.park(&request).unwrap(), Collected::Gone(RequestState::Delivered));
@@ -272,9 +272,8 @@ async fn an_answer_is_validated_reaches_the_agent_whole_and_is_stored_masked() {
 
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
     let answer = serde_json::to_string(&window.inbox.request(&row.id).unwrap().decision).unwrap();
-    let reveal = |mask: marked::Mask| {
-        window.reveals.reveal(Some(&admin), &mask.value_id(&row.values_of).unwrap(), "check").unwrap()
-    };
+    let reveal =
+        |mask: marked::Mask| window.reveals.reveal(&admin, &mask.value_id(&row.values_of).unwrap(), "check").unwrap();
     let revealed: Vec<_> = marked::masks(&answer).map(|mask| reveal(mask).expose_secret().to_owned()).collect();
     assert_eq!(revealed, ["eve@example.com", "zed@example.org", "quixotic"]);
 }
@@ -287,13 +286,13 @@ async fn a_pushed_request_conflicts_expires_and_is_withdrawn() {
         |id: &str| Parked { expires_in_s: Some(3600), ..parked(approval(id, &[("tool", json!({"a": 1, "b": 2}))])) };
     let rows = ["left", "approved", "withdrawn"].map(|id| window.parks(&request(id)));
     let dead = window.parks(&parked(question("dead", None)));
-    window.inbox.decide(None, seen(&dead), Draft::Decline, false).await.unwrap();
+    window.inbox.decide(utc(), seen(&dead), Draft::Decline, false).await.unwrap();
     let with = |arguments| Parked { ask: approval("left", &[("tool", arguments)]), ..request("left") };
     assert_eq!(window.inbox.park(&with(json!({"b": 2, "a": 1}))).unwrap(), Collected::Open);
     assert_eq!(window.inbox.park(&with(json!({"a": 1, "b": 3}))).unwrap(), Collected::Conflict);
 
     for row in &rows[1..] {
-        assert_eq!(window.inbox.decide(None, seen(row), approve(), false).await.unwrap().state, RequestState::Decided);
+        assert_eq!(window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap().state, RequestState::Decided);
     }
     assert_eq!(window.inbox.withdraw("desk", "withdrawn").unwrap(), Some(RequestState::Withdrawn));
     later(6);
@@ -313,8 +312,8 @@ async fn an_imported_parked_run_is_shown_cannot_be_answered_and_can_be_dismissed
     let [row] = &window.inbox.inbox(false).unwrap()[..] else { panic!("one request") };
     assert_eq!((row.answerable, row.title.as_str()), (false, "Which account should be settled?"));
     assert_eq!(row.execution_id, window.browse.resolve("run-5521").ok());
-    assert!(window.inbox.decide(None, seen(row), Draft::Decline, false).await.is_err());
-    window.inbox.dismiss(None, &row.id).unwrap();
+    assert!(window.inbox.decide(utc(), seen(row), Draft::Decline, false).await.is_err());
+    window.inbox.dismiss(&utc(), &row.id).unwrap();
     window.ingest.push_executions(&sample, None).unwrap();
     assert_eq!(window.inbox.inbox(false).unwrap(), []);
 
@@ -343,7 +342,7 @@ async fn a_run_that_arrives_later_masks_its_request_and_erasing_takes_the_reques
 
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
     let target = EraseTarget::Executions { ids: vec![view.row.execution_id.unwrap()] };
-    window.maintenance.erase(Some(&admin), &target, "asked").unwrap();
+    window.maintenance.erase(&admin, &target, "asked").unwrap();
     assert_eq!(window.inbox.park(&request).unwrap(), Collected::Gone(RequestState::Withdrawn));
     assert_eq!(window.inbox.inbox(true).unwrap(), []);
     assert!(!window.holds("harbourside"));
@@ -357,24 +356,24 @@ async fn rules_and_find_by_value_reach_requests_without_a_run() {
     let rules = vec![Rule { pattern: Some(r"EMP-\d+".to_owned()), ..Rule::default() }];
     window
         .settings
-        .apply_config(None, Config { masking: Masking { rules, ..Masking::default() }, ..Config::default() })
+        .apply_config(&utc(), Config { masking: Masking { rules, ..Masking::default() }, ..Config::default() })
         .unwrap();
-    window.maintenance.mask_stored(None, |_| {}).unwrap();
+    window.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert!(!window.holds("774411"));
     let json = window.inbox.request(&row.id).unwrap().calls[0].json.replace(": 1", ": 2");
     window
         .inbox
-        .decide(None, seen(&row), Draft::Verdicts { verdicts: vec![VerdictDraft::Edit { json }] }, false)
+        .decide(utc(), seen(&row), Draft::Verdicts { verdicts: vec![VerdictDraft::Edit { json }] }, false)
         .await
         .unwrap();
     assert_eq!(window.inbox.park(&request).unwrap(), edit(r#"{"badge": "EMP-774411", "n": 2}"#));
 
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
-    let found = window.reveals.find_by_value(Some(&admin), &"EMP-774411".into(), "").unwrap();
+    let found = window.reveals.find_by_value(&admin, &"EMP-774411".into(), "").unwrap();
     assert_eq!((found.executions, found.requests), (0, 1));
     window
         .maintenance
-        .erase(Some(&admin), &EraseTarget::Found { fingerprint: found.fingerprint, executions: 0 }, "asked")
+        .erase(&admin, &EraseTarget::Found { fingerprint: found.fingerprint, executions: 0 }, "asked")
         .unwrap();
     assert_eq!(window.inbox.inbox(true).unwrap(), []);
 }
@@ -386,7 +385,7 @@ async fn a_password_stays_masked_when_the_run_shows_the_answer() {
     let row = &window.asks(vec![question("q", Some(schema))]).await[0];
     window
         .inbox
-        .decide(None, seen(row), json_draft(json!({"pin": "quixotic", "where": "north"})), false)
+        .decide(utc(), seen(row), json_draft(json!({"pin": "quixotic", "where": "north"})), false)
         .await
         .unwrap();
     window.asks(Vec::new()).await;
@@ -400,15 +399,15 @@ async fn an_unknown_outcome_is_not_closed_while_the_run_waits_nor_opened_once_it
     let row = &window.asks(vec![refund(20)]).await[0];
     window.platform.with("run", |run| run.fault = Some(Fault::TimesOut));
     assert_eq!(
-        window.inbox.decide(None, seen(row), approve(), false).await.unwrap().state,
+        window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap().state,
         RequestState::OutcomeUnknown
     );
-    let refusal = window.inbox.resolve_unknown(None, &row.id, Resolution::Delivered).await.unwrap_err();
+    let refusal = window.inbox.resolve_unknown(utc(), &row.id, Resolution::Delivered).await.unwrap_err();
     assert!(refusal.to_string().contains("still waits"));
     window.platform.change("run", |run| run.cancelled = true);
     window.asks(Vec::new()).await;
     assert_eq!(
-        window.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap().state,
+        window.inbox.resolve_unknown(utc(), &row.id, Resolution::Reopen).await.unwrap().state,
         RequestState::Withdrawn
     );
 }
@@ -417,8 +416,8 @@ async fn an_unknown_outcome_is_not_closed_while_the_run_waits_nor_opened_once_it
 async fn a_request_dismissed_without_its_source_returns_with_it() {
     let window = Window::open().await;
     let row = &window.asks(vec![refund(20)]).await[0];
-    window.sources.remove_source(None, "platform", false).unwrap();
-    window.inbox.dismiss(None, &row.id).unwrap();
+    window.sources.remove_source(&utc(), "platform", false).unwrap();
+    window.inbox.dismiss(&utc(), &row.id).unwrap();
     window.platform.console(window.dir.path()).sync.sync_once("platform", |_| {}).await.unwrap();
     assert_eq!(window.inbox.inbox(false).unwrap().iter().map(|row| &row.id).collect::<Vec<_>>(), [&row.id]);
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
+use watchdesk_console::view::{Folding, Lineage, LineageRow};
 use watchdesk_model::Status;
 use watchdesk_model::tree::Detached;
-use watchdesk_console::view::{Folding, Lineage, LineageRow};
 
 use crate::support::Desk;
 

@@ -1,6 +1,6 @@
 use serde_json::json;
+use watchdesk_console::view::Destination;
 use watchdesk_model::link::Link;
-use watchdesk_console::view::{Destination};
 
 use crate::support::Desk;
 

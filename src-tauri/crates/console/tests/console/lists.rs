@@ -1,8 +1,8 @@
 use serde_json::json;
-use watchdesk_console::Cancel;
-use watchdesk_model::query::{Clock, Field};
+use watchdesk_console::Session;
 use watchdesk_model::page::{PageRequest, Sort};
-use watchdesk_model::preferences::{Preferences};
+use watchdesk_model::preferences::Preferences;
+use watchdesk_model::query::Field;
 
 use crate::support::{Desk, utc};
 
@@ -24,19 +24,19 @@ fn runs_that_arrive_between_pages_repeat_and_skip_nothing() {
         push_runs(&desk, 0..30);
         let whole = desk
             .browse
-            .list(&PageRequest { sort, ascending, limit: 100, ..PageRequest::default() }, utc())
+            .list(&utc(), &PageRequest { sort, ascending, limit: 100, ..PageRequest::default() })
             .unwrap()
             .rows;
         let (mut request, mut seen) = (PageRequest { sort, ascending, limit: 7, ..PageRequest::default() }, Vec::new());
         for round in 0..5 {
-            let page = desk.browse.list(&request, utc()).unwrap();
+            let page = desk.browse.list(&utc(), &request).unwrap();
             assert_eq!(page.next.is_none(), round == 4);
             seen.extend(page.rows);
             (request.after, request.as_of) = (page.next, Some(page.as_of));
             push_runs(&desk, 30 + round * 2..32 + round * 2);
         }
         assert_eq!(seen, whole);
-        let counts = desk.browse.counts("", request.as_of, utc(), &Cancel::default()).unwrap();
+        let counts = desk.browse.counts(&utc(), "", request.as_of).unwrap();
         assert_eq!((counts.total, counts.newer), (30, 10));
         assert!(sort != Sort::Tokens || (seen[0].input_tokens.is_some() && seen[29].input_tokens.is_none()));
     }
@@ -52,11 +52,11 @@ fn a_filter_pages_alike_through_dense_and_sparse_stretches() {
     {
         for ascending in [false, true] {
             let all = PageRequest { ascending, limit: 200, ..PageRequest::default() };
-            let (wanted, mut whole) = (desk.found(query), desk.browse.list(&all, utc()).unwrap().rows);
+            let (wanted, mut whole) = (desk.found(query), desk.browse.list(&utc(), &all).unwrap().rows);
             whole.retain(|row| wanted.contains(&row.external_id));
             let (mut request, mut seen) = (PageRequest { query: query.into(), limit: 2, ..all }, Vec::new());
             loop {
-                let page = desk.browse.list(&request, utc()).unwrap();
+                let page = desk.browse.list(&utc(), &request).unwrap();
                 seen.extend(page.rows);
                 request.after = page.next;
                 if request.after.is_none() {
@@ -95,7 +95,7 @@ fn each_field_filters_the_sample() {
 fn a_facet_counts_under_the_other_fields_and_shows_what_is_chosen() {
     let counts = Desk::with_sample()
         .browse
-        .counts("status:Completed,failed -agent:\"fraud check\" since:2026-01-01", None, utc(), &Cancel::default())
+        .counts(&utc(), "status:Completed,failed -agent:\"fraud check\" since:2026-01-01", None)
         .unwrap();
     let facet = |field| {
         let choices = &counts.facets.iter().find(|facet| facet.field == field).unwrap().choices;
@@ -116,19 +116,27 @@ fn dates_and_the_histogram_follow_the_display_zone_across_a_clock_change() {
         {"id": "a", "status": "failed", "started_at": "2026-03-10T11:30:00Z"},
         {"id": "b", "status": "completed", "started_at": "2026-04-30T11:30:00Z"},
     ]));
-    let clock_in = |zone: &str| -> Clock {
-        desk.app.set_preferences(&Preferences { zone: Some(zone.to_owned()), ..Preferences::default() }).unwrap();
-        desk.app.display_clock().unwrap()
+    let caller_in = |zone: &str| {
+        let session = Session::default();
+        desk.app
+            .set_preferences(&session, Preferences { zone: Some(zone.to_owned()), ..Preferences::default() })
+            .unwrap();
+        desk.access.caller(&session).unwrap()
     };
-    assert_eq!(desk.browse.count("until:2026-03-10", clock_in("UTC")).unwrap(), 1);
-    assert_eq!(desk.browse.count("until:2026-03-10", clock_in("Pacific/Auckland")).unwrap(), 0);
-    let histogram = desk.browse.counts("", None, clock_in("Pacific/Auckland"), &Cancel::default()).unwrap().histogram;
+    assert_eq!(desk.browse.count(&caller_in("UTC"), "until:2026-03-10").unwrap(), 1);
+    assert_eq!(desk.browse.count(&caller_in("Pacific/Auckland"), "until:2026-03-10").unwrap(), 0);
+    let histogram = desk.browse.counts(&caller_in("Pacific/Auckland"), "", None).unwrap().histogram;
     let filled: Vec<_> =
         histogram.iter().filter(|bucket| !bucket.counts.is_empty()).map(|bucket| bucket.start.to_string()).collect();
     assert_eq!(filled, ["2026-03-10T11:00:00Z", "2026-04-29T12:00:00Z"]);
     assert!(histogram.windows(2).all(|pair| pair[0].end == pair[1].start));
     assert!(
-        desk.app.set_preferences(&Preferences { zone: Some("Mars".to_owned()), ..Preferences::default() }).is_err()
+        desk.app
+            .set_preferences(
+                &Session::default(),
+                Preferences { zone: Some("Mars".to_owned()), ..Preferences::default() }
+            )
+            .is_err()
     );
 }
 

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_console::Engine;
-use watchdesk_model::request::{RequestRow, RequestState};
 use watchdesk_console::view::{Draft, SourceDraft, VerdictDraft};
-use watchdesk_model::source::{SourceConfig};
+use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_model::source::SourceConfig;
 
 use crate::scripted_source::{approve, seen};
-use crate::support::{Desk, options};
+use crate::support::{Desk, options, utc};
 
 const RUNS: &str = r#"
 execution = { id = "/id", status = "/state" }
@@ -77,7 +77,7 @@ impl Bench {
         let (name, kind, url) = ("app".to_owned(), "mapped".to_owned(), serve(app.clone()));
         let settings = [("mapping".to_owned(), file.display().to_string())].into();
         let config = SourceConfig { name, kind, url, settings, ..SourceConfig::default() };
-        desk.sources.save_source(None, SourceDraft { config, existing: false, token: None }).unwrap();
+        desk.sources.save_source(&utc(), SourceDraft { config, existing: false, token: None }).unwrap();
         let _engine = Engine::for_window(&desk).await.unwrap();
         assert_eq!(desk.sync.sync_once("app", |_| {}).await.unwrap().problem, None);
         Self { desk, app, _engine }
@@ -88,7 +88,10 @@ impl Bench {
     }
 
     async fn deliver(&self, row: &RequestRow, draft: Draft) -> (String, Value) {
-        assert_eq!(self.desk.inbox.decide(None, seen(row), draft, false).await.unwrap().state, RequestState::Delivered);
+        assert_eq!(
+            self.desk.inbox.decide(utc(), seen(row), draft, false).await.unwrap().state,
+            RequestState::Delivered
+        );
         let mut posts = std::mem::take(&mut self.app.lock().posts);
         assert_eq!(posts.len(), 1);
         posts.remove(0)

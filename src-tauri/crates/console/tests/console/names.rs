@@ -1,7 +1,6 @@
 use serde_json::json;
-use watchdesk_console::Cancel;
+use watchdesk_model::page::Paging;
 use watchdesk_model::query::Field;
-use watchdesk_model::page::{Paging};
 
 use crate::overview::overview;
 use crate::support::{Desk, utc};
@@ -37,7 +36,7 @@ fn every_filter_on_a_name_ignores_case_and_encoding_but_not_accents() {
 #[test]
 fn spellings_of_one_name_are_one_choice_one_group_and_one_completion() {
     let desk = desk();
-    let counts = desk.browse.counts("agent:\"ÉCLAIR STRASSE\"", None, utc(), &Cancel::default()).unwrap();
+    let counts = desk.browse.counts(&utc(), "agent:\"ÉCLAIR STRASSE\"", None).unwrap();
     let choices = &counts.facets.iter().find(|facet| facet.field == Field::Agent).unwrap().choices;
     assert_eq!(Vec::from_iter(choices.iter().map(|one| (one.count, one.selected))), [(3, true), (1, false)]);
 

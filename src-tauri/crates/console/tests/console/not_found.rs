@@ -4,6 +4,7 @@ use watchdesk_model::request::{Ask, RequestState};
 
 use crate::inbox::{Window, refund};
 use crate::scripted_source::{approve, seen};
+use crate::support::utc;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_run_that_the_reread_misses_or_reads_in_part_keeps_its_request() {
@@ -12,12 +13,12 @@ async fn a_run_that_the_reread_misses_or_reads_in_part_keeps_its_request() {
     let in_part = Ask { elsewhere: Some("Its graph is not known.".to_owned()), ..refund(20) };
     for (missing, ask, why) in [(true, refund(20), "does not find this run"), (false, in_part, "Its graph")] {
         window.platform.with("run", |run| (run.missing, run.asks) = (missing, vec![ask]));
-        let after = window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
+        let after = window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap();
         assert_eq!(after.state, RequestState::Open);
         assert!(after.note.unwrap().contains(why));
     }
     window.platform.with("run", |run| run.asks = vec![refund(20)]);
-    assert_eq!(window.inbox.decide(None, seen(row), approve(), false).await.unwrap().state, RequestState::Delivered);
+    assert_eq!(window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap().state, RequestState::Delivered);
     assert_eq!(window.effects().len(), 1);
 }
 

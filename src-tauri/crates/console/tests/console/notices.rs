@@ -1,8 +1,8 @@
 use chrono::TimeDelta;
+use watchdesk_console::view::Destination;
 use watchdesk_console::{Notice, Notices, waiting_count};
 use watchdesk_model::request::RequestKind::{self, Approval, Question};
 use watchdesk_model::request::{RequestRow, RequestState};
-use watchdesk_console::view::{Destination};
 use watchdesk_model::{ExecutionId, Timestamp};
 
 fn at(seconds: i64) -> Timestamp {

@@ -1,12 +1,11 @@
 use serde_json::{Value, json};
-use watchdesk_console::Cancel;
-use watchdesk_model::cause::cause;
 use watchdesk_console::view::{Group, Overview, Percentiles};
+use watchdesk_model::cause::cause;
 
 use crate::support::{Desk, utc};
 
 pub fn overview(desk: &Desk, query: &str) -> Overview {
-    desk.browse.overview(query, utc(), &Cancel::default()).unwrap()
+    desk.browse.overview(&utc(), query).unwrap()
 }
 
 fn at(second: u64) -> String {
@@ -103,10 +102,10 @@ fn every_figure_of_the_demo_is_the_length_of_the_list_behind_it() {
     let dir = tempfile::TempDir::new().unwrap();
     let options = watchdesk_console::Options { demo: true, ..crate::support::options(dir.path()) };
     let desk = Desk { console: watchdesk_console::Console::open(options).unwrap(), dir };
-    let clock = utc();
-    watchdesk_demo::fill(&desk, clock).unwrap();
-    let all = desk.browse.overview("since:7d", clock, &Cancel::default()).unwrap();
-    let listed = |query: &str| desk.browse.count(query, clock).unwrap();
+    let caller = utc();
+    watchdesk_demo::fill(&desk, caller.clock).unwrap();
+    let all = desk.browse.overview(&caller, "since:7d").unwrap();
+    let listed = |query: &str| desk.browse.count(&caller, query).unwrap();
     assert!(all.agents.len() > 3 && all.models.len() > 1 && all.causes.len() > 1 && all.wait_time.is_some());
     for Group { query, totals, .. } in all.agents.iter().chain(&all.models) {
         assert_eq!((listed(query), listed(&format!("{query} status:failed"))), (totals.runs, totals.failed), "{query}");

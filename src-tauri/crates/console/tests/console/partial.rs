@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
-use watchdesk_model::page::{Paging};
+use watchdesk_model::page::Paging;
 
 use crate::overview::overview;
-use crate::support::Desk;
+use crate::support::{Desk, utc};
 
 fn call(id: &str, more: Value) -> Value {
     let mut call = json!({"id": id, "kind": "model", "status": "completed", "model": "m-1"});
@@ -54,13 +54,13 @@ fn the_table_prices_the_calls_that_the_source_left_without_a_cost() {
     const TABLE: &str = "[[prices]]\nmodel = 'm-1'\ninput = 3\noutput = 15";
     let desk = Desk::new();
     desk.push(json!({"id": "r", "status": "completed", "steps": [counted("a", Some(0.001)), counted("b", None)]}));
-    desk.configure(None, TABLE).unwrap();
+    desk.configure(&utc(), TABLE).unwrap();
     assert_eq!(figures(&desk), (Some(4.501), true, false, false));
     assert_eq!(overview(&desk, "").models[0].totals.cost, Some(4.501));
 
     desk.push(json!({"id": "r", "status": "completed", "steps": [call("c", json!({}))]}));
     assert_eq!(figures(&desk), (Some(4.501), true, true, true));
-    desk.configure(None, "").unwrap();
+    desk.configure(&utc(), "").unwrap();
     assert_eq!(figures(&desk), (Some(0.001), false, true, true));
 }
 

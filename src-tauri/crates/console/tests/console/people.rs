@@ -2,7 +2,7 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
-use watchdesk_console::{Error, Result, SignedIn, config_from_toml};
+use watchdesk_console::{Caller, Error, Result, config_from_toml};
 use watchdesk_model::Role;
 use watchdesk_model::audit::{AuditEntry, AuditFilter};
 
@@ -33,20 +33,20 @@ pub fn assert_refused<T>(outcome: Result<T>, cause: &str) {
 
 impl Desk {
     /// The execution `r1` is stored before the admin `ada` is set up.
-    pub fn with_admin() -> (Self, SignedIn) {
+    pub fn with_admin() -> (Self, Caller) {
         let desk = Self::new();
         desk.push(run("r1", json!({"to": EMAIL, "with": KEY})));
         let (ada, _) = desk.access.set_up("ada", &passphrase("ada")).unwrap();
-        desk.access.confirm_recovery_code(Some(&ada)).unwrap();
+        desk.access.confirm_recovery_code(&ada).unwrap();
         (desk, ada)
     }
 
-    pub fn hire(&self, by: &SignedIn, name: &str, role: Role) -> SignedIn {
-        self.access.add_user(Some(by), name, role, &passphrase(name)).unwrap();
+    pub fn hire(&self, by: &Caller, name: &str, role: Role) -> Caller {
+        self.access.add_user(by, name, role, &passphrase(name)).unwrap();
         self.person(name)
     }
 
-    pub fn person(&self, name: &str) -> SignedIn {
+    pub fn person(&self, name: &str) -> Caller {
         self.access.authenticate(name, &passphrase(name)).unwrap()
     }
 
@@ -56,16 +56,16 @@ impl Desk {
         place.unwrap_or_else(|| panic!("{path} is not masked in {shown}"))["id"].as_str().unwrap().to_owned()
     }
 
-    pub fn read(&self, who: &SignedIn, execution: &str, path: &str) -> Result<String> {
-        Ok(self.reveals.reveal(Some(who), &self.value_id(execution, path), "ticket 7")?.expose_secret().to_owned())
+    pub fn read(&self, who: &Caller, execution: &str, path: &str) -> Result<String> {
+        Ok(self.reveals.reveal(who, &self.value_id(execution, path), "ticket 7")?.expose_secret().to_owned())
     }
 
-    pub fn configure(&self, by: Option<&SignedIn>, toml: &str) -> Result<()> {
+    pub fn configure(&self, by: &Caller, toml: &str) -> Result<()> {
         self.settings.apply_config(by, config_from_toml(toml)?)
     }
 
     pub fn log(&self) -> Vec<AuditEntry> {
-        self.audit.audit_entries(&AuditFilter::default(), utc()).unwrap()
+        self.audit.audit_entries(&utc(), &AuditFilter::default()).unwrap()
     }
 
     /// The entries of one action, as `actor outcome`.

@@ -3,7 +3,7 @@ use watchdesk_model::Role;
 use watchdesk_model::policy::GateAction;
 
 use crate::people::{KEY, assert_refused, failure};
-use crate::support::Desk;
+use crate::support::{Desk, utc};
 
 const RULE: &str = "[[gate.rules]]\nserver = 'files'\ntool = 'write_*'\naction = 'deny'\nrisk = 'high'\n";
 
@@ -14,12 +14,12 @@ fn denies_all(desk: &Desk) -> bool {
 #[test]
 fn rules_can_be_added_to_what_is_shown_and_the_log_names_them() {
     let desk = Desk::new();
-    desk.configure(None, &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULE)).unwrap();
+    desk.configure(&utc(), &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULE)).unwrap();
     let config = desk.settings.config().unwrap();
     assert_eq!(config_from_toml(&config_to_toml(&config).unwrap()).unwrap(), config);
     assert_eq!(config.gate.verdict("files", "write_file", None).action, GateAction::Deny);
 
-    desk.configure(None, "[[gate.rules]]\naction = 'ask'").unwrap();
+    desk.configure(&utc(), "[[gate.rules]]\naction = 'ask'").unwrap();
     let details: Vec<_> = desk.log().into_iter().filter_map(|entry| entry.detail).collect();
     assert_eq!(
         details,
@@ -43,7 +43,7 @@ fn a_bad_rule_is_named_and_changes_nothing() {
         (RULE.repeat(2), "gate rule 2: rule 1 is already"),
         (RULE.repeat(501), "at most 500 rules"),
     ] {
-        let message = failure(desk.configure(None, &toml));
+        let message = failure(desk.configure(&utc(), &toml));
         assert!(message.contains(cause) && !message.contains(KEY), "{message}");
     }
     assert!(desk.settings.gate_policy().unwrap().rules.is_empty());
@@ -53,12 +53,12 @@ fn a_bad_rule_is_named_and_changes_nothing() {
 fn an_operator_may_deny_all_calls_and_only_an_admin_resumes_them_or_changes_rules() {
     let (desk, ada) = Desk::with_admin();
     let oli = desk.hire(&ada, "oli", Role::Operator);
-    assert_refused(desk.configure(Some(&oli), RULE), "admin");
-    assert_refused(desk.inbox.deny_all_calls(None, true), "sign in");
-    desk.inbox.deny_all_calls(Some(&oli), true).unwrap();
-    assert_refused(desk.inbox.deny_all_calls(Some(&oli), false), "admin");
+    assert_refused(desk.configure(&oli, RULE), "admin");
+    assert_refused(desk.inbox.deny_all_calls(&utc(), true), "sign in");
+    desk.inbox.deny_all_calls(&oli, true).unwrap();
+    assert_refused(desk.inbox.deny_all_calls(&oli, false), "admin");
     assert!(denies_all(&desk) && desk.app.app_state(&Default::default()).unwrap().denies_all_calls);
-    desk.inbox.deny_all_calls(Some(&ada), false).unwrap();
+    desk.inbox.deny_all_calls(&ada, false).unwrap();
     assert!(!denies_all(&desk));
     assert_eq!(desk.audited_as("deny_all"), ["(not signed in) refused", "oli ok"]);
     assert_eq!(desk.audited_as("resume_calls"), ["oli refused", "ada ok"]);
@@ -70,7 +70,7 @@ fn settings_move_the_switch_only_if_they_name_it() {
     for (toml, on) in
         [("gate.deny_all = true", true), (RULE, true), ("gate.deny_all = true", true), ("gate.deny_all = false", false)]
     {
-        desk.configure(None, toml).unwrap();
+        desk.configure(&utc(), toml).unwrap();
         assert_eq!(denies_all(&desk), on, "{toml}");
     }
     assert_eq!((desk.audited_as("deny_all").len(), desk.audited_as("resume_calls").len()), (1, 1));

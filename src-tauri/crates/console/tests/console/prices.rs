@@ -4,7 +4,7 @@ use watchdesk_model::Role;
 
 use crate::overview::overview;
 use crate::people::assert_refused;
-use crate::support::Desk;
+use crate::support::{Desk, utc};
 
 const TABLE: &str = r#"
 [[prices]]
@@ -40,7 +40,7 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
     desk.push(json!([billed, run("both", &["atlas-large", "atlas-mini"]), run("partly", &["atlas-large", "other"])]));
     assert_eq!(cost(&desk, "both"), (Value::Null, json!(false)));
 
-    desk.configure(None, TABLE).unwrap();
+    desk.configure(&utc(), TABLE).unwrap();
     desk.push(run("later", &["atlas-mini"]));
     assert_eq!(cost(&desk, "billed"), (json!(7.5), json!(false)));
     assert_eq!(cost(&desk, "both"), (json!(3.95), json!(true)));
@@ -52,7 +52,7 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
     // An import elsewhere would take an estimate for the source's word.
     assert_eq!(desk.exports.rendered(&desk.browse.resolve("later").unwrap()).unwrap().execution.cost, None);
 
-    desk.configure(None, "").unwrap();
+    desk.configure(&utc(), "").unwrap();
     assert_eq!(desk.found("cost:>=0"), ["billed"]);
 }
 
@@ -67,12 +67,12 @@ fn a_bad_table_is_refused_by_its_place_and_a_change_needs_an_admin() {
         ("x", "nan", "from 0"),
     ] {
         let table = format!("{TABLE}\n[[prices]]\nmodel = {model:?}\ninput = {input}\noutput = 1");
-        let error = desk.configure(Some(&ada), &table).unwrap_err().to_string();
+        let error = desk.configure(&ada, &table).unwrap_err().to_string();
         assert!(error.starts_with("price 3: ") && error.contains(fault), "{error}");
     }
-    assert_refused(desk.configure(Some(&desk.hire(&ada, "otto", Role::Operator)), TABLE), "admin");
+    assert_refused(desk.configure(&desk.hire(&ada, "otto", Role::Operator), TABLE), "admin");
     let added_by_hand = config_to_toml(&desk.settings.config().unwrap()).unwrap() + TABLE;
-    desk.configure(Some(&ada), &added_by_hand).unwrap();
+    desk.configure(&ada, &added_by_hand).unwrap();
     assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "price table changed");
     let config = desk.settings.config().unwrap();
     assert_eq!((config.prices.len(), config_from_toml(&config_to_toml(&config).unwrap()).unwrap()), (2, config));

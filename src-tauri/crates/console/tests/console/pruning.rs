@@ -1,8 +1,8 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
-use watchdesk_console::{Console, Engine, Pruned, SignedIn, config_to_toml};
+use watchdesk_console::view::EraseTarget;
+use watchdesk_console::{Caller, Console, Engine, Pruned, config_to_toml};
 use watchdesk_model::request::{Collected, Parked, RequestState};
-use watchdesk_console::view::{EraseTarget};
 use watchdesk_model::{Role, Timestamp};
 
 use crate::fake_platform::{self, until};
@@ -33,10 +33,10 @@ fn fill(desk: &Desk, count: i64) {
 }
 
 fn prune(console: &Console, days: i64) -> Pruned {
-    prune_as(console, None, days)
+    prune_as(console, &utc(), days)
 }
 
-fn prune_as(console: &Console, by: Option<&SignedIn>, days: i64) -> Pruned {
+fn prune_as(console: &Console, by: &Caller, days: i64) -> Pruned {
     console.maintenance.prune(by, ago(days).plus(-TimeDelta::hours(1)), |_| {}).unwrap()
 }
 
@@ -55,7 +55,7 @@ fn the_file_shrinks_and_search_and_counts_follow() {
     let index = "SELECT sum(length(block)) FROM search_data";
     let (bytes, indexed) = (desk.app.app_state(&Default::default()).unwrap().database_bytes, number(&desk, index));
     let pruned = prune(&desk, 9);
-    assert_eq!((pruned.executions, desk.browse.count("", utc()).unwrap(), desk.found("pelican").len()), (240, 10, 10));
+    assert_eq!((pruned.executions, desk.browse.count(&utc(), "").unwrap(), desk.found("pelican").len()), (240, 10, 10));
     let size = std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
     assert!(size < bytes / 3 && pruned.freed_bytes >= bytes - size, "{bytes} became {size}");
     assert!(number(&desk, index) < indexed / 10);
@@ -109,7 +109,7 @@ fn settled_requests_and_keys_go_while_the_log_and_used_ids_stay() {
         desk.inbox.withdraw("desk", &request.ask.key).unwrap();
     }
     let log = desk.log();
-    let pruned = prune_as(&desk, Some(&ada), -1);
+    let pruned = prune_as(&desk, &ada, -1);
     assert_eq!((pruned.executions, pruned.requests, desk.inbox.inbox(true).unwrap().len()), (1, 1, 0));
     assert_eq!(number(&desk, "SELECT (SELECT count(*) FROM data_keys) + (SELECT count(*) FROM sealed_values)"), 0);
     for request in &requests {
@@ -123,10 +123,10 @@ fn erasing_still_clears_the_index_afterwards() {
     let (desk, ada) = Desk::with_admin();
     desk.push(json!([run("old", 100), with(run("new", 0), "output", "quetzalcoatl".into())]));
     desk.indexer.catch_up_index().unwrap();
-    assert_eq!(prune_as(&desk, Some(&ada), 90).executions, 1);
+    assert_eq!(prune_as(&desk, &ada, 90).executions, 1);
     assert_eq!(number(&desk, "SELECT v FROM search_config WHERE k = 'secure-delete'"), 1);
     desk.maintenance
-        .erase(Some(&ada), &EraseTarget::Executions { ids: vec![desk.browse.resolve("new").unwrap()] }, "asked")
+        .erase(&ada, &EraseTarget::Executions { ids: vec![desk.browse.resolve("new").unwrap()] }, "asked")
         .unwrap();
     assert!(!desk.holds("uetzalcoatl"));
 }
@@ -137,7 +137,7 @@ fn an_erasure_beside_a_long_reader_rewrites_the_file_once() {
     let reader = desk.sql();
     reader.execute_batch("BEGIN; SELECT count(*) FROM executions").unwrap();
     let target = EraseTarget::Executions { ids: vec![desk.browse.resolve("r1").unwrap()] };
-    assert!(desk.maintenance.erase(Some(&ada), &target, "asked").unwrap().unfinished.is_some());
+    assert!(desk.maintenance.erase(&ada, &target, "asked").unwrap().unfinished.is_some());
     assert_eq!(number(&desk, "SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'remnants'"), 0);
     drop(reader);
     desk.push(run("later", 0));
@@ -169,8 +169,8 @@ fn retention_is_off_until_an_admin_sets_it() {
     let shown = config_to_toml(&desk.settings.config().unwrap()).unwrap();
     assert!(shown.contains("[retention]\nmax_age_days = 0\nmax_size_mb = 0"), "{shown}");
     let limits = "[retention]\nmax_age_days = 30\nmax_size_mb = 500";
-    assert_refused(desk.configure(Some(&desk.hire(&ada, "otto", Role::Operator)), limits), "admin");
-    desk.configure(Some(&ada), limits).unwrap();
+    assert_refused(desk.configure(&desk.hire(&ada, "otto", Role::Operator), limits), "admin");
+    desk.configure(&ada, limits).unwrap();
     assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "age limit 30 d; size limit 500 MB");
 }
 
@@ -179,12 +179,12 @@ async fn the_engine_keeps_to_an_age_and_then_to_a_size() {
     let desk = Desk::new();
     fill(&desk, 300);
     desk.push(with(run("parked", 400), "status", "interop_pending".into()));
-    desk.configure(None, "retention.max_age_days = 280").unwrap();
+    desk.configure(&utc(), "retention.max_age_days = 280").unwrap();
     let _engine = Engine::for_serve(&desk).await.unwrap();
-    let count = || desk.browse.count("", utc()).unwrap();
+    let count = || desk.browse.count(&utc(), "").unwrap();
     until("the age limit", || count() == 281).await;
 
-    desk.configure(None, "retention.max_size_mb = 1").unwrap();
+    desk.configure(&utc(), "retention.max_size_mb = 1").unwrap();
     let size = || desk.app.app_state(&Default::default()).unwrap().database_bytes;
     until("the size limit", || count() < 281 && size() <= 900_000).await;
     let mut newest: Vec<_> = (1..count()).map(|n| format!("r{}", n - 1)).chain(["parked".to_owned()]).collect();

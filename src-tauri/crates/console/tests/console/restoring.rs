@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tempfile::TempDir;
 use watchdesk_console::Console;
+use watchdesk_console::view::Resolution;
 use watchdesk_model::request::{Ask, Collected, Parked, RequestState};
-use watchdesk_console::view::{Resolution};
 use watchdesk_model::{Role, marked};
 
 use crate::inbox::{Window, refund};
 use crate::people::{EMAIL, assert_refused, passphrase};
 use crate::scripted_source::{Fault, approval, approve, parked, seen};
-use crate::support::{Desk, options};
+use crate::support::{Desk, options, utc};
 
 fn request(key: &str) -> Parked {
     parked(approval(key, &[("mail", json!({"to": EMAIL}))]))
@@ -20,12 +20,12 @@ fn request(key: &str) -> Parked {
 
 fn backup(desk: &Desk) -> PathBuf {
     let file = desk.dir.path().join("backup.db");
-    desk.maintenance.back_up(None, &file).unwrap();
+    desk.maintenance.back_up(&utc(), &file).unwrap();
     file
 }
 
 async fn deliver(window: &Window, request: &Parked) {
-    window.inbox.decide(None, seen(&window.parks(request)), approve(), false).await.unwrap();
+    window.inbox.decide(utc(), seen(&window.parks(request)), approve(), false).await.unwrap();
     assert!(matches!(window.inbox.park(request).unwrap(), Collected::Decision(_)));
 }
 
@@ -43,12 +43,12 @@ async fn what_was_delivered_since_the_backup_stays_delivered() {
     let file = backup(&window);
     deliver(&window, &request("early")).await;
     deliver(&window, &request("late")).await;
-    window.inbox.deny_all_calls(None, true).unwrap();
+    window.inbox.deny_all_calls(&utc(), true).unwrap();
 
     let window = restored(window, &file, |_| ()).await;
     assert!(window.app.app_state(&Default::default()).unwrap().denies_all_calls);
-    window.inbox.deny_all_calls(None, false).unwrap();
-    assert!(window.inbox.decide(None, seen(&early), approve(), false).await.is_err());
+    window.inbox.deny_all_calls(&utc(), false).unwrap();
+    assert!(window.inbox.decide(utc(), seen(&early), approve(), false).await.is_err());
     for key in ["early", "late"] {
         assert_eq!(window.inbox.park(&request(key)).unwrap(), Collected::Gone(RequestState::Delivered));
     }
@@ -57,7 +57,7 @@ async fn what_was_delivered_since_the_backup_stays_delivered() {
     let (ada, _) = window.access.set_up("ada", &passphrase("ada")).unwrap();
     let late = window.inbox.request(&window.inbox.inbox_history(None, 1).unwrap()[0].id).unwrap();
     let mask = marked::masks(&json!(late.calls[0].arguments).to_string()).next().unwrap();
-    let value = window.reveals.reveal(Some(&ada), &mask.value_id(&late.row.id).unwrap(), "ticket 7").unwrap();
+    let value = window.reveals.reveal(&ada, &mask.value_id(&late.row.id).unwrap(), "ticket 7").unwrap();
     assert_eq!(secrecy::ExposeSecret::expose_secret(&value), EMAIL);
 }
 
@@ -66,9 +66,9 @@ async fn a_source_that_still_shows_what_may_have_been_sent_is_not_sent_it_again(
     let window = Window::open().await;
     let file = backup(&window);
     let rows = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
-    window.inbox.decide(None, seen(&rows[0]), approve(), false).await.unwrap();
+    window.inbox.decide(utc(), seen(&rows[0]), approve(), false).await.unwrap();
     window.platform.with("run", |run| run.fault = Some(Fault::TimesOut));
-    window.inbox.decide(None, seen(&rows[1]), approve(), false).await.unwrap();
+    window.inbox.decide(utc(), seen(&rows[1]), approve(), false).await.unwrap();
 
     let window = restored(window, &file, |_| ()).await;
     let left = window.asks(vec![refund(20), Ask { key: "other".to_owned(), ..refund(30) }]).await;
@@ -85,10 +85,10 @@ async fn without_a_readable_database_what_was_open_has_an_unknown_outcome() {
         let (row, file) = (window.parks(&request("call")), backup(&window));
         let window = restored(window, &file, lose).await;
         assert_eq!(window.inbox.inbox(false).unwrap()[0].state, RequestState::OutcomeUnknown);
-        assert!(window.inbox.decide(None, seen(&row), approve(), false).await.is_err());
+        assert!(window.inbox.decide(utc(), seen(&row), approve(), false).await.is_err());
         assert_eq!(window.inbox.park(&request("call")).unwrap(), Collected::Open);
         assert_eq!(
-            window.inbox.resolve_unknown(None, &row.id, Resolution::Reopen).await.unwrap().state,
+            window.inbox.resolve_unknown(utc(), &row.id, Resolution::Reopen).await.unwrap().state,
             RequestState::Open
         );
     }
@@ -98,7 +98,7 @@ async fn without_a_readable_database_what_was_open_has_an_unknown_outcome() {
 fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
     let (desk, ada) = Desk::with_admin();
     desk.hire(&ada, "ivy", Role::Investigator);
-    desk.inbox.deny_all_calls(Some(&ada), true).unwrap();
+    desk.inbox.deny_all_calls(&ada, true).unwrap();
     let (other, Desk { console, dir }) = (Desk::new(), desk);
     drop(console);
     let file = backup(&other);

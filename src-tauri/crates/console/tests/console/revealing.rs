@@ -4,14 +4,14 @@ use watchdesk_console::{Session, searches_protected};
 use watchdesk_model::Role;
 
 use crate::people::{EMAIL, KEY, assert_refused, failure, passphrase, run};
-use crate::support::Desk;
+use crate::support::{Desk, utc};
 
 #[test]
 fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
     let (desk, ada) = Desk::with_admin();
     let (ivy, oli) = (desk.hire(&ada, "ivy", Role::Investigator), desk.hire(&ada, "oli", Role::Operator));
 
-    assert_refused(desk.reveals.reveal(None, &desk.value_id("r1", "/input/to"), "curious"), "sign in");
+    assert_refused(desk.reveals.reveal(&utc(), &desk.value_id("r1", "/input/to"), "curious"), "sign in");
     assert_refused(desk.read(&oli, "r1", "/input/to"), "investigator or admin");
     assert_eq!(desk.read(&ivy, "r1", "/input/to").unwrap(), EMAIL);
     assert_refused(desk.read(&ivy, "r1", "/input/with"), "the role admin");
@@ -31,14 +31,14 @@ fn each_role_reveals_its_classes_and_every_attempt_is_recorded() {
 fn a_reveal_needs_an_account_a_reason_and_a_value_that_is_held() {
     let fresh = Desk::new();
     fresh.push(run("r1", json!({"to": EMAIL})));
-    assert_refused(fresh.reveals.reveal(None, &fresh.value_id("r1", "/input/to"), "why"), "set up the first admin");
+    assert_refused(fresh.reveals.reveal(&utc(), &fresh.value_id("r1", "/input/to"), "why"), "set up the first admin");
 
     let (desk, ada) = Desk::with_admin();
     let id = desk.value_id("r1", "/input/to");
-    assert!(failure(desk.reveals.reveal(Some(&ada), &id, " \n")).contains("give a reason"));
-    assert!(failure(desk.reveals.reveal(Some(&ada), &id, &"x".repeat(1001))).contains("at most 1000"));
+    assert!(failure(desk.reveals.reveal(&ada, &id, " \n")).contains("give a reason"));
+    assert!(failure(desk.reveals.reveal(&ada, &id, &"x".repeat(1001))).contains("at most 1000"));
     for id in ["", "-", &id[..17], &format!("{id}0")] {
-        assert!(failure(desk.reveals.reveal(Some(&ada), id, "why")).contains("no value is held"));
+        assert!(failure(desk.reveals.reveal(&ada, id, "why")).contains("no value is held"));
     }
     assert_eq!(desk.audited_as("reveal"), [""; 0]);
 }
@@ -53,9 +53,9 @@ fn a_role_edited_by_hand_reveals_nothing_more() {
     assert_refused(desk.read(&desk.person("ivy"), "r1", "/input/with"), "ivy is an investigator");
     let oli = desk.person("oli");
     assert_refused(desk.read(&oli, "r1", "/input/to"), "oli is an operator");
-    assert_refused(desk.access.set_role(Some(&oli), "oli", Role::Admin), "admin");
+    assert_refused(desk.access.set_role(&oli, "oli", Role::Admin), "admin");
 
-    desk.access.set_passphrase(Some(&ada), "oli", &passphrase("oli")).unwrap();
+    desk.access.set_passphrase(&ada, "oli", &passphrase("oli")).unwrap();
     assert_refused(desk.read(&desk.person("oli"), "r1", "/input/to"), "oli is an operator");
 }
 
@@ -109,7 +109,7 @@ fn nothing_is_revealed_copied_or_found_if_the_audit_write_fails() {
         desk.edit(&format!("CREATE TRIGGER fault BEFORE INSERT ON audit BEGIN SELECT {fault}; END"));
         assert!(desk.read(&ada, "r1", "/input/to").is_err());
         assert!(desk.reveals.copy_revealed(session,).is_err());
-        assert!(desk.reveals.find_by_value(Some(&ada), &EMAIL.into(), "").is_err());
+        assert!(desk.reveals.find_by_value(&ada, &EMAIL.into(), "").is_err());
         desk.edit("DROP TRIGGER fault");
     }
     assert_eq!(desk.log(), before);
@@ -126,10 +126,10 @@ fn a_reason_is_masked() {
     let mut named = run("r2", json!({"name": "Mira Holt"}));
     named["classifications"] = json!([{"path": "/input/name", "class": "sensitive"}]);
     desk.push(named);
-    desk.configure(Some(&ada), "masking.rules = [{pattern = 'EMP-\\d+', source = 'hr'}]").unwrap();
+    desk.configure(&ada, "masking.rules = [{pattern = 'EMP-\\d+', source = 'hr'}]").unwrap();
 
     let reason = format!("Mira Holt (EMP-4471) wrote from {EMAIL}");
-    desk.reveals.reveal(Some(&ada), &desk.value_id("r2", "/input/name"), &reason).unwrap();
+    desk.reveals.reveal(&ada, &desk.value_id("r2", "/input/name"), &reason).unwrap();
 
     let kept = desk.log().pop().unwrap().reason.unwrap();
     assert!(kept.matches("[masked:").count() == 3 && kept.contains(" wrote from "), "{kept}");
@@ -146,7 +146,7 @@ fn find_by_value_sees_other_spellings_and_inside_masked_sentences() {
     desk.push(run("prose", json!("MIRA.HOLT@Example.com paid with 4111-1111-1111-1111")));
     desk.push(run("other", json!("mira.holt@example.org")));
     let find = |value: &str| {
-        let found = desk.reveals.find_by_value(Some(&ivy), &value.into(), &format!("request about {value}")).unwrap();
+        let found = desk.reveals.find_by_value(&ivy, &value.into(), &format!("request about {value}")).unwrap();
         let ids = desk.found(&format!("fingerprint:{}", found.fingerprint));
         assert_eq!(found.executions, ids.len() as u64);
         ids
@@ -169,7 +169,7 @@ fn an_operator_cannot_find_by_value_but_can_follow_a_mask() {
     let (desk, ada) = Desk::with_admin();
     desk.push(run("r2", json!(EMAIL)));
     assert_refused(
-        desk.reveals.find_by_value(Some(&desk.hire(&ada, "oli", Role::Operator)), &EMAIL.into(), ""),
+        desk.reveals.find_by_value(&desk.hire(&ada, "oli", Role::Operator), &EMAIL.into(), ""),
         "investigator",
     );
     assert_eq!((desk.audited_as("find"), desk.log().pop().unwrap().detail), (vec!["oli refused".to_owned()], None));

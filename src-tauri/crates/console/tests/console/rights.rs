@@ -1,11 +1,9 @@
 //! What needs an admin once there is one, and what is only put on the record.
 
-use std::sync::Arc;
-
 use watchdesk_console::ExportFormat;
+use watchdesk_console::view::SourceDraft;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::source::{SourceConfig};
-use watchdesk_console::view::{SourceDraft};
+use watchdesk_model::source::SourceConfig;
 use watchdesk_model::{Role, Timestamp};
 
 use crate::people::assert_refused;
@@ -23,23 +21,23 @@ const THERE: &str = "http://127.0.0.1:10";
 #[tokio::test]
 async fn sources_and_pruning_are_an_admins() {
     let (desk, ada) = Desk::with_admin();
-    let ivy = Arc::new(desk.hire(&ada, "ivy", Role::Investigator));
-    desk.sources.save_source(Some(&ada), draft(HERE, false)).unwrap();
-    for by in [None, Some(ivy)] {
-        assert_refused(desk.sources.save_source(by.as_deref(), draft(THERE, false)), "admin");
-        assert_refused(desk.sources.save_source(by.as_deref(), draft(THERE, true)), "admin");
-        assert_refused(desk.sources.remove_source(by.as_deref(), "prod", false), "admin");
-        assert_refused(desk.maintenance.prune(by.as_deref(), Timestamp::now(), |_| {}), "admin");
+    let ivy = desk.hire(&ada, "ivy", Role::Investigator);
+    desk.sources.save_source(&ada, draft(HERE, false)).unwrap();
+    for by in [utc(), ivy] {
+        assert_refused(desk.sources.save_source(&by, draft(THERE, false)), "admin");
+        assert_refused(desk.sources.save_source(&by, draft(THERE, true)), "admin");
+        assert_refused(desk.sources.remove_source(&by, "prod", false), "admin");
+        assert_refused(desk.maintenance.prune(&by, Timestamp::now(), |_| {}), "admin");
         assert_refused(desk.sources.test_source(by.clone(), draft(THERE, false)).await, "admin");
         assert_refused(desk.sources.preview_source(by.clone(), draft(THERE, true), None).await, "admin");
         desk.sources.test_source(by, draft(HERE, true)).await.unwrap();
     }
     assert_eq!((&*desk.sources.sources().unwrap().fetched[0].config.url, desk.found("").len()), (HERE, 1));
 
-    desk.sources.pause_source(None, "prod", true).unwrap();
-    desk.sources.save_source(Some(&ada), draft(THERE, true)).unwrap();
-    desk.sources.remove_source(Some(&ada), "prod", false).unwrap();
-    assert_eq!(desk.maintenance.prune(Some(&ada), Timestamp::now(), |_| {}).unwrap().executions, 1);
+    desk.sources.pause_source(&utc(), "prod", true).unwrap();
+    desk.sources.save_source(&ada, draft(THERE, true)).unwrap();
+    desk.sources.remove_source(&ada, "prod", false).unwrap();
+    assert_eq!(desk.maintenance.prune(&ada, Timestamp::now(), |_| {}).unwrap().executions, 1);
     for action in ["source_edit", "source_remove", "prune"] {
         assert_eq!(desk.audited_as(action), ["(not signed in) refused", "ivy refused", "ada ok"], "{action}");
     }
@@ -50,7 +48,7 @@ async fn sources_and_pruning_are_an_admins() {
 fn a_new_origin_gets_the_variable_only_if_it_is_given_again() {
     let desk = Desk::new();
     let variable = |draft| {
-        desk.sources.save_source(None, draft).unwrap();
+        desk.sources.save_source(&utc(), draft).unwrap();
         desk.sources.sources().unwrap().fetched.remove(0).config.token_env
     };
     assert!(variable(draft(HERE, false)).is_some());
@@ -66,16 +64,16 @@ fn a_new_origin_gets_the_variable_only_if_it_is_given_again() {
 fn exports_and_backups_are_on_the_record_before_they_are_written() {
     let (desk, ada) = Desk::with_admin();
     let (id, out) = (desk.browse.resolve("r1").unwrap(), &mut Vec::new());
-    desk.exports.export(None, "Holt", utc(), ExportFormat::Csv, out).unwrap();
-    desk.exports.export_one(Some(&ada), &id, out).unwrap();
-    desk.audit.export_audit(Some(&ada), &AuditFilter::default(), utc(), ExportFormat::JsonLines, out).unwrap();
-    desk.maintenance.back_up(Some(&ada), &desk.dir.path().join("first.db")).unwrap();
+    desk.exports.export(&utc(), "Holt", ExportFormat::Csv, out).unwrap();
+    desk.exports.export_one(&ada, &id, out).unwrap();
+    desk.audit.export_audit(&ada, &AuditFilter::default(), ExportFormat::JsonLines, out).unwrap();
+    desk.maintenance.back_up(&ada, &desk.dir.path().join("first.db")).unwrap();
     assert_eq!(desk.audited_as("export"), ["(not signed in) ok", "ada ok", "ada ok"]);
     assert_eq!(desk.audited_as("backup"), ["ada ok"]);
     assert!(!format!("{:?}", desk.log()).contains("Holt"));
 
     out.clear();
     desk.edit("CREATE TRIGGER closed BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END");
-    assert!(desk.exports.export(None, "", utc(), ExportFormat::Csv, out).is_err() && out.is_empty());
-    assert!(desk.maintenance.back_up(None, &desk.dir.path().join("second.db")).is_err());
+    assert!(desk.exports.export(&utc(), "", ExportFormat::Csv, out).is_err() && out.is_empty());
+    assert!(desk.maintenance.back_up(&utc(), &desk.dir.path().join("second.db")).is_err());
 }

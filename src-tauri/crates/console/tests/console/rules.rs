@@ -3,7 +3,7 @@ use watchdesk_console::{config_from_toml, config_to_toml};
 use watchdesk_model::{Role, marked};
 
 use crate::people::{EMAIL, assert_refused, failure, run};
-use crate::support::{Desk, TRACE, span};
+use crate::support::{Desk, TRACE, span, utc};
 
 const RULES: &str = r#"
 [[masking.rules]]
@@ -35,7 +35,7 @@ fn masked_places(desk: &Desk, id: &str) -> Vec<String> {
 #[test]
 fn rules_mask_by_key_path_and_pattern_with_their_copies() {
     let desk = Desk::new();
-    desk.configure(None, RULES).unwrap();
+    desk.configure(&utc(), RULES).unwrap();
     desk.push(case("new"));
     assert_eq!(
         masked_places(&desk, "new"),
@@ -55,7 +55,7 @@ fn rules_mask_by_key_path_and_pattern_with_their_copies() {
 #[test]
 fn a_rule_for_one_source_spares_the_others() {
     let desk = Desk::new();
-    desk.configure(None, "masking.rules = [{key = 'badge', source = 'HR'}]").unwrap();
+    desk.configure(&utc(), "masking.rules = [{key = 'badge', source = 'HR'}]").unwrap();
     for source in ["hr", "shop"] {
         desk.push(json!({"id": source, "source": source, "status": "completed", "input": {"badge": source.repeat(4)}}));
     }
@@ -70,8 +70,8 @@ fn a_rule_for_one_source_spares_the_others() {
 fn loosened_rules_hold_for_new_data_only_and_never_against_the_source() {
     let (desk, ada) = Desk::with_admin();
     let loosened = format!("[masking]\nallow = ['{EMAIL}']\ndisabled_detectors = ['phone']");
-    desk.configure(Some(&ada), &loosened).unwrap();
-    desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
+    desk.configure(&ada, &loosened).unwrap();
+    desk.maintenance.mask_stored(&ada, |_| {}).unwrap();
     assert!(!desk.holds(EMAIL), "neither the allow-list nor the earlier execution holds it");
 
     let input = json!({"a": EMAIL.to_uppercase(), "b": "b@example.com", "c": "+41 44 555 01 23"});
@@ -89,19 +89,19 @@ fn loosened_rules_hold_for_new_data_only_and_never_against_the_source() {
 fn changing_rules_needs_an_admin_once_there_is_one() {
     let (desk, ada) = Desk::with_admin();
     let ivy = desk.hire(&ada, "ivy", Role::Investigator);
-    for who in [None, Some(&ivy)] {
+    for who in [&utc(), &ivy] {
         assert_refused(desk.configure(who, RULES), "admin");
         assert_refused(desk.maintenance.mask_stored(who, |_| {}), "admin");
     }
     assert_eq!(desk.settings.config().unwrap().masking.rules, []);
-    desk.configure(Some(&ada), RULES).unwrap();
+    desk.configure(&ada, RULES).unwrap();
     assert_eq!(desk.audited_as("config_apply"), ["(not signed in) refused", "ivy refused", "ada ok"]);
 }
 
 #[test]
 fn a_bad_setting_is_named_and_changes_nothing() {
     let desk = Desk::new();
-    desk.configure(None, RULES).unwrap();
+    desk.configure(&utc(), RULES).unwrap();
     let before = desk.settings.config().unwrap();
     for (toml, cause) in [
         ("masking.rules = [{key = 'a'}, {pattern = '('}]", "rule 2: the pattern is not valid"),
@@ -117,7 +117,7 @@ fn a_bad_setting_is_named_and_changes_nothing() {
         ("masking.rule = []", "unknown field"),
         ("accounts.lock_after_seconds = 0", "from 1 to"),
     ] {
-        let message = failure(desk.configure(None, toml));
+        let message = failure(desk.configure(&utc(), toml));
         assert!(message.contains(cause) && !message.contains("mira"), "{toml}: {message}");
     }
     assert_eq!(desk.settings.config().unwrap(), before);
@@ -126,9 +126,9 @@ fn a_bad_setting_is_named_and_changes_nothing() {
 #[test]
 fn shown_settings_can_be_extended_and_applied_again() {
     let desk = Desk::new();
-    desk.configure(None, &format!("masking.allow = ['{EMAIL}', '4111 1111 1111 1111']")).unwrap();
-    desk.configure(None, &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULES)).unwrap();
-    desk.configure(None, &config_to_toml(&desk.settings.config().unwrap()).unwrap()).unwrap();
+    desk.configure(&utc(), &format!("masking.allow = ['{EMAIL}', '4111 1111 1111 1111']")).unwrap();
+    desk.configure(&utc(), &(config_to_toml(&desk.settings.config().unwrap()).unwrap() + RULES)).unwrap();
+    desk.configure(&utc(), &config_to_toml(&desk.settings.config().unwrap()).unwrap()).unwrap();
     let changes: Vec<_> = desk.log().into_iter().filter_map(|entry| entry.detail).collect();
     assert_eq!(changes, ["values allowed: 2", "rules added: 3", "no change"]);
 }
@@ -155,10 +155,10 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
     let outline =
         || desk.rows("").into_iter().map(|row| (row.id, row.source, row.status, row.first_seen_at, row.step_count));
     let before: Vec<_> = outline().collect();
-    desk.configure(Some(&ada), RULES).unwrap();
+    desk.configure(&ada, RULES).unwrap();
     assert!(desk.holds("Zorblatt"));
 
-    let removal = desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
+    let removal = desk.maintenance.mask_stored(&ada, |_| {}).unwrap();
 
     assert_eq!((removal.executions, removal.unfinished), (62, None));
     for text in TEXTS {
@@ -173,14 +173,14 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
 
     let all = || ["old0", "new", "embedded", TRACE].map(|id| desk.show(id));
     let once = all();
-    let again = desk.maintenance.mask_stored(Some(&ada), |_| {}).unwrap();
+    let again = desk.maintenance.mask_stored(&ada, |_| {}).unwrap();
     assert_eq!((all(), again.executions), (once, 0));
 }
 
 #[test]
 fn a_key_rule_spares_a_schema_that_only_describes_the_field() {
     let desk = Desk::new();
-    desk.configure(None, RULES).unwrap();
+    desk.configure(&utc(), RULES).unwrap();
     let schema = json!({"properties": {"customer_name": {"type": "string", "title": "Customer"}}});
     desk.push(run("a", json!({"schema": schema, "properties": {"customer_name": {"value": "Zorblatt"}}})));
     assert_eq!(desk.show("a")["input"]["schema"], schema);

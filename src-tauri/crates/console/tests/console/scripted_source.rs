@@ -8,15 +8,15 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::Value;
 use watchdesk_console::Console;
-use watchdesk_model::request::{RequestRow, Ask, Call, Decision, Parked, RequestKind, Verb};
 use watchdesk_console::view::{Draft, Seen, SourceDraft, VerdictDraft};
+use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, RequestRow, Verb};
 use watchdesk_model::source::{SourceConfig, SourceErrorKind};
 use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
 use watchdesk_sources::{
     Asks, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Sent, SourceError, SourceRequests, Traits,
 };
 
-use crate::support::options;
+use crate::support::{options, utc};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
@@ -96,8 +96,8 @@ impl Scripted {
         if console.sources.sources().unwrap().fetched.is_empty() {
             let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), "http://127.0.0.1:9".to_owned());
             let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-            console.sources.save_source(None, SourceDraft { config, ..SourceDraft::default() }).unwrap();
-            console.sources.pause_source(None, "platform", true).unwrap();
+            console.sources.save_source(&utc(), SourceDraft { config, ..SourceDraft::default() }).unwrap();
+            console.sources.pause_source(&utc(), "platform", true).unwrap();
         }
         console
     }

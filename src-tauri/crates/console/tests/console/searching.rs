@@ -1,6 +1,5 @@
 use serde_json::json;
-use watchdesk_console::Cancel;
-use watchdesk_console::view::{JsonValue};
+use watchdesk_console::view::JsonValue;
 
 use crate::support::{Desk, utc};
 
@@ -29,7 +28,7 @@ fn words_phrases_and_prefixes() {
     ] {
         assert_eq!(desk.found(query), wanted, "{query}");
     }
-    assert!(desk.browse.counts("ines.okafor@example.com", None, utc(), &Cancel::default()).unwrap().searches_protected);
+    assert!(desk.browse.counts(&utc(), "ines.okafor@example.com", None).unwrap().searches_protected);
 }
 
 #[test]

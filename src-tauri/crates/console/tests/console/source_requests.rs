@@ -1,12 +1,13 @@
 //! Requests of a fetched source that belong to no run.
 
 use serde_json::json;
-use watchdesk_model::request::{RequestRow, Ask, RequestState};
 use watchdesk_console::view::{EraseTarget, Resolution};
+use watchdesk_model::request::{Ask, RequestRow, RequestState};
 use watchdesk_sources::NO_RUN;
 
 use crate::inbox::Window;
 use crate::scripted_source::{Fault, approval, approve, seen};
+use crate::support::utc;
 
 fn call(key: &str, amount: u32) -> Ask {
     approval(key, &[(key, json!({"amount": amount, "to": "pay@example.org", "memo": "harbourside"}))])
@@ -29,8 +30,8 @@ async fn it_is_listed_under_its_source_masked_and_sent_once() {
     assert_eq!((row.source.as_str(), &row.execution_id, row.answerable), ("platform", &None, true));
     assert!(!window.holds("pay@example.org"));
     let (first, second) = tokio::join!(
-        window.inbox.decide(None, seen(row), approve(), false),
-        window.inbox.decide(None, seen(row), approve(), false)
+        window.inbox.decide(utc(), seen(row), approve(), false),
+        window.inbox.decide(utc(), seen(row), approve(), false)
     );
     assert_eq!((first.or(second).unwrap().state, sends(&window)), (RequestState::Delivered, 1));
     let open = waits(&window, vec![call("a", 20), call("b", 5)]).await;
@@ -42,7 +43,7 @@ async fn a_change_refuses_the_decision_and_an_unrelated_request_is_no_successor(
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.change(NO_RUN, |own| own.asks = vec![call("a", 2000)]);
-    let refused = window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
+    let refused = window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap();
     assert_eq!((refused.state, sends(&window)), (RequestState::Withdrawn, 0));
     let changed = window.inbox.request(&row.id).unwrap().replaced_by.unwrap();
 
@@ -56,8 +57,8 @@ async fn a_lost_reply_is_looked_up_and_not_repeated() {
     let window = Window::open().await;
     let row = &waits(&window, vec![call("a", 20)]).await[0];
     window.platform.with(NO_RUN, |own| own.fault = Some(Fault::DropsReply));
-    window.inbox.decide(None, seen(row), approve(), false).await.unwrap();
-    let checked = window.inbox.resolve_unknown(None, &row.id, Resolution::CheckAgain).await.unwrap();
+    window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap();
+    let checked = window.inbox.resolve_unknown(utc(), &row.id, Resolution::CheckAgain).await.unwrap();
     assert_eq!((checked.state, sends(&window)), (RequestState::Delivered, 1));
 }
 
@@ -77,8 +78,8 @@ async fn sync_does_not_bring_back_an_erased_one() {
     let window = Window::open().await;
     waits(&window, vec![call("a", 20)]).await;
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
-    let fingerprint = window.reveals.find_by_value(Some(&admin), &"pay@example.org".into(), "").unwrap().fingerprint;
-    window.maintenance.erase(Some(&admin), &EraseTarget::Found { fingerprint, executions: 0 }, "asked").unwrap();
+    let fingerprint = window.reveals.find_by_value(&admin, &"pay@example.org".into(), "").unwrap().fingerprint;
+    window.maintenance.erase(&admin, &EraseTarget::Found { fingerprint, executions: 0 }, "asked").unwrap();
     assert_eq!(waits(&window, vec![call("a", 20)]).await, []);
     assert!(!window.holds("harbourside"));
 }
@@ -87,9 +88,9 @@ async fn sync_does_not_bring_back_an_erased_one() {
 async fn it_cannot_be_answered_without_its_source_and_goes_with_the_data() {
     let window = Window::open().await;
     waits(&window, vec![call("a", 20)]).await;
-    window.sources.remove_source(None, "platform", false).unwrap();
+    window.sources.remove_source(&utc(), "platform", false).unwrap();
     assert!(!window.inbox.inbox(false).unwrap()[0].answerable);
-    window.sources.remove_source(None, "platform", true).unwrap();
+    window.sources.remove_source(&utc(), "platform", true).unwrap();
     assert_eq!(window.inbox.inbox(true).unwrap(), []);
     assert!(!window.holds("harbourside"));
 }

@@ -1,9 +1,10 @@
 use chrono::TimeDelta;
-use watchdesk_model::Status;
 use watchdesk_console::view::{ErrorCode, SourceDraft, TestResult};
-use watchdesk_model::source::{SourceErrorKind};
+use watchdesk_model::Status;
+use watchdesk_model::source::SourceErrorKind;
 
 use crate::fake_platform::{Desk, Platform};
+use crate::support::utc;
 
 const TOKEN: &str = "open-sesame-4711";
 const PUSHED: &[u8] = br#"{"id": "pushed", "status": "completed"}"#;
@@ -43,7 +44,7 @@ async fn a_bad_draft_is_refused_with_its_cause() {
         (changed(|draft| draft.config.token_env = Some(TOKEN.into())), "not the token"),
         (changed(|draft| draft.token = Some(format!("{TOKEN}\nmore"))), "line break"),
     ] {
-        let message = desk.console.sources.save_source(None, draft).unwrap_err().to_string();
+        let message = desk.console.sources.save_source(&utc(), draft).unwrap_err().to_string();
         assert!(message.contains(says) && !message.contains(TOKEN), "{message}");
     }
     assert_eq!((desk.console.sources.sources().unwrap().fetched.len(), token_places(&desk).len()), (1, 0));
@@ -52,16 +53,16 @@ async fn a_bad_draft_is_refused_with_its_cause() {
 #[tokio::test]
 async fn a_saved_token_stays_with_its_origin() {
     let (desk, elsewhere) = (Desk::new().await, Platform::start().await);
-    desk.console.sources.save_source(None, edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
-    desk.console.sources.save_source(None, edit(&desk.platform, None)).unwrap();
+    desk.console.sources.save_source(&utc(), edit(&desk.platform, Some(&format!(" {TOKEN}\n")))).unwrap();
+    desk.console.sources.save_source(&utc(), edit(&desk.platform, None)).unwrap();
     desk.sync().await;
     assert_eq!((last_key(&desk.platform).as_deref(), desk.source("dev").has_token), (Some(TOKEN), true));
     assert_eq!(token_places(&desk), ["secrets"]);
 
-    desk.console.sources.test_source(None, edit(&desk.platform, None)).await.unwrap();
+    desk.console.sources.test_source(utc(), edit(&desk.platform, None)).await.unwrap();
     assert_eq!(last_key(&desk.platform).as_deref(), Some(TOKEN));
-    desk.console.sources.test_source(None, edit(&elsewhere, None)).await.unwrap();
-    desk.console.sources.save_source(None, edit(&elsewhere, None)).unwrap();
+    desk.console.sources.test_source(utc(), edit(&elsewhere, None)).await.unwrap();
+    desk.console.sources.save_source(&utc(), edit(&elsewhere, None)).unwrap();
     desk.sync().await;
     assert!(last_key(&elsewhere).is_none() && elsewhere.world().keys.iter().all(Option::is_none));
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
@@ -70,11 +71,11 @@ async fn a_saved_token_stays_with_its_origin() {
 #[tokio::test]
 async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
     let desk = Desk::new().await;
-    desk.console.sources.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.sources.save_source(None, edit(&desk.platform, Some(""))).unwrap();
+    desk.console.sources.save_source(&utc(), edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.sources.save_source(&utc(), edit(&desk.platform, Some(""))).unwrap();
     assert_eq!((desk.source("dev").has_token, token_places(&desk).len()), (false, 0));
-    desk.console.sources.save_source(None, edit(&desk.platform, Some(TOKEN))).unwrap();
-    desk.console.sources.remove_source(None, "dev", false).unwrap();
+    desk.console.sources.save_source(&utc(), edit(&desk.platform, Some(TOKEN))).unwrap();
+    desk.console.sources.remove_source(&utc(), "dev", false).unwrap();
     assert!(token_places(&desk).is_empty());
 }
 
@@ -82,7 +83,7 @@ async fn a_token_goes_when_it_is_emptied_or_its_source_removed() {
 async fn a_test_calls_the_source_and_saves_nothing() {
     let desk = Desk::new().await;
     let draft = SourceDraft { token: Some(TOKEN.into()), ..desk.platform.draft("") };
-    assert!(matches!(desk.console.sources.test_source(None, draft).await.unwrap(), TestResult::Ok { .. }));
+    assert!(matches!(desk.console.sources.test_source(utc(), draft).await.unwrap(), TestResult::Ok { .. }));
     assert_eq!((last_key(&desk.platform).as_deref(), token_places(&desk).len()), (Some(TOKEN), 0));
 
     let mut unset = desk.platform.draft("new");
@@ -91,7 +92,7 @@ async fn a_test_calls_the_source_and_saves_nothing() {
     for (draft, trouble) in
         [(unset, SourceErrorKind::Settings), (desk.platform.draft("new"), SourceErrorKind::RateLimited)]
     {
-        let result = desk.console.sources.test_source(None, draft).await.unwrap();
+        let result = desk.console.sources.test_source(utc(), draft).await.unwrap();
         assert!(matches!(&result, TestResult::Failed { problem } if problem.trouble == trouble), "{result:?}");
     }
 }
@@ -102,20 +103,20 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
     desk.platform.fill(2);
     desk.platform.put("live", "busy", TimeDelta::zero());
     desk.sync().await;
-    desk.console.sources.remove_source(None, "dev", false).unwrap();
+    desk.console.sources.remove_source(&utc(), "dev", false).unwrap();
     assert_eq!(desk.console.sources.sources().unwrap().received[0].executions, 3);
     assert_eq!(desk.execution("live").status, Status::Incomplete);
 
     desk.platform.take_read();
-    desk.console.sources.save_source(None, desk.platform.draft("dev")).unwrap();
+    desk.console.sources.save_source(&utc(), desk.platform.draft("dev")).unwrap();
     desk.sync().await;
     assert_eq!(desk.platform.take_read(), ["live"]);
     assert_eq!((desk.count(""), desk.execution("live").status), (3, Status::Running));
 
-    desk.console.sources.remove_source(None, "dev", false).unwrap();
+    desk.console.sources.remove_source(&utc(), "dev", false).unwrap();
     desk.console.ingest.push_executions(PUSHED, Some("dev")).unwrap();
     assert_eq!(
-        desk.console.sources.save_source(None, desk.platform.draft("dev")).unwrap_err().code(),
+        desk.console.sources.save_source(&utc(), desk.platform.draft("dev")).unwrap_err().code(),
         ErrorCode::Invalid
     );
 }
@@ -126,11 +127,11 @@ async fn deleting_data_touches_only_that_source() {
     desk.platform.fill(2);
     desk.sync().await;
     desk.console.ingest.push_executions(PUSHED, Some("inbound")).unwrap();
-    desk.console.sources.remove_source(None, "dev", true).unwrap();
+    desk.console.sources.remove_source(&utc(), "dev", true).unwrap();
     assert_eq!((desk.count(""), desk.count("source:inbound")), (1, 1));
 
-    assert_eq!(desk.console.sources.remove_source(None, "inbound", false).unwrap_err().code(), ErrorCode::Invalid);
-    desk.console.sources.remove_source(None, "inbound", true).unwrap();
+    assert_eq!(desk.console.sources.remove_source(&utc(), "inbound", false).unwrap_err().code(), ErrorCode::Invalid);
+    desk.console.sources.remove_source(&utc(), "inbound", true).unwrap();
     assert_eq!(desk.count(""), 0);
-    assert_eq!(desk.console.sources.remove_source(None, "inbound", true).unwrap_err().code(), ErrorCode::NotFound);
+    assert_eq!(desk.console.sources.remove_source(&utc(), "inbound", true).unwrap_err().code(), ErrorCode::NotFound);
 }

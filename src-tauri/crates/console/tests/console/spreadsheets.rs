@@ -21,7 +21,7 @@ fn no_separator_makes_a_formula_of_a_run() {
     for text in TEXTS {
         desk.push(json!({"id": text, "status": "failed", "subject": text, "agent": text, "error": text}));
     }
-    desk.exports.export(None, "", utc(), ExportFormat::Csv, &mut out).unwrap();
+    desk.exports.export(&utc(), "", ExportFormat::Csv, &mut out).unwrap();
     assert_no_formula(out);
 }
 
@@ -32,6 +32,6 @@ fn nor_of_an_audit_entry() {
         let sql = "INSERT INTO audit VALUES (?1, 1, 'ivy', 'reveal', 'ok', ?2, NULL, NULL, ?2, 'ab')";
         desk.sql().execute(sql, (100 + seq, text)).unwrap();
     }
-    desk.audit.export_audit(None, &AuditFilter::default(), utc(), ExportFormat::Csv, &mut out).unwrap();
+    desk.audit.export_audit(&utc(), &AuditFilter::default(), ExportFormat::Csv, &mut out).unwrap();
     assert_no_formula(out);
 }

@@ -8,11 +8,11 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tempfile::TempDir;
+use watchdesk_console::view::{EraseTarget, SourceDraft, StartDraft, StartView};
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_console::view::{EraseTarget, SourceDraft, StartDraft, StartView};
-use watchdesk_model::source::{SourceConfig};
-use watchdesk_model::start::{StartState};
+use watchdesk_model::source::SourceConfig;
+use watchdesk_model::start::StartState;
 use watchdesk_model::{Execution, Status, marked};
 use watchdesk_sources::starting::{Hold, HoldState, Live, NewRun, Resumed, Started, Watcher};
 use watchdesk_sources::{Fetch, Fetched, Page, Resume, SourceError, Start, Traits};
@@ -116,7 +116,7 @@ impl Bench {
     fn move_source(&self, url: &str, existing: bool) {
         let (name, kind, url) = ("platform".to_owned(), "langgraph".to_owned(), url.to_owned());
         let config = SourceConfig { name, kind, url, ..SourceConfig::default() };
-        self.desk.sources.save_source(None, SourceDraft { config, existing, token: None }).unwrap();
+        self.desk.sources.save_source(&utc(), SourceDraft { config, existing, token: None }).unwrap();
     }
 
     /// Another process on the same directory.
@@ -128,7 +128,7 @@ impl Bench {
         let (source, agent, message) = ("platform".to_owned(), agent.to_owned(), "Go".to_owned());
         self.desk
             .starts
-            .start_run(None, StartDraft { source, agent, message, ..StartDraft::default() })
+            .start_run(utc(), StartDraft { source, agent, message, ..StartDraft::default() })
             .await
             .unwrap()
             .id
@@ -166,7 +166,7 @@ impl Bench {
     }
 
     fn audit(&self) -> Vec<String> {
-        let entries = self.desk.audit.audit_entries(&AuditFilter::default(), utc()).unwrap();
+        let entries = self.desk.audit.audit_entries(&utc(), &AuditFilter::default()).unwrap();
         let entries = entries.iter().filter(|entry| !entry.action.starts_with("source_"));
         entries.map(|entry| format!("{} {}", entry.action, entry.outcome)).collect()
     }
@@ -188,7 +188,7 @@ async fn an_agent_takes_one_start_at_a_time_and_each_is_audited_before_its_call(
 async fn a_start_that_was_held_at_a_backup_may_have_run_since() {
     let ((bench, id), there) = (Bench::held().await, tempfile::TempDir::new().unwrap());
     let file = bench.desk.dir.path().join("backup.db");
-    bench.desk.maintenance.back_up(None, &file).unwrap();
+    bench.desk.maintenance.back_up(&utc(), &file).unwrap();
     let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false, None);
     assert_eq!(restored.unwrap().console.starts.start(id).unwrap().row.state, StartState::Unknown);
 }
@@ -203,7 +203,7 @@ async fn nothing_is_started_that_cannot_be_audited() {
         bench
             .desk
             .starts
-            .start_run(None, StartDraft { source, agent, message, ..StartDraft::default() })
+            .start_run(utc(), StartDraft { source, agent, message, ..StartDraft::default() })
             .await
             .is_err()
     );
@@ -280,7 +280,7 @@ async fn a_hold_ends_without_its_token_leaving() {
     let endings: [(End, &str); 3] = [
         (|bench, _| bench.platform.0.lock().hold = Some(HoldState::Over("Rejected.".to_owned())), "Rejected."),
         (|bench, _| bench.move_source("http://127.0.0.1:10", true), "another address"),
-        (|bench, id| bench.desk.starts.give_up_start(None, id).unwrap(), "gave it up"),
+        (|bench, id| bench.desk.starts.give_up_start(&utc(), id).unwrap(), "gave it up"),
     ];
     for (end, why) in endings {
         let (bench, id) = Bench::held().await;
@@ -301,26 +301,26 @@ async fn the_texts_of_a_start_follow_new_rules_erasing_and_the_deletion_of_its_s
     let (admin, _) = bench.desk.access.set_up("ada", &"correct horse".into()).unwrap();
     let row = |id| bench.desk.starts.start(id).unwrap().row;
 
-    bench.desk.configure(Some(&admin), "[[masking.rules]]\nname = 'Staff'\npattern = 'EMP-[0-9]{6}'").unwrap();
-    bench.desk.maintenance.mask_stored(Some(&admin), |_| {}).unwrap();
+    bench.desk.configure(&admin, "[[masking.rules]]\nname = 'Staff'\npattern = 'EMP-[0-9]{6}'").unwrap();
+    bench.desk.maintenance.mask_stored(&admin, |_| {}).unwrap();
     assert!(row(refused).agent.starts_with("[masked:") && row(refused).note.unwrap().starts_with("Ask [masked:"));
     assert!(!bench.desk.holds("447190"));
 
     let ids = running.execution_id.into_iter().collect();
-    bench.desk.maintenance.erase(Some(&admin), &EraseTarget::Executions { ids }, "asked").unwrap();
+    bench.desk.maintenance.erase(&admin, &EraseTarget::Executions { ids }, "asked").unwrap();
     assert_eq!(row(running.id).agent, "(erased)");
 
-    bench.desk.sources.remove_source(Some(&admin), "platform", true).unwrap();
+    bench.desk.sources.remove_source(&admin, "platform", true).unwrap();
     assert_eq!(bench.desk.starts.starts().unwrap(), []);
 }
 
 #[tokio::test]
 async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
     let (bench, id) = Bench::held().await;
-    bench.desk.inbox.deny_all_calls(None, true).unwrap();
+    bench.desk.inbox.deny_all_calls(&utc(), true).unwrap();
     let (source, agent, message) = ("platform".to_owned(), "other".to_owned(), "Go".to_owned());
     let refused =
-        bench.desk.starts.start_run(None, StartDraft { source, agent, message, ..StartDraft::default() }).await;
+        bench.desk.starts.start_run(utc(), StartDraft { source, agent, message, ..StartDraft::default() }).await;
     assert!(refused.unwrap_err().to_string().contains("all calls are denied"));
     assert_eq!(bench.audit().last().unwrap(), "start_run refused");
 
@@ -330,7 +330,7 @@ async fn deny_all_starts_nothing_and_keeps_an_approved_start_held() {
     assert_eq!((row.state, bench.calls().len()), (StartState::Held, 1));
     assert!(row.note.unwrap().contains("all calls are denied"));
 
-    bench.desk.inbox.deny_all_calls(None, false).unwrap();
+    bench.desk.inbox.deny_all_calls(&utc(), false).unwrap();
     bench.desk.starts.follow_start(id, true).await.unwrap();
     assert_eq!(bench.calls(), ["desk", TOKEN]);
 }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use watchdesk_console::form::Suggester;
-use watchdesk_console::view::{FormField};
+use watchdesk_console::view::FormField;
 
 use crate::form::{drawn, fields, mask};
 

@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use watchdesk_console::{Console, Encoding, Options};
+use watchdesk_console::{Caller, Console, Encoding, Options};
+use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
-use watchdesk_model::page::{PageRequest};
 use watchdesk_model::{Summary, Timestamp};
 
 pub const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
@@ -27,8 +27,9 @@ pub fn options(dir: &Path) -> Options {
     Options { data_dir: Some(dir.to_owned()), ..Options::default() }
 }
 
-pub fn utc() -> Clock {
-    Clock { now: Timestamp::now(), zone: chrono_tz::UTC }
+/// Nobody signed in, in UTC.
+pub fn utc() -> Caller {
+    Caller::at(Clock { now: Timestamp::now(), zone: chrono_tz::UTC })
 }
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -78,7 +79,7 @@ impl Desk {
 
     pub fn rows(&self, query: &str) -> Vec<Summary> {
         self.browse
-            .list(&PageRequest { query: query.to_owned(), limit: 1000, ..PageRequest::default() }, utc())
+            .list(&utc(), &PageRequest { query: query.to_owned(), limit: 1000, ..PageRequest::default() })
             .unwrap()
             .rows
     }

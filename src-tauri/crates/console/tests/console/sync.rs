@@ -2,12 +2,13 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use parking_lot::Mutex;
+use watchdesk_console::view::{Health, SourceDraft};
 use watchdesk_console::{Engine, back_off};
 use watchdesk_model::Status;
-use watchdesk_console::view::{Health, SourceDraft};
 use watchdesk_model::source::{SourceErrorKind, SyncProgress};
 
 use crate::fake_platform::{Desk, Platform, until};
+use crate::support::utc;
 
 const NOW: TimeDelta = TimeDelta::zero();
 
@@ -143,8 +144,8 @@ async fn a_source_that_pages_for_ever_or_hangs_holds_up_no_other() {
     looping.world().next_page = Some(Some("20"));
     hanging.fill(1);
     let _shut = hanging.gate.write().await;
-    desk.console.sources.save_source(None, looping.draft("a-looping")).unwrap();
-    desk.console.sources.save_source(None, hanging.draft("b-hanging")).unwrap();
+    desk.console.sources.save_source(&utc(), looping.draft("a-looping")).unwrap();
+    desk.console.sources.save_source(&utc(), hanging.draft("b-hanging")).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     until("the failure", || desk.source("a-looping").health == Health::Failing).await;
     until("the hang", || !hanging.world().read.is_empty()).await;
@@ -237,7 +238,7 @@ async fn a_pass_in_flight_brings_nothing_back_after_a_removal() {
     let shut = desk.platform.gate.write().await;
     let remove = async {
         until("the pass", || !desk.platform.world().read.is_empty()).await;
-        desk.beside().sources.remove_source(None, "dev", true).unwrap();
+        desk.beside().sources.remove_source(&utc(), "dev", true).unwrap();
         drop(shut);
     };
     let (outcome, ()) = tokio::join!(desk.console.sync.sync_once("dev", |_| {}), remove);
@@ -249,10 +250,10 @@ async fn a_pass_in_flight_brings_nothing_back_after_a_removal() {
 async fn the_engine_follows_what_another_process_does_to_the_sources() {
     let (desk, moved) = (Desk::new().await, Platform::start().await);
     let other = desk.beside();
-    other.sources.pause_source(None, "dev", true).unwrap();
+    other.sources.pause_source(&utc(), "dev", true).unwrap();
     let _engine = Engine::for_serve(&desk.console).await.unwrap();
     moved.put("first", "busy", NOW);
-    other.sources.save_source(None, moved.draft("added")).unwrap();
+    other.sources.save_source(&utc(), moved.draft("added")).unwrap();
     until("the added source", || desk.count("source:added status:running") == 1).await;
     assert_eq!((desk.source("dev").health, desk.platform.world().searches), (Health::Paused, 0));
 
@@ -261,8 +262,8 @@ async fn the_engine_follows_what_another_process_does_to_the_sources() {
     until("the run to be read again", || desk.count("source:added status:completed") == 1).await;
 
     desk.platform.fill(2);
-    other.sources.pause_source(None, "dev", false).unwrap();
+    other.sources.pause_source(&utc(), "dev", false).unwrap();
     until("the resumed source", || desk.count("source:dev") == 2).await;
-    other.sources.save_source(None, SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
+    other.sources.save_source(&utc(), SourceDraft { existing: true, ..moved.draft("dev") }).unwrap();
     until("the new address", || desk.count("source:dev") == 3).await;
 }

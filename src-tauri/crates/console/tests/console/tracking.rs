@@ -1,5 +1,5 @@
 use chrono::TimeDelta;
-use watchdesk_console::view::{ErrorCode};
+use watchdesk_console::view::ErrorCode;
 use watchdesk_model::{ExecutionId, Status};
 
 use crate::fake_platform::Desk;

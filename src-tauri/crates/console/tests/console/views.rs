@@ -2,16 +2,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use watchdesk_console::ViewWatch;
-use watchdesk_model::preferences::{SavedView};
+use watchdesk_model::preferences::SavedView;
 
 use crate::people::EMAIL;
 use crate::support::{Desk, utc};
 
 fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console::Result<()> {
     desk.views.save_view(
+        &utc(),
         SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() },
         None,
-        utc(),
     )
 }
 
@@ -31,8 +31,8 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
     assert_eq!(saved(&desk), ["About [masked:email]=", "failures=status:failed CUST-77123"]);
 
     desk.views.remove_view("About [masked:email]").unwrap();
-    desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
-    desk.maintenance.mask_stored(None, |_| {}).unwrap();
+    desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
+    desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
     assert!(!desk.holds(EMAIL) && !desk.holds("CUST-77123"));
 }
@@ -42,9 +42,9 @@ fn names_that_become_alike_lose_no_view() {
     let desk = Desk::new();
     let rename = |was, name: &str| {
         desk.views.save_view(
+            &utc(),
             SavedView { name: name.into(), query: "new".into(), ..SavedView::default() },
             Some(was),
-            utc(),
         )
     };
     save(&desk, "My view", "old", false).unwrap();
@@ -62,8 +62,8 @@ fn names_that_a_new_rule_makes_alike_stay_apart() {
     let desk = Desk::new();
     save(&desk, "For CUST-1", "one", false).unwrap();
     save(&desk, "for CUST-2", "two", false).unwrap();
-    desk.configure(None, "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
-    desk.maintenance.mask_stored(None, |_| {}).unwrap();
+    desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
+    desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["For [masked:customer]=one", "for [masked:customer] (2)=two"]);
     desk.views.remove_view("For [masked:customer]").unwrap();
     assert_eq!(saved(&desk), ["for [masked:customer] (2)=two"]);

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use watchdesk_console::{Console, Error, Result, system_clock};
+use watchdesk_console::{Caller, Console, Error, Result};
 use watchdesk_model::Summary;
-use watchdesk_model::query::quoted;
 use watchdesk_model::conversation::{ConversationKey, ConversationRow};
-use watchdesk_model::page::{PageRequest};
+use watchdesk_model::page::PageRequest;
+use watchdesk_model::query::quoted;
 
 use super::lists::{Place, page};
 use super::plain::fields;
@@ -111,7 +111,7 @@ pub fn find(console: &Console, id: &str, source: Option<String>) -> Result<Conve
     let newest = |narrowing: String| {
         let query = format!("conversation:{} {narrowing}", quoted(id));
         let request = PageRequest { query, limit: 1, ..PageRequest::default() };
-        Ok::<_, Error>(console.browse.list(&request, system_clock())?.rows.pop())
+        Ok::<_, Error>(console.browse.list(&Caller::default(), &request)?.rows.pop())
     };
     let source = source.filter(|source| !source.is_empty());
     let run = match newest(source.as_ref().map(|source| format!("source:{}", quoted(source))).unwrap_or_default())? {

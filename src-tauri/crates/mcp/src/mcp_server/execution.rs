@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use watchdesk_console::view::{CallView, RequestView};
 use watchdesk_console::{Console, Error, Result, StoredRun};
 use watchdesk_model::tree::{Node, Tree};
-use watchdesk_console::view::{CallView, RequestView};
 use watchdesk_model::{ExecutionId, Status, StepKind, marked};
 
 use super::plain::{fields, json_of, withhold_suggestions};

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use watchdesk_console::{Console, Error, Result, searches_protected, system_clock};
-use watchdesk_model::query::quoted;
+use watchdesk_console::{Caller, Console, Error, Result, searches_protected};
 use watchdesk_model::page::{Cursor, PageRequest, Paged, Paging, Sort};
+use watchdesk_model::query::quoted;
 use watchdesk_model::{ExecutionId, Word};
 
 use super::NEVER_FOUND;
@@ -44,17 +44,17 @@ impl Reading for ListExecutions {
 
     fn read(self, console: &Console) -> Result<Value> {
         let agent = self.agent_id.filter(|id| !id.is_empty()).map(|id| format!("agent:{} ", quoted(&id)));
-        let (query, clock) = (agent.unwrap_or_default() + &self.query.unwrap_or_default(), system_clock());
+        let (query, caller) = (agent.unwrap_or_default() + &self.query.unwrap_or_default(), Caller::default());
         let unknown = || Error::Invalid(format!("sort is one of {}", Sort::choices()));
         let sort = self.sort.map(|word| Sort::parse(&word).ok_or_else(unknown)).transpose()?.unwrap_or_default();
         let Place { after, number: mut as_of, .. } = Place::parse(self.cursor)?;
         let (rows, next) = page(after, self.limit, fields, |Paging { after, limit }| {
             let request = PageRequest { query: query.clone(), sort, ascending: false, as_of, after, limit };
-            let page = console.browse.list(&request, clock)?;
+            let page = console.browse.list(&caller, &request)?;
             as_of = Some(page.as_of);
             Ok(Paged { rows: page.rows, next: page.next })
         })?;
-        let total = console.browse.count(&query, clock)?;
+        let total = console.browse.count(&caller, &query)?;
         let next = next.map(|after| Place { after: Some(after), number: as_of, run: None }.to_string());
         let mut answer = json!({"total": total, "executions": rows, "next_cursor": next});
         if total == 0 && searches_protected(&query) {

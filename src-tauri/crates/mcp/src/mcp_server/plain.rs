@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use watchdesk_model::marked;
 use watchdesk_console::view::{JsonNode, JsonValue};
+use watchdesk_model::marked;
 
 const WITHHELD: &str = "[withheld]";
 

@@ -6,10 +6,7 @@ mod message;
 mod parts;
 pub mod transcript;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
 use crate::words;
 

@@ -8,8 +8,7 @@ mod tokens;
 mod values;
 
 use chrono_tz::Tz;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
 pub use self::complete::{Completion, complete};

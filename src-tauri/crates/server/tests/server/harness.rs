@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
-use watchdesk_console::{Console, Options, system_clock};
+use watchdesk_console::view::ListenerState;
+use watchdesk_console::{Caller, Console, Options};
 use watchdesk_model::Summary;
-use watchdesk_console::view::{ListenerState};
-use watchdesk_model::page::{PageRequest};
+use watchdesk_model::page::PageRequest;
 use watchdesk_server::Listener;
 
 pub const JSON: (&str, &str) = ("Content-Type", "application/json");
@@ -68,7 +68,7 @@ impl Desk {
     /// Oldest first.
     pub fn rows(&self) -> Vec<Summary> {
         let request = PageRequest { limit: 100, ascending: true, ..PageRequest::default() };
-        self.console.browse.list(&request, system_clock()).unwrap().rows
+        self.console.browse.list(&Caller::default(), &request).unwrap().rows
     }
 
     pub fn state(&self) -> ListenerState {

@@ -3,10 +3,10 @@ use std::net::{Shutdown, TcpStream};
 
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
-use watchdesk_console::Engine;
+use watchdesk_console::view::{Draft, Seen, VerdictDraft};
+use watchdesk_console::{Caller, Engine};
 use watchdesk_model::limits::OPEN_REQUESTS;
 use watchdesk_model::request::{RequestRow, RequestState};
-use watchdesk_console::view::{Draft, Seen, VerdictDraft};
 
 use crate::harness::{Answer, Desk, JSON, one_span};
 
@@ -58,7 +58,10 @@ impl Window {
 
     fn decide(&self, draft: Draft) {
         let RequestRow { id, digest, .. } = self.inbox().remove(0);
-        self.desk.runtime.block_on(self.desk.console.inbox.decide(None, Seen { id, digest }, draft, true)).unwrap();
+        self.desk
+            .runtime
+            .block_on(self.desk.console.inbox.decide(Caller::default(), Seen { id, digest }, draft, true))
+            .unwrap();
     }
 }
 

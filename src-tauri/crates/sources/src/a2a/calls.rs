@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::{SourceErrorKind};
+use watchdesk_model::source::SourceErrorKind;
 
 use super::card::Binding;
 use super::endpoint::Endpoint;

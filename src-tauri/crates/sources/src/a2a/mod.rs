@@ -10,7 +10,7 @@ mod task;
 pub mod wire;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::{SourceKind};
+use watchdesk_model::source::SourceKind;
 
 pub use self::answer::{delivery, part};
 pub use self::card::{Binding, Interface, interface};

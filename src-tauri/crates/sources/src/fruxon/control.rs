@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::source::{SourceErrorKind};
+use watchdesk_model::source::SourceErrorKind;
 
 use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;

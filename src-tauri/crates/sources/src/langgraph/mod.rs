@@ -15,7 +15,7 @@ mod waiting;
 pub mod wire;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::{SourceKind};
+use watchdesk_model::source::SourceKind;
 
 pub use self::asks::asks;
 pub use self::resume::{delivery, resume};

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use watchdesk_console::view::RequestView;
 use watchdesk_console::{Console, system_zone};
-use watchdesk_model::request::{RequestRow};
-use watchdesk_console::view::{RequestView};
+use watchdesk_model::request::RequestRow;
 use watchdesk_model::{ExecutionId, marked};
 
 use super::section;

@@ -1,8 +1,8 @@
 use std::io::{IsTerminal, stdin};
 
-use watchdesk_console::{Console, Session};
 use watchdesk_console::view::{SecretPlace, SourceDraft};
-use watchdesk_model::source::{SourceConfig};
+use watchdesk_console::{Console, Session};
+use watchdesk_model::source::SourceConfig;
 
 use crate::failure::{Failure, Outcome, asking_for_admin};
 use crate::prompt::{Admin, Prompt};
@@ -47,10 +47,7 @@ pub fn run(
     let token = token_stdin.then(read_token).transpose()?;
     let done = format!("Added {name}. `watchdesk sync` loads its runs, as do `serve` and the window.");
     let config = SourceConfig { name, kind, url, token_env, settings };
-    console
-        .sources
-        .save_source(by.as_ref(), SourceDraft { config, token, existing: false })
-        .map_err(asking_for_admin(&by))?;
+    console.sources.save_source(&by, SourceDraft { config, token, existing: false }).map_err(asking_for_admin(&by))?;
     if token_stdin && console.app.app_state(&Session::default())?.secrets == SecretPlace::File {
         note("No keychain is in use, so the token is kept in a file that only you can read.");
     }

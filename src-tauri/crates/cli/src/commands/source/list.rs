@@ -1,7 +1,7 @@
 use std::io::Write;
 
+use watchdesk_console::view::Health;
 use watchdesk_console::{Console, system_zone};
-use watchdesk_console::view::{Health};
 
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible, Number};

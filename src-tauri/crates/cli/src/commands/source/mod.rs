@@ -3,8 +3,8 @@ mod list;
 
 use std::io::Write;
 
-use watchdesk_console::Console;
 use watchdesk_console::view::{SourceDraft, TestResult};
+use watchdesk_console::{Caller, Console};
 
 use crate::failure::{Failure, Outcome, asking_for_admin};
 use crate::prompt::{Admin, Prompt};
@@ -39,14 +39,14 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
         Command::Add(args) => add::run(args, console, prompt)?,
         Command::Test { name } => super::block_on(test(&name, console))?,
         Command::Pause { name } => {
-            console.sources.pause_source(None, &name, true).map(|()| format!("Paused {name}."))?
+            console.sources.pause_source(&Caller::default(), &name, true).map(|()| format!("Paused {name}."))?
         }
         Command::Resume { name } => {
-            console.sources.pause_source(None, &name, false).map(|()| format!("Resumed {name}."))?
+            console.sources.pause_source(&Caller::default(), &name, false).map(|()| format!("Resumed {name}."))?
         }
         Command::Remove { name, delete_data, admin } => {
             let by = admin.sign_in(console, prompt)?;
-            console.sources.remove_source(by.as_ref(), &name, delete_data).map_err(asking_for_admin(&by))?;
+            console.sources.remove_source(&by, &name, delete_data).map_err(asking_for_admin(&by))?;
             let data =
                 if delete_data { " and its executions" } else { ". Its executions stay; --delete-data deletes them" };
             format!("Removed {name}{data}.")
@@ -59,7 +59,11 @@ async fn test(name: &str, console: &Console) -> Outcome<String> {
     let saved =
         console.sources.sources()?.fetched.into_iter().find(|source| source.config.name.eq_ignore_ascii_case(name));
     let saved = saved.ok_or_else(|| Failure::Failed(format!("there is no source `{name}` to sync with")))?;
-    match console.sources.test_source(None, SourceDraft { config: saved.config, token: None, existing: true }).await? {
+    match console
+        .sources
+        .test_source(Caller::default(), SourceDraft { config: saved.config, token: None, existing: true })
+        .await?
+    {
         TestResult::Ok { message } => Ok(message),
         TestResult::Failed { problem } => Err(Failure::Failed(problem.message)),
     }
