@@ -1,7 +1,7 @@
 //! Any query is refused with a place inside it, or else runs, and its list and counts agree.
 
 use watchdesk_console::{Caller, Error};
-use watchdesk_model::page::PageRequest;
+use watchdesk_model::PageRequest;
 
 use crate::scratch::Scratch;
 

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 
 use watchdesk_console::view::{Folding, ImportReport};
 use watchdesk_console::{Caller, Console, Encoding, Error, Result};
-use watchdesk_model::ExecutionId;
-use watchdesk_model::page::PageRequest;
+use watchdesk_model::{ExecutionId, PageRequest};
 
 use crate::scratch::Scratch;
 

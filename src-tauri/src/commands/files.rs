@@ -4,9 +4,8 @@ use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::view::Backup;
 use watchdesk_console::{Caller, Console, Result, Service};
-use watchdesk_model::ExecutionId;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::page::PageRequest;
+use watchdesk_model::{ExecutionId, PageRequest};
 
 use super::{Answer, Shown};
 use crate::importing;

@@ -8,17 +8,14 @@ use watchdesk_console::view::*;
 use watchdesk_console::{Error, REVEAL_SECONDS};
 use watchdesk_model::audit::{AuditFilter, AuditPage, Verification};
 use watchdesk_model::config::{Config, Masking};
-use watchdesk_model::conversation::{ConversationKey, ConversationRow};
 use watchdesk_model::link::LinkError;
-use watchdesk_model::page::{Page, PageRequest, Paged, Paging};
 use watchdesk_model::policy::GateRule;
-use watchdesk_model::preferences::{Preferences, SavedView};
-use watchdesk_model::preview::PreviewPart;
 use watchdesk_model::query::{self, Completion, Field};
 use watchdesk_model::request::{RequestId, RequestRow};
-use watchdesk_model::source::SourceKind;
-use watchdesk_model::start::StartRow;
-use watchdesk_model::{ExecutionId, Role, Summary};
+use watchdesk_model::{
+    ConversationKey, ConversationRow, ExecutionId, Page, PageRequest, Paged, Paging, Preferences, PreviewPart, Role,
+    SavedView, SourceKind, StartRow, Summary,
+};
 
 use crate::declare::{Secret, commands, wait};
 

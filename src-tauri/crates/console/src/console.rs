@@ -4,33 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 use watchdesk_sources::Source;
 use watchdesk_store::{Schema, Store};
 
-use crate::access::Accounts;
-use crate::access::audit::AuditLog;
-use crate::access::keys::{Keys, key_record};
-use crate::access::reveal::Reveals;
-use crate::access::rights::Rights;
-use crate::access::secrets::Secrets;
-use crate::browse::Browse;
-use crate::browse::export::Exports;
-use crate::browse::saved_views::SavedViews;
+use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
-use crate::events::Events;
-use crate::inbox::Inbox;
-use crate::ingest::Ingest;
-use crate::ingest::relay::Relay;
-use crate::maintenance::Maintenance;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::Settings;
-use crate::settings::app::App;
-use crate::settings::rules::MaskingRules;
-use crate::starts::Starts;
-use crate::sync::SourceSync;
-use crate::sync::sources::SourceList;
-use crate::{DataDir, Error, Lock, Result, Service};
+use crate::{
+    Accounts, App, AuditLog, Browse, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Keys, Lock, Maintenance,
+    MaskingRules, Relay, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings, SourceList, SourceSync,
+    Starts,
+};
 
 /// Shared by all who have the database open, so that it is not replaced under them.
 pub(crate) const OPEN_LOCK: &str = "open";
@@ -74,6 +58,13 @@ pub struct Console {
 
 impl Service for Console {}
 
+/// Builds a service from the shared parts of these names. Those after the semicolon are its own, and start empty.
+macro_rules! wire {
+    ($service:ident: $($shared:ident),+ $(; $($own:ident),+)?) => {
+        Arc::new($service { $($shared: Clone::clone(&$shared),)+ $($($own: Default::default()),+)? })
+    };
+}
+
 impl Console {
     pub fn open(options: Options) -> Result<Self> {
         let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
@@ -92,142 +83,28 @@ impl Console {
         let (outputs, open_runs, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
 
         // Each holds only services that stand above it.
-        let events = Arc::new(Events { store: store.clone(), counters: Default::default() });
-        let keys = Arc::new(Keys {
-            dir: dir.clone(),
-            store: store.clone(),
-            secrets: secrets.clone(),
-            key_record: key_record.clone(),
-            masker: Default::default(),
-        });
-        let rights = Arc::new(Rights { store: store.clone() });
-        let masking = Arc::new(MaskingRules { store: store.clone(), compiled: Default::default(), keys: keys.clone() });
-        let indexer = Arc::new(Indexer {
-            store: store.clone(),
-            has_engine: Default::default(),
-            log_was_held: Default::default(),
-            events: events.clone(),
-        });
-        let access = Arc::new(Accounts {
-            dir: dir.clone(),
-            demo,
-            store: store.clone(),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            indexer: indexer.clone(),
-        });
-        let reveals = Arc::new(Reveals {
-            store: store.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            access: access.clone(),
-        });
-        let app = Arc::new(App {
-            dir: dir.clone(),
-            demo,
-            store: store.clone(),
-            secrets: secrets.clone(),
-            listener: Default::default(),
-            turned_away: Default::default(),
-            alarm_told: Default::default(),
-            events: events.clone(),
-            access: access.clone(),
-        });
-        let browse = Arc::new(Browse {
-            demo,
-            store: store.clone(),
-            open_runs: Arc::clone(&open_runs),
-            indexer: indexer.clone(),
-        });
-        let audit = Arc::new(AuditLog { store: store.clone(), rights: rights.clone(), browse: browse.clone() });
-        let exports = Arc::new(Exports { rights: rights.clone(), browse: browse.clone() });
-        let views = Arc::new(SavedViews {
-            store: store.clone(),
-            keys: keys.clone(),
-            masking: masking.clone(),
-            app: app.clone(),
-            browse: browse.clone(),
-        });
-        let ingest = Arc::new(Ingest {
-            store: store.clone(),
-            last_arrival: Arc::clone(&last_arrival),
-            keys: keys.clone(),
-            masking: masking.clone(),
-            indexer: indexer.clone(),
-        });
-        let sources = Arc::new(SourceList {
-            dir: dir.clone(),
-            store: store.clone(),
-            secrets: secrets.clone(),
-            outputs: Arc::clone(&outputs),
-            connector: Default::default(),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            indexer: indexer.clone(),
-        });
-        let inbox = Arc::new(Inbox {
-            dir: dir.clone(),
-            store: store.clone(),
-            has_window: Default::default(),
-            in_flight: Default::default(),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            browse: browse.clone(),
-            ingest: ingest.clone(),
-            sources: sources.clone(),
-        });
-        let relay = Arc::new(Relay { dir: dir.clone(), ingest: ingest.clone(), inbox: inbox.clone() });
-        let sync = Arc::new(SourceSync {
-            dir: dir.clone(),
-            store: store.clone(),
-            events: events.clone(),
-            ingest: ingest.clone(),
-            sources: sources.clone(),
-            inbox: inbox.clone(),
-        });
-        let starts = Arc::new(Starts {
-            dir: dir.clone(),
-            store: store.clone(),
-            secrets: secrets.clone(),
-            outputs: Arc::clone(&outputs),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            ingest: ingest.clone(),
-            sources: sources.clone(),
-        });
-        let settings = Arc::new(Settings {
-            store: store.clone(),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            inbox: inbox.clone(),
-        });
-        let maintenance = Arc::new(Maintenance {
-            dir: dir.clone(),
-            store: store.clone(),
-            outputs: Arc::clone(&outputs),
-            open_runs: Arc::clone(&open_runs),
-            last_arrival: Arc::clone(&last_arrival),
-            events: events.clone(),
-            keys: keys.clone(),
-            rights: rights.clone(),
-            masking: masking.clone(),
-            indexer: indexer.clone(),
-            views: views.clone(),
-            inbox: inbox.clone(),
-            relay: relay.clone(),
-            starts: starts.clone(),
-            settings: settings.clone(),
-        });
+        let events = wire!(Events: store; counters);
+        let keys = wire!(Keys: dir, store, secrets, key_record; masker);
+        let rights = wire!(Rights: store);
+        let masking = wire!(MaskingRules: store, keys; compiled);
+        let indexer = wire!(Indexer: store, events; has_engine, log_was_held);
+        let access = wire!(Accounts: dir, demo, store, events, keys, rights, indexer);
+        let reveals = wire!(Reveals: store, keys, rights, masking, access);
+        let app = wire!(App: dir, demo, store, secrets, events, access; listener, turned_away, alarm_told);
+        let browse = wire!(Browse: demo, store, open_runs, indexer);
+        let audit = wire!(AuditLog: store, rights, browse);
+        let exports = wire!(Exports: rights, browse);
+        let views = wire!(SavedViews: store, keys, masking, app, browse);
+        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer);
+        let sources =
+            wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
+        let inbox =
+            wire!(Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources; has_window, in_flight);
+        let relay = wire!(Relay: dir, ingest, inbox);
+        let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
+        let starts = wire!(Starts: dir, store, secrets, outputs, events, keys, rights, masking, ingest, sources);
+        let settings = wire!(Settings: store, events, keys, rights, masking, inbox);
+        let maintenance = wire!(Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer, views, inbox, relay, starts, settings);
         Ok(Self {
             events,
             keys,

@@ -44,3 +44,26 @@ pub use settings::{config_from_toml, config_to_toml, detectors};
 pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_formats::otlp::Encoding;
 pub use watchdesk_store::Cancel;
+
+// The services, which name each other.
+pub(crate) use access::audit::AuditLog;
+pub(crate) use access::keys::Keys;
+pub(crate) use access::reveal::Reveals;
+pub(crate) use access::rights::Rights;
+pub(crate) use access::secrets::Secrets;
+pub(crate) use access::{Accounts, PermissionCheck};
+pub(crate) use browse::Browse;
+pub(crate) use browse::export::Exports;
+pub(crate) use browse::saved_views::SavedViews;
+pub(crate) use events::Events;
+pub(crate) use inbox::Inbox;
+pub(crate) use ingest::Ingest;
+pub(crate) use ingest::relay::Relay;
+pub(crate) use maintenance::Maintenance;
+pub(crate) use maintenance::indexer::Indexer;
+pub(crate) use settings::Settings;
+pub(crate) use settings::app::App;
+pub(crate) use settings::rules::MaskingRules;
+pub(crate) use starts::Starts;
+pub(crate) use sync::SourceSync;
+pub(crate) use sync::sources::SourceList;

@@ -15,9 +15,8 @@ use chrono::TimeDelta;
 use serde_json::json;
 use watchdesk_console::view::ImportReport;
 use watchdesk_console::{Caller, Console, Encoding, Engine, Error, Result, Service, system_clock};
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
-use watchdesk_model::{Execution, ExecutionId, Status};
+use watchdesk_model::{Execution, ExecutionId, PageRequest, Status};
 
 use self::schedule::Batch;
 

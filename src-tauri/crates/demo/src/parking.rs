@@ -4,10 +4,9 @@ use chrono::TimeDelta;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use watchdesk_console::{Caller, Console, Result, parked};
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
 use watchdesk_model::request::{Collected, RequestState};
-use watchdesk_model::{Execution, StepKind, Summary, Timestamp};
+use watchdesk_model::{Execution, PageRequest, StepKind, Summary, Timestamp};
 
 use super::agents::asking;
 use super::moment::as_of;

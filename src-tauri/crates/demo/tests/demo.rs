@@ -6,9 +6,8 @@ use tempfile::TempDir;
 use watchdesk_console::view::{Draft, Seen, VerdictDraft};
 use watchdesk_console::{Caller, Console, Engine, ExportFormat, Options, system_clock};
 use watchdesk_demo as demo;
-use watchdesk_model::page::{PageRequest, Paging};
 use watchdesk_model::query::Clock;
-use watchdesk_model::{Execution, ExecutionId, Status, StepKind, Summary, Timestamp, Word};
+use watchdesk_model::{Execution, ExecutionId, PageRequest, Paging, Status, StepKind, Summary, Timestamp, Word};
 
 fn open(demo: bool) -> (TempDir, Console) {
     let dir = TempDir::new().unwrap();

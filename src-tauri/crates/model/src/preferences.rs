@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::page::Sort;
-use crate::words;
+use crate::{Sort, words};
 
 words! {
     #[derive(Default)]

@@ -3,8 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::source::SourceProblem;
-use crate::words;
+use crate::{SourceProblem, words};
 
 words! {
     Match {

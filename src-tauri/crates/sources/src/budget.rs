@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// After a pass with much to fetch, a new request must not wait for all of that to be earned back.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::{Ability, SourceConfig};
+use watchdesk_model::{Ability, SourceConfig};
 
 use crate::http::Http;
 use crate::{Cancel, Decide, Fetch, PreviewMapping, Resume, SourceError, Start};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use watchdesk_model::source::{Setting, SourceConfig};
+use watchdesk_model::{Setting, SourceConfig};
 
 use crate::SourceError;
 use crate::budget::Budget;

@@ -14,8 +14,8 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use watchdesk_formats::json;
+use watchdesk_model::SourceErrorKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
-use watchdesk_model::source::SourceErrorKind;
 
 use crate::SourceError;
 use crate::http::{Failed, Http};

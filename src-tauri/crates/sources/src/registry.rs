@@ -2,7 +2,7 @@
 
 use secrecy::SecretString;
 use serde_json::Value;
-use watchdesk_model::source::{Ability, SourceConfig, SourceKind};
+use watchdesk_model::{Ability, SourceConfig, SourceKind};
 
 use crate::budget::Budget;
 use crate::connected::Connector;

@@ -2,7 +2,7 @@
 
 use url::Url;
 use url::form_urlencoded::byte_serialize;
-use watchdesk_model::source::{Setting, SourceConfig};
+use watchdesk_model::{Setting, SourceConfig};
 
 use crate::SourceError;
 

@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use watchdesk_model::preview::PreviewPart;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::{SourceErrorKind, SourceProblem};
-use watchdesk_model::{Execution, Timestamp};
+use watchdesk_model::{Execution, PreviewPart, SourceErrorKind, SourceProblem, Timestamp};
 
 use crate::starting::{Agent, Hold, HoldState, NewRun, Resumed, Started, Watcher};
 

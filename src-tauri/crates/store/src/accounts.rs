@@ -2,8 +2,7 @@
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::account::Account;
-use watchdesk_model::{Timestamp, Word};
+use watchdesk_model::{Account, Timestamp, Word};
 use watchdesk_privacy::Holder;
 
 use crate::columns::{Columns, micros};

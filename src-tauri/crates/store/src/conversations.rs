@@ -1,9 +1,7 @@
 //! Conversations, and the executions in each.
 
-use watchdesk_model::conversation::{ConversationKey, ConversationRow};
-use watchdesk_model::page::{Cursor, Paged, Paging};
 use watchdesk_model::usage::Total;
-use watchdesk_model::{ExecutionId, Summary, names};
+use watchdesk_model::{ConversationKey, ConversationRow, Cursor, ExecutionId, Paged, Paging, Summary, names};
 
 use crate::columns::Columns;
 use crate::executions::{SUMMARY, summary};

@@ -2,8 +2,8 @@
 
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
-use watchdesk_model::page::{Cursor, Page, PageRequest, Sort};
 use watchdesk_model::query::Query;
+use watchdesk_model::{Cursor, Page, PageRequest, Sort};
 
 use crate::executions::{SUMMARY, summary};
 use crate::filter::{Filter, Period, Terms};

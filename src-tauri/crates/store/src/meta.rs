@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use watchdesk_model::config::Config;
 use watchdesk_model::policy::GatePolicy;
-use watchdesk_model::preferences::{Preferences, SavedView};
+use watchdesk_model::{Preferences, SavedView};
 
 use crate::{Reader, Result, Writer};
 

@@ -2,9 +2,11 @@
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::source::{ReceivedSource, SourceConfig, SourceProblem, SyncProgress};
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Diagnostic, Execution, ExecutionId, Outline, Status, Step, Timestamp, marked};
+use watchdesk_model::{
+    Diagnostic, Execution, ExecutionId, Outline, ReceivedSource, SourceConfig, SourceProblem, Status, Step,
+    SyncProgress, Timestamp, marked,
+};
 
 use crate::columns::Columns;
 use crate::{Reader, Result, Writer, parts};

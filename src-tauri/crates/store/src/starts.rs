@@ -1,8 +1,7 @@
 //! The runs that were started from here.
 
 use rusqlite::Row;
-use watchdesk_model::start::{StartRow, StartState, Target};
-use watchdesk_model::{ExecutionId, Timestamp, Word, marked};
+use watchdesk_model::{ExecutionId, StartRow, StartState, Target, Timestamp, Word, marked};
 use watchdesk_privacy::Note;
 
 use crate::columns::Columns;

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use watchdesk_console::Console;
 use watchdesk_console::view::Found;
-use watchdesk_model::page::PageRequest;
+use watchdesk_model::PageRequest;
 
 use super::list;
 use crate::failure::Outcome;

@@ -2,8 +2,7 @@ use std::io::Write;
 
 use chrono_tz::Tz;
 use watchdesk_console::{Caller, Console, searches_protected};
-use watchdesk_model::Summary;
-use watchdesk_model::page::{PageRequest, Sort};
+use watchdesk_model::{PageRequest, Sort, Summary};
 
 use crate::failure::Outcome;
 use crate::query::QueryArgs;

@@ -3,8 +3,7 @@ use std::io::{self, Write};
 use serde_json::json;
 use watchdesk_console::view::{StartDraft, StartOutput, StartView};
 use watchdesk_console::{Console, Error, Service};
-use watchdesk_model::marked;
-use watchdesk_model::start::{StartState, Target};
+use watchdesk_model::{StartState, Target, marked};
 
 use super::word;
 use crate::failure::{Failure, Outcome};

@@ -5,7 +5,7 @@ use futures_util::stream::FuturesUnordered;
 use indicatif::MultiProgress;
 use watchdesk_console::view::Health;
 use watchdesk_console::{Console, Result, SyncOutcome};
-use watchdesk_model::source::SyncProgress;
+use watchdesk_model::SyncProgress;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::format::counted;

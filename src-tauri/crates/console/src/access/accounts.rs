@@ -1,9 +1,8 @@
 //! Adding, changing and removing accounts.
 
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_model::account::Account;
 use watchdesk_model::audit::Action;
-use watchdesk_model::{Role, Timestamp};
+use watchdesk_model::{Account, Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 

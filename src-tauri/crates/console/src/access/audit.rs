@@ -8,10 +8,8 @@ use watchdesk_model::query::{self, Clock, Field, Query, Test};
 use watchdesk_model::{ExecutionId, Timestamp};
 use watchdesk_store::{AuditQuery, NewAuditEntry, Store};
 
-use crate::access::rights::Rights;
-use crate::browse::Browse;
 use crate::browse::rows::{write_header, write_line, write_row};
-use crate::{Caller, Error, ExportFormat, Result};
+use crate::{Browse, Caller, Error, ExportFormat, Result, Rights};
 
 const CSV_COLUMNS: [&str; 10] =
     ["seq", "at", "actor", "action", "outcome", "reason", "execution_id", "value_id", "detail", "hash"];

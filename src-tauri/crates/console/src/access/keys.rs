@@ -9,9 +9,8 @@ use watchdesk_model::{Class, Role, Word};
 use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};
 use watchdesk_store::{KeyRecord, OpenKey, Store};
 
-use crate::access::secrets::Secrets;
 use crate::data_dir::{read_if_there, remove_if_there, write_private};
-use crate::{DataDir, Error, Result};
+use crate::{DataDir, Error, Result, Secrets};
 
 const FINGERPRINT_KEY: &str = "fingerprint-key";
 const LISTENER_TOKEN: &str = "listener-token";

@@ -19,11 +19,7 @@ pub(crate) use rights::PermissionCheck;
 pub use session::{DEMO_PASSPHRASE, Session};
 use watchdesk_store::{NewAuditEntry, Reader, Store};
 
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::events::Events;
-use crate::maintenance::indexer::Indexer;
-use crate::{DataDir, Error, Result};
+use crate::{DataDir, Error, Events, Indexer, Keys, Result, Rights};
 
 /// In the audit log, when nobody is signed in. No account can have this name.
 const NOBODY: &str = "(not signed in)";

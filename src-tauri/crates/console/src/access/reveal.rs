@@ -8,12 +8,9 @@ use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_privacy::{Fingerprint, KeyError, Place};
 use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::access::{Accounts, PermissionCheck, Session, require_reason};
-use crate::settings::rules::MaskingRules;
+use crate::access::{Session, require_reason};
 use crate::view::Found;
-use crate::{Caller, Error, Result};
+use crate::{Accounts, Caller, Error, Keys, MaskingRules, PermissionCheck, Result, Rights};
 
 /// How long a revealed value stays on screen, and on the clipboard.
 pub const REVEAL_SECONDS: u32 = 30;

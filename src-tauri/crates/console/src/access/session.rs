@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use secrecy::SecretString;
-use watchdesk_model::Timestamp;
-use watchdesk_model::account::Account;
 use watchdesk_model::audit::Action;
-use watchdesk_model::preferences::Preferences;
+use watchdesk_model::{Account, Preferences, Timestamp};
 use watchdesk_store::NewAuditEntry;
 
 use super::{Accounts, Caller, SignedIn};

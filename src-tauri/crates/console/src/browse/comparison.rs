@@ -4,10 +4,9 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use watchdesk_model::cause::cause;
 use watchdesk_model::difference::{same_text, side_by_side};
-use watchdesk_model::page::{Cursor, PageRequest};
 use watchdesk_model::query::{Field, with_term};
 use watchdesk_model::tree::Node;
-use watchdesk_model::{Execution, ExecutionId, Step, Word, marked, pointer, spend};
+use watchdesk_model::{Cursor, Execution, ExecutionId, PageRequest, Step, Word, marked, pointer, spend};
 use watchdesk_store::{Reader, Run};
 
 use super::execution::tools;

@@ -1,10 +1,8 @@
 //! An agent's conversations, and one conversation's executions and transcript. Every list is paged, newest first.
 
-use watchdesk_model::conversation::{ConversationKey, ConversationRow};
 use watchdesk_model::messages::history::Prints;
 use watchdesk_model::messages::transcript;
-use watchdesk_model::page::{Cursor, Paged, Paging};
-use watchdesk_model::{Execution, Summary, query};
+use watchdesk_model::{ConversationKey, ConversationRow, Cursor, Execution, Paged, Paging, Summary, query};
 use watchdesk_store::Reader;
 
 use super::Browse;

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use watchdesk_model::blame::{Blame, Reason};
-use watchdesk_model::conversation::ConversationKey;
 use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
-    Annotation, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, marked, query, trace,
+    Annotation, ConversationKey, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, marked,
+    query, trace,
 };
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};

@@ -7,15 +7,13 @@ use std::sync::Arc;
 use serde_json::Value;
 use watchdesk_model::audit::Action;
 use watchdesk_model::fields::{Part, Role};
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::tree::Node;
-use watchdesk_model::{Execution, ExecutionId, FORMAT, Protected, Summary, marked, pointer};
+use watchdesk_model::{Execution, ExecutionId, FORMAT, PageRequest, Protected, Summary, marked, pointer};
 use watchdesk_store::NewAuditEntry;
 
-use crate::access::rights::Rights;
+use crate::browse::load_step;
 use crate::browse::rows::{object, write_header, write_line, write_row};
-use crate::browse::{Browse, load_step};
-use crate::{Caller, Error, Result};
+use crate::{Browse, Caller, Error, Result, Rights};
 
 const PAGE: u32 = 500;
 const CSV_COLUMNS: [&str; 22] = [

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use watchdesk_model::page::{Page, PageRequest};
 use watchdesk_model::query::{self, Completion, Field, Query, Term, Test};
-use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
+use watchdesk_model::{ExecutionId, Page, PageRequest, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{FACETS, FacetCounts};
 

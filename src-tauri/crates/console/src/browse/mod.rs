@@ -28,8 +28,7 @@ use watchdesk_model::query::{Clock, Query, Test};
 use watchdesk_model::{ExecutionId, Step, marked};
 use watchdesk_store::{Reader, Run, Store, Stored};
 
-use crate::maintenance::indexer::Indexer;
-use crate::{Error, Result};
+use crate::{Error, Indexer, Result};
 
 /// Reads executions.
 #[derive(Clone)]

@@ -4,17 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use watchdesk_model::preferences::SavedView;
 use watchdesk_model::query::Query;
-use watchdesk_model::{Execution, marked};
+use watchdesk_model::{Execution, SavedView, marked};
 use watchdesk_store::{Reader, Store};
 
-use crate::access::keys::Keys;
-use crate::browse::Browse;
-use crate::settings::app::{App, display_clock};
-use crate::settings::rules::MaskingRules;
+use crate::settings::app::display_clock;
 use crate::view::Destination;
-use crate::{Caller, Error, Notice, Result};
+use crate::{App, Browse, Caller, Error, Keys, MaskingRules, Notice, Result};
 
 const MOST_VIEWS: usize = 100;
 const LONGEST_NAME: usize = 80;

@@ -9,11 +9,10 @@ use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
 use super::{Inbox, content, drafts, entry, find, passwords, scope};
-use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
 use crate::view::{Draft, Resolution, Seen, VerdictDraft};
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, PermissionCheck, Result, Service};
 
 const REFUSALS_AT_ONCE: usize = 8;
 

@@ -8,8 +8,7 @@ use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_store::{NewAuditEntry, Writer};
 
 use super::Inbox;
-use crate::access::PermissionCheck;
-use crate::{Caller, Error, Result, inbox};
+use crate::{Caller, Error, PermissionCheck, Result, inbox};
 
 impl Inbox {
     /// Whoever may reject one call may stop them all. Only an admin lets them through again.

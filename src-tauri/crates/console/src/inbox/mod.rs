@@ -37,14 +37,7 @@ pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_
 pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::originals::rendered;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::browse::Browse;
-use crate::events::Events;
-use crate::ingest::Ingest;
-use crate::settings::rules::MaskingRules;
-use crate::sync::sources::SourceList;
-use crate::{DataDir, Error, Result, Service};
+use crate::{Browse, DataDir, Error, Events, Ingest, Keys, MaskingRules, Result, Rights, Service, SourceList};
 
 /// Takes requests in, and sends decisions out.
 #[derive(Clone)]

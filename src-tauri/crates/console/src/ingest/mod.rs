@@ -17,11 +17,8 @@ use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
-use crate::access::keys::Keys;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::rules::MaskingRules;
 use crate::view::{ImportReport, Rejection};
-use crate::{Error, Result, inbox};
+use crate::{Error, Indexer, Keys, MaskingRules, Result, inbox};
 
 /// The source of a pushed or imported execution that names none.
 const UNNAMED_SOURCE: &str = "import";

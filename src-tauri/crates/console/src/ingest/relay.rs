@@ -11,10 +11,9 @@ use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level};
 pub use watchdesk_sources::{SourceError, http};
 
 use crate::engine::ENGINE_LOCK;
-use crate::inbox::Inbox;
 pub use crate::inbox::{Report, can_check, secret_arguments};
-use crate::ingest::{Ingest, Intake};
-use crate::{DataDir, Error, Lock, Result};
+use crate::ingest::Intake;
+use crate::{DataDir, Error, Inbox, Ingest, Lock, Result};
 
 /// Followed by the id of the connection's run.
 const LOCK_PREFIX: &str = "connection-";

@@ -8,9 +8,9 @@ use watchdesk_privacy::Fingerprint;
 use watchdesk_store::{NewAuditEntry, Reader};
 
 use super::Maintenance;
-use crate::access::{PermissionCheck, require_reason};
+use crate::access::require_reason;
 use crate::view::{EraseTarget, Removal};
-use crate::{Caller, Error, Lock, Result};
+use crate::{Caller, Error, Lock, PermissionCheck, Result};
 
 const CLEARING_LOCK: &str = "clearing";
 

@@ -9,8 +9,7 @@ use watchdesk_model::Timestamp;
 use watchdesk_store::{IndexBatch, Store};
 
 use super::AFTER_FAILURE;
-use crate::Result;
-use crate::events::Events;
+use crate::{Events, Result};
 
 /// A backup reads for minutes, and senders wait while the log does.
 const WAIT_FOR_READERS: Duration = Duration::from_millis(250);

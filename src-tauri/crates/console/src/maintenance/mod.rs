@@ -14,19 +14,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use watchdesk_store::{Error as StoreError, Store};
 
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
 use crate::browse::OpenRuns;
-use crate::browse::saved_views::SavedViews;
-use crate::events::Events;
-use crate::inbox::Inbox;
-use crate::ingest::relay::Relay;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::Settings;
-use crate::settings::rules::MaskingRules;
-use crate::starts::Starts;
 use crate::view::StartOutput;
-use crate::{DataDir, Error, Result, Service};
+use crate::{
+    DataDir, Error, Events, Inbox, Indexer, Keys, MaskingRules, Relay, Result, Rights, SavedViews, Service, Settings,
+    Starts,
+};
 
 /// Also the most often that the window is told to refresh.
 const WATCH_EVERY: Duration = Duration::from_millis(250);

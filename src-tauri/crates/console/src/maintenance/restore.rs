@@ -11,11 +11,11 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry, Schema, Store, with_ending};
 
-use crate::access::{PermissionCheck, actor};
+use crate::access::actor;
 use crate::console::OPEN_LOCK;
 use crate::data_dir::{DATABASE, owner_only, sync_folder};
 use crate::inbox::deny_all;
-use crate::{Caller, Console, DataDir, Error, Options, Result};
+use crate::{Caller, Console, DataDir, Error, Options, PermissionCheck, Result};
 
 /// The database comes first: its log without it is refused, whereas it would open without its log and lack commits.
 const ENDINGS: [&str; 4] = ["", "-wal", "-shm", "-journal"];

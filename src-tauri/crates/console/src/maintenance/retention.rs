@@ -9,8 +9,7 @@ use watchdesk_model::{Role, Timestamp};
 use watchdesk_store::{Aged, NewAuditEntry, Store};
 
 use super::Maintenance;
-use crate::access::PermissionCheck;
-use crate::{Caller, Result, Service};
+use crate::{Caller, PermissionCheck, Result, Service};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const ROUND_EVERY: Duration = Duration::from_secs(60);

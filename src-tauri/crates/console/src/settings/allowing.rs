@@ -7,10 +7,9 @@ use watchdesk_model::{Role, marked};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use super::Settings;
-use crate::access::PermissionCheck;
 use crate::settings::policy;
 use crate::view::{Draft, Seen, VerdictDraft};
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, PermissionCheck, Result, Service};
 
 fn allowing(by: &Caller) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)

@@ -5,16 +5,12 @@ use std::time::Instant;
 
 use chrono_tz::Tz;
 use parking_lot::Mutex;
-use watchdesk_model::Timestamp;
-use watchdesk_model::preferences::Preferences;
 use watchdesk_model::query::Clock;
+use watchdesk_model::{Preferences, Timestamp};
 use watchdesk_store::Store;
 
-use crate::access::Accounts;
-use crate::access::secrets::Secrets;
-use crate::events::Events;
 use crate::view::{Alarm, AppState, ListenerState};
-use crate::{DataDir, Error, Result, Service, Session};
+use crate::{Accounts, DataDir, Error, Events, Result, Secrets, Service, Session};
 
 /// Preferences, the listener's state and alarms.
 #[derive(Clone)]

@@ -16,14 +16,9 @@ use watchdesk_model::spend::{self, Price};
 use watchdesk_privacy::{Rules, detect};
 use watchdesk_store::Store;
 
-use crate::access::PermissionCheck;
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::events::Events;
-use crate::inbox::{Inbox, deny_all};
-use crate::settings::rules::MaskingRules;
+use crate::inbox::deny_all;
 use crate::view::DetectorInfo;
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, Events, Inbox, Keys, MaskingRules, PermissionCheck, Result, Rights, Service};
 
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 

@@ -8,8 +8,7 @@ use watchdesk_privacy::{Note, Rules};
 use watchdesk_store::{Reader, Store};
 
 use super::compile;
-use crate::access::keys::Keys;
-use crate::{Error, Result};
+use crate::{Error, Keys, Result};
 
 const LONGEST_REASON: usize = 1000;
 

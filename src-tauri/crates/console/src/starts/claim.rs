@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::start::{StartRow, StartState, Target};
-use watchdesk_model::{Role, marked};
+use watchdesk_model::{Role, StartRow, StartState, Target, marked};
 use watchdesk_sources::starting::Agent;
 use watchdesk_sources::{Source, http};
 use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
@@ -12,10 +11,9 @@ use watchdesk_store::{NewAuditEntry, NewStart, Reader, SourceRecord};
 use super::draft::read;
 use super::following::Call;
 use super::{Starts, lock_name};
-use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::view::StartDraft;
-use crate::{Caller, Error, Lock, Result, Service};
+use crate::{Caller, Error, Lock, PermissionCheck, Result, Service};
 
 /// The engine holds an agent's lock for an instant when it looks for what a crash left.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);

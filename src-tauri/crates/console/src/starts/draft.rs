@@ -2,9 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use watchdesk_model::marked;
-use watchdesk_model::source::Ability;
-use watchdesk_model::start::Target;
+use watchdesk_model::{Ability, Target, marked};
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::NewRun;
 use watchdesk_store::SourceRecord;

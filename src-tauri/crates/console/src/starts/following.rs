@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
-use watchdesk_model::start::{StartRow, StartState};
-use watchdesk_model::{Execution, ExecutionId, Status};
+use watchdesk_model::{Execution, ExecutionId, StartRow, StartState, Status};
 use watchdesk_sources::starting::{Hold, Live, NewRun, Started};
 use watchdesk_sources::{Fetched, Source};
 

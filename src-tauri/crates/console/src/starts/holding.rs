@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
-use watchdesk_model::start::{StartRow, StartState};
+use watchdesk_model::{Role, StartRow, StartState};
 use watchdesk_sources::starting::{Hold, HoldState, Resumed};
 use watchdesk_sources::{Source, http};
 use watchdesk_store::{NewAuditEntry, StartRecord};
@@ -12,8 +11,7 @@ use watchdesk_store::{NewAuditEntry, StartRecord};
 use super::following::Call;
 use super::output::Transcript;
 use super::{Starts, entry, find, lock_name, token_key};
-use crate::access::PermissionCheck;
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, PermissionCheck, Result, Service};
 
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 const WHILE_PAUSED: Duration = Duration::from_secs(2);

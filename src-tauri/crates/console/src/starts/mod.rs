@@ -22,21 +22,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::marked;
-use watchdesk_model::start::{StartRow, StartState};
+use watchdesk_model::{StartRow, StartState, marked};
 use watchdesk_sources::Source;
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
 
 pub(crate) use self::reconcile::reconcile_starts;
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::access::secrets::Secrets;
-use crate::events::Events;
-use crate::ingest::Ingest;
-use crate::settings::rules::MaskingRules;
-use crate::sync::sources::{SourceList, no_such_source};
+use crate::sync::sources::no_such_source;
 use crate::view::StartOutput;
-use crate::{DataDir, Error, Result, Service};
+use crate::{DataDir, Error, Events, Ingest, Keys, MaskingRules, Result, Rights, Secrets, Service, SourceList};
 
 /// Starts runs, and follows them.
 #[derive(Clone)]

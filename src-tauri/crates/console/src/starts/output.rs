@@ -1,8 +1,7 @@
 //! What a run has said so far. It is in clear only here, and leaves masked.
 
 use serde_json::{Map, Value};
-use watchdesk_model::Class;
-use watchdesk_model::start::StartRow;
+use watchdesk_model::{Class, StartRow};
 use watchdesk_privacy::Speech;
 use watchdesk_sources::starting::NewRun;
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::sleep;
-use watchdesk_model::marked;
-use watchdesk_model::start::StartState;
+use watchdesk_model::{StartState, marked};
 use watchdesk_store::StartRecord;
 
 use super::{Starts, find, lock_name};

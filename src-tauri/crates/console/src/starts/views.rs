@@ -1,9 +1,7 @@
 //! What the Run screen and the command show.
 
 use serde_json::Value;
-use watchdesk_model::source::Ability;
-use watchdesk_model::start::{StartRow, StartState};
-use watchdesk_model::{Execution, ExecutionId, marked, messages};
+use watchdesk_model::{Ability, Execution, ExecutionId, StartRow, StartState, marked, messages};
 use watchdesk_sources::registry;
 use watchdesk_sources::starting::Agent;
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use watchdesk_model::Timestamp;
-use watchdesk_model::source::SourceProblem;
+use watchdesk_model::{SourceProblem, Timestamp};
 use watchdesk_sources::SourceError;
 
 use super::pace::Turns;

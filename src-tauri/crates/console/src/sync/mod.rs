@@ -14,17 +14,13 @@ mod track;
 use std::sync::Arc;
 use std::time::Duration;
 
-use watchdesk_model::ExecutionId;
-use watchdesk_model::source::{SourceProblem, SyncProgress};
+use watchdesk_model::{ExecutionId, SourceProblem, SyncProgress};
 use watchdesk_store::Store;
 
 pub(crate) use self::follow::follow_sources;
 use self::syncer::Syncer;
-use crate::events::Events;
-use crate::inbox::Inbox;
-use crate::ingest::Ingest;
-use crate::sync::sources::{SourceList, no_such_source};
-use crate::{DataDir, Result, Service};
+use crate::sync::sources::no_such_source;
+use crate::{DataDir, Events, Inbox, Ingest, Result, Service, SourceList};
 
 /// A single pass waits out a short `Retry-After`, this many times, and reports a longer one.
 const SHORT_WAIT: Duration = Duration::from_secs(20);

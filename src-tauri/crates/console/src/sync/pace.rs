@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 use watchdesk_sources::budget::Budget;
 use watchdesk_sources::registry;
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::Timestamp;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{SourceErrorKind, Timestamp};
 use watchdesk_sources::{Listed, Page, SourceError};
 
 /// A filtered list may have empty pages, but not without end.

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::source::{SourceErrorKind, SourceProblem, SyncProgress};
-use watchdesk_model::{Diagnostic, ExecutionId, Level, Status, Timestamp};
+use watchdesk_model::{
+    Diagnostic, ExecutionId, Level, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp,
+};
 use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 

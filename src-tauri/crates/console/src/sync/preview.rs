@@ -1,8 +1,7 @@
 //! Shows what a source's mapping makes of its real answers, masked, and stores nothing.
 
 use serde_json::{Value, json};
-use watchdesk_model::preview::PreviewPart;
-use watchdesk_model::{Execution, marked};
+use watchdesk_model::{Execution, PreviewPart, marked};
 use watchdesk_sources::{Preview, SourceError};
 
 use super::sources::SourceList;

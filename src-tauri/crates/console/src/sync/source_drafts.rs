@@ -3,19 +3,17 @@
 use chrono::TimeDelta;
 use secrecy::SecretString;
 use watchdesk_model::audit::Action;
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
-use watchdesk_model::{Role, Timestamp};
+use watchdesk_model::{Role, SourceConfig, SourceErrorKind, Timestamp};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::Network;
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, SyncState};
 
 use super::sources::SourceList;
-use crate::access::PermissionCheck;
 use crate::ingest::check_source_name;
 use crate::sync::sources::{describe, no_such_source, token_key};
 use crate::view::{SourceDraft, TestResult};
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Error, PermissionCheck, Result, Service};
 
 const FIRST_SYNC: TimeDelta = TimeDelta::days(7);
 

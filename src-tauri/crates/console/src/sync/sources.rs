@@ -6,22 +6,20 @@ use std::sync::{Arc, OnceLock};
 use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_model::audit::Action;
-use watchdesk_model::source::{Ability, SourceConfig, SourceErrorKind, SourceKind};
-use watchdesk_model::{Diagnostic, ExecutionId, Level, Role, Status, Summary};
+use watchdesk_model::{
+    Ability, Diagnostic, ExecutionId, Level, Role, SourceConfig, SourceErrorKind, SourceKind, Status, Summary,
+};
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
 use watchdesk_sources::{Source, SourceError, registry};
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, Store, Writer};
 
-use crate::access::keys::Keys;
-use crate::access::rights::Rights;
-use crate::access::secrets::Secrets;
-use crate::access::{PermissionCheck, actor};
-use crate::events::Events;
-use crate::maintenance::indexer::Indexer;
-use crate::settings::rules::MaskingRules;
+use crate::access::actor;
 use crate::view::{FetchedSource, Health, Sources, StartOutput};
-use crate::{Caller, DataDir, Error, Result, Service, sync};
+use crate::{
+    Caller, DataDir, Error, Events, Indexer, Keys, MaskingRules, PermissionCheck, Result, Rights, Secrets, Service,
+    sync,
+};
 
 pub(crate) type Connector = Box<dyn Fn(&SourceConfig) -> Source + Send + Sync>;
 

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use watchdesk_model::Timestamp;
-use watchdesk_model::source::{SourceProblem, SyncProgress};
+use watchdesk_model::{SourceProblem, SyncProgress, Timestamp};
 use watchdesk_sources::budget::in_background;
 use watchdesk_sources::{Source, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};

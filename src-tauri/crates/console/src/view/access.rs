@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use watchdesk_model::account::Account;
-use watchdesk_model::{Class, ExecutionId};
+use watchdesk_model::{Account, Class, ExecutionId};
 
 /// Who is at the window.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]

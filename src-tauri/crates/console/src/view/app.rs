@@ -1,8 +1,7 @@
 use serde::Serialize;
 use ts_rs::TS;
-use watchdesk_model::preferences::Preferences;
 use watchdesk_model::query::QueryError;
-use watchdesk_model::{Timestamp, words};
+use watchdesk_model::{Preferences, Timestamp, words};
 
 use super::Access;
 

@@ -1,7 +1,6 @@
 use serde::Serialize;
 use ts_rs::TS;
-use watchdesk_model::conversation::ConversationRow;
-use watchdesk_model::{Summary, Timestamp};
+use watchdesk_model::{ConversationRow, Summary, Timestamp};
 
 use super::MessageView;
 

@@ -1,9 +1,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
-use watchdesk_model::conversation::ConversationKey;
 use watchdesk_model::summary::Treatments;
-use watchdesk_model::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
+use watchdesk_model::{ConversationKey, Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
 use super::{JsonNode, Payload};
 

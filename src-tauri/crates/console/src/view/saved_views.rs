@@ -1,8 +1,7 @@
 use serde::Serialize;
 use ts_rs::TS;
-use watchdesk_model::ExecutionId;
-use watchdesk_model::preferences::SavedView;
 use watchdesk_model::request::RequestId;
+use watchdesk_model::{ExecutionId, SavedView};
 
 /// Where a link or a notification leads.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

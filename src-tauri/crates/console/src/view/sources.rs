@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use watchdesk_model::source::{Ability, ReceivedSource, SourceConfig, SourceProblem, SyncProgress};
-use watchdesk_model::{Timestamp, words};
+use watchdesk_model::{Ability, ReceivedSource, SourceConfig, SourceProblem, SyncProgress, Timestamp, words};
 
 /// A source as typed into the form.
 #[derive(Clone, Default, Deserialize, TS)]

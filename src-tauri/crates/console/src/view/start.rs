@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use watchdesk_model::request::RequestId;
-use watchdesk_model::start::{StartRow, Target};
+use watchdesk_model::{StartRow, Target};
 
 /// A run as a person asks for it. Blank fields count as left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use watchdesk_model::conversation::ConversationRow;
-use watchdesk_model::page::Paging;
+use watchdesk_model::{ConversationRow, Paging};
 
 use crate::support::Desk;
 

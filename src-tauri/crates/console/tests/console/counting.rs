@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use watchdesk_console::Cancel;
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Field;
-use watchdesk_model::{Summary, Timestamp, Word};
+use watchdesk_model::{PageRequest, Summary, Timestamp, Word};
 
 use crate::support::{Desk, span, utc};
 

@@ -16,8 +16,7 @@ use serde_json::{Value, json};
 use tokio::sync::RwLock;
 use watchdesk_console::view::{FetchedSource, SourceDraft};
 use watchdesk_console::{Caller, Console, Options};
-use watchdesk_model::source::{SourceConfig, SourceProblem};
-use watchdesk_model::{Execution, ExecutionId, Timestamp, limits};
+use watchdesk_model::{Execution, ExecutionId, SourceConfig, SourceProblem, Timestamp, limits};
 
 #[derive(Default)]
 pub struct World {

@@ -1,8 +1,7 @@
 use serde_json::json;
 use watchdesk_console::Session;
-use watchdesk_model::page::{PageRequest, Sort};
-use watchdesk_model::preferences::Preferences;
 use watchdesk_model::query::Field;
+use watchdesk_model::{PageRequest, Preferences, Sort};
 
 use crate::support::{Desk, utc};
 

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use watchdesk_console::Engine;
 use watchdesk_console::view::{Draft, SourceDraft, VerdictDraft};
+use watchdesk_model::SourceConfig;
 use watchdesk_model::request::{RequestRow, RequestState};
-use watchdesk_model::source::SourceConfig;
 
 use crate::scripted_source::{approve, seen};
 use crate::support::{Desk, options, utc};

@@ -1,5 +1,5 @@
 use serde_json::json;
-use watchdesk_model::page::Paging;
+use watchdesk_model::Paging;
 use watchdesk_model::query::Field;
 
 use crate::overview::overview;

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use watchdesk_model::page::Paging;
+use watchdesk_model::Paging;
 
 use crate::overview::overview;
 use crate::support::{Desk, utc};

@@ -3,8 +3,7 @@
 use watchdesk_console::ExportFormat;
 use watchdesk_console::view::SourceDraft;
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::source::SourceConfig;
-use watchdesk_model::{Role, Timestamp};
+use watchdesk_model::{Role, SourceConfig, Timestamp};
 
 use crate::people::assert_refused;
 use crate::support::{Desk, utc};

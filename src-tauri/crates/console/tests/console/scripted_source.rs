@@ -10,8 +10,7 @@ use serde_json::Value;
 use watchdesk_console::Console;
 use watchdesk_console::view::{Draft, Seen, SourceDraft, VerdictDraft};
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, RequestRow, Verb};
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
-use watchdesk_model::{Execution, ExecutionId, Status, Timestamp};
+use watchdesk_model::{Execution, ExecutionId, SourceConfig, SourceErrorKind, Status, Timestamp};
 use watchdesk_sources::{
     Asks, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Sent, SourceError, SourceRequests, Traits,
 };

@@ -1,7 +1,6 @@
 use chrono::TimeDelta;
 use watchdesk_console::view::{ErrorCode, SourceDraft, TestResult};
-use watchdesk_model::Status;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{SourceErrorKind, Status};
 
 use crate::fake_platform::{Desk, Platform};
 use crate::support::utc;

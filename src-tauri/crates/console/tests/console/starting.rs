@@ -11,9 +11,7 @@ use tempfile::TempDir;
 use watchdesk_console::view::{EraseTarget, SourceDraft, StartDraft, StartView};
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::audit::AuditFilter;
-use watchdesk_model::source::SourceConfig;
-use watchdesk_model::start::StartState;
-use watchdesk_model::{Execution, Status, marked};
+use watchdesk_model::{Execution, SourceConfig, StartState, Status, marked};
 use watchdesk_sources::starting::{Hold, HoldState, Live, NewRun, Resumed, Started, Watcher};
 use watchdesk_sources::{Fetch, Fetched, Page, Resume, SourceError, Start, Traits};
 
@@ -57,7 +55,7 @@ impl Fetch for Platform {
     }
 
     async fn fetch(&self, _: &str) -> Result<Option<Fetched>, SourceError> {
-        Err(SourceError::new(watchdesk_model::source::SourceErrorKind::Server, "It cannot be read."))
+        Err(SourceError::new(watchdesk_model::SourceErrorKind::Server, "It cannot be read."))
     }
 
     fn pause(&self) -> Duration {

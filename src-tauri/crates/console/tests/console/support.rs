@@ -3,9 +3,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use watchdesk_console::{Caller, Console, Encoding, Options};
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::Clock;
-use watchdesk_model::{Summary, Timestamp};
+use watchdesk_model::{PageRequest, Summary, Timestamp};
 
 pub const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
 

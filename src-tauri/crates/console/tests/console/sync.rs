@@ -4,8 +4,7 @@ use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_console::view::{Health, SourceDraft};
 use watchdesk_console::{Engine, back_off};
-use watchdesk_model::Status;
-use watchdesk_model::source::{SourceErrorKind, SyncProgress};
+use watchdesk_model::{SourceErrorKind, Status, SyncProgress};
 
 use crate::fake_platform::{Desk, Platform, until};
 use crate::support::utc;

@@ -37,7 +37,7 @@ async fn an_unknown_id_is_named_without_protected_text_and_stops_no_other() {
 async fn a_run_that_parks_during_a_long_pass_is_stored_before_the_pass_goes_on() {
     let desk = Desk::new().await;
     desk.platform.fill(80);
-    let park = |progress: watchdesk_model::source::SyncProgress| {
+    let park = |progress: watchdesk_model::SyncProgress| {
         if progress.fetched == 40 {
             desk.platform.put("t3", "interrupted", TimeDelta::zero());
         }

@@ -1,8 +1,7 @@
 use serde_json::{Value, json};
 use watchdesk_console::view::{MessagePart, MessageView, Turn};
-use watchdesk_model::marked;
 use watchdesk_model::messages::Author;
-use watchdesk_model::page::Paging;
+use watchdesk_model::{Paging, marked};
 
 use crate::support::{Desk, fixture, span};
 

@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use watchdesk_console::ViewWatch;
-use watchdesk_model::preferences::SavedView;
+use watchdesk_model::SavedView;
 
 use crate::people::EMAIL;
 use crate::support::{Desk, utc};

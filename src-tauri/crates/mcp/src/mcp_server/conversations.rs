@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Caller, Console, Error, Result};
-use watchdesk_model::Summary;
-use watchdesk_model::conversation::{ConversationKey, ConversationRow};
-use watchdesk_model::page::PageRequest;
 use watchdesk_model::query::quoted;
+use watchdesk_model::{ConversationKey, ConversationRow, PageRequest, Summary};
 
 use super::lists::{Place, page};
 use super::plain::fields;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use watchdesk_console::view::{MessagePart, MessageView, Turn};
 use watchdesk_console::{Console, Result};
-use watchdesk_model::page::{Cursor, Paged, Paging};
+use watchdesk_model::{Cursor, Paged, Paging};
 
 use super::conversations::{find, heading};
 use super::lists::{Place, row_limit};

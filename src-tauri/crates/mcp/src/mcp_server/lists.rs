@@ -4,9 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Caller, Console, Error, Result, searches_protected};
-use watchdesk_model::page::{Cursor, PageRequest, Paged, Paging, Sort};
 use watchdesk_model::query::quoted;
-use watchdesk_model::{ExecutionId, Word};
+use watchdesk_model::{Cursor, ExecutionId, PageRequest, Paged, Paging, Sort, Word};
 
 use super::NEVER_FOUND;
 use super::plain::fields;

@@ -9,8 +9,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use watchdesk_console::view::ListenerState;
 use watchdesk_console::{Caller, Console, Options};
-use watchdesk_model::Summary;
-use watchdesk_model::page::PageRequest;
+use watchdesk_model::{PageRequest, Summary};
 use watchdesk_server::Listener;
 
 pub const JSON: (&str, &str) = ("Content-Type", "application/json");

@@ -5,9 +5,8 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{SourceErrorKind, Timestamp};
 
 use super::card::Binding;
 use super::endpoint::Endpoint;

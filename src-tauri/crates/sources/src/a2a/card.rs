@@ -1,7 +1,7 @@
 //! Chooses how to call an agent, from its card.
 
 use url::{Host, Url};
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 use super::wire::{Card, Offered};
 use crate::SourceError;

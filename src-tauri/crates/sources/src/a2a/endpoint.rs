@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use watchdesk_model::limits;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{SourceErrorKind, limits};
 
 use super::card::{self, Binding, Interface};
 use super::wire::{Card, Task, TaskList};

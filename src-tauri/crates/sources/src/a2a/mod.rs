@@ -9,8 +9,8 @@ mod start;
 mod task;
 pub mod wire;
 
+use watchdesk_model::SourceKind;
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::SourceKind;
 
 pub use self::answer::{delivery, part};
 pub use self::card::{Binding, Interface, interface};

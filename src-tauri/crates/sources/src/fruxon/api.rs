@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind};
 
 use super::wire::{Agent, Approval};
 use super::{AGENTS, WORKSPACE};

@@ -1,8 +1,8 @@
 //! The calls that change something: deciding, skipping a consult and cancelling.
 
 use serde_json::{Value, json};
+use watchdesk_model::SourceErrorKind;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::source::SourceErrorKind;
 
 use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;

@@ -5,8 +5,7 @@ use std::sync::atomic::Ordering;
 use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use watchdesk_model::Timestamp;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{SourceErrorKind, Timestamp};
 
 use super::api::{AT_ONCE, PAGE, Query, Rows, empty_if_missing, refused, unless_refused};
 use super::calls::Fruxon;

@@ -15,7 +15,7 @@ mod transcript;
 pub mod wire;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::{Setting, SourceKind};
+use watchdesk_model::{Setting, SourceKind};
 
 pub use self::asks::{escalation, question, response};
 pub use self::record::fetched;

@@ -1,7 +1,7 @@
 //! Finds a run by its id alone, and reads all its parts.
 
 use futures_util::{StreamExt, stream};
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 use super::api::{AT_ONCE, PAGE, empty_if_missing, unless_refused};
 use super::calls::Fruxon;

@@ -3,8 +3,8 @@
 use reqwest::Response;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
+use watchdesk_model::SourceErrorKind;
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
-use watchdesk_model::source::SourceErrorKind;
 
 use super::errors::Route;
 use crate::SourceError;

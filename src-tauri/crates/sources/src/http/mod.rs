@@ -20,7 +20,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
-use watchdesk_model::source::{Setting, SourceConfig, SourceErrorKind};
+use watchdesk_model::{Setting, SourceConfig, SourceErrorKind};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;

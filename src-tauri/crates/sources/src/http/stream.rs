@@ -10,8 +10,8 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sse_stream::SseStream;
+use watchdesk_model::SourceErrorKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
-use watchdesk_model::source::SourceErrorKind;
 
 use super::errors::Route;
 use super::{Failed, Http, body};

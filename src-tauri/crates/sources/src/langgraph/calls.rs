@@ -6,8 +6,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::SourceErrorKind;
-use watchdesk_model::{Timestamp, limits};
+use watchdesk_model::{SourceErrorKind, Timestamp, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;

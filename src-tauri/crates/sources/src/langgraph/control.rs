@@ -3,8 +3,7 @@
 use serde::de::IgnoredAny;
 use serde_json::json;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::SourceErrorKind;
-use watchdesk_model::{Timestamp, limits};
+use watchdesk_model::{SourceErrorKind, Timestamp, limits};
 
 use super::asks::{Key, asks, refused_its_answer};
 use super::calls::{LangGraph, found};

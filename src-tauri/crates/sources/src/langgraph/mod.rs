@@ -14,8 +14,8 @@ mod thread;
 mod waiting;
 pub mod wire;
 
+use watchdesk_model::SourceKind;
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::SourceKind;
 
 pub use self::asks::asks;
 pub use self::resume::{delivery, resume};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 
 use watchdesk_formats::text::decoded;
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 
 use super::{MAPPING, Mapping};
 use crate::SourceError;

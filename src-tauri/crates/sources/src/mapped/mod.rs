@@ -7,7 +7,7 @@ mod reading;
 mod syntax;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::{Ability, Setting, SourceConfig, SourceKind};
+use watchdesk_model::{Ability, Setting, SourceConfig, SourceKind};
 
 pub use self::file::load;
 pub use self::syntax::Mapping;

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind, Timestamp};
 
 use super::gateway::Gateway;
 use super::refusal::{self, READ_GRANT, RUN_GRANT};

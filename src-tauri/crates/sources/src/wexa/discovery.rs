@@ -1,7 +1,7 @@
 //! Finds the API of a workspace, without letting the token follow it to another server.
 
 use url::Url;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 use super::settings::CONSOLE;
 use super::wire::ConnectionInfo;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind};
 
 use super::wire::{Approvals, Envelope, Held, Identity, Record, text};
 use super::{approvals, discovery, refusal};

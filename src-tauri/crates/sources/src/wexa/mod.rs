@@ -11,8 +11,8 @@ mod settings;
 mod starts;
 pub mod wire;
 
+use watchdesk_model::SourceKind;
 use watchdesk_model::request::Verb;
-use watchdesk_model::source::SourceKind;
 
 pub use self::approvals::{ask as approval, delivery, hold_state};
 pub use self::discovery::api_address;

@@ -1,7 +1,7 @@
 //! What a person can set on a Wexa source.
 
 use url::Url;
-use watchdesk_model::source::{Setting, SourceConfig};
+use watchdesk_model::{Setting, SourceConfig};
 
 use crate::{SourceError, http};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 use super::gateway::{Gateway, resuming};
 use super::refusal;

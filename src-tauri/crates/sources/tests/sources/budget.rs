@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind};
 use watchdesk_sources::budget::{Budget, in_background};
 use watchdesk_sources::http::Network;
 use watchdesk_sources::starting::{NewRun, Started};

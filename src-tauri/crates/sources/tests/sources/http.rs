@@ -13,7 +13,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::Value;
 use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind};
 use watchdesk_sources::http::{Http, Network, origin, retry_after};
 use watchdesk_sources::{SourceError, registry};
 

@@ -1,8 +1,7 @@
 //! Mappings: their faults, and what they make of a record.
 
 use serde_json::{Value, json};
-use watchdesk_model::source::Ability;
-use watchdesk_model::{Classification, Execution};
+use watchdesk_model::{Ability, Classification, Execution};
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 

@@ -1,4 +1,4 @@
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 use watchdesk_sources::http::Network;
 use watchdesk_sources::registry;
 

@@ -2,7 +2,7 @@ use std::io::{IsTerminal, stdin};
 
 use watchdesk_console::view::{SecretPlace, SourceDraft};
 use watchdesk_console::{Console, Session};
-use watchdesk_model::source::SourceConfig;
+use watchdesk_model::SourceConfig;
 
 use crate::failure::{Failure, Outcome, asking_for_admin};
 use crate::prompt::{Admin, Prompt};

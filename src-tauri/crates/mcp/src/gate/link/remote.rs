@@ -14,7 +14,7 @@ use watchdesk_console::relay::SourceError;
 use watchdesk_console::relay::http::{
     AUTH_HEADER, CA_FILE, Exchanged, Failed, Http, Method, Network, Outgoing, failure,
 };
-use watchdesk_model::source::{SourceConfig, SourceErrorKind};
+use watchdesk_model::{SourceConfig, SourceErrorKind};
 
 use super::headers::{self, Headers};
 use super::{Arrival, Arrivals, Lost, Request};

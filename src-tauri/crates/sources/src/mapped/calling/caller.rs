@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::Url;
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 use super::Result;
 use crate::SourceError;

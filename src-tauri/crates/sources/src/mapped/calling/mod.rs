@@ -8,7 +8,7 @@ mod runs;
 mod source;
 mod start;
 
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::SourceErrorKind;
 
 pub use self::source::Mapped;
 use super::syntax::Call;

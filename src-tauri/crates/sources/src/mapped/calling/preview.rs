@@ -2,8 +2,7 @@
 
 use rmcp::model::Tool;
 use serde_json::Value;
-use watchdesk_model::preview::{Match, PreviewPart, PreviewRow};
-use watchdesk_model::source::SourceErrorKind;
+use watchdesk_model::{Match, PreviewPart, PreviewRow, SourceErrorKind};
 
 use super::requests::of_run;
 use super::runs::inside;

@@ -6,10 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use watchdesk_model::preview::Match;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::source::SourceConfig;
-use watchdesk_model::{Execution, Timestamp};
+use watchdesk_model::{Execution, Match, SourceConfig, Timestamp};
 
 use super::caller::{Caller, tool_failed};
 use super::runs::Seen;

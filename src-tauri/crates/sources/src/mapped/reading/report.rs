@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
-use watchdesk_model::preview::{Match, PreviewRow, UnreadValue};
-use watchdesk_model::{Segment, pointer as pointer_of};
+use watchdesk_model::{Match, PreviewRow, Segment, UnreadValue, pointer as pointer_of};
 
 use super::reader::Reader;
 use crate::mapped::syntax::{Field, Pointer, Spot, nearest};

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use watchdesk_model::request::{RequestKind, Verb};
-use watchdesk_model::source::Ability;
-use watchdesk_model::{Class, Execution, Step, Word};
+use watchdesk_model::{Ability, Class, Execution, Step, Word};
 
 use super::agent::AGENT_PLACEHOLDERS;
 use super::call::Call;
