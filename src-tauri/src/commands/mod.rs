@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tauri::ipc::{Invoke, Response};
-use tauri::{AppHandle, Emitter, State};
+use tauri::{Emitter, State, WebviewWindow};
 use watchdesk_console::view::Failure;
 use watchdesk_console::{Cancel, Service};
 
@@ -21,9 +21,15 @@ type Shown<'a> = State<'a, Desk>;
 static CANCELLABLE: Mutex<BTreeMap<u32, Cancel>> = Mutex::new(BTreeMap::new());
 
 #[tauri::command]
-async fn rpc(app: AppHandle, desk: Shown<'_>, command: String, args: Value, ticket: Option<u32>) -> Answer<Response> {
+async fn rpc(
+    window: WebviewWindow,
+    desk: Shown<'_>,
+    command: String,
+    args: Value,
+    ticket: Option<u32>,
+) -> Answer<Response> {
     let cancel = ticket.map(|ticket| CANCELLABLE.lock().entry(ticket).or_default().clone()).unwrap_or_default();
-    let emit = move |event: &str, progress: u64| drop(app.emit(event, progress));
+    let emit = move |event: &str, progress: u64| drop(window.emit_to(window.label(), event, progress));
     let answer = desk.client().blocking(move |client| client.call(&command, args, cancel, &emit)).await;
     ticket.map(|ticket| CANCELLABLE.lock().remove(&ticket));
     Ok(Response::new(answer?))

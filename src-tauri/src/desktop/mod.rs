@@ -74,7 +74,7 @@ fn attend(app: &AppHandle) {
             }
             let watched = watched.entry(console.is_demo()).or_default();
             watched.refresh(console);
-            let matches = watched.views.due(&console.views, Instant::now()).unwrap_or_else(|error| {
+            let matches = watched.views.due(&console.saved_views, Instant::now()).unwrap_or_else(|error| {
                 tracing::warn!(%error, "the saved views could not be looked at");
                 Vec::new()
             });

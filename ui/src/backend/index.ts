@@ -4,7 +4,7 @@ import { tauri as backend } from "./tauri";
 
 export const api = { ...commands(backend.call), ...backend.host };
 /** The commands, for a query that may be slow: aborting `signal` stops its work in the database. */
-export const until = (signal?: AbortSignal) => commands((command, args) => backend.call(command, args, signal));
+export const cancellable = (signal?: AbortSignal) => commands((command, args) => backend.call(command, args, signal));
 export const on = backend.on;
 
 /** Commands reject with a `Failure`, but a transport itself may reject with anything. */

@@ -83,6 +83,7 @@ export const ACTIONS: Record<Action, string> = {
   reject: "Reject",
   answer: "Answer",
   decline: "Decline",
+  decide: "Decide",
   send: "Send a decision",
   resolve: "Settle an unknown outcome",
   dismiss: "Dismiss a request",
@@ -116,5 +117,4 @@ export const ACTIONS: Record<Action, string> = {
   source_remove: "Remove a source",
   delete_source_data: "Delete a source's data",
   mask_stored: "Mask stored data",
-  command: "Call a command",
 };

@@ -4,7 +4,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use ts_rs::TS;
 
-/// An argument that is never printed, and is wiped after use.
+/// An argument that is never printed.
 #[derive(Deserialize, TS)]
 pub struct Secret(#[ts(type = "string")] pub SecretString);
 
@@ -15,13 +15,15 @@ pub fn wait<T>(work: impl Future<Output = T>) -> T {
 
 macro_rules! commands {
     (@role Anyone) => { None };
-    (@role $role:ident) => { Some(watchdesk_model::Role::$role) };
+    (@role $role:ident $action:ident) => {
+        Some((watchdesk_model::Role::$role, watchdesk_model::audit::Action::$action))
+    };
     (
         |$console:ident, $session:ident, $caller:ident, $emit:ident|
-        $($role:ident $name:ident($($arg:ident: $type:ty),*) -> $answer:ty = $body:expr;)+
+        $($role:ident $(($action:ident))? $name:ident($($arg:ident: $type:ty),*) -> $answer:ty = $body:expr;)+
     ) => {
         pub const COMMANDS: &[$crate::Command] =
-            &[$($crate::Command { name: stringify!($name), least_role: commands!(@role $role) }),+];
+            &[$($crate::Command { name: stringify!($name), needs: commands!(@role $role $($action)?) }),+];
 
         pub(crate) fn dispatch(
             name: &str,

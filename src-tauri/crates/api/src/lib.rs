@@ -7,13 +7,14 @@ pub mod typescript;
 use serde_json::Value;
 use watchdesk_console::{Caller, Cancel, Console, Error, Result, Service, Session};
 use watchdesk_model::Role;
+use watchdesk_model::audit::Action;
 
 pub use table::COMMANDS;
 
 pub struct Command {
     pub name: &'static str,
-    /// `None` needs no account.
-    pub least_role: Option<Role>,
+    /// The least role, and what the audit log calls an attempt without it. `None` needs no account.
+    pub needs: Option<(Role, Action)>,
 }
 
 /// One window's or browser's use of a console.
@@ -44,8 +45,9 @@ impl Client {
         let command = COMMANDS.iter().find(|command| command.name == name).ok_or_else(no_such_command)?;
         let mut caller = self.caller()?;
         caller.cancel = cancel;
-        if let Some(role) = command.least_role {
-            self.console.rights.admit(&caller, role, name, args["value_id"].as_str())?;
+        if let Some(needs) = command.needs {
+            let subject = [&args["value_id"], &args["id"], &args["seen"]["id"]].into_iter().find_map(Value::as_str);
+            self.console.rights.admit(&caller, needs, name, subject.unwrap_or_default())?;
         }
         table::dispatch(name, args, &self.console, &self.session, caller, emit)
     }

@@ -1,7 +1,7 @@
 //! Every command: its least role, name, request, response and use case.
 //!
-//! The role is checked before the use case runs. A use case that changes something checks again in its transaction,
-//! where it may ask for more: a `secret` value needs an admin, for one.
+//! The role is checked before the use case runs, and a refusal is audited under the action in brackets. The use case
+//! checks again in its transaction, where it may ask for more: a `secret` value needs an admin, for one.
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_console::view::*;
@@ -38,15 +38,15 @@ commands! {
         = console.access.welcome(session, console.access.set_up(name.trim(), &passphrase.0)?).map(in_clear);
     Anyone recover(code: Secret, name: String, passphrase: Secret) -> String
         = console.access.welcome(session, console.access.recover(code.0, name.trim(), &passphrase.0)?).map(in_clear);
-    Operator change_passphrase(present: Secret, passphrase: Secret) -> ()
+    Operator(UserPassphrase) change_passphrase(present: Secret, passphrase: Secret) -> ()
         = console.access.change_own_passphrase(session, &present.0, &passphrase.0);
-    Admin new_recovery_code() -> String = console.access.new_recovery_code(&caller).map(in_clear);
-    Admin confirm_recovery_code() -> () = console.access.confirm_recovery_code(&caller);
-    Admin add_user(name: String, role: Role, passphrase: Secret) -> ()
+    Admin(RecoveryCode) new_recovery_code() -> String = console.access.new_recovery_code(&caller).map(in_clear);
+    Admin(RecoveryCode) confirm_recovery_code() -> () = console.access.confirm_recovery_code(&caller);
+    Admin(UserAdd) add_user(name: String, role: Role, passphrase: Secret) -> ()
         = console.access.add_user(&caller, name.trim(), role, &passphrase.0);
-    Admin set_role(name: String, role: Role) -> () = console.access.set_role(&caller, &name, role);
-    Admin remove_user(name: String) -> () = console.access.remove_user(&caller, &name);
-    Admin reset_passphrase(name: String, passphrase: Secret) -> ()
+    Admin(UserRole) set_role(name: String, role: Role) -> () = console.access.set_role(&caller, &name, role);
+    Admin(UserRemove) remove_user(name: String) -> () = console.access.remove_user(&caller, &name);
+    Admin(UserPassphrase) reset_passphrase(name: String, passphrase: Secret) -> ()
         = console.access.reset_passphrase(&caller, &name, &passphrase.0);
 
     // Lists
@@ -57,9 +57,10 @@ commands! {
     Anyone edit_query(query: String, field: Field, values: Vec<String>) -> String
         = Ok(query::with_values(&query, field, &values));
     Anyone complete_query(text: String) -> Vec<Completion> = console.browse.complete(&text);
-    Anyone saved_views() -> Vec<SavedView> = console.views.saved_views();
-    Anyone save_view(view: SavedView, was: Option<String>) -> () = console.views.save_view(&caller, view, was.as_deref());
-    Anyone remove_view(name: String) -> () = console.views.remove_view(&name);
+    Anyone saved_views() -> Vec<SavedView> = console.saved_views.saved_views();
+    Anyone save_view(view: SavedView, was: Option<String>) -> ()
+        = console.saved_views.save_view(&caller, view, was.as_deref());
+    Anyone remove_view(name: String) -> () = console.saved_views.remove_view(&name);
     Anyone follow_link(link: String) -> Destination
         = console.browse.follow(&link.parse().map_err(|error: LinkError| Error::Invalid(error.to_string()))?);
 
@@ -67,9 +68,11 @@ commands! {
     Anyone execution(id: ExecutionId) -> ExecutionView = console.browse.execution(&id);
     Anyone trace_rows(id: ExecutionId, folding: Folding, offset: u32, limit: u32) -> TracePage
         = console.browse.trace_rows(&id, &folding, offset, limit);
-    Anyone trace_find(id: ExecutionId, search: TraceSearch) -> Option<TraceHit> = console.browse.trace_find(&id, search);
+    Anyone trace_find(id: ExecutionId, search: TraceSearch) -> Option<TraceHit>
+        = console.browse.trace_find(&id, search);
     Anyone step(id: ExecutionId, step_id: String) -> StepView = console.browse.step(&id, &step_id);
-    Anyone raw_json(id: ExecutionId, step_id: Option<String>) -> String = console.browse.raw_json(&id, step_id.as_deref());
+    Anyone raw_json(id: ExecutionId, step_id: Option<String>) -> String
+        = console.browse.raw_json(&id, step_id.as_deref());
     Anyone lineage(id: ExecutionId) -> Lineage = console.browse.lineage(&id);
     Anyone last_good_run(id: ExecutionId) -> ExecutionId = console.browse.last_good_run(&caller, &id);
     Anyone compare(ids: [ExecutionId; 2]) -> Comparison = console.browse.compare(&ids);
@@ -94,22 +97,23 @@ commands! {
     Anyone request_form(id: RequestId, call: Option<usize>) -> Option<Form> = console.inbox.request_form(&id, call);
     Anyone request_link(id: RequestId) -> String = console.browse.request_link(&id).map(|link| link.to_string());
     Anyone review(id: RequestId, draft: Draft) -> Review = console.inbox.review(&id, &draft);
-    Operator decide(seen: Seen, draft: Draft, confirmed: bool) -> RequestRow
+    Operator(Decide) decide(seen: Seen, draft: Draft, confirmed: bool) -> RequestRow
         = wait(console.inbox.decide(caller, seen, draft, confirmed));
-    Operator refuse_all(seen: Vec<Seen>, reason: String) -> u32 = wait(console.inbox.refuse_all(caller, seen, reason));
-    Operator resolve_unknown(id: RequestId, resolution: Resolution) -> RequestRow
+    Operator(Reject) refuse_all(seen: Vec<Seen>, reason: String) -> u32
+        = wait(console.inbox.refuse_all(caller, seen, reason));
+    Operator(Resolve) resolve_unknown(id: RequestId, resolution: Resolution) -> RequestRow
         = wait(console.inbox.resolve_unknown(caller, &id, resolution));
-    Operator dismiss(id: RequestId) -> () = console.inbox.dismiss(&caller, &id);
-    Operator cancel_run(id: ExecutionId) -> () = wait(console.inbox.cancel_run(caller, &id));
-    Operator deny_all_calls(on: bool) -> () = console.inbox.deny_all_calls(&caller, on);
+    Operator(Dismiss) dismiss(id: RequestId) -> () = console.inbox.dismiss(&caller, &id);
+    Operator(CancelRun) cancel_run(id: ExecutionId) -> () = wait(console.inbox.cancel_run(caller, &id));
+    Operator(DenyAll) deny_all_calls(on: bool) -> () = console.inbox.deny_all_calls(&caller, on);
 
     // Starting runs
     Anyone agents(source: String) -> Vec<AgentChoice> = wait(console.starts.agents(&source));
     Anyone starts() -> Vec<StartRow> = console.starts.starts();
     Anyone start(id: i64) -> StartView = console.starts.start(id);
     Anyone next_start(id: ExecutionId) -> Option<NextStart> = console.starts.next_start(&id);
-    Operator start_run(draft: StartDraft) -> StartRow = wait(console.starts.start_run(caller, draft));
-    Operator give_up_start(id: i64) -> () = console.starts.give_up_start(&caller, id);
+    Operator(StartRun) start_run(draft: StartDraft) -> StartRow = wait(console.starts.start_run(caller, draft));
+    Operator(RunOutcome) give_up_start(id: i64) -> () = console.starts.give_up_start(&caller, id);
 
     // Sources
     Anyone source_kinds() -> Vec<SourceKind> = Ok(console.sources.source_kinds());
@@ -121,17 +125,19 @@ commands! {
     Anyone sync_source(name: String) -> () = console.sources.request_sync(&name);
     Anyone load_older(name: String) -> () = console.sources.load_older(&name);
     Anyone track(source: String, ids: Vec<String>) -> Vec<ExecutionId> = wait(console.sync.track(&source, &ids));
-    Admin save_source(draft: SourceDraft) -> () = console.sources.save_source(&caller, draft);
-    Admin remove_source(name: String, delete_data: bool) -> () = console.sources.remove_source(&caller, &name, delete_data);
+    Admin(SourceEdit) save_source(draft: SourceDraft) -> () = console.sources.save_source(&caller, draft);
+    Admin(SourceRemove) remove_source(name: String, delete_data: bool) -> ()
+        = console.sources.remove_source(&caller, &name, delete_data);
 
     // Protected values
-    Investigator reveal(value_id: String, reason: String) -> Revealed
+    Investigator(Reveal) reveal(value_id: String, reason: String) -> Revealed
         = console.reveals.reveal_on_screen(session, &value_id, &reason)
             .map(|value| Revealed { value: in_clear(value), seconds: REVEAL_SECONDS });
     Anyone hide_revealed() -> () = { console.reveals.hide_revealed(session); Ok(()) };
-    Investigator find_by_value(value: Secret, reason: String) -> Found
+    Investigator(Find) find_by_value(value: Secret, reason: String) -> Found
         = console.reveals.find_by_value(&caller, &value.0, &reason);
-    Admin erase(target: EraseTarget, reason: String) -> Removal = console.maintenance.erase(&caller, &target, &reason);
+    Admin(Erase) erase(target: EraseTarget, reason: String) -> Removal
+        = console.maintenance.erase(&caller, &target, &reason);
     Anyone audit(filter: AuditFilter, before: Option<u64>, limit: u32) -> AuditPage
         = console.audit.audit_page(&caller, &filter, before, limit);
     Anyone verify_audit() -> Verification = console.audit.verify_audit(None);
@@ -141,14 +147,15 @@ commands! {
     Anyone detectors() -> Vec<DetectorInfo> = Ok(watchdesk_console::detectors());
     Anyone try_rules(masking: Masking, text: String, source: Option<String>) -> String
         = console.settings.try_rules(masking, &text, source);
-    Admin apply_config(config: Config) -> () = console.settings.apply_config(&caller, config);
-    Admin mask_stored() -> Removal = console.maintenance.mask_stored(&caller, |seen| emit("masking", seen));
+    Admin(ConfigApply) apply_config(config: Config) -> () = console.settings.apply_config(&caller, config);
+    Admin(MaskStored) mask_stored() -> Removal = console.maintenance.mask_stored(&caller, |seen| emit("masking", seen));
 
     // The gate
     Anyone gate_servers() -> Vec<ServerTools> = console.settings.gate_servers();
     Anyone rule_warnings(rules: Vec<GateRule>) -> Vec<Option<String>> = console.settings.rule_warnings(&rules);
     Anyone mcp_snippet(client: McpClient, server: Option<GatedServer>) -> Snippet
         = watchdesk_mcp::snippet(console, client, server.as_ref());
-    Admin allow_read_only(server: String, tools: Vec<String>) -> () = console.settings.allow_read_only(&caller, &server, &tools);
-    Admin always_allow(seen: Seen) -> RequestRow = wait(console.settings.always_allow(caller, seen));
+    Admin(ConfigApply) allow_read_only(server: String, tools: Vec<String>) -> ()
+        = console.settings.allow_read_only(&caller, &server, &tools);
+    Admin(ConfigApply) always_allow(seen: Seen) -> RequestRow = wait(console.settings.always_allow(caller, seen));
 }

@@ -41,7 +41,7 @@ pub struct Console {
     pub browse: Arc<Browse>,
     pub audit: Arc<AuditLog>,
     pub exports: Arc<Exports>,
-    pub views: Arc<SavedViews>,
+    pub saved_views: Arc<SavedViews>,
     pub ingest: Arc<Ingest>,
     pub sources: Arc<SourceList>,
     pub inbox: Arc<Inbox>,
@@ -94,7 +94,7 @@ impl Console {
         let browse = wire!(Browse: demo, store, open_runs, indexer);
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
-        let views = wire!(SavedViews: store, keys, masking, app, browse);
+        let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
         let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
@@ -104,7 +104,10 @@ impl Console {
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
         let starts = wire!(Starts: dir, store, secrets, outputs, events, keys, rights, masking, ingest, sources);
         let settings = wire!(Settings: store, events, keys, rights, masking, inbox);
-        let maintenance = wire!(Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer, views, inbox, relay, starts, settings);
+        let maintenance = wire!(
+            Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
+            saved_views, inbox, relay, starts, settings
+        );
         Ok(Self {
             events,
             keys,
@@ -115,7 +118,7 @@ impl Console {
             browse,
             audit,
             exports,
-            views,
+            saved_views,
             ingest,
             sources,
             inbox,

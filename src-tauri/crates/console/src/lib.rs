@@ -34,7 +34,7 @@ pub use error::{Error, Result};
 pub use events::Changes;
 pub use inbox::notices::{Notice, Notices, waiting_count};
 pub use inbox::parked;
-pub use ingest::import::Input;
+pub use ingest::receive::Input;
 pub use ingest::relay;
 pub use maintenance::restore::{Credentials, Restored};
 pub use maintenance::retention::Pruned;

@@ -18,6 +18,8 @@ words! {
         Reject = "reject",
         Answer = "answer",
         Decline = "decline",
+        /// A decision that was refused unread, because nobody was signed in.
+        Decide = "decide",
         /// What became of a decision.
         Send = "send",
         /// A person's choice about an unknown outcome.
@@ -56,8 +58,6 @@ words! {
         /// The switch that denies every call went on.
         DenyAll = "deny_all",
         ResumeCalls = "resume_calls",
-        /// A command that the person's role does not allow, and that has no action of its own name.
-        Command = "command",
     }
 }
 

@@ -4,7 +4,7 @@ import { useDeferredValue, useState } from "react";
 import { useClock } from "../../app/context";
 import { adjust } from "../../app/navigation";
 import { keysOf } from "../../app/shortcuts";
-import { api, asFailure, until } from "../../backend";
+import { api, asFailure, cancellable } from "../../backend";
 import { WordIcon } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Empty, Notice } from "../../components/States";
@@ -27,7 +27,7 @@ export function Picker({ run }: { run: Summary }) {
     async queryFn({ signal }) {
       const query = text || (await api.editQuery("", "agent", [plain(run.agent ?? "")]));
       const request = { query, sort: "time", ascending: false, as_of: null, after: null, limit: OFFERED } as const;
-      return until(signal).listExecutions(request);
+      return cancellable(signal).listExecutions(request);
     },
     placeholderData: keepPreviousData,
     gcTime: 0,

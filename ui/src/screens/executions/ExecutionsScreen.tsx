@@ -7,7 +7,7 @@ import { InFrontContext, useApp } from "../../app/context";
 import { openDialog } from "../../app/dialogs";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
-import { asFailure, until } from "../../backend";
+import { asFailure, cancellable } from "../../backend";
 import { Boundary } from "../../components/Boundary";
 import { IconButton } from "../../components/Button";
 import { DateFilter } from "../../components/DateFilter";
@@ -33,7 +33,7 @@ function Browser() {
   const list = useExecutions();
   const counted = useQuery({
     queryKey: ["live", "counts", query, list.asOf],
-    queryFn: ({ signal }) => until(signal).counts(query, list.asOf),
+    queryFn: ({ signal }) => cancellable(signal).counts(query, list.asOf),
     enabled: useContext(InFrontContext) && list.asOf !== null,
     placeholderData: keepPreviousData,
   });

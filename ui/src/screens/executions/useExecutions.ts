@@ -2,7 +2,7 @@ import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack
 import { useMemo } from "react";
 import { client } from "../../app/data";
 import { usePlace } from "../../app/navigation";
-import { api, until } from "../../backend";
+import { api, cancellable } from "../../backend";
 import type { ExecutionId, Page, PageRequest } from "../../generated/types";
 import { useHeld } from "../../lib/hooks";
 import { refreshed, uniqueRows } from "./pages";
@@ -24,7 +24,7 @@ export function useExecutions() {
   const { query, sort, ascending } = usePlace();
   const queryKey = ["list", query, sort, ascending];
   const read = async (position: Position, signal?: AbortSignal): Promise<DatedPage> => ({
-    ...(await until(signal).listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position })),
+    ...(await cancellable(signal).listExecutions({ query, sort, ascending, limit: PAGE_SIZE, ...position })),
     readAt: performance.now(),
   });
   const result = useInfiniteQuery({

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { usePlace } from "../../app/navigation";
-import { until } from "../../backend";
+import { cancellable } from "../../backend";
 import { missing } from "./pages";
 import { type Executions, KEPT_MS, PAGE_SIZE } from "./useExecutions";
 
@@ -19,12 +19,12 @@ export function useJoined(list: Executions, total: number | null, held: boolean)
   const limit = Math.min(rows?.length ?? 0, MOST_COMPARED) + PAGE_SIZE;
   const { data: fresh } = useQuery({
     queryKey: ["live", "joined", readAt],
-    queryFn: ({ signal }) => until(signal).listExecutions({ query, sort, ascending, as_of, after: null, limit }),
+    queryFn: ({ signal }) => cancellable(signal).listExecutions({ query, sort, ascending, as_of, after: null, limit }),
     enabled,
   });
   const { data: totalThen } = useQuery({
     queryKey: ["list", query, "total", readAt],
-    queryFn: async ({ signal }) => (await until(signal).counts(query, as_of)).total,
+    queryFn: async ({ signal }) => (await cancellable(signal).counts(query, as_of)).total,
     enabled: enabled && next !== null,
     gcTime: KEPT_MS,
   });

@@ -7,7 +7,7 @@ import { showList } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
 import type { Period } from "../../app/place";
 import { attempt } from "../../app/toasts";
-import { api, asFailure, until } from "../../backend";
+import { api, asFailure, cancellable } from "../../backend";
 import { Button } from "../../components/Button";
 import { Histogram } from "../../components/Histogram";
 import { Segments } from "../../components/Segments";
@@ -74,7 +74,7 @@ function Filled() {
   const query = PERIODS[chosen ?? "week"][1];
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ["live", "overview", query, zone],
-    queryFn: ({ signal }) => until(signal).overview(query),
+    queryFn: ({ signal }) => cancellable(signal).overview(query),
     enabled: useContext(InFrontContext),
     placeholderData: keepPreviousData,
     refetchInterval: AGEING_MS,

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use watchdesk_api::{COMMANDS, Client};
 use watchdesk_console::{Cancel, Console, Error, Options, Result};
-use watchdesk_model::{Role, Word};
+use watchdesk_model::Role;
 
 const PASSPHRASE: &str = "opens the desk";
 
@@ -46,7 +46,7 @@ fn every_command_is_refused_below_its_role_and_admitted_from_it_on() {
         for (role, client) in &team {
             // No command takes such arguments, so one that is admitted stops at reading them.
             let outcome = call(client, command.name, json!(false));
-            if *role < command.least_role {
+            if *role < command.needs.map(|(role, _)| role) {
                 assert!(matches!(outcome, Err(Error::Refused(_))), "{} as {role:?}: {outcome:?}", command.name);
                 refused += 1;
             } else {
@@ -60,27 +60,19 @@ fn every_command_is_refused_below_its_role_and_admitted_from_it_on() {
 #[test]
 fn the_roles_are_those_of_the_manual() {
     let needing = |role| {
-        let mut names: Vec<_> =
-            COMMANDS.iter().filter(|one| one.least_role == Some(role)).map(|one| one.name).collect();
-        names.sort();
-        names
+        let named = COMMANDS.iter().filter(|one| one.needs.is_some_and(|(least, _)| least == role));
+        named.map(|one| one.name).collect::<Vec<_>>().join(" ")
     };
-    let manual = [
-        (
-            Role::Operator,
-            "cancel_run change_passphrase decide deny_all_calls dismiss give_up_start refuse_all resolve_unknown start_run",
-        ),
-        (Role::Investigator, "find_by_value reveal"),
-        (
-            Role::Admin,
-            "add_user always_allow apply_config erase mask_stored new_recovery_code remove_source remove_user save_source set_role",
-        ),
-    ];
-    for (role, names) in manual {
-        for name in names.split(' ') {
-            assert!(needing(role).contains(&name), "{name} should need the role {}", role.as_str());
-        }
-    }
+    assert_eq!(
+        needing(Role::Operator),
+        "change_passphrase decide refuse_all resolve_unknown dismiss cancel_run deny_all_calls start_run give_up_start"
+    );
+    assert_eq!(needing(Role::Investigator), "reveal find_by_value");
+    assert_eq!(
+        needing(Role::Admin),
+        "new_recovery_code confirm_recovery_code add_user set_role remove_user reset_passphrase save_source remove_source \
+         erase apply_config mask_stored allow_read_only always_allow"
+    );
 }
 
 #[test]
@@ -104,8 +96,8 @@ fn two_people_with_different_roles_and_zones_work_at_once() {
     });
     let [attempt] = &refusals(operator)[..] else { panic!("one refusal") };
     assert_eq!(
-        json!([attempt["actor"], attempt["action"], attempt["value_id"]]),
-        json!(["operator", "reveal", value_id])
+        json!([attempt["actor"], attempt["action"], attempt["value_id"], attempt["execution_id"]]),
+        json!(["operator", "reveal", value_id, id])
     );
 
     // What one revealed is not the other's to copy, and one's lock is not the other's.

@@ -54,6 +54,12 @@ pub(super) fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(Executio
     Ok(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed)))
 }
 
+/// The stored execution with this id, or the one that the request with this id belongs to.
+pub(super) fn execution_of(reader: &Reader, id: ExecutionId) -> Result<Option<ExecutionId>> {
+    let own = reader.stored(&id)?.map(|stored| stored.summary.id);
+    Ok(reader.request(&id)?.map_or(own, |request| request.row.execution_id))
+}
+
 impl Reveals {
     /// What holds the value with this fingerprint. `None` unless it has all 32 digits.
     pub fn holders(&self, fingerprint: &str) -> Result<Option<Found>> {
@@ -63,11 +69,10 @@ impl Reveals {
     fn open_value(&self, who: &Caller, value_id: &str, reason: &str) -> Result<OnScreen> {
         let (id, Sealed { owner, mask, key, ciphertext }) =
             self.store.read(|reader| sealed(reader, value_id))?.ok_or_else(|| Error::NotFound(NOT_HELD.to_owned()))?;
-        let request = self.store.read(|reader| reader.request(&id))?;
         let entry = NewAuditEntry {
             reason: self.masking.reason(reason, std::slice::from_ref(&id), None)?,
             value_id: mask.value_id(&owner),
-            execution: request.map_or(Some(id), |request| request.row.execution_id),
+            execution: self.store.read(|reader| execution_of(reader, id))?,
             ..NewAuditEntry::new("", Action::Reveal).about(format!("{} {}", mask.class, mask.label()))
         };
         let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
@@ -97,9 +102,13 @@ impl Reveals {
     /// Reveals for the person at the window, in place of any value revealed before.
     pub fn reveal_on_screen(&self, session: &Session, value_id: &str, reason: &str) -> Result<SecretString> {
         self.hide_revealed(session);
-        let shown = self.open_value(&self.access.caller(session)?, value_id, reason)?;
+        let who = self.access.caller(session)?;
+        let shown = self.open_value(&who, value_id, reason)?;
         let mut active = session.active.lock();
-        let active = active.as_mut().ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
+        let active = active
+            .as_mut()
+            .filter(|active| active.is_of(&who))
+            .ok_or_else(|| Error::Refused("the window was locked meanwhile".to_owned()))?;
         Ok(active.on_screen.insert(shown).value.clone())
     }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::{Role, Word};
+use watchdesk_model::{ExecutionId, Role};
 use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Sealed, Store, Writer};
 
-use super::reveal::sealed;
+use super::reveal::{execution_of, sealed};
 use super::{Caller, SignedIn, actor};
 use crate::{Error, Result};
 
@@ -43,20 +43,24 @@ impl<'a> PermissionCheck<'a> {
 }
 
 impl Rights {
-    /// Refuses a command below its least role, once there are accounts. The refusal is recorded, with the value that
-    /// was asked for if one is held under `value_id`.
-    pub fn admit(&self, who: &Caller, needs: Role, command: &str, value_id: Option<&str>) -> Result<()> {
-        let is_allowed = |reader: &Reader| Ok::<_, Error>(!reader.is_set_up()? || who.role(reader)? >= Some(needs));
-        if self.store.read(is_allowed)? {
-            return Ok(());
-        }
-        let mut entry = NewAuditEntry::new("", Action::parse(command).unwrap_or(Action::Command)).about(command);
-        if let Some((id, Sealed { owner, mask, .. })) =
-            self.store.read(|reader| sealed(reader, value_id.unwrap_or_default()))?
-        {
-            (entry.execution, entry.value_id) = (Some(id), mask.value_id(&owner));
-        }
-        self.with_right(PermissionCheck { who, needs, what: "this", entry }, |_, _, _| Ok(()))
+    /// Refuses a command below its least role, once there are accounts. The record of that names `subject`, if it is
+    /// the id of a stored value, request or execution.
+    pub fn admit(&self, who: &Caller, (needs, action): (Role, Action), command: &str, subject: &str) -> Result<()> {
+        let attempt = self.store.read(|reader| {
+            if !reader.is_set_up()? || who.role(reader)? >= Some(needs) {
+                return Ok::<_, Error>(None);
+            }
+            let value = sealed(reader, subject)?;
+            let id = value.as_ref().map(|(id, _)| id.clone()).or_else(|| ExecutionId::parse(subject));
+            Ok(Some(NewAuditEntry {
+                execution: id.map(|id| execution_of(reader, id)).transpose()?.flatten(),
+                value_id: value.and_then(|(_, Sealed { owner, mask, .. })| mask.value_id(&owner)),
+                ..NewAuditEntry::new("", action).about(format!("the command {command}"))
+            }))
+        })?;
+        attempt.map_or(Ok(()), |entry| {
+            self.with_right(PermissionCheck { who, needs, what: "this", entry }, |_, _, _| Ok(()))
+        })
     }
 
     /// Checks the right and does `work` in one transaction. A refusal is recorded here; `work` records the rest.

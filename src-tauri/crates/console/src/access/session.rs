@@ -32,6 +32,13 @@ pub(super) struct Active {
     pub on_screen: Option<OnScreen>,
 }
 
+impl Active {
+    /// False once somebody has signed in anew.
+    pub(super) fn is_of(&self, caller: &Caller) -> bool {
+        caller.account.as_ref().is_some_and(|account| Arc::ptr_eq(account, &self.who))
+    }
+}
+
 impl Accounts {
     pub fn sign_in(&self, session: &Session, name: &str, passphrase: &SecretString) -> Result<()> {
         self.start_session(session, self.authenticate(name, passphrase)?)
@@ -43,19 +50,20 @@ impl Accounts {
     }
 
     pub fn start_session(&self, session: &Session, who: Caller) -> Result<()> {
-        self.end_session(session, "someone signed in")?;
+        self.end_session(session, None, "someone signed in")?;
         *session.active.lock() = who.account.map(|who| Active { who, active_at: Timestamp::now(), on_screen: None });
         self.events.status_changed();
         Ok(())
     }
 
     pub fn lock(&self, session: &Session) -> Result<()> {
-        self.end_session(session, "by hand")
+        self.end_session(session, None, "by hand")
     }
 
     /// The keys are gone even if the audit entry cannot be written.
-    fn end_session(&self, session: &Session, why: &str) -> Result<()> {
-        let Some(ended) = session.active.lock().take() else { return Ok(()) };
+    fn end_session(&self, session: &Session, only_of: Option<&Caller>, why: &str) -> Result<()> {
+        let ended = session.active.lock().take_if(|active| only_of.is_none_or(|who| active.is_of(who)));
+        let Some(ended) = ended else { return Ok(()) };
         self.events.status_changed();
         Ok(self.store.write(|writer| writer.audit(NewAuditEntry::new(&ended.who.name, Action::Lock).about(why)))?)
     }
@@ -93,7 +101,7 @@ impl Accounts {
             Ok((_, config)) if idle_seconds >= config.accounts.lock_after_seconds.into() => "idle",
             Ok(_) => return Ok(who),
         };
-        self.end_session(session, why).map(|()| nobody)
+        self.end_session(session, Some(&who), why).map(|()| nobody)
     }
 
     pub fn access(&self, who: &Caller) -> Result<Access> {

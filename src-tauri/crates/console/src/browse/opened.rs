@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{ExecutionId, Status, Timestamp};
@@ -16,11 +17,21 @@ use crate::view::Folding;
 type Visible = Arc<[(usize, bool)]>;
 
 /// The trees that people are looking at, which scrolling asks for again and again.
-pub struct OpenRuns(Cache<ExecutionId, Arc<Opened>>);
+pub struct OpenRuns(Cache<ExecutionId, Arc<Opened>, BySteps>);
+
+/// Room for twenty small trees, or two of any size.
+#[derive(Clone)]
+struct BySteps;
+
+impl Weighter<ExecutionId, Arc<Opened>> for BySteps {
+    fn weight(&self, _: &ExecutionId, run: &Arc<Opened>) -> u64 {
+        (run.tree.nodes.len() as u64 / 10_000).clamp(1, 10)
+    }
+}
 
 impl Default for OpenRuns {
     fn default() -> Self {
-        Self(Cache::new(8))
+        Self(Cache::with_weighter(20, 21, BySteps))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a person at the window does with requests. No command or route leads here.
+//! What a person at the window does with requests. Neither the command line nor a sender's route leads here.
 
 use std::sync::atomic::Ordering;
 

@@ -44,7 +44,7 @@ use crate::{Browse, DataDir, Error, Events, Ingest, Keys, MaskingRules, Result, 
 pub struct Inbox {
     pub(crate) dir: Arc<DataDir>,
     pub(crate) store: Arc<Store>,
-    /// That engine is a window's, so a person can decide.
+    /// This process has a window, so a person can decide.
     pub(crate) has_window: Arc<AtomicBool>,
     pub(crate) in_flight: Arc<InFlight>,
     pub(crate) events: Arc<Events>,

@@ -20,13 +20,13 @@ const OVERTAKEN: &str =
     "Someone else's answer reached the source first. This one may have hit a later step: see what the run did next.";
 
 /// The way to one run at its source, or to the source's own requests.
-pub(super) struct Reach {
+pub(super) struct RunAtSource {
     pub source: Source,
     pub external_id: String,
     name: String,
 }
 
-impl Reach {
+impl RunAtSource {
     /// `None` while the run is busy. It is an error if the request with this key is among what cannot be read.
     async fn asks(&self, key: &str) -> std::result::Result<Option<SourceRequests>, SourceError> {
         if self.external_id != NO_RUN {
@@ -58,7 +58,7 @@ impl Drop for Release<'_> {
 }
 
 impl Inbox {
-    pub(super) async fn reach(&self, asker: &Asker) -> Result<Reach> {
+    pub(super) async fn reach(&self, asker: &Asker) -> Result<RunAtSource> {
         let asker = asker.clone();
         self.blocking(move |service| {
             let (external_id, record) = service.store.read(|reader| {
@@ -77,19 +77,19 @@ impl Inbox {
                 .sources
                 .connect(&record.config, record.has_token)
                 .map_err(|error| Error::Invalid(error.message))?;
-            Ok(Reach { source, external_id, name: record.config.name })
+            Ok(RunAtSource { source, external_id, name: record.config.name })
         })
         .await
     }
 
     /// Stores the run as it is now, with what it waits for. If that fails, sync will.
-    pub(super) async fn refresh(&self, run: &Reach) {
+    pub(super) async fn refresh(&self, run: &RunAtSource) {
         if let Some(fetched) = run.fetch().await {
             self.store_run(run, fetched).await;
         }
     }
 
-    async fn store_run(&self, run: &Reach, fetched: Fetched) {
+    async fn store_run(&self, run: &RunAtSource, fetched: Fetched) {
         let name = run.name.clone();
         let _ = self.blocking(move |service| service.ingest.keep_fetched(&name, vec![fetched])).await;
     }
@@ -257,7 +257,7 @@ impl Inbox {
     }
 }
 
-async fn reread(run: &Reach, key: &str) -> std::result::Result<SourceRequests, String> {
+async fn reread(run: &RunAtSource, key: &str) -> std::result::Result<SourceRequests, String> {
     let start = Instant::now();
     loop {
         match run.asks(key).await {

@@ -1,7 +1,7 @@
 //! The one way into the cache: name, mask, seal and commit.
 
-pub(crate) mod import;
 mod joining;
+pub(crate) mod receive;
 pub mod relay;
 
 use std::collections::HashSet;

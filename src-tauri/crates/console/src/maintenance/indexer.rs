@@ -110,7 +110,7 @@ impl Indexer {
         }
     }
 
-    /// The commit stands whatever happens here.
+    /// The commit stands whatever happens here. Lists hear of it from [`super::watch`].
     pub(crate) fn after_rewrite(&self) {
         self.events.publish_requests();
         self.clear_stale_log();

@@ -37,7 +37,7 @@ impl Maintenance {
             if last.is_none() {
                 self.inbox.mask_stored_requests()?;
                 self.starts.mask_stored_starts()?;
-                self.views.mask_stored_views()?;
+                self.saved_views.mask_stored_views()?;
                 self.settings.forget_protected_tools()?;
                 drop(clearing);
                 let removal = self.finish_removal(changed);

@@ -46,7 +46,7 @@ pub struct Maintenance {
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
-    pub(crate) views: Arc<SavedViews>,
+    pub(crate) saved_views: Arc<SavedViews>,
     pub(crate) inbox: Arc<Inbox>,
     pub(crate) relay: Arc<Relay>,
     pub(crate) starts: Arc<Starts>,

@@ -8,7 +8,7 @@ use crate::people::EMAIL;
 use crate::support::{Desk, utc};
 
 fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console::Result<()> {
-    desk.views.save_view(
+    desk.saved_views.save_view(
         &utc(),
         SavedView { name: name.into(), query: query.into(), notify, ..SavedView::default() },
         None,
@@ -16,7 +16,7 @@ fn save(desk: &Desk, name: &str, query: &str, notify: bool) -> watchdesk_console
 }
 
 fn saved(desk: &Desk) -> Vec<String> {
-    desk.views.saved_views().unwrap().iter().map(|view| format!("{}={}", view.name, view.query)).collect()
+    desk.saved_views.saved_views().unwrap().iter().map(|view| format!("{}={}", view.name, view.query)).collect()
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
     assert!(save(&desk, " ", "", false).is_err());
     assert_eq!(saved(&desk), ["About [masked:email]=", "failures=status:failed CUST-77123"]);
 
-    desk.views.remove_view("About [masked:email]").unwrap();
+    desk.saved_views.remove_view("About [masked:email]").unwrap();
     desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
     desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
@@ -41,7 +41,7 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
 fn names_that_become_alike_lose_no_view() {
     let desk = Desk::new();
     let rename = |was, name: &str| {
-        desk.views.save_view(
+        desk.saved_views.save_view(
             &utc(),
             SavedView { name: name.into(), query: "new".into(), ..SavedView::default() },
             Some(was),
@@ -65,7 +65,7 @@ fn names_that_a_new_rule_makes_alike_stay_apart() {
     desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
     desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["For [masked:customer]=one", "for [masked:customer] (2)=two"]);
-    desk.views.remove_view("For [masked:customer]").unwrap();
+    desk.saved_views.remove_view("For [masked:customer]").unwrap();
     assert_eq!(saved(&desk), ["for [masked:customer] (2)=two"]);
 }
 
@@ -74,7 +74,12 @@ fn a_view_tells_once_of_what_arrives_in_it_or_changes_into_it() {
     let (desk, mut watch, mut now) = (Desk::new(), ViewWatch::default(), Instant::now());
     let mut heard = |minutes: u64| -> Vec<_> {
         now += Duration::from_secs(minutes * 60);
-        watch.due(&desk.views, now).unwrap().iter().map(|notice| format!("{}: {}", notice.title, notice.body)).collect()
+        watch
+            .due(&desk.saved_views, now)
+            .unwrap()
+            .iter()
+            .map(|notice| format!("{}: {}", notice.title, notice.body))
+            .collect()
     };
     desk.push(json!([{"id": "old", "status": "failed"}, {"id": "live", "status": "running"}]));
     save(&desk, "Failures", "status:failed", true).unwrap();

@@ -1,4 +1,4 @@
-//! Pushed bodies and imported files.
+//! What senders push and users import.
 
 use std::cell::Cell;
 use std::fs::File;
