@@ -4,10 +4,14 @@ import { type Place, placeAt, START, urlOf } from "./place";
 
 /** WebKit refuses a page that rewrites its URL 100 times in ten seconds, which a held key would do. */
 const URL_PAUSE_MS = 200;
+/** Browsers keep 50 or 100 entries of history. */
+const KEPT_STOPS = 49;
 
 const place = createStore(START);
 /** How many stops Back has before this one. Each history entry carries its own. */
 const depth = createStore(0);
+/** The depth of the oldest stop that the browser still keeps. */
+let oldest = 0;
 /** A page cannot edit its history, so Back and Forward bring a query only while it is listed here. */
 const knownQueries = new Set<string>();
 let router: DataRouter;
@@ -17,7 +21,7 @@ let urlTimer: ReturnType<typeof setTimeout> | undefined;
 
 export const usePlace = place.useValue;
 export const currentPlace = place.get;
-export const useCanGoBack = () => depth.useValue() > 0;
+export const useCanGoBack = () => depth.useValue() > oldest;
 
 function writeUrl(replace = true) {
   clearTimeout(urlTimer);
@@ -57,11 +61,12 @@ export function go(change: Partial<Place>) {
   backsOwed = 0;
   place.set(to);
   depth.set(depth.get() + 1);
+  oldest = Math.max(oldest, depth.get() - KEPT_STOPS);
   writeUrl(false);
 }
 
 export function back() {
-  if (backsOwed >= depth.get()) return;
+  if (backsOwed >= depth.get() - oldest) return;
   clearTimeout(urlTimer);
   if (++backsOwed === 1) void router.navigate(-1);
 }
@@ -77,6 +82,7 @@ const firstPlace = (hasData: boolean): Place => ({ ...START, screen: hasData ? "
 
 export function resetNavigation(hasData: boolean) {
   place.set(firstPlace(hasData));
+  oldest = 0;
   depth.set(0);
   forgetQueries(() => true);
 }

@@ -113,7 +113,7 @@ commands! {
     Anyone start(id: i64) -> StartView = console.starts.start(id);
     Anyone next_start(id: ExecutionId) -> Option<NextStart> = console.starts.next_start(&id);
     Operator(StartRun) start_run(draft: StartDraft) -> StartRow = wait(console.starts.start_run(caller, draft));
-    Operator(RunOutcome) give_up_start(id: i64) -> () = console.starts.give_up_start(&caller, id);
+    Operator(CancelRun) give_up_start(id: i64) -> () = console.starts.give_up_start(&caller, id);
 
     // Sources
     Anyone source_kinds() -> Vec<SourceKind> = Ok(console.sources.source_kinds());
