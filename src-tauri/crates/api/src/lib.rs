@@ -6,10 +6,13 @@ pub mod typescript;
 
 use serde_json::Value;
 use watchdesk_console::{Caller, Cancel, Console, Error, Result, Service, Session};
-use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
+use watchdesk_model::{ExecutionId, Role};
 
 pub use table::COMMANDS;
+
+/// Their use cases record a refusal themselves, with the person's reason, which only they know how to mask.
+const WITH_A_REASON: [&str; 3] = ["reveal", "find_by_value", "erase"];
 
 pub struct Command {
     pub name: &'static str,
@@ -45,11 +48,18 @@ impl Client {
         let command = COMMANDS.iter().find(|command| command.name == name).ok_or_else(no_such_command)?;
         let mut caller = self.caller()?;
         caller.cancel = cancel;
-        if let Some(needs) = command.needs {
-            let subject = [&args["value_id"], &args["id"], &args["seen"]["id"]].into_iter().find_map(Value::as_str);
-            self.console.rights.admit(&caller, needs, name, subject.unwrap_or_default())?;
+        let (rights, named) = (&self.console.rights, args["id"].as_str().or(args["seen"]["id"].as_str()));
+        let about = named.and_then(ExecutionId::parse);
+        let run = || table::dispatch(name, args, &self.console, &self.session, caller.clone(), emit);
+        match command.needs {
+            Some(needs @ (role, _)) if !rights.admits(&caller, role)? => {
+                match WITH_A_REASON.contains(&name).then(run) {
+                    Some(refused @ Err(Error::Refused(_))) => refused,
+                    _ => Err(rights.refuse(&caller, needs, name, about)?),
+                }
+            }
+            _ => run(),
         }
-        table::dispatch(name, args, &self.console, &self.session, caller, emit)
     }
 }
 

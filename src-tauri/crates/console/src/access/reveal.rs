@@ -48,7 +48,7 @@ fn found(reader: &Reader, fingerprint: Fingerprint) -> Result<Found> {
 }
 
 /// The value that is held under `value_id`, with the execution or request that the id names.
-pub(super) fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(ExecutionId, Sealed)>> {
+fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(ExecutionId, Sealed)>> {
     let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
     let Some((id, variant)) = place else { return Ok(None) };
     Ok(reader.sealed_value(&id, variant)?.map(|sealed| (id, sealed)))

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{ExecutionId, Role};
-use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Sealed, Store, Writer};
+use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Store, Writer};
 
-use super::reveal::{execution_of, sealed};
+use super::reveal::execution_of;
 use super::{Caller, SignedIn, actor};
 use crate::{Error, Result};
 
@@ -43,23 +43,24 @@ impl<'a> PermissionCheck<'a> {
 }
 
 impl Rights {
-    /// Refuses a command below its least role, once there are accounts. The record of that names `subject`, if it is
-    /// the id of a stored value, request or execution.
-    pub fn admit(&self, who: &Caller, (needs, action): (Role, Action), command: &str, subject: &str) -> Result<()> {
-        let attempt = self.store.read(|reader| {
-            if !reader.is_set_up()? || who.role(reader)? >= Some(needs) {
-                return Ok::<_, Error>(None);
-            }
-            let value = sealed(reader, subject)?;
-            let id = value.as_ref().map(|(id, _)| id.clone()).or_else(|| ExecutionId::parse(subject));
-            Ok(Some(NewAuditEntry {
-                execution: id.map(|id| execution_of(reader, id)).transpose()?.flatten(),
-                value_id: value.and_then(|(_, Sealed { owner, mask, .. })| mask.value_id(&owner)),
-                ..NewAuditEntry::new("", action).about(format!("the command {command}"))
-            }))
-        })?;
-        attempt.map_or(Ok(()), |entry| {
-            self.with_right(PermissionCheck { who, needs, what: "this", entry }, |_, _, _| Ok(()))
+    /// Until the first admin is set up there are no roles, and the OS user passes.
+    pub fn admits(&self, who: &Caller, needs: Role) -> Result<bool> {
+        self.store.read(|reader| Ok(!reader.is_set_up()? || who.role(reader)? >= Some(needs)))
+    }
+
+    /// Records that a command was not admitted, and says why. `about` is the execution or request that it named.
+    pub fn refuse(
+        &self,
+        who: &Caller,
+        (needs, action): (Role, Action),
+        command: &str,
+        about: Option<ExecutionId>,
+    ) -> Result<Error> {
+        self.store.write(|writer| {
+            let entry = NewAuditEntry::new(&actor(writer, who)?, action).about(format!("the command {command}"));
+            let execution = about.map(|id| execution_of(writer, id)).transpose()?.flatten();
+            writer.audit(NewAuditEntry { outcome: Outcome::Refused, execution, ..entry })?;
+            Ok(Error::Refused(objection(writer, who, needs, "this")?.unwrap_or_else(|| "try again".to_owned())))
         })
     }
 
