@@ -33,7 +33,7 @@ export function SignInForm({ autoFocus, aside }: { autoFocus?: boolean; aside?: 
       {demo_passphrase !== null && (
         <Notice tone="info" icon={FlaskConical}>
           The demo's ready accounts have the passphrase <code>{demo_passphrase}</code>
-          <div className="demo-accounts">
+          <div className="demo-accounts row">
             <span className="muted">Fill in</span>
             {accounts.map((account) => (
               <Button

@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { Form } from "react-aria-components";
 import { refreshStatus } from "../app/data";
 import { toast } from "../app/toasts";
 import { asFailure } from "../backend";
 import { sentence } from "../lib/format";
 import { Button } from "./Button";
 import { Outcome } from "./Dialog";
+import { Form } from "./Form";
 import { Notice } from "./States";
 
 type Props = {
@@ -48,16 +48,9 @@ export function ActionForm({ submit, look = "primary", action, aside, onCancel, 
     setPending(false);
   }
   return (
-    <Form
-      ref={form}
-      className="action-form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (!pending) run();
-      }}
-    >
+    <Form ref={form} className="action-form stack" onSubmit={() => !pending && run()}>
       {children}
-      <footer>
+      <footer className="row">
         {aside}
         <span className="grow" />
         {onCancel && <Button onPress={onCancel}>Cancel</Button>}

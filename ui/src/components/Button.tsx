@@ -1,4 +1,4 @@
-import { Check, Copy, LoaderCircle, type LucideIcon, Trash2 } from "lucide-react";
+import { ArrowRight, Check, Copy, LoaderCircle, type LucideIcon, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
 import { attempt } from "../app/toasts";
@@ -18,6 +18,13 @@ export function Button({ look = "plain", icon: Icon, children, ...props }: Props
     </AriaButton>
   );
 }
+
+/** Leads to another place. */
+export const OnwardButton = ({ children, ...props }: Props) => (
+  <Button {...props}>
+    {children} <ArrowRight />
+  </Button>
+);
 
 export function IconButton({ label, keys, ...props }: Props & { icon: LucideIcon; label: string; keys?: string }) {
   return (

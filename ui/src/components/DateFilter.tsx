@@ -7,7 +7,6 @@ import {
   CalendarGrid,
   Dialog,
   DialogTrigger,
-  Form,
   Heading,
   Popover,
   RangeCalendar,
@@ -15,6 +14,7 @@ import {
 import { useClock } from "../app/context";
 import { Button } from "./Button";
 import { Field } from "./Field";
+import { Form } from "./Form";
 
 const PRESETS = new Map([
   ["", "Any time"],
@@ -38,7 +38,7 @@ function Picker({ since, until, onChange, close }: Range & { close: () => void }
   }
   return (
     <div className="date-picker">
-      <div className="date-presets">
+      <div className="date-presets pane">
         {[...PRESETS].map(([value, label]) => (
           <button
             key={value}
@@ -51,13 +51,7 @@ function Picker({ since, until, onChange, close }: Range & { close: () => void }
           </button>
         ))}
       </div>
-      <Form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          apply(from, to);
-        }}
-      >
+      <Form className="stack" onSubmit={() => apply(from, to)}>
         <RangeCalendar
           className="calendar"
           aria-label="Date range"

@@ -12,8 +12,10 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
     <ModalOverlay className="backdrop" isOpen onOpenChange={onClose}>
       <Modal className="modal">
         <AriaDialog className="dialog">
-          <header>
-            <Heading slot="title">{title}</Heading>
+          <header className="row">
+            <Heading slot="title" className="grow">
+              {title}
+            </Heading>
             <Button look="quiet" icon={X} aria-label="Close" onPress={onClose} />
           </header>
           <OutcomeSlot value={slot}>{children}</OutcomeSlot>

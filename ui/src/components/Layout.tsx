@@ -39,3 +39,16 @@ export function Facts({ facts, look = "table" }: { facts: Fact[]; look?: "table"
     </dl>
   );
 }
+
+/** A row in a card of settings. `children` is its control. */
+export function Setting({ label, help, children }: { label: string; help?: string; children: ReactNode }) {
+  return (
+    <div>
+      <p className="grow">
+        {label}
+        {help && <span>{help}</span>}
+      </p>
+      {children}
+    </div>
+  );
+}

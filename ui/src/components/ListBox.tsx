@@ -1,8 +1,16 @@
-import type { Virtualizer } from "@tanstack/react-virtual";
+import { useVirtualizer, type Virtualizer } from "@tanstack/react-virtual";
 import { ArrowUp } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import type { ComponentProps, ReactNode, RefObject } from "react";
 import { count } from "../lib/format";
 import { Button } from "./Button";
+
+/** Finds which of `count` rows of one height are in sight. */
+export const useVirtualRows = (
+  scroller: RefObject<HTMLDivElement | null>,
+  count: number,
+  height: number,
+  overscan = 8,
+) => useVirtualizer({ count, overscan, getScrollElement: () => scroller.current, estimateSize: () => height });
 
 type Props<Row> = Omit<ComponentProps<"div">, "children"> & {
   virtual: Virtualizer<HTMLDivElement, Element>;

@@ -5,7 +5,7 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { CLOSE, head, OPEN, shelter } from "../lib/marks";
 import { fenceJson } from "../text/json";
-import { Marked, ShowAll } from "../text/Marked";
+import { Marked, Prose, ShowAll } from "../text/Marked";
 import { Boundary } from "./Boundary";
 import { ExternalLink } from "./ExternalLink";
 
@@ -35,7 +35,7 @@ const Parsed = memo(function Parsed({ source }: { source: string }) {
     data: ({ value }) => <Marked text={String(value)} limit={MOST_PARSED} />,
     a: ({ href, children }) => <ExternalLink url={address(href)}>{children}</ExternalLink>,
     img: ({ alt, src }) => (
-      <span className="unloaded">
+      <span className="unloaded muted small">
         <ImageOff /> Image not loaded: <Marked text={`${restore(alt ?? "")} ${address(src)}`} limit={200} />
       </span>
     ),
@@ -53,25 +53,17 @@ const Parsed = memo(function Parsed({ source }: { source: string }) {
   );
 });
 
-function Unparsed({ text }: { text: string }) {
-  return (
-    <div className="prose">
-      <Marked text={text} limit={CLAMP} />
-    </div>
-  );
-}
-
 /** A source's prose. HTML stays text, images are not loaded, and a link first shows its address. */
 export function Markdown({ text }: { text: string }) {
   const [all, setAll] = useState(false);
   const long = text.length > CLAMP * 1.2;
-  if (text.length > MOST_PARSED) return <Unparsed text={text} />;
+  if (text.length > MOST_PARSED) return <Prose text={text} limit={CLAMP} />;
   const whole = fenceJson(text);
   const shown = long && !all ? `${head(whole, CLAMP)}…` : whole;
   return (
     <div className="markdown">
       {/* Quotes or lists nested thousands deep overflow the renderer's stack. */}
-      <Boundary key={shown} fallback={() => <Unparsed text={shown} />}>
+      <Boundary key={shown} fallback={() => <Prose text={shown} limit={CLAMP} />}>
         <Parsed source={shown} />
       </Boundary>
       {long && <ShowAll all={all} length={text.length} onChange={setAll} />}

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { asFailure } from "../backend";
 import { sentence } from "../lib/format";
 import { Marked } from "../text/Marked";
+import { Boundary } from "./Boundary";
 import { Button } from "./Button";
 
 type EmptyProps = { icon: LucideIcon; title: string; children?: ReactNode; action?: ReactNode };
@@ -45,6 +46,11 @@ export function Failed({ what, error, retry }: FailedProps) {
 
 /** Stands in for data that is not here: it is loading, or that failed. */
 export const Pending = (props: FailedProps) => (props.error ? <Failed {...props} /> : <Loading what={props.what} />);
+
+/** Shows a fault in drawing `children` in their place. */
+export const Contained = ({ what, children }: { what: string; children: ReactNode }) => (
+  <Boundary fallback={(error, retry) => <Failed what={what} error={error} retry={retry} />}>{children}</Boundary>
+);
 
 export function Gone({ what, why, onBack }: { what: string; why: string; onBack: () => void }) {
   const action = <Button onPress={onBack}>Back to the list</Button>;

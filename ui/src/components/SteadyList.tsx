@@ -1,9 +1,8 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { useShortcut } from "../app/shortcuts";
 import { MOVES, within } from "../lib/moves";
 import { steady } from "../lib/steady";
-import { ListBox } from "./ListBox";
+import { ListBox, useVirtualRows } from "./ListBox";
 
 const LOAD_AHEAD = 30;
 
@@ -47,12 +46,7 @@ export function SteadyList<Row extends { id: string }>(props: Props<Row>) {
     }).length;
   }, [fresh, rows]);
 
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => props.rowHeight,
-    overscan: 8,
-  });
+  const virtual = useVirtualRows(scroller, rows.length, props.rowHeight);
   const items = virtual.getVirtualItems();
   const nearEnd = (items.at(-1)?.index ?? 0) >= rows.length - LOAD_AHEAD;
   useEffect(() => {

@@ -7,11 +7,12 @@ export function Time({ at }: { at: string }) {
   return <time dateTime={at}>{useClock().full(at)}</time>;
 }
 
-export function Ago({ at }: { at: string }) {
-  const now = useNow();
+/** `short` is for a row, such as "3h ago". */
+export function Ago({ at, short }: { at: string; short?: boolean }) {
+  const text = ago(useNow() - Date.parse(at));
   return (
     <time dateTime={at} title={useClock().full(at)}>
-      {ago(now - Date.parse(at))}
+      {short ? text.replace(/(\d) (\w)\w+/, "$1$2") : text}
     </time>
   );
 }

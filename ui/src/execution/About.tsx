@@ -7,7 +7,7 @@ import { count } from "../lib/format";
 import { plain } from "../lib/marks";
 import { JsonTree } from "../payload/JsonTree";
 import { TreeSection } from "../payload/PayloadSection";
-import { Marked } from "../text/Marked";
+import { Code } from "../text/Marked";
 import { RunLink } from "./RunLink";
 
 const PROCESS_LABELS = new Map([
@@ -21,9 +21,7 @@ const run = (link: ExecutionView["parent"]) => link && <RunLink link={link} />;
 const known = (value: number | null) => (value === null ? null : count(value));
 const identifier = (text: string, label: string) => (
   <span className="row identifier">
-    <code>
-      <Marked text={text} />
-    </code>
+    <Code text={text} />
     <CopyButton text={plain(text)} label={label} iconOnly />
   </span>
 );
@@ -45,9 +43,7 @@ function Process({ node }: { node: JsonNode }) {
 function Conversation({ id, query }: { id: string; query: string | null }) {
   return (
     <>
-      <code>
-        <Marked text={id} />
-      </code>
+      <Code text={id} />
       {query && " · "}
       {query && <Link to={{ screen: "executions", query }}>List its executions</Link>}
     </>

@@ -5,11 +5,12 @@ import { Button } from "../components/Button";
 import { Section } from "../components/Layout";
 import { Markdown } from "../components/Markdown";
 import { Empty, Notice } from "../components/States";
+import { Table } from "../components/Table";
 import type { Diagnostic, ExecutionView, Level, ToolUse } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { STATUSES } from "../lib/words";
 import { PayloadSection, TreeSection } from "../payload/PayloadSection";
-import { Marked } from "../text/Marked";
+import { Code, Marked } from "../text/Marked";
 import { ChildWarnings } from "./lineage/ChildWarnings";
 import { SaveOutput } from "./SaveOutput";
 import { DISCLOSURE } from "./VisibilityTab";
@@ -44,11 +45,7 @@ function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagn
             <span className="prose">
               <Marked text={message} limit={600} />
             </span>{" "}
-            {code && (
-              <code className="muted">
-                <Marked text={code} />
-              </code>
-            )}
+            {code && <Code text={code} className="muted" />}
           </Notice>
         ))}
         {entries.length > shown && (
@@ -63,46 +60,37 @@ function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagn
 
 function Tools({ tools }: { tools: ToolUse[] }) {
   return (
-    <table className="table">
-      <thead>
-        <tr>
-          <th>Tool</th>
-          <th>Required</th>
-          <th>Calls</th>
+    <Table columns={["Tool", "Required", "Calls"]}>
+      {tools.map(({ name, required, calls, failed }) => (
+        <tr key={name}>
+          <td className="mono">
+            <Marked text={name} limit={200} />
+          </td>
+          <td>
+            {!required && <span className="muted">No</span>}
+            {required && calls > 0 && (
+              <span className="toned" data-tone="ok">
+                <CircleCheck /> Required and called
+              </span>
+            )}
+            {required && calls === 0 && (
+              <span className="toned" data-tone="warning">
+                <TriangleAlert /> Required, not called
+              </span>
+            )}
+          </td>
+          <td>
+            {count(calls)}
+            {failed > 0 && (
+              <span className="toned" data-tone="error">
+                {" "}
+                ({count(failed)} failed)
+              </span>
+            )}
+          </td>
         </tr>
-      </thead>
-      <tbody>
-        {tools.map(({ name, required, calls, failed }) => (
-          <tr key={name}>
-            <td className="mono">
-              <Marked text={name} limit={200} />
-            </td>
-            <td>
-              {!required && <span className="muted">No</span>}
-              {required && calls > 0 && (
-                <span className="toned" data-tone="ok">
-                  <CircleCheck /> Required and called
-                </span>
-              )}
-              {required && calls === 0 && (
-                <span className="toned" data-tone="warning">
-                  <TriangleAlert /> Required, not called
-                </span>
-              )}
-            </td>
-            <td>
-              {count(calls)}
-              {failed > 0 && (
-                <span className="toned" data-tone="error">
-                  {" "}
-                  ({count(failed)} failed)
-                </span>
-              )}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </Table>
   );
 }
 

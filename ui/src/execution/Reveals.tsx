@@ -8,6 +8,7 @@ import { api } from "../backend";
 import { Button } from "../components/Button";
 import { Section } from "../components/Layout";
 import { Empty, Pending } from "../components/States";
+import { Table } from "../components/Table";
 import type { AuditEntry, ExecutionId } from "../generated/types";
 
 const MOST = 200;
@@ -38,24 +39,16 @@ export function Reveals({ id }: { id: ExecutionId }) {
   return (
     <div className="sections">
       <Section title="Who revealed what" aside={openLog}>
-        <table className="table reveals">
-          <thead>
-            <tr>
-              <th>Time ({clock.zone})</th>
-              <th>Person</th>
-              <th>Action</th>
-              <th>Outcome</th>
-              <th>Value and reason</th>
+        <Table
+          className="reveals"
+          columns={[`Time (${clock.zone})`, "Person", "Action", "Outcome", "Value and reason"]}
+        >
+          {data.entries.map((entry) => (
+            <tr key={entry.seq}>
+              <EntryCells entry={entry} />
             </tr>
-          </thead>
-          <tbody>
-            {data.entries.map((entry) => (
-              <tr key={entry.seq}>
-                <EntryCells entry={entry} />
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Table>
         {data.next !== null && <p className="footnote">These are the latest {MOST}. The log has them all.</p>}
       </Section>
     </div>

@@ -1,14 +1,10 @@
 import { executionPlace } from "../app/destinations";
 import { Link } from "../components/Link";
 import type { RunLink as Linked } from "../generated/types";
-import { Marked } from "../text/Marked";
+import { Code } from "../text/Marked";
 
 export function RunLink({ link: { id, external_id } }: { link: Linked }) {
-  const name = (
-    <code>
-      <Marked text={external_id} />
-    </code>
-  );
+  const name = <Code text={external_id} />;
   if (id === null)
     return (
       <>

@@ -8,7 +8,7 @@ import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { Notice } from "../components/States";
 import type { RequestView } from "../generated/types";
-import { Marked } from "../text/Marked";
+import { Code } from "../text/Marked";
 
 /** For an admin, on the card of a call that a gate holds. */
 export function AlwaysAllow({ view: { row, gate, calls } }: { view: RequestView }) {
@@ -32,11 +32,8 @@ export function AlwaysAllow({ view: { row, gate, calls } }: { view: RequestView 
             onCancel={close}
           >
             <p>
-              This call is approved as the agent made it. From now on, every agent may call{" "}
-              <code>
-                <Marked text={call.tool} />
-              </code>{" "}
-              on <code>{gate}</code> with any arguments, and nobody is asked.
+              This call is approved as the agent made it. From now on, every agent may call <Code text={call.tool} /> on{" "}
+              <code>{gate}</code> with any arguments, and nobody is asked.
             </p>
             {row.risk === "high" && (
               <Notice tone="warning">

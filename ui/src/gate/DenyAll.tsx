@@ -68,7 +68,7 @@ export function RailDenyAll() {
 export function DenyAllBar() {
   return (
     useApp().denies_all_calls && (
-      <aside className="deny-all-bar" role="status">
+      <aside className="deny-all-bar row" role="status">
         <OctagonX />
         <b>All tool calls are denied.</b>
         <span className="grow line">Nothing is approved, answered or started. You can still reject.</span>

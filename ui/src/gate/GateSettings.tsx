@@ -7,10 +7,10 @@ import { changeConfig, useConfig } from "../app/data";
 import { type Rows, removeWithUndo } from "../app/undo";
 import { RiskBadge } from "../components/Badges";
 import { Button, IconButton, RemoveButton } from "../components/Button";
-import { Page, Section } from "../components/Layout";
+import { Page, Section, Setting } from "../components/Layout";
 import { Pending } from "../components/States";
 import type { GateAction, GateRule, Risk } from "../generated/types";
-import { Marked } from "../text/Marked";
+import { Code } from "../text/Marked";
 import { DenyAllButton } from "./DenyAll";
 import { useRuleWarnings } from "./data";
 import { GateRuleDialog } from "./GateRuleDialog";
@@ -40,12 +40,7 @@ function replace(old: GateRule | null, made: GateRule) {
 }
 
 function Name({ name, any }: { name: string; any: string }) {
-  if (name === "*") return <span className="muted">{any}</span>;
-  return (
-    <code>
-      <Marked text={name} />
-    </code>
-  );
+  return name === "*" ? <span className="muted">{any}</span> : <Code text={name} />;
 }
 
 function Rules({ rules }: { rules: GateRule[] }) {
@@ -102,22 +97,18 @@ export function GateSettings() {
       <AdminOnly what="the gate's rules" />
       <Section title="MCP gate">
         <div className="card settings">
-          <div>
-            <p className="grow">
-              Consent in front of any MCP server
-              <span>A gate records each tool call, and allows, holds or denies it.</span>
-            </p>
+          <Setting
+            label="Consent in front of any MCP server"
+            help="A gate records each tool call, and allows, holds or denies it."
+          >
             <Button onPress={goToGateCard}>Set one up</Button>
-          </div>
-          <div>
-            <p className="grow">
-              {denying ? "All calls are denied" : "Emergency stop"}
-              <span>
-                One switch denies every gated call, whatever the rules say, and stops all approvals and starts.
-              </span>
-            </p>
+          </Setting>
+          <Setting
+            label={denying ? "All calls are denied" : "Emergency stop"}
+            help="One switch denies every gated call, whatever the rules say, and stops all approvals and starts."
+          >
             <DenyAllButton />
-          </div>
+          </Setting>
         </div>
       </Section>
       <Rules rules={config.gate.rules} />

@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { ArrowRight, OctagonX } from "lucide-react";
+import { OctagonX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { SignInFirst, useLocked } from "../access/SignInFirst";
 import { showRequest } from "../app/destinations";
 import { api } from "../backend";
-import { Button } from "../components/Button";
+import { Button, OnwardButton } from "../components/Button";
 import { Dialog, Outcome } from "../components/Dialog";
 import { Section } from "../components/Layout";
 import { Notice, Refusal } from "../components/States";
@@ -32,11 +32,7 @@ export function ParkedRequests({ execution, children }: { execution: ExecutionId
           key={row.id}
           tone="warning"
           icon={statusOf(row).icon}
-          action={
-            <Button onPress={() => showRequest(row.id)}>
-              Open the request <ArrowRight />
-            </Button>
-          }
+          action={<OnwardButton onPress={() => showRequest(row.id)}>Open the request</OnwardButton>}
         >
           <p className="row">
             <b>{row.state === "open" ? "Waiting for a person" : statusOf(row).label}</b>

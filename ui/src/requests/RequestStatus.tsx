@@ -2,8 +2,7 @@ import { Timer } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useClock } from "../app/context";
 import type { RequestRow } from "../generated/types";
-import { ago, duration } from "../lib/format";
-import { useNow } from "../lib/hooks";
+import { duration } from "../lib/format";
 import { statusOf } from "./words";
 
 const URGENT_MS = 60_000;
@@ -11,20 +10,10 @@ const URGENT_MS = 60_000;
 export function RequestStatusBadge({ row, iconOnly = false }: { row: RequestRow; iconOnly?: boolean }) {
   const { label, icon: Icon, status } = statusOf(row);
   return (
-    <span className="status" data-status={status} title={iconOnly ? label : undefined}>
+    <span className="status" data-status={status} data-icon-only={iconOnly} title={iconOnly ? label : undefined}>
       <Icon role="img" aria-hidden={!iconOnly} aria-label={label} />
       {!iconOnly && label}
     </span>
-  );
-}
-
-/** Short enough for a row, such as "3h ago". */
-export function Age({ at }: { at: string }) {
-  const now = useNow();
-  return (
-    <time dateTime={at} title={useClock().full(at)}>
-      {ago(now - Date.parse(at)).replace(/(\d) (\w)\w+/, "$1$2")}
-    </time>
   );
 }
 

@@ -6,7 +6,7 @@ export function AlarmBar() {
   const { alarm } = useApp();
   return (
     alarm && (
-      <aside className="alarm-bar" role="alert">
+      <aside className="alarm-bar row" role="alert">
         <TriangleAlert />
         <b>{alarm.title}</b>
         <span className="grow">{alarm.advice}</span>

@@ -7,9 +7,8 @@ import { AppContext, ClockContext, InFrontContext } from "../app/context";
 import { generation, useDemoSwitch, useSteadyState } from "../app/data";
 import { back, go, usePlace } from "../app/navigation";
 import { useShortcut } from "../app/shortcuts";
-import { Boundary } from "../components/Boundary";
 import { Button } from "../components/Button";
-import { Failed, Loading } from "../components/States";
+import { Contained, Failed, Loading } from "../components/States";
 import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
 import { AlarmBar } from "./AlarmBar";
@@ -26,7 +25,7 @@ function DemoBar() {
   const demo = useDemoSwitch();
   const { demo_passphrase } = useAccess();
   return (
-    <aside className="demo-bar" aria-label="Demo">
+    <aside className="demo-bar row" aria-label="Demo">
       <FlaskConical />
       <b>Demo</b>
       <span className="grow line">Made up, and kept apart from your own data.</span>
@@ -59,11 +58,11 @@ function Screens() {
   return (
     <main key={generation.useValue()} className="screens">
       {SCREENS.map(({ name, label, View }) => (
-        <section key={name} className="screen" aria-label={label} data-behind={name !== screen}>
+        <section key={name} className="screen pane" aria-label={label} data-behind={name !== screen}>
           <InFrontContext value={name === screen}>
-            <Boundary fallback={(error, retry) => <Failed what="this screen" error={error} retry={retry} />}>
+            <Contained what="this screen">
               <View />
-            </Boundary>
+            </Contained>
           </InFrontContext>
         </section>
       ))}

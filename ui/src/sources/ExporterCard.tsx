@@ -7,7 +7,7 @@ import { Button, CopyButton } from "../components/Button";
 import { Notice } from "../components/States";
 import { Ago } from "../components/Time";
 import type { LastRequest } from "../generated/types";
-import { Marked } from "../text/Marked";
+import { Code, Marked } from "../text/Marked";
 
 export function ListenerProblem() {
   const { problem, alternative } = useApp().listener;
@@ -32,9 +32,7 @@ function Last({ request }: { request: LastRequest | null }) {
   return (
     <Notice tone={request.accepted ? "ok" : "error"} role="status">
       <b>Last request {request.accepted ? "accepted" : "refused"}</b> <Ago at={request.at} />,{" "}
-      <code>
-        <Marked text={request.route} limit={200} />
-      </code>
+      <Code text={request.route} limit={200} />
       <p>
         <Marked text={request.message} />
       </p>

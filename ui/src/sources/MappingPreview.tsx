@@ -2,13 +2,14 @@ import "./preview.css";
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleHelp, CircleX, type LucideIcon, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { Form } from "react-aria-components";
 import { api } from "../backend";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
+import { Form } from "../components/Form";
 import { Segments } from "../components/Segments";
 import { Loading, Notice, Refusal } from "../components/States";
+import { Table } from "../components/Table";
 import type { Match, PreviewPart, PreviewRow, SourceDraft, Status } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { Line, Marked } from "../text/Marked";
@@ -58,22 +59,11 @@ function Part({ part, all }: { part: PreviewPart; all: boolean }) {
       </div>
       {part.problem && <Problem problem={part.problem} />}
       {rows.length > 0 && (
-        <table className="table">
-          <thead>
-            <tr>
-              <th>Line</th>
-              <th>Name</th>
-              <th>Looks for</th>
-              <th>Result</th>
-              <th>Found</th>
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map((row) => (
-              <Row key={`${row.line} ${row.field}`} row={row} />
-            ))}
-          </tbody>
-        </table>
+        <Table columns={["Line", "Name", "Looks for", "Result", "Found"]}>
+          {rows.map((row) => (
+            <Row key={`${row.line} ${row.field}`} row={row} />
+          ))}
+        </Table>
       )}
       {part.unread.length > 0 && (
         <details className="advanced" open={part.rows.some((row) => row.state === "missing")}>
@@ -138,7 +128,6 @@ export function MappingPreview({ draft, onClose }: { draft: SourceDraft; onClose
     queryKey: ["mapping preview"],
     queryFn: () => api.previewSource(draft, run),
     gcTime: 0,
-    retry: false,
   });
   return (
     <Dialog title="Mapping preview" onClose={onClose}>
@@ -147,12 +136,7 @@ export function MappingPreview({ draft, onClose }: { draft: SourceDraft; onClose
           The source's real answers as your mapping reads them, masked. Nothing is stored, decided or started. Edit the
           file, then try again.
         </p>
-        <Form
-          onSubmit={(event) => {
-            event.preventDefault();
-            refetch();
-          }}
-        >
+        <Form onSubmit={() => refetch()}>
           <Field label="Run's id (optional)" placeholder="The first that is listed" value={run} onChange={setRun} />
           <Button type="submit" icon={RefreshCw} isPending={isFetching}>
             Try again

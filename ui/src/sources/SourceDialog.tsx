@@ -1,7 +1,6 @@
 import "./sources.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Form } from "react-aria-components";
 import { WithRoleOnceSetUp } from "../access/SignedIn";
 import { useApp } from "../app/context";
 import { refreshStatus } from "../app/data";
@@ -9,6 +8,7 @@ import { api } from "../backend";
 import { Button } from "../components/Button";
 import { Dialog, Outcome } from "../components/Dialog";
 import { Field } from "../components/Field";
+import { Form } from "../components/Form";
 import { Segments } from "../components/Segments";
 import { Notice, Pending, Refusal } from "../components/States";
 import type { FetchedSource, SourceConfig, SourceDraft, SourceKind } from "../generated/types";
@@ -79,12 +79,7 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
   const failure = save.error ?? test.error;
 
   const form = (
-    <Form
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (!save.isPending) save.mutate(draft);
-      }}
-    >
+    <Form onSubmit={() => !save.isPending && save.mutate(draft)}>
       {!source && kinds.length > 1 && (
         <Segments
           label="Kind of source"

@@ -6,6 +6,7 @@ import { api } from "../backend";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
+import { Form } from "../components/Form";
 import { Refusal } from "../components/States";
 import { plural } from "../lib/format";
 
@@ -56,12 +57,7 @@ export function TrackDialog({ source, onClose }: { source: string; onClose: () =
   const ids = text.split(/[\s,]+/).filter(Boolean);
   return (
     <Dialog title={`Track a run in ${source}`} onClose={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (ids.length > 0) track.mutate({ source, ids });
-        }}
-      >
+      <Form onSubmit={() => ids.length > 0 && track.mutate({ source, ids })}>
         <Field
           label="Id"
           help="The id that the source gave the run. Put spaces between several."
@@ -76,7 +72,7 @@ export function TrackDialog({ source, onClose }: { source: string; onClose: () =
             Track
           </Button>
         </footer>
-      </form>
+      </Form>
     </Dialog>
   );
 }

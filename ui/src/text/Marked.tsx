@@ -29,8 +29,10 @@ function Pieces({ text }: { text: string }) {
 
 const BLOCK = 20_000;
 
+type Props = { text: string; limit?: number };
+
 /** Every string from a source is drawn by this. Past `limit` characters, the rest waits for "Show all". */
-export function Marked({ text, limit = 2000 }: { text: string; limit?: number }) {
+export function Marked({ text, limit = 2000 }: Props) {
   const [all, setAll] = useState(false);
   if (text.length <= limit * 1.2) return <Pieces text={text} />;
   return (
@@ -46,6 +48,20 @@ export function Marked({ text, limit = 2000 }: { text: string; limit?: number })
     </>
   );
 }
+
+/** Marked text that is a name or an id. */
+export const Code = ({ className, ...text }: Props & { className?: string }) => (
+  <code className={className}>
+    <Marked {...text} />
+  </code>
+);
+
+/** Marked text that keeps its line breaks. */
+export const Prose = ({ className = "", ...text }: Props & { className?: string }) => (
+  <div className={`prose ${className}`}>
+    <Marked {...text} />
+  </div>
+);
 
 /** Marked text on one line, for rows and headings. */
 export function Line({ text, className = "" }: { text: string; className?: string }) {

@@ -8,7 +8,7 @@ import { api } from "../../backend";
 import { WordIcon } from "../../components/Badges";
 import { Button, IconButton } from "../../components/Button";
 import { Segments } from "../../components/Segments";
-import { Failed, Loading, Notice } from "../../components/States";
+import { Notice, Pending } from "../../components/States";
 import type { Summary } from "../../generated/types";
 import { count } from "../../lib/format";
 import { STATUSES } from "../../lib/words";
@@ -25,21 +25,14 @@ function Compared({ pair }: { pair: Pair }) {
   const { data, error, refetch } = useQuery({ queryKey: ["live", "compare", pair], queryFn: () => api.compare(pair) });
   const chooseAnother = () => adjust({ against: null });
   if (!data) {
-    return error ? (
-      <Failed
-        what="the comparison"
-        error={error}
-        retry={() => refetch().then(({ isError }) => isError && chooseAnother())}
-      />
-    ) : (
-      <Loading what="the comparison" />
-    );
+    const retry = () => refetch().then(({ isError }) => isError && chooseAnother());
+    return <Pending what="the comparison" error={error} retry={retry} />;
   }
   const other = data.runs[1];
   const shown = part ?? (data.divergence === null ? "totals" : "steps");
   return (
     <>
-      <div className="trace-toolbar compare-toolbar">
+      <div className="trace-toolbar compare-toolbar row">
         <Segments
           label="What to compare"
           value={shown}

@@ -1,7 +1,8 @@
+import { Table } from "../../components/Table";
 import type { Differences, JsonNode } from "../../generated/types";
 import { count } from "../../lib/format";
 import { JsonTree } from "../../payload/JsonTree";
-import { Marked } from "../../text/Marked";
+import { Code } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { ASPECTS, type Pair, SIDES } from "./data";
 
@@ -19,32 +20,21 @@ export function DifferenceList({ pair, differences: { listed, more } }: { pair: 
   if (listed.length === 0) return <p className="muted">Status, error, model, input and output are the same.</p>;
   return (
     <>
-      <table className="table side-by-side" aria-label="Differences">
-        <thead>
-          <tr>
-            <th>Differs in</th>
-            <th>{SIDES[0]}</th>
-            <th>{SIDES[1]}</th>
+      <Table className="side-by-side" aria-label="Differences" columns={["Differs in", ...SIDES]}>
+        {listed.map(({ aspect, path, values, uncertain }) => (
+          <tr key={`${aspect} ${path}`}>
+            <th scope="row">
+              {ASPECTS[aspect]}{" "}
+              <Origin execution={pair[values[0] ? 0 : 1]}>
+                <Code text={path} limit={120} />
+              </Origin>
+              {uncertain && <p>Masked at its source, so it may be the same.</p>}
+            </th>
+            <Side execution={pair[0]} node={values[0]} />
+            <Side execution={pair[1]} node={values[1]} />
           </tr>
-        </thead>
-        <tbody>
-          {listed.map(({ aspect, path, values, uncertain }) => (
-            <tr key={`${aspect} ${path}`}>
-              <th scope="row">
-                {ASPECTS[aspect]}{" "}
-                <code>
-                  <Origin execution={pair[values[0] ? 0 : 1]}>
-                    <Marked text={path} limit={120} />
-                  </Origin>
-                </code>
-                {uncertain && <p>Masked at its source, so it may be the same.</p>}
-              </th>
-              <Side execution={pair[0]} node={values[0]} />
-              <Side execution={pair[1]} node={values[1]} />
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       {more > 0 && <p className="footnote">{count(more)} more differences are not listed.</p>}
     </>
   );

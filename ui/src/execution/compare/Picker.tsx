@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Search, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { useDeferredValue, useState } from "react";
 import { useClock } from "../../app/context";
 import { adjust } from "../../app/navigation";
@@ -7,6 +7,7 @@ import { keysOf } from "../../app/shortcuts";
 import { api, asFailure, cancellable } from "../../backend";
 import { WordIcon } from "../../components/Badges";
 import { Button } from "../../components/Button";
+import { SearchField } from "../../components/SearchField";
 import { Empty, Notice } from "../../components/States";
 import type { Summary } from "../../generated/types";
 import { duration } from "../../lib/format";
@@ -37,16 +38,12 @@ export function Picker({ run }: { run: Summary }) {
     <div className="scroll">
       <div className="sections compare-picker">
         <div className="row">
-          <div className="search grow">
-            <Search />
-            <input
-              aria-label="Search for the run to compare with"
-              placeholder="This agent's latest runs. Search for any other."
-              spellCheck={false}
-              value={typed}
-              onChange={(event) => setTyped(event.target.value)}
-            />
-          </div>
+          <SearchField
+            aria-label="Search for the run to compare with"
+            placeholder="This agent's latest runs. Search for any other."
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
           <Button onPress={() => compareWithLastGood(run.id)}>
             Last good run <kbd>{keysOf("compareGood")}</kbd>
           </Button>
@@ -59,7 +56,7 @@ export function Picker({ run }: { run: Summary }) {
         )}
         <ul aria-label="Runs to compare with">
           {rows?.map((row) => (
-            <li key={row.id} className="pick-row">
+            <li key={row.id} className="pick-row row">
               <WordIcon word={STATUSES[row.status]} status={row.status} />
               <Origin execution={row.id}>
                 <Line text={row.agent ?? row.source} className="strong" />

@@ -2,10 +2,11 @@ import type { ReactNode } from "react";
 import { useClock } from "../../app/context";
 import { StatusBadge } from "../../components/Badges";
 import { Section } from "../../components/Layout";
+import { Table } from "../../components/Table";
 import { Cost, Tokens } from "../../components/Usage";
 import type { Comparison, Summary } from "../../generated/types";
 import { cost, count, duration, totalTokens } from "../../lib/format";
-import { Marked } from "../../text/Marked";
+import { Code } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { DifferenceList } from "./DifferenceList";
 import { type Pair, SIDES } from "./data";
@@ -41,52 +42,41 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
   const calls = (made: number, failed: number) => `${count(made)}${failed ? ` (${count(failed)} failed)` : ""}`;
   return (
     <div className="sections">
-      <table className="table side-by-side" aria-label="Figures">
-        <thead>
-          <tr>
-            <th>Figure</th>
-            <th>{SIDES[0]}</th>
-            <th>{SIDES[1]}</th>
-          </tr>
-        </thead>
-        <tbody>
-          <tr>
-            <th scope="row">Run</th>
-            {runs.map((run) => (
-              <td key={run.id}>
-                <span className="row">
-                  <StatusBadge status={run.status} /> {clock.second(run.started_at ?? run.first_seen_at)}
-                </span>
-              </td>
-            ))}
-          </tr>
-          {MEASURES.map(([label, of, format, show = (run: Summary) => format(of(run))]) => (
-            <tr key={label}>
-              <th scope="row">{label}</th>
-              <td className="number">
-                {show(runs[0])} <Change values={runs.map(of)} format={format} />
-              </td>
-              <td className="number">{show(runs[1])}</td>
-            </tr>
+      <Table className="side-by-side" aria-label="Figures" columns={["Figure", ...SIDES]}>
+        <tr>
+          <th scope="row">Run</th>
+          {runs.map((run) => (
+            <td key={run.id}>
+              <span className="row">
+                <StatusBadge status={run.status} /> {clock.second(run.started_at ?? run.first_seen_at)}
+              </span>
+            </td>
           ))}
-          {tools.map(({ name, calls: made, failed }) => (
-            <tr key={name}>
-              <th scope="row">
-                Calls of{" "}
-                <code>
-                  <Origin execution={pair[made[0] > 0 ? 0 : 1]}>
-                    <Marked text={name} limit={120} />
-                  </Origin>
-                </code>
-              </th>
-              <td className="number">
-                {calls(made[0], failed[0])} <Change values={made} format={count} />
-              </td>
-              <td className="number">{calls(made[1], failed[1])}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        </tr>
+        {MEASURES.map(([label, of, format, show = (run: Summary) => format(of(run))]) => (
+          <tr key={label}>
+            <th scope="row">{label}</th>
+            <td className="number">
+              {show(runs[0])} <Change values={runs.map(of)} format={format} />
+            </td>
+            <td className="number">{show(runs[1])}</td>
+          </tr>
+        ))}
+        {tools.map(({ name, calls: made, failed }) => (
+          <tr key={name}>
+            <th scope="row">
+              Calls of{" "}
+              <Origin execution={pair[made[0] > 0 ? 0 : 1]}>
+                <Code text={name} limit={120} />
+              </Origin>
+            </th>
+            <td className="number">
+              {calls(made[0], failed[0])} <Change values={made} format={count} />
+            </td>
+            <td className="number">{calls(made[1], failed[1])}</td>
+          </tr>
+        ))}
+      </Table>
       <Section title="Input and output">
         <DifferenceList pair={pair} differences={differences} />
       </Section>

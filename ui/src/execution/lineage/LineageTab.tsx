@@ -1,11 +1,11 @@
 import "./lineage.css";
 import { useQuery } from "@tanstack/react-query";
-import { useVirtualizer } from "@tanstack/react-virtual";
 import { Network } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { showExecution } from "../../app/destinations";
 import { api } from "../../backend";
 import { Facts } from "../../components/Layout";
+import { useVirtualRows } from "../../components/ListBox";
 import { Empty, Notice, Pending } from "../../components/States";
 import { Cost, Tokens } from "../../components/Usage";
 import type { ExecutionId, Lineage } from "../../generated/types";
@@ -45,12 +45,7 @@ function Tree({ id, rows }: { id: ExecutionId; rows: Lineage["rows"] }) {
   const own = rows.findIndex(({ run }) => run.id === id);
   const [moved, setMoved] = useState<number | null>(null);
   const focused = within(rows, moved ?? own);
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 8,
-  });
+  const virtual = useVirtualRows(scroller, rows.length, ROW_HEIGHT);
   const arrive = useEffectEvent(() => {
     virtual.scrollToIndex(focused, { align: "center" });
     if (keepsFocus) scroller.current?.focus();

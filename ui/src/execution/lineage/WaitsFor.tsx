@@ -1,8 +1,8 @@
-import { ArrowRight, Hourglass } from "lucide-react";
+import { Hourglass } from "lucide-react";
 import { showExecution } from "../../app/destinations";
 import { adjust } from "../../app/navigation";
 import { StatusBadge } from "../../components/Badges";
-import { Button } from "../../components/Button";
+import { OnwardButton } from "../../components/Button";
 import { Notice } from "../../components/States";
 import type { RunLink } from "../../generated/types";
 import { Line } from "../../text/Marked";
@@ -22,13 +22,7 @@ export function WaitsFor({ runs }: { runs: RunLink[] }) {
           key={external_id}
           tone="info"
           icon={Hourglass}
-          action={
-            id && (
-              <Button onPress={() => showExecution(id)}>
-                Open that run <ArrowRight />
-              </Button>
-            )
-          }
+          action={id && <OnwardButton onPress={() => showExecution(id)}>Open that run</OnwardButton>}
         >
           <p className="row">
             <b className="row">

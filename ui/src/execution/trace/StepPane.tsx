@@ -10,7 +10,7 @@ import { cost, count, duration } from "../../lib/format";
 import { explain, KINDS } from "../../lib/words";
 import { PayloadSection, TreeSection } from "../../payload/PayloadSection";
 import { RawJson } from "../../payload/RawJson";
-import { Line, Marked } from "../../text/Marked";
+import { Line, Prose } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { RunLink } from "../RunLink";
 
@@ -22,16 +22,12 @@ function Details({ step }: { step: StepView }) {
     <div className="sections step-details">
       {step.error && (
         <Notice tone="error">
-          <div className="prose">
-            <Marked text={step.error} />
-          </div>
+          <Prose text={step.error} />
         </Notice>
       )}
       {step.warning && (
         <Notice tone="warning">
-          <div className="prose">
-            <Marked text={step.warning} />
-          </div>
+          <Prose text={step.warning} />
         </Notice>
       )}
       <Facts
@@ -77,7 +73,7 @@ export function StepPane({ id, stepId, raw, onRaw }: Props) {
   return (
     <Origin execution={id} step={step.id}>
       <section className="pane second" aria-label="Step" aria-busy={isPlaceholderData}>
-        <header className="step-header">
+        <header className="step-header row">
           <WordIcon word={KINDS[step.kind]} />
           <h3>
             <Line text={step.name} />

@@ -51,7 +51,7 @@ function Toolbar({ trace }: { trace: TraceState }) {
 
   const place = found?.hit && `${count(found.hit.ordinal)} of ${count(found.hit.hits)}`;
   return (
-    <div className="trace-toolbar">
+    <div className="trace-toolbar row">
       <SearchField
         ref={input}
         aria-label="Find in the trace"

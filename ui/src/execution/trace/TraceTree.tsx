@@ -1,9 +1,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { currentPlace, usePlace } from "../../app/navigation";
 import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
+import { useVirtualRows } from "../../components/ListBox";
 import { Failed, Loading } from "../../components/States";
 import { duration } from "../../lib/format";
 import { STEP_HEIGHT, StepRow, stepRowId } from "./StepRow";
@@ -27,12 +27,7 @@ export function TraceTree({ trace }: { trace: TraceState }) {
   });
   const { data: page, error, refetch, isPlaceholderData } = query;
   const total = page?.total ?? 0;
-  const virtual = useVirtualizer({
-    count: total,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => STEP_HEIGHT,
-    overscan: 10,
-  });
+  const virtual = useVirtualRows(scroller, total, STEP_HEIGHT, 10);
   const items = virtual.getVirtualItems();
   const wanted = Math.max(0, Math.floor((items[0]?.index ?? 0) / STRIDE) - 1) * STRIDE;
   if (wanted !== offset) setOffset(wanted);

@@ -9,6 +9,7 @@ import { AuditCells } from "../../audit/AuditCells";
 import { api, asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Empty, Pending } from "../../components/States";
+import { TableHead } from "../../components/Table";
 import type { AuditFilter } from "../../generated/types";
 import { count, sentence } from "../../lib/format";
 
@@ -83,18 +84,12 @@ export function AuditList({ filter, newest }: { filter: AuditFilter; newest: num
             </Button>
           )}
         </div>
-        <table className="audit" aria-label="Audit log" aria-rowcount={hasNextPage ? -1 : entries.length + 1}>
-          <thead>
-            <tr>
-              <th>No.</th>
-              <th>Time</th>
-              <th>Person</th>
-              <th>Action</th>
-              <th>Outcome</th>
-              <th>Subject and reason</th>
-              <th>Execution</th>
-            </tr>
-          </thead>
+        <table
+          className="audit pane second"
+          aria-label="Audit log"
+          aria-rowcount={hasNextPage ? -1 : entries.length + 1}
+        >
+          <TableHead columns={["No.", "Time", "Person", "Action", "Outcome", "Subject and reason", "Execution"]} />
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keys must be able to scroll it */}
           <tbody ref={scroller} tabIndex={0} onScroll={({ currentTarget }) => setAtTop(currentTarget.scrollTop < 4)}>
             <tr className="audit-extent" style={{ height: virtual.getTotalSize() }} />

@@ -5,6 +5,7 @@ import { StatusBadge } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { Link } from "../../components/Link";
 import { Pending } from "../../components/States";
+import { Table } from "../../components/Table";
 import type { ConversationKey } from "../../generated/types";
 import { compact, duration, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
@@ -21,41 +22,30 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
   if (list.error || !list.rows) return <Pending what="its executions" error={list.error} retry={list.retry} />;
   return (
     <div className="sections">
-      <table className="table conversation-runs">
-        <thead>
-          <tr>
-            <th>Execution</th>
-            <th>Status</th>
-            <th>Duration</th>
-            <th>Tokens</th>
-            <th>Cost</th>
+      <Table className="conversation-runs" columns={["Execution", "Status", "Duration", "Tokens", "Cost"]}>
+        {list.rows.map((run) => (
+          <tr key={run.id}>
+            <td>
+              <Origin execution={run.id}>
+                <Link className="link row" to={executionPlace(run.id)}>
+                  <Line text={run.subject ?? run.external_id} />
+                </Link>
+                <span className="row muted small">
+                  <Line
+                    text={[clock.second(run.started_at ?? run.first_seen_at), run.agent].filter(Boolean).join(" · ")}
+                  />
+                </span>
+              </Origin>
+            </td>
+            <td>
+              <StatusBadge status={run.status} />
+            </td>
+            <td className="number">{duration(run.duration_ms)}</td>
+            <td className="number">{compact(totalTokens(run))}</td>
+            <td className="number">{spent(run)}</td>
           </tr>
-        </thead>
-        <tbody>
-          {list.rows.map((run) => (
-            <tr key={run.id}>
-              <td>
-                <Origin execution={run.id}>
-                  <Link className="link row" to={executionPlace(run.id)}>
-                    <Line text={run.subject ?? run.external_id} />
-                  </Link>
-                  <span className="row muted small">
-                    <Line
-                      text={[clock.second(run.started_at ?? run.first_seen_at), run.agent].filter(Boolean).join(" · ")}
-                    />
-                  </span>
-                </Origin>
-              </td>
-              <td>
-                <StatusBadge status={run.status} />
-              </td>
-              <td className="number">{duration(run.duration_ms)}</td>
-              <td className="number">{compact(totalTokens(run))}</td>
-              <td className="number">{spent(run)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       {list.hasMore && <Button onPress={() => list.loadMore()}>Show earlier executions</Button>}
     </div>
   );

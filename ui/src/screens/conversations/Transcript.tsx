@@ -1,10 +1,9 @@
-import { ArrowRight } from "lucide-react";
 import { useLayoutEffect, useRef } from "react";
 import { useClock } from "../../app/context";
 import { showExecution } from "../../app/destinations";
 import { api } from "../../backend";
 import { StatusBadge } from "../../components/Badges";
-import { Button } from "../../components/Button";
+import { Button, OnwardButton } from "../../components/Button";
 import { Notice, Pending } from "../../components/States";
 import type { ConversationKey, MessageView, Turn } from "../../generated/types";
 import { plural } from "../../lib/format";
@@ -46,9 +45,9 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
           {run.status !== "completed" && <StatusBadge status={run.status} />}
           {turn.repeated > 0 && <span>· {plural(turn.repeated, "repeated message")} left out</span>}
           <hr className="grow" />
-          <Button look="quiet" onPress={() => showExecution(run.id)}>
-            Open execution <ArrowRight />
-          </Button>
+          <OnwardButton look="quiet" onPress={() => showExecution(run.id)}>
+            Open execution
+          </OnwardButton>
         </header>
         {inbound && <InboundFacts inbound={inbound} />}
         {messages.length > 0 && <Conversation messages={messages} />}

@@ -1,4 +1,3 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { InFrontContext } from "../../app/context";
@@ -8,7 +7,7 @@ import { useShortcut } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
 import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
-import { ListBox } from "../../components/ListBox";
+import { ListBox, useVirtualRows } from "../../components/ListBox";
 import { Empty, Failed, Loading } from "../../components/States";
 import type { Counts } from "../../generated/types";
 import { MOVES, within } from "../../lib/moves";
@@ -43,12 +42,7 @@ export function ExecutionList({ list, total, counts }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const [pointing, setPointing] = useState(false);
   const [atTop, setAtTop] = useState(true);
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 8,
-  });
+  const virtual = useVirtualRows(scroller, rows.length, ROW_HEIGHT);
   const items = virtual.getVirtualItems();
   const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? 0];
 

@@ -39,7 +39,7 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
           <StatusBadge status={row.status} />
         </span>
         <span className="cell-name row">
-          <Line text={row.agent ?? row.external_id} className="agent" />
+          <Line text={row.agent ?? row.external_id} className="title agent" />
           {failure && row.subject && <Line text={row.subject} className="muted aside" />}
           {row.warning_count > 0 && (
             <span className="tally" data-tone="warning" title={plural(row.warning_count, "warning")}>

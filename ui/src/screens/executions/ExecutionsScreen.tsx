@@ -8,16 +8,15 @@ import { openDialog } from "../../app/dialogs";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { asFailure, cancellable } from "../../backend";
-import { Boundary } from "../../components/Boundary";
 import { IconButton } from "../../components/Button";
 import { DateFilter } from "../../components/DateFilter";
 import { Histogram } from "../../components/Histogram";
 import { Split } from "../../components/Split";
-import { Failed } from "../../components/States";
+import { Contained } from "../../components/States";
 import { ExecutionPane } from "../../execution/ExecutionPane";
 import { useHeld } from "../../lib/hooks";
 import { SourceDialog } from "../../sources/SourceDialog";
-import { columnStyle, useColumns } from "./columns";
+import { columnLayout, useColumns } from "./columns";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
@@ -74,19 +73,16 @@ function Browser() {
         initial={33}
         covered={wide && execution !== null}
         first={
-          <div className="pane second list-pane" style={columnStyle(columns)}>
+          <div className="pane second list-pane" {...columnLayout(columns)}>
             <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
             <ExecutionList list={list} total={counts?.total ?? null} counts={current} />
           </div>
         }
         second={
           execution && (
-            <Boundary
-              key={execution}
-              fallback={(error, retry) => <Failed what="this execution" error={error} retry={retry} />}
-            >
+            <Contained key={execution} what="this execution">
               <ExecutionPane id={execution} wide={wide} onWiden={() => setWide(!wide)} onClose={close} />
-            </Boundary>
+            </Contained>
           )
         }
       />

@@ -22,7 +22,7 @@ function Way({
   children: ReactNode;
 }) {
   return (
-    <li className="card way">
+    <li className="card way stack">
       <Icon />
       <h3>{title}</h3>
       <p className="muted">{text}</p>

@@ -27,13 +27,10 @@ export function useColumns(): Column[] {
 }
 
 /** What list.css lays the wide list out by. A narrow one has no columns. */
-export function columnStyle(columns: Column[]): CSSProperties {
-  const each = ALL_COLUMNS.map((column) =>
-    columns.includes(column) ? [`--at-${column}`, FIRST + columns.indexOf(column)] : [`--show-${column}`, "none"],
-  );
-  return Object.fromEntries([
-    ["--columns", `128px minmax(96px, 1fr) ${columns.map((column) => COLUMNS[column].width).join(" ")}`],
-    ["--figures-at", FIRST + columns.filter((column) => WORDS.includes(column)).length],
-    ...each,
-  ]);
+export function columnLayout(columns: Column[]) {
+  const style: CSSProperties & Record<`--${string}`, string | number> = {
+    "--columns": `128px minmax(96px, 1fr) ${columns.map((column) => COLUMNS[column].width).join(" ")}`,
+    "--figures-at": FIRST + columns.filter((column) => WORDS.includes(column)).length,
+  };
+  return { style, "data-hidden": ALL_COLUMNS.filter((column) => !columns.includes(column)).join(" ") };
 }

@@ -6,11 +6,10 @@ import { showExecution } from "../../app/destinations";
 import { go, usePlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
 import { asFailure } from "../../backend";
-import { Boundary } from "../../components/Boundary";
 import { Button } from "../../components/Button";
 import { Segments } from "../../components/Segments";
 import { Split } from "../../components/Split";
-import { Empty, Failed, Notice, Pending } from "../../components/States";
+import { Contained, Empty, Notice, Pending } from "../../components/States";
 import { compact, count, plural } from "../../lib/format";
 import { isWaiting, useHistory, useInbox } from "../../requests/data";
 import { Reach, useSeesEverything } from "../../sources/Reach";
@@ -136,12 +135,9 @@ function Requests() {
         }
         second={
           request && (
-            <Boundary
-              key={request}
-              fallback={(error, retry) => <Failed what="this request" error={error} retry={retry} />}
-            >
+            <Contained key={request} what="this request">
               <Card id={request} next={history ? undefined : next?.id} />
-            </Boundary>
+            </Contained>
           )
         }
       />

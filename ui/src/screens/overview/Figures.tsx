@@ -1,3 +1,4 @@
+import { Table } from "../../components/Table";
 import type { Overview, Percentiles, Sort } from "../../generated/types";
 import { atLeast, compact, count, duration, percent, plural, spent, UNKNOWN } from "../../lib/format";
 import { Opens, Panel } from "./Panel";
@@ -46,21 +47,11 @@ export function Durations({ overview }: { overview: Overview }) {
     <Panel title="Duration" value={overview}>
       {({ query, duration, work_time, wait_time }) => (
         <>
-          <table className="table figures">
-            <thead>
-              <tr>
-                <th>Time</th>
-                <th>Runs</th>
-                <th>p50</th>
-                <th>p95</th>
-              </tr>
-            </thead>
-            <tbody>
-              <Times label="Start to end" field="duration" query={query} of={duration} />
-              <Times label="Working" field="work_time" query={query} of={work_time} />
-              <Times label="Waiting for people" field="wait_time" query={query} of={wait_time} />
-            </tbody>
-          </table>
+          <Table className="figures" columns={["Time", "Runs", "p50", "p95"]}>
+            <Times label="Start to end" field="duration" query={query} of={duration} />
+            <Times label="Working" field="work_time" query={query} of={work_time} />
+            <Times label="Waiting for people" field="wait_time" query={query} of={wait_time} />
+          </Table>
           <p className="footnote">Of the runs that have ended. Waiting counts only those that waited.</p>
         </>
       )}

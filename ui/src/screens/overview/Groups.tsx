@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Table } from "../../components/Table";
 import { Ago } from "../../components/Time";
 import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import type { Group, Overview } from "../../generated/types";
@@ -79,22 +80,11 @@ export function Groups({ by, groups, all, aside }: Props) {
           <p className="panel-none">No run in this period names a model.</p>
         ) : (
           <div className="panel-rows">
-            <table className="table figures">
-              <thead>
-                <tr>
-                  <th>{by}</th>
-                  <th>Runs</th>
-                  <th>Failed</th>
-                  <th>Tokens</th>
-                  <th>Cost</th>
-                </tr>
-              </thead>
-              <tbody>
-                {listed.map((group) => (
-                  <Row key={group.query} group={group} most={listed[0]?.totals.tokens || 1} />
-                ))}
-              </tbody>
-            </table>
+            <Table className="figures" columns={[by, "Runs", "Failed", "Tokens", "Cost"]}>
+              {listed.map((group) => (
+                <Row key={group.query} group={group} most={listed[0]?.totals.tokens || 1} />
+              ))}
+            </Table>
             <Rest listed={listed} all={all} />
           </div>
         )

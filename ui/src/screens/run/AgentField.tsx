@@ -1,18 +1,27 @@
 import { useQuery } from "@tanstack/react-query";
-import { useContext, useEffect } from "react";
+import { type ComponentProps, useContext, useEffect } from "react";
 import type { TextFieldProps } from "react-aria-components";
 import { InFrontContext } from "../../app/context";
 import { api, asFailure } from "../../backend";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";
 import type { AgentChoice, SourceConfig } from "../../generated/types";
-import { chooseAgent, edit } from "../../starts/draft";
+import { chooseAgent, draft, edit } from "../../starts/draft";
 
 const LABEL = "Agent";
 
 /** Enter in a one-line field must not start a real run. */
-export const ignoreEnter: TextFieldProps["onKeyDown"] = (event) =>
+const ignoreEnter: TextFieldProps["onKeyDown"] = (event) =>
   event.key === "Enter" ? event.preventDefault() : event.continuePropagation();
+
+/** One line of the draft. */
+export function DraftField({
+  name,
+  ...field
+}: ComponentProps<typeof Field> & { name: "agent" | "environment" | "conversation" }) {
+  const line = { name, value: draft.useValue()[name], onChange: (text: string) => edit({ [name]: text }) };
+  return <Field {...field} {...line} onKeyDown={ignoreEnter} />;
+}
 
 /** A list where the source has one, and a field for the agent's id where it has none. */
 export function AgentField({ source, agent }: { source: SourceConfig; agent: string }) {
@@ -30,16 +39,7 @@ export function AgentField({ source, agent }: { source: SourceConfig; agent: str
 
   if (!isPending && agents.length === 0) {
     const help = error ? `The agents could not be listed. ${asFailure(error).message}` : "Its id at the source.";
-    return (
-      <Field
-        label={LABEL}
-        name="agent"
-        help={help}
-        value={agent}
-        onChange={(agent) => edit({ agent })}
-        onKeyDown={ignoreEnter}
-      />
-    );
+    return <DraftField label={LABEL} name="agent" help={help} />;
   }
   const chosen = agents.find(({ id }) => id === agent) ?? agents.find(({ name }) => name === agent);
   const isTwin = (one: AgentChoice) => agents.find(({ name }) => name === one.name) !== one;

@@ -6,12 +6,11 @@ import { adjust } from "../../app/navigation";
 import { api } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { Choice } from "../../components/Choice";
-import { Field } from "../../components/Field";
 import { Segments } from "../../components/Segments";
 import { Notice } from "../../components/States";
 import type { FetchedSource, Target } from "../../generated/types";
 import { chooseSource, draft, edit } from "../../starts/draft";
-import { AgentField, ignoreEnter } from "./AgentField";
+import { AgentField, DraftField } from "./AgentField";
 
 const TARGETS: [Target, string][] = [
   ["draft", "Draft"],
@@ -123,24 +122,10 @@ export function RunForm({ sources, source }: { sources: FetchedSource[]; source:
         <OptionalArea name="chat_user" label="Chat user" help="The end user that the run is for, as a JSON object." />
       )}
       {abilities.includes("environment") && (
-        <Field
-          label="Environment"
-          name="environment"
-          placeholder="The platform's default"
-          value={typed.environment}
-          onChange={(environment) => edit({ environment })}
-          onKeyDown={ignoreEnter}
-        />
+        <DraftField label="Environment" name="environment" placeholder="The platform's default" />
       )}
       {abilities.includes("continue") && (
-        <Field
-          label="Conversation"
-          name="conversation"
-          placeholder="A new one"
-          value={typed.conversation}
-          onChange={(conversation) => edit({ conversation })}
-          onKeyDown={ignoreEnter}
-        />
+        <DraftField label="Conversation" name="conversation" placeholder="A new one" />
       )}
       <Notice tone="warning">
         <b>This run is real and may be billed.</b> The agent's tools act for real

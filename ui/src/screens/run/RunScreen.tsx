@@ -5,7 +5,7 @@ import { useSources } from "../../app/data";
 import { go, usePlace } from "../../app/navigation";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
-import { Section } from "../../components/Layout";
+import { Page, Section } from "../../components/Layout";
 import { Empty, Pending } from "../../components/States";
 import { Ago } from "../../components/Time";
 import type { StartRow } from "../../generated/types";
@@ -21,7 +21,12 @@ function Latest({ rows, shown }: { rows: StartRow[]; shown: number }) {
       <ul className="run-latest">
         {rows.map((row) => (
           <li key={row.id}>
-            <button type="button" className="row" aria-current={row.id === shown} onClick={() => go({ start: row.id })}>
+            <button
+              type="button"
+              className="row row-button"
+              aria-current={row.id === shown}
+              onClick={() => go({ start: row.id })}
+            >
               <Line text={row.agent} className="strong" />
               <Line text={row.target ? `${row.source} · ${row.target}` : row.source} className="muted grow" />
               <StartBadge state={row.state} />
@@ -48,12 +53,10 @@ function Starts() {
       </Empty>
     );
   return (
-    <div className="scroll">
-      <div className="sections page">
-        <StartPane key={shown} id={shown} />
-        {rows.length > 1 && <Latest rows={rows} shown={shown} />}
-      </div>
-    </div>
+    <Page>
+      <StartPane key={shown} id={shown} />
+      {rows.length > 1 && <Latest rows={rows} shown={shown} />}
+    </Page>
   );
 }
 

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { ArrowRight, LoaderCircle, MessageSquareReply, Wrench } from "lucide-react";
+import { LoaderCircle, MessageSquareReply, Wrench } from "lucide-react";
 import { refreshStatus } from "../../app/data";
 import { showExecution, showRequest } from "../../app/destinations";
 import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
-import { Button } from "../../components/Button";
+import { Button, OnwardButton } from "../../components/Button";
 import { Facts } from "../../components/Layout";
 import { Markdown } from "../../components/Markdown";
 import { Notice, Pending } from "../../components/States";
@@ -12,7 +12,7 @@ import { Time } from "../../components/Time";
 import type { StartState, StartView } from "../../generated/types";
 import { prepareRun } from "../../starts/draft";
 import { useNextStart } from "../../starts/NextStart";
-import { Line, Marked } from "../../text/Marked";
+import { Line, Marked, Prose } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { STATES, StartBadge } from "./states";
 
@@ -28,11 +28,7 @@ const TONES: Partial<Record<StartState, "warning" | "error">> = {
 function StartStatus({ view: { row, output, request_id } }: { view: StartView }) {
   const { means } = STATES[row.state];
   const why = output.error ?? row.note;
-  const request = request_id && (
-    <Button onPress={() => showRequest(request_id)}>
-      Open the request <ArrowRight />
-    </Button>
-  );
+  const request = request_id && <OnwardButton onPress={() => showRequest(request_id)}>Open the request</OnwardButton>;
   const giveUp = row.state === "held" && (
     <Button onPress={() => attempt(api.giveUpStart(row.id)).then(refreshStatus)}>Give up</Button>
   );
@@ -48,11 +44,7 @@ function Output({ view: { row, output } }: { view: StartView }) {
   const live = row.state === "starting";
   return (
     <>
-      {output.asked && (
-        <div className="run-asked prose">
-          <Marked text={output.asked} limit={600} />
-        </div>
-      )}
+      {output.asked && <Prose text={output.asked} limit={600} className="run-asked" />}
       {output.tools.length > 0 && (
         <ol className="run-tools" aria-label="Tools called">
           {output.tools.map((name, index) => (
@@ -78,9 +70,7 @@ function Output({ view: { row, output } }: { view: StartView }) {
       {output.result && (
         <section className="run-output" aria-label="Result">
           <h3 className="small muted">Result</h3>
-          <div className="prose mono">
-            <Marked text={output.result} limit={4000} />
-          </div>
+          <Prose text={output.result} limit={4000} className="mono" />
         </section>
       )}
       {output.is_cut && <p className="small muted">The rest is too long to show here. The execution has all of it.</p>}
@@ -95,9 +85,7 @@ function Links({ view: { row } }: { view: StartView }) {
   const conversation = next?.conversation;
   return (
     <div className="row">
-      <Button onPress={() => showExecution(execution)}>
-        Open the execution <ArrowRight />
-      </Button>
+      <OnwardButton onPress={() => showExecution(execution)}>Open the execution</OnwardButton>
       {next && conversation && row.state !== "starting" && (
         <Button
           icon={MessageSquareReply}
@@ -117,7 +105,7 @@ export function StartPane({ id }: { id: number }) {
   if (!view) return <Pending what="this run" error={error} retry={refetch} />;
   const { row } = view;
   const pane = (
-    <article className="run-start" aria-label="Started run">
+    <article className="run-start stack" aria-label="Started run">
       <header className="row">
         <h2>
           <Line text={row.agent} />

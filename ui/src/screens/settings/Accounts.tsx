@@ -8,7 +8,7 @@ import { openDialog } from "../../app/dialogs";
 import { attempt } from "../../app/toasts";
 import { Button, IconButton } from "../../components/Button";
 import { Choice } from "../../components/Choice";
-import { Page, Section } from "../../components/Layout";
+import { Page, Section, Setting } from "../../components/Layout";
 import { Empty } from "../../components/States";
 import type { Account } from "../../generated/types";
 import { plural } from "../../lib/format";
@@ -94,20 +94,17 @@ function AccountsPage() {
       </Section>
       <Section title="Protection">
         <div className="card settings">
-          <div>
-            <p className="grow">
-              Lock when idle<span>After this long without a key or a click, whoever is there must sign in again.</span>
-            </p>
+          <Setting
+            label="Lock when idle"
+            help="After this long without a key or a click, whoever is there must sign in again."
+          >
             <IdleTime />
-          </div>
-          <div>
-            <p className="grow">
-              Recovery code<span>The only way back in if every admin's passphrase is lost.</span>
-            </p>
+          </Setting>
+          <Setting label="Recovery code" help="The only way back in if every admin's passphrase is lost.">
             <Button isDisabled={!isAdmin} onPress={opener(NewCodeDialog, signed_in)}>
               New recovery code…
             </Button>
-          </div>
+          </Setting>
         </div>
       </Section>
       {open && <open.Dialog account={open.account} onClose={() => setOpen(null)} />}

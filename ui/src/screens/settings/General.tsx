@@ -7,7 +7,7 @@ import { changePreferences, reloadExecutions, useDemoSwitch } from "../../app/da
 import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
 import { Button } from "../../components/Button";
-import { Facts, Page, Section } from "../../components/Layout";
+import { Facts, Page, Section, Setting } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
 import { Toggle } from "../../components/Toggle";
 import type { Preferences } from "../../generated/types";
@@ -58,8 +58,7 @@ export function General() {
     <Page>
       <Section title="Display">
         <div className="card settings">
-          <div>
-            <p className="grow">Theme</p>
+          <Setting label="Theme">
             <Segments
               label="Theme"
               value={app.preferences.theme}
@@ -70,21 +69,15 @@ export function General() {
               ]}
               onChange={(theme) => save({ theme })}
             />
-          </div>
-          <div>
-            <p className="grow">
-              Time zone<span>Every time is shown in it, and every date in a filter is read in it.</span>
-            </p>
+          </Setting>
+          <Setting label="Time zone" help="Every time is shown in it, and every date in a filter is read in it.">
             <ZonePicker onChange={(zone) => save({ zone }).then(reloadExecutions)} />
-          </div>
-          <div>
-            <p className="grow">
-              Demo<span>Made-up executions, kept apart from your own data.</span>
-            </p>
+          </Setting>
+          <Setting label="Demo" help="Made-up executions, kept apart from your own data.">
             <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
               {app.demo ? "Back to my data" : "Open the demo"}
             </Button>
-          </div>
+          </Setting>
         </div>
       </Section>
       <Section title="All day">

@@ -34,7 +34,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
             <TextField className="row" aria-label="Command" autoFocus autoComplete="off" spellCheck="false">
               <Search />
               <Input
-                className="grow"
+                className="grow unringed"
                 role="combobox"
                 aria-expanded
                 placeholder="Type a command, a search or a watchdesk:// link"
@@ -43,7 +43,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
             <Menu className="menu" aria-label="Commands" items={matches}>
               {(command) => (
                 <MenuItem className="menu-item" textValue={command.label} onAction={() => choose(command)}>
-                  <span className="palette-group">{command.group}</span>
+                  <span className="palette-group muted small">{command.group}</span>
                   <span className="line grow">{command.label}</span>
                   {command.keys && <kbd>{command.keys}</kbd>}
                 </MenuItem>

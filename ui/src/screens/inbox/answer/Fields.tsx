@@ -64,7 +64,7 @@ function ObjectField({ fields, ...props }: FieldProps & { fields: FormField[] })
       problems={ownProblems(problems, isThere ? fieldPaths(path, fields) : [])}
     >
       {(labelling) => (
-        <fieldset {...labelling} className="answer-group" data-nested={isThere && path !== ""}>
+        <fieldset {...labelling} className="answer-group stack" data-nested={isThere && path !== ""}>
           {isThere &&
             fields.map((one) => (
               <AnyField
@@ -102,7 +102,7 @@ function ListField({ item, most, ...props }: FieldProps & { item: FormField; mos
   return (
     <Frame {...props} problems={ownProblems(problems, paths)}>
       {(labelling) => (
-        <fieldset {...labelling} className="answer-group" data-nested={items.length > 0}>
+        <fieldset {...labelling} className="answer-group stack" data-nested={items.length > 0}>
           {paths.map((inner, index) => {
             const title = `${titleOf(props)} ${index + 1}`;
             const remove = () => set(items.filter((_, at) => at !== index));

@@ -1,5 +1,5 @@
 import "./card.css";
-import { ArrowDown, ArrowRight, Link, Lock } from "lucide-react";
+import { ArrowDown, Link, Lock } from "lucide-react";
 import { type RefObject, useEffect, useRef, useState } from "react";
 import { SignInFirst } from "../../../access/SignInFirst";
 import { copyLink, showRequest } from "../../../app/destinations";
@@ -7,7 +7,7 @@ import { adjust } from "../../../app/navigation";
 import { keysOf, useShortcut } from "../../../app/shortcuts";
 import { api, asFailure } from "../../../backend";
 import { RiskBadge } from "../../../components/Badges";
-import { Button, IconButton } from "../../../components/Button";
+import { Button, IconButton, OnwardButton } from "../../../components/Button";
 import { Section } from "../../../components/Layout";
 import { Gone, Notice, Pending } from "../../../components/States";
 import { Ago } from "../../../components/Time";
@@ -49,11 +49,7 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
         {row.risk && <RiskBadge risk={row.risk} />}
         <span className="grow" />
         <Countdown row={row} />
-        {row.state !== "open" && next && (
-          <Button onPress={() => showRequest(next)}>
-            Next request <ArrowRight />
-          </Button>
-        )}
+        {row.state !== "open" && next && <OnwardButton onPress={() => showRequest(next)}>Next request</OnwardButton>}
         <IconButton icon={Link} label="Copy the link" keys={keysOf("copyLink")} onPress={copy} />
       </div>
       <p className="row muted">
@@ -137,7 +133,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <div ref={body} id={CARD_ID} className="scroll card-body" tabIndex={0}>
-          <div className="card-main">
+          <div className="card-main stack">
             <Asked
               view={view}
               underCall={(index) =>
@@ -173,7 +169,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
           </div>
           <Context view={view} />
         </div>
-        <footer className="card-actions" hidden={!showsActions && !failure}>
+        <footer className="card-actions stack" hidden={!showsActions && !failure}>
           {below && (
             <div className="more-below">
               <Button icon={ArrowDown} onPress={() => end.current?.scrollIntoView({ block: "end" })}>

@@ -10,12 +10,13 @@ import { KINDS, STATUSES } from "../../../lib/words";
 import { Line, Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 
-function Steps({ execution, steps }: { execution: ExecutionId; steps: TraceRow[] }) {
+function Steps({ execution, steps, none }: { execution: ExecutionId; steps: TraceRow[]; none: string }) {
+  if (steps.length === 0) return <p className="muted">{none}</p>;
   return (
     <ol className="request-steps">
       {steps.map(({ id, kind, name, status, duration_ms }) => (
         <li key={id}>
-          <button type="button" className="row" onClick={() => showExecution(execution, "trace", id)}>
+          <button type="button" className="row row-button" onClick={() => showExecution(execution, "trace", id)}>
             <WordIcon word={KINDS[kind]} />
             <Origin execution={execution} step={id}>
               <Line text={name} className="grow" />
@@ -34,7 +35,7 @@ export function Context({ view: { execution, steps_before, steps_after, row } }:
   useShortcut("showRun", () => execution && showExecution(execution.id));
   if (!execution) {
     return (
-      <aside className="request-context" aria-label="The run">
+      <aside className="request-context stack" aria-label="The run">
         <Section title="The run">
           <p className="muted">Watchdesk has no trace of the run that asks, so it cannot show the steps.</p>
         </Section>
@@ -43,7 +44,7 @@ export function Context({ view: { execution, steps_before, steps_after, row } }:
   }
   const { id, status, subject, external_id, error } = execution;
   return (
-    <aside className="request-context" aria-label="The run">
+    <aside className="request-context stack" aria-label="The run">
       <Origin execution={id}>
         <Section title="The run" aside={<StatusBadge status={status} />}>
           <div className="stack">
@@ -64,19 +65,11 @@ export function Context({ view: { execution, steps_before, steps_after, row } }:
         </Section>
       </Origin>
       <Section title="Steps that led here">
-        {steps_before.length > 0 ? (
-          <Steps execution={id} steps={steps_before} />
-        ) : (
-          <p className="muted">None recorded.</p>
-        )}
+        <Steps execution={id} steps={steps_before} none="None recorded." />
       </Section>
       {(steps_after.length > 0 || row.state === "delivered") && (
         <Section title="What the run did next">
-          {steps_after.length > 0 ? (
-            <Steps execution={id} steps={steps_after} />
-          ) : (
-            <p className="muted">No later step has been recorded.</p>
-          )}
+          <Steps execution={id} steps={steps_after} none="No later step has been recorded." />
         </Section>
       )}
     </aside>

@@ -1,6 +1,6 @@
-import { ArrowRight, MapPinOff } from "lucide-react";
+import { MapPinOff } from "lucide-react";
 import { showRequest } from "../../../app/destinations";
-import { Button } from "../../../components/Button";
+import { OnwardButton } from "../../../components/Button";
 import { ExternalLink } from "../../../components/ExternalLink";
 import { Notice } from "../../../components/States";
 import { Time } from "../../../components/Time";
@@ -37,13 +37,7 @@ export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by
       tone={tone}
       icon={icon}
       role="status"
-      action={
-        replaced_by && (
-          <Button onPress={() => showRequest(replaced_by)}>
-            Show the new request <ArrowRight />
-          </Button>
-        )
-      }
+      action={replaced_by && <OnwardButton onPress={() => showRequest(replaced_by)}>Show the new request</OnwardButton>}
     >
       <p>
         <b>{decided ? `${whatWasDone(verbs)} by ${decided_by}` : replaced_by ? "Replaced" : label}</b>{" "}

@@ -2,10 +2,11 @@ import { Check } from "lucide-react";
 import { memo } from "react";
 import { RiskBadge } from "../../../components/Badges";
 import { Option } from "../../../components/ListBox";
+import { Ago } from "../../../components/Time";
 import type { RequestRow } from "../../../generated/types";
 import { isRefusable, useRequest } from "../../../requests/data";
 import { ExactLine } from "../../../requests/Exact";
-import { Age, Countdown, RequestStatusBadge } from "../../../requests/RequestStatus";
+import { Countdown, RequestStatusBadge } from "../../../requests/RequestStatus";
 import { statusOf, whatWasDone } from "../../../requests/words";
 import { Origin } from "../../../text/MaskChip";
 
@@ -51,7 +52,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
       <Origin execution={row.values_of} tabStops={false}>
         <RequestStatusBadge row={row} iconOnly />
         <span className="row">
-          <ExactLine text={row.title} className="request-title" />
+          <ExactLine text={row.title} className="title request-title" />
           <span className="grow" />
           <Countdown row={row} />
         </span>
@@ -73,7 +74,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
           <ExactLine text={row.agent ?? row.source} className="request-agent" />
           {said ? <span className="line remark">{said}</span> : row.risk && <RiskBadge risk={row.risk} />}
           <span className="grow" />
-          <Age at={row.settled_at ?? row.asked_at} />
+          <Ago at={row.settled_at ?? row.asked_at} short />
         </span>
       </Origin>
     </Option>

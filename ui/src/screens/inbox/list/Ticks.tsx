@@ -8,6 +8,7 @@ import { api } from "../../../backend";
 import { Button, IconButton } from "../../../components/Button";
 import { Dialog, Outcome } from "../../../components/Dialog";
 import { Field } from "../../../components/Field";
+import { Form } from "../../../components/Form";
 import { Refusal } from "../../../components/States";
 import type { RequestRow } from "../../../generated/types";
 import { count, plural } from "../../../lib/format";
@@ -69,12 +70,7 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
         ))}
         {rows.length > NAMED && <li className="muted">and {count(rows.length - NAMED)} more</li>}
       </ul>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!locked && !reject.isPending) reject.mutate();
-        }}
-      >
+      <Form onSubmit={() => !locked && !reject.isPending && reject.mutate()}>
         <Field
           label="Reason (optional)"
           help="Each rejected call gives it to its agent. Questions are declined."
@@ -82,7 +78,7 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
           onChange={setReason}
           autoFocus
         />
-      </form>
+      </Form>
       {locked && <SignInFirst />}
       <Outcome>
         <Refusal error={reject.error} />
