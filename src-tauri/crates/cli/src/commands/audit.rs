@@ -5,7 +5,7 @@ use watchdesk_model::audit::{Action, AuditFilter};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::Column::{Fixed, Flexible, Number};
-use crate::terminal::{self, Cell, Table, format, note};
+use crate::terminal::{self, Cell, format, note};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -94,7 +94,7 @@ fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Writ
         Flexible("REASON"),
     ];
     let rows = entries.into_iter().map(|entry| {
-        let colour = (entry.outcome != "ok").then_some(console::Color::Red);
+        let colour = (entry.outcome != "ok").then_some(comfy_table::Color::DarkRed);
         [
             entry.seq.to_string().into(),
             format::time(entry.at, caller.clock.zone).into(),
@@ -106,7 +106,7 @@ fn list(filter: &AuditFilter, json: bool, console: &Console, out: &mut impl Writ
             Cell::optional(entry.reason),
         ]
     });
-    Ok(Table::new(columns, rows).sparing(&["NO", "EXECUTION", "DETAIL"]).write(out)?)
+    Ok(terminal::table(columns, rows, &["NO", "EXECUTION", "DETAIL"], out)?)
 }
 
 fn verify(anchor: Option<&str>, console: &Console, out: &mut impl Write) -> Outcome {

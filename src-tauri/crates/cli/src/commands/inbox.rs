@@ -1,13 +1,13 @@
 use std::io::{self, Write};
 
-use console::Color;
+use comfy_table::Color;
 use watchdesk_console::view::{FetchedSource, Health};
 use watchdesk_console::{Console, system_zone};
 use watchdesk_model::request::{RequestRow, RequestState};
 
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible};
-use crate::terminal::{self, Cell, Table, format, note};
+use crate::terminal::{self, Cell, format, note};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -71,7 +71,7 @@ fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {
         [
             Cell::optional(row.execution_id.as_ref()),
             row.kind.to_string().into(),
-            Cell::from(request_status(row)).coloured((!row.state.is_settled()).then_some(Color::Yellow)),
+            Cell::from(request_status(row)).coloured((!row.state.is_settled()).then_some(Color::DarkYellow)),
             format::time(row.asked_at, zone).into(),
             Cell::optional(row.expires_at.map(|at| format::time(at, zone))),
             Cell::optional(row.risk),
@@ -80,7 +80,7 @@ fn table(rows: &[RequestRow], out: &mut impl Write) -> io::Result<()> {
             row.title.clone().into(),
         ]
     });
-    Table::new(columns, cells).sparing(&["SOURCE", &asked, "EXECUTION", "KIND", "AGENT"]).write(out)
+    terminal::table(columns, cells, &["SOURCE", &asked, "EXECUTION", "KIND", "AGENT"], out)
 }
 
 /// The state, with who decided what.

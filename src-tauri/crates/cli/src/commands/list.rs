@@ -7,7 +7,7 @@ use watchdesk_model::{PageRequest, Sort, Summary};
 use crate::failure::Outcome;
 use crate::query::QueryArgs;
 use crate::terminal::Column::{Fixed, Flexible, Number};
-use crate::terminal::{self, Cell, Table, format, note};
+use crate::terminal::{self, Cell, format, note};
 
 const PAGE: usize = 500;
 
@@ -119,5 +119,5 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
             row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),
         ]
     });
-    Table::new(columns, cells).sparing(&["COST", "TOKENS", "SOURCE", "TOOK", "AGENT"]).write(out)
+    terminal::table(columns, cells, &["COST", "TOKENS", "SOURCE", "TOOK", "AGENT"], out)
 }

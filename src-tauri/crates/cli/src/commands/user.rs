@@ -8,7 +8,7 @@ use super::word;
 use crate::failure::{Failure, Outcome, without_admin};
 use crate::prompt::Prompt;
 use crate::terminal::Column::Fixed;
-use crate::terminal::{self, Cell, Table, escaped, format, note};
+use crate::terminal::{self, Cell, escaped, format, note};
 
 const ROLES: &str = "Roles:
   operator      Answers, approves and rejects requests, starts runs, and can deny all. Reveals nothing
@@ -147,5 +147,5 @@ fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
     }
     let rows = access.accounts.into_iter();
     let rows = rows.map(|one| [one.name, one.role.to_string(), format::time(one.created_at, zone)].map(Cell::from));
-    Ok(Table::new([Fixed("NAME"), Fixed("ROLE"), Fixed(&format!("ADDED ({zone})"))], rows).write(out)?)
+    Ok(terminal::table([Fixed("NAME"), Fixed("ROLE"), Fixed(&format!("ADDED ({zone})"))], rows, &[], out)?)
 }

@@ -1,7 +1,7 @@
 //! Values as people read them. An unknown value is a dash, never a zero.
 
 use chrono_tz::Tz;
-use console::Color;
+use comfy_table::Color;
 use watchdesk_model::{Status, Timestamp};
 
 use super::Cell;
@@ -60,10 +60,10 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 pub fn status(status: Status) -> Cell {
     let colour = match status {
-        Status::Failed => Some(Color::Red),
-        Status::Completed => Some(Color::Green),
-        Status::Running => Some(Color::Blue),
-        _ => status.is_parked().then_some(Color::Yellow),
+        Status::Failed => Some(Color::DarkRed),
+        Status::Completed => Some(Color::DarkGreen),
+        Status::Running => Some(Color::DarkBlue),
+        _ => status.is_parked().then_some(Color::DarkYellow),
     };
     Cell::from(status.to_string()).coloured(colour)
 }

@@ -9,7 +9,7 @@ use std::io::{self, IsTerminal, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-pub use self::table::{Cell, Column, Table};
+pub use self::table::{Cell, Column, table};
 
 /// Controls, and characters that are invisible or change the direction of text. Joiners stay: scripts need them.
 fn is_hidden(c: char) -> bool {

@@ -1,25 +1,23 @@
-//! Aligned columns, measured in the cells of a terminal so that wide characters line up.
+//! Tables of escaped text, fitted to the terminal.
 
 use std::io::{self, Write};
 
-use console::{Color, Term, style};
-use unicode_width::UnicodeWidthStr;
+use comfy_table::ColumnConstraint::{ContentWidth, Hidden, LowerBoundary};
+use comfy_table::{CellAlignment, Color, ContentArrangement, Row, Table, Width, presets};
+use console::Term;
 
 use super::escaped;
 use super::format::UNKNOWN;
 
-const GAP: &str = "  ";
+const GAP: u16 = 2;
 /// A column that is cut to fit the terminal keeps this much.
-const NARROWEST: usize = 20;
+const NARROWEST: u16 = 20;
 
-pub struct Cell {
-    text: String,
-    colour: Option<Color>,
-}
+pub struct Cell(comfy_table::Cell);
 
 impl Cell {
     pub fn coloured(self, colour: Option<Color>) -> Self {
-        Self { colour, ..self }
+        Self(colour.into_iter().filter(|_| console::colors_enabled()).fold(self.0, comfy_table::Cell::fg))
     }
 
     pub fn optional(value: Option<impl ToString>) -> Self {
@@ -29,7 +27,7 @@ impl Cell {
 
 impl From<String> for Cell {
     fn from(text: String) -> Self {
-        Self { text: escaped(&text), colour: None }
+        Self(escaped(&text).into())
     }
 }
 
@@ -42,73 +40,45 @@ pub enum Column<'a> {
     Flexible(&'a str),
 }
 
-pub struct Table<'a, const N: usize> {
-    columns: [Column<'a>; N],
-    rows: Vec<[Cell; N]>,
-    spare: &'a [&'a str],
-}
-
-impl<'a, const N: usize> Table<'a, N> {
-    pub fn new(columns: [Column<'a>; N], rows: impl IntoIterator<Item = [Cell; N]>) -> Self {
-        let headings = columns.map(|(Column::Fixed(name) | Column::Number(name) | Column::Flexible(name))| name);
-        let rows = [headings.map(|name| name.to_owned().into())].into_iter().chain(rows).collect();
-        Self { columns, rows, spare: &[] }
+/// `spare` has the headings of the columns to leave out, in this order, while the terminal is too narrow.
+pub fn table<const N: usize>(
+    columns: [Column; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+    spare: &[&str],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let headings = columns.map(|(Column::Fixed(name) | Column::Number(name) | Column::Flexible(name))| name);
+    let mut table = Table::new();
+    // Escaped text has no NUL, so a cell is cut at its column's end and not after a word.
+    table.load_style(presets::NOTHING).set_delimiter('\0').enforce_styling().style_text_only();
+    for cells in [headings.map(|name| name.to_owned().into())].into_iter().chain(rows) {
+        let mut row = Row::from(cells.map(|cell| cell.0));
+        row.max_height(1);
+        table.add_row(row);
     }
-
-    /// The headings of the columns to leave out, in this order, while the terminal is too narrow.
-    pub fn sparing(self, spare: &'a [&'a str]) -> Self {
-        Self { spare, ..self }
-    }
-
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let widths = self.widths();
-        for row in &self.rows {
-            let mut line = String::new();
-            for ((cell, column), width) in row.iter().zip(self.columns).zip(widths).filter(|(_, width)| *width > 0) {
-                let text = cut(&cell.text, width);
-                let padding = " ".repeat(width.saturating_sub(text.width()));
-                let text = cell.colour.map_or_else(|| style(&text), |colour| style(&text).fg(colour));
-                line += &match column {
-                    Column::Number(_) => format!("{padding}{text}{GAP}"),
-                    _ => format!("{text}{padding}{GAP}"),
-                };
+    let mut least = table.column_max_content_widths();
+    for ((column, kind), least) in table.column_iter_mut().zip(columns).zip(&mut least) {
+        column.set_padding((0, GAP)).set_constraint(ContentWidth);
+        match kind {
+            Column::Number(_) => column.set_cell_alignment(CellAlignment::Right),
+            Column::Flexible(_) if *least > NARROWEST => {
+                *least = NARROWEST;
+                column.set_constraint(LowerBoundary(Width::Fixed(NARROWEST + GAP)));
             }
-            writeln!(out, "{}", line.trim_end())?;
+            _ => {}
         }
-        Ok(())
     }
-
-    /// A width of 0 leaves the column out.
-    fn widths(&self) -> [usize; N] {
-        let mut widths: [usize; N] =
-            std::array::from_fn(|at| self.rows.iter().map(|row| row[at].text.width()).max().unwrap_or(0));
-        let Some((_, room)) = Term::stdout().size_checked() else { return widths };
-        let fits = |widths: &[usize]| {
-            widths.iter().filter(|width| **width > 0).map(|width| width + GAP.len()).sum::<usize>()
-                <= usize::from(room) + GAP.len()
-        };
-        let is_flexible = |at: &usize| matches!(self.columns[*at], Column::Flexible(_));
-        for spare in self.spare {
-            let least: [usize; N] =
-                std::array::from_fn(|at| if is_flexible(&at) { widths[at].min(NARROWEST) } else { widths[at] });
-            if let Some(at) = self.rows[0].iter().position(|heading| heading.text == *spare).filter(|_| !fits(&least)) {
-                widths[at] = 0;
+    // The last column's gap is not written.
+    if let Some(room) = Term::stdout().size_checked().map(|(_, width)| width.saturating_add(GAP)) {
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(room);
+        let takes = |least: &u16| usize::from(*least) + usize::from(GAP);
+        let mut needed: usize = least.iter().map(takes).sum();
+        for at in spare.iter().filter_map(|spare| headings.iter().position(|heading| heading == spare)) {
+            if let Some(column) = table.column_mut(at).filter(|_| needed > room.into()) {
+                column.set_constraint(Hidden);
+                needed -= takes(&least[at]);
             }
         }
-        while !fits(&widths)
-            && let Some(widest) = (0..N).filter(is_flexible).max_by_key(|at| widths[*at])
-            && widths[widest] > NARROWEST
-        {
-            widths[widest] -= 1;
-        }
-        widths
     }
-}
-
-fn cut(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
-    }
-    let starts = text.char_indices().map(|(at, _)| &text[..at]);
-    format!("{}…", starts.take_while(|start| start.width() < width).last().unwrap_or_default())
+    writeln!(out, "{}", table.trim_fmt())
 }

@@ -8,7 +8,7 @@ use watchdesk_model::{lineage, marked};
 
 use super::steps::{branches, why_detached};
 use crate::terminal::Column::{Fixed, Flexible, Number};
-use crate::terminal::{Cell, Table, format};
+use crate::terminal::{self, Cell, format};
 
 pub fn write(tree: &Lineage, shown: &Rendered, out: &mut impl Write) -> io::Result<()> {
     if tree.rows.len() < 2 && !tree.pruned {
@@ -46,7 +46,7 @@ pub fn write(tree: &Lineage, shown: &Rendered, out: &mut impl Write) -> io::Resu
         Flexible("NOTE"),
         Flexible("SUBJECT"),
     ];
-    Table::new(columns, rows).sparing(&["TOOK", "SUBJECT", "TYPE"]).write(out)
+    terminal::table(columns, rows, &["TOOK", "SUBJECT", "TYPE"], out)
 }
 
 /// One line for each, which names its run.

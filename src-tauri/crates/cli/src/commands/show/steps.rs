@@ -7,7 +7,7 @@ use watchdesk_model::tree::{Detached, Node};
 use watchdesk_model::{Risk, marked};
 
 use crate::terminal::Column::{Fixed, Flexible, Number};
-use crate::terminal::{Cell, Table, format};
+use crate::terminal::{self, Cell, format};
 
 /// Deeper steps are indented no further, and say their depth.
 const DEEPEST_DRAWN: usize = 16;
@@ -33,7 +33,7 @@ pub fn write(Rendered { nodes, .. }: &Rendered, out: &mut impl Write) -> io::Res
             ]
         });
     writeln!(out)?;
-    Table::new(columns, rows).sparing(&["TOKENS", "KIND"]).write(out)
+    terminal::table(columns, rows, &["TOKENS", "KIND"], out)
 }
 
 /// The lines that lead to each row of a tree, from its depth and whether it is the last of its siblings.

@@ -5,7 +5,7 @@ use watchdesk_console::{Console, system_zone};
 
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible, Number};
-use crate::terminal::{self, Cell, Table, escaped, format, note};
+use crate::terminal::{self, Cell, escaped, format, note};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         return Ok(());
     }
     let fetched = sources.fetched.iter().map(|source| {
-        let colour = (source.health == Health::Failing).then_some(console::Color::Red);
+        let colour = (source.health == Health::Failing).then_some(comfy_table::Color::DarkRed);
         [
             source.config.name.clone().into(),
             source.config.kind.clone().into(),
@@ -42,7 +42,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let updated = format!("UPDATED ({zone})");
     let columns =
         [Fixed("NAME"), Fixed("KIND"), Fixed("HEALTH"), Fixed(&updated), Number("EXECUTIONS"), Flexible("URL")];
-    Table::new(columns, fetched.chain(received)).write(out)?;
+    terminal::table(columns, fetched.chain(received), &[], out)?;
     for source in &sources.fetched {
         if let Some(problem) = &source.problem {
             writeln!(out, "\n{}", escaped(&format!("{}: {}", source.config.name, problem.message)))?;
