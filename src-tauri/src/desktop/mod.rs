@@ -2,9 +2,7 @@
 
 pub mod arriving;
 pub mod login;
-#[cfg_attr(target_os = "linux", path = "freedesktop.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "native.rs")]
-mod system;
+mod notifications;
 mod tray;
 
 use std::collections::HashMap;
@@ -18,7 +16,6 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::request::RequestRow;
 
 use self::arriving::PendingNavigation;
-use self::system::Notifier;
 use self::tray::Tray;
 use crate::clipboard;
 use crate::desk::Desk;
@@ -59,7 +56,6 @@ pub fn start(app: &App) {
 
 fn attend(app: &AppHandle) {
     let (mut watched, mut counted) = (HashMap::<bool, Watched>::new(), None);
-    let notifier = Notifier::start(app.clone());
     loop {
         let desk = app.state::<Desk>();
         let (consoles, shows_demo) = (desk.consoles(), desk.client().console.is_demo());
@@ -84,7 +80,7 @@ fn attend(app: &AppHandle) {
                 } else if shows_demo {
                     (notice.body, notice.leads_to) = ("Leave the demo to see your own data.".to_owned(), INBOX);
                 }
-                notifier.show(notice);
+                notifications::show(app.clone(), notice);
             }
         }
         if let Some((tray, shown)) = app.try_state::<Tray>().zip(watched.get(&shows_demo)) {
@@ -94,7 +90,7 @@ fn attend(app: &AppHandle) {
             }
         }
         // The panel was closed or has crashed, and with it the way back.
-        if IN_TRAY.load(Ordering::Relaxed) && !system::has_tray() {
+        if IN_TRAY.load(Ordering::Relaxed) && !tray::has_host() {
             show(app);
         }
         std::thread::sleep(TICK);
@@ -108,7 +104,7 @@ pub fn retreat(window: &WebviewWindow) -> bool {
     let is_wanted = |console: &Console| console.app.preferences().is_ok_and(|preferences| preferences.close_to_tray);
     let hidden = app.try_state::<Tray>().is_some()
         && app.state::<Desk>().consoles().iter().any(is_wanted)
-        && system::has_tray()
+        && tray::has_host()
         && window.hide().is_ok();
     if hidden {
         IN_TRAY.store(true, Ordering::Relaxed);

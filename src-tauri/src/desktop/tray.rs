@@ -71,3 +71,20 @@ impl Tray {
         }
     }
 }
+
+/// Whether a panel shows tray icons right now.
+#[cfg(target_os = "linux")]
+pub fn has_host() -> bool {
+    use dbus::blocking::stdintf::org_freedesktop_dbus::Properties;
+    const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+    let ask = |bus: dbus::blocking::Connection| {
+        let watcher = bus.with_proxy(WATCHER, "/StatusNotifierWatcher", std::time::Duration::from_secs(2));
+        watcher.get(WATCHER, "IsStatusNotifierHostRegistered")
+    };
+    dbus::blocking::Connection::new_session().and_then(ask).unwrap_or(false)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn has_host() -> bool {
+    true
+}

@@ -24,6 +24,7 @@ class Desktop:
     def __init__(self, address):
         self.env = {"DBUS_SESSION_BUS_ADDRESS": address}
         self.notifications, self.icon, self.has_host = [], None, True
+        self._senders = []
         self._service, self._client = open_dbus_connection(address), open_dbus_connection(address)
         for name in (WATCHER, NOTIFICATIONS):
             self._service.send_and_get_reply(message_bus.RequestName(name))
@@ -49,6 +50,7 @@ class Desktop:
     def _answer(self, call):
         match call.header.fields[HeaderFields.member]:
             case "Notify":
+                self._senders.append(call.header.fields[HeaderFields.sender])
                 self.notifications.append(call.body)
                 return "u", (len(self.notifications),)
             case "RegisterStatusNotifierItem":
@@ -84,7 +86,11 @@ class Desktop:
 
     def click_notification(self, title):
         service = DBusAddress("/org/freedesktop/Notifications", interface=NOTIFICATIONS)
-        self._client.send(new_signal(service, "ActionInvoked", "us", (self.titles().index(title) + 1, "default")))
+        at = self.titles().index(title)
+        click = new_signal(service, "ActionInvoked", "us", (at + 1, "default"))
+        # Addressed, so that it waits for a sender that has yet to subscribe.
+        click.header.fields[HeaderFields.destination] = self._senders[at]
+        self._client.send(click)
 
     def is_running(self):
         """Whether the program that owns the tray icon is still on the bus."""
