@@ -26,7 +26,7 @@ pub enum JsonError {
     ReservedKey,
     #[error("not valid JSON: it has no NaN or Infinity; write null or a string")]
     NotFinite,
-    /// serde_json's syntax errors give a place and never quote the text.
+    /// It gives a place, and quotes the text only if that was read as another type than [`Value`].
     #[error("not valid JSON: {0}")]
     Syntax(serde_json::Error),
 }

@@ -2,9 +2,9 @@
 
 use reqwest::Response;
 use serde::de::DeserializeOwned;
-use serde_json::error::Category;
+use watchdesk_formats::json::{self, JsonError};
 use watchdesk_model::SourceErrorKind;
-use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
+use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::errors::Route;
 use crate::SourceError;
@@ -48,30 +48,13 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], route: &Route) -> Result<
                 .to_owned(),
         ));
     }
-    if is_too_deep(bytes) {
-        return Err(failed(format!("sent JSON nested past the limit of {JSON_DEPTH} levels.")));
-    }
-    let mut reader = serde_json::Deserializer::from_slice(bytes);
-    reader.disable_recursion_limit();
-    // The parser's own message may quote the answer, so only its position is passed on.
-    T::deserialize(&mut reader).and_then(|value| reader.end().map(|()| value)).map_err(|error| {
-        let what = if error.classify() == Category::Data { "JSON of an unexpected shape" } else { "invalid JSON" };
-        let (line, column) = (error.line(), error.column());
-        failed(format!("sent {what} (line {line}, column {column}). Check the source's address and kind."))
-    })
-}
-
-fn is_too_deep(json: &[u8]) -> bool {
-    let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
-    json.iter().any(|byte| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = quoted,
-            b'"' => quoted = !quoted,
-            b'[' | b'{' if !quoted => depth += 1,
-            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
-            _ => {}
+    json::parse(bytes).map_err(|error| match error {
+        // The parser's own message may quote the answer, so only its position is passed on.
+        JsonError::Syntax(error) => {
+            let what = if error.is_data() { "JSON of an unexpected shape" } else { "invalid JSON" };
+            let (line, column) = (error.line(), error.column());
+            failed(format!("sent {what} (line {line}, column {column}). Check the source's address and kind."))
         }
-        depth > JSON_DEPTH
+        other => failed(format!("sent an answer that cannot be read ({other}).")),
     })
 }
