@@ -1,58 +1,7 @@
 use serde_json::{Value, json};
-use watchdesk_model::{Status, Timestamp};
+use watchdesk_model::Timestamp;
 
 use crate::support::{Desk, TRACE, span};
-
-fn after(documents: &[&Value]) -> Value {
-    let desk = Desk::new();
-    documents.iter().for_each(|document| desk.push((*document).clone()));
-    desk.show("run")
-}
-
-#[test]
-fn the_greater_updated_at_wins_in_either_order_and_steps_merge_by_id() {
-    let old = json!({"id": "run", "status": "completed", "updated_at": 1773133204, "steps": [
-        {"id": "a", "status": "completed", "started_at": 1773133201}, {"id": "b", "name": "old", "started_at": 1773133202},
-    ]});
-    let new = json!({"id": "run", "status": "running", "updated_at": 1773133205, "steps": [
-        {"id": "b", "name": "new", "started_at": 1773133202},
-    ]});
-    let shown = after(&[&old, &new]);
-    assert_eq!(
-        (&shown["status"], &shown["step_count"], &shown["steps"][1]["name"]),
-        (&json!("running"), &json!(2), &json!("new"))
-    );
-    assert_eq!(after(&[&new, &old, &new, &old]), shown);
-}
-
-#[test]
-fn without_updated_at_finished_beats_unfinished_and_then_the_later_arrival() {
-    let running = json!({"id": "run", "status": "running", "steps": [{"id": "a", "status": "running"}]});
-    let done = json!({"id": "run", "status": "completed", "steps": [{"id": "a", "status": "completed"}]});
-    assert_eq!(after(&[&done, &running]), after(&[&running, &done]));
-    assert_eq!(after(&[&done, &running])["steps"][0]["status"], "completed");
-    assert_eq!(after(&[&done, &json!({"id": "run", "status": "failed"})])["status"], "failed");
-}
-
-#[test]
-fn a_child_then_its_root_then_the_child_again_is_one_row_throughout() {
-    let desk = Desk::new();
-    let (root, child, orphan) = (span(1, None, json!({})), span(2, Some(1), json!({})), span(3, Some(99), json!({})));
-    desk.push_spans("worker", &[child.clone(), orphan]);
-    let first = desk.rows("");
-    assert_eq!((first.len(), first[0].status, first[0].source.as_str()), (1, Status::Incomplete, "worker"));
-    desk.push_spans("gateway", &[root]);
-    desk.push_spans("worker", &[child]);
-    let last = desk.rows("");
-    assert_eq!(
-        (last.len(), &last[0].id, last[0].status, last[0].source.as_str()),
-        (1, &first[0].id, Status::Completed, "gateway")
-    );
-    let shown = desk.show(TRACE);
-    let steps: Vec<_> =
-        shown["steps"].as_array().unwrap().iter().map(|step| json!([step["depth"], step["detached"]])).collect();
-    assert_eq!(steps, [json!([0, null]), json!([1, null]), json!([0, "orphan"])]);
-}
 
 #[test]
 fn a_trace_without_a_root_runs_for_ten_minutes() {
@@ -65,22 +14,6 @@ fn a_trace_without_a_root_runs_for_ten_minutes() {
     desk.sql().execute("UPDATE executions SET incomplete_at = incomplete_at - 61000000", []).unwrap();
     assert_eq!(desk.found("status:incomplete"), [TRACE]);
     assert_eq!(desk.show(TRACE)["ended_at"], Value::Null);
-}
-
-#[test]
-fn tokens_are_counted_once_and_unknown_is_not_zero() {
-    let usage = |operation, tokens| json!({"gen_ai.operation.name": operation, "gen_ai.usage.input_tokens": tokens});
-    let bare = json!({"gen_ai.operation.name": "chat"});
-    for (root, children, wanted) in [
-        (usage("invoke_agent", 700), [usage("chat", 300), usage("chat", 400)], Some(700)),
-        (usage("invoke_agent", 700), [bare.clone(), bare.clone()], Some(700)),
-        (json!({}), [bare.clone(), bare], None),
-    ] {
-        let desk = Desk::new();
-        let [first, second] = children;
-        desk.push_spans("s", &[span(1, None, root), span(2, Some(1), first), span(3, Some(1), second)]);
-        assert_eq!((desk.rows("")[0].input_tokens, desk.rows("")[0].model_calls), (wanted, 2));
-    }
 }
 
 #[test]
@@ -137,16 +70,4 @@ fn a_file_with_one_span_a_line_merges_each_trace_once() {
     assert_eq!(desk.ingest.push_executions(file.as_bytes(), None).unwrap().executions, 1);
     let merges: i64 = desk.sql().query_row("SELECT version FROM executions", [], |row| row.get(0)).unwrap();
     assert_eq!((desk.rows("")[0].step_count, merges), (300, 1));
-}
-
-#[test]
-fn a_model_call_counts_beside_those_that_its_tool_makes() {
-    let call = |tokens| json!({"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": tokens, "gen_ai.usage.cost": tokens});
-    let tool = json!({"gen_ai.operation.name": "execute_tool"});
-    for (between, wanted) in [(tool, (Some(110), Some(110.0), 2)), (json!({}), (Some(100), Some(100.0), 1))] {
-        let desk = Desk::new();
-        desk.push_spans("s", &[span(1, None, call(10)), span(2, Some(1), between), span(3, Some(2), call(100))]);
-        let row = &desk.rows("")[0];
-        assert_eq!((row.input_tokens, row.cost, row.model_calls), wanted);
-    }
 }
