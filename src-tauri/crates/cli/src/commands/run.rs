@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_name = "JSON")]
     chat_user: Option<String>,
     /// The environment to run in (Fruxon's environmentSlug)
-    #[arg(long, alias = "environment-slug", value_name = "SLUG")]
+    #[arg(long, value_name = "SLUG")]
     environment: Option<String>,
     /// Who starts it; needed once accounts exist
     #[arg(long, value_name = "NAME")]

@@ -20,10 +20,10 @@ pub struct ListAgentConversations {
     /// The agent's whole name, in any letter case. Without one, the conversations of all agents.
     agent: Option<String>,
     /// The same as `agent`, which is the agent's id at sources that have one.
-    #[serde(rename = "agentId", alias = "agent_id")]
+    #[serde(rename = "agentId")]
     agent_id: Option<String>,
     /// The same as `agent`.
-    #[serde(rename = "agentSlug", alias = "agent_slug")]
+    #[serde(rename = "agentSlug")]
     agent_slug: Option<String>,
     /// At most this many rows: 20 by default, 100 at most.
     limit: Option<u32>,
@@ -66,7 +66,6 @@ fn row(ConversationRow { key, executions, first, latest }: &ConversationRow) -> 
 #[serde(deny_unknown_fields)]
 pub struct ListConversationExecutions {
     /// A `conversation_id` from another answer, or the id of any execution in the conversation.
-    #[serde(alias = "conversationId")]
     conversation_id: String,
     /// Needed only where several sources have this conversation id.
     source: Option<String>,

@@ -20,7 +20,6 @@ const STEP_IN_TRACE: usize = 1800;
 #[serde(deny_unknown_fields)]
 pub struct GetExecution {
     /// Watchdesk's id or, if only one execution has it, the source's.
-    #[serde(alias = "execution_id", alias = "executionId")]
     id: String,
     /// Gives only the trace, from this step on: the last answer's `trace.next_offset`, or a `trace_offset`.
     trace_offset: Option<usize>,

@@ -20,7 +20,6 @@ const TURN_HEADING: usize = 2000;
 #[serde(deny_unknown_fields)]
 pub struct GetSessionHistory {
     /// A `conversation_id` from another answer, or the id of any execution in the conversation.
-    #[serde(alias = "session_id", alias = "sessionId", alias = "conversationId")]
     conversation_id: String,
     /// Needed only where several sources have this conversation id.
     source: Option<String>,

@@ -22,7 +22,7 @@ pub struct ListExecutions {
     /// Such as `status:failed agent:"refund desk" since:7d -tool:search chargeback`. Without one, all executions.
     query: Option<String>,
     /// Only the runs of this agent, as with the term `agent:`.
-    #[serde(rename = "agentId", alias = "agent_id", alias = "agentSlug", alias = "agent")]
+    #[serde(rename = "agentId")]
     agent_id: Option<String>,
     /// Greatest first. The default is `time`.
     sort: Option<String>,
