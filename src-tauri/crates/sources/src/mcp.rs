@@ -69,7 +69,9 @@ impl Connection {
             Ok(Ok(CallToolResponse::Complete(result))) => {
                 Ok(ToolAnswer { is_error: result.is_error == Some(true), value: answer(json!(result)) })
             }
-            Ok(Ok(_)) => Err(Failed::Unknown(protocol("The tool asked for more input, or became a task."))),
+            Ok(Ok(_)) => {
+                Err(Failed::Unknown(SourceError::protocol("The tool asked for more input, or became a task.")))
+            }
             Ok(Err(error)) => Err(self.failed(&error)),
             Err(_) => Err(Failed::Unknown(timed_out())),
         }
@@ -82,11 +84,8 @@ impl Connection {
             ServiceError::McpError(error) if unread.contains(&error.code) => Failed::NoEffect(refused(error)),
             ServiceError::McpError(error) => Failed::Unknown(refused(error)),
             ServiceError::TransportSend(error) => transport(&self.http, error),
-            ServiceError::TransportClosed => Failed::Unknown(SourceError::new(
-                SourceErrorKind::Connection,
-                "The connection to the MCP server broke off.",
-            )),
-            _ => Failed::Unknown(protocol("The MCP server's answer cannot be read.")),
+            ServiceError::TransportClosed => broke_off(),
+            _ => Failed::Unknown(SourceError::protocol("The MCP server's answer cannot be read.")),
         }
     }
 }
@@ -109,8 +108,8 @@ pub fn answer(mut result: Value) -> Value {
     }
 }
 
-fn protocol(message: impl Into<String>) -> SourceError {
-    SourceError::new(SourceErrorKind::Protocol, message)
+fn broke_off() -> Failed {
+    Failed::Unknown(SourceError::new(SourceErrorKind::Connection, "The connection to the MCP server broke off."))
 }
 
 fn timed_out() -> SourceError {
@@ -119,11 +118,14 @@ fn timed_out() -> SourceError {
 
 /// The server's own message may quote a value.
 fn refused(error: &ErrorData) -> SourceError {
-    protocol(format!("The MCP server answered with error {}. Check the tool's name and arguments.", error.code.0))
+    SourceError::protocol(format!(
+        "The MCP server answered with error {}. Check the tool's name and arguments.",
+        error.code.0
+    ))
 }
 
 fn not_mcp() -> SourceError {
-    protocol("The address does not answer as an MCP server on streamable HTTP. It often ends in /mcp.")
+    SourceError::protocol("The address does not answer as an MCP server on streamable HTTP. It often ends in /mcp.")
 }
 
 fn unopened(http: &Http, error: &ClientInitializeError) -> SourceError {
@@ -151,14 +153,11 @@ fn transport(http: &Http, error: &DynamicTransportError) -> Failed {
             let status = text.strip_prefix("HTTP ").and_then(|rest| rest.get(..3)?.parse().ok());
             status.map_or_else(|| Failed::Unknown(not_mcp()), |status| http.refusal(status, None))
         }
-        Some(StreamableHttpError::ResponseBodyTooLarge { .. }) => Failed::Unknown(protocol(format!(
+        Some(StreamableHttpError::ResponseBodyTooLarge { .. }) => Failed::Unknown(SourceError::protocol(format!(
             "The MCP server's answer is past the limit of {} MiB.",
             DOCUMENT_BYTES >> 20
         ))),
         Some(StreamableHttpError::UnexpectedContentType(_)) => Failed::Unknown(not_mcp()),
-        _ => Failed::Unknown(SourceError::new(
-            SourceErrorKind::Connection,
-            "The connection to the MCP server broke off.",
-        )),
+        _ => broke_off(),
     }
 }

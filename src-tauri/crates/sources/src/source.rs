@@ -239,19 +239,20 @@ impl SourceError {
         Self { trouble, message: message.into(), status: None, code: None, retry_after: None, too_large: false }
     }
 
+    pub fn protocol(message: impl Into<String>) -> Self {
+        Self::new(SourceErrorKind::Protocol, message)
+    }
+
     pub(crate) fn settings(message: impl Into<String>) -> Self {
         Self::new(SourceErrorKind::Settings, message)
     }
 
     pub fn run_not_found() -> Self {
-        Self { status: Some(404), ..Self::new(SourceErrorKind::Protocol, "It does not find this run at the moment.") }
+        Self { status: Some(404), ..Self::protocol("It does not find this run at the moment.") }
     }
 
     pub fn listed_but_missing() -> Self {
-        Self::new(
-            SourceErrorKind::Protocol,
-            "The source lists runs that it then does not find. Check what the token may read.",
-        )
+        Self::protocol("The source lists runs that it then does not find. Check what the token may read.")
     }
 
     /// Whether the source's other calls may well work.

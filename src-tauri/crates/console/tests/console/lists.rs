@@ -1,7 +1,7 @@
 use serde_json::json;
 use watchdesk_console::Session;
-use watchdesk_model::query::Field;
 use watchdesk_model::Preferences;
+use watchdesk_model::query::Field;
 
 use crate::support::{Desk, utc};
 

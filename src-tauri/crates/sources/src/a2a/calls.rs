@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::{SourceErrorKind, Timestamp};
 
 use super::card::Binding;
 use super::endpoint::Endpoint;
@@ -176,7 +176,7 @@ impl A2a {
 
     async fn page(&self, state: Option<&str>, size: usize, token: Option<&str>) -> Result<TaskList, SourceError> {
         let list = self.endpoint().await?.list(state, size, token).await?;
-        list.ok_or_else(|| SourceError::new(SourceErrorKind::Protocol, "The agent no longer lists its tasks."))
+        list.ok_or_else(|| SourceError::protocol("The agent no longer lists its tasks."))
     }
 
     /// An answer goes to whatever the task asks when it arrives, so this is the last call before it.
@@ -184,7 +184,7 @@ impl A2a {
         let endpoint = self.endpoint().await?;
         match endpoint.task(id).await? {
             Some(task) if asking::ask(&task).as_ref() == Some(ask) => Ok((endpoint, task)),
-            _ => Err(SourceError::new(SourceErrorKind::Protocol, "The task no longer asks this question.")),
+            _ => Err(SourceError::protocol("The task no longer asks this question.")),
         }
     }
 

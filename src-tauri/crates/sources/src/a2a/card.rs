@@ -1,7 +1,6 @@
 //! Chooses how to call an agent, from its card.
 
 use url::{Host, Url};
-use watchdesk_model::SourceErrorKind;
 
 use super::wire::{Card, Offered};
 use crate::SourceError;
@@ -66,8 +65,7 @@ pub fn interface(card: &Card, address: &Url) -> Result<Interface, SourceError> {
             other = url.origin().ascii_serialization(),
             own = address.origin().ascii_serialization(),
         ))),
-        None => Err(SourceError::new(
-            SourceErrorKind::Protocol,
+        None => Err(SourceError::protocol(
             "The agent's card offers nothing that Watchdesk speaks: JSON-RPC or HTTP+JSON in A2A 1.0, or JSON-RPC in 0.3.",
         )),
     }

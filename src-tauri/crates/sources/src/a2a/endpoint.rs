@@ -244,7 +244,7 @@ async fn card(http: &Http) -> Result<Card, SourceError> {
         }
     }
     let message = "There is no agent card at /.well-known/agent-card.json. Check the address, or enter the card's own.";
-    Err(SourceError::new(SourceErrorKind::Protocol, message))
+    Err(SourceError::protocol(message))
 }
 
 fn is_invalid(error: &SourceError) -> bool {
@@ -273,12 +273,9 @@ fn refused(code: i64) -> Failed {
             return Failed::Unknown(SourceError::new(SourceErrorKind::Server, message));
         }
     };
-    Failed::NoEffect(SourceError::new(SourceErrorKind::Protocol, format!("The agent {why} (error {code}).")))
+    Failed::NoEffect(SourceError::protocol(format!("The agent {why} (error {code}).")))
 }
 
 fn no_result() -> SourceError {
-    SourceError::new(
-        SourceErrorKind::Protocol,
-        "The agent's reply has neither a result nor an error. Check the URL in its card.",
-    )
+    SourceError::protocol("The agent's reply has neither a result nor an error. Check the URL in its card.")
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
-use watchdesk_model::{SourceConfig, SourceErrorKind};
+use watchdesk_model::SourceConfig;
 
 use super::wire::{Agent, Approval};
 use super::{AGENTS, WORKSPACE};
@@ -99,10 +99,7 @@ impl Api {
                 return Ok(Rows { rows, has_more: token.is_some() });
             }
         }
-        Err(SourceError::new(
-            SourceErrorKind::Protocol,
-            format!("One of Fruxon's lists goes on past {MOST_PAGES} pages."),
-        ))
+        Err(SourceError::protocol(format!("One of Fruxon's lists goes on past {MOST_PAGES} pages.")))
     }
 
     pub async fn all<T: From<Value>>(&self, below: &[&str], query: Query<'_>) -> Result<Vec<T>, SourceError> {

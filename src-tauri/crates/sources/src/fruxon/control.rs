@@ -1,7 +1,6 @@
 //! The calls that change something: deciding, skipping a consult and cancelling.
 
 use serde_json::{Value, json};
-use watchdesk_model::SourceErrorKind;
 use watchdesk_model::request::{Ask, Decision, Verdict};
 
 use super::asks::{APPROVAL, CONSULT, QUESTION, response};
@@ -19,13 +18,6 @@ pub struct Unconfirmed {
     agent: String,
     text: String,
     decision: &'static str,
-}
-
-/// The general advice for a status is about reading, and about the source's address.
-pub fn explained(failed: Failed, meanings: &[(u16, &str)]) -> Failed {
-    let Failed::NoEffect(error) = failed else { return failed };
-    let meaning = meanings.iter().find(|(status, _)| error.status == Some(*status));
-    Failed::NoEffect(SourceError { message: meaning.map_or(error.message, |(_, text)| (*text).to_owned()), ..error })
 }
 
 impl Fruxon {
@@ -52,12 +44,12 @@ impl Fruxon {
         match self.known.get(run) {
             Some(known) => Ok(known.agent),
             None => (self.record(run).await?.map(|record| record.agent))
-                .ok_or_else(|| SourceError::new(SourceErrorKind::Protocol, "Fruxon no longer has this run.")),
+                .ok_or_else(|| SourceError::protocol("Fruxon no longer has this run.")),
         }
     }
 
     async fn post(&self, below: &[&str], body: Value, meanings: &[(u16, &str)]) -> Result<Value, Failed> {
-        self.api.http.post_once(&self.api.path(below), &[], &body).await.map_err(|failed| explained(failed, meanings))
+        self.api.http.post_once(&self.api.path(below), &[], &body).await.map_err(|failed| failed.explained(meanings))
     }
 
     /// A rejection is a response too. Cancelling the approval would fail the run.

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use watchdesk_model::{SourceErrorKind, Timestamp};
+use watchdesk_model::Timestamp;
 
 use super::api::{AT_ONCE, PAGE, Query, Rows, empty_if_missing, refused, unless_refused};
 use super::calls::Fruxon;
@@ -73,9 +73,8 @@ impl Fruxon {
     /// Newest start first. What started earlier and has changed since is live or parked, and so is read anyway.
     pub(super) async fn newest(&self, page: Option<&str>) -> Result<Page, SourceError> {
         let Cursor { until, shelves } = match page {
-            Some(page) => serde_json::from_str(page).map_err(|_| {
-                SourceError::new(SourceErrorKind::Protocol, "The page to read is not one of this source's.")
-            })?,
+            Some(page) => serde_json::from_str(page)
+                .map_err(|_| SourceError::protocol("The page to read is not one of this source's."))?,
             None => Cursor { until: None, shelves: self.shelves().await? },
         };
         let read = stream::iter(shelves).map(|shelf| async move { Ok((self.stretch(&shelf, until).await?, shelf)) });

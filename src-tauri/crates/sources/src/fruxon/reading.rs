@@ -49,7 +49,7 @@ impl Fruxon {
         };
         if record.id.is_empty() {
             let message = "Fruxon's answer is not an execution record. Check the source's address and kind.";
-            return Err(SourceError::new(SourceErrorKind::Protocol, message));
+            return Err(SourceError::protocol(message));
         }
         if record.agent.is_empty() {
             record.agent = agent;

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::calls::Fruxon;
-use super::control::explained;
 use super::wire::{Done, object};
 use crate::SourceError;
-use crate::http::{Events, Failed};
+use crate::http::Events;
 use crate::starting::{Live, NewRun, Started, Watcher};
 
 /// The parameter that carries a message.
@@ -39,11 +38,10 @@ impl Fruxon {
         .into();
         let route = format!("{}:stream", start.agent);
         let events = self.api.http.stream_once(&self.api.path(&["agents", &route]), &[], &body).await;
-        match events.map_err(|failed| explained(failed, &MEANINGS)) {
+        match events {
             Ok(events) => (self.follow(&start.agent, events, watcher).await)
                 .unwrap_or_else(|error| Started::Unknown(error.message)),
-            Err(Failed::NoEffect(error)) => Started::No(error.message),
-            Err(Failed::Unknown(error)) => Started::Unknown(error.message),
+            Err(failed) => failed.explained(&MEANINGS).into(),
         }
     }
 

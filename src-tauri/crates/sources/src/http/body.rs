@@ -3,7 +3,6 @@
 use reqwest::Response;
 use serde::de::DeserializeOwned;
 use watchdesk_formats::json::{self, JsonError};
-use watchdesk_model::SourceErrorKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::errors::Route;
@@ -14,7 +13,7 @@ const LONGEST_CODE: usize = 64;
 pub(super) async fn read(response: &mut Response, route: &Route) -> Result<Vec<u8>, SourceError> {
     let too_large = || {
         let message = format!("{} sent an answer past the limit of {} MiB.", route.host, DOCUMENT_BYTES >> 20);
-        SourceError { too_large: true, ..SourceError::new(SourceErrorKind::Protocol, message) }
+        SourceError { too_large: true, ..SourceError::protocol(message) }
     };
     if response.content_length().is_some_and(|length| length > DOCUMENT_BYTES as u64) {
         return Err(too_large());
@@ -41,7 +40,7 @@ pub(super) async fn refusal(mut response: Response, route: &Route) -> SourceErro
 }
 
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], route: &Route) -> Result<T, SourceError> {
-    let failed = |what: String| SourceError::new(SourceErrorKind::Protocol, format!("{} {what}", route.host));
+    let failed = |what: String| SourceError::protocol(format!("{} {what}", route.host));
     if bytes.trim_ascii_start().starts_with(b"<") {
         return Err(failed(
             "answered with a web page and not JSON. Check that the address is the API's, with no sign-in page before it."

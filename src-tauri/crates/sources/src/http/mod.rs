@@ -20,7 +20,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
-use watchdesk_model::{Setting, SourceConfig, SourceErrorKind};
+use watchdesk_model::{Setting, SourceConfig};
 
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
@@ -223,7 +223,7 @@ impl Http {
     fn url(&self, path: &[&str]) -> Result<Url, SourceError> {
         if !path.strip_suffix(&[""]).unwrap_or(path).iter().all(|segment| is_segment(segment)) {
             let message = "An id that is empty, is `.` or `..`, or holds a control character cannot stand in a path.";
-            return Err(SourceError::new(SourceErrorKind::Protocol, message));
+            return Err(SourceError::protocol(message));
         }
         let mut url = self.base.clone();
         // With no segments the address stays as it is, since a closing slash can matter.

@@ -22,6 +22,13 @@ impl Failed {
         let (Self::NoEffect(error) | Self::Unknown(error)) = self;
         error
     }
+
+    /// Says what a refusal's status means for this call. The general advice is about reading, and about the address.
+    pub(crate) fn explained(self, meanings: &[(u16, &str)]) -> Self {
+        let Self::NoEffect(error) = self else { return self };
+        let meaning = meanings.iter().find(|(status, _)| error.status == Some(*status));
+        Self::NoEffect(SourceError { message: meaning.map_or(error.message, |(_, text)| (*text).to_owned()), ..error })
+    }
 }
 
 impl From<Failed> for Sent {

@@ -10,7 +10,6 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sse_stream::SseStream;
-use watchdesk_model::SourceErrorKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::errors::Route;
@@ -73,7 +72,7 @@ fn events(response: Response, route: Route) -> BoxStream<'static, Result<Event, 
         let Some(chunk) = response.chunk().await.map_err(|error| route.unreachable(&error))? else { return Ok(None) };
         if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() > DOCUMENT_BYTES {
             let message = format!("{} sent an event past the limit of {} MiB.", route.host, DOCUMENT_BYTES >> 20);
-            return Err(SourceError { too_large: true, ..SourceError::new(SourceErrorKind::Protocol, message) });
+            return Err(SourceError { too_large: true, ..SourceError::protocol(message) });
         }
         Ok(Some((chunk, (response, route, unparsed))))
     });
@@ -94,9 +93,6 @@ fn events(response: Response, route: Route) -> BoxStream<'static, Result<Event, 
 fn broken(error: &sse_stream::Error, route: &Route) -> SourceError {
     let own = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<SourceError>());
     own.cloned().unwrap_or_else(|| {
-        SourceError::new(
-            SourceErrorKind::Protocol,
-            format!("{} sent a stream of events that cannot be read.", route.host),
-        )
+        SourceError::protocol(format!("{} sent a stream of events that cannot be read.", route.host))
     })
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::{SourceErrorKind, Timestamp, limits};
+use watchdesk_model::{Timestamp, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::Http;
@@ -226,12 +226,9 @@ pub(super) fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, Sour
 }
 
 fn odd(what: &str) -> SourceError {
-    SourceError::new(
-        SourceErrorKind::Protocol,
-        format!("The server sent {what}. Check any proxy or cache in front of it."),
-    )
+    SourceError::protocol(format!("The server sent {what}. Check any proxy or cache in front of it."))
 }
 
 fn too_many() -> SourceError {
-    SourceError::new(SourceErrorKind::Protocol, format!("A thread is past the limit of {} steps.", limits::STEPS))
+    SourceError::protocol(format!("A thread is past the limit of {} steps.", limits::STEPS))
 }

@@ -86,7 +86,7 @@ impl LangGraph {
     /// Cancels the live runs, then abandons whatever still waits: a cancelled resume leaves its question open.
     pub(super) async fn end(&self, id: &str) -> Result<(), SourceError> {
         for _ in 0..CANCEL_ROUNDS {
-            let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::new(SourceErrorKind::Protocol, GONE))?;
+            let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::protocol(GONE))?;
             // Newest first, so that no queued run starts when the running one ends.
             let live: Vec<_> = snapshot.scheduled().chain(snapshot.runs.iter().filter(|run| run.is_live())).collect();
             if live.is_empty() && asks(&snapshot).is_some_and(|asks| asks.is_empty()) {
@@ -110,15 +110,13 @@ impl LangGraph {
     }
 }
 
-/// The general advice for these statuses is about reading, and about the source's address.
 pub(super) fn explained(failed: Failed) -> Failed {
-    let Failed::NoEffect(error) = failed else { return failed };
-    let message = match error.status {
-        Some(403) => "The server refused (403). Check that the token may start runs and change threads.",
-        Some(404) => "The server no longer has this thread or its assistant (404).",
-        Some(409) => BUSY,
-        Some(400 | 422) => "The server refused the call as invalid. Its own log may say why.",
-        _ => &error.message,
-    };
-    Failed::NoEffect(SourceError { message: message.to_owned(), ..error })
+    const INVALID: &str = "The server refused the call as invalid. Its own log may say why.";
+    failed.explained(&[
+        (400, INVALID),
+        (403, "The server refused (403). Check that the token may start runs and change threads."),
+        (404, "The server no longer has this thread or its assistant (404)."),
+        (409, BUSY),
+        (422, INVALID),
+    ])
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use watchdesk_model::SourceConfig;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::{SourceConfig, SourceErrorKind, Timestamp};
 
 use super::gateway::Gateway;
 use super::refusal::{self, READ_GRANT, RUN_GRANT};
@@ -109,12 +109,11 @@ impl Fetch for Wexa {
             Ok(result) => result,
             Err(error) => return self.put_off_listing(error).map(|()| Page::default()),
         };
-        let mut list = Listing::of(&result).ok_or_else(|| unreadable("Wexa's list of runs has changed its shape."))?;
+        let mut list =
+            Listing::of(&result).ok_or_else(|| SourceError::protocol("Wexa's list of runs has changed its shape."))?;
         // The budget may leave the last ones waiting, so those that may ask something go first.
         list.rows.sort_by_key(|row| text(row, "status").is_some_and(|word| execution::status(word).is_finished()));
-        let listed = |row: &Record| {
-            Some(Listed { id: text(row, "execution_id")?.to_owned(), updated_at: Timestamp::from_micros(0) })
-        };
+        let listed = |row: &Record| Some(Listed::undated(text(row, "execution_id")?.to_owned()));
         // Wexa drops an argument that it does not know, so a wrong guess gives the same page again.
         let next = list.next.filter(|next| *next != arguments).map(|next| next.to_string());
         Ok(Page { runs: list.rows.into_iter().filter_map(listed).collect(), next })
@@ -127,12 +126,16 @@ impl Fetch for Wexa {
     async fn fetch(&self, id: &str) -> Result<Option<Fetched>, SourceError> {
         let record = match self.gateway.read("get-execution", json!({"execution_id": id})).await {
             Ok(Value::Object(record)) => record,
-            Ok(_) => return Err(unreadable("Wexa's answer holds no execution. Check the source's address and kind.")),
+            Ok(_) => {
+                return Err(SourceError::protocol(
+                    "Wexa's answer holds no execution. Check the source's address and kind.",
+                ));
+            }
             Err(error) if refusal::is_not_found(&error) => return Ok(None),
             Err(error) => return Err(error),
         };
         let fetched = execution::fetched(record, self.console());
-        fetched.map(Some).map_err(|key| unreadable(format!("Wexa sent an execution without its {key}.")))
+        fetched.map(Some).map_err(|key| SourceError::protocol(format!("Wexa sent an execution without its {key}.")))
     }
 
     async fn source_requests(&self) -> Result<SourceRequests, SourceError> {
@@ -155,7 +158,7 @@ impl Decide for Wexa {
         };
         let path = ["approvals", &ask.key, if approves { "approve" } else { "reject" }];
         let answer = self.gateway.change::<Value>(&path, &json!({})).await;
-        let sent = answer.map_or_else(|failed| refusal::of_decision(failed).into(), |_| Sent::Accepted);
+        let sent = answer.map_or_else(|failed| failed.explained(refusal::OF_DECISION).into(), |_| Sent::Accepted);
         match sent {
             Sent::Accepted => drop(self.accepted.set(decision_id.to_owned())),
             Sent::Unknown(_) => drop(self.gateway.in_doubt().lock().insert(decision_id.to_owned(), approves)),
@@ -191,8 +194,4 @@ impl Resume for Wexa {
     async fn resume(&self, hold: &Hold) -> Resumed {
         starts::resume(&self.gateway, hold).await
     }
-}
-
-fn unreadable(message: impl Into<String>) -> SourceError {
-    SourceError::new(SourceErrorKind::Protocol, message)
 }

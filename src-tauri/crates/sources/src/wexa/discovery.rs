@@ -1,7 +1,6 @@
 //! Finds the API of a workspace, without letting the token follow it to another server.
 
 use url::Url;
-use watchdesk_model::SourceErrorKind;
 
 use super::settings::CONSOLE;
 use super::wire::ConnectionInfo;
@@ -34,10 +33,7 @@ pub async fn discover(http: &Http) -> Result<Http, SourceError> {
 pub fn api_address(named: &str, workspace: &Url) -> Result<Url, SourceError> {
     let api = workspace.join(named).ok().filter(|api| !named.is_empty() && http::origin(api.as_str()).is_some());
     let api = api.ok_or_else(|| {
-        SourceError::new(
-            SourceErrorKind::Protocol,
-            "The workspace names no usable address for its API. Check the address.",
-        )
+        SourceError::protocol("The workspace names no usable address for its API. Check the address.")
     })?;
     if api.origin() == workspace.origin() {
         return Ok(api);

@@ -1,7 +1,6 @@
 //! Says what Wexa's error codes mean. Its descriptions are left out, because they may quote a call's arguments.
 
 use crate::SourceError;
-use crate::http::Failed;
 
 pub const READ_GRANT: &str = "fabric:orchestrate.read";
 pub const RUN_GRANT: &str = "fabric:agent.run";
@@ -33,15 +32,8 @@ pub fn of_tool(error: SourceError, grant: &str) -> SourceError {
     SourceError { message: format!("{why} ({status} {code})."), ..error }
 }
 
-pub fn of_decision(failed: Failed) -> Failed {
-    let Failed::NoEffect(error) = failed else { return failed };
-    let message = match error.status {
-        Some(403) => "Only an owner, an organisation's admin or a project's admin may decide (403).",
-        Some(404) => "Wexa no longer has this approval (404).",
-        Some(409) => {
-            "It is settled already, or this token's user asked for it: Wexa needs someone else to decide (409)."
-        }
-        _ => return Failed::NoEffect(error),
-    };
-    Failed::NoEffect(SourceError { message: message.to_owned(), ..error })
-}
+pub const OF_DECISION: &[(u16, &str)] = &[
+    (403, "Only an owner, an organisation's admin or a project's admin may decide (403)."),
+    (404, "Wexa no longer has this approval (404)."),
+    (409, "It is settled already, or this token's user asked for it: Wexa needs someone else to decide (409)."),
+];

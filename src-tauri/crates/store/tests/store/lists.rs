@@ -1,6 +1,6 @@
 use serde_json::json;
-use watchdesk_model::{PageRequest, Sort};
 use watchdesk_model::query::Query;
+use watchdesk_model::{PageRequest, Sort};
 
 use crate::support::Cache;
 

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use watchdesk_formats::documents;
-use watchdesk_model::{Page, PageRequest};
 use watchdesk_model::query::{Clock, Query};
 use watchdesk_model::{Execution, ExecutionId, Summary, Timestamp, marked};
+use watchdesk_model::{Page, PageRequest};
 use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, PublicKeys, Rules};
 use watchdesk_store::{Arrival, Merge, Schema, Store};
 

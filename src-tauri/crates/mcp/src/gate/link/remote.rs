@@ -14,7 +14,7 @@ use watchdesk_console::relay::SourceError;
 use watchdesk_console::relay::http::{
     AUTH_HEADER, CA_FILE, Exchanged, Failed, Http, Method, Network, Outgoing, failure,
 };
-use watchdesk_model::{SourceConfig, SourceErrorKind};
+use watchdesk_model::SourceConfig;
 
 use super::headers::{self, Headers};
 use super::{Arrival, Arrivals, Lost, Request};
@@ -146,7 +146,7 @@ impl Connection {
             _ => "",
         };
         let cause = format!("the MCP server answered with status {status}{advice}");
-        Lost { refusal, ..failure(status)(SourceError::new(SourceErrorKind::Protocol, cause)).into() }
+        Lost { refusal, ..failure(status)(SourceError::protocol(cause)).into() }
     }
 
     /// For a message that has no answer but its status.

@@ -25,8 +25,7 @@ pub struct Caller {
 }
 
 fn fill<'a>(call: &'a Call, values: &Values) -> Result<Filled<'a>> {
-    call.fill(values)
-        .map_err(|why| SourceError::new(SourceErrorKind::Protocol, format!("{} cannot be sent: {why}.", named(call))))
+    call.fill(values).map_err(|why| SourceError::protocol(format!("{} cannot be sent: {why}.", named(call))))
 }
 
 fn named(call: &Call) -> String {
@@ -45,7 +44,7 @@ fn blamed(call: &Call, error: SourceError) -> SourceError {
 
 /// Without the tool's own words, which may quote a value.
 pub fn tool_failed(call: &Call) -> SourceError {
-    SourceError::new(SourceErrorKind::Protocol, format!("The tool {} reported an error.", named(call)))
+    SourceError::protocol(format!("The tool {} reported an error.", named(call)))
 }
 
 fn segments(path: &[String]) -> Vec<&str> {

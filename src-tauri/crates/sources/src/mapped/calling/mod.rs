@@ -8,8 +8,6 @@ mod runs;
 mod source;
 mod start;
 
-use watchdesk_model::SourceErrorKind;
-
 pub use self::source::Mapped;
 use super::syntax::Call;
 use crate::SourceError;
@@ -19,5 +17,5 @@ type Result<T> = std::result::Result<T, SourceError>;
 /// The answer came, but is not what the mapping expects.
 fn misfit(call: Option<&Call>, cause: impl std::fmt::Display) -> SourceError {
     let what = call.map_or_else(|| "A run".to_owned(), |call| format!("The answer to `{}`", call.label));
-    SourceError::new(SourceErrorKind::Protocol, format!("{what} does not fit the mapping: {cause}."))
+    SourceError::protocol(format!("{what} does not fit the mapping: {cause}."))
 }

@@ -107,8 +107,7 @@ impl Reading {
     async fn try_run(&self, preview: &mut Preview, id: &str) -> Option<Value> {
         let call = self.mapping.get.as_ref().map(|get| &get.call);
         let mut part = part("[execution]", call);
-        let absent =
-            || SourceError::new(SourceErrorKind::Protocol, "The source has no run with that id, or no such route.");
+        let absent = || SourceError::protocol("The source has no run with that id, or no such route.");
         let record = match self.record(id).await.and_then(|record| record.ok_or_else(absent)) {
             Ok(record) => record,
             Err(error) => return preview.add(part, Err(error)),
