@@ -13,7 +13,7 @@ test: lint
 	npm --prefix ui test
 	$(BUILD)
 	cargo test --workspace --locked
-	"$(PYTHON)" -m pytest tests/e2e --numprocesses 3 --dist loadfile $(ARGS)
+	"$(PYTHON)" -m pytest tests/e2e --numprocesses 4 --dist loadfile $(ARGS)
 
 # Prints the path of the .deb.
 package:

@@ -96,6 +96,10 @@ class Window:
         listen = listen or f"127.0.0.1:{free_port()}"
         # WebKit keeps its own storage and caches in these.
         home = {f"XDG_{kind}_HOME": folder / "home" / kind.lower() for kind in ("CACHE", "CONFIG", "DATA")}
+        # Without a GPU, one turning spinner takes a tenth of a core.
+        gtk = home["XDG_CONFIG_HOME"] / "gtk-3.0"
+        gtk.mkdir(parents=True, exist_ok=True)
+        (gtk / "settings.ini").write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\n")
         args = ["--data-dir", watchdesk.data_dir, "--listen", listen, *args, *filter(None, [link])]
         window = cls(args, folder / "window.log", home | watchdesk.env | (env or {}), program)
         window.listen = listen
