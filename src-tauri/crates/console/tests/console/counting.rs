@@ -2,7 +2,6 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use watchdesk_console::Cancel;
 use watchdesk_model::query::Field;
 use watchdesk_model::{PageRequest, Summary, Timestamp, Word};
 
@@ -137,9 +136,9 @@ fn a_trace_that_goes_quiet_is_counted_under_its_new_status() {
 
 #[test]
 fn a_cancelled_query_stops_and_the_next_one_runs() {
-    let (desk, mut rng, cancel) = (Desk::new(), Rng::with_seed(3), Cancel::default());
+    let (desk, mut rng, impatient) = (Desk::new(), Rng::with_seed(3), utc());
     desk.push((0..300).map(|id| run(&mut rng, id, 0, 3600)).collect());
-    cancel.cancel();
-    assert_eq!(desk.browse.counts(&utc(), "tokens:>=0", None).unwrap_err().to_string(), "the query was cancelled");
+    impatient.cancel.cancel();
+    assert_eq!(desk.browse.counts(&impatient, "tokens:>=0", None).unwrap_err().to_string(), "the query was cancelled");
     assert_eq!(desk.browse.count(&utc(), "tokens:>=0").unwrap(), 300);
 }
