@@ -11,7 +11,7 @@ use std::ops::Range;
 use watchdesk_model::{Class, marked};
 
 pub(crate) use patterns::hits;
-pub use patterns::{DETECTORS, Detector};
+pub use patterns::{DETECTORS, Detector, Found};
 
 /// A protected value inside a text.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -18,8 +18,18 @@ pub struct Detector {
     /// Its first group that took part, or else the whole match, goes to `confirm`.
     pattern: &'static str,
     confirm: fn(&str, Range<usize>, Context) -> Vec<Range<usize>>,
+    /// In place of a pattern.
+    find: Option<fn(&str, Context) -> Vec<Found>>,
     /// It recognises the surroundings and not the value.
     pub(crate) by_context: bool,
+}
+
+/// What a detector that is a function gives.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Found {
+    pub range: Range<usize>,
+    /// As in [`Hit`].
+    pub spreads: bool,
 }
 
 const fn detector(name: &'static str, description: &'static str, class: Class) -> Detector {
@@ -30,12 +40,13 @@ const fn detector(name: &'static str, description: &'static str, class: Class) -
         sample: "",
         pattern: "",
         confirm: |_, found, _| vec![found],
+        find: None,
         by_context: false,
     }
 }
 
 /// Where two find the same text, the earlier names it.
-pub static DETECTORS: [Detector; 10] = [
+pub static DETECTORS: &[Detector] = &[
     Detector {
         sample: "-----BEGIN PRIVATE KEY-----\nTk9UIEEgS0VZ\n-----END PRIVATE KEY-----",
         pattern: r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?:(?s:.)*?-----END [A-Z ]{0,40}-----|[A-Za-z0-9+/=\s\\:,-]*)",
@@ -114,7 +125,8 @@ impl Detector {
 
 /// The set says in one pass which patterns are worth running.
 static COMPILED: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
-    let patterns = || DETECTORS.iter().map(|detector| detector.pattern);
+    const NOTHING: &str = "[a&&b]";
+    let patterns = || DETECTORS.iter().map(|detector| if detector.find.is_some() { NOTHING } else { detector.pattern });
     let each = patterns().map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"));
     (RegexSet::new(patterns()).expect("the built-in patterns are valid"), each.collect())
 });
@@ -123,11 +135,14 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     const SHORTEST: usize = 6;
     let (set, each) = &*COMPILED;
     let mut hits = Vec::new();
-    if text.len() < SHORTEST || !set.is_match(text) {
-        return hits;
-    }
-    for index in &set.matches(text) {
-        let Detector { name, class, confirm, by_context, .. } = DETECTORS[index];
+    let matching = (text.len() >= SHORTEST && set.is_match(text)).then(|| set.matches(text));
+    for (index, &Detector { name, class, confirm, find, by_context, .. }) in DETECTORS.iter().enumerate() {
+        for Found { range, spreads } in find.map(|find| find(text, context)).unwrap_or_default() {
+            hits.push(Hit { value: text[range.clone()].to_owned(), range, kind: name.to_owned(), class, spreads });
+        }
+        if !matching.as_ref().is_some_and(|matching| matching.matched(index)) {
+            continue;
+        }
         let mut end = 0;
         for captures in each[index].captures_iter(text) {
             let found = captures.iter().skip(1).flatten().next().unwrap_or(captures.get_match());

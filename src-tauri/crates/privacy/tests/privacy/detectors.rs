@@ -4,7 +4,7 @@ use crate::support::fingerprint_key;
 
 #[test]
 fn each_detector_finds_its_sample() {
-    for detector in &DETECTORS {
+    for detector in DETECTORS {
         let kinds: Vec<_> = find(detector.sample).into_iter().map(|hit| hit.kind).collect();
         assert_eq!(kinds, [detector.name]);
     }
