@@ -11,7 +11,9 @@ import idle
 import inbox_delay
 import ingest
 import large
+import masking
 import million
+from labelled.texts import PARTS as TEXTS
 from measuring import Bench
 from support.programs import ROOT
 
@@ -22,6 +24,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "idle": lambda bench, _: idle.run(bench),
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
     "gate": lambda bench, options: gate.run(bench, options.scale),
+    "masking": lambda bench, options: masking.run(bench, options.texts, options.mistakes),
 }
 
 
@@ -31,6 +34,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--peers", action="store_true", help="also install and measure MLflow and Phoenix")
     parser.add_argument("--scale", type=float, default=1, help="the share of the sizes and trials, from 0.05 to 1")
+    parser.add_argument("--texts", choices=TEXTS, default="tuning", help="the part of the labelled set to mask")
+    parser.add_argument("--mistakes", action="store_true", help="list what masking missed, and its false hits")
     parser.add_argument("--binaries", type=Path, default=release, help="the folder of the two programs")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
