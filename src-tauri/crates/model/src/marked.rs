@@ -12,6 +12,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde_json::Value;
+
 use crate::{Class, ExecutionId, Word};
 
 pub const OPEN: char = '\u{FDD0}';
@@ -101,6 +103,28 @@ pub fn masks(text: &str) -> impl Iterator<Item = Mask> {
         Piece::Mask(mask) => Some(mask),
         Piece::Text(_) => None,
     })
+}
+
+/// The object or array that marked text spells, if it is JSON. A masked number reads as a string.
+pub fn json_in(text: &str) -> Option<Value> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    let (mut json, mut in_string, mut escaped) = (String::with_capacity(text.len()), false, false);
+    for piece in pieces(text) {
+        match piece {
+            Piece::Mask(mask) if in_string => json += &mask.mark(),
+            Piece::Mask(mask) => json += &format!("\"{}\"", mask.mark()),
+            Piece::Text(plain) => {
+                for byte in plain.bytes() {
+                    in_string ^= byte == b'"' && !escaped;
+                    escaped = byte == b'\\' && !escaped;
+                }
+                json += &escape(plain);
+            }
+        }
+    }
+    serde_json::from_str(&json).ok()
 }
 
 /// Makes marked text of a source's text.

@@ -84,10 +84,13 @@ pub struct Summary {
     pub warning_count: u32,
     /// Error diagnostics, and failed steps that have no failed step inside them.
     pub error_count: u32,
+    /// The values that were declared pseudonymized or forbidden, and stand in a model call's input all the same.
+    pub leak_count: u32,
 }
 
 impl Summary {
-    /// Its cost is only what the source gave. [`crate::spend::Spending`] completes that.
+    /// Its cost is only what the source gave. [`crate::spend::Spending`] completes that. Its leaks are left
+    /// to the store, which has the payloads.
     pub fn of(id: ExecutionId, head: &Execution, tree: &Tree, first_seen_at: Timestamp) -> Self {
         let preview = |text: &Option<String>| text.as_deref().map(marked::preview).filter(|text| !text.is_empty());
         let diagnostics = |level| head.diagnostics.iter().filter(move |one| one.level == level);
@@ -134,6 +137,7 @@ impl Summary {
             error: Blame::of(head, tree).headline().filter(|text| !text.is_empty()),
             warning_count: diagnostics(Level::Warning).count() as u32,
             error_count: (diagnostics(Level::Error).count() + failed.len()) as u32,
+            leak_count: 0,
         }
     }
 

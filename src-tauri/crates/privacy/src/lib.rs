@@ -7,6 +7,7 @@ mod keys;
 mod mask;
 mod rules;
 mod seal;
+mod visibility;
 
 pub use fingerprint::{Fingerprint, FingerprintKey};
 pub use holder::{Holder, Keyring, RecoveryCode};
@@ -14,3 +15,4 @@ pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
 pub use mask::{Batch, Held, Masked, MaskedExecution, Masker, Note, Speech};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};
+pub use visibility::DeclaredPlaces;

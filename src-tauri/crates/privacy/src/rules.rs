@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use regex::Regex;
-use watchdesk_model::config::{Masking, Rule};
+use watchdesk_model::config::{Masking, Rule, VisibilityRule};
 use watchdesk_model::marked::PLAIN_KIND;
-use watchdesk_model::{Class, PathPattern};
+use watchdesk_model::{Class, PathPattern, Treatment};
 
-use crate::Fingerprint;
 use crate::detect::{self, Context, DETECTORS, Hit, assignments};
+use crate::{Fingerprint, Held};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -22,6 +22,8 @@ enum Matcher {
     },
     Path(PathPattern),
     Pattern(Regex),
+    /// A text of this fingerprint, and this many bytes.
+    Value(Fingerprint, usize),
 }
 
 struct Compiled {
@@ -45,7 +47,7 @@ pub struct Scope<'a> {
 }
 
 impl Rules {
-    /// Starts an entry of the allow-list that is not in clear.
+    /// Starts an entry of the allow-list, or a rule's value, that is not in clear.
     pub const FINGERPRINT: &'static str = "fingerprint:";
 
     pub fn compile(masking: &Masking) -> Result<Self, RuleError> {
@@ -62,8 +64,13 @@ impl Rules {
         let rules = masking.rules.iter().enumerate();
         let rules =
             rules.map(|(at, rule)| compile(rule).map_err(|fault| RuleError(format!("rule {}: {fault}", at + 1))));
+        let mut rules = rules.collect::<Result<Vec<_>, _>>()?;
+        for (at, rule) in masking.visibility.iter().enumerate() {
+            let implied = compile_visibility(rule, &rules);
+            rules.extend(implied.map_err(|fault| RuleError(format!("visibility rule {}: {fault}", at + 1)))?);
+        }
         Ok(Self {
-            rules: rules.collect::<Result<_, _>>()?,
+            rules,
             disabled: masking.disabled_detectors.iter().cloned().collect(),
             allowed: allowed.collect::<Result<_, _>>()?,
         })
@@ -85,8 +92,29 @@ impl Rules {
     }
 }
 
-fn compile(Rule { name, key, path, pattern, class, source }: &Rule) -> Result<Compiled, String> {
-    if [name, key, path, pattern, source].into_iter().flatten().any(|text| holds_a_value(text)) {
+/// A value that a model must not get is masked, as under a source's annotation. That also gives it a fingerprint.
+fn compile_visibility(rule: &VisibilityRule, others: &[Compiled]) -> Result<Option<Compiled>, String> {
+    match (&rule.kind, &rule.key, &rule.path) {
+        (Some(kind), None, None) => {
+            check_texts([&rule.source], &rule.source)?;
+            let named = others.iter().map(|other| other.kind.as_str()).filter(|kind| *kind != PLAIN_KIND);
+            let kinds: Vec<_> =
+                DETECTORS.iter().map(|detector| detector.name).chain(named).chain([PLAIN_KIND]).collect();
+            if kinds.contains(&kind.as_str()) {
+                Ok(None)
+            } else {
+                Err(format!("a kind is one of {}", kinds.join(", ")))
+            }
+        }
+        (None, Some(_), None) | (None, None, Some(_)) => {
+            Ok(Some(compile(&rule.masking_rule())?).filter(|_| rule.treatment != Treatment::Raw))
+        }
+        _ => Err("give exactly one of kind, key and path".to_owned()),
+    }
+}
+
+fn check_texts<const N: usize>(texts: [&Option<String>; N], source: &Option<String>) -> Result<(), String> {
+    if texts.into_iter().flatten().any(|text| holds_a_value(text)) {
         return Err("it holds a protected value, and rules are stored in clear".to_owned());
     }
     if source.as_ref().is_some_and(|name| name.is_empty() || name.trim() != name) {
@@ -94,17 +122,23 @@ fn compile(Rule { name, key, path, pattern, class, source }: &Rule) -> Result<Co
             "no source's name is empty, or starts or ends with a space; leave it out for all sources".to_owned()
         );
     }
-    let matcher = match (key, path, pattern) {
-        (Some(key), None, None) => key_matcher(key)?,
-        (None, Some(path), None) => Matcher::Path(part_path(path)?),
-        (None, None, Some(pattern)) => {
+    Ok(())
+}
+
+fn compile(Rule { name, key, path, pattern, value, class, source }: &Rule) -> Result<Compiled, String> {
+    check_texts([name, key, path, pattern, source], source)?;
+    let matcher = match (key, path, pattern, value) {
+        (Some(key), None, None, None) => key_matcher(key)?,
+        (None, Some(path), None, None) => Matcher::Path(part_path(path)?),
+        (None, None, None, Some(value)) => value_matcher(value)?,
+        (None, None, Some(pattern), None) => {
             let regex = expression(pattern)?;
             if regex.is_match("") {
                 return Err("the pattern matches empty text".to_owned());
             }
             Matcher::Pattern(regex)
         }
-        _ => return Err("give exactly one of key, path and pattern".to_owned()),
+        _ => return Err("give exactly one of key, path, pattern and value".to_owned()),
     };
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
     let kind: String = name.as_deref().unwrap_or_default().trim().chars().map(plain).take(32).collect();
@@ -128,6 +162,18 @@ fn expression(pattern: &str) -> Result<Regex, String> {
         let text = error.to_string();
         format!("the pattern is not valid: {}", text.lines().last().unwrap_or_default().trim_start_matches("error: "))
     })
+}
+
+fn value_matcher(entry: &str) -> Result<Matcher, String> {
+    const LENGTHS: std::ops::RangeInclusive<usize> = 3..=1000;
+    let parts = entry.strip_prefix(Rules::FINGERPRINT).and_then(|rest| rest.split_once(' '));
+    let (fingerprint, length) = parts
+        .and_then(|(digits, length)| Fingerprint::from_hex(digits).zip(length.parse().ok()))
+        .ok_or("a value's fingerprint has 32 hex digits, and is followed by its length")?;
+    if !LENGTHS.contains(&length) {
+        return Err(format!("a value is from {} to {} bytes long", LENGTHS.start(), LENGTHS.end()));
+    }
+    Ok(Matcher::Value(fingerprint, length))
 }
 
 fn key_matcher(key: &str) -> Result<Matcher, String> {
@@ -215,7 +261,27 @@ impl Scope<'_> {
     }
 
     pub(crate) fn has_patterns(&self) -> bool {
-        self.rules.iter().any(|rule| matches!(rule.matcher, Matcher::Pattern(_)))
+        self.rules.iter().any(|rule| matches!(rule.matcher, Matcher::Pattern(_) | Matcher::Value(..)))
+    }
+
+    /// The texts that rules name by their fingerprints.
+    pub(crate) fn named_values(&self) -> Vec<Held> {
+        let named = |rule: &&Compiled| match rule.matcher {
+            Matcher::Value(fingerprint, length) => {
+                Some(Held { fingerprint, length, class: rule.class, kind: rule.kind.clone() })
+            }
+            _ => None,
+        };
+        self.rules.iter().filter_map(named).collect()
+    }
+
+    /// Whether a rule's key stands at the end of this prose, so that its value comes next.
+    pub(crate) fn ends_in_key(&self, text: &str) -> bool {
+        let text = text.strip_suffix(['"', '\'']).unwrap_or(text);
+        self.rules.iter().any(|rule| match &rule.matcher {
+            Matcher::Key { in_text, .. } => in_text.find_iter(text).any(|key| key.end() == text.len()),
+            _ => false,
+        })
     }
 
     /// The strictest rule for a place where an agent's answer is stored.
@@ -235,7 +301,7 @@ impl Scope<'_> {
         let fitting = self.rules.iter().filter(|rule| match &rule.matcher {
             Matcher::Key { whole, .. } => (0..keys.len()).any(|at| whole.is_match(&keys[at]) && !describes(keys, at)),
             Matcher::Path(pattern) => pattern.covers(path),
-            Matcher::Pattern(_) => false,
+            Matcher::Pattern(_) | Matcher::Value(..) => false,
         });
         fitting.map(|rule| (rule.class, rule.kind.as_str())).max_by_key(|(class, _)| *class)
     }
@@ -269,7 +335,7 @@ impl Scope<'_> {
                     let group = captures.iter().skip(1).flatten().next();
                     add(group.unwrap_or(captures.get_match()).range(), group.is_some());
                 }),
-                Matcher::Path(_) => {}
+                Matcher::Path(_) | Matcher::Value(..) => {}
             }
         }
         hits

@@ -1,5 +1,6 @@
 //! Connections and transactions.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +10,7 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
+use crate::exposures::Visibility;
 use crate::health::{Failure, Health};
 use crate::packs::OpenPacks;
 use crate::{Error, Result, filter};
@@ -33,12 +35,18 @@ impl Cancel {
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
+
+    /// For work between reads.
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
 }
 
 /// One consistent view of the database.
 pub struct Reader<'a> {
     pub(crate) sql: &'a Connection,
     pub(crate) packs: OpenPacks,
+    pub(crate) visibility: OnceCell<Visibility>,
 }
 
 /// A transaction that may write.
@@ -146,7 +154,7 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn on(sql: &'a Connection) -> Self {
-        Self { sql, packs: OpenPacks::default() }
+        Self { sql, packs: OpenPacks::default(), visibility: OnceCell::new() }
     }
 
     pub(crate) fn all<T>(

@@ -70,7 +70,7 @@ impl Writer<'_> {
         Ok(is_whole)
     }
 
-    /// Reads a batch of the step rows that an upgrade has outdated again, and says whether it was a whole one.
+    /// Reads a batch of the step rows that an upgrade or a new rule has outdated again, and says whether it was a whole one.
     fn catch_up_steps(&self) -> Result<bool> {
         let outdated = self.all("SELECT part FROM outdated_steps LIMIT ?1", [AT_ONCE], |row| row.get::<_, i64>(0))?;
         for &part in &outdated {
@@ -78,7 +78,7 @@ impl Writer<'_> {
             let Some(row) = self.step_row_at(part)? else { continue };
             let Some(step) = search::unless_damaged(part, self.part(part))? else { continue };
             let outline = Outline::of(&step, row.outline.position);
-            if outline != row.outline {
+            if self.put_exposure(part, &step)? || outline != row.outline {
                 self.put_step_row(&StepRow { outline, ..row })?;
                 self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> parts::SLOT_BITS])?;
             }

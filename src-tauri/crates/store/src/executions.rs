@@ -16,8 +16,8 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
-    e.cost_estimated, e.cost_partial, e.tokens_partial";
-pub const SUMMARY_COLUMNS: usize = 27;
+    e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count";
+pub const SUMMARY_COLUMNS: usize = 28;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     Ok(Summary {
@@ -48,6 +48,7 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         error: row.get(21)?,
         warning_count: row.get(22)?,
         error_count: row.get(23)?,
+        leak_count: row.get(27)?,
     })
 }
 
@@ -153,6 +154,7 @@ impl Writer<'_> {
         // Most runs have one share, which their columns describe.
         let tokens = [row.input_tokens, row.output_tokens, row.cached_tokens];
         let is_in_columns = shares == [Share::whole(row.model.clone(), tokens, row.tokens_partial, row.cost)];
+        let seen = self.seen(key, head, &row.source)?;
         let before = self.place_of(key)?;
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
@@ -168,12 +170,13 @@ impl Writer<'_> {
                 cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
                 error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
                 headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares,
-                cost_partial = :cost_partial, tokens_partial = :tokens_partial
+                cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count
              WHERE key = :key",
             named_params! {
                 ":key": key,
                 ":cohort": self.facet_group_id(&facet_group)?,
-                ":used": used::by(tree.steps()),
+                ":used": used::by(tree.steps(), &seen.kinds),
+                ":leak_count": seen.leaks,
                 ":has_step_error": tree.steps().any(|step| step.error.is_some()),
                 ":external_id": row.external_id,
                 ":status": row.status.as_str(),

@@ -25,6 +25,7 @@ pub struct Figures<'a> {
     pub tokens_partial: bool,
     pub spending: Spending,
     pub shares: Vec<Share>,
+    pub has_leak: bool,
 }
 
 fn shares(row: &Row) -> rusqlite::Result<Vec<Share>> {
@@ -43,7 +44,8 @@ impl Reader<'_> {
     pub fn each_figures(&self, query: &Query, mut take: impl FnMut(Figures)) -> Result<()> {
         let filter = Filter::of(self, query)?;
         let sql = format!(
-            "SELECT {SHARES}, e.sort_at, e.status, e.agent, e.marked_agent, e.error, e.duration_ms, e.wait_ms, e.tokens
+            "SELECT {SHARES}, e.sort_at, e.status, e.agent, e.marked_agent, e.error, e.duration_ms, e.wait_ms, e.tokens,
+                e.leak_count > 0
              FROM executions e WHERE {}",
             filter.sql
         );
@@ -61,6 +63,7 @@ impl Reader<'_> {
                 tokens_partial: row.get(8)?,
                 spending: spending(row)?,
                 shares: shares(row)?,
+                has_leak: row.get(17)?,
             });
             Ok(())
         })

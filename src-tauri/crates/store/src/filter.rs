@@ -165,6 +165,7 @@ impl<'a> Filter<'a> {
             Test::Has(Has::Warning) => "e.warning_count > 0".to_owned(),
             Test::Has(Has::Error) => "e.error_count > 0 OR e.status = 'failed' OR e.error NOT NULL".to_owned(),
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
+            Test::Has(Has::Leak) => "e.leak_count > 0".to_owned(),
             Test::Named(field, name) => self.named(*field, name),
             Test::Error(text) => {
                 let text = self.text(&names::fold(text));
@@ -199,7 +200,10 @@ impl<'a> Filter<'a> {
     }
 
     fn named(&mut self, field: Field, name: &str) -> String {
-        if field == Field::Tool {
+        if field == Field::Saw && name.is_empty() {
+            return format!("instr(e.used, {}) = 0", self.param(used::start(field)));
+        }
+        if matches!(field, Field::Tool | Field::Saw) {
             return self.used(field, name);
         }
         // A conversation is named by an id, in which letter case counts.

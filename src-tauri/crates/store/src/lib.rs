@@ -11,6 +11,7 @@ mod deriving;
 mod erasing;
 mod error;
 mod executions;
+mod exposures;
 mod facet_counts;
 mod facet_groups;
 mod figures;

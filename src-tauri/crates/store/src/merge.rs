@@ -160,7 +160,7 @@ impl Draft<'_> {
         for row in &mut self.steps {
             if let Some(step) = masked.mask_copies_in(self.writer.part::<Step>(row.part)?) {
                 row.outline = Outline::of(&step, row.outline.position);
-                self.writer.put_part(row.part, &*step)?;
+                self.writer.put_step(row.part, &step)?;
                 self.writer.put_step_row(row)?;
                 rewritten = true;
             }
@@ -212,7 +212,7 @@ impl Draft<'_> {
                 outline: Outline::of(step, if step.span.is_some() { 0 } else { position as u32 }),
                 snapshot,
             };
-            self.changed |= self.writer.put_part(part, &**step)?;
+            self.changed |= self.writer.put_step(part, step)?;
             if old != Some(&row) {
                 self.changed |= old.is_none_or(|old| old.outline != row.outline);
                 self.writer.put_step_row(&row)?;

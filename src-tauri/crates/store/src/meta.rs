@@ -30,7 +30,9 @@ impl Reader<'_> {
     }
 
     pub fn config(&self) -> Result<Config> {
-        Ok(Config { gate: self.gate_policy()?, prices: self.prices()?, ..self.setting("config")?.unwrap_or_default() })
+        let mut config: Config = self.setting("config")?.unwrap_or_default();
+        config.masking.visibility = self.visibility_rules()?;
+        Ok(Config { gate: self.gate_policy()?, prices: self.prices()?, ..config })
     }
 
     pub fn saved_views(&self) -> Result<Vec<SavedView>> {
@@ -67,7 +69,9 @@ impl Writer<'_> {
     pub fn set_config(&self, config: &Config) -> Result<()> {
         self.set("gate_rules", &config.gate.rules)?;
         self.set_prices(&config.prices)?;
-        self.set("config", &Config { gate: GatePolicy::default(), prices: Vec::new(), ..config.clone() })
+        let mut rest = Config { gate: GatePolicy::default(), prices: Vec::new(), ..config.clone() };
+        self.set_visibility_rules(&std::mem::take(&mut rest.masking.visibility))?;
+        self.set("config", &rest)
     }
 
     pub fn set_saved_views(&self, views: &[SavedView]) -> Result<()> {

@@ -18,7 +18,7 @@ impl Reader<'_> {
             self.all(&sql, [], |row| row.get::<_, String>(0))
         };
         let names: BTreeSet<_> = match (field, filter::column(field)) {
-            (Field::Tool | Field::Model, _) => {
+            (Field::Tool | Field::Model | Field::Saw, _) => {
                 distinct("e.used")?.iter().flat_map(|entries| used::values(entries, field)).collect()
             }
             (_, Some(column)) => distinct(column)?.into_iter().collect(),

@@ -113,6 +113,7 @@ impl Writer<'_> {
             self.unindex(part, &line)?;
             self.set_line(part, String::new())?;
         }
+        self.run("DELETE FROM exposures WHERE part = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
     }
 
@@ -127,6 +128,7 @@ impl Writer<'_> {
         self.close_packs()?;
         self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM steps WHERE part BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM exposures WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM passages WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
     }

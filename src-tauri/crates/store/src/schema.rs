@@ -18,6 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0007-agent-types.sql"),
     include_str!("../migrations/0008-partial-figures.sql"),
     include_str!("../migrations/0009-gates.sql"),
+    include_str!("../migrations/0010-exposures.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

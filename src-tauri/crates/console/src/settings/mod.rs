@@ -3,6 +3,7 @@
 pub(crate) mod alarm;
 mod allowing;
 pub(crate) mod app;
+mod checking;
 pub(crate) mod policy;
 pub(crate) mod rules;
 mod seen_tools;
@@ -12,7 +13,6 @@ use std::sync::Arc;
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::{Config, Masking};
-use watchdesk_model::spend::{self, Price};
 use watchdesk_model::view::DetectorInfo;
 use watchdesk_privacy::{Rules, detect};
 use watchdesk_store::Store;
@@ -24,8 +24,6 @@ use crate::events::Events;
 use crate::inbox::{Inbox, deny_all};
 use crate::settings::rules::MaskingRules;
 use crate::{Error, Result, Service, SignedIn};
-
-const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 
 /// The settings, and the gate's rules.
 #[derive(Clone)]
@@ -57,18 +55,15 @@ pub fn config_from_toml(text: &str) -> Result<Config> {
 pub fn config_to_toml(config: &Config) -> Result<String> {
     let text = toml::to_string_pretty(config).map_err(|error| Error::Invalid(error.to_string()))?;
     // After `rules = []`, adding a `[[masking.rules]]` or `[[gate.rules]]` table would be an error.
-    Ok(text.replace("\nrules = []\n", "\n").trim_start_matches("prices = []\n\n").to_owned())
+    Ok(text
+        .replace("\nrules = []\n", "\n")
+        .replace("\nvisibility = []\n", "\n")
+        .trim_start_matches("prices = []\n\n")
+        .to_owned())
 }
 
-fn compile(masking: &Masking) -> Result<Rules> {
+pub(crate) fn compile(masking: &Masking) -> Result<Rules> {
     Rules::compile(masking).map_err(|error| Error::Invalid(error.to_string()))
-}
-
-fn check_prices(prices: &[Price]) -> Result<()> {
-    if prices.iter().any(|price| !detect::find(&price.model).is_empty()) {
-        return Err(Error::Invalid("a price's model is a protected value, and prices are stored in clear".to_owned()));
-    }
-    spend::fault_in(prices).map_or(Ok(()), |fault| Err(Error::Invalid(fault)))
 }
 
 /// What changed. A masking rule's own text stays out of the log.
@@ -81,6 +76,8 @@ pub(crate) fn changes(old: &Config, new: &Config) -> String {
     for (what, count) in [
         ("rules added", only_in(&now.rules, &was.rules).len()),
         ("rules removed", only_in(&was.rules, &now.rules).len()),
+        ("visibility rules added", only_in(&now.visibility, &was.visibility).len()),
+        ("visibility rules removed", only_in(&was.visibility, &now.visibility).len()),
         ("values allowed", only_in(&now.allow, &was.allow).len()),
         ("values no longer allowed", only_in(&was.allow, &now.allow).len()),
     ] {
@@ -116,24 +113,9 @@ impl Settings {
         Ok(self.store.read(|reader| reader.config())?)
     }
 
-    /// With the allow-list as fingerprints.
-    fn storable(&self, mut masking: Masking) -> Result<Masking> {
-        for entry in masking.allow.iter_mut().filter(|entry| !entry.starts_with(Rules::FINGERPRINT)) {
-            *entry = self.keys.masker()?.allow_entry(entry);
-        }
-        Ok(masking)
-    }
-
     /// Replaces the settings. They hold for what arrives from now on.
     pub fn apply_config(&self, by: Option<&SignedIn>, config: Config) -> Result<()> {
-        if !LOCK_AFTER_SECONDS.contains(&config.accounts.lock_after_seconds) {
-            let (least, most) = LOCK_AFTER_SECONDS.into_inner();
-            return Err(Error::Invalid(format!("lock_after_seconds must be from {least} to {most}")));
-        }
-        let config = Config { masking: self.storable(config.masking)?, ..config };
-        compile(&config.masking)?;
-        policy::check(&config.gate.rules)?;
-        check_prices(&config.prices)?;
+        let config = self.checked(config)?;
         self.rights.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, entry| {
             let actor = entry.actor.clone();
             writer.audit(entry.about(changes(&writer.config()?, &config)))?;
@@ -144,11 +126,7 @@ impl Settings {
 
     /// What `masking` would make of `text`, as marked text. Nothing is stored.
     pub fn try_rules(&self, masking: Masking, text: &str, source: Option<String>) -> Result<String> {
-        // With an entry of the allow-list, anyone could test guesses against any fingerprint, unrecorded.
-        let saved = self.config()?.masking.allow;
-        let is_harmless = |entry: &String| !entry.starts_with(Rules::FINGERPRINT) || saved.contains(entry);
-        let allow = masking.allow.iter().filter(|entry| is_harmless(entry)).cloned().collect();
-        let rules = compile(&self.storable(Masking { allow, ..masking })?)?;
+        let rules = compile(&self.storable(self.harmless(masking)?)?)?;
         let scope = if source.is_some() { rules.of(&source) } else { rules.everywhere() };
         Ok(self.keys.masker()?.trial(text, &scope))
     }

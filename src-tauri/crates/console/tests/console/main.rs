@@ -16,6 +16,7 @@ mod faults;
 mod gates;
 mod growing;
 mod inbox;
+mod leaks;
 mod lineage;
 mod links;
 mod lists;

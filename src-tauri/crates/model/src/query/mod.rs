@@ -38,6 +38,7 @@ words! {
         Error = "error",
         FailedWith = "failed_with",
         Has = "has",
+        Saw = "saw",
         Fingerprint = "fingerprint",
         Duration = "duration",
         WorkTime = "work_time",
@@ -54,6 +55,7 @@ words! {
         Warning = "warning",
         Error = "error",
         Protected = "protected",
+        Leak = "leak",
     }
 }
 
@@ -75,7 +77,7 @@ pub enum Test {
     Visibility(Option<Visibility>),
     Has(Has),
     /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, environment, revision,
-    /// target, automation, run type or the cause of a failure. An empty name stands for none.
+    /// target, automation, run type, the cause of a failure or a kind that a model saw. An empty name stands for none.
     Named(Field, String),
     /// Text inside the error of the run or of a step.
     Error(String),

@@ -45,5 +45,7 @@ pub fn field(typed: &str) -> Option<Field> {
     // One slip from a field, but words that logs are full of.
     const WORDS: [&str; 7] = ["const", "disk", "hash", "host", "mode", "pool", "post"];
     let typed = typed.to_lowercase();
-    other_name(&typed).or_else(|| nearest(&typed).filter(|_| !WORDS.contains(&typed.as_str())))
+    // Too many of them are one slip from `saw`: `raw`, `say`, `sas`.
+    let is_meant = |field: &Field| *field != Field::Saw && !WORDS.contains(&typed.as_str());
+    other_name(&typed).or_else(|| nearest(&typed).filter(is_meant))
 }

@@ -23,6 +23,7 @@ pub fn expected(field: Field) -> String {
         Field::Cost => "a number, such as <0.5".into(),
         Field::Since | Field::Until => "an age (15m, 2h, 7d), a date (2026-03-10) or a time (2026-03-10T09:30)".into(),
         Field::Error => "text to find".into(),
+        Field::Saw => "the kind of a masked value, such as email or person".into(),
         _ => "a name".into(),
     }
 }

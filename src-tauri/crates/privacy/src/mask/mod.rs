@@ -18,13 +18,13 @@ use watchdesk_model::{Class, Execution, ExecutionId, Step};
 use crate::seal::Sealer;
 use crate::{Fingerprint, FingerprintKey, KeyError, PublicKeys, Rules, Scope, SealedValue, detect};
 use copies::{Copies, HeldCopies};
-use places::Places;
 use text::Scan;
 use values::Values;
 use whole::Whole;
 
 pub use growing::Speech;
 pub use note::Note;
+pub(crate) use places::Places;
 
 /// Something in which every string is marked text and no protected value is left.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,6 +67,11 @@ impl Masker {
             .pop()
             .map(|hit| format!(" {} {}", hit.kind, values::hint(&hit.value, hit.class, &hit.kind)));
         format!("{}{}{}", Rules::FINGERPRINT, self.fingerprint(value).to_hex(), hint.unwrap_or_default().trim_end())
+    }
+
+    /// How a rule stores the one text that it masks.
+    pub fn value_entry(&self, value: &str) -> String {
+        format!("{}{} {}", Rules::FINGERPRINT, self.fingerprint(value).to_hex(), value.trim().len())
     }
 
     /// Executions that are masked together share their data keys.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use watchdesk_model::fields::{Role, Visitor};
 use watchdesk_model::marked::{self, Piece};
 
-use super::copies::Finder;
+use super::copies::{Finder, HeldCopies};
 use super::values::Values;
 use crate::Scope;
 use crate::detect::{self, Context, Hit, names};
@@ -33,6 +33,10 @@ impl<'a, 'key> Scan<'a, 'key> {
                 // First, so that a value reads as the same kind wherever a detector knows it.
                 let (by_context, by_shape): (Vec<_>, _) =
                     scope.hits(text, context).into_iter().partition(|hit| hit.spreads);
+                let named = scope.named_values();
+                if !named.is_empty() {
+                    hits.extend(HeldCopies::new(self.values.key, named).find(text, whole_words));
+                }
                 hits = [by_shape, hits, by_context].concat();
             }
             hits

@@ -1,0 +1,157 @@
+//! What stands in a model call's input, and whether it was declared not to.
+
+use serde_json::{Value, json};
+use watchdesk_console::config_from_toml;
+
+use crate::support::{Desk, TRACE, span};
+
+const MAIL: &str = "ines.varga@example.com";
+const CARD: &str = "4111 1111 1111 1111";
+
+fn call(id: &str, prompt: &str) -> Value {
+    json!({"id": id, "kind": "model", "provider": "openai", "model": "small", "input": [{"role": "user", "content": prompt}]})
+}
+
+fn run(id: &str, input: Value, steps: &[Value]) -> Value {
+    json!({"id": id, "source": "crm", "status": "completed", "input": input, "steps": steps})
+}
+
+fn annotated(mut run: Value, annotations: Value) -> Value {
+    run["input_agent_visibility"] = annotations;
+    run
+}
+
+fn configure(desk: &Desk, toml: &str) {
+    desk.settings.apply_config(None, config_from_toml(toml).unwrap()).unwrap();
+}
+
+fn leaks(desk: &Desk) -> Vec<(String, u32)> {
+    let mut all: Vec<_> = desk.rows("has:leak").into_iter().map(|row| (row.external_id, row.leak_count)).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn only_what_stands_in_a_model_calls_input_was_seen() {
+    let desk = Desk::new();
+    desk.push(run("prompt", json!({}), &[call("m", &format!("Write to {MAIL} about {CARD}."))]));
+    desk.push(run("key", json!({}), &[json!({"id": "m", "kind": "model", "input": {MAIL: 1}})]));
+    let (tool, answer) =
+        (json!({"kind": "tool", "input": MAIL, "output": MAIL}), json!({"kind": "model", "output": MAIL}));
+    desk.push(annotated(run("elsewhere", json!({"to": MAIL}), &[tool, answer]), json!({"/to": "forbidden"})));
+
+    assert_eq!(desk.found("saw:email"), ["key", "prompt"]);
+    assert_eq!(desk.found("saw:Card,iban"), ["prompt"]);
+    assert_eq!([desk.found("-saw:email"), desk.found("saw:\"\"")], [["elsewhere"], ["elsewhere"]]);
+    assert_eq!(leaks(&desk), []);
+    let offered: Vec<_> = desk.browse.complete("saw:").unwrap().into_iter().map(|one| one.label).collect();
+    assert_eq!(offered, ["card", "email"]);
+}
+
+#[test]
+fn a_withheld_value_in_a_prompt_is_a_leak_and_a_stand_in_or_a_raw_value_is_none() {
+    let desk = Desk::new();
+    let input = json!({"code": "harbour-lamp", "mail": MAIL, "json": json!({"card": CARD}).to_string()});
+    let declared = json!({"/code": "pseudonymized", "/mail": "raw", "/json/card": "forbidden"});
+    for (id, prompt) in [
+        ("both", "harbour-lamp pays with 4111111111111111, said harbour-lamp".to_owned()),
+        ("stand-in", "CODE_1 pays with CARD_1".to_owned()),
+        ("raw", format!("Write to {MAIL}")),
+        ("another card", "It was 5555 5555 5555 4444".to_owned()),
+    ] {
+        desk.push(annotated(run(id, input.clone(), &[call("a", &prompt), call("b", &prompt)]), declared.clone()));
+    }
+    assert_eq!(leaks(&desk), [("both".to_owned(), 2)]);
+}
+
+#[test]
+fn a_leak_is_found_in_whichever_order_the_spans_of_a_short_or_a_long_trace_arrive() {
+    let root = span(
+        1,
+        None,
+        json!({"input.value": {"code": "harbour-lamp"}, "input_agent_visibility": {"/code": "forbidden"}}),
+    );
+    let model = span(2, Some(1), json!({"openinference.span.kind": "LLM", "input.value": "Use harbour-lamp."}));
+    for others in [0, 100] {
+        for order in [[&root, &model], [&model, &root]] {
+            let desk = Desk::new();
+            desk.push_spans("s", &(3..4 + others).map(|id| span(id, Some(1), json!({}))).collect::<Vec<_>>());
+            order.into_iter().for_each(|span| desk.push_spans("s", std::slice::from_ref(span)));
+            assert_eq!(leaks(&desk), [(TRACE.to_owned(), 1)]);
+            assert_eq!(desk.found("saw:value"), [TRACE]);
+        }
+    }
+}
+
+#[test]
+fn a_step_that_is_replaced_takes_what_it_saw_with_it() {
+    let desk = Desk::new();
+    for (prompt, expected) in [(MAIL, 1), ("EMAIL_1", 0)] {
+        desk.push(annotated(run("a", json!({"to": MAIL}), &[call("m", prompt)]), json!({"/to": "forbidden"})));
+        assert_eq!((desk.found("has:leak").len(), desk.found("saw:email").len()), (expected, expected));
+    }
+}
+
+#[test]
+fn a_rule_declares_for_stored_and_new_runs_of_its_source_until_it_is_removed() {
+    for selector in ["kind = 'email'", "key = 'reply_to'", "path = '/output/customer/replyTo'"] {
+        let desk = Desk::new();
+        let result = json!({"customer": {"replyTo": MAIL}}).to_string();
+        let steps = [json!({"id": "t", "kind": "tool", "output": result}), call("m", &format!("Write to {MAIL}"))];
+        desk.push(run("stored", json!({}), &steps));
+        configure(&desk, &format!("[[masking.visibility]]\nsource = 'CRM'\n{selector}\ntreatment = 'forbidden'"));
+        desk.push(run("new", json!({}), &steps));
+        desk.push(run("kept back", json!({}), &steps[..1]));
+        desk.push(json!({"id": "other", "source": "shop", "status": "completed", "steps": steps}));
+        assert_eq!(desk.found("has:leak"), ["new", "stored"], "{selector}");
+        configure(&desk, "");
+        assert_eq!(leaks(&desk), [], "{selector}");
+    }
+}
+
+#[test]
+fn a_withheld_key_is_masked_and_stored_runs_are_compared_again_once_they_are_masked() {
+    let desk = Desk::new();
+    desk.push(run("field", json!({"locker": "harbour-lamp"}), &[call("m", "Open harbour-lamp.")]));
+    desk.push(run("prose", json!({}), &[call("m", "Open it. locker: \"harbour-lamp\"")]));
+    configure(&desk, "[[masking.visibility]]\nkey = 'locker'\ntreatment = 'pseudonymized'");
+    assert_eq!(leaks(&desk), []);
+    desk.maintenance.mask_stored(None, |_| {}).unwrap();
+    assert_eq!(desk.found("has:leak"), ["field", "prose"]);
+    assert!(!desk.holds("harbour-lamp"));
+}
+
+#[test]
+fn a_rule_for_one_source_replaces_the_same_rule_for_all() {
+    let desk = Desk::new();
+    let rule = |rest: &str| format!("[[masking.visibility]]\nkind = 'email'\n{rest}\n");
+    configure(&desk, &(rule("treatment = 'forbidden'") + &rule("treatment = 'raw'\nsource = 'crm'")));
+    desk.push(run("allowed", json!({}), &[call("m", MAIL)]));
+    desk.push(json!({"id": "other", "status": "completed", "steps": [call("m", MAIL)]}));
+    assert_eq!(desk.found("has:leak"), ["other"]);
+}
+
+#[test]
+fn a_visibility_rule_that_would_select_nothing_is_refused() {
+    let desk = Desk::new();
+    for (selector, cause) in [
+        ("kind = 'emial'", "visibility rule 1: a kind is one of"),
+        ("kind = 'email'\nkey = 'to'", "exactly one of kind, key and path"),
+        ("path = '/customer'", "a path starts with"),
+    ] {
+        let config = config_from_toml(&format!("[[masking.visibility]]\n{selector}\ntreatment = 'raw'")).unwrap();
+        let error = desk.settings.apply_config(None, config).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn runs_from_before_the_upgrade_get_their_leaks_behind_the_writer() {
+    let desk = Desk::new();
+    desk.push(annotated(run("a", json!({"to": MAIL}), &[call("m", MAIL)]), json!({"/to": "forbidden"})));
+    let undo = "DROP TABLE exposures; ALTER TABLE executions DROP COLUMN leak_count; UPDATE executions SET used = '';";
+    desk.sql()
+        .execute_batch(&format!("{undo}{}", include_str!("../../../store/migrations/0010-exposures.sql")))
+        .unwrap();
+    assert_eq!([desk.found("has:leak"), desk.found("saw:email")], [["a"], ["a"]]);
+}

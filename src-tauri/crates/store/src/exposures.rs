@@ -1,0 +1,127 @@
+//! The masked values that each model call was sent, and those that each step declares. A run's row compares them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use watchdesk_model::config::VisibilityRule;
+use watchdesk_model::exposure::{self, Declared, Exposure, ValueSets};
+use watchdesk_model::query::Field;
+use watchdesk_model::{Execution, Step};
+use watchdesk_privacy::DeclaredPlaces;
+
+use crate::columns::Columns;
+use crate::parts::{self, SLOT_BITS};
+use crate::{Error, Reader, Result, Run, Writer, used};
+
+/// The visibility rules as one transaction sees them.
+pub struct Visibility {
+    rules: Vec<VisibilityRule>,
+    places: DeclaredPlaces,
+}
+
+/// What a run's row says of its model calls.
+#[derive(Default)]
+pub struct Seen {
+    pub kinds: BTreeSet<String>,
+    pub leaks: u32,
+}
+
+impl Reader<'_> {
+    fn visibility(&self) -> Result<&Visibility> {
+        if let Some(known) = self.visibility.get() {
+            return Ok(known);
+        }
+        let rules = self.visibility_rules()?;
+        let places = DeclaredPlaces::compile(&rules).map_err(|error| Error::Damaged(error.to_string()))?;
+        Ok(self.visibility.get_or_init(|| Visibility { rules, places }))
+    }
+
+    /// Kept apart from the other settings, since every arrival needs them.
+    pub fn visibility_rules(&self) -> Result<Vec<VisibilityRule>> {
+        Ok(self.setting("visibility_rules")?.unwrap_or_default())
+    }
+
+    fn declared_in(&self, key: i64, head: &Execution, source: &str) -> Result<Declared> {
+        let Visibility { rules, places } = self.visibility()?;
+        let sql = "SELECT declared FROM exposures WHERE part BETWEEN ?1 AND ?2 AND declared NOT NULL";
+        let mut all: Vec<ValueSets> = self.all(sql, parts::range_of(key), |row| row.json(0))?;
+        // All that a trace's head holds is borrowed from its steps.
+        all.extend((!head.is_trace()).then(|| places.values_in(head)));
+        Ok(Declared::new(&exposure::rules_for(rules, source), all))
+    }
+
+    pub fn declared(&self, run: &Run, head: &Execution) -> Result<Declared> {
+        self.declared_in(run.stored.key, head, &run.stored.summary.source)
+    }
+
+    /// The id of each model call that was sent a masked value, with those values.
+    pub fn seen_by_calls(&self, run: &Run) -> Result<Vec<(String, ValueSets)>> {
+        let sql = "SELECT s.id, x.seen FROM exposures x JOIN steps s USING (part)
+                   WHERE part BETWEEN ?1 AND ?2 AND x.kinds NOT NULL";
+        self.all(sql, parts::range_of(run.stored.key), |row| Ok((row.get(0)?, row.json(1)?)))
+    }
+
+    /// The values themselves are read only in a run that withholds some.
+    pub(crate) fn seen(&self, key: i64, head: &Execution, source: &str) -> Result<Seen> {
+        let (range, mut seen) = (parts::range_of(key), Seen::default());
+        self.each("SELECT kinds FROM exposures WHERE part BETWEEN ?1 AND ?2 AND kinds NOT NULL", range, |row| {
+            seen.kinds.extend(row.get_ref(0)?.as_str()?.split(' ').map(str::to_owned));
+            Ok(())
+        })?;
+        if seen.kinds.is_empty() {
+            return Ok(seen);
+        }
+        let (declared, mut leaks) = (self.declared_in(key, head, source)?, HashSet::new());
+        if declared.withholds_any() {
+            self.each("SELECT seen FROM exposures WHERE part BETWEEN ?1 AND ?2 AND kinds NOT NULL", range, |row| {
+                leaks.extend(declared.leaks_in(&row.json(0)?));
+                Ok(())
+            })?;
+        }
+        Ok(Seen { leaks: leaks.len() as u32, ..seen })
+    }
+}
+
+impl Writer<'_> {
+    /// Stores a step's payloads, and says whether that changed anything.
+    pub(crate) fn put_step(&self, part: i64, step: &Step) -> Result<bool> {
+        let changed = self.put_part(part, step)?;
+        if changed {
+            self.put_exposure(part, step)?;
+        }
+        Ok(changed)
+    }
+
+    /// Whether the step has an exposure, or had one.
+    pub(crate) fn put_exposure(&self, part: i64, step: &Step) -> Result<bool> {
+        let exposure = Exposure { seen: exposure::seen_by(step), declared: self.visibility()?.places.values_in(step) };
+        if exposure == Exposure::default() {
+            return Ok(self.run("DELETE FROM exposures WHERE part = ?1", [part])? > 0);
+        }
+        let json = |sets: &ValueSets| (!sets.is_empty()).then(|| serde_json::to_string(sets)).transpose();
+        let kinds: Vec<_> = exposure.seen.keys().map(String::as_str).collect();
+        let kinds = (!kinds.is_empty()).then(|| kinds.join(" "));
+        let values = (part, kinds, json(&exposure.declared)?, json(&exposure.seen)?);
+        self.run("INSERT OR REPLACE INTO exposures VALUES (?1, ?2, ?3, ?4)", values).map(|_| true)
+    }
+
+    /// Also has the stored runs compared with them, behind the writer.
+    pub(crate) fn set_visibility_rules(&self, rules: &[VisibilityRule]) -> Result<()> {
+        let old = self.visibility_rules()?;
+        let (added, removed) =
+            (rules.iter().filter(|rule| !old.contains(rule)), old.iter().filter(|rule| !rules.contains(rule)));
+        for rule in added.clone().filter(|rule| rule.kind.is_none()) {
+            let sql = format!(
+                "INSERT OR IGNORE INTO outdated_steps SELECT s.part FROM executions e
+                 JOIN steps s ON s.part BETWEEN e.key << {SLOT_BITS} AND ((e.key + 1) << {SLOT_BITS}) - 1
+                 WHERE e.has_protected AND (?1 IS NULL OR e.source = ?1)"
+            );
+            self.run(&sql, [&rule.source])?;
+        }
+        for rule in added.chain(removed) {
+            let sql = "INSERT OR IGNORE INTO unsummarised
+                       SELECT key FROM executions WHERE instr(used, ?2) AND (?1 IS NULL OR source = ?1)";
+            self.run(sql, (&rule.source, used::start(Field::Saw)))?;
+        }
+        self.set("visibility_rules", &rules)
+    }
+}
