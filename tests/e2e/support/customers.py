@@ -18,7 +18,7 @@ LOCALES = {
     "pt_BR": (lambda faker, _: faker.cpf(), "%d/%m/%Y"),
     "pl_PL": (lambda faker, born: faker.pesel(born), "%d.%m.%Y"),
 }
-PRODUCTS = ["Alpine Down Jacket", "Ridge Tent 2", "Trail Lantern", "Merino Base Layer", "Jasper Canoe Paddle"]
+PRODUCTS = ["Alpine Down Jacket", "Ridge Tent 2", "Trail Lantern", "Merino Base Layer", "Dakota Canoe Paddle"]
 
 
 @dataclass
@@ -101,6 +101,12 @@ class Customer:
         return filled(visit, self.details | self.order) | {"order": self.order}
 
 
+def unheard_of(faker, *endings):
+    """The detectors' word lists hold Faker's names, but not these."""
+    syllables = (faker.lexify("?", "dkmrtvz") + faker.lexify("?", "aeiou") for _ in range(2))
+    return ("".join(syllables) + "l" + faker.random_element(endings)).capitalize()
+
+
 def customers(count):
     fakers = [Faker(locale, use_weighting=False) for locale in LOCALES]
     for number in range(count):
@@ -108,6 +114,8 @@ def customers(count):
         faker.seed_instance(number)
         national_id, date_form = LOCALES[faker.locales[0]]
         given, family, born = faker.first_name(), faker.last_name(), date(1945, 1, 1) + timedelta(number * 83)
+        if number % 9 == 0:
+            given, family = unheard_of(faker, "ane", "ic"), unheard_of(faker, "wick", "etz")
         details = {
             "name": f"{given} {family}",
             "given": given,
