@@ -1,4 +1,4 @@
-.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate setup
+.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate word-lists setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -57,6 +57,12 @@ lint: setup
 generate:
 	@scripts/setup.sh compiler desktop
 	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
+
+# Rewrites the lists of names, places and ordinary words from the packages that NOTICES.md credits.
+word-lists: export REQUIREMENTS = scripts/word-lists-requirements.txt
+word-lists:
+	@scripts/setup.sh peer
+	"$$(scripts/setup.sh python-path)" scripts/word_lists.py
 
 setup:
 	@scripts/setup.sh compiler desktop packaging test-tools ui agents python

@@ -25,7 +25,7 @@ gzip -9n "$share"/man/man1/*
 "$programs/watchdesk" completions fish | put /dev/stdin fish/vendor_completions.d/watchdesk.fish
 
 # As they lie in the checkout, so that the links between them hold.
-find README.md CHANGELOG.md CONTRIBUTING.md docs examples mappings -type f -not -name '*.pyc' | while read -r file; do
+find README.md CHANGELOG.md CONTRIBUTING.md NOTICES.md docs examples mappings -type f -not -name '*.pyc' | while read -r file; do
   put "$file" "doc/watchdesk/$file"
 done
 

@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 64;
 
 /// A name goes into the audit log as typed, so it must be harmless.
 fn check_name(name: &str) -> Result<()> {
-    let is_plain = name.chars().all(|c| c.is_alphanumeric() || " ._-'".contains(c)) && detect::find(name).is_empty();
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || " ._-'".contains(c)) && detect::is_harmless_name(name);
     let fits = name.starts_with(char::is_alphanumeric) && !name.ends_with(' ') && name.chars().count() <= LONGEST_NAME;
     (is_plain && fits).then_some(()).ok_or_else(|| {
         Error::Invalid(format!(

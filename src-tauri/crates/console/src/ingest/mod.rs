@@ -47,7 +47,7 @@ pub(crate) fn check_source_name(name: &str) -> Result<()> {
         format!("be longer than {LONGEST_NAME} characters")
     } else if name.contains(|c: char| c.is_control() || c == marked::OPEN) {
         "hold control characters".to_owned()
-    } else if !detect::find(name).is_empty() {
+    } else if !detect::is_harmless_name(name) {
         "hold an address, a key or another value that is masked".to_owned()
     } else {
         return Ok(());

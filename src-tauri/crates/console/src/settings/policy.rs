@@ -43,7 +43,7 @@ pub(crate) fn fault_in(name: &str) -> Option<String> {
         Some("has a space at one end, or a control character".to_owned())
     } else if name.chars().count() > LONGEST_NAME {
         Some(format!("has more than {LONGEST_NAME} characters"))
-    } else if detect::redact(name) != name {
+    } else if !detect::is_harmless_name(name) {
         Some("looks like a protected value, and rules are stored in clear; write `*` for that part".to_owned())
     } else {
         None

@@ -5,6 +5,7 @@ pub(crate) mod escapes;
 pub(crate) mod names;
 pub(crate) mod numbers;
 mod patterns;
+pub mod people;
 
 use std::ops::Range;
 
@@ -35,6 +36,11 @@ pub struct Context {
 /// Every detector's hits in plain text, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Hit> {
     scan(text, |text| patterns::hits(text, Context::default()))
+}
+
+/// Whether the name of an account, a source or a tool may be stored in clear. It may well read like a person's.
+pub fn is_harmless_name(name: &str) -> bool {
+    find(name).iter().all(|hit| matches!(hit.kind.as_str(), "person" | "address"))
 }
 
 /// Plain text with each hit replaced by its kind, for messages that are shown once and never stored.

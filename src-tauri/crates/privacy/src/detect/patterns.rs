@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 use watchdesk_model::Class;
 
+use super::people::{self, Words};
 use super::{Context, Hit, assignments, names, numbers};
 
 pub struct Detector {
@@ -20,6 +21,8 @@ pub struct Detector {
     confirm: fn(&str, Range<usize>, Context) -> Vec<Range<usize>>,
     /// In place of a pattern.
     find: Option<fn(&str, Context) -> Vec<Found>>,
+    /// In place of a pattern too. The text is split into words once for all of these.
+    in_words: Option<fn(&Words) -> Vec<Range<usize>>>,
     /// It recognises the surroundings and not the value.
     pub(crate) by_context: bool,
 }
@@ -41,6 +44,7 @@ const fn detector(name: &'static str, description: &'static str, class: Class) -
         pattern: "",
         confirm: |_, found, _| vec![found],
         find: None,
+        in_words: None,
         by_context: false,
     }
 }
@@ -116,6 +120,18 @@ pub static DETECTORS: &[Detector] = &[
         confirm: |text, found, _| numbers::phone(text, found).into_iter().collect(),
         ..detector("phone", "International phone numbers", Class::Sensitive)
     },
+    Detector {
+        sample: "12 Mill Road",
+        in_words: Some(people::addresses),
+        by_context: true,
+        ..detector("address", "Street addresses", Class::Sensitive)
+    },
+    Detector {
+        sample: "Maria Keller",
+        in_words: Some(people::persons),
+        by_context: true,
+        ..detector("person", "People's names", Class::Sensitive)
+    },
 ];
 
 impl Detector {
@@ -126,7 +142,8 @@ impl Detector {
 /// The set says in one pass which patterns are worth running.
 static COMPILED: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
     const NOTHING: &str = "[a&&b]";
-    let patterns = || DETECTORS.iter().map(|detector| if detector.find.is_some() { NOTHING } else { detector.pattern });
+    let patterns =
+        || DETECTORS.iter().map(|detector| if detector.pattern.is_empty() { NOTHING } else { detector.pattern });
     let each = patterns().map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"));
     (RegexSet::new(patterns()).expect("the built-in patterns are valid"), each.collect())
 });
@@ -136,7 +153,17 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     let (set, each) = &*COMPILED;
     let mut hits = Vec::new();
     let matching = (text.len() >= SHORTEST && set.is_match(text)).then(|| set.matches(text));
-    for (index, &Detector { name, class, confirm, find, by_context, .. }) in DETECTORS.iter().enumerate() {
+    let words = Words::of(text);
+    for (index, &Detector { name, class, confirm, find, in_words, by_context, .. }) in DETECTORS.iter().enumerate() {
+        for range in in_words.map(|find| find(&words)).unwrap_or_default() {
+            hits.push(Hit {
+                value: text[range.clone()].to_owned(),
+                range,
+                kind: name.to_owned(),
+                class,
+                spreads: true,
+            });
+        }
         for Found { range, spreads } in find.map(|find| find(text, context)).unwrap_or_default() {
             hits.push(Hit { value: text[range.clone()].to_owned(), range, kind: name.to_owned(), class, spreads });
         }

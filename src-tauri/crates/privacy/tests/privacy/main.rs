@@ -2,5 +2,6 @@ mod corpus;
 mod detectors;
 mod growing;
 mod masking;
+mod people;
 mod properties;
 mod support;

@@ -1,0 +1,282 @@
+//! A text as a row of words, each with its shape and its tags. This is the only pass over all of its bytes.
+
+use std::ops::Range;
+
+use super::key::{Key, fold};
+use super::lexicon;
+use super::tags::Tags;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Lower,
+    /// `Maria`, and `McLeod`.
+    Title,
+    Upper,
+    /// One capital.
+    Initial,
+    /// It starts with a digit: `12`, `12b`, `5th`.
+    Number,
+    /// `userName`, `sha256`.
+    Code,
+}
+
+/// What stands between two words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Gap {
+    Space,
+    Hyphen,
+    Apostrophe,
+    Slash,
+    Dot,
+    Comma,
+    /// Also `=`, and with quotes or Markdown around it.
+    Colon,
+    Line,
+    Other,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Word {
+    start: usize,
+    end: usize,
+    tags: Tags,
+    shape: Shape,
+}
+
+/// Its methods take a word's position, and answer for one past the end as for a word that is nothing.
+pub struct Words<'a> {
+    pub text: &'a str,
+    words: Vec<Word>,
+    /// The tags that make a word an ordinary one in the languages that the text seems to be in.
+    pub ordinary: Tags,
+    /// Likewise for function words: articles, pronouns, prepositions.
+    pub function: Tags,
+    /// It is prose in one case throughout, so a word's case says nothing.
+    pub is_caseless: bool,
+    is_english: bool,
+    /// It is in a language of which the lists hold few words, so an unlisted word need be no name.
+    pub has_unlisted_words: bool,
+}
+
+impl<'a> Words<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let words = split(text);
+        let (mut english, mut german, mut foreign, mut titles, mut seen) = (0, 0, 0, 0, Tags::empty());
+        for word in &words {
+            let is_title = word.shape == Shape::Title;
+            // `Dan`, `Ben` and `y` say nothing of the language.
+            let says_nothing = word.end - word.start == 1 || (is_title && word.tags.intersects(Tags::ANY_GIVEN));
+            let tags = if says_nothing { Tags::empty() } else { word.tags };
+            english += usize::from(tags & Tags::FUNCTION == Tags::ENGLISH_FUNCTION);
+            german += usize::from(tags & Tags::FUNCTION == Tags::GERMAN_FUNCTION);
+            foreign += usize::from(tags & Tags::FUNCTION == Tags::FOREIGN_FUNCTION);
+            titles += usize::from(is_title);
+            seen |= tags;
+        }
+        // With no sign of any language, it may be in each.
+        let mut ordinary = Tags::ENGLISH | Tags::ENGLISH_FUNCTION;
+        if german * 4 >= english.max(foreign) {
+            ordinary |= Tags::GERMAN_NOUN | Tags::FOREIGN | Tags::GERMAN_FUNCTION;
+        }
+        if foreign * 4 >= english {
+            ordinary |= Tags::FOREIGN | Tags::FOREIGN_FUNCTION;
+        }
+        let has_unlisted_words = ordinary.contains(Tags::FOREIGN) && seen.contains(Tags::UNLISTED_LANGUAGE);
+        let is_english = !has_unlisted_words && (!ordinary.contains(Tags::FOREIGN) || german + foreign == 0);
+        // A phone's keyboard gives the first word a capital.
+        let has_opener = words.len() > 3 && words[0].shape == Shape::Title && words[0].tags.contains(Tags::FREQUENT);
+        let is_caseless = titles == usize::from(has_opener && is_english) && seen.intersects(Tags::FUNCTION);
+        Self { text, words, ordinary, function: ordinary & Tags::FUNCTION, is_caseless, is_english, has_unlisted_words }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(super) fn is_english(&self) -> bool {
+        self.is_english
+    }
+
+    pub(super) fn range(&self, first: usize, last: usize) -> Range<usize> {
+        self.words[first].start..self.words[last].end
+    }
+
+    pub(super) fn word(&self, at: usize) -> &'a str {
+        self.words.get(at).map_or("", |word| &self.text[word.start..word.end])
+    }
+
+    /// In lower case and without accents.
+    pub(super) fn folded(&self, at: usize) -> String {
+        let mut folded = String::with_capacity(self.word(at).len());
+        fold(self.word(at), |letter| folded.push(letter));
+        folded
+    }
+
+    pub(super) fn shape(&self, at: usize) -> Shape {
+        self.words.get(at).map_or(Shape::Code, |word| word.shape)
+    }
+
+    pub(super) fn is_capitalised(&self, at: usize) -> bool {
+        matches!(self.shape(at), Shape::Title | Shape::Upper | Shape::Initial)
+    }
+
+    pub(super) fn tags(&self, at: usize) -> Tags {
+        self.words.get(at).map_or(Tags::empty(), |word| word.tags)
+    }
+
+    pub(super) fn has(&self, at: usize, any_of: Tags) -> bool {
+        self.tags(at).intersects(any_of)
+    }
+
+    /// The tags of these words as one entry of the lists.
+    pub(super) fn phrase(&self, first: usize, last: usize) -> Tags {
+        if first == last {
+            return self.tags(first);
+        }
+        if first > last || last - first > 2 || !self.has(last, Tags::ENDS_PHRASE) {
+            return Tags::empty();
+        }
+        let keys = (first..=last).rev().map(|at| Key::of(self.word(at)));
+        keys.reduce(|rest, word| word.before(rest)).map_or(Tags::empty(), lexicon::tags)
+    }
+
+    /// The tags of the word and of the phrases that end with it.
+    pub(super) fn ending_at(&self, last: usize) -> Tags {
+        (last.saturating_sub(2)..=last).take(3).map(|first| self.phrase(first, last)).collect()
+    }
+
+    /// The first word of the longest phrase that ends at `last` and has one of these tags.
+    pub(super) fn phrase_start(&self, last: usize, any_of: Tags) -> Option<usize> {
+        (last.saturating_sub(2)..=last).find(|&first| self.phrase(first, last).intersects(any_of))
+    }
+
+    /// The word's stem before its longest ending that has one of these tags, and that ending's tags.
+    pub(super) fn ending(&self, at: usize, any_of: Tags) -> Option<(&'a str, Tags)> {
+        let word = self.word(at);
+        let cuts = (word.len().saturating_sub(10).max(2)..word.len().saturating_sub(2))
+            .filter_map(|cut| word.split_at_checked(cut));
+        cuts.map(|(stem, ending)| (stem, lexicon::tags(Key::of(ending)))).find(|(_, tags)| tags.intersects(any_of))
+    }
+
+    /// The text between the word and the one before it.
+    pub(super) fn between(&self, at: usize) -> &'a str {
+        let end = |word: &Word| word.end;
+        let from = if at == 0 { 0 } else { self.words.get(at - 1).map_or(self.text.len(), end) };
+        &self.text[from..self.words.get(at).map_or(self.text.len(), |word| word.start)]
+    }
+
+    /// What stands before the word.
+    pub(super) fn gap(&self, at: usize) -> Gap {
+        if at == 0 || at >= self.words.len() {
+            return Gap::Other;
+        }
+        let (from, to) = (self.words[at - 1].end, self.words[at].start);
+        if to - from == 1 && self.text.as_bytes()[from] == b' ' {
+            return Gap::Space;
+        }
+        match self.between(at) {
+            "  " | "\u{a0}" => Gap::Space,
+            "-" | "\u{2011}" => Gap::Hyphen,
+            "'" | "’" | "\\'" => Gap::Apostrophe,
+            "/" => Gap::Slash,
+            "." | ". " => Gap::Dot,
+            "," | ", " | "., " | " , " | ",  " => Gap::Comma,
+            long if long.len() > 40 => Gap::Other,
+            other => {
+                let only = |allowed: &[u8]| other.bytes().all(|b| allowed.contains(&b));
+                if other.contains([':', '=']) && only(b":= \t\r\n\"'*\\nr[") {
+                    Gap::Colon
+                } else if (other.contains('\n') || other.contains("\\n")) && only(b" \t\r\n,.>\\nr") {
+                    Gap::Line
+                } else {
+                    Gap::Other
+                }
+            }
+        }
+    }
+
+    /// Whether these words are part of an identifier, a path, an address on the net or a call.
+    pub(super) fn is_in_code(&self, first: usize, last: usize) -> bool {
+        let (before, after) = (self.between(first), self.between(last + 1));
+        let (has_before, has_after) = (first > 0, last + 1 < self.count());
+        before.ends_with(['_', '/', '\\', '$', '#', '%', '`', '+', '<', '&'])
+            || before.ends_with("::")
+            || before.ends_with("--")
+            || (has_before && matches!(before, "." | "@" | "-" | "->") && self.word(first - 1).len() > 2)
+            || after.starts_with(['_', '@', '(', '[', '=', '`', '+', '{'])
+            || after.starts_with("::")
+            || after.starts_with(" = ")
+            || after.starts_with(" {")
+            || (has_after && matches!(after, "." | "/" | "\\" | "-"))
+    }
+}
+
+/// The length of the letter at this byte, if it is of a script that has capitals, and whether it is one.
+fn wide_letter(text: &str, at: usize) -> Option<(usize, bool)> {
+    let letter = text.get(at..)?.chars().next()?;
+    let is_cased =
+        matches!(letter, 'ª' | 'º' | 'À'..='ɏ' | '\u{300}'..='\u{52f}' | 'Ḁ'..='ỿ') && !matches!(letter, '×' | '÷');
+    is_cased.then(|| (letter.len_utf8(), letter.is_uppercase()))
+}
+
+fn split(text: &str) -> Vec<Word> {
+    let bytes = text.as_bytes();
+    let mut words = Vec::with_capacity(bytes.len().min(1 << 16) / 5);
+    let mut at = 0;
+    while at < bytes.len() {
+        let start = at;
+        let (mut key, mut capitals, mut digits, mut wide_bytes, mut starts_capital) = (Key::EMPTY, 0, 0, 0, false);
+        while at < bytes.len() {
+            let byte = bytes[at];
+            let (length, is_capital) = match byte {
+                b'a'..=b'z' => {
+                    (key, at) = (key.with(byte as u64), at + 1);
+                    continue;
+                }
+                b'A'..=b'Z' => (1, true),
+                b'0'..=b'9' => (1, false),
+                0xc2.. => match wide_letter(text, at) {
+                    Some(letter) => letter,
+                    None => break,
+                },
+                _ => break,
+            };
+            key = key.with((byte | 0x20) as u64);
+            starts_capital |= is_capital && at == start;
+            capitals += is_capital as usize;
+            digits += (byte <= b'9') as usize;
+            wide_bytes += length - 1;
+            at += length;
+        }
+        if at == start {
+            // The letter of `\n` belongs to no word.
+            at += if bytes[at] == b'\\' && matches!(bytes.get(at + 1), Some(b'n' | b'r' | b't')) { 2 } else { 1 };
+            continue;
+        }
+        let letters = at - start - wide_bytes;
+        let shape = match capitals {
+            _ if bytes[start] <= b'9' => Shape::Number,
+            _ if digits > 0 || letters > 32 => Shape::Code,
+            0 => Shape::Lower,
+            1 if letters == 1 => Shape::Initial,
+            1 if starts_capital => Shape::Title,
+            _ if capitals == letters || (wide_bytes > 0 && capitals + 1 == letters) => Shape::Upper,
+            2 if has_name_prefix(&text[start..at]) => Shape::Title,
+            _ => Shape::Code,
+        };
+        let tags = match shape {
+            Shape::Number => Tags::empty(),
+            Shape::Code if digits > 0 || letters > 5 => Tags::empty(),
+            _ => lexicon::tags(if wide_bytes == 0 { key } else { Key::of(&text[start..at]) }),
+        };
+        words.push(Word { start, end: at, tags, shape });
+    }
+    words
+}
+
+fn has_name_prefix(word: &str) -> bool {
+    let rest = |prefix| word.strip_prefix(prefix).filter(|rest| rest.starts_with(char::is_uppercase));
+    rest("Mc").is_some()
+        || (["Mac", "De", "Di", "Du", "La", "Le", "Van", "Fitz", "Jo"].into_iter().any(|prefix| rest(prefix).is_some())
+            && lexicon::tags(Key::of(word)).intersects(Tags::NAME))
+}
