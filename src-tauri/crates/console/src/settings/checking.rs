@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const LOCK_AFTER_SECONDS: std::ops::RangeInclusive<u32> = 1..=24 * 60 * 60;
 
 fn check_prices(prices: &[Price]) -> Result<()> {
-    if prices.iter().any(|price| !detect::find(&price.model).is_empty()) {
+    if prices.iter().any(|price| !detect::is_harmless_name(&price.model)) {
         return Err(Error::Invalid("a price's model is a protected value, and prices are stored in clear".to_owned()));
     }
     spend::fault_in(prices).map_or(Ok(()), |fault| Err(Error::Invalid(fault)))

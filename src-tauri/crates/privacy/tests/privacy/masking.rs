@@ -43,7 +43,7 @@ fn the_most_specific_annotation_decides_and_detectors_apply_regardless() {
     let kinds = outcome.kinds();
     let wanted = json!({"name": "<value>", "age": "<value>", "vip": "<value>", "city": "Basel", "mail": "<email>"});
     assert_eq!(kinds["input"]["customer"], wanted);
-    assert_eq!(kinds["conclusion"], "Told <value> (41), which is true.");
+    assert_eq!(kinds["conclusion"], "Told <person> (41), which is true.");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn paths_reach_into_json_inside_a_string() {
         let fields = json!({"output": output, "classifications": [{"path": "/output/who/name", "class": "sensitive"}]});
         Vault::new().mask(fields).kinds()["output"].clone()
     };
-    assert_eq!(classified(r#"{"who": {"name": "Zo\u00eb Berg", "n": 1}}"#), r#"{"who": {"name": "<value>", "n": 1}}"#);
+    assert_eq!(classified(r#"{"who": {"name": "Zo\u00eb Berg", "n": 1}}"#), r#"{"who": {"name": "<person>", "n": 1}}"#);
     assert_eq!(classified(r#"{"who": {"name": "Al"}}"#), "<value>");
     assert_eq!(classified(r#"{"who": {"name": "Zoe Be"#), "<value>");
 }

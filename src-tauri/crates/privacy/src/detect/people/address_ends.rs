@@ -275,6 +275,8 @@ pub fn head(words: &Words, start: usize) -> (usize, i32) {
             None => break,
         }
     }
-    let is_only_building = words.shape(first) == Shape::Title && !words.ending_at(first + 1).intersects(Tags::UNIT) && !words.has(first, Tags::UNIT);
+    let is_only_building = words.shape(first) == Shape::Title
+        && !words.ending_at(first + 1).intersects(Tags::UNIT)
+        && !words.has(first, Tags::UNIT);
     (first, i32::from(first < start && !is_only_building))
 }

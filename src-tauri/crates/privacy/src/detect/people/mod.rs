@@ -23,6 +23,15 @@ fn tags_of(word: &str) -> Tags {
     lexicon::tags(Key::of(word))
 }
 
+/// In a text that is still being written, where the first name or address could begin that more words may yet complete.
+pub(crate) fn unsettled_from(text: &str) -> Option<usize> {
+    const LONGEST: usize = 8;
+    let words = Words::of(text);
+    let could_start =
+        |&at: &usize| persons::might_start_name(&words, at) || street_words::might_start_street(&words, at);
+    (words.count().saturating_sub(LONGEST)..words.count()).find(could_start).map(|at| words.range(at, at).start)
+}
+
 /// Whether some people have this given name, whatever its case and accents. It may be an ordinary word too.
 pub fn is_given_name(word: &str) -> bool {
     word.split('-').all(|part| tags_of(part).intersects(Tags::ANY_GIVEN))

@@ -63,7 +63,7 @@ pub fn is_one_name(words: &Words) -> bool {
 }
 
 /// The cheap test that most words fail.
-fn might_start_name(words: &Words, at: usize) -> bool {
+pub fn might_start_name(words: &Words, at: usize) -> bool {
     let tags = words.tags(at);
     let follows_cue = || words.has(at.wrapping_sub(1), Tags::CUE | Tags::ENDS_CUE);
     match words.shape(at) {
@@ -142,9 +142,13 @@ fn own_weight(words: &Words, parts: &[Part]) -> i32 {
         && named().all(|part| {
             part.shape == Shape::Title && part.has(Tags::NAME) && !part.has(Tags::FREQUENT | Tags::BRAND | Tags::PLACE)
         });
-    let is_usual_order = is_usual_order || are_rare_words;
+    // `Jan van der Meer`
+    let has_particles =
+        first.has(Tags::COMMON_GIVEN) && last.last - last.first > 1 && words.has(last.first, Tags::PARTICLE);
+    let is_usual_order = is_usual_order || are_rare_words || has_particles;
     let is_shouted = first.shape == Shape::Upper && named().filter(|part| !part.is_ambiguous).count() > 1;
-    let bonus = 2 * i32::from(has_initial) + i32::from(is_usual_order) + i32::from(is_shouted);
+    let bonus =
+        2 * i32::from(has_initial) + 3 * i32::from(has_particles) + i32::from(is_usual_order) + i32::from(is_shouted);
     let total = named().map(|part| part.weight).sum::<i32>() + bonus;
 
     // Many words that are hardly names do not add up to one.

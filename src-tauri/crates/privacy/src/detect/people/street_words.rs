@@ -18,6 +18,17 @@ pub fn is_joined(words: &Words, at: usize) -> bool {
     }
 }
 
+/// Whether a street whose number is yet to come could start with this word.
+pub fn might_start_street(words: &Words, at: usize) -> bool {
+    let opens = Tags::STREET_FIRST | Tags::LIKELY_STREET_FIRST | Tags::STREET_LEAD | Tags::DIRECTION | Tags::UNIT;
+    let is_named = words.is_capitalised(at)
+        && !words.has(at, Tags::FUNCTION)
+        && (words.gap(at) == Gap::Space || words.is_capitalised(at + 1));
+    is_named
+        || compound(words, at) > 0
+        || (words.has(at, opens) && words.word(at).len() > 1 && !words.has(at, Tags::ENGLISH_FUNCTION))
+}
+
 pub fn is_year(words: &Words, at: usize) -> bool {
     words.word(at).len() == 4 && ("1900".."2100").contains(&words.word(at))
 }
