@@ -22,6 +22,7 @@ impl Decoded {
             let rest = &source[at..];
             let backslashes = rest.len() - rest.trim_start_matches('\\').len();
             let escape = if backslashes == 0 { percent(rest) } else { backslash(rest) };
+            let escape = escape.filter(|_| backslashes == 0 || !is_in_account(source, at, backslashes));
             from = at + escape.map_or(backslashes.max(1), |(_, length)| length);
             if let Some((c, _)) = escape {
                 text.push_str(&source[copied..at]);
@@ -53,6 +54,27 @@ impl Decoded {
     fn first_ending_after(&self, at: usize) -> Option<&Range<usize>> {
         self.escapes.get(self.escapes.partition_point(|(escape, _)| escape.end <= at)).map(|(escape, _)| escape)
     }
+}
+
+/// Whether the backslashes at `at` are the one of `CORP\frank@example.com`, and so start no escape.
+fn is_in_account(source: &str, at: usize, backslashes: usize) -> bool {
+    let (before, user) = source.as_bytes().split_at(at);
+    let user = &user[backslashes..];
+    if !before.last().is_some_and(u8::is_ascii_alphanumeric) || !user.first().is_some_and(|b| b"bfnrt".contains(b)) {
+        return false;
+    }
+    if user.iter().take(64).find(|b| !b.is_ascii_alphanumeric() && !b"._-".contains(b)) != Some(&b'@') {
+        return false;
+    }
+    let domain = &before[at - before.iter().rev().take(16).take_while(|b| b.is_ascii_alphanumeric()).count()..];
+    let is_domain = domain.len() > 1 && domain[0].is_ascii_uppercase() && !domain.iter().any(u8::is_ascii_lowercase);
+    // In JSON, an escape has one backslash more than the string's quote, and a real backslash twice as many.
+    let quote = before.iter().rev().take(1024).position(|b| *b == b'"').map(|back| at - back - 1);
+    let of_escape = quote.map(|quote| 1 + before[..quote].iter().rev().take(16).take_while(|b| **b == b'\\').count());
+    let is_outside_json = of_escape.is_none() && at < 1024;
+    matches!(user[0], b'b' | b'f')
+        || of_escape.is_some_and(|one| backslashes == 2 * one)
+        || (is_domain && is_outside_json)
 }
 
 fn percent(text: &str) -> Option<(char, usize)> {

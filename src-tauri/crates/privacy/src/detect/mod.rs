@@ -1,16 +1,28 @@
 //! Finds protected values in free text.
 
+mod api_keys;
 pub(crate) mod assignments;
+
+mod email;
+mod encoded;
 pub(crate) mod escapes;
+pub(crate) mod fields;
+mod figures;
+mod kind;
+mod labels;
 pub(crate) mod names;
 pub(crate) mod numbers;
 mod patterns;
 pub mod people;
+mod urls;
 
 use std::ops::Range;
 
 use watchdesk_model::{Class, marked};
 
+pub use api_keys::{VENDORS, Vendor};
+
+pub(crate) use kind::{Detail, Kind};
 pub(crate) use patterns::hits;
 pub use patterns::{DETECTORS, Detector, Found};
 
@@ -70,6 +82,7 @@ pub(crate) fn scan(text: &str, finder: impl Fn(&str) -> Vec<Hit>) -> Vec<Hit> {
             better.append(&mut found);
             found = better;
         }
+        encoded::spare(stretch, &mut found);
         all.extend(found.into_iter().map(|hit| Hit { range: hit.range.start + offset..hit.range.end + offset, ..hit }));
     }
     merge(text, all)

@@ -1,4 +1,4 @@
-//! Card numbers, IBANs and phone numbers: each has a check that keeps ids and timestamps out.
+//! Card numbers and IBANs: each has a check that keeps ids and timestamps out.
 
 use std::ops::Range;
 
@@ -50,14 +50,18 @@ pub fn cards(text: &str, found: Range<usize>, is_id: bool) -> Vec<Range<usize>> 
         let range = window[0].start..window[window.len() - 1].end;
         let lengths: Vec<_> = window.iter().map(Range::len).collect();
         let laid_out = match lengths[..] {
-            [13..=19] => !is_id && !looks_like_another_number(text, &range),
-            [4, 4, 4, 1..=4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] => true,
+            [12..=19] => !is_id && !looks_like_another_number(text, &range),
+            [4, 4, 4, 4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] => true,
+            // Among other groups, too many of these would pass the check by chance.
+            [4, 4, 4..=7] | [4, 4, 4, 1..=7] | [4, 4, 4, 4, 1 | 2] | [4, 3, 3, 3] | [8, 8] | [6, 13] => {
+                window.len() == groups.len() && !looks_like_another_number(text, &range)
+            }
             _ => false,
         };
         let digits = || window.iter().map(|group| &text[group.clone()]).collect::<String>();
         (laid_out && stands_alone(text, &range) && is_card_number(&digits())).then_some(range)
     };
-    let windows = (0..groups.len()).flat_map(|start| [1, 3, 4, 5].map(|count| groups.get(start..start + count)));
+    let windows = (0..groups.len()).flat_map(|start| [5, 4, 3, 2, 1].map(|count| groups.get(start..start + count)));
     let mut cards: Vec<Range<usize>> = Vec::new();
     for card in windows.flatten().filter_map(is_card) {
         if cards.last().is_none_or(|last| last.end <= card.start) {
@@ -79,19 +83,17 @@ fn looks_like_another_number(text: &str, range: &Range<usize>) -> bool {
 
 fn is_card_number(digits: &str) -> bool {
     let Ok(start) = digits[..4].parse::<u32>() else { return false };
+    let is_maestro = matches!(start, 604 | 5000..=5099 | 5600..=6999);
     let issued = match digits.len() {
+        12..=19 if is_maestro => true,
         13 => matches!(start, 4000..=4999),
-        14 => matches!(start, 3000..=3059 | 3600..=3699 | 3800..=3999),
-        15 => matches!(start, 3400..=3499 | 3700..=3799),
-        16 => matches!(start, 2200..=2204 | 2221..=2720 | 3528..=3589 | 4000..=5899 | 6000..=6999),
-        19 => matches!(start, 4000..=4999 | 6200..=6299 | 6700..=6799),
+        14 => matches!(start, 3000..=3059 | 3095 | 3600..=3699 | 3800..=3999),
+        15 => matches!(start, 1800 | 2131 | 3400..=3499 | 3700..=3799),
+        16 => matches!(start, 2200..=2720 | 3000..=6999 | 8100..=8299 | 8600 | 9792 | 9860),
+        17..=19 => matches!(start, 2200..=2204 | 3528..=3589 | 3600..=3699 | 4000..=4999 | 8100..=8171),
         _ => false,
     };
-    let luhn = digits.bytes().rev().enumerate().map(|(i, digit)| {
-        let value = u32::from(digit - b'0') << (i % 2);
-        value / 10 + value % 10
-    });
-    issued && luhn.sum::<u32>() % 10 == 0
+    issued && super::figures::passes_luhn(digits)
 }
 
 fn iban_length(start: &str) -> Option<usize> {
@@ -126,20 +128,4 @@ pub fn iban(text: &str, found: Range<usize>, is_id: bool) -> Option<Range<usize>
     let is_hex_id =
         (is_id || length == 16) && text[range.clone()].bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
     (is_iban(&bare) && stands_alone(text, &range) && !is_hex_id).then_some(range)
-}
-
-/// An international number: a plus and 8 to 15 digits.
-pub fn phone(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    let (mut digits, mut end) = (0, found.start);
-    for group in groups(text, found.clone()) {
-        if digits + group.len() > 15 {
-            break;
-        }
-        digits += group.len();
-        end = group.end;
-    }
-    let range = found.start..end;
-    let number = &text[range.clone()];
-    let is_decimal = number.matches('.').count() == 1 && number.rsplit('.').next().is_some_and(|tail| tail.len() != 10);
-    (digits >= 8 && !is_decimal && stands_alone(text, &range)).then_some(range)
 }

@@ -1,13 +1,14 @@
 //! The table of detectors.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::{Regex, RegexSet};
 use watchdesk_model::Class;
 
+use super::fields::Fields;
 use super::people::{self, Words};
-use super::{Context, Hit, assignments, names, numbers};
+use super::{Context, Detail, Hit, Kind, api_keys, assignments, email, figures, numbers, urls};
 
 pub struct Detector {
     /// Also the kind of the masks that it makes.
@@ -49,6 +50,11 @@ const fn detector(name: &'static str, description: &'static str, class: Class) -
     }
 }
 
+/// One of the kinds that [`details`] finds together.
+const fn labelled(kind: Kind, description: &'static str, sample: &'static str) -> Detector {
+    Detector { sample, by_context: true, ..detector(kind.name(), description, Class::Sensitive) }
+}
+
 /// Where two find the same text, the earlier names it.
 pub static DETECTORS: &[Detector] = &[
     Detector {
@@ -63,14 +69,8 @@ pub static DETECTORS: &[Detector] = &[
     },
     Detector {
         sample: "sk-test-FAKE0000aaaa1111bbbb",
-        pattern: r"(?x-u) \b (?:
-            (?:sk|rk)[-_][A-Za-z0-9_-]{16,} | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_-]{20,}
-            | (?:gh[pousr]|github_pat|hf|gsk|npm|whsec|lsv2|r8|shpat|dop_v1)_[A-Za-z0-9_]{20,}
-            | (?:xox[abeprs]|xapp|glpat|xai|pplx|tvly|pypi|nvapi)-[A-Za-z0-9_-]{20,}
-            | SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]{16,}
-        ) | hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
-        confirm: |text, found, _| looks_random(&text[found.clone()]).then_some(found).into_iter().collect(),
-        ..detector("api_key", "API keys with a known prefix", Class::Secret)
+        find: Some(api_keys::find),
+        ..detector("api_key", "API keys that a prefix or their sentence marks", Class::Secret)
     },
     Detector {
         sample: "Bearer 0a1b2c3d4e5f6a7b",
@@ -81,10 +81,8 @@ pub static DETECTORS: &[Detector] = &[
     },
     Detector {
         sample: "postgres://app:s3cret@db.example.com/orders",
-        pattern: r#"(?x) :// (?:
-            [^\s/:@"'<>]* : ( [^\s/"'<>]+ | [0-9]*[A-Za-z][A-Za-z0-9+/=]* ) | ([A-Za-z0-9_-]{16,})
-        ) @[A-Za-z0-9\[] | [?&](?:sig|X-Amz-Signature)=([A-Za-z0-9%+/_=-]{16,})"#,
-        confirm: |text, found, _| (!names::is_placeholder(&text[found.clone()])).then_some(found).into_iter().collect(),
+        pattern: urls::PATTERN,
+        confirm: |text, found, _| urls::secrets(text, found),
         by_context: true,
         ..detector("url_credentials", "Passwords and tokens in URLs", Class::Secret)
     },
@@ -97,9 +95,8 @@ pub static DETECTORS: &[Detector] = &[
     },
     Detector {
         sample: "someone@example.com",
-        // Spaced scripts only: in Chinese or Japanese the sentence runs straight into the address.
-        pattern: r"[A-Za-z0-9_À-ɏͰ-ӿ](?:[A-Za-z0-9._%+À-ɏͰ-ӿ-]|'[A-Za-z])*@(?:[A-Za-z0-9À-ɏͰ-ӿ-]+\.)+[A-Za-zͰ-ӿ]{2,}",
-        confirm: |text, found, _| is_address(text, &found).then_some(found).into_iter().collect(),
+        pattern: email::PATTERN,
+        confirm: |text, found, _| email::is_address(text, &found).then_some(found).into_iter().collect(),
         ..detector("email", "E-mail addresses", Class::Sensitive)
     },
     Detector {
@@ -110,16 +107,16 @@ pub static DETECTORS: &[Detector] = &[
     },
     Detector {
         sample: "4111 1111 1111 1111",
-        pattern: r"[0-9](?:(?:[ \u{a0}\u{2009}\u{202f}.+-]|  | - )?[0-9]){12,}",
+        pattern: r"[0-9](?:(?:[ \u{a0}\u{2009}\u{202f}.+-]|  | - )?[0-9]){11,}",
         confirm: |text, found, context| numbers::cards(text, found, context.is_id),
         ..detector("card", "Card numbers that pass the Luhn check", Class::Sensitive)
     },
-    Detector {
-        sample: "+41 44 555 01 23",
-        pattern: r"\+[1-9](?:[ \u{a0}\u{202f}.-]?\(?[0-9]\)?){7,}",
-        confirm: |text, found, _| numbers::phone(text, found).into_iter().collect(),
-        ..detector("phone", "International phone numbers", Class::Sensitive)
-    },
+    Detector { by_context: false, ..labelled(Kind::Phone, "Phone numbers", "+41 44 555 01 23") },
+    labelled(Kind::BirthDate, "Dates of birth", "born on 4 March 1985"),
+    labelled(Kind::NationalId, "National, social security and tax ids", "SSN 219099999"),
+    labelled(Kind::Passport, "Passport numbers", "passport C01X00T47"),
+    labelled(Kind::DrivingLicence, "Driving licence numbers", "driving licence D1234567"),
+    labelled(Kind::BankAccount, "Bank account numbers", "bank account 31926819"),
     Detector {
         sample: "12 Mill Road",
         in_words: Some(people::addresses),
@@ -139,13 +136,15 @@ impl Detector {
     pub const CREDENTIAL: &'static str = "credential";
 }
 
-/// The set says in one pass which patterns are worth running.
-static COMPILED: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
+/// The set says in one pass which patterns are worth running, and each is compiled when it first is.
+static COMPILED: LazyLock<(RegexSet, Vec<OnceLock<Regex>>)> = LazyLock::new(|| {
     const NOTHING: &str = "[a&&b]";
     let patterns =
-        || DETECTORS.iter().map(|detector| if detector.pattern.is_empty() { NOTHING } else { detector.pattern });
-    let each = patterns().map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"));
-    (RegexSet::new(patterns()).expect("the built-in patterns are valid"), each.collect())
+        DETECTORS.iter().map(|detector| if detector.pattern.is_empty() { NOTHING } else { detector.pattern });
+    (
+        RegexSet::new(patterns).expect("the built-in patterns are valid"),
+        DETECTORS.iter().map(|_| OnceLock::new()).collect(),
+    )
 });
 
 pub fn hits(text: &str, context: Context) -> Vec<Hit> {
@@ -154,7 +153,9 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     let mut hits = Vec::new();
     let matching = (text.len() >= SHORTEST && set.is_match(text)).then(|| set.matches(text));
     let words = Words::of(text);
-    for (index, &Detector { name, class, confirm, find, in_words, by_context, .. }) in DETECTORS.iter().enumerate() {
+    for (index, &Detector { name, class, pattern, confirm, find, in_words, by_context, .. }) in
+        DETECTORS.iter().enumerate()
+    {
         for range in in_words.map(|find| find(&words)).unwrap_or_default() {
             hits.push(Hit {
                 value: text[range.clone()].to_owned(),
@@ -171,7 +172,8 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
             continue;
         }
         let mut end = 0;
-        for captures in each[index].captures_iter(text) {
+        let regex = each[index].get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
+        for captures in regex.captures_iter(text) {
             let found = captures.iter().skip(1).flatten().next().unwrap_or(captures.get_match());
             // Skipping what a hit already covers keeps repetitive text linear.
             if found.end() <= end {
@@ -186,27 +188,43 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
             }
         }
     }
+    // A name such as `password` says more than a sentence does.
+    hits.sort_by_key(|hit| hit.spreads && hit.kind == "api_key");
+    without_hosts(&mut hits);
+    details(text, &mut hits);
     hits
 }
 
-fn looks_random(value: &str) -> bool {
-    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
-    value.contains(|c: char| c.is_ascii_digit()) || capitals >= 4
+/// The end of a URL's password and the host after it read like an e-mail address.
+fn without_hosts(hits: &mut Vec<Hit>) {
+    let ends: Vec<_> = hits.iter().filter(|hit| hit.kind == "url_credentials").map(|hit| hit.range.end).collect();
+    let holds_an_end = |range: &Range<usize>| {
+        ends.get(ends.partition_point(|end| *end <= range.start)).is_some_and(|end| *end < range.end)
+    };
+    hits.retain(|hit| hit.kind != "email" || !holds_an_end(&hit.range));
 }
 
-/// Not `logo@2x.png`, and not the `user:password@host` or `token@host` of a URL.
-fn is_address(text: &str, found: &Range<usize>) -> bool {
-    const FILES: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "ts", "json", "tgz", "service"];
-    let ending = text[found.clone()].rsplit('.').next().unwrap_or_default();
-    let in_userinfo = |b: &&u8| !b.is_ascii_whitespace() && !b"/\"'<>,".contains(b);
-    let before = &text.as_bytes()[..found.start];
-    let userinfo = &before[before.len() - before.iter().rev().take(256).take_while(in_userinfo).count()..];
-    let is_password = before[..before.len() - userinfo.len()].ends_with(b"://")
-        && userinfo.contains(&b':')
-        && !userinfo.contains(&b'?');
-    let user = text[found.clone()].split('@').next().unwrap_or_default();
-    let is_token = before.ends_with(b"://")
-        && user.len() >= 16
-        && user.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
-    !FILES.contains(&ending) && !is_password && !is_token
+/// Adds what fields and the words around figures give away. A field knows better than a list of names.
+fn details(text: &str, hits: &mut Vec<Hit>) {
+    let Fields { details, mut names_of_things } = Fields::of(text, Default::default());
+    names_of_things.sort_by_key(|range| range.start);
+    let is_a_things = |range: &Range<usize>| {
+        names_of_things
+            .binary_search_by_key(&range.start, |name| name.start)
+            .is_ok_and(|at| names_of_things[at] == *range)
+    };
+    hits.retain(|hit| hit.kind != Kind::Person.name() || !is_a_things(&hit.range));
+    let hit = |Detail { range, kind, spreads }| Hit {
+        value: text[range.clone()].to_owned(),
+        range,
+        kind: kind.name().to_owned(),
+        class: Class::Sensitive,
+        spreads,
+    };
+    hits.extend(details.into_iter().chain(figures::find(text, Default::default())).map(hit));
+}
+
+pub(super) fn looks_random(value: &str) -> bool {
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    value.contains(|c: char| c.is_ascii_digit()) || capitals >= 4
 }

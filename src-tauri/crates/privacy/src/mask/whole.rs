@@ -1,4 +1,4 @@
-//! Masks values whole, for where they stand: at a protected path, or under a key such as `password`.
+//! Masks values whole, for where they stand: at a protected path, or under a key such as `password` or `first_name`.
 //!
 //! This is the first walk over a part in clear, so it also turns every other string into marked text.
 
@@ -11,7 +11,8 @@ use super::places::Places;
 use super::restore::Labels;
 use super::values::Values;
 use crate::Scope;
-use crate::detect::{Detector, names};
+use crate::detect::fields::Tree;
+use crate::detect::{Detector, Kind, names};
 
 pub struct Whole<'a, 'key> {
     places: Places,
@@ -23,11 +24,15 @@ pub struct Whole<'a, 'key> {
     secret: Option<Vec<String>>,
     /// The path of a value whose name stands beside it, and is a secret's.
     paired: Option<Vec<String>>,
+    tree: Tree,
+    /// The personal data that the value being visited is by its field, and whether it spreads.
+    personal: Option<(Kind, bool)>,
 }
 
 impl<'a, 'key> Whole<'a, 'key> {
     pub fn new(places: Places, labels: Option<Labels<'a>>, scope: &'a Scope, values: &'a mut Values<'key>) -> Self {
-        Self { places: places.with_rules(scope), labels, scope, values, secret: None, paired: None }
+        let places = places.with_rules(scope);
+        Self { places, labels, scope, values, secret: None, paired: None, tree: Tree::default(), personal: None }
     }
 
     fn under_secret_key(&self, path: &[String]) -> bool {
@@ -38,14 +43,18 @@ impl<'a, 'key> Whole<'a, 'key> {
     fn whole(&mut self, path: &[String], text: &str, may_spread: bool) -> Option<String> {
         let (by_path, rule) = (self.places.class_at(path), self.scope.rule_at(path));
         let is_secret = self.under_secret_key(path) && !names::is_placeholder(text);
-        let class = by_path.max(rule.map(|(class, _)| class)).max(is_secret.then_some(Class::Secret))?;
+        let by_field = is_secret.then_some(Class::Secret).or(self.personal.map(|_| Class::Sensitive));
+        let class = by_path.max(rule.map(|(class, _)| class)).max(by_field)?;
         if text.is_empty() || (by_path.is_none() && self.values.is_allowed(text, self.scope)) {
             return None;
         }
         // Beside a password stand plain words such as a type or a user name, which must not spread.
         let is_direct = self.secret.as_ref().is_some_and(|secret| secret.len() == path.len());
-        let spreads = may_spread && (by_path.is_some() || rule.is_some() || is_direct || text.len() >= 12);
-        let kind = rule.map(|(_, kind)| kind).or(is_secret.then_some(Detector::CREDENTIAL));
+        let is_distinct = self.personal.map_or(text.len() >= 12, |(_, spreads)| spreads);
+        let spreads = may_spread && (by_path.is_some() || rule.is_some() || is_direct || is_distinct);
+        let personal = self.personal.map(|(kind, _)| kind.name());
+        let named = rule.map(|(_, kind)| kind).filter(|kind| *kind != PLAIN_KIND || personal.is_none());
+        let kind = named.or(is_secret.then_some(Detector::CREDENTIAL)).or(personal);
         Some(self.values.take_whole(text, class, kind, spreads))
     }
 
@@ -97,6 +106,7 @@ impl Visitor for Whole<'_, '_> {
         } else if text.contains(marked::OPEN) {
             *text = marked::escape(text).into_owned();
         }
+        self.personal = None;
     }
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {
@@ -107,6 +117,13 @@ impl Visitor for Whole<'_, '_> {
         if let Some(key) = paired_secret(value) {
             self.paired = Some([path, &[key.to_owned()]].concat());
         }
+        let field = self.tree.enter(path, value);
+        let personal = match &*value {
+            Value::String(text) => field.judge(&marked::render_with(text, |_| String::new())),
+            Value::Number(number) => field.judge(number.as_str()),
+            _ => None,
+        };
+        self.personal = personal.filter(|(kind, _)| self.scope.uses(kind.name()));
         let mark = match &*value {
             Value::Object(map) if map.len() == 1 && map.get("masked") == Some(&Value::Bool(true)) => {
                 let class = self.places.class_at(path).or(self.places.treatment_at(path).map(|_| Class::Sensitive));
@@ -117,6 +134,7 @@ impl Visitor for Whole<'_, '_> {
             Value::Bool(flag) => self.whole(path, &flag.to_string(), false),
             _ => None,
         };
+        self.personal = self.personal.filter(|_| value.is_string());
         mark.map(|mark| *value = Value::String(mark)).is_none()
     }
 }

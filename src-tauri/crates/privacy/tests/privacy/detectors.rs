@@ -1,6 +1,6 @@
-use watchdesk_privacy::detect::{DETECTORS, find, redact};
+use watchdesk_privacy::detect::{DETECTORS, VENDORS, find, redact};
 
-use crate::support::fingerprint_key;
+use crate::support::{assert_masks, fingerprint_key};
 
 #[test]
 fn each_detector_finds_its_sample() {
@@ -36,6 +36,69 @@ fn only_the_value_is_masked() {
     ] {
         assert_eq!(redact(text), wanted);
     }
+}
+
+#[test]
+fn each_vendor_s_key_is_found() {
+    for vendor in VENDORS {
+        for key in vendor.samples() {
+            assert_eq!(redact(&format!("Try {key}.")), "Try [masked:api_key].", "{}", vendor.name);
+        }
+    }
+}
+
+#[test]
+fn a_random_token_is_a_key_where_a_prefix_or_its_sentence_says_so() {
+    let texts = [
+        "The key for the weather service is ⟦api_key|TOKEN⟧, keep it safe.",
+        "Here is the new access token:\n⟦api_key|TOKEN⟧",
+        "Use ⟦api_key|TOKEN⟧ as your API key",
+        "Try ⟦api_key|acme_live_TOKEN⟧",
+        "The key change is in commit TOKEN, and the cache key is TOKEN.",
+        "Invalid token in call_TOKEN from hf_hub_download_timeout_10",
+    ];
+    for token in ["q7Zp2LxV9mKd4RtB8wNc3HyF", "9f2c7a41d0be4c55a3e8617b2d90fa3c"] {
+        texts.iter().for_each(|text| assert_masks(&[&text.replace("TOKEN", token)]));
+    }
+}
+
+#[test]
+fn a_url_s_password_is_masked_whatever_it_holds() {
+    assert_masks(&[
+        "postgres://app@srv:⟦url_credentials|Tr0ubdor99⟧@db.example.com/orders",
+        "postgres://app:⟦url_credentials|Tr0ub@dor/99x⟧@host",
+        "mysql://corp/app:⟦url_credentials|12/a#b?c:d⟧@db.example.com:3306/x?owner=⟦email|ann@example.com⟧",
+        "smtp://⟦email|ann@example.com⟧:⟦url_credentials|p@ss⟧@mail.example.com",
+        "git+https://ci:⟦url_credentials|s3cret⟧@example.com/shop/stock@main",
+        "redis://:⟦url_credentials|one⟧@a:6379,redis://:⟦url_credentials|two⟧@b:6379",
+        "app:⟦url_credentials|s3cret⟧@tcp(db:3306)/orders",
+        "http://localhost:8080/users/⟦email|ann@example.com⟧ https://example.com/a:b@c",
+    ]);
+}
+
+#[test]
+fn an_address_is_found_in_any_script_and_a_remote_is_none() {
+    assert_masks(&[
+        r"CORP\⟦email|frank@example.com⟧ and CORP\⟦email|nancy@example.com⟧",
+        r#"{"user": "corp\\⟦email|tom@example.com⟧", "note": "USA\n⟦email|bob@example.com⟧"}"#,
+        "⟦email|nguyễn@ví-dụ.vn⟧, ⟦email|用户@例子.公司⟧, ⟦email|संपर्क@उदाहरण.भारत⟧, ⟦email|jo[at]example[dot]org⟧",
+        "git clone git@code.example.com:shop/stock.git, origin ssh://git@code.example.com/shop/stock.git",
+        "ssh -p 22 deploy@build.example.com uptime; scp a.txt deploy@build.example.com:logs",
+        "If ssh fails write to ⟦email|ann@example.com⟧:she knows",
+    ]);
+}
+
+#[test]
+fn base64_gets_no_masks_and_hides_nothing() {
+    let data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ".repeat(3);
+    let key = VENDORS.iter().find(|vendor| vendor.name == "AWS").unwrap().samples().next().unwrap();
+    assert_masks(&[
+        &format!("{data}/+41445550123/NO9386011117947/12345678Z+{data}"),
+        &format!("{data}_hf_{data}-sk-{data}{data}{data}"),
+        &format!("{data}/⟦api_key|{key}⟧/{data} ⟦phone|+41445550123⟧ {data}"),
+        &format!("password=⟦credential|{data}⟧"),
+        &format!("{}⟦card|4111111111111111⟧+today", "PLEASE+PAY+WITH+".repeat(9)),
+    ]);
 }
 
 #[test]

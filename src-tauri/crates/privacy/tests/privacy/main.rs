@@ -1,5 +1,7 @@
 mod corpus;
 mod detectors;
+mod fields;
+mod figures;
 mod growing;
 mod masking;
 mod people;

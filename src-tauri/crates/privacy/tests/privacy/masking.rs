@@ -41,7 +41,7 @@ fn the_most_specific_annotation_decides_and_detectors_apply_regardless() {
         "conclusion": "Told INES OKAFOR (41), which is true.",
     }));
     let kinds = outcome.kinds();
-    let wanted = json!({"name": "<value>", "age": "<value>", "vip": "<value>", "city": "Basel", "mail": "<email>"});
+    let wanted = json!({"name": "<person>", "age": "<value>", "vip": "<value>", "city": "Basel", "mail": "<email>"});
     assert_eq!(kinds["input"]["customer"], wanted);
     assert_eq!(kinds["conclusion"], "Told <person> (41), which is true.");
 }

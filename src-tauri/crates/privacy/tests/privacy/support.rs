@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask};
 use watchdesk_model::{Class, Execution, ExecutionId};
+use watchdesk_privacy::detect::redact;
 use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, Place, PublicKeys, Rules, SealedValue};
 
 pub struct Vault {
@@ -69,4 +70,22 @@ impl Outcome {
     pub fn classes(&self) -> Value {
         self.written(|mask| format!("<{}>", mask.class))
     }
+}
+
+/// In each text, `⟦kind|value⟧` is masked and nothing else is.
+#[track_caller]
+pub fn assert_masks(labelled: &[&str]) {
+    let wrong = labelled.iter().filter_map(|labelled| {
+        let mut pieces = labelled.split('⟦');
+        let mut text = pieces.next().unwrap().to_owned();
+        let mut wanted = text.clone();
+        for (kind, rest) in pieces.map(|piece| piece.split_once('|').unwrap()) {
+            let (value, after) = rest.split_once('⟧').unwrap();
+            text.extend([value, after]);
+            wanted += &format!("[masked:{kind}]{after}");
+        }
+        (redact(&text) != wanted).then(|| format!("{labelled}\n  gave {}\n", redact(&text)))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
 }

@@ -1,0 +1,76 @@
+//! Phone numbers, dates of birth and ids in prose. One pass visits each figure, and its shape and the words around
+//! it decide together: the plainer the shape, the clearer the words must be.
+
+mod cues;
+pub mod dates;
+mod digits;
+mod ids;
+mod national_ids;
+mod phones;
+
+use std::ops::Range;
+
+use super::labels::Label;
+use super::{Detail, Kind};
+use cues::Cue;
+use digits::Digits;
+
+pub use national_ids::passes_luhn;
+
+/// `within` is the label of the text itself.
+pub fn find(text: &str, within: Label) -> Vec<Detail> {
+    /// A longer word is a hash or a token.
+    const LONGEST_WORD: usize = 30;
+    let (bytes, mut details, mut from) = (text.as_bytes(), Vec::new(), 0);
+    while let Some(digit) = bytes[from..].iter().position(u8::is_ascii_digit).map(|at| from + at) {
+        let start = digit - bytes[from..digit].iter().rev().take_while(|b| b.is_ascii_alphabetic()).count();
+        let end = digit + bytes[digit..].iter().take_while(|b| b.is_ascii_alphanumeric()).count();
+        if end - start > LONGEST_WORD || bytes[start..].starts_with(b"0x") {
+            from = end;
+            continue;
+        }
+        let (detail, read) = figure(text, start..end, within);
+        from = end.max(detail.as_ref().map_or(read, |detail| detail.range.end));
+        details.extend(detail);
+    }
+    details
+}
+
+/// What the figure that starts with this word is, and where it ends.
+fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usize) {
+    let detail = |range, kind| Some(Detail { range, kind, spreads: true });
+    let digits = Digits::at(text, word.start);
+    if let Some(range) = digits.as_ref().and_then(|digits| phones::international(text, digits)) {
+        return (Some(Detail { range, kind: Kind::Phone, spreads: false }), word.end);
+    }
+    let date = dates::around(text, word.start);
+    if let Some(date) = &date {
+        let cue = Cue::of(text, date, within);
+        if cue.marks_birth(text[date.clone()].bytes().filter(u8::is_ascii_digit).count() >= 4) {
+            return (detail(date.clone(), Kind::BirthDate), date.end);
+        }
+        // `01.02.03.04.05` and `85.07.30-033.28` only start like dates.
+        if digits.as_ref().is_none_or(|digits| {
+            digits.range.end <= date.end || digits.count() < 8 || dates::has_year(&text[date.clone()])
+        }) {
+            return (None, date.end);
+        }
+    }
+    let code = ids::code(text, word.start);
+    let read = digits.as_ref().map_or(word.end, |digits| digits.range.end).max(ids::end_of_word(text, word.start));
+    if code.len() < 6 && digits.as_ref().is_none_or(|digits| digits.count() < 6) {
+        return (None, read);
+    }
+    let cue = Cue::of(text, &(word.start..read), within);
+    let phone = || digits.as_ref().and_then(|digits| phones::national(text, digits, &cue));
+    let marked = |distance| ids::marked(text, &code, digits.as_ref(), &cue).filter(|_| cue.distance <= distance);
+    let by_shape = || national_ids::by_shape(text, &code, digits.as_ref(), &cue).map(|range| (range, Kind::NationalId));
+    let is_national_id = cue.kind == Some(Kind::NationalId);
+    let whole_id = || by_shape().filter(|(range, _)| is_national_id && range.len() >= code.len());
+    let found = whole_id()
+        .or_else(|| marked(1))
+        .or_else(by_shape)
+        .or_else(|| Some((phone()?, Kind::Phone)))
+        .or_else(|| marked(usize::MAX));
+    (found.and_then(|(range, kind)| detail(range, kind)), read)
+}

@@ -1,0 +1,163 @@
+//! Finds the phrase of the vocabulary with which a text ends.
+//!
+//! A label stands before its value, so it is read backwards, and an unknown word is given up after a few letters.
+
+use std::sync::LazyLock;
+
+use super::vocabulary::{PHRASES, Term};
+
+/// A set of meanings.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Terms(u64);
+
+impl Terms {
+    pub const fn of(terms: &[Term]) -> Self {
+        match terms {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u8 | Self::of(rest).0),
+        }
+    }
+
+    pub fn has(self, term: Term) -> bool {
+        self.0 & 1 << term as u8 != 0
+    }
+
+    pub fn has_any(self, others: Self) -> bool {
+        self.0 & others.0 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub const fn with(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    /// First the letters from a to z, in order, and then any others.
+    next: Vec<(char, u32)>,
+    /// A bit for each of those letters that is there.
+    letters: u32,
+    terms: Terms,
+    /// A separator may come next.
+    gap: bool,
+}
+
+/// The phrases, last letter first.
+static TRIE: LazyLock<Vec<Node>> = LazyLock::new(|| {
+    let mut nodes = vec![Node::default()];
+    for (terms, phrases) in PHRASES {
+        for phrase in phrases.split(", ") {
+            let mut at = 0;
+            for c in phrase.chars().rev().map(fold) {
+                if c == ' ' {
+                    nodes[at].gap = true;
+                } else if let Some(next) = nodes[at].step(c) {
+                    at = next;
+                } else {
+                    let new = nodes.len();
+                    nodes[at].add(c, new);
+                    nodes.push(Node::default());
+                    at = new;
+                }
+            }
+            nodes[at].terms = nodes[at].terms.with(Terms::of(terms));
+        }
+    }
+    nodes
+});
+
+impl Node {
+    fn bit(c: char) -> Option<u32> {
+        c.is_ascii_lowercase().then(|| 1 << (c as u8 - b'a'))
+    }
+
+    fn place(&self, bit: u32) -> usize {
+        (self.letters & (bit - 1)).count_ones() as usize
+    }
+
+    fn add(&mut self, c: char, next: usize) {
+        let place = Self::bit(c).map_or(self.next.len(), |bit| self.place(bit));
+        self.letters |= Self::bit(c).unwrap_or(0);
+        self.next.insert(place, (c, next as u32));
+    }
+
+    fn step(&self, c: char) -> Option<usize> {
+        let edge = match Self::bit(c) {
+            Some(bit) => (self.letters & bit != 0).then(|| &self.next[self.place(bit)]),
+            None => self.next[self.letters.count_ones() as usize..].iter().find(|(other, _)| *other == c),
+        };
+        edge.map(|(_, next)| *next as usize)
+    }
+}
+
+/// In lower case and without its accent.
+fn fold(c: char) -> char {
+    if c.is_ascii() {
+        return c.to_ascii_lowercase();
+    }
+    let mut base = None;
+    unicode_normalization::char::decompose_canonical(c, |part| base = base.or(Some(part)));
+    match base.unwrap_or(c).to_lowercase().next().unwrap_or(c) {
+        'ł' => 'l',
+        'ø' => 'o',
+        'ı' => 'i',
+        'ς' => 'σ',
+        other => other,
+    }
+}
+
+pub fn is_separator(c: char) -> bool {
+    matches!(c, ' ' | '_' | '-' | '.' | '/' | '\'' | '’' | '[' | '\u{a0}')
+}
+
+/// A letter of a script that puts spaces between words.
+pub fn is_letter(c: char) -> bool {
+    c.is_ascii_alphabetic() || (('À'..'\u{2000}').contains(&c) && c.is_alphabetic())
+}
+
+/// Where the longest phrase at the end of `text` starts, and what it means.
+pub fn last(text: &str) -> Option<(usize, Terms)> {
+    last_within(text, 2)
+}
+
+/// What `text` means as a whole.
+pub fn meaning(text: &str) -> Terms {
+    last_within(text, 0).filter(|(start, _)| *start == 0).map(|(_, terms)| terms).unwrap_or_default()
+}
+
+/// A phrase may start inside a word if up to `joins` known words make up the rest of it.
+fn last_within(text: &str, joins: u8) -> Option<(usize, Terms)> {
+    const SHORTEST_JOINED: usize = 4;
+    let trie = &**TRIE;
+    let (mut node, mut longest, mut in_gap) = (&trie[0], None, false);
+    for (at, c) in text.char_indices().rev() {
+        if is_separator(c) && node.gap && !in_gap {
+            in_gap = true;
+            continue;
+        }
+        let Some(next) = node.step(fold(c)) else { break };
+        (node, in_gap) = (&trie[next], false);
+        if node.terms.is_empty() {
+            continue;
+        }
+        let before = &text[..at];
+        let starts_word = !before.ends_with(is_letter) || (c.is_uppercase() && starts_camel_word(before, &text[at..]));
+        let is_joined = || {
+            let is_long = text.len() - at >= SHORTEST_JOINED || matches!(&text[at..], "nr" | "id");
+            joins > 0 && is_long && last_within(before, joins - 1).is_some_and(|(start, _)| at - start >= 3)
+        };
+        if starts_word || is_joined() {
+            longest = Some((at, node.terms));
+        }
+    }
+    longest
+}
+
+/// As `Name` does in `userName` and in `DOBName`.
+fn starts_camel_word(before: &str, word: &str) -> bool {
+    before.ends_with(char::is_lowercase) || word.chars().nth(1).is_some_and(char::is_lowercase)
+}
