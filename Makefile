@@ -53,10 +53,10 @@ lint: setup
 	"$(PYTHON)" -m ruff check
 	"$(PYTHON)" -m ruff format --check
 
-# Rewrites the TypeScript types and the JSON Schema from the Rust types.
+# Rewrites the TypeScript types, the client and the JSON Schema from the Rust types.
 generate:
 	@scripts/setup.sh compiler desktop
-	WATCHDESK_GENERATE=1 cargo test --workspace --test model generated
+	WATCHDESK_GENERATE=1 cargo test --workspace --test api generated
 
 # Rewrites the lists of names, places and ordinary words from the packages that NOTICES.md credits.
 word-lists: export REQUIREMENTS = scripts/word-lists-requirements.txt

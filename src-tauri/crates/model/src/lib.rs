@@ -1,10 +1,12 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
+pub mod account;
 pub mod address;
 pub mod audit;
 pub mod blame;
 pub mod cause;
 pub mod config;
+pub mod conversation;
 pub mod difference;
 pub mod escapes;
 pub mod exception;
@@ -12,7 +14,6 @@ mod execution;
 pub mod exposure;
 mod field_names;
 pub mod fields;
-pub mod form;
 mod id;
 pub mod leaves;
 pub mod limits;
@@ -21,19 +22,23 @@ pub mod link;
 pub mod marked;
 pub mod messages;
 pub mod names;
+pub mod page;
 mod path;
 pub mod policy;
+pub mod preferences;
+pub mod preview;
 pub mod query;
 pub mod request;
 pub mod search;
+pub mod source;
 pub mod spend;
+pub mod start;
 mod step;
 pub mod summary;
 mod time;
 pub mod trace;
 pub mod tree;
 pub mod usage;
-pub mod view;
 pub mod waiting;
 mod words;
 

@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use wildcard::WildcardBuilder;
 
 use crate::Risk;
-use crate::words::words;
+use crate::words;
 
 words! {
     /// Each is stricter than the ones before it.

@@ -2,11 +2,7 @@
 
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
-
-use crate::words::words;
+use crate::words;
 use crate::{Outline, StepKind};
 
 words! {

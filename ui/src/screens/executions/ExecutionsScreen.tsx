@@ -3,22 +3,21 @@ import "./list.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Fingerprint } from "lucide-react";
 import { useContext, useState } from "react";
-import { api, asFailure } from "../../api";
 import { InFrontContext, useApp } from "../../app/context";
 import { openDialog } from "../../app/dialogs";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
+import { asFailure, until } from "../../backend";
 import { Boundary } from "../../components/Boundary";
 import { IconButton } from "../../components/Button";
+import { DateFilter } from "../../components/DateFilter";
 import { Histogram } from "../../components/Histogram";
 import { Split } from "../../components/Split";
 import { Failed } from "../../components/States";
+import { ExecutionPane } from "../../execution/ExecutionPane";
 import { useHeld } from "../../lib/hooks";
-import { ExecutionPane } from "../execution/ExecutionPane";
-import { SourceDialog } from "../sources/SourceDialog";
-import { Welcome } from "../welcome/Welcome";
+import { SourceDialog } from "../../sources/SourceDialog";
 import { columnStyle, useColumns } from "./columns";
-import { DateFilter } from "./DateFilter";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
@@ -27,13 +26,14 @@ import { Notices } from "./Notices";
 import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
 import { Views } from "./Views";
+import { Welcome } from "./Welcome";
 
 function Browser() {
   const { query, execution } = usePlace();
   const list = useExecutions();
   const counted = useQuery({
     queryKey: ["live", "counts", query, list.asOf],
-    queryFn: ({ signal }) => api.counts(query, list.asOf, signal),
+    queryFn: ({ signal }) => until(signal).counts(query, list.asOf),
     enabled: useContext(InFrontContext) && list.asOf !== null,
     placeholderData: keepPreviousData,
   });
@@ -74,7 +74,7 @@ function Browser() {
         initial={33}
         covered={wide && execution !== null}
         first={
-          <div className="list-pane" style={columnStyle(columns)}>
+          <div className="pane second list-pane" style={columnStyle(columns)}>
             <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
             <ExecutionList list={list} total={counts?.total ?? null} counts={current} />
           </div>

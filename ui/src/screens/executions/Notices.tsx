@@ -1,16 +1,16 @@
 import { CloudOff, Fingerprint, Lock } from "lucide-react";
-import { asFailure } from "../../api";
 import { forgetSearch, useSources } from "../../app/data";
 import { openDialog } from "../../app/dialogs";
 import { adjust, go, usePlace } from "../../app/navigation";
+import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/States";
 import { Ago } from "../../components/Time";
 import type { QueryError } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { heldValue } from "../../privacy/holders";
-import { ListenerProblem } from "../sources/ExporterCard";
-import { ERROR_KINDS } from "../sources/errorKinds";
+import { ListenerProblem } from "../../sources/ExporterCard";
+import { ERROR_KINDS } from "../../sources/errorKinds";
 
 function QueryFault({ fault }: { fault: QueryError }) {
   // Positions count characters, not UTF-16 units.

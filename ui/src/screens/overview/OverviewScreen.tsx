@@ -2,15 +2,16 @@ import "./overview.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CalendarX, LayoutDashboard } from "lucide-react";
 import { useContext, useEffect, useState } from "react";
-import { api, asFailure } from "../../api";
 import { InFrontContext, useApp, useClock } from "../../app/context";
 import { showList } from "../../app/destinations";
-import { adjust, go, type Period, usePlace } from "../../app/navigation";
+import { adjust, go, usePlace } from "../../app/navigation";
+import type { Period } from "../../app/place";
 import { attempt } from "../../app/toasts";
+import { api, asFailure, until } from "../../backend";
 import { Button } from "../../components/Button";
 import { Histogram } from "../../components/Histogram";
 import { Segments } from "../../components/Segments";
-import { Empty, Failed, Loading, Notice } from "../../components/States";
+import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
 import { Durations, Tiles } from "./Figures";
 import { Causes, Groups } from "./Groups";
@@ -73,7 +74,7 @@ function Filled() {
   const query = PERIODS[chosen ?? "week"][1];
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ["live", "overview", query, zone],
-    queryFn: ({ signal }) => api.overview(query, signal),
+    queryFn: ({ signal }) => until(signal).overview(query),
     enabled: useContext(InFrontContext),
     placeholderData: keepPreviousData,
     refetchInterval: AGEING_MS,
@@ -106,8 +107,7 @@ function Filled() {
           <Waiting />
           <SourceHealth />
           {data && <Figures key={data.query} overview={data} />}
-          {!data &&
-            (error ? <Failed what="the figures" error={error} retry={refetch} /> : <Loading what="the figures" />)}
+          {!data && <Pending what="the figures" error={error} retry={refetch} />}
         </div>
       </div>
     </>

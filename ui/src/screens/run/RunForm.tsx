@@ -1,17 +1,17 @@
 import { useState } from "react";
 import { Label, Text, TextArea, TextField } from "react-aria-components";
+import { useLocked } from "../../access/SignInFirst";
 import { SignInForm } from "../../access/SignInForm";
-import { api } from "../../api";
 import { adjust } from "../../app/navigation";
+import { api } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { Choice } from "../../components/Choice";
 import { Field } from "../../components/Field";
 import { Segments } from "../../components/Segments";
 import { Notice } from "../../components/States";
 import type { FetchedSource, Target } from "../../generated/types";
-import { useLocked } from "../inbox/SignInFirst";
+import { chooseSource, draft, edit } from "../../starts/draft";
 import { AgentField, ignoreEnter } from "./AgentField";
-import { chooseSource, draft, edit } from "./draft";
 
 const TARGETS: [Target, string][] = [
   ["draft", "Draft"],

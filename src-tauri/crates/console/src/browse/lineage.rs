@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use watchdesk_model::lineage::{awaited, is_pruned, reported};
-use watchdesk_model::view::{Lineage, Member, RunLink};
+use watchdesk_model::lineage::{Member, awaited, is_pruned, reported};
 use watchdesk_model::{Execution, ExecutionId};
 use watchdesk_store::{Reader, Run};
 
 use super::Browse;
 use crate::Result;
+use crate::view::{Lineage, RunLink};
 
 const MOST_RUNS: usize = 5000;
 /// Every run may carry the same report of the whole tree, so it is read only from the one asked for and its nearest kin.

@@ -3,10 +3,10 @@
 use watchdesk_model::difference::side_by_side;
 use watchdesk_model::pointer;
 use watchdesk_model::request::{Ask, Decision, Verdict};
-use watchdesk_model::view::{Change, DecisionView};
 
 use super::originals::rendered;
 use crate::browse::payload::whole_tree;
+use crate::view::{Change, DecisionView};
 
 /// Both in marked text.
 pub fn view(ask: &Ask, decision: &Decision) -> DecisionView {

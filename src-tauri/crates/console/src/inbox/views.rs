@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::request::{Call, Origin, RequestId};
-use watchdesk_model::view::{CallView, DecisionView, Draft, RequestRow, RequestView, Review, TraceRow};
+use watchdesk_model::request::{Call, Origin, RequestId, RequestRow};
 use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
@@ -12,6 +11,7 @@ use super::{Inbox, content, difference, drafts, find, passwords};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
+use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
 
 const STEPS_SHOWN: usize = 12;
 const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use watchdesk_formats::documents::Refused;
 use watchdesk_formats::otlp::{self, Encoding};
-use watchdesk_model::view::ImportReport;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
 use super::Ingest;
 use crate::ingest::Intake;
+use crate::view::ImportReport;
 use crate::{Error, Result};
 
 /// A commit every so often bounds memory and lets other writers in.

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::{Config, Masking};
-use watchdesk_model::view::DetectorInfo;
 use watchdesk_privacy::{Rules, detect};
 use watchdesk_store::Store;
 
@@ -23,7 +22,8 @@ use crate::access::rights::Rights;
 use crate::events::Events;
 use crate::inbox::{Inbox, deny_all};
 use crate::settings::rules::MaskingRules;
-use crate::{Error, Result, Service, SignedIn};
+use crate::view::DetectorInfo;
+use crate::{Caller, Error, Result, Service};
 
 /// The settings, and the gate's rules.
 #[derive(Clone)]
@@ -104,7 +104,7 @@ pub(crate) fn changes(old: &Config, new: &Config) -> String {
     if said.is_empty() { "no change".to_owned() } else { said.join("; ") }
 }
 
-pub(crate) fn configuring(by: Option<&SignedIn>, action: Action) -> PermissionCheck<'_> {
+pub(crate) fn configuring(by: &Caller, action: Action) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "changing the settings", action)
 }
 
@@ -114,7 +114,7 @@ impl Settings {
     }
 
     /// Replaces the settings. They hold for what arrives from now on.
-    pub fn apply_config(&self, by: Option<&SignedIn>, config: Config) -> Result<()> {
+    pub fn apply_config(&self, by: &Caller, config: Config) -> Result<()> {
         let config = self.checked(config)?;
         self.rights.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, entry| {
             let actor = entry.actor.clone();

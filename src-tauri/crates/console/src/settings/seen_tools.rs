@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use watchdesk_model::policy::{GateRule, SeenServer};
-use watchdesk_model::view::ServerTools;
 use watchdesk_model::{Execution, Step};
 use watchdesk_store::Reader;
 
 use super::Settings;
 use crate::Result;
 use crate::settings::policy;
+use crate::view::ServerTools;
 
 impl Settings {
     pub fn gate_servers(&self) -> Result<Vec<ServerTools>> {

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::marked;
-use watchdesk_model::view::{StartOutput, StartRow, StartState};
+use watchdesk_model::start::{StartRow, StartState};
 use watchdesk_sources::Source;
 use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
 
@@ -35,6 +35,7 @@ use crate::events::Events;
 use crate::ingest::Ingest;
 use crate::settings::rules::MaskingRules;
 use crate::sync::sources::{SourceList, no_such_source};
+use crate::view::StartOutput;
 use crate::{DataDir, Error, Result, Service};
 
 /// Starts runs, and follows them.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use watchdesk_console::config_from_toml;
 
-use crate::support::{Desk, TRACE, span};
+use crate::support::{Desk, TRACE, span, utc};
 
 const MAIL: &str = "ines.varga@example.com";
 const CARD: &str = "4111 1111 1111 1111";
@@ -22,7 +22,7 @@ fn annotated(mut run: Value, annotations: Value) -> Value {
 }
 
 fn configure(desk: &Desk, toml: &str) {
-    desk.settings.apply_config(None, config_from_toml(toml).unwrap()).unwrap();
+    desk.settings.apply_config(&utc(), config_from_toml(toml).unwrap()).unwrap();
 }
 
 fn leaks(desk: &Desk) -> Vec<(String, u32)> {
@@ -116,7 +116,7 @@ fn a_withheld_key_is_masked_and_stored_runs_are_compared_again_once_they_are_mas
     desk.push(run("prose", json!({}), &[call("m", "Open it. locker: \"harbour-lamp\"")]));
     configure(&desk, "[[masking.visibility]]\nkey = 'locker'\ntreatment = 'pseudonymized'");
     assert_eq!(leaks(&desk), []);
-    desk.maintenance.mask_stored(None, |_| {}).unwrap();
+    desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(desk.found("has:leak"), ["field", "prose"]);
     assert!(!desk.holds("harbour-lamp"));
 }
@@ -140,7 +140,7 @@ fn a_visibility_rule_that_would_select_nothing_is_refused() {
         ("path = '/customer'", "a path starts with"),
     ] {
         let config = config_from_toml(&format!("[[masking.visibility]]\n{selector}\ntreatment = 'raw'")).unwrap();
-        let error = desk.settings.apply_config(None, config).unwrap_err().to_string();
+        let error = desk.settings.apply_config(&utc(), config).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }

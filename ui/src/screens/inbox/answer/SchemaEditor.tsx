@@ -1,10 +1,10 @@
 import "./answer.css";
 import { type ReactNode, useState } from "react";
-import { asFailure } from "../../../api";
+import { asFailure } from "../../../backend";
 import { Button } from "../../../components/Button";
 import { Loading, Notice } from "../../../components/States";
 import type { ExecutionId, FormField, JsonNode, Problem } from "../../../generated/types";
-import { ExactJson } from "../Exact";
+import { ExactJson } from "../../../requests/Exact";
 import { useTyped } from "./drafts";
 import { Area, Editor, Modes, useReport, type Wording } from "./Editor";
 import { AnyField } from "./Fields";

@@ -1,0 +1,39 @@
+//! What the screens show. The window's TypeScript types are generated from these.
+//!
+//! Every string that came from a source is marked text (see [`watchdesk_model::marked`]).
+
+mod access;
+mod app;
+mod comparison;
+mod conversation;
+mod execution;
+mod form;
+mod gate;
+mod inbox;
+mod lineage;
+mod list;
+mod overview;
+mod payload;
+mod saved_views;
+mod snippet;
+mod sources;
+mod start;
+mod trace;
+
+pub use access::*;
+pub use app::*;
+pub use comparison::*;
+pub use conversation::*;
+pub use execution::*;
+pub use form::*;
+pub use gate::*;
+pub use inbox::*;
+pub use lineage::*;
+pub use list::*;
+pub use overview::*;
+pub use payload::*;
+pub use saved_views::*;
+pub use snippet::*;
+pub use sources::*;
+pub use start::*;
+pub use trace::*;
