@@ -116,12 +116,15 @@ def customers(count):
         given, family, born = faker.first_name(), faker.last_name(), date(1945, 1, 1) + timedelta(number * 83)
         if number % 9 == 0:
             given, family = unheard_of(faker, "ane", "ic"), unheard_of(faker, "wick", "etz")
+        # A street without a number is no one's address.
+        while not any(map(str.isdigit, street := faker.street_address())):
+            pass
         details = {
             "name": f"{given} {family}",
             "given": given,
             "given_in_lower_case": given.lower(),
             "family": family,
-            "street": faker.street_address().strip().replace("\n", ", "),
+            "street": street.strip().replace("\n", ", "),
             "phone": faker.phone_number(),
             "born": born.strftime(date_form),
             "born_iso": born.isoformat(),
