@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
 use crate::config::VisibilityRule;
 use crate::marked::{self, Mask};
-use crate::words::words;
+use crate::words;
 use crate::{Step, StepKind, Treatment, Word};
 
 /// The attributes that hold more of what a model was sent, where a span's input could not take it in.
