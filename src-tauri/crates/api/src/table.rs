@@ -5,7 +5,7 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_console::view::*;
-use watchdesk_console::{Error, REVEAL_SECONDS};
+use watchdesk_console::{Error, REVEAL_SECONDS, Scan};
 use watchdesk_model::audit::{AuditFilter, AuditPage, Verification};
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::conversation::{ConversationKey, ConversationRow};
@@ -138,6 +138,12 @@ commands! {
     Anyone audit(filter: AuditFilter, before: Option<u64>, limit: u32) -> AuditPage
         = console.audit.audit_page(&caller, &filter, before, limit);
     Anyone verify_audit() -> Verification = console.audit.verify_audit(None);
+
+    // Counts of personal data, in the newest `limit` executions or in all
+    Anyone inventory(query: String, limit: Option<u64>) -> InventoryView
+        = console.inventory.take(&caller, &Scan::of(&query, limit));
+    Anyone dry_run(config: Config, limit: Option<u64>) -> DryRun
+        = console.inventory.dry_run(&caller, config, &Scan::of("", limit));
 
     // Settings
     Anyone config() -> Config = console.settings.config();

@@ -22,6 +22,7 @@ use crate::events::Events;
 use crate::inbox::Inbox;
 use crate::ingest::Ingest;
 use crate::ingest::relay::Relay;
+use crate::inventory::Inventory;
 use crate::maintenance::Maintenance;
 use crate::maintenance::indexer::Indexer;
 use crate::settings::Settings;
@@ -65,6 +66,7 @@ pub struct Console {
     pub sync: Arc<SourceSync>,
     pub starts: Arc<Starts>,
     pub settings: Arc<Settings>,
+    pub inventory: Arc<Inventory>,
     pub maintenance: Arc<Maintenance>,
     pub rights: Arc<Rights>,
     dir: Arc<DataDir>,
@@ -211,6 +213,12 @@ impl Console {
             masking: masking.clone(),
             inbox: inbox.clone(),
         });
+        let inventory = Arc::new(Inventory {
+            store: store.clone(),
+            keys: keys.clone(),
+            browse: browse.clone(),
+            settings: settings.clone(),
+        });
         let maintenance = Arc::new(Maintenance {
             dir: dir.clone(),
             store: store.clone(),
@@ -246,6 +254,7 @@ impl Console {
             sync,
             starts,
             settings,
+            inventory,
             maintenance,
             rights,
             dir,

@@ -37,6 +37,12 @@ pub struct Apply {
     /// Also mask what is already stored, and clear the files of the old text
     #[arg(long)]
     stored: bool,
+    /// Say what --stored would mask, by rule, field and execution, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the dry run's counts as JSON
+    #[arg(long, requires = "dry_run")]
+    json: bool,
 }
 
 #[derive(clap::Args)]
@@ -99,6 +105,9 @@ fn read(file: &Path) -> Outcome<Config> {
 
 fn apply(args: Apply, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let config = read(&args.file)?;
+    if args.dry_run {
+        return super::dry_run::run(config, args.json, console, out);
+    }
     let by = args.admin.sign_in(console, prompt)?;
     let masks_alike = config.masking == console.settings.config()?.masking;
     console.settings.apply_config(&by, config).map_err(asking_for_admin(&by))?;

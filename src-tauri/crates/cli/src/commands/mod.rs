@@ -1,12 +1,14 @@
 mod audit;
 mod backup;
 mod config;
+mod dry_run;
 mod erase;
 mod export;
 mod find;
 mod gate;
 mod import;
 mod inbox;
+mod inventory;
 mod list;
 mod manual;
 mod mcp;
@@ -92,6 +94,8 @@ pub enum Command {
     Reveal(reveal::Args),
     /// List the executions that hold a protected value, without revealing it
     Find(find::Args),
+    /// Count the personal data that each agent handles, by field and kind. No value is shown
+    Inventory(inventory::Args),
     /// Remove executions for good
     Erase(erase::Args),
     /// List, export or verify the audit log
@@ -129,6 +133,7 @@ impl Command {
             Self::User(command) => user::run(command, console, prompt, out),
             Self::Reveal(args) => reveal::run(args, console, prompt, out),
             Self::Find(args) => find::run(args, console, prompt, out),
+            Self::Inventory(args) => inventory::run(args, console, out),
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),

@@ -17,6 +17,7 @@ use watchdesk_store::{Reader, Run};
 use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
 use super::payload::{is_recorded, payload, text, tree};
+use super::seen::observed;
 use super::{Browse, load_step};
 use crate::sync::sources::can_cancel;
 use crate::view::{AnnotationRow, ExecutionView, FailedStep, JsonNode, StepView, ToolUse};
@@ -63,6 +64,7 @@ impl Browse {
                 tools: tools(&head.required_tools, &run.tree),
                 annotations: annotations(reader, run, &head)?,
                 treatments: Treatments::of_run(&head, &run.tree),
+                observed: observed(reader, run, &head)?,
                 process: head.process.as_ref().map(tree),
                 files: head.files.as_ref().map(tree),
                 inbound: head.inbound.as_ref().map(tree),

@@ -16,6 +16,7 @@ mod overview;
 pub(crate) mod payload;
 pub(crate) mod rows;
 pub(crate) mod saved_views;
+mod seen;
 mod stored;
 pub(crate) mod trace;
 

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
-use watchdesk_model::query::{Field, with_term};
+use watchdesk_model::query::{Field, Has, with_term};
 use watchdesk_model::spend::{Price, Spending};
 use watchdesk_model::usage::Total;
-use watchdesk_model::{Status, marked, names};
+use watchdesk_model::{Status, Word, marked, names};
 use watchdesk_store::Figures;
 
 use super::Browse;
@@ -31,6 +31,8 @@ impl Browse {
         Ok(Overview {
             query: text.to_owned(),
             totals: sums.all.totals(),
+            leaks: sums.leaks,
+            leaks_query: with_term(text, Field::Has, Has::Leak.as_str()),
             histogram: histogram(&facet_counts, &query, by.clock),
             duration: percentiles(&mut sums.durations),
             work_time: percentiles(&mut sums.work_times),
@@ -50,6 +52,7 @@ struct Sums<'a> {
     query: &'a str,
     prices: Vec<Price>,
     all: Rollup,
+    leaks: u64,
     durations: Vec<u64>,
     work_times: Vec<u64>,
     wait_times: Vec<u64>,
@@ -84,6 +87,7 @@ impl Sums<'_> {
             let spending = Spending::of(std::slice::from_ref(share), prices);
             rollup.add(run.status, (share.tokens(), share.tokens_partial), spending);
         }
+        self.leaks += u64::from(run.has_leak);
         self.durations.extend(run.duration_ms);
         self.work_times.extend(run.duration_ms.map(|all| all.saturating_sub(run.wait_ms)));
         self.wait_times.extend(Some(run.wait_ms).filter(|waited| *waited > 0));

@@ -5,7 +5,7 @@ use watchdesk_model::conversation::ConversationKey;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::{Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
-use super::{JsonNode, Payload};
+use super::{JsonNode, Observed, Payload};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {
@@ -119,6 +119,7 @@ pub struct ExecutionView {
     pub tools: Vec<ToolUse>,
     pub annotations: Vec<AnnotationRow>,
     pub treatments: Treatments,
+    pub observed: Observed,
     /// Usually an object with `instance`, `node` and `memory_role`.
     pub process: Option<JsonNode>,
     pub files: Option<JsonNode>,

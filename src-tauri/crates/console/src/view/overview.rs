@@ -58,6 +58,9 @@ pub struct Cause {
 pub struct Overview {
     pub query: String,
     pub totals: Totals,
+    /// The runs in which a value leaked to a model, and the query that lists them.
+    pub leaks: u64,
+    pub leaks_query: String,
     pub histogram: Vec<Bucket>,
     pub duration: Option<Percentiles>,
     /// Without the time spent waiting for people.

@@ -21,7 +21,7 @@ fn annotated(mut run: Value, annotations: Value) -> Value {
     run
 }
 
-fn configure(desk: &Desk, toml: &str) {
+pub fn configure(desk: &Desk, toml: &str) {
     desk.settings.apply_config(&utc(), config_from_toml(toml).unwrap()).unwrap();
 }
 
@@ -154,4 +154,24 @@ fn runs_from_before_the_upgrade_get_their_leaks_behind_the_writer() {
         .execute_batch(&format!("{undo}{}", include_str!("../../../store/migrations/0010-exposures.sql")))
         .unwrap();
     assert_eq!([desk.found("has:leak"), desk.found("saw:email")], [["a"], ["a"]]);
+}
+
+#[test]
+fn a_run_lists_what_was_observed_with_its_leaks_first_and_the_overview_counts_it() {
+    let desk = Desk::new();
+    let steps = [call("a", MAIL), call("b", &format!("{MAIL} {CARD}")), json!({"id": "c", "kind": "model"})];
+    desk.push(annotated(run("a", json!({"card": CARD}), &steps), json!({"/card": "forbidden"})));
+    desk.push(run("b", json!({}), &steps));
+    let observed =
+        desk.browse.execution(&desk.browse.resolve("a").unwrap()).unwrap().observed.fields()["observed"].clone();
+    assert_eq!([&observed["model_calls"], &observed["calls_without_input"], &observed["all_values"]], [3, 1, 2]);
+    let keys = ["kind", "calls", "step_id", "provider", "declared", "declared_by", "leak"];
+    let values: Vec<_> = observed["values"].as_array().unwrap().iter().map(|one| keys.map(|key| &one[key])).collect();
+    let (card, mail) = (
+        json!(["card", 1, "b", "openai", "forbidden", "source", true]),
+        json!(["email", 2, "a", "openai", null, null, false]),
+    );
+    assert_eq!(json!(values), json!([card, mail]));
+    let overview = crate::overview::overview(&desk, "");
+    assert_eq!((overview.leaks, desk.found(&overview.leaks_query)), (1, vec!["a".to_owned()]));
 }

@@ -17,6 +17,7 @@ mod form;
 mod gates;
 mod growing;
 mod inbox;
+mod inventory;
 mod leaks;
 mod lineage;
 mod links;

@@ -39,7 +39,8 @@ impl Reading for GetExecution {
     const DESCRIPTION: &str = "One run: its status, timing, error, conclusion, input and output, what it waits on \
         (waiting_on, open_requests, waits_for), its routing_timeline of agents, transfers and delegations, its \
         failed_step (the one that ended it), all failed_steps (also those that it recovered from), the child_warnings \
-        of the runs below it, and the start of its trace in tree order. Answers are bounded in size. Read on in the \
+        of the runs below it, the masked values observed in its model calls' input with any leaks among them, and the \
+        start of its trace in tree order. Answers are bounded in size. Read on in the \
         trace with trace_offset. Where an object has `cut`, the fields that it lists were shortened: pass one as path, \
         with step_id for a step, to read it whole.";
 
@@ -95,6 +96,7 @@ fn outline(console: &Console, id: &ExecutionId) -> Result<Map<String, Value>> {
         Ok(())
     })?;
     all.extend(fields(&view.child_warnings.fields()));
+    all.extend(fields(&view.observed.fields()));
     all.insert("open_requests".to_owned(), requests);
     for key in ["waiting_on", "open_requests", "details"] {
         all.get_mut(key).into_iter().for_each(withhold_suggestions);

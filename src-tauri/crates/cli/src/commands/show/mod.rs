@@ -1,4 +1,5 @@
 mod lineage;
+mod observed;
 mod requests;
 mod steps;
 
@@ -34,7 +35,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         let mut all = shown.json()?;
         all["failed_step"] = failed_step.map(|[id, name]| json!({"id": id, "name": name})).into();
         all["requests"] = asked.iter().map(requests::json).collect();
-        below.fields().into_iter().for_each(|(key, value)| all[key] = value);
+        below.fields().into_iter().chain(view.observed.fields()).for_each(|(key, value)| all[key] = value);
         return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
     facts(&shown, failed_step.map(|[_, name]| name), out)?;
@@ -50,9 +51,10 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         payload("Waiting on", &shown.execution.waiting_on, out)?;
     }
     payload("Input", &shown.execution.input, out)?;
-    let paths: Vec<_> =
-        input_agent_visibility.iter().map(|one| format!("{:13}  {}", one.treatment, one.path)).collect();
+    let paths = input_agent_visibility.iter().map(|one| format!("{:13}  {}", one.treatment, one.path));
+    let paths: Vec<_> = paths.chain(observed::rules(&view.observed)).collect();
     section("What the agent could receive", &paths.join("\n"), out)?;
+    section("Observed in the input of model calls", &observed::values(&view.observed), out)?;
     payload("Output", &shown.execution.output, out)?;
     section("Conclusion", conclusion.as_deref().unwrap_or_default(), out)?;
     lineage::write(&console.browse.lineage(&shown.summary.id)?, &shown, out)?;
@@ -91,6 +93,7 @@ fn facts(
         ("Headless", execution.headless.map(|headless| if headless { "yes" } else { "no" }.to_owned())),
         ("Delivery", execution.delivery_status.clone()),
         ("Visibility", summary.visibility.map(|visibility| visibility.to_string())),
+        ("Leaks", (summary.leak_count > 0).then(|| format::counted(summary.leak_count.into(), "value"))),
     ];
     let mut known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
     known.try_for_each(|(label, value)| writeln!(out, "{label:12}  {}", escaped(&value)))

@@ -1,0 +1,75 @@
+//! Counts what stored executions hold, by masking them again in memory. Nothing is written.
+
+mod counting;
+mod dry_run;
+mod remasked;
+
+use std::sync::Arc;
+
+use watchdesk_model::page::PageRequest;
+use watchdesk_privacy::Rules;
+use watchdesk_store::Store;
+
+use self::remasked::Remasked;
+use crate::access::keys::Keys;
+use crate::browse::Browse;
+use crate::settings::Settings;
+use crate::view::Coverage;
+use crate::{Caller, Error, Result};
+
+const PAGE: u64 = 500;
+
+/// Which executions to read.
+pub struct Scan<'a> {
+    pub query: &'a str,
+    /// Only this many of the newest.
+    pub limit: Option<u64>,
+    /// Gets the number read so far.
+    pub progress: &'a dyn Fn(u64),
+}
+
+impl<'a> Scan<'a> {
+    pub fn of(query: &'a str, limit: Option<u64>) -> Self {
+        Self { query, limit, progress: &|_| {} }
+    }
+}
+
+/// The inventory of personal data, and dry runs of masking rules.
+#[derive(Clone)]
+pub struct Inventory {
+    pub(crate) store: Arc<Store>,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) browse: Arc<Browse>,
+    pub(crate) settings: Arc<Settings>,
+}
+
+impl Inventory {
+    /// Each execution is a read of its own, since one long read would keep the write-ahead log from being emptied.
+    fn scan(&self, by: &Caller, scan: &Scan, rules: &Rules, mut take: impl FnMut(Remasked)) -> Result<Coverage> {
+        let (masker, limit) = (self.keys.masker()?, scan.limit.unwrap_or(u64::MAX));
+        let (mut request, mut read) = (PageRequest { query: scan.query.to_owned(), ..PageRequest::default() }, 0);
+        loop {
+            request.limit = (limit - read).clamp(1, PAGE) as u32;
+            let page = self.browse.list(by, &request)?;
+            for row in page.rows.into_iter().take(limit.min(PAGE) as usize) {
+                by.cancel.check()?;
+                let whole = self.store.read_until(&by.cancel, |reader| {
+                    let whole = |stored| reader.whole(&reader.open_run(stored)?);
+                    Ok::<_, Error>(reader.stored(&row.id)?.map(whole).transpose()?)
+                })?;
+                // It was pruned or erased meanwhile.
+                let Some(whole) = whole else { continue };
+                take(Remasked::new(&masker, rules, row, whole));
+                read += 1;
+                (scan.progress)(read);
+            }
+            if read >= limit {
+                return Ok(Coverage { read, matching: self.browse.count(by, scan.query)?.max(read) });
+            }
+            if page.next.is_none() {
+                return Ok(Coverage { read, matching: read });
+            }
+            (request.after, request.as_of) = (page.next, Some(page.as_of));
+        }
+    }
+}
