@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from support.access import ENTRY, REVEALED, choose, submit
+from support.access import ENTRY, REVEALED, choose, scroll_to, submit
 from support.desktop import park_the_pointer
 from support.inbox import ARMED, REVIEW, open_request, press
 from support.input_modes import run_command
@@ -15,7 +15,7 @@ from support.programs import ROOT, Watchdesk, free_port
 from support.screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP_PANE, go_to
 from support.window import Window
 
-IN_THE_MANUAL = {"overview", "executions", "comparison", "inbox", "conversations"}
+IN_THE_MANUAL = {"overview", "executions", "comparison", "inbox", "conversations", "inventory"}
 TABS = {"Input visibility": "table", "About": "dl", "Reveals": "h2", "Raw": "pre", "Compare": ".pick-row"}
 
 
@@ -89,6 +89,25 @@ def revealing(window):
     yield "audit"
 
 
+def personal_data(window):
+    go_to(window, "Overview")
+    window.click(f'{SCREEN} [aria-label="Leaks"] button')
+    window.click(f'{ROW}:has(.badge[data-tone="error"])')
+    window.click(f'{EXECUTION} [aria-label="Leaks"] button')
+    window.find('[aria-label="Observed values"]', "Leak")
+    yield "leak"
+    go_to(window, "Inventory")
+    window.click(f"{SCREEN} .inventory-agent", "Refund desk")
+    window.find(f"{SCREEN} h2", "Refund desk")
+    yield "inventory"
+    field = f'{SCREEN} [aria-label="Text in clear"] tbody button'
+    scroll_to(window, field)
+    window.click(field)
+    window.find(DIALOG, "It would mask")
+    yield "new-rule"
+    leave(window, DIALOG)
+
+
 def inbox(window):
     open_request(window, "issue_refund")
     yield "inbox"
@@ -148,7 +167,7 @@ def tour(window, watchdesk, theme):
     run_command(window, f"theme {theme}")
     window.find(f'html[data-theme="{theme}"]')
     yield "welcome"
-    for screen in ("Overview", "Inbox", "Conversations", "Audit"):
+    for screen in ("Overview", "Inbox", "Conversations", "Inventory", "Audit"):
         go_to(window, screen)
         window.find(f"{SCREEN} .state:not(.loading)")
         yield f"{screen.lower()}-empty"
@@ -157,7 +176,7 @@ def tour(window, watchdesk, theme):
     run_command(window, f"theme {theme}")
     window.find(f'html[data-theme="{theme}"]')
     yield "overview"
-    for part in (executions, revealing, inbox):
+    for part in (executions, revealing, personal_data, inbox):
         yield from part(window)
     yield from the_rest(window, watchdesk)
 

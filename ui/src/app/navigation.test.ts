@@ -25,6 +25,7 @@ test.each<[string, Partial<Place>]>([
   ["/run/7", { screen: "run", start: 7 }],
   ["/sources", { screen: "sources" }],
   ["/audit?actor=ada&action=erase", { screen: "audit", audit: { ...WHOLE_LOG, actor: "ada", action: "erase" } }],
+  ["/inventory?period=week", { screen: "inventory", inventoryPeriod: "week", inventoryAgent: null }],
   ["/settings/masking", { screen: "settings", settings: "Masking" }],
 ])("%s is its place's URL", (url, part) => {
   expect(urlOf({ ...START, ...part })).toBe(url);

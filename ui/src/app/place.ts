@@ -8,10 +8,18 @@ const PAGES = ["General", "Accounts", "Masking", "Gate", "Prices", "Data"] as co
 const SORTS: Sort[] = ["time", "duration", "tokens", "cost"];
 
 export type ScreenName =
-  "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "audit" | "settings";
+  "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "inventory" | "audit" | "settings";
 export type TabName = (typeof TABS)[number];
 export type Period = (typeof PERIODS)[number];
 export type SettingsPage = (typeof PAGES)[number];
+
+export const PERIOD_QUERIES: Record<Period, [label: string, query: string]> = {
+  day: ["24 hours", "since:24h"],
+  yesterday: ["Yesterday", "since:yesterday until:yesterday"],
+  week: ["7 days", "since:7d"],
+  month: ["30 days", "since:30d"],
+  all: ["All time", ""],
+};
 
 export const WHOLE_LOG: AuditFilter = { actor: null, action: null, execution: null, since: null, until: null };
 
@@ -38,6 +46,9 @@ export const START = {
   history: false,
   /** The start on the Run screen. Null is the latest. */
   start: null as number | null,
+  inventoryPeriod: "all" as Period,
+  /** Its source and name. Null is the first. */
+  inventoryAgent: null as string | null,
   audit: WHOLE_LOG,
   settings: "General" as SettingsPage,
 };
@@ -97,6 +108,11 @@ const SCREEN_ROUTES: Record<ScreenName, Route> = {
     read: ({ start = "" }) => ({ start: /^\d{1,15}$/.test(start) ? Number(start) : null }),
   },
   sources: { path: "/sources", write: () => ({}), read: () => ({}) },
+  inventory: {
+    path: "/inventory",
+    write: ({ inventoryPeriod: period, inventoryAgent: agent }) => ({ period: period !== "all" && period, agent }),
+    read: ({ period, agent = null }) => ({ inventoryPeriod: oneOf(PERIODS, period) ?? "all", inventoryAgent: agent }),
+  },
   audit: {
     path: "/audit",
     write: ({ audit }) => audit,

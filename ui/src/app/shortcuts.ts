@@ -40,6 +40,7 @@ export const SHORTCUT_GROUPS = {
     nextError: { keys: "e", does: "Next error in the trace" },
     previousError: { keys: "E", does: "Previous error in the trace" },
     find: { keys: "f", does: "Find in the trace" },
+    maskSelection: { keys: "p", does: "Mask the selected text" },
     copyLink: { keys: "y", does: "Copy the link" },
     exportOne: { keys: null, does: "Export this execution" },
     widen: { keys: "w", does: "Hide or show the list" },

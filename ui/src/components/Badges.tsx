@@ -1,4 +1,4 @@
-import { Gauge, Zap } from "lucide-react";
+import { Gauge, ShieldAlert, Zap } from "lucide-react";
 import type { Risk, Status, Treatment, Visibility } from "../generated/types";
 import { explain, STATUSES, TREATMENTS, VISIBILITIES, type Word } from "../lib/words";
 
@@ -37,6 +37,16 @@ export function VisibilityBadge({ visibility }: { visibility: Visibility }) {
     <span className="badge" data-visibility={visibility} title={`Input visibility. ${explain(word)}`}>
       <word.icon />
       <span>{word.label}</span>
+    </span>
+  );
+}
+
+export function LeakBadge() {
+  const help = "A value that was declared pseudonymized or forbidden stands in a model call's input.";
+  return (
+    <span className="badge" data-tone="error" title={help}>
+      <ShieldAlert />
+      Leak
     </span>
   );
 }

@@ -22,6 +22,7 @@ import { ExecutionMenu } from "./ExecutionMenu";
 import { Header, Outcome } from "./Header";
 import { LineageTab } from "./lineage/LineageTab";
 import { WaitsFor } from "./lineage/WaitsFor";
+import { Leaks } from "./Observed";
 import { Overview } from "./Overview";
 import { isReveal, Reveals, useReveals } from "./Reveals";
 import { Trace } from "./trace/Trace";
@@ -65,7 +66,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     ["overview", "Overview"],
     ["trace", "Trace", view.summary.step_count],
     ["lineage", "Lineage"],
-    ["visibility", "Input visibility", view.annotations.length],
+    ["visibility", "Input visibility", view.annotations.length + view.observed.all_values],
     ["compare", "Compare"],
     ["about", "About"],
     ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
@@ -93,6 +94,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           <IconButton icon={X} label="Close the execution" keys={keysOf("close")} onPress={onClose} />
         </Header>
         <Outcome view={view} brief={tab !== "overview"} onStep={trace.showStep} />
+        <Leaks leaks={view.summary.leak_count} onTab={tab === "visibility"} />
         <WaitsFor runs={view.waits_for} />
         <Tabs className="pane second tabs" selectedKey={tab} onSelectionChange={(key) => show(key as TabName)}>
           <TabList className="tab-list" aria-label="Parts of the execution">

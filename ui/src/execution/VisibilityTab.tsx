@@ -1,31 +1,26 @@
-import { EyeOff } from "lucide-react";
 import { useState } from "react";
 import { TreatmentBadge, VisibilityBadge } from "../components/Badges";
 import { Section } from "../components/Layout";
-import { Empty } from "../components/States";
-import type { ExecutionView, Treatment } from "../generated/types";
+import { Link } from "../components/Link";
+import type { ExecutionView, Treatment, VisibilityRule } from "../generated/types";
 import { count } from "../lib/format";
 import { TREATMENTS } from "../lib/words";
 import { PayloadSection } from "../payload/PayloadSection";
+import { SELECTORS, selectorOf } from "../privacy/selectors";
 import { Marked } from "../text/Marked";
+import { ObservedValues } from "./Observed";
 
 export const DISCLOSURE = "This records disclosure and is not the exact prompt.";
 
-export function VisibilityTab({ view, onStep }: { view: ExecutionView; onStep: (id: string) => void }) {
+type Props = { view: ExecutionView; onStep: (id: string) => void };
+
+function BySource({ view, onStep }: Props) {
   const { annotations, treatments, summary } = view;
   const [shown, setShown] = useState(200);
-  if (annotations.length === 0) {
-    return (
-      <Empty icon={EyeOff} title="No input visibility was recorded">
-        The source did not say which inputs the agent could receive. It can do so with{" "}
-        <code>input_agent_visibility</code>.
-      </Empty>
-    );
-  }
   return (
-    <div className="sections">
+    <>
       <Section
-        title="What the agent could receive"
+        title="Declared by the source"
         aside={summary.visibility && <VisibilityBadge visibility={summary.visibility} />}
       >
         <ul className="treatments">
@@ -79,6 +74,56 @@ export function VisibilityTab({ view, onStep }: { view: ExecutionView; onStep: (
         </button>
       )}
       <PayloadSection title="Input" payload={view.input} annotated />
+    </>
+  );
+}
+
+function ByRule({ rules }: { rules: VisibilityRule[] }) {
+  return (
+    <Section title="Declared by rule">
+      <table className="table">
+        <thead>
+          <tr>
+            <th>Values by</th>
+            <th>Treatment</th>
+            <th>For</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rules.map((rule) => (
+            <tr key={JSON.stringify(rule)}>
+              <td>
+                {SELECTORS[selectorOf(rule)]} <code>{rule[selectorOf(rule)]}</code>
+              </td>
+              <td>
+                <TreatmentBadge treatment={rule.treatment} />
+              </td>
+              <td className="muted">{rule.source ?? "All sources"}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}
+
+/** The evidence, and apart from it what was declared. */
+export function VisibilityTab({ view, onStep }: Props) {
+  const { annotations, observed } = view;
+  return (
+    <div className="sections">
+      <ObservedValues observed={observed} onStep={onStep} />
+      {observed.rules.length > 0 && <ByRule rules={observed.rules} />}
+      {annotations.length > 0 && <BySource view={view} onStep={onStep} />}
+      {annotations.length + observed.rules.length === 0 && (
+        <Section title="Declared">
+          <p className="muted">
+            Nothing says what the agent could receive. The source can declare it with{" "}
+            <code>input_agent_visibility</code>, and an admin in{" "}
+            <Link to={{ screen: "settings", settings: "Masking" }}>Settings</Link>.
+          </p>
+        </Section>
+      )}
     </div>
   );
 }

@@ -38,6 +38,12 @@ export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approv
 
 export type AgentChoice = { id: string, name: string, description: string | null, };
 
+export type AgentData = { agent: string | null, source: string, runs: number, kinds: Array<KindUse>,
+/**
+ * Known values in clear first, then masked ones, then text: the more it varies, the earlier.
+ */
+fields: Array<FieldUse>, };
+
 /**
  * Why nothing can be stored just now.
  */
@@ -205,6 +211,11 @@ count: number, selected: boolean, };
  */
 export type Class = "sensitive" | "secret";
 
+/**
+ * Why a value that a detector or a rule knows is stored in clear.
+ */
+export type ClearReason = "detector_off" | "allowed" | "stored_earlier";
+
 export type Column = "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
 
 export type ComparedStep = { id: string, status: Status, duration_ms: number | null, tokens: number | null, };
@@ -288,6 +299,11 @@ histogram: Array<Bucket>,
 searches_protected: boolean, };
 
 /**
+ * How much of what a query matches was read, from the newest execution back.
+ */
+export type Coverage = { read: number, matching: number, };
+
+/**
  * Where a page ended. Pass it back unchanged.
  */
 export type Cursor = {
@@ -304,6 +320,10 @@ export type DecisionView = { verbs: Array<Verb>,
  * For each call: the reason of a rejection, or the text of a response.
  */
 texts: Array<string | null>, changes: Array<Change>, answer: JsonNode | null, };
+
+export type Declaration = { treatment: Treatment, by: DeclaredBy, };
+
+export type DeclaredBy = "rule" | "source";
 
 /**
  * Where a link or a notification leads.
@@ -343,6 +363,27 @@ more: number, };
  * the request's masks stands for the value behind it.
  */
 export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
+
+/**
+ * What applying some settings to the stored executions would mask in addition.
+ */
+export type DryRun = {
+/**
+ * How the settings differ from the saved ones.
+ */
+changes: string, coverage: Coverage, values: number,
+/**
+ * Every rule in its order, then the detectors that found something.
+ */
+by_rule: Array<MaskCount>,
+/**
+ * Largest first.
+ */
+by_field: Array<MaskCount>,
+/**
+ * Newest first.
+ */
+by_run: Array<MaskedRun>, };
 
 export type EraseTarget = { "type": "executions", ids: Array<ExecutionId>, } | { "type": "found", fingerprint: string, executions: number, };
 
@@ -385,7 +426,7 @@ savable_as: string | null, messages: Payload | null, waiting_on: JsonNode | null
 /**
  * Required tools first, then the others that were called.
  */
-tools: Array<ToolUse>, annotations: Array<AnnotationRow>, treatments: Treatments,
+tools: Array<ToolUse>, annotations: Array<AnnotationRow>, treatments: Treatments, observed: Observed,
 /**
  * Usually an object with `instance`, `node` and `memory_role`.
  */
@@ -444,7 +485,32 @@ loaded_since: Timestamp | null, executions: number,
  */
 lists: boolean, };
 
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
+
+/**
+ * One kind of value in one field of one agent's runs.
+ */
+export type FieldUse = { agent: string | null, source: string,
+/**
+ * Null for the run's own fields.
+ */
+step: StepKind | null, tool: string | null,
+/**
+ * A rule's path: `*` stands for an index, and for a key that may itself be a value.
+ */
+field: string,
+/**
+ * What its masks show, or `text` for clear text in which nothing is known.
+ */
+kind: string,
+/**
+ * Null for `text`.
+ */
+class: Class | null, runs: number, masked: number, in_clear: number, reasons: Array<ClearReason>,
+/**
+ * Those whose models were sent one of these values, from this field or another.
+ */
+providers: Array<Recipient>, };
 
 /**
  * Which steps hide their children.
@@ -592,6 +658,12 @@ sent_at: Timestamp | null, received_at: Timestamp | null,
  */
 latency_ms: number | null, };
 
+export type InventoryView = { coverage: Coverage,
+/**
+ * Those with known values in clear first, then by their number of runs.
+ */
+agents: Array<AgentData>, };
+
 /**
  * A JSON value as a tree, so that numbers keep their digits and objects their order in JavaScript.
  */
@@ -606,6 +678,12 @@ key: string | null, value: JsonValue,
 treatment: Treatment | null, };
 
 export type JsonValue = { "type": "literal", text: string, } | { "type": "text", text: string, } | { "type": "list", items: Array<JsonNode>, more: number, } | { "type": "object", items: Array<JsonNode>, more: number, } | { "type": "absent" };
+
+export type KindUse = { kind: string, runs: number, masked: number, in_clear: number, reasons: Array<ClearReason>,
+/**
+ * Those whose models were sent one of these values, from this field or another.
+ */
+providers: Array<Recipient>, };
 
 /**
  * The last request that reached the listener.
@@ -670,11 +748,18 @@ alternative: string | null,
  */
 needs_token: boolean, last_request: LastRequest | null, };
 
+/**
+ * What would be masked by one rule or detector, or in one field.
+ */
+export type MaskCount = { name: string, values: number, runs: number, };
+
+export type MaskedRun = { id: ExecutionId, agent: string | null, values: number, };
+
 export type Masking = { disabled_detectors: Array<string>,
 /**
  * False hits. A value given in clear is stored as `fingerprint:HEX`, followed by a harmless hint.
  */
-allow: Array<string>, rules: Array<Rule>, };
+allow: Array<string>, rules: Array<Rule>, visibility: Array<VisibilityRule>, };
 
 export type Match = "matched" | "missing" | "unknown_word";
 
@@ -730,12 +815,37 @@ input_is_masked: boolean,
  */
 conversation: string | null, };
 
+/**
+ * What a run's models were sent, by the evidence of their recorded input.
+ */
+export type Observed = { model_calls: number,
+/**
+ * Nothing is known of what these were sent.
+ */
+calls_without_input: number,
+/**
+ * Leaks first.
+ */
+values: Array<SeenValue>,
+/**
+ * How many there are, of which a long run lists only some.
+ */
+all_values: number,
+/**
+ * The admins' declarations for the run's source.
+ */
+rules: Array<VisibilityRule>, };
+
 export type Outcome = "ok" | "refused" | "failed";
 
 /**
  * Groups and causes come largest first.
  */
-export type Overview = { query: string, totals: Totals, histogram: Array<Bucket>, duration: Percentiles | null,
+export type Overview = { query: string, totals: Totals,
+/**
+ * The runs in which a value leaked to a model, and the query that lists them.
+ */
+leaks: number, leaks_query: string, histogram: Array<Bucket>, duration: Percentiles | null,
 /**
  * Without the time spent waiting for people.
  */
@@ -860,6 +970,12 @@ suggestion: string | null, };
  * A name under which executions were pushed or imported.
  */
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
+
+export type Recipient = {
+/**
+ * Null for model calls that name none.
+ */
+provider: string | null, runs: number, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -995,7 +1111,7 @@ export type Risk = "low" | "medium" | "high";
 export type Role = "operator" | "investigator" | "admin";
 
 /**
- * Masks by exactly one of `key`, `path` and `pattern`.
+ * Masks by exactly one of `key`, `path`, `pattern` and `value`.
  */
 export type Rule = {
 /**
@@ -1014,6 +1130,10 @@ path: string | null,
  * A regular expression. If it has a group, only the first group that took part is masked.
  */
 pattern: string | null,
+/**
+ * One text, as whole words. Given in clear, it is stored as `fingerprint:HEX LENGTH`.
+ */
+value: string | null,
 /**
  * Null is `sensitive`.
  */
@@ -1055,6 +1175,23 @@ export type SecretPlace = "keychain" | "file";
  * A request as it was on screen.
  */
 export type Seen = { id: ExecutionId, digest: string, };
+
+/**
+ * A masked value that stands in the input of a model call.
+ */
+export type SeenValue = {
+/**
+ * Its mask.
+ */
+value: string, kind: string, calls: number,
+/**
+ * The first of those calls.
+ */
+step_id: string, step_name: string, provider: string | null, model: string | null, declared: Declaration | null,
+/**
+ * It was declared pseudonymized or forbidden.
+ */
+leak: boolean, };
 
 /**
  * A server that a gate has stood in front of.
@@ -1246,7 +1383,11 @@ error: string | null, warning_count: number,
 /**
  * Error diagnostics, and failed steps that have no failed step inside them.
  */
-error_count: number, };
+error_count: number,
+/**
+ * The values that were declared pseudonymized or forbidden, and stand in a model call's input all the same.
+ */
+leak_count: number, };
 
 export type SyncProgress = { fetched: number,
 /**
@@ -1399,3 +1540,24 @@ fault: string | null, };
  * A run's treatments in one word.
  */
 export type Visibility = "raw_access" | "restricted" | "mixed";
+
+/**
+ * Declares what a model may be sent of the values that exactly one of `kind`, `key` and `path` selects.
+ */
+export type VisibilityRule = {
+/**
+ * Null applies to all sources.
+ */
+source: string | null,
+/**
+ * What the values' masks show, such as `email`.
+ */
+kind: string | null,
+/**
+ * As in a masking rule.
+ */
+key: string | null,
+/**
+ * As in a masking rule.
+ */
+path: string | null, treatment: Treatment, };

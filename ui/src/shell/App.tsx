@@ -12,6 +12,7 @@ import { Button } from "../components/Button";
 import { Failed, Loading } from "../components/States";
 import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
+import { MaskSelection } from "../privacy/MaskSelection";
 import { AlarmBar } from "./AlarmBar";
 import { DropTarget } from "./DropTarget";
 import { Messages } from "./Messages";
@@ -67,6 +68,7 @@ function Screens() {
           </InFrontContext>
         </section>
       ))}
+      <MaskSelection />
     </main>
   );
 }

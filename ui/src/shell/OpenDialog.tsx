@@ -6,6 +6,7 @@ import { DenyAllDialog } from "../gate/DenyAll";
 import { EraseDialog } from "../privacy/EraseDialog";
 import { FindDialog } from "../privacy/FindDialog";
 import { MaskDialog } from "../privacy/MaskDialog";
+import { NewRuleDialog } from "../privacy/NewRuleDialog";
 import { Help } from "./palette/Help";
 import { Palette } from "./palette/Palette";
 
@@ -25,6 +26,8 @@ export function OpenDialog() {
       return <Help onClose={closeDialog} />;
     case "mask":
       return <MaskDialog mask={request.mask} execution={request.execution} onClose={closeDialog} />;
+    case "new-rule":
+      return <NewRuleDialog seed={request.from} onClose={closeDialog} />;
     case "find":
       return <FindDialog initial={request.value} onClose={closeDialog} />;
     case "erase":

@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   MessagesSquare,
   Plug,
+  ScanSearch,
   ScrollText,
   Settings,
 } from "lucide-react";
@@ -15,6 +16,7 @@ import { AuditScreen } from "../screens/audit/AuditScreen";
 import { ConversationsScreen } from "../screens/conversations/ConversationsScreen";
 import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
+import { InventoryScreen } from "../screens/inventory/InventoryScreen";
 import { OverviewScreen } from "../screens/overview/OverviewScreen";
 import { RunScreen } from "../screens/run/RunScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
@@ -37,6 +39,7 @@ export const SCREENS: Screen[] = [
   { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },
   { name: "run", label: "Run", icon: CirclePlay, View: RunScreen },
   { name: "sources", label: "Sources", icon: Plug, View: SourcesScreen, Marker: SourcesAlert },
+  { name: "inventory", label: "Inventory", icon: ScanSearch, View: InventoryScreen },
   { name: "audit", label: "Audit", icon: ScrollText, View: AuditScreen },
   { name: "settings", label: "Settings", icon: Settings, View: SettingsScreen },
 ];

@@ -1,7 +1,7 @@
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { useClock } from "../../app/context";
-import { StatusBadge, VisibilityBadge } from "../../components/Badges";
+import { LeakBadge, StatusBadge, VisibilityBadge } from "../../components/Badges";
 import { Option } from "../../components/ListBox";
 import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import type { Sort, Summary } from "../../generated/types";
@@ -41,6 +41,7 @@ export const ExecutionRow = memo(function ExecutionRow({ row, index, total, sele
         <span className="cell-name row">
           <Line text={row.agent ?? row.external_id} className="agent" />
           {failure && row.subject && <Line text={row.subject} className="muted aside" />}
+          {row.leak_count > 0 && <LeakBadge />}
           {row.warning_count > 0 && (
             <span className="tally" data-tone="warning" title={plural(row.warning_count, "warning")}>
               <TriangleAlert />

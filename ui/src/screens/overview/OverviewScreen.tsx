@@ -1,11 +1,11 @@
 import "./overview.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { CalendarX, LayoutDashboard } from "lucide-react";
+import { CalendarX, LayoutDashboard, ShieldAlert } from "lucide-react";
 import { useContext, useEffect, useState } from "react";
 import { InFrontContext, useApp, useClock } from "../../app/context";
 import { showList } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
-import type { Period } from "../../app/place";
+import { PERIOD_QUERIES, type Period } from "../../app/place";
 import { attempt } from "../../app/toasts";
 import { api, asFailure, until } from "../../backend";
 import { Button } from "../../components/Button";
@@ -13,19 +13,13 @@ import { Histogram } from "../../components/Histogram";
 import { Segments } from "../../components/Segments";
 import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
+import { plural } from "../../lib/format";
 import { Durations, Tiles } from "./Figures";
 import { Causes, Groups } from "./Groups";
 import { Panel } from "./Panel";
 import { SourceHealth } from "./SourceHealth";
 import { Waiting } from "./Waiting";
 
-const PERIODS: Record<Period, [label: string, query: string]> = {
-  day: ["24 hours", "since:24h"],
-  yesterday: ["Yesterday", "since:yesterday until:yesterday"],
-  week: ["7 days", "since:7d"],
-  month: ["30 days", "since:30d"],
-  all: ["All time", ""],
-};
 /** Runs leave a period as time passes, without any change to tell of it. */
 const AGEING_MS = 60_000;
 
@@ -71,7 +65,7 @@ function Figures({ overview }: { overview: Overview }) {
 function Filled() {
   const chosen = usePlace().period;
   const { zone } = useClock();
-  const query = PERIODS[chosen ?? "week"][1];
+  const query = PERIOD_QUERIES[chosen ?? "week"][1];
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ["live", "overview", query, zone],
     queryFn: ({ signal }) => until(signal).overview(query),
@@ -91,7 +85,7 @@ function Filled() {
         <Segments
           label="Period"
           value={chosen ?? "week"}
-          options={Object.entries(PERIODS).map(([period, [label]]) => [period as Period, label])}
+          options={Object.entries(PERIOD_QUERIES).map(([period, [label]]) => [period as Period, label])}
           onChange={(period) => adjust({ period })}
         />
       </header>
@@ -101,6 +95,17 @@ function Filled() {
             These figures are out of date. {asFailure(error).message}
           </Notice>
         </div>
+      )}
+      {data && data.leaks > 0 && (
+        <section className="notices" aria-label="Leaks">
+          <Notice
+            tone="error"
+            icon={ShieldAlert}
+            action={<Button onPress={() => showList({ query: data.leaks_query })}>Show them</Button>}
+          >
+            <b>{plural(data.leaks, "run")} leaked to a model</b> a value that was declared pseudonymized or forbidden.
+          </Notice>
+        </section>
       )}
       <div className="scroll">
         <div className="overview" aria-busy={isPlaceholderData}>

@@ -41,7 +41,7 @@ fn tagged(masking: &Masking) -> Vec<Tagged> {
 
 /// The kind and the field of each mask that the rules add.
 fn added(run: Remasked, rules: &[Tagged]) -> Vec<(String, String)> {
-    let (mut all, mut found_by) = (Vec::new(), HashMap::new());
+    let (mut all, mut found_by) = (Vec::new(), HashMap::<String, String>::new());
     run.each(|_, place, content| {
         let Content::Added(mask) = content else { return };
         // A path into JSON text gives its masks no kind.
@@ -75,7 +75,7 @@ impl Inventory {
             visibility: Vec::new(),
             ..config.masking.clone()
         };
-        let (mut by_kind, mut by_field, mut by_run) = (Counts::new(), Counts::new(), Vec::new());
+        let (mut by_kind, mut by_field, mut by_run) = (Counts::new(), Counts::new(), Vec::<MaskedRun>::new());
         let coverage = self.scan(by, scan, &compile(&masking)?, |run| {
             let (id, agent) = (run.id.clone(), run.agent.clone());
             let added = added(run, &rules);
@@ -92,7 +92,8 @@ impl Inventory {
             MaskCount { name: title, values, runs: runs.count }
         };
         let mut by_rule: Vec<_> = rules.into_iter().map(of_rule).collect();
-        let detector = |kind| if kind == PLAIN_KIND { "other values".to_owned() } else { format!("detector {kind}") };
+        let detector =
+            |kind: String| if kind == PLAIN_KIND { "other values".to_owned() } else { format!("detector {kind}") };
         by_rule.extend(largest_first(by_kind, detector));
         Ok(DryRun {
             changes: changes(&self.settings.config()?, &config),

@@ -12,8 +12,9 @@ import { MATCHERS, matcherOf, RuleDialog } from "./RuleDialog";
 import type { Draft } from "./useDraft";
 
 /** A message outlasts a lock, so it quotes only what everyone can read. */
-const nameOf = (rule: Rule, saved: boolean) =>
-  saved ? `the masking rule for ${rule[matcherOf(rule)]}` : "a new masking rule";
+const nameOf = (rule: Rule, saved: boolean) => (saved ? `the masking rule for ${shown(rule)}` : "a new masking rule");
+
+const shown = (rule: Rule) => rule.value?.replace(/^fingerprint:(\w{6}).*/, "fingerprint $1") ?? rule[matcherOf(rule)];
 
 export function Rules({ masking: { rules }, change, remove }: Draft) {
   const may = useMayConfigure();
@@ -28,14 +29,14 @@ export function Rules({ masking: { rules }, change, remove }: Draft) {
       <div className="card settings compact">
         {rules.length === 0 && (
           <div className="muted">
-            No rules yet. The detectors find neither names nor street addresses, so mask those by key, path or pattern.
+            No rules yet. The inventory lists the fields that are in clear, and makes a rule from any of them.
           </div>
         )}
         {rules.map((rule, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a rule has no id
           <div key={index} className="rule">
             <span className="muted rule-by">{MATCHERS[matcherOf(rule)].label}</span>
-            <code className="grow">{rule[matcherOf(rule)]}</code>
+            <code className="grow">{shown(rule)}</code>
             <span className="muted">{[rule.name, rule.source ?? "all sources"].filter(Boolean).join(" · ")}</span>
             <span className="badge">{rule.class ?? "sensitive"}</span>
             {may && <IconButton icon={Pencil} label="Edit the rule" onPress={() => setEditing(index)} />}

@@ -10,6 +10,7 @@ import { AllowList, Detectors, Rules } from "./Lists";
 import { MaskStored } from "./MaskStored";
 import { Trial } from "./Trial";
 import { useDraft } from "./useDraft";
+import { VisibilityRules } from "./Visibility";
 
 export function MaskingSettings() {
   const { data: config, error, refetch } = useConfig();
@@ -29,6 +30,7 @@ export function MaskingSettings() {
         <Rules {...draft} />
         <Trial key={signed_in?.name} masking={masking} />
         <MaskStored unsaved={unsaved} />
+        <VisibilityRules {...draft} />
         <Detectors {...draft} />
         <AllowList {...draft} />
       </Page>

@@ -24,6 +24,11 @@ export const MATCHERS = {
     placeholder: "EMP-\\d{6}",
     help: "Any text that this regular expression matches. If it has a group, only that is masked.",
   },
+  value: {
+    label: "Text",
+    placeholder: "Project Heron",
+    help: "This one text, as whole words. Only its fingerprint and its length are saved.",
+  },
 };
 
 type Matcher = keyof typeof MATCHERS;
@@ -40,9 +45,10 @@ export function RuleDialog({ rule, onSave, onClose }: Props) {
   const [level, setLevel] = useState<Class>(rule?.class ?? "sensitive");
   const [source, setSource] = useState(rule?.source ?? null);
   async function save() {
-    const made: Rule = { key: null, path: null, pattern: null, [by]: text, name: name || null, class: level, source };
+    const unset = { key: null, path: null, pattern: null, value: null };
+    const made: Rule = { ...unset, [by]: text, name: name || null, class: level, source };
     // The engine says what is wrong with a rule.
-    await api.tryRules({ rules: [made], allow: [], disabled_detectors: [] }, "", null);
+    await api.tryRules({ rules: [made], allow: [], disabled_detectors: [], visibility: [] }, "", null);
     onSave(made);
     onClose();
   }

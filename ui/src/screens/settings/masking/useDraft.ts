@@ -3,13 +3,14 @@ import { useMayConfigure } from "../../../access/roles";
 import { changeConfig } from "../../../app/data";
 import { type Rows, removeWithUndo } from "../../../app/undo";
 import { api } from "../../../backend";
-import type { Masking, Rule } from "../../../generated/types";
+import type { Masking, Rule, VisibilityRule } from "../../../generated/types";
 
-type Row = { rules: Rule; allow: string };
+type Row = { rules: Rule; allow: string; visibility: VisibilityRule };
 type Lists = { [List in keyof Row]: Row[List][] };
 
 const KEYS: { [List in keyof Row]: (row: Row[List]) => string } = {
-  rules: (rule) => JSON.stringify([rule.key, rule.path, rule.pattern, rule.source, rule.name, rule.class]),
+  rules: (rule) => JSON.stringify([rule.key, rule.path, rule.pattern, rule.value, rule.source, rule.name, rule.class]),
+  visibility: (rule) => JSON.stringify([rule.kind, rule.key, rule.path, rule.source, rule.treatment]),
   allow: (entry) => entry,
 };
 
