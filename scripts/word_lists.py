@@ -170,7 +170,8 @@ def main() -> None:
     places |= used_as_place & keys(towns_of(100_000))
     local_regions = faker_names("^(countries|states|regions|provinces|departments)$", EUROPEAN, "address")
     places |= keys(local_regions) - well_known_people - keys(census[:3000]) - faker_family
-    places |= phrases([*regions, *local_regions, *towns_of(30_000)])
+    namesakes = (town for town in towns_of(30_000) if all(part in well_known_people for part in fold(town).split()))
+    places |= phrases([*regions, *local_regions, *towns_of(30_000)]) - phrases(namesakes)
     towns |= keys(faker_names("^cities$", EUROPEAN, "address"))
 
     # Ordinary words. The subtitles' lists have no case and hold some names, so a rare word yields to a name.

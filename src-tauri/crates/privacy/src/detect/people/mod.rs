@@ -6,6 +6,8 @@ mod key;
 mod lexicon;
 mod name_cues;
 mod name_parts;
+mod name_score;
+mod namesakes;
 mod number_first;
 mod number_last;
 mod persons;
@@ -26,7 +28,7 @@ fn tags_of(word: &str) -> Tags {
 /// In a text that is still being written, where the first name or address could begin that more words may yet complete.
 pub(crate) fn unsettled_from(text: &str) -> Option<usize> {
     const LONGEST: usize = 8;
-    let words = Words::of(text);
+    let words = Words::of_any(text);
     let could_start =
         |&at: &usize| persons::might_start_name(&words, at) || street_words::might_start_street(&words, at);
     (words.count().saturating_sub(LONGEST)..words.count()).find(could_start).map(|at| words.range(at, at).start)
@@ -53,5 +55,5 @@ pub fn is_ordinary_word(word: &str) -> bool {
 /// Whether the whole text reads as a person's name on its own evidence: `Maria`, `Will Brown`, `Okafor, Chidi`,
 /// but not `Research Agent`, `Claude`, `get_weather` or `Blue Widget`.
 pub fn looks_like_name(text: &str) -> bool {
-    text.len() <= 100 && persons::is_one_name(&Words::of(text))
+    text.len() <= 100 && persons::is_one_name(&Words::of_any(text))
 }

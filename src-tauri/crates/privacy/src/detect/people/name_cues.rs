@@ -97,7 +97,11 @@ pub fn is_speaker(words: &Words, first: usize, last: usize) -> bool {
 
 /// Whether these words stand in a sentence, a list or a signature, and not in code or by themselves.
 pub fn is_in_prose(words: &Words, first: usize, last: usize) -> bool {
-    let is_word = |at| words.has(at, Tags::ORDINARY) || words.shape(at) == Shape::Lower;
+    let is_word = |at| {
+        words.has(at, Tags::ORDINARY)
+            || (words.shape(at) == Shape::Lower
+                && (words.has_unlisted_words || words.has(at, Tags::AFTER_NAME) || !words.word(at).is_ascii()))
+    };
     let (before, after) = (words.gap(first), words.gap(last + 1));
     let is_beside_word = (before == Gap::Space && is_word(first - 1))
         || (after == Gap::Space && (is_word(last + 1) || words.shape(last + 1) == Shape::Number))
@@ -114,67 +118,4 @@ pub fn is_in_prose(words: &Words, first: usize, last: usize) -> bool {
     let is_signature = first > 1 && last + 1 == words.count() && words.between(first).contains(['\n', '!', '.']);
     let is_salutation = first == 0 && words.between(last + 1).starts_with(",\n");
     is_beside_word || (is_item && words.count() > 2) || is_signature || is_salutation || is_speaker(words, first, last)
-}
-
-/// `You are Ada`, `I'm Ada, your virtual assistant`, `agent: Ada`.
-pub fn is_agent(words: &Words, first: usize, last: usize) -> bool {
-    let before = first.checked_sub(1).map(|at| words.ending_at(at)).unwrap_or_default();
-    let is_joined =
-        matches!(words.gap(first), Gap::Space | Gap::Colon) || matches!(words.between(first), " \"" | " **");
-    if is_joined && (before.contains(Tags::BEFORE_AGENT) || (before.contains(Tags::AGENT) && first == last)) {
-        return true;
-    }
-    // A person with a full name may well be an assistant or an agent.
-    let is_described = first == last && words.gap(last + 1) == Gap::Comma && words.has(last + 1, Tags::FUNCTION);
-    let mut description = (last + 2..last + 7).take_while(|&at| matches!(words.gap(at), Gap::Space | Gap::Hyphen));
-    is_described
-        && words.has(last + 1, Tags::ARTICLE | Tags::GERMAN_FUNCTION | Tags::FOREIGN_FUNCTION)
-        && description.any(|at| words.has(at, Tags::AGENT))
-}
-
-/// Whether these words are, or are part of, the name of a company, a product, a street or a town.
-pub fn is_thing(words: &Words, first: usize, last: usize) -> bool {
-    let (previous, next) = (first.wrapping_sub(1), last + 1);
-    let known = Tags::PLACE | Tags::BRAND;
-    let is_listed = (first < last && words.phrase(first, last).intersects(known))
-        || (words.gap(next) == Gap::Space && words.is_capitalised(next) && words.phrase(first, next).intersects(known))
-        || (words.gap(first) == Gap::Space
-            && words.is_capitalised(previous)
-            && words.phrase(previous, last).intersects(known));
-
-    let is_place_word = |at| {
-        ((words.is_capitalised(at) || words.is_caseless) && words.has(at, Tags::BEFORE_PLACE))
-            || (words.has(at, Tags::STREET_FIRST) && !words.has(at, Tags::FUNCTION))
-    };
-    let is_led = match words.gap(first) {
-        Gap::Space | Gap::Hyphen => is_place_word(previous),
-        Gap::Dot => is_place_word(previous) && words.word(previous).len() <= 2,
-        Gap::Colon => words.ending_at(previous).contains(Tags::THING_LABEL),
-        _ => false,
-    };
-    let is_saint = first < last && is_place_word(first) && !words.has(first, Tags::COMMON_GIVEN);
-
-    let is_organisation = words.is_capitalised(next) || words.shape(next) == Shape::Code || words.is_caseless;
-    let is_organisation = is_organisation
-        && (words.has(next, Tags::ORGANISATION | Tags::STREET)
-            || (words.gap(next + 1) != Gap::Space && words.phrase(next, next + 1).contains(Tags::ORGANISATION)));
-    let is_followed = match words.gap(next) {
-        Gap::Space => {
-            (is_organisation && words.gap(next + 1) != Gap::Colon)
-                || (first == last && words.has(next, Tags::NAMED_AFTER))
-                || (words.has(next, Tags::FUNCTION) && words.word(next + 1) == "Sons")
-        }
-        Gap::Comma => {
-            let is_state = words.shape(next) == Shape::Upper
-                && words.word(next).len() == 2
-                && words.word(next + 1).len() == 5
-                && words.shape(next + 1) == Shape::Number;
-            is_state || matches!(words.word(next), "Inc" | "LLC" | "Ltd" | "LLP")
-        }
-        _ => false,
-    };
-    let is_firm = first == last
-        && !words.has(first, Tags::COMMON_GIVEN)
-        && (words.between(next) == " & " || words.between(first) == " & ");
-    is_listed || is_led || is_saint || is_followed || is_firm
 }

@@ -68,6 +68,7 @@ bitflags::bitflags! {
         const STREET_ENDING = 1 << 52;
         const LIKELY_STREET_ENDING = 1 << 53;
         const UNLISTED_LANGUAGE = 1 << 54;
+        const SELF_INTRODUCTION = 1 << 55;
 
         const ANY_GIVEN = Self::GIVEN.bits() | Self::COMMON_GIVEN.bits();
         const ANY_FAMILY = Self::FAMILY.bits() | Self::COMMON_FAMILY.bits();

@@ -39,6 +39,7 @@ pub enum Gap {
 struct Word {
     start: usize,
     end: usize,
+    key: Key,
     tags: Tags,
     shape: Shape,
 }
@@ -59,8 +60,17 @@ pub struct Words<'a> {
 }
 
 impl<'a> Words<'a> {
+    /// Most strings are keys and ids. With nothing between words, they are not worth splitting.
     pub fn of(text: &'a str) -> Self {
-        let words = split(text);
+        let may_be_prose = text.contains(' ') || text.contains(',') || text.contains('\n') || !text.is_ascii();
+        Self::with(text, if may_be_prose { split(text) } else { Vec::new() })
+    }
+
+    pub(super) fn of_any(text: &'a str) -> Self {
+        Self::with(text, split(text))
+    }
+
+    fn with(text: &'a str, words: Vec<Word>) -> Self {
         let (mut english, mut german, mut foreign, mut titles, mut seen) = (0, 0, 0, 0, Tags::empty());
         for word in &words {
             let is_title = word.shape == Shape::Title;
@@ -136,13 +146,21 @@ impl<'a> Words<'a> {
         if first > last || last - first > 2 || !self.has(last, Tags::ENDS_PHRASE) {
             return Tags::empty();
         }
-        let keys = (first..=last).rev().map(|at| Key::of(self.word(at)));
+        let keys = (first..=last).rev().map(|at| self.words[at].key);
         keys.reduce(|rest, word| word.before(rest)).map_or(Tags::empty(), lexicon::tags)
     }
 
     /// The tags of the word and of the phrases that end with it.
     pub(super) fn ending_at(&self, last: usize) -> Tags {
-        (last.saturating_sub(2)..=last).take(3).map(|first| self.phrase(first, last)).collect()
+        let mut tags = self.tags(last);
+        if tags.contains(Tags::ENDS_PHRASE) {
+            let mut key = self.words[last].key;
+            for at in (last.saturating_sub(2)..last).rev() {
+                key = self.words[at].key.before(key);
+                tags |= lexicon::tags(key);
+            }
+        }
+        tags
     }
 
     /// The first word of the longest phrase that ends at `last` and has one of these tags.
@@ -264,12 +282,12 @@ fn split(text: &str) -> Vec<Word> {
             2 if has_name_prefix(&text[start..at]) => Shape::Title,
             _ => Shape::Code,
         };
-        let tags = match shape {
-            Shape::Number => Tags::empty(),
-            Shape::Code if digits > 0 || letters > 5 => Tags::empty(),
-            _ => lexicon::tags(if wide_bytes == 0 { key } else { Key::of(&text[start..at]) }),
-        };
-        words.push(Word { start, end: at, tags, shape });
+        let key = if wide_bytes == 0 { key } else { Key::of(&text[start..at]) };
+        words.push(Word { start, end: at, key, tags: Tags::empty(), shape });
+    }
+    // Of the words with mixed case or digits, only a few such as `GmbH` are listed.
+    for word in words.iter_mut().filter(|word| word.shape != Shape::Code || word.end - word.start <= 5) {
+        word.tags = lexicon::tags(word.key);
     }
     words
 }
