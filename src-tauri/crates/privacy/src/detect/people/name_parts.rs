@@ -191,7 +191,10 @@ fn next_part(words: &Words, parts: &[Part], is_announced: bool) -> Option<Part> 
     let is_letter = |part: &Part| part.is_initial() || words.word(part.last).len() == 1;
     match words.gap(start) {
         Gap::Space => {}
-        Gap::Dot if is_letter(previous) && parts.iter().filter(|part| !is_letter(part)).count() < 2 => {}
+        // After a whole name, the dot rather ends the sentence.
+        Gap::Dot
+            if is_letter(previous)
+                && parts.iter().filter(|part| !is_letter(part)).skip(1).all(Part::is_clearly_given) => {}
         _ => return None,
     }
     let at = skip_particles(words, start);

@@ -25,7 +25,7 @@ fn name_end(words: &Words, number: usize) -> Option<usize> {
     let end = number.checked_sub(1 + usize::from(is_signed))?;
     let is_next = match words.gap(end + 1) {
         Gap::Space | Gap::Comma => true,
-        Gap::Dot => words.word(end).len() <= 2 || words.folded(end).ends_with("str"),
+        Gap::Dot => words.word(end).len() <= 3 || words.folded(end).ends_with("str"),
         _ => words.between(end + 1) == " #",
     };
     (is_next && !matches!(words.shape(end), Shape::Code | Shape::Number)).then_some(end)
@@ -63,7 +63,12 @@ fn name_then_type(words: &Words, end: usize) -> Option<(usize, i32)> {
     if is_named && (words.is_capitalised(end - 1) || (words.is_caseless && weight >= 3)) {
         let first = name_start(words, end - 1);
         // English puts the number first, so this is rather `Wall Street 2` or `Hard Drive 3`.
-        let doubt = i32::from(words.has(end, Tags::ENGLISH) && words.gap(end) != Gap::Hyphen && words.is_english());
+        let doubt = i32::from(
+            words.has(end, Tags::ENGLISH)
+                && words.word(end).len() > 1
+                && words.gap(end) != Gap::Hyphen
+                && words.is_english(),
+        );
         return Some((first, weight + i32::from(has_name(words, first..end)) - doubt));
     }
     let weight = compound(words, end);
@@ -89,7 +94,10 @@ fn untyped(words: &Words, end: usize) -> Option<(usize, i32)> {
         return Some((lead, if words.gap(lead) == Gap::Space { SURE } else { 2 }));
     }
     let first = name_start(words, end);
-    Some((first, i32::from(has_name(words, first..end + 1)) - i32::from(words.has(end, Tags::FREQUENT))))
+    let is_foreign =
+        words.is_english() && !words.word(end).is_ascii() && !words.has(end, Tags::COMMON_NAME | Tags::ANY_PLACE);
+    let weight = i32::from(has_name(words, first..end + 1)) + 2 * i32::from(is_foreign);
+    Some((first, weight - i32::from(words.has(end, Tags::FREQUENT))))
 }
 
 /// The first word of a street's name that ends here: `Karl-Marx-Allee`, `Oude Kerkstraat`, `Van Baerlestraat`.

@@ -112,8 +112,9 @@ fn continues_list(words: &Words, end: usize, start: usize) -> bool {
 fn starts_before_name(words: &Words, parts: &[Part], cue: i32) -> bool {
     let [first, rest @ ..] = parts else { return false };
     let Some(second) = rest.first() else { return false };
-    let is_family_after_one = rest.len() == 1 && !second.has(Tags::COMMON_GIVEN);
-    if first.has(Tags::CUE) && !first.is_initial() && !(first.has(Tags::COMMON_GIVEN) && is_family_after_one) {
+    // `Don` and `Mari` are cues, and given names too.
+    let is_given = first.has(Tags::COMMON_GIVEN) && !first.has(words.function) && rest.len() == 1;
+    if first.has(Tags::CUE) && !first.is_initial() && !is_given {
         return cue < ANNOUNCES;
     }
     if cue >= 3 || first.is_initial() || first.has(Tags::BEFORE_PLACE) {

@@ -44,8 +44,19 @@ pub fn has_name(words: &Words, range: Range<usize>) -> bool {
     })
 }
 
+/// `u`, `av` and `alle`, but not `u.`, `Av` and `allé`.
+fn is_function_word(words: &Words, at: usize) -> bool {
+    words.has(at, Tags::FUNCTION)
+        && words.shape(at) != Shape::Title
+        && words.word(at).is_ascii()
+        && !words.between(at + 1).starts_with('.')
+}
+
 /// The weight of a word like `Street`, which follows the street's name.
 pub fn trailing_type(words: &Words, at: usize) -> i32 {
+    if is_function_word(words, at) {
+        return 0;
+    }
     let weights = [(Tags::STREET, SURE), (Tags::LIKELY_STREET, 3), (Tags::POSSIBLE_STREET, 2)];
     weights.into_iter().find(|(tag, _)| words.has(at, *tag)).map_or(0, |(_, weight)| weight)
 }
@@ -53,6 +64,7 @@ pub fn trailing_type(words: &Words, at: usize) -> i32 {
 /// The first word and the weight of a `rue` or `p.zza` that ends here, which precedes the street's name.
 pub fn leading_type(words: &Words, at: usize) -> Option<(usize, i32)> {
     let (first, weight) = match words.phrase_start(at, Tags::LIKELY_STREET_FIRST) {
+        _ if is_function_word(words, at) && words.has_unlisted_words => return None,
         _ if words.has(at, Tags::STREET_FIRST) => (at, SURE),
         first => (first?, 3),
     };
@@ -82,5 +94,9 @@ pub fn compound(words: &Words, at: usize) -> i32 {
     }
     let is_named =
         [stem, stem.trim_end_matches('s')].into_iter().any(|stem| tags_of(stem).intersects(Tags::COMMON_NAME));
-    if is_cased { 3 + i32::from(is_named) - i32::from(is_word || words.has(at, Tags::NAME)) * 2 } else { 0 }
+    if is_cased {
+        3 + i32::from(is_named) - i32::from(is_word || words.has(at, Tags::NAME | Tags::TOWN)) * 2
+    } else {
+        0
+    }
 }
