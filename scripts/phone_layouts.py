@@ -14,7 +14,7 @@ from phonenumbers import PhoneNumber, PhoneNumberFormat, PhoneNumberType
 
 TABLE = Path(__file__).parent.parent / "src-tauri/crates/privacy/src/detect/figures/phone_layouts.txt"
 REGIONS = """AR AT AU BE BG BR CA CH CL CN CO CZ DE DK EE ES FI FR GB GR HR HU IE IL IN IT JP KR LT LV MX NL NO NZ PL
-    PT RO RS RU SE SI SK TR UA US ZA""".split()
+    PT RO RS RU SE SI SK TR UA US ZA"""
 PERSONAL = {PhoneNumberType.FIXED_LINE, PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE}
 TRIES = 6
 
@@ -23,7 +23,7 @@ def layouts() -> dict[tuple[int, ...], set[int]]:
     """For each way to group the digits, the first three digits of the valid numbers that are grouped so."""
     found: dict[tuple[int, ...], set[int]] = defaultdict(set)
     dice = random.Random(0)
-    for region in REGIONS:
+    for region in REGIONS.split():
         plan = phonenumbers.PhoneMetadata.metadata_for_region(region)
         lengths = [length for length in {*plan.fixed_line.possible_length, *plan.mobile.possible_length} if length < 12]
         for length, start, _ in product(sorted(lengths), range(1000), range(TRIES)):

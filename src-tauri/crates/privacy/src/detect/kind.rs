@@ -13,6 +13,7 @@ pub enum Kind {
     DrivingLicence,
     BankAccount,
     Card,
+    Iban,
 }
 
 impl Kind {
@@ -28,6 +29,7 @@ impl Kind {
             Self::DrivingLicence => "driving_licence",
             Self::BankAccount => "bank_account",
             Self::Card => "card",
+            Self::Iban => "iban",
         }
     }
 }

@@ -3,13 +3,14 @@
 mod api_keys;
 pub(crate) mod assignments;
 
+mod bytes;
 mod email;
 mod encoded;
 pub(crate) mod escapes;
 pub(crate) mod fields;
 mod figures;
 mod kind;
-mod labels;
+pub(crate) mod labels;
 pub(crate) mod names;
 pub(crate) mod numbers;
 mod patterns;

@@ -1,5 +1,6 @@
 //! The table of detectors.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
@@ -55,7 +56,7 @@ const fn labelled(kind: Kind, description: &'static str, sample: &'static str) -
     Detector { sample, by_context: true, ..detector(kind.name(), description, Class::Sensitive) }
 }
 
-/// Where two find the same text, the earlier names it.
+/// Where two patterns find the same text, the earlier names it.
 pub static DETECTORS: &[Detector] = &[
     Detector {
         sample: "-----BEGIN PRIVATE KEY-----\nTk9UIEEgS0VZ\n-----END PRIVATE KEY-----",
@@ -134,6 +135,10 @@ pub static DETECTORS: &[Detector] = &[
 impl Detector {
     /// The detector that also covers values under such keys in structured payloads.
     pub const CREDENTIAL: &'static str = "credential";
+
+    fn hit(&self, text: &str, range: Range<usize>, spreads: bool) -> Hit {
+        Hit { value: text[range.clone()].to_owned(), range, kind: self.name.to_owned(), class: self.class, spreads }
+    }
 }
 
 /// The set says in one pass which patterns are worth running, and each is compiled when it first is.
@@ -148,50 +153,49 @@ static COMPILED: LazyLock<(RegexSet, Vec<OnceLock<Regex>>)> = LazyLock::new(|| {
 });
 
 pub fn hits(text: &str, context: Context) -> Vec<Hit> {
+    let mut hits = by_patterns(text, context);
+    without_hosts(&mut hits);
+
+    let words = Words::of(text);
+    for detector in DETECTORS {
+        let in_words =
+            detector.in_words.into_iter().flat_map(|find| find(&words)).map(|range| Found { range, spreads: true });
+        for Found { range, spreads } in in_words.chain(detector.find.into_iter().flat_map(|find| find(text, context))) {
+            hits.push(detector.hit(text, range, spreads));
+        }
+    }
+    details(text, &mut hits);
+    // A value's shape says more about its kind than its surroundings do.
+    hits.sort_by_key(|hit| hit.spreads);
+    hits
+}
+
+fn by_patterns(text: &str, context: Context) -> Vec<Hit> {
     const SHORTEST: usize = 6;
     let (set, each) = &*COMPILED;
     let mut hits = Vec::new();
-    let matching = (text.len() >= SHORTEST && set.is_match(text)).then(|| set.matches(text));
-    let words = Words::of(text);
-    for (index, &Detector { name, class, pattern, confirm, find, in_words, by_context, .. }) in
-        DETECTORS.iter().enumerate()
-    {
-        for range in in_words.map(|find| find(&words)).unwrap_or_default() {
-            hits.push(Hit {
-                value: text[range.clone()].to_owned(),
-                range,
-                kind: name.to_owned(),
-                class,
-                spreads: true,
-            });
-        }
-        for Found { range, spreads } in find.map(|find| find(text, context)).unwrap_or_default() {
-            hits.push(Hit { value: text[range.clone()].to_owned(), range, kind: name.to_owned(), class, spreads });
-        }
-        if !matching.as_ref().is_some_and(|matching| matching.matched(index)) {
-            continue;
-        }
+    if text.len() < SHORTEST || !set.is_match(text) {
+        return hits;
+    }
+    for index in &set.matches(text) {
+        let detector = &DETECTORS[index];
+        let regex = each[index].get_or_init(|| Regex::new(detector.pattern).expect("a built-in pattern is valid"));
         let mut end = 0;
-        let regex = each[index].get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
         for captures in regex.captures_iter(text) {
             let found = captures.iter().skip(1).flatten().next().unwrap_or(captures.get_match());
             // Skipping what a hit already covers keeps repetitive text linear.
             if found.end() <= end {
                 continue;
             }
-            for range in confirm(text, found.range(), context).into_iter().filter(|range| !range.is_empty()) {
+            for range in (detector.confirm)(text, found.range(), context).into_iter().filter(|range| !range.is_empty())
+            {
                 end = range.end;
-                let value = text[range.clone()].to_owned();
                 // An ordinary word would be masked all over the run.
-                let spreads = by_context && (value.len() >= 12 || looks_random(&value));
-                hits.push(Hit { range, value, kind: name.to_owned(), class, spreads });
+                let spreads = detector.by_context && (range.len() >= 12 || looks_random(&text[range.clone()]));
+                hits.push(detector.hit(text, range, spreads));
             }
         }
     }
-    // A name such as `password` says more than a sentence does.
-    hits.sort_by_key(|hit| hit.spreads && hit.kind == "api_key");
-    without_hosts(&mut hits);
-    details(text, &mut hits);
     hits
 }
 
@@ -207,12 +211,15 @@ fn without_hosts(hits: &mut Vec<Hit>) {
 /// Adds what fields and the words around figures give away. A field knows better than a list of names.
 fn details(text: &str, hits: &mut Vec<Hit>) {
     let Fields { details, mut names_of_things } = Fields::of(text, Default::default());
-    names_of_things.sort_by_key(|range| range.start);
+
+    names_of_things.sort_by_key(|name| name.range.start);
     let is_a_things = |range: &Range<usize>| {
-        names_of_things
-            .binary_search_by_key(&range.start, |name| name.start)
-            .is_ok_and(|at| names_of_things[at] == *range)
+        let before = &names_of_things[..names_of_things.partition_point(|name| name.range.start <= range.start)];
+        before.last().is_some_and(|name| name.covers(range))
     };
+    // A checksum knows where a number ends.
+    let checked: HashSet<_> =
+        hits.iter().filter(|hit| hit.kind == "iban" || hit.kind == "card").map(|hit| hit.range.start).collect();
     hits.retain(|hit| hit.kind != Kind::Person.name() || !is_a_things(&hit.range));
     let hit = |Detail { range, kind, spreads }| Hit {
         value: text[range.clone()].to_owned(),
@@ -221,7 +228,8 @@ fn details(text: &str, hits: &mut Vec<Hit>) {
         class: Class::Sensitive,
         spreads,
     };
-    hits.extend(details.into_iter().chain(figures::find(text, Default::default())).map(hit));
+    let details = details.into_iter().chain(figures::find(text, Default::default()));
+    hits.extend(details.filter(|detail| !checked.contains(&detail.range.start)).map(hit));
 }
 
 pub(super) fn looks_random(value: &str) -> bool {

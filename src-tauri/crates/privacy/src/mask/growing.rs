@@ -9,7 +9,7 @@ use watchdesk_model::{Class, Classification, Execution, marked};
 
 use super::{Held, Masker};
 use crate::Scope;
-use crate::detect::{assignments, people};
+use crate::detect::{assignments, labels, people};
 
 /// In bytes: longer than any card, IBAN or phone number with its spaces, and than a private key's first line.
 const LONGEST_SPACED: usize = 96;
@@ -95,6 +95,7 @@ fn settled_length(text: &str, longest_copy: usize, has_patterns: bool) -> usize 
         SECRETS_NAME.find_at(text, line).map(|name| name.start()),
         NAMED_STRUCTURE.find_iter(text).map(|opening| opening.end() - 1).find(is_unfinished),
         people::unsettled_from(text),
+        labels::unsettled_from(text),
         has_patterns.then_some(line.min(near_end)),
     ];
     let first = starts.into_iter().flatten().min().unwrap_or(0);

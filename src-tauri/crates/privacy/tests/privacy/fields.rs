@@ -57,6 +57,7 @@ fn harmless() -> Value {
         {"name": "Victoria Sponge", "price": 4.5, "sku": "A-1"},
         {"file": {"name": "Notes"}, "filename": "Report", "full_name": "shop/stock", "clientInfo": {"name": "Acme Desktop"}},
         {"ip_address": "10.0.0.8", "server.address": "db.example.com", "address": "0x7f3a9c1e5b20", "mac_address": "00:1a:2b:3c:4d:5e"},
+        {"recipient": "All Staff", "delivery": {"name": "Express Shipping"}},
         {"license": "Apache-2.0", "account": "48213377", "account_id": "48213377", "city": "Bern", "state": "open"},
         {"properties": {
             "first_name": {"type": "string", "title": "First Name", "description": "Given Name"},
@@ -122,6 +123,7 @@ fn fields_are_read_in_other_notations() {
         r#"{"csv": "surname;plan\n⟦person|Zorbek⟧;gold", "rows": 1}"#,
         r#"{"last_name": "⟦person|Zorb⟧"#,
         "INSERT INTO people (id, surname, street) VALUES (7, '⟦person|Zorbek⟧', '⟦address|Zorbekhof (rear), 4⟧');",
+        "pub struct Login { pub holder: Holder, pub first_name: FirstName, street: Street }",
         "def greet(first_name: str, phone: Optional[str] = None, address: Address = None):",
         "first_name = user.first_name; last_name = Column(String)",
         "steps:\n  - name: Build And Test",

@@ -59,7 +59,7 @@ fn a_label_marks_an_id_even_with_a_wrong_check_digit() {
         "Meine Steuernummer lautet ⟦national_id|21/815/08150⟧",
         "What is your tax ID? It is ⟦national_id|12-3456789⟧",
         "Passport no. ⟦passport|AB 1234567⟧, driver's license #⟦driving_licence|D123-456-78-901-0⟧",
-        "Sort code ⟦bank_account|20-00-00⟧, account number ⟦bank_account|31926819⟧",
+        "Sort code ⟦bank_account|20-10-15⟧, account number ⟦bank_account|31926819⟧",
         "Kartennummer ⟦card|4111 1111 1111 1112⟧",
     ]);
 }
@@ -82,6 +82,14 @@ fn cards_of_every_length_are_found() {
 }
 
 #[test]
+fn an_iban_is_found_however_it_is_spaced_and_in_any_country() {
+    assert_masks(&[
+        "⟦iban|de89 37040044 0532013000⟧, IBAN⟦iban|DK5000400440116243⟧, ⟦iban|DE89 3704 0044\n0532 0130 00⟧",
+        "iban: ⟦iban|CH93 0076 2011 6238 5295 7⟧ CHF 120, then ⟦iban|MA64011519000001205000534921⟧",
+    ]);
+}
+
+#[test]
 fn other_figures_stay() {
     assert_masks(&[
         "Order 415-555-0123, invoice no. 0445550123, ticket #219-09-9999, ORD-415-555-0123",
@@ -89,6 +97,7 @@ fn other_figures_stay() {
         "Revenue rose by 612 345 678 EUR, from $4155550123 to +15000000 rows.",
         "Call 10.0.12.7 or 192.168.100.200 with version 1.22.333.4444 and pi 3.14159265.",
         "My phone cost 1299.99 and was made in 2019-2021.",
+        "Orders 415-555-0123 and 415-555-0124 ship from 08.00-17.00",
         "customer id 48213377, user ID: 219099999, account 48213377",
         "sizes 128 256 512 1024, scores 10 20 30 40",
     ]);

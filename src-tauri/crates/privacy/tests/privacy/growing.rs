@@ -30,6 +30,9 @@ fn no_part_of_a_value_is_shown_before_its_mask() {
     let others = [
         "GB82 WEST 1234 5698 7654 32".to_owned(),
         "the password is hunter22".to_owned(),
+        "born on March 4th, 1985".to_owned(),
+        "NI number QQ 12 34 56 C".to_owned(),
+        r#"{"street": "zorbek hollow west"}"#.to_owned(),
         "Jan van der Meer".to_owned(),
         "Calle de Alcalá 45, 28014 Madrid".to_owned(),
         "Berliner Straße 5, 10115 Berlin".to_owned(),

@@ -253,7 +253,11 @@ fn follows_key_word(before: &str, reach: usize) -> bool {
     let from = (before.len().saturating_sub(120)..before.len()).find(|at| before.is_char_boundary(*at));
     let before = before[from.unwrap_or(before.len())..].trim_end_matches([' ', '\n', '\r', '`', '"', '\'', '*']);
     // What follows a field's name is for the detector of credentials to judge.
-    if before.ends_with(['=', ',']) || before.ends_with("\":") || before.ends_with("':") {
+    if before.ends_with('=')
+        || before.strip_suffix(',').is_some_and(|list| !list.ends_with(char::is_alphabetic))
+        || before.ends_with("\":")
+        || before.ends_with("':")
+    {
         return false;
     }
     let sentence = before.rsplit(['\n', '{', '}', '"', '!']).next().and_then(|line| line.rsplit(". ").next());

@@ -13,12 +13,30 @@ pub use tree::Tree;
 use super::labels::{DETAILS, Label, SOMEBODY, Term::*, Terms};
 use super::{Detail, Kind};
 
+/// Where the name of a thing stands.
+pub struct ThingName {
+    pub range: Range<usize>,
+    /// No part of it is a person's name either, as in "Billy bookcase".
+    pub is_of_goods: bool,
+}
+
+impl ThingName {
+    pub fn new(text: &str, range: Range<usize>, label: Label) -> Self {
+        let is_of_goods = label.has(Goods) || (label.has(Name) && label.owner.has(Goods));
+        Self { is_of_goods: is_of_goods && text[range.clone()].split(' ').nth(4).is_none(), range }
+    }
+
+    pub fn covers(&self, range: &Range<usize>) -> bool {
+        self.range == *range || (self.is_of_goods && self.range.start <= range.start && range.end <= self.range.end)
+    }
+}
+
 /// What the fields written in a text hold.
 #[derive(Default)]
 pub struct Fields {
     pub details: Vec<Detail>,
     /// The names of tools, products and other things, which are no person's whatever they look like.
-    pub names_of_things: Vec<Range<usize>>,
+    pub names_of_things: Vec<ThingName>,
 }
 
 impl Fields {
@@ -34,7 +52,7 @@ impl Fields {
         if let Some((kind, spreads)) = record.judge(label, &text[range.clone()]) {
             self.details.push(Detail { range, kind, spreads });
         } else if record.names_a_thing(label) {
-            self.names_of_things.push(range);
+            self.names_of_things.push(ThingName::new(text, range, record.label_of(label)));
         }
     }
 }
@@ -43,6 +61,7 @@ impl Fields {
 const OF_INTEREST: Terms =
     DETAILS.with(SOMEBODY).with(Terms::of(&[Card, HouseNumber, AddressPart, NamePart, NamedThing]));
 
+const IDENTITY: Terms = Terms::of(&[Birth, NationalId, Passport, Licence, PersonName]);
 const PLACES: Terms = Terms::of(&[Street, Postcode]);
 
 /// The label that a field such as `"key": "phone"` gives to the `value` beside it.
@@ -109,7 +128,7 @@ impl Record {
     }
 
     fn is_personal(&self) -> bool {
-        self.keys.has_any(const { Terms::of(&[Trait, Birth, NationalId, Passport, Licence, PersonName]) })
+        self.keys.has(Trait) || self.keys.has_any(IDENTITY)
     }
 
     /// The kind of the value under `key`, and whether its copies are to be masked.
@@ -132,10 +151,12 @@ impl Record {
         }
         let kind = label.kind()?;
         let is_meant = match kind {
+            Kind::BankAccount if label.owner.has(Bank) => true,
+            _ if label.has(Acronym) && !label.is_upper_case && !shapes::is_plain_code(value) => false,
             _ if label.has(InProse) => label.has(Person) && shapes::is_dialled(value),
             _ if !label.has(Vague) || label.is_numbered => true,
             Kind::DrivingLicence => self.is_personal() || label.owner.has(Person),
-            Kind::BankAccount => label.owner.has(Bank) || self.keys.has(Bank),
+            Kind::BankAccount => self.keys.has(Bank),
             _ => false,
         };
         (is_meant && shapes::fits(kind, value)).then_some((kind, true))
@@ -151,7 +172,9 @@ impl Record {
         if !label.has(Name) {
             let is_somebody = label.terms.has_any(SOMEBODY) && !label.is_numbered;
             return is_somebody
-                && (shapes::is_known_name(value) || (label.has(Person) && shapes::is_written_as_full_name(value)));
+                && (shapes::is_known_name(value)
+                    || shapes::is_long_name(value)
+                    || (label.has(Person) && shapes::is_written_as_full_name(value)));
         }
         if (owner.has(Thing) && !owner.has_any(SOMEBODY))
             || !shapes::can_be_name(value)
@@ -169,7 +192,10 @@ impl Record {
                 shapes::is_known_name(value)
                     || (self.is_personal() && is_reachable && shapes::is_written_as_full_name(value))
             }
-            () if is_own && self.is_personal() => true,
+            // A mailing list and a team have an e-mail address too.
+            () if is_own && self.is_personal() => {
+                self.keys.has_any(IDENTITY) || !shapes::is_ordinary(value) || shapes::is_known_name(value)
+            }
             () if owner.has(Party) || (is_own && is_reachable) => {
                 shapes::is_written_as_full_name(value) || shapes::is_known_name(value)
             }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::{Fields, Record, named_by, unquoted};
+use crate::detect::bytes::next;
 use crate::detect::labels::{Label, Term, is_letter};
 
 const DEEPEST: usize = 64;
@@ -44,7 +45,7 @@ struct Reader<'a> {
 
 pub fn read(text: &str, within: Label, fields: &mut Fields) {
     let bytes = text.as_bytes();
-    if !bytes.contains(&b':') && !bytes.contains(&b'=') && !bytes.contains(&b'<') && !text.starts_with('[') {
+    if next(bytes, 0, |b| (b == b':') | (b == b'=') | (b == b'<') | (b == b'[')).is_none() {
         return;
     }
     let whole = Open { bounds: Bounds::Text, record: Record::default(), first: 0, named: None };
@@ -177,7 +178,7 @@ impl Reader<'_> {
         }
         let top = self.top();
         top.record.note(key);
-        key = top.named.filter(|_| key.has(Term::Value)).unwrap_or(key);
+        key = top.named.filter(|_| key.takes_caption()).unwrap_or(key);
         let (record, is_unnamed) = (top.record, top.named.is_none());
         self.key = (key, start);
         if self.text[start..].starts_with(['\n', '\r']) && !key.terms.is_empty() {

@@ -50,6 +50,11 @@ pub fn fits(kind: Kind, value: &str) -> bool {
     }
 }
 
+/// Not a version or a package's name.
+pub fn is_plain_code(value: &str) -> bool {
+    value.chars().filter(|c| c.is_lowercase()).count() <= 2
+}
+
 /// Not a word of a sentence.
 fn is_code(word: &str) -> bool {
     word.len() <= 3 || digits(word) > 0 || !word.contains(char::is_lowercase)
@@ -82,7 +87,17 @@ pub fn is_written_as_full_name(value: &str) -> bool {
     let is_capital = |word: &str| word.contains(char::is_uppercase);
     let mut words = words(value);
     let has_capitals = words.next().is_some_and(is_capital) && words.last().is_some_and(is_capital);
-    has_capitals && can_be_name(value) && !is_organisation(value)
+    has_capitals && can_be_name(value) && !is_organisation(value) && !is_ordinary(value)
+}
+
+/// All its words have a meaning.
+pub fn is_ordinary(value: &str) -> bool {
+    words(value).all(people::is_ordinary_word)
+}
+
+/// Too long to be a town's name or a program's.
+pub fn is_long_name(value: &str) -> bool {
+    words(value).count() > 2 && is_written_as_full_name(value) && words(value).next().is_some_and(people::is_given_name)
 }
 
 pub fn is_postcode(value: &str) -> bool {

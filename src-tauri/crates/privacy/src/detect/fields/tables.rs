@@ -67,9 +67,7 @@ fn read_lists(text: &str, within: Label, fields: &mut Fields) {
         leads_on.then_some(end + 1 + gap + brackets)
     };
     let mut at = 0;
-    while let Some(bracket) =
-        bytes[at..].iter().position(|b| matches!(b, b'(' | b'[' | b')' | b']')).map(|found| at + found)
-    {
+    while let Some(bracket) = crate::detect::bytes::next(bytes, at, |b| matches!(b, b'(' | b'[' | b')' | b']')) {
         at = bracket + 1;
         if b"([".contains(&bytes[bracket]) {
             opened = Some(at);

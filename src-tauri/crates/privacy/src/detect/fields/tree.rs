@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Record;
 use crate::detect::Kind;
-use crate::detect::labels::{DETAILS, Label, Term};
+use crate::detect::labels::{DETAILS, Label};
 
 struct Open {
     /// The length of its path.
@@ -59,7 +59,7 @@ impl Tree {
             }
             Some(object) => {
                 let key = key();
-                Field { key: object.named.filter(|_| key.has(Term::Value)).unwrap_or(key), record: object.record }
+                Field { key: object.named.filter(|_| key.takes_caption()).unwrap_or(key), record: object.record }
             }
             None => {
                 let key = key();

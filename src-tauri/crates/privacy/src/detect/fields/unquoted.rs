@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use super::shapes;
 use crate::detect::figures::dates;
-use crate::detect::labels::{Label, Term::*, Terms, is_letter, meaning};
+use crate::detect::labels::{DETAILS, Label, SOMEBODY, Term::*, Terms, is_letter, meaning};
 use crate::detect::{Kind, people};
 
 const LONGEST: usize = 160;
+/// In code, a field's type is named as its key is: `holder: Holder`.
+const TYPES: Terms = DETAILS.with(SOMEBODY).with(Terms::of(&[Placeholder]));
 
 /// The value at `start`. With `is_code` it follows an equals sign or a quoted key, where a bare word may be a variable.
 pub fn value(text: &str, start: usize, label: Label, is_code: bool) -> Option<Range<usize>> {
@@ -68,7 +71,12 @@ fn address(line: &str, is_code: bool) -> Option<usize> {
     let mut ends = ends.filter(|at| !line[..*at].rsplit(' ').next().is_some_and(is_abbreviation));
     let sentence = &line[..ends.next().unwrap_or(line.len())];
     let sentence = sentence.split(" (").next().unwrap_or_default();
-    let is_written_out = has_digit(sentence) || (!is_code && sentence.starts_with(char::is_uppercase));
+    let is_written_out = if has_digit(sentence) {
+        !meaning(sentence.split(' ').next().unwrap_or_default()).has_any(const { Terms::of(&[Placeholder, Filler]) })
+            || !sentence.starts_with(char::is_lowercase)
+    } else {
+        !is_code && sentence.starts_with(char::is_uppercase) && !shapes::is_ordinary(sentence)
+    };
     (is_written_out && !sentence.contains('(')).then_some(sentence.len())
 }
 
@@ -101,7 +109,8 @@ fn name(line: &str, is_code: bool, label: Label) -> Option<usize> {
     // `Customer: Good Morning to you` is a line of a dialogue, and `first_name = Column` is code.
     let is_doubtful = !label.terms.has_any(const { Terms::of(&[Name, PersonName, Town, NamedThing]) })
         && end < clause.trim_end().len();
-    let is_type = !name.contains(' ') && (name.trim_end_matches('.').contains('.') || meaning(name).has(Placeholder));
-    let needs_list = is_doubtful || (is_code && line.len() > end && line[end..].starts_with('('));
+    let is_type = !name.contains(' ') && (name.trim_end_matches('.').contains('.') || meaning(name).has_any(TYPES));
+    let starts_sentence = !is_code && end < clause.trim_end().len() && shapes::is_ordinary(name);
+    let needs_list = is_doubtful || starts_sentence || (is_code && line.len() > end && line[end..].starts_with('('));
     (!is_type && (!needs_list || people::looks_like_name(name))).then_some(name.len())
 }

@@ -20,6 +20,8 @@ pub struct Cue {
     pub distance: usize,
     /// A nearer word calls it an order, an amount or the like.
     pub is_contested: bool,
+    /// Such a word stands somewhere before it.
+    pub is_among_figures: bool,
     /// It is directly called so, or has a unit: only a shape that nothing else has can outweigh that.
     pub is_denied: bool,
     /// All that denies it is the word "id".
@@ -36,7 +38,7 @@ impl Cue {
     pub fn of(text: &str, figure: &Range<usize>, within: Label) -> Self {
         let from = (figure.start.saturating_sub(REACH)..figure.start).find(|at| text.is_char_boundary(*at));
         let before = &text[from.unwrap_or(figure.start)..figure.start];
-        let mut cue = Self::before(before);
+        let mut cue = Self::before(without_its_like(before, &text[figure.clone()]));
         if figure.start == 0 && within.names_a_figure() && within.kind().is_none() {
             (cue.is_denied, cue.is_called_id) = (true, !within.has(Figure) && !within.has_owner);
         }
@@ -63,7 +65,7 @@ impl Cue {
     }
 
     fn before(mut text: &str) -> Self {
-        let (mut cue, mut words, mut has_passed_date) = (Self::default(), 0, false);
+        let (mut cue, mut words, mut has_passed_figure) = (Self::default(), 0, false);
         while cue.distance <= FARTHEST {
             let front = text.trim_end_matches(|c: char| !c.is_alphanumeric());
             let gap = &text[front.len()..];
@@ -87,14 +89,15 @@ impl Cue {
             if ends_sentence || (gap.contains('\n') && !gap.contains([':', '?'])) {
                 cue.distance += 3;
             }
-            if let Some(kind) = kind_in_prose(label).filter(|kind| !(*kind == Kind::BirthDate && has_passed_date)) {
+            if let Some(kind) = kind_in_prose(label).filter(|kind| !(*kind == Kind::BirthDate && has_passed_figure)) {
                 // A key's value is judged with its record, and a key says nothing of the next one's value.
                 if !is_key {
                     (cue.kind, cue.label) = (Some(kind), label);
                 }
                 break;
             }
-            if label.names_a_figure() && cue.distance == 0 && !cue.is_contested {
+            cue.is_among_figures |= label.has(Figure);
+            if label.names_a_figure() && cue.distance == 0 && !cue.is_contested && !has_passed_figure {
                 cue.is_contested = true;
                 cue.is_denied = words == 0 || is_key;
                 cue.is_called_id = !label.has(Figure) && !label.has_owner && !label.owner.has(Figure);
@@ -104,7 +107,7 @@ impl Cue {
                 break;
             }
             let is_figure = front[word..].starts_with(|c: char| c.is_ascii_digit());
-            has_passed_date |= is_figure;
+            has_passed_figure |= is_figure;
             cue.distance += usize::from(!label.has(Filler) && !label.has(Number) && !is_figure && !label.has(Vague));
             words += 1;
             text = &front[..word.min(label.start)];
@@ -143,6 +146,19 @@ impl Cue {
     pub fn marks_birth(&self, has_year: bool) -> bool {
         self.is_for(Kind::BirthDate, if has_year { 5 } else { 1 }) && !self.is_contested
     }
+}
+
+/// A figure in a list has the label of the one before it, if the two are written alike.
+fn without_its_like<'a>(mut before: &'a str, figure: &str) -> &'a str {
+    let is_alike = |(one, other): (u8, u8)| one == other || (one.is_ascii_digit() && other.is_ascii_digit());
+    while let Some(list) =
+        [", and ", ", ", " and ", " or ", " und ", " et ", " y "].iter().find_map(|link| before.strip_suffix(link))
+        && let Some((front, last)) = list.len().checked_sub(figure.len()).and_then(|at| list.split_at_checked(at))
+        && last.bytes().zip(figure.bytes()).all(is_alike)
+    {
+        before = front;
+    }
+    before
 }
 
 /// The `M:` and `Office:` of a signature, and the `b.` after a name.

@@ -6,7 +6,7 @@ use super::cues;
 
 const MOST_DIGITS: usize = 34;
 const JOINERS: [char; 5] = ['-', '.', '/', '\u{2011}', '–'];
-const GAPS: [&str; 7] = [" - ", " / ", " – ", " ", "\u{a0}", "\u{202f}", "\u{2009}"];
+const GAPS: [&str; 8] = ["/ ", " - ", " / ", " – ", " ", "\u{a0}", "\u{202f}", "\u{2009}"];
 
 #[derive(Debug)]
 pub struct Digits {
@@ -50,7 +50,7 @@ fn group(text: &str) -> Option<(usize, usize)> {
     let count = |text: &str| text.bytes().take(MOST_DIGITS + 1).take_while(u8::is_ascii_digit).count();
     let Some(inside) = text.strip_prefix('(') else { return Some((count(text), count(text))).filter(|(n, _)| *n > 0) };
     let digits = count(inside);
-    let goes_on = inside[digits..].strip_prefix(')')?.trim_start_matches([' ', '-', '.', '\u{a0}']);
+    let goes_on = inside[digits..].strip_prefix(')')?.trim_start_matches([' ', '-', '.', '/', '\u{a0}']);
     ((1..=6).contains(&digits) && count(goes_on) > 0).then_some((digits, digits + 2))
 }
 

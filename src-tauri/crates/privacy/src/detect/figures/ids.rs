@@ -110,3 +110,44 @@ pub fn marked(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cu
     };
     (is_code && is_within_reach && !is_decimal).then(|| (code.clone(), kind))
 }
+
+/// An IBAN of a country that is not in the registry, or one that is spaced or wrapped in an unusual way.
+pub fn unlisted_iban(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let start = word.start + if text[word.clone()].starts_with("IBAN") { 4 } else { 0 };
+    let [first, second, b'0'..=b'9', b'0'..=b'9', ..] = text.as_bytes()[start..] else { return None };
+    if !first.is_ascii_alphabetic() || !second.is_ascii_alphabetic() {
+        return None;
+    }
+    let is_hex = first.is_ascii_hexdigit() && second.is_ascii_hexdigit();
+    let (mut bare, mut at, mut found) = (String::new(), start, None);
+    while bare.len() < 34 {
+        let group = letters_and_digits(&text[at..]);
+        if !has_digit(group) && group.len() != 4 {
+            break;
+        }
+        bare += group;
+        at += group.len();
+        // One in 97 of all ids passes, so they must be written as only an IBAN is.
+        let is_in_groups = at - start > bare.len();
+        let is_likely = is_in_groups || (!is_hex && !bare.contains(char::is_lowercase));
+        if (15..=34).contains(&bare.len())
+            && is_likely
+            && bare.bytes().filter(u8::is_ascii_digit).count() >= 12
+            && remainder(&bare) == 1
+        {
+            found = Some(start..at);
+        }
+        let gap: usize =
+            text[at..].chars().take(2).take_while(|c| c.is_whitespace() || *c == '.').map(char::len_utf8).sum();
+        if gap == 0 || (bare.len() > 4 && !is_in_groups) {
+            break;
+        }
+        at += gap;
+    }
+    found.filter(|range| !Cue::of(text, range, Label::default()).is_denied)
+}
+
+fn remainder(iban: &str) -> u32 {
+    let values = iban[4..].chars().chain(iban[..4].chars()).filter_map(|c| c.to_digit(36));
+    values.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
+}

@@ -22,7 +22,7 @@ pub fn find(text: &str, within: Label) -> Vec<Detail> {
     /// A longer word is a hash or a token.
     const LONGEST_WORD: usize = 30;
     let (bytes, mut details, mut from) = (text.as_bytes(), Vec::new(), 0);
-    while let Some(digit) = bytes[from..].iter().position(u8::is_ascii_digit).map(|at| from + at) {
+    while let Some(digit) = super::bytes::next(bytes, from, |b| b.is_ascii_digit()) {
         let start = digit - bytes[from..digit].iter().rev().take_while(|b| b.is_ascii_alphabetic()).count();
         let end = digit + bytes[digit..].iter().take_while(|b| b.is_ascii_alphanumeric()).count();
         if end - start > LONGEST_WORD || bytes[start..].starts_with(b"0x") {
@@ -43,18 +43,26 @@ fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usi
     if let Some(range) = digits.as_ref().and_then(|digits| phones::international(text, digits)) {
         return (Some(Detail { range, kind: Kind::Phone, spreads: false }), word.end);
     }
+    if let Some(range) = ids::unlisted_iban(text, &word) {
+        return (Some(Detail { range, kind: Kind::Iban, spreads: false }), word.end);
+    }
     let date = dates::around(text, word.start);
     if let Some(date) = &date {
         let cue = Cue::of(text, date, within);
         if cue.marks_birth(text[date.clone()].bytes().filter(u8::is_ascii_digit).count() >= 4) {
             return (detail(date.clone(), Kind::BirthDate), date.end);
         }
-        // `01.02.03.04.05` and `85.07.30-033.28` only start like dates.
-        if digits.as_ref().is_none_or(|digits| {
-            digits.range.end <= date.end || digits.count() < 8 || dates::has_year(&text[date.clone()])
-        }) {
+        // `01.02.03.04.05` only starts like a date, and `20-10-15` may be a sort code.
+        let written = &text[date.clone()];
+        let goes_on = digits.as_ref().is_some_and(|digits| digits.range.end > date.end && digits.count() >= 8);
+        let may_be_code = written.len() == 8 && !written.contains(['.', '/']) && digits.is_some();
+        if dates::has_year(written) || !(goes_on || may_be_code) {
             return (None, date.end);
         }
+    }
+    // Most figures are small, and stand alone.
+    if word.len() < 6 && !text[word.end..].chars().take(4).any(|c| c.is_ascii_digit() || c.is_ascii_uppercase()) {
+        return (None, word.end);
     }
     let code = ids::code(text, word.start);
     let read = digits.as_ref().map_or(word.end, |digits| digits.range.end).max(ids::end_of_word(text, word.start));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cues::Cue;
 use super::digits::Digits;
+use crate::detect::labels::{Label, Term};
 
 struct Scheme {
     /// How it is written: `9` is a digit, `A` a letter and `X` either.
@@ -20,9 +21,11 @@ const SCHEMES: &[Scheme] = &[
     // United States: social security and individual taxpayer numbers.
     scheme(&["999-99-9999", "999 99 9999", "999.99.9999"], |id| !id.starts_with("000") && !id.ends_with("0000")),
     // Canada
-    scheme(&["999-999-999"], passes_luhn),
+    scheme(&["999-999-999", "999 999 999"], |id| passes_luhn(id) && !id.ends_with("000")),
     // United Kingdom: national insurance and NHS numbers.
-    scheme(&["AA999999A", "AA 99 99 99 A", "AA 999999 A", "AA-99-99-99-A"], |id| id.ends_with(['A', 'B', 'C', 'D'])),
+    scheme(&["AA999999A", "AA 99 99 99 A", "AA 999999 A", "AA-99-99-99-A"], |id| {
+        id.ends_with(['A', 'B', 'C', 'D']) || id.starts_with("ZZ")
+    }),
     scheme(&["999 999 9999"], |id| {
         id.starts_with(['4', '6', '9']) && weighted(id, &[10, 9, 8, 7, 6, 5, 4, 3, 2, 1]).is_multiple_of(11)
     }),
@@ -101,7 +104,20 @@ const SCHEMES: &[Scheme] = &[
         let body = number(&format!("{}{}", &id[..6], &id[id.len() - 4..id.len() - 1]));
         id.as_bytes().last() == b"0123456789ABCDEFHJKLMNPRSTUVWXY".get(body as usize % 31)
     }),
+    // Turkey
+    scheme(&["99999999999"], |id| {
+        weighted(id, &[7, 9, 7, 9, 7, 9, 7, 9, 7, 9]).is_multiple_of(10)
+            && weighted(id, &[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 9]).is_multiple_of(10)
+    }),
     // Brazil, Chile and Mexico
+    scheme(&["99999999999"], |id| {
+        let weights = [11, 10, 9, 8, 7, 6, 5, 4, 3, 2];
+        let checks = |at: usize| u64::from(weighted(id, &weights[10 - at..]) * 10 % 11 % 10) == number(&id[at..=at]);
+        checks(9) && checks(10)
+    }),
+    scheme(&["AAAA999999XXX"], |id| {
+        is_day_and_month(&id[8..10], &id[6..8]) && !id[10..].bytes().all(|b| b.is_ascii_digit())
+    }),
     scheme(&["999.999.999-99", "99.999.999-X"], |_| true),
     scheme(&["AAAA999999AAAAAAX9"], |id| is_day_and_month(&id[8..10], &id[6..8])),
     // China, India, Singapore and South Korea
@@ -119,16 +135,25 @@ const SCHEMES: &[Scheme] = &[
 ];
 
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
+    // None is shorter, with its letters.
+    if code.len() < 8 {
+        return None;
+    }
     let first_word = code.start..super::ids::end_of_word(text, code.start);
     // With the letters around it in lower case.
     let spelt_out = number.filter(|number| number.count() == 6).and_then(|number| {
         let range = number.range.start.checked_sub(3)?..number.range.end + 2;
         text.get(range.clone())
-            .filter(|_| !text[..range.start].ends_with(char::is_alphabetic) && cue.kind.is_some())
+            .filter(|_| {
+                !text[..range.start].ends_with(char::is_alphabetic)
+                    && text[range.clone()].ends_with(['a', 'b', 'c', 'd'])
+                    && (cue.kind.is_some() || !Label::ending(text[..number.range.start].trim_end()).has(Term::Filler))
+            })
             .map(|_| range)
     });
     let ranges = [spelt_out, Some(code.clone()), number.map(|number| number.range.clone()), Some(first_word)];
-    ranges.into_iter().flatten().find(|range| {
+    let mut tried = None;
+    ranges.into_iter().flatten().filter(|range| tried.replace(range.clone()).as_ref() != Some(range)).find(|range| {
         let written = &text[range.clone()];
         let is_bare = written.bytes().all(|b| b.is_ascii_digit());
         let is_cut = text[range.end..].starts_with(|c: char| c.is_ascii_alphanumeric());
@@ -137,6 +162,7 @@ pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &
         let is_ruled_out = cue.is_denied && (!cue.is_called_id || is_bare)
             || (cue.is_attached && (is_doubtful || !text[..range.start].ends_with(['/', '#'])))
             || (is_bare && !cue.is_in_sentence)
+            || (cue.is_among_figures && cue.kind.is_none() && number.is_some_and(Digits::is_in_thousands))
             || (is_doubtful && cue.is_for(crate::detect::Kind::Phone, 3))
             || (written.len() <= 10
                 && written.contains(|c: char| c.is_ascii_lowercase())

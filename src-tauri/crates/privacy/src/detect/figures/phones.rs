@@ -55,7 +55,7 @@ pub fn national(text: &str, number: &Digits, cue: &Cue) -> Option<Range<usize>> 
     if !(6..=MOST_DIGITS).contains(&count) || cue.is_denied || is_other_figure(written, number) {
         return None;
     }
-    let likeness = likeness(written, number);
+    let likeness = likeness(written, number, cue);
     let is_cued = |distance| cue.is_for(Kind::Phone, distance) && !cue.is_contested;
     let is_named = !cue.label.has(Term::InProse) && !cue.label.has(Term::Purpose);
     let is_time = number.digits.starts_with('1') && matches!(count, 10 | 13);
@@ -77,16 +77,17 @@ pub fn national(text: &str, number: &Digits, cue: &Cue) -> Option<Range<usize>> 
     is_phone.then_some(number.range.start..end(text, number.range.end)?)
 }
 
-/// A decimal, an IP address or a span of years.
+/// A decimal, an IP address, or a span of years or of hours.
 fn is_other_figure(written: &str, number: &Digits) -> bool {
     let dots = written.matches('.').count();
     let is_year = |part: &str| part.len() == 4 && (part.starts_with("19") || part.starts_with("20"));
     (dots == 1 && number.layout != [3, 4] && !(written.starts_with(['0', '(']) && number.layout[0] > 1))
         || written.split(['/', ' ']).next().is_some_and(|host| host.parse::<std::net::Ipv4Addr>().is_ok())
         || written.split(['-', '–', '/']).all(is_year)
+        || (number.layout.len() == 4 && dots == 2 && number.count() <= 8)
 }
 
-fn likeness(written: &str, number: &Digits) -> Likeness {
+fn likeness(written: &str, number: &Digits, cue: &Cue) -> Likeness {
     let (digits, count, layout) = (number.digits.as_str(), number.count(), &number.layout[..]);
     let is_listed = LAYOUTS.get(layout).is_some_and(|starts| {
         starts
@@ -113,11 +114,18 @@ fn likeness(written: &str, number: &Digits) -> Likeness {
         _ if number.is_in_thousands() && (written.contains('.') || digits.ends_with("000") || count < 9) => {
             Likeness::Slight
         }
-        _ if number.is_in_thousands() && digits < "5" => Likeness::Grouped,
+        _ if number.is_in_thousands() && (digits < "5" || cue.is_among_figures) => Likeness::Grouped,
         // India's mobiles without their zero, and Brazil's without their brackets.
         [5, 5] if digits >= "6" && is_spaced => Likeness::Likely,
         [2, 4 | 5, 4] if is_spaced && written.contains('-') => Likeness::Likely,
-        _ if is_listed && layout.len() > 2 && (count >= 9 || !is_spaced) => Likeness::Likely,
+        [1, 3, 3, 4] if digits.starts_with('8') => Likeness::Likely,
+        // A row of small numbers is usually in order.
+        _ if is_listed
+            && layout.len() > 2
+            && (count >= 9 || !is_spaced || !(cue.is_among_figures || written.split(' ').is_sorted())) =>
+        {
+            Likeness::Likely
+        }
         _ => Likeness::Grouped,
     }
 }

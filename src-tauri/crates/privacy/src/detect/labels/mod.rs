@@ -99,13 +99,34 @@ impl Label {
         // An "order id number" and a "software license number" are nobody's.
         let is_anothers =
             self.owner.has_any(const { Terms::of(&[Thing, Figure]) }) || (self.has(Id) && self.owner.has_any(SOMEBODY));
-        (!(self.has(Vague) && is_anothers)).then_some(kind)
+        (!self.has(Vague) || !is_anothers || self.owner.has(Bank)).then_some(kind)
+    }
+
+    /// Whether it is the `value` or the `number` that a caption beside it describes.
+    pub fn takes_caption(&self) -> bool {
+        self.has(Value) || (self.has(Number) && !self.has_owner)
     }
 
     /// Whether it names an id or a figure, and no personal data.
     pub fn names_a_figure(&self) -> bool {
         self.terms.has_any(const { Terms::of(&[Figure, Id]) })
     }
+}
+
+/// In a text that is still being written, the first label whose value may not be complete yet.
+pub fn unsettled_from(text: &str) -> Option<usize> {
+    const REACH: usize = 200;
+    let line = text.trim_end().rfind('\n').map_or(0, |at| at + 1);
+    let from = (line.max(text.len().saturating_sub(REACH))..text.len()).find(|at| text.is_char_boundary(*at))?;
+    let mut word_ends = text[from..].match_indices(|c| !is_letter(c)).map(|(at, _)| from + at);
+    word_ends.find(|end| {
+        let label = Label::ending(&text[..*end]);
+        let is_key = text[*end..].trim_start_matches(['"', '\'', '*']).starts_with([':', '=', '>']);
+        // These values may start with letters. Digits are held back anyway.
+        let has_letters = label.terms.has_any(const { Terms::of(&[Birth, NationalId, Passport, Licence]) });
+        let is_clear = !label.has(Vague) && (!label.has(Acronym) || label.is_upper_case);
+        (has_letters && is_clear) || (is_key && label.terms.has_any(DETAILS.with(const { Terms::of(&[Person]) })))
+    })
 }
 
 /// Without what joins two words: a separator, the dot of an abbreviation, an index or a possessive.

@@ -50,6 +50,9 @@ pub enum Term {
     ThingHint,
     /// As a key, it stands over the thing's name.
     NamedThing,
+    /// Its name often holds a person's.
+    Goods,
+
     /// Labels a number that is nobody's personal data.
     Figure,
     Id,
@@ -93,7 +96,7 @@ pub const PHRASES: &[(&[Term], &str)] = &[
         "call, calls, called, calling, caller, callback, cb, ring, rang, phoned, dial, dialed, dialled, text, texted, texts, sms, \
          reach, reached, reachable, contact, contacted, voicemail, hotline, helpline, my number, his number, her number, \
          their number, your number, our number, new number, old number, this number, best number, other number, \
-         wrong number, message me, messages, answering, ph, anrufen, anruf, rufen, ruf, ruckruf, zuruckrufen, erreichen, \
+         wrong number, hold of me, message me, messages, answering, ph, anrufen, anruf, rufen, ruf, ruckruf, zuruckrufen, erreichen, \
          erreichbar, meine nummer, neue nummer, appeler, appelez, appelle, rappeler, rappelez, joindre, joignable, \
          contacter, contactez, mon numero, llamar, llamame, llame, llamen, llamarme, llameme, llamenme, contactar, \
          mi numero, chiamare, chiamami, chiamatemi, chiamarmi, richiamare, contattare, contattarmi, mio numero, ligar, ligue, \
@@ -136,7 +139,7 @@ pub const PHRASES: &[(&[Term], &str)] = &[
         &[NationalId, Acronym],
         "tin, sin, ein, nin, ni, ss, nie, nir, nip, nss, nas, avs, cni, cf, utr, tfn, rut, afm, fnr",
     ),
-    (&[NationalId, InProse], "rfc, my social, his social, her social, your social"),
+    (&[NationalId, InProse], "my social, his social, her social, your social"),
     (&[NationalId, Vague], "id, identification, identity, insurance, social"),
     (
         &[Passport],
@@ -299,7 +302,12 @@ pub const PHRASES: &[(&[Term], &str)] = &[
     (&[HouseNumber], "house number, house no, street number, street no, haus nummer, haus nr, huis nummer, civico"),
     (&[DatePart], "year, month, day, date"),
     (&[Wrapper], "data, result, results, record, records, rows, info, information, details, attributes"),
-    (&[NamedThing], "agent, tool, model, product, brand, company, hotel, restaurant"),
+    (&[NamedThing], "agent, tool, model"),
+    (
+        &[NamedThing, Goods],
+        "product, products, plan, brand, company, carrier, vendor, merchant, hotel, restaurant, produkt, artikel, firma, \
+         produit, producto, prodotto, produto",
+    ),
     (&[Id], "id, ids, uuid, guid, identifier, key"),
     (
         &[Unit],
