@@ -25,6 +25,7 @@ use crate::ingest::relay::Relay;
 use crate::inventory::Inventory;
 use crate::maintenance::Maintenance;
 use crate::maintenance::indexer::Indexer;
+use crate::maintenance::remasker::Remasker;
 use crate::settings::Settings;
 use crate::settings::app::App;
 use crate::settings::rules::MaskingRules;
@@ -104,7 +105,10 @@ impl Console {
         });
         let rights = Arc::new(Rights { store: store.clone() });
         let masking = Arc::new(MaskingRules { store: store.clone(), compiled: Default::default(), keys: keys.clone() });
+        let remasker =
+            Arc::new(Remasker { dir: dir.clone(), store: store.clone(), keys: keys.clone(), masking: masking.clone() });
         let indexer = Arc::new(Indexer {
+            remasker: remasker.clone(),
             store: store.clone(),
             has_engine: Default::default(),
             log_was_held: Default::default(),
@@ -141,6 +145,7 @@ impl Console {
             demo,
             store: store.clone(),
             open_runs: Arc::clone(&open_runs),
+            remasker: remasker.clone(),
             indexer: indexer.clone(),
         });
         let audit = Arc::new(AuditLog { store: store.clone(), rights: rights.clone(), browse: browse.clone() });
@@ -231,11 +236,12 @@ impl Console {
             masking: masking.clone(),
             indexer: indexer.clone(),
             views: views.clone(),
-            inbox: inbox.clone(),
             relay: relay.clone(),
             starts: starts.clone(),
             settings: settings.clone(),
+            remasker,
         });
+        maintenance.follow_detectors()?;
         Ok(Self {
             events,
             keys,

@@ -3,8 +3,10 @@
 //! The index deletes a record by its terms, so a change here needs a migration that rebuilds the index.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use caseless::Caseless;
+use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -13,9 +15,11 @@ use crate::marked::{self, Piece};
 
 /// Longer words (hashes, base64) are indexed and searched by their start.
 const WORD_CHARS: usize = 64;
+/// A long number is known by this many of its last digits, which no spacing or dialling prefix changes.
+pub const ENDING_DIGITS: usize = 7;
 
 /// Text without case, accents or compatibility forms.
-fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     let (mut folded, mut rest) = (String::with_capacity(text.len()), text);
     // Normalising is slow, and nothing joins an ASCII character to what stands before it.
     while let Some(other) = rest.bytes().position(|b| !b.is_ascii()) {
@@ -39,7 +43,7 @@ fn fold_beyond_ascii(text: &str) -> String {
 }
 
 /// Scripts that put no space between words, or (Hangul) that join particles to them, and pictographs.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(u32::from(c),
         0x0E00..=0x0FFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0x2600..=0x27BF | 0x3005..=0x3007 | 0x3040..=0x30FF
         | 0x3400..=0x9FFF | 0xAC00..=0xD7AF | 0xF900..=0xFAFF | 0x1F300..=0x1FAFF | 0x20000..=0x323AF)
@@ -87,6 +91,54 @@ pub fn terms(text: &str, mut each: impl FnMut(&str)) {
         }
         previous = this;
     });
+}
+
+/// The terms that lead to a value which is written with URL escapes, or a number in any spacing.
+pub fn terms_for_copies(text: &str, mut each: impl FnMut(&str)) {
+    let unescaped = escapes::undo(text, escapes::backslash);
+    let decoded = unescaped.contains('%').then(|| percent_decode_str(&unescaped).decode_utf8_lossy());
+    if let Some(Cow::Owned(decoded)) = &decoded {
+        terms(decoded, &mut each);
+    }
+    let text = decoded.as_deref().unwrap_or(&unescaped);
+    number_endings(text, |_, ending| each(&ending_term(ending)));
+}
+
+pub fn ending_term(ending: &[u8]) -> String {
+    ['№'].into_iter().chain(ending.iter().copied().map(char::from)).collect()
+}
+
+/// Calls `each` wherever a long number could end, with its groups of digits up to there and its last digits.
+pub fn number_endings(text: &str, mut each: impl FnMut(&[Range<usize>], &[u8])) {
+    let is_spacing =
+        |gap: &str| gap.len() <= 4 && gap.chars().all(|c| " -./()\u{a0}\u{2009}\u{202f}\u{2011}\u{2013}".contains(c));
+    let bytes = text.as_bytes();
+    let group_from = |from: usize| {
+        let start = from + bytes[from..].iter().position(u8::is_ascii_digit)?;
+        Some(start..start + bytes[start..].iter().take_while(|b| b.is_ascii_digit()).count())
+    };
+    let (mut groups, mut digits, mut next) = (Vec::<Range<usize>>::new(), Vec::new(), group_from(0));
+    while let Some(group) = next {
+        next = group_from(group.end);
+        let goes_on = next.as_ref().is_some_and(|next| is_spacing(&text[group.end..next.start]));
+        groups.push(group);
+        if goes_on {
+            continue;
+        }
+        let is_other = match &groups[..] {
+            [only] => bytes.get(only.end).is_some_and(u8::is_ascii_alphabetic),
+            [whole, fraction] => &text[whole.end..fraction.start] == "." && !text[..whole.start].ends_with('+'),
+            _ => false,
+        };
+        for (index, group) in groups.iter().enumerate().filter(|_| !is_other) {
+            digits.extend_from_slice(&bytes[group.clone()]);
+            if let Some(from) = digits.len().checked_sub(ENDING_DIGITS) {
+                each(&groups[..=index], &digits[from..]);
+            }
+        }
+        groups.clear();
+        digits.clear();
+    }
 }
 
 /// The words of plain text with a space on both sides of each, so that a phrase is a substring.

@@ -70,8 +70,13 @@ pub fn output_step(tree: &Tree) -> Option<&Outline> {
     Some(root).filter(|root| root.has_output).or_else(last_answer)
 }
 
+/// The subject of a trace whose input is this step's.
+pub fn subject(step: &Step) -> Option<String> {
+    step.input.as_ref().and_then(messages::request).map(|text| marked::preview(&text))
+}
+
 pub fn add_input(head: &mut Execution, step: Step) {
-    head.subject = step.input.as_ref().and_then(messages::request).map(|text| marked::preview(&text));
+    head.subject = subject(&step);
     head.input = step.input;
     head.input_agent_visibility = step.input_agent_visibility;
 }

@@ -50,7 +50,7 @@ impl FingerprintKey {
         hex::encode(self.hash::<8>(&["variant", class.as_str(), kind, value]))
     }
 
-    fn hash<const N: usize>(&self, parts: &[&str]) -> [u8; N] {
+    pub(crate) fn hash<const N: usize>(&self, parts: &[&str]) -> [u8; N] {
         let mut mac = self.0.clone();
         for part in parts {
             mac.update(&(part.len() as u32).to_be_bytes());

@@ -12,7 +12,10 @@ mod visibility;
 pub use fingerprint::{Fingerprint, FingerprintKey};
 pub use holder::{Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
-pub use mask::{Batch, Held, Masked, MaskedExecution, Masker, Note, Speech};
+pub use mask::{Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Note, Shape, Speech, StoredAnchors};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};
 pub use visibility::DeclaredPlaces;
+
+/// Raise it when the detectors find more than they did, and stored data is masked again after the upgrade.
+pub const MASKING_VERSION: u32 = 1;

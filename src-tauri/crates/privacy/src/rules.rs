@@ -268,7 +268,7 @@ impl Scope<'_> {
     pub(crate) fn named_values(&self) -> Vec<Held> {
         let named = |rule: &&Compiled| match rule.matcher {
             Matcher::Value(fingerprint, length) => {
-                Some(Held { fingerprint, length, class: rule.class, kind: rule.kind.clone() })
+                Some(Held { fingerprint, length, class: rule.class, kind: rule.kind.clone(), shape: None })
             }
             _ => None,
         };

@@ -11,6 +11,7 @@ use watchdesk_model::marked::Mask;
 use watchdesk_model::{Class, ExecutionId};
 use zeroize::Zeroizing;
 
+use crate::Held;
 use crate::keys::{ClassKey, KeyError, PublicKeys, random};
 
 const NONCE_BYTES: usize = 12;
@@ -41,8 +42,8 @@ pub struct SealedValue {
     pub mask: Mask,
     pub key: Arc<DataKey>,
     pub ciphertext: Vec<u8>,
-    /// Its length in bytes, if its copies must be looked for in steps that arrive later.
-    pub copy_length: Option<usize>,
+    /// What finds its copies in the parts that arrive later, unless a detector will.
+    pub held: Vec<Held>,
 }
 
 impl ClassKey {

@@ -58,16 +58,22 @@ impl Writer<'_> {
         if self.catch_up_steps()? {
             return Ok(true);
         }
-        let sql = "SELECT key, id, given_source FROM executions
+        let sql = "SELECT key FROM executions
                    WHERE key IN (SELECT execution FROM unsummarised ORDER BY execution DESC LIMIT ?1)";
-        let rows = self.all(sql, [AT_ONCE], |row| Ok((row.get(0)?, row.execution_id(1)?, row.get(2)?)))?;
-        let is_whole = rows.len() == AT_ONCE as usize;
-        for (key, id, given) in rows {
-            let head: Execution = self.part(parts::head_of(key))?;
-            let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
-            self.derive(key, &id, head, self.step_rows(key)?, now)?;
-        }
-        Ok(is_whole)
+        let keys = self.all(sql, [AT_ONCE], |row| row.get(0))?;
+        keys.iter().try_for_each(|key| self.derive_again(*key, now))?;
+        Ok(keys.len() == AT_ONCE as usize)
+    }
+
+    /// Derives the row of an execution from what is stored of it.
+    pub(crate) fn derive_again(&self, key: i64, now: Timestamp) -> Result<()> {
+        let sql = "SELECT id, given_source FROM executions WHERE key = ?1";
+        let Some((id, given)) = self.first(sql, [key], |row| Ok((row.execution_id(0)?, row.get(1)?)))? else {
+            return Ok(());
+        };
+        let head: Execution = self.part(parts::head_of(key))?;
+        let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
+        self.derive(key, &id, head, self.step_rows(key)?, now)
     }
 
     /// Reads a batch of the step rows that an upgrade or a new rule has outdated again, and says whether it was a whole one.

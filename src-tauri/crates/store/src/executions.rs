@@ -92,14 +92,6 @@ impl Reader<'_> {
         )
     }
 
-    /// Some of the executions that follow `after`, in the order of their ids.
-    pub fn ids_after(&self, after: Option<&ExecutionId>, limit: u32) -> Result<Vec<ExecutionId>> {
-        let after = after.map_or("", ExecutionId::as_str);
-        self.all("SELECT id FROM executions WHERE id > ?1 ORDER BY id LIMIT ?2", (after, limit), |row| {
-            row.execution_id(0)
-        })
-    }
-
     pub fn has_executions(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM executions", [])
     }

@@ -7,6 +7,7 @@ use watchdesk_model::fields::Part;
 use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, limits, marked};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
+use crate::copies::Spread;
 use crate::steps::{SHORT_RUN, Snapshot, StepRow};
 use crate::{Error, Result, Stored, Writer, parts};
 
@@ -63,31 +64,30 @@ impl Writer<'_> {
     pub fn merge(&self, arrival: Arrival) -> Result<bool> {
         let Arrival { id, source, merge, exported, masked, now } = arrival;
         let stored = self.stored(id)?;
-        let held = stored.as_ref().map(|stored| self.held_values(stored.key)).transpose()?.unwrap_or_default();
-        // An answer comes back as one of the run's steps.
-        masked.mask_copies_of(&[&held[..], &self.held_in_requests_of(id)?].concat());
-        let masks_stored = stored.is_some() && masked.adds_to(&held);
-        let adds_after = stored.as_ref().filter(|_| merge == Merge::Join && !masks_stored);
+        let held = self.mask_held_copies(id, masked)?;
+        let adds_after = stored.as_ref().filter(|_| merge == Merge::Join);
         let adds_after = adds_after.map(|stored| self.small_addition(stored, masked)).transpose()?.flatten();
-        let steps = match &stored {
+        let step_rows = |masked: &MaskedExecution| match &stored {
             Some(stored) if adds_after.is_some() => {
                 let ids: HashSet<_> = masked.steps.iter().map(|step| &step.id).collect();
-                ids.into_iter().filter_map(|id| self.step_row(stored.key, id).transpose()).collect::<Result<_>>()?
+                ids.into_iter().filter_map(|id| self.step_row(stored.key, id).transpose()).collect()
             }
-            Some(stored) => self.step_rows(stored.key)?,
-            None => Vec::new(),
+            Some(stored) => self.step_rows(stored.key),
+            None => Ok(Vec::new()),
         };
+        let steps = step_rows(masked)?;
         check_step_limit(if merge == Merge::Join { &steps } else { &[] }, &masked.steps)?;
+        // A root comes last, and may give away a value that its children already stored.
+        let spread = self.mask_stored_copies(id, masked, &held, now)?;
+        let steps = if spread == Spread::Rewritten { step_rows(masked)? } else { steps };
 
         let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;
         let head =
             stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.part(parts::head_of(key))).transpose()?;
-        let (has_held, taken_slots) = (!held.is_empty(), adds_after.unwrap_or(0));
-        let mut draft =
-            Draft { writer: self, key, exported, has_held, head, steps, taken_slots, changed: stored.is_none() };
-        if masks_stored {
-            draft.mask_copies(masked)?;
-        }
+        let (has_held, taken_slots) = (stored.is_some() && self.has_held_values(key)?, adds_after.unwrap_or(0));
+        // Even without a copy, new values are worth holding for the steps that come later.
+        let changed = stored.is_none() || spread != Spread::NothingNew;
+        let mut draft = Draft { writer: self, key, exported, has_held, head, steps, taken_slots, changed };
         let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
         draft.take_steps(&masked.steps, snapshot, merge)?;
         let source = source.map(|name| marked::escape(name).into_owned());
@@ -154,30 +154,6 @@ fn check_step_limit(stored: &[StepRow], arriving: &[Masked<Step>]) -> Result<()>
 }
 
 impl Draft<'_> {
-    /// A root comes last, and its annotations may protect text that its children already stored.
-    fn mask_copies(&mut self, masked: &mut MaskedExecution) -> Result<()> {
-        let mut rewritten = false;
-        for row in &mut self.steps {
-            if let Some(step) = masked.mask_copies_in(self.writer.part::<Step>(row.part)?) {
-                row.outline = Outline::of(&step, row.outline.position);
-                self.writer.put_step(row.part, &step)?;
-                self.writer.put_step_row(row)?;
-                rewritten = true;
-            }
-        }
-        if let Some(head) = self.head.clone().and_then(|head| masked.mask_copies_in(head)) {
-            // The source's name is the execution's key, and may be the operator's own word.
-            self.head = Some(Execution { source: self.head.take().and_then(|old| old.source), ..(*head).clone() });
-            rewritten = true;
-        }
-        if rewritten {
-            self.writer.set_log_stale(true)?;
-        }
-        // Even without a copy, the new values are worth holding for the steps that come later.
-        self.changed = true;
-        Ok(())
-    }
-
     fn take_steps(&mut self, arriving: &[Masked<Step>], snapshot: Snapshot, merge: Merge) -> Result<()> {
         if merge == Merge::Replace {
             let kept: HashSet<_> = arriving.iter().map(|step| merge_key(&step.id)).collect();

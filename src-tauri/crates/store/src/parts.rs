@@ -82,7 +82,14 @@ impl Reader<'_> {
     }
 
     pub(crate) fn part<T: DeserializeOwned>(&self, part: i64) -> Result<T> {
-        parse(serde_json::Deserializer::from_str(&self.with_chunks(part, &self.required_line(part)?)?))
+        Ok(self.part_with_size(part)?.0)
+    }
+
+    /// With the length of its JSON.
+    pub(crate) fn part_with_size<T: DeserializeOwned>(&self, part: i64) -> Result<(T, usize)> {
+        let line = self.required_line(part)?;
+        let json = self.with_chunks(part, &line)?;
+        Ok((parse(serde_json::Deserializer::from_str(&json))?, json.len()))
     }
 }
 

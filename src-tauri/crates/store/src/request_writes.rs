@@ -69,10 +69,14 @@ impl Writer<'_> {
         self.touch_requests()
     }
 
-    /// Gives an execution the pushed requests that named it before it arrived.
-    pub fn link_requests(&self, execution: &ExecutionId, external_id: &str) -> Result<()> {
+    /// Gives an execution the pushed requests that named it before it arrived, and says whether there were any.
+    pub fn link_requests(&self, execution: &ExecutionId, external_id: &str) -> Result<bool> {
         let sql = "UPDATE requests SET execution_id = ?1 WHERE execution_id IS NULL AND execution_ref = ?2";
-        if self.run(sql, (execution.as_str(), external_id))? > 0 { self.touch_requests() } else { Ok(()) }
+        if self.run(sql, (execution.as_str(), external_id))? > 0 {
+            self.touch_requests().map(|()| true)
+        } else {
+            Ok(false)
+        }
     }
 
     /// Moves `open` to `decided`. False if it is not open.

@@ -120,13 +120,13 @@ impl Writer<'_> {
     }
 
     fn copy_sealed_values(&self, old: &Reader, from: i64, to: i64) -> Result<()> {
-        let sql = "SELECT variant, fingerprint, class, kind, copy_length, data_key, ciphertext, k.sealed
+        let sql = "SELECT variant, fingerprint, class, kind, data_key, ciphertext, k.sealed
                    FROM sealed_values JOIN data_keys k ON k.id = data_key WHERE execution = ?1";
         for values in rows(old, sql, -from)? {
-            self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (&values[5], &values[7]))?;
-            let sealed = [&Value::Integer(-to)].into_iter().chain(&values[..7]).cloned().collect::<Vec<_>>();
-            self.run("INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, ?, ?, ?)", params_from_iter(sealed))?;
+            self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (&values[4], &values[6]))?;
+            let sealed = [&Value::Integer(-to)].into_iter().chain(&values[..6]).cloned().collect::<Vec<_>>();
+            self.run("INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, ?, ?)", params_from_iter(sealed))?;
         }
-        Ok(())
+        old.held_values(-from)?.iter().try_for_each(|held| self.hold(Some(-to), held))
     }
 }

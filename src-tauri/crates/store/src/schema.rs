@@ -19,6 +19,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0008-partial-figures.sql"),
     include_str!("../migrations/0009-gates.sql"),
     include_str!("../migrations/0010-exposures.sql"),
+    include_str!("../migrations/0011-held-values.sql"),
+    include_str!("../migrations/0012-outdated-masks.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

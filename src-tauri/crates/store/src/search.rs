@@ -68,6 +68,7 @@ fn terms(part: i64, line: &str) -> Result<String> {
             terms.push_str(term);
             terms.push(' ');
         });
+        search::terms_for_copies(text, |term| terms.extend([term, " "]));
     })?;
     Ok(terms)
 }
@@ -159,11 +160,12 @@ impl Reader<'_> {
         self.number("SELECT count(*) FROM unindexed", [])
     }
 
-    /// `None` if no part waits.
-    pub fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
-        let sql = "SELECT part, stamp FROM unindexed ORDER BY part LIMIT ?1";
+    /// `None` if no part waits. With `only_current`, what is about to be masked again waits for that.
+    pub fn next_index_batch(&self, only_current: bool) -> Result<Option<IndexBatch>> {
+        let sql = "SELECT part, stamp FROM unindexed WHERE part >= ?2 ORDER BY part LIMIT ?1";
+        let first = if only_current { self.first_current_part()? } else { 0 };
         let (mut lines, mut bytes) = (Vec::new(), 0);
-        for (part, stamp) in self.all(sql, [BATCH_PARTS], |row| Ok((row.get(0)?, row.get(1)?)))? {
+        for (part, stamp) in self.all(sql, [BATCH_PARTS, first], |row| Ok((row.get(0)?, row.get(1)?)))? {
             let line = unless_damaged(part, self.required_line(part))?;
             bytes += line.as_ref().map_or(0, String::len);
             lines.push((part, stamp, line));
@@ -192,6 +194,12 @@ impl Writer<'_> {
             }
         }
         self.touch()
+    }
+
+    /// Indexes a waiting part ahead of its turn.
+    pub(crate) fn index_now(&self, part: i64, line: &str) -> Result<()> {
+        self.run("DELETE FROM unindexed WHERE part = ?1", [part])?;
+        self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (row_of(part), terms(part, line)?)).map(drop)
     }
 
     pub(crate) fn queue_for_index(&self, part: i64) -> Result<()> {

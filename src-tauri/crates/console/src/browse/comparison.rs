@@ -79,6 +79,7 @@ impl Browse {
     }
 
     fn with_both<T>(&self, ids: &[ExecutionId; 2], work: impl FnOnce(&Reader, &[Run; 2]) -> Result<T>) -> Result<T> {
+        self.remasker.catch_up(ids)?;
         self.indexer.settle_unless_engine();
         self.store.read(|reader| {
             let open = |id| Ok::<_, Error>(reader.open_run(find_stored(reader, id)?)?);

@@ -7,9 +7,9 @@ use watchdesk_model::page::{Cursor, Paged, Paging};
 use watchdesk_model::{Execution, Summary, query};
 use watchdesk_store::Reader;
 
-use super::Browse;
 use super::inbound::inbound;
 use super::payload::message;
+use super::{Browse, ids_of};
 use crate::view::{ConversationView, Turn};
 use crate::{Error, Result};
 
@@ -32,7 +32,8 @@ impl Browse {
     /// Of one agent, whatever the letter case, or of all.
     pub fn conversations(&self, agent: Option<&str>, paging: &Paging) -> Result<Paged<ConversationRow>> {
         self.indexer.settle_unless_engine();
-        Ok(self.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?)
+        let read = || Ok(self.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?);
+        self.remasker.read(read, |page| ids_of(page.rows.iter().flat_map(|row| [&row.first, &row.latest])))
     }
 
     pub fn conversation(&self, key: &ConversationKey) -> Result<ConversationView> {
@@ -90,6 +91,11 @@ impl Browse {
         work: impl FnOnce(&Reader, ConversationRow) -> Result<T>,
     ) -> Result<T> {
         self.indexer.settle_unless_engine();
+        if self.remasker.has_work()? {
+            let all = Paging { after: None, limit: u32::MAX - 1 };
+            self.remasker
+                .catch_up(&ids_of(&self.store.read(|reader| reader.conversation_executions(key, &all))?.rows))?;
+        }
         self.store.read(|reader| {
             let missing = || Error::NotFound("no stored execution belongs to this conversation".to_owned());
             work(reader, reader.conversation(key)?.ok_or_else(missing)?)

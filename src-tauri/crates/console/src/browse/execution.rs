@@ -28,6 +28,12 @@ const MOST_ANNOTATED_STEPS: usize = 200;
 
 impl Browse {
     pub fn execution(&self, id: &ExecutionId) -> Result<ExecutionView> {
+        let below =
+            |view: &ExecutionView| view.child_warnings.entries.iter().filter_map(|one| one.run.id.clone()).collect();
+        self.remasker.read(|| self.read_execution(id), below)
+    }
+
+    fn read_execution(&self, id: &ExecutionId) -> Result<ExecutionView> {
         self.with_run(id, |reader, run| {
             let head = reader.head(run)?;
             let blame = Blame::of(&head, &run.tree);

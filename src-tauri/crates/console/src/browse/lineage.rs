@@ -18,7 +18,8 @@ const MOST_AWAITED: usize = 100;
 impl Browse {
     /// A run that is related to no other is a tree of one.
     pub fn lineage(&self, id: &ExecutionId) -> Result<Lineage> {
-        self.with_run(id, |reader, run| gather(reader, run, MOST_RUNS))
+        let read = || self.with_run(id, |reader, run| gather(reader, run, MOST_RUNS));
+        self.remasker.read(read, |lineage| lineage.rows.iter().filter_map(|row| row.run.id.clone()).collect())
     }
 }
 

@@ -8,8 +8,8 @@ use watchdesk_model::{ExecutionId, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{FACETS, FacetCounts};
 
-use super::Browse;
 use super::histogram::histogram;
+use super::{Browse, ids_of};
 use crate::view::{Choice, Counts, Facet};
 use crate::{Caller, Result};
 
@@ -19,7 +19,8 @@ impl Browse {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
     pub fn list(&self, by: &Caller, request: &PageRequest) -> Result<Page> {
         let query = self.query(&request.query, by.clock)?;
-        Ok(self.store.read_until(&by.cancel, |reader| reader.page(&query, request))?)
+        let read = || Ok(self.store.read_until(&by.cancel, |reader| reader.page(&query, request))?);
+        self.remasker.read(read, |page| ids_of(&page.rows))
     }
 
     pub fn count(&self, by: &Caller, query: &str) -> Result<u64> {
@@ -37,6 +38,7 @@ impl Browse {
 
     /// The present rows of those of `ids` that are in the cache.
     pub fn summaries(&self, ids: &[ExecutionId]) -> Result<Vec<Summary>> {
+        self.remasker.catch_up(ids)?;
         let stored =
             self.store.read(|reader| ids.iter().map(|id| Ok(reader.stored(id)?)).collect::<Result<Vec<_>>>())?;
         Ok(stored.into_iter().flatten().map(|stored| stored.summary).collect())

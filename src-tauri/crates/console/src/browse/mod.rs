@@ -26,10 +26,11 @@ pub use list::searches_protected;
 pub(crate) use opened::{OpenRuns, Opened};
 pub use stored::StoredRun;
 use watchdesk_model::query::{Clock, Query, Test};
-use watchdesk_model::{ExecutionId, Step, marked};
+use watchdesk_model::{ExecutionId, Step, Summary, marked};
 use watchdesk_store::{Reader, Run, Store, Stored};
 
 use crate::maintenance::indexer::Indexer;
+use crate::maintenance::remasker::Remasker;
 use crate::{Error, Result};
 
 /// Reads executions.
@@ -39,6 +40,7 @@ pub struct Browse {
     pub(crate) store: Arc<Store>,
     pub(crate) open_runs: Arc<OpenRuns>,
     pub(crate) indexer: Arc<Indexer>,
+    pub(crate) remasker: Arc<Remasker>,
 }
 
 impl Browse {
@@ -47,6 +49,7 @@ impl Browse {
         let query = Query::parse(text, clock)?;
         self.indexer.settle_unless_engine();
         if query.terms.iter().flat_map(|term| &term.any).any(|test| matches!(test, Test::Text(_))) {
+            self.indexer.remask_unless_engine()?;
             self.indexer.catch_up_unless_engine();
         }
         Ok(query)
@@ -78,9 +81,14 @@ impl Browse {
 
     /// Runs `work` on one consistent view of an execution.
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
+        self.remasker.catch_up(std::slice::from_ref(id))?;
         self.indexer.rows_unless_engine();
         self.store.read(|reader| work(reader, &*self.open_runs.get(reader, find_stored(reader, id)?)?))
     }
+}
+
+fn ids_of<'a>(runs: impl IntoIterator<Item = &'a Summary>) -> Vec<ExecutionId> {
+    runs.into_iter().map(|run| run.id.clone()).collect()
 }
 
 fn find_stored(reader: &Reader, id: &ExecutionId) -> Result<Stored> {

@@ -18,6 +18,7 @@ const MOST_GROUPS: usize = 50;
 
 impl Browse {
     pub fn overview(&self, by: &Caller, text: &str) -> Result<Overview> {
+        self.indexer.remask_unless_engine()?;
         let query = self.query(text, by.clock)?;
         let (facet_counts, mut sums) = self.store.read_until(&by.cancel, |reader| {
             let mut sums = Sums { query: text, prices: reader.prices()?, ..Sums::default() };

@@ -7,10 +7,9 @@ use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
 use watchdesk_sources::{NO_RUN, SourceRequests};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
-use super::{Inbox, content, passwords};
+use super::{Inbox, content, masking, passwords};
 use crate::Result;
 
-const REQUESTS_AT_ONCE: u32 = 200;
 const NO_WAY_BACK: &str =
     "This run was imported or sent to Watchdesk, so there is nobody to send an answer to. Answer it where it runs.";
 const PROTECTED_ID: &str =
@@ -23,10 +22,10 @@ pub(super) fn digest(batch: &Batch, ask: &Ask, more: Value) -> String {
     batch.digest(&shown.to_string())
 }
 
-/// Stores a masked request with its values. Copies of its execution's protected values are masked first.
+/// Stores a masked request with its values. Its execution and it are first rid of each other's values.
 pub(super) fn add(writer: &Writer, batch: &mut Batch, mut masked: MaskedExecution<Ask>, new: New) -> Result<Request> {
     let New { id, origin, digest, asker } = new;
-    masked.mask_copies_of(&asker.and_then(Asker::run).map(|run| writer.held_in(run)).transpose()?.unwrap_or_default());
+    masking::join_run(writer, batch, asker.and_then(Asker::run), &mut masked)?;
     let request =
         writer.add_request(NewRequest { id, origin, digest, asker, ask: &masked.head, now: Timestamp::now() })?;
     writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
@@ -80,22 +79,6 @@ impl Inbox {
             let rules = self.masking.rules(writer)?;
             take_asks(writer, &mut masker.batch(), &rules.1.of([&name]), &Asker::Source(name.clone()), source_requests)
         })
-    }
-
-    /// Applies today's rules to every stored request.
-    pub(crate) fn mask_stored_requests(&self) -> Result<()> {
-        let (masker, mut last) = (self.keys.masker()?, None);
-        loop {
-            last = self.write_requests(|writer| {
-                let (rules, mut batch) = (self.masking.rules(writer)?, masker.batch());
-                let mut requests = writer.requests_after(last.as_ref(), REQUESTS_AT_ONCE)?;
-                requests.iter().try_for_each(|request| mask_stored_request(writer, &mut batch, &rules.1, request))?;
-                Ok(requests.pop())
-            })?;
-            if last.is_none() {
-                return Ok(());
-            }
-        }
     }
 }
 
@@ -232,47 +215,4 @@ fn comes_back(old: &Request) -> bool {
     (is_reachable_again || matches!(old.row.state, RequestState::Withdrawn | RequestState::SettledElsewhere))
         && !old.sent
         && (old.row.at_most || old.row.expires_at.is_none_or(|at| at > Timestamp::now()))
-}
-
-/// An execution can arrive after its request, and protect text that the request holds. Whether it did.
-pub(crate) fn mask_copies_in_requests(
-    writer: &Writer,
-    run: &ExecutionId,
-    masked: &mut MaskedExecution,
-) -> Result<bool> {
-    let mut rewritten = false;
-    for request in writer.requests_of(run)? {
-        let (ask, decision) = content(writer, &request)?;
-        if let Some(ask) = masked.mask_copies_in(ask) {
-            writer.rewrite_ask(&request, &ask)?;
-            rewritten = true;
-        }
-        if let Some(decision) = decision.and_then(|decision| masked.mask_copies_in(decision)) {
-            writer.rewrite_decision(&request, &decision)?;
-            rewritten = true;
-        }
-    }
-    Ok(rewritten)
-}
-
-fn mask_stored_request(writer: &Writer, batch: &mut Batch, rules: &Rules, request: &Request) -> Result<()> {
-    let Some((ask, decision)) = writer.request_content(request)? else { return Ok(()) };
-    let (id, scope) = (&request.row.id, super::scope(rules, request));
-    let mut ask = batch.mask_marked_part(ask, &[], &scope);
-    ask.mask_copies_of(&writer.held_in(id)?);
-    if ask.has_masks() {
-        writer.rewrite_ask(request, &ask.head)?;
-        writer.keep_sealed(id, &batch.seal(id, &ask)?)?;
-        writer.note_remnants()?;
-    }
-    let Some(mut decision) = decision.map(|decision| batch.mask_marked_part(decision, &[], &scope)) else {
-        return Ok(());
-    };
-    decision.mask_copies_of(&writer.held_in(id)?);
-    if decision.has_masks() {
-        writer.rewrite_decision(request, &decision.head)?;
-        writer.keep_sealed(id, &batch.seal(id, &decision)?)?;
-        writer.note_remnants()?;
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use watchdesk_model::request::{Decision, Origin, RequestId, RequestRow, RequestS
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
-use super::{Inbox, content, drafts, entry, find, passwords, scope};
+use super::{Inbox, content, drafts, entry, find, masking, passwords, scope};
 use crate::access::PermissionCheck;
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
@@ -120,6 +120,7 @@ impl Inbox {
             secrets.extend(shown.classifications.iter().filter(|one| one.path.starts_with("/input")).cloned());
             let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));
             masked.mask_copies_of(&writer.held_in(&seen.id)?);
+            masking::join_run(writer, &mut batch, request.row.execution_id.as_ref(), &mut masked)?;
             if !writer.claim(&request, &decision_id, &entry.actor, &masked.head)? {
                 return Err(Error::Invalid("this request is no longer open".to_owned()));
             }

@@ -14,6 +14,7 @@ mod difference;
 mod drafts;
 mod form;
 mod gated;
+mod masking;
 pub(crate) mod notices;
 mod originals;
 pub mod parked;
@@ -33,8 +34,9 @@ use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Store, Writer};
 
-pub(crate) use self::arriving::{follow_execution, mask_copies_in_requests, take_asks};
+pub(crate) use self::arriving::{follow_execution, take_asks};
 pub use self::gated::{Report, can_check, secret_arguments};
+pub(crate) use self::masking::{mask_requests_of, mask_stored_request};
 pub(crate) use self::originals::rendered;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 use crate::access::keys::Keys;

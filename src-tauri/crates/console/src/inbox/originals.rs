@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use watchdesk_model::marked::{self, Piece};
+use watchdesk_model::marked::{self, Mask, Piece};
 use watchdesk_model::request::{Ask, Call, Decision, Verdict};
 use watchdesk_privacy::Masker;
 
@@ -79,15 +79,13 @@ impl<'a> Originals<'a> {
     fn entry<'v>(&self, shown: &str, clear: &'v Map<String, Value>) -> Option<(&'v String, &'v Value)> {
         let fits = |(key, _): &(&String, &Value)| {
             let texts = self.align(shown, key);
-            texts.is_some_and(|texts| {
-                marked::masks(shown).zip(texts).all(|(mask, text)| self.is(text, &mask.fingerprint))
-            })
+            texts.is_some_and(|texts| marked::masks(shown).zip(texts).all(|(mask, text)| self.is(text, &mask)))
         };
         if shown.contains(marked::OPEN) { clear.iter().find(fits) } else { clear.get_key_value(shown) }
     }
 
-    fn is(&self, text: &str, fingerprint: &str) -> bool {
-        self.masker.fingerprint(text).to_hex() == fingerprint
+    fn is(&self, text: &str, mask: &Mask) -> bool {
+        self.masker.is_behind(mask, text) || self.masker.fingerprint(text).to_hex() == mask.fingerprint
     }
 
     /// The text behind each mask of `shown`. The last is what is left; the others are told by their fingerprints.
@@ -108,7 +106,8 @@ impl<'a> Originals<'a> {
                         let mut ends = (1..=clear.len().min(LONGEST_VALUE))
                             .filter(|end| clear.is_char_boundary(*end))
                             .filter(goes_on);
-                        ends.find(|end| self.is(&clear[..*end], &mask.fingerprint))?
+                        let exact = ends.clone().find(|end| self.masker.is_behind(mask, &clear[..*end]));
+                        exact.or_else(|| ends.find(|end| self.is(&clear[..*end], mask)))?
                     }
                 },
             };
@@ -125,8 +124,8 @@ impl<'a> Originals<'a> {
             let before = (&shown.calls.get(index)?.arguments, &clear.calls.get(index)?.arguments);
             Some(match verdict {
                 Verdict::Edit(edited) => Verdict::Edit(self.value(edited, Some(before))?),
-                Verdict::Reject(reason) => Verdict::Reject(self.text(&reason)?),
-                Verdict::Respond(message) => Verdict::Respond(self.text(&message)?),
+                Verdict::Reject(reason) => Verdict::Reject(self.text(&reason, None)?),
+                Verdict::Respond(message) => Verdict::Respond(self.text(&message, None)?),
                 Verdict::Approve => Verdict::Approve,
             })
         };
@@ -145,7 +144,7 @@ impl<'a> Originals<'a> {
             Value::String(text) => {
                 match before.filter(|(shown, _)| shown.as_str().is_some_and(|shown| marked::render(shown) == text)) {
                     Some((_, clear)) => clear.clone(),
-                    None => self.values.get(&text).cloned().or_else(|| self.text(&text).map(Value::String))?,
+                    None => self.values.get(&text).cloned().or_else(|| self.text(&text, before).map(Value::String))?,
                 }
             }
             Value::Array(items) => {
@@ -161,7 +160,7 @@ impl<'a> Originals<'a> {
                             .or_else(|| shown.iter().find(|(old, _)| marked::render(old) == key));
                         same.and_then(|(old, shown)| Some((shown, self.entry(old, clear)?)))
                     });
-                    let key = old.map_or_else(|| self.text(&key), |(_, (key, _))| Some(key.clone()))?;
+                    let key = old.map_or_else(|| self.text(&key, None), |(_, (key, _))| Some(key.clone()))?;
                     Some((key, self.value(value, old.map(|(shown, (_, clear))| (shown, clear)))?))
                 };
                 Value::Object(map.into_iter().map(field).collect::<Option<_>>()?)
@@ -171,12 +170,21 @@ impl<'a> Originals<'a> {
     }
 
     /// In one pass, so that an original which itself reads like a label stays as it is.
-    fn text(&self, mut typed: &str) -> Option<String> {
+    ///
+    /// All spellings of a value have one label, so those that stood at the same place `before` come first, in order.
+    fn text(&self, mut typed: &str, before: Option<(&Value, &Value)>) -> Option<String> {
+        let before = before.and_then(|(shown, clear)| shown.as_str().zip(clear.as_str()));
+        let labelled =
+            |(shown, clear)| Some(marked::masks(shown).map(|mask| mask.label()).zip(self.align(shown, clear)?));
+        let mut own: Vec<_> = before.and_then(labelled).into_iter().flatten().collect();
         let mut text = String::new();
         while let Some(at) = typed.find(LABEL) {
             let label = typed[at..].split_inclusive(']').next()?;
             text += &typed[..at];
-            text += self.labels.get(label).map_or(Some(label), Option::as_deref)?;
+            text += match own.iter().position(|(own, _)| own == label) {
+                Some(index) => own.remove(index).1,
+                None => self.labels.get(label).map_or(Some(label), Option::as_deref)?,
+            };
             typed = &typed[at + label.len()..];
         }
         Some(text + typed)

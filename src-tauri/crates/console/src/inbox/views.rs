@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use watchdesk_model::request::{Call, Origin, RequestId, RequestRow};
 use watchdesk_model::{ExecutionId, Outline};
-use watchdesk_store::Request;
+use watchdesk_store::{Reader, Request};
 
 use super::originals::rendered;
 use super::{Inbox, content, difference, drafts, find, passwords};
@@ -15,10 +15,6 @@ use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
 
 const STEPS_SHOWN: usize = 12;
 const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";
-
-fn rows(requests: Vec<Request>) -> Vec<RequestRow> {
-    requests.into_iter().map(|request| request.row).collect()
-}
 
 /// Escaped characters read the same to a JSON parser, and cannot hide in an editor.
 fn editable(call: &Call) -> String {
@@ -43,24 +39,31 @@ fn steps_around(run: &Opened, request: &RequestRow) -> (Vec<TraceRow>, Vec<Trace
 impl Inbox {
     /// What is not settled, nearest deadline first. With `all`, the settled requests follow, newest first.
     pub fn inbox(&self, all: bool) -> Result<Vec<RequestRow>> {
-        self.store.read(|reader| {
+        self.listing(|reader| {
             let settled = if all { reader.settled_requests(None, u32::MAX)? } else { Vec::new() };
-            Ok(rows([reader.unsettled_requests()?, settled].concat()))
+            Ok([reader.unsettled_requests()?, settled].concat())
         })
     }
 
     pub fn inbox_history(&self, before: Option<RequestId>, limit: u32) -> Result<Vec<RequestRow>> {
-        self.store.read(|reader| {
-            let before = before.map(|id| find(reader, &id)).transpose()?;
-            Ok(rows(reader.settled_requests(before.as_ref(), limit)?))
+        self.listing(|reader| {
+            let before = before.as_ref().map(|id| find(reader, id)).transpose()?;
+            Ok(reader.settled_requests(before.as_ref(), limit)?)
         })
     }
 
     pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<RequestRow>> {
-        Ok(rows(self.store.read(|reader| reader.requests_of(execution))?))
+        self.listing(|reader| Ok(reader.requests_of(execution)?))
+    }
+
+    fn listing(&self, read: impl Fn(&Reader) -> Result<Vec<Request>>) -> Result<Vec<RequestRow>> {
+        let ids = |requests: &Vec<Request>| requests.iter().map(|request| request.row.id.clone()).collect();
+        let requests = self.browse.remasker.read(|| self.store.read(&read), ids)?;
+        Ok(requests.into_iter().map(|request| request.row).collect())
     }
 
     pub fn request(&self, id: &RequestId) -> Result<RequestView> {
+        self.browse.remasker.catch_up(std::slice::from_ref(id))?;
         let (request, (ask, decision)) = self.store.read(|reader| {
             let request = find(reader, id)?;
             content(reader, &request).map(|content| (request, content))

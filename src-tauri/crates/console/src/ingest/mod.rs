@@ -121,7 +121,7 @@ fn prepare<'a>(
 }
 
 /// Whether anything changed.
-pub(crate) fn merge_and_seal(writer: &Writer, batch: &mut Batch, arrival: Arrival) -> Result<bool> {
+fn merge_and_seal(writer: &Writer, batch: &mut Batch, arrival: Arrival) -> Result<bool> {
     let (id, masked) = (arrival.id, arrival.masked);
     let changed = writer.merge(Arrival { masked, ..arrival })?;
     if changed {
@@ -152,15 +152,14 @@ impl Keeper<'_, '_> {
             masked.apply(&self.rules.1.of(&*names));
         }
         let (source, merge, now) = (self.source, self.merge, Timestamp::now());
-        self.writer.link_requests(id, &masked.head.id)?;
-        let in_requests = masked.has_masks() && inbox::mask_copies_in_requests(self.writer, id, masked)?;
+        let linked = self.writer.link_requests(id, &masked.head.id)?;
         let changed = merge_and_seal(
             self.writer,
             &mut self.batch,
             Arrival { id, source, merge, exported: *exported, masked, now },
         )?;
-        if in_requests {
-            self.writer.keep_sealed(id, &self.batch.seal(id, masked)?)?;
+        // They came knowing nothing of the run's values, or of each other's.
+        if linked && inbox::mask_requests_of(self.writer, &mut self.batch, &self.rules.1, id)? {
             self.writer.set_log_stale(true)?;
         }
         // A trace is never parked: OTLP has no such state.
@@ -198,10 +197,6 @@ impl Ingest {
         if prepared.is_empty() {
             return Ok(());
         }
-        // Rules for the source that a trace is listed under are applied in the transaction, and must see whole text.
-        if !rules.1.depend_on_source() {
-            self.mask_held_copies(&mut prepared)?;
-        }
         let outcomes = self.store.write(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
@@ -231,16 +226,6 @@ impl Ingest {
         }
         *self.last_arrival.lock() = Some(Instant::now());
         self.indexer.after_rewrite();
-        Ok(())
-    }
-
-    /// Matching by fingerprint is slow, so the transaction is left only the values that are stored meanwhile.
-    fn mask_held_copies(&self, prepared: &mut [Prepared]) -> Result<()> {
-        let held = self.store.read(|reader| {
-            prepared.iter().map(|one| Ok(reader.held_in_execution(&one.id)?)).collect::<Result<Vec<_>>>()
-        })?;
-        let with_held: Vec<_> = prepared.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()).collect();
-        with_held.into_par_iter().for_each(|(one, held)| one.masked.mask_copies_of(&held));
         Ok(())
     }
 

@@ -90,6 +90,7 @@ impl Maintenance {
     /// For the engine: finishes what a crash or a busy database left.
     pub(crate) fn clear_remnants_unless_busy(&self) -> Result<()> {
         if self.store.read(|reader| reader.remnants())? > 0
+            && !self.remasker.has_work()?
             && let Some(_lock) = self.dir.try_lock(CLEARING_LOCK)?
         {
             self.store.clear_remnants()?;

@@ -9,6 +9,7 @@ use watchdesk_model::Timestamp;
 use watchdesk_store::{IndexBatch, Store};
 
 use super::AFTER_FAILURE;
+use super::remasker::Remasker;
 use crate::Result;
 use crate::events::Events;
 
@@ -24,6 +25,7 @@ pub struct Indexer {
     /// When a reader last kept the write-ahead log from being emptied.
     pub(crate) log_was_held: Arc<Mutex<Option<Instant>>>,
     pub(crate) events: Arc<Events>,
+    pub(crate) remasker: Arc<Remasker>,
 }
 
 impl Indexer {
@@ -36,7 +38,8 @@ impl Indexer {
     }
 
     pub(super) fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
-        Ok(self.store.read(|reader| reader.next_index_batch())?)
+        let only_current = self.remasker.has_work()?;
+        Ok(self.store.read(|reader| reader.next_index_batch(only_current))?)
     }
 
     pub(super) fn index(&self, batch: &IndexBatch) -> Result<()> {
@@ -92,6 +95,11 @@ impl Indexer {
     /// A command has no engine behind it, so it does the maintenance that its answer needs. It reads on if it cannot write.
     pub(crate) fn catch_up_unless_engine(&self) {
         self.unless_engine(Self::catch_up_index);
+    }
+
+    /// For an answer that draws on all executions. The window shows it as it stands, and follows the engine's work.
+    pub(crate) fn remask_unless_engine(&self) -> Result<()> {
+        if self.has_engine.load(Ordering::Relaxed) { Ok(()) } else { self.remasker.catch_up_all() }
     }
 
     pub(crate) fn settle_unless_engine(&self) {

@@ -1,72 +1,92 @@
-//! Applies today's rules to what is stored already.
+//! Applies today's detectors and rules to what is stored already: when an admin asks, and after an upgrade.
+
+use std::time::Duration;
 
 use watchdesk_model::audit::Action;
-use watchdesk_model::{Execution, ExecutionId, Timestamp};
-use watchdesk_privacy::{Batch, Rules};
-use watchdesk_store::{Arrival, Merge, Writer};
+use watchdesk_privacy::MASKING_VERSION;
+use watchdesk_store::NewAuditEntry;
 
-use super::Maintenance;
-use crate::ingest::merge_and_seal;
+use super::remasker::REST;
+use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY, lull};
 use crate::settings::configuring;
 use crate::view::Removal;
-use crate::{Caller, Error, Result};
+use crate::{Caller, Error, Result, Service};
 
-/// Few enough that senders get their turn between two transactions.
-const EXECUTIONS_AT_ONCE: u32 = 50;
+const ACTOR: &str = "(upgrade)";
+/// Clearing the files holds up senders, so it waits for a pause in their traffic that is about as long as it takes.
+const CLEARED_IN_A_SECOND: f64 = 100e6;
+const PATIENCE: Duration = Duration::from_secs(3600);
 
 impl Maintenance {
     /// Applies the present rules to everything stored, and clears the files of the old text.
     /// `progress` gets the number of executions looked at.
-    pub fn mask_stored(&self, by: &Caller, mut progress: impl FnMut(u64)) -> Result<Removal> {
-        self.rights
-            .with_right_once_set_up(configuring(by, Action::MaskStored), |writer, entry| Ok(writer.audit(entry)?))?;
-        let (masker, clearing) = (self.keys.masker()?, self.put_off_clearing()?);
-        let (mut last, mut seen, mut changed) = (None, 0, 0);
-        loop {
-            let mut ids = self.store.write(|writer| {
-                let (rules, mut batch) = (self.masking.rules(writer)?, masker.batch());
-                let ids = writer.ids_after(last.as_ref(), EXECUTIONS_AT_ONCE)?;
-                for id in &ids {
-                    changed += u64::from(mask_one(writer, &mut batch, &rules.1, id)?);
-                }
-                Ok::<_, Error>(ids)
-            })?;
-            seen += ids.len() as u64;
-            progress(seen);
-            last = ids.pop();
-            if last.is_none() {
-                self.inbox.mask_stored_requests()?;
-                self.starts.mask_stored_starts()?;
-                self.views.mask_stored_views()?;
-                self.settings.forget_protected_tools()?;
-                drop(clearing);
-                let removal = self.finish_removal(changed);
-                self.indexer.catch_up_unless_engine();
-                return Ok(removal);
-            }
+    pub fn mask_stored(&self, by: &Caller, progress: impl FnMut(u64)) -> Result<Removal> {
+        let before = self.rights.with_right_once_set_up(configuring(by, Action::MaskStored), |writer, entry| {
+            writer.audit(entry)?;
+            writer.outdate_masks(MASKING_VERSION)?;
+            Ok(writer.remasked_executions()?)
+        })?;
+        self.remasker.work_off_all(progress)?;
+        self.events.publish_requests();
+        let clearing = self.put_off_clearing()?;
+        self.finish_remasking()?;
+        drop(clearing);
+        let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before);
+        self.indexer.catch_up_unless_engine();
+        Ok(removal)
+    }
+
+    /// Queues all that is stored, if the detectors have changed since it was masked.
+    pub(crate) fn follow_detectors(&self) -> Result<()> {
+        if self.store.read(|reader| reader.masking_version())? >= MASKING_VERSION {
+            return Ok(());
         }
+        let is_upgrade = self.store.write(|writer| {
+            let is_upgrade = writer.masking_version()? < MASKING_VERSION && writer.outdate_masks(MASKING_VERSION)? > 0;
+            if is_upgrade {
+                let entry = NewAuditEntry::new(ACTOR, Action::MaskStored);
+                writer.audit(entry.about(format!("the detectors of version {MASKING_VERSION}")))?;
+            }
+            Ok::<_, Error>(is_upgrade)
+        })?;
+        // There is little of it, so its readers need not each ask whether it has had its turn.
+        if is_upgrade && let Err(error) = self.mask_other_text() {
+            tracing::warn!(%error, "masking starts and saved views again is put off");
+        }
+        Ok(())
+    }
+
+    fn mask_other_text(&self) -> Result<()> {
+        self.starts.mask_stored_starts()?;
+        self.views.mask_stored_views()?;
+        self.settings.forget_protected_tools()
+    }
+
+    /// A start's note may hold a copy of what has now been found in its run.
+    fn finish_remasking(&self) -> Result<()> {
+        self.mask_other_text()?;
+        Ok(self.store.write(|writer| writer.finish_remasking())?)
     }
 }
 
-/// Whether the rules found anything.
-fn mask_one(writer: &Writer, batch: &mut Batch, rules: &Rules, id: &ExecutionId) -> Result<bool> {
-    let Some(stored) = writer.stored(id)? else { return Ok(false) };
-    let name = stored.summary.source.clone();
-    let whole = writer.whole(&writer.open_run(stored)?)?;
-    // A trace's source is derived again; passing it would fix it for good.
-    let whole = Execution { source: whole.source.clone().filter(|_| !whole.is_trace()), ..whole };
-    let services = whole.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone());
-    let names: std::collections::HashSet<_> = services.chain([name.clone()]).collect();
-    let masked = &mut batch.mask_stored(whole, &rules.of(&names));
-    if !masked.has_masks() {
-        return Ok(false);
+/// The engine's task. The files are cleared once it has emptied the queue.
+pub(crate) async fn remask(service: Maintenance) {
+    loop {
+        let outcome = remask_queued(&service).await;
+        let failed = outcome.inspect_err(|error| tracing::warn!(%error, "masking stored data is put off")).is_err();
+        tokio::time::sleep(if failed { AFTER_FAILURE } else { TIDY_EVERY * 4 }).await;
     }
-    let source = writer.is_fetched_source(&name)?.then_some(name.as_str());
-    merge_and_seal(
-        writer,
-        batch,
-        Arrival { id, source, merge: Merge::Replace, exported: false, masked, now: Timestamp::now() },
-    )?;
-    writer.note_remnants()?;
-    Ok(true)
+}
+
+async fn remask_queued(service: &Maintenance) -> Result<()> {
+    if !service.blocking(|service| service.remasker.has_work()).await? {
+        return Ok(());
+    }
+    while service.blocking(|service| service.remasker.take_turn()).await? {
+        tokio::time::sleep(REST).await;
+    }
+    let bytes = service.blocking(|service| Ok(service.store.read(|reader| reader.used_bytes())?)).await?;
+    let pause = Duration::from_secs_f64(bytes as f64 / CLEARED_IN_A_SECOND);
+    tokio::time::timeout(PATIENCE, lull(service, pause)).await.ok();
+    service.blocking(Maintenance::finish_remasking).await
 }

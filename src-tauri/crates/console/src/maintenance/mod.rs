@@ -3,7 +3,8 @@
 mod backup;
 mod erase;
 pub(crate) mod indexer;
-mod mask_stored;
+pub(crate) mod mask_stored;
+pub(crate) mod remasker;
 pub(crate) mod restore;
 pub(crate) mod retention;
 
@@ -19,9 +20,9 @@ use crate::access::rights::Rights;
 use crate::browse::OpenRuns;
 use crate::browse::saved_views::SavedViews;
 use crate::events::Events;
-use crate::inbox::Inbox;
 use crate::ingest::relay::Relay;
 use crate::maintenance::indexer::Indexer;
+use crate::maintenance::remasker::Remasker;
 use crate::settings::Settings;
 use crate::settings::rules::MaskingRules;
 use crate::starts::Starts;
@@ -53,8 +54,8 @@ pub struct Maintenance {
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
+    pub(crate) remasker: Arc<Remasker>,
     pub(crate) views: Arc<SavedViews>,
-    pub(crate) inbox: Arc<Inbox>,
     pub(crate) relay: Arc<Relay>,
     pub(crate) starts: Arc<Starts>,
     pub(crate) settings: Arc<Settings>,
@@ -132,15 +133,15 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
     let is_large = batch.is_large();
     if is_large {
         due.compacting = true;
-        tokio::time::timeout(PATIENCE, lull(service)).await.ok();
+        tokio::time::timeout(PATIENCE, lull(service, LULL)).await.ok();
     }
     service.blocking(move |service| service.indexer.index(&batch)).await?;
     // A trickle of arrivals is gathered for the next round.
     Ok(is_large)
 }
 
-async fn lull(service: &Maintenance) {
-    let left = || LULL.checked_sub(service.last_arrival.lock().as_ref()?.elapsed());
+async fn lull(service: &Maintenance, length: Duration) {
+    let left = || length.checked_sub(service.last_arrival.lock().as_ref()?.elapsed());
     while let Some(left) = left() {
         tokio::time::sleep(left).await;
     }

@@ -9,15 +9,15 @@ fn root() -> Value {
         1,
         None,
         json!({
-            "input.value": {"name": "Quenby Xantho", "card": "4111 1111 1111 1111"},
-            "input_agent_visibility": {"/name": "pseudonymized"},
+            "input.value": {"motto": "quenby xantho", "card": "4111 1111 1111 1111"},
+            "input_agent_visibility": {"/motto": "pseudonymized"},
             "watchdesk.classifications": [{"path": "/input/card", "class": "secret"}],
         }),
     )
 }
 
 fn child() -> Value {
-    span(2, Some(1), json!({"output.value": "Charged Quenby Xantho on 4111 1111 1111 1111 at harbourside."}))
+    span(2, Some(1), json!({"output.value": "Charged quenby xantho on 4111 1111 1111 1111 at harbourside."}))
 }
 
 fn classes(desk: &Desk) -> Vec<String> {

@@ -165,7 +165,7 @@ fn terms_that_were_read_before_their_step_was_masked_are_not_indexed() {
     let desk = Desk::new();
     desk.push_spans("s", &[span(2, Some(1), json!({"output.value": "Quenby Xantho at harbourside"}))]);
     let store = Store::open(&desk.dir.path().join("watchdesk.db")).unwrap();
-    let early = store.read(|reader| reader.next_index_batch()).unwrap().unwrap();
+    let early = store.read(|reader| reader.next_index_batch(false)).unwrap().unwrap();
     let protected = json!({"input.value": {"name": "Quenby Xantho"}, "input_agent_visibility": {"/name": "forbidden"}});
     desk.push_spans("s", &[span(1, None, protected)]);
     store.write(|writer| writer.index(&early)).unwrap();

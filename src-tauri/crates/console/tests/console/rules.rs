@@ -7,7 +7,7 @@ use crate::support::{Desk, TRACE, span, utc};
 
 const RULES: &str = r#"
 [[masking.rules]]
-key = "customer_name"
+key = "project_label"
 [[masking.rules]]
 path = "/input/patients/*/diagnosis"
 class = "secret"
@@ -20,7 +20,7 @@ const TEXTS: [&str; 3] = ["Zorblatt", "quixotitis", "447190"];
 fn case(id: &str) -> Value {
     json!({
         "id": id, "status": "completed", "subject": "Visit of Zorblatt", "started_at": "2026-03-10T09:00:00Z",
-        "input": {"CustomerName": "Zorblatt", "patients": [{"diagnosis": "quixotitis", "ward": "north"}], "to": EMAIL},
+        "input": {"ProjectLabel": "Zorblatt", "patients": [{"diagnosis": "quixotitis", "ward": "north"}], "to": EMAIL},
         "steps": [{"id": "s", "kind": "tool", "name": "lookup", "output": "EMP-447190 treats quixotitis"}],
     })
 }
@@ -40,7 +40,7 @@ fn rules_mask_by_key_path_and_pattern_with_their_copies() {
     assert_eq!(
         masked_places(&desk, "new"),
         [
-            "/input/CustomerName sensitive value",
+            "/input/ProjectLabel sensitive value",
             "/input/patients/0/diagnosis secret value",
             "/input/to sensitive email",
             "/output secret value",
@@ -137,8 +137,8 @@ fn shown_settings_can_be_extended_and_applied_again() {
 fn trying_rules_stores_nothing_and_gives_no_fingerprint() {
     let desk = Desk::new();
     let masking = config_from_toml(&format!("\u{FEFF}{RULES}")).unwrap().masking;
-    let tried = desk.settings.try_rules(masking, &format!("customer_name=Zorblatt EMP-447190 {EMAIL}"), None).unwrap();
-    assert_eq!(marked::render(&tried), "customer_name=[masked:value] EMP-[masked:staff_number] [masked:email]");
+    let tried = desk.settings.try_rules(masking, &format!("project_label=Zorblatt EMP-447190 {EMAIL}"), None).unwrap();
+    assert_eq!(marked::render(&tried), "project_label=[masked:value] EMP-[masked:staff_number] [masked:email]");
     assert!(!desk.holds("Zorblatt") && desk.log().is_empty());
 }
 
@@ -148,7 +148,7 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
     (0..60).for_each(|n| desk.push(case(&format!("old{n}"))));
     let arguments = json!({"patients": [{"diagnosis": "quixotitis"}, {"diagnosis": 991_177}], "ward": "south"});
     desk.push(run("embedded", json!(arguments.to_string())));
-    let attributes = json!({"input.value": arguments, "customer.name": "Zorblatt"});
+    let attributes = json!({"input.value": arguments, "project.label": "Zorblatt"});
     desk.push_spans("clinic", &[span(1, None, attributes), span(2, Some(1), json!({"note": "for Zorblatt"}))]);
     assert_eq!(desk.found("Zorblatt").len(), 61);
     let (untouched, email) = (desk.show("r1"), desk.value_id("old0", "/input/to"));
@@ -164,7 +164,7 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
     for text in TEXTS {
         assert!(!desk.holds(text) && desk.found(text).is_empty(), "{text}");
     }
-    assert_eq!(desk.read(&ada, "old59", "/input/CustomerName").unwrap(), "Zorblatt");
+    assert_eq!(desk.read(&ada, "old59", "/input/ProjectLabel").unwrap(), "Zorblatt");
     assert_eq!(desk.read(&ada, "old0", "/input/patients/0/diagnosis").unwrap(), "quixotitis");
     assert_eq!((desk.show("r1"), desk.value_id("old0", "/input/to")), (untouched, email));
     assert_eq!((outline().collect::<Vec<_>>(), desk.found("north").len()), (before, 60));
@@ -181,8 +181,8 @@ fn a_new_rule_clears_what_is_stored_and_changes_nothing_else() {
 fn a_key_rule_spares_a_schema_that_only_describes_the_field() {
     let desk = Desk::new();
     desk.configure(&utc(), RULES).unwrap();
-    let schema = json!({"properties": {"customer_name": {"type": "string", "title": "Customer"}}});
-    desk.push(run("a", json!({"schema": schema, "properties": {"customer_name": {"value": "Zorblatt"}}})));
+    let schema = json!({"properties": {"project_label": {"type": "string", "title": "Customer"}}});
+    desk.push(run("a", json!({"schema": schema, "properties": {"project_label": {"value": "Zorblatt"}}})));
     assert_eq!(desk.show("a")["input"]["schema"], schema);
     assert!(!desk.holds("Zorblatt"));
 }

@@ -8,13 +8,18 @@ use watchdesk_model::Summary;
 use crate::overview::overview;
 use crate::support::{Desk, fixture, options};
 
-fn upgraded() -> Desk {
-    let (from, dir) = (fixture("upgrades/0.1.0/data"), TempDir::new().unwrap());
+pub fn copy_of(name: &str) -> TempDir {
+    let (from, dir) = (fixture(&format!("upgrades/{name}/data")), TempDir::new().unwrap());
     for entry in walkdir::WalkDir::new(&from).into_iter().map(Result::unwrap).filter(|one| one.file_type().is_file()) {
         let to = dir.path().join(entry.path().strip_prefix(&from).unwrap());
         std::fs::create_dir_all(to.parent().unwrap()).unwrap();
         std::fs::copy(entry.path(), to).unwrap();
     }
+    dir
+}
+
+fn upgraded() -> Desk {
+    let dir = copy_of("0.1.0");
     Desk { console: Console::open(options(dir.path())).unwrap(), dir }
 }
 

@@ -2,26 +2,29 @@
 
 mod copies;
 mod growing;
+mod joining;
 mod note;
 mod part;
 mod places;
 mod restore;
 mod text;
 mod values;
+mod view;
 mod whole;
 
-use std::collections::HashSet;
-
 use watchdesk_model::fields::{Part, Visitor};
-use watchdesk_model::{Class, Execution, ExecutionId, Step};
+use watchdesk_model::marked::Mask;
+use watchdesk_model::{Execution, ExecutionId, Step};
 
+use crate::detect::escapes::Decoded;
 use crate::seal::Sealer;
 use crate::{Fingerprint, FingerprintKey, KeyError, PublicKeys, Rules, Scope, SealedValue, detect};
-use copies::{Copies, HeldCopies};
-use text::Scan;
+use copies::Copies;
+use text::{Scan, Target};
 use values::Values;
 use whole::Whole;
 
+pub use copies::{Anchor, Form, Held, Shape, StoredAnchors};
 pub use growing::Speech;
 pub use note::Note;
 pub(crate) use places::Places;
@@ -38,15 +41,6 @@ impl<T> std::ops::Deref for Masked<T> {
     }
 }
 
-/// A stored value of an execution whose copies must be masked. Only its fingerprint and length are known.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Held {
-    pub fingerprint: Fingerprint,
-    pub class: Class,
-    pub kind: String,
-    pub length: usize,
-}
-
 pub struct Masker {
     key: FingerprintKey,
     public: PublicKeys,
@@ -59,6 +53,12 @@ impl Masker {
 
     pub fn fingerprint(&self, value: &str) -> Fingerprint {
         self.key.fingerprint(value)
+    }
+
+    /// Whether a mask took the place of exactly this text, which may be written with escapes.
+    pub fn is_behind(&self, mask: &Mask, text: &str) -> bool {
+        let is = |text: &str| self.key.variant(mask.class, &mask.kind, text) == mask.variant;
+        is(text) || Decoded::of(text).is_some_and(|decoded| is(&decoded.text))
     }
 
     /// How the allow-list stores a value: its fingerprint, and what its mask would show.
@@ -90,16 +90,17 @@ pub struct MaskedExecution<'a, Head = Execution> {
     pub head: Masked<Head>,
     pub steps: Vec<Masked<Step>>,
     values: Values<'a>,
-    copies: Copies,
-    /// The stored values whose copies have been looked for.
-    searched: HashSet<(Fingerprint, Class)>,
+    copies: Copies<'a>,
+    /// It came in clear, and not from the store.
+    is_new: bool,
+    bytes: usize,
 }
 
 impl<'a> Batch<'a> {
     /// Masks an execution that is in clear.
     pub fn mask(&self, mut execution: Execution, scope: &Scope) -> MaskedExecution<'a> {
         let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
-        let mut masked = MaskedExecution::new(execution, &self.masker.key);
+        let mut masked = MaskedExecution::of_execution(execution, &self.masker.key, true);
         let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
         let of_head = Places::of(head);
         for (index, Masked(step)) in steps.iter_mut().enumerate() {
@@ -113,7 +114,7 @@ impl<'a> Batch<'a> {
 
     /// Masks what today's rules find in an execution that was read from the store.
     pub fn mask_stored(&self, stored: Execution, scope: &Scope) -> MaskedExecution<'a> {
-        let mut masked = MaskedExecution::new(stored, &self.masker.key);
+        let mut masked = MaskedExecution::of_execution(stored, &self.masker.key, false);
         masked.apply(scope);
         masked
     }
@@ -129,32 +130,37 @@ impl<'a> Batch<'a> {
         id: &ExecutionId,
         masked: &MaskedExecution<Head>,
     ) -> Result<Vec<SealedValue>, KeyError> {
-        masked.values.seal(id, &mut self.sealer)
+        masked.values.seal(id, &masked.copies.sought, &mut self.sealer)
     }
 }
 
 impl<'a> MaskedExecution<'a> {
-    fn new(mut head: Execution, key: &'a FingerprintKey) -> Self {
+    fn of_execution(mut head: Execution, key: &'a FingerprintKey, is_new: bool) -> Self {
         let steps = std::mem::take(&mut head.steps).into_iter().map(Masked).collect();
-        Self { head: Masked(head), steps, values: Values::new(key), copies: Copies::new(&[]), searched: HashSet::new() }
+        Self { steps, ..Self::new(head, Values::new(key), is_new) }
     }
 }
 
-impl<Head: Part> MaskedExecution<'_, Head> {
+impl<'a, Head: Part> MaskedExecution<'a, Head> {
+    fn new(head: Head, values: Values<'a>, is_new: bool) -> Self {
+        Self { head: Masked(head), steps: Vec::new(), values, copies: Copies::default(), is_new, bytes: 0 }
+    }
+
     fn visit(head: &mut Masked<Head>, steps: &mut [Masked<Step>], visitor: &mut dyn Visitor) {
         head.0.visit(visitor);
         steps.iter_mut().for_each(|step| step.0.visit(visitor));
     }
 
+    /// Copies come second, since a value that only its surroundings give away may stand bare before them.
     fn scan(&mut self, scope: &Scope) {
-        let Self { head, steps, values, copies, .. } = self;
-        let known = values.spreading.len();
-        *copies = Copies::new(&values.spreading);
-        Self::visit(head, steps, &mut Scan::with_detectors(values, copies, scope));
-        // A secret that only its surroundings gave away may also stand bare in what was scanned before it.
-        if values.spreading.len() > known {
-            *copies = Copies::new(&values.spreading);
-            Self::visit(head, steps, &mut Scan::new(values, copies));
+        let Self { head, steps, values, copies, is_new, bytes } = self;
+        let mut scan = Scan::new(values, Target::Values(scope), *is_new);
+        Self::visit(head, steps, &mut scan);
+        *bytes = scan.bytes;
+        *copies = Copies::new(values.key, &values.spreading, |text| values.is_allowed(text, scope));
+        if !values.spreading.is_empty() {
+            values.note_secrets(copies.sought.iter().map(|one| &one.held), copies);
+            Self::visit(head, steps, &mut Scan::new(values, Target::Copies(copies), *is_new));
         }
     }
 
@@ -166,31 +172,7 @@ impl<Head: Part> MaskedExecution<'_, Head> {
         self.scan(scope);
     }
 
-    /// Masks the copies of values that earlier parts of the execution brought.
-    pub fn mask_copies_of(&mut self, held: &[Held]) {
-        let is_new =
-            |held: &&Held| !self.values.spreads_as(held) && self.searched.insert((held.fingerprint, held.class));
-        let unknown: Vec<_> = held.iter().filter(is_new).cloned().collect();
-        if unknown.is_empty() {
-            return;
-        }
-        let copies = HeldCopies::new(self.values.key, unknown);
-        Self::visit(&mut self.head, &mut self.steps, &mut Scan::new(&mut self.values, &copies));
-    }
-
     pub fn has_masks(&self) -> bool {
         self.values.any()
-    }
-
-    /// Whether this brings protected values that the stored parts have not been searched for.
-    pub fn adds_to(&self, held: &[Held]) -> bool {
-        self.values.adds_to(held)
-    }
-
-    /// Masks the copies of this arrival's values in a stored part. `None` if there are none.
-    pub fn mask_copies_in<T: Part>(&mut self, mut stored: T) -> Option<Masked<T>> {
-        let mut scan = Scan::new(&mut self.values, &self.copies);
-        stored.visit(&mut scan);
-        scan.changed.then_some(Masked(stored))
     }
 }

@@ -4,11 +4,10 @@ use watchdesk_model::Classification;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked;
 
-use super::copies::Copies;
 use super::places::Places;
 use super::values::Values;
 use super::whole::Whole;
-use super::{Batch, Masked, MaskedExecution};
+use super::{Batch, MaskedExecution};
 use crate::Scope;
 
 impl<'a> Batch<'a> {
@@ -20,25 +19,29 @@ impl<'a> Batch<'a> {
             }
         });
         let classified = part.classifications().to_vec();
-        self.mask_marked_part(part, &classified, scope)
+        self.mask_part_as(part, &classified, scope, true)
     }
 
     /// Masks what is left to mask in a part that is marked text.
     pub fn mask_marked_part<T: Part>(
         &self,
-        mut part: T,
+        part: T,
         classified: &[Classification],
         scope: &Scope,
     ) -> MaskedExecution<'a, T> {
+        self.mask_part_as(part, classified, scope, false)
+    }
+
+    fn mask_part_as<T: Part>(
+        &self,
+        mut part: T,
+        classified: &[Classification],
+        scope: &Scope,
+        is_new: bool,
+    ) -> MaskedExecution<'a, T> {
         let mut values = Values::new(&self.masker.key);
         part.visit(&mut Whole::new(Places::classified(classified), None, scope, &mut values));
-        let mut masked = MaskedExecution {
-            head: Masked(part),
-            steps: Vec::new(),
-            values,
-            copies: Copies::new(&[]),
-            searched: Default::default(),
-        };
+        let mut masked = MaskedExecution::new(part, values, is_new);
         masked.scan(scope);
         masked
     }

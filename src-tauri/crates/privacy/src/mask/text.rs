@@ -1,78 +1,128 @@
 //! Masks what stands inside strings and numbers. It works on marked text, so it can run again on stored parts.
 
+use std::ops::Range;
+
 use serde_json::Value;
 use watchdesk_model::fields::{Role, Visitor};
-use watchdesk_model::marked::{self, Piece};
+use watchdesk_model::{Class, marked};
 
-use super::copies::{Finder, HeldCopies};
+use super::copies::{Field, Finder, HeldCopies, spellings};
 use super::values::Values;
+use super::view::{ReadMask, Reading, View};
 use crate::Scope;
-use crate::detect::{self, Context, Hit, names};
+use crate::detect::{self, Context, DETECTORS, Hit, names};
+
+/// What a scan looks for.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    /// What the detectors and the rules find.
+    Values(&'a Scope<'a>),
+    Copies(&'a dyn Finder),
+}
 
 pub struct Scan<'a, 'key> {
     values: &'a mut Values<'key>,
-    copies: &'a dyn Finder,
-    /// Without one, only copies are looked for.
-    scope: Option<&'a Scope<'a>>,
+    target: Target<'a>,
+    /// No mask in the part has been shown, so a longer one may take its place. Otherwise a draft may hold its label.
+    is_new: bool,
     pub changed: bool,
+    /// How much text it has read.
+    pub bytes: usize,
 }
 
+/// A mark, and the range of a view that it replaces.
+type Replacement = (Range<usize>, String);
+
 impl<'a, 'key> Scan<'a, 'key> {
-    pub fn new(values: &'a mut Values<'key>, copies: &'a dyn Finder) -> Self {
-        Self { values, copies, scope: None, changed: false }
+    pub fn new(values: &'a mut Values<'key>, target: Target<'a>, is_new: bool) -> Self {
+        Self { values, target, is_new, changed: false, bytes: 0 }
     }
 
-    pub fn with_detectors(values: &'a mut Values<'key>, copies: &'a dyn Finder, scope: &'a Scope<'a>) -> Self {
-        Self { scope: Some(scope), ..Self::new(values, copies) }
-    }
-
-    fn hits(&self, text: &str, context: Context, whole_words: bool) -> Vec<Hit> {
+    fn hits(&self, text: &str, field: Field) -> Vec<Hit> {
+        let scope = match self.target {
+            Target::Copies(copies) => return detect::scan(text, |text| copies.find(text, field)),
+            Target::Values(scope) => scope,
+        };
+        let context = context(field.path, text);
         let mut hits = detect::scan(text, |text| {
-            let mut hits = self.copies.find(text, whole_words);
-            if let Some(scope) = self.scope {
-                // First, so that a value reads as the same kind wherever a detector knows it.
-                let (by_context, by_shape): (Vec<_>, _) =
-                    scope.hits(text, context).into_iter().partition(|hit| hit.spreads);
-                let named = scope.named_values();
-                if !named.is_empty() {
-                    hits.extend(HeldCopies::new(self.values.key, named).find(text, whole_words));
-                }
-                hits = [by_shape, hits, by_context].concat();
+            let mut hits = scope.hits(text, context);
+            let named = scope.named_values();
+            if !named.is_empty() {
+                hits.extend(HeldCopies::new(self.values.key, named).find(text, field));
             }
+            // First, so that a value reads as the same kind wherever a detector knows it.
+            hits.sort_by_key(|hit| hit.spreads);
             hits
         });
-        hits.retain(|hit| self.scope.is_none_or(|scope| !self.values.is_allowed(&hit.value, scope)));
+        hits.retain(|hit| !self.values.is_allowed(&hit.value, scope));
+        hits.iter_mut().for_each(|hit| hit.spreads |= spellings::is_personal(&hit.kind));
         hits
     }
 
     /// `None` if nothing in it changes.
-    fn masked(&mut self, text: &str, context: Context, whole_words: bool) -> Option<String> {
-        let (mut out, mut changed) = (String::new(), false);
-        for piece in marked::pieces(text) {
-            match piece {
-                Piece::Mask(mask) => {
-                    let stricter = self.values.stricter(&mask, self.copies.held_class(&mask.fingerprint));
-                    changed |= stricter.is_some();
-                    out += &stricter.unwrap_or_else(|| mask.mark());
-                }
-                Piece::Text(plain) => {
-                    let hits = self.hits(plain, context, whole_words);
-                    if hits.is_empty() && plain.len() == text.len() {
-                        return None;
-                    }
-                    let mut from = 0;
-                    for Hit { range, value, kind, class, spreads } in hits {
-                        out += &marked::escape(&plain[from..range.start]);
-                        out += &self.values.take(&value, class, &kind, spreads);
-                        (from, changed) = (range.end, true);
-                    }
-                    out += &marked::escape(&plain[from..]);
-                }
+    fn masked(&mut self, text: &str, field: Field) -> Option<String> {
+        self.bytes += text.len();
+        let view = View::of(text, self.values);
+        let hits = if view.is_one_mask() { Vec::new() } else { self.hits(&view.text, field) };
+        let (mut new, mut stays) = (Vec::new(), vec![true; view.masks.len()]);
+        for hit in hits {
+            let (touched, clear) = (view.masks_in(&hit.range), view.clear_in(&hit.range));
+            let is_inside = |one: &ReadMask| {
+                one.reading == Reading::Exact && hit.range.start <= one.range.start && one.range.end <= hit.range.end
+            };
+            let masks = &view.masks[touched.clone()];
+            if masks.is_empty() || (self.is_new && !clear.is_empty() && masks.iter().all(is_inside)) {
+                let class = masks.iter().map(|one| one.mask.class).fold(hit.class, Class::max);
+                new.push((hit.range, self.values.take(&hit.value, class, &hit.kind, hit.spreads)));
+                stays[touched].fill(false);
+            } else {
+                new.extend(self.around_masks(&view, &hit, clear));
             }
         }
-        self.changed |= changed;
-        changed.then_some(out)
+        let old = || view.masks.iter().zip(&stays).filter(|(_, stays)| **stays).map(|(one, _)| one);
+        let stricter: Vec<_> = old().map(|one| self.values.stricter(&one.mask)).collect();
+        if new.is_empty() && stricter.iter().all(Option::is_none) {
+            return None;
+        }
+        new.extend(old().zip(stricter).map(|(one, mark)| (one.range.clone(), mark.unwrap_or_else(|| one.mask.mark()))));
+        new.sort_by_key(|(range, _)| range.start);
+        let (mut out, mut from) = (String::new(), 0);
+        for (range, mark) in new {
+            out += &marked::escape(&view.text[from..range.start]);
+            out += &mark;
+            from = range.end;
+        }
+        self.changed = true;
+        Some(out + &marked::escape(&view.text[from..]))
     }
+
+    /// A hit that runs over masks leaves them, and each stretch between them gets its own.
+    fn around_masks(&mut self, view: &View, hit: &Hit, mut clear: Vec<Range<usize>>) -> Vec<Replacement> {
+        let masks = &view.masks[view.masks_in(&hit.range)];
+        let is_detected = hit.class == Class::Sensitive && DETECTORS.iter().any(|one| one.name == hit.kind);
+        if is_detected {
+            // This detector has read the real value, and knows better where it ends.
+            if masks.iter().any(|one| one.reading == Reading::StandIn && one.mask.kind == hit.kind) {
+                return Vec::new();
+            }
+            clear = clear.into_iter().filter_map(|range| without_punctuation(&view.text, range)).collect();
+        }
+        let spreads = hit.spreads && spellings::is_personal(&hit.kind);
+        let take =
+            |range: Range<usize>| (range.clone(), self.values.take(&view.text[range], hit.class, &hit.kind, spreads));
+        let marks: Vec<_> = clear.into_iter().map(take).collect();
+        if let Some((_, mark)) = marks.first().filter(|_| hit.spreads) {
+            self.values.spread_around_masks(&hit.value, mark);
+        }
+        marks
+    }
+}
+
+fn without_punctuation(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let is_punctuation = |c: char| c.is_whitespace() || c.is_ascii_punctuation();
+    let rest = text[range.clone()].trim_start_matches(is_punctuation);
+    let start = range.end - rest.len();
+    (!rest.is_empty()).then(|| start..start + rest.trim_end_matches(is_punctuation).len())
 }
 
 /// The key matters only for a value that is nothing but a long number or a code.
@@ -84,14 +134,15 @@ fn context(path: &[String], text: &str) -> Context {
 
 impl Visitor for Scan<'_, '_> {
     fn text(&mut self, path: &[String], role: Role, text: &mut String) {
-        if let Some(masked) = self.masked(text, context(path, text), role == Role::Id) {
+        if let Some(masked) = self.masked(text, Field { path, role }) {
             *text = masked;
         }
     }
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {
         let Value::Number(number) = value else { return true };
-        if let Some(masked) = self.masked(number.as_str(), context(path, number.as_str()), true) {
+        // As in an id, only whole words count.
+        if let Some(masked) = self.masked(number.as_str(), Field { path, role: Role::Id }) {
             *value = Value::String(masked);
         }
         false

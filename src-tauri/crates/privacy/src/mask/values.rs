@@ -1,12 +1,13 @@
 //! The values taken out of one execution.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use watchdesk_model::marked::{Mask, PLAIN_KIND};
+use watchdesk_model::marked::{self, Mask, PLAIN_KIND};
 use watchdesk_model::{Class, ExecutionId};
 use zeroize::Zeroizing;
 
-use super::Held;
+use super::copies::{Field, Finder, Held, Sought, spellings};
+use super::view::Reading;
 use crate::seal::Sealer;
 use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, detect};
 
@@ -18,11 +19,16 @@ pub struct Spreading {
     pub text: Zeroizing<String>,
     pub class: Class,
     pub kind: String,
+    /// Of the sealed value that it is held with.
+    pub variant: String,
+    /// It ran over masks, which it holds as a [`super::view::View`] reads them.
+    pub has_stand_ins: bool,
 }
 
 struct Taken {
     mask: Mask,
     text: Zeroizing<String>,
+    spreads: bool,
     /// No detector would find it at this class in a step that arrives apart.
     needs_copy_search: bool,
     /// Its marks were replaced by stricter ones, so it must not be sealed for the weaker class.
@@ -38,11 +44,20 @@ pub struct Values<'a> {
     classes: HashMap<Fingerprint, Class>,
     /// By variant.
     taken: HashMap<String, Taken>,
+    /// What stands inside the values and may be masked in stored parts, by fingerprint.
+    recognised: HashMap<String, Zeroizing<String>>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(key: &'a FingerprintKey) -> Self {
-        Self { key, spreading: Vec::new(), masked_at_source: false, classes: HashMap::new(), taken: HashMap::new() }
+        Self {
+            key,
+            spreading: Vec::new(),
+            masked_at_source: false,
+            classes: HashMap::new(),
+            taken: HashMap::new(),
+            recognised: HashMap::new(),
+        }
     }
 
     /// Takes a value that is protected for where it stands, and gives its mark.
@@ -52,10 +67,10 @@ impl<'a> Values<'a> {
         let whole = inside.pop_if(|hit| hit.range.len() == text.trim().len() && !hit.spreads);
         // An address inside a masked sentence has no mark of its own, yet a find by value must lead here.
         for hit in inside {
-            self.take(&hit.value, hit.class, &hit.kind, hit.spreads);
+            self.take(&hit.value, hit.class, &hit.kind, hit.spreads || spellings::is_personal(&hit.kind));
         }
         let kind = whole.as_ref().map_or(kind.unwrap_or(PLAIN_KIND), |hit| &hit.kind);
-        let found_anyway = whole.as_ref().is_some_and(|hit| hit.class == class);
+        let found_anyway = whole.as_ref().is_some_and(|hit| hit.class == class && !spellings::is_personal(kind));
         self.take_as(text, class, kind, spreads, found_anyway)
     }
 
@@ -67,12 +82,9 @@ impl<'a> Values<'a> {
         let fingerprint = self.key.fingerprint(text);
         let known = self.classes.get(&fingerprint).copied();
         let class = known.map_or(class, |known| known.max(class));
-        let spreads = spreads && text.trim().chars().nth(SHORTEST_COPY - 1).is_some();
+        let is_long = text.trim().chars().nth(SHORTEST_COPY - 1).is_some();
+        let spreads = spreads && (is_long || spellings::is_personal(kind));
         let variant = self.key.variant(class, kind, text);
-        if spreads && (known != Some(class) || !self.taken.contains_key(&variant)) {
-            self.classes.insert(fingerprint, class);
-            self.spreading.push(Spreading { text: text.trim().to_owned().into(), class, kind: kind.to_owned() });
-        }
         let taken = self.taken.entry(variant.clone()).or_insert_with(|| Taken {
             mask: Mask {
                 class,
@@ -82,17 +94,67 @@ impl<'a> Values<'a> {
                 hint: hint(text, class, kind),
             },
             text: text.to_owned().into(),
+            spreads: false,
             needs_copy_search: false,
             superseded: false,
         });
+        if spreads && !std::mem::replace(&mut taken.spreads, true) {
+            self.classes.insert(fingerprint, class);
+            let (text, variant) = (text.trim().to_owned().into(), taken.mask.variant.clone());
+            self.spreading.push(Spreading { text, class, kind: kind.to_owned(), variant, has_stand_ins: false });
+        }
         taken.needs_copy_search |= spreads && !found_anyway;
         taken.mask.mark()
     }
 
+    /// Has the copies of a value masked that was itself taken in stretches. `marked` holds the mark of one.
+    pub fn spread_around_masks(&mut self, text: &str, marked: &str) {
+        let mask = marked::masks(marked).find(|mask| self.taken.contains_key(&mask.variant));
+        if let Some(taken) = mask.and_then(|mask| self.taken.get_mut(&mask.variant)) {
+            let Mask { class, kind, variant, .. } = taken.mask.clone();
+            taken.needs_copy_search = true;
+            self.spreading.push(Spreading {
+                text: text.trim().to_owned().into(),
+                class,
+                kind,
+                variant,
+                has_stand_ins: true,
+            });
+        }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.taken.values().map(|taken| taken.text.as_str())
+    }
+
+    pub fn recognise(&mut self, text: &str) {
+        self.recognised.insert(self.key.fingerprint(text).to_hex(), text.to_owned().into());
+    }
+
+    /// What a mask stands for, if this arrival has it in clear.
+    pub fn text_of(&self, mask: &Mask) -> Option<(&str, Reading)> {
+        let exact = self.taken.get(&mask.variant).map(|taken| (taken.text.as_str(), Reading::Exact));
+        exact.or_else(|| Some((self.recognised.get(&mask.fingerprint)?.as_str(), Reading::Equal)))
+    }
+
+    /// Notes which of the values are copies of a secret among `held`, which `copies` finds.
+    pub fn note_secrets<'h>(&mut self, held: impl Iterator<Item = &'h Held>, copies: &dyn Finder) {
+        let secrets: Vec<_> = held.filter(|held| held.class == Class::Secret).collect();
+        for taken in self.taken.values().filter(|taken| taken.mask.class < Class::Secret && !secrets.is_empty()) {
+            let (text, fingerprint) = (taken.text.trim(), self.key.fingerprint(&taken.text));
+            let is_whole = |hit: &detect::Hit| hit.class == Class::Secret && hit.range.len() == text.len();
+            if secrets.iter().any(|held| held.fingerprint == fingerprint)
+                || copies.find(text, Field::PROSE).iter().any(is_whole)
+            {
+                self.classes.insert(fingerprint, Class::Secret);
+            }
+        }
+    }
+
     /// The stricter mark of a value that is masked as `sensitive` here and was met as `secret` elsewhere.
-    pub fn stricter(&mut self, mask: &Mask, held_as: Option<Class>) -> Option<String> {
+    pub fn stricter(&mut self, mask: &Mask) -> Option<String> {
         let met_as = Fingerprint::from_hex(&mask.fingerprint).and_then(|one| self.classes.get(&one).copied());
-        let class = met_as.max(held_as).filter(|class| *class > mask.class)?;
+        let class = met_as.filter(|class| *class > mask.class)?;
         let same = || self.taken.values().find(|taken| taken.mask.fingerprint == mask.fingerprint);
         let text = self.taken.get(&mask.variant).or_else(same)?.text.clone();
         if let Some(weaker) = self.taken.get_mut(&mask.variant) {
@@ -117,17 +179,35 @@ impl<'a> Values<'a> {
         self.classes.get(&held.fingerprint).is_some_and(|class| *class >= held.class)
     }
 
-    pub fn adds_to(&self, held: &[Held]) -> bool {
-        let held: HashSet<_> = held.iter().map(|held| (held.fingerprint.to_hex(), held.class)).collect();
-        let mut searched = self.taken.values().filter(|taken| taken.needs_copy_search && !taken.superseded);
-        searched.any(|taken| !held.contains(&(taken.mask.fingerprint.clone(), taken.mask.class)))
+    /// Whether the store must keep what finds this value's copies.
+    pub fn is_held(&self, variant: &str) -> bool {
+        self.taken.get(variant).is_some_and(|taken| taken.needs_copy_search && !taken.superseded)
     }
 
-    pub fn seal(&self, execution: &ExecutionId, sealer: &mut Sealer) -> Result<Vec<SealedValue>, KeyError> {
-        let seal = |Taken { mask, text, needs_copy_search, .. }: &Taken| {
+    /// Of the held values of one class.
+    pub fn fingerprints_of(&self, class: Class) -> impl Iterator<Item = Fingerprint> {
+        let held = self.taken.values().filter(move |taken| taken.needs_copy_search && taken.mask.class == class);
+        held.filter_map(|taken| Fingerprint::from_hex(&taken.mask.fingerprint))
+    }
+
+    pub fn seal(
+        &self,
+        execution: &ExecutionId,
+        sought: &[Sought],
+        sealer: &mut Sealer,
+    ) -> Result<Vec<SealedValue>, KeyError> {
+        let mut held: HashMap<_, Vec<_>> = HashMap::new();
+        for one in sought.iter().filter(|one| self.is_held(&one.variant)) {
+            held.entry(one.variant.as_str()).or_default().push(one.held.clone());
+        }
+        let seal = |Taken { mask, text, .. }: &Taken| {
             let (key, ciphertext) = sealer.seal(Place { execution, mask }, text)?;
-            let copy_length = needs_copy_search.then(|| text.trim().len());
-            Ok(SealedValue { mask: mask.clone(), key, ciphertext, copy_length })
+            Ok(SealedValue {
+                mask: mask.clone(),
+                key,
+                ciphertext,
+                held: held.remove(mask.variant.as_str()).unwrap_or_default(),
+            })
         };
         self.taken.values().filter(|taken| !taken.superseded).map(seal).collect()
     }

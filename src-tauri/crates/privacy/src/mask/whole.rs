@@ -10,6 +10,7 @@ use watchdesk_model::marked::{self, Mask, PLAIN_KIND, Piece};
 use super::places::Places;
 use super::restore::Labels;
 use super::values::Values;
+use super::view::View;
 use crate::Scope;
 use crate::detect::fields::Tree;
 use crate::detect::{Detector, Kind, names};
@@ -79,13 +80,17 @@ impl<'a, 'key> Whole<'a, 'key> {
         let embedded = self.embedded(path, text, true);
         let each = |piece| match piece {
             Piece::Mask(mask) => mask.mark(),
-            Piece::Text(plain) if !plain.contains(char::is_alphanumeric) => marked::escape(plain).into_owned(),
             Piece::Text(plain) => self
-                .whole(path, plain, false)
+                .whole(path, plain, self.personal.is_some())
                 .or_else(|| embedded.map(|class| self.values.take_whole(plain, class, None, false)))
-                .unwrap_or_else(|| plain.to_owned()),
+                .unwrap_or_else(|| marked::escape(plain).into_owned()),
         };
-        marked::pieces(text).map(each).collect()
+        let masked: String = marked::pieces(text).map(each).collect();
+        if masked != text && embedded.is_none() {
+            let whole = View::of(text, self.values).text.into_owned();
+            self.values.spread_around_masks(&whole, &masked);
+        }
+        masked
     }
 }
 

@@ -1,3 +1,4 @@
+mod copies;
 mod corpus;
 mod detectors;
 mod fields;
@@ -6,4 +7,5 @@ mod growing;
 mod masking;
 mod people;
 mod properties;
+mod stored;
 mod support;
