@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import copies
 import gate
 import idle
 import inbox_delay
@@ -21,6 +22,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "ingest": lambda bench, options: ingest.run(bench, options.peers),
     "million": lambda bench, options: million.run(bench, round(1_000_000 * options.scale)),
     "large": lambda bench, options: large.run(bench, options.scale),
+    "copies": lambda bench, options: copies.run(bench, options.scale),
     "idle": lambda bench, _: idle.run(bench),
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
     "gate": lambda bench, options: gate.run(bench, options.scale),
