@@ -55,6 +55,28 @@ impl Decoded {
     }
 }
 
+/// The quote that a mask needs on both sides if it replaces a number in JSON, escaped as deeply as its key's.
+pub fn quote_for<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
+    const REACH: usize = 1024;
+    let is_number = text[range.clone()].bytes().all(|b| b.is_ascii_digit() || matches!(b, b'-' | b'.'));
+    let space = |b: &u8| matches!(b, b' ' | b'\t' | b'\r' | b'\n');
+    let is_ended = text[range.end..].bytes().take(REACH).find(|b| !space(b)).is_some_and(|b| b",}]\\".contains(&b));
+    if !is_number || !is_ended {
+        return "";
+    }
+    let back = |text: &'a str, set: &[u8]| {
+        &text[..text.len() - text.bytes().rev().take(REACH).take_while(|b| space(b) || set.contains(b)).count()]
+    };
+    // `\n` is how a line break reads one level deeper.
+    let list = back(&text[..range.start], b"0123456789,.-\\n").strip_suffix('[');
+    let before = back(list.unwrap_or(&text[..range.start]), b"");
+    match back(before.strip_suffix(':').unwrap_or_default(), b"").strip_suffix('"') {
+        Some(key) => &text[key.trim_end_matches('\\').len()..=key.len()],
+        None if list.is_some() && before.is_empty() => "\"",
+        None => "",
+    }
+}
+
 /// Whether the backslashes at `at` are the one of `CORP\frank@example.com`, and so start no escape.
 fn is_in_account(source: &str, at: usize, backslashes: usize) -> bool {
     let (before, user) = source.as_bytes().split_at(at);

@@ -2,8 +2,8 @@
 
 mod api_keys;
 pub(crate) mod assignments;
-
 mod bytes;
+mod context;
 mod email;
 mod encoded;
 pub(crate) mod escapes;
@@ -22,7 +22,7 @@ use std::ops::Range;
 use watchdesk_model::{Class, marked};
 
 pub use api_keys::{VENDORS, Vendor};
-
+pub use context::Context;
 pub(crate) use kind::{Detail, Kind};
 pub(crate) use patterns::hits;
 pub use patterns::{DETECTORS, Detector, Found};
@@ -39,16 +39,9 @@ pub struct Hit {
     pub spreads: bool,
 }
 
-/// What is known about a text from where it stands.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Context {
-    /// It is an id, or under a key that names one, so a bare run of digits is no card number.
-    pub is_id: bool,
-}
-
 /// Every detector's hits in plain text, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Hit> {
-    scan(text, |text| patterns::hits(text, Context::default()))
+    scan_in(text, Context::default(), patterns::hits)
 }
 
 /// Whether the name of an account, a source or a tool may be stored in clear. It may well read like a person's.
@@ -67,11 +60,18 @@ pub fn redact(text: &str) -> String {
 
 /// Runs `finder` over `text` outside data URIs, both as written and with JSON and URL escapes undone.
 pub(crate) fn scan(text: &str, finder: impl Fn(&str) -> Vec<Hit>) -> Vec<Hit> {
+    scan_in(text, Context::default(), |text, _| finder(text))
+}
+
+/// [`scan`] for the detectors, which need to know where the text stands.
+pub(crate) fn scan_in(text: &str, context: Context, finder: impl Fn(&str, Context) -> Vec<Hit>) -> Vec<Hit> {
     let mut all = Vec::new();
-    for (offset, stretch) in marked::outside_media(text) {
-        let mut found = finder(stretch);
-        if let Some(decoded) = escapes::Decoded::of(stretch) {
-            let mut better = finder(&decoded.text);
+    let stretches = if text.contains(";base64,") { marked::outside_media(text) } else { vec![(0, text)] };
+    for (offset, stretch) in stretches {
+        let decoded = escapes::Decoded::of(stretch);
+        let mut found = finder(stretch, Context { is_escaped: decoded.is_some(), ..context });
+        if let Some(decoded) = decoded {
+            let mut better = finder(&decoded.text, context);
             better.iter_mut().for_each(|hit| hit.range = decoded.source(&hit.range));
             // As written, `\nbob@example.com` starts with an `n`, and `%20bob@example.com` with a `20`.
             let misread = |hit: &Hit| {

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::{Regex, RegexSet};
 use watchdesk_model::Class;
 
-use super::fields::Fields;
+use super::fields::{Fields, ThingName};
 use super::people::{self, Words};
 use super::{Context, Detail, Hit, Kind, api_keys, assignments, email, figures, numbers, urls};
 
@@ -155,7 +155,9 @@ static COMPILED: LazyLock<(RegexSet, Vec<OnceLock<Regex>>)> = LazyLock::new(|| {
 pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     let mut hits = by_patterns(text, context);
     without_hosts(&mut hits);
-
+    if context.is_escaped {
+        return hits;
+    }
     let words = Words::of(text);
     for detector in DETECTORS {
         let in_words =
@@ -164,7 +166,7 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
             hits.push(detector.hit(text, range, spreads));
         }
     }
-    details(text, &mut hits);
+    details(text, context, &mut hits);
     // A value's shape says more about its kind than its surroundings do.
     hits.sort_by_key(|hit| hit.spreads);
     hits
@@ -209,9 +211,9 @@ fn without_hosts(hits: &mut Vec<Hit>) {
 }
 
 /// Adds what fields and the words around figures give away. A field knows better than a list of names.
-fn details(text: &str, hits: &mut Vec<Hit>) {
-    let Fields { details, mut names_of_things } = Fields::of(text, Default::default());
-
+fn details(text: &str, context: Context, hits: &mut Vec<Hit>) {
+    let Fields { details, mut names_of_things } = Fields::of(text, context.label);
+    names_of_things.extend(context.names_a_thing.then(|| ThingName::new(text, 0..text.len(), context.label)));
     names_of_things.sort_by_key(|name| name.range.start);
     let is_a_things = |range: &Range<usize>| {
         let before = &names_of_things[..names_of_things.partition_point(|name| name.range.start <= range.start)];
@@ -228,7 +230,7 @@ fn details(text: &str, hits: &mut Vec<Hit>) {
         class: Class::Sensitive,
         spreads,
     };
-    let details = details.into_iter().chain(figures::find(text, Default::default()));
+    let details = details.into_iter().chain(figures::find(text, context.label));
     hits.extend(details.filter(|detail| !checked.contains(&detail.range.start)).map(hit));
 }
 

@@ -10,7 +10,7 @@ use super::copies::{Field, Finder, HeldCopies, spellings};
 use super::values::Values;
 use super::view::{ReadMask, Reading, View};
 use crate::Scope;
-use crate::detect::{self, Context, DETECTORS, Hit, names};
+use crate::detect::{self, Context, DETECTORS, Hit, escapes, fields};
 
 /// What a scan looks for.
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ pub struct Scan<'a, 'key> {
     target: Target<'a>,
     /// No mask in the part has been shown, so a longer one may take its place. Otherwise a draft may hold its label.
     is_new: bool,
+    /// The path of the last object whose keys show that it is a tool, a product or the like.
+    thing: Option<Vec<String>>,
     pub changed: bool,
     /// How much text it has read.
     pub bytes: usize,
@@ -35,7 +37,7 @@ type Replacement = (Range<usize>, String);
 
 impl<'a, 'key> Scan<'a, 'key> {
     pub fn new(values: &'a mut Values<'key>, target: Target<'a>, is_new: bool) -> Self {
-        Self { values, target, is_new, changed: false, bytes: 0 }
+        Self { values, target, is_new, thing: None, changed: false, bytes: 0 }
     }
 
     fn hits(&self, text: &str, field: Field) -> Vec<Hit> {
@@ -43,8 +45,8 @@ impl<'a, 'key> Scan<'a, 'key> {
             Target::Copies(copies) => return detect::scan(text, |text| copies.find(text, field)),
             Target::Values(scope) => scope,
         };
-        let context = context(field.path, text);
-        let mut hits = detect::scan(text, |text| {
+        let context = Context::at(field.path, text, self.thing.as_deref());
+        let mut hits = detect::scan_in(text, context, |text, context| {
             let mut hits = scope.hits(text, context);
             let named = scope.named_values();
             if !named.is_empty() {
@@ -73,7 +75,9 @@ impl<'a, 'key> Scan<'a, 'key> {
             let masks = &view.masks[touched.clone()];
             if masks.is_empty() || (self.is_new && !clear.is_empty() && masks.iter().all(is_inside)) {
                 let class = masks.iter().map(|one| one.mask.class).fold(hit.class, Class::max);
-                new.push((hit.range, self.values.take(&hit.value, class, &hit.kind, hit.spreads)));
+                let mark = self.values.take(&hit.value, class, &hit.kind, hit.spreads);
+                let quote = escapes::quote_for(&view.text, &hit.range);
+                new.push((hit.range, [quote, &mark, quote].concat()));
                 stays[touched].fill(false);
             } else {
                 new.extend(self.around_masks(&view, &hit, clear));
@@ -125,13 +129,6 @@ fn without_punctuation(text: &str, range: Range<usize>) -> Option<Range<usize>> 
     (!rest.is_empty()).then(|| start..start + rest.trim_end_matches(is_punctuation).len())
 }
 
-/// The key matters only for a value that is nothing but a long number or a code.
-fn context(path: &[String], text: &str) -> Context {
-    let is_bare = text.len() >= 13 && text.bytes().all(|b| b.is_ascii_hexdigit());
-    let key = path.iter().rev().find(|key| !key.bytes().all(|b| b.is_ascii_digit()));
-    Context { is_id: is_bare && key.is_some_and(|key| names::names_an_id(key)) }
-}
-
 impl Visitor for Scan<'_, '_> {
     fn text(&mut self, path: &[String], role: Role, text: &mut String) {
         if let Some(masked) = self.masked(text, Field { path, role }) {
@@ -140,6 +137,9 @@ impl Visitor for Scan<'_, '_> {
     }
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {
+        if matches!(self.target, Target::Values(_)) && fields::is_named_thing(value) {
+            self.thing = Some(path.to_vec());
+        }
         let Value::Number(number) = value else { return true };
         // As in an id, only whole words count.
         if let Some(masked) = self.masked(number.as_str(), Field { path, role: Role::Id }) {

@@ -52,12 +52,13 @@ fn records() -> Vec<(Value, Value)> {
 
 fn harmless() -> Value {
     json!([
-        {"name": "lookup_order", "arguments": {"order_id": "4471"}},
-        {"agent": {"name": "Refund Desk"}, "tool_name": "Send Email", "model": {"name": "Claude Sonnet"}},
+        {"name": "lookup_order", "arguments": {"order_id": "044 555 01 23"}},
+        {"agent": {"name": "Maria Keller"}, "tool_name": "Send Email", "model": {"name": "Claude Sonnet"}},
+        {"name": "Harvey Wallbanger", "sku": "B-2"},
         {"name": "Victoria Sponge", "price": 4.5, "sku": "A-1"},
         {"file": {"name": "Notes"}, "filename": "Report", "full_name": "shop/stock", "clientInfo": {"name": "Acme Desktop"}},
         {"ip_address": "10.0.0.8", "server.address": "db.example.com", "address": "0x7f3a9c1e5b20", "mac_address": "00:1a:2b:3c:4d:5e"},
-        {"recipient": "All Staff", "delivery": {"name": "Express Shipping"}},
+        {"product": "Billy bookcase", "recipient": "All Staff", "delivery": {"name": "Express Shipping"}},
         {"license": "Apache-2.0", "account": "48213377", "account_id": "48213377", "city": "Bern", "state": "open"},
         {"properties": {
             "first_name": {"type": "string", "title": "First Name", "description": "Given Name"},
@@ -94,6 +95,18 @@ fn things_schemas_and_placeholders_stay() {
 }
 
 #[test]
+fn a_number_is_masked_and_json_text_stays_json() {
+    let record = json!({"phone": 4155550123u64, "fax": [5550124, 5550125], "dob": {"year": 1985, "month": 3}, "n": 3});
+    let wanted = json!({
+        "phone": "<phone>", "fax": ["<phone>", "<phone>"], "dob": {"year": "<birth_date>", "month": "<birth_date>"}, "n": 3,
+    });
+    assert_eq!(masked(&record), wanted);
+    let twice = |value: &Value| json!(json!({"content": value.to_string()}).to_string());
+    assert_eq!(masked(&json!(record.to_string())), wanted.to_string());
+    assert_eq!(masked(&twice(&record)), twice(&wanted));
+}
+
+#[test]
 fn a_value_that_its_field_gave_away_is_masked_elsewhere() {
     let kinds = Vault::new()
         .mask(json!({
@@ -102,6 +115,16 @@ fn a_value_that_its_field_gave_away_is_masked_elsewhere() {
         }))
         .kinds();
     assert_eq!(kinds["conclusion"], "Told <person> about <phone>.");
+}
+
+#[test]
+fn the_small_numbers_of_an_address_or_a_date_do_not_spread() {
+    let record = json!({"address": {"zip": "1024", "house_number": "2048"}, "dob": {"year": 1985}});
+    for input in [json!(record.to_string()), record] {
+        let kinds = Vault::new().mask(json!({"input": input, "output": "1024 by 2048 since 1985"})).kinds();
+        assert_eq!(kinds["output"], "1024 by 2048 since 1985");
+        assert!(!kinds["input"].to_string().contains(|c: char| c.is_ascii_digit()));
+    }
 }
 
 #[test]

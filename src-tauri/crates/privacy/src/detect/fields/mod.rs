@@ -8,7 +8,7 @@ mod unquoted;
 
 use std::ops::Range;
 
-pub use tree::Tree;
+pub use tree::{Tree, is_named_thing};
 
 use super::labels::{DETAILS, Label, SOMEBODY, Term::*, Terms};
 use super::{Detail, Kind};

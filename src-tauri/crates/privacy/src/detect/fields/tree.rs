@@ -106,3 +106,11 @@ fn headings(list: &Value) -> Option<Rc<[Label]>> {
     let labels: Rc<[Label]> = list.as_array()?.iter().map(label).collect::<Option<_>>()?;
     labels.iter().any(|label| label.terms.has_any(DETAILS)).then_some(labels)
 }
+
+/// Whether it is an object with a `name`, and its other keys show that this is no person's.
+pub fn is_named_thing(value: &Value) -> bool {
+    let Some(map) = value.as_object().filter(|map| map.contains_key("name")) else { return false };
+    let mut record = Record::default();
+    map.keys().for_each(|key| record.note(Label::of_key(key)));
+    record.names_a_thing(Label::of_key("name"))
+}
