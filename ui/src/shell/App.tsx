@@ -11,6 +11,7 @@ import { Button } from "../components/Button";
 import { Contained, Failed, Loading } from "../components/States";
 import { DenyAllBar } from "../gate/DenyAll";
 import { clockIn } from "../lib/time";
+import { MaskSelection } from "../privacy/MaskSelection";
 import { AlarmBar } from "./AlarmBar";
 import { DropTarget } from "./DropTarget";
 import { Messages } from "./Messages";
@@ -66,6 +67,7 @@ function Screens() {
           </InFrontContext>
         </section>
       ))}
+      <MaskSelection />
     </main>
   );
 }

@@ -11,9 +11,9 @@ use watchdesk_store::{Schema, Store};
 use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
 use crate::{
-    Accounts, App, AuditLog, Browse, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Keys, Lock, Maintenance,
-    MaskingRules, Relay, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings, SourceList, SourceSync,
-    Starts,
+    Accounts, App, AuditLog, Browse, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys, Lock,
+    Maintenance, MaskingRules, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings,
+    SourceList, SourceSync, Starts,
 };
 
 /// Shared by all who have the database open, so that it is not replaced under them.
@@ -49,6 +49,7 @@ pub struct Console {
     pub sync: Arc<SourceSync>,
     pub starts: Arc<Starts>,
     pub settings: Arc<Settings>,
+    pub inventory: Arc<Inventory>,
     pub maintenance: Arc<Maintenance>,
     pub rights: Arc<Rights>,
     dir: Arc<DataDir>,
@@ -87,11 +88,12 @@ impl Console {
         let keys = wire!(Keys: dir, store, secrets, key_record; masker);
         let rights = wire!(Rights: store);
         let masking = wire!(MaskingRules: store, keys; compiled);
-        let indexer = wire!(Indexer: store, events; has_engine, log_was_held);
+        let remasker = wire!(Remasker: dir, store, keys, masking);
+        let indexer = wire!(Indexer: store, events, remasker; has_engine, log_was_held);
         let access = wire!(Accounts: dir, demo, store, events, keys, rights, indexer);
         let reveals = wire!(Reveals: store, keys, rights, masking, access);
         let app = wire!(App: dir, demo, store, secrets, events, access; listener, turned_away, alarm_told);
-        let browse = wire!(Browse: demo, store, open_runs, indexer);
+        let browse = wire!(Browse: demo, store, open_runs, remasker, indexer);
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
@@ -104,10 +106,12 @@ impl Console {
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
         let starts = wire!(Starts: dir, store, secrets, outputs, events, keys, rights, masking, ingest, sources);
         let settings = wire!(Settings: store, events, keys, rights, masking, inbox);
+        let inventory = wire!(Inventory: store, keys, browse, settings);
         let maintenance = wire!(
             Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
-            saved_views, inbox, relay, starts, settings
+            saved_views, remasker, relay, starts, settings
         );
+        maintenance.follow_detectors()?;
         Ok(Self {
             events,
             keys,
@@ -126,6 +130,7 @@ impl Console {
             sync,
             starts,
             settings,
+            inventory,
             maintenance,
             rights,
             dir,

@@ -82,7 +82,14 @@ impl Reader<'_> {
     }
 
     pub(crate) fn part<T: DeserializeOwned>(&self, part: i64) -> Result<T> {
-        parse(serde_json::Deserializer::from_str(&self.with_chunks(part, &self.required_line(part)?)?))
+        Ok(self.part_with_size(part)?.0)
+    }
+
+    /// With the length of its JSON.
+    pub(crate) fn part_with_size<T: DeserializeOwned>(&self, part: i64) -> Result<(T, usize)> {
+        let line = self.required_line(part)?;
+        let json = self.with_chunks(part, &line)?;
+        Ok((parse(serde_json::Deserializer::from_str(&json))?, json.len()))
     }
 }
 
@@ -113,6 +120,7 @@ impl Writer<'_> {
             self.unindex(part, &line)?;
             self.set_line(part, String::new())?;
         }
+        self.run("DELETE FROM exposures WHERE part = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
     }
 
@@ -127,6 +135,7 @@ impl Writer<'_> {
         self.close_packs()?;
         self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM steps WHERE part BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM exposures WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM passages WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
     }

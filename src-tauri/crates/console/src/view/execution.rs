@@ -4,7 +4,7 @@ use ts_rs::TS;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::{ConversationKey, Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
-use super::{JsonNode, Payload};
+use super::{JsonNode, Observed, Payload};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {
@@ -118,6 +118,7 @@ pub struct ExecutionView {
     pub tools: Vec<ToolUse>,
     pub annotations: Vec<AnnotationRow>,
     pub treatments: Treatments,
+    pub observed: Observed,
     /// Usually an object with `instance`, `node` and `memory_role`.
     pub process: Option<JsonNode>,
     pub files: Option<JsonNode>,

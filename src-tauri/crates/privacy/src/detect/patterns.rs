@@ -1,12 +1,15 @@
 //! The table of detectors.
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::{Regex, RegexSet};
 use watchdesk_model::Class;
 
-use super::{Context, Hit, assignments, names, numbers};
+use super::fields::{Fields, ThingName};
+use super::people::{self, Words};
+use super::{Context, Detail, Hit, Kind, api_keys, assignments, email, figures, numbers, urls};
 
 pub struct Detector {
     /// Also the kind of the masks that it makes.
@@ -18,8 +21,20 @@ pub struct Detector {
     /// Its first group that took part, or else the whole match, goes to `confirm`.
     pattern: &'static str,
     confirm: fn(&str, Range<usize>, Context) -> Vec<Range<usize>>,
+    /// In place of a pattern.
+    find: Option<fn(&str, Context) -> Vec<Found>>,
+    /// In place of a pattern too. The text is split into words once for all of these.
+    in_words: Option<fn(&Words) -> Vec<Range<usize>>>,
     /// It recognises the surroundings and not the value.
     pub(crate) by_context: bool,
+}
+
+/// What a detector that is a function gives.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Found {
+    pub range: Range<usize>,
+    /// As in [`Hit`].
+    pub spreads: bool,
 }
 
 const fn detector(name: &'static str, description: &'static str, class: Class) -> Detector {
@@ -30,12 +45,19 @@ const fn detector(name: &'static str, description: &'static str, class: Class) -
         sample: "",
         pattern: "",
         confirm: |_, found, _| vec![found],
+        find: None,
+        in_words: None,
         by_context: false,
     }
 }
 
-/// Where two find the same text, the earlier names it.
-pub static DETECTORS: [Detector; 10] = [
+/// One of the kinds that [`details`] finds together.
+const fn labelled(kind: Kind, description: &'static str, sample: &'static str) -> Detector {
+    Detector { sample, by_context: true, ..detector(kind.name(), description, Class::Sensitive) }
+}
+
+/// Where two patterns find the same text, the earlier names it.
+pub static DETECTORS: &[Detector] = &[
     Detector {
         sample: "-----BEGIN PRIVATE KEY-----\nTk9UIEEgS0VZ\n-----END PRIVATE KEY-----",
         pattern: r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?:(?s:.)*?-----END [A-Z ]{0,40}-----|[A-Za-z0-9+/=\s\\:,-]*)",
@@ -48,14 +70,8 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "sk-test-FAKE0000aaaa1111bbbb",
-        pattern: r"(?x-u) \b (?:
-            (?:sk|rk)[-_][A-Za-z0-9_-]{16,} | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_-]{20,}
-            | (?:gh[pousr]|github_pat|hf|gsk|npm|whsec|lsv2|r8|shpat|dop_v1)_[A-Za-z0-9_]{20,}
-            | (?:xox[abeprs]|xapp|glpat|xai|pplx|tvly|pypi|nvapi)-[A-Za-z0-9_-]{20,}
-            | SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]{16,}
-        ) | hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
-        confirm: |text, found, _| looks_random(&text[found.clone()]).then_some(found).into_iter().collect(),
-        ..detector("api_key", "API keys with a known prefix", Class::Secret)
+        find: Some(api_keys::find),
+        ..detector("api_key", "API keys that a prefix or their sentence marks", Class::Secret)
     },
     Detector {
         sample: "Bearer 0a1b2c3d4e5f6a7b",
@@ -66,10 +82,8 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "postgres://app:s3cret@db.example.com/orders",
-        pattern: r#"(?x) :// (?:
-            [^\s/:@"'<>]* : ( [^\s/"'<>]+ | [0-9]*[A-Za-z][A-Za-z0-9+/=]* ) | ([A-Za-z0-9_-]{16,})
-        ) @[A-Za-z0-9\[] | [?&](?:sig|X-Amz-Signature)=([A-Za-z0-9%+/_=-]{16,})"#,
-        confirm: |text, found, _| (!names::is_placeholder(&text[found.clone()])).then_some(found).into_iter().collect(),
+        pattern: urls::PATTERN,
+        confirm: |text, found, _| urls::secrets(text, found),
         by_context: true,
         ..detector("url_credentials", "Passwords and tokens in URLs", Class::Secret)
     },
@@ -82,9 +96,8 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "someone@example.com",
-        // Spaced scripts only: in Chinese or Japanese the sentence runs straight into the address.
-        pattern: r"[A-Za-z0-9_À-ɏͰ-ӿ](?:[A-Za-z0-9._%+À-ɏͰ-ӿ-]|'[A-Za-z])*@(?:[A-Za-z0-9À-ɏͰ-ӿ-]+\.)+[A-Za-zͰ-ӿ]{2,}",
-        confirm: |text, found, _| is_address(text, &found).then_some(found).into_iter().collect(),
+        pattern: email::PATTERN,
+        confirm: |text, found, _| email::is_address(text, &found).then_some(found).into_iter().collect(),
         ..detector("email", "E-mail addresses", Class::Sensitive)
     },
     Detector {
@@ -95,31 +108,71 @@ pub static DETECTORS: [Detector; 10] = [
     },
     Detector {
         sample: "4111 1111 1111 1111",
-        pattern: r"[0-9](?:(?:[ \u{a0}\u{2009}\u{202f}.+-]|  | - )?[0-9]){12,}",
+        pattern: r"[0-9](?:(?:[ \u{a0}\u{2009}\u{202f}.+-]|  | - )?[0-9]){11,}",
         confirm: |text, found, context| numbers::cards(text, found, context.is_id),
         ..detector("card", "Card numbers that pass the Luhn check", Class::Sensitive)
     },
+    Detector { by_context: false, ..labelled(Kind::Phone, "Phone numbers", "+41 44 555 01 23") },
+    labelled(Kind::BirthDate, "Dates of birth", "born on 4 March 1985"),
+    labelled(Kind::NationalId, "National, social security and tax ids", "SSN 219099999"),
+    labelled(Kind::Passport, "Passport numbers", "passport C01X00T47"),
+    labelled(Kind::DrivingLicence, "Driving licence numbers", "driving licence D1234567"),
+    labelled(Kind::BankAccount, "Bank account numbers", "bank account 31926819"),
     Detector {
-        sample: "+41 44 555 01 23",
-        pattern: r"\+[1-9](?:[ \u{a0}\u{202f}.-]?\(?[0-9]\)?){7,}",
-        confirm: |text, found, _| numbers::phone(text, found).into_iter().collect(),
-        ..detector("phone", "International phone numbers", Class::Sensitive)
+        sample: "12 Mill Road",
+        in_words: Some(people::addresses),
+        by_context: true,
+        ..detector("address", "Street addresses", Class::Sensitive)
+    },
+    Detector {
+        sample: "Maria Keller",
+        in_words: Some(people::persons),
+        by_context: true,
+        ..detector("person", "People's names", Class::Sensitive)
     },
 ];
 
 impl Detector {
     /// The detector that also covers values under such keys in structured payloads.
     pub const CREDENTIAL: &'static str = "credential";
+
+    fn hit(&self, text: &str, range: Range<usize>, spreads: bool) -> Hit {
+        Hit { value: text[range.clone()].to_owned(), range, kind: self.name.to_owned(), class: self.class, spreads }
+    }
 }
 
-/// The set says in one pass which patterns are worth running.
-static COMPILED: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
-    let patterns = || DETECTORS.iter().map(|detector| detector.pattern);
-    let each = patterns().map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"));
-    (RegexSet::new(patterns()).expect("the built-in patterns are valid"), each.collect())
+/// The set says in one pass which patterns are worth running, and each is compiled when it first is.
+static COMPILED: LazyLock<(RegexSet, Vec<OnceLock<Regex>>)> = LazyLock::new(|| {
+    const NOTHING: &str = "[a&&b]";
+    let patterns =
+        DETECTORS.iter().map(|detector| if detector.pattern.is_empty() { NOTHING } else { detector.pattern });
+    (
+        RegexSet::new(patterns).expect("the built-in patterns are valid"),
+        DETECTORS.iter().map(|_| OnceLock::new()).collect(),
+    )
 });
 
 pub fn hits(text: &str, context: Context) -> Vec<Hit> {
+    let mut hits = by_patterns(text, context);
+    without_hosts(&mut hits);
+    if context.is_escaped {
+        return hits;
+    }
+    let words = Words::of(text);
+    for detector in DETECTORS {
+        let in_words =
+            detector.in_words.into_iter().flat_map(|find| find(&words)).map(|range| Found { range, spreads: true });
+        for Found { range, spreads } in in_words.chain(detector.find.into_iter().flat_map(|find| find(text, context))) {
+            hits.push(detector.hit(text, range, spreads));
+        }
+    }
+    details(text, context, &mut hits);
+    // A value's shape says more about its kind than its surroundings do.
+    hits.sort_by_key(|hit| hit.spreads);
+    hits
+}
+
+fn by_patterns(text: &str, context: Context) -> Vec<Hit> {
     const SHORTEST: usize = 6;
     let (set, each) = &*COMPILED;
     let mut hits = Vec::new();
@@ -127,44 +180,61 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
         return hits;
     }
     for index in &set.matches(text) {
-        let Detector { name, class, confirm, by_context, .. } = DETECTORS[index];
+        let detector = &DETECTORS[index];
+        let regex = each[index].get_or_init(|| Regex::new(detector.pattern).expect("a built-in pattern is valid"));
         let mut end = 0;
-        for captures in each[index].captures_iter(text) {
+        for captures in regex.captures_iter(text) {
             let found = captures.iter().skip(1).flatten().next().unwrap_or(captures.get_match());
             // Skipping what a hit already covers keeps repetitive text linear.
             if found.end() <= end {
                 continue;
             }
-            for range in confirm(text, found.range(), context).into_iter().filter(|range| !range.is_empty()) {
+            for range in (detector.confirm)(text, found.range(), context).into_iter().filter(|range| !range.is_empty())
+            {
                 end = range.end;
-                let value = text[range.clone()].to_owned();
                 // An ordinary word would be masked all over the run.
-                let spreads = by_context && (value.len() >= 12 || looks_random(&value));
-                hits.push(Hit { range, value, kind: name.to_owned(), class, spreads });
+                let spreads = detector.by_context && (range.len() >= 12 || looks_random(&text[range.clone()]));
+                hits.push(detector.hit(text, range, spreads));
             }
         }
     }
     hits
 }
 
-fn looks_random(value: &str) -> bool {
-    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
-    value.contains(|c: char| c.is_ascii_digit()) || capitals >= 4
+/// The end of a URL's password and the host after it read like an e-mail address.
+fn without_hosts(hits: &mut Vec<Hit>) {
+    let ends: Vec<_> = hits.iter().filter(|hit| hit.kind == "url_credentials").map(|hit| hit.range.end).collect();
+    let holds_an_end = |range: &Range<usize>| {
+        ends.get(ends.partition_point(|end| *end <= range.start)).is_some_and(|end| *end < range.end)
+    };
+    hits.retain(|hit| hit.kind != "email" || !holds_an_end(&hit.range));
 }
 
-/// Not `logo@2x.png`, and not the `user:password@host` or `token@host` of a URL.
-fn is_address(text: &str, found: &Range<usize>) -> bool {
-    const FILES: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "ts", "json", "tgz", "service"];
-    let ending = text[found.clone()].rsplit('.').next().unwrap_or_default();
-    let in_userinfo = |b: &&u8| !b.is_ascii_whitespace() && !b"/\"'<>,".contains(b);
-    let before = &text.as_bytes()[..found.start];
-    let userinfo = &before[before.len() - before.iter().rev().take(256).take_while(in_userinfo).count()..];
-    let is_password = before[..before.len() - userinfo.len()].ends_with(b"://")
-        && userinfo.contains(&b':')
-        && !userinfo.contains(&b'?');
-    let user = text[found.clone()].split('@').next().unwrap_or_default();
-    let is_token = before.ends_with(b"://")
-        && user.len() >= 16
-        && user.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
-    !FILES.contains(&ending) && !is_password && !is_token
+/// Adds what fields and the words around figures give away. A field knows better than a list of names.
+fn details(text: &str, context: Context, hits: &mut Vec<Hit>) {
+    let Fields { details, mut names_of_things } = Fields::of(text, context.label);
+    names_of_things.extend(context.names_a_thing.then(|| ThingName::new(text, 0..text.len(), context.label)));
+    names_of_things.sort_by_key(|name| name.range.start);
+    let is_a_things = |range: &Range<usize>| {
+        let before = &names_of_things[..names_of_things.partition_point(|name| name.range.start <= range.start)];
+        before.last().is_some_and(|name| name.covers(range))
+    };
+    // A checksum knows where a number ends.
+    let checked: HashSet<_> =
+        hits.iter().filter(|hit| hit.kind == "iban" || hit.kind == "card").map(|hit| hit.range.start).collect();
+    hits.retain(|hit| hit.kind != Kind::Person.name() || !is_a_things(&hit.range));
+    let hit = |Detail { range, kind, spreads }| Hit {
+        value: text[range.clone()].to_owned(),
+        range,
+        kind: kind.name().to_owned(),
+        class: Class::Sensitive,
+        spreads,
+    };
+    let details = details.into_iter().chain(figures::find(text, context.label));
+    hits.extend(details.filter(|detail| !checked.contains(&detail.range.start)).map(hit));
+}
+
+pub(super) fn looks_random(value: &str) -> bool {
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    value.contains(|c: char| c.is_ascii_digit()) || capitals >= 4
 }

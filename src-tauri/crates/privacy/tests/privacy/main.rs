@@ -1,6 +1,11 @@
+mod copies;
 mod corpus;
 mod detectors;
+mod fields;
+mod figures;
 mod growing;
 mod masking;
+mod people;
 mod properties;
+mod stored;
 mod support;

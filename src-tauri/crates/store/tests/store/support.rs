@@ -98,7 +98,7 @@ impl Cache {
     /// What the engine does behind the writer.
     pub fn catch_up(&self) {
         self.catch_up_rows();
-        while let Some(batch) = self.store.read(|reader| reader.next_index_batch()).unwrap() {
+        while let Some(batch) = self.store.read(|reader| reader.next_index_batch(false)).unwrap() {
             self.store.write(|writer| writer.index(&batch)).unwrap();
         }
     }
