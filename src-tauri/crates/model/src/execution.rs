@@ -113,6 +113,13 @@ pub struct Diagnostic {
     pub step_id: Option<String>,
 }
 
+impl Diagnostic {
+    /// About a whole run.
+    pub fn warning(code: &str, message: impl Into<String>) -> Self {
+        Self { level: Level::Warning, code: Some(code.to_owned()), message: message.into(), step_id: None }
+    }
+}
+
 /// What the agent could receive at one path.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Annotation {
