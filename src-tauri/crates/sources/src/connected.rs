@@ -152,16 +152,6 @@ type Connect = dyn Fn(Http, &SourceConfig) -> Result<Source, SourceError>;
 
 /// [`Traits`] without the platform's type, so that the registry can list it.
 pub(crate) struct Connector {
-    abilities: Vec<Ability>,
-    connect: Box<Connect>,
-}
-
-impl Connector {
-    pub fn abilities(self) -> Vec<Ability> {
-        self.abilities
-    }
-
-    pub fn connect(&self, http: Http, config: &SourceConfig) -> Result<Source, SourceError> {
-        (self.connect)(http, config)
-    }
+    pub abilities: Vec<Ability>,
+    pub connect: Box<Connect>,
 }

@@ -28,7 +28,7 @@ pub(crate) struct Platform {
 
 impl Platform {
     fn own_kind(&self) -> SourceKind {
-        (self.kind)((self.connector)().abilities())
+        (self.kind)((self.connector)().abilities)
     }
 
     fn described(&self) -> SourceKind {
@@ -94,7 +94,8 @@ pub fn connect(config: &SourceConfig, token: Option<&SecretString>, network: &Ne
     run_page::check(config)?;
     let (timeout, budget) = (platform.limits.timeout(config)?, Some(platform.limits.budget(config)?));
     let network = Network { timeout, budget, ..network.clone() };
-    (platform.connector)().connect(Http::new(config, token, platform.auth_header, &network)?, config)
+    let Connector { connect, .. } = (platform.connector)();
+    connect(Http::new(config, token, platform.auth_header, &network)?, config)
 }
 
 fn check_settings(config: &SourceConfig, kind: &SourceKind) -> Result<(), SourceError> {

@@ -10,7 +10,7 @@ use watchdesk_model::SourceConfig;
 use super::wire::{Agent, Approval};
 use super::{AGENTS, WORKSPACE};
 use crate::SourceError;
-use crate::http::{Http, is_segment};
+use crate::http::{Http, found, is_segment};
 
 /// The most that Fruxon gives.
 pub const PAGE: usize = 100;
@@ -70,10 +70,7 @@ impl Api {
 
     /// `None` if Fruxon has no such thing. A long trace is slow to come, and the lists show whether Fruxon is there.
     pub async fn one<T: From<Value>>(&self, below: &[&str]) -> Result<Option<T>, SourceError> {
-        match self.http.slow().get::<Value>(&self.path(below), &[]).await {
-            Err(error) if error.status == Some(404) => Ok(None),
-            answer => Ok(Some(answer?.body.into())),
-        }
+        Ok(found(self.http.slow().get::<Value>(&self.path(below), &[]).await)?.map(|answer| answer.body.into()))
     }
 
     /// Reads pages until it has `enough`. Some deployments repeat a token, so that ends the list, as an empty page does.
@@ -169,5 +166,5 @@ pub fn unless_refused<T: Default>(read: Result<T, SourceError>, refused: impl Fn
 
 /// Never for what waits for a person: a 404 does not show that it was settled.
 pub fn empty_if_missing<T>(read: Result<Vec<T>, SourceError>) -> Result<Vec<T>, SourceError> {
-    read.or_else(|error| if error.status == Some(404) { Ok(Vec::new()) } else { Err(error) })
+    found(read).map(Option::unwrap_or_default)
 }

@@ -6,15 +6,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use watchdesk_model::request::{Ask, Decision};
 
 use super::api::Api;
 use super::control::Unconfirmed;
 use super::known::Known;
 use super::listing::Shelf;
-use super::wire;
-use crate::starting::{Agent, NewRun, Started, Watcher};
-use crate::{Cancel, Decide, Delivery, Fetch, Fetched, Page, Sent, SourceError, SourceRequests, Start};
+use crate::{Fetch, Fetched, Page, SourceError, SourceRequests, Start};
 
 /// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
 const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
@@ -74,40 +71,5 @@ impl Fetch for Fruxon {
 
     fn pause(&self) -> Duration {
         (PAUSE_PER_AGENT * self.agent_count.load(Ordering::Relaxed) as u32).clamp(PAUSES.0, PAUSES.1)
-    }
-}
-
-#[async_trait]
-impl Decide for Fruxon {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
-        self.decide(id, ask, decision, decision_id).await
-    }
-
-    async fn delivery(&self, _id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
-        self.find_delivery(key, decision_id).await
-    }
-}
-
-#[async_trait]
-impl Cancel for Fruxon {
-    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
-        self.end(id).await
-    }
-}
-
-#[async_trait]
-impl Start for Fruxon {
-    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
-        let enabled = self.api.agents().await?.into_iter().filter(|agent| agent.enabled != Some(false));
-        let offered = |agent: wire::Agent| Agent {
-            name: agent.id.clone(),
-            id: agent.id,
-            description: agent.description.or(agent.name),
-        };
-        Ok(enabled.map(offered).collect())
-    }
-
-    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
-        self.run(start, watcher).await
     }
 }

@@ -1,5 +1,6 @@
 //! The calls that change something: deciding, skipping a consult and cancelling.
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 use watchdesk_model::request::{Ask, Decision, Verdict};
 
@@ -7,7 +8,7 @@ use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;
 use super::wire::{Approval, Question};
 use crate::http::Failed;
-use crate::{Delivery, NO_RUN, Sent, SourceError};
+use crate::{Cancel, Decide, Delivery, NO_RUN, Sent, SourceError};
 
 const NOT_TAKEN: &str = "Fruxon does not take this decision here.";
 const SETTLED: (u16, &str) = (409, "It was settled in Fruxon first (409).");
@@ -21,25 +22,6 @@ pub struct Unconfirmed {
 }
 
 impl Fruxon {
-    pub(super) async fn decide(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
-        let sent = match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
-            (Decision::Verdicts(verdicts), Some(id), _) if verdicts.len() == 1 => {
-                let agent = match ask.agent.clone().filter(|_| run == NO_RUN) {
-                    Some(agent) => Ok(agent),
-                    None => self.agent_of(run).await,
-                };
-                match agent {
-                    Ok(agent) => self.respond(agent, id, &verdicts[0], decision_id).await,
-                    Err(error) => Err(Failed::NoEffect(error)),
-                }
-            }
-            (Decision::Answer(answer), _, Some(id)) => self.answer(id, ask, answer).await,
-            (Decision::Skip, ..) if ask.key.starts_with(CONSULT) => self.skip(run).await,
-            _ => Ok(Sent::No(NOT_TAKEN.to_owned())),
-        };
-        sent.unwrap_or_else(Sent::from)
-    }
-
     async fn agent_of(&self, run: &str) -> Result<String, SourceError> {
         match self.known.get(run) {
             Some(known) => Ok(known.agent),
@@ -76,18 +58,6 @@ impl Fruxon {
         ))
     }
 
-    pub(super) async fn find_delivery(&self, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
-        let sent = self.unconfirmed.lock().take_if(|sent| sent.decision_id == decision_id);
-        let Some((sent, id)) = sent.zip(key.strip_prefix(APPROVAL)) else { return Ok(Delivery::NotFound) };
-        let approval = self.approval(&sent.agent, id).await?.unwrap_or_default();
-        let is_our_text = approval.response.map(|text| text.trim() == sent.text);
-        Ok(match is_our_text.filter(|_| approval.status == "RESPONDED") {
-            Some(false) => Delivery::Overtaken,
-            Some(true) if approval.decision.as_deref() == Some(sent.decision) => Delivery::Arrived,
-            _ => Delivery::NotFound,
-        })
-    }
-
     async fn answer(&self, id: &str, ask: &Ask, answer: &Value) -> Result<Sent, Failed> {
         let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
         let meanings = [
@@ -109,15 +79,52 @@ impl Fruxon {
         Ok(Sent::Accepted)
     }
 
-    pub(super) async fn end(&self, run: &str) -> Result<(), SourceError> {
-        let meanings = [(404, "Fruxon no longer has this run (404)."), (409, "The run has ended already (409).")];
-        Ok(self.act_on(run, "cancelRun", "Cancelled in Watchdesk", &meanings).await?)
-    }
-
     async fn act_on(&self, run: &str, verb: &str, reason: &str, meanings: &[(u16, &str)]) -> Result<(), Failed> {
         let agent = self.agent_of(run).await.map_err(Failed::NoEffect)?;
         let meanings = [meanings, &[(403, "Fruxon refused (403). Check that the token may cancel this agent's work.")]];
         let path = ["agents", &agent, "executionRecords", &format!("{run}:{verb}")];
         self.post(&path, json!({"reason": reason}), &meanings.concat()).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Decide for Fruxon {
+    async fn send(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+        let sent = match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
+            (Decision::Verdicts(verdicts), Some(id), _) if verdicts.len() == 1 => {
+                let agent = match ask.agent.clone().filter(|_| run == NO_RUN) {
+                    Some(agent) => Ok(agent),
+                    None => self.agent_of(run).await,
+                };
+                match agent {
+                    Ok(agent) => self.respond(agent, id, &verdicts[0], decision_id).await,
+                    Err(error) => Err(Failed::NoEffect(error)),
+                }
+            }
+            (Decision::Answer(answer), _, Some(id)) => self.answer(id, ask, answer).await,
+            (Decision::Skip, ..) if ask.key.starts_with(CONSULT) => self.skip(run).await,
+            _ => Ok(Sent::No(NOT_TAKEN.to_owned())),
+        };
+        sent.unwrap_or_else(Sent::from)
+    }
+
+    async fn delivery(&self, _run: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+        let sent = self.unconfirmed.lock().take_if(|sent| sent.decision_id == decision_id);
+        let Some((sent, id)) = sent.zip(key.strip_prefix(APPROVAL)) else { return Ok(Delivery::NotFound) };
+        let approval = self.approval(&sent.agent, id).await?.unwrap_or_default();
+        let is_our_text = approval.response.map(|text| text.trim() == sent.text);
+        Ok(match is_our_text.filter(|_| approval.status == "RESPONDED") {
+            Some(false) => Delivery::Overtaken,
+            Some(true) if approval.decision.as_deref() == Some(sent.decision) => Delivery::Arrived,
+            _ => Delivery::NotFound,
+        })
+    }
+}
+
+#[async_trait]
+impl Cancel for Fruxon {
+    async fn cancel(&self, run: &str) -> Result<(), SourceError> {
+        let meanings = [(404, "Fruxon no longer has this run (404)."), (409, "The run has ended already (409).")];
+        Ok(self.act_on(run, "cancelRun", "Cancelled in Watchdesk", &meanings).await?)
     }
 }

@@ -65,8 +65,8 @@ impl Fruxon {
         Ok(read)
     }
 
-    /// Here they only date the runs. A refusal shows when a run that waits is read.
-    async fn pending_anywhere(&self) -> Result<Vec<Approval>, SourceError> {
+    /// They only help to find and date the runs. A refusal shows when a run that waits is read.
+    pub(super) async fn pending_anywhere(&self) -> Result<Vec<Approval>, SourceError> {
         unless_refused(empty_if_missing(self.api.pending(None).await), || ())
     }
 
@@ -131,9 +131,8 @@ impl Fruxon {
             record.status == IN_PROGRESS && self.known.get(&record.id).is_some_and(|run| run.is_running)
         };
         let dated = |record: &Record| match record.parked_at(&pending) {
-            None if still_runs(record) => self.listed(record, &pending),
-            Some(_) => self.listed(record, &pending),
-            None => undated(record.id.clone()),
+            None if !still_runs(record) => undated(record.id.clone()),
+            _ => self.listed(record, &pending),
         };
         let mut runs: Vec<_> = records.iter().filter(|record| !record.is_finished()).map(dated).collect();
         // An approval can belong to a run that no agent's list has, such as a workflow's.

@@ -20,7 +20,7 @@ impl Fruxon {
         if let Some(run) = self.known.get(id) {
             return self.record_under(run.agent, id).await;
         }
-        let pending = unless_refused(empty_if_missing(self.api.pending(None).await), || ())?;
+        let pending = self.pending_anywhere().await?;
         if let Some(approval) = pending.into_iter().find(|approval| approval.run_id.as_deref() == Some(id)) {
             return self.record_under(approval.agent, id).await;
         }
@@ -110,12 +110,7 @@ impl Fruxon {
             let query = [("status", "CANCELLED".to_owned()), ("agentId", agent.clone())];
             let newest = self.api.pages::<Approval>(&["pendingApprovals"], &query, PAGE, |_| true).await;
             // It only explains the failure, which is worth showing without it.
-            newest
-                .map(|read| read.rows)
-                .unwrap_or_default()
-                .into_iter()
-                .filter(|one| one.status == "CANCELLED")
-                .collect()
+            newest.into_iter().flat_map(|read| read.rows).filter(|one| one.status == "CANCELLED").collect()
         } else {
             Vec::new()
         };

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use watchdesk_model::request::Ask;
-use watchdesk_model::{Diagnostic, Execution, Level, Status, Step, messages};
+use watchdesk_model::{Diagnostic, Execution, Status, Step, messages};
 
 use super::wire::{IN_PROGRESS, Record, Snapshot, WAITING, object};
 use super::{asks, steps, transcript};
@@ -113,20 +113,18 @@ fn error(Snapshot { record, approvals, .. }: &Snapshot, steps: &[Step]) -> Optio
 }
 
 fn diagnostics(Snapshot { record, refused, .. }: &Snapshot, status: Status) -> Vec<Diagnostic> {
-    let warning =
-        |code: &str, message| Diagnostic { level: Level::Warning, code: Some(code.to_owned()), message, step_id: None };
     let delivery = record.delivery_status.as_deref().filter(|word| !matches!(*word, "DELIVERED" | "NOT_APPLICABLE"));
     let undelivered = delivery.filter(|_| record.is_finished()).map(|word| {
-        warning(
-            "not_delivered",
-            format!("The reply is not known to have reached anyone: its delivery status is {word}."),
-        )
+        let why = format!("The reply is not known to have reached anyone: its delivery status is {word}.");
+        Diagnostic::warning("not_delivered", why)
     });
     let unknown = (status == Status::Unknown).then(|| {
-        warning("unknown_status", format!("Watchdesk does not know the status {:?}. The run may go on.", record.status))
+        let why = format!("Watchdesk does not know the status {:?}. The run may go on.", record.status);
+        Diagnostic::warning("unknown_status", why)
     });
-    let refused =
-        refused.iter().map(|part| warning("not_readable", format!("The token may not read this run's {part}.")));
+    let refused = refused
+        .iter()
+        .map(|part| Diagnostic::warning("not_readable", format!("The token may not read this run's {part}.")));
     undelivered.into_iter().chain(unknown).chain(refused).collect()
 }
 

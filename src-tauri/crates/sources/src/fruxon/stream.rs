@@ -1,12 +1,13 @@
 //! Starts a run and follows its stream, which names the run only when it ends.
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::calls::Fruxon;
-use super::wire::{Done, object};
-use crate::SourceError;
+use super::wire::{self, Done, object};
 use crate::http::Events;
-use crate::starting::{Live, NewRun, Started, Watcher};
+use crate::starting::{Agent, Live, NewRun, Started, Watcher};
+use crate::{SourceError, Start};
 
 /// The parameter that carries a message.
 const MESSAGE: &str = "user_query";
@@ -20,8 +21,19 @@ const MEANINGS: [(u16, &str); 5] = [
     (422, INVALID),
 ];
 
-impl Fruxon {
-    pub(super) async fn run(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
+#[async_trait]
+impl Start for Fruxon {
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
+        let enabled = self.api.agents().await?.into_iter().filter(|agent| agent.enabled != Some(false));
+        let offered = |agent: wire::Agent| Agent {
+            name: agent.id.clone(),
+            id: agent.id,
+            description: agent.description.or(agent.name),
+        };
+        Ok(enabled.map(offered).collect())
+    }
+
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
         let mut parameters = start.parameters.clone().unwrap_or_default();
         if let Some(message) = &start.message
             && parameters.insert(MESSAGE.to_owned(), json!(message)).is_some()
@@ -44,7 +56,9 @@ impl Fruxon {
             Err(failed) => failed.explained(&MEANINGS).into(),
         }
     }
+}
 
+impl Fruxon {
     async fn follow(&self, agent: &str, mut events: Events, watcher: Watcher<'_>) -> Result<Started, SourceError> {
         while let Some(event) = events.next().await? {
             // One frame that cannot be read is no reason to lose the run's id.

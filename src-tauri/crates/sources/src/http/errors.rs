@@ -103,6 +103,14 @@ impl Route {
     }
 }
 
+/// `None` for a 404.
+pub(crate) fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
+    match answer {
+        Err(error) if error.status == Some(404) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
 /// Reads seconds or a date. A date counts from the answer's own `Date`, because clocks disagree.
 pub fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok().map(str::trim);

@@ -25,6 +25,7 @@ use watchdesk_model::{Setting, SourceConfig};
 pub(crate) use self::address::is_loopback;
 pub use self::address::origin;
 use self::errors::Route;
+pub(crate) use self::errors::found;
 pub use self::errors::retry_after;
 pub use self::exchange::{Exchanged, Method, Outgoing};
 pub use self::once::{Failed, failure};
@@ -131,26 +132,19 @@ impl Http {
         };
         let failed = |_| SourceError::settings("The HTTP client could not be set up.");
         let builder = || tokenless().default_headers(headers.clone());
-        let public = tokenless().timeout(network.patience * 4).build().map_err(failed)?;
         let Network { patience, timeout, budget, .. } = network.clone();
         let bounded = |silence: Duration| builder().read_timeout(silence).timeout(silence * 4);
-        let client = bounded(patience).build().map_err(failed)?;
-        let slow = bounded(timeout).build().map_err(failed)?;
-        let once = once::never_repeating(bounded(timeout)).build().map_err(failed)?;
         let streaming = once::never_repeating(builder()).read_timeout(timeout.max(patience * 30));
-        let streaming = streaming.build().map_err(failed)?;
-        let lasting = exchange::lasting(builder()).build().map_err(failed)?;
-        let route = Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) };
         Ok(Self {
-            client,
-            slow,
-            once,
-            streaming,
-            public,
-            lasting,
+            client: bounded(patience).build().map_err(failed)?,
+            slow: bounded(timeout).build().map_err(failed)?,
+            once: once::never_repeating(bounded(timeout)).build().map_err(failed)?,
+            streaming: streaming.build().map_err(failed)?,
+            public: tokenless().timeout(patience * 4).build().map_err(failed)?,
+            lasting: exchange::lasting(builder()).build().map_err(failed)?,
+            route: Route { host: address::host(&base), proxied, token_header: token.map(|_| auth_header.to_owned()) },
             base,
             extra: HeaderMap::new(),
-            route,
             timeout,
             budget,
         })

@@ -5,14 +5,12 @@ use std::collections::{HashMap, HashSet};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
-use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::{Timestamp, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
-use crate::http::Http;
+use crate::http::{Http, found};
 use crate::source::fetch_one;
-use crate::starting::{Agent, NewRun, Started, Watcher};
-use crate::{Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, Start};
+use crate::{Asks, Fetch, Fetched, Listed, Page, SourceError};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
@@ -71,35 +69,6 @@ impl Fetch for LangGraph {
     async fn asks(&self, id: &str) -> Result<Asks, SourceError> {
         let snapshot = self.glance(id).await?.ok_or_else(SourceError::run_not_found)?;
         self.steady_asks(id, &snapshot).await
-    }
-}
-
-#[async_trait]
-impl Decide for LangGraph {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
-        self.resume(id, ask, decision, decision_id).await
-    }
-
-    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
-        self.find_delivery(id, key, decision_id).await
-    }
-}
-
-#[async_trait]
-impl Cancel for LangGraph {
-    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
-        self.end(id).await
-    }
-}
-
-#[async_trait]
-impl Start for LangGraph {
-    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
-        self.assistants().await
-    }
-
-    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
-        self.begin(start, watcher).await.unwrap_or_else(|ended| ended)
     }
 }
 
@@ -215,13 +184,6 @@ impl LangGraph {
             }
         }
         Err(too_many())
-    }
-}
-
-pub(super) fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
-    match answer {
-        Err(error) if error.status == Some(404) => Ok(None),
-        answer => answer.map(Some),
     }
 }
 

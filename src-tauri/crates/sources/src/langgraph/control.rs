@@ -1,16 +1,17 @@
 //! The calls that change a thread: resuming it and ending it.
 
+use async_trait::async_trait;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::{SourceErrorKind, Timestamp, limits};
 
 use super::asks::{Key, asks, refused_its_answer};
-use super::calls::{LangGraph, found};
+use super::calls::LangGraph;
 use super::resume::{BUSY, delivery, resume};
 use super::wire::{Run, Snapshot, Thread, split_unstarted};
-use crate::http::Failed;
-use crate::{Asks, Delivery, Sent, SourceError};
+use crate::http::{Failed, found};
+use crate::{Asks, Cancel, Decide, Delivery, Sent, SourceError};
 
 const GONE: &str = "The server no longer has this thread.";
 /// Ending a half-answered step schedules the next one, which must be ended too.
@@ -40,7 +41,23 @@ impl LangGraph {
         }))
     }
 
-    pub(super) async fn resume(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    /// Whether a new run was refused for another. The JavaScript server says so with the status of an invalid call.
+    pub(super) async fn was_busy(&self, id: &str, failed: &Failed) -> bool {
+        let Failed::NoEffect(error) = failed else { return false };
+        match error.status {
+            Some(422) => self.runs(id).await.is_ok_and(|runs| runs.iter().any(Run::is_live)),
+            status => status == Some(409),
+        }
+    }
+
+    async fn started_runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
+        Ok(split_unstarted(found(self.runs(id).await)?.unwrap_or_default(), Timestamp::now()).1)
+    }
+}
+
+#[async_trait]
+impl Decide for LangGraph {
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
         let run = match self.glance(id).await {
             Ok(Some(snapshot)) => resume(&snapshot, ask, decision, decision_id),
             Ok(None) => Err(GONE.to_owned()),
@@ -57,20 +74,7 @@ impl LangGraph {
         }
     }
 
-    /// Whether a new run was refused for another. The JavaScript server says so with the status of an invalid call.
-    pub(super) async fn was_busy(&self, id: &str, failed: &Failed) -> bool {
-        let Failed::NoEffect(error) = failed else { return false };
-        match error.status {
-            Some(422) => self.runs(id).await.is_ok_and(|runs| runs.iter().any(Run::is_live)),
-            status => status == Some(409),
-        }
-    }
-
-    async fn started_runs(&self, id: &str) -> Result<Vec<Run>, SourceError> {
-        Ok(split_unstarted(found(self.runs(id).await)?.unwrap_or_default(), Timestamp::now()).1)
-    }
-
-    pub(super) async fn find_delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
+    async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {
         let runs = self.started_runs(id).await?;
         let [if_stored, if_refused] = [false, true].map(|refused| delivery(&runs, key, decision_id, refused));
         let Some(interrupt) = Key::parse(key).interrupt_id().filter(|_| if_stored != if_refused) else {
@@ -82,9 +86,12 @@ impl LangGraph {
         let asked = tasks.find(|task| task.interrupts.iter().any(|one| one.id.as_deref() == Some(interrupt)));
         Ok(if asked.is_some_and(|task| refused_its_answer(task, &runs)) { if_refused } else { if_stored })
     }
+}
 
+#[async_trait]
+impl Cancel for LangGraph {
     /// Cancels the live runs, then abandons whatever still waits: a cancelled resume leaves its question open.
-    pub(super) async fn end(&self, id: &str) -> Result<(), SourceError> {
+    async fn cancel(&self, id: &str) -> Result<(), SourceError> {
         for _ in 0..CANCEL_ROUNDS {
             let snapshot = self.glance(id).await?.ok_or_else(|| SourceError::protocol(GONE))?;
             // Newest first, so that no queued run starts when the running one ends.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -9,9 +10,9 @@ use super::asks::asks;
 use super::calls::LangGraph;
 use super::control::explained;
 use super::messages::{prose, text, tool_calls};
-use crate::SourceError;
 use crate::http::{Events, Failed};
 use crate::starting::{Agent, Live, NewRun, STILL_ASKING, Started, Watcher};
+use crate::{SourceError, Start};
 
 const NO_THREAD: &str = "The server has no thread with this conversation's id.";
 const NO_SCHEMA: &str = "The graph's input schema could not be read, so the message might not reach it.";
@@ -24,9 +25,10 @@ struct Assistant {
     description: Option<String>,
 }
 
-impl LangGraph {
+#[async_trait]
+impl Start for LangGraph {
     /// A graph's own assistant comes before those that were made from it, so that the graph's name means that one.
-    pub(super) async fn assistants(&self) -> Result<Vec<Agent>, SourceError> {
+    async fn agents(&self) -> Result<Vec<Agent>, SourceError> {
         let found = self.http.post::<Vec<Assistant>>(&["assistants", "search"], &json!({"limit": 1000})).await?;
         let agent = |Assistant { assistant_id, graph_id, name, description }| {
             let own_name = name.filter(|name| *name != graph_id);
@@ -39,8 +41,14 @@ impl LangGraph {
         Ok(agents.into_iter().map(|(_, agent)| agent).collect())
     }
 
+    async fn start(&self, start: &NewRun, watcher: Watcher<'_>) -> Started {
+        self.begin(start, watcher).await.unwrap_or_else(|ended| ended)
+    }
+}
+
+impl LangGraph {
     /// An error is an early end.
-    pub(super) async fn begin(&self, start: &NewRun, watcher: Watcher<'_>) -> Result<Started, Started> {
+    async fn begin(&self, start: &NewRun, watcher: Watcher<'_>) -> Result<Started, Started> {
         let mut run = json!({
             "assistant_id": start.agent,
             "input": self.input(start).await?,

@@ -13,17 +13,16 @@ use super::gateway::Gateway;
 use super::refusal::{self, READ_GRANT, RUN_GRANT};
 use super::settings::Settings;
 use super::wire::{Listing, Record, text};
-use super::{approvals, execution, starts};
+use super::{approvals, execution};
 use crate::http::Http;
-use crate::starting::{Hold, HoldState, NewRun, Resumed, Started, Watcher};
-use crate::{Decide, Delivery, Fetch, Fetched, Listed, Page, Resume, Sent, SourceError, SourceRequests, Start};
+use crate::{Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, SourceRequests};
 
 const LIST: &str = "list-executions";
 const LIST_AGAIN_AFTER: Duration = Duration::from_secs(60);
 const DECIDERS: [&str; 3] = ["OWNER", "ORG_ADMIN", "PROJECT_ADMIN"];
 
 pub struct Wexa {
-    gateway: Gateway,
+    pub(super) gateway: Gateway,
     settings: Settings,
     lists: OnceLock<bool>,
     /// When the list is tried again, after it has failed.
@@ -175,23 +174,5 @@ impl Decide for Wexa {
         let Some(row) = self.gateway.approval(key).await? else { return Ok(Delivery::NotFound) };
         let user = self.gateway.identity().await?.user_id;
         Ok(approvals::delivery(&row, user.as_deref(), self.gateway.in_doubt().lock().get(decision_id).copied()))
-    }
-}
-
-#[async_trait]
-impl Start for Wexa {
-    async fn start(&self, start: &NewRun, _watcher: Watcher<'_>) -> Started {
-        starts::start(&self.gateway, start).await
-    }
-}
-
-#[async_trait]
-impl Resume for Wexa {
-    async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError> {
-        starts::hold_state(&self.gateway, ticket).await
-    }
-
-    async fn resume(&self, hold: &Hold) -> Resumed {
-        starts::resume(&self.gateway, hold).await
     }
 }

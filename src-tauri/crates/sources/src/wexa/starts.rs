@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 use watchdesk_model::SourceErrorKind;
 
-use super::gateway::{Gateway, resuming};
+use super::calls::Wexa;
+use super::gateway::resuming;
 use super::refusal;
 use super::wire::Envelope;
-use crate::SourceError;
 use crate::http::Failed;
-use crate::starting::{Hold, HoldState, NewRun, Resumed, Started};
+use crate::starting::{Hold, HoldState, NewRun, Resumed, Started, Watcher};
+use crate::{Resume, SourceError, Start};
 
 /// Stands before a process flow's id, and before the ticket of its held start, which resumes at the same tool.
 const FLOW: &str = "flow:";
@@ -30,31 +32,37 @@ fn split(named: &str) -> (Tool, &str) {
     }
 }
 
-pub async fn start(gateway: &Gateway, start: &NewRun) -> Started {
-    let (tool, id) = split(start.agent.trim());
-    // Wexa would drop an unknown argument without a word.
-    let has_parameters = start.parameters.as_ref().is_some_and(|parameters| !parameters.is_empty());
-    let Some(goal) = start.message.as_ref().filter(|_| !has_parameters) else {
-        return Started::No("Wexa takes a message, which is the run's goal, and no parameters.".to_owned());
-    };
-    started(&tool, gateway.change(&[tool.name], &json!({tool.id_key: id, "goal": goal})).await)
+#[async_trait]
+impl Start for Wexa {
+    async fn start(&self, start: &NewRun, _watcher: Watcher<'_>) -> Started {
+        let (tool, id) = split(start.agent.trim());
+        // Wexa would drop an unknown argument without a word.
+        let has_parameters = start.parameters.as_ref().is_some_and(|parameters| !parameters.is_empty());
+        let Some(goal) = start.message.as_ref().filter(|_| !has_parameters) else {
+            return Started::No("Wexa takes a message, which is the run's goal, and no parameters.".to_owned());
+        };
+        started(&tool, self.gateway.change(&[tool.name], &json!({tool.id_key: id, "goal": goal})).await)
+    }
 }
 
-pub async fn hold_state(gateway: &Gateway, ticket: &str) -> Result<HoldState, SourceError> {
-    gateway.hold_state(split(ticket).1).await
-}
+#[async_trait]
+impl Resume for Wexa {
+    async fn hold_state(&self, ticket: &str) -> Result<HoldState, SourceError> {
+        self.gateway.hold_state(split(ticket).1).await
+    }
 
-pub async fn resume(gateway: &Gateway, hold: &Hold) -> Resumed {
-    let (tool, _) = split(&hold.ticket);
-    match gateway.change(&[tool.name], &resuming(hold)).await {
-        // The token is spent after the stages that authenticate and count the call.
-        Err(Failed::NoEffect(error))
-            if error.status.is_none()
-                || matches!(error.trouble, SourceErrorKind::RateLimited | SourceErrorKind::Unauthorized) =>
-        {
-            Resumed::Later(error.retry_after.unwrap_or(BEFORE_NEXT_TRY))
+    async fn resume(&self, hold: &Hold) -> Resumed {
+        let (tool, _) = split(&hold.ticket);
+        match self.gateway.change(&[tool.name], &resuming(hold)).await {
+            // The token is spent after the stages that authenticate and count the call.
+            Err(Failed::NoEffect(error))
+                if error.status.is_none()
+                    || matches!(error.trouble, SourceErrorKind::RateLimited | SourceErrorKind::Unauthorized) =>
+            {
+                Resumed::Later(error.retry_after.unwrap_or(BEFORE_NEXT_TRY))
+            }
+            answer => Resumed::Spent(started(&tool, answer)),
         }
-        answer => Resumed::Spent(started(&tool, answer)),
     }
 }
 

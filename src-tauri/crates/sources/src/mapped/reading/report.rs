@@ -58,13 +58,13 @@ impl Report {
     }
 
     pub(super) fn list(&mut self, name: &str, each: &Pointer, from: &Spot, passed: usize, all: usize) {
-        if !each.find(from).is_empty() {
+        let is_there = !each.find(from).is_empty();
+        let counts = self.count(each.line, &format!("{name}.each"), &[each], from, is_there);
+        if is_there {
             let left_out =
                 if passed < all { format!(", and {} left out by `where`", all - passed) } else { String::new() };
             let note = format!("{passed} item{}{left_out}", if passed == 1 { "" } else { "s" });
-            self.count(each.line, &format!("{name}.each"), &[each], from, true).note = Some(note);
-        } else {
-            self.count(each.line, &format!("{name}.each"), &[each], from, false);
+            counts.note = Some(note);
         }
     }
 
