@@ -58,10 +58,6 @@ impl Agent {
         self.output.send(Output::Line(line)).ok();
     }
 
-    pub fn notify(&self, method: &str, params: &Params) {
-        self.send(rpc::line(None, method, params));
-    }
-
     /// Under an id of the gate's, so that the agent can answer nothing that it was not asked.
     pub async fn ask(&self, method: &str, params: &Params) -> Option<Reply> {
         let id = Value::from(rpc::new_id());

@@ -171,7 +171,7 @@ async fn collect(
             return Err(denial);
         }
         if let Some(pending_call) = &mut pending_call {
-            pending_call.release(notices::waiting(pending_call.method(), console_is_up));
+            pending_call.release(notices::waiting(&pending_call.method, console_is_up));
         }
     }
 }

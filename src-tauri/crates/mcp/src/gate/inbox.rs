@@ -36,11 +36,6 @@ impl Inbox {
     fn unreachable(&self) -> String {
         format!("Watchdesk is not running at {}. Check the gate's --console", self.address)
     }
-
-    fn client(&self, token: secrecy::SecretString) -> Result<Http, String> {
-        let url = format!("http://{}", self.address);
-        link::client(&Remote { url, token: Some(token), token_header: None, ca_file: None })
-    }
 }
 
 pub enum Look {
@@ -105,7 +100,7 @@ impl<'a> Ticket<'a> {
         gate.listener().await?;
         let (id, is_question) = (rpc::new_id(), request.get("kind").is_some_and(|kind| kind == "question"));
         request.extend(rpc::object([("id", id.clone().into()), ("agent", gate.agent_name().into())]));
-        request.insert("execution_id".to_owned(), gate.recorder.run_id().into());
+        request.insert("execution_id".to_owned(), gate.recorder.run_id.clone().into());
         let (body, server) = (Value::Object(request).to_string(), gate.options.name.clone());
         let mut ticket = Self { gate, id, body: body.clone(), is_question, early: None, has_left: false, report: None };
         let parking = gate.console.blocking(move |console| {
@@ -207,7 +202,8 @@ impl Gate {
         }
         let client = inbox.http.get_or_try_init(|| async {
             let token = console.blocking(|console| console.keys.listener_token()).await;
-            inbox.client(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?)
+            let token = Some(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?);
+            link::client(&Remote { url: format!("http://{}", inbox.address), token, token_header: None, ca_file: None })
         });
         client.await
     }

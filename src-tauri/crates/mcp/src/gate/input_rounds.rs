@@ -10,7 +10,7 @@ use super::consent::Called;
 use super::inbox::{self, Ticket};
 use super::link::{Lost, Request};
 use super::notices::{self, Refusal};
-use super::pending_call::{Cancelled, PendingCall, Running};
+use super::pending_call::{PendingCall, Running};
 use super::protocol_version::Era;
 use super::rpc::{self, ELICIT, Params, Reply};
 use super::{Gate, questions};
@@ -33,12 +33,6 @@ pub struct InputRounds<'a> {
     pub called: Option<&'a Called<'a>>,
     pub running: &'a Running,
     pub approved: bool,
-}
-
-impl From<Cancelled> for Refusal {
-    fn from(_: Cancelled) -> Self {
-        Self::Cancelled
-    }
 }
 
 impl<'a> InputRounds<'a> {

@@ -100,12 +100,12 @@ impl Gate {
 /// Serves stdin and stdout until the agent leaves or `stop` ends. An error says why it could not go on.
 pub async fn serve(console: Console, options: Options, stop: impl Future<Output = ()>) -> Result<(), String> {
     let inbox = inbox::Inbox::new(&options.listener)?;
-    let (recorder, recording) = recorder::Recorder::start(&console, &options)?;
+    let recorder = recorder::Recorder::start(&console, &options)?;
     let (arrivals, arrived) = mpsc::unbounded_channel();
     let link = match Link::open(&options.target, arrivals) {
         Ok(link) => link,
         Err(cause) => {
-            recording.finish(&recorder, Some(cause.clone())).await;
+            recorder.finish(Some(cause.clone())).await;
             return Err(cause);
         }
     };
@@ -150,6 +150,6 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
     timeout(Duration::from_millis(500), gate.tasks.closed()).await.ok();
     gate.stopped.cancel();
     gate.tasks.closed().await;
-    tokio::join!(recording.finish(&gate.recorder, fault.clone()), gate.upstream.link.close(), gate.agent.flush());
+    tokio::join!(gate.recorder.finish(fault.clone()), gate.upstream.link.close(), gate.agent.flush());
     fault.map_or(Ok(()), Err)
 }

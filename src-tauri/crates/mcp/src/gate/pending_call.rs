@@ -9,9 +9,10 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::notices::{self, Refusal};
 use super::protocol_version::{self, Era};
 use super::rpc::{CALL_TOOL, Params, Reply};
-use super::{Gate, methods, notices};
+use super::{Gate, methods};
 
 /// An identical call after this long means another run, and not the old result.
 const RESULT_KEPT: Duration = Duration::from_secs(3600);
@@ -104,14 +105,11 @@ impl PendingCalls {
     }
 }
 
-/// The agent cancelled the call that it had in the pending call.
-pub struct Cancelled;
-
 pub struct PendingCall<'a> {
     gate: &'a Gate,
     /// The first caller's.
     key: Value,
-    method: String,
+    pub method: String,
     caller: Option<Caller>,
     next: Option<oneshot::Receiver<Caller>>,
     /// How many of the agent's calls it has taken.
@@ -121,10 +119,6 @@ pub struct PendingCall<'a> {
 impl<'a> PendingCall<'a> {
     pub fn new(gate: &'a Gate, caller: Caller) -> Self {
         Self { gate, key: caller.key(), method: caller.method.clone(), caller: Some(caller), next: None, calls: 1 }
-    }
-
-    pub fn method(&self) -> &str {
-        &self.method
     }
 
     pub fn caller(&self) -> Option<&Caller> {
@@ -156,8 +150,8 @@ impl<'a> PendingCall<'a> {
         }
     }
 
-    /// Does `work` for a call that the server has started, through any number of callers.
-    pub async fn attend<T>(&mut self, call: &Running, work: impl Future<Output = T>) -> Result<T, Cancelled> {
+    /// Does `work` for a call that the server has started, through any number of callers, unless one cancels it.
+    pub async fn attend<T>(&mut self, call: &Running, work: impl Future<Output = T>) -> Result<T, Refusal> {
         let mut work = std::pin::pin!(work);
         loop {
             let Some(caller) = &self.caller else {
@@ -175,7 +169,7 @@ impl<'a> PendingCall<'a> {
                 biased;
                 () = caller.cancelled.cancelled() => {
                     call.abandoned.cancel();
-                    return Err(Cancelled);
+                    return Err(Refusal::Cancelled);
                 }
                 done = &mut work => return Ok(done),
                 // Only a tool's result can tell a model to try again.

@@ -29,27 +29,17 @@ enum Note {
     Report { agent: String, id: String, report: Report },
     Saw(Vec<SeenTool>),
     CatchUp(oneshot::Sender<()>),
-    End(Option<String>),
+    End(Option<String>, oneshot::Sender<()>),
 }
 
 pub struct Recorder {
-    run_id: String,
+    pub run_id: String,
     notes: mpsc::Sender<Note>,
     has_begun: AtomicBool,
 }
 
-/// Ends when the thread does.
-pub struct Recording(oneshot::Receiver<()>);
-
-impl Recording {
-    pub async fn finish(self, recorder: &Recorder, fault: Option<String>) {
-        recorder.send(Note::End(fault));
-        self.0.await.ok();
-    }
-}
-
 impl Recorder {
-    pub fn start(console: &Console, Options { name, warn, .. }: &Options) -> Result<(Self, Recording), String> {
+    pub fn start(console: &Console, Options { name, warn, .. }: &Options) -> Result<Self, String> {
         let run_id = rpc::new_id();
         let connection = console.relay.open_connection(name, &run_id).map_err(|error| format!("--name: {error}"))?;
         let head = Execution {
@@ -61,16 +51,9 @@ impl Recorder {
         };
         let state = State { seen: Some(HashMap::new()), ..State::default() };
         let scribe = Scribe { console: console.clone(), connection, server: name.clone(), warn: *warn, head, state };
-        let ((notes, inbox), (alive, ended)) = (mpsc::channel(), oneshot::channel());
-        std::thread::spawn(move || {
-            scribe.run(&inbox);
-            alive.send(())
-        });
-        Ok((Self { run_id, notes, has_begun: AtomicBool::new(false) }, Recording(ended)))
-    }
-
-    pub fn run_id(&self) -> &str {
-        &self.run_id
+        let (notes, inbox) = mpsc::channel();
+        std::thread::spawn(move || scribe.run(&inbox));
+        Ok(Self { run_id, notes, has_begun: AtomicBool::new(false) })
     }
 
     pub fn has_begun(&self) -> bool {
@@ -104,6 +87,13 @@ impl Recorder {
         let (done, written) = oneshot::channel();
         self.send(Note::CatchUp(done));
         tokio::time::timeout(TIME_TO_CATCH_UP, written).await.ok();
+    }
+
+    /// Returns once the run's end is written, or cannot be.
+    pub async fn finish(&self, fault: Option<String>) {
+        let (done, ended) = oneshot::channel();
+        self.send(Note::End(fault, done));
+        ended.await.ok();
     }
 
     fn send(&self, note: Note) {
@@ -142,7 +132,7 @@ impl Scribe {
         loop {
             let left = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
             let is_urgent = match notes.recv_timeout(left) {
-                Ok(Note::End(fault)) => return self.end(fault),
+                Ok(Note::End(fault, _done)) => return self.end(fault),
                 Err(RecvTimeoutError::Disconnected) => return self.end(None),
                 Ok(note) => self.take(note),
                 Err(RecvTimeoutError::Timeout) => true,
@@ -186,7 +176,7 @@ impl Scribe {
                 }
             }
             Note::CatchUp(done) => state.waiting.push(done),
-            Note::End(_) => {}
+            Note::End(..) => {}
         }
         state.reports.len() + state.waiting.len() > 0 && !state.is_failing
     }

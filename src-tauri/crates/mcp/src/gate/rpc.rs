@@ -162,11 +162,11 @@ impl<T> Awaited<T> {
     pub fn expect(&self, id: Value, abandon: impl FnOnce(&Value)) -> impl Future<Output = Option<T>> {
         let (sender, answer) = oneshot::channel();
         self.0.lock().insert(id.clone(), sender);
-        let guard = OnDrop(Some(move || {
+        let guard = scopeguard::guard(id, move |id| {
             if self.0.lock().remove(&id).is_some() {
                 abandon(&id);
             }
-        }));
+        });
         async move {
             let _guard = guard;
             answer.await.ok()
@@ -181,16 +181,6 @@ impl<T> Awaited<T> {
 
     pub fn give_up(&self) {
         self.0.lock().clear();
-    }
-}
-
-struct OnDrop<F: FnOnce()>(Option<F>);
-
-impl<F: FnOnce()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        if let Some(work) = self.0.take() {
-            work();
-        }
     }
 }
 

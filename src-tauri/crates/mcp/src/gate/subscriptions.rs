@@ -122,7 +122,7 @@ pub async fn listen(gate: &Gate, caller: Caller) {
 
 fn notify(gate: &Gate, subscription: &Value, method: &str, mut params: Params) {
     protocol_version::set_meta(&mut params, protocol_version::SUBSCRIPTION, subscription.clone());
-    gate.agent.notify(method, &params);
+    gate.agent.send(rpc::line(None, method, &params));
 }
 
 /// False for a notification that goes to the agent as it is.
