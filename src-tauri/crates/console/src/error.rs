@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use watchdesk_model::query::QueryError;
+use watchdesk_sources::SourceError;
 
 use crate::view::{ErrorCode, Failure};
 use watchdesk_store::Error as StoreError;
@@ -72,6 +73,12 @@ impl Error {
 impl watchdesk_store::Failure for Error {
     fn of_store(&self) -> Option<&StoreError> {
         if let Self::Store(error) = self { Some(error) } else { None }
+    }
+}
+
+impl From<SourceError> for Error {
+    fn from(error: SourceError) -> Self {
+        Self::Invalid(error.message)
     }
 }
 

@@ -89,12 +89,8 @@ impl Inbox {
             execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
         let masked = batch.mask_part(passwords::classified(ask), &scope);
-        arriving::add(
-            writer,
-            batch,
-            masked,
-            New { id, origin: Origin::Pushed, digest, asker: execution.clone().map(Asker::Run).as_ref() },
-        )?;
+        let asker = execution.clone().map(Asker::Run);
+        arriving::add(writer, batch, masked, New { id, origin: Origin::Pushed, digest, asker: asker.as_ref() })?;
         execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
     }
 

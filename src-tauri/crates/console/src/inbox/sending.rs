@@ -73,10 +73,7 @@ impl Inbox {
                     reader.source(&name)?.ok_or_else(|| Error::NotFound("Its source has been removed.".to_owned()))?;
                 Ok::<_, Error>((external_id, record))
             })?;
-            let source = service
-                .sources
-                .connect(&record.config, record.has_token)
-                .map_err(|error| Error::Invalid(error.message))?;
+            let source = service.sources.connect(&record.config, record.has_token)?;
             Ok(RunAtSource { source, external_id, name: record.config.name })
         })
         .await

@@ -24,7 +24,7 @@ impl Starts {
     pub async fn start_run(&self, who: Caller, draft: StartDraft) -> Result<StartRow> {
         let service = self.clone();
         let task = tokio::spawn(async move {
-            let (record, source) = service.source_to_start(draft.source.trim()).await?;
+            let (record, source) = service.sources.reach(draft.source.trim()).await?;
             let (mut start, target) = read(&draft, &record)?;
             let (agent, hint) = service.agent_called(&source, &start.agent).await?;
             (start.agent, start.agent_name) = (agent.id.clone(), agent.name.clone());
@@ -47,7 +47,7 @@ impl Starts {
 
     /// A list may be partial, so a name that is not on it goes to the source as typed, with a hint in case it is refused.
     async fn agent_called(&self, source: &Source, typed: &str) -> Result<(Agent, Option<String>)> {
-        let source = source.as_start().map_err(|error| Error::Invalid(error.message))?;
+        let source = source.as_start()?;
         let agents = source.agents().await.unwrap_or_default();
         let shown = self.choices(agents.clone()).await?;
         let at = (agents.iter().position(|agent| agent.id == typed))

@@ -21,7 +21,7 @@ const SOURCE_GONE: &str = "Its source was removed, or now has another address, w
 impl Starts {
     /// Looks at the hold once, and resumes the start if it is approved. Gives the pause until the next look.
     pub(super) async fn look_at_hold(&self, start: &StartRecord, even_if_paused: bool) -> Result<Duration> {
-        let (record, source) = match self.source_to_start(&start.row.source).await {
+        let (record, source) = match self.sources.reach(&start.row.source).await {
             Ok(found) if http::origin(&found.0.config.url).unwrap_or_default() == start.origin => found,
             Ok(_) | Err(Error::NotFound(_)) => return self.end_hold(&start.row, SOURCE_GONE.to_owned()).await,
             Err(error) => return Err(error),
@@ -55,7 +55,7 @@ impl Starts {
 
     /// `starting` is committed before the token leaves. Only the source's word that it is unspent leads back to `held`.
     async fn resume_start(&self, start: StartRecord, source: Source) -> Result<Duration> {
-        let holder = source.as_resume().map_err(|error| Error::Invalid(error.message))?;
+        let holder = source.as_resume()?;
         let StartRecord { row, turn, ticket, .. } = start;
         let (id, held) = (row.id, row.clone());
         let claimed = self.blocking(move |service| {

@@ -23,11 +23,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{StartRow, StartState, marked};
-use watchdesk_sources::Source;
-use watchdesk_store::{NewAuditEntry, Reader, SourceRecord, StartRecord, Store, Writer};
+use watchdesk_store::{NewAuditEntry, Reader, StartRecord, Store, Writer};
 
 pub(crate) use self::reconcile::reconcile_starts;
-use crate::sync::sources::no_such_source;
 use crate::view::StartOutput;
 use crate::{DataDir, Error, Events, Ingest, Keys, MaskingRules, Result, Rights, Secrets, Service, SourceList};
 
@@ -68,16 +66,6 @@ fn entry(row: &StartRow, action: Action, what: &str) -> NewAuditEntry {
 impl Starts {
     async fn start_record(&self, id: i64) -> Result<StartRecord> {
         self.blocking(move |service| service.store.read(|reader| find(reader, id))).await
-    }
-
-    async fn source_to_start(&self, name: &str) -> Result<(SourceRecord, Source)> {
-        let name = name.to_owned();
-        self.blocking(move |service| {
-            let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
-            let source = service.sources.connect(&record.config, record.has_token);
-            Ok((record, source.map_err(|error| Error::Invalid(error.message))?))
-        })
-        .await
     }
 
     /// Applies today's rules to the texts of every start.

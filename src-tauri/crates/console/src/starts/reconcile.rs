@@ -80,7 +80,7 @@ impl Starts {
     }
 
     async fn reread_started(&self, start: &StartRecord) -> Result<Duration> {
-        let (record, source) = self.source_to_start(&start.row.source).await?;
+        let (record, source) = self.sources.reach(&start.row.source).await?;
         let Some(id) = start.row.execution_id.clone() else { return Ok(EVERY) };
         let stored = self.blocking(move |service| Ok(service.store.read(|reader| reader.stored(&id))?)).await?;
         let Some(stored) = stored else { return Ok(EVERY) };

@@ -7,7 +7,7 @@ use watchdesk_sources::starting::Agent;
 
 use super::{Starts, find};
 use crate::view::{AgentChoice, NextStart, StartDraft, StartOutput, StartView};
-use crate::{Error, Result, Service};
+use crate::{Result, Service};
 
 fn is_clear(text: &str) -> bool {
     !text.contains(marked::OPEN)
@@ -33,9 +33,9 @@ fn structured(mut output: Value, text: &str) -> Option<String> {
 impl Starts {
     /// Empty where the source has no list of its agents.
     pub async fn agents(&self, source: &str) -> Result<Vec<AgentChoice>> {
-        let (_, source) = self.source_to_start(source).await?;
+        let (_, source) = self.sources.reach(source).await?;
         let Ok(source) = source.as_start() else { return Ok(Vec::new()) };
-        self.choices(source.agents().await.map_err(|error| Error::Invalid(error.message))?).await
+        self.choices(source.agents().await?).await
     }
 
     pub(super) async fn choices(&self, agents: Vec<Agent>) -> Result<Vec<AgentChoice>> {

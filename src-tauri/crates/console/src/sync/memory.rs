@@ -33,10 +33,6 @@ pub struct Unreadable {
 }
 
 impl Memory {
-    pub fn wrote_progress(&mut self) -> bool {
-        std::mem::take(&mut self.wrote_progress)
-    }
-
     pub fn is_due(&self, id: &str) -> bool {
         self.unreadable.get(id).is_none_or(|run| run.due <= Instant::now())
     }

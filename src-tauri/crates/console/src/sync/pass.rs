@@ -5,9 +5,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::{
-    Diagnostic, ExecutionId, Level, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp,
-};
+use watchdesk_model::{Diagnostic, ExecutionId, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp};
 use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
 use watchdesk_store::{SourceRecord, SyncState, Unfinished};
 
@@ -31,6 +29,7 @@ const MISSING_FOR: TimeDelta = TimeDelta::hours(1);
 const MISSING_AT_MOST: TimeDelta = TimeDelta::days(30);
 /// The pause between two readings of a whole list, for each of its pages. So a long list costs no more than a short one.
 const WHOLE_LIST_PAUSE: Duration = Duration::from_secs(3);
+const GONE: &str = "The source no longer has this run. This is the last that was read of it.";
 const AT_ONCE: usize = 4;
 const BATCH: usize = 20;
 /// With this many unanswered in a row, the source is gone and not the runs.
@@ -398,7 +397,8 @@ impl<'a> Pass<'a> {
             if !found.is_empty() {
                 service.ingest.keep_fetched(&name, found)?;
             }
-            gone.iter().try_for_each(|id| service.inbox.give_up_on(&ExecutionId::of(&name, id), vanished()))
+            let vanished = Diagnostic::warning("gone_at_source", GONE);
+            gone.iter().try_for_each(|id| service.inbox.give_up_on(&ExecutionId::of(&name, id), vanished.clone()))
         });
         write.await.map_err(storage)?;
         self.stored += count;
@@ -415,15 +415,6 @@ impl<'a> Pass<'a> {
             record_state(self.service, self.record, state).await.map_err(storage)?;
         }
         Ok(())
-    }
-}
-
-fn vanished() -> Diagnostic {
-    Diagnostic {
-        level: Level::Warning,
-        code: Some("gone_at_source".to_owned()),
-        message: "The source no longer has this run. This is the last that was read of it.".to_owned(),
-        step_id: None,
     }
 }
 

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use watchdesk_model::{Execution, PreviewPart, marked};
-use watchdesk_sources::{Preview, SourceError};
+use watchdesk_sources::Preview;
 
 use super::sources::SourceList;
 use crate::browse::payload;
 use crate::view::SourceDraft;
-use crate::{Caller, Error, Result, Service};
+use crate::{Caller, Result, Service};
 
 /// The key of `details` under which a preview's own texts are masked.
 const REMARKS: &str = "watchdesk.preview";
@@ -20,12 +20,10 @@ impl SourceList {
         draft: SourceDraft,
         run: Option<String>,
     ) -> Result<Vec<PreviewPart>> {
-        let invalid = |error: SourceError| Error::Invalid(error.message);
         let name = draft.config.name.trim().to_owned();
-        let source = self.connect_draft(by, draft).await?.map_err(invalid)?;
+        let source = self.connect_draft(by, draft).await??;
         let run = run.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let Preview { mut parts, execution, .. } =
-            source.as_preview().map_err(invalid)?.preview(run).await.map_err(invalid)?;
+        let Preview { mut parts, execution, .. } = source.as_preview()?.preview(run).await?;
         self.blocking(move |service| {
             // These quote the answer's keys and words. Inside the execution, copies of its protected values are found.
             let mut execution: Execution = execution.unwrap_or_default();

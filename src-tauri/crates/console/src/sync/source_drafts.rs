@@ -22,7 +22,7 @@ impl SourceList {
         let mut draft = tidy(draft);
         check_source_name(&draft.config.name)?;
         let typed = typed_token(&draft);
-        check(&draft.config, typed.as_ref()).map_err(|error| Error::Invalid(error.message))?;
+        check(&draft.config, typed.as_ref())?;
         let check = match draft.existing {
             true => admin(by, "changing a source", Action::SourceEdit, &draft.config),
             false => admin(by, "adding a source", Action::SourceAdd, &draft.config),

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use parking_lot::Mutex;
 use watchdesk_model::audit::Action;
 use watchdesk_model::{
-    Ability, Diagnostic, ExecutionId, Level, Role, SourceConfig, SourceErrorKind, SourceKind, Status, Summary,
+    Ability, Diagnostic, ExecutionId, Role, SourceConfig, SourceErrorKind, SourceKind, Status, Summary,
 };
 use watchdesk_privacy::detect;
 use watchdesk_sources::http::{self, Network};
@@ -151,6 +151,17 @@ impl SourceList {
         Ok(())
     }
 
+    /// A saved source, ready for calls.
+    pub(crate) async fn reach(&self, name: &str) -> Result<(SourceRecord, Source)> {
+        let name = name.to_owned();
+        self.blocking(move |service| {
+            let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
+            let source = service.connect(&record.config, record.has_token)?;
+            Ok((record, source))
+        })
+        .await
+    }
+
     /// Prepares the calls, with the token from the environment or, if `saved`, the one kept for this origin.
     pub(crate) fn connect(&self, config: &SourceConfig, saved: bool) -> std::result::Result<Source, SourceError> {
         if let Some(connect) = self.connector.get() {
@@ -158,14 +169,11 @@ impl SourceList {
         }
         let unusable = |message: String| SourceError::new(SourceErrorKind::Settings, message);
         let token = match &config.token_env {
-            Some(variable) => match std::env::var(variable) {
-                Ok(token) if !token.trim().is_empty() => Some(token.into()),
-                _ => {
-                    return Err(unusable(format!(
-                        "The token's variable {variable} is not set. Set it where Watchdesk starts."
-                    )));
-                }
-            },
+            Some(variable) => {
+                let token = std::env::var(variable).ok().filter(|token| !token.trim().is_empty());
+                let unset = format!("The token's variable {variable} is not set. Set it where Watchdesk starts.");
+                Some(token.ok_or_else(|| unusable(unset))?.into())
+            }
             None if saved => self.secrets.get(&token_key(config)).map_err(|error| unusable(error.to_string()))?,
             None => None,
         };
@@ -200,12 +208,7 @@ pub(crate) fn token_key(config: &SourceConfig) -> String {
 
 /// Nothing will follow its running executions any more, so they must not go on looking live.
 fn forget(writer: &Writer, name: &str) -> Result<()> {
-    let why = Diagnostic {
-        level: Level::Warning,
-        code: Some("source_removed".to_owned()),
-        message: "The source was removed before this run ended.".to_owned(),
-        step_id: None,
-    };
+    let why = Diagnostic::warning("source_removed", "The source was removed before this run ended.");
     for run in writer.unfinished(name)?.iter().filter(|run| !run.status.is_parked()) {
         writer.give_up_on(&run.id, why.clone())?;
     }

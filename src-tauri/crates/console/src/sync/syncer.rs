@@ -74,7 +74,7 @@ impl Syncer {
         }
         let is_recent = before.last_sync_at.is_some_and(|last| last <= now && now < last.plus(QUIET_RECORD));
         let is_same = *before == SyncState { last_sync_at: before.last_sync_at, ..state.clone() };
-        if asked || !is_recent || !is_same || self.memory.wrote_progress() {
+        if asked || !is_recent || !is_same || std::mem::take(&mut self.memory.wrote_progress) {
             record_state(&self.service, &record, state.clone()).await?;
         }
         Ok(Report {

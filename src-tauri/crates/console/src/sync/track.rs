@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use watchdesk_model::ExecutionId;
 use watchdesk_privacy::detect;
+use watchdesk_sources::Fetch;
 use watchdesk_sources::budget::in_background;
-use watchdesk_sources::{Fetch, SourceError};
 use watchdesk_store::{SourceRecord, SyncState};
 
 use super::SourceSync;
-use crate::sync::sources::no_such_source;
 use crate::{Error, Result, Service};
 
 impl SourceSync {
@@ -20,13 +19,8 @@ impl SourceSync {
         if ids.is_empty() {
             return Err(Error::Invalid("give the id that the run has at its source".to_owned()));
         }
-        let name = source.to_owned();
-        let connected = self.blocking(move |service| {
-            let record = service.store.read(|reader| reader.source(&name))?.ok_or_else(|| no_such_source(&name))?;
-            Ok((service.sources.connect(&record.config, record.has_token).map_err(unreadable)?, record))
-        });
-        let (source, record) = connected.await?;
-        self.note_listing(&record, source.lists().await.map_err(unreadable)?).await?;
+        let (record, source) = self.sources.reach(source).await?;
+        self.note_listing(&record, source.lists().await?).await?;
 
         let (mut tracked, mut faults) = (Vec::new(), Vec::new());
         for (index, id) in ids.into_iter().enumerate() {
@@ -52,7 +46,7 @@ impl SourceSync {
         source: &dyn Fetch,
         id: &str,
     ) -> Result<std::result::Result<ExecutionId, &'static str>> {
-        let Some(run) = source.fetch(id).await.map_err(unreadable)? else {
+        let Some(run) = source.fetch(id).await? else {
             return Ok(Err("is not a run that the source knows, or shows to this token"));
         };
         // The source may spell the id in its own way.
@@ -79,8 +73,4 @@ impl SourceSync {
         });
         noted.await
     }
-}
-
-fn unreadable(error: SourceError) -> Error {
-    Error::Invalid(error.message)
 }
