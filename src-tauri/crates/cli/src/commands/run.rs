@@ -54,31 +54,24 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
-    let Args {
-        source,
-        agent,
-        message,
-        parameters,
-        target,
-        conversation,
-        attachments,
-        chat_user,
-        environment,
-        user,
-        wait,
-        json,
-        yes,
-    } = args;
+    let Args { source, agent, target, user, wait, json, yes, .. } = args;
     if !yes {
         let live =
             if console.starts.starts_only_live(source.trim())? { "; this source runs its live version" } else { "" };
         return Err(Failure::Usage(format!("{WARNING}{live}; add --yes to start it")));
     }
     let who = user.map(|name| prompt.sign_in(console, &name)).transpose()?.unwrap_or_default();
-    let [message, parameters, conversation] = [message, parameters, conversation].map(Option::unwrap_or_default);
-    let [attachments, chat_user, environment] = [attachments, chat_user, environment].map(Option::unwrap_or_default);
-    let draft =
-        StartDraft { source, agent, message, parameters, conversation, attachments, chat_user, environment, target };
+    let draft = StartDraft {
+        source,
+        agent,
+        target,
+        message: args.message.unwrap_or_default(),
+        parameters: args.parameters.unwrap_or_default(),
+        conversation: args.conversation.unwrap_or_default(),
+        attachments: args.attachments.unwrap_or_default(),
+        chat_user: args.chat_user.unwrap_or_default(),
+        environment: args.environment.unwrap_or_default(),
+    };
     let row = console.starts.start_run(who, draft).await.map_err(|error| match error {
         Error::Refused(_) => Failure::Failed("starting a run needs an account; name one with --user NAME".into()),
         other => other.into(),
