@@ -8,7 +8,7 @@ use watchdesk_model::request::{Decision, Origin, RequestId, RequestRow, RequestS
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
-use super::{Inbox, content, drafts, entry, find, find_with_content, passwords, scope};
+use super::{Inbox, content, drafts, entry, find, passwords, scope};
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
 use crate::view::{Draft, Resolution, Seen, VerdictDraft};
@@ -82,7 +82,10 @@ impl Inbox {
 
     /// One transaction moves `open` to `decided` and writes the audit entry.
     fn claim(&self, by: &Caller, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
-        let (request, (shown, _)) = self.store.read(|reader| find_with_content(reader, &seen.id))?;
+        let (request, shown) = self.store.read(|reader| {
+            let request = find(reader, &seen.id)?;
+            content(reader, &request).map(|(shown, _)| (request, shown))
+        })?;
         if !request.row.answerable {
             return Err(Error::Invalid("this request cannot be answered from here".to_owned()));
         }
@@ -224,8 +227,8 @@ impl Inbox {
         let entry = entry.await?;
         let cancelled = async {
             let run = self.reach(&Asker::Run(id.clone())).await?;
-            let source = run.source.as_cancel()?;
-            source.cancel(&run.external_id).await?;
+            let source = run.source.as_cancel().map_err(|error| Error::Invalid(error.message))?;
+            source.cancel(&run.external_id).await.map_err(|error| Error::Invalid(error.message))?;
             self.refresh(&run).await;
             Ok(())
         };

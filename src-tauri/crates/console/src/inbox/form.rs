@@ -3,7 +3,7 @@
 use watchdesk_model::request::RequestId;
 use watchdesk_store::{Reader, Run};
 
-use super::{Inbox, find_with_content};
+use super::{Inbox, content, find};
 use crate::Result;
 use crate::browse::load_step;
 use crate::form::{self, Suggester};
@@ -28,13 +28,16 @@ fn read_run(suggester: &mut Suggester, reader: &Reader, run: &Run) -> Result<()>
 impl Inbox {
     /// For the arguments of `call`, or else for the answer. `None` if that has no schema.
     pub fn request_form(&self, id: &RequestId, call: Option<usize>) -> Result<Option<Form>> {
-        let (request, (ask, _)) = self.store.read(|reader| find_with_content(reader, id))?;
+        let (execution, (ask, _)) = self.store.read(|reader| {
+            let request = find(reader, id)?;
+            content(reader, &request).map(|content| (request.row.execution_id, content))
+        })?;
         let schema = call.map_or(ask.schema.as_ref(), |call| ask.calls.get(call)?.schema.as_ref());
         let mut form = schema.map(form::of);
         if let Some(Form::Drawn { root }) = &mut form {
             let mut suggester = Suggester::new(root);
             suggester.read_parts(None, [("question", &ask.value)]);
-            if let Some(execution) = request.row.execution_id.filter(|_| !suggester.is_done()) {
+            if let Some(execution) = execution.filter(|_| !suggester.is_done()) {
                 self.browse.with_run(&execution, |reader, run| read_run(&mut suggester, reader, run))?;
             }
         }

@@ -102,11 +102,6 @@ fn content(reader: &Reader, request: &Request) -> Result<(Ask, Option<Decision>)
     reader.request_content(request)?.ok_or_else(gone)
 }
 
-fn find_with_content(reader: &Reader, id: &RequestId) -> Result<(Request, (Ask, Option<Decision>))> {
-    let request = find(reader, id)?;
-    content(reader, &request).map(|content| (request, content))
-}
-
 fn entry(request: &Request, actor: &str, action: Action, what: &str) -> NewAuditEntry {
     let execution = request.row.execution_id.clone();
     NewAuditEntry {

@@ -7,7 +7,7 @@ use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::Request;
 
 use super::originals::rendered;
-use super::{Inbox, content, difference, drafts, find, find_with_content, passwords};
+use super::{Inbox, content, difference, drafts, find, passwords};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
@@ -61,7 +61,10 @@ impl Inbox {
     }
 
     pub fn request(&self, id: &RequestId) -> Result<RequestView> {
-        let (request, (ask, decision)) = self.store.read(|reader| find_with_content(reader, id))?;
+        let (request, (ask, decision)) = self.store.read(|reader| {
+            let request = find(reader, id)?;
+            content(reader, &request).map(|content| (request, content))
+        })?;
         let around = |run: &ExecutionId| {
             self.browse.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))))
         };
