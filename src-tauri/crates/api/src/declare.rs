@@ -13,6 +13,12 @@ pub fn wait<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Handle::current().block_on(work)
 }
 
+/// Hears each command's signature, to write a client in another language.
+pub trait Describe {
+    fn name<T: TS + 'static>(&mut self) -> String;
+    fn command(&mut self, name: &str, args: &[(&str, String)], answer: &str);
+}
+
 macro_rules! commands {
     (@role Anyone) => { None };
     (@role $role:ident $action:ident) => {
@@ -46,7 +52,7 @@ macro_rules! commands {
             }
         }
 
-        pub(crate) fn describe(out: &mut $crate::typescript::Files) {
+        pub fn describe(out: &mut impl $crate::Describe) {
             $(
                 let (args, answer) = ([$((stringify!($arg), out.name::<$type>())),*], out.name::<$answer>());
                 out.command(stringify!($name), &args, &answer);

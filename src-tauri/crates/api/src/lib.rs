@@ -2,14 +2,13 @@
 
 mod declare;
 mod table;
-pub mod typescript;
 
 use serde_json::Value;
 use watchdesk_console::{Caller, Cancel, Console, Error, Result, Service, Session};
-use watchdesk_model::audit::Action;
-use watchdesk_model::{ExecutionId, Role};
+use watchdesk_model::{Action, ExecutionId, Role};
 
-pub use table::COMMANDS;
+pub use declare::Describe;
+pub use table::{COMMANDS, describe};
 
 /// Their use cases record a refusal themselves, with the person's reason, which only they know how to mask.
 const WITH_A_REASON: [&str; 3] = ["reveal", "find_by_value", "erase"];

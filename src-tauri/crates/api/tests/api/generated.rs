@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use watchdesk_api::typescript::Files;
 use watchdesk_model::Execution;
+
+use crate::typescript::Files;
 
 fn assert_current(path: &str, wanted: &str) {
     let file = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../..").join(path);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
+use watchdesk_api::Describe;
 use watchdesk_console::view::{Backup, Failure, ImportReport};
 
 const HEADER: &str = "// Generated from the table of commands by `make generate`.\n";
@@ -35,23 +36,8 @@ impl Files {
         let mut files = Self::default();
         // What a failure, an event or one of the host's own commands carries.
         files.visit::<(Failure, ImportReport, Backup)>();
-        crate::table::describe(&mut files);
+        watchdesk_api::describe(&mut files);
         files
-    }
-
-    pub(crate) fn name<T: TS + 'static>(&mut self) -> String {
-        self.visit::<T>();
-        T::name(&config())
-    }
-
-    pub(crate) fn command(&mut self, name: &str, args: &[(&str, String)], answer: &str) {
-        let mut words = name.split('_');
-        let first = words.next().unwrap_or_default().to_owned();
-        let method = words.fold(first, |method, word| method + &word[..1].to_uppercase() + &word[1..]);
-        let typed = args.iter().map(|(name, kind)| format!("{name}: {kind}")).collect::<Vec<_>>().join(", ");
-        let passed = args.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-        let answer = if answer == "null" { "void" } else { answer };
-        self.methods += &format!("  {method}: ({typed}) => rpc<{answer}>(\"{name}\", {{ {passed} }}),\n");
     }
 
     pub fn types(&self) -> String {
@@ -66,5 +52,22 @@ impl Files {
              export const commands = (rpc: <Answer>(command: string, args: object) => Promise<Answer>) => ({{\n{}}});\n",
             self.methods
         )
+    }
+}
+
+impl Describe for Files {
+    fn name<T: TS + 'static>(&mut self) -> String {
+        self.visit::<T>();
+        T::name(&config())
+    }
+
+    fn command(&mut self, name: &str, args: &[(&str, String)], answer: &str) {
+        let mut words = name.split('_');
+        let first = words.next().unwrap_or_default().to_owned();
+        let method = words.fold(first, |method, word| method + &word[..1].to_uppercase() + &word[1..]);
+        let typed = args.iter().map(|(name, kind)| format!("{name}: {kind}")).collect::<Vec<_>>().join(", ");
+        let passed = args.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        let answer = if answer == "null" { "void" } else { answer };
+        self.methods += &format!("  {method}: ({typed}) => rpc<{answer}>(\"{name}\", {{ {passed} }}),\n");
     }
 }
