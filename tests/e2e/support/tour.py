@@ -90,8 +90,10 @@ def revealing(window):
 
 
 def personal_data(window):
-    go_to(window, "Overview")
-    window.click(f'{SCREEN} [aria-label="Leaks"] button')
+    go_to(window, "Executions")
+    window.fill(QUERY, "has:leak")
+    window.keys("Enter")
+    window.until(lambda: set(window.texts(f"{ROW} .agent")) == {"Refund desk"}, "the leaks")
     window.click(f'{ROW}:has(.badge[data-tone="error"])')
     window.click(f'{EXECUTION} [aria-label="Leaks"] button')
     window.find('[aria-label="Observed values"]', "Leak")

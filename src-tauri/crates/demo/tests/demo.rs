@@ -38,7 +38,7 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     assert!((500..800).contains(&count("")), "{}", count(""));
     let statuses = Status::ALL.iter().map(|status| format!("status:{status}"));
     let others = "visibility:raw_access visibility:restricted visibility:mixed visibility:none has:warning \
-        has:protected risk:high run_type:sub_task target:draft source:logistics source:platform cost:>0.1";
+        has:protected has:leak saw:email risk:high run_type:sub_task target:draft source:logistics source:platform cost:>0.1";
     for query in statuses.chain(others.split_whitespace().map(String::from)) {
         assert!(count(&query) > 0, "{query}");
     }

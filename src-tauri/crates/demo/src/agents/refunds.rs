@@ -53,7 +53,7 @@ pub fn refund(run: &mut Run) -> Outcome {
         run.plan("Plan", "I'll check what was ordered and when it was delivered.", &[("get_order", &lookup)])?;
         let mut found = json!({"item": product, "paid": amount, "currency": "EUR", "days_since_delivery": days});
         // Now and then the shop's answer names the customer, and so passes the address on to the model.
-        if order.is_multiple_of(29) {
+        if order.is_multiple_of(7) {
             found["receipt_sent_to"] = json!(customer.email);
         }
         run.tool("get_order", Risk::Low, &lookup, Ok(found))
