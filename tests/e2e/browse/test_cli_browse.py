@@ -174,3 +174,16 @@ def test_a_table_fits_a_narrow_terminal(watchdesk):
     assert heading.split()[-1] == "SUBJECT"
     assert row.endswith("…")
     assert width(row) <= 80
+
+
+def test_masked_subjects_tell_runs_apart_in_a_narrow_terminal(watchdesk):
+    watchdesk.add(*(run(order, subject=f"For mira@example.com: {order}") for order in ("1042", "1043")))
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+
+    subprocess.run(watchdesk.command("list"), env=environment({"NO_COLOR": "1"}), stdout=terminal, check=True)
+
+    os.close(terminal)
+    with open(screen, encoding="utf-8") as lines:
+        rows = [lines.readline() for _ in range(3)][1:]
+    assert sorted(row.split()[-1] for row in rows) == ["1042", "1043"]

@@ -10,7 +10,7 @@ use crate::steps::StepRow;
 use crate::{Reader, Result, Writer, parts, search};
 
 /// The most steps, and about the most JSON, that are masked in one go.
-const SLICE: (u32, usize) = (500, 512 << 10);
+const SLICE: (u32, usize) = (200, 256 << 10);
 const OUTDATED: &str =
     "SELECT o.execution, o.last_slot, o.is_second_pass, o.has_changed, e.id, r.id FROM outdated_masks o
     LEFT JOIN executions e ON e.key = o.execution LEFT JOIN requests r ON r.key = -o.execution";

@@ -1,4 +1,4 @@
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use chrono_tz::Tz;
 use watchdesk_console::{Caller, Console, searches_protected};
@@ -92,6 +92,12 @@ pub fn rows(
     }
 }
 
+/// A terminal cuts a long subject, and whole labels would push out what tells runs apart.
+fn subject(row: &Summary) -> String {
+    let subject = row.subject.as_ref().unwrap_or(&row.external_id);
+    if std::io::stdout().is_terminal() { format::short_labels(subject) } else { subject.clone() }
+}
+
 pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()> {
     let started = format!("STARTED ({zone})");
     let columns = [
@@ -117,7 +123,7 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
             Cell::optional(row.cost.map(|cost| format::cost(cost, row.cost_estimated, row.cost_partial))),
             row.source.clone().into(),
             Cell::optional(row.agent.as_ref()),
-            row.subject.as_ref().unwrap_or(&row.external_id).clone().into(),
+            subject(row).into(),
         ]
     });
     Table::new(columns, cells).sparing(&["COST", "TOKENS", "SOURCE", "TOOK", "AGENT"]).write(out)

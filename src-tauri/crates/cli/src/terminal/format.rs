@@ -12,6 +12,17 @@ pub fn time(time: Timestamp, zone: Tz) -> String {
     time.utc().with_timezone(&zone).format("%Y-%m-%d %H:%M:%S").to_string()
 }
 
+/// With `[#3f9a12]` for `[masked:person:3f9a12]`.
+pub fn short_labels(text: &str) -> String {
+    const START: &str = "[masked:";
+    let mut stretches = text.split(START);
+    let first = stretches.next().unwrap_or_default().to_owned();
+    stretches.fold(first, |short, stretch| match stretch.split_once(':') {
+        Some((kind, rest)) if !kind.contains(']') => short + "[#" + rest,
+        _ => short + START + stretch,
+    })
+}
+
 pub fn duration(millis: u64) -> String {
     let seconds = millis / 1000;
     match seconds {
