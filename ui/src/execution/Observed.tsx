@@ -55,7 +55,7 @@ export function ObservedValues({ observed, onStep }: { observed: Observed; onSte
   const { values, all_values, model_calls, calls_without_input: unknown } = observed;
   const [shown, setShown] = useState(50);
   return (
-    <Section title="Observed in model calls" aside={<span className="badge">Observed</span>}>
+    <Section title="Observed in model calls">
       {values.length === 0 ? (
         <p className="muted">{whyNone(observed)}</p>
       ) : (

@@ -13,7 +13,7 @@ export function AgentList({ agents, chosen }: { agents: AgentData[]; chosen: Age
   useShortcut("next", () => choose(agents[agents.indexOf(chosen) + 1]));
   useShortcut("previous", () => choose(agents[agents.indexOf(chosen) - 1]));
   return (
-    <nav className="inventory-agents scroll" aria-label="Agents">
+    <section className="inventory-agents scroll" aria-label="Agents">
       {agents.map((agent) => {
         const inClear = agent.kinds.reduce((sum, kind) => sum + kind.in_clear, 0);
         return (
@@ -38,6 +38,6 @@ export function AgentList({ agents, chosen }: { agents: AgentData[]; chosen: Age
           </Link>
         );
       })}
-    </nav>
+    </section>
   );
 }

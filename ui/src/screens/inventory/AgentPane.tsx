@@ -32,7 +32,7 @@ function Kinds({ agent, query }: { agent: AgentData; query: string }) {
         <tr>
           <th>Kind</th>
           {COUNT_HEADINGS}
-          <th className="sent">Sent to</th>
+          <th>Sent to</th>
           <td className="action" />
         </tr>
       </thead>
@@ -50,10 +50,10 @@ function Kinds({ agent, query }: { agent: AgentData; query: string }) {
               {row.providers.length > 0 && row.masked > 0 && (
                 <Button
                   look="quiet"
-                  aria-label={`Runs whose model saw: ${kindName(row.kind)}`}
+                  aria-label={`List the runs whose model saw: ${kindName(row.kind)}`}
                   onPress={() => attempt(listRuns(row.kind))}
                 >
-                  Runs
+                  List
                 </Button>
               )}
             </td>
@@ -68,6 +68,7 @@ type FieldsProps = { rows: FieldUse[]; headings: ReactNode; cells: (row: FieldUs
 
 function Fields({ rows, headings, cells }: FieldsProps) {
   const [shown, setShown] = useState(FIRST_ROWS);
+  const anyInClear = rows.some((row) => row.in_clear > 0);
   return (
     <>
       <table className="table">
@@ -76,7 +77,7 @@ function Fields({ rows, headings, cells }: FieldsProps) {
             <th>Field</th>
             {headings}
             <th className="sent">Sent to</th>
-            <td className="action" />
+            <td className="action" hidden={!anyInClear} />
           </tr>
         </thead>
         <tbody>
@@ -89,7 +90,7 @@ function Fields({ rows, headings, cells }: FieldsProps) {
               <td>
                 <Providers providers={row.providers} />
               </td>
-              <td className="action">
+              <td className="action" hidden={!anyInClear}>
                 {row.in_clear > 0 && (
                   <Button
                     look="quiet"

@@ -1,5 +1,5 @@
 import { TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import type { ClearReason, FieldUse, KindUse, Recipient } from "../../generated/types";
 import { count, plural } from "../../lib/format";
 
@@ -43,10 +43,19 @@ export function Providers({ providers, withRuns }: { providers: Recipient[]; wit
 
 export function FieldName({ row: { field, step, tool } }: { row: FieldUse }) {
   const of =
-    step === null ? "run" : step === "tool" ? `tool ${tool}` : step === "model" ? "model call" : `${step} step`;
+    step === null ? "the run" : step === "tool" ? `tool ${tool}` : step === "model" ? "a model call" : `${step} step`;
   return (
     <>
-      <code>{field}</code> <span className="muted small">{of}</span>
+      <code>
+        {field.split(/(?=\/)/).map((segment, at) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: segments repeat, and never move
+          <Fragment key={at}>
+            <wbr />
+            {segment}
+          </Fragment>
+        ))}
+      </code>{" "}
+      <span className="muted small of-step">in {of}</span>
     </>
   );
 }

@@ -103,7 +103,8 @@ function Filled() {
             icon={ShieldAlert}
             action={<Button onPress={() => showList({ query: data.leaks_query })}>Show them</Button>}
           >
-            <b>{plural(data.leaks, "run")} leaked to a model</b> a value that was declared pseudonymized or forbidden.
+            <b>{plural(data.leaks, "run")} with a leak.</b> A model was sent a value that was declared pseudonymized or
+            forbidden.
           </Notice>
         </section>
       )}
