@@ -24,7 +24,7 @@ impl Place {
     /// The path with `*` for all but the names of fields, so that it can be shown without showing a value.
     pub fn field(&self) -> PathPattern {
         let segment =
-            |(key, is_name): (&String, &bool)| if *is_name { Segment::Key(key.clone()) } else { Segment::Any };
+            |(key, is_name): (&String, &bool)| if *is_name { Segment::Key(key.clone()) } else { Segment::any() };
         PathPattern(self.path.iter().zip(&self.is_name).map(segment).collect())
     }
 }

@@ -44,7 +44,7 @@ mod words;
 
 pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, Protected};
 pub use id::ExecutionId;
-pub use path::{PathPattern, Segment, pointer};
+pub use path::{Fit, PathPattern, Segment, Selection, pointer};
 pub use step::{Outline, SpanFacts, Step};
 pub use summary::Summary;
 pub use time::{TimeError, Timestamp};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use regex::Regex;
 use watchdesk_model::config::{Masking, Rule, VisibilityRule};
 use watchdesk_model::marked::PLAIN_KIND;
-use watchdesk_model::{Class, PathPattern, Treatment};
+use watchdesk_model::{Class, Fit, PathPattern, Segment, Selection, Treatment};
 
 use crate::detect::{self, Context, DETECTORS, Hit, assignments};
 use crate::{Fingerprint, Held};
@@ -20,7 +20,7 @@ enum Matcher {
         whole: Regex,
         in_text: Regex,
     },
-    Path(PathPattern),
+    Path(Vec<PathPattern>),
     Pattern(Regex),
     /// A text of this fingerprint, and this many bytes.
     Value(Fingerprint, usize),
@@ -129,7 +129,7 @@ fn compile(Rule { name, key, path, pattern, value, class, source }: &Rule) -> Re
     check_texts([name, key, path, pattern, source], source)?;
     let matcher = match (key, path, pattern, value) {
         (Some(key), None, None, None) => key_matcher(key)?,
-        (None, Some(path), None, None) => Matcher::Path(part_path(path)?),
+        (None, Some(path), None, None) => Matcher::Path(part_paths(path)?),
         (None, None, None, Some(value)) => value_matcher(value)?,
         (None, None, Some(pattern), None) => {
             let regex = expression(pattern)?;
@@ -209,8 +209,19 @@ fn describes(keys: &[String], at: usize) -> bool {
     at > 0 && keys[at - 1] == "properties" && keys.get(at + 1).is_some_and(|next| KEYWORDS.contains(&next.as_str()))
 }
 
+/// Whether the pattern covers `path`. `**` looks for data: not for a step's or an event's name, nor into a schema.
+pub(crate) fn protects(pattern: &PathPattern, path: &[String]) -> bool {
+    let is_label = |place: &[String]| match place {
+        [name] => name == "name",
+        [_, events, _, name] => events == "otel.events" && name == "name",
+        _ => false,
+    };
+    let is_data = |depth: usize| !is_label(&path[..depth]) && !describes(path, depth.saturating_sub(1));
+    pattern.depth(path, |depth| !pattern.is_deep() || is_data(depth)).is_some()
+}
+
 /// A path that starts at no field would match nothing, silently.
-fn part_path(path: &str) -> Result<PathPattern, String> {
+fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
     const FIELDS: [&str; 18] = [
         "input",
         "output",
@@ -231,13 +242,25 @@ fn part_path(path: &str) -> Result<PathPattern, String> {
         "agent",
         "name",
     ];
-    let mut pattern = PathPattern::parse(path).map_err(|fault| format!("the path is not valid: {fault}"))?;
-    // Every rule applies to every step anyway.
-    if pattern.0.len() > 2 && pattern.to_string().starts_with("/steps/*/") {
-        pattern.0.drain(..2);
+    let Selection { mut patterns, fit } = Selection::read(path);
+    if let Fit::Malformed(why) = fit {
+        return Err(format!("the path is not valid: {why}"));
     }
-    let starts_well = !pattern.0.is_empty() && FIELDS.iter().any(|field| pattern.agrees(&[(*field).to_owned()]));
-    if starts_well { Ok(pattern) } else { Err(format!("a path starts with one of /{}", FIELDS.join(", /"))) }
+    for PathPattern(segments) in &mut patterns {
+        // Every rule applies to every step anyway.
+        match &segments[..] {
+            [steps, Segment::Deep, ..] if steps.key() == Some("steps") => drop(segments.remove(0)),
+            [steps, any, _, ..] if steps.key() == Some("steps") && *any == Segment::any() => drop(segments.drain(..2)),
+            _ => {}
+        }
+    }
+    let starts_well =
+        |pattern: &PathPattern| pattern.0.first().is_some_and(|first| FIELDS.iter().any(|field| first.matches(field)));
+    if patterns.iter().any(starts_well) {
+        patterns.retain(|pattern| !pattern.0.is_empty());
+        return Ok(patterns);
+    }
+    Err(format!("a path starts with /** or one of /{}", FIELDS.join(", /")))
 }
 
 impl Scope<'_> {
@@ -254,9 +277,9 @@ impl Scope<'_> {
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = (PathPattern, Class)> {
-        self.rules.iter().filter_map(|rule| match &rule.matcher {
-            Matcher::Path(pattern) => Some((pattern.clone(), rule.class)),
-            _ => None,
+        self.rules.iter().flat_map(|rule| {
+            let patterns = if let Matcher::Path(patterns) = &rule.matcher { &patterns[..] } else { &[] };
+            patterns.iter().map(|pattern| (pattern.clone(), rule.class))
         })
     }
 
@@ -300,7 +323,7 @@ impl Scope<'_> {
         };
         let fitting = self.rules.iter().filter(|rule| match &rule.matcher {
             Matcher::Key { whole, .. } => (0..keys.len()).any(|at| whole.is_match(&keys[at]) && !describes(keys, at)),
-            Matcher::Path(pattern) => pattern.covers(path),
+            Matcher::Path(patterns) => patterns.iter().any(|pattern| protects(pattern, path)),
             Matcher::Pattern(_) | Matcher::Value(..) => false,
         });
         fitting.map(|rule| (rule.class, rule.kind.as_str())).max_by_key(|(class, _)| *class)

@@ -35,14 +35,9 @@ pub fn payload(value: Option<&Value>, annotations: &[Annotation]) -> Option<Payl
 /// Whether the payload holds anything at a path that the pattern names.
 pub fn is_recorded(value: &Value, path: &[Segment]) -> bool {
     let Some((first, rest)) = path.split_first() else { return true };
-    children(value).any(|(key, child)| matches(first, &key) && is_recorded(child, rest))
-}
-
-fn matches(segment: &Segment, key: &str) -> bool {
-    match segment {
-        Segment::Any => true,
-        Segment::Key(wanted) => wanted == key,
-    }
+    let goes_on = if *first == Segment::Deep { path } else { rest };
+    (*first == Segment::Deep && is_recorded(value, rest))
+        || children(value).any(|(key, child)| first.matches(&key) && is_recorded(child, goes_on))
 }
 
 fn children(value: &Value) -> Box<dyn Iterator<Item = (String, &Value)> + '_> {
@@ -98,8 +93,7 @@ impl Builder {
             literal => JsonValue::Literal { text: literal.to_string() },
         };
         let naming = self.annotations.iter().filter(|(pattern, _)| pattern.names(&self.path));
-        let treatment =
-            naming.max_by_key(|(pattern, treatment)| (pattern.specificity(), *treatment)).map(|(_, one)| *one);
+        let treatment = naming.map(|(pattern, one)| (pattern.specificity(&self.path), *one)).max().map(|(_, one)| one);
         JsonNode { key: key.map(if self.whole { str::to_owned } else { text }), value, treatment }
     }
 
@@ -120,7 +114,10 @@ impl Builder {
     fn absent(&self, object: &serde_json::Map<String, Value>) -> Vec<JsonNode> {
         let mut absent = Vec::new();
         for (pattern, treatment) in &self.annotations {
-            let rest = pattern.0.get(self.path.len()..).filter(|_| pattern.agrees(&self.path)).unwrap_or_default();
+            // Past a `**`, no one place is the one that lacks the value.
+            let is_on_its_way =
+                pattern.agrees(&self.path) && !pattern.0.iter().take(self.path.len()).any(|one| *one == Segment::Deep);
+            let rest = pattern.0.get(self.path.len()..).filter(|_| is_on_its_way).unwrap_or_default();
             if *treatment == Treatment::Forbidden
                 && matches!(rest.first(), Some(Segment::Key(key)) if !object.contains_key(key))
             {

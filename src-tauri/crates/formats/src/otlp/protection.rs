@@ -3,65 +3,67 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use watchdesk_model::{Annotation, Class, PathPattern, Segment, Step, Treatment};
+use watchdesk_model::{Class, PathPattern, Segment, Step, Treatment};
 
 use super::content::Move;
 use super::span::{Attributes, unpacked};
-use crate::{json, rules};
+use super::step::warn;
+use crate::json;
+use crate::rules::{self, Declared};
 
 const VISIBILITY: &str = "input_agent_visibility";
 const CLASSIFICATIONS: &str = "watchdesk.classifications";
 /// How many segments of a dotted path may make up one attribute's key.
 const LONGEST_KEY: usize = 16;
 
-pub struct Rules {
-    annotations: Vec<Annotation>,
-    classes: Vec<(PathPattern, Class)>,
-}
+pub struct Rules(Declared);
 
 impl Rules {
     pub fn take(attributes: &mut Attributes) -> Result<Self, String> {
-        let mut take = |key| attributes.0.shift_remove(key).unwrap_or_default();
-        Ok(Self {
-            annotations: rules::annotations(VISIBILITY, &take(VISIBILITY))?,
-            classes: rules::classes(CLASSIFICATIONS, &take(CLASSIFICATIONS))?,
-        })
+        let (mut declared, mut take) = (Declared::default(), |key| attributes.0.shift_remove(key).unwrap_or_default());
+        declared.add_annotations(VISIBILITY, &take(VISIBILITY))?;
+        declared.add_classes(CLASSIFICATIONS, &take(CLASSIFICATIONS))?;
+        Ok(Self(declared))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.annotations.is_empty() && self.classes.is_empty()
+        self.0.annotations.is_empty() && self.0.classes.is_empty()
     }
 
     pub fn apply(self, step: &mut Step, moves: &[Move]) {
+        self.0.warnings.iter().for_each(|sentence| warn(step, sentence));
         if self.is_empty() {
             return;
         }
         let mut moved: HashMap<&str, Vec<&Move>> = HashMap::new();
         moves.iter().for_each(|one| moved.entry(&one.key).or_default().push(one));
         let mut classes = Vec::new();
-        for (path, class) in self.classes {
+        for (path, class) in self.0.classes {
             for place in places(path.0, step, &moved) {
                 classes.push((PathPattern(reachable(place, step)), class));
             }
         }
         // An input that was cut short is text, in which no path can be found. It is then masked as a whole.
-        let withholds = self.annotations.iter().any(|one| one.treatment != Treatment::Raw && !one.path.is_empty());
+        let withholds = self.0.annotations.iter().any(|one| one.treatment != Treatment::Raw && !one.path.is_empty());
         if withholds && step.input.as_ref().is_some_and(is_broken_json) {
             classes.push((PathPattern(vec![key("input")]), Class::Sensitive));
         }
         step.classifications = rules::classifications(classes);
-        step.input_agent_visibility = self.annotations;
+        step.input_agent_visibility = self.0.annotations;
     }
 }
 
 /// The paths that together name what `path` named on the span.
 fn places(path: Vec<Segment>, step: &Step, moved: &HashMap<&str, Vec<&Move>>) -> Vec<Vec<Segment>> {
+    if path.iter().any(|segment| segment.key().is_none() && *segment != Segment::any()) {
+        return places_of_pattern(PathPattern(path), step, moved);
+    }
     let is_under_attributes = path.first() == Some(&key("attributes"));
-    let rest = if is_under_attributes || path.first() == Some(&Segment::Any) { &path[1..] } else { &path[..] };
+    let rest = if is_under_attributes || path.first() == Some(&Segment::any()) { &path[1..] } else { &path[..] };
     let follow =
         |one: &Move, inside: &[Segment]| [&[key(one.field)][..], if one.exact { inside } else { &[] }].concat();
     let mut places = Vec::new();
-    if rest.first().is_none_or(|first| *first == Segment::Any) && !path.is_empty() {
+    if rest.first().is_none_or(|first| *first == Segment::any()) && !path.is_empty() {
         places.extend(moved.values().flatten().map(|one| follow(one, rest.get(1..).unwrap_or_default())));
         places.sort_by_key(|place| PathPattern(place.clone()).to_string());
     }
@@ -81,6 +83,37 @@ fn places(path: Vec<Segment>, step: &Step, moved: &HashMap<&str, Vec<&Move>>) ->
         places.insert(0, path);
     }
     places
+}
+
+/// The same for a path with `**` or a partial `*`, which is tried on each attribute's key, whole and cut at its dots.
+fn places_of_pattern(pattern: PathPattern, step: &Step, moved: &HashMap<&str, Vec<&Move>>) -> Vec<Vec<Segment>> {
+    let inside = |name: &str| -> Vec<_> {
+        let ways = [vec![name], name.split('.').collect()];
+        let ways = ways.into_iter().flat_map(|keys| [[&["attributes"], &keys[..]].concat(), keys]);
+        ways.flat_map(|way| pattern.inside(&way.into_iter().map(str::to_owned).collect::<Vec<_>>())).collect()
+    };
+    // What starts with `**` reaches every place by itself.
+    let is_needed = |rest: &PathPattern| *rest != pattern || rest.0.first() != Some(&Segment::Deep);
+    let mut places = Vec::new();
+    for one in moved.values().flatten() {
+        for rest in inside(&one.key).into_iter().filter(is_needed) {
+            let keeps_its_meaning = one.exact || rest.0.first() == Some(&Segment::Deep);
+            places.push([vec![key(one.field)], if keeps_its_meaning { rest.0 } else { Vec::new() }].concat());
+        }
+    }
+    for name in step.attributes.keys().filter(|name| !is_label(name)) {
+        let rests = inside(name).into_iter().filter(|rest| rest.0.first() != Some(&Segment::Deep));
+        places.extend(rests.map(|rest| [vec![key("attributes"), key(name)], rest.0].concat()));
+    }
+    places.sort_by_key(|place| PathPattern(place.clone()).to_string());
+    places.insert(0, pattern.0);
+    places
+}
+
+/// Whether an attribute says what ran, as `gen_ai.tool.name` does. `$..name` is not written for those.
+fn is_label(attribute: &str) -> bool {
+    const OWNERS: [&str; 9] = ["otel", "gen_ai", "llm", "ai", "tool", "agent", "service", "traceloop", "langsmith"];
+    attribute.ends_with(".name") && attribute.split_once('.').is_some_and(|(owner, _)| OWNERS.contains(&owner))
 }
 
 /// Opens the JSON text that `path` leads into. Where that text is broken, the path is cut to name all of it.

@@ -11,7 +11,7 @@ pub use self::record::scalar;
 use self::record::{Record, typed};
 use self::steps::Steps;
 use crate::documents::Refused;
-use crate::rules;
+use crate::rules::{self, Declared};
 
 /// Reads one document.
 pub fn read(fields: Map<String, Value>) -> Result<Execution, Refused> {
@@ -31,7 +31,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         record.value("status");
         source_status = source_status.or(status.is_none().then_some(word));
     }
-    let classes = record.classes()?;
+    let Declared { annotations, classes, warnings } = record.declared()?;
     let steps = Steps::read(record.list("steps")?)?;
     let mut execution = Execution {
         format,
@@ -71,7 +71,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         output: record.value("output"),
         conclusion: record.text("conclusion"),
         diagnostics: diagnostics(&mut record),
-        input_agent_visibility: record.annotations()?,
+        input_agent_visibility: annotations,
         memory: record.value("memory"),
         required_tools: record.fitting("required_tools", names).unwrap_or_default(),
         process: record.value("process"),
@@ -91,6 +91,8 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         places.map(move |path| (PathPattern(path), class))
     });
     execution.classifications = rules::classifications(followed.collect());
+    let warning = |message| Diagnostic { level: Level::Warning, code: None, message, step_id: None };
+    execution.diagnostics.extend(warnings.into_iter().map(warning));
     execution.details = details;
     execution.steps = steps.steps;
     Ok(execution)

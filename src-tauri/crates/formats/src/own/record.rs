@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
-use watchdesk_model::{Annotation, Class, PathPattern, Segment, Timestamp, Word};
+use watchdesk_model::{Segment, Timestamp, Word};
 
-use crate::{json, rules, times};
+use crate::rules::Declared;
+use crate::{json, times};
 
 pub struct Record(Map<String, Value>);
 
@@ -84,12 +85,11 @@ impl Record {
         }
     }
 
-    pub fn annotations(&mut self) -> Result<Vec<Annotation>, String> {
-        self.rules("input_agent_visibility", rules::annotations)
-    }
-
-    pub fn classes(&mut self) -> Result<Vec<(PathPattern, Class)>, String> {
-        self.rules("classifications", rules::classes)
+    pub fn declared(&mut self) -> Result<Declared, String> {
+        let (mut declared, visibility, classes) = (Declared::default(), "input_agent_visibility", "classifications");
+        self.rules(classes).iter().try_for_each(|value| declared.add_classes(classes, value))?;
+        self.rules(visibility).iter().try_for_each(|value| declared.add_annotations(visibility, value))?;
+        Ok(declared)
     }
 
     /// The object under `home`, joined by every key that is left.
@@ -105,7 +105,7 @@ impl Record {
     }
 
     /// Reads the key in any spelling, since a rule that landed among the unknown keys would protect nothing.
-    fn rules<T>(&mut self, key: &str, read: fn(&str, &Value) -> Result<Vec<T>, String>) -> Result<Vec<T>, String> {
+    fn rules(&mut self, key: &str) -> Vec<Value> {
         fn letters(key: &str) -> impl Iterator<Item = u8> {
             key.bytes().filter(|b| !b"_- ".contains(b)).map(|b| b.to_ascii_lowercase())
         }
@@ -115,8 +115,7 @@ impl Record {
             given.extend(same.then(|| value.take()));
             !same
         });
-        let lists = given.iter().map(|value| read(key, value)).collect::<Result<Vec<_>, _>>()?;
-        Ok(lists.into_iter().flatten().collect())
+        given
     }
 
     fn strict<T>(&mut self, key: &str, form: &str, read: fn(&Value) -> Option<T>) -> Result<Option<T>, String> {
@@ -134,8 +133,9 @@ impl Moved {
         let (first, inside) = path.split_first()?;
         let now = match first {
             Segment::Key(key) => Segment::Key(self.keys.get(key)?.clone()),
-            Segment::Any if self.keys.is_empty() => return None,
-            Segment::Any => Segment::Any,
+            Segment::Glob(_) if self.keys.keys().any(|key| first.matches(key)) => first.clone(),
+            // `**` reaches the new place as it did the old one.
+            Segment::Glob(_) | Segment::Deep => return None,
         };
         Some([&[Segment::Key(self.home.to_owned()), now], inside].concat())
     }

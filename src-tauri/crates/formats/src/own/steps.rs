@@ -8,7 +8,8 @@ use watchdesk_model::tree::Detached;
 use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
 
 use super::record::{Moved, Record, scalar};
-use crate::{json, rules};
+use crate::json;
+use crate::rules::{self, Declared};
 
 #[derive(Default)]
 pub struct Steps {
@@ -47,15 +48,16 @@ impl Steps {
     pub fn places(&self, path: Vec<Segment>) -> Vec<Vec<Segment>> {
         let [first, which, inside @ ..] = path.as_slice() else { return vec![path] };
         let steps = Segment::Key("steps".to_owned());
-        if *first != steps && *first != Segment::Any {
+        if *first == Segment::Deep || !first.matches("steps") {
             return vec![path];
         }
         let under = |which: Segment, inside: Vec<Segment>| [vec![steps.clone(), which], inside].concat();
         let mut places: Vec<_> = match which {
-            Segment::Any => {
+            Segment::Deep => return vec![path],
+            Segment::Glob(_) => {
                 let mut seen = HashSet::new();
                 let moved = self.written.iter().filter_map(|(_, moved)| moved.follow(inside));
-                moved.filter(|now| seen.insert(now.clone())).map(|now| under(Segment::Any, now)).collect()
+                moved.filter(|now| seen.insert(now.clone())).map(|now| under(which.clone(), now)).collect()
             }
             // A step is named by its index or by its id.
             Segment::Key(name) => {
@@ -75,8 +77,8 @@ impl Steps {
                 by_index.into_iter().chain(by_id).flat_map(now).collect()
             }
         };
-        if *first == Segment::Any || *which == Segment::Any {
-            places.retain(|place| *which == Segment::Any || place[1..] != path[1..]);
+        if first.key().is_none() || which.key().is_none() {
+            places.retain(|place| which.key().is_none() || place[1..] != path[1..]);
             places.insert(0, path);
         }
         places
@@ -89,7 +91,7 @@ fn step(item: Value) -> Result<(Step, Moved), String> {
     // An export writes these for its readers. They follow from `parent_id`.
     record.fitting("depth", json::count);
     record.word::<Detached>("detached");
-    let classes = record.classes()?;
+    let Declared { annotations, classes, warnings } = record.declared()?;
     let mut step = Step {
         id: record.id("id")?.unwrap_or_default(),
         parent_id: record.id("parent_id")?,
@@ -108,10 +110,10 @@ fn step(item: Value) -> Result<(Step, Moved), String> {
         risk: record.word("risk"),
         child_execution_id: record.id("child_execution_id")?,
         error: record.error(),
-        warning: record.text("warning"),
+        warning: record.text("warning").into_iter().chain(warnings).reduce(|all, next| format!("{all} {next}")),
         input: record.value("input"),
         output: record.value("output"),
-        input_agent_visibility: record.annotations()?,
+        input_agent_visibility: annotations,
         span: record.fitting("span", span),
         classifications: Vec::new(),
         attributes: serde_json::Map::new(),

@@ -118,7 +118,7 @@ fn a_bad_field_is_named_and_its_value_is_not() {
         (json!({"input_agent_visibility": {"/ann": "hidden"}}), "`treatment` must be one of raw"),
         (json!({"input_agent_visibility": "ann"}), "`input_agent_visibility` must be"),
         (json!({"classifications": [{"class": "secret"}]}), "`path` must be a string"),
-        (json!({"steps": [{"classifications": {"$..ann": "secret"}}]}), "step 1: entry 1 of `classifications`"),
+        (json!({"steps": [{"classifications": {"$..ann": "hidden"}}]}), "step 1: entry 1 of `classifications`"),
     ];
     for (fields, expected) in cases {
         let cause = only_refusal(document(fields)).cause;

@@ -1,5 +1,5 @@
 use watchdesk_model::marked::{self, Mask};
-use watchdesk_model::{Class, ExecutionId, PathPattern, search};
+use watchdesk_model::{Class, ExecutionId, Fit, PathPattern, Selection, search};
 
 #[test]
 fn dotted_paths_and_pointers_name_the_same_place() {
@@ -14,8 +14,48 @@ fn dotted_paths_and_pointers_name_the_same_place() {
     ] {
         assert_eq!(PathPattern::parse(written).unwrap().to_string(), pointer);
     }
-    assert!(PathPattern::parse("$..email").is_err());
     assert!(PathPattern::parse("items[0").is_err());
+}
+
+#[test]
+fn a_protecting_path_selects_all_that_it_may_mean() {
+    let exact = [
+        ("$..name", "/**/name"),
+        ("..['name']", "/**/name"),
+        ("**.name", "/**/name"),
+        ("//name", "/**/name"),
+        ("$.a..b[*]", "/a/**/b/*"),
+        ("$..*", "/*"),
+        ("/a/**", "/a"),
+        ("/a/", "/a"),
+        ("@.a[ 'b' ]", "/a/b"),
+        (r#".a[]."b.c".[0]"#, "/a/*/b.c/0"),
+        (r"$['it\'s \u00e9']", "/it's é"),
+        ("#/a%20b", "/a b"),
+        ("$.a['x','y,z']", "/a/x /a/y,z"),
+        ("a[1:3].b", "/a/1/b /a/2/b"),
+        ("/a[*]/b", "/a[*]/b /a/*/b"),
+        ("a/b", "/a~1b /a/b"),
+    ];
+    let wider =
+        [("$.a[?(@.b[0] == ']')].c", "/a/*/c"), ("a[-1].c", "/a/*/c"), ("a[2:]", "/a/*"), ("a.b.keys()", "/a/b")];
+    for (written, pointers) in exact.into_iter().chain(wider).chain([("a.b[0", "/a/b")]) {
+        let Selection { patterns, fit } = Selection::read(written);
+        assert_eq!(patterns.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "), pointers, "{written}");
+        assert_eq!(fit == Fit::Exact, exact.contains(&(written, pointers)), "{written}");
+        assert!(patterns.iter().all(|one| PathPattern::parse(&one.to_string()).as_ref() == Ok(one)), "{written}");
+    }
+}
+
+#[test]
+fn wildcards_match_a_part_of_a_key_or_any_depth() {
+    let path = |text: &str| text.split('/').map(str::to_owned).collect::<Vec<_>>();
+    let pattern = PathPattern::parse("/a/**/b/*_name").unwrap();
+    assert!(pattern.names(&path("a/b/x_name")) && pattern.names(&path("a/b/0/b/b/x_name")));
+    assert!(pattern.covers(&path("a/0/b/x_name/0")) && !pattern.names(&path("a/0/b/x_name/0")));
+    assert!(!pattern.covers(&path("a/b/0/x_name")) && !pattern.covers(&path("c/b/x_name")));
+    let inside: Vec<_> = pattern.inside(&path("a/0/b")).iter().map(ToString::to_string).collect();
+    assert_eq!(inside, ["/**/b/*_name", "/*_name"]);
 }
 
 #[test]

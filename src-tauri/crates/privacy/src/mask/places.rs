@@ -7,6 +7,7 @@ use watchdesk_model::{Class, Classification, PathPattern, Segment, Step, Treatme
 
 use super::values::SHORTEST_COPY;
 use crate::Scope;
+use crate::rules::protects;
 
 /// The protected paths of one part.
 #[derive(Default)]
@@ -15,9 +16,16 @@ pub struct Places {
     annotated: Vec<(PathPattern, Treatment)>,
 }
 
-/// Readers refuse a malformed path. Should one get here, the empty pattern protects everything.
+/// Readers store pointers. Should a malformed path get here, the empty pattern protects everything.
 fn pattern(path: &str) -> PathPattern {
     PathPattern::parse(path).unwrap_or_default()
+}
+
+/// `**` leads into every string, and a log line in brackets is not to be masked for being no JSON.
+fn may_name_something_in(pattern: &PathPattern, text: &str) -> bool {
+    let is_never_escaped = |key: &&str| key.bytes().all(|b| b.is_ascii_alphabetic() || b"_- .".contains(&b));
+    !pattern.is_deep()
+        || pattern.0.iter().filter_map(Segment::key).filter(is_never_escaped).all(|key| text.contains(key))
 }
 
 /// JSON in which a number has been masked, as JSON again.
@@ -57,11 +65,16 @@ impl Places {
         let mut places = Self::of(step);
         let ways = [index.to_string(), step.id.clone()].map(|key| ["steps".to_owned(), key]);
         for (pattern, class) in &head.classified {
-            if ways.iter().any(|way| pattern.agrees(way)) {
-                places.classified.push((PathPattern(pattern.0.iter().skip(2).cloned().collect()), *class));
-            }
+            let mut inside: Vec<_> = ways.iter().flat_map(|way| pattern.inside(way)).collect();
+            inside.dedup();
+            places.classified.extend(inside.into_iter().map(|pattern| (pattern, *class)));
         }
         places
+    }
+
+    /// For a stored part, whose paths have been applied, except that version 0.1 took `**` for a key.
+    pub fn if_deep(self) -> Self {
+        if self.patterns().any(PathPattern::is_deep) { self } else { Self::default() }
     }
 
     pub fn with_rules(mut self, scope: &Scope) -> Self {
@@ -71,15 +84,15 @@ impl Places {
 
     pub fn class_at(&self, path: &[String]) -> Option<Class> {
         let classified =
-            self.classified.iter().filter(|(pattern, _)| pattern.covers(path)).map(|(_, class)| *class).max();
+            self.classified.iter().filter(|(pattern, _)| protects(pattern, path)).map(|(_, class)| *class).max();
         classified
             .or(self.treatment_at(path).filter(|treatment| *treatment != Treatment::Raw).map(|_| Class::Sensitive))
     }
 
     /// The most specific annotation wins, and of two alike the stricter.
     pub fn treatment_at(&self, path: &[String]) -> Option<Treatment> {
-        let covering = self.annotated.iter().filter(|(pattern, _)| pattern.covers(path));
-        covering.max_by_key(|(pattern, treatment)| (pattern.specificity(), *treatment)).map(|(_, treatment)| *treatment)
+        let covering = self.annotated.iter().filter(|(pattern, _)| protects(pattern, path));
+        covering.map(|(pattern, treatment)| (pattern.specificity(path), *treatment)).max().map(|(_, one)| one)
     }
 
     fn patterns(&self) -> impl Iterator<Item = &PathPattern> {
@@ -88,7 +101,11 @@ impl Places {
 
     /// An id is masked only by a path that spells its name, because other records refer to it.
     pub fn names_id(&self, path: &[String]) -> bool {
-        self.patterns().any(|pattern| pattern.names(path) && pattern.0.last() != Some(&Segment::Any))
+        let spells = |pattern: &PathPattern| match pattern.0.last() {
+            Some(Segment::Key(key)) => key != "id" || !pattern.is_deep(),
+            last => last.is_none(),
+        };
+        self.patterns().any(|pattern| pattern.names(path) && spells(pattern))
     }
 
     /// The protected values of JSON that stands in a string at `path`. `None` if they cannot be told apart.
@@ -125,13 +142,13 @@ impl Places {
 
     /// The strictest class of the paths that go on inside this string.
     pub fn leads_into(&self, path: &[String], text: &str) -> Option<Class> {
-        let deeper = |pattern: &PathPattern| pattern.0.len() > path.len() && pattern.agrees(path);
+        if !text.trim_start().starts_with(['{', '[']) {
+            return None;
+        }
+        let deeper = |pattern: &PathPattern| pattern.beyond(path).iter().any(|rest| may_name_something_in(rest, text));
         let classified = self.classified.iter().filter(|(pattern, _)| deeper(pattern)).map(|(_, class)| *class);
         let annotated =
             self.annotated.iter().filter(|(pattern, treatment)| deeper(pattern) && *treatment != Treatment::Raw);
-        classified
-            .chain(annotated.map(|_| Class::Sensitive))
-            .max()
-            .filter(|_| text.trim_start().starts_with(['{', '[']))
+        classified.chain(annotated.map(|_| Class::Sensitive)).max()
     }
 }

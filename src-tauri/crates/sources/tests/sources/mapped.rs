@@ -20,6 +20,16 @@ fn paths(classifications: &[Classification]) -> Vec<&str> {
 }
 
 #[test]
+fn a_path_of_any_depth_follows_its_values_into_the_fields_that_take_them() {
+    let record =
+        json!({"id": "r", "state": "running", "to": {"name": "zq"}, "data": {"a": [1]}, "rest": [{"name": "zr"}]});
+    let run = read("subject = '/to/name'\ninput = '/data'\n[protect]\n'$..name' = 'secret'", record).unwrap();
+    for path in ["/subject", "/input/**/name", "/details/classified/~1rest~10~1name"] {
+        assert!(paths(&run.classifications).contains(&path), "{path} in {:?}", run.classifications);
+    }
+}
+
+#[test]
 fn a_fault_names_its_line_and_cause() {
     let approvals = "[approvals]\neach = '/a'\nid = '/id'\naction = { tool = '/t', arguments = '/a' }\n";
     let cases = [

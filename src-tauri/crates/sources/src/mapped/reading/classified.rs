@@ -53,7 +53,7 @@ pub fn of_request(mapping: &Mapping, requests: &Requests, protection: &Protectio
         }
     }
     let classify = |(key, inside, class): (&str, PathPattern, Class)| {
-        Some(Classification { path: moved(&place(item, key)?, &inside, 0).to_string(), class })
+        Some(Classification { path: moved(&place(item, key)?, &inside).to_string(), class })
     };
     found.into_iter().filter_map(classify).collect()
 }

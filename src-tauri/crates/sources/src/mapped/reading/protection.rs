@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value, json};
+use watchdesk_formats::json;
 use watchdesk_formats::own::scalar;
-use watchdesk_formats::{json, rules};
+use watchdesk_formats::rules::Declared;
 use watchdesk_model::{Class, PathPattern, Segment, Treatment, pointer};
 
 use crate::mapped::syntax::{Mapping, Pointer, Spot, UNPROTECTED, Words};
@@ -32,9 +33,9 @@ struct Guard {
     except: Option<Path>,
 }
 
-/// `base`, followed by what `pattern` has past its first `skipped` segments.
-pub fn moved(base: &[String], pattern: &PathPattern, skipped: usize) -> PathPattern {
-    PathPattern(base.iter().cloned().map(Segment::Key).chain(pattern.0.iter().skip(skipped).cloned()).collect())
+/// `base`, followed by `pattern`.
+pub fn moved(base: &[String], pattern: &PathPattern) -> PathPattern {
+    PathPattern(base.iter().cloned().map(Segment::Key).chain(pattern.0.iter().cloned()).collect())
 }
 
 impl Protection {
@@ -55,9 +56,9 @@ impl Protection {
     pub fn in_fields<'a>(&self, read: &'a Self) -> Vec<(&'a str, PathPattern, Class)> {
         let mut found = Vec::new();
         for Guard { path, class, .. } in &self.guards {
-            for (from, to) in read.copies.iter().filter(|(from, _)| path.agrees(from)) {
-                if let Some((key, inside)) = to.split_first() {
-                    found.push((key.as_str(), moved(inside, path, from.len()), *class));
+            for (from, to) in &read.copies {
+                if let Some((key, place)) = to.split_first() {
+                    found.extend(path.inside(from).iter().map(|rest| (key.as_str(), moved(place, rest), *class)));
                 }
             }
         }
@@ -117,22 +118,22 @@ impl Protection {
     ) {
         let classes = part.shift_remove(CLASSES).map(|given| translated(given, "class", words));
         let visibility = part.shift_remove(VISIBILITY).map(|given| translated(given, "treatment", words));
-        let read = rules::classes(CLASSES, &classes.unwrap_or_default()).and_then(|classes| {
-            Ok((classes, rules::annotations(VISIBILITY, visibility.as_ref().unwrap_or(&Value::Null))?))
-        });
-        let (classes, annotations) = match read {
-            Ok(read) => read,
-            Err(fault) => return self.fault = Some(fault),
-        };
+        let (mut of_record, mut of_input) = (Declared::default(), Declared::default());
+        let read = of_record.add_classes(CLASSES, &classes.unwrap_or_default());
+        if let Err(fault) = read.and(of_input.add_annotations(VISIBILITY, visibility.as_ref().unwrap_or(&Value::Null)))
+        {
+            return self.fault = Some(fault);
+        }
         part.extend(visibility.map(|given| (VISIBILITY.to_owned(), given)));
-        classes.into_iter().for_each(|(path, class)| self.guard(moved(&from.path, &path, 0), class));
+        of_record.classes.into_iter().for_each(|(path, class)| self.guard(moved(&from.path, &path), class));
 
         let input = [place, &["input".to_owned()]].concat();
-        let hidden = annotations.iter().filter(|one| one.treatment != Treatment::Raw);
-        for path in hidden.filter_map(|one| PathPattern::parse(&one.path).ok()) {
-            for (source, to) in &self.copies[first..] {
-                if let Some(inside) = to.strip_prefix(input.as_slice()).filter(|inside| path.agrees(inside)) {
-                    let path = moved(source, &path, inside.len());
+        let hidden = of_input.annotations.iter().filter(|one| one.treatment != Treatment::Raw);
+        let hidden = hidden.filter_map(|one| Some(PathPattern::parse(&one.path).ok()?.under("input")));
+        for path in hidden.chain(of_input.classes.into_iter().map(|(path, _)| path)) {
+            for (source, to) in self.copies[first..].iter().filter(|(_, to)| to.starts_with(&input)) {
+                for rest in path.inside(&to[place.len()..]) {
+                    let path = moved(source, &rest);
                     self.guards.push(Guard { path, class: Class::Sensitive, except: Some(input.clone()) });
                 }
             }
@@ -168,13 +169,13 @@ impl Protection {
             copies.entry(from).or_default().push(to);
         }
         for Guard { path, class, except } in &self.guards {
-            let key = |segment: &Segment| if let Segment::Key(key) = segment { Some(key.clone()) } else { None };
-            let fixed: Path = path.0.iter().map_while(key).collect();
+            let fixed: Path = path.0.iter().map_while(Segment::key).map(str::to_owned).collect();
             let above = (0..fixed.len()).filter_map(|length| copies.get_key_value(&fixed[..length]));
             let below = copies.range(fixed.as_slice()..).take_while(|(from, _)| from.starts_with(&fixed));
-            for (from, places) in above.chain(below).filter(|(from, _)| path.agrees(from)) {
+            for (from, places) in above.chain(below) {
+                let inside = path.inside(from);
                 for to in places.iter().filter(|to| except.as_ref().is_none_or(|input| !to.starts_with(input))) {
-                    classify(execution, to, |base| moved(base, path, from.len()), *class);
+                    inside.iter().for_each(|rest| classify(execution, to, |base| moved(base, rest), *class));
                 }
             }
         }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
+use watchdesk_model::pointer as pointer_of;
 use watchdesk_model::preview::{Match, PreviewRow, UnreadValue};
-use watchdesk_model::{Segment, pointer as pointer_of};
 
 use super::reader::Reader;
 use crate::mapped::syntax::{Field, Pointer, Spot, nearest};
@@ -83,10 +83,7 @@ fn advice(name: &str, pointers: &[&Pointer], from: &Spot) -> Option<String> {
         }
         next += 1;
     }
-    let last_keys = pointers.iter().filter_map(|pointer| match pointer.path.0.last()? {
-        Segment::Key(key) => Some(key.as_str()),
-        Segment::Any => None,
-    });
+    let last_keys = pointers.iter().filter_map(|pointer| pointer.path.0.last()?.key());
     let choices = || near.iter().filter_map(|spot| Some((spot.path.last()?.as_str(), spot)));
     let meant = last_keys.chain(name.rsplit('.').next()).find_map(|wanted| nearest(wanted, choices()))?;
     Some(format!("Did you mean {}?", pointer_of(&meant.path[from.path.len()..])))

@@ -90,8 +90,9 @@ impl Mapping {
             execution: top.section("execution", execution)?.ok_or_else(|| top.lacks("execution"))?,
             words: top.section("words", Words::read)?.unwrap_or_default(),
             protect: top
-                .section("protect", |table| table.rest().into_iter().map(protected).collect())?
-                .unwrap_or_default(),
+                .section("protect", |table| table.rest().into_iter().map(protected).collect::<Result<Vec<_>>>())?
+                .unwrap_or_default()
+                .concat(),
             import: top
                 .section("import", |table| table.read("each", Pointer::read)?.ok_or_else(|| table.lacks("each")))?,
             agents: top.section("agents", list(&["id"], &["name", "description"]))?,
@@ -195,10 +196,10 @@ fn levels(node: Node) -> Result<Vec<Level>> {
     Ok(levels)
 }
 
-fn protected(node: Node) -> Result<(Pointer, Class)> {
+fn protected(node: Node) -> Result<Vec<(Pointer, Class)>> {
     let class =
         Class::parse(node.text()?).ok_or_else(|| node.fault(format!("must be one of: {}", Class::choices())))?;
-    Ok((Pointer::parse(&node.key, &node)?, class))
+    Ok(Pointer::covering(&node.key, &node)?.into_iter().map(|pointer| (pointer, class)).collect())
 }
 
 fn execution(table: &mut Table) -> Result<Vec<Field>> {

@@ -1,8 +1,10 @@
 //! Pointers into an answer, and conditions on one.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use watchdesk_formats::own::scalar;
-use watchdesk_model::{PathPattern, Segment};
+use watchdesk_model::{Fit, PathPattern, Segment, Selection};
 
 use super::table::{Node, Result};
 
@@ -38,6 +40,16 @@ impl<'a> Spot<'a> {
         }
     }
 
+    /// In the order in which they are written.
+    fn with_descendants(self) -> Vec<Self> {
+        let (mut all, mut open) = (Vec::new(), vec![self]);
+        while let Some(spot) = open.pop() {
+            open.extend(spot.children().into_iter().rev());
+            all.push(spot);
+        }
+        all
+    }
+
     fn child(&self, key: &str) -> Option<Self> {
         let value = match self.value {
             Value::Array(items) => items.get(key.parse::<usize>().ok()?),
@@ -53,20 +65,36 @@ impl Pointer {
     }
 
     pub fn parse(text: &str, node: &Node) -> Result<Self> {
-        if !text.is_empty() && !text.starts_with(['/', '$']) {
-            return Err(node.fault(r#"needs a JSON Pointer, which starts with "/". A fixed text is { value = "..." }"#));
+        let path = PathPattern::parse(as_path(text, node)?);
+        Ok(Self { line: node.line, path: path.map_err(|why| node.fault(format!("has a path in which {why}")))? })
+    }
+
+    /// For a path that protects: together, these find all that it may name.
+    pub fn covering(text: &str, node: &Node) -> Result<Vec<Self>> {
+        match Selection::read(as_path(text, node)?) {
+            Selection { fit: Fit::Malformed(why), .. } => Err(node.fault(format!("has a path in which {why}"))),
+            Selection { patterns, .. } => Ok(patterns.into_iter().map(|path| Self { line: node.line, path }).collect()),
         }
-        let path = PathPattern::parse(text).map_err(|why| node.fault(format!("has a path in which {why}")))?;
-        Ok(Self { line: node.line, path })
     }
 
     pub fn has_wildcard(&self) -> bool {
-        self.path.0.contains(&Segment::Any)
+        self.path.0.iter().any(|segment| segment.key().is_none())
     }
 
     pub fn find<'a>(&self, from: &Spot<'a>) -> Vec<Spot<'a>> {
         self.path.0.iter().fold(vec![from.clone()], |spots, segment| match segment {
-            Segment::Any => spots.iter().flat_map(Spot::children).collect(),
+            Segment::Glob(_) => {
+                let fits = |child: &Spot| child.path.last().is_some_and(|key| segment.matches(key));
+                spots.iter().flat_map(Spot::children).filter(fits).collect()
+            }
+            Segment::Deep => {
+                let mut seen = HashSet::new();
+                spots
+                    .into_iter()
+                    .flat_map(Spot::with_descendants)
+                    .filter(|spot| seen.insert(spot.path.clone()))
+                    .collect()
+            }
             Segment::Key(key) => spots.iter().filter_map(|spot| spot.child(key)).collect(),
         })
     }
@@ -81,6 +109,13 @@ impl Pointer {
         let opened = |spot: Spot<'a>| if spot.value.is_array() { spot.children() } else { vec![spot] };
         self.find(from).into_iter().flat_map(opened).filter(|spot| !spot.value.is_null()).collect()
     }
+}
+
+fn as_path<'a>(text: &'a str, node: &Node) -> Result<&'a str> {
+    if !text.is_empty() && !text.starts_with(['/', '$']) {
+        return Err(node.fault(r#"needs a JSON Pointer, which starts with "/". A fixed text is { value = "..." }"#));
+    }
+    Ok(text)
 }
 
 impl std::fmt::Display for Pointer {
