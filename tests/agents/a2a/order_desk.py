@@ -10,6 +10,7 @@ FORM = {
 }
 GREETING = "Hello from the order desk."
 PIECES = ["Write to noor.", "haddad@exa", "mple.net today."]
+LETTER = "Charge 4929 1735 8206 4411, then write to Ylva.Quarnstrom@example.net about order 1042."
 WAREHOUSE = "Which warehouse should ship order 1042?"
 QUESTIONS = {
     "ask": [[WAREHOUSE]],
@@ -24,6 +25,23 @@ scripts = {}
 # For each task, the answers that the tool has acted on.
 effects = defaultdict(list)
 released = defaultdict(asyncio.Event)
+
+
+async def send_in_pieces(task, way, size, updater, say, parts):
+    pieces = [LETTER[at : at + int(size)] for at in range(0, len(LETTER), int(size))]
+    if way == "parts":
+        return await updater.complete(say(*pieces))
+    if way == "question":
+        return await updater.requires_input(say(*pieces))
+    for at, piece in enumerate(pieces):
+        if way in ("messages", "stalling"):
+            await updater.start_work(say(piece))
+        else:
+            artifact = "letter" if way == "chunks" else f"letter-{at}"
+            await updater.add_artifact(parts(piece), artifact_id=artifact, append=way == "chunks" and at > 0)
+        if way == "stalling" and at == 1:
+            await released[task].wait()
+    await updater.complete(say("Done."))
 
 
 async def work(task, given, updater, say, parts):
@@ -41,6 +59,8 @@ async def work(task, given, updater, say, parts):
         if script == "tokens":
             for piece in PIECES:
                 await updater.start_work(say(piece))
+        if script == "cut":
+            return await send_in_pieces(task, *given.split()[1:], updater, say, parts)
         if script == "work":
             await released[task].wait()
     else:

@@ -170,6 +170,11 @@ def test_an_a2a_agent_completes_fails_replies_and_asks(watchdesk, agent):
     assert "noor" not in json.dumps(watchdesk.json("show", done["execution_id"]))
 
     assert "Write to [masked:email:" in run("tokens")["output"]
+    for way in ("messages", "artifacts", "parts"):
+        said = run(f"cut {way} 17")["output"]
+        assert "[masked:card:" in said
+        assert not any(piece in said for piece in ("1735 ", "06 441", "Ylva", "arnst")), said
+    assert_not_stored(watchdesk.data_dir, ["4929 1", "06 441", "Ylva", "arnst", "noor."])
     assert run("fail", status=1)["error"] == "Ledger 7 is locked."
     reply = run("hello")
     assert (reply["state"], reply["output"], reply["execution_id"]) == ("completed", "Hello from the order desk.", None)

@@ -7,14 +7,16 @@ mod note;
 mod part;
 mod places;
 mod restore;
+mod split;
+mod streams;
 mod text;
 mod values;
 mod view;
 mod whole;
 
-use watchdesk_model::fields::{Part, Visitor};
+use watchdesk_model::fields::Part;
 use watchdesk_model::marked::Mask;
-use watchdesk_model::{Execution, ExecutionId, Step};
+use watchdesk_model::{Execution, ExecutionId, Status, Step};
 
 use crate::detect::escapes::Decoded;
 use crate::seal::Sealer;
@@ -108,6 +110,10 @@ impl<'a> Batch<'a> {
             step.visit(&mut Whole::new(places, Some(labels), scope, values));
         }
         head.visit(&mut Whole::new(of_head, Some(exported.of(None)), scope, values));
+        if matches!(head.status, Status::Running | Status::Failed | Status::Cancelled) {
+            let mut steps: Vec<_> = steps.iter_mut().map(|step| &mut step.0).collect();
+            split::mask_unfinished(head, &mut steps, &mut Scan::new(values, Target::Values(scope), true));
+        }
         masked.scan(scope);
         masked
     }
@@ -146,9 +152,12 @@ impl<'a, Head: Part> MaskedExecution<'a, Head> {
         Self { head: Masked(head), steps: Vec::new(), values, copies: Copies::default(), is_new, bytes: 0 }
     }
 
-    fn visit(head: &mut Masked<Head>, steps: &mut [Masked<Step>], visitor: &mut dyn Visitor) {
-        head.0.visit(visitor);
-        steps.iter_mut().for_each(|step| step.0.visit(visitor));
+    fn visit(head: &mut Masked<Head>, steps: &mut [Masked<Step>], scan: &mut Scan) {
+        let mut steps: Vec<_> = steps.iter_mut().map(|step| &mut step.0).collect();
+        // First, or a detector would mask the half of a value that looks like a whole one.
+        split::mask(&mut head.0, &mut steps, scan);
+        head.0.visit(scan);
+        steps.into_iter().for_each(|step| step.visit(scan));
     }
 
     /// Copies come second, since a value that only its surroundings give away may stand bare before them.
@@ -167,8 +176,13 @@ impl<'a, Head: Part> MaskedExecution<'a, Head> {
     /// Masks what these rules find in addition.
     pub fn apply(&mut self, scope: &Scope) {
         let Self { head, steps, values, .. } = self;
-        head.0.visit(&mut Whole::new(Places::default(), None, scope, values));
-        steps.iter_mut().for_each(|step| step.0.visit(&mut Whole::new(Places::default(), None, scope, values)));
+        let of_head = Places::of(&head.0).if_deep();
+        for Masked(step) in steps {
+            // These may be only some of the steps, so an index would mislead.
+            let places = Places::of_step(&of_head, usize::MAX, step).if_deep();
+            step.visit(&mut Whole::new(places, None, scope, values));
+        }
+        head.0.visit(&mut Whole::new(of_head, None, scope, values));
         self.scan(scope);
     }
 

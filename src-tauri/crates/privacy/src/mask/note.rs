@@ -1,7 +1,7 @@
 //! Masks text that is kept or shown outside any execution. Nothing is sealed, so nothing can be revealed from it.
 
 use serde_json::Value;
-use watchdesk_model::fields::Role;
+use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, Mask, Piece};
 use watchdesk_model::{Class, Classification, Execution};
 
@@ -39,7 +39,8 @@ impl Masker {
             };
             *text = marked::pieces(text).map(anonymous).collect();
         };
-        super::MaskedExecution::visit(&mut masked.head, &mut masked.steps, &mut anonymise);
+        masked.head.0.visit(&mut anonymise);
+        masked.steps.iter_mut().for_each(|step| step.0.visit(&mut anonymise));
         Execution { steps: masked.steps.into_iter().map(|step| step.0).collect(), ..masked.head.0 }
     }
 

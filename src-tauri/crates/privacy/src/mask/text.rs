@@ -61,6 +61,17 @@ impl<'a, 'key> Scan<'a, 'key> {
         hits
     }
 
+    /// For plain text that stands in no one field.
+    pub fn hits_in_prose(&self, text: &str) -> Vec<Hit> {
+        self.hits(text, Field::PROSE)
+    }
+
+    /// The mark of such a hit.
+    pub fn take(&mut self, hit: &Hit) -> String {
+        self.changed = true;
+        self.values.take(&hit.value, hit.class, &hit.kind, hit.spreads)
+    }
+
     /// `None` if nothing in it changes.
     fn masked(&mut self, text: &str, field: Field) -> Option<String> {
         self.bytes += text.len();

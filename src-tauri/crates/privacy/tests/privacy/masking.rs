@@ -140,3 +140,15 @@ fn a_secret_is_masked_when_its_name_stands_beside_it() {
     };
     assert_eq!(Vault::new().mask(json!({"input": input("harbour-77")})).kinds()["input"], input("<credential>"));
 }
+
+#[test]
+fn a_stored_path_of_any_depth_that_was_never_applied_is_applied_now() {
+    let stored = json!({
+        "id": "r", "status": "completed", "input": {"to": {"name": "zqone"}, "size": "large"},
+        "input_agent_visibility": [{"path": "/**/name", "treatment": "pseudonymized"}],
+    });
+    let (vault, rules) = (Vault::new(), watchdesk_privacy::Rules::default());
+    let masked = vault.masker.batch().mask_stored(serde_json::from_value(stored).unwrap(), &rules.everywhere());
+    let input = masked.head.input.as_ref().unwrap().to_string();
+    assert!(!input.contains("zqone") && input.contains("large"), "{input}");
+}

@@ -32,7 +32,10 @@ struct Listener<'a> {
 
 /// Some agents send each token as a progress message, and a break inside a value would hide it from the detectors.
 fn goes_on(last: &str, next: &str) -> bool {
-    !(next.starts_with(char::is_uppercase) && (last.ends_with(['.', '!', '?']) || next.trim_end().contains(' ')))
+    let is_word =
+        next.split_whitespace().next().is_some_and(|word| !word.contains(|c: char| c == '@' || c.is_ascii_digit()));
+    let is_sentence = last.ends_with(['.', '!', '?']) || next.trim_end().contains(' ');
+    last.ends_with(' ') || !(next.starts_with(char::is_uppercase) && is_word && is_sentence)
 }
 
 impl Listener<'_> {
