@@ -1,5 +1,6 @@
 //! Commands that open a file dialog. Each gives nothing if the dialog was cancelled.
 
+use secrecy::SecretString;
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::view::Backup;
@@ -69,10 +70,12 @@ pub async fn save_output(app: AppHandle, desk: Shown<'_>, id: ExecutionId) -> An
 }
 
 #[tauri::command]
-pub async fn back_up(app: AppHandle, desk: Shown<'_>) -> Answer<Option<Backup>> {
+pub async fn back_up(app: AppHandle, desk: Shown<'_>, passphrase: Option<SecretString>) -> Answer<Option<Backup>> {
     ask_as(desk, move |console, by| {
         let name = by.clock.now.utc().with_timezone(&by.clock.zone).format("watchdesk-%Y-%m-%d-%H%M.db").to_string();
-        choose(&app, "Back up", &name).map(|path| console.maintenance.back_up(by, &path)).transpose()
+        choose(&app, "Back up", &name)
+            .map(|path| console.maintenance.back_up(by, &path, passphrase.as_ref()))
+            .transpose()
     })
     .await
 }

@@ -80,6 +80,28 @@ def test_a_privacy_request_beside_a_running_server(watchdesk, serve):
     assert_not_stored(watchdesk.data_dir, [EMAIL, "qrefund", "qbounce", "qpushed"])
 
 
+def test_other_spellings_and_clear_copies_are_listed_and_then_erased(watchdesk, tmp_path):
+    named = {"status": "completed", "classifications": {"/input": "sensitive"}}
+    set_up(watchdesk)
+    (tmp_path / "settings.toml").write_text('masking.disabled_detectors = ["person"]')
+    act(watchdesk, "config", "apply", tmp_path / "settings.toml", "--by", "ada", give=["ada"])
+    watchdesk.add(
+        named | {"id": "masked", "input": "Zoë Quarle"},
+        named | {"id": "stranger", "input": "Zoë Quarle-Ott"},
+        {"id": "clear", "status": "failed", "output": "no reply from zoe\u0308 quarle"},
+    )
+    found = json.loads(act(watchdesk, "find", "--user", "ada", "--json", give=["ada"], then="ZOË QUARLE").stdout)
+    listed = {run["external_id"]: run["holding"] for run in found["executions"] + found["similar"]}
+    assert listed == {"masked": "masked", "clear": "in_clear", "stranger": "similar"}
+
+    erase = ("erase", "--fingerprint", found["fingerprint"], "--by", "ada")
+    assert "In clear in:" in act(watchdesk, *erase, "--dry-run", give=["ada"]).stdout
+    erased = act(watchdesk, *erase, "--reason", "request 14", give=["ada"])
+    assert (erased.stdout, "1 of those listed above stayed" in erased.stderr) == ("Erased 2 executions.\n", True)
+    assert watchdesk.count() == 4
+    assert_not_stored(watchdesk.data_dir, ["uarle"])
+
+
 def test_erasing_by_id_is_all_or_nothing(watchdesk):
     set_up(watchdesk)
     by = ("--by", "ada", "--reason", "request 13")

@@ -25,9 +25,15 @@ def test_prune_takes_an_age_with_a_unit_and_is_on_the_record(watchdesk):
     assert [entry["action"] for entry in watchdesk.json("audit")] == ["prune"] * 2
 
 
-def test_a_backup_warns_until_an_admin_exists_and_reveals_elsewhere(watchdesk, serve, tmp_path):
+def test_a_backup_needs_a_passphrase_until_an_admin_exists_and_reveals_elsewhere(watchdesk, serve, tmp_path):
     watchdesk.add(RUN)
-    assert "open keys" in watchdesk("backup", tmp_path / "early.db").stderr
+    early, new = tmp_path / "early.db", Watchdesk(tmp_path / "new")
+    assert re.search("needs a passphrase.*--passphrase-stdin", watchdesk("backup", early, status=1).stderr, re.DOTALL)
+    act(watchdesk, "backup", early, give=["the backup"])
+    assert "passphrase is wrong" in act(new, "restore", early, give=["another"], status=1).stderr
+    act(new, "restore", early, give=["the backup"])
+    set_up(new)
+    assert reveal(new, "ada", "r1", "/input/to").stdout == EMAIL
     set_up(watchdesk, ivy="investigator")
     assert watchdesk("backup", tmp_path / "late.db").stderr == ""
     assert "replaces nothing" in watchdesk("backup", tmp_path / "late.db", status=1).stderr
@@ -65,7 +71,7 @@ def test_once_an_admin_exists_sources_pruning_and_replacing_need_one(watchdesk, 
 
 def test_a_damaged_database_is_named_left_alone_and_then_set_aside(watchdesk, tmp_path):
     watchdesk.add(RUN)
-    watchdesk("backup", tmp_path / "backup.db")
+    act(watchdesk, "backup", tmp_path / "backup.db", give=["the backup"])
     damaged = damage(watchdesk)
     for command in (["list"], ["check"], ["serve", "--listen", "127.0.0.1:0"], ["backup", tmp_path / "other.db"]):
         assert re.search("damaged.*restore FILE.*restore --empty", watchdesk(*command, status=1).stderr)

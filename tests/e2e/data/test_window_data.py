@@ -16,7 +16,10 @@ def test_a_limit_is_confirmed_and_then_applied_at_once(watchdesk, open_window):
     wait_agents(window, "1 days", "40 days")
     go_to(window, "Settings")
     window.click(f'{SCREEN} [role="tab"]', "Data")
-    window.wait_text("a backup holds the open keys", SCREEN)
+    window.click(f"{SCREEN} button", "Back up")
+    window.wait_text("This passphrase locks them", DIALOG)
+    window.click(f"{DIALOG} button", "Cancel")
+    window.wait_gone(DIALOG)
     choose(window, "Keep executions", "30 days")
     window.wait_text("more than 30 days are removed", DIALOG)
     assert "max_age_days = 0" in watchdesk("config", "show").stdout

@@ -189,7 +189,7 @@ def test_a_restore_does_not_let_an_approval_out_twice(open_window, watchdesk, tm
     window = open_window()
     agent = Agent(window, watchdesk)
     agent.call("a", "refund", {"amount": 20})
-    watchdesk("backup", tmp_path / "backup.db")
+    watchdesk("backup", tmp_path / "backup.db", "--passphrase-stdin", stdin="a long passphrase")
     open_request(window, "refund")
     press(window, "Approve")
     assert agent.decision("a")["decision"] == "approve"

@@ -29,7 +29,8 @@ type Host = {
   exportExecution(id: T.ExecutionId): Promise<number | null>;
   exportAudit(filter: T.AuditFilter, csv: boolean): Promise<number | null>;
   saveOutput(id: T.ExecutionId): Promise<number | null>;
-  backUp(): Promise<T.Backup | null>;
+  /** Until an admin exists, it needs a passphrase. */
+  backUp(passphrase: string | null): Promise<T.Backup | null>;
 };
 
 /** The UI's only way out of the page. */

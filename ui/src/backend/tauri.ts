@@ -28,6 +28,6 @@ export const tauri: Backend = {
     exportExecution: (id) => invoke("export_execution", { id }),
     exportAudit: (filter, csv) => invoke("export_audit", { filter, csv }),
     saveOutput: (id) => invoke("save_output", { id }),
-    backUp: () => invoke("back_up"),
+    backUp: (passphrase) => invoke("back_up", { passphrase }),
   },
 };

@@ -136,11 +136,7 @@ actors: Array<string>, };
 
 export type Author = "person" | "agent" | "operator" | "platform";
 
-export type Backup = { bytes: number,
-/**
- * No admin exists yet, so whoever has the file can read every masked value.
- */
-holds_open_keys: boolean, };
+export type Backup = { bytes: number, };
 
 export type Bucket = { start: Timestamp,
 /**
@@ -548,13 +544,28 @@ json: string, label: string, };
 
 export type Found = {
 /**
- * 32 hex digits. The query `fingerprint:` followed by them lists the executions.
+ * 32 hex digits, by which all of this can be erased.
  */
-fingerprint: string, executions: number,
+fingerprint: string,
 /**
- * Requests in the inbox or its history that hold it and belong to no execution. Erasing the hits removes them too.
+ * How many executions erasing would remove.
  */
-requests: number, };
+executions: number,
+/**
+ * Whether the query `fingerprint:` lists all that there is.
+ */
+is_listed: boolean, holders: Holders, };
+
+/**
+ * Something other than an execution.
+ */
+export type FoundRecord = { kind: RecordKind,
+/**
+ * Its id, its number, or a view's name.
+ */
+id: string, holding: Holding, is_erased: boolean, };
+
+export type FoundRun = { summary: Summary, holding: Holding, };
 
 /**
  * Each is stricter than the ones before it.
@@ -607,6 +618,17 @@ name: string | null,
 query: string, totals: Totals, };
 
 export type Health = "new" | "ok" | "failing" | "paused";
+
+export type Holders = {
+/**
+ * Newest first.
+ */
+runs: Array<FoundRun>, records: Array<FoundRecord>, };
+
+/**
+ * Why something is listed. The later ones say more, and win.
+ */
+export type Holding = "similar" | "same_run" | "chosen" | "masked" | "in_clear";
 
 /**
  * An import or a push so far.
@@ -976,6 +998,8 @@ export type Recipient = {
  * Null for model calls that name none.
  */
 provider: string | null, runs: number, };
+
+export type RecordKind = "request" | "saved_view" | "start" | "rule" | "audit_entry";
 
 /**
  * A record that was left out, while the rest was kept.

@@ -8,21 +8,33 @@ import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Notice } from "../components/States";
 import type { Found } from "../generated/types";
-import { plural } from "../lib/format";
 import { EraseDialog } from "./EraseDialog";
+import { amountToErase, HolderList, recordsToErase } from "./HolderList";
 import { listHolders } from "./holders";
 import { ReasonField } from "./ReasonField";
 
 type Props = { initial: string; onClose: () => void };
 
+function Result({ found: { executions, holders }, onErase }: { found: Found; onErase: () => void }) {
+  const hasHits = executions > 0 || recordsToErase(holders).length > 0;
+  return (
+    <>
+      <Notice tone="info" role="status" action={hasHits && <Button onPress={onErase}>Erase…</Button>}>
+        {hasHits ? `It is in ${amountToErase(holders)}.` : "No execution holds this value, masked or in clear."}
+      </Notice>
+      <HolderList holders={holders} />
+    </>
+  );
+}
+
 function FindForm({ initial, onClose, onErase }: Props & { onErase: (found: Found) => void }) {
   const [value, setValue] = useState(initial);
   const [reason, setReason] = useState("");
-  const [missed, setMissed] = useState<Found | null>(null);
+  const [found, setFound] = useState<Found | null>(null);
   async function find() {
-    setMissed(null);
+    setFound(null);
     const found = await api.findByValue(value, reason);
-    if (found.executions === 0) return setMissed(found);
+    if (found.executions === 0 || !found.is_listed) return setFound(found);
     // An earlier list of these hits would hold back the ones that came since.
     await client.resetQueries({ queryKey: ["list"] });
     listHolders(found.fingerprint);
@@ -33,28 +45,18 @@ function FindForm({ initial, onClose, onErase }: Props & { onErase: (found: Foun
       <Field
         label="Value"
         name="value"
-        placeholder="An e-mail address, a card number, a key…"
-        help="It is matched by its fingerprint. Nothing is revealed, and the audit log does not get the value."
+        placeholder="A name, an e-mail address, a phone number, a key…"
+        help="It is found in any letter case or spacing, masked or in clear. Nothing is revealed, and the audit log does not get the value."
         isRequired
         autoFocus
         value={value}
         onChange={(text) => {
           setValue(text);
-          setMissed(null);
+          setFound(null);
         }}
       />
       <ReasonField optional value={reason} onChange={setReason} />
-      {missed && missed.requests > 0 && (
-        <Notice tone="info" role="status" action={<Button onPress={() => onErase(missed)}>Erase…</Button>}>
-          No execution holds this value, but it is in {plural(missed.requests, "request")} of the inbox or its history.
-        </Notice>
-      )}
-      {missed?.requests === 0 && (
-        <Notice tone="info" role="status">
-          No execution holds this as a masked value. Only a whole value matches. Text that was never masked is found by
-          the ordinary search.
-        </Notice>
-      )}
+      {found && <Result found={found} onErase={() => onErase(found)} />}
     </ActionForm>
   );
 }
@@ -62,10 +64,8 @@ function FindForm({ initial, onClose, onErase }: Props & { onErase: (found: Foun
 export function FindDialog(props: Props) {
   const [erasing, setErasing] = useState<Found | null>(null);
   if (erasing) {
-    const { fingerprint, executions, requests } = erasing;
-    return (
-      <EraseDialog target={{ type: "found", fingerprint, executions }} requests={requests} onClose={props.onClose} />
-    );
+    const { fingerprint, executions } = erasing;
+    return <EraseDialog target={{ type: "found", fingerprint, executions }} onClose={props.onClose} />;
   }
   return (
     <Dialog title="Find by value" onClose={props.onClose}>

@@ -134,6 +134,7 @@ commands! {
     Anyone hide_revealed() -> () = { console.reveals.hide_revealed(session); Ok(()) };
     Investigator find_by_value(value: Secret, reason: String) -> Found
         = console.reveals.find_by_value(&caller, &value.0, &reason);
+    Admin preview_erase(target: EraseTarget) -> Holders = console.maintenance.preview_erase(&caller, &target);
     Admin erase(target: EraseTarget, reason: String) -> Removal = console.maintenance.erase(&caller, &target, &reason);
     Anyone audit(filter: AuditFilter, before: Option<u64>, limit: u32) -> AuditPage
         = console.audit.audit_page(&caller, &filter, before, limit);

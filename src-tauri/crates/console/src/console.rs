@@ -47,6 +47,13 @@ pub struct Options {
     pub keychain: bool,
 }
 
+impl Options {
+    pub(crate) fn uses_keychain(&self) -> bool {
+        let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
+        self.keychain && !self.demo && !switched_off
+    }
+}
+
 /// One open data directory. Clones share it.
 #[derive(Clone)]
 pub struct Console {
@@ -88,8 +95,7 @@ impl Console {
     pub(crate) fn open_under(open: Arc<Lock>, options: &Options) -> Result<Self> {
         let (dir, demo) = (Arc::new(DataDir::create(options.data_dir.as_deref(), options.demo)?), options.demo);
         let store = Arc::new(open_store(&dir)?);
-        let switched_off = std::env::var("WATCHDESK_KEYCHAIN").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
-        let use_keychain = options.keychain && !options.demo && !switched_off;
+        let use_keychain = options.uses_keychain();
         let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
         let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
         let (outputs, open_runs, last_arrival) = (Arc::default(), Arc::default(), Arc::default());

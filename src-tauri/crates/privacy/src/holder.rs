@@ -19,6 +19,9 @@ use crate::{ClassKey, KeyError, PublicKeys};
 const MEMORY_KIB: u32 = 64 * 1024;
 const PASSES: u32 = 3;
 
+/// The holder of the keys in a backup from before the first admin. No account can have this name.
+pub const BACKUP_HOLDER: &str = ":backup";
+
 /// What the database keeps of a holder. Every byte string is hex.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holder {
@@ -47,6 +50,12 @@ impl Keyring {
             Class::Sensitive => self.sensitive.as_ref(),
             Class::Secret => self.secret.as_ref(),
         }
+    }
+
+    /// Opens what [`PublicKeys::seal_find`] sealed.
+    pub fn open_find(&self, sealed: &str) -> Option<SecretString> {
+        let clear = Zeroizing::new(self.secret.as_ref()?.0.unseal(&hex::decode(sealed).ok()?).ok()?);
+        std::str::from_utf8(&clear).ok().map(SecretString::from)
     }
 
     /// The role that these keys bear out. Keys that someone made up and sealed to an account count for nothing.

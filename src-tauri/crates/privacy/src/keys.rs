@@ -48,6 +48,11 @@ pub struct PublicKeys {
 }
 
 impl PublicKeys {
+    /// Seals a value that was looked for. Only an admin can open it, since it may be a secret.
+    pub fn seal_find(&self, value: &str) -> Result<String, KeyError> {
+        self.of(Class::Secret).seal(&mut OsRng, value.as_bytes()).map(hex::encode).map_err(|_| KeyError::Seal)
+    }
+
     pub(crate) fn of(&self, class: Class) -> PublicKey {
         PublicKey::from_bytes(match class {
             Class::Sensitive => self.sensitive,

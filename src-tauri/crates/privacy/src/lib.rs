@@ -7,14 +7,16 @@ mod keys;
 mod mask;
 mod rules;
 mod seal;
+mod sought;
 mod visibility;
 
 pub use fingerprint::{Fingerprint, FingerprintKey};
-pub use holder::{Holder, Keyring, RecoveryCode};
+pub use holder::{BACKUP_HOLDER, Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
 pub use mask::{Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Note, Shape, Speech, StoredAnchors};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};
+pub use sought::{Likeness, MaskedWords, Sighting, Sought};
 pub use visibility::DeclaredPlaces;
 
 /// Raise it when the detectors find more than they did, and stored data is masked again after the upgrade.

@@ -1,12 +1,45 @@
 //! Removing executions for good, and clearing the files of what was removed.
 
-use watchdesk_model::ExecutionId;
+use watchdesk_model::{Execution, ExecutionId, marked};
 use watchdesk_privacy::Fingerprint;
 
 use crate::columns::Columns;
 use crate::{Reader, Request, Result, Store, Stored, Writer, filter};
 
+/// With this many letters and digits, as a UUID has, an id is not one that another source would make up too.
+const UNIQUE_ID: usize = 24;
+
+/// The same for one run under any source. `None` if too little is known to tell it from another with its id.
+fn identity(head: &Execution) -> Option<ExecutionId> {
+    let is_unique =
+        !head.id.contains(marked::OPEN) && head.id.bytes().filter(u8::is_ascii_alphanumeric).count() >= UNIQUE_ID;
+    let content = match &head.input {
+        _ if head.is_trace() => return None,
+        _ if is_unique => serde_json::Value::Null,
+        Some(input) => serde_json::json!([head.agent, head.subject, input]),
+        None if head.subject.is_none() && head.output.is_none() && head.conclusion.is_none() => return None,
+        None => serde_json::json!([head.agent, head.subject, head.output, head.conclusion]),
+    };
+    let facts = serde_json::json!([head.id, head.started_at, content]).to_string();
+    // No source has an empty name. As labels, an export's masks equal the stored ones.
+    Some(ExecutionId::of("", &marked::render(&facts)))
+}
+
 impl Reader<'_> {
+    /// The executions of other sources with the same id and start, and whether each surely is the same run.
+    pub fn twins_of(&self, id: &ExecutionId) -> Result<Vec<(ExecutionId, bool)>> {
+        let Some(own) = self.stored(id)? else { return Ok(Vec::new()) };
+        let mut twins = Vec::new();
+        for other in self.by_external_id(&own.summary.external_id)? {
+            let is_alike = other.id != *id && other.started_at == own.summary.started_at;
+            if let Some(stored) = is_alike.then(|| self.stored(&other.id)).transpose()?.flatten() {
+                let (ours, theirs) = (identity(&self.own_fields(&own)?), identity(&self.own_fields(&stored)?));
+                twins.push((other.id, ours.is_some() && ours == theirs));
+            }
+        }
+        Ok(twins)
+    }
+
     pub fn is_erased(&self, id: &ExecutionId) -> Result<bool> {
         self.exists("SELECT 1 FROM erased WHERE id = ?1", [id.as_str()])
     }
@@ -31,10 +64,25 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// Whether this run was erased under any source. If so it is noted under this one, where sync looks.
+    pub fn keeps_out(&self, id: &ExecutionId, head: &Execution) -> Result<bool> {
+        if !self.exists("SELECT 1 FROM erased", [])? {
+            return Ok(false);
+        }
+        if identity(head).map_or(Ok(false), |identity| self.is_erased(&identity))? {
+            self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()])?;
+        }
+        self.is_erased(id)
+    }
+
     pub fn erase(&self, stored: &Stored) -> Result<()> {
+        // A damaged run can be erased too.
+        let identity = self.own_fields(stored).ok().and_then(|head| identity(&head));
         self.delete_execution(stored.key)?;
         self.erase_starts_of(&stored.summary.id)?;
-        self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [stored.summary.id.as_str()])?;
+        for id in identity.iter().chain([&stored.summary.id]) {
+            self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()])?;
+        }
         self.note_remnants()
     }
 

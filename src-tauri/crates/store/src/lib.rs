@@ -17,6 +17,7 @@ mod facet_counts;
 mod facet_groups;
 mod figures;
 mod filter;
+mod finding;
 mod gates;
 mod health;
 mod held;

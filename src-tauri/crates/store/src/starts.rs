@@ -96,6 +96,10 @@ impl Writer<'_> {
         self.run(sql, (execution.as_str(), ERASED)).map(drop)
     }
 
+    pub fn erase_start(&self, id: i64) -> Result<()> {
+        self.run("UPDATE starts SET agent = ?2, note = NULL WHERE id = ?1", (id, ERASED)).map(drop)
+    }
+
     /// One that may still have a call to make or a token to forget loses only its texts.
     pub fn delete_starts_at(&self, source: &str) -> Result<()> {
         self.run("DELETE FROM starts WHERE source = ?1 AND state NOT IN ('starting', 'held')", [source])?;

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { AdminOnly } from "../../access/AdminOnly";
+import { NewPassphrase } from "../../access/NewPassphrase";
 import { useAccess, useMayConfigure } from "../../access/roles";
 import { changeConfig, useConfig, useFigure } from "../../app/data";
 import { attempt, toast, toastFailure } from "../../app/toasts";
@@ -10,7 +11,6 @@ import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { Dialog } from "../../components/Dialog";
 import { Page, Section } from "../../components/Layout";
-import { Notice } from "../../components/States";
 import type { Retention } from "../../generated/types";
 import { bytes, plural } from "../../lib/format";
 
@@ -61,20 +61,35 @@ function Limit({ name }: { name: keyof Retention }) {
   );
 }
 
+async function backUp(passphrase: string | null) {
+  const backup = await api.backUp(passphrase);
+  if (backup) toast.set({ tone: "info", text: `Wrote a backup of ${bytes(backup.bytes)}.` });
+  return backup !== null;
+}
+
+function BackupPassphraseDialog({ onClose }: { onClose: () => void }) {
+  const [passphrase, setPassphrase] = useState("");
+  const action = async () => (await backUp(passphrase)) && onClose();
+  return (
+    <Dialog title="A passphrase for this backup" onClose={onClose}>
+      <ActionForm submit="Choose the file…" action={action} onCancel={onClose}>
+        <p>
+          No admin exists yet, so the backup must hold the keys to every masked value. This passphrase locks them, and
+          restoring on another machine needs it. Once an admin is set up, a backup needs none.
+        </p>
+        <NewPassphrase autoFocus value={passphrase} onChange={setPassphrase} />
+      </ActionForm>
+    </Dialog>
+  );
+}
+
 function Backups() {
   const { accounts } = useAccess();
-  const backUp = useMutation({
-    mutationFn: api.backUp,
-    onError: toastFailure,
-    onSuccess: (backup) => backup && toast.set({ tone: "info", text: `Wrote a backup of ${bytes(backup.bytes)}.` }),
-  });
+  const [isAsking, setAsking] = useState(false);
+  const writing = useMutation({ mutationFn: () => backUp(null), onError: toastFailure });
   return (
     <Section title="Backup">
-      {accounts.length === 0 && (
-        <Notice tone="warning">
-          No admin exists yet, so a backup holds the open keys: whoever has it can read every masked value.
-        </Notice>
-      )}
+      {isAsking && <BackupPassphraseDialog onClose={() => setAsking(false)} />}
       <div className="card settings">
         <div>
           <p className="grow">
@@ -83,7 +98,10 @@ function Backups() {
               Everything but tokens. To put it back, quit and run <code>watchdesk restore FILE</code>.
             </span>
           </p>
-          <Button isPending={backUp.isPending} onPress={() => backUp.mutate()}>
+          <Button
+            isPending={writing.isPending}
+            onPress={() => (accounts.length === 0 ? setAsking(true) : writing.mutate())}
+          >
             Back up…
           </Button>
         </div>

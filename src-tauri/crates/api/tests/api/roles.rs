@@ -73,7 +73,7 @@ fn the_roles_are_those_of_the_manual() {
         (Role::Investigator, "find_by_value reveal"),
         (
             Role::Admin,
-            "add_user always_allow apply_config erase mask_stored new_recovery_code remove_source remove_user save_source set_role",
+            "add_user always_allow apply_config erase mask_stored new_recovery_code preview_erase remove_source remove_user save_source set_role",
         ),
     ];
     for (role, names) in manual {

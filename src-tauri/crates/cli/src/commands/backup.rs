@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use watchdesk_console::{Caller, Console};
 
 use crate::failure::Outcome;
+use crate::prompt::Prompt;
 use crate::terminal::format::bytes;
 use crate::terminal::{escaped, note};
 
@@ -13,14 +14,17 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let backup = console.maintenance.back_up(&Caller::default(), &args.file)?;
-    if backup.holds_open_keys {
+pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
+    let passphrase = if console.access.is_set_up()? {
+        None
+    } else {
         note(
-            "Warning: no admin exists yet, so this backup holds the open keys. Whoever has it can read every masked \
-             value, later ones included. Set up an admin, back up again, and delete this file.",
+            "No admin exists yet, so the backup must hold the keys, and needs a passphrase to lock them. \
+             After `watchdesk user add NAME --role admin` it needs none.",
         );
-    }
+        Some(prompt.new_passphrase("the backup")?)
+    };
+    let backup = console.maintenance.back_up(&Caller::default(), &args.file, passphrase.as_ref())?;
     Ok(writeln!(out, "Wrote {} to {}.", bytes(backup.bytes), escaped(&args.file.display().to_string()))?)
 }
 

@@ -1,8 +1,9 @@
-use std::io::Write;
+use std::io::{self, Write};
 
 use watchdesk_console::Console;
-use watchdesk_console::view::{EraseTarget, Found, Removal};
+use watchdesk_console::view::{EraseTarget, Removal};
 
+use super::holders;
 use crate::failure::{Failure, Outcome};
 use crate::prompt::Prompt;
 use crate::terminal::format::counted;
@@ -13,39 +14,53 @@ pub struct Args {
     /// Watchdesk's ids or, if unambiguous, the source's
     #[arg(value_name = "ID", required_unless_present = "fingerprint")]
     ids: Vec<String>,
-    /// Erase every execution that holds a value. `find` prints its fingerprint
+    /// Erase all that a `find` lists, by the fingerprint that it prints
     #[arg(long, value_name = "HEX", conflicts_with = "ids")]
     fingerprint: Option<String>,
     #[arg(long, value_name = "ADMIN")]
     by: String,
     /// Why; it goes into the audit log
-    #[arg(long, value_name = "TEXT")]
-    reason: String,
+    #[arg(long, value_name = "TEXT", required_unless_present = "dry_run")]
+    reason: Option<String>,
+    /// List what would be erased, and change nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
-    let target = match args.fingerprint {
-        Some(fingerprint) => holders(fingerprint, console)?,
+    let mut target = match args.fingerprint {
+        // The six digits that a mask shows could be another value's too.
+        Some(digits) if digits.len() != 32 || !digits.bytes().all(|b| b.is_ascii_hexdigit()) => {
+            return Err(Failure::Usage("--fingerprint takes all 32 hex digits, as `find` prints them".into()));
+        }
+        Some(fingerprint) => EraseTarget::Found { fingerprint, executions: 0 },
         None => EraseTarget::Executions {
             ids: args.ids.iter().map(|id| console.browse.resolve(id)).collect::<Result<_, _>>()?,
         },
     };
-    let removal = console.maintenance.erase(&prompt.sign_in(console, &args.by)?, &target, &args.reason)?;
+    let by = prompt.sign_in(console, &args.by)?;
+    let found = console.maintenance.preview_erase(&by, &target)?;
+    let (runs, records) = (found.runs_to_erase().count() as u64, found.records_to_erase().count());
+    if args.dry_run {
+        holders::write(&found, by.clock.zone, out)?;
+        return Ok(writeln!(out, "This would erase {}. Nothing was changed.", counted(runs, "execution"))?);
+    }
+    holders::write(&found, by.clock.zone, &mut io::stderr())?;
+    if runs == 0 && records == 0 {
+        return Err(Failure::Failed("no execution holds a value with this fingerprint".into()));
+    }
+    if let EraseTarget::Found { executions, .. } = &mut target {
+        *executions = runs;
+    }
+    let removal = console.maintenance.erase(&by, &target, &args.reason.unwrap_or_default())?;
     let printed = writeln!(out, "Erased {}.", counted(removal.executions, "execution")).and_then(|()| out.flush());
+    let left = (found.runs.len() + found.records.len() - records) as u64 - runs;
+    if left > 0 {
+        note(format_args!("{left} of those listed above stayed."));
+    }
     note("Sources, backups and earlier exports keep their copies; erase those there.");
     check_cleared(removal)?;
     Ok(printed?)
-}
-
-fn holders(fingerprint: String, console: &Console) -> Outcome<EraseTarget> {
-    // The six digits that a mask shows could be another value's too.
-    match console.reveals.holders(&fingerprint)? {
-        None => Err(Failure::Usage("--fingerprint takes all 32 hex digits, as `find` prints them".into())),
-        Some(Found { executions: 0, requests: 0, .. }) => {
-            Err(Failure::Failed("no execution holds a value with this fingerprint".into()))
-        }
-        Some(Found { executions, .. }) => Ok(EraseTarget::Found { fingerprint, executions }),
-    }
 }
 
 pub fn check_cleared(removal: Removal) -> Outcome {

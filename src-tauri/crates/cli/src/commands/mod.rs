@@ -6,6 +6,7 @@ mod erase;
 mod export;
 mod find;
 mod gate;
+mod holders;
 mod import;
 mod inbox;
 mod inventory;
@@ -138,7 +139,7 @@ impl Command {
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
             Self::Prune(args) => prune::run(args, console, prompt, out),
-            Self::Backup(args) => backup::run(args, console, out),
+            Self::Backup(args) => backup::run(args, console, prompt, out),
             Self::Check => backup::check(console, out),
             Self::Mcp => block_on(mcp::run(console)),
             Self::Gate(args) => gate::run(args, console),

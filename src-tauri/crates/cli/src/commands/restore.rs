@@ -27,8 +27,18 @@ pub struct Args {
 pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -> Outcome {
     let passphrase = args.by.as_deref().map(|name| prompt.passphrase(name)).transpose()?;
     let by = args.by.as_deref().zip(passphrase.as_ref());
-    let Restored { console, set_aside, admin } = Console::restore(options, args.file.as_deref(), args.replace, by)
-        .map_err(if by.is_none() { without_admin } else { Failure::from })?;
+    let ask = || {
+        prompt.passphrase("the backup").map_err(|failure| match failure {
+            Failure::Failed(why) | Failure::Usage(why) => why,
+            Failure::PipeClosed => "the backup's passphrase could not be asked for".to_owned(),
+        })
+    };
+    let Restored { console, set_aside, admin } =
+        Console::restore_asking(options, args.file.as_deref(), args.replace, by, ask).map_err(if by.is_none() {
+            without_admin
+        } else {
+            Failure::from
+        })?;
     if let Some(folder) = set_aside {
         note(format_args!("The earlier database is kept in {}.", folder.display()));
     }

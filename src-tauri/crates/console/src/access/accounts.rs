@@ -25,12 +25,17 @@ fn check_name(name: &str) -> Result<()> {
     })
 }
 
-/// An account with a new key pair.
-pub(super) fn new_record(name: &str, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
-    check_name(name)?;
+pub(crate) fn check_passphrase(passphrase: &SecretString) -> Result<()> {
     if passphrase.expose_secret().chars().count() < SHORTEST_PASSPHRASE {
         return Err(Error::Invalid(format!("a passphrase needs at least {SHORTEST_PASSPHRASE} characters")));
     }
+    Ok(())
+}
+
+/// An account with a new key pair.
+pub(super) fn new_record(name: &str, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
+    check_name(name)?;
+    check_passphrase(passphrase)?;
     let account = Account { name: name.to_owned(), role, created_at: Timestamp::now() };
     Ok(AccountRecord { account, holder: Holder::new(name, passphrase, role, keys)?, failures: 0, failed_at: None })
 }

@@ -54,13 +54,13 @@ pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Re
 
 /// Moves the keys that a backup brought out of the database, to where they wait for the first admin.
 fn unpack_open_keys(dir: &DataDir, store: &Store, store_id: &str, use_keychain: bool) -> Result<()> {
-    let keys = store.read(|reader| reader.open_keys())?;
-    if keys.is_empty() {
+    let (keys, locked) = store.read(|reader| Ok::<_, Error>((reader.open_keys()?, reader.locked_keys()?)))?;
+    if keys.is_empty() && locked.is_none() {
         return Ok(());
     }
-    // It comes from the file, and goes into paths.
-    if !store_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err(watchdesk_store::Error::Damaged("its id is unreadable".to_owned()).into());
+    if !has_waiting_keys(dir, store_id, use_keychain)? && keys.is_empty() {
+        let advice = "move it elsewhere, and put it back with `watchdesk restore FILE`";
+        return Err(Error::Secrets(format!("this database is a backup whose keys need its passphrase; {advice}")));
     }
     for (name, key) in keys {
         match Class::parse(&name) {
@@ -68,10 +68,28 @@ fn unpack_open_keys(dir: &DataDir, store: &Store, store_id: &str, use_keychain: 
             None => Secrets::new(dir, store_id, use_keychain)?.set(&fingerprint_key_name(store_id), &key.into())?,
         }
     }
-    store.write(|writer| writer.drop_open_keys())?;
+    store.write(|writer| writer.drop_backup_keys())?;
     // If a reader is in the way, the engine or the first admin's set-up does it.
     store.truncate_log().ok();
     Ok(())
+}
+
+/// Whether all of a database's keys are here, as they are when a backup returns to where it was made.
+pub(crate) fn has_waiting_keys(dir: &DataDir, store_id: &str, use_keychain: bool) -> Result<bool> {
+    // It comes from the file, and goes into paths.
+    if !store_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(watchdesk_store::Error::Damaged("its id is unreadable".to_owned()).into());
+    }
+    Ok(waiting_key(dir, store_id, Class::Sensitive)?.exists()
+        && waiting_key(dir, store_id, Class::Secret)?.exists()
+        && Secrets::new(dir, store_id, use_keychain)?.get(&fingerprint_key_name(store_id))?.is_some())
+}
+
+/// As a restored database hands them to [`unpack_open_keys`].
+pub(crate) fn as_open_keys(keys: &Keyring) -> Vec<OpenKey> {
+    let classes = Class::ALL.iter().filter_map(|class| Some((class.as_str(), keys.key_for(*class)?.to_hex())));
+    let all = classes.chain(keys.fingerprint.clone().map(|key| (FINGERPRINT_KEY, key)));
+    all.map(|(name, key)| (name.to_owned(), key.expose_secret().to_owned())).collect()
 }
 
 /// Where a class key waits for the first admin.
@@ -107,32 +125,25 @@ impl Keys {
         PublicKeys { sensitive: self.key_record.sensitive, secret: self.key_record.secret }
     }
 
-    /// Every key, while they still wait for the first admin.
-    pub(crate) fn waiting_keys(&self) -> Result<Keyring> {
+    /// Those of the keys that are here to be had without a passphrase.
+    pub(crate) fn open_keys(&self) -> Result<Keyring> {
         let store_id = &self.key_record.store_id;
         let class = |class| -> Result<_> {
             let text = read_if_there(&waiting_key(&self.dir, store_id, class)?)?;
             Ok(text.map(|text| ClassKey::from_hex(&text.into())).transpose()?)
         };
         let fingerprint = self.secrets.get(&fingerprint_key_name(store_id))?;
-        let keys = Keyring { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint };
+        Ok(Keyring { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint })
+    }
+
+    /// Every key, while they still wait for the first admin.
+    pub(crate) fn waiting_keys(&self) -> Result<Keyring> {
+        let keys = self.open_keys()?;
         if keys.role(&self.public_keys()) == Role::Admin && keys.fingerprint.is_some() {
             return Ok(keys);
         }
         let folder = self.dir.folder("secrets")?;
         Err(Error::Secrets(format!("this database's keys are not in {}, so no admin can be set up", folder.display())))
-    }
-
-    /// Those of the keys that are here to be had without a passphrase, for a backup.
-    pub(crate) fn open_keys(&self) -> Result<Vec<OpenKey>> {
-        let (store_id, mut keys) = (&self.key_record.store_id, Vec::new());
-        for class in Class::ALL {
-            let key = read_if_there(&waiting_key(&self.dir, store_id, *class)?)?;
-            keys.extend(key.map(|key| (class.as_str().to_owned(), key)));
-        }
-        let key = self.secrets.get(&fingerprint_key_name(store_id))?;
-        keys.extend(key.map(|key| (FINGERPRINT_KEY.to_owned(), key.expose_secret().to_owned())));
-        Ok(keys)
     }
 
     /// False for a backup on a new machine, until an admin has signed in.

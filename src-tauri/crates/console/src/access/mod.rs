@@ -3,6 +3,7 @@
 mod accounts;
 pub(crate) mod audit;
 mod caller;
+pub(crate) mod finding;
 pub(crate) mod keys;
 mod recovery;
 pub(crate) mod reveal;
@@ -13,6 +14,7 @@ mod sign_in;
 
 use std::sync::Arc;
 
+pub(crate) use accounts::check_passphrase;
 pub use caller::Caller;
 use caller::SignedIn;
 pub(crate) use rights::PermissionCheck;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_privacy::{Fingerprint, KeyError, Place};
+use watchdesk_privacy::{KeyError, Place};
 use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
 use crate::access::keys::Keys;
 use crate::access::rights::Rights;
-use crate::access::{Accounts, PermissionCheck, Session, require_reason};
+use crate::access::{Accounts, PermissionCheck, Session, finding, require_reason};
 use crate::settings::rules::MaskingRules;
 use crate::view::Found;
 use crate::{Caller, Error, Result};
@@ -21,7 +21,7 @@ pub const REVEAL_SECONDS: u32 = 30;
 const NOT_HELD: &str =
     "no value is held under this id. One that arrived already masked can only be revealed at its source";
 
-/// The only service that decrypts a value.
+/// The only service that hands out a decrypted value.
 #[derive(Clone)]
 pub struct Reveals {
     pub(crate) store: Arc<Store>,
@@ -45,11 +45,6 @@ impl OnScreen {
     }
 }
 
-fn found(reader: &Reader, fingerprint: Fingerprint) -> Result<Found> {
-    let (executions, requests) = (reader.holding(fingerprint)?.len(), reader.lone_requests_holding(fingerprint)?.len());
-    Ok(Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, requests: requests as u64 })
-}
-
 /// The value that is held under `value_id`, with the execution or request that the id names.
 pub(super) fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(ExecutionId, Sealed)>> {
     let place = value_id.trim().split_once('-').and_then(|(id, variant)| Some((ExecutionId::parse(id)?, variant)));
@@ -58,11 +53,6 @@ pub(super) fn sealed(reader: &Reader, value_id: &str) -> Result<Option<(Executio
 }
 
 impl Reveals {
-    /// What holds the value with this fingerprint. `None` unless it has all 32 digits.
-    pub fn holders(&self, fingerprint: &str) -> Result<Option<Found>> {
-        Fingerprint::from_hex(fingerprint).map(|one| self.store.read(|reader| found(reader, one))).transpose()
-    }
-
     fn open_value(&self, who: &Caller, value_id: &str, reason: &str) -> Result<OnScreen> {
         let (id, Sealed { owner, mask, key, ciphertext }) =
             self.store.read(|reader| sealed(reader, value_id))?.ok_or_else(|| Error::NotFound(NOT_HELD.to_owned()))?;
@@ -130,7 +120,7 @@ impl Reveals {
         )
     }
 
-    /// Counts the executions that hold a value. Nothing is opened, and the log gets only the start of the fingerprint.
+    /// Lists what holds a value. No value is shown, and the log gets only the start of the fingerprint.
     pub fn find_by_value(&self, who: &Caller, value: &SecretString, reason: &str) -> Result<Found> {
         let value = value.expose_secret().trim();
         if value.is_empty() {
@@ -142,17 +132,18 @@ impl Reveals {
             ..NewAuditEntry::new("", Action::Find)
         };
         // A refusal records no fingerprint: everyone can read the log, and could look it up there.
-        self.rights.with_right(
-            PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry },
-            |writer, _, entry| {
-                let found = found(writer, fingerprint)?;
-                writer.audit(entry.about(format!(
-                    "fingerprint {}: {} found",
-                    &found.fingerprint[..6],
-                    found.executions + found.requests
-                )))?;
-                Ok(found)
-            },
-        )
+        let check =
+            || PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry: entry.clone() };
+        let keys = self.rights.keys_of(check())?;
+        let found = self.store.read(|reader| finding::find(reader, &keys, fingerprint, Some(value)))?;
+        self.rights.with_right(check(), |writer, _, entry| {
+            // Erasing by this fingerprint needs the value, and no mask has it.
+            let has_hits = found.executions > 0 || found.holders.records_to_erase().next().is_some();
+            if has_hits && found.fingerprint == fingerprint.to_hex() && writer.sealed_with(fingerprint)?.is_none() {
+                writer.keep_find(&found.fingerprint, self.keys.public_keys().seal_find(value)?)?;
+            }
+            Ok(writer.audit(entry.about(finding::audit_detail(&found.fingerprint, &found.holders)))?)
+        })?;
+        Ok(found)
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{Role, Word};
+use watchdesk_privacy::Keyring;
 use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Sealed, Store, Writer};
 
 use super::reveal::sealed;
@@ -69,6 +70,11 @@ impl Rights {
         self.checked(check, false, |writer, entry| {
             work(writer, who.ok_or_else(|| Error::Refused("sign in first".to_owned()))?, entry)
         })
+    }
+
+    /// The keys of someone who has the right, for reading that takes too long for a transaction. It allows no write.
+    pub(crate) fn keys_of(&self, check: PermissionCheck) -> Result<Keyring> {
+        self.with_right(check, |_, who, _| Ok(who.keys.clone()))
     }
 
     /// [`Self::with_right`] for what the OS user may do until the first admin is set up.

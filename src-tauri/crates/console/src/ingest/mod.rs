@@ -143,7 +143,7 @@ struct Keeper<'a, 'key> {
 impl Keeper<'_, '_> {
     /// False if the execution has been erased, and so stays out.
     fn keep(&mut self, Prepared { id, names, exported, masked, .. }: &mut Prepared) -> Result<bool> {
-        if self.writer.is_erased(id)? {
+        if self.writer.keeps_out(id, &masked.head)? {
             return Ok(false);
         }
         // A span may come from another service than the one that its trace is listed under.

@@ -4,17 +4,24 @@ use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use secrecy::SecretString;
+use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
+use watchdesk_privacy::{BACKUP_HOLDER, Holder};
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
 use super::Maintenance;
+use crate::access::check_passphrase;
 use crate::data_dir::sync_folder;
 use crate::view::Backup;
 use crate::{Caller, Error, Result};
 
+const NEEDS_PASSPHRASE: &str = "no admin exists yet, so the backup must hold the keys; give it a passphrase";
+
 impl Maintenance {
-    /// `file` appears whole or not at all, only its owner can read it, and it replaces nothing.
-    pub fn back_up(&self, by: &Caller, file: &Path) -> Result<Backup> {
+    /// `file` appears whole or not at all, only its owner can read it, and it replaces nothing. Until an admin
+    /// holds the keys, the backup must, and `passphrase` locks them.
+    pub fn back_up(&self, by: &Caller, file: &Path, passphrase: Option<&SecretString>) -> Result<Backup> {
         let refuse = |cause: &str| Error::Invalid(format!("{}: {cause}", file.display()));
         let taken = || refuse("it exists, and a backup replaces nothing; choose a new file name");
         let target = std::path::absolute(file).map_err(Error::at(file))?;
@@ -25,10 +32,11 @@ impl Maintenance {
         let draft = tempfile::Builder::new().prefix(".watchdesk-backup-").tempfile_in(folder);
         let draft = draft.map_err(Error::at(file))?.into_temp_path();
         let path = draft.to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
-        let keys = if self.store.read(|reader| reader.is_set_up())? { Vec::new() } else { self.keys.open_keys()? };
-        let detail = (!keys.is_empty()).then(|| "with the open keys".to_owned());
+        let is_set_up = self.store.read(|reader| reader.is_set_up())?;
+        let keys = (!is_set_up).then(|| self.locked_keys(passphrase)).transpose()?;
+        let detail = keys.is_some().then(|| "with the keys, under a passphrase".to_owned());
         self.rights.record_copy(by, NewAuditEntry { detail, ..NewAuditEntry::new("", Action::Backup) })?;
-        self.store.back_up(path, &keys).map_err(|error| match error {
+        self.store.back_up(path, keys.as_ref()).map_err(|error| match error {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),
             other => other.into(),
         })?;
@@ -39,7 +47,14 @@ impl Maintenance {
             _ => Error::at(file)(failed.error),
         })?;
         sync_folder(folder).map_err(Error::at(folder))?;
-        Ok(Backup { bytes: size.len(), holds_open_keys: !keys.is_empty() })
+        Ok(Backup { bytes: size.len() })
+    }
+
+    fn locked_keys(&self, passphrase: Option<&SecretString>) -> Result<Holder> {
+        let passphrase =
+            passphrase.ok_or_else(|| Error::Invalid(format!("{NEEDS_PASSPHRASE}, or set up an admin first")))?;
+        check_passphrase(passphrase)?;
+        Ok(Holder::new(BACKUP_HOLDER, passphrase, Role::Admin, &self.keys.open_keys()?)?)
     }
 
     /// Reads the whole database, and fails if any of it is damaged.

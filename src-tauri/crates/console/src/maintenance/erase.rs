@@ -2,77 +2,129 @@
 
 use std::time::Duration;
 
+use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
-use watchdesk_model::{ExecutionId, Role};
-use watchdesk_privacy::Fingerprint;
-use watchdesk_store::{NewAuditEntry, Reader};
+use watchdesk_model::request::RequestId;
+use watchdesk_model::{Role, marked};
+use watchdesk_privacy::{Fingerprint, Keyring, Likeness, Sought};
+use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use super::Maintenance;
-use crate::access::{PermissionCheck, require_reason};
-use crate::view::{EraseTarget, Removal};
+use crate::access::{PermissionCheck, finding, require_reason};
+use crate::view::{EraseTarget, FoundRecord, Holders, Holding, RecordKind, Removal};
 use crate::{Caller, Error, Lock, Result};
 
 const CLEARING_LOCK: &str = "clearing";
 
-fn ids(reader: &Reader, target: &EraseTarget) -> Result<Vec<ExecutionId>> {
-    let mut ids = match target {
-        EraseTarget::Executions { ids } => ids.clone(),
-        EraseTarget::Found { fingerprint, executions } => {
-            let fingerprint = Fingerprint::from_hex(fingerprint);
-            let ids = reader
-                .holding(fingerprint.ok_or_else(|| Error::Invalid("a fingerprint has 32 hex digits".to_owned()))?)?;
-            if ids.len() as u64 != *executions {
-                let now = ids.len();
-                return Err(Error::Invalid(format!(
-                    "the number of executions with this value is now {now}, not {executions}; nothing was erased"
-                )));
+/// What a target comes to, and the value that it is about.
+fn look(reader: &Reader, keys: &Keyring, target: &EraseTarget) -> Result<(Holders, Option<SecretString>)> {
+    match target {
+        EraseTarget::Executions { ids } => {
+            for id in ids {
+                let missing = || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
+                reader.stored(id)?.ok_or_else(missing)?;
             }
-            ids
+            let runs = finding::with_twins(reader, ids.iter().map(|id| (id.clone(), Holding::Chosen)).collect())?;
+            Ok((Holders { runs, records: Vec::new() }, None))
         }
-    };
-    ids.sort();
-    ids.dedup();
-    Ok(ids)
+        EraseTarget::Found { fingerprint, .. } => {
+            let malformed = || Error::Invalid("a fingerprint has 32 hex digits".to_owned());
+            let fingerprint = Fingerprint::from_hex(fingerprint).ok_or_else(malformed)?;
+            let value = finding::value_of(reader, keys, fingerprint)?;
+            let found = finding::find(reader, keys, fingerprint, value.as_ref().map(ExposeSecret::expose_secret))?;
+            Ok((found.holders, value))
+        }
+    }
+}
+
+/// What the audit log calls it, which for a view is not its name.
+fn erase_record(writer: &Writer, FoundRecord { kind, id, .. }: &FoundRecord) -> Result<String> {
+    writer.note_remnants()?;
+    Ok(match kind {
+        RecordKind::Request => {
+            let request = RequestId::parse(id).map(|id| writer.request(&id)).transpose()?.flatten();
+            request.iter().try_for_each(|request| writer.delete_request(request))?;
+            format!("request {id}")
+        }
+        RecordKind::SavedView => {
+            let mut views = writer.saved_views()?;
+            views.retain(|view| view.name != marked::render(id));
+            writer.set_saved_views(&views)?;
+            "a saved view".to_owned()
+        }
+        RecordKind::Start => {
+            id.parse().into_iter().try_for_each(|id| writer.erase_start(id))?;
+            format!("start {id}")
+        }
+        RecordKind::Rule | RecordKind::AuditEntry => return Err(Error::Invalid("this cannot be erased".to_owned())),
+    })
 }
 
 impl Maintenance {
-    /// All of them or none, each with its audit entry.
+    /// All that erasing would remove, and what it would leave. It takes no notice of the target's count.
+    pub fn preview_erase(&self, by: &Caller, target: &EraseTarget) -> Result<Holders> {
+        let check = || PermissionCheck::new(by, Role::Admin, "erasing", Action::Erase);
+        let keys = self.rights.keys_of(check())?;
+        let (holders, _) = self.store.read(|reader| look(reader, &keys, target))?;
+        // Where a value stands in clear or nearly so, the list tells what its masks hide.
+        let mut holdings =
+            holders.runs.iter().map(|run| run.holding).chain(holders.records.iter().map(|one| one.holding));
+        if let EraseTarget::Found { fingerprint, .. } = target
+            && holdings.any(|holding| matches!(holding, Holding::InClear | Holding::Similar))
+        {
+            let entry = NewAuditEntry::new("", Action::Find).about(finding::audit_detail(fingerprint, &holders));
+            self.rights
+                .with_right(PermissionCheck { entry, ..check() }, |writer, _, entry| Ok(writer.audit(entry)?))?;
+        }
+        Ok(holders)
+    }
+
+    /// All of it or nothing, each with its audit entry.
     pub fn erase(&self, by: &Caller, target: &EraseTarget, reason: &str) -> Result<Removal> {
-        let about = self.store.read(|reader| ids(reader, target))?;
-        let execution = about.first().filter(|_| about.len() == 1).cloned();
-        let entry = NewAuditEntry {
-            reason: self.masking.reason(reason, &about, None)?,
-            execution,
-            ..NewAuditEntry::new("", Action::Erase)
+        let check = |entry| PermissionCheck { who: by, needs: Role::Admin, what: "erasing", entry };
+        let entry = |about: &[_], value: Option<&str>| {
+            let execution = about.first().filter(|_| about.len() == 1).cloned();
+            let reason = self.masking.reason(reason, about, value)?;
+            Ok::<_, Error>(NewAuditEntry { reason, execution, ..NewAuditEntry::new("", Action::Erase) })
         };
-        let executions = self.rights.with_right(
-            PermissionCheck { who: by, needs: Role::Admin, what: "erasing", entry },
-            |writer, _, entry| {
-                require_reason(&entry)?;
-                let ids = ids(writer, target)?;
-                for id in &ids {
-                    let missing =
-                        || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
-                    writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
-                    writer.audit(NewAuditEntry { execution: Some(id.clone()), ..entry.clone() })?;
-                }
-                let found = if let EraseTarget::Found { fingerprint, .. } = target {
-                    Fingerprint::from_hex(fingerprint)
-                } else {
-                    None
-                };
-                for request in found.map(|found| writer.lone_requests_holding(found)).transpose()?.unwrap_or_default() {
-                    writer.delete_request(&request)?;
-                    writer.note_remnants()?;
-                    writer.audit(NewAuditEntry {
-                        execution: None,
-                        ..entry.clone().about(format!("request {}", request.row.id))
-                    })?;
-                }
-                Ok(ids.len() as u64)
-            },
-        )?;
-        Ok(self.finish_removal(executions))
+        let named = match target {
+            EraseTarget::Executions { ids } => ids.clone(),
+            EraseTarget::Found { fingerprint, .. } => {
+                let holding = |one| self.store.read(|reader| reader.holding(one));
+                Fingerprint::from_hex(fingerprint).map(holding).transpose()?.unwrap_or_default()
+            }
+        };
+        let keys = self.rights.keys_of(check(entry(&named, None)?))?;
+        // Reading everything takes too long to keep senders waiting.
+        let (holders, value) = self.store.read(|reader| look(reader, &keys, target))?;
+        let value = value.as_ref().map(ExposeSecret::expose_secret);
+        let ids: Vec<_> = holders.runs_to_erase().map(|run| run.id.clone()).collect();
+        if let EraseTarget::Found { executions, .. } = target
+            && ids.len() as u64 != *executions
+        {
+            let now = ids.len();
+            return Err(Error::Invalid(format!(
+                "the number of executions with this value is now {now}, not {executions}; nothing was erased"
+            )));
+        }
+        self.rights.with_right(check(entry(&ids, value)?), |writer, _, entry| {
+            require_reason(&entry)?;
+            for id in &ids {
+                let missing = || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
+                writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
+                writer.audit(NewAuditEntry { execution: Some(id.clone()), ..entry.clone() })?;
+            }
+            for record in holders.records_to_erase() {
+                writer
+                    .audit(NewAuditEntry { execution: None, ..entry.clone().about(erase_record(writer, record)?) })?;
+            }
+            let sought = value.and_then(Sought::new);
+            let is_it = |kept: SecretString| {
+                sought.as_ref()?.in_value(kept.expose_secret(), "").filter(|found| found.0 > Likeness::Similar)
+            };
+            Ok(writer.forget_finds(|sealed| keys.open_find(sealed).and_then(is_it).is_some())?)
+        })?;
+        Ok(self.finish_removal(ids.len() as u64))
     }
 
     /// The removal is committed whatever happens here.

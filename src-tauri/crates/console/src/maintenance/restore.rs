@@ -9,8 +9,10 @@ use secrecy::SecretString;
 use tempfile::TempDir;
 use watchdesk_model::audit::Action;
 use watchdesk_model::{Role, Timestamp};
+use watchdesk_privacy::{BACKUP_HOLDER, KeyError};
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry, Schema, Store, with_ending};
 
+use crate::access::keys::{as_open_keys, has_waiting_keys};
 use crate::access::{PermissionCheck, actor};
 use crate::console::OPEN_LOCK;
 use crate::data_dir::{DATABASE, owner_only, sync_folder};
@@ -53,6 +55,19 @@ impl Console {
         replace: bool,
         by: Option<Credentials>,
     ) -> Result<Restored> {
+        let cannot_ask =
+            || Err("this backup needs its passphrase; restore it with `watchdesk restore FILE`".to_owned());
+        Self::restore_asking(options, backup, replace, by, cannot_ask)
+    }
+
+    /// `ask` gives the passphrase of a backup from before the first admin, or says why it cannot.
+    pub fn restore_asking(
+        options: Options,
+        backup: Option<&Path>,
+        replace: bool,
+        by: Option<Credentials>,
+        ask: impl FnOnce() -> std::result::Result<SecretString, String>,
+    ) -> Result<Restored> {
         let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
         let in_use = || {
             let path = dir.path().display();
@@ -68,6 +83,9 @@ impl Console {
             )));
         }
         let staged = backup.map(|backup| stage(&dir, backup)).transpose()?;
+        if let Some(staged) = &staged {
+            unlock(&dir, &staged.path().join(DATABASE), options.uses_keychain(), ask)?;
+        }
         let admin = match present {
             Present::Sound { is_set_up: true } => Some(Self::open_under(alone.clone(), &options)?.give_way(by)?),
             _ => None,
@@ -94,6 +112,26 @@ impl Console {
             Ok(who.name.clone())
         })
     }
+}
+
+/// Opens the keys of a backup from before the first admin, unless the data directory still has them.
+fn unlock(
+    dir: &DataDir,
+    staged: &Path,
+    use_keychain: bool,
+    ask: impl FnOnce() -> std::result::Result<SecretString, String>,
+) -> Result<()> {
+    let store = Store::open(staged)?;
+    let locked = store.read(|reader| Ok::<_, Error>(reader.locked_keys()?.zip(reader.key_record()?)))?;
+    let Some((holder, record)) = locked else { return Ok(()) };
+    if has_waiting_keys(dir, &record.store_id, use_keychain)? {
+        return Ok(());
+    }
+    let keys = holder.unlock(BACKUP_HOLDER, &ask().map_err(Error::Invalid)?).map_err(|error| match error {
+        KeyError::WrongPassphrase => Error::Invalid("the backup's passphrase is wrong; nothing was changed".to_owned()),
+        other => other.into(),
+    })?;
+    Ok(store.write(|writer| writer.put_open_keys(&as_open_keys(&keys)))?)
 }
 
 fn look_at(database: &Path) -> Result<Present> {

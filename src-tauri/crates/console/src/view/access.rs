@@ -25,26 +25,13 @@ pub struct Revealed {
     pub seconds: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
-pub struct Found {
-    /// 32 hex digits. The query `fingerprint:` followed by them lists the executions.
-    pub fingerprint: String,
-    pub executions: u64,
-    /// Requests in the inbox or its history that hold it and belong to no execution. Erasing the hits removes them too.
-    pub requests: u64,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EraseTarget {
-    Executions {
-        ids: Vec<ExecutionId>,
-    },
+    /// With each again wherever another source has it.
+    Executions { ids: Vec<ExecutionId> },
     /// Every hit of a find by value. `executions` is the count that was shown: if it has changed, nothing is erased.
-    Found {
-        fingerprint: String,
-        executions: u64,
-    },
+    Found { fingerprint: String, executions: u64 },
 }
 
 /// The end of work that takes text out of the files.

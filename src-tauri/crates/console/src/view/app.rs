@@ -96,8 +96,6 @@ pub struct Alarm {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Backup {
     pub bytes: u64,
-    /// No admin exists yet, so whoever has the file can read every masked value.
-    pub holds_open_keys: bool,
 }
 
 /// A record that was left out, while the rest was kept.

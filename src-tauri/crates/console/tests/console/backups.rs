@@ -14,7 +14,9 @@ use crate::support::{Desk, options, utc};
 
 fn restored(backup: &Path) -> Desk {
     let dir = TempDir::new().unwrap();
-    Desk { console: Console::restore(options(dir.path()), Some(backup), false, None).unwrap().console, dir }
+    let restored =
+        Console::restore_asking(options(dir.path()), Some(backup), false, None, || Ok(passphrase("the backup")));
+    Desk { console: restored.unwrap().console, dir }
 }
 
 fn closed(Desk { console, dir }: Desk) -> TempDir {
@@ -28,10 +30,10 @@ fn a_backup_reveals_as_before_on_another_machine() {
     desk.hire(&ada, "ivy", Role::Investigator);
     desk.inbox.park(&parked(approval("call", &[("refund", json!({}))]))).unwrap();
     let file = folder.path().join("it's a backup?.db");
-    assert!(!desk.maintenance.back_up(&utc(), &file).unwrap().holds_open_keys);
+    desk.maintenance.back_up(&utc(), &file, None).unwrap();
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     let written = fs::read(&file).unwrap();
-    assert!(failure(desk.maintenance.back_up(&utc(), &file)).contains("replaces nothing"));
+    assert!(failure(desk.back_up(&utc(), &file)).contains("replaces nothing"));
 
     let there = restored(&file);
     assert_eq!((there.show("r1"), &there.log()[..desk.log().len()]), (desk.show("r1"), &desk.log()[..]));
@@ -42,16 +44,51 @@ fn a_backup_reveals_as_before_on_another_machine() {
     assert_eq!((fs::read(&file).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (written, 1));
 }
 
+fn waiting_keys(desk: &Desk) -> Vec<(String, String)> {
+    let files = fs::read_dir(desk.dir.path().join("secrets")).unwrap().map(|file| file.unwrap().path());
+    let name = |file: &Path| file.file_stem().unwrap().to_str().unwrap().split_once('-').unwrap().1.to_owned();
+    files.map(|file| (name(&file), fs::read_to_string(&file).unwrap())).collect()
+}
+
 #[test]
-fn before_an_admin_it_holds_the_keys_and_gives_them_up_when_opened() {
+fn before_an_admin_it_needs_a_passphrase_which_alone_opens_its_keys() {
+    let (desk, folder) = (Desk::new(), TempDir::new().unwrap());
+    desk.push(run("r1", json!({"with": KEY})));
+    let (file, elsewhere) = (folder.path().join("watchdesk.db"), folder.path().join("elsewhere"));
+    assert!(
+        failure(desk.maintenance.back_up(&utc(), &file, None)).contains("give it a passphrase, or set up an admin")
+    );
+    assert!(failure(desk.maintenance.back_up(&utc(), &file, Some(&"short".into()))).contains("at least 8"));
+    desk.back_up(&utc(), &file).unwrap();
+    let (written, keys) = (String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned(), waiting_keys(&desk));
+    assert!(keys.len() == 3 && !keys.iter().any(|(_, key)| written.contains(key.trim())));
+
+    assert!(failure(Console::restore(options(&elsewhere), Some(&file), false, None)).contains("needs its passphrase"));
+    let wrong = Console::restore_asking(options(&elsewhere), Some(&file), false, None, || Ok(passphrase("another")));
+    assert!(failure(wrong).contains("passphrase is wrong") && !elsewhere.join("watchdesk.db").exists());
+    assert_reveals_after_set_up(restored(&file), &keys);
+    // Where it was made, the keys are still at hand.
+    let dir = closed(desk);
+    assert!(Console::restore(options(dir.path()), Some(&file), true, None).unwrap().console.keys.has_fingerprint_key());
+    assert!(failure(Console::open(options(folder.path()))).contains("watchdesk restore FILE"));
+}
+
+#[test]
+fn a_backup_of_the_first_release_gives_up_its_open_keys_when_opened() {
     let (desk, dir) = (Desk::new(), TempDir::new().unwrap());
     desk.push(run("r1", json!({"with": KEY})));
-    let files = fs::read_dir(desk.dir.path().join("secrets")).unwrap().map(|file| file.unwrap().path());
-    let keys: Vec<_> = files.map(|file| fs::read_to_string(file).unwrap()).collect();
+    let (file, keys) = (dir.path().join("watchdesk.db"), waiting_keys(&desk));
+    desk.sql().execute("VACUUM INTO ?1", [file.to_str()]).unwrap();
+    let copy = rusqlite::Connection::open(&file).unwrap();
+    copy.execute("CREATE TABLE open_keys (name TEXT NOT NULL, key TEXT NOT NULL) STRICT", []).unwrap();
+    keys.iter()
+        .for_each(|(name, key)| assert_eq!(copy.execute("INSERT INTO open_keys VALUES (?1, ?2)", (name, key)), Ok(1)));
+    drop(copy);
     // Put in place by hand, without `restore`.
-    assert!(desk.maintenance.back_up(&utc(), &dir.path().join("watchdesk.db")).unwrap().holds_open_keys);
+    assert_reveals_after_set_up(Desk { console: Console::open(options(dir.path())).unwrap(), dir }, &keys);
+}
 
-    let there = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
+fn assert_reveals_after_set_up(there: Desk, keys: &[(String, String)]) {
     there.push(run("r2", json!({})));
     let (ada, _) = there.access.set_up("ada", &passphrase("ada")).unwrap();
     there.access.confirm_recovery_code(&ada).unwrap();
@@ -59,18 +96,18 @@ fn before_an_admin_it_holds_the_keys_and_gives_them_up_when_opened() {
     let modes = "SELECT journal_mode || auto_vacuum FROM pragma_journal_mode, pragma_auto_vacuum";
     assert_eq!(there.sql().query_row(modes, [], |row| row.get::<_, String>(0)).unwrap(), "wal2");
     fs::remove_dir_all(there.dir.path().join("secrets")).unwrap();
-    assert!(keys.len() == 3 && !keys.iter().any(|key| there.holds(key)));
+    assert!(!keys.iter().any(|(_, key)| there.holds(key)));
 }
 
 #[test]
 fn a_backup_beside_a_writer_holds_whole_commits() {
-    let (desk, folder, done) = (Desk::new(), TempDir::new().unwrap(), AtomicBool::new(false));
+    let (desk, folder, done) = (Desk::with_admin().0, TempDir::new().unwrap(), AtomicBool::new(false));
     let pair = |n: u32| desk.push(json!([run(&format!("a{n}"), json!({})), run(&format!("b{n}"), json!({}))]));
     let files = ["1", "2", "3"].map(|name| folder.path().join(name));
     pair(0);
     let written = std::thread::scope(|scope| {
         scope.spawn(|| (1..).take_while(|_| !done.load(Ordering::Relaxed)).for_each(pair));
-        let written = files.iter().try_for_each(|file| desk.maintenance.back_up(&utc(), file).map(drop));
+        let written = files.iter().try_for_each(|file| desk.back_up(&utc(), file).map(drop));
         done.store(true, Ordering::Relaxed);
         written
     });
@@ -78,7 +115,7 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
     for file in files {
         let there = restored(&file);
         let count = there.browse.count(&utc(), "").unwrap();
-        assert!(count >= 2 && count.is_multiple_of(2), "{count}");
+        assert!(count >= 3 && count % 2 == 1, "{count}");
     }
 }
 
@@ -86,7 +123,7 @@ fn a_backup_beside_a_writer_holds_whole_commits() {
 fn a_sound_or_open_database_and_a_bad_backup_change_nothing() {
     let (desk, folder) = (Desk::with_sample(), TempDir::new().unwrap());
     let (good, bad) = (folder.path().join("good"), folder.path().join("bad"));
-    desk.maintenance.back_up(&utc(), &good).unwrap();
+    desk.back_up(&utc(), &good).unwrap();
     assert!(failure(Console::restore(options(desk.dir.path()), Some(&good), true, None)).contains("is using"));
     let dir = closed(desk);
     let (database, whole) = (dir.path().join("watchdesk.db"), fs::read(&good).unwrap());

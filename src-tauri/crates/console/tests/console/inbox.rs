@@ -370,7 +370,7 @@ async fn rules_and_find_by_value_reach_requests_without_a_run() {
 
     let (admin, _) = window.access.set_up("ada", &"correct horse".into()).unwrap();
     let found = window.reveals.find_by_value(&admin, &"EMP-774411".into(), "").unwrap();
-    assert_eq!((found.executions, found.requests), (0, 1));
+    assert_eq!((found.executions, found.holders.records.len()), (0, 1));
     window
         .maintenance
         .erase(&admin, &EraseTarget::Found { fingerprint: found.fingerprint, executions: 0 }, "asked")

@@ -41,6 +41,11 @@ impl Desk {
         (desk, ada)
     }
 
+    /// With the passphrase of `the backup`, which counts only until an admin exists.
+    pub fn back_up(&self, by: &Caller, file: &std::path::Path) -> Result<watchdesk_console::view::Backup> {
+        self.maintenance.back_up(by, file, Some(&passphrase("the backup")))
+    }
+
     pub fn hire(&self, by: &Caller, name: &str, role: Role) -> Caller {
         self.access.add_user(by, name, role, &passphrase(name)).unwrap();
         self.person(name)

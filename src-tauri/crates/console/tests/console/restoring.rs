@@ -20,7 +20,7 @@ fn request(key: &str) -> Parked {
 
 fn backup(desk: &Desk) -> PathBuf {
     let file = desk.dir.path().join("backup.db");
-    desk.maintenance.back_up(&utc(), &file).unwrap();
+    desk.back_up(&utc(), &file).unwrap();
     file
 }
 
@@ -104,7 +104,9 @@ fn replacing_a_database_that_has_accounts_needs_one_of_its_admins() {
     let file = backup(&other);
     let restore = |file, name: Option<&str>| {
         let secret = name.map(passphrase);
-        Console::restore(options(dir.path()), file, true, name.zip(secret.as_ref()))
+        Console::restore_asking(options(dir.path()), file, true, name.zip(secret.as_ref()), || {
+            Ok(passphrase("the backup"))
+        })
     };
     assert_refused(restore(Some(&file), None), "sign in");
     assert_refused(restore(None, None), "sign in");

@@ -67,7 +67,7 @@ fn exports_and_backups_are_on_the_record_before_they_are_written() {
     desk.exports.export(&utc(), "Holt", ExportFormat::Csv, out).unwrap();
     desk.exports.export_one(&ada, &id, out).unwrap();
     desk.audit.export_audit(&ada, &AuditFilter::default(), ExportFormat::JsonLines, out).unwrap();
-    desk.maintenance.back_up(&ada, &desk.dir.path().join("first.db")).unwrap();
+    desk.back_up(&ada, &desk.dir.path().join("first.db")).unwrap();
     assert_eq!(desk.audited_as("export"), ["(not signed in) ok", "ada ok", "ada ok"]);
     assert_eq!(desk.audited_as("backup"), ["ada ok"]);
     assert!(!format!("{:?}", desk.log()).contains("Holt"));
@@ -75,5 +75,5 @@ fn exports_and_backups_are_on_the_record_before_they_are_written() {
     out.clear();
     desk.edit("CREATE TRIGGER closed BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END");
     assert!(desk.exports.export(&utc(), "", ExportFormat::Csv, out).is_err() && out.is_empty());
-    assert!(desk.maintenance.back_up(&utc(), &desk.dir.path().join("second.db")).is_err());
+    assert!(desk.back_up(&utc(), &desk.dir.path().join("second.db")).is_err());
 }

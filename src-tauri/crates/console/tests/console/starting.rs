@@ -188,8 +188,9 @@ async fn an_agent_takes_one_start_at_a_time_and_each_is_audited_before_its_call(
 async fn a_start_that_was_held_at_a_backup_may_have_run_since() {
     let ((bench, id), there) = (Bench::held().await, tempfile::TempDir::new().unwrap());
     let file = bench.desk.dir.path().join("backup.db");
-    bench.desk.maintenance.back_up(&utc(), &file).unwrap();
-    let restored = watchdesk_console::Console::restore(crate::support::options(there.path()), Some(&file), false, None);
+    bench.desk.back_up(&utc(), &file).unwrap();
+    let (options, ask) = (crate::support::options(there.path()), || Ok(crate::people::passphrase("the backup")));
+    let restored = watchdesk_console::Console::restore_asking(options, Some(&file), false, None, ask);
     assert_eq!(restored.unwrap().console.starts.start(id).unwrap().row.state, StartState::Unknown);
 }
 

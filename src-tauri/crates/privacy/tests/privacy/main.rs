@@ -7,5 +7,7 @@ mod growing;
 mod masking;
 mod people;
 mod properties;
+mod sought;
+mod split;
 mod stored;
 mod support;
