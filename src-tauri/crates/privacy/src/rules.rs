@@ -260,7 +260,7 @@ fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
         patterns.retain(|pattern| !pattern.0.is_empty());
         return Ok(patterns);
     }
-    Err(format!("a path starts with /** or one of /{}", FIELDS.join(", /")))
+    Err(format!("a path starts with one of /**, /{}", FIELDS.join(", /")))
 }
 
 impl Scope<'_> {
