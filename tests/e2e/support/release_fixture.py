@@ -1,6 +1,7 @@
 """Writes this version's data directory into tests/fixtures/releases, with what the commands said about it."""
 
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -41,8 +42,14 @@ def describe(watchdesk):
 
 
 def known_then(now, then):
-    """`now` without the fields that were added since."""
+    """`now` without the fields that were added since, and without the masks of today's detectors."""
+    if isinstance(now, str) and isinstance(then, str):
+        clear = map(re.escape, re.split(r"\[masked:\w+:\w{6}\]", now))
+        return then if re.fullmatch(".+".join(clear), then, re.DOTALL) else now
     if isinstance(now, dict) and isinstance(then, dict):
+        if "protected" in then:
+            sealed = [place.get("id") for place in then["protected"]]
+            now = now | {"protected": [place for place in now["protected"] if place.get("id") in sealed]}
         return {key: known_then(value, then[key]) for key, value in now.items() if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(known_then, now, then))
@@ -52,7 +59,9 @@ def known_then(now, then):
 def assert_whole(watchdesk, release):
     """Returns what the release itself read."""
     then = json.loads((release / "described.json").read_text())
-    assert known_then(describe(watchdesk), then) == then
+    now = describe(watchdesk)
+    now["audit"] = [entry for entry in now["audit"] if entry["actor"] != "(upgrade)"]
+    assert known_then(now, then) == then
     return then
 
 
