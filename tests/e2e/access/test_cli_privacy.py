@@ -13,7 +13,7 @@ from support.programs import ROOT
 RUNS = [
     {"id": "r1", "status": "completed", "subject": "zqrefund", "input": {"to": EMAIL, "with": KEY}},
     {"id": "r2", "status": "failed", "output": f"zqbounce from {EMAIL.upper()}"},
-    {"id": "r3", "status": "completed", "input": {"customer_name": "Zorblatt"}},
+    {"id": "r3", "status": "completed", "input": {"project_label": "Zorblatt"}},
 ]
 
 
@@ -115,11 +115,11 @@ def test_erasing_by_id_is_all_or_nothing(watchdesk):
 
 def test_a_rule_is_tried_applied_and_then_applied_to_what_is_stored(watchdesk, serve, tmp_path):
     rules = tmp_path / "rules.toml"
-    rules.write_text(watchdesk("config", "show").stdout + '[[masking.rules]]\nkey = "customer_name"\nsource = "test"\n')
-    text = "customer_name=Zorblatt\n"
+    rules.write_text(watchdesk("config", "show").stdout + '[[masking.rules]]\nkey = "project_label"\nsource = "test"\n')
+    text = "project_label=Zorblatt\n"
     assert watchdesk("config", "try", stdin=text).stdout == text
     assert watchdesk("config", "try", rules, "--source", "other", stdin=text).stdout == text
-    assert watchdesk("config", "try", rules, stdin=text).stdout == "customer_name=[masked:value]\n"
+    assert watchdesk("config", "try", rules, stdin=text).stdout == "project_label=[masked:value]\n"
     set_up(watchdesk)
     assert "--by" in watchdesk("config", "apply", rules, status=1).stderr
 
@@ -131,7 +131,7 @@ def test_a_rule_is_tried_applied_and_then_applied_to_what_is_stored(watchdesk, s
 
     assert "changed 1 stored execution" in applied.stdout
     assert_not_stored(watchdesk.data_dir, ["orblatt"])
-    assert reveal(watchdesk, "ada", "r3", "/input/customer_name").stdout == "Zorblatt"
+    assert reveal(watchdesk, "ada", "r3", "/input/project_label").stdout == "Zorblatt"
 
 
 def test_the_documented_settings_apply(watchdesk, tmp_path):
