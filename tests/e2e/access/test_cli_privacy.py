@@ -13,7 +13,7 @@ from support.programs import ROOT
 RUNS = [
     {"id": "r1", "status": "completed", "subject": "zqrefund", "input": {"to": EMAIL, "with": KEY}},
     {"id": "r2", "status": "failed", "output": f"zqbounce from {EMAIL.upper()}"},
-    {"id": "r3", "status": "completed", "input": {"customer_name": "Zorblatt"}},
+    {"id": "r3", "status": "completed", "input": {"project_label": "Zorblatt"}},
 ]
 
 
@@ -80,6 +80,28 @@ def test_a_privacy_request_beside_a_running_server(watchdesk, serve):
     assert_not_stored(watchdesk.data_dir, [EMAIL, "qrefund", "qbounce", "qpushed"])
 
 
+def test_other_spellings_and_clear_copies_are_listed_and_then_erased(watchdesk, tmp_path):
+    named = {"status": "completed", "classifications": {"/input": "sensitive"}}
+    set_up(watchdesk)
+    (tmp_path / "settings.toml").write_text('masking.disabled_detectors = ["person"]')
+    act(watchdesk, "config", "apply", tmp_path / "settings.toml", "--by", "ada", give=["ada"])
+    watchdesk.add(
+        named | {"id": "masked", "input": "Zoë Quarle"},
+        named | {"id": "stranger", "input": "Zoë Quarle-Ott"},
+        {"id": "clear", "status": "failed", "output": "no reply from zoe\u0308 quarle"},
+    )
+    found = json.loads(act(watchdesk, "find", "--user", "ada", "--json", give=["ada"], then="ZOË QUARLE").stdout)
+    listed = {run["external_id"]: run["holding"] for run in found["executions"] + found["similar"]}
+    assert listed == {"masked": "masked", "clear": "in_clear", "stranger": "similar"}
+
+    erase = ("erase", "--fingerprint", found["fingerprint"], "--by", "ada")
+    assert "In clear in:" in act(watchdesk, *erase, "--dry-run", give=["ada"]).stdout
+    erased = act(watchdesk, *erase, "--reason", "request 14", give=["ada"])
+    assert (erased.stdout, "1 of those listed above stayed" in erased.stderr) == ("Erased 2 executions.\n", True)
+    assert watchdesk.count() == 4
+    assert_not_stored(watchdesk.data_dir, ["uarle"])
+
+
 def test_erasing_by_id_is_all_or_nothing(watchdesk):
     set_up(watchdesk)
     by = ("--by", "ada", "--reason", "request 13")
@@ -93,11 +115,11 @@ def test_erasing_by_id_is_all_or_nothing(watchdesk):
 
 def test_a_rule_is_tried_applied_and_then_applied_to_what_is_stored(watchdesk, serve, tmp_path):
     rules = tmp_path / "rules.toml"
-    rules.write_text(watchdesk("config", "show").stdout + '[[masking.rules]]\nkey = "customer_name"\nsource = "test"\n')
-    text = "customer_name=Zorblatt\n"
+    rules.write_text(watchdesk("config", "show").stdout + '[[masking.rules]]\nkey = "project_label"\nsource = "test"\n')
+    text = "project_label=Zorblatt\n"
     assert watchdesk("config", "try", stdin=text).stdout == text
     assert watchdesk("config", "try", rules, "--source", "other", stdin=text).stdout == text
-    assert watchdesk("config", "try", rules, stdin=text).stdout == "customer_name=[masked:value]\n"
+    assert watchdesk("config", "try", rules, stdin=text).stdout == "project_label=[masked:value]\n"
     set_up(watchdesk)
     assert "--by" in watchdesk("config", "apply", rules, status=1).stderr
 
@@ -109,7 +131,7 @@ def test_a_rule_is_tried_applied_and_then_applied_to_what_is_stored(watchdesk, s
 
     assert "changed 1 stored execution" in applied.stdout
     assert_not_stored(watchdesk.data_dir, ["orblatt"])
-    assert reveal(watchdesk, "ada", "r3", "/input/customer_name").stdout == "Zorblatt"
+    assert reveal(watchdesk, "ada", "r3", "/input/project_label").stdout == "Zorblatt"
 
 
 def test_the_documented_settings_apply(watchdesk, tmp_path):

@@ -47,7 +47,7 @@ pub use conversation::*;
 pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, Protected};
 pub use id::ExecutionId;
 pub use page::*;
-pub use path::{PathPattern, Segment, pointer};
+pub use path::{Fit, PathPattern, Segment, Selection, pointer};
 pub use preferences::*;
 pub use preview::*;
 pub use source::*;
