@@ -5,7 +5,8 @@ mod table;
 
 use serde_json::Value;
 use watchdesk_console::{Caller, Cancel, Console, Error, Result, Service, Session};
-use watchdesk_model::{Action, ExecutionId, Role};
+use watchdesk_model::audit::Action;
+use watchdesk_model::{ExecutionId, Role};
 
 pub use declare::Describe;
 pub use table::{COMMANDS, describe};
