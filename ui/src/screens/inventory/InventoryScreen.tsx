@@ -5,7 +5,7 @@ import { useContext, useState } from "react";
 import { InFrontContext, useApp } from "../../app/context";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { PERIOD_QUERIES, type Period } from "../../app/place";
-import { asFailure, until } from "../../backend";
+import { asFailure, cancellable } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Segments } from "../../components/Segments";
 import { Empty, Failed, Loading, Notice } from "../../components/States";
@@ -40,7 +40,7 @@ function Filled() {
   const limit = wholeOf === period ? null : NEWEST;
   const { data, error, refetch, isFetching } = useQuery({
     queryKey: ["inventory", query, limit],
-    queryFn: ({ signal }) => until(signal).inventory(query, limit),
+    queryFn: ({ signal }) => cancellable(signal).inventory(query, limit),
     enabled: useContext(InFrontContext),
     placeholderData: keepPreviousData,
     staleTime: limit === null ? Number.POSITIVE_INFINITY : FRESH_MS,

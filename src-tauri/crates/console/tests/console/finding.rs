@@ -39,7 +39,7 @@ fn erase(desk: &Desk, ada: &Caller, found: &Found) {
 
 fn save_view(desk: &Desk, name: &str, query: &str) {
     let view = json!({"name": name, "query": query, "sort": "time", "ascending": false, "notify": false});
-    desk.views.save_view(&utc(), serde_json::from_value(view).unwrap(), None).unwrap();
+    desk.saved_views.save_view(&utc(), serde_json::from_value(view).unwrap(), None).unwrap();
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_name_is_found_and_erased_wherever_and_however_it_stands() {
     assert_eq!(kinds, [RecordKind::Request, RecordKind::SavedView, RecordKind::SavedView]);
     erase(&desk, &ada, &found);
     assert_eq!(desk.found(""), ["longer", "r1", "similar", "two"]);
-    assert_eq!(desk.views.saved_views().unwrap().len(), 1);
+    assert_eq!(desk.saved_views.saved_views().unwrap().len(), 1);
     assert!(!desk.holds("uarle") && !desk.holds(&fingerprint));
 }
 
