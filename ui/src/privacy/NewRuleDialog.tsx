@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from "react";
 import { WithRoleOnceSetUp } from "../access/SignedIn";
 import { changeConfig, client, forgetSearch, reloadExecutions } from "../app/data";
 import type { RuleSeed } from "../app/dialogs";
-import { api, asFailure, until } from "../backend";
+import { api, asFailure, cancellable } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
@@ -27,7 +27,10 @@ function Preview({ rule }: { rule: Partial<Rule> }) {
     const abort = new AbortController();
     async function look() {
       const config = await api.config();
-      const found = await until(abort.signal).dryRun({ ...config, ...withRule(config, { ...BLANK, ...rule }) }, NEWEST);
+      const found = await cancellable(abort.signal).dryRun(
+        { ...config, ...withRule(config, { ...BLANK, ...rule }) },
+        NEWEST,
+      );
       return { found, own: found.by_rule[config.masking.rules.length]?.values ?? 0 };
     }
     setResult(null);

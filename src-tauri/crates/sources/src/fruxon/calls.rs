@@ -11,7 +11,7 @@ use super::api::Api;
 use super::control::Unconfirmed;
 use super::known::Known;
 use super::listing::Shelf;
-use crate::{Fetch, Fetched, Page, SourceError, SourceRequests, Start};
+use crate::{Fetch, Fetched, Page, SourceError, SourceRequests};
 
 /// An idle pass costs two requests for each agent, and Fruxon does not publish its rate limit.
 const PAUSE_PER_AGENT: Duration = Duration::from_millis(500);
