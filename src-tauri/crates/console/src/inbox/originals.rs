@@ -3,7 +3,7 @@
 //! Nothing is unsealed. The re-read has the same digest as what was shown, so laying the two side by side tells what
 //! each mask stands for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 use watchdesk_model::marked::{self, Mask, Piece};
@@ -31,6 +31,14 @@ pub fn payloads(ask: &Ask) -> Value {
     let values = ask.schemas().chain(&ask.value).cloned();
     let call = |call: &Call| [call.arguments.clone(), call.description.clone().into(), call.tool.as_str().into()];
     ask.calls.iter().flat_map(call).chain(values).chain(texts).collect()
+}
+
+/// `text` without the quotes around each of `words`, however deeply they are escaped.
+fn without_quotes(text: &str, words: impl Iterator<Item = String>) -> String {
+    const QUOTES: [&str; 3] = [r#"\\\""#, r#"\""#, "\""];
+    words.fold(text.to_owned(), |text, word| {
+        QUOTES.iter().fold(text, |text, quote| text.replace(&format!("{quote}{word}{quote}"), &word))
+    })
 }
 
 pub struct Originals<'a> {
@@ -67,8 +75,19 @@ impl<'a> Originals<'a> {
         }
     }
 
+    /// The masks of numbers in JSON text. They are shown in quotes, which `clear` does not have.
+    fn bare_numbers(&self, shown: &str, clear: &str) -> Vec<Mask> {
+        let numbers = clear.split(|c: char| !c.is_ascii_digit() && !matches!(c, '-' | '.'));
+        let numbers: HashSet<_> = numbers.filter(|number| !number.is_empty()).collect();
+        let is_bare =
+            |mask: &Mask, number: &str| self.masker.is_behind(mask, number) && !clear.contains(&format!("\"{number}"));
+        let quoted = marked::masks(shown).filter(|mask| shown.contains(&format!("\"{}", mask.mark())));
+        quoted.filter(|mask| numbers.iter().any(|number| is_bare(mask, number))).collect()
+    }
+
     fn learn_labels(&mut self, shown: &str, clear: &str) {
-        let found = self.align(shown, clear).unwrap_or_default();
+        let unquoted = without_quotes(shown, self.bare_numbers(shown, clear).iter().map(Mask::mark));
+        let found = self.align(&unquoted, clear).unwrap_or_default();
         for (index, mask) in marked::masks(shown).enumerate() {
             let known = self.labels.entry(mask.label()).or_default();
             *known = known.take().or(found.get(index).map(|text| (*text).to_owned()));
@@ -172,11 +191,14 @@ impl<'a> Originals<'a> {
     /// In one pass, so that an original which itself reads like a label stays as it is.
     ///
     /// All spellings of a value have one label, so those that stood at the same place `before` come first, in order.
-    fn text(&self, mut typed: &str, before: Option<(&Value, &Value)>) -> Option<String> {
-        let before = before.and_then(|(shown, clear)| shown.as_str().zip(clear.as_str()));
-        let labelled =
-            |(shown, clear)| Some(marked::masks(shown).map(|mask| mask.label()).zip(self.align(shown, clear)?));
-        let mut own: Vec<_> = before.and_then(labelled).into_iter().flatten().collect();
+    fn text(&self, typed: &str, before: Option<(&Value, &Value)>) -> Option<String> {
+        let (shown, clear) = before.and_then(|(shown, clear)| shown.as_str().zip(clear.as_str())).unwrap_or_default();
+        let numbers = self.bare_numbers(shown, clear);
+        let shown = without_quotes(shown, numbers.iter().map(Mask::mark));
+        let unquoted = without_quotes(typed, numbers.iter().map(Mask::label));
+        let mut typed = unquoted.as_str();
+        let labels = marked::masks(&shown).map(|mask| mask.label());
+        let mut own: Vec<_> = labels.zip(self.align(&shown, clear).unwrap_or_default()).collect();
         let mut text = String::new();
         while let Some(at) = typed.find(LABEL) {
             let label = typed[at..].split_inclusive(']').next()?;

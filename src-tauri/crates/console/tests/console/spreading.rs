@@ -141,7 +141,7 @@ async fn an_edit_that_was_drafted_before_more_was_masked_sends_every_spelling_as
     let window = Window::open().await;
     window.configure(&utc(), RULES).unwrap();
     let arguments = |word: &str| {
-        let inner = r#"{"to": "Zo\u00eb Xantho", "cc": "mira@example.com"}"#;
+        let inner = r#"{"to": "Zo\u00eb Xantho", "cc": "mira@example.com", "card": 4111111111111111}"#;
         json!({"inner": format!("{inner} {word}"), "text": format!("XANTHO, xantho or Zoë {word}: asks mira@example.com about insulin")})
     };
     window.push_spans("s", &[saying(2, "WHO<Zoë Xantho>")]);
