@@ -28,6 +28,7 @@ fn records() -> Vec<(Value, Value)> {
         under("shipping_address", "Zorbek Hollow 4, Qivuton", "address"),
         under("Straße", "Zorbekhof", "address"),
         (json!({"name": "Qivu Zorbek", "email": "q@example.com"}), json!({"name": "<person>", "email": "<email>"})),
+        (json!({"name": "Qivu Sales", "dob": "1985-03-04"}), json!({"name": "<person>", "dob": "<birth_date>"})),
         (json!({"guests": [{"name": "Qivu", "room": 12}]}), json!({"guests": [{"name": "<person>", "room": 12}]})),
         (
             json!({"name": {"given": ["Qivu"], "family": "Zorbek", "use": "official"}}),

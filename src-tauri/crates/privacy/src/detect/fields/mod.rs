@@ -178,7 +178,7 @@ impl Record {
         }
         if (owner.has(Thing) && !owner.has_any(SOMEBODY))
             || !shapes::can_be_name(value)
-            || shapes::is_organisation(value)
+            || (shapes::is_organisation(value) && !self.keys.has_any(IDENTITY))
         {
             return false;
         }
