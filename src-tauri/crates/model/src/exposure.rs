@@ -48,6 +48,11 @@ pub struct Exposure {
     pub declared: ValueSets,
 }
 
+/// Where [`Exposure::declared`] has the values that a selector finds in a model call's own input.
+pub fn in_request(selector: &str) -> String {
+    format!("sent {selector}")
+}
+
 /// Whether the place in a model call is part of what the model was sent.
 pub fn is_sent(path: &[String]) -> bool {
     match path {
@@ -62,8 +67,13 @@ fn is_request_attribute(key: &str) -> bool {
     REQUEST_ATTRIBUTES.iter().any(is_under)
 }
 
-/// Each mask in what the step sent to a model, as often as it stands there.
+/// Each mask in what the step sent to a model, as often as it stands there. A placeholder is nobody's data.
 pub fn each_sent(step: &Step, mut take: impl FnMut(Mask)) {
+    let mut take = |mask: Mask| {
+        if mask.hint != Mask::PLACEHOLDER {
+            take(mask);
+        }
+    };
     if step.kind != StepKind::Model {
         return;
     }
@@ -133,7 +143,7 @@ impl Declared {
         fn raise<K: Eq + std::hash::Hash>(all: &mut HashMap<K, Declaration>, key: K, declaration: Declaration) {
             all.entry(key).and_modify(|known| *known = declaration.max(*known)).or_insert(declaration);
         }
-        let (mut declared, mut by_selector) = (Self::default(), HashMap::new());
+        let (mut declared, mut by_selector) = (Self::default(), HashMap::<String, Declaration>::new());
         for &treatment in Treatment::ALL {
             raise(&mut by_selector, treatment.to_string(), Declaration { treatment, by: DeclaredBy::Source });
         }
@@ -144,6 +154,10 @@ impl Declared {
                 None => raise(&mut by_selector, rule.selector(), declaration),
             }
         }
+        // Where a model was to get a stand-in, what it got there is taken for one.
+        let real = by_selector.iter().filter(|(_, declaration)| declaration.treatment != Treatment::Pseudonymized);
+        let sent: Vec<_> = real.map(|(selector, declaration)| (in_request(selector), *declaration)).collect();
+        by_selector.extend(sent);
         for (selector, values) in parts.into_iter().flatten() {
             let Some(declaration) = by_selector.get(&selector) else { continue };
             let known = values.into_iter().filter(|value| *value != ValueKey::UNKNOWN);

@@ -37,6 +37,9 @@ pub struct Mask {
 }
 
 impl Mask {
+    /// The hint of what stood at a protected place instead of a real value, such as `PERSON_1` or `[REDACTED]`.
+    pub const PLACEHOLDER: &str = "(placeholder)";
+
     pub fn at_source(class: Class, kind: &str, fingerprint: &str) -> Self {
         let (kind, fingerprint) = (kind.to_owned(), fingerprint.to_owned());
         Self { class, kind, fingerprint, variant: String::new(), hint: String::new() }

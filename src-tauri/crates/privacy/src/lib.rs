@@ -5,6 +5,7 @@ mod fingerprint;
 mod holder;
 mod keys;
 mod mask;
+mod placeholder;
 mod rules;
 mod seal;
 mod sought;

@@ -1,7 +1,7 @@
 //! Finds the masked values that a source's annotations, or an admin's rules, declare a treatment for.
 
 use watchdesk_model::config::{Masking, VisibilityRule};
-use watchdesk_model::exposure::{ValueKey, ValueSets};
+use watchdesk_model::exposure::{self, ValueKey, ValueSets};
 use watchdesk_model::fields::Part;
 use watchdesk_model::leaves;
 use watchdesk_model::marked::{self, Piece};
@@ -23,7 +23,7 @@ impl DeclaredPlaces {
     }
 
     /// The values at the part's declared places, as [`watchdesk_model::exposure::Exposure`] holds them.
-    pub fn values_in<T: Part + Clone>(&self, part: &T) -> ValueSets {
+    pub fn values_in<T: Part + Clone>(&self, part: &T, is_model_call: bool) -> ValueSets {
         let mut declared = ValueSets::new();
         if self.0.is_empty() && part.annotations().is_empty() {
             return declared;
@@ -35,7 +35,9 @@ impl DeclaredPlaces {
                 return;
             }
             let mut add = |selector: &str, values: &mut dyn Iterator<Item = ValueKey>| {
-                values.for_each(|value| _ = declared.entry(selector.to_owned()).or_default().insert(value));
+                let is_sent = is_model_call && exposure::is_sent(place.path());
+                let selector = || if is_sent { exposure::in_request(selector) } else { selector.to_owned() };
+                values.for_each(|value| _ = declared.entry(selector()).or_default().insert(value));
             };
             let all = || marked::masks(text).map(|mask| ValueKey::of(&mask));
             if let Some(treatment) = annotated.treatment_at(place.path()) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use watchdesk_model::config::VisibilityRule;
 use watchdesk_model::exposure::{self, Declared, Exposure, ValueSets};
 use watchdesk_model::query::Field;
-use watchdesk_model::{Execution, Step};
+use watchdesk_model::{Execution, Step, StepKind};
 use watchdesk_privacy::DeclaredPlaces;
 
 use crate::columns::Columns;
@@ -45,7 +45,7 @@ impl Reader<'_> {
         let sql = "SELECT declared FROM exposures WHERE part BETWEEN ?1 AND ?2 AND declared NOT NULL";
         let mut all: Vec<ValueSets> = self.all(sql, parts::range_of(key), |row| row.json(0))?;
         // All that a trace's head holds is borrowed from its steps.
-        all.extend((!head.is_trace()).then(|| places.values_in(head)));
+        all.extend((!head.is_trace()).then(|| places.values_in(head, false)));
         Ok(Declared::new(&exposure::rules_for(rules, source), all))
     }
 
@@ -93,7 +93,8 @@ impl Writer<'_> {
 
     /// Whether the step has an exposure, or had one.
     pub(crate) fn put_exposure(&self, part: i64, step: &Step) -> Result<bool> {
-        let exposure = Exposure { seen: exposure::seen_by(step), declared: self.visibility()?.places.values_in(step) };
+        let declared = self.visibility()?.places.values_in(step, step.kind == StepKind::Model);
+        let exposure = Exposure { seen: exposure::seen_by(step), declared };
         if exposure == Exposure::default() {
             return Ok(self.run("DELETE FROM exposures WHERE part = ?1", [part])? > 0);
         }

@@ -25,7 +25,7 @@ use std::sync::Arc;
 pub use list::searches_protected;
 pub(crate) use opened::{OpenRuns, Opened};
 pub use stored::StoredRun;
-use watchdesk_model::query::{Clock, Query, Test};
+use watchdesk_model::query::{Clock, Field, Has, Query, Test};
 use watchdesk_model::{ExecutionId, Step, Summary, marked};
 use watchdesk_store::{Reader, Run, Store, Stored};
 
@@ -48,8 +48,11 @@ impl Browse {
     pub(crate) fn query(&self, text: &str, clock: Clock) -> Result<Query> {
         let query = Query::parse(text, clock)?;
         self.indexer.settle_unless_engine();
-        if query.terms.iter().flat_map(|term| &term.any).any(|test| matches!(test, Test::Text(_))) {
+        let tests = || query.terms.iter().flat_map(|term| &term.any);
+        if tests().any(|test| matches!(test, Test::Text(_) | Test::Has(Has::Leak) | Test::Named(Field::Saw, _))) {
             self.indexer.remask_unless_engine()?;
+        }
+        if tests().any(|test| matches!(test, Test::Text(_))) {
             self.indexer.catch_up_unless_engine();
         }
         Ok(query)

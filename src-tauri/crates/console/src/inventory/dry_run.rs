@@ -68,7 +68,8 @@ fn largest_first(counts: Counts, name: impl Fn(String) -> String) -> Vec<MaskCou
 impl Inventory {
     /// Needs no role: it counts only what anyone can read.
     pub fn dry_run(&self, by: &Caller, config: Config, scan: &Scan) -> Result<DryRun> {
-        let config = self.settings.checked(Config { masking: self.settings.harmless(config.masking)?, ..config })?;
+        let given = Config { masking: self.settings.harmless(config.masking)?, ..config };
+        let config = self.settings.checked(given.clone())?;
         let rules = tagged(&config.masking);
         let masking = Masking {
             rules: rules.iter().map(|one| one.rule.clone()).collect(),
@@ -96,7 +97,8 @@ impl Inventory {
             |kind: String| if kind == PLAIN_KIND { "other values".to_owned() } else { format!("detector {kind}") };
         by_rule.extend(largest_first(by_kind, detector));
         Ok(DryRun {
-            changes: changes(&self.settings.config()?, &config),
+            // As given: comparing fingerprints would say whether a value in clear is the one that is saved.
+            changes: changes(&self.settings.config()?, &given),
             coverage,
             values: by_run.iter().map(|run| run.values).sum(),
             by_rule,

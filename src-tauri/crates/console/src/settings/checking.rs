@@ -46,10 +46,24 @@ impl Settings {
         Ok(masking)
     }
 
-    /// What anybody may try. With a fingerprint of their own choice they could test guesses against it, unrecorded.
-    pub(crate) fn harmless(&self, mut masking: Masking) -> Result<Masking> {
-        let saved = self.config()?.masking;
-        masking.allow.retain(|entry| !is_fingerprint(entry) || saved.allow.contains(entry));
+    /// What anybody may try on text of their own. A rule's saved text would confirm the right one of many guesses.
+    pub(crate) fn for_trial(&self, mut masking: Masking) -> Result<Masking> {
+        let saved_texts = masking.rules.iter_mut().filter_map(|rule| rule.value.as_mut());
+        // The rule stays, since a visibility rule may name its kind.
+        let of_nothing = format!("{}{} 3", Rules::FINGERPRINT, "0".repeat(32));
+        saved_texts.filter(|value| is_fingerprint(value)).for_each(|value| value.clone_from(&of_nothing));
+        self.storable(self.with_saved_allowances(masking)?)
+    }
+
+    fn with_saved_allowances(&self, mut masking: Masking) -> Result<Masking> {
+        let saved = self.config()?.masking.allow;
+        masking.allow.retain(|entry| !is_fingerprint(entry) || saved.contains(entry));
+        Ok(masking)
+    }
+
+    /// What anybody may try on stored data. With a fingerprint of their own choice they could test guesses against it, unrecorded.
+    pub(crate) fn harmless(&self, masking: Masking) -> Result<Masking> {
+        let (saved, masking) = (self.config()?.masking, self.with_saved_allowances(masking)?);
         let is_unsaved = |value: &String| saved.rules.iter().all(|rule| rule.value.as_ref() != Some(value));
         let mut values = masking.rules.iter().map(|rule| rule.value.as_ref());
         match values.position(|value| value.is_some_and(|value| is_fingerprint(value) && is_unsaved(value))) {

@@ -126,7 +126,7 @@ impl Settings {
 
     /// What `masking` would make of `text`, as marked text. Nothing is stored.
     pub fn try_rules(&self, masking: Masking, text: &str, source: Option<String>) -> Result<String> {
-        let rules = compile(&self.storable(self.harmless(masking)?)?)?;
+        let rules = compile(&self.for_trial(masking)?)?;
         let scope = if source.is_some() { rules.of(&source) } else { rules.everywhere() };
         Ok(self.keys.masker()?.trial(text, &scope))
     }

@@ -166,3 +166,15 @@ fn a_rule_for_one_text_masks_it_and_keeps_only_its_fingerprint() {
     let guess = dry_run(&desk, &saved).unwrap_err().to_string();
     assert!(guess.contains("can be tried only once it is saved"), "{guess}");
 }
+
+#[test]
+fn neither_a_trial_nor_a_dry_run_confirms_a_guess_at_a_rules_text() {
+    let desk = Desk::new();
+    let rule = |text: &str| format!("[[masking.rules]]\nvalue = '{text}'");
+    let guesses = "noisy otter, quiet otter";
+    let tried = |masking| desk.settings.try_rules(masking, guesses, None).unwrap();
+    assert!(!tried(config_from_toml(&rule("quiet otter")).unwrap().masking).contains("quiet"));
+    configure(&desk, &rule("quiet otter"));
+    assert_eq!(tried(desk.settings.config().unwrap().masking), guesses);
+    assert_eq!(dry_run(&desk, &rule("quiet otter")).unwrap(), dry_run(&desk, &rule("noisy otter")).unwrap());
+}

@@ -114,7 +114,7 @@ fn a_withheld_key_is_masked_and_stored_runs_are_compared_again_once_they_are_mas
     let desk = Desk::new();
     desk.push(run("field", json!({"locker": "harbour-lamp"}), &[call("m", "Open harbour-lamp.")]));
     desk.push(run("prose", json!({}), &[call("m", "Open it. locker: \"harbour-lamp\"")]));
-    configure(&desk, "[[masking.visibility]]\nkey = 'locker'\ntreatment = 'pseudonymized'");
+    configure(&desk, "[[masking.visibility]]\nkey = 'locker'\ntreatment = 'forbidden'");
     assert_eq!(leaks(&desk), []);
     desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(desk.found("has:leak"), ["field", "prose"]);
@@ -174,4 +174,30 @@ fn a_run_lists_what_was_observed_with_its_leaks_first_and_the_overview_counts_it
     assert_eq!(json!(values), json!([card, mail]));
     let overview = crate::overview::overview(&desk, "");
     assert_eq!((overview.leaks, desk.found(&overview.leaks_query)), (1, vec!["a".to_owned()]));
+}
+
+#[test]
+fn a_query_for_what_was_seen_first_masks_the_runs_that_wait_for_new_detectors() {
+    let desk = Desk::new();
+    configure(&desk, "[masking]\ndisabled_detectors = ['card']");
+    desk.push(run("a", json!({}), &[call("m", CARD)]));
+    configure(&desk, "");
+    desk.sql().execute("INSERT INTO outdated_masks (execution) SELECT key FROM executions", []).unwrap();
+    assert_eq!(desk.found("saw:card"), ["a"]);
+}
+
+#[test]
+fn a_stand_in_or_a_placeholder_at_a_declared_place_is_no_leak() {
+    let desk = Desk::new();
+    let rule =
+        |selector: &str, treatment: &str| format!("[[masking.visibility]]\n{selector}\ntreatment = '{treatment}'\n");
+    configure(&desk, &(rule("key = 'alias'", "pseudonymized") + &rule("key = 'locker'", "forbidden")));
+    let model = |input: Value| json!({"id": "m", "kind": "model", "input": input});
+    let real = json!({"alias": "harbour-lamp", "locker": "quiet-otter"});
+    desk.push(run("made up", real.clone(), &[model(json!({"alias": "garden-gate"}))]));
+    let withheld = json!({"alias": "PERSON_1", "locker": "[REDACTED]"});
+    desk.push(run("echoed", real.clone(), &[model(withheld.clone()), json!({"kind": "tool", "input": withheld})]));
+    desk.push(run("real", real, &[model(json!({"alias": "harbour-lamp"}))]));
+    desk.push(run("forbidden", json!({}), &[model(json!({"locker": "quiet-otter"}))]));
+    assert_eq!(desk.found("has:leak"), ["forbidden", "real"]);
 }

@@ -217,6 +217,7 @@ pub fn hint(text: &str, class: Class, kind: &str) -> String {
     let characters = || text.chars().filter(char::is_ascii_alphanumeric);
     match kind {
         _ if class == Class::Secret => String::new(),
+        _ if crate::placeholder::is_placeholder(text) => Mask::PLACEHOLDER.to_owned(),
         "email" => {
             let domain = text.rsplit_once('@').map_or("", |(_, domain)| domain);
             domain
