@@ -32,7 +32,11 @@ impl ValueKey {
     const DIGITS: usize = 12;
 
     pub fn of(mask: &Mask) -> Self {
-        let digits = mask.fingerprint.get(..Self::DIGITS).unwrap_or(&mask.fingerprint);
+        Self::of_hex(&mask.fingerprint)
+    }
+
+    pub fn of_hex(fingerprint: &str) -> Self {
+        let digits = fingerprint.get(..Self::DIGITS).unwrap_or(fingerprint);
         u64::from_str_radix(digits, 16).map_or(Self::UNKNOWN, Self)
     }
 }
@@ -164,6 +168,16 @@ impl Declared {
             known.for_each(|value| raise(&mut declared.values, value, *declaration));
         }
         declared
+    }
+
+    /// What is declared of a value holds for the others of the same likeness, such as `ANNA MEIER` for `Anna Meier`.
+    pub fn extend_to_spellings(&mut self, likenesses: &[(ValueKey, i64)]) {
+        let mut strictest = HashMap::<i64, Option<Declaration>>::new();
+        for (value, likeness) in likenesses {
+            let known = strictest.entry(*likeness).or_default();
+            *known = self.values.get(value).copied().max(*known);
+        }
+        self.values.extend(likenesses.iter().filter_map(|(value, likeness)| Some((*value, strictest[likeness]?))));
     }
 
     pub fn of(&self, kind: &str, value: ValueKey) -> Option<Declaration> {

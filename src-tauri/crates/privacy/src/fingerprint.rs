@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use hmac::{Hmac, Mac};
 use secrecy::SecretString;
 use sha2::Sha256;
-use watchdesk_model::{Class, Word};
+use watchdesk_model::{Class, Word, names};
 
 use crate::detect::numbers;
 use crate::keys::{KeyError, key_bytes};
@@ -35,6 +35,28 @@ impl FingerprintKey {
 
     pub fn fingerprint(&self, value: &str) -> Fingerprint {
         Fingerprint(self.hash(&["fingerprint", &normalised(value)]))
+    }
+
+    /// A short hash without letter case and punctuation, and for a phone number without its country's or trunk prefix.
+    pub(crate) fn likeness(&self, value: &str, kind: &str) -> Option<i64> {
+        const LONGEST: usize = 200;
+        const SUBSCRIBER_DIGITS: usize = 8;
+        if value.len() > LONGEST {
+            return None;
+        }
+        let folded = names::fold(value.trim());
+        let digits: String = folded.chars().filter(char::is_ascii_digit).collect();
+        let is_phone = kind == "phone" || (folded.starts_with(['+', '0']) && !folded.contains(char::is_alphabetic));
+        let plain = match digits.len().checked_sub(SUBSCRIBER_DIGITS).filter(|_| is_phone) {
+            Some(prefix) => digits[prefix..].to_owned(),
+            None => folded
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .collect::<Vec<_>>()
+                .join(" "),
+        };
+        // `ann.lee@` and `ann-lee@` are two people, and the fingerprint ignores an address's case already.
+        (!plain.is_empty() && !folded.contains('@')).then(|| i64::from_be_bytes(self.hash::<8>(&["likeness", &plain])))
     }
 
     /// Stored in the database, so that a wrong key is noticed before it makes fingerprints that match nothing.

@@ -44,6 +44,8 @@ pub struct SealedValue {
     pub ciphertext: Vec<u8>,
     /// What finds its copies in the parts that arrive later, unless a detector will.
     pub held: Vec<Held>,
+    /// Equal for the spellings of one short value.
+    pub likeness: Option<i64>,
 }
 
 impl ClassKey {

@@ -3,14 +3,18 @@
 use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_model::config::VisibilityRule;
-use watchdesk_model::exposure::{self, Declared, Exposure, ValueSets};
+use watchdesk_model::exposure::{self, Declared, Exposure, ValueKey, ValueSets};
 use watchdesk_model::query::Field;
 use watchdesk_model::{Execution, Step, StepKind};
 use watchdesk_privacy::DeclaredPlaces;
 
 use crate::columns::Columns;
 use crate::parts::{self, SLOT_BITS};
+use crate::steps::SHORT_RUN;
 use crate::{Error, Reader, Result, Run, Writer, used};
+
+const SPELLINGS: &str =
+    "SELECT hex(fingerprint), likeness FROM sealed_values WHERE execution = ?1 AND likeness NOT NULL";
 
 /// The visibility rules as one transaction sees them.
 pub struct Visibility {
@@ -46,7 +50,13 @@ impl Reader<'_> {
         let mut all: Vec<ValueSets> = self.all(sql, parts::range_of(key), |row| row.json(0))?;
         // All that a trace's head holds is borrowed from its steps.
         all.extend((!head.is_trace()).then(|| places.values_in(head, false)));
-        Ok(Declared::new(&exposure::rules_for(rules, source), all))
+        let mut declared = Declared::new(&exposure::rules_for(rules, source), all);
+        if declared.withholds_any() {
+            declared.extend_to_spellings(
+                &self.all(SPELLINGS, [key], |row| Ok((ValueKey::of_hex(&row.get::<_, String>(0)?), row.get(1)?)))?,
+            );
+        }
+        Ok(declared)
     }
 
     pub fn declared(&self, run: &Run, head: &Execution) -> Result<Declared> {
@@ -103,6 +113,22 @@ impl Writer<'_> {
         let kinds = (!kinds.is_empty()).then(|| kinds.join(" "));
         let values = (part, kinds, json(&exposure.declared)?, json(&exposure.seen)?);
         self.run("INSERT OR REPLACE INTO exposures VALUES (?1, ?2, ?3, ?4)", values).map(|_| true)
+    }
+
+    /// Values are sealed after their run's row is derived, so a run in which two spellings could matter is derived again.
+    pub(crate) fn compare_spellings_later(&self, key: i64) -> Result<()> {
+        let has_rules = !self.visibility()?.rules.is_empty();
+        let sql = "SELECT 1 FROM executions WHERE key = ?1 AND instr(used, ?2) AND (?3 OR visibility NOT NULL)
+                   AND key NOT IN (SELECT execution FROM unsummarised)";
+        let alike = "SELECT 1 FROM sealed_values WHERE execution = ?1 AND likeness NOT NULL
+                     GROUP BY likeness HAVING min(fingerprint) <> max(fingerprint)";
+        // In a long run, looking at each arrival would take quadratic time.
+        if self.exists(sql, (key, used::start(Field::Saw), has_rules))?
+            && (self.last_slot(key)? > SHORT_RUN || self.exists(alike, [key])?)
+        {
+            self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [key])?;
+        }
+        Ok(())
     }
 
     /// Also has the stored runs compared with them, behind the writer.

@@ -125,7 +125,10 @@ impl Writer<'_> {
         for values in rows(old, sql, -from)? {
             self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (&values[4], &values[6]))?;
             let sealed = [&Value::Integer(-to)].into_iter().chain(&values[..6]).cloned().collect::<Vec<_>>();
-            self.run("INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, ?, ?)", params_from_iter(sealed))?;
+            self.run(
+                "INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+                params_from_iter(sealed),
+            )?;
         }
         old.held_values(-from)?.iter().try_for_each(|held| self.hold(Some(-to), held))
     }

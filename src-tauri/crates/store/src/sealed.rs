@@ -57,13 +57,15 @@ impl Writer<'_> {
             return Ok(());
         }
         let key = self.owners(id)?.into_iter().find_map(|(owner, key)| (owner == *id).then_some(key));
-        for SealedValue { mask, key: data_key, ciphertext, held } in values {
+        let mut has_new_spelling = false;
+        for SealedValue { mask, key: data_key, ciphertext, held, likeness } in values {
             let fingerprint = Fingerprint::from_hex(&mask.fingerprint).map(|fingerprint| fingerprint.0);
             let added = self.run(
-                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING",
-                (key, &mask.variant, fingerprint, mask.class.as_str(), &mask.kind, data_key.id, ciphertext),
+                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING",
+                (key, &mask.variant, fingerprint, mask.class.as_str(), &mask.kind, data_key.id, ciphertext, likeness),
             )?;
             held.iter().try_for_each(|held| self.hold(key, held))?;
+            has_new_spelling |= added > 0 && likeness.is_some();
             if added > 0 {
                 self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (data_key.id, &data_key.sealed))?;
             }
@@ -74,6 +76,6 @@ impl Writer<'_> {
                 self.run(sql, (key, fingerprint))?;
             }
         }
-        Ok(())
+        key.filter(|_| has_new_spelling).map_or(Ok(()), |key| self.compare_spellings_later(key))
     }
 }

@@ -201,3 +201,17 @@ fn a_stand_in_or_a_placeholder_at_a_declared_place_is_no_leak() {
     desk.push(run("forbidden", json!({}), &[model(json!({"locker": "quiet-otter"}))]));
     assert_eq!(desk.found("has:leak"), ["forbidden", "real"]);
 }
+
+#[test]
+fn another_spelling_of_a_withheld_value_is_a_leak_too() {
+    let desk = Desk::new();
+    let input = json!({"customer_name": "Anna Meier", "phone": "+41 44 555 01 23"});
+    for (id, prompt) in [
+        ("name", "Write to ANNA MEIER."),
+        ("phone", "Her phone is 044 555 01 23."),
+        ("other", "Call +41 44 555 09 87."),
+    ] {
+        desk.push(annotated(run(id, input.clone(), &[call("m", prompt)]), json!({"/*": "forbidden"})));
+    }
+    assert_eq!(desk.found("has:leak"), ["name", "phone"]);
+}

@@ -207,6 +207,7 @@ impl<'a> Values<'a> {
                 key,
                 ciphertext,
                 held: held.remove(mask.variant.as_str()).unwrap_or_default(),
+                likeness: self.key.likeness(text, &mask.kind),
             })
         };
         self.taken.values().filter(|taken| !taken.superseded).map(seal).collect()
