@@ -15,7 +15,7 @@ from support.programs import ROOT, Watchdesk, free_port
 from support.screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP_PANE, go_to
 from support.window import Window
 
-IN_THE_MANUAL = {"overview", "executions", "comparison", "inbox", "conversations", "inventory"}
+IN_THE_MANUAL = {"overview", "executions", "comparison", "inbox", "conversations"}
 TABS = {"Input visibility": "table", "About": "dl", "Reveals": "h2", "Raw": "pre", "Compare": ".pick-row"}
 
 
