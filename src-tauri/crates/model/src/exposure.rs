@@ -32,7 +32,11 @@ impl ValueKey {
     const DIGITS: usize = 12;
 
     pub fn of(mask: &Mask) -> Self {
-        let digits = mask.fingerprint.get(..Self::DIGITS).unwrap_or(&mask.fingerprint);
+        Self::of_hex(&mask.fingerprint)
+    }
+
+    pub fn of_hex(fingerprint: &str) -> Self {
+        let digits = fingerprint.get(..Self::DIGITS).unwrap_or(fingerprint);
         u64::from_str_radix(digits, 16).map_or(Self::UNKNOWN, Self)
     }
 }
@@ -46,6 +50,11 @@ pub struct Exposure {
     pub seen: ValueSets,
     /// The values at declared places: under the treatment that the source gave, or a rule's [`VisibilityRule::selector`].
     pub declared: ValueSets,
+}
+
+/// Where [`Exposure::declared`] has the values that a selector finds in a model call's own input.
+pub fn in_request(selector: &str) -> String {
+    format!("sent {selector}")
 }
 
 /// Whether the place in a model call is part of what the model was sent.
@@ -62,8 +71,13 @@ fn is_request_attribute(key: &str) -> bool {
     REQUEST_ATTRIBUTES.iter().any(is_under)
 }
 
-/// Each mask in what the step sent to a model, as often as it stands there.
+/// Each mask in what the step sent to a model, as often as it stands there. A placeholder is nobody's data.
 pub fn each_sent(step: &Step, mut take: impl FnMut(Mask)) {
+    let mut take = |mask: Mask| {
+        if mask.hint != Mask::PLACEHOLDER {
+            take(mask);
+        }
+    };
     if step.kind != StepKind::Model {
         return;
     }
@@ -133,7 +147,7 @@ impl Declared {
         fn raise<K: Eq + std::hash::Hash>(all: &mut HashMap<K, Declaration>, key: K, declaration: Declaration) {
             all.entry(key).and_modify(|known| *known = declaration.max(*known)).or_insert(declaration);
         }
-        let (mut declared, mut by_selector) = (Self::default(), HashMap::new());
+        let (mut declared, mut by_selector) = (Self::default(), HashMap::<String, Declaration>::new());
         for &treatment in Treatment::ALL {
             raise(&mut by_selector, treatment.to_string(), Declaration { treatment, by: DeclaredBy::Source });
         }
@@ -144,12 +158,26 @@ impl Declared {
                 None => raise(&mut by_selector, rule.selector(), declaration),
             }
         }
+        // Where a model was to get a stand-in, what it got there is taken for one.
+        let real = by_selector.iter().filter(|(_, declaration)| declaration.treatment != Treatment::Pseudonymized);
+        let sent: Vec<_> = real.map(|(selector, declaration)| (in_request(selector), *declaration)).collect();
+        by_selector.extend(sent);
         for (selector, values) in parts.into_iter().flatten() {
             let Some(declaration) = by_selector.get(&selector) else { continue };
             let known = values.into_iter().filter(|value| *value != ValueKey::UNKNOWN);
             known.for_each(|value| raise(&mut declared.values, value, *declaration));
         }
         declared
+    }
+
+    /// What is declared of a value holds for the others of the same likeness, such as `ANNA MEIER` for `Anna Meier`.
+    pub fn extend_to_spellings(&mut self, likenesses: &[(ValueKey, i64)]) {
+        let mut strictest = HashMap::<i64, Option<Declaration>>::new();
+        for (value, likeness) in likenesses {
+            let known = strictest.entry(*likeness).or_default();
+            *known = self.values.get(value).copied().max(*known);
+        }
+        self.values.extend(likenesses.iter().filter_map(|(value, likeness)| Some((*value, strictest[likeness]?))));
     }
 
     pub fn of(&self, kind: &str, value: ValueKey) -> Option<Declaration> {
