@@ -28,25 +28,6 @@ fn may_name_something_in(pattern: &PathPattern, text: &str) -> bool {
         || pattern.0.iter().filter_map(Segment::key).filter(is_never_escaped).all(|key| text.contains(key))
 }
 
-/// JSON in which a number has been masked, as JSON again.
-fn with_masks_quoted(text: &str) -> String {
-    let (mut json, mut in_string, mut escaped) = (String::with_capacity(text.len()), false, false);
-    for piece in marked::pieces(text) {
-        match piece {
-            Piece::Mask(mask) if in_string => json += &mask.mark(),
-            Piece::Mask(mask) => json += &format!("\"{}\"", mask.mark()),
-            Piece::Text(plain) => {
-                for byte in plain.bytes() {
-                    in_string ^= byte == b'"' && !escaped;
-                    escaped = byte == b'\\' && !escaped;
-                }
-                json += plain;
-            }
-        }
-    }
-    json
-}
-
 impl Places {
     pub fn of(part: &impl Part) -> Self {
         let annotated = part.annotations().iter().map(|one| (pattern(&one.path).under("input"), one.treatment));
@@ -110,9 +91,9 @@ impl Places {
 
     /// The protected values of JSON that stands in a string at `path`. `None` if they cannot be told apart.
     pub fn inside(&self, path: &[String], text: &str, is_marked: bool) -> Option<Vec<(String, Class)>> {
-        let json = if is_marked { &with_masks_quoted(text) } else { text };
+        let json = serde_json::from_str(text).ok().or_else(|| marked::json_in(text).filter(|_| is_marked));
         let mut found = Vec::new();
-        let mut open = vec![(path.to_vec(), serde_json::from_str(json).ok()?)];
+        let mut open = vec![(path.to_vec(), json?)];
         while let Some((path, value)) = open.pop() {
             let child = |key: String| path.iter().cloned().chain([key]).collect::<Vec<_>>();
             let text = match value {

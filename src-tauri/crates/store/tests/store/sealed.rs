@@ -32,7 +32,7 @@ fn a_value_is_kept_once_for_its_own_run_and_opens_with_its_class_s_key_alone() {
 
 #[test]
 fn a_stored_step_and_a_later_one_lose_their_copies_of_a_value() {
-    let (cache, name) = (Cache::new(), "Quenby Xantho");
+    let (cache, name) = (Cache::new(), "quenby xantho");
     let copy = |id| span(id, Some(1), json!({"output.value": format!("{name} at harbourside")}));
     cache.push_spans("s", &[copy(2)]);
     assert_eq!(cache.found("xantho"), [TRACE]);
