@@ -51,10 +51,23 @@ impl Fields {
     fn add(&mut self, text: &str, range: Range<usize>, label: Label, record: &Record) {
         if let Some((kind, spreads)) = record.judge(label, &text[range.clone()]) {
             self.details.push(Detail { range, kind, spreads });
-        } else if record.names_a_thing(label) {
+        } else if record.names_a_thing(label) && !is_addressed(text, &range, label) {
             self.names_of_things.push(ThingName::new(text, range, record.label_of(label)));
         }
     }
+}
+
+/// In a transcript, `Agent: Maria, it has shipped` names who is spoken to.
+fn is_addressed(text: &str, value: &Range<usize>, label: Label) -> bool {
+    let after = &text[value.end..];
+    let goes_on = after.strip_prefix(", ").is_some_and(|rest| {
+        let word = rest.chars().take(32).take_while(|c| c.is_alphabetic()).map(char::len_utf8).sum::<usize>();
+        word > 0 && rest[word..].starts_with([' ', '\'', '’', ',', '.', '!', '?'])
+    });
+    label.has(NamedThing)
+        && !label.has(Goods)
+        && text[..value.start].ends_with(": ")
+        && (goes_on || after.starts_with(['!', '?']))
 }
 
 /// A value under any other key is looked at only inside an address, a name or the like.

@@ -306,7 +306,8 @@ pub const PHRASES: &[(&[Term], &str)] = &[
     (
         &[NamedThing, Goods],
         "product, products, plan, brand, company, carrier, vendor, merchant, hotel, restaurant, produkt, artikel, firma, \
-         produit, producto, prodotto, produto",
+         produit, producto, prodotto, produto, tarif, forfait, marke, marque, marca, merk, unternehmen, entreprise, \
+         société, empresa, azienda, bedrijf, spediteur, transporteur, transportista, corriere, vervoerder",
     ),
     (&[Id], "id, ids, uuid, guid, identifier, key"),
     (

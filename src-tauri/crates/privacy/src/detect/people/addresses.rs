@@ -20,21 +20,7 @@ pub fn addresses(words: &Words) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let mut at = 0;
     while at < words.count() {
-        let streets = match words.shape(at) {
-            Shape::Number => numbered(words, at),
-            Shape::Title if words.word(at) == "One" && words.gap(at) == Gap::Space => {
-                [number_first::street(words, at, at), None]
-            }
-            _ if words.has(at, Tags::STREET | Tags::STREET_FIRST | Tags::MILITARY_POST) => {
-                [military(words, at), unnumbered(words, at)]
-            }
-            _ => {
-                at += 1;
-                continue;
-            }
-        };
-        let best = streets.into_iter().flatten().filter_map(|street| complete(words, street));
-        if let Some(Street { first, last, .. }) = best.max_by_key(|address| (address.weight, address.last)) {
+        if let Some(Street { first, last, .. }) = around(words, at) {
             let mut range = words.range(first, last);
             let inside = &words.text[range.clone()];
             range.end += usize::from(inside.rfind('(') > inside.rfind(')') && words.between(last + 1).starts_with(')'));
@@ -49,6 +35,34 @@ pub fn addresses(words: &Words) -> Vec<Range<usize>> {
     found
 }
 
+/// Whether an address starts with this word.
+pub fn starts_at(words: &Words, start: usize) -> bool {
+    (start..start + 6).any(|at| around(words, at).is_some_and(|address| address.first == start))
+}
+
+/// The address whose number, or word for a street, this is.
+#[inline]
+fn around(words: &Words, at: usize) -> Option<Street> {
+    let streets = match words.shape(at) {
+        Shape::Number => numbered(words, at),
+        Shape::Title if words.word(at) == "One" && words.gap(at) == Gap::Space => {
+            [number_first::street(words, at, at), None]
+        }
+        _ if words.has(at, Tags::STREET | Tags::STREET_FIRST | Tags::MILITARY_POST) => {
+            [military(words, at), unnumbered(words, at)]
+        }
+        _ => return None,
+    };
+    let addresses = streets.into_iter().flatten().filter_map(|street| complete(words, street));
+    addresses.max_by_key(|address| (address.weight, address.last))
+}
+
+/// `Ale Barrio at`, which says where somebody is.
+fn follows_name(words: &Words, start: usize) -> bool {
+    let is_name = |at| words.shape(at) == Shape::Title && !words.has(at, Tags::FUNCTION | Tags::NEVER_NAME);
+    start >= 3 && words.word(start - 1) == "at" && is_name(start - 2) && is_name(start - 3)
+}
+
 /// The whole address around a street, if there is enough to say that it is one.
 fn complete(words: &Words, street: Street) -> Option<Street> {
     let (first, head_weight) = head(words, street.first);
@@ -56,6 +70,7 @@ fn complete(words: &Words, street: Street) -> Option<Street> {
     let previous = first.wrapping_sub(1);
     let cue = match words.gap(first) {
         Gap::Space | Gap::Colon | Gap::Line if words.ending_at(previous).contains(Tags::BEFORE_ADDRESS) => 3,
+        Gap::Space if street.weight >= 2 && words.is_capitalised(street.last) && follows_name(words, first) => 2,
         Gap::Space if street.weight == 3 => {
             // Not `2 Hard Drive upgrades`.
             let ends_phrase =

@@ -2,6 +2,7 @@
 
 mod address_ends;
 mod addresses;
+mod contacts;
 mod key;
 mod lexicon;
 mod name_cues;

@@ -153,7 +153,7 @@ pub fn gather(words: &Words, start: usize, is_announced: bool) -> Vec<Part> {
     let beside_title_case = words.gap(start + 1) == Gap::Space && words.shape(start + 1) == Shape::Title;
     let first = Part { first: start, ..part(words, after_particles, beside_title_case) };
     let is_cased = first.shape == Shape::Title || (first.shape == Shape::Upper && first.has(Tags::NAME));
-    let is_any_word = is_announced && is_cased && could_be_name(words, &first);
+    let is_any_word = is_announced && is_cased && could_be_name(words, first.tags);
     if first.weight == 0 && !is_any_word {
         return Vec::new();
     }
@@ -180,9 +180,10 @@ pub fn skip_particles(words: &Words, start: usize) -> usize {
 }
 
 /// Nearly any word is somebody's family name.
-fn could_be_name(words: &Words, part: &Part) -> bool {
+pub fn could_be_name(words: &Words, tags: Tags) -> bool {
     let never = Tags::NEVER_NAME | Tags::CUE | Tags::ORGANISATION | Tags::STREET | Tags::STREET_FIRST | Tags::MODEL;
-    !part.has(words.function | never) && (part.has(Tags::NAME) || !part.has(Tags::FREQUENT | Tags::BRAND))
+    !tags.intersects(words.function | never)
+        && (tags.intersects(Tags::NAME) || !tags.intersects(Tags::FREQUENT | Tags::BRAND))
 }
 
 fn next_part(words: &Words, parts: &[Part], is_announced: bool) -> Option<Part> {
@@ -253,7 +254,7 @@ fn next_part(words: &Words, parts: &[Part], is_announced: bool) -> Option<Part> 
         _ if next.has(words.function) => next.has(Tags::COMMON_NAME) && (is_last || next.has(Tags::COMMON_GIVEN)),
         _ => {
             next.weight >= 2
-                || (could_be_name(words, &next)
+                || (could_be_name(words, next.tags)
                     && (!next.is_ambiguous || is_middle_name() || (is_last && (wants_family || next.weight == 1))))
         }
     };

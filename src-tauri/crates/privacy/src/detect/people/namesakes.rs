@@ -31,6 +31,21 @@ pub fn is_thing(words: &Words, first: usize, last: usize) -> bool {
     is_listed(words, first, last) || is_opened_as_thing(words, first, last) || is_closed_as_thing(words, first, last)
 }
 
+/// `Dakota Canoe Paddle`: one name, and then English nouns with capitals.
+pub fn opens_goods(words: &Words, first: usize, last: usize) -> bool {
+    let is_noun = |at| {
+        words.gap(at) == Gap::Space
+            && words.shape(at) == Shape::Title
+            && words.has(at, Tags::ENGLISH)
+            && !words.has(at, Tags::COMMON_NAME | Tags::FUNCTION | Tags::CUE | Tags::AFTER_NAME | Tags::NEVER_NAME)
+    };
+    // In a heading, every word has a capital.
+    let is_in_heading = words.gap(first) == Gap::Space
+        && words.shape(first - 1) == Shape::Title
+        && !words.has(first - 1, Tags::ARTICLE);
+    first == last && is_noun(last + 1) && is_noun(last + 2) && !is_in_heading
+}
+
 /// `Ralph Lauren`, and the `Jose` of `San Jose`.
 fn is_listed(words: &Words, first: usize, last: usize) -> bool {
     let is_known = |first, last| words.phrase(first, last).intersects(Tags::PLACE | Tags::BRAND);

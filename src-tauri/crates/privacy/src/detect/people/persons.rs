@@ -6,14 +6,23 @@ use std::ops::Range;
 use super::name_cues::{self, ANNOUNCES, TITLE};
 use super::name_parts::{Part, gather, given_after_comma};
 use super::name_score::{ENOUGH, own_weight, score};
-use super::namesakes;
 use super::tags::Tags;
 use super::words::{Gap, Shape, Words};
+use super::{contacts, namesakes};
 
 pub fn persons(words: &Words) -> Vec<Range<usize>> {
     let (mut found, mut agents) = (Vec::new(), HashSet::new());
     let (mut at, mut last_name_end) = (0, None);
     while at < words.count() {
+        if let Some(last) = contacts::name_beside_contact(words, at)
+            && !namesakes::is_thing(words, at, last)
+            && !namesakes::is_agent(words, at, last)
+            && gather(words, at, false).last().is_none_or(|part| part.last <= last)
+        {
+            found.push(words.range(at, last));
+            (at, last_name_end) = (last + 1, Some(last));
+            continue;
+        }
         if !might_start_name(words, at) {
             at += 1;
             continue;
@@ -38,7 +47,9 @@ pub fn persons(words: &Words) -> Vec<Range<usize>> {
             let mut range = words.range(at, last);
             if cue < TITLE && namesakes::is_agent(words, at, last) {
                 agents.insert(&words.text[range]);
-            } else if cue >= ANNOUNCES || !namesakes::is_thing(words, at, last) {
+            } else if cue >= ANNOUNCES
+                || !(namesakes::is_thing(words, at, last) || (cue < 3 && namesakes::opens_goods(words, at, last)))
+            {
                 range.end +=
                     usize::from(words.shape(last) == Shape::Initial && words.between(last + 1).starts_with('.'));
                 found.push(range);
