@@ -283,6 +283,10 @@ impl Scope<'_> {
         })
     }
 
+    pub(crate) fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
     pub(crate) fn has_patterns(&self) -> bool {
         self.rules.iter().any(|rule| matches!(rule.matcher, Matcher::Pattern(_) | Matcher::Value(..)))
     }

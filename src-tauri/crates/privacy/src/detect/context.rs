@@ -7,7 +7,7 @@ use super::names;
 const NAMES: [&str; 8] =
     ["name", "agent", "agent_type", "model", "requested_model", "provider", "span", "required_tools"];
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Context {
     /// It is an id, or under a key that names one, so a bare run of digits is no card number.
     pub is_id: bool,
@@ -24,7 +24,7 @@ impl Context {
     pub(crate) fn at(path: &[String], text: &str, thing: Option<&[String]>) -> Self {
         let mut keys = path.iter().rev().filter(|key| !key.bytes().all(|b| b.is_ascii_digit()));
         let Some(key) = keys.next() else { return Self::default() };
-        let mut label = Label::of_key(key);
+        let mut label = Label { start: 0, ..Label::of_key(key) };
         if label.has(Term::Name) && !label.has_owner {
             label.owner = keys.next().map(|key| Label::of_key(key).terms).unwrap_or_default();
         }

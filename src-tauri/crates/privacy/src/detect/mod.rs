@@ -24,8 +24,8 @@ use watchdesk_model::{Class, marked};
 pub use api_keys::{VENDORS, Vendor};
 pub use context::Context;
 pub(crate) use kind::{Detail, Kind};
-pub(crate) use patterns::hits;
 pub use patterns::{DETECTORS, Detector, Found};
+pub(crate) use patterns::{hits, is_too_plain};
 
 /// A protected value inside a text.
 #[derive(Debug, Clone, PartialEq, Eq)]

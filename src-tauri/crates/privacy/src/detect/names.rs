@@ -1,5 +1,7 @@
 //! What a key's name says about its value.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 /// How sure a name makes us that its value is a secret.
@@ -12,20 +14,21 @@ pub enum Secrecy {
 }
 
 /// The last two words of `x-api-key`, `apiKey` or `OPENAI_API_KEY`, in lower case.
-fn last_words(name: &str) -> (String, String) {
-    let (mut before, mut last, mut previous) = (String::new(), String::new(), ' ');
+fn last_words(name: &str) -> (Cow<'_, str>, Cow<'_, str>) {
     // Only the end matters, and a key can be a whole document.
-    let start = name.char_indices().rev().nth(48).map_or(0, |(at, _)| at);
-    for c in name[start..].chars() {
-        if c.is_ascii_alphabetic() {
-            if !previous.is_ascii_alphabetic() || (c.is_ascii_uppercase() && previous.is_ascii_lowercase()) {
-                before = std::mem::take(&mut last);
-            }
-            last.push(c.to_ascii_lowercase());
-        }
-        previous = c;
-    }
-    (before, last)
+    const LONGEST: usize = 48;
+    let cut = (name.len() > LONGEST).then(|| name.char_indices().rev().nth(LONGEST)).flatten();
+    let (rest, last) = split_last_word(&name[cut.map_or(0, |(at, _)| at)..]);
+    (split_last_word(rest).1, last)
+}
+
+fn split_last_word(name: &str) -> (&str, Cow<'_, str>) {
+    let bytes = name.as_bytes();
+    let end = bytes.iter().rposition(u8::is_ascii_alphabetic).map_or(0, |at| at + 1);
+    let small = bytes[..end].iter().rev().take_while(|b| b.is_ascii_lowercase()).count();
+    let capitals = bytes[..end - small].iter().rev().take_while(|b| b.is_ascii_uppercase()).count();
+    let (rest, word) = name[..end].split_at(end - small - capitals);
+    (rest, if capitals == 0 { word.into() } else { word.to_ascii_lowercase().into() })
 }
 
 pub fn secrecy(name: &str) -> Option<Secrecy> {
@@ -56,7 +59,7 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
         "total",
     ];
     let (before, last) = last_words(name);
-    match (before.as_str(), last.as_str()) {
+    match (&*before, &*last) {
         ("has" | "is" | "needs" | "requires", _) | ("", "pwd") if name != "pwd" => None,
         (_, word) if word.ends_with("password") || word.ends_with("apikey") => Some(Secrecy::Certain),
         (_, "passwords" | "passwd" | "pwd" | "passphrase" | "passcode" | "cvv" | "cvc") => Some(Secrecy::Certain),
@@ -101,10 +104,10 @@ pub fn names_an_id(name: &str) -> bool {
         "serial",
     ];
     let (before, last) = last_words(name);
-    let word = if matches!(last.as_str(), "number" | "no" | "nr") { &before } else { &last };
+    let word = if matches!(&*last, "number" | "no" | "nr") { &*before } else { &*last };
     // "at" is a time only as in `created_at`, not in prose.
     let is_prose = word == "at" && name.contains(" at");
-    IDS.contains(&word.as_str()) && !is_prose && before != "card"
+    IDS.contains(&word) && !is_prose && before != "card"
 }
 
 /// A value that stands where a secret would, such as `null`, `***` or `${API_KEY}`.

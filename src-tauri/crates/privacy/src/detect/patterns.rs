@@ -152,6 +152,15 @@ static COMPILED: LazyLock<(RegexSet, Vec<OnceLock<Regex>>)> = LazyLock::new(|| {
     )
 });
 
+/// A plain key, word or count, in which no detector finds anything wherever it stands. Most strings are such.
+pub fn is_too_plain(text: &str) -> bool {
+    const SHORTEST_JWT: usize = 14;
+    let is_short = text.len() < SHORTEST_JWT;
+    let in_word =
+        |b: u8| b.is_ascii_lowercase() || matches!(b, b'_' | b'.' | b'-') || (is_short && b.is_ascii_uppercase());
+    text.bytes().all(in_word) || (text.len() < 6 && text.bytes().all(|b| b.is_ascii_digit()))
+}
+
 pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     let mut hits = by_patterns(text, context);
     without_hosts(&mut hits);
@@ -160,10 +169,11 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     }
     let words = Words::of(text);
     for detector in DETECTORS {
-        let in_words =
-            detector.in_words.into_iter().flat_map(|find| find(&words)).map(|range| Found { range, spreads: true });
-        for Found { range, spreads } in in_words.chain(detector.find.into_iter().flat_map(|find| find(text, context))) {
-            hits.push(detector.hit(text, range, spreads));
+        if let Some(find) = detector.in_words {
+            hits.extend(find(&words).into_iter().map(|range| detector.hit(text, range, true)));
+        }
+        if let Some(find) = detector.find {
+            hits.extend(find(text, context).into_iter().map(|found| detector.hit(text, found.range, found.spreads)));
         }
     }
     details(text, context, &mut hits);

@@ -7,6 +7,7 @@ mod note;
 mod part;
 mod places;
 mod restore;
+mod seen;
 mod split;
 mod streams;
 mod text;

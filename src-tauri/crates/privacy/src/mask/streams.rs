@@ -154,7 +154,10 @@ impl Streams {
             let keys = path.iter().enumerate().map(|(at, key)| if at >= from && is_index(key) { "*" } else { key });
             format!("{part} {}", keys.collect::<Vec<_>>().join("/"))
         };
-        if !is_input && ((is_event && text.starts_with(['{', '['])) || text.contains("\"delta\"")) {
+        if !is_input
+            && ((is_event && text.starts_with(['{', '[']))
+                || (text.as_bytes().contains(&b'"') && text.contains("\"delta\"")))
+        {
             for found in TEXT_IN_JSON.captures_iter(text) {
                 let value = found.get(2).map_or(0..0, |value| value.range());
                 self.add(format!("{} {}", shape(0), &found[1]), string, text, value);

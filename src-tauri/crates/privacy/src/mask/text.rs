@@ -7,6 +7,7 @@ use watchdesk_model::fields::{Role, Visitor};
 use watchdesk_model::{Class, marked};
 
 use super::copies::{Field, Finder, HeldCopies, spellings};
+use super::seen::Seen;
 use super::values::Values;
 use super::view::{ReadMask, Reading, View};
 use crate::Scope;
@@ -27,6 +28,7 @@ pub struct Scan<'a, 'key> {
     is_new: bool,
     /// The path of the last object whose keys show that it is a tool, a product or the like.
     thing: Option<Vec<String>>,
+    seen: Seen,
     pub changed: bool,
     /// How much text it has read.
     pub bytes: usize,
@@ -37,7 +39,7 @@ type Replacement = (Range<usize>, String);
 
 impl<'a, 'key> Scan<'a, 'key> {
     pub fn new(values: &'a mut Values<'key>, target: Target<'a>, is_new: bool) -> Self {
-        Self { values, target, is_new, thing: None, changed: false, bytes: 0 }
+        Self { values, target, is_new, thing: None, seen: Seen::default(), changed: false, bytes: 0 }
     }
 
     fn hits(&self, text: &str, field: Field) -> Vec<Hit> {
@@ -45,17 +47,23 @@ impl<'a, 'key> Scan<'a, 'key> {
             Target::Copies(copies) => return detect::scan(text, |text| copies.find(text, field)),
             Target::Values(scope) => scope,
         };
-        let context = Context::at(field.path, text, self.thing.as_deref());
-        let mut hits = detect::scan_in(text, context, |text, context| {
-            let mut hits = scope.hits(text, context);
-            let named = scope.named_values();
-            if !named.is_empty() {
-                hits.extend(HeldCopies::new(self.values.key, named).find(text, field));
-            }
-            // First, so that a value reads as the same kind wherever a detector knows it.
-            hits.sort_by_key(|hit| hit.spreads);
-            hits
-        });
+        if !scope.has_rules() && detect::is_too_plain(text) {
+            return Vec::new();
+        }
+        let (context, named) = (Context::at(field.path, text, self.thing.as_deref()), scope.named_values());
+        let find = || {
+            detect::scan_in(text, context, |text, context| {
+                let mut hits = scope.hits(text, context);
+                if !named.is_empty() {
+                    hits.extend(HeldCopies::new(self.values.key, named.clone()).find(text, field));
+                }
+                // First, so that a value reads as the same kind wherever a detector knows it.
+                hits.sort_by_key(|hit| hit.spreads);
+                hits
+            })
+        };
+        // A named value is judged by its field too.
+        let mut hits = if named.is_empty() { self.seen.hits(text, context, find) } else { find() };
         hits.retain(|hit| !self.values.is_allowed(&hit.value, scope));
         hits.iter_mut().for_each(|hit| hit.spreads |= spellings::is_personal(&hit.kind));
         hits
@@ -77,6 +85,9 @@ impl<'a, 'key> Scan<'a, 'key> {
         self.bytes += text.len();
         let view = View::of(text, self.values);
         let hits = if view.is_one_mask() { Vec::new() } else { self.hits(&view.text, field) };
+        if hits.is_empty() && view.masks.is_empty() {
+            return None;
+        }
         let (mut new, mut stays) = (Vec::new(), vec![true; view.masks.len()]);
         for hit in hits {
             let (touched, clear) = (view.masks_in(&hit.range), view.clear_in(&hit.range));

@@ -32,7 +32,7 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn of(marked: &'a str, values: &Values) -> Self {
-        if !marked.contains(marked::OPEN) {
+        if !has_marks(marked) {
             return Self { text: marked.into(), masks: Vec::new() };
         }
         let (mut text, mut masks) = (String::with_capacity(marked.len()), Vec::new());
@@ -72,6 +72,11 @@ impl<'a> View<'a> {
         clear.retain(|stretch| !stretch.is_empty());
         clear
     }
+}
+
+/// A mark is not ASCII, and that is the quicker test.
+pub fn has_marks(text: &str) -> bool {
+    !text.is_ascii() && text.contains(marked::OPEN)
 }
 
 /// How a text reads once it is stored with only the detectors' hits masked. `None` unless that is partly in clear.

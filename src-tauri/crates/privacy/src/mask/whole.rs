@@ -10,7 +10,7 @@ use watchdesk_model::marked::{self, Mask, PLAIN_KIND, Piece};
 use super::places::Places;
 use super::restore::Labels;
 use super::values::Values;
-use super::view::View;
+use super::view::{View, has_marks};
 use crate::Scope;
 use crate::detect::fields::Tree;
 use crate::detect::{Detector, Kind, names};
@@ -97,7 +97,7 @@ impl<'a, 'key> Whole<'a, 'key> {
 impl Visitor for Whole<'_, '_> {
     fn text(&mut self, path: &[String], role: Role, text: &mut String) {
         let restored = self.labels.and_then(|labels| labels.restore(path, text));
-        let is_marked = restored.is_some() || (self.labels.is_none() && text.contains(marked::OPEN));
+        let is_marked = restored.is_some() || (self.labels.is_none() && has_marks(text));
         if let Some(restored) = restored {
             (*text, self.values.masked_at_source) = (restored, true);
         }
@@ -108,7 +108,7 @@ impl Visitor for Whole<'_, '_> {
             }
         } else if let Some(mark) = may_be_protected.then(|| self.unmarked(path, text)).flatten() {
             *text = mark;
-        } else if text.contains(marked::OPEN) {
+        } else if has_marks(text) {
             *text = marked::escape(text).into_owned();
         }
         self.personal = None;
@@ -124,7 +124,8 @@ impl Visitor for Whole<'_, '_> {
         }
         let field = self.tree.enter(path, value);
         let personal = match &*value {
-            Value::String(text) => field.judge(&marked::render_with(text, |_| String::new())),
+            Value::String(text) if has_marks(text) => field.judge(&marked::render_with(text, |_| String::new())),
+            Value::String(text) => field.judge(text),
             Value::Number(number) => field.judge(number.as_str()),
             _ => None,
         };

@@ -111,16 +111,29 @@ static PREFIXES: LazyLock<Vec<Vec<(&str, Tail)>>> = LazyLock::new(|| {
 });
 
 fn in_token(b: u8) -> bool {
-    b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.' | b'+' | b'/' | b'~')
+    static TABLE: [bool; 256] = {
+        let (mut table, mut at) = ([false; 256], 0);
+        while at < table.len() {
+            table[at] =
+                (at as u8).is_ascii_alphanumeric() || matches!(at as u8, b'_' | b'-' | b'.' | b'+' | b'/' | b'~');
+            at += 1;
+        }
+        table
+    };
+    TABLE[usize::from(b)]
 }
 
 pub fn find(text: &str, _: Context) -> Vec<Found> {
     let (bytes, mut found, mut probe) = (text.as_bytes(), Vec::new(), SHORTEST - 1);
-    // Every long token holds one of the bytes that are probed.
+    // The probe is where the next long token could end at the earliest.
     while probe < bytes.len() {
-        let start = probe - bytes[..probe].iter().rev().take_while(|b| in_token(**b)).count();
+        let start = probe + 1 - SHORTEST;
+        if let Some(gap) = bytes[start..=probe].iter().rposition(|b| !in_token(*b)) {
+            probe += gap + 1;
+            continue;
+        }
         let end = probe + bytes[probe..].iter().take_while(|b| in_token(**b)).count();
-        if end - start >= SHORTEST && super::patterns::looks_random(&text[start..end]) {
+        if super::patterns::looks_random(&text[start..end]) {
             let token = start..start + text[start..end].trim_end_matches('.').len();
             let known = found.len();
             found.extend(of_vendors(text, &token).into_iter().map(|range| Found { range, spreads: false }));

@@ -17,7 +17,7 @@ struct Table {
 
 pub fn read(text: &str, within: Label, fields: &mut Fields) {
     read_lists(text, within, fields);
-    if !text.contains('\n') {
+    if crate::detect::bytes::next(text.as_bytes(), 0, |b| b == b'\n').is_none() {
         return;
     }
     let (mut table, mut start, mut row): (Option<Table>, _, _) = (None, 0, Vec::new());
@@ -67,7 +67,9 @@ fn read_lists(text: &str, within: Label, fields: &mut Fields) {
         leads_on.then_some(end + 1 + gap + brackets)
     };
     let mut at = 0;
-    while let Some(bracket) = crate::detect::bytes::next(bytes, at, |b| matches!(b, b'(' | b'[' | b')' | b']')) {
+    while let Some(bracket) =
+        crate::detect::bytes::next(bytes, at, |b| (b == b'(') | (b == b')') | (b == b'[') | (b == b']'))
+    {
         at = bracket + 1;
         if b"([".contains(&bytes[bracket]) {
             opened = Some(at);

@@ -17,6 +17,9 @@ const fn scheme(shapes: &'static [&'static str], is_valid: fn(&str) -> bool) -> 
     Scheme { shapes, is_valid }
 }
 
+/// Of all shapes.
+const SHORTEST: usize = 8;
+
 const SCHEMES: &[Scheme] = &[
     // United States: social security and individual taxpayer numbers.
     scheme(&["999-99-9999", "999 99 9999", "999.99.9999"], |id| !id.starts_with("000") && !id.ends_with("0000")),
@@ -135,8 +138,7 @@ const SCHEMES: &[Scheme] = &[
 ];
 
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
-    // None is shorter, with its letters.
-    if code.len() < 8 {
+    if code.len() < SHORTEST {
         return None;
     }
     let first_word = code.start..super::ids::end_of_word(text, code.start);
@@ -172,6 +174,9 @@ pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &
 }
 
 fn is_valid(written: &str) -> bool {
+    if written.len() < SHORTEST {
+        return false;
+    }
     let fits = |(wanted, found): (u8, u8)| match wanted {
         b'9' => found.is_ascii_digit(),
         b'A' => found.is_ascii_alphabetic(),

@@ -52,7 +52,8 @@ pub fn international(text: &str, number: &Digits) -> Option<Range<usize>> {
 pub fn national(text: &str, number: &Digits, cue: &Cue) -> Option<Range<usize>> {
     let count = number.count();
     let written = &text[number.range.clone()];
-    if !(6..=MOST_DIGITS).contains(&count) || cue.is_denied || is_other_figure(written, number) {
+    let is_hopeless = cue.is_attached && cue.kind != Some(Kind::Phone);
+    if !(6..=MOST_DIGITS).contains(&count) || cue.is_denied || is_hopeless || is_other_figure(written, number) {
         return None;
     }
     let likeness = likeness(written, number, cue);

@@ -8,6 +8,8 @@ use super::tags::Tags;
 use super::words::{Gap, Shape, Words};
 use super::{number_first, number_last};
 
+const STREET_WORDS: Tags = Tags::STREET.union(Tags::STREET_FIRST).union(Tags::MILITARY_POST);
+
 /// The words from `first` to `last`, and how surely they are a street.
 #[derive(Debug, Clone, Copy)]
 pub struct Street {
@@ -18,8 +20,9 @@ pub struct Street {
 
 pub fn addresses(words: &Words) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    let mut at = 0;
-    while at < words.count() {
+    let mut from = 0;
+    while let Some(at) = words.next_notable(from, STREET_WORDS) {
+        from = at + 1;
         if let Some(Street { first, last, .. }) = around(words, at) {
             let mut range = words.range(first, last);
             let inside = &words.text[range.clone()];
@@ -28,9 +31,8 @@ pub fn addresses(words: &Words) -> Vec<Range<usize>> {
                 range.start = range.start.min(earlier.start);
             }
             found.push(range);
-            at = at.max(last);
+            from = from.max(last + 1);
         }
-        at += 1;
     }
     found
 }
@@ -48,9 +50,7 @@ fn around(words: &Words, at: usize) -> Option<Street> {
         Shape::Title if words.word(at) == "One" && words.gap(at) == Gap::Space => {
             [number_first::street(words, at, at), None]
         }
-        _ if words.has(at, Tags::STREET | Tags::STREET_FIRST | Tags::MILITARY_POST) => {
-            [military(words, at), unnumbered(words, at)]
-        }
+        _ if words.has(at, STREET_WORDS) => [military(words, at), unnumbered(words, at)],
         _ => return None,
     };
     let addresses = streets.into_iter().flatten().filter_map(|street| complete(words, street));

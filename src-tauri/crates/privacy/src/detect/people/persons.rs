@@ -13,7 +13,8 @@ use super::{contacts, namesakes};
 pub fn persons(words: &Words) -> Vec<Range<usize>> {
     let (mut found, mut agents) = (Vec::new(), HashSet::new());
     let (mut at, mut last_name_end) = (0, None);
-    while at < words.count() {
+    while let Some(next) = next_candidate(words, at) {
+        at = next;
         if let Some(last) = contacts::name_beside_contact(words, at)
             && !namesakes::is_thing(words, at, last)
             && !namesakes::is_agent(words, at, last)
@@ -60,6 +61,15 @@ pub fn persons(words: &Words) -> Vec<Range<usize>> {
     }
     found.retain(|range| !agents.contains(&words.text[range.clone()]));
     found
+}
+
+/// A word in lower case that is in no list of names starts one only after a cue.
+fn next_candidate(words: &Words, from: usize) -> Option<usize> {
+    let cue = Tags::CUE | Tags::ENDS_CUE;
+    match from < words.count() && words.has(from.wrapping_sub(1), cue) {
+        true => Some(from),
+        false => words.next_notable(from, cue | Tags::ANY_GIVEN | Tags::COMMON_FAMILY),
+    }
 }
 
 pub fn is_one_name(words: &Words) -> bool {

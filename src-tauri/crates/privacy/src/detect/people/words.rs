@@ -74,13 +74,16 @@ impl<'a> Words<'a> {
         let (mut english, mut german, mut foreign, mut titles, mut seen) = (0, 0, 0, 0, Tags::empty());
         for word in &words {
             let is_title = word.shape == Shape::Title;
+            titles += usize::from(is_title);
+            if !word.tags.intersects(Tags::FUNCTION | Tags::UNLISTED_LANGUAGE) {
+                continue;
+            }
             // `Dan`, `Ben` and `y` say nothing of the language.
             let says_nothing = word.end - word.start == 1 || (is_title && word.tags.intersects(Tags::ANY_GIVEN));
             let tags = if says_nothing { Tags::empty() } else { word.tags };
             english += usize::from(tags & Tags::FUNCTION == Tags::ENGLISH_FUNCTION);
             german += usize::from(tags & Tags::FUNCTION == Tags::GERMAN_FUNCTION);
             foreign += usize::from(tags & Tags::FUNCTION == Tags::FOREIGN_FUNCTION);
-            titles += usize::from(is_title);
             seen |= tags;
         }
         // With no sign of any language, it may be in each.
@@ -101,6 +104,12 @@ impl<'a> Words<'a> {
 
     pub(super) fn count(&self) -> usize {
         self.words.len()
+    }
+
+    /// Skips the words in lower case that have none of these tags.
+    pub(super) fn next_notable(&self, from: usize, any_of: Tags) -> Option<usize> {
+        let is_notable = |word: &Word| word.shape != Shape::Lower || word.tags.intersects(any_of);
+        self.words.get(from..)?.iter().position(is_notable).map(|at| from + at)
     }
 
     pub(super) fn is_english(&self) -> bool {
@@ -237,11 +246,41 @@ fn wide_letter(text: &str, at: usize) -> Option<(usize, bool)> {
     is_cased.then(|| (letter.len_utf8(), letter.is_uppercase()))
 }
 
+/// Nearly every word is of small ASCII letters, after at most one capital.
+fn plain_word(bytes: &[u8], start: usize) -> Option<Word> {
+    let first = bytes[start];
+    if !first.is_ascii_alphabetic() {
+        return None;
+    }
+    let (mut key, mut end) = (Key::EMPTY.with((first | 0x20).into()), start + 1);
+    while let Some(&byte) = bytes.get(end) {
+        if !byte.is_ascii_lowercase() {
+            if byte != b' ' && (byte.is_ascii_alphanumeric() || !byte.is_ascii()) {
+                return None;
+            }
+            break;
+        }
+        (key, end) = (key.with(byte.into()), end + 1);
+    }
+    let shape = match end - start {
+        33.. => Shape::Code,
+        _ if first.is_ascii_lowercase() => Shape::Lower,
+        1 => Shape::Initial,
+        _ => Shape::Title,
+    };
+    Some(Word { start, end, key, tags: Tags::empty(), shape })
+}
+
 fn split(text: &str) -> Vec<Word> {
     let bytes = text.as_bytes();
     let mut words = Vec::with_capacity(bytes.len().min(1 << 16) / 5);
     let mut at = 0;
     while at < bytes.len() {
+        if let Some(word) = plain_word(bytes, at) {
+            at = word.end + usize::from(bytes.get(word.end) == Some(&b' '));
+            words.push(word);
+            continue;
+        }
         let start = at;
         let (mut key, mut capitals, mut digits, mut wide_bytes, mut starts_capital) = (Key::EMPTY, 0, 0, 0, false);
         while at < bytes.len() {

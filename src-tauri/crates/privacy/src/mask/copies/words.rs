@@ -40,6 +40,16 @@ impl Anchor {
 
 /// As search reads them: in a script without spaces, each character is one.
 pub fn split(text: &str) -> Vec<Range<usize>> {
+    if text.is_ascii() {
+        let (mut words, mut start) = (Vec::with_capacity(text.len().min(1 << 16) / 5 + 1), 0);
+        for word in text.as_bytes().split(|b| !b.is_ascii_alphanumeric()) {
+            if !word.is_empty() {
+                words.push(start..start + word.len());
+            }
+            start += word.len() + 1;
+        }
+        return words;
+    }
     let (mut words, mut start) = (Vec::new(), None);
     for (at, c) in text.char_indices() {
         let is_alone = !c.is_ascii() && search::is_unspaced(c);
