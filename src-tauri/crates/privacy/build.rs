@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let lexicon = read()?;
     let mut sets = vec![0];
     let mut numbers = BTreeMap::new();
-    let mut slots = vec![[0; SLOT_BYTES]; lexicon.len() * 3 / 2];
+    let mut slots = vec![[0; SLOT_BYTES]; lexicon.len() * 2];
     for (key, tags) in lexicon {
         let number = *numbers.entry(tags).or_insert_with(|| {
             sets.push(tags.bits());

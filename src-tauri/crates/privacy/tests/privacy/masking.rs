@@ -152,3 +152,10 @@ fn a_stored_path_of_any_depth_that_was_never_applied_is_applied_now() {
     let input = masked.head.input.as_ref().unwrap().to_string();
     assert!(!input.contains("zqone") && input.contains("large"), "{input}");
 }
+
+#[test]
+fn a_repeated_text_is_judged_in_each_of_its_fields() {
+    let number = "4111111111111111";
+    let outcome = Vault::new().mask(json!({"input": [{"order_id": number}, {"note": number}, {"note": number}]}));
+    assert_eq!(outcome.kinds()["input"], json!([{"order_id": number}, {"note": "<card>"}, {"note": "<card>"}]));
+}

@@ -67,16 +67,17 @@ impl Cue {
     fn before(mut text: &str) -> Self {
         let (mut cue, mut words, mut has_passed_figure) = (Self::default(), 0, false);
         while cue.distance <= FARTHEST {
-            let front = text.trim_end_matches(|c: char| !c.is_alphanumeric());
+            let front = trim_end(text, false);
             let gap = &text[front.len()..];
-            let is_key = gap.len() > 1 && gap.as_bytes().windows(2).any(|pair| matches!(pair, b"\":" | b"':"))
-                || gap.contains('=');
-            if front.is_empty() || gap.contains(['{', '}']) {
+            let has = |any_of: &[char]| gap != " " && gap.contains(any_of);
+            let is_key =
+                gap.len() > 1 && gap.as_bytes().windows(2).any(|pair| matches!(pair, b"\":" | b"':")) || has(&['=']);
+            if front.is_empty() || has(&['{', '}']) {
                 break;
             }
             let mut label = Label::ending(front);
-            label.is_numbered |= gap.contains(['#', '№']);
-            let word = front.trim_end_matches(char::is_alphanumeric).len();
+            label.is_numbered |= has(&['#', '№']);
+            let word = trim_end(front, true).len();
             if words == 0
                 && let Some(kind) = abbreviation(&front[..word], &front[word..], gap, label)
             {
@@ -85,8 +86,8 @@ impl Cue {
             let is_short =
                 front.len() - word <= 3 && (front[word..].starts_with(char::is_uppercase) || label.kind().is_some());
             let is_abbreviated = is_short || label.is_numbered || label.has(Number) || label.has(Vague);
-            let ends_sentence = gap.ends_with(' ') && (gap.contains('!') || (gap.contains('.') && !is_abbreviated));
-            if ends_sentence || (gap.contains('\n') && !gap.contains([':', '?'])) {
+            let ends_sentence = gap.ends_with(' ') && (has(&['!']) || (has(&['.']) && !is_abbreviated));
+            if ends_sentence || (has(&['\n']) && !has(&[':', '?'])) {
                 cue.distance += 3;
             }
             if let Some(kind) = kind_in_prose(label).filter(|kind| !(*kind == Kind::BirthDate && has_passed_figure)) {
@@ -148,6 +149,14 @@ impl Cue {
     }
 }
 
+/// Without the word at its end, or else without what follows its last word.
+fn trim_end(text: &str, of_word: bool) -> &str {
+    match text.bytes().rposition(|b| !b.is_ascii() || b.is_ascii_alphanumeric() != of_word) {
+        Some(at) if text.as_bytes()[at].is_ascii() => &text[..=at],
+        _ => text.trim_end_matches(|c: char| c.is_alphanumeric() == of_word),
+    }
+}
+
 /// A figure in a list has the label of the one before it, if the two are written alike.
 fn without_its_like<'a>(mut before: &'a str, figure: &str) -> &'a str {
     let is_alike = |(one, other): (u8, u8)| one == other || (one.is_ascii_digit() && other.is_ascii_digit());
@@ -173,6 +182,9 @@ fn abbreviation(before: &str, word: &str, gap: &str, label: Label) -> Option<Kin
 }
 
 fn kind_in_prose(label: Label) -> Option<Kind> {
+    if label.terms.is_empty() {
+        return None;
+    }
     let is_meant = (label.is_numbered || !label.has(Vague) || label.owner.has(Bank))
         && (label.is_numbered || label.is_upper_case || !label.has(Acronym))
         // Agents make calls too.

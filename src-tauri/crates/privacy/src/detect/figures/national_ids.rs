@@ -1,6 +1,8 @@
 //! National and tax ids that their shape and their check digits give away, with no word to mark them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::cues::Cue;
 use super::digits::Digits;
@@ -16,9 +18,6 @@ struct Scheme {
 const fn scheme(shapes: &'static [&'static str], is_valid: fn(&str) -> bool) -> Scheme {
     Scheme { shapes, is_valid }
 }
-
-/// Of all shapes.
-const SHORTEST: usize = 8;
 
 const SCHEMES: &[Scheme] = &[
     // United States: social security and individual taxpayer numbers.
@@ -137,8 +136,17 @@ const SCHEMES: &[Scheme] = &[
     }),
 ];
 
+static BY_LENGTH: LazyLock<BTreeMap<usize, Vec<(&str, &Scheme)>>> = LazyLock::new(|| {
+    let mut shapes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for scheme in SCHEMES {
+        scheme.shapes.iter().for_each(|shape| shapes.entry(shape.len()).or_default().push((*shape, scheme)));
+    }
+    shapes
+});
+
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
-    if code.len() < SHORTEST {
+    // None is shorter, with its letters.
+    if code.len() < 8 {
         return None;
     }
     let first_word = code.start..super::ids::end_of_word(text, code.start);
@@ -174,18 +182,16 @@ pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &
 }
 
 fn is_valid(written: &str) -> bool {
-    if written.len() < SHORTEST {
-        return false;
-    }
     let fits = |(wanted, found): (u8, u8)| match wanted {
         b'9' => found.is_ascii_digit(),
         b'A' => found.is_ascii_alphabetic(),
         b'X' => found.is_ascii_alphanumeric(),
         _ => found == wanted,
     };
-    let has_shape = |shape: &&str| shape.len() == written.len() && shape.bytes().zip(written.bytes()).all(fits);
+    let has_shape = |shape: &str| shape.bytes().zip(written.bytes()).all(fits);
     let bare = || written.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_uppercase();
-    SCHEMES.iter().any(|scheme| scheme.shapes.iter().any(has_shape) && (scheme.is_valid)(&bare()))
+    let Some(shapes) = BY_LENGTH.get(&written.len()) else { return false };
+    shapes.iter().any(|(shape, scheme)| has_shape(shape) && (scheme.is_valid)(&bare()))
 }
 
 fn number(digits: &str) -> u64 {

@@ -1,6 +1,7 @@
 //! What a key, a column's heading or the words before a value say about that value.
 
 mod phrases;
+mod recent;
 mod vocabulary;
 
 pub use phrases::{Terms, is_letter, meaning};
@@ -42,6 +43,12 @@ pub const DETAILS: Terms =
 impl Label {
     /// Reads a key, which may end in a counter as `address_line_2` and `phones.0` do.
     pub fn of_key(key: &str) -> Self {
+        // Anything else may be somebody's data, which must not linger.
+        let is_plain = key.bytes().all(|b| b.is_ascii_lowercase() || b == b'_' || b == b'.');
+        if is_plain { recent::label(key, Self::read_key) } else { Self::read_key(key) }
+    }
+
+    fn read_key(key: &str) -> Self {
         let counter = key.bytes().rev().take(4).take_while(|b| b.is_ascii_digit() || b"_-. ]#)".contains(b)).count();
         let whole = Self::ending(key);
         if counter == 0 || !whole.terms.is_empty() {

@@ -37,10 +37,9 @@ impl Terms {
 
 #[derive(Default)]
 struct Node {
-    /// First the letters from a to z, in order, and then any others.
-    next: Vec<(char, u32)>,
-    /// A bit for each of those letters that is there.
-    letters: u32,
+    /// The next node for each letter from a to z. The root is no node's next, so 0 stands for none.
+    letters: [u16; 26],
+    others: Vec<(char, u16)>,
     terms: Terms,
     /// A separator may come next.
     gap: bool,
@@ -71,26 +70,20 @@ static TRIE: LazyLock<Vec<Node>> = LazyLock::new(|| {
 });
 
 impl Node {
-    fn bit(c: char) -> Option<u32> {
-        c.is_ascii_lowercase().then(|| 1 << (c as u8 - b'a'))
-    }
-
-    fn place(&self, bit: u32) -> usize {
-        (self.letters & (bit - 1)).count_ones() as usize
-    }
-
     fn add(&mut self, c: char, next: usize) {
-        let place = Self::bit(c).map_or(self.next.len(), |bit| self.place(bit));
-        self.letters |= Self::bit(c).unwrap_or(0);
-        self.next.insert(place, (c, next as u32));
+        let next = u16::try_from(next).expect("the vocabulary is small");
+        match c {
+            'a'..='z' => self.letters[c as usize - 'a' as usize] = next,
+            _ => self.others.push((c, next)),
+        }
     }
 
     fn step(&self, c: char) -> Option<usize> {
-        let edge = match Self::bit(c) {
-            Some(bit) => (self.letters & bit != 0).then(|| &self.next[self.place(bit)]),
-            None => self.next[self.letters.count_ones() as usize..].iter().find(|(other, _)| *other == c),
+        let next = match c {
+            'a'..='z' => self.letters[c as usize - 'a' as usize],
+            _ => self.others.iter().find(|(other, _)| *other == c)?.1,
         };
-        edge.map(|(_, next)| *next as usize)
+        (next != 0).then_some(next.into())
     }
 }
 
@@ -135,7 +128,7 @@ fn last_within(text: &str, joins: u8) -> Option<(usize, Terms)> {
     let trie = &**TRIE;
     let (mut node, mut longest, mut in_gap) = (&trie[0], None, false);
     for (at, c) in text.char_indices().rev() {
-        if is_separator(c) && node.gap && !in_gap {
+        if node.gap && !in_gap && is_separator(c) {
             in_gap = true;
             continue;
         }

@@ -47,7 +47,7 @@ pub fn starts_at(words: &Words, start: usize) -> bool {
 fn around(words: &Words, at: usize) -> Option<Street> {
     let streets = match words.shape(at) {
         Shape::Number => numbered(words, at),
-        Shape::Title if words.word(at) == "One" && words.gap(at) == Gap::Space => {
+        Shape::Title if words.has(at, Tags::ENGLISH) && words.word(at) == "One" && words.gap(at) == Gap::Space => {
             [number_first::street(words, at, at), None]
         }
         _ if words.has(at, STREET_WORDS) => [military(words, at), unnumbered(words, at)],

@@ -193,6 +193,7 @@ impl<'a> Words<'a> {
     }
 
     /// What stands before the word.
+    #[inline]
     pub(super) fn gap(&self, at: usize) -> Gap {
         if at == 0 || at >= self.words.len() {
             return Gap::Other;
@@ -201,6 +202,10 @@ impl<'a> Words<'a> {
         if to - from == 1 && self.text.as_bytes()[from] == b' ' {
             return Gap::Space;
         }
+        self.other_gap(at)
+    }
+
+    fn other_gap(&self, at: usize) -> Gap {
         match self.between(at) {
             "  " | "\u{a0}" => Gap::Space,
             "-" | "\u{2011}" => Gap::Hyphen,
