@@ -1,6 +1,8 @@
 //! National and tax ids that their shape and their check digits give away, with no word to mark them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::cues::Cue;
 use super::digits::Digits;
@@ -134,6 +136,14 @@ const SCHEMES: &[Scheme] = &[
     }),
 ];
 
+static BY_LENGTH: LazyLock<BTreeMap<usize, Vec<(&str, &Scheme)>>> = LazyLock::new(|| {
+    let mut shapes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for scheme in SCHEMES {
+        scheme.shapes.iter().for_each(|shape| shapes.entry(shape.len()).or_default().push((*shape, scheme)));
+    }
+    shapes
+});
+
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
     // None is shorter, with its letters.
     if code.len() < 8 {
@@ -178,9 +188,10 @@ fn is_valid(written: &str) -> bool {
         b'X' => found.is_ascii_alphanumeric(),
         _ => found == wanted,
     };
-    let has_shape = |shape: &&str| shape.len() == written.len() && shape.bytes().zip(written.bytes()).all(fits);
+    let has_shape = |shape: &str| shape.bytes().zip(written.bytes()).all(fits);
     let bare = || written.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_uppercase();
-    SCHEMES.iter().any(|scheme| scheme.shapes.iter().any(has_shape) && (scheme.is_valid)(&bare()))
+    let Some(shapes) = BY_LENGTH.get(&written.len()) else { return false };
+    shapes.iter().any(|(shape, scheme)| has_shape(shape) && (scheme.is_valid)(&bare()))
 }
 
 fn number(digits: &str) -> u64 {

@@ -6,14 +6,24 @@ use std::ops::Range;
 use super::name_cues::{self, ANNOUNCES, TITLE};
 use super::name_parts::{Part, gather, given_after_comma};
 use super::name_score::{ENOUGH, own_weight, score};
-use super::namesakes;
 use super::tags::Tags;
 use super::words::{Gap, Shape, Words};
+use super::{contacts, namesakes};
 
 pub fn persons(words: &Words) -> Vec<Range<usize>> {
     let (mut found, mut agents) = (Vec::new(), HashSet::new());
     let (mut at, mut last_name_end) = (0, None);
-    while at < words.count() {
+    while let Some(next) = next_candidate(words, at) {
+        at = next;
+        if let Some(last) = contacts::name_beside_contact(words, at)
+            && !namesakes::is_thing(words, at, last)
+            && !namesakes::is_agent(words, at, last)
+            && gather(words, at, false).last().is_none_or(|part| part.last <= last)
+        {
+            found.push(words.range(at, last));
+            (at, last_name_end) = (last + 1, Some(last));
+            continue;
+        }
         if !might_start_name(words, at) {
             at += 1;
             continue;
@@ -38,7 +48,9 @@ pub fn persons(words: &Words) -> Vec<Range<usize>> {
             let mut range = words.range(at, last);
             if cue < TITLE && namesakes::is_agent(words, at, last) {
                 agents.insert(&words.text[range]);
-            } else if cue >= ANNOUNCES || !namesakes::is_thing(words, at, last) {
+            } else if cue >= ANNOUNCES
+                || !(namesakes::is_thing(words, at, last) || (cue < 3 && namesakes::opens_goods(words, at, last)))
+            {
                 range.end +=
                     usize::from(words.shape(last) == Shape::Initial && words.between(last + 1).starts_with('.'));
                 found.push(range);
@@ -49,6 +61,15 @@ pub fn persons(words: &Words) -> Vec<Range<usize>> {
     }
     found.retain(|range| !agents.contains(&words.text[range.clone()]));
     found
+}
+
+/// A word in lower case that is in no list of names starts one only after a cue.
+fn next_candidate(words: &Words, from: usize) -> Option<usize> {
+    let cue = Tags::CUE | Tags::ENDS_CUE;
+    match from < words.count() && words.has(from.wrapping_sub(1), cue) {
+        true => Some(from),
+        false => words.next_notable(from, cue | Tags::ANY_GIVEN | Tags::COMMON_FAMILY),
+    }
 }
 
 pub fn is_one_name(words: &Words) -> bool {
