@@ -117,7 +117,7 @@ impl Console {
             Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
             saved_views, remasker, relay, starts, settings
         );
-        maintenance.follow_detectors()?;
+        maintenance.follow_detectors_if_writable()?;
         Ok(Self {
             events,
             keys,

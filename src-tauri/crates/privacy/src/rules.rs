@@ -44,6 +44,8 @@ pub struct Rules {
 pub struct Scope<'a> {
     all: &'a Rules,
     rules: Vec<&'a Compiled>,
+    /// See [`Self::sparing`].
+    names: Vec<String>,
 }
 
 impl Rules {
@@ -83,12 +85,16 @@ impl Rules {
     /// The rules for all sources, and those for any of `sources`.
     pub fn of<'a>(&self, sources: impl IntoIterator<Item = &'a String> + Clone) -> Scope<'_> {
         let is_named = |wanted: &String| sources.clone().into_iter().any(|name| name.eq_ignore_ascii_case(wanted));
-        Scope { all: self, rules: self.rules.iter().filter(|rule| rule.source.as_ref().is_none_or(is_named)).collect() }
+        Scope {
+            all: self,
+            rules: self.rules.iter().filter(|rule| rule.source.as_ref().is_none_or(is_named)).collect(),
+            names: Vec::new(),
+        }
     }
 
     /// Every rule, for text that belongs to no one source.
     pub fn everywhere(&self) -> Scope<'_> {
-        Scope { all: self, rules: self.rules.iter().collect() }
+        Scope { all: self, rules: self.rules.iter().collect(), names: Vec::new() }
     }
 }
 
@@ -264,6 +270,15 @@ fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
 }
 
 impl Scope<'_> {
+    /// For prose that mentions these ids, or names of sources, agents, tools or models. If they are harmless,
+    /// no detector takes them for personal data. The rules still hold.
+    pub fn sparing<'n>(self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        Self {
+            names: names.into_iter().filter(|name| detect::is_harmless_name(name)).map(str::to_owned).collect(),
+            ..self
+        }
+    }
+
     pub(crate) fn uses(&self, detector: &str) -> bool {
         self.all.disabled.is_empty() || !self.all.disabled.contains(detector)
     }
@@ -290,9 +305,14 @@ impl Scope<'_> {
     /// The texts that rules name by their fingerprints.
     pub(crate) fn named_values(&self) -> Vec<Held> {
         let named = |rule: &&Compiled| match rule.matcher {
-            Matcher::Value(fingerprint, length) => {
-                Some(Held { fingerprint, length, class: rule.class, kind: rule.kind.clone(), shape: None })
-            }
+            Matcher::Value(fingerprint, length) => Some(Held {
+                fingerprint,
+                length,
+                class: rule.class,
+                kind: rule.kind.clone(),
+                shape: None,
+                in_names: true,
+            }),
             _ => None,
         };
         self.rules.iter().filter_map(named).collect()
@@ -332,7 +352,9 @@ impl Scope<'_> {
     /// What the detectors that are on, and the rules, find in plain text.
     pub(crate) fn hits(&self, text: &str, context: Context) -> Vec<Hit> {
         let mut hits = detect::hits(text, context);
-        hits.retain(|hit| self.uses(&hit.kind));
+        let is_spared =
+            |hit: &Hit| hit.class == Class::Sensitive && self.names.iter().any(|name| name.contains(&hit.value));
+        hits.retain(|hit| self.uses(&hit.kind) && !is_spared(hit));
         for Compiled { matcher, kind, class, .. } in &self.rules {
             let mut add = |range: std::ops::Range<usize>, spreads| {
                 if !range.is_empty() {
@@ -342,6 +364,7 @@ impl Scope<'_> {
                         kind: kind.clone(),
                         class: *class,
                         spreads,
+                        by_rule: true,
                     });
                 }
             };

@@ -11,7 +11,8 @@ CREATE TABLE held_values (
     checksum INTEGER,
     margin_before INTEGER,
     margin_after INTEGER,
-    PRIMARY KEY (execution, anchor, fingerprint, class)
+    in_names INTEGER NOT NULL DEFAULT 1, -- its copies are masked in a record's own ids and names too
+    PRIMARY KEY (execution, anchor, fingerprint, class, in_names)
 ) STRICT, WITHOUT ROWID;
 
 INSERT OR IGNORE INTO held_values (execution, anchor, fingerprint, class, kind, length)

@@ -10,7 +10,7 @@ use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
 use watchdesk_privacy::{Held, MaskedExecution};
 
 use crate::steps::{SHORT_RUN, StepRow};
-use crate::{Reader, Result, Writer, chunks, parts};
+use crate::{Reader, Result, Writer, chunks, parts, search};
 
 /// A short run is read whole while it has at most this many packs, and this many compressed bytes.
 const SMALL: (u32, u32) = (3, 24 << 10);
@@ -136,10 +136,7 @@ impl Writer<'_> {
             head.source.clone_from(&old.source);
             in_row = self.put_part(parts::head_of(key), &head)?;
         }
-        // What a span says about its run is in the head, and not in the index.
-        let in_facts = old.is_trace() && Execution { subject: old.subject.clone(), ..head } != old;
-        let reads_all = in_facts
-            || searches.iter().any(Vec::is_empty)
+        let reads_all = searches.iter().any(Vec::is_empty)
             || searches.len() as i64 > SHORT_RUN.max(self.last_slot(key)?)
             || self.is_small(key)?;
         let waiting = if reads_all { Vec::new() } else { self.waiting_parts(key)? };
@@ -170,7 +167,7 @@ impl Writer<'_> {
     fn candidates(&self, key: i64, searches: &[Vec<String>], waiting: &[i64]) -> Result<BTreeSet<i64>> {
         let mut found: BTreeSet<_> = waiting.iter().copied().collect();
         for terms in searches.iter().collect::<BTreeSet<_>>() {
-            found.extend(self.matching_parts(&format!("\"{}\"", terms.join("\" AND \"")), Some(key))?);
+            found.extend(self.matching_parts(&search::anywhere(terms), Some(key))?);
         }
         found.remove(&parts::head_of(key));
         Ok(found)

@@ -9,7 +9,7 @@ use crate::columns::Columns;
 use crate::{Reader, Result, Writer};
 
 const HELD: &str = "h.fingerprint, h.class, h.kind, h.length, h.anchor, h.form, h.count, h.checksum, h.margin_before,
-    h.margin_after";
+    h.margin_after, h.in_names";
 /// Up to this many values cost less to read than to choose from.
 const FEW: u32 = 48;
 
@@ -24,6 +24,7 @@ fn held(row: &Row) -> rusqlite::Result<Held> {
         kind: row.get(2)?,
         length: row.get::<_, u32>(3)? as usize,
         shape: row.parsed(5, Form::parse)?.map(shape).transpose()?,
+        in_names: row.get(10)?,
     })
 }
 
@@ -103,7 +104,8 @@ impl Writer<'_> {
             shape.map(|shape| shape.check),
             shape.map(|shape| shape.margins.0),
             shape.map(|shape| shape.margins.1),
+            held.in_names,
         ];
-        self.run("INSERT INTO held_values VALUES (?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING", values).map(drop)
+        self.run("INSERT INTO held_values VALUES (?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING", values).map(drop)
     }
 }

@@ -9,6 +9,8 @@ use crate::{Error, Reader, Result, Writer, packs, parts};
 
 /// Starts the terms that are found by prefix. No word holds it.
 const NAME: char = '§';
+/// Starts the terms that only the search for copies finds. No word holds it either.
+const UNLISTED: char = '¶';
 const NAME_FIELDS: [&str; 6] = ["id", "agent", "subject", "conversation_id", "parent_id", "root_id"];
 /// One batch holds the write lock and is held in memory, so it is bounded in both ways.
 const BATCH_PARTS: i64 = 6000;
@@ -29,32 +31,46 @@ fn part_of(row: i64) -> i64 {
     if row >= FAR { row - FAR } else { parts::head_of(row >> NEAR_BITS) + (row & ((1 << NEAR_BITS) - 1)) }
 }
 
-/// Hands over each searchable stretch of a part, and whether it is one of the execution's names.
+/// How a search finds a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Listing {
+    Words,
+    /// One of the execution's names.
+    Name,
+    /// It repeats on every step, and would drown a user's search. It can hold a copy all the same.
+    Unlisted,
+}
+
+/// Hands over each searchable stretch of a part.
 struct Texts<F> {
     is_head: bool,
     each: F,
 }
 
-impl<F: FnMut(&str, bool)> Visitor for Texts<F> {
+impl<F: FnMut(&str, Listing)> Visitor for Texts<F> {
     fn text(&mut self, path: &[String], role: Role, text: &mut String) {
         let field = path.first().map_or("", String::as_str);
-        // These repeat on every step, and would only make the index larger.
         let is_noise =
             (role == Role::Key && field == "attributes") || (!self.is_head && matches!(field, "span" | "parent_id"));
-        if !is_noise {
-            search::searchable(text).for_each(|text| (self.each)(&text, self.is_head && NAME_FIELDS.contains(&field)));
-        }
+        let listing = if is_noise {
+            Listing::Unlisted
+        } else if self.is_head && NAME_FIELDS.contains(&field) {
+            Listing::Name
+        } else {
+            Listing::Words
+        };
+        search::searchable(text).for_each(|text| (self.each)(&text, listing));
     }
 
     fn value(&mut self, _: &[String], value: &mut Value) -> bool {
         if let Value::Number(number) = value {
-            (self.each)(number.as_str(), false);
+            (self.each)(number.as_str(), Listing::Words);
         }
         true
     }
 }
 
-fn each_text(part: i64, line: &str, each: impl FnMut(&str, bool)) -> Result<()> {
+fn each_text(part: i64, line: &str, each: impl FnMut(&str, Listing)) -> Result<()> {
     parts::parse_any(part, line)?.visit(&mut Texts { is_head: parts::is_head(part), each });
     Ok(())
 }
@@ -62,13 +78,17 @@ fn each_text(part: i64, line: &str, each: impl FnMut(&str, bool)) -> Result<()> 
 /// With repeats, which the index drops faster than a set would.
 fn terms(part: i64, line: &str) -> Result<String> {
     let mut terms = String::with_capacity(line.len());
-    each_text(part, line, |text, is_name| {
+    each_text(part, line, |text, listing| {
+        let unlisted = (listing == Listing::Unlisted).then_some(UNLISTED);
         search::terms(text, |term| {
-            terms.extend(is_name.then_some(NAME));
+            terms.extend((listing == Listing::Name).then_some(NAME).or(unlisted));
             terms.push_str(term);
             terms.push(' ');
         });
-        search::terms_for_copies(text, |term| terms.extend([term, " "]));
+        search::terms_for_copies(text, |term| {
+            terms.extend(unlisted);
+            terms.extend([term, " "]);
+        });
     })?;
     Ok(terms)
 }
@@ -121,6 +141,12 @@ impl Search {
     }
 }
 
+/// For `MATCH`: the steps and chunks that have all these terms, wherever they stand.
+pub(crate) fn anywhere(terms: &[String]) -> String {
+    let all = |prefix: &str| terms.iter().map(|term| format!("\"{prefix}{term}\"")).collect::<Vec<_>>().join(" AND ");
+    format!("({}) OR ({})", all(""), all(&UNLISTED.to_string()))
+}
+
 /// Whether one of `hits`, in the pack that starts at `first`, holds the phrase. The pack is opened only for a hit.
 pub fn pack_has(first: i64, body: &[u8], hits: impl Iterator<Item = i64>, phrase: &str) -> Result<bool> {
     let mut hits = hits.peekable();
@@ -137,8 +163,9 @@ pub fn pack_has(first: i64, body: &[u8], hits: impl Iterator<Item = i64>, phrase
 
 pub fn part_has(part: i64, line: &str, phrase: &str) -> Result<bool> {
     let mut found = false;
-    each_text(part, line, |text, is_name| {
-        found = found || search::spaced(text).contains(if is_name { phrase.trim_end() } else { phrase });
+    each_text(part, line, |text, listing| {
+        let phrase = if listing == Listing::Name { phrase.trim_end() } else { phrase };
+        found = found || (listing != Listing::Unlisted && search::spaced(text).contains(phrase));
     })?;
     Ok(found)
 }

@@ -43,7 +43,7 @@ pub(crate) fn actor(reader: &Reader, who: &Caller) -> Result<String> {
     Ok(match who.name() {
         Some(name) => name.to_owned(),
         None if reader.is_set_up()? => NOBODY.to_owned(),
-        None => watchdesk_privacy::detect::redact(&whoami::username()),
+        None => watchdesk_privacy::detect::redact_name(&whoami::username()),
     })
 }
 

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use watchdesk_model::query::Query;
-use watchdesk_model::{Execution, SavedView, marked};
+use watchdesk_model::query::{Clock, Field, Query};
+use watchdesk_model::{Execution, SavedView, Timestamp, marked};
 use watchdesk_store::{Reader, Store};
 
 use crate::settings::app::display_clock;
@@ -35,19 +35,19 @@ impl SavedViews {
 
     /// Replaces the view of the same name, if there is one, and the one that `was` its name before.
     pub fn save_view(&self, by: &Caller, view: SavedView, was: Option<&str>) -> Result<()> {
-        Query::parse(&view.query, by.clock)?;
+        let names = names_in(Query::parse(&view.query, by.clock)?);
         let name = view.name.split_whitespace().collect::<Vec<_>>().join(" ");
         if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
             return Err(Error::Invalid(format!("give the view a name of at most {LONGEST_NAME} characters")));
         }
         self.store.write(|writer| {
-            if self.without_protected(writer, &view.query)? != view.query {
+            if self.without_protected(writer, &view.query, &names)? != view.query {
                 let advice = "use Find by value, and save the list that it opens";
                 return Err(Error::Invalid(format!(
                     "the query holds a protected value, which no search finds; {advice}"
                 )));
             }
-            let view = SavedView { name: self.without_protected(writer, &name)?, ..view };
+            let view = SavedView { name: self.without_protected(writer, &name, &names)?, ..view };
             let mut views = writer.saved_views()?;
             let is_namesake = |other: &SavedView| other.name.to_lowercase() == view.name.to_lowercase();
             views.retain(|other| Some(&*other.name) != was);
@@ -74,11 +74,14 @@ impl SavedViews {
     }
 
     pub(crate) fn mask_stored_views(&self) -> Result<()> {
+        let clock = Clock { now: Timestamp::now(), zone: chrono_tz::UTC };
         self.store.write(|writer| {
             let before = writer.saved_views()?;
             let mut views = before.clone();
-            for text in views.iter_mut().flat_map(|view| [&mut view.name, &mut view.query]) {
-                *text = self.without_protected(writer, text)?;
+            for view in &mut views {
+                let names = names_in(Query::parse(&view.query, clock).unwrap_or_default());
+                view.name = self.without_protected(writer, &view.name, &names)?;
+                view.query = self.without_protected(writer, &view.query, &names)?;
             }
             number_namesakes(&mut views);
             if views != before {
@@ -90,11 +93,21 @@ impl SavedViews {
     }
 
     /// The labels have no fingerprints, or saving a view would be a find by value that leaves no record.
-    fn without_protected(&self, reader: &Reader, text: &str) -> Result<String> {
+    fn without_protected(&self, reader: &Reader, text: &str, names: &[String]) -> Result<String> {
         let typed = Execution { conclusion: Some(text.to_owned()), ..Execution::default() };
-        let masked = self.keys.masker()?.rehearse(typed, &self.masking.rules(reader)?.1.everywhere());
+        let rules = self.masking.rules(reader)?;
+        let masked =
+            self.keys.masker()?.rehearse(typed, &rules.1.everywhere().sparing(names.iter().map(String::as_str)));
         Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
     }
+}
+
+/// The ids and names that a query asks for. Runs keep those, even where they read like a person's.
+fn names_in(query: Query) -> Vec<String> {
+    const FIELDS: [Field; 6] =
+        [Field::Source, Field::Agent, Field::Type, Field::Tool, Field::Model, Field::Conversation];
+    let named = query.terms.into_iter().filter(|term| term.field.is_some_and(|field| FIELDS.contains(&field)));
+    named.flat_map(|term| term.values).collect()
 }
 
 /// A view is edited and removed by its name, and masking can give several the same.

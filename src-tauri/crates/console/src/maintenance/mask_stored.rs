@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use watchdesk_model::audit::Action;
 use watchdesk_privacy::MASKING_VERSION;
-use watchdesk_store::NewAuditEntry;
+use watchdesk_store::{Error as StoreError, NewAuditEntry};
 
 use super::remasker::REST;
 use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY, lull};
@@ -36,8 +36,19 @@ impl Maintenance {
         Ok(removal)
     }
 
+    /// Getting the data out of a database that cannot be written must still work. The engine tries again.
+    pub(crate) fn follow_detectors_if_writable(&self) -> Result<()> {
+        match self.follow_detectors() {
+            Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::Unwritable))) => {
+                tracing::warn!(%error, "stored data is read without today's detectors");
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
     /// Queues all that is stored, if the detectors have changed since it was masked.
-    pub(crate) fn follow_detectors(&self) -> Result<()> {
+    fn follow_detectors(&self) -> Result<()> {
         if self.store.read(|reader| reader.masking_version())? >= MASKING_VERSION {
             return Ok(());
         }
@@ -79,6 +90,7 @@ pub(crate) async fn remask(service: Maintenance) {
 }
 
 async fn remask_queued(service: &Maintenance) -> Result<()> {
+    service.blocking(Maintenance::follow_detectors).await?;
     if !service.blocking(|service| service.remasker.has_work()).await? {
         return Ok(());
     }

@@ -105,7 +105,7 @@ impl Starts {
     ) -> Result<(StartRow, Option<Lock>)> {
         let (masker, source) = (self.keys.masker()?, &record.config.name);
         let rules = self.store.read(|reader| self.masking.rules(reader))?;
-        let name = masker.note(&agent.name, &rules.1.of([source]), &[], None);
+        let name = masker.note(&agent.name, &rules.1.of([source]).sparing([agent.name.as_str()]), &[], None);
         let turn = masker.batch().digest(&format!("{source}\n{}", agent.id.to_lowercase()));
         let origin = http::origin(&record.config.url).unwrap_or_default();
         let version = target.map(|target| format!(" ({target})")).unwrap_or_default();

@@ -76,7 +76,8 @@ impl Starts {
             for StartRecord { row, .. } in writer.starts()? {
                 let held = row.execution_id.as_ref().map(|id| writer.held_in(id)).transpose()?.unwrap_or_default();
                 let (agent, note) = (marked::render(&row.agent), row.note.as_deref().map(marked::render));
-                let new_agent = masker.note(&agent, &rules.1.of([&row.source]), &held, None);
+                let in_names: Vec<_> = held.iter().filter(|held| held.in_names).cloned().collect();
+                let new_agent = masker.note(&agent, &rules.1.of([&row.source]).sparing([&*agent]), &in_names, None);
                 let new_note = note.as_deref().map(|note| masker.note(note, &rules.1.everywhere(), &held, None));
                 if new_agent.as_str() != &*agent || new_note.as_ref().map(|note| note.as_str()) != note.as_deref() {
                     writer.rewrite_start(row.id, &new_agent, new_note.as_ref())?;

@@ -110,7 +110,7 @@ impl SourceList {
     /// Also takes a name under which executions were only received, whose data is all there is to remove.
     pub fn remove_source(&self, by: &Caller, name: &str, delete_data: bool) -> Result<()> {
         let action = if delete_data { Action::DeleteSourceData } else { Action::SourceRemove };
-        let entry = NewAuditEntry::new("", action).about(format!("source {}", detect::redact(name)));
+        let entry = NewAuditEntry::new("", action).about(format!("source {}", detect::redact_name(name)));
         let check = PermissionCheck { who: by, needs: Role::Admin, what: "removing a source", entry };
         // The source goes first: from then on, a pass in flight can store nothing.
         let record = self.rights.with_right_once_set_up(check, |writer, entry| {
@@ -192,13 +192,13 @@ impl SourceList {
 }
 
 pub(crate) fn no_such_source(name: &str) -> Error {
-    Error::NotFound(format!("there is no source `{}` to sync with", detect::redact(name)))
+    Error::NotFound(format!("there is no source `{}` to sync with", detect::redact_name(name)))
 }
 
 /// A source in the audit log's words, with where its token goes.
 pub(crate) fn describe(SourceConfig { name, kind, url, token_env, .. }: &SourceConfig) -> String {
     let variable = token_env.as_ref().map(|variable| format!(", with the variable {variable}")).unwrap_or_default();
-    detect::redact(&format!("source {name}: {kind} at {}{variable}", http::origin(url).unwrap_or_default()))
+    detect::redact_name(&format!("source {name}: {kind} at {}{variable}", http::origin(url).unwrap_or_default()))
 }
 
 /// A token is kept under its source's origin, so that no edit or crash can send it to another.

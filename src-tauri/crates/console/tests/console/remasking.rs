@@ -92,3 +92,21 @@ fn a_value_at_the_end_of_a_large_run_masks_its_copy_at_the_start() {
     assert_eq!(desk.maintenance.mask_stored(&utc(), |_| {}).unwrap().executions, 1);
     assert!(!desk.holds("heron") && desk.found("waits") == ["large"]);
 }
+
+#[test]
+fn an_upgrade_that_cannot_be_queued_does_not_keep_the_data_in() {
+    let desk = upgraded();
+    assert_eq!(desk.sql().execute("UPDATE meta SET value = 'damaged' WHERE key = 'masking_version'", []), Ok(1));
+    let Desk { console, dir } = desk;
+    drop(console);
+    exported(&Desk { console: Console::open(options(dir.path())).unwrap(), dir }, ExportFormat::JsonLines);
+}
+
+#[test]
+fn a_source_that_is_named_like_a_person_keeps_its_name() {
+    let desk = Desk::new();
+    let run = json!({"id": "run", "status": "completed", "input": {"customer_name": "Marie Curie"}});
+    desk.ingest.push_executions(run.to_string().as_bytes(), Some("Marie Curie")).unwrap();
+    assert_eq!(desk.maintenance.mask_stored(&utc(), |_| {}).unwrap().executions, 0);
+    assert_eq!(desk.found("source:\"Marie Curie\""), ["run"]);
+}

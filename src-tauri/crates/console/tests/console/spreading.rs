@@ -156,3 +156,67 @@ async fn an_edit_that_was_drafted_before_more_was_masked_sends_every_spelling_as
     assert_eq!(window.inbox.park(&request).unwrap(), Collected::Decision(sent));
     assert!(!window.holds("insulin"));
 }
+
+fn customer() -> Value {
+    json!({"customer_name": "Anna Meier", "account_number": "10023456", "phone": "+41 44 555 01 23"})
+}
+
+#[test]
+fn what_only_a_detector_finds_stays_in_a_runs_own_ids_and_names_whichever_comes_first() {
+    let step = json!({
+        "id": "acct-10023456", "name": "Anna Meier", "model": "ft-anna-meier", "child_execution_id": "anna-meier-2",
+        "output": {"booked_to": 10023456, "file": "anna-meier.pdf"},
+    });
+    let copies = json!({
+        "id": "refund-anna-meier-42", "status": "running", "agent": "anna_meier", "conversation_id": "41445550123",
+        "parent_id": "acct-10023456", "steps": [step],
+    });
+    let mut values = copies.clone();
+    values["steps"] = json!([{"id": "lookup", "output": customer()}]);
+    for arrivals in [[&copies, &values], [&values, &copies]] {
+        let desk = Desk::new();
+        arrivals.into_iter().for_each(|arrival| desk.push(arrival.clone()));
+        let about = Some("refund-anna-meier-42".to_owned());
+        desk.inbox.park(&Parked { execution_id: about, ..parked(approval("a", &[("send", customer())])) }).unwrap();
+        desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
+
+        let shown = desk.show("refund-anna-meier-42");
+        for field in ["id", "agent", "conversation_id", "parent_id"] {
+            assert_eq!(shown[field], copies[field]);
+        }
+        let kept = shown["steps"].as_array().unwrap().iter().find(|one| one["id"] == step["id"]).unwrap();
+        for field in ["name", "model", "child_execution_id"] {
+            assert_eq!(kept[field], step[field]);
+        }
+        let output = kept["output"].to_string();
+        assert!(!output.contains("10023456") && !output.contains("meier"), "{output}");
+    }
+}
+
+#[test]
+fn what_a_source_or_a_rule_protects_is_masked_in_ids_although_a_detector_knew_it_first() {
+    let declared = json!({"id": "b", "output": customer(), "classifications": [{"path": "/output/account_number", "class": "sensitive"}]});
+    let by_rule = json!({"id": "b", "output": "account number: 10023456!"});
+    for protecting in [declared, by_rule] {
+        let desk = Desk::new();
+        desk.configure(&utc(), "[[masking.rules]]\npattern = 'number: ([0-9]+)!'").unwrap();
+        for step in [json!({"id": "a", "output": customer()}), protecting, json!({"id": "acct-10023456"})] {
+            desk.push(json!({"id": "run", "status": "running", "conversation_id": "of-10023456", "steps": [step]}));
+        }
+        assert!(!desk.holds("10023456"));
+    }
+}
+
+#[test]
+fn a_long_run_loses_earlier_copies_in_the_keys_of_attributes_and_in_what_spans_say() {
+    let desk = desk();
+    long_run(&desk);
+    let attributes = [json!({"score.blue heron": "1"}), json!({"session.id": "red kite"})];
+    let spans: Vec<_> = attributes.into_iter().zip(400..).map(|(one, id)| span(id, Some(1), one)).collect();
+    desk.push_spans("s", &[span(1, None, json!({"session.id": "first"}))]);
+    desk.push_spans("s", &spans);
+    desk.indexer.catch_up_index().unwrap();
+    assert!(desk.holds("heron") && desk.found("heron").is_empty());
+    desk.push_spans("s", &[saying(2, "NOTE<blue heron> NOTE<red kite>")]);
+    assert!(!desk.holds("heron") && !desk.holds("red kite"));
+}

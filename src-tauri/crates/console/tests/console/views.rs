@@ -91,3 +91,15 @@ fn a_view_tells_once_of_what_arrives_in_it_or_changes_into_it() {
     desk.push(json!({"id": "new", "status": "failed", "error": "more detail"}));
     assert_eq!(heard(60), [""; 0]);
 }
+
+#[test]
+fn a_view_may_ask_for_an_agent_that_is_named_like_a_person() {
+    let desk = Desk::new();
+    let query = r#"agent:"Sarah Miller" -source:"Marie Curie""#;
+    save(&desk, "Runs of Sarah Miller", query, false).unwrap();
+    desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
+    assert_eq!(saved(&desk), [format!("Runs of Sarah Miller={query}")]);
+    for query in [r#""Sarah Miller""#.to_owned(), format!("agent:{EMAIL}")] {
+        assert!(save(&desk, "Hers", &query, false).is_err(), "{query}");
+    }
+}

@@ -37,6 +37,15 @@ pub struct Hit {
     pub class: Class,
     /// Only its surroundings gave it away, so its copies elsewhere need looking for.
     pub spreads: bool,
+    /// An admin's rule found it too.
+    pub by_rule: bool,
+}
+
+impl Hit {
+    /// Whether it may as well be what an operator calls an account, a source or an agent.
+    pub(crate) fn may_be_a_name(&self) -> bool {
+        !self.by_rule && matches!(self.kind.as_str(), "person" | "address")
+    }
 }
 
 /// Every detector's hits in plain text, in order and without overlaps.
@@ -46,13 +55,22 @@ pub fn find(text: &str) -> Vec<Hit> {
 
 /// Whether the name of an account, a source or a tool may be stored in clear. It may well read like a person's.
 pub fn is_harmless_name(name: &str) -> bool {
-    find(name).iter().all(|hit| matches!(hit.kind.as_str(), "person" | "address"))
+    find(name).iter().all(Hit::may_be_a_name)
 }
 
 /// Plain text with each hit replaced by its kind, for messages that are shown once and never stored.
 pub fn redact(text: &str) -> String {
+    with_labels(text, find(text))
+}
+
+/// [`redact`] for the name of an account or a source. A harmless one stays.
+pub fn redact_name(name: &str) -> String {
+    with_labels(name, find(name).into_iter().filter(|hit| !hit.may_be_a_name()).collect())
+}
+
+fn with_labels(text: &str, hits: Vec<Hit>) -> String {
     let mut redacted = text.to_owned();
-    for Hit { range, kind, .. } in find(text).into_iter().rev() {
+    for Hit { range, kind, .. } in hits.into_iter().rev() {
         redacted.replace_range(range, &format!("[masked:{kind}]"));
     }
     redacted
@@ -103,6 +121,7 @@ fn merge(text: &str, mut hits: Vec<Hit>) -> Vec<Hit> {
             last.range.end = hit.range.end;
             last.value = text[last.range.clone()].to_owned();
         }
+        last.by_rule |= hit.by_rule;
         if hit.class > last.class {
             last.class = hit.class;
             last.spreads |= hit.spreads && hit.range == last.range;

@@ -137,7 +137,14 @@ impl Detector {
     pub const CREDENTIAL: &'static str = "credential";
 
     fn hit(&self, text: &str, range: Range<usize>, spreads: bool) -> Hit {
-        Hit { value: text[range.clone()].to_owned(), range, kind: self.name.to_owned(), class: self.class, spreads }
+        Hit {
+            value: text[range.clone()].to_owned(),
+            range,
+            kind: self.name.to_owned(),
+            class: self.class,
+            spreads,
+            by_rule: false,
+        }
     }
 }
 
@@ -229,6 +236,7 @@ fn details(text: &str, context: Context, hits: &mut Vec<Hit>) {
         kind: kind.name().to_owned(),
         class: Class::Sensitive,
         spreads,
+        by_rule: false,
     };
     let details = details.into_iter().chain(figures::find(text, context.label));
     hits.extend(details.filter(|detail| !checked.contains(&detail.range.start)).map(hit));

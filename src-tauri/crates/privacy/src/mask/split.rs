@@ -108,7 +108,8 @@ pub fn mask_unfinished(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut 
         let Some(start) = start.filter(|start| start.len() > TELLING_PIECE) else { continue };
         if scan.hits_in_prose(&joined.text).iter().all(|hit| hit.range.end < start.end()) {
             let (value, kind) = (start.as_str().to_owned(), PLAIN_KIND.to_owned());
-            let hit = Hit { range: start.range(), value, kind, class: Class::Sensitive, spreads: false };
+            let hit =
+                Hit { range: start.range(), value, kind, class: Class::Sensitive, spreads: false, by_rule: false };
             add(&mut edits, &joined.shares(&hit.range), strings, || scan.take(&hit));
         }
     }

@@ -7,7 +7,7 @@ use watchdesk_model::fields::{Role, Visitor};
 use watchdesk_model::{Class, marked};
 
 use super::copies::{Field, Finder, HeldCopies, spellings};
-use super::values::Values;
+use super::values::{Reach, Values};
 use super::view::{ReadMask, Reading, View};
 use crate::Scope;
 use crate::detect::{self, Context, DETECTORS, Hit, escapes, fields};
@@ -48,9 +48,11 @@ impl<'a, 'key> Scan<'a, 'key> {
         let context = Context::at(field.path, text, self.thing.as_deref());
         let mut hits = detect::scan_in(text, context, |text, context| {
             let mut hits = scope.hits(text, context);
+            hits.retain(|hit| !(hit.may_be_a_name() && field.is_source()));
             let named = scope.named_values();
             if !named.is_empty() {
-                hits.extend(HeldCopies::new(self.values.key, named).find(text, field));
+                let found = HeldCopies::new(self.values.key, named).find(text, field);
+                hits.extend(found.into_iter().map(|hit| Hit { by_rule: true, ..hit }));
             }
             // First, so that a value reads as the same kind wherever a detector knows it.
             hits.sort_by_key(|hit| hit.spreads);
@@ -69,7 +71,7 @@ impl<'a, 'key> Scan<'a, 'key> {
     /// The mark of such a hit.
     pub fn take(&mut self, hit: &Hit) -> String {
         self.changed = true;
-        self.values.take(&hit.value, hit.class, &hit.kind, hit.spreads)
+        self.values.take(&hit.value, hit.class, &hit.kind, Reach::of(hit.spreads, hit.by_rule))
     }
 
     /// `None` if nothing in it changes.
@@ -86,7 +88,7 @@ impl<'a, 'key> Scan<'a, 'key> {
             let masks = &view.masks[touched.clone()];
             if masks.is_empty() || (self.is_new && !clear.is_empty() && masks.iter().all(is_inside)) {
                 let class = masks.iter().map(|one| one.mask.class).fold(hit.class, Class::max);
-                let mark = self.values.take(&hit.value, class, &hit.kind, hit.spreads);
+                let mark = self.values.take(&hit.value, class, &hit.kind, Reach::of(hit.spreads, hit.by_rule));
                 let quote = escapes::quote_for(&view.text, &hit.range);
                 new.push((hit.range, [quote, &mark, quote].concat()));
                 stays[touched].fill(false);
@@ -122,12 +124,12 @@ impl<'a, 'key> Scan<'a, 'key> {
             }
             clear = clear.into_iter().filter_map(|range| without_punctuation(&view.text, range)).collect();
         }
-        let spreads = hit.spreads && spellings::is_personal(&hit.kind);
+        let reach = Reach::of(hit.spreads && spellings::is_personal(&hit.kind), hit.by_rule);
         let take =
-            |range: Range<usize>| (range.clone(), self.values.take(&view.text[range], hit.class, &hit.kind, spreads));
+            |range: Range<usize>| (range.clone(), self.values.take(&view.text[range], hit.class, &hit.kind, reach));
         let marks: Vec<_> = clear.into_iter().map(take).collect();
         if let Some((_, mark)) = marks.first().filter(|_| hit.spreads) {
-            self.values.spread_around_masks(&hit.value, mark);
+            self.values.spread_around_masks(&hit.value, mark, hit.by_rule);
         }
         marks
     }

@@ -1,6 +1,6 @@
 //! The values taken out of one execution.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use watchdesk_model::marked::{self, Mask, PLAIN_KIND};
 use watchdesk_model::{Class, ExecutionId};
@@ -14,6 +14,26 @@ use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, de
 /// Shorter values are too common to look for.
 pub const SHORTEST_COPY: usize = 4;
 
+/// Where a value's copies are masked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Nowhere,
+    /// Not in a record's own ids and names: sync, decisions and conversations go by those.
+    Content,
+    Everywhere,
+}
+
+impl Reach {
+    /// `is_declared` if a source or a rule protects the value, and not only a detector.
+    pub fn of(spreads: bool, is_declared: bool) -> Self {
+        match (spreads, is_declared) {
+            (false, _) => Self::Nowhere,
+            (true, false) => Self::Content,
+            (true, true) => Self::Everywhere,
+        }
+    }
+}
+
 /// A value whose copies are masked too.
 pub struct Spreading {
     pub text: Zeroizing<String>,
@@ -23,12 +43,13 @@ pub struct Spreading {
     pub variant: String,
     /// It ran over masks, which it holds as a [`super::view::View`] reads them.
     pub has_stand_ins: bool,
+    pub reach: Reach,
 }
 
 struct Taken {
     mask: Mask,
     text: Zeroizing<String>,
-    spreads: bool,
+    reach: Reach,
     /// No detector would find it at this class in a step that arrives apart.
     needs_copy_search: bool,
     /// Its marks were replaced by stricter ones, so it must not be sealed for the weaker class.
@@ -42,6 +63,8 @@ pub struct Values<'a> {
     pub masked_at_source: bool,
     /// The strictest class under which each spreading value was met.
     classes: HashMap<Fingerprint, Class>,
+    /// Those of them that reach everywhere.
+    in_names: HashSet<Fingerprint>,
     /// By variant.
     taken: HashMap<String, Taken>,
     /// What stands inside the values and may be masked in stored parts, by fingerprint.
@@ -55,35 +78,42 @@ impl<'a> Values<'a> {
             spreading: Vec::new(),
             masked_at_source: false,
             classes: HashMap::new(),
+            in_names: HashSet::new(),
             taken: HashMap::new(),
             recognised: HashMap::new(),
         }
     }
 
     /// Takes a value that is protected for where it stands, and gives its mark.
-    pub fn take_whole(&mut self, text: &str, class: Class, kind: Option<&str>, spreads: bool) -> String {
+    pub fn take_whole(&mut self, text: &str, class: Class, kind: Option<&str>, reach: Reach) -> String {
         let mut inside = detect::find(text);
         let class = inside.iter().map(|hit| hit.class).fold(class, Class::max);
         let whole = inside.pop_if(|hit| hit.range.len() == text.trim().len() && !hit.spreads);
         // An address inside a masked sentence has no mark of its own, yet a find by value must lead here.
         for hit in inside {
-            self.take(&hit.value, hit.class, &hit.kind, hit.spreads || spellings::is_personal(&hit.kind));
+            self.take(
+                &hit.value,
+                hit.class,
+                &hit.kind,
+                Reach::of(hit.spreads || spellings::is_personal(&hit.kind), false),
+            );
         }
         let kind = whole.as_ref().map_or(kind.unwrap_or(PLAIN_KIND), |hit| &hit.kind);
         let found_anyway = whole.as_ref().is_some_and(|hit| hit.class == class && !spellings::is_personal(kind));
-        self.take_as(text, class, kind, spreads, found_anyway)
+        self.take_as(text, class, kind, reach, found_anyway)
     }
 
-    pub fn take(&mut self, text: &str, class: Class, kind: &str, spreads: bool) -> String {
-        self.take_as(text, class, kind, spreads, false)
+    pub fn take(&mut self, text: &str, class: Class, kind: &str, reach: Reach) -> String {
+        self.take_as(text, class, kind, reach, false)
     }
 
-    fn take_as(&mut self, text: &str, class: Class, kind: &str, spreads: bool, found_anyway: bool) -> String {
+    fn take_as(&mut self, text: &str, class: Class, kind: &str, reach: Reach, found_anyway: bool) -> String {
         let fingerprint = self.key.fingerprint(text);
         let known = self.classes.get(&fingerprint).copied();
         let class = known.map_or(class, |known| known.max(class));
         let is_long = text.trim().chars().nth(SHORTEST_COPY - 1).is_some();
-        let spreads = spreads && (is_long || spellings::is_personal(kind));
+        let spreads = reach > Reach::Nowhere && (is_long || spellings::is_personal(kind));
+        let reach = Reach::of(spreads, reach == Reach::Everywhere || is_masked_in_names(class, kind));
         let variant = self.key.variant(class, kind, text);
         let taken = self.taken.entry(variant.clone()).or_insert_with(|| Taken {
             mask: Mask {
@@ -94,31 +124,35 @@ impl<'a> Values<'a> {
                 hint: hint(text, class, kind),
             },
             text: text.to_owned().into(),
-            spreads: false,
+            reach: Reach::Nowhere,
             needs_copy_search: false,
             superseded: false,
         });
-        if spreads && !std::mem::replace(&mut taken.spreads, true) {
+        if reach > taken.reach {
+            taken.reach = reach;
+            self.in_names.extend((reach == Reach::Everywhere).then_some(fingerprint));
             self.classes.insert(fingerprint, class);
             let (text, variant) = (text.trim().to_owned().into(), taken.mask.variant.clone());
-            self.spreading.push(Spreading { text, class, kind: kind.to_owned(), variant, has_stand_ins: false });
+            self.spreading.push(Spreading { text, class, kind: kind.to_owned(), variant, has_stand_ins: false, reach });
         }
         taken.needs_copy_search |= spreads && !found_anyway;
         taken.mask.mark()
     }
 
     /// Has the copies of a value masked that was itself taken in stretches. `marked` holds the mark of one.
-    pub fn spread_around_masks(&mut self, text: &str, marked: &str) {
+    pub fn spread_around_masks(&mut self, text: &str, marked: &str, is_declared: bool) {
         let mask = marked::masks(marked).find(|mask| self.taken.contains_key(&mask.variant));
         if let Some(taken) = mask.and_then(|mask| self.taken.get_mut(&mask.variant)) {
             let Mask { class, kind, variant, .. } = taken.mask.clone();
             taken.needs_copy_search = true;
+            let reach = Reach::of(true, is_declared || is_masked_in_names(class, &kind));
             self.spreading.push(Spreading {
                 text: text.trim().to_owned().into(),
                 class,
                 kind,
                 variant,
                 has_stand_ins: true,
+                reach,
             });
         }
     }
@@ -160,7 +194,7 @@ impl<'a> Values<'a> {
         if let Some(weaker) = self.taken.get_mut(&mask.variant) {
             weaker.superseded = true;
         }
-        Some(self.take(&text, class, &mask.kind, false))
+        Some(self.take(&text, class, &mask.kind, Reach::Nowhere))
     }
 
     pub fn any(&self) -> bool {
@@ -177,6 +211,7 @@ impl<'a> Values<'a> {
 
     pub fn spreads_as(&self, held: &Held) -> bool {
         self.classes.get(&held.fingerprint).is_some_and(|class| *class >= held.class)
+            && (!held.in_names || self.in_names.contains(&held.fingerprint))
     }
 
     /// Whether the store must keep what finds this value's copies.
@@ -211,6 +246,11 @@ impl<'a> Values<'a> {
         };
         self.taken.values().filter(|taken| !taken.superseded).map(seal).collect()
     }
+}
+
+/// Whoever found it.
+fn is_masked_in_names(class: Class, kind: &str) -> bool {
+    class == Class::Secret || kind == "email"
 }
 
 pub fn hint(text: &str, class: Class, kind: &str) -> String {

@@ -9,7 +9,7 @@ use watchdesk_model::marked::{self, Mask, PLAIN_KIND, Piece};
 
 use super::places::Places;
 use super::restore::Labels;
-use super::values::Values;
+use super::values::{Reach, Values};
 use super::view::View;
 use crate::Scope;
 use crate::detect::fields::Tree;
@@ -52,11 +52,12 @@ impl<'a, 'key> Whole<'a, 'key> {
         // Beside a password stand plain words such as a type or a user name, which must not spread.
         let is_direct = self.secret.as_ref().is_some_and(|secret| secret.len() == path.len());
         let is_distinct = self.personal.map_or(text.len() >= 12, |(_, spreads)| spreads);
-        let spreads = may_spread && (by_path.is_some() || rule.is_some() || is_direct || is_distinct);
+        let is_declared = by_path.is_some() || rule.is_some();
+        let spreads = may_spread && (is_declared || is_direct || is_distinct);
         let personal = self.personal.map(|(kind, _)| kind.name());
         let named = rule.map(|(_, kind)| kind).filter(|kind| *kind != PLAIN_KIND || personal.is_none());
         let kind = named.or(is_secret.then_some(Detector::CREDENTIAL)).or(personal);
-        Some(self.values.take_whole(text, class, kind, spreads))
+        Some(self.values.take_whole(text, class, kind, Reach::of(spreads, is_declared)))
     }
 
     /// JSON in a string is left as written, and its protected values are masked as copies.
@@ -65,14 +66,15 @@ impl<'a, 'key> Whole<'a, 'key> {
         let class = self.places.leads_into(path, text)?;
         let Some(inside) = self.places.inside(path, text, is_marked) else { return Some(class) };
         for (text, class) in inside {
-            self.values.take_whole(&text, class, None, true);
+            self.values.take_whole(&text, class, None, Reach::Everywhere);
         }
         None
     }
 
     fn unmarked(&mut self, path: &[String], text: &str) -> Option<String> {
-        self.whole(path, text, true)
-            .or_else(|| self.embedded(path, text, false).map(|class| self.values.take_whole(text, class, None, true)))
+        self.whole(path, text, true).or_else(|| {
+            self.embedded(path, text, false).map(|class| self.values.take_whole(text, class, None, Reach::Everywhere))
+        })
     }
 
     /// Text that holds masks already keeps them, and what stands between them is masked.
@@ -82,13 +84,14 @@ impl<'a, 'key> Whole<'a, 'key> {
             Piece::Mask(mask) => mask.mark(),
             Piece::Text(plain) => self
                 .whole(path, plain, self.personal.is_some())
-                .or_else(|| embedded.map(|class| self.values.take_whole(plain, class, None, false)))
+                .or_else(|| embedded.map(|class| self.values.take_whole(plain, class, None, Reach::Nowhere)))
                 .unwrap_or_else(|| marked::escape(plain).into_owned()),
         };
         let masked: String = marked::pieces(text).map(each).collect();
         if masked != text && embedded.is_none() {
             let whole = View::of(text, self.values).text.into_owned();
-            self.values.spread_around_masks(&whole, &masked);
+            let is_declared = self.places.class_at(path).is_some() || self.scope.rule_at(path).is_some();
+            self.values.spread_around_masks(&whole, &masked, is_declared);
         }
         masked
     }

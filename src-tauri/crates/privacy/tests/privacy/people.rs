@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use watchdesk_privacy::detect::people::{is_family_name, is_given_name, is_ordinary_word, looks_like_name};
-use watchdesk_privacy::detect::{find, is_harmless_name, redact};
+use watchdesk_privacy::detect::{find, is_harmless_name, redact, redact_name};
 
 fn marked(text: &str) -> String {
     let mut marked = text.to_owned();
@@ -60,6 +60,7 @@ fn a_value_looks_like_a_name_only_as_a_whole() {
 #[test]
 fn an_account_may_have_its_owner_s_name() {
     assert!(is_harmless_name("Maria Keller") && !is_harmless_name("maria@example.com"));
+    assert_eq!(["Maria Keller", "maria@example.com"].map(redact_name), ["Maria Keller", "[masked:email]"]);
 }
 
 proptest! {

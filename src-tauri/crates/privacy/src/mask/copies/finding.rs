@@ -93,7 +93,7 @@ pub struct HeldCopies<'a> {
 
 impl<'a> HeldCopies<'a> {
     pub fn new(key: &'a FingerprintKey, mut held: Vec<Held>) -> Self {
-        held.sort_by_key(|held| held.class);
+        held.sort_by_key(|held| (held.class, held.in_names));
         let mut shapes: HashMap<_, BTreeSet<_>> = HashMap::new();
         for shape in held.iter().filter_map(|held| held.shape) {
             shapes.entry(shape.anchor).or_default().insert(shape);
@@ -108,18 +108,22 @@ impl<'a> HeldCopies<'a> {
         }
     }
 
+    fn value(&self, fingerprint: Fingerprint, field: Field) -> Option<&Held> {
+        self.values.get(&fingerprint).filter(|held| held.in_names || !field.is_own_name())
+    }
+
     fn words_at(&self, text: &str, range: Range<usize>, shape: &Shape, field: Field) -> Option<Hit> {
         let range = shape.with_margins(text, range);
         let copy = &text[range.clone()];
         // A mask that ran from one string of embedded JSON into the next would break it.
         let breaks = |c: char| c.is_ascii_punctuation() && !"+-_.,'/&#".contains(c);
         let is_broken = shape.form != Form::Text && copy.contains(breaks);
-        let held = self.values.get(&shape.form.fingerprint(self.key, copy)).filter(|_| !is_broken)?;
+        let held = self.value(shape.form.fingerprint(self.key, copy), field).filter(|_| !is_broken)?;
         surroundings::is_copy(shape.form, text, range.clone(), field).then(|| hit(text, range, held.class, &held.kind))
     }
 
     /// The longest number that ends with `groups` and is the value.
-    fn number_at(&self, text: &str, groups: &[Range<usize>], shape: &Shape) -> Option<Hit> {
+    fn number_at(&self, text: &str, groups: &[Range<usize>], shape: &Shape, field: Field) -> Option<Hit> {
         let (count, end, mut digits, mut found) = (shape.count as usize, groups.last()?.end, String::new(), None);
         for group in groups.iter().rev() {
             digits.insert_str(0, &text[group.clone()]);
@@ -135,18 +139,18 @@ impl<'a> HeldCopies<'a> {
             }
         }
         let start = found?;
-        let held = self.values.get(&shape.form.fingerprint(self.key, &digits[digits.len() - count..]))?;
+        let held = self.value(shape.form.fingerprint(self.key, &digits[digits.len() - count..]), field)?;
         Some(hit(text, start..end, held.class, &held.kind))
     }
 
-    fn without_shape(&self, text: &str) -> Vec<Hit> {
+    fn without_shape(&self, text: &str, field: Field) -> Vec<Hit> {
         let starts = text.char_indices().filter(|(at, c)| !c.is_whitespace() && is_boundary(text, *at));
         let ranges =
             starts.flat_map(|(at, _)| self.lengths.range(..=text.len() - at).map(move |length| at..at + length));
         let words =
             ranges.filter(|range| is_boundary(text, range.end) && !text[..range.end].ends_with(char::is_whitespace));
         let copies = words.filter_map(|range| {
-            let held = self.values.get(&self.key.fingerprint(&text[range.clone()]))?;
+            let held = self.value(self.key.fingerprint(&text[range.clone()]), field)?;
             Some(hit(text, range, held.class, &held.kind))
         });
         copies.collect()
@@ -155,7 +159,7 @@ impl<'a> HeldCopies<'a> {
 
 impl Finder for HeldCopies<'_> {
     fn find(&self, text: &str, field: Field) -> Vec<Hit> {
-        let mut hits = if self.lengths.is_empty() { Vec::new() } else { self.without_shape(text) };
+        let mut hits = if self.lengths.is_empty() { Vec::new() } else { self.without_shape(text, field) };
         // A long repetitive value overlaps itself at every word.
         let mut compared_up_to = HashMap::new();
         self.spotter.each(text, |anchor, spot| {
@@ -164,7 +168,7 @@ impl Finder for HeldCopies<'_> {
             }
             for shape in self.shapes.get(&anchor).into_iter().flatten() {
                 match spot {
-                    Spot::Number(groups) => hits.extend(self.number_at(text, groups, shape)),
+                    Spot::Number(groups) => hits.extend(self.number_at(text, groups, shape, field)),
                     Spot::Word(words, first) if words.hash(first, shape.count) == Some(shape.check) => {
                         let end = first + shape.count as usize;
                         if shape.count > WIDEST {

@@ -19,6 +19,8 @@ pub struct Held {
     pub length: usize,
     /// Without one, every stretch of whole words with that length is compared, which is slow.
     pub shape: Option<Shape>,
+    /// Its copies are masked in a record's own ids and names too.
+    pub in_names: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,7 +120,7 @@ impl Held {
     }
 
     /// Equal for two that find the same copies, and mask them as strictly.
-    pub(crate) fn identity(&self) -> (Anchor, Fingerprint, Class) {
-        (self.anchor(), self.fingerprint, self.class)
+    pub(crate) fn identity(&self) -> (Anchor, Fingerprint, Class, bool) {
+        (self.anchor(), self.fingerprint, self.class, self.in_names)
     }
 }

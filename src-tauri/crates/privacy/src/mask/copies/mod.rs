@@ -21,7 +21,7 @@ pub use words::Anchor;
 use words::WordKey;
 use zeroize::Zeroizing;
 
-use super::values::Spreading;
+use super::values::{Reach, Spreading};
 use super::view;
 use crate::FingerprintKey;
 use crate::detect::Hit;
@@ -34,7 +34,7 @@ pub trait Finder {
 }
 
 fn hit(text: &str, range: Range<usize>, class: Class, kind: &str) -> Hit {
-    Hit { value: text[range.clone()].to_owned(), range, kind: kind.to_owned(), class, spreads: false }
+    Hit { value: text[range.clone()].to_owned(), range, kind: kind.to_owned(), class, spreads: false, by_rule: false }
 }
 
 /// One spelling of a value that is known in clear.
@@ -72,7 +72,7 @@ impl Sought {
 pub struct Copies<'a> {
     pub sought: Vec<Sought>,
     as_words: Option<HeldCopies<'a>>,
-    as_written: Option<(AhoCorasick, Vec<(Class, String)>)>,
+    as_written: Option<(AhoCorasick, Vec<(Class, String, Reach)>)>,
 }
 
 impl<'a> Copies<'a> {
@@ -81,7 +81,7 @@ impl<'a> Copies<'a> {
             return Self::default();
         }
         let (word_key, mut sought, mut seen) = (WordKey::new(key), Vec::new(), HashSet::new());
-        for Spreading { text: value, class, kind, variant, has_stand_ins } in spreading {
+        for Spreading { text: value, class, kind, variant, has_stand_ins, reach } in spreading {
             let mut spellings =
                 if *has_stand_ins { vec![(value.to_string(), Form::Text)] } else { spellings::of(value, kind) };
             if !has_stand_ins && !spellings::is_personal(kind) {
@@ -91,7 +91,9 @@ impl<'a> Copies<'a> {
             for (text, form) in spellings.into_iter().filter(|(text, _)| !is_allowed(text)) {
                 let shape = Shape::of(&text, form, word_key);
                 let fingerprint = if shape.is_some() { form.fingerprint(key, &text) } else { key.fingerprint(&text) };
-                let held = Held { fingerprint, class: *class, kind: kind.clone(), length: value.len(), shape };
+                let in_names = *reach == Reach::Everywhere;
+                let held =
+                    Held { fingerprint, class: *class, kind: kind.clone(), length: value.len(), shape, in_names };
                 if seen.insert((variant, held.identity())) {
                     sought.push(Sought { text: text.into(), held, variant: variant.clone() });
                 }
@@ -105,7 +107,7 @@ impl<'a> Copies<'a> {
                 .kind(Some(AhoCorasickKind::NoncontiguousNFA))
                 .build(inside().map(|one| one.text.as_bytes()))
                 .expect("a document is within the automaton's size");
-            (searcher, inside().map(|one| (one.class, one.kind.clone())).collect())
+            (searcher, inside().map(|one| (one.class, one.kind.clone(), one.reach)).collect())
         });
         Self { sought, as_words: Some(as_words), as_written }
     }
@@ -116,7 +118,10 @@ impl Finder for Copies<'_> {
         let mut inside: Vec<Hit> = Vec::new();
         if let Some((searcher, values)) = self.as_written.as_ref().filter(|_| field.role != Role::Id) {
             for found in searcher.find_overlapping_iter(text) {
-                let (class, kind) = &values[found.pattern()];
+                let (class, kind, reach) = &values[found.pattern()];
+                if *reach < Reach::Everywhere && field.is_own_name() {
+                    continue;
+                }
                 // A repetitive value overlaps itself at every position, so such hits are joined here.
                 match inside.last_mut().filter(|last| last.range.contains(&found.start()) && last.class == *class) {
                     Some(last) => last.range.end = found.end(),

@@ -22,6 +22,9 @@ const BEFORE_POSTCODE: &str = "zip postcode postal plz cap cp";
 /// Of the record itself, and not of a payload.
 const LABEL_FIELDS: &str = "name agent agent_type source source_status provider requested_model model revision \
     environment trigger automation run_type activity span required_tools";
+/// Those by which records are found, grouped and answered.
+const OWN_NAMES: &str = "id parent_id root_id conversation_id child_execution_id execution_id step_id name agent \
+    agent_type source service provider requested_model model";
 const LABELLED: &str = "tool tools function agent agents model provider service node step span operation call calls \
     graph workflow";
 const CODES: &str = "id ids uuid sku type role kind";
@@ -53,6 +56,20 @@ pub struct Field<'a> {
 
 impl Field<'_> {
     pub const PROSE: Self = Self { path: &[], role: Role::Text };
+
+    /// One of the record's own ids, or the name of its source, agent, step, tool or model.
+    pub fn is_own_name(self) -> bool {
+        match self.path {
+            [field] => is_in(OWN_NAMES, field),
+            [field, .., key] if field == "span" || field == "diagnostics" => is_in(OWN_NAMES, key),
+            [field, ..] => field == "required_tools",
+            [] => false,
+        }
+    }
+
+    pub fn is_source(self) -> bool {
+        self.path == ["source"] || self.path == ["span", "service"]
+    }
 
     /// A key, an id, or the name of a tool, an agent, a step or a model.
     fn is_label(self, text: &str) -> bool {
