@@ -181,8 +181,9 @@ fn what_only_a_detector_finds_stays_in_a_runs_own_ids_and_names_whichever_comes_
         desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
 
         let shown = desk.show("refund-anna-meier-42");
-        for field in ["id", "agent", "conversation_id", "parent_id"] {
-            assert_eq!(shown[field], copies[field]);
+        assert_eq!(desk.found("agent:anna_meier conversation:41445550123"), ["refund-anna-meier-42"]);
+        for masked in shown["protected"].as_array().unwrap() {
+            assert!(masked["path"].as_str().unwrap().contains("/output/"), "{masked}");
         }
         let kept = shown["steps"].as_array().unwrap().iter().find(|one| one["id"] == step["id"]).unwrap();
         for field in ["name", "model", "child_execution_id"] {
