@@ -212,12 +212,10 @@ def test_an_idle_window_locks_and_hides_the_value(open_window, watchdesk, tmp_pa
     sign_in(window, "ada")
     wait_agents(window, "Refunds")
     open_run(window, "Refunds")
-    window.js(
-        "const send = fetch; window.sent = []; window.fetch = (url, ...rest) => (sent.push(url), send(url, ...rest))"
-    )
+    window.js("const send = fetch; window.sent = []; fetch = (url, init) => (sent.push(init.body), send(url, init))")
     reveal(window, SENSITIVE, "ticket 41")
     window.wait_text(EMAIL, REVEALED)
-    assert any(url.endswith("/touch") for url in window.js("return sent"))
+    assert any('"command":"touch"' in body for body in window.js("return sent"))
 
     config = tmp_path / "config.toml"
     config.write_text("[accounts]\nlock_after_seconds = 1\n")

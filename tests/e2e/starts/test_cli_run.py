@@ -45,8 +45,9 @@ def audit(watchdesk):
 def test_output_streams_masked_and_the_agent_takes_one_start_at_a_time(watchdesk, graphs, tmp_path):
     log = tmp_path / "run.log"
     with running(watchdesk, log, "graphs", "talker", "Answer slowly") as process:
-        until(lambda: "The receipt went to " in log.read_text(), "live output")
-        assert log.read_text().endswith("went to ")
+        until(lambda: "I found the order, and it" in log.read_text(), "live output")
+        # Half of an address has arrived, and is held back with the words that might lead up to a name.
+        assert "noor" not in log.read_text()
         [run] = watchdesk.json("list")
         assert (run["agent"], run["status"]) == ("talker", "running")
 
@@ -73,7 +74,7 @@ def test_output_streams_masked_and_the_agent_takes_one_start_at_a_time(watchdesk
 def test_killing_the_command_neither_ends_the_run_nor_blocks_the_agent(watchdesk, graphs, tmp_path):
     log = tmp_path / "run.log"
     with running(watchdesk, log, "graphs", "talker", "Answer slowly"):
-        until(lambda: "The receipt" in log.read_text(), "live output")
+        until(lambda: "I found the order" in log.read_text(), "live output")
     thread = watchdesk.json("list")[0]["external_id"]
     busy = watchdesk.json("run", "graphs", "talker", "And?", "--conversation", thread, "--yes", status=1)
     assert busy["state"] == "already_running"

@@ -13,7 +13,7 @@ def test_start_leave_come_back_and_continue(langgraph, open_window, watchdesk):
     window.wait_text("real and may be billed", FORM)
     choose(window, "talker")
     start(window, "Where is order 1042? Answer slowly.")
-    window.wait_text("The receipt went to", OUTPUT)
+    window.wait_text("I found the order, and it", OUTPUT)
     window.wait_text("lookup_order", START)
     assert "noor" not in window.text()
     assert watchdesk.json("run", "graphs", "talker", "Me too", "--yes", status=1)["state"] == "already_running"

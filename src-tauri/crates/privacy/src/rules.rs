@@ -8,6 +8,7 @@ use watchdesk_model::marked::PLAIN_KIND;
 use watchdesk_model::{Class, Fit, PathPattern, Segment, Selection, Treatment};
 
 use crate::detect::{self, Context, DETECTORS, Hit, assignments};
+use crate::mask::is_personal;
 use crate::{Fingerprint, Held};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +45,8 @@ pub struct Rules {
 pub struct Scope<'a> {
     all: &'a Rules,
     rules: Vec<&'a Compiled>,
+    /// See [`Self::sparing`].
+    names: Vec<String>,
 }
 
 impl Rules {
@@ -83,12 +86,16 @@ impl Rules {
     /// The rules for all sources, and those for any of `sources`.
     pub fn of<'a>(&self, sources: impl IntoIterator<Item = &'a String> + Clone) -> Scope<'_> {
         let is_named = |wanted: &String| sources.clone().into_iter().any(|name| name.eq_ignore_ascii_case(wanted));
-        Scope { all: self, rules: self.rules.iter().filter(|rule| rule.source.as_ref().is_none_or(is_named)).collect() }
+        Scope {
+            all: self,
+            rules: self.rules.iter().filter(|rule| rule.source.as_ref().is_none_or(is_named)).collect(),
+            names: Vec::new(),
+        }
     }
 
     /// Every rule, for text that belongs to no one source.
     pub fn everywhere(&self) -> Scope<'_> {
-        Scope { all: self, rules: self.rules.iter().collect() }
+        Scope { all: self, rules: self.rules.iter().collect(), names: Vec::new() }
     }
 }
 
@@ -142,10 +149,13 @@ fn compile(Rule { name, key, path, pattern, value, class, source }: &Rule) -> Re
     };
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
     let kind: String = name.as_deref().unwrap_or_default().trim().chars().map(plain).take(32).collect();
-    // A detector's name would give the mask that detector's hint.
+    // These detectors' names would give the mask their hint, or pass it off as a key that they found.
+    let is_reserved = |kind: &str| kind == "phone" || !is_personal(kind);
     let kind = match kind.as_str() {
         "" => PLAIN_KIND.to_owned(),
-        taken if DETECTORS.iter().any(|detector| detector.name == taken) => format!("{taken}_rule"),
+        taken if is_reserved(taken) && DETECTORS.iter().any(|detector| detector.name == taken) => {
+            format!("{taken}_rule")
+        }
         _ => kind,
     };
     Ok(Compiled { matcher, kind, class: class.unwrap_or(Class::Sensitive), source: source.clone() })
@@ -264,6 +274,15 @@ fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
 }
 
 impl Scope<'_> {
+    /// For prose that mentions these ids, or names of sources, agents, tools or models. If they are harmless,
+    /// no detector takes them for personal data. The rules still hold.
+    pub fn sparing<'n>(self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        Self {
+            names: names.into_iter().filter(|name| detect::is_harmless_name(name)).map(str::to_owned).collect(),
+            ..self
+        }
+    }
+
     pub(crate) fn uses(&self, detector: &str) -> bool {
         self.all.disabled.is_empty() || !self.all.disabled.contains(detector)
     }
@@ -294,9 +313,14 @@ impl Scope<'_> {
     /// The texts that rules name by their fingerprints.
     pub(crate) fn named_values(&self) -> Vec<Held> {
         let named = |rule: &&Compiled| match rule.matcher {
-            Matcher::Value(fingerprint, length) => {
-                Some(Held { fingerprint, length, class: rule.class, kind: rule.kind.clone(), shape: None })
-            }
+            Matcher::Value(fingerprint, length) => Some(Held {
+                fingerprint,
+                length,
+                class: rule.class,
+                kind: rule.kind.clone(),
+                shape: None,
+                in_names: true,
+            }),
             _ => None,
         };
         self.rules.iter().filter_map(named).collect()
@@ -336,7 +360,9 @@ impl Scope<'_> {
     /// What the detectors that are on, and the rules, find in plain text.
     pub(crate) fn hits(&self, text: &str, context: Context) -> Vec<Hit> {
         let mut hits = detect::hits(text, context);
-        hits.retain(|hit| self.uses(&hit.kind));
+        let is_spared =
+            |hit: &Hit| hit.class == Class::Sensitive && self.names.iter().any(|name| name.contains(&hit.value));
+        hits.retain(|hit| self.uses(&hit.kind) && !is_spared(hit));
         for Compiled { matcher, kind, class, .. } in &self.rules {
             let mut add = |range: std::ops::Range<usize>, spreads| {
                 if !range.is_empty() {
@@ -346,6 +372,7 @@ impl Scope<'_> {
                         kind: kind.clone(),
                         class: *class,
                         spreads,
+                        by_rule: true,
                     });
                 }
             };

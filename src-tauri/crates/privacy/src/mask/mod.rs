@@ -27,6 +27,7 @@ use text::{Scan, Target};
 use values::Values;
 use whole::Whole;
 
+pub(crate) use copies::spellings::is_personal;
 pub use copies::{Anchor, Form, Held, Shape, StoredAnchors};
 pub use growing::Speech;
 pub use note::Note;

@@ -8,7 +8,7 @@ use watchdesk_model::{Class, marked};
 
 use super::copies::{Field, Finder, HeldCopies, spellings};
 use super::seen::Seen;
-use super::values::Values;
+use super::values::{Reach, Values};
 use super::view::{ReadMask, Reading, View};
 use crate::Scope;
 use crate::detect::{self, Context, DETECTORS, Hit, escapes, fields};
@@ -54,16 +54,19 @@ impl<'a, 'key> Scan<'a, 'key> {
         let find = || {
             detect::scan_in(text, context, |text, context| {
                 let mut hits = scope.hits(text, context);
+                hits.retain(|hit| !(hit.may_be_a_name() && field.is_source()));
                 if !named.is_empty() {
-                    hits.extend(HeldCopies::new(self.values.key, named.clone()).find(text, field));
+                    let found = HeldCopies::new(self.values.key, named.clone()).find(text, field);
+                    hits.extend(found.into_iter().map(|hit| Hit { by_rule: true, ..hit }));
                 }
                 // First, so that a value reads as the same kind wherever a detector knows it.
                 hits.sort_by_key(|hit| hit.spreads);
                 hits
             })
         };
-        // A named value is judged by its field too.
-        let mut hits = if named.is_empty() { self.seen.hits(text, context, find) } else { find() };
+        // A named value and a source's name are judged by their field too.
+        let mut hits =
+            if named.is_empty() && !field.is_source() { self.seen.hits(text, context, find) } else { find() };
         hits.retain(|hit| !self.values.is_allowed(&hit.value, scope));
         hits.iter_mut().for_each(|hit| hit.spreads |= spellings::is_personal(&hit.kind));
         hits
@@ -77,7 +80,7 @@ impl<'a, 'key> Scan<'a, 'key> {
     /// The mark of such a hit.
     pub fn take(&mut self, hit: &Hit) -> String {
         self.changed = true;
-        self.values.take(&hit.value, hit.class, &hit.kind, hit.spreads)
+        self.values.take(&hit.value, hit.class, &hit.kind, Reach::of(hit.spreads, hit.by_rule))
     }
 
     /// `None` if nothing in it changes.
@@ -97,7 +100,7 @@ impl<'a, 'key> Scan<'a, 'key> {
             let masks = &view.masks[touched.clone()];
             if masks.is_empty() || (self.is_new && !clear.is_empty() && masks.iter().all(is_inside)) {
                 let class = masks.iter().map(|one| one.mask.class).fold(hit.class, Class::max);
-                let mark = self.values.take(&hit.value, class, &hit.kind, hit.spreads);
+                let mark = self.values.take(&hit.value, class, &hit.kind, Reach::of(hit.spreads, hit.by_rule));
                 let quote = escapes::quote_for(&view.text, &hit.range);
                 new.push((hit.range, [quote, &mark, quote].concat()));
                 stays[touched].fill(false);
@@ -133,12 +136,12 @@ impl<'a, 'key> Scan<'a, 'key> {
             }
             clear = clear.into_iter().filter_map(|range| without_punctuation(&view.text, range)).collect();
         }
-        let spreads = hit.spreads && spellings::is_personal(&hit.kind);
+        let reach = Reach::of(hit.spreads && spellings::is_personal(&hit.kind), hit.by_rule);
         let take =
-            |range: Range<usize>| (range.clone(), self.values.take(&view.text[range], hit.class, &hit.kind, spreads));
+            |range: Range<usize>| (range.clone(), self.values.take(&view.text[range], hit.class, &hit.kind, reach));
         let marks: Vec<_> = clear.into_iter().map(take).collect();
         if let Some((_, mark)) = marks.first().filter(|_| hit.spreads) {
-            self.values.spread_around_masks(&hit.value, mark);
+            self.values.spread_around_masks(&hit.value, mark, hit.by_rule);
         }
         marks
     }
