@@ -42,7 +42,7 @@ def run_of(text, name, status, **more):
         "started_at": datetime.now(UTC).isoformat(),
         "input": {text: text, "password": f"{text} kept"},
         "output": {text: f"{name} {text}"},
-        "input_agent_visibility": {f"/{text}": "forbidden"},
+        "input_agent_visibility": {f"/{text.partition(' ![')[0]}": "forbidden"},
         "diagnostics": [{"level": "warning", "code": text, "message": text}],
         "messages": talk,
         "details": {text: text},
