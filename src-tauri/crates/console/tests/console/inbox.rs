@@ -196,10 +196,7 @@ async fn once_accounts_exist_deciding_needs_one() {
     window.access.add_user(&admin, "olu", Role::Operator, &"battery staple".into()).unwrap();
     assert_eq!(window.inbox.decide(utc(), seen(row), approve(), false).await.unwrap_err().code(), ErrorCode::Refused);
     let olu = window.access.authenticate("olu", &"battery staple".into()).unwrap();
-    assert_eq!(
-        window.inbox.decide(olu.into(), seen(row), approve(), false).await.unwrap().decided_by.as_deref(),
-        Some("olu")
-    );
+    assert_eq!(window.inbox.decide(olu, seen(row), approve(), false).await.unwrap().decided_by.as_deref(), Some("olu"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

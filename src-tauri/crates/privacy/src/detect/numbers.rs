@@ -91,8 +91,16 @@ fn is_card_number(digits: &str) -> bool {
     issued && super::figures::passes_luhn(digits)
 }
 
+/// By its country's length and its checksum. A letter where that country has digits does not make it harmless.
 fn is_iban(bare: &str) -> bool {
-    validate_iban_str(bare).is_ok()
+    let remainder = || {
+        let digits = bare[4..].chars().chain(bare[..4].chars()).filter_map(|c| c.to_digit(36));
+        digits.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
+    };
+    match validate_iban_str(bare) {
+        Err(ValidationError::StructureIncorrectForCountry) => remainder() == 1,
+        outcome => outcome.is_ok(),
+    }
 }
 
 /// The IBAN whose country and check digits are at `found`.

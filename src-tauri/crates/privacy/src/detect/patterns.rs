@@ -11,6 +11,8 @@ use super::fields::{Fields, ThingName};
 use super::people::{self, Words};
 use super::{Context, Detail, Hit, Kind, api_keys, assignments, email, figures, numbers, urls};
 
+type WordFinder = fn(&Words) -> Vec<Range<usize>>;
+
 pub struct Detector {
     /// Also the kind of the masks that it makes.
     pub name: &'static str,
@@ -24,7 +26,7 @@ pub struct Detector {
     /// In place of a pattern.
     find: Option<fn(&str, Context) -> Vec<Found>>,
     /// In place of a pattern too. The text is split into words once for all of these.
-    in_words: Option<fn(&Words) -> Vec<Range<usize>>>,
+    in_words: Option<WordFinder>,
     /// It recognises the surroundings and not the value.
     pub(crate) by_context: bool,
 }

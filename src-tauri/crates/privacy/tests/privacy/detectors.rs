@@ -18,6 +18,7 @@ fn only_the_value_is_masked() {
         ("{'to': 'zoë@example.com'}", "{'to': '[masked:email]'}"),
         ("Paid 20 4111-1111-1111-1111 12 28", "Paid 20 [masked:card] 12 28"),
         ("amex 3782 822463 10005, visa 4111111111111111.", "amex [masked:card], visa [masked:card]."),
+        ("to NL9012341234567890 today", "to [masked:iban] today"),
         ("to DE89 3704 0044 0532 0130 00 TODAY", "to [masked:iban] TODAY"),
         ("to pk36scbl0000001123456702, or HN88 CABF 0000 0000 0002 5000 5469", "to [masked:iban], or [masked:iban]"),
         ("call +1 (415) 555-0123 or +41445550123.", "call [masked:phone] or [masked:phone]."),

@@ -33,7 +33,7 @@ const SCHEMES: &[Scheme] = &[
     }),
     // Ireland
     scheme(&["9999999A", "9999999AA"], |id| {
-        let second = id.bytes().nth(8).filter(|b| *b != b'W').map_or(0, |b| u32::from(b - b'@'));
+        let second = id.as_bytes().get(8).copied().filter(|b| *b != b'W').map_or(0, |b| u32::from(b - b'@'));
         b"WABCDEFGHIJKLMNOPQRSTUV"[(weighted(id, &[8, 7, 6, 5, 4, 3, 2]) + 9 * second) as usize % 23]
             == id.as_bytes()[7]
     }),

@@ -67,12 +67,15 @@ impl Sought {
     }
 }
 
+/// A value's class, kind and reach.
+type Protection = (Class, String, Reach);
+
 /// Values that are known in clear: found as held ones are, and some also inside longer words.
 #[derive(Default)]
 pub struct Copies<'a> {
     pub sought: Vec<Sought>,
     as_words: Option<HeldCopies<'a>>,
-    as_written: Option<(AhoCorasick, Vec<(Class, String, Reach)>)>,
+    as_written: Option<(AhoCorasick, Vec<Protection>)>,
 }
 
 impl<'a> Copies<'a> {
