@@ -1,11 +1,10 @@
 """What it costs to look for the copies of a run's protected values, in the server's CPU time."""
 
-import itertools
 import json
 import random
 from collections.abc import Iterable
 
-from load import START, Writer
+from load import Writer, children
 from measuring import Bench, cpu_seconds, expect, row, send, table
 from support.programs import Server
 
@@ -17,18 +16,7 @@ PROMPT_BYTES = 100_000
 
 
 def request(trace: int, spans: Iterable[tuple[int, dict[str, str]]]) -> bytes:
-    def span(number: int, values: dict[str, str]) -> dict:
-        return {
-            "traceId": f"{trace:032x}",
-            "spanId": f"{number + 2:016x}",
-            "parentSpanId": f"{1:016x}",
-            "name": "lookup",
-            "startTimeUnixNano": str((START + number) * 10**9),
-            "endTimeUnixNano": str((START + number + 1) * 10**9),
-            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in values.items()],
-        }
-
-    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": list(itertools.starmap(span, spans))}]}]}).encode()
+    return children(trace, "lookup", spans)
 
 
 def customer(number: int) -> str:

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import time
 
-from load import START, Writer
+from load import START, Writer, children
 from measuring import LAUNCHES, Bench, expect, row, send, table
 from support.programs import environment
 from support.screens import ROW, STEP
@@ -75,19 +75,8 @@ def imported(bench: Bench, size: int) -> None:
 
 
 def spans(trace_id: int, numbers: range, text: str) -> bytes:
-    def span(number: int) -> dict:
-        values = {"openinference.span.kind": "LLM", "input.value": text}
-        return {
-            "traceId": f"{trace_id:032x}",
-            "spanId": f"{number + 2:016x}",
-            "parentSpanId": f"{1:016x}",
-            "name": "chat",
-            "startTimeUnixNano": str((START + number) * 10**9),
-            "endTimeUnixNano": str((START + number + 1) * 10**9),
-            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in values.items()],
-        }
-
-    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span(n) for n in numbers]}]}]}).encode()
+    values = {"openinference.span.kind": "LLM", "input.value": text}
+    return children(trace_id, "chat", ((number, values) for number in numbers))
 
 
 def growing(bench: Bench) -> None:

@@ -4,7 +4,7 @@ import itertools
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -161,3 +161,20 @@ def small_runs(count: int, start: int = START, seconds: int = 30 * DAY) -> Itera
         document = {key: getattr(run, key) for key in ("id", "status", "source", "agent", "trigger")}
         document |= {"agent_type": run.type, "started_at": at, "ended_at": at + run.duration}
         yield run, json.dumps(document | {"input_tokens": run.tokens, "input": rng.choice(texts), "steps": [step]})
+
+
+def children(trace: int, name: str, spans: Iterable[tuple[int, dict[str, str]]]) -> bytes:
+    """An OTLP request in JSON, of spans under one parent. Each is given by its number and its attributes."""
+
+    def span(number: int, values: dict[str, str]) -> dict:
+        return {
+            "traceId": f"{trace:032x}",
+            "spanId": f"{number + 2:016x}",
+            "parentSpanId": f"{1:016x}",
+            "name": name,
+            "startTimeUnixNano": str((START + number) * 10**9),
+            "endTimeUnixNano": str((START + number + 1) * 10**9),
+            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in values.items()],
+        }
+
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": list(itertools.starmap(span, spans))}]}]}).encode()
