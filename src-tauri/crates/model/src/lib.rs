@@ -10,6 +10,7 @@ mod conversation;
 pub mod difference;
 pub mod escapes;
 pub mod exception;
+pub mod exchange;
 mod execution;
 pub mod exposure;
 mod field_names;

@@ -3,9 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::tree::Tree;
-use crate::{
-    Diagnostic, Execution, IdKind, Level, Outline, SpanFacts, Status, Step, StepKind, Timestamp, marked, messages,
-};
+use crate::{Diagnostic, Execution, IdKind, Level, Outline, SpanFacts, Status, StepKind, Timestamp};
 
 /// How long after its newest span a trace without a root still counts as running.
 const QUIET_PERIOD: TimeDelta = TimeDelta::minutes(10);
@@ -13,7 +11,7 @@ const QUIET_PERIOD: TimeDelta = TimeDelta::minutes(10);
 pub const UNNAMED_SOURCE: &str = "otlp";
 pub const PAUSED: &str = "paused_for_approval";
 
-/// The run's facts, without the payloads that [`add_input`] and [`add_output`] borrow from its steps.
+/// The run's facts, without the payloads that [`crate::exchange`] borrows from its steps.
 pub fn head(trace_id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Execution {
     let roots: Vec<_> = roots(tree).collect();
     let first = roots.first().copied().or_else(|| tree.steps().min_by_key(|step| (step.started_at, &step.id)));
@@ -57,36 +55,7 @@ pub fn incomplete_at(tree: &Tree) -> Option<Timestamp> {
     newest.filter(|_| roots(tree).next().is_none()).map(|at| at.plus(QUIET_PERIOD))
 }
 
-/// The step whose input stands for the run's: the root's, or under a bare root the first that has one.
-pub fn input_step(tree: &Tree) -> Option<&Outline> {
-    roots(tree).chain(tree.steps()).find(|step| step.has_input)
-}
-
-/// The step whose output stands for the run's: the root's, or the last answer of a run that completed.
-pub fn output_step(tree: &Tree) -> Option<&Outline> {
-    let root = roots(tree).next()?;
-    let answers = tree.steps().filter(|step| matches!(step.kind, StepKind::Agent | StepKind::Model) && step.has_output);
-    let last_answer = || answers.max_by_key(|step| step.ended_at).filter(|_| root.status != Status::Failed);
-    Some(root).filter(|root| root.has_output).or_else(last_answer)
-}
-
-/// The subject of a trace whose input is this step's.
-pub fn subject(step: &Step) -> Option<String> {
-    step.input.as_ref().and_then(messages::request).map(|text| marked::preview(&text))
-}
-
-pub fn add_input(head: &mut Execution, step: Step) {
-    head.subject = subject(&step);
-    head.input = step.input;
-    head.input_agent_visibility = step.input_agent_visibility;
-}
-
-pub fn add_output(head: &mut Execution, step: Step) {
-    head.conclusion = step.output.as_ref().and_then(messages::answer);
-    head.output = step.output;
-}
-
-fn roots(tree: &Tree) -> impl Iterator<Item = &Outline> {
+pub(crate) fn roots(tree: &Tree) -> impl Iterator<Item = &Outline> {
     tree.steps().filter(|step| step.parent_id.is_none())
 }
 

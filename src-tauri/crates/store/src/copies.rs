@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, exchange};
 use watchdesk_privacy::{Held, MaskedExecution};
 
 use crate::steps::{SHORT_RUN, StepRow};
@@ -202,10 +202,11 @@ impl Writer<'_> {
         subject: Option<&str>,
     ) -> Result<bool> {
         let (Some(row), old) = (self.step_row_at(part)?, self.part::<Step>(part)?) else { return Ok(false) };
-        let old_subject = trace::subject(&old);
+        let old_subject = exchange::subject(&old);
         let Some(step) = masked.mask_copies_in(old) else { return Ok(false) };
         let outline = Outline::of(&step, row.outline.position);
-        let in_subject = subject.is_some() && old_subject.as_deref() == subject && trace::subject(&step) != old_subject;
+        let in_subject =
+            subject.is_some() && old_subject.as_deref() == subject && exchange::subject(&step) != old_subject;
         let in_row = outline != row.outline;
         self.put_step(part, &step)?;
         self.put_step_row(&StepRow { outline, ..row })?;

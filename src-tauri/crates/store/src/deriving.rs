@@ -2,7 +2,7 @@
 //! writer, since doing it at each arrival would take quadratic time.
 
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Outline, Timestamp, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Timestamp, exchange, trace};
 
 use crate::columns::Columns;
 use crate::steps::{self, StepRow};
@@ -18,8 +18,9 @@ impl Reader<'_> {
 
     fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
         let mut head = trace::head(id, source, tree, now);
-        if let Some(step) = trace::input_step(tree).map(|step| self.step_by_id(key, &step.id)).transpose()?.flatten() {
-            trace::add_input(&mut head, step);
+        if let Some(step) = exchange::input_step(tree).map(|step| self.step_by_id(key, &step.id)).transpose()?.flatten()
+        {
+            exchange::add_input(&mut head, step);
         }
         // Only the subject is kept: the input is stored once, with its step.
         Ok(Execution { input: None, input_agent_visibility: Vec::new(), ..head })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, Step, trace};
+use watchdesk_model::{Execution, Step, exchange};
 
 use crate::search::{self, Search};
 use crate::{Reader, Result, Stored, chunks, parts, steps};
@@ -26,8 +26,8 @@ impl Reader<'_> {
         if head.is_trace() {
             head.status = run.stored.summary.status;
             let load = |step: Option<&watchdesk_model::Outline>| step.map_or(Ok(None), |step| self.step(run, &step.id));
-            load(trace::input_step(&run.tree))?.into_iter().for_each(|step| trace::add_input(&mut head, step));
-            load(trace::output_step(&run.tree))?.into_iter().for_each(|step| trace::add_output(&mut head, step));
+            load(exchange::input_step(&run.tree))?.into_iter().for_each(|step| exchange::add_input(&mut head, step));
+            load(exchange::output_step(&run.tree))?.into_iter().for_each(|step| exchange::add_output(&mut head, step));
         }
         Ok(head)
     }

@@ -8,8 +8,8 @@ use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
-    Annotation, ConversationKey, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, marked,
-    query, trace,
+    Annotation, ConversationKey, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, exchange,
+    marked, query,
 };
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
@@ -198,7 +198,7 @@ fn annotations(reader: &Reader, run: &Run, head: &Execution) -> Result<Vec<Annot
         annotations.iter().map(row).collect()
     };
     let mut all = rows(&head.input_agent_visibility, head.input.as_ref(), None);
-    let borrowed = trace::input_step(&run.tree).filter(|_| head.is_trace()).map(|step| &step.id);
+    let borrowed = exchange::input_step(&run.tree).filter(|_| head.is_trace()).map(|step| &step.id);
     let annotated =
         run.tree.steps().filter(|step| step.treatments != Treatments::default() && Some(&step.id) != borrowed);
     for outline in annotated.take(MOST_ANNOTATED_STEPS) {

@@ -49,7 +49,7 @@ fn both_encodings_of_a_capture_give_the_steps_of_its_scenario() {
 #[test]
 fn each_capture_has_a_subject_and_a_conclusion() {
     use watchdesk_model::tree::Tree;
-    use watchdesk_model::{Outline, messages, trace};
+    use watchdesk_model::{Outline, exchange, messages};
     let cases = [
         ("langfuse-sdk", "Is maria", "Maria Keller runs"),
         ("langgraph-openinference", "Book Zürich", "Ticket T-5521"),
@@ -64,8 +64,8 @@ fn each_capture_has_a_subject_and_a_conclusion() {
         for Execution { steps, .. } in clean(fixture(&format!("otlp/{name}.json"))) {
             let tree = Tree::build(steps.iter().map(|step| Outline::of(step, 0)).collect());
             let whole = |outline: Option<&Outline>| steps.iter().find(|step| step.id == outline.unwrap().id).unwrap();
-            subjects.extend(whole(trace::input_step(&tree)).input.as_ref().and_then(messages::request));
-            conclusions.extend(whole(trace::output_step(&tree)).output.as_ref().and_then(messages::answer));
+            subjects.extend(whole(exchange::input_step(&tree)).input.as_ref().and_then(messages::request));
+            conclusions.extend(whole(exchange::output_step(&tree)).output.as_ref().and_then(messages::answer));
         }
         assert!(subjects[0].starts_with(subject), "{name}: {subjects:?}");
         assert!(conclusions[0].contains(conclusion), "{name}: {conclusions:?}");
