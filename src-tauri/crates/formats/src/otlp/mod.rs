@@ -11,10 +11,11 @@ mod flattened;
 mod kind;
 mod outcome;
 mod protection;
-mod span;
+pub(crate) mod span;
 mod step;
-mod traces;
-mod wire_json;
+pub(crate) mod traces;
+pub(crate) mod unread;
+pub(crate) mod wire_json;
 mod wire_protobuf;
 
 use serde_json::{Map, Value};
@@ -42,7 +43,7 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
         return Err(Refused::too_many_bytes());
     }
     let (executions, refused) = match encoding {
-        Encoding::Protobuf => collect(|traces| wire_protobuf::read(body, traces))?,
+        Encoding::Protobuf => from_protobuf(body)?,
         Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
             Value::Object(request) => from_json(request)?,
             _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceSpans`")),
@@ -66,7 +67,19 @@ pub(crate) fn signal(document: &Map<String, Value>) -> Option<Signal> {
 }
 
 pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    collect(|traces| wire_json::read(request, traces))
+    let unread = unread::in_json(&request);
+    let (executions, mut refused) = collect(|traces| wire_json::read(request, traces))?;
+    match unread {
+        Some(all) if executions.is_empty() && refused.is_empty() => return Err(all),
+        part => refused.extend(part),
+    }
+    Ok((executions, refused))
+}
+
+fn from_protobuf(body: &[u8]) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    let (executions, refused) = collect(|traces| wire_protobuf::read(body, traces))?;
+    let unread = if executions.is_empty() { unread::in_protobuf(body) } else { None };
+    unread.map_or(Ok((executions, refused)), Err)
 }
 
 fn collect(read: impl FnOnce(&mut Traces) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {

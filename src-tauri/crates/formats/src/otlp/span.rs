@@ -12,6 +12,7 @@ pub const STATUS_OK: i64 = 1;
 pub const STATUS_ERROR: i64 = 2;
 pub const KINDS: [&str; 6] = ["unspecified", "internal", "server", "client", "producer", "consumer"];
 
+#[derive(Default)]
 pub struct Span {
     pub trace_id: Vec<u8>,
     pub span_id: Vec<u8>,

@@ -14,7 +14,8 @@ pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), Stri
         // The second is the field's name before OTLP 1.0.
         for scoped in entry.list("scopeSpans")?.into_iter().chain(entry.list("instrumentationLibrarySpans")?) {
             let mut scoped = Object::of(scoped, "scopeSpans")?;
-            let mut scope = scoped.object("scope")?;
+            let old_name = scoped.object("instrumentationLibrary")?;
+            let mut scope = if old_name.0.is_empty() { scoped.object("scope")? } else { old_name };
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
             for some in scoped.list("spans")?.chunks_mut(SPANS_AT_ONCE) {
@@ -25,7 +26,7 @@ pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), Stri
     Ok(())
 }
 
-fn span(item: Value) -> Result<Span, String> {
+pub fn span(item: Value) -> Result<Span, String> {
     let mut span = Object::of(item, "spans")?;
     let mut status = span.object("status")?;
     Ok(Span {
@@ -60,7 +61,7 @@ fn link(item: Value) -> Result<Link, String> {
 }
 
 /// An `AnyValue`. One of the wrong form is kept as it was written. The JSON depth limit bounds the recursion.
-fn value(any: Value) -> Result<Value, String> {
+pub fn value(any: Value) -> Result<Value, String> {
     let Value::Object(fields) = any else { return Ok(any) };
     for (key, inside) in fields.into_iter().filter(|(_, inside)| !inside.is_null()) {
         let digits = || json::digits(&inside);
@@ -89,10 +90,10 @@ fn without_point(digits: &str) -> &str {
 }
 
 /// A message. Every field may be left out.
-struct Object(Map<String, Value>);
+pub struct Object(pub Map<String, Value>);
 
 impl Object {
-    fn of(value: Value, field: &str) -> Result<Self, String> {
+    pub fn of(value: Value, field: &str) -> Result<Self, String> {
         match value {
             Value::Object(fields) => Ok(Self(fields)),
             Value::Null => Ok(Self(Map::new())),
@@ -100,18 +101,18 @@ impl Object {
         }
     }
 
-    fn take(&mut self, camel: &str) -> Value {
+    pub fn take(&mut self, camel: &str) -> Value {
         let is_snake = |key: &str| key.bytes().filter(|b| *b != b'_').eq(camel.bytes().map(|b| b.to_ascii_lowercase()));
         // Messages have few fields, so a scan is quicker than hashing.
         let found = self.0.iter_mut().find(|(key, _)| *key == camel || (key.len() > camel.len() && is_snake(key)));
         found.map(|(_, value)| value.take()).unwrap_or_default()
     }
 
-    fn object(&mut self, key: &str) -> Result<Self, String> {
+    pub fn object(&mut self, key: &str) -> Result<Self, String> {
         Self::of(self.take(key), key)
     }
 
-    fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
+    pub fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
         match self.take(key) {
             Value::Array(items) => Ok(items),
             Value::Null => Ok(Vec::new()),
@@ -119,7 +120,7 @@ impl Object {
         }
     }
 
-    fn text(&mut self, key: &str) -> Result<String, String> {
+    pub fn text(&mut self, key: &str) -> Result<String, String> {
         match self.take(key) {
             Value::String(text) => Ok(text),
             Value::Number(number) => Ok(number.to_string()),
@@ -128,7 +129,7 @@ impl Object {
         }
     }
 
-    fn unsigned(&mut self, key: &str) -> Result<u64, String> {
+    pub fn unsigned(&mut self, key: &str) -> Result<u64, String> {
         let value = self.take(key);
         let exact = json::digits(&value).and_then(|digits| without_point(digits).parse().ok());
         // A tool that went through floats writes 1.79e+18, and its last digits are already lost.
@@ -138,7 +139,7 @@ impl Object {
     }
 
     /// An enum, by number or by a name such as `STATUS_CODE_ERROR`.
-    fn choice(&mut self, key: &str, names: &[&str]) -> Result<i64, String> {
+    pub fn choice(&mut self, key: &str, names: &[&str]) -> Result<i64, String> {
         let text = self.text(key)?;
         let last_word = text.trim().rsplit('_').next().unwrap_or_default();
         let named = || names.iter().position(|name| name.eq_ignore_ascii_case(last_word)).map(|index| index as i64);
@@ -146,14 +147,14 @@ impl Object {
         choice.ok_or_else(|| format!("`{key}` must be a number or one of {}", names.join(", ")))
     }
 
-    fn id(&mut self, key: &str) -> Result<Vec<u8>, String> {
+    pub fn id(&mut self, key: &str) -> Result<Vec<u8>, String> {
         let text = self.text(key)?;
         let (text, unpadded) = (text.trim(), text.trim().trim_end_matches('='));
         let base64 = |_| BASE64_STANDARD_NO_PAD.decode(unpadded).or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(unpadded));
         hex::decode(text).or_else(base64).map_err(|_| format!("`{key}` must be in hex digits"))
     }
 
-    fn attributes(&mut self, key: &str) -> Result<Attributes, String> {
+    pub fn attributes(&mut self, key: &str) -> Result<Attributes, String> {
         let entry = |item| {
             let mut entry = Self::of(item, key)?;
             Ok((entry.text("key")?, value(entry.take("value"))?))
