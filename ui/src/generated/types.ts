@@ -1387,7 +1387,7 @@ export type Summary = { id: ExecutionId, external_id: string, source: string, ag
 /**
  * A run without a start time sorts by this.
  */
-first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null,
+first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cache_write_tokens: number | null, reasoning_tokens: number | null,
 /**
  * Some of its tokens are unknown, so these are a lower bound.
  */

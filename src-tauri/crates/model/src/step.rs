@@ -26,8 +26,12 @@ pub struct Step {
     pub model: Option<String>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
-    /// A part of `input_tokens`.
+    /// A part of `input_tokens`: those read from the provider's cache.
     pub cached_tokens: Option<u64>,
+    /// Another part of `input_tokens`: those written to the cache.
+    pub cache_write_tokens: Option<u64>,
+    /// A part of `output_tokens`: the model's thinking.
+    pub reasoning_tokens: Option<u64>,
     pub cost: Option<f64>,
     pub risk: Option<Risk>,
     /// The source's id of the run that this step started.
@@ -79,10 +83,13 @@ pub struct Outline {
     pub status: Status,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    pub provider: Option<String>,
     pub model: Option<String>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
+    pub cache_write_tokens: Option<u64>,
+    pub reasoning_tokens: Option<u64>,
     pub cost: Option<f64>,
     pub risk: Option<Risk>,
     pub child_execution_id: Option<String>,
@@ -105,10 +112,13 @@ impl Outline {
             status: step.status,
             started_at: step.started_at,
             ended_at: step.ended_at,
+            provider: step.provider.as_deref().map(marked::preview),
             model: step.model.as_deref().or(step.requested_model.as_deref()).map(marked::preview),
             input_tokens: step.input_tokens,
             output_tokens: step.output_tokens,
             cached_tokens: step.cached_tokens,
+            cache_write_tokens: step.cache_write_tokens,
+            reasoning_tokens: step.reasoning_tokens,
             cost: step.cost,
             risk: step.risk,
             child_execution_id: step.child_execution_id.clone().filter(|id| !id.is_empty()),

@@ -72,6 +72,8 @@ pub struct Summary {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
+    pub cache_write_tokens: Option<u64>,
+    pub reasoning_tokens: Option<u64>,
     /// Some of its tokens are unknown, so these are a lower bound.
     pub tokens_partial: bool,
     pub cost: Option<f64>,
@@ -130,6 +132,8 @@ impl Summary {
             input_tokens,
             output_tokens,
             cached_tokens: head.cached_tokens.or_else(|| tokens(|step| step.cached_tokens)),
+            cache_write_tokens: tokens(|step| step.cache_write_tokens),
+            reasoning_tokens: tokens(|step| step.reasoning_tokens),
             tokens_partial: lacks_a_side || (!is_stated && lacks_a_call()),
             cost: head.cost.or(cost).filter(|cost| cost.is_finite()),
             cost_estimated: false,

@@ -16,8 +16,8 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
-    e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count";
-pub const SUMMARY_COLUMNS: usize = 28;
+    e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens";
+pub const SUMMARY_COLUMNS: usize = 30;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     Ok(Summary {
@@ -41,6 +41,8 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         input_tokens: row.count(17)?,
         output_tokens: row.count(18)?,
         cached_tokens: row.count(19)?,
+        cache_write_tokens: row.count(28)?,
+        reasoning_tokens: row.count(29)?,
         cost: row.get(20)?,
         cost_estimated: row.get(24)?,
         cost_partial: row.get(25)?,
@@ -155,7 +157,8 @@ impl Writer<'_> {
                 cached_tokens = :cached_tokens, tokens = :tokens, cost = :cost, warning_count = :warning_count,
                 error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
                 headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares,
-                cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count
+                cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count,
+                cache_write_tokens = :cache_write_tokens, reasoning_tokens = :reasoning_tokens
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -191,6 +194,8 @@ impl Writer<'_> {
                 ":input_tokens": signed(row.input_tokens),
                 ":output_tokens": signed(row.output_tokens),
                 ":cached_tokens": signed(row.cached_tokens),
+                ":cache_write_tokens": signed(row.cache_write_tokens),
+                ":reasoning_tokens": signed(row.reasoning_tokens),
                 ":tokens": signed(spend::sum([row.input_tokens, row.output_tokens])),
                 ":cost": spending.cost,
                 ":cost_estimated": spending.estimated,

@@ -16,7 +16,7 @@ pub const SHORT_RUN: i64 = 64;
 const ROW: &str = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
         output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
         paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child,
-        agent_type
+        agent_type, provider, cache_write_tokens, reasoning_tokens
     FROM steps";
 
 /// How recent a snapshot of an execution is.
@@ -66,10 +66,13 @@ fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Resul
         status: row.word(6)?,
         started_at: row.time(7)?,
         ended_at: row.time(8)?,
+        provider: row.get(31)?,
         model: row.get(9)?,
         input_tokens: row.count(10)?,
         output_tokens: row.count(11)?,
         cached_tokens: row.count(12)?,
+        cache_write_tokens: row.count(32)?,
+        reasoning_tokens: row.count(33)?,
         cost: row.get(13)?,
         risk: row.parsed(14, Risk::parse)?,
         child_execution_id: row.get(29)?,
@@ -150,9 +153,12 @@ impl Writer<'_> {
             snapshot.finished,
             step.child_execution_id,
             agent_type,
+            step.provider,
+            signed(step.cache_write_tokens),
+            signed(step.reasoning_tokens),
         ];
         self.run(
-            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
             values,
         )
         .map(drop)

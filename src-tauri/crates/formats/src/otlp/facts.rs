@@ -1,12 +1,10 @@
 //! Models, usage and names: the attributes that fill a step's fields and also stay where they are.
 
-use serde_json::Value;
 use watchdesk_model::{Risk, SpanFacts, Step, StepKind, Word};
 
-use super::agent_type;
 use super::conventions::Fact;
 use super::span::{Attributes, Span};
-use crate::json;
+use super::{agent_type, usage};
 
 /// Every span repeats these, so a value too long to be a name is left among the resource's attributes.
 const LONGEST_NAME: usize = 1024;
@@ -49,25 +47,6 @@ pub fn fill(step: &mut Step, attributes: &Attributes) {
         step.requested_model = attributes.fact(Fact::RequestedModel);
         step.model = attributes.fact(Fact::Model).or_else(|| step.requested_model.clone());
     }
-    let usage = Fact::UsageObject.names().iter().find_map(|key| attributes.structure(key));
-    let count = |fact: Fact, in_usage: &[&str]| {
-        let inside = || in_usage.iter().find_map(|pointer| json::count(usage.as_ref()?.pointer(pointer)?));
-        fact.names().iter().find_map(|key| attributes.count(key)).or_else(inside)
-    };
-    step.input_tokens = count(Fact::InputTokens, &["/input_tokens", "/prompt_tokens", "/input"]);
-    step.output_tokens = count(Fact::OutputTokens, &["/output_tokens", "/completion_tokens", "/output"]);
-    step.cached_tokens =
-        count(Fact::CachedTokens, &["/prompt_tokens_details/cached_tokens", "/cache_read_input_tokens"]);
-    step.cost = cost(attributes);
+    usage::fill(step, attributes);
     step.risk = attributes.text("watchdesk.tool.risk").and_then(|word| Risk::parse(&word));
-}
-
-fn cost(attributes: &Attributes) -> Option<f64> {
-    let (plain, objects) = (Fact::Cost.names(), Fact::CostObject.names());
-    let total = |costs: &Value| {
-        let parts = || ["input", "output"].iter().filter_map(|key| json::number(&costs[key])).reduce(|a, b| a + b);
-        json::number(&costs["total"]).or_else(|| json::number(&costs["total_cost"])).or_else(parts)
-    };
-    let nested = || objects.iter().find_map(|key| total(attributes.structure(key)?.as_ref()));
-    plain.iter().find_map(|key| json::number(attributes.0.get(*key)?)).or_else(nested).filter(|cost| cost.is_finite())
 }

@@ -106,6 +106,8 @@ fn step(item: Value) -> Result<(Step, Moved), String> {
         input_tokens: record.count("input_tokens")?,
         output_tokens: record.count("output_tokens")?,
         cached_tokens: record.count("cached_tokens")?,
+        cache_write_tokens: record.fitting("cache_write_tokens", json::count),
+        reasoning_tokens: record.fitting("reasoning_tokens", json::count),
         cost: record.number("cost")?,
         risk: record.word("risk"),
         child_execution_id: record.id("child_execution_id")?,

@@ -60,6 +60,8 @@ pub fn model_step(message: &Value, received: &[&Value]) -> Step {
         input_tokens: usage["input_tokens"].as_u64(),
         output_tokens: usage["output_tokens"].as_u64(),
         cached_tokens: usage["input_token_details"]["cache_read"].as_u64(),
+        cache_write_tokens: usage["input_token_details"]["cache_creation"].as_u64(),
+        reasoning_tokens: usage["output_token_details"]["reasoning"].as_u64(),
         input: Some(received.iter().copied().cloned().collect()),
         output: Some(Value::Array(vec![message.clone()])),
         ..Step::default()

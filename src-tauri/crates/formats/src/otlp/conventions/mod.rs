@@ -46,9 +46,18 @@ pub enum Fact {
     Provider,
     RequestedModel,
     Model,
+    /// All of the input, with what was read from the cache and written to it.
     InputTokens,
+    /// The input of a sender that leaves both of those out.
+    UncachedInputTokens,
+    /// All of the output, with the thinking.
     OutputTokens,
+    /// The output of a sender that leaves the thinking out.
+    AnswerTokens,
     CachedTokens,
+    CacheWriteTokens,
+    ReasoningTokens,
+    TotalTokens,
     /// All the counts, as JSON.
     UsageObject,
     Cost,
