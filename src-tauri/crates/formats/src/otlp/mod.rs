@@ -14,11 +14,9 @@ mod protection;
 pub(crate) mod span;
 mod step;
 pub(crate) mod traces;
-mod traces;
 pub(crate) mod unread;
 mod usage;
 pub(crate) mod wire_json;
-mod wire_json;
 mod wire_protobuf;
 
 use serde_json::{Map, Value};
