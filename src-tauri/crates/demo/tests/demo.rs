@@ -59,6 +59,7 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     for personal in ["@example.com", "4242 4242", "+44 7700", "Alder Walk", "DE8937", "not-a-real-password"] {
         assert!(!export.contains(personal), "{personal}");
     }
+    assert_eq!(export.matches(" water filter").count(), export.matches("Brook water filter").count());
     let runs = export.lines().map(|line| serde_json::from_str::<Execution>(line).unwrap());
     let kinds: BTreeSet<_> = runs.flat_map(|run| run.steps).map(|step| step.kind).collect();
     assert_eq!(Vec::from_iter(kinds), StepKind::ALL);

@@ -16,6 +16,7 @@ pub(crate) mod numbers;
 mod patterns;
 pub mod people;
 mod urls;
+mod uuids;
 
 use std::ops::Range;
 
@@ -102,6 +103,7 @@ pub(crate) fn scan_in(text: &str, context: Context, finder: impl Fn(&str, Contex
             found = better;
         }
         encoded::spare(stretch, &mut found);
+        uuids::spare(stretch, &mut found);
         all.extend(found.into_iter().map(|hit| Hit { range: hit.range.start + offset..hit.range.end + offset, ..hit }));
     }
     merge(text, all)

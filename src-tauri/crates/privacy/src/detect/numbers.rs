@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use iban_validation_rs::{ValidationError, validate_iban_str};
 
+use super::figures::{passes_luhn, passes_mod_97};
 use super::names;
 
 const SPACES: [char; 4] = [' ', '\u{a0}', '\u{2009}', '\u{202f}'];
@@ -24,6 +25,11 @@ pub fn compact(value: &str) -> Option<String> {
 fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     let joined = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
     !joined(text[..range.start].chars().next_back()) && !joined(text[range.end..].chars().next())
+}
+
+/// A capital after a small letter, as in a random token and in nothing that a person types.
+pub fn has_mixed_case(code: &str) -> bool {
+    code.bytes().skip_while(|b| !b.is_ascii_lowercase()).any(|b| b.is_ascii_uppercase())
 }
 
 /// The runs of digits within `found`.
@@ -88,17 +94,13 @@ fn is_card_number(digits: &str) -> bool {
         17..=19 => matches!(start, 2200..=2204 | 3528..=3589 | 3600..=3699 | 4000..=4999 | 8100..=8171),
         _ => false,
     };
-    issued && super::figures::passes_luhn(digits)
+    issued && passes_luhn(digits)
 }
 
 /// By its country's length and its checksum. A letter where that country has digits does not make it harmless.
 fn is_iban(bare: &str) -> bool {
-    let remainder = || {
-        let digits = bare[4..].chars().chain(bare[..4].chars()).filter_map(|c| c.to_digit(36));
-        digits.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
-    };
     match validate_iban_str(bare) {
-        Err(ValidationError::StructureIncorrectForCountry) => remainder() == 1,
+        Err(ValidationError::StructureIncorrectForCountry) => passes_mod_97(bare),
         outcome => outcome.is_ok(),
     }
 }
@@ -121,5 +123,6 @@ pub fn iban(text: &str, found: Range<usize>, is_id: bool) -> Option<Range<usize>
     // A span id is sixteen lower-case hex digits, and so is a Belgian IBAN in lower case.
     let is_hex_id =
         (is_id || bare.len() == 16) && text[range.clone()].bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-    (is_iban(&bare) && stands_alone(text, &range) && !is_hex_id).then_some(range)
+    let is_token = has_mixed_case(&text[range.clone()]) && validate_iban_str(&bare).is_err();
+    (is_iban(&bare) && stands_alone(text, &range) && !is_hex_id && !is_token).then_some(range)
 }

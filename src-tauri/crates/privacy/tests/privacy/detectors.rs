@@ -144,6 +144,34 @@ fn ids_times_counts_and_code_are_spared() {
 }
 
 #[test]
+fn random_ids_are_spared_whatever_checks_their_digits_pass() {
+    let passing = [
+        "01a2cb92-91dd-751e-be55-a3d6d0f9b974",
+        "990C9926-A3C4-4A01-BE80-39837599F0F2",
+        "f02809db-521b-48f4-bf05-590678254954",
+        "9ac606ac-ecaa-4273-be8d-4f887c621494",
+        "tools:ff08060a-6248-4199-9698-a52f0b2f57a0",
+        "lc_run--c70b5aba-32dd-7d35-aeed-e601a882ede5-0",
+        "chatcmpl-Eg31px4v7Ok5JZbMlRu3ovJE4frNN",
+        "pCF-DYF98PD0eU0Y9b6x3",
+        "48190260a298",
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    let random =
+        (0..30_000).map(|_| uuid::Builder::from_random_bytes(rng.u128(..).to_le_bytes()).into_uuid().to_string());
+    for id in passing.map(String::from).into_iter().chain(random) {
+        for text in [format!("Looked at {id} today."), id] {
+            assert_eq!(redact(&text), text);
+        }
+    }
+    assert_masks(&[
+        "api_key=⟦credential|f02809db-521b-48f4-bf05-590678254954⟧",
+        "⟦email|f02809db-521b-48f4-bf05-590678254954@example.com⟧",
+        "f02809db-521b-48f4-bf05-a52f0b2f57a0 ⟦card|4111111111111111⟧",
+    ]);
+}
+
+#[test]
 fn fingerprints_ignore_an_address_s_case_and_a_number_s_spacing() {
     let same = |a, b| fingerprint_key().fingerprint(a) == fingerprint_key().fingerprint(b);
     assert!(same("Bob@Example.com", "bob@example.com"));

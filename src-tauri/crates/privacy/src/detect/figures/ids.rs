@@ -8,6 +8,7 @@ use super::digits::Digits;
 use super::national_ids::passes_luhn;
 use crate::detect::Kind;
 use crate::detect::labels::{Label, Term};
+use crate::detect::numbers::has_mixed_case;
 
 const LONGEST: usize = 48;
 
@@ -108,7 +109,7 @@ pub fn marked(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cu
         }
         _ => false,
     };
-    (is_code && is_within_reach && !is_decimal).then(|| (code.clone(), kind))
+    (is_code && is_within_reach && !is_decimal && !has_mixed_case(written)).then(|| (code.clone(), kind))
 }
 
 /// An IBAN of a country that is not in the registry, or one that is spaced or wrapped in an unusual way.
@@ -133,7 +134,7 @@ pub fn unlisted_iban(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         if (15..=34).contains(&bare.len())
             && is_likely
             && bare.bytes().filter(u8::is_ascii_digit).count() >= 12
-            && remainder(&bare) == 1
+            && passes_mod_97(&bare)
         {
             found = Some(start..at);
         }
@@ -147,7 +148,7 @@ pub fn unlisted_iban(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     found.filter(|range| !Cue::of(text, range, Label::default()).is_denied)
 }
 
-fn remainder(iban: &str) -> u32 {
+pub fn passes_mod_97(iban: &str) -> bool {
     let values = iban[4..].chars().chain(iban[..4].chars()).filter_map(|c| c.to_digit(36));
-    values.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97)
+    values.fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97) == 1
 }

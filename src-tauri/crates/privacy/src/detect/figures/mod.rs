@@ -15,6 +15,7 @@ use super::{Detail, Kind};
 use cues::Cue;
 use digits::Digits;
 
+pub use ids::passes_mod_97;
 pub use national_ids::passes_luhn;
 
 /// `within` is the label of the text itself.

@@ -174,9 +174,7 @@ pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &
             || (is_bare && !cue.is_in_sentence)
             || (cue.is_among_figures && cue.kind.is_none() && number.is_some_and(Digits::is_in_thousands))
             || (is_doubtful && cue.is_for(crate::detect::Kind::Phone, 3))
-            || (written.len() <= 10
-                && written.contains(|c: char| c.is_ascii_lowercase())
-                && written.bytes().all(|b| b.is_ascii_hexdigit()));
+            || (written.contains(|c: char| c.is_ascii_lowercase()) && written.bytes().all(|b| b.is_ascii_hexdigit()));
         !is_cut && !is_ruled_out && is_valid(written)
     })
 }

@@ -64,7 +64,8 @@ fn weigh(words: &Words, at: usize, beside_title_case: bool) -> Part {
     let is_set_off = has_case && is_inside && (has(Tags::COMMON_GIVEN) || (has(Tags::NAME) && !has(Tags::FREQUENT)));
     let ordinary = if is_set_off { words.ordinary - Tags::FOREIGN } else { words.ordinary };
     let has_other_name = has(Tags::BRAND | Tags::PLACE | Tags::CALENDAR | Tags::NEVER_NAME);
-    let is_ambiguous = has_other_name || has(ordinary);
+    // `Brook` and `Glen` are words too, though they are mostly written with a capital.
+    let is_ambiguous = has_other_name || has(ordinary | Tags::POSSIBLE_STREET);
     let capital = i32::from(has_case);
     let weight = match shape {
         Shape::Number | Shape::Code => 0,
