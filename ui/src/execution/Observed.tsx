@@ -1,10 +1,11 @@
 import { ShieldAlert } from "lucide-react";
-import { useState } from "react";
 import { adjust } from "../app/navigation";
 import { LeakBadge, TreatmentBadge } from "../components/Badges";
 import { Button } from "../components/Button";
 import { Section } from "../components/Layout";
+import { useShowMore } from "../components/ShowMore";
 import { Notice } from "../components/States";
+import { Table } from "../components/Table";
 import type { Observed, SeenValue } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { Line, Marked } from "../text/Marked";
@@ -53,33 +54,19 @@ function whyNone({ model_calls, calls_without_input }: Observed) {
 /** What stands in the recorded input of the model calls, whatever anyone declared. */
 export function ObservedValues({ observed, onStep }: { observed: Observed; onStep: (id: string) => void }) {
   const { values, all_values, model_calls, calls_without_input: unknown } = observed;
-  const [shown, setShown] = useState(50);
+  const [shown, more] = useShowMore(values, 50);
   return (
     <Section title="Observed in model calls">
       {values.length === 0 ? (
         <p className="muted">{whyNone(observed)}</p>
       ) : (
-        <table className="table" aria-label="Observed values">
-          <thead>
-            <tr>
-              <th>Value</th>
-              <th>Declared</th>
-              <th>First sent to</th>
-              <th>Calls</th>
-            </tr>
-          </thead>
-          <tbody>
-            {values.slice(0, shown).map((seen) => (
-              <Row key={seen.value} seen={seen} onStep={onStep} />
-            ))}
-          </tbody>
-        </table>
+        <Table aria-label="Observed values" columns={["Value", "Declared", "First sent to", "Calls"]}>
+          {shown.map((seen) => (
+            <Row key={seen.value} seen={seen} onStep={onStep} />
+          ))}
+        </Table>
       )}
-      {values.length > shown && (
-        <button type="button" className="link show-all" onClick={() => setShown(shown * 5)}>
-          Show more ({count(values.length - shown)} left)
-        </button>
-      )}
+      {more}
       {unknown < model_calls && (
         <p className="footnote">
           {all_values > values.length && `These are ${count(values.length)} of ${count(all_values)}. `}

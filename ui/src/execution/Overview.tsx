@@ -1,9 +1,9 @@
 import { CircleCheck, FileQuestion, TriangleAlert } from "lucide-react";
-import { useState } from "react";
 import { adjust } from "../app/navigation";
 import { Button } from "../components/Button";
 import { Section } from "../components/Layout";
 import { Markdown } from "../components/Markdown";
+import { useShowMore } from "../components/ShowMore";
 import { Empty, Notice } from "../components/States";
 import { Table } from "../components/Table";
 import type { Diagnostic, ExecutionView, Level, ToolUse } from "../generated/types";
@@ -24,12 +24,12 @@ const LEVELS: [Level, string][] = [
 ];
 
 function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagnostic[]; onStep: OnStep }) {
-  const [shown, setShown] = useState(5);
+  const [shown, more] = useShowMore(entries, 5);
   if (entries.length === 0) return null;
   return (
     <Section title={title}>
       <div className="stack">
-        {entries.slice(0, shown).map(({ level, code, message, step_id }, index) => (
+        {shown.map(({ level, code, message, step_id }, index) => (
           <Notice
             // biome-ignore lint/suspicious/noArrayIndexKey: diagnostics have no id and keep their order
             key={index}
@@ -48,11 +48,7 @@ function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagn
             {code && <Code text={code} className="muted" />}
           </Notice>
         ))}
-        {entries.length > shown && (
-          <button type="button" className="link show-all" onClick={() => setShown(shown + 100)}>
-            Show more ({count(entries.length - shown)} left)
-          </button>
-        )}
+        {more}
       </div>
     </Section>
   );

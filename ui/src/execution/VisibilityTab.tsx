@@ -1,7 +1,8 @@
-import { useState } from "react";
 import { TreatmentBadge, VisibilityBadge } from "../components/Badges";
 import { Section } from "../components/Layout";
 import { Link } from "../components/Link";
+import { useShowMore } from "../components/ShowMore";
+import { Table } from "../components/Table";
 import type { ExecutionView, Treatment, VisibilityRule } from "../generated/types";
 import { count } from "../lib/format";
 import { TREATMENTS } from "../lib/words";
@@ -16,7 +17,7 @@ type Props = { view: ExecutionView; onStep: (id: string) => void };
 
 function BySource({ view, onStep }: Props) {
   const { annotations, treatments, summary } = view;
-  const [shown, setShown] = useState(200);
+  const [shown, more] = useShowMore(annotations, 200);
   return (
     <>
       <Section
@@ -38,41 +39,27 @@ function BySource({ view, onStep }: Props) {
           {DISCLOSURE} What you may read is a separate matter: a value can be raw for the agent and masked for you.
         </p>
       </Section>
-      <table className="table" aria-label="Annotations">
-        <thead>
-          <tr>
-            <th>Path</th>
-            <th>Treatment</th>
-            <th>Value</th>
-            <th>Input of</th>
+      <Table aria-label="Annotations" columns={["Path", "Treatment", "Value", "Input of"]}>
+        {shown.map(({ path, treatment, recorded, step_id }) => (
+          <tr key={`${step_id} ${path} ${treatment}`}>
+            <td className="mono">{path ? <Marked text={path} limit={200} /> : "(all of it)"}</td>
+            <td>
+              <TreatmentBadge treatment={treatment} />
+            </td>
+            <td className="muted">{recorded ? "Recorded" : "Not recorded"}</td>
+            <td className="muted">
+              {step_id === null ? (
+                "The run"
+              ) : (
+                <button type="button" className="link" onClick={() => onStep(step_id)}>
+                  A step
+                </button>
+              )}
+            </td>
           </tr>
-        </thead>
-        <tbody>
-          {annotations.slice(0, shown).map(({ path, treatment, recorded, step_id }) => (
-            <tr key={`${step_id} ${path} ${treatment}`}>
-              <td className="mono">{path ? <Marked text={path} limit={200} /> : "(all of it)"}</td>
-              <td>
-                <TreatmentBadge treatment={treatment} />
-              </td>
-              <td className="muted">{recorded ? "Recorded" : "Not recorded"}</td>
-              <td className="muted">
-                {step_id === null ? (
-                  "The run"
-                ) : (
-                  <button type="button" className="link" onClick={() => onStep(step_id)}>
-                    A step
-                  </button>
-                )}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {annotations.length > shown && (
-        <button type="button" className="link show-all" onClick={() => setShown(shown * 5)}>
-          Show more ({count(annotations.length - shown)} left)
-        </button>
-      )}
+        ))}
+      </Table>
+      {more}
       <PayloadSection title="Input" payload={view.input} annotated />
     </>
   );
@@ -81,28 +68,19 @@ function BySource({ view, onStep }: Props) {
 function ByRule({ rules }: { rules: VisibilityRule[] }) {
   return (
     <Section title="Declared by rule">
-      <table className="table">
-        <thead>
-          <tr>
-            <th>Values by</th>
-            <th>Treatment</th>
-            <th>For</th>
+      <Table columns={["Values by", "Treatment", "For"]}>
+        {rules.map((rule) => (
+          <tr key={JSON.stringify(rule)}>
+            <td>
+              {SELECTORS[selectorOf(rule)]} <code>{rule[selectorOf(rule)]}</code>
+            </td>
+            <td>
+              <TreatmentBadge treatment={rule.treatment} />
+            </td>
+            <td className="muted">{rule.source ?? "All sources"}</td>
           </tr>
-        </thead>
-        <tbody>
-          {rules.map((rule) => (
-            <tr key={JSON.stringify(rule)}>
-              <td>
-                {SELECTORS[selectorOf(rule)]} <code>{rule[selectorOf(rule)]}</code>
-              </td>
-              <td>
-                <TreatmentBadge treatment={rule.treatment} />
-              </td>
-              <td className="muted">{rule.source ?? "All sources"}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
     </Section>
   );
 }

@@ -1,3 +1,4 @@
+import { useShowMore } from "../components/ShowMore";
 import "./payload.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useState } from "react";
@@ -33,21 +34,14 @@ function Leaf({ value }: { value: JsonValue }) {
 }
 
 function Entries({ branch, depth }: { branch: Branch; depth: number }) {
-  const [shown, setShown] = useState(BATCH);
-  const hidden = branch.items.length - shown;
+  const [shown, more] = useShowMore(branch.items, BATCH);
   return (
     <ul>
-      {branch.items.slice(0, shown).map((item) => (
+      {shown.map((item) => (
         <Entry key={item.key} node={item} depth={depth} crowded={branch.items.length > 20} />
       ))}
-      {hidden > 0 && (
-        <li>
-          <button type="button" className="link show-all" onClick={() => setShown(shown * 5)}>
-            Show more ({count(hidden)} left)
-          </button>
-        </li>
-      )}
-      {hidden <= 0 && branch.more > 0 && <li className="json-note">{count(branch.more)} more in the raw JSON</li>}
+      {more && <li>{more}</li>}
+      {!more && branch.more > 0 && <li className="json-note">{count(branch.more)} more in the raw JSON</li>}
     </ul>
   );
 }

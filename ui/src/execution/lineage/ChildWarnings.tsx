@@ -1,10 +1,9 @@
-import { useState } from "react";
 import { showExecution } from "../../app/destinations";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
+import { useShowMore } from "../../components/ShowMore";
 import { Notice } from "../../components/States";
 import type { ChildWarning, ChildWarnings as Warnings } from "../../generated/types";
-import { count } from "../../lib/format";
 import { Marked } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 
@@ -34,20 +33,16 @@ function Entry({ run: { id, agent, external_id }, diagnostic: { level, message }
 
 /** What went wrong in the runs below this one. */
 export function ChildWarnings({ warnings: { entries, cut } }: { warnings: Warnings }) {
-  const [shown, setShown] = useState(5);
+  const [shown, more] = useShowMore(entries, 5);
   if (entries.length === 0 && !cut) return null;
   return (
     <Section title="Warnings in child runs">
       <div className="stack">
-        {entries.slice(0, shown).map((entry, index) => (
+        {shown.map((entry, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: warnings have no id and keep their order
           <Entry key={index} {...entry} />
         ))}
-        {entries.length > shown && (
-          <button type="button" className="link show-all" onClick={() => setShown(entries.length)}>
-            Show more ({count(entries.length - shown)} left)
-          </button>
-        )}
+        {more}
         {cut && <p className="footnote">Only the nearest runs were looked at.</p>}
       </div>
     </Section>

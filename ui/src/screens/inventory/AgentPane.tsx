@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { showList } from "../../app/destinations";
 import { openDialog } from "../../app/dialogs";
 import { attempt } from "../../app/toasts";
@@ -6,6 +6,7 @@ import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Link } from "../../components/Link";
+import { useShowMore } from "../../components/ShowMore";
 import { Notice } from "../../components/States";
 import type { AgentData, FieldUse } from "../../generated/types";
 import { count, plural } from "../../lib/format";
@@ -67,7 +68,7 @@ function Kinds({ agent, query }: { agent: AgentData; query: string }) {
 type FieldsProps = { rows: FieldUse[]; headings: ReactNode; cells: (row: FieldUse) => ReactNode };
 
 function Fields({ rows, headings, cells }: FieldsProps) {
-  const [shown, setShown] = useState(FIRST_ROWS);
+  const [shown, more] = useShowMore(rows, FIRST_ROWS);
   const anyInClear = rows.some((row) => row.in_clear > 0);
   return (
     <>
@@ -81,7 +82,7 @@ function Fields({ rows, headings, cells }: FieldsProps) {
           </tr>
         </thead>
         <tbody>
-          {rows.slice(0, shown).map((row) => (
+          {shown.map((row) => (
             <tr key={JSON.stringify([row.step, row.tool, row.field, row.kind])}>
               <td>
                 <FieldName row={row} />
@@ -105,11 +106,7 @@ function Fields({ rows, headings, cells }: FieldsProps) {
           ))}
         </tbody>
       </table>
-      {rows.length > shown && (
-        <button type="button" className="link show-all" onClick={() => setShown(shown * 5)}>
-          Show more ({count(rows.length - shown)} left)
-        </button>
-      )}
+      {more}
     </>
   );
 }

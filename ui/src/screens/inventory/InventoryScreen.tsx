@@ -2,13 +2,13 @@ import "./inventory.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CalendarX, LoaderCircle, RefreshCw, ScanSearch } from "lucide-react";
 import { useContext, useState } from "react";
-import { InFrontContext, useApp } from "../../app/context";
-import { adjust, go, usePlace } from "../../app/navigation";
+import { InFrontContext } from "../../app/context";
+import { adjust, usePlace } from "../../app/navigation";
 import { PERIOD_QUERIES, type Period } from "../../app/place";
 import { asFailure, cancellable } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
-import { Segments } from "../../components/Segments";
-import { Empty, Failed, Loading, Notice } from "../../components/States";
+import { PeriodChoice, Report } from "../../components/Report";
+import { Empty, Notice, Pending } from "../../components/States";
 import type { InventoryView } from "../../generated/types";
 import { covered, NEWEST } from "../../privacy/coverage";
 import { AgentList, agentKey } from "./AgentList";
@@ -49,12 +49,7 @@ function Filled() {
     <>
       <header className="page-header inventory-header">
         <h1>Inventory</h1>
-        <Segments
-          label="Period"
-          value={period}
-          options={Object.entries(PERIOD_QUERIES).map(([each, [label]]) => [each as Period, label])}
-          onChange={(inventoryPeriod) => adjust({ inventoryPeriod })}
-        />
+        <PeriodChoice value={period} onChange={(inventoryPeriod) => adjust({ inventoryPeriod })} />
         <span className="grow" />
         <span className="row muted" role="status">
           {isFetching && <LoaderCircle className="spin" />}
@@ -74,21 +69,15 @@ function Filled() {
         </div>
       )}
       {data && <Agents inventory={data} query={query} />}
-      {!data &&
-        (error ? <Failed what="the inventory" error={error} retry={refetch} /> : <Loading what="the inventory" />)}
+      {!data && <Pending what="the inventory" error={error} retry={refetch} />}
     </>
   );
 }
 
 export function InventoryScreen() {
-  const [inFront, { has_executions }] = [useContext(InFrontContext), useApp()];
-  const [visited, setVisited] = useState(false);
-  if (inFront && !visited) setVisited(true);
-  if (has_executions) return visited && <Filled />;
-  const start = <Button onPress={() => go({ screen: "executions" })}>Get started</Button>;
   return (
-    <Empty icon={ScanSearch} title="There are no executions yet" action={start}>
-      Once there are, this shows which personal data each agent handles, and which model providers were sent it.
-    </Empty>
+    <Report icon={ScanSearch} shows="which personal data each agent handles, and which model providers were sent it">
+      <Filled />
+    </Report>
   );
 }

@@ -1,16 +1,16 @@
 import "./overview.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CalendarX, LayoutDashboard, ShieldAlert } from "lucide-react";
-import { useContext, useEffect, useState } from "react";
-import { InFrontContext, useApp, useClock } from "../../app/context";
+import { useContext, useEffect } from "react";
+import { InFrontContext, useClock } from "../../app/context";
 import { showList } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
-import { PERIOD_QUERIES, type Period } from "../../app/place";
+import { PERIOD_QUERIES } from "../../app/place";
 import { attempt } from "../../app/toasts";
 import { api, asFailure, cancellable } from "../../backend";
 import { Button } from "../../components/Button";
 import { Histogram } from "../../components/Histogram";
-import { Segments } from "../../components/Segments";
+import { PeriodChoice, Report } from "../../components/Report";
 import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
 import { plural } from "../../lib/format";
@@ -82,12 +82,7 @@ function Filled() {
     <>
       <header className="page-header overview-header">
         <h1>Overview</h1>
-        <Segments
-          label="Period"
-          value={chosen ?? "week"}
-          options={Object.entries(PERIOD_QUERIES).map(([period, [label]]) => [period as Period, label])}
-          onChange={(period) => adjust({ period })}
-        />
+        <PeriodChoice value={chosen ?? "week"} onChange={(period) => adjust({ period })} />
       </header>
       {data && error && (
         <div className="notices">
@@ -121,15 +116,9 @@ function Filled() {
 }
 
 export function OverviewScreen() {
-  const [inFront, { has_executions }] = [useContext(InFrontContext), useApp()];
-  // It costs nothing until somebody looks.
-  const [visited, setVisited] = useState(false);
-  if (inFront && !visited) setVisited(true);
-  if (has_executions) return visited && <Filled />;
-  const start = <Button onPress={() => go({ screen: "executions" })}>Get started</Button>;
   return (
-    <Empty icon={LayoutDashboard} title="There are no executions yet" action={start}>
-      Once there are, this shows what waits for you, what fails and what it costs.
-    </Empty>
+    <Report icon={LayoutDashboard} shows="what waits for you, what fails and what it costs">
+      <Filled />
+    </Report>
   );
 }
