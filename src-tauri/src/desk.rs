@@ -5,12 +5,17 @@ use std::net::{Ipv4Addr, SocketAddr};
 use tokio::sync::{Mutex, watch};
 use watchdesk_api::Client;
 use watchdesk_console::{Console, DataDir, Engine, Error, Options, Result, Service, logging};
-use watchdesk_model::address::DEFAULT_ADDRESS;
-use watchdesk_server::Listener;
+use watchdesk_server::{Addresses, Listener};
 
 use crate::Args;
 
 const ANY_FREE_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+
+fn addresses(args: &Args, demo: bool) -> Addresses {
+    let given = if demo == args.demo { args.listen.as_slice() } else { &[] };
+    // The demo must not take in real traces that were meant for the usual ports.
+    if demo && given.is_empty() { ANY_FREE_PORT.into() } else { Addresses::given_or_default(given) }
+}
 
 /// One data directory, with its engine and its listener.
 struct OpenData {
@@ -30,11 +35,8 @@ impl OpenData {
         if demo {
             console.blocking(watchdesk_demo::prepare).await?;
         }
-        // The demo must not take in real traces that were meant for the usual port.
-        let usual = if demo { ANY_FREE_PORT } else { DEFAULT_ADDRESS };
-        let address = args.listen.filter(|_| demo == args.demo).unwrap_or(usual);
         // A taken port is shown in the window, which offers another.
-        let listener = Listener::bind(console.clone(), address).await.ok();
+        let listener = Listener::bind(console.clone(), addresses(args, demo)).await.ok();
         Ok(Self { console, listener, _engine: engine })
     }
 }
@@ -65,9 +67,9 @@ impl Desk {
         self.consoles.lock().clone()
     }
 
-    /// The address that was given for the user's own data.
-    pub fn own_address(&self) -> Option<SocketAddr> {
-        self.args.listen.filter(|_| !self.args.demo)
+    /// The addresses that were given for the user's own data.
+    pub fn own_addresses(&self) -> &[SocketAddr] {
+        if self.args.demo { &[] } else { &self.args.listen }
     }
 
     pub fn switches(&self) -> watch::Receiver<Client> {
@@ -93,7 +95,7 @@ impl Desk {
     pub async fn listen_on(&self, address: &str) -> Result<()> {
         let address =
             watchdesk_model::address::parse_address(address).map_err(|error| Error::Invalid(error.to_string()))?;
-        if !address.ip().is_loopback() && self.args.listen.is_none_or(|given| given.ip() != address.ip()) {
+        if !address.ip().is_loopback() && self.args.listen.iter().all(|given| given.ip() != address.ip()) {
             return Err(Error::Invalid("to listen beyond this machine, start Watchdesk with --listen".to_owned()));
         }
         let (mut opened, demo) = (self.opened.lock().await, self.client().console.is_demo());
@@ -101,7 +103,8 @@ impl Desk {
             if let Some(old) = data.listener.take() {
                 old.stop().await;
             }
-            let listener = Listener::bind(data.console.clone(), address).await;
+            let addresses = Addresses { main: address, ..addresses(&self.args, demo) };
+            let listener = Listener::bind(data.console.clone(), addresses).await;
             data.listener = Some(listener.map_err(|error| Error::Invalid(error.to_string()))?);
         }
         Ok(())

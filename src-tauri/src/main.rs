@@ -35,9 +35,9 @@ pub struct Args {
     /// Where the data is kept [default: WATCHDESK_DATA_DIR, then the platform's data folder]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
-    /// Where to receive OpenTelemetry traces and executions [default: 127.0.0.1:4318]
+    /// Where to listen, for HTTP and gRPC; may be repeated [default: 127.0.0.1:4318 and 127.0.0.1:4317]
     #[arg(long, value_name = "ADDR", value_parser = watchdesk_model::address::parse_address)]
-    listen: Option<SocketAddr>,
+    listen: Vec<SocketAddr>,
     /// Show fictional executions, kept in a folder of their own
     #[arg(long)]
     demo: bool,

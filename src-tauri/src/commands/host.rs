@@ -26,7 +26,7 @@ pub async fn starts_at_login() -> Answer<bool> {
 
 #[tauri::command]
 pub async fn start_at_login(desk: Shown<'_>, on: bool) -> Answer<()> {
-    Ok(login::set(on, &desk.client().console, desk.own_address())?)
+    Ok(login::set(on, &desk.client().console, desk.own_addresses())?)
 }
 
 #[tauri::command]

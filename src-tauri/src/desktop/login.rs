@@ -43,10 +43,10 @@ pub fn is_on() -> Result<bool> {
 }
 
 /// The entry opens the user's own data, also if it is made while the demo is shown.
-pub fn set(on: bool, console: &Console, listen: Option<std::net::SocketAddr>) -> Result<()> {
+pub fn set(on: bool, console: &Console, listen: &[std::net::SocketAddr]) -> Result<()> {
     let mut args = console.command_options();
     args.retain(|word| word != "--demo");
-    args.extend(listen.into_iter().flat_map(|address| ["--listen".to_owned(), address.to_string()]));
+    args.extend(listen.iter().flat_map(|address| ["--listen".to_owned(), address.to_string()]));
     let entry = entry(&args)?;
     if on { entry.enable() } else { entry.disable() }.map_err(failed)
 }

@@ -103,11 +103,11 @@ class Watchdesk:
 class Server:
     """A running `watchdesk serve`, with all that it prints in `log`."""
 
-    def __init__(self, watchdesk, log, listen="127.0.0.1:0", env=None):
+    def __init__(self, watchdesk, log, listen="127.0.0.1:0", env=None, launcher=()):
         self.log = log
         with log.open("wb") as out:
             self.process = subprocess.Popen(
-                watchdesk.command("serve", "--listen", listen),
+                [*launcher, *watchdesk.command("serve", "--listen", listen)],
                 env=environment(watchdesk.env | (env or {})),
                 stdin=subprocess.DEVNULL,
                 stdout=out,

@@ -758,6 +758,14 @@ export type ListenerState = {
  */
 address: string | null,
 /**
+ * Where it listens besides.
+ */
+other_addresses: Array<string>,
+/**
+ * Why it goes without the usual port for gRPC.
+ */
+warning: string | null,
+/**
  * Why it does not listen.
  */
 problem: string | null,

@@ -1,11 +1,12 @@
 //! Reads and inflates a request's body within the limits.
 
+use std::cmp::Ordering;
 use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream};
-use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, EXPECT};
+use axum::http::header::{CONTENT_LENGTH, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use futures_util::{StreamExt, stream};
@@ -13,14 +14,25 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout, timeout_at};
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
+use crate::grpc::{self, PREFIX_BYTES, Prefix};
 use crate::reply::Refusal;
 
 /// For all bodies in flight together, as sent.
 pub const MEMORY_BYTES: usize = 4 * DOCUMENT_BYTES;
+/// Counted for each body before any of it has come, which bounds the streams that send nothing.
+const OVERHEAD_BYTES: usize = 8 << 10;
 const SILENCE: Duration = Duration::from_secs(20);
 const WHOLE_BODY: Duration = Duration::from_secs(120);
 const DRAIN: Duration = Duration::from_secs(5);
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framing {
+    /// The body is the message.
+    Http,
+    /// The body is a prefix and the message.
+    Grpc,
+}
 
 #[derive(Clone, Copy)]
 enum Compression {
@@ -32,36 +44,66 @@ enum Compression {
 pub struct Received {
     bytes: Vec<u8>,
     compression: Option<Compression>,
-    _memory: Option<OwnedSemaphorePermit>,
+    _memory: OwnedSemaphorePermit,
 }
 
 impl Received {
-    pub async fn read(headers: &HeaderMap, body: Body, memory: &Arc<Semaphore>) -> Result<Self, Refusal> {
-        let compression = compression(headers)?;
-        let length = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
-        if length.is_some_and(|length| length > DOCUMENT_BYTES as u64) {
-            return Err(too_large(""));
-        }
+    pub async fn read(
+        headers: &HeaderMap,
+        body: Body,
+        framing: Framing,
+        memory: &Arc<Semaphore>,
+    ) -> Result<Self, Refusal> {
+        let (encoding, limit) = match framing {
+            Framing::Http => ("Content-Encoding", DOCUMENT_BYTES),
+            Framing::Grpc => (grpc::ENCODING, PREFIX_BYTES + DOCUMENT_BYTES),
+        };
+        let compression = compression(headers, encoding)?;
+        let within_limit = |length: usize| if length > limit { Err(too_large("")) } else { Ok(length) };
+        let length = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+        let mut declared = within_limit(length.unwrap_or(0))?;
+        let take = |bytes: usize| memory.clone().try_acquire_many_owned(bytes as u32).map_err(|_| Refusal::busy());
         let (mut chunks, deadline) = (body.into_data_stream(), Instant::now() + WHOLE_BODY);
-        // Growing it would leave copies behind, while room that is not written to yet takes no memory.
-        let (mut bytes, mut held) = (Vec::with_capacity(length.unwrap_or(0) as usize), None::<OwnedSemaphorePermit>);
+        let (mut bytes, mut held) = (Vec::new(), take(OVERHEAD_BYTES)?);
         // Not 408, on which an exporter would drop its data.
         let stalled = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the body did not arrive in time");
         while let Some(chunk) =
             timeout_at(deadline.min(Instant::now() + SILENCE), chunks.next()).await.map_err(stalled)?
         {
-            let chunk = chunk.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body is cut short"))?;
-            if bytes.len() + chunk.len() > DOCUMENT_BYTES {
-                return Err(too_large(""));
-            }
-            let more = memory.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| Refusal::busy())?;
-            match &mut held {
-                Some(held) => held.merge(more),
-                None => held = Some(more),
+            let chunk = chunk.map_err(|_| cut_short())?;
+            let arrived = within_limit(bytes.len() + chunk.len())?;
+            held.merge(take(chunk.len())?);
+            // Growing it leaves copies behind, but room is not made on a sender's word alone.
+            if arrived >= declared / 16 {
+                bytes.reserve_exact(declared.saturating_sub(bytes.len()));
             }
             bytes.extend_from_slice(&chunk);
+            if framing == Framing::Grpc
+                && let Some(prefix) = Prefix::read(&bytes)?
+            {
+                declared = within_limit(prefix.length.saturating_add(PREFIX_BYTES))?;
+            }
         }
-        Ok(Self { bytes, compression, _memory: held })
+        let received = Self { bytes, compression, _memory: held };
+        match framing {
+            Framing::Http => Ok(received),
+            Framing::Grpc => received.without_prefix(),
+        }
+    }
+
+    fn without_prefix(mut self) -> Result<Self, Refusal> {
+        let prefix = Prefix::read(&self.bytes)?.ok_or_else(cut_short)?;
+        self.bytes.drain(..PREFIX_BYTES);
+        let bad = |message| Err(Refusal::new(StatusCode::BAD_REQUEST, message));
+        match self.bytes.len().cmp(&prefix.length) {
+            Ordering::Less => Err(cut_short()),
+            Ordering::Greater => bad("the call has more than one message"),
+            Ordering::Equal if prefix.is_compressed && self.compression.is_none() => {
+                bad("the message is compressed, but `grpc-encoding` does not say how")
+            }
+            // A client may leave a message as it is, such as a short one.
+            Ordering::Equal => Ok(Self { compression: self.compression.filter(|_| prefix.is_compressed), ..self }),
+        }
     }
 
     /// Blocks.
@@ -105,13 +147,13 @@ pub fn draining(headers: &HeaderMap, body: Body) -> Body {
     }))
 }
 
-fn compression(headers: &HeaderMap) -> Result<Option<Compression>, Refusal> {
-    let name = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().trim_ascii().to_ascii_lowercase());
+fn compression(headers: &HeaderMap, header: &str) -> Result<Option<Compression>, Refusal> {
+    let name = headers.get(header).map(|name| name.as_bytes().trim_ascii().to_ascii_lowercase());
     match name.as_deref() {
         None | Some(b"" | b"identity") => Ok(None),
         Some(b"gzip") => Ok(Some(Compression::Gzip)),
         Some(b"deflate") => Ok(Some(Compression::Deflate)),
-        Some(_) => Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "`Content-Encoding` must be gzip or deflate")),
+        Some(_) => Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, format!("`{header}` must be gzip or deflate"))),
     }
 }
 
@@ -127,6 +169,10 @@ fn inflate(bytes: &[u8], compression: Compression) -> Result<Vec<u8>, Refusal> {
         Ok(_) => Ok(inflated),
         Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not valid {name}: {error}"))),
     }
+}
+
+fn cut_short() -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, "the body is cut short")
 }
 
 fn too_large(when: &str) -> Refusal {

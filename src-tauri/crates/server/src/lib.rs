@@ -1,12 +1,18 @@
-//! The HTTP listener, to which agents push their traces, executions and requests.
+//! The listener, to which agents push their traces, logs, executions and requests, over HTTP and gRPC.
 
 mod address;
 mod body;
+mod capacity;
+mod connection;
+mod grpc;
 mod guard;
 mod listener;
+mod metrics;
+mod otlp;
 mod reply;
 mod requests;
 mod routes;
 mod workers;
 
+pub use address::Addresses;
 pub use listener::{BindError, Listener};

@@ -1,25 +1,23 @@
-//! The socket and its connections.
+//! The sockets.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use axum::Router;
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::{JoinHandle, JoinSet};
+use futures_util::future::select_all;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use watchdesk_console::{Console, Lock, Service};
 
-use crate::address::{alternative, is_loopback};
+use crate::address::{Addresses, alternative, is_loopback};
+use crate::capacity::Capacity;
+use crate::connection::Connections;
+use crate::guard::Guard;
 use crate::routes;
 
-/// Further connections wait in the system's queue.
-pub const MOST_CONNECTIONS: usize = 512;
-/// For a request's headers, and so also for an idle connection. Exporters flush far more often.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// Senders come back all at once after a restart.
+const BACKLOG: u32 = 4096;
 /// How long requests in flight get once the listener stops.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -28,7 +26,7 @@ pub enum BindError {
     #[error("{address} is in use by another program")]
     InUse { address: SocketAddr },
     #[error("cannot listen on {address}: {cause}")]
-    Socket { address: SocketAddr, cause: std::io::Error },
+    Socket { address: SocketAddr, cause: io::Error },
     #[error("an address other than loopback needs the bearer token, which cannot be read: {0}")]
     Token(#[from] watchdesk_console::Error),
 }
@@ -36,26 +34,37 @@ pub enum BindError {
 /// Listens until it is stopped or dropped.
 #[derive(Debug)]
 pub struct Listener {
-    address: SocketAddr,
+    addresses: Addresses,
+    others: Vec<SocketAddr>,
+    warning: Option<String>,
     stop: DropGuard,
     task: JoinHandle<()>,
 }
 
 impl Listener {
     /// The outcome is also recorded in the console's listener state.
-    pub async fn bind(console: Console, address: SocketAddr) -> Result<Self, BindError> {
-        let bound = Self::start(console.clone(), address).await;
+    pub async fn bind(console: Console, addresses: impl Into<Addresses>) -> Result<Self, BindError> {
+        let addresses = addresses.into();
+        let wanted = addresses.main;
+        let bound = Self::start(console.clone(), addresses).await;
         match &bound {
-            Ok(Self { address, .. }) => {
-                tracing::info!(%address, "listening");
+            Ok(listener) => {
+                let (address, others) = (listener.address(), &listener.others);
+                tracing::info!(%address, ?others, "listening");
                 console.app.update_listener(|state| {
                     (state.address, state.needs_token) = (Some(address.to_string()), !is_loopback(address.ip()));
-                    (state.problem, state.alternative) = (None, None);
+                    state.other_addresses = others.iter().map(ToString::to_string).collect();
+                    (state.problem, state.alternative, state.warning) = (None, None, listener.warning.clone());
                 });
             }
             Err(error) => {
                 tracing::warn!(%error, "not listening");
-                let free = if let BindError::Token(_) = error { None } else { alternative(address) };
+                let free = match error {
+                    BindError::InUse { address } | BindError::Socket { address, .. } if *address == wanted => {
+                        alternative(wanted)
+                    }
+                    _ => None,
+                };
                 console.app.update_listener(|state| {
                     (state.problem, state.alternative) = (Some(error.to_string()), free.map(|free| free.to_string()));
                 });
@@ -64,11 +73,27 @@ impl Listener {
         bound
     }
 
+    /// The one that senders are told.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.addresses.main
     }
 
-    /// Frees the address, then lets the requests in flight finish.
+    /// Where it listens besides.
+    pub fn other_addresses(&self) -> &[SocketAddr] {
+        &self.others
+    }
+
+    /// What it was asked for, with the ports that were picked in place of 0.
+    pub fn addresses(&self) -> &Addresses {
+        &self.addresses
+    }
+
+    /// Why it goes without the optional address.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
+    /// Frees the addresses, then lets the requests in flight finish.
     pub async fn stop(self) {
         drop(self.stop);
         if let Err(error) = self.task.await {
@@ -76,24 +101,29 @@ impl Listener {
         }
     }
 
-    async fn start(console: Console, address: SocketAddr) -> Result<Self, BindError> {
-        let token = if is_loopback(address.ip()) {
-            None
-        } else {
-            Some(console.blocking(|console| console.keys.listener_token()).await?)
-        };
-        let failed = |cause: std::io::Error| match cause.kind() {
-            ErrorKind::AddrInUse => BindError::InUse { address },
-            _ => BindError::Socket { address, cause },
-        };
-        let socket = TcpListener::bind(address).await.map_err(failed)?;
-        let address = socket.local_addr().map_err(failed)?;
-        let announced = console.blocking(move |console| console.relay.announce_listener(address)).await;
-        let socket = Socket { _announced: announced.map_err(|error| failed(std::io::Error::other(error)))?, socket };
-        let stop = CancellationToken::new();
-        let router = routes::router(console.clone(), token, stop.clone());
-        let task = tokio::spawn(accept(socket, address, router, console, stop.clone()));
-        Ok(Self { address, stop: stop.drop_guard(), task })
+    async fn start(console: Console, mut addresses: Addresses) -> Result<Self, BindError> {
+        let (guard, mut sockets, mut warning) = (Guard::new(console.clone()), Vec::new(), None);
+        for address in std::iter::once(&mut addresses.main).chain(&mut addresses.more) {
+            let socket = Socket::bind(&console, &guard, *address).await?;
+            *address = socket.address;
+            sockets.push(socket);
+        }
+        let main = addresses.main;
+        if let Some(optional) = addresses.optional.filter(|optional| *optional != main) {
+            match Socket::bind(&console, &guard, optional).await {
+                Ok(socket) => sockets.push(socket),
+                Err(error) => {
+                    tracing::warn!(%error, "not listening on the usual port for gRPC");
+                    warning = Some(format!("{error}. Point gRPC exporters at http://{main}, which takes gRPC too."));
+                }
+            }
+        }
+        let others = sockets.iter().skip(1).map(|socket| socket.address).collect();
+        let (capacity, stop) = (Capacity::claim(), CancellationToken::new());
+        let router = routes::router(console.clone(), guard, capacity, stop.clone());
+        let connections = Connections::new(capacity, router, console.clone(), stop.clone());
+        let task = tokio::spawn(accept(sockets, connections, console, stop.clone()));
+        Ok(Self { addresses, others, warning, stop: stop.drop_guard(), task })
     }
 }
 
@@ -101,47 +131,60 @@ impl Listener {
 struct Socket {
     _announced: Lock,
     socket: TcpListener,
+    address: SocketAddr,
 }
 
-async fn accept(held: Socket, address: SocketAddr, router: Router, console: Console, stop: CancellationToken) {
-    let mut connections = JoinSet::new();
-    loop {
-        tokio::select! {
-            () = stop.cancelled() => break,
-            Some(_) = connections.join_next() => {}
-            accepted = held.socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(serve(stream, router.clone(), console.clone(), stop.clone()))),
+impl Socket {
+    async fn bind(console: &Console, guard: &Guard, address: SocketAddr) -> Result<Self, BindError> {
+        if !is_loopback(address.ip()) {
+            guard.token().await?;
+        }
+        let failed = |cause: io::Error| match cause.kind() {
+            ErrorKind::AddrInUse => BindError::InUse { address },
+            _ => BindError::Socket { address, cause },
+        };
+        let socket = listen(address).map_err(failed)?;
+        let address = socket.local_addr().map_err(failed)?;
+        let announced = console.blocking(move |console| console.relay.announce_listener(address)).await;
+        Ok(Self { _announced: announced.map_err(|error| failed(io::Error::other(error)))?, socket, address })
+    }
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows it would let another program take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+async fn accept(sockets: Vec<Socket>, mut connections: Connections, console: Console, stop: CancellationToken) {
+    let accepting = async {
+        // A different socket is asked first each time, so that a busy one does not keep the others waiting.
+        for first in (0..sockets.len()).cycle() {
+            connections.room().await;
+            let in_turn = sockets[first..].iter().chain(&sockets[..first]);
+            let (accepted, index, _) = select_all(in_turn.map(|held| Box::pin(held.socket.accept()))).await;
+            match accepted {
+                Ok((stream, _)) => connections.serve(stream, sockets[(first + index) % sockets.len()].address),
                 Err(error) => {
                     // Such as too many open files, which trying again at once would not cure.
                     tracing::warn!(%error, "a connection could not be accepted");
+                    connections.close_longest_idle();
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
-            },
-        }
-    }
-    // While the socket is held, the same address can only be this listener's and not a successor's.
-    console.app.update_listener(|state| drop(state.address.take_if(|shown| *shown == address.to_string())));
-    drop(held);
-    if tokio::time::timeout(GRACE, connections.join_all()).await.is_err() {
-        tracing::warn!("requests in flight were cut off");
-    }
-}
-
-async fn serve(stream: TcpStream, router: Router, console: Console, stop: CancellationToken) {
-    // Failing to set it costs only latency.
-    stream.set_nodelay(true).ok();
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
-    let ended = tokio::select! {
-        ended = connection.as_mut() => ended,
-        () = stop.cancelled() => {
-            connection.as_mut().graceful_shutdown();
-            connection.await
+            }
         }
     };
-    if ended.is_err_and(|error| error.is_parse_version_h2()) {
-        let advice = "this port takes OTLP over HTTP/1.1; set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf";
-        routes::record(&console, "gRPC or HTTP/2".to_owned(), false, advice.to_owned());
+    stop.run_until_cancelled(accepting).await;
+    // While the socket is held, the same address can only be this listener's and not a successor's.
+    console.app.update_listener(|state| {
+        if state.address.take_if(|shown| *shown == sockets[0].address.to_string()).is_some() {
+            (state.other_addresses, state.warning) = (Vec::new(), None);
+        }
+    });
+    drop(sockets);
+    if tokio::time::timeout(GRACE, connections.closed()).await.is_err() {
+        tracing::warn!("requests in flight were cut off");
     }
 }

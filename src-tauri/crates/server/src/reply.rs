@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use prost::Message;
 use serde_json::{Value, json};
+use tonic::Code;
 use watchdesk_console::view::{ErrorCode, ImportReport};
 use watchdesk_console::{Encoding, Error};
 
@@ -20,21 +21,6 @@ struct RpcStatus {
     code: i32,
     #[prost(string, tag = "2")]
     message: String,
-}
-
-/// `ExportTraceServiceResponse`.
-#[derive(Message)]
-struct ExportResponse {
-    #[prost(message, optional, tag = "1")]
-    partial_success: Option<PartialSuccess>,
-}
-
-#[derive(Message)]
-struct PartialSuccess {
-    #[prost(uint64, tag = "1")]
-    rejected_spans: u64,
-    #[prost(string, tag = "2")]
-    error_message: String,
 }
 
 /// What became of a push, for the window to show. It travels in the response's extensions.
@@ -62,9 +48,9 @@ impl Refusal {
 
     pub fn reply(self, headers: &HeaderMap) -> Response {
         let Self { status, message } = self;
-        let code = rpc_code(status);
+        let code = rpc_code(status) as i32;
         let mut response = match encoding(headers) {
-            Some(Encoding::Protobuf) => protobuf(&RpcStatus { code, message: message.clone() }),
+            Some(Encoding::Protobuf) => protobuf(RpcStatus { code, message: message.clone() }.encode_to_vec()),
             _ => Json(json!({"code": code, "message": message})).into_response(),
         };
         response.headers_mut().extend(match status {
@@ -91,28 +77,16 @@ impl From<Error> for Refusal {
     }
 }
 
+pub fn media_type(headers: &HeaderMap) -> Option<String> {
+    Some(headers.get(CONTENT_TYPE)?.to_str().ok()?.split(';').next()?.trim().to_ascii_lowercase())
+}
+
 pub fn encoding(headers: &HeaderMap) -> Option<Encoding> {
-    let media_type = headers.get(CONTENT_TYPE)?.to_str().ok()?.split(';').next()?;
-    match media_type.trim().to_ascii_lowercase().as_str() {
+    match media_type(headers)?.as_str() {
         PROTOBUF => Some(Encoding::Protobuf),
         "application/json" => Some(Encoding::Json),
         _ => None,
     }
-}
-
-pub fn traces(report: &ImportReport, encoding: Encoding) -> Response {
-    let partial_success = (report.rejected > 0)
-        .then(|| PartialSuccess { rejected_spans: report.rejected_spans, error_message: causes(report) });
-    let response = match (encoding, partial_success) {
-        (Encoding::Protobuf, partial_success) => protobuf(&ExportResponse { partial_success }),
-        (Encoding::Json, None) => Json(json!({})).into_response(),
-        (Encoding::Json, Some(PartialSuccess { rejected_spans, error_message })) => {
-            let partial = json!({"rejectedSpans": rejected_spans.to_string(), "errorMessage": error_message});
-            Json(json!({"partialSuccess": partial})).into_response()
-        }
-    };
-    let taken = format!("{} in {}", counted(report.steps, "span"), counted(report.executions, "trace"));
-    finish(response, StatusCode::OK, outcome(report, &taken, &counted(report.rejected_spans, "span")))
 }
 
 pub fn executions(report: &ImportReport) -> Response {
@@ -130,24 +104,24 @@ pub fn executions(report: &ImportReport) -> Response {
     finish(Json(body).into_response(), status, outcome)
 }
 
-fn outcome(report: &ImportReport, taken: &str, refused: &str) -> Outcome {
+pub fn outcome(report: &ImportReport, taken: &str, refused: &str) -> Outcome {
     let accepted = report.rejected == 0;
     let rest = if accepted { String::new() } else { format!("; {refused} refused: {}", causes(report)) };
     Outcome { accepted, message: format!("{taken} kept{rest}") }
 }
 
-fn causes(report: &ImportReport) -> String {
+pub fn causes(report: &ImportReport) -> String {
     let shown = report.rejections.iter().take(CAUSES_SHOWN).map(ToString::to_string);
     let more = (report.rejected > CAUSES_SHOWN as u64).then(|| "and more".to_owned());
     shown.chain(more).collect::<Vec<_>>().join("; ")
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn protobuf(message: &impl Message) -> Response {
-    ([(CONTENT_TYPE, PROTOBUF)], message.encode_to_vec()).into_response()
+pub fn protobuf(message: Vec<u8>) -> Response {
+    ([(CONTENT_TYPE, PROTOBUF)], message).into_response()
 }
 
 pub fn finish(mut response: Response, status: StatusCode, outcome: Outcome) -> Response {
@@ -156,16 +130,16 @@ pub fn finish(mut response: Response, status: StatusCode, outcome: Outcome) -> R
     response
 }
 
-/// The nearest `google.rpc.Code`.
-fn rpc_code(status: StatusCode) -> i32 {
+/// The nearest `google.rpc.Code`. Of these, an exporter repeats only `Unavailable`.
+pub fn rpc_code(status: StatusCode) -> Code {
     match status {
-        StatusCode::NOT_FOUND => 5,
-        StatusCode::FORBIDDEN => 7,
-        StatusCode::CONFLICT => 6,
-        StatusCode::PAYLOAD_TOO_LARGE | StatusCode::TOO_MANY_REQUESTS => 8,
-        StatusCode::METHOD_NOT_ALLOWED => 12,
-        StatusCode::SERVICE_UNAVAILABLE => 14,
-        StatusCode::UNAUTHORIZED => 16,
-        _ => 3,
+        StatusCode::NOT_FOUND => Code::NotFound,
+        StatusCode::FORBIDDEN => Code::PermissionDenied,
+        StatusCode::CONFLICT => Code::AlreadyExists,
+        StatusCode::PAYLOAD_TOO_LARGE | StatusCode::TOO_MANY_REQUESTS => Code::ResourceExhausted,
+        StatusCode::METHOD_NOT_ALLOWED => Code::Unimplemented,
+        StatusCode::SERVICE_UNAVAILABLE => Code::Unavailable,
+        StatusCode::UNAUTHORIZED => Code::Unauthenticated,
+        _ => Code::InvalidArgument,
     }
 }

@@ -11,36 +11,36 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, post};
 use axum::{Json, Router};
-use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::view::ErrorCode;
-use watchdesk_console::{Console, Service, parked};
+use watchdesk_console::{Console, parked};
 use watchdesk_model::request::{Collected, Parked, RequestState};
 
-use crate::body::{MEMORY_BYTES, Received};
-use crate::guard;
-use crate::listener::MOST_CONNECTIONS;
+use crate::body::{Framing, MEMORY_BYTES, Received};
+use crate::capacity::Capacity;
+use crate::guard::Guard;
 use crate::reply::{Outcome, Refusal, finish};
+use crate::routes::App;
 use crate::workers::Workers;
 
 const LONGEST_WAIT_S: f64 = 60.0;
-/// The other connections stay free for traces and for new requests.
-const MOST_WAITING: usize = MOST_CONNECTIONS * 3 / 4;
+/// Each looks again whenever a request changes.
+const MOST_WAITING: usize = 384;
 /// Apart from those that store traces, so that a request does not queue behind them.
 const WORKERS: usize = 2;
 
 struct Desk {
     console: Console,
-    /// Read on first use, so that the keychain is not asked for a token that nobody needs.
-    token: OnceCell<SecretString>,
+    guard: Guard,
     memory: Arc<Semaphore>,
     workers: Workers,
     /// For the bodies of the callers that wait, in bytes.
     waiting_room: Semaphore,
+    most_waiting: usize,
     stop: CancellationToken,
 }
 
@@ -54,9 +54,12 @@ struct Owner {
     agent: String,
 }
 
-pub fn router<S>(path: &str, console: Console, memory: Arc<Semaphore>, stop: CancellationToken) -> Router<S> {
+pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken) -> Router<App> {
+    let App { console, guard, memory, .. } = app.clone();
     let (workers, waiting_room) = (Workers::new(console.clone(), WORKERS), Semaphore::new(MEMORY_BYTES));
-    let desk = Desk { console, token: OnceCell::new(), memory, workers, waiting_room, stop };
+    // The other connections stay free for traces and for new requests.
+    let most_waiting = (capacity.served * 3 / 4).clamp(1, MOST_WAITING);
+    let desk = Desk { console, guard, memory, workers, waiting_room, most_waiting, stop };
     Router::new().route(path, post(park)).route(&format!("{path}/{{*id}}"), delete(withdraw)).with_state(Arc::new(desk))
 }
 
@@ -71,7 +74,8 @@ async fn park(
         let seconds = query.ok().and_then(|Query(query)| query.wait.map_or(Some(0.0), |wait| wait.parse().ok()));
         let seconds = seconds.filter(|seconds| (0.0..=LONGEST_WAIT_S).contains(seconds));
         let seconds = seconds.ok_or_else(|| bad(format!("`wait` must be from 0 to {LONGEST_WAIT_S} seconds")))?;
-        desk.park(Received::read(&headers, body, &desk.memory).await?, Duration::from_secs_f64(seconds)).await
+        let received = Received::read(&headers, body, Framing::Http, &desk.memory).await?;
+        desk.park(received, Duration::from_secs_f64(seconds)).await
     };
     answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
 }
@@ -97,9 +101,7 @@ async fn withdraw(
 
 impl Desk {
     async fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let token =
-            self.token.get_or_try_init(|| self.console.blocking(|console| console.keys.listener_token())).await?;
-        guard::demand(headers, token, "this route")
+        self.guard.demand_token(headers, "this route").await
     }
 
     /// A caller that hangs up drops this future, and so collects nothing.
@@ -110,7 +112,7 @@ impl Desk {
             Ok((Arc::new(parked::read(&bytes)?), bytes.len()))
         });
         let (request, size) = read.await?;
-        let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / MOST_WAITING) as u32);
+        let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / self.most_waiting) as u32);
         loop {
             // Read before the look, so that a decision made in between is not slept through.
             let seen = changes.borrow_and_update().requests;

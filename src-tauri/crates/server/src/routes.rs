@@ -1,42 +1,53 @@
 //! The routes.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, Request, State};
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::header::CONNECTION;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::{get, post};
-use secrecy::SecretString;
+use axum::{Extension, Router};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
-use watchdesk_console::view::{ImportReport, LastRequest};
+use watchdesk_console::view::LastRequest;
 use watchdesk_model::Timestamp;
 
-use crate::body::{self, Received};
+use crate::body::{self, Framing, Received};
+use crate::capacity::Capacity;
+use crate::guard::Guard;
+use crate::otlp::{self, Signal};
 use crate::reply::{self, Outcome, Refusal};
 use crate::workers::Workers;
-use crate::{guard, requests};
+use crate::{grpc, requests};
 
-const TRACES: &str = "/v1/traces";
-/// Where the Langfuse SDK posts.
-const LANGFUSE_TRACES: &str = "/api/public/otel/v1/traces";
 const EXECUTIONS: &str = "/v1/executions";
 const REQUESTS: &str = "/v1/requests";
 /// SQLite has one writer, so more workers would only hold more inflated bodies.
 const WORKERS: usize = 3;
 
+/// One for all addresses and connections, so that its limits hold for them together.
 #[derive(Clone)]
-struct App {
-    console: Console,
-    token: Option<Arc<SecretString>>,
-    memory: Arc<Semaphore>,
-    workers: Workers,
+pub struct App {
+    pub console: Console,
+    pub guard: Guard,
+    pub memory: Arc<Semaphore>,
+    pub workers: Workers,
+}
+
+/// How a request came. Its connection puts this in its extensions.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    /// On which the socket listens.
+    pub address: SocketAddr,
+    /// There was no room for the connection.
+    pub is_turned_away: bool,
 }
 
 #[derive(Deserialize)]
@@ -44,22 +55,24 @@ struct Target {
     source: Option<String>,
 }
 
-pub fn router(console: Console, token: Option<SecretString>, stop: CancellationToken) -> Router {
-    let app = App {
-        workers: Workers::new(console.clone(), WORKERS),
-        console,
-        token: token.map(Arc::new),
-        memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
-    };
+pub fn router(console: Console, guard: Guard, capacity: Capacity, stop: CancellationToken) -> Router {
+    let workers = Workers::new(console.clone(), WORKERS);
+    let app = App { console, guard, memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)), workers };
     let refuse = |status, message: &'static str| {
         move |headers: HeaderMap| std::future::ready(Refusal::new(status, message).reply(&headers))
     };
-    Router::new()
+    let signals = otlp::ROUTES.into_iter().fold(Router::<App>::new(), |router, (path, signal, framing)| {
+        let export = move |State(app): State<App>, request: Request| async move {
+            let (head, body) = request.into_parts();
+            let answer = otlp::export(&app, signal, framing, &head, body).await;
+            answer.unwrap_or_else(|refusal| refusal.reply(&head.headers))
+        };
+        router.route(path, post(export))
+    });
+    signals
         .route("/healthz", get(|| async { "ok\n" }))
-        .route(TRACES, post(traces))
-        .route(LANGFUSE_TRACES, post(traces))
         .route(EXECUTIONS, post(executions))
-        .merge(requests::router(REQUESTS, app.console.clone(), app.memory.clone(), stop))
+        .merge(requests::router(REQUESTS, &app, capacity, stop))
         .fallback(refuse(StatusCode::NOT_FOUND, "no such route; traces go to /v1/traces"))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method"))
         .layer(middleware::from_fn_with_state(app.clone(), admit))
@@ -71,46 +84,50 @@ pub fn record(console: &Console, route: String, accepted: bool, message: String)
     console.app.update_listener(|state| state.last_request = Some(request));
 }
 
-/// Guards every route, and records what became of a push.
-async fn admit(State(app): State<App>, request: Request, next: Next) -> Response {
+/// Guards every route, records what became of a push, and gives a gRPC call its refusal in gRPC's terms.
+async fn admit(
+    State(app): State<App>,
+    Extension(arrival): Extension<Arrival>,
+    request: Request,
+    next: Next,
+) -> Response {
     let (head, body) = request.into_parts();
-    let route = shown_route(head.uri.path()).filter(|_| head.method == Method::POST);
+    let (route, is_grpc) = (shown_route(head.uri.path()).filter(|_| head.method == Method::POST), grpc::is_call(&head));
     let body = body::draining(&head.headers, body);
-    let mut response = match guard::check(&head.headers, app.token.as_deref()) {
+    let mut response = match app.guard.check(&head, arrival.address).await {
+        Ok(()) if arrival.is_turned_away => {
+            let refusal = Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many connections are in use; try again");
+            let mut response = refusal.reply(&head.headers);
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            response
+        }
         Ok(()) => next.run(Request::from_parts(head, body)).await,
         Err(refusal) => refusal.reply(&head.headers),
     };
-    if let Some((route, Outcome { accepted, message })) = route.zip(response.extensions_mut().remove()) {
-        if response.status() == StatusCode::SERVICE_UNAVAILABLE {
+    let Some(Outcome { accepted, message }) = response.extensions_mut().remove() else { return response };
+    let status = response.status();
+    if is_grpc && !status.is_success() {
+        response = grpc::refusal(status, &message);
+    }
+    if let Some(route) = route {
+        if status == StatusCode::SERVICE_UNAVAILABLE {
             app.console.app.note_turned_away(&message);
         }
-        record(&app.console, format!("POST {route}"), accepted, message);
+        record(&app.console, route, accepted, message);
     }
     response
 }
 
-fn shown_route(path: &str) -> Option<&'static str> {
-    // Exporters try these beside their traces, whose outcome matters more.
-    if path.ends_with("/v1/logs") || path.ends_with("/v1/metrics") {
-        return None;
-    }
-    // A sender's own path could hold anything, so it is not shown.
-    Some(
-        [TRACES, LANGFUSE_TRACES, EXECUTIONS, REQUESTS]
-            .into_iter()
-            .find(|known| *known == path)
-            .unwrap_or("to another path"),
-    )
-}
-
-async fn traces(State(app): State<App>, headers: HeaderMap, body: Body) -> Response {
-    let Some(encoding) = reply::encoding(&headers) else {
-        let message = "`Content-Type` must be application/x-protobuf or application/json";
-        return Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message).reply(&headers);
-    };
-    match app.push(&headers, body, move |console, bytes| console.ingest.push_otlp(bytes, encoding)).await {
-        Ok(report) => reply::traces(&report, encoding),
-        Err(refusal) => refusal.reply(&headers),
+fn shown_route(path: &str) -> Option<String> {
+    match otlp::ROUTES.iter().find(|(known, ..)| *known == path) {
+        // Exporters send these beside their traces, whose outcome matters more.
+        Some((_, Signal::Metrics, _)) => None,
+        Some((_, _, Framing::Grpc)) => path.rsplit('.').next().map(|method| format!("gRPC {method}")),
+        Some((_, _, Framing::Http)) => Some(format!("POST {path}")),
+        None if [EXECUTIONS, REQUESTS].contains(&path) => Some(format!("POST {path}")),
+        None if path.ends_with("/v1/logs") || path.ends_with("/v1/metrics") => None,
+        // A sender's own path could hold anything, so it is not shown.
+        None => Some("POST to another path".to_owned()),
     }
 }
 
@@ -120,25 +137,16 @@ async fn executions(
     headers: HeaderMap,
     body: Body,
 ) -> Response {
-    let Ok(Query(Target { source })) = target else {
-        return Refusal::new(StatusCode::BAD_REQUEST, "the query may name one `source`").reply(&headers);
+    let answer = async {
+        let Query(Target { source }) =
+            target.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the query may name one `source`"))?;
+        let received = Received::read(&headers, body, Framing::Http, &app.memory).await?;
+        let keep =
+            move |console: &Console| Ok(console.ingest.push_executions(&received.inflated()?, source.as_deref())?);
+        app.workers.run(keep).await
     };
-    match app.push(&headers, body, move |console, bytes| console.ingest.push_executions(bytes, source.as_deref())).await
-    {
+    match answer.await {
         Ok(report) => reply::executions(&report),
         Err(refusal) => refusal.reply(&headers),
-    }
-}
-
-impl App {
-    /// Returns once `keep` has committed.
-    async fn push(
-        &self,
-        headers: &HeaderMap,
-        body: Body,
-        keep: impl FnOnce(&Console, &[u8]) -> watchdesk_console::Result<ImportReport> + Send + 'static,
-    ) -> Result<ImportReport, Refusal> {
-        let received = Received::read(headers, body, &self.memory).await?;
-        self.workers.run(move |console| Ok(keep(console, &received.inflated()?)?)).await
     }
 }

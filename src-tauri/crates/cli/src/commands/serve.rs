@@ -2,24 +2,24 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 
 use watchdesk_console::{Console, Engine};
-use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
-use watchdesk_server::Listener;
+use watchdesk_model::address::parse_address;
+use watchdesk_server::{Addresses, Listener};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::note;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to listen. Port 0 picks a free one
-    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_ADDRESS, value_parser = parse_address)]
-    listen: SocketAddr,
+    /// Where to listen, for HTTP and gRPC; may be repeated. Port 0 picks a free one [default: 127.0.0.1:4318 and 127.0.0.1:4317]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: Vec<SocketAddr>,
 }
 
 pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let _only_serve = Engine::claim_serve(console)?;
     let stop = stop_signal().map_err(|error| Failure::Failed(format!("signals cannot be received: {error}")))?;
     let mut stop = std::pin::pin!(stop);
-    let (mut address, mut gave_way) = (args.listen, Engine::window_is_open(console)?);
+    let (mut addresses, mut gave_way) = (Addresses::given_or_default(&args.listen), Engine::window_is_open(console)?);
     loop {
         if gave_way {
             note("A window is open on this data directory and has taken over. Waiting until it closes.");
@@ -29,15 +29,11 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
             () = &mut stop => return Ok(()),
         };
         watchdesk_demo::keep_alive(&mut engine);
-        let listener = Listener::bind(console.clone(), address).await;
+        let listener = Listener::bind(console.clone(), addresses).await;
         let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
-        // Senders must find the same port again after a window has had its turn.
-        address = listener.address();
-        // Serving goes on whether or not anybody reads this.
-        writeln!(out, "Listening on http://{address}").and_then(|()| out.flush()).ok();
-        if !address.ip().is_loopback() {
-            note("This address is not loopback, so senders need the bearer token that `watchdesk token` prints.");
-        }
+        // Senders must find the same ports again after a window has had its turn.
+        addresses = listener.addresses().clone();
+        announce(&listener, out);
         let window = tokio::select! {
             opened = engine.window_opens() => Some(opened),
             () = &mut stop => None,
@@ -49,6 +45,20 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
         if !gave_way {
             return Ok(());
         }
+    }
+}
+
+fn announce(listener: &Listener, out: &mut impl Write) {
+    let others = listener.other_addresses().iter().map(|address| ("Also listening", *address));
+    for (words, address) in [("Listening", listener.address())].into_iter().chain(others) {
+        // Serving goes on whether or not anybody reads this.
+        writeln!(out, "{words} on http://{address}").and_then(|()| out.flush()).ok();
+        if !address.ip().is_loopback() {
+            note("This address is not loopback, so senders need the bearer token that `watchdesk token` prints.");
+        }
+    }
+    if let Some(warning) = listener.warning() {
+        note(warning);
     }
 }
 

@@ -45,6 +45,10 @@ pub struct LastRequest {
 pub struct ListenerState {
     /// Where it listens, such as `127.0.0.1:4318`. Null while it does not.
     pub address: Option<String>,
+    /// Where it listens besides.
+    pub other_addresses: Vec<String>,
+    /// Why it goes without the usual port for gRPC.
+    pub warning: Option<String>,
     /// Why it does not listen.
     pub problem: Option<String>,
     /// A free address to offer instead.

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::net::TcpListener;
 
 use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
-use watchdesk_server::{BindError, Listener};
+use watchdesk_server::{Addresses, BindError, Listener};
 
 use crate::harness::{Answer, Desk, JSON, one_span};
 
@@ -30,6 +30,30 @@ fn a_taken_port_is_recorded_with_an_alternative() {
     assert!(matches!(error, BindError::InUse { .. }));
     assert_eq!((state.address, state.problem), (None, Some(format!("{taken} is in use by another program"))));
     assert_ne!(parse_address(&state.alternative.unwrap()).unwrap(), taken);
+}
+
+#[test]
+fn the_port_for_grpc_is_a_default_that_a_given_address_replaces() {
+    let Addresses { main, more, optional } = Addresses::given_or_default(&[]);
+    assert_eq!((main, more, optional), (DEFAULT_ADDRESS, vec![], parse_address("4317").ok()));
+    assert_eq!(Addresses::given_or_default(&[DEFAULT_ADDRESS]).optional, None);
+}
+
+#[test]
+fn the_optional_address_is_served_if_it_is_free_and_named_if_it_is_not() {
+    let with = |optional: &str| {
+        Desk::on_all(Addresses { main: parse_address("0").unwrap(), more: vec![], optional: optional.parse().ok() })
+    };
+    let mut first = with("127.0.0.1:0");
+    let second_address = first.state().other_addresses.remove(0);
+    first.address = second_address.parse().unwrap();
+    assert_eq!((first.post("/v1/traces", &[JSON], &one_span()).status, first.state().warning), (200, None));
+
+    let second = with(&second_address);
+    let state = second.state();
+    assert_eq!((state.problem, state.other_addresses), (None, vec![]));
+    assert!(state.warning.unwrap().starts_with(&format!("{second_address} is in use by another program.")));
+    assert_eq!(second.post("/v1/traces", &[JSON], &one_span()).status, 200);
 }
 
 #[test]

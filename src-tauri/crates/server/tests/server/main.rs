@@ -1,5 +1,6 @@
 mod captures;
 mod executions;
+mod grpc;
 mod guard;
 mod harness;
 mod lifecycle;

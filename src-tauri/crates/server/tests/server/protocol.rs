@@ -89,8 +89,33 @@ fn other_types_routes_and_methods_are_refused() {
     assert_eq!(desk.post("/v1/traces", &[JSON, ("Content-Encoding", "br")], &one_span()).status, 415);
     assert_eq!(desk.send("GET", "/v1/traces", &[], b"").status, 405);
     assert_eq!(desk.post("/ann@example.com", &[JSON], &one_span()).status, 404);
-    assert_eq!(desk.post("/v1/logs", &[PROTOBUF], b"").status, 404);
+    assert_eq!(desk.post("/v1/metrics", &[PROTOBUF], b"").status, 200);
     assert_eq!(desk.state().last_request.unwrap().route, "POST to another path");
+}
+
+#[test]
+fn metrics_are_a_partial_success_that_counts_their_points() {
+    let desk = Desk::start();
+    let metrics = json!([
+        {"name": "tokens", "sum": {"dataPoints": [{"asInt": "3"}, {"asInt": 4}], "isMonotonic": true}},
+        {"name": "time", "exponentialHistogram": {"dataPoints": [{"count": "1", "sum": 0.5}]}},
+        {"name": "empty", "gauge": {}},
+    ]);
+    let body = json!({"resourceMetrics": [{"resource": {}, "scopeMetrics": [{"metrics": metrics}]}]});
+    let answer = desk.post("/v1/metrics", &[JSON, GZIP], &gzip(body.to_string().as_bytes()));
+    assert_eq!((answer.status, &answer.json()["partialSuccess"]["rejectedDataPoints"]), (200, &json!("3")));
+    assert!(answer.says("does not keep metrics") && desk.state().last_request.is_none());
+    assert_eq!(desk.post("/v1/metrics", &[JSON], b"{\"resourceMetrics\": 1}").status, 400);
+}
+
+#[test]
+fn a_sender_that_tries_tls_is_shown_with_the_remedy() {
+    let desk = Desk::start();
+    let mut changes = desk.console.events.changes();
+    let mut stream = std::net::TcpStream::connect(desk.address).unwrap();
+    stream.write_all(&[0x16, 3, 1]).unwrap();
+    desk.runtime.block_on(changes.changed()).unwrap();
+    assert!(desk.state().last_request.unwrap().message.contains("with http://"));
 }
 
 #[test]
