@@ -11,7 +11,6 @@ pub fn as_of(run: &Execution, now: Timestamp) -> Execution {
         return run;
     }
     (run.ended_at, run.error, run.output, run.conclusion) = (None, None, None, None);
-    (step.cache_write_tokens, step.reasoning_tokens) = (None, None);
     run.started_at = past(&run.started_at);
     run.status = if run.started_at.is_some() { Status::Running } else { Status::Queued };
     if let Some(memory) = run.memory.as_mut().and_then(|memory| memory.as_object_mut()) {
