@@ -20,6 +20,7 @@ pub fn as_of(run: &Execution, now: Timestamp) -> Execution {
     for step in run.steps.iter_mut().filter(|step| past(&step.ended_at).is_none()) {
         (step.ended_at, step.error, step.output, step.model) = (None, None, None, None);
         (step.input_tokens, step.output_tokens, step.cached_tokens, step.cost) = (None, None, None, None);
+        (step.cache_write_tokens, step.reasoning_tokens) = (None, None);
         step.status = match step.input.as_ref().and_then(|request| request["kind"].as_str()) {
             Some("approval") => Status::AwaitingApproval,
             Some("question") => Status::InteropPending,

@@ -188,7 +188,7 @@ impl Part for Step {
         walk.payloads([("input", input), ("output", output)]);
         walk.rules(input_agent_visibility, classifications);
         walk.at("attributes", |walk| walk.map(attributes));
-        if let Some(SpanFacts { service, environment, revision, agent, agent_type, conversation_id, paused: _ }) = span {
+        if let Some(SpanFacts { service, environment, revision, agent, agent_type, conversation_id, recorder: _, call_id: _, paused: _, roles: _ }) = span {
             walk.at("span", |walk| {
                 walk.text("conversation_id", Role::Id, conversation_id);
                 walk.texts(Role::Text, [

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::summary::Treatments;
-use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked};
+use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked, words};
 
 /// One thing that happened inside an execution.
 #[skip_serializing_none]
@@ -69,6 +69,31 @@ pub struct SpanFacts {
     /// The run stopped here to wait for a person.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub paused: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roles: Vec<SpanRole>,
+    /// Of a model call or a tool call: a checksum of the name of the instrumentation that recorded it.
+    pub recorder: Option<u32>,
+    /// A checksum of the id of a model's response, or of a tool call.
+    pub call_id: Option<u32>,
+}
+
+words! {
+    /// What bears on a run's outcome and figures, beside a span's kind.
+    SpanRole {
+        /// Its sender says that its parent is recorded elsewhere, or nowhere.
+        Root = "root",
+        /// An agent or a workflow, which may be a whole run.
+        Workflow = "workflow",
+        /// A web request or a queue's message, which only carries the work inside it.
+        Request = "request",
+        /// It judges the work, and is no part of it.
+        Evaluation = "evaluation",
+        Embedding = "embedding",
+        McpClient = "mcp_client",
+        McpServer = "mcp_server",
+        /// Its sender dropped some of its attributes or events.
+        Truncated = "truncated",
+    }
 }
 
 /// A masked step without its payloads: enough to draw the tree and add up the run.
@@ -128,6 +153,16 @@ impl Outline {
             treatments: Treatments::count(&step.input_agent_visibility),
             span: step.span.clone().map(Arc::new),
         }
+    }
+
+    pub fn is(&self, role: SpanRole) -> bool {
+        self.span.as_ref().is_some_and(|span| span.roles.contains(&role))
+    }
+
+    /// Such a call has no output tokens.
+    pub fn is_embedding(&self) -> bool {
+        let says_so = |name: &String| name.as_bytes().windows(5).any(|part| part.eq_ignore_ascii_case(b"embed"));
+        self.is(SpanRole::Embedding) || self.model.iter().chain([&self.name]).any(says_so)
     }
 
     /// Whether it is work that a model asked for.

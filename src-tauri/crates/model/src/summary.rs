@@ -6,9 +6,7 @@ use ts_rs::TS;
 use crate::blame::Blame;
 use crate::tree::Tree;
 use crate::usage::{Amount, Metering};
-use crate::{
-    Annotation, Execution, ExecutionId, Level, Outline, Status, StepKind, Timestamp, Treatment, Visibility, marked,
-};
+use crate::{Annotation, Execution, ExecutionId, Level, Outline, Status, Timestamp, Treatment, Visibility, marked};
 
 /// How many annotations there are of each treatment.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
@@ -105,9 +103,6 @@ impl Summary {
         let lacks_a_side = input_tokens.is_some() != output_tokens.is_some() && !metering.only_embeds();
         let lacks_a_call = || input_tokens.or(output_tokens).is_some() && !metering.uncounted_calls().is_empty();
         let cost = metering.steps(&metering.with_cost).filter_map(|step| step.cost).reduce(f64::plus);
-        // After a fallback, the model that answered is the run's.
-        let named_calls = metering.steps(&metering.calls).filter(|step| step.model.is_some());
-        let main_call = named_calls.min_by_key(|step| step.status == Status::Failed);
         let failed = tree.innermost(|step| step.status == Status::Failed);
         Self {
             id,
@@ -124,11 +119,11 @@ impl Summary {
             conversation_id: head.conversation_id.clone(),
             visibility: Treatments::of_run(head, tree).visibility(),
             model: preview(&head.model)
-                .or_else(|| main_call.and_then(|step| step.model.clone()))
+                .or_else(|| metering.main_model().cloned())
                 .or_else(|| preview(&head.requested_model)),
             step_count: tree.nodes.len() as u32,
             model_calls: metering.calls.len() as u32,
-            tool_calls: tree.steps().filter(|step| step.kind == StepKind::Tool).count() as u32,
+            tool_calls: metering.tool_calls.len() as u32,
             input_tokens,
             output_tokens,
             cached_tokens: head.cached_tokens.or_else(|| tokens(|step| step.cached_tokens)),

@@ -1,15 +1,14 @@
 //! An OpenTelemetry trace has no record of the run as a whole, so that is derived from the spans that have come.
 
-use chrono::TimeDelta;
-
+use crate::outcome::Outcome;
+pub(crate) use crate::outcome::roots;
 use crate::tree::Tree;
-use crate::{Diagnostic, Execution, IdKind, Level, Outline, SpanFacts, Status, StepKind, Timestamp};
+use crate::{Diagnostic, Execution, IdKind, Level, Outline, SpanFacts, SpanRole, Status, StepKind, Timestamp};
 
-/// How long after its newest span a trace without a root still counts as running.
-const QUIET_PERIOD: TimeDelta = TimeDelta::minutes(10);
 /// The source of a trace whose spans name no service.
 pub const UNNAMED_SOURCE: &str = "otlp";
 pub const PAUSED: &str = "paused_for_approval";
+const TRUNCATED: &str = "span_truncated";
 
 /// The run's facts, without the payloads that [`crate::exchange`] borrows from its steps.
 pub fn head(trace_id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Execution {
@@ -18,16 +17,7 @@ pub fn head(trace_id: &str, source: Option<String>, tree: &Tree, now: Timestamp)
     let fact = |of: fn(&SpanFacts) -> &Option<String>| {
         first.into_iter().chain(tree.steps()).find_map(|step| of(step.span.as_ref()?).clone())
     };
-    let any_root = |status| roots.iter().find(|root| root.status == status);
-    let status = match incomplete_at(tree) {
-        Some(at) if at <= now => Status::Incomplete,
-        Some(_) => Status::Running,
-        None if roots.is_empty() => Status::Incomplete,
-        None => [Status::Failed, Status::Cancelled]
-            .into_iter()
-            .find(|s| any_root(*s).is_some())
-            .unwrap_or(Status::Completed),
-    };
+    let Outcome { status, ended_at, error, .. } = Outcome::of(tree, now);
     let service = fact(|span| &span.service);
     let agent = agent(tree, roots.first().copied()).or_else(|| service.clone());
     let earliest = || tree.steps().filter_map(|step| step.started_at).min();
@@ -42,21 +32,11 @@ pub fn head(trace_id: &str, source: Option<String>, tree: &Tree, now: Timestamp)
         environment: fact(|span| &span.environment),
         conversation_id: fact(|span| &span.conversation_id),
         started_at: roots.iter().filter_map(|root| root.started_at).min().or_else(earliest),
-        ended_at: roots.iter().filter_map(|root| root.ended_at).max(),
-        error: any_root(Status::Failed).and_then(|root| root.error.clone()),
-        diagnostics: pause(tree).filter(|_| status == Status::Completed).into_iter().collect(),
+        ended_at,
+        error,
+        diagnostics: pause(tree).filter(|_| status == Status::Completed).into_iter().chain(truncation(tree)).collect(),
         ..Execution::default()
     }
-}
-
-/// When a trace without a root stops counting as running.
-pub fn incomplete_at(tree: &Tree) -> Option<Timestamp> {
-    let newest = tree.steps().filter_map(|step| step.ended_at.or(step.started_at)).max();
-    newest.filter(|_| roots(tree).next().is_none()).map(|at| at.plus(QUIET_PERIOD))
-}
-
-pub(crate) fn roots(tree: &Tree) -> impl Iterator<Item = &Outline> {
-    tree.steps().filter(|step| step.parent_id.is_none())
 }
 
 fn agent(tree: &Tree, root: Option<&Outline>) -> Option<String> {
@@ -86,5 +66,16 @@ fn pause(tree: &Tree) -> Option<Diagnostic> {
         message: "The run stopped to wait for a person. If it resumes, that is a new trace in the same conversation."
             .to_owned(),
         step_id: Some(step.id.clone()),
+    })
+}
+
+fn truncation(tree: &Tree) -> Option<Diagnostic> {
+    tree.steps().find(|step| step.is(SpanRole::Truncated)).map(|step| Diagnostic {
+        step_id: Some(step.id.clone()),
+        ..Diagnostic::warning(
+            TRUNCATED,
+            "The sender dropped attributes or events, so tokens, cost or messages may be missing. \
+             Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT or OTEL_SPAN_EVENT_COUNT_LIMIT there.",
+        )
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::words;
-use crate::{Outline, StepKind};
+use crate::{Outline, SpanRole};
 
 words! {
     /// Why a step that names a parent stands at the top.
@@ -84,35 +84,15 @@ impl Tree {
             |i: usize| passing.get(i + 1).is_none_or(|(next, _)| *next >= self.nodes[passing[i].0].end);
         (0..passing.len()).filter(|i| is_last_inside(*i)).map(|i| passing[i]).collect()
     }
-
-    /// The indexes of the steps whose usage is their own, among those that pass `test`.
-    ///
-    /// These are the innermost, and the model calls that have others below them only inside a tool: some frameworks
-    /// nest a tool under the call that asked for it, and that call does not repeat what the tool used.
-    pub fn spenders(&self, test: impl Fn(&Outline) -> bool) -> Vec<usize> {
-        let (mut below, mut outside_tools) = (vec![false; self.nodes.len()], vec![false; self.nodes.len()]);
-        let mut spenders = Vec::new();
-        for (at, Node { step, parent, .. }) in self.nodes.iter().enumerate().rev() {
-            let passes = test(step);
-            let repeats = if step.kind == StepKind::Model { outside_tools[at] } else { below[at] };
-            if passes && !repeats {
-                spenders.push(at);
-            }
-            if let Some(parent) = *parent {
-                below[parent] |= passes || below[at];
-                outside_tools[parent] |= !step.is_tool_like() && (passes || outside_tools[at]);
-            }
-        }
-        spenders.reverse();
-        spenders
-    }
 }
 
 /// Each step's parent, with every cycle cut at its earliest step so that arrival order does not matter.
 fn link(steps: &[Outline]) -> (Vec<Option<usize>>, Vec<Option<Detached>>) {
     let by_id: HashMap<&str, usize> = steps.iter().enumerate().map(|(i, step)| (step.id.as_str(), i)).collect();
     let mut parents: Vec<_> = steps.iter().map(|step| by_id.get(step.parent_id.as_deref()?).copied()).collect();
-    let orphan = |(step, parent): (&Outline, &Option<usize>)| step.parent_id.is_some() && parent.is_none();
+    let orphan = |(step, parent): (&Outline, &Option<usize>)| {
+        step.parent_id.is_some() && parent.is_none() && !step.is(SpanRole::Root)
+    };
     let mut detached: Vec<_> =
         steps.iter().zip(&parents).map(|pair| orphan(pair).then_some(Detached::Orphan)).collect();
 

@@ -1,24 +1,117 @@
 //! Which steps a run's tokens and cost come from, and which calls they leave out.
 
-use crate::tree::Tree;
-use crate::{Outline, Status, StepKind};
+use std::ops::Range;
 
-/// The indexes of steps in tree order. Each set holds what its steps used once, though parents repeat it.
+use crate::tree::{Node, Tree};
+use crate::{Outline, SpanRole, Status, StepKind, repeats};
+
+/// The indexes of steps in tree order. Each set holds a call, or what it used, once, though other steps repeat it.
 pub struct Metering<'a> {
     tree: &'a Tree,
+    counted_as: Vec<usize>,
+    /// Each step that sums up others beside it, and where those are.
+    summaries: Vec<(usize, Range<usize>)>,
     pub calls: Vec<usize>,
+    pub tool_calls: Vec<usize>,
     pub with_tokens: Vec<usize>,
     pub with_cost: Vec<usize>,
 }
 
+/// Tokens in and out, or a cost and nothing.
+type Figure = [f64; 2];
+
+/// What the steps under one step have of a figure.
+#[derive(Clone, Copy, Default)]
+struct Below {
+    sum: Option<Figure>,
+    outside_tools: bool,
+    /// Outside tools, and no embedding's.
+    of_own_calls: bool,
+}
+
+impl Below {
+    /// A model call's figure leaves out the tools that it asked for, which some frameworks nest under it. An agent's
+    /// also leaves out embeddings, unless it is just their sum.
+    fn is_repeated_by(self, step: &Outline, figure: Figure) -> bool {
+        let is_same = |sum: Figure| sum.iter().zip(figure).all(|(sum, own)| (sum - own).abs() < 1e-9);
+        match self.sum {
+            _ if step.kind == StepKind::Model => self.outside_tools,
+            Some(sum) => self.of_own_calls || is_same(sum) || step.is_tool_like(),
+            None => false,
+        }
+    }
+}
+
+/// The steps whose figure is their own, and not that of steps under them.
+fn spenders(tree: &Tree, figure_of: impl Fn(usize) -> Option<Figure>) -> Vec<usize> {
+    let (mut below, mut spenders) = (vec![Below::default(); tree.nodes.len()], Vec::new());
+    for (at, Node { step, parent, .. }) in tree.nodes.iter().enumerate().rev() {
+        let (inside, figure) = (below[at], figure_of(at));
+        let own = figure.filter(|figure| !inside.is_repeated_by(step, *figure));
+        spenders.extend(own.map(|_| at));
+        let Some(above) = parent.map(|parent| &mut below[parent]) else { continue };
+        above.sum = [above.sum, inside.sum, own].into_iter().flatten().reduce(|a, b| [a[0] + b[0], a[1] + b[1]]);
+        if !step.is_tool_like() {
+            above.outside_tools |= figure.is_some() || inside.outside_tools;
+            above.of_own_calls |= inside.of_own_calls || (own.is_some() && !step.is_embedding());
+        }
+    }
+    spenders.reverse();
+    spenders
+}
+
 impl<'a> Metering<'a> {
     pub fn of(tree: &'a Tree) -> Self {
-        Self {
-            tree,
-            calls: tree.spenders(|step| step.kind == StepKind::Model),
-            with_tokens: tree.spenders(|step| step.input_tokens.or(step.output_tokens).is_some()),
-            with_cost: tree.spenders(|step| step.cost.is_some()),
+        let step = |at: usize| &tree.nodes[at].step;
+        let calls = spenders(tree, |at| (step(at).kind == StepKind::Model).then_some([1.0, 0.0]));
+        let tools: Vec<_> = (0..tree.nodes.len()).filter(|at| step(*at).kind == StepKind::Tool).collect();
+        let counted_as = repeats::counted_as(tree, &calls, &tools);
+        let once = |steps: Vec<usize>| Vec::from_iter(steps.into_iter().filter(|at| counted_as[*at] == *at));
+        // What the steps above a second record repeat is the figure of the one that counts.
+        let record = |at: usize| step(if step(at).kind == StepKind::Model { counted_as[at] } else { at });
+        let with = |figure_of: fn(&Outline) -> Option<Figure>| {
+            let mut all = spenders(tree, |at| figure_of(record(at)));
+            all.retain(|at| counted_as[*at] == *at || step(*at).kind != StepKind::Model);
+            all
+        };
+        let mut with_tokens = with(|step| {
+            let counts = [step.input_tokens, step.output_tokens];
+            step.input_tokens.or(step.output_tokens).map(|_| counts.map(|count| count.unwrap_or(0) as f64))
+        });
+        let mut with_cost = with(|step| step.cost.map(|cost| [cost, 0.0]));
+        let (mut calls, tool_calls) = (once(calls), once(tools));
+
+        let summaries = repeats::summaries(tree, &with_tokens);
+        let summed_by = |at: &usize| summaries.binary_search_by_key(at, |one| one.0).ok().map(|i| &summaries[i].1);
+        with_tokens.retain(|at| summed_by(at).is_none());
+        calls.retain(|at| summed_by(at).is_none());
+        // A summary may be the only step with a cost.
+        let costed = with_cost.clone();
+        let costs_in = |steps: &Range<usize>| {
+            costed.partition_point(|at| *at < steps.end) - costed.partition_point(|at| *at < steps.start)
+        };
+        with_cost.retain(|at| summed_by(at).is_none_or(|steps| costs_in(steps) == 1));
+        Self { tree, counted_as, summaries, calls, tool_calls, with_tokens, with_cost }
+    }
+
+    /// The step that stands for the call which this one records. Most steps stand for themselves.
+    pub fn counted_as(&self, at: usize) -> usize {
+        self.counted_as[at]
+    }
+
+    /// The model that did the run's work: not one that failed before a fallback, nor a tool's or a judge's.
+    pub fn main_model(&self) -> Option<&'a String> {
+        let nodes = &self.tree.nodes;
+        let mut is_aside: Vec<bool> = Vec::with_capacity(nodes.len());
+        for Node { step, parent, .. } in nodes {
+            let judges = step.is(SpanRole::Evaluation) && step.kind == StepKind::Other;
+            is_aside.push(step.is_tool_like() || judges || parent.is_some_and(|parent| is_aside[parent]));
         }
+        let agents = self.with_tokens.iter().filter(|at| nodes[**at].step.kind == StepKind::Agent);
+        let named = self.calls.iter().chain(agents).map(|at| (&nodes[*at].step, is_aside[*at]));
+        let named = named.filter(|(step, _)| step.model.is_some());
+        let main = named.min_by_key(|(step, is_aside)| (step.is_embedding(), *is_aside, step.status == Status::Failed));
+        main?.0.model.as_ref()
     }
 
     pub fn steps(&self, indexes: &[usize]) -> impl Iterator<Item = &'a Outline> {
@@ -26,13 +119,16 @@ impl<'a> Metering<'a> {
     }
 
     pub fn only_embeds(&self) -> bool {
-        !self.with_tokens.is_empty() && self.steps(&self.with_tokens).all(is_embedding)
+        !self.with_tokens.is_empty() && self.steps(&self.with_tokens).all(Outline::is_embedding)
     }
 
     /// The steps whose tokens no cost accounts for.
     pub fn without_cost(&self) -> Vec<usize> {
-        let costed = self.covered_by(&self.with_cost);
-        self.with_tokens.iter().copied().filter(|at| !costed[*at]).collect()
+        let is_in = |steps: &[usize], at: usize| steps.binary_search(&at).is_ok();
+        // A cost beside tokens is for those tokens alone. Another is for the tokens under it, or else above it.
+        let apart: Vec<_> = self.with_cost.iter().copied().filter(|at| !is_in(&self.with_tokens, *at)).collect();
+        let costed = self.covered_by(&apart);
+        self.with_tokens.iter().copied().filter(|at| !costed[*at] && !is_in(&self.with_cost, *at)).collect()
     }
 
     /// The model calls whose tokens are not all known.
@@ -52,7 +148,7 @@ impl<'a> Metering<'a> {
             match (call.input_tokens, call.output_tokens) {
                 // A call that was refused used nothing.
                 (None, None) => !counted[*at] && call.status != Status::Failed,
-                (Some(_), None) => call.status != Status::Failed && !is_embedding(call),
+                (Some(_), None) => call.status != Status::Failed && !call.is_embedding(),
                 (input, _) => input.is_none(),
             }
         })
@@ -72,13 +168,11 @@ impl<'a> Metering<'a> {
             above.push(next.copied().filter(|next| *next == at).or(inherited));
             covered.push(above[at].is_some() || next.is_some_and(|next| *next < node.end));
         }
+        for (_, summed) in self.summaries.iter().filter(|(at, _)| spenders.binary_search(at).is_ok()) {
+            covered[summed.clone()].fill(true);
+        }
         covered
     }
-}
-
-/// Such a call has no output tokens.
-fn is_embedding(call: &Outline) -> bool {
-    call.model.iter().chain([&call.name]).any(|name| name.to_ascii_lowercase().contains("embed"))
 }
 
 /// Adds up one figure of several runs.

@@ -1,14 +1,20 @@
 //! Derives an execution's row from all its steps. For a long run that grows in small pieces, that is done behind the
 //! writer, since doing it at each arrival would take quadratic time.
 
+use std::time::{Duration, Instant};
+
+use watchdesk_formats::otlp;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Outline, Timestamp, exchange, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, exchange, trace};
 
 use crate::columns::Columns;
+use crate::parts::SLOT_BITS;
 use crate::steps::{self, StepRow};
 use crate::{Reader, Result, Writer, parts, search};
 
-const AT_ONCE: u32 = 2000;
+/// How many rows one transaction derives, and for how long one goes on reading steps again.
+const AT_ONCE: u32 = 200;
+const TURN: Duration = Duration::from_millis(50);
 
 impl Reader<'_> {
     /// Whether some row lacks steps that have arrived.
@@ -54,16 +60,20 @@ impl Writer<'_> {
         self.touch()
     }
 
-    /// Derives a batch of the rows that are behind, and says whether it was a whole one. An upgrade can leave many.
+    /// Derives a batch of the rows that are behind, and says whether more are left. An upgrade can leave many.
     pub fn catch_up_rows(&self, now: Timestamp) -> Result<bool> {
-        if self.catch_up_steps()? {
-            return Ok(true);
+        let has_more_steps = self.catch_up_steps()?;
+        let sql = format!(
+            "SELECT execution FROM unsummarised
+             WHERE execution > coalesce((SELECT max(part) FROM outdated_steps) >> {SLOT_BITS}, 0)
+             ORDER BY execution DESC LIMIT ?1"
+        );
+        let keys = self.all(&sql, [AT_ONCE], |row| row.get(0))?;
+        for &key in &keys {
+            self.run("DELETE FROM unsummarised WHERE execution = ?1", [key])?;
+            search::unless_damaged(parts::head_of(key), self.derive_again(key, now))?;
         }
-        let sql = "SELECT key FROM executions
-                   WHERE key IN (SELECT execution FROM unsummarised ORDER BY execution DESC LIMIT ?1)";
-        let keys = self.all(sql, [AT_ONCE], |row| row.get(0))?;
-        keys.iter().try_for_each(|key| self.derive_again(*key, now))?;
-        Ok(keys.len() == AT_ONCE as usize)
+        Ok(has_more_steps || keys.len() == AT_ONCE as usize)
     }
 
     /// Derives the row of an execution from what is stored of it.
@@ -77,19 +87,38 @@ impl Writer<'_> {
         self.derive(key, &id, head, self.step_rows(key)?, now)
     }
 
-    /// Reads a batch of the step rows that an upgrade or a new rule has outdated again, and says whether it was a whole one.
+    /// Reads steps that an upgrade or a new rule has outdated again, the newest first, and says whether more are left.
     fn catch_up_steps(&self) -> Result<bool> {
-        let outdated = self.all("SELECT part FROM outdated_steps LIMIT ?1", [AT_ONCE], |row| row.get::<_, i64>(0))?;
-        for &part in &outdated {
-            self.run("DELETE FROM outdated_steps WHERE part = ?1", [part])?;
-            let Some(row) = self.step_row_at(part)? else { continue };
-            let Some(step) = search::unless_damaged(part, self.part(part))? else { continue };
-            let outline = Outline::of(&step, row.outline.position);
-            if self.put_exposure(part, &step)? || outline != row.outline {
-                self.put_step_row(&StepRow { outline, ..row })?;
-                self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> parts::SLOT_BITS])?;
+        let began = Instant::now();
+        let sql = format!(
+            "SELECT part, iif(maps_again, (SELECT external_id FROM executions WHERE key = part >> {SLOT_BITS}), NULL)
+             FROM outdated_steps ORDER BY part DESC LIMIT 1"
+        );
+        while let Some((part, trace_id)) = self.first(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            if began.elapsed() > TURN {
+                return Ok(true);
             }
+            self.run("DELETE FROM outdated_steps WHERE part = ?1", [part])?;
+            self.catch_up_step(part, trace_id)?;
         }
-        Ok(outdated.len() == AT_ONCE as usize)
+        Ok(false)
+    }
+
+    /// With its trace's id, a span's step is also mapped again.
+    fn catch_up_step(&self, part: i64, trace_id: Option<String>) -> Result<()> {
+        let Some(row) = self.step_row_at(part)? else { return Ok(()) };
+        let Some(mut step) = search::unless_damaged(part, self.part::<Step>(part))? else { return Ok(()) };
+        let mapped = trace_id.and_then(|id| otlp::map_again(&id, &step));
+        let was_mapped = mapped.is_some();
+        if let Some(mapped) = mapped.filter(|mapped| *mapped != step) {
+            self.put_part(part, &mapped)?;
+            step = mapped;
+        }
+        let outline = Outline::of(&step, row.outline.position);
+        if self.put_exposure(part, &step)? || was_mapped || outline != row.outline {
+            self.put_step_row(&StepRow { outline, ..row })?;
+            self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> SLOT_BITS])?;
+        }
+        Ok(())
     }
 }

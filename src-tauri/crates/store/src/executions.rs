@@ -1,15 +1,14 @@
 //! The narrow row of each execution.
 
 use rusqlite::{Row, named_params};
+use watchdesk_model::outcome::Outcome;
 use watchdesk_model::spend::{Share, Spending};
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{
-    Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, trace, waiting,
-};
+use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, waiting};
 
 use crate::columns::{Columns, micros, signed};
-use crate::facet_groups::{FacetGroup, Place};
-use crate::{Reader, Result, Writer, used};
+use crate::facet_groups::FacetGroup;
+use crate::{Reader, Result, Writer, parts, search, used};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -129,7 +128,8 @@ impl Writer<'_> {
         // Ids that arrived masked without a fingerprint all read alike, and are not one conversation.
         let conversation =
             row.conversation_id.as_deref().filter(|id| marked::masks(id).all(|mask| !mask.fingerprint.is_empty()));
-        let incomplete_at = head.is_trace().then(|| trace::incomplete_at(tree)).flatten().filter(|at| *at > now);
+        let incomplete_at =
+            (head.is_trace() && head.status == Status::Running).then(|| Outcome::of(tree, now).quiet_at).flatten();
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
         let facet_group =
             FacetGroup { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
@@ -216,20 +216,13 @@ impl Writer<'_> {
         self.touch()
     }
 
-    /// Traces whose root has not come within the quiet period become `incomplete`.
+    /// Settles the traces whose end has not come within the quiet period. Most become `incomplete`.
     pub fn close_quiet_traces(&self, now: Timestamp) -> Result<()> {
-        let quiet = "SELECT key, cohort, sort_at FROM executions WHERE incomplete_at <= ?1";
-        let read = |row: &Row| Ok((row.get(0)?, Place { facet_group: row.get(1)?, sort_at: row.get(2)? }));
-        for (key, before) in self.all(quiet, [now.micros()], read)? {
-            let Some(running) = self.facet_group(before.facet_group)? else { continue };
-            let facet_group = self.facet_group_id(&FacetGroup { status: Status::Incomplete, ..running })?;
-            let sql =
-                "UPDATE executions SET status = 'incomplete', cohort = ?2, incomplete_at = NULL, version = version + 1
-                       WHERE key = ?1";
-            self.run(sql, (key, facet_group))?;
-            self.recount(key, Some(before), Some(Place { facet_group, ..before }))?;
+        let sql = "UPDATE executions SET incomplete_at = NULL WHERE incomplete_at <= ?1 RETURNING key";
+        for key in self.all(sql, [now.micros()], |row| row.get(0))? {
+            search::unless_damaged(parts::head_of(key), self.derive_again(key, now))?;
         }
-        self.touch()
+        Ok(())
     }
 
     /// Removes an execution from every table and from the index.

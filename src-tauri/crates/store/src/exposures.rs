@@ -138,7 +138,7 @@ impl Writer<'_> {
             (rules.iter().filter(|rule| !old.contains(rule)), old.iter().filter(|rule| !rules.contains(rule)));
         for rule in added.clone().filter(|rule| rule.kind.is_none()) {
             let sql = format!(
-                "INSERT OR IGNORE INTO outdated_steps SELECT s.part FROM executions e
+                "INSERT OR IGNORE INTO outdated_steps (part) SELECT s.part FROM executions e
                  JOIN steps s ON s.part BETWEEN e.key << {SLOT_BITS} AND ((e.key + 1) << {SLOT_BITS}) - 1
                  WHERE e.has_protected AND (?1 IS NULL OR e.source = ?1)"
             );

@@ -97,10 +97,6 @@ impl Reader<'_> {
         let sql = "SELECT cohort, sort_at FROM executions WHERE key = ?1 AND cohort NOT NULL";
         self.first(sql, [key], |row| Ok(Place { facet_group: row.get(0)?, sort_at: row.get(1)? }))
     }
-
-    pub(crate) fn facet_group(&self, id: i64) -> Result<Option<FacetGroup>> {
-        self.first(&format!("SELECT {FIELDS} FROM cohorts WHERE id = ?1"), [id], facet_group)
-    }
 }
 
 impl Writer<'_> {

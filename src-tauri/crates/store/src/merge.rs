@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::de::DeserializeOwned;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, limits, marked};
+use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, limits, marked};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
 use crate::copies::Spread;
@@ -120,13 +120,17 @@ impl Writer<'_> {
         let is_small = last > SHORT_RUN && arriving * LARGE_SHARE < last && last + arriving <= limits::STEPS as i64;
         // A change of status is never put off: requests follow it.
         let keeps_status = if masked.head.is_trace() {
-            stored.summary.status.is_finished() || masked.steps.iter().all(|step| step.parent_id.is_some())
+            stored.summary.status.is_finished() || !masked.steps.iter().any(|step| may_be_root(step))
         } else {
             masked.head.status == stored.summary.status
         };
         let is_own_key = |step: &Masked<Step>| !step.id.contains(marked::OPEN) && !step.id.contains("[masked:");
         Ok((is_small && keeps_status && masked.steps.iter().all(is_own_key)).then_some(last))
     }
+}
+
+fn may_be_root(step: &Step) -> bool {
+    step.parent_id.is_none() || step.span.as_ref().is_some_and(|span| span.roles.contains(&SpanRole::Root))
 }
 
 /// A masked id reads the same in an export as in the store only once it is rendered.

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::tree::Tree;
+use watchdesk_model::outcome::span_status;
+use watchdesk_model::tree::{Node, Tree};
 use watchdesk_model::{Execution, Step, exchange};
 
 use crate::search::{self, Search};
@@ -17,7 +18,11 @@ pub struct Run {
 
 impl Reader<'_> {
     pub fn open_run(&self, stored: Stored) -> Result<Run> {
-        Ok(Run { tree: steps::tree(self.step_rows(stored.key)?), stored })
+        let mut tree = steps::tree(self.step_rows(stored.key)?);
+        for Node { step, .. } in tree.nodes.iter_mut().filter(|node| node.step.span.is_some()) {
+            step.status = span_status(step.status, stored.summary.status);
+        }
+        Ok(Run { tree, stored })
     }
 
     /// The execution without its steps, in marked text.
@@ -44,7 +49,11 @@ impl Reader<'_> {
     }
 
     pub fn step(&self, run: &Run, step_id: &str) -> Result<Option<Step>> {
-        self.step_by_id(run.stored.key, step_id)
+        let mut step = self.step_by_id(run.stored.key, step_id)?;
+        if let Some(step) = step.as_mut().filter(|step| step.span.is_some()) {
+            step.status = span_status(step.status, run.stored.summary.status);
+        }
+        Ok(step)
     }
 
     /// The ids of the indexed steps that hold a word or a phrase.

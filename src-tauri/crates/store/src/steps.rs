@@ -1,11 +1,11 @@
 //! The narrow row of each step.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rusqlite::{Row, params};
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Outline, Risk, SpanFacts, Step, Timestamp, Word};
+use watchdesk_model::{Outline, Risk, SpanFacts, SpanRole, Step, Timestamp, Word};
 
 use crate::columns::{Columns, micros, signed};
 use crate::parts::{self, SLOT_BITS};
@@ -13,11 +13,10 @@ use crate::{Reader, Result, Writer};
 
 /// Up to this many steps, reading all of a run's rows is cheap. The index `steps_by_id` holds the rest.
 pub const SHORT_RUN: i64 = 64;
-const ROW: &str = "SELECT part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
+const COLUMNS: &str = "part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
         output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
         paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child,
-        agent_type, provider, cache_write_tokens, reasoning_tokens
-    FROM steps";
+        agent_type, provider, cache_write_tokens, reasoning_tokens, roles, recorder, call_id";
 
 /// How recent a snapshot of an execution is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,17 +41,33 @@ fn span_facts(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Res
     let Some(paused) = row.get(21)? else { return Ok(None) };
     let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
     let texts = [text(22)?, text(23)?, text(24)?, text(25)?, text(26)?, text(30)?];
-    if previous.as_ref().is_none_or(|span| span.paused != paused || texts_of(span) != texts) {
+    let roles: Vec<_> = text(34)?.unwrap_or_default().split(' ').filter_map(SpanRole::parse).collect();
+    let (recorder, call_id) = (row.get(35)?, row.get(36)?);
+    let is_same = |span: &Arc<SpanFacts>| {
+        (span.paused, &span.roles, span.recorder, span.call_id) == (paused, &roles, recorder, call_id)
+            && texts_of(span) == texts
+    };
+    if !previous.as_ref().is_some_and(is_same) {
         let [service, environment, revision, agent, conversation_id, agent_type] =
             texts.map(|text| text.map(str::to_owned));
-        *previous =
-            Some(Arc::new(SpanFacts { service, environment, revision, agent, conversation_id, agent_type, paused }));
+        *previous = Some(Arc::new(SpanFacts {
+            service,
+            environment,
+            revision,
+            agent,
+            conversation_id,
+            agent_type,
+            paused,
+            roles,
+            recorder,
+            call_id,
+        }));
     }
     Ok(previous.clone())
 }
 
 fn texts_of(span: &SpanFacts) -> [Option<&str>; 6] {
-    let SpanFacts { service, environment, revision, agent, conversation_id, agent_type, paused: _ } = span;
+    let SpanFacts { service, environment, revision, agent, conversation_id, agent_type, .. } = span;
     [service, environment, revision, agent, conversation_id, agent_type].map(|text| text.as_deref())
 }
 
@@ -88,7 +103,7 @@ fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Resul
 impl Reader<'_> {
     pub(crate) fn step_rows(&self, key: i64) -> Result<Vec<StepRow>> {
         let mut previous = None;
-        self.all(&format!("{ROW} WHERE part BETWEEN ?1 AND ?2"), parts::range_of(key), |row| {
+        self.all(&format!("SELECT {COLUMNS} FROM steps WHERE part BETWEEN ?1 AND ?2"), parts::range_of(key), |row| {
             step_row(row, &mut previous)
         })
     }
@@ -96,14 +111,14 @@ impl Reader<'_> {
     pub(crate) fn step_row(&self, key: i64, step_id: &str) -> Result<Option<StepRow>> {
         let slots = (1 << SLOT_BITS) - 1;
         let sql = format!(
-            "{ROW} WHERE part >> {SLOT_BITS} = ?1 AND part & {slots} > {SHORT_RUN} AND id = ?3
-             UNION ALL {ROW} WHERE part BETWEEN ?2 AND ?2 + {SHORT_RUN} AND id = ?3"
+            "SELECT {COLUMNS} FROM steps WHERE part >> {SLOT_BITS} = ?1 AND part & {slots} > {SHORT_RUN} AND id = ?3
+             UNION ALL SELECT {COLUMNS} FROM steps WHERE part BETWEEN ?2 AND ?2 + {SHORT_RUN} AND id = ?3"
         );
         self.first(&sql, (key, parts::head_of(key), step_id), |row| step_row(row, &mut None))
     }
 
     pub(crate) fn step_row_at(&self, part: i64) -> Result<Option<StepRow>> {
-        self.first(&format!("{ROW} WHERE part = ?1"), [part], |row| step_row(row, &mut None))
+        self.first(&format!("SELECT {COLUMNS} FROM steps WHERE part = ?1"), [part], |row| step_row(row, &mut None))
     }
 
     pub(crate) fn step_by_id(&self, key: i64, step_id: &str) -> Result<Option<Step>> {
@@ -121,6 +136,8 @@ impl Writer<'_> {
     pub(crate) fn put_step_row(&self, StepRow { part, outline: step, snapshot }: &StepRow) -> Result<()> {
         let [service, environment, revision, agent, conversation, agent_type] =
             step.span.as_deref().map(texts_of).unwrap_or_default();
+        let span = step.span.as_deref();
+        let roles = span.iter().flat_map(|span| &span.roles).map(|role| role.as_str()).collect::<Vec<_>>().join(" ");
         let values = params![
             part,
             step.id,
@@ -156,11 +173,13 @@ impl Writer<'_> {
             step.provider,
             signed(step.cache_write_tokens),
             signed(step.reasoning_tokens),
+            Some(roles).filter(|roles| !roles.is_empty()),
+            span.and_then(|span| span.recorder),
+            span.and_then(|span| span.call_id),
         ];
-        self.run(
-            "INSERT OR REPLACE INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-            values,
-        )
-        .map(drop)
+        static INSERT: OnceLock<String> = OnceLock::new();
+        let insert =
+            || format!("INSERT OR REPLACE INTO steps ({COLUMNS}) VALUES ({})", vec!["?"; values.len()].join(","));
+        self.run(INSERT.get_or_init(insert), values).map(drop)
     }
 }

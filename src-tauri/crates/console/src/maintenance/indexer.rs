@@ -9,7 +9,7 @@ use watchdesk_model::Timestamp;
 use watchdesk_store::{IndexBatch, Store};
 
 use super::AFTER_FAILURE;
-use super::remasker::Remasker;
+use super::remasker::{REST, Remasker};
 use crate::{Events, Result};
 
 /// A backup reads for minutes, and senders wait while the log does.
@@ -57,10 +57,16 @@ impl Indexer {
     }
 
     pub(crate) fn catch_up_rows(&self) -> Result<()> {
-        let is_behind = self.store.read(|reader| reader.rows_are_behind())?;
-        // Goes on only after a whole batch, since a growing run is always behind again.
-        while is_behind && self.store.write(|writer| writer.catch_up_rows(Timestamp::now()))? {}
+        while self.catch_up_some_rows()? {
+            std::thread::sleep(REST);
+        }
         Ok(())
+    }
+
+    /// One short transaction. More is left only after a whole batch, since a growing run is always behind again.
+    pub(super) fn catch_up_some_rows(&self) -> Result<bool> {
+        let is_behind = self.store.read(|reader| reader.rows_are_behind())?;
+        Ok(is_behind && self.store.write(|writer| writer.catch_up_rows(Timestamp::now()))?)
     }
 
     pub(crate) fn close_quiet_traces(&self) -> Result<()> {

@@ -99,12 +99,15 @@ pub(crate) async fn tidy(service: Maintenance) {
 
 /// Whether to go on at once. Other processes get the write lock while a batch is being read.
 async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
-    let began = Instant::now();
+    let (began, mut has_more_rows) = (Instant::now(), false);
     if began >= due.rows {
         // One damaged run must not stop the rest of the maintenance.
-        let outcome = service.blocking(|service| service.indexer.catch_up_rows()).await;
-        let failed = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up")).is_err();
-        due.rows = Instant::now() + if failed { AFTER_FAILURE } else { began.elapsed() * REST };
+        let outcome = catch_up_rows_awhile(service).await;
+        let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up"));
+        has_more_rows = outcome.as_ref().is_ok_and(|has_more| *has_more);
+        if !has_more_rows {
+            due.rows = Instant::now() + outcome.map_or(AFTER_FAILURE, |_| began.elapsed() * REST);
+        }
     }
     if began >= due.clearing
         && let Err(error) = service.blocking(|service| service.clear_remnants_unless_busy()).await
@@ -121,7 +124,7 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
     });
     let Some(batch) = batch.await? else {
         due.compacting = due.compacting && service.blocking(|service| service.indexer.compact_a_little()).await?;
-        return Ok(false);
+        return Ok(has_more_rows);
     };
     let is_large = batch.is_large();
     if is_large {
@@ -130,7 +133,19 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
     }
     service.blocking(move |service| service.indexer.index(&batch)).await?;
     // A trickle of arrivals is gathered for the next round.
-    Ok(is_large)
+    Ok(is_large || has_more_rows)
+}
+
+/// Whether more is left, as after an upgrade. Senders and the other chores get their turns meanwhile.
+async fn catch_up_rows_awhile(service: &Maintenance) -> Result<bool> {
+    let began = Instant::now();
+    while service.blocking(|service| service.indexer.catch_up_some_rows()).await? {
+        tokio::time::sleep(remasker::REST).await;
+        if began.elapsed() > TIDY_EVERY {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 async fn lull(service: &Maintenance, length: Duration) {

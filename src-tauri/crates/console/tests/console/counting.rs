@@ -130,7 +130,9 @@ fn a_trace_that_goes_quiet_is_counted_under_its_new_status() {
     desk.push_spans("shop", &[child]);
     let counts = || ["status:running", "status:incomplete"].map(|query| desk.browse.count(&utc(), query).unwrap());
     assert_eq!(counts(), [1, 0]);
-    desk.sql().execute("UPDATE executions SET incomplete_at = 1", []).unwrap();
+    desk.sql()
+        .execute_batch("UPDATE executions SET incomplete_at = 1; UPDATE steps SET ended_at = started_at")
+        .unwrap();
     assert_eq!(counts(), [0, 1]);
 }
 

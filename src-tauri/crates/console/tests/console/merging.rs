@@ -11,6 +11,7 @@ fn a_trace_without_a_root_runs_for_ten_minutes() {
     child["endTimeUnixNano"] = format!("{}000", ended.micros()).into();
     desk.push_spans("worker", &[child]);
     assert_eq!(desk.found("status:running"), [TRACE]);
+    desk.sql().execute("UPDATE steps SET ended_at = ended_at - 61000000", []).unwrap();
     desk.sql().execute("UPDATE executions SET incomplete_at = incomplete_at - 61000000", []).unwrap();
     assert_eq!(desk.found("status:incomplete"), [TRACE]);
     assert_eq!(desk.show(TRACE)["ended_at"], Value::Null);
@@ -70,4 +71,26 @@ fn a_file_with_one_span_a_line_merges_each_trace_once() {
     assert_eq!(desk.ingest.push_executions(file.as_bytes(), None).unwrap().executions, 1);
     let merges: i64 = desk.sql().query_row("SELECT version FROM executions", [], |row| row.get(0)).unwrap();
     assert_eq!((desk.rows("")[0].step_count, merges), (300, 1));
+}
+
+#[test]
+fn an_announced_span_runs_until_it_comes_and_an_agent_without_its_parent_ends_when_all_is_quiet() {
+    let (desk, now) = (Desk::new(), json!(format!("{}000", Timestamp::now().micros())));
+    let pending = json!({"logfire.span_type": "pending_span", "logfire.pending_parent_id": format!("{:016x}", 99)});
+    let mut spans = [span(7, Some(1), pending), span(1, Some(99), json!({"gen_ai.operation.name": "invoke_agent"}))];
+    for span in &mut spans {
+        (span["startTimeUnixNano"], span["endTimeUnixNano"]) = (now.clone(), now.clone());
+    }
+    let statuses = || {
+        let shown = desk.show(TRACE);
+        json!([shown["status"], shown["step_count"], shown["steps"][0]["status"]])
+    };
+    desk.push_spans("worker", &spans[..1]);
+    assert_eq!(statuses(), json!(["running", 1, "running"]));
+    desk.push_spans("worker", &spans[1..]);
+    desk.push_spans("worker", &spans[..1]);
+    assert_eq!(statuses(), json!(["running", 1, "completed"]));
+    let earlier = "UPDATE executions SET incomplete_at = 1; UPDATE steps SET started_at = 1, ended_at = 2";
+    desk.sql().execute_batch(earlier).unwrap();
+    assert_eq!(desk.found("status:completed"), [TRACE]);
 }

@@ -1,9 +1,9 @@
-//! Version 0.1.0 imported and indexed `imported.jsonl` into the data directory beside it.
+//! Version 0.1.0 imported and indexed `imported.jsonl`, or the files in `imported.txt`, into the data directory beside it.
 
 use serde_json::json;
 use tempfile::TempDir;
-use watchdesk_console::Console;
-use watchdesk_model::Summary;
+use watchdesk_console::{Console, Encoding};
+use watchdesk_model::{Summary, marked};
 
 use crate::overview::overview;
 use crate::support::{Desk, fixture, options};
@@ -48,4 +48,31 @@ fn the_old_index_leaves_no_term_behind() {
     let sql = desk.sql();
     sql.execute("CREATE VIRTUAL TABLE temp.terms USING fts5vocab (main, search, row)", []).unwrap();
     assert!(!sql.prepare("SELECT 1 FROM terms WHERE term LIKE '%rich'").unwrap().exists([]).unwrap());
+}
+
+/// Fingerprints differ between data directories.
+fn comparable(row: Summary) -> String {
+    let row = json!(Summary { first_seen_at: row.started_at.unwrap(), ..row });
+    marked::render_with(&row.to_string(), |mask| mask.kind.clone()).into_owned()
+}
+
+#[test]
+fn spans_that_the_release_stored_get_todays_figures_and_keep_their_masks() {
+    let (dir, new) = (copy_of("0.1.0-spans"), Desk::new());
+    let old = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
+    let sealed = || -> Vec<Vec<u8>> {
+        let sql = old.sql();
+        let mut all = sql.prepare("SELECT ciphertext FROM sealed_values").unwrap();
+        all.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    };
+    let before = sealed();
+    for name in std::fs::read_to_string(fixture("upgrades/0.1.0-spans/imported.txt")).unwrap().lines() {
+        new.ingest.push_otlp(&std::fs::read(fixture(name)).unwrap(), Encoding::Json).unwrap();
+    }
+    let rows = |desk: &Desk| Vec::from_iter(desk.rows("").into_iter().map(comparable));
+    assert_eq!(rows(&old).len(), new.rows("").len());
+    rows(&old).into_iter().zip(rows(&new)).for_each(|(old, new)| assert_eq!(old, new));
+    let after = sealed();
+    assert!(!before.is_empty() && before.iter().all(|value| after.contains(value)));
+    assert!(!old.holds("maria.keller@") && old.found("Leeds") == new.found("Leeds"));
 }

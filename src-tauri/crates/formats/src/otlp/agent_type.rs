@@ -61,7 +61,7 @@ fn framework(name: &str) -> Option<&'static str> {
     FRAMEWORKS.iter().find(|(part, _)| names(part)).map(|(_, framework)| *framework)
 }
 
-fn is_graph_node(attributes: &Attributes) -> bool {
+pub fn is_graph_node(attributes: &Attributes) -> bool {
     Fact::GraphNode.names().iter().any(|key| attributes.has(key))
         || attributes.text("metadata").is_some_and(|metadata| metadata.contains("\"langgraph_node\""))
 }

@@ -4,7 +4,7 @@ use watchdesk_model::{Risk, SpanFacts, Step, StepKind, Word};
 
 use super::conventions::Fact;
 use super::span::{Attributes, Span};
-use super::{agent_type, usage};
+use super::{agent_type, roles, usage};
 
 /// Every span repeats these, so a value too long to be a name is left among the resource's attributes.
 const LONGEST_NAME: usize = 1024;
@@ -37,6 +37,9 @@ pub fn of_span(kind: StepKind, span: &Span, resource: &SpanFacts, framework: Opt
         agent: names.into_iter().find_map(|fact| attributes.fact(fact)),
         agent_type: declared_type.or_else(|| agent_type::of_span(span, framework).map(str::to_owned)),
         conversation_id: attributes.fact(Fact::Conversation).or_else(|| resource.conversation_id.clone()),
+        recorder: roles::recorder(kind, resource.recorder, attributes),
+        roles: roles::of(span, kind, framework),
+        call_id: None,
         paused: false,
     }
 }

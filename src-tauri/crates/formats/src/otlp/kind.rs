@@ -5,18 +5,44 @@ use watchdesk_model::Step;
 use watchdesk_model::StepKind::{self, Agent, Guardrail, Model, Other, Retrieval, Tool, Transfer};
 
 use super::conventions::Fact;
+use super::pending;
 use super::span::{Attributes, STATUS_ERROR, Span};
 
 const CLIENT: i64 = 3;
+/// Google's ADK gathers the results of parallel tool calls in one more span, under this name.
+const MERGED_TOOLS: [&str; 2] = ["(merged tools)", "execute_tool (merged)"];
+const MCP_CALL: &str = "tools/call";
 
 pub fn of(span: &Span) -> StepKind {
-    let words =
-        Fact::Kind.names().iter().filter_map(|key| Some((*key, span.attributes.text(key)?.to_ascii_lowercase())));
-    let mut declared = words.map(|(key, word)| named(key, &word)).peekable();
+    if is_no_call(span) {
+        return Other;
+    }
+    let mut declared = words(&span.attributes).map(|(key, word)| named(key, &word)).peekable();
     if declared.peek().is_none() {
         return inferred(span);
     }
     declared.find(|kind| *kind != Other).unwrap_or(Other)
+}
+
+/// What the span calls itself in each convention that it follows, best first, with the attribute that says so.
+pub fn words(attributes: &Attributes) -> impl Iterator<Item = (&'static str, String)> {
+    Fact::Kind.names().iter().filter_map(|key| Some((*key, attributes.text(key)?.to_ascii_lowercase())))
+}
+
+/// Whether it has a call's operation without being one. LangSmith writes `chat` for a prompt template.
+pub fn is_no_call(span: &Span) -> bool {
+    let is_merged = |name: &str| MERGED_TOOLS.contains(&name);
+    span.attributes.fact(Fact::OwnKind).is_some_and(|word| word.eq_ignore_ascii_case("prompt"))
+        || is_merged(&span.name)
+        || span.attributes.text("gen_ai.tool.name").is_some_and(|name| is_merged(&name))
+        // OpenInference takes every method of a LlamaIndex model for a call.
+        || (span.name.contains("._prepare_") && !span.attributes.has("llm.token_count.prompt"))
+        || pending::is_announcement(span)
+}
+
+/// MCP's spans are named after the method and the tool.
+fn mcp_tool(span_name: &str) -> Option<&str> {
+    span_name.split_once(MCP_CALL)?.1.strip_prefix(' ').filter(|name| !name.is_empty())
 }
 
 /// The conventions' words do not clash, but for `workflow`.
@@ -24,11 +50,14 @@ fn named(key: &str, word: &str) -> StepKind {
     match word {
         "invoke_agent" | "invoke_workflow" | "agent" => Agent,
         "ai.generatetext" | "ai.streamtext" | "ai.generateobject" | "ai.streamobject" => Agent,
+        "agent_run" | "workflow_run" => Agent,
         "workflow" if key == "traceloop.span.kind" => Agent,
         "chat" | "generate_content" | "text_completion" | "completion" | "embeddings" | "embedding" => Model,
         "llm" | "chat_model" | "generation" => Model,
+        "chat.completions" | "chat.streaming_completions" | "model_generation" | "llm_generation" => Model,
         _ if [".dogenerate", ".dostream", ".doembed"].iter().any(|end| word.ends_with(end)) => Model,
         "execute_tool" | "tool" | "ai.toolcall" => Tool,
+        "tool_call" | "mcp_tool_call" => Tool,
         "retrieval" | "retriever" | "reranker" | "rerank" => Retrieval,
         "guardrail" => Guardrail,
         "handoff" | "agent_handoff" => Transfer,
@@ -36,9 +65,22 @@ fn named(key: &str, word: &str) -> StepKind {
     }
 }
 
+/// Logfire tells the spans of OpenAI's Agents SDK apart only by their messages' templates.
+fn by_template(attributes: &Attributes) -> Option<StepKind> {
+    match attributes.text("logfire.msg_template")?.split_once(": {")?.0 {
+        "Agent run" => Some(Agent),
+        "Function" => Some(Tool),
+        "Handoff" => Some(Transfer),
+        _ => None,
+    }
+}
+
 /// Older instrumentations name no kind. A model's name is then not enough: the span must show signs of a call.
 fn inferred(span: &Span) -> StepKind {
     let attributes = &span.attributes;
+    if let Some(kind) = by_template(attributes) {
+        return kind;
+    }
     let has_any = |keys: &[&str]| keys.iter().any(|key| attributes.has(key));
     let names_provider = has_any(&["gen_ai.system", "gen_ai.provider.name"]);
     let names_model = has_any(&["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"]);
@@ -55,8 +97,11 @@ fn inferred(span: &Span) -> StepKind {
         Some("invoke_agent" | "invoke_workflow") => Agent,
         Some("execute_tool") => Tool,
         Some("chat" | "generate_content" | "text_completion" | "embeddings") if names_model => Model,
+        _ if attributes.has_fact(Fact::McpMethod) && mcp_tool(&span.name).is_some() => Tool,
         _ if !names_model && has_any(&["gen_ai.tool.name", "ai.toolCall.name"]) => Tool,
         _ if (names_model && was_called()) || (names_provider && attributes.has_prefix("gen_ai.usage.")) => Model,
+        // Its kind may be among what was dropped.
+        _ if span.dropped_attributes > 0 && attributes.has_prefix("llm.") => Model,
         _ => Other,
     }
 }
@@ -70,7 +115,9 @@ pub fn name(kind: StepKind, span_name: &str, attributes: &Attributes) -> Option<
     };
     let after_operation = || prefixes.iter().find_map(|prefix| span_name.strip_prefix(prefix)).map(str::to_owned);
     let name = attributes.fact(fact).or_else(|| attributes.fact(Fact::Entity));
-    name.or_else(after_operation).filter(|name| name != span_name)
+    let after_method = || mcp_tool(span_name).filter(|_| kind == Tool).map(str::to_owned);
+    let in_template = || by_template(attributes).and_then(|_| attributes.first_text(&["name"]));
+    name.or_else(after_operation).or_else(after_method).or_else(in_template).filter(|name| name != span_name)
 }
 
 /// Whether a span that calls itself a tool hands the conversation to another agent.

@@ -4,15 +4,19 @@
 
 mod agent_type;
 mod content;
+mod control_flow;
 mod conventions;
 mod events;
 mod facts;
 mod flattened;
 mod kind;
 mod outcome;
+mod pending;
 mod protection;
+mod roles;
 pub(crate) mod span;
 mod step;
+mod stored;
 pub(crate) mod traces;
 pub(crate) mod unread;
 mod usage;
@@ -23,6 +27,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::Execution;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
+pub use self::stored::map_again;
 use self::traces::Traces;
 use crate::documents::{Document, Refused};
 use crate::json;

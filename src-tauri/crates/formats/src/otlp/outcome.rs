@@ -2,13 +2,9 @@
 
 use watchdesk_model::{Status, StepKind};
 
+use super::control_flow::{self, Flow};
 use super::conventions::Fact;
 use super::span::{STATUS_ERROR, STATUS_OK, Span};
-
-/// Exceptions by which a framework stops to wait for a person.
-const PAUSES: [&str; 3] = ["GraphInterrupt", "NodeInterrupt", "ApprovalRequired"];
-/// Exceptions that only steer a run.
-const JUMPS: [&str; 2] = ["ParentCommand", "CallDeferred"];
 
 pub struct Outcome {
     pub status: Status,
@@ -22,44 +18,40 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
     let attributes = &span.attributes;
     let exception = span.events.iter().rfind(|event| event.name == "exception").map(|event| &event.attributes);
     let of_exception = |key| exception.and_then(|exception| exception.text(key));
-    let error_type = attributes.text("error.type");
-    let type_name = of_exception("exception.type").or_else(|| error_type.clone());
-    // Without a type, a status message begins with it: `GraphInterrupt: ...` or `GraphInterrupt(...)`.
-    let class = type_name.as_deref().or_else(|| span.status_message.split([':', '(']).next()).unwrap_or_default();
-    let class = class.rsplit('.').next().unwrap_or(class);
+    let (thrown_type, thrown_message) = (of_exception("exception.type"), of_exception("exception.message"));
+    let (error_type, noted) = (attributes.text("error.type"), attributes.fact(Fact::StatusMessage));
+    let said = Some(span.status_message.as_str()).filter(|message| !message.trim().is_empty());
 
-    let interrupted = PAUSES.contains(&class);
-    let steered = interrupted || JUMPS.contains(&class);
+    let types: Vec<_> = [thrown_type.as_deref(), error_type.as_deref()].into_iter().flatten().collect();
+    let messages: Vec<_> = [said, noted.as_deref(), thrown_message.as_deref()].into_iter().flatten().collect();
+    let is_ok = span.status_code == STATUS_OK;
+    // A span that is marked ok got over its cancellation, as when a reader closes a stream that it has read.
+    let thrown = control_flow::of_error(&types, &messages);
+    let flow = control_flow::declared(span).or(thrown.filter(|flow| *flow != Flow::Cancel || !is_ok));
+
     let escaped = exception.and_then(|exception| exception.0.get("exception.escaped"));
     let failed = span.status_code == STATUS_ERROR
         || attributes.fact(Fact::Level).is_some_and(|level| level.eq_ignore_ascii_case("error"))
-        || (span.status_code != STATUS_OK
-            && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
-    let status = match (failed && !steered, class) {
-        (true, "CancelledError") => Status::Cancelled,
-        (true, _) => Status::Failed,
-        (false, _) if interrupted && kind == StepKind::Tool => Status::AwaitingApproval,
-        (false, _) => Status::Completed,
+        || (!is_ok && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
+    let status = match flow {
+        Some(Flow::Cancel) => Status::Cancelled,
+        Some(Flow::Pause) if kind == StepKind::Tool => Status::AwaitingApproval,
+        Some(_) => Status::Completed,
+        None if failed => Status::Failed,
+        None if span.start_nanos > 0 && span.end_nanos == 0 && !is_ok => Status::Incomplete,
+        None => Status::Completed,
     };
     let error = || {
-        let thrown = || match (&type_name, of_exception("exception.message")) {
+        let thrown = || match (types.first().copied(), thrown_message.as_deref()) {
             (Some(name), Some(message)) => Some(format!("{name}: {message}")),
-            (name, message) => message.or_else(|| name.clone()).map(String::from),
+            (name, message) => message.or(name).map(String::from),
         };
-        let said = Some(span.status_message.clone()).filter(|message| !message.trim().is_empty());
-        said.or_else(|| attributes.fact(Fact::StatusMessage)).or_else(thrown)
+        said.or(noted.as_deref()).map(String::from).or_else(thrown)
     };
     Outcome {
         status,
-        error: if failed && !steered { error() } else { None },
-        paused: interrupted || awaits_approvals(span),
-        recovered: exception.is_some() && !failed && !steered,
+        error: if status == Status::Failed { error() } else { None },
+        paused: flow == Some(Flow::Pause) || control_flow::awaits_approvals(attributes),
+        recovered: exception.is_some() && !failed && flow.or(thrown).is_none(),
     }
-}
-
-/// pydantic-ai ends such a run normally, with the calls that wait as its result.
-fn awaits_approvals(span: &Span) -> bool {
-    span.attributes.structure("final_result").is_some_and(|result| {
-        result["approvals"].as_array().is_some_and(|calls| calls.iter().any(|call| call.get("tool_name").is_some()))
-    })
 }

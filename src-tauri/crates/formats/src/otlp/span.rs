@@ -11,12 +11,17 @@ use crate::json;
 pub const STATUS_OK: i64 = 1;
 pub const STATUS_ERROR: i64 = 2;
 pub const KINDS: [&str; 6] = ["unspecified", "internal", "server", "client", "producer", "consumer"];
+pub const SERVER: i64 = 2;
+pub const CONSUMER: i64 = 5;
+/// The bit of a span's flags which says that its parent is in another process.
+pub const REMOTE_PARENT: u64 = 0x200;
 
 #[derive(Default)]
 pub struct Span {
     pub trace_id: Vec<u8>,
     pub span_id: Vec<u8>,
     pub parent_id: Vec<u8>,
+    pub has_remote_parent: bool,
     pub trace_state: String,
     pub name: String,
     /// An index into [`KINDS`].
@@ -31,6 +36,12 @@ pub struct Span {
     pub dropped_attributes: u64,
     pub dropped_events: u64,
     pub dropped_links: u64,
+}
+
+impl Span {
+    pub fn has_parent(&self) -> bool {
+        self.parent_id.iter().any(|byte| *byte != 0)
+    }
 }
 
 pub struct Event {
@@ -59,6 +70,10 @@ pub struct Attributes(pub Map<String, Value>);
 impl Attributes {
     pub fn has(&self, key: &str) -> bool {
         self.0.contains_key(key)
+    }
+
+    pub fn has_fact(&self, fact: Fact) -> bool {
+        fact.names().iter().any(|key| self.has(key))
     }
 
     pub fn has_prefix(&self, prefix: &str) -> bool {

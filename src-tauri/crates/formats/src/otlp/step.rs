@@ -6,13 +6,18 @@ use watchdesk_model::{SpanFacts, Step, StepKind};
 use super::content::Mover;
 use super::protection::Rules;
 use super::span::{Attributes, Event, KINDS, Link, Span, time};
-use super::{facts, kind, outcome};
+use super::{facts, kind, outcome, roles};
 use crate::json;
 
 pub const EVENTS: &str = "otel.events";
+pub const NAME: &str = "otel.name";
+pub const STATUS_MESSAGE: &str = "otel.status_message";
+pub const REMOTE_PARENT: &str = "otel.remote_parent";
+pub const DROPPED: &str = "The sender dropped";
+pub const RECOVERED: &str = "An exception was recorded, but the step did not fail.";
 
 pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>) -> Result<Step, String> {
-    let is_root = span.parent_id.iter().all(|byte| *byte == 0);
+    let is_root = !span.has_parent();
     if !is_root && span.parent_id.len() != span.span_id.len() {
         return Err("`parentSpanId` must be 16 hex digits, or empty".to_owned());
     }
@@ -37,6 +42,8 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
     let verbatim = !rules.is_empty();
     let mover = Mover { attributes: &mut span.attributes, events: &mut span.events, verbatim, moves: Vec::new() };
     let moves = mover.fill(&mut step);
+    let call_id = roles::call_id(&step, &span.attributes);
+    step.span.iter_mut().for_each(|facts| facts.call_id = call_id);
     step.attributes = span.attributes.0;
     let (name, span_name) = match own_name {
         Some(name) => (name, Some(span.name)),
@@ -51,9 +58,10 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
     let span_kind = usize::try_from(span.kind).ok().filter(|kind| *kind > 1).and_then(|kind| KINDS.get(kind));
     let unused_message = Some(span.status_message).filter(|text| !text.is_empty() && step.error.as_ref() != Some(text));
     let rest = [
-        ("otel.name", span_name.map(Value::from)),
+        (NAME, span_name.map(Value::from)),
         ("otel.kind", span_kind.map(|kind| (*kind).into())),
-        ("otel.status_message", unused_message.map(Value::from)),
+        (REMOTE_PARENT, (span.has_remote_parent && !is_root).then_some(true.into())),
+        (STATUS_MESSAGE, unused_message.map(Value::from)),
         ("otel.trace_state", Some(span.trace_state).filter(|state| !state.is_empty()).map(Value::from)),
         (EVENTS, (!span.events.is_empty()).then(|| span.events.into_iter().map(event).collect())),
         ("otel.links", (!span.links.is_empty()).then(|| span.links.into_iter().map(link).collect())),
@@ -76,10 +84,10 @@ fn add_warnings(step: &mut Step, span: &Span, recovered: bool) {
     let counted = |(count, noun): (u64, &str)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let dropped: Vec<_> = dropped.into_iter().filter(|(count, _)| *count > 0).map(counted).collect();
     if !dropped.is_empty() {
-        warn(step, &format!("The sender dropped {}.", dropped.join(", ")));
+        warn(step, &format!("{DROPPED} {}.", dropped.join(", ")));
     }
     if recovered {
-        warn(step, "An exception was recorded, but the step did not fail.");
+        warn(step, RECOVERED);
     }
     if step.risk.is_none() && span.attributes.has("watchdesk.tool.risk") {
         warn(step, "`watchdesk.tool.risk` is not low, medium or high.");

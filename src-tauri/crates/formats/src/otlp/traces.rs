@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
-use watchdesk_model::{Execution, IdKind, SpanFacts, Step};
+use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step};
 
 use super::span::{Attributes, Scope, Span};
-use super::{agent_type, facts, step};
+use super::{agent_type, facts, pending, roles, step};
 use crate::documents::Refused;
 use crate::json;
 
@@ -39,8 +39,13 @@ impl Origin {
         }
     }
 
+    pub fn map(&self, span: Span) -> Result<Step, String> {
+        step::map(span, &self.facts, self.framework)
+    }
+
     pub fn set_scope(&mut self, Scope { name, version, attributes }: Scope) {
         self.framework = agent_type::of_scope(&name);
+        self.facts.recorder = Some(roles::checksum(&name));
         let mut scope = Map::new();
         for (key, text) in [("name", name), ("version", version)] {
             scope.extend((!text.is_empty()).then(|| (key.to_owned(), text.into())));
@@ -98,6 +103,7 @@ impl Traces {
         let known = &mut self.executions[*trace].steps;
         let index = *steps.entry(span_id).or_insert(known.len());
         match known.get_mut(index) {
+            Some(earlier) if earlier.status.is_finished() && step.status == Status::Incomplete => {}
             Some(earlier) => *earlier = step,
             None => known.push(step),
         }
@@ -117,9 +123,10 @@ impl Traces {
 }
 
 fn mapped(origin: &Origin, span: Span) -> Result<(TraceId, SpanId, Step), String> {
+    let span = pending::as_unended(span);
     let trace_id = id(&span.trace_id).ok_or("`traceId` must be 32 hex digits, not all zero")?;
     let span_id = id(&span.span_id).ok_or("`spanId` must be 16 hex digits, not all zero")?;
-    Ok((trace_id, span_id, step::map(span, &origin.facts, origin.framework)?))
+    Ok((trace_id, span_id, origin.map(span)?))
 }
 
 fn id<const N: usize>(bytes: &[u8]) -> Option<[u8; N]> {

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Map, Value};
 
-use super::span::{Attributes, Event, KINDS, Link, Scope, Span, double};
+use super::span::{Attributes, Event, KINDS, Link, REMOTE_PARENT, Scope, Span, double};
 use super::traces::{Origin, SPANS_AT_ONCE, Traces};
 use crate::json;
 
@@ -33,6 +33,7 @@ pub fn span(item: Value) -> Result<Span, String> {
         trace_id: span.id("traceId")?,
         span_id: span.id("spanId")?,
         parent_id: span.id("parentSpanId")?,
+        has_remote_parent: span.unsigned("flags").is_ok_and(|flags| flags & REMOTE_PARENT != 0),
         trace_state: span.text("traceState")?,
         name: span.text("name")?,
         kind: span.choice("kind", &KINDS)?,

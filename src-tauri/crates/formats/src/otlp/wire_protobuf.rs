@@ -9,7 +9,7 @@ use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
 use prost::{DecodeError, Message};
 use serde_json::Value;
 
-use super::span::{Attributes, Event, Link, Scope, Span, double};
+use super::span::{Attributes, Event, Link, REMOTE_PARENT, Scope, Span, double};
 use super::traces::{Origin, SPANS_AT_ONCE, Traces};
 
 /// The request's `resource_spans`, and within an entry its `resource` or `scope`.
@@ -85,6 +85,7 @@ fn span(span: wire::Span) -> Span {
         trace_id: span.trace_id,
         span_id: span.span_id,
         parent_id: span.parent_span_id,
+        has_remote_parent: u64::from(span.flags) & REMOTE_PARENT != 0,
         trace_state: span.trace_state,
         name: span.name,
         kind: span.kind.into(),

@@ -1,6 +1,10 @@
 mod documents;
 mod otlp_conventions;
+mod otlp_figures;
+mod otlp_outcomes;
+mod otlp_stored;
 mod otlp_wire;
 mod own;
 mod reading;
 mod times;
+mod traces;

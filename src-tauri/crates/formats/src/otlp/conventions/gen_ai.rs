@@ -4,6 +4,11 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["gen_ai.operation.name"]),
+    (Request, 1, &["http.request.method", "http.method", "http.route", "faas.trigger", "next.span_type"]),
+    (McpMethod, 1, &["mcp.method.name"]),
+    (EvaluationMark, 1, &["gen_ai.evaluation.name"]),
+    (ResponseId, 1, &["gen_ai.response.id"]),
+    (ToolCallId, 1, &["gen_ai.tool.call.id", "gen_ai.tool.call_id"]),
     (Conversation, 1, &["gen_ai.conversation.id"]),
     (Environment, 1, &["deployment.environment.name", "deployment.environment"]),
     (Revision, 1, &["gen_ai.agent.version", "service.version"]),

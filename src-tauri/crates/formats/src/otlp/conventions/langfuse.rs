@@ -4,6 +4,7 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["langfuse.observation.type"]),
+    (RootMark, 1, &["langfuse.internal.as_root", "langfuse.internal.is_app_root"]),
     (Conversation, 1, &["langfuse.session.id"]),
     (Environment, 1, &["langfuse.environment"]),
     (Revision, 1, &["langfuse.release"]),

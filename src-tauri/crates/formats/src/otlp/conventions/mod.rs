@@ -4,10 +4,12 @@ mod gen_ai;
 mod google_adk;
 mod langfuse;
 mod langsmith;
+mod mastra;
 mod mlflow;
 mod openinference;
 mod openllmetry;
 mod pydantic_ai;
+mod strands;
 mod vercel_ai;
 
 use std::sync::LazyLock;
@@ -26,12 +28,29 @@ const CONVENTIONS: &[&[Row]] = &[
     langsmith::ROWS,
     pydantic_ai::ROWS,
     google_adk::ROWS,
+    strands::ROWS,
+    mastra::ROWS,
 ];
 
 #[derive(Clone, Copy)]
 pub enum Fact {
     /// A word that `kind.rs` knows.
     Kind,
+    /// LangSmith's, which is right where the operation beside it is not.
+    OwnKind,
+    /// `true` on a span whose parent is never sent.
+    RootMark,
+    /// Present on the span of a web request.
+    Request,
+    McpMethod,
+    /// Present on a span that gives a score.
+    EvaluationMark,
+    ResponseId,
+    ToolCallId,
+    /// The class of the exception that stopped a span without failing it.
+    StopClass,
+    /// A word for how a span ended, such as `cancelled`.
+    Ending,
     Conversation,
     Environment,
     Revision,

@@ -4,6 +4,7 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["openinference.span.kind"]),
+    (ToolCallId, 1, &["tool.id", "tool_call.id"]),
     (Conversation, 1, &["session.id"]),
     (Agent, 1, &["agent.name"]),
     (Tool, 1, &["tool.name"]),

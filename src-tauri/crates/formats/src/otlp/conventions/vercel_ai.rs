@@ -4,6 +4,8 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["ai.operationId"]),
+    (ResponseId, 1, &["ai.response.id"]),
+    (ToolCallId, 1, &["ai.toolCall.id"]),
     (Conversation, 2, &["ai.telemetry.metadata.sessionId"]),
     (Agent, 2, &["ai.telemetry.functionId"]),
     (Tool, 1, &["ai.toolCall.name"]),
