@@ -1,4 +1,4 @@
-.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate word-lists setup
+.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate word-lists prices setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -63,6 +63,12 @@ word-lists: export REQUIREMENTS = scripts/word-lists-requirements.txt
 word-lists:
 	@scripts/setup.sh peer
 	"$$(scripts/setup.sh python-path)" scripts/word_lists.py
+
+# Rewrites the shipped price table. To get newer prices, raise the version in the requirements first.
+prices: export REQUIREMENTS = scripts/prices-requirements.txt
+prices:
+	@scripts/setup.sh peer
+	"$$(scripts/setup.sh python-path)" scripts/prices.py
 
 setup:
 	@scripts/setup.sh compiler desktop packaging test-tools ui agents python

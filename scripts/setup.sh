@@ -8,7 +8,7 @@
 #   ui            the npm packages
 #   agents        the tests' MCP clients, LangGraph server and A2A SDKs from npm
 #   python        the tests' Python environments
-#   peer          the Python environment of REQUIREMENTS: a program that the benchmark compares with, or the word lists' sources
+#   peer          the Python environment of REQUIREMENTS: a program that the benchmark compares with, or a shipped table's source
 #   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
 set -euo pipefail
 cd "$(dirname "$0")/.."

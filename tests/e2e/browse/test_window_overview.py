@@ -56,6 +56,7 @@ def test_a_price_gives_stored_runs_a_marked_cost(open_window, watchdesk):
     window.find(TILE, "unknown for 1 run")
     window.js("arguments[0].scrollIntoView()", window.find(f"{SCREEN} button", "Prices"))
     window.click(f"{SCREEN} button", "Prices")
+    window.find(SCREEN, "Shipped with Watchdesk, as of 20")
     window.click(f"{SCREEN} button", "Add a price")
     submit(window, model="atlas", input="2,5", output="10")
     window.find(DIALOG, "Input must be a number")

@@ -960,7 +960,7 @@ export type PreviewRow = { line: number, field: string, pointer: string, state: 
 value: string | null, note: string | null, };
 
 /**
- * For a million tokens.
+ * One of the user's rows, for a million tokens.
  */
 export type Price = {
 /**
@@ -970,7 +970,21 @@ model: string, input: number, output: number,
 /**
  * Null prices cached tokens like other input.
  */
-cached: number | null, };
+cached: number | null,
+/**
+ * Null prices the tokens that are written to the cache like other input.
+ */
+cache_write: number | null, };
+
+export type PriceTableInfo = { source: string,
+/**
+ * The day on which its prices were current, as `2026-03-13`.
+ */
+date: string, models: number,
+/**
+ * It came with Watchdesk, and not from a file.
+ */
+shipped: boolean, };
 
 export type Problem = {
 /**
@@ -1373,7 +1387,11 @@ export type StatusCount = { status: Status, count: number, };
 
 export type StepKind = "agent" | "model" | "tool" | "phase" | "transfer" | "delegation" | "human" | "retrieval" | "guardrail" | "other";
 
-export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cost: number | null, risk: Risk | null, child: RunLink | null, error: string | null, warning: string | null, input: Payload | null, output: Payload | null, attributes: JsonNode | null, };
+export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cache_write_tokens: number | null, reasoning_tokens: number | null, cost: number | null,
+/**
+ * The cost comes from the prices, since the source gave none.
+ */
+cost_estimated: boolean, risk: Risk | null, child: RunLink | null, error: string | null, warning: string | null, input: Payload | null, output: Payload | null, attributes: JsonNode | null, };
 
 /**
  * A value from the same run. It only fills the form.

@@ -10,6 +10,7 @@ use watchdesk_model::audit::{AuditFilter, AuditPage, Verification};
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::link::LinkError;
 use watchdesk_model::policy::GateRule;
+use watchdesk_model::prices::PriceTableInfo;
 use watchdesk_model::query::{self, Completion, Field};
 use watchdesk_model::request::{RequestId, RequestRow};
 use watchdesk_model::{
@@ -155,6 +156,9 @@ commands! {
     Anyone try_rules(masking: Masking, text: String, source: Option<String>) -> String
         = console.settings.try_rules(masking, &text, source);
     Admin(ConfigApply) apply_config(config: Config) -> () = console.settings.apply_config(&caller, config);
+    Anyone price_table() -> PriceTableInfo = console.settings.price_table();
+    Admin(ConfigApply) set_price_table(text: Option<String>) -> PriceTableInfo
+        = console.settings.set_price_table(&caller, text.as_deref());
     Admin(MaskStored) mask_stored() -> Removal = console.maintenance.mask_stored(&caller, |seen| emit("masking", seen));
 
     // The gate

@@ -118,6 +118,7 @@ impl Console {
             saved_views, remasker, relay, starts, settings
         );
         maintenance.follow_detectors_if_writable()?;
+        settings.follow_shipped_prices()?;
         Ok(Self {
             events,
             keys,

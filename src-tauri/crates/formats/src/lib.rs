@@ -8,3 +8,4 @@ pub mod parked;
 pub mod rules;
 pub mod text;
 pub mod times;
+pub mod usage;

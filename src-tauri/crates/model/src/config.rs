@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::policy::GatePolicy;
-use crate::spend::Price;
+use crate::prices::Price;
 use crate::{Class, Treatment};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -29,6 +29,7 @@ mod path;
 pub mod policy;
 mod preferences;
 mod preview;
+pub mod prices;
 pub mod query;
 mod repeats;
 pub mod request;

@@ -89,7 +89,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Its cost is only what the source gave. [`crate::spend::Spending`] completes that. Its leaks are left
+    /// Its cost is only what the source gave. [`crate::spend::Spend`] completes that. Its leaks are left
     /// to the store, which has the payloads.
     pub fn of(id: ExecutionId, head: &Execution, tree: &Tree, first_seen_at: Timestamp) -> Self {
         let preview = |text: &Option<String>| text.as_deref().map(marked::preview).filter(|text| !text.is_empty());
@@ -138,6 +138,11 @@ impl Summary {
             error_count: (diagnostics(Level::Error).count() + failed.len()) as u32,
             leak_count: 0,
         }
+    }
+
+    /// The moment that it sorts by, and is priced at.
+    pub fn began(&self) -> Timestamp {
+        self.started_at.unwrap_or(self.first_seen_at)
     }
 
     /// With each mask as its label, for JSON, CSV and the terminal.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Row, named_params};
 use watchdesk_model::outcome::Outcome;
-use watchdesk_model::spend::{Share, Spending};
+use watchdesk_model::spend::Spend;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, waiting};
 
@@ -133,16 +133,10 @@ impl Writer<'_> {
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
         let facet_group =
             FacetGroup { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
-        let shares = spend::shares(&row, head.cost, tree);
-        let spending = match head.cost {
-            Some(_) => Spending { cost: row.cost, ..Spending::default() },
-            None => Spending::of(&shares, &self.prices()?),
-        };
-        // Most runs have one share, which their columns describe.
-        let tokens = [row.input_tokens, row.output_tokens, row.cached_tokens];
-        let is_in_columns = shares == [Share::whole(row.model.clone(), tokens, row.tokens_partial, row.cost)];
         let seen = self.seen(key, head, &row.source)?;
         let before = self.place_of(key)?;
+        let began = row.started_at.or(before.map(|place| Timestamp::from_micros(place.sort_at))).unwrap_or(now);
+        let Spend { total: spending, shares } = Spend::of(&row, head.cost, tree, &self.prices()?, began);
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
                 sort_at = coalesce(:started_at, first_seen_at),
@@ -201,7 +195,7 @@ impl Writer<'_> {
                 ":cost_estimated": spending.estimated,
                 ":cost_partial": spending.partial,
                 ":tokens_partial": row.tokens_partial,
-                ":shares": (!is_in_columns).then(|| serde_json::to_string(&shares)).transpose()?,
+                ":shares": (shares.len() > 1).then(|| serde_json::to_string(&shares)).transpose()?,
                 ":wait_ms": signed(Some(waiting::wait_ms(&row, tree, self.waits_of(id, &row.external_id)?))),
                 ":warning_count": row.warning_count,
                 ":error_count": row.error_count,

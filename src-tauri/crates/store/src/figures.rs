@@ -1,17 +1,17 @@
-//! What the overview adds up of each execution, and its cost by the price table.
+//! What the overview adds up of each execution.
 
 use rusqlite::{Row, params_from_iter};
 use watchdesk_model::query::Query;
-use watchdesk_model::spend::{Price, Share, Spending};
+use watchdesk_model::spend::{Share, Spending};
 use watchdesk_model::{Status, Timestamp};
 
 use crate::columns::Columns;
 use crate::filter::Filter;
-use crate::{Reader, Result, Writer};
+use crate::{Reader, Result};
 
 /// What [`shares`] and [`spending`] read.
-const SHARES: &str = "e.shares, e.model, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.cost_estimated,
-    e.cost_partial, e.tokens_partial";
+pub(crate) const SHARES: &str =
+    "e.shares, e.model, e.input_tokens, e.output_tokens, e.cost, e.cost_estimated, e.cost_partial, e.tokens_partial";
 
 pub struct Figures<'a> {
     pub at: Timestamp,
@@ -28,16 +28,17 @@ pub struct Figures<'a> {
     pub has_leak: bool,
 }
 
-fn shares(row: &Row) -> rusqlite::Result<Vec<Share>> {
+/// Most runs have one share, which their columns describe.
+pub(crate) fn shares(row: &Row) -> rusqlite::Result<Vec<Share>> {
     if row.get_ref(0)?.as_str_or_null()?.is_some() {
         return row.json(0);
     }
-    let cost = if row.get(6)? { None } else { row.get(5)? };
-    Ok(vec![Share::whole(row.get(1)?, [row.count(2)?, row.count(3)?, row.count(4)?], row.get(8)?, cost)])
+    let (model, input_tokens, output_tokens) = (row.get(1)?, row.count(2)?, row.count(3)?);
+    Ok(vec![Share { model, input_tokens, output_tokens, tokens_partial: row.get(7)?, spending: spending(row)? }])
 }
 
 fn spending(row: &Row) -> rusqlite::Result<Spending> {
-    Ok(Spending { cost: row.get(5)?, estimated: row.get(6)?, partial: row.get(7)? })
+    Ok(Spending { cost: row.get(4)?, estimated: row.get(5)?, partial: row.get(6)? })
 }
 
 impl Reader<'_> {
@@ -51,50 +52,21 @@ impl Reader<'_> {
         );
         self.each(&sql, params_from_iter(filter.params), |row| {
             let text = |index: usize| -> rusqlite::Result<_> { Ok(row.get_ref(index)?.as_str_or_null()?) };
-            let marked_agent = text(12)?;
+            let marked_agent = text(11)?;
             take(Figures {
-                at: row.moment(9)?,
-                status: row.word(10)?,
-                agent: text(11)?.map(|plain| (plain, marked_agent.unwrap_or(plain))),
-                error: text(13)?,
-                duration_ms: row.count(14)?,
-                wait_ms: row.count(15)?.unwrap_or(0),
-                tokens: row.count(16)?,
-                tokens_partial: row.get(8)?,
+                at: row.moment(8)?,
+                status: row.word(9)?,
+                agent: text(10)?.map(|plain| (plain, marked_agent.unwrap_or(plain))),
+                error: text(12)?,
+                duration_ms: row.count(13)?,
+                wait_ms: row.count(14)?.unwrap_or(0),
+                tokens: row.count(15)?,
+                tokens_partial: row.get(7)?,
                 spending: spending(row)?,
                 shares: shares(row)?,
-                has_leak: row.get(17)?,
+                has_leak: row.get(16)?,
             });
             Ok(())
         })
-    }
-
-    pub fn prices(&self) -> Result<Vec<Price>> {
-        Ok(self.setting("prices")?.unwrap_or_default())
-    }
-}
-
-impl Writer<'_> {
-    /// Also prices the stored runs anew.
-    pub(crate) fn set_prices(&self, prices: &[Price]) -> Result<()> {
-        if self.prices()? == prices {
-            return Ok(());
-        }
-        self.set("prices", &prices)?;
-        let mut changed = Vec::new();
-        let sql = format!(
-            "SELECT {SHARES}, e.key FROM executions e WHERE e.cost IS NULL OR e.cost_estimated OR e.cost_partial"
-        );
-        self.each(&sql, [], |row| {
-            let priced = Spending::of(&shares(row)?, prices);
-            changed.extend((priced != spending(row)?).then_some((row.get::<_, i64>(9)?, priced)));
-            Ok(())
-        })?;
-        let sql = "UPDATE executions SET cost = ?2, cost_estimated = ?3, cost_partial = ?4, version = version + 1
-                   WHERE key = ?1";
-        for (key, Spending { cost, estimated, partial }) in changed {
-            self.run(sql, (key, cost, estimated, partial))?;
-        }
-        self.touch()
     }
 }

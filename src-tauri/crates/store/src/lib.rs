@@ -29,6 +29,7 @@ mod meta;
 mod names;
 mod packs;
 mod parts;
+mod prices;
 mod pruning;
 mod reading;
 mod remasking;

@@ -32,7 +32,7 @@ impl Reader<'_> {
     pub fn config(&self) -> Result<Config> {
         let mut config: Config = self.setting("config")?.unwrap_or_default();
         config.masking.visibility = self.visibility_rules()?;
-        Ok(Config { gate: self.gate_policy()?, prices: self.prices()?, ..config })
+        Ok(Config { gate: self.gate_policy()?, prices: self.price_rows()?, ..config })
     }
 
     pub fn saved_views(&self) -> Result<Vec<SavedView>> {
@@ -68,7 +68,7 @@ impl Writer<'_> {
     /// Leaves the gate's switch as it is.
     pub fn set_config(&self, config: &Config) -> Result<()> {
         self.set("gate_rules", &config.gate.rules)?;
-        self.set_prices(&config.prices)?;
+        self.set_price_rows(&config.prices)?;
         let mut rest = Config { gate: GatePolicy::default(), prices: Vec::new(), ..config.clone() };
         self.set_visibility_rules(&std::mem::take(&mut rest.masking.visibility))?;
         self.set("config", &rest)

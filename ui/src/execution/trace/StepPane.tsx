@@ -6,7 +6,7 @@ import { Segments } from "../../components/Segments";
 import { Notice, Pending } from "../../components/States";
 import { Time } from "../../components/Time";
 import type { ExecutionId, StepView } from "../../generated/types";
-import { cost, count, duration } from "../../lib/format";
+import { count, duration, spent } from "../../lib/format";
 import { explain, KINDS } from "../../lib/words";
 import { PayloadSection, TreeSection } from "../../payload/PayloadSection";
 import { RawJson } from "../../payload/RawJson";
@@ -47,8 +47,10 @@ function Details({ step }: { step: StepView }) {
           ["Model used", step.model],
           ["Tokens in", known(step.input_tokens)],
           ["Cached", known(step.cached_tokens)],
+          ["Cache write", !!step.cache_write_tokens && count(step.cache_write_tokens)],
           ["Tokens out", known(step.output_tokens)],
-          ["Cost", step.cost !== null && cost(step.cost)],
+          ["Thinking", !!step.reasoning_tokens && count(step.reasoning_tokens)],
+          ["Cost", step.cost !== null && spent({ ...step, cost_partial: false })],
           ["Child execution", step.child && <RunLink link={step.child} />],
         ]}
       />

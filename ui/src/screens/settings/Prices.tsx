@@ -11,9 +11,11 @@ import { Field } from "../../components/Field";
 import { Page, Section } from "../../components/Layout";
 import { Pending } from "../../components/States";
 import type { Price } from "../../generated/types";
+import { PriceTable } from "./PriceTable";
 
-const AMOUNTS = { input: "Input", output: "Output", cached: "Cached input" } as const;
+const AMOUNTS = { input: "Input", output: "Output", cached: "Cached input", cache_write: "Cache write" } as const;
 type Amount = keyof typeof AMOUNTS;
+const isRequired = (amount: Amount) => amount === "input" || amount === "output";
 
 const exact = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 9 });
 
@@ -36,6 +38,7 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
     input: text("input"),
     output: text("output"),
     cached: text("cached"),
+    cache_write: text("cache_write"),
   });
   function read(amount: Amount) {
     const typed = draft[amount].trim().replace(/^\$/, "");
@@ -44,8 +47,14 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
     return Number(typed);
   }
   async function save() {
-    const cached = draft.cached.trim() ? read("cached") : null;
-    await replace(price, { model: draft.model.trim(), input: read("input"), output: read("output"), cached });
+    const optional = (amount: Amount) => (draft[amount].trim() ? read(amount) : null);
+    await replace(price, {
+      model: draft.model.trim(),
+      input: read("input"),
+      output: read("output"),
+      cached: optional("cached"),
+      cache_write: optional("cache_write"),
+    });
     onClose();
   }
   return (
@@ -54,7 +63,7 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
         <Field
           label="Model"
           name="model"
-          help="Its name as runs give it. A * at the end covers every name that starts so."
+          help="Its name, also with a date or a provider. A * at the end covers every name that starts so."
           isRequired
           autoFocus
           value={draft.model}
@@ -67,8 +76,8 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
               label={AMOUNTS[amount]}
               name={amount}
               inputMode="decimal"
-              placeholder={amount === "cached" ? "As input" : undefined}
-              isRequired={amount !== "cached"}
+              placeholder={isRequired(amount) ? undefined : "As input"}
+              isRequired={isRequired(amount)}
               value={draft[amount]}
               onChange={(typed) => setDraft({ ...draft, [amount]: typed })}
             />
@@ -93,7 +102,8 @@ export function Prices() {
   return (
     <Page>
       <AdminOnly what="prices" />
-      <Section title="Prices for a million tokens" aside={add}>
+      <PriceTable />
+      <Section title="Your prices, for a million tokens" aside={add}>
         <div className="card settings compact">
           {config.prices.map((price) => (
             <div key={price.model}>
@@ -101,18 +111,19 @@ export function Prices() {
               <span className="number">
                 ${exact.format(price.input)} in, ${exact.format(price.output)} out
                 {price.cached !== null && `, $${exact.format(price.cached)} cached`}
+                {price.cache_write !== null && `, $${exact.format(price.cache_write)} cache write`}
               </span>
               {may && <IconButton icon={Pencil} label="Edit the price" onPress={() => setEditing({ price })} />}
               {may && <RemoveButton label="Remove the price" action={() => removeWithUndo(PRICES, price)} />}
             </div>
           ))}
           {config.prices.length === 0 && (
-            <div className="muted">No prices yet, so only the sources' own costs are known.</div>
+            <div className="muted">None yet. Add one for a model that the table lacks, or for a rate of your own.</div>
           )}
         </div>
         <p className="footnote">
-          A run keeps the costs that its source gives. Calls without one are priced here, in stored runs too. A ≈ marks
-          such a cost, and a + one that lacks a part.
+          A run keeps the costs that its source gives. Calls without one get your price, or else the table's, in stored
+          runs too. A ≈ marks such a cost, and a + one that lacks a part.
         </p>
       </Section>
       {editing && <PriceDialog {...editing} onClose={() => setEditing(null)} />}

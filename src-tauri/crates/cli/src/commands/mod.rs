@@ -13,6 +13,7 @@ mod inventory;
 mod list;
 mod manual;
 mod mcp;
+mod prices;
 mod prune;
 mod restore;
 mod reveal;
@@ -104,6 +105,9 @@ pub enum Command {
     /// Show, change or try the masking rules, the gate's policy and other settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Show the price table, or use a newer one from a file
+    #[command(subcommand)]
+    Prices(prices::Command),
     /// Let an assistant read executions, as an MCP server on stdio
     Mcp,
     /// Stand between an MCP agent and its server: record each call, and hold those that need consent
@@ -138,6 +142,7 @@ impl Command {
             Self::Erase(args) => erase::run(args, console, prompt, out),
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
+            Self::Prices(command) => prices::run(command, console, prompt, out),
             Self::Prune(args) => prune::run(args, console, prompt, out),
             Self::Backup(args) => backup::run(args, console, prompt, out),
             Self::Check => backup::check(console, out),

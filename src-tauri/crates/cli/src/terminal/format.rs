@@ -38,6 +38,13 @@ pub fn tokens(input: Option<u64>, output: Option<u64>) -> Option<u64> {
     input.into_iter().chain(output).reduce(u64::saturating_add)
 }
 
+/// The cached, cache-written and thinking tokens, as far as there are any.
+pub fn token_parts(counts: [Option<u64>; 3]) -> Option<String> {
+    let parts = counts.into_iter().zip(["cached", "cache write", "thinking"]);
+    let parts = parts.filter_map(|(count, word)| Some(format!("{} {word}", count.filter(|count| *count > 0)?)));
+    parts.reduce(|all, next| format!("{all}, {next}"))
+}
+
 /// Follows a figure that leaves out some calls or runs.
 pub const PARTIAL: &str = "+";
 

@@ -8,8 +8,8 @@ use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
-    Annotation, ConversationKey, Execution, ExecutionId, PathPattern, Status, StepKind, Summary, exception, exchange,
-    marked, query,
+    Annotation, ConversationKey, Execution, ExecutionId, Outline, PathPattern, Status, StepKind, Summary, exception,
+    exchange, marked, query,
 };
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
@@ -99,6 +99,7 @@ impl Browse {
     pub fn step(&self, id: &ExecutionId, step_id: &str) -> Result<StepView> {
         self.with_run(id, |reader, run| {
             let step = load_step(reader, run, step_id)?;
+            let estimate = reader.prices()?.estimate(&Outline::of(&step, 0), run.stored.summary.began());
             Ok(StepView {
                 duration_ms: super::trace::millis(step.started_at, step.ended_at),
                 child: link(reader, run, &step.child_execution_id)?,
@@ -118,7 +119,10 @@ impl Browse {
                 input_tokens: step.input_tokens,
                 output_tokens: step.output_tokens,
                 cached_tokens: step.cached_tokens,
-                cost: step.cost,
+                cache_write_tokens: step.cache_write_tokens,
+                reasoning_tokens: step.reasoning_tokens,
+                cost: step.cost.or(estimate),
+                cost_estimated: estimate.is_some(),
                 risk: step.risk,
                 warning: step.warning,
             })

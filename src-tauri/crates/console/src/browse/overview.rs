@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use watchdesk_model::cause::cause;
 use watchdesk_model::query::{Field, Has, with_term};
-use watchdesk_model::spend::{Price, Spending};
+use watchdesk_model::spend::Spending;
 use watchdesk_model::usage::Total;
 use watchdesk_model::{Status, Word, marked, names};
 use watchdesk_store::Figures;
@@ -21,7 +21,7 @@ impl Browse {
         self.indexer.remask_unless_engine()?;
         let query = self.query(text, by.clock)?;
         let (facet_counts, mut sums) = self.store.read_until(&by.cancel, |reader| {
-            let mut sums = Sums { query: text, prices: reader.prices()?, ..Sums::default() };
+            let mut sums = Sums { query: text, ..Sums::default() };
             reader.each_figures(&query, |run| sums.add(&run))?;
             Ok::<_, Error>((reader.facet_counts(&query, i64::MAX)?, sums))
         })?;
@@ -51,7 +51,6 @@ impl Browse {
 #[derive(Default)]
 struct Sums<'a> {
     query: &'a str,
-    prices: Vec<Price>,
     all: Rollup,
     leaks: u64,
     durations: Vec<u64>,
@@ -76,7 +75,6 @@ impl Sums<'_> {
         let agent = self.agents.entry(key(run.agent.map(|(plain, _)| plain)));
         let (_, rollup) = agent.or_insert_with(|| (group(Field::Agent, run.agent), Rollup::default()));
         rollup.add(run.status, tokens, run.spending);
-        let prices = if run.spending.estimated { &self.prices[..] } else { &[] };
         for share in run.shares.iter().filter(|share| share.model.is_some() || share.tokens().is_some()) {
             let name = share.model.as_deref();
             let (_, rollup) = self.models.entry(key(name)).or_insert_with(|| {
@@ -85,8 +83,7 @@ impl Sums<'_> {
                 let query = if name.is_some() { group.query } else { group.query + " tokens:>=0" };
                 (Group { query, ..group }, Rollup::default())
             });
-            let spending = Spending::of(std::slice::from_ref(share), prices);
-            rollup.add(run.status, (share.tokens(), share.tokens_partial), spending);
+            rollup.add(run.status, (share.tokens(), share.tokens_partial), share.spending);
         }
         self.leaks += u64::from(run.has_leak);
         self.durations.extend(run.duration_ms);

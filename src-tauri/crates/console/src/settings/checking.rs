@@ -1,7 +1,7 @@
 //! Checks settings, and takes out the values that they were given in clear.
 
 use watchdesk_model::config::{Config, Masking};
-use watchdesk_model::spend::{self, Price};
+use watchdesk_model::prices::{self, Price};
 use watchdesk_privacy::{Rules, detect};
 
 use super::{Settings, compile, policy};
@@ -13,7 +13,7 @@ fn check_prices(prices: &[Price]) -> Result<()> {
     if prices.iter().any(|price| !detect::is_harmless_name(&price.model)) {
         return Err(Error::Invalid("a price's model is a protected value, and prices are stored in clear".to_owned()));
     }
-    spend::fault_in(prices).map_or(Ok(()), |fault| Err(Error::Invalid(fault)))
+    prices::fault_in(prices).map_or(Ok(()), |fault| Err(Error::Invalid(fault)))
 }
 
 fn is_fingerprint(entry: &str) -> bool {

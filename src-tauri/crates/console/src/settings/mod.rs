@@ -5,6 +5,7 @@ mod allowing;
 pub(crate) mod app;
 mod checking;
 pub(crate) mod policy;
+mod prices;
 pub(crate) mod rules;
 mod seen_tools;
 

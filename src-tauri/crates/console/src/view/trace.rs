@@ -97,7 +97,11 @@ pub struct StepView {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
+    pub cache_write_tokens: Option<u64>,
+    pub reasoning_tokens: Option<u64>,
     pub cost: Option<f64>,
+    /// The cost comes from the prices, since the source gave none.
+    pub cost_estimated: bool,
     pub risk: Option<Risk>,
     pub child: Option<RunLink>,
     pub error: Option<String>,

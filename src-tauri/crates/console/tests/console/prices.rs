@@ -1,10 +1,10 @@
 use serde_json::{Value, json};
-use watchdesk_console::{config_from_toml, config_to_toml};
+use watchdesk_console::{Console, config_from_toml, config_to_toml};
 use watchdesk_model::Role;
 
 use crate::overview::overview;
 use crate::people::assert_refused;
-use crate::support::{Desk, utc};
+use crate::support::{Desk, options, utc};
 
 const TABLE: &str = r#"
 [[prices]]
@@ -45,10 +45,13 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
     assert_eq!(cost(&desk, "billed"), (json!(7.5), json!(false)));
     assert_eq!(cost(&desk, "both"), (json!(3.95), json!(true)));
     assert_eq!(cost(&desk, "later"), (json!(0.95), json!(true)));
-    assert_eq!(cost(&desk, "partly"), (Value::Null, json!(false)));
-    assert_eq!(desk.found("cost:<4"), ["both", "later"]);
+    assert_eq!(
+        (cost(&desk, "partly"), &desk.show("partly")["cost_partial"]),
+        ((json!(3.0), json!(true)), &json!(true))
+    );
+    assert_eq!(desk.found("cost:<4"), ["both", "later", "partly"]);
     let by_model: Vec<_> = overview(&desk, "").models.iter().map(|model| model.totals.cost).collect();
-    assert_eq!(by_model, [Some(10.5), Some(1.9), None]);
+    assert_eq!(by_model, [Some(13.5), Some(1.9), None]);
     // An import elsewhere would take an estimate for the source's word.
     assert_eq!(desk.exports.rendered(&desk.browse.resolve("later").unwrap()).unwrap().execution.cost, None);
 
@@ -76,4 +79,46 @@ fn a_bad_table_is_refused_by_its_place_and_a_change_needs_an_admin() {
     assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "price table changed");
     let config = desk.settings.config().unwrap();
     assert_eq!((config.prices.len(), config_from_toml(&config_to_toml(&config).unwrap()).unwrap()), (2, config));
+}
+
+fn newer_table(date: &str) -> String {
+    let model = json!({"names": ["gpt-4o"], "rates": [{"input": 1, "output": 0}]});
+    json!({"source": "a newer one", "date": date, "models": [model]}).to_string()
+}
+
+#[test]
+fn a_well_known_model_is_priced_at_once_and_a_newer_table_prices_it_anew() {
+    let (desk, ada) = Desk::with_admin();
+    desk.push(run("r", &["openai/gpt-4o-2024-08-06"]));
+    assert_eq!(cost(&desk, "r"), (json!(2.875), json!(true)));
+    let step = desk.browse.step(&desk.browse.resolve("r").unwrap(), "openai/gpt-4o-2024-08-06").unwrap();
+    assert_eq!((step.cost, step.cost_estimated), (Some(2.875), true));
+
+    let newer = newer_table("2999-01-01");
+    assert_refused(desk.settings.set_price_table(&desk.hire(&ada, "otto", Role::Operator), Some(&newer)), "admin");
+    let error = desk.settings.set_price_table(&ada, Some(&newer_table("2020-01-01"))).unwrap_err().to_string();
+    assert!(error.contains("older than the shipped"), "{error}");
+    desk.settings.set_price_table(&ada, Some(&newer)).unwrap();
+    assert_eq!(desk.log().pop().unwrap().detail.unwrap(), "price table: a newer one of 2999-01-01");
+    assert_eq!((cost(&desk, "r").0, desk.settings.price_table().unwrap().shipped), (json!(1.0), false));
+
+    desk.configure(&ada, "[[prices]]\nmodel = 'gpt-4o'\ninput = 4\noutput = 0\ncache_write = 5").unwrap();
+    assert_eq!(cost(&desk, "r").0, json!(4.0));
+    desk.configure(&ada, "").unwrap();
+    assert!(desk.settings.set_price_table(&ada, None).unwrap().shipped);
+    assert_eq!(cost(&desk, "r").0, json!(2.875));
+}
+
+#[test]
+fn a_release_with_another_table_prices_stored_runs_anew() {
+    let desk = Desk::new();
+    desk.push(run("r", &["gpt-4o"]));
+    let earlier = "UPDATE executions SET cost = NULL, cost_estimated = 0;
+                   UPDATE meta SET value = '\"an earlier one\"' WHERE key = 'shipped_prices'";
+    desk.sql().execute_batch(earlier).unwrap();
+    assert_eq!(cost(&desk, "r").0, Value::Null);
+    let Desk { console, dir } = desk;
+    drop(console);
+    let desk = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
+    assert_eq!(cost(&desk, "r"), (json!(2.875), json!(true)));
 }

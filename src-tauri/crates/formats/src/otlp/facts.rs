@@ -1,10 +1,10 @@
-//! Models, usage and names: the attributes that fill a step's fields and also stay where they are.
+//! Models and names: the attributes that fill a step's fields and also stay where they are.
 
 use watchdesk_model::{Risk, SpanFacts, Step, StepKind, Word};
 
 use super::conventions::Fact;
 use super::span::{Attributes, Span};
-use super::{agent_type, roles, usage};
+use super::{agent_type, roles};
 
 /// Every span repeats these, so a value too long to be a name is left among the resource's attributes.
 const LONGEST_NAME: usize = 1024;
@@ -50,6 +50,5 @@ pub fn fill(step: &mut Step, attributes: &Attributes) {
         step.requested_model = attributes.fact(Fact::RequestedModel);
         step.model = attributes.fact(Fact::Model).or_else(|| step.requested_model.clone());
     }
-    usage::fill(step, attributes);
     step.risk = attributes.text("watchdesk.tool.risk").and_then(|word| Risk::parse(&word));
 }

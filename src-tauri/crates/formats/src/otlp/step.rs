@@ -6,7 +6,7 @@ use watchdesk_model::{SpanFacts, Step, StepKind};
 use super::content::Mover;
 use super::protection::Rules;
 use super::span::{Attributes, Event, KINDS, Link, Span, time};
-use super::{facts, kind, outcome, roles};
+use super::{facts, kind, outcome, roles, usage};
 use crate::json;
 
 pub const EVENTS: &str = "otel.events";
@@ -16,7 +16,7 @@ pub const REMOTE_PARENT: &str = "otel.remote_parent";
 pub const DROPPED: &str = "The sender dropped";
 pub const RECOVERED: &str = "An exception was recorded, but the step did not fail.";
 
-pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>) -> Result<Step, String> {
+pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>, scope: &str) -> Result<Step, String> {
     let is_root = !span.has_parent();
     if !is_root && span.parent_id.len() != span.span_id.len() {
         return Err("`parentSpanId` must be 16 hex digits, or empty".to_owned());
@@ -44,6 +44,7 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
     let moves = mover.fill(&mut step);
     let call_id = roles::call_id(&step, &span.attributes);
     step.span.iter_mut().for_each(|facts| facts.call_id = call_id);
+    usage::fill(&mut step, &span.attributes, scope);
     step.attributes = span.attributes.0;
     let (name, span_name) = match own_name {
         Some(name) => (name, Some(span.name)),

@@ -40,7 +40,7 @@ impl Origin {
     }
 
     pub fn map(&self, span: Span) -> Result<Step, String> {
-        step::map(span, &self.facts, self.framework)
+        step::map(span, &self.facts, self.framework, self.scope_name())
     }
 
     pub fn set_scope(&mut self, Scope { name, version, attributes }: Scope) {
@@ -52,6 +52,10 @@ impl Origin {
         }
         scope.extend((!attributes.0.is_empty()).then(|| ("attributes".to_owned(), attributes.0.into())));
         self.scope = with_size(scope);
+    }
+
+    fn scope_name(&self) -> &str {
+        self.scope.0.get("name").and_then(Value::as_str).unwrap_or_default()
     }
 }
 

@@ -3,6 +3,7 @@ mod otlp_conventions;
 mod otlp_figures;
 mod otlp_outcomes;
 mod otlp_stored;
+mod otlp_usage;
 mod otlp_wire;
 mod own;
 mod reading;

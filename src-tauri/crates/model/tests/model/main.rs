@@ -1,5 +1,6 @@
 mod messages;
 mod policy;
+mod prices;
 mod query;
 mod text;
 mod tree;

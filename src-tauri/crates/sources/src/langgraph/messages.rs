@@ -1,6 +1,7 @@
 //! LangChain's messages, which are the only record of model and tool calls in a thread's history.
 
 use serde_json::{Map, Value};
+use watchdesk_formats::usage::Usage;
 use watchdesk_model::{Status, Step, StepKind};
 
 /// The messages in a state or in a node's result.
@@ -51,21 +52,20 @@ pub fn open_calls<'a>(messages: &[&'a Value]) -> Vec<&'a Value> {
 pub fn model_step(message: &Value, received: &[&Value]) -> Step {
     let (usage, said) = (&message["usage_metadata"], &message["response_metadata"]);
     let model = text(&said["model_name"]).or_else(|| text(&said["model"]));
-    Step {
+    let mut step = Step {
         kind: StepKind::Model,
         name: model.clone().unwrap_or_else(|| "model".to_owned()),
         status: Status::Completed,
         provider: text(&said["model_provider"]),
         model,
-        input_tokens: usage["input_tokens"].as_u64(),
-        output_tokens: usage["output_tokens"].as_u64(),
-        cached_tokens: usage["input_token_details"]["cache_read"].as_u64(),
-        cache_write_tokens: usage["input_token_details"]["cache_creation"].as_u64(),
-        reasoning_tokens: usage["output_token_details"]["reasoning"].as_u64(),
         input: Some(received.iter().copied().cloned().collect()),
         output: Some(Value::Array(vec![message.clone()])),
         ..Step::default()
-    }
+    };
+    // OpenRouter's cost is only in the provider's own object.
+    let cost = Usage::of_raw_object(&said["token_usage"]).cost;
+    Usage { cost, ..Usage::of_object(usage) }.fill(&mut step);
+    step
 }
 
 /// A tool call that has no result yet.

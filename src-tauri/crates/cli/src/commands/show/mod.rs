@@ -58,7 +58,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     payload("Output", &shown.execution.output, out)?;
     section("Conclusion", conclusion.as_deref().unwrap_or_default(), out)?;
     lineage::write(&console.browse.lineage(&shown.summary.id)?, &shown, out)?;
-    Ok(steps::write(&shown, out)?)
+    Ok(steps::write(&shown, &console.settings.prices()?, out)?)
 }
 
 fn facts(
@@ -86,6 +86,10 @@ fn facts(
         ("Took", summary.duration_ms.map(format::duration)),
         ("Model", summary.model.clone()),
         ("Tokens", tokens.map(|tokens| format::saying_partial(tokens, summary.tokens_partial))),
+        (
+            "Of those",
+            format::token_parts([summary.cached_tokens, summary.cache_write_tokens, summary.reasoning_tokens]),
+        ),
         ("Cost", cost.map(|cost| format::saying_partial(cost, summary.cost_partial))),
         ("Conversation", summary.conversation_id.clone()),
         ("Parent", execution.parent_id.clone()),

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use watchdesk_console::Rendered;
+use watchdesk_model::prices::Prices;
 use watchdesk_model::tree::{Detached, Node};
 use watchdesk_model::{Risk, marked};
 
@@ -12,28 +13,37 @@ use crate::terminal::{self, Cell, format};
 /// Deeper steps are indented no further, and say their depth.
 const DEEPEST_DRAWN: usize = 16;
 
-pub fn write(Rendered { nodes, .. }: &Rendered, out: &mut impl Write) -> io::Result<()> {
+pub fn write(Rendered { summary, nodes, .. }: &Rendered, prices: &Prices, out: &mut impl Write) -> io::Result<()> {
     if nodes.is_empty() {
         return Ok(());
     }
-    let columns =
-        [Flexible("STEP"), Fixed("KIND"), Fixed("STATUS"), Number("TOOK"), Number("TOKENS"), Flexible("NOTE")];
+    let columns = [
+        Flexible("STEP"),
+        Fixed("KIND"),
+        Fixed("STATUS"),
+        Number("TOOK"),
+        Number("TOKENS"),
+        Number("COST"),
+        Flexible("NOTE"),
+    ];
     let is_last = |node: &Node| node.parent.is_some_and(|parent| node.end == nodes[parent].end);
     let rows =
         nodes.iter().zip(branches(nodes.iter().map(|node| (node.depth, is_last(node))))).map(|(node, branch)| {
             let step = &node.step;
             let took = step.started_at.zip(step.ended_at).map(|(start, end)| end.micros_since(start) as u64 / 1000);
+            let estimate = prices.estimate(step, summary.began());
             [
                 format!("{branch}{}", marked::render(&step.name)).into(),
                 step.kind.to_string().into(),
                 format::status(step.status),
                 Cell::optional(took.map(format::duration)),
                 Cell::optional(format::tokens(step.input_tokens, step.output_tokens)),
+                Cell::optional(step.cost.or(estimate).map(|cost| format::cost(cost, estimate.is_some(), false))),
                 note(node).into(),
             ]
         });
     writeln!(out)?;
-    terminal::table(columns, rows, &["TOKENS", "KIND"], out)
+    terminal::table(columns, rows, &["COST", "TOKENS", "KIND"], out)
 }
 
 /// The lines that lead to each row of a tree, from its depth and whether it is the last of its siblings.
@@ -60,6 +70,8 @@ pub fn why_detached(why: Detached) -> &'static str {
 fn note(Node { step, detached, .. }: &Node) -> String {
     let risk = (step.risk == Some(Risk::High)).then_some("high risk");
     let child = step.child_execution_id.as_ref().map(|id| format!("started {id}"));
-    let parts = [detached.map(why_detached), risk, child.as_deref(), step.error.as_deref().or(step.model.as_deref())];
+    let tokens = format::token_parts([step.cached_tokens, step.cache_write_tokens, step.reasoning_tokens]);
+    let said = step.error.as_deref().or(step.model.as_deref());
+    let parts = [detached.map(why_detached), risk, child.as_deref(), said, tokens.as_deref()];
     marked::render(&parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).into_owned()
 }

@@ -1,4 +1,4 @@
-//! OpenTelemetry's own conventions: GenAI, with its older names, and the resource's.
+//! OpenTelemetry's own conventions: GenAI, with its older names and common variants, and the resource's.
 
 use super::{Fact::*, Row};
 
@@ -27,6 +27,17 @@ pub const ROWS: &[Row] = &[
     (ReasoningTokens, 1, &["gen_ai.usage.reasoning.output_tokens"]),
     (TotalTokens, 1, &["gen_ai.usage.total_tokens"]),
     (Cost, 1, &["gen_ai.usage.cost"]),
+    (CachedTokens, 2, &["gen_ai.usage.cached_input_tokens", "gen_ai.usage.cached_tokens"]),
+    (CachedTokens, 2, &["gen_ai.usage.cache_read_tokens", "gen_ai.usage.input_cached_tokens"]),
+    (CachedTokens, 2, &["gen_ai.usage.input_tokens_details.cached_tokens"]),
+    (CacheWriteTokens, 1, &["gen_ai.usage.cache_write.input_tokens", "gen_ai.usage.cache_creation_input_tokens"]),
+    (CacheWriteTokens, 2, &["gen_ai.usage.cache_write_input_tokens", "gen_ai.usage.cache_write_tokens"]),
+    (CacheWriteTokens, 2, &["gen_ai.usage.cache_creation_tokens"]),
+    (ReasoningTokens, 2, &["gen_ai.usage.reasoning_tokens", "gen_ai.usage.reasoning_output_tokens"]),
+    (ReasoningTokens, 2, &["gen_ai.usage.output_tokens_details.reasoning_tokens", "gen_ai.usage.thinking_tokens"]),
+    (Cost, 2, &["gen_ai.usage.total_cost", "gen_ai.usage.cost_usd"]),
+    (InputCost, 1, &["gen_ai.usage.input_cost"]),
+    (OutputCost, 1, &["gen_ai.usage.output_cost"]),
     (ToolArguments, 1, &["gen_ai.tool.call.arguments"]),
     (ToolResult, 1, &["gen_ai.tool.call.result"]),
     (Input, 1, &["gen_ai.input.messages"]),

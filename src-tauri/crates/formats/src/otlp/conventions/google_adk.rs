@@ -7,4 +7,5 @@ pub const ROWS: &[Row] = &[
     (ToolResult, 1, &["gcp.vertex.agent.tool_response"]),
     (Input, 2, &["gcp.vertex.agent.llm_request"]),
     (Output, 2, &["gcp.vertex.agent.llm_response"]),
+    (ReasoningTokens, 2, &["gen_ai.usage.experimental.reasoning_tokens"]),
 ];

@@ -8,4 +8,9 @@ pub const ROWS: &[Row] = &[
     (RootMark, 1, &["langsmith.is_root", "langsmith.root_span"]),
     (Ending, 1, &["langsmith.metadata.ls_run_status"]),
     (GraphNode, 1, &["langsmith.metadata.langgraph_node"]),
+    // Its `gen_ai.system` is a guess from the model's name.
+    (Provider, 0, &["langsmith.metadata.ls_provider"]),
+    (InputDetails, 1, &["gen_ai.usage.input_token_details"]),
+    (OutputDetails, 1, &["gen_ai.usage.output_token_details"]),
+    (UsageObject, 1, &["langsmith.usage_metadata", "langsmith.metadata.usage_metadata"]),
 ];

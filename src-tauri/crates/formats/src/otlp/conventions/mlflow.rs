@@ -4,6 +4,7 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["mlflow.spanType"]),
+    (Provider, 2, &["mlflow.llm.provider"]),
     (Model, 2, &["mlflow.llm.model"]),
     (UsageObject, 1, &["mlflow.chat.tokenUsage"]),
     (CostObject, 2, &["mlflow.llm.cost"]),

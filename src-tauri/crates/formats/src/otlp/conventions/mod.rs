@@ -1,14 +1,18 @@
 //! The names under which each convention writes a fact. A span is read by all of them at once.
 
+mod braintrust;
 mod gen_ai;
 mod google_adk;
 mod langfuse;
 mod langsmith;
+mod litellm;
 mod mastra;
 mod mlflow;
 mod openinference;
+mod openlit;
 mod openllmetry;
 mod pydantic_ai;
+mod sentry;
 mod strands;
 mod vercel_ai;
 
@@ -30,6 +34,10 @@ const CONVENTIONS: &[&[Row]] = &[
     google_adk::ROWS,
     strands::ROWS,
     mastra::ROWS,
+    litellm::ROWS,
+    openlit::ROWS,
+    sentry::ROWS,
+    braintrust::ROWS,
 ];
 
 #[derive(Clone, Copy)]
@@ -77,10 +85,24 @@ pub enum Fact {
     CacheWriteTokens,
     ReasoningTokens,
     TotalTokens,
-    /// All the counts, as JSON.
+    /// LangChain's parts of the input and of the output, each as an object.
+    InputDetails,
+    OutputDetails,
+    /// All the counts as JSON, with the cache in the input.
     UsageObject,
+    /// The same as the provider wrote it, or as Langfuse divides it.
+    RawUsageObject,
+    /// An object for each provider, which may hold its usage.
+    ProviderMetadata,
+    /// The start of the name of a scope whose [`Self::InputTokens`] leave out the cache.
+    UncachedInputScope,
+    /// The start of the name of a scope that gives a cost of zero where it knows no price.
+    ZeroForUnknownScope,
     Cost,
+    /// A total, or its parts.
     CostObject,
+    InputCost,
+    OutputCost,
     ToolArguments,
     ToolResult,
     Input,

@@ -12,4 +12,9 @@ pub const ROWS: &[Row] = &[
     (Input, 1, &["traceloop.entity.input"]),
     (Output, 1, &["traceloop.entity.output"]),
     (AlwaysJson, 1, &["traceloop.entity."]),
+    (InputTokens, 2, &["llm.usage.prompt_tokens"]),
+    (OutputTokens, 2, &["llm.usage.completion_tokens"]),
+    (ReasoningTokens, 2, &["llm.usage.reasoning_tokens"]),
+    (TotalTokens, 1, &["llm.usage.total_tokens"]),
+    (UncachedInputScope, 1, &["opentelemetry.instrumentation.bedrock"]),
 ];
