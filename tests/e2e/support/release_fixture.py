@@ -42,7 +42,9 @@ def describe(watchdesk):
 
 
 def known_then(now, then):
-    """`now` without the fields that were added since, and without the masks of today's detectors."""
+    """`now` without the fields that were added or filled in since, and without the masks of today's detectors."""
+    if then is None:
+        return None
     if isinstance(now, str) and isinstance(then, str):
         clear = map(re.escape, re.split(r"\[masked:\w+:\w{6}\]", now))
         return then if re.fullmatch(".+".join(clear), then, re.DOTALL) else now
