@@ -26,6 +26,8 @@ def answer(request, result):
 
 
 for request in map(json.loads, sys.stdin):
+    if isinstance(request, list):
+        continue
     method, params = request.get("method"), request.get("params", {})
     if method == "initialize":
         print("Starting up, on the wrong stream", flush=True)

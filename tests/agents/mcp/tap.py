@@ -19,7 +19,7 @@ threading.Thread(target=lambda: os._exit(abs(server.wait()))).start()
 with Path(folder, "received").open("ab", buffering=0) as received:
     for line in sys.stdin.buffer:
         message = json.loads(line)
-        if message.get("method") == refused:
+        if isinstance(message, dict) and message.get("method") == refused:
             error = {"code": -32601, "message": "Method not found"}
             print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "error": error}), flush=True)
         else:

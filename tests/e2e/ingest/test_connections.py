@@ -18,7 +18,7 @@ def connect():
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     with ExitStack() as sockets:
-        yield lambda serve: sockets.enter_context(socket.create_connection(tuple(serve.listen.split(":")), PATIENCE))
+        yield lambda address: sockets.enter_context(socket.create_connection(tuple(address.split(":")), PATIENCE))
 
 
 def status(connection, request=HEALTH):
@@ -34,28 +34,28 @@ def log(watchdesk):
 
 
 def test_five_thousand_kept_alive_senders_are_served(watchdesk, start_serve, connect):
-    serve = start_serve(launcher=["prlimit", "--nofile=1024:"])
-    senders = [connect(serve) for _ in range(5000)]
+    address = start_serve(launcher=["prlimit", "--nofile=1024:"]).listen
+    senders = [connect(address) for _ in range(5000)]
     assert {status(sender) for sender in [*senders, senders[0]]} == {200}
     assert "too many connections" not in log(watchdesk)
 
 
 def test_past_the_limit_the_longest_idle_gives_way(watchdesk, start_serve, connect):
-    serve = start_serve(launcher=["prlimit", "--nofile=128"])
+    address = start_serve(launcher=["prlimit", "--nofile=128"]).listen
     senders = []
     for _ in range(200):
-        senders.append(connect(serve))
+        senders.append(connect(address))
         assert status(senders[-1]) == 200
     assert (senders[0].recv(1), status(senders[-2])) == (b"", 200)
     assert log(watchdesk).count("too many connections") == 1
 
 
 def test_when_none_is_idle_the_answer_is_a_503_and_nobody_is_cut_off(start_serve, connect):
-    serve = start_serve(launcher=["prlimit", "--nofile=128"])
-    senders = [connect(serve) for _ in range(64)]
+    address = start_serve(launcher=["prlimit", "--nofile=128"]).listen
+    senders = [connect(address) for _ in range(64)]
     for sender in senders:
         sender.sendall(UNFINISHED)
         assert sender.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
-    assert {status(connect(serve)) for _ in range(100)} == {503}
+    assert {status(connect(address)) for _ in range(100)} == {503}
     assert {status(sender, b"[]") for sender in senders} == {200}
-    assert status(connect(serve)) == 200
+    assert status(connect(address)) == 200

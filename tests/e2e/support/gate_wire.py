@@ -1,4 +1,4 @@
-"""An agent that writes its own lines to a gate, in front of the scripted server."""
+"""An MCP client that writes its own lines: to any server, or to a gate in front of the scripted one."""
 
 import json
 import subprocess
@@ -11,15 +11,14 @@ from support.programs import environment, stop
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
 
 
-class Wire:
-    def __init__(self, watchdesk, folder, *options, name="raw"):
-        folder.mkdir(exist_ok=True)
-        self.folder, self.received, self.id = folder, folder / "received", 0
-        server = [sys.executable, AGENTS / "tap.py", folder, "both", sys.executable, AGENTS / "scripted.py"]
-        command = watchdesk.command("gate", "--name", name, *options, "--", *server)
+class Client:
+    def __init__(self, command, version=HELLO["protocolVersion"]):
+        """Without a `version` it leaves out the handshake."""
+        self.id = 0
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         self.process = subprocess.Popen(command, env=environment(), start_new_session=True, **pipes)
-        assert self.ask("initialize", HELLO)["result"]["protocolVersion"] == "2025-06-18"
+        if version:
+            assert self.ask("initialize", HELLO | {"protocolVersion": version})["result"]["protocolVersion"] == version
 
     def __enter__(self):
         return self
@@ -43,6 +42,14 @@ class Wire:
     def ask(self, method, params):
         self.send(method, params)
         return json.loads(self.read())
+
+
+class Wire(Client):
+    def __init__(self, watchdesk, folder, *options, name="raw", **handshake):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.received = folder, folder / "received"
+        server = [sys.executable, AGENTS / "tap.py", folder, "both", sys.executable, AGENTS / "scripted.py"]
+        super().__init__(watchdesk.command("gate", "--name", name, *options, "--", *server), **handshake)
 
     def say(self, *lines):
         self.send("tools/call", {"name": "say", "arguments": {"lines": lines}})

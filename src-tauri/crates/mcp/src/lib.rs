@@ -1,7 +1,10 @@
 //! Watchdesk's two MCP ends: the gate before another server, and the read-only server for assistants.
 
+mod agent;
+mod batch;
 pub mod gate;
 mod mcp_server;
+mod rpc;
 mod snippet;
 
 pub use mcp_server::{NoSession, serve};

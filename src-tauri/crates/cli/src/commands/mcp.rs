@@ -9,6 +9,5 @@ pub async fn run(console: &Console) -> Outcome {
     if std::io::stdin().is_terminal() {
         note("Waiting for an MCP client on stdin. The window's Sources screen has the entry to give your assistant.");
     }
-    let served = watchdesk_mcp::serve(console.clone(), tokio::io::stdin(), tokio::io::stdout()).await;
-    served.map_err(|error| Failure::Failed(error.to_string()))
+    watchdesk_mcp::serve(console.clone()).await.map_err(|error| Failure::Failed(error.to_string()))
 }

@@ -12,9 +12,9 @@ use super::input_rounds::InputRounds;
 use super::methods::{self, GET_PROMPT, READ_RESOURCE};
 use super::notices::Refusal;
 use super::pending_call::{Caller, PendingCall};
-use super::rpc::{CALL_TOOL, Params, Reply};
 use super::steps::OpenStep;
 use super::{Gate, questions};
+use crate::rpc::{CALL_TOOL, Params, Reply};
 
 pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
     if let Err(refusal) = check(&caller) {

@@ -12,7 +12,7 @@ use watchdesk_model::Classification;
 use watchdesk_model::policy::{SeenTool, ToolHints};
 
 use super::Gate;
-use super::rpc::{Params, object};
+use crate::rpc::{Params, object};
 
 /// For a server that changes a tool and does not say so.
 const FRESH_FOR: Duration = Duration::from_secs(60);

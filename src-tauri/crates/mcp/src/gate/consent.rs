@@ -12,9 +12,9 @@ use super::catalogue::Tool;
 use super::inbox::{self, Look, Ticket};
 use super::notices::{self, Refusal};
 use super::pending_call::PendingCall;
-use super::rpc::{CALL_TOOL, Params, object};
 use super::steps::OpenStep;
 use super::{Gate, methods};
+use crate::rpc::{CALL_TOOL, Params, object};
 
 const POLICY_CHECKED_EVERY: Duration = Duration::from_millis(500);
 const ONE_WAIT: Duration = Duration::from_secs(3600);

@@ -2,59 +2,69 @@
 
 use std::sync::Arc;
 
-use rmcp::model::ErrorCode;
 use serde_json::Value;
 use watchdesk_model::StepKind;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 use watchdesk_model::policy::Ground;
 
-use super::agent::Lines;
 use super::notices::Refusal;
 use super::pending_call::Caller;
 use super::protocol_version::{self, Era};
-use super::rpc::{Message, Params, RawParams, Reply, object};
 use super::steps::OpenStep;
 use super::{Gate, call, methods, notices, notifications, subscriptions};
+use crate::agent::Lines;
+use crate::batch::Answers;
+use crate::rpc::{self, INITIALIZE, Message, Params, RawParams, Reply, object};
 
 const SET_LEVEL: &str = "logging/setLevel";
 
 /// Ends when the agent does, with a cause if that was a fault.
 pub async fn follow(gate: &Arc<Gate>, mut lines: Lines) -> Option<String> {
     while let Some(line) = lines.recv().await {
+        let (messages, answers) = gate.agent.read(&line);
         if line.len() > DOCUMENT_BYTES {
             return Some(format!("the agent sent a message past the limit of {} MiB", DOCUMENT_BYTES >> 20));
         }
-        let not_text = |_| Reply::error(ErrorCode::PARSE_ERROR, "not valid UTF-8");
-        match std::str::from_utf8(&line).map_err(not_text).and_then(Message::read) {
-            Ok(Message::Request { id, method, params }) => {
-                if let Err(refusal) = request(gate, &id, method, params).await {
-                    gate.agent.send(refusal.line(&id));
+        for message in messages {
+            match message {
+                Message::Request { id, method, params } => {
+                    if let Err(refusal) = request(gate, &id, method, params, &answers).await {
+                        answers.send(&id, &refusal);
+                    }
                 }
+                Message::Notification { method, params } => notifications::take(gate, method, params),
+                Message::Response { id, reply } => gate.agent.asked.answer(&id, reply),
             }
-            Ok(Message::Notification { method, params }) => notifications::take(gate, method, params),
-            Ok(Message::Response { id, reply }) => gate.agent.asked.answer(&id, reply),
-            Err(_) if line.trim_ascii().is_empty() => {}
-            Err(refusal) => gate.agent.send(refusal.line(&Value::Null)),
+            // What this message started reaches the server before the next one does.
+            tokio::task::yield_now().await;
         }
-        // What this message started reaches the server before the next one does.
-        tokio::task::yield_now().await;
     }
     None
 }
 
-async fn request(gate: &Arc<Gate>, id: &Value, method: String, params: RawParams<'_>) -> Result<(), Reply> {
-    let params = params.read()?;
-    protocol_version::refuse_unknown_version(&params)?;
+async fn request(
+    gate: &Arc<Gate>,
+    id: &Value,
+    method: String,
+    params: RawParams<'_>,
+    answers: &Answers,
+) -> Result<(), Reply> {
+    let params = params.read_for(&method)?;
+    protocol_version::check(&method, &params)?;
     methods::refuse_lookalikes(&method, &params)?;
-    let in_use = || Reply::error(ErrorCode::INVALID_REQUEST, "a request with this id is still open");
-    let caller = Caller::new(gate, id.clone(), method, params).ok_or_else(in_use)?;
+    let caller = Caller::new(gate, id.clone(), method, params, answers.clone())?;
     if caller.method == "ping" && gate.session().is_none_or(|session| (caller.era, session.era) == UPGRADED) {
         caller.answer(gate, Reply::empty());
         return Ok(());
     }
     // Awaited here, since nothing else can go to the server before it is open.
     match gate.open(&caller.method, &caller.params).await {
-        Ok(Some(reply)) | Err(reply) => caller.answer(gate, reply),
+        Ok(Some(reply)) | Err(reply) => {
+            if caller.method == INITIALIZE {
+                gate.agent.note_handshake(&reply);
+            }
+            caller.answer(gate, reply);
+        }
         Ok(None) => {
             gate.pending_calls.join(caller).into_iter().for_each(|caller| gate.spawn(|gate| serve(gate, caller)))
         }
@@ -107,10 +117,12 @@ async fn pass_on_log_level(gate: &Gate, params: &Params) {
     }
 }
 
-/// Under the agent's own id, by which a subscription's notifications name it.
 async fn relay(gate: &Gate, caller: Caller) {
     let (params, edition) = (gate.for_server(caller.params.clone()), gate.catalogue.edition());
-    let sent = gate.upstream.request(&caller.id, &caller.method, &params);
+    // A subscription's notifications name it by the agent's id. Otherwise a server might round a number, or answer
+    // late to an id that the agent has since used again.
+    let id = if caller.method == subscriptions::LISTEN { caller.id.clone() } else { rpc::new_id().into() };
+    let sent = gate.upstream.request(&id, &caller.method, &params);
     let Some(answer) = caller.cancelled.run_until_cancelled(sent).await else { return };
     let reply = answer.unwrap_or_else(|lost| notices::lost(&lost));
     if caller.method == "tools/list" {

@@ -12,8 +12,8 @@ use watchdesk_console::{Service, parked};
 use watchdesk_model::Classification;
 
 use super::link::{self, Lost};
-use super::rpc::{self, Params, Reply};
 use super::{Gate, Remote};
+use crate::rpc::{self, Params, Reply};
 
 const LONGEST_POLL: Duration = Duration::from_secs(30);
 /// Beyond the wait that was asked for. With the default hold, this stays under a client's 60 s.

@@ -12,8 +12,8 @@ use super::link::{Lost, Request};
 use super::notices::{self, Refusal};
 use super::pending_call::{PendingCall, Running};
 use super::protocol_version::Era;
-use super::rpc::{self, ELICIT, Params, Reply};
 use super::{Gate, questions};
+use crate::rpc::{self, ELICIT, Params, Reply};
 
 const INPUT_REQUIRED: &str = "input_required";
 /// As in the official clients, so that a server which asks for ever is given up.

@@ -3,7 +3,7 @@
 use rmcp::model::ErrorCode;
 use serde_json::Value;
 
-use super::rpc::{CALL_TOOL, Params, Reply};
+use crate::rpc::{CALL_TOOL, Params, Reply};
 
 pub const READ_RESOURCE: &str = "resources/read";
 pub const GET_PROMPT: &str = "prompts/get";

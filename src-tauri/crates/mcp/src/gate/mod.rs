@@ -2,7 +2,6 @@
 //!
 //! It relays JSON-RPC as text, and not as rmcp's types, which would drop the fields that they do not know.
 
-mod agent;
 mod call;
 mod catalogue;
 mod consent;
@@ -19,7 +18,6 @@ mod pending_call;
 mod protocol_version;
 mod questions;
 mod recorder;
-mod rpc;
 mod steps;
 mod subscriptions;
 mod upstream;
@@ -36,6 +34,7 @@ use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
 
 use self::link::Link;
+use crate::{agent, rpc};
 
 /// For the calls that the server is working on when the agent leaves.
 const GRACE: Duration = Duration::from_secs(5);

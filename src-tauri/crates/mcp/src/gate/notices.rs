@@ -5,7 +5,7 @@ use serde_json::json;
 use watchdesk_model::policy::Ground;
 
 use super::link::Lost;
-use super::rpc::{CALL_TOOL, Reply};
+use crate::rpc::{CALL_TOOL, Reply};
 
 const REPEAT: &str = "Repeat the call with exactly the same arguments";
 

@@ -10,9 +10,9 @@ use super::consent::Called;
 use super::inbox::{self, Ticket};
 use super::notices::Refusal;
 use super::opening::INITIALIZED;
-use super::rpc::{self, CALL_TOOL, CANCELLED, Params, RawParams};
 use super::steps::OpenStep;
 use super::{Gate, methods};
+use crate::rpc::{self, CALL_TOOL, CANCELLED, Params, RawParams};
 
 /// Nothing tells an agent to stop sending them, and the inbox must stay usable.
 static HELD: Semaphore = Semaphore::const_new(16);

@@ -10,10 +10,9 @@ use tokio::time::timeout;
 
 use super::link::Lost;
 use super::protocol_version::{self, Era, LEGACY, MODERN};
-use super::rpc::{self, Params, Reply, object};
 use super::{Gate, notices};
+use crate::rpc::{self, INITIALIZE, Params, Reply, object};
 
-pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const DISCOVER: &str = "server/discover";
 /// Some legacy servers say nothing to a method that they do not know.
@@ -55,8 +54,7 @@ impl Session {
                 json!({"supportedVersions": [MODERN], "_meta": {protocol_version::SERVER: theirs["serverInfo"]}})
             }
             Era::Legacy => {
-                let asked = params.get("protocolVersion").and_then(Value::as_str);
-                let version = asked.filter(|asked| *asked < LEGACY.as_str()).unwrap_or(LEGACY.as_str());
+                let version = protocol_version::known_or_latest(params);
                 let server = theirs["_meta"].get(protocol_version::SERVER).cloned();
                 json!({"protocolVersion": version, "serverInfo": server.unwrap_or(json!({"name": name, "version": ""}))})
             }

@@ -11,8 +11,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::notices::{self, Refusal};
 use super::protocol_version::{self, Era};
-use super::rpc::{CALL_TOOL, Params, Reply};
 use super::{Gate, methods};
+use crate::batch::Answers;
+use crate::rpc::{CALL_TOOL, Params, Reply};
 
 /// An identical call after this long means another run, and not the old result.
 const RESULT_KEPT: Duration = Duration::from_secs(3600);
@@ -26,20 +27,21 @@ pub struct Caller {
     /// When it is answered at the latest, if it waits for a person.
     pub deadline: Instant,
     pub cancelled: CancellationToken,
+    answers: Answers,
 }
 
 impl Caller {
-    /// `None` if the id is in use.
-    pub fn new(gate: &Gate, id: Value, method: String, params: Params) -> Option<Self> {
-        let (cancelled, deadline) = (gate.agent.requests.begin(&id)?, Instant::now() + gate.options.hold);
-        Some(Self { era: Era::of(&params), id, method, params, deadline, cancelled })
+    /// The error is the answer to give.
+    pub fn new(gate: &Gate, id: Value, method: String, params: Params, answers: Answers) -> Result<Self, Reply> {
+        let (cancelled, deadline) = (gate.agent.begin(&id)?, Instant::now() + gate.options.hold);
+        Ok(Self { era: Era::of(&params), id, method, params, deadline, cancelled, answers })
     }
 
     pub fn answer(self, gate: &Gate, reply: Reply) {
         if !self.cancelled.is_cancelled() {
             gate.agent.requests.end(&self.id);
             let reply = if self.era == Era::Modern { protocol_version::completed(&self.method, reply) } else { reply };
-            gate.agent.send(reply.line(&self.id));
+            self.answers.send(&self.id, &reply);
         }
     }
 

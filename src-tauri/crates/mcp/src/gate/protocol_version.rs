@@ -5,12 +5,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::rpc::{Params, Reply};
+use crate::rpc::{Params, Reply, VERSION};
 
 pub static MODERN: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 pub static LEGACY: ProtocolVersion = ProtocolVersion::LATEST_WITH_INITIALIZE;
 
-const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 pub const CLIENT: &str = "io.modelcontextprotocol/clientInfo";
 pub const SERVER: &str = "io.modelcontextprotocol/serverInfo";
@@ -18,6 +17,7 @@ pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
 pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 const CACHEABLE: [&str; 6] =
     ["server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read"];
+const LEGACY_ONLY: [&str; 4] = ["ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Era {
@@ -47,11 +47,29 @@ pub fn version(params: &Params) -> Option<&Value> {
     meta(params, VERSION)
 }
 
-/// A later revision may have ways to run a tool that the gate does not know.
-pub fn refuse_unknown_version(params: &Params) -> Result<(), Reply> {
-    let Some(requested) = version(params).filter(|version| *version != MODERN.as_str()) else { return Ok(()) };
-    let data = json!({"supported": [MODERN, LEGACY], "requested": requested});
-    Err(Reply::error_with(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION, "Unsupported protocol version", Some(data)))
+/// Checks a modern request. The gate stands for a modern server, whatever the real one would let pass.
+pub fn check(method: &str, params: &Params) -> Result<(), Reply> {
+    let Some(requested) = version(params) else { return Ok(()) };
+    // A later revision may have ways to run a tool that the gate does not know.
+    if requested != MODERN.as_str() {
+        let data = Some(json!({"supported": [MODERN, LEGACY], "requested": requested}));
+        return Err(Reply::error_with(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION, "Unsupported protocol version", data));
+    }
+    if !meta(params, CAPABILITIES).is_some_and(Value::is_object) {
+        return Err(Reply::error(ErrorCode::INVALID_PARAMS, &format!("`_meta` must have the object `{CAPABILITIES}`")));
+    }
+    if LEGACY_ONLY.contains(&method) {
+        return Err(Reply::error(ErrorCode::METHOD_NOT_FOUND, "Method not found"));
+    }
+    Ok(())
+}
+
+/// The revision that `initialize` asks for if the gate knows it, and otherwise the latest that has a handshake.
+pub fn known_or_latest(params: &Params) -> &'static str {
+    let asked = params.get("protocolVersion").and_then(Value::as_str);
+    let known: &'static [ProtocolVersion] = ProtocolVersion::KNOWN_VERSIONS;
+    let found = known.iter().map(ProtocolVersion::as_str).find(|known| Some(*known) == asked);
+    found.filter(|found| *found < LEGACY.as_str()).unwrap_or(LEGACY.as_str())
 }
 
 /// The agent's capabilities as the server is told them. The gate takes the questions, and never as tasks.

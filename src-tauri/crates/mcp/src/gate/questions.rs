@@ -11,8 +11,8 @@ use watchdesk_model::{Status, StepKind};
 
 use super::Gate;
 use super::inbox::{self, Look, Ticket};
-use super::rpc::{Params, Reply, object};
 use super::steps::OpenStep;
+use crate::rpc::{Params, Reply, object};
 
 const VISIT_FIRST: i64 = -32042;
 /// The console expires a question. The gate gives up by itself only if the console does not say so.

@@ -11,8 +11,8 @@ use watchdesk_console::{Console, Error};
 use watchdesk_model::policy::{SeenServer, SeenTool};
 use watchdesk_model::{Execution, Status, Step, Timestamp};
 
-use super::rpc::{self, Params, Reply};
 use super::{Options, steps};
+use crate::rpc::{self, Params, Reply};
 
 /// Changes are gathered for this long, and longer if writing is slow.
 const GATHERING: Duration = Duration::from_millis(100);

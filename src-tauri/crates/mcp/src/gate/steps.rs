@@ -5,7 +5,7 @@ use watchdesk_model::{Classification, Risk, Status, Step, StepKind, Timestamp};
 
 use super::notices::Refusal;
 use super::recorder::Recorder;
-use super::rpc::{self, Reply};
+use crate::rpc::{self, Reply};
 
 /// If it is dropped before it has ended, it is recorded as cancelled.
 pub struct OpenStep<'a> {

@@ -14,7 +14,7 @@ use super::Gate;
 use super::from_agent::{DOWNGRADED, UPGRADED};
 use super::pending_call::Caller;
 use super::protocol_version::{self, Era};
-use super::rpc::{self, Params, Reply, object};
+use crate::rpc::{self, Params, Reply, object};
 
 pub const LISTEN: &str = "subscriptions/listen";
 pub const SUBSCRIBE: &str = "resources/subscribe";

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Gate;
 use super::link::{Link, Lost, Request};
-use super::rpc::{self, Awaited, Params, Reply};
+use crate::rpc::{self, Awaited, Params, Reply};
 
 pub struct Upstream {
     pub link: Link,

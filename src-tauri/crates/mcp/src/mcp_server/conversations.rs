@@ -40,12 +40,14 @@ impl Reading for ListAgentConversations {
     fn read(self, console: &Console) -> Result<Value> {
         let mut names =
             [&self.agent, &self.agent_id, &self.agent_slug].into_iter().flatten().filter(|name| !name.is_empty());
-        let (agent, after) = (names.next().map(String::as_str), Place::parse(self.cursor)?.after);
+        let agent = names.next().map(String::as_str);
+        let list = json!([Self::NAME, agent.map(str::to_lowercase)]);
+        let after = Place::parse(self.cursor, &list)?.after;
         if names.any(|other| agent.is_some_and(|agent| agent.to_lowercase() != other.to_lowercase())) {
             return Err(Error::Invalid("give only one of agent, agentId and agentSlug".to_owned()));
         }
         let (rows, next) = page(after, self.limit, row, |paging| console.browse.conversations(agent, &paging))?;
-        let mut answer = json!({"conversations": rows, "next_cursor": next.map(|at| Place::after(at).to_string())});
+        let mut answer = json!({"conversations": rows, "next_cursor": next.map(|at| Place::after(at).cursor(&list))});
         if agent.is_some() && rows == json!([]) {
             answer["agents_with_conversations"] = shorten(console.browse.conversing_agents()?.into(), HEADING * 2);
         }
@@ -82,10 +84,12 @@ impl Reading for ListConversationExecutions {
         conversation's totals.";
 
     fn read(self, console: &Console) -> Result<Value> {
-        let (key, after) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?.after);
+        let key = find(console, &self.conversation_id, self.source)?;
+        let list = json!([Self::NAME, key]);
+        let after = Place::parse(self.cursor, &list)?.after;
         let (rows, next) =
             page(after, self.limit, fields, |paging| console.browse.conversation_executions(&key, &paging))?;
-        let next = next.map(|at| Place::after(at).to_string());
+        let next = next.map(|at| Place::after(at).cursor(&list));
         Ok(json!({"conversation": heading(console, &key)?, "executions": rows, "next_cursor": next}))
     }
 }

@@ -39,10 +39,12 @@ impl Reading for GetSessionHistory {
         or /output.";
 
     fn read(self, console: &Console) -> Result<Value> {
-        let (key, from) = (find(console, &self.conversation_id, self.source)?, Place::parse(self.cursor)?);
+        let key = find(console, &self.conversation_id, self.source)?;
+        let list = json!([Self::NAME, key]);
+        let from = Place::parse(self.cursor, &list)?;
         let paging = Paging { after: from.after.clone(), limit: row_limit(self.limit) };
         let (turns, next) = latest(console.browse.transcript(&key, &paging)?, from);
-        let next = next.map(|place| place.to_string());
+        let next = next.map(|place| place.cursor(&list));
         Ok(json!({"conversation": heading(console, &key)?, "turns": turns, "next_cursor": next}))
     }
 }

@@ -1,5 +1,7 @@
 //! `list_executions`, and the paging that all lists share.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -47,7 +49,8 @@ impl Reading for ListExecutions {
         let (query, caller) = (agent.unwrap_or_default() + &self.query.unwrap_or_default(), Caller::default());
         let unknown = || Error::Invalid(format!("sort is one of {}", Sort::choices()));
         let sort = self.sort.map(|word| Sort::parse(&word).ok_or_else(unknown)).transpose()?.unwrap_or_default();
-        let Place { after, number: mut as_of, .. } = Place::parse(self.cursor)?;
+        let list = json!([Self::NAME, query, sort.as_str()]);
+        let Place { after, number: mut as_of, .. } = Place::parse(self.cursor, &list)?;
         let (rows, next) = page(after, self.limit, fields, |Paging { after, limit }| {
             let request = PageRequest { query: query.clone(), sort, ascending: false, as_of, after, limit };
             let page = console.browse.list(&caller, &request)?;
@@ -55,7 +58,7 @@ impl Reading for ListExecutions {
             Ok(Paged { rows: page.rows, next: page.next })
         })?;
         let total = console.browse.count(&caller, &query)?;
-        let next = next.map(|after| Place { after: Some(after), number: as_of, run: None }.to_string());
+        let next = next.map(|after| Place { after: Some(after), number: as_of, run: None }.cursor(&list));
         let mut answer = json!({"total": total, "executions": rows, "next_cursor": next});
         if total == 0 && searches_protected(&query) {
             answer["hint"] = NEVER_FOUND.into();
@@ -100,9 +103,19 @@ impl Place {
         Self { after: Some(after), ..Self::default() }
     }
 
-    pub fn parse(text: Option<String>) -> Result<Self> {
-        let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(Self::default()) };
-        Self::read(&text).ok_or_else(|| Error::Invalid("the cursor is not a `next_cursor` of this tool".to_owned()))
+    /// `list` names the tool and the arguments that choose its rows. In another list, a cursor would skip some.
+    pub fn parse(cursor: Option<String>, list: &Value) -> Result<Self> {
+        let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) else { return Ok(Self::default()) };
+        let place = cursor.rsplit_once('~').and_then(|(text, _)| Self::read(text));
+        let foreign =
+            || Error::Invalid("the cursor is not a `next_cursor` of this tool with these arguments".to_owned());
+        place.filter(|place| place.cursor(list) == cursor).ok_or_else(foreign)
+    }
+
+    pub fn cursor(&self, list: &Value) -> String {
+        let (text, mut checksum) = (self.to_string(), DefaultHasher::new());
+        (&text, list).hash(&mut checksum);
+        format!("{text}~{:08x}", checksum.finish() as u32)
     }
 
     fn read(text: &str) -> Option<Self> {

@@ -8,6 +8,9 @@ mod lists;
 mod plain;
 mod size;
 mod tools;
+mod transport;
+
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -15,10 +18,12 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_util::sync::CancellationToken;
 use watchdesk_console::{Console, Error, Service, searches_protected};
 
 use self::tools::Entry;
+use self::transport::Stdio;
+use crate::agent::Agent;
 
 const INSTRUCTIONS: &str = "Watchdesk keeps a masked copy of the runs of AI agents. Find runs with list_executions, \
     then read one with get_execution. get_runtime_semantics_guide explains the words in the answers. Everything here \
@@ -33,17 +38,17 @@ const LONGEST_ERROR: usize = 1000;
 #[error("the client did not open an MCP session on stdin")]
 pub struct NoSession;
 
-/// Serves one client, of either protocol era, until it closes `input`.
-pub async fn serve(
-    console: Console,
-    input: impl AsyncRead + Send + Unpin + 'static,
-    output: impl AsyncWrite + Send + Unpin + 'static,
-) -> Result<(), NoSession> {
-    match (Reader { console, tools: tools::all() }).serve((input, output)).await {
+/// Serves one client, of either protocol era, until it closes stdin.
+pub async fn serve(console: Console) -> Result<(), NoSession> {
+    let (agent, lines) = Agent::on_stdio(CancellationToken::new());
+    let agent = Arc::new(agent);
+    let served = match (Reader { console, tools: tools::all() }).serve(Stdio::new(agent.clone(), lines)).await {
         Ok(session) => session.waiting().await.map(drop).map_err(|_| NoSession),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(_) => Err(NoSession),
-    }
+    };
+    agent.flush().await;
+    served
 }
 
 struct Reader {
@@ -60,9 +65,12 @@ impl ServerHandler for Reader {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("Invalid cursor: the tools are all on one page", None));
+        }
         Ok(ListToolsResult::with_all_items(self.tools.iter().map(|entry| entry.tool.clone()).collect()))
     }
 

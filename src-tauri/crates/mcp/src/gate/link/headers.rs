@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Request;
 use crate::gate::protocol_version;
-use crate::gate::rpc::CALL_TOOL;
+use crate::rpc::CALL_TOOL;
 
 pub type Headers = Vec<(String, String)>;
 

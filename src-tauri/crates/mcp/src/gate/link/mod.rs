@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 pub use self::remote::client;
 use super::Target;
-use super::rpc::{Params, Reply};
+use crate::rpc::{Params, Reply};
 
 pub enum Arrival {
     /// JSON on one line.
@@ -72,7 +72,7 @@ impl Link {
     /// The answer comes as an [`Arrival`], for as long as the future is kept.
     pub async fn request(&self, request: Request<'_>) {
         match self {
-            Self::Command(command) => command.send(super::rpc::line(Some(request.id), request.method, request.params)),
+            Self::Command(command) => command.send(crate::rpc::line(Some(request.id), request.method, request.params)),
             Self::Remote(remote) => remote.request(request).await,
         }
     }

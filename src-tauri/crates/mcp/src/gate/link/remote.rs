@@ -19,7 +19,7 @@ use watchdesk_model::SourceConfig;
 use super::headers::{self, Headers};
 use super::{Arrival, Arrivals, Lost, Request};
 use crate::gate::Remote;
-use crate::gate::rpc::{self, Message};
+use crate::rpc::{self, Message};
 
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 const TIME_TO_ACKNOWLEDGE: Duration = Duration::from_secs(10);

@@ -1,11 +1,11 @@
-//! JSON-RPC messages. What the gate need not read stays the text that it came as.
+//! JSON-RPC messages. What need not be read stays the text that it came as.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use parking_lot::Mutex;
 use rmcp::model::ErrorCode;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -13,9 +13,14 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::relay::json;
 
+pub const INITIALIZE: &str = "initialize";
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const CALL_TOOL: &str = "tools/call";
 pub const ELICIT: &str = "elicitation/create";
+
+/// The key in `_meta` under which a request without a handshake names its revision.
+pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+const PAGINATED: [&str; 5] = ["tools/list", "prompts/list", "resources/list", "resources/templates/list", "tasks/list"];
 
 pub type Params = Map<String, Value>;
 
@@ -84,12 +89,60 @@ impl RawParams<'_> {
             Some(Err(cause)) => Err(Reply::error(ErrorCode::INVALID_PARAMS, &cause.to_string())),
         }
     }
+
+    /// Also checks what every revision of MCP asks of a request's parameters.
+    pub fn read_for(self, method: &str) -> Result<Params, Reply> {
+        let params = self.read()?;
+        let given = |key: &str| params.get(key).filter(|value| !value.is_null());
+        let progress_token = given("_meta").map(|meta| &meta["progressToken"]).filter(|token| !token.is_null());
+        let fault = if given("_meta").is_some_and(|meta| !meta.is_object()) {
+            "`_meta` must be an object"
+        } else if progress_token.is_some_and(|token| !token.is_string() && !token.is_number()) {
+            "`progressToken` must be a text or a number"
+        } else if PAGINATED.contains(&method) && given("cursor").is_some_and(|cursor| !cursor.is_string()) {
+            "`cursor` must be a text"
+        } else if method == INITIALIZE && !given("protocolVersion").is_some_and(Value::is_string) {
+            "`protocolVersion` must be a text"
+        } else {
+            return Ok(params);
+        };
+        Err(Reply::error(ErrorCode::INVALID_PARAMS, fault))
+    }
+}
+
+/// Text that is no JSON-RPC 2.0 message.
+pub struct Malformed {
+    /// Null if it has none that can be read.
+    pub id: Value,
+    pub meant_as: MeantAs,
+    pub refusal: Reply,
+}
+
+/// Whose id a malformed message carries: a request has its sender's, and a response ours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MeantAs {
+    Request,
+    Response,
+    /// It says that it is JSON-RPC 2.0, and no more.
+    Either,
+    /// Such as a line of a log.
+    Neither,
+}
+
+impl From<Reply> for Malformed {
+    fn from(refusal: Reply) -> Self {
+        Self { id: Value::Null, meant_as: MeantAs::Neither, refusal }
+    }
 }
 
 #[derive(Deserialize)]
 struct Envelope<'a> {
-    id: Option<Value>,
-    method: Option<String>,
+    #[serde(borrow)]
+    jsonrpc: Option<&'a RawValue>,
+    #[serde(borrow, default, deserialize_with = "even_null")]
+    id: Option<&'a RawValue>,
+    #[serde(borrow, default, deserialize_with = "even_null")]
+    method: Option<&'a RawValue>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
     #[serde(borrow, default, deserialize_with = "even_null")]
@@ -102,27 +155,72 @@ fn even_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawValue
     Deserialize::deserialize(field).map(Some)
 }
 
+impl<'a> Envelope<'a> {
+    fn read(text: &'a str) -> Result<Self, Reply> {
+        // serde would also fill the fields from an array.
+        let envelope = text.trim_start().starts_with('{').then(|| serde_json::from_str::<Self>(text).ok()).flatten();
+        envelope.ok_or_else(|| match serde_json::from_str::<IgnoredAny>(text) {
+            Ok(_) => Reply::error(ErrorCode::INVALID_REQUEST, "a message must be an object, with each key once"),
+            Err(cause) => parse_error(&cause),
+        })
+    }
+}
+
+pub fn parse_error(cause: &serde_json::Error) -> Reply {
+    Reply::error(ErrorCode::PARSE_ERROR, &format!("not valid JSON, at column {}", cause.column()))
+}
+
+/// MCP allows a text or an integer, and never null.
+fn read_id(raw: &RawValue) -> Option<Value> {
+    let id: Value = json::parse(raw.get().as_bytes()).ok()?;
+    (id.is_string() || id.as_f64().is_some_and(|number| number.fract() == 0.0)).then_some(id)
+}
+
+fn read_text(raw: &RawValue) -> Option<String> {
+    serde_json::from_str(raw.get()).ok()
+}
+
 impl<'a> Message<'a> {
-    /// The error is the answer to give.
-    pub fn read(line: &'a str) -> Result<Self, Reply> {
-        let invalid = || Reply::error(ErrorCode::INVALID_REQUEST, "expected one JSON-RPC message, and no batch");
-        if line.trim_start().starts_with('[') {
-            return Err(invalid());
-        }
-        let Envelope { id, method, params, result, error } = serde_json::from_str(line).map_err(|cause| {
-            let at = || format!("not valid JSON, at column {}", cause.column());
-            if cause.is_data() { invalid() } else { Reply::error(ErrorCode::PARSE_ERROR, &at()) }
-        })?;
-        let params = RawParams(params);
-        Ok(match (id, method, error.or(result)) {
-            (Some(id), Some(method), _) => Self::Request { id, method, params },
-            (None, Some(method), _) => Self::Notification { method, params },
-            (id, None, Some(raw)) => {
+    pub fn read(text: &'a str) -> Result<Self, Malformed> {
+        let Envelope { jsonrpc, id: raw_id, method, params, result, error } = Envelope::read(text)?;
+        let (id, outcome) = (raw_id.and_then(read_id), error.or(result));
+        let is_version_2 = jsonrpc.and_then(read_text).is_some_and(|version| version == "2.0");
+        let fault = match (method.map(read_text), outcome) {
+            _ if !is_version_2 => r#"`jsonrpc` must be "2.0""#,
+            (None, None) => "a message must have a `method`, a `result` or an `error`",
+            (Some(_), Some(_)) => "a request has no `result` or `error`",
+            (Some(None), None) => "`method` must be a text",
+            (Some(Some(_)), None) if raw_id.is_some() && id.is_none() => "`id` must be a text or an integer",
+            (Some(Some(_)), None) if params.is_some_and(|raw| !raw.get().starts_with(['{', '['])) => {
+                "`params` must be an object"
+            }
+            (Some(Some(method)), None) => {
+                let params = RawParams(params);
+                return Ok(match id {
+                    Some(id) => Self::Request { id, method, params },
+                    None => Self::Notification { method, params },
+                });
+            }
+            // Some libraries write the other of the two as null.
+            (None, Some(_)) if error.and(result).is_some_and(|result| result.get() != "null") => {
+                "a response has either a `result` or an `error`"
+            }
+            (None, Some(raw)) => {
                 // JSON allows a carriage return between tokens, and Python's servers start a new message after one.
                 let reply = Reply { is_error: error.is_some(), text: raw.get().replace('\r', " ") };
-                Self::Response { id: id.unwrap_or_default(), reply }
+                return Ok(Self::Response { id: id.unwrap_or_default(), reply });
             }
-            (_, None, None) => return Err(invalid()),
+        };
+        let meant_as = match (method, outcome) {
+            (Some(_), _) => MeantAs::Request,
+            (None, Some(_)) => MeantAs::Response,
+            (None, None) if is_version_2 => MeantAs::Either,
+            (None, None) => MeantAs::Neither,
+        };
+        Err(Malformed {
+            id: id.unwrap_or_default(),
+            meant_as,
+            refusal: Reply::error(ErrorCode::INVALID_REQUEST, fault),
         })
     }
 }
