@@ -22,7 +22,7 @@ for target in "${targets[@]}"; do
     import)
       split -l 1 tests/fixtures/executions.jsonl "$corpus/run-"
       gzip -c tests/fixtures/executions.jsonl >"$corpus/all.gz"
-      cp tests/fixtures/wexa/* tests/fixtures/otlp/langfuse-sdk.{json,pb} "$corpus"
+      cp tests/fixtures/{wexa,saved}/* tests/fixtures/senders/tempo-batches.json tests/fixtures/otlp/langfuse-sdk.{json,pb} "$corpus"
       longest=8192
       ;;
     otlp) cp tests/fixtures/otlp/* "$corpus" && longest=40000 ;;

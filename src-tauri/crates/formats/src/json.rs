@@ -14,7 +14,7 @@ use watchdesk_model::limits::JSON_DEPTH;
 /// Leaves room for the levels that an execution and its step add, so that an export can be imported again.
 const EMBEDDED_DEPTH: usize = 100;
 /// serde_json takes an object that begins with such a key for a number or for more JSON, past any depth check.
-const RESERVED_KEY: &str = "$serde_json::private::";
+pub(crate) const RESERVED_KEY: &str = "$serde_json::private::";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {

@@ -1,4 +1,5 @@
-//! From bytes to executions in clear: OTLP, Watchdesk's own format, and the requests that agents park. It makes no calls.
+//! From bytes to executions in clear: OTLP, other tools' files, the own format, and the requests that agents park.
+//! It makes no calls.
 
 pub mod documents;
 pub mod json;
@@ -6,6 +7,7 @@ pub mod otlp;
 pub mod own;
 pub mod parked;
 pub mod rules;
+pub mod saved;
 pub mod text;
 pub mod times;
 pub mod usage;

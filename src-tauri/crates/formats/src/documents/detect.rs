@@ -4,17 +4,20 @@ use std::io::{self, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use super::Refused;
+use super::{Refused, foreign};
 use crate::text;
 
-const HEAD_BYTES: u64 = 512;
+/// A program may print much before its first span.
+const HEAD_BYTES: u64 = 1 << 20;
+const PROTOBUF_HEAD_BYTES: usize = 512;
+pub const ZSTD: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 const GZIP: [u8; 2] = [0x1F, 0x8B];
 
 pub type Input<'a> = Box<dyn Read + 'a>;
 
 pub enum Content<'a> {
-    /// In UTF-8.
-    Text(Input<'a>),
+    /// In UTF-8, with a copy of its beginning.
+    Text(Vec<u8>, Input<'a>),
     /// OTLP requests end to end.
     Protobuf(Input<'a>),
     /// OTLP requests, each after its length in four bytes, as the Collector's file exporter writes them.
@@ -26,22 +29,25 @@ pub fn detect(input: Input<'_>) -> Result<Content<'_>, Refused> {
     if head.starts_with(&GZIP) {
         (head, input) = peek(Box::new(MultiGzDecoder::new(input)));
     }
+    if let Some(refused) = foreign::by_beginning(&head) {
+        return Err(refused);
+    }
     match head.as_slice() {
         head if head.starts_with(&GZIP) => {
             Err(Refused::because("the input is compressed more than once; unpack this file first"))
         }
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [b'P', b'K', 3, 4, ..] | [0xFD, b'7', b'z', b'X', b'Z', ..] => {
-            Err(Refused::because("only gzip is read compressed; unpack this file first"))
-        }
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
             Err(Refused::because("the text is in UTF-32; save it as UTF-8"))
         }
-        [0..=8, _, _, _, b'\n', ..] => Ok(Content::Framed(input)),
+        [0..=8, _, _, _, rest @ ..] if rest.starts_with(b"\n") || rest.starts_with(&ZSTD) => Ok(Content::Framed(input)),
         [1..=0x7F, 0, _, 0, ..] | [0, 1..=0x7F, 0, ..] => {
             Err(Refused::because("the text looks like UTF-16 without a byte order mark; save it as UTF-8"))
         }
-        [b'\n', rest @ ..] if is_protobuf(rest) => Ok(Content::Protobuf(input)),
-        _ => Ok(Content::Text(Box::new(text::decoded(input)))),
+        [b'\n', rest @ ..] if is_protobuf(&rest[..rest.len().min(PROTOBUF_HEAD_BYTES)]) => Ok(Content::Protobuf(input)),
+        _ => {
+            let (head, text) = peek(Box::new(text::decoded(input)));
+            Ok(Content::Text(head, text))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::Refused;
-use super::detect::Input;
+use super::detect::{Input, ZSTD};
 
 /// The tag of a request's only field, `resource_spans`.
 const TAG: u8 = 0x0A;
@@ -37,7 +37,7 @@ impl<'a> Frames<'a> {
         if (input.take(length).read_to_end(&mut request)? as u64) < length {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        Ok(Some(Ok(request)))
+        Ok(Some(if request.starts_with(&ZSTD) { unpacked(&request) } else { Ok(request) }))
     }
 }
 
@@ -53,6 +53,18 @@ impl Iterator for Frames<'_> {
             }
             Err(error) => Some(Err(Refused::unreadable(&error))),
         }
+    }
+}
+
+/// The Collector compresses each request by itself.
+fn unpacked(frame: &[u8]) -> Result<Vec<u8>, Refused> {
+    let mut request = Vec::new();
+    let read =
+        zstd::Decoder::new(frame).and_then(|zstd| zstd.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut request));
+    match read {
+        Ok(length) if length > DOCUMENT_BYTES => Err(Refused::too_many_bytes()),
+        Ok(_) => Ok(request),
+        Err(error) => Err(Refused::because(format!("a request cannot be unpacked: {error}"))),
     }
 }
 

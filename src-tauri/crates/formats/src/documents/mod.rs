@@ -1,27 +1,40 @@
 //! Reads a file or a body in whichever format it is.
 
+mod console;
 mod cursor;
 mod detect;
+pub(crate) mod foreign;
 mod frames;
 mod split;
+mod table;
 
+use std::collections::HashSet;
 use std::io::{self, Read};
+use std::iter::once;
 
 use serde_json::{Map, Value};
-use watchdesk_model::Execution;
 use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
+use watchdesk_model::{Diagnostic, Execution, Level};
 
-use self::detect::Content;
+use self::detect::{Content, Input};
 use self::frames::Frames;
 use self::split::Splitter;
 use crate::json::{self, JsonError};
-use crate::{otlp, own};
+use crate::{otlp, own, saved};
 
-const UNKNOWN_FORMAT: &str =
-    "not in a known format: expected OTLP (protobuf or JSON), Watchdesk's own JSON or a Wexa execution's";
+const NOT_JSON: &str = "not JSON, which is all that a mapping reads";
+/// With one of these, a record that has an `id` and a `status` is surely in the own format.
+const OWN_KEYS: [&str; 5] = ["format", "steps", "agent", "started_at", "input"];
 
 /// A document, and the spans that were left out of it.
 type Decoded = (Document, Vec<Refused>);
+
+/// Another tool's record that is not written in JSON.
+pub(crate) struct Record {
+    line: u64,
+    bytes: usize,
+    value: Value,
+}
 
 /// What one document held.
 #[derive(Debug)]
@@ -88,21 +101,51 @@ pub fn read<'a>(
     shapes: &'a [Shape],
     mapping: Option<&'a dyn Mapping>,
 ) -> impl Iterator<Item = Result<Document, Refused>> + 'a {
-    let requests = |frames: Frames<'a>| frames.map(|request| otlp::decode(&request?, otlp::Encoding::Protobuf));
+    let requests = |frames: Frames<'a>| frames.map(|request| framed(&request?));
     let decoded: Box<dyn Iterator<Item = Result<Decoded, Refused>>> = match detect::detect(Box::new(input)) {
-        Ok(Content::Text(text)) => Box::new(texts(Splitter::new(text), shapes, mapping)),
-        Ok(_) if mapping.is_some() => Box::new(std::iter::once(Err(Refused::because(UNKNOWN_FORMAT)))),
+        Ok(Content::Text(_, text)) if mapping.is_some() => Box::new(texts(Splitter::new(text), shapes, mapping)),
+        Ok(_) if mapping.is_some() => Box::new(once(Err(Refused::because(NOT_JSON)))),
+        Ok(Content::Text(head, text)) => any_text(head, text, shapes),
         Ok(Content::Protobuf(input)) => Box::new(requests(Frames::new(input, false))),
         Ok(Content::Framed(input)) => Box::new(requests(Frames::new(input, true))),
-        Err(refused) => Box::new(std::iter::once(Err(refused))),
+        Err(refused) => Box::new(once(Err(refused))),
     };
+    let mut guesses = HashSet::new();
     decoded.flat_map(move |decoded| match decoded {
-        Err(refused) if mapping.is_some() && refused.cause == UNKNOWN_FORMAT => {
-            vec![Err(Refused::because("not JSON, which is all that a mapping reads"))]
-        }
-        Ok((document, refused)) => std::iter::once(Ok(document)).chain(refused.into_iter().map(Err)).collect(),
+        Ok((document, refused)) => once(Ok(document)).chain(refused.into_iter().map(Err)).collect(),
+        Err(refused) if foreign::is_guess(&refused) && !guesses.insert(refused.cause.clone()) => Vec::new(),
         Err(refused) => vec![Err(refused)],
     })
+}
+
+/// A request in protobuf, or one in JSON that the Collector has compressed.
+fn framed(request: &[u8]) -> Result<Decoded, Refused> {
+    let encoding = if request.starts_with(b"{") { otlp::Encoding::Json } else { otlp::Encoding::Protobuf };
+    otlp::decode(request, encoding)
+}
+
+fn any_text<'a>(
+    head: Vec<u8>,
+    text: Input<'a>,
+    shapes: &'a [Shape],
+) -> Box<dyn Iterator<Item = Result<Decoded, Refused>> + 'a> {
+    let read = |record: Result<Record, Refused>| {
+        record.map(|Record { line, bytes, value }| placed(line, bytes, saved::read(value)))
+    };
+    if console::is_output(&head) {
+        return Box::new(console::Spans::new(text).map(read));
+    }
+    if !matches!(head.trim_ascii_start(), [b'{' | b'[', ..]) {
+        if let Some(header) = table::header(&head) {
+            return Box::new(table::Rows::new(text, header).map(read));
+        }
+        if let Some(refused) = foreign::by_text(&head) {
+            return Box::new(once(Err(refused)));
+        }
+    }
+    let explained =
+        move |refused: Refused| if refused.cause == NOT_JSON { foreign::without_json(&head) } else { refused };
+    Box::new(texts(Splitter::new(text), shapes, None).map(move |decoded| decoded.map_err(&explained)))
 }
 
 fn texts<'a>(
@@ -137,8 +180,12 @@ fn document(
     shapes: &[Shape],
     mapping: Option<&dyn Mapping>,
 ) -> Result<Option<Decoded>, Refused> {
-    let Value::Object(fields) = json::parse(text).map_err(|error| invalid(error, line))? else {
-        return Err(Refused::because("not a JSON object"));
+    let fields = match json::parse(text).map_err(|error| invalid(error, line))? {
+        Value::Object(fields) => fields,
+        list if mapping.is_none() && saved::fits(&list) => {
+            return Ok(Some(placed(line, text.len(), saved::read(list))));
+        }
+        _ => return Err(Refused::because("not a JSON object")),
     };
     if let Some(mapping) = mapping {
         let (mut executions, mut refused) = (Vec::new(), Vec::new());
@@ -147,17 +194,45 @@ fn document(
         }
         return Ok(Some((Document { line: Some(line), bytes: text.len(), executions }, refused)));
     }
-    let is_own = fields.contains_key("id") && fields.contains_key("status");
-    let (executions, refused) = match otlp::signal(&fields).filter(|_| !is_own) {
+    let could_be_own = fields.contains_key("id") && fields.contains_key("status");
+    let read = match otlp::signal(&fields).filter(|_| !could_be_own) {
         Some(otlp::Signal::Traces) => otlp::from_json(fields)?,
         Some(otlp::Signal::Other) => return Ok(None),
-        None => match shapes.iter().find(|shape| !is_own && (shape.fits)(&fields)) {
+        None if could_be_own && OWN_KEYS.iter().any(|key| fields.contains_key(*key)) => {
+            (vec![own::read(fields)?], Vec::new())
+        }
+        None if saved::is_record(&fields) => saved::read(fields.into()),
+        None => match shapes.iter().find(|shape| !could_be_own && (shape.fits)(&fields)) {
             Some(shape) => ((shape.read)(fields).map_err(Refused::because)?, Vec::new()),
-            None => (vec![own::read(fields)?], Vec::new()),
+            None => (vec![doubtfully_own(fields)?], Vec::new()),
         },
     };
-    let refused = refused.into_iter().map(|refused| refused.at(line)).collect();
-    Ok(Some((Document { line: Some(line), bytes: text.len(), executions }, refused)))
+    Ok(Some(placed(line, text.len(), read)))
+}
+
+fn placed(line: u64, bytes: usize, (executions, refused): (Vec<Execution>, Vec<Refused>)) -> Decoded {
+    (Document { line: Some(line), bytes, executions }, refused.into_iter().map(|refused| refused.at(line)).collect())
+}
+
+/// The own format needs only an `id` and a `status`, which much other JSON has too.
+fn doubtfully_own(fields: Map<String, Value>) -> Result<Execution, Refused> {
+    const FEWEST_FOREIGN_KEYS: usize = 3;
+    if let Some(refused) = foreign::by_keys(&fields) {
+        return Err(refused);
+    }
+    let others: Vec<_> = fields.keys().filter(|key| *key != "id" && *key != "status").cloned().collect();
+    let mut execution = own::read(fields)?;
+    if others.len() >= FEWEST_FOREIGN_KEYS && others.iter().all(|key| execution.details.contains_key(key)) {
+        let message =
+            "Only `id` and `status` were understood, so this may be another tool's record. Import it with a mapping.";
+        execution.diagnostics.push(Diagnostic {
+            level: Level::Warning,
+            code: None,
+            message: message.to_owned(),
+            step_id: None,
+        });
+    }
+    Ok(execution)
 }
 
 /// The parser counts lines from the document's start, and the reader from the file's.

@@ -7,7 +7,7 @@ use watchdesk_model::limits::{DOCUMENT_BYTES, JSON_DEPTH};
 
 use super::cursor::{Cursor, Place};
 use super::detect::Input;
-use super::{Refused, UNKNOWN_FORMAT};
+use super::{NOT_JSON, Refused};
 
 const NOT_AN_OBJECT: &str = "not a JSON object";
 
@@ -197,7 +197,7 @@ impl<'a> Splitter<'a> {
                 self.string(start);
             }
         }
-        if self.seen_json { Refused::because(NOT_AN_OBJECT).at(start.line) } else { Refused::because(UNKNOWN_FORMAT) }
+        if self.seen_json { Refused::because(NOT_AN_OBJECT).at(start.line) } else { Refused::because(NOT_JSON) }
     }
 
     fn end(&mut self) -> Option<Refused> {

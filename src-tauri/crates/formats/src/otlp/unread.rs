@@ -1,16 +1,20 @@
 //! Content that a trace request holds where no spans are looked for. Unknown fields are skipped by design, so without
 //! this a file of another tool, another signal or a misspelled key would pass for an empty request.
 
-use opentelemetry_proto::tonic::logs::v1::LogsData;
-use opentelemetry_proto::tonic::metrics::v1::MetricsData;
-use opentelemetry_proto::tonic::trace::v1::TracesData;
+use opentelemetry_proto::tonic::logs::v1::LogRecord;
+use opentelemetry_proto::tonic::metrics::v1::Metric;
+use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use serde_json::{Map, Value};
 
-use crate::documents::Refused;
+use super::wire_protobuf::each;
+use crate::documents::{Refused, foreign};
+use crate::saved;
 
-pub const LOGS: &str = "this is OpenTelemetry logs, not traces; send it to /v1/logs";
-pub const METRICS: &str = "this is OpenTelemetry metrics, which Watchdesk does not keep; send traces";
+const SAVED: &str = "this is a file of Jaeger, Zipkin, Tempo or another tool, and no OTLP request; import it, or send it to /v1/executions";
+const OTHER_TYPE: &str = "not an OTLP trace request: the protobuf is of another type";
+const LOGS: &str = "this is OpenTelemetry logs, not traces; send it to /v1/logs";
+const METRICS: &str = "this is OpenTelemetry metrics, which Watchdesk does not keep; send traces";
 
 /// From the request inwards: the names of the list that leads to the spans, and of the fields beside it.
 const LEVELS: [(&[&str], &[&str]); 3] = [
@@ -23,7 +27,13 @@ const LEVELS: [(&[&str], &[&str]); 3] = [
 ];
 
 pub fn in_json(request: &Map<String, Value>) -> Option<Refused> {
-    misplaced(request, &LEVELS).map(|why| Refused::because(format!("not an OTLP trace request: {why}")))
+    let why = misplaced(request, &LEVELS)?;
+    let known = || match super::signal(request) {
+        Some(super::Signal::Traces) => None,
+        _ if saved::is_record(request) => Some(Refused::because(SAVED)),
+        _ => foreign::by_keys(request),
+    };
+    known().or_else(|| Some(Refused::because(format!("not an OTLP trace request: {why}"))))
 }
 
 fn misplaced(message: &Map<String, Value>, levels: &[(&[&str], &[&str])]) -> Option<String> {
@@ -51,28 +61,35 @@ fn misplaced(message: &Map<String, Value>, levels: &[(&[&str], &[&str])]) -> Opt
 
 /// Why a body gave no trace, if that is because it is something else. The signals differ only in their innermost message.
 pub fn in_protobuf(body: &[u8]) -> Option<Refused> {
-    let traces = TracesData::decode(body).ok();
-    let scopes = traces.iter().flat_map(|data| &data.resource_spans).flat_map(|entry| &entry.scope_spans);
-    let mut spans = scopes.flat_map(|scope| &scope.spans).peekable();
-    if traces.is_some() && spans.peek().is_none() {
-        // What was skipped is missing from the length. Empty fields that a sender wrote out are too, but those are short.
-        let known = traces.as_ref().map_or(0, Message::encoded_len);
-        let is_other = (known == 0 && !body.is_empty()) || body.len() > known * 2 + 64;
-        return is_other.then(|| Refused::because("not an OTLP trace request: the protobuf is of another type"));
-    }
-    if spans.any(|span| span.start_time_unix_nano > 0) {
-        return None;
-    }
-    let is_metrics = MetricsData::decode(body).is_ok_and(|data| {
-        let scopes = data.resource_metrics.iter().flat_map(|entry| &entry.scope_metrics);
-        scopes.flat_map(|scope| &scope.metrics).any(|metric| metric.data.is_some() && !metric.name.is_empty())
-    });
-    let is_logs = || {
-        LogsData::decode(body).is_ok_and(|data| {
-            let scopes = data.resource_logs.iter().flat_map(|entry| &entry.scope_logs);
-            let mut records = scopes.flat_map(|scope| &scope.log_records);
-            records.any(|one| one.time_unix_nano > 0 || one.observed_time_unix_nano > 0 || one.body.is_some())
+    let (mut first, mut is_known) = (None, has_only(body, &[1]));
+    let walked = each(body, 1, |entry| {
+        is_known &= has_only(entry, &[1, 2, 3]);
+        each(entry, 2, |scope| {
+            each(scope, 2, |item| {
+                first.get_or_insert(item);
+                Ok(())
+            })
         })
+    });
+    let cause = match first {
+        None => (walked.is_err() || !is_known).then_some(OTHER_TYPE),
+        Some(item) if Span::decode(item).is_ok_and(|span| span.start_time_unix_nano > 0) => None,
+        Some(item) if Metric::decode(item).is_ok_and(|one| one.data.is_some() && !one.name.is_empty()) => Some(METRICS),
+        Some(item) => {
+            let is_filled =
+                |one: LogRecord| one.time_unix_nano > 0 || one.observed_time_unix_nano > 0 || one.body.is_some();
+            LogRecord::decode(item).is_ok_and(is_filled).then_some(LOGS)
+        }
     };
-    is_metrics.then_some(METRICS).or_else(|| is_logs().then_some(LOGS)).map(Refused::because)
+    cause.map(Refused::because)
+}
+
+/// Whether the fields with these tags make up all of `message`.
+fn has_only(message: &[u8], tags: &[u32]) -> bool {
+    let mut length = 0;
+    let mut add = |field: &[u8]| {
+        length += 1 + prost::length_delimiter_len(field.len()) + field.len();
+        Ok(())
+    };
+    tags.iter().all(|tag| each(message, *tag, &mut add).is_ok()) && length == message.len()
 }

@@ -41,7 +41,7 @@ pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
 }
 
 /// Visits the messages that `message` holds under `tag`.
-fn each<'a>(
+pub fn each<'a>(
     mut message: &'a [u8],
     tag: u32,
     mut visit: impl FnMut(&'a [u8]) -> Result<(), String>,

@@ -23,7 +23,7 @@ pub fn read(fields: Map<String, Value>) -> Result<Execution, Refused> {
 
 fn execution(mut record: Record) -> Result<Execution, String> {
     let format = format(&mut record)?;
-    let id = record.id("id")?.ok_or("`id` is missing: this is neither an execution nor an OTLP request")?;
+    let id = record.id("id")?.ok_or("`id` is missing: this is neither an execution nor a trace in a known format")?;
     let word = record.peek("status").and_then(scalar).filter(|word| !word.trim().is_empty());
     let word = word.ok_or_else(|| format!("`status` is missing or not a word; use one of {}", Status::choices()))?;
     let (status, mut source_status) = (status(&word), record.text("source_status"));

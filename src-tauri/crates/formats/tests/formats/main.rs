@@ -1,4 +1,5 @@
 mod documents;
+mod foreign;
 mod otlp_conventions;
 mod otlp_figures;
 mod otlp_outcomes;
@@ -7,5 +8,6 @@ mod otlp_usage;
 mod otlp_wire;
 mod own;
 mod reading;
+mod saved;
 mod times;
 mod traces;

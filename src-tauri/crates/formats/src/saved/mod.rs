@@ -1,0 +1,178 @@
+//! Traces as other tools save them or answer with them.
+//!
+//! Each tool's module puts its records back into the spans that they were, and those take the way of any OTLP span.
+
+mod fields;
+mod ids;
+mod jaeger;
+mod langfuse;
+pub(crate) mod literal;
+mod mlflow;
+mod phoenix;
+mod plain;
+mod tempo;
+mod zipkin;
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use watchdesk_model::Execution;
+
+use self::fields::Fields;
+use crate::documents::Refused;
+use crate::otlp::span::{Attributes, Event, Scope, Span};
+use crate::otlp::traces::{Origin, Traces};
+
+/// The attribute that names the tool whose copy of a span a step is.
+pub const COPIED_FROM: &str = "watchdesk.copied_from";
+
+/// One shape of record, known by its fields.
+struct Format {
+    tool: &'static str,
+    fits: fn(&Map<String, Value>) -> bool,
+    read: fn(Fields, &mut Spans) -> Result<(), String>,
+}
+
+/// The first that fits is read.
+const FORMATS: &[Format] = &[
+    tempo::TRACE,
+    jaeger::TRACE,
+    jaeger::SPAN,
+    langfuse::OBSERVATION,
+    langfuse::TRACE,
+    mlflow::TRACE,
+    mlflow::SPAN,
+    phoenix::COLUMNS,
+    phoenix::SPAN,
+    plain::SPAN,
+    zipkin::SPAN,
+];
+/// The keys under which an API's answer or a script's file holds its records.
+const ENVELOPES: [&str; 5] = ["data", "trace", "traces", "result", "spans"];
+
+/// Whether `value` is a record of one of the tools, or a list or an envelope with some.
+pub fn fits(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(fits),
+        Value::Object(record) => is_record(record),
+        _ => false,
+    }
+}
+
+pub(crate) fn is_record(record: &Map<String, Value>) -> bool {
+    format_of(record).is_some() || envelope_of(record).is_some()
+}
+
+/// The traces in a value that [`fits`], and what was left out of them.
+pub fn read(value: Value) -> (Vec<Execution>, Vec<Refused>) {
+    let mut spans = Spans::default();
+    spans.read(value);
+    let (mut executions, mut refused) = spans.traces.finish();
+    executions.extend(spans.executions);
+    refused.extend(spans.refused);
+    if executions.is_empty() && refused.is_empty() {
+        refused.push(Refused::because("this trace holds no spans; save it again once it has some"));
+    }
+    (executions, refused)
+}
+
+/// Whether the rows of a table with these columns are records of one of the tools.
+pub(crate) fn has_columns(names: &[String]) -> bool {
+    format_of(&names.iter().map(|name| (name.clone(), "-".into())).collect()).is_some()
+}
+
+fn format_of(record: &Map<String, Value>) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| (format.fits)(record))
+}
+
+fn envelope_of(record: &Map<String, Value>) -> Option<&'static str> {
+    ENVELOPES.into_iter().find(|key| record.get(*key).is_some_and(fits))
+}
+
+/// A span with the resource and the scope that its record names.
+#[derive(Default)]
+struct Entry {
+    resource: Attributes,
+    scope: Scope,
+    span: Span,
+}
+
+/// What a document has given so far.
+#[derive(Default)]
+struct Spans {
+    traces: Traces,
+    tool: &'static str,
+    /// What was OTLP already.
+    executions: Vec<Execution>,
+    refused: Vec<Refused>,
+}
+
+impl Spans {
+    fn read(&mut self, value: Value) {
+        const STRAY: &str = "not a span or a trace like those beside it";
+        let read = match value {
+            Value::Array(items) => return items.into_iter().for_each(|item| self.read(item)),
+            Value::Object(mut record) => match format_of(&record) {
+                Some(format) => {
+                    self.tool = format.tool;
+                    (format.read)(Fields(record), self)
+                }
+                None => envelope_of(&record).map(|key| self.read(record[key].take())).ok_or_else(|| STRAY.to_owned()),
+            },
+            _ => Err(STRAY.to_owned()),
+        };
+        if let Err(cause) = read {
+            self.refuse(cause);
+        }
+    }
+
+    fn add(&mut self, entry: Result<Entry, String>) {
+        match entry {
+            Ok(Entry { resource, scope, span }) => self.add_from(&mut Origin::new(resource), scope, span),
+            Err(cause) => self.refuse(cause),
+        }
+    }
+
+    fn add_from(&mut self, origin: &mut Origin, scope: Scope, mut span: Span) {
+        origin.set_scope(scope);
+        span.attributes.0.insert(COPIED_FROM.to_owned(), self.tool.into());
+        self.traces.add(origin, vec![span], Ok);
+    }
+
+    fn refuse(&mut self, cause: String) {
+        self.traces.add(&Origin::new(Attributes::default()), vec![cause], Err);
+    }
+}
+
+/// Sets an attribute that the span does not have, unless there is nothing to set.
+fn supply(attributes: &mut Attributes, key: &str, value: Value) {
+    if !fields::is_blank(&value) {
+        attributes.0.entry(key).or_insert(value);
+    }
+}
+
+/// A score, as the GenAI conventions record one. `value` is a number, a boolean or a label.
+fn score(name: String, value: Value, explanation: Value, nanos: u64) -> Event {
+    let mut attributes = Attributes::default();
+    let key = if value.is_string() { "gen_ai.evaluation.score.label" } else { "gen_ai.evaluation.score.value" };
+    supply(&mut attributes, "gen_ai.evaluation.name", name.into());
+    supply(&mut attributes, key, value);
+    supply(&mut attributes, "gen_ai.evaluation.explanation", explanation);
+    Event { name: "gen_ai.evaluation.result".to_owned(), nanos, attributes }
+}
+
+/// The span that carries what a tool knows of the trace as a whole: the earliest of those without a parent.
+fn top(entries: &[Entry]) -> Option<usize> {
+    let rank = |span: &Span| (!span.parent_id.is_empty(), span.start_nanos, span.span_id.clone());
+    entries.iter().enumerate().min_by_key(|(_, entry)| rank(&entry.span)).map(|(index, _)| index)
+}
+
+/// Gives each score to the span that it names, or else to the [`top`] one.
+fn add_scores(entries: &mut [Entry], scores: impl Iterator<Item = (Vec<u8>, Event)>) {
+    let Some(top) = top(entries) else { return };
+    let places: HashMap<_, _> =
+        entries.iter().enumerate().map(|(index, entry)| (entry.span.span_id.clone(), index)).collect();
+    for (span_id, score) in scores {
+        entries[places.get(&span_id).copied().unwrap_or(top)].span.events.push(score);
+    }
+}
