@@ -53,7 +53,7 @@ def test_a_download_without_payloads_keeps_those_that_are_stored(watchdesk, tmp_
 
 def test_a_body_of_which_nothing_is_kept_is_no_success(watchdesk, serve):
     def status(route, body):
-        return serve.request(route, body, {"Content-Type": "application/json"})[0]
+        return serve.request(route, body)[0]
 
     jaeger = (SENDERS / "jaeger-download.json").read_bytes()
     misspelled = b'{"resourceSpans": [{"scopeSpan": [{"spans": [{}]}]}]}'

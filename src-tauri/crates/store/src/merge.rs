@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::de::DeserializeOwned;
+use watchdesk_formats::saved::COPIED_FROM;
 use watchdesk_model::fields::Part;
 use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, limits, marked};
 use watchdesk_privacy::{Masked, MaskedExecution};
@@ -133,6 +134,17 @@ fn may_be_root(step: &Step) -> bool {
     step.parent_id.is_none() || step.span.as_ref().is_some_and(|span| span.roles.contains(&SpanRole::Root))
 }
 
+fn is_copy(step: &Step) -> bool {
+    step.span.is_some() && step.attributes.contains_key(COPIED_FROM)
+}
+
+/// Other tools drop a span's resource, its links or even its payloads, so their copy must not replace the original.
+fn says_more(stored: &Step, copy: &Step) -> bool {
+    !is_copy(stored)
+        || (stored.input.is_some() && copy.input.is_none())
+        || (stored.output.is_some() && copy.output.is_none())
+}
+
 /// A masked id reads the same in an export as in the store only once it is rendered.
 fn merge_key(step_id: &str) -> String {
     marked::render(step_id).into_owned()
@@ -176,6 +188,11 @@ impl Draft<'_> {
             let old = self.steps.get(index);
             let finished = |old: &StepRow| (step.status.is_finished(), old.outline.status.is_finished());
             if merge == Merge::Join && old.is_some_and(|old| !snapshot.replaces(old.snapshot, finished(old))) {
+                continue;
+            }
+            if let Some(old) = old.filter(|old| is_copy(step) && old.outline.status.is_finished())
+                && says_more(&self.writer.part(old.part)?, step)
+            {
                 continue;
             }
             if let Some(old) = old.filter(|_| self.has_held && step.span.is_some())
