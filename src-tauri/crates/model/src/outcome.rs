@@ -95,6 +95,13 @@ fn is_evaluator(step: &Outline) -> bool {
     step.is(SpanRole::Evaluation) && step.kind == StepKind::Other
 }
 
+/// It ended well, and says nothing of its own. An agent with a name or a payload may have got over a failure under it.
+fn is_bare(step: &Outline) -> bool {
+    let is_nameless = step.span.as_ref().is_none_or(|span| span.agent.is_none());
+    let is_wrapper = step.kind == StepKind::Other || (step.kind == StepKind::Agent && is_nameless);
+    is_wrapper && step.status == Status::Completed && !step.has_input && !step.has_output
+}
+
 fn holds_model_call(tree: &Tree, at: usize) -> bool {
     tree.nodes[at..tree.nodes[at].end].iter().any(|node| node.step.kind == StepKind::Model)
 }
@@ -149,13 +156,10 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// Some frameworks end a workflow's spans as ok, and with no output, whatever became of its last agent.
+    /// Some frameworks end a workflow's spans as ok, whatever became of its last agent.
     fn unwrapped(&self, outer: usize) -> &'a Outline {
         let last_agent = |at: &usize| {
-            let Outline { kind, status, has_output, .. } = self.step(*at);
-            let is_bare =
-                matches!(kind, StepKind::Agent | StepKind::Other) && *status == Status::Completed && !has_output;
-            let inside = if is_bare { self.outermost(*at) } else { Vec::new() };
+            let inside = if is_bare(self.step(*at)) { self.outermost(*at) } else { Vec::new() };
             let last = inside.into_iter().map(|(_, at)| at).max_by_key(|at| self.step(*at).ended_at);
             last.filter(|at| self.step(*at).kind == StepKind::Agent)
         };

@@ -105,6 +105,8 @@ fn a_request_ends_as_the_work_under_it() {
 fn a_bare_workflow_fails_with_its_last_agent() {
     let spans = [agent(1, 0, ALL), agent(2, 1, (10, 400)).failing("Max turns exceeded"), chat(3, 1, (500, 900))];
     assert_eq!([row(&spans[..2]).status, row(&spans).status], [Failed, Completed]);
+    let named = agent(1, 0, ALL).with(json!({"gen_ai.agent.name": "triage"}));
+    assert_eq!(row(&[named, spans[1].clone()]).status, Completed);
     assert_eq!(row(&[request(), agent(2, 1, ALL), agent(3, 2, ALL), agent(4, 3, ALL).failing("no")]).status, Failed);
 }
 
