@@ -1,28 +1,51 @@
-"""The window with no data yet: exporter settings, a taken port and the demo."""
+"""The window with no data yet: the lines for a framework, a taken port and the demo."""
 
 import socket
 
+from support.access import choose
+from support.connecting import lines
 from support.screens import EXECUTION, ROW, SCREEN, go_to, overflowing, post, toggle_filter, wait_agents
 
 EXPORTER = f'{SCREEN} [aria-label="Exporter settings"]'
 DEMO = 'aside[aria-label="Demo"]'
 RUN = {"id": "first", "status": "completed", "agent": "Greeter"}
+NOTICE = f"{SCREEN} .notices .notice"
+SPAN = {
+    "traceId": "5b8efff798038103d269b633813fc60c",
+    "spanId": "eee19b7ec3c1b174",
+    "name": "chat",
+    "startTimeUnixNano": "1773133200000000000",
+    "endTimeUnixNano": "1773133201000000000",
+    "attributes": [{"key": "gen_ai.operation.name", "value": {"stringValue": "chat"}}],
+}
+BARE_CALL = {"resourceSpans": [{"scopeSpans": [{"spans": [SPAN]}]}]}
 
 
-def test_the_first_screen_shows_the_settings_and_the_last_request(open_window):
+def test_the_first_screen_gives_the_lines_and_what_is_missing_outlasts_it(open_window, watchdesk):
     window = open_window()
     window.wait_text(f"OTEL_EXPORTER_OTLP_ENDPOINT=http://{window.listen}", EXPORTER)
-    window.wait_text("OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", EXPORTER)
-    window.click(f"{EXPORTER} button", "Copy")
-    window.wait_text("Copied", EXPORTER)
+    window.click(f'{EXPORTER} button[aria-label^="Copy"]')
+    window.find(f'{EXPORTER} button[aria-label="Copied"]')
+    choose(window, "Framework", "Langfuse SDK")
+    window.wait_text("LANGFUSE_BASE_URL", EXPORTER)
+    shown = [window.text(f'{EXPORTER} [data-kind="{kind}"] pre') for kind in ("install", "environment", "python")]
+    assert shown == list(lines(watchdesk, "langfuse", window.listen).values())
 
-    assert post(window.listen, "/v1/traces", b"not JSON") == 400
-    window.wait_text("Last request refused", EXPORTER)
-    assert post(window.listen, "/v1/executions?source=hello", RUN) == 200
-    wait_agents(window, "Greeter")
-    go_to(window, "Sources")
+    assert post(window.listen, "/v1/traces/v1/traces", BARE_CALL) == 404
+    window.wait_text("1 request refused", EXPORTER)
+    assert post(window.listen, "/v1/traces", BARE_CALL) == 200
+    window.find(ROW)
+    window.click(f'{NOTICE}[data-tone="error"] button[aria-label]')
+    window.wait_text("Spans have no message content", NOTICE)
+    window.click(f"{NOTICE} button[aria-label]")
+    window.wait_text("Model calls have no token counts", NOTICE)
+
+    window.click(f"{NOTICE} button", "See what arrived")
+    window.wait_text("Spans have no message content", EXPORTER)
     window.wait_text("Last request accepted", EXPORTER)
-    window.wait_text("hello", '[aria-label="Received sources"]')
+    window.wait_text("must leave out", EXPORTER)
+    window.wait_text("LANGFUSE_BASE_URL", EXPORTER)
+    window.wait_text("otlp", '[aria-label="Received sources"]')
 
 
 def test_a_taken_port_leads_to_another(open_window):

@@ -83,6 +83,11 @@ denies_all_calls: boolean,
 database_bytes: number, alarm: Alarm | null, };
 
 /**
+ * What the latest senders sent, and what was turned away.
+ */
+export type Arrivals = { senders: Array<Sender>, refusals: Array<RefusedRequests>, };
+
+/**
  * What two runs or two steps can differ in.
  */
 export type Aspect = "status" | "error" | "model" | "input" | "output" | "conclusion";
@@ -568,6 +573,21 @@ id: string, holding: Holding, is_erased: boolean, };
 export type FoundRun = { summary: Summary, holding: Holding, };
 
 /**
+ * Something that a sender's runs lack.
+ */
+export type Gap = { kind: GapKind,
+/**
+ * It will stay until somebody changes something. The others may be as they should.
+ */
+needs_action: boolean, title: string,
+/**
+ * Plain text, in which backticks enclose code.
+ */
+advice: string, };
+
+export type GapKind = "no_root_yet" | "no_root" | "no_model_calls" | "no_content" | "no_tokens" | "no_model_name" | "no_price";
+
+/**
  * Each is stricter than the ones before it.
  */
 export type GateAction = "allow" | "ask" | "deny";
@@ -616,6 +636,22 @@ name: string | null,
  * Lists them.
  */
 query: string, totals: Totals, };
+
+/**
+ * How to connect one framework. Backticks in `note` enclose code.
+ */
+export type Guide = { name: string, label: string, parts: Array<GuidePart>, note: string | null, };
+
+/**
+ * Lines to copy, in plain text.
+ */
+export type GuidePart = { kind: GuidePartKind,
+/**
+ * Where they go.
+ */
+title: string, text: string, };
+
+export type GuidePartKind = "install" | "environment" | "python" | "javascript" | "settings";
 
 export type Health = "new" | "ok" | "failing" | "paused";
 
@@ -939,7 +975,11 @@ columns: Array<Column> | null,
 /**
  * Where each divider was left, in percent.
  */
-panes: { [key in string]: number }, };
+panes: { [key in string]: number },
+/**
+ * The kinds of gap in what senders send that the list no longer points out.
+ */
+dismissed_gaps: Array<string>, };
 
 /**
  * One answer.
@@ -1022,6 +1062,11 @@ export type Recipient = {
 provider: string | null, runs: number, };
 
 export type RecordKind = "request" | "saved_view" | "start" | "rule" | "audit_entry";
+
+/**
+ * The requests that the listener refused for one cause.
+ */
+export type RefusedRequests = { route: string, message: string, count: number, last_at: Timestamp, };
 
 /**
  * A record that was left out, while the rest was kept.
@@ -1238,6 +1283,15 @@ step_id: string, step_name: string, provider: string | null, model: string | nul
  * It was declared pseudonymized or forbidden.
  */
 leak: boolean, };
+
+/**
+ * A source of traces.
+ */
+export type Sender = {
+/**
+ * The run that it is judged by.
+ */
+run: Summary, gaps: Array<Gap>, };
 
 /**
  * A server that a gate has stood in front of.

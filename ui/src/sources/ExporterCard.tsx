@@ -1,13 +1,18 @@
-import { Radio } from "lucide-react";
+import "./exporter.css";
+import { useQuery } from "@tanstack/react-query";
 import { useApp } from "../app/context";
 import { refreshStatus } from "../app/data";
 import { attempt } from "../app/toasts";
 import { api } from "../backend";
 import { Button, CopyButton } from "../components/Button";
-import { Notice } from "../components/States";
-import { Ago } from "../components/Time";
-import type { LastRequest } from "../generated/types";
-import { Code, Marked } from "../text/Marked";
+import { Choice } from "../components/Choice";
+import { Notice, Refusal } from "../components/States";
+import type { Guide } from "../generated/types";
+import { createStore } from "../lib/store";
+import { Arrivals, WithCode } from "./Arrivals";
+
+/** The first screen and Sources show the same framework. */
+const picked = createStore<string | null>(null);
 
 export function ListenerProblem() {
   const { problem, alternative } = useApp().listener;
@@ -22,48 +27,72 @@ export function ListenerProblem() {
   );
 }
 
-function Last({ request }: { request: LastRequest | null }) {
-  if (!request)
-    return (
-      <Notice tone="info" icon={Radio} role="status">
-        Listening. No request has arrived yet.
-      </Notice>
-    );
+function Lines({ guide }: { guide: Guide }) {
   return (
-    <Notice tone={request.accepted ? "ok" : "error"} role="status">
-      <b>Last request {request.accepted ? "accepted" : "refused"}</b> <Ago at={request.at} />,{" "}
-      <Code text={request.route} limit={200} />
-      <p>
-        <Marked text={request.message} />
-      </p>
-    </Notice>
+    <>
+      {guide.parts.map(({ kind, title, text }) => (
+        <div key={`${guide.name} ${kind}`} className="guide-part" data-kind={kind}>
+          <h4 className="muted small">{title}</h4>
+          <pre className="code">{text}</pre>
+          <CopyButton text={text} label={`Copy: ${title}`} iconOnly />
+        </div>
+      ))}
+      {guide.note && (
+        <p className="muted small">
+          <WithCode text={guide.note} />
+        </p>
+      )}
+    </>
   );
 }
 
 export function ExporterCard() {
-  const { address, needs_token, last_request } = useApp().listener;
-  const settings = [
-    `OTEL_EXPORTER_OTLP_ENDPOINT=http://${address}`,
-    "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-    ...(needs_token ? ["OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN"] : []),
-  ].join("\n");
+  const { listener, access } = useApp();
+  const { data: guides = [], error } = useQuery({
+    queryKey: ["guides", listener.address, access.accounts.length, access.signed_in],
+    queryFn: api.connectionGuides,
+    // They may hold the token.
+    gcTime: 0,
+  });
+  const name = picked.useValue();
+  const guide = guides.find((each) => each.name === name) ?? guides[0];
+  const lacksToken = access.accounts.length > 0 && access.signed_in?.role !== "admin";
   return (
-    <section className="card stack" aria-label="Exporter settings">
+    <section className="card stack exporter" aria-label="Exporter settings">
       <div className="row">
         <div className="grow">
-          <h3>Send traces with OpenTelemetry</h3>
-          <p className="muted">Set these where your agent runs. Its executions appear as they happen.</p>
+          <h3>Send traces from your agent</h3>
+          <p className="muted">Pick what it is built with. Its executions appear as they happen.</p>
         </div>
-        {address && <CopyButton text={settings} label="Copy" />}
+        {guide && (
+          <Choice
+            label="Framework"
+            value={guide.name}
+            options={guides.map((each) => [each.name, each.label])}
+            onChange={picked.set}
+          />
+        )}
       </div>
-      {address && <pre className="code">{settings}</pre>}
-      {address && needs_token && (
+      <Refusal error={error} />
+      {guide && <Lines guide={guide} />}
+      {guide && listener.needs_token && (
         <p className="muted small">
-          Replace TOKEN with what <code>watchdesk token</code> prints.
+          {lacksToken && <WithCode text="Replace TOKEN with what `watchdesk token` prints, or sign in as an admin. " />}
+          This address needs the token. From another machine, use this one’s name in the URL.
         </p>
       )}
+      {listener.other_addresses.length > 0 && (
+        <p className="muted small">
+          Also listening on {listener.other_addresses.join(", ")}. Every address takes HTTP and gRPC.
+        </p>
+      )}
+      {listener.warning && (
+        <Notice tone="warning" role="status">
+          {listener.warning}
+        </Notice>
+      )}
       <ListenerProblem />
-      {address && <Last request={last_request} />}
+      <Arrivals />
     </section>
   );
 }

@@ -150,6 +150,10 @@ commands! {
     Anyone dry_run(config: Config, limit: Option<u64>) -> DryRun
         = console.inventory.dry_run(&caller, config, &Scan::of("", limit));
 
+    // Connecting a sender
+    Anyone connection_guides() -> Vec<Guide> = console.connect.guides(&caller);
+    Anyone arrivals() -> Arrivals = console.connect.arrivals(&caller);
+
     // Settings
     Anyone config() -> Config = console.settings.config();
     Anyone detectors() -> Vec<DetectorInfo> = Ok(watchdesk_console::detectors());

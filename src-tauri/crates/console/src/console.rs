@@ -11,8 +11,8 @@ use watchdesk_store::{Schema, Store};
 use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
 use crate::{
-    Accounts, App, AuditLog, Browse, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys, Lock,
-    Maintenance, MaskingRules, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings,
+    Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
+    Lock, Maintenance, MaskingRules, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings,
     SourceList, SourceSync, Starts,
 };
 
@@ -46,6 +46,7 @@ pub struct Console {
     pub reveals: Arc<Reveals>,
     pub app: Arc<App>,
     pub browse: Arc<Browse>,
+    pub connect: Arc<Connect>,
     pub audit: Arc<AuditLog>,
     pub exports: Arc<Exports>,
     pub saved_views: Arc<SavedViews>,
@@ -100,6 +101,7 @@ impl Console {
         let reveals = wire!(Reveals: store, keys, rights, masking, access);
         let app = wire!(App: dir, demo, store, secrets, events, access; listener, turned_away, alarm_told);
         let browse = wire!(Browse: demo, store, open_runs, remasker, indexer);
+        let connect = wire!(Connect: store, keys, rights, app, browse; refusals);
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
@@ -127,6 +129,7 @@ impl Console {
             reveals,
             app,
             browse,
+            connect,
             audit,
             exports,
             saved_views,

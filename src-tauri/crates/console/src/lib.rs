@@ -5,6 +5,7 @@
 
 mod access;
 mod browse;
+mod connect;
 mod console;
 mod data_dir;
 mod engine;
@@ -28,6 +29,7 @@ pub use access::{Caller, DEMO_PASSPHRASE, Session};
 pub use browse::export::{ExportFormat, Rendered};
 pub use browse::saved_views::ViewWatch;
 pub use browse::{StoredRun, searches_protected};
+pub use connect::framework_names;
 pub use console::{Console, Options};
 pub use data_dir::{DataDir, Lock};
 pub use engine::Engine;
@@ -57,6 +59,7 @@ pub(crate) use access::{Accounts, PermissionCheck};
 pub(crate) use browse::Browse;
 pub(crate) use browse::export::Exports;
 pub(crate) use browse::saved_views::SavedViews;
+pub(crate) use connect::Connect;
 pub(crate) use events::Events;
 pub(crate) use inbox::Inbox;
 pub(crate) use ingest::Ingest;

@@ -43,6 +43,8 @@ pub struct Preferences {
     pub columns: Option<Vec<Column>>,
     /// Where each divider was left, in percent.
     pub panes: BTreeMap<String, u8>,
+    /// The kinds of gap in what senders send that the list no longer points out.
+    pub dismissed_gaps: Vec<String>,
 }
 
 /// A list to come back to. Both texts are plain.

@@ -62,7 +62,8 @@ impl Guard {
         if self.has_token(headers).await? {
             return Ok(());
         }
-        Err(Refusal::new(StatusCode::UNAUTHORIZED, format!("{what} needs {HOW}")))
+        let fault = if presented(headers).is_some() { "the token is wrong: " } else { "" };
+        Err(Refusal::new(StatusCode::UNAUTHORIZED, format!("{fault}{what} needs {HOW}")))
     }
 
     async fn has_token(&self, headers: &HeaderMap) -> Result<bool, Refusal> {

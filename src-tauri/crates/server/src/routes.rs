@@ -29,6 +29,8 @@ use crate::{grpc, requests};
 
 const EXECUTIONS: &str = "/v1/executions";
 const REQUESTS: &str = "/v1/requests";
+const NO_SUCH_ROUTE: &str = "no such route; traces go to /v1/traces, which `OTEL_EXPORTER_OTLP_ENDPOINT` must leave \
+                             out and `OTEL_EXPORTER_OTLP_TRACES_ENDPOINT` must end in";
 /// SQLite has one writer, so more workers would only hold more inflated bodies.
 const WORKERS: usize = 3;
 
@@ -73,15 +75,14 @@ pub fn router(console: Console, guard: Guard, capacity: Capacity, stop: Cancella
         .route("/healthz", get(|| async { "ok\n" }))
         .route(EXECUTIONS, post(executions))
         .merge(requests::router(REQUESTS, &app, capacity, stop))
-        .fallback(refuse(StatusCode::NOT_FOUND, "no such route; traces go to /v1/traces"))
+        .fallback(refuse(StatusCode::NOT_FOUND, NO_SUCH_ROUTE))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method"))
         .layer(middleware::from_fn_with_state(app.clone(), admit))
         .with_state(app)
 }
 
 pub fn record(console: &Console, route: String, accepted: bool, message: String) {
-    let request = LastRequest { at: Timestamp::now(), route, accepted, message };
-    console.app.update_listener(|state| state.last_request = Some(request));
+    console.connect.note_request(LastRequest { at: Timestamp::now(), route, accepted, message });
 }
 
 /// Guards every route, records what became of a push, and gives a gRPC call its refusal in gRPC's terms.

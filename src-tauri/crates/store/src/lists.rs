@@ -3,8 +3,9 @@
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 use watchdesk_model::query::Query;
-use watchdesk_model::{Cursor, Page, PageRequest, Sort};
+use watchdesk_model::{Cursor, ExecutionId, Page, PageRequest, Sort};
 
+use crate::columns::Columns;
 use crate::executions::{SUMMARY, summary};
 use crate::filter::{Filter, Period, Terms};
 use crate::{Reader, Result};
@@ -25,6 +26,11 @@ impl Reader<'_> {
     /// Marks the newest arrival, so that later ones can be held back.
     pub fn as_of(&self) -> Result<i64> {
         Ok(self.number("SELECT max(key) FROM executions", [])? as i64)
+    }
+
+    /// The executions that were first seen last, the latest first.
+    pub fn latest_arrivals(&self, limit: u32) -> Result<Vec<ExecutionId>> {
+        self.all("SELECT id FROM executions ORDER BY key DESC LIMIT ?1", [limit], |row| row.execution_id(0))
     }
 
     /// A page that starts after a row and not at an offset, so that arrivals repeat and skip nothing.

@@ -9,6 +9,7 @@ import { Ago } from "../../components/Time";
 import type { QueryError } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { heldValue } from "../../privacy/holders";
+import { ArrivalsNotice } from "../../sources/Arrivals";
 import { ListenerProblem } from "../../sources/ExporterCard";
 import { ERROR_KINDS } from "../../sources/errorKinds";
 
@@ -89,6 +90,7 @@ export function Notices({ error, countsError, searchesProtected, matches }: Prop
       <Holders executions={matches} />
       <FailingSources />
       <ListenerProblem />
+      <ArrivalsNotice />
     </div>
   );
 }

@@ -70,7 +70,7 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
           <Way
             icon={FileDown}
             title="Open saved traces"
-            text="Choose or drop OpenTelemetry files and Watchdesk exports."
+            text="Choose or drop files from OpenTelemetry, Jaeger, Langfuse and others."
           >
             <Button onPress={() => attempt(api.importFiles())}>Import files</Button>
           </Way>

@@ -1,6 +1,7 @@
 mod audit;
 mod backup;
 mod config;
+mod connect;
 mod dry_run;
 mod erase;
 mod export;
@@ -70,6 +71,8 @@ impl Invocation {
 pub enum Command {
     /// Sync and listen without a window
     Serve(serve::Args),
+    /// Print the lines that connect a framework, or without one say what the latest traces lack
+    Connect(connect::Args),
     /// Read OTLP or own-format files
     Import(import::Args),
     /// Manage the platforms that executions are synced from
@@ -126,6 +129,7 @@ impl Command {
     pub fn run(self, console: &Console, prompt: Prompt, out: &mut impl Write) -> Outcome {
         match self {
             Self::Serve(args) => block_on(serve::run(args, console, out)),
+            Self::Connect(args) => connect::run(args, console, out),
             Self::Import(args) => import::run(args, console, out),
             Self::Source(command) => source::run(command, console, prompt, out),
             Self::Sync(args) => block_on(sync::run(args, console, out)),

@@ -5,6 +5,7 @@
 mod access;
 mod app;
 mod comparison;
+mod connect;
 mod conversation;
 mod execution;
 mod form;
@@ -26,6 +27,7 @@ mod trace;
 pub use access::*;
 pub use app::*;
 pub use comparison::*;
+pub use connect::*;
 pub use conversation::*;
 pub use execution::*;
 pub use form::*;

@@ -4,6 +4,7 @@ mod backups;
 mod blaming;
 mod comparing;
 mod completing;
+mod connecting;
 mod conversations;
 mod copies;
 mod counting;
