@@ -6,7 +6,7 @@
 #   packaging     the tools that build a .deb
 #   test-tools    a virtual display, WebDriver, a keychain, rustfmt, clippy and Python
 #   ui            the npm packages
-#   agents        the tests' MCP clients, LangGraph server and A2A SDKs from npm
+#   agents        the tests' MCP clients, LangGraph server, A2A SDKs and instrumented agents from npm
 #   python        the tests' Python environments
 #   peer          the Python environment of REQUIREMENTS: a program that the benchmark compares with, or a shipped table's source
 #   python-path   installs nothing; prints the interpreter for REQUIREMENTS (default: tests/requirements.txt)
@@ -130,10 +130,10 @@ make_venv() (
   touch "$venv/complete"
 )
 
-# The two generations of the A2A SDK cannot share an environment.
+# The two generations of the A2A SDK cannot share an environment, nor can Google's ADK and LangGraph's server.
 setup_python() {
   local requirements
-  for requirements in tests/requirements.txt tests/agents/a2a/requirements-*.txt; do
+  for requirements in tests/requirements.txt tests/agents/*/requirements*.txt; do
     make_venv "$requirements"
   done
 }
