@@ -21,7 +21,7 @@ impl Settings {
     /// Puts the table in `text` before the shipped one. None takes it away again.
     pub fn set_price_table(&self, by: &Caller, text: Option<&str>) -> Result<PriceTableInfo> {
         let table = text.map(checked).transpose()?;
-        let info = table.as_ref().unwrap_or_else(|| Table::shipped()).info();
+        let info = table.as_ref().map_or_else(|| Table::shipped().info(), Table::info);
         self.rights.with_right_once_set_up(configuring(by, Action::ConfigApply), |writer, entry| {
             writer.audit(entry.about(format!("price table: {} of {}", info.source, info.date)))?;
             Ok(writer.set_price_table(table.as_ref())?)

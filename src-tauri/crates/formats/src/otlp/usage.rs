@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use watchdesk_model::usage::Amount;
 use watchdesk_model::{Status, Step, StepKind};
 
@@ -22,16 +22,17 @@ const IN_ANSWER: [&str; 5] = [
 
 /// The step must have its model and its output. `scope` names the library that made the span.
 pub fn fill(step: &mut Step, attributes: &Attributes, scope: &str) {
-    let objects = |fact: Fact| fact.names().iter().filter_map(|key| attributes.structure(key));
+    let objects = |fact: Fact| fact.names().iter().filter_map(|key| object(attributes, key));
     let is_from = |fact: Fact| fact.names().iter().any(|start| scope.starts_with(start));
-    let answer = step.output.as_ref().filter(|output| step.kind == StepKind::Model && output.is_object());
     let mut usage = (objects(Fact::UsageObject).map(|object| Usage::of_object(&object)))
         .chain(objects(Fact::RawUsageObject).map(|object| Usage::of_raw_object(&object)))
         .chain(objects(Fact::ProviderMetadata).map(|by_provider| of_providers(&by_provider)))
-        .chain(answer.into_iter().flat_map(|answer| {
-            IN_ANSWER.iter().filter_map(|pointer| answer.pointer(pointer)).map(Usage::of_raw_object)
-        }))
-        .fold(flat(attributes), Usage::or);
+        .chain((step.kind == StepKind::Model).then(|| of_answer(step, attributes)))
+        .fold(sides(attributes), Usage::or);
+    // Most spans have no usage.
+    if usage != Usage::default() {
+        usage = parts(attributes).or(usage);
+    }
     if is_from(Fact::UncachedInputScope) {
         usage.uncached_input = usage.input;
     }
@@ -41,33 +42,51 @@ pub fn fill(step: &mut Step, attributes: &Attributes, scope: &str) {
     Usage { cost: stated.or(usage.cost), ..usage }.fill(step);
 }
 
-fn flat(attributes: &Attributes) -> Usage {
-    let count = |fact: Fact| first_count(fact.names().iter().filter_map(|key| attributes.count(key)));
-    let sides = Usage {
-        input: count(Fact::InputTokens),
-        uncached_input: count(Fact::UncachedInputTokens),
-        output: count(Fact::OutputTokens),
-        answer: count(Fact::AnswerTokens),
-        total: count(Fact::TotalTokens),
+fn count(attributes: &Attributes, fact: Fact) -> Option<u64> {
+    first_count(fact.names().iter().filter_map(|key| attributes.count(key)))
+}
+
+fn sides(attributes: &Attributes) -> Usage {
+    Usage {
+        input: count(attributes, Fact::InputTokens),
+        uncached_input: count(attributes, Fact::UncachedInputTokens),
+        output: count(attributes, Fact::OutputTokens),
+        answer: count(attributes, Fact::AnswerTokens),
+        total: count(attributes, Fact::TotalTokens),
+        ..Usage::default()
+    }
+}
+
+fn parts(attributes: &Attributes) -> Usage {
+    let usage = Usage {
+        cached: count(attributes, Fact::CachedTokens),
+        cache_write: count(attributes, Fact::CacheWriteTokens),
+        reasoning: count(attributes, Fact::ReasoningTokens),
         ..Usage::default()
     };
-    // Most spans have no usage.
-    if sides == Usage::default() {
-        return sides;
-    }
     let details = [("input_token_details", Fact::InputDetails), ("output_token_details", Fact::OutputDetails)];
-    let details: Map<_, _> = (details.into_iter())
-        .filter_map(|(key, fact)| Some((key.to_owned(), fact.names().iter().find_map(|key| dict(attributes, key))?)))
-        .collect();
-    let (cached, cache_write) = (count(Fact::CachedTokens), count(Fact::CacheWriteTokens));
-    let usage = Usage { cached, cache_write, reasoning: count(Fact::ReasoningTokens), ..sides };
-    if details.is_empty() { usage } else { usage.or(Usage::of_object(&details.into())) }
+    let found = details.into_iter().filter_map(|(key, fact)| {
+        let details = fact.names().iter().find_map(|name| object(attributes, name))?;
+        Some(Usage::of_object(&json!({key: details})))
+    });
+    found.fold(usage, Usage::or)
 }
 
 /// An object of counts, as JSON or as Python prints it.
-fn dict(attributes: &Attributes, key: &str) -> Option<Value> {
-    let printed = || json::embedded(&attributes.text(key)?.replace('\'', "\"").replace(": None", ": null"));
-    attributes.structure(key).map(Cow::into_owned).or_else(printed)
+fn object<'a>(attributes: &'a Attributes, key: &str) -> Option<Cow<'a, Value>> {
+    let printed = || {
+        let text = attributes.text(key)?.replace('\'', "\"").replace(": None", ": null");
+        json::embedded(&text.replace(": False", ": false").replace(": True", ": true")).map(Cow::Owned)
+    };
+    attributes.structure(key).or_else(printed)
+}
+
+/// A raw answer stays among the attributes where its messages stand beside it.
+fn of_answer(step: &Step, attributes: &Attributes) -> Usage {
+    let raw = Fact::Output.names().iter().filter_map(|key| attributes.0.get(*key));
+    let answers = step.output.iter().chain(raw).filter(|answer| answer.is_object());
+    let objects = answers.flat_map(|answer| IN_ANSWER.iter().filter_map(move |pointer| answer.pointer(pointer)));
+    objects.map(Usage::of_raw_object).fold(Usage::default(), Usage::or)
 }
 
 fn of_providers(by_provider: &Value) -> Usage {

@@ -61,6 +61,11 @@ fn cached_and_thinking_tokens_are_parts_in_every_spelling() {
         json!({"ai.usage.promptTokens": 10000, "ai.usage.completionTokens": 100,
             "ai.response.providerMetadata": {"google": {"usageMetadata": gemini}}}),
         json!({"langsmith.metadata.usage_metadata": langchain}),
+        json!({"metadata.usage_object": chat.to_string().replace('"', "'").replacen('{', "{'is_byok': False, ", 1)}),
+        json!({"mlflow.chat.tokenUsage": {"input_tokens": 10000, "output_tokens": 1000},
+            "gen_ai.usage.cache_read.input_tokens": 9000, "gen_ai.usage.reasoning_tokens": 900}),
+        json!({"openinference.span.kind": "LLM", "output.value": {"usage": chat},
+            "llm.output_messages.0.message.content": "Yes."}),
         json!({"braintrust.metrics": {"prompt_tokens": 10000, "prompt_cached_tokens": 9000, "completion_tokens": 1000,
             "completion_reasoning_tokens": 900, "tokens": 11000}}),
         langfuse(
@@ -140,7 +145,10 @@ fn a_total_gives_what_the_sides_leave_out() {
     assert_eq!(with_total(950, json!({"gen_ai.request.model": "claude-sonnet-4-5"})), [900, 0, 0, 50, 0]);
     assert_eq!(with_total(0, json!({})), [200, 0, 0, 50, 0]);
 
-    let sides = |plain| Some(step_with(plain)).map(|step| (step.input_tokens, step.output_tokens)).unwrap();
+    let sides = |plain| {
+        let step = step_with(plain);
+        (step.input_tokens, step.output_tokens)
+    };
     assert_eq!(sides(gen_ai(json!({"input_tokens": 200, "total_tokens": 250}))), (Some(200), Some(50)));
     assert_eq!(sides(gen_ai(json!({"total_tokens": 250}))), (None, None));
     assert_eq!(sides(json!({"gen_ai.request.model": "embed-2", "gen_ai.usage.total_tokens": 8})), (Some(8), None));

@@ -144,7 +144,7 @@ pub struct Prices {
 impl Prices {
     /// The table that is asked first.
     pub fn table(&self) -> &Table {
-        self.imported.as_deref().unwrap_or_else(|| Table::shipped())
+        if let Some(table) = &self.imported { table } else { Table::shipped() }
     }
 
     pub fn quote(&self, provider: Option<&str>, model: &str, at: Timestamp) -> Option<Quote> {
