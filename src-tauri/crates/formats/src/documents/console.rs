@@ -1,6 +1,6 @@
 //! Picks the spans that an SDK's console exporter printed out of a program's output.
 //!
-//! A span begins with a line that ends in `{`, followed by its first field, and ends with a `}` in the same column.
+//! A span is known by the line of its first field, and ends with a `}` in the column of its `{`.
 //! What stands before that column on each line, such as a container's name, is not part of it.
 
 use std::io::{BufRead, BufReader, Read};
@@ -17,7 +17,7 @@ use crate::saved::{self, literal};
 
 /// The line after the `{`, in Python, Go and JavaScript. The group is what stands before the span.
 static FIRST_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)^(|.*\S[ \t])(?: {4}"name": |\t"Name": | {2}resource: \{| {2}traceId: )"#).expect("valid")
+    Regex::new(r#"(?-u)^(|.*\S[ \t])(?: {4}"name": |\t"Name": | {2}resource: \{| {2}traceId: ['"])"#).expect("valid")
 });
 
 pub fn is_output(head: &[u8]) -> bool {
@@ -26,8 +26,8 @@ pub fn is_output(head: &[u8]) -> bool {
         let python =
             format!(r#"\{{\s*\n{margin} {{4}}"name": .*\n{margin} {{4}}"context": \{{\s*\n.* {{8}}"trace_id": "0x"#);
         let python_on_one_line = r#"^\{"name": "(?:[^"\\\n]|\\.)*", "context": \{"trace_id": "0x"#;
-        let go = format!(r#"^{margin}\t"SpanContext": \{{\r?\n"#);
-        let javascript = format!(r#"^{margin} {{2}}traceId: ['"][0-9a-f]{{32}}['"],\r?\n"#);
+        let go = format!(r#"^{margin}\t"SpanContext": \{{\s*\n"#);
+        let javascript = format!(r#"^{margin} {{2}}traceId: ['"][0-9a-f]{{32}}['"],\s*\n"#);
         Regex::new(&format!("(?m-u){python}|{python_on_one_line}|{go}|{javascript}")).expect("valid")
     });
     SPAN.is_match(head)
@@ -37,21 +37,16 @@ pub(crate) struct Spans<'a> {
     input: Option<BufReader<Input<'a>>>,
     line: Vec<u8>,
     number: u64,
-    /// The line has been read and not used.
-    again: bool,
     found: bool,
 }
 
 impl<'a> Spans<'a> {
     pub fn new(input: Input<'a>) -> Self {
-        Self { input: Some(BufReader::new(input)), line: Vec::new(), number: 0, again: false, found: false }
+        Self { input: Some(BufReader::new(input)), line: Vec::new(), number: 0, found: false }
     }
 
     /// False at the end.
     fn next_line(&mut self) -> Result<bool, Refused> {
-        if std::mem::take(&mut self.again) {
-            return Ok(true);
-        }
         let Some(mut input) = self.input.take() else { return Ok(false) };
         self.line.clear();
         self.number += 1;
@@ -62,10 +57,8 @@ impl<'a> Spans<'a> {
     }
 
     fn next_span(&mut self) -> Result<Option<Record>, Refused> {
-        let mut after_brace = false;
         while self.next_line()? {
-            let margin = after_brace.then(|| FIRST_FIELD.captures(&self.line)).flatten().map(|found| found[1].len());
-            after_brace = margin.is_none() && self.line.trim_ascii_end().ends_with(b"{");
+            let margin = FIRST_FIELD.captures(&self.line).map(|found| found[1].len());
             let (line, text) = match margin {
                 Some(margin) => (self.number - 1, self.block(margin)?),
                 None if self.line.starts_with(br#"{"name": "#) => (self.number, std::mem::take(&mut self.line)),
@@ -84,18 +77,13 @@ impl<'a> Spans<'a> {
     fn block(&mut self, margin: usize) -> Result<Vec<u8>, Refused> {
         let (start, mut text) = (self.number - 1, b"{\n".to_vec());
         loop {
-            let trimmed = self.line.trim_ascii_end();
             match self.line.get(margin..).unwrap_or_default() {
                 [b'}', ..] => {
                     text.push(b'}');
-                    self.again = true;
                     return Ok(text);
                 }
                 inside @ [b' ' | b'\t', ..] => text.extend(inside),
-                _ if trimmed.ends_with(b"{") => {
-                    self.again = true;
-                    return Ok(text);
-                }
+                _ if self.line.trim_ascii_end().ends_with(b"{") => return Ok(text),
                 // Another thread's output.
                 _ => {}
             }

@@ -17,6 +17,8 @@ const MOST_ROWS_ABOVE: usize = 10;
 
 pub struct Header {
     delimiter: u8,
+    /// A space follows each delimiter.
+    is_spaced: bool,
     rows_above: usize,
     columns: Vec<String>,
 }
@@ -26,8 +28,10 @@ pub fn header(head: &[u8]) -> Option<Header> {
     DELIMITERS.into_iter().find_map(|delimiter| {
         let rows = reader(head, delimiter).into_records().take(MOST_ROWS_ABOVE + 1).enumerate();
         rows.filter_map(|(rows_above, row)| {
-            let columns = row.ok()?.iter().map(|name| name.trim().to_owned()).collect();
-            Some(Header { delimiter, rows_above, columns })
+            let row = row.ok()?;
+            let is_spaced = row.iter().skip(1).all(|name| name.starts_with(' '));
+            let columns = row.iter().map(|name| name.trim().to_owned()).collect();
+            Some(Header { delimiter, is_spaced, rows_above, columns })
         })
         .find(|header| saved::has_columns(&header.columns))
     })
@@ -88,7 +92,10 @@ impl<'a> Rows<'a> {
             return Err(format!("the row has {} cells, and the header has {}", row.len(), columns.len()));
         }
         let field = |(name, bytes): (&String, &[u8])| {
-            Ok((name.clone(), cell(str::from_utf8(bytes).map_err(|_| JsonError::Encoding.to_string())?)))
+            let text = str::from_utf8(bytes).map_err(|_| JsonError::Encoding.to_string())?;
+            let text = text.strip_prefix(' ').filter(|_| self.header.is_spaced).unwrap_or(text);
+            let number = (self.header.delimiter == b';').then(|| with_decimal_point(name, text)).flatten();
+            Ok((name.clone(), cell(number.as_deref().unwrap_or(text))))
         };
         columns.iter().zip(row).map(field).collect::<Result<_, _>>().map(Value::Object)
     }
@@ -102,6 +109,17 @@ impl Iterator for Rows<'_> {
         let is_first = !std::mem::replace(&mut self.found, true);
         next.or_else(|| is_first.then(|| Err(Refused::because("the table has a header and no rows"))))
     }
+}
+
+/// A spreadsheet that parts cells by semicolons writes a decimal comma. Other columns may hold such text as a payload.
+fn with_decimal_point(column: &str, text: &str) -> Option<String> {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let (whole, fraction) = text.split_once(',').filter(|(whole, fraction)| is_digits(whole) && is_digits(fraction))?;
+    let column = column.to_ascii_lowercase();
+    ["token", "usage", "cost", "duration", "latency"]
+        .iter()
+        .any(|word| column.contains(word))
+        .then(|| format!("{whole}.{fraction}"))
 }
 
 /// Langfuse writes some texts as JSON, and ClickHouse writes `\N` for no value.

@@ -42,6 +42,7 @@ fn entry(mut row: Fields) -> Result<Entry, String> {
     }
     let mut record = Map::new();
     for (key, value) in row.0 {
+        let key = if key.starts_with(char::is_uppercase) { key.to_lowercase() } else { key };
         if let Some(name) = key.strip_prefix("attributes.") {
             flatten(name.to_owned(), from_cell(name, value), &mut attributes);
         } else {

@@ -142,9 +142,23 @@ fn ids_get_their_bytes_back_or_stable_ones() {
 fn spans_are_found_behind_a_containers_name_and_with_windows_line_ends() {
     for name in ["python-console.txt", "javascript-console.txt"] {
         let plain = text(name).replace("depot.{", "depot.\n{");
-        let prefixed: String = plain.lines().map(|line| format!("desk-1  | {line}\r\n")).collect();
+        let prefixed: String = plain.lines().map(|line| format!("desk-1  | {line} \r\n")).collect();
         assert_eq!(steps(prefixed), steps(plain), "{name}");
     }
+}
+
+#[test]
+fn a_table_is_read_as_a_spreadsheet_saves_it() {
+    let columns =
+        ["Name", "Span_Kind", "Start_Time", "Context.Span_Id", "Context.Trace_Id", "Attributes.Llm.Token_Count.Prompt"];
+    let cells = ["chat", "LLM", "2026-03-10 09:00:00", "a1", TRACE, "30,0"];
+    let step = steps(format!("Spans of March\n{}\n\n{}\n", columns.join("; "), cells.join("; "))).remove(0);
+    assert_eq!((step.kind, step.input_tokens), (StepKind::Model, Some(30)));
+}
+
+#[test]
+fn a_span_whose_opening_brace_was_overwritten_is_kept() {
+    assert_eq!(steps(text("python-console.txt").replace("depot.{", "depot.")).len(), 3);
 }
 
 #[test]
