@@ -187,3 +187,14 @@ def test_masked_subjects_tell_runs_apart_in_a_narrow_terminal(watchdesk):
     with open(screen, encoding="utf-8") as lines:
         rows = [lines.readline() for _ in range(3)][1:]
     assert sorted(row.split()[-1] for row in rows) == ["1042", "1043"]
+
+
+def test_a_user_tags_metadata_and_scores_are_shown_and_found(watchdesk):
+    scores = [{"name": "helpful", "value": 0.4, "comment": "Too short."}]
+    watchdesk.add(run("r", user_id="u-7", tags=["beta"], metadata={"area": "north east"}, scores=scores), run("other"))
+
+    shown = " ".join(watchdesk("show", "r").stdout.split())
+
+    assert "User u-7 Tags beta" in shown
+    assert "Scores helpful: 0.4 · Too short. Metadata area: north east" in shown
+    assert listed(watchdesk, "meta.area:north east", "score.helpful:<0.5") == ["r"]

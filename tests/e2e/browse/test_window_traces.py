@@ -85,3 +85,18 @@ def test_the_selection_survives_steps_that_arrive_out_of_order(open_window):
     assert ["Orphan" in row for row in window.texts(STEP)] == [False, False, True]
     assert window.texts(f"{STEP}{SELECTED} .line") == window.texts(f"{STEP_PANE} > header h3") == ["the child"]
     assert len(window.all(ROW)) == len(window.all(ROW + SELECTED)) == 1
+
+
+def test_a_click_in_the_header_lists_the_runs_of_a_masked_user_or_a_metadata_value(open_window, watchdesk):
+    def run(agent, at, user, plan):
+        about = {"user_id": f"{user}@example.com", "metadata": {"plan": plan}}
+        return {"id": agent, "status": "completed", "agent": agent, "started_at": 1_773_000_000 - at, **about}
+
+    watchdesk.add(run("First", 1, "ines", "pro"), run("Second", 2, "ines", "free"), run("Third", 3, "kim", "pro"))
+    window = open_window()
+    open_run(window, "First")
+
+    window.click(".dimensions a", "User")
+    wait_agents(window, "First", "Second")
+    window.click(".dimensions a", "pro")
+    wait_agents(window, "First", "Third")

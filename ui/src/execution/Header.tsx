@@ -14,6 +14,7 @@ import { CancelRun, ParkedRequests } from "../requests/Parked";
 import { NextStartButtons } from "../starts/NextStart";
 import { Line, Marked } from "../text/Marked";
 import { compareWithLastGood } from "./compare/data";
+import { Dimensions } from "./Dimensions";
 
 function AllTokens({ usage }: { usage: Summary }) {
   const [read, written, cached] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens].map((tokens) =>
@@ -61,6 +62,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
           ["Activity", view.activity],
         ]}
       />
+      <Dimensions all={view.dimensions} />
     </header>
   );
 }

@@ -360,6 +360,19 @@ export type Differences = { listed: Array<Difference>,
 more: number, };
 
 /**
+ * A run's user, or one of its tags, metadata values or scores.
+ */
+export type Dimension = { field: Field,
+/**
+ * The metadata's key, or the score's name.
+ */
+key: string | null, value: string, comment: string | null,
+/**
+ * Lists the runs that share it, or that scored no higher.
+ */
+query: string | null, };
+
+/**
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
  * the request's masks stands for the value behind it.
  */
@@ -407,7 +420,7 @@ requested_model: string | null,
 /**
  * The query that lists its conversation.
  */
-conversation_query: string | null,
+conversation_query: string | null, dimensions: Array<Dimension>,
 /**
  * The whole reason why it failed.
  */
@@ -486,7 +499,7 @@ loaded_since: Timestamp | null, executions: number,
  */
 lists: boolean, };
 
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "user" | "tag" | "meta" | "score" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
 
 /**
  * One kind of value in one field of one agent's runs.
@@ -1491,7 +1504,15 @@ error_count: number,
 /**
  * The values that were declared pseudonymized or forbidden, and stand in a model call's input all the same.
  */
-leak_count: number, };
+leak_count: number,
+/**
+ * The end user that it ran for.
+ */
+user_id: string | null, revision: string | null, environment: string | null, tags: Array<string>,
+/**
+ * A part of `tool_calls`.
+ */
+failed_tool_calls: number, };
 
 export type SyncProgress = { fetched: number,
 /**

@@ -29,8 +29,12 @@ fn requoted(part: &str) -> String {
     if later_words.is_empty() || term.contains('"') || later_words.into_iter().any(is_term) {
         return part.to_owned();
     }
+    let is_field = |name: &str| match name.split_once('.') {
+        Some((field, _)) => Field::parse(field).is_some_and(Field::has_key),
+        None => Field::parse(name).is_some(),
+    };
     match term.split_once(':') {
-        Some((name, values)) if Field::parse(name).is_some() => {
+        Some((name, values)) if is_field(name) => {
             format!("{sign}{name}:{}", values.split(',').map(quoted).collect::<Vec<_>>().join(","))
         }
         _ => format!("{sign}{}", quoted(term)),

@@ -16,6 +16,7 @@ pub fn as_of(run: &Execution, now: Timestamp) -> Execution {
     if let Some(memory) = run.memory.as_mut().and_then(|memory| memory.as_object_mut()) {
         memory.remove("published");
     }
+    run.scores.clear();
     run.steps.retain(|step| past(&step.started_at).is_some());
     for step in run.steps.iter_mut().filter(|step| past(&step.ended_at).is_none()) {
         (step.ended_at, step.error, step.output, step.model) = (None, None, None, None);

@@ -1,7 +1,7 @@
 //! Writes a run as the spans that an instrumented agent would export, by the GenAI conventions.
 
 use serde_json::{Value, json};
-use watchdesk_model::{Execution, Step, StepKind, Timestamp, Word};
+use watchdesk_model::{Execution, Score, Step, StepKind, Timestamp, Word};
 
 use super::run::{message, text};
 
@@ -21,8 +21,13 @@ pub fn resource_spans(run: &Execution) -> Value {
         ("gen_ai.operation.name", Some("invoke_agent".into())),
         ("gen_ai.input.messages", said("user", &run.subject)),
         ("gen_ai.output.messages", said("assistant", &run.conclusion)),
+        ("user.id", run.user_id.clone()),
+        ("tag.tags", (!run.tags.is_empty()).then(|| json!(run.tags).to_string())),
+        ("metadata", run.metadata.as_ref().map(Value::to_string)),
     ]);
-    let root = run.ended_at.map(|_| span(run, ROOT_SPAN, &root, about_run));
+    let mut root = span(run, ROOT_SPAN, &root, about_run);
+    root["events"] = run.scores.iter().map(evaluation).collect();
+    let root = run.ended_at.map(|_| root);
     let steps = run.steps.iter().zip(ROOT_SPAN + 1..).map(|(step, number)| span(run, number, step, attributes(step)));
     let resource = strings([
         ("service.name", run.source.clone()),
@@ -49,6 +54,14 @@ fn span(run: &Execution, number: usize, step: &Step, mut attributes: Vec<Value>)
         "attributes": attributes,
         "status": step.error.as_ref().map_or(json!({}), |error| json!({"code": 2, "message": error})),
     })
+}
+
+fn evaluation(score: &Score) -> Value {
+    let attributes = json!([
+        {"key": "gen_ai.evaluation.name", "value": {"stringValue": score.name}},
+        {"key": "gen_ai.evaluation.score.value", "value": {"doubleValue": score.number()}},
+    ]);
+    json!({"name": "gen_ai.evaluation.result", "attributes": attributes})
 }
 
 fn attributes(step: &Step) -> Vec<Value> {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use chrono::TimeDelta;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use watchdesk_model::{Annotation, Diagnostic, Execution, Level, Risk, Status, Step, StepKind, Timestamp, Treatment};
+use watchdesk_model::{
+    Annotation, Diagnostic, Execution, Level, Risk, Score, Status, Step, StepKind, Timestamp, Treatment,
+};
 
 /// An error is the reason why the run failed.
 pub type Outcome<T = ()> = Result<T, String>;
@@ -87,6 +89,10 @@ impl Run {
     pub fn annotate(&mut self, paths: &[(&str, Treatment)]) {
         let annotations = paths.iter().map(|&(path, treatment)| Annotation { path: path.into(), treatment });
         self.doc.input_agent_visibility.extend(annotations);
+    }
+
+    pub fn score(&mut self, name: &str, value: impl Into<Value>) {
+        self.doc.scores.push(Score { name: name.into(), value: Some(value.into()), ..Score::default() });
     }
 
     /// A warning about the latest step.

@@ -37,7 +37,8 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     assert!((500..800).contains(&count("")), "{}", count(""));
     let statuses = Status::ALL.iter().map(|status| format!("status:{status}"));
     let others = "visibility:raw_access visibility:restricted visibility:mixed visibility:none has:warning \
-        has:protected has:leak saw:email risk:high run_type:sub_task target:draft source:logistics source:platform cost:>0.1";
+        has:protected has:leak saw:email risk:high run_type:sub_task target:draft source:logistics source:platform cost:>0.1 \
+        user:cust-1040 tag:chat-widget tag:tracking-page meta.region:west score.satisfaction:<4 score.relevance:<0.8";
     for query in statuses.chain(others.split_whitespace().map(String::from)) {
         assert!(count(&query) > 0, "{query}");
     }

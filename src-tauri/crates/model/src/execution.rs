@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::{Class, IdKind, Level, Status, Step, Timestamp, Treatment};
+use crate::{Class, IdKind, Level, Score, Status, Step, Timestamp, Treatment};
 
 /// The value of `format` in documents that this version reads and writes.
 pub const FORMAT: &str = "watchdesk/1";
@@ -37,6 +37,14 @@ pub struct Execution {
     pub automation: Option<String>,
     pub subject: Option<String>,
     pub conversation_id: Option<String>,
+    /// The end user that it ran for.
+    pub user_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// An object of the sender's own keys, by which runs can be filtered.
+    pub metadata: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scores: Vec<Score>,
     /// The source's id of the run that started this one.
     pub parent_id: Option<String>,
     pub root_id: Option<String>,

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value};
 
 use crate::request::{Ask, Call, Decision, Verdict};
-use crate::{Annotation, Classification, Diagnostic, Execution, SpanFacts, Step};
+use crate::{Annotation, Classification, Diagnostic, Execution, Score, SpanFacts, Step};
 
 /// What a string is for, where that changes how it is masked or indexed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,6 +132,7 @@ impl Part for Execution {
             target, environment, trigger, automation, subject, run_type, provider, requested_model, model, error,
             conclusion, input, output, memory, process, files, messages, inbound, waiting_on, diagnostics,
             input_agent_visibility, classifications, required_tools, details, run_tree, delivery_status,
+            user_id, tags, metadata, scores,
             format: _, id_kind: _, watchdesk_id: _, status: _, headless: _, started_at: _, ended_at: _, updated_at: _,
             input_tokens: _, output_tokens: _, cached_tokens: _, cost: _, steps: _, protected: _,
         } = self;
@@ -143,12 +144,20 @@ impl Part for Execution {
             ("revision", revision), ("activity", activity), ("target", target), ("environment", environment),
             ("trigger", trigger), ("automation", automation), ("subject", subject), ("run_type", run_type),
             ("provider", provider), ("requested_model", requested_model), ("model", model), ("error", error),
-            ("conclusion", conclusion), ("delivery_status", delivery_status),
+            ("conclusion", conclusion), ("delivery_status", delivery_status), ("user_id", user_id),
         ]);
         walk.payloads([
             ("input", input), ("output", output), ("memory", memory), ("process", process), ("files", files),
             ("messages", messages), ("inbound", inbound), ("waiting_on", waiting_on), ("run_tree", run_tree),
+            ("metadata", metadata),
         ]);
+        walk.list("tags", tags, |walk, tag| walk.visitor.text(&walk.path, Role::Text, tag));
+        walk.list("scores", scores, |walk, Score { name, value, label, comment, step_id }| {
+            walk.text("name", Role::Text, name);
+            walk.payloads([("value", value)]);
+            walk.texts(Role::Text, [("label", label), ("comment", comment)]);
+            walk.text("step_id", Role::Id, step_id);
+        });
         walk.list("diagnostics", diagnostics, |walk, Diagnostic { code, message, step_id, level: _ }| {
             walk.text("code", Role::Text, code);
             walk.text("message", Role::Text, message);

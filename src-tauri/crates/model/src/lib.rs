@@ -1,5 +1,6 @@
 //! Executions, steps and queries: types and pure functions, with no I/O.
 
+pub mod about;
 mod account;
 pub mod address;
 pub mod audit;
@@ -46,6 +47,7 @@ pub mod usage;
 pub mod waiting;
 mod words;
 
+pub use about::Score;
 pub use account::*;
 pub use conversation::*;
 pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, Protected};

@@ -18,6 +18,8 @@ use crate::{Class, ExecutionId, Word};
 
 pub const OPEN: char = '\u{FDD0}';
 pub const CLOSE: char = '\u{FDD1}';
+/// How a mask starts in plain text.
+pub const LABEL_START: &str = "[masked:";
 
 /// The kind of a value that is protected for its place, and that no detector recognises.
 pub const PLAIN_KIND: &str = "value";
@@ -150,6 +152,13 @@ pub fn render_with(text: &str, write: impl Fn(&Mask) -> String) -> Cow<'_, str> 
 /// Plain text, with each mask as its label.
 pub fn render(text: &str) -> Cow<'_, str> {
     render_with(text, Mask::label)
+}
+
+/// Plain text, with each mask's whole fingerprint, so that masked values are equal only if the values are.
+/// `None` if a mask has no fingerprint: those all read alike.
+pub fn identity(text: &str) -> Option<Cow<'_, str>> {
+    let whole = |mask: &Mask| format!("{LABEL_START}{}:{}]", mask.kind, mask.fingerprint);
+    masks(text).all(|mask| !mask.fingerprint.is_empty()).then(|| render_with(text, whole))
 }
 
 /// The start of marked text on one line. It never cuts through a mark.

@@ -21,3 +21,8 @@ pub fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
     }
     by_fold.into_values().collect()
 }
+
+/// Equal for the keys `userId`, `user_id` and `user.id`.
+pub fn letters(key: &str) -> String {
+    key.chars().filter(|c| !"_-. ".contains(*c)).map(|c| c.to_ascii_lowercase()).collect()
+}

@@ -1,12 +1,17 @@
 //! An execution in one row.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::blame::Blame;
 use crate::tree::Tree;
 use crate::usage::{Amount, Metering};
-use crate::{Annotation, Execution, ExecutionId, Level, Outline, Status, Timestamp, Treatment, Visibility, marked};
+use crate::{
+    Annotation, Execution, ExecutionId, Level, Outline, Status, StepKind, Timestamp, Treatment, Visibility, about,
+    marked,
+};
 
 /// How many annotations there are of each treatment.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
@@ -86,6 +91,13 @@ pub struct Summary {
     pub error_count: u32,
     /// The values that were declared pseudonymized or forbidden, and stand in a model call's input all the same.
     pub leak_count: u32,
+    /// The end user that it ran for.
+    pub user_id: Option<String>,
+    pub revision: Option<String>,
+    pub environment: Option<String>,
+    pub tags: Vec<String>,
+    /// A part of `tool_calls`.
+    pub failed_tool_calls: u32,
 }
 
 impl Summary {
@@ -137,6 +149,11 @@ impl Summary {
             warning_count: diagnostics(Level::Warning).count() as u32,
             error_count: (diagnostics(Level::Error).count() + failed.len()) as u32,
             leak_count: 0,
+            user_id: preview(&head.user_id),
+            revision: preview(&head.revision),
+            environment: preview(&head.environment),
+            tags: about::tags(head).map(|tag| marked::preview(tag)).collect(),
+            failed_tool_calls: failed_tool_calls(tree, &metering),
         }
     }
 
@@ -149,7 +166,17 @@ impl Summary {
     pub fn rendered(mut self) -> Self {
         let Self { external_id, agent, agent_type, subject, conversation_id, model, error, .. } = &mut self;
         let optional = [agent, agent_type, subject, conversation_id, model, error].into_iter().flatten();
-        optional.chain([external_id]).for_each(|text| *text = marked::render(text).into_owned());
+        let render = |text: &mut String| *text = marked::render(text).into_owned();
+        optional.chain([external_id]).for_each(render);
+        let Self { user_id, revision, environment, tags, .. } = &mut self;
+        [user_id, revision, environment].into_iter().flatten().chain(tags).for_each(render);
         self
     }
+}
+
+/// A call that both its ends recorded has failed if either says so.
+fn failed_tool_calls(tree: &Tree, metering: &Metering) -> u32 {
+    let failed =
+        tree.steps().enumerate().filter(|(_, step)| step.kind == StepKind::Tool && step.status == Status::Failed);
+    failed.map(|(at, _)| metering.counted_as(at)).collect::<HashSet<_>>().len() as u32
 }

@@ -232,7 +232,7 @@ pub(crate) fn protects(pattern: &PathPattern, path: &[String]) -> bool {
 
 /// A path that starts at no field would match nothing, silently.
 fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
-    const FIELDS: [&str; 18] = [
+    const FIELDS: [&str; 22] = [
         "input",
         "output",
         "attributes",
@@ -251,6 +251,10 @@ fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
         "conversation_id",
         "agent",
         "name",
+        "user_id",
+        "tags",
+        "metadata",
+        "scores",
     ];
     let Selection { mut patterns, fit } = Selection::read(path);
     if let Fit::Malformed(why) = fit {
@@ -268,6 +272,12 @@ fn part_paths(path: &str) -> Result<Vec<PathPattern>, String> {
         |pattern: &PathPattern| pattern.0.first().is_some_and(|first| FIELDS.iter().any(|field| first.matches(field)));
     if patterns.iter().any(starts_well) {
         patterns.retain(|pattern| !pattern.0.is_empty());
+        // These may stand in `details` too, and a rule for that place must not miss the field.
+        for field in ["user_id", "tags", "metadata", "scores"] {
+            let in_details = patterns.iter().filter(|pattern| pattern.0[0].key() == Some("details"));
+            let inside = in_details.flat_map(|pattern| pattern.inside(&["details".to_owned(), field.to_owned()]));
+            patterns.extend(inside.map(|rest| rest.under(field)).collect::<Vec<_>>());
+        }
         return Ok(patterns);
     }
     Err(format!("a path starts with one of /**, /{}", FIELDS.join(", /")))

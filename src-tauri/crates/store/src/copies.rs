@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use watchdesk_formats::otlp;
 use watchdesk_model::fields::Part;
 use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, exchange};
 use watchdesk_privacy::{Held, MaskedExecution};
@@ -194,7 +195,8 @@ impl Writer<'_> {
         Ok(steps)
     }
 
-    /// Whether the execution's row may show a copy: it is made of the steps' rows, and a trace's subject of an input.
+    /// Whether the execution's row may show a copy: it is made of the steps' rows, of what spans say about their run,
+    /// and a trace's subject of an input.
     fn mask_copies_in_step<T: Part>(
         &self,
         part: i64,
@@ -202,12 +204,12 @@ impl Writer<'_> {
         subject: Option<&str>,
     ) -> Result<bool> {
         let (Some(row), old) = (self.step_row_at(part)?, self.part::<Step>(part)?) else { return Ok(false) };
-        let old_subject = exchange::subject(&old);
+        let (old_subject, old_about) = (exchange::subject_in(&old), otlp::about(&old));
         let Some(step) = masked.mask_copies_in(old) else { return Ok(false) };
         let outline = Outline::of(&step, row.outline.position);
         let in_subject =
-            subject.is_some() && old_subject.as_deref() == subject && exchange::subject(&step) != old_subject;
-        let in_row = outline != row.outline;
+            subject.is_some() && old_subject.as_deref() == subject && exchange::subject_in(&step) != old_subject;
+        let in_row = outline != row.outline || old_about.declares_input || otlp::about(&step) != old_about;
         self.put_step(part, &step)?;
         self.put_step_row(&StepRow { outline, ..row })?;
         Ok(in_row || in_subject)

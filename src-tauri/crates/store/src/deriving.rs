@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use watchdesk_formats::otlp;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, exchange, trace};
+use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
 
 use crate::columns::Columns;
 use crate::parts::SLOT_BITS;
@@ -23,13 +23,7 @@ impl Reader<'_> {
     }
 
     fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
-        let mut head = trace::head(id, source, tree, now);
-        if let Some(step) = exchange::input_step(tree).map(|step| self.step_by_id(key, &step.id)).transpose()?.flatten()
-        {
-            exchange::add_input(&mut head, step);
-        }
-        // Only the subject is kept: the input is stored once, with its step.
-        Ok(Execution { input: None, input_agent_visibility: Vec::new(), ..head })
+        self.with_about(key, tree, trace::head(id, source, tree, now))
     }
 }
 
@@ -115,7 +109,8 @@ impl Writer<'_> {
             step = mapped;
         }
         let outline = Outline::of(&step, row.outline.position);
-        if self.put_exposure(part, &step)? || was_mapped || outline != row.outline {
+        let says_more = self.put_about(part, &step)?;
+        if self.put_exposure(part, &step)? || says_more || was_mapped || outline != row.outline {
             self.put_step_row(&StepRow { outline, ..row })?;
             self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> SLOT_BITS])?;
         }

@@ -15,10 +15,13 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     coalesce(e.marked_agent_type, e.agent_type), e.subject, e.status, e.started_at, e.ended_at, e.first_seen_at,
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
-    e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens";
-pub const SUMMARY_COLUMNS: usize = 30;
+    e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens,
+    e.user_id, nullif(e.revision, ''), nullif(e.environment, ''), coalesce(e.tags, '[]'), e.failed_tool_calls";
+pub const SUMMARY_COLUMNS: usize = 35;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
+    // These columns are plain, and a summary is marked text.
+    let escaped = |index| row.parsed(index, |plain| Some(marked::escape(plain).into_owned()));
     Ok(Summary {
         id: row.execution_id(0)?,
         external_id: row.get(1)?,
@@ -50,6 +53,11 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         warning_count: row.get(22)?,
         error_count: row.get(23)?,
         leak_count: row.get(27)?,
+        user_id: row.get(30)?,
+        revision: escaped(31)?,
+        environment: escaped(32)?,
+        tags: row.json(33)?,
+        failed_tool_calls: row.get(34)?,
     })
 }
 
@@ -124,10 +132,6 @@ impl Writer<'_> {
         let plain =
             |text: &Option<String>| text.as_deref().map(|text| marked::render(&marked::preview(text)).into_owned());
         let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
-        let whole = |mask: &marked::Mask| format!("[masked:{}:{}]", mask.kind, mask.fingerprint);
-        // Ids that arrived masked without a fingerprint all read alike, and are not one conversation.
-        let conversation =
-            row.conversation_id.as_deref().filter(|id| marked::masks(id).all(|mask| !mask.fingerprint.is_empty()));
         let incomplete_at =
             (head.is_trace() && head.status == Status::Running).then(|| Outcome::of(tree, now).quiet_at).flatten();
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
@@ -152,7 +156,8 @@ impl Writer<'_> {
                 error_count = :error_count, error = :error, subject = :subject, parent = :parent, root = :root,
                 headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares,
                 cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count,
-                cache_write_tokens = :cache_write_tokens, reasoning_tokens = :reasoning_tokens
+                cache_write_tokens = :cache_write_tokens, reasoning_tokens = :reasoning_tokens,
+                user_id = :user_id, tags = :tags, failed_tool_calls = :failed_tool_calls
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -175,7 +180,7 @@ impl Writer<'_> {
                 ":target": plain(&head.target),
                 ":automation": plain(&head.automation),
                 ":run_type": plain(&head.run_type),
-                ":conversation": conversation.map(|id| marked::render_with(id, whole)),
+                ":conversation": row.conversation_id.as_deref().and_then(marked::identity),
                 ":marked_agent": if_marked(&row.agent),
                 ":marked_agent_type": if_marked(&row.agent_type),
                 ":marked_conversation": if_marked(&row.conversation_id),
@@ -203,9 +208,13 @@ impl Writer<'_> {
                 ":subject": row.subject,
                 ":parent": head.parent_id.as_ref().filter(|id| !id.is_empty()),
                 ":root": head.root_id.as_ref().filter(|id| !id.is_empty() && **id != head.id),
+                ":user_id": row.user_id,
+                ":tags": (!row.tags.is_empty()).then(|| serde_json::to_string(&row.tags)).transpose()?,
+                ":failed_tool_calls": row.failed_tool_calls,
                 ":headless": head.headless,
             },
         )?;
+        self.put_dimensions(key, head)?;
         self.recount(key, before, self.place_of(key)?)?;
         self.touch()
     }
@@ -222,6 +231,7 @@ impl Writer<'_> {
     /// Removes an execution from every table and from the index.
     pub(crate) fn delete_execution(&self, key: i64) -> Result<()> {
         self.delete_parts_of(key)?;
+        self.put_dimensions(key, &Execution::default())?;
         let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
         for request in id.map(|id| self.requests_of(&id)).transpose()?.unwrap_or_default() {
             self.delete_request(&request)?;

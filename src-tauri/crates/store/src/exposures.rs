@@ -97,6 +97,7 @@ impl Writer<'_> {
         let changed = self.put_part(part, step)?;
         if changed {
             self.put_exposure(part, step)?;
+            self.put_about(part, step)?;
         }
         Ok(changed)
     }

@@ -8,13 +8,14 @@ use watchdesk_model::query::{Comparison, Field, Has, Query, Term, Test};
 use watchdesk_model::{Word, marked, names};
 
 use crate::columns::micros;
+use crate::dimensions::Wanted;
 use crate::parts::SLOT_BITS;
 use crate::search::{self, Search};
 use crate::{FACETS, Reader, Result, used};
 
 /// Fewer hex digits would match ids by chance.
 const SHORTEST_ID_PREFIX: usize = 6;
-/// Up to this many hits of a search are read and sorted. Among more, a walk through the list soon fills a page.
+/// Up to this many hits in an index are read and sorted. Among more, a walk through the list soon fills a page.
 const MOST_HITS_TO_LOOK_UP: usize = 5000;
 
 #[derive(Clone)]
@@ -45,6 +46,26 @@ pub fn column(field: Field) -> Option<&'static str> {
         Field::Cost => "e.cost",
         _ => return None,
     })
+}
+
+pub fn operator(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::Less => "<",
+        Comparison::AtMost => "<=",
+        Comparison::Equal => "=",
+        Comparison::AtLeast => ">=",
+        Comparison::Greater => ">",
+    }
+}
+
+/// The pattern for text with labels, which show only the start of the fingerprints that a column holds.
+pub fn label_glob(text: &str) -> String {
+    let literal = |text: &str| text.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
+    let widened = |(at, piece): (usize, &str)| match piece.split_once(']').filter(|_| at > 0) {
+        Some((label, rest)) => format!("{}*]{}", literal(label), literal(rest)),
+        None => literal(piece),
+    };
+    text.split(marked::LABEL_START).enumerate().map(widened).collect::<Vec<_>>().join("[[]masked:")
 }
 
 /// Selects the keys of the executions that hold a fingerprint, themselves or in one of their requests.
@@ -152,7 +173,7 @@ impl<'a> Filter<'a> {
         format!("?{}", self.params.len())
     }
 
-    fn text(&mut self, text: &str) -> String {
+    pub fn text(&mut self, text: &str) -> String {
         self.param(text.to_owned())
     }
 
@@ -166,6 +187,11 @@ impl<'a> Filter<'a> {
             Test::Has(Has::Error) => "e.error_count > 0 OR e.status = 'failed' OR e.error NOT NULL".to_owned(),
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
             Test::Has(Has::Leak) => "e.leak_count > 0".to_owned(),
+            Test::Named(field @ (Field::User | Field::Tag), name) => self.dimension(*field, "", name)?,
+            Test::Keyed(field, key, value) => self.dimension(*field, key, value)?,
+            Test::KeyedMeasure(field, key, comparison, number) => {
+                self.one_of(&self.reader.executions_with(*field, key, Wanted::Number(*comparison, *number))?)
+            }
             Test::Named(field, name) => self.named(*field, name),
             Test::Error(text) => {
                 let text = self.text(&names::fold(text));
@@ -184,14 +210,7 @@ impl<'a> Filter<'a> {
                 format!("e.key IN ({})", holders(&format!("BETWEEN {} AND {}", bound("0"), bound("f"))))
             }
             Test::Measure(field, comparison, value) => {
-                let operator = match comparison {
-                    Comparison::Less => "<",
-                    Comparison::AtMost => "<=",
-                    Comparison::Equal => "=",
-                    Comparison::AtLeast => ">=",
-                    Comparison::Greater => ">",
-                };
-                format!("{} {operator} {}", column(*field).unwrap_or("NULL"), self.param(*value))
+                format!("{} {} {}", column(*field).unwrap_or("NULL"), operator(*comparison), self.param(*value))
             }
             Test::Since(time) => format!("e.sort_at >= {}", self.param(time.micros())),
             Test::Until(time) => format!("e.sort_at <= {}", self.param(time.micros())),
@@ -212,14 +231,8 @@ impl<'a> Filter<'a> {
             Field::FailedWith => format!("e.status = 'failed' AND folds_to(cause(e.error), {value})"),
             Field::Model if name.is_empty() => format!("coalesce(e.model, '') = {value}"),
             Field::Model => format!("folds_to(e.model, {value}) OR {}", self.used(field, name)),
-            // A label shows only the start of the fingerprint that the column holds.
-            Field::Conversation if name.contains("[masked:") => {
-                let glob = name.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
-                let widened = glob.split("[[]masked:").enumerate().map(|(i, rest)| rest.replacen(']', "*]", i.min(1)));
-                format!(
-                    "e.conversation = {value} OR e.conversation GLOB {}",
-                    self.param(widened.collect::<Vec<_>>().join("[[]masked:"))
-                )
+            Field::Conversation if name.contains(marked::LABEL_START) => {
+                format!("e.conversation = {value} OR e.conversation GLOB {}", self.param(label_glob(name)))
             }
             Field::Conversation => format!("e.conversation = {value}"),
             _ if name.is_empty() => format!("coalesce({}, '') = {value}", column(field).unwrap_or("NULL")),
@@ -231,16 +244,25 @@ impl<'a> Filter<'a> {
         format!("instr(e.used, {}) > 0", self.param(used::entry(field, value)))
     }
 
-    /// The index is asked first, since the number of hits decides whether to start from them or from the list.
+    fn dimension(&mut self, field: Field, key: &str, value: &str) -> Result<String> {
+        let (wanted, not) = if value.is_empty() { (Wanted::Anything, "NOT ") } else { (Wanted::Value(value), "") };
+        Ok(format!("{not}{}", self.one_of(&self.reader.executions_with(field, key, wanted)?)))
+    }
+
+    /// An index is asked first, since the number of its hits decides whether to start from them or from the list.
+    fn one_of(&mut self, keys: &[i64]) -> String {
+        match keys.len() <= MOST_HITS_TO_LOOK_UP {
+            true => format!("e.key IN ({})", self.list(keys)),
+            false => format!("among({}, e.key)", self.param(packed(keys))),
+        }
+    }
+
     fn search(&mut self, text: &str) -> Result<String> {
         let Some(Search { expression, phrase }) = Search::of(text) else { return Ok("FALSE".to_owned()) };
         let parts = self.reader.matching_parts(&expression, None)?;
         let mut keys: Vec<_> = parts.iter().map(|part| part >> SLOT_BITS).collect();
         keys.dedup();
-        let mut condition = match keys.len() <= MOST_HITS_TO_LOOK_UP {
-            true => format!("e.key IN ({})", self.list(&keys)),
-            false => format!("among({}, e.key)", self.param(packed(&keys))),
-        };
+        let mut condition = self.one_of(&keys);
         if let Some(phrase) = phrase {
             let (own, parts, phrase) = (is_own("p.id"), self.param(packed(&parts)), self.param(phrase));
             condition += &format!(

@@ -1,5 +1,6 @@
 //! The SQLite cache: migrations, writes, queries and search. All SQL lives in this crate.
 
+mod about;
 mod accounts;
 mod audit;
 mod backup;
@@ -9,6 +10,7 @@ mod conversations;
 mod copies;
 mod database;
 mod deriving;
+mod dimensions;
 mod erasing;
 mod error;
 mod executions;

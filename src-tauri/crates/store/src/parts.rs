@@ -121,6 +121,7 @@ impl Writer<'_> {
             self.set_line(part, String::new())?;
         }
         self.run("DELETE FROM exposures WHERE part = ?1", [part])?;
+        self.run("DELETE FROM span_abouts WHERE part = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
     }
 
@@ -136,6 +137,7 @@ impl Writer<'_> {
         self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM steps WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM exposures WHERE part BETWEEN ?1 AND ?2", range)?;
+        self.run("DELETE FROM span_abouts WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM passages WHERE part BETWEEN ?1 AND ?2", range)?;
         self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
     }

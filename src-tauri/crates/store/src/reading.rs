@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use watchdesk_model::outcome::span_status;
 use watchdesk_model::tree::{Node, Tree};
-use watchdesk_model::{Execution, Step, exchange};
+use watchdesk_model::{Execution, Step};
 
 use crate::search::{self, Search};
 use crate::{Reader, Result, Stored, chunks, parts, steps};
@@ -30,9 +30,7 @@ impl Reader<'_> {
         let mut head = self.own_fields(&run.stored)?;
         if head.is_trace() {
             head.status = run.stored.summary.status;
-            let load = |step: Option<&watchdesk_model::Outline>| step.map_or(Ok(None), |step| self.step(run, &step.id));
-            load(exchange::input_step(&run.tree))?.into_iter().for_each(|step| exchange::add_input(&mut head, step));
-            load(exchange::output_step(&run.tree))?.into_iter().for_each(|step| exchange::add_output(&mut head, step));
+            self.add_exchange(run, &mut head)?;
         }
         Ok(head)
     }

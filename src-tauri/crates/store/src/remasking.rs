@@ -98,8 +98,11 @@ impl Reader<'_> {
     pub fn next_slice(&self, entry: &Outdated) -> Result<(Execution, Slice)> {
         let (head, last) = parts::range_of(entry.key);
         let mut execution: Execution = if entry.last_slot == 0 { self.part(head)? } else { Execution::default() };
-        // A trace's subject is derived, and may be cut in the middle of a value.
-        execution.subject = execution.subject.take().filter(|_| !execution.is_trace());
+        // A trace derives these from its masked steps, and its subject may be cut in the middle of a value.
+        if execution.is_trace() {
+            let (subject, user_id, tags, metadata, scores) = Default::default();
+            execution = Execution { subject, user_id, tags, metadata, scores, ..execution };
+        }
         let sql = "SELECT part FROM steps WHERE part > ?1 AND part <= ?2 ORDER BY part LIMIT ?3";
         let mut following = self.all(sql, (head + entry.last_slot, last, SLICE.0 + 1), |row| row.get(0))?.into_iter();
         let (mut rows, mut bytes, mut slot) = (Vec::new(), 0, entry.last_slot);

@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0013-likenesses.sql"),
     include_str!("../migrations/0014-token-counts.sql"),
     include_str!("../migrations/0015-span-roles.sql"),
+    include_str!("../migrations/0016-dimensions.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

@@ -9,11 +9,12 @@ use watchdesk_model::summary::Treatments;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
     Annotation, ConversationKey, Execution, ExecutionId, Outline, PathPattern, Status, StepKind, Summary, exception,
-    exchange, marked, query,
+    marked, query,
 };
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
+use super::about::dimensions;
 use super::child_warnings::child_warnings;
 use super::lineage::{has_lineage, link, waits_for};
 use super::payload::{is_recorded, payload, text, tree};
@@ -56,6 +57,7 @@ impl Browse {
                     .conversation
                     .as_deref()
                     .map(|id| format!("conversation:{}", query::quoted(id))),
+                dimensions: dimensions(&head),
                 error: error.as_deref().map(text),
                 exception: error.as_deref().and_then(exception::in_stack).map(|found| marked::preview(&found)),
                 failed_step: failed.map(|step| FailedStep { id: step.id.clone(), name: step.name.clone() }),
@@ -202,7 +204,7 @@ fn annotations(reader: &Reader, run: &Run, head: &Execution) -> Result<Vec<Annot
         annotations.iter().map(row).collect()
     };
     let mut all = rows(&head.input_agent_visibility, head.input.as_ref(), None);
-    let borrowed = exchange::input_step(&run.tree).filter(|_| head.is_trace()).map(|step| &step.id);
+    let borrowed = reader.input_step(run)?.filter(|_| head.is_trace()).map(|step| &step.id);
     let annotated =
         run.tree.steps().filter(|step| step.treatments != Treatments::default() && Some(&step.id) != borrowed);
     for outline in annotated.take(MOST_ANNOTATED_STEPS) {

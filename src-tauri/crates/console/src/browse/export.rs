@@ -16,7 +16,7 @@ use crate::browse::rows::{object, write_header, write_line, write_row};
 use crate::{Browse, Caller, Error, Result, Rights};
 
 const PAGE: u32 = 500;
-const CSV_COLUMNS: [&str; 22] = [
+const CSV_COLUMNS: [&str; 28] = [
     "id",
     "external_id",
     "source",
@@ -39,6 +39,12 @@ const CSV_COLUMNS: [&str; 22] = [
     "cost_estimated",
     "cost_partial",
     "tokens_partial",
+    "leak_count",
+    "user_id",
+    "revision",
+    "environment",
+    "tags",
+    "failed_tool_calls",
 ];
 
 /// Writes executions out, masked and on the record.
@@ -106,9 +112,10 @@ impl Rendered {
                 step.entry(key).or_insert(Value::Null);
             }
         }
+        // The summary has only the start of these.
+        let cut = ["agent", "agent_type", "subject", "error", "user_id", "revision", "environment", "tags"];
         for (key, value) in fields {
-            // The summary has only the start of these.
-            if !shown.contains_key(&key) || ["agent", "agent_type", "subject", "error"].contains(&key.as_str()) {
+            if !shown.contains_key(&key) || cut.contains(&key.as_str()) {
                 shown.insert(key, value);
             }
         }

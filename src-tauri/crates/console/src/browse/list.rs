@@ -29,8 +29,8 @@ impl Browse {
 
     /// What the term at the end of `text` may become.
     pub fn complete(&self, text: &str) -> Result<Vec<Completion>> {
-        query::complete(text, |field| {
-            let names = self.store.read(|reader| reader.names_in(field))?;
+        query::complete(text, |field, key| {
+            let names = self.store.read(|reader| reader.names_in(field, key))?;
             Ok(names.into_iter().filter(|name| !name.contains(marked::OPEN)).collect())
         })
     }

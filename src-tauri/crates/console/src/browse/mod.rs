@@ -1,5 +1,6 @@
 //! Reading: lists, one execution, its trace and its steps.
 
+mod about;
 mod artefact;
 mod child_warnings;
 mod comparison;

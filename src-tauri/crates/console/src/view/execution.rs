@@ -1,6 +1,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
+use watchdesk_model::query::Field;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::{ConversationKey, Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
@@ -65,6 +66,18 @@ impl ChildWarnings {
     }
 }
 
+/// A run's user, or one of its tags, metadata values or scores.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Dimension {
+    pub field: Field,
+    /// The metadata's key, or the score's name.
+    pub key: Option<String>,
+    pub value: String,
+    pub comment: Option<String>,
+    /// Lists the runs that share it, or that scored no higher.
+    pub query: Option<String>,
+}
+
 /// The step at which a failed run went wrong.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct FailedStep {
@@ -97,6 +110,7 @@ pub struct ExecutionView {
     pub requested_model: Option<String>,
     /// The query that lists its conversation.
     pub conversation_query: Option<String>,
+    pub dimensions: Vec<Dimension>,
     /// The whole reason why it failed.
     pub error: Option<String>,
     /// Its exception, if `error` is a stack trace.

@@ -9,6 +9,7 @@ mod conversations;
 mod copies;
 mod counting;
 mod deny_all;
+mod dimensions;
 mod edits;
 mod erasing;
 mod exporting;

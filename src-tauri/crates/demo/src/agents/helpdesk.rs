@@ -78,6 +78,9 @@ pub fn chat(run: &mut Run) -> Outcome {
     }
     run.doc.conversation_id = Some(format!("chat-{:06x}", run.rng.u32(..1 << 24)));
     let customer = Customer::pick(run);
+    customer.sign_in(run, "chat-widget");
+    // The help desk knows its users by their address.
+    run.doc.user_id = Some(customer.email.clone());
     if run.setting.outage || run.chance(18) {
         return double_charge(run, &customer);
     }
@@ -87,10 +90,12 @@ pub fn chat(run: &mut Run) -> Outcome {
         let score = f64::from(run.rng.u8(78..97)) / 100.0;
         let hits = json!([{"title": article, "score": score}, {"title": "Contacting us", "score": 0.41}]);
         run.record(Retrieval, "Search help centre", 120..600, json!({"query": question, "top_k": 2}), hits);
+        run.score("relevance", score);
         run.context_tokens += run.rng.u64(500..2200);
         run.conclude("Answer", answer)
     })?;
     run.record(Guardrail, "Check grounding", 80..300, json!({"article": article}), json!({"grounded": true}));
+    run.score("grounded", true);
     if run.chance(6) {
         run.warn("stale_article", &format!("\"{article}\" was last reviewed over a year ago."));
     }

@@ -9,6 +9,8 @@ pub mod operations;
 pub mod refunds;
 pub mod research;
 
+use serde_json::json;
+
 use super::run::Run;
 
 struct Customer {
@@ -17,6 +19,8 @@ struct Customer {
     phone: String,
     address: String,
     card: &'static str,
+    id: String,
+    region: &'static str,
 }
 
 impl Customer {
@@ -38,7 +42,15 @@ impl Customer {
             phone: format!("+44 7700 900{}", 100 + index * 37),
             address: format!("{} Alder Walk, Exampleton", 3 + index * 7),
             card: CARDS[index % CARDS.len()],
+            id: format!("cust-{}", 1040 + index * 13),
+            region: ["north", "south", "west"][index % 3],
         }
+    }
+
+    /// Makes this customer the run's user.
+    fn sign_in(&self, run: &mut Run, tag: &str) {
+        (run.doc.user_id, run.doc.tags) = (Some(self.id.clone()), vec![tag.into()]);
+        run.doc.metadata = Some(json!({"region": self.region}));
     }
 }
 

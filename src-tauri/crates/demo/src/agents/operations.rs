@@ -19,6 +19,7 @@ pub fn parcel(run: &mut Run) -> Outcome {
     let request = request.replace('#', &parcel);
     begin(run, "logistics", "Parcel tracker", "2.6.1", &request);
     run.doc.conversation_id = Some(format!("parcel-{parcel}"));
+    customer.sign_in(run, "tracking-page");
     run.prompt(SMALL, "Track parcels. If one is late, tell the customer by text message.", &request);
 
     let (lookup, days_late) = (json!({"parcel": parcel}), run.pick(&[0, 0, 0, 2, 3]));
@@ -31,6 +32,7 @@ pub fn parcel(run: &mut Run) -> Outcome {
         }
     }
     run.tool("track_parcel", Risk::Low, &lookup, Ok(json!({"last_scan": depot, "days_late": days_late})))?;
+    run.score("satisfaction", 5 - days_late);
     if days_late == 0 {
         return run
             .conclude("chat", &format!("{parcel} left the {depot} depot this morning and arrives **tomorrow**."));

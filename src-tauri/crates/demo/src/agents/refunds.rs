@@ -29,6 +29,7 @@ pub fn refund(run: &mut Run) -> Outcome {
     let too_late = !run.setting.outage && run.chance(12);
     let days = if too_late { run.rng.u32(41..90) } else { run.rng.u32(2..20) };
     run.doc.subject = Some(format!("Refund order {order}: {reason}"));
+    customer.sign_in(run, "returns");
     run.doc.activity = Some("settle-refund".into());
     run.doc.conversation_id = Some(format!("ticket-{}", order - 31_000));
     run.doc.process = Some(json!({"instance": format!("returns-{order}"), "node": "Decide", "memory_role": "care"}));

@@ -15,15 +15,22 @@ struct Side {
     of_tool: Fact,
     whole: Fact,
     lists: Fact,
+    of_run: Fact,
+    from: &'static str,
     in_events: fn(&mut Vec<Event>, bool) -> Option<Value>,
 }
 
+/// These name the attribute that became a step's input or output, if that was the whole run's.
+pub const INPUT_FROM: &str = "watchdesk.input_from";
+pub const OUTPUT_FROM: &str = "watchdesk.output_from";
 const ALL_MESSAGES: &str = "pydantic_ai.all_messages";
 const INPUT: Side = Side {
     field: "input",
     of_tool: Fact::ToolArguments,
     whole: Fact::Input,
     lists: Fact::InputList,
+    of_run: Fact::RunInput,
+    from: INPUT_FROM,
     in_events: events::input,
 };
 const OUTPUT: Side = Side {
@@ -31,6 +38,8 @@ const OUTPUT: Side = Side {
     of_tool: Fact::ToolResult,
     whole: Fact::Output,
     lists: Fact::OutputList,
+    of_run: Fact::RunOutput,
+    from: OUTPUT_FROM,
     in_events: events::output,
 };
 
@@ -79,6 +88,9 @@ impl Mover<'_> {
                 Some(list)
             }
             Some((key, value)) => {
+                if side.of_run.names().contains(&key) {
+                    self.attributes.0.insert(side.from.to_owned(), key.into());
+                }
                 self.moves.push(Move { key: key.to_owned(), field: side.field, exact: true });
                 Some(value)
             }

@@ -2,6 +2,7 @@
 //!
 //! Both encodings are read into one [`span::Span`], which is then mapped by its attributes and never by its sender.
 
+mod about;
 mod agent_type;
 mod content;
 mod control_flow;
@@ -14,6 +15,7 @@ mod outcome;
 mod pending;
 mod protection;
 mod roles;
+mod scores;
 pub(crate) mod span;
 mod step;
 mod stored;
@@ -27,6 +29,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::Execution;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
+pub use self::about::{of as about, speaking_for_run};
 pub use self::stored::map_again;
 use self::traces::Traces;
 use crate::documents::{Document, Refused};

@@ -3,9 +3,10 @@
 mod record;
 mod steps;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::STEPS;
-use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Status, Word};
+use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Score, Status, Word};
 
 pub use self::record::scalar;
 use self::record::{Record, typed};
@@ -51,6 +52,10 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         automation: record.text("automation"),
         subject: record.text("subject"),
         conversation_id: record.text("conversation_id").filter(|id| !id.is_empty()),
+        user_id: record.text("user_id").filter(|id| !id.is_empty()),
+        tags: record.fitting("tags", names).unwrap_or_default(),
+        metadata: record.fitting("metadata", |value| value.is_object().then(|| value.clone())),
+        scores: record.fitting("scores", scores).unwrap_or_default(),
         parent_id: record.id("parent_id")?,
         root_id: record.id("root_id")?,
         run_type: record.text("run_type"),
@@ -122,6 +127,12 @@ fn names(value: &Value) -> Option<Vec<String>> {
         Value::Array(items) => items.iter().map(scalar).collect(),
         one => Some(vec![scalar(one)?]),
     }
+}
+
+/// Any other shape stays in `details`, where the paths that protect it still lead.
+fn scores(value: &Value) -> Option<Vec<Score>> {
+    let score = |item: &Value| Score::deserialize(item).ok().filter(|score| item.is_object() && score.is_whole());
+    value.as_array()?.iter().map(score).collect()
 }
 
 /// A list that says more than its diagnostics can hold is kept in `details` as well.

@@ -1,5 +1,6 @@
 mod documents;
 mod foreign;
+mod otlp_about;
 mod otlp_conventions;
 mod otlp_figures;
 mod otlp_outcomes;

@@ -64,8 +64,9 @@ fn each_capture_has_a_subject_and_a_conclusion() {
         for Execution { steps, .. } in clean(fixture(&format!("otlp/{name}.json"))) {
             let tree = Tree::build(steps.iter().map(|step| Outline::of(step, 0)).collect());
             let whole = |outline: Option<&Outline>| steps.iter().find(|step| step.id == outline.unwrap().id).unwrap();
-            subjects.extend(whole(exchange::input_step(&tree)).input.as_ref().and_then(messages::request));
-            conclusions.extend(whole(exchange::output_step(&tree)).output.as_ref().and_then(messages::answer));
+            let (spans, input) = (Default::default(), |step: &Outline| Ok::<_, ()>(whole(Some(step)).input.clone()));
+            subjects.extend(exchange::subject(&tree, &spans, input).unwrap());
+            conclusions.extend(whole(exchange::output_step(&tree, &spans)).output.as_ref().and_then(messages::answer));
         }
         assert!(subjects[0].starts_with(subject), "{name}: {subjects:?}");
         assert!(conclusions[0].contains(conclusion), "{name}: {conclusions:?}");

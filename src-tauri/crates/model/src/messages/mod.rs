@@ -4,16 +4,17 @@ mod conversation;
 pub mod history;
 mod message;
 mod parts;
+mod request;
 pub mod transcript;
 
 use serde_json::Value;
 
+pub use self::request::request;
 use crate::words;
 
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
 pub const DATA_ROLE: &str = "data";
-/// Keys under which a function's main text is commonly passed, and returned.
-const ASKING: [&str; 9] = ["prompt", "question", "query", "input", "inputs", "message", "task", "text", "request"];
+/// Keys under which a function's main text is commonly returned.
 const ANSWERING: [&str; 9] =
     ["answer", "output", "outputs", "final_output", "response", "result", "text", "content", "message"];
 
@@ -78,16 +79,6 @@ pub fn read(payload: &Value) -> Option<Vec<Message>> {
     conversation::read(payload).filter(|messages| !messages.is_empty())
 }
 
-/// What the person asked for in an input.
-pub fn request(input: &Value) -> Option<String> {
-    match read(input) {
-        Some(messages) => {
-            messages.iter().rev().filter(|m| m.role == "user" && !m.from_platform).find_map(Message::prose)
-        }
-        None => argument(input),
-    }
-}
-
 /// The prose that an output ends with.
 pub fn answer(output: &Value) -> Option<String> {
     if let Some(messages) = read(output) {
@@ -100,23 +91,6 @@ pub fn answer(output: &Value) -> Option<String> {
         Value::Object(fields) => ANSWERING.iter().find_map(|key| answer(fields.get(*key)?)),
         other => prose(other),
     }
-}
-
-/// A call's only argument, or the one that is named like a request.
-fn argument(input: &Value) -> Option<String> {
-    fn only<'a>(values: impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
-        let mut given = values.filter(|value| !is_empty(value));
-        given.next().filter(|_| given.next().is_none())
-    }
-    let inside = match input {
-        Value::Array(items) => only(items.iter()),
-        Value::Object(fields) => ASKING
-            .iter()
-            .find_map(|key| fields.get(*key).filter(|value| !is_empty(value)))
-            .or_else(|| only(fields.values())),
-        other => return prose(other),
-    };
-    request(inside?)
 }
 
 /// Text, unless it is blank or JSON.

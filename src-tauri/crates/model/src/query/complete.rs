@@ -3,8 +3,8 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::edit::after_field;
-use super::tokens::tokens;
+use super::edit::{self, after_field};
+use super::tokens::{after_keyed_field, tokens};
 use super::{Field, Has};
 use crate::names::fold;
 use crate::{Risk, Status, Visibility, Word};
@@ -36,31 +36,45 @@ fn fixed_values(field: Field) -> Option<Vec<String>> {
     })
 }
 
-/// `known` gives the names that stored runs have in a field.
-pub fn complete<E>(text: &str, known: impl FnOnce(Field) -> Result<Vec<String>, E>) -> Result<Vec<Completion>, E> {
+/// Those that hold what was typed, and first those that start with it.
+fn matching(mut names: Vec<String>, typed: &str) -> Vec<String> {
+    names.retain(|name| fold(name).contains(typed));
+    names.sort_by_key(|name| !fold(name).starts_with(typed));
+    names
+}
+
+/// `known` gives the names that stored runs have in a field. For one with keys, it gives those, or the values of one.
+pub fn complete<E>(
+    text: &str,
+    known: impl FnOnce(Field, Option<&str>) -> Result<Vec<String>, E>,
+) -> Result<Vec<Completion>, E> {
     let Some(token) = tokens(text).last().filter(|token| token.range.end == text.len()) else { return Ok(Vec::new()) };
     let Some(field) = token.field else {
         let (before, typed) = text.split_at(token.name_range().start);
+        let offer = |label: String| Completion { text: format!("{before}{label}"), label, is_field: true };
+        if let Some((field, key)) = after_keyed_field(typed) {
+            let keys = matching(known(field, None)?, &fold(key.trim_start_matches(['"', '“'])));
+            return Ok(keys.iter().take(MOST).map(|key| offer(edit::start(field, key))).collect());
+        }
         let typed = typed.to_ascii_lowercase();
         let fields = Field::ALL.iter().filter(|field| !typed.is_empty() && field.as_str().starts_with(&typed));
-        let offer =
-            |field| Completion { label: format!("{field}:"), text: format!("{before}{field}:"), is_field: true };
-        return Ok(fields.map(offer).collect());
+        return Ok(fields.map(|field| offer(format!("{field}{}", if field.has_key() { '.' } else { ':' }))).collect());
     };
+    if field.has_key() && token.key.is_none() {
+        return Ok(Vec::new());
+    }
     let open = token.values.last().filter(|value| value.range.end == text.len());
     let start = open.map_or(text.len(), |value| value.range.start);
     // An opening quote with nothing after it is no value yet.
     let before = text[..start].strip_suffix(['"', '“']).filter(|_| open.is_none()).unwrap_or(&text[..start]);
     let typed = open.map(|value| fold(&value.text)).unwrap_or_default();
-    let mut values = fixed_values(field).map_or_else(|| known(field), Ok)?;
-    values.retain(|value| fold(value).contains(&typed));
+    let mut values = matching(fixed_values(field).map_or_else(|| known(field, token.key.as_deref()), Ok)?, &typed);
     // A whole value needs no more help.
     if !token.unclosed && values.iter().any(|value| fold(value) == typed) {
         return Ok(Vec::new());
     }
     let taken = &token.values[..token.values.len() - usize::from(open.is_some())];
     values.retain(|value| !taken.iter().any(|one| fold(&one.text) == fold(value)));
-    values.sort_by_key(|value| !fold(value).starts_with(&typed));
     let offer =
         |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
     Ok(values.into_iter().take(MOST).map(offer).collect())

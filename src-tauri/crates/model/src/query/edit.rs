@@ -1,7 +1,7 @@
 //! Writes queries, for the filter controls and for links.
 
 use super::Field;
-use super::tokens::{QUOTES, tokens};
+use super::tokens::{QUOTES, is_in_key, tokens};
 
 /// `value` as it is written after a field or on its own: in quotes, unless it reads the same without.
 pub fn quoted(value: &str) -> String {
@@ -19,6 +19,19 @@ pub(super) fn after_field(value: &str) -> String {
 
 fn in_quotes(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// All of a term up to its value. Only a field that has a key writes it.
+pub(super) fn start(field: Field, key: &str) -> String {
+    match field.has_key() {
+        true if key.chars().all(is_in_key) => format!("{field}.{key}:"),
+        true => format!("{field}.{}:", in_quotes(key)),
+        false => format!("{field}:"),
+    }
+}
+
+pub fn term(field: Field, key: &str, value: &str) -> String {
+    start(field, key) + &after_field(value)
 }
 
 /// `text`, narrowed to one value of `field`.

@@ -12,7 +12,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 pub use self::complete::{Completion, complete};
-pub use self::edit::{quoted, with_term, with_values};
+pub use self::edit::{quoted, term, with_term, with_values};
 pub use self::values::age;
 use crate::words;
 use crate::{Risk, Status, Timestamp, Visibility};
@@ -29,6 +29,10 @@ words! {
         Risk = "risk",
         Visibility = "visibility",
         Conversation = "conversation",
+        User = "user",
+        Tag = "tag",
+        Meta = "meta",
+        Score = "score",
         Environment = "environment",
         Revision = "revision",
         Target = "target",
@@ -46,6 +50,13 @@ words! {
         Cost = "cost",
         Since = "since",
         Until = "until",
+    }
+}
+
+impl Field {
+    /// Whether it is written with a key, as in `meta.plan:pro`.
+    pub fn has_key(self) -> bool {
+        matches!(self, Self::Meta | Self::Score)
     }
 }
 
@@ -75,9 +86,14 @@ pub enum Test {
     /// `None` is written `visibility:none`.
     Visibility(Option<Visibility>),
     Has(Has),
-    /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, environment, revision,
-    /// target, automation, run type, the cause of a failure or a kind that a model saw. An empty name stands for none.
+    /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, user, tag,
+    /// environment, revision, target, automation, run type, the cause of a failure or a kind that a model saw. An empty
+    /// name stands for none.
     Named(Field, String),
+    /// A key of the metadata with its value, or a score's name with its label. An empty value stands for none.
+    Keyed(Field, String, String),
+    /// The same with a number.
+    KeyedMeasure(Field, String, Comparison, f64),
     /// Text inside the error of the run or of a step.
     Error(String),
     /// From 6 to 32 lower-case hex digits: the start of a masked value's fingerprint.

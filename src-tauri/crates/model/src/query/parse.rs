@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::tokens::{Token, Value, tokens};
-use super::{Clock, Field, Query, QueryError, Term, Test, spelling, values};
+use super::tokens::{Token, Value, after_keyed_field, tokens};
+use super::{Clock, Field, Query, QueryError, Term, Test, edit, spelling, values};
 
 /// Keeps the SQL that a query becomes within SQLite's limits.
 const MOST_VALUES: usize = 200;
@@ -45,24 +45,43 @@ impl Parser<'_> {
             let problem = format!("Unknown field \"{typed}\"");
             return Err(self.fault(name, &problem, Some(meant.to_string()), "To search for it, put it in quotes."));
         }
+        let typed = &self.text[name.start..token.range.end];
+        let before_dot = typed.split_once('.').filter(|(_, rest)| rest.contains(':')).map(|(before, _)| before);
+        if let Some((typed, meant)) = before_dot.and_then(|typed| Some((typed, spelling::keyed_field(typed)?))) {
+            let (range, problem) = (name.start..name.start + typed.len(), format!("Unknown field \"{typed}\""));
+            return Err(self.fault(range, &problem, Some(meant.to_string()), "To search for it, put it in quotes."));
+        }
+        if let Some((field, _)) = after_keyed_field(typed).filter(|(_, rest)| rest.contains(['<', '>', '='])) {
+            let advice = format!("Expected {}.", values::expected(field));
+            return Err(self.fault(token.range.clone(), "No colon before the value", None, &advice));
+        }
         Ok(token.values.iter().map(|value| Test::Text(value.text.clone())).collect())
     }
 
     fn field(&self, field: Field, token: &Token) -> Result<Vec<Test>, QueryError> {
         let expected = || format!("Expected {}.", values::expected(field));
-        if token.values.is_empty() && !token.unclosed {
-            return Err(self.fault(token.range.clone(), &format!("No value after \"{field}:\""), None, &expected()));
+        let key = token.key.as_deref().filter(|key| !key.is_empty());
+        if field.has_key() && key.is_none() {
+            return Err(self.fault(token.name_range(), &format!("No key after \"{field}\""), None, &expected()));
         }
-        if matches!(field, Field::Duration | Field::WorkTime | Field::WaitTime | Field::Tokens | Field::Cost)
+        // A key is not repeated either.
+        let written = edit::start(field, "…");
+        if token.values.is_empty() && !token.unclosed {
+            return Err(self.fault(token.range.clone(), &format!("No value after \"{written}\""), None, &expected()));
+        }
+        if (field.has_key()
+            || matches!(field, Field::Duration | Field::WorkTime | Field::WaitTime | Field::Tokens | Field::Cost))
             && let Some(range) = number_with_comma(&token.values)
         {
             let advice = "A comma means \"or\": write numbers as 1000 or 0.5.";
             return Err(self.fault(range, "A comma inside a number", None, advice));
         }
         let read = |Value { range, text }: &Value| {
-            values::read(field, text, self.clock).ok_or_else(|| {
+            let test =
+                key.map_or_else(|| values::read(field, text, self.clock), |key| values::read_keyed(field, key, text));
+            test.ok_or_else(|| {
                 let suggestion = values::suggestion(field, text, self.clock);
-                self.fault(range.clone(), &format!("Unknown value for \"{field}:\""), suggestion, &expected())
+                self.fault(range.clone(), &format!("Unknown value for \"{written}\""), suggestion, &expected())
             })
         };
         token.values.iter().map(read).collect()

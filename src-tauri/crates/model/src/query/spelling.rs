@@ -4,7 +4,7 @@ use super::Field;
 use crate::Word;
 
 /// What other tools call a field or a value.
-const OTHER_NAMES: [(&str, &str); 13] = [
+const OTHER_NAMES: [(&str, &str); 18] = [
     ("after", "since"),
     ("agent_type", "type"),
     ("before", "until"),
@@ -13,11 +13,16 @@ const OTHER_NAMES: [(&str, &str); 13] = [
     ("env", "environment"),
     ("error", "failed"),
     ("failure", "failed"),
+    ("feedback", "score"),
     ("latency", "duration"),
+    ("metadata", "meta"),
     ("ok", "completed"),
+    ("scores", "score"),
     ("succeeded", "completed"),
     ("success", "completed"),
     ("state", "status"),
+    ("tags", "tag"),
+    ("user_id", "user"),
 ];
 
 fn other_name<W: Word>(typed: &str) -> Option<W> {
@@ -43,9 +48,14 @@ pub fn value<W: Word>(typed: &str) -> Option<W> {
 
 pub fn field(typed: &str) -> Option<Field> {
     // One slip from a field, but words that logs are full of.
-    const WORDS: [&str; 7] = ["const", "disk", "hash", "host", "mode", "pool", "post"];
+    const WORDS: [&str; 10] = ["const", "disk", "hash", "host", "mode", "pool", "post", "use", "used", "uses"];
     let typed = typed.to_lowercase();
-    // Too many of them are one slip from `saw`: `raw`, `say`, `sas`.
-    let is_meant = |field: &Field| *field != Field::Saw && !WORDS.contains(&typed.as_str());
-    other_name(&typed).or_else(|| nearest(&typed).filter(is_meant))
+    // Too many of them are one slip from `saw` and `tag`: `raw`, `say`, `tab`, `lag`.
+    let is_meant = |field: &Field| !matches!(field, Field::Saw | Field::Tag) && !WORDS.contains(&typed.as_str());
+    other_name(&typed).or_else(|| nearest(&typed).filter(is_meant)).filter(|field| !field.has_key())
+}
+
+/// For what stands before a dot. Slips are not guessed: `store.rs:12` and `beta.example.com:443` are text.
+pub fn keyed_field(typed: &str) -> Option<Field> {
+    other_name(&typed.to_lowercase()).filter(|field: &Field| field.has_key())
 }

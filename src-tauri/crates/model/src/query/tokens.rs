@@ -15,6 +15,8 @@ pub struct Token<'a> {
     /// What stands before a colon, where it could be the name of a field.
     pub name: Option<&'a str>,
     pub field: Option<Field>,
+    /// What follows the dot of `meta.KEY:` or `score.NAME:`.
+    pub key: Option<String>,
     /// Without a field, the text: the name and its colon are then part of it.
     pub values: Vec<Value>,
     /// It ends inside a quote, and so runs to the end of the query.
@@ -41,6 +43,17 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The field of a text that starts with `meta.` or `score.`, and what follows.
+pub fn after_keyed_field(text: &str) -> Option<(Field, &str)> {
+    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic())?);
+    Field::parse(name).filter(|field| field.has_key()).zip(rest.strip_prefix('.'))
+}
+
+/// Whether a key with this character needs no quotes.
+pub fn is_in_key(c: char) -> bool {
+    !c.is_whitespace() && !":,".contains(c) && QUOTES.iter().all(|(open, _)| c != *open)
+}
+
 struct Reader<'a> {
     text: &'a str,
     at: usize,
@@ -61,8 +74,10 @@ impl<'a> Reader<'a> {
     fn token(&mut self) -> Token<'a> {
         let start = self.at;
         let negated = self.take(|c| c == '-').is_some();
-        let name = self.name();
-        let field = name.and_then(Field::parse);
+        let (name, field, key) = match self.keyed_name() {
+            Some((name, field, key)) => (Some(name), Some(field), Some(key)),
+            None => (self.name(), self.name().and_then(Field::parse), None),
+        };
         if let Some(name) = name.filter(|_| field.is_some()) {
             self.at += name.len() + 1;
         }
@@ -70,7 +85,23 @@ impl<'a> Reader<'a> {
         while self.take(|c| c == ',').is_some() {
             values.extend(self.value(field.is_some()));
         }
-        Token { range: start..self.at, negated, name, field, values, unclosed: self.unclosed }
+        Token { range: start..self.at, negated, name, field, key, values, unclosed: self.unclosed }
+    }
+
+    /// All that stands before the colon of `meta.plan:` or `score."Answer quality":`, with its field and its key.
+    fn keyed_name(&self) -> Option<(&'a str, Field, String)> {
+        let (field, after_dot) = after_keyed_field(self.rest())?;
+        let mut ahead = Self { at: self.text.len() - after_dot.len(), ..*self };
+        let key = match ahead.opening_quote() {
+            Some(close) => ahead.until_quote(close),
+            None => std::iter::from_fn(|| ahead.take(is_in_key)).collect(),
+        };
+        ahead.rest().starts_with(':').then(|| (&self.text[self.at..ahead.at], field, key))
+    }
+
+    /// Gives the quote that closes it.
+    fn opening_quote(&mut self) -> Option<char> {
+        QUOTES.into_iter().find(|(open, _)| self.take(|c| c == *open).is_some()).map(|(_, close)| close)
     }
 
     fn name(&self) -> Option<&'a str> {
@@ -85,8 +116,8 @@ impl<'a> Reader<'a> {
     /// `None` where nothing has been typed yet.
     fn value(&mut self, of_field: bool) -> Option<Value> {
         let start = self.at;
-        let quotes = QUOTES.into_iter().find(|(open, _)| self.take(|c| c == *open).is_some());
-        let mut text = quotes.map_or_else(String::new, |(_, close)| self.until_quote(close));
+        let quotes = self.opening_quote();
+        let mut text = quotes.map_or_else(String::new, |close| self.until_quote(close));
         let mut has_colon = false;
         loop {
             // In text, the commas of a URL or of a number separate nothing.

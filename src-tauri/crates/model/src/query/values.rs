@@ -4,7 +4,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone}
 use chrono_tz::{GapInfo, Tz};
 
 use super::{Clock, Comparison, Field, Has, Test, spelling};
-use crate::{Risk, Status, Timestamp, Visibility, Word};
+use crate::{Risk, Status, Timestamp, Visibility, Word, about};
 
 const NO_VISIBILITY: &str = "none";
 
@@ -24,6 +24,9 @@ pub fn expected(field: Field) -> String {
         Field::Since | Field::Until => "an age (15m, 2h, 7d), a date (2026-03-10) or a time (2026-03-10T09:30)".into(),
         Field::Error => "text to find".into(),
         Field::Saw => "the kind of a masked value, such as email or person".into(),
+        Field::User => "a user's id, or the fingerprint of a masked one".into(),
+        Field::Meta => "a key and its value, such as meta.plan:pro".into(),
+        Field::Score => "a name and a number or a label, such as score.helpful:<0.5 or score.check:pass".into(),
         _ => "a name".into(),
     }
 }
@@ -51,6 +54,19 @@ pub fn read(field: Field, text: &str, clock: Clock) -> Option<Test> {
         Field::Until => period(text, clock).map(|(_, last)| Test::Until(last)),
         Field::Error => Some(Test::Error(text.to_owned())),
         _ => Some(Test::Named(field, text.to_owned())),
+    }
+}
+
+/// Metadata is compared as a number only after `<` or `>`, since `007` may be an id.
+pub fn read_keyed(field: Field, key: &str, text: &str) -> Option<Test> {
+    let (comparison, rest) = comparison(text);
+    let is_score = field == Field::Score;
+    match about::number(rest) {
+        Some(number) if is_score || comparison != Comparison::Equal => {
+            Some(Test::KeyedMeasure(field, key.to_owned(), comparison, number))
+        }
+        None if is_score && rest != text => None,
+        _ => Some(Test::Keyed(field, key.to_owned(), text.to_owned())),
     }
 }
 

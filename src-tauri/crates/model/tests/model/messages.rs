@@ -97,11 +97,34 @@ fn the_request_is_a_persons_latest_words_or_a_lone_argument() {
         json!({"q": "U"}),
         json!({"question": "U", "locale": "de"}),
         json!({"system": "S", "prompt": "U"}),
+        json!({"prompt": "S", "userInput": "U"}),
+        json!({"user_id": "u-7", "new_message": {"role": "user", "parts": [{"text": "U"}]}}),
+        json!({"question": "U", "messages": [["user", "old"], ["ai", "A"]]}),
+        json!({"args": [[["user", "old"], ["ai", "A"]]], "kwargs": {"query": "U"}}),
+        json!(["U", [["user", "old"], ["ai", "A"]]]),
+        json!({"args": ["U"], "kwargs": {"session_id": "s"}}),
+        json!({"type": "text", "value": "U"}),
+        json!("System: S\nHuman: old\nAI: A\nHuman: U"),
+        json!([["user", "{\"question\": \"U\", \"k\": 3}"]]),
+        json!([["user", "<system-reminder>S</system-reminder>\nU"]]),
+        json!([["user", "U"], ["ai", "A"], {"role": "user", "parts": [{"text": "For context:"}, {"text": "[a] said: A"}]}]),
+        json!([["user", "\nCurrent Task: U\n\nThis is the expected criteria for your final answer: S"]]),
     ];
     for form in forms {
         assert_eq!(request(&form).as_deref(), Some("U"), "{form}");
     }
-    assert_eq!(request(&json!({"from": "a", "to": "b"})), None);
+    for form in [
+        json!({"from": "a", "to": "b"}),
+        json!({"system_prompt": "S"}),
+        json!({"order_id": "A-7"}),
+        json!("System: S"),
+        json!("Command(resume={'ok': True})"),
+        json!("parts=[Part(text='U')] role='user'"),
+        json!([["user", "{\"cut\": "]]),
+        json!([["user", "old"], ["ai", "A"], {"role": "user", "content": [{"type": "image", "url": "u"}]}]),
+    ] {
+        assert_eq!(request(&form), None, "{form}");
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::restore::Labels;
 use super::values::{Reach, Values};
 use super::view::{View, has_marks};
 use crate::Scope;
-use crate::detect::fields::Tree;
+use crate::detect::fields::{Field, Tree};
 use crate::detect::{Detector, Kind, names};
 
 pub struct Whole<'a, 'key> {
@@ -103,6 +103,9 @@ impl Visitor for Whole<'_, '_> {
         let is_marked = restored.is_some() || (self.labels.is_none() && has_marks(text));
         if let Some(restored) = restored {
             (*text, self.values.masked_at_source) = (restored, true);
+        }
+        if path == ["user_id"] && !is_marked {
+            self.personal = Field::named("user_id").judge(text).filter(|(kind, _)| self.scope.uses(kind.name()));
         }
         let may_be_protected = role == Role::Text || (role == Role::Id && self.places.names_id(path));
         if is_marked {

@@ -1,6 +1,7 @@
 //! A task as an execution. A2A has no spans, so each message and each artifact is a step.
 
 use serde_json::{Map, Value, json};
+use watchdesk_model::about::About;
 use watchdesk_model::request::Ask;
 use watchdesk_model::{Diagnostic, Execution, Level, Status, Step, StepKind};
 
@@ -48,7 +49,10 @@ pub fn fetched(task: &Task, agent: Option<&str>) -> Fetched {
         steps: steps(task, status),
         ..Execution::default()
     };
-    Fetched { execution, asks: Some(ask.into_iter().collect()) }
+    let noted = [Some(&task.metadata), request.map(|request| &request.metadata)].into_iter().flatten();
+    let mut about = About::default();
+    about.add_metadata(noted.filter_map(Value::as_object).flatten().map(|(key, value)| (key.as_str(), value)));
+    Fetched { execution: about.fill(execution), asks: Some(ask.into_iter().collect()) }
 }
 
 pub(super) fn status(task: &Task) -> Status {

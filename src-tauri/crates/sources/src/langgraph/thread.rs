@@ -1,6 +1,7 @@
 //! A thread as an execution.
 
 use serde_json::{Map, Value, json};
+use watchdesk_model::about::About;
 use watchdesk_model::{Diagnostic, Execution, Level, Status, Timestamp, messages};
 
 use super::messages::text;
@@ -24,7 +25,7 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
             .or_else(|| Some(waiting::on_breakpoint(state.as_ref().map_or(&[], |state| &state.next)))),
         _ => None,
     };
-    Execution {
+    about(snapshot).fill(Execution {
         id: thread.thread_id.clone(),
         status,
         agent_type: thread.metadata.get("agent_type").and_then(text).or_else(|| Some("langgraph".to_owned())),
@@ -46,7 +47,18 @@ pub fn execution(snapshot: &Snapshot) -> Execution {
         steps: steps::of(snapshot, agent.as_deref().unwrap_or("graph"), status, &interrupts),
         agent,
         ..Execution::default()
-    }
+    })
+}
+
+/// From the thread's metadata, and then from its runs', oldest first.
+fn about(Snapshot { thread, runs, .. }: &Snapshot) -> About {
+    const SERVERS_OWN: [&str; 6] = ["graph_id", "assistant_id", "run_id", "run_attempt", "created_by", "agent_type"];
+    let of_runs = runs.iter().rev().filter_map(|run| run.metadata.as_object()).flatten();
+    let given = thread.metadata.iter().chain(of_runs).map(|(key, value)| (key.as_str(), value));
+    let mut about = About::default();
+    about.add_metadata(given.filter(|(key, _)| !SERVERS_OWN.contains(key)));
+    runs.iter().rev().filter_map(|run| run.kwargs.config.as_ref()?.get("tags")).for_each(|tags| about.add_tags(tags));
+    about
 }
 
 fn top_history(snapshot: &Snapshot) -> &[Checkpoint] {

@@ -116,7 +116,7 @@ impl Run {
 pub struct RunArguments {
     pub input: Option<Value>,
     pub command: Value,
-    /// This and the rest can hold a caller's headers, and are never stored. They only go back with a resume.
+    /// This and the rest can hold a caller's headers, and only the `tags` are stored. They go back with a resume.
     pub context: Option<Value>,
     pub config: Option<Map<String, Value>>,
     pub interrupt_before: Option<Value>,

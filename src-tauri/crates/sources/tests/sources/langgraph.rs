@@ -48,6 +48,14 @@ fn a_failed_thread_names_the_node_and_the_error() {
 }
 
 #[test]
+fn a_threads_metadata_gives_its_user_and_tags() {
+    let mut thread: Thread = recorded("thread-error");
+    thread.metadata.extend(json!({"userId": "u-7", "tags": ["beta"]}).as_object().unwrap().clone());
+    let read = execution(&snapshot(thread, Vec::new()));
+    assert_eq!(json!([read.user_id, read.tags, read.metadata]), json!(["u-7", ["beta"], {"userId": "u-7"}]));
+}
+
+#[test]
 fn every_approval_shape_awaits_approval() {
     let mut per_call: Thread = recorded("thread-hitl-batched");
     per_call.interrupts = recorded("interrupts-hitl-per-call");

@@ -6,7 +6,9 @@ mod steps;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use watchdesk_console::view::Dimension;
 use watchdesk_console::{Console, Rendered, system_zone};
+use watchdesk_model::query::Field;
 use watchdesk_model::{Execution, marked};
 
 use crate::failure::Outcome;
@@ -39,6 +41,8 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
         return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
     }
     facts(&shown, failed_step.map(|[_, name]| name), out)?;
+    section("Scores", &dimensions(&view.dimensions, Field::Score), out)?;
+    section("Metadata", &dimensions(&view.dimensions, Field::Meta), out)?;
     let Execution { diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
     // A long traceback is cut before its exception, so that comes first.
     let exception = view.exception.filter(|line| !view.error.as_ref().is_some_and(|all| all.starts_with(line)));
@@ -80,6 +84,9 @@ fn facts(
         ("Failed at", failed_at),
         ("Agent", summary.agent.clone()),
         ("Revision", execution.revision.clone()),
+        ("Environment", execution.environment.clone()),
+        ("User", summary.user_id.clone()),
+        ("Tags", (!summary.tags.is_empty()).then(|| summary.tags.join(", "))),
         ("Subject", summary.subject.clone()),
         ("Started", summary.started_at.map(time)),
         ("First seen", summary.started_at.is_none().then(|| time(summary.first_seen_at))),
@@ -101,6 +108,15 @@ fn facts(
     ];
     let mut known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
     known.try_for_each(|(label, value)| writeln!(out, "{label:12}  {}", escaped(&value)))
+}
+
+fn dimensions(all: &[Dimension], field: Field) -> String {
+    let line = |Dimension { key, value, comment, .. }: &Dimension| {
+        let comment = comment.as_ref().map(|comment| format!(" · {comment}")).unwrap_or_default();
+        marked::render(&marked::preview(&format!("{}: {value}", key.as_deref().unwrap_or_default()))).into_owned()
+            + &marked::render(&comment)
+    };
+    all.iter().filter(|one| one.field == field).map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn payload(title: &str, value: &Option<Value>, out: &mut impl Write) -> io::Result<()> {

@@ -13,4 +13,10 @@ pub const ROWS: &[Row] = &[
     (InputDetails, 1, &["gen_ai.usage.input_token_details"]),
     (OutputDetails, 1, &["gen_ai.usage.output_token_details"]),
     (UsageObject, 1, &["langsmith.usage_metadata", "langsmith.metadata.usage_metadata"]),
+    // Not `langsmith.trace.session_id`, which is the project's.
+    (Conversation, 2, &["langsmith.metadata.thread_id", "langsmith.metadata.session_id"]),
+    (Conversation, 2, &["langsmith.metadata.conversation_id"]),
+    (Tags, 1, &["langsmith.span.tags"]),
+    (Metadata, 1, &["langsmith.metadata"]),
+    (NotMetadata, 1, &["langsmith.metadata.model", "langsmith.metadata.model_name", "langsmith.metadata.stream"]),
 ];

@@ -1,16 +1,21 @@
 //! The names under which each convention writes a fact. A span is read by all of them at once.
 
+mod agentops;
 mod braintrust;
 mod gen_ai;
 mod google_adk;
+mod laminar;
 mod langfuse;
 mod langsmith;
+mod langwatch;
 mod litellm;
+mod logfire;
 mod mastra;
 mod mlflow;
 mod openinference;
 mod openlit;
 mod openllmetry;
+mod plain;
 mod pydantic_ai;
 mod sentry;
 mod strands;
@@ -38,6 +43,11 @@ const CONVENTIONS: &[&[Row]] = &[
     openlit::ROWS,
     sentry::ROWS,
     braintrust::ROWS,
+    logfire::ROWS,
+    laminar::ROWS,
+    langwatch::ROWS,
+    agentops::ROWS,
+    plain::ROWS,
 ];
 
 #[derive(Clone, Copy)]
@@ -62,6 +72,30 @@ pub enum Fact {
     Conversation,
     Environment,
     Revision,
+    User,
+    /// Stands for the user where neither `User` nor the metadata names one.
+    UserName,
+    Tags,
+    /// An object, or the prefix of an attribute for each key.
+    Metadata,
+    /// What an SDK adds there for itself, under a key that an application might use too.
+    NotMetadata,
+    /// The fields of one score, on a span or on an event.
+    ScoreName,
+    ScoreValue,
+    ScoreLabel,
+    ScoreComment,
+    /// JSON with records that each have a `name`.
+    ScoreRecords,
+    /// JSON with a number under each name.
+    ScoreValues,
+    /// The prefix of a flattened list of scores.
+    ScoreList,
+    /// What stands before a score's name in its keys.
+    ScorePrefix,
+    /// Of the whole run, on whichever span.
+    RunInput,
+    RunOutput,
     Agent,
     Tool,
     /// The span's own name, be it an agent's or a tool's.

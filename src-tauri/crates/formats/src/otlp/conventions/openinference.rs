@@ -5,6 +5,11 @@ use super::{Fact::*, Row};
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["openinference.span.kind"]),
     (ToolCallId, 1, &["tool.id", "tool_call.id"]),
+    (Tags, 1, &["tag.tags", "arize.tags"]),
+    (Metadata, 1, &["metadata"]),
+    (ScoreList, 1, &["evaluations", "trace.evaluations", "session.evaluations"]),
+    (ScoreList, 1, &["annotations", "trace.annotations", "session.annotations"]),
+    (ScorePrefix, 1, &["eval.", "trace_eval.", "session_eval.", "annotation."]),
     (Conversation, 1, &["session.id"]),
     (Agent, 1, &["agent.name"]),
     (Tool, 1, &["tool.name"]),

@@ -4,6 +4,8 @@ use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
     (Kind, 1, &["traceloop.span.kind", "llm.request.type"]),
+    (UserName, 1, &["llm.user"]),
+    (Metadata, 1, &["traceloop.association.properties"]),
     (Conversation, 2, &["traceloop.association.properties.thread_id"]),
     (Conversation, 2, &["traceloop.association.properties.session_id"]),
     (Entity, 1, &["traceloop.entity.name"]),

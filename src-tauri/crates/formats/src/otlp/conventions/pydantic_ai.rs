@@ -5,6 +5,8 @@ use super::{Fact::*, Row};
 pub const ROWS: &[Row] = &[
     (StopClass, 1, &["pydantic_ai.tool.deferral.name"]),
     (InputTokens, 1, &["gen_ai.aggregated_usage.input_tokens"]),
+    (Metadata, 1, &["pydantic_ai.run.metadata"]),
+    (ScoreRecords, 1, &["scores", "assertions", "labels"]),
     (OutputTokens, 1, &["gen_ai.aggregated_usage.output_tokens"]),
     (Cost, 1, &["operation.cost"]),
     (CachedTokens, 2, &["gen_ai.usage.details.cache_read_tokens", "gen_ai.usage.details.cached_tokens"]),

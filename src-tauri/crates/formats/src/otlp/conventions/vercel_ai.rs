@@ -6,6 +6,8 @@ pub const ROWS: &[Row] = &[
     (Kind, 1, &["ai.operationId"]),
     (ResponseId, 1, &["ai.response.id"]),
     (ToolCallId, 1, &["ai.toolCall.id"]),
+    (Conversation, 2, &["ai.telemetry.metadata.threadId"]),
+    (Metadata, 1, &["ai.telemetry.metadata", "ai.settings.context"]),
     (Conversation, 2, &["ai.telemetry.metadata.sessionId"]),
     (Agent, 2, &["ai.telemetry.functionId"]),
     (Tool, 1, &["ai.toolCall.name"]),

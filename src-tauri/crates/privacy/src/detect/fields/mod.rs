@@ -8,7 +8,7 @@ mod unquoted;
 
 use std::ops::Range;
 
-pub use tree::{Tree, is_named_thing};
+pub use tree::{Field, Tree, is_named_thing};
 
 use super::labels::{DETAILS, Label, SOMEBODY, Term::*, Terms};
 use super::{Detail, Kind};
@@ -131,7 +131,13 @@ impl Record {
     }
 
     fn is_of_interest(&self, key: Label) -> bool {
-        key.terms.has_any(OF_INTEREST) || self.label.terms.has_any(DETAILS.with(const { Terms::of(&[Card]) }))
+        key.terms.has_any(OF_INTEREST)
+            || self.is_somebodys_id(key)
+            || self.label.terms.has_any(DETAILS.with(const { Terms::of(&[Card]) }))
+    }
+
+    fn is_somebodys_id(&self, key: Label) -> bool {
+        key.has(Id) && self.label_of(key).owner.has_any(SOMEBODY)
     }
 
     fn names_a_thing(&self, key: Label) -> bool {
@@ -147,13 +153,16 @@ impl Record {
     /// The kind of the value under `key`, and whether its copies are to be masked.
     fn judge(&self, key: Label, value: &str) -> Option<(Kind, bool)> {
         const LONGEST: usize = 300;
+        // MLflow and Langfuse write even a plain string as JSON.
         let value = value.trim();
+        let value = value.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(value);
         if !self.is_of_interest(key) || value.len() > LONGEST || !value.contains(char::is_alphanumeric) {
             return None;
         }
         let label = self.label_of(key);
         let number = || self.number(label, value);
-        let name = || self.is_name(label, value).then_some((Kind::Person, true));
+        let is_name = || self.is_name(label, value) || (self.is_somebodys_id(key) && shapes::is_name_as_id(value));
+        let name = || is_name().then_some((Kind::Person, true));
         number().or_else(name).or_else(|| self.address(label, value).map(|spreads| (Kind::Address, spreads)))
     }
 

@@ -90,6 +90,18 @@ pub fn is_written_as_full_name(value: &str) -> bool {
     has_capitals && can_be_name(value) && !is_organisation(value) && !is_ordinary(value)
 }
 
+/// `Ines Varga`, `Ines` or `ines.varga`, but not `u-7`, `guest` or `test_user`.
+pub fn is_name_as_id(value: &str) -> bool {
+    let is_handle = value.split_once(['.', '_', '-', ' ']).is_some_and(|(given, family)| {
+        let is_word = |word: &str| word.len() > 2 && word.chars().all(char::is_alphabetic) && !is_placeholder(word);
+        [given, family].into_iter().all(is_word)
+            && people::is_given_name(given)
+            && people::is_family_name(family)
+            && !(people::is_ordinary_word(given) && people::is_ordinary_word(family))
+    });
+    is_handle || is_written_as_full_name(value) || (value.starts_with(char::is_uppercase) && is_known_name(value))
+}
+
 /// All its words have a meaning.
 pub fn is_ordinary(value: &str) -> bool {
     words(value).all(people::is_ordinary_word)

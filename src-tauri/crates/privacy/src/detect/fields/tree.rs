@@ -34,6 +34,11 @@ pub struct Field {
 }
 
 impl Field {
+    /// One that stands in no record.
+    pub fn named(key: &str) -> Self {
+        Self { key: Label::of_key(key), ..Self::default() }
+    }
+
     /// The kind of personal data that `value` is here, and whether its copies are to be masked.
     pub fn judge(&self, value: &str) -> Option<(Kind, bool)> {
         self.record.judge(self.key, value)

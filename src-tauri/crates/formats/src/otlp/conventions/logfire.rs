@@ -1,0 +1,10 @@
+//! Pydantic Logfire.
+
+use super::{Fact::*, Row};
+
+pub const ROWS: &[Row] = &[
+    (Tags, 1, &["logfire.tags"]),
+    (Metadata, 1, &["logfire.metadata"]),
+    (ScoreName, 1, &["logfire.feedback.name"]),
+    (ScoreComment, 1, &["logfire.feedback.comment"]),
+];
