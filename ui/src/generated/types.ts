@@ -690,13 +690,17 @@ file: string | null, bytes_read: number,
 /**
  * Null for a stream.
  */
-bytes_total: number | null, executions: number, steps: number,
+bytes_total: number | null, executions: number, steps: number, log_records: number,
+/**
+ * The log records in files that belong to no run, such as an application's ordinary ones.
+ */
+log_records_left_out: number,
 /**
  * Left out because an admin erased them.
  */
 erased: number, rejected: number,
 /**
- * The spans among what was rejected, which an OTLP sender is told.
+ * The spans or log records among what was rejected, which an OTLP sender is told.
  */
 rejected_spans: number,
 /**

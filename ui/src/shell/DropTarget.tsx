@@ -28,7 +28,11 @@ function Rejections({ report: { rejected, rejections } }: { report: ImportReport
 }
 
 function announce(report: ImportReport) {
-  const taken = `${plural(report.executions, "execution")} with ${plural(report.steps, "step")}`;
+  const parts = [
+    (report.steps > 0 || report.log_records === 0) && plural(report.steps, "step"),
+    report.log_records > 0 && plural(report.log_records, "log record"),
+  ];
+  const taken = `${plural(report.executions, "execution")} with ${parts.filter(Boolean).join(" and ")}`;
   if (!report.done) {
     const progress = report.bytes_total ? report.bytes_read / report.bytes_total : null;
     const text = `Importing ${fileName(report.file ?? "")}: ${taken} so far`;
@@ -37,6 +41,8 @@ function announce(report: ImportReport) {
   const sentences = [
     report.executions ? `Imported ${taken}.` : "Nothing was imported.",
     report.erased > 0 && `Left out ${plural(report.erased, "execution")} that an admin has erased.`,
+    report.log_records_left_out > 0 &&
+      `Left out ${plural(report.log_records_left_out, "log record")} with no step to join.`,
     report.rejected > 0 && `${plural(report.rejected, "record")} could not be read:`,
   ];
   const text = sentences.filter(Boolean).join(" ");

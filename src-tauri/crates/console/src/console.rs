@@ -105,7 +105,7 @@ impl Console {
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
-        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer);
+        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
         let inbox =

@@ -184,7 +184,7 @@ impl Part for Step {
             id, parent_id, child_execution_id, name, provider, requested_model, model, error, warning, input, output,
             input_agent_visibility, classifications, attributes, span,
             kind: _, status: _, started_at: _, ended_at: _, input_tokens: _, output_tokens: _, cached_tokens: _,
-            cache_write_tokens: _, reasoning_tokens: _, cost: _, risk: _,
+            cache_write_tokens: _, reasoning_tokens: _, cost: _, risk: _, logs: _,
         } = self;
         let mut walk = Walk { visitor, path: Vec::new() };
         walk.text("id", Role::Id, id);

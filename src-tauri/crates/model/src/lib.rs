@@ -21,6 +21,7 @@ pub mod leaves;
 pub mod limits;
 pub mod lineage;
 pub mod link;
+pub mod logs;
 pub mod marked;
 pub mod messages;
 pub mod names;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+use crate::logs::Logs;
 use crate::summary::Treatments;
 use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked, words};
 
@@ -51,6 +52,8 @@ pub struct Step {
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub attributes: Map<String, Value>,
     pub span: Option<SpanFacts>,
+    /// The OpenTelemetry log records that it holds.
+    pub logs: Option<Logs>,
 }
 
 /// What an OpenTelemetry span says about the run that it is in.

@@ -76,7 +76,7 @@ impl Signal {
         };
         match self {
             Self::Traces => Ok(kept(console.ingest.push_otlp(body, encoding)?, "span")),
-            Self::Logs => Err(Refusal::new(StatusCode::NOT_FOUND, "logs are not taken")),
+            Self::Logs => Ok(kept(console.ingest.push_logs(body, encoding)?, "log record")),
             Self::Metrics => {
                 let (points, message) = (metrics::count_points(body, encoding)?, metrics::NOT_KEPT.to_owned());
                 Ok((Some((points, message.clone())), Outcome { accepted: false, message }))

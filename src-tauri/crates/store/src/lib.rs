@@ -26,6 +26,7 @@ mod held;
 mod inspecting;
 mod lineage;
 mod lists;
+mod logs;
 mod merge;
 mod meta;
 mod names;

@@ -140,7 +140,7 @@ fn is_copy(step: &Step) -> bool {
 
 /// Other tools drop a span's resource, its links or even its payloads, so their copy must not replace the original.
 fn says_more(stored: &Step, copy: &Step) -> bool {
-    !is_copy(stored)
+    (!is_copy(stored) && !stored.logs.as_ref().is_some_and(|logs| logs.alone))
         || (stored.input.is_some() && copy.input.is_none())
         || (stored.output.is_some() && copy.output.is_none())
 }

@@ -102,6 +102,7 @@ impl Writer<'_> {
             }
             if self.exists(&may_go, (before.micros(), key))? {
                 self.remember_pruned(key)?;
+                self.forget_turns_of(key)?;
                 self.delete_execution(key)?;
                 removed += 1;
             }

@@ -25,6 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0014-token-counts.sql"),
     include_str!("../migrations/0015-span-roles.sql"),
     include_str!("../migrations/0016-dimensions.sql"),
+    include_str!("../migrations/0017-logs.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

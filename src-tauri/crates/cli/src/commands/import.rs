@@ -38,6 +38,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     if report.erased > 0 {
         note(format_args!("Left out {} that an admin erased.", counted(report.erased, "execution")));
     }
+    if report.log_records_left_out > 0 {
+        note(format_args!("Left out {} with no step to join.", counted(report.log_records_left_out, "log record")));
+    }
     let printed = writeln!(out, "Imported {}.", kept(&report)).and_then(|()| out.flush());
     if report.rejected == 0 {
         return Ok(printed?);
@@ -48,5 +51,11 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 }
 
 fn kept(report: &ImportReport) -> String {
-    format!("{} with {}", counted(report.executions, "execution"), counted(report.steps, "step"))
+    let (steps, records) = (counted(report.steps, "step"), counted(report.log_records, "log record"));
+    let parts = match (report.steps, report.log_records) {
+        (_, 0) => steps,
+        (0, _) => records,
+        _ => format!("{steps} and {records}"),
+    };
+    format!("{} with {parts}", counted(report.executions, "execution"))
 }

@@ -4,11 +4,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use watchdesk_formats::documents::Document;
-use watchdesk_model::Execution;
 
-/// Each execution with the line on which it starts.
-pub(crate) fn join_traces(documents: Vec<Document>) -> Vec<(Execution, Option<u64>)> {
-    let mut joined: Vec<(Execution, Option<u64>)> = Vec::new();
+use super::Lined;
+
+/// A trace's log records stay apart from its spans.
+pub(super) fn join_traces(documents: Vec<Document>) -> Vec<Lined> {
+    let mut joined: Vec<Lined> = Vec::new();
     let mut places = HashMap::new();
     for Document { executions, line, .. } in documents {
         for execution in executions {
@@ -18,7 +19,9 @@ pub(crate) fn join_traces(documents: Vec<Document>) -> Vec<(Execution, Option<u6
                 // Masking rules and refusals go by service, so services stay apart.
                 let services: BTreeSet<_> =
                     execution.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone()).collect();
-                index = *places.entry((execution.id.clone(), services)).or_insert(index);
+                index = *places
+                    .entry((execution.id.clone(), services, super::logs::has_notes(&execution)))
+                    .or_insert(index);
             }
             match joined.get_mut(index) {
                 Some((trace, _)) => trace.steps.extend(execution.steps),

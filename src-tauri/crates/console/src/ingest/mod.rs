@@ -1,8 +1,10 @@
 //! The one way into the cache: name, mask, seal and commit.
 
 mod joining;
+mod logs;
 pub(crate) mod receive;
 pub mod relay;
+mod waiting;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,12 +13,14 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use watchdesk_formats::documents::{Document, Refused};
+use watchdesk_formats::otlp::coding_agents;
 use watchdesk_model::config::Masking;
-use watchdesk_model::{Execution, ExecutionId, Timestamp, marked};
+use watchdesk_model::{Execution, ExecutionId, Step, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
+use self::logs::{Found, LeftOut};
 use crate::view::{ImportReport, Rejection};
 use crate::{Error, Indexer, Keys, MaskingRules, Result, inbox};
 
@@ -24,6 +28,9 @@ use crate::{Error, Indexer, Keys, MaskingRules, Result, inbox};
 const UNNAMED_SOURCE: &str = "import";
 const MOST_REJECTIONS: usize = 1000;
 const LONGEST_NAME: usize = 100;
+
+/// An execution in clear, with the line on which it starts.
+type Lined = (Execution, Option<u64>);
 
 /// Masks and stores whatever arrives.
 #[derive(Clone)]
@@ -34,6 +41,7 @@ pub struct Ingest {
     pub(crate) keys: Arc<Keys>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
+    pub(crate) waiting: Arc<Mutex<waiting::Waiting>>,
 }
 
 /// A source's name is stored and shown as typed, so it must be harmless.
@@ -62,9 +70,23 @@ pub(crate) struct Intake {
     pub report: ImportReport,
     /// A trace that spans many documents counts once. As numbers, since one import can bring millions.
     traces: HashSet<u64>,
+    left_out: LeftOut,
 }
 
 impl Intake {
+    /// The report of a file or a body in any format. Log records that are left out are a fault only if nothing is kept:
+    /// a Collector's file holds an application's ordinary logs too.
+    fn finish(mut self) -> ImportReport {
+        for refused in self.left_out.refusals() {
+            if self.report.executions + self.report.erased == 0 {
+                self.reject(refused);
+            } else {
+                self.report.log_records_left_out += refused.spans;
+            }
+        }
+        ImportReport { done: true, file: None, ..self.report }
+    }
+
     pub fn reject(&mut self, Refused { line, cause, spans, .. }: Refused) {
         let report = &mut self.report;
         (report.rejected, report.rejected_spans) = (report.rejected + 1, report.rejected_spans + spans);
@@ -81,6 +103,8 @@ struct Prepared<'a> {
     /// The names that it would be listed under, in clear.
     names: HashSet<String>,
     exported: bool,
+    /// How many steps it came with, and how many log records.
+    counts: (u64, u64),
     masked: MaskedExecution<'a>,
 }
 
@@ -92,6 +116,9 @@ fn prepare<'a>(
     line: Option<u64>,
 ) -> Prepared<'a> {
     let exported = !execution.protected.is_empty();
+    let records = logs::count_records(&execution);
+    let is_sent = |step: &&Step| execution.source.is_some() || step.logs.is_none();
+    let counts = (execution.steps.iter().filter(is_sent).count() as u64, records);
     let key_is_masked =
         execution.protected.iter().any(|one| one.step_id.is_none() && ["/id", "/source"].contains(&&*one.path));
     let same_source = source.is_none_or(|source| execution.source.as_deref() == Some(source));
@@ -114,7 +141,7 @@ fn prepare<'a>(
         let id = given_id.unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
         (id, HashSet::from([name.clone()]), Execution { source: Some(name), format: None, id_kind: None, ..execution })
     };
-    Prepared { masked: batch.mask(execution, &rules.of(&names)), id, line, names, exported }
+    Prepared { masked: batch.mask(execution, &rules.of(&names)), id, line, names, exported, counts }
 }
 
 /// Whether anything changed.
@@ -135,6 +162,8 @@ struct Keeper<'a, 'key> {
     rules_changed: bool,
     source: Option<&'a str>,
     merge: Merge,
+    /// The log records that their steps had no room for.
+    past_limit: u64,
 }
 
 impl Keeper<'_, '_> {
@@ -148,6 +177,10 @@ impl Keeper<'_, '_> {
         if stored.is_some_and(|stored| names.insert(stored.summary.source)) || self.rules_changed {
             masked.apply(&self.rules.1.of(&*names));
         }
+        let may_join = masked.steps.iter().any(|step| step.logs.is_some() || coding_agents::is_from_one(step));
+        if masked.head.is_trace() && self.merge == Merge::Join && (may_join || self.writer.has_logs(id)?) {
+            self.past_limit += logs::join(self.writer, id, masked, &self.rules.1.of(&*names))?;
+        }
         let (source, merge, now) = (self.source, self.merge, Timestamp::now());
         let linked = self.writer.link_requests(id, &masked.head.id)?;
         let changed = merge_and_seal(
@@ -155,6 +188,9 @@ impl Keeper<'_, '_> {
             &mut self.batch,
             Arrival { id, source, merge, exported: *exported, masked, now },
         )?;
+        if masked.steps.iter().any(|step| step.logs.is_some()) {
+            self.writer.note_logs(id)?;
+        }
         // They came knowing nothing of the run's values, or of each other's.
         if linked && inbox::mask_requests_of(self.writer, &mut self.batch, &self.rules.1, id)? {
             self.writer.set_log_stale(true)?;
@@ -179,22 +215,35 @@ impl Ingest {
         }
     }
 
-    /// Commits pushed or imported documents in one transaction.
+    /// Commits pushed or imported documents.
     pub(crate) fn keep_documents(
         &self,
         documents: Vec<Document>,
         source: Option<&str>,
         intake: &mut Intake,
     ) -> Result<()> {
+        let mut arrivals = joining::join_traces(documents);
+        let awaited = self.sort(&mut arrivals, intake)?;
+        // Records are set to wait before their spans are looked for, and spans are committed before they look for
+        // records. So of two requests at the same time, one finds the other.
+        let mut found = self.keep_all(arrivals, source, intake)?;
+        found.extend(self.find_stored(&awaited)?);
+        let [own, of_others] = self.take_waiting(found, &mut intake.left_out);
+        self.keep_all(own, source, intake)?;
+        self.keep_all(of_others, None, &mut Intake::default()).map(drop)
+    }
+
+    /// In one transaction. Returns the spans among them that log records wait for.
+    fn keep_all(&self, arrivals: Vec<Lined>, source: Option<&str>, intake: &mut Intake) -> Result<Vec<Found>> {
+        if arrivals.is_empty() {
+            return Ok(Vec::new());
+        }
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
-        let lined = crate::ingest::joining::join_traces(documents).into_par_iter();
+        let lined = arrivals.into_par_iter();
         let mut prepared: Vec<_> =
             lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
-        if prepared.is_empty() {
-            return Ok(());
-        }
-        let outcomes = self.store.write(|writer| {
+        let (outcomes, past_limit) = self.store.write(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
                 for name in &one.names {
@@ -207,23 +256,28 @@ impl Ingest {
                     outcome => outcome.map(Ok),
                 }
             };
-            prepared.iter_mut().map(each).collect::<Result<Vec<_>>>()
+            let outcomes = prepared.iter_mut().map(each).collect::<Result<Vec<_>>>();
+            outcomes.map(|outcomes| (outcomes, keeper.past_limit))
         })?;
-        for (Prepared { id, line, masked, .. }, outcome) in prepared.into_iter().zip(outcomes) {
-            let steps = masked.steps.len() as u64;
+        let found = self.waited_for(prepared.iter().map(|one| &one.masked));
+        for (Prepared { id, line, masked, counts: (steps, records), .. }, outcome) in prepared.into_iter().zip(outcomes)
+        {
             let mut is_new = || u64::from(!masked.head.is_trace() || intake.traces.insert(id.number()));
             match outcome {
                 Ok(true) => {
                     intake.report.executions += is_new();
                     intake.report.steps += steps;
+                    intake.report.log_records += records;
                 }
                 Ok(false) => intake.report.erased += is_new(),
-                Err(cause) => intake.reject(Refused { line, cause, spans: steps, too_large: false }),
+                Err(cause) => intake.reject(Refused { line, cause, spans: steps + records, too_large: false }),
             }
         }
+        intake.report.log_records = intake.report.log_records.saturating_sub(past_limit);
+        intake.left_out.past_limit += past_limit;
         *self.last_arrival.lock() = Some(Instant::now());
         self.indexer.after_rewrite();
-        Ok(())
+        Ok(found)
     }
 
     /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
@@ -260,6 +314,6 @@ impl Ingest {
     ) -> Result<Keeper<'a, 'key>> {
         // Once a new rule is committed, nothing may be stored without it.
         let rules = self.masking.rules(writer)?;
-        Ok(Keeper { writer, batch, rules_changed: rules.0 != masked_with.0, rules, source, merge })
+        Ok(Keeper { writer, batch, rules_changed: rules.0 != masked_with.0, rules, source, merge, past_limit: 0 })
     }
 }

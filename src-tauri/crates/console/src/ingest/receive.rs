@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use watchdesk_formats::documents::Refused;
+use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::{self, Encoding};
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
@@ -45,12 +45,23 @@ fn unreadable(cause: impl ToString) -> Refused {
 impl Ingest {
     /// One inflated OTLP request. It is committed when this returns `Ok`.
     pub fn push_otlp(&self, body: &[u8], encoding: Encoding) -> Result<ImportReport> {
-        let (document, refused) = otlp::decode(body, encoding).map_err(|refused| {
+        self.push_decoded(otlp::decode(body, encoding))
+    }
+
+    /// The same for a request of logs. The report counts records where it counts steps and spans.
+    pub fn push_logs(&self, body: &[u8], encoding: Encoding) -> Result<ImportReport> {
+        let report = self.push_decoded(otlp::logs::decode(body, encoding))?;
+        Ok(ImportReport { steps: report.log_records, ..report })
+    }
+
+    fn push_decoded(&self, decoded: std::result::Result<(Document, Vec<Refused>), Refused>) -> Result<ImportReport> {
+        let (document, refused) = decoded.map_err(|refused| {
             if refused.too_large { Error::TooLarge(refused.cause) } else { Error::Invalid(refused.cause) }
         })?;
         let mut intake = Intake::default();
         refused.into_iter().for_each(|refused| intake.reject(refused));
         self.keep_documents(vec![document], None, &mut intake)?;
+        intake.left_out.refusals().for_each(|refused| intake.reject(refused));
         Ok(ImportReport { done: true, ..intake.report })
     }
 
@@ -59,7 +70,7 @@ impl Ingest {
         self.check_receiving_name(source)?;
         let mut intake = Intake::default();
         self.read_all(body, source, None, &mut intake, &mut |_| {})?;
-        Ok(ImportReport { done: true, ..intake.report })
+        Ok(intake.finish())
     }
 
     /// Imports what can be read and reports the rest. `progress` is called after each commit.
@@ -117,7 +128,7 @@ impl Ingest {
         self.indexer.catch_up_unless_engine();
         let ImportReport { executions, steps, rejected, .. } = intake.report;
         tracing::info!(executions, steps, rejected, "an import ended");
-        Ok(ImportReport { done: true, file: None, ..intake.report })
+        Ok(intake.finish())
     }
 
     fn read_all(

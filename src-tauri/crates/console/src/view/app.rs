@@ -131,10 +131,13 @@ pub struct ImportReport {
     pub bytes_total: Option<u64>,
     pub executions: u64,
     pub steps: u64,
+    pub log_records: u64,
+    /// The log records in files that belong to no run, such as an application's ordinary ones.
+    pub log_records_left_out: u64,
     /// Left out because an admin erased them.
     pub erased: u64,
     pub rejected: u64,
-    /// The spans among what was rejected, which an OTLP sender is told.
+    /// The spans or log records among what was rejected, which an OTLP sender is told.
     pub rejected_spans: u64,
     /// The first thousand.
     pub rejections: Vec<Rejection>,

@@ -25,6 +25,7 @@ mod leaks;
 mod lineage;
 mod links;
 mod lists;
+mod logs;
 mod mapped;
 mod merging;
 mod names;

@@ -121,7 +121,7 @@ pub fn read<'a>(
 /// A request in protobuf, or one in JSON that the Collector has compressed.
 fn framed(request: &[u8]) -> Result<Decoded, Refused> {
     let encoding = if request.starts_with(b"{") { otlp::Encoding::Json } else { otlp::Encoding::Protobuf };
-    otlp::decode(request, encoding)
+    otlp::decode_any(request, encoding)
 }
 
 fn any_text<'a>(
@@ -165,7 +165,7 @@ fn texts<'a>(
             other_signals = true;
         }
         let cause = match (std::mem::replace(&mut said_something, true), other_signals, splitter.saw_json()) {
-            (false, true, _) => "the input holds OpenTelemetry logs or metrics, and no traces",
+            (false, true, _) => "the input holds OpenTelemetry metrics, and no traces",
             (false, false, false) => "the input is empty",
             _ => return None,
         };
@@ -173,7 +173,7 @@ fn texts<'a>(
     })
 }
 
-/// `None` for another OpenTelemetry signal than traces.
+/// `None` for another OpenTelemetry signal than traces and logs.
 fn document(
     line: u64,
     text: &[u8],
@@ -197,6 +197,7 @@ fn document(
     let could_be_own = fields.contains_key("id") && fields.contains_key("status");
     let read = match otlp::signal(&fields).filter(|_| !could_be_own) {
         Some(otlp::Signal::Traces) => otlp::from_json(fields)?,
+        Some(otlp::Signal::Logs) => otlp::logs::from_json(fields)?,
         Some(otlp::Signal::Other) => return Ok(None),
         None if could_be_own && OWN_KEYS.iter().any(|key| fields.contains_key(*key)) => {
             (vec![own::read(fields)?], Vec::new())

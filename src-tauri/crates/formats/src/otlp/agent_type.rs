@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use super::coding_agents;
 use super::conventions::Fact;
 use super::span::{Attributes, Span};
 
@@ -43,7 +44,8 @@ pub fn of_scope(name: &str) -> Option<&'static str> {
 pub fn of_span(span: &Span, scope: Option<&'static str>) -> Option<&'static str> {
     let attributes = &span.attributes;
     let of_provider = || PROVIDER.iter().find_map(|key| framework(&attributes.text(key)?));
-    (is_graph_node(attributes).then_some("langgraph"))
+    coding_agents::name(attributes)
+        .or_else(|| is_graph_node(attributes).then_some("langgraph"))
         .or_else(of_provider)
         .or(scope)
         .or_else(|| attributes.has("ai.operationId").then_some("vercel-ai"))

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::span::{Attributes, Event, unpacked};
 
-const CHOICE: &str = "gen_ai.choice";
+pub const CHOICE: &str = "gen_ai.choice";
 /// Content that some senders put on an event, under the name that it has on a span.
 const HOISTED: [&str; 7] = [
     "gen_ai.prompt",
@@ -54,12 +54,12 @@ fn lone_field(events: &mut [Event], name: &str, field: &str) -> Option<Value> {
     })
 }
 
-fn role(event_name: &str) -> Option<&str> {
+pub fn role(event_name: &str) -> Option<&str> {
     let role = event_name.strip_prefix("gen_ai.")?.strip_suffix(".message")?;
     matches!(role, "system" | "developer" | "user" | "assistant" | "tool").then_some(role)
 }
 
-fn message(event: Event) -> Value {
+pub fn message(event: Event) -> Value {
     let mut message = Map::from_iter([("role".to_owned(), role(&event.name).unwrap_or("assistant").into())]);
     add_fields(&mut message, event.attributes.0);
     message.into()
@@ -72,6 +72,9 @@ fn add_fields(message: &mut Map<String, Value>, fields: Map<String, Value>) {
         match (key.as_str(), if holds_json { unpacked(value) } else { value }) {
             ("gen_ai.event.content", Value::Object(body)) => add_fields(message, body),
             ("message", Value::Object(inside)) if is_message(&inside) => add_fields(message, inside),
+            // Google's libraries nest a whole message there.
+            ("content", Value::Object(inside)) if inside.contains_key("parts") => add_fields(message, inside),
+            ("role", Value::Null) => {}
             ("role", role) => message["role"] = role,
             ("message", content) => drop(crate::json::insert_beside(message, "content", content)),
             (key, value) => drop(crate::json::insert_beside(message, key, value)),

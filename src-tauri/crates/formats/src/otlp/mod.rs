@@ -1,9 +1,10 @@
-//! OpenTelemetry traces.
+//! OpenTelemetry traces, and the [`logs`] that join them.
 //!
 //! Both encodings are read into one [`span::Span`], which is then mapped by its attributes and never by its sender.
 
 mod about;
 mod agent_type;
+pub mod coding_agents;
 mod content;
 mod control_flow;
 mod conventions;
@@ -11,6 +12,7 @@ mod events;
 mod facts;
 mod flattened;
 mod kind;
+pub mod logs;
 mod outcome;
 mod pending;
 mod protection;
@@ -43,6 +45,7 @@ pub enum Encoding {
 
 pub(crate) enum Signal {
     Traces,
+    Logs,
     Other,
 }
 
@@ -61,18 +64,22 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
     Ok((Document { line: None, bytes: body.len(), executions }, refused))
 }
 
+/// Reads a request from a file, where nothing says whether it is of traces or of logs.
+pub(crate) fn decode_any(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>), Refused> {
+    let is_logs = match encoding {
+        Encoding::Protobuf => logs::is_protobuf(body),
+        Encoding::Json => body.starts_with(br#"{"resourceLogs""#),
+    };
+    if is_logs { logs::decode(body, encoding) } else { decode(body, encoding) }
+}
+
 /// Which signal a JSON document carries, if it is OTLP.
 pub(crate) fn signal(document: &Map<String, Value>) -> Option<Signal> {
-    const OTHERS: [&str; 6] = [
-        "resourceLogs",
-        "resourceMetrics",
-        "resourceProfiles",
-        "resource_logs",
-        "resource_metrics",
-        "resource_profiles",
-    ];
+    const OTHERS: [&str; 4] = ["resourceMetrics", "resourceProfiles", "resource_metrics", "resource_profiles"];
     let has = |keys: &[&str]| keys.iter().any(|key| document.contains_key(*key));
-    if has(&["resourceSpans", "resource_spans"]) { Some(Signal::Traces) } else { has(&OTHERS).then_some(Signal::Other) }
+    (has(&["resourceSpans", "resource_spans"]).then_some(Signal::Traces))
+        .or_else(|| has(&["resourceLogs", "resource_logs"]).then_some(Signal::Logs))
+        .or_else(|| has(&OTHERS).then_some(Signal::Other))
 }
 
 pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {

@@ -6,7 +6,7 @@ use watchdesk_model::{SpanFacts, Step, StepKind};
 use super::content::Mover;
 use super::protection::Rules;
 use super::span::{Attributes, Event, KINDS, Link, Span, time};
-use super::{facts, kind, outcome, roles, usage};
+use super::{coding_agents, facts, kind, outcome, roles, usage};
 use crate::json;
 
 pub const EVENTS: &str = "otel.events";
@@ -22,6 +22,7 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
         return Err("`parentSpanId` must be 16 hex digits, or empty".to_owned());
     }
     let rules = Rules::take(&mut span.attributes)?;
+    coding_agents::translate(&mut span, resource.service.as_deref());
     let kind = kind::of(&span);
     let outcome = outcome::of(&span, kind);
     let mut step = Step {

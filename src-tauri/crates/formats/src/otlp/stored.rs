@@ -9,9 +9,9 @@ use super::span::{Attributes, Event, KINDS, STATUS_ERROR, STATUS_OK, Scope, Span
 use super::traces::Origin;
 use super::{kind, step};
 
-/// `None` if it was no span.
+/// `None` if it was no span, or holds what a span alone would not give.
 pub fn map_again(trace_id: &str, stored: &Step) -> Option<Step> {
-    let old_facts = stored.span.as_ref()?;
+    let old_facts = stored.span.as_ref().filter(|_| stored.logs.is_none())?;
     let (span, origin) = as_sent(trace_id, stored);
     let is_no_call = kind::is_no_call(&span);
     let new = origin.map(span).ok()?;

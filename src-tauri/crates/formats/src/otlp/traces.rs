@@ -8,7 +8,7 @@ use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
 use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step};
 
 use super::span::{Attributes, Scope, Span};
-use super::{agent_type, facts, pending, roles, step};
+use super::{agent_type, coding_agents, facts, pending, roles, step};
 use crate::documents::Refused;
 use crate::json;
 
@@ -43,6 +43,25 @@ impl Origin {
         step::map(span, &self.facts, self.framework, self.scope_name())
     }
 
+    pub fn service(&self) -> Option<&str> {
+        self.facts.service.as_deref()
+    }
+
+    /// Gives a step its copy of both. `copied` counts the bytes of all the copies in a request.
+    pub fn attach(&self, step: &mut Step, copied: &mut usize) {
+        *copied = copied.saturating_add(self.resource.1 + self.scope.1);
+        if *copied > COPY_BUDGET {
+            step::warn(step, "Its resource and scope were too large to repeat on every span of the request.");
+        } else {
+            for (key, (map, _)) in [("otel.scope", &self.scope), ("otel.resource", &self.resource)] {
+                if !map.is_empty() {
+                    json::insert_beside(&mut step.attributes, key, map.clone().into());
+                }
+            }
+        }
+        coding_agents::protect(step);
+    }
+
     pub fn set_scope(&mut self, Scope { name, version, attributes }: Scope) {
         self.framework = agent_type::of_scope(&name);
         self.facts.recorder = Some(roles::checksum(&name));
@@ -59,13 +78,32 @@ impl Origin {
     }
 }
 
+/// For each cause of a refusal, the first span or record that had it and how many did.
+#[derive(Default)]
+pub struct Causes(HashMap<String, (u64, u64)>);
+
+impl Causes {
+    pub fn add(&mut self, cause: String, number: u64) {
+        self.0.entry(cause).or_insert((number, 0)).1 += 1;
+    }
+
+    pub fn refusals(self, noun: &str) -> Vec<Refused> {
+        let mut causes: Vec<_> = self.0.into_iter().collect();
+        causes.sort_by_key(|(_, (first, _))| *first);
+        let refusal = |(cause, (first, spans)): (String, (u64, u64))| {
+            let others = if spans > 1 { format!(" and {} more", spans - 1) } else { String::new() };
+            Refused { spans, ..Refused::because(format!("{noun} {first}{others}: {cause}")) }
+        };
+        causes.into_iter().map(refusal).collect()
+    }
+}
+
 #[derive(Default)]
 pub struct Traces {
     executions: Vec<Execution>,
     /// Each trace's index, and the index of each of its steps.
     places: HashMap<TraceId, (usize, HashMap<SpanId, usize>)>,
-    /// For each cause, the first span that had it and how many did.
-    refused: HashMap<String, (u64, u64)>,
+    refused: Causes,
     seen: u64,
     copied: usize,
 }
@@ -79,26 +117,20 @@ impl Traces {
             self.seen += 1;
             match mapped {
                 Ok((trace_id, span_id, step)) => self.take(origin, trace_id, span_id, step),
-                Err(cause) => self.refused.entry(cause).or_insert((self.seen, 0)).1 += 1,
+                Err(cause) => self.refused.add(cause, self.seen),
             }
         }
     }
 
     pub fn finish(mut self) -> (Vec<Execution>, Vec<Refused>) {
-        let mut causes: Vec<_> = self.refused.into_iter().collect();
-        causes.sort_by_key(|(_, (first, _))| *first);
-        let refusal = |(cause, (first, spans)): (String, (u64, u64))| {
-            let others = if spans > 1 { format!(" and {} more", spans - 1) } else { String::new() };
-            Refused { spans, ..Refused::because(format!("span {first}{others}: {cause}")) }
-        };
         let too_long = self.executions.extract_if(.., |trace| trace.steps.len() > STEPS);
         let too_long = too_long.map(|trace| Refused { spans: trace.steps.len() as u64, ..Refused::too_many_steps() });
-        let refused = causes.into_iter().map(refusal).chain(too_long).collect();
+        let refused = self.refused.refusals("span").into_iter().chain(too_long).collect();
         (self.executions, refused)
     }
 
     fn take(&mut self, origin: &Origin, trace_id: TraceId, span_id: SpanId, mut step: Step) {
-        self.attach(origin, &mut step);
+        origin.attach(&mut step, &mut self.copied);
         let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
             let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
             self.executions.push(trace);
@@ -110,18 +142,6 @@ impl Traces {
             Some(earlier) if earlier.status.is_finished() && step.status == Status::Incomplete => {}
             Some(earlier) => *earlier = step,
             None => known.push(step),
-        }
-    }
-
-    fn attach(&mut self, origin: &Origin, step: &mut Step) {
-        self.copied = self.copied.saturating_add(origin.resource.1 + origin.scope.1);
-        if self.copied > COPY_BUDGET {
-            return step::warn(step, "Its resource and scope were too large to repeat on every span of the request.");
-        }
-        for (key, (map, _)) in [("otel.scope", &origin.scope), ("otel.resource", &origin.resource)] {
-            if !map.is_empty() {
-                json::insert_beside(&mut step.attributes, key, map.clone().into());
-            }
         }
     }
 }

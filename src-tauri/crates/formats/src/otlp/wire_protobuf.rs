@@ -13,9 +13,9 @@ use super::span::{Attributes, Event, Link, REMOTE_PARENT, Scope, Span, double};
 use super::traces::{Origin, SPANS_AT_ONCE, Traces};
 
 /// The request's `resource_spans`, and within an entry its `resource` or `scope`.
-const FIRST: u32 = 1;
+pub const FIRST: u32 = 1;
 /// An entry's `scope_spans` or `spans`.
-const SECOND: u32 = 2;
+pub const SECOND: u32 = 2;
 
 pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
     each(request, FIRST, |entry| {
@@ -60,7 +60,7 @@ pub fn each<'a>(
     Ok(())
 }
 
-fn merged<M: Message + Default>(entry: &[u8]) -> Result<M, String> {
+pub fn merged<M: Message + Default>(entry: &[u8]) -> Result<M, String> {
     let mut message = M::default();
     each(entry, FIRST, |bytes| message.merge(bytes).map_err(cause)).map(|()| message)
 }
@@ -102,12 +102,12 @@ fn span(span: wire::Span) -> Span {
     }
 }
 
-fn attributes(list: Vec<KeyValue>) -> Attributes {
+pub fn attributes(list: Vec<KeyValue>) -> Attributes {
     list.into_iter().map(|entry| (entry.key, entry.value.map_or(Value::Null, value))).collect()
 }
 
 // prost bounds the recursion.
-fn value(any: AnyValue) -> Value {
+pub fn value(any: AnyValue) -> Value {
     match any.value {
         Some(Any::StringValue(text)) => text.into(),
         Some(Any::BoolValue(flag)) => flag.into(),

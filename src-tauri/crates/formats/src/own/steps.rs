@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
+use watchdesk_model::logs::Logs;
 use watchdesk_model::tree::Detached;
 use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
 
@@ -117,6 +118,7 @@ fn step(item: Value) -> Result<(Step, Moved), String> {
         output: record.value("output"),
         input_agent_visibility: annotations,
         span: record.fitting("span", span),
+        logs: record.fitting("logs", logs),
         classifications: Vec::new(),
         attributes: serde_json::Map::new(),
     };
@@ -135,4 +137,9 @@ fn span(value: &Value) -> Option<SpanFacts> {
     let known = serde_json::to_value(&facts).ok()?;
     let is_known = |(key, value): (&String, &Value)| value.is_null() || *value == false || known.get(key).is_some();
     value.as_object()?.iter().all(is_known).then_some(facts)
+}
+
+/// Likewise. An export writes every field.
+fn logs(value: &Value) -> Option<Logs> {
+    Logs::deserialize(value).ok().filter(|logs| serde_json::to_value(logs).is_ok_and(|known| known == *value))
 }

@@ -127,7 +127,7 @@ fn what_holds_no_records_is_refused_once() {
         (b"{\0}\0", "UTF-16 without a byte order mark"),
         (b"\0{\0}", "UTF-16 without a byte order mark"),
         (b"\x1F\x8B\x08", "cut short"),
-        (b"{\"resourceLogs\": []}", "no traces"),
+        (b"{\"resourceMetrics\": []}", "no traces"),
     ];
     for (input, cause) in cases {
         assert!(only_refusal(input).cause.contains(cause), "{cause}");

@@ -1,8 +1,10 @@
+mod coding_agents;
 mod documents;
 mod foreign;
 mod otlp_about;
 mod otlp_conventions;
 mod otlp_figures;
+mod otlp_logs;
 mod otlp_outcomes;
 mod otlp_stored;
 mod otlp_usage;

@@ -2,13 +2,37 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::Class;
 use watchdesk_model::fields::Part;
+use watchdesk_model::{Class, Step};
 
 use super::copies::{Anchor, Field, Finder, Held, HeldCopies, StoredAnchors, Survey};
+use super::places::Places;
 use super::text::{Scan, Target};
+use super::whole::Whole;
 use super::{Masked, MaskedExecution};
-use crate::{Fingerprint, detect};
+use crate::{Fingerprint, Scope, detect};
+
+impl MaskedExecution<'_> {
+    /// Replaces its steps by what `join` makes of them and of stored ones, all in marked text. The result is masked
+    /// anew, since the paths that one half declares now lead into the other. Says whether those masked any more.
+    pub fn join_steps<E>(
+        &mut self,
+        scope: &Scope,
+        join: impl FnOnce(Vec<Step>) -> Result<Vec<Step>, E>,
+    ) -> Result<bool, E> {
+        let mut masked_more = false;
+        for mut step in join(std::mem::take(&mut self.steps).into_iter().map(|step| step.0).collect())? {
+            let declares = !step.classifications.is_empty() || !step.input_agent_visibility.is_empty();
+            let before = declares.then(|| step.clone());
+            let places = Places::of(&step);
+            step.visit(&mut Whole::new(places, None, scope, &mut self.values));
+            masked_more |= before.is_some_and(|before| before != step);
+            self.steps.push(Masked(step));
+        }
+        self.scan(scope);
+        Ok(masked_more)
+    }
+}
 
 impl<Head: Part> MaskedExecution<'_, Head> {
     /// The size of its text, roughly.

@@ -1,0 +1,51 @@
+//! OpenTelemetry logs.
+//!
+//! A record is read as a step that holds nothing else, a *note*, and is masked like any step. [`join_run`] then
+//! unites it with its span's step, whichever came first.
+
+mod gen_ai;
+mod joining;
+mod notes;
+mod pairing;
+pub(super) mod record;
+mod run;
+mod wire;
+
+use serde_json::{Map, Value};
+use watchdesk_model::Execution;
+use watchdesk_model::limits::DOCUMENT_BYTES;
+
+pub use self::joining::MOST_EVENTS;
+use self::notes::Notes;
+pub use self::notes::{Awaited, awaited, is_note, response_id, sign};
+pub use self::run::{Joined, StoredRun, join_run};
+pub(crate) use self::wire::is_protobuf;
+use super::Encoding;
+pub use super::roles::checksum;
+use crate::documents::{Document, Refused};
+use crate::json;
+
+/// Reads one inflated request, as [`super::decode`] does. Notes that name no trace stand in an execution without an id.
+pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>), Refused> {
+    if body.len() > DOCUMENT_BYTES {
+        return Err(Refused::too_many_bytes());
+    }
+    let (executions, refused) = match encoding {
+        Encoding::Protobuf => collect(|notes| wire::read_protobuf(body, notes))?,
+        Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
+            Value::Object(request) => from_json(request)?,
+            _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceLogs`")),
+        },
+    };
+    Ok((Document { line: None, bytes: body.len(), executions }, refused))
+}
+
+pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    collect(|notes| wire::read_json(request, notes))
+}
+
+fn collect(read: impl FnOnce(&mut Notes) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    let mut notes = Notes::default();
+    read(&mut notes).map_err(|why| Refused::because(format!("not an OTLP logs request: {why}")))?;
+    Ok(notes.finish())
+}
