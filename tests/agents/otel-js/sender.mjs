@@ -9,6 +9,7 @@ sdk.start();
 
 const attributes = { "gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 120, "gen_ai.usage.output_tokens": 30 };
 trace.getTracer("sender").startActiveSpan("chat", { attributes }, (span) => {
+  logs.getLogger("sender").emit({ body: "Reminded kim@example.com about the tandem" });
   metrics.getMeter("sender").createCounter("reminders").add(1);
   span.end();
 });

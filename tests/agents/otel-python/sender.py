@@ -23,6 +23,7 @@ metrics = MeterProvider(
 
 usage = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 120, "gen_ai.usage.output_tokens": 30}
 with traces.get_tracer("sender").start_as_current_span("chat", attributes=usage):
+    logs.get_logger("sender").emit(body="Reminded kim@example.com about the tandem")
     metrics.get_meter("sender").create_counter("reminders").add(1)
 
 for provider in (traces, logs, metrics):

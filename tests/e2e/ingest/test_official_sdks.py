@@ -22,9 +22,11 @@ def test_it_delivers_with_only_an_endpoint(watchdesk, serve, sdk, protocol):
     for settings in (plain, by_name | {"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip"}):
         env = environment(settings | {"OTEL_EXPORTER_OTLP_PROTOCOL": protocol, "OTEL_LOG_LEVEL": "warn"})
         done = subprocess.run(SENDERS[sdk], env=env, capture_output=True, text=True, timeout=PATIENCE)
-        complaints = [line for line in done.stderr.splitlines() if "does not keep metrics" not in line]
+        # The metric gets a partial success, and so may a log record that overtakes its span.
+        complaints = [line for line in done.stderr.splitlines() if "Partial Success" not in line]
         assert (done.returncode, complaints) == (0, [])
 
     assert [(run["input_tokens"], run["output_tokens"]) for run in watchdesk.json("list")] == [(120, 30)] * 2
+    assert watchdesk.count("tandem") == 2
     serve.stop()
     assert_not_stored(watchdesk.data_dir, ["kim@example.com"])
