@@ -13,7 +13,10 @@ use super::span::unpacked;
 
 pub fn of(step: &Step) -> SpanAbout {
     let attributes = &step.attributes;
-    let mut own = About { scores: scores::of(step), ..in_attributes(attributes) };
+    // Only on Logfire's span for a run of OpenAI's Agents SDK is a group a conversation.
+    let conversation_id = attributes.get("agent_trace_id").and(attributes.get("group_id")).and_then(about::id);
+    let mut own = About { conversation_id, scores: scores::of(step), ..About::default() };
+    own.add(in_attributes(attributes));
     if let Some(input) = &step.input {
         add_arguments(&mut own, input, attributes);
     }

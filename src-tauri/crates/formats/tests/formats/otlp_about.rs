@@ -37,6 +37,7 @@ fn every_convention_names_the_user_the_conversation_tags_and_metadata() {
                "mlflow.traceTag.mlflow.traceName": "n"}),
         json!({"enduser.id": "u-7", "gen_ai.conversation.id": "c-1", "logfire.tags": ["a", "b"],
                "pydantic_ai.run.metadata.plan": "pro", "user.email": "other"}),
+        json!({"agent_trace_id": "t", "group_id": "c-1", "metadata": r#"{"user_id": "u-7", "tags": "a,b", "plan": "pro"}"#}),
         json!({"lmnr.association.properties.user_id": "u-7", "lmnr.association.properties.session_id": "c-1",
                "lmnr.association.properties.tags": ["a", "b"], "lmnr.association.properties.metadata.plan": "pro"}),
         json!({"mastra.metadata.resourceId": "u-7", "mastra.metadata.threadId": "c-1", "mastra.tags": r#"["a","b"]"#,
@@ -101,4 +102,13 @@ fn every_convention_gives_its_scores() {
     for form in [json!({"scores": [0.9, 0.8]}), json!({"gen_ai.evaluation.name": "help", "error.type": "timeout"})] {
         assert_eq!(scores(&step_with(form)), json!([]));
     }
+}
+
+#[test]
+fn printed_messages_give_way_to_the_flattened_ones() {
+    let call = step_with(json!({
+        "openinference.span.kind": "LLM", "input.value": r#"{"messages": ["ChatMessage(role=<Role.USER: 'user'>, te..."]}"#,
+        "llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": "Any tandems?",
+    }));
+    assert_eq!(watchdesk_model::messages::request(&call.input.unwrap()).unwrap(), "Any tandems?");
 }

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Content, DATA_ROLE, Message, field, is_empty, message, parts};
+use super::{Content, DATA_ROLE, Message, field, is_empty, is_printed_object, message, parts};
 
 /// Keys that hold the conversation itself.
 const LISTS: [&str; 5] = ["messages", "contents", "choices", "generations", "candidates"];
@@ -66,7 +66,8 @@ fn under(key: &str, value: &Value) -> Option<Vec<Message>> {
         return answers(value).filter(|messages| !messages.is_empty());
     }
     // LangGraph and Gemini take bare strings for a person's messages.
-    let said = |text: &Value| text.is_string().then(|| Message::new("user", parts::read(text)));
+    let is_said = |text: &Value| text.as_str().is_some_and(|text| !is_printed_object(text));
+    let said = |text: &Value| is_said(text).then(|| Message::new("user", parts::read(text)));
     let all_said = || value.as_array()?.iter().map(said).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
     let lone = || message::pair(value).or_else(|| said(value)).filter(|_| key == "messages").map(|one| vec![one]);
     read(value).or_else(lone).or_else(|| all_said().filter(|_| key == "messages"))

@@ -15,8 +15,8 @@ use crate::words;
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
 pub const DATA_ROLE: &str = "data";
 /// Keys under which a function's main text is commonly returned.
-const ANSWERING: [&str; 9] =
-    ["answer", "output", "outputs", "final_output", "response", "result", "text", "content", "message"];
+const ANSWERING: [&str; 10] =
+    ["answer", "output", "outputs", "final_output", "response", "result", "text", "content", "message", "raw"];
 
 words! {
     Author {
@@ -84,8 +84,11 @@ pub fn answer(output: &Value) -> Option<String> {
     if let Some(messages) = read(output) {
         let last = messages.iter().rfind(|message| message.role != DATA_ROLE)?;
         // Text before a tool call announces the call and concludes nothing.
-        let goes_on = last.parts.iter().any(|part| matches!(part, Content::ToolCall { .. }));
-        return last.prose().filter(|_| last.role == "assistant" && !goes_on);
+        let since_result = last.parts.rsplit(|part| matches!(part, Content::ToolResult { .. })).next()?;
+        let goes_on = since_result.iter().any(|part| matches!(part, Content::ToolCall { .. }));
+        return Message::new(&last.role, since_result.to_vec())
+            .prose()
+            .filter(|_| last.role == "assistant" && !goes_on);
     }
     match output {
         Value::Object(fields) => ANSWERING.iter().find_map(|key| answer(fields.get(*key)?)),
@@ -93,11 +96,24 @@ pub fn answer(output: &Value) -> Option<String> {
     }
 }
 
-/// Text, unless it is blank or JSON.
+/// Text, unless it is blank, JSON or a printed object.
 fn prose(value: &Value) -> Option<String> {
     let text = value.as_str().filter(|text| !text.trim().is_empty())?;
     let is_json = ["{\"", "{'", "[{"].iter().any(|start| text.trim_start().starts_with(start));
-    (!is_json).then(|| text.to_owned())
+    (!is_json && !is_printed_object(text.trim())).then(|| text.to_owned())
+}
+
+/// As Python prints one: `Command(resume=1)`, `role='user' parts=[…]`, `('a', 'b')`, `<Agent object at 0x7f>`.
+/// It may be cut short.
+fn is_printed_object(text: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let inner = text.trim_start_matches(['[', '(']);
+    let after_name = inner.trim_start_matches(is_in_name);
+    let arguments = after_name.strip_prefix('(').filter(|_| inner.starts_with(char::is_uppercase));
+    (inner.len() < text.len() && inner.starts_with(['\'', '"', '{']))
+        || ["='", "=[", "={"].iter().any(|sign| after_name.starts_with(sign))
+        || arguments.is_some_and(|inside| inside == ")" || inside.trim_start_matches(is_in_name).starts_with('='))
+        || (inner.starts_with('<') && text.contains(" at 0x"))
 }
 
 fn is_empty(value: &Value) -> bool {

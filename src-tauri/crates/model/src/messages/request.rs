@@ -65,22 +65,10 @@ fn said(text: &str) -> Option<String> {
     if !value.is_string() {
         return request(&value);
     }
-    let text = prose(&value).filter(|text| !is_printed_object(text.trim()))?;
+    let text = prose(&value)?;
     let text = if speaker(text.trim_start()).is_some() { last_users_lines(&text)? } else { text };
     let framed = TASK_FRAMES.iter().find_map(|(start, end)| text.trim_start().strip_prefix(start)?.split(end).next());
     Some(framed.map_or(text.as_str(), str::trim).to_owned()).filter(|words| !words.is_empty())
-}
-
-/// As Python prints one: `Command(resume=1)`, `role='user' parts=[…]`, `('a', 'b')`, `<Agent object at 0x7f>`.
-fn is_printed_object(text: &str) -> bool {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let inner = text.trim_start_matches(['[', '(']);
-    let after_name = inner.trim_start_matches(is_in_name);
-    let after_key = after_name.strip_prefix('(').map(|inside| inside.trim_start_matches(is_in_name));
-    (inner.len() < text.len() && inner.starts_with(['\'', '"', '{']))
-        || ["='", "=[", "={"].iter().any(|sign| after_name.starts_with(sign))
-        || (after_key.is_some_and(|rest| rest.starts_with('=')) && text.ends_with([')', ']']))
-        || (inner.starts_with('<') && text.contains(" at 0x"))
 }
 
 /// Whether a line such as `Human: hello` is the user's, and its text.

@@ -3,6 +3,7 @@
 use super::{Fact::*, Row};
 
 pub const ROWS: &[Row] = &[
+    (Input, 3, &["raw_input"]),
     (Tags, 1, &["logfire.tags"]),
     (Metadata, 1, &["logfire.metadata"]),
     (ScoreName, 1, &["logfire.feedback.name"]),
