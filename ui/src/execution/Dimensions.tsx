@@ -19,6 +19,7 @@ function Item({ field, name, value, comment, query }: Omit<Dimension, "key"> & {
   const { word, icon: Icon } = LOOKS[field] ?? { word: field };
   // A mask opens its own dialog, so it stands beside the link.
   const masked = `${name}${value}`.includes(OPEN);
+  const label = name === null || name.includes(OPEN) ? word : name;
   const icon = Icon && <Icon aria-hidden />;
   const text = (
     <>
@@ -35,10 +36,10 @@ function Item({ field, name, value, comment, query }: Omit<Dimension, "key"> & {
       ) : (
         <Link to={{ screen: "executions", query }} className="dimension-link" aria-label={said}>
           {icon}
-          {masked ? <span className="muted">{word}</span> : text}
+          {masked ? <Line text={label} className="muted" /> : text}
         </Link>
       )}
-      {(masked || query === null) && text}
+      {(masked || query === null) && (query !== null && label === name ? <Line text={value} /> : text)}
     </li>
   );
 }
