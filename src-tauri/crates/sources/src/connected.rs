@@ -53,17 +53,6 @@ fn lacks(what: &str) -> SourceError {
     SourceError::settings(format!("This kind of source {what}."))
 }
 
-/// How a platform's starts go beyond an agent and its input. Each is the [`Ability`] of the same name.
-#[derive(Debug, Clone, Copy)]
-pub enum StartOption {
-    Target,
-    LiveOnly,
-    Continue,
-    Attachments,
-    ChatUser,
-    Environment,
-}
-
 /// The traits that `P` has. Each method compiles only if `P` implements the trait, and adds the abilities that rest on it.
 pub struct Traits<P> {
     abilities: Vec<Ability>,
@@ -97,19 +86,14 @@ impl<P: Fetch + 'static> Traits<P> {
         self.with([Ability::Cancel], |source, platform| source.cancel = Some(platform))
     }
 
-    pub fn start(self, options: &[StartOption]) -> Self
+    /// `options` are the abilities by which its starts go beyond an agent and its input.
+    pub fn start(self, options: &[Ability]) -> Self
     where
         P: Start,
     {
-        let options = options.iter().map(|option| match option {
-            StartOption::Target => Ability::Target,
-            StartOption::LiveOnly => Ability::LiveOnly,
-            StartOption::Continue => Ability::Continue,
-            StartOption::Attachments => Ability::Attachments,
-            StartOption::ChatUser => Ability::ChatUser,
-            StartOption::Environment => Ability::Environment,
-        });
-        self.with([Ability::Run].into_iter().chain(options), |source, platform| source.start = Some(platform))
+        self.with([Ability::Run].into_iter().chain(options.iter().copied()), |source, platform| {
+            source.start = Some(platform)
+        })
     }
 
     pub fn resume(self) -> Self

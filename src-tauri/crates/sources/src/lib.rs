@@ -16,8 +16,9 @@ mod source;
 pub mod starting;
 pub mod wexa;
 
-pub use connected::{Source, StartOption, Traits};
+pub use connected::{Source, Traits};
+pub use http::Failed;
 pub use source::{
-    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Preview, PreviewMapping, Resume, Sent,
-    SourceError, SourceRequests, Start, Unread,
+    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Preview, PreviewMapping, Resume, SourceError,
+    SourceRequests, Start, Unread,
 };

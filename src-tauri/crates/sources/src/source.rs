@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use watchdesk_model::request::{Ask, Decision};
 use watchdesk_model::{Execution, PreviewPart, SourceErrorKind, SourceProblem, Timestamp};
 
+use crate::http::Failed;
 use crate::starting::{Agent, Hold, HoldState, NewRun, Resumed, Started, Watcher};
 
 /// The run id that `send` and `delivery` get for a request from [`Fetch::source_requests`].
@@ -65,7 +66,7 @@ pub trait Fetch: Send + Sync {
 pub trait Decide: Send + Sync {
     /// Sends a decision on `ask`, which has just been read again, in one call that is never repeated.
     /// The decision fits the ask's verbs and schema. `decision_id` is a UUID that `delivery` looks for later.
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent;
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed>;
 
     /// Looks at the source for what became of a decision on the ask with this key.
     async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError>;
@@ -172,16 +173,6 @@ pub struct Preview {
     pub execution: Option<Execution>,
     /// The first of the parts' problems.
     pub problem: Option<SourceError>,
-}
-
-/// How a send ended. The texts are shown to the person, and quote neither an answer nor a token.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Sent {
-    Accepted,
-    /// It certainly had no effect: it never left, or the platform refused it.
-    No(String),
-    /// Anything else, such as a time-out, a dropped connection, a 5xx or an answer that cannot be read.
-    Unknown(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

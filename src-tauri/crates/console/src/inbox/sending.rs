@@ -6,7 +6,7 @@ use serde_json::Value;
 use watchdesk_model::request::{Ask, Origin, RequestState};
 use watchdesk_model::{Status, marked};
 use watchdesk_privacy::Note;
-use watchdesk_sources::{Delivery, Fetched, NO_RUN, Sent, Source, SourceError, SourceRequests};
+use watchdesk_sources::{Delivery, Failed, Fetched, NO_RUN, Source, SourceError, SourceRequests};
 use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
@@ -197,17 +197,17 @@ impl Inbox {
         let decision_id = sending.decision_id.clone().unwrap_or_default();
         let sent = match run.source.as_decide() {
             Ok(source) => source.send(&run.external_id, &clear, &decision, &decision_id).await,
-            Err(error) => Sent::No(error.message),
+            Err(error) => Err(Failed::NoEffect(error)),
         };
         let delivery = match (&sent, run.source.as_decide()) {
-            (Sent::No(_), _) | (_, Err(_)) => None,
+            (Err(Failed::NoEffect(_)), _) | (_, Err(_)) => None,
             (_, Ok(source)) => source.delivery(&run.external_id, &clear.key, &decision_id).await.ok(),
         };
         let (to, note) = match (sent, delivery) {
-            (Sent::No(why), _) => (RequestState::Open, Some(format!("The source did not take it. {why}"))),
+            (Err(Failed::NoEffect(why)), _) => (RequestState::Open, Some(format!("The source did not take it. {why}"))),
             (_, Some(Delivery::Overtaken)) => (RequestState::SettledElsewhere, Some(OVERTAKEN.to_owned())),
-            (Sent::Accepted, _) | (_, Some(Delivery::Arrived)) => (RequestState::Delivered, None),
-            (Sent::Unknown(why), _) => {
+            (Ok(()), _) | (_, Some(Delivery::Arrived)) => (RequestState::Delivered, None),
+            (Err(Failed::Unknown(why)), _) => {
                 (RequestState::OutcomeUnknown, Some(format!("It may or may not have arrived. {why}")))
             }
         };

@@ -12,7 +12,7 @@ use watchdesk_console::view::{Draft, Seen, SourceDraft, VerdictDraft};
 use watchdesk_model::request::{Ask, Call, Decision, Parked, RequestKind, RequestRow, Verb};
 use watchdesk_model::{Execution, ExecutionId, SourceConfig, SourceErrorKind, Status, Timestamp};
 use watchdesk_sources::{
-    Asks, Decide, Delivery, Fetch, Fetched, Listed, NO_RUN, Page, Sent, SourceError, SourceRequests, Traits,
+    Asks, Decide, Delivery, Failed, Fetch, Fetched, Listed, NO_RUN, Page, SourceError, SourceRequests, Traits,
 };
 
 use crate::support::{options, utc};
@@ -186,13 +186,13 @@ impl Fetch for Scripted {
 
 #[async_trait]
 impl Decide for Scripted {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
         self.with(id, |run| run.sends.push(decision_id.to_owned()));
         self.hang_if(id, Fault::HangsBeforeActing).await;
         if self.takes(id, Fault::Refuses) {
-            return Sent::No("It is busy.".to_owned());
+            return Err(Failed::no_effect("It is busy."));
         } else if self.takes(id, Fault::TimesOut) {
-            return Sent::Unknown("It timed out.".to_owned());
+            return Err(Failed::unknown("It timed out."));
         }
         self.change(id, |run| {
             run.effects.push((decision_id.to_owned(), decision.clone()));
@@ -200,8 +200,8 @@ impl Decide for Scripted {
         });
         self.hang_if(id, Fault::HangsAfterActing).await;
         match self.with(id, |run| run.fault) {
-            Some(Fault::DropsReply) => Sent::Unknown("The connection was dropped.".to_owned()),
-            _ => Sent::Accepted,
+            Some(Fault::DropsReply) => Err(Failed::unknown("The connection was dropped.")),
+            _ => Ok(()),
         }
     }
 

@@ -16,7 +16,7 @@ use super::{answer, asking, start};
 use crate::http::Http;
 use crate::source::fetch_one;
 use crate::starting::{Agent, NewRun, Started, Watcher};
-use crate::{Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, Start};
+use crate::{Cancel, Decide, Delivery, Failed, Fetch, Fetched, Listed, Page, SourceError, Start};
 
 /// Small, because an idle poll reads only this page.
 const FIRST_PAGE: usize = 20;
@@ -108,24 +108,16 @@ impl Fetch for A2a {
 
 #[async_trait]
 impl Decide for A2a {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
         let (Decision::Answer(answer), true) = (decision, ask.is_answerable()) else {
-            return Sent::No("An A2A agent takes only answers to its questions.".to_owned());
+            return Err(Failed::no_effect("An A2A agent takes only answers to its questions."));
         };
-        let (endpoint, task) = match self.still_asking(id, ask).await {
-            Ok(found) => found,
-            Err(error) => return Sent::No(error.message),
-        };
-        let part = match answer::part(answer, endpoint.binding) {
-            Ok(part) => part,
-            Err(why) => return Sent::No(why.to_owned()),
-        };
-        match endpoint.send(endpoint.message(decision_id, vec![part], Some(&task.id), task.context_id.as_deref())).await
-        {
-            Ok(reply) if reply["id"] == task.id || reply["parts"].is_array() => Sent::Accepted,
-            Ok(_) => Sent::Unknown("The agent's reply is not about this task.".to_owned()),
-            Err(failed) => failed.into(),
-        }
+        let (endpoint, task) = self.still_asking(id, ask).await.map_err(Failed::NoEffect)?;
+        let part = answer::part(answer, endpoint.binding).map_err(Failed::no_effect)?;
+        let message = endpoint.message(decision_id, vec![part], Some(&task.id), task.context_id.as_deref());
+        let reply = endpoint.send(message).await?;
+        let is_about_it = reply["id"] == task.id || reply["parts"].is_array();
+        is_about_it.then_some(()).ok_or_else(|| Failed::unknown("The agent's reply is not about this task."))
     }
 
     async fn delivery(&self, id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {

@@ -9,15 +9,15 @@ mod start;
 mod task;
 pub mod wire;
 
-use watchdesk_model::SourceKind;
 use watchdesk_model::request::Verb;
+use watchdesk_model::{Ability, SourceKind};
 
 pub use self::answer::{delivery, part};
 pub use self::card::{Binding, Interface, interface};
 pub use self::task::fetched;
+use crate::Traits;
 use crate::limits::Limits;
 use crate::registry::Platform;
-use crate::{StartOption, Traits};
 
 pub(crate) const PLATFORM: Platform = Platform {
     kind: |abilities| SourceKind {
@@ -37,7 +37,7 @@ pub(crate) const PLATFORM: Platform = Platform {
             .with_steps()
             .decide(&[Verb::Answer])
             .cancel()
-            .start(&[StartOption::Continue])
+            .start(&[Ability::Continue])
             .connector(|http, _| Ok(calls::A2a::new(http)))
     },
 };

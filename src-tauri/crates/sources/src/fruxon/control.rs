@@ -8,7 +8,7 @@ use super::asks::{APPROVAL, CONSULT, QUESTION, response};
 use super::calls::Fruxon;
 use super::wire::{Approval, Question};
 use crate::http::Failed;
-use crate::{Cancel, Decide, Delivery, NO_RUN, Sent, SourceError};
+use crate::{Cancel, Decide, Delivery, NO_RUN, SourceError};
 
 const NOT_TAKEN: &str = "Fruxon does not take this decision here.";
 const SETTLED: (u16, &str) = (409, "It was settled in Fruxon first (409).");
@@ -35,8 +35,8 @@ impl Fruxon {
     }
 
     /// A rejection is a response too. Cancelling the approval would fail the run.
-    async fn respond(&self, agent: String, id: &str, verdict: &Verdict, decision_id: &str) -> Result<Sent, Failed> {
-        let Some((text, decision)) = response(verdict) else { return Ok(Sent::No(NOT_TAKEN.to_owned())) };
+    async fn respond(&self, agent: String, id: &str, verdict: &Verdict, decision_id: &str) -> Result<(), Failed> {
+        let (text, decision) = response(verdict).ok_or_else(|| Failed::no_effect(NOT_TAKEN))?;
         let meanings = [
             (403, "Fruxon refused (403). Deciding needs the Admin role on this agent, and a token that may decide."),
             (404, "Fruxon no longer has this approval (404)."),
@@ -45,20 +45,17 @@ impl Fruxon {
         let path = ["agents", &agent, "pendingApprovals", &format!("{id}:respond")];
         let answer = self.post(&path, json!({"text": text}), &meanings).await.map(Approval::from);
         if answer.as_ref().is_ok_and(|approval| approval.decision.as_deref() == Some(decision)) {
-            return Ok(Sent::Accepted);
+            return Ok(());
         }
         *self.unconfirmed.lock() = Some(Unconfirmed { decision_id: decision_id.to_owned(), agent, text, decision });
-        Ok(Sent::Unknown(
-            match answer?.decision.as_deref() {
-                Some("APPROVE") => "Fruxon recorded it as an approval, so the tool may have run. Look at the run.",
-                Some("REJECT") => "Fruxon recorded it as a rejection. Look at the run.",
-                _ => "Fruxon took the call, but did not say what it decided.",
-            }
-            .to_owned(),
-        ))
+        Err(Failed::unknown(match answer?.decision.as_deref() {
+            Some("APPROVE") => "Fruxon recorded it as an approval, so the tool may have run. Look at the run.",
+            Some("REJECT") => "Fruxon recorded it as a rejection. Look at the run.",
+            _ => "Fruxon took the call, but did not say what it decided.",
+        }))
     }
 
-    async fn answer(&self, id: &str, ask: &Ask, answer: &Value) -> Result<Sent, Failed> {
+    async fn answer(&self, id: &str, ask: &Ask, answer: &Value) -> Result<(), Failed> {
         let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
         let meanings = [
             (400, "Fruxon could match the answer to none of the items (400). Say which item each part is for."),
@@ -69,14 +66,16 @@ impl Fruxon {
         let after = self.post(&["batchQuestions", &format!("{id}:answer")], json!({"answer": text}), &meanings).await?;
         // Counted as delivered, a question that reads as before would never be shown again.
         let is_unmoved = super::question(&Question::from(after)).is_some_and(|after| after == *ask);
-        let unmoved = "Fruxon took the answer, but as many items wait as before.";
-        Ok(if is_unmoved { Sent::Unknown(unmoved.to_owned()) } else { Sent::Accepted })
+        if is_unmoved {
+            Err(Failed::unknown("Fruxon took the answer, but as many items wait as before."))
+        } else {
+            Ok(())
+        }
     }
 
-    async fn skip(&self, run: &str) -> Result<Sent, Failed> {
+    async fn skip(&self, run: &str) -> Result<(), Failed> {
         let over = "The run no longer waits for a consult.";
-        self.act_on(run, "cancelWait", "Skipped in Watchdesk", &[(400, over), (404, over), SETTLED]).await?;
-        Ok(Sent::Accepted)
+        self.act_on(run, "cancelWait", "Skipped in Watchdesk", &[(400, over), (404, over), SETTLED]).await
     }
 
     async fn act_on(&self, run: &str, verb: &str, reason: &str, meanings: &[(u16, &str)]) -> Result<(), Failed> {
@@ -89,23 +88,19 @@ impl Fruxon {
 
 #[async_trait]
 impl Decide for Fruxon {
-    async fn send(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
-        let sent = match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
+    async fn send(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
+        match (decision, ask.key.strip_prefix(APPROVAL), ask.key.strip_prefix(QUESTION)) {
             (Decision::Verdicts(verdicts), Some(id), _) if verdicts.len() == 1 => {
                 let agent = match ask.agent.clone().filter(|_| run == NO_RUN) {
-                    Some(agent) => Ok(agent),
-                    None => self.agent_of(run).await,
+                    Some(agent) => agent,
+                    None => self.agent_of(run).await.map_err(Failed::NoEffect)?,
                 };
-                match agent {
-                    Ok(agent) => self.respond(agent, id, &verdicts[0], decision_id).await,
-                    Err(error) => Err(Failed::NoEffect(error)),
-                }
+                self.respond(agent, id, &verdicts[0], decision_id).await
             }
             (Decision::Answer(answer), _, Some(id)) => self.answer(id, ask, answer).await,
             (Decision::Skip, ..) if ask.key.starts_with(CONSULT) => self.skip(run).await,
-            _ => Ok(Sent::No(NOT_TAKEN.to_owned())),
-        };
-        sent.unwrap_or_else(Sent::from)
+            _ => Err(Failed::no_effect(NOT_TAKEN)),
+        }
     }
 
     async fn delivery(&self, _run: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {

@@ -15,13 +15,13 @@ mod transcript;
 pub mod wire;
 
 use watchdesk_model::request::Verb;
-use watchdesk_model::{Setting, SourceKind};
+use watchdesk_model::{Ability, Setting, SourceKind};
 
 pub use self::asks::{escalation, question, response};
 pub use self::record::fetched;
+use crate::Traits;
 use crate::limits::Limits;
 use crate::registry::Platform;
-use crate::{StartOption, Traits};
 
 const WORKSPACE: &str = "workspace";
 const AGENTS: &str = "agents";
@@ -62,11 +62,11 @@ pub(crate) const PLATFORM: Platform = Platform {
             .decide(&[Verb::Answer, Verb::Approve])
             .cancel()
             .start(&[
-                StartOption::LiveOnly,
-                StartOption::Continue,
-                StartOption::Attachments,
-                StartOption::ChatUser,
-                StartOption::Environment,
+                Ability::LiveOnly,
+                Ability::Continue,
+                Ability::Attachments,
+                Ability::ChatUser,
+                Ability::Environment,
             ])
             .connector(|http, config| Ok(calls::Fruxon::new(api::Api::new(http, config)?)))
     },

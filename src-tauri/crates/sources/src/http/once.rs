@@ -5,18 +5,26 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Http, body};
-use crate::{Sent, SourceError};
+use crate::SourceError;
 
 /// Why a call that is made only once did not succeed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Failed {
     /// It certainly had no effect: no connection was made, or it was refused.
     NoEffect(SourceError),
-    /// The source may have acted on it.
+    /// The source may have acted on it: a time-out, a dropped connection, a 5xx or an answer that cannot be read.
     Unknown(SourceError),
 }
 
 impl Failed {
+    pub fn no_effect(why: impl Into<String>) -> Self {
+        Self::NoEffect(SourceError::protocol(why))
+    }
+
+    pub fn unknown(why: impl Into<String>) -> Self {
+        Self::Unknown(SourceError::protocol(why))
+    }
+
     /// For a call that only reads, where the difference does not matter.
     pub fn cause(self) -> SourceError {
         let (Self::NoEffect(error) | Self::Unknown(error)) = self;
@@ -28,15 +36,6 @@ impl Failed {
         let Self::NoEffect(error) = self else { return self };
         let meaning = meanings.iter().find(|(status, _)| error.status == Some(*status));
         Self::NoEffect(SourceError { message: meaning.map_or(error.message, |(_, text)| (*text).to_owned()), ..error })
-    }
-}
-
-impl From<Failed> for Sent {
-    fn from(failed: Failed) -> Self {
-        match failed {
-            Failed::NoEffect(error) => Self::No(error.message),
-            Failed::Unknown(error) => Self::Unknown(error.message),
-        }
     }
 }
 

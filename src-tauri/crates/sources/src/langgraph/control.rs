@@ -11,7 +11,7 @@ use super::calls::LangGraph;
 use super::resume::{BUSY, delivery, resume};
 use super::wire::{Run, Snapshot, Thread, split_unstarted};
 use crate::http::{Failed, found};
-use crate::{Asks, Cancel, Decide, Delivery, Sent, SourceError};
+use crate::{Asks, Cancel, Decide, Delivery, SourceError};
 
 const GONE: &str = "The server no longer has this thread.";
 /// Ending a half-answered step schedules the next one, which must be ended too.
@@ -57,20 +57,13 @@ impl LangGraph {
 
 #[async_trait]
 impl Decide for LangGraph {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
-        let run = match self.glance(id).await {
-            Ok(Some(snapshot)) => resume(&snapshot, ask, decision, decision_id),
-            Ok(None) => Err(GONE.to_owned()),
-            Err(error) => Err(error.message),
-        };
-        let run = match run {
-            Ok(run) => run,
-            Err(reason) => return Sent::No(reason),
-        };
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
+        let snapshot = self.glance(id).await.map_err(Failed::NoEffect)?.ok_or_else(|| Failed::no_effect(GONE))?;
+        let run = resume(&snapshot, ask, decision, decision_id).map_err(Failed::no_effect)?;
         match self.http.post_once::<Created>(&["threads", id, "runs"], &[], &run).await {
-            Ok(_) => Sent::Accepted,
-            Err(failed) if self.was_busy(id, &failed).await => Sent::No(BUSY.to_owned()),
-            Err(failed) => explained(failed).into(),
+            Ok(_) => Ok(()),
+            Err(failed) if self.was_busy(id, &failed).await => Err(Failed::no_effect(BUSY)),
+            Err(failed) => Err(explained(failed)),
         }
     }
 

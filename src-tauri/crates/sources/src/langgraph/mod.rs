@@ -14,15 +14,15 @@ mod thread;
 mod waiting;
 pub mod wire;
 
-use watchdesk_model::SourceKind;
 use watchdesk_model::request::Verb;
+use watchdesk_model::{Ability, SourceKind};
 
 pub use self::asks::asks;
 pub use self::resume::{delivery, resume};
 pub use self::thread::execution;
+use crate::Traits;
 use crate::limits::Limits;
 use crate::registry::Platform;
-use crate::{StartOption, Traits};
 
 pub(crate) const PLATFORM: Platform = Platform {
     kind: |abilities| SourceKind {
@@ -42,7 +42,7 @@ pub(crate) const PLATFORM: Platform = Platform {
             .with_steps()
             .decide(&[Verb::Answer, Verb::Approve, Verb::Edit])
             .cancel()
-            .start(&[StartOption::Continue])
+            .start(&[Ability::Continue])
             .connector(|http, _| Ok(calls::LangGraph::new(http)))
     },
 };

@@ -11,9 +11,9 @@ use watchdesk_model::{Ability, Setting, SourceConfig, SourceKind};
 
 pub use self::file::load;
 pub use self::syntax::Mapping;
+use crate::Traits;
 use crate::limits::Limits;
 use crate::registry::Platform;
-use crate::{StartOption, Traits};
 
 const KIND: &str = "mapped";
 const MAPPING: &str = "mapping";
@@ -55,13 +55,7 @@ pub(crate) const PLATFORM: Platform = Platform {
             .with_steps()
             .decide(&[Verb::Answer, Verb::Approve, Verb::Edit])
             .cancel()
-            .start(&[
-                StartOption::Target,
-                StartOption::Continue,
-                StartOption::Attachments,
-                StartOption::ChatUser,
-                StartOption::Environment,
-            ])
+            .start(&[Ability::Target, Ability::Continue, Ability::Attachments, Ability::ChatUser, Ability::Environment])
             .preview()
             .connector(calling::Mapped::new)
     },

@@ -15,7 +15,7 @@ use super::settings::Settings;
 use super::wire::{Listing, Record, text};
 use super::{approvals, execution};
 use crate::http::Http;
-use crate::{Decide, Delivery, Fetch, Fetched, Listed, Page, Sent, SourceError, SourceRequests};
+use crate::{Decide, Delivery, Failed, Fetch, Fetched, Listed, Page, SourceError, SourceRequests};
 
 const LIST: &str = "list-executions";
 const LIST_AGAIN_AFTER: Duration = Duration::from_secs(60);
@@ -149,21 +149,20 @@ impl Fetch for Wexa {
 
 #[async_trait]
 impl Decide for Wexa {
-    async fn send(&self, _id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    async fn send(&self, _id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
         let approves = match decision {
             Decision::Verdicts(verdicts) if verdicts[..] == [Verdict::Approve] => true,
             Decision::Verdicts(verdicts) if matches!(verdicts[..], [Verdict::Reject(_)]) => false,
-            _ => return Sent::No("Wexa takes only an approval or a rejection from here.".to_owned()),
+            _ => return Err(Failed::no_effect("Wexa takes only an approval or a rejection from here.")),
         };
         let path = ["approvals", &ask.key, if approves { "approve" } else { "reject" }];
-        let answer = self.gateway.change::<Value>(&path, &json!({})).await;
-        let sent = answer.map_or_else(|failed| failed.explained(refusal::OF_DECISION).into(), |_| Sent::Accepted);
+        let sent = self.gateway.change::<Value>(&path, &json!({})).await;
         match sent {
-            Sent::Accepted => drop(self.accepted.set(decision_id.to_owned())),
-            Sent::Unknown(_) => drop(self.gateway.in_doubt().lock().insert(decision_id.to_owned(), approves)),
-            Sent::No(_) => {}
+            Ok(_) => drop(self.accepted.set(decision_id.to_owned())),
+            Err(Failed::Unknown(_)) => drop(self.gateway.in_doubt().lock().insert(decision_id.to_owned(), approves)),
+            Err(Failed::NoEffect(_)) => {}
         }
-        sent
+        sent.map(drop).map_err(|failed| failed.explained(refusal::OF_DECISION))
     }
 
     async fn delivery(&self, _id: &str, key: &str, decision_id: &str) -> Result<Delivery, SourceError> {

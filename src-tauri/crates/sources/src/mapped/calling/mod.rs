@@ -12,7 +12,7 @@ pub use self::source::Mapped;
 use super::syntax::Call;
 use crate::SourceError;
 
-type Result<T> = std::result::Result<T, SourceError>;
+type Result<T, E = SourceError> = std::result::Result<T, E>;
 
 /// The answer came, but is not what the mapping expects.
 fn misfit(call: Option<&Call>, cause: impl std::fmt::Display) -> SourceError {

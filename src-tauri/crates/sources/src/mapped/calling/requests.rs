@@ -10,7 +10,7 @@ use super::source::Reading;
 use crate::http::Failed;
 use crate::mapped::reading::{Waiting, protection_of};
 use crate::mapped::syntax::{Requests, Values};
-use crate::{Delivery, NO_RUN, Sent, SourceRequests, Unread};
+use crate::{Delivery, NO_RUN, SourceRequests, Unread};
 
 pub fn of_run(run: &str) -> Values {
     if run == NO_RUN { Values::default() } else { Values::default().with("execution", run) }
@@ -81,33 +81,35 @@ impl Reading {
         asks
     }
 
-    pub async fn send(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    pub async fn send(&self, run: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
         let (reread_run, waiting) = self.reread.lock().clone();
         let Some(Waiting { item, .. }) = waiting.into_iter().find(|one| reread_run == run && one.ask == *ask) else {
-            return Sent::No("The request was not read again just before.".to_owned());
+            return Err(Failed::no_effect("The request was not read again just before."));
         };
         let requests = self.mapping.requests.iter().filter(|one| one.kind == ask.kind);
         let declared = content(ask, decision).and_then(|(verb, name, value)| {
             Some((requests.flat_map(|one| &one.deciding).find(|one| one.verb == verb)?, name, value))
         });
         let Some((deciding, name, value)) = declared else {
-            return Sent::No("The mapping declares no call for this decision.".to_owned());
+            return Err(Failed::no_effect("The mapping declares no call for this decision."));
         };
         let named = item.text("execution");
         let run = named.as_deref().unwrap_or(run);
         let values = of_run(run).with("id", item.fields["id"].clone()).with("decision_id", decision_id);
         let call = &deciding.call;
         if call.uses("execution") && run == NO_RUN {
-            return Sent::No(format!("`{}` needs {{execution}}, and this request names no run.", call.label));
+            return Err(Failed::no_effect(format!(
+                "`{}` needs {{execution}}, and this request names no run.",
+                call.label
+            )));
         }
-        match self.caller.act(call, &values.with(name, value).within(&item.record), false).await {
-            Err(failed) => failed.into(),
-            Ok(answer) if deciding.refused.as_ref().is_some_and(|refused| refused.holds(&answer.value)) => {
-                Sent::No(format!("The answer to `{}` says that it was refused.", call.label))
+        match self.caller.act(call, &values.with(name, value).within(&item.record), false).await? {
+            answer if deciding.refused.as_ref().is_some_and(|refused| refused.holds(&answer.value)) => {
+                Err(Failed::no_effect(format!("The answer to `{}` says that it was refused.", call.label)))
             }
-            Ok(answer) if answer.is_error => Failed::Unknown(tool_failed(call)).into(),
-            Ok(answer) if deciding.taken.holds(&answer.value) => Sent::Accepted,
-            Ok(_) => Sent::Unknown(format!("The answer to `{}` does not say that it was taken.", call.label)),
+            answer if answer.is_error => Err(Failed::Unknown(tool_failed(call))),
+            answer if deciding.taken.holds(&answer.value) => Ok(()),
+            _ => Err(Failed::unknown(format!("The answer to `{}` does not say that it was taken.", call.label))),
         }
     }
 

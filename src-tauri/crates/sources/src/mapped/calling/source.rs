@@ -18,8 +18,8 @@ use crate::mapped::syntax::{Mapping, Values};
 use crate::mapped::{AGENTS, file};
 use crate::starting::{Agent, NewRun, Started, Watcher};
 use crate::{
-    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Preview, PreviewMapping, Sent, SourceError,
-    SourceRequests, Start,
+    Asks, Cancel, Decide, Delivery, Fetch, Fetched, Listed, Page, Preview, PreviewMapping, SourceError, SourceRequests,
+    Start,
 };
 
 pub struct Mapped {
@@ -157,7 +157,7 @@ impl Fetch for Mapped {
 
 #[async_trait]
 impl Decide for Mapped {
-    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Sent {
+    async fn send(&self, id: &str, ask: &Ask, decision: &Decision, decision_id: &str) -> Result<(), Failed> {
         self.now().send(id, ask, decision, decision_id).await
     }
 
