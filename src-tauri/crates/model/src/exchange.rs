@@ -48,10 +48,10 @@ pub fn subject<E>(
         return Ok(Some(marked::preview(sentence)));
     }
     let with_input = || tree.steps().filter(|step| step.has_input);
-    let prompt = first_words(&mut with_input().filter(|step| step.kind == StepKind::Model), &|_| true)?;
+    let prompt = first_words(&mut with_input().filter(|step| is_prompted(step)), &|_| true)?;
     // A template may have wrapped the user's words, which an earlier step then has bare.
     let is_in_prompt = |words: &str| prompt.as_ref().is_none_or(|prompt| prompt.contains(words.trim()));
-    let mut before_model = with_input().take_while(|step| step.kind != StepKind::Model).filter(|s| !s.is_tool_like());
+    let mut before_model = with_input().take_while(|step| !is_prompted(step)).filter(|s| !s.is_tool_like());
     let bare = match given.filter(|word| is_in_prompt(word)) {
         None => first_words(&mut before_model, &is_in_prompt)?,
         word => word,
@@ -81,6 +81,11 @@ fn declaring_input<'a>(tree: &'a Tree, spans: &SpanAbouts) -> Option<&'a Outline
 /// The steps that a user's words go to: the roots, and the agents that start before any model call.
 fn speakers(tree: &Tree) -> impl Iterator<Item = &Outline> {
     // A later agent gets its task from a model.
-    let early = tree.nodes.iter().take_while(|node| node.step.kind != StepKind::Model).map(|node| &node.step);
+    let early = tree.steps().take_while(|step| !is_prompted(step));
     roots(tree).chain(early.filter(|step| step.kind == StepKind::Agent && step.parent_id.is_some()))
+}
+
+/// An embedding's input may be any document.
+fn is_prompted(step: &Outline) -> bool {
+    step.kind == StepKind::Model && !step.is_embedding()
 }

@@ -91,7 +91,7 @@ fn find_roots(tree: &Tree) -> (Vec<usize>, bool) {
     (if tops.len() == 1 && could_be_all(&tops[0]) { tops } else { Vec::new() }, false)
 }
 
-fn is_evaluator(step: &Outline) -> bool {
+pub(crate) fn is_evaluator(step: &Outline) -> bool {
     step.is(SpanRole::Evaluation) && step.kind == StepKind::Other
 }
 
@@ -100,6 +100,13 @@ fn is_bare(step: &Outline) -> bool {
     let is_nameless = step.span.as_ref().is_none_or(|span| span.agent.is_none());
     let is_wrapper = step.kind == StepKind::Other || (step.kind == StepKind::Agent && is_nameless);
     is_wrapper && step.status == Status::Completed && !step.has_input && !step.has_output
+}
+
+/// It was called off as other work, which had run beside it, came to a good end.
+fn has_lost_race<'a>(step: &Outline, others: impl Iterator<Item = &'a Outline>) -> bool {
+    let beside = others.filter(|won| won.status == Status::Completed && won.ended_at > step.started_at);
+    let mut gaps = beside.filter_map(|won| Some(step.ended_at?.micros() - won.ended_at?.micros()));
+    step.status == Status::Cancelled && gaps.any(|gap| gap.abs() <= AT_ONCE_MICROS)
 }
 
 fn holds_model_call(tree: &Tree, at: usize) -> bool {
@@ -160,11 +167,12 @@ impl<'a> Work<'a> {
     fn unwrapped(&self, outer: usize) -> &'a Outline {
         let last_agent = |at: &usize| {
             let inside = if is_bare(self.step(*at)) { self.outermost(*at) } else { Vec::new() };
-            let last = inside.into_iter().map(|(_, at)| at).max_by_key(|at| self.step(*at).ended_at);
-            last.filter(|at| self.step(*at).kind == StepKind::Agent)
+            let last = inside.iter().map(|(_, at)| *at).max_by_key(|at| self.step(*at).ended_at)?;
+            let (step, others) = (self.step(last), inside.iter().map(|(_, at)| self.step(*at)));
+            (step.kind == StepKind::Agent && !has_lost_race(step, others)).then_some(last)
         };
         let innermost = std::iter::successors(Some(outer), last_agent).last().map(|at| self.step(at));
-        innermost.filter(|step| step.status == Status::Failed).unwrap_or(self.step(outer))
+        innermost.filter(|step| matches!(step.status, Status::Failed | Status::Cancelled)).unwrap_or(self.step(outer))
     }
 
     /// What went wrong and was not made good by a later attempt, or else any of the work.
@@ -178,11 +186,7 @@ impl<'a> Work<'a> {
             |step: &&Outline| good.is_none_or(|good| step.ended_at.is_none() || good.started_at < step.ended_at);
         let last = |status| with(status).filter(stands).max_by_key(|step| step.ended_at);
         let unended = || steps.iter().copied().find(|step| is_unended(step));
-        let has_lost_race = |step: &Outline| {
-            let gaps = with(Status::Completed).filter_map(|won| Some(step.ended_at?.micros() - won.ended_at?.micros()));
-            gaps.map(i64::abs).any(|gap| gap <= AT_ONCE_MICROS)
-        };
-        let cancelled = || last(Status::Cancelled).filter(|step| !has_lost_race(step));
+        let cancelled = || last(Status::Cancelled).filter(|step| !has_lost_race(step, steps.iter().copied()));
         last(Status::Failed).or_else(unended).or_else(cancelled).or(good)
     }
 
@@ -193,12 +197,15 @@ impl<'a> Work<'a> {
     /// The agents, chains and calls under `root` that are inside no other.
     fn outermost(&self, root: usize) -> Vec<(Rank, usize)> {
         let (nodes, mut at, mut found) = (&self.tree.nodes, root + 1, Vec::new());
+        let mut failed: Option<usize> = None;
         while at < nodes[root].end {
             let step = &nodes[at].step;
+            failed = failed.filter(|around| at < nodes[*around].end);
             let is_chain = step.is(SpanRole::Workflow) || step.has_input || step.has_output;
             let rank = match step.kind {
                 _ if self.is_aside[at] => None,
                 StepKind::Other if !is_chain || step.is(SpanRole::Request) => {
+                    failed = failed.or((step.status == Status::Failed && !step.is(SpanRole::Request)).then_some(at));
                     at += 1;
                     continue;
                 }
@@ -208,7 +215,9 @@ impl<'a> Work<'a> {
                 StepKind::Other | StepKind::Tool => Some(Rank::Tool),
                 _ => None,
             };
-            found.extend(rank.map(|rank| (rank, at)));
+            // A loop that was traced by hand is a plain span, and may fail after its calls went well.
+            let around = failed.filter(|_| rank == Some(Rank::Model) && step.status == Status::Completed);
+            found.extend(rank.map(|rank| (rank, around.unwrap_or(at))));
             at = nodes[at].end;
         }
         found

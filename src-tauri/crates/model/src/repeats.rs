@@ -112,11 +112,8 @@ impl<'a> Records<'a> {
     fn prefer_fullest(&mut self) {
         for (first, mut records) in std::mem::take(&mut self.later) {
             records.push(first);
-            let fullest = records.iter().copied().max_by_key(|at| {
-                let call = self.step(*at);
-                let counts = call.input_tokens.unwrap_or(0).saturating_add(call.output_tokens.unwrap_or(0));
-                (counts, call.cost.is_some(), call.cached_tokens, call.model.is_some(), call.started_at, *at)
-            });
+            let fullest =
+                records.iter().copied().max_by_key(|at| (fullness(self.step(*at)), self.step(*at).started_at, *at));
             records.into_iter().for_each(|at| self.first[at] = fullest.unwrap_or(first));
         }
     }
@@ -146,12 +143,12 @@ fn is_same_tool_call(outer: &Outline, inner: &Outline) -> bool {
     let is_mcp = |tool: &Outline| tool.is(SpanRole::McpClient) || tool.is(SpanRole::McpServer);
     // A client may put the server's name before the tool's.
     let prefix = outer.name.strip_suffix(&inner.name).or_else(|| inner.name.strip_suffix(&outer.name));
-    let is_named_alike = prefix.is_some_and(|prefix| !prefix.ends_with(char::is_alphanumeric));
+    let has_one_name = prefix.is_some_and(|prefix| !prefix.ends_with(char::is_alphanumeric));
     match call_id(outer).zip(call_id(inner)) {
         _ if outer.span.is_none() => false,
         _ if outer.is(SpanRole::McpClient) && inner.is(SpanRole::McpServer) => true,
-        _ if is_named_alike && (is_mcp(inner) || inner.is(SpanRole::Request)) => true,
-        Some((one, other)) => is_named_alike && one == other,
+        _ if has_one_name && (is_mcp(inner) || inner.is(SpanRole::Request)) => true,
+        Some((one, other)) => has_one_name && one == other,
         None => outer.name == inner.name && (has_other_recorder(outer, inner) || is_about_as_long(outer, inner)),
     }
 }
@@ -164,16 +161,16 @@ fn is_same_model_call(tree: &Tree, one: usize, other: usize) -> bool {
     {
         return false;
     }
-    let is_one_model = a.model.as_deref().zip(b.model.as_deref()).map(|(one, other)| {
-        let (one, other) = (names::fold(one), names::fold(other));
-        one.contains(&*other) || other.contains(&*one)
-    });
-    let uncached = |call: &Outline| Some(call.input_tokens?.saturating_sub(call.cached_tokens.unwrap_or(0)));
-    let has_same_input = a.input_tokens == b.input_tokens || uncached(a) == uncached(b);
+    let is_one_model = is_one_model(a, b);
+    // One may name a deployment, and the other the model behind it.
+    let is_deployed = |call: &Outline| call.provider.as_deref().is_some_and(|name| names::fold(name).starts_with("az"));
+    let may_be_deployed =
+        || is_deployed(a) || is_deployed(b) || is_named_alike(&a.provider, &b.provider) != Some(false);
     match tokens(a).and(tokens(b)) {
-        Some(_) if !has_same_input || a.output_tokens != b.output_tokens => false,
-        // One may name a deployment, and the other the model behind it.
-        Some(_) if has_other_recorder(a, b) => is_one_model != Some(false) || is_about_as_long(a, b),
+        Some(_) if !has_same_tokens(a, b) => false,
+        Some(_) if has_other_recorder(a, b) => {
+            is_one_model != Some(false) || (may_be_deployed() && is_about_as_long(a, b))
+        }
         _ => is_one_model != Some(false) && is_about_as_long(a, b),
     }
 }
@@ -198,8 +195,59 @@ fn call_id(step: &Outline) -> Option<u32> {
 }
 
 /// In and out. Some instrumentations write zeros for what they did not learn.
-fn tokens(step: &Outline) -> Option<[u64; 2]> {
-    Some([step.input_tokens.unwrap_or(0), step.output_tokens.unwrap_or(0)]).filter(|counts| *counts != [0, 0])
+pub(crate) fn tokens(step: &Outline) -> Option<[u64; 2]> {
+    step.input_tokens.or(step.output_tokens)?;
+    let counts = [step.input_tokens.unwrap_or(0), step.output_tokens.unwrap_or(0)];
+    (counts != [0, 0] || step.span.is_none()).then_some(counts)
+}
+
+/// Of a model call's records, the greatest says most about its usage.
+fn fullness(call: &Outline) -> (u64, bool, [u64; 3], bool) {
+    let counts = call.input_tokens.unwrap_or(0).saturating_add(call.output_tokens.unwrap_or(0));
+    let parts = [call.cached_tokens, call.cache_write_tokens, call.reasoning_tokens].map(|part| part.unwrap_or(0));
+    (counts, call.cost.is_some(), parts, call.model.is_some())
+}
+
+/// Whether both name one model, if both name any.
+fn is_one_model(one: &Outline, other: &Outline) -> Option<bool> {
+    is_named_alike(&one.model, &other.model)
+}
+
+fn is_named_alike(one: &Option<String>, other: &Option<String>) -> Option<bool> {
+    let (one, other) = (names::fold(one.as_ref()?), names::fold(other.as_ref()?));
+    Some(one.contains(&*other) || other.contains(&*one))
+}
+
+fn has_same_tokens(one: &Outline, other: &Outline) -> bool {
+    let uncached = |call: &Outline| {
+        let cache = call.cached_tokens.unwrap_or(0).saturating_add(call.cache_write_tokens.unwrap_or(0));
+        Some(call.input_tokens?.saturating_sub(cache))
+    };
+    let answer = |call: &Outline| Some(call.output_tokens?.saturating_sub(call.reasoning_tokens.unwrap_or(0)));
+    (one.input_tokens == other.input_tokens || uncached(one) == uncached(other))
+        && (one.output_tokens == other.output_tokens || answer(one) == answer(other))
+}
+
+/// For each of `with_tokens` that is a model call inside a fuller record of itself, that record.
+pub(crate) fn fuller_around(tree: &Tree, with_tokens: &[usize]) -> HashMap<usize, usize> {
+    let step = |at: usize| &tree.nodes[at].step;
+    let fuller = |(index, &at): (usize, &usize)| {
+        let call = Some(step(at)).filter(|call| call.kind == StepKind::Model && call.span.is_some())?;
+        let (before, after) = (with_tokens[..index].last(), with_tokens.get(index + 1));
+        let holds_no_other = |up: &usize| {
+            before.is_none_or(|other| other < up) && after.is_none_or(|other| *other >= tree.nodes[*up].end)
+        };
+        let around = std::iter::successors(tree.nodes[at].parent, |up| tree.nodes[*up].parent)
+            .take_while(|up| holds_no_other(up) && matches!(step(*up).kind, StepKind::Model | StepKind::Other));
+        let is_same = |outer: &Outline| {
+            outer.kind == StepKind::Model
+                && is_one_model(outer, call).unwrap_or(call.model.is_none())
+                && has_same_tokens(outer, call)
+        };
+        let outer = around.filter(|up| is_same(step(*up))).max_by_key(|up| fullness(step(*up)))?;
+        (fullness(step(outer)) > fullness(call)).then_some((at, outer))
+    };
+    with_tokens.iter().enumerate().filter_map(fuller).collect()
 }
 
 fn times(step: &Outline) -> Option<(i64, i64)> {

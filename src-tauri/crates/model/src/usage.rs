@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::outcome::is_evaluator;
 use crate::tree::{Node, Tree};
-use crate::{Outline, SpanRole, Status, StepKind, repeats};
+use crate::{Outline, Status, StepKind, repeats};
 
 /// The indexes of steps in tree order. Each set holds a call, or what it used, once, though other steps repeat it.
 pub struct Metering<'a> {
@@ -24,22 +25,31 @@ type Figure = [f64; 2];
 #[derive(Clone, Copy, Default)]
 struct Below {
     sum: Option<Figure>,
-    outside_tools: bool,
-    /// Outside tools, and no embedding's.
+    /// Outside side work.
+    in_line: bool,
+    /// Outside side work, and no embedding's.
     of_own_calls: bool,
 }
 
 impl Below {
-    /// A model call's figure leaves out the tools that it asked for, which some frameworks nest under it. An agent's
-    /// also leaves out embeddings, unless it is just their sum.
+    /// A model call's figure leaves out side work, which some frameworks nest under it, and embeddings if it wrote an
+    /// answer. An agent's leaves out both, unless it is just their sum.
     fn is_repeated_by(self, step: &Outline, figure: Figure) -> bool {
         let is_same = |sum: Figure| sum.iter().zip(figure).all(|(sum, own)| (sum - own).abs() < 1e-9);
         match self.sum {
-            _ if step.kind == StepKind::Model => self.outside_tools,
-            Some(sum) => self.of_own_calls || is_same(sum) || step.is_tool_like(),
+            _ if step.kind == StepKind::Model && step.output_tokens > Some(0) && !step.is_embedding() => {
+                self.of_own_calls
+            }
+            _ if step.kind == StepKind::Model => self.in_line,
+            Some(sum) => self.of_own_calls || is_same(sum) || is_side_work(step),
             None => false,
         }
     }
+}
+
+/// Tools, searches, checks and judges use models of their own, which their caller does not count.
+fn is_side_work(step: &Outline) -> bool {
+    step.is_tool_like() || matches!(step.kind, StepKind::Retrieval | StepKind::Guardrail) || is_evaluator(step)
 }
 
 /// The steps whose figure is their own, and not that of steps under them.
@@ -51,8 +61,8 @@ fn spenders(tree: &Tree, figure_of: impl Fn(usize) -> Option<Figure>) -> Vec<usi
         spenders.extend(own.map(|_| at));
         let Some(above) = parent.map(|parent| &mut below[parent]) else { continue };
         above.sum = [above.sum, inside.sum, own].into_iter().flatten().reduce(|a, b| [a[0] + b[0], a[1] + b[1]]);
-        if !step.is_tool_like() {
-            above.outside_tools |= figure.is_some() || inside.outside_tools;
+        if !is_side_work(step) {
+            above.in_line |= figure.is_some() || inside.in_line;
             above.of_own_calls |= inside.of_own_calls || (own.is_some() && !step.is_embedding());
         }
     }
@@ -65,7 +75,7 @@ impl<'a> Metering<'a> {
         let step = |at: usize| &tree.nodes[at].step;
         let calls = spenders(tree, |at| (step(at).kind == StepKind::Model).then_some([1.0, 0.0]));
         let tools: Vec<_> = (0..tree.nodes.len()).filter(|at| step(*at).kind == StepKind::Tool).collect();
-        let counted_as = repeats::counted_as(tree, &calls, &tools);
+        let mut counted_as = repeats::counted_as(tree, &calls, &tools);
         let once = |steps: Vec<usize>| Vec::from_iter(steps.into_iter().filter(|at| counted_as[*at] == *at));
         // What the steps above a second record repeat is the figure of the one that counts.
         let record = |at: usize| step(if step(at).kind == StepKind::Model { counted_as[at] } else { at });
@@ -74,12 +84,20 @@ impl<'a> Metering<'a> {
             all.retain(|at| counted_as[*at] == *at || step(*at).kind != StepKind::Model);
             all
         };
-        let mut with_tokens = with(|step| {
-            let counts = [step.input_tokens, step.output_tokens];
-            step.input_tokens.or(step.output_tokens).map(|_| counts.map(|count| count.unwrap_or(0) as f64))
+        let mut with_tokens = with(|step| Some(repeats::tokens(step)?.map(|count| count as f64)));
+        let mut with_cost = with(|step| {
+            // Tokens that were not learned are also priced at zero.
+            let has_zeros = step.input_tokens.is_some() && repeats::tokens(step).is_none();
+            step.cost.filter(|cost| *cost != 0.0 || !has_zeros).map(|cost| [cost, 0.0])
         });
-        let mut with_cost = with(|step| step.cost.map(|cost| [cost, 0.0]));
         let (mut calls, tool_calls) = (once(calls), once(tools));
+
+        // Each call moves to where its usage is told best.
+        let fuller = repeats::fuller_around(tree, &with_tokens);
+        for at in with_tokens.iter_mut().chain(&mut calls).chain(&mut counted_as) {
+            *at = fuller.get(at).copied().unwrap_or(*at);
+        }
+        calls.sort_unstable();
 
         let summaries = repeats::summaries(tree, &with_tokens);
         let summed_by = |at: &usize| summaries.binary_search_by_key(at, |one| one.0).ok().map(|i| &summaries[i].1);
@@ -104,8 +122,7 @@ impl<'a> Metering<'a> {
         let nodes = &self.tree.nodes;
         let mut is_aside: Vec<bool> = Vec::with_capacity(nodes.len());
         for Node { step, parent, .. } in nodes {
-            let judges = step.is(SpanRole::Evaluation) && step.kind == StepKind::Other;
-            is_aside.push(step.is_tool_like() || judges || parent.is_some_and(|parent| is_aside[parent]));
+            is_aside.push(is_side_work(step) || parent.is_some_and(|parent| is_aside[parent]));
         }
         let agents = self.with_tokens.iter().filter(|at| nodes[**at].step.kind == StepKind::Agent);
         let named = self.calls.iter().chain(agents).map(|at| (&nodes[*at].step, is_aside[*at]));
@@ -147,7 +164,7 @@ impl<'a> Metering<'a> {
             let call = &self.tree.nodes[*at].step;
             match (call.input_tokens, call.output_tokens) {
                 // A call that was refused used nothing.
-                (None, None) => !counted[*at] && call.status != Status::Failed,
+                _ if repeats::tokens(call).is_none() => !counted[*at] && call.status != Status::Failed,
                 (Some(_), None) => call.status != Status::Failed && !call.is_embedding(),
                 (input, _) => input.is_none(),
             }
@@ -162,8 +179,8 @@ impl<'a> Metering<'a> {
         let mut covered = Vec::with_capacity(nodes.len());
         for (at, node) in nodes.iter().enumerate() {
             let next = spenders.get(spenders.partition_point(|spender| *spender < at));
-            // A model call's figures leave out the tools that it asked for.
-            let reaches = |spender: &usize| nodes[*spender].step.kind != StepKind::Model || !node.step.is_tool_like();
+            // A model call's figures leave out side work.
+            let reaches = |spender: &usize| nodes[*spender].step.kind != StepKind::Model || !is_side_work(&node.step);
             let inherited = node.parent.and_then(|parent| above[parent]).filter(reaches);
             above.push(next.copied().filter(|next| *next == at).or(inherited));
             covered.push(above[at].is_some() || next.is_some_and(|next| *next < node.end));

@@ -29,7 +29,7 @@ const CLASSES: &[(Flow, &[&str])] = &[
     // LangGraph. Langfuse keeps only an exception's text, which begins with an `Interrupt` or a `Command`.
     (Pause, &["GraphInterrupt", "NodeInterrupt", "Interrupt"]),
     (Jump, &["ParentCommand", "Command", "GraphBubbleUp"]),
-    (Cancel, &["GraphDrained"]),
+    (Cancel, &["GraphDrained", "UserInterrupt", "UserRollback"]),
     // pydantic-ai
     (Pause, &["ApprovalRequired"]),
     (Jump, &["CallDeferred", "SkipModelRequest", "RetryModelRequest", "SkipToolValidation", "SkipToolExecution"]),
@@ -50,6 +50,8 @@ const CLASSES: &[(Flow, &[&str])] = &[
     // smolagents and OpenAI's Agents SDK
     (Jump, &["FinalAnswerException"]),
     (Cancel, &["MCPToolCancellationError"]),
+    // LiveKit and Streamlit
+    (Jump, &["StopResponse", "RerunException", "StopException"]),
     // Temporal
     (Jump, &["ContinueAsNewError", "ContinueAsNew"]),
     (Cancel, &["CancelledFailure", "CanceledFailure"]),
@@ -68,6 +70,8 @@ const CANCEL_MESSAGES: [&str; 8] = [
     "operation was canceled",
     "cancelled by user",
 ];
+/// The whole message of one in LangChain and LangGraph for JavaScript.
+const ABORT_MESSAGES: [&str; 2] = ["Aborted", "Abort"];
 /// A time limit is enforced by cancelling, and is a failure all the same.
 const TIMEOUTS: [&str; 3] = ["timeout", "timed out", "deadline"];
 /// OpenInference's event on a LlamaIndex workflow.
@@ -119,6 +123,7 @@ fn of_message(line: &str) -> Option<Flow> {
     // These two are also plain words, as in `Command: not found`.
     let is_class = !lead.contains(' ') && (rest.starts_with('(') || !["Command", "Interrupt"].contains(&lead));
     let sentence = line.trim_end_matches(['.', ' ']).to_ascii_lowercase();
-    let is_cancel = CANCEL_MESSAGES.iter().any(|end| sentence.ends_with(end));
+    let is_cancel = ABORT_MESSAGES.contains(&line.strip_prefix("Error: ").unwrap_or(line))
+        || CANCEL_MESSAGES.iter().any(|end| sentence.ends_with(end));
     of_class(lead).filter(|_| is_class).or(is_cancel.then_some(Cancel))
 }

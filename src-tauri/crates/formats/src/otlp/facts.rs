@@ -47,7 +47,9 @@ pub fn of_span(kind: StepKind, span: &Span, resource: &SpanFacts, framework: Opt
 pub fn fill(step: &mut Step, attributes: &Attributes) {
     if matches!(step.kind, StepKind::Model | StepKind::Agent) {
         step.provider = attributes.fact(Fact::Provider);
-        step.requested_model = attributes.fact(Fact::RequestedModel);
+        let in_request = |key: &&str| Some(attributes.structure(key)?["model"].as_str()?.to_owned());
+        let requested = attributes.fact(Fact::RequestedModel);
+        step.requested_model = requested.or_else(|| Fact::RawRequest.names().iter().find_map(in_request));
         step.model = attributes.fact(Fact::Model).or_else(|| step.requested_model.clone());
     }
     step.risk = attributes.text("watchdesk.tool.risk").and_then(|word| Risk::parse(&word));

@@ -8,6 +8,7 @@ use super::conventions::Fact;
 use super::pending;
 use super::span::{Attributes, STATUS_ERROR, Span};
 
+const TEMPLATE: &str = "logfire.msg_template";
 const CLIENT: i64 = 3;
 /// Google's ADK gathers the results of parallel tool calls in one more span, under this name.
 const MERGED_TOOLS: [&str; 2] = ["(merged tools)", "execute_tool (merged)"];
@@ -38,6 +39,20 @@ pub fn is_no_call(span: &Span) -> bool {
         // OpenInference takes every method of a LlamaIndex model for a call.
         || (span.name.contains("._prepare_") && !span.attributes.has("llm.token_count.prompt"))
         || pending::is_announcement(span)
+        || only_opens_stream(span)
+}
+
+/// Logfire's span for a streamed call ends before the answer, and a second one records the call with its usage.
+fn only_opens_stream(span: &Span) -> bool {
+    let attributes = &span.attributes;
+    let has_answer = || {
+        attributes.has_fact(Fact::RawAnswer)
+            || ["gen_ai.response.", "gen_ai.usage."].iter().any(|prefix| attributes.has_prefix(prefix))
+    };
+    attributes.has("async")
+        && attributes.text(TEMPLATE).is_some_and(|template| template.contains(" with {"))
+        && attributes.has_fact(Fact::RawRequest)
+        && (span.status_code != STATUS_ERROR && span.end_nanos > 0 && !has_answer())
 }
 
 /// MCP's spans are named after the method and the tool.
@@ -65,9 +80,14 @@ fn named(key: &str, word: &str) -> StepKind {
     }
 }
 
-/// Logfire tells the spans of OpenAI's Agents SDK apart only by their messages' templates.
+/// Logfire tells the spans of OpenAI's Agents SDK apart only by their messages' templates, and in older versions
+/// model calls too.
 fn by_template(attributes: &Attributes) -> Option<StepKind> {
-    match attributes.text("logfire.msg_template")?.split_once(": {")?.0 {
+    let template = attributes.text(TEMPLATE)?;
+    if template.contains("{request_data[model]!r}") {
+        return Some(Model);
+    }
+    match template.split_once(": {")?.0 {
         "Agent run" => Some(Agent),
         "Function" => Some(Tool),
         "Handoff" => Some(Transfer),

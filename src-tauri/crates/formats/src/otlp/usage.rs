@@ -84,7 +84,8 @@ fn object<'a>(attributes: &'a Attributes, key: &str) -> Option<Cow<'a, Value>> {
 /// A raw answer stays among the attributes where its messages stand beside it.
 fn of_answer(step: &Step, attributes: &Attributes) -> Usage {
     let raw = Fact::Output.names().iter().filter_map(|key| attributes.0.get(*key));
-    let answers = step.output.iter().chain(raw).filter(|answer| answer.is_object());
+    let beside = Fact::RawAnswer.names().iter().find_map(|key| attributes.structure(key));
+    let answers = step.output.iter().chain(raw).chain(beside.as_deref()).filter(|answer| answer.is_object());
     let objects = answers.flat_map(|answer| IN_ANSWER.iter().filter_map(move |pointer| answer.pointer(pointer)));
     objects.map(Usage::of_raw_object).fold(Usage::default(), Usage::or)
 }

@@ -105,7 +105,7 @@ const REASONING: &[&str] = &[
     "output_priority_reasoning",
     "output_flex_reasoning",
 ];
-const COST: &[&str] = &["cost", "total_cost", "estimated_cost", "cost.total_cost", "cost.total"];
+const COST: &[&str] = &["cost", "total_cost", "estimated_cost", "response_cost", "cost.total_cost", "cost.total"];
 const COST_PARTS: &[&str] = &["input_cost", "output_cost"];
 
 impl Usage {

@@ -7,6 +7,7 @@ mod otlp_figures;
 mod otlp_logs;
 mod otlp_outcomes;
 mod otlp_stored;
+mod otlp_subjects;
 mod otlp_usage;
 mod otlp_wire;
 mod own;

@@ -59,6 +59,48 @@ fn two_records_of_a_model_call_are_one_call() {
 }
 
 #[test]
+fn of_nested_records_the_one_that_knows_the_cache_and_the_thinking_counts() {
+    let parts = json!({"gen_ai.usage.cache_read.input_tokens": 200, "gen_ai.usage.reasoning.output_tokens": 30});
+    let outer = || chat(4, 2, OUTER).using(300, 40).with(parts.clone());
+    let inner = || chat(5, 4, INNER).by("openai");
+    let cost = json!({"gen_ai.usage.cost": "0.5"});
+    for inner in [inner().using(300, 40), inner().using(100, 10), inner().using(0, 0)] {
+        let spans = in_graph(vec![outer().with(cost.clone()), inner.with(cost.clone())]);
+        let row = row(&spans);
+        let counts = [row.input_tokens, row.cached_tokens, row.output_tokens, row.reasoning_tokens];
+        assert_eq!((row.model_calls, counts, row.tokens_partial), (1, [300, 200, 40, 30].map(Some), false));
+        assert_eq!(row.cost, Some(0.5));
+        assert!(Metering::of(&tree_of(&decoded(&spans))).without_cost().is_empty());
+    }
+    let nameless = span(5, 4, "chat", INNER, json!({"gen_ai.operation.name": "chat"})).using(300, 40);
+    assert_eq!(row(&in_graph(vec![chat(4, 2, OUTER).using(300, 40), nameless])).model.as_deref(), Some("m-1"));
+    // The outer one tells only of the last of two calls.
+    let both = [chat(5, 4, (100, 400)), chat(6, 4, (500, 800))].map(|call| call.using(300, 40));
+    assert_eq!(calls_and_input([&[outer()], &both[..]].concat()), (2, 600));
+}
+
+#[test]
+fn zeros_for_a_call_that_answered_are_unknown() {
+    let streamed = chat(5, 2, (500, 800)).using(0, 0).with(json!({"gen_ai.usage.cost": "0"}));
+    let with = |call: Span| row(&in_graph(vec![chat(4, 2, (100, 400)).using(300, 40), call]));
+    let row = with(streamed.clone());
+    assert_eq!((row.input_tokens, row.tokens_partial, row.cost), (Some(300), true, None));
+    assert!(!with(streamed.failing("429")).tokens_partial);
+}
+
+#[test]
+fn two_providers_models_are_two_calls_and_a_deployment_is_its_model() {
+    let calls = |provider: &str| {
+        let of = |id, scope, provider, model| {
+            let names = json!({"gen_ai.provider.name": provider, "gen_ai.response.model": model});
+            chat(id, 2, OUTER).by(scope).using(300, 40).with(names)
+        };
+        calls_and_input(vec![of(4, "one", "openai", "m-1"), of(5, "other", provider, "prod")]).0
+    };
+    assert_eq!(["anthropic", "azure", "openai.chat"].map(calls), [2, 1, 1]);
+}
+
+#[test]
 fn calls_that_look_alike_stay_apart() {
     let id = |id| json!({"gen_ai.response.id": id});
     for (case, calls) in [
@@ -77,6 +119,24 @@ fn calls_that_look_alike_stay_apart() {
     }
     let both = |n: u64| [chat(100 + n, 2, (100 + n, 800 - n)), chat(200 + n, 1, (200 + n, 700 + n)).by("openai")];
     assert_eq!(calls_and_input((0..20).flat_map(both).map(|call| call.using(300, 40)).collect()), (20, 6000));
+}
+
+#[test]
+fn logfires_call_counts_once_with_the_usage_in_its_answer_streamed_or_not() {
+    let of = |id, template: &str, times| {
+        let plain = json!({"logfire.msg_template": template, "async": false, "request_data": {"model": "m-1"}});
+        span(id, 2, template, times, plain)
+    };
+    let opening = || of(4, "Chat Completion with {request_data[model]!r}", (100, 200));
+    let streamed = of(5, "streaming response from {request_data[model]!r} took {duration:.2f}s", (800, 800));
+    let answer = json!({"response_data": {"usage": {"prompt_tokens": 300, "completion_tokens": 40}}});
+    let named = opening().with(json!({"gen_ai.operation.name": "chat"}));
+    let streamed = streamed.with(answer.clone());
+    for spans in [vec![opening().with(answer)], vec![opening(), streamed.clone()], vec![named, streamed]] {
+        assert_eq!(row(&in_graph(spans.clone())).model.as_deref(), Some("m-1"));
+        assert_eq!(calls_and_input(spans), (1, 300));
+    }
+    assert_eq!(row(&in_graph(vec![opening().failing("429")])).model_calls, 1);
 }
 
 #[test]
@@ -127,6 +187,26 @@ fn an_agents_usage_is_its_own_unless_it_sums_up_what_is_under_it() {
     assert_eq!(input(vec![tool(2, 1, "ask", OUTER), chat(3, 2, INNER).using(30, 3)]), Some(530));
     assert_eq!(input(vec![tool(2, 1, "ask", OUTER), chat(3, 2, INNER).using(500, 50)]), Some(500));
     assert_eq!(input(vec![chat(3, 1, INNER).using(30, 3)]), Some(30));
+}
+
+#[test]
+fn what_a_search_a_guardrail_or_a_judge_used_is_added_to_its_callers_usage() {
+    let of_kind = |id, parent, kind| span(id, parent, "side", INNER, json!({"openinference.span.kind": kind}));
+    let small = || chat(3, 2, INNER).with(json!({"gen_ai.response.model": "small"})).using(8, 1);
+    for caller in [agent(1, 0, OUTER).with(json!({"gen_ai.request.model": "m-1"})), chat(1, 0, OUTER)] {
+        for under in [
+            vec![of_kind(2, 1, "GUARDRAIL"), small()],
+            vec![of_kind(2, 1, "EVALUATOR"), small()],
+            vec![of_kind(2, 1, "RERANKER").using(8, 0)],
+            vec![of_kind(2, 1, "RETRIEVER").using(8, 0), of_kind(3, 2, "EMBEDDING").using(8, 0)],
+            vec![of_kind(2, 1, "EMBEDDING").using(8, 0)],
+        ] {
+            let row = row(&[vec![caller.clone().using(500, 50)], under].concat());
+            assert_eq!((row.input_tokens, row.model.as_deref()), (Some(508), Some("m-1")));
+        }
+    }
+    let wrapped = row(&[chat(1, 0, OUTER).using(8, 0), of_kind(2, 1, "EMBEDDING").using(8, 0)]);
+    assert_eq!((wrapped.model_calls, wrapped.input_tokens), (1, Some(8)));
 }
 
 #[test]

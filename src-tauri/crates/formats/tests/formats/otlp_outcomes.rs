@@ -111,12 +111,38 @@ fn a_bare_workflow_fails_with_its_last_agent() {
 }
 
 #[test]
+fn a_bare_workflow_is_cancelled_with_its_last_agent_unless_that_lost_a_race() {
+    let main = || span(1, 0, "main", ALL, json!({}));
+    let stopped = |times| agent(2, 1, times).throwing("CancelledError", "");
+    assert_eq!(row(&[main(), stopped((10, 900))]).status, Cancelled);
+    assert_eq!(row(&[main(), agent(3, 1, (10, 400)), stopped((410, 450))]).status, Cancelled);
+    assert_eq!(row(&[main(), agent(3, 1, (10, 890)), stopped((10, 900))]).status, Completed);
+}
+
+#[test]
+fn a_stream_that_finishes_with_an_error_has_failed() {
+    let stream = agent(2, 1, ALL).with(json!({"ai.response.finishReason": "error"}));
+    assert_eq!(row(&[request(), stream]).status, Failed);
+}
+
+#[test]
+fn a_request_fails_with_a_plain_span_around_its_model_calls() {
+    let attempt = |id, times| span(id, 1, "answer", times, json!({}));
+    let first = [request(), attempt(2, (10, 400)).failing("bad JSON"), chat(3, 2, (20, 300))];
+    assert_eq!((row(&first).status, row(&first).error.as_deref()), (Failed, Some("bad JSON")));
+    let second = [attempt(4, (500, 900)), chat(5, 4, (510, 890))];
+    assert_eq!(row(&[&first[..], &second].concat()).status, Completed);
+}
+
+#[test]
 fn control_flow_is_no_failure() {
     let run = || agent(1, 0, ALL);
     let langfuse = |text| json!({"langfuse.observation.level": "ERROR", "langfuse.observation.status_message": text});
     let cases = [
         (run().throwing("asyncio.exceptions.CancelledError", ""), Cancelled),
         (run().throwing("GeneratorExit", ""), Cancelled),
+        (run().throwing("Error", "Aborted"), Cancelled),
+        (run().throwing("Error", "Transaction aborted"), Failed),
         (run().throwing("Exception", "KeyboardInterrupt()\n\nTraceback"), Cancelled),
         (run().throwing("20", "This operation was aborted"), Cancelled),
         (run().throwing("*errors.errorString", "call model: context canceled"), Cancelled),
@@ -132,6 +158,7 @@ fn control_flow_is_no_failure() {
         (run().throwing("langgraph.errors.NodeCancelledError", ""), Failed),
         (run().throwing("PaymentError", "The operation was canceled."), Failed),
         (run().failing("Command: not found"), Failed),
+        (run().with(json!({"ai.response.finishReason": "length"})), Completed),
         (run().failing("the order was cancelled"), Failed),
     ];
     for (case, (span, status)) in cases.into_iter().enumerate() {

@@ -36,7 +36,8 @@ fn part(value: &Value) -> Option<Content> {
     let part = match value {
         Value::Null => return None,
         Value::String(text) => Some(Content::Text(text.clone())),
-        _ => match value["type"].as_str() {
+        // The A2A protocol says `kind`.
+        _ => match value["type"].as_str().or(value["kind"].as_str()) {
             Some(kind) => typed(kind, value),
             None => keyed(value),
         },

@@ -36,6 +36,8 @@ pub const ROWS: &[Row] = &[
     (ReasoningTokens, 1, &["gen_ai.usage.reasoning.output_tokens"]),
     (TotalTokens, 1, &["gen_ai.usage.total_tokens"]),
     (Cost, 1, &["gen_ai.usage.cost"]),
+    (InputTokens, 2, &["gen_ai.response.prompt_tokens"]),
+    (OutputTokens, 2, &["gen_ai.response.completion_tokens"]),
     (CachedTokens, 2, &["gen_ai.usage.cached_input_tokens", "gen_ai.usage.cached_tokens"]),
     (CachedTokens, 2, &["gen_ai.usage.cache_read_tokens", "gen_ai.usage.input_cached_tokens"]),
     (CachedTokens, 2, &["gen_ai.usage.input_tokens_details.cached_tokens"]),

@@ -9,6 +9,7 @@ mod langfuse;
 mod langsmith;
 mod langwatch;
 mod litellm;
+mod livekit;
 mod logfire;
 mod mastra;
 mod mlflow;
@@ -43,6 +44,7 @@ const CONVENTIONS: &[&[Row]] = &[
     openlit::ROWS,
     sentry::ROWS,
     braintrust::ROWS,
+    livekit::ROWS,
     logfire::ROWS,
     laminar::ROWS,
     langwatch::ROWS,
@@ -126,6 +128,9 @@ pub enum Fact {
     UsageObject,
     /// The same as the provider wrote it, or as Langfuse divides it.
     RawUsageObject,
+    /// The provider's request and answer as JSON, which name the model and hold the usage.
+    RawRequest,
+    RawAnswer,
     /// An object for each provider, which may hold its usage.
     ProviderMetadata,
     /// The start of the name of a scope whose [`Self::InputTokens`] leave out the cache.

@@ -25,6 +25,8 @@ pub const ROWS: &[Row] = &[
     (ReasoningTokens, 1, &["ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"]),
     (TotalTokens, 1, &["ai.usage.totalTokens"]),
     (ProviderMetadata, 1, &["ai.response.providerMetadata"]),
+    // A stream hands its error to the reader, and its span ends normally.
+    (Level, 3, &["ai.response.finishReason"]),
     (ToolArguments, 1, &["ai.toolCall.args"]),
     (ToolResult, 1, &["ai.toolCall.result"]),
     (Input, 1, &["ai.prompt.messages", "ai.prompt"]),
