@@ -11,6 +11,8 @@ fn records() -> Vec<(Value, Value)> {
         under("first_name", "Qiv", "person"),
         under("customerName", "qivu zorbek", "person"),
         under("user.full_name", "Qivu Zorbek", "person"),
+        under("mlflow.traceTag.full_name", "Maria Zorbek", "person"),
+        under("mlflow.traceTag.account_number", "31926819", "bank_account"),
         under("Kundenname", "Zorbek, Qivu", "person"),
         under("nom_du_client", "Qivu d'Zorbek", "person"),
         under("patient", "Qivu Zörbek", "person"),

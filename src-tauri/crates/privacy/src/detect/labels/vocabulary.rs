@@ -301,7 +301,8 @@ pub const PHRASES: &[(&[Term], &str)] = &[
     ),
     (&[HouseNumber], "house number, house no, street number, street no, haus nummer, haus nr, huis nummer, civico"),
     (&[DatePart], "year, month, day, date"),
-    (&[Wrapper], "data, result, results, record, records, rows, info, information, details, attributes"),
+    // MLflow's `traceTag.KEY` is a run's metadata, so its `full_name` is no tag's name.
+    (&[Wrapper], "data, result, results, record, records, rows, info, information, details, attributes, trace tag"),
     (&[NamedThing], "agent, tool, model"),
     (
         &[NamedThing, Goods],
