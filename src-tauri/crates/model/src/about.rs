@@ -54,9 +54,9 @@ impl Score {
         !self.name.is_empty() && self.value.as_ref().map_or(self.label.is_some(), is_plain)
     }
 
-    /// True counts as 1 and false as 0.
+    /// True counts as 1 and false as 0. A rating such as `4` may have come as a label.
     pub fn number(&self) -> Option<f64> {
-        let value = text(self.value.as_ref()?)?.to_ascii_lowercase();
+        let value = self.value.as_ref().and_then(text).or_else(|| self.label.clone())?.to_ascii_lowercase();
         value.parse::<bool>().map_or_else(|_| number(&value), |flag| Some(f64::from(u8::from(flag))))
     }
 

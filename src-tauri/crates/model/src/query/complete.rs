@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::edit::{self, after_field};
+use super::edit;
 use super::tokens::{after_keyed_field, tokens};
 use super::{Field, Has};
 use crate::names::fold;
@@ -75,7 +75,10 @@ pub fn complete<E>(
     }
     let taken = &token.values[..token.values.len() - usize::from(open.is_some())];
     values.retain(|value| !taken.iter().any(|one| fold(&one.text) == fold(value)));
-    let offer =
-        |label: String| Completion { text: format!("{before}{} ", after_field(&label)), label, is_field: false };
+    let offer = |label: String| Completion {
+        text: format!("{before}{} ", edit::value_of(field, &label)),
+        label,
+        is_field: false,
+    };
     Ok(values.into_iter().take(MOST).map(offer).collect())
 }

@@ -8,7 +8,7 @@ pub fn quoted(value: &str) -> String {
     if value.starts_with('-') || value.contains(':') { in_quotes(value) } else { after_field(value) }
 }
 
-pub(super) fn after_field(value: &str) -> String {
+fn after_field(value: &str) -> String {
     let is_special = |c: char| c == ',' || c.is_whitespace() || QUOTES.iter().any(|(open, _)| c == *open);
     if value.is_empty() || value.starts_with("//") || value.contains(is_special) {
         in_quotes(value)
@@ -30,8 +30,14 @@ pub(super) fn start(field: Field, key: &str) -> String {
     }
 }
 
+/// `value` as it is written after `field`. Metadata such as `<18` would read as a comparison.
+pub(super) fn value_of(field: Field, value: &str) -> String {
+    let has_sign = field == Field::Meta && value.starts_with(['<', '>', '=']);
+    after_field(&format!("{}{value}", if has_sign { "=" } else { "" }))
+}
+
 pub fn term(field: Field, key: &str, value: &str) -> String {
-    start(field, key) + &after_field(value)
+    start(field, key) + &value_of(field, value)
 }
 
 /// `text`, narrowed to one value of `field`.

@@ -57,13 +57,15 @@ pub fn read(field: Field, text: &str, clock: Clock) -> Option<Test> {
     }
 }
 
-/// Metadata is compared as a number only after `<` or `>`, since `007` may be an id.
+/// Metadata is compared as a number only after a sign, since `007` may be an id.
 pub fn read_keyed(field: Field, key: &str, text: &str) -> Option<Test> {
     let (comparison, rest) = comparison(text);
     let is_score = field == Field::Score;
     match about::number(rest) {
-        Some(number) if is_score || comparison != Comparison::Equal => {
-            Some(Test::KeyedMeasure(field, key.to_owned(), comparison, number))
+        Some(number) if is_score || rest != text => Some(Test::KeyedMeasure(field, key.to_owned(), comparison, number)),
+        // This is how a value such as `<18` is named.
+        None if comparison == Comparison::Equal && !rest.is_empty() => {
+            Some(Test::Keyed(field, key.to_owned(), rest.to_owned()))
         }
         None if is_score && rest != text => None,
         _ => Some(Test::Keyed(field, key.to_owned(), text.to_owned())),
