@@ -76,7 +76,6 @@ const RECORDS: &[(&[&str], &str, &str)] = &[
     (&["object", "model", "output", "usage"], ANSWER, SEND),
     (&["object", "assistant_id", "thread_id"], ANSWER, SEND),
     (&["candidates", "usageMetadata"], ANSWER, SEND),
-    (&["spans.0"], "a trace in a format of some program's own", SEND),
 ];
 /// The same for records without an `id` and a `status`. With those, these could be keys of the own format.
 const OTHER_RECORDS: &[(&[&str], &str, &str)] = &[
@@ -90,6 +89,8 @@ const OTHER_RECORDS: &[(&[&str], &str, &str)] = &[
     (&["resource_metrics"], "OpenTelemetry metrics", "send traces, since metrics are not kept"),
     (&["resourceLogs"], "OpenTelemetry logs", "send it to /v1/logs"),
     (&["resource_logs"], "OpenTelemetry logs", "send it to /v1/logs"),
+    (&["spans.0"], "a trace in a format of some program's own", SEND),
+    (&["steps.0", "trace_id"], "a trace in a format of some program's own", MAPPING),
     (&["errors.0.msg"], FAILED, SAVE_AGAIN),
     (&["error_code", "message"], FAILED, SAVE_AGAIN),
     (&["data", "total", "limit"], EMPTY, SAVE_AGAIN),

@@ -58,7 +58,7 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
         Encoding::Protobuf => from_protobuf(body)?,
         Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
             Value::Object(request) => from_json(request)?,
-            _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceSpans`")),
+            other => return Err(unread::no_request(&other)),
         },
     };
     Ok((Document { line: None, bytes: body.len(), executions }, refused))

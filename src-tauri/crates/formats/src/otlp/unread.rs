@@ -36,11 +36,25 @@ pub fn in_json(request: &Map<String, Value>) -> Option<Refused> {
     known().or_else(|| Some(Refused::because(format!("not an OTLP trace request: {why}"))))
 }
 
+/// For JSON that is no object, such as Zipkin's list of spans.
+pub fn no_request(body: &Value) -> Refused {
+    Refused::because(if saved::fits(body) {
+        SAVED
+    } else {
+        "not an OTLP request: expected an object with `resourceSpans`"
+    })
+}
+
 fn misplaced(message: &Map<String, Value>, levels: &[(&[&str], &[&str])]) -> Option<String> {
     let ((lists, beside), deeper) = levels.split_first()?;
     let list = lists.iter().filter_map(|name| message.get(*name)?.as_array()).max_by_key(|list| list.len());
     if let Some(entries) = list.filter(|entries| !entries.is_empty()) {
         return entries.iter().filter_map(Value::as_object).find_map(|entry| misplaced(entry, deeper));
+    }
+    // A brace that is closed too late puts the list inside the field before it.
+    let holds_list = |field: &Value| lists.iter().any(|name| field[name].as_array().is_some_and(|all| !all.is_empty()));
+    if let Some(outer) = beside.iter().find(|name| message.get(**name).is_some_and(holds_list)) {
+        return Some(format!("`{}` must stand beside `{outer}`, not inside it", lists[0]));
     }
     let is_content = |value: &Value| match value {
         Value::Null => false,

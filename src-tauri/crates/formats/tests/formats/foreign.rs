@@ -3,6 +3,7 @@ use opentelemetry_proto::tonic::metrics::v1::{Metric, MetricsData, ResourceMetri
 use prost::Message;
 use serde_json::json;
 use watchdesk_formats::otlp::{Encoding, decode};
+use watchdesk_model::Status;
 
 use crate::reading::{TRACE, clean, fixture, only_refusal};
 
@@ -30,7 +31,7 @@ fn a_file_that_cannot_be_read_is_named_once() {
             br#"{"id": "1", "status": "completed", "object": "response", "model": "m", "output": [], "usage": {}}"#,
             "answer",
         ),
-        (br#"{"id": "1", "status": "ok", "spans": [{"what": "ann"}]}"#, "a trace in a format"),
+        (br#"{"id": "1", "spans": [{"what": "ann"}]}"#, "a trace in a format"),
     ];
     for (input, kind) in cases {
         let cause = only_refusal(input).cause;
@@ -47,6 +48,16 @@ fn a_record_of_which_only_id_and_status_are_understood_has_a_warning() {
 }
 
 #[test]
+fn an_own_record_may_have_keys_that_other_tools_have_too() {
+    let like_langfuse = json!({"timestamp": "2026-03-10", "name": "a", "session_id": "s", "release": "1"});
+    for mut record in [json!({"output": "done", "spans": [{"what": "ann"}]}), like_langfuse] {
+        (record["id"], record["status"]) = ("run-1".into(), "failed".into());
+        let run = clean(record.to_string()).remove(0);
+        assert_eq!((&*run.id, run.status), ("run-1", Status::Failed));
+    }
+}
+
+#[test]
 fn a_request_with_content_and_no_spans_is_refused_with_the_cause() {
     let span = json!({"traceId": TRACE, "spanId": "b7ad6b7169203331"});
     let cases = [
@@ -57,9 +68,11 @@ fn a_request_with_content_and_no_spans_is_refused_with_the_cause() {
         (json!({"resourceSpans": [{"scopeSpan": [{"spans": [span]}]}]}), "found `scopeSpan`"),
         (json!({"resourceSpans": [{"spans": [span]}]}), "expected `scopeSpans`"),
         (json!({"resourceSpans": [{"scopeSpans": [{"span": span}]}]}), "found `span`"),
+        (json!({"resourceSpans": [{"resource": {"scopeSpans": [{"spans": [span]}]}}]}), "beside `resource`"),
+        (json!({"resourceSpans": [{"scopeSpans": [{"scope": {"spans": [span]}}]}]}), "beside `scope`"),
     ];
-    let saved =
-        ["jaeger-download", "tempo-batches"].map(|name| (fixture(&format!("senders/{name}.json")), "import it"));
+    let saved = ["jaeger-download", "tempo-batches", "zipkin-spans"]
+        .map(|name| (fixture(&format!("senders/{name}.json")), "import it"));
     for (body, cause) in cases.map(|(body, cause)| (body.to_string().into_bytes(), cause)).into_iter().chain(saved) {
         let refused = decode(&body, Encoding::Json).unwrap_err();
         assert!(refused.cause.contains(cause), "{cause}: {refused:?}");
