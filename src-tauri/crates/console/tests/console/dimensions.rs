@@ -12,8 +12,9 @@ fn with_runs() -> Desk {
     desk.push(json!({"id": "a", "status": "completed", "user_id": "u-7", "tags": ["Beta", "early access"],
         "metadata": {"plan": "pro", "org": {"seats": 12}, "flags": ["x", "y"], "sales region": "Süd"},
         "scores": [{"name": "help", "value": 0.2}, {"name": "help", "value": 0.9}, {"name": "Tone check", "label": "pass"}]}));
-    desk.push(json!({"id": "b", "status": "failed", "user_id": "U-7", "tags": "beta", "metadata": {"plan": "free"},
-        "scores": [{"name": "help", "value": 0.5, "label": "fair"}, {"name": "mood", "value": -1}, {"name": "ok", "value": true}]}));
+    desk.push(json!({"id": "b", "status": "failed", "user_id": "U-7", "tags": "beta", "metadata": {"plan": "free", "age": "<18", "rate": 2.0},
+        "scores": [{"name": "help", "value": 0.5, "label": "fair"}, {"name": "mood", "value": -1}, {"name": "ok", "value": true},
+        {"name": "stars", "label": "4"}]}));
     desk.push(json!({"id": "c", "status": "completed"}));
     desk
 }
@@ -44,6 +45,7 @@ fn each_is_a_term_and_survives_an_export() {
         ("-meta.plan:\"\"", "ab"),
         ("meta.org.seats:12 meta.org.seats:>9 meta.flags:y meta.\"sales region\":SÜD", "a"),
         ("meta.other:pro", ""),
+        ("meta.age:=<18 meta.rate:=2 score.stars:4 score.stars:>3", "b"),
         ("score.help:<0.5", "a"),
         ("score.help:<=0.5 score.help:>=0.5", "ab"),
         ("-score.help:<0.5", "bc"),
@@ -59,8 +61,11 @@ fn each_is_a_term_and_survives_an_export() {
     }
     let view = desk.browse.execution(&desk.browse.resolve("a").unwrap()).unwrap();
     assert_eq!(view.dimensions.len(), 11);
-    for query in view.dimensions.into_iter().map(|one| one.query.unwrap()) {
-        assert!(desk.found(&query).contains(&"a".to_owned()), "{query}");
+    for id in ["a", "b"] {
+        let view = desk.browse.execution(&desk.browse.resolve(id).unwrap()).unwrap();
+        for query in view.dimensions.into_iter().map(|one| one.query.unwrap()) {
+            assert!(desk.found(&query).contains(&id.to_owned()), "{query}");
+        }
     }
     desk.push(json!({"id": "a", "status": "completed", "metadata": {"plan": "team"}}));
     assert_eq!([desk.found("meta.plan:pro,team tag:\"\""), desk.found("user:u-7")].concat(), ["a"]);
@@ -124,6 +129,33 @@ fn a_trace_has_them_from_any_span_in_any_order() {
             json!(["u-7", ["a", "b"], {"plan": "pro", "env": "prod"}, "prod", "help"])
         );
         assert_eq!(desk.found("user:u-7 tag:b meta.plan:pro -meta.plan:free score.help:<0.5"), [TRACE]);
+    }
+}
+
+#[test]
+fn a_files_scores_join_a_step_that_came_as_otlp_and_change_no_figure() {
+    let observation = |id: u8, parent: Value, end: &str| {
+        json!({"id": format!("{id:016x}"), "traceId": TRACE, "type": "SPAN", "name": "copy", "parentObservationId": parent,
+            "startTime": "2026-03-10T09:00:00Z", "endTime": end})
+    };
+    let root = observation(1, Value::Null, "2026-03-10T09:00:01Z");
+    let judged = observation(2, root["id"].clone(), "2026-03-10T09:00:05Z");
+    let score = json!({"name": "help", "value": 0.2, "observationId": judged["id"], "comment": "By ann@example.com"});
+    let download = json!({"observations": [root, judged], "scores": [score]}).to_string();
+    let import = |desk: &Desk| assert_eq!(desk.ingest.push_executions(download.as_bytes(), None).unwrap().rejected, 0);
+    let send = |desk: &Desk| desk.push_spans("shop", &[span(1, None, json!({})), span(2, Some(1), json!({}))]);
+
+    let (file_first, file_last) = (Desk::new(), Desk::new());
+    import(&file_first);
+    assert_eq!(file_first.show(TRACE)["duration_ms"], 5000);
+    [&file_first, &file_last].into_iter().for_each(send);
+    assert_eq!(file_first.found("source:shop score.help:<0.5"), [TRACE]);
+    for desk in [&file_first, &file_last] {
+        import(desk);
+        assert_eq!(desk.found("source:shop score.help:<0.5"), [TRACE]);
+        let view = desk.browse.execution(&desk.browse.resolve(TRACE).unwrap()).unwrap();
+        assert_eq!((view.dimensions.len(), &desk.show(TRACE)["step_count"]), (1, &json!(2)));
+        assert!(!desk.holds("ann@example.com"));
     }
 }
 

@@ -55,11 +55,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether a byte order mark comes next.
-    pub fn is_at_mark(&mut self) -> bool {
-        if self.buffer.len() - self.index() < 3 {
+    pub fn is_at(&mut self, text: &str) -> bool {
+        if self.buffer.len() - self.index() < text.len() {
             self.fill();
         }
-        self.buffer[self.index()..].starts_with("\u{FEFF}".as_bytes())
+        self.buffer[self.index()..].starts_with(text.as_bytes())
     }
 
     /// Steps over what is in memory of a string, up to its closing quote, an escape or a line's end.

@@ -182,8 +182,8 @@ fn document(
 ) -> Result<Option<Decoded>, Refused> {
     let fields = match json::parse(text).map_err(|error| invalid(error, line))? {
         Value::Object(fields) => fields,
-        list if mapping.is_none() && saved::fits(&list) => {
-            return Ok(Some(placed(line, text.len(), saved::read(list))));
+        other if mapping.is_none() && saved::fits(&other) => {
+            return Ok(Some(placed(line, text.len(), saved::read(other))));
         }
         _ => return Err(Refused::because("not a JSON object")),
     };

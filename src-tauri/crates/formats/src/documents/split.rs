@@ -46,7 +46,7 @@ impl<'a> Splitter<'a> {
             match byte {
                 // 0x1E parts JSON text sequences, and 0x1A ends a file from DOS.
                 b' ' | b'\t' | b'\n' | b'\r' | b',' | 0x1A | 0x1E => {}
-                0xEF if self.cursor.is_at_mark() => return Some(Err(self.marked(byte))),
+                0xEF if self.cursor.is_at("\u{FEFF}") => return Some(Err(self.marked(byte))),
                 b'[' if self.array.is_none_or(|array| place.fresh && place.indent <= array.indent) => {
                     let unclosed = self.array.replace(place);
                     self.cursor.place.indent += 1;
@@ -60,6 +60,12 @@ impl<'a> Splitter<'a> {
                 b'{' | b'[' => {
                     self.seen_json = true;
                     let read = self.document().map_err(|refused| refused.at(place.line));
+                    return Some(read.map(|()| (place.line, self.cursor.held())));
+                }
+                // A record that was saved as JSON text.
+                b'"' if (self.array.is_some() || place.fresh) && self.cursor.is_at("\"{") => {
+                    self.seen_json = true;
+                    let read = self.quoted().map_err(|refused| refused.at(place.line));
                     return Some(read.map(|()| (place.line, self.cursor.held())));
                 }
                 _ => return Some(Err(self.stray())),
@@ -113,6 +119,15 @@ impl<'a> Splitter<'a> {
             _ => "not valid JSON: the record is cut short, or lacks a closing quote or bracket".to_owned(),
         };
         Err(self.recover(scan, cause))
+    }
+
+    /// One that is cut short is left for the parser to refuse.
+    fn quoted(&mut self) -> Result<(), Refused> {
+        let start = self.cursor.place;
+        self.cursor.hold = Some(start.offset);
+        self.cursor.pass(b'"');
+        self.string(start);
+        self.cursor.hold.map(drop).ok_or_else(Refused::too_many_bytes)
     }
 
     /// Steps over all of a record that begins with a byte order mark, so that no part of it is taken for a record.

@@ -68,7 +68,7 @@ fn named(key: &str, word: &str) -> StepKind {
         "agent_run" | "workflow_run" | "agent_call" | "user_prompt" | "system_prompt" => Agent,
         "workflow" if key == "traceloop.span.kind" => Agent,
         "chat" | "generate_content" | "text_completion" | "completion" | "embeddings" | "embedding" => Model,
-        "llm" | "llm_call" | "chat_model" | "generation" => Model,
+        "llm" | "llm_call" | "call_llm" | "chat_model" | "generation" => Model,
         "chat.completions" | "chat.streaming_completions" | "model_generation" | "llm_generation" => Model,
         _ if [".dogenerate", ".dostream", ".doembed"].iter().any(|end| word.ends_with(end)) => Model,
         "execute_tool" | "tool" | "ai.toolcall" => Tool,

@@ -78,15 +78,24 @@ fn entry(mut record: Fields) -> Result<Entry, String> {
         }
     }
     let scope = take_tags(&mut span);
+    // Grafana has columns for what Jaeger keeps in tags.
+    span.kind = fields::kind(&record.text(&["kind"])).unwrap_or(span.kind);
     span.status_code = span.status_code.max(fields::status(&record.text(&["statusCode"])));
-    span.status_message += &record.text(&["statusMessage"]);
+    let or_column = |tag: String, column: String| if tag.is_empty() { column } else { tag };
+    span.status_message = or_column(span.status_message, record.text(&["statusMessage"]));
+    let scope = Scope {
+        name: or_column(scope.name, record.text(&["instrumentationLibraryName"])),
+        version: or_column(scope.version, record.text(&["instrumentationLibraryVersion"])),
+        ..scope
+    };
     let process = if is_from_grafana { record } else { record.object(&["process"]) };
     Ok(Entry { resource: resource(process)?, scope, span })
 }
 
 fn event(mut log: Fields, unit: u64) -> Result<Event, String> {
     let mut attributes = log.attributes(&["fields"])?;
-    let name = take_text(&mut attributes, &["event"]).unwrap_or_else(|| "log".to_owned());
+    let name = take_text(&mut attributes, &["event"]).unwrap_or_else(|| log.text(&["name"]));
+    let name = if name.is_empty() { "log".to_owned() } else { name };
     Ok(Event { name, nanos: log.nanos("timestamp", unit)?.unwrap_or(0), attributes })
 }
 

@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::fields::{self, get, has_all, has_any};
-use super::{Entry, Fields, Format, Spans, add_scores, ids, plain, score, supply, top};
+use super::scores::Score;
+use super::{Entry, Fields, Format, Spans, ids, plain, supply, top};
 use crate::json;
-use crate::otlp::span::{Attributes, Event, STATUS_OK, Span};
+use crate::otlp::span::{Attributes, STATUS_OK, Span};
 
 /// Fields, and the attribute of each. Other fields are kept as `langfuse.FIELD`.
 type Names = &'static [(&'static [&'static str], &'static str)];
@@ -31,6 +32,12 @@ const OF_TRACE: Names = &[
     (&["environment"], "langfuse.environment"),
 ];
 const OF_BOTH: Names = &[(&["sessionId"], "session.id"), (&["userId"], "user.id")];
+/// OpenInference's counts keep their names in Langfuse. Beside each is Langfuse's own.
+const USAGE_KEYS: [(&str, &str); 3] = [
+    ("prompt_details.cache_read", "input_cache_read"),
+    ("prompt_details.cache_write", "input_cache_write"),
+    ("completion_details.reasoning", "output_reasoning"),
+];
 
 pub const OBSERVATION: Format = Format {
     tool: "langfuse",
@@ -47,8 +54,11 @@ fn is_trace(record: &Map<String, Value>) -> bool {
     let is_one = |one: &Value| one.as_object().is_some_and(|one| has_all(one, &["id", "type", "startTime"]));
     let is_row = has_all(record, &["id", "timestamp", "name", "sessionId"])
         && has_any(record, &["bookmarked", "htmlPath", "release"])
-        && !has_any(record, &["traceId"]);
-    is_row || get(record, "observations").and_then(Value::as_array).is_some_and(|all| all.iter().any(is_one))
+        && !has_any(record, &["traceId", "status"]);
+    let is_bare =
+        |all: &[Value]| all.is_empty() && has_all(record, &["id", "timestamp"]) && !record.contains_key("status");
+    let observations = get(record, "observations").and_then(Value::as_array);
+    is_row || observations.is_some_and(|all| is_bare(all) || all.iter().any(is_one))
 }
 
 fn trace(mut download: Fields, spans: &mut Spans) -> Result<(), String> {
@@ -66,13 +76,16 @@ fn trace(mut download: Fields, spans: &mut Spans) -> Result<(), String> {
     let trace_id = if id.is_empty() { String::new() } else { hex::encode(ids::trace(&id)) };
     let read = |record| observation(record, &trace_id).map_err(|cause| spans.refuse(cause)).ok();
     entries.extend(records.into_iter().filter_map(read));
-    add_scores(&mut entries, scores.into_iter().filter_map(read_score));
+    spans.add_scores(&entries, scores.into_iter().map(score));
     let known: HashSet<_> = entries.iter().map(|entry| entry.span.span_id.clone()).collect();
     if let Some(index) = top(&entries).filter(|_| !id.is_empty()) {
         let span = &mut entries[index].span;
         // The trace is whole, so a parent that it lacks was never sent.
         span.has_remote_parent |= !span.parent_id.is_empty() && !known.contains(&span.parent_id);
         move_fields(&mut trace, OF_TRACE, &mut span.attributes);
+        for key in ["langfuse.trace.input", "langfuse.trace.output"] {
+            span.attributes.0.get_mut(key).into_iter().for_each(unquote);
+        }
         // Those of a trace that came over OTLP are its root's, and are read there.
         let own = trace.object(&["metadata"]).rest().filter(|(key, _)| origin_part(key).is_none());
         own.for_each(|(key, value)| supply(&mut span.attributes, &format!("langfuse.trace.metadata.{key}"), value));
@@ -80,6 +93,13 @@ fn trace(mut download: Fields, spans: &mut Spans) -> Result<(), String> {
     }
     entries.into_iter().for_each(|entry| spans.add(Ok(entry)));
     Ok(())
+}
+
+/// A download encodes the trace's input and output once more than they were sent.
+fn unquote(value: &mut Value) {
+    if let Some(inside) = value.as_str().filter(|text| text.starts_with('"')).and_then(json::embedded) {
+        *value = inside;
+    }
 }
 
 /// A list of traces names their observations and scores only by id, or counts them.
@@ -124,6 +144,10 @@ fn observation(mut record: Fields, of_trace: &str) -> Result<Entry, String> {
     supply(attributes, "langfuse.observation.usage_details", usage(&mut record));
     supply(attributes, "langfuse.observation.cost_details", cost(&mut record));
     keep_id(attributes, &trace_id);
+    // Older SDKs record a finished call in one go, without an end.
+    if span.end_nanos == 0 && attributes.has("langfuse.observation.output") {
+        span.status_code = STATUS_OK;
+    }
     record.rest().for_each(|(key, value)| supply(attributes, &format!("langfuse.{key}"), value));
     Ok(entry)
 }
@@ -184,28 +208,35 @@ fn usage(record: &mut Fields) -> Value {
         count("total", &["totalTokens", "totalUsage"]),
     ];
     let older: Map<_, _> = older.into_iter().flatten().filter(|_| counts_tokens).collect();
-    let details = record.object(&["usageDetails"]).0;
+    let renamed =
+        |key: String| USAGE_KEYS.iter().find(|(from, _)| *from == key).map_or(key, |(_, to)| (*to).to_owned());
+    let details = record.object(&["usageDetails"]).0.into_iter().map(|(key, count)| (renamed(key), count)).collect();
     let counted = [details, older].into_iter().find(|counts| counts.values().any(is_positive));
     counted.map_or(Value::Null, |counts| Value::Object(counts).to_string().into())
 }
 
+/// Zeros stand for a model that Langfuse had no price for.
 fn cost(record: &mut Fields) -> Value {
     let total = Some(record.take(&["totalCost", "calculatedTotalCost"])).filter(is_positive);
     let mut details = record.object(&["costDetails"]).0;
     if let Some(total) = total {
         details.entry("total").or_insert(total);
     }
-    if details.is_empty() { Value::Null } else { Value::Object(details).to_string().into() }
+    if details.values().any(is_positive) { Value::Object(details).to_string().into() } else { Value::Null }
 }
 
 fn is_positive(value: &Value) -> bool {
     json::number(value).is_some_and(|number| number > 0.0)
 }
 
-fn read_score(mut record: Fields) -> Option<(Vec<u8>, Event)> {
+fn score(mut record: Fields) -> Score {
     let is_label = matches!(record.text(&["dataType"]).as_str(), "CATEGORICAL" | "TEXT");
-    let value = record.take(if is_label { &["stringValue", "value"] } else { &["value", "stringValue"] });
-    let (name, nanos) = (record.text(&["name"]), record.time(&["timestamp"]).unwrap_or(0));
-    let is_score = !name.is_empty() && !value.is_null();
-    is_score.then(|| (record.span_id(&["observationId"]), score(name, value, record.take(&["comment"]), nanos)))
+    Score {
+        span_id: record.span_id(&["observationId"]),
+        name: record.text(&["name"]),
+        value: record.take(if is_label { &["stringValue", "value"] } else { &["value", "stringValue"] }),
+        explanation: record.take(&["comment"]),
+        nanos: record.time(&["timestamp"]).unwrap_or(0),
+        ..Score::default()
+    }
 }

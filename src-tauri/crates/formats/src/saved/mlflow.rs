@@ -3,9 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::fields::{self, has_any};
-use super::{Entry, Fields, Format, Spans, add_scores, plain, score, supply, top};
+use super::scores::Score;
+use super::{Entry, Fields, Format, Spans, plain, supply, top};
 use crate::json;
-use crate::otlp::span::{Attributes, Event};
+use crate::otlp::span::Attributes;
 use crate::otlp::traces::Origin;
 
 const INFO: &[&str] = &["info", "trace_info"];
@@ -39,7 +40,7 @@ fn trace(mut trace: Fields, spans: &mut Spans) -> Result<(), String> {
     let mut info = if has_any(&trace.0, INFO) { trace.object(INFO) } else { trace };
     let mut entries: Vec<_> =
         records.into_iter().filter_map(|one| entry(one).map_err(|cause| spans.refuse(cause)).ok()).collect();
-    add_scores(&mut entries, info.list(&["assessments"]).unwrap_or_default().into_iter().filter_map(feedback));
+    spans.add_scores(&entries, info.list(&["assessments"]).unwrap_or_default().into_iter().filter_map(feedback));
     let (metadata, tags) = (info.attributes(METADATA), info.attributes(&["tags"]));
     let facts = metadata.unwrap_or_default().0.into_iter().chain(tags.unwrap_or_default().0);
     let mut resource = Attributes::default();
@@ -67,13 +68,15 @@ fn add_facts(facts: impl Iterator<Item = (String, Value)>, top: &mut Attributes,
 }
 
 /// An expectation is no score, and neither is feedback that was overridden.
-fn feedback(mut assessment: Fields) -> Option<(Vec<u8>, Event)> {
-    let value = assessment.object(&["feedback"]).take(&["value"]);
-    if value.is_null() || assessment.take(&["valid"]) == false {
-        return None;
-    }
-    let (name, nanos) = (assessment.text(&["assessment_name", "name"]), assessment.time(&["create_time"]).unwrap_or(0));
-    Some((assessment.span_id(&["span_id"]), score(name, value, assessment.take(&["rationale"]), nanos)))
+fn feedback(mut assessment: Fields) -> Option<Score> {
+    (assessment.take(&["valid"]) != false).then(|| Score {
+        span_id: assessment.span_id(&["span_id"]),
+        name: assessment.text(&["assessment_name", "name"]),
+        value: assessment.object(&["feedback"]).take(&["value"]),
+        explanation: assessment.take(&["rationale"]),
+        nanos: assessment.time(&["create_time"]).unwrap_or(0),
+        ..Score::default()
+    })
 }
 
 fn entry(record: Fields) -> Result<Entry, String> {

@@ -10,17 +10,18 @@ pub(crate) mod literal;
 mod mlflow;
 mod phoenix;
 mod plain;
+mod scores;
 mod tempo;
 mod zipkin;
-
-use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use watchdesk_model::Execution;
 
 use self::fields::Fields;
 use crate::documents::Refused;
-use crate::otlp::span::{Attributes, Event, Scope, Span};
+use crate::json;
+use crate::otlp::logs;
+use crate::otlp::span::{Attributes, Scope, Span};
 use crate::otlp::traces::{Origin, Traces};
 
 /// The attribute that names the tool whose copy of a span a step is.
@@ -55,8 +56,13 @@ pub fn fits(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(fits),
         Value::Object(record) => is_record(record),
-        _ => false,
+        other => as_text(other).is_some_and(|record| fits(&record)),
     }
+}
+
+/// A script that saves `[span.to_json() for span in spans]` gives each record as JSON text.
+fn as_text(value: &Value) -> Option<Value> {
+    value.as_str().filter(|text| text.starts_with('{')).and_then(json::embedded)
 }
 
 pub(crate) fn is_record(record: &Map<String, Value>) -> bool {
@@ -68,8 +74,9 @@ pub fn read(value: Value) -> (Vec<Execution>, Vec<Refused>) {
     let mut spans = Spans::default();
     spans.read(value);
     let (mut executions, mut refused) = spans.traces.finish();
-    executions.extend(spans.executions);
-    refused.extend(spans.refused);
+    let (scores, refused_scores) = logs::from_records(spans.scores);
+    executions.extend(spans.executions.into_iter().chain(scores));
+    refused.extend(spans.refused.into_iter().chain(refused_scores));
     if executions.is_empty() && refused.is_empty() {
         refused.push(Refused::because("this trace holds no spans; save it again once it has some"));
     }
@@ -102,6 +109,7 @@ struct Entry {
 struct Spans {
     traces: Traces,
     tool: &'static str,
+    scores: Vec<logs::Record>,
     /// What was OTLP already.
     executions: Vec<Execution>,
     refused: Vec<Refused>,
@@ -119,7 +127,7 @@ impl Spans {
                 }
                 None => envelope_of(&record).map(|key| self.read(record[key].take())).ok_or_else(|| STRAY.to_owned()),
             },
-            _ => Err(STRAY.to_owned()),
+            other => as_text(&other).map(|record| self.read(record)).ok_or_else(|| STRAY.to_owned()),
         };
         if let Err(cause) = read {
             self.refuse(cause);
@@ -151,28 +159,8 @@ fn supply(attributes: &mut Attributes, key: &str, value: Value) {
     }
 }
 
-/// A score, as the GenAI conventions record one. `value` is a number, a boolean or a label.
-fn score(name: String, value: Value, explanation: Value, nanos: u64) -> Event {
-    let mut attributes = Attributes::default();
-    let key = if value.is_string() { "gen_ai.evaluation.score.label" } else { "gen_ai.evaluation.score.value" };
-    supply(&mut attributes, "gen_ai.evaluation.name", name.into());
-    supply(&mut attributes, key, value);
-    supply(&mut attributes, "gen_ai.evaluation.explanation", explanation);
-    Event { name: "gen_ai.evaluation.result".to_owned(), nanos, attributes }
-}
-
 /// The span that carries what a tool knows of the trace as a whole: the earliest of those without a parent.
 fn top(entries: &[Entry]) -> Option<usize> {
     let rank = |span: &Span| (!span.parent_id.is_empty(), span.start_nanos, span.span_id.clone());
     entries.iter().enumerate().min_by_key(|(_, entry)| rank(&entry.span)).map(|(index, _)| index)
-}
-
-/// Gives each score to the span that it names, or else to the [`top`] one.
-fn add_scores(entries: &mut [Entry], scores: impl Iterator<Item = (Vec<u8>, Event)>) {
-    let Some(top) = top(entries) else { return };
-    let places: HashMap<_, _> =
-        entries.iter().enumerate().map(|(index, entry)| (entry.span.span_id.clone(), index)).collect();
-    for (span_id, score) in scores {
-        entries[places.get(&span_id).copied().unwrap_or(top)].span.events.push(score);
-    }
 }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::fields::{self, has_all};
+use super::scores::Score;
 use super::{Entry, Fields, Format, Spans, literal, plain, supply};
 use crate::otlp::span::Attributes;
 
@@ -11,7 +12,7 @@ const SPAN_ID: &str = "context.span_id";
 /// Attributes that were sent as JSON text, and that Phoenix opens.
 const OPENED: [&str; 3] = ["metadata", "tool.parameters", "llm.prompt_template.variables"];
 
-pub const SPAN: Format = Format { tool: "phoenix", fits, read: |row, spans| entry(row).map(|one| spans.add(Ok(one))) };
+pub const SPAN: Format = Format { tool: "phoenix", fits, read: span };
 /// How pandas writes a data frame as JSON by default: each column with its values by row.
 pub const COLUMNS: Format =
     Format { tool: "phoenix", fits: |frame| frame.get(SPAN_ID).is_some_and(Value::is_object), read: columns };
@@ -28,8 +29,48 @@ fn columns(frame: Fields, spans: &mut Spans) -> Result<(), String> {
             rows.entry(row).or_default().insert(column.clone(), cell);
         }
     }
-    rows.into_values().for_each(|row| spans.add(entry(Fields(row))));
+    for row in rows.into_values() {
+        span(Fields(row), spans).unwrap_or_else(|cause| spans.refuse(cause));
+    }
     Ok(())
+}
+
+/// Phoenix's command line puts a span's annotations beside its attributes.
+fn span(mut row: Fields, spans: &mut Spans) -> Result<(), String> {
+    let beside = row.list(&["annotations"]).unwrap_or_default().into_iter().map(annotation);
+    let mut entry = entry(row)?;
+    let among = take_annotations(&mut entry.span.attributes);
+    spans.add_scores(std::slice::from_ref(&entry), beside.chain(among));
+    spans.add(Ok(entry));
+    Ok(())
+}
+
+fn annotation(mut record: Fields) -> Score {
+    let mut result = record.object(&["result"]);
+    Score {
+        name: record.text(&["name"]),
+        value: result.take(&["score"]),
+        label: result.take(&["label"]),
+        explanation: result.take(&["explanation"]),
+        nanos: record.time(&["created_at"]).unwrap_or(0),
+        ..Score::default()
+    }
+}
+
+/// A download has them among the attributes. One with only an explanation is a note, and stays there.
+fn take_annotations(attributes: &mut Attributes) -> Vec<Score> {
+    let mut scores = Vec::new();
+    for list in ["annotations", "trace.annotations"] {
+        for index in 0.. {
+            let keys = ["name", "score", "label", "explanation"].map(|key| format!("{list}.{index}.annotation.{key}"));
+            let Some(name) = attributes.first_text(&[&keys[0]]) else { break };
+            if attributes.has(&keys[1]) || attributes.has(&keys[2]) {
+                let [_, value, label, explanation] = keys.map(|key| attributes.0.swap_remove(&key).unwrap_or_default());
+                scores.push(Score { name, value, label, explanation, ..Score::default() });
+            }
+        }
+    }
+    scores
 }
 
 fn entry(mut row: Fields) -> Result<Entry, String> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::fields::{self, get, has_all, has_any};
 use super::{Entry, Fields, Format, Spans, supply};
 use crate::json;
-use crate::otlp::span::{Attributes, Event, Link, Scope, Span};
+use crate::otlp::span::{Attributes, Event, Link, SERVER, Scope, Span};
 
 const CONTEXT: &[&str] = &["context", "spanContext"];
 const NAME: &[&str] = &["name", "spanName"];
@@ -58,7 +58,7 @@ pub fn entry(mut record: Fields) -> Result<Entry, String> {
         start_nanos: record.time(START)?,
         end_nanos: record.time(END)?,
         attributes: record.attributes(&["attributes", "spanAttributes"])?,
-        events: record.list(&["events"])?.into_iter().map(event).collect::<Result<_, _>>()?,
+        events: record.list(&["events", "span_events"])?.into_iter().map(event).collect::<Result<_, _>>()?,
         links: record.list(&["links"])?.into_iter().map(link).collect::<Result<_, _>>()?,
         dropped_attributes: dropped(&mut record, &["droppedAttributesCount", "droppedAttributes"]),
         dropped_events: dropped(&mut record, &["droppedEventsCount", "droppedEvents"]),
@@ -69,7 +69,9 @@ pub fn entry(mut record: Fields) -> Result<Entry, String> {
         span.end_nanos = span.start_nanos.saturating_add(duration);
     }
     let kind = record.text(&["kind", "spanKind"]);
-    match fields::kind(&kind).or_else(|| Some(i64::from(kind.parse::<u8>().ok()?) + first_kind)) {
+    // Many scripts leave the kind out. Only a server has a route, and its caller's span is seldom in the file.
+    let served = (kind.is_empty() && span.attributes.has("http.route")).then_some(SERVER);
+    match fields::kind(&kind).or_else(|| Some(i64::from(kind.parse::<u8>().ok()?) + first_kind)).or(served) {
         Some(kind) => span.kind = kind,
         None => supply(&mut span.attributes, "kind", kind.into()),
     }
@@ -144,7 +146,7 @@ pub fn scope(mut scope: Fields) -> Result<Scope, String> {
 
 fn event(mut event: Fields) -> Result<Event, String> {
     let nanos = event.time(&["timestamp", "time", "timeUnixNano"])?;
-    Ok(Event { name: event.text(&["name"]), nanos, attributes: event.attributes(&["attributes"])? })
+    Ok(Event { name: event.text(&["name", "event_name"]), nanos, attributes: event.attributes(&["attributes"])? })
 }
 
 fn link(mut link: Fields) -> Result<Link, String> {

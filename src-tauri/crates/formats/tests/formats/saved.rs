@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use watchdesk_model::{Status, Step, StepKind};
+use watchdesk_formats::otlp::logs::is_note;
+use watchdesk_model::{SpanRole, Status, Step, StepKind};
 
 use crate::reading::{clean, fixture, gzip, only_refusal, read};
 
@@ -28,12 +29,12 @@ fn parsed(name: &str) -> Value {
     serde_json::from_slice(&fixture(name)).unwrap()
 }
 
-/// Of the one trace in `input`, by id.
+/// The spans of the one trace in `input`, by id.
 #[track_caller]
 fn steps(input: impl AsRef<[u8]>) -> Vec<Step> {
     let traces = clean(input);
     assert!(traces.iter().all(|trace| trace.is_trace() && trace.id == traces[0].id));
-    let mut steps: Vec<_> = traces.into_iter().flat_map(|trace| trace.steps).collect();
+    let mut steps: Vec<_> = traces.into_iter().flat_map(|trace| trace.steps).filter(|step| !is_note(step)).collect();
     steps.sort_by(|a, b| a.id.cmp(&b.id));
     steps
 }
@@ -95,6 +96,7 @@ fn each_envelope_of_a_trace_is_opened() {
     let forms = [
         jaeger["data"][0].clone(),
         jaeger["data"].clone(),
+        jaeger.to_string().into(),
         jaeger,
         json!([zipkin]),
         zipkin,
@@ -105,6 +107,7 @@ fn each_envelope_of_a_trace_is_opened() {
         serde_json::from_str(&tempo.to_string().replace("instrumentationLibrarySpans", "scopeSpans")).unwrap(),
         tempo,
         json!({"spans": printed}),
+        printed.iter().map(|span| format!("{span:#}")).collect(),
         json!(printed),
     ];
     let texts = forms.iter().flat_map(|form| [form.to_string().into_bytes(), format!("{form:#}").into_bytes()]);
@@ -205,6 +208,33 @@ fn nested_spans_and_integer_ids_are_read() {
 }
 
 #[test]
+fn a_scripts_span_keeps_its_events_and_is_a_server_if_it_has_a_route() {
+    let step = only_step(json!({
+        "trace_id": TRACE, "span_id": "a1", "parent_span_id": "f1", "name": "POST /ask", "start_time": START,
+        "attributes": {"http.route": "/ask"}, "span_events": [{"event_name": "retry", "timestamp": START}],
+    }));
+    assert_eq!(step.attributes["otel.events"][0]["name"], "retry");
+    assert!(step.span.unwrap().roles.contains(&SpanRole::Root));
+}
+
+#[test]
+fn grafanas_table_is_read() {
+    let table = format!(
+        r#""traceID","spanID","parentSpanID","operationName","serviceName","kind","statusCode","statusMessage","instrumentationLibraryName","serviceTags","startTime","duration","logs","references","tags"
+{TRACE},00000000000000a1,00000000000000f1,POST /ask,desk,server,2,no stock,shop,"[{{""value"":""prod"",""key"":""deployment.environment""}}]",1773133200100,400.5,"[{{""timestamp"":1773133200200,""name"":""exception"",""fields"":[]}}]",,"[{{""value"":7,""key"":""n""}}]"
+"#
+    );
+    let step = steps(table).remove(0);
+    assert_eq!((times(&step), step.status, step.error.as_deref()), ([100, 500], Status::Failed, Some("no stock")));
+    let kept = &step.attributes;
+    assert_eq!(
+        json!([kept["n"], kept["otel.kind"], kept["otel.scope"]["name"], kept["otel.events"][0]["name"]]),
+        json!([7, "server", "shop", "exception"])
+    );
+    assert_eq!(kept["otel.resource"], json!({"deployment.environment": "prod", "service.name": "desk"}));
+}
+
+#[test]
 fn a_bad_record_loses_only_itself() {
     let cut = |name: &str, from: &str, to: &str| {
         let whole = text(name);
@@ -222,7 +252,7 @@ fn a_bad_record_loses_only_itself() {
     ];
     for (input, cause) in cases {
         let (kept, refused) = read(&input);
-        assert_eq!(kept.iter().map(|trace| trace.steps.len()).sum::<usize>(), 2, "{input}");
+        assert_eq!(kept.iter().flat_map(|trace| &trace.steps).filter(|step| !is_note(step)).count(), 2, "{input}");
         assert!(refused.len() == 1 && refused[0].cause.contains(cause) && refused[0].line.is_some(), "{refused:?}");
     }
 }
@@ -236,14 +266,42 @@ fn a_zipkin_server_that_shares_its_clients_id_is_a_step_of_its_own() {
 }
 
 #[test]
-fn scores_become_evaluation_events() {
-    for name in ["langfuse.json", "mlflow.json", "mlflow.csv"] {
-        let score = json!({
-            "gen_ai.evaluation.name": "helpful", "gen_ai.evaluation.score.value": 0.4,
-            "gen_ai.evaluation.explanation": "No date",
+fn scores_become_evaluation_records_of_their_spans() {
+    let phoenix = |more: Value| {
+        let mut span = json!({
+            "name": "a", "context": {"trace_id": TRACE, "span_id": "a1"}, "span_kind": "CHAIN", "start_time": START,
         });
-        assert_eq!(steps(text(name))[0].attributes["otel.events"][0]["attributes"], score, "{name}");
+        span.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        span.to_string()
+    };
+    let listed = json!({"annotations": [{"name": "helpful", "result": {"score": 0.4, "explanation": "No date"}}]});
+    let flat = json!({"attributes": {
+        "trace.annotations.0.annotation.name": "note", "trace.annotations.0.annotation.explanation": "Look again",
+        "trace.annotations.1.annotation.name": "helpful", "trace.annotations.1.annotation.score": 0.4,
+        "trace.annotations.1.annotation.explanation": "No date",
+    }});
+    let score = json!({
+        "gen_ai.evaluation.name": "helpful", "gen_ai.evaluation.score.value": 0.4,
+        "gen_ai.evaluation.explanation": "No date",
+    });
+    for input in ["langfuse.json", "mlflow.json", "mlflow.csv"].map(text).into_iter().chain([listed, flat].map(phoenix))
+    {
+        let records: Vec<_> = clean(&input).into_iter().flat_map(|trace| trace.steps).filter(is_note).collect();
+        assert_eq!((records.len(), &*records[0].id), (1, "00000000000000a1"), "{input}");
+        assert_eq!(records[0].attributes["otel.events"][0]["attributes"], score, "{input}");
     }
+}
+
+#[test]
+fn any_agents_calls_are_read() {
+    let span = |attributes: Value| {
+        only_step(
+            json!({"name": "a", "context": {"trace_id": 1, "span_id": 2}, "start_time": START, "attributes": attributes}),
+        )
+    };
+    let model = span(json!({"gen_ai.operation.name": "call_llm", "gen_ai.output": "Yes"}));
+    let tool = span(json!({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.args": "{\"n\": 1}"}));
+    assert_eq!((model.kind, model.output, tool.input), (StepKind::Model, Some(json!("Yes")), Some(json!({"n": 1}))));
 }
 
 #[test]
@@ -265,6 +323,28 @@ fn langfuses_other_forms_are_read() {
     }));
     assert_eq!((older.input_tokens, older.output_tokens, older.cost), (Some(5), Some(2), Some(0.5)));
     assert_eq!((older.provider.as_deref(), &older.attributes["langfuse.trace.id"]), (Some("openai"), &json!("run-1")));
+}
+
+#[test]
+fn a_langfuse_call_with_an_output_needs_no_end_and_a_trace_no_observations() {
+    let call = |output: Value| json!({"id": "a1", "traceId": TRACE, "type": "GENERATION", "startTime": START, "output": output});
+    assert_eq!(
+        [json!("Yes"), Value::Null].map(|output| only_step(call(output)).status),
+        [Status::Completed, Status::Incomplete]
+    );
+    let encoded = json!(json!("Yes").to_string()).to_string();
+    let bare = only_step(json!({"id": TRACE, "timestamp": START, "output": encoded, "observations": []}));
+    assert_eq!(bare.output, Some(json!("Yes")));
+}
+
+#[test]
+fn langfuses_relayed_counts_are_read_and_its_zeros_are_no_cost() {
+    let step = only_step(json!({
+        "id": "a1", "traceId": TRACE, "type": "GENERATION", "startTime": START, "costDetails": {"input": 0, "total": 0},
+        "usageDetails": {"input": 9, "output": 5, "total": 14, "prompt_details.cache_read": 7, "completion_details.reasoning": 2},
+    }));
+    let counts = [step.input_tokens, step.cached_tokens, step.output_tokens, step.reasoning_tokens];
+    assert_eq!((counts, step.cost), ([9, 7, 5, 2].map(Some), None));
 }
 
 #[test]

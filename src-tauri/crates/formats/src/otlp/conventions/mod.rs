@@ -1,6 +1,7 @@
 //! The names under which each convention writes a fact. A span is read by all of them at once.
 
 mod agentops;
+mod any_agent;
 mod braintrust;
 mod gen_ai;
 mod google_adk;
@@ -49,6 +50,7 @@ const CONVENTIONS: &[&[Row]] = &[
     laminar::ROWS,
     langwatch::ROWS,
     agentops::ROWS,
+    any_agent::ROWS,
     plain::ROWS,
 ];
 

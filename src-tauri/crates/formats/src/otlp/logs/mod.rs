@@ -18,10 +18,13 @@ use watchdesk_model::limits::DOCUMENT_BYTES;
 pub use self::joining::MOST_EVENTS;
 use self::notes::Notes;
 pub use self::notes::{Awaited, awaited, is_note, response_id, sign};
+pub(crate) use self::record::Record;
 pub use self::run::{Joined, StoredRun, join_run};
 pub(crate) use self::wire::is_protobuf;
 use super::Encoding;
 pub use super::roles::checksum;
+use super::span::Attributes;
+use super::traces::Origin;
 use crate::documents::{Document, Refused};
 use crate::json;
 
@@ -42,6 +45,13 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
 
 pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
     collect(|notes| wire::read_json(request, notes))
+}
+
+/// Records that a file holds in another form.
+pub(crate) fn from_records(records: Vec<Record>) -> (Vec<Execution>, Vec<Refused>) {
+    let (mut notes, origin) = (Notes::default(), Origin::new(Attributes::default()));
+    records.into_iter().for_each(|record| notes.add(&origin, Ok(record)));
+    notes.finish()
 }
 
 fn collect(read: impl FnOnce(&mut Notes) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
