@@ -28,6 +28,9 @@ pub struct Logged {
     pub moved: [bool; 2],
     /// It says that the call failed or was stopped.
     pub failed: bool,
+    /// Of a call's details: its tokens in, out, cached, written to the cache and spent on thinking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<[Option<u64>; 5]>,
 }
 
 words! {

@@ -132,6 +132,21 @@ fn details_bring_messages_and_usage_and_displace_nothing() {
 }
 
 #[test]
+fn the_details_of_several_calls_under_one_span_add_up() {
+    let calls = [(1, 10), (2, 20), (3, 20)].map(|(nanos, tokens)| {
+        let usage = json!({"gen_ai.usage.input_tokens": tokens, "gen_ai.usage.output_tokens": 1});
+        record(1, nanos, "gen_ai.client.inference.operation.details", Value::Null, usage)
+    });
+    let desk = Desk::new();
+    push(&desk, &calls[..2]);
+    for _ in 0..2 {
+        desk.push_spans("shop", &[span(1, None, json!({}))]);
+        push(&desk, &calls[2..]);
+        assert_eq!((desk.rows("")[0].input_tokens, desk.rows("")[0].output_tokens), (Some(50), Some(3)));
+    }
+}
+
+#[test]
 fn withheld_content_is_no_input() {
     let desk = Desk::new();
     desk.push_spans("shop", &spans(json!({})));

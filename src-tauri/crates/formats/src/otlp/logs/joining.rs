@@ -44,6 +44,7 @@ pub fn join(mut steps: Vec<Step>) -> (Step, u64) {
         events += usize::from(entry.logged.part == LogPart::Event);
         entry.logged.part != LogPart::Event || events <= MOST_EVENTS
     });
+    add_up_calls(&mut base, &entries);
     put_records(&mut base, entries);
     (base, events.saturating_sub(MOST_EVENTS) as u64)
 }
@@ -58,6 +59,25 @@ pub fn records(step: &Step) -> &[Logged] {
 
 pub fn has_part(step: &Step, part: LogPart) -> bool {
     records(step).iter().any(|record| record.part == part)
+}
+
+pub fn counts(step: &Step) -> [Option<u64>; 5] {
+    [step.input_tokens, step.output_tokens, step.cached_tokens, step.cache_write_tokens, step.reasoning_tokens]
+}
+
+fn set_counts(step: &mut Step, counts: [Option<u64>; 5]) {
+    [step.input_tokens, step.output_tokens, step.cached_tokens, step.cache_write_tokens, step.reasoning_tokens] =
+        counts;
+}
+
+/// Calls without spans of their own are logged under the one around them, and one call's usage is not that of all.
+fn add_up_calls(step: &mut Step, entries: &[Entry]) {
+    let calls: Vec<_> = entries.iter().filter_map(|entry| entry.logged.tokens).collect();
+    let total: [_; 5] = std::array::from_fn(|at| calls.iter().filter_map(|call| call[at]).reduce(u64::saturating_add));
+    if calls.len() > 1 && total[0] > step.input_tokens {
+        set_counts(step, total);
+        step.cost = None;
+    }
 }
 
 /// Leaves the step as it would be without their events and content.
@@ -144,13 +164,9 @@ fn complete(base: &mut Step, other: Step, entries: &mut [Entry]) {
         base.started_at = base.started_at.into_iter().chain(other.started_at).min();
         base.ended_at = base.ended_at.max(other.ended_at).filter(|_| base.status.is_finished());
     }
-    let counts = |step: &Step| {
-        [step.input_tokens, step.output_tokens, step.cached_tokens, step.cache_write_tokens, step.reasoning_tokens]
-    };
     // The counts of one call must come from one place, or they would not be parts of each other.
     if counts(&other).iter().flatten().count() > counts(base).iter().flatten().count() {
-        [base.input_tokens, base.output_tokens, base.cached_tokens, base.cache_write_tokens, base.reasoning_tokens] =
-            counts(&other);
+        set_counts(base, counts(&other));
     }
     base.cost = base.cost.or(other.cost);
     // Messages may be logged under any span, so they make a call only of one that names a model.

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use watchdesk_model::logs::{LogPart, Logged, Logs};
 use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step, StepKind};
 
-use super::gen_ai;
 use super::record::{Reading, Record, Target};
+use super::{gen_ai, joining};
 use crate::documents::Refused;
 use crate::otlp::coding_agents::{self, TURN, turns};
 use crate::otlp::span::time;
@@ -88,6 +88,7 @@ impl Notes {
             part,
             moved: [note.input.is_some(), note.output.is_some()],
             failed: matches!(note.status, Status::Failed | Status::Cancelled),
+            tokens: (part == LogPart::Details && note.input_tokens.is_some()).then(|| joining::counts(&note)),
         };
         note.logs = Some(Logs { alone: true, borrowed_status: false, records: vec![logged] });
         note.attributes.insert(EVENTS.to_owned(), vec![event(record)].into());
