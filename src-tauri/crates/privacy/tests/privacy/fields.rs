@@ -10,6 +10,8 @@ fn records() -> Vec<(Value, Value)> {
     vec![
         under("first_name", "Qiv", "person"),
         under("customerName", "qivu zorbek", "person"),
+        under("fullName", "Qivu Zorbek", "person"),
+        under("nombre_completo", "Qivu Zorbek", "person"),
         under("user.full_name", "Qivu Zorbek", "person"),
         under("mlflow.traceTag.full_name", "Maria Zorbek", "person"),
         under("mlflow.traceTag.account_number", "31926819", "bank_account"),

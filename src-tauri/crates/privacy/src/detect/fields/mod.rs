@@ -218,7 +218,8 @@ impl Record {
             () if is_own && self.is_personal() => {
                 self.keys.has_any(IDENTITY) || !shapes::is_ordinary(value) || shapes::is_known_name(value)
             }
-            () if owner.has(Party) || (is_own && is_reachable) => {
+            // A repository has a full name too, but it is not written as a person's is.
+            () if owner.has(Party) || (is_own && (is_reachable || label.has(NamePart))) => {
                 shapes::is_written_as_full_name(value) || shapes::is_known_name(value)
             }
             () => shapes::is_known_name(value),

@@ -192,9 +192,10 @@ pub const PHRASES: &[(&[Term], &str)] = &[
     ),
     (
         &[Name],
-        "name, names, namen, full name, display name, legal name, nick name, formatted name, nom, nom complet, nombre, \
-         nombres, nombre completo, nome, nome completo, naam, volledige naam, namn, navn, nimi, jmeno, nume, имя, ονομα",
+        "name, names, namen, display name, legal name, nick name, formatted name, nom, nombre, nombres, nome, naam, namn, \
+         navn, nimi, jmeno, nume, имя, ονομα",
     ),
+    (&[Name, NamePart], "full name, nom complet, nombre completo, nome completo, volledige naam, vollstandiger name"),
     (&[NamePart], "first, last, middle, given, family, full, maiden, preferred, formatted, display, text"),
     (
         &[Person],
