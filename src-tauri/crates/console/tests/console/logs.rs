@@ -177,6 +177,41 @@ fn values_are_masked_between_spans_and_records() {
 }
 
 #[test]
+fn rules_cover_what_records_bring_wherever_it_stays() {
+    const VALUE: &str = "about opal-finch";
+    let rule = |path: &str| json!({"watchdesk.classifications": {path: "sensitive"}});
+    let with = |mut all: Value, key: &str, value: Value| {
+        all[key] = value;
+        all
+    };
+    let own_input = |rules| with(rules, "gen_ai.input.messages", json!([{"role": "user", "content": "Cut short"}]));
+    let messages = json!({"gen_ai.input.messages": [{"role": "user", "content": VALUE}]});
+    let details = record(2, 1, "gen_ai.client.inference.operation.details", Value::Null, messages);
+    let message = |rules| record(2, 1, "gen_ai.user.message", json!({"content": VALUE}), rules);
+    let ordinary = |rules| record(2, 1, "", json!("Looked up"), with(rules, "ticket.note", json!(VALUE)));
+    let cases = [
+        (rule("gen_ai.input.messages"), details.clone()),
+        (own_input(rule("/input")), details),
+        (own_input(rule("/input/*/content")), message(json!({}))),
+        (own_input(json!({"input_agent_visibility": {"/0/content": "forbidden"}})), message(json!({}))),
+        (rule("/attributes/ticket.note"), ordinary(json!({}))),
+        (json!({}), message(rule("/body/content"))),
+        (json!({}), ordinary(rule("ticket.note"))),
+        (json!({}), record(2, 1, "", json!(VALUE), rule("/body"))),
+    ];
+    for (number, (declared, logged)) in cases.into_iter().enumerate() {
+        for logs_first in [true, false] {
+            let (desk, logged) = (Desk::new(), [logged.clone()]);
+            logs_first.then(|| push(&desk, &logged));
+            desk.push_spans("shop", &spans(declared.clone()));
+            assert_eq!(push(&desk, &logged).steps, 1);
+            assert!(!desk.show(TRACE).to_string().contains("opal-finch"), "{number}, {logs_first}");
+            assert!(logs_first || !desk.holds("opal-finch"), "{number}");
+        }
+    }
+}
+
+#[test]
 fn a_score_finds_its_span_by_any_id_and_does_not_lengthen_the_run() {
     let score = |name: &str, more: Value| {
         let mut attributes = json!({"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": 0.25});

@@ -48,13 +48,13 @@ impl Rules {
         if withholds && step.input.as_ref().is_some_and(is_broken_json) {
             classes.push((PathPattern(vec![key("input")]), Class::Sensitive));
         }
-        step.classifications = rules::classifications(classes);
-        step.input_agent_visibility = self.0.annotations;
+        step.classifications.extend(rules::classifications(classes));
+        step.input_agent_visibility.extend(self.0.annotations);
     }
 }
 
 /// The paths that together name what `path` named on the span.
-fn places(path: Vec<Segment>, step: &Step, moved: &HashMap<&str, Vec<&Move>>) -> Vec<Vec<Segment>> {
+pub fn places(path: Vec<Segment>, step: &Step, moved: &HashMap<&str, Vec<&Move>>) -> Vec<Vec<Segment>> {
     if path.iter().any(|segment| segment.key().is_none() && *segment != Segment::any()) {
         return places_of_pattern(PathPattern(path), step, moved);
     }
@@ -137,6 +137,6 @@ fn is_broken_json(value: &Value) -> bool {
     value.as_str().is_some_and(json::looks_structured)
 }
 
-fn key(name: &str) -> Segment {
+pub fn key(name: &str) -> Segment {
     Segment::Key(name.to_owned())
 }

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::logs::LogPart;
 
 use super::record::{Reading, Record};
+use crate::otlp::content::Move;
 use crate::otlp::events;
 use crate::otlp::span::{Attributes, Event, Span, unpacked};
 
@@ -81,6 +82,13 @@ fn message(record: &mut Record) -> Option<Value> {
         record.body = Value::Null;
     }
     Some(message)
+}
+
+/// Where the parts of a record of one message have gone.
+pub fn message_moves(is_output: bool) -> Vec<Move> {
+    let field = if is_output { "output" } else { "input" };
+    let keys = MESSAGE_FIELDS.into_iter().chain(["body"]);
+    keys.map(|key| Move { key: key.to_owned(), field, exact: false }).collect()
 }
 
 fn is_content(field: &str) -> bool {

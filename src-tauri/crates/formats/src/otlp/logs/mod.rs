@@ -3,6 +3,7 @@
 //! A record is read as a step that holds nothing else, a *note*, and is masked like any step. [`join_run`] then
 //! unites it with its span's step, whichever came first.
 
+mod covering;
 mod gen_ai;
 mod joining;
 mod notes;

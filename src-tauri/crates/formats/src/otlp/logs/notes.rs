@@ -11,6 +11,7 @@ use super::record::{Reading, Record, Target};
 use super::{gen_ai, joining};
 use crate::documents::Refused;
 use crate::otlp::coding_agents::{self, TURN, turns};
+use crate::otlp::protection::Rules;
 use crate::otlp::span::time;
 use crate::otlp::step::EVENTS;
 use crate::otlp::traces::{Causes, Origin};
@@ -82,6 +83,10 @@ impl Notes {
             _ => {}
         }
         (note.input, note.output) = (input.or(note.input), output.or(note.output));
+        let rules = Rules::take(&mut record.attributes)?;
+        let is_moved = part == LogPart::Message && !rules.is_empty();
+        let moves = if is_moved { gen_ai::message_moves(note.output.is_some()) } else { Vec::new() };
+        rules.apply(&mut note, &moves);
         let logged = Logged {
             digest: 0,
             nanos: record.nanos,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use watchdesk_model::{Outline, Step};
 
-use super::{joining, pairing};
+use super::{covering, joining, pairing};
 use crate::otlp::coding_agents;
 
 /// The steps that a run has stored.
@@ -41,6 +41,7 @@ pub fn join_run<S: StoredRun>(arriving: Vec<Step>, stored: &S) -> Result<Joined,
     }
     let Run { mut changed, absorbed, left_out, .. } = run;
     changed.retain(|id, _| !absorbed.contains(id));
+    changed.values_mut().for_each(covering::cover_records);
     Ok(Joined { steps: changed.into_values().collect(), absorbed: absorbed.into_iter().collect(), left_out })
 }
 
