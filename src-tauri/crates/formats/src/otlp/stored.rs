@@ -47,7 +47,8 @@ pub fn map_again(trace_id: &str, stored: &Step) -> Option<Step> {
         input_tokens: new.input_tokens.or(stored.input_tokens),
         output_tokens: new.output_tokens.or(stored.output_tokens),
         cached_tokens: new.cached_tokens.or(stored.cached_tokens),
-        cost: new.cost.or(stored.cost),
+        // Some senders write a zero for a cost that they do not know.
+        cost: new.cost.or(stored.cost.filter(|cost| *cost != 0.0)),
         risk: stored.risk.or(new.risk),
         child_execution_id: stored.child_execution_id.clone(),
         error: if status == stored.status { stored.error.clone() } else { new.error },

@@ -42,3 +42,13 @@ fn no_mask_is_lifted_and_nothing_is_lost_behind_one() {
     assert_eq!((again.kind, again.span.as_ref().unwrap().conversation_id.as_deref()), (StepKind::Model, Some("c-7")));
     assert_eq!(Step { span: None, ..again }, Step { span: None, ..attributes_masked });
 }
+
+#[test]
+fn a_zero_that_stood_for_an_unknown_cost_is_dropped() {
+    let call = step_with(json!({"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5}));
+    let again = |cost| map_again(TRACE, &Step { cost: Some(cost), ..call.clone() }).unwrap().cost;
+    assert_eq!((again(0.0), again(0.5)), (None, Some(0.5)));
+
+    let free = step_with(json!({"gen_ai.operation.name": "chat", "gen_ai.usage.cost": 0}));
+    assert_eq!(map_again(TRACE, &free).unwrap().cost, Some(0.0));
+}
