@@ -106,6 +106,10 @@ impl Writer<'_> {
         let was_mapped = mapped.is_some();
         if let Some(mapped) = mapped.filter(|mapped| *mapped != step) {
             self.put_part(part, &mapped)?;
+            // A rule for inputs or outputs did not cover the attribute that has now become one.
+            if (&mapped.input, &mapped.output) != (&step.input, &step.output) {
+                self.outdate_masks_of(part >> SLOT_BITS)?;
+            }
             step = mapped;
         }
         let outline = Outline::of(&step, row.outline.position);

@@ -136,6 +136,13 @@ impl Writer<'_> {
         Ok(queued)
     }
 
+    /// Queues one execution, from its beginning.
+    pub(crate) fn outdate_masks_of(&self, key: i64) -> Result<()> {
+        let last: i64 = self.setting("last_outdated")?.unwrap_or(0);
+        self.set("last_outdated", &last.max(key))?;
+        self.run("INSERT OR REPLACE INTO outdated_masks (execution) VALUES (?1)", [key]).map(drop)
+    }
+
     /// Stores a slice with more of it masked. The caller then stores its sealed values in the same transaction.
     pub fn put_slice(
         &self,

@@ -5,8 +5,9 @@ use tempfile::TempDir;
 use watchdesk_console::{Console, Encoding};
 use watchdesk_model::{Summary, marked};
 
+use crate::leaks::configure;
 use crate::overview::overview;
-use crate::support::{Desk, fixture, options};
+use crate::support::{Desk, TRACE, fixture, options};
 
 pub fn copy_of(name: &str) -> TempDir {
     let (from, dir) = (fixture(&format!("upgrades/{name}/data")), TempDir::new().unwrap());
@@ -77,4 +78,17 @@ fn spans_that_the_release_stored_get_todays_figures_and_keep_their_masks() {
     let after = sealed();
     assert!(!before.is_empty() && before.iter().all(|value| after.contains(value)));
     assert!(!old.holds("maria.keller@") && old.found("Leeds") == new.found("Leeds"));
+}
+
+#[test]
+fn a_rule_covers_the_input_that_a_stored_span_gains() {
+    let desk = Desk::new();
+    configure(&desk, "[[masking.rules]]\npath = '/input'");
+    let step = json!({"id": "00000000000000a1", "name": "ask", "status": "completed", "span": {"service": "shop"},
+                      "attributes": {"input.value": "about opal-finch"}});
+    desk.push(json!({"id": TRACE, "id_kind": "trace", "source": "shop", "status": "completed", "steps": [step]}));
+    desk.sql().execute("INSERT OR REPLACE INTO outdated_steps SELECT part, 1 FROM steps", []).unwrap();
+    desk.rows("");
+    let input = desk.show(TRACE)["steps"][0]["input"].to_string();
+    assert!(input.contains("masked") && !input.contains("opal-finch"), "{input}");
 }
