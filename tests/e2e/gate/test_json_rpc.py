@@ -72,6 +72,8 @@ def test_each_malformed_message_gets_its_error_and_the_session_goes_on(start):
         (request(7, "initialize"), (7, -32602)),
         (request(7, "tools/list", _meta=MODERN), (7, -32602)),
         (request(7, _meta=MODERN | {"io.modelcontextprotocol/clientCapabilities": {}}), (7, -32601)),
+        (request(7, method=None), (7, -32600)),
+        (request(7) | {"result": None, "error": None}, (7, "ok")),
         *((request(id), (id, "ok")) for id in [0, -1, "", "7", 2**70]),
     ]:
         assert outcome(exchange(client, message)) == expected, message
@@ -155,6 +157,11 @@ def test_a_batch_from_the_server_is_relayed_and_answered_as_one(wire):
     wire.write(json.dumps([{"jsonrpc": "2.0", "id": heard["roots/list"]["id"], "result": {"roots": []}}]))
     [answers] = until(lambda: [line for line in wire.received.read_text().split("\n")[:-1] if line.startswith("[")])
     assert sorted(map(outcome, json.loads(answers))) == [("a", "ok"), ("b", -32600)]
+
+
+def test_an_answer_may_have_null_for_the_fields_that_it_lacks(wire):
+    wire.say('{"jsonrpc":"2.0","id":$ID,"method":null,"params":null,"result":{"content":[]},"error":null}')
+    assert outcome(json.loads(wire.read())) == (wire.id, "ok")
 
 
 @pytest.mark.parametrize("answer", ['{"id":$ID,"result":{}}', '{"jsonrpc":"2.0","id":$ID}'])

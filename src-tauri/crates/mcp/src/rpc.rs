@@ -141,7 +141,7 @@ struct Envelope<'a> {
     jsonrpc: Option<&'a RawValue>,
     #[serde(borrow, default, deserialize_with = "even_null")]
     id: Option<&'a RawValue>,
-    #[serde(borrow, default, deserialize_with = "even_null")]
+    #[serde(borrow)]
     method: Option<&'a RawValue>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
@@ -183,6 +183,8 @@ fn read_text(raw: &RawValue) -> Option<String> {
 impl<'a> Message<'a> {
     pub fn read(text: &'a str) -> Result<Self, Malformed> {
         let Envelope { jsonrpc, id: raw_id, method, params, result, error } = Envelope::read(text)?;
+        // Some libraries write every field that a message lacks as null.
+        let result = result.filter(|result| result.get() != "null" || (method.is_none() && error.is_none()));
         let (id, outcome) = (raw_id.and_then(read_id), error.or(result));
         let is_version_2 = jsonrpc.and_then(read_text).is_some_and(|version| version == "2.0");
         let fault = match (method.map(read_text), outcome) {
@@ -201,10 +203,7 @@ impl<'a> Message<'a> {
                     None => Self::Notification { method, params },
                 });
             }
-            // Some libraries write the other of the two as null.
-            (None, Some(_)) if error.and(result).is_some_and(|result| result.get() != "null") => {
-                "a response has either a `result` or an `error`"
-            }
+            (None, Some(_)) if error.and(result).is_some() => "a response has either a `result` or an `error`",
             (None, Some(raw)) => {
                 // JSON allows a carriage return between tokens, and Python's servers start a new message after one.
                 let reply = Reply { is_error: error.is_some(), text: raw.get().replace('\r', " ") };
