@@ -126,7 +126,7 @@ fn shown_route(path: &str) -> Option<String> {
         Some((_, _, Framing::Grpc)) => path.rsplit('.').next().map(|method| format!("gRPC {method}")),
         Some((_, _, Framing::Http)) => Some(format!("POST {path}")),
         None if [EXECUTIONS, REQUESTS].contains(&path) => Some(format!("POST {path}")),
-        None if path.ends_with("/v1/logs") || path.ends_with("/v1/metrics") => None,
+        None if path.ends_with("/v1/metrics") => None,
         // A sender's own path could hold anything, so it is not shown.
         None => Some("POST to another path".to_owned()),
     }

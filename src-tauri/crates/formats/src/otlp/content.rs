@@ -1,5 +1,7 @@
 //! Moves a span's input and output out of its attributes and events.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value, json};
 use watchdesk_model::messages::{self, Content};
 use watchdesk_model::{Step, StepKind};
@@ -23,6 +25,7 @@ struct Side {
 /// These name the attribute that became a step's input or output, if that was the whole run's.
 pub const INPUT_FROM: &str = "watchdesk.input_from";
 pub const OUTPUT_FROM: &str = "watchdesk.output_from";
+const PACKED_EVENTS: &str = "events";
 const ALL_MESSAGES: &str = "pydantic_ai.all_messages";
 const INPUT: Side = Side {
     field: "input",
@@ -61,6 +64,9 @@ pub struct Mover<'a> {
 
 impl Mover<'_> {
     pub fn fill(mut self, step: &mut Step) -> Vec<Move> {
+        if step.kind == StepKind::Model && !self.verbatim {
+            self.unpack_events();
+        }
         if events::hoist(self.events, self.attributes) {
             self.moved_events(&INPUT);
             self.moved_events(&OUTPUT);
@@ -114,6 +120,28 @@ impl Mover<'_> {
         let (list, keys) = present.into_iter().find_map(|prefix| flattened::take(self.attributes, prefix))?;
         self.moves.extend(keys.into_iter().map(|key| Move { key, field: side.field, exact: false }));
         Some(list)
+    }
+
+    /// Logfire writes a call's message events as one attribute, and the answer as one more message.
+    fn unpack_events(&mut self) {
+        let Some(Value::Array(all)) = self.attributes.structure(PACKED_EVENTS).map(Cow::into_owned) else { return };
+        let event = |one: Value| {
+            let Value::Object(mut fields) = one else { return None };
+            let name =
+                fields.shift_remove("event.name")?.as_str().filter(|name| name.starts_with("gen_ai."))?.to_owned();
+            Some(Event { name, nanos: 0, attributes: Attributes(fields) })
+        };
+        let Some(mut unpacked) = all.into_iter().map(event).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+        else {
+            return;
+        };
+        let answers = unpacked.iter_mut().rev().take_while(|one| one.name == "gen_ai.assistant.message");
+        answers.for_each(|answer| events::CHOICE.clone_into(&mut answer.name));
+        self.events.extend(unpacked);
+        self.attributes.0.shift_remove(PACKED_EVENTS);
+        let moves =
+            [INPUT.field, OUTPUT.field].map(|field| Move { key: PACKED_EVENTS.to_owned(), field, exact: false });
+        self.moves.extend(moves);
     }
 
     fn moved_events(&mut self, side: &Side) {

@@ -12,6 +12,8 @@ const TEMPLATE: &str = "logfire.msg_template";
 const CLIENT: i64 = 3;
 /// Google's ADK gathers the results of parallel tool calls in one more span, under this name.
 const MERGED_TOOLS: [&str; 2] = ["(merged tools)", "execute_tool (merged)"];
+/// OpenInference names the span of a CrewAI, smolagents or Agno agent after it and one of these.
+const AGENT_METHODS: [&str; 5] = ["run", "arun", "_execute_core", "_aexecute_core", "kickoff"];
 const MCP_CALL: &str = "tools/call";
 
 pub fn of(span: &Span) -> StepKind {
@@ -137,7 +139,12 @@ pub fn name(kind: StepKind, span_name: &str, attributes: &Attributes) -> Option<
     let name = attributes.fact(fact).or_else(|| attributes.fact(Fact::Entity));
     let after_method = || mcp_tool(span_name).filter(|_| kind == Tool).map(str::to_owned);
     let in_template = || by_template(attributes).and_then(|_| attributes.first_text(&["name"]));
-    name.or_else(after_operation).or_else(after_method).or_else(in_template).filter(|name| name != span_name)
+    let before_method = || {
+        let (name, method) = span_name.rsplit_once('.').filter(|_| kind == Agent)?;
+        (AGENT_METHODS.contains(&method) && attributes.has("openinference.span.kind")).then(|| name.to_owned())
+    };
+    let name = name.or_else(after_operation).or_else(after_method).or_else(in_template).or_else(before_method);
+    name.filter(|name| name != span_name)
 }
 
 /// Whether a span that calls itself a tool hands the conversation to another agent.

@@ -227,3 +227,33 @@ fn preparing_a_request_is_no_call_and_logfires_function_is_one() {
     let function = [span(1, 0, "Function: {name}", OUTER, plain)];
     assert_eq!((row(&function).tool_calls, &*decoded(&function).steps[0].name), (1, "look"));
 }
+
+#[test]
+fn messages_are_read_from_logfires_events_and_beside_printed_objects() {
+    let step = |attributes| decoded([&span(1, 0, "call", (0, 9), attributes)]).steps.remove(0);
+    let events = json!([
+        {"event.name": "gen_ai.user.message", "role": "user", "content": "Where is it?"},
+        {"event.name": "gen_ai.assistant.message", "role": "assistant", "content": "In Leeds."},
+    ]);
+    let logfire = step(json!({"gen_ai.operation.name": "chat", "events": events.to_string()}));
+    let question = json!([{"role": "user", "content": "Where is it?"}]);
+    assert_eq!(logfire.input.as_ref(), Some(&question));
+    assert_eq!(logfire.output, Some(json!([{"role": "assistant", "content": "In Leeds."}])));
+    let foreign = step(json!({"gen_ai.operation.name": "chat", "events": r#"[{"event.name": "click"}]"#}));
+    assert!(foreign.input.is_none() && foreign.attributes.contains_key("events"));
+
+    let llama_index = step(json!({
+        "openinference.span.kind": "LLM", "input.value": r#"{"messages": ["ChatMessage(role='user')"]}"#,
+        "llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": "Where is it?",
+    }));
+    assert_eq!(llama_index.input, Some(question));
+}
+
+#[test]
+fn an_agent_is_named_without_the_method_that_was_traced() {
+    for (name, agent) in [("order_desk._execute_core", "order_desk"), ("order_desk.run", "order_desk"), ("a.b", "a.b")]
+    {
+        let root = span(1, 0, name, (0, 9), json!({"openinference.span.kind": "AGENT"}));
+        assert_eq!(row(&[root]).agent.as_deref(), Some(agent));
+    }
+}

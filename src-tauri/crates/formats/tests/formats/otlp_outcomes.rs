@@ -201,3 +201,38 @@ fn logfires_announcement_stands_for_its_span_until_that_comes() {
     assert_eq!([row(&spans[..1]).status, row_after(11, &spans[..1]).status], [Running, Incomplete]);
     assert_eq!((row(&spans).status, row(&spans).step_count), (Completed, 1));
 }
+
+#[test]
+fn a_tool_fails_by_its_result_and_the_run_goes_on() {
+    let outcome = |attributes| {
+        let row = row(&[agent(1, 0, ALL), tool(2, 1, "find_order", (10, 20)).with(attributes)]);
+        (row.status, row.failed_tool_calls)
+    };
+    let returning = |result: serde_json::Value| outcome(json!({"gen_ai.tool.call.result": result.to_string()}));
+    let message = |status| json!({"content": "No answer", "tool_call_id": "call_1", "status": status});
+    for failure in [
+        message("error"),
+        json!({"type": "tool", "data": message("error")}),
+        json!({"output": {"lc": 1, "type": "constructor", "kwargs": message("error")}}),
+        json!({"content": [{"type": "text", "text": "No answer"}], "isError": true}),
+        json!({"type": "tool_result", "is_error": true}),
+        json!({"error": "No answer"}),
+        json!({"error": {"code": 504}}),
+    ] {
+        assert_eq!(returning(failure.clone()), (Completed, 1), "{failure}");
+    }
+    assert_eq!(outcome(json!({"tool.status": "error"})), (Completed, 1));
+    for success in [
+        json!({"output": message("success")}),
+        json!({"job": 7, "status": "error"}),
+        json!({"data": {"job": 7, "status": "error"}}),
+        json!({"isError": false}),
+        json!({"error": null}),
+        json!({"error": ""}),
+        json!({"error": 0.02}),
+        json!({"job": 7, "error": "Out of paper"}),
+        json!(["error"]),
+    ] {
+        assert_eq!(returning(success.clone()), (Completed, 0), "{success}");
+    }
+}

@@ -2,4 +2,5 @@
 
 use super::{Fact::*, Row};
 
-pub const ROWS: &[Row] = &[(StopClass, 1, &["strands.cancellation.type"])];
+pub const ROWS: &[Row] =
+    &[(StopClass, 1, &["strands.cancellation.type"]), (Level, 2, &["gen_ai.tool.status", "tool.status"])];
