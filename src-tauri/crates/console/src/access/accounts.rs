@@ -6,7 +6,7 @@ use watchdesk_model::{Account, Role, Timestamp};
 use watchdesk_privacy::{Holder, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
-use super::{Accounts, Caller, PermissionCheck, Session};
+use super::{Accounts, Caller, PermissionCheck, Session, SignedIn};
 use crate::{Error, Result};
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -83,30 +83,24 @@ impl Accounts {
     }
 
     pub fn set_role(&self, by: &Caller, name: &str, role: Role) -> Result<()> {
-        self.rights.with_right(managing(by, Action::UserRole), |writer, by, entry| {
+        self.rewrite_account(managing(by, Action::UserRole), |writer, by, entry| {
             let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
             if role != Role::Admin {
                 keep_an_admin(writer, &account)?;
             }
             writer.audit(entry.about(format!("{} from {} to {role}", account.name, account.role)))?;
             let (account, holder) = (Account { role, ..account }, holder.with_role(role, &by.keys)?);
-            writer.put_account(&AccountRecord { account, holder, failures, failed_at })?;
-            Ok(writer.set_log_stale(true)?)
-        })?;
-        self.indexer.after_rewrite();
-        Ok(())
+            Ok(writer.put_account(&AccountRecord { account, holder, failures, failed_at })?)
+        })
     }
 
     pub fn remove_user(&self, by: &Caller, name: &str) -> Result<()> {
-        self.rights.with_right(managing(by, Action::UserRemove), |writer, _, entry| {
+        self.rewrite_account(managing(by, Action::UserRemove), |writer, _, entry| {
             let account = existing(writer, name)?.account;
             keep_an_admin(writer, &account)?;
             writer.delete_account(name)?;
-            writer.audit(entry.about(account.name))?;
-            Ok(writer.set_log_stale(true)?)
-        })?;
-        self.indexer.after_rewrite();
-        Ok(())
+            Ok(writer.audit(entry.about(account.name))?)
+        })
     }
 
     /// Anyone may set their own passphrase, and an admin anyone's. The account's open session ends.
@@ -114,7 +108,7 @@ impl Accounts {
         let is_own = by.name().is_some_and(|own| own.eq_ignore_ascii_case(name));
         let needs = if is_own { Role::Operator } else { Role::Admin };
         let check = PermissionCheck::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
-        self.rights.with_right(check, |writer, by, entry: NewAuditEntry| {
+        self.rewrite_account(check, |writer, by, entry| {
             let AccountRecord { account, holder, .. } = existing(writer, name)?;
             // The role in the database alone must not earn keys that the account never had.
             let role = account.role.min(holder.granted_role());
@@ -122,11 +116,8 @@ impl Accounts {
                 return Err(Error::Refused("this account's role has changed; sign in again first".to_owned()));
             }
             writer.put_account(&renewed(&account, role, passphrase, &by.keys)?)?;
-            writer.audit(entry.about(account.name))?;
-            Ok(writer.set_log_stale(true)?)
-        })?;
-        self.indexer.after_rewrite();
-        Ok(())
+            Ok(writer.audit(entry.about(account.name))?)
+        })
     }
 
     /// For an admin at the window. An open session alone must not be enough to take over its own account.
@@ -142,5 +133,19 @@ impl Accounts {
         let who = self.caller(session)?.account.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
         self.set_passphrase(&self.authenticate(&who.name, present)?, &who.name, new)?;
         self.sign_in(session, &who.name, new)
+    }
+
+    /// The account's earlier keys must not stay in the database's log.
+    fn rewrite_account(
+        &self,
+        check: PermissionCheck,
+        work: impl FnOnce(&Writer, &SignedIn, NewAuditEntry) -> Result<()>,
+    ) -> Result<()> {
+        self.rights.with_right(check, |writer, by, entry| {
+            work(writer, by, entry)?;
+            Ok(writer.set_log_stale(true)?)
+        })?;
+        self.indexer.after_rewrite();
+        Ok(())
     }
 }
