@@ -32,6 +32,10 @@ impl NewAuditEntry {
     pub fn about(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
     }
+
+    pub fn refused(self) -> Self {
+        Self { outcome: Outcome::Refused, ..self }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -2,7 +2,7 @@
 
 use secrecy::SecretString;
 use watchdesk_model::Role;
-use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::audit::Action;
 use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
@@ -78,10 +78,7 @@ impl Accounts {
             let keys = match RecoveryCode::typed(code).unlock(&recovery.holder) {
                 Ok(keys) if keys.role(&self.keys.public_keys()) == Role::Admin => keys,
                 Ok(_) | Err(KeyError::WrongPassphrase) => {
-                    writer.audit(NewAuditEntry {
-                        outcome: Outcome::Refused,
-                        ..NewAuditEntry::new(NOBODY, Action::Recover).about("wrong code")
-                    })?;
+                    writer.audit(NewAuditEntry::new(NOBODY, Action::Recover).about("wrong code").refused())?;
                     return Ok(Err(Error::Refused("the recovery code is wrong".to_owned())));
                 }
                 Err(error) => return Err(Error::from(error)),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::audit::Action;
 use watchdesk_model::{ExecutionId, Role};
 use watchdesk_privacy::Keyring;
 use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader, Store, Writer};
@@ -60,7 +60,7 @@ impl Rights {
         self.store.write(|writer| {
             let entry = NewAuditEntry::new(&actor(writer, who)?, action).about(format!("the command {command}"));
             let execution = about.map(|id| execution_of(writer, id)).transpose()?.flatten();
-            writer.audit(NewAuditEntry { outcome: Outcome::Refused, execution, ..entry })?;
+            writer.audit(NewAuditEntry { execution, ..entry.refused() })?;
             Ok(Error::Refused(objection(writer, who, needs, "this")?.unwrap_or_else(|| "try again".to_owned())))
         })
     }
@@ -102,7 +102,7 @@ impl Rights {
             let entry = NewAuditEntry { actor: actor(writer, who)?, ..entry };
             match objection(writer, who, needs, what)? {
                 Some(objection) if !open_at_first || writer.is_set_up()? => {
-                    writer.audit(NewAuditEntry { outcome: Outcome::Refused, ..entry })?;
+                    writer.audit(entry.refused())?;
                     Ok(Err(Error::Refused(objection)))
                 }
                 _ => work(writer, entry).map(Ok),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use secrecy::SecretString;
-use watchdesk_model::audit::{Action, Outcome};
+use watchdesk_model::audit::Action;
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::KeyError;
 use watchdesk_store::{AccountRecord, NewAuditEntry};
@@ -37,8 +37,7 @@ impl Accounts {
         let entry = NewAuditEntry::new(&name, Action::SignIn);
         let keys = match record.holder.unlock(&name, passphrase) {
             Err(KeyError::WrongPassphrase) => {
-                let entry = NewAuditEntry { outcome: Outcome::Refused, ..entry.about("wrong passphrase") };
-                self.store.write(|writer| writer.audit(entry))?;
+                self.store.write(|writer| writer.audit(entry.about("wrong passphrase").refused()))?;
                 return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
             }
             outcome => outcome?,
@@ -66,10 +65,7 @@ impl Accounts {
     fn count_attempt(&self, name: &str) -> Result<(AccountRecord, Duration)> {
         self.store.write(|writer| {
             let refuse = |actor: &str, detail: &str, message: String| -> Result<_> {
-                writer.audit(NewAuditEntry {
-                    outcome: Outcome::Refused,
-                    ..NewAuditEntry::new(actor, Action::SignIn).about(detail)
-                })?;
+                writer.audit(NewAuditEntry::new(actor, Action::SignIn).about(detail).refused())?;
                 Ok(Err(Error::Refused(message)))
             };
             let Some(record) = writer.account(name)? else {

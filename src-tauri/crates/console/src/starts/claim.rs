@@ -119,10 +119,7 @@ impl Starts {
             }
             let waiting = conversation.map(|id| self.waiting_in(writer, source, id)).transpose()?;
             if waiting.is_some_and(|runs| !runs.is_empty()) {
-                writer.audit(NewAuditEntry {
-                    outcome: Outcome::Refused,
-                    ..entry.about(format!("{what}: a request is open"))
-                })?;
+                writer.audit(entry.about(format!("{what}: a request is open")).refused())?;
                 let why = "this conversation has an open request; answer or cancel that first";
                 return Ok(Err(Error::Invalid(why.to_owned())));
             }
