@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::{SourceErrorKind, Timestamp};
+use watchdesk_model::Timestamp;
 use watchdesk_sources::{Listed, Page, SourceError};
 
 /// A filtered list may have empty pages, but not without end.
@@ -42,8 +42,7 @@ impl Pages {
         match &self.next {
             None => Ok(false),
             Some(token) if self.tokens.insert(token.clone()) && self.barren < MOST_BARREN_PAGES => Ok(true),
-            Some(_) => Err(SourceError::new(
-                SourceErrorKind::Protocol,
+            Some(_) => Err(SourceError::protocol(
                 "The source's list never ends: it offers the same page again. Check any proxy or cache in front of it.",
             )),
         }

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
 use watchdesk_model::{Diagnostic, ExecutionId, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp};
 use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
-use watchdesk_store::{SourceRecord, SyncState, Unfinished};
+use watchdesk_store::{Error as StoreError, Reader, SourceRecord, SyncState};
 
 use super::memory::{Memory, Unreadable};
 use super::pace::Pace;
@@ -160,11 +160,8 @@ impl<'a> Pass<'a> {
         let is_due = |last: Option<Instant>, every| asked || last.is_none_or(|at| at.elapsed() >= every);
         self.reread(Some(&HashSet::new()), asked).await?;
         if is_due(self.memory.unrecognised_read_at, UNRECOGNISED_EVERY) {
-            let name = self.record.config.name.clone();
-            let read =
-                self.service.blocking(move |service| Ok(service.store.read(|reader| reader.unrecognised(&name))?));
-            let wanted = read.await.map_err(storage)?.into_iter().map(|id| Wanted { id, updated_at: None });
-            self.fetch(wanted.collect(), false).await?;
+            let ids = self.read(|reader, name| reader.unrecognised(name)).await?;
+            self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
             self.memory.unrecognised_read_at = Some(Instant::now());
         }
         if lists && is_due(self.memory.parked_listed_at, PARKED_EVERY) {
@@ -235,32 +232,30 @@ impl<'a> Pass<'a> {
     }
 
     async fn changed(&self, listed: Vec<Listed>) -> Result<Vec<Wanted>> {
-        let (name, is_dated) = (self.record.config.name.clone(), self.source.dates_runs());
-        let changed = self.service.blocking(move |service| {
-            service.store.read(|reader| {
-                let mut changed = Vec::new();
-                for run in listed {
-                    let (dated, Listed { id, updated_at }) = (run.time().filter(|_| is_dated), run);
-                    let own_id = ExecutionId::of(&name, &id);
-                    let is_stale = match dated {
-                        Some(_) => reader.updated_at(&own_id)? != dated,
-                        None => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
-                    };
-                    if is_stale && !reader.is_erased(&own_id)? && !reader.stays_pruned(&own_id, dated)? {
-                        changed.push(Wanted { id, updated_at: Some(updated_at) });
-                    }
+        let is_dated = self.source.dates_runs();
+        let changed = self.read(move |reader, name| {
+            let mut changed = Vec::new();
+            for run in listed {
+                let (dated, Listed { id, updated_at }) = (run.time().filter(|_| is_dated), run);
+                let own_id = ExecutionId::of(name, &id);
+                let is_stale = match dated {
+                    Some(_) => reader.updated_at(&own_id)? != dated,
+                    None => reader.stored(&own_id)?.is_none_or(|run| run.summary.status == Status::Incomplete),
+                };
+                if is_stale && !reader.is_erased(&own_id)? && !reader.stays_pruned(&own_id, dated)? {
+                    changed.push(Wanted { id, updated_at: Some(updated_at) });
                 }
-                Ok(changed)
-            })
+            }
+            Ok(changed)
         });
-        changed.await.map_err(storage)
+        changed.await
     }
 
     /// The runs that the list of changes says nothing about: the live ones, those that could not be read, and parked
     /// ones that the source no longer lists as such. Unless a person `asked`, live runs take turns within the budget.
     async fn reread(&mut self, still_parked: Option<&HashSet<String>>, asked: bool) -> Result<()> {
         let has_left = |id: &String| still_parked.is_some_and(|parked| !parked.contains(id));
-        let unfinished = self.unfinished().await?.into_iter();
+        let unfinished = self.read(|reader, name| reader.unfinished(name)).await?.into_iter();
         let ids = unfinished.filter_map(|run| run.external_id.filter(|id| !run.status.is_parked() || has_left(id)));
         let ids = self.memory.turns.order(ids.chain(self.memory.unreadable.keys().cloned()).collect());
         let pace = Pace::from_now(&self.record.config);
@@ -279,19 +274,22 @@ impl<'a> Pass<'a> {
         if !asked && self.memory.doubted_read_at.is_some_and(|at| Timestamp::now() < at.plus(DOUBTED_EVERY)) {
             return Ok(());
         }
-        let (name, now) = (self.record.config.name.clone(), Timestamp::now());
+        let now = Timestamp::now();
         let last_look = self.memory.doubted_read_at.filter(|_| !asked);
         let since = last_look.map_or(now.plus(-MISSING_AT_MOST), |at| at.plus(-MISSING_FOR));
-        let read = move |service: &SourceSync| Ok(service.store.read(|reader| reader.in_doubt(&name, since))?);
-        let ids = self.service.blocking(read).await.map_err(storage)?;
+        let ids = self.read(move |reader, name| reader.in_doubt(name, since)).await?;
         self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
         self.memory.doubted_read_at = Some(now);
         Ok(())
     }
 
-    async fn unfinished(&self) -> Result<Vec<Unfinished>> {
+    /// Reads the cache. `work` is given the source's name.
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Reader, &str) -> std::result::Result<T, StoreError> + Send + 'static,
+    ) -> Result<T> {
         let name = self.record.config.name.clone();
-        let read = self.service.blocking(move |service| Ok(service.store.read(|reader| reader.unfinished(&name))?));
+        let read = self.service.blocking(move |service| Ok(service.store.read(|reader| work(reader, &name))?));
         read.await.map_err(storage)
     }
 
@@ -328,7 +326,8 @@ impl<'a> Pass<'a> {
 
     /// Reads the unfinished runs again, and those that are newly listed. The rest of the pass keeps half of the calls.
     async fn catch_up_by_id(&mut self) -> Result<()> {
-        let unfinished: Vec<_> = self.unfinished().await?.into_iter().filter_map(|run| run.external_id).collect();
+        let unfinished = self.read(|reader, name| reader.unfinished(name)).await?;
+        let unfinished: Vec<_> = unfinished.into_iter().filter_map(|run| run.external_id).collect();
         if self.progress.fetched < self.caught_up_at + unfinished.len() as u64 {
             return Ok(());
         }
