@@ -28,6 +28,7 @@ pub mod names;
 pub mod outcome;
 mod page;
 mod path;
+mod plural;
 pub mod policy;
 mod preferences;
 mod preview;
@@ -55,6 +56,7 @@ pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, P
 pub use id::ExecutionId;
 pub use page::*;
 pub use path::{Fit, PathPattern, Segment, Selection, pointer};
+pub use plural::counted;
 pub use preferences::*;
 pub use preview::*;
 pub use source::*;

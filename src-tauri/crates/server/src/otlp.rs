@@ -12,9 +12,10 @@ use prost::Message;
 use serde_json::json;
 use watchdesk_console::view::ImportReport;
 use watchdesk_console::{Console, Encoding};
+use watchdesk_model::counted;
 
 use crate::body::{Framing, Received};
-use crate::reply::{self, Outcome, Refusal, counted};
+use crate::reply::{self, Outcome, Refusal};
 use crate::routes::App;
 use crate::{grpc, metrics};
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tonic::Code;
 use watchdesk_console::view::{ErrorCode, ImportReport};
 use watchdesk_console::{Encoding, Error};
+use watchdesk_model::counted;
 
 const PROTOBUF: &str = "application/x-protobuf";
 /// How many causes a one-line message names.
@@ -114,10 +115,6 @@ pub fn causes(report: &ImportReport) -> String {
     let shown = report.rejections.iter().take(CAUSES_SHOWN).map(ToString::to_string);
     let more = (report.rejected > CAUSES_SHOWN as u64).then(|| "and more".to_owned());
     shown.chain(more).collect::<Vec<_>>().join("; ")
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn protobuf(message: Vec<u8>) -> Response {

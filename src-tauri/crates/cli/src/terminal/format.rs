@@ -2,6 +2,7 @@
 
 use chrono_tz::Tz;
 use comfy_table::Color;
+pub use watchdesk_model::counted;
 use watchdesk_model::{Status, Timestamp};
 
 use super::Cell;
@@ -70,10 +71,6 @@ pub fn bytes(size: u64) -> String {
         999_500..999_950_000 => format!("{:.1} MB", size as f64 / 1e6),
         _ => format!("{:.1} GB", size as f64 / 1e9),
     }
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn status(status: Status) -> Cell {

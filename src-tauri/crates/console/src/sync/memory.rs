@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use watchdesk_model::{SourceProblem, Timestamp};
+use watchdesk_model::{SourceProblem, Timestamp, counted};
 use watchdesk_sources::SourceError;
 
 use super::pace::Turns;
@@ -39,10 +39,7 @@ impl Memory {
 
     pub fn problem(&self) -> Option<SourceProblem> {
         let cause = &self.unreadable.values().next()?.error;
-        let runs = match self.unreadable.len() {
-            1 => "1 run".to_owned(),
-            count => format!("{count} runs"),
-        };
+        let runs = counted(self.unreadable.len() as u64, "run");
         let message = format!("{runs} could not be read and will be tried again; the rest is up to date. {cause}");
         Some(SourceProblem { trouble: cause.trouble, message })
     }

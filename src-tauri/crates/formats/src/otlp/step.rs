@@ -1,7 +1,7 @@
 //! One span as one step.
 
 use serde_json::{Map, Value};
-use watchdesk_model::{SpanFacts, Step, StepKind};
+use watchdesk_model::{SpanFacts, Step, StepKind, counted};
 
 use super::content::Mover;
 use super::protection::Rules;
@@ -84,8 +84,8 @@ pub fn warn(step: &mut Step, sentence: &str) {
 fn add_warnings(step: &mut Step, span: &Span, recovered: bool) {
     let dropped =
         [(span.dropped_attributes, "attribute"), (span.dropped_events, "event"), (span.dropped_links, "link")];
-    let counted = |(count, noun): (u64, &str)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let dropped: Vec<_> = dropped.into_iter().filter(|(count, _)| *count > 0).map(counted).collect();
+    let dropped: Vec<_> =
+        dropped.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
     if !dropped.is_empty() {
         warn(step, &format!("{DROPPED} {}.", dropped.join(", ")));
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
-use watchdesk_model::{Timestamp, limits};
+use watchdesk_model::{Timestamp, counted, limits};
 
 use super::wire::{Checkpoint, Run, Snapshot, Thread};
 use crate::http::{Http, found};
@@ -31,8 +31,7 @@ impl Fetch for LangGraph {
         fetch_one(self, &self.list(None).await?.runs).await?;
         Ok(match self.http.post::<u64>(&["threads", "count"], &json!({})).await.map(|answer| answer.body) {
             Ok(0) => "Connected. The server has no threads yet.".to_owned(),
-            Ok(1) => "Connected. The server has 1 thread.".to_owned(),
-            Ok(count) => format!("Connected. The server has {count} threads."),
+            Ok(count) => format!("Connected. The server has {}.", counted(count, "thread")),
             Err(_) => "Connected.".to_owned(),
         })
     }
