@@ -10,7 +10,7 @@ use watchdesk_model::{SourceErrorKind, limits};
 use super::card::{self, Binding, Interface};
 use super::wire::{Card, Task, TaskList};
 use crate::SourceError;
-use crate::http::{Event, Events, Failed, Http};
+use crate::http::{Event, Events, Failed, Http, unless};
 
 const TASK_NOT_FOUND: i64 = -32001;
 const NOT_CANCELABLE: i64 = -32002;
@@ -249,13 +249,6 @@ async fn card(http: &Http) -> Result<Card, SourceError> {
 
 fn is_invalid(error: &SourceError) -> bool {
     matches!(error.status, Some(400 | 422)) || error.code == Some(INVALID_PARAMS.to_string())
-}
-
-fn unless<T>(absent: &[u16], answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
-    match answer {
-        Err(error) if error.status.is_some_and(|status| absent.contains(&status)) => Ok(None),
-        answer => answer.map(Some),
-    }
 }
 
 /// Only the errors that a server raises before the agent runs prove that nothing happened.

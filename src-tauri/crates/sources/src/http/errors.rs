@@ -105,8 +105,13 @@ impl Route {
 
 /// `None` for a 404.
 pub(crate) fn found<T>(answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
+    unless(&[404], answer)
+}
+
+/// `None` for a status that is among `absent`.
+pub(crate) fn unless<T>(absent: &[u16], answer: Result<T, SourceError>) -> Result<Option<T>, SourceError> {
     match answer {
-        Err(error) if error.status == Some(404) => Ok(None),
+        Err(error) if error.status.is_some_and(|status| absent.contains(&status)) => Ok(None),
         answer => answer.map(Some),
     }
 }
