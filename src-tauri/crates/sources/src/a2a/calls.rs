@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use watchdesk_model::Timestamp;
 use watchdesk_model::request::{Ask, Decision};
+use watchdesk_model::{Timestamp, counted};
 
 use super::card::Binding;
 use super::endpoint::Endpoint;
@@ -45,8 +45,7 @@ impl Fetch for A2a {
                     _ if listed.is_empty() => {
                         " The agent lists no tasks. It may show each caller only their own.".to_owned()
                     }
-                    Some(1) => " The agent lists 1 task.".to_owned(),
-                    Some(count @ 2..) => format!(" The agent lists {count} tasks."),
+                    Some(count @ 1..) => format!(" The agent lists {}.", counted(count, "task")),
                     _ => String::new(),
                 }
             }
