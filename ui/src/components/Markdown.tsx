@@ -1,12 +1,12 @@
 import type { Element, Nodes, Root } from "hast";
 import { ImageOff } from "lucide-react";
 import { memo, useState } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { CLOSE, head, OPEN, shelter } from "../lib/marks";
 import { fenceJson } from "../text/json";
 import { Marked, Prose, ShowAll } from "../text/Marked";
-import { Boundary } from "./Boundary";
 import { ExternalLink } from "./ExternalLink";
 
 const CLAMP = 4000;
@@ -63,9 +63,9 @@ export function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">
       {/* Quotes or lists nested thousands deep overflow the renderer's stack. */}
-      <Boundary key={shown} fallback={() => <Prose text={shown} limit={CLAMP} />}>
+      <ErrorBoundary key={shown} fallback={<Prose text={shown} limit={CLAMP} />}>
         <Parsed source={shown} />
-      </Boundary>
+      </ErrorBoundary>
       {long && <ShowAll all={all} length={text.length} onChange={setAll} />}
     </div>
   );

@@ -1,9 +1,9 @@
 import { CircleAlert, CircleCheck, FileX, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { asFailure } from "../backend";
 import { sentence } from "../lib/format";
 import { Marked } from "../text/Marked";
-import { Boundary } from "./Boundary";
 import { Button } from "./Button";
 
 type EmptyProps = { icon: LucideIcon; title: string; children?: ReactNode; action?: ReactNode };
@@ -49,7 +49,11 @@ export const Pending = (props: FailedProps) => (props.error ? <Failed {...props}
 
 /** Shows a fault in drawing `children` in their place. */
 export const Contained = ({ what, children }: { what: string; children: ReactNode }) => (
-  <Boundary fallback={(error, retry) => <Failed what={what} error={error} retry={retry} />}>{children}</Boundary>
+  <ErrorBoundary
+    fallbackRender={({ error, resetErrorBoundary }) => <Failed what={what} error={error} retry={resetErrorBoundary} />}
+  >
+    {children}
+  </ErrorBoundary>
 );
 
 export function Gone({ what, why, onBack }: { what: string; why: string; onBack: () => void }) {
