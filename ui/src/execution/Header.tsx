@@ -1,8 +1,8 @@
-import { ArrowRight, GitCompareArrows } from "lucide-react";
+import { GitCompareArrows } from "lucide-react";
 import type { ReactNode } from "react";
 import { adjust } from "../app/navigation";
 import { StatusBadge, VisibilityBadge } from "../components/Badges";
-import { Button } from "../components/Button";
+import { Button, OnwardButton } from "../components/Button";
 import { Facts } from "../components/Layout";
 import { Notice } from "../components/States";
 import { Time } from "../components/Time";
@@ -108,11 +108,7 @@ export function Outcome({
                 Compare with last good
               </Button>
             )}
-            {step && (
-              <Button onPress={() => onStep(step.id)}>
-                Go to the failed step <ArrowRight />
-              </Button>
-            )}
+            {step && <OnwardButton onPress={() => onStep(step.id)}>Go to the failed step</OnwardButton>}
           </>
         }
       >

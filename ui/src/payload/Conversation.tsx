@@ -15,7 +15,7 @@ import { useClock } from "../app/context";
 import { Markdown } from "../components/Markdown";
 import type { Author, MessagePart, MessageView } from "../generated/types";
 import { plural } from "../lib/format";
-import { Line, Marked } from "../text/Marked";
+import { Line, Prose } from "../text/Marked";
 import { JsonTree } from "./JsonTree";
 
 const ROLES = new Map<string, [string, LucideIcon]>([
@@ -36,20 +36,12 @@ const BATCH = 40;
 function Part({ part, markdown }: { part: MessagePart; markdown: boolean }) {
   switch (part.type) {
     case "text":
-      return markdown ? (
-        <Markdown text={part.text} />
-      ) : (
-        <div className="prose">
-          <Marked text={part.text} />
-        </div>
-      );
+      return markdown ? <Markdown text={part.text} /> : <Prose text={part.text} />;
     case "reasoning":
       return (
         <details className="muted">
           <summary>Reasoning</summary>
-          <div className="prose">
-            <Marked text={part.text} />
-          </div>
+          <Prose text={part.text} />
         </details>
       );
     case "tool_call":

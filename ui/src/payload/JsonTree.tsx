@@ -6,7 +6,7 @@ import { TreatmentBadge } from "../components/Badges";
 import type { JsonNode, JsonValue } from "../generated/types";
 import { count, plural } from "../lib/format";
 import { isOneMark } from "../lib/marks";
-import { Marked } from "../text/Marked";
+import { Marked, Prose } from "../text/Marked";
 
 type Branch = Extract<JsonValue, { items: JsonNode[] }>;
 
@@ -94,9 +94,7 @@ export function JsonTree({ node }: { node: JsonNode }) {
       {isBranch(value) ? (
         <Entries branch={value} depth={0} />
       ) : value.type === "text" ? (
-        <div className="prose">
-          <Marked text={value.text} />
-        </div>
+        <Prose text={value.text} />
       ) : (
         <Leaf value={value} />
       )}
