@@ -2,7 +2,7 @@ import "./audit.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Download, ShieldCheck, X } from "lucide-react";
 import { useContext, useState } from "react";
-import { Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
+import { MenuItem } from "react-aria-components";
 import { InFrontContext, useClock } from "../../app/context";
 import { go, usePlace } from "../../app/navigation";
 import { toast, toastFailure } from "../../app/toasts";
@@ -10,6 +10,7 @@ import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { DateFilter } from "../../components/DateFilter";
+import { DropMenu } from "../../components/Menu";
 import { SearchField } from "../../components/SearchField";
 import { Notice } from "../../components/States";
 import type { Action, AuditFilter, Verification } from "../../generated/types";
@@ -47,22 +48,20 @@ function Export({ filter }: { filter: AuditFilter }) {
     onError: toastFailure,
     onSuccess: (written) => written !== null && toast.set({ tone: "info", text: `Exported ${entries(written)}.` }),
   });
+  const button = (
+    <Button icon={Download} isPending={save.isPending}>
+      Export
+    </Button>
+  );
   return (
-    <MenuTrigger>
-      <Button icon={Download} isPending={save.isPending}>
-        Export
-      </Button>
-      <Popover className="popover" placement="bottom end" offset={4}>
-        <Menu className="menu" onAction={(format) => save.mutate(format === "csv")}>
-          <MenuItem id="csv" className="menu-item">
-            These entries as CSV
-          </MenuItem>
-          <MenuItem id="jsonl" className="menu-item">
-            These entries as JSON Lines
-          </MenuItem>
-        </Menu>
-      </Popover>
-    </MenuTrigger>
+    <DropMenu button={button}>
+      <MenuItem id="csv" className="menu-item" onAction={() => save.mutate(true)}>
+        These entries as CSV
+      </MenuItem>
+      <MenuItem id="jsonl" className="menu-item" onAction={() => save.mutate(false)}>
+        These entries as JSON Lines
+      </MenuItem>
+    </DropMenu>
   );
 }
 

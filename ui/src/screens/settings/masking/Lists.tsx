@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plus } from "lucide-react";
 import { useState } from "react";
-import { Form, Switch } from "react-aria-components";
+import { Switch } from "react-aria-components";
 import { useMayConfigure } from "../../../access/roles";
 import { api } from "../../../backend";
 import { Button, IconButton, RemoveButton } from "../../../components/Button";
+import { Form } from "../../../components/Form";
 import { Section } from "../../../components/Layout";
 import type { Rule } from "../../../generated/types";
 import { sentence } from "../../../lib/format";
@@ -119,8 +120,7 @@ export function AllowList({ masking: { allow }, change, remove }: Draft) {
           <div>
             <Form
               className="row grow"
-              onSubmit={(event) => {
-                event.preventDefault();
+              onSubmit={() => {
                 change({ allow: [...allow, typed.trim()] });
                 setTyped("");
               }}
