@@ -2,7 +2,7 @@ use std::io::{IsTerminal, Write};
 
 use chrono_tz::Tz;
 use watchdesk_console::{Caller, Console, searches_protected};
-use watchdesk_model::{PageRequest, Sort, Summary};
+use watchdesk_model::{PageRequest, Sort, Summary, spend};
 
 use crate::failure::Outcome;
 use crate::query::QueryArgs;
@@ -111,7 +111,7 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
         Flexible("SUBJECT"),
     ];
     let cells = rows.iter().map(|row| {
-        let tokens = format::tokens(row.input_tokens, row.output_tokens);
+        let tokens = spend::sum([row.input_tokens, row.output_tokens]);
         let seen = || format!("{}*", format::time(row.first_seen_at, zone));
         [
             row.id.to_string().into(),

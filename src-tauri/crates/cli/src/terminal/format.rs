@@ -35,10 +35,6 @@ pub fn duration(millis: u64) -> String {
     }
 }
 
-pub fn tokens(input: Option<u64>, output: Option<u64>) -> Option<u64> {
-    input.into_iter().chain(output).reduce(u64::saturating_add)
-}
-
 /// The cached, cache-written and thinking tokens, as far as there are any.
 pub fn token_parts(counts: [Option<u64>; 3]) -> Option<String> {
     let parts = counts.into_iter().zip(["cached", "cache write", "thinking"]);

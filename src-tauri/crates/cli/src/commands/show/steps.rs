@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use watchdesk_console::Rendered;
 use watchdesk_model::prices::Prices;
 use watchdesk_model::tree::{Detached, Node};
-use watchdesk_model::{Risk, marked};
+use watchdesk_model::{Risk, marked, spend};
 
 use crate::terminal::Column::{Fixed, Flexible, Number};
 use crate::terminal::{self, Cell, format};
@@ -37,7 +37,7 @@ pub fn write(Rendered { summary, nodes, .. }: &Rendered, prices: &Prices, out: &
                 step.kind.to_string().into(),
                 format::status(step.status),
                 Cell::optional(took.map(format::duration)),
-                Cell::optional(format::tokens(step.input_tokens, step.output_tokens)),
+                Cell::optional(spend::sum([step.input_tokens, step.output_tokens])),
                 Cell::optional(step.cost.or(estimate).map(|cost| format::cost(cost, estimate.is_some(), false))),
                 note(node).into(),
             ]
