@@ -1,7 +1,7 @@
 import "./execution.css";
 import { useQuery } from "@tanstack/react-query";
 import { MessagesSquare, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { showConversation } from "../app/destinations";
 import { adjust, usePlace } from "../app/navigation";
@@ -28,6 +28,8 @@ import { isReveal, Reveals, useReveals } from "./Reveals";
 import { Trace } from "./trace/Trace";
 import { useTrace } from "./trace/useTrace";
 import { VisibilityTab } from "./VisibilityTab";
+
+const SELF_SCROLLING: TabName[] = ["trace", "lineage", "compare"];
 
 type Props = { id: ExecutionId; wide: boolean; onWiden: () => void; onClose: () => void };
 
@@ -72,6 +74,16 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
     ["reveals", "Reveals", reveals.data?.next === null ? reveals.data.entries.filter(isReveal).length : 0],
     ["raw", "Raw"],
   ];
+  const panels: Record<TabName, ReactNode> = {
+    overview: <Overview view={view} onStep={trace.showStep} />,
+    trace: <Trace trace={trace} steps={view.summary.step_count} raw={rawStep} onRaw={setRawStep} />,
+    lineage: <LineageTab id={id} />,
+    visibility: <VisibilityTab view={view} onStep={trace.showStep} />,
+    compare: <CompareTab run={view.summary} />,
+    about: <About view={view} />,
+    reveals: <Reveals id={id} />,
+    raw: <RawJson id={id} step={null} />,
+  };
   return (
     <Origin execution={id}>
       <article className="pane second execution" aria-label="Execution" data-tab={tab}>
@@ -107,30 +119,9 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
                 </Tab>
               ))}
           </TabList>
-          <TabPanel id="overview" className="scroll">
-            {!view.waiting_on && <ParkedContent execution={id} />}
-            <Overview view={view} onStep={trace.showStep} />
-          </TabPanel>
-          <TabPanel id="trace" className="pane second">
-            <Trace trace={trace} steps={view.summary.step_count} raw={rawStep} onRaw={setRawStep} />
-          </TabPanel>
-          <TabPanel id="lineage" className="pane second">
-            <LineageTab id={id} />
-          </TabPanel>
-          <TabPanel id="visibility" className="scroll">
-            <VisibilityTab view={view} onStep={trace.showStep} />
-          </TabPanel>
-          <TabPanel id="compare" className="pane second">
-            <CompareTab run={view.summary} />
-          </TabPanel>
-          <TabPanel id="about" className="scroll">
-            <About view={view} />
-          </TabPanel>
-          <TabPanel id="reveals" className="scroll">
-            <Reveals id={id} />
-          </TabPanel>
-          <TabPanel id="raw" className="scroll">
-            <RawJson id={id} step={null} />
+          <TabPanel key={tab} id={tab} className={SELF_SCROLLING.includes(tab) ? "pane second" : "scroll"}>
+            {tab === "overview" && !view.waiting_on && <ParkedContent execution={id} />}
+            {panels[tab]}
           </TabPanel>
         </Tabs>
       </article>

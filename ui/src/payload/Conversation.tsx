@@ -47,7 +47,7 @@ function Part({ part, markdown }: { part: MessagePart; markdown: boolean }) {
     case "tool_call":
       return (
         <div>
-          <div className="part-title">
+          <div className="row part-title">
             <Wrench /> Calls <Line text={part.name} className="mono" />
             {part.id && <Line text={part.id} className="part-id" />}
           </div>
@@ -57,7 +57,7 @@ function Part({ part, markdown }: { part: MessagePart; markdown: boolean }) {
     case "tool_result":
       return (
         <div>
-          <div className="part-title">
+          <div className="row part-title">
             <CornerDownRight /> Result {part.name && <Line text={part.name} className="mono" />}
             {part.id && <Line text={part.id} className="part-id" />}
           </div>

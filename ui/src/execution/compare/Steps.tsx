@@ -102,7 +102,7 @@ export function Steps({ pair, comparison }: { pair: Pair; comparison: Comparison
             style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
             onClick={() => setChosen(row.id)}
           >
-            <span className="step-name">
+            <span className="row step-name">
               <Guides depth={row.depth} />
               <WordIcon word={KINDS[row.kind]} />
               <Origin execution={pair[row.steps[0] ? 0 : 1]} tabStops={false}>

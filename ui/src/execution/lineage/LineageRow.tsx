@@ -59,7 +59,7 @@ export function LineageRow({ row: { run, depth, detached }, index, current, focu
       style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onClick={onOpen}
     >
-      <span className="step-name">
+      <span className="row step-name">
         <Guides depth={depth} />
         {run.id ? (
           <Origin execution={run.id} tabStops={focused}>

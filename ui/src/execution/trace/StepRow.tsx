@@ -79,7 +79,7 @@ export const StepRow = memo(function StepRow({ row, index, span, selected, trace
       style={{ top: index * STEP_HEIGHT, height: STEP_HEIGHT }}
       onClick={() => trace.select(row.id)}
     >
-      <span className="step-name">
+      <span className="row step-name">
         <Guides depth={row.depth} />
         <span
           className="twisty"

@@ -2,7 +2,6 @@ import "./audit.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Download, ShieldCheck, X } from "lucide-react";
 import { useContext, useState } from "react";
-import { MenuItem } from "react-aria-components";
 import { InFrontContext, useClock } from "../../app/context";
 import { go, usePlace } from "../../app/navigation";
 import { toast, toastFailure } from "../../app/toasts";
@@ -10,7 +9,7 @@ import { api } from "../../backend";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { DateFilter } from "../../components/DateFilter";
-import { DropMenu } from "../../components/Menu";
+import { DropMenu, Item } from "../../components/Menu";
 import { SearchField } from "../../components/SearchField";
 import { Notice } from "../../components/States";
 import type { Action, AuditFilter, Verification } from "../../generated/types";
@@ -55,12 +54,8 @@ function Export({ filter }: { filter: AuditFilter }) {
   );
   return (
     <DropMenu button={button}>
-      <MenuItem id="csv" className="menu-item" onAction={() => save.mutate(true)}>
-        These entries as CSV
-      </MenuItem>
-      <MenuItem id="jsonl" className="menu-item" onAction={() => save.mutate(false)}>
-        These entries as JSON Lines
-      </MenuItem>
+      <Item icon={Download} label="These entries as CSV" onAction={() => save.mutate(true)} />
+      <Item icon={Download} label="These entries as JSON Lines" onAction={() => save.mutate(false)} />
     </DropMenu>
   );
 }

@@ -7,6 +7,7 @@ import { api } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Pending } from "../../components/States";
+import { Table } from "../../components/Table";
 import { Ago } from "../../components/Time";
 import { AssistantCard, GateCard } from "../../gate/SnippetCard";
 import type { ReceivedSource } from "../../generated/types";
@@ -21,34 +22,24 @@ function Received({ sources }: { sources: ReceivedSource[] }) {
   const [removing, setRemoving] = useState<ReceivedSource | null>(null);
   return (
     <>
-      <table className="table received" aria-label="Received sources">
-        <thead>
-          <tr>
-            <th>Name</th>
-            <th>Stored</th>
-            <th>Last received</th>
-            <th aria-label="Actions" />
+      <Table className="received" aria-label="Received sources" columns={["Name", "Stored", "Last received", "Remove"]}>
+        {sources.map((source) => (
+          <tr key={source.name}>
+            <td className="strong">
+              <Marked text={source.name} limit={200} />
+            </td>
+            <td>
+              <ExecutionsLink {...source} />
+            </td>
+            <td className="muted">
+              <Ago at={source.last_seen_at} />
+            </td>
+            <td>
+              <IconButton icon={Trash2} label={`Remove ${source.name}`} onPress={() => setRemoving(source)} />
+            </td>
           </tr>
-        </thead>
-        <tbody>
-          {sources.map((source) => (
-            <tr key={source.name}>
-              <td className="strong">
-                <Marked text={source.name} limit={200} />
-              </td>
-              <td>
-                <ExecutionsLink {...source} />
-              </td>
-              <td className="muted">
-                <Ago at={source.last_seen_at} />
-              </td>
-              <td>
-                <IconButton icon={Trash2} label={`Remove ${source.name}`} onPress={() => setRemoving(source)} />
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       {removing && <RemoveDialog {...removing} fetched={false} onClose={() => setRemoving(null)} />}
     </>
   );
