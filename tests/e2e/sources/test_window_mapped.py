@@ -52,10 +52,16 @@ def paused(desk, url, mapping, *more, **options):
 
 
 @pytest.fixture
-def app(desk, tmp_path):
+def unconnected():
     with mapped_http.serve() as app:
-        app.name, app.read = paused(desk, app.url, written(tmp_path, KADEMI.read_text() + QUESTIONS))
         yield app
+
+
+@pytest.fixture
+def app(desk, unconnected, tmp_path):
+    app = unconnected
+    app.name, app.read = paused(desk, app.url, written(tmp_path, KADEMI.read_text() + QUESTIONS))
+    return app
 
 
 @pytest.fixture(scope="module", params=mapped_mcp.ERAS)
@@ -178,8 +184,9 @@ def test_a_preview_compares_each_call_with_the_tool_that_the_server_offers(desk,
     assert "`get_session_history`" in parts[-1]["problem"]["message"]
 
 
-def test_the_preview_is_masked_and_points_at_what_did_not_match(desk, app, tmp_path):
-    window = desk.window
+def test_the_preview_is_masked_and_points_at_what_did_not_match(desk, unconnected, tmp_path):
+    # A source's first pass can outlast its pausing, and would store the run.
+    window, app = desk.window, unconnected
     run = json.loads((EXAMPLES / "ormuz.json").read_text()) | {"finished": ago(minutes=1), "error": None}
     run |= {"owners": {"ines.okafor@example.com": "unmapped words"}}
     run["tool_calls"][0]["state"] = "retried"

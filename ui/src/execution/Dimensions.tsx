@@ -23,8 +23,7 @@ function Item({ field, name, value, comment, query }: Omit<Dimension, "key"> & {
   const icon = Icon && <Icon aria-hidden />;
   const text = (
     <>
-      {name !== null && <Line text={name} className="muted" />}
-      <Line text={value} />
+      {name !== null && <Line text={name} className="muted" />} <Line text={value} />
     </>
   );
   const said = `${word} ${plain(name === null ? value : `${name}: ${value}`)}`;

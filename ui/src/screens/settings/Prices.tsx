@@ -15,6 +15,10 @@ import { PriceTable } from "./PriceTable";
 
 const AMOUNTS = { input: "Input", output: "Output", cached: "Cached input", cache_write: "Cache write" } as const;
 type Amount = keyof typeof AMOUNTS;
+const PAIRS: Amount[][] = [
+  ["input", "output"],
+  ["cached", "cache_write"],
+];
 const isRequired = (amount: Amount) => amount === "input" || amount === "output";
 
 const exact = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 9 });
@@ -69,20 +73,22 @@ function PriceDialog({ price, onClose }: { price: Price | null; onClose: () => v
           value={draft.model}
           onChange={(model) => setDraft({ ...draft, model })}
         />
-        <div className="fields">
-          {(Object.keys(AMOUNTS) as Amount[]).map((amount) => (
-            <Field
-              key={amount}
-              label={AMOUNTS[amount]}
-              name={amount}
-              inputMode="decimal"
-              placeholder={isRequired(amount) ? undefined : "As input"}
-              isRequired={isRequired(amount)}
-              value={draft[amount]}
-              onChange={(typed) => setDraft({ ...draft, [amount]: typed })}
-            />
-          ))}
-        </div>
+        {PAIRS.map((pair) => (
+          <div key={pair[0]} className="fields">
+            {pair.map((amount) => (
+              <Field
+                key={amount}
+                label={AMOUNTS[amount]}
+                name={amount}
+                inputMode="decimal"
+                placeholder={isRequired(amount) ? undefined : "As input"}
+                isRequired={isRequired(amount)}
+                value={draft[amount]}
+                onChange={(typed) => setDraft({ ...draft, [amount]: typed })}
+              />
+            ))}
+          </div>
+        ))}
         <p className="muted small">In dollars for a million tokens.</p>
       </ActionForm>
     </Dialog>
