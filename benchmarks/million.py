@@ -14,6 +14,7 @@ from load import AGENTS, DAY, END, SOURCES, START, STATUSES, TYPES, WORDS, Run, 
 from measuring import LAUNCHES, PAGE_ROWS, Bench, counts, expect, mebibytes, overview, p95, page, row, send, table
 from receivers import wait_until_searchable
 from support.programs import Watchdesk
+from support.screens import go_to
 from support.window import Window
 
 RUNS_A_REQUEST = 500
@@ -164,7 +165,7 @@ def run(bench: Bench, count: int) -> None:
     more = list(Checker().noting(small_runs(count // 3, END, DAY)))
     with bench.window(watchdesk) as window:
         # There the page itself asks for nothing.
-        window.click("nav button", "Audit")
+        go_to(window, "Audit")
         as_of = page(window, "")[0]["as_of"]
         figures, overview_ms = overview(window, "")
         expect(figures["totals"]["runs"], count, "the overview's runs")
