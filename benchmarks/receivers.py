@@ -12,6 +12,7 @@ from pathlib import Path
 
 from measuring import PAGE_ROWS, Bench, page
 from support.programs import ROOT, Watchdesk, direct, environment, free_port, stop, until
+from support.screens import go_to
 
 LONGEST_WAIT = 1800
 
@@ -100,7 +101,7 @@ class Own(Receiver):
 
     def start_for_queries(self) -> None:
         self.window = self.enter_context(self.bench.window(self.watchdesk))
-        self.window.click("nav button", "Audit")
+        go_to(self.window, "Audit")
 
     def rows(self, failed: bool = False, word: str = "") -> tuple[int, float]:
         found, took = page(self.window, "status:failed" if failed else word)
