@@ -11,13 +11,14 @@ mod schedule;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use chrono::TimeDelta;
+use chrono::{NaiveDate, TimeDelta};
 use serde_json::json;
 use watchdesk_console::view::ImportReport;
 use watchdesk_console::{Caller, Console, Encoding, Engine, Error, Result, Service, system_clock};
 use watchdesk_model::query::Clock;
 use watchdesk_model::{Execution, ExecutionId, PageRequest, Status};
 
+use self::agents::trade;
 use self::schedule::Batch;
 
 const TICK: Duration = Duration::from_secs(1);
@@ -41,10 +42,19 @@ pub fn keep_alive(engine: &mut Engine) {
 pub fn fill(console: &Console, clock: Clock) -> Result<()> {
     let today = clock.now.utc().with_timezone(&clock.zone).date_naive();
     let days = (0..=schedule::DAYS).rev().map(|ago| today - TimeDelta::days(ago.into()));
-    let runs = days.flat_map(|day| schedule::day(day, clock.zone));
-    push_news(console, runs.filter(|run| run.updated_at <= Some(clock.now)).collect())?;
+    // The incident is a few days old when the demo is first opened, and goes on from there.
+    let released = release_day(console, clock)?.unwrap_or(today - TimeDelta::days(3));
+    let runs = days.flat_map(|day| [schedule::day(day, clock.zone), schedule::trade_day(day, released, clock.zone)]);
+    push_news(console, runs.flatten().filter(|run| run.updated_at <= Some(clock.now)).collect())?;
     bring_forward(console, clock, [])?;
     parking::attend(console, clock, true)
+}
+
+fn release_day(console: &Console, clock: Clock) -> Result<Option<NaiveDate>> {
+    let query = format!("source:{} revision:{}", trade::SERVICE, trade::NEW_REVISION);
+    let first = PageRequest { query, ascending: true, limit: 1, ..PageRequest::default() };
+    let rows = console.browse.list(&Caller::at(clock), &first)?.rows;
+    Ok(rows.first().map(|row| row.began().utc().with_timezone(&clock.zone).date_naive()))
 }
 
 /// Starts the live runs that are due, and moves every unfinished run on to `clock`.

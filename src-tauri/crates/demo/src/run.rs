@@ -28,6 +28,8 @@ pub const SMALL: Model = Model { name: "atlas-mini", price: 0.4 };
 pub struct Setting {
     /// The payment gateway is down and the large model is overloaded.
     pub outage: bool,
+    /// The trade agent's faulty release is out.
+    pub released: bool,
     /// The run comes to a point where it waits, and waits this long.
     pub long_wait: Option<TimeDelta>,
     /// The run asks nobody, because its request could not be answered from the inbox.

@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use fastrand::Rng;
 use watchdesk_model::{Execution, Status, Timestamp};
 
-use super::agents::{catalogue, freight, helpdesk, invoices, operations, refunds, research};
+use super::agents::{catalogue, freight, helpdesk, invoices, operations, refunds, research, trade};
 use super::moment::{cut_short, stretch};
 use super::run::{Run, Setting, Story};
 
@@ -105,9 +105,7 @@ fn live(number: i64) -> Vec<Execution> {
 pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
     let number = date.num_days_from_ce();
     let mut rng = Rng::with_seed(number as u64);
-    let midnight = date.and_time(NaiveTime::MIN);
-    let midnight =
-        Timestamp::from(zone.from_local_datetime(&midnight).earliest().unwrap_or(zone.from_utc_datetime(&midnight)));
+    let midnight = midnight(date, zone);
     let mut runs = Vec::new();
     let mut play = |rng: &mut Rng, story: Story, hour: usize, outage: bool, ending: Option<Status>| {
         let start = midnight.plus(TimeDelta::milliseconds(hour as i64 * 3_600_000 + rng.i64(0..3_600_000)));
@@ -153,6 +151,24 @@ pub fn day(date: NaiveDate, zone: Tz) -> Vec<Execution> {
     );
     runs.sort_by_key(|run| run.updated_at);
     runs
+}
+
+/// The trade agent's runs of one day. It went live a few days before its faulty release.
+pub fn trade_day(date: NaiveDate, released: NaiveDate, zone: Tz) -> Vec<Execution> {
+    const DAYS_BEFORE: i64 = 4;
+    let Ok(number) = u64::try_from((date - released).num_days() + DAYS_BEFORE) else { return Vec::new() };
+    let (mut rng, midnight) = (Rng::with_seed(number), midnight(date, zone));
+    let play = |_| {
+        let start = midnight.plus(TimeDelta::milliseconds(rng.i64(7 * 3_600_000..19 * 3_600_000)));
+        let setting = Setting { released: date >= released, ..Setting::default() };
+        Run::play(trade::support, String::new(), start, rng.fork(), setting)
+    };
+    (0..22).flat_map(play).collect()
+}
+
+fn midnight(date: NaiveDate, zone: Tz) -> Timestamp {
+    let midnight = date.and_time(NaiveTime::MIN);
+    Timestamp::from(zone.from_local_datetime(&midnight).earliest().unwrap_or(zone.from_utc_datetime(&midnight)))
 }
 
 fn weighted(rng: &mut Rng, weights: &[u32]) -> usize {

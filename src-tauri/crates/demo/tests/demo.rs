@@ -34,7 +34,7 @@ fn the_month_shows_every_feature_and_no_personal_data() {
     demo::fill(&console, after(0)).unwrap();
     let count = |query: &str| console.browse.count(&Caller::at(after(0)), query).unwrap();
 
-    assert!((500..800).contains(&count("")), "{}", count(""));
+    assert!((650..950).contains(&count("")), "{}", count(""));
     let statuses = Status::ALL.iter().map(|status| format!("status:{status}"));
     let others = "visibility:raw_access visibility:restricted visibility:mixed visibility:none has:warning \
         has:protected has:leak saw:email risk:high run_type:sub_task target:draft source:logistics source:platform cost:>0.1 \
@@ -67,6 +67,20 @@ fn the_month_shows_every_feature_and_no_personal_data() {
 }
 
 #[test]
+fn the_incident_stays_with_its_release_and_its_plan_on_later_days() {
+    let (_dir, console) = open(true);
+    demo::fill(&console, after(0)).unwrap();
+    let healthy = rows(&console, "revision:2.13");
+    demo::fill(&console, after(2 * 86_400)).unwrap();
+
+    let broken = Vec::from_iter(rows(&console, "source:trade").into_iter().filter(|row| row.failed_tool_calls > 0));
+    let failed = broken.iter().filter(|row| row.status == Status::Failed).count();
+    assert!(failed > 0 && failed * 3 < broken.len(), "{failed} of {}", broken.len());
+    assert_eq!(broken, rows(&console, "revision:2.14 meta.plan:wholesale tool:lookup_invoice"));
+    assert_eq!(healthy, rows(&console, "revision:2.13"));
+}
+
+#[test]
 fn filling_again_adds_only_the_time_since() {
     let (_dir, console) = open(true);
     demo::fill(&console, after(0)).unwrap();
@@ -78,7 +92,7 @@ fn filling_again_adds_only_the_time_since() {
 
     let tomorrow = after(86_400);
     demo::fill(&console, tomorrow).unwrap();
-    assert!((total + 10..total + 70).contains(&console.browse.count(&Caller::at(tomorrow), "").unwrap()));
+    assert!((total + 30..total + 95).contains(&console.browse.count(&Caller::at(tomorrow), "").unwrap()));
     assert_eq!(console.browse.summaries(&[parked.id]).unwrap()[0].status, Status::Completed);
     let inbox = console.inbox.inbox(false).unwrap();
     assert_eq!((inbox.len(), inbox.iter().filter(|row| row.answerable).count()), (5, 4));

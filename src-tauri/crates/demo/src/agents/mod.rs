@@ -8,6 +8,7 @@ pub mod invoices;
 pub mod operations;
 pub mod refunds;
 pub mod research;
+pub mod trade;
 
 use serde_json::json;
 

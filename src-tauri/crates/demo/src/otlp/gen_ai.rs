@@ -1,11 +1,10 @@
 //! Writes a run as the spans that an instrumented agent would export, by the GenAI conventions.
 
 use serde_json::{Value, json};
-use watchdesk_model::{Execution, Score, Step, StepKind, Timestamp, Word};
+use watchdesk_model::{Execution, Score, Step, StepKind, Word};
 
-use super::run::{message, text};
-
-const ROOT_SPAN: usize = 1;
+use super::{ROOT_SPAN, counts, resource, strings};
+use crate::run::{message, text};
 
 /// One `ResourceSpans`. A run without an end lost its root span, as when its process is killed.
 pub fn resource_spans(run: &Execution) -> Value {
@@ -29,31 +28,15 @@ pub fn resource_spans(run: &Execution) -> Value {
     root["events"] = run.scores.iter().map(evaluation).collect();
     let root = run.ended_at.map(|_| root);
     let steps = run.steps.iter().zip(ROOT_SPAN + 1..).map(|(step, number)| span(run, number, step, attributes(step)));
-    let resource = strings([
-        ("service.name", run.source.clone()),
-        ("service.version", run.revision.clone()),
-        ("deployment.environment.name", run.environment.clone()),
-    ]);
-    json!({"resource": {"attributes": resource}, "scopeSpans": [{"spans": steps.chain(root).collect::<Vec<_>>()}]})
+    json!({"resource": resource(run), "scopeSpans": [{"spans": steps.chain(root).collect::<Vec<_>>()}]})
 }
 
 fn span(run: &Execution, number: usize, step: &Step, mut attributes: Vec<Value>) -> Value {
-    let id = |number| format!("{:.12}{number:04x}", run.id);
-    let nanos = |time: Option<Timestamp>| time.map(|time| format!("{}000", time.micros()));
     attributes.extend(strings([
         ("gen_ai.agent.name", run.agent.clone()),
         ("gen_ai.conversation.id", run.conversation_id.clone()),
     ]));
-    json!({
-        "traceId": run.id,
-        "spanId": id(number),
-        "parentSpanId": if number == ROOT_SPAN { String::new() } else { id(ROOT_SPAN) },
-        "name": step.name,
-        "startTimeUnixNano": nanos(step.started_at),
-        "endTimeUnixNano": nanos(step.ended_at),
-        "attributes": attributes,
-        "status": step.error.as_ref().map_or(json!({}), |error| json!({"code": 2, "message": error})),
-    })
+    super::span(run, number, (number != ROOT_SPAN).then_some(ROOT_SPAN), step, attributes)
 }
 
 fn evaluation(score: &Score) -> Value {
@@ -84,10 +67,6 @@ fn attributes(step: &Step) -> Vec<Value> {
         ("gen_ai.output.messages", output),
     ]);
     let usage = [("gen_ai.usage.input_tokens", step.input_tokens), ("gen_ai.usage.output_tokens", step.output_tokens)];
-    attributes.extend(usage.into_iter().filter_map(|(key, n)| Some(json!({"key": key, "value": {"intValue": n?}}))));
+    attributes.extend(counts(usage));
     attributes
-}
-
-fn strings<const N: usize>(pairs: [(&str, Option<String>); N]) -> Vec<Value> {
-    pairs.into_iter().filter_map(|(key, text)| Some(json!({"key": key, "value": {"stringValue": text?}}))).collect()
 }
