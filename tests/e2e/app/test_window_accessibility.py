@@ -12,7 +12,8 @@ SERIOUS = """
 const [theme, runOnly] = arguments;
 document.documentElement.dataset.theme = theme;
 const fades = document.getAnimations().filter((one) => one instanceof CSSTransition).map((one) => one.finished);
-const check = () => axe.run({ resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) });
+const shown = { exclude: [['[data-behind="true"]']] };
+const check = () => axe.run(shown, { resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) });
 return Promise.allSettled(fades).then(check).then(({ violations }) => violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
   .map(({ id, nodes }) => `${theme} ${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary.slice(0, 300)}`));
@@ -29,7 +30,8 @@ return [document.body.innerText, ...labels].join("\\n");
 
 @pytest.mark.takes(seconds=120)
 def test_no_screen_has_a_serious_violation_or_overflows_or_uses_jargon(open_window, watchdesk):
-    window = open_window(link=None)
+    # This page lives long enough to repay the optimising compiler.
+    window = open_window(link=None, env={"JSC_useDFGJIT": "1"})
     window.resize(1024, 700)
     window.find("nav")
     window.js(AXE.read_text())

@@ -1,6 +1,6 @@
 import "./shell.css";
 import { FlaskConical } from "lucide-react";
-import { useEffect, useLayoutEffect, useMemo } from "react";
+import { memo, useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { RecoveryReminder } from "../access/Recovery";
 import { useAccess } from "../access/roles";
 import { AppContext, ClockContext, InFrontContext } from "../app/context";
@@ -18,7 +18,7 @@ import { Messages } from "./Messages";
 import { OpenDialog } from "./OpenDialog";
 import { usePaletteKey } from "./palette/Palette";
 import { Rail } from "./Rail";
-import { SCREENS } from "./screens";
+import { SCREENS, type Screen } from "./screens";
 
 const MOUSE_BACK = 3;
 
@@ -40,6 +40,19 @@ function DemoBar() {
   );
 }
 
+/** Drawn when it is first visited, and kept from then on, so that it comes back as it was left. */
+const ScreenPane = memo(({ screen: { label, View }, inFront }: { screen: Screen; inFront: boolean }) => {
+  const [wasVisited, setWasVisited] = useState(false);
+  if (inFront && !wasVisited) setWasVisited(true);
+  return (
+    <section className="screen pane" aria-label={label} data-behind={!inFront}>
+      <InFrontContext value={inFront}>
+        <Contained what="this screen">{wasVisited && <View />}</Contained>
+      </InFrontContext>
+    </section>
+  );
+});
+
 function Screens() {
   const { screen } = usePlace();
   useShortcut("back", back);
@@ -58,14 +71,8 @@ function Screens() {
   }, []);
   return (
     <main key={generation.useValue()} className="screens">
-      {SCREENS.map(({ name, label, View }) => (
-        <section key={name} className="screen pane" aria-label={label} data-behind={name !== screen}>
-          <InFrontContext value={name === screen}>
-            <Contained what="this screen">
-              <View />
-            </Contained>
-          </InFrontContext>
-        </section>
+      {SCREENS.map((one) => (
+        <ScreenPane key={one.name} screen={one} inFront={one.name === screen} />
       ))}
       <MaskSelection />
     </main>

@@ -22,7 +22,7 @@ import { RunScreen } from "../screens/run/RunScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
 
-type Screen = {
+export type Screen = {
   name: ScreenName;
   label: string;
   icon: LucideIcon;
