@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
+use watchdesk_console::durable::Draft;
 use watchdesk_console::{Error, ExportFormat, Result};
 
 /// `None` if the dialog was cancelled.
@@ -12,7 +13,7 @@ pub fn choose(app: &AppHandle, title: &str, name: &str) -> Option<PathBuf> {
     app.dialog().file().set_title(title).set_file_name(name).blocking_save_file()?.into_path().ok()
 }
 
-/// The chosen file is replaced only once `write` is done, so a failure leaves an older one whole.
+/// The chosen file is replaced only once all is on disk, so a failure leaves an older one whole.
 pub fn save<T>(
     app: &AppHandle,
     title: &str,
@@ -20,11 +21,11 @@ pub fn save<T>(
     write: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(path) = choose(app, title, name) else { return Ok(None) };
-    let mut out =
-        BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(Error::Output)?);
+    let draft = Draft::of(&path).map_err(Error::Output)?;
+    let mut out = BufWriter::new(draft.file());
     let written = write(&mut out)?;
-    let file = out.into_inner().map_err(|error| Error::Output(error.into_error()))?;
-    file.persist(&path).map_err(|error| Error::Output(error.error))?;
+    out.into_inner().map_err(|error| Error::Output(error.into_error()))?;
+    draft.replace().map_err(Error::Output)?;
     Ok(Some(written))
 }
 

@@ -90,7 +90,9 @@ def write():
         described = describe(watchdesk)
         target = RELEASES / watchdesk("--version").stdout.split()[-1]
         shutil.rmtree(target, ignore_errors=True)
-        shutil.copytree(watchdesk.data_dir, target / "data", ignore=shutil.ignore_patterns("logs", "locks", "*-shm"))
+        shutil.copytree(
+            watchdesk.data_dir, target / "data", ignore=shutil.ignore_patterns("logs", "locks", "reserve", "*-shm")
+        )
     (target / "described.json").write_text(json.dumps(described, ensure_ascii=False) + "\n")
     print(f"Wrote {target}")
 

@@ -45,9 +45,13 @@ export type AgentData = { agent: string | null, source: string, runs: number, ki
 fields: Array<FieldUse>, };
 
 /**
- * Why nothing can be stored just now.
+ * Why nothing can be stored just now, or soon.
  */
-export type Alarm = { title: string, advice: string, };
+export type Alarm = { title: string, advice: string,
+/**
+ * Everything is still being stored.
+ */
+is_warning: boolean, };
 
 /**
  * A step that both runs took, or only one.

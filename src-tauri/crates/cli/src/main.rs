@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use watchdesk_console::Options;
+use watchdesk_console::{Options, durable};
 
 use crate::commands::Invocation;
 use crate::failure::Outcome;
@@ -45,5 +45,6 @@ fn main() -> ExitCode {
 fn run(Cli { data_dir, demo, prompt, command }: Cli) -> Outcome {
     let mut out = BufWriter::new(std::io::stdout());
     command.run(Options { data_dir, demo, keychain: true }, prompt, &mut out)?;
-    Ok(out.flush()?)
+    out.flush()?;
+    Ok(durable::sync_stdout()?)
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use watchdesk_model::SourceConfig;
 use watchdesk_sources::Source;
-use watchdesk_store::{Schema, Store};
+use watchdesk_store::{Loan, Schema, Store};
 
 use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
+use crate::maintenance::restore::remove_leftovers;
 use crate::{
     Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
     Lock, Maintenance, MaskingRules, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings,
@@ -78,6 +79,7 @@ impl Console {
     pub fn open(options: Options) -> Result<Self> {
         let dir = DataDir::create(options.data_dir.as_deref(), options.demo)?;
         let open = dir.share_lock(OPEN_LOCK)?;
+        remove_leftovers(&dir);
         Self::open_under(Arc::new(open), &options)
     }
 
@@ -85,6 +87,7 @@ impl Console {
     pub(crate) fn open_under(open: Arc<Lock>, options: &Options) -> Result<Self> {
         let (dir, demo) = (Arc::new(DataDir::create(options.data_dir.as_deref(), options.demo)?), options.demo);
         let store = Arc::new(open_store(&dir)?);
+        store.keep_reserve();
         let use_keychain = options.uses_keychain();
         let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
         let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
@@ -171,6 +174,7 @@ impl Console {
 
 fn open_store(dir: &DataDir) -> Result<Store> {
     let path = dir.database()?;
+    let _loan = Loan::if_short(&path);
     // Another process that started at the same moment may be migrating, and may then go on to hold the lock.
     for _ in 0..40 {
         if Schema::of(&path)? == Schema::Current {

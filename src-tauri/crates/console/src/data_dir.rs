@@ -1,11 +1,11 @@
 //! The data directory: its files, which only their owner may read, and its locks.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::{Error, Result, durable};
 
 pub(crate) const DATABASE: &str = "watchdesk.db";
 
@@ -62,6 +62,11 @@ impl DataDir {
         }
     }
 
+    /// Puts the directory's own name on disk, whoever has made it.
+    pub(crate) fn sync_parent(&self) -> Result<()> {
+        durable::sync_folder(durable::folder_of(&self.0)).map_err(Error::at(&self.0))
+    }
+
     pub(crate) fn bytes_with_log(&self) -> u64 {
         let files = ["", "-wal"].map(|ending| self.0.join(format!("{DATABASE}{ending}")));
         files.iter().flat_map(fs::metadata).map(|file| file.len()).sum()
@@ -116,10 +121,7 @@ fn platform_folder() -> Option<PathBuf> {
 }
 
 fn create_folder(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(Error::at(path))
+    durable::create_folder(path).map_err(Error::at(path))
 }
 
 pub(crate) fn owner_only() -> OpenOptions {
@@ -132,20 +134,7 @@ pub(crate) fn owner_only() -> OpenOptions {
 
 /// Replaces an owner-only file, so that a crash leaves the old one or the new one.
 pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        sync_folder(folder)
-    };
-    write().map_err(Error::at(path))
-}
-
-/// Makes the names in a folder outlast a power cut.
-pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    durable::replace(path, text.as_bytes()).map_err(Error::at(path))
 }
 
 pub(crate) fn read_if_there(path: &Path) -> Result<Option<String>> {
@@ -156,7 +145,7 @@ pub(crate) fn read_if_there(path: &Path) -> Result<Option<String>> {
 }
 
 pub(crate) fn remove_if_there(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
+    match durable::remove(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         outcome => outcome.map_err(Error::at(path)),
     }

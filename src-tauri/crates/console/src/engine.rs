@@ -87,6 +87,7 @@ impl Engine {
         crate::settings::alarm::outlive_file_size_limit();
         let mut tasks = JoinSet::new();
         tasks.spawn(crate::settings::alarm::watch((*console.app).clone()));
+        tasks.spawn((*console.app).clone().report_alarms(|line| tracing::warn!("{line}")));
         tasks.spawn(crate::maintenance::retention::retain((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::watch((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::tidy((*console.maintenance).clone()));

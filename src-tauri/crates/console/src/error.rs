@@ -48,7 +48,8 @@ impl Error {
             Self::TooLarge(_) | Self::Store(StoreError::TooManySteps) => ErrorCode::TooLarge,
             Self::Refused(_) => ErrorCode::Refused,
             Self::NotFound(_) => ErrorCode::NotFound,
-            Self::InUse(_) | Self::Store(StoreError::Locked | StoreError::DiskFull | StoreError::Unwritable) => {
+            Self::InUse(_)
+            | Self::Store(StoreError::Locked | StoreError::DiskFull | StoreError::NoRoom | StoreError::Unwritable) => {
                 ErrorCode::Busy
             }
             Self::Secrets(_)
@@ -58,6 +59,11 @@ impl Error {
             | Self::Interrupted { .. }
             | Self::Output(_) => ErrorCode::Internal,
         }
+    }
+
+    /// Whether work is put off until the disk has room. The alarm logs that once, so nobody else should.
+    pub fn is_lack_of_room(&self) -> bool {
+        matches!(self, Self::Store(StoreError::NoRoom))
     }
 
     /// What is wrong with the database, if it is damaged.

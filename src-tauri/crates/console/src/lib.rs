@@ -8,6 +8,7 @@ mod browse;
 mod connect;
 mod console;
 mod data_dir;
+pub mod durable;
 mod engine;
 mod error;
 mod events;

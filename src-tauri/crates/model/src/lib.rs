@@ -56,7 +56,7 @@ pub use execution::{Annotation, Classification, Diagnostic, Execution, FORMAT, P
 pub use id::ExecutionId;
 pub use page::*;
 pub use path::{Fit, PathPattern, Segment, Selection, pointer};
-pub use plural::counted;
+pub use plural::{bytes, counted};
 pub use preferences::*;
 pub use preview::*;
 pub use source::*;

@@ -69,6 +69,7 @@ impl From<Error> for Refusal {
             ErrorCode::Invalid | ErrorCode::BadQuery => StatusCode::BAD_REQUEST,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             // An exporter drops its data on a 500 and keeps it on a 503.
+            _ if error.is_lack_of_room() => StatusCode::SERVICE_UNAVAILABLE,
             _ => {
                 tracing::warn!(%error, "what was sent could not be stored");
                 StatusCode::SERVICE_UNAVAILABLE

@@ -13,6 +13,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transactio
 use crate::exposures::Visibility;
 use crate::health::{Failure, Health};
 use crate::packs::OpenPacks;
+use crate::reserve::Reserve;
 use crate::{Error, Result, filter};
 
 /// Well inside the ten seconds that OpenTelemetry exporters allow for a request and its retries.
@@ -25,6 +26,8 @@ pub struct Store {
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
+    /// Last, so that the connections are closed when it is dropped.
+    pub(crate) reserve: Reserve,
 }
 
 /// Stops a read from another thread.
@@ -69,7 +72,8 @@ impl Store {
         writer.lock().execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192")?;
         // Otherwise a statement that could use a partial index is compiled again for each new value.
         writer.lock().set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        Ok(Self { path: path.to_owned(), health: Health::default(), readers: Mutex::default(), watcher, writer })
+        let (health, reserve) = (Health::default(), Reserve::of(path));
+        Ok(Self { path: path.to_owned(), health, readers: Mutex::default(), watcher, writer, reserve })
     }
 
     pub fn read<T, E: Failure>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
@@ -98,6 +102,10 @@ impl Store {
 
     /// Everything that `work` wrote is on disk when this returns `Ok`, and nothing is otherwise.
     pub fn write<T, E: Failure>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
+        self.with_reserve(|| self.commit(work))
+    }
+
+    pub(crate) fn commit<T, E: Failure>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
         self.health.watch_write(&mut self.writer.lock(), |connection| Self::transact(connection, work))
     }
 
@@ -148,8 +156,14 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
          PRAGMA journal_size_limit = 67108864;",
     )?;
+    sync_fully(&connection)?;
     filter::add_functions(&connection)?;
     Ok(connection)
+}
+
+/// On macOS a plain sync stops in the drive's cache. Other systems ignore this.
+pub(crate) fn sync_fully(connection: &Connection) -> Result<()> {
+    Ok(connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?)
 }
 
 impl<'a> Reader<'a> {

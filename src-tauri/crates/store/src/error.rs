@@ -9,6 +9,8 @@ pub enum Error {
     Locked,
     #[error("the disk that holds the database is full")]
     DiskFull,
+    #[error("the disk that holds the database is nearly full; make room on it or prune old executions, and try again")]
+    NoRoom,
     #[error("the database cannot be written; its disk may be full, over a quota, or failing")]
     Unwritable,
     #[error(

@@ -84,7 +84,7 @@ impl Store {
             Some(StoreFault::Locked) => self.write(|_| Ok(())),
             Some(StoreFault::Full) => {
                 let fill = "INSERT OR REPLACE INTO meta VALUES ('probe', zeroblob(?1))";
-                self.write(|writer| writer.run(fill, [PROBE_BYTES]))?;
+                self.write_bulk(|writer| writer.run(fill, [PROBE_BYTES]))?;
                 self.write(|writer| writer.run("DELETE FROM meta WHERE key = 'probe'", []))?;
                 self.health.clear(StoreFault::Full);
                 Ok(())

@@ -1,9 +1,12 @@
 //! Removing old executions, and giving their space back.
 
+use std::time::{Duration, Instant};
+
 use watchdesk_model::{ExecutionId, Timestamp};
 
 use crate::columns::Columns;
-use crate::{Reader, Result, Writer};
+use crate::room::PAGE_BYTES;
+use crate::{Reader, Result, Writer, parts};
 
 /// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, a
 /// pushed one that was heard of in the last day may get more steps, and a request may name its run without a link to it.
@@ -18,7 +21,10 @@ const MAY_GO: &str = "e.sort_at < ?1 AND coalesce(e.ended_at, e.sort_at) < ?1 AN
 /// These bound one transaction, so that senders get their turn.
 const ROWS_AT_ONCE: i64 = 100;
 const STEPS_AT_ONCE: i64 = 1000;
-const PAGES_AT_ONCE: i64 = 500;
+const RELEASE_FOR: Duration = Duration::from_millis(50);
+const PAGES_BETWEEN_LOOKS: u64 = 50;
+/// About how many pages of the tables' indexes the removal of one execution rewrites.
+const PAGES_FOR_A_ROW: u64 = 5;
 /// In `meta`: how many executions were pruned since the index was last compacted.
 const UNCOMPACTED: &str = "uncompacted";
 
@@ -57,19 +63,25 @@ impl Reader<'_> {
         let found = self.all(&sql, (before.micros(), at, id, ROWS_AT_ONCE), |row| {
             Ok((Aged { started: row.moment(0)?, id: row.get(1)?, key: row.get(2)? }, row.get::<_, i64>(3)?))
         })?;
-        let mut steps = 0;
-        let fits = |(_, more): &(Aged, i64)| {
-            steps += more;
-            steps - more < STEPS_AT_ONCE
-        };
-        Ok(found.into_iter().take_while(fits).map(|(aged, _)| aged).collect())
+        let (most_pages, mut batch, mut steps, mut pages) = (self.step_pages()?, Vec::new(), 0, 0);
+        for (aged, step_count) in found {
+            let sql = "SELECT sum(length(body)) FROM parts WHERE id BETWEEN ?1 AND ?2";
+            pages += PAGES_FOR_A_ROW + self.number(sql, parts::range_of(aged.key))? / PAGE_BYTES;
+            steps += step_count;
+            if !batch.is_empty() && (pages > most_pages || steps > STEPS_AT_ONCE) {
+                break;
+            }
+            batch.push(aged);
+        }
+        Ok(batch)
     }
 
     /// Some of the requests that belong to no execution, and were settled before then.
     pub fn aged_lone_requests(&self, before: Timestamp) -> Result<Vec<ExecutionId>> {
         let sql = "SELECT id FROM requests WHERE settled_at < ?1 AND execution_id IS NULL AND ask NOT NULL
                    ORDER BY settled_at LIMIT ?2";
-        self.all(sql, (before.micros(), ROWS_AT_ONCE), |row| row.execution_id(0))
+        let rows = (self.step_pages()? / PAGES_FOR_A_ROW).cast_signed();
+        self.all(sql, (before.micros(), rows), |row| row.execution_id(0))
     }
 
     /// Whether a fetched run was pruned and has not changed since. `updated_at` is `None` if its source dates no runs.
@@ -135,7 +147,8 @@ impl Writer<'_> {
     /// Merges some of the index's segments, which also drops what was pruned. Whether there may be more to do.
     pub fn compact_index(&self, from_the_start: bool) -> Result<bool> {
         let before = self.sql.total_changes();
-        let pages = if from_the_start { -PAGES_AT_ONCE } else { PAGES_AT_ONCE };
+        // Each page that it writes stands for up to three that it reads and overwrites.
+        let pages = self.step_pages()?.cast_signed() / if from_the_start { -2 } else { 2 };
         self.run("INSERT INTO search (search, rank) VALUES ('merge', ?1)", [pages])?;
         Ok(self.sql.total_changes() - before >= 2)
     }
@@ -148,6 +161,13 @@ impl Writer<'_> {
 
     /// Cuts some free pages off the end of the file.
     pub fn release_pages(&self) -> Result<()> {
-        self.each(&format!("PRAGMA incremental_vacuum({PAGES_AT_ONCE})"), [], |_| Ok(()))
+        let (began, mut left) = (Instant::now(), self.step_pages()?);
+        // Each page costs a walk along the list of free ones.
+        while left > 0 && began.elapsed() < RELEASE_FOR {
+            let pages = left.min(PAGES_BETWEEN_LOOKS);
+            self.each(&format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(()))?;
+            left -= pages;
+        }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
-use crate::database::BUSY_TIMEOUT;
+use crate::database::{BUSY_TIMEOUT, sync_fully};
 use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] = &[
@@ -85,6 +85,7 @@ impl Schema {
     pub fn migrate(path: &Path) -> Result<()> {
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
+        sync_fully(&connection)?;
         // It takes effect only in a new file, and lets retention give space back.
         connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
         connection.pragma_update(None, "journal_mode", "WAL")?;

@@ -29,6 +29,8 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
             () = &mut stop => return Ok(()),
         };
         watchdesk_demo::keep_alive(&mut engine);
+        // The log file is on the disk that may be full.
+        engine.spawn((*console.app).clone().report_alarms(|line| note(line)));
         let listener = Listener::bind(console.clone(), addresses).await;
         let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
         // Senders must find the same ports again after a window has had its turn.

@@ -2,8 +2,8 @@
 
 use chrono_tz::Tz;
 use comfy_table::Color;
-pub use watchdesk_model::counted;
 use watchdesk_model::{Status, Timestamp};
+pub use watchdesk_model::{bytes, counted};
 
 use super::Cell;
 
@@ -59,14 +59,6 @@ pub fn cost(cost: f64, estimated: bool, partial: bool) -> String {
     let mark = if estimated { "≈" } else { "" };
     let amount = if cost > 0.0 && cost < 0.0001 { format!("{mark}<0.0001") } else { format!("{mark}{cost:.4}") };
     figure(amount, partial)
-}
-
-pub fn bytes(size: u64) -> String {
-    match size {
-        0..999_500 => format!("{:.0} kB", size as f64 / 1e3),
-        999_500..999_950_000 => format!("{:.1} MB", size as f64 / 1e6),
-        _ => format!("{:.1} GB", size as f64 / 1e9),
-    }
 }
 
 pub fn status(status: Status) -> Cell {

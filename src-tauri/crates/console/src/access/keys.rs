@@ -31,6 +31,7 @@ pub(crate) fn key_record(dir: &DataDir, store: &Store, use_keychain: bool) -> Re
         unpack_open_keys(dir, store, &record.store_id, use_keychain)?;
         return Ok(record);
     }
+    dir.sync_parent()?;
     // The write lock keeps two first starts from making different keys.
     store.write(|writer| {
         if let Some(record) = writer.key_record()? {

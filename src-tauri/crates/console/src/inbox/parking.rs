@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use watchdesk_model::request::{Ask, Collected, Origin, Parked, RequestId, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp, limits, marked};
 use watchdesk_privacy::Batch;
-use watchdesk_store::{Asker, Gated, Reader, Request, Writer};
+use watchdesk_store::{Asker, Gated, Need, Reader, Request, Writer};
 
 use super::arriving::{self, New};
 use super::{Inbox, conclude, content, drafts, follow_execution, passwords};
@@ -51,7 +51,10 @@ impl Inbox {
                 return Ok(answer);
             }
             Some(None) => {}
-            None => parked.ask.schemas().try_for_each(|schema| drafts::validator(schema).map(drop))?,
+            None => {
+                parked.ask.schemas().try_for_each(|schema| drafts::validator(schema).map(drop))?;
+                self.store.require_room(Need::Request)?;
+            }
         }
         self.write_requests(|writer| match writer.request(&id)? {
             Some(request) => told(&request).map_or_else(|| self.collect(writer, &request, &parked.ask), Ok),

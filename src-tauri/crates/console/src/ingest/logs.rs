@@ -96,7 +96,7 @@ impl Ingest {
             execution
         }));
         if !pieces.is_empty() {
-            let placed = self.store.write(|writer| place(writer, pieces, &mut intake.left_out))?;
+            let placed = self.store.write_bulk(|writer| place(writer, pieces, &mut intake.left_out))?;
             arrivals.extend(turns::gather(placed).into_iter().map(|execution| (execution, None)).chain(others));
         }
         Ok(awaited)

@@ -243,7 +243,7 @@ impl Ingest {
         let lined = arrivals.into_par_iter();
         let mut prepared: Vec<_> =
             lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
-        let (outcomes, past_limit) = self.store.write(|writer| {
+        let (outcomes, past_limit) = self.store.write_bulk(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
                 for name in &one.names {
@@ -287,7 +287,7 @@ impl Ingest {
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
         let mut prepared: Vec<_> =
             executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
-        self.store.write(|writer| {
+        self.store.write_bulk(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));
             }

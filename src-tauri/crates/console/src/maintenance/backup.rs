@@ -1,6 +1,5 @@
 //! Writes a backup: one file that is itself a Watchdesk database.
 
-use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -10,9 +9,9 @@ use watchdesk_model::audit::Action;
 use watchdesk_privacy::{BACKUP_HOLDER, Holder};
 use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
 
-use super::Maintenance;
+use super::{Maintenance, require_space};
 use crate::access::check_passphrase;
-use crate::data_dir::sync_folder;
+use crate::durable::Draft;
 use crate::view::Backup;
 use crate::{Caller, Error, Result};
 
@@ -29,9 +28,9 @@ impl Maintenance {
         if !folder.is_dir() {
             return Err(refuse("its folder does not exist"));
         }
-        let draft = tempfile::Builder::new().prefix(".watchdesk-backup-").tempfile_in(folder);
-        let draft = draft.map_err(Error::at(file))?.into_temp_path();
-        let path = draft.to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
+        require_space(folder, self.store.read(|reader| reader.used_bytes())?, "the backup")?;
+        let draft = Draft::of(&target).map_err(Error::at(file))?;
+        let path = draft.path().to_str().ok_or_else(|| refuse("its folder's name is not Unicode"))?;
         let is_set_up = self.store.read(|reader| reader.is_set_up())?;
         let keys = (!is_set_up).then(|| self.locked_keys(passphrase)).transpose()?;
         let detail = keys.is_some().then(|| "with the keys, under a passphrase".to_owned());
@@ -40,13 +39,11 @@ impl Maintenance {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),
             other => other.into(),
         })?;
-        let written = OpenOptions::new().write(true).open(&draft);
-        let size = written.and_then(|copy| copy.sync_all().and_then(|()| copy.metadata())).map_err(Error::at(file))?;
-        draft.persist_noclobber(&target).map_err(|failed| match failed.error.kind() {
+        let size = draft.file().metadata().map_err(Error::at(file))?;
+        draft.create().map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => taken(),
-            _ => Error::at(file)(failed.error),
+            _ => Error::at(file)(error),
         })?;
-        sync_folder(folder).map_err(Error::at(folder))?;
         Ok(Backup { bytes: size.len() })
     }
 

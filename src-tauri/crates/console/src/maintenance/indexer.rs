@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use watchdesk_model::Timestamp;
-use watchdesk_store::{IndexBatch, Store};
+use watchdesk_store::{IndexBatch, Room, Store};
 
 use super::AFTER_FAILURE;
 use super::remasker::{REST, Remasker};
@@ -37,17 +37,21 @@ impl Indexer {
     }
 
     pub(super) fn next_index_batch(&self) -> Result<Option<IndexBatch>> {
+        // Reading a batch is most of its cost, and in vain if it cannot be written.
+        if self.store.room()? == Room::Out {
+            return Ok(None);
+        }
         let only_current = self.remasker.has_work()?;
         Ok(self.store.read(|reader| reader.next_index_batch(only_current))?)
     }
 
     pub(super) fn index(&self, batch: &IndexBatch) -> Result<()> {
-        Ok(self.store.write(|writer| writer.index(batch))?)
+        Ok(self.store.write_bulk(|writer| writer.index(batch))?)
     }
 
     /// Whether more may be left to do.
     pub(super) fn compact_a_little(&self) -> Result<bool> {
-        self.store.write(|writer| {
+        self.store.write_bulk(|writer| {
             if writer.compact_index(false)? {
                 return Ok(true);
             }
@@ -66,7 +70,7 @@ impl Indexer {
     /// One short transaction. More is left only after a whole batch, since a growing run is always behind again.
     pub(super) fn catch_up_some_rows(&self) -> Result<bool> {
         let is_behind = self.store.read(|reader| reader.rows_are_behind())?;
-        Ok(is_behind && self.store.write(|writer| writer.catch_up_rows(Timestamp::now()))?)
+        Ok(is_behind && self.store.write_bulk(|writer| writer.catch_up_rows(Timestamp::now()))?)
     }
 
     pub(crate) fn close_quiet_traces(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use watchdesk_model::audit::Action;
 use watchdesk_privacy::MASKING_VERSION;
-use watchdesk_store::{Error as StoreError, NewAuditEntry};
+use watchdesk_store::{Error as StoreError, Need, NewAuditEntry};
 
 use super::remasker::REST;
 use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY, lull};
@@ -84,8 +84,10 @@ impl Maintenance {
 pub(crate) async fn remask(service: Maintenance) {
     loop {
         let outcome = remask_queued(&service).await;
-        let failed = outcome.inspect_err(|error| tracing::warn!(%error, "masking stored data is put off")).is_err();
-        tokio::time::sleep(if failed { AFTER_FAILURE } else { TIDY_EVERY * 4 }).await;
+        if let Some(error) = outcome.as_ref().err().filter(|error| !error.is_lack_of_room()) {
+            tracing::warn!(%error, "masking stored data is put off");
+        }
+        tokio::time::sleep(if outcome.is_err() { AFTER_FAILURE } else { TIDY_EVERY * 4 }).await;
     }
 }
 
@@ -94,7 +96,11 @@ async fn remask_queued(service: &Maintenance) -> Result<()> {
     if !service.blocking(|service| service.remasker.has_work()).await? {
         return Ok(());
     }
-    while service.blocking(|service| service.remasker.take_turn()).await? {
+    let take_turn = |service: &Maintenance| {
+        service.store.require_room(Need::Bulk)?;
+        service.remasker.take_turn()
+    };
+    while service.blocking(take_turn).await? {
         tokio::time::sleep(REST).await;
     }
     let bytes = service.blocking(|service| Ok(service.store.read(|reader| reader.used_bytes())?)).await?;

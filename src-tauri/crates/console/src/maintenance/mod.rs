@@ -9,11 +9,13 @@ pub(crate) mod restore;
 pub(crate) mod retention;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use watchdesk_store::{Error as StoreError, Store};
+use watchdesk_model::bytes;
+use watchdesk_store::{Disk, Error as StoreError, Store};
 
 use crate::browse::OpenRuns;
 use crate::view::StartOutput;
@@ -56,6 +58,15 @@ pub struct Maintenance {
 
 impl Service for Maintenance {}
 
+/// Refuses a copy that would fill its disk before it fails.
+fn require_space(folder: &Path, needed: u64, what: &str) -> Result<()> {
+    let Some(disk) = Disk::of(folder).filter(|disk| disk.available < needed) else { return Ok(()) };
+    let (folder, needed, free) = (folder.display(), bytes(needed), bytes(disk.available));
+    Err(Error::Invalid(format!(
+        "the disk that holds {folder} is too full: {what} needs about {needed} of space, and {free} are free; nothing was changed"
+    )))
+}
+
 /// When the slow chores may next be done.
 struct Due {
     rows: Instant,
@@ -88,6 +99,7 @@ pub(crate) async fn tidy(service: Maintenance) {
         let pause = match tidy_once(&service, &mut due).await {
             Ok(true) => continue,
             Ok(false) => TIDY_EVERY,
+            Err(error) if error.is_lack_of_room() => AFTER_FAILURE,
             Err(error) => {
                 tracing::warn!(%error, "maintenance failed");
                 AFTER_FAILURE
@@ -103,7 +115,9 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
     if began >= due.rows {
         // One damaged run must not stop the rest of the maintenance.
         let outcome = catch_up_rows_awhile(service).await;
-        let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "long runs could not be added up"));
+        if let Some(error) = outcome.as_ref().err().filter(|error| !error.is_lack_of_room()) {
+            tracing::warn!(%error, "long runs could not be added up");
+        }
         has_more_rows = outcome.as_ref().is_ok_and(|has_more| *has_more);
         if !has_more_rows {
             due.rows = Instant::now() + outcome.map_or(AFTER_FAILURE, |_| began.elapsed() * REST);

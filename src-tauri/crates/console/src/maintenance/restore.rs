@@ -10,17 +10,21 @@ use tempfile::TempDir;
 use watchdesk_model::audit::Action;
 use watchdesk_model::{Role, Timestamp};
 use watchdesk_privacy::{BACKUP_HOLDER, KeyError};
-use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry, Schema, Store, with_ending};
+use watchdesk_store::{Error as StoreError, Inspection, Loan, NewAuditEntry, Schema, Store, with_ending};
 
+use super::require_space;
 use crate::access::actor;
 use crate::access::keys::{as_open_keys, has_waiting_keys};
 use crate::console::OPEN_LOCK;
-use crate::data_dir::{DATABASE, owner_only, sync_folder};
+use crate::data_dir::{DATABASE, owner_only};
 use crate::inbox::deny_all;
-use crate::{Caller, Console, DataDir, Error, Options, PermissionCheck, Result};
+use crate::{Caller, Console, DataDir, Error, Options, PermissionCheck, Result, durable};
 
 /// The database comes first: its log without it is refused, whereas it would open without its log and lack commits.
 const ENDINGS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
+const STAGING: &str = "restoring-";
+/// Besides the copy, a restored database needs its log and its reserve.
+const ROOM_TO_OPEN: u64 = 3_000_000;
 
 pub struct Restored {
     pub console: Console,
@@ -75,6 +79,13 @@ impl Console {
         };
         let alone = Arc::new(dir.lock_within(OPEN_LOCK, Duration::from_secs(2))?.ok_or_else(in_use)?);
         let database = dir.path().join(DATABASE);
+        remove_leftovers(&dir);
+        if let Some(backup) = backup {
+            let files = [backup.to_owned(), with_ending(backup, "-wal")];
+            let size: u64 = files.iter().flat_map(fs::metadata).map(|file| file.len()).sum();
+            require_space(dir.path(), size + ROOM_TO_OPEN, "restoring")?;
+        }
+        let loan = Loan::if_short(&database);
         let present = look_at(&database)?;
         if !replace && matches!(present, Present::Sound { .. } | Present::Unreadable) {
             return Err(Error::Invalid(format!(
@@ -93,10 +104,13 @@ impl Console {
         let staged = staged.map_or_else(|| stage_empty(&dir), Ok)?;
         let staged_file = staged.path().join(DATABASE);
         take_over(&staged_file, (&database, present), admin.as_deref(), backup.is_some())?;
+        if matches!(present, Present::Sound { .. }) {
+            // Without a log it can be replaced in one step. If this fails, the log is moved aside with it.
+            Store::open(&database).and_then(|store| store.truncate_log()).ok();
+        }
         let set_aside = set_aside(&dir, &database)?;
-        fs::rename(staged_file, &database).map_err(Error::at(&database))?;
-        sync_folder(dir.path()).map_err(Error::at(dir.path()))?;
-        drop(alone);
+        durable::rename(&staged_file, &database).map_err(Error::at(&database))?;
+        drop((staged, loan, alone));
         let console = Self::open(options)?;
         console.keys.forget_foreign_listener_token()?;
         Ok(Restored { console, set_aside, admin })
@@ -172,8 +186,17 @@ fn take_over(staged: &Path, (database, present): (&Path, Present), admin: Option
     Ok(store.truncate_log()?)
 }
 
+/// A restore that was cut short leaves a whole copy, which erasing would not reach. The caller holds [`OPEN_LOCK`].
+pub(crate) fn remove_leftovers(dir: &DataDir) {
+    for entry in fs::read_dir(dir.path()).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(STAGING) {
+            fs::remove_dir_all(entry.path()).ok();
+        }
+    }
+}
+
 fn staging_folder(dir: &DataDir) -> Result<TempDir> {
-    tempfile::Builder::new().prefix("restoring-").tempdir_in(dir.path()).map_err(Error::at(dir.path()))
+    tempfile::Builder::new().prefix(STAGING).tempdir_in(dir.path()).map_err(Error::at(dir.path()))
 }
 
 fn stage_empty(dir: &DataDir) -> Result<TempDir> {
@@ -231,10 +254,15 @@ fn set_aside(dir: &DataDir, database: &Path) -> Result<Option<PathBuf>> {
     let parent = dir.folder("set-aside")?;
     let time = Timestamp::now().utc().format("%Y-%m-%dT%H%M%SZ-").to_string();
     let folder = tempfile::Builder::new().prefix(&time).tempdir_in(&parent).map_err(Error::at(&parent))?.keep();
-    for ending in there {
+    durable::sync_folder(&parent).map_err(Error::at(&parent))?;
+    let kept = folder.join(DATABASE);
+    // A file that is whole by itself stays until the new one takes its name, so a power cut leaves one of the two.
+    let is_empty = |ending| fs::metadata(with_ending(database, ending)).map_or(0, |file| file.len()) == 0;
+    let is_linked = is_empty("-wal") && is_empty("-journal") && fs::hard_link(database, &kept).is_ok();
+    durable::sync_folder(&folder).map_err(Error::at(&folder))?;
+    for ending in there.into_iter().filter(|ending| !(is_linked && ending.is_empty())) {
         let file = with_ending(database, ending);
-        fs::rename(&file, with_ending(&folder.join(DATABASE), ending)).map_err(Error::at(&file))?;
+        durable::rename(&file, &with_ending(&kept, ending)).map_err(Error::at(&file))?;
     }
-    sync_folder(&folder).and_then(|()| sync_folder(&parent)).map_err(Error::at(&folder))?;
     Ok(Some(folder))
 }

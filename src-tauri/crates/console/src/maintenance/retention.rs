@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::Retention;
 use watchdesk_model::{Role, Timestamp};
-use watchdesk_store::{Aged, NewAuditEntry, Store};
+use watchdesk_store::{Aged, Error as StoreError, NewAuditEntry, Reader, Store};
 
 use super::Maintenance;
 use crate::{Caller, PermissionCheck, Result, Service};
@@ -46,13 +46,29 @@ struct Round {
     last: Option<Aged>,
     /// While the index is being compacted: how many pruned executions that takes out.
     compacting: Option<u64>,
+    /// The fewest bytes that the database has used since it was last compacted.
+    least_used: u64,
+    /// An execution was too large for the room on the disk, and needs another pass.
+    passed_over: bool,
+    removed_before_pass: u64,
     pruned: Pruned,
 }
 
 impl Round {
     fn older_than(before: Timestamp) -> Self {
         let (stage, pruned) = (Stage::Executions, Pruned::default());
-        Self { before, down_to: None, thorough: false, stage, last: None, compacting: None, pruned }
+        Self {
+            before,
+            down_to: None,
+            thorough: false,
+            stage,
+            last: None,
+            compacting: None,
+            least_used: u64::MAX,
+            passed_over: false,
+            removed_before_pass: 0,
+            pruned,
+        }
     }
 
     fn down_to(bytes: u64) -> Self {
@@ -66,17 +82,26 @@ impl Round {
         let too_old = (!self.is_small_enough(store)?).then_some(self.before);
         let stage = self.stage;
         self.stage = match stage {
-            // The size is only true without the index's dead entries.
-            Stage::Executions if self.down_to.is_some() && self.compact(store)? => Stage::Executions,
+            _ if store.should_release_pages()? => {
+                store.write(|writer| writer.release_pages())?;
+                stage
+            }
+            Stage::Executions if self.compact(store, false)? => Stage::Executions,
             // By size, requests take their turn among the executions.
             Stage::Executions if self.remove_requests(store, reached)? => Stage::Executions,
             Stage::Executions if too_old.is_some() && self.remove_executions(store)? => Stage::Executions,
             Stage::Executions | Stage::Requests if self.remove_requests(store, too_old)? => Stage::Requests,
-            Stage::Executions | Stage::Requests | Stage::Index if self.compact(store)? => Stage::Index,
+            Stage::Executions | Stage::Requests | Stage::Index if self.compact(store, true)? => Stage::Index,
             _ if store.read(|reader| reader.has_free_pages())? => {
                 store.write(|writer| writer.release_pages())?;
                 Stage::Space
             }
+            // What has gone in this pass may have made room for it.
+            _ if self.passed_over && self.removed_before_pass < self.pruned.executions => {
+                (self.last, self.passed_over, self.removed_before_pass) = (None, false, self.pruned.executions);
+                Stage::Executions
+            }
+            _ if self.passed_over && too_old.is_some() => return Err(StoreError::DiskFull.into()),
             _ => {
                 // The file shrinks when the log is copied into it. If a reader is in the way, that happens later.
                 if self.thorough || self.pruned.executions > 0 {
@@ -99,7 +124,14 @@ impl Round {
             let (pruned, left) = store.read(|reader| reader.uncompacted())?;
             aged.truncate((left / LEFT_FOR_EACH_PRUNED).saturating_sub(pruned).max(1) as usize);
         }
-        let removed = store.write(|writer| writer.prune(&aged, self.before, self.down_to))?;
+        let removed = match store.write(|writer| writer.prune(&aged, self.before, self.down_to)) {
+            // An execution that is larger than a batch comes alone.
+            Err(StoreError::DiskFull | StoreError::Unwritable) if aged.len() == 1 => {
+                self.passed_over = true;
+                0
+            }
+            outcome => outcome?,
+        };
         self.pruned.executions += removed;
         // By size, a batch may stop short and leave older runs than the next one's.
         if self.down_to.is_some() {
@@ -120,13 +152,25 @@ impl Round {
         Ok(true)
     }
 
-    fn compact(&mut self, store: &Store) -> Result<bool> {
-        let (pruned, left) = store.read(|reader| reader.uncompacted())?;
-        let is_due = pruned > 0 && (self.thorough || pruned * LEFT_FOR_EACH_PRUNED >= left);
+    fn compact(&mut self, store: &Store, at_the_end: bool) -> Result<bool> {
+        let look = |reader: &Reader| {
+            Ok::<_, StoreError>((reader.uncompacted()?, reader.used_bytes()?, reader.working_room()?))
+        };
+        let ((pruned, left), used, room) = store.read(look)?;
+        self.least_used = self.least_used.min(used);
+        // Removing leaves markers in the index, which can take more space than the executions did.
+        let fills_the_disk = used - self.least_used > room / 2;
+        // A step of compacting ends by what it keeps, so it is only short while much of the index stays.
+        let is_half_dead = left > 0 && pruned >= left;
+        // A size is only true without the dead entries.
+        let is_wanted = (at_the_end && self.thorough)
+            || ((at_the_end || self.down_to.is_some()) && pruned * LEFT_FOR_EACH_PRUNED >= left);
+        let is_due = pruned > 0 && (fills_the_disk || is_half_dead || is_wanted);
         let Some(goal) = self.compacting.or(is_due.then_some(pruned)) else { return Ok(false) };
         let goes_on = store.write(|writer| writer.compact_index(self.compacting.is_none()))?;
         if !goes_on {
             store.write(|writer| writer.finish_compacting(goal))?;
+            self.least_used = u64::MAX;
         }
         self.compacting = goes_on.then_some(goal);
         Ok(true)

@@ -1,8 +1,9 @@
-//! Tells the window why nothing can be stored, for as long as that lasts.
+//! Tells the window why nothing can be stored, for as long as that lasts, and warns before the disk is full.
 
 use std::time::{Duration, Instant};
 
-use watchdesk_store::StoreFault;
+use watchdesk_model::bytes;
+use watchdesk_store::{Room, StoreFault};
 
 use super::app::App;
 use crate::Service;
@@ -11,11 +12,13 @@ use crate::view::Alarm;
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Under overload some requests pass and some do not, and the notice must not flicker.
 const SHOWN_AFTER_REFUSAL: Duration = Duration::from_secs(10);
+const ALL_CLEAR: &str = "Runs are stored as usual again.";
 
 impl App {
     /// A sender was told to try again, for this cause.
     pub fn note_turned_away(&self, cause: &str) {
-        *self.turned_away.lock() = self.store.store_fault().is_none().then(|| (Instant::now(), cause.to_owned()));
+        let has_own_alarm = self.store.store_fault().is_some() || self.store.room().is_ok_and(|room| room == Room::Out);
+        *self.turned_away.lock() = (!has_own_alarm).then(|| (Instant::now(), cause.to_owned()));
     }
 
     /// Remembered, so that the end of one that lasted less than a look is told too.
@@ -25,10 +28,30 @@ impl App {
         alarm
     }
 
+    /// For a log: hands over a line whenever another alarm is raised, and when the last one has ended.
+    pub async fn report_alarms(self, mut report: impl FnMut(&str)) {
+        let mut reported = None;
+        loop {
+            let alarm = self.alarm_told.lock().clone();
+            let title = alarm.as_ref().map(|alarm| alarm.title.clone());
+            if reported != title {
+                report(&alarm.map_or(ALL_CLEAR.to_owned(), |alarm| format!("{} {}", alarm.title, alarm.advice)));
+                reported = title;
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+    }
+
     pub fn alarm(&self) -> Option<Alarm> {
-        let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice });
+        let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice, is_warning: false });
         let (folder, meanwhile) = (self.dir.path().display(), "Until then, senders are asked to try again.");
+        let room = self.store.room().unwrap_or(Room::Enough);
+        let remedy = format!("Make room on the disk that holds {folder}, prune, or set a limit under Settings → Data.");
         match self.store.store_fault() {
+            None | Some(StoreFault::Full) if room == Room::Out => alarm(
+                "The disk is nearly full, so no new runs are stored.",
+                format!("{remedy} {meanwhile} You can still decide, prune and erase."),
+            ),
             Some(StoreFault::Locked) => alarm(
                 "Nothing can be stored: the database is locked.",
                 format!("Another program is writing to it. Close that, or let it finish. {meanwhile}"),
@@ -44,9 +67,20 @@ impl App {
                     .to_owned(),
             ),
             None => {
-                let (_, cause) =
-                    self.turned_away.lock().clone().filter(|(at, _)| at.elapsed() < SHOWN_AFTER_REFUSAL)?;
-                alarm("Senders are being asked to try again.", format!("They are told: {cause}."))
+                match (self.turned_away.lock().clone().filter(|(at, _)| at.elapsed() < SHOWN_AFTER_REFUSAL), room) {
+                    (Some((_, cause)), _) => {
+                        alarm("Senders are being asked to try again.", format!("They are told: {cause}."))
+                    }
+                    (None, Room::Low(left)) => Some(Alarm {
+                        title: "The disk is running out of space.".to_owned(),
+                        advice: format!(
+                            "At most {} more can be stored. {remedy}",
+                            bytes(left.max(1).next_multiple_of(1_000_000))
+                        ),
+                        is_warning: true,
+                    }),
+                    (None, _) => None,
+                }
             }
         }
     }
@@ -55,10 +89,12 @@ impl App {
 /// The engine's task. A failed write is no commit, so nothing else would tell the window.
 pub(crate) async fn watch(service: App) {
     loop {
-        if service.store.store_fault().is_some() {
-            service.blocking(|service| Ok(service.store.probe()?)).await.ok();
-        }
-        let alarm = service.alarm();
+        let look = service.blocking(|service| {
+            service.store.make_room();
+            service.store.probe().ok();
+            Ok(service.alarm())
+        });
+        let alarm = look.await.unwrap_or_default();
         if std::mem::replace(&mut *service.alarm_told.lock(), alarm.clone()) != alarm {
             service.events.status_changed();
         }

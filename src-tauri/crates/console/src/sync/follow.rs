@@ -6,13 +6,14 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
-use watchdesk_store::SourceRecord;
+use watchdesk_store::{Room, SourceRecord};
 
 use super::SourceSync;
 use super::syncer::Syncer;
 use crate::Service;
 
 const AFTER_FAULT: Duration = Duration::from_secs(10);
+const LOOK_FOR_ROOM: Duration = Duration::from_secs(1);
 
 struct Follower {
     revision: i64,
@@ -52,16 +53,20 @@ fn reconcile(
     for record in records {
         let follower = followers.entry(record.config.name.clone()).or_insert_with(|| {
             let (wakes, woken) = watch::channel(record.wakes);
-            let task = tasks.spawn(follow(Syncer::new(service.clone(), &record), woken));
+            let task = tasks.spawn(follow(service.clone(), Syncer::new(service.clone(), &record), woken));
             Follower { revision: record.revision, wakes, task }
         });
         follower.wakes.send_if_modified(|wakes| std::mem::replace(wakes, record.wakes) != record.wakes);
     }
 }
 
-async fn follow(mut syncer: Syncer, mut woken: watch::Receiver<i64>) {
+async fn follow(service: SourceSync, mut syncer: Syncer, mut woken: watch::Receiver<i64>) {
     let mut asked = true;
     loop {
+        // A pass would read the source in vain, and then back off for minutes.
+        while service.blocking(|service| Ok(service.store.room()?)).await.is_ok_and(|room| room == Room::Out) {
+            tokio::time::sleep(LOOK_FOR_ROOM).await;
+        }
         let pause = match syncer.pass(asked, &|_| {}).await {
             Ok(report) => report.pause,
             Err(error) => {

@@ -89,11 +89,13 @@ pub struct AppState {
     pub alarm: Option<Alarm>,
 }
 
-/// Why nothing can be stored just now.
+/// Why nothing can be stored just now, or soon.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Alarm {
     pub title: String,
     pub advice: String,
+    /// Everything is still being stored.
+    pub is_warning: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

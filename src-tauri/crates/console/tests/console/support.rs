@@ -107,7 +107,7 @@ impl Desk {
         let files = walkdir::WalkDir::new(self.dir.path())
             .into_iter()
             .map(Result::unwrap)
-            .filter(|file| file.file_type().is_file());
+            .filter(|file| file.file_type().is_file() && file.file_name() != "reserve");
         let mut bytes =
             std::process::Command::new("cat").args(files.map(|file| file.into_path())).output().unwrap().stdout;
         let starts =
