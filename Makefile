@@ -1,4 +1,4 @@
-.PHONY: run test package bench kill-test fuzz release-fixture screenshots lint generate word-lists prices setup
+.PHONY: run test package bench kill-test soak fuzz release-fixture screenshots lint generate word-lists prices setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
@@ -26,10 +26,16 @@ bench: setup
 	cargo build --release --workspace --locked
 	PYTHONPATH=tests/e2e "$(PYTHON)" benchmarks/run.py $(ARGS)
 
-# Kills `serve` at 100 seeded moments. `make kill-test ARGS="--moments 20 --seed 2"` picks others.
+# Kills `serve`, and then cuts the power, at 100 seeded moments each. `make kill-test ARGS="--moments 20 --seed 2"` picks others.
 kill-test: setup
 	$(BUILD)
 	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.killing $(ARGS)
+	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.power_cut $(ARGS)
+
+# Half an hour of heavy use on a database of over 1 GB. `make soak ARGS=--help` lists the options.
+soak: setup
+	cargo build --release --workspace --locked
+	PYTHONPATH=tests/e2e "$(PYTHON)" -m support.soak $(ARGS)
 
 # Fuzzes four targets for ten minutes each. `make fuzz ARGS="60 query"` picks the seconds and the targets.
 fuzz:

@@ -89,6 +89,8 @@ setup_test_tools() {
   need xdotool has xdotool
   need xclip has xclip
   need fonts-noto-color-emoji test -e /usr/share/fonts/truetype/noto/NotoColorEmoji.ttf
+  need util-linux has nsenter
+  need mount has mount
   need curl has curl
   need openssl has openssl
   need python3-venv base_python

@@ -3,8 +3,14 @@
 import json
 import random
 import resource
+import shlex
+import shutil
 import sqlite3
-from contextlib import closing, contextmanager
+import subprocess
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from support.programs import Watchdesk, binary
 
 
 @contextmanager
@@ -25,10 +31,10 @@ def little_room(process):
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, before)
 
 
-def bulky(name):
+def bulky(name, size=50_000, **fields):
     """An execution that takes about 100 kB."""
-    noise = random.Random(name).randbytes(50_000).hex(" ", 8)
-    return json.dumps({"id": name, "status": "completed", "output": noise}).encode()
+    noise = random.Random(name).randbytes(size).hex(" ", 8)
+    return json.dumps({"id": name, "status": "completed", "output": noise, **fields}).encode()
 
 
 def damage(watchdesk):
@@ -40,3 +46,40 @@ def damage(watchdesk):
 
 def set_aside(watchdesk):
     return [path.read_bytes() for path in watchdesk.data_dir.glob("set-aside/*/watchdesk.db")]
+
+
+class SmallDisk(ExitStack):
+    """A tmpfs in a mount namespace of its own, which needs no root. Only programs from `program` see it at `path`."""
+
+    def __init__(self, path, megabytes):
+        super().__init__()
+        self.path = path
+        path.mkdir()
+        script = f'mount -t tmpfs -o size={megabytes}m small "$0" && echo mounted && exec cat'
+        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, path]
+        self.holder = self.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        assert self.holder.stdout.readline() == b"mounted\n", "this test needs user namespaces"
+        # The same folder, as the test itself reaches it.
+        self.outside = Path(f"/proc/{self.holder.pid}/root{path}")
+
+    def program(self, name):
+        script = self.path.with_name(f"{self.path.name}-{name}")
+        enter = f"nsenter --target {self.holder.pid} --user --mount --preserve-credentials"
+        script.write_text(f'#!/bin/sh\nexec {enter} {shlex.quote(str(binary(name)))} "$@"\n')
+        script.chmod(0o755)
+        return script
+
+    def watchdesk(self, data_dir=None):
+        return Watchdesk(data_dir or self.path / "data", program=self.program("watchdesk"))
+
+    def free(self):
+        return shutil.disk_usage(self.outside).free
+
+    def fill(self, leaving=0):
+        """As another program would."""
+        with (self.outside / "other").open("ab", buffering=0) as other, suppress(OSError):
+            while (more := self.free() - leaving) > 0:
+                other.write(bytes(more))
+
+    def clear(self):
+        (self.outside / "other").unlink()

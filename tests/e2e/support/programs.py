@@ -65,6 +65,17 @@ def stop(process, how=signal.SIGTERM):
     return process.wait()
 
 
+def request(url, path, body=None, content_type="application/json", headers=None):
+    """POSTs `body`, or GETs without one. Returns the status and the answer's bytes."""
+    asked = urllib.request.Request(url + path, body, {"Content-Type": content_type, **(headers or {})})
+    try:
+        answer = direct.open(asked, timeout=PATIENCE)
+    except urllib.error.HTTPError as refusal:
+        answer = refusal
+    with answer:
+        return answer.status, answer.read()
+
+
 class Watchdesk:
     """The command line on one data directory."""
 
@@ -135,14 +146,7 @@ class Server:
         return self.url.removeprefix("http://")
 
     def request(self, path, body=None, content_type="application/json", headers=None):
-        """POSTs `body`, or GETs without one. Returns the status and the answer's bytes."""
-        request = urllib.request.Request(self.url + path, body, {"Content-Type": content_type, **(headers or {})})
-        try:
-            answer = direct.open(request, timeout=PATIENCE)
-        except urllib.error.HTTPError as refusal:
-            answer = refusal
-        with answer:
-            return answer.status, answer.read()
+        return request(self.url, path, body, content_type, headers)
 
     def stop(self, how=signal.SIGTERM):
         return stop(self.process, how)
