@@ -4,7 +4,7 @@ use secrecy::SecretString;
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::view::Backup;
-use watchdesk_console::{Caller, Console, Result, Service};
+use watchdesk_console::{Caller, Console, Exported, Result, Service};
 use watchdesk_model::audit::AuditFilter;
 use watchdesk_model::{ExecutionId, PageRequest};
 
@@ -32,7 +32,8 @@ pub fn import_files(app: AppHandle) {
 pub async fn export_list(app: AppHandle, desk: Shown<'_>, list: PageRequest, csv: bool) -> Answer<Option<u64>> {
     let (format, name) = table("executions", csv);
     ask_as(desk, move |console, by| {
-        save(&app, "Export the list", &name, |out| console.exports.export_list(by, list, format, out))
+        let saved = save(&app, "Export the list", &name, |out| console.exports.export_list(by, list, format, out))?;
+        saved.map(Exported::whole).transpose()
     })
     .await
 }

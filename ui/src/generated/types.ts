@@ -306,7 +306,11 @@ searches_protected: boolean, };
 /**
  * How much of what a query matches was read, from the newest execution back.
  */
-export type Coverage = { read: number, matching: number, };
+export type Coverage = { read: number, matching: number,
+/**
+ * Of those read: the ones that could be read only in part.
+ */
+damaged: number, };
 
 /**
  * Where a page ended. Pass it back unchanged.
@@ -676,7 +680,11 @@ export type Holders = {
 /**
  * Newest first.
  */
-runs: Array<FoundRun>, records: Array<FoundRecord>, };
+runs: Array<FoundRun>, records: Array<FoundRecord>,
+/**
+ * Damaged executions, which may hold it in what cannot be read. Erasing leaves them.
+ */
+unread: Array<Summary>, };
 
 /**
  * Why something is listed. The later ones say more, and win.
@@ -1486,9 +1494,17 @@ path: string, };
  */
 export type Summary = { id: ExecutionId, external_id: string, source: string, agent: string | null, agent_type: string | null, subject: string | null, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null,
 /**
- * A run without a start time sorts by this.
+ * A run without a start time sorts by this, and so does one from the future.
  */
-first_seen_at: Timestamp, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cache_write_tokens: number | null, reasoning_tokens: number | null,
+first_seen_at: Timestamp,
+/**
+ * Its start was still to come when it arrived: its sender's clock is ahead.
+ */
+from_future: boolean,
+/**
+ * Some of what was stored of it cannot be read.
+ */
+damaged: boolean, duration_ms: number | null, conversation_id: string | null, visibility: Visibility | null, model: string | null, step_count: number, model_calls: number, tool_calls: number, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cache_write_tokens: number | null, reasoning_tokens: number | null,
 /**
  * Some of its tokens are unknown, so these are a lower bound.
  */

@@ -1,3 +1,5 @@
+import type { Summary } from "../generated/types";
+
 /** What stands where a value is unknown. It is never zero. */
 export const UNKNOWN = "–";
 
@@ -5,6 +7,10 @@ const whole = new Intl.NumberFormat("en-US");
 const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+/** The time that a run is listed by: its start, unless it has none or that was still to come when it arrived. */
+export const filedAt = (run: Pick<Summary, "started_at" | "first_seen_at" | "from_future">) =>
+  run.started_at === null || run.from_future ? run.first_seen_at : run.started_at;
 
 export const count = (value: number | null) => (value === null ? UNKNOWN : whole.format(value));
 

@@ -20,7 +20,9 @@ function Result({ found: { executions, holders }, onErase }: { found: Found; onE
   return (
     <>
       <Notice tone="info" role="status" action={hasHits && <Button onPress={onErase}>Erase…</Button>}>
-        {hasHits ? `It is in ${amountToErase(holders)}.` : "No execution holds this value, masked or in clear."}
+        {hasHits
+          ? `It is in ${amountToErase(holders)}.`
+          : `No ${holders.unread.length > 0 ? "readable " : ""}execution holds this value, masked or in clear.`}
       </Notice>
       <HolderList holders={holders} />
     </>

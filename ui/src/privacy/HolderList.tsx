@@ -1,14 +1,17 @@
-import type { FoundRecord, FoundRun, Holders, Holding, RecordKind } from "../generated/types";
+import type { FoundRecord, Holders, Holding, RecordKind, Summary } from "../generated/types";
 import { plural } from "../lib/format";
 import { Marked } from "../text/Marked";
 
+type Listed = Holding | "unread";
+
 const MOST_SHOWN = 500;
-const HOLDINGS: Record<Holding, string> = {
+const HOLDINGS: Record<Listed, string> = {
   chosen: "Chosen",
   masked: "Masked",
   in_clear: "In clear",
   same_run: "Same run",
   similar: "Similar",
+  unread: "Damaged",
 };
 const KINDS: Record<RecordKind, string> = {
   request: "Request",
@@ -18,9 +21,9 @@ const KINDS: Record<RecordKind, string> = {
   audit_entry: "Audit entry",
 };
 
-type Row = { key: string; where: string; what: string; holding: Holding };
+type Row = { key: string; where: string; what: string; holding: Listed };
 
-const ofRun = ({ summary, holding }: FoundRun): Row => ({
+const ofRun = ({ summary, holding }: { summary: Summary; holding: Listed }): Row => ({
   key: summary.id,
   where: summary.source,
   what: [summary.agent, summary.subject ?? summary.external_id].filter(Boolean).join(" · "),
@@ -70,6 +73,7 @@ function Rows({ caption, rows }: { caption: string; rows: Row[] }) {
 /** What erasing removes, and apart from that what it leaves. */
 export function HolderList({ holders }: { holders: Holders }) {
   const similar = holders.runs.filter((run) => run.holding === "similar");
+  const unread = holders.unread.map((summary) => ofRun({ summary, holding: "unread" }));
   const kept = holders.records.filter((record) => !record.is_erased);
   return (
     <>
@@ -77,7 +81,12 @@ export function HolderList({ holders }: { holders: Holders }) {
         caption="Erasing removes"
         rows={[...recordsToErase(holders).map(ofRecord), ...runsToErase(holders).map(ofRun)]}
       />
-      <Rows caption="Erasing leaves" rows={[...kept.map(ofRecord), ...similar.map(ofRun)]} />
+      <Rows caption="Erasing leaves" rows={[...kept.map(ofRecord), ...similar.map(ofRun), ...unread]} />
+      {unread.length > 0 && (
+        <p className="muted">
+          A damaged execution cannot be searched in full. To be sure, open it and erase it by itself.
+        </p>
+      )}
       {similar.length > 0 && (
         <p className="muted">
           A similar execution may be somebody else's. If it is not, open it and erase it by itself.

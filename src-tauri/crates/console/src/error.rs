@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use watchdesk_model::query::QueryError;
+use watchdesk_model::{ExecutionId, counted};
 use watchdesk_sources::SourceError;
 
 use crate::view::{ErrorCode, Failure};
@@ -24,6 +25,9 @@ pub enum Error {
     /// Another process holds what this needs.
     #[error("{0}")]
     InUse(String),
+    /// The work was done for all other executions.
+    #[error("{0}")]
+    DamagedRuns(String),
     /// The keychain or the key files cannot give what this needs.
     #[error("{0}")]
     Secrets(String),
@@ -53,6 +57,7 @@ impl Error {
                 ErrorCode::Busy
             }
             Self::Secrets(_)
+            | Self::DamagedRuns(_)
             | Self::Key(_)
             | Self::Store(_)
             | Self::File { .. }
@@ -64,6 +69,18 @@ impl Error {
     /// Whether work is put off until the disk has room. The alarm logs that once, so nobody else should.
     pub fn is_lack_of_room(&self) -> bool {
         matches!(self, Self::Store(StoreError::NoRoom))
+    }
+
+    /// `fate` says what came of them.
+    pub fn damaged_runs(fate: &str, ids: impl IntoIterator<Item = ExecutionId>) -> Self {
+        const MOST_NAMED: usize = 20;
+        let ids: Vec<_> = ids.into_iter().collect();
+        let named: Vec<_> = ids.iter().take(MOST_NAMED).map(ExecutionId::as_str).collect();
+        let (runs, named) = (counted(ids.len() as u64, "damaged execution"), named.join(", "));
+        let more = if ids.len() > MOST_NAMED { ", and more: see `has:damage`" } else { "" };
+        Self::DamagedRuns(format!(
+            "{runs} ({named}{more}) {fate}. Sending, importing or syncing a run again mends it, and erasing removes it"
+        ))
     }
 
     /// What is wrong with the database, if it is damaged.

@@ -27,7 +27,7 @@ pub mod view;
 
 pub use access::reveal::REVEAL_SECONDS;
 pub use access::{Caller, DEMO_PASSPHRASE, Session};
-pub use browse::export::{ExportFormat, Rendered};
+pub use browse::export::{ExportFormat, Exported, Rendered};
 pub use browse::saved_views::ViewWatch;
 pub use browse::{StoredRun, searches_protected};
 pub use connect::framework_names;

@@ -8,6 +8,8 @@ pub mod blame;
 pub mod cause;
 pub mod config;
 mod conversation;
+pub mod damage;
+pub mod dating;
 pub mod difference;
 pub mod escapes;
 pub mod exception;

@@ -27,7 +27,7 @@ pub struct Cursor {
 impl Cursor {
     /// Where a page in time order ends, if this is its last row.
     pub fn by_time(row: &Summary) -> Self {
-        Self { value: Some(row.started_at.unwrap_or(row.first_seen_at).micros().to_string()), id: row.id.clone() }
+        Self { value: Some(row.began().micros().to_string()), id: row.id.clone() }
     }
 }
 

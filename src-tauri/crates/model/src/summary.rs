@@ -63,8 +63,12 @@ pub struct Summary {
     pub status: Status,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    /// A run without a start time sorts by this.
+    /// A run without a start time sorts by this, and so does one from the future.
     pub first_seen_at: Timestamp,
+    /// Its start was still to come when it arrived: its sender's clock is ahead.
+    pub from_future: bool,
+    /// Some of what was stored of it cannot be read.
+    pub damaged: bool,
     pub duration_ms: Option<u64>,
     pub conversation_id: Option<String>,
     pub visibility: Option<Visibility>,
@@ -127,6 +131,8 @@ impl Summary {
             started_at: head.started_at,
             ended_at: head.ended_at,
             first_seen_at,
+            from_future: false,
+            damaged: false,
             duration_ms: head.started_at.zip(head.ended_at).map(|(start, end)| end.micros_since(start) as u64 / 1000),
             conversation_id: head.conversation_id.clone(),
             visibility: Treatments::of_run(head, tree).visibility(),
@@ -159,7 +165,7 @@ impl Summary {
 
     /// The moment that it sorts by, and is priced at.
     pub fn began(&self) -> Timestamp {
-        self.started_at.unwrap_or(self.first_seen_at)
+        self.started_at.filter(|_| !self.from_future).unwrap_or(self.first_seen_at)
     }
 
     /// With each mask as its label, for JSON, CSV and the terminal.

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use serde::Serialize;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
@@ -37,6 +38,15 @@ pub fn references(part: i64, line: &str) -> impl Iterator<Item = (i64, Range<usi
         chunk += distance.parse::<i64>().ok()?;
         Some((chunk, start..line.len() - rest.strip_prefix(NO_VALUE).unwrap_or(rest).len()))
     })
+}
+
+/// Whether some of a value that was read from a line stands in a chunk.
+pub fn has_reference(value: &impl Serialize) -> bool {
+    serde_json::to_string(value).is_ok_and(|json| json.contains(REFERENCE.0))
+}
+
+pub fn digest(json: &str) -> Vec<u8> {
+    Sha256::digest(json)[..16].to_vec()
 }
 
 fn is_large(json: &str) -> bool {
@@ -142,9 +152,16 @@ impl Writer<'_> {
 
     /// Finds or adds it. `None` if the execution has no slot left.
     fn chunk(&self, key: i64, json: String) -> Result<Option<i64>> {
-        let digest = &Sha256::digest(&json)[..16];
+        let digest = &digest(&json);
         let sql = format!("SELECT part FROM passages WHERE part >> {SLOT_BITS} = ?1 AND digest = ?2");
         if let Some(known) = self.first(&sql, (key, digest), |row| row.get(0))? {
+            // A new step must not rest on a chunk that is lost.
+            let is_unread = self.packs.sound_chunks.borrow_mut().insert(known);
+            if is_unread && self.line(known)?.is_none() {
+                self.suspect(known);
+                self.forget_terms(known)?;
+                self.add_line(known, json)?;
+            }
             return Ok(Some(known));
         }
         let (head, last) = parts::range_of(key);
@@ -155,12 +172,36 @@ impl Writer<'_> {
         }
         self.run("INSERT INTO passages VALUES (?1, ?2, 0)", (part, digest))?;
         self.add_line(part, json)?;
+        self.packs.sound_chunks.borrow_mut().insert(part);
         Ok(Some(part))
     }
 
     pub(crate) fn hold_chunks(&self, part: i64, line: &str) -> Result<()> {
         let hold = |(chunk, _)| self.run("UPDATE passages SET users = users + 1 WHERE part = ?1", [chunk]).map(drop);
         references(part, line).try_for_each(hold)
+    }
+
+    /// A step that was lost could not release its chunks. All of the execution's steps must be readable again.
+    pub(crate) fn recount_chunks(&self, key: i64) -> Result<()> {
+        let (range, mut users) = (parts::range_of(key), HashMap::<i64, i64>::new());
+        let sql = "SELECT part, users FROM passages WHERE part BETWEEN ?1 AND ?2";
+        let counted = self.all(sql, range, |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))?;
+        if counted.is_empty() {
+            return Ok(());
+        }
+        for part in self.all("SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2", range, |row| row.get(0))? {
+            references(part, &self.required_line(part)?).for_each(|(chunk, _)| *users.entry(chunk).or_default() += 1);
+        }
+        for (chunk, before) in counted {
+            let now = users.get(&chunk).copied().unwrap_or(0);
+            if now == 0 {
+                self.run("DELETE FROM passages WHERE part = ?1", [chunk])?;
+                self.delete_part(chunk)?;
+            } else if now != before {
+                self.run("UPDATE passages SET users = ?2 WHERE part = ?1", (chunk, now))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn release_chunks(&self, part: i64, line: &str) -> Result<()> {

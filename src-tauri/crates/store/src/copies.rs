@@ -7,9 +7,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use watchdesk_formats::otlp;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, exchange};
+use watchdesk_model::{ExecutionId, Outline, Timestamp, exchange};
 use watchdesk_privacy::{Held, MaskedExecution};
 
+use crate::remains::if_readable;
 use crate::steps::{SHORT_RUN, StepRow};
 use crate::{Reader, Result, Writer, chunks, parts, search};
 
@@ -109,7 +110,7 @@ impl Writer<'_> {
     fn mask_copies_in_requests<T: Part>(&self, id: &ExecutionId, masked: &mut MaskedExecution<T>) -> Result<bool> {
         let mut rewritten = false;
         for request in self.requests_of(id)? {
-            let Some((ask, decision)) = self.request_content(&request)? else { continue };
+            let Some((ask, decision)) = self.request_content_or_remains(&request)? else { continue };
             if let Some(ask) = masked.mask_copies_in(ask) {
                 self.rewrite_ask(&request, &ask)?;
                 rewritten = true;
@@ -130,7 +131,7 @@ impl Writer<'_> {
         now: Timestamp,
     ) -> Result<bool> {
         self.close_packs()?;
-        let old: Execution = self.part(parts::head_of(key))?;
+        let old = self.head_or_remains(key)?;
         let (mut head, mut in_row) = (old.clone(), false);
         if masked.mask_in_place(&mut head) {
             // The source's name is the execution's key, and may be the operator's own word.
@@ -161,7 +162,8 @@ impl Writer<'_> {
     }
 
     fn waiting_parts(&self, key: i64) -> Result<Vec<i64>> {
-        let sql = "SELECT part FROM unindexed WHERE part > ?1 AND part <= ?2";
+        let sql = "SELECT part FROM unindexed WHERE part > ?1 AND part <= ?2
+                   UNION ALL SELECT part FROM lost_terms WHERE part > ?1 AND part <= ?2";
         self.all(sql, parts::range_of(key), |row| row.get(0))
     }
 
@@ -183,7 +185,12 @@ impl Writer<'_> {
     ) -> Result<BTreeSet<i64>> {
         let (mut steps, mut chunks) = (BTreeSet::new(), HashSet::new());
         for part in candidates {
-            if masked.mask_in_place(&mut *parts::parse_any(part, &self.required_line(part)?)?) {
+            let has_copy = match if_readable(self.required_line(part).and_then(|line| parts::parse_any(part, &line)))? {
+                Some(mut read) => masked.mask_in_place(&mut *read),
+                // The row of a lost step may hold one.
+                None => !parts::is_chunk(part),
+            };
+            if has_copy {
                 if parts::is_chunk(part) {
                     chunks.insert(part)
                 } else {
@@ -203,7 +210,8 @@ impl Writer<'_> {
         masked: &mut MaskedExecution<T>,
         subject: Option<&str>,
     ) -> Result<bool> {
-        let (Some(row), old) = (self.step_row_at(part)?, self.part::<Step>(part)?) else { return Ok(false) };
+        let Some(row) = self.step_row_at(part)? else { return Ok(false) };
+        let old = self.step_or_remains(&row)?;
         let (old_subject, old_about) = (exchange::subject_in(&old), otlp::about(&old));
         let Some(step) = masked.mask_copies_in(old) else { return Ok(false) };
         let outline = Outline::of(&step, row.outline.position);
@@ -220,11 +228,11 @@ impl Writer<'_> {
         for &part in waiting {
             // A chunk that held a copy is gone.
             if self.exists("SELECT 1 FROM unindexed WHERE part = ?1", [part])? {
-                lines.push((part, self.required_line(part)?));
+                lines.extend(self.line(part)?.map(|line| (part, line)));
             }
         }
         if lines.len() > WAITING.0 || lines.iter().map(|(_, line)| line.len()).sum::<usize>() > WAITING.1 {
-            lines.iter().try_for_each(|(part, line)| self.index_now(*part, line))?;
+            lines.iter().try_for_each(|(part, line)| if_readable(self.index_now(*part, line)).map(drop))?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Connections and transactions.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,6 +11,7 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
+use crate::damage::Noticed;
 use crate::exposures::Visibility;
 use crate::health::{Failure, Health};
 use crate::packs::OpenPacks;
@@ -23,6 +25,8 @@ pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(4);
 pub struct Store {
     pub(crate) path: PathBuf,
     pub(crate) health: Health,
+    /// The keys of the executions that readers have found damage in, until they are marked.
+    pub(crate) suspects: Mutex<BTreeSet<i64>>,
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
@@ -49,6 +53,7 @@ impl Cancel {
 pub struct Reader<'a> {
     pub(crate) sql: &'a Connection,
     pub(crate) packs: OpenPacks,
+    pub(crate) noticed: Noticed,
     pub(crate) visibility: OnceCell<Visibility>,
 }
 
@@ -73,7 +78,15 @@ impl Store {
         // Otherwise a statement that could use a partial index is compiled again for each new value.
         writer.lock().set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let (health, reserve) = (Health::default(), Reserve::of(path));
-        Ok(Self { path: path.to_owned(), health, readers: Mutex::default(), watcher, writer, reserve })
+        Ok(Self {
+            path: path.to_owned(),
+            health,
+            suspects: Mutex::default(),
+            readers: Mutex::default(),
+            watcher,
+            writer,
+            reserve,
+        })
     }
 
     pub fn read<T, E: Failure>(&self, work: impl FnOnce(&Reader) -> Outcome<T, E>) -> Outcome<T, E> {
@@ -91,7 +104,13 @@ impl Store {
         let mut connection = idle.map_or_else(|| connect(&self.path), Ok)?;
         let look = move || cancelled.load(Ordering::Relaxed);
         connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(look)).map_err(Error::from)?;
-        let outcome = work(&Reader::on(&*connection.transaction().map_err(Error::from)?));
+        let outcome = {
+            let transaction = connection.transaction().map_err(Error::from)?;
+            let reader = Reader::on(&transaction);
+            let outcome = work(&reader);
+            self.suspects.lock().extend(reader.take_suspects());
+            outcome
+        };
         self.health.note_damage(&outcome);
         // A cancelling can hit the transaction's end too.
         if connection.is_autocommit() {
@@ -116,6 +135,7 @@ impl Store {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
         let writer = Writer(Reader::on(&transaction));
         let value = work(&writer)?;
+        writer.settle_damage()?;
         writer.close_packs()?;
         transaction.commit().map_err(Error::from)?;
         Ok(value)
@@ -168,7 +188,7 @@ pub(crate) fn sync_fully(connection: &Connection) -> Result<()> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn on(sql: &'a Connection) -> Self {
-        Self { sql, packs: OpenPacks::default(), visibility: OnceCell::new() }
+        Self { sql, packs: OpenPacks::default(), noticed: Noticed::default(), visibility: OnceCell::new() }
     }
 
     pub(crate) fn all<T>(

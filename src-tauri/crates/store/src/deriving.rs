@@ -23,7 +23,8 @@ impl Reader<'_> {
     }
 
     fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
-        self.with_about(key, tree, trace::head(id, source, tree, now))
+        let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
+        self.with_about(key, tree, trace::head(id, source, tree, now.plus(lead)))
     }
 }
 
@@ -76,7 +77,10 @@ impl Writer<'_> {
         let Some((id, given)) = self.first(sql, [key], |row| Ok((row.execution_id(0)?, row.get(1)?)))? else {
             return Ok(());
         };
-        let head: Execution = self.part(parts::head_of(key))?;
+        if self.exists("SELECT 1 FROM damaged WHERE execution = ?1", [key])? {
+            self.doubt_mark(key);
+        }
+        let head = self.head_or_remains(key)?;
         let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
         self.derive(key, &id, head, self.step_rows(key)?, now)
     }

@@ -76,8 +76,7 @@ impl Writer<'_> {
     }
 
     pub fn erase(&self, stored: &Stored) -> Result<()> {
-        // A damaged run can be erased too.
-        let identity = self.own_fields(stored).ok().and_then(|head| identity(&head));
+        let identity = identity(&self.own_fields(stored)?);
         self.delete_execution(stored.key)?;
         self.erase_starts_of(&stored.summary.id)?;
         for id in identity.iter().chain([&stored.summary.id]) {
@@ -100,6 +99,7 @@ impl Store {
     /// Writes the index and the file anew, because deleted text lingers in page gaps, in the index's own keys and in
     /// the log. It holds the write lock for as long as copying the database takes.
     pub fn clear_remnants(&self) -> Result<()> {
+        self.clear_lost_terms()?;
         let noted = self.read(|reader| reader.remnants())?;
         if noted == 0 {
             return Ok(());

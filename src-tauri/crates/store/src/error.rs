@@ -18,6 +18,9 @@ pub enum Error {
          back a backup, and `watchdesk restore --empty` starts anew; both keep the damaged files"
     )]
     Damaged(String),
+    /// The database around it is intact.
+    #[error("a stored record is damaged, and cannot be read; `watchdesk check` names all that is affected")]
+    DamagedRecord,
     #[error("the file is another program's database; it was left as it is")]
     Foreign,
     #[error(
@@ -60,6 +63,6 @@ impl From<serde_json::Error> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::Damaged(format!("a stored record does not decompress: {error}"))
+        Self::Damaged(format!("a record could not be compressed: {error}"))
     }
 }

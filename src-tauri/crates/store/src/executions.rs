@@ -16,8 +16,9 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     e.duration_ms, coalesce(e.marked_conversation, e.conversation), e.visibility, e.model, e.step_count, e.model_calls,
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
     e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens,
-    e.user_id, nullif(e.revision, ''), nullif(e.environment, ''), coalesce(e.tags, '[]'), e.failed_tool_calls";
-pub const SUMMARY_COLUMNS: usize = 35;
+    e.user_id, nullif(e.revision, ''), nullif(e.environment, ''), coalesce(e.tags, '[]'), e.failed_tool_calls,
+    coalesce(e.started_at <> e.sort_at, 0), e.key IN damaged";
+pub const SUMMARY_COLUMNS: usize = 37;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     // These columns are plain, and a summary is marked text.
@@ -33,6 +34,8 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         started_at: row.time(7)?,
         ended_at: row.time(8)?,
         first_seen_at: row.moment(9)?,
+        from_future: row.get(35)?,
+        damaged: row.get(36)?,
         duration_ms: row.count(10)?,
         conversation_id: row.get(11)?,
         visibility: row.parsed(12, Visibility::parse)?,
@@ -72,12 +75,14 @@ pub struct Stored {
     pub conversation: Option<String>,
     pub(crate) key: i64,
     pub(crate) given_source: Option<String>,
+    /// Some of its times were in the future when they arrived.
+    pub(crate) clock_ahead: bool,
 }
 
 impl Reader<'_> {
     pub fn stored(&self, id: &ExecutionId) -> Result<Option<Stored>> {
         let sql = format!(
-            "SELECT {SUMMARY}, e.version, e.updated_at, e.conversation, e.key, e.given_source
+            "SELECT {SUMMARY}, e.version, e.updated_at, e.conversation, e.key, e.given_source, e.clock_ahead
              FROM executions e WHERE e.id = ?1"
         );
         self.first(&sql, [id.as_str()], |row| {
@@ -88,6 +93,7 @@ impl Reader<'_> {
                 conversation: row.get(SUMMARY_COLUMNS + 2)?,
                 key: row.get(SUMMARY_COLUMNS + 3)?,
                 given_source: row.get(SUMMARY_COLUMNS + 4)?,
+                clock_ahead: row.get(SUMMARY_COLUMNS + 5)?,
             })
         })
     }
@@ -113,7 +119,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub(crate) fn add_execution(&self, id: &ExecutionId, now: Timestamp) -> Result<i64> {
         self.run(
-            "INSERT INTO executions (id, first_seen_at, sort_at) VALUES (?1, ?2, ?2)",
+            "INSERT INTO executions (id, first_seen_at, sort_at, heard_at) VALUES (?1, ?2, ?2, ?2)",
             (id.as_str(), now.micros()),
         )?;
         Ok(self.sql.last_insert_rowid())
@@ -128,22 +134,24 @@ impl Writer<'_> {
         tree: &Tree,
         now: Timestamp,
     ) -> Result<()> {
-        let row = Summary::of(id.clone(), head, tree, now);
+        let mut row = Summary::of(id.clone(), head, tree, now);
+        let arrivals = self.arrivals(key, head, tree, now)?;
+        let (clock_ahead, began) = (arrivals.date(&mut row, head, tree), row.began());
         let plain =
             |text: &Option<String>| text.as_deref().map(|text| marked::render(&marked::preview(text)).into_owned());
         let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
+        let quiet_at = |lead| Outcome::of(tree, now.plus(lead)).quiet_at.map(|at| at.plus(-lead));
         let incomplete_at =
-            (head.is_trace() && head.status == Status::Running).then(|| Outcome::of(tree, now).quiet_at).flatten();
+            (head.is_trace() && head.status == Status::Running).then(|| quiet_at(arrivals.lead(tree))).flatten();
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
         let facet_group =
             FacetGroup { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
         let seen = self.seen(key, head, &row.source)?;
         let before = self.place_of(key)?;
-        let began = row.started_at.or(before.map(|place| Timestamp::from_micros(place.sort_at))).unwrap_or(now);
         let Spend { total: spending, shares } = Spend::of(&row, head.cost, tree, &self.prices()?, began);
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
-                sort_at = coalesce(:started_at, first_seen_at),
+                sort_at = :sort_at, heard_at = :heard_at, clock_ahead = :clock_ahead,
                 external_id = :external_id, status = :status, started_at = :started_at, ended_at = :ended_at,
                 updated_at = :updated_at, incomplete_at = :incomplete_at, source = :source, agent = :agent,
                 agent_type = :agent_type, trigger = :trigger, environment = :environment, revision = :revision,
@@ -161,6 +169,9 @@ impl Writer<'_> {
              WHERE key = :key",
             named_params! {
                 ":key": key,
+                ":sort_at": began.micros(),
+                ":heard_at": arrivals.last.micros(),
+                ":clock_ahead": clock_ahead,
                 ":cohort": self.facet_group_id(&facet_group)?,
                 ":used": used::by(tree.steps(), &seen.kinds),
                 ":leak_count": seen.leaks,

@@ -183,6 +183,7 @@ impl<'a> Filter<'a> {
             Test::Risk(risk) => self.used(Field::Risk, risk.as_str()),
             Test::Visibility(None) => "e.visibility IS NULL".to_owned(),
             Test::Visibility(Some(visibility)) => format!("e.visibility = {}", self.text(visibility.as_str())),
+            Test::Has(Has::Damage) => "e.key IN damaged".to_owned(),
             Test::Has(Has::Warning) => "e.warning_count > 0".to_owned(),
             Test::Has(Has::Error) => "e.error_count > 0 OR e.status = 'failed' OR e.error NOT NULL".to_owned(),
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
@@ -267,7 +268,7 @@ impl<'a> Filter<'a> {
             let (own, parts, phrase) = (is_own("p.id"), self.param(packed(&parts)), self.param(phrase));
             condition += &format!(
                 " AND EXISTS (SELECT 1 FROM parts p WHERE {own}
-                  AND pack_has(p.id, (SELECT min(id) FROM parts WHERE id > p.id), p.body, {parts}, {phrase}))"
+                  AND pack_has(p.id, (SELECT min(id) FROM parts WHERE id > p.id), p.body, {parts}, {phrase}, p.checksum))"
             );
         }
         if text.len() >= SHORTEST_ID_PREFIX && text.bytes().all(|b| b.is_ascii_hexdigit()) {
@@ -300,13 +301,14 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
         let (numbers, wanted) = (call.get_raw(0).as_blob()?.as_chunks().0, call.get::<i64>(1)?);
         Ok(numbers.binary_search_by_key(&wanted, |bytes| i64::from_le_bytes(*bytes)).is_ok())
     })?;
-    connection.create_scalar_function("pack_has", 5, flags, |call| {
+    connection.create_scalar_function("pack_has", 6, flags, |call| {
         let (first, next): (i64, Option<i64>) = (call.get(0)?, call.get(1)?);
         let (hits, number) =
             (call.get_raw(3).as_blob()?.as_chunks::<8>().0, |bytes: &[u8; 8]| i64::from_le_bytes(*bytes));
         let from_first = hits[hits.partition_point(|hit| number(hit) < first)..].iter().map(number);
         let inside = from_first.take_while(|hit| next.is_none_or(|next| *hit < next));
-        let found = search::pack_has(first, call.get_raw(2).as_blob()?, inside, call.get_raw(4).as_str()?);
-        found.map_err(|error| rusqlite::Error::UserFunctionError(error.into()))
+        let (body, checksum) = (call.get_raw(2).as_blob()?, call.get(5)?);
+        // A damaged pack holds no phrase.
+        Ok(search::pack_has(first, body, checksum, inside, call.get_raw(4).as_str()?).unwrap_or(false))
     })
 }

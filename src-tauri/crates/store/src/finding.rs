@@ -53,18 +53,24 @@ impl Reader<'_> {
         is_worth_a_look: impl Fn(&str) -> bool + Sync,
         look: impl Fn(&mut dyn Part) -> Option<T> + Sync,
     ) -> Result<Vec<(ExecutionId, T)>> {
-        let sql =
-            format!("SELECT e.id, p.id, p.body FROM parts p JOIN executions e ON e.key = p.id >> {}", parts::SLOT_BITS);
-        let read = |row: &rusqlite::Row| Ok((row.execution_id(0)?, row.get::<_, i64>(1)?, row.get::<_, Vec<u8>>(2)?));
-        self.in_batches(&sql, read, |(id, first, body)| {
-            let mut found = Vec::new();
-            for (part, line) in (first..).zip(packs::lines(&body)?) {
-                if !line.is_empty() && is_worth_a_look(&line) {
-                    found.extend(look(&mut *parts::parse_any(part, &line)?).map(|one| (id.clone(), one)));
-                }
-            }
-            Ok(found)
-        })
+        let sql = format!(
+            "SELECT e.id, p.id, p.body, p.checksum FROM parts p JOIN executions e ON e.key = p.id >> {}",
+            parts::SLOT_BITS
+        );
+        let read = |row: &rusqlite::Row| {
+            Ok((row.execution_id(0)?, row.get::<_, i64>(1)?, row.get::<_, Vec<u8>>(2)?, row.get(3)?))
+        };
+        // An error is the id of a part that cannot be read.
+        let found = self.in_batches(&sql, read, |(id, first, body, checksum)| {
+            let Ok(lines) = packs::lines(first, &body, checksum) else { return Ok(vec![Err(first)]) };
+            let look_at = |(part, line): (i64, String)| match parts::parse_any(part, &line) {
+                Ok(mut read) => look(&mut *read).map(|one| Ok((id.clone(), one))),
+                Err(_) => Some(Err(part)),
+            };
+            let worth_it = (first..).zip(lines).filter(|(_, line)| !line.is_empty() && is_worth_a_look(line));
+            Ok(worth_it.filter_map(look_at).collect())
+        })?;
+        Ok(found.into_iter().filter_map(|one| one.map_err(|part| self.suspect(part)).ok()).collect())
     }
 
     fn in_batches<Row: Send, T: Send>(

@@ -5,6 +5,7 @@ use watchdesk_model::{ExecutionId, Outline, Step, Timestamp};
 
 use crate::columns::{Columns, micros};
 use crate::parts::SLOT_BITS;
+use crate::remains::if_readable;
 use crate::{Reader, Result, Writer};
 
 /// How many of a conversation's turns are compared with what arrives.
@@ -41,7 +42,8 @@ impl Reader<'_> {
         );
         let found =
             self.all(&sql, (serde_json::to_string(checksums)?, RECENT_STEPS), |row| Ok((row.get(0)?, row.get(1)?)))?;
-        found.into_iter().map(|(trace, part)| Ok((trace, self.part(part)?))).collect()
+        let read = |(trace, part)| Ok(if_readable(self.part(part))?.map(|call| (trace, call)));
+        found.into_iter().map(read).filter_map(Result::transpose).collect()
     }
 
     /// The turns of a conversation that are nearest to a moment.

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
 use watchdesk_formats::saved::COPIED_FROM;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, limits, marked};
+use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, dating, limits, marked};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
 use crate::copies::Spread;
+use crate::remains::if_readable;
 use crate::steps::{SHORT_RUN, Snapshot, StepRow};
 use crate::{Error, Result, Stored, Writer, parts};
 
@@ -36,9 +37,10 @@ pub struct Arrival<'a, 'key> {
 
 impl Snapshot {
     /// The greater `updated_at` wins. Without one, finished beats unfinished, and then the later arrival wins.
-    fn replaces(self, old: Self, steps_finished: (bool, bool)) -> bool {
+    /// A time in the future counts only against another, or it would keep out all that a corrected clock sends.
+    fn replaces(self, old: Self, steps_finished: (bool, bool), now: Timestamp) -> bool {
         match self.updated_at.zip(old.updated_at) {
-            Some((new, old)) if new != old => new > old,
+            Some((new, old)) if new != old && dating::is_ahead(new, now) == dating::is_ahead(old, now) => new > old,
             _ => (steps_finished.0, self.finished) >= (steps_finished.1, old.finished),
         }
     }
@@ -48,6 +50,7 @@ impl Snapshot {
 struct Draft<'a> {
     writer: &'a Writer<'a>,
     key: i64,
+    now: Timestamp,
     exported: bool,
     /// The execution has values whose copies were looked for.
     has_held: bool,
@@ -84,11 +87,13 @@ impl Writer<'_> {
 
         let key = stored.as_ref().map_or_else(|| self.add_execution(id, now), |stored| Ok(stored.key))?;
         let head =
-            stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.part(parts::head_of(key))).transpose()?;
+            stored.as_ref().filter(|_| !masked.head.is_trace()).map(|_| self.head_or_remains(key)).transpose()?;
+        let is_damaged = stored.as_ref().is_some_and(|stored| stored.summary.damaged);
+        let lacks_head = stored.is_some() && adds_after.is_none() && self.note_if_lost(parts::head_of(key))?;
         let (has_held, taken_slots) = (stored.is_some() && self.has_held_values(key)?, adds_after.unwrap_or(0));
         // Even without a copy, new values are worth holding for the steps that come later.
-        let changed = stored.is_none() || spread != Spread::NothingNew;
-        let mut draft = Draft { writer: self, key, exported, has_held, head, steps, taken_slots, changed };
+        let changed = stored.is_none() || is_damaged || lacks_head || spread != Spread::NothingNew;
+        let mut draft = Draft { writer: self, key, now, exported, has_held, head, steps, taken_slots, changed };
         let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
         draft.take_steps(&masked.steps, snapshot, merge)?;
         let source = source.map(|name| marked::escape(name).into_owned());
@@ -103,7 +108,14 @@ impl Writer<'_> {
         } else {
             draft.take_head(&masked.head, source, stored.as_ref(), merge)?
         };
+        // It may mend the run, or be the export of a damaged one.
+        if masked.head.is_remains() || (is_damaged && adds_after.is_none()) {
+            self.doubt_mark(key);
+        }
         if draft.changed {
+            if stored.is_some() {
+                self.note_arrival(key, now)?;
+            }
             match adds_after {
                 Some(_) => self.derive_later(key, &head)?,
                 None => self.derive(key, id, head, draft.steps, now)?,
@@ -187,16 +199,24 @@ impl Draft<'_> {
             let index = *by_id.entry(merge_key(&step.id)).or_insert(self.steps.len());
             let old = self.steps.get(index);
             let finished = |old: &StepRow| (step.status.is_finished(), old.outline.status.is_finished());
-            if merge == Merge::Join && old.is_some_and(|old| !snapshot.replaces(old.snapshot, finished(old))) {
+            if merge == Merge::Join && old.is_some_and(|old| !snapshot.replaces(old.snapshot, finished(old), self.now))
+            {
                 continue;
             }
+            if let Some(old) = old {
+                // The export of a damaged run must not replace what is whole here.
+                if step.is_remains() && step.logs.is_none() {
+                    continue;
+                }
+                self.writer.note_if_lost(old.part)?;
+            }
             if let Some(old) = old.filter(|old| is_copy(step) && old.outline.status.is_finished())
-                && says_more(&self.writer.part(old.part)?, step)
+                && self.readable(old)?.is_some_and(|old| says_more(&old, step))
             {
                 continue;
             }
             if let Some(old) = old.filter(|_| self.has_held && step.span.is_some())
-                && only_adds_masks(&self.writer.part(old.part)?, step)?
+                && self.readable(old)?.map_or(Ok(false), |old| only_adds_masks(&old, step))?
             {
                 continue;
             }
@@ -222,12 +242,17 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// `None` for a damaged step, which whatever arrives may replace.
+    fn readable(&self, row: &StepRow) -> Result<Option<Step>> {
+        Ok(Some(self.writer.step_or_remains(row)?).filter(|step| !step.is_remains()))
+    }
+
     fn keeping_sealed<T>(&self, arriving: &Masked<T>, stored: Option<i64>) -> Result<Option<Masked<T>>>
     where
         T: Part + Clone + DeserializeOwned,
     {
-        let stored = stored.filter(|_| self.exported).map(|part| self.writer.part(part)).transpose()?;
-        Ok(stored.map(|stored| arriving.keeping_sealed_values(stored)))
+        let stored = stored.filter(|_| self.exported).map(|part| if_readable(self.writer.part(part))).transpose()?;
+        Ok(stored.flatten().map(|stored| arriving.keeping_sealed_values(stored)))
     }
 
     fn take_head(
@@ -238,9 +263,11 @@ impl Draft<'_> {
         merge: Merge,
     ) -> Result<Execution> {
         let snapshot = |head: &Execution| Snapshot { updated_at: head.updated_at, finished: head.status.is_finished() };
-        let stays = |old: &Execution| merge == Merge::Join && !snapshot(arriving).replaces(snapshot(old), (true, true));
+        let now = self.now;
+        let is_newer =
+            |old: &Execution| !arriving.is_remains() && snapshot(arriving).replaces(snapshot(old), (true, true), now);
         Ok(match self.head.take() {
-            Some(old) if stays(&old) => old,
+            Some(old) if merge == Merge::Join && !is_newer(&old) => old,
             old => {
                 let kept = self.keeping_sealed(arriving, stored.map(|stored| parts::head_of(stored.key)))?;
                 let mut head = (**kept.as_ref().unwrap_or(arriving)).clone();

@@ -1,9 +1,10 @@
 //! Neighbouring parts share one compressed row, a pack, with a line of JSON for each.
 //!
 //! A pack is one zstd frame and never spans executions, so removing text from the file means rewriting only its pack.
+//! One that fails its checksum reads as empty, and goes when a part in its place is written.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver};
@@ -33,6 +34,8 @@ pub struct Pack {
     lines: Vec<String>,
     bytes: usize,
     changed: bool,
+    has_checksum: bool,
+    is_damaged: bool,
 }
 
 #[derive(Default)]
@@ -41,11 +44,13 @@ pub struct OpenPacks {
     last_used: RefCell<[Option<Pack>; 2]>,
     /// Rows that are missing from the table until their bodies come, oldest first.
     being_compressed: RefCell<VecDeque<(i64, Body)>>,
+    /// The chunks that it has written, or found readable.
+    pub sound_chunks: RefCell<HashSet<i64>>,
 }
 
 impl Pack {
     fn empty(ids: Range<i64>) -> Self {
-        Self { ids, lines: Vec::new(), bytes: 0, changed: false }
+        Self { ids, lines: Vec::new(), bytes: 0, changed: false, has_checksum: true, is_damaged: false }
     }
 
     fn index(&self, part: i64) -> usize {
@@ -84,10 +89,20 @@ impl Pack {
     }
 }
 
+/// The frame's own checksum covers neither its header nor its place, and one flipped bit switches it off.
+pub fn checksum(id: i64, body: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&id.to_le_bytes());
+    hasher.update(body);
+    hasher.finalize()
+}
+
 /// The lines of a pack. The first is the part with the row's id.
-pub fn lines(body: &[u8]) -> Result<Vec<String>> {
-    let text = String::from_utf8(parts::decompress(body)?);
-    let text = text.map_err(|_| Error::Damaged("a stored record is not text".to_owned()))?;
+pub fn lines(id: i64, body: &[u8], stored_checksum: Option<i64>) -> Result<Vec<String>> {
+    if stored_checksum.is_some_and(|stored| stored != i64::from(checksum(id, body))) {
+        return Err(Error::DamagedRecord);
+    }
+    let text = String::from_utf8(parts::decompress(body)?).map_err(|_| Error::DamagedRecord)?;
     Ok(text.split('\n').map(str::to_owned).collect())
 }
 
@@ -98,9 +113,13 @@ fn region_of(part: i64) -> Range<i64> {
 }
 
 impl Reader<'_> {
-    /// A part's JSON as it is stored, with references in place of its chunks.
+    /// A part's JSON as it is stored, with references in place of its chunks. `None` also if it is lost.
     pub(crate) fn line(&self, part: i64) -> Result<Option<String>> {
         self.with_pack(part, |pack| Ok(pack.lines.get(pack.index(part)).filter(|line| !line.is_empty()).cloned()))
+    }
+
+    pub(crate) fn has_checksum(&self, part: i64) -> Result<bool> {
+        self.with_pack(part, |pack| Ok(pack.has_checksum))
     }
 
     fn with_pack<T>(&self, part: i64, work: impl FnOnce(&mut Pack) -> Result<T>) -> Result<T> {
@@ -121,11 +140,16 @@ impl Reader<'_> {
         }
         let sql = "SELECT id FROM parts WHERE id > ?1 AND id < ?2 ORDER BY id LIMIT 1";
         let end = self.first(sql, (part, region.end), |row| row.get(0))?.unwrap_or(region.end);
-        let sql = "SELECT id, body FROM parts WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1";
-        let found = self.first(sql, (region.start, part), |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
-        let Some((first, body)) = found else { return Ok(Pack::empty(region.start..end)) };
-        let lines = lines(&body)?;
-        Ok(Pack { ids: first..end, bytes: lines.iter().map(String::len).sum(), lines, changed: false })
+        let sql = "SELECT id, body, checksum FROM parts WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1";
+        let found =
+            self.first(sql, (region.start, part), |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?, row.get(2)?)))?;
+        let Some((first, body, checksum)) = found else { return Ok(Pack::empty(region.start..end)) };
+        let Ok(lines) = lines(first, &body, checksum) else {
+            self.suspect(first);
+            return Ok(Pack { is_damaged: true, ..Pack::empty(first..end) });
+        };
+        let bytes = lines.iter().map(String::len).sum();
+        Ok(Pack { bytes, lines, has_checksum: checksum.is_some(), ..Pack::empty(first..end) })
     }
 
     /// Only a [`Writer`] changes a pack, but any read in its transaction may be the one that closes it.
@@ -155,7 +179,8 @@ impl Reader<'_> {
     }
 
     fn insert_row(&self, id: i64, body: Vec<u8>) -> Result<()> {
-        Ok(self.sql.prepare_cached("INSERT INTO parts VALUES (?1, ?2)")?.execute((id, body)).map(drop)?)
+        let values = (id, &body, checksum(id, &body));
+        Ok(self.sql.prepare_cached("INSERT INTO parts VALUES (?1, ?2, ?3)")?.execute(values).map(drop)?)
     }
 }
 
@@ -163,6 +188,7 @@ impl Writer<'_> {
     /// An empty line removes the part.
     pub(crate) fn set_line(&self, part: i64, json: String) -> Result<()> {
         self.with_pack(part, |pack| {
+            pack.changed |= pack.is_damaged;
             if !pack.has_room(part, &json) {
                 self.store_pack(pack)?;
                 *pack = Pack::empty(part..pack.ids.end);

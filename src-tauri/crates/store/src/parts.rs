@@ -33,12 +33,18 @@ pub fn is_chunk(part: i64) -> bool {
     part & FIRST_CHUNK != 0
 }
 
+/// Into one frame, with a checksum of its content.
 pub fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
     thread_local! {
         // Setting up a context costs more than compressing a small step.
         static CONTEXT: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
     }
-    Ok(CONTEXT.with_borrow_mut(|context| context.compress(bytes))?)
+    Ok(CONTEXT.with_borrow_mut(|context| context.include_checksum(true).and_then(|()| context.compress(bytes)))?)
+}
+
+/// By the flag in the frame's header. Earlier releases wrote frames without.
+pub fn has_checksum(body: &[u8]) -> bool {
+    body.get(4).is_some_and(|descriptor| descriptor & 4 != 0)
 }
 
 pub fn decompress(body: &[u8]) -> Result<Vec<u8>> {
@@ -46,8 +52,13 @@ pub fn decompress(body: &[u8]) -> Result<Vec<u8>> {
         static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
     }
     let size = zstd::zstd_safe::get_frame_content_size(body).ok().flatten().and_then(|size| u32::try_from(size).ok());
-    let size = size.ok_or_else(|| Error::Damaged("a stored record has no size".to_owned()))?;
-    Ok(CONTEXT.with_borrow_mut(|context| context.decompress(body, size as usize))?)
+    let mut bytes = Vec::new();
+    // A damaged header can ask for gigabytes.
+    size.and_then(|size| bytes.try_reserve_exact(size as usize).ok()).ok_or(Error::DamagedRecord)?;
+    CONTEXT
+        .with_borrow_mut(|context| context.decompress_to_buffer(body, &mut bytes))
+        .map_err(|_| Error::DamagedRecord)?;
+    Ok(bytes)
 }
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -61,7 +72,12 @@ pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 fn parse<'a, T: DeserializeOwned>(mut reader: serde_json::Deserializer<impl serde_json::de::Read<'a>>) -> Result<T> {
     // A payload at the nesting limit is deeper than that inside its part.
     reader.disable_recursion_limit();
-    Ok(T::deserialize(&mut reader)?)
+    T::deserialize(&mut reader).map_err(|_| Error::DamagedRecord)
+}
+
+/// With references in place of its chunks.
+pub fn parse_line<T: DeserializeOwned>(line: &str) -> Result<T> {
+    parse(serde_json::Deserializer::from_str(line))
 }
 
 /// What a line holds itself, without the chunks that it refers to.
@@ -78,7 +94,7 @@ pub fn parse_any(part: i64, line: &str) -> Result<Box<dyn Part>> {
 
 impl Reader<'_> {
     pub(crate) fn required_line(&self, part: i64) -> Result<String> {
-        self.line(part)?.ok_or_else(|| Error::Damaged("a stored record is missing".to_owned()))
+        self.line(part)?.ok_or(Error::DamagedRecord).inspect_err(|_| self.note_lost(part))
     }
 
     pub(crate) fn part<T: DeserializeOwned>(&self, part: i64) -> Result<T> {
@@ -89,12 +105,12 @@ impl Reader<'_> {
     pub(crate) fn part_with_size<T: DeserializeOwned>(&self, part: i64) -> Result<(T, usize)> {
         let line = self.required_line(part)?;
         let json = self.with_chunks(part, &line)?;
-        Ok((parse(serde_json::Deserializer::from_str(&json))?, json.len()))
+        Ok((parse_line(&json).inspect_err(|_| self.suspect(part))?, json.len()))
     }
 }
 
 impl Writer<'_> {
-    /// Whether that changed anything.
+    /// Whether that changed anything. A part that was stored before has been read, or gone through `note_if_lost`.
     pub(crate) fn put_part(&self, part: i64, value: &impl Serialize) -> Result<bool> {
         let (new, old) = (self.without_chunks(part, serde_json::to_string(value)?)?, self.line(part)?);
         if old.as_ref() == Some(&new) {
@@ -104,6 +120,8 @@ impl Writer<'_> {
         if let Some(old) = old {
             self.release_chunks(part, &old)?;
             self.unindex(part, &old)?;
+        } else if self.take_lost(part) {
+            self.forget_terms(part)?;
         }
         self.add_line(part, new)?;
         Ok(true)
@@ -118,8 +136,11 @@ impl Writer<'_> {
         if let Some(line) = self.line(part)? {
             self.release_chunks(part, &line)?;
             self.unindex(part, &line)?;
-            self.set_line(part, String::new())?;
+        } else {
+            self.suspect(part);
+            self.forget_terms(part)?;
         }
+        self.set_line(part, String::new())?;
         self.run("DELETE FROM exposures WHERE part = ?1", [part])?;
         self.run("DELETE FROM span_abouts WHERE part = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
@@ -131,7 +152,7 @@ impl Writer<'_> {
         let sql = "SELECT ?1 UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2
                    UNION ALL SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2";
         for part in self.all(sql, range, |row| row.get(0))? {
-            self.line(part)?.map(|line| self.unindex(part, &line)).transpose()?;
+            self.line(part)?.map_or_else(|| self.forget_terms(part), |line| self.unindex(part, &line))?;
         }
         self.close_packs()?;
         self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;

@@ -10,10 +10,13 @@ use crate::{Reader, Result, Writer, parts};
 
 /// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, a
 /// pushed one that was heard of in the last day may get more steps, and a request may name its run without a link to it.
-const MAY_GO: &str = "e.sort_at < ?1 AND coalesce(e.ended_at, e.sort_at) < ?1 AND coalesce(e.updated_at, e.sort_at) < ?1
+/// Whatever its sender's clock says, nothing has happened to it since its last arrival.
+const MAY_GO: &str = "e.sort_at < ?1
+    AND (e.heard_at < ?1 OR (coalesce(e.ended_at, e.sort_at) < ?1 AND coalesce(e.updated_at, e.sort_at) < ?1))
     AND e.status NOT IN ('interop_pending', 'awaiting_approval')
     AND NOT (e.status IN ('queued', 'running', 'waiting') AND (EXISTS (SELECT 1 FROM sources WHERE name = e.source)
-        OR e.incomplete_at NOT NULL OR coalesce(e.updated_at, e.sort_at) > unixepoch('now', '-1 day') * 1000000))
+        OR e.incomplete_at NOT NULL OR min(coalesce(e.updated_at, e.sort_at), coalesce(e.heard_at, 1e18))
+            > unixepoch('now', '-1 day') * 1000000))
     AND e.key NOT IN unsummarised
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_by_execution WHERE execution_id = e.id AND settled_at IS NULL)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_unlinked

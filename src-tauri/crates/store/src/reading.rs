@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use watchdesk_model::outcome::span_status;
 use watchdesk_model::tree::{Node, Tree};
-use watchdesk_model::{Execution, Step};
+use watchdesk_model::{Execution, Step, damage, dating};
 
+use crate::remains::if_readable;
 use crate::search::{self, Search};
 use crate::{Reader, Result, Stored, chunks, parts, steps};
 
@@ -37,7 +38,14 @@ impl Reader<'_> {
 
     /// What is stored of the execution itself, without anything that a trace borrows from its steps.
     pub fn own_fields(&self, stored: &Stored) -> Result<Execution> {
-        self.part(parts::head_of(stored.key))
+        let mut head = self.head_or_remains(stored.key)?;
+        if self.is_damaged(stored) && !head.is_remains() {
+            head.diagnostics.insert(0, damage::warning());
+        }
+        if stored.clock_ahead {
+            dating::warn(&mut head, stored.summary.from_future);
+        }
+        Ok(head)
     }
 
     /// The execution as it is stored, with its steps in tree order.
@@ -60,13 +68,16 @@ impl Reader<'_> {
         let (first, last) = parts::range_of(run.stored.key);
         let mut hits = HashSet::new();
         for part in self.matching_parts(&expression, Some(run.stored.key))? {
-            if phrase.as_ref().map_or(Ok(true), |phrase| search::part_has(part, &self.required_line(part)?, phrase))? {
+            let has = |phrase: &String| {
+                if_readable(self.required_line(part).and_then(|line| search::part_has(part, &line, phrase)))
+            };
+            if phrase.as_ref().map_or(Ok(Some(true)), has)? == Some(true) {
                 hits.insert(part);
             }
         }
         let in_chunks = hits.iter().any(|part| parts::is_chunk(*part));
         let refers_to_hit = |part| -> Result<bool> {
-            Ok(chunks::references(part, &self.required_line(part)?).any(|(chunk, _)| hits.contains(&chunk)))
+            Ok(chunks::references(part, &self.line(part)?.unwrap_or_default()).any(|(chunk, _)| hits.contains(&chunk)))
         };
         let sql = "SELECT part, id FROM steps WHERE part BETWEEN ?1 AND ?2";
         let mut holding = Vec::new();

@@ -2,7 +2,7 @@
 
 use rusqlite::Row;
 use watchdesk_model::request::RequestId;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp};
+use watchdesk_model::{Execution, ExecutionId, Outline, Timestamp};
 use watchdesk_privacy::MaskedExecution;
 
 use crate::columns::Columns;
@@ -97,7 +97,8 @@ impl Reader<'_> {
     /// The execution's next steps, in marked text. The first come with its own fields.
     pub fn next_slice(&self, entry: &Outdated) -> Result<(Execution, Slice)> {
         let (head, last) = parts::range_of(entry.key);
-        let mut execution: Execution = if entry.last_slot == 0 { self.part(head)? } else { Execution::default() };
+        let mut execution: Execution =
+            if entry.last_slot == 0 { self.head_or_remains(entry.key)? } else { Execution::default() };
         // A trace derives these from its masked steps, and its subject may be cut in the middle of a value.
         if execution.is_trace() {
             let (subject, user_id, tags, metadata, scores) = Default::default();
@@ -107,8 +108,8 @@ impl Reader<'_> {
         let mut following = self.all(sql, (head + entry.last_slot, last, SLICE.0 + 1), |row| row.get(0))?.into_iter();
         let (mut rows, mut bytes, mut slot) = (Vec::new(), 0, entry.last_slot);
         for part in following.by_ref().take(SLICE.0 as usize) {
-            let read = search::unless_damaged(part, self.part_with_size::<Step>(part))?;
-            if let Some(((step, size), row)) = read.zip(self.step_row_at(part)?) {
+            if let Some(row) = self.step_row_at(part)? {
+                let (step, size) = self.sized_step_or_remains(&row)?;
                 execution.steps.push(step);
                 rows.push(row);
                 bytes += size;
@@ -154,7 +155,7 @@ impl Writer<'_> {
         if entry.last_slot == 0 {
             let mut head = (*masked.head).clone();
             if keeps_source {
-                head.source = self.part::<Execution>(parts::head_of(entry.key))?.source;
+                head.source = self.head_or_remains(entry.key)?.source;
             }
             entry.has_changed |= self.put_part(parts::head_of(entry.key), &head)? && !head.is_trace();
         }

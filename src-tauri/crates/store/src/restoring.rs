@@ -104,7 +104,7 @@ impl Writer<'_> {
 
         let Some(copy) = self.request(id)? else { return Ok(false) };
         let lacks_run = later.row.execution_id.is_some() && copy.row.execution_id.is_none();
-        if self.request_content(&copy)?.is_none()
+        if self.request_content_or_remains(&copy)?.is_none()
             || lacks_run && copy.origin != Origin::Pushed && copy.row.state.is_settled()
         {
             return self.keep_only_id(&copy).map(|()| true);

@@ -21,7 +21,7 @@ const BATCH_BYTES: usize = 10 << 20;
 const NEAR_BITS: u32 = 4;
 const FAR: i64 = 1 << 62;
 
-fn row_of(part: i64) -> i64 {
+pub fn row_of(part: i64) -> i64 {
     let key = part >> parts::SLOT_BITS;
     let slot = part - parts::head_of(key);
     if slot >> NEAR_BITS == 0 { (key << NEAR_BITS) | slot } else { FAR + part }
@@ -96,7 +96,7 @@ fn terms(part: i64, line: &str) -> Result<String> {
 /// One damaged part must not hold up all later ones in a queue.
 pub fn unless_damaged<T>(part: i64, outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
-        Err(error @ Error::Damaged(_)) => {
+        Err(error @ (Error::Damaged(_) | Error::DamagedRecord)) => {
             tracing::error!(part, %error, "a damaged part is passed over");
             Ok(None)
         }
@@ -148,9 +148,15 @@ pub(crate) fn anywhere(terms: &[String]) -> String {
 }
 
 /// Whether one of `hits`, in the pack that starts at `first`, holds the phrase. The pack is opened only for a hit.
-pub fn pack_has(first: i64, body: &[u8], hits: impl Iterator<Item = i64>, phrase: &str) -> Result<bool> {
+pub fn pack_has(
+    first: i64,
+    body: &[u8],
+    checksum: Option<i64>,
+    hits: impl Iterator<Item = i64>,
+    phrase: &str,
+) -> Result<bool> {
     let mut hits = hits.peekable();
-    let lines = if hits.peek().is_some() { packs::lines(body)? } else { Vec::new() };
+    let lines = if hits.peek().is_some() { packs::lines(first, body, checksum)? } else { Vec::new() };
     for part in hits {
         if let Some(line) = lines.get((part - first) as usize).filter(|line| !line.is_empty())
             && part_has(part, line, phrase)?
@@ -230,16 +236,20 @@ impl Writer<'_> {
     }
 
     pub(crate) fn queue_for_index(&self, part: i64) -> Result<()> {
-        self.run("INSERT INTO unindexed VALUES (?1, random())", [part]).map(drop)
+        self.run("INSERT INTO unindexed SELECT ?1, random() WHERE ?1 NOT IN lost_terms", [part]).map(drop)
     }
 
     /// Takes a part out of the index, or out of the queue for it. `line` is the part as it was indexed.
     pub(crate) fn unindex(&self, part: i64, line: &str) -> Result<()> {
-        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? == 0
-            && let Some(terms) = unless_damaged(part, terms(part, line))?
+        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? > 0
+            || self.exists("SELECT 1 FROM lost_terms WHERE part = ?1", [part])?
         {
-            self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (row_of(part), terms))?;
+            return Ok(());
         }
-        Ok(())
+        terms(part, line).map_or_else(|_| self.forget_terms(part), |terms| self.delete_terms(part, &terms))
+    }
+
+    pub(crate) fn delete_terms(&self, part: i64, terms: &str) -> Result<()> {
+        self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (row_of(part), terms)).map(drop)
     }
 }

@@ -191,13 +191,18 @@ impl Writer<'_> {
         let Some(stored) = self.stored(id)?.filter(|stored| !is_over(stored.summary.status)) else { return Ok(()) };
         let mut rows = self.step_rows(stored.key)?;
         for row in rows.iter_mut().filter(|row| !is_over(row.outline.status)) {
-            let step = Step { status: Status::Incomplete, ..self.part(row.part)? };
+            let step = Step { status: Status::Incomplete, ..self.step_or_remains(row)? };
             row.outline = Outline::of(&step, row.outline.position);
             self.put_part(row.part, &step)?;
             self.put_step_row(row)?;
         }
         let part = parts::head_of(stored.key);
-        let mut head = Execution { status: Status::Incomplete, waiting_on: None, updated_at: None, ..self.part(part)? };
+        let mut head = Execution {
+            status: Status::Incomplete,
+            waiting_on: None,
+            updated_at: None,
+            ..self.head_or_remains(stored.key)?
+        };
         head.diagnostics.push(why);
         self.put_part(part, &head)?;
         let tree = Tree::build(rows.into_iter().map(|row| row.outline).collect());

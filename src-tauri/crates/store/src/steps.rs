@@ -122,7 +122,7 @@ impl Reader<'_> {
     }
 
     pub(crate) fn step_by_id(&self, key: i64, step_id: &str) -> Result<Option<Step>> {
-        self.step_row(key, step_id)?.map(|row| self.part(row.part)).transpose()
+        self.step_row(key, step_id)?.map(|row| self.step_or_remains(&row)).transpose()
     }
 
     /// The highest slot that a step of the execution has, which is at least their number.

@@ -1,5 +1,5 @@
 import type { Cursor, ExecutionId, Page, PageRequest, Sort, Summary } from "../../generated/types";
-import { totalTokens } from "../../lib/format";
+import { filedAt, totalTokens } from "../../lib/format";
 
 /** The rows of all pages. A row whose sort value changed between two pages keeps its first place. */
 export function uniqueRows(pages: Page[]): Summary[] {
@@ -17,7 +17,7 @@ export function refreshed<P extends Page>(pages: P[], asked: ExecutionId[], fres
 
 /** In the unit of a cursor's value. */
 const SORT_VALUES: Record<Sort, (row: Summary) => number | null> = {
-  time: (row) => Date.parse(row.started_at ?? row.first_seen_at) * 1000,
+  time: (row) => Date.parse(filedAt(row)) * 1000,
   duration: (row) => row.duration_ms,
   tokens: totalTokens,
   cost: (row) => row.cost,

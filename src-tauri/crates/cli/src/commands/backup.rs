@@ -25,10 +25,6 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
         Some(prompt.new_passphrase("the backup")?)
     };
     let backup = console.maintenance.back_up(&Caller::default(), &args.file, passphrase.as_ref())?;
+    super::check::note_damaged(console)?;
     Ok(writeln!(out, "Wrote {} to {}.", bytes(backup.bytes), escaped(&args.file.display().to_string()))?)
-}
-
-pub fn check(console: &Console, out: &mut impl Write) -> Outcome {
-    console.maintenance.check_database()?;
-    Ok(writeln!(out, "The database is sound.")?)
 }

@@ -6,7 +6,7 @@ use watchdesk_console::view::MaskCount;
 use watchdesk_console::{Caller, Console};
 use watchdesk_model::config::Config;
 
-use super::inventory::scanning;
+use super::inventory::{note_damaged, scanning};
 use crate::failure::Outcome;
 use crate::terminal::Column::{Fixed, Flexible, Number};
 use crate::terminal::format::counted;
@@ -16,6 +16,7 @@ const MOST_ROWS: usize = 20;
 
 pub fn run(config: Config, json: bool, console: &Console, out: &mut impl Write) -> Outcome {
     let found = scanning("", None, |scan| console.inventory.dry_run(&Caller::default(), config, scan))?;
+    note_damaged(&found.coverage);
     if json {
         return Ok(writeln!(out, "{}", terminal::json(&found)?)?);
     }

@@ -17,7 +17,7 @@ pub struct Args {
     /// Why; it goes into the audit log
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
-    /// Print an object with `fingerprint`, `executions`, `similar` and `records`
+    /// Print an object with `fingerprint`, `executions`, `similar`, `records` and `damaged`
     #[arg(long)]
     json: bool,
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use chrono_tz::Tz;
 use serde_json::{Value, json};
 use watchdesk_console::view::{FoundRecord, FoundRun, Holders, Holding, RecordKind};
-use watchdesk_model::marked;
+use watchdesk_model::{Summary, marked};
 
 use super::list;
 use crate::terminal::escaped;
@@ -28,7 +28,16 @@ pub fn write(holders: &Holders, zone: Tz, out: &mut impl Write) -> io::Result<()
             writeln!(out)?;
         }
     }
+    if !holders.unread.is_empty() {
+        writeln!(out, "Damaged, so not searched in full, and left by erasing; erase these by id to be sure:")?;
+        list::table(&unread(holders), zone, out)?;
+        writeln!(out)?;
+    }
     holders.records.iter().try_for_each(|record| writeln!(out, "{}", escaped(&sentence(record))))
+}
+
+fn unread(holders: &Holders) -> Vec<Summary> {
+    holders.unread.iter().cloned().map(Summary::rendered).collect()
 }
 
 fn sentence(FoundRecord { kind, id, holding, is_erased }: &FoundRecord) -> String {
@@ -56,5 +65,8 @@ pub fn json(fingerprint: &str, holders: &Holders) -> Value {
     };
     let (similar, sure): (Vec<_>, Vec<_>) = holders.runs.iter().partition(|run| run.holding == Holding::Similar);
     let rows = |runs: Vec<&FoundRun>| runs.into_iter().map(row).collect::<Value>();
-    json!({"fingerprint": fingerprint, "executions": rows(sure), "similar": rows(similar), "records": holders.records})
+    json!({
+        "fingerprint": fingerprint, "executions": rows(sure), "similar": rows(similar), "records": holders.records,
+        "damaged": unread(holders),
+    })
 }

@@ -40,12 +40,19 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     out.flush()?;
     match inventory.coverage {
         Coverage { matching: 0, .. } => note("No execution matches."),
-        Coverage { read, matching } if read < matching => {
+        Coverage { read, matching, .. } if read < matching => {
             note(format_args!("Counted in the newest {read} of {}.", counted(matching, "execution")));
         }
         Coverage { read, .. } => note(format_args!("Counted in {}.", counted(read, "execution"))),
     }
+    note_damaged(&inventory.coverage);
     Ok(())
+}
+
+pub fn note_damaged(coverage: &Coverage) {
+    if coverage.damaged > 0 {
+        note(format_args!("{} could be read only in part.", counted(coverage.damaged, "damaged execution")));
+    }
 }
 
 fn table(mut rows: Vec<&FieldUse>, out: &mut impl Write) -> io::Result<()> {

@@ -53,6 +53,9 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     if rows.iter().any(|row| row.started_at.is_none()) {
         note("* No start time is known; this is when it was first seen.");
     }
+    if rows.iter().any(|row| row.from_future) {
+        note("* Its sender's clock is ahead, and gave a start in the future; this is when it arrived.");
+    }
     if rows.iter().any(|row| row.cost_partial || row.tokens_partial) {
         note(format_args!("{} The figure is partial: it leaves out calls that have none.", format::PARTIAL));
     }
@@ -94,7 +97,8 @@ pub fn rows(
 /// A terminal cuts a long subject, and whole labels would push out what tells runs apart.
 fn subject(row: &Summary) -> String {
     let subject = row.subject.as_ref().unwrap_or(&row.external_id);
-    if std::io::stdout().is_terminal() { format::short_labels(subject) } else { subject.clone() }
+    let subject = if std::io::stdout().is_terminal() { format::short_labels(subject) } else { subject.clone() };
+    if row.damaged { format!("(damaged) {subject}") } else { subject }
 }
 
 pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Result<()> {
@@ -116,7 +120,7 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
         [
             row.id.to_string().into(),
             format::status(row.status),
-            row.started_at.map_or_else(seen, |start| format::time(start, zone)).into(),
+            row.started_at.filter(|_| !row.from_future).map_or_else(seen, |start| format::time(start, zone)).into(),
             Cell::optional(row.duration_ms.map(format::duration)),
             Cell::optional(tokens.map(|tokens| format::figure(tokens, row.tokens_partial))),
             Cell::optional(row.cost.map(|cost| format::cost(cost, row.cost_estimated, row.cost_partial))),

@@ -1,5 +1,6 @@
 mod audit;
 mod backup;
+mod check;
 mod config;
 mod connect;
 mod dry_run;
@@ -121,8 +122,8 @@ pub enum Command {
     Prune(prune::Args),
     /// Write a consistent copy of the database to a new file
     Backup(backup::Args),
-    /// Read the whole database, and say if it is damaged
-    Check,
+    /// Read the whole database, and name what is damaged
+    Check(check::Args),
 }
 
 impl Command {
@@ -149,7 +150,7 @@ impl Command {
             Self::Prices(command) => prices::run(command, console, prompt, out),
             Self::Prune(args) => prune::run(args, console, prompt, out),
             Self::Backup(args) => backup::run(args, console, prompt, out),
-            Self::Check => backup::check(console, out),
+            Self::Check(args) => check::run(args, console, out),
             Self::Mcp => block_on(mcp::run(console)),
             Self::Gate(args) => gate::run(args, console),
             Self::Token => Ok(writeln!(out, "{}", console.keys.listener_token()?.expose_secret())?),

@@ -42,6 +42,7 @@ pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -
     if let Some(folder) = set_aside {
         note(format_args!("The earlier database is kept in {}.", folder.display()));
     }
+    super::check::note_damaged(&console)?;
     let done = match &args.file {
         Some(_) => format!("Restored {}.", counted(console.browse.count(&Caller::default(), "")?, "execution")),
         None => "Started anew.".to_owned(),

@@ -39,7 +39,7 @@ pub(crate) fn with_twins(reader: &Reader, mut runs: BTreeMap<ExecutionId, Holdin
     for (id, holding) in runs {
         found.extend(reader.stored(&id)?.map(|stored| FoundRun { summary: stored.summary, holding }));
     }
-    found.sort_by_key(|run| std::cmp::Reverse(run.summary.started_at.unwrap_or(run.summary.first_seen_at)));
+    found.sort_by_key(|run| std::cmp::Reverse(run.summary.began()));
     Ok(found)
 }
 
@@ -119,7 +119,7 @@ impl Search<'_> {
         loop {
             let mut requests = self.reader.requests_after(last.as_ref(), AT_ONCE)?;
             for request in &requests {
-                let Some((mut ask, decision)) = self.reader.request_content(request)? else { continue };
+                let Some((mut ask, decision)) = self.reader.request_content_or_remains(request)? else { continue };
                 let lone = || Holder::Record(RecordKind::Request, request.row.id.to_string());
                 let holder = || request.row.execution_id.clone().map_or_else(lone, Holder::Run);
                 let noted = request.row.note.as_deref().and_then(|note| sought.in_clear(note));
@@ -204,8 +204,13 @@ impl Search<'_> {
             let is_erased = holding != Holding::Similar && !matches!(kind, RecordKind::Rule | RecordKind::AuditEntry);
             FoundRecord { kind, id: marked::escape(&id).into_owned(), holding, is_erased }
         };
-        let holders =
-            Holders { runs: with_twins(self.reader, runs)?, records: records.into_iter().map(record).collect() };
+        let mut unread = self.reader.damaged_executions()?;
+        unread.retain(|run| !runs.contains_key(&run.id));
+        let holders = Holders {
+            runs: with_twins(self.reader, runs)?,
+            records: records.into_iter().map(record).collect(),
+            unread,
+        };
         // One that masks show, so that the list can be asked for it.
         let mut shown = None;
         for (fingerprint, ..) in self.masks.iter().filter(|(_, likeness, is_all)| *is_all && is_sure(*likeness)) {
@@ -216,7 +221,9 @@ impl Search<'_> {
         }
         let fingerprint = shown.unwrap_or(typed);
         let executions = holders.runs_to_erase().count();
-        let is_listed = holders.records.is_empty() && self.reader.holding(fingerprint)?.len() == holders.runs.len();
+        let is_listed = holders.records.is_empty()
+            && holders.unread.is_empty()
+            && self.reader.holding(fingerprint)?.len() == holders.runs.len();
         Ok(Found { fingerprint: fingerprint.to_hex(), executions: executions as u64, is_listed, holders })
     }
 }

@@ -9,7 +9,7 @@ use watchdesk_model::audit::Action;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::tree::Node;
 use watchdesk_model::{Execution, ExecutionId, FORMAT, PageRequest, Protected, Summary, marked, pointer};
-use watchdesk_store::NewAuditEntry;
+use watchdesk_store::{Error as StoreError, NewAuditEntry};
 
 use crate::browse::load_step;
 use crate::browse::rows::{object, write_header, write_line, write_row};
@@ -70,6 +70,25 @@ impl std::fmt::Display for ExportFormat {
 /// The audit entry for the export of one execution, or of a part of it.
 pub(crate) fn exporting(id: &ExecutionId, what: &str) -> NewAuditEntry {
     NewAuditEntry { execution: Some(id.clone()), ..NewAuditEntry::new("", Action::Export).about(what) }
+}
+
+/// What came of exporting a list.
+#[derive(Debug, Default)]
+pub struct Exported {
+    written: u64,
+    /// A part must not pass for a whole run where the file is imported.
+    damaged: Vec<ExecutionId>,
+}
+
+impl Exported {
+    /// How many were written, or an error that names those that were not.
+    pub fn whole(self) -> Result<u64> {
+        if self.damaged.is_empty() {
+            return Ok(self.written);
+        }
+        let fate = format!("had to be left out; the export has the other {}, and `show` what is left", self.written);
+        Err(Error::damaged_runs(&fate, self.damaged))
+    }
 }
 
 /// A whole execution in plain text.
@@ -145,7 +164,7 @@ impl Exports {
             }
             let (format, watchdesk_id) = (Some(FORMAT.to_owned()), key_is_masked.then(|| id.to_string()));
             Ok(Rendered {
-                summary: run.stored.summary.clone().rendered(),
+                summary: Summary { damaged: reader.is_damaged(&run.stored), ..run.stored.summary.clone().rendered() },
                 execution: Execution { format, watchdesk_id, protected, ..execution },
                 nodes: run.tree.nodes.clone(),
             })
@@ -162,7 +181,7 @@ impl Exports {
 
     /// Writes every match, newest first, and says how many.
     pub fn export(&self, by: &Caller, query: &str, format: ExportFormat, out: &mut dyn Write) -> Result<u64> {
-        self.export_list(by, PageRequest { query: query.to_owned(), ..PageRequest::default() }, format, out)
+        self.export_list(by, PageRequest { query: query.to_owned(), ..PageRequest::default() }, format, out)?.whole()
     }
 
     /// Writes every page of a list, in its order.
@@ -172,7 +191,7 @@ impl Exports {
         list: PageRequest,
         format: ExportFormat,
         out: &mut dyn Write,
-    ) -> Result<u64> {
+    ) -> Result<Exported> {
         let mut request = PageRequest { limit: PAGE, after: None, ..list };
         let mut page = self.browse.list(by, &request)?;
         // The query stays out of the log, which cannot be erased.
@@ -182,20 +201,25 @@ impl Exports {
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }
-        let mut count = 0;
+        let mut exported = Exported::default();
         loop {
             for row in page.rows {
                 match format {
                     ExportFormat::Csv => write_row(out, &CSV_COLUMNS, &row.rendered())?,
                     ExportFormat::JsonLines => match self.rendered(&row.id) {
                         Err(Error::NotFound(_)) => continue,
+                        Ok(Rendered { summary: Summary { damaged: true, .. }, .. })
+                        | Err(Error::Store(StoreError::Damaged(_))) => {
+                            exported.damaged.push(row.id);
+                            continue;
+                        }
                         rendered => write_line(out, &rendered?.execution)?,
                     },
                 }
-                count += 1;
+                exported.written += 1;
             }
             if page.next.is_none() {
-                return out.flush().map(|()| count).map_err(Error::Output);
+                return out.flush().map(|()| exported).map_err(Error::Output);
             }
             (request.after, request.as_of) = (page.next, Some(page.as_of));
             page = self.browse.list(by, &request)?;

@@ -49,7 +49,7 @@ impl Browse {
 }
 
 fn ask_of(reader: &Reader, request: &Request) -> Result<Option<RequestId>> {
-    Ok(reader.request_content(request)?.map(|(ask, _)| ask_id(&ask.key)))
+    Ok(reader.request_content_or_remains(request)?.map(|(ask, _)| ask_id(&ask.key)))
 }
 
 fn find(

@@ -85,7 +85,9 @@ impl Browse {
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
         self.remasker.catch_up(std::slice::from_ref(id))?;
         self.indexer.rows_unless_engine();
-        self.store.read(|reader| work(reader, &*self.open_runs.get(reader, find_stored(reader, id)?)?))
+        let outcome = self.store.read(|reader| work(reader, &*self.open_runs.get(reader, find_stored(reader, id)?)?));
+        self.indexer.mark_damage();
+        outcome
     }
 }
 

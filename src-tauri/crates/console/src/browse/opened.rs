@@ -38,7 +38,7 @@ impl Default for OpenRuns {
 impl OpenRuns {
     /// Those who ask for one run at once wait for the first to open it.
     pub fn get(&self, reader: &Reader, stored: Stored) -> Result<Arc<Opened>> {
-        let open = || Ok(Arc::new(Opened::new(reader.open_run(stored.clone())?)));
+        let open = || Ok(Arc::new(Opened::new(reader.open_run(reader.examined(stored.clone())?)?)));
         self.0.remove_if(&stored.summary.id, |run| run.stored != stored);
         let run = self.0.get_or_insert_with(&stored.summary.id, open)?;
         // Whoever opened it may have read at another moment.

@@ -18,6 +18,10 @@ impl StoredRun<'_> {
         &self.run.tree
     }
 
+    pub fn is_damaged(&self) -> bool {
+        self.reader.is_damaged(&self.run.stored)
+    }
+
     /// Without its steps.
     pub fn head(&self) -> Result<Execution> {
         Ok(self.reader.head(self.run)?)

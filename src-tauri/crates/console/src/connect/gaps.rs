@@ -79,7 +79,7 @@ fn prices(reader: &Reader, row: &Summary, tree: &Tree) -> Result<Vec<Gap>> {
     if row.cost.is_some() && !row.cost_partial {
         return Ok(Vec::new());
     }
-    let (prices, at) = (reader.prices()?, row.started_at.unwrap_or(row.first_seen_at));
+    let (prices, at) = (reader.prices()?, row.began());
     let uncosted =
         answered_calls(tree).filter(|call| call.cost.is_none() && call.input_tokens.or(call.output_tokens).is_some());
     let priced_by: BTreeSet<_> =

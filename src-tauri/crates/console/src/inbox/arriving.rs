@@ -7,7 +7,7 @@ use watchdesk_privacy::{Batch, MaskedExecution, Rules, Scope};
 use watchdesk_sources::{NO_RUN, SourceRequests};
 use watchdesk_store::{Asker, NewRequest, Request, Writer};
 
-use super::{Inbox, content, masking, passwords};
+use super::{Inbox, masking, passwords, shown_content};
 use crate::Result;
 
 const NO_WAY_BACK: &str =
@@ -179,7 +179,7 @@ fn reconcile(
     }
     let is_present = |id: &RequestId| present.iter().any(|(_, present)| present == id);
     for old in known.iter().filter(|old| old.row.state == RequestState::Open && !is_present(&old.row.id)) {
-        let key = content(writer, old)?.0.key;
+        let key = shown_content(writer, old)?.0.key;
         if waiting.doubt_about(&key).is_some() {
             continue;
         }

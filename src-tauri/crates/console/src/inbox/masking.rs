@@ -37,7 +37,7 @@ pub(crate) fn mask_stored_request(
     request: &Request,
 ) -> Result<bool> {
     let (id, run, scope) = (&request.row.id, request.row.execution_id.as_ref(), scope(rules, request));
-    let Some((ask, _)) = writer.request_content(request)? else { return Ok(false) };
+    let Some((ask, _)) = writer.request_content_or_remains(request)? else { return Ok(false) };
     let mut ask = batch.mask_marked_part(ask, &[], &scope);
     ask.mask_copies_of(&writer.held_in(id)?);
     join_run(writer, batch, run, &mut ask)?;
@@ -45,7 +45,7 @@ pub(crate) fn mask_stored_request(
         writer.rewrite_ask(request, &ask.head)?;
         writer.keep_sealed(id, &batch.seal(id, &ask)?)?;
     }
-    let Some((_, Some(decision))) = writer.request_content(request)? else { return Ok(ask.has_masks()) };
+    let Some((_, Some(decision))) = writer.request_content_or_remains(request)? else { return Ok(ask.has_masks()) };
     let mut decision = batch.mask_marked_part(decision, &[], &scope);
     decision.mask_copies_of(&writer.held_in(id)?);
     join_run(writer, batch, run, &mut decision)?;

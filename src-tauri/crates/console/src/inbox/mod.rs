@@ -104,6 +104,11 @@ fn content(reader: &Reader, request: &Request) -> Result<(Ask, Option<Decision>)
     reader.request_content(request)?.ok_or_else(gone)
 }
 
+/// Not for deciding or sending: of a damaged request, it is only what is left.
+fn shown_content(reader: &Reader, request: &Request) -> Result<(Ask, Option<Decision>)> {
+    reader.request_content_or_remains(request)?.ok_or_else(gone)
+}
+
 fn entry(request: &Request, actor: &str, action: Action, what: &str) -> NewAuditEntry {
     let execution = request.row.execution_id.clone();
     NewAuditEntry {

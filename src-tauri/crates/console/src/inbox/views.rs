@@ -7,7 +7,7 @@ use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::{Reader, Request};
 
 use super::originals::rendered;
-use super::{Inbox, content, difference, drafts, find, passwords};
+use super::{Inbox, content, difference, drafts, find, passwords, shown_content};
 use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
@@ -64,10 +64,11 @@ impl Inbox {
 
     pub fn request(&self, id: &RequestId) -> Result<RequestView> {
         self.browse.remasker.catch_up(std::slice::from_ref(id))?;
-        let (request, (ask, decision)) = self.store.read(|reader| {
+        let (mut request, (ask, decision)) = self.store.read(|reader| {
             let request = find(reader, id)?;
-            content(reader, &request).map(|content| (request, content))
+            shown_content(reader, &request).map(|content| (request, content))
         })?;
+        request.row.answerable &= ask.is_answerable();
         let around = |run: &ExecutionId| {
             self.browse.with_run(run, |_, run| Ok((run.stored.summary.clone(), steps_around(run, &request.row))))
         };

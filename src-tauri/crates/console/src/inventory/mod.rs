@@ -45,14 +45,18 @@ impl Inventory {
     fn scan(&self, by: &Caller, scan: &Scan, rules: &Rules, mut take: impl FnMut(Remasked)) -> Result<Coverage> {
         let (masker, limit) = (self.keys.masker()?, scan.limit.unwrap_or(u64::MAX));
         let (mut request, mut read) = (PageRequest { query: scan.query.to_owned(), ..PageRequest::default() }, 0);
+        let mut damaged = 0;
         loop {
             request.limit = (limit - read).clamp(1, PAGE) as u32;
             let page = self.browse.list(by, &request)?;
             for row in page.rows.into_iter().take(limit.min(PAGE) as usize) {
                 by.cancel.check()?;
                 let whole = self.store.read_until(&by.cancel, |reader| {
-                    let whole = |stored| reader.whole(&reader.open_run(stored)?);
-                    Ok::<_, Error>(reader.stored(&row.id)?.map(whole).transpose()?)
+                    let Some(stored) = reader.stored(&row.id)? else { return Ok(None) };
+                    let run = reader.open_run(stored)?;
+                    let whole = reader.whole(&run)?;
+                    damaged += u64::from(reader.is_damaged(&run.stored));
+                    Ok::<_, Error>(Some(whole))
                 })?;
                 // It was pruned or erased meanwhile.
                 let Some(whole) = whole else { continue };
@@ -60,11 +64,12 @@ impl Inventory {
                 read += 1;
                 (scan.progress)(read);
             }
+            self.browse.indexer.mark_damage();
             if read >= limit {
-                return Ok(Coverage { read, matching: self.browse.count(by, scan.query)?.max(read) });
+                return Ok(Coverage { read, matching: self.browse.count(by, scan.query)?.max(read), damaged });
             }
             if page.next.is_none() {
-                return Ok(Coverage { read, matching: read });
+                return Ok(Coverage { read, matching: read, damaged });
             }
             (request.after, request.as_of) = (page.next, Some(page.as_of));
         }

@@ -7,7 +7,7 @@ use secrecy::SecretString;
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
 use watchdesk_privacy::{BACKUP_HOLDER, Holder};
-use watchdesk_store::{Error as StoreError, Inspection, NewAuditEntry};
+use watchdesk_store::{Error as StoreError, NewAuditEntry};
 
 use super::{Maintenance, require_space};
 use crate::access::check_passphrase;
@@ -52,10 +52,5 @@ impl Maintenance {
             passphrase.ok_or_else(|| Error::Invalid(format!("{NEEDS_PASSPHRASE}, or set up an admin first")))?;
         check_passphrase(passphrase)?;
         Ok(Holder::new(BACKUP_HOLDER, passphrase, Role::Admin, &self.keys.open_keys()?)?)
-    }
-
-    /// Reads the whole database, and fails if any of it is damaged.
-    pub fn check_database(&self) -> Result<()> {
-        Ok(Inspection::of(&self.dir.database()?)?.check()?)
     }
 }

@@ -25,7 +25,7 @@ fn look(reader: &Reader, keys: &Keyring, target: &EraseTarget) -> Result<(Holder
                 reader.stored(id)?.ok_or_else(missing)?;
             }
             let runs = finding::with_twins(reader, ids.iter().map(|id| (id.clone(), Holding::Chosen)).collect())?;
-            Ok((Holders { runs, records: Vec::new() }, None))
+            Ok((Holders { runs, ..Holders::default() }, None))
         }
         EraseTarget::Found { fingerprint, .. } => {
             let malformed = || Error::Invalid("a fingerprint has 32 hex digits".to_owned());

@@ -30,6 +30,7 @@ pub struct Indexer {
 impl Indexer {
     /// Returns once search covers everything that is stored.
     pub fn catch_up_index(&self) -> Result<()> {
+        self.store.clear_lost_terms()?;
         while let Some(batch) = self.next_index_batch()? {
             self.index(&batch)?;
         }
@@ -126,6 +127,11 @@ impl Indexer {
         {
             tracing::warn!(%error, "maintenance is put off");
         }
+    }
+
+    /// Marks the executions that reads have found damaged. A read's answer stands whatever happens here.
+    pub(crate) fn mark_damage(&self) {
+        self.store.mark_damage().unwrap_or_else(|error| tracing::warn!(%error, "a damaged execution is not marked"));
     }
 
     /// The commit stands whatever happens here. Lists hear of it from [`super::watch`].

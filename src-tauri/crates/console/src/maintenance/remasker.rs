@@ -43,7 +43,7 @@ impl Remasker {
                 (self.masking.rules(writer)?, masker.batch(), Instant::now(), 0);
             while let Some(mut entry) = next(writer)? {
                 let is_done = match advance(writer, &mut batch, &rules.1, &mut entry) {
-                    Err(Error::Store(error @ StoreError::Damaged(_))) => {
+                    Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DamagedRecord))) => {
                         tracing::error!(%error, "a damaged record cannot be masked again, and is passed over");
                         true
                     }

@@ -89,7 +89,7 @@ impl Console {
         let present = look_at(&database)?;
         if !replace && matches!(present, Present::Sound { .. } | Present::Unreadable) {
             return Err(Error::Invalid(format!(
-                "{} holds data, and no damage was found in it; to move it aside all the same, add --replace",
+                "{} holds data, and its file is intact; to move it aside all the same, add --replace",
                 database.display()
             )));
         }

@@ -1,6 +1,6 @@
 //! What one process carries from pass to pass. Losing it costs only requests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
 use watchdesk_model::{SourceProblem, Timestamp, counted};
@@ -20,6 +20,8 @@ pub struct Memory {
     pub doubted_read_at: Option<Timestamp>,
     /// The source has requests that belong to no run.
     pub has_standing: bool,
+    /// The damaged runs that have been fetched again, by their ids at the source.
+    pub mending: HashSet<String>,
     pub turns: Turns,
     pub wrote_progress: bool,
 }

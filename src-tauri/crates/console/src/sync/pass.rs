@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::{StreamExt, stream};
-use watchdesk_model::{Diagnostic, ExecutionId, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp};
+use watchdesk_model::{
+    Diagnostic, ExecutionId, SourceErrorKind, SourceProblem, Status, SyncProgress, Timestamp, marked,
+};
 use watchdesk_sources::{Fetch, Fetched, Listed, SourceError};
 use watchdesk_store::{Error as StoreError, Reader, SourceRecord, SyncState};
 
@@ -98,6 +100,7 @@ impl<'a> Pass<'a> {
             self.read_lists(&mut state, asked).await?;
         }
         self.reread_doubted(asked).await?;
+        self.reread_damaged(asked).await?;
         Ok(SyncState { problem: source_requests.or(self.memory.problem()), ..state })
     }
 
@@ -193,10 +196,13 @@ impl<'a> Pass<'a> {
     ) -> Result<Option<Timestamp>> {
         let (mut pages, mut cutoff) = (Pages::default(), Cutoff::at(floor));
         loop {
+            let asked_at = Timestamp::now();
             let page = self.source.list(pages.token()).await?;
             let recent = cutoff.recent(pages.take(page), loaded_anyway);
             if pages.count() == 1 {
-                self.newest = recent.iter().filter_map(Listed::time).max();
+                // A run dated in the future says nothing of how far the others have been read.
+                let (times, now) = (|| recent.iter().filter_map(Listed::time), Timestamp::now());
+                self.newest = times().filter(|at| *at <= now).max().or(times().next().map(|_| asked_at));
             }
             self.fetch_changed(recent).await?;
             if !whole && cutoff.is_passed() || !pages.advance()? {
@@ -281,6 +287,14 @@ impl<'a> Pass<'a> {
         self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await?;
         self.memory.doubted_read_at = Some(now);
         Ok(())
+    }
+
+    /// Once for each, unless a person `asked`: the source may no longer have it.
+    async fn reread_damaged(&mut self, asked: bool) -> Result<()> {
+        let mut ids = self.read(|reader, name| reader.damaged_of(name)).await?;
+        let tried = std::mem::replace(&mut self.memory.mending, ids.iter().cloned().collect());
+        ids.retain(|id| !id.contains(marked::OPEN) && (asked || !tried.contains(id)));
+        self.fetch(ids.into_iter().map(|id| Wanted { id, updated_at: None }).collect(), false).await
     }
 
     /// Reads the cache. `work` is given the source's name.

@@ -52,6 +52,8 @@ pub struct Holders {
     /// Newest first.
     pub runs: Vec<FoundRun>,
     pub records: Vec<FoundRecord>,
+    /// Damaged executions, which may hold it in what cannot be read. Erasing leaves them.
+    pub unread: Vec<Summary>,
 }
 
 impl Holders {

@@ -9,6 +9,8 @@ use watchdesk_model::{Class, ExecutionId, StepKind};
 pub struct Coverage {
     pub read: u64,
     pub matching: u64,
+    /// Of those read: the ones that could be read only in part.
+    pub damaged: u64,
 }
 
 /// Why a value that a detector or a rule knows is stored in clear.

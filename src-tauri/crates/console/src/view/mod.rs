@@ -4,6 +4,7 @@
 
 mod access;
 mod app;
+mod check;
 mod comparison;
 mod connect;
 mod conversation;
@@ -26,6 +27,7 @@ mod trace;
 
 pub use access::*;
 pub use app::*;
+pub use check::*;
 pub use comparison::*;
 pub use connect::*;
 pub use conversation::*;

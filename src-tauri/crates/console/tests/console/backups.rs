@@ -156,7 +156,7 @@ fn damage_deep_in_the_file_is_reported_and_then_set_aside_whole() {
     assert!(failure(desk.exports.rendered(&desk.browse.resolve("run-5512").unwrap())).contains("watchdesk restore"));
     assert!(
         desk.app.alarm().unwrap().title.contains("damaged")
-            && failure(desk.maintenance.check_database()).contains("damaged")
+            && desk.maintenance.check_database(|_| {}).unwrap().fault.is_some()
     );
     let dir = closed(desk);
     let Restored { console, set_aside, .. } = Console::restore(options(dir.path()), None, false, None).unwrap();

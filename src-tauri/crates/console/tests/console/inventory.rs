@@ -111,8 +111,8 @@ fn it_says_how_many_runs_it_read_and_can_be_cancelled() {
     let desk = Desk::new();
     ["a", "b", "c"].into_iter().for_each(|id| push(&desk, id, json!(id)));
     let coverage = |query, limit| desk.inventory.take(&utc(), &Scan::of(query, limit)).unwrap().coverage;
-    assert_eq!(coverage("", Some(2)), Coverage { read: 2, matching: 3 });
-    assert_eq!(coverage("", Some(5)), Coverage { read: 3, matching: 3 });
+    assert_eq!(coverage("", Some(2)), Coverage { read: 2, matching: 3, damaged: 0 });
+    assert_eq!(coverage("", Some(5)), Coverage { read: 3, matching: 3, damaged: 0 });
     assert_eq!(coverage("status:failed", None), Coverage::default());
     let by = utc();
     let scan = Scan { query: "", limit: None, progress: &|_| by.cancel.cancel() };

@@ -59,7 +59,7 @@ fn the_file_shrinks_and_search_and_counts_follow() {
     let size = std::fs::metadata(desk.dir.path().join("watchdesk.db")).unwrap().len();
     assert!(size < bytes / 3 && pruned.freed_bytes >= bytes - size, "{bytes} became {size}");
     assert!(number(&desk, index) < indexed / 10);
-    desk.maintenance.check_database().unwrap();
+    assert!(desk.maintenance.check_database(|_| {}).unwrap().is_sound());
     assert_eq!(prune(&desk, 9).executions, 0);
 }
 

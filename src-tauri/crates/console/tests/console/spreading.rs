@@ -95,7 +95,7 @@ fn a_long_runs_subject_error_and_shared_history_are_masked_at_once() {
     assert!(subject.starts_with("Refund 1042 for [masked:person"), "{subject}");
 }
 
-/// Reading a damaged pack fails, so this shows what is not read.
+/// Reading a damaged pack marks its run, so this shows what is not read.
 #[test]
 fn a_new_value_reads_neither_all_steps_nor_all_values_of_a_long_run() {
     let desk = desk();
@@ -112,6 +112,7 @@ fn a_new_value_reads_neither_all_steps_nor_all_values_of_a_long_run() {
     assert!(sql.execute("UPDATE held_values SET form = 'unreadable'", []).unwrap() >= 200);
     desk.push_spans("s", &[saying(2, VALUES)]);
     assert!(!sql.prepare("SELECT 1 FROM search('xantho')").unwrap().exists([]).unwrap());
+    assert!(!sql.prepare("SELECT 1 FROM damaged").unwrap().exists([]).unwrap());
 }
 
 fn asking(key: &str, arguments: Value) -> Parked {

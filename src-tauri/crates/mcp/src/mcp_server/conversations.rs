@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::{Caller, Console, Error, Result};
 use watchdesk_model::query::quoted;
-use watchdesk_model::{ConversationKey, ConversationRow, PageRequest, Summary};
+use watchdesk_model::{ConversationKey, ConversationRow, PageRequest};
 
 use super::lists::{Place, page};
 use super::plain::fields;
@@ -56,10 +56,9 @@ impl Reading for ListAgentConversations {
 }
 
 fn row(ConversationRow { key, executions, first, latest }: &ConversationRow) -> Map<String, Value> {
-    let time = |run: &Summary| run.started_at.unwrap_or(run.first_seen_at);
     fields(&json!({
         "conversation_id": latest.conversation_id, "source": key.source, "agent": latest.agent,
-        "subject": first.subject, "execution_count": executions, "first_at": time(first), "latest_at": time(latest),
+        "subject": first.subject, "execution_count": executions, "first_at": first.began(), "latest_at": latest.began(),
         "latest_status": latest.status, "latest_execution_id": latest.id,
     }))
 }

@@ -10,7 +10,9 @@ const WITHHELD: &str = "[withheld]";
 /// Everything from a run passes through here. Fields that are unknown are left out.
 pub fn fields(value: &impl Serialize) -> Map<String, Value> {
     let Value::Object(mut fields) = render(serde_json::to_value(value).unwrap_or_default()) else { return Map::new() };
-    fields.retain(|_, value| !value.is_null());
+    // These are rare, and every row would repeat them.
+    let is_unset = |key: &str, value: &Value| ["damaged", "from_future"].contains(&key) && *value == false;
+    fields.retain(|key, value| !value.is_null() && !is_unset(key, value));
     fields
 }
 

@@ -62,6 +62,7 @@ impl Field {
 
 words! {
     Has {
+        Damage = "damage",
         Warning = "warning",
         Error = "error",
         Protected = "protected",

@@ -7,9 +7,9 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use watchdesk_console::view::Dimension;
-use watchdesk_console::{Console, Rendered, system_zone};
+use watchdesk_console::{Console, Error, Rendered, system_zone};
 use watchdesk_model::query::Field;
-use watchdesk_model::{Execution, marked};
+use watchdesk_model::{Execution, ExecutionId, marked};
 
 use crate::failure::Outcome;
 use crate::terminal::{self, escaped, format};
@@ -28,7 +28,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let shown = console.exports.rendered(&console.browse.resolve(&args.id)?)?;
+    let id = console.browse.resolve(&args.id)?;
+    write(args, &id, console, out)?;
+    out.flush()?;
+    // A script must not take a part for the whole.
+    if console.browse.read_run(&id, |run| Ok(run.is_damaged()))? {
+        return Err(Error::damaged_runs("is shown only in part", [id]).into());
+    }
+    Ok(())
+}
+
+fn write(args: Args, id: &ExecutionId, console: &Console, out: &mut impl Write) -> Outcome {
+    let shown = console.exports.rendered(id)?;
     let asked = requests::rows(console, &shown.summary.id)?;
     let view = console.browse.execution(&shown.summary.id)?;
     let below = view.child_warnings;
@@ -89,7 +100,7 @@ fn facts(
         ("Tags", (!summary.tags.is_empty()).then(|| summary.tags.join(", "))),
         ("Subject", summary.subject.clone()),
         ("Started", summary.started_at.map(time)),
-        ("First seen", summary.started_at.is_none().then(|| time(summary.first_seen_at))),
+        ("First seen", (summary.started_at.is_none() || summary.from_future).then(|| time(summary.first_seen_at))),
         ("Took", summary.duration_ms.map(format::duration)),
         ("Model", summary.model.clone()),
         ("Tokens", tokens.map(|tokens| format::saying_partial(tokens, summary.tokens_partial))),
