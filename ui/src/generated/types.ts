@@ -507,7 +507,7 @@ loaded_since: Timestamp | null, executions: number,
  */
 lists: boolean, };
 
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "risk" | "visibility" | "conversation" | "user" | "tag" | "meta" | "score" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "tool_error" | "risk" | "visibility" | "conversation" | "user" | "tag" | "meta" | "score" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "problem" | "is" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
 
 /**
  * One kind of value in one field of one agent's runs.
@@ -1534,9 +1534,13 @@ leak_count: number,
  */
 user_id: string | null, revision: string | null, environment: string | null, tags: Array<string>,
 /**
- * A part of `tool_calls`.
+ * With those that have no step, and stand only in a model call's messages.
  */
-failed_tool_calls: number, };
+failed_tool_calls: number, loops: number,
+/**
+ * It completed with a loop, or with a failed tool call that no later call of that tool made good.
+ */
+degraded: boolean, };
 
 export type SyncProgress = { fetched: number,
 /**

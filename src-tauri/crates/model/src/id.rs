@@ -22,6 +22,15 @@ impl ExecutionId {
         Self::derive(&[&["request"], key].concat())
     }
 
+    /// The id of a problem, from its cause.
+    pub fn of_problem(cause: &[&str]) -> Self {
+        Self::derive(&[&["problem"], cause].concat())
+    }
+
+    pub fn from_number(number: u64) -> Self {
+        Self(format!("{number:016x}"))
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let valid = text.len() == Self::DIGITS && text.bytes().all(|b| b.is_ascii_hexdigit());
         valid.then(|| Self(text.to_ascii_lowercase()))

@@ -7,7 +7,8 @@ use serde_with::skip_serializing_none;
 
 use crate::logs::Logs;
 use crate::summary::Treatments;
-use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked, words};
+use crate::tool_use::ToolUse;
+use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked, tool_result, words};
 
 /// One thing that happened inside an execution.
 #[skip_serializing_none]
@@ -127,17 +128,28 @@ pub struct Outline {
     pub has_output: bool,
     pub treatments: Treatments,
     pub span: Option<Arc<SpanFacts>>,
+    /// A tool step's own call, or those whose results are new to a model call.
+    pub tool_uses: Box<[ToolUse]>,
 }
 
 impl Outline {
     pub fn of(step: &Step, position: u32) -> Self {
+        let status = if tool_result::fails(step) { Status::Failed } else { step.status };
+        let (tool_uses, tool_error) = match step.kind {
+            StepKind::Tool => {
+                let (own, error) = ToolUse::of_tool(step, status == Status::Failed);
+                (Vec::from_iter(Some(own).filter(|own| *own != ToolUse::default())), error)
+            }
+            StepKind::Model => (ToolUse::in_model_call(step), None),
+            _ => (Vec::new(), None),
+        };
         Self {
             id: step.id.clone(),
             parent_id: step.parent_id.clone(),
             position,
             kind: step.kind,
             name: marked::preview(&step.name),
-            status: step.status,
+            status,
             started_at: step.started_at,
             ended_at: step.ended_at,
             provider: step.provider.as_deref().map(marked::preview),
@@ -150,11 +162,12 @@ impl Outline {
             cost: step.cost,
             risk: step.risk,
             child_execution_id: step.child_execution_id.clone().filter(|id| !id.is_empty()),
-            error: step.error.as_deref().map(exception::headline),
+            error: tool_error.or_else(|| step.error.as_deref().map(exception::headline)),
             has_input: step.input.is_some(),
             has_output: step.output.is_some(),
             treatments: Treatments::count(&step.input_agent_visibility),
             span: step.span.clone().map(Arc::new),
+            tool_uses: tool_uses.into(),
         }
     }
 

@@ -1,16 +1,14 @@
 //! An execution in one row.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::blame::Blame;
+use crate::tool_calls::ToolCalls;
 use crate::tree::Tree;
 use crate::usage::{Amount, Metering};
 use crate::{
-    Annotation, Execution, ExecutionId, Level, Outline, Status, StepKind, Timestamp, Treatment, Visibility, about,
-    marked,
+    Annotation, Execution, ExecutionId, Level, Outline, Status, Timestamp, Treatment, Visibility, about, marked,
 };
 
 /// How many annotations there are of each treatment.
@@ -100,8 +98,11 @@ pub struct Summary {
     pub revision: Option<String>,
     pub environment: Option<String>,
     pub tags: Vec<String>,
-    /// A part of `tool_calls`.
+    /// With those that have no step, and stand only in a model call's messages.
     pub failed_tool_calls: u32,
+    pub loops: u32,
+    /// It completed with a loop, or with a failed tool call that no later call of that tool made good.
+    pub degraded: bool,
 }
 
 impl Summary {
@@ -119,6 +120,7 @@ impl Summary {
         let lacks_a_side = input_tokens.is_some() != output_tokens.is_some() && !metering.only_embeds();
         let lacks_a_call = || input_tokens.or(output_tokens).is_some() && !metering.uncounted_calls().is_empty();
         let cost = metering.steps(&metering.with_cost).filter_map(|step| step.cost).reduce(f64::plus);
+        let tools = ToolCalls::with(tree, &metering);
         let failed = tree.innermost(|step| step.status == Status::Failed);
         Self {
             id,
@@ -159,7 +161,9 @@ impl Summary {
             revision: preview(&head.revision),
             environment: preview(&head.environment),
             tags: about::tags(head).map(|tag| marked::preview(tag)).collect(),
-            failed_tool_calls: failed_tool_calls(tree, &metering),
+            failed_tool_calls: tools.failures().count() as u32,
+            loops: tools.loops.len() as u32,
+            degraded: head.status == Status::Completed && tools.degrade(),
         }
     }
 
@@ -178,11 +182,4 @@ impl Summary {
         [user_id, revision, environment].into_iter().flatten().chain(tags).for_each(render);
         self
     }
-}
-
-/// A call that both its ends recorded has failed if either says so.
-fn failed_tool_calls(tree: &Tree, metering: &Metering) -> u32 {
-    let failed =
-        tree.steps().enumerate().filter(|(_, step)| step.kind == StepKind::Tool && step.status == Status::Failed);
-    failed.map(|(at, _)| metering.counted_as(at)).collect::<HashSet<_>>().len() as u32
 }

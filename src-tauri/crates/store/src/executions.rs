@@ -17,8 +17,8 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
     e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens,
     e.user_id, nullif(e.revision, ''), nullif(e.environment, ''), coalesce(e.tags, '[]'), e.failed_tool_calls,
-    coalesce(e.started_at <> e.sort_at, 0), e.key IN damaged";
-pub const SUMMARY_COLUMNS: usize = 37;
+    coalesce(e.started_at <> e.sort_at, 0), e.key IN damaged, e.loops, e.degraded";
+pub const SUMMARY_COLUMNS: usize = 39;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     // These columns are plain, and a summary is marked text.
@@ -61,6 +61,8 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         environment: escaped(32)?,
         tags: row.json(33)?,
         failed_tool_calls: row.get(34)?,
+        loops: row.get(37)?,
+        degraded: row.get(38)?,
     })
 }
 
@@ -165,7 +167,8 @@ impl Writer<'_> {
                 headless = :headless, wait_ms = :wait_ms, cost_estimated = :cost_estimated, shares = :shares,
                 cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count,
                 cache_write_tokens = :cache_write_tokens, reasoning_tokens = :reasoning_tokens,
-                user_id = :user_id, tags = :tags, failed_tool_calls = :failed_tool_calls
+                user_id = :user_id, tags = :tags, failed_tool_calls = :failed_tool_calls, loops = :loops,
+                degraded = :degraded
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -173,7 +176,7 @@ impl Writer<'_> {
                 ":heard_at": arrivals.last.micros(),
                 ":clock_ahead": clock_ahead,
                 ":cohort": self.facet_group_id(&facet_group)?,
-                ":used": used::by(tree.steps(), &seen.kinds),
+                ":used": used::by(tree.steps(), &seen.kinds) + &used::failing_tools(&row, tree),
                 ":leak_count": seen.leaks,
                 ":has_step_error": tree.steps().any(|step| step.error.is_some()),
                 ":external_id": row.external_id,
@@ -222,10 +225,13 @@ impl Writer<'_> {
                 ":user_id": row.user_id,
                 ":tags": (!row.tags.is_empty()).then(|| serde_json::to_string(&row.tags)).transpose()?,
                 ":failed_tool_calls": row.failed_tool_calls,
+                ":loops": row.loops,
+                ":degraded": row.degraded,
                 ":headless": head.headless,
             },
         )?;
         self.put_dimensions(key, head)?;
+        self.put_problems(key, &row, head, tree, spending)?;
         self.recount(key, before, self.place_of(key)?)?;
         self.touch()
     }
@@ -243,6 +249,7 @@ impl Writer<'_> {
     pub(crate) fn delete_execution(&self, key: i64) -> Result<()> {
         self.delete_parts_of(key)?;
         self.put_dimensions(key, &Execution::default())?;
+        self.delete_problems_of(key)?;
         let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
         for request in id.map(|id| self.requests_of(&id)).transpose()?.unwrap_or_default() {
             self.delete_request(&request)?;

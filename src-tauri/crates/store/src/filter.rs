@@ -188,6 +188,10 @@ impl<'a> Filter<'a> {
             Test::Has(Has::Error) => "e.error_count > 0 OR e.status = 'failed' OR e.error NOT NULL".to_owned(),
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
             Test::Has(Has::Leak) => "e.leak_count > 0".to_owned(),
+            Test::Has(Has::ToolError) => "e.failed_tool_calls > 0".to_owned(),
+            Test::Has(Has::Loop) => "e.loops > 0".to_owned(),
+            Test::Degraded => "e.degraded".to_owned(),
+            Test::Problem(id) => self.one_of(&self.reader.executions_of_problem(id)?),
             Test::Named(field @ (Field::User | Field::Tag), name) => self.dimension(*field, "", name)?,
             Test::Keyed(field, key, value) => self.dimension(*field, key, value)?,
             Test::KeyedMeasure(field, key, comparison, number) => {
@@ -220,10 +224,10 @@ impl<'a> Filter<'a> {
     }
 
     fn named(&mut self, field: Field, name: &str) -> String {
-        if field == Field::Saw && name.is_empty() {
+        if matches!(field, Field::Saw | Field::ToolError) && name.is_empty() {
             return format!("instr(e.used, {}) = 0", self.param(used::start(field)));
         }
-        if matches!(field, Field::Tool | Field::Saw) {
+        if matches!(field, Field::Tool | Field::ToolError | Field::Saw) {
             return self.used(field, name);
         }
         // A conversation is named by an id, in which letter case counts.

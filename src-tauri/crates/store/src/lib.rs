@@ -38,6 +38,7 @@ mod names;
 mod packs;
 mod parts;
 mod prices;
+mod problem_runs;
 mod pruning;
 mod reading;
 mod remains;

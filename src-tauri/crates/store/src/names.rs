@@ -19,7 +19,7 @@ impl Reader<'_> {
             self.all(&sql, [], |row| row.get::<_, String>(0))
         };
         let names: BTreeSet<_> = match (field, filter::column(field)) {
-            (Field::Tool | Field::Model | Field::Saw, _) => {
+            (Field::Tool | Field::ToolError | Field::Model | Field::Saw, _) => {
                 distinct("e.used")?.iter().flat_map(|entries| used::values(entries, field)).collect()
             }
             (Field::User | Field::Tag | Field::Meta | Field::Score, _) => {

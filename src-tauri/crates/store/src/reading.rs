@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use watchdesk_model::outcome::span_status;
 use watchdesk_model::tree::{Node, Tree};
-use watchdesk_model::{Execution, Step, damage, dating};
+use watchdesk_model::{Execution, Step, damage, dating, tool_result};
 
 use crate::remains::if_readable;
 use crate::search::{self, Search};
@@ -56,6 +56,8 @@ impl Reader<'_> {
 
     pub fn step(&self, run: &Run, step_id: &str) -> Result<Option<Step>> {
         let mut step = self.step_by_id(run.stored.key, step_id)?;
+        // An earlier version, or a log record, may have left this unsaid.
+        step.iter_mut().for_each(tool_result::fail_by_result);
         if let Some(step) = step.as_mut().filter(|step| step.span.is_some()) {
             step.status = span_status(step.status, run.stored.summary.status);
         }

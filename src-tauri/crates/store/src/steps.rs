@@ -16,7 +16,7 @@ pub const SHORT_RUN: i64 = 64;
 const COLUMNS: &str = "part, id, parent_id, position, kind, name, status, started_at, ended_at, model, input_tokens,
         output_tokens, cached_tokens, cost, risk, error, has_input, has_output, raw, pseudonymized, forbidden,
         paused, service, environment, revision, agent, conversation, snapshot_at, snapshot_finished, child,
-        agent_type, provider, cache_write_tokens, reasoning_tokens, roles, recorder, call_id";
+        agent_type, provider, cache_write_tokens, reasoning_tokens, roles, recorder, call_id, tool_uses";
 
 /// How recent a snapshot of an execution is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +96,7 @@ fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Resul
         has_output: row.get(17)?,
         treatments: Treatments { raw: row.get(18)?, pseudonymized: row.get(19)?, forbidden: row.get(20)? },
         span: span_facts(row, previous)?,
+        tool_uses: row.parsed(37, |json| serde_json::from_str(json).ok())?.unwrap_or_default(),
     };
     Ok(StepRow { part: row.get(0)?, outline, snapshot: Snapshot { updated_at: row.time(27)?, finished: row.get(28)? } })
 }
@@ -138,6 +139,7 @@ impl Writer<'_> {
             step.span.as_deref().map(texts_of).unwrap_or_default();
         let span = step.span.as_deref();
         let roles = span.iter().flat_map(|span| &span.roles).map(|role| role.as_str()).collect::<Vec<_>>().join(" ");
+        let tool_uses = (!step.tool_uses.is_empty()).then(|| serde_json::to_string(&step.tool_uses)).transpose()?;
         let values = params![
             part,
             step.id,
@@ -176,6 +178,7 @@ impl Writer<'_> {
             Some(roles).filter(|roles| !roles.is_empty()),
             span.and_then(|span| span.recorder),
             span.and_then(|span| span.call_id),
+            tool_uses,
         ];
         static INSERT: OnceLock<String> = OnceLock::new();
         let insert =

@@ -4,7 +4,9 @@
 use std::collections::BTreeSet;
 
 use watchdesk_model::query::Field;
-use watchdesk_model::{Outline, StepKind, Word, names};
+use watchdesk_model::tool_calls::ToolCalls;
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Outline, StepKind, Summary, Word, names};
 
 /// What the column holds somewhere if a step has this value. The quoting keeps one entry from imitating another.
 pub fn entry(field: Field, value: &str) -> String {
@@ -30,4 +32,10 @@ pub fn by<'a>(steps: impl Iterator<Item = &'a Outline>, saw: &'a BTreeSet<String
     let saw = saw.iter().map(String::as_str).collect();
     let fields = [(Field::Tool, tools), (Field::Model, models), (Field::Risk, risks), (Field::Saw, saw)];
     fields.iter().flat_map(|(field, values)| values.iter().map(|value| entry(*field, value))).collect()
+}
+
+pub fn failing_tools(row: &Summary, tree: &Tree) -> String {
+    let calls = if row.failed_tool_calls > 0 { ToolCalls::of(tree) } else { ToolCalls::default() };
+    let names: BTreeSet<_> = calls.failures().map(|call| call.name).collect();
+    names.into_iter().map(|name| entry(Field::ToolError, name)).collect()
 }

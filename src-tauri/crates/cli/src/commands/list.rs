@@ -119,7 +119,7 @@ pub fn table(rows: &[Summary], zone: Tz, out: &mut impl Write) -> std::io::Resul
         let seen = || format!("{}*", format::time(row.first_seen_at, zone));
         [
             row.id.to_string().into(),
-            format::status(row.status),
+            format::outcome(row),
             row.started_at.filter(|_| !row.from_future).map_or_else(seen, |start| format::time(start, zone)).into(),
             Cell::optional(row.duration_ms.map(format::duration)),
             Cell::optional(tokens.map(|tokens| format::figure(tokens, row.tokens_partial))),

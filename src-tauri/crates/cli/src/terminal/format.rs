@@ -2,7 +2,7 @@
 
 use chrono_tz::Tz;
 use comfy_table::Color;
-use watchdesk_model::{Status, Timestamp};
+use watchdesk_model::{Status, Summary, Timestamp};
 pub use watchdesk_model::{bytes, counted};
 
 use super::Cell;
@@ -59,6 +59,11 @@ pub fn cost(cost: f64, estimated: bool, partial: bool) -> String {
     let mark = if estimated { "≈" } else { "" };
     let amount = if cost > 0.0 && cost < 0.0001 { format!("{mark}<0.0001") } else { format!("{mark}{cost:.4}") };
     figure(amount, partial)
+}
+
+/// A run's status, or that it is degraded.
+pub fn outcome(row: &Summary) -> Cell {
+    if row.degraded { Cell::from("degraded".to_owned()).coloured(Some(Color::DarkYellow)) } else { status(row.status) }
 }
 
 pub fn status(status: Status) -> Cell {

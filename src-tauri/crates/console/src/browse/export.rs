@@ -16,7 +16,7 @@ use crate::browse::rows::{object, write_header, write_line, write_row};
 use crate::{Browse, Caller, Error, Result, Rights};
 
 const PAGE: u32 = 500;
-const CSV_COLUMNS: [&str; 28] = [
+const CSV_COLUMNS: [&str; 30] = [
     "id",
     "external_id",
     "source",
@@ -45,6 +45,8 @@ const CSV_COLUMNS: [&str; 28] = [
     "environment",
     "tags",
     "failed_tool_calls",
+    "loops",
+    "degraded",
 ];
 
 /// Writes executions out, masked and on the record.

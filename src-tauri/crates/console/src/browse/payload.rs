@@ -55,7 +55,7 @@ pub fn message(Message { role, name, from_platform, author, at, parts, id: _ }: 
         Content::ToolCall { id, name, arguments } => {
             MessagePart::ToolCall { id, name, arguments: arguments.as_ref().map(tree) }
         }
-        Content::ToolResult { id, name, result } => MessagePart::ToolResult { id, name, result: tree(&result) },
+        Content::ToolResult { id, name, result, .. } => MessagePart::ToolResult { id, name, result: tree(&result) },
         Content::Other(value) => MessagePart::Other { value: tree(&value) },
     };
     let at = at.and_then(|at| times::read(&at.into()).ok());

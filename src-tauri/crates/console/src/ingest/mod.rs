@@ -116,6 +116,8 @@ fn prepare<'a>(
     line: Option<u64>,
 ) -> Prepared<'a> {
     let exported = !execution.protected.is_empty();
+    // Before a rule can mask what says so.
+    execution.steps.iter_mut().for_each(watchdesk_model::tool_result::fail_by_result);
     let records = logs::count_records(&execution);
     let is_sent = |step: &&Step| execution.source.is_some() || step.logs.is_none();
     let counts = (execution.steps.iter().filter(is_sent).count() as u64, records);

@@ -1,7 +1,6 @@
 //! How a span ended.
 
-use serde_json::Value;
-use watchdesk_model::{Status, Step, StepKind};
+use watchdesk_model::{Status, StepKind};
 
 use super::control_flow::{self, Flow};
 use super::conventions::Fact;
@@ -55,26 +54,4 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
         paused: flow == Some(Flow::Pause) || control_flow::awaits_approvals(attributes),
         recovered: exception.is_some() && !failed && flow.or(thrown).is_none(),
     }
-}
-
-/// A framework that hands a tool's error to the model often ends the span as ok.
-pub fn fail_by_result(step: &mut Step) {
-    if step.kind == StepKind::Tool && step.status == Status::Completed && step.output.as_ref().is_some_and(is_error) {
-        step.status = Status::Failed;
-        // Its text stays in the output, where the rules for that place cover it.
-        step.error = Some("The tool returned an error.".to_owned());
-    }
-}
-
-fn is_error(result: &Value) -> bool {
-    /// LangChain's messages are traced inside these.
-    const ENVELOPES: [&str; 3] = ["output", "data", "kwargs"];
-    // Any record may have a status, such as that of a job which the tool looked up.
-    let is_failed_message = |value: &Value| {
-        value["status"] == "error" && ["tool_call_id", "toolUseId"].iter().any(|id| value.get(id).is_some())
-    };
-    let says_something = |error: &Value| error.as_str().map_or(error.is_object(), |text| !text.trim().is_empty());
-    std::iter::successors(Some(result), |value| ENVELOPES.iter().find_map(|key| value.get(key))).any(is_failed_message)
-        || ["isError", "is_error"].iter().any(|key| result[key] == true)
-        || (result.as_object().is_some_and(|fields| fields.len() == 1) && says_something(&result["error"]))
 }

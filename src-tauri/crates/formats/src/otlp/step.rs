@@ -1,7 +1,7 @@
 //! One span as one step.
 
 use serde_json::{Map, Value};
-use watchdesk_model::{SpanFacts, Step, StepKind, counted};
+use watchdesk_model::{SpanFacts, Step, StepKind, counted, tool_result};
 
 use super::content::Mover;
 use super::protection::Rules;
@@ -43,7 +43,7 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
     let verbatim = !rules.is_empty();
     let mover = Mover { attributes: &mut span.attributes, events: &mut span.events, verbatim, moves: Vec::new() };
     let moves = mover.fill(&mut step);
-    outcome::fail_by_result(&mut step);
+    tool_result::fail_by_result(&mut step);
     let call_id = roles::call_id(&step, &span.attributes);
     step.span.iter_mut().for_each(|facts| facts.call_id = call_id);
     usage::fill(&mut step, &span.attributes, scope);

@@ -41,7 +41,9 @@ impl Reading for ListExecutions {
         ANDed, a comma is OR and - negates. Fields: status, source, agent, type, trigger, model, tool, risk, \
         visibility, conversation, user, tag, meta.KEY (meta.plan:pro), score.NAME (score.helpful:<0.5, or a label), \
         environment, revision, target, automation, run_type, error, has (warning, error, \
-        protected, leak, damage), saw (a kind of masked value in a model call's input, such as email), fingerprint, duration \
+        protected, leak, damage, tool_error, loop), is:degraded (a loop, or a tool error that was not made good), \
+        tool_error (a tool's name), problem (an id), saw (a kind of masked value in a model call's input, such as \
+        email), fingerprint, duration \
         (>30s), tokens, cost, since and until (2h, 7d, a date). Bare words and \
         \"phrases\" search names, ids and payload text. sort is time, duration, tokens or cost.";
 

@@ -78,7 +78,7 @@ fn body(value: &Value, role: &str) -> Message {
     if role == "tool" && !parts.iter().any(is_result) {
         let id = text(value, &["tool_call_id", "toolCallId", "id"]);
         let result = content.or(value.get("content")).map(parts::unpacked).unwrap_or_default();
-        parts = vec![Content::ToolResult { id, name: name.clone(), result }];
+        parts = vec![Content::ToolResult { id, name: name.clone(), result, is_error: parts::says_error(value) }];
     }
     add_calls(value, &mut parts);
     let attached = ["audio", "images", "attachments", "artifact"].iter().filter_map(|key| field(value, &[key]));

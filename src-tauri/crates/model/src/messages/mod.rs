@@ -5,11 +5,13 @@ pub mod history;
 mod message;
 mod parts;
 mod request;
+mod results;
 pub mod transcript;
 
 use serde_json::Value;
 
 pub use self::request::request;
+pub(crate) use self::results::{Answered, latest_results};
 use crate::words;
 
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
@@ -55,6 +57,8 @@ pub enum Content {
         id: Option<String>,
         name: Option<String>,
         result: Value,
+        /// Its message says that the call failed.
+        is_error: bool,
     },
     /// An image, a file or a part of an unknown type.
     Other(Value),

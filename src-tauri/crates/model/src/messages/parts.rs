@@ -86,7 +86,17 @@ fn result(value: &Value) -> Option<Content> {
     // Vercel tags a result with its type.
     let is_tagged = matches!(result["type"].as_str(), Some("text" | "json")) && value["type"] == "tool-result";
     let result = unpacked(result.get("value").filter(|_| is_tagged).unwrap_or(result));
-    Some(Content::ToolResult { id: text(value, CALL_IDS), name: text(value, TOOL_NAMES), result })
+    Some(Content::ToolResult {
+        id: text(value, CALL_IDS),
+        name: text(value, TOOL_NAMES),
+        result,
+        is_error: says_error(value),
+    })
+}
+
+/// Of a message or a part that holds a tool's result.
+pub fn says_error(value: &Value) -> bool {
+    value["status"] == "error" || value["is_error"] == true || value["isError"] == true
 }
 
 fn summary(reasoning: &Value) -> Option<String> {

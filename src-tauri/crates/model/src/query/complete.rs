@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::edit;
 use super::tokens::{after_keyed_field, tokens};
-use super::{Field, Has};
+use super::{Field, Has, Is};
 use crate::names::fold;
 use crate::{Risk, Status, Visibility, Word};
 
@@ -30,6 +30,7 @@ fn fixed_values(field: Field) -> Option<Vec<String>> {
         Field::Status => spellings::<Status>(),
         Field::Risk => spellings::<Risk>(),
         Field::Has => spellings::<Has>(),
+        Field::Is => spellings::<Is>(),
         Field::Visibility => [spellings::<Visibility>(), examples(&["none"])].concat(),
         Field::Since | Field::Until => examples(&["today", "yesterday", "1h", "24h", "7d", "30d"]),
         _ => return None,

@@ -14,6 +14,7 @@ use ts_rs::TS;
 pub use self::complete::{Completion, complete};
 pub use self::edit::{quoted, term, with_term, with_values};
 pub use self::values::age;
+use crate::problem::ProblemId;
 use crate::words;
 use crate::{Risk, Status, Timestamp, Visibility};
 
@@ -26,6 +27,7 @@ words! {
         Trigger = "trigger",
         Model = "model",
         Tool = "tool",
+        ToolError = "tool_error",
         Risk = "risk",
         Visibility = "visibility",
         Conversation = "conversation",
@@ -40,6 +42,8 @@ words! {
         RunType = "run_type",
         Error = "error",
         FailedWith = "failed_with",
+        Problem = "problem",
+        Is = "is",
         Has = "has",
         Saw = "saw",
         Fingerprint = "fingerprint",
@@ -67,6 +71,14 @@ words! {
         Error = "error",
         Protected = "protected",
         Leak = "leak",
+        ToolError = "tool_error",
+        Loop = "loop",
+    }
+}
+
+words! {
+    Is {
+        Degraded = "degraded",
     }
 }
 
@@ -87,6 +99,8 @@ pub enum Test {
     /// `None` is written `visibility:none`.
     Visibility(Option<Visibility>),
     Has(Has),
+    Degraded,
+    Problem(ProblemId),
     /// A field that holds a name: source, agent, type, trigger, model, tool, conversation, user, tag,
     /// environment, revision, target, automation, run type, the cause of a failure or a kind that a model saw. An empty
     /// name stands for none.

@@ -25,7 +25,9 @@ impl Query {
             };
             if !any.is_empty() {
                 let values = token.values.into_iter().map(|value| value.text).collect();
-                terms.push(Term { negated: token.negated, field: token.field, values, any });
+                // It is no status of its own, so the status control cannot answer it.
+                let field = if any.contains(&Test::Degraded) { Some(Field::Is) } else { token.field };
+                terms.push(Term { negated: token.negated, field, values, any });
             }
         }
         Ok(Self { terms })

@@ -50,8 +50,9 @@ pub fn field(typed: &str) -> Option<Field> {
     // One slip from a field, but words that logs are full of.
     const WORDS: [&str; 10] = ["const", "disk", "hash", "host", "mode", "pool", "post", "use", "used", "uses"];
     let typed = typed.to_lowercase();
-    // Too many of them are one slip from `saw` and `tag`: `raw`, `say`, `tab`, `lag`.
-    let is_meant = |field: &Field| !matches!(field, Field::Saw | Field::Tag) && !WORDS.contains(&typed.as_str());
+    // Too many of them are one slip from `saw`, `tag` and `is`: `raw`, `say`, `tab`, `lag`, `id`.
+    let is_meant =
+        |field: &Field| !matches!(field, Field::Saw | Field::Tag | Field::Is) && !WORDS.contains(&typed.as_str());
     other_name(&typed).or_else(|| nearest(&typed).filter(is_meant)).filter(|field| !field.has_key())
 }
 

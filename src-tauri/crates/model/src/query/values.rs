@@ -3,7 +3,8 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
 use chrono_tz::{GapInfo, Tz};
 
-use super::{Clock, Comparison, Field, Has, Test, spelling};
+use super::{Clock, Comparison, Field, Has, Is, Test, spelling};
+use crate::problem::ProblemId;
 use crate::{Risk, Status, Timestamp, Visibility, Word, about};
 
 const NO_VISIBILITY: &str = "none";
@@ -13,6 +14,8 @@ pub fn expected(field: Field) -> String {
     match field {
         Field::Status => format!("one of {}", Status::choices()),
         Field::Risk => format!("one of {}", Risk::choices()),
+        Field::Is => Is::choices(),
+        Field::Problem => "a problem's id of 16 hex digits".into(),
         Field::Has => format!("one of {}", Has::choices()),
         Field::Visibility => format!("one of {}, {NO_VISIBILITY}", Visibility::choices()),
         Field::Fingerprint => "6 to 32 hex digits".into(),
@@ -38,7 +41,9 @@ pub fn read(field: Field, text: &str, clock: Clock) -> Option<Test> {
         Some(Test::Measure(field, comparison, amount))
     };
     match field {
-        Field::Status => Status::parse(text).map(Test::Status),
+        Field::Status => Status::parse(text).map(Test::Status).or_else(|| read(Field::Is, text, clock)),
+        Field::Is => Is::parse(text).map(|Is::Degraded| Test::Degraded),
+        Field::Problem => ProblemId::parse(text).map(Test::Problem),
         Field::Risk => Risk::parse(text).map(Test::Risk),
         Field::Has => Has::parse(text).map(Test::Has),
         Field::Visibility if text.eq_ignore_ascii_case(NO_VISIBILITY) => Some(Test::Visibility(None)),
@@ -82,6 +87,7 @@ pub fn suggestion(field: Field, text: &str, clock: Clock) -> Option<String> {
         Field::Status => word::<Status>(text),
         Field::Risk => word::<Risk>(text),
         Field::Has => word::<Has>(text),
+        Field::Is => word::<Is>(text),
         Field::Visibility => word::<Visibility>(text),
         Field::Duration | Field::WorkTime | Field::WaitTime => with_unit('s'),
         Field::Since | Field::Until if text.len() <= 3 => with_unit('d'),

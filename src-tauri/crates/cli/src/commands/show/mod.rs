@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use watchdesk_console::view::Dimension;
 use watchdesk_console::{Console, Error, Rendered, system_zone};
 use watchdesk_model::query::Field;
-use watchdesk_model::{Execution, ExecutionId, marked};
+use watchdesk_model::{Execution, ExecutionId, Summary, marked};
 
 use crate::failure::Outcome;
 use crate::terminal::{self, escaped, format};
@@ -92,6 +92,7 @@ fn facts(
         ("Id", Some(summary.id.to_string())),
         ("Source", Some(format!("{} ({})", summary.source, summary.external_id))),
         ("Status", Some(own_word.map_or(summary.status.to_string(), |word| format!("{} ({word})", summary.status)))),
+        ("Degraded", summary.degraded.then(|| degradation(summary))),
         ("Failed at", failed_at),
         ("Agent", summary.agent.clone()),
         ("Revision", execution.revision.clone()),
@@ -119,6 +120,12 @@ fn facts(
     ];
     let mut known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
     known.try_for_each(|(label, value)| writeln!(out, "{label:12}  {}", escaped(&value)))
+}
+
+fn degradation(summary: &Summary) -> String {
+    let counts = [(summary.failed_tool_calls, "failed tool call"), (summary.loops, "loop")];
+    let counted = counts.into_iter().filter(|(count, _)| *count > 0);
+    counted.map(|(count, noun)| format::counted(count.into(), noun)).collect::<Vec<_>>().join(", ")
 }
 
 fn dimensions(all: &[Dimension], field: Field) -> String {

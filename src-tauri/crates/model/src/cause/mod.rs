@@ -1,5 +1,8 @@
 //! What failures of one kind have in common.
 
+mod pattern;
+
+pub use self::pattern::pattern;
 use crate::{exception, marked};
 
 const LONGEST: usize = 120;
