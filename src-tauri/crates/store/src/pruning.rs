@@ -52,6 +52,11 @@ impl Reader<'_> {
         self.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])
     }
 
+    /// Roughly: a leaf in which no term starts is not counted.
+    pub fn index_bytes(&self) -> Result<u64> {
+        Ok(self.number("SELECT count(*) FROM search_idx", [])? * PAGE_BYTES)
+    }
+
     pub fn has_free_pages(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM pragma_freelist_count, pragma_auto_vacuum WHERE freelist_count AND auto_vacuum", [])
     }
@@ -69,7 +74,8 @@ impl Reader<'_> {
         let (most_pages, mut batch, mut steps, mut pages) = (self.step_pages()?, Vec::new(), 0, 0);
         for (aged, step_count) in found {
             let sql = "SELECT sum(length(body)) FROM parts WHERE id BETWEEN ?1 AND ?2";
-            pages += PAGES_FOR_A_ROW + self.number(sql, parts::range_of(aged.key))? / PAGE_BYTES;
+            // Its pages are overwritten, and its markers in the index can take as many again.
+            pages += PAGES_FOR_A_ROW + 2 * self.number(sql, parts::range_of(aged.key))? / PAGE_BYTES;
             steps += step_count;
             if !batch.is_empty() && (pages > most_pages || steps > STEPS_AT_ONCE) {
                 break;
@@ -108,8 +114,7 @@ impl Writer<'_> {
             // The index writes a segment whenever the ids go backwards.
             keys.sort_unstable();
         }
-        // Overwriting each term in place is slow. This leaves markers instead, which compacting resolves.
-        self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 0)", [])?;
+        self.leave_markers(true)?;
         let (may_go, mut removed) = (format!("SELECT 1 FROM executions e WHERE key = ?2 AND {MAY_GO}"), 0);
         for key in keys {
             if down_to.is_some() && Some(self.used_bytes()?) <= down_to {
@@ -122,9 +127,21 @@ impl Writer<'_> {
                 removed += 1;
             }
         }
-        self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)", [])?;
+        self.leave_markers(false)?;
         self.set(UNCOMPACTED, &(self.uncompacted()?.0 + removed))?;
         Ok(removed)
+    }
+
+    /// Overwriting each term in place is slow, so deletions can leave markers instead, which compacting resolves. The
+    /// index must then not merge by itself, which can take any time and room. It is switched back before the commit.
+    pub(crate) fn leave_markers(&self, on: bool) -> Result<()> {
+        for (option, usual, meanwhile) in [("secure-delete", 1, 0), ("automerge", 4, 0), ("crisismerge", 16, 256)] {
+            self.run(
+                "INSERT INTO search (search, rank) VALUES (?1, ?2)",
+                (option, if on { meanwhile } else { usual }),
+            )?;
+        }
+        Ok(())
     }
 
     /// A run whose end was never read is fetched again if its source lists it, as it would be if it were kept.

@@ -46,8 +46,10 @@ struct Round {
     last: Option<Aged>,
     /// While the index is being compacted: how many pruned executions that takes out.
     compacting: Option<u64>,
-    /// The fewest bytes that the database has used since it was last compacted.
-    least_used: u64,
+    /// The index has new markers, which it does not merge by itself.
+    must_merge: bool,
+    /// The least size of the index since it was last compacted.
+    least_index_bytes: u64,
     /// An execution was too large for the room on the disk, and needs another pass.
     passed_over: bool,
     removed_before_pass: u64,
@@ -64,7 +66,8 @@ impl Round {
             stage,
             last: None,
             compacting: None,
-            least_used: u64::MAX,
+            must_merge: false,
+            least_index_bytes: u64::MAX,
             passed_over: false,
             removed_before_pass: 0,
             pruned,
@@ -87,6 +90,10 @@ impl Round {
                 stage
             }
             Stage::Executions if self.compact(store, false)? => Stage::Executions,
+            Stage::Executions if self.must_merge => {
+                self.must_merge = store.write(|writer| writer.compact_index(false))?;
+                Stage::Executions
+            }
             // By size, requests take their turn among the executions.
             Stage::Executions if self.remove_requests(store, reached)? => Stage::Executions,
             Stage::Executions if too_old.is_some() && self.remove_executions(store)? => Stage::Executions,
@@ -133,6 +140,7 @@ impl Round {
             outcome => outcome?,
         };
         self.pruned.executions += removed;
+        self.must_merge = true;
         // By size, a batch may stop short and leave older runs than the next one's.
         if self.down_to.is_some() {
             aged.truncate(removed.max(1) as usize);
@@ -154,12 +162,13 @@ impl Round {
 
     fn compact(&mut self, store: &Store, at_the_end: bool) -> Result<bool> {
         let look = |reader: &Reader| {
-            Ok::<_, StoreError>((reader.uncompacted()?, reader.used_bytes()?, reader.working_room()?))
+            Ok::<_, StoreError>((reader.uncompacted()?, reader.index_bytes()?, reader.working_room()?))
         };
-        let ((pruned, left), used, room) = store.read(look)?;
-        self.least_used = self.least_used.min(used);
-        // Removing leaves markers in the index, which can take more space than the executions did.
-        let fills_the_disk = used - self.least_used > room / 2;
+        let ((pruned, left), index_bytes, room) = store.read(look)?;
+        self.least_index_bytes = self.least_index_bytes.min(index_bytes);
+        // Removing leaves markers in the index, which can take more space than the executions did. Compacting
+        // may have to overwrite them and their entries in one step.
+        let fills_the_disk = index_bytes - self.least_index_bytes > room / 4;
         // A step of compacting ends by what it keeps, so it is only short while much of the index stays.
         let is_half_dead = left > 0 && pruned >= left;
         // A size is only true without the dead entries.
@@ -170,7 +179,7 @@ impl Round {
         let goes_on = store.write(|writer| writer.compact_index(self.compacting.is_none()))?;
         if !goes_on {
             store.write(|writer| writer.finish_compacting(goal))?;
-            self.least_used = u64::MAX;
+            self.least_index_bytes = u64::MAX;
         }
         self.compacting = goes_on.then_some(goal);
         Ok(true)
