@@ -198,3 +198,16 @@ def test_a_user_tags_metadata_and_scores_are_shown_and_found(watchdesk):
     assert "User u-7 Tags beta" in shown
     assert "Scores helpful: 0.4 · Too short. Metadata area: north east" in shown
     assert listed(watchdesk, "meta.area:north east", "score.helpful:<0.5") == ["r"]
+
+
+def test_a_note_is_added_edited_shown_and_keeps_its_run(watchdesk):
+    watchdesk.add(
+        {"id": "r1", "status": "completed", "started_at": 1_600_000_000, "steps": [{"id": "s", "name": "pay"}]}
+    )
+    note = watchdesk("note", "add", "r1", "Told kim@example.org", "--label", "bug", "--step", "s").stdout.strip()
+    watchdesk("note", "edit", "r1", note, "--label", "mended")
+    shown = watchdesk("show", "r1").stdout
+    assert "on pay · labels: mended\n    Told [masked:email:" in shown
+    assert "Kept 1 execution with notes" in watchdesk("prune", "--older-than", "1d").stdout
+    watchdesk("note", "remove", "r1", note)
+    assert "Removed 1 execution" in watchdesk("prune", "--older-than", "1d").stdout

@@ -100,3 +100,43 @@ def test_a_click_in_the_header_lists_the_runs_of_a_masked_user_or_a_metadata_val
     wait_agents(window, "First", "Second")
     window.click(".dimensions a", "pro")
     wait_agents(window, "First", "Third")
+
+
+def test_a_degraded_run_leads_to_its_loop_and_takes_a_note(open_window, watchdesk):
+    calls = [
+        step(f"call-{n}", "root", kind="tool", input={"invoice": 7}, output={"error": "No such field"})
+        | {"name": "bill"}
+        for n in range(5)
+    ]
+    ran = {"status": "completed", "input": "Where is my invoice?", "output": "Sorry, I cannot tell."}
+    watchdesk.add(
+        {"id": "bad", "agent": "Broken", "metadata": {"plan": "pro"}, "steps": [step("root"), *calls], **ran},
+        {"id": "good", "agent": "Sound", "metadata": {"plan": "free"}, **ran},
+    )
+    window = open_window()
+    window.fill(QUERY, "is:degraded")
+    wait_agents(window, "Broken")
+    assert all(text in window.text(ROW) for text in ("Degraded", ran["input"], ran["output"]))
+    window.click(".toolbar button", "Export and columns")
+    window.click('[role="menuitemcheckbox"]', "meta.plan")
+    window.keys("Escape")
+    window.find(f"{ROW} .cell-keyed", "pro")
+
+    open_run(window, "Broken")
+    window.click('[aria-label="Why it is degraded"] button', "Go to the step")
+    window.find(STEP + SELECTED, "Loop \N{MULTIPLICATION SIGN}5")
+    assert window.texts(f"{STEP} .step-detail") == ["", "invoice: 7"]
+    window.keys("Enter")
+    window.until(lambda: len(window.all(STEP)) == 6, "each repeat")
+
+    window.keys("n")
+    window.type(f"{STEP_PANE} textarea", "Ask kim@example.org")
+    window.type(f'{STEP_PANE} input[name="labels"]', "billing")
+    window.click(f"{STEP_PANE} button", "Save the note")
+    window.find(f"{STEP_PANE} .note .mask")
+    window.fill(QUERY, "")
+    wait_agents(window, *[row["agent"] for row in watchdesk.json("list")])
+    window.click(".toolbar button", "Filter by user, tag, label, score or metadata")
+    window.click('[role="menuitem"]', "Label")
+    window.click('[role="menuitemcheckbox"]', "billing")
+    wait_agents(window, "Broken")

@@ -31,7 +31,13 @@ export const showList = (list: List) => go(freshList(list));
 export const showExecution = (id: ExecutionId, tab?: TabName, step?: string) => go(executionPlace(id, tab, step));
 export const showRequest = (id: ExecutionId | null) => go(requestPlace(id));
 export const showConversation = (conversation: ConversationKey) =>
-  go({ screen: "conversations", conversation, conversationTab: "transcript", conversationAgent: null });
+  go({
+    screen: "conversations",
+    conversation,
+    conversationTab: "transcript",
+    conversationAgent: null,
+    conversationQuery: null,
+  });
 
 function placeOf(destination: Destination): Partial<Place> {
   switch (destination.type) {

@@ -41,6 +41,8 @@ export const START = {
   conversationTab: "transcript" as "transcript" | "executions",
   /** Whose conversations are listed. Null lists everyone's. */
   conversationAgent: null as string | null,
+  /** Lists only the conversations with a run that matches, such as one user's. */
+  conversationQuery: null as string | null,
   request: null as ExecutionId | null,
   /** The inbox lists settled requests. */
   history: false,
@@ -93,10 +95,11 @@ const SCREEN_ROUTES: Record<ScreenName, Route> = {
   conversations: {
     // A platform's id can be any text, and a path cannot hold "..".
     path: "/conversations",
-    write: ({ conversationAgent: agent, conversation, conversationTab: tab }) => ({
-      ...{ agent, ...conversation, tab: tab !== "transcript" && tab },
+    write: ({ conversationAgent: agent, conversationQuery: q, conversation, conversationTab: tab }) => ({
+      ...{ agent, q, ...conversation, tab: tab !== "transcript" && tab },
     }),
-    read: ({ agent = null, source, id, tab }) => ({
+    read: ({ agent = null, q, source, id, tab }) => ({
+      conversationQuery: q || null,
       conversationAgent: agent,
       conversation: source !== undefined && id !== undefined ? { source, id } : null,
       conversationTab: tab === "executions" ? tab : "transcript",

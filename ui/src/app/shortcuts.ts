@@ -40,6 +40,8 @@ export const SHORTCUT_GROUPS = {
     nextError: { keys: "e", does: "Next error in the trace" },
     previousError: { keys: "E", does: "Previous error in the trace" },
     find: { keys: "f", does: "Find in the trace" },
+    wrappers: { keys: "u", does: "Show or fold the trace's wrappers" },
+    note: { keys: "n", does: "Add a note or a label" },
     maskSelection: { keys: "p", does: "Mask the selected text" },
     copyLink: { keys: "y", does: "Copy the link" },
     exportOne: { keys: null, does: "Export this execution" },

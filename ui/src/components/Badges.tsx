@@ -1,8 +1,8 @@
 import { Gauge, ShieldAlert, Zap } from "lucide-react";
-import type { Risk, Status, Treatment, Visibility } from "../generated/types";
-import { explain, STATUSES, TREATMENTS, VISIBILITIES, type Word } from "../lib/words";
+import type { Risk, Status, Summary, Treatment, Visibility } from "../generated/types";
+import { DEGRADED, explain, STATUSES, TREATMENTS, VISIBILITIES, type Word } from "../lib/words";
 
-export function WordIcon({ word, status }: { word: Word; status?: Status }) {
+export function WordIcon({ word, status }: { word: Word; status?: Status | "degraded" }) {
   return (
     <span className="word-icon" data-status={status} role="img" aria-label={word.label} title={explain(word)}>
       <word.icon />
@@ -10,14 +10,19 @@ export function WordIcon({ word, status }: { word: Word; status?: Status }) {
   );
 }
 
-export function StatusBadge({ status }: { status: Status }) {
-  const word = STATUSES[status];
+export function StatusBadge({ status, degraded }: { status: Status; degraded?: boolean }) {
+  const word = degraded ? DEGRADED : STATUSES[status];
   return (
-    <span className="status" data-status={status} title={explain(word)}>
+    <span className="status" data-status={degraded ? "degraded" : status} title={explain(word)}>
       <word.icon />
       <span>{word.label}</span>
     </span>
   );
+}
+
+/** A run's status as an icon. */
+export function RunIcon({ run: { status, degraded } }: { run: Pick<Summary, "status" | "degraded"> }) {
+  return <WordIcon word={degraded ? DEGRADED : STATUSES[status]} status={degraded ? "degraded" : status} />;
 }
 
 /** What the agent could receive. It says nothing about what the operator may read. */
@@ -56,7 +61,7 @@ export const RISKS: Record<Risk, string> = { low: "Low risk", medium: "Medium ri
 export function RiskBadge({ risk }: { risk: Risk }) {
   return (
     <span className="badge" data-risk={risk} title="How much harm this tool can do, as its source rates it.">
-      {risk === "high" ? <Zap /> : <Gauge />}
+      {risk === "high" ? <Zap /> : risk === "medium" && <Gauge />}
       {RISKS[risk]}
     </span>
   );

@@ -1,4 +1,4 @@
-import { Gauge, type LucideIcon, Tag, User } from "lucide-react";
+import { Flag, Gauge, type LucideIcon, MessagesSquare, Tag, User } from "lucide-react";
 import { useState } from "react";
 import { Link } from "../components/Link";
 import type { Dimension, Field } from "../generated/types";
@@ -10,6 +10,7 @@ const AT_FIRST = 8;
 const MOST = 500;
 const LOOKS: Partial<Record<Field, { word: string; icon?: LucideIcon }>> = {
   user: { word: "User", icon: User },
+  label: { word: "Label", icon: Flag },
   tag: { word: "Tag", icon: Tag },
   score: { word: "Score", icon: Gauge },
   meta: { word: "Metadata" },
@@ -39,11 +40,21 @@ function Item({ field, name, value, comment, query }: Omit<Dimension, "key"> & {
         </Link>
       )}
       {(masked || query === null) && (query !== null && label === name ? <Line text={value} /> : text)}
+      {field === "user" && query !== null && (
+        <Link
+          to={{ screen: "conversations", conversationQuery: query, conversationAgent: null, conversation: null }}
+          className="dimension-link square"
+          aria-label="This user's conversations"
+          title="This user's conversations"
+        >
+          <MessagesSquare />
+        </Link>
+      )}
     </li>
   );
 }
 
-/** A run's user, scores, tags and metadata. Each lists the runs that share it. */
+/** A run's user, labels, scores, tags and metadata. Each lists the runs that share it. */
 export function Dimensions({ all }: { all: Dimension[] }) {
   const [open, setOpen] = useState(false);
   if (all.length === 0) return null;

@@ -1,6 +1,6 @@
 import "./execution.css";
 import { useQuery } from "@tanstack/react-query";
-import { MessagesSquare, PanelLeftClose, PanelLeftOpen, X } from "lucide-react";
+import { MessagesSquare, PanelLeftClose, PanelLeftOpen, StickyNote, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { showConversation } from "../app/destinations";
@@ -22,6 +22,7 @@ import { ExecutionMenu } from "./ExecutionMenu";
 import { Header, Outcome } from "./Header";
 import { LineageTab } from "./lineage/LineageTab";
 import { WaitsFor } from "./lineage/WaitsFor";
+import { NotesContext, useNotes } from "./Notes";
 import { Leaks } from "./Observed";
 import { Overview } from "./Overview";
 import { isReveal, Reveals, useReveals } from "./Reveals";
@@ -39,6 +40,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   const { data: view, error, refetch } = query;
   const trace = useTrace(id);
   const reveals = useReveals(id);
+  const notes = useNotes(id, view?.notes ?? []);
   const [rawStep, setRawStep] = useState(false);
 
   const show = (tab: TabName) => adjust({ tab });
@@ -59,6 +61,14 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
   useShortcut("previousError", () => trace.findError(true));
   useShortcut("find", trace.startSearch);
   useShortcut("widen", onWiden);
+  useShortcut("wrappers", trace.toggleWrappers);
+  const noted = tab === "trace" ? step : null;
+  function addNote() {
+    if (noted === null) show("overview");
+    setRawStep(false);
+    notes.begin(noted);
+  }
+  useShortcut("note", addNote);
 
   if (error && asFailure(error).code === "not_found")
     return <Gone what="execution" why="It was removed from Watchdesk." onBack={onClose} />;
@@ -96,6 +106,12 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
               onPress={toConversation}
             />
           )}
+          <IconButton
+            icon={StickyNote}
+            label={noted === null ? "Add a note or a label" : "Add a note or a label to the step"}
+            keys={keysOf("note")}
+            onPress={addNote}
+          />
           <ExecutionMenu view={view} />
           <IconButton
             icon={wide ? PanelLeftOpen : PanelLeftClose}
@@ -121,7 +137,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           </TabList>
           <TabPanel key={tab} id={tab} className={SELF_SCROLLING.includes(tab) ? "pane second" : "scroll"}>
             {tab === "overview" && !view.waiting_on && <ParkedContent execution={id} />}
-            {panels[tab]}
+            <NotesContext value={notes}>{panels[tab]}</NotesContext>
           </TabPanel>
         </Tabs>
       </article>

@@ -14,6 +14,7 @@ import { CancelRun, ParkedRequests } from "../requests/Parked";
 import { NextStartButtons } from "../starts/NextStart";
 import { Line, Marked } from "../text/Marked";
 import { compareWithLastGood } from "./compare/data";
+import { Degraded } from "./Degraded";
 import { Dimensions } from "./Dimensions";
 
 function AllTokens({ usage }: { usage: Summary }) {
@@ -35,7 +36,7 @@ export function Header({ view, children }: { view: ExecutionView; children: Reac
         <h2>
           <Line text={summary.agent ?? summary.external_id} />
         </h2>
-        <StatusBadge status={summary.status} />
+        <StatusBadge status={summary.status} degraded={summary.degraded} />
         {summary.visibility && (
           <button type="button" className="row" onClick={() => adjust({ tab: "visibility" })}>
             <VisibilityBadge visibility={summary.visibility} />
@@ -79,6 +80,7 @@ export function Outcome({
 }) {
   const { summary, failed_step: step } = view;
   const word = STATUSES[summary.status];
+  if (summary.degraded) return <Degraded view={view} brief={brief} onStep={onStep} />;
   if (summary.status !== "failed") {
     const parked = summary.status === "awaiting_approval" || summary.status === "interop_pending";
     return (
@@ -97,7 +99,7 @@ export function Outcome({
   // Python writes it last, where a long traceback is cut off.
   const exception = view.exception !== null && !reason.startsWith(view.exception) && view.exception;
   return (
-    <section className="outcome" aria-label="Why it failed">
+    <section key={String(brief)} className="outcome" aria-label="Why it failed">
       <Notice
         tone="error"
         icon={word.icon}

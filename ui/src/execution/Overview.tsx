@@ -12,6 +12,7 @@ import { STATUSES } from "../lib/words";
 import { PayloadSection, TreeSection } from "../payload/PayloadSection";
 import { Code, Marked } from "../text/Marked";
 import { ChildWarnings } from "./lineage/ChildWarnings";
+import { Notes } from "./Notes";
 import { SaveOutput } from "./SaveOutput";
 import { DISCLOSURE } from "./VisibilityTab";
 
@@ -20,7 +21,7 @@ type OnStep = (id: string) => void;
 const LEVELS: [Level, string][] = [
   ["error", "Errors"],
   ["warning", "Warnings"],
-  ["info", "Notes"],
+  ["info", "Information"],
 ];
 
 function Diagnostics({ title, entries, onStep }: { title: string; entries: Diagnostic[]; onStep: OnStep }) {
@@ -110,13 +111,17 @@ export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep
       <Button onPress={() => adjust({ tab: "trace" })}>See its {plural(summary.step_count, "step")}</Button>
     );
     return (
-      <Empty icon={FileQuestion} title="No input or output was recorded" action={action}>
-        {STATUSES[summary.status].help}
-      </Empty>
+      <div className="sections">
+        <Notes onStep={onStep} />
+        <Empty icon={FileQuestion} title="No input or output was recorded" action={action}>
+          {STATUSES[summary.status].help}
+        </Empty>
+      </div>
     );
   }
   return (
     <div className="sections">
+      <Notes onStep={onStep} />
       {error && (
         <Notice tone="error">
           <Marked text={error} />

@@ -34,7 +34,7 @@ export type AccountPolicy = {
  */
 lock_after_seconds: number, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type AgentChoice = { id: string, name: string, description: string | null, };
 
@@ -221,7 +221,7 @@ export type Class = "sensitive" | "secret";
  */
 export type ClearReason = "detector_off" | "allowed" | "stored_earlier";
 
-export type Column = "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
+export type Column = "user" | "tags" | "source" | "type" | "model" | "visibility" | "time" | "steps" | "duration" | "tokens" | "cost";
 
 export type ComparedStep = { id: string, status: Status, duration_ms: number | null, tokens: number | null, };
 
@@ -335,6 +335,23 @@ export type Declaration = { treatment: Treatment, by: DeclaredBy, };
 export type DeclaredBy = "rule" | "source";
 
 /**
+ * One tool's part in a degraded run: its loop, its failed calls, or a loop of failed calls.
+ */
+export type Degradation = { tool: string,
+/**
+ * The first of the calls.
+ */
+step_id: string,
+/**
+ * Those that no later call made good.
+ */
+failed_calls: number, error: string | null,
+/**
+ * The calls of its longest loop, or zero.
+ */
+loop_calls: number, };
+
+/**
  * Where a link or a notification leads.
  */
 export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "view", view: SavedView, };
@@ -379,6 +396,11 @@ key: string | null, value: string, comment: string | null,
  * Lists the runs that share it, or that scored no higher.
  */
 query: string | null, };
+
+/**
+ * A key of the metadata, or a score's name. Plain text.
+ */
+export type DimensionKey = { field: Field, key: string, };
 
 /**
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
@@ -428,7 +450,11 @@ requested_model: string | null,
 /**
  * The query that lists its conversation.
  */
-conversation_query: string | null, dimensions: Array<Dimension>,
+conversation_query: string | null, dimensions: Array<Dimension>, notes: Array<NoteView>,
+/**
+ * Empty unless it is degraded.
+ */
+degraded_by: Array<Degradation>,
 /**
  * The whole reason why it failed.
  */
@@ -507,7 +533,7 @@ loaded_since: Timestamp | null, executions: number,
  */
 lists: boolean, };
 
-export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "tool_error" | "risk" | "visibility" | "conversation" | "user" | "tag" | "meta" | "score" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "problem" | "is" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
+export type Field = "status" | "source" | "agent" | "type" | "trigger" | "model" | "tool" | "tool_error" | "risk" | "visibility" | "conversation" | "user" | "tag" | "label" | "meta" | "score" | "environment" | "revision" | "target" | "automation" | "run_type" | "error" | "failed_with" | "problem" | "is" | "has" | "saw" | "fingerprint" | "duration" | "work_time" | "wait_time" | "tokens" | "cost" | "since" | "until";
 
 /**
  * One kind of value in one field of one agent's runs.
@@ -535,13 +561,30 @@ class: Class | null, runs: number, masked: number, in_clear: number, reasons: Ar
 providers: Array<Recipient>, };
 
 /**
- * Which steps hide their children.
+ * A [`Choice`] of a filter that has too many values to count each.
+ */
+export type FilterChoice = { value: string, selected: boolean, };
+
+/**
+ * Which steps get no row.
  */
 export type Folding = {
 /**
  * Whether steps are folded unless `toggled` lists them.
  */
-folded: boolean, toggled: Array<string>, };
+folded: boolean, toggled: Array<string>,
+/**
+ * Whether a framework's wrappers are shown.
+ */
+wrappers: boolean,
+/**
+ * Wrappers that are shown all the same, since a link or a search led there.
+ */
+kept: Array<string>,
+/**
+ * The first steps of the loops that show each repeat.
+ */
+open_loops: Array<string>, };
 
 /**
  * How to ask for an answer that fits a JSON Schema.
@@ -843,6 +886,12 @@ alternative: string | null,
  */
 needs_token: boolean, last_request: LastRequest | null, };
 
+export type LoopRow = { calls: number,
+/**
+ * The row then stands for all of them, and has the time and the usage of the whole loop.
+ */
+folded: boolean, };
+
 /**
  * What would be masked by one rule or detector, or in one field.
  */
@@ -909,6 +958,29 @@ input_is_masked: boolean,
  * Null where it cannot be continued.
  */
 conversation: string | null, };
+
+/**
+ * What a person typed. In an edit, a mask is written as its label.
+ */
+export type NoteDraft = { text: string,
+/**
+ * A comma separates labels, as it does in a query.
+ */
+labels: Array<string>, };
+
+export type NoteView = { id: string, step_id: string | null,
+/**
+ * Null if the run no longer has that step.
+ */
+step_name: string | null, text: string, labels: Array<string>, author: string, created_at: Timestamp, edited_at: Timestamp | null,
+/**
+ * Who edited it last, if not its author.
+ */
+edited_by: string | null,
+/**
+ * It came with a document, so nothing here vouches for its author.
+ */
+imported: boolean, };
 
 /**
  * What a run's models were sent, by the evidence of their recorded input.
@@ -1001,6 +1073,10 @@ close_to_tray: boolean,
  * The list's columns. Null shows the usual ones.
  */
 columns: Array<Column> | null,
+/**
+ * More columns, each named as in a query: `meta.plan`, `score.helpful`.
+ */
+keyed_columns: Array<string>,
 /**
  * Where each divider was left, in percent.
  */
@@ -1470,6 +1546,11 @@ export type StatusCount = { status: Status, count: number, };
 
 export type StepKind = "agent" | "model" | "tool" | "phase" | "transfer" | "delegation" | "human" | "retrieval" | "guardrail" | "other";
 
+/**
+ * What a model call used, or those in a loop together.
+ */
+export type StepUsage = { input_tokens: number | null, output_tokens: number | null, tokens_partial: boolean, cost: number | null, cost_estimated: boolean, cost_partial: boolean, };
+
 export type StepView = { id: string, kind: StepKind, name: string, status: Status, started_at: Timestamp | null, ended_at: Timestamp | null, duration_ms: number | null, provider: string | null, requested_model: string | null, model: string | null, input_tokens: number | null, output_tokens: number | null, cached_tokens: number | null, cache_write_tokens: number | null, reasoning_tokens: number | null, cost: number | null,
 /**
  * The cost comes from the prices, since the source gave none.
@@ -1533,6 +1614,18 @@ leak_count: number,
  * The end user that it ran for.
  */
 user_id: string | null, revision: string | null, environment: string | null, tags: Array<string>,
+/**
+ * The start of what it was asked, if it has no subject to say so.
+ */
+input_preview: string | null,
+/**
+ * The start of its answer.
+ */
+output_preview: string | null, note_count: number,
+/**
+ * Those of its notes.
+ */
+labels: Array<string>,
 /**
  * With those that have no step, and stand only in a model call's messages.
  */
@@ -1610,6 +1703,10 @@ ordinal: number, hits: number, };
  */
 export type TracePage = { total: number, offset: number, rows: Array<TraceRow>,
 /**
+ * How many of the run's steps are wrappers.
+ */
+wrappers: number,
+/**
  * The waterfall's width.
  */
 span_ms: number, };
@@ -1622,7 +1719,19 @@ parent_id: string | null, depth: number, kind: StepKind, name: string, status: S
 /**
  * From the start of the waterfall.
  */
-offset_ms: number | null, duration_ms: number | null, tokens: number | null, descendants: number, folded: boolean,
+offset_ms: number | null, duration_ms: number | null,
+/**
+ * A tool's arguments, or the model that was called.
+ */
+detail: string | null, usage: StepUsage | null,
+/**
+ * Set on the first call of a loop.
+ */
+repeats: LoopRow | null,
+/**
+ * Set for a tool call that failed: whether a later one made that good.
+ */
+made_good: boolean | null, is_wrapper: boolean, notes: number, descendants: number, folded: boolean,
 /**
  * A step inside it failed.
  */

@@ -49,6 +49,9 @@ export function plain(text: string): string {
   return pieces(text).map(write).join("");
 }
 
+/** A query has the whole fingerprint of a mask, and a reader needs only its start. */
+export const shortLabels = (text: string) => text.replace(/(\[masked:\w+:[0-9a-f]{6})[0-9a-f]+]/g, "$1]");
+
 /** About the first `length` characters. It cuts through neither a mark nor a surrogate pair. */
 export function head(text: string, length: number): string {
   if (text.length <= length) return text;

@@ -19,6 +19,7 @@ import {
   Loader,
   type LucideIcon,
   MessageCircleQuestion,
+  OctagonAlert,
   Shield,
   ShieldCheck,
   Sparkles,
@@ -44,6 +45,12 @@ export const STATUSES: Record<Status, Word> = {
   incomplete: word("Incomplete", CircleDashed, "Its end never arrived, so the outcome is not known."),
   unknown: word("Unknown", CircleHelp, "The source gave no status that Watchdesk knows."),
 };
+
+export const DEGRADED = word(
+  "Degraded",
+  OctagonAlert,
+  "It completed, but with a loop or with a tool error that no later call made good.",
+);
 
 export const KINDS: Record<StepKind, Word> = {
   agent: word("Agent", Bot, "An agent's turn, with the calls that it made inside."),
@@ -93,6 +100,9 @@ export const ACTIONS: Record<Action, string> = {
   cancel_run: "Cancel a run",
   find: "Find by value",
   erase: "Erase",
+  note_add: "Add a note",
+  note_edit: "Edit a note",
+  note_remove: "Remove a note",
   prune: "Prune",
   export: "Export",
   backup: "Back up",

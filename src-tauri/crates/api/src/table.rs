@@ -57,6 +57,12 @@ commands! {
     Anyone overview(query: String) -> Overview = console.browse.overview(&caller, &query);
     Anyone edit_query(query: String, field: Field, values: Vec<String>) -> String
         = Ok(query::with_values(&query, field, &values));
+    Anyone edit_keyed_query(query: String, field: Field, key: String, values: Vec<String>) -> String
+        = Ok(query::with_keyed_values(&query, field, &key, &values));
+    Anyone dimension_keys() -> Vec<DimensionKey> = console.browse.dimension_keys();
+    Anyone filter_choices(query: String, field: Field, key: String) -> Vec<FilterChoice>
+        = console.browse.filter_choices(&caller, &query, field, &key);
+    Anyone dimensions_of(ids: Vec<ExecutionId>) -> Vec<Vec<Dimension>> = console.browse.dimensions_of(&ids);
     Anyone complete_query(text: String) -> Vec<Completion> = console.browse.complete(&text);
     Anyone saved_views() -> Vec<SavedView> = console.saved_views.saved_views();
     Anyone save_view(view: SavedView, was: Option<String>) -> ()
@@ -80,10 +86,20 @@ commands! {
     Anyone compare_steps(ids: [ExecutionId; 2], steps: [Option<String>; 2]) -> Differences
         = console.browse.compare_steps(&ids, &steps);
 
+    // Notes. Only its author or an admin changes one.
+    Operator(NoteAdd) add_note(id: ExecutionId, step_id: Option<String>, draft: NoteDraft) -> String
+        = console.notes.add_note(&caller, &id, step_id.as_deref(), &draft);
+    Operator(NoteEdit) edit_note(id: ExecutionId, note_id: String, draft: NoteDraft) -> ()
+        = console.notes.edit_note(&caller, &id, &note_id, &draft);
+    Operator(NoteRemove) remove_note(id: ExecutionId, note_id: String) -> ()
+        = console.notes.remove_note(&caller, &id, &note_id);
+
     // Conversations
     Anyone conversing_agents() -> Vec<String> = console.browse.conversing_agents();
     Anyone conversations(agent: Option<String>, paging: Paging) -> Paged<ConversationRow>
         = console.browse.conversations(agent.as_deref(), &paging);
+    Anyone conversations_matching(query: String, paging: Paging) -> Paged<ConversationRow>
+        = console.browse.conversations_matching(&caller, &query, &paging);
     Anyone conversation(key: ConversationKey) -> ConversationView = console.browse.conversation(&key);
     Anyone conversation_executions(key: ConversationKey, paging: Paging) -> Paged<Summary>
         = console.browse.conversation_executions(&key, &paging);

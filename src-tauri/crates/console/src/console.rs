@@ -13,8 +13,8 @@ use crate::engine::ENGINE_LOCK;
 use crate::maintenance::restore::remove_leftovers;
 use crate::{
     Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
-    Lock, Maintenance, MaskingRules, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service, Settings,
-    SourceList, SourceSync, Starts,
+    Lock, Maintenance, MaskingRules, Notes, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service,
+    Settings, SourceList, SourceSync, Starts,
 };
 
 /// Shared by all who have the database open, so that it is not replaced under them.
@@ -51,6 +51,7 @@ pub struct Console {
     pub audit: Arc<AuditLog>,
     pub exports: Arc<Exports>,
     pub saved_views: Arc<SavedViews>,
+    pub notes: Arc<Notes>,
     pub ingest: Arc<Ingest>,
     pub sources: Arc<SourceList>,
     pub inbox: Arc<Inbox>,
@@ -108,6 +109,7 @@ impl Console {
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
+        let notes = wire!(Notes: keys, rights, masking, indexer, browse);
         let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
@@ -136,6 +138,7 @@ impl Console {
             audit,
             exports,
             saved_views,
+            notes,
             ingest,
             sources,
             inbox,

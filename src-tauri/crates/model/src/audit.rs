@@ -34,6 +34,9 @@ words! {
         RunOutcome = "run_outcome",
         Find = "find",
         Erase = "erase",
+        NoteAdd = "note_add",
+        NoteEdit = "note_edit",
+        NoteRemove = "note_remove",
         SourceAdd = "source_add",
         SourceEdit = "source_edit",
         /// Settings that are not saved were tried.

@@ -2,28 +2,41 @@
 
 use serde_json::Value;
 
+use crate::alignment::{self, Pair};
 use crate::marked::{self, Piece};
 
 type Side<'a> = Option<&'a Value>;
 
 /// Calls `each` with the path and both sides of every place below which they are not both objects or both lists.
 pub fn side_by_side(before: Side, after: Side, each: &mut impl FnMut(&[String], Side, Side)) {
-    walk(&mut Vec::new(), before, after, each);
+    walk(&mut Vec::new(), before, after, false, each);
 }
 
-fn walk(path: &mut Vec<String>, before: Side, after: Side, each: &mut impl FnMut(&[String], Side, Side)) {
+/// [`side_by_side`] for the payloads of two runs. Lists are aligned by content, and generated ids are left out.
+/// A path has an item's index in `ours`, if it is there.
+pub fn aligned(ours: Side, theirs: Side, each: &mut impl FnMut(&[String], Side, Side)) {
+    walk(&mut Vec::new(), ours, theirs, true, each);
+}
+
+fn walk(path: &mut Vec<String>, before: Side, after: Side, aligns: bool, each: &mut impl FnMut(&[String], Side, Side)) {
     let mut inside = |key: String, before, after| {
         path.push(key);
-        walk(path, before, after, each);
+        walk(path, before, after, aligns, each);
         path.pop();
     };
     match (before, after) {
-        (Some(Value::Object(old)), Some(Value::Object(new))) => {
+        (Some(whole @ Value::Object(old)), Some(Value::Object(new))) => {
             let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
+            let keys = keys.filter(|key| !(aligns && alignment::is_generated_id(whole, key)));
             keys.for_each(|key| inside(key.clone(), old.get(key), new.get(key)));
         }
         (Some(Value::Array(old)), Some(Value::Array(new))) => {
-            (0..old.len().max(new.len())).for_each(|index| inside(index.to_string(), old.get(index), new.get(index)));
+            let by_position = (0..old.len().max(new.len())).map(|index| [Some(index); 2]);
+            let pairs: Vec<Pair> = if aligns { alignment::of_lists(old, new) } else { by_position.collect() };
+            for [one, other] in pairs {
+                let index = one.or(other).unwrap_or_default();
+                inside(index.to_string(), one.and_then(|at| old.get(at)), other.and_then(|at| new.get(at)));
+            }
         }
         _ => each(path, before, after),
     }

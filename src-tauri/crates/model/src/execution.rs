@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+use crate::notes::Note;
 use crate::{Class, IdKind, Level, Score, Status, Step, Timestamp, Treatment};
 
 /// The value of `format` in documents that this version reads and writes.
@@ -45,6 +46,9 @@ pub struct Execution {
     pub metadata: Option<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scores: Vec<Score>,
+    /// What people have written about it. A snapshot without them removes none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     /// The source's id of the run that started this one.
     pub parent_id: Option<String>,
     pub root_id: Option<String>,

@@ -4,6 +4,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::notes::Note;
 use crate::request::{Ask, Call, Decision, Verdict};
 use crate::{Annotation, Classification, Diagnostic, Execution, Score, SpanFacts, Step};
 
@@ -132,7 +133,7 @@ impl Part for Execution {
             target, environment, trigger, automation, subject, run_type, provider, requested_model, model, error,
             conclusion, input, output, memory, process, files, messages, inbound, waiting_on, diagnostics,
             input_agent_visibility, classifications, required_tools, details, run_tree, delivery_status,
-            user_id, tags, metadata, scores,
+            user_id, tags, metadata, scores, notes,
             format: _, id_kind: _, watchdesk_id: _, status: _, headless: _, started_at: _, ended_at: _, updated_at: _,
             input_tokens: _, output_tokens: _, cached_tokens: _, cost: _, steps: _, protected: _,
         } = self;
@@ -157,6 +158,12 @@ impl Part for Execution {
             walk.payloads([("value", value)]);
             walk.texts(Role::Text, [("label", label), ("comment", comment)]);
             walk.text("step_id", Role::Id, step_id);
+        });
+        walk.list("notes", notes, |walk, note| {
+            let Note { step_id, text, labels, id: _, author: _, created_at: _, edited_at: _, edited_by: _, imported: _ } = note;
+            walk.text("step_id", Role::Id, step_id);
+            walk.text("text", Role::Text, text);
+            walk.list("labels", labels, |walk, label| walk.visitor.text(&walk.path, Role::Text, label));
         });
         walk.list("diagnostics", diagnostics, |walk, Diagnostic { code, message, step_id, level: _ }| {
             walk.text("code", Role::Text, code);

@@ -163,9 +163,14 @@ pub fn identity(text: &str) -> Option<Cow<'_, str>> {
 
 /// The start of marked text on one line. It never cuts through a mark.
 pub fn preview(text: &str) -> String {
+    start(text, PREVIEW_CHARS)
+}
+
+/// [`preview`] with a length of its own.
+pub fn start(text: &str, chars: usize) -> String {
     let (mut line, mut shown, mut in_mark) = (String::new(), 0, false);
     for c in replace_media(text.trim(), |media| format!("[{}]", media.mime)).chars() {
-        if shown >= PREVIEW_CHARS && !in_mark {
+        if shown >= chars && !in_mark {
             line.push('…');
             break;
         }

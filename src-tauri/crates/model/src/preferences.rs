@@ -19,6 +19,8 @@ words! {
 
 words! {
     Column {
+        User = "user",
+        Tags = "tags",
         Source = "source",
         Type = "type",
         Model = "model",
@@ -41,6 +43,8 @@ pub struct Preferences {
     pub close_to_tray: bool,
     /// The list's columns. Null shows the usual ones.
     pub columns: Option<Vec<Column>>,
+    /// More columns, each named as in a query: `meta.plan`, `score.helpful`.
+    pub keyed_columns: Vec<String>,
     /// Where each divider was left, in percent.
     pub panes: BTreeMap<String, u8>,
     /// The kinds of gap in what senders send that the list no longer points out.

@@ -98,6 +98,13 @@ pub struct Summary {
     pub revision: Option<String>,
     pub environment: Option<String>,
     pub tags: Vec<String>,
+    /// The start of what it was asked, if it has no subject to say so.
+    pub input_preview: Option<String>,
+    /// The start of its answer.
+    pub output_preview: Option<String>,
+    pub note_count: u32,
+    /// Those of its notes.
+    pub labels: Vec<String>,
     /// With those that have no step, and stand only in a model call's messages.
     pub failed_tool_calls: u32,
     pub loops: u32,
@@ -106,8 +113,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Its cost is only what the source gave. [`crate::spend::Spend`] completes that. Its leaks are left
-    /// to the store, which has the payloads.
+    /// Its cost is only what the source gave. [`crate::spend::Spend`] completes that. Its leaks and previews
+    /// are left to the store, which has the payloads.
     pub fn of(id: ExecutionId, head: &Execution, tree: &Tree, first_seen_at: Timestamp) -> Self {
         let preview = |text: &Option<String>| text.as_deref().map(marked::preview).filter(|text| !text.is_empty());
         let diagnostics = |level| head.diagnostics.iter().filter(move |one| one.level == level);
@@ -164,6 +171,10 @@ impl Summary {
             failed_tool_calls: tools.failures().count() as u32,
             loops: tools.loops.len() as u32,
             degraded: head.status == Status::Completed && tools.degrade(),
+            input_preview: None,
+            output_preview: None,
+            note_count: head.notes.len() as u32,
+            labels: crate::notes::labels(&head.notes),
         }
     }
 
@@ -180,6 +191,8 @@ impl Summary {
         optional.chain([external_id]).for_each(render);
         let Self { user_id, revision, environment, tags, .. } = &mut self;
         [user_id, revision, environment].into_iter().flatten().chain(tags).for_each(render);
+        let Self { input_preview, output_preview, labels, .. } = &mut self;
+        [input_preview, output_preview].into_iter().flatten().chain(labels).for_each(render);
         self
     }
 }

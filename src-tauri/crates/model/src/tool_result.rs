@@ -186,7 +186,7 @@ fn arguments_inside(value: &Value) -> Option<&Value> {
         first(&["args", "arguments", "input"])
     } else if fields.contains_key("input_str") {
         first(&["inputs", "input_str"])
-    } else if has_only(fields, &["args", "kwargs"]) && fields.get("args") == Some(&json!([])) {
+    } else if has_only(fields, &["args", "kwargs"]) && fields.get("args").is_none_or(|args| *args == json!([])) {
         first(&["kwargs"])
     } else {
         None

@@ -1,12 +1,16 @@
 //! What each span says about its run, and a trace's own fields as they follow from that.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use watchdesk_formats::otlp;
 use watchdesk_model::about::{self, SpanAbout, SpanAbouts};
+use watchdesk_model::exchange::Previews;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, Outline, Step, exchange};
 
 use crate::columns::Columns;
-use crate::{Reader, Result, Run, Writer, parts};
+use crate::{Error, Reader, Result, Run, Writer, parts};
 
 impl Reader<'_> {
     fn span_abouts(&self, key: i64) -> Result<SpanAbouts> {
@@ -19,11 +23,19 @@ impl Reader<'_> {
     }
 
     /// A trace's head with its subject, user, tags, metadata and scores.
-    pub(crate) fn with_about(&self, key: i64, tree: &Tree, head: Execution) -> Result<Execution> {
+    pub(crate) fn with_about(&self, key: i64, tree: &Tree, head: Execution) -> Result<(Previews, Execution)> {
         let spans = self.span_abouts(key)?;
-        let input = |step: &Outline| self.speaking_for_run(key, step).map(|step| step?.input);
-        let subject = exchange::subject(tree, &spans, input)?;
-        Ok(about::of_trace(tree, spans).fill(Execution { subject, ..head }))
+        // The question and the answer are mostly one step's, which is then read once.
+        let mut read = HashMap::new();
+        let mut load = |step: &Outline| {
+            if !read.contains_key(&step.id) {
+                read.insert(step.id.clone(), self.speaking_for_run(key, step)?.map(Rc::new));
+            }
+            Ok::<_, Error>(read[&step.id].clone())
+        };
+        let head = Execution { subject: exchange::subject(tree, &spans, &mut load)?, ..head };
+        let previews = Previews::of_trace(&head, tree, &spans, load)?;
+        Ok((previews, about::of_trace(tree, spans).fill(head)))
     }
 
     /// A trace's input and output are stored once, with their steps.
@@ -42,6 +54,15 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    pub(crate) fn put_previews(&self, key: i64, Previews { input, output }: &Previews) -> Result<()> {
+        if input.is_none() && output.is_none() {
+            return self.run("DELETE FROM previews WHERE execution = ?1", [key]).map(drop);
+        }
+        let sql = "INSERT INTO previews VALUES (?1, ?2, ?3)
+                   ON CONFLICT DO UPDATE SET input = ?2, output = ?3 WHERE (input, output) IS NOT (?2, ?3)";
+        self.run(sql, (key, input, output)).map(drop)
+    }
+
     /// Whether that changed anything.
     pub(crate) fn put_about(&self, part: i64, step: &Step) -> Result<bool> {
         let about = if step.span.is_some() { otlp::about(step) } else { SpanAbout::default() };

@@ -1,10 +1,13 @@
 //! Conversations, and the executions in each.
 
+use rusqlite::params_from_iter;
+use watchdesk_model::query::Query;
 use watchdesk_model::usage::Total;
 use watchdesk_model::{ConversationKey, ConversationRow, Cursor, ExecutionId, Paged, Paging, Summary, names};
 
 use crate::columns::Columns;
 use crate::executions::{SUMMARY, summary};
+use crate::filter::Filter;
 use crate::{Reader, Result};
 
 const WITHIN: &str = "FROM executions e WHERE e.conversation = ?1 AND e.source = ?2";
@@ -21,6 +24,10 @@ fn paged<Row>(mut rows: Vec<Row>, paging: &Paging, sorted_by: fn(&Row) -> &Summa
     let more = rows.len() > paging.limit as usize;
     rows.truncate(paging.limit as usize);
     Paged { next: rows.last().filter(|_| more).map(|row| Cursor::by_time(sorted_by(row))), rows }
+}
+
+fn key_and_latest(row: &rusqlite::Row) -> rusqlite::Result<(ConversationKey, ExecutionId)> {
+    Ok((ConversationKey { source: row.get(0)?, id: row.get(1)? }, row.execution_id(2)?))
 }
 
 impl Reader<'_> {
@@ -54,9 +61,29 @@ impl Reader<'_> {
             wanted("+o"),
         );
         let (at, id) = bound(paging);
-        let found = self.all(&sql, (at, id, i64::from(paging.limit) + 1, spellings), |row| {
-            Ok((ConversationKey { source: row.get(0)?, id: row.get(1)? }, row.execution_id(2)?))
-        })?;
+        let found = self.all(&sql, (at, id, i64::from(paging.limit) + 1, spellings), key_and_latest)?;
+        self.conversation_page(found, paging)
+    }
+
+    /// The conversations in which some execution matches, by their latest execution.
+    pub fn conversations_matching(&self, query: &Query, paging: &Paging) -> Result<Paged<ConversationRow>> {
+        let (mut filter, (at, id)) = (Filter::of(self, query)?, bound(paging));
+        let (at, id, limit) = (filter.param(at), filter.text(id), filter.param(i64::from(paging.limit) + 1));
+        let sql = format!(
+            "SELECT c.source, c.conversation, c.last_id, max(c.last_at) AS latest FROM conversations c
+             WHERE (c.conversation, c.source) IN (SELECT e.conversation, e.source FROM executions e WHERE {})
+             GROUP BY 1, 2 HAVING (latest, c.last_id) < ({at}, {id}) ORDER BY 4 DESC, 3 DESC LIMIT {limit}",
+            filter.sql
+        );
+        let found = self.all(&sql, params_from_iter(filter.params), key_and_latest)?;
+        self.conversation_page(found, paging)
+    }
+
+    fn conversation_page(
+        &self,
+        found: Vec<(ConversationKey, ExecutionId)>,
+        paging: &Paging,
+    ) -> Result<Paged<ConversationRow>> {
         let rows = found.into_iter().filter_map(|(key, latest)| self.conversation_row(key, &latest).transpose());
         Ok(paged(rows.collect::<Result<_>>()?, paging, |row| &row.latest))
     }

@@ -152,6 +152,10 @@ impl Writer<'_> {
         if in_row {
             self.derive_again(key, now)?;
         } else if !steps.is_empty() {
+            // They may show a copy until then.
+            if old.is_trace() {
+                self.put_previews(key, &exchange::Previews::default())?;
+            }
             self.derive_later(key, &old)?;
         }
         let rewritten = in_row || !steps.is_empty();

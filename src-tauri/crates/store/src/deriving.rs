@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use watchdesk_formats::otlp;
-use watchdesk_model::tree::Tree;
+use watchdesk_model::exchange::Previews;
 use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
 
 use crate::columns::Columns;
@@ -21,15 +21,10 @@ impl Reader<'_> {
     pub fn rows_are_behind(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM outdated_steps", [])
     }
-
-    fn trace_head(&self, key: i64, id: &str, source: Option<String>, tree: &Tree, now: Timestamp) -> Result<Execution> {
-        let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
-        self.with_about(key, tree, trace::head(id, source, tree, now.plus(lead)))
-    }
 }
 
 impl Writer<'_> {
-    /// Stores the head and the row. Of a trace's `head`, only the id and the source that it was given are used.
+    /// Stores the head and the row. Of a trace's `head`, only the id, the notes and its given source are used.
     pub(crate) fn derive(
         &self,
         key: i64,
@@ -39,7 +34,15 @@ impl Writer<'_> {
         now: Timestamp,
     ) -> Result<()> {
         let tree = steps::tree(steps);
-        let head = if head.is_trace() { self.trace_head(key, &head.id, head.source, &tree, now)? } else { head };
+        let (previews, head) = if head.is_trace() {
+            let lead = self.arrivals(key, &Execution::default(), &tree, now)?.lead(&tree);
+            let derived = trace::head(&head.id, head.source, &tree, now.plus(lead));
+            self.with_about(key, &tree, Execution { notes: head.notes, ..derived })?
+        } else {
+            (Previews::of(&head), head)
+        };
+        self.put_previews(key, &previews)?;
+        self.put_notes_row(key, &head.notes)?;
         self.put_part(parts::head_of(key), &head)?;
         self.summarise(key, id, &head, &tree, now)?;
         self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)

@@ -40,6 +40,8 @@ fn entries(head: &Execution) -> impl Iterator<Item = Entry> {
         value: score.word().unwrap_or_default(),
         number: score.number(),
     });
+    let labels = watchdesk_model::notes::labels(&head.notes).into_iter().map(move |label| plain(Field::Label, &label));
+    let user = user.chain(labels);
     user.chain(about::tags(head).map(move |tag| plain(Field::Tag, tag))).chain(metadata).chain(scores)
 }
 

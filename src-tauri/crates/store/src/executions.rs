@@ -17,8 +17,11 @@ pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agen
     e.tool_calls, e.input_tokens, e.output_tokens, e.cached_tokens, e.cost, e.error, e.warning_count, e.error_count,
     e.cost_estimated, e.cost_partial, e.tokens_partial, e.leak_count, e.cache_write_tokens, e.reasoning_tokens,
     e.user_id, nullif(e.revision, ''), nullif(e.environment, ''), coalesce(e.tags, '[]'), e.failed_tool_calls,
-    coalesce(e.started_at <> e.sort_at, 0), e.key IN damaged, e.loops, e.degraded";
-pub const SUMMARY_COLUMNS: usize = 39;
+    coalesce(e.started_at <> e.sort_at, 0), e.key IN damaged, e.loops, e.degraded,
+    (SELECT input FROM previews WHERE execution = e.key), (SELECT output FROM previews WHERE execution = e.key),
+    coalesce((SELECT count FROM notes WHERE execution = e.key), 0),
+    coalesce((SELECT labels FROM notes WHERE execution = e.key), '[]')";
+pub const SUMMARY_COLUMNS: usize = 43;
 
 pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
     // These columns are plain, and a summary is marked text.
@@ -63,6 +66,10 @@ pub fn summary(row: &Row) -> rusqlite::Result<Summary> {
         failed_tool_calls: row.get(34)?,
         loops: row.get(37)?,
         degraded: row.get(38)?,
+        input_preview: row.get(39)?,
+        output_preview: row.get(40)?,
+        note_count: row.get(41)?,
+        labels: row.json(42)?,
     })
 }
 

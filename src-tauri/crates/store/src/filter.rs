@@ -186,13 +186,14 @@ impl<'a> Filter<'a> {
             Test::Has(Has::Damage) => "e.key IN damaged".to_owned(),
             Test::Has(Has::Warning) => "e.warning_count > 0".to_owned(),
             Test::Has(Has::Error) => "e.error_count > 0 OR e.status = 'failed' OR e.error NOT NULL".to_owned(),
+            Test::Has(Has::Note) => "e.key IN (SELECT execution FROM notes)".to_owned(),
             Test::Has(Has::Protected) => "e.has_protected".to_owned(),
             Test::Has(Has::Leak) => "e.leak_count > 0".to_owned(),
             Test::Has(Has::ToolError) => "e.failed_tool_calls > 0".to_owned(),
             Test::Has(Has::Loop) => "e.loops > 0".to_owned(),
             Test::Degraded => "e.degraded".to_owned(),
             Test::Problem(id) => self.one_of(&self.reader.executions_of_problem(id)?),
-            Test::Named(field @ (Field::User | Field::Tag), name) => self.dimension(*field, "", name)?,
+            Test::Named(field @ (Field::User | Field::Tag | Field::Label), name) => self.dimension(*field, "", name)?,
             Test::Keyed(field, key, value) => self.dimension(*field, key, value)?,
             Test::KeyedMeasure(field, key, comparison, number) => {
                 self.one_of(&self.reader.executions_with(*field, key, Wanted::Number(*comparison, *number))?)

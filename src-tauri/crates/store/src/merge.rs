@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
 use watchdesk_formats::saved::COPIED_FROM;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, dating, limits, marked};
+use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, dating, limits, marked, notes};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
 use crate::copies::Spread;
@@ -97,6 +97,9 @@ impl Writer<'_> {
         let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
         draft.take_steps(&masked.steps, snapshot, merge)?;
         let source = source.map(|name| marked::escape(name).into_owned());
+        let known_notes = stored.as_ref().map(|stored| self.notes(stored)).transpose()?.unwrap_or_default();
+        let notes = notes::merged(&known_notes, &masked.head.notes);
+        draft.changed |= notes != known_notes;
         let head = if masked.head.is_trace() {
             let known = stored.as_ref().and_then(|stored| stored.given_source.clone());
             let given = source.or_else(|| masked.head.source.clone()).or_else(|| known.clone());
@@ -112,6 +115,7 @@ impl Writer<'_> {
         if masked.head.is_remains() || (is_damaged && adds_after.is_none()) {
             self.doubt_mark(key);
         }
+        let head = Execution { notes, ..head };
         if draft.changed {
             if stored.is_some() {
                 self.note_arrival(key, now)?;
@@ -138,7 +142,8 @@ impl Writer<'_> {
             masked.head.status == stored.summary.status
         };
         let is_own_key = |step: &Masked<Step>| !step.id.contains(marked::OPEN) && !step.id.contains("[masked:");
-        Ok((is_small && keeps_status && masked.steps.iter().all(is_own_key)).then_some(last))
+        Ok((is_small && keeps_status && masked.head.notes.is_empty() && masked.steps.iter().all(is_own_key))
+            .then_some(last))
     }
 }
 
@@ -266,12 +271,14 @@ impl Draft<'_> {
         let now = self.now;
         let is_newer =
             |old: &Execution| !arriving.is_remains() && snapshot(arriving).replaces(snapshot(old), (true, true), now);
-        Ok(match self.head.take() {
+        // Notes merge by themselves, whichever snapshot wins.
+        Ok(match self.head.take().map(|old| Execution { notes: Vec::new(), ..old }) {
             Some(old) if merge == Merge::Join && !is_newer(&old) => old,
             old => {
                 let kept = self.keeping_sealed(arriving, stored.map(|stored| parts::head_of(stored.key)))?;
                 let mut head = (**kept.as_ref().unwrap_or(arriving)).clone();
                 head.source = source.or(head.source);
+                head.notes.clear();
                 // Some platforms name a run's conversation only to whoever starts it.
                 let known = old.as_ref().and_then(|old| old.conversation_id.clone());
                 let known = known.filter(|id| merge == Merge::Replace && !id.contains(marked::OPEN));

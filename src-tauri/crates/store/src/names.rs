@@ -25,6 +25,7 @@ impl Reader<'_> {
             (Field::User | Field::Tag | Field::Meta | Field::Score, _) => {
                 self.dimension_names(field, key)?.into_iter().collect()
             }
+            (Field::Label, _) => self.common_values(field, "", LATEST)?.into_iter().collect(),
             (_, Some(column)) => distinct(column)?.into_iter().collect(),
             (_, None) => BTreeSet::new(),
         };

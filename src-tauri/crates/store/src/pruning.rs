@@ -17,7 +17,7 @@ const MAY_GO: &str = "e.sort_at < ?1
     AND NOT (e.status IN ('queued', 'running', 'waiting') AND (EXISTS (SELECT 1 FROM sources WHERE name = e.source)
         OR e.incomplete_at NOT NULL OR min(coalesce(e.updated_at, e.sort_at), coalesce(e.heard_at, 1e18))
             > unixepoch('now', '-1 day') * 1000000))
-    AND e.key NOT IN unsummarised
+    AND e.key NOT IN unsummarised AND e.key NOT IN (SELECT execution FROM notes)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_by_execution WHERE execution_id = e.id AND settled_at IS NULL)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_unlinked
         WHERE execution_id IS NULL AND execution_ref = e.external_id AND settled_at IS NULL)";

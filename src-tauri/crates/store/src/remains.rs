@@ -77,7 +77,7 @@ impl Reader<'_> {
                 ..Execution::default()
             })
         })?;
-        remains.ok_or(Error::DamagedRecord)
+        Ok(Execution { notes: self.copy_of_notes(key)?, ..remains.ok_or(Error::DamagedRecord)? })
     }
 
     /// For all but deciding and sending. What is left of a damaged request offers nothing to decide.

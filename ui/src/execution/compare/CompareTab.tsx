@@ -5,13 +5,12 @@ import { useState } from "react";
 import { useClock } from "../../app/context";
 import { adjust, go, usePlace } from "../../app/navigation";
 import { api } from "../../backend";
-import { WordIcon } from "../../components/Badges";
+import { RunIcon } from "../../components/Badges";
 import { Button, IconButton } from "../../components/Button";
 import { Segments } from "../../components/Segments";
 import { Notice, Pending } from "../../components/States";
 import type { Summary } from "../../generated/types";
 import { count } from "../../lib/format";
-import { STATUSES } from "../../lib/words";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import type { Pair } from "./data";
@@ -43,7 +42,7 @@ function Compared({ pair }: { pair: Pair }) {
           onChange={setPart}
         />
         <span className="muted">with</span>
-        <WordIcon word={STATUSES[other.status]} status={other.status} />
+        <RunIcon run={other} />
         <Origin execution={other.id}>
           <Line
             text={`${clock.minute(other.started_at ?? other.first_seen_at)} · ${other.subject ?? other.external_id}`}

@@ -22,7 +22,7 @@ export function DifferenceList({ pair, differences: { listed, more } }: { pair: 
     <>
       <Table className="side-by-side" aria-label="Differences" columns={["Differs in", ...SIDES]}>
         {listed.map(({ aspect, path, values, uncertain }) => (
-          <tr key={`${aspect} ${path}`}>
+          <tr key={`${aspect} ${path} ${values[0] === null}`}>
             <th scope="row">
               {ASPECTS[aspect]}{" "}
               <Origin execution={pair[values[0] ? 0 : 1]}>

@@ -5,14 +5,13 @@ import { useClock } from "../../app/context";
 import { adjust } from "../../app/navigation";
 import { keysOf } from "../../app/shortcuts";
 import { api, asFailure, cancellable } from "../../backend";
-import { WordIcon } from "../../components/Badges";
+import { RunIcon } from "../../components/Badges";
 import { Button } from "../../components/Button";
 import { SearchField } from "../../components/SearchField";
 import { Empty, Notice } from "../../components/States";
 import type { Summary } from "../../generated/types";
 import { duration } from "../../lib/format";
 import { plain } from "../../lib/marks";
-import { STATUSES } from "../../lib/words";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { compareWithLastGood } from "./data";
@@ -57,7 +56,7 @@ export function Picker({ run }: { run: Summary }) {
         <ul aria-label="Runs to compare with">
           {rows?.map((row) => (
             <li key={row.id} className="pick-row row">
-              <WordIcon word={STATUSES[row.status]} status={row.status} />
+              <RunIcon run={row} />
               <Origin execution={row.id}>
                 <Line text={row.agent ?? row.source} className="strong" />
                 <Line text={row.subject ?? row.external_id} className="muted grow" />

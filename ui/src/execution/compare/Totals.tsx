@@ -48,7 +48,8 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
           {runs.map((run) => (
             <td key={run.id}>
               <span className="row">
-                <StatusBadge status={run.status} /> {clock.second(run.started_at ?? run.first_seen_at)}
+                <StatusBadge status={run.status} degraded={run.degraded} />{" "}
+                {clock.second(run.started_at ?? run.first_seen_at)}
               </span>
             </td>
           ))}

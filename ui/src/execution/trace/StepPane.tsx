@@ -12,6 +12,7 @@ import { PayloadSection, TreeSection } from "../../payload/PayloadSection";
 import { RawJson } from "../../payload/RawJson";
 import { Line, Prose } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
+import { Notes } from "../Notes";
 import { RunLink } from "../RunLink";
 
 const known = (value: number | null) => value !== null && count(value);
@@ -30,6 +31,7 @@ function Details({ step }: { step: StepView }) {
           <Prose text={step.warning} />
         </Notice>
       )}
+      <Notes step={step.id} />
       <Facts
         look="strip"
         facts={[

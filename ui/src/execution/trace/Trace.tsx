@@ -1,13 +1,5 @@
 import "./trace.css";
-import {
-  ChevronDown,
-  ChevronsDownUp,
-  ChevronsUpDown,
-  ChevronUp,
-  CircleX,
-  ListTree,
-  MousePointerClick,
-} from "lucide-react";
+import { ChevronDown, ChevronsDownUp, ChevronsUpDown, ChevronUp, CircleX, ListTree } from "lucide-react";
 import { useEffect, useEffectEvent, useRef } from "react";
 import { usePlace } from "../../app/navigation";
 import { keysOf } from "../../app/shortcuts";
@@ -85,11 +77,6 @@ export function Trace({ trace, steps, raw, onRaw }: Props) {
   const { step } = usePlace();
   const frame = useRef<HTMLDivElement>(null);
   const stacked = useWidth(frame) < SIDE_BY_SIDE;
-  const hint = !stacked && (
-    <Empty icon={MousePointerClick} title="Select a step">
-      Its messages, arguments and result appear here.
-    </Empty>
-  );
   return (
     <div ref={frame} className="pane second">
       {steps === 0 ? (
@@ -101,14 +88,14 @@ export function Trace({ trace, steps, raw, onRaw }: Props) {
           name={stacked ? "trace-stacked" : "trace"}
           label="Size of the trace"
           stacked={stacked}
-          initial={stacked ? 48 : 52}
+          initial={stacked ? 48 : 56}
           first={
             <>
               <Toolbar trace={trace} />
               <TraceTree trace={trace} />
             </>
           }
-          second={step === null ? hint : <StepPane id={trace.id} stepId={step} raw={raw} onRaw={onRaw} />}
+          second={step !== null && <StepPane id={trace.id} stepId={step} raw={raw} onRaw={onRaw} />}
         />
       )}
     </div>

@@ -1,15 +1,17 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { currentPlace, usePlace } from "../../app/navigation";
+import { keysOf } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
 import { api } from "../../backend";
 import { useVirtualRows } from "../../components/ListBox";
 import { Failed, Loading } from "../../components/States";
-import { duration } from "../../lib/format";
+import { duration, plural } from "../../lib/format";
 import { STEP_HEIGHT, StepRow, stepRowId } from "./StepRow";
 import type { TraceState } from "./useTrace";
 
 export const TREE_ID = "trace";
+const WRAPPERS = `A wrapper is a step that a framework adds around your agents, models and tools. Key: ${keysOf("wrappers")}`;
 const STRIDE = 100;
 const MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, Home: -1e9, End: 1e9 };
 
@@ -70,23 +72,33 @@ export function TraceTree({ trace }: { trace: TraceState }) {
     if (by !== undefined) {
       attempt(moveTo(within(row || Math.abs(by) > 1 ? at + by : (virtual.range?.startIndex ?? 0))));
     } else if (row && event.key === "ArrowRight") {
-      if (row.folded && row.descendants > 0) trace.toggle(row.id);
+      if (row.repeats?.folded) trace.toggleLoop(row.id);
+      else if (row.folded && row.descendants > 0) trace.toggle(row.id);
       else if (row.descendants > 0) attempt(moveTo(at + 1));
     } else if (row && event.key === "ArrowLeft") {
       if (row.descendants > 0 && !row.folded) trace.toggle(row.id);
+      else if (row.repeats?.folded === false) trace.toggleLoop(row.id);
       else if (row.parent_id !== null) trace.showStep(row.parent_id);
     } else if (row && (event.key === "Enter" || event.key === " ")) {
-      if (row.descendants > 0) trace.toggle(row.id);
+      if (row.repeats) trace.toggleLoop(row.id);
+      else if (row.descendants > 0) trace.toggle(row.id);
     } else return;
     event.preventDefault();
   }
 
   if (!page && error) return <Failed what="the trace" error={error} retry={refetch} />;
   return (
-    <>
-      <div className="trace-axis" aria-hidden>
-        <span>Step</span>
-        <span className="axis">
+    <div className="pane second trace-tree">
+      <div className="trace-axis">
+        <span className="row">
+          Step
+          {page && page.wrappers > 0 && (
+            <button type="button" className="link" title={WRAPPERS} onClick={trace.toggleWrappers}>
+              {folding.wrappers ? "Fold" : "Show"} {plural(page.wrappers, "wrapper")}
+            </button>
+          )}
+        </span>
+        <span className="axis" aria-hidden>
           {page && page.span_ms > 0 && (
             <>
               <span>0</span>
@@ -124,6 +136,6 @@ export function TraceTree({ trace }: { trace: TraceState }) {
           })}
         </div>
       </div>
-    </>
+    </div>
   );
 }

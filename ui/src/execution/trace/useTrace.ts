@@ -10,19 +10,23 @@ export type TraceState = ReturnType<typeof useTrace>;
 type Jump = { row: number; focus: boolean };
 type Found = { target: TraceTarget["type"]; hit: TraceHit | null };
 
+const AT_FIRST: Folding = { folded: false, toggled: [], wrappers: false, kept: [], open_loops: [] };
+
+const flipped = (ids: string[], id: string) => (ids.includes(id) ? ids.filter((each) => each !== id) : [...ids, id]);
+
 /** The trace's folding and searches. They outlive the Trace tab, and its keys work from every tab. */
 export function useTrace(id: ExecutionId) {
-  const [folding, setFolding] = useState<Folding>({ folded: false, toggled: [] });
+  const [folding, setFolding] = useState(AT_FIRST);
   const [jump, setJump] = useState<Jump | null>(null);
   const [found, setFound] = useState<Found | null>(null);
   const [text, setText] = useState("");
   const [searchWanted, setSearchWanted] = useState(false);
   const latest = useRef(0);
 
-  function find(target: TraceTarget, from: string | null, backwards: boolean, focus: boolean) {
+  function find(target: TraceTarget, from: string | null, backwards: boolean, focus: boolean, under = folding) {
     const turn = ++latest.current;
     const search = async () => {
-      const hit = await api.traceFind(id, { target, from, backwards, folding });
+      const hit = await api.traceFind(id, { target, from, backwards, folding: under });
       if (turn !== latest.current || currentPlace().execution !== id) return;
       setFound({ target: target.type, hit });
       if (hit) {
@@ -49,12 +53,16 @@ export function useTrace(id: ExecutionId) {
     setText,
     searchWanted,
     setSearchWanted,
-    foldAll: (folded: boolean) => setFolding({ folded, toggled: [] }),
-    toggle(step: string) {
-      setFolding(({ folded, toggled }) => ({
-        folded,
-        toggled: toggled.includes(step) ? toggled.filter((each) => each !== step) : [...toggled, step],
-      }));
+    foldAll: (folded: boolean) => setFolding((old) => ({ ...old, folded, toggled: [] })),
+    toggle: (step: string) => setFolding((old) => ({ ...old, toggled: flipped(old.toggled, step) })),
+    toggleLoop: (step: string) => setFolding((old) => ({ ...old, open_loops: flipped(old.open_loops, step) })),
+    toggleWrappers() {
+      const next = { ...folding, wrappers: !folding.wrappers, kept: [] };
+      const { step } = currentPlace();
+      // The selected step keeps its row, and stays in sight.
+      if (step !== null) return find({ type: "step", id: step }, null, false, false, next);
+      setFolding(next);
+      adjust({ tab: "trace" });
     },
     select(step: string) {
       latest.current++;

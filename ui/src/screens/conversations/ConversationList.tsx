@@ -1,11 +1,10 @@
 import { useClock } from "../../app/context";
 import { adjust, go, usePlace } from "../../app/navigation";
-import { WordIcon } from "../../components/Badges";
+import { RunIcon } from "../../components/Badges";
 import { Option } from "../../components/ListBox";
 import { SteadyList } from "../../components/SteadyList";
 import type { ConversationRow } from "../../generated/types";
 import { plural } from "../../lib/format";
-import { STATUSES } from "../../lib/words";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { nameOf } from "./data";
@@ -33,7 +32,7 @@ function Row({ row, index, selected }: { row: Listed; index: number; selected: b
       selected={selected}
       onClick={() => go({ conversation: row.key })}
     >
-      <WordIcon word={STATUSES[latest.status]} status={latest.status} />
+      <RunIcon run={latest} />
       <Origin execution={first.id} tabStops={false}>
         <Line text={titleOf(row)} className="title" />
       </Origin>

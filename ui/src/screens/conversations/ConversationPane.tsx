@@ -45,7 +45,7 @@ function Header({ view }: { view: ConversationView }) {
           <h2>
             <Line text={titleOf(row)} />
           </h2>
-          <StatusBadge status={latest.status} />
+          <StatusBadge status={latest.status} degraded={latest.degraded} />
           <span className="grow" />
           <Continue latest={latest.id} />
           <IconButton

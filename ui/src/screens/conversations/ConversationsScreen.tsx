@@ -1,14 +1,17 @@
 import "./conversations.css";
 import { useQuery } from "@tanstack/react-query";
-import { MessagesSquare } from "lucide-react";
+import { MessagesSquare, X } from "lucide-react";
 import { useContext, useMemo, useState } from "react";
 import { InFrontContext } from "../../app/context";
+import { listPlace } from "../../app/destinations";
 import { go, usePlace } from "../../app/navigation";
 import { api } from "../../backend";
-import { Button } from "../../components/Button";
+import { Button, IconButton } from "../../components/Button";
 import { Choice } from "../../components/Choice";
+import { Link } from "../../components/Link";
 import { Split } from "../../components/Split";
 import { Empty, Pending } from "../../components/States";
+import { shortLabels } from "../../lib/marks";
 import { ConversationList } from "./ConversationList";
 import { ConversationPane } from "./ConversationPane";
 import { nameOf, usePaged } from "./data";
@@ -34,12 +37,37 @@ function AgentChoice() {
   );
 }
 
-function Conversations({ agent }: { agent: string | null }) {
-  const list = usePaged(["conversations", agent], PAGE_SIZE, (paging) => api.conversations(agent, paging));
+function Narrowing({ query }: { query: string }) {
+  return (
+    <>
+      <Link to={listPlace({ query })} className="link line small" title="List these executions">
+        {shortLabels(query)}
+      </Link>
+      <IconButton icon={X} label="Show everyone's conversations" onPress={() => go({ conversationQuery: null })} />
+    </>
+  );
+}
+
+function Conversations({ agent, query }: { agent: string | null; query: string | null }) {
+  const list = usePaged(["conversations", agent, query], PAGE_SIZE, async (paging) =>
+    query === null
+      ? api.conversations(agent, paging)
+      : api.conversationsMatching(agent === null ? query : await api.editQuery(query, "agent", [agent]), paging),
+  );
   const rows = useMemo(() => list.rows?.map((row) => ({ ...row, id: nameOf(row.key) })), [list.rows]);
   if (list.error || !rows) return <Pending what="the conversations" error={list.error} retry={list.retry} />;
   if (rows.length > 0)
     return <ConversationList fresh={rows} loadMore={list.hasMore && !list.isBusy ? list.loadMore : undefined} />;
+  if (query !== null)
+    return (
+      <Empty
+        icon={MessagesSquare}
+        title="No conversation matches"
+        action={<Button onPress={() => go(listPlace({ query }))}>List the executions</Button>}
+      >
+        These runs carry no id of a conversation.
+      </Empty>
+    );
   return (
     <Empty
       icon={MessagesSquare}
@@ -58,7 +86,7 @@ function Conversations({ agent }: { agent: string | null }) {
 }
 
 export function ConversationsScreen() {
-  const { conversation, conversationAgent } = usePlace();
+  const { conversation, conversationAgent, conversationQuery: query } = usePlace();
   const inFront = useContext(InFrontContext);
   const [visited, setVisited] = useState(false);
   if (inFront && !visited) setVisited(true);
@@ -68,12 +96,13 @@ export function ConversationsScreen() {
       <header className="page-header">
         <h1>Conversations</h1>
         <AgentChoice />
+        {query !== null && <Narrowing query={query} />}
       </header>
       <Split
         name="conversations"
         label="Width of the list of conversations"
         initial={34}
-        first={<Conversations key={conversationAgent} agent={conversationAgent} />}
+        first={<Conversations key={`${conversationAgent} ${query}`} agent={conversationAgent} query={query} />}
         second={conversation && <ConversationPane key={nameOf(conversation)} conversation={conversation} />}
       />
     </>

@@ -38,7 +38,7 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
               </Origin>
             </td>
             <td>
-              <StatusBadge status={run.status} />
+              <StatusBadge status={run.status} degraded={run.degraded} />
             </td>
             <td className="number">{duration(run.duration_ms)}</td>
             <td className="number">{compact(totalTokens(run))}</td>

@@ -42,7 +42,7 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
             {clock.second(at)}
           </time>
           {run.agent && <Line text={run.agent} />}
-          {run.status !== "completed" && <StatusBadge status={run.status} />}
+          {(run.status !== "completed" || run.degraded) && <StatusBadge status={run.status} degraded={run.degraded} />}
           {turn.repeated > 0 && <span>· {plural(turn.repeated, "repeated message")} left out</span>}
           <hr className="grow" />
           <OnwardButton look="quiet" onPress={() => showExecution(run.id)}>

@@ -12,6 +12,7 @@ import { Empty, Failed, Loading } from "../../components/States";
 import type { Counts } from "../../generated/types";
 import { MOVES, within } from "../../lib/moves";
 import { TrackOffer } from "../../sources/Track";
+import { useColumns, useDimensions } from "./columns";
 import { ExecutionRow, ROW_HEIGHT, rowId } from "./ExecutionRow";
 import { ListFooter, ListHeader } from "./ListHeader";
 import type { Executions } from "./useExecutions";
@@ -20,6 +21,8 @@ import { useJoined } from "./useJoined";
 export const LIST_ID = "executions";
 const LOAD_AHEAD = 30;
 const SETTLE_MS = 80;
+/** Metadata and scores are read for whole blocks of rows, so that scrolling seldom asks again. */
+const BLOCK = 50;
 
 const isAtTop = (list: HTMLElement | null) => list !== null && list.scrollTop < 4;
 
@@ -45,6 +48,9 @@ export function ExecutionList({ list, total, counts }: Props) {
   const virtual = useVirtualRows(scroller, rows.length, ROW_HEIGHT);
   const items = virtual.getVirtualItems();
   const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? 0];
+  const columns = useColumns();
+  const near = rows.slice(first - (first % BLOCK), last - (last % BLOCK) + BLOCK).map((row) => row.id);
+  const dimensions = useDimensions(near, columns.keyed.length > 0);
 
   useLayoutEffect(() => {
     if (ready) scroller.current?.scrollTo(0, listPositions.get(key) ?? 0);
@@ -143,6 +149,8 @@ export function ExecutionList({ list, total, counts }: Props) {
             total={total ?? -1}
             selected={row.id === execution}
             sort={sort}
+            columns={columns}
+            dimensions={dimensions?.get(row.id)}
             onSelect={open}
           />
         )}

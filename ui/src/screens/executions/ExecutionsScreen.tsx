@@ -21,6 +21,7 @@ import { ExecutionList, LIST_ID } from "./ExecutionList";
 import { setDates } from "./editQuery";
 import { FacetFilters } from "./FacetFilters";
 import { ListMenu } from "./ListMenu";
+import { MoreFilters } from "./MoreFilters";
 import { Notices } from "./Notices";
 import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
@@ -58,6 +59,7 @@ function Browser() {
         <QueryBox invalid={invalid} />
         <IconButton icon={Fingerprint} label="Find by value" keys={keysOf("findByValue")} onPress={findByValue} />
         <FacetFilters facets={counts?.facets ?? []} current={current !== undefined} invalid={invalid} />
+        <MoreFilters />
         <DateFilter since={counts?.since ?? null} until={counts?.until ?? null} onChange={setDates} />
         <ListMenu asOf={list.asOf} />
       </header>

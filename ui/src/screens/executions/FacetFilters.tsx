@@ -4,14 +4,14 @@ import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-compone
 import { WordIcon } from "../../components/Badges";
 import type { Choice, Facet, Field, Status } from "../../generated/types";
 import { count } from "../../lib/format";
-import { lookUp, STATUSES, VISIBILITIES, type Word } from "../../lib/words";
+import { DEGRADED, lookUp, STATUSES, VISIBILITIES, type Word } from "../../lib/words";
 import { Line } from "../../text/Marked";
 import { editQuery } from "./editQuery";
 
 type Filter = { field: Field; label: string; words?: Record<string, Word> };
 
 const FILTERS: Filter[] = [
-  { field: "status", label: "Status", words: STATUSES },
+  { field: "status", label: "Status", words: { ...STATUSES, degraded: DEGRADED } },
   { field: "source", label: "Source" },
   { field: "agent", label: "Agent" },
   { field: "type", label: "Agent type" },
@@ -46,7 +46,7 @@ function Choices({ filter: { field, label, words = {} }, choices }: { filter: Fi
             <span className="checkbox">
               <Check className="tick" />
             </span>
-            {word && <WordIcon word={word} status={field === "status" ? (value as Status) : undefined} />}
+            {word && <WordIcon word={word} status={field === "status" ? (value as Status | "degraded") : undefined} />}
             <Line text={text} className="grow" />
             <span className="muted number small">{count(counts.get(value) ?? 0)}</span>
           </MenuItem>

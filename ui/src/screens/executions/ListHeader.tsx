@@ -5,7 +5,7 @@ import { useFigure, useSources } from "../../app/data";
 import { adjust, usePlace } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { DropMenu, Item } from "../../components/Menu";
-import type { Sort } from "../../generated/types";
+import type { Column, Sort } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { COLUMNS, useColumns } from "./columns";
 
@@ -54,20 +54,28 @@ function SortColumn({ by, label }: { by: Sort; label: string }) {
 /** Column titles where the list is wide, and a sort menu where it is narrow. */
 export function ListHeader() {
   const { zone } = useClock();
+  const { words, keyed, figures } = useColumns();
+  const title = (column: Column) =>
+    isSort(column) ? (
+      <SortColumn key={column} by={column} label={COLUMNS[column].label} />
+    ) : (
+      <span key={column} className={`line cell-${column}`}>
+        {COLUMNS[column].label}
+      </span>
+    );
   return (
     <>
       <div className="list-columns">
         <span>Status</span>
-        <span>Execution</span>
-        {useColumns().map((column) =>
-          isSort(column) ? (
-            <SortColumn key={column} by={column} label={COLUMNS[column].label} />
-          ) : (
-            <span key={column} className={`line cell-${column}`}>
-              {COLUMNS[column].label}
-            </span>
-          ),
-        )}
+        <span className="line">Asked and answered</span>
+        <span>Agent</span>
+        {words.map(title)}
+        {keyed.map((name) => (
+          <span key={name} className="line" title={name}>
+            {name.slice(name.indexOf(".") + 1)}
+          </span>
+        ))}
+        {figures.map(title)}
       </div>
       <div className="list-sort" title={`Times are in ${zone}`}>
         <span className="grow">Executions</span>

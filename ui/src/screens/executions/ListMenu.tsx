@@ -7,11 +7,32 @@ import { useShortcut } from "../../app/shortcuts";
 import { api } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { DropMenu, Item } from "../../components/Menu";
-import { ALL_COLUMNS, COLUMNS, useColumns } from "./columns";
+import { ALL_COLUMNS, COLUMNS, nameOf, useColumns, useDimensionKeys } from "./columns";
+
+const toggled = <T,>(all: T[], one: T) => (all.includes(one) ? all.filter((other) => other !== one) : [...all, one]);
+
+function KeyedColumns({ chosen }: { chosen: string[] }) {
+  const names = [...new Set([...useDimensionKeys().map(nameOf), ...chosen])];
+  if (names.length === 0) return null;
+  return (
+    <MenuSection selectionMode="multiple" selectedKeys={chosen} shouldCloseOnSelect={false}>
+      <Header className="menu-note small">Scores and metadata</Header>
+      {names.map((name) => (
+        <Item
+          key={name}
+          id={name}
+          label={name}
+          onAction={() => changePreferences((saved) => ({ keyed_columns: toggled(saved.keyed_columns, name) }))}
+        />
+      ))}
+    </MenuSection>
+  );
+}
 
 /** `asOf` leaves out what the list itself still holds back. */
 export function ListMenu({ asOf }: { asOf: number | null }) {
-  const columns = useColumns();
+  const { words, keyed, figures } = useColumns();
+  const columns = [...words, ...figures];
   function save(csv: boolean) {
     const { query, sort, ascending } = currentPlace();
     reportExport(api.exportList({ query, sort, ascending, as_of: asOf, after: null, limit: 0 }, csv));
@@ -30,15 +51,11 @@ export function ListMenu({ asOf }: { asOf: number | null }) {
             key={column}
             id={column}
             label={COLUMNS[column].label}
-            onAction={() =>
-              changePreferences((saved) => {
-                const shown = saved.columns ?? columns;
-                return { columns: shown.includes(column) ? shown.filter((one) => one !== column) : [...shown, column] };
-              })
-            }
+            onAction={() => changePreferences((saved) => ({ columns: toggled(saved.columns ?? columns, column) }))}
           />
         ))}
       </MenuSection>
+      <KeyedColumns chosen={keyed} />
     </DropMenu>
   );
 }

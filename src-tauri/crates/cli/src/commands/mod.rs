@@ -15,6 +15,7 @@ mod inventory;
 mod list;
 mod manual;
 mod mcp;
+mod note;
 mod prices;
 mod prune;
 mod restore;
@@ -87,6 +88,9 @@ pub enum Command {
     List(list::Args),
     /// Show one execution with its steps
     Show(show::Args),
+    /// Add, edit or remove a note or a label on an execution
+    #[command(subcommand)]
+    Note(note::Command),
     /// List the questions and approvals that wait for a person
     Inbox(inbox::Args),
     /// Start a real run at a source, and show its output as it comes
@@ -137,6 +141,7 @@ impl Command {
             Self::Track(args) => block_on(track::run(args, console, out)),
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
+            Self::Note(command) => note::run(command, console, prompt, out),
             Self::Inbox(args) => inbox::run(args, console, out),
             Self::Run(args) => block_on(run::run(args, console, prompt, out)),
             Self::Export(args) => export::run(args, console, out),

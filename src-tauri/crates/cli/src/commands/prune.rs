@@ -32,5 +32,13 @@ pub fn run(args: Args, console: &Console, prompt: Prompt, out: &mut impl Write) 
     if pruned.requests > 0 {
         what += &format!(" and {}", counted(pruned.requests, "settled request"));
     }
-    Ok(writeln!(out, "Removed {what}, and freed {}.", bytes(pruned.freed_bytes))?)
+    writeln!(out, "Removed {what}, and freed {}.", bytes(pruned.freed_bytes))?;
+    if pruned.annotated > 0 {
+        writeln!(
+            out,
+            "Kept {} with notes or labels; `list has:note` shows them.",
+            counted(pruned.annotated, "execution")
+        )?;
+    }
+    Ok(())
 }

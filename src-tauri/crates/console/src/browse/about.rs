@@ -1,9 +1,45 @@
 //! A run's user, tags, metadata and scores, each with the query for the runs that share it.
 
-use watchdesk_model::query::{self, Field};
-use watchdesk_model::{Execution, Score, about, marked};
+use std::collections::HashMap;
 
-use crate::view::Dimension;
+use watchdesk_model::query::{self, Field};
+use watchdesk_model::tree::Tree;
+use watchdesk_model::{Execution, ExecutionId, Score, about, marked, notes};
+
+use super::Browse;
+use crate::Result;
+use crate::view::{Dimension, NoteView};
+
+impl Browse {
+    /// For the list's columns. A run that is gone or cannot be read has none.
+    pub fn dimensions_of(&self, ids: &[ExecutionId]) -> Result<Vec<Vec<Dimension>>> {
+        self.remasker.catch_up(ids)?;
+        self.store.read(|reader| {
+            let head =
+                |id| Ok::<_, crate::Error>(reader.stored(id)?.and_then(|stored| reader.own_fields(&stored).ok()));
+            ids.iter().map(|id| head(id).map(|head| head.as_ref().map(dimensions).unwrap_or_default())).collect()
+        })
+    }
+}
+
+pub(super) fn notes_of(head: &Execution, tree: &Tree) -> Vec<NoteView> {
+    // An import may have a mask in a step's id without its value, so ids are compared as they are rendered.
+    let mut steps: HashMap<_, _> =
+        head.notes.iter().flat_map(|note| &note.step_id).map(|id| (marked::render(id), None)).collect();
+    if !steps.is_empty() {
+        for step in tree.steps() {
+            steps.entry(marked::render(&step.id)).and_modify(|found| *found = Some(step));
+        }
+    }
+    let view = |note: &notes::Note| {
+        let step = note.step_id.as_deref().and_then(|id| *steps.get(&*marked::render(id))?);
+        let notes::Note { id, step_id, text, labels, author, created_at, edited_at, edited_by, imported } =
+            note.clone();
+        let (step_id, step_name) = (step.map(|step| step.id.clone()).or(step_id), step.map(|step| step.name.clone()));
+        NoteView { id, step_id, step_name, text, labels, author, created_at, edited_at, edited_by, imported }
+    };
+    head.notes.iter().map(view).collect()
+}
 
 pub(super) fn dimensions(head: &Execution) -> Vec<Dimension> {
     let user = head.user_id.iter().filter(|id| !id.is_empty()).map(|id| dimension(Field::User, "", id));
@@ -12,7 +48,8 @@ pub(super) fn dimensions(head: &Execution) -> Vec<Dimension> {
     let is_shown = |value: &String| [&head.user_id, &head.conversation_id].iter().any(|id| id.as_ref() == Some(value));
     let metadata = about::entries(head).into_iter().filter(|(_, value)| !is_shown(value));
     let metadata = metadata.map(|(key, value)| dimension(Field::Meta, &key, &value));
-    user.chain(head.scores.iter().map(score)).chain(tags).chain(metadata).collect()
+    let labels = notes::labels(&head.notes).into_iter().map(|label| dimension(Field::Label, "", &label));
+    user.chain(labels).chain(head.scores.iter().map(score)).chain(tags).chain(metadata).collect()
 }
 
 fn dimension(field: Field, key: &str, value: &str) -> Dimension {

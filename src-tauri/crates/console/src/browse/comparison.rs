@@ -1,12 +1,12 @@
 //! Two executions side by side.
 
 use serde_json::Value;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use watchdesk_model::alignment::{self, content_key, hash};
 use watchdesk_model::cause::cause;
-use watchdesk_model::difference::{same_text, side_by_side};
-use watchdesk_model::query::{Field, with_term};
+use watchdesk_model::difference::{aligned, same_text};
+use watchdesk_model::messages::{self, Content as Part};
 use watchdesk_model::tree::Node;
-use watchdesk_model::{Cursor, Execution, ExecutionId, PageRequest, Step, Word, marked, pointer, spend};
+use watchdesk_model::{Execution, ExecutionId, Step, StepKind, Word, marked, pointer, spend};
 use watchdesk_store::{Reader, Run};
 
 use super::execution::tools;
@@ -14,7 +14,7 @@ use super::payload::tree;
 use super::trace::millis;
 use super::{Browse, find_stored, load_step};
 use crate::view::{AlignedRow, Aspect, ComparedStep, Comparison, Difference, Differences, ToolCalls};
-use crate::{Caller, Error, Result};
+use crate::{Error, Result};
 
 /// Each pair of steps is read whole.
 const MOST_STEPS: usize = 2000;
@@ -40,7 +40,7 @@ impl Browse {
                     text(conclusion),
                 ])
             };
-            let pairs = align(runs);
+            let pairs = align(reader, runs)?;
             let rows = pairs.iter().map(|pair| row(reader, runs, *pair)).collect::<Result<Vec<_>>>()?;
             Ok(Comparison {
                 runs: runs.each_ref().map(|run| run.stored.summary.clone()),
@@ -62,21 +62,6 @@ impl Browse {
         })
     }
 
-    /// The same agent's latest completed run before this one, or else its first after it.
-    pub fn last_good_run(&self, by: &Caller, id: &ExecutionId) -> Result<ExecutionId> {
-        let run = self.store.read(|reader| find_stored(reader, id))?.summary.rendered();
-        let query = with_term("status:completed", Field::Source, &run.source);
-        let query = with_term(&query, Field::Agent, run.agent.as_deref().unwrap_or_default());
-        let mut request = PageRequest { query, after: Some(Cursor::by_time(&run)), limit: 1, ..PageRequest::default() };
-        for ascending in [false, true] {
-            request.ascending = ascending;
-            if let Some(good) = self.list(by, &request)?.rows.pop() {
-                return Ok(good.id);
-            }
-        }
-        Err(Error::NotFound("This agent has no completed run in Watchdesk to compare with.".to_owned()))
-    }
-
     fn with_both<T>(&self, ids: &[ExecutionId; 2], work: impl FnOnce(&Reader, &[Run; 2]) -> Result<T>) -> Result<T> {
         self.remasker.catch_up(ids)?;
         self.indexer.settle_unless_engine();
@@ -87,34 +72,58 @@ impl Browse {
     }
 }
 
-/// Pairs steps of one depth, kind and name, keeping both runs' order.
-fn align(runs: &[Run; 2]) -> Vec<Pair<'_>> {
+/// Pairs steps of one depth, kind and name, keeping both runs' order. Among namesakes, those that did the same pair.
+fn align<'a>(reader: &Reader, runs: &'a [Run; 2]) -> Result<Vec<Pair<'a>>> {
     let nodes = runs.each_ref().map(|run| &run.tree.nodes[..run.tree.nodes.len().min(MOST_STEPS)]);
-    // A name often holds an order's number or a customer's address, so the steps that are left over try without.
-    pair_by(nodes, &[|name| marked::render(name).into_owned(), cause])
+    let (ours, theirs) = (keys(reader, &runs[0], nodes[0])?, keys(reader, &runs[1], nodes[1])?);
+    let weight = |one: usize, other: usize| match (&ours[one], &theirs[other]) {
+        (one, other) if one.loose != other.loose => 0,
+        (one, other) => 2 + u32::from(one.name == other.name) + 2 * u32::from(one.content == other.content),
+    };
+    let pairs = alignment::by_weight(ours.len(), theirs.len(), weight).into_iter();
+    Ok(pairs.map(|[one, other]| [one.map(|at| &nodes[0][at]), other.map(|at| &nodes[1][at])]).collect())
 }
 
-fn pair_by<'a>([ours, theirs]: [&'a [Node]; 2], readings: &[fn(&str) -> String]) -> Vec<Pair<'a>> {
-    let Some((reading, looser)) = readings.split_first() else {
-        return ours
-            .iter()
-            .map(|node| [Some(node), None])
-            .chain(theirs.iter().map(|node| [None, Some(node)]))
-            .collect();
-    };
-    let keys = |nodes: &[Node]| -> Vec<_> {
-        nodes.iter().map(|node| (node.depth, node.step.kind, reading(&node.step.name))).collect()
-    };
-    let mut pairs = Vec::new();
-    for operation in capture_diff_slices(Algorithm::Myers, &keys(ours), &keys(theirs)) {
-        let (tag, in_ours, in_theirs) = operation.as_tag_tuple();
-        let (ours, theirs) = (&ours[in_ours], &theirs[in_theirs]);
-        match tag {
-            DiffTag::Equal => pairs.extend(ours.iter().zip(theirs).map(|(one, other)| [Some(one), Some(other)])),
-            _ => pairs.extend(pair_by([ours, theirs], looser)),
+/// Hashes of what a step is recognised by in another run.
+struct Key {
+    /// Its depth, kind, and name without an order's number or a customer's address.
+    loose: u64,
+    name: u64,
+    /// What it was asked, or what a model answered, or the same of the steps inside it.
+    content: u64,
+}
+
+fn keys(reader: &Reader, run: &Run, nodes: &[Node]) -> Result<Vec<Key>> {
+    let mut all = Vec::with_capacity(nodes.len());
+    for (at, Node { step, depth, end, .. }) in nodes.iter().enumerate() {
+        let name = hash(marked::render(&step.name));
+        let content =
+            if *end > at + 1 && !step.is_tool_like() { 0 } else { own_key(load_step(reader, run, &step.id)?) };
+        all.push(Key {
+            loose: hash((depth, step.kind.as_str(), cause(&step.name))),
+            name,
+            content: hash((name, content)),
+        });
+    }
+    for (at, node) in nodes.iter().enumerate().rev() {
+        if let Some(parent) = node.parent.filter(|parent| !nodes[*parent].step.is_tool_like()) {
+            all[parent].content = hash((all[parent].content, all[at].content));
         }
     }
-    pairs
+    Ok(all)
+}
+
+/// A model's input holds all that went before, and its output a time and a count of tokens.
+fn own_key(Step { kind, input, output, .. }: Step) -> u64 {
+    let part_key = |part: &Part| match part {
+        Part::Text(text) => hash(marked::render(text)),
+        Part::ToolCall { name, arguments, .. } => hash((name, arguments.as_ref().map(content_key))),
+        _ => 0,
+    };
+    match output.as_ref().filter(|_| kind == StepKind::Model).and_then(messages::read) {
+        Some(said) => hash(Vec::from_iter(said.iter().flat_map(|message| &message.parts).map(part_key))),
+        None => input.or(output).as_ref().map_or(0, content_key),
+    }
 }
 
 fn content(reader: &Reader, run: &Run, step_id: &str) -> Result<Content> {
@@ -161,7 +170,7 @@ fn each_difference(
     mut each: impl FnMut(Aspect, &[String], [Option<&Value>; 2], bool),
 ) {
     for (aspect, (ours, theirs)) in Aspect::ALL.iter().zip(ours.iter().zip(theirs)) {
-        side_by_side(ours.as_ref(), theirs.as_ref(), &mut |path, ours, theirs| {
+        aligned(ours.as_ref(), theirs.as_ref(), &mut |path, ours, theirs| {
             let same = match (ours, theirs) {
                 (Some(Value::String(ours)), Some(Value::String(theirs))) => same_text(ours, theirs),
                 _ => Some(ours == theirs),

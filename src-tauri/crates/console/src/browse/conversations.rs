@@ -9,7 +9,7 @@ use super::inbound::inbound;
 use super::payload::message;
 use super::{Browse, ids_of};
 use crate::view::{ConversationView, Turn};
-use crate::{Error, Result};
+use crate::{Caller, Error, Result};
 
 const MOST_AGENTS: u32 = 1000;
 const MOST_ROWS: u32 = 500;
@@ -31,6 +31,13 @@ impl Browse {
     pub fn conversations(&self, agent: Option<&str>, paging: &Paging) -> Result<Paged<ConversationRow>> {
         self.indexer.settle_unless_engine();
         let read = || Ok(self.store.read(|reader| reader.conversations(agent, &at_most(paging, MOST_ROWS)))?);
+        self.remasker.read(read, |page| ids_of(page.rows.iter().flat_map(|row| [&row.first, &row.latest])))
+    }
+
+    /// Those in which some execution matches a query, such as one user's.
+    pub fn conversations_matching(&self, by: &Caller, query: &str, paging: &Paging) -> Result<Paged<ConversationRow>> {
+        let (query, paging) = (self.query(query, by.clock)?, at_most(paging, MOST_ROWS));
+        let read = || Ok(self.store.read_until(&by.cancel, |reader| reader.conversations_matching(&query, &paging))?);
         self.remasker.read(read, |page| ids_of(page.rows.iter().flat_map(|row| [&row.first, &row.latest])))
     }
 

@@ -14,8 +14,9 @@ use watchdesk_model::{
 use watchdesk_sources::registry;
 use watchdesk_store::{Reader, Run};
 
-use super::about::dimensions;
+use super::about::{dimensions, notes_of};
 use super::child_warnings::child_warnings;
+use super::degraded::degraded_by;
 use super::lineage::{has_lineage, link, waits_for};
 use super::payload::{is_recorded, payload, text, tree};
 use super::seen::observed;
@@ -58,6 +59,8 @@ impl Browse {
                     .as_deref()
                     .map(|id| format!("conversation:{}", query::quoted(id))),
                 dimensions: dimensions(&head),
+                notes: notes_of(&head, &run.tree),
+                degraded_by: if run.stored.summary.degraded { degraded_by(&run.tree) } else { Vec::new() },
                 error: error.as_deref().map(text),
                 exception: error.as_deref().and_then(exception::in_stack).map(|found| marked::preview(&found)),
                 failed_step: failed.map(|step| FailedStep { id: step.id.clone(), name: step.name.clone() }),

@@ -158,6 +158,8 @@ impl Exports {
                 .iter()
                 .flatten()
                 .any(|text| text.contains(marked::OPEN));
+            // Whoever reads the export cannot vouch for any author.
+            execution.notes.iter_mut().for_each(|note| note.imported = false);
             render(&mut execution, id, None, &mut protected);
             for outline in run.tree.steps() {
                 let mut step = load_step(reader, run, &outline.id)?;

@@ -3,12 +3,16 @@
 mod about;
 mod artefact;
 mod child_warnings;
+mod choices;
 mod comparison;
 mod conversations;
+mod degraded;
 mod execution;
 pub(crate) mod export;
+mod folding;
 mod histogram;
 mod inbound;
+mod last_good;
 mod lineage;
 mod links;
 mod list;
@@ -95,7 +99,7 @@ fn ids_of<'a>(runs: impl IntoIterator<Item = &'a Summary>) -> Vec<ExecutionId> {
     runs.into_iter().map(|run| run.id.clone()).collect()
 }
 
-fn find_stored(reader: &Reader, id: &ExecutionId) -> Result<Stored> {
+pub(crate) fn find_stored(reader: &Reader, id: &ExecutionId) -> Result<Stored> {
     reader.stored(id)?.ok_or_else(|| Error::NotFound(format!("the execution {id} is not in Watchdesk")))
 }
 

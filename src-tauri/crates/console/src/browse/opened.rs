@@ -1,20 +1,18 @@
 //! A run that is being looked at, with what each page of its tree needs, worked out once.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use watchdesk_model::tree::Tree;
 use watchdesk_model::{ExecutionId, Status, Timestamp};
 use watchdesk_store::{Reader, Run, Stored};
 
+use super::folding::{Shape, Shown};
 use crate::Result;
 use crate::view::Folding;
 
-/// The index of each visible node, and whether it hides children.
-type Visible = Arc<[(usize, bool)]>;
+type Visible = Arc<[Shown]>;
 
 /// The trees that people are looking at, which scrolling asks for again and again.
 pub struct OpenRuns(Cache<ExecutionId, Arc<Opened>, BySteps>);
@@ -57,6 +55,7 @@ pub struct Opened {
     pub end: Option<Timestamp>,
     /// The indexes of the failed nodes.
     failed: Vec<usize>,
+    shape: OnceLock<Shape>,
     last_folding: Mutex<Option<(Folding, Visible)>>,
 }
 
@@ -76,6 +75,7 @@ impl Opened {
             start: tree.steps().filter_map(|step| step.started_at).min(),
             end: last.max(run.stored.summary.ended_at),
             failed: (0..tree.nodes.len()).filter(|i| tree.nodes[*i].step.status == Status::Failed).collect(),
+            shape: OnceLock::new(),
             last_folding: Mutex::default(),
             run,
         }
@@ -86,21 +86,15 @@ impl Opened {
         next.is_some_and(|at| *at < self.tree.nodes[index].end)
     }
 
-    pub fn visible(&self, folding: &Folding) -> Visible {
+    /// Worked out when its trace is first drawn, since an export opens every run.
+    pub(super) fn shape(&self, reader: &Reader) -> &Shape {
+        // The steps of a run whose own fields are damaged can still be read.
+        self.shape.get_or_init(|| Shape::of(&self.tree, &reader.own_fields(&self.stored).unwrap_or_default()))
+    }
+
+    pub(super) fn visible(&self, reader: &Reader, folding: &Folding) -> Visible {
         let mut last = self.last_folding.lock();
         last.take_if(|(known, _)| known != folding);
-        last.get_or_insert_with(|| (folding.clone(), visible(&self.tree, folding))).1.clone()
+        last.get_or_insert_with(|| (folding.clone(), self.shape(reader).rows(&self.tree, folding).into())).1.clone()
     }
-}
-
-fn visible(tree: &Tree, folding: &Folding) -> Visible {
-    let toggled: HashSet<&String> = folding.toggled.iter().collect();
-    let mut next = 0;
-    let each = std::iter::from_fn(|| {
-        let (index, node) = (next, tree.nodes.get(next)?);
-        let folded = node.end > index + 1 && folding.folded != toggled.contains(&node.step.id);
-        next = if folded { node.end } else { index + 1 };
-        Some((index, folded))
-    });
-    each.collect()
 }

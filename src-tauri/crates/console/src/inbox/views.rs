@@ -32,7 +32,7 @@ fn steps_around(run: &Opened, request: &RequestRow) -> (Vec<TraceRow>, Vec<Trace
     let is_after = |step: &Outline| since.zip(step.started_at).is_some_and(|(since, start)| start >= since);
     let (after, before): (Vec<_>, Vec<_>) =
         (0..run.tree.nodes.len()).partition(|at| is_after(&run.tree.nodes[*at].step));
-    let shown = |indexes: &[usize]| trace::rows(run, indexes.iter().map(|at| (*at, false))).0;
+    let shown = |indexes: &[usize]| indexes.iter().map(|at| trace::row(run, *at)).collect::<Vec<_>>();
     (shown(&before[before.len().saturating_sub(STEPS_SHOWN)..]), shown(&after[..after.len().min(STEPS_SHOWN)]))
 }
 

@@ -13,7 +13,10 @@ pub(super) fn join_traces(documents: Vec<Document>) -> Vec<Lined> {
     let mut places = HashMap::new();
     for Document { executions, line, .. } in documents {
         for execution in executions {
-            let is_only_spans = execution.is_trace() && execution.source.is_none() && execution.protected.is_empty();
+            let is_only_spans = execution.is_trace()
+                && execution.source.is_none()
+                && execution.protected.is_empty()
+                && execution.notes.is_empty();
             let mut index = joined.len();
             if is_only_spans {
                 // Masking rules and refusals go by service, so services stay apart.

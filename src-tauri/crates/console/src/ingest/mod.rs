@@ -126,17 +126,21 @@ fn prepare<'a>(
     let same_source = source.is_none_or(|source| execution.source.as_deref() == Some(source));
     let given_id =
         execution.watchdesk_id.take().filter(|_| key_is_masked && same_source).and_then(|id| ExecutionId::parse(&id));
+    for note in &mut execution.notes {
+        note.imported = true;
+        note.edited_by.iter_mut().chain([&mut note.author]).for_each(|name| *name = detect::redact_name(name));
+    }
     let own = execution.source.take().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
     let name = source.map(str::to_owned).or(own);
     let (id, names, execution) = if execution.is_trace() {
         let services = execution.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone());
         let names = name.clone().map_or_else(|| services.collect(), |name| HashSet::from([name]));
-        let Execution { id, id_kind, steps, protected, .. } = execution;
+        let Execution { id, id_kind, steps, protected, notes, .. } = execution;
         let id = id.to_ascii_lowercase();
         (
             ExecutionId::of_trace(&id),
             names,
-            Execution { id, id_kind, steps, protected, source: name, ..Execution::default() },
+            Execution { id, id_kind, steps, protected, notes, source: name, ..Execution::default() },
         )
     } else {
         let name = name.unwrap_or_else(|| UNNAMED_SOURCE.to_owned());

@@ -25,6 +25,8 @@ pub struct Pruned {
     /// Settled ones that belonged to no execution.
     pub requests: u64,
     pub freed_bytes: u64,
+    /// The executions that were old enough, and stay for their notes.
+    pub annotated: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -203,6 +205,7 @@ impl Maintenance {
             progress(round.pruned.executions);
             std::thread::sleep(rest);
         }
+        round.pruned.annotated = store.read(|reader| reader.annotated_before(before))?;
         Ok(Pruned { freed_bytes: bytes.saturating_sub(self.dir.bytes_with_log()), ..round.pruned })
     }
 }

@@ -5,7 +5,7 @@ use watchdesk_model::query::Field;
 use watchdesk_model::summary::Treatments;
 use watchdesk_model::{ConversationKey, Diagnostic, ExecutionId, Status, Summary, Timestamp, Treatment, marked};
 
-use super::{JsonNode, Observed, Payload};
+use super::{JsonNode, NoteView, Observed, Payload};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct AnnotationRow {
@@ -78,6 +78,19 @@ pub struct Dimension {
     pub query: Option<String>,
 }
 
+/// One tool's part in a degraded run: its loop, its failed calls, or a loop of failed calls.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Degradation {
+    pub tool: String,
+    /// The first of the calls.
+    pub step_id: String,
+    /// Those that no later call made good.
+    pub failed_calls: u32,
+    pub error: Option<String>,
+    /// The calls of its longest loop, or zero.
+    pub loop_calls: u32,
+}
+
 /// The step at which a failed run went wrong.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct FailedStep {
@@ -111,6 +124,9 @@ pub struct ExecutionView {
     /// The query that lists its conversation.
     pub conversation_query: Option<String>,
     pub dimensions: Vec<Dimension>,
+    pub notes: Vec<NoteView>,
+    /// Empty unless it is degraded.
+    pub degraded_by: Vec<Degradation>,
     /// The whole reason why it failed.
     pub error: Option<String>,
     /// Its exception, if `error` is a stack trace.

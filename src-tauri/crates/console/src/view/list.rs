@@ -12,6 +12,20 @@ pub struct Choice {
     pub selected: bool,
 }
 
+/// A key of the metadata, or a score's name. Plain text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct DimensionKey {
+    pub field: Field,
+    pub key: String,
+}
+
+/// A [`Choice`] of a filter that has too many values to count each.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct FilterChoice {
+    pub value: String,
+    pub selected: bool,
+}
+
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct Facet {
     pub field: Field,

@@ -5,12 +5,39 @@ use watchdesk_model::{Risk, Status, StepKind, Timestamp};
 
 use super::{JsonNode, Payload, RunLink};
 
-/// Which steps hide their children.
+/// Which steps get no row.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Folding {
     /// Whether steps are folded unless `toggled` lists them.
     pub folded: bool,
     pub toggled: Vec<String>,
+    /// Whether a framework's wrappers are shown.
+    #[serde(default)]
+    pub wrappers: bool,
+    /// Wrappers that are shown all the same, since a link or a search led there.
+    #[serde(default)]
+    pub kept: Vec<String>,
+    /// The first steps of the loops that show each repeat.
+    #[serde(default)]
+    pub open_loops: Vec<String>,
+}
+
+/// What a model call used, or those in a loop together.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct StepUsage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub tokens_partial: bool,
+    pub cost: Option<f64>,
+    pub cost_estimated: bool,
+    pub cost_partial: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct LoopRow {
+    pub calls: u32,
+    /// The row then stands for all of them, and has the time and the usage of the whole loop.
+    pub folded: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -27,7 +54,15 @@ pub struct TraceRow {
     /// From the start of the waterfall.
     pub offset_ms: Option<f64>,
     pub duration_ms: Option<f64>,
-    pub tokens: Option<u64>,
+    /// A tool's arguments, or the model that was called.
+    pub detail: Option<String>,
+    pub usage: Option<StepUsage>,
+    /// Set on the first call of a loop.
+    pub repeats: Option<LoopRow>,
+    /// Set for a tool call that failed: whether a later one made that good.
+    pub made_good: Option<bool>,
+    pub is_wrapper: bool,
+    pub notes: u32,
     pub descendants: u32,
     pub folded: bool,
     /// A step inside it failed.
@@ -43,6 +78,8 @@ pub struct TracePage {
     pub total: u32,
     pub offset: u32,
     pub rows: Vec<TraceRow>,
+    /// How many of the run's steps are wrappers.
+    pub wrappers: u32,
     /// The waterfall's width.
     pub span_ms: f64,
 }
@@ -50,9 +87,10 @@ pub struct TracePage {
 #[derive(Debug, Clone, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum TraceTarget {
-    /// Failed steps that have no failed step inside them, and the one that ended the run. A search from the top starts there.
+    /// Failed steps that have no failed step inside them, loops, and the step that ended the run. A search from the top
+    /// starts there.
     Error,
-    /// Steps whose name or payload holds the text.
+    /// Steps whose name, payload or note holds the text.
     Text {
         text: String,
     },

@@ -127,3 +127,54 @@ fn names_that_differ_only_in_numbers_pair_where_no_exact_one_does() {
     let paired = Vec::from_iter(both.rows.iter().map(|row| row.steps.iter().all(Option::is_some)));
     assert_eq!((paired, both.divergence), (vec![true, true, true, false, true], Some(3)));
 }
+
+#[test]
+fn the_last_good_run_is_not_degraded_and_took_the_most_similar_course() {
+    let desk = Desk::new();
+    let mut runs = vec![("same course", "completed", "find pay mail")];
+    runs.extend([("short", "completed", "find"); 40]);
+    runs.extend([
+        ("degraded", "completed", "find pay!"),
+        ("bad", "failed", "find pay!"),
+        ("later", "completed", "find pay mail"),
+    ]);
+    let document = |((name, status, calls), second): ((&str, &str, &str), u32)| {
+        let call = |call: &str| {
+            tool(call.trim_end_matches('!'), if call.ends_with('!') { "failed" } else { "completed" }, json!(1))
+        };
+        let id = if name == "short" { second.to_string() } else { name.to_owned() };
+        let mut run = run(&id, status, json!(1), &Vec::from_iter(calls.split(' ').map(call)));
+        run["started_at"] = json!(1_773_000_000 + second);
+        run
+    };
+    desk.push(runs.into_iter().zip(0..).map(document).collect());
+    for bad in ["bad", "degraded"] {
+        let good = desk.browse.last_good_run(&utc(), &desk.browse.resolve(bad).unwrap()).unwrap();
+        assert_eq!(good, desk.browse.resolve("same course").unwrap());
+    }
+}
+
+#[test]
+fn one_inserted_item_message_or_step_is_one_difference() {
+    let desk = Desk::new();
+    let document = |id: &str, items: Value, said: &[&str], pages: &[u32]| {
+        let message = |text: &&str| json!({"id": format!("{id} {text}"), "role": "user", "content": text});
+        let page = |page: &u32| json!({"id": page.to_string(), "parent_id": "root", "kind": "tool", "name": "read", "input": page});
+        let input = json!({"items": items, "messages": Vec::from_iter(said.iter().map(message))});
+        run(id, "completed", input, &Vec::from_iter(pages.iter().map(page)))
+    };
+    desk.push(json!([
+        document("a", json!([{"id": "x", "n": 1}, {"id": "y", "n": 2}, 3]), &["one", "two"], &[2, 3]),
+        document(
+            "b",
+            json!([{"id": "w", "n": 9}, {"id": "x", "n": 5}, {"id": "y", "n": 2}, 3]),
+            &["zero", "one", "two"],
+            &[1, 2, 3]
+        ),
+    ]));
+    let both = compare(&desk);
+    assert_eq!(places(&both.differences), ["input/items/0", "input/items/0/n", "input/messages/0"]);
+    let paired =
+        Vec::from_iter(both.rows.iter().map(|row| row.steps.iter().all(Option::is_some) && row.differs.is_empty()));
+    assert_eq!(paired, [true, false, true, true]);
+}

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use watchdesk_console::ExportFormat;
 use watchdesk_console::view::EraseTarget;
-use watchdesk_model::PageRequest;
+use watchdesk_model::query::{Field, with_keyed_values};
+use watchdesk_model::{PageRequest, Paging};
 
 use crate::support::{Desk, TRACE, fixture, span, utc};
 
@@ -269,4 +270,31 @@ fn the_subject_is_the_users_words_wherever_they_are() {
         desk.push_spans("shop", &spans);
         assert_eq!(desk.show(TRACE)["subject"], "Any tandems?", "{steps:?}");
     }
+}
+
+#[test]
+fn a_masked_user_leads_to_their_conversations_and_filters_offer_what_runs_have() {
+    let desk = Desk::new();
+    let runs = [("ines", "c1", "pro"), ("kim", "c2", "<18"), ("ines", "c3", "pro"), ("kim", "c1", "pro")];
+    let document = |((user, conversation, plan), n): ((&str, &str, &str), u32)| {
+        json!({"id": n, "status": "completed", "started_at": 1_773_000_000 + n, "user_id": format!("{user}@example.com"),
+               "conversation_id": conversation, "metadata": {"plan": plan}, "scores": [{"name": "helpful", "value": n}]})
+    };
+    desk.push(runs.into_iter().zip(1..).map(document).collect());
+    let about = desk.browse.dimensions_of(&[desk.browse.resolve("1").unwrap()]).unwrap().remove(0);
+    let (user, by) = (about[0].query.clone().unwrap(), utc());
+    let page = |after| desk.browse.conversations_matching(&by, &user, &Paging { after, limit: 1 }).unwrap();
+    let first = page(None);
+    let second = page(first.next.clone());
+    assert_eq!((first.rows[0].key.id.as_str(), second.rows[0].key.id.as_str(), &second.next), ("c1", "c3", &None));
+
+    let matches = |field, key| {
+        let choices = desk.browse.filter_choices(&by, "", field, key).unwrap().into_iter();
+        Vec::from_iter(
+            choices.map(|one| desk.rows(&with_keyed_values("meta.other:\"\"", field, key, &[one.value])).len()),
+        )
+    };
+    assert_eq!(matches(Field::Meta, "plan"), [3, 1]);
+    assert_eq!(matches(Field::User, ""), [2, 2]);
+    assert_eq!(matches(Field::Score, "helpful"), [1, 2, 3, 4]);
 }

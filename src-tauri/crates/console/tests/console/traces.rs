@@ -23,7 +23,7 @@ fn one_call_finds_the_failed_leaf_of_a_large_folded_trace() {
     let open = desk.browse.trace_rows(&id, &Folding::default(), 0, 40).unwrap();
     assert_eq!((open.total, open.rows.len(), open.rows[0].descendants), (50_201, 40, 50_200));
     assert_eq!((open.rows[0].failed_inside, open.rows[1].failed_inside), (true, false));
-    let folded = Folding { folded: true, toggled: Vec::new() };
+    let folded = Folding { folded: true, ..Folding::default() };
     assert_eq!(desk.browse.trace_rows(&id, &folded, 0, 40).unwrap().total, 1);
 
     let hit = desk.browse.trace_find(&id, find(TraceTarget::Error, None, &folded)).unwrap().unwrap();

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tempfile::TempDir;
 use watchdesk_console::{Console, Encoding};
-use watchdesk_model::{Summary, marked};
+use watchdesk_model::{Summary, Timestamp, marked};
 
 use crate::leaks::configure;
 use crate::overview::overview;
@@ -31,7 +31,7 @@ fn runs_that_the_release_stored_read_like_runs_that_arrive_now() {
     assert_eq!(old.rows("").len(), 8);
     for row in old.rows("") {
         let fresh = new.browse.summaries(std::slice::from_ref(&row.id)).unwrap().remove(0);
-        assert_eq!(row, Summary { first_seen_at: row.first_seen_at, ..fresh });
+        assert_eq!(comparable(row), comparable(fresh));
     }
     assert_eq!(overview(&old, "").causes.len(), 3);
     for (query, id) in [("Zürich", "escaped"), ("agent:éclair tool:übersetzen", "names"), ("error:KeyError", "key")]
@@ -53,9 +53,10 @@ fn the_old_index_leaves_no_term_behind() {
 
 /// Fingerprints differ between data directories.
 fn comparable(row: Summary) -> String {
-    // The release made this run's declared input a step's own, and left no sign of that.
-    let subject = row.subject.filter(|_| row.external_id != "e2a729b0d40aacd35e698f0c2331c834");
-    let row = json!(Summary { first_seen_at: row.started_at.unwrap(), subject, ..row });
+    // The release made this run's declared input and output a step's own, and left no sign of that.
+    let is_known = |_: &String| row.external_id != "e2a729b0d40aacd35e698f0c2331c834";
+    let (subject, output_preview) = (row.subject.filter(is_known), row.output_preview.filter(is_known));
+    let row = json!(Summary { first_seen_at: Timestamp::from_micros(0), subject, output_preview, ..row });
     marked::render_with(&row.to_string(), |mask| mask.kind.clone()).into_owned()
 }
 

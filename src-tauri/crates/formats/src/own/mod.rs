@@ -6,6 +6,7 @@ mod steps;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::STEPS;
+use watchdesk_model::notes::{MOST_NOTES, Note};
 use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Score, Status, Word};
 
 pub use self::record::scalar;
@@ -56,6 +57,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         tags: record.fitting("tags", names).unwrap_or_default(),
         metadata: record.fitting("metadata", |value| value.is_object().then(|| value.clone())),
         scores: record.fitting("scores", scores).unwrap_or_default(),
+        notes: record.fitting("notes", notes).unwrap_or_default(),
         parent_id: record.id("parent_id")?,
         root_id: record.id("root_id")?,
         run_type: record.text("run_type"),
@@ -133,6 +135,12 @@ fn names(value: &Value) -> Option<Vec<String>> {
 fn scores(value: &Value) -> Option<Vec<Score>> {
     let score = |item: &Value| Score::deserialize(item).ok().filter(|score| item.is_object() && score.is_whole());
     value.as_array()?.iter().map(score).collect()
+}
+
+/// Only as an export writes them. A sender's own `notes` stay in `details`.
+fn notes(value: &Value) -> Option<Vec<Note>> {
+    let note = |item: &Value| Note::deserialize(item).ok().filter(|note| item.is_object() && note.is_well_formed());
+    value.as_array().filter(|items| (1..=MOST_NOTES).contains(&items.len()))?.iter().map(note).collect()
 }
 
 /// A list that says more than its diagnostics can hold is kept in `details` as well.

@@ -9,7 +9,7 @@ const QUESTION: &str = "Is it in stock?";
 
 fn subject(spans: &[Span]) -> Option<String> {
     let trace = decoded(spans);
-    let input = |of: &Outline| Ok::<_, ()>(trace.steps.iter().find(|step| step.id == of.id).unwrap().input.clone());
+    let input = |of: &Outline| Ok::<_, ()>(trace.steps.iter().find(|step| step.id == of.id).cloned().map(Into::into));
     exchange::subject(&tree_of(&trace), &Default::default(), input).unwrap()
 }
 

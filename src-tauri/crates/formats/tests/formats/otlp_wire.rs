@@ -64,7 +64,8 @@ fn each_capture_has_a_subject_and_a_conclusion() {
         for Execution { steps, .. } in clean(fixture(&format!("otlp/{name}.json"))) {
             let tree = Tree::build(steps.iter().map(|step| Outline::of(step, 0)).collect());
             let whole = |outline: Option<&Outline>| steps.iter().find(|step| step.id == outline.unwrap().id).unwrap();
-            let (spans, input) = (Default::default(), |step: &Outline| Ok::<_, ()>(whole(Some(step)).input.clone()));
+            let (spans, input) =
+                (Default::default(), |step: &Outline| Ok::<_, ()>(Some(whole(Some(step)).clone().into())));
             subjects.extend(exchange::subject(&tree, &spans, input).unwrap());
             conclusions.extend(whole(exchange::output_step(&tree, &spans)).output.as_ref().and_then(messages::answer));
         }

@@ -35,7 +35,7 @@ pub struct GetExecution {
 impl Reading for GetExecution {
     const NAME: &str = "get_execution";
     const TITLE: &str = "Read an execution";
-    const DESCRIPTION: &str = "One run: its status, timing, error, conclusion, input and output, what it waits on \
+    const DESCRIPTION: &str = "One run: its status, timing, error, conclusion, input and output, people's notes, what it waits on \
         (waiting_on, open_requests, waits_for), its routing_timeline of agents, transfers and delegations, its \
         failed_step (the one that ended it), all failed_steps (also those that it recovered from), the child_warnings \
         of the runs below it, the masked values observed in its model calls' input with any leaks among them, and the \

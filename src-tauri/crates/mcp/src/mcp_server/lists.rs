@@ -40,7 +40,7 @@ impl Reading for ListExecutions {
     const DESCRIPTION: &str = "Finds runs of AI agents, newest first, and counts the matches. In the query, terms are \
         ANDed, a comma is OR and - negates. Fields: status, source, agent, type, trigger, model, tool, risk, \
         visibility, conversation, user, tag, meta.KEY (meta.plan:pro), score.NAME (score.helpful:<0.5, or a label), \
-        environment, revision, target, automation, run_type, error, has (warning, error, \
+        environment, revision, target, automation, run_type, label (a person's), error, has (warning, error, note, \
         protected, leak, damage, tool_error, loop), is:degraded (a loop, or a tool error that was not made good), \
         tool_error (a tool's name), problem (an id), saw (a kind of masked value in a model call's input, such as \
         email), fingerprint, duration \

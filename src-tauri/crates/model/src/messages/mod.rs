@@ -83,6 +83,10 @@ pub fn read(payload: &Value) -> Option<Vec<Message>> {
     conversation::read(payload).filter(|messages| !messages.is_empty())
 }
 
+pub fn is_message(value: &Value) -> bool {
+    message::read(value).is_some()
+}
+
 /// The prose that an output ends with.
 pub fn answer(output: &Value) -> Option<String> {
     if let Some(messages) = read(output) {

@@ -2,6 +2,7 @@
 
 use super::Field;
 use super::tokens::{QUOTES, is_in_key, tokens};
+use crate::names::fold;
 
 /// `value` as it is written after a field or on its own: in quotes, unless it reads the same without.
 pub fn quoted(value: &str) -> String {
@@ -47,8 +48,13 @@ pub fn with_term(text: &str, field: Field, value: &str) -> String {
 
 /// `text` with its plain (not negated) terms on `field` replaced by one that has `values`, or by none.
 pub fn with_values(text: &str, field: Field, values: &[String]) -> String {
+    with_keyed_values(text, field, "", values)
+}
+
+/// The same for one key of a field that has keys.
+pub fn with_keyed_values(text: &str, field: Field, key: &str, values: &[String]) -> String {
     let written: Vec<_> = values.iter().map(|value| after_field(value)).collect();
-    let mut term = (!written.is_empty()).then(|| format!("{field}:{}", written.join(",")));
+    let mut term = (!written.is_empty()).then(|| start(field, key) + &written.join(","));
     let (mut edited, mut from, mut ends_in_text) = (String::new(), 0, false);
     let mut push = |gap: &str, part: &str| {
         if !edited.is_empty() {
@@ -59,7 +65,8 @@ pub fn with_values(text: &str, field: Field, values: &[String]) -> String {
     for token in tokens(text) {
         let gap = &text[from..token.range.start];
         from = token.range.end;
-        let replaced = token.field == Some(field) && !token.negated;
+        let replaced =
+            token.field == Some(field) && !token.negated && fold(token.key.as_deref().unwrap_or_default()) == fold(key);
         // After an unclosed quote the term would be part of the quote.
         if let Some(term) = term.take_if(|_| replaced || token.unclosed) {
             push(gap, &term);

@@ -12,7 +12,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 pub use self::complete::{Completion, complete};
-pub use self::edit::{quoted, term, with_term, with_values};
+pub use self::edit::{quoted, term, with_keyed_values, with_term, with_values};
 pub use self::values::age;
 use crate::problem::ProblemId;
 use crate::words;
@@ -33,6 +33,7 @@ words! {
         Conversation = "conversation",
         User = "user",
         Tag = "tag",
+        Label = "label",
         Meta = "meta",
         Score = "score",
         Environment = "environment",
@@ -69,6 +70,7 @@ words! {
         Damage = "damage",
         Warning = "warning",
         Error = "error",
+        Note = "note",
         Protected = "protected",
         Leak = "leak",
         ToolError = "tool_error",

@@ -49,7 +49,7 @@ fn large_inputs_stay_out_of_the_list_s_rows() {
     }
     let rows = cache.rows("");
     assert_eq!(rows.len(), 5);
-    assert!(serde_json::to_string(&rows).unwrap().len() < 5 * 1200);
+    assert!(serde_json::to_string(&rows).unwrap().len() < 5 * 1600);
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod lineage;
+mod notes;
 mod observed;
 mod requests;
 mod steps;
@@ -53,6 +54,7 @@ fn write(args: Args, id: &ExecutionId, console: &Console, out: &mut impl Write) 
     }
     facts(&shown, failed_step.map(|[_, name]| name), out)?;
     section("Scores", &dimensions(&view.dimensions, Field::Score), out)?;
+    section("Notes", &notes::text(&view.notes), out)?;
     section("Metadata", &dimensions(&view.dimensions, Field::Meta), out)?;
     let Execution { diagnostics, input_agent_visibility, conclusion, .. } = &shown.execution;
     // A long traceback is cut before its exception, so that comes first.
@@ -99,6 +101,7 @@ fn facts(
         ("Environment", execution.environment.clone()),
         ("User", summary.user_id.clone()),
         ("Tags", (!summary.tags.is_empty()).then(|| summary.tags.join(", "))),
+        ("Labels", (!summary.labels.is_empty()).then(|| summary.labels.join(", "))),
         ("Subject", summary.subject.clone()),
         ("Started", summary.started_at.map(time)),
         ("First seen", (summary.started_at.is_none() || summary.from_future).then(|| time(summary.first_seen_at))),

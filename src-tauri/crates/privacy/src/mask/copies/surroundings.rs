@@ -61,7 +61,7 @@ impl Field<'_> {
     pub fn is_own_name(self) -> bool {
         match self.path {
             [field] => is_in(OWN_NAMES, field),
-            [field, .., key] if field == "span" || field == "diagnostics" => is_in(OWN_NAMES, key),
+            [field, .., key] if is_in("span diagnostics notes", field) => is_in(OWN_NAMES, key),
             [field, ..] => field == "required_tools",
             [] => false,
         }
