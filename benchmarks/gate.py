@@ -19,12 +19,21 @@ ENVELOPE = {
     "io.modelcontextprotocol/clientInfo": CLIENT,
 }
 WARM_UP = 50
+
+
+def prose(size: int) -> str:
+    lines = (f"Parcel {n} of the order left the warehouse on time, and its invoice is settled.\n" for n in range(size))
+    return "".join(lines)[:size]
+
+
 # What it is called, the server, whether the agent is modern, and the call.
 CASES = [
     ("Python, legacy", "both", False, "lookup_order", {"order": "1042"}),
     ("Python, modern", "both", True, "lookup_order", {"order": "1042"}),
     ("server-everything", "everything", False, "echo", {"message": "Order 1042"}),
-    ("server-everything, 10 KB each way", "everything", False, "echo", {"message": "Order 1042" * 1000}),
+    ("server-everything, 10 KB of prose each way", "everything", False, "echo", {"message": prose(10_000)}),
+    # The slowest kind of text to mask: each of its words could be an id.
+    ("server-everything, 10 KB of codes each way", "everything", False, "echo", {"message": "Order 1042" * 1000}),
 ]
 
 

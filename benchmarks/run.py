@@ -14,6 +14,7 @@ import ingest
 import large
 import masking
 import million
+import waiting
 from labelled.texts import PARTS as TEXTS
 from measuring import Bench
 from support.programs import ROOT
@@ -26,6 +27,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "idle": lambda bench, _: idle.run(bench),
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
     "gate": lambda bench, options: gate.run(bench, options.scale),
+    "waiting": lambda bench, options: waiting.run(bench, options.scale),
     "masking": lambda bench, options: masking.run(bench, options.texts, options.mistakes),
 }
 

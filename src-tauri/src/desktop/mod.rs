@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use tauri::{App, AppHandle, Manager, WebviewWindow};
 use watchdesk_console::view::Destination;
-use watchdesk_console::{Console, Notices, ViewWatch, waiting_count};
+use watchdesk_console::{Console, Notices, ViewWatch};
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::RequestRow;
 
@@ -28,6 +28,8 @@ static IN_TRAY: AtomicBool = AtomicBool::new(false);
 /// One data directory's inbox and saved views, as last read.
 #[derive(Default)]
 struct Watched {
+    /// With the revision at which it was read.
+    count: (Option<u64>, u32),
     revision: Option<u64>,
     inbox: Vec<RequestRow>,
     notices: Notices,
@@ -35,14 +37,16 @@ struct Watched {
 }
 
 impl Watched {
-    fn refresh(&mut self, console: &Console) {
+    fn refresh(&mut self, console: &Console, now: Timestamp) -> watchdesk_console::Result<()> {
         let revision = Some(console.events.changes().borrow().requests);
-        if revision != self.revision {
-            match console.inbox.inbox(false) {
-                Ok(inbox) => (self.inbox, self.revision) = (inbox, revision),
-                Err(error) => tracing::warn!(%error, "the inbox could not be read for the tray"),
-            }
+        if revision != self.count.0 {
+            self.count = (revision, console.inbox.waiting_count()?);
         }
+        // So a stream of requests has the inbox read once for each notice.
+        if revision != self.revision && !self.notices.is_quiet(now) {
+            (self.inbox, self.revision) = (console.inbox.inbox(false)?, revision);
+        }
+        Ok(())
     }
 }
 
@@ -69,12 +73,15 @@ fn attend(app: &AppHandle) {
                 None => {}
             }
             let watched = watched.entry(console.is_demo()).or_default();
-            watched.refresh(console);
+            let now = Timestamp::now();
+            if let Err(error) = watched.refresh(console, now) {
+                tracing::warn!(%error, "the inbox could not be read for the tray");
+            }
             let matches = watched.views.due(&console.saved_views, Instant::now()).unwrap_or_else(|error| {
                 tracing::warn!(%error, "the saved views could not be looked at");
                 Vec::new()
             });
-            for mut notice in watched.notices.due(&watched.inbox, Timestamp::now()).into_iter().chain(matches) {
+            for mut notice in watched.notices.due(&watched.inbox, now).into_iter().chain(matches) {
                 if console.is_demo() {
                     notice.title.insert_str(0, "Demo: ");
                 } else if shows_demo {
@@ -84,7 +91,7 @@ fn attend(app: &AppHandle) {
             }
         }
         if let Some((tray, shown)) = app.try_state::<Tray>().zip(watched.get(&shows_demo)) {
-            let count = waiting_count(&shown.inbox);
+            let count = shown.count.1 as usize;
             if counted.replace(count) != Some(count) {
                 tray.show_count(count);
             }

@@ -121,6 +121,7 @@ export const commands = (rpc: <Answer>(command: string, args: object) => Promise
   conversationExecutions: (key: ConversationKey, paging: Paging) => rpc<Paged<Summary>>("conversation_executions", { key, paging }),
   transcript: (key: ConversationKey, paging: Paging) => rpc<Paged<Turn>>("transcript", { key, paging }),
   inbox: () => rpc<Array<RequestRow>>("inbox", {  }),
+  waitingCount: () => rpc<number>("waiting_count", {  }),
   inboxHistory: (before: ExecutionId | null, limit: number) => rpc<Array<RequestRow>>("inbox_history", { before, limit }),
   requestsOf: (id: ExecutionId) => rpc<Array<RequestRow>>("requests_of", { id }),
   request: (id: ExecutionId) => rpc<RequestView>("request", { id }),

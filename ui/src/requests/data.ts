@@ -1,10 +1,23 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useContext } from "react";
+import { InFrontContext } from "../app/context";
 import { api } from "../backend";
 import type { ExecutionId, RequestRow } from "../generated/types";
 
 const HISTORY_PAGE = 100;
+/** A longer inbox is read again only for a screen that is in front. */
+const SHORT_INBOX = 200;
 
-export const useInbox = () => useQuery({ queryKey: ["inbox", "unsettled"], queryFn: api.inbox });
+export function useInbox() {
+  const inFront = useContext(InFrontContext);
+  return useQuery({
+    queryKey: ["inbox", "unsettled"],
+    queryFn: api.inbox,
+    enabled: ({ state }) => inFront || (state.data?.length ?? 0) <= SHORT_INBOX,
+  });
+}
+
+export const useWaitingCount = () => useQuery({ queryKey: ["inbox", "count"], queryFn: api.waitingCount }).data ?? 0;
 
 export const useRequest = (id: ExecutionId, enabled = true) =>
   useQuery({ queryKey: ["inbox", "request", id], queryFn: () => api.request(id), enabled, gcTime: 0 });

@@ -95,14 +95,13 @@ impl Console {
         let (outputs, open_runs, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
 
         // Each holds only services that stand above it.
-        let events = wire!(Events: store; counters);
+        let events = wire!(Events: store; counters, watchers);
         let keys = wire!(Keys: dir, store, secrets, key_record; masker);
         let rights = wire!(Rights: store);
         let masking = wire!(MaskingRules: store, keys; compiled);
         let remasker = wire!(Remasker: dir, store, keys, masking);
         let indexer = wire!(Indexer: store, events, remasker; has_engine, log_was_held);
         let access = wire!(Accounts: dir, demo, store, events, keys, rights, indexer);
-        let reveals = wire!(Reveals: store, keys, rights, masking, access);
         let app = wire!(App: dir, demo, store, secrets, events, access; listener, turned_away, alarm_told);
         let browse = wire!(Browse: demo, store, open_runs, remasker, indexer);
         let connect = wire!(Connect: store, keys, rights, app, browse; refusals);
@@ -116,6 +115,7 @@ impl Console {
         let inbox =
             wire!(Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources; has_window, in_flight);
         let relay = wire!(Relay: dir, ingest, inbox);
+        let reveals = wire!(Reveals: store, keys, rights, masking, access, relay);
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
         let starts = wire!(Starts: dir, store, secrets, outputs, events, keys, rights, masking, ingest, sources);
         let settings = wire!(Settings: store, events, keys, rights, masking, inbox);

@@ -91,6 +91,17 @@ impl DataDir {
         }
     }
 
+    /// `None` if someone holds it alone.
+    pub(crate) fn try_share_lock(&self, name: &str) -> Result<Option<Lock>> {
+        let path = self.folder("locks")?.join(name);
+        let file = owner_only().read(true).create(true).open(&path).map_err(Error::at(&path))?;
+        match file.try_lock_shared() {
+            Ok(()) => Ok(Some(Lock(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
+        }
+    }
+
     /// Those who only look do not get in each other's way, as they would with [`Self::try_lock`].
     pub(crate) fn is_locked(&self, name: &str) -> Result<bool> {
         let path = self.folder("locks")?.join(name);

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use watchdesk_store::Store;
 
+use crate::Result;
+use crate::inbox::Watchers;
+
 /// What has changed.
 #[derive(Clone)]
 pub struct Events {
     pub(crate) store: Arc<Store>,
     pub(crate) counters: watch::Sender<Changes>,
+    pub(crate) watchers: Arc<Watchers>,
 }
 
 /// Counters that move when something on screen may be out of date.
@@ -41,9 +45,14 @@ impl Events {
         self.counters.send_modify(|changes| changes.starts += 1);
     }
 
-    /// If this cannot read, the engine's next look at the database publishes the change.
-    pub(crate) fn publish_requests(&self) {
-        if let Ok(revision) = self.store.read(|reader| reader.requests_revision()) {
+    /// Tells the window and the callers concerned what any process has done to requests. If this cannot read, the
+    /// engine's next look at the database does it.
+    pub fn publish_requests(&self) {
+        let revision = self.store.read(|reader| -> Result<u64> {
+            self.watchers.wake(reader)?;
+            Ok(reader.requests_revision()?)
+        });
+        if let Ok(revision) = revision {
             self.counters.send_if_modified(|changes| {
                 let moved = revision > changes.requests;
                 changes.requests = changes.requests.max(revision);

@@ -14,7 +14,9 @@ mod visibility;
 pub use fingerprint::{Fingerprint, FingerprintKey};
 pub use holder::{BACKUP_HOLDER, Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
-pub use mask::{Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Note, Shape, Speech, StoredAnchors};
+pub use mask::{
+    Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Note, Shape, Speech, StoredAnchors, journal,
+};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};
 pub use sought::{Likeness, MaskedWords, Sighting, Sought};

@@ -106,6 +106,11 @@ impl Received {
         }
     }
 
+    /// Whether reading it costs less than handing it to another thread.
+    pub fn is_small(&self) -> bool {
+        self.compression.is_none() && !self.bytes.starts_with(&GZIP_MAGIC) && self.bytes.len() <= OVERHEAD_BYTES
+    }
+
     /// Blocks.
     pub fn inflated(self) -> Result<Vec<u8>, Refusal> {
         let mut bytes = self.bytes;

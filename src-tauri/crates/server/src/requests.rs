@@ -1,6 +1,7 @@
 //! The routes on which an agent parks a question or a call, waits for the decision, or withdraws. None of them decides.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::body::Body;
@@ -9,7 +10,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::{CONNECTION, RETRY_AFTER};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, post};
+use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::json;
@@ -17,8 +18,9 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::view::ErrorCode;
-use watchdesk_console::{Console, parked};
-use watchdesk_model::request::{Collected, Parked, RequestState};
+use watchdesk_console::{Asking, Console, Watch, parked};
+use watchdesk_model::ExecutionId;
+use watchdesk_model::request::{Collected, RequestState};
 
 use crate::body::{Framing, MEMORY_BYTES, Received};
 use crate::capacity::Capacity;
@@ -28,8 +30,8 @@ use crate::routes::App;
 use crate::workers::Workers;
 
 const LONGEST_WAIT_S: f64 = 60.0;
-/// Each looks again whenever a request changes.
-const MOST_WAITING: usize = 384;
+/// A gate waits here for all the calls that it holds, on one connection.
+const GATES: &str = "/v1/gates/{run}";
 /// Apart from those that store traces, so that a request does not queue behind them.
 const WORKERS: usize = 2;
 
@@ -38,6 +40,10 @@ struct Desk {
     guard: Guard,
     memory: Arc<Semaphore>,
     workers: Workers,
+    /// For callers who were woken, so that a decision does not queue behind a flood of new requests.
+    collectors: Workers,
+    /// The keys have been read, which may take a keychain long.
+    has_keys: AtomicBool,
     /// For the bodies of the callers that wait, in bytes.
     waiting_room: Semaphore,
     most_waiting: usize,
@@ -50,6 +56,11 @@ struct Patience {
 }
 
 #[derive(Deserialize)]
+struct Since {
+    after: u64,
+}
+
+#[derive(Deserialize)]
 struct Owner {
     agent: String,
 }
@@ -58,9 +69,14 @@ pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken
     let App { console, guard, memory, .. } = app.clone();
     let (workers, waiting_room) = (Workers::new(console.clone(), WORKERS), Semaphore::new(MEMORY_BYTES));
     // The other connections stay free for traces and for new requests.
-    let most_waiting = (capacity.served * 3 / 4).clamp(1, MOST_WAITING);
-    let desk = Desk { console, guard, memory, workers, waiting_room, most_waiting, stop };
-    Router::new().route(path, post(park)).route(&format!("{path}/{{*id}}"), delete(withdraw)).with_state(Arc::new(desk))
+    let most_waiting = (capacity.served * 3 / 4).max(1);
+    let (collectors, has_keys) = (Workers::new(console.clone(), WORKERS), AtomicBool::new(false));
+    let desk = Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, most_waiting, stop };
+    Router::new()
+        .route(path, post(park))
+        .route(&format!("{path}/{{*id}}"), delete(withdraw))
+        .route(GATES, get(follow_gate))
+        .with_state(Arc::new(desk))
 }
 
 async fn park(
@@ -76,6 +92,27 @@ async fn park(
         let seconds = seconds.ok_or_else(|| bad(format!("`wait` must be from 0 to {LONGEST_WAIT_S} seconds")))?;
         let received = Received::read(&headers, body, Framing::Http, &desk.memory).await?;
         desk.park(received, Duration::from_secs_f64(seconds)).await
+    };
+    answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
+}
+
+/// Answers once a request of this gate has changed after the change with that number, or else after a minute.
+async fn follow_gate(
+    State(desk): State<Arc<Desk>>,
+    run: Result<Path<String>, PathRejection>,
+    query: Result<Query<Since>, QueryRejection>,
+    headers: HeaderMap,
+) -> Response {
+    let answer = async {
+        desk.admit(&headers).await?;
+        let run = run.ok().and_then(|Path(run)| ExecutionId::parse(&run));
+        let run = run.ok_or_else(|| bad("the path must end in the id of a gate's execution"))?;
+        let Query(Since { after }) = query.map_err(|_| bad("the query must have one number as `after`"))?;
+        let mut watch = desk.console.inbox.watch_gate(&run);
+        if !desk.collectors.run(move |console| Ok(console.inbox.gate_has_changed(&run, after)?)).await? {
+            desk.wakes(&mut watch, Instant::now() + Duration::from_secs_f64(LONGEST_WAIT_S)).await;
+        }
+        Ok::<_, Refusal>(StatusCode::NO_CONTENT.into_response())
     };
     answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
 }
@@ -106,50 +143,79 @@ impl Desk {
 
     /// A caller that hangs up drops this future, and so collects nothing.
     async fn park(&self, received: Received, wait: Duration) -> Result<Response, Refusal> {
-        let (deadline, mut changes) = (Instant::now() + wait, self.console.events.changes());
-        let read = self.workers.run(|_| {
-            let bytes = received.inflated()?;
-            Ok((Arc::new(parked::read(&bytes)?), bytes.len()))
-        });
-        let (request, size) = read.await?;
+        let deadline = Instant::now() + wait;
+        let (asking, size) = self.read(received, wait).await?;
         let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / self.most_waiting) as u32);
+        let (mut workers, mut has_looked) = (&self.workers, false);
         loop {
-            // Read before the look, so that a decision made in between is not slept through.
-            let seen = changes.borrow_and_update().requests;
-            if let Some(answer) = self.look(request.clone()).await? {
-                return Ok(answer);
+            let mut watch = self.console.inbox.watch(&asking);
+            // Whoever waits is woken if this is out of date.
+            if wait.is_zero() || permit.is_err() || !asking.is_known_open(&watch) {
+                let asking = asking.clone();
+                let looking = workers.run_within(wait, move |console| Ok((look(console, &asking, &watch)?, watch)));
+                match looking.await? {
+                    (Some(answer), _) => return Ok(answer),
+                    (None, same) => (watch, has_looked) = (same, true),
+                }
             }
-            let open = || in_state(StatusCode::ACCEPTED, RequestState::Open);
             if permit.is_err() {
-                return Ok(([(RETRY_AFTER, "1"), (CONNECTION, "close")], open()).into_response());
+                let open = in_state(StatusCode::ACCEPTED, RequestState::Open);
+                return Ok(([(RETRY_AFTER, "1"), (CONNECTION, "close")], open).into_response());
             }
-            tokio::select! {
-                biased;
-                () = self.stop.cancelled() => return Ok(open()),
-                () = sleep_until(deadline) => return Ok(open()),
-                () = async { drop(changes.wait_for(|changes| changes.requests != seen).await) } => {}
+            if !self.wakes(&mut watch, deadline).await {
+                let mut open = in_state(StatusCode::ACCEPTED, RequestState::Open);
+                // A caller who only goes on waiting is no news for the window.
+                if !has_looked {
+                    open.extensions_mut().remove::<Outcome>();
+                }
+                return Ok(open);
             }
+            workers = &self.collectors;
         }
     }
 
-    /// `None` while it is open.
-    async fn look(&self, request: Arc<Parked>) -> Result<Option<Response>, Refusal> {
-        let look = self.workers.run(move |console| match console.inbox.park(&request) {
-            Ok(Collected::Open) => Ok(None),
-            Ok(Collected::Decision(decision)) => {
-                let outcome = Outcome { accepted: true, message: "a decision was collected".to_owned() };
-                Ok(Some(finish(Json(parked::reply(&request, decision)).into_response(), StatusCode::OK, outcome)))
+    /// The request, and the size of its body.
+    async fn read(&self, received: Received, patience: Duration) -> Result<(Arc<Asking>, usize), Refusal> {
+        let is_quick = received.is_small() && self.has_keys.load(Ordering::Relaxed);
+        let read = |console: &Console| -> Result<_, Refusal> {
+            let bytes = received.inflated()?;
+            Ok((Arc::new(console.inbox.asking(parked::read(&bytes)?)?), bytes.len()))
+        };
+        if is_quick {
+            return read(&self.console);
+        }
+        self.workers.run_within(patience, read).await.inspect(|_| self.has_keys.store(true, Ordering::Relaxed))
+    }
+
+    /// False if the time is up, or the listener stops.
+    async fn wakes(&self, watch: &mut Watch, deadline: Instant) -> bool {
+        // The timer would take a millisecond over a deadline that has passed.
+        deadline > Instant::now()
+            && tokio::select! {
+                biased;
+                () = self.stop.cancelled() => false,
+                () = sleep_until(deadline) => false,
+                () = watch.changed() => true,
             }
-            Ok(Collected::Gone(state)) => Ok(Some(in_state(StatusCode::GONE, state))),
-            Ok(Collected::Conflict) => {
-                Err(Refusal::new(StatusCode::CONFLICT, "this `id` was parked with a different body; use a new one"))
-            }
-            Err(error) if error.code() == ErrorCode::TooLarge => {
-                Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()))
-            }
-            Err(error) => Err(error.into()),
-        });
-        look.await
+    }
+}
+
+/// `None` while it is open.
+fn look(console: &Console, asking: &Asking, watch: &Watch) -> Result<Option<Response>, Refusal> {
+    match console.inbox.look(asking, watch) {
+        Ok(Collected::Open) => Ok(None),
+        Ok(Collected::Decision(decision)) => {
+            let outcome = Outcome { accepted: true, message: "a decision was collected".to_owned() };
+            Ok(Some(finish(Json(parked::reply(&asking.parked, decision)).into_response(), StatusCode::OK, outcome)))
+        }
+        Ok(Collected::Gone(state)) => Ok(Some(in_state(StatusCode::GONE, state))),
+        Ok(Collected::Conflict) => {
+            Err(Refusal::new(StatusCode::CONFLICT, "this `id` was parked with a different body; use a new one"))
+        }
+        Err(error) if error.code() == ErrorCode::TooLarge => {
+            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()))
+        }
+        Err(error) => Err(error.into()),
     }
 }
 

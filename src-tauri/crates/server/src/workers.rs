@@ -26,7 +26,16 @@ impl Workers {
         &self,
         work: impl FnOnce(&Console) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.turns.clone().acquire_owned()).await;
+        self.run_within(QUEUE_TIMEOUT, work).await
+    }
+
+    /// For a caller who has said how long it will wait.
+    pub async fn run_within<T: Send + 'static>(
+        &self,
+        patience: Duration,
+        work: impl FnOnce(&Console) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let turn = tokio::time::timeout(patience.max(QUEUE_TIMEOUT), self.turns.clone().acquire_owned()).await;
         let turn = turn.ok().and_then(Result::ok).ok_or_else(Refusal::busy)?;
         let work = self.console.blocking(move |console| {
             // Held here, since the work goes on even if the sender hangs up.

@@ -159,11 +159,32 @@ impl Reader<'_> {
         self.all(&sql, [now.micros()], request)
     }
 
-    pub fn unsettled_pushed_count(&self) -> Result<u64> {
-        self.number("SELECT count(*) FROM requests WHERE settled_at IS NULL AND origin = 'pushed'", [])
+    /// The requests that nothing but a person moves on.
+    pub fn waiting_count(&self) -> Result<u64> {
+        self.number(
+            "SELECT count(*) FROM requests WHERE settled_at IS NULL AND state IN ('open', 'outcome_unknown')",
+            [],
+        )
     }
 
-    pub fn unsettled_count(&self) -> Result<u64> {
-        self.number("SELECT count(*) FROM requests WHERE settled_at IS NULL", [])
+    pub fn unsettled_pushed_count(&self) -> Result<u64> {
+        self.number("SELECT value FROM meta WHERE key = 'unsettled_pushed'", [])
+    }
+
+    pub fn has_pushed_request(&self, execution: &ExecutionId) -> Result<bool> {
+        self.exists("SELECT 1 FROM requests WHERE execution_id = ?1 AND origin = 'pushed'", [execution.as_str()])
+    }
+
+    /// The number of the latest change of any pushed request's state.
+    pub fn last_request_change(&self) -> Result<u64> {
+        self.number("SELECT max(number) FROM request_changes", [])
+    }
+
+    /// The pushed requests that have changed since, each with the run of its gate's connection, if it is a gate's.
+    pub fn request_changes_after(&self, number: u64) -> Result<Vec<(RequestId, Option<ExecutionId>)>> {
+        let sql = "SELECT r.id, r.gate_connection FROM request_changes c CROSS JOIN requests r ON r.key = c.request
+                   WHERE c.number > ?1";
+        let number = i64::try_from(number).unwrap_or(i64::MAX);
+        self.all(sql, [number], |row| Ok((row.execution_id(0)?, row.parsed(1, ExecutionId::parse)?)))
     }
 }

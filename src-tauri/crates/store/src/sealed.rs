@@ -52,6 +52,14 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// For an execution's values that are no longer known in clear. With `seek_copies`, it is queued to be masked again.
+    pub fn keep_recovered(&self, id: &ExecutionId, values: &[SealedValue], seek_copies: bool) -> Result<()> {
+        let Some(key) = self.key_of(id)?.filter(|_| !values.is_empty()) else { return Ok(()) };
+        self.keep_sealed(id, values)?;
+        self.run("UPDATE executions SET has_protected = 1 WHERE key = ?1", [key])?;
+        if seek_copies { self.outdate_masks_of(key) } else { Ok(()) }
+    }
+
     pub fn keep_sealed(&self, id: &ExecutionId, values: &[SealedValue]) -> Result<()> {
         if values.is_empty() {
             return Ok(());

@@ -11,7 +11,7 @@ import { Segments } from "../../components/Segments";
 import { Split } from "../../components/Split";
 import { Contained, Empty, Notice, Pending } from "../../components/States";
 import { compact, count, plural } from "../../lib/format";
-import { isWaiting, useHistory, useInbox } from "../../requests/data";
+import { useHistory, useInbox, useWaitingCount } from "../../requests/data";
 import { Reach, useSeesEverything } from "../../sources/Reach";
 import { TrackOffer } from "../../sources/Track";
 import { Card } from "./card/Card";
@@ -21,7 +21,7 @@ import { TickBar, useTicks } from "./list/Ticks";
 
 /** On the rail: the requests that wait for a person. */
 export function InboxCount() {
-  const waiting = useInbox().data?.filter(isWaiting).length ?? 0;
+  const waiting = useWaitingCount();
   return (
     waiting > 0 && (
       <span className="rail-marker inbox-count" role="img" aria-label={`${plural(waiting, "request")} waiting`}>

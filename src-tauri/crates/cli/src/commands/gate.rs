@@ -54,6 +54,22 @@ fn token(variable: String) -> Outcome<secrecy::SecretString> {
     token.map(Into::into).ok_or_else(|| Failure::Failed("the variable that --token-env names is not set".to_owned()))
 }
 
+/// A closed terminal ends the gate as orderly as its client would.
+fn stop_or_hang_up() -> std::io::Result<impl Future<Output = ()>> {
+    let stop = stop_signal()?;
+    #[cfg(unix)]
+    let stop = {
+        let mut hang_up = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+        async move {
+            tokio::select! {
+                () = stop => {}
+                _ = hang_up.recv() => {}
+            }
+        }
+    };
+    Ok(stop)
+}
+
 pub fn run(args: Args, console: &Console) -> Outcome {
     let Args { name, token_header, ca_file, hold, question_timeout, .. } = args;
     let token = args.token_env.map(token).transpose()?;
@@ -66,7 +82,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     // On one thread, messages keep their order.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     let served = runtime.block_on(async {
-        gate::serve(console.clone(), options, stop_signal().map_err(failed)?).await.map_err(Failure::Failed)
+        gate::serve(console.clone(), options, stop_or_hang_up().map_err(failed)?).await.map_err(Failure::Failed)
     });
     runtime.shutdown_background();
     served

@@ -65,6 +65,12 @@ impl Invocation {
             note("Demo: these runs are fictional.");
             watchdesk_demo::prepare(&console)?;
         }
+        // `serve` does this as it runs, and a gate's client must not be kept waiting.
+        if !matches!(command, Command::Serve(_) | Command::Gate(_))
+            && let Err(error) = console.relay.close_abandoned_connections()
+        {
+            note(format_args!("The last calls of a gate that has ended may be missing for now: {error}"));
+        }
         command.run(&console, prompt, out)
     }
 }

@@ -10,7 +10,7 @@ use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
 use crate::access::{Session, finding, require_reason};
 use crate::view::Found;
-use crate::{Accounts, Caller, Error, Keys, MaskingRules, PermissionCheck, Result, Rights};
+use crate::{Accounts, Caller, Error, Keys, MaskingRules, PermissionCheck, Relay, Result, Rights};
 
 /// How long a revealed value stays on screen, and on the clipboard.
 pub const REVEAL_SECONDS: u32 = 30;
@@ -26,6 +26,7 @@ pub struct Reveals {
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) access: Arc<Accounts>,
+    pub(crate) relay: Arc<Relay>,
 }
 
 /// The value that the window shows, kept so that copying it needs nothing from the web view.
@@ -141,6 +142,7 @@ impl Reveals {
         let check =
             || PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry: entry.clone() };
         let keys = self.rights.keys_of(check())?;
+        self.relay.take_in_journals()?;
         let found = self.store.read(|reader| finding::find(reader, &keys, fingerprint, Some(value)))?;
         self.rights.with_right(check(), |writer, _, entry| {
             // Erasing by this fingerprint needs the value, and no mask has it.

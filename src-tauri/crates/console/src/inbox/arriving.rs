@@ -85,15 +85,19 @@ impl Inbox {
 /// Gives a run that was imported or pushed as parked a request that cannot be answered, and settles it when the run goes on.
 pub(crate) fn follow_execution(writer: &Writer, batch: &mut Batch, scope: &Scope, run: &ExecutionId) -> Result<()> {
     let Some(stored) = writer.stored(run)? else { return Ok(()) };
-    // An agent that parks its own requests needs no second card for the same wait.
-    let requests = writer.requests_of(run)?;
-    if requests.iter().any(|one| one.origin == Origin::Pushed) {
-        let mut doubles = requests.iter().filter(|one| one.origin == Origin::Imported && !one.row.state.is_settled());
-        return Ok(doubles.try_for_each(|double| writer.delete_request(double))?);
+    if writer.has_pushed_request(run)? {
+        return Ok(());
     }
     let head = stored.summary.status.is_parked().then(|| writer.own_fields(&stored)).transpose()?;
     let asks: Vec<_> = head.map(unanswerable).into_iter().collect();
     reconcile(writer, batch, scope, &Asker::Run(run.clone()), asks.into(), Origin::Imported)
+}
+
+/// For a run that has got a pushed request: an agent that parks its own needs no second card for the same wait.
+pub(crate) fn drop_doubles(writer: &Writer, run: &ExecutionId) -> Result<()> {
+    let requests = writer.requests_of(run)?;
+    let mut doubles = requests.iter().filter(|one| one.origin == Origin::Imported && !one.row.state.is_settled());
+    Ok(doubles.try_for_each(|double| writer.delete_request(double))?)
 }
 
 /// In marked text, from the run's `waiting_on`.

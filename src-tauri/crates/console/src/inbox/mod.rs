@@ -23,6 +23,7 @@ mod passwords;
 mod sending;
 mod sweep;
 mod views;
+mod watching;
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
@@ -34,11 +35,14 @@ use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Store, Writer};
 
-pub(crate) use self::arriving::{follow_execution, take_asks};
+pub(crate) use self::arriving::{drop_doubles, follow_execution, take_asks};
 pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::masking::{mask_requests_of, mask_stored_request};
 pub(crate) use self::originals::rendered;
+pub use self::parking::Asking;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
+pub use self::watching::Watch;
+pub(crate) use self::watching::Watchers;
 use crate::{Browse, DataDir, Error, Events, Ingest, Keys, MaskingRules, Result, Rights, Service, SourceList};
 
 /// Takes requests in, and sends decisions out.

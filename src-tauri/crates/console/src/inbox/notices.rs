@@ -34,16 +34,16 @@ pub struct Notices {
     last_at: Option<Timestamp>,
 }
 
-/// The requests that nothing but a person moves on.
-pub fn waiting_count(inbox: &[RequestRow]) -> usize {
-    inbox.iter().filter(|row| matches!(row.state, RequestState::Open | RequestState::OutcomeUnknown)).count()
-}
-
 impl Notices {
+    /// Whether nothing would be said at `now`, whatever the inbox holds.
+    pub fn is_quiet(&self, now: Timestamp) -> bool {
+        // A clock that was set back must not silence anything.
+        self.last_at.is_some_and(|at| (at..at.plus(QUIET)).contains(&now))
+    }
+
     /// What to say at `now`, given the whole inbox.
     pub fn due(&mut self, inbox: &[RequestRow], now: Timestamp) -> Option<Notice> {
-        // A clock that was set back must not silence anything.
-        if self.last_at.is_some_and(|at| (at..at.plus(QUIET)).contains(&now)) {
+        if self.is_quiet(now) {
             return None;
         }
         let open: Vec<_> = inbox.iter().filter_map(|row| Some((row, stage(row, now)?))).collect();

@@ -7,7 +7,7 @@ use watchdesk_privacy::Batch;
 use watchdesk_store::{Asker, Gated, Need, Reader, Request, Writer};
 
 use super::arriving::{self, New};
-use super::{Inbox, conclude, content, drafts, follow_execution, passwords};
+use super::{Inbox, Watch, conclude, content, drafts, drop_doubles, passwords};
 use crate::{Error, Result};
 
 const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";
@@ -25,26 +25,58 @@ fn execution(reader: &Reader, Parked { agent, execution_id, .. }: &Parked) -> Re
     Ok(own.or(found.first().filter(|_| found.len() == 1)).map(|run| run.id.clone()))
 }
 
+/// A request as its agent sends it, with the keyed hashes by which it is known.
+pub struct Asking {
+    pub parked: Parked,
+    id: RequestId,
+    digest: String,
+}
+
+impl Asking {
+    /// Whether a look would find it open, as far as this process has heard. It reads nothing.
+    pub fn is_known_open(&self, watch: &Watch) -> bool {
+        watch.is_open_as(&self.digest)
+    }
+}
+
 impl Inbox {
-    /// One look: parks the request if it is new, and hands over a decision if one waits.
-    pub fn park(&self, parked: &Parked) -> Result<Collected> {
-        self.park_as(parked, None)
+    /// It blocks only until the keys have been read once.
+    pub fn asking(&self, parked: Parked) -> Result<Asking> {
+        let masker = self.keys.masker()?;
+        let (batch, terms) = (masker.batch(), serde_json::json!([parked.execution_id, parked.expires_in_s]));
+        let id = request_id(&batch, &parked.agent, &parked.ask.key);
+        Ok(Asking { id, digest: arriving::digest(&batch, &parked.ask, terms), parked })
     }
 
-    pub(super) fn park_as(&self, parked: &Parked, gate: Option<&Gated>) -> Result<Collected> {
+    pub fn watch(&self, asking: &Asking) -> Watch {
+        self.events.watchers.watch(asking.id.clone())
+    }
+
+    /// [`Self::park`] for a caller who will wait on `watch` if the request is open.
+    pub fn look(&self, asking: &Asking, watch: &Watch) -> Result<Collected> {
+        let collected = self.park_as(asking, None)?;
+        if matches!(collected, Collected::Open) {
+            watch.note_open(&asking.digest);
+        }
+        Ok(collected)
+    }
+
+    /// One look: parks the request if it is new, and hands over a decision if one waits.
+    pub fn park(&self, parked: &Parked) -> Result<Collected> {
+        self.park_as(&self.asking(parked.clone())?, None)
+    }
+
+    pub(super) fn park_as(&self, Asking { parked, id, digest }: &Asking, gate: Option<&Gated>) -> Result<Collected> {
         let masker = self.keys.masker()?;
         let mut batch = masker.batch();
-        let id = request_id(&batch, &parked.agent, &parked.ask.key);
-        let digest =
-            arriving::digest(&batch, &parked.ask, serde_json::json!([parked.execution_id, parked.expires_in_s]));
         // Most looks change nothing, and need no write lock.
         let told = |request: &Request| match request.row.state {
-            _ if request.row.digest != digest => Some(Collected::Conflict),
+            _ if request.row.digest != *digest => Some(Collected::Conflict),
             state if state.is_settled() || state == RequestState::Sending => Some(Collected::Gone(state)),
             RequestState::Decided => None,
             _ => Some(Collected::Open),
         };
-        match self.store.read(|reader| reader.request(&id))?.map(|request| told(&request)) {
+        match self.store.read(|reader| reader.request(id))?.map(|request| told(&request)) {
             Some(Some(answer)) => {
                 // A gate has written its request from another process, and the window should show it at once.
                 self.events.publish_requests();
@@ -56,11 +88,11 @@ impl Inbox {
                 self.store.require_room(Need::Request)?;
             }
         }
-        self.write_requests(|writer| match writer.request(&id)? {
+        self.write_requests(|writer| match writer.request(id)? {
             Some(request) => told(&request).map_or_else(|| self.collect(writer, &request, &parked.ask), Ok),
             None => {
-                self.add_parked(writer, &mut batch, parked, &id, &digest)?;
-                gate.map(|gate| writer.set_gate_of(&id, gate)).transpose()?;
+                self.add_parked(writer, &mut batch, parked, id, digest)?;
+                gate.map(|gate| writer.set_gate_of(id, gate)).transpose()?;
                 Ok(Collected::Open)
             }
         })
@@ -74,9 +106,7 @@ impl Inbox {
         id: &RequestId,
         digest: &str,
     ) -> Result<()> {
-        if writer.unsettled_count()? >= limits::OPEN_REQUESTS
-            && writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS
-        {
+        if writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS {
             return Err(Error::TooLarge(format!("at most {} requests may be open at once", limits::OPEN_REQUESTS)));
         }
         let after =
@@ -92,9 +122,14 @@ impl Inbox {
             execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
         let masked = batch.mask_part(passwords::classified(ask), &scope);
-        let asker = execution.clone().map(Asker::Run);
+        if let Some(run) = &execution
+            && !writer.has_pushed_request(run)?
+        {
+            drop_doubles(writer, run)?;
+        }
+        let asker = execution.map(Asker::Run);
         arriving::add(writer, batch, masked, New { id, origin: Origin::Pushed, digest, asker: asker.as_ref() })?;
-        execution.map_or(Ok(()), |run| follow_execution(writer, batch, &scope, &run))
+        Ok(())
     }
 
     /// The new state is committed before the agent is answered, so a lost reply is never repeated.

@@ -45,6 +45,11 @@ impl Inbox {
         })
     }
 
+    /// For the rail and the tray, which must not read thousands of requests whenever one changes.
+    pub fn waiting_count(&self) -> Result<u32> {
+        Ok(self.store.read(|reader| reader.waiting_count())?.try_into().unwrap_or(u32::MAX))
+    }
+
     pub fn inbox_history(&self, before: Option<RequestId>, limit: u32) -> Result<Vec<RequestRow>> {
         self.listing(|reader| {
             let before = before.as_ref().map(|id| find(reader, id)).transpose()?;

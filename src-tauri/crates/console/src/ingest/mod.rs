@@ -1,6 +1,7 @@
 //! The one way into the cache: name, mask, seal and commit.
 
 mod joining;
+mod journal;
 mod logs;
 pub(crate) mod receive;
 pub mod relay;
@@ -196,6 +197,9 @@ impl Keeper<'_, '_> {
         )?;
         if masked.steps.iter().any(|step| step.logs.is_some()) {
             self.writer.note_logs(id)?;
+        }
+        if linked {
+            inbox::drop_doubles(self.writer, id)?;
         }
         // They came knowing nothing of the run's values, or of each other's.
         if linked && inbox::mask_requests_of(self.writer, &mut self.batch, &self.rules.1, id)? {

@@ -34,6 +34,10 @@ impl Maintenance {
         let is_set_up = self.store.read(|reader| reader.is_set_up())?;
         let keys = (!is_set_up).then(|| self.locked_keys(passphrase)).transpose()?;
         let detail = keys.is_some().then(|| "with the keys, under a passphrase".to_owned());
+        // A backup matters most when the database can no longer be written.
+        self.relay
+            .take_in_journals()
+            .unwrap_or_else(|error| tracing::warn!(%error, "the backup lacks a gate's last calls"));
         self.rights.record_copy(by, NewAuditEntry { detail, ..NewAuditEntry::new("", Action::Backup) })?;
         self.store.back_up(path, keys.as_ref()).map_err(|error| match error {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),

@@ -65,6 +65,7 @@ impl Maintenance {
     pub fn preview_erase(&self, by: &Caller, target: &EraseTarget) -> Result<Holders> {
         let check = || PermissionCheck::new(by, Role::Admin, "erasing", Action::Erase);
         let keys = self.rights.keys_of(check())?;
+        self.take_in_journals_for(target)?;
         let (holders, _) = self.store.read(|reader| look(reader, &keys, target))?;
         // Where a value stands in clear or nearly so, the list tells what its masks hide.
         let mut holdings =
@@ -95,6 +96,7 @@ impl Maintenance {
             }
         };
         let keys = self.rights.keys_of(check(entry(&named, None)?))?;
+        self.take_in_journals_for(target)?;
         // Reading everything takes too long to keep senders waiting.
         let (holders, value) = self.store.read(|reader| look(reader, &keys, target))?;
         let value = value.as_ref().map(ExposeSecret::expose_secret);
@@ -124,7 +126,13 @@ impl Maintenance {
             };
             Ok(writer.forget_finds(|sealed| keys.open_find(sealed).and_then(is_it).is_some())?)
         })?;
+        self.relay.remove_journals_of(&ids).unwrap_or_else(|error| tracing::warn!(%error, "a journal stays for now"));
         Ok(self.finish_removal(ids.len() as u64))
+    }
+
+    /// A value may stand in a gate's last call. A named run must be erasable even if its journal cannot be stored.
+    fn take_in_journals_for(&self, target: &EraseTarget) -> Result<()> {
+        if matches!(target, EraseTarget::Found { .. }) { self.relay.take_in_journals() } else { Ok(()) }
     }
 
     /// The removal is committed whatever happens here.

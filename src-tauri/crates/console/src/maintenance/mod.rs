@@ -133,7 +133,6 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
     }
     let batch = service.blocking(|service| {
         service.indexer.close_quiet_traces()?;
-        service.relay.close_abandoned_connections()?;
         service.indexer.clear_stale_log();
         service.indexer.next_index_batch()
     });

@@ -103,7 +103,7 @@ pub(crate) async fn watch(service: App) {
 }
 
 /// Makes a write past `ulimit -f` fail as on a full disk. By default it ends the process.
-pub(crate) fn outlive_file_size_limit() {
+pub fn outlive_file_size_limit() {
     #[cfg(unix)]
     {
         const SIGXFSZ: i32 = 25;

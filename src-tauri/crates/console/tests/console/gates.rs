@@ -54,8 +54,8 @@ async fn a_collected_decision_ends_as_its_gate_reports() {
         let row = collected(&window, id).await;
         window.inbox.sweep_requests(Timestamp::now()).unwrap();
         assert_eq!(window.inbox.park(&call(id, "wipe")).unwrap(), Collected::Gone(RequestState::Sending));
-        window.inbox.take_report("desk", id, &report).unwrap();
-        window.inbox.take_report("desk", id, &Report::NotSent("Too late.".into())).unwrap();
+        window.inbox.take_reports(&[("desk".into(), id.into(), report)]).unwrap();
+        window.inbox.take_reports(&[("desk".into(), id.into(), Report::NotSent("Too late.".into()))]).unwrap();
         assert_eq!(state(&window, &row), end);
     }
     let sends: Vec<_> =

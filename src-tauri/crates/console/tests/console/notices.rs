@@ -1,6 +1,6 @@
 use chrono::TimeDelta;
 use watchdesk_console::view::Destination;
-use watchdesk_console::{Notice, Notices, waiting_count};
+use watchdesk_console::{Notice, Notices};
 use watchdesk_model::request::RequestKind::{self, Approval, Question};
 use watchdesk_model::request::{RequestRow, RequestState};
 use watchdesk_model::{ExecutionId, Timestamp};
@@ -84,7 +84,6 @@ fn a_decided_request_is_left_alone_until_it_is_open_again() {
     assert_eq!(heard(&mut notices, &decided, 10..20), []);
     assert_eq!(heard(&mut notices, &open, 20..30), [(20, "An approval is waiting".into())]);
     assert_eq!(heard(&mut notices, &decided, 30..200), []);
-    assert_eq!((waiting_count(&open), waiting_count(&decided)), (1, 0));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
-use watchdesk_model::{Status, StepKind};
+use watchdesk_model::StepKind;
 
 use super::consent::Called;
 use super::inbox::Ticket;
@@ -40,7 +40,7 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         Some(called) => admit(called, &mut pending_call, &mut step, &mut params).await,
         None => Ok(None),
     };
-    let approval = match admitted {
+    let approval = match admitted.and_then(|approval| start(&mut step, approval)) {
         Ok(approval) => approval,
         Err(refusal) => {
             step.refuse(&refusal);
@@ -48,7 +48,6 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         }
     };
     let approved = approval.is_some();
-    step.set_status(Status::Running);
     let running = gate.pending_calls.start(step.id().to_owned());
     if approved {
         running.needs_person.cancel();
@@ -61,7 +60,7 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
     }
     let reply = match outcome {
         Ok(reply) => {
-            step.end(reply.clone());
+            step.end(&reply);
             questions::show_required_pages(gate, &reply);
             reply
         }
@@ -71,6 +70,15 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         }
     };
     pending_call.deliver(reply).await;
+}
+
+/// Puts the call on record, or else takes its approval back.
+pub fn start<'a>(step: &mut OpenStep<'_>, approval: Option<Ticket<'a>>) -> Result<Option<Ticket<'a>>, Refusal> {
+    let Err(refusal) = step.start() else { return Ok(approval) };
+    if let Some(ticket) = approval {
+        ticket.give_up(&refusal.reason());
+    }
+    Err(refusal)
 }
 
 fn check(caller: &Caller) -> Result<(), Reply> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use watchdesk_console::relay::can_check;
-use watchdesk_model::policy::{GateAction, Ground, Ruling, SeenTool};
+use watchdesk_model::policy::{GateAction, GatePolicy, Ground, Ruling, SeenTool};
 use watchdesk_model::{Risk, Status, Word};
 
 use super::catalogue::Tool;
@@ -19,6 +19,27 @@ use crate::rpc::{CALL_TOOL, Params, object};
 const POLICY_CHECKED_EVERY: Duration = Duration::from_millis(500);
 const ONE_WAIT: Duration = Duration::from_secs(3600);
 
+/// Reads the policy once for all the calls that wait. It never ends.
+pub async fn follow_policy(gate: &Gate) {
+    loop {
+        gate.inbox.has_tickets().await;
+        sleep(POLICY_CHECKED_EVERY).await;
+        // Whatever keeps it from being read also keeps a call from running.
+        gate.read_policy().ok();
+    }
+}
+
+impl Gate {
+    /// The calls that wait hear of it if it has changed.
+    fn read_policy(&self) -> watchdesk_console::Result<GatePolicy> {
+        let policy = self.console.settings.gate_policy()?;
+        if *self.policy.borrow() != policy {
+            self.policy.send_replace(policy.clone());
+        }
+        Ok(policy)
+    }
+}
+
 /// A tool that the agent calls, or a method that the gate does not know, which rules name like a tool.
 pub struct Called<'a> {
     pub gate: &'a Gate,
@@ -31,7 +52,7 @@ impl<'a> Called<'a> {
     /// By the policy of this moment.
     fn ruling(&self) -> Result<Ruling, Refusal> {
         let unreadable = |error| Refusal::Failed(format!("Watchdesk's policy cannot be read: {error}"));
-        let policy = self.gate.console.settings.gate_policy().map_err(unreadable)?;
+        let policy = self.gate.read_policy().map_err(unreadable)?;
         Ok(policy.verdict(&self.gate.options.name, self.name, self.tool.hints))
     }
 
@@ -63,11 +84,12 @@ impl<'a> Called<'a> {
     }
 
     async fn stopped(&self) -> Refusal {
+        let mut policy = self.gate.policy.subscribe();
         loop {
-            self.gate.closing.run_until_cancelled(sleep(POLICY_CHECKED_EVERY)).await;
             if let Err(refusal @ (Refusal::Closing | Refusal::Denied(_))) = self.check() {
                 return refusal;
             }
+            self.gate.closing.run_until_cancelled(policy.changed()).await;
         }
     }
 
@@ -107,7 +129,7 @@ impl<'a> Called<'a> {
         let asked = methods::arguments(self.method, params);
         let ticket = Ticket::park(self.gate, self.request(&asked, risk), self.tool.secrets.clone()).await;
         let mut ticket = ticket.map_err(|cause| Refusal::Failed(format!("It needs a person's approval. {cause}")))?;
-        step.set_status(Status::AwaitingApproval);
+        step.wait(Status::AwaitingApproval);
         let decision = tokio::select! {
             biased;
             refusal = self.stopped() => Err(refusal),

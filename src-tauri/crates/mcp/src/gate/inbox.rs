@@ -1,40 +1,71 @@
 //! Parks requests, collects their decisions at the console's listener, and reports what became of those.
+//!
+//! One call to the listener waits for all of them. When it ends, the database tells which have changed.
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::OnceCell;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::sync::{OnceCell, Semaphore, watch};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use watchdesk_console::relay::http::{Http, Method, Outgoing};
 use watchdesk_console::relay::{Report, json};
-use watchdesk_console::{Service, parked};
+use watchdesk_console::{Service, Watch, parked};
 use watchdesk_model::Classification;
 
 use super::link::{self, Lost};
 use super::{Gate, Remote};
 use crate::rpc::{self, Params, Reply};
 
-const LONGEST_POLL: Duration = Duration::from_secs(30);
-/// Beyond the wait that was asked for. With the default hold, this stays under a client's 60 s.
+/// The listener ends a wait after this long.
+const LONGEST_POLL: Duration = Duration::from_secs(60);
+/// With the default hold, this stays under a client's 60 s.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(8);
+/// Of parkings, and of looks. Each takes a thread or a connection.
+const AT_ONCE: usize = 4;
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 
 pub struct Inbox {
     address: SocketAddr,
     /// Made on first use, so that the keychain is not asked for a token that nobody needs.
     http: OnceCell<Http>,
+    tickets: watch::Sender<usize>,
+    parking: Semaphore,
+    looking: Semaphore,
 }
 
 impl Inbox {
     pub fn new(address: &str) -> Result<Self, String> {
         let address =
             watchdesk_model::address::parse_address(address).map_err(|cause| format!("--console: {cause}"))?;
-        Ok(Self { address, http: OnceCell::new() })
+        let (parking, looking) = (Semaphore::new(AT_ONCE), Semaphore::new(AT_ONCE));
+        Ok(Self { address, http: OnceCell::new(), tickets: Default::default(), parking, looking })
+    }
+
+    /// Waits until there is one.
+    pub async fn has_tickets(&self) {
+        self.tickets.subscribe().wait_for(|count| *count > 0).await.ok();
     }
 
     fn unreachable(&self) -> String {
         format!("Watchdesk is not running at {}. Check the gate's --console", self.address)
+    }
+}
+
+/// Wakes each ticket whose request changes. It never ends.
+pub async fn follow(gate: &Gate) {
+    loop {
+        gate.inbox.has_tickets().await;
+        let seen = gate.console.inbox.last_change();
+        gate.console.events.publish_requests();
+        let wait = async {
+            let (path, query) = (&["v1", "gates", gate.recorder.run.as_str()], &[("after", seen.ok()?.to_string())]);
+            let call = Outgoing { method: Method::GET, path, query, ..Outgoing::default() };
+            Some(gate.listener().await.ok()?.exchange(call).await.ok()?.status)
+        };
+        if !matches!(timeout(LONGEST_POLL + TIME_TO_ANSWER, wait).await, Ok(Some(204))) {
+            sleep(BETWEEN_TRIES).await;
+        }
     }
 }
 
@@ -56,6 +87,8 @@ pub struct Ticket<'a> {
     is_question: bool,
     /// What the first look brought, if that was more than "open".
     early: Option<Look>,
+    /// Taken before the last look, if that found it open.
+    watch: Option<Watch>,
     /// Its decision may be on its way to the server.
     has_left: bool,
     report: Option<Report>,
@@ -66,6 +99,7 @@ impl Drop for Ticket<'_> {
         let report =
             self.report.take().unwrap_or_else(|| self.failure(self.has_left, "The call or the connection ended."));
         self.gate.recorder.report(self.gate.agent_name(), std::mem::take(&mut self.id), report);
+        self.gate.inbox.tickets.send_modify(|count| *count -= 1);
     }
 }
 
@@ -97,12 +131,16 @@ impl<'a> Ticket<'a> {
     pub async fn park(gate: &'a Gate, mut request: Params, secrets: Vec<Classification>) -> Result<Self, String> {
         // The request is masked by its run's rules, and shown with its steps.
         gate.recorder.catch_up().await;
+        let turn = gate.closing.run_until_cancelled(gate.inbox.parking.acquire()).await;
+        let _turn = turn.ok_or("The connection ended")?;
         gate.listener().await?;
         let (id, is_question) = (rpc::new_id(), request.get("kind").is_some_and(|kind| kind == "question"));
         request.extend(rpc::object([("id", id.clone().into()), ("agent", gate.agent_name().into())]));
         request.insert("execution_id".to_owned(), gate.recorder.run_id.clone().into());
         let (body, server) = (Value::Object(request).to_string(), gate.options.name.clone());
-        let mut ticket = Self { gate, id, body: body.clone(), is_question, early: None, has_left: false, report: None };
+        let mut ticket =
+            Self { gate, id, body: body.clone(), is_question, early: None, watch: None, has_left: false, report: None };
+        gate.inbox.tickets.send_modify(|count| *count += 1);
         let parking = gate.console.blocking(move |console| {
             let mut parked = parked::read(body.as_bytes())?;
             // They hold also where the schema that names them cannot go with the request.
@@ -110,7 +148,7 @@ impl<'a> Ticket<'a> {
             console.inbox.park_for_gate(&server, &parked)
         });
         parking.await.map_err(|error| format!("Watchdesk did not take the request: {error}"))?;
-        match ticket.look(Duration::ZERO).await {
+        match ticket.look().await {
             Look::Failed(cause) => return Err(cause),
             Look::Open => {}
             settled => ticket.early = Some(settled),
@@ -137,31 +175,48 @@ impl<'a> Ticket<'a> {
         }
     }
 
-    /// Waits until `deadline` for a decision, through restarts of the console. Past it, tells how the last look went.
+    /// Waits until `deadline` for a decision, through restarts of the console. Past it, tells whether that can be asked.
     ///
-    /// The console ends each wait itself, so no decision is on its way when this returns.
+    /// The deadline cuts no look short, so no decision is on its way when this returns.
     pub async fn wait(&mut self, deadline: Instant) -> Look {
         if let Some(look) = self.early.take() {
             return look;
         }
         loop {
+            if let Some(watch) = &mut self.watch
+                && timeout_at(deadline, watch.changed()).await.is_err()
+            {
+                return self.gate.listener().await.map_or_else(Look::Failed, |_| Look::Open);
+            }
             let left = || deadline.saturating_duration_since(Instant::now());
-            match self.look(left().min(LONGEST_POLL)).await {
-                Look::Open | Look::Failed(_) if !left().is_zero() => sleep(BETWEEN_TRIES.min(left())).await,
+            match self.look().await {
+                Look::Open => {}
+                Look::Failed(_) if !left().is_zero() => sleep(BETWEEN_TRIES.min(left())).await,
                 last => return last,
             }
         }
     }
 
-    async fn look(&mut self, wait: Duration) -> Look {
-        let slow = || Err(format!("Watchdesk does not answer at {}", self.gate.inbox.address));
-        let (status, mut body) = match timeout(wait + TIME_TO_ANSWER, self.post(wait)).await.unwrap_or_else(|_| slow())
-        {
+    async fn look(&mut self) -> Look {
+        self.watch = None;
+        let watch = match self.gate.console.inbox.watch_request(&self.gate.agent_name(), &self.id) {
+            Ok(watch) => watch,
+            Err(error) => return Look::Failed(error.to_string()),
+        };
+        // Waiting for a turn can be given up at no risk, so it has a time limit of its own.
+        let slow = || format!("Watchdesk does not answer at {}", self.gate.inbox.address);
+        let Ok(_turn) = timeout(TIME_TO_ANSWER, self.gate.inbox.looking.acquire()).await else {
+            return Look::Failed(slow());
+        };
+        let (status, mut body) = match timeout(TIME_TO_ANSWER, self.post()).await.unwrap_or_else(|_| Err(slow())) {
             Ok(answer) => answer,
             Err(cause) => return Look::Failed(cause),
         };
         match (status, body["state"].as_str()) {
-            (202, Some(_)) => Look::Open,
+            (202, Some(_)) => {
+                self.watch = Some(watch);
+                Look::Open
+            }
             (200, _) if body["decision"].is_string() => {
                 // Only the database can vouch that a person decided.
                 if !self.gate.console.inbox.has_handed_over(&self.gate.agent_name(), &self.id).unwrap_or(false) {
@@ -178,10 +233,9 @@ impl<'a> Ticket<'a> {
         }
     }
 
-    async fn post(&self, wait: Duration) -> Result<(u16, Value), String> {
-        let (path, query) = (&["v1", "requests"], &[("wait", wait.as_secs_f64().to_string())]);
-        let call =
-            Outgoing { method: Method::POST, path, query, headers: &[], json: Some(self.body.clone()), once: true };
+    async fn post(&self) -> Result<(u16, Value), String> {
+        let (path, json) = (&["v1", "requests"], Some(self.body.clone()));
+        let call = Outgoing { method: Method::POST, path, json, once: true, ..Outgoing::default() };
         let mut answer = self.gate.listener().await?.exchange(call).await.map_err(|_| self.gate.inbox.unreachable())?;
         let body = answer.events.next().await.map_err(|_| self.gate.inbox.unreachable())?;
         Ok((answer.status, body.and_then(|body| json::parse(body.data.as_bytes()).ok()).unwrap_or_default()))

@@ -18,6 +18,7 @@ mod pending_call;
 mod protocol_version;
 mod questions;
 mod recorder;
+mod scribe;
 mod steps;
 mod subscriptions;
 mod upstream;
@@ -32,6 +33,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::Console;
+use watchdesk_model::policy::GatePolicy;
 
 use self::link::Link;
 use crate::{agent, rpc};
@@ -75,6 +77,8 @@ struct Gate {
     subscriptions: subscriptions::Subscriptions,
     inbox: inbox::Inbox,
     recorder: recorder::Recorder,
+    /// As last read.
+    policy: watch::Sender<GatePolicy>,
     /// The requests of the server that are being answered.
     serving: rpc::Cancellable,
     /// The logging level that the agent last asked for, where the eras differ.
@@ -104,7 +108,7 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
     let link = match Link::open(&options.target, arrivals) {
         Ok(link) => link,
         Err(cause) => {
-            recorder.finish(Some(cause.clone())).await;
+            recorder.finish(Some(cause.clone())).await.unwrap_or_else(|lost| (options.warn)(&lost));
             return Err(cause);
         }
     };
@@ -116,6 +120,7 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
         catalogue: Default::default(),
         pending_calls: Default::default(),
         subscriptions: Default::default(),
+        policy: Default::default(),
         serving: Default::default(),
         log_level: Default::default(),
         stopped: CancellationToken::new(),
@@ -141,6 +146,8 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
         fault = agent_side => fault,
         cause = from_server::follow(&gate, arrived) => Some(cause),
         () = grace_is_over => None,
+        () = inbox::follow(&gate) => None,
+        () = consent::follow_policy(&gate) => None,
         () = stop => None,
     };
     gate.closing.cancel();
@@ -149,6 +156,8 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
     timeout(Duration::from_millis(500), gate.tasks.closed()).await.ok();
     gate.stopped.cancel();
     gate.tasks.closed().await;
-    tokio::join!(gate.recorder.finish(fault.clone()), gate.upstream.link.close(), gate.agent.flush());
-    fault.map_or(Ok(()), Err)
+    let (recorded, (), ()) =
+        tokio::join!(gate.recorder.finish(fault.clone()), gate.upstream.link.close(), gate.agent.flush());
+    let faults: Vec<_> = fault.into_iter().chain(recorded.err()).collect();
+    if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
 }

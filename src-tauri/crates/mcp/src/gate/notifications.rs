@@ -11,7 +11,7 @@ use super::inbox::{self, Ticket};
 use super::notices::Refusal;
 use super::opening::INITIALIZED;
 use super::steps::OpenStep;
-use super::{Gate, methods};
+use super::{Gate, call, methods};
 use crate::rpc::{self, CALL_TOOL, CANCELLED, Params, RawParams};
 
 /// Nothing tells an agent to stop sending them, and the inbox must stay usable.
@@ -51,11 +51,11 @@ fn begin<'a>(gate: &'a Gate, method: &str, name: &str, params: &Params) -> OpenS
 async fn serve(gate: &Gate, method: &str, mut params: Params) {
     let mut step = begin(gate, method, method, &params);
     let called = Called { gate, method, name: method, tool: &Tool::default() };
-    let mut ticket = match admit(&called, &mut step, &mut params).await {
+    let admitted = admit(&called, &mut step, &mut params).await;
+    let mut ticket = match admitted.and_then(|ticket| call::start(&mut step, ticket)) {
         Ok(ticket) => ticket,
         Err(refusal) => return step.refuse(&refusal),
     };
-    step.set_status(Status::Running);
     ticket.iter_mut().for_each(Ticket::leave);
     let sent = gate.deliver(rpc::line(None, method, &params)).await;
     inbox::report(gate, ticket, sent.as_ref().map(|()| None)).await;

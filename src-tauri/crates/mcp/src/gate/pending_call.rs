@@ -1,5 +1,7 @@
 //! A call can outlast the agent's patience. Its pending call is then vacant until the agent repeats the call, which joins it.
 
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -68,8 +70,8 @@ pub struct Running {
 
 #[derive(Default)]
 pub struct PendingCalls {
-    /// The oldest first.
-    vacant: Mutex<Vec<(Value, oneshot::Sender<Caller>)>>,
+    /// For each key, the oldest first. Maps are equal, and hash alike, in any order.
+    vacant: Mutex<HashMap<Value, VecDeque<oneshot::Sender<Caller>>>>,
     running: Mutex<Vec<Weak<Running>>>,
 }
 
@@ -77,7 +79,6 @@ impl PendingCalls {
     /// Gives the caller back if it is a new call.
     pub fn join(&self, caller: Caller) -> Option<Caller> {
         let mut vacant = self.vacant.lock();
-        vacant.retain(|(_, pending_call)| !pending_call.is_closed());
         if vacant.is_empty() {
             return Some(caller);
         }
@@ -87,9 +88,24 @@ impl PendingCalls {
             None if caller.is_retry() => return Some(caller),
             None => caller.key(),
         };
-        match vacant.iter().position(|(wanted, _)| *wanted == key) {
-            Some(index) => vacant.remove(index).1.send(caller).err(),
+        let Entry::Occupied(mut same) = vacant.entry(key) else { return Some(caller) };
+        let oldest = same.get_mut().pop_front();
+        if same.get().is_empty() {
+            same.remove();
+        }
+        match oldest {
+            Some(oldest) => oldest.send(caller).err(),
             None => Some(caller),
+        }
+    }
+
+    /// Forgets those that have ended while they were vacant.
+    fn tidy(&self, key: Value) {
+        if let Entry::Occupied(mut same) = self.vacant.lock().entry(key) {
+            same.get_mut().retain(|pending_call| !pending_call.is_closed());
+            if same.get().is_empty() {
+                same.remove();
+            }
         }
     }
 
@@ -113,9 +129,19 @@ pub struct PendingCall<'a> {
     key: Value,
     pub method: String,
     caller: Option<Caller>,
-    next: Option<oneshot::Receiver<Caller>>,
+    /// While it is vacant, with the key that it waits under.
+    next: Option<(Value, oneshot::Receiver<Caller>)>,
     /// How many of the agent's calls it has taken.
     pub calls: u32,
+}
+
+impl Drop for PendingCall<'_> {
+    fn drop(&mut self) {
+        if let Some((key, next)) = self.next.take() {
+            drop(next);
+            self.gate.pending_calls.tidy(key);
+        }
+    }
 }
 
 impl<'a> PendingCall<'a> {
@@ -136,14 +162,14 @@ impl<'a> PendingCall<'a> {
     pub fn release_for(&mut self, key: Value, reply: Reply) {
         let Some(caller) = self.caller.take() else { return };
         let (sender, next) = oneshot::channel();
-        self.gate.pending_calls.vacant.lock().push((key, sender));
-        self.next = Some(next);
+        self.gate.pending_calls.vacant.lock().entry(key.clone()).or_default().push_back(sender);
+        self.next = Some((key, next));
         caller.answer(self.gate, reply);
     }
 
     /// Waits until the pending call is taken. Dropping the future loses no caller.
     pub async fn taken(&mut self) -> &Caller {
-        if let Some(next) = &mut self.next {
+        if let Some((_, next)) = &mut self.next {
             (self.caller, self.next, self.calls) = (next.await.ok(), None, self.calls + 1);
         }
         match &self.caller {
@@ -183,7 +209,7 @@ impl<'a> PendingCall<'a> {
 
     /// For a call that has not run, and so need not wait for the agent to come back.
     pub fn dismiss(mut self, reply: Reply) {
-        if let Some(caller) = self.caller.take().or_else(|| self.next.take()?.try_recv().ok()) {
+        if let Some(caller) = self.caller.take().or_else(|| self.next.as_mut()?.1.try_recv().ok()) {
             caller.answer(self.gate, reply);
         }
     }

@@ -40,7 +40,7 @@ pub async fn ask<'a>(
             };
             // The content is kept with its request, whose schema says which fields are secret.
             let mut result = json!({"action": action});
-            step.end(Reply::result(&result));
+            step.end(&Reply::result(&result));
             if !decision["content"].is_null() {
                 result["content"] = decision["content"].take();
             }
@@ -68,7 +68,7 @@ async fn decision<'a>(
     };
     let request = [("kind", "question".into()), ("message", field("message")), form, ("expires_in_s", seconds.into())];
     let mut ticket = Ticket::park(gate, object(request), Vec::new()).await?;
-    step.set_status(Status::InteropPending);
+    step.wait(Status::InteropPending);
     let decision = tokio::select! {
         biased;
         () = gate.closing.cancelled() => Err("The connection ended".to_owned()),

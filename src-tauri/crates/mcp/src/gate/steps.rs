@@ -11,7 +11,8 @@ use crate::rpc::{self, Reply};
 pub struct OpenStep<'a> {
     recorder: &'a Recorder,
     step: Step,
-    reply: Option<Reply>,
+    /// The record has it as running or waiting, so its end must follow.
+    is_on_record: bool,
 }
 
 impl<'a> OpenStep<'a> {
@@ -25,7 +26,7 @@ impl<'a> OpenStep<'a> {
     ) -> Self {
         let (id, name, parent_id) = (rpc::new_id(), name.to_owned(), parent.map(str::to_owned));
         let step = Step { id, parent_id, kind, name, input, started_at: Some(Timestamp::now()), ..Step::default() };
-        Self { recorder, step, reply: None }
+        Self { recorder, step, is_on_record: false }
     }
 
     pub fn id(&self) -> &str {
@@ -48,13 +49,26 @@ impl<'a> OpenStep<'a> {
         self.step.input = Some(input);
     }
 
-    pub fn set_status(&mut self, status: Status) {
-        self.step.status = status;
-        self.recorder.step(self.step.clone(), None);
+    /// For a person.
+    pub fn wait(&mut self, status: Status) {
+        (self.step.status, self.is_on_record) = (status, true);
+        self.recorder.step(self.step.clone());
     }
 
-    pub fn end(mut self, reply: Reply) {
-        (self.step.status, self.reply) = (Status::Completed, Some(reply));
+    /// Nothing may be forwarded unless this succeeds.
+    pub fn start(&mut self) -> Result<(), Refusal> {
+        let before = std::mem::replace(&mut self.step.status, Status::Running);
+        if let Err(cause) = self.recorder.admit(&self.step) {
+            self.step.status = before;
+            return Err(Refusal::Failed(format!("Watchdesk cannot record it: {cause}")));
+        }
+        self.is_on_record = true;
+        Ok(())
+    }
+
+    pub fn end(mut self, reply: &Reply) {
+        self.step.status = Status::Completed;
+        add_reply(&mut self.step, reply);
     }
 
     /// For a message that has no reply.
@@ -79,12 +93,12 @@ impl Drop for OpenStep<'_> {
             (self.step.status, self.step.error) = (Status::Cancelled, Some("Given up before it ended.".to_owned()));
         }
         self.step.ended_at = Some(Timestamp::now());
-        self.recorder.step(std::mem::take(&mut self.step), self.reply.take());
+        let step = std::mem::take(&mut self.step);
+        if self.is_on_record { self.recorder.step(step) } else { self.recorder.step_if_room(step) }
     }
 }
 
-/// Done apart from the call's path, since it reads the whole reply.
-pub fn add_reply(step: &mut Step, reply: &Reply) {
+fn add_reply(step: &mut Step, reply: &Reply) {
     let value = reply.value();
     if reply.is_error || value["isError"] == true {
         let text = value["content"].as_array().into_iter().flatten().find_map(|part| part["text"].as_str());

@@ -84,6 +84,8 @@ impl ServerHandler for Reader {
             return Err(ErrorData::invalid_params(format!("No such tool. There are: {}", names.join(", ")), None));
         };
         let arguments = call.arguments.unwrap_or_default().into();
+        // No engine may be running. If this fails, a gate's last calls come with a later answer.
+        self.console.blocking(|console| console.relay.close_abandoned_connections()).await.ok();
         let result = match self.console.blocking(move |console| run(console, arguments)).await {
             Ok(answer) => CallToolResult::structured(answer),
             // As a result and not a protocol error, so that the model reads it and can correct its call.

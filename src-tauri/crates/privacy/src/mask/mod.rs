@@ -3,6 +3,7 @@
 mod copies;
 mod growing;
 mod joining;
+pub mod journal;
 mod note;
 mod part;
 mod places;
