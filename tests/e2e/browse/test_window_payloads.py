@@ -115,8 +115,8 @@ def test_hostile_text_stays_text(open_window, watchdesk):
     assert (
         window.js("return document.querySelectorAll('main :is(img, script, iframe, a:not([data-place]))').length") == 0
     )
-    assert window.text().count("[masked:email:3f9a12]") == 2
-    assert [chip.split()[:2] for chip in window.texts(".mask")] == [["email", "example.org"]] * 2
+    assert window.text().count("[masked:email:3f9a12]") == 3
+    assert [chip.split()[:2] for chip in window.texts(f"{EXECUTION} .mask")] == [["email", "example.org"]] * 2
     window.wait_text("Image not loaded")
 
     window.click(".markdown button", "your bank")
