@@ -129,21 +129,57 @@ class Run(NamedTuple):
     tokens: int
     duration: int
     words: str
+    environment: str
+    revision: str
+    model: str
+    user: str
+    plan: str
+    tag: str
+    # Empty, or what went wrong with its tool: "incident", "timeout" or "loop".
+    fault: str
+    # Empty unless it failed.
+    failure: str
 
 
 STATUSES = {"completed": 900, "failed": 60, "cancelled": 25, "running": 10, "queued": 4, "waiting": 1}
 SOURCES = {"europe": 60, "america": 30, "asia": 9, "staging": 1}
 TYPES = ["chat", "workflow", "batch"]
+USERS = 5000
+PLANS = ["enterprise", "pro", "pro", "free", "free"]
+# Each is out for a quarter of the time.
+REVISIONS = ["2.11", "2.12", "2.13", "2.14"]
+FAILURES = [
+    "The ledger did not answer for claim {}",
+    "Rate limit reached after {} requests",
+    "Policy {} was not found",
+    "The context is {} tokens too long",
+    "Could not parse the answer at offset {}",
+    "The connection to replica {} was reset",
+]
+TOOL_ERRORS = {"incident": "The bank refused payment {}: unknown field", "timeout": "No answer within {} ms"}
+# A tool fails in the runs that have all of these.
+INCIDENT = {"tool": "pay_out", "revision": "2.14", "plan": "enterprise"}
+
+
+def tool_steps(run: Run, number: int) -> list[dict]:
+    step = {"kind": "tool", "name": run.tool, "status": "completed", "output": run.words}
+    step |= {"started_at": run.at, "ended_at": run.at + run.duration // 10}
+    if run.fault in TOOL_ERRORS:
+        step |= {"status": "failed", "error": TOOL_ERRORS[run.fault].format(1000 + number)}
+    if run.fault == "loop":
+        return [step | {"id": str(turn), "input": {"page": 1}, "output": f"Empty {run.words}"} for turn in range(4)]
+    return [step | {"id": "1"}]
 
 
 def small_runs(count: int, start: int = START, seconds: int = 30 * DAY) -> Iterator[tuple[Run, str]]:
-    """Executions of one step each, oldest first, with their documents in the own format. `at` is in milliseconds."""
+    """Executions with one tool each, oldest first, with their documents in the own format. `at` is in milliseconds."""
     rng = random.Random(start)
     writer = Writer(rng)
     texts = [writer.text(60) for _ in range(20_000)]
     statuses, sources = (list(Counter(weights).elements()) for weights in (STATUSES, SOURCES))
     for number in range(count):
         agent, at = rng.randrange(len(AGENTS)), start * 1000 + seconds * 1000 * number // count
+        user, chance = rng.randrange(USERS), rng.random()
         run = Run(
             id=f"{rng.getrandbits(96):024x}",
             at=at,
@@ -156,11 +192,26 @@ def small_runs(count: int, start: int = START, seconds: int = 30 * DAY) -> Itera
             tokens=rng.randrange(10**6),
             duration=rng.randrange(1, 10**6),
             words=" ".join(planted(number)),
+            environment="production" if rng.random() < 0.8 else "preview",
+            revision=REVISIONS[len(REVISIONS) * number // count],
+            model=rng.choice(MODELS),
+            user=f"u{user}",
+            plan=PLANS[user % len(PLANS)],
+            tag=rng.choice(["web", "mail", "phone"]),
+            fault="loop" if chance < 0.005 else "timeout" if chance < 0.04 else "",
+            failure="",
         )
-        step = {"id": "1", "kind": "tool", "name": run.tool, "status": "completed", "output": run.words}
-        document = {key: getattr(run, key) for key in ("id", "status", "source", "agent", "trigger")}
+        if all(getattr(run, key) == value for key, value in INCIDENT.items()):
+            run = run._replace(fault="incident")
+        if run.status == "failed":
+            run = run._replace(failure=rng.choice(FAILURES))
+        same = ("id", "status", "source", "agent", "trigger", "environment", "revision", "model")
+        document = {key: getattr(run, key) for key in same}
         document |= {"agent_type": run.type, "started_at": at, "ended_at": at + run.duration}
-        yield run, json.dumps(document | {"input_tokens": run.tokens, "input": rng.choice(texts), "steps": [step]})
+        document |= {"user_id": run.user, "tags": [run.tag], "metadata": {"plan": run.plan}}
+        document |= {"error": run.failure.format(1000 + number)} if run.failure else {}
+        document |= {"input_tokens": run.tokens, "input": rng.choice(texts), "steps": tool_steps(run, number)}
+        yield run, json.dumps(document)
 
 
 def children(trace: int, name: str, spans: Iterable[tuple[int, dict[str, str]]]) -> bytes:

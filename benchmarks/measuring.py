@@ -64,10 +64,6 @@ def counts(window: Window, query: str, as_of: int) -> tuple[dict, float]:
     return window.js(TIMED_CALL, "counts", {"query": query, "as_of": as_of})
 
 
-def overview(window: Window, query: str) -> tuple[dict, float]:
-    return window.js(TIMED_CALL, "overview", {"query": query})
-
-
 def send(address: str, path: str, bodies: Iterable[bytes], headers: dict[str, str]) -> None:
     """One after another on one connection, repeating what is refused as busy."""
     with closing(http.client.HTTPConnection(address, timeout=300)) as connection:

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import figures
 from load import AGENTS, DAY, END, SOURCES, START, STATUSES, TYPES, WORDS, Run, small_runs
-from measuring import LAUNCHES, PAGE_ROWS, Bench, counts, expect, mebibytes, overview, p95, page, row, send, table
+from measuring import LAUNCHES, PAGE_ROWS, Bench, counts, expect, mebibytes, p95, page, row, send, table
 from receivers import wait_until_searchable
 from support.programs import Watchdesk
 from support.screens import go_to
@@ -118,14 +119,14 @@ def ask(window: Window, checker: Checker, cases: list[Case], as_of: int) -> tupl
 
 def queries(window: Window, checker: Checker, as_of: int) -> dict[str, float]:
     pages, tallies = ask(window, checker, list(mixes()), as_of)
-    figures = {"A page under the filter controls, p95": p95(pages), "Their counts and histogram, p95": p95(tallies)}
+    times = {"A page under the filter controls, p95": p95(pages), "Their counts and histogram, p95": p95(tallies)}
     slow = []
     for name, case in zip(WORDS, SEARCHES, strict=True):
         pages, tallies = ask(window, checker, [case] * 5, as_of)
-        figures[f"First page of a search, {name} word, slowest of 5"] = max(pages)
+        times[f"First page of a search, {name} word, slowest of 5"] = max(pages)
         slow += tallies
     pages, tallies = ask(window, checker, OTHERS, as_of)
-    return figures | {"Other queries and sorts, slowest page": max(pages), "Their slowest counts": max(slow + tallies)}
+    return times | {"Other queries and sorts, slowest page": max(pages), "Their slowest counts": max(slow + tallies)}
 
 
 def fill(bench: Bench, watchdesk: Watchdesk, checker: Checker, count: int) -> None:
@@ -167,9 +168,7 @@ def run(bench: Bench, count: int) -> None:
         # There the page itself asks for nothing.
         go_to(window, "Audit")
         as_of = page(window, "")[0]["as_of"]
-        figures, overview_ms = overview(window, "")
-        expect(figures["totals"]["runs"], count, "the overview's runs")
-        row("The overview of all of them", f"{overview_ms:,.0f} ms")
+        summed = figures.measure(window, checker.sql)
         quiet, done = queries(window, checker, as_of), threading.Event()
         coming = itertools.takewhile(lambda _: not done.is_set(), more)
         sender = threading.Thread(target=send, args=(window.listen, "/v1/executions", coming, JSON))
@@ -178,6 +177,9 @@ def run(bench: Bench, count: int) -> None:
         expect(sender.is_alive(), True, "ingest lasting as long as the queries")
         done.set()
         sender.join()
+    table("Figures", "Measured")
+    for what, took in summed.items():
+        row(what, f"{took:.0f} ms")
     table("Query", "Alone", "During ingest")
     for what, took in quiet.items():
         row(what, f"{took:.0f} ms", f"{busy[what]:.0f} ms")

@@ -17,6 +17,7 @@ TOOLS = [
     "get_session_history",
     "list_agent_conversations",
     "list_conversation_executions",
+    "stats",
     "get_runtime_semantics_guide",
 ]
 MOST_BYTES = 40_000
@@ -124,6 +125,10 @@ def test_every_tool_answers_in_both_eras_and_none_with_a_protected_value(watchde
             turns = (await ask("get_session_history", **key))["turns"]
             assert [turn["execution_id"] for turn in turns] == [run["id"] for run in reversed(runs)]
             assert len(runs) == row["execution_count"]
+
+        for field in ("agent", "user"):
+            groups = (await ask("stats", by=field, limit=100))["groups"]
+            assert sum(group["runs"] for group in groups) == (await ask("list_executions"))["total"]
 
         keys = [entry["topic"] for entry in (await ask("get_runtime_semantics_guide"))["index"]]
         topics = (await ask("get_runtime_semantics_guide", topics=keys))["topics"]
@@ -258,6 +263,7 @@ def test_mistakes_are_named_and_the_session_goes_on(watchdesk):
             ("get_session_history", {"conversation_id": "chat-1"}, "give `source`"),
             ("get_session_history", {"conversation_id": "alone"}, "belongs to no conversation"),
             ("list_conversation_executions", {"conversation_id": 'a" OR, -b'}, "no conversation or execution"),
+            ("stats", {"by": "weather"}, "meta.KEY"),
             ("get_runtime_semantics_guide", {"topics": ["weather"]}, "statuses, step_kinds"),
         ]:
             assert cause in await ask.error(tool, **arguments)

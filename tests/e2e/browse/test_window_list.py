@@ -100,8 +100,8 @@ def test_every_time_follows_the_display_zone_and_names_it(open_window, watchdesk
     assert window.texts(f"{ROW} time")[0].endswith(", 20:00:00")
     assert attributes(window, f"{ROW} time", "title")[0] == "Started 2026-03-10 20:00:00 UTC"
     window.wait_text("Times in UTC")
-    window.wait_text("UTC", ".histogram .axis")
-    window.hover(".bucket:has(i)")
+    window.wait_text("UTC", ".histogram .legend")
+    window.hover('.bucket:not([data-runs="0"])')
     window.wait_text("09:00 to", '[role="tooltip"]')
     window.wait_text("UTC", '[role="tooltip"]')
 

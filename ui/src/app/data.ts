@@ -140,7 +140,7 @@ export function forgetSearch(typed: string) {
   forgetQueries(isPart);
   listPositions.clear();
   client.removeQueries({ queryKey: ["list"], predicate: ({ queryKey }) => isPart(queryKey[1]) });
-  client.removeQueries({ queryKey: ["live", "counts"], predicate: ({ queryKey }) => isPart(queryKey[2]) });
+  client.removeQueries({ queryKey: ["live"], predicate: ({ queryKey }) => isPart(queryKey[2]) });
 }
 
 export function useDemoSwitch() {

@@ -16,6 +16,7 @@ function open(url: string) {
 }
 
 test.each<[string, Partial<Place>]>([
+  ["/overview?q=agent%3Adesk&by=meta.plan", { screen: "overview", overviewQuery: "agent:desk", by: "meta.plan" }],
   ["/overview?period=month", { screen: "overview", period: "month" }],
   ["/executions?sort=cost&order=asc&view=Dear", { sort: "cost", ascending: true, view: "Dear" }],
   [`/executions/${A}/trace?q=a+b&step=s1`, { execution: A, tab: "trace", query: "a b", step: "s1" }],

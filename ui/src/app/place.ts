@@ -27,6 +27,9 @@ export const START = {
   screen: "executions" as ScreenName,
   /** The overview's. Null until one is chosen. */
   period: null as Period | null,
+  overviewQuery: "",
+  /** The field of the overview's breakdown. */
+  by: "agent",
   query: "",
   sort: "time" as Sort,
   ascending: false,
@@ -73,8 +76,8 @@ const id = (text = "") => (/^[0-9a-f]{16}$/i.test(text) ? text.toLowerCase() : n
 const SCREEN_ROUTES: Record<ScreenName, Route> = {
   overview: {
     path: "/overview",
-    write: ({ period }) => ({ period }),
-    read: ({ period }) => ({ period: oneOf(PERIODS, period) }),
+    write: ({ period, overviewQuery, by }) => ({ q: overviewQuery || null, period, by: by !== "agent" && by }),
+    read: ({ period, q = "", by = "agent" }) => ({ period: oneOf(PERIODS, period), overviewQuery: q, by }),
   },
   executions: {
     path: "/executions/:execution?/:tab?",

@@ -22,7 +22,7 @@ export function Report({ icon, shows, children }: { icon: LucideIcon; shows: str
   );
 }
 
-export function PeriodChoice(props: { value: Period; onChange: (period: Period) => void }) {
+export function PeriodChoice(props: { value: Period | null; onChange: (period: Period) => void }) {
   const options = Object.entries(PERIOD_QUERIES).map(([period, [label]]): [Period, string] => [
     period as Period,
     label,

@@ -1,6 +1,11 @@
 import { ToggleButton, ToggleButtonGroup } from "react-aria-components";
 
-type Props<Value> = { label: string; value: Value; options: [Value, string][]; onChange: (value: Value) => void };
+type Props<Value> = {
+  label: string;
+  value: Value | null;
+  options: [Value, string][];
+  onChange: (value: Value) => void;
+};
 
 /** One choice among a few. */
 export function Segments<Value extends string>({ label, value, options, onChange }: Props<Value>) {
@@ -9,8 +14,11 @@ export function Segments<Value extends string>({ label, value, options, onChange
       className="segments"
       aria-label={label}
       disallowEmptySelection
-      selectedKeys={[value]}
-      onSelectionChange={(keys) => onChange(options.find(([id]) => keys.has(id))?.[0] ?? value)}
+      selectedKeys={value === null ? [] : [value]}
+      onSelectionChange={(keys) => {
+        const chosen = options.find(([id]) => keys.has(id));
+        if (chosen) onChange(chosen[0]);
+      }}
     >
       {options.map(([id, text]) => (
         <ToggleButton key={id} id={id}>

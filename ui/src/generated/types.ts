@@ -147,11 +147,42 @@ export type Author = "person" | "agent" | "operator" | "platform";
 
 export type Backup = { bytes: number, };
 
+/**
+ * The period of the same length that ends where another starts.
+ */
+export type Before = { query: string, start: Timestamp, end: Timestamp, totals: Totals, duration: Percentiles | null, };
+
+export type Breakdown = {
+/**
+ * Such as `revision` or `meta.plan`.
+ */
+field: string,
+/**
+ * Those with the most runs first, and the one without a value last.
+ */
+groups: Array<Group>,
+/**
+ * With those that are not listed.
+ */
+all_groups: number,
+/**
+ * The names of the scores, the most frequent first.
+ */
+scores: Array<string>,
+/**
+ * Those of the latest arrivals, to choose from.
+ */
+metadata_keys: Array<string>, };
+
 export type Bucket = { start: Timestamp,
 /**
  * The next bucket's start.
  */
-end: Timestamp, counts: Array<StatusCount>, };
+end: Timestamp, counts: Array<StatusCount>,
+/**
+ * A part of those that completed.
+ */
+degraded: number, };
 
 export type CallView = { tool: string, description: string | null, risk: Risk | null, verbs: Array<Verb>,
 /**
@@ -167,15 +198,6 @@ json: string,
  * What edited arguments must fit.
  */
 schema: JsonNode | null, };
-
-/**
- * The runs that failed alike.
- */
-export type Cause = { query: string, runs: number,
-/**
- * Of the latest.
- */
-error: string | null, agent: string | null, last_at: Timestamp, several_agents: boolean, };
 
 /**
  * One difference that an edit makes.
@@ -565,6 +587,32 @@ providers: Array<Recipient>, };
  */
 export type FilterChoice = { value: string, selected: boolean, };
 
+export type Finding = {
+/**
+ * Such as `revision` or `meta.plan`.
+ */
+field: string, value: string,
+/**
+ * How many of the matches have it, and how many of the others.
+ */
+these: number, others: number,
+/**
+ * The same from 0 to 1.
+ */
+share: number, others_share: number,
+/**
+ * It began before the period, so the others include runs from before then.
+ */
+includes_earlier: boolean,
+/**
+ * It is on the same runs as the last finding without this, whose field this is.
+ */
+same_as: string | null,
+/**
+ * Lists the matches that have it.
+ */
+query: string, };
+
 /**
  * Which steps get no row.
  */
@@ -689,17 +737,53 @@ export type GatedServer = { name: string,
 target: string, };
 
 /**
- * The runs of one agent or model.
+ * The runs that have one value.
  */
 export type Group = {
 /**
- * Null for those that name none.
+ * Null for those that have none.
  */
-name: string | null,
+value: string | null, p50_ms: number | null, p95_ms: number | null,
+/**
+ * Of the breakdown's first score.
+ */
+mean_score: number | null,
+/**
+ * The mean of each.
+ */
+scores: { [key in string]: number },
 /**
  * Lists them.
  */
-query: string, totals: Totals, };
+query: string, runs: number,
+/**
+ * Completed, failed or cancelled.
+ */
+finished: number, failed: number, degraded: number, tokens: number | null,
+/**
+ * The tokens of some runs or calls are unknown.
+ */
+tokens_partial: boolean, cost: number | null,
+/**
+ * Some of the cost comes from the price table.
+ */
+cost_estimated: boolean,
+/**
+ * The cost of some runs or calls is unknown.
+ */
+cost_partial: boolean,
+/**
+ * Runs whose cost is unknown.
+ */
+unpriced: number, calls?: number, failed_calls?: number,
+/**
+ * From 0 to 1.
+ */
+error_rate?: number, call_p50_ms?: number, call_p95_ms?: number,
+/**
+ * Set if one run called it so often that neighbouring durations were kept as one.
+ */
+call_times_approximate?: boolean, };
 
 /**
  * How to connect one framework. Backticks in `note` enclose code.
@@ -1005,9 +1089,6 @@ rules: Array<VisibilityRule>, };
 
 export type Outcome = "ok" | "refused" | "failed";
 
-/**
- * Groups and causes come largest first.
- */
 export type Overview = { query: string, totals: Totals,
 /**
  * The runs in which a value leaked to a model, and the query that lists them.
@@ -1020,11 +1101,11 @@ work_time: Percentiles | null,
 /**
  * Of the runs that waited at all.
  */
-wait_time: Percentiles | null, agents: Array<Group>, models: Array<Group>, causes: Array<Cause>,
+wait_time: Percentiles | null,
 /**
- * How many of each there are, of which only the largest are listed.
+ * Null if the query has no start.
  */
-all_agents: number, all_models: number, all_causes: number, };
+before: Before | null, };
 
 export type Page = { rows: Array<Summary>, next: Cursor | null, as_of: number, };
 
@@ -1177,6 +1258,15 @@ export type RefusedRequests = { route: string, message: string, count: number, l
  * A record that was left out, while the rest was kept.
  */
 export type Rejection = { file: string | null, line: number | null, cause: string, };
+
+/**
+ * An agent's first run of a revision that followed another.
+ */
+export type Release = { at: Timestamp,
+/**
+ * Empty for runs that name none.
+ */
+agent: string, revision: string, };
 
 /**
  * The end of work that takes text out of the files.
@@ -1470,6 +1560,23 @@ message: string, };
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
 
 /**
+ * What sets a query's matches apart from the other runs of their agents.
+ */
+export type StandsOut = {
+/**
+ * Both are zero if the query names only agents and times, which leaves nothing to compare with.
+ */
+runs: number, others: number,
+/**
+ * There are so many that the findings are estimated from a random sample.
+ */
+sampled: boolean,
+/**
+ * Strongest first.
+ */
+findings: Array<Finding>, };
+
+/**
  * A run as a person asks for it. Blank fields count as left out.
  */
 export type StartDraft = { source: string,
@@ -1666,7 +1773,7 @@ export type Totals = { runs: number,
 /**
  * Completed, failed or cancelled.
  */
-finished: number, failed: number, tokens: number | null,
+finished: number, failed: number, degraded: number, tokens: number | null,
 /**
  * The tokens of some runs or calls are unknown.
  */

@@ -55,6 +55,10 @@ commands! {
     Anyone summaries(ids: Vec<ExecutionId>) -> Vec<Summary> = console.browse.summaries(&ids);
     Anyone counts(query: String, as_of: Option<i64>) -> Counts = console.browse.counts(&caller, &query, as_of);
     Anyone overview(query: String) -> Overview = console.browse.overview(&caller, &query);
+    Anyone breakdown(query: String, field: String, limit: Option<u32>) -> Breakdown
+        = console.browse.breakdown(&caller, &query, &field, limit);
+    Anyone stands_out(query: String) -> StandsOut = console.browse.stands_out(&caller, &query);
+    Anyone releases(query: String) -> Vec<Release> = console.browse.releases(&caller, &query);
     Anyone edit_query(query: String, field: Field, values: Vec<String>) -> String
         = Ok(query::with_values(&query, field, &values));
     Anyone edit_keyed_query(query: String, field: Field, key: String, values: Vec<String>) -> String

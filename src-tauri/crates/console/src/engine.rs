@@ -94,6 +94,7 @@ impl Engine {
         tasks.spawn(crate::maintenance::mask_stored::remask((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::check::guard((*console.maintenance).clone()));
         tasks.spawn(crate::relay::follow_gates((*console.relay).clone()));
+        tasks.spawn(crate::maintenance::blocks::pack_blocks((*console.indexer).clone()));
         tasks.spawn(crate::inbox::sweep((*console.inbox).clone()));
         tasks.spawn(crate::inbox::check_unknown_outcomes((*console.inbox).clone()));
         tasks.spawn(crate::starts::reconcile_starts((*console.starts).clone()));

@@ -103,7 +103,7 @@ impl About {
         for ((key, value), name) in flat.into_iter().zip(names) {
             if TAGS.contains(&name.as_str()) {
                 self.add_tags(&value);
-            } else if !INTERNAL_KEYS.iter().any(|start| key.starts_with(start)) {
+            } else if !is_internal_key(&key) {
                 self.add_entry(key, value);
             }
         }
@@ -119,7 +119,7 @@ impl About {
             }
             _ => Vec::new(),
         };
-        let is_meant = |tag: &String| is_label(tag) && !INTERNAL_TAGS.iter().any(|start| tag.starts_with(start));
+        let is_meant = |tag: &String| is_label(tag) && !is_internal_tag(tag);
         tags.into_iter().filter(is_meant).for_each(|tag| self.add_tag(tag));
     }
 
@@ -225,6 +225,14 @@ pub fn number(text: &str) -> Option<f64> {
 /// Of a string, a number or a boolean.
 pub fn text(value: &Value) -> Option<String> {
     value.as_bool().map(|flag| flag.to_string()).or_else(|| scalar(value))
+}
+
+pub fn is_internal_key(key: &str) -> bool {
+    INTERNAL_KEYS.iter().any(|start| key.starts_with(start))
+}
+
+pub fn is_internal_tag(tag: &str) -> bool {
+    INTERNAL_TAGS.iter().any(|start| tag.starts_with(start))
 }
 
 fn is_label(text: &str) -> bool {

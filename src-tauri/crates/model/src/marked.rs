@@ -23,7 +23,7 @@ pub const LABEL_START: &str = "[masked:";
 
 /// The kind of a value that is protected for its place, and that no detector recognises.
 pub const PLAIN_KIND: &str = "value";
-const SHOWN_DIGITS: usize = 6;
+pub(crate) const SHOWN_DIGITS: usize = 6;
 const PREVIEW_CHARS: usize = 240;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -3,12 +3,13 @@
 use rusqlite::{Row, named_params};
 use watchdesk_model::outcome::Outcome;
 use watchdesk_model::spend::Spend;
+use watchdesk_model::tool_calls::ToolCalls;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, waiting};
 
 use crate::columns::{Columns, micros, signed};
 use crate::facet_groups::FacetGroup;
-use crate::{Reader, Result, Writer, parts, search, used};
+use crate::{Reader, Result, Writer, parts, search, tools, used};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -153,8 +154,16 @@ impl Writer<'_> {
         let incomplete_at =
             (head.is_trace() && head.status == Status::Running).then(|| quiet_at(arrivals.lead(tree))).flatten();
         let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
-        let facet_group =
-            FacetGroup { status, source, agent: plain(&row.agent), agent_type: plain(&row.agent_type), visibility };
+        let facet_group = FacetGroup {
+            status,
+            degraded: row.degraded,
+            source,
+            agent: plain(&row.agent),
+            agent_type: plain(&row.agent_type),
+            visibility,
+        };
+        let calls = ToolCalls::of(tree);
+        let tools = tools::of(&calls, tree);
         let seen = self.seen(key, head, &row.source)?;
         let before = self.place_of(key)?;
         let Spend { total: spending, shares } = Spend::of(&row, head.cost, tree, &self.prices()?, began);
@@ -175,7 +184,7 @@ impl Writer<'_> {
                 cost_partial = :cost_partial, tokens_partial = :tokens_partial, leak_count = :leak_count,
                 cache_write_tokens = :cache_write_tokens, reasoning_tokens = :reasoning_tokens,
                 user_id = :user_id, tags = :tags, failed_tool_calls = :failed_tool_calls, loops = :loops,
-                degraded = :degraded
+                degraded = :degraded, tools = :tools
              WHERE key = :key",
             named_params! {
                 ":key": key,
@@ -183,7 +192,8 @@ impl Writer<'_> {
                 ":heard_at": arrivals.last.micros(),
                 ":clock_ahead": clock_ahead,
                 ":cohort": self.facet_group_id(&facet_group)?,
-                ":used": used::by(tree.steps(), &seen.kinds) + &used::failing_tools(&row, tree),
+                ":used": used::by(tree.steps(), &calls, &seen.kinds),
+                ":tools": (!tools.is_empty()).then(|| serde_json::to_string(&tools)).transpose()?,
                 ":leak_count": seen.leaks,
                 ":has_step_error": tree.steps().any(|step| step.error.is_some()),
                 ":external_id": row.external_id,
@@ -237,6 +247,7 @@ impl Writer<'_> {
                 ":headless": head.headless,
             },
         )?;
+        self.drop_block_of(key)?;
         self.put_dimensions(key, head)?;
         self.put_problems(key, &row, head, tree, spending)?;
         self.recount(key, before, self.place_of(key)?)?;
@@ -255,6 +266,7 @@ impl Writer<'_> {
     /// Removes an execution from every table and from the index.
     pub(crate) fn delete_execution(&self, key: i64) -> Result<()> {
         self.delete_parts_of(key)?;
+        self.drop_block_of(key)?;
         self.put_dimensions(key, &Execution::default())?;
         self.delete_problems_of(key)?;
         let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;

@@ -1,13 +1,13 @@
 //! Counts a query's matches by facet group and by time in one pass: over the roll-up if that can tell, or else over rows.
 
 use rusqlite::params_from_iter;
+use watchdesk_model::Timestamp;
 use watchdesk_model::query::{Field, Query};
-use watchdesk_model::{Status, Timestamp};
 
 use crate::facet_groups::{Candidate, FacetGroup, Place};
 use crate::filter::{Filter, Period, Terms};
 use crate::rollups::QUARTER;
-use crate::{Reader, Result};
+use crate::{Reader, Result, Tick, Timeline};
 
 /// Matches that lie this close together are timed exactly, for a histogram with bars shorter than a quarter.
 const TIMED_EXACTLY_WITHIN: i64 = 24 * QUARTER;
@@ -18,8 +18,8 @@ pub struct FacetCounts {
     pub total: u64,
     /// Matches that arrived after it.
     pub newer: u64,
-    /// Matches by status, in no order. A time may be rounded down to its quarter of an hour.
-    pub timeline: Vec<(Timestamp, Status, u64)>,
+    /// A time may be rounded down to its quarter of an hour.
+    pub timeline: Timeline,
     candidates: Vec<(Candidate, u64)>,
 }
 
@@ -37,8 +37,6 @@ struct Counter {
     facet_counts: FacetCounts,
     /// The index into `candidates`, by facet group id.
     index: Vec<Option<u32>>,
-    /// Where the timeline's entries for the latest time begin.
-    latest: usize,
 }
 
 impl Counter {
@@ -46,7 +44,7 @@ impl Counter {
         let mut index = vec![None; candidates.iter().map(|one| one.id as usize + 1).max().unwrap_or(0)];
         candidates.iter().zip(0..).for_each(|(one, at)| index[one.id as usize] = Some(at));
         let candidates = candidates.into_iter().map(|one| (one, 0)).collect();
-        Self { facet_counts: FacetCounts { candidates, ..FacetCounts::default() }, index, latest: 0 }
+        Self { facet_counts: FacetCounts { candidates, ..FacetCounts::default() }, index }
     }
 
     fn candidate(&mut self, facet_group: i64) -> Option<&mut (Candidate, u64)> {
@@ -59,16 +57,9 @@ impl Counter {
         if candidate.fails.is_some() {
             return;
         }
-        let (at, status) = (Timestamp::from_micros(at), candidate.facet_group.status);
+        let FacetGroup { status, degraded, .. } = candidate.facet_group;
         self.facet_counts.total += count;
-        let timeline = &mut self.facet_counts.timeline;
-        if timeline.last().is_some_and(|(last, ..)| *last != at) {
-            self.latest = timeline.len();
-        }
-        match timeline[self.latest..].iter_mut().find(|entry| entry.1 == status) {
-            Some(entry) => entry.2 += count,
-            None => timeline.push((at, status, count)),
-        }
+        self.facet_counts.timeline.add(Tick { at: Timestamp::from_micros(at), status, degraded, count });
     }
 
     fn add_newer(&mut self, facet_group: i64) {
@@ -86,8 +77,8 @@ impl Reader<'_> {
             return Ok(all.facet_counts);
         }
         self.count_rollups(&terms, as_of, &mut all)?;
-        let times = || all.facet_counts.timeline.iter().map(|(at, ..)| at.micros());
-        let close = times().min().zip(times().max()).filter(|(first, last)| last - first <= TIMED_EXACTLY_WITHIN);
+        let period = all.facet_counts.timeline.period().map(|(first, last)| (first.micros(), last.micros()));
+        let close = period.filter(|(first, last)| last - first <= TIMED_EXACTLY_WITHIN);
         if let Some((first, last)) = close {
             let mut exact = counter()?;
             self.count_rows(&terms, terms.period.within(first, last + QUARTER), as_of, &mut exact)?;

@@ -15,6 +15,7 @@ pub const FACETS: [Field; 5] = [Field::Status, Field::Source, Field::Agent, Fiel
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FacetGroup {
     pub status: Status,
+    pub degraded: bool,
     pub source: String,
     pub agent: Option<String>,
     pub agent_type: Option<String>,
@@ -48,12 +49,13 @@ pub(crate) struct Candidate {
     pub fails: Option<Field>,
 }
 
-const FIELDS: &str = "status, source, agent, agent_type, visibility";
+const FIELDS: &str = "status, source, agent, agent_type, visibility, degraded";
 
 fn facet_group(row: &rusqlite::Row) -> rusqlite::Result<FacetGroup> {
     let visibility = row.parsed(4, Visibility::parse)?;
     Ok(FacetGroup {
         status: row.word(0)?,
+        degraded: row.get(5)?,
         source: row.get(1)?,
         agent: row.get(2)?,
         agent_type: row.get(3)?,
@@ -82,11 +84,11 @@ impl Reader<'_> {
         let sql = format!("SELECT {FIELDS}, id, {} FROM cohorts e WHERE {}", fails.join(", "), filter.sql);
         let candidates = self.all(&sql, params_from_iter(filter.params), |row| {
             let mut failing = Vec::new();
-            for (column, field) in (6..).zip(FACETS) {
+            for (column, field) in (7..).zip(FACETS) {
                 failing.extend(row.get::<_, bool>(column)?.then_some(field));
             }
             let candidate =
-                || Ok(Candidate { id: row.get(5)?, facet_group: facet_group(row)?, fails: failing.first().copied() });
+                || Ok(Candidate { id: row.get(6)?, facet_group: facet_group(row)?, fails: failing.first().copied() });
             (failing.len() < 2).then(candidate).transpose()
         })?;
         Ok(candidates.into_iter().flatten().collect())
@@ -102,13 +104,14 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Adds the facet group if it is new. [`Self::recount`] must follow.
     pub(crate) fn facet_group_id(&self, facet_group: &FacetGroup) -> Result<i64> {
-        let values = FACETS.map(|field| facet_group.value(field));
-        let sql = "SELECT id FROM cohorts
-                   WHERE status = ?1 AND source = ?2 AND agent IS ?3 AND agent_type IS ?4 AND visibility IS ?5";
+        let [status, source, agent, agent_type, visibility] = FACETS.map(|field| facet_group.value(field));
+        let values = (status, source, agent, agent_type, visibility, facet_group.degraded);
+        let sql = "SELECT id FROM cohorts WHERE status = ?1 AND source = ?2 AND agent IS ?3 AND agent_type IS ?4
+                       AND visibility IS ?5 AND degraded = ?6";
         if let Some(id) = self.first(sql, values, |row| row.get(0))? {
             return Ok(id);
         }
-        self.run(&format!("INSERT INTO cohorts ({FIELDS}) VALUES (?1, ?2, ?3, ?4, ?5)"), values)?;
+        self.run(&format!("INSERT INTO cohorts ({FIELDS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"), values)?;
         Ok(self.sql.last_insert_rowid())
     }
 

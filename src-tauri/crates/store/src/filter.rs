@@ -225,7 +225,7 @@ impl<'a> Filter<'a> {
     }
 
     fn named(&mut self, field: Field, name: &str) -> String {
-        if matches!(field, Field::Saw | Field::ToolError) && name.is_empty() {
+        if matches!(field, Field::Tool | Field::ToolError | Field::Saw) && name.is_empty() {
             return format!("instr(e.used, {}) = 0", self.param(used::start(field)));
         }
         if matches!(field, Field::Tool | Field::ToolError | Field::Saw) {

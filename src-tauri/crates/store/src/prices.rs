@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use watchdesk_model::Timestamp;
 use watchdesk_model::prices::{Price, Prices, Table, row_for};
 
-use crate::figures::{SHARES, shares};
+use crate::shares::{SHARES, shares};
 use crate::{Reader, Result, Writer};
 
 /// The runs whose cost may depend on a price.

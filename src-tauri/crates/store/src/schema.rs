@@ -30,6 +30,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0019-problems.sql"),
     include_str!("../migrations/0020-notes.sql"),
     include_str!("../migrations/0021-request-changes.sql"),
+    include_str!("../migrations/0022-blocks.sql"),
 ];
 /// "WDSK", in the file's header.
 const APPLICATION_ID: i32 = 0x5744_534B;

@@ -5,16 +5,17 @@ import { Fingerprint } from "lucide-react";
 import { useContext, useState } from "react";
 import { InFrontContext, useApp } from "../../app/context";
 import { openDialog } from "../../app/dialogs";
-import { adjust, usePlace } from "../../app/navigation";
+import { adjust, go, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { asFailure, cancellable } from "../../backend";
+import { Histogram } from "../../charts/Histogram";
 import { IconButton } from "../../components/Button";
 import { DateFilter } from "../../components/DateFilter";
-import { Histogram } from "../../components/Histogram";
 import { Split } from "../../components/Split";
 import { Contained } from "../../components/States";
 import { ExecutionPane } from "../../execution/ExecutionPane";
 import { useHeld } from "../../lib/hooks";
+import { QueryBox } from "../../query/QueryBox";
 import { SourceDialog } from "../../sources/SourceDialog";
 import { columnLayout, useColumns } from "./columns";
 import { ExecutionList, LIST_ID } from "./ExecutionList";
@@ -23,10 +24,10 @@ import { FacetFilters } from "./FacetFilters";
 import { ListMenu } from "./ListMenu";
 import { MoreFilters } from "./MoreFilters";
 import { Notices } from "./Notices";
-import { QueryBox } from "./QueryBox";
 import { useExecutions } from "./useExecutions";
 import { Views } from "./Views";
 import { Welcome } from "./Welcome";
+import { WhatStandsOut } from "./WhatStandsOut";
 
 function Browser() {
   const { query, execution } = usePlace();
@@ -56,7 +57,15 @@ function Browser() {
     <>
       <header className="page-header toolbar">
         <Views />
-        <QueryBox invalid={invalid} />
+        <QueryBox
+          label="Search executions"
+          placeholder="Search, or filter like status:failed since:7d"
+          query={query}
+          invalid={invalid}
+          onChange={(typed) => adjust({ query: typed })}
+          onClear={() => go({ query: "" })}
+          results={LIST_ID}
+        />
         <IconButton icon={Fingerprint} label="Find by value" keys={keysOf("findByValue")} onPress={findByValue} />
         <FacetFilters facets={counts?.facets ?? []} current={current !== undefined} invalid={invalid} />
         <MoreFilters />
@@ -76,7 +85,8 @@ function Browser() {
         covered={wide && execution !== null}
         first={
           <div className="pane second list-pane" {...columnLayout(columns)}>
-            <Histogram buckets={counts?.histogram ?? []} onRange={setDates} />
+            <Histogram buckets={counts?.histogram ?? []} query={query} onRange={setDates} />
+            <WhatStandsOut />
             <ExecutionList list={list} total={counts?.total ?? null} counts={current} />
           </div>
         }

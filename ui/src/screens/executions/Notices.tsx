@@ -6,24 +6,12 @@ import { asFailure } from "../../backend";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/States";
 import { Ago } from "../../components/Time";
-import type { QueryError } from "../../generated/types";
 import { plural } from "../../lib/format";
 import { heldValue } from "../../privacy/holders";
+import { QueryFault } from "../../query/QueryFault";
 import { ArrivalsNotice } from "../../sources/Arrivals";
 import { ListenerProblem } from "../../sources/ExporterCard";
 import { ERROR_KINDS } from "../../sources/errorKinds";
-
-function QueryFault({ fault }: { fault: QueryError }) {
-  // Positions count characters, not UTF-16 units.
-  const characters = [...usePlace().query];
-  const { start, end, suggestion, message } = fault;
-  const fix = () => adjust({ query: characters.toSpliced(start, end - start, suggestion ?? "").join("") });
-  return (
-    <Notice tone="error" role="alert" action={suggestion !== null && <Button onPress={fix}>Use “{suggestion}”</Button>}>
-      {message}
-    </Notice>
-  );
-}
 
 function FailingSources() {
   const failing = useSources().data?.fetched.filter((source) => source.health === "failing") ?? [];
@@ -79,10 +67,11 @@ function Holders({ executions }: { executions: number }) {
 type Props = { error: unknown; countsError: unknown; searchesProtected: boolean; matches: number };
 
 export function Notices({ error, countsError, searchesProtected, matches }: Props) {
+  const { query } = usePlace();
   const fault = error ? asFailure(error).query : null;
   return (
     <div className="notices">
-      {fault && <QueryFault fault={fault} />}
+      {fault && <QueryFault fault={fault} query={query} onFix={(fixed) => adjust({ query: fixed })} />}
       {!error && countsError !== null && (
         <Notice tone="error">The counts are out of date. {asFailure(countsError).message}</Notice>
       )}

@@ -1,26 +1,92 @@
+import { ArrowDown, ArrowUp } from "lucide-react";
+import { useClock } from "../../app/context";
 import { Table } from "../../components/Table";
-import type { Overview, Percentiles, Sort } from "../../generated/types";
+import type { Before, Overview, Percentiles, Sort } from "../../generated/types";
 import { atLeast, compact, count, duration, percent, plural, spent, UNKNOWN } from "../../lib/format";
 import { Opens, Panel } from "./Panel";
 
-export function Tiles({ overview: { query, totals, duration: took } }: { overview: Overview }) {
-  const { runs, finished, failed, tokens, tokens_partial, cost_partial, unpriced } = totals;
-  const costNote = unpriced > 0 ? `unknown for ${plural(unpriced, "run")}` : "";
-  const tiles: [label: string, figure: string, note: string, terms: string, sort?: Sort][] = [
-    ["Runs", count(runs), `${count(finished)} finished`, ""],
-    ["Failure rate", percent(failed, finished), `${count(failed)} failed`, "status:failed"],
-    ["Median duration", duration(took?.p50 ?? null), `p95 ${duration(took?.p95 ?? null)}`, "", "duration"],
-    ["Tokens", atLeast(compact(tokens), tokens_partial), tokens_partial ? "partial" : "input and output", "", "tokens"],
-    ["Cost", spent(totals), costNote || (cost_partial ? "partial" : ""), "", "cost"],
-  ];
+type Period = Pick<Overview, "totals" | "duration">;
+type Tile = {
+  label: string;
+  /** What the periods are compared by. */
+  amount: (period: Period) => number | null;
+  figure: (period: Period) => string;
+  note: (period: Period) => string;
+  terms?: string;
+  sort?: Sort;
+};
+
+const rate = (label: string, outcome: "failed" | "degraded", terms: string): Tile => ({
+  ...{ label, terms },
+  amount: ({ totals }) => (totals.finished > 0 ? totals[outcome] / totals.finished : null),
+  figure: ({ totals }) => percent(totals[outcome], totals.finished),
+  note: ({ totals }) => `${count(totals[outcome])} ${outcome}`,
+});
+
+const TILES: Tile[] = [
+  {
+    label: "Runs",
+    amount: ({ totals }) => totals.runs,
+    figure: ({ totals }) => count(totals.runs),
+    note: ({ totals }) => `${count(totals.finished)} finished`,
+  },
+  rate("Failure rate", "failed", "status:failed"),
+  rate("Degraded", "degraded", "is:degraded"),
+  {
+    label: "Median duration",
+    amount: (period) => period.duration?.p50 ?? null,
+    figure: (period) => duration(period.duration?.p50 ?? null),
+    note: (period) => `p95 ${duration(period.duration?.p95 ?? null)}`,
+    sort: "duration",
+  },
+  {
+    label: "Tokens",
+    amount: ({ totals }) => totals.tokens,
+    figure: ({ totals }) => atLeast(compact(totals.tokens), totals.tokens_partial),
+    note: ({ totals }) => (totals.tokens_partial ? "partial" : "input and output"),
+    sort: "tokens",
+  },
+  {
+    label: "Cost",
+    amount: ({ totals }) => totals.cost,
+    figure: ({ totals }) => spent(totals),
+    note: ({ totals: { unpriced, cost_partial } }) =>
+      unpriced > 0 ? `unknown for ${plural(unpriced, "run")}` : cost_partial ? "partial" : "",
+    sort: "cost",
+  },
+];
+
+function Change({ tile, now, before }: { tile: Tile; now: Period; before: Before }) {
+  const clock = useClock();
+  if (before.totals.runs === 0) return <span className="tile-change muted small line">no runs before</span>;
+  const [from, to, was] = [tile.amount(before), tile.amount(now), tile.figure(before)];
+  const hasMoved = from !== null && to !== null && was !== tile.figure(now);
+  const [Icon, word] = hasMoved && to > from ? [ArrowUp, "up"] : [ArrowDown, "down"];
+  const period = `${clock.minute(before.start)} to ${clock.minute(before.end)}: ${was}, ${tile.note(before)}`;
+  return (
+    <Opens
+      className="tile-change small line"
+      query={`${before.query} ${tile.terms ?? ""}`}
+      sort={tile.sort}
+      label={period}
+    >
+      {hasMoved && <Icon aria-hidden />} {hasMoved ? `${word} from ${was}` : `${was} before`}
+    </Opens>
+  );
+}
+
+export function Tiles({ overview }: { overview: Overview }) {
   return (
     <div className="tiles">
-      {tiles.map(([label, figure, note, terms, sort]) => (
-        <Opens key={label} className="card tile" query={`${query} ${terms}`} sort={sort}>
-          <span className="muted small">{label}</span>
-          <b className="number line">{figure}</b>
-          <span className="muted small line">{note}</span>
-        </Opens>
+      {TILES.map((tile) => (
+        <div key={tile.label} className="card">
+          <Opens className="tile" query={`${overview.query} ${tile.terms ?? ""}`} sort={tile.sort}>
+            <span className="muted small">{tile.label}</span>
+            <b className="number line">{tile.figure(overview)}</b>
+            <span className="muted small line">{tile.note(overview)}</span>
+          </Opens>
+          {overview.before && <Change tile={tile} now={overview} before={overview.before} />}
+        </div>
       ))}
     </div>
   );

@@ -5,67 +5,72 @@ import { useContext, useEffect } from "react";
 import { InFrontContext, useClock } from "../../app/context";
 import { showList } from "../../app/destinations";
 import { adjust, go, usePlace } from "../../app/navigation";
-import { PERIOD_QUERIES } from "../../app/place";
+import { PERIOD_QUERIES, type Period } from "../../app/place";
 import { attempt } from "../../app/toasts";
 import { api, asFailure, cancellable } from "../../backend";
+import { Histogram } from "../../charts/Histogram";
 import { Button } from "../../components/Button";
-import { Histogram } from "../../components/Histogram";
 import { PeriodChoice, Report } from "../../components/Report";
 import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
 import { plural } from "../../lib/format";
+import { QueryBox } from "../../query/QueryBox";
+import { QueryFault } from "../../query/QueryFault";
+import { Breakdown } from "./Breakdown";
 import { Durations, Tiles } from "./Figures";
-import { Causes, Groups } from "./Groups";
-import { Panel } from "./Panel";
+import { AGEING_MS, Panel } from "./Panel";
 import { SourceHealth } from "./SourceHealth";
 import { Waiting } from "./Waiting";
 
-/** Runs leave a period as time passes, without any change to tell of it. */
-const AGEING_MS = 60_000;
-
-function Chart({ title, overview, failures }: { title: string; overview: Overview; failures: boolean }) {
+function Chart({ title, overview, isRate }: { title: string; overview: Overview; isRate: boolean }) {
   const [first, last] = [overview.histogram[0], overview.histogram.at(-1)];
   const open = async (since: string, until: string, start: string, end: string) => {
     // The outer bars may reach beyond the period, and count only what is inside it.
-    let query = `${overview.query}${failures ? " status:failed" : ""}`.trim();
+    let query = `${overview.query}${isRate ? " status:failed,degraded" : ""}`.trim();
     if (start !== first?.start) query = await api.editQuery(query, "since", [since]);
     if (end !== last?.end) query = await api.editQuery(query, "until", [until]);
     showList({ query });
   };
   return (
     <Panel title={title} value={overview.histogram}>
-      {(buckets) => <Histogram buckets={buckets} failures={failures} onRange={(...range) => attempt(open(...range))} />}
+      {(buckets) => (
+        <Histogram
+          buckets={buckets}
+          query={overview.query}
+          isRate={isRate}
+          onRange={(...range) => attempt(open(...range))}
+        />
+      )}
     </Panel>
   );
 }
 
 function Figures({ overview }: { overview: Overview }) {
+  const { period, overviewQuery } = usePlace();
   if (overview.totals.runs === 0) {
-    const showAll = <Button onPress={() => adjust({ period: "all" })}>Show all time</Button>;
-    return <Empty icon={CalendarX} title="No run started in this period" action={showAll} />;
+    const showAll = period !== "all" && <Button onPress={() => adjust({ period: "all" })}>Show all time</Button>;
+    const title = overviewQuery.trim() ? "No run of this period matches" : "No run started in this period";
+    return <Empty icon={CalendarX} title={title} action={showAll} />;
   }
-  const prices = (
-    <Button look="quiet" onPress={() => go({ screen: "settings", settings: "Prices" })}>
-      Prices
-    </Button>
-  );
   return (
     <>
+      {/* TopProblems */}
       <Tiles overview={overview} />
-      <Chart title="Runs over time" overview={overview} failures={false} />
-      <Chart title="Failure rate over time" overview={overview} failures />
-      <Causes overview={overview} />
-      <Durations overview={overview} />
-      <Groups by="Agent" groups={overview.agents} all={overview.all_agents} />
-      <Groups by="Model" groups={overview.models} all={overview.all_models} aside={prices} />
+      <Chart title="Runs over time" overview={overview} isRate={false} />
+      <Chart title="Failure rate over time" overview={overview} isRate />
     </>
   );
 }
 
+/** A query that has a time of its own is not cut to the chosen period. */
+const HAS_TIME = /(^|\s)(since|until):/i;
+
 function Filled() {
-  const chosen = usePlace().period;
+  const { period: chosen, overviewQuery: typed } = usePlace();
   const { zone } = useClock();
-  const query = PERIOD_QUERIES[chosen ?? "week"][1];
+  const period = HAS_TIME.test(typed) ? "" : PERIOD_QUERIES[chosen ?? "week"][1];
+  // An unclosed quote would swallow a period that came after it.
+  const query = (typed.split('"').length % 2 === 0 ? `${period} ${typed}` : `${typed} ${period}`).trim();
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ["live", "overview", query, zone],
     queryFn: ({ signal }) => cancellable(signal).overview(query),
@@ -73,8 +78,14 @@ function Filled() {
     placeholderData: keepPreviousData,
     refetchInterval: AGEING_MS,
   });
+  const fault = error ? asFailure(error).query : null;
+  const setQuery = (overviewQuery: string) => adjust({ overviewQuery });
+  async function choosePeriod(period: Period) {
+    const timeless = await api.editQuery(await api.editQuery(typed, "since", []), "until", []);
+    adjust({ period, overviewQuery: timeless });
+  }
   // Someone who imported old runs should not be met by an empty week.
-  const tooOld = chosen === null && data?.totals.runs === 0;
+  const tooOld = chosen === null && typed === "" && !isPlaceholderData && data?.totals.runs === 0;
   useEffect(() => {
     if (tooOld) adjust({ period: "all" });
   }, [tooOld]);
@@ -82,9 +93,25 @@ function Filled() {
     <>
       <header className="page-header overview-header">
         <h1>Overview</h1>
-        <PeriodChoice value={chosen ?? "week"} onChange={(period) => adjust({ period })} />
+        <QueryBox
+          label="Filter the overview"
+          placeholder="Filter, like agent:support environment:production"
+          query={typed}
+          invalid={Boolean(fault)}
+          onChange={setQuery}
+          onClear={() => go({ overviewQuery: "" })}
+        />
+        <PeriodChoice
+          value={HAS_TIME.test(typed) ? null : (chosen ?? "week")}
+          onChange={(to) => attempt(choosePeriod(to))}
+        />
       </header>
-      {data && error && (
+      {fault && (
+        <div className="notices">
+          <QueryFault fault={fault} query={query} onFix={(fixed) => setQuery(fixed.replace(period, "").trim())} />
+        </div>
+      )}
+      {data && error && !fault && (
         <div className="notices">
           <Notice tone="error" role="alert" action={<Button onPress={() => refetch()}>Try again</Button>}>
             These figures are out of date. {asFailure(error).message}
@@ -105,10 +132,16 @@ function Filled() {
       )}
       <div className="scroll">
         <div className="overview" aria-busy={isPlaceholderData}>
-          <Waiting />
-          <SourceHealth />
           {data && <Figures key={data.query} overview={data} />}
-          {!data && <Pending what="the figures" error={error} retry={refetch} />}
+          {!data && !fault && <Pending what="the figures" error={error} retry={refetch} />}
+          <Waiting />
+          {data && data.totals.runs > 0 && (
+            <>
+              <Durations overview={data} />
+              <Breakdown query={data.query} />
+            </>
+          )}
+          <SourceHealth />
         </div>
       </div>
     </>

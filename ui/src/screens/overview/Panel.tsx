@@ -3,16 +3,27 @@ import { listPlace, showList } from "../../app/destinations";
 import { Link } from "../../components/Link";
 import type { Sort } from "../../generated/types";
 
-type Props<Value> = { title: string; aside?: ReactNode; value: Value; children: (value: Value) => ReactNode };
+/** Runs leave a period as time passes, without any change to tell of it. */
+export const AGEING_MS = 60_000;
+
+type Props<Value> = {
+  title: string;
+  wide?: boolean;
+  aside?: ReactNode;
+  value: Value;
+  children: (value: Value) => ReactNode;
+};
 
 /** A card that keeps its `value` while the pointer is over it, so that no row moves under a click. */
-export function Panel<Value>({ title, aside, value, children }: Props<Value>) {
+export function Panel<Value>({ title, wide, aside, value, children }: Props<Value>) {
   const [held, setHeld] = useState<{ value: Value } | null>(null);
   return (
     <section
-      className="card panel section"
+      className={`card panel section ${wide ? "wide" : ""}`}
       aria-label={title}
-      onPointerEnter={() => setHeld(Array.isArray(value) && value.length === 0 ? null : { value })}
+      onPointerEnter={() =>
+        setHeld(value === undefined || (Array.isArray(value) && value.length === 0) ? null : { value })
+      }
       onPointerLeave={() => setHeld(null)}
       onClick={() => setHeld(null)}
       onKeyDown={() => setHeld(null)}

@@ -24,6 +24,7 @@ mod run;
 mod serve;
 mod show;
 mod source;
+mod stats;
 mod sync;
 mod track;
 mod user;
@@ -97,6 +98,8 @@ pub enum Command {
     /// Add, edit or remove a note or a label on an execution
     #[command(subcommand)]
     Note(note::Command),
+    /// Break executions down by a field: runs, failures, durations, tokens, cost and scores
+    Stats(stats::Args),
     /// List the questions and approvals that wait for a person
     Inbox(inbox::Args),
     /// Start a real run at a source, and show its output as it comes
@@ -148,6 +151,7 @@ impl Command {
             Self::List(args) => list::run(args, console, out),
             Self::Show(args) => show::run(args, console, out),
             Self::Note(command) => note::run(command, console, prompt, out),
+            Self::Stats(args) => stats::run(args, console, out),
             Self::Inbox(args) => inbox::run(args, console, out),
             Self::Run(args) => block_on(run::run(args, console, prompt, out)),
             Self::Export(args) => export::run(args, console, out),

@@ -6,7 +6,7 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::query::{Clock, Query};
 
 use crate::view::{Bucket, StatusCount};
-use watchdesk_store::FacetCounts;
+use watchdesk_store::{Tick, Timeline};
 
 const MOST_BUCKETS: i64 = 72;
 const DAY: i64 = 24 * 60;
@@ -15,9 +15,8 @@ const WIDTHS: [i64; 11] = [1, 5, 15, 30, 60, 3 * 60, 6 * 60, 12 * 60, DAY, 2 * D
 /// A single run should be a bar and not a wall.
 const SHORTEST_RANGE: TimeDelta = TimeDelta::minutes(30);
 
-pub fn histogram(facet_counts: &FacetCounts, query: &Query, clock: Clock) -> Vec<Bucket> {
-    let times = || facet_counts.timeline.iter().map(|(at, ..)| *at);
-    let Some((oldest, newest)) = times().min().zip(times().max()) else { return Vec::new() };
+pub fn histogram(timeline: &Timeline, query: &Query, clock: Clock) -> Vec<Bucket> {
+    let Some((oldest, newest)) = timeline.period() else { return Vec::new() };
     let (since, until) = query.period();
     let last = until.or(since.map(|_| clock.now)).map_or(newest, |end| end.min(clock.now).max(newest));
     let first = since.unwrap_or(oldest.min(last.plus(-SHORTEST_RANGE)));
@@ -27,12 +26,13 @@ pub fn histogram(facet_counts: &FacetCounts, query: &Query, clock: Clock) -> Vec
     let width = fitting.unwrap_or((minutes / MOST_BUCKETS / (7 * DAY) + 1) * 7 * DAY);
     let edges = edges(first, last, width, clock.zone);
     let mut buckets: Vec<_> =
-        edges.windows(2).map(|pair| Bucket { start: pair[0], end: pair[1], counts: Vec::new() }).collect();
+        edges.windows(2).map(|pair| Bucket { start: pair[0], end: pair[1], counts: Vec::new(), degraded: 0 }).collect();
 
     // Every zone's offset is a multiple of a quarter of an hour, so rounding moves no match over an edge.
-    for &(at, status, count) in &facet_counts.timeline {
+    for &Tick { at, status, degraded: is_degraded, count } in &timeline.ticks {
         let index = buckets.partition_point(|bucket| bucket.end <= at);
-        let Some(Bucket { counts, .. }) = buckets.get_mut(index) else { continue };
+        let Some(Bucket { counts, degraded, .. }) = buckets.get_mut(index) else { continue };
+        *degraded += count * u64::from(is_degraded);
         match counts.binary_search_by_key(&status, |one| one.status) {
             Ok(found) => counts[found].count += count,
             Err(place) => counts.insert(place, StatusCount { status, count }),

@@ -54,7 +54,7 @@ impl Browse {
             facets: FACETS.into_iter().map(|field| facet(&facet_counts, &query, field)).collect(),
             since: typed(Field::Since),
             until: typed(Field::Until),
-            histogram: histogram(&facet_counts, &query, by.clock),
+            histogram: histogram(&facet_counts.timeline, &query, by.clock),
             searches_protected,
         })
     }

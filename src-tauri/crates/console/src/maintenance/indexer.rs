@@ -121,7 +121,7 @@ impl Indexer {
         self.unless_engine(Self::catch_up_rows);
     }
 
-    fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
+    pub(super) fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
         if !self.has_engine.load(Ordering::Relaxed)
             && let Err(error) = maintenance(self)
         {

@@ -1,6 +1,7 @@
 //! Keeps the database in order, by hand and in the engine's background: pruning, erasing, backups and the index.
 
 mod backup;
+pub(crate) mod blocks;
 pub(crate) mod check;
 mod erase;
 pub(crate) mod indexer;

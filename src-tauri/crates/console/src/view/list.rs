@@ -44,6 +44,8 @@ pub struct Bucket {
     /// The next bucket's start.
     pub end: Timestamp,
     pub counts: Vec<StatusCount>,
+    /// A part of those that completed.
+    pub degraded: u64,
 }
 
 /// The counts around a list.

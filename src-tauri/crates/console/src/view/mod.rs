@@ -23,6 +23,7 @@ mod saved_views;
 mod seen;
 mod snippet;
 mod sources;
+mod stands_out;
 mod start;
 mod trace;
 
@@ -47,5 +48,6 @@ pub use saved_views::*;
 pub use seen::*;
 pub use snippet::*;
 pub use sources::*;
+pub use stands_out::*;
 pub use start::*;
 pub use trace::*;

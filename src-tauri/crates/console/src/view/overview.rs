@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use ts_rs::TS;
-use watchdesk_model::Timestamp;
+use watchdesk_model::{Timestamp, marked};
 
 use super::Bucket;
 
@@ -11,6 +13,7 @@ pub struct Totals {
     /// Completed, failed or cancelled.
     pub finished: u64,
     pub failed: u64,
+    pub degraded: u64,
     pub tokens: Option<u64>,
     /// The tokens of some runs or calls are unknown.
     pub tokens_partial: bool,
@@ -23,14 +26,76 @@ pub struct Totals {
     pub unpriced: u64,
 }
 
-/// The runs of one agent or model.
+/// The runs that have one value.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Group {
-    /// Null for those that name none.
-    pub name: Option<String>,
+    /// Null for those that have none.
+    pub value: Option<String>,
+    /// A model has its part of each run's tokens and cost.
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub p50_ms: Option<u64>,
+    pub p95_ms: Option<u64>,
+    /// Of the breakdown's first score.
+    pub mean_score: Option<f64>,
+    /// The mean of each.
+    pub scores: BTreeMap<String, f64>,
+    #[serde(flatten)]
+    pub tool: ToolFigures,
     /// Lists them.
     pub query: String,
-    pub totals: Totals,
+}
+
+impl Group {
+    /// With each mask as its label, for JSON and the terminal.
+    pub fn rendered(self) -> Self {
+        let render = |text: String| marked::render(&text).into_owned();
+        let scores = self.scores.into_iter().map(|(name, mean)| (render(name), mean)).collect();
+        Self { value: self.value.map(render), query: render(self.query), scores, ..self }
+    }
+}
+
+/// Only a tool has these.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct ToolFigures {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_calls: Option<u64>,
+    /// From 0 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_rate: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_p50_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_p95_ms: Option<u64>,
+    /// Set if one run called it so often that neighbouring durations were kept as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_times_approximate: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct Breakdown {
+    /// Such as `revision` or `meta.plan`.
+    pub field: String,
+    /// Those with the most runs first, and the one without a value last.
+    pub groups: Vec<Group>,
+    /// With those that are not listed.
+    pub all_groups: u64,
+    /// The names of the scores, the most frequent first.
+    pub scores: Vec<String>,
+    /// Those of the latest arrivals, to choose from.
+    pub metadata_keys: Vec<String>,
+}
+
+/// An agent's first run of a revision that followed another.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Release {
+    pub at: Timestamp,
+    /// Empty for runs that name none.
+    pub agent: String,
+    pub revision: String,
 }
 
 /// In milliseconds, by nearest rank.
@@ -41,19 +106,16 @@ pub struct Percentiles {
     pub p95: u64,
 }
 
-/// The runs that failed alike.
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct Cause {
+/// The period of the same length that ends where another starts.
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct Before {
     pub query: String,
-    pub runs: u64,
-    /// Of the latest.
-    pub error: Option<String>,
-    pub agent: Option<String>,
-    pub last_at: Timestamp,
-    pub several_agents: bool,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    pub totals: Totals,
+    pub duration: Option<Percentiles>,
 }
 
-/// Groups and causes come largest first.
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct Overview {
     pub query: String,
@@ -67,11 +129,6 @@ pub struct Overview {
     pub work_time: Option<Percentiles>,
     /// Of the runs that waited at all.
     pub wait_time: Option<Percentiles>,
-    pub agents: Vec<Group>,
-    pub models: Vec<Group>,
-    pub causes: Vec<Cause>,
-    /// How many of each there are, of which only the largest are listed.
-    pub all_agents: u64,
-    pub all_models: u64,
-    pub all_causes: u64,
+    /// Null if the query has no start.
+    pub before: Option<Before>,
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use watchdesk_console::view::{Folding, TraceSearch, TraceTarget};
 
-use crate::overview::overview;
+use crate::overview::causes;
 use crate::support::{Desk, TRACE, fixture, span};
 
 /// Each step is `kind name` or `kind name: error`, after a dash for each level. Its id is its place, from 0.
@@ -149,6 +149,6 @@ fn a_stack_trace_is_listed_and_grouped_by_its_exception() {
         desk.push(json!({"id": id, "status": "failed", "steps": [{"id": "s", "status": "failed", "error": error}]}));
         assert_eq!(desk.show(&id.to_string())["error"], *headline, "{error}");
     }
-    let causes = overview(&desk, "").causes;
-    assert_eq!((causes.len(), desk.found(&causes[0].query)), (15, ["0", "1", "2", "3"].map(String::from).into()));
+    let causes = causes(&desk);
+    assert_eq!((causes.len(), causes.first().unwrap().clone()), (15, ["0", "1", "2", "3"].map(String::from).into()));
 }

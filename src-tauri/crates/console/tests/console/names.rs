@@ -2,7 +2,7 @@ use serde_json::json;
 use watchdesk_model::Paging;
 use watchdesk_model::query::Field;
 
-use crate::overview::overview;
+use crate::overview::{causes, groups};
 use crate::support::{Desk, utc};
 
 /// One name in three spellings, of which the last has a combining accent, and another name.
@@ -40,14 +40,10 @@ fn spellings_of_one_name_are_one_choice_one_group_and_one_completion() {
     let choices = &counts.facets.iter().find(|facet| facet.field == Field::Agent).unwrap().choices;
     assert_eq!(Vec::from_iter(choices.iter().map(|one| (one.count, one.selected))), [(3, true), (1, false)]);
 
-    let all = overview(&desk, "");
-    for groups in [&all.agents, &all.models] {
+    for groups in ["agent", "model"].map(|field| groups(&desk, field)) {
         assert_eq!(Vec::from_iter(groups.iter().map(|group| group.totals.runs)), [3, 1]);
     }
-    assert_eq!(
-        Vec::from_iter(all.causes.iter().map(|cause| desk.found(&cause.query).len() as u64 - cause.runs)),
-        [0, 0]
-    );
+    assert_eq!(Vec::from_iter(causes(&desk).iter().map(Vec::len)), [3, 1]);
     for typed in ["agent:éc", "environment:e\u{301}c", "tool:ÉC"] {
         assert_eq!(desk.browse.complete(typed).unwrap().len(), 1, "{typed}");
     }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use watchdesk_model::Paging;
 
-use crate::overview::overview;
+use crate::overview::{groups, overview};
 use crate::support::{Desk, utc};
 
 fn call(id: &str, more: Value) -> Value {
@@ -56,7 +56,7 @@ fn the_table_prices_the_calls_that_the_source_left_without_a_cost() {
     desk.push(json!({"id": "r", "status": "completed", "steps": [counted("a", Some(0.001)), counted("b", None)]}));
     desk.configure(&utc(), TABLE).unwrap();
     assert_eq!(figures(&desk), (Some(4.501), true, false, false));
-    assert_eq!(overview(&desk, "").models[0].totals.cost, Some(4.501));
+    assert_eq!(groups(&desk, "model")[0].totals.cost, Some(4.501));
 
     desk.push(json!({"id": "r", "status": "completed", "steps": [call("c", json!({}))]}));
     assert_eq!(figures(&desk), (Some(4.501), true, true, true));
@@ -85,12 +85,12 @@ fn a_sum_of_runs_is_partial_if_one_of_them_is_partial_or_unknown() {
             .browse
             .conversation(&desk.browse.conversations(None, &Paging::default()).unwrap().rows[0].key)
             .unwrap();
-        let all = overview(&desk, "");
+        let (all, agents) = (overview(&desk, ""), groups(&desk, "agent"));
         let marks = [
             (tree.cost_partial, tree.tokens_partial),
             (talk.cost_partial, talk.tokens_partial),
             (all.totals.cost_partial, all.totals.tokens_partial),
-            (all.agents[0].totals.cost_partial, all.agents[0].totals.tokens_partial),
+            (agents[0].totals.cost_partial, agents[0].totals.tokens_partial),
         ];
         assert_eq!(marks, [(cost_partial, tokens_partial); 4], "{child}");
     }

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use watchdesk_console::{Console, config_from_toml, config_to_toml};
 use watchdesk_model::Role;
 
-use crate::overview::overview;
+use crate::overview::groups;
 use crate::people::assert_refused;
 use crate::support::{Desk, options, utc};
 
@@ -50,7 +50,7 @@ fn the_table_prices_stored_and_later_runs_but_never_overrules_a_source() {
         ((json!(3.0), json!(true)), &json!(true))
     );
     assert_eq!(desk.found("cost:<4"), ["both", "later", "partly"]);
-    let by_model: Vec<_> = overview(&desk, "").models.iter().map(|model| model.totals.cost).collect();
+    let by_model: Vec<_> = groups(&desk, "model").iter().map(|model| model.totals.cost).collect();
     assert_eq!(by_model, [Some(13.5), Some(1.9), None]);
     // An import elsewhere would take an estimate for the source's word.
     assert_eq!(desk.exports.rendered(&desk.browse.resolve("later").unwrap()).unwrap().execution.cost, None);

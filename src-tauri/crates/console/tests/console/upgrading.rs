@@ -6,7 +6,7 @@ use watchdesk_console::{Console, Encoding};
 use watchdesk_model::{Summary, Timestamp, marked};
 
 use crate::leaks::configure;
-use crate::overview::overview;
+use crate::overview::causes;
 use crate::support::{Desk, TRACE, fixture, options};
 
 pub fn copy_of(name: &str) -> TempDir {
@@ -33,7 +33,7 @@ fn runs_that_the_release_stored_read_like_runs_that_arrive_now() {
         let fresh = new.browse.summaries(std::slice::from_ref(&row.id)).unwrap().remove(0);
         assert_eq!(comparable(row), comparable(fresh));
     }
-    assert_eq!(overview(&old, "").causes.len(), 3);
+    assert_eq!(causes(&old).len(), 3);
     for (query, id) in [("Zürich", "escaped"), ("agent:éclair tool:übersetzen", "names"), ("error:KeyError", "key")]
     {
         assert_eq!(old.found(query), [id], "{query}");

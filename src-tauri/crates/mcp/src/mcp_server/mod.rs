@@ -7,6 +7,7 @@ mod history;
 mod lists;
 mod plain;
 mod size;
+mod stats;
 mod tools;
 mod transport;
 

@@ -41,6 +41,17 @@ pub fn term(field: Field, key: &str, value: &str) -> String {
     start(field, key) + &value_of(field, value)
 }
 
+/// `text` with one more term, unless it has that already.
+pub fn and(text: &str, term: &str) -> String {
+    match tokens(text).last() {
+        None => term.to_owned(),
+        Some(_) if tokens(text).any(|token| text[token.range] == *term) => text.to_owned(),
+        // After an unclosed quote the term would be part of the quote.
+        Some(last) if last.unclosed => format!("{term} {text}"),
+        Some(_) => format!("{} {term}", text.trim_end()),
+    }
+}
+
 /// `text`, narrowed to one value of `field`.
 pub fn with_term(text: &str, field: Field, value: &str) -> String {
     with_values(text, field, &[value.to_owned()])

@@ -12,7 +12,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 pub use self::complete::{Completion, complete};
-pub use self::edit::{quoted, term, with_keyed_values, with_term, with_values};
+pub use self::edit::{and, quoted, term, with_keyed_values, with_term, with_values};
 pub use self::values::age;
 use crate::problem::ProblemId;
 use crate::words;
@@ -158,6 +158,14 @@ pub struct Query {
 }
 
 impl Query {
+    /// The same query for another period.
+    pub fn during(&self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+        let bounds = [since.map(|at| (Field::Since, Test::Since(at))), until.map(|at| (Field::Until, Test::Until(at)))];
+        let term = |(field, test)| Term { negated: false, field: Some(field), values: Vec::new(), any: vec![test] };
+        let timeless = self.terms.iter().filter(|term| term.bound().is_none()).cloned();
+        Self { terms: timeless.chain(bounds.into_iter().flatten().map(term)).collect() }
+    }
+
     /// The earliest and the latest time that a match can have.
     pub fn period(&self) -> (Option<Timestamp>, Option<Timestamp>) {
         let bounds = || self.terms.iter().filter_map(Term::bound);

@@ -1,3 +1,4 @@
+mod contrast;
 mod messages;
 mod policy;
 mod prices;

@@ -1,14 +1,13 @@
+import "./query.css";
 import { X } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import { followLink, isLink } from "../../app/destinations";
-import { adjust, go, usePlace } from "../../app/navigation";
-import { keysOf, useShortcut } from "../../app/shortcuts";
-import { Button } from "../../components/Button";
-import { SearchField } from "../../components/SearchField";
-import type { Completion } from "../../generated/types";
+import { followLink, isLink } from "../app/destinations";
+import { keysOf, useShortcut } from "../app/shortcuts";
+import { Button } from "../components/Button";
+import { SearchField } from "../components/SearchField";
+import type { Completion } from "../generated/types";
 import { COMPLETIONS_ID, Completions, completionId, useCompletions } from "./Completions";
-import { LIST_ID } from "./ExecutionList";
 
 const TYPING_PAUSE_MS = 250;
 const HELP = `Words search names, ids and payloads. Fields narrow the list:
@@ -16,8 +15,19 @@ status:failed,cancelled   agent:"refund desk"   -tool:search
 since:7d   duration:>30s   tokens:>5000   has:warning
 A comma means or, and a minus means not.`;
 
-export function QueryBox({ invalid }: { invalid: boolean }) {
-  const { query } = usePlace();
+type Props = {
+  label: string;
+  placeholder: string;
+  query: string;
+  invalid: boolean;
+  onChange: (query: string) => void;
+  onClear: () => void;
+  /** The id of what Enter moves the focus to. */
+  results?: string;
+};
+
+export function QueryBox({ label, placeholder, query, invalid, onChange, onClear, results }: Props) {
+  const changeLatest = useEffectEvent(onChange);
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState<string | null>(null);
   const text = typed ?? query;
@@ -37,7 +47,7 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
   }
   function submit() {
     if (typed !== null && isLink(typed)) followLink(typed);
-    else if (typed !== null) adjust({ query: typed });
+    else if (typed !== null) onChange(typed);
     setTyped(null);
     setCaret(null);
   }
@@ -46,7 +56,7 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
   useEffect(() => {
     if (typed === null || waits) return;
     const timer = setTimeout(() => {
-      adjust({ query: typed });
+      changeLatest(typed);
       setTyped(null);
     }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
@@ -65,7 +75,8 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
     else if (options.length > 0 && key === "ArrowDown") setActive((active + 1) % options.length);
     else if (options.length > 0 && key === "ArrowUp") setActive((active <= 0 ? options.length : active) - 1);
     else if (options.length > 0 && key === "Escape") setCaret(null);
-    else if (["Enter", "ArrowDown", "Escape"].includes(key)) document.getElementById(LIST_ID)?.focus();
+    else if (results && ["Enter", "ArrowDown", "Escape"].includes(key)) document.getElementById(results)?.focus();
+    else if (key === "Enter" || key === "Escape") input.current?.blur();
     else return void (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key) && setCaret(null));
     event.preventDefault();
   }
@@ -74,14 +85,15 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
     <SearchField
       ref={input}
       role="combobox"
-      aria-label="Search executions"
+      className="grow query-box"
+      aria-label={label}
       aria-invalid={invalid}
       aria-autocomplete="list"
       aria-expanded={options.length > 0}
       aria-controls={options.length > 0 ? COMPLETIONS_ID : undefined}
       aria-activedescendant={options[active] && completionId(active)}
       title={HELP}
-      placeholder="Search, or filter like status:failed since:7d"
+      placeholder={placeholder}
       value={text}
       onChange={({ target }) => edit(target.value, target.selectionStart)}
       onPointerDown={() => setCaret(null)}
@@ -89,7 +101,7 @@ export function QueryBox({ invalid }: { invalid: boolean }) {
       onKeyDown={onKeyDown}
     >
       {text ? (
-        <Button look="quiet" icon={X} aria-label="Clear the search" onPress={() => go({ query: "" })} />
+        <Button look="quiet" icon={X} aria-label="Clear the search" onPress={onClear} />
       ) : (
         <kbd>{keysOf("search")}</kbd>
       )}

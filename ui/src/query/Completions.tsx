@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
-import { api } from "../../backend";
-import type { Completion } from "../../generated/types";
+import { api } from "../backend";
+import type { Completion } from "../generated/types";
 
 export const COMPLETIONS_ID = "completions";
 export const completionId = (index: number) => `completion-${index}`;
