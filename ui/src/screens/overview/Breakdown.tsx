@@ -113,7 +113,7 @@ export function Breakdown({ query }: { query: string }) {
   const { by } = usePlace();
   const [limit, setLimit] = useState(PAGE);
   const [chosenScore, setScore] = useState("");
-  const { data, error } = useQuery({
+  const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["live", "breakdown", query, by, limit, useClock().zone],
     queryFn: ({ signal }) => cancellable(signal).breakdown(query, by, limit),
     enabled: useContext(InFrontContext),
@@ -156,7 +156,7 @@ export function Breakdown({ query }: { query: string }) {
     </div>
   );
   return (
-    <Panel title="Breakdown" wide aside={choices} value={data}>
+    <Panel title="Breakdown" wide subject={[query, by, limit, isPlaceholderData].join()} aside={choices} value={data}>
       {(answer) =>
         !answer ? (
           <p className="panel-none">{error ? asFailure(error).message : "Loading the figures…"}</p>

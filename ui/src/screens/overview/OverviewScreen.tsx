@@ -137,7 +137,7 @@ function Filled() {
           <Waiting />
           {data && data.totals.runs > 0 && (
             <>
-              <Durations overview={data} />
+              <Durations key={data.query} overview={data} />
               <Breakdown query={data.query} />
             </>
           )}

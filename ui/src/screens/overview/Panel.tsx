@@ -9,20 +9,22 @@ export const AGEING_MS = 60_000;
 type Props<Value> = {
   title: string;
   wide?: boolean;
+  /** A value is kept only while this stays the same. */
+  subject?: string;
   aside?: ReactNode;
   value: Value;
   children: (value: Value) => ReactNode;
 };
 
 /** A card that keeps its `value` while the pointer is over it, so that no row moves under a click. */
-export function Panel<Value>({ title, wide, aside, value, children }: Props<Value>) {
-  const [held, setHeld] = useState<{ value: Value } | null>(null);
+export function Panel<Value>({ title, wide, subject, aside, value, children }: Props<Value>) {
+  const [held, setHeld] = useState<{ value: Value; subject: string | undefined } | null>(null);
   return (
     <section
       className={`card panel section ${wide ? "wide" : ""}`}
       aria-label={title}
       onPointerEnter={() =>
-        setHeld(value === undefined || (Array.isArray(value) && value.length === 0) ? null : { value })
+        setHeld(value === undefined || (Array.isArray(value) && value.length === 0) ? null : { value, subject })
       }
       onPointerLeave={() => setHeld(null)}
       onClick={() => setHeld(null)}
@@ -32,7 +34,7 @@ export function Panel<Value>({ title, wide, aside, value, children }: Props<Valu
         <h2>{title}</h2>
         {aside}
       </header>
-      {children(held ? held.value : value)}
+      {children(held && held.subject === subject ? held.value : value)}
     </section>
   );
 }
