@@ -1,4 +1,4 @@
-import { Gauge, ShieldAlert, Zap } from "lucide-react";
+import { FileWarning, Gauge, ShieldAlert, Zap } from "lucide-react";
 import type { Risk, Status, Summary, Treatment, Visibility } from "../generated/types";
 import { DEGRADED, explain, STATUSES, TREATMENTS, VISIBILITIES, type Word } from "../lib/words";
 
@@ -42,6 +42,15 @@ export function VisibilityBadge({ visibility }: { visibility: Visibility }) {
     <span className="badge" data-visibility={visibility} title={`Input visibility. ${explain(word)}`}>
       <word.icon />
       <span>{word.label}</span>
+    </span>
+  );
+}
+
+export function DamagedBadge() {
+  return (
+    <span className="badge" data-tone="error" title="Part of what was stored of this run cannot be read.">
+      <FileWarning />
+      Damaged
     </span>
   );
 }

@@ -1,6 +1,10 @@
 import { ClockAlert, FileWarning } from "lucide-react";
 import { Notice } from "../components/States";
-import type { Summary } from "../generated/types";
+import type { Diagnostic, Summary } from "../generated/types";
+
+/** Whether `Caveats` says this already. */
+export const isCaveat = ({ code }: Diagnostic, summary: Summary) =>
+  (code === "damaged" && summary.damaged) || (code === "clock_ahead" && summary.from_future);
 
 /** Why what is shown of a run may mislead. It stays in sight on every tab. */
 export function Caveats({ summary }: { summary: Summary }) {

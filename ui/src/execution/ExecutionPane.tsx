@@ -16,6 +16,7 @@ import { RawJson } from "../payload/RawJson";
 import { ParkedContent } from "../requests/Parked";
 import { Origin } from "../text/MaskChip";
 import { About } from "./About";
+import { Caveats } from "./Caveats";
 import { CompareTab } from "./compare/CompareTab";
 import { compareWithLastGood } from "./compare/data";
 import { ExecutionMenu } from "./ExecutionMenu";
@@ -121,6 +122,7 @@ export function ExecutionPane({ id, wide, onWiden, onClose }: Props) {
           />
           <IconButton icon={X} label="Close the execution" keys={keysOf("close")} onPress={onClose} />
         </Header>
+        <Caveats summary={view.summary} />
         <Outcome view={view} brief={tab !== "overview"} onStep={trace.showStep} />
         <Leaks leaks={view.summary.leak_count} onTab={tab === "visibility"} />
         <WaitsFor runs={view.waits_for} />

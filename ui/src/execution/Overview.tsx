@@ -11,6 +11,7 @@ import { count, plural } from "../lib/format";
 import { STATUSES } from "../lib/words";
 import { PayloadSection, TreeSection } from "../payload/PayloadSection";
 import { Code, Marked } from "../text/Marked";
+import { isCaveat } from "./Caveats";
 import { ChildWarnings } from "./lineage/ChildWarnings";
 import { Notes } from "./Notes";
 import { SaveOutput } from "./SaveOutput";
@@ -132,7 +133,7 @@ export function Overview({ view, onStep }: { view: ExecutionView; onStep: OnStep
         <Diagnostics
           key={level}
           title={title}
-          entries={diagnostics.filter((each) => each.level === level)}
+          entries={diagnostics.filter((each) => each.level === level && !isCaveat(each, summary))}
           onStep={onStep}
         />
       ))}

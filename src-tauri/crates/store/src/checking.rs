@@ -28,6 +28,15 @@ impl Store {
             after = self.read(|reader| reader.check_executions(key, &mut findings))?;
             progress(findings.executions);
         }
+        self.check_requests(findings)
+    }
+
+    /// Reads every request.
+    pub fn damaged_requests(&self) -> Result<Vec<RequestId>> {
+        Ok(self.check_requests(Findings::default())?.damaged_requests)
+    }
+
+    fn check_requests(&self, mut findings: Findings) -> Result<Findings> {
         let mut last = None;
         loop {
             last = self.read(|reader| {

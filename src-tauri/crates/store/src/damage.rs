@@ -12,7 +12,7 @@ use crate::columns::Columns;
 use crate::executions::{SUMMARY, summary};
 use crate::parts::{self, SLOT_BITS};
 use crate::remains::if_readable;
-use crate::{Error, Reader, Result, Store, Stored, Writer};
+use crate::{Reader, Result, Store, Stored, Writer};
 
 const HEAD_AND_STEPS: &str = "SELECT ?1 UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2";
 const CHUNKS: &str = "SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2";
@@ -105,11 +105,12 @@ impl Reader<'_> {
         Ok(false)
     }
 
-    /// Whether it is marked, and whether it is damaged. `None` if it is gone.
-    fn verdict(&self, key: i64) -> Result<Option<(bool, bool)>> {
-        let sql = "SELECT key IN damaged FROM executions WHERE key = ?1";
-        let marked = self.first(sql, [key], |row| row.get(0))?;
-        marked.map(|marked| Ok((marked, self.lacks_parts(key, true)?))).transpose()
+    /// Its version and whether it is damaged, if its mark says otherwise.
+    fn verdict(&self, key: i64) -> Result<Option<(i64, bool)>> {
+        let sql = "SELECT version, key IN damaged FROM executions WHERE key = ?1";
+        let found = self.first(sql, [key], |row| Ok((row.get(0)?, row.get::<_, bool>(1)?)))?;
+        let Some((version, is_marked)) = found else { return Ok(None) };
+        Ok((self.lacks_parts(key, true)? != is_marked).then_some((version, !is_marked)))
     }
 }
 
@@ -136,17 +137,22 @@ impl Writer<'_> {
                 self.recount_chunks(key)?;
             }
             let is_damaged = lacks_steps || self.lacks_any(CHUNKS, key, true)?;
-            let sql = match is_damaged {
-                true => "INSERT OR IGNORE INTO damaged VALUES (?1)",
-                false => "DELETE FROM damaged WHERE execution = ?1",
-            };
-            if self.run(sql, [key])? > 0 {
-                let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
-                let id = id.as_ref().map(ExecutionId::as_str);
-                tracing::warn!(execution = id, "an execution is {}", if is_damaged { "damaged" } else { "mended" });
-                self.run("UPDATE executions SET version = version + 1 WHERE key = ?1", [key])?;
-                self.touch()?;
-            }
+            self.set_mark(key, is_damaged)?;
+        }
+        Ok(())
+    }
+
+    fn set_mark(&self, key: i64, is_damaged: bool) -> Result<()> {
+        let sql = match is_damaged {
+            true => "INSERT OR IGNORE INTO damaged SELECT key FROM executions WHERE key = ?1",
+            false => "DELETE FROM damaged WHERE execution = ?1",
+        };
+        if self.run(sql, [key])? > 0 {
+            let id = self.first("SELECT id FROM executions WHERE key = ?1", [key], |row| row.execution_id(0))?;
+            let id = id.as_ref().map(ExecutionId::as_str);
+            tracing::warn!(execution = id, "an execution is {}", if is_damaged { "damaged" } else { "mended" });
+            self.run("UPDATE executions SET version = version + 1 WHERE key = ?1", [key])?;
+            self.touch()?;
         }
         Ok(())
     }
@@ -158,12 +164,15 @@ impl Store {
         let suspects = std::mem::take(&mut *self.suspects.lock());
         for key in suspects {
             let verdict = self.read(|reader| reader.verdict(key).inspect(|_| drop(reader.take_suspects())))?;
-            if verdict.is_some_and(|(is_marked, is_damaged)| is_marked != is_damaged) {
-                self.write(|writer| {
-                    writer.doubt_mark(key);
-                    Ok::<_, Error>(())
-                })?;
-            }
+            let Some((version, is_damaged)) = verdict else { continue };
+            self.write(|writer| {
+                // Senders wait while a writer reads the run, so it does only if that has changed meanwhile.
+                if writer.exists("SELECT 1 FROM executions WHERE key = ?1 AND version = ?2", (key, version))? {
+                    return writer.set_mark(key, is_damaged);
+                }
+                writer.doubt_mark(key);
+                Ok(())
+            })?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ import { Button, IconButton } from "../../components/Button";
 import { Segments } from "../../components/Segments";
 import { Notice, Pending } from "../../components/States";
 import type { Summary } from "../../generated/types";
-import { count } from "../../lib/format";
+import { count, filedAt } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import type { Pair } from "./data";
@@ -44,10 +44,7 @@ function Compared({ pair }: { pair: Pair }) {
         <span className="muted">with</span>
         <RunIcon run={other} />
         <Origin execution={other.id}>
-          <Line
-            text={`${clock.minute(other.started_at ?? other.first_seen_at)} · ${other.subject ?? other.external_id}`}
-            className="grow"
-          />
+          <Line text={`${clock.minute(filedAt(other))} · ${other.subject ?? other.external_id}`} className="grow" />
         </Origin>
         <IconButton
           icon={ArrowLeftRight}

@@ -10,7 +10,7 @@ import { Button } from "../../components/Button";
 import { SearchField } from "../../components/SearchField";
 import { Empty, Notice } from "../../components/States";
 import type { Summary } from "../../generated/types";
-import { duration } from "../../lib/format";
+import { duration, filedAt } from "../../lib/format";
 import { plain } from "../../lib/marks";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
@@ -62,7 +62,7 @@ export function Picker({ run }: { run: Summary }) {
                 <Line text={row.subject ?? row.external_id} className="muted grow" />
               </Origin>
               <span className="muted small number">
-                {clock.second(row.started_at ?? row.first_seen_at)} · {duration(row.duration_ms)}
+                {clock.second(filedAt(row))} · {duration(row.duration_ms)}
               </span>
               <Button look="quiet" onPress={() => adjust({ against: row.id })}>
                 Compare

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { useClock } from "../../app/context";
-import { StatusBadge } from "../../components/Badges";
+import { DamagedBadge, StatusBadge } from "../../components/Badges";
 import { Section } from "../../components/Layout";
 import { Table } from "../../components/Table";
 import { Cost, Tokens } from "../../components/Usage";
 import type { Comparison, Summary } from "../../generated/types";
-import { cost, count, duration, totalTokens } from "../../lib/format";
+import { cost, count, duration, filedAt, totalTokens } from "../../lib/format";
 import { Code } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { DifferenceList } from "./DifferenceList";
@@ -48,8 +48,8 @@ export function Totals({ pair, comparison: { runs, tools, differences } }: { pai
           {runs.map((run) => (
             <td key={run.id}>
               <span className="row">
-                <StatusBadge status={run.status} degraded={run.degraded} />{" "}
-                {clock.second(run.started_at ?? run.first_seen_at)}
+                <StatusBadge status={run.status} degraded={run.degraded} /> {run.damaged && <DamagedBadge />}{" "}
+                {clock.second(filedAt(run))}
               </span>
             </td>
           ))}

@@ -4,7 +4,7 @@ import { RunIcon } from "../../components/Badges";
 import { Option } from "../../components/ListBox";
 import { SteadyList } from "../../components/SteadyList";
 import type { ConversationRow } from "../../generated/types";
-import { plural } from "../../lib/format";
+import { filedAt, plural } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { nameOf } from "./data";
@@ -21,7 +21,7 @@ export const titleOf = ({ first, key }: ConversationRow) => first.subject ?? fir
 function Row({ row, index, selected }: { row: Listed; index: number; selected: boolean }) {
   const { first, latest } = row;
   const clock = useClock();
-  const at = latest.started_at ?? latest.first_seen_at;
+  const at = filedAt(latest);
   return (
     <Option
       id={rowId(row.id)}

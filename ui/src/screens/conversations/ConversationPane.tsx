@@ -14,7 +14,7 @@ import { Gone, Pending } from "../../components/States";
 import { Time } from "../../components/Time";
 import { Cost, Tokens } from "../../components/Usage";
 import type { ConversationKey, ConversationView, ExecutionId } from "../../generated/types";
-import { count } from "../../lib/format";
+import { count, filedAt } from "../../lib/format";
 import { prepareRun } from "../../starts/draft";
 import { useNextStart } from "../../starts/NextStart";
 import { Line } from "../../text/Marked";
@@ -58,8 +58,8 @@ function Header({ view }: { view: ConversationView }) {
         <Facts
           look="strip"
           facts={[
-            ["Began", <Time key="began" at={first.started_at ?? first.first_seen_at} />],
-            ["Latest run", row.executions > 1 && <Time at={latest.started_at ?? latest.first_seen_at} />],
+            ["Began", <Time key="began" at={filedAt(first)} />],
+            ["Latest run", row.executions > 1 && <Time at={filedAt(latest)} />],
             ["Tokens", <Tokens key="tokens" text={count(tokens)} partial={view.tokens_partial} />],
             ["Cost", <Cost key="cost" of={view} />],
           ]}

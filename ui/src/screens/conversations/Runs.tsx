@@ -7,7 +7,7 @@ import { Link } from "../../components/Link";
 import { Pending } from "../../components/States";
 import { Table } from "../../components/Table";
 import type { ConversationKey } from "../../generated/types";
-import { compact, duration, spent, totalTokens } from "../../lib/format";
+import { compact, duration, filedAt, spent, totalTokens } from "../../lib/format";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { usePaged } from "./data";
@@ -31,9 +31,7 @@ export function Runs({ conversation }: { conversation: ConversationKey }) {
                   <Line text={run.subject ?? run.external_id} />
                 </Link>
                 <span className="row muted small">
-                  <Line
-                    text={[clock.second(run.started_at ?? run.first_seen_at), run.agent].filter(Boolean).join(" · ")}
-                  />
+                  <Line text={[clock.second(filedAt(run)), run.agent].filter(Boolean).join(" · ")} />
                 </span>
               </Origin>
             </td>

@@ -2,11 +2,11 @@ import { useLayoutEffect, useRef } from "react";
 import { useClock } from "../../app/context";
 import { showExecution } from "../../app/destinations";
 import { api } from "../../backend";
-import { StatusBadge } from "../../components/Badges";
+import { DamagedBadge, StatusBadge } from "../../components/Badges";
 import { Button, OnwardButton } from "../../components/Button";
 import { Notice, Pending } from "../../components/States";
 import type { ConversationKey, MessageView, Turn } from "../../generated/types";
-import { plural } from "../../lib/format";
+import { filedAt, plural } from "../../lib/format";
 import { Conversation } from "../../payload/Conversation";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
@@ -28,7 +28,7 @@ function words(messages: MessageView[]): MessageView[] {
 function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
   const { execution: run, inbound } = turn;
   const clock = useClock();
-  const at = run.started_at ?? run.first_seen_at;
+  const at = filedAt(run);
   const messages = detail === "all" ? turn.messages : words(turn.messages);
   function silence() {
     if (turn.messages.length > 0) return "This run only used tools or prompts.";
@@ -43,6 +43,7 @@ function TurnPart({ turn, detail }: { turn: Turn; detail: Detail }) {
           </time>
           {run.agent && <Line text={run.agent} />}
           {(run.status !== "completed" || run.degraded) && <StatusBadge status={run.status} degraded={run.degraded} />}
+          {run.damaged && <DamagedBadge />}
           {turn.repeated > 0 && <span>· {plural(turn.repeated, "repeated message")} left out</span>}
           <hr className="grow" />
           <OnwardButton look="quiet" onPress={() => showExecution(run.id)}>

@@ -1,12 +1,12 @@
 import { CircleAlert, StickyNote, TriangleAlert } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { useClock } from "../../app/context";
-import { LeakBadge, StatusBadge, VisibilityBadge } from "../../components/Badges";
+import { DamagedBadge, LeakBadge, StatusBadge, VisibilityBadge } from "../../components/Badges";
 import { Option } from "../../components/ListBox";
 import { PARTIAL_COST, PARTIAL_TOKENS } from "../../components/Usage";
 import { LabelChip } from "../../execution/Notes";
 import type { Column, Dimension, Sort, Summary } from "../../generated/types";
-import { atLeast, compact, count, duration, plural, spent, totalTokens } from "../../lib/format";
+import { atLeast, compact, count, duration, filedAt, plural, spent, totalTokens } from "../../lib/format";
 import { plain } from "../../lib/marks";
 import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
@@ -38,6 +38,7 @@ function Asked({ row, withVisibility }: { row: Summary; withVisibility: boolean 
   return (
     <span className="cell-asked row">
       <Line text={asked ?? row.external_id} className={asked === null ? "mono" : "title"} />
+      {row.damaged && <DamagedBadge />}
       {row.leak_count > 0 && <LeakBadge />}
       {withVisibility && row.visibility && <VisibilityBadge visibility={row.visibility} />}
       {row.warning_count > 0 && (
@@ -97,7 +98,7 @@ type Props = {
 export const ExecutionRow = memo(function ExecutionRow(props: Props) {
   const { row, index, total, selected, sort, columns, dimensions = [], onSelect } = props;
   const clock = useClock();
-  const at = row.started_at ?? row.first_seen_at;
+  const at = filedAt(row);
   const valuesOf = (name: string) =>
     dimensions.filter((one) => nameOf(one).toLowerCase() === name.toLowerCase()).map((one) => one.value);
   return (
@@ -131,10 +132,12 @@ export const ExecutionRow = memo(function ExecutionRow(props: Props) {
           className="cell-time"
           dateTime={at}
           title={
-            row.started_at ? `Started ${clock.full(at)}` : `No start time was recorded. First seen ${clock.full(at)}`
+            at === row.started_at
+              ? `Started ${clock.full(at)}`
+              : `${row.from_future ? "The sender's clock is ahead" : "No start time was recorded"}. First seen ${clock.full(at)}`
           }
         >
-          {!row.started_at && <i>first seen </i>}
+          {(!row.started_at || row.from_future) && <i>first seen </i>}
           {clock.second(at)}
         </time>
         <span className="cell-steps number">{count(row.step_count)}</span>

@@ -67,7 +67,7 @@ fn write(checked: &Checked, damaged: &[Summary], out: &mut impl Write) -> io::Re
     if !checked.found_damage() {
         writeln!(out, "Everything could be read.")?;
     }
-    if checked.without_checksum > 0 {
+    if checked.without_checksum > 0 && checked.fault.is_none() {
         let records = counted(checked.without_checksum, "record");
         writeln!(out, "{records} from an earlier release had no checksum yet, so a changed text may not have shown.")?;
         writeln!(out, "They are given one now, which later checks go by.")?;

@@ -69,14 +69,14 @@ impl Browse {
             let before = if next.is_some() { reader.conversation_executions(key, &before)?.rows } else { Vec::new() };
             let (mut prints, mut turns) = (Vec::new(), Vec::new());
             for (index, execution) in before.iter().rev().chain(rows.iter().rev()).enumerate() {
-                let head = head(reader, execution)?;
+                let (head, damaged) = head(reader, execution)?;
                 let run = transcript::of_run(&head);
                 let own = Prints::of(&run, execution.agent.clone());
                 if index >= before.len() {
                     let repeats = own.repeats(&prints[index.saturating_sub(LOOK_BACK as usize)..]);
                     let added = run.messages.into_iter().zip(&repeats).filter(|(_, repeated)| !**repeated);
                     turns.push(Turn {
-                        execution: execution.clone(),
+                        execution: Summary { damaged, ..execution.clone() },
                         messages: added.map(|(added, _)| message(added)).collect(),
                         repeated: repeats.iter().filter(|repeated| **repeated).count() as u32,
                         inbound: head.inbound.as_ref().and_then(inbound),
@@ -108,9 +108,10 @@ impl Browse {
     }
 }
 
-/// Only a trace needs its steps read, since it borrows its input and output from them.
-fn head(reader: &Reader, execution: &Summary) -> Result<Execution> {
-    let Some(stored) = reader.stored(&execution.id)? else { return Ok(Execution::default()) };
+/// With whether the run is damaged. Only a trace needs its steps read, since it borrows its input and output from them.
+fn head(reader: &Reader, execution: &Summary) -> Result<(Execution, bool)> {
+    let Some(stored) = reader.stored(&execution.id)? else { return Ok(Default::default()) };
     let own = reader.own_fields(&stored)?;
-    Ok(if own.is_trace() { reader.head(&reader.open_run(stored)?)? } else { own })
+    let head = if own.is_trace() { reader.head(&reader.open_run(stored.clone())?)? } else { own };
+    Ok((head, reader.is_damaged(&stored)))
 }

@@ -8,7 +8,7 @@ use watchdesk_model::request::{Decision, Origin, RequestId, RequestRow, RequestS
 use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
 
-use super::{Inbox, content, drafts, entry, find, masking, passwords, scope};
+use super::{Inbox, content, drafts, entry, find, masking, passwords, scope, shown_content};
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
 use crate::view::{Draft, Resolution, Seen, VerdictDraft};
@@ -203,7 +203,8 @@ impl Inbox {
         let request = self.store.read(|reader| find(reader, id))?;
         self.acting(by, entry(&request, "", Action::Dismiss, "dismissed"), |writer, entry| {
             let note = format!("Dismissed by {}.", entry.actor);
-            let may = !request.row.answerable && request.row.state == RequestState::Open;
+            let is_answerable = request.row.answerable && shown_content(writer, &request)?.0.is_answerable();
+            let may = !is_answerable && request.row.state == RequestState::Open;
             if !(may && writer.move_request(&request, RequestState::Dismissed, Some(&note))?) {
                 return Err(Error::Invalid(
                     "only an open request that cannot be answered from here can be dismissed".to_owned(),

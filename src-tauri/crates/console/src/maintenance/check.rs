@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use watchdesk_model::Summary;
+use watchdesk_model::{Summary, counted};
 use watchdesk_store::{Error as StoreError, Findings, Inspection};
 
 use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY};
 use crate::engine::ENGINE_LOCK;
 use crate::view::Checked;
-use crate::{Result, Service};
+use crate::{Error, Result, Service};
 
 /// Between two turns. Senders in another process only poll for the write lock.
 const REST: Duration = Duration::from_millis(25);
@@ -39,6 +39,20 @@ impl Maintenance {
     pub fn damaged_executions(&self) -> Result<Vec<Summary>> {
         self.indexer.mark_damage();
         Ok(self.store.read(|reader| reader.damaged_executions())?)
+    }
+
+    /// After masking again: what cannot be read has not been masked.
+    pub(super) fn fail_on_damage(&self) -> Result<()> {
+        let fate = "may still hold the old text; the rules were applied to everything else";
+        let (runs, requests) = (self.damaged_executions()?, self.store.damaged_requests()?);
+        if !runs.is_empty() {
+            return Err(Error::damaged_runs(fate, runs.into_iter().map(|run| run.id)));
+        }
+        if !requests.is_empty() {
+            let requests = counted(requests.len() as u64, "damaged request");
+            return Err(Error::DamagedRuns(format!("{requests} {fate}. `watchdesk check` has the ids")));
+        }
+        Ok(())
     }
 
     /// An engine does it, if there is one.

@@ -33,13 +33,7 @@ impl Maintenance {
         drop(clearing);
         let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before);
         self.indexer.catch_up_unless_engine();
-        match self.damaged_executions()? {
-            damaged if damaged.is_empty() => Ok(removal),
-            damaged => {
-                let fate = "may still hold the old text; the rules were applied to everything else";
-                Err(Error::damaged_runs(fate, damaged.into_iter().map(|run| run.id)))
-            }
-        }
+        self.fail_on_damage().map(|()| removal)
     }
 
     /// Getting the data out of a database that cannot be written must still work. The engine tries again.

@@ -204,7 +204,7 @@ fn records_of_an_earlier_release_are_not_called_sound_before_they_have_checksums
 
 #[test]
 fn a_damaged_request_is_named_cannot_be_answered_and_keeps_no_span_out() {
-    let desk = Desk::new();
+    let (desk, ada) = Desk::with_admin();
     let asking = parked(approval("k", &[("send", json!({"amount": 100}))]));
     desk.inbox.park(&Parked { execution_id: Some(TRACE.to_owned()), ..asking }).unwrap();
     let (key, mut body) = bodies(&desk, "SELECT key, ask FROM requests").remove(0);
@@ -214,6 +214,8 @@ fn a_damaged_request_is_named_cannot_be_answered_and_keeps_no_span_out() {
     desk.push_spans("s", &[span(1, None, json!({"to": EMAIL}))]);
     let view = desk.inbox.request(&check(&desk).damaged_requests[0]).unwrap();
     assert!(!view.row.answerable && view.elsewhere.unwrap().contains("damaged") && desk.app.alarm().is_none());
+    assert!(failure(desk.maintenance.mask_stored(&ada, |_| {})).contains("1 damaged request"));
+    desk.inbox.dismiss(&ada, &view.row.id).unwrap();
 }
 
 #[tokio::test]

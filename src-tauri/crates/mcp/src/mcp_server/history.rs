@@ -87,7 +87,7 @@ fn latest(page: Paged<Turn>, from: Place) -> (Vec<Value>, Option<Place>) {
 fn turn_heading(Turn { execution: run, inbound, delivery_status, repeated, .. }: &Turn) -> Value {
     let heading = json!({
         "execution_id": run.id, "agent": run.agent, "status": run.status, "started_at": run.started_at,
-        "error": run.error, "inbound": inbound, "delivery_status": delivery_status,
+        "damaged": run.damaged, "error": run.error, "inbound": inbound, "delivery_status": delivery_status,
         "repeated_messages": (*repeated > 0).then_some(repeated),
     });
     fit(fields(&heading), TURN_HEADING)
