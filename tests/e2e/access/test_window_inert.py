@@ -105,7 +105,7 @@ def test_a_hostile_payload_is_shown_as_text_everywhere(open_window, watchdesk, l
     shows(ENTRY)
 
     go_to(window, "Overview")
-    for panel in ("Waiting for you", "Failures by cause", "Tokens and cost by agent", "Tokens and cost by model"):
+    for panel in ("Waiting for you", "Problems", "Breakdown"):
         shows(f'[aria-label="{panel}"]')
     go_to(window, "Conversations")
     shows(f"{SCREEN} .message")
