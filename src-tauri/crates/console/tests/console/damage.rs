@@ -215,7 +215,6 @@ fn a_damaged_request_is_named_cannot_be_answered_and_keeps_no_span_out() {
     let view = desk.inbox.request(&check(&desk).damaged_requests[0]).unwrap();
     assert!(!view.row.answerable && view.elsewhere.unwrap().contains("damaged") && desk.app.alarm().is_none());
     assert!(failure(desk.maintenance.mask_stored(&ada, |_| {})).contains("1 damaged request"));
-    desk.inbox.dismiss(&ada, &view.row.id).unwrap();
 }
 
 #[tokio::test]
