@@ -12,6 +12,7 @@ import idle
 import inbox_delay
 import ingest
 import large
+import limits
 import masking
 import million
 import waiting
@@ -23,6 +24,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "ingest": lambda bench, options: ingest.run(bench, options.peers),
     "million": lambda bench, options: million.run(bench, round(1_000_000 * options.scale)),
     "large": lambda bench, options: large.run(bench, options.scale),
+    "limits": lambda bench, options: limits.run(bench, options.scale, options.only),
     "copies": lambda bench, options: copies.run(bench, options.scale),
     "idle": lambda bench, _: idle.run(bench),
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
@@ -38,6 +40,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--peers", action="store_true", help="also install and measure MLflow and Phoenix")
     parser.add_argument("--scale", type=float, default=1, help="the share of the sizes and trials, from 0.05 to 1")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="of the limits, try those with such a name")
     parser.add_argument("--texts", choices=TEXTS, default="tuning", help="the part of the labelled set to mask")
     parser.add_argument("--mistakes", action="store_true", help="list what masking missed, and its false hits")
     parser.add_argument("--binaries", type=Path, default=release, help="the folder of the two programs")

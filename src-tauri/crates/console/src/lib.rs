@@ -28,7 +28,8 @@ pub mod view;
 
 pub use access::reveal::REVEAL_SECONDS;
 pub use access::{Caller, DEMO_PASSPHRASE, Session};
-pub use browse::export::{ExportFormat, Exported, Rendered};
+pub use browse::export::{ExportFormat, Exported};
+pub use browse::rendering::Rendered;
 pub use browse::saved_views::ViewWatch;
 pub use browse::{StoredRun, searches_protected};
 pub use connect::framework_names;
@@ -49,6 +50,7 @@ pub use settings::app::{system_clock, system_zone};
 pub use settings::{config_from_toml, config_to_toml, detectors};
 pub use sync::{SyncOutcome, back_off};
 pub use watchdesk_formats::otlp::Encoding;
+pub use watchdesk_formats::otlp::count_points;
 pub use watchdesk_store::Cancel;
 
 // The services, which name each other.

@@ -9,7 +9,8 @@ use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use watchdesk_model::limits::JSON_DEPTH;
+use watchdesk_model::limits::{self, BASE_WEIGHT, JSON_DEPTH, WEIGHT_PER_BYTE};
+use watchdesk_model::{folded, weight};
 
 /// Leaves room for the levels that an execution and its step add, so that an export can be imported again.
 const EMBEDDED_DEPTH: usize = 100;
@@ -22,6 +23,12 @@ pub enum JsonError {
     Encoding,
     #[error("JSON is nested deeper than the limit of {JSON_DEPTH} levels")]
     TooDeep,
+    #[error(
+        "it has too many values for its size: reading them would pass the limit of {} MiB of memory and \
+         {WEIGHT_PER_BYTE} times its size; send less at once",
+        BASE_WEIGHT >> 20
+    )]
+    TooDense,
     #[error("keys that begin with `{RESERVED_KEY}` are reserved")]
     ReservedKey,
     #[error("not valid JSON: it has no NaN or Infinity; write null or a string")]
@@ -33,13 +40,42 @@ pub enum JsonError {
 
 /// Decodes and parses a body that is one document.
 pub fn read(body: &[u8]) -> Result<Value, JsonError> {
+    parse(&decoded(body)?)
+}
+
+/// [`read`] for a reader that knows [folds](folded), and so can take JSON with any number of values.
+pub(crate) fn read_folding(body: &[u8]) -> Result<Value, JsonError> {
+    parse_folding(&decoded(body)?)
+}
+
+fn decoded(body: &[u8]) -> Result<Cow<'_, [u8]>, JsonError> {
     // Without a byte order mark there is nothing to decode.
     if body.first().is_some_and(u8::is_ascii) {
-        return parse(body);
+        return Ok(body.into());
     }
     let mut text = Vec::with_capacity(body.len());
     crate::text::decoded(body).read_to_end(&mut text).map_err(|_| JsonError::Encoding)?;
-    parse(&text)
+    Ok(text.into())
+}
+
+/// [`parse`] with [folds](folded) below the outermost level.
+pub fn parse_folding(bytes: &[u8]) -> Result<Value, JsonError> {
+    let mut value = fold_text(std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?)?;
+    open(&mut value).map(|()| value)
+}
+
+/// Parses the outermost level of a fold.
+pub(crate) fn open(value: &mut Value) -> Result<(), JsonError> {
+    folded::open_within(value, limits::weight_for).then_some(()).ok_or(JsonError::TooDense)
+}
+
+/// Parses all the folds in `values`, or else none.
+pub(crate) fn unfold<'a>(values: impl IntoIterator<Item = &'a mut Value>) -> Result<(), JsonError> {
+    folded::unfold_within(values, limits::weight_for).then_some(()).ok_or(JsonError::TooDense)
+}
+
+pub(crate) fn is_too_dense(text: &str) -> bool {
+    weight::exceeds(text, limits::weight_for(text.len()))
 }
 
 /// Parses one document that is decoded already. Numbers keep their digits and objects their order.
@@ -50,6 +86,11 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
 /// The JSON that `text` holds, if it is whole and not too deep.
 pub fn embedded(text: &str) -> Option<Value> {
     parse_text(text).ok().filter(|value| depth(value) <= EMBEDDED_DEPTH)
+}
+
+/// [`embedded`] for what becomes a step's input or output, and so may be folded.
+pub(crate) fn payload(text: &str) -> Option<Value> {
+    fold_text(text).ok().filter(|value| depth(value) <= EMBEDDED_DEPTH)
 }
 
 /// Whether `text` begins as an object or an array does.
@@ -91,9 +132,29 @@ pub fn digits(value: &Value) -> Option<&str> {
     }
 }
 
+fn fold_text(text: &str) -> Result<Value, JsonError> {
+    if !folded::is_heavy(text) {
+        return parse_text(text);
+    }
+    if has_reserved_key(text) {
+        return Err(JsonError::ReservedKey);
+    }
+    folded::parse(text).or_else(|_| {
+        let text = without_lone_surrogates(text);
+        folded::parse(&text).map_err(|error| match error {
+            _ if is_at_not_finite(&text, &error) => JsonError::NotFinite,
+            _ if error.to_string().starts_with("recursion limit") => JsonError::TooDeep,
+            _ => JsonError::Syntax(error),
+        })
+    })
+}
+
 fn parse_text<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
     if has_reserved_key(text) {
         return Err(JsonError::ReservedKey);
+    }
+    if is_too_dense(text) {
+        return Err(JsonError::TooDense);
     }
     serde_json::from_str(text).or_else(|_| {
         let text = without_lone_surrogates(text);
@@ -120,7 +181,7 @@ fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
+        other => folded::text(other).map_or(0, folded::depth),
     }
 }
 

@@ -5,6 +5,7 @@ pub mod documents;
 pub mod json;
 pub mod otlp;
 pub mod own;
+pub mod packed;
 pub mod parked;
 pub mod rules;
 pub mod saved;

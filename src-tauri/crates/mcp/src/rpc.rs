@@ -52,7 +52,11 @@ impl Reply {
 
     /// Null if it is past the limits on JSON.
     pub fn value(&self) -> Value {
-        json::parse(self.text.as_bytes()).unwrap_or_default()
+        match json::parse(self.text.as_bytes()) {
+            // It has been passed on, and so belongs in the record.
+            Err(json::JsonError::TooDense) => json::parse_folding(self.text.as_bytes()).unwrap_or_default(),
+            parsed => parsed.unwrap_or_default(),
+        }
     }
 
     /// An error, or a tool's result that says it failed.

@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::notes::Note;
-use crate::{Class, IdKind, Level, Score, Status, Step, Timestamp, Treatment};
+use crate::{Class, IdKind, Level, Score, Status, Step, Timestamp, Treatment, folded};
 
 /// The value of `format` in documents that this version reads and writes.
 pub const FORMAT: &str = "watchdesk/1";
@@ -72,7 +72,9 @@ pub struct Execution {
     pub cached_tokens: Option<u64>,
     pub cost: Option<f64>,
     pub error: Option<String>,
+    #[serde(default, serialize_with = "folded::write", deserialize_with = "folded::read")]
     pub input: Option<Value>,
+    #[serde(default, serialize_with = "folded::write", deserialize_with = "folded::read")]
     pub output: Option<Value>,
     /// Markdown prose.
     pub conclusion: Option<String>,
@@ -103,6 +105,7 @@ pub struct Execution {
     pub waiting_on: Option<Value>,
     /// Whatever else the source said. Unknown keys of a document land here.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[serde(serialize_with = "folded::write_map", deserialize_with = "folded::read_map")]
     pub details: Map<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,

@@ -2,11 +2,13 @@
 //!
 //! Each struct is taken apart without `..`, so a new field does not compile until it is listed here.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use crate::notes::Note;
 use crate::request::{Ask, Call, Decision, Verdict};
-use crate::{Annotation, Classification, Diagnostic, Execution, Score, SpanFacts, Step};
+use crate::{Annotation, Classification, Diagnostic, Execution, Score, SpanFacts, Step, folded};
 
 /// What a string is for, where that changes how it is masked or indexed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +27,12 @@ pub trait Visitor {
 
     /// Called for each JSON value before what is inside it. Returning false skips the inside.
     fn value(&mut self, _path: &[String], _value: &mut Value) -> bool {
+        true
+    }
+
+    /// Called for a [fold](folded) in place of that. Unless it returns false, [`Self::value`] is then shown a list's first
+    /// slice or each of an object's, and all that is inside is visited as usual.
+    fn fold(&mut self, _path: &[String], _fold: &Value) -> bool {
         true
     }
 }
@@ -87,6 +95,14 @@ impl Walk<'_> {
 
     // Recursion is safe here: every reader enforces the nesting limit.
     fn value(&mut self, value: &mut Value) {
+        if let Some(json) = folded::text(value) {
+            if self.visitor.fold(&self.path, value) {
+                let mut visited = String::with_capacity(value.as_str().map_or(0, str::len));
+                self.fold(json, &mut visited);
+                *value = folded::of_compact(visited);
+            }
+            return;
+        }
         if !self.visitor.value(&self.path, value) {
             return;
         }
@@ -96,6 +112,40 @@ impl Walk<'_> {
             Value::Object(map) => self.map(map),
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
+    }
+
+    /// Writes `json` to `out` as the visitor leaves it.
+    fn fold(&mut self, json: &str, out: &mut String) {
+        let (is_list, mut index, mut renamed) = (json.starts_with('['), 0, HashSet::new());
+        out.push_str(&json[..1]);
+        for slice in folded::slices(json) {
+            if index == 0 || !is_list {
+                self.visitor.value(&self.path, &mut folded::outline(json, &slice));
+            }
+            for child in slice {
+                out.extend((index > 0).then_some(','));
+                self.path.push(child.name(index));
+                if !is_list {
+                    let mut key = child.name(index);
+                    self.visitor.text(&self.path, Role::Key, &mut key);
+                    while self.path.last() != Some(&key) && !renamed.insert(key.clone()) {
+                        key.push('\'');
+                    }
+                    out.push_str(&folded::to_string(&key.into()));
+                    out.push(':');
+                }
+                if folded::is_long(child.json) {
+                    self.fold(child.json, out);
+                } else {
+                    let mut value = folded::folding(child.json);
+                    self.value(&mut value);
+                    out.push_str(&folded::to_string(&value));
+                }
+                self.path.pop();
+                index += 1;
+            }
+        }
+        out.push_str(&json[json.len() - 1..]);
     }
 
     fn map(&mut self, map: &mut Map<String, Value>) {

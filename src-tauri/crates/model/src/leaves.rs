@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::field_names::{is_field_name, is_keyed_by_data};
 use crate::fields::{Part, Role, Visitor};
-use crate::{PathPattern, Segment, marked};
+use crate::{PathPattern, Segment, folded, marked};
 
 /// JSON in a string in JSON could otherwise nest past what the stack holds.
 const DEEPEST_JSON_STRING: usize = 128;
@@ -54,6 +54,18 @@ impl<F: FnMut(&Place, Role, &str)> Leaves<F> {
 
     fn walk(&mut self, value: &Value) {
         match value {
+            // An object of so many keys is keyed by data.
+            Value::String(text) if folded::text_in(text).is_some() => {
+                let has_keys = !folded::is_list(value);
+                for (key, value) in folded::entries(value) {
+                    self.under(key.clone(), has_keys && is_field_name(&key, true), |me| {
+                        if has_keys {
+                            (me.take)(&me.place, Role::Key, &key);
+                        }
+                        me.walk(&value);
+                    });
+                }
+            }
             Value::String(text) => {
                 match (self.place.path.len() < DEEPEST_JSON_STRING).then(|| marked::json_in(text)).flatten() {
                     Some(json) => self.walk(&json),
@@ -84,6 +96,10 @@ impl<F: FnMut(&Place, Role, &str)> Visitor for Leaves<F> {
     }
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {
+        self.fold(path, value)
+    }
+
+    fn fold(&mut self, path: &[String], value: &Value) -> bool {
         self.start_at(path);
         self.walk(value);
         false

@@ -8,3 +8,19 @@ pub const JSON_DEPTH: usize = 128;
 pub const OPEN_REQUESTS: u64 = 10_000;
 /// Steps in one execution.
 pub const STEPS: usize = 1_000_000;
+/// Events and links of one span.
+pub const SPAN_EVENTS: usize = 100_000;
+/// Places to mask in one turn of an execution, and different values to look for in all its turns.
+pub const MASKS: usize = 100_000;
+/// Pieces of streamed text in one turn of an execution, which masking reads as one.
+pub const STREAM_PIECES: usize = 300_000;
+/// The [weight](crate::weight) of what is masked and committed at once. A heavier document takes several turns.
+pub const TURN_WEIGHT: usize = 16 << 20;
+pub const BASE_WEIGHT: usize = 32 << 20;
+/// Spans and tool schemas in compact JSON weigh about 17 times their length.
+pub const WEIGHT_PER_BYTE: usize = 20;
+
+/// The most that this much input may weigh, where it has to be parsed at once.
+pub fn weight_for(bytes: usize) -> usize {
+    bytes.saturating_mul(WEIGHT_PER_BYTE).saturating_add(BASE_WEIGHT)
+}

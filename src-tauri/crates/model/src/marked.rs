@@ -129,7 +129,7 @@ pub fn json_in(text: &str) -> Option<Value> {
             }
         }
     }
-    serde_json::from_str(&json).ok()
+    crate::folded::parse(&json).ok()
 }
 
 /// Makes marked text of a source's text.

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,9 @@ use serde_with::skip_serializing_none;
 use crate::logs::Logs;
 use crate::summary::Treatments;
 use crate::tool_use::ToolUse;
-use crate::{Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, marked, tool_result, words};
+use crate::{
+    Annotation, Classification, Risk, Status, StepKind, Timestamp, exception, folded, marked, tool_result, words,
+};
 
 /// One thing that happened inside an execution.
 #[skip_serializing_none]
@@ -41,7 +43,9 @@ pub struct Step {
     pub error: Option<String>,
     /// Something to know about the record itself, such as attributes that the sender dropped.
     pub warning: Option<String>,
+    #[serde(serialize_with = "folded::write", deserialize_with = "folded::read")]
     pub input: Option<Value>,
+    #[serde(serialize_with = "folded::write", deserialize_with = "folded::read")]
     pub output: Option<Value>,
     /// Paths are relative to `input`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -51,6 +55,7 @@ pub struct Step {
     pub classifications: Vec<Classification>,
     /// Whatever else the source said. Unknown keys of a step land here.
     #[serde(skip_serializing_if = "Map::is_empty")]
+    #[serde(serialize_with = "folded::write_map", deserialize_with = "folded::read_map")]
     pub attributes: Map<String, Value>,
     pub span: Option<SpanFacts>,
     /// The OpenTelemetry log records that it holds.
@@ -112,6 +117,16 @@ pub struct Outline {
     pub status: Status,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    pub has_input: bool,
+    pub has_output: bool,
+    pub span: Option<Arc<SpanFacts>>,
+    /// Its fields are read and set as the outline's own.
+    pub details: Option<Box<OutlineDetails>>,
+}
+
+/// What most steps of a long run lack, and which would more than double the size of its tree.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct OutlineDetails {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub input_tokens: Option<u64>,
@@ -124,12 +139,31 @@ pub struct Outline {
     pub child_execution_id: Option<String>,
     /// The error on one line.
     pub error: Option<String>,
-    pub has_input: bool,
-    pub has_output: bool,
     pub treatments: Treatments,
-    pub span: Option<Arc<SpanFacts>>,
     /// A tool step's own call, or those whose results are new to a model call.
     pub tool_uses: Box<[ToolUse]>,
+}
+
+static NO_DETAILS: LazyLock<OutlineDetails> = LazyLock::new(OutlineDetails::default);
+
+impl OutlineDetails {
+    pub fn if_any(self) -> Option<Box<Self>> {
+        (self != *NO_DETAILS).then(|| Box::new(self))
+    }
+}
+
+impl std::ops::Deref for Outline {
+    type Target = OutlineDetails;
+
+    fn deref(&self) -> &OutlineDetails {
+        self.details.as_deref().unwrap_or_else(|| &NO_DETAILS)
+    }
+}
+
+impl std::ops::DerefMut for Outline {
+    fn deref_mut(&mut self) -> &mut OutlineDetails {
+        self.details.get_or_insert_default()
+    }
 }
 
 impl Outline {
@@ -143,15 +177,7 @@ impl Outline {
             StepKind::Model => (ToolUse::in_model_call(step), None),
             _ => (Vec::new(), None),
         };
-        Self {
-            id: step.id.clone(),
-            parent_id: step.parent_id.clone(),
-            position,
-            kind: step.kind,
-            name: marked::preview(&step.name),
-            status,
-            started_at: step.started_at,
-            ended_at: step.ended_at,
+        let details = OutlineDetails {
             provider: step.provider.as_deref().map(marked::preview),
             model: step.model.as_deref().or(step.requested_model.as_deref()).map(marked::preview),
             input_tokens: step.input_tokens,
@@ -163,11 +189,22 @@ impl Outline {
             risk: step.risk,
             child_execution_id: step.child_execution_id.clone().filter(|id| !id.is_empty()),
             error: tool_error.or_else(|| step.error.as_deref().map(exception::headline)),
+            treatments: Treatments::count(&step.input_agent_visibility),
+            tool_uses: tool_uses.into(),
+        };
+        Self {
+            id: step.id.clone(),
+            parent_id: step.parent_id.clone(),
+            position,
+            kind: step.kind,
+            name: marked::preview(&step.name),
+            status,
+            started_at: step.started_at,
+            ended_at: step.ended_at,
             has_input: step.input.is_some(),
             has_output: step.output.is_some(),
-            treatments: Treatments::count(&step.input_agent_visibility),
             span: step.span.clone().map(Arc::new),
-            tool_uses: tool_uses.into(),
+            details: details.if_any(),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::words;
-use crate::{Outline, SpanRole};
+use crate::{Outline, SpanRole, Timestamp};
 
 words! {
     /// Why a step that names a parent stands at the top.
@@ -33,26 +33,26 @@ pub struct Tree {
 
 impl Tree {
     pub fn build(steps: Vec<Outline>) -> Self {
-        let (parents, detached) = link(&steps);
-        let top = steps.len();
-        let mut children = vec![Vec::new(); top + 1];
-        for (step, parent) in parents.iter().enumerate() {
-            children[parent.unwrap_or(top)].push(step);
-        }
-        for siblings in &mut children {
-            let timed = siblings.iter().all(|i| steps[*i].started_at.is_some());
-            siblings.sort_by_key(|i| (steps[*i].started_at.filter(|_| timed), steps[*i].position, &steps[*i].id));
-        }
+        Self::of(steps.into_iter())
+    }
 
-        let mut steps: Vec<_> = steps.into_iter().map(Some).collect();
-        let mut nodes: Vec<Node> = Vec::with_capacity(top);
-        let mut stack: Vec<(usize, Option<usize>)> = children[top].iter().rev().map(|i| (*i, None)).collect();
-        while let Some((index, parent)) = stack.pop() {
-            let Some(step) = steps[index].take() else { continue };
-            let at = nodes.len();
-            let depth = parent.map_or(0, |parent| nodes[parent].depth + 1);
-            nodes.push(Node { step, depth, parent, end: at + 1, detached: detached[index] });
-            stack.extend(children[index].iter().rev().map(|child| (*child, Some(at))));
+    /// The nodes are put in order where they are, since a million of them take 160 MB.
+    pub fn of(steps: impl Iterator<Item = Outline>) -> Self {
+        let mut nodes: Vec<_> =
+            steps.map(|step| Node { step, depth: 0, parent: None, end: 0, detached: None }).collect();
+        link(&mut nodes);
+        let mut places = places(&nodes);
+        for node in &mut nodes {
+            node.parent = node.parent.map(|parent| places[parent] as usize);
+        }
+        for at in 0..nodes.len() {
+            while places[at] as usize != at {
+                let place = places[at] as usize;
+                nodes.swap(at, place);
+                places.swap(at, place);
+            }
+            nodes[at].end = at + 1;
+            nodes[at].depth = nodes[at].parent.map_or(0, |parent| nodes[parent].depth + 1);
         }
         for at in (0..nodes.len()).rev() {
             if let Some(parent) = nodes[at].parent {
@@ -86,30 +86,62 @@ impl Tree {
     }
 }
 
-/// Each step's parent, with every cycle cut at its earliest step so that arrival order does not matter.
-fn link(steps: &[Outline]) -> (Vec<Option<usize>>, Vec<Option<Detached>>) {
-    let by_id: HashMap<&str, usize> = steps.iter().enumerate().map(|(i, step)| (step.id.as_str(), i)).collect();
-    let mut parents: Vec<_> = steps.iter().map(|step| by_id.get(step.parent_id.as_deref()?).copied()).collect();
-    let orphan = |(step, parent): (&Outline, &Option<usize>)| {
-        step.parent_id.is_some() && parent.is_none() && !step.is(SpanRole::Root)
-    };
-    let mut detached: Vec<_> =
-        steps.iter().zip(&parents).map(|pair| orphan(pair).then_some(Detached::Orphan)).collect();
+/// Gives each node its parent, with every cycle cut at its earliest step so that arrival order does not matter.
+fn link(nodes: &mut [Node]) {
+    const NONE: u32 = u32::MAX;
+    let mut parents: HashMap<&str, u32> = HashMap::new();
+    for id in nodes.iter().filter_map(|node| node.step.parent_id.as_deref()) {
+        parents.insert(id, NONE);
+    }
+    for (at, node) in (0..).zip(&*nodes) {
+        parents.entry(&node.step.id).and_modify(|parent| *parent = at);
+    }
+    let found: Vec<_> =
+        nodes.iter().map(|node| node.step.parent_id.as_deref().map_or(NONE, |id| parents[id])).collect();
+    drop(parents);
+    for (node, parent) in nodes.iter_mut().zip(found) {
+        node.parent = (parent != NONE).then_some(parent as usize);
+        let is_orphan = node.step.parent_id.is_some() && node.parent.is_none() && !node.step.is(SpanRole::Root);
+        node.detached = is_orphan.then_some(Detached::Orphan);
+    }
 
-    let mut reached_from = vec![None; steps.len()];
-    for start in 0..steps.len() {
-        let mut at = Some(start);
-        while let Some(step) = at.filter(|step| reached_from[*step].is_none()) {
-            reached_from[step] = Some(start);
-            at = parents[step];
+    let mut reached_from = vec![NONE; nodes.len()];
+    for start in 0..nodes.len() as u32 {
+        let mut at = Some(start as usize);
+        while let Some(step) = at.filter(|step| reached_from[*step] == NONE) {
+            reached_from[step] = start;
+            at = nodes[step].parent;
         }
-        if let Some(entry) = at.filter(|step| reached_from[*step] == Some(start)) {
-            let cycle = std::iter::successors(Some(entry), |step| parents[*step].filter(|next| *next != entry));
-            let first =
-                cycle.min_by_key(|i| (steps[*i].started_at, steps[*i].position, &steps[*i].id)).unwrap_or(entry);
-            parents[first] = None;
-            detached[first] = Some(Detached::Cycle);
+        if let Some(entry) = at.filter(|step| reached_from[*step] == start) {
+            let cycle = std::iter::successors(Some(entry), |step| nodes[*step].parent.filter(|next| *next != entry));
+            let first = cycle.min_by_key(|at| rank(&nodes[*at].step, true)).unwrap_or(entry);
+            (nodes[first].parent, nodes[first].detached) = (None, Some(Detached::Cycle));
         }
     }
-    (parents, detached)
+}
+
+fn rank(step: &Outline, by_time: bool) -> (Option<Timestamp>, u32, &str) {
+    (step.started_at.filter(|_| by_time), step.position, &step.id)
+}
+
+/// The index that each linked node has in tree order.
+fn places(nodes: &[Node]) -> Vec<u32> {
+    let parent = |at: &u32| nodes[*at as usize].parent;
+    let mut by_parent: Vec<u32> = (0..nodes.len() as u32).collect();
+    by_parent.sort_by_key(parent);
+    for siblings in by_parent.chunk_by_mut(|one, other| parent(one) == parent(other)) {
+        let timed = siblings.iter().all(|at| nodes[*at as usize].step.started_at.is_some());
+        siblings.sort_by_key(|at| rank(&nodes[*at as usize].step, timed));
+    }
+    let children = |of: Option<usize>| {
+        let rest = &by_parent[by_parent.partition_point(|at| parent(at) < of)..];
+        rest[..rest.iter().take_while(|at| parent(at) == of).count()].iter().rev().copied()
+    };
+    let (mut places, mut next) = (vec![0; nodes.len()], 0);
+    let mut stack: Vec<_> = children(None).collect();
+    while let Some(at) = stack.pop() {
+        (places[at as usize], next) = (next, next + 1);
+        stack.extend(children(Some(at as usize)));
+    }
+    places
 }

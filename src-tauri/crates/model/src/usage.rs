@@ -54,6 +54,9 @@ fn is_side_work(step: &Outline) -> bool {
 
 /// The steps whose figure is their own, and not that of steps under them.
 fn spenders(tree: &Tree, figure_of: impl Fn(usize) -> Option<Figure>) -> Vec<usize> {
+    if (0..tree.nodes.len()).all(|at| figure_of(at).is_none()) {
+        return Vec::new();
+    }
     let (mut below, mut spenders) = (vec![Below::default(); tree.nodes.len()], Vec::new());
     for (at, Node { step, parent, .. }) in tree.nodes.iter().enumerate().rev() {
         let (inside, figure) = (below[at], figure_of(at));

@@ -15,7 +15,8 @@ pub use fingerprint::{Fingerprint, FingerprintKey};
 pub use holder::{BACKUP_HOLDER, Holder, Keyring, RecoveryCode};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
 pub use mask::{
-    Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Note, Shape, Speech, StoredAnchors, journal,
+    Anchor, Batch, Form, Gathered, Held, Masked, MaskedExecution, Masker, Note, PastLimit, Shape, Speech,
+    StoredAnchors, Turn, journal,
 };
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};

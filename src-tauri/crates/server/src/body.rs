@@ -1,5 +1,6 @@
 //! Reads and inflates a request's body within the limits.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::io::Read;
 use std::sync::Arc;
@@ -113,16 +114,25 @@ impl Received {
 
     /// Blocks.
     pub fn inflated(self) -> Result<Vec<u8>, Refusal> {
-        let mut bytes = self.bytes;
+        let inflated = match self.inflated_within(DOCUMENT_BYTES)?.ok_or_else(|| too_large(" after inflating"))? {
+            Cow::Owned(inflated) => Some(inflated),
+            Cow::Borrowed(_) => None,
+        };
+        Ok(inflated.unwrap_or(self.bytes))
+    }
+
+    /// Blocks. `None` if it is larger than `most`.
+    pub fn inflated_within(&self, most: usize) -> Result<Option<Cow<'_, [u8]>>, Refusal> {
         // A `.gz` file may be posted as it is. It is inflated here, so that the limit holds for it too.
-        let compression = self.compression.or(bytes.starts_with(&GZIP_MAGIC).then_some(Compression::Gzip));
-        if let Some(compression) = compression.filter(|_| !bytes.is_empty()) {
-            bytes = inflate(&bytes, compression)?;
-        }
+        let compression = self.compression.or(self.bytes.starts_with(&GZIP_MAGIC).then_some(Compression::Gzip));
+        let bytes = match compression.filter(|_| !self.bytes.is_empty()) {
+            Some(compression) => Cow::Owned(inflate(&self.bytes, compression, most + 1)?),
+            None => Cow::Borrowed(self.bytes.as_slice()),
+        };
         if bytes.starts_with(&GZIP_MAGIC) {
             return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body is compressed more than once"));
         }
-        Ok(bytes)
+        Ok((bytes.len() <= most).then_some(bytes))
     }
 }
 
@@ -163,14 +173,13 @@ fn compression(headers: &HeaderMap, header: &str) -> Result<Option<Compression>,
 }
 
 /// Not by a middleware: tower-http reads only the first member of a gzip stream, and inflates outside the workers.
-fn inflate(bytes: &[u8], compression: Compression) -> Result<Vec<u8>, Refusal> {
+fn inflate(bytes: &[u8], compression: Compression, most: usize) -> Result<Vec<u8>, Refusal> {
     let (name, decoder): (_, Box<dyn Read>) = match compression {
         Compression::Gzip => ("gzip", Box::new(MultiGzDecoder::new(bytes))),
         Compression::Deflate => ("deflate", Box::new(ZlibDecoder::new(bytes))),
     };
     let mut inflated = Vec::new();
-    match decoder.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut inflated) {
-        Ok(length) if length > DOCUMENT_BYTES => Err(too_large(" after inflating")),
+    match decoder.take(most as u64).read_to_end(&mut inflated) {
         Ok(_) => Ok(inflated),
         Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not valid {name}: {error}"))),
     }

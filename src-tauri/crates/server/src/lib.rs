@@ -2,6 +2,7 @@
 
 mod address;
 mod body;
+mod budget;
 mod capacity;
 mod connection;
 mod grpc;

@@ -58,7 +58,7 @@ pub async fn export(
     let encoding = encoding.map_err(|message| Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message))?;
     let received = Received::read(&head.headers, body, framing, &app.memory).await?;
     let (partial, outcome) =
-        app.workers.run(move |console| signal.receive(console, &received.inflated()?, encoding)).await?;
+        app.budget.run(&app.workers, received, move |console, body| signal.receive(console, body, encoding)).await?;
     let response = match (framing, encoding) {
         (Framing::Grpc, _) => grpc::answer(&signal.protobuf(partial)),
         (Framing::Http, Encoding::Protobuf) => reply::protobuf(signal.protobuf(partial)),

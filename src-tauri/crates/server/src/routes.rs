@@ -20,6 +20,7 @@ use watchdesk_console::view::LastRequest;
 use watchdesk_model::Timestamp;
 
 use crate::body::{self, Framing, Received};
+use crate::budget::Budget;
 use crate::capacity::Capacity;
 use crate::guard::Guard;
 use crate::otlp::{self, Signal};
@@ -41,6 +42,7 @@ pub struct App {
     pub guard: Guard,
     pub memory: Arc<Semaphore>,
     pub workers: Workers,
+    pub budget: Budget,
 }
 
 /// How a request came. Its connection puts this in its extensions.
@@ -59,7 +61,13 @@ struct Target {
 
 pub fn router(console: Console, guard: Guard, capacity: Capacity, stop: CancellationToken) -> Router {
     let workers = Workers::new(console.clone(), WORKERS);
-    let app = App { console, guard, memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)), workers };
+    let app = App {
+        console,
+        guard,
+        memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
+        workers,
+        budget: Budget::default(),
+    };
     let refuse = |status, message: &'static str| {
         move |headers: HeaderMap| std::future::ready(Refusal::new(status, message).reply(&headers))
     };
@@ -142,9 +150,8 @@ async fn executions(
         let Query(Target { source }) =
             target.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the query may name one `source`"))?;
         let received = Received::read(&headers, body, Framing::Http, &app.memory).await?;
-        let keep =
-            move |console: &Console| Ok(console.ingest.push_executions(&received.inflated()?, source.as_deref())?);
-        app.workers.run(keep).await
+        let keep = move |console: &Console, body: &[u8]| Ok(console.ingest.push_executions(body, source.as_deref())?);
+        app.budget.run(&app.workers, received, keep).await
     };
     match answer.await {
         Ok(report) => reply::executions(&report),

@@ -9,7 +9,7 @@ use watchdesk_console::{Console, Service};
 use crate::reply::Refusal;
 
 /// Short of an exporter's ten seconds, so that it hears the 503 and keeps its data.
-const QUEUE_TIMEOUT: Duration = Duration::from_secs(8);
+pub const QUEUE_TIMEOUT: Duration = Duration::from_secs(8);
 
 #[derive(Clone)]
 pub struct Workers {

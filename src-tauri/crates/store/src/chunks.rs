@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
+use watchdesk_model::folded::{self, Child};
 
 use crate::parts::{self, FIRST_CHUNK, SLOT_BITS};
 use crate::{Reader, Result, Writer};
@@ -54,20 +54,12 @@ fn is_large(json: &str) -> bool {
 }
 
 /// Where the values of an array, or of an object's wanted keys, stand in its JSON, in order.
-fn values(json: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Range<usize>>> {
-    let values: Vec<&RawValue> = if json.starts_with('[') {
-        serde_json::from_str(json)?
-    } else {
-        let entries: HashMap<String, &RawValue> = serde_json::from_str(json)?;
-        entries.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| value).collect()
-    };
-    let place = |value: &RawValue| {
-        let start = value.get().as_ptr().addr() - json.as_ptr().addr();
-        start..start + value.get().len()
-    };
-    let mut places: Vec<_> = values.into_iter().map(place).collect();
-    places.sort_by_key(|place| place.start);
-    Ok(places)
+fn values(json: &str, wanted: Option<&'static [&str]>) -> impl Iterator<Item = Range<usize>> {
+    let is_wanted = move |child: &Child| wanted.is_none_or(|keys| keys.contains(&child.name(0).as_str()));
+    folded::children(json).filter(is_wanted).map(|child| {
+        let start = child.json.as_ptr().addr() - json.as_ptr().addr();
+        start..start + child.json.len()
+    })
 }
 
 /// Writes the line of one step.
@@ -83,7 +75,7 @@ impl Cutter<'_> {
         // The items from `waiting` to `next` are not written yet. Each comes with the comma or bracket after it.
         let (mut waiting, mut next) = (1, 1);
         self.line += &json[..1];
-        for value in values(json, |_| true)? {
+        for value in values(json, None) {
             let (item, is_large) = (next, is_large(&json[value.clone()]));
             next = value.end + 1;
             if is_large {
@@ -140,7 +132,7 @@ impl Writer<'_> {
             return Ok(json);
         }
         let (mut cutter, mut from) = (Cutter { writer: self, line: String::new(), previous: first_chunk(part) }, 0);
-        for field in values(&json, |key| SHARED_FIELDS.contains(&key))? {
+        for field in values(&json, Some(&SHARED_FIELDS)) {
             if is_large(&json[field.clone()]) {
                 cutter.line += &json[from..field.start];
                 from = field.end;

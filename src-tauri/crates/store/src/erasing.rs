@@ -20,7 +20,7 @@ fn identity(head: &Execution) -> Option<ExecutionId> {
         None if head.subject.is_none() && head.output.is_none() && head.conclusion.is_none() => return None,
         None => serde_json::json!([head.agent, head.subject, head.output, head.conclusion]),
     };
-    let facts = serde_json::json!([head.id, head.started_at, content]).to_string();
+    let facts = watchdesk_model::folded::to_string(&serde_json::json!([head.id, head.started_at, content]));
     // No source has an empty name. As labels, an export's masks equal the stored ones.
     Some(ExecutionId::of("", &marked::render(&facts)))
 }

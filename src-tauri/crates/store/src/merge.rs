@@ -95,7 +95,7 @@ impl Writer<'_> {
         let changed = stored.is_none() || is_damaged || lacks_head || spread != Spread::NothingNew;
         let mut draft = Draft { writer: self, key, now, exported, has_held, head, steps, taken_slots, changed };
         let snapshot = Snapshot { updated_at: masked.head.updated_at, finished: masked.head.status.is_finished() };
-        draft.take_steps(&masked.steps, snapshot, merge)?;
+        draft.take_steps(&masked.steps, masked.first_step, snapshot, merge)?;
         let source = source.map(|name| marked::escape(name).into_owned());
         let known_notes = stored.as_ref().map(|stored| self.notes(stored)).transpose()?.unwrap_or_default();
         let notes = notes::merged(&known_notes, &masked.head.notes);
@@ -134,7 +134,15 @@ impl Writer<'_> {
     /// The last slot of a long run, if this arrival can be merged into it without reading all its steps.
     fn small_addition(&self, stored: &Stored, masked: &MaskedExecution) -> Result<Option<i64>> {
         let (last, arriving) = (self.last_slot(stored.key)?, masked.steps.len() as i64);
-        let is_small = last > SHORT_RUN && arriving * LARGE_SHARE < last && last + arriving <= limits::STEPS as i64;
+        let is_small = last > SHORT_RUN && (arriving * LARGE_SHARE < last || masked.first_step > 0);
+        let mut added = arriving;
+        if is_small && last + arriving > limits::STEPS as i64 {
+            // The longest run may come again.
+            for step in &masked.steps {
+                added -= i64::from(self.step_row(stored.key, &step.id)?.is_some());
+            }
+        }
+        let is_small = is_small && last + added <= limits::STEPS as i64;
         // A change of status is never put off: requests follow it.
         let keeps_status = if masked.head.is_trace() {
             stored.summary.status.is_finished() || !masked.steps.iter().any(|step| may_be_root(step))
@@ -187,7 +195,7 @@ fn check_step_limit(stored: &[StepRow], arriving: &[Masked<Step>]) -> Result<()>
 }
 
 impl Draft<'_> {
-    fn take_steps(&mut self, arriving: &[Masked<Step>], snapshot: Snapshot, merge: Merge) -> Result<()> {
+    fn take_steps(&mut self, arriving: &[Masked<Step>], first: usize, snapshot: Snapshot, merge: Merge) -> Result<()> {
         if merge == Merge::Replace {
             let kept: HashSet<_> = arriving.iter().map(|step| merge_key(&step.id)).collect();
             for gone in self.steps.extract_if(.., |row| !kept.contains(&merge_key(&row.outline.id))) {
@@ -200,7 +208,7 @@ impl Draft<'_> {
         let used: HashSet<_> = self.steps.iter().map(|row| row.part).collect();
         let head = parts::head_of(self.key);
         let mut free = (head + self.taken_slots + 1..head + parts::FIRST_CHUNK).filter(|part| !used.contains(part));
-        for (position, step) in arriving.iter().enumerate() {
+        for (position, step) in (first..).zip(arriving) {
             let index = *by_id.entry(merge_key(&step.id)).or_insert(self.steps.len());
             let old = self.steps.get(index);
             let finished = |old: &StepRow| (step.status.is_finished(), old.outline.status.is_finished());

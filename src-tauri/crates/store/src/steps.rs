@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use rusqlite::{Row, params};
 use watchdesk_model::summary::Treatments;
-use watchdesk_model::tree::Tree;
-use watchdesk_model::{Outline, Risk, SpanFacts, SpanRole, Step, Timestamp, Word};
+use watchdesk_model::tree::{Node, Tree};
+use watchdesk_model::{Outline, OutlineDetails, Risk, SpanFacts, SpanRole, Step, Timestamp, Word};
 
 use crate::columns::{Columns, micros, signed};
 use crate::parts::{self, SLOT_BITS};
@@ -32,8 +32,11 @@ pub struct StepRow {
     pub snapshot: Snapshot,
 }
 
+// So the tree's nodes take over the rows' memory.
+const _: () = assert!(size_of::<Node>() <= size_of::<StepRow>());
+
 pub fn tree(rows: Vec<StepRow>) -> Tree {
-    Tree::build(rows.into_iter().map(|row| row.outline).collect())
+    Tree::of(rows.into_iter().map(|row| row.outline))
 }
 
 /// Neighbours mostly say the same about their run, and then share one copy of it.
@@ -72,15 +75,7 @@ fn texts_of(span: &SpanFacts) -> [Option<&str>; 6] {
 }
 
 fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Result<StepRow> {
-    let outline = Outline {
-        id: row.get(1)?,
-        parent_id: row.get(2)?,
-        position: row.get(3)?,
-        kind: row.word(4)?,
-        name: row.get(5)?,
-        status: row.word(6)?,
-        started_at: row.time(7)?,
-        ended_at: row.time(8)?,
+    let details = OutlineDetails {
         provider: row.get(31)?,
         model: row.get(9)?,
         input_tokens: row.count(10)?,
@@ -92,21 +87,34 @@ fn step_row(row: &Row, previous: &mut Option<Arc<SpanFacts>>) -> rusqlite::Resul
         risk: row.parsed(14, Risk::parse)?,
         child_execution_id: row.get(29)?,
         error: row.get(15)?,
+        treatments: Treatments { raw: row.get(18)?, pseudonymized: row.get(19)?, forbidden: row.get(20)? },
+        tool_uses: row.parsed(37, |json| serde_json::from_str(json).ok())?.unwrap_or_default(),
+    };
+    let outline = Outline {
+        id: row.get(1)?,
+        parent_id: row.get(2)?,
+        position: row.get(3)?,
+        kind: row.word(4)?,
+        name: row.get(5)?,
+        status: row.word(6)?,
+        started_at: row.time(7)?,
+        ended_at: row.time(8)?,
         has_input: row.get(16)?,
         has_output: row.get(17)?,
-        treatments: Treatments { raw: row.get(18)?, pseudonymized: row.get(19)?, forbidden: row.get(20)? },
         span: span_facts(row, previous)?,
-        tool_uses: row.parsed(37, |json| serde_json::from_str(json).ok())?.unwrap_or_default(),
+        details: details.if_any(),
     };
     Ok(StepRow { part: row.get(0)?, outline, snapshot: Snapshot { updated_at: row.time(27)?, finished: row.get(28)? } })
 }
 
 impl Reader<'_> {
     pub(crate) fn step_rows(&self, key: i64) -> Result<Vec<StepRow>> {
-        let mut previous = None;
-        self.all(&format!("SELECT {COLUMNS} FROM steps WHERE part BETWEEN ?1 AND ?2"), parts::range_of(key), |row| {
-            step_row(row, &mut previous)
-        })
+        // A list that grows would need half as much again.
+        let (mut rows, mut previous) = (Vec::with_capacity(self.last_slot(key)? as usize), None);
+        self.each(&format!("SELECT {COLUMNS} FROM steps WHERE part BETWEEN ?1 AND ?2"), parts::range_of(key), |row| {
+            step_row(row, &mut previous).map(|row| rows.push(row))
+        })?;
+        Ok(rows)
     }
 
     pub(crate) fn step_row(&self, key: i64, step_id: &str) -> Result<Option<StepRow>> {

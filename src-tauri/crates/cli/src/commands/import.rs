@@ -25,14 +25,16 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     let input = |path: PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path) };
     let inputs: Vec<_> = args.files.into_iter().map(input).collect();
     let bar = progress("{spinner} Importing: {bytes}{prefix}, {msg}");
+    let mut so_far = None;
     let report = console.ingest.import_with(&inputs, args.source.as_deref(), args.mapping.as_deref(), |report| {
         bar.set_position(report.bytes_read);
         let percent = report.bytes_total.and_then(|total| (report.bytes_read * 100).checked_div(total));
         bar.set_prefix(percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default());
         bar.set_message(kept(report));
+        so_far = (report.executions > 0).then(|| kept(report));
     });
     bar.finish_and_clear();
-    let report = report?;
+    let report = report.inspect_err(|_| so_far.iter().for_each(|kept| note(format_args!("Imported only {kept}."))))?;
 
     report.rejections.iter().for_each(note);
     if report.erased > 0 {

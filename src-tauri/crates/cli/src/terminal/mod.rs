@@ -3,7 +3,7 @@
 pub mod format;
 mod table;
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -36,19 +36,30 @@ pub fn write_exact(text: &str, out: &mut impl Write) -> io::Result<()> {
     }
 }
 
-/// Indented JSON. Hidden characters, which JSON allows inside strings, are written as escapes with the same value.
+/// Indented JSON, as [`JsonWriter`] writes it.
 pub fn json(value: &impl Serialize) -> io::Result<String> {
-    let mut shown = String::new();
-    for c in serde_json::to_string_pretty(value)?.chars() {
-        if c == '\n' || !is_hidden(c) {
-            shown.push(c);
-            continue;
+    let mut shown = JsonWriter(Vec::new());
+    serde_json::to_writer_pretty(&mut shown, value)?;
+    String::from_utf8(shown.0).map_err(io::Error::other)
+}
+
+/// Takes JSON in whole characters. Hidden ones, which JSON allows inside strings, are written as escapes with the same value.
+pub struct JsonWriter<W>(pub W);
+
+impl<W: Write> Write for JsonWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (text, mut from) = (str::from_utf8(bytes).map_err(io::Error::other)?, 0);
+        for (at, hidden) in text.match_indices(|c| c != '\n' && is_hidden(c)) {
+            self.0.write_all(&bytes[from..at])?;
+            hidden.encode_utf16().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+            from = at + hidden.len();
         }
-        for unit in c.encode_utf16(&mut [0; 2]) {
-            write!(shown, "\\u{unit:04x}").map_err(io::Error::other)?;
-        }
+        self.0.write_all(&bytes[from..]).map(|()| bytes.len())
     }
-    Ok(shown)
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// One line on stderr. Where nobody reads that any more, the work still goes on.

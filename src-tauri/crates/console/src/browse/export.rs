@@ -1,21 +1,21 @@
 //! Executions as plain documents and rows, with each mask as its label.
 
-use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
+use serde_json::{Map, Serializer, Value};
 use watchdesk_model::audit::Action;
-use watchdesk_model::fields::{Part, Role};
-use watchdesk_model::tree::Node;
-use watchdesk_model::{Execution, ExecutionId, FORMAT, PageRequest, Protected, Summary, marked, pointer};
-use watchdesk_store::{Error as StoreError, NewAuditEntry};
+use watchdesk_model::{ExecutionId, PageRequest};
+use watchdesk_store::{Error as StoreError, NewAuditEntry, Reader};
 
-use crate::browse::load_step;
-use crate::browse::rows::{object, write_header, write_line, write_row};
+use crate::browse::rendering::{Layout, Rendered};
+use crate::browse::rows::{write_header, write_row};
 use crate::{Browse, Caller, Error, Result, Rights};
 
 const PAGE: u32 = 500;
+/// Up to this size, a run is written after its transaction has ended, and so whole and at whatever pace the reader has.
+const HELD_BYTES: usize = 8 << 20;
 const CSV_COLUMNS: [&str; 30] = [
     "id",
     "external_id",
@@ -93,94 +93,66 @@ impl Exported {
     }
 }
 
-/// A whole execution in plain text.
-pub struct Rendered {
-    pub summary: Summary,
-    /// With its steps in tree order, and `protected` filled in.
-    pub execution: Execution,
-    /// Each step's place in the tree, in the same order.
-    pub nodes: Vec<Node>,
+/// Passes nothing on until it has [`HELD_BYTES`].
+struct Held<'a> {
+    bytes: Vec<u8>,
+    has_begun: bool,
+    out: &'a mut dyn Write,
 }
 
-/// Writes the part's masks as labels, and lists where they were.
-fn render(part: &mut impl Part, execution: &ExecutionId, step_id: Option<&str>, protected: &mut Vec<Protected>) {
-    part.visit(&mut |path: &[String], _: Role, text: &mut String| {
-        if !text.contains(marked::OPEN) {
-            return;
+impl Write for Held<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes.extend_from_slice(bytes);
+        if self.bytes.len() > HELD_BYTES {
+            self.flush()?;
         }
-        let mut seen = HashSet::new();
-        protected.extend(marked::masks(text).filter(|mask| seen.insert(mask.clone())).map(|mask| Protected {
-            id: mask.value_id(execution),
-            step_id: step_id.map(|id| marked::render(id).into_owned()),
-            path: marked::render(&pointer(path)).into_owned(),
-            class: mask.class,
-            fingerprint: Some(mask.short_fingerprint().to_owned()).filter(|digits| !digits.is_empty()),
-            kind: mask.kind,
-        }));
-        *text = marked::render(text).into_owned();
-    });
-}
+        Ok(bytes.len())
+    }
 
-impl Rendered {
-    /// The summary, then the format's other fields: what `show --json` prints.
-    pub fn json(&self) -> Result<Value> {
-        let (mut shown, mut fields) = (object(&self.summary)?, object(&self.execution)?);
-        let steps = fields.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
-        for (step, node) in steps.filter_map(Value::as_object_mut).zip(&self.nodes) {
-            step.shift_insert(1, "depth".to_owned(), node.depth.into());
-            step.extend(node.detached.map(|why| ("detached".to_owned(), why.to_string().into())));
-            for key in ["parent_id", "input", "output"] {
-                step.entry(key).or_insert(Value::Null);
-            }
-        }
-        // The summary has only the start of these.
-        let cut = ["agent", "agent_type", "subject", "error", "user_id", "revision", "environment", "tags"];
-        for (key, value) in fields {
-            if !shown.contains_key(&key) || cut.contains(&key.as_str()) {
-                shown.insert(key, value);
-            }
-        }
-        for key in ["input", "output", "conclusion"] {
-            shown.entry(key).or_insert(Value::Null);
-        }
-        for key in ["diagnostics", "input_agent_visibility", "steps", "protected"] {
-            shown.entry(key).or_insert(Value::Array(Vec::new()));
-        }
-        Ok(Value::Object(shown))
+    fn flush(&mut self) -> io::Result<()> {
+        self.has_begun = true;
+        let written = self.out.write_all(&self.bytes);
+        self.bytes.clear();
+        written
     }
 }
 
 impl Exports {
+    /// With all its steps in memory.
     pub fn rendered(&self, id: &ExecutionId) -> Result<Rendered> {
-        self.browse.with_run(id, |reader, run| {
-            let (mut execution, mut protected) = (reader.head(run)?, Vec::new());
-            let key_is_masked = [Some(&execution.id), execution.source.as_ref()]
-                .iter()
-                .flatten()
-                .any(|text| text.contains(marked::OPEN));
-            // Whoever reads the export cannot vouch for any author.
-            execution.notes.iter_mut().for_each(|note| note.imported = false);
-            render(&mut execution, id, None, &mut protected);
-            for outline in run.tree.steps() {
-                let mut step = load_step(reader, run, &outline.id)?;
-                render(&mut step, id, Some(&outline.id), &mut protected);
-                execution.steps.push(step);
-            }
-            let (format, watchdesk_id) = (Some(FORMAT.to_owned()), key_is_masked.then(|| id.to_string()));
-            Ok(Rendered {
-                summary: Summary { damaged: reader.is_damaged(&run.stored), ..run.stored.summary.clone().rendered() },
-                execution: Execution { format, watchdesk_id, protected, ..execution },
-                nodes: run.tree.nodes.clone(),
-            })
-        })
+        self.with_head(id, |reader, head| head.whole(reader))
+    }
+
+    pub fn rendered_head(&self, id: &ExecutionId) -> Result<Rendered> {
+        self.with_head(id, |_, head| Ok(head))
+    }
+
+    fn with_head<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, Rendered) -> Result<T>) -> Result<T> {
+        self.browse.with_shared_run(id, |reader, run| work(reader, Rendered::head(reader, run)?))
+    }
+
+    /// Writes one execution and a line's end.
+    fn write(&self, id: &ExecutionId, layout: Layout, format: impl Formatter, out: &mut dyn Write) -> Result<()> {
+        let mut held = Held { bytes: Vec::new(), has_begun: false, out };
+        let mut json = Serializer::with_formatter(&mut held, format);
+        let outcome = self.with_head(id, |reader, head| head.write(reader, layout, &mut json));
+        if outcome.is_ok() || held.has_begun {
+            held.bytes.push(b'\n');
+            held.flush().map_err(Error::Output)?;
+        }
+        outcome
+    }
+
+    /// What `show --json` prints, with `more` fields.
+    pub fn show(&self, id: &ExecutionId, more: Map<String, Value>, out: &mut dyn Write) -> Result<()> {
+        self.write(id, Layout::Shown(more), PrettyFormatter::new(), out)
     }
 
     /// One document in the own format.
     pub fn export_one(&self, by: &Caller, id: &ExecutionId, out: &mut dyn Write) -> Result<()> {
-        let execution = self.rendered(id)?.execution;
+        self.browse.with_run(id, |_, _| Ok(()))?;
         self.rights.record_copy(by, exporting(id, "one execution"))?;
-        let written = serde_json::to_writer_pretty(&mut *out, &execution).map_err(std::io::Error::from);
-        written.and_then(|()| writeln!(out)).map_err(Error::Output)
+        self.write(id, Layout::Document, PrettyFormatter::new(), out)
     }
 
     /// Writes every match, newest first, and says how many.
@@ -210,15 +182,16 @@ impl Exports {
             for row in page.rows {
                 match format {
                     ExportFormat::Csv => write_row(out, &CSV_COLUMNS, &row.rendered())?,
-                    ExportFormat::JsonLines => match self.rendered(&row.id) {
-                        Err(Error::NotFound(_)) => continue,
-                        Ok(Rendered { summary: Summary { damaged: true, .. }, .. })
-                        | Err(Error::Store(StoreError::Damaged(_))) => {
-                            exported.damaged.push(row.id);
-                            continue;
+                    ExportFormat::JsonLines => {
+                        match self.write(&row.id, Layout::WholeDocument, CompactFormatter, out) {
+                            Err(Error::NotFound(_)) => continue,
+                            Err(Error::Store(StoreError::Damaged(_))) => {
+                                exported.damaged.push(row.id);
+                                continue;
+                            }
+                            written => written?,
                         }
-                        rendered => write_line(out, &rendered?.execution)?,
-                    },
+                    }
                 }
                 exported.written += 1;
             }

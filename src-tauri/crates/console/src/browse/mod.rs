@@ -19,6 +19,7 @@ mod links;
 mod list;
 mod opened;
 pub(crate) mod payload;
+pub(crate) mod rendering;
 pub(crate) mod rows;
 pub(crate) mod saved_views;
 mod seen;
@@ -87,9 +88,14 @@ impl Browse {
 
     /// Runs `work` on one consistent view of an execution.
     pub(crate) fn with_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, &Opened) -> Result<T>) -> Result<T> {
+        self.with_shared_run(id, |reader, run| work(reader, &run))
+    }
+
+    /// The same for work that keeps the tree.
+    fn with_shared_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, Arc<Opened>) -> Result<T>) -> Result<T> {
         self.remasker.catch_up(std::slice::from_ref(id))?;
         self.indexer.rows_unless_engine();
-        let outcome = self.store.read(|reader| work(reader, &*self.open_runs.get(reader, find_stored(reader, id)?)?));
+        let outcome = self.store.read(|reader| work(reader, self.open_runs.get(reader, find_stored(reader, id)?)?));
         self.indexer.mark_damage();
         outcome
     }

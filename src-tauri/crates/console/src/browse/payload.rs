@@ -5,13 +5,13 @@ use watchdesk_formats::times;
 use watchdesk_model::messages::{self, Content, Message};
 
 use crate::view::{JsonNode, JsonValue, MessagePart, MessageView, Payload};
-use watchdesk_model::{Annotation, PathPattern, Segment, Treatment, marked};
+use watchdesk_model::{Annotation, PathPattern, Segment, Treatment, folded, marked};
 
 /// More entries than this in one payload would stall the web view. The raw JSON has them all.
 const MOST_NODES: usize = 20_000;
 
 pub fn text(marked: &str) -> String {
-    marked::for_screen(marked).into_owned()
+    marked::for_screen(folded::text_in(marked).unwrap_or(marked)).into_owned()
 }
 
 pub fn tree(value: &Value) -> JsonNode {
@@ -37,15 +37,7 @@ pub fn is_recorded(value: &Value, path: &[Segment]) -> bool {
     let Some((first, rest)) = path.split_first() else { return true };
     let goes_on = if *first == Segment::Deep { path } else { rest };
     (*first == Segment::Deep && is_recorded(value, rest))
-        || children(value).any(|(key, child)| first.matches(&key) && is_recorded(child, goes_on))
-}
-
-fn children(value: &Value) -> Box<dyn Iterator<Item = (String, &Value)> + '_> {
-    match value {
-        Value::Object(map) => Box::new(map.iter().map(|(key, child)| (key.clone(), child))),
-        Value::Array(items) => Box::new(items.iter().enumerate().map(|(index, child)| (index.to_string(), child))),
-        _ => Box::new(std::iter::empty()),
-    }
+        || folded::entries(value).any(|(key, child)| first.matches(&key) && is_recorded(&child, goes_on))
 }
 
 pub fn message(Message { role, name, from_platform, author, at, parts, id: _ }: Message) -> MessageView {
@@ -78,6 +70,11 @@ impl Builder {
     fn node(&mut self, key: Option<&str>, value: &Value) -> JsonNode {
         self.nodes += 1;
         let value = match value {
+            Value::String(words) if folded::text_in(words).is_some() => {
+                let items = self.items(value);
+                let more = (folded::count(value) - items.len()) as u32;
+                if folded::is_list(value) { JsonValue::List { items, more } } else { JsonValue::Object { items, more } }
+            }
             Value::String(words) if self.whole => JsonValue::Text { text: words.clone() },
             Value::String(words) => JsonValue::Text { text: text(words) },
             Value::Array(all) => {
@@ -99,12 +96,12 @@ impl Builder {
 
     fn items(&mut self, value: &Value) -> Vec<JsonNode> {
         let mut items = Vec::new();
-        for (key, child) in children(value) {
+        for (key, child) in folded::entries(value) {
             if self.nodes >= MOST_NODES && !self.whole {
                 break;
             }
             self.path.push(key.clone());
-            items.push(self.node(Some(&key), child));
+            items.push(self.node(Some(&key), &child));
             self.path.pop();
         }
         items

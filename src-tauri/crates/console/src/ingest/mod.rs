@@ -5,6 +5,7 @@ mod journal;
 mod logs;
 pub(crate) mod receive;
 pub mod relay;
+mod turns;
 mod waiting;
 
 use std::collections::HashSet;
@@ -17,7 +18,7 @@ use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::coding_agents;
 use watchdesk_model::config::Masking;
 use watchdesk_model::{Execution, ExecutionId, Step, Timestamp, marked};
-use watchdesk_privacy::{Batch, MaskedExecution, Rules, detect};
+use watchdesk_privacy::{Batch, MaskedExecution, PastLimit, Rules, Turn, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
@@ -109,13 +110,19 @@ struct Prepared<'a> {
     masked: MaskedExecution<'a>,
 }
 
+fn past(limit: PastLimit, line: Option<u64>, spans: u64) -> Refused {
+    Refused { line, spans, too_large: true, cause: limit.to_string() }
+}
+
+/// Without a `turn`, it is not refused.
 fn prepare<'a>(
     batch: &Batch<'a>,
     rules: &Rules,
     mut execution: Execution,
     source: Option<&str>,
     line: Option<u64>,
-) -> Prepared<'a> {
+    turn: Option<&Turn>,
+) -> std::result::Result<Prepared<'a>, Refused> {
     let exported = !execution.protected.is_empty();
     // Before a rule can mask what says so.
     execution.steps.iter_mut().for_each(watchdesk_model::tool_result::fail_by_result);
@@ -148,7 +155,12 @@ fn prepare<'a>(
         let id = given_id.unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
         (id, HashSet::from([name.clone()]), Execution { source: Some(name), format: None, id_kind: None, ..execution })
     };
-    Prepared { masked: batch.mask(execution, &rules.of(&names)), id, line, names, exported, counts }
+    let masked = match turn {
+        Some(turn) => batch.mask_turn(execution, &rules.of(&names), turn),
+        None => Ok(batch.mask(execution, &rules.of(&names))),
+    };
+    let masked = masked.map_err(|limit| past(limit, line, counts.0 + counts.1))?;
+    Ok(Prepared { masked, id, line, names, exported, counts })
 }
 
 /// Whether anything changed.
@@ -225,34 +237,53 @@ impl Ingest {
         }
     }
 
-    /// Commits pushed or imported documents.
+    /// Commits what has nobody to be refused to, and so is masked whatever that takes.
     pub(crate) fn keep_documents(
         &self,
         documents: Vec<Document>,
         source: Option<&str>,
         intake: &mut Intake,
     ) -> Result<()> {
+        self.keep_turn(documents, source, None, intake)
+    }
+
+    /// Commits pushed or imported documents, but for what they have packed.
+    fn keep_turn(
+        &self,
+        documents: Vec<Document>,
+        source: Option<&str>,
+        turn: Option<&Turn>,
+        intake: &mut Intake,
+    ) -> Result<()> {
         let mut arrivals = joining::join_traces(documents);
         let awaited = self.sort(&mut arrivals, intake)?;
         // Records are set to wait before their spans are looked for, and spans are committed before they look for
         // records. So of two requests at the same time, one finds the other.
-        let mut found = self.keep_all(arrivals, source, intake)?;
+        let mut found = self.keep_all(arrivals, source, turn, intake)?;
         found.extend(self.find_stored(&awaited)?);
         let [own, of_others] = self.take_waiting(found, &mut intake.left_out);
-        self.keep_all(own, source, intake)?;
-        self.keep_all(of_others, None, &mut Intake::default()).map(drop)
+        self.keep_all(own, source, None, intake)?;
+        self.keep_all(of_others, None, None, &mut Intake::default()).map(drop)
     }
 
     /// In one transaction. Returns the spans among them that log records wait for.
-    fn keep_all(&self, arrivals: Vec<Lined>, source: Option<&str>, intake: &mut Intake) -> Result<Vec<Found>> {
+    fn keep_all(
+        &self,
+        arrivals: Vec<Lined>,
+        source: Option<&str>,
+        turn: Option<&Turn>,
+        intake: &mut Intake,
+    ) -> Result<Vec<Found>> {
         if arrivals.is_empty() {
             return Ok(Vec::new());
         }
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
         let lined = arrivals.into_par_iter();
+        let masked: Vec<_> =
+            lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line, turn)).collect();
         let mut prepared: Vec<_> =
-            lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line)).collect();
+            masked.into_iter().filter_map(|one| one.map_err(|refused| intake.reject(refused)).ok()).collect();
         let (outcomes, past_limit) = self.store.write_bulk(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
@@ -272,7 +303,13 @@ impl Ingest {
         let found = self.waited_for(prepared.iter().map(|one| &one.masked));
         for (Prepared { id, line, masked, counts: (steps, records), .. }, outcome) in prepared.into_iter().zip(outcomes)
         {
-            let mut is_new = || u64::from(!masked.head.is_trace() || intake.traces.insert(id.number()));
+            let mut is_new = || {
+                u64::from(if masked.head.is_trace() {
+                    intake.traces.insert(id.number())
+                } else {
+                    masked.first_step == 0
+                })
+            };
             match outcome {
                 Ok(true) => {
                     intake.report.executions += is_new();
@@ -296,7 +333,7 @@ impl Ingest {
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
         let mut prepared: Vec<_> =
-            executions.into_iter().map(|one| prepare(&batch, &rules.1, one, Some(source), None)).collect();
+            executions.into_iter().flat_map(|one| prepare(&batch, &rules.1, one, Some(source), None, None)).collect();
         self.store.write_bulk(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));

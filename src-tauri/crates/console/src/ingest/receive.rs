@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::{self, Encoding};
+use watchdesk_model::{limits, weight};
+use watchdesk_privacy::Turn;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
 
@@ -60,7 +62,7 @@ impl Ingest {
         })?;
         let mut intake = Intake::default();
         refused.into_iter().for_each(|refused| intake.reject(refused));
-        self.keep_documents(vec![document], None, &mut intake)?;
+        self.keep_in_turns(document, None, &mut intake, &mut |_| {})?;
         intake.left_out.refusals().for_each(|refused| intake.reject(refused));
         Ok(ImportReport { done: true, ..intake.report })
     }
@@ -139,22 +141,27 @@ impl Ingest {
         intake: &mut Intake,
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let (mut batch, mut bytes, mut weight, turn) = (Vec::new(), 0, 0, Turn::default());
         for outcome in files::read(input, mapping) {
+            let mut heavy = None;
             match outcome {
+                Ok(document) if !document.packed.is_empty() => heavy = Some(document),
                 Ok(document) => {
                     bytes += document.bytes;
+                    weight += document.executions.iter().map(weight::of_execution).sum::<usize>();
                     batch.push(document);
                 }
                 Err(refused) => intake.reject(refused),
             }
-            if bytes >= BATCH_BYTES || batch.len() >= BATCH_DOCUMENTS {
-                self.keep_documents(std::mem::take(&mut batch), source, intake)?;
+            let is_full = bytes >= BATCH_BYTES || weight >= 2 * limits::TURN_WEIGHT || batch.len() >= BATCH_DOCUMENTS;
+            if is_full || heavy.is_some() {
+                self.keep_turn(std::mem::take(&mut batch), source, Some(&turn), intake)?;
+                heavy.map_or(Ok(()), |document| self.keep_in_turns(document, source, intake, committed))?;
                 committed(&mut intake.report);
-                bytes = 0;
+                (bytes, weight) = (0, 0);
             }
         }
-        self.keep_documents(batch, source, intake)?;
+        self.keep_turn(batch, source, Some(&turn), intake)?;
         committed(&mut intake.report);
         Ok(())
     }

@@ -77,7 +77,7 @@ impl Connection {
     /// Masks and merges a snapshot, which needs only the steps that have changed.
     pub fn record(&self, execution: Execution) -> Result<()> {
         let (document, mut intake) =
-            (Document { line: None, bytes: 0, executions: vec![execution] }, Intake::default());
+            (Document { executions: vec![execution], ..Document::default() }, Intake::default());
         self.service.ingest.keep_documents(vec![document], Some(&self.source), &mut intake)?;
         intake.report.rejections.pop().map_or(Ok(()), |rejection| Err(Error::Invalid(rejection.cause)))
     }

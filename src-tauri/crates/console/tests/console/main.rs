@@ -23,6 +23,7 @@ mod form;
 mod future;
 mod gates;
 mod growing;
+mod heavy;
 mod inbox;
 mod inventory;
 mod journals;

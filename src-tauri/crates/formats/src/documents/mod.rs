@@ -20,6 +20,7 @@ use self::detect::{Content, Input};
 use self::frames::Frames;
 use self::split::Splitter;
 use crate::json::{self, JsonError};
+use crate::packed::Packed;
 use crate::{otlp, own, saved};
 
 const NOT_JSON: &str = "not JSON, which is all that a mapping reads";
@@ -37,12 +38,40 @@ pub(crate) struct Record {
 }
 
 /// What one document held.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Document {
     pub line: Option<u64>,
     /// Its size, by which the caller cuts batches.
     pub bytes: usize,
     pub executions: Vec<Execution>,
+    /// The rest of one that is too heavy for one turn.
+    pub packed: Packed,
+}
+
+/// What a reader made of one document.
+pub(crate) struct Contents {
+    pub executions: Vec<Execution>,
+    pub packed: Packed,
+    pub refused: Vec<Refused>,
+}
+
+impl From<(Vec<Execution>, Vec<Refused>)> for Contents {
+    fn from((executions, refused): (Vec<Execution>, Vec<Refused>)) -> Self {
+        Self { executions, refused, packed: Packed::default() }
+    }
+}
+
+impl From<(Execution, Packed)> for Contents {
+    fn from((execution, packed): (Execution, Packed)) -> Self {
+        Self { executions: vec![execution], packed, refused: Vec::new() }
+    }
+}
+
+impl Contents {
+    pub fn placed(self, line: Option<u64>, bytes: usize) -> Decoded {
+        let refused = self.refused.into_iter().map(|refused| Refused { line, ..refused }).collect();
+        (Document { line, bytes, executions: self.executions, packed: self.packed }, refused)
+    }
 }
 
 /// A record that is left out.
@@ -54,6 +83,12 @@ pub struct Refused {
     pub spans: u64,
     /// It is past one of the size limits.
     pub too_large: bool,
+}
+
+impl From<JsonError> for Refused {
+    fn from(error: JsonError) -> Self {
+        Self { too_large: matches!(error, JsonError::TooDense), ..Self::because(error.to_string()) }
+    }
 }
 
 impl Refused {
@@ -180,49 +215,56 @@ fn document(
     shapes: &[Shape],
     mapping: Option<&dyn Mapping>,
 ) -> Result<Option<Decoded>, Refused> {
-    let fields = match json::parse(text).map_err(|error| invalid(error, line))? {
+    let mut fields = match json::parse_folding(text).map_err(|error| invalid(error, line))? {
         Value::Object(fields) => fields,
-        other if mapping.is_none() && saved::fits(&other) => {
-            return Ok(Some(placed(line, text.len(), saved::read(other))));
+        mut other => {
+            json::unfold([&mut other])?;
+            let is_saved = mapping.is_none() && saved::fits(&other);
+            let decoded = is_saved.then(|| placed(line, text.len(), saved::read(other)));
+            return decoded.map(Some).ok_or_else(|| Refused::because("not a JSON object"));
         }
-        _ => return Err(Refused::because("not a JSON object")),
     };
     if let Some(mapping) = mapping {
+        json::unfold(fields.values_mut())?;
         let (mut executions, mut refused) = (Vec::new(), Vec::new());
         for read in mapping.executions(fields.into()) {
-            read.map_or_else(|one| refused.push(one.at(line)), |one| executions.push(one));
+            read.map_or_else(|one| refused.push(one), |one| executions.push(one));
         }
-        return Ok(Some((Document { line: Some(line), bytes: text.len(), executions }, refused)));
+        return Ok(Some(placed(line, text.len(), (executions, refused))));
     }
     let could_be_own = fields.contains_key("id") && fields.contains_key("status");
-    let read = match otlp::signal(&fields).filter(|_| !could_be_own) {
-        Some(otlp::Signal::Traces) => otlp::from_json(fields)?,
-        Some(otlp::Signal::Logs) => otlp::logs::from_json(fields)?,
+    let read: Contents = match otlp::signal(&fields).filter(|_| !could_be_own) {
+        Some(otlp::Signal::Traces) => otlp::from_json(fields, Some(Packed::default()))?,
+        Some(otlp::Signal::Logs) => otlp::logs::from_json(fields, text.len())?.into(),
         Some(otlp::Signal::Other) => return Ok(None),
         None if could_be_own && OWN_KEYS.iter().any(|key| fields.contains_key(*key)) => {
-            (vec![own::read(fields)?], Vec::new())
+            own::read_packing(fields)?.into()
         }
-        None if saved::is_record(&fields) => saved::read(fields.into()),
-        None => match shapes.iter().find(|shape| !could_be_own && (shape.fits)(&fields)) {
-            Some(shape) => ((shape.read)(fields).map_err(Refused::because)?, Vec::new()),
-            None => (vec![doubtfully_own(fields)?], Vec::new()),
+        // The readers of other tools' records know no folds.
+        None => match json::unfold(fields.values_mut()) {
+            Err(error) if !could_be_own || saved::is_record(&fields) => return Err(error.into()),
+            Ok(()) if saved::is_record(&fields) => saved::read(fields.into()).into(),
+            _ => match shapes.iter().find(|shape| !could_be_own && (shape.fits)(&fields)) {
+                Some(shape) => ((shape.read)(fields).map_err(Refused::because)?, Vec::new()).into(),
+                None => doubtfully_own(fields)?.into(),
+            },
         },
     };
-    Ok(Some(placed(line, text.len(), read)))
+    Ok(Some(read.placed(Some(line), text.len())))
 }
 
-fn placed(line: u64, bytes: usize, (executions, refused): (Vec<Execution>, Vec<Refused>)) -> Decoded {
-    (Document { line: Some(line), bytes, executions }, refused.into_iter().map(|refused| refused.at(line)).collect())
+fn placed(line: u64, bytes: usize, read: (Vec<Execution>, Vec<Refused>)) -> Decoded {
+    Contents::from(read).placed(Some(line), bytes)
 }
 
 /// The own format needs only an `id` and a `status`, which much other JSON has too.
-fn doubtfully_own(fields: Map<String, Value>) -> Result<Execution, Refused> {
+fn doubtfully_own(fields: Map<String, Value>) -> Result<(Execution, Packed), Refused> {
     const FEWEST_FOREIGN_KEYS: usize = 3;
     if let Some(refused) = foreign::by_keys(&fields) {
         return Err(refused);
     }
     let others: Vec<_> = fields.keys().filter(|key| *key != "id" && *key != "status").cloned().collect();
-    let mut execution = own::read(fields)?;
+    let (mut execution, packed) = own::read_packing(fields)?;
     if others.len() >= FEWEST_FOREIGN_KEYS && others.iter().all(|key| execution.details.contains_key(key)) {
         let message =
             "Only `id` and `status` were understood, so this may be another tool's record. Import it with a mapping.";
@@ -233,11 +275,14 @@ fn doubtfully_own(fields: Map<String, Value>) -> Result<Execution, Refused> {
             step_id: None,
         });
     }
-    Ok(execution)
+    Ok((execution, packed))
 }
 
 /// The parser counts lines from the document's start, and the reader from the file's.
 fn invalid(error: JsonError, first_line: u64) -> Refused {
+    if matches!(error, JsonError::TooDense) {
+        return error.into();
+    }
     let cause = error.to_string();
     Refused::because(match (&error, cause.rsplit_once(" at line ")) {
         (JsonError::Syntax(syntax), Some((what, _))) if syntax.line() > 1 => {

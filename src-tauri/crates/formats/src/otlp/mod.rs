@@ -26,16 +26,18 @@ pub(crate) mod unread;
 mod usage;
 pub(crate) mod wire_json;
 mod wire_protobuf;
+mod wire_weight;
 
 use serde_json::{Map, Value};
-use watchdesk_model::Execution;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 pub use self::about::{of as about, speaking_for_run};
 pub use self::stored::map_again;
 use self::traces::Traces;
-use crate::documents::{Document, Refused};
+pub use self::wire_protobuf::count_points;
+use crate::documents::{Contents, Document, Refused};
 use crate::json;
+use crate::packed::Packed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -54,14 +56,15 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
     if body.len() > DOCUMENT_BYTES {
         return Err(Refused::too_many_bytes());
     }
-    let (executions, refused) = match encoding {
-        Encoding::Protobuf => from_protobuf(body)?,
-        Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
-            Value::Object(request) => from_json(request)?,
+    let packed = Some(Packed::default());
+    let contents = match encoding {
+        Encoding::Protobuf => from_protobuf(body, packed)?,
+        Encoding::Json => match json::read_folding(body)? {
+            Value::Object(request) => from_json(request, packed)?,
             other => return Err(unread::no_request(&other)),
         },
     };
-    Ok((Document { line: None, bytes: body.len(), executions }, refused))
+    Ok(contents.placed(None, body.len()))
 }
 
 /// Reads a request from a file, where nothing says whether it is of traces or of logs.
@@ -82,24 +85,26 @@ pub(crate) fn signal(document: &Map<String, Value>) -> Option<Signal> {
         .or_else(|| has(&OTHERS).then_some(Signal::Other))
 }
 
-pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+/// With `packed`, what is past a turn's weight goes there.
+pub(crate) fn from_json(request: Map<String, Value>, packed: Option<Packed>) -> Result<Contents, Refused> {
     let unread = unread::in_json(&request);
-    let (executions, mut refused) = collect(|traces| wire_json::read(request, traces))?;
+    let mut contents = collect(packed, |traces| wire_json::read(request, traces))?;
     match unread {
-        Some(all) if executions.is_empty() && refused.is_empty() => return Err(all),
-        part => refused.extend(part),
+        Some(all) if contents.executions.is_empty() && contents.refused.is_empty() => return Err(all),
+        part => contents.refused.extend(part),
     }
-    Ok((executions, refused))
+    Ok(contents)
 }
 
-fn from_protobuf(body: &[u8]) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    let (executions, refused) = collect(|traces| wire_protobuf::read(body, traces))?;
-    let unread = if executions.is_empty() { unread::in_protobuf(body) } else { None };
-    unread.map_or(Ok((executions, refused)), Err)
+fn from_protobuf(body: &[u8], packed: Option<Packed>) -> Result<Contents, Refused> {
+    let contents = collect(packed, |traces| wire_protobuf::read(body, traces))?;
+    let unread = if contents.executions.is_empty() { unread::in_protobuf(body) } else { None };
+    unread.map_or(Ok(contents), Err)
 }
 
-fn collect(read: impl FnOnce(&mut Traces) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    let mut traces = Traces::default();
+fn collect(packed: Option<Packed>, read: impl FnOnce(&mut Traces) -> Result<(), String>) -> Result<Contents, Refused> {
+    let mut traces = Traces::packing_into(packed);
     read(&mut traces).map_err(|why| Refused::because(format!("not an OTLP trace request: {why}")))?;
-    Ok(traces.finish())
+    let packed = traces.packed.take().unwrap_or_default();
+    Ok(Contents { packed, ..traces.finish().into() })
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use watchdesk_model::{Class, PathPattern, Segment, Step, Treatment};
+use watchdesk_model::{Class, PathPattern, Segment, Step, Treatment, folded};
 
 use super::content::Move;
 use super::span::{Attributes, unpacked};
@@ -134,7 +134,7 @@ fn reachable(mut path: Vec<Segment>, step: &mut Step) -> Vec<Segment> {
 }
 
 fn is_broken_json(value: &Value) -> bool {
-    value.as_str().is_some_and(json::looks_structured)
+    value.as_str().is_some_and(json::looks_structured) && folded::text(value).is_none()
 }
 
 pub fn key(name: &str) -> Segment {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Number, Value};
 use watchdesk_model::Timestamp;
+use watchdesk_model::limits::SPAN_EVENTS;
 
 use super::conventions::Fact;
 use crate::json;
@@ -106,7 +107,7 @@ impl Attributes {
     /// A value that may have come as JSON text.
     pub fn structure(&self, key: &str) -> Option<Cow<'_, Value>> {
         match self.0.get(key)? {
-            Value::String(text) => json::embedded(text).map(Cow::Owned),
+            Value::String(text) => json::payload(text).map(Cow::Owned),
             nested => Some(Cow::Borrowed(nested)),
         }
     }
@@ -116,6 +117,14 @@ impl FromIterator<(String, Value)> for Attributes {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
         Self(entries.into_iter().collect())
     }
+}
+
+/// `count` is of a span's events and links together.
+pub fn check_events(count: usize) -> Result<(), String> {
+    if count > SPAN_EVENTS {
+        return Err(format!("it has more than the limit of {},000 events and links", SPAN_EVENTS / 1000));
+    }
+    Ok(())
 }
 
 /// Zero means that the time was left out.
@@ -135,9 +144,13 @@ pub fn double(number: f64) -> Value {
 
 /// What a string holds as JSON, or else the string: it may be prose, cut short, or a Python `repr`.
 pub fn unpacked(value: Value) -> Value {
+    unpacked_by(value, json::payload)
+}
+
+pub fn unpacked_by(value: Value, parse: fn(&str) -> Option<Value>) -> Value {
     let holds_json = |text: &&str| json::looks_structured(text) || text.starts_with('"');
-    match value.as_str().filter(holds_json).and_then(json::embedded) {
-        Some(Value::String(twice)) if json::looks_structured(&twice) => json::embedded(&twice).unwrap_or(twice.into()),
+    match value.as_str().filter(holds_json).and_then(parse) {
+        Some(Value::String(twice)) if json::looks_structured(&twice) => parse(&twice).unwrap_or(twice.into()),
         Some(inside) => inside,
         None => value,
     }

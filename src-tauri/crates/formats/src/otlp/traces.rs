@@ -4,22 +4,45 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 use serde_json::{Map, Value};
-use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS};
-use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step};
+use watchdesk_model::limits::{DOCUMENT_BYTES, STEPS, TURN_WEIGHT};
+use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step, weight};
 
 use super::span::{Attributes, Scope, Span};
 use super::{agent_type, coding_agents, facts, pending, roles, step};
 use crate::documents::Refused;
 use crate::json;
+use crate::packed::Packed;
 
 /// Every step holds a copy of its resource and scope, so a small request could otherwise fill the memory.
 const COPY_BUDGET: usize = 4 * DOCUMENT_BYTES;
 
-/// Spans that are mapped side by side. A mapped span is far larger than an empty one on the wire.
-pub const SPANS_AT_ONCE: usize = 512;
+/// Spans that are mapped side by side. A mapped span can be far larger than it is on the wire.
+const SPANS_AT_ONCE: usize = 512;
+const BYTES_AT_ONCE: usize = 768 << 10;
 
 type TraceId = [u8; 16];
 type SpanId = [u8; 8];
+
+/// Spans that are yet to be mapped.
+pub struct Waiting<T> {
+    pub spans: Vec<T>,
+    bytes: usize,
+}
+
+impl<T> Default for Waiting<T> {
+    fn default() -> Self {
+        Self { spans: Vec::new(), bytes: 0 }
+    }
+}
+
+impl<T> Waiting<T> {
+    /// Gives them all up once they are enough.
+    pub fn push(&mut self, span: T, bytes: usize) -> Option<Vec<T>> {
+        self.spans.push(span);
+        self.bytes += bytes;
+        (self.spans.len() >= SPANS_AT_ONCE || self.bytes >= BYTES_AT_ONCE).then(|| std::mem::take(self).spans)
+    }
+}
 
 /// The resource and the scope that a run of spans shares.
 pub struct Origin {
@@ -106,10 +129,17 @@ pub struct Traces {
     refused: Causes,
     seen: u64,
     copied: usize,
+    /// Where `executions` go whenever their `weight` is a turn's. Without it, they all stay.
+    pub packed: Option<Packed>,
+    weight: usize,
 }
 
 impl Traces {
-    /// Reads and maps up to [`SPANS_AT_ONCE`] spans, and adds them in their order.
+    pub fn packing_into(packed: Option<Packed>) -> Self {
+        Self { packed, ..Self::default() }
+    }
+
+    /// Reads and maps spans, and adds them in their order.
     pub fn add<T: Send>(&mut self, origin: &Origin, spans: Vec<T>, read: impl Fn(T) -> Result<Span, String> + Sync) {
         const FEWEST_FOR_A_THREAD: usize = 32;
         let spans = spans.into_par_iter().with_min_len(FEWEST_FOR_A_THREAD);
@@ -130,9 +160,15 @@ impl Traces {
     }
 
     fn take(&mut self, origin: &Origin, trace_id: TraceId, span_id: SpanId, mut step: Step) {
+        if let Some(packed) = self.packed.as_mut().filter(|_| self.weight > TURN_WEIGHT) {
+            packed.add_traces(&std::mem::take(&mut self.executions));
+            (self.places, self.weight) = (HashMap::new(), 0);
+        }
         origin.attach(&mut step, &mut self.copied);
+        self.weight += weight::of_step(&step);
         let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
             let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
+            self.weight += size_of::<Execution>() + 4 * size_of::<Step>();
             self.executions.push(trace);
             (self.executions.len() - 1, HashMap::new())
         });

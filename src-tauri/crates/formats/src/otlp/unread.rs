@@ -6,8 +6,10 @@ use opentelemetry_proto::tonic::metrics::v1::Metric;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use serde_json::{Map, Value};
+use watchdesk_model::folded;
 
 use super::wire_protobuf::each;
+use super::wire_weight::SHORT_BYTES;
 use crate::documents::{Refused, foreign};
 use crate::saved;
 
@@ -47,6 +49,9 @@ pub fn no_request(body: &Value) -> Refused {
 
 fn misplaced(message: &Map<String, Value>, levels: &[(&[&str], &[&str])]) -> Option<String> {
     let ((lists, beside), deeper) = levels.split_first()?;
+    if lists.iter().any(|name| message.get(*name).is_some_and(|list| folded::text(list).is_some())) {
+        return None;
+    }
     let list = lists.iter().filter_map(|name| message.get(*name)?.as_array()).max_by_key(|list| list.len());
     if let Some(entries) = list.filter(|entries| !entries.is_empty()) {
         return entries.iter().filter_map(Value::as_object).find_map(|entry| misplaced(entry, deeper));
@@ -87,6 +92,8 @@ pub fn in_protobuf(body: &[u8]) -> Option<Refused> {
     });
     let cause = match first {
         None => (walked.is_err() || !is_known).then_some(OTHER_TYPE),
+        // It may have been refused for what decoding it takes.
+        Some(item) if item.len() > SHORT_BYTES => None,
         Some(item) if Span::decode(item).is_ok_and(|span| span.start_time_unix_nano > 0) => None,
         Some(item) if Metric::decode(item).is_ok_and(|one| one.data.is_some() && !one.name.is_empty()) => Some(METRICS),
         Some(item) => {

@@ -2,32 +2,46 @@
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Map, Value};
+use watchdesk_model::folded;
 
-use super::span::{Attributes, Event, KINDS, Link, REMOTE_PARENT, Scope, Span, double};
-use super::traces::{Origin, SPANS_AT_ONCE, Traces};
+use super::span::{Attributes, Event, KINDS, Link, REMOTE_PARENT, Scope, Span, check_events, double};
+use super::traces::{Origin, Traces, Waiting};
 use crate::json;
 
 pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), String> {
-    for entry in Object(request).list("resourceSpans")? {
-        let mut entry = Object::of(entry, "resourceSpans")?;
+    for entry in Object(request).items("resourceSpans")? {
+        let mut entry = Object::opened(entry, "resourceSpans")?;
         let mut origin = Origin::new(entry.object("resource")?.attributes("attributes")?);
         // The second is the field's name before OTLP 1.0.
-        for scoped in entry.list("scopeSpans")?.into_iter().chain(entry.list("instrumentationLibrarySpans")?) {
-            let mut scoped = Object::of(scoped, "scopeSpans")?;
+        for scoped in entry.items("scopeSpans")?.chain(entry.items("instrumentationLibrarySpans")?) {
+            let mut scoped = Object::opened(scoped, "scopeSpans")?;
             let old_name = scoped.object("instrumentationLibrary")?;
             let mut scope = if old_name.0.is_empty() { scoped.object("scope")? } else { old_name };
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
-            for some in scoped.list("spans")?.chunks_mut(SPANS_AT_ONCE) {
-                traces.add(&origin, some.iter_mut().map(Value::take).collect(), span);
+            let mut waiting = Waiting::default();
+            for item in scoped.items("spans")? {
+                let bytes = text_bytes(&item);
+                waiting.push(item, bytes).into_iter().for_each(|spans| traces.add(&origin, spans, span));
             }
+            traces.add(&origin, waiting.spans, span);
         }
     }
     Ok(())
 }
 
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(|item| 1 + text_bytes(item)).sum(),
+        Value::Object(fields) => fields.values().map(|field| 1 + text_bytes(field)).sum(),
+        other => other.as_str().map_or(0, str::len),
+    }
+}
+
 pub fn span(item: Value) -> Result<Span, String> {
-    let mut span = Object::of(item, "spans")?;
+    let mut span = Object::whole(item, "spans")?;
+    let (events, links) = (span.list("events")?, span.list("links")?);
+    check_events(events.len() + links.len())?;
     let mut status = span.object("status")?;
     Ok(Span {
         trace_id: span.id("traceId")?,
@@ -40,8 +54,8 @@ pub fn span(item: Value) -> Result<Span, String> {
         start_nanos: span.unsigned("startTimeUnixNano")?,
         end_nanos: span.unsigned("endTimeUnixNano")?,
         attributes: span.attributes("attributes")?,
-        events: span.list("events")?.into_iter().map(event).collect::<Result<_, _>>()?,
-        links: span.list("links")?.into_iter().map(link).collect::<Result<_, _>>()?,
+        events: events.into_iter().map(event).collect::<Result<_, _>>()?,
+        links: links.into_iter().map(link).collect::<Result<_, _>>()?,
         status_code: status.choice("code", &["unset", "ok", "error"])?,
         status_message: status.text("message")?,
         dropped_attributes: span.unsigned("droppedAttributesCount")?,
@@ -102,6 +116,24 @@ impl Object {
         }
     }
 
+    /// With all its folds parsed.
+    pub fn whole(mut value: Value, field: &str) -> Result<Self, String> {
+        json::unfold([&mut value]).map_err(|error| error.to_string())?;
+        Self::of(value, field)
+    }
+
+    /// With its lists still folded, for [`Self::items`].
+    pub fn opened(mut value: Value, field: &str) -> Result<Self, String> {
+        json::open(&mut value).map_err(|error| error.to_string())?;
+        Self::of(value, field)
+    }
+
+    /// A list that may be too long to parse at once.
+    pub fn items(&mut self, key: &str) -> Result<Box<dyn Iterator<Item = Value>>, String> {
+        let list = Some(self.take(key)).filter(|list| list.is_null() || folded::is_list(list));
+        list.map(folded::into_items).ok_or_else(|| format!("`{key}` must be a list"))
+    }
+
     pub fn take(&mut self, camel: &str) -> Value {
         let is_snake = |key: &str| key.bytes().filter(|b| *b != b'_').eq(camel.bytes().map(|b| b.to_ascii_lowercase()));
         // Messages have few fields, so a scan is quicker than hashing.
@@ -110,7 +142,7 @@ impl Object {
     }
 
     pub fn object(&mut self, key: &str) -> Result<Self, String> {
-        Self::of(self.take(key), key)
+        Self::whole(self.take(key), key)
     }
 
     pub fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
@@ -123,7 +155,7 @@ impl Object {
 
     pub fn text(&mut self, key: &str) -> Result<String, String> {
         match self.take(key) {
-            Value::String(text) => Ok(text),
+            Value::String(text) if folded::text_in(&text).is_none() => Ok(text),
             Value::Number(number) => Ok(number.to_string()),
             Value::Null => Ok(String::new()),
             _ => Err(format!("`{key}` must be a string")),

@@ -10,7 +10,8 @@ use prost::{DecodeError, Message};
 use serde_json::Value;
 
 use super::span::{Attributes, Event, Link, REMOTE_PARENT, Scope, Span, double};
-use super::traces::{Origin, SPANS_AT_ONCE, Traces};
+use super::traces::{Origin, Traces, Waiting};
+use super::wire_weight::{Scale, Shape, decode};
 
 /// The request's `resource_spans`, and within an entry its `resource` or `scope`.
 pub const FIRST: u32 = 1;
@@ -19,22 +20,17 @@ pub const SECOND: u32 = 2;
 
 pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
     each(request, FIRST, |entry| {
-        let resource = attributes(merged::<Resource>(entry)?.attributes);
+        let resource = attributes(merged::<Resource>(entry, Shape::Resource)?.attributes);
         let mut origin = Origin::new(resource);
         each(entry, SECOND, |entry| {
-            let InstrumentationScope { name, version, attributes: list, .. } = merged(entry)?;
+            let InstrumentationScope { name, version, attributes: list, .. } = merged(entry, Shape::Scope)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
-            let mut waiting = Vec::new();
-            let mut add =
-                |spans| traces.add(&origin, spans, |bytes: &[u8]| Ok(span(Message::decode(bytes).map_err(cause)?)));
+            let (mut waiting, read) = (Waiting::default(), |bytes: &[u8]| decode(bytes, Shape::Span).map(span));
             each(entry, SECOND, |bytes| {
-                waiting.push(bytes);
-                if waiting.len() == SPANS_AT_ONCE {
-                    add(std::mem::take(&mut waiting));
-                }
+                waiting.push(bytes, bytes.len()).into_iter().for_each(|spans| traces.add(&origin, spans, read));
                 Ok(())
             })?;
-            add(waiting);
+            traces.add(&origin, waiting.spans, read);
             Ok(())
         })
     })
@@ -60,9 +56,25 @@ pub fn each<'a>(
     Ok(())
 }
 
-pub fn merged<M: Message + Default>(entry: &[u8]) -> Result<M, String> {
-    let mut message = M::default();
-    each(entry, FIRST, |bytes| message.merge(bytes).map_err(cause)).map(|()| message)
+pub fn merged<M: Message + Default>(entry: &[u8], shape: Shape) -> Result<M, String> {
+    let (mut message, mut scale) = (M::default(), Scale::default());
+    let merge = |bytes| scale.add(bytes, shape).and_then(|()| message.merge(bytes).map_err(cause));
+    each(entry, FIRST, merge).map(|()| message)
+}
+
+/// The points in a request of metrics, which are counted and not decoded. `None` if it is no such request.
+pub fn count_points(request: &[u8]) -> Option<u64> {
+    /// A gauge, a sum, two kinds of histogram and a summary.
+    const KINDS: [u32; 5] = [5, 7, 9, 10, 11];
+    let mut points = 0;
+    let mut point = |_| {
+        points += 1;
+        Ok(())
+    };
+    let mut metric =
+        |metric| KINDS.iter().try_for_each(|kind| each(metric, *kind, |data| each(data, FIRST, &mut point)));
+    each(request, FIRST, |entry| each(entry, SECOND, |entry| each(entry, SECOND, &mut metric))).ok()?;
+    Some(points)
 }
 
 fn cause(error: DecodeError) -> String {

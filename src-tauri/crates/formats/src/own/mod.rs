@@ -7,23 +7,35 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::STEPS;
 use watchdesk_model::notes::{MOST_NOTES, Note};
-use watchdesk_model::{Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Score, Status, Word};
+use watchdesk_model::{
+    Class, Diagnostic, Execution, FORMAT, Level, PathPattern, Protected, Score, Status, Word, folded,
+};
 
 pub use self::record::scalar;
 use self::record::{Record, typed};
 use self::steps::Steps;
 use crate::documents::Refused;
+use crate::packed::Packed;
 use crate::rules::{self, Declared};
 
 /// Reads one document.
 pub fn read(fields: Map<String, Value>) -> Result<Execution, Refused> {
-    if fields.get("steps").and_then(Value::as_array).is_some_and(|steps| steps.len() > STEPS) {
-        return Err(Refused::too_many_steps());
-    }
-    execution(Record::new(fields)).map_err(Refused::because)
+    Ok(read_as(fields, false)?.0)
 }
 
-fn execution(mut record: Record) -> Result<Execution, String> {
+/// Steps that are too heavy for one turn are packed, and the execution then has none.
+pub(crate) fn read_packing(fields: Map<String, Value>) -> Result<(Execution, Packed), Refused> {
+    read_as(fields, true)
+}
+
+fn read_as(fields: Map<String, Value>, may_pack: bool) -> Result<(Execution, Packed), Refused> {
+    if fields.get("steps").is_some_and(|steps| folded::count(steps) > STEPS) {
+        return Err(Refused::too_many_steps());
+    }
+    execution(Record::new(fields, "details", &["steps", "protected"])?, may_pack).map_err(Refused::because)
+}
+
+fn execution(mut record: Record, may_pack: bool) -> Result<(Execution, Packed), String> {
     let format = format(&mut record)?;
     let id = record.id("id")?.ok_or("`id` is missing: this is neither an execution nor a trace in a known format")?;
     let word = record.peek("status").and_then(scalar).filter(|word| !word.trim().is_empty());
@@ -34,7 +46,7 @@ fn execution(mut record: Record) -> Result<Execution, String> {
         source_status = source_status.or(status.is_none().then_some(word));
     }
     let Declared { annotations, classes, warnings } = record.declared()?;
-    let steps = Steps::read(record.list("steps")?)?;
+    let steps = Steps::read(record.list("steps")?, !classes.is_empty(), may_pack)?;
     let mut execution = Execution {
         format,
         id,
@@ -101,8 +113,8 @@ fn execution(mut record: Record) -> Result<Execution, String> {
     let warning = |message| Diagnostic { level: Level::Warning, code: None, message, step_id: None };
     execution.diagnostics.extend(warnings.into_iter().map(warning));
     execution.details = details;
-    execution.steps = steps.steps;
-    Ok(execution)
+    let (steps, packed) = steps.finish();
+    Ok((Execution { steps, ..execution }, packed))
 }
 
 fn format(record: &mut Record) -> Result<Option<String>, String> {
@@ -179,5 +191,5 @@ fn protected(value: &Value) -> Option<Vec<Protected>> {
             fingerprint: scalar(&item["fingerprint"]),
         })
     };
-    value.as_array()?.iter().map(place).collect()
+    folded::entries(Some(value).filter(|list| folded::is_list(list))?).map(|(_, item)| place(&item)).collect()
 }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
-use watchdesk_model::{Segment, Timestamp, Word};
+use watchdesk_model::{Segment, Timestamp, Word, folded};
 
+use crate::json::JsonError;
 use crate::rules::Declared;
 use crate::{json, times};
 
@@ -18,8 +19,12 @@ pub struct Moved {
 }
 
 impl Record {
-    pub fn new(fields: Map<String, Value>) -> Self {
-        Self(fields)
+    /// Folds stay only in payloads: the input, the output and what is under `home`. Those of `lists` are read item by item.
+    pub fn new(mut fields: Map<String, Value>, home: &str, lists: &[&str]) -> Result<Self, JsonError> {
+        fields.get_mut(home).map_or(Ok(()), json::open)?;
+        let may_be_folded = |key: &str| key == home || key == "input" || key == "output" || lists.contains(&key);
+        json::unfold(fields.iter_mut().filter(|(key, _)| !may_be_folded(key)).map(|(_, value)| value))?;
+        Ok(Self(fields))
     }
 
     pub fn peek(&self, key: &str) -> Option<&Value> {
@@ -77,10 +82,10 @@ impl Record {
         self.filled(key).map(|value| times::read(&value).map_err(|why| format!("`{key}` {why}"))).transpose()
     }
 
-    pub fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
+    pub fn list(&mut self, key: &str) -> Result<Value, String> {
         match self.filled(key) {
-            None => Ok(Vec::new()),
-            Some(Value::Array(items)) => Ok(items),
+            None => Ok(Value::Null),
+            Some(list) if folded::is_list(&list) => Ok(list),
             Some(_) => Err(format!("`{key}` must be a list")),
         }
     }

@@ -1,48 +1,65 @@
 //! The steps of a document in the own format.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
+use watchdesk_model::limits::TURN_WEIGHT;
 use watchdesk_model::logs::Logs;
 use watchdesk_model::tree::Detached;
-use watchdesk_model::{PathPattern, Segment, SpanFacts, Step};
+use watchdesk_model::{PathPattern, Segment, SpanFacts, Step, folded, weight};
 
 use super::record::{Moved, Record, scalar};
 use crate::json;
+use crate::packed::{self, Packed};
 use crate::rules::{self, Declared};
 
 #[derive(Default)]
 pub struct Steps {
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
+    /// The JSON of each, in place of `steps`, once they are too heavy for one turn.
+    as_json: Vec<Box<str>>,
     /// For each step as it was written: its index now, and the keys that went to its attributes.
     written: Vec<(usize, Moved)>,
-    /// Where each id was last written.
-    position_of: HashMap<String, usize>,
+    /// Where each id was last written, and its index now.
+    places_of: HashMap<Box<str>, (u32, u32)>,
 }
 
 impl Steps {
-    pub fn read(items: Vec<Value>) -> Result<Self, String> {
-        let lookalikes = items.iter().filter_map(|item| item["id"].as_str()).filter(|id| id.starts_with('#'));
-        let taken: HashSet<_> = lookalikes.map(str::to_owned).collect();
-        let mut all = Self::default();
-        for (position, item) in (1..).zip(items) {
-            let (mut step, moved) = step(item).map_err(|why| format!("step {position}: {why}"))?;
+    /// Only an execution that `has_paths` asks for [`Self::places`].
+    pub fn read(list: Value, has_paths: bool, may_pack: bool) -> Result<Self, String> {
+        let id = |(_, item): (_, Cow<Value>)| item["id"].as_str().filter(|id| id.starts_with('#')).map(str::to_owned);
+        let (taken, count): (HashSet<_>, _) = (folded::entries(&list).filter_map(id).collect(), folded::count(&list));
+        let (mut all, mut weight) = (Self { places_of: HashMap::with_capacity(count), ..Self::default() }, 0);
+        for (position, item) in (0u32..).zip(folded::into_items(list)) {
+            let (mut step, moved) = step(item).map_err(|why| format!("step {}: {why}", position + 1))?;
             if step.id.is_empty() {
-                step.id = format!("#{position}");
+                step.id = format!("#{}", position + 1);
                 while taken.contains(&step.id) {
                     step.id.push('\'');
                 }
             }
-            let earlier = all.position_of.insert(step.id.clone(), all.written.len());
-            let index = earlier.map_or(all.steps.len(), |position| all.written[position].0);
-            match all.steps.get_mut(index) {
-                Some(earlier) => *earlier = step,
-                None => all.steps.push(step),
+            let next = all.places_of.len() as u32;
+            let places = all.places_of.entry(step.id.as_str().into()).or_insert((position, next));
+            places.0 = position;
+            let index = places.1 as usize;
+            all.written.extend(has_paths.then_some((index, moved)));
+            if may_pack && weight > TURN_WEIGHT {
+                all.as_json.reserve_exact(count - all.as_json.len());
+                all.as_json.extend(std::mem::take(&mut all.steps).iter().map(packed::json_of));
+                put(&mut all.as_json, index, packed::json_of(&step));
+            } else {
+                weight += weight::of_step(&step);
+                put(&mut all.steps, index, step);
             }
-            all.written.push((index, moved));
         }
         Ok(all)
+    }
+
+    pub fn finish(self) -> (Vec<Step>, Packed) {
+        drop(self.places_of);
+        (self.steps, Packed::of_steps(self.as_json))
     }
 
     /// The paths that together name what `path`, relative to the execution, named in the document.
@@ -64,7 +81,8 @@ impl Steps {
             Segment::Key(name) => {
                 let by_index = name.parse().ok().and_then(|position: usize| self.written.get(position));
                 let by_index = by_index.map(|(index, moved)| (index.to_string(), moved));
-                let by_id = self.position_of.get(name).map(|position| (name.clone(), &self.written[*position].1));
+                let by_id =
+                    self.places_of.get(name.as_str()).map(|(at, _)| (name.clone(), &self.written[*at as usize].1));
                 if by_index.is_none() && by_id.is_none() {
                     return vec![path];
                 }
@@ -86,9 +104,18 @@ impl Steps {
     }
 }
 
-fn step(item: Value) -> Result<(Step, Moved), String> {
+/// Replaces an item, or adds the next.
+fn put<T>(list: &mut Vec<T>, index: usize, item: T) {
+    match list.get_mut(index) {
+        Some(earlier) => *earlier = item,
+        None => list.push(item),
+    }
+}
+
+fn step(mut item: Value) -> Result<(Step, Moved), String> {
+    json::open(&mut item).map_err(|error| error.to_string())?;
     let Value::Object(fields) = item else { return Err("must be an object".to_owned()) };
-    let mut record = Record::new(fields);
+    let mut record = Record::new(fields, "attributes", &[]).map_err(|error| error.to_string())?;
     // An export writes these for its readers. They follow from `parent_id`.
     record.fitting("depth", json::count);
     record.word::<Detached>("detached");

@@ -41,8 +41,10 @@ pub fn is_blank(value: &Value) -> bool {
 
 /// The object or list that a text holds, as JSON or as Python prints it. Anything else stays as it is.
 pub fn opened(value: Value) -> Value {
-    match crate::otlp::span::unpacked(value) {
-        Value::String(text) if json::looks_structured(&text) => literal::parse(&text).unwrap_or(Value::String(text)),
+    match crate::otlp::span::unpacked_by(value, json::embedded) {
+        Value::String(text) if json::looks_structured(&text) && !json::is_too_dense(&text) => {
+            literal::parse(&text).unwrap_or(Value::String(text))
+        }
         other => other,
     }
 }

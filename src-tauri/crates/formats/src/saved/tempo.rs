@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Fields, Format, Spans, ids};
+use crate::documents::Contents;
 use crate::otlp;
 
 const LISTS: [&str; 3] = ["batches", "resourceSpans", "resource_spans"];
@@ -28,8 +29,8 @@ fn holds_spans(key: &str) -> bool {
 fn read(mut record: Fields, spans: &mut Spans) -> Result<(), String> {
     let mut entries = if is_bare_entry(&record.0) { vec![Value::Object(record.0)].into() } else { record.take(&LISTS) };
     restore_zeros(&mut entries);
-    match otlp::from_json(Map::from_iter([("resourceSpans".to_owned(), entries)])) {
-        Ok((executions, refused)) => {
+    match otlp::from_json(Map::from_iter([("resourceSpans".to_owned(), entries)]), None) {
+        Ok(Contents { executions, refused, .. }) => {
             spans.executions.extend(executions);
             spans.refused.extend(refused);
         }

@@ -224,7 +224,9 @@ fn size_is_limited_exactly() {
 fn steps_are_limited_exactly() {
     let with =
         |steps: usize| format!(r#"{{"id": "a", "status": "failed", "steps": [{}{{}}]}}"#, "{},".repeat(steps - 1));
-    assert_eq!(clean(with(STEPS))[0].steps.len(), STEPS);
+    let body = with(STEPS);
+    let document = watchdesk_formats::documents::read(body.as_bytes(), &[], None).next().unwrap().unwrap();
+    assert!(document.packed.turns_of_steps() > 1);
     let refused = only_refusal(with(STEPS + 1));
     assert!(refused.too_large && refused.cause.contains("1,000,000"));
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use watchdesk_console::view::{CallView, RequestView};
 use watchdesk_console::{Console, Error, Result, StoredRun};
+use watchdesk_model::folded;
 use watchdesk_model::tree::{Node, Tree};
 use watchdesk_model::{ExecutionId, Status, StepKind, marked};
 
@@ -78,7 +79,9 @@ fn outline(console: &Console, id: &ExecutionId) -> Result<Map<String, Value>> {
     let requests = unsettled.map(|row| Ok(request(&console.inbox.request(&row.id)?))).collect::<Result<Value>>()?;
     let mut all = fields(&view.summary);
     console.browse.read_run(id, |run| {
-        for (key, value) in fields(&run.head()?) {
+        let mut head = run.head()?;
+        folded::into_text(head.input.iter_mut().chain(&mut head.output).chain(head.details.values_mut()));
+        for (key, value) in fields(&head) {
             // The summary has only the start of these.
             if !all.contains_key(&key) || ["agent", "agent_type", "subject"].contains(&key.as_str()) {
                 all.insert(key, value);
@@ -156,7 +159,9 @@ fn named<'a>(tree: &'a Tree, step_id: &str) -> Result<&'a Node> {
 }
 
 fn step(run: &StoredRun, node: &Node) -> Result<Map<String, Value>> {
-    let mut all = fields(&run.step(&node.step.id)?);
+    let mut step = run.step(&node.step.id)?;
+    folded::into_text(step.input.iter_mut().chain(&mut step.output).chain(step.attributes.values_mut()));
+    let mut all = fields(&step);
     all.shift_insert(1, "depth".to_owned(), node.depth.into());
     all.extend(node.detached.map(|why| ("detached".to_owned(), why.to_string().into())));
     if node.step.kind == StepKind::Human {

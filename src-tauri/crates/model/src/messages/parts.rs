@@ -28,7 +28,7 @@ pub fn unpacked(value: &Value) -> Value {
     let json = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
     // serde_json would take its own reserved keys for instructions, and follow them past its depth limit.
     let json = json.filter(|text| !text.contains("serde_json::private"));
-    json.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
+    json.and_then(|text| crate::folded::parse(text).ok()).unwrap_or_else(|| value.clone())
 }
 
 /// `None` for a part with nothing in it.

@@ -1,4 +1,5 @@
 mod contrast;
+mod folded;
 mod messages;
 mod policy;
 mod prices;

@@ -176,10 +176,10 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     if context.is_escaped {
         return hits;
     }
-    let words = Words::of(text);
-    for detector in DETECTORS {
-        if let Some(find) = detector.in_words {
-            hits.extend(find(&words).into_iter().map(|range| detector.hit(text, range, true)));
+    let mut in_words = in_words(text).into_iter().peekable();
+    for (index, detector) in DETECTORS.iter().enumerate() {
+        while let Some((_, range)) = in_words.next_if(|(by, _)| *by == index) {
+            hits.push(detector.hit(text, range, true));
         }
         if let Some(find) = detector.find {
             hits.extend(find(text, context).into_iter().map(|found| detector.hit(text, found.range, found.spreads)));
@@ -189,6 +189,27 @@ pub fn hits(text: &str, context: Context) -> Vec<Hit> {
     // A value's shape says more about its kind than its surroundings do.
     hits.sort_by_key(|hit| hit.spreads);
     hits
+}
+
+/// What the detectors that read words find, by their index. The words of a long text would take twenty times its size,
+/// so it is read in windows that overlap.
+fn in_words(text: &str) -> Vec<(usize, Range<usize>)> {
+    const WINDOW: usize = 512 << 10;
+    const MARGIN: usize = 2 << 10;
+    let boundary = |at: usize| (at..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len());
+    let mut found = Vec::new();
+    for start in (0..text.len()).step_by(WINDOW) {
+        let from = boundary(start.saturating_sub(MARGIN));
+        let words = Words::of(&text[from..boundary(start + WINDOW + MARGIN)]);
+        for (index, find) in DETECTORS.iter().enumerate().filter_map(|(index, one)| Some((index, one.in_words?))) {
+            let ranges = find(&words).into_iter().map(|range| from + range.start..from + range.end);
+            found.extend(
+                ranges.filter(|range| (start..start + WINDOW).contains(&range.start)).map(|range| (index, range)),
+            );
+        }
+    }
+    found.sort_by_key(|(index, _)| *index);
+    found
 }
 
 fn by_patterns(text: &str, context: Context) -> Vec<Hit> {

@@ -12,6 +12,7 @@ mod seen;
 mod split;
 mod streams;
 mod text;
+mod turns;
 mod values;
 mod view;
 mod whole;
@@ -33,6 +34,7 @@ pub use copies::{Anchor, Form, Held, Shape, StoredAnchors};
 pub use growing::Speech;
 pub use note::Note;
 pub(crate) use places::Places;
+pub use turns::{Gathered, PastLimit, Turn};
 
 /// Something in which every string is marked text and no protected value is left.
 #[derive(Debug, Clone, PartialEq)]
@@ -94,6 +96,8 @@ pub struct Batch<'a> {
 pub struct MaskedExecution<'a, Head = Execution> {
     pub head: Masked<Head>,
     pub steps: Vec<Masked<Step>>,
+    /// The index that the first of them had in its document.
+    pub first_step: usize,
     values: Values<'a>,
     copies: Copies<'a>,
     /// It came in clear, and not from the store.
@@ -103,12 +107,23 @@ pub struct MaskedExecution<'a, Head = Execution> {
 
 impl<'a> Batch<'a> {
     /// Masks an execution that is in clear.
-    pub fn mask(&self, mut execution: Execution, scope: &Scope) -> MaskedExecution<'a> {
+    pub fn mask(&self, execution: Execution, scope: &Scope) -> MaskedExecution<'a> {
+        self.mask_from(0, execution, scope, false)
+    }
+
+    fn mask_from(
+        &self,
+        first_step: usize,
+        mut execution: Execution,
+        scope: &Scope,
+        is_limited: bool,
+    ) -> MaskedExecution<'a> {
         let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
         let mut masked = MaskedExecution::of_execution(execution, &self.masker.key, true);
+        (masked.first_step, masked.values.is_limited) = (first_step, is_limited);
         let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
         let of_head = Places::of(head);
-        for (index, Masked(step)) in steps.iter_mut().enumerate() {
+        for (index, Masked(step)) in (first_step..).zip(steps.iter_mut()) {
             let (places, labels) = (Places::of_step(&of_head, index, step), exported.of(Some(&step.id)));
             step.visit(&mut Whole::new(places, Some(labels), scope, values));
         }
@@ -152,7 +167,15 @@ impl<'a> MaskedExecution<'a> {
 
 impl<'a, Head: Part> MaskedExecution<'a, Head> {
     fn new(head: Head, values: Values<'a>, is_new: bool) -> Self {
-        Self { head: Masked(head), steps: Vec::new(), values, copies: Copies::default(), is_new, bytes: 0 }
+        Self {
+            head: Masked(head),
+            steps: Vec::new(),
+            first_step: 0,
+            values,
+            copies: Copies::default(),
+            is_new,
+            bytes: 0,
+        }
     }
 
     fn visit(head: &mut Masked<Head>, steps: &mut [Masked<Step>], scan: &mut Scan) {
@@ -165,10 +188,13 @@ impl<'a, Head: Part> MaskedExecution<'a, Head> {
 
     /// Copies come second, since a value that only its surroundings give away may stand bare before them.
     fn scan(&mut self, scope: &Scope) {
-        let Self { head, steps, values, copies, is_new, bytes } = self;
+        let Self { head, steps, values, copies, is_new, bytes, .. } = self;
         let mut scan = Scan::new(values, Target::Values(scope), *is_new);
         Self::visit(head, steps, &mut scan);
         *bytes = scan.bytes;
+        if values.past_limit.is_some() {
+            return;
+        }
         *copies = Copies::new(values.key, &values.spreading, |text| values.is_allowed(text, scope));
         if !values.spreading.is_empty() {
             values.note_secrets(copies.sought.iter().map(|one| &one.held), copies);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use watchdesk_model::fields::Part;
 use watchdesk_model::marked::{self, Piece};
-use watchdesk_model::{Class, Classification, PathPattern, Segment, Step, Treatment};
+use watchdesk_model::{Class, Classification, PathPattern, Segment, Step, Treatment, folded};
 
 use super::values::SHORTEST_COPY;
 use crate::Scope;
@@ -91,34 +91,38 @@ impl Places {
 
     /// The protected values of JSON that stands in a string at `path`. `None` if they cannot be told apart.
     pub fn inside(&self, path: &[String], text: &str, is_marked: bool) -> Option<Vec<(String, Class)>> {
-        let json = serde_json::from_str(text).ok().or_else(|| marked::json_in(text).filter(|_| is_marked));
+        let json = folded::parse(text).ok().or_else(|| marked::json_in(text).filter(|_| is_marked));
         let mut found = Vec::new();
-        let mut open = vec![(path.to_vec(), json?)];
-        while let Some((path, value)) = open.pop() {
-            let child = |key: String| path.iter().cloned().chain([key]).collect::<Vec<_>>();
-            let text = match value {
-                Value::Object(map) => {
-                    open.extend(map.into_iter().map(|(key, value)| (child(key), value)));
-                    continue;
-                }
-                Value::Array(items) => {
-                    open.extend(items.into_iter().enumerate().map(|(i, value)| (child(i.to_string()), value)));
-                    continue;
-                }
-                Value::Null => continue,
-                Value::String(text) => text,
-                literal => literal.to_string(),
-            };
-            match self.class_at(&path) {
-                _ if marked::pieces(&text).all(|piece| matches!(piece, Piece::Mask(_))) => {}
-                Some(_) if text.contains(marked::OPEN) => return None,
-                Some(_) if text.trim().chars().count() < SHORTEST_COPY => return None,
-                Some(class) => found.push((text, class)),
-                None if self.leads_into(&path, &text).is_some() => found.extend(self.inside(&path, &text, is_marked)?),
-                None => {}
+        self.find_in(&mut path.to_vec(), &json?, is_marked, &mut found).map(|()| found)
+    }
+
+    fn find_in(
+        &self,
+        path: &mut Vec<String>,
+        value: &Value,
+        is_marked: bool,
+        found: &mut Vec<(String, Class)>,
+    ) -> Option<()> {
+        let text = match value {
+            Value::String(text) if folded::text_in(text).is_none() => text.clone(),
+            Value::Bool(_) | Value::Number(_) => value.to_string(),
+            _ => {
+                return folded::entries(value).try_for_each(|(key, inside)| {
+                    path.push(key);
+                    self.find_in(path, &inside, is_marked, found)?;
+                    path.pop().map(drop)
+                });
             }
+        };
+        match self.class_at(path) {
+            _ if marked::pieces(&text).all(|piece| matches!(piece, Piece::Mask(_))) => {}
+            Some(_) if text.contains(marked::OPEN) => return None,
+            Some(_) if text.trim().chars().count() < SHORTEST_COPY => return None,
+            Some(class) => found.push((text, class)),
+            None if self.leads_into(path, &text).is_some() => found.extend(self.inside(path, &text, is_marked)?),
+            None => {}
         }
-        Some(found)
+        Some(())
     }
 
     /// The strictest class of the paths that go on inside this string.

@@ -9,6 +9,8 @@ use crate::detect::{Context, Hit};
 const LONGEST: usize = 256 * 1024;
 /// Of one text, which keeps a look-up short.
 const MOST_CONTEXTS: usize = 4;
+/// What repeats comes early, and a million different keys would only fill the memory.
+const MOST_TEXTS: usize = 20_000;
 
 type Readings = Vec<(Context, Vec<Hit>)>;
 
@@ -21,6 +23,9 @@ impl Seen {
             return find();
         }
         let mut texts = self.0.borrow_mut();
+        if texts.len() >= MOST_TEXTS && !texts.contains_key(text) {
+            return find();
+        }
         let readings = texts.entry(text.to_owned()).or_default();
         if let Some((_, hits)) = readings.iter().find(|(known, _)| *known == context) {
             return hits.clone();

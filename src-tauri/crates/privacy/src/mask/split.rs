@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, PLAIN_KIND};
-use watchdesk_model::{Class, Step};
+use watchdesk_model::{Class, Step, limits};
 
 use super::streams::{Piece, Stream, Streams};
 use super::text::Scan;
+use super::turns::PastLimit;
 use crate::detect::Hit;
 
 /// From this length on, an equal piece elsewhere is the same piece.
@@ -65,8 +66,19 @@ impl Joined {
 /// By piece, and relative to it.
 type Edits = HashMap<Piece, Vec<Edit>>;
 
+/// None once a limit is passed.
+fn streams(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut Scan) -> Streams {
+    let most = if scan.values.is_limited { limits::STREAM_PIECES } else { usize::MAX };
+    let streams = if scan.values.past_limit.is_none() { Streams::of(head, steps, most) } else { Streams::default() };
+    if streams.is_cut {
+        scan.values.past_limit = Some(PastLimit::Pieces);
+        return Streams::default();
+    }
+    streams
+}
+
 pub fn mask(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut Scan) {
-    let (streams, mut edits) = (Streams::of(head, steps), Edits::new());
+    let (streams, mut edits) = (streams(head, steps, scan), Edits::new());
     let strings = &streams.strings;
     for stream in streams.all.values().filter(|stream| stream.pieces.len() > 1) {
         let is_by_word = is_by_word(stream, strings);
@@ -100,7 +112,7 @@ pub fn mask(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut Scan) {
 
 /// A task can be read, or can fail, when half of a value has been sent. A later reading replaces this mask.
 pub fn mask_unfinished(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut Scan) {
-    let (streams, mut edits) = (Streams::of(head, steps), Edits::new());
+    let (streams, mut edits) = (streams(head, steps, scan), Edits::new());
     let strings = &streams.strings;
     for stream in streams.all.values().filter(|stream| stream.is_speech) {
         let joined = Joined::of(&runs(stream, strings).pop().unwrap_or_default(), "", strings);
@@ -187,7 +199,7 @@ fn add(
 }
 
 /// A source may repeat a piece in another field, beside other neighbours.
-fn by_string(Streams { strings, all }: &Streams, edits: &Edits) -> HashMap<usize, Vec<Edit>> {
+fn by_string(Streams { strings, all, .. }: &Streams, edits: &Edits) -> HashMap<usize, Vec<Edit>> {
     let pieces = all.values().flat_map(|stream| runs(stream, strings)).flatten();
     let mut telling: Vec<_> = edits.iter().filter(|(piece, _)| piece.range.len() >= TELLING_PIECE).collect();
     telling.sort_by_key(|(piece, _)| (piece.string, piece.range.start));

@@ -60,6 +60,10 @@ pub struct Stream {
 pub struct Streams {
     pub strings: HashMap<usize, String>,
     pub all: BTreeMap<String, Stream>,
+    /// How many more pieces it takes.
+    room: usize,
+    /// Some were left out for that.
+    pub is_cut: bool,
 }
 
 fn is_index(key: &str) -> bool {
@@ -74,8 +78,8 @@ fn is_speech(step: &Step) -> bool {
 }
 
 impl Streams {
-    pub fn of(head: &mut dyn Part, steps: &mut [&mut Step]) -> Self {
-        let (mut streams, mut number) = (Self::default(), 0);
+    pub fn of(head: &mut dyn Part, steps: &mut [&mut Step], most_pieces: usize) -> Self {
+        let (mut streams, mut number) = (Self { room: most_pieces, ..Self::default() }, 0);
         let has_speech = steps.iter().any(|step| is_speech(step));
         let (mut speaker, mut turn) = (String::new(), 0);
         head.visit(&mut |path: &[String], role: Role, text: &mut String| {
@@ -127,21 +131,32 @@ impl Streams {
         streams
     }
 
-    fn add(&mut self, name: String, string: usize, text: &str, range: Range<usize>) -> &mut Stream {
-        self.strings.entry(string).or_insert_with(|| text.to_owned());
-        let stream = self.all.entry(name).or_default();
-        stream.pieces.push(Piece { string, range });
-        stream
+    fn add(&mut self, name: String, string: usize, text: &str, range: Range<usize>) -> Option<&mut Stream> {
+        self.is_cut |= self.room == 0;
+        let stream = (!self.is_cut).then(|| self.all.entry(name).or_default())?;
+        // One empty piece says as much as many in a row.
+        let repeats_nothing = range.is_empty() && stream.pieces.last().is_some_and(|last| last.range.is_empty());
+        if !repeats_nothing {
+            self.strings.entry(string).or_insert_with(|| text.to_owned());
+            stream.pieces.push(Piece { string, range });
+            self.room -= 1;
+        }
+        Some(stream)
     }
 
     fn add_speech(&mut self, name: String, string: usize, text: &str, may_go_on: bool) {
-        self.add(name, string, text, 0..text.len()).is_speech = may_go_on;
+        if let Some(stream) = self.add(name, string, text, 0..text.len()) {
+            stream.is_speech = may_go_on;
+        }
     }
 
     fn add_paragraphs(&mut self, string: usize, text: &str) {
         let mut start = 0;
         for paragraph in text.split("\n\n") {
-            self.add(format!("paragraphs {string}"), string, text, start..start + paragraph.len()).is_paragraphs = true;
+            if let Some(stream) = self.add(format!("paragraphs {string}"), string, text, start..start + paragraph.len())
+            {
+                stream.is_paragraphs = true;
+            }
             start += paragraph.len() + 2;
         }
     }

@@ -22,7 +22,7 @@ pub enum Target<'a> {
 }
 
 pub struct Scan<'a, 'key> {
-    values: &'a mut Values<'key>,
+    pub values: &'a mut Values<'key>,
     target: Target<'a>,
     /// No mask in the part has been shown, so a longer one may take its place. Otherwise a draft may hold its label.
     is_new: bool,
@@ -85,10 +85,13 @@ impl<'a, 'key> Scan<'a, 'key> {
 
     /// `None` if nothing in it changes.
     fn masked(&mut self, text: &str, field: Field) -> Option<String> {
+        if self.values.past_limit.is_some() {
+            return None;
+        }
         self.bytes += text.len();
         let view = View::of(text, self.values);
         let hits = if view.is_one_mask() { Vec::new() } else { self.hits(&view.text, field) };
-        if hits.is_empty() && view.masks.is_empty() {
+        if (hits.is_empty() && view.masks.is_empty()) || !self.values.has_room_for(hits.len()) {
             return None;
         }
         let (mut new, mut stays) = (Vec::new(), vec![true; view.masks.len()]);
@@ -159,6 +162,10 @@ impl Visitor for Scan<'_, '_> {
         if let Some(masked) = self.masked(text, Field { path, role }) {
             *text = masked;
         }
+    }
+
+    fn fold(&mut self, _: &[String], _: &Value) -> bool {
+        self.values.past_limit.is_none()
     }
 
     fn value(&mut self, path: &[String], value: &mut Value) -> bool {

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use watchdesk_model::marked::{self, Mask, PLAIN_KIND};
-use watchdesk_model::{Class, ExecutionId};
+use watchdesk_model::{Class, ExecutionId, limits};
 use zeroize::Zeroizing;
 
 use super::copies::{Field, Finder, Held, Sought, spellings};
+use super::turns::PastLimit;
 use super::view::Reading;
 use crate::seal::Sealer;
 use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, detect};
@@ -15,7 +16,7 @@ use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, de
 pub const SHORTEST_COPY: usize = 4;
 
 /// Where a value's copies are masked.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reach {
     Nowhere,
     /// Not in a record's own ids and names: sync, decisions and conversations go by those.
@@ -61,6 +62,11 @@ pub struct Values<'a> {
     pub spreading: Vec<Spreading>,
     /// Some value arrived already masked.
     pub masked_at_source: bool,
+    /// Masking gives up at the limits on input, and says so in `past_limit`. What it leaves must be dropped.
+    pub is_limited: bool,
+    pub past_limit: Option<PastLimit>,
+    /// How many places have been masked.
+    places: usize,
     /// The strictest class under which each spreading value was met.
     classes: HashMap<Fingerprint, Class>,
     /// Those of them that reach everywhere.
@@ -77,11 +83,22 @@ impl<'a> Values<'a> {
             key,
             spreading: Vec::new(),
             masked_at_source: false,
+            is_limited: false,
+            past_limit: None,
+            places: 0,
             classes: HashMap::new(),
             in_names: HashSet::new(),
             taken: HashMap::new(),
             recognised: HashMap::new(),
         }
+    }
+
+    /// Whether masking goes on, with so many more places to mask.
+    pub fn has_room_for(&mut self, more: usize) -> bool {
+        if self.is_limited && self.places + more > limits::MASKS {
+            self.past_limit = Some(PastLimit::Masks);
+        }
+        self.past_limit.is_none()
     }
 
     /// Takes a value that is protected for where it stands, and gives its mark.
@@ -108,6 +125,10 @@ impl<'a> Values<'a> {
     }
 
     fn take_as(&mut self, text: &str, class: Class, kind: &str, reach: Reach, found_anyway: bool) -> String {
+        self.places += 1;
+        if !self.has_room_for(0) {
+            return String::new();
+        }
         let fingerprint = self.key.fingerprint(text);
         let known = self.classes.get(&fingerprint).copied();
         let class = known.map_or(class, |known| known.max(class));

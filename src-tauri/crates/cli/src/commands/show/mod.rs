@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use watchdesk_console::view::Dimension;
 use watchdesk_console::{Console, Error, Rendered, system_zone};
+use watchdesk_model::folded::{self, Unfolding};
 use watchdesk_model::query::Field;
 use watchdesk_model::{Execution, ExecutionId, Summary, marked};
 
@@ -40,17 +41,18 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
 }
 
 fn write(args: Args, id: &ExecutionId, console: &Console, out: &mut impl Write) -> Outcome {
-    let shown = console.exports.rendered(id)?;
+    let shown = console.exports.rendered_head(id)?;
     let asked = requests::rows(console, &shown.summary.id)?;
     let view = console.browse.execution(&shown.summary.id)?;
     let below = view.child_warnings;
     let failed_step = view.failed_step.map(|step| [step.id, step.name].map(|text| marked::render(&text).into_owned()));
     if args.json {
-        let mut all = shown.json()?;
-        all["failed_step"] = failed_step.map(|[id, name]| json!({"id": id, "name": name})).into();
-        all["requests"] = asked.iter().map(requests::json).collect();
-        below.fields().into_iter().chain(view.observed.fields()).for_each(|(key, value)| all[key] = value);
-        return Ok(writeln!(out, "{}", terminal::json(&all)?)?);
+        let own = [
+            ("failed_step".to_owned(), failed_step.map(|[id, name]| json!({"id": id, "name": name})).into()),
+            ("requests".to_owned(), asked.iter().map(requests::json).collect()),
+        ];
+        let more = own.into_iter().chain(below.fields()).chain(view.observed.fields()).collect();
+        return Ok(console.exports.show(&shown.summary.id, more, &mut terminal::JsonWriter(out))?);
     }
     facts(&shown, failed_step.map(|[_, name]| name), out)?;
     section("Scores", &dimensions(&view.dimensions, Field::Score), out)?;
@@ -143,8 +145,8 @@ fn dimensions(all: &[Dimension], field: Field) -> String {
 fn payload(title: &str, value: &Option<Value>, out: &mut impl Write) -> io::Result<()> {
     match value {
         None => Ok(()),
-        Some(Value::String(text)) => section(title, text, out),
-        Some(value) => section(title, &format!("{value:#}"), out),
+        Some(Value::String(text)) => section(title, folded::text_in(text).unwrap_or(text), out),
+        Some(value) => section(title, &serde_json::to_string_pretty(&Unfolding(value))?, out),
     }
 }
 

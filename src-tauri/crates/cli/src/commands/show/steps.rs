@@ -12,11 +12,11 @@ use crate::terminal::{self, Cell, format};
 
 /// Deeper steps are indented no further, and say their depth.
 const DEEPEST_DRAWN: usize = 16;
+/// A table is laid out in memory, so a longer run gets several.
+const TABLE_ROWS: usize = 10_000;
 
-pub fn write(Rendered { summary, nodes, .. }: &Rendered, prices: &Prices, out: &mut impl Write) -> io::Result<()> {
-    if nodes.is_empty() {
-        return Ok(());
-    }
+pub fn write(shown: &Rendered, prices: &Prices, out: &mut impl Write) -> io::Result<()> {
+    let (summary, nodes) = (&shown.summary, shown.nodes());
     let columns = [
         Flexible("STEP"),
         Fixed("KIND"),
@@ -27,7 +27,7 @@ pub fn write(Rendered { summary, nodes, .. }: &Rendered, prices: &Prices, out: &
         Flexible("NOTE"),
     ];
     let is_last = |node: &Node| node.parent.is_some_and(|parent| node.end == nodes[parent].end);
-    let rows =
+    let mut rows =
         nodes.iter().zip(branches(nodes.iter().map(|node| (node.depth, is_last(node))))).map(|(node, branch)| {
             let step = &node.step;
             let took = step.started_at.zip(step.ended_at).map(|(start, end)| end.micros_since(start) as u64 / 1000);
@@ -42,8 +42,10 @@ pub fn write(Rendered { summary, nodes, .. }: &Rendered, prices: &Prices, out: &
                 note(node).into(),
             ]
         });
-    writeln!(out)?;
-    terminal::table(columns, rows, &["COST", "TOKENS", "KIND"], out)
+    nodes.chunks(TABLE_ROWS).try_for_each(|some| {
+        writeln!(out)?;
+        terminal::table(columns, rows.by_ref().take(some.len()), &["COST", "TOKENS", "KIND"], out)
+    })
 }
 
 /// The lines that lead to each row of a tree, from its depth and whether it is the last of its siblings.

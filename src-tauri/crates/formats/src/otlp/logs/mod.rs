@@ -35,17 +35,17 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
         return Err(Refused::too_many_bytes());
     }
     let (executions, refused) = match encoding {
-        Encoding::Protobuf => collect(|notes| wire::read_protobuf(body, notes))?,
-        Encoding::Json => match json::read(body).map_err(|error| Refused::because(error.to_string()))? {
-            Value::Object(request) => from_json(request)?,
+        Encoding::Protobuf => collect(body.len(), |notes| wire::read_protobuf(body, notes))?,
+        Encoding::Json => match json::read_folding(body)? {
+            Value::Object(request) => from_json(request, body.len())?,
             _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceLogs`")),
         },
     };
-    Ok((Document { line: None, bytes: body.len(), executions }, refused))
+    Ok((Document { bytes: body.len(), executions, ..Document::default() }, refused))
 }
 
-pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    collect(|notes| wire::read_json(request, notes))
+pub(crate) fn from_json(request: Map<String, Value>, bytes: usize) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    collect(bytes, |notes| wire::read_json(request, notes))
 }
 
 /// Records that a file holds in another form.
@@ -55,8 +55,11 @@ pub(crate) fn from_records(records: Vec<Record>) -> (Vec<Execution>, Vec<Refused
     notes.finish()
 }
 
-fn collect(read: impl FnOnce(&mut Notes) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    let mut notes = Notes::default();
+fn collect(
+    bytes: usize,
+    read: impl FnOnce(&mut Notes) -> Result<(), String>,
+) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    let mut notes = Notes::for_request(bytes);
     read(&mut notes).map_err(|why| Refused::because(format!("not an OTLP logs request: {why}")))?;
     Ok(notes.finish())
 }

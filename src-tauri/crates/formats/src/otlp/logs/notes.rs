@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
+use watchdesk_model::folded::Unfolding;
 use watchdesk_model::logs::{LogPart, Logged, Logs};
-use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step, StepKind};
+use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step, StepKind, limits, weight};
 
 use super::record::{Reading, Record, Target};
 use super::{gen_ai, joining};
 use crate::documents::Refused;
+use crate::json::JsonError;
 use crate::otlp::coding_agents::{self, TURN, turns};
 use crate::otlp::protection::Rules;
 use crate::otlp::span::time;
@@ -26,13 +28,23 @@ pub struct Notes {
     refused: Causes,
     seen: u64,
     copied: usize,
+    /// The weight that the notes may yet take. A call's records must meet, so they cannot be stored in turns.
+    room: Option<usize>,
 }
 
 impl Notes {
+    pub fn for_request(bytes: usize) -> Self {
+        Self { room: Some(limits::weight_for(bytes)), ..Self::default() }
+    }
+
     pub fn add(&mut self, origin: &Origin, record: Result<Record, String>) {
         self.seen += 1;
+        let record = if self.room == Some(0) { Err(JsonError::TooDense.to_string()) } else { record };
         match record.and_then(|record| self.note(origin, record.completed())) {
-            Ok((trace, note)) => self.by_trace.entry(trace).or_default().push(note),
+            Ok((trace, note)) => {
+                self.room = self.room.map(|room| room.saturating_sub(weight::of_step(&note)));
+                self.by_trace.entry(trace).or_insert_with(|| Vec::with_capacity(1)).push(note);
+            }
             Err(cause) => self.refused.add(cause, self.seen),
         }
     }
@@ -137,8 +149,9 @@ fn number_repeats(notes: &mut [Step]) {
 /// What tells a record from any other.
 fn content(note: &Step) -> String {
     let is_own = |(key, _): &(&String, &Value)| !matches!(key.as_str(), "otel.resource" | "otel.scope");
-    let attributes: Vec<_> = note.attributes.iter().filter(is_own).collect();
-    serde_json::to_string(&(&note.logs, attributes, &note.input, &note.output)).unwrap_or_default()
+    let attributes: Vec<_> = note.attributes.iter().filter(is_own).map(|(key, one)| (key, Unfolding(one))).collect();
+    let [input, output] = [&note.input, &note.output].map(|payload| payload.as_ref().map(Unfolding));
+    serde_json::to_string(&(&note.logs, attributes, input, output)).unwrap_or_default()
 }
 
 /// The part of the record that a note holds. `None` for any other step.

@@ -3,7 +3,6 @@
 use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::resource::v1::Resource;
-use prost::Message;
 use serde_json::{Map, Value};
 
 use super::notes::Notes;
@@ -12,6 +11,7 @@ use crate::otlp::span::Scope;
 use crate::otlp::traces::Origin;
 use crate::otlp::wire_json::{self, Object};
 use crate::otlp::wire_protobuf::{self, FIRST, SECOND, attributes, each, merged};
+use crate::otlp::wire_weight::{Shape, decode};
 
 /// Each has four numbers, from one on.
 const SEVERITIES: [&str; 6] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
@@ -20,12 +20,12 @@ pub fn read_protobuf(request: &[u8], notes: &mut Notes) -> Result<(), String> {
     let mut has_entry = false;
     each(request, FIRST, |entry| {
         has_entry = true;
-        let mut origin = Origin::new(attributes(merged::<Resource>(entry)?.attributes));
+        let mut origin = Origin::new(attributes(merged::<Resource>(entry, Shape::Resource)?.attributes));
         each(entry, SECOND, |entry| {
-            let InstrumentationScope { name, version, attributes: list, .. } = merged(entry)?;
+            let InstrumentationScope { name, version, attributes: list, .. } = merged(entry, Shape::Scope)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
             each(entry, SECOND, |bytes| {
-                notes.add(&origin, LogRecord::decode(bytes).map(from_protobuf).map_err(|error| error.to_string()));
+                notes.add(&origin, decode(bytes, Shape::LogRecord).map(from_protobuf));
                 Ok(())
             })
         })
@@ -37,7 +37,7 @@ pub fn read_protobuf(request: &[u8], notes: &mut Notes) -> Result<(), String> {
 pub fn is_protobuf(request: &[u8]) -> bool {
     let mut is_record = false;
     let mut first = |bytes: &[u8]| {
-        is_record = !bytes.is_empty() && LogRecord::decode(bytes).is_ok();
+        is_record = !bytes.is_empty() && decode::<LogRecord>(bytes, Shape::LogRecord).is_ok();
         Err(String::new())
     };
     each(request, FIRST, |entry| each(entry, SECOND, |entry| each(entry, SECOND, &mut first))).is_err() && is_record
@@ -58,32 +58,32 @@ fn from_protobuf(record: LogRecord) -> Record {
 
 pub fn read_json(request: Map<String, Value>, notes: &mut Notes) -> Result<(), String> {
     for entry in inside(&mut Object(request), "resourceLogs")? {
-        let mut entry = Object::of(entry, "resourceLogs")?;
+        let mut entry = Object::opened(entry, "resourceLogs")?;
         let mut origin = Origin::new(entry.object("resource")?.attributes("attributes")?);
         for scoped in inside(&mut entry, "scopeLogs")? {
-            let mut scoped = Object::of(scoped, "scopeLogs")?;
+            let mut scoped = Object::opened(scoped, "scopeLogs")?;
             let mut scope = scoped.object("scope")?;
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
-            inside(&mut scoped, "logRecords")?.into_iter().for_each(|item| notes.add(&origin, from_json(item)));
+            inside(&mut scoped, "logRecords")?.for_each(|item| notes.add(&origin, from_json(item)));
         }
     }
     Ok(())
 }
 
 /// The list that leads to the records. Content elsewhere must not pass for an empty request.
-fn inside(message: &mut Object, key: &str) -> Result<Vec<Value>, String> {
-    let list = message.list(key)?;
+fn inside(message: &mut Object, key: &str) -> Result<impl Iterator<Item = Value> + use<>, String> {
+    let mut list = message.items(key)?.peekable();
     message.take("schemaUrl");
     let is_content = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
-    if list.is_empty() && message.0.values().any(is_content) {
+    if list.peek().is_none() && message.0.values().any(is_content) {
         return Err(format!("expected `{key}`, and found other keys"));
     }
     Ok(list)
 }
 
 fn from_json(item: Value) -> Result<Record, String> {
-    let mut record = Object::of(item, "logRecords")?;
+    let mut record = Object::whole(item, "logRecords")?;
     Ok(Record {
         trace_id: record.id("traceId")?,
         span_id: record.id("spanId")?,
