@@ -91,6 +91,7 @@ impl Engine {
         tasks.spawn(crate::maintenance::retention::retain((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::watch((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::tidy((*console.maintenance).clone()));
+        tasks.spawn(crate::maintenance::erase::clear((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::mask_stored::remask((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::check::guard((*console.maintenance).clone()));
         tasks.spawn(crate::relay::follow_gates((*console.relay).clone()));

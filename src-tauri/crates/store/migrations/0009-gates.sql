@@ -14,10 +14,5 @@ CREATE TABLE gate_tools (
     PRIMARY KEY (server, name)
 ) STRICT, WITHOUT ROWID;
 
--- The stored connections tell of their servers, and of the tools that were called.
-INSERT OR IGNORE INTO gate_servers SELECT source FROM executions WHERE agent_type = 'mcp';
-
-INSERT OR IGNORE INTO gate_tools (server, name)
-SELECT e.source, s.name
-FROM executions e CROSS JOIN steps s ON s.part BETWEEN e.key << 21 AND ((e.key + 1) << 21) - 1
-WHERE e.agent_type = 'mcp' AND s.kind = 'tool' AND s.name != '' AND instr(s.name, char(0xFDD0)) = 0;
+-- The stored connections tell of their servers. The upgrade's sweep adds the tools that were called.
+INSERT OR IGNORE INTO gate_servers SELECT source FROM cohorts WHERE agent_type = 'mcp';

@@ -8,7 +8,3 @@ CREATE TABLE exposures (
 
 -- The values that were declared pseudonymized or forbidden, and stand in a model call's input.
 ALTER TABLE executions ADD COLUMN leak_count INTEGER NOT NULL DEFAULT 0;
-
-INSERT OR IGNORE INTO outdated_steps (part)
-SELECT s.part FROM steps s JOIN executions e ON e.key = s.part >> 21
-WHERE e.has_protected AND (s.kind = 'model' OR s.raw + s.pseudonymized + s.forbidden > 0);

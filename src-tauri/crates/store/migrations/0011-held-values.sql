@@ -15,18 +15,11 @@ CREATE TABLE held_values (
     PRIMARY KEY (execution, anchor, fingerprint, class, in_names)
 ) STRICT, WITHOUT ROWID;
 
-INSERT OR IGNORE INTO held_values (execution, anchor, fingerprint, class, kind, length)
-SELECT execution, 0, fingerprint, class, kind, copy_length FROM sealed_values WHERE copy_length NOT NULL;
-ALTER TABLE sealed_values DROP COLUMN copy_length;
+-- Up to this execution, a sealed value with a `copy_length` is held too. Version 0.1 kept no more of it.
+INSERT INTO meta SELECT 'last_with_copy_lengths', key FROM executions ORDER BY key DESC LIMIT 1;
 
 CREATE TRIGGER held_values_go_with_sealed_ones AFTER DELETE ON sealed_values
 WHEN NOT EXISTS (SELECT 1 FROM sealed_values WHERE execution = old.execution)
 BEGIN
     DELETE FROM held_values WHERE execution = old.execution;
 END;
-
--- The index now leads to copies with URL escapes, and to numbers in any spacing. It deletes a part by its terms, so none may stay.
-INSERT INTO search (search) VALUES ('delete-all');
-INSERT OR IGNORE INTO unindexed SELECT key << 21, 0 FROM executions;
-INSERT OR IGNORE INTO unindexed SELECT part, 0 FROM steps;
-INSERT OR IGNORE INTO unindexed SELECT part, 0 FROM passages;

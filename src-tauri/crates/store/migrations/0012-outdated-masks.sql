@@ -2,6 +2,7 @@
 -- The row with 0 stands for all other stored text, and goes last.
 CREATE TABLE outdated_masks (
     execution INTEGER PRIMARY KEY,
+    first INTEGER, -- if set, the row stands for all executions from this one up to its own
     -- A large execution takes several transactions, and two passes, since a later step may give an earlier copy away.
     last_slot INTEGER NOT NULL DEFAULT 0,
     is_second_pass INTEGER NOT NULL DEFAULT 0,

@@ -5,6 +5,3 @@ ALTER TABLE steps ADD COLUMN cache_write_tokens INTEGER;
 ALTER TABLE steps ADD COLUMN reasoning_tokens INTEGER;
 -- A model's price depends on who serves it.
 ALTER TABLE steps ADD COLUMN provider TEXT;
-INSERT OR IGNORE INTO outdated_steps SELECT part FROM steps WHERE model NOT NULL;
--- A share now holds its estimate too.
-INSERT OR IGNORE INTO unsummarised SELECT key FROM executions WHERE shares NOT NULL;

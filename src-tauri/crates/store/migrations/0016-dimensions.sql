@@ -34,6 +34,3 @@ CREATE TABLE execution_dimensions (
 
 -- An execution's dimensions, when its row is derived again or removed.
 CREATE INDEX execution_dimensions_by_execution ON execution_dimensions (execution, number);
-
-INSERT OR IGNORE INTO outdated_steps SELECT part, 1 FROM steps WHERE paused NOT NULL;
-INSERT OR IGNORE INTO unsummarised SELECT part >> 21 FROM steps WHERE kind = 'tool' AND status = 'failed';

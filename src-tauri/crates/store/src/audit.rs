@@ -117,14 +117,12 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// It chains to the last entry written and not the last one found, so later entries never hide a cut.
     pub fn audit(
         &self,
         NewAuditEntry { actor, action, outcome, reason, execution, value_id, detail }: NewAuditEntry,
     ) -> Result<()> {
-        let (written, previous) = self.audit_head()?;
-        let mut entry = AuditEntry {
-            seq: written.max(self.number("SELECT max(seq) FROM audit", [])?) + 1,
+        self.append(AuditEntry {
+            seq: 0,
             at: Timestamp::now(),
             actor,
             action: action.to_string(),
@@ -134,7 +132,21 @@ impl Writer<'_> {
             value_id,
             detail,
             hash: String::new(),
-        };
+        })
+    }
+
+    /// Repeats the entry of a decision about many executions for one of them.
+    pub(crate) fn audit_again(&self, decision: i64, execution: &ExecutionId) -> Result<()> {
+        let missing = || Error::Damaged("the audit log lacks an entry".to_owned());
+        let decided = self.first(&format!("{ENTRY} WHERE seq = ?1"), [decision], entry)?.ok_or_else(missing)?;
+        let detail = Some(format!("as decided in entry {decision}"));
+        self.append(AuditEntry { at: Timestamp::now(), execution_id: Some(execution.to_string()), detail, ..decided })
+    }
+
+    /// It chains to the last entry written and not the last one found, so later entries never hide a cut.
+    fn append(&self, mut entry: AuditEntry) -> Result<()> {
+        let (written, previous) = self.audit_head()?;
+        entry.seq = written.max(self.number("SELECT max(seq) FROM audit", [])?) + 1;
         entry.hash = entry.hash_after(&previous);
         let AuditEntry { seq, at, actor, action, outcome, reason, execution_id, value_id, detail, hash } = &entry;
         let values =

@@ -140,7 +140,8 @@ impl Writer<'_> {
         }
         let reads_all = searches.iter().any(Vec::is_empty)
             || searches.len() as i64 > SHORT_RUN.max(self.last_slot(key)?)
-            || self.is_small(key)?;
+            || self.is_small(key)?
+            || parts::head_of(key) < self.first_indexed_part()?;
         let waiting = if reads_all { Vec::new() } else { self.waiting_parts(key)? };
         let candidates =
             if reads_all { self.steps_and_chunks(key)? } else { self.candidates(key, searches, &waiting)? };
@@ -160,6 +161,7 @@ impl Writer<'_> {
         }
         let rewritten = in_row || !steps.is_empty();
         if rewritten {
+            self.restart_deriving(key)?;
             self.run("UPDATE executions SET has_protected = 1 WHERE key = ?1", [key])?;
         }
         Ok(rewritten)

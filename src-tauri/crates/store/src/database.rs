@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
+use crate::checkpoints::{Checkpoints, Extra};
 use crate::damage::Noticed;
 use crate::exposures::Visibility;
 use crate::health::{Failure, Health};
@@ -30,6 +31,8 @@ pub struct Store {
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
+    /// After the connections, which it must outlive.
+    checkpoints: Arc<Checkpoints>,
     /// Last, so that the connections are closed when it is dropped.
     pub(crate) reserve: Reserve,
 }
@@ -72,11 +75,11 @@ impl Store {
     /// Opens a database whose [`crate::Schema`] is current.
     pub fn open(path: &Path) -> Result<Self> {
         let (watcher, writer) = (Mutex::new(connect(path)?), Mutex::new(connect(path)?));
-        // 16 MiB of cache holds the upper levels of every index at a million executions. With 32 MiB of log between
-        // checkpoints, a page that each commit touches is copied to the file once for many commits.
-        writer.lock().execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192")?;
+        // 16 MiB of cache holds the upper levels of every index at a million executions.
+        writer.lock().execute_batch("PRAGMA cache_size = -16384")?;
         // Otherwise a statement that could use a partial index is compiled again for each new value.
         writer.lock().set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        let checkpoints = Checkpoints::of(path)?;
         let (health, reserve) = (Health::default(), Reserve::of(path));
         Ok(Self {
             path: path.to_owned(),
@@ -85,6 +88,7 @@ impl Store {
             readers: Mutex::default(),
             watcher,
             writer,
+            checkpoints,
             reserve,
         })
     }
@@ -125,7 +129,15 @@ impl Store {
     }
 
     pub(crate) fn commit<T, E: Failure>(&self, work: impl FnOnce(&Writer) -> Outcome<T, E>) -> Outcome<T, E> {
-        self.health.watch_write(&mut self.writer.lock(), |connection| Self::transact(connection, work))
+        let (value, frames) = self.health.watch_write(&mut self.writer.lock(), |connection| {
+            let (began, patience) = (Instant::now(), self.health.patience());
+            let turn = self.checkpoints.turns.take(patience)?;
+            connection.busy_timeout(patience.saturating_sub(began.elapsed())).map_err(Error::from)?;
+            let value = Self::transact(connection, work)?;
+            Ok::<_, E>((value, self.checkpoints.note_commit(connection, &turn)))
+        })?;
+        self.checkpoints.run_if_due(frames);
+        Ok(value)
     }
 
     fn transact<T, E: Failure>(
@@ -146,21 +158,42 @@ impl Store {
         Ok(self.watcher.lock().pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 
-    pub(crate) fn vacuum(&self) -> Result<()> {
-        self.health.watch_write(&mut self.writer.lock(), |connection| Ok(connection.execute_batch("VACUUM")?))
+    /// The rest between two transactions of a chore. It is short unless others are writing.
+    pub fn give_way(&self) {
+        self.checkpoints.turns.give_way();
     }
 
-    /// Empties the write-ahead log, which still holds the old form of rewritten rows.
+    /// Repeats a turn of a chore for as long as it says that more may be left.
+    pub fn in_turns<E>(&self, mut turn: impl FnMut() -> Outcome<bool, E>) -> Outcome<(), E> {
+        while turn()? {
+            self.give_way();
+        }
+        Ok(())
+    }
+
+    /// Empties the write-ahead log, which still holds the old form of rewritten rows, and scrubs the pages that it named.
     pub fn truncate_log(&self) -> Result<()> {
         self.truncate_log_within(BUSY_TIMEOUT)
     }
 
-    /// It waits for readers to end, and meanwhile writers wait for it.
+    /// It waits for readers to end, and meanwhile others write.
     pub fn truncate_log_within(&self, patience: Duration) -> Result<()> {
-        let connection = self.writer.lock();
-        connection.busy_timeout(patience)?;
-        let blocked: bool = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-        if blocked { Err(Error::Locked) } else { Ok(()) }
+        self.checkpoints.run_within(patience, Extra::TruncateLog)
+    }
+
+    /// One turn of a pass over the file, if one is due. Whether it was.
+    pub(crate) fn scrub_some(&self) -> Result<bool> {
+        let is_due = self.checkpoints.has_due_pages(&self.writer.lock())?;
+        if is_due {
+            self.checkpoints.run_within(BUSY_TIMEOUT, Extra::ScrubPages)?;
+        }
+        Ok(is_due)
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.checkpoints.close(self.writer.get_mut());
     }
 }
 
@@ -172,9 +205,10 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
     // FULL: an acknowledged write survives a power cut. secure_delete: what is deleted is overwritten.
+    // Checkpoints are left to `checkpoints.rs`.
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
-         PRAGMA journal_size_limit = 67108864;",
+         PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 0;",
     )?;
     sync_fully(&connection)?;
     filter::add_functions(&connection)?;

@@ -1,25 +1,27 @@
 //! Derives an execution's row from all its steps. For a long run that grows in small pieces, that is done behind the
 //! writer, since doing it at each arrival would take quadratic time.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use watchdesk_formats::otlp;
 use watchdesk_model::exchange::Previews;
+use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
 
 use crate::columns::Columns;
 use crate::parts::SLOT_BITS;
 use crate::steps::{self, StepRow};
-use crate::{Reader, Result, Writer, parts, search};
+use crate::{Reader, Result, Store, TURN, Writer, parts, search};
 
-/// How many rows one transaction derives, and for how long one goes on reading steps again.
+/// How many rows one transaction derives at most.
 const AT_ONCE: u32 = 200;
-const TURN: Duration = Duration::from_millis(50);
+/// The tree of a run with more steps is built without the write lock.
+const LONG_RUN: i64 = 10_000;
 
 impl Reader<'_> {
     /// Whether some row lacks steps that have arrived.
     pub fn rows_are_behind(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM outdated_steps", [])
+        self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM deriving UNION ALL SELECT 1 FROM sweeps", [])
     }
 }
 
@@ -33,19 +35,23 @@ impl Writer<'_> {
         steps: Vec<StepRow>,
         now: Timestamp,
     ) -> Result<()> {
-        let tree = steps::tree(steps);
+        self.derive_from(key, id, head, &steps::tree(steps), now)?;
+        self.run("DELETE FROM deriving WHERE execution = ?1", [key])?;
+        self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
+    }
+
+    fn derive_from(&self, key: i64, id: &ExecutionId, head: Execution, tree: &Tree, now: Timestamp) -> Result<()> {
         let (previews, head) = if head.is_trace() {
-            let lead = self.arrivals(key, &Execution::default(), &tree, now)?.lead(&tree);
-            let derived = trace::head(&head.id, head.source, &tree, now.plus(lead));
-            self.with_about(key, &tree, Execution { notes: head.notes, ..derived })?
+            let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
+            let derived = trace::head(&head.id, head.source, tree, now.plus(lead));
+            self.with_about(key, tree, Execution { notes: head.notes, ..derived })?
         } else {
             (Previews::of(&head), head)
         };
         self.put_previews(key, &previews)?;
         self.put_notes_row(key, &head.notes)?;
         self.put_part(parts::head_of(key), &head)?;
-        self.summarise(key, id, &head, &tree, now)?;
-        self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
+        self.summarise(key, id, &head, tree, now)
     }
 
     /// Stores the head, and leaves the row to [`Self::catch_up_rows`].
@@ -58,55 +64,62 @@ impl Writer<'_> {
         self.touch()
     }
 
-    /// Derives a batch of the rows that are behind, and says whether more are left. An upgrade can leave many.
+    /// One turn at the rows that are behind, and then at a sweep. Whether more may be left.
+    /// [`Store::derive_long_runs`] must follow.
     pub fn catch_up_rows(&self, now: Timestamp) -> Result<bool> {
-        let has_more_steps = self.catch_up_steps()?;
+        let until = Instant::now() + TURN;
+        // A run that is being derived, or that masking or a sweep is in the middle of, waits for the end of that.
         let sql = format!(
-            "SELECT execution FROM unsummarised
-             WHERE execution > coalesce((SELECT max(part) FROM outdated_steps) >> {SLOT_BITS}, 0)
+            "SELECT execution FROM unsummarised u WHERE execution NOT IN (SELECT execution FROM deriving)
+             AND NOT EXISTS (SELECT 1 FROM outdated_masks o WHERE o.execution = u.execution AND last_slot > {LONG_RUN})
+             AND execution NOT IN (SELECT below >> {SLOT_BITS} FROM sweeps WHERE below & ((1 << {SLOT_BITS}) - 1))
              ORDER BY execution DESC LIMIT ?1"
         );
         let keys = self.all(&sql, [AT_ONCE], |row| row.get(0))?;
         for &key in &keys {
             self.run("DELETE FROM unsummarised WHERE execution = ?1", [key])?;
-            search::unless_damaged(parts::head_of(key), self.derive_again(key, now))?;
+            self.derive_soon(key, now)?;
+            if Instant::now() > until {
+                return Ok(true);
+            }
         }
-        Ok(has_more_steps || keys.len() == AT_ONCE as usize)
+        Ok(self.sweep(until, now)? || keys.len() == AT_ONCE as usize)
     }
 
-    /// Derives the row of an execution from what is stored of it.
-    pub(crate) fn derive_again(&self, key: i64, now: Timestamp) -> Result<()> {
+    /// An execution's id, and its head as [`Self::derive`] takes it.
+    fn given_head(&self, key: i64) -> Result<Option<(ExecutionId, Execution)>> {
         let sql = "SELECT id, given_source FROM executions WHERE key = ?1";
         let Some((id, given)) = self.first(sql, [key], |row| Ok((row.execution_id(0)?, row.get(1)?)))? else {
-            return Ok(());
+            return Ok(None);
         };
         if self.exists("SELECT 1 FROM damaged WHERE execution = ?1", [key])? {
             self.doubt_mark(key);
         }
         let head = self.head_or_remains(key)?;
-        let head = if head.is_trace() { Execution { source: given, ..head } } else { head };
+        Ok(Some((id, if head.is_trace() { Execution { source: given, ..head } } else { head })))
+    }
+
+    /// Derives the row of an execution from what is stored of it.
+    pub(crate) fn derive_again(&self, key: i64, now: Timestamp) -> Result<()> {
+        let Some((id, head)) = self.given_head(key)? else { return Ok(()) };
         self.derive(key, &id, head, self.step_rows(key)?, now)
     }
 
-    /// Reads steps that an upgrade or a new rule has outdated again, the newest first, and says whether more are left.
-    fn catch_up_steps(&self) -> Result<bool> {
-        let began = Instant::now();
-        let sql = format!(
-            "SELECT part, iif(maps_again, (SELECT external_id FROM executions WHERE key = part >> {SLOT_BITS}), NULL)
-             FROM outdated_steps ORDER BY part DESC LIMIT 1"
-        );
-        while let Some((part, trace_id)) = self.first(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))? {
-            if began.elapsed() > TURN {
-                return Ok(true);
-            }
-            self.run("DELETE FROM outdated_steps WHERE part = ?1", [part])?;
-            self.catch_up_step(part, trace_id)?;
+    /// The same for a chore, which leaves a long run to [`Store::derive_long_runs`] and passes over a damaged one.
+    pub(crate) fn derive_soon(&self, key: i64, now: Timestamp) -> Result<()> {
+        if self.last_slot(key)? > LONG_RUN {
+            return self.run("INSERT OR REPLACE INTO deriving VALUES (?1, random())", [key]).map(drop);
         }
-        Ok(false)
+        search::unless_damaged(parts::head_of(key), self.derive_again(key, now)).map(drop)
+    }
+
+    /// A tree that was read before its steps were masked further must not get into the row.
+    pub(crate) fn restart_deriving(&self, key: i64) -> Result<()> {
+        self.run("UPDATE deriving SET token = random() WHERE execution = ?1", [key]).map(drop)
     }
 
     /// With its trace's id, a span's step is also mapped again.
-    fn catch_up_step(&self, part: i64, trace_id: Option<String>) -> Result<()> {
+    pub(crate) fn catch_up_step(&self, part: i64, trace_id: Option<String>) -> Result<()> {
         let Some(row) = self.step_row_at(part)? else { return Ok(()) };
         let Some(mut step) = search::unless_damaged(part, self.part::<Step>(part))? else { return Ok(()) };
         let mapped = trace_id.and_then(|id| otlp::map_again(&id, &step));
@@ -124,6 +137,24 @@ impl Writer<'_> {
         if self.put_exposure(part, &step)? || says_more || was_mapped || outline != row.outline {
             self.put_step_row(&StepRow { outline, ..row })?;
             self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [part >> SLOT_BITS])?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Steps that arrive meanwhile queue their run again.
+    pub fn derive_long_runs(&self, now: Timestamp) -> Result<()> {
+        let sql = "SELECT execution, token FROM deriving";
+        let waiting = self.read(|reader| reader.all(sql, [], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?))))?;
+        for (key, token) in waiting {
+            let tree = steps::tree(self.read(|reader| reader.step_rows(key))?);
+            self.write(|writer| {
+                let is_current =
+                    writer.run("DELETE FROM deriving WHERE execution = ?1 AND token = ?2", [key, token])? > 0;
+                let Some((id, head)) = writer.given_head(key)?.filter(|_| is_current) else { return Ok(None) };
+                search::unless_damaged(parts::head_of(key), writer.derive_from(key, &id, head, &tree, now))
+            })?;
         }
         Ok(())
     }

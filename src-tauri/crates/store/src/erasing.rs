@@ -1,13 +1,17 @@
 //! Removing executions for good, and clearing the files of what was removed.
 
+use std::time::Instant;
+
 use watchdesk_model::{Execution, ExecutionId, marked};
 use watchdesk_privacy::Fingerprint;
 
 use crate::columns::Columns;
-use crate::{Reader, Request, Result, Store, Stored, Writer, filter};
+use crate::{NewAuditEntry, Reader, Request, Result, Store, TURN, Writer, filter};
 
 /// With this many letters and digits, as a UUID has, an id is not one that another source would make up too.
 const UNIQUE_ID: usize = 24;
+/// How many executions the transaction of a decision erases itself, and one row of `erasures` names.
+const AT_ONCE: usize = 100;
 
 /// The same for one run under any source. `None` if too little is known to tell it from another with its id.
 fn identity(head: &Execution) -> Option<ExecutionId> {
@@ -75,18 +79,47 @@ impl Writer<'_> {
         self.is_erased(id)
     }
 
-    pub fn erase(&self, stored: &Stored) -> Result<()> {
-        let identity = identity(&self.own_fields(stored)?);
-        self.delete_execution(stored.key)?;
-        self.erase_starts_of(&stored.summary.id)?;
-        for id in identity.iter().chain([&stored.summary.id]) {
-            self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()])?;
+    /// Commits to erasing all of these, each with its audit entry. Many get one entry for the decision first, and go
+    /// in the turns of [`Store::erase_some`].
+    pub fn erase_all(&self, ids: &[ExecutionId], entry: &NewAuditEntry) -> Result<()> {
+        if ids.len() <= AT_ONCE {
+            return ids.iter().try_for_each(|id| {
+                self.erase(id)?;
+                self.audit(NewAuditEntry { execution: Some(id.clone()), ..entry.clone() })
+            });
+        }
+        self.audit(entry.clone().about(format!("{} executions", ids.len())))?;
+        for some in ids.chunks(AT_ONCE) {
+            self.run("INSERT INTO erasures SELECT NULL, max(seq), ?1 FROM audit", [serde_json::to_string(some)?])?;
         }
         self.note_remnants()
     }
 
-    pub(crate) fn delete_unused_data_keys(&self) -> Result<()> {
-        self.run("DELETE FROM data_keys WHERE id NOT IN (SELECT data_key FROM sealed_values)", []).map(drop)
+    fn erase(&self, id: &ExecutionId) -> Result<()> {
+        let mut ids = vec![id.clone()];
+        if let Some(stored) = self.stored(id)? {
+            ids.extend(identity(&self.own_fields(&stored)?));
+            self.erase_execution(stored.key)?;
+        }
+        self.erase_starts_of(id)?;
+        ids.iter().try_for_each(|id| self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()]).map(drop))
+    }
+
+    /// Whether there was anything to erase.
+    pub(crate) fn erase_some(&self) -> Result<bool> {
+        let sql = "SELECT id, decision, executions FROM erasures ORDER BY id LIMIT 1";
+        let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)?, row.get(1)?, row.json::<Vec<ExecutionId>>(2)?));
+        let Some((row, decision, mut ids)) = self.first(sql, [], read)? else { return Ok(false) };
+        let began = Instant::now();
+        while let Some(id) = ids.pop() {
+            self.erase(&id)?;
+            self.audit_again(decision, &id)?;
+            if began.elapsed() > TURN && !ids.is_empty() {
+                self.run("UPDATE erasures SET executions = ?2 WHERE id = ?1", (row, serde_json::to_string(&ids)?))?;
+                return Ok(true);
+            }
+        }
+        self.run("DELETE FROM erasures WHERE id = ?1", [row]).map(|_| true)
     }
 
     /// Stored with the removal, so that a crash only puts the clearing off.
@@ -96,27 +129,30 @@ impl Writer<'_> {
 }
 
 impl Store {
-    /// Writes the index and the file anew, because deleted text lingers in page gaps, in the index's own keys and in
-    /// the log. It holds the write lock for as long as copying the database takes.
+    /// One turn at the executions that are to be erased, and still have their rows. Whether there were any.
+    pub fn erase_some(&self) -> Result<bool> {
+        Ok(self.read(|reader| reader.exists("SELECT 1 FROM erasures", []))?
+            && self.write(|writer| writer.erase_some())?)
+    }
+
+    /// One turn at whatever outside the log may still hold removed text. Whether there was anything.
+    pub fn clear_some(&self) -> Result<bool> {
+        Ok(self.remove_some()? || self.remove_some_of_old_index()? || self.scrub_some()?)
+    }
+
+    /// Returns once the files hold nothing of what was erased or masked before. Others write meanwhile.
     pub fn clear_remnants(&self) -> Result<()> {
+        self.in_turns(|| self.clear_some())?;
         self.clear_lost_terms()?;
-        let noted = self.read(|reader| reader.remnants())?;
-        if noted == 0 {
-            return Ok(());
-        }
-        self.write(|writer| {
-            writer.delete_unused_data_keys()?;
-            // An index of one segment counts as optimal, so a passing row makes a second one.
-            writer.run("INSERT INTO search (rowid, terms) VALUES (0, 'x')", [])?;
-            writer.run("INSERT INTO search (search) VALUES ('optimize')", [])?;
-            writer.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', 0, 'x')", [])
-        })?;
-        self.vacuum()?;
         // If a reader keeps the log from being emptied, only that is left to do.
         self.write(|writer| {
-            writer.set("remnants", &writer.remnants()?.saturating_sub(noted))?;
+            if !writer.is_removing()? {
+                writer.set("remnants", &0)?;
+            }
             writer.set_log_stale(true)
         })?;
-        self.truncate_log()
+        self.truncate_log()?;
+        // That log may have been too long to scrub in one turn.
+        self.in_turns(|| self.scrub_some())
     }
 }

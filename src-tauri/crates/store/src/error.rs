@@ -38,6 +38,14 @@ pub enum Error {
     Sqlite(rusqlite::Error),
 }
 
+impl Error {
+    /// For a failure with the database's own files.
+    pub(crate) fn of_file(error: std::io::Error) -> Self {
+        tracing::debug!(%error, "a file of the database failed");
+        if error.kind() == std::io::ErrorKind::StorageFull { Self::DiskFull } else { Self::Unwritable }
+    }
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         let failed_writes = [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_FSYNC, ffi::SQLITE_IOERR_SHMSIZE];

@@ -1,5 +1,7 @@
 //! The narrow row of each execution.
 
+use std::time::Instant;
+
 use rusqlite::{Row, named_params};
 use watchdesk_model::outcome::Outcome;
 use watchdesk_model::spend::Spend;
@@ -9,7 +11,7 @@ use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibi
 
 use crate::columns::{Columns, micros, signed};
 use crate::facet_groups::FacetGroup;
-use crate::{Reader, Result, Writer, parts, search, tools, used};
+use crate::{Reader, Result, TURN, Writer, tools, used};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -254,13 +256,24 @@ impl Writer<'_> {
         self.touch()
     }
 
-    /// Settles the traces whose end has not come within the quiet period. Most become `incomplete`.
-    pub fn close_quiet_traces(&self, now: Timestamp) -> Result<()> {
-        let sql = "UPDATE executions SET incomplete_at = NULL WHERE incomplete_at <= ?1 RETURNING key";
-        for key in self.all(sql, [now.micros()], |row| row.get(0))? {
-            search::unless_damaged(parts::head_of(key), self.derive_again(key, now))?;
+    /// Settles some of the traces whose end has not come within the quiet period, and says whether more may be left.
+    /// Most become `incomplete`.
+    pub fn close_quiet_traces(&self, now: Timestamp) -> Result<bool> {
+        let (began, mut after) = (Instant::now(), (i64::MIN, 0));
+        let sql =
+            "SELECT incomplete_at, key FROM executions WHERE incomplete_at <= ?1 AND (incomplete_at, key) > (?2, ?3)
+                   ORDER BY incomplete_at, key LIMIT 1";
+        while let Some((at, key)) =
+            self.first(sql, (now.micros(), after.0, after.1), |row| Ok((row.get(0)?, row.get(1)?)))?
+        {
+            self.run("UPDATE executions SET incomplete_at = NULL WHERE key = ?1", [key])?;
+            self.derive_soon(key, now)?;
+            after = (at, key);
+            if began.elapsed() > TURN {
+                return Ok(true);
+            }
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Removes an execution from every table and from the index.
@@ -273,7 +286,6 @@ impl Writer<'_> {
         for request in id.map(|id| self.requests_of(&id)).transpose()?.unwrap_or_default() {
             self.delete_request(&request)?;
         }
-        self.run("DELETE FROM sealed_values WHERE execution = ?1", [key])?;
         self.recount(key, self.place_of(key)?, None)?;
         self.run("DELETE FROM executions WHERE key = ?1", [key])?;
         self.touch()

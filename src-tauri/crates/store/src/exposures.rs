@@ -9,9 +9,9 @@ use watchdesk_model::{Execution, Step, StepKind};
 use watchdesk_privacy::DeclaredPlaces;
 
 use crate::columns::Columns;
-use crate::parts::{self, SLOT_BITS};
 use crate::steps::SHORT_RUN;
-use crate::{Error, Reader, Result, Run, Writer, used};
+use crate::sweeps::Reason;
+use crate::{Error, Reader, Result, Run, Writer, parts, used};
 
 const SPELLINGS: &str =
     "SELECT hex(fingerprint), likeness FROM sealed_values WHERE execution = ?1 AND likeness NOT NULL";
@@ -137,18 +137,9 @@ impl Writer<'_> {
         let old = self.visibility_rules()?;
         let (added, removed) =
             (rules.iter().filter(|rule| !old.contains(rule)), old.iter().filter(|rule| !rules.contains(rule)));
-        for rule in added.clone().filter(|rule| rule.kind.is_none()) {
-            let sql = format!(
-                "INSERT OR IGNORE INTO outdated_steps (part) SELECT s.part FROM executions e
-                 JOIN steps s ON s.part BETWEEN e.key << {SLOT_BITS} AND ((e.key + 1) << {SLOT_BITS}) - 1
-                 WHERE e.has_protected AND (?1 IS NULL OR e.source = ?1)"
-            );
-            self.run(&sql, [&rule.source])?;
-        }
-        for rule in added.chain(removed) {
-            let sql = "INSERT OR IGNORE INTO unsummarised
-                       SELECT key FROM executions WHERE instr(used, ?2) AND (?1 IS NULL OR source = ?1)";
-            self.run(sql, (&rule.source, used::start(Field::Saw)))?;
+        for (rule, has_places) in added.map(|rule| (rule, rule.kind.is_none())).chain(removed.map(|rule| (rule, false)))
+        {
+            self.start_sweep(&Reason::Visibility { source: rule.source.clone(), has_places })?;
         }
         self.set("visibility_rules", &rules)
     }

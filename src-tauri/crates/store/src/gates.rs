@@ -5,7 +5,7 @@ use watchdesk_model::policy::{SeenServer, SeenTool};
 use watchdesk_model::request::RequestId;
 
 use crate::columns::Columns;
-use crate::{Reader, Result, Writer};
+use crate::{Reader, Result, Writer, parts};
 
 /// For one server. An agent can make names up without end, but what the server lists may take more room.
 const MOST_CALLED: u32 = 1000;
@@ -55,6 +55,16 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Adds the tools that were called in a stored connection, unless their names are masked.
+    pub(crate) fn add_seen_in(&self, key: i64) -> Result<()> {
+        let (first, last) = parts::range_of(key);
+        let sql = "INSERT OR IGNORE INTO gate_tools (server, name) SELECT e.source, s.name
+                   FROM executions e CROSS JOIN steps s ON s.part BETWEEN ?2 AND ?3
+                   WHERE e.key = ?1 AND e.agent_type = 'mcp' AND s.kind = 'tool' AND s.name != ''
+                      AND instr(s.name, char(0xFDD0)) = 0";
+        self.run(sql, [key, first, last]).map(drop)
     }
 
     pub fn forget_seen_tool(&self, server: &str, tool: &str) -> Result<()> {

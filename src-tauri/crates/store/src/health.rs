@@ -39,13 +39,16 @@ impl Failure for Error {
 pub(crate) struct Health(Mutex<Option<StoreFault>>);
 
 impl Health {
+    /// How long a write waits for others.
+    pub fn patience(&self) -> Duration {
+        if *self.0.lock() == Some(StoreFault::Locked) { WAIT_WHILE_LOCKED } else { BUSY_TIMEOUT }
+    }
+
     pub fn watch_write<T, E: Failure>(
         &self,
         connection: &mut Connection,
         write: impl FnOnce(&mut Connection) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        let patience = if *self.0.lock() == Some(StoreFault::Locked) { WAIT_WHILE_LOCKED } else { BUSY_TIMEOUT };
-        connection.busy_timeout(patience).map_err(Error::from)?;
         let outcome = write(connection);
         match outcome.as_ref().map_err(E::of_store) {
             Ok(_) => self.clear(StoreFault::Locked),

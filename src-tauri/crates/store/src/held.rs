@@ -35,20 +35,32 @@ impl Reader<'_> {
     }
 
     pub(crate) fn held_values(&self, key: i64) -> Result<Vec<Held>> {
-        self.all(&format!("SELECT {HELD} FROM held_values h WHERE execution = ?1"), [key], held)
+        let sql = format!("SELECT {HELD} FROM held_values h WHERE execution = ?1");
+        Ok([self.all(&sql, [key], held)?, self.held_by_length(key)?].concat())
+    }
+
+    /// Version 0.1 kept only the length of a value, with the sealed value itself.
+    fn held_by_length(&self, key: i64) -> Result<Vec<Held>> {
+        if key > self.number("SELECT value FROM meta WHERE key = 'last_with_copy_lengths'", [])?.cast_signed() {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT fingerprint, class, kind, copy_length, 0, NULL, NULL, NULL, NULL, NULL, 1 FROM sealed_values
+                   WHERE execution = ?1 AND copy_length NOT NULL GROUP BY +fingerprint, class";
+        self.all(sql, [key], held)
     }
 
     pub(crate) fn has_held_values(&self, key: i64) -> Result<bool> {
-        self.exists("SELECT 1 FROM held_values WHERE execution = ?1", [key])
+        Ok(self.exists("SELECT 1 FROM held_values WHERE execution = ?1", [key])?
+            || !self.held_by_length(key)?.is_empty())
     }
 
     /// Masks the copies of what an execution and its requests hold, and gives the values that it looked for.
     pub fn mask_held_copies<T: Part>(&self, id: &ExecutionId, masked: &mut MaskedExecution<T>) -> Result<Vec<Held>> {
         // An answer comes back as one of the run's steps.
-        let sql = format!(
-            "SELECT {HELD} FROM requests r CROSS JOIN held_values h ON h.execution = -r.key WHERE r.execution_id = ?1"
-        );
-        let mut all = self.all(&sql, [id.as_str()], held)?;
+        let mut all = Vec::new();
+        for key in self.all("SELECT -key FROM requests WHERE execution_id = ?1", [id.as_str()], |row| row.get(0))? {
+            all.extend(self.held_values(key)?);
+        }
         if let Some(key) = self.key_of(id)? {
             all.extend(self.held_values_for(key, masked)?);
         }
@@ -75,7 +87,7 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT {HELD} FROM json_each(?2) wanted CROSS JOIN held_values h ON h.execution = ?1 AND h.anchor = wanted.value"
         );
-        self.all(&sql, (key, serde_json::to_string(&wanted)?), held)
+        Ok([self.all(&sql, (key, serde_json::to_string(&wanted)?), held)?, self.held_by_length(key)?].concat())
     }
 
     fn one_anchor_of_each_width(&self, key: i64) -> Result<Vec<Anchor>> {

@@ -9,7 +9,7 @@ use crate::search::row_of;
 use crate::{Reader, Result, Store, Writer};
 
 /// Parts for each transaction.
-const AT_ONCE: usize = 50;
+const AT_ONCE: usize = 10;
 
 impl Reader<'_> {
     /// It reads the whole index.
@@ -51,7 +51,7 @@ impl Writer<'_> {
             return Ok(());
         }
         if !terms.is_empty() {
-            self.delete_terms(part, terms)?;
+            self.delete_terms(&[(part, terms.to_owned())])?;
         }
         if self.line(part)?.is_some() {
             self.queue_for_index(part)?;

@@ -145,21 +145,4 @@ impl Writer<'_> {
         self.run("DELETE FROM span_abouts WHERE part = ?1", [part])?;
         self.run("DELETE FROM steps WHERE part = ?1", [part]).map(drop)
     }
-
-    /// Removes all that an execution has in the tables of parts and steps, and in the index.
-    pub(crate) fn delete_parts_of(&self, key: i64) -> Result<()> {
-        let range = range_of(key);
-        let sql = "SELECT ?1 UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2
-                   UNION ALL SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2";
-        for part in self.all(sql, range, |row| row.get(0))? {
-            self.line(part)?.map_or_else(|| self.forget_terms(part), |line| self.unindex(part, &line))?;
-        }
-        self.close_packs()?;
-        self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
-        self.run("DELETE FROM steps WHERE part BETWEEN ?1 AND ?2", range)?;
-        self.run("DELETE FROM exposures WHERE part BETWEEN ?1 AND ?2", range)?;
-        self.run("DELETE FROM span_abouts WHERE part BETWEEN ?1 AND ?2", range)?;
-        self.run("DELETE FROM passages WHERE part BETWEEN ?1 AND ?2", range)?;
-        self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
-    }
 }

@@ -1,6 +1,5 @@
 //! The user's prices and an imported table. When either changes, the runs' rows are derived again behind the writer.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,6 +8,7 @@ use watchdesk_model::Timestamp;
 use watchdesk_model::prices::{Price, Prices, Table, row_for};
 
 use crate::shares::{SHARES, shares};
+use crate::sweeps::Reason;
 use crate::{Reader, Result, Writer};
 
 /// The runs whose cost may depend on a price.
@@ -31,6 +31,18 @@ impl Reader<'_> {
         Ok(self.setting("prices")?.unwrap_or_default())
     }
 
+    /// Whether a run's cost may have changed since the user's rows were `old`, or with a table.
+    pub(crate) fn has_new_price(&self, key: i64, old: Option<&[Price]>) -> Result<bool> {
+        let sql = format!("SELECT {SHARES} FROM executions e WHERE key = ?1 AND {PRICEABLE}");
+        let Some(shares) = self.first(&sql, [key], shares)? else { return Ok(false) };
+        let Some(old) = old else { return Ok(true) };
+        let rows = self.price_rows()?;
+        Ok(shares
+            .into_iter()
+            .filter_map(|share| share.model)
+            .any(|model| row_for(old, &model) != row_for(&rows, &model)))
+    }
+
     fn imported_prices(&self) -> Result<Option<Arc<Table>>> {
         let Some(digest) = self.setting::<String>("price_table_digest")? else { return Ok(None) };
         let mut parsed = PARSED.lock();
@@ -49,16 +61,7 @@ impl Writer<'_> {
             return Ok(());
         }
         self.set("prices", &rows)?;
-        let (mut is_changed, mut keys) = (HashMap::new(), Vec::new());
-        self.each(&format!("SELECT {SHARES}, e.key AS key FROM executions e WHERE {PRICEABLE}"), [], |row| {
-            let differs = |model: &String| row_for(&old, model) != row_for(rows, model);
-            let mut models = shares(row)?.into_iter().filter_map(|share| share.model);
-            if models.any(|model| *is_changed.entry(model).or_insert_with_key(differs)) {
-                keys.push(row.get::<_, i64>("key")?);
-            }
-            Ok(())
-        })?;
-        keys.into_iter().try_for_each(|key| self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [key]).map(drop))
+        self.start_sweep(&Reason::Prices(Some(old)))
     }
 
     /// None goes back to the shipped table alone.
@@ -69,7 +72,7 @@ impl Writer<'_> {
         } else if self.run("DELETE FROM meta WHERE key IN ('price_table', 'price_table_digest')", [])? == 0 {
             return Ok(());
         }
-        self.price_all_again()
+        self.start_sweep(&Reason::Prices(None))
     }
 
     /// A release's table takes the place of an imported one that is older.
@@ -78,11 +81,6 @@ impl Writer<'_> {
             self.set_price_table(None)?;
         }
         self.set("shipped_prices", &Table::shipped_version())?;
-        self.price_all_again()
-    }
-
-    fn price_all_again(&self) -> Result<()> {
-        self.run(&format!("INSERT OR IGNORE INTO unsummarised SELECT key FROM executions e WHERE {PRICEABLE}"), [])
-            .map(drop)
+        self.start_sweep(&Reason::Prices(None))
     }
 }

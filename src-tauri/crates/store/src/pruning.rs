@@ -173,9 +173,8 @@ impl Writer<'_> {
         Ok(self.sql.total_changes() - before >= 2)
     }
 
-    /// Finding the unused data keys reads every sealed value, so it too waits until `pruned` executions have gone.
+    /// Notes that the index has no entries left of `pruned` executions.
     pub fn finish_compacting(&self, pruned: u64) -> Result<()> {
-        self.delete_unused_data_keys()?;
         self.set(UNCOMPACTED, &self.uncompacted()?.0.saturating_sub(pruned))
     }
 

@@ -7,13 +7,14 @@ use watchdesk_privacy::MaskedExecution;
 
 use crate::columns::Columns;
 use crate::steps::StepRow;
-use crate::{Reader, Result, Writer, parts, search};
+use crate::{Reader, Result, Writer, parts};
 
 /// The most steps, and about the most JSON, that are masked in one go.
 const SLICE: (u32, usize) = (200, 256 << 10);
-const OUTDATED: &str =
-    "SELECT o.execution, o.last_slot, o.is_second_pass, o.has_changed, e.id, r.id FROM outdated_masks o
-    LEFT JOIN executions e ON e.key = o.execution LEFT JOIN requests r ON r.key = -o.execution";
+/// The entry of the key `?1`, if the row at or above it stands for that.
+const OUTDATED: &str = "SELECT ?1, o.last_slot, o.is_second_pass, o.has_changed, e.id, r.id
+    FROM (SELECT * FROM outdated_masks WHERE execution >= ?1 ORDER BY execution LIMIT 1) o
+    LEFT JOIN executions e ON e.key = ?1 LEFT JOIN requests r ON r.key = -?1 WHERE coalesce(o.first, o.execution) <= ?1";
 
 /// An entry of the queue. It has neither id if what it stood for has been removed.
 #[derive(Debug, Clone)]
@@ -61,18 +62,15 @@ impl Reader<'_> {
 
     /// Requests first, and then the newest execution.
     pub fn next_outdated(&self) -> Result<Option<Outdated>> {
-        match self.first(&format!("{OUTDATED} WHERE o.execution < 0 ORDER BY o.execution LIMIT 1"), [], outdated)? {
-            None => {
-                self.first(&format!("{OUTDATED} WHERE o.execution > 0 ORDER BY o.execution DESC LIMIT 1"), [], outdated)
-            }
-            request => Ok(request),
-        }
+        let sql = "SELECT coalesce((SELECT min(execution) FROM outdated_masks WHERE execution < 0),
+                       (SELECT max(execution) FROM outdated_masks WHERE execution > 0))";
+        let key = self.first(sql, [], |row| row.get::<_, Option<i64>>(0))?.flatten();
+        key.map_or(Ok(None), |key| self.first(OUTDATED, [key], outdated))
     }
 
     /// The entry of an execution, or of a request or its execution.
     pub fn outdated(&self, id: &ExecutionId) -> Result<Option<Outdated>> {
-        let entry =
-            |(_, key): (_, i64)| self.first(&format!("{OUTDATED} WHERE o.execution = ?1"), [key], outdated).transpose();
+        let entry = |(_, key): (_, i64)| self.first(OUTDATED, [key], outdated).transpose();
         self.owners(id)?.into_iter().find_map(entry).transpose()
     }
 
@@ -124,24 +122,39 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Queues all that is stored, and says how many executions and requests that is.
-    pub fn outdate_masks(&self, masking_version: u32) -> Result<u64> {
+    /// Queues all that is stored, and says whether there is anything.
+    pub fn outdate_masks(&self, masking_version: u32) -> Result<bool> {
         self.set("masking_version", &masking_version.max(self.masking_version()?))?;
-        let sql = "INSERT OR REPLACE INTO outdated_masks (execution) SELECT key FROM executions
-                   UNION ALL SELECT -key FROM requests WHERE execution_id IS NULL AND ask NOT NULL";
-        let queued = self.run(sql, [])? as u64;
+        self.run("DELETE FROM outdated_masks WHERE execution > 0", [])?;
+        let sql = "INSERT OR REPLACE INTO outdated_masks (execution, first)
+                   SELECT * FROM (SELECT key, 1 FROM executions ORDER BY key DESC LIMIT 1)
+                   UNION ALL SELECT -key, NULL FROM requests WHERE execution_id IS NULL AND ask NOT NULL";
+        let has_queued = self.run(sql, [])? > 0;
         self.set("last_outdated", &self.number("SELECT max(key) FROM executions", [])?)?;
-        if queued > 0 {
+        if has_queued {
             self.run("INSERT OR IGNORE INTO outdated_masks (execution) VALUES (0)", [])?;
         }
-        Ok(queued)
+        Ok(has_queued)
+    }
+
+    /// Takes one key out of the queue, and leaves the executions on both sides of it that shared its row.
+    fn unqueue(&self, key: i64) -> Result<()> {
+        let sql = "SELECT coalesce(first, execution), execution FROM outdated_masks WHERE execution >= ?1
+                   ORDER BY execution LIMIT 1";
+        let row = self.first(sql, [key], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))?;
+        let Some((first, last)) = row.filter(|(first, _)| *first <= key) else { return Ok(()) };
+        self.run("DELETE FROM outdated_masks WHERE execution = ?1", [last])?;
+        let sql = "INSERT INTO outdated_masks (execution, first)
+                   SELECT key, ?1 FROM executions WHERE key BETWEEN ?1 AND ?2 ORDER BY key DESC LIMIT 1";
+        [[first, key - 1], [key + 1, last]].into_iter().try_for_each(|side| self.run(sql, side).map(drop))
     }
 
     /// Queues one execution, from its beginning.
     pub(crate) fn outdate_masks_of(&self, key: i64) -> Result<()> {
         let last: i64 = self.setting("last_outdated")?.unwrap_or(0);
         self.set("last_outdated", &last.max(key))?;
-        self.run("INSERT OR REPLACE INTO outdated_masks (execution) VALUES (?1)", [key]).map(drop)
+        self.unqueue(key)?;
+        self.run("INSERT INTO outdated_masks (execution) VALUES (?1)", [key]).map(drop)
     }
 
     /// Stores a slice with more of it masked. The caller then stores its sealed values in the same transaction.
@@ -170,6 +183,7 @@ impl Writer<'_> {
         }
         self.run("UPDATE executions SET has_protected = 1 WHERE key = ?1", [entry.key])?;
         self.run("INSERT OR IGNORE INTO unsummarised VALUES (?1)", [entry.key])?;
+        self.restart_deriving(entry.key)?;
         self.set_log_stale(true)?;
         self.note_remnants()
     }
@@ -182,20 +196,20 @@ impl Writer<'_> {
             None if goes_again => (0, true),
             None => return Ok(true),
         };
-        let sql =
-            "UPDATE outdated_masks SET last_slot = ?2, is_second_pass = ?3, has_changed = ?4 WHERE execution = ?1";
+        self.unqueue(entry.key)?;
+        let sql = "INSERT INTO outdated_masks VALUES (?1, NULL, ?2, ?3, ?4)";
         self.run(sql, (entry.key, slot, is_second_pass, entry.has_changed)).map(|_| false)
     }
 
     /// Takes an entry out of the queue, and derives its execution's row again.
     pub fn finish_outdated(&self, entry: &Outdated) -> Result<()> {
-        if self.exists("SELECT 1 FROM unsummarised WHERE execution = ?1", [entry.key])? {
-            search::unless_damaged(parts::head_of(entry.key), self.derive_again(entry.key, Timestamp::now()))?;
+        if self.run("DELETE FROM unsummarised WHERE execution = ?1", [entry.key])? > 0 {
+            self.derive_soon(entry.key, Timestamp::now())?;
         }
         if entry.has_changed {
             self.set("remasked_executions", &(self.remasked_executions()? + 1))?;
         }
-        self.run("DELETE FROM outdated_masks WHERE execution = ?1", [entry.key]).map(drop)
+        self.unqueue(entry.key)
     }
 
     /// Once the other text is masked too. It stays while more has been queued meanwhile.

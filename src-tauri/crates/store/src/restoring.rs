@@ -123,12 +123,11 @@ impl Writer<'_> {
         let sql = "SELECT variant, fingerprint, class, kind, data_key, ciphertext, k.sealed
                    FROM sealed_values JOIN data_keys k ON k.id = data_key WHERE execution = ?1";
         for values in rows(old, sql, -from)? {
-            self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (&values[4], &values[6]))?;
             let sealed = [&Value::Integer(-to)].into_iter().chain(&values[..6]).cloned().collect::<Vec<_>>();
-            self.run(
-                "INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-                params_from_iter(sealed),
-            )?;
+            let sql = "INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, NULL, ?, ?, NULL)";
+            if self.run(sql, params_from_iter(sealed))? > 0 {
+                self.use_data_key((&values[4], &values[6]))?;
+            }
         }
         old.held_values(-from)?.iter().try_for_each(|held| self.hold(Some(-to), held))
     }

@@ -12,7 +12,7 @@ const WAIT_FOR_READERS: Duration = Duration::from_millis(50);
 /// How long a write may be held up by giving free pages back.
 const RELEASE_FOR: Duration = Duration::from_millis(100);
 pub(crate) const PAGE_BYTES: u64 = 4096;
-const LARGEST_STEP: u64 = 500;
+pub(crate) const LARGEST_STEP: u64 = 500;
 const SMALLEST_STEP: u64 = 16;
 
 /// How much more may be stored.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
@@ -31,9 +32,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0020-notes.sql"),
     include_str!("../migrations/0021-request-changes.sql"),
     include_str!("../migrations/0022-blocks.sql"),
+    include_str!("../migrations/0023-housekeeping.sql"),
 ];
 /// "WDSK", in the file's header.
-const APPLICATION_ID: i32 = 0x5744_534B;
+pub(crate) const APPLICATION_ID: i32 = 0x5744_534B;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Schema {
@@ -97,6 +99,15 @@ impl Schema {
         // What a migration drops must not linger, since it may be masked or erased later.
         connection.pragma_update(None, "secure_delete", "ON")?;
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+        connection.authorizer(Some(skip_row_checks))?;
         Ok(Migrations::from_iter(MIGRATIONS.iter().map(|sql| M::up(sql))).to_latest(&mut connection)?)
+    }
+}
+
+/// When a strict table gets a column, SQLite reads all its rows to see that the default has the right type.
+fn skip_row_checks(context: AuthContext<'_>) -> Authorization {
+    match context.action {
+        AuthAction::Pragma { pragma_name: "quick_check", .. } => Authorization::Ignore,
+        _ => Authorization::Allow,
     }
 }

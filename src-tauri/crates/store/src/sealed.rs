@@ -60,6 +60,11 @@ impl Writer<'_> {
         if seek_copies { self.outdate_masks_of(key) } else { Ok(()) }
     }
 
+    /// Counts one more value that the key with this id and text seals. A trigger counts it out.
+    pub(crate) fn use_data_key(&self, key: impl rusqlite::Params) -> Result<()> {
+        self.run("INSERT INTO data_keys VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE SET users = users + 1", key).map(drop)
+    }
+
     pub fn keep_sealed(&self, id: &ExecutionId, values: &[SealedValue]) -> Result<()> {
         if values.is_empty() {
             return Ok(());
@@ -69,13 +74,13 @@ impl Writer<'_> {
         for SealedValue { mask, key: data_key, ciphertext, held, likeness } in values {
             let fingerprint = Fingerprint::from_hex(&mask.fingerprint).map(|fingerprint| fingerprint.0);
             let added = self.run(
-                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING",
+                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6, ?7, ?8) ON CONFLICT DO NOTHING",
                 (key, &mask.variant, fingerprint, mask.class.as_str(), &mask.kind, data_key.id, ciphertext, likeness),
             )?;
             held.iter().try_for_each(|held| self.hold(key, held))?;
             has_new_spelling |= added > 0 && likeness.is_some();
             if added > 0 {
-                self.run("INSERT OR IGNORE INTO data_keys VALUES (?1, ?2)", (data_key.id, &data_key.sealed))?;
+                self.use_data_key((data_key.id, &data_key.sealed))?;
             }
             // Its marks have all become `secret`, so the weaker key must no longer open it.
             if key > Some(0) && mask.class == Class::Secret && !held.is_empty() {

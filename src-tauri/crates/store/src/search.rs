@@ -76,7 +76,7 @@ fn each_text(part: i64, line: &str, each: impl FnMut(&str, Listing)) -> Result<(
 }
 
 /// With repeats, which the index drops faster than a set would.
-fn terms(part: i64, line: &str) -> Result<String> {
+pub(crate) fn terms(part: i64, line: &str) -> Result<String> {
     let mut terms = String::with_capacity(line.len());
     each_text(part, line, |text, listing| {
         let unlisted = (listing == Listing::Unlisted).then_some(UNLISTED);
@@ -189,14 +189,16 @@ impl Reader<'_> {
         Ok(found)
     }
 
+    /// After an upgrade, a run that is yet to be queued counts as one.
     pub fn unindexed(&self) -> Result<u64> {
-        self.number("SELECT count(*) FROM unindexed", [])
+        let unqueued = self.first_indexed_part()? >> parts::SLOT_BITS;
+        Ok(self.number("SELECT count(*) FROM unindexed", [])? + unqueued.unsigned_abs())
     }
 
     /// `None` if no part waits. With `only_current`, what is about to be masked again waits for that.
     pub fn next_index_batch(&self, only_current: bool) -> Result<Option<IndexBatch>> {
         let sql = "SELECT part, stamp FROM unindexed WHERE part >= ?2 ORDER BY part LIMIT ?1";
-        let first = if only_current { self.first_current_part()? } else { 0 };
+        let first = if only_current { self.first_current_part()? } else { 0 }.max(self.first_indexed_part()?);
         let (mut lines, mut bytes) = (Vec::new(), 0);
         for (part, stamp) in self.all(sql, [BATCH_PARTS, first], |row| Ok((row.get(0)?, row.get(1)?)))? {
             let line = unless_damaged(part, self.required_line(part))?;
@@ -236,20 +238,28 @@ impl Writer<'_> {
     }
 
     pub(crate) fn queue_for_index(&self, part: i64) -> Result<()> {
-        self.run("INSERT INTO unindexed SELECT ?1, random() WHERE ?1 NOT IN lost_terms", [part]).map(drop)
+        self.run("INSERT OR REPLACE INTO unindexed SELECT ?1, random() WHERE ?1 NOT IN lost_terms", [part]).map(drop)
     }
 
     /// Takes a part out of the index, or out of the queue for it. `line` is the part as it was indexed.
     pub(crate) fn unindex(&self, part: i64, line: &str) -> Result<()> {
         if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? > 0
             || self.exists("SELECT 1 FROM lost_terms WHERE part = ?1", [part])?
+            || part < self.first_indexed_part()?
         {
             return Ok(());
         }
-        terms(part, line).map_or_else(|_| self.forget_terms(part), |terms| self.delete_terms(part, &terms))
+        terms(part, line).map_or_else(|_| self.forget_terms(part), |terms| self.delete_terms(&[(part, terms)]))
     }
 
-    pub(crate) fn delete_terms(&self, part: i64, terms: &str) -> Result<()> {
-        self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (row_of(part), terms)).map(drop)
+    /// Takes these terms of these parts out of the index. It does no harm if the index lacks them.
+    pub(crate) fn delete_terms(&self, deleted: &[(i64, String)]) -> Result<()> {
+        for (part, terms) in deleted {
+            self.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?1, ?2)", (row_of(*part), terms))?;
+        }
+        if self.exists("SELECT 1 FROM search_config WHERE k = 'secure-delete' AND v", [])? {
+            self.clear_index_keys(deleted.iter().map(|(_, terms)| terms.as_str()))?;
+        }
+        Ok(())
     }
 }

@@ -181,7 +181,7 @@ impl Writer<'_> {
             self.all(&format!("SELECT key FROM executions WHERE {} LIMIT 200", of_source("TRUE")), [name], |row| {
                 row.get(0)
             })?;
-        keys.iter().try_for_each(|key| self.delete_execution(*key))?;
+        keys.iter().try_for_each(|key| self.erase_execution(*key))?;
         Ok(keys.len())
     }
 

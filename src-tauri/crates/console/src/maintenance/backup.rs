@@ -39,6 +39,7 @@ impl Maintenance {
             .take_in_journals()
             .unwrap_or_else(|error| tracing::warn!(%error, "the backup lacks a gate's last calls"));
         self.rights.record_copy(by, NewAuditEntry { detail, ..NewAuditEntry::new("", Action::Backup) })?;
+        let _reading = self.put_off_clearing()?;
         self.store.back_up(path, keys.as_ref()).map_err(|error| match error {
             StoreError::DiskFull | StoreError::Unwritable => refuse("it could not be written; its disk may be full"),
             other => other.into(),

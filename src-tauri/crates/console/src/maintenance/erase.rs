@@ -9,12 +9,14 @@ use watchdesk_model::{Role, marked};
 use watchdesk_privacy::{Fingerprint, Keyring, Likeness, Sought};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
-use super::Maintenance;
+use super::remasker::REST;
+use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY};
 use crate::access::{finding, require_reason};
 use crate::view::{EraseTarget, FoundRecord, Holders, Holding, RecordKind, Removal};
-use crate::{Caller, Error, Lock, PermissionCheck, Result};
+use crate::{Caller, Error, Lock, PermissionCheck, Result, Service};
 
 const CLEARING_LOCK: &str = "clearing";
+const WAIT_FOR_BACKUP: Duration = Duration::from_secs(600);
 
 /// What a target comes to, and the value that it is about.
 fn look(reader: &Reader, keys: &Keyring, target: &EraseTarget) -> Result<(Holders, Option<SecretString>)> {
@@ -80,7 +82,7 @@ impl Maintenance {
         Ok(holders)
     }
 
-    /// All of it or nothing, each with its audit entry.
+    /// All of it or nothing, each with its audit entry. The decision is one commit, and the removal follows in turns.
     pub fn erase(&self, by: &Caller, target: &EraseTarget, reason: &str) -> Result<Removal> {
         let check = |entry| PermissionCheck { who: by, needs: Role::Admin, what: "erasing", entry };
         let entry = |about: &[_], value: Option<&str>| {
@@ -111,11 +113,7 @@ impl Maintenance {
         }
         self.rights.with_right(check(entry(&ids, value)?), |writer, _, entry| {
             require_reason(&entry)?;
-            for id in &ids {
-                let missing = || Error::NotFound(format!("the execution {id} is not in Watchdesk; nothing was erased"));
-                writer.erase(&writer.stored(id)?.ok_or_else(missing)?)?;
-                writer.audit(NewAuditEntry { execution: Some(id.clone()), ..entry.clone() })?;
-            }
+            writer.erase_all(&ids, &entry)?;
             for record in holders.records_to_erase() {
                 writer
                     .audit(NewAuditEntry { execution: None, ..entry.clone().about(erase_record(writer, record)?) })?;
@@ -127,7 +125,7 @@ impl Maintenance {
             Ok(writer.forget_finds(|sealed| keys.open_find(sealed).and_then(is_it).is_some())?)
         })?;
         self.relay.remove_journals_of(&ids).unwrap_or_else(|error| tracing::warn!(%error, "a journal stays for now"));
-        Ok(self.finish_removal(ids.len() as u64))
+        Ok(self.finish_removal(ids.len() as u64, matches!(target, EraseTarget::Found { .. })))
     }
 
     /// A value may stand in a gate's last call. A named run must be erasable even if its journal cannot be stored.
@@ -135,31 +133,62 @@ impl Maintenance {
         if matches!(target, EraseTarget::Found { .. }) { self.relay.take_in_journals() } else { Ok(()) }
     }
 
-    /// The removal is committed whatever happens here.
-    pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
+    /// The removal is committed whatever happens here. If it `is_about_values`, pruned runs' words must go too.
+    pub(crate) fn finish_removal(&self, executions: u64, is_about_values: bool) -> Removal {
+        let store = &self.store;
+        let clear = || {
+            store.in_turns(|| store.remove_some())?;
+            if is_about_values {
+                self.compact_index()?;
+            }
+            let _lock = self.dir.lock_within(CLEARING_LOCK, WAIT_FOR_BACKUP)?;
+            Ok::<_, Error>(store.clear_remnants()?)
+        };
+        let unfinished = clear().err().map(|error| error.to_string());
         self.open_runs.clear();
         self.outputs.lock().clear();
         self.events.starts_changed();
-        let clear = || {
-            let _lock = self.put_off_clearing()?;
-            Ok::<_, Error>(self.store.clear_remnants()?)
-        };
-        Removal { executions, unfinished: clear().err().map(|error| error.to_string()) }
+        Removal { executions, unfinished }
     }
 
-    /// For the engine: finishes what a crash or a busy database left.
-    pub(crate) fn clear_remnants_unless_busy(&self) -> Result<()> {
-        if self.store.read(|reader| reader.remnants())? > 0
-            && !self.remasker.has_work()?
-            && let Some(_lock) = self.dir.try_lock(CLEARING_LOCK)?
-        {
-            self.store.clear_remnants()?;
+    /// Drops what the index still has of pruned runs.
+    fn compact_index(&self) -> Result<()> {
+        let (store, mut is_first) = (&self.store, true);
+        let (pruned, _) = store.read(|reader| reader.uncompacted())?;
+        if pruned > 0 {
+            store.in_turns(|| store.write(|writer| writer.compact_index(std::mem::take(&mut is_first))))?;
+            store.write(|writer| writer.finish_compacting(pruned))?;
         }
         Ok(())
     }
 
-    /// Keeps the engine from clearing the files after each step of a long removal.
-    pub(crate) fn put_off_clearing(&self) -> Result<Option<Lock>> {
-        self.dir.lock_within(CLEARING_LOCK, Duration::from_secs(600))
+    /// For the engine: one turn at what an upgrade, a crash or a busy database left. Whether more may be left.
+    fn clear_some(&self) -> Result<bool> {
+        if self.store.remove_some()? {
+            return Ok(true);
+        }
+        let Some(_lock) = self.dir.try_lock(CLEARING_LOCK)? else { return Ok(false) };
+        if self.store.clear_some()? {
+            return Ok(true);
+        }
+        if self.store.read(|reader| reader.remnants())? > 0 && !self.remasker.has_work()? {
+            self.store.clear_remnants()?;
+        }
+        Ok(false)
+    }
+
+    /// For a backup, whose reading keeps old pages in the files. An erasure waits for its end.
+    pub(super) fn put_off_clearing(&self) -> Result<Lock> {
+        self.dir.share_lock(CLEARING_LOCK)
+    }
+}
+
+/// The engine's task.
+pub(crate) async fn clear(service: Maintenance) {
+    loop {
+        let outcome = service.blocking(Maintenance::clear_some).await;
+        let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "clearing the files is put off"));
+        tokio::time::sleep(outcome.map_or(AFTER_FAILURE, |has_more| if has_more { REST } else { TIDY_EVERY * 2 }))
+            .await;
     }
 }

@@ -9,10 +9,10 @@ use watchdesk_model::Timestamp;
 use watchdesk_store::{IndexBatch, Room, Store};
 
 use super::AFTER_FAILURE;
-use super::remasker::{REST, Remasker};
+use super::remasker::Remasker;
 use crate::{Events, Result};
 
-/// A backup reads for minutes, and senders wait while the log does.
+/// A backup reads for minutes, and it may be a sender who waits.
 const WAIT_FOR_READERS: Duration = Duration::from_millis(250);
 
 /// Works behind the engine, or for a command that has none.
@@ -33,6 +33,7 @@ impl Indexer {
         self.store.clear_lost_terms()?;
         while let Some(batch) = self.next_index_batch()? {
             self.index(&batch)?;
+            self.store.give_way();
         }
         Ok(())
     }
@@ -62,22 +63,25 @@ impl Indexer {
     }
 
     pub(crate) fn catch_up_rows(&self) -> Result<()> {
-        while self.catch_up_some_rows()? {
-            std::thread::sleep(REST);
-        }
-        Ok(())
+        self.store.in_turns(|| self.store.erase_some())?;
+        self.store.in_turns(|| self.catch_up_some_rows())
     }
 
     /// One short transaction. More is left only after a whole batch, since a growing run is always behind again.
     pub(super) fn catch_up_some_rows(&self) -> Result<bool> {
-        let is_behind = self.store.read(|reader| reader.rows_are_behind())?;
-        Ok(is_behind && self.store.write_bulk(|writer| writer.catch_up_rows(Timestamp::now()))?)
+        if !self.store.read(|reader| reader.rows_are_behind())? {
+            return Ok(false);
+        }
+        let has_more = self.store.write_bulk(|writer| writer.catch_up_rows(Timestamp::now()))?;
+        self.store.derive_long_runs(Timestamp::now())?;
+        Ok(has_more)
     }
 
     pub(crate) fn close_quiet_traces(&self) -> Result<()> {
         let now = Timestamp::now();
         if self.store.read(|reader| reader.has_quiet_traces(now))? {
-            self.store.write(|writer| writer.close_quiet_traces(now))?;
+            self.store.in_turns(|| self.store.write(|writer| writer.close_quiet_traces(now)))?;
+            self.store.derive_long_runs(now)?;
         }
         Ok(())
     }

@@ -1,21 +1,16 @@
 //! Applies today's detectors and rules to what is stored already: when an admin asks, and after an upgrade.
 
-use std::time::Duration;
-
 use watchdesk_model::audit::Action;
 use watchdesk_privacy::MASKING_VERSION;
 use watchdesk_store::{Error as StoreError, Need, NewAuditEntry};
 
 use super::remasker::REST;
-use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY, lull};
+use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY};
 use crate::settings::configuring;
 use crate::view::Removal;
 use crate::{Caller, Error, Result, Service};
 
 const ACTOR: &str = "(upgrade)";
-/// Clearing the files holds up senders, so it waits for a pause in their traffic that is about as long as it takes.
-const CLEARED_IN_A_SECOND: f64 = 100e6;
-const PATIENCE: Duration = Duration::from_secs(3600);
 
 impl Maintenance {
     /// Applies the present rules to everything stored, and clears the files of the old text.
@@ -28,10 +23,8 @@ impl Maintenance {
         })?;
         self.remasker.work_off_all(progress)?;
         self.events.publish_requests();
-        let clearing = self.put_off_clearing()?;
         self.finish_remasking()?;
-        drop(clearing);
-        let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before);
+        let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before, true);
         self.indexer.catch_up_unless_engine();
         self.fail_on_damage().map(|()| removal)
     }
@@ -53,7 +46,7 @@ impl Maintenance {
             return Ok(());
         }
         let is_upgrade = self.store.write(|writer| {
-            let is_upgrade = writer.masking_version()? < MASKING_VERSION && writer.outdate_masks(MASKING_VERSION)? > 0;
+            let is_upgrade = writer.masking_version()? < MASKING_VERSION && writer.outdate_masks(MASKING_VERSION)?;
             if is_upgrade {
                 let entry = NewAuditEntry::new(ACTOR, Action::MaskStored);
                 writer.audit(entry.about(format!("the detectors of version {MASKING_VERSION}")))?;
@@ -103,8 +96,5 @@ async fn remask_queued(service: &Maintenance) -> Result<()> {
     while service.blocking(take_turn).await? {
         tokio::time::sleep(REST).await;
     }
-    let bytes = service.blocking(|service| Ok(service.store.read(|reader| reader.used_bytes())?)).await?;
-    let pause = Duration::from_secs_f64(bytes as f64 / CLEARED_IN_A_SECOND);
-    tokio::time::timeout(PATIENCE, lull(service, pause)).await.ok();
     service.blocking(Maintenance::finish_remasking).await
 }

@@ -3,7 +3,7 @@
 mod backup;
 pub(crate) mod blocks;
 pub(crate) mod check;
-mod erase;
+pub(crate) mod erase;
 pub(crate) mod indexer;
 pub(crate) mod mask_stored;
 pub(crate) mod remasker;
@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use watchdesk_model::bytes;
-use watchdesk_store::{Disk, Error as StoreError, Store};
+use watchdesk_store::{Disk, Store};
 
 use crate::browse::OpenRuns;
 use crate::view::StartOutput;
@@ -35,8 +35,6 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Adding up long runs rests this many times as long as it took, so that senders keep most of the write lock.
 const REST: u32 = 4;
 const AFTER_FAILURE: Duration = Duration::from_secs(5);
-/// Clearing copies the whole database under the write lock, so one that fails, say for lack of room, is seldom repeated.
-const AFTER_FAILED_CLEARING: Duration = Duration::from_secs(600);
 
 /// Removes, rewrites and copies what is stored.
 #[derive(Clone)]
@@ -72,7 +70,6 @@ fn require_space(folder: &Path, needed: u64, what: &str) -> Result<()> {
 /// When the slow chores may next be done.
 struct Due {
     rows: Instant,
-    clearing: Instant,
     /// Large batches leave the index in several segments, and merging those leaves free pages.
     compacting: bool,
 }
@@ -96,7 +93,7 @@ pub(crate) async fn watch(service: Maintenance) {
 }
 
 pub(crate) async fn tidy(service: Maintenance) {
-    let mut due = Due { rows: Instant::now(), clearing: Instant::now(), compacting: false };
+    let mut due = Due { rows: Instant::now(), compacting: false };
     loop {
         let pause = match tidy_once(&service, &mut due).await {
             Ok(true) => continue,
@@ -124,13 +121,6 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
         if !has_more_rows {
             due.rows = Instant::now() + outcome.map_or(AFTER_FAILURE, |_| began.elapsed() * REST);
         }
-    }
-    if began >= due.clearing
-        && let Err(error) = service.blocking(|service| service.clear_remnants_unless_busy()).await
-    {
-        tracing::warn!(%error, "clearing the files of what was removed is put off");
-        let is_locked = matches!(error, Error::Store(StoreError::Locked));
-        due.clearing = Instant::now() + if is_locked { AFTER_FAILURE } else { AFTER_FAILED_CLEARING };
     }
     let batch = service.blocking(|service| {
         service.indexer.close_quiet_traces()?;

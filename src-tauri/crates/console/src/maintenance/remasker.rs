@@ -6,16 +6,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use watchdesk_model::ExecutionId;
+use watchdesk_model::{ExecutionId, Timestamp};
 use watchdesk_privacy::{Batch, Rules};
-use watchdesk_store::{Error as StoreError, Outdated, Reader, Store, Writer};
+use watchdesk_store::{Error as StoreError, Outdated, Reader, Store, TURN, Writer};
 
 use crate::engine::ENGINE_LOCK;
 use crate::{DataDir, Error, Keys, MaskingRules, Result, inbox};
 
-/// How long one transaction goes on taking more work.
-const TURN: Duration = Duration::from_millis(50);
-/// Between two transactions. Senders in another process only poll for the write lock.
+/// Between two transactions of the engine's.
 pub(super) const REST: Duration = Duration::from_millis(25);
 
 /// Masks again what is stored.
@@ -38,7 +36,7 @@ impl Remasker {
     /// One short transaction. Gives the number of entries that it finished, and whether more may be left.
     fn take_turn_at(&self, next: &mut Next) -> Result<(u64, bool)> {
         let masker = self.keys.masker()?;
-        self.store.write(|writer| {
+        let turn = self.store.write(|writer| {
             let (rules, mut batch, began, mut finished) =
                 (self.masking.rules(writer)?, masker.batch(), Instant::now(), 0);
             while let Some(mut entry) = next(writer)? {
@@ -57,8 +55,13 @@ impl Remasker {
                     return Ok((finished, true));
                 }
             }
-            Ok((finished, false))
-        })
+            Ok::<_, Error>((finished, false))
+        })?;
+        if turn.0 > 0 {
+            // The row of a long run that is done may still quote the old text.
+            self.store.derive_long_runs(Timestamp::now())?;
+        }
+        Ok(turn)
     }
 
     /// Whether more may be left.
@@ -75,7 +78,7 @@ impl Remasker {
             if !has_more {
                 return Ok(());
             }
-            std::thread::sleep(REST);
+            self.store.give_way();
         }
     }
 
@@ -140,7 +143,8 @@ impl Remasker {
 
     /// A command that happens to finish the queue leaves no old text behind either.
     fn clear_unless_engine(&self) -> Result<()> {
-        if self.store.read(|reader| reader.next_outdated())?.is_none() && !self.dir.is_locked(ENGINE_LOCK)? {
+        let is_due = |reader: &Reader| Ok::<_, Error>(reader.remnants()? > 0 && reader.next_outdated()?.is_none());
+        if self.store.read(is_due)? && !self.dir.is_locked(ENGINE_LOCK)? {
             self.store.clear_remnants()?;
         }
         Ok(())

@@ -91,6 +91,8 @@ impl Round {
                 store.write(|writer| writer.release_pages())?;
                 stage
             }
+            // What a long run left when its row went.
+            _ if store.remove_some()? => stage,
             Stage::Executions if self.compact(store, false)? => Stage::Executions,
             Stage::Executions if self.must_merge => {
                 self.must_merge = store.write(|writer| writer.compact_index(false))?;

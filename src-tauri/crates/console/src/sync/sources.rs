@@ -137,7 +137,9 @@ impl SourceList {
             self.secrets.remove(&token_key(&record.config))?;
         }
         if delete_data {
-            while self.store.write(|writer| writer.delete_some_of_source(name))? > 0 {}
+            self.store
+                .in_turns(|| self.store.write(|writer| writer.delete_some_of_source(name)).map(|count| count > 0))?;
+            self.store.in_turns(|| self.store.remove_some())?;
             self.store.write(|writer| {
                 writer.delete_requests_of_source(name)?;
                 writer.delete_starts_at(name)?;

@@ -149,10 +149,9 @@ fn a_visibility_rule_that_would_select_nothing_is_refused() {
 fn runs_from_before_the_upgrade_get_their_leaks_behind_the_writer() {
     let desk = Desk::new();
     desk.push(annotated(run("a", json!({"to": MAIL}), &[call("m", MAIL)]), json!({"/to": "forbidden"})));
-    let undo = "DROP TABLE exposures; ALTER TABLE executions DROP COLUMN leak_count; UPDATE executions SET used = '';";
-    desk.sql()
-        .execute_batch(&format!("{undo}{}", include_str!("../../../store/migrations/0010-exposures.sql")))
-        .unwrap();
+    let undo = "DELETE FROM exposures; UPDATE executions SET used = '', leak_count = 0;
+                INSERT INTO sweeps (below) SELECT (max(key) + 1) << 21 FROM executions";
+    desk.sql().execute_batch(undo).unwrap();
     assert_eq!([desk.found("has:leak"), desk.found("saw:email")], [["a"], ["a"]]);
 }
 

@@ -132,7 +132,7 @@ fn erasing_still_clears_the_index_afterwards() {
 }
 
 #[test]
-fn an_erasure_beside_a_long_reader_rewrites_the_file_once() {
+fn an_erasure_beside_a_long_reader_is_finished_once_that_has_ended() {
     let (desk, ada) = Desk::with_admin();
     let reader = desk.sql();
     reader.execute_batch("BEGIN; SELECT count(*) FROM executions").unwrap();

@@ -88,7 +88,7 @@ fn a_rule_covers_the_input_that_a_stored_span_gains() {
     let step = json!({"id": "00000000000000a1", "name": "ask", "status": "completed", "span": {"service": "shop"},
                       "attributes": {"input.value": "about opal-finch"}});
     desk.push(json!({"id": TRACE, "id_kind": "trace", "source": "shop", "status": "completed", "steps": [step]}));
-    desk.sql().execute("INSERT OR REPLACE INTO outdated_steps SELECT part, 1 FROM steps", []).unwrap();
+    desk.sql().execute("INSERT INTO sweeps (below) SELECT (max(key) + 1) << 21 FROM executions", []).unwrap();
     desk.rows("");
     let input = desk.show(TRACE)["steps"][0]["input"].to_string();
     assert!(input.contains("masked") && !input.contains("opal-finch"), "{input}");

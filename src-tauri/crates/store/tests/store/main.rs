@@ -1,3 +1,4 @@
+mod erasing;
 mod lists;
 mod merging;
 mod migrations;
@@ -6,3 +7,4 @@ mod pruning;
 mod sealed;
 mod searching;
 mod support;
+mod turns;

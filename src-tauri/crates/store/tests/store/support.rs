@@ -7,7 +7,7 @@ use watchdesk_model::query::{Clock, Query};
 use watchdesk_model::{Execution, ExecutionId, Summary, Timestamp, marked};
 use watchdesk_model::{Page, PageRequest};
 use watchdesk_privacy::{ClassKey, FingerprintKey, Masker, PublicKeys, Rules};
-use watchdesk_store::{Arrival, Merge, Schema, Store};
+use watchdesk_store::{Arrival, Merge, Schema, Store, with_ending};
 
 pub const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
 const SOURCE: &str = "import";
@@ -106,6 +106,7 @@ impl Cache {
     fn catch_up_rows(&self) {
         while self.store.read(|reader| reader.rows_are_behind()).unwrap() {
             self.store.write(|writer| writer.catch_up_rows(Timestamp::now())).unwrap();
+            self.store.derive_long_runs(Timestamp::now()).unwrap();
         }
     }
 
@@ -149,8 +150,23 @@ impl Cache {
         serde_json::from_str(&marked::render(&self.marked(id).to_string())).unwrap()
     }
 
+    pub fn reopened(self) -> Self {
+        let (path, Self { store, sensitive, secret, masker, dir }) = (self.path(), self);
+        drop(store);
+        Self { store: Store::open(&path).unwrap(), sensitive, secret, masker, dir }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.dir.path().join("watchdesk.db")
+    }
+
+    /// Of the file and its log.
+    pub fn bytes(&self) -> Vec<u8> {
+        ["", "-wal"].map(|ending| std::fs::read(with_ending(&self.path(), ending)).unwrap_or_default()).concat()
+    }
+
     pub fn sql(&self) -> rusqlite::Connection {
-        rusqlite::Connection::open(self.dir.path().join("watchdesk.db")).unwrap()
+        rusqlite::Connection::open(self.path()).unwrap()
     }
 
     pub fn number(&self, sql: &str) -> i64 {

@@ -1,0 +1,106 @@
+//! Takes turns at writing, among the threads of all processes that have the database open.
+//!
+//! SQLite's own waiting is not fair: a process that writes in a loop has the lock again before another one wakes.
+
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::{Error, Result};
+
+/// How long one transaction of a chore goes on taking more work.
+pub const TURN: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(1);
+/// Whoever is next in line has taken a free turn by then, unless its process is suspended.
+const COURTESY: Duration = Duration::from_millis(25);
+
+pub(crate) struct Turns(Mutex<Locks>);
+
+struct Locks {
+    /// Held by the process that is next, so that the one whose turn ends cannot go again.
+    next: File,
+    turn: File,
+}
+
+/// Until it is dropped, no other thread or process of Watchdesk writes.
+pub(crate) struct Turn<'a>(MutexGuard<'a, Locks>);
+
+/// Opens a file in the folder `locks` beside the database.
+pub(crate) fn lock_file(database: &Path, name: &str) -> Result<File> {
+    let (folder, mut builder, mut options) = (database.with_file_name("locks"), DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    builder.recursive(true).create(&folder).map_err(Error::of_file)?;
+    options.read(true).write(true).create(true).open(folder.join(name)).map_err(Error::of_file)
+}
+
+pub(crate) fn try_lock(file: &File) -> Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(Error::of_file(error)),
+    }
+}
+
+impl Turns {
+    pub fn of(database: &Path) -> Result<Self> {
+        let (next, turn) = (lock_file(database, "next-writer")?, lock_file(database, "writer")?);
+        Ok(Self(Mutex::new(Locks { next, turn })))
+    }
+
+    /// Fails with [`Error::Locked`] once `patience` is up.
+    pub fn take(&self, patience: Duration) -> Result<Turn<'_>> {
+        let began = Instant::now();
+        let locks = self.0.try_lock_for(patience).ok_or(Error::Locked)?;
+        let outcome = locks.wait(patience.saturating_sub(began.elapsed()));
+        locks.next.unlock().ok();
+        outcome.map(|()| Turn(locks))
+    }
+
+    /// Waits while others write, for at most twice as long as a chore's turn.
+    pub fn give_way(&self) {
+        let began = Instant::now();
+        let is_free =
+            |locks: MutexGuard<Locks>| try_lock(&locks.turn).is_ok_and(|got| got && locks.turn.unlock().is_ok());
+        loop {
+            std::thread::sleep(POLL * 3);
+            if began.elapsed() > TURN * 2 || self.0.try_lock().is_some_and(is_free) {
+                return;
+            }
+        }
+    }
+}
+
+impl Locks {
+    fn wait(&self, patience: Duration) -> Result<()> {
+        let (began, mut is_next) = (Instant::now(), false);
+        loop {
+            is_next = is_next || try_lock(&self.next)?;
+            if (is_next || began.elapsed() > COURTESY) && try_lock(&self.turn)? {
+                return Ok(());
+            }
+            if began.elapsed() > patience {
+                return Err(Error::Locked);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// The lock's own file, in which one writer can leave a note for the next.
+    pub fn file(&self) -> &File {
+        &self.0.turn
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.turn.unlock().ok();
+    }
+}
