@@ -8,6 +8,7 @@ from pathlib import Path
 
 import copies
 import gate
+import housekeeping
 import idle
 import inbox_delay
 import ingest
@@ -26,6 +27,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "large": lambda bench, options: large.run(bench, options.scale),
     "limits": lambda bench, options: limits.run(bench, options.scale, options.only),
     "copies": lambda bench, options: copies.run(bench, options.scale),
+    "housekeeping": lambda bench, options: housekeeping.run(bench, options.scale),
     "idle": lambda bench, _: idle.run(bench),
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
     "gate": lambda bench, options: gate.run(bench, options.scale),

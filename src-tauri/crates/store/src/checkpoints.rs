@@ -231,7 +231,8 @@ impl Checkpoints {
         if frames > MOST_FRAMES {
             return self.pages.count();
         }
-        let left = if extra == Extra::ScrubPages { due.saturating_sub(PAGES_AT_ONCE) } else { due };
+        let left =
+            if extra == Extra::ScrubPages || due <= PAGES_AT_ONCE { due.saturating_sub(PAGES_AT_ONCE) } else { due };
         let named = self.pages.named_by(&self.log_path, frames)?;
         self.pages.scrub(named.into_iter().chain(left + 1..=due)).map(|()| left)
     }
