@@ -1,6 +1,6 @@
 """Large, heavy and unfinished traces in the window."""
 
-from support.screens import EXECUTION, QUERY, ROW, SELECTED, STEP, STEP_PANE, open_run, post, wait_agents
+from support.screens import EXECUTION, QUERY, ROW, SELECTED, STEP, STEP_PANE, open_run, post, toggle_filter, wait_agents
 
 
 def step(name, parent=None, status="completed", **more):
@@ -114,7 +114,7 @@ def test_a_degraded_run_leads_to_its_loop_and_takes_a_note(open_window, watchdes
         {"id": "good", "agent": "Sound", "metadata": {"plan": "free"}, **ran},
     )
     window = open_window()
-    window.fill(QUERY, "is:degraded")
+    toggle_filter(window, "Status", "Degraded")
     wait_agents(window, "Broken")
     assert all(text in window.text(ROW) for text in ("Degraded", ran["input"], ran["output"]))
     window.click(".toolbar button", "Export and columns")

@@ -13,6 +13,7 @@ use crate::view::{Choice, Counts, Facet};
 use crate::{Caller, Result};
 
 const MOST_CHOICES: usize = 200;
+const DEGRADED: &str = "degraded";
 
 impl Browse {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
@@ -75,6 +76,10 @@ fn facet(facet_counts: &FacetCounts, query: &Query, field: Field) -> Facet {
     let (mut by_value, mut without_value) = (HashMap::<_, Choice>::new(), 0);
     let choice = |value: &str, count| Choice { value: value.to_owned(), count, selected: false };
     for (facet_group, count) in facet_counts.without_choice_of(field) {
+        // A degraded run counts as completed too.
+        if field == Field::Status && facet_group.degraded {
+            by_value.entry(DEGRADED.to_owned()).or_insert(choice(DEGRADED, 0)).count += count;
+        }
         match facet_group.value(field) {
             Some(value) => by_value.entry(names::fold(value)).or_insert(choice(value, 0)).count += count,
             None => without_value += count,
@@ -83,6 +88,7 @@ fn facet(facet_counts: &FacetCounts, query: &Query, field: Field) -> Facet {
     for (test, typed) in chosen(query, field).flat_map(|term| term.any.iter().zip(&term.values)) {
         let absent = match test {
             Test::Status(status) => choice(status.as_str(), 0),
+            Test::Degraded => choice(DEGRADED, 0),
             Test::Visibility(Some(visibility)) => choice(visibility.as_str(), 0),
             Test::Visibility(None) => choice(typed, without_value),
             _ if typed.is_empty() => choice(typed, without_value),

@@ -1,7 +1,7 @@
 use serde_json::json;
 use watchdesk_console::Session;
 use watchdesk_model::Preferences;
-use watchdesk_model::query::Field;
+use watchdesk_model::query::{Field, with_values};
 
 use crate::support::{Desk, utc};
 
@@ -52,4 +52,24 @@ fn dates_and_the_histogram_follow_the_display_zone_across_a_clock_change() {
             )
             .is_err()
     );
+}
+
+#[test]
+fn degraded_is_a_choice_of_the_status_filter() {
+    let desk = Desk::new();
+    let broken = json!([{"id": "s", "kind": "tool", "name": "pay", "status": "failed"}]);
+    desk.push(json!([
+        {"id": "a", "status": "completed", "steps": broken}, {"id": "b", "status": "completed"}, {"id": "c", "status": "failed"},
+    ]));
+    for query in ["is:degraded", "status:degraded"] {
+        let counts = desk.browse.counts(&utc(), query, None).unwrap();
+        let choices = Vec::from_iter(counts.facets[0].choices.iter().map(|one| (&*one.value, one.count, one.selected)));
+        assert_eq!(
+            (counts.total, choices),
+            (1, vec![("completed", 2, false), ("degraded", 1, true), ("failed", 1, false)])
+        );
+        assert_eq!(with_values(query, Field::Status, &["failed".to_owned()]), "status:failed");
+    }
+    assert_eq!(desk.found("status:failed,degraded"), ["a", "c"]);
+    assert_eq!(desk.found("status:completed -is:degraded"), ["b"]);
 }

@@ -76,8 +76,9 @@ pub fn with_keyed_values(text: &str, field: Field, key: &str, values: &[String])
     for token in tokens(text) {
         let gap = &text[from..token.range.start];
         from = token.range.end;
-        let replaced =
-            token.field == Some(field) && !token.negated && fold(token.key.as_deref().unwrap_or_default()) == fold(key);
+        let replaced = token.field.map(Field::control) == Some(field.control())
+            && !token.negated
+            && fold(token.key.as_deref().unwrap_or_default()) == fold(key);
         // After an unclosed quote the term would be part of the quote.
         if let Some(term) = term.take_if(|_| replaced || token.unclosed) {
             push(gap, &term);

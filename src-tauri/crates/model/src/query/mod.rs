@@ -59,6 +59,11 @@ words! {
 }
 
 impl Field {
+    /// The field whose filter control shows it: `is:degraded` is one of the status control's choices.
+    fn control(self) -> Self {
+        if self == Self::Is { Self::Status } else { self }
+    }
+
     /// Whether it is written with a key, as in `meta.plan:pro`.
     pub fn has_key(self) -> bool {
         matches!(self, Self::Meta | Self::Score)

@@ -25,8 +25,7 @@ impl Query {
             };
             if !any.is_empty() {
                 let values = token.values.into_iter().map(|value| value.text).collect();
-                // It is no status of its own, so the status control cannot answer it.
-                let field = if any.contains(&Test::Degraded) { Some(Field::Is) } else { token.field };
+                let field = token.field.map(Field::control);
                 terms.push(Term { negated: token.negated, field, values, any });
             }
         }
