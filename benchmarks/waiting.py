@@ -84,6 +84,6 @@ def run(bench: Bench, scale: float) -> None:
             gates = [at_a_gate(stack, bench, watchdesk, server, calls)] if calls else []
 
             settle(watchdesk, attend, callers + calls)
-            # For the search index and the run's row.
+            # For the search index, and the row of the gate's run.
             attend(10 * scale)
             measure(what, server, token, gates, attend, SECONDS * scale)

@@ -73,6 +73,13 @@ def test_a_gate_ends_well_while_another_program_holds_the_database(wire, watchde
     assert recorded(watchdesk) == ("completed", ANSWERED)
 
 
+def test_a_gate_ends_although_its_agent_has_stopped_reading(wire, watchdesk):
+    wire.say(json.dumps({"jsonrpc": "2.0", "id": "$ID", "result": {"text": "x" * 200_000}}).replace('"$ID"', "$ID"))
+    wire.process.stdin.close()
+    assert wire.process.wait(PATIENCE) == 0
+    assert [status for status, _ in recorded(watchdesk)[1]] == ["completed"]
+
+
 def test_a_killed_gate_leaves_no_protected_value_in_any_file(wire, watchdesk):
     with locked(watchdesk):
         call(wire, {"text": f"try {WORD}, or write to ida.berg@example.org"})

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use watchdesk_console::{Options, durable};
 
-use crate::commands::Invocation;
+use crate::commands::{Command, Invocation};
 use crate::failure::Outcome;
 use crate::prompt::Prompt;
 
@@ -44,7 +44,12 @@ fn main() -> ExitCode {
 
 fn run(Cli { data_dir, demo, prompt, command }: Cli) -> Outcome {
     let mut out = BufWriter::new(std::io::stdout());
+    // Their own thread writes to stdout, and keeps it locked while a client does not read.
+    let speaks_mcp = matches!(command, Invocation::Open(Command::Gate(_) | Command::Mcp));
     command.run(Options { data_dir, demo, keychain: true }, prompt, &mut out)?;
+    if speaks_mcp {
+        return Ok(());
+    }
     out.flush()?;
     Ok(durable::sync_stdout()?)
 }
