@@ -63,7 +63,7 @@ def test_a_query_narrows_it_and_the_list_says_what_stands_out(open_window, watch
     window = open_window(link=None)
     window.fill('input[aria-label="Filter the overview"]', "agent:desk ")
     window.find(TILE, "14 failed")
-    assert "q=agent%3Adesk" in window.until(lambda: window.js("return location.search"), "the query in the URL")
+    window.until(lambda: "q=agent%3Adesk" in window.js("return location.search"), "the query in the URL")
     window.find(f"{SCREEN} .tile-change", "up from 0%")
     window.find('[aria-label="Runs over time"] .plot', "2.14")
 

@@ -70,7 +70,7 @@ function Filled() {
   const { zone } = useClock();
   const period = HAS_TIME.test(typed) ? "" : PERIOD_QUERIES[chosen ?? "week"][1];
   // An unclosed quote would swallow a period that came after it.
-  const query = (typed.split('"').length % 2 === 0 ? `${period} ${typed}` : `${typed} ${period}`).trim();
+  const query = (typed.split('"').length % 2 === 0 ? `${period} ${typed}` : `${typed.trim()} ${period}`).trim();
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ["live", "overview", query, zone],
     queryFn: ({ signal }) => cancellable(signal).overview(query),

@@ -17,7 +17,7 @@ export function SourceHealth() {
     </Button>
   );
   return (
-    <Panel title="Source health" aside={manage} value={data}>
+    <Panel title="Source health" wide aside={manage} value={data}>
       {(sources) => (
         <div className="panel-rows short">
           {sources?.fetched
