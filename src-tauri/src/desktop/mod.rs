@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use tauri::{App, AppHandle, Manager, WebviewWindow};
 use watchdesk_console::view::Destination;
-use watchdesk_console::{Console, Notices, ViewWatch};
+use watchdesk_console::{Console, Notice, Notices, ProblemWatch, ViewWatch};
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::RequestRow;
 
@@ -25,7 +25,7 @@ const INBOX: Destination = Destination::Inbox { request: None, settled: false };
 
 static IN_TRAY: AtomicBool = AtomicBool::new(false);
 
-/// One data directory's inbox and saved views, as last read.
+/// One data directory's inbox, saved views and problems, as last read.
 #[derive(Default)]
 struct Watched {
     /// With the revision at which it was read.
@@ -34,9 +34,16 @@ struct Watched {
     inbox: Vec<RequestRow>,
     notices: Notices,
     views: ViewWatch,
+    problems: ProblemWatch,
 }
 
 impl Watched {
+    /// The demo's problems are history from the start.
+    fn problem_notice(&mut self, console: &Console) -> Option<Notice> {
+        let due = (!console.is_demo()).then(|| self.problems.due(&console.problems, Instant::now()))?;
+        due.inspect_err(|error| tracing::warn!(%error, "the problems could not be looked at")).ok()?
+    }
+
     fn refresh(&mut self, console: &Console, now: Timestamp) -> watchdesk_console::Result<()> {
         let revision = Some(console.events.changes().borrow().requests);
         if revision != self.count.0 {
@@ -81,7 +88,8 @@ fn attend(app: &AppHandle) {
                 tracing::warn!(%error, "the saved views could not be looked at");
                 Vec::new()
             });
-            for mut notice in watched.notices.due(&watched.inbox, now).into_iter().chain(matches) {
+            let news = matches.into_iter().chain(watched.problem_notice(console));
+            for mut notice in watched.notices.due(&watched.inbox, now).into_iter().chain(news) {
                 if console.is_demo() {
                     notice.title.insert_str(0, "Demo: ");
                 } else if shows_demo {

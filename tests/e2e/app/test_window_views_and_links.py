@@ -37,7 +37,9 @@ def test_a_saved_view_notifies_and_the_notification_opens_it(open_window, watchd
 
         def told():
             # The first look at a new view only takes stock.
-            post(window.listen, "/v1/executions", {"id": f"n{next(numbers)}", "status": "failed", "agent": "private"})
+            # Too old to be a new problem.
+            run = {"id": f"n{next(numbers)}", "status": "failed", "started_at": "2026-03-11T10:00:00Z"}
+            post(window.listen, "/v1/executions", run | {"agent": "private"})
             return desktop.titles()
 
         assert until(told, "a notification") == ["Failures"]

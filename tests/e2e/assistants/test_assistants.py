@@ -13,6 +13,7 @@ from support.programs import FIXTURES, PATIENCE, SAMPLE, environment
 
 TOOLS = [
     "list_executions",
+    "problems",
     "get_execution",
     "get_session_history",
     "list_agent_conversations",
@@ -115,6 +116,9 @@ def test_every_tool_answers_in_both_eras_and_none_with_a_protected_value(watchde
                 await ask("get_execution", id=row["id"], step_id=step["id"])
             for path in run.keys() & {"input", "output", "waiting_on", "open_requests", "memory", "details"}:
                 await ask.whole(id=row["id"], path=f"/{path}")
+
+        problems = [(row["id"], row["runs"]) for row in (await ask("problems"))["problems"]]
+        assert problems == [(row["id"], row["runs"]) for row in watchdesk.json("problems")] != []
 
         conversations = joined(await ask.pages("list_agent_conversations", "conversations", limit=2))
         assert {"conv-88", "conv-91"} < {row["conversation_id"] for row in conversations}

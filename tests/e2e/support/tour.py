@@ -128,6 +128,9 @@ def inbox(window):
 
 
 def the_rest(window, watchdesk):
+    go_to(window, "Problems")
+    window.find(f"{SCREEN} .problem-pane .finding")
+    yield "problems"
     go_to(window, "Conversations")
     choose(window, "Agent", "Freight advisor")
     window.click(f"{SCREEN} .conversation-row", "Freight advisor")

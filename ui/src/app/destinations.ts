@@ -3,7 +3,7 @@ import type { ConversationKey, Destination, ExecutionId, SavedView } from "../ge
 import { renewList } from "./data";
 import { closeDialog } from "./dialogs";
 import { adjust, go } from "./navigation";
-import type { Place, TabName } from "./place";
+import { PERIOD_QUERIES, type Period, type Place, type TabName } from "./place";
 import { attempt, toast } from "./toasts";
 
 type List = Pick<SavedView, "query"> & Partial<SavedView>;
@@ -20,6 +20,19 @@ export const listPlace = ({ name, query, sort = "time", ascending = false }: Lis
   view: name ?? null,
   against: null,
 });
+
+/** Among the runs that match `query`. A period that it begins or ends with goes to the screen's control. */
+export function problemPlace(problem: ExecutionId | null, query: string) {
+  const periods = Object.entries(PERIOD_QUERIES).map(([period, [, terms]]) => ({ period: period as Period, terms }));
+  const holds = (terms: string) => `${query} `.startsWith(`${terms} `) || query.endsWith(` ${terms}`);
+  const { period, terms } = periods.find(({ terms }) => terms && holds(terms)) ?? { period: "all" as const, terms: "" };
+  return {
+    screen: "problems" as const,
+    problem,
+    problemPeriod: period,
+    problemFilter: query.replace(terms, "").trim(),
+  };
+}
 
 function freshList(list: List) {
   const place = listPlace(list);
@@ -43,6 +56,8 @@ function placeOf(destination: Destination): Partial<Place> {
   switch (destination.type) {
     case "view":
       return freshList(destination.view);
+    case "problems":
+      return problemPlace(destination.problem, destination.problem ? "" : PERIOD_QUERIES.day[1]);
     case "inbox":
       return requestPlace(destination.request, destination.settled);
     case "executions":
@@ -56,6 +71,10 @@ export const followLink = (link: string) => attempt(api.followLink(link).then((f
 
 export async function copyLink(link: string | Promise<string>) {
   if (await attempt(Promise.resolve(link).then(api.copyText))) toast.set({ tone: "info", text: "Copied the link." });
+}
+
+export async function copyReport(report: Promise<string>) {
+  if (await attempt(report.then(api.copyText))) toast.set({ tone: "info", text: "Copied the report as Markdown." });
 }
 
 /** Goes where the launch asks, and later where links, notifications and the tray do. */

@@ -23,6 +23,10 @@ test.each<[string, Partial<Place>]>([
   [`/executions/${A}/compare?against=${B}`, { execution: A, tab: "compare", against: B }],
   [`/inbox/${A}?list=history`, { screen: "inbox", request: A, history: true }],
   ["/conversations?tab=executions", { screen: "conversations", conversationTab: "executions" }],
+  [
+    `/problems/${A}?period=all&q=tag%3Aa`,
+    { screen: "problems", problem: A, problemPeriod: "all", problemFilter: "tag:a" },
+  ],
   ["/run/7", { screen: "run", start: 7 }],
   ["/sources", { screen: "sources" }],
   ["/audit?actor=ada&action=erase", { screen: "audit", audit: { ...WHOLE_LOG, actor: "ada", action: "erase" } }],

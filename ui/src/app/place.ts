@@ -8,7 +8,16 @@ const PAGES = ["General", "Accounts", "Masking", "Gate", "Prices", "Data"] as co
 const SORTS: Sort[] = ["time", "duration", "tokens", "cost"];
 
 export type ScreenName =
-  "overview" | "executions" | "inbox" | "conversations" | "run" | "sources" | "inventory" | "audit" | "settings";
+  | "overview"
+  | "problems"
+  | "executions"
+  | "inbox"
+  | "conversations"
+  | "run"
+  | "sources"
+  | "inventory"
+  | "audit"
+  | "settings";
 export type TabName = (typeof TABS)[number];
 export type Period = (typeof PERIODS)[number];
 export type SettingsPage = (typeof PAGES)[number];
@@ -40,6 +49,10 @@ export const START = {
   step: null as string | null,
   /** The run that the open one is compared with. */
   against: null as ExecutionId | null,
+  problem: null as ExecutionId | null,
+  problemPeriod: "week" as Period,
+  /** The terms beside the period. */
+  problemFilter: "",
   conversation: null as ConversationKey | null,
   conversationTab: "transcript" as "transcript" | "executions",
   /** Whose conversations are listed. Null lists everyone's. */
@@ -60,6 +73,9 @@ export const START = {
 
 /** Which screen is in front, and where each screen stands. The URL holds the part of the one in front. */
 export type Place = typeof START;
+
+export const problemsQuery = ({ problemPeriod, problemFilter }: Place) =>
+  `${PERIOD_QUERIES[problemPeriod][1]} ${problemFilter}`.trim();
 
 type Route = {
   path: string;
@@ -88,6 +104,15 @@ const SCREEN_ROUTES: Record<ScreenName, Route> = {
     read: ({ q = "", sort, order, view = null, execution, tab, step = null, against }) => ({
       ...{ query: q, sort: oneOf(SORTS, sort) ?? "time", ascending: order === "asc", view },
       ...{ execution: id(execution), tab: oneOf(TABS, tab) ?? "overview", step, against: id(against) },
+    }),
+  },
+  problems: {
+    path: "/problems/:problem?",
+    write: ({ problem, problemPeriod: period, problemFilter: filter }) => ({
+      ...{ problem, period: period !== "week" && period, q: filter || null },
+    }),
+    read: ({ problem, period, q = "" }) => ({
+      ...{ problem: id(problem), problemPeriod: oneOf(PERIODS, period) ?? "week", problemFilter: q },
     }),
   },
   inbox: {

@@ -1,7 +1,7 @@
-import { ArrowUpRight, Download, Ellipsis, Link, Trash2 } from "lucide-react";
+import { ArrowUpRight, ClipboardCopy, Download, Ellipsis, Link, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Separator } from "react-aria-components";
-import { copyLink } from "../app/destinations";
+import { copyLink, copyReport } from "../app/destinations";
 import { openDialog } from "../app/dialogs";
 import { reportExport } from "../app/exporting";
 import { keysOf, useShortcut } from "../app/shortcuts";
@@ -23,6 +23,7 @@ export function ExecutionMenu({ view: { summary, link, platform_url } }: { view:
     <>
       <DropMenu button={<IconButton icon={Ellipsis} label="More for this execution" />}>
         <Item icon={Link} label="Copy the link" keys={keysOf("copyLink")} onAction={() => copyLink(link)} />
+        <Item icon={ClipboardCopy} label="Copy a report" onAction={() => copyReport(api.executionReport(id))} />
         {platform_url && <Item icon={ArrowUpRight} label="Open on its platform…" onAction={() => setLeaving(true)} />}
         <Item icon={Download} label="Export as JSON…" onAction={save} />
         <Separator className="menu-line" />

@@ -34,7 +34,7 @@ export type AccountPolicy = {
  */
 lock_after_seconds: number, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "problem_resolve" | "problem_ignore" | "problem_reopen" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type AgentChoice = { id: string, name: string, description: string | null, };
 
@@ -376,7 +376,7 @@ loop_calls: number, };
 /**
  * Where a link or a notification leads.
  */
-export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "view", view: SavedView, };
+export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "problems", problem: ExecutionId | null, } | { "type": "view", view: SavedView, };
 
 /**
  * Why a step that names a parent stands at the top.
@@ -1221,6 +1221,81 @@ call: number | null,
  * A JSON Pointer into the answer or the arguments; for a missing field, the field's own.
  */
 path: string, message: string, };
+
+/**
+ * Its latest run.
+ */
+export type ProblemExample = { execution: ExecutionId, step: string | null, };
+
+export type ProblemKind = "failure" | "tool_error" | "loop";
+
+export type ProblemList = {
+/**
+ * The open ones first, and of those the one with the most runs. What follows from a problem stands right after it.
+ */
+problems: Array<ProblemRow>,
+/**
+ * These two count the problems that follow from no other, listed or not.
+ */
+open: number, total: number, };
+
+/**
+ * The runs that went wrong for one cause, as far as they match a query. Its text is plain, but for the example's step.
+ */
+export type ProblemRow = { id: ExecutionId, kind: ProblemKind, title: string, state: ProblemState, runs: number,
+/**
+ * Runs that name no user add none.
+ */
+users: number, first_seen: Timestamp, last_seen: Timestamp,
+/**
+ * Whatever the query.
+ */
+first_seen_ever: Timestamp,
+/**
+ * A part of `runs`. The others are degraded.
+ */
+failed: number, tool: string | null,
+/**
+ * The error without what differs from run to run. Empty if there is none.
+ */
+error: string,
+/**
+ * The commonest first.
+ */
+agents: Array<string>,
+/**
+ * Set if it followed from other problems in all its runs: the commonest of those.
+ */
+caused_by: ExecutionId | null, wasted_cost: number | null, wasted_cost_estimated: boolean, wasted_cost_partial: boolean,
+/**
+ * Its runs in equal parts of the period.
+ */
+trend: Array<number>, example: ProblemExample | null, verdict: ProblemVerdict | null,
+/**
+ * Lists its runs.
+ */
+query: string, link: string, };
+
+export type ProblemState = "new" | "ongoing" | "resolved" | "ignored" | "back_again";
+
+/**
+ * A person's last word on a problem, in plain text.
+ */
+export type ProblemVerdict = {
+/**
+ * Resolved or ignored.
+ */
+state: ProblemState, at: Timestamp,
+/**
+ * It covers the runs that began until then, whenever they arrive.
+ */
+through: Timestamp, author: string, note: string, };
+
+export type ProblemView = { problem: ProblemRow,
+/**
+ * What it follows from, and what follows from it, counted in its own runs.
+ */
+cause: ProblemRow | null, effects: Array<ProblemRow>, };
 
 export type QueryError = {
 /**

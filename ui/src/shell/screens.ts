@@ -9,6 +9,7 @@ import {
   ScanSearch,
   ScrollText,
   Settings,
+  Siren,
 } from "lucide-react";
 import type { ComponentType } from "react";
 import type { ScreenName } from "../app/place";
@@ -18,6 +19,7 @@ import { ExecutionsScreen } from "../screens/executions/ExecutionsScreen";
 import { InboxCount, InboxScreen } from "../screens/inbox/InboxScreen";
 import { InventoryScreen } from "../screens/inventory/InventoryScreen";
 import { OverviewScreen } from "../screens/overview/OverviewScreen";
+import { ProblemsScreen } from "../screens/problems/ProblemsScreen";
 import { RunScreen } from "../screens/run/RunScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { SourcesAlert, SourcesScreen } from "../screens/sources/SourcesScreen";
@@ -34,6 +36,7 @@ export type Screen = {
 /** In the order of the navigation rail. */
 export const SCREENS: Screen[] = [
   { name: "overview", label: "Overview", icon: LayoutDashboard, View: OverviewScreen },
+  { name: "problems", label: "Problems", icon: Siren, View: ProblemsScreen },
   { name: "executions", label: "Executions", icon: Activity, View: ExecutionsScreen },
   { name: "inbox", label: "Inbox", icon: Inbox, View: InboxScreen, Marker: InboxCount },
   { name: "conversations", label: "Conversations", icon: MessagesSquare, View: ConversationsScreen },

@@ -5,12 +5,13 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_console::view::*;
-use watchdesk_console::{Error, REVEAL_SECONDS, Scan};
+use watchdesk_console::{Error, Problems, REVEAL_SECONDS, Scan};
 use watchdesk_model::audit::{AuditFilter, AuditPage, Verification};
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::link::LinkError;
 use watchdesk_model::policy::GateRule;
 use watchdesk_model::prices::PriceTableInfo;
+use watchdesk_model::problem::ProblemId;
 use watchdesk_model::query::{self, Completion, Field};
 use watchdesk_model::request::{RequestId, RequestRow};
 use watchdesk_model::{
@@ -74,6 +75,18 @@ commands! {
     Anyone remove_view(name: String) -> () = console.saved_views.remove_view(&name);
     Anyone follow_link(link: String) -> Destination
         = console.browse.follow(&link.parse().map_err(|error: LinkError| Error::Invalid(error.to_string()))?);
+
+    // Problems, among the runs that match a query
+    Anyone problems(query: String) -> ProblemList = console.problems.list(&caller, &query, Problems::LISTED);
+    Anyone problem(id: ProblemId, query: String) -> ProblemView = console.problems.problem(&caller, &id, &query);
+    Anyone problem_report(id: ProblemId, query: String) -> String
+        = console.problems.problem_report(&caller, &id, &query);
+    Anyone execution_report(id: ExecutionId) -> String = console.problems.execution_report(&id);
+    Operator(ProblemResolve) resolve_problem(id: ProblemId, note: String) -> ()
+        = console.problems.resolve(&caller, &id, &note);
+    Operator(ProblemIgnore) ignore_problem(id: ProblemId, note: String) -> ()
+        = console.problems.ignore(&caller, &id, &note);
+    Operator(ProblemReopen) reopen_problem(id: ProblemId) -> () = console.problems.reopen(&caller, &id);
 
     // One execution
     Anyone execution(id: ExecutionId) -> ExecutionView = console.browse.execution(&id);

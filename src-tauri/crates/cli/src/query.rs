@@ -52,7 +52,7 @@ pub fn shield_negations(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
         if std::mem::replace(&mut is_directory, text == "--data-dir") || text.starts_with("--") || text == "-h" {
             continue;
         }
-        if *takes_query.get_or_insert(matches!(text, "list" | "stats" | "export" | "inventory"))
+        if *takes_query.get_or_insert(matches!(text, "list" | "stats" | "problems" | "export" | "inventory"))
             && text.starts_with('-')
         {
             *arg = format!(" {text}").into();

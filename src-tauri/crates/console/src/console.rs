@@ -13,8 +13,8 @@ use crate::engine::ENGINE_LOCK;
 use crate::maintenance::restore::remove_leftovers;
 use crate::{
     Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
-    Lock, Maintenance, MaskingRules, Notes, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets, Service,
-    Settings, SourceList, SourceSync, Starts,
+    Lock, Maintenance, MaskingRules, Notes, Problems, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets,
+    Service, Settings, SourceList, SourceSync, Starts,
 };
 
 /// Shared by all who have the database open, so that it is not replaced under them.
@@ -52,6 +52,7 @@ pub struct Console {
     pub exports: Arc<Exports>,
     pub saved_views: Arc<SavedViews>,
     pub notes: Arc<Notes>,
+    pub problems: Arc<Problems>,
     pub ingest: Arc<Ingest>,
     pub sources: Arc<SourceList>,
     pub inbox: Arc<Inbox>,
@@ -109,6 +110,7 @@ impl Console {
         let exports = wire!(Exports: rights, browse);
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
         let notes = wire!(Notes: keys, rights, masking, indexer, browse);
+        let problems = wire!(Problems: store, rights, masking, browse);
         let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
@@ -122,7 +124,7 @@ impl Console {
         let inventory = wire!(Inventory: store, keys, browse, settings);
         let maintenance = wire!(
             Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
-            saved_views, remasker, relay, starts, settings
+            saved_views, problems, remasker, relay, starts, settings
         );
         maintenance.follow_detectors_if_writable()?;
         settings.follow_shipped_prices()?;
@@ -139,6 +141,7 @@ impl Console {
             exports,
             saved_views,
             notes,
+            problems,
             ingest,
             sources,
             inbox,

@@ -25,6 +25,9 @@ words! {
         /// A person's choice about an unknown outcome.
         Resolve = "resolve",
         Dismiss = "dismiss",
+        ProblemResolve = "problem_resolve",
+        ProblemIgnore = "problem_ignore",
+        ProblemReopen = "problem_reopen",
         CancelRun = "cancel_run",
         /// Written before the call that starts a run.
         StartRun = "start_run",

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::problem::ProblemId;
 use crate::request::RequestId;
 use crate::{ExecutionId, marked};
 
@@ -12,6 +13,8 @@ const SCHEME: &str = "watchdesk://";
 pub enum Link {
     Executions,
     Execution(ExecutionId),
+    Problems,
+    Problem(ProblemId),
     Inbox,
     Request {
         /// Holds only on the machine that wrote the link, since it derives from a keyed digest.
@@ -28,7 +31,7 @@ pub fn ask_id(key: &str) -> RequestId {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("this is not a link to an execution or a request, such as watchdesk://executions/0123456789abcdef")]
+#[error("this is not a link to an execution, a problem or a request, such as watchdesk://executions/0123456789abcdef")]
 pub struct LinkError;
 
 impl FromStr for Link {
@@ -44,6 +47,8 @@ impl FromStr for Link {
         Ok(match path.trim_end_matches('/').split('/').collect::<Vec<_>>()[..] {
             ["executions"] => Self::Executions,
             ["executions", execution] => Self::Execution(id(execution)?),
+            ["problems"] => Self::Problems,
+            ["problems", problem] => Self::Problem(id(problem)?),
             ["inbox"] => Self::Inbox,
             ["inbox", request] => {
                 Self::Request { id: id(request)?, ask: parameter("ask=")?, execution: parameter("execution=")? }
@@ -58,6 +63,8 @@ impl fmt::Display for Link {
         match self {
             Self::Executions => write!(f, "{SCHEME}executions"),
             Self::Execution(id) => write!(f, "{SCHEME}executions/{id}"),
+            Self::Problems => write!(f, "{SCHEME}problems"),
+            Self::Problem(id) => write!(f, "{SCHEME}problems/{id}"),
             Self::Inbox => write!(f, "{SCHEME}inbox"),
             Self::Request { id, ask, execution } => {
                 write!(f, "{SCHEME}inbox/{id}")?;

@@ -2,19 +2,24 @@
 
 use std::collections::HashSet;
 
+use chrono::TimeDelta;
+use serde::Serialize;
+use ts_rs::TS;
+
 use crate::blame::Blame;
 use crate::tool_calls::{ToolCall, ToolCalls};
 use crate::tree::Tree;
 use crate::usage::Metering;
-use crate::{Execution, ExecutionId, Status, Summary, Word, cause, marked, search, spend, words};
+use crate::{Execution, ExecutionId, Status, Summary, Timestamp, Word, cause, marked, search, spend, words};
 
 /// It derives from the cause, so it is the same on every machine.
 pub type ProblemId = ExecutionId;
 
+pub const NEW_FOR: TimeDelta = TimeDelta::hours(24);
 /// A run counts for this many problems at most.
 const MOST_IN_A_RUN: usize = 50;
 /// A run's error is already cut short, at a place that moves with the length of its ids.
-const FAILURE_CHARS: usize = 160;
+const FAILURE_CHARS: usize = 140;
 /// The words of frameworks that stop an agent which does not come to an end.
 #[rustfmt::skip]
 const LIMITS: [&str; 17] = [
@@ -43,7 +48,29 @@ words! {
     }
 }
 
+/// A person's last word on a problem, in plain text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct ProblemVerdict {
+    /// Resolved or ignored.
+    pub state: ProblemState,
+    pub at: Timestamp,
+    /// It covers the runs that began until then, whenever they arrive.
+    pub through: Timestamp,
+    pub author: String,
+    pub note: String,
+}
+
 impl ProblemState {
+    /// Of a problem whose first and last runs began at these times.
+    pub fn of(first: Timestamp, last: Timestamp, verdict: Option<&ProblemVerdict>, now: Timestamp) -> Self {
+        match verdict {
+            Some(ProblemVerdict { state: Self::Resolved, through, .. }) if last > *through => Self::BackAgain,
+            Some(verdict) => verdict.state,
+            None if first >= now.plus(-NEW_FOR) => Self::New,
+            None => Self::Ongoing,
+        }
+    }
+
     pub fn is_open(self) -> bool {
         !matches!(self, Self::Resolved | Self::Ignored)
     }

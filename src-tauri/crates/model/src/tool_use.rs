@@ -53,10 +53,13 @@ impl ToolUse {
     pub(crate) fn of_tool(step: &Step, has_failed: bool) -> (Self, Option<String>) {
         let returned = step.output.as_ref().map(Returned::of);
         let stated = step.error.clone().filter(|error| error != RETURNED_ERROR && !error.trim().is_empty());
-        let is_error = has_failed || returned.as_ref().is_some_and(|returned| returned.is_error);
-        let error = is_error.then(|| stated.or_else(|| returned.as_ref()?.message()).unwrap_or_default());
-        let own = Self::new(step.input.as_ref(), returned.as_ref(), error.as_deref());
-        (own, error.filter(|error| has_failed && !error.is_empty()).as_deref().map(exception::headline))
+        let is_error = returned.as_ref().is_some_and(|returned| returned.is_error);
+        let said = returned.as_ref().filter(|_| has_failed || is_error).and_then(Returned::message);
+        // A span may have only a code, such as `TOOL_ERROR`, where the result tells one cause from another.
+        let cause = said.as_deref().filter(|_| is_error).or(stated.as_deref()).or(said.as_deref());
+        let cause = (has_failed || is_error).then(|| cause.unwrap_or_default());
+        let own = Self::new(step.input.as_ref(), returned.as_ref(), cause);
+        (own, stated.or(said).filter(|_| has_failed).as_deref().map(exception::headline))
     }
 
     /// The results that are new to a model call.

@@ -14,6 +14,7 @@ import { PeriodChoice, Report } from "../../components/Report";
 import { Empty, Notice, Pending } from "../../components/States";
 import type { Overview } from "../../generated/types";
 import { plural } from "../../lib/format";
+import { TopProblems } from "../../problems/TopProblems";
 import { QueryBox } from "../../query/QueryBox";
 import { QueryFault } from "../../query/QueryFault";
 import { Breakdown } from "./Breakdown";
@@ -54,7 +55,7 @@ function Figures({ overview }: { overview: Overview }) {
   }
   return (
     <>
-      {/* TopProblems */}
+      <TopProblems query={overview.query} />
       <Tiles overview={overview} />
       <Chart title="Runs over time" overview={overview} isRate={false} />
       <Chart title="Failure rate over time" overview={overview} isRate />

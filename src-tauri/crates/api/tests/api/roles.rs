@@ -65,7 +65,7 @@ fn the_roles_are_those_of_the_manual() {
     };
     assert_eq!(
         needing(Role::Operator),
-        "change_passphrase add_note edit_note remove_note \
+        "change_passphrase resolve_problem ignore_problem reopen_problem add_note edit_note remove_note \
          decide refuse_all resolve_unknown dismiss cancel_run deny_all_calls start_run give_up_start"
     );
     assert_eq!(needing(Role::Investigator), "reveal find_by_value");

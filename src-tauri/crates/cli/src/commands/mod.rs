@@ -17,6 +17,7 @@ mod manual;
 mod mcp;
 mod note;
 mod prices;
+mod problems;
 mod prune;
 mod restore;
 mod reveal;
@@ -100,6 +101,13 @@ pub enum Command {
     Note(note::Command),
     /// Break executions down by a field: runs, failures, durations, tokens, cost and scores
     Stats(stats::Args),
+    /// List failures, tool errors and loops by cause, with what their runs have in common
+    Problems(problems::Args),
+    /// Resolve, ignore or reopen a problem
+    #[command(subcommand)]
+    Problem(problems::Command),
+    /// Print a problem or an execution as masked Markdown, to paste
+    Report(problems::ReportArgs),
     /// List the questions and approvals that wait for a person
     Inbox(inbox::Args),
     /// Start a real run at a source, and show its output as it comes
@@ -152,6 +160,9 @@ impl Command {
             Self::Show(args) => show::run(args, console, out),
             Self::Note(command) => note::run(command, console, prompt, out),
             Self::Stats(args) => stats::run(args, console, out),
+            Self::Problems(args) => problems::list(args, console, out),
+            Self::Problem(command) => problems::decide(command, console, prompt),
+            Self::Report(args) => problems::report(args, console, out),
             Self::Inbox(args) => inbox::run(args, console, out),
             Self::Run(args) => block_on(run::run(args, console, prompt, out)),
             Self::Export(args) => export::run(args, console, out),

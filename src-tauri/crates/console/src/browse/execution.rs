@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use watchdesk_model::blame::{Blame, Reason};
 use watchdesk_model::link::Link;
 use watchdesk_model::summary::Treatments;
+use watchdesk_model::tool_result::RETURNED_ERROR;
 use watchdesk_model::tree::Tree;
 use watchdesk_model::{
     Annotation, ConversationKey, Execution, ExecutionId, Outline, PathPattern, Status, StepKind, Summary, exception,
@@ -104,11 +105,14 @@ impl Browse {
     pub fn step(&self, id: &ExecutionId, step_id: &str) -> Result<StepView> {
         self.with_run(id, |reader, run| {
             let step = load_step(reader, run, step_id)?;
-            let estimate = reader.prices()?.estimate(&Outline::of(&step, 0), run.stored.summary.began());
+            let outline = Outline::of(&step, 0);
+            let estimate = reader.prices()?.estimate(&outline, run.stored.summary.began());
+            // Its row has what the result says.
+            let error = step.error.filter(|error| error != RETURNED_ERROR).or(outline.error);
             Ok(StepView {
                 duration_ms: super::trace::millis(step.started_at, step.ended_at),
                 child: link(reader, run, &step.child_execution_id)?,
-                error: step.error.as_deref().map(text),
+                error: error.as_deref().map(text),
                 input: payload(step.input.as_ref(), &step.input_agent_visibility),
                 output: payload(step.output.as_ref(), &[]),
                 attributes: object(step.attributes),

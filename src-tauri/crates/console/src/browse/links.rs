@@ -28,6 +28,9 @@ impl Browse {
             match link {
                 Link::Executions => Ok(Destination::Executions { execution: None }),
                 Link::Execution(id) => execution(Some(id), "execution"),
+                Link::Problems => Ok(Destination::Problems { problem: None }),
+                Link::Problem(id) if reader.problem(id)?.is_none() => Err(self.not_here("problem")),
+                Link::Problem(id) => Ok(Destination::Problems { problem: Some(id.clone()) }),
                 Link::Inbox => Ok(Destination::Inbox { request: None, settled: false }),
                 Link::Request { id, ask, execution: run } => match find(reader, id, ask.as_ref(), run.as_ref())? {
                     Some(Request { row, .. }) => {

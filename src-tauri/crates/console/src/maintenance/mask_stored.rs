@@ -63,6 +63,7 @@ impl Maintenance {
     fn mask_other_text(&self) -> Result<()> {
         self.starts.mask_stored_starts()?;
         self.saved_views.mask_stored_views()?;
+        self.problems.mask_stored_notes()?;
         self.settings.forget_protected_tools()
     }
 

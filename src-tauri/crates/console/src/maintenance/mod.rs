@@ -22,8 +22,8 @@ use watchdesk_store::{Disk, Store};
 use crate::browse::OpenRuns;
 use crate::view::StartOutput;
 use crate::{
-    DataDir, Error, Events, Indexer, Keys, MaskingRules, Relay, Remasker, Result, Rights, SavedViews, Service,
-    Settings, Starts,
+    DataDir, Error, Events, Indexer, Keys, MaskingRules, Problems, Relay, Remasker, Result, Rights, SavedViews,
+    Service, Settings, Starts,
 };
 
 /// Also the most often that the window is told to refresh.
@@ -49,6 +49,7 @@ pub struct Maintenance {
     pub(crate) rights: Arc<Rights>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
+    pub(crate) problems: Arc<Problems>,
     pub(crate) remasker: Arc<Remasker>,
     pub(crate) saved_views: Arc<SavedViews>,
     pub(crate) relay: Arc<Relay>,

@@ -44,10 +44,14 @@ impl MaskingRules {
         if text.trim().is_empty() {
             return Ok(None);
         }
+        self.note(text.trim(), of, value).map(Some)
+    }
+
+    pub(crate) fn note(&self, text: &str, of: &[watchdesk_model::ExecutionId], value: Option<&str>) -> Result<Note> {
         let masker = self.keys.masker()?;
         self.store.read(|reader| {
             let held = of.iter().map(|id| reader.held_in(id)).collect::<std::result::Result<Vec<_>, _>>()?.concat();
-            Ok(Some(masker.note(text.trim(), &self.rules(reader)?.1.everywhere(), &held, value)))
+            Ok(masker.note(text, &self.rules(reader)?.1.everywhere(), &held, value))
         })
     }
 }

@@ -1,5 +1,6 @@
 use serde::Serialize;
 use ts_rs::TS;
+use watchdesk_model::problem::ProblemId;
 use watchdesk_model::request::RequestId;
 use watchdesk_model::{ExecutionId, SavedView};
 
@@ -9,5 +10,6 @@ use watchdesk_model::{ExecutionId, SavedView};
 pub enum Destination {
     Executions { execution: Option<ExecutionId> },
     Inbox { request: Option<RequestId>, settled: bool },
+    Problems { problem: Option<ProblemId> },
     View { view: SavedView },
 }

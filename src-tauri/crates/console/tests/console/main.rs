@@ -46,6 +46,7 @@ mod people;
 mod policy;
 mod previews;
 mod prices;
+mod problems;
 mod pruning;
 mod remasking;
 mod restoring;

@@ -6,6 +6,7 @@ mod guide;
 mod history;
 mod lists;
 mod plain;
+mod problems;
 mod size;
 mod stats;
 mod tools;

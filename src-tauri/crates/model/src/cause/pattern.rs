@@ -40,6 +40,11 @@ const AFTER_STATUS: [&str; 17] = [
     "Bad", "Unauthorized", "Payment", "Forbidden", "Not", "Method", "Request", "Conflict", "Unprocessable", "Too",
     "Internal", "Service", "Gateway", "Client", "Server", "error", "from",
 ];
+#[rustfmt::skip]
+const CALENDAR: [&str; 19] = [
+    "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", "January", "February", "March",
+    "April", "May", "June", "July", "August", "September", "October", "November", "December",
+];
 const BEFORE_CODE: [&str; 6] = ["errno", "error code", "exit code", "exit status", "return code", "with code"];
 
 /// Of an error in marked text, as plain text. The call's `arguments` are left out wherever the error repeats them.
@@ -157,7 +162,9 @@ fn without_ids(text: &str) -> String {
     while let Some(first) = rest.chars().next() {
         let length = if in_word(first) { rest.find(|c| !in_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
         let (word, after) = rest.split_at(length);
-        if first == GAP || (is_id(word) && !is_code(&kept, word, after)) {
+        let is_named_id =
+            in_word(first) && ["id: ", "ID: ", "Id: ", "id="].iter().any(|end| ends_with_word(&kept, end));
+        if first == GAP || is_named_id || is_in_date(word) || (is_id(word) && !is_code(&kept, word, after)) {
             // A date or a list of any length is one gap.
             let joined = kept.trim_end_matches([' ', ',', '.', ':', '/', '+', '-', '#']);
             match joined.ends_with(GAP) {
@@ -170,6 +177,15 @@ fn without_ids(text: &str) -> String {
         rest = after;
     }
     kept
+}
+
+/// Not as the end of `invalid`.
+fn ends_with_word(text: &str, end: &str) -> bool {
+    text.strip_suffix(end).is_some_and(|before| end.starts_with('I') || !before.ends_with(char::is_alphabetic))
+}
+
+fn is_in_date(word: &str) -> bool {
+    CALENDAR.iter().any(|name| *name == word || name[..3] == *word)
 }
 
 fn is_id(word: &str) -> bool {

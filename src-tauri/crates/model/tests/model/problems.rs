@@ -13,6 +13,7 @@ fn what_differs_between_occurrences_splits_no_cause() {
         ["Timed out after 503 ms", "Timed out after 30.5 ms"],
         ["No match for 'red shoes'", "No match for \"Kim's hat\""],
         ["No customer 'Ada Byron'", &format!("No customer {masked}")],
+        ["Closed until Tue, 10 Mar 2026 (request_id: qwxz)", "Closed until Friday, 3 April 2026 (request_id: k7)"],
         ["Missing items: 1, 2, 3", "Missing items: 7"],
         ["Refused (req_kQzXwLmPaB)", "Refused (550e8400-e29b-41d4-a716-446655440000)"],
         ["GET https://crm.example/users/ada?x=1 failed", "GET https://crm.example/users/kim failed"],
@@ -28,6 +29,7 @@ fn what_differs_between_occurrences_splits_no_cause() {
 fn different_causes_stay_apart() {
     for [one, other] in [
         ["Billing returned 422", "Billing returned 503"],
+        ["Input invalid: missing", "Input invalid: malformed"],
         ["Error code: 429", "Error code: 500"],
         ["KeyError: 'sku'", "KeyError: 'price'"],
         ["ToolException('The disk is full')", "ToolException('The key has expired')"],
@@ -68,4 +70,11 @@ fn a_degraded_run_wastes_what_it_spent_afterwards_and_a_mended_one_nothing() {
     let all = found(None, &[chat.clone(), chat.clone(), chat.clone(), bad.clone(), chat]);
     assert_eq!(all.iter().map(|one| (one.step, one.wasted)).collect::<Vec<_>>(), [(Some(3), 0.25)]);
     assert_eq!(found(None, &[bad, tool("find", json!("A"), json!("ok"))]), []);
+}
+
+#[test]
+fn a_results_message_is_the_cause_where_its_span_has_only_a_code() {
+    let step = tool("find", json!("A"), json!({"error": "Down"}));
+    let step = Step { status: Status::Failed, error: Some("TOOL_ERROR".to_owned()), ..step };
+    assert_eq!(found(None, &[step])[0].cause.title(), "find fails: Down");
 }
