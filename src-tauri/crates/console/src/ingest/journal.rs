@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use watchdesk_model::{Execution, ExecutionId, tool_result};
 use watchdesk_privacy::journal::{Decoded, Encoder};
-use watchdesk_store::{Error as StoreError, Merge};
+use watchdesk_store::{Error as StoreError, Merge, Need};
 
 use super::Prepared;
 use crate::data_dir::{owner_only, remove_if_there};
@@ -180,6 +180,8 @@ impl Ingest {
         masked.mask_copies_of(&held);
         let names = HashSet::from([source.clone()]);
         let mut prepared = Prepared { id: run.clone(), line: None, names, exported: false, counts: (0, 0), masked };
+        // An agent that goes on calling must not use up the reserve. Its records wait in the journal.
+        self.store.require_room(Need::Request)?;
         let outcome = self.store.write(|writer| {
             let may_have_copies = !held.is_empty() && writer.stored(run)?.is_some();
             if self.keeper(writer, batch, &rules, Some(&source), Merge::Join)?.keep(&mut prepared)? {
