@@ -173,7 +173,7 @@ impl Store {
 
     /// Empties the write-ahead log, which still holds the old form of rewritten rows, and scrubs the pages that it named.
     pub fn truncate_log(&self) -> Result<()> {
-        self.truncate_log_within(BUSY_TIMEOUT)
+        self.with_reserve(|| self.truncate_log_within(BUSY_TIMEOUT))
     }
 
     /// It waits for readers to end, and meanwhile others write.
@@ -185,7 +185,7 @@ impl Store {
     pub(crate) fn scrub_some(&self) -> Result<bool> {
         let is_due = self.checkpoints.has_due_pages(&self.writer.lock())?;
         if is_due {
-            self.checkpoints.run_within(BUSY_TIMEOUT, Extra::ScrubPages)?;
+            self.with_reserve(|| self.checkpoints.run_within(BUSY_TIMEOUT, Extra::ScrubPages))?;
         }
         Ok(is_due)
     }

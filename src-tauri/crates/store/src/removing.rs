@@ -162,7 +162,7 @@ impl Store {
     }
 
     /// One turn at emptying the index that an upgrade has replaced. Whether there was anything left of it.
-    pub(crate) fn remove_some_of_old_index(&self) -> Result<bool> {
+    pub fn remove_some_of_old_index(&self) -> Result<bool> {
         for (table, key) in [("old_search_data", "id"), ("old_search_idx", "segid, term")] {
             if self.read(|reader| reader.exists(&format!("SELECT 1 FROM {table}"), []))? {
                 let sql = format!("DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} LIMIT ?1)");

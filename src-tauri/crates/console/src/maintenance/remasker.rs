@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use watchdesk_model::{ExecutionId, Timestamp};
 use watchdesk_privacy::{Batch, Rules};
-use watchdesk_store::{Error as StoreError, Outdated, Reader, Store, TURN, Writer};
+use watchdesk_store::{Error as StoreError, Need, Outdated, Reader, Store, TURN, Writer};
 
 use crate::engine::ENGINE_LOCK;
 use crate::{DataDir, Error, Keys, MaskingRules, Result, inbox};
@@ -36,6 +36,8 @@ impl Remasker {
     /// One short transaction. Gives the number of entries that it finished, and whether more may be left.
     fn take_turn_at(&self, next: &mut Next) -> Result<(u64, bool)> {
         let masker = self.keys.masker()?;
+        // Masking adds to the file, and must leave enough of the reserve for pruning.
+        self.store.require_room(Need::Request)?;
         let turn = self.store.write(|writer| {
             let (rules, mut batch, began, mut finished) =
                 (self.masking.rules(writer)?, masker.batch(), Instant::now(), 0);
@@ -129,7 +131,9 @@ impl Remasker {
         }
         match self.work_off(next, |_| {}) {
             // Getting the data out of such a database is the one thing that must still work.
-            Err(Error::Store(error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::Unwritable))) => {
+            Err(Error::Store(
+                error @ (StoreError::Damaged(_) | StoreError::DiskFull | StoreError::NoRoom | StoreError::Unwritable),
+            )) => {
                 tracing::warn!(%error, "stored data is read without today's detectors");
             }
             outcome => {

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use watchdesk_model::audit::Action;
 use watchdesk_model::config::Retention;
 use watchdesk_model::{Role, Timestamp};
-use watchdesk_store::{Aged, Error as StoreError, NewAuditEntry, Reader, Store};
+use watchdesk_store::{Aged, Error as StoreError, NewAuditEntry, Store};
 
 use super::Maintenance;
 use crate::{Caller, PermissionCheck, Result, Service};
@@ -91,13 +91,14 @@ impl Round {
                 store.write(|writer| writer.release_pages())?;
                 stage
             }
-            // What a long run left when its row went.
-            _ if store.remove_some()? => stage,
-            Stage::Executions if self.compact(store, false)? => Stage::Executions,
-            Stage::Executions if self.must_merge => {
+            _ if self.compact_for_room(store)? => stage,
+            _ if self.must_merge => {
                 self.must_merge = store.write(|writer| writer.compact_index(false))?;
-                Stage::Executions
+                stage
             }
+            _ if store.remove_some_of_old_index()? => stage,
+            _ if !self.passed_over && self.remove_parts(store)? => stage,
+            Stage::Executions if self.compact(store, false)? => Stage::Executions,
             // By size, requests take their turn among the executions.
             Stage::Executions if self.remove_requests(store, reached)? => Stage::Executions,
             Stage::Executions if too_old.is_some() && self.remove_executions(store)? => Stage::Executions,
@@ -124,7 +125,7 @@ impl Round {
         Ok(Some(began.elapsed().min(LONGEST_REST)))
     }
 
-    /// Whether there was anything to do, as for the next two.
+    /// Whether there was anything to do, as for the next ones.
     fn remove_executions(&mut self, store: &Store) -> Result<bool> {
         let mut aged = store.read(|reader| reader.aged(self.before, self.last.as_ref()))?;
         if aged.is_empty() {
@@ -153,6 +154,15 @@ impl Round {
         Ok(true)
     }
 
+    /// What a long run left when its row went.
+    fn remove_parts(&mut self, store: &Store) -> Result<bool> {
+        match store.remove_some() {
+            Err(StoreError::DiskFull | StoreError::Unwritable) => self.passed_over = true,
+            outcome => self.must_merge = outcome?,
+        }
+        Ok(self.must_merge)
+    }
+
     fn remove_requests(&mut self, store: &Store, before: Option<Timestamp>) -> Result<bool> {
         let Some(before) = before else { return Ok(false) };
         let ids = store.read(|reader| reader.aged_lone_requests(before))?;
@@ -164,22 +174,28 @@ impl Round {
         Ok(true)
     }
 
+    /// Removing leaves markers in the index, which can take more space than the executions did.
+    fn compact_for_room(&mut self, store: &Store) -> Result<bool> {
+        let (bytes, room) =
+            store.read(|reader| Ok::<_, StoreError>((reader.index_bytes()?, reader.working_room()?)))?;
+        self.least_index_bytes = self.least_index_bytes.min(bytes);
+        // One step may overwrite them all, and their entries. A long run may be half gone, so none counts as done.
+        self.compact_a_step(store, (bytes - self.least_index_bytes > room / 4).then_some(0))
+    }
+
     fn compact(&mut self, store: &Store, at_the_end: bool) -> Result<bool> {
-        let look = |reader: &Reader| {
-            Ok::<_, StoreError>((reader.uncompacted()?, reader.index_bytes()?, reader.working_room()?))
-        };
-        let ((pruned, left), index_bytes, room) = store.read(look)?;
-        self.least_index_bytes = self.least_index_bytes.min(index_bytes);
-        // Removing leaves markers in the index, which can take more space than the executions did. Compacting
-        // may have to overwrite them and their entries in one step.
-        let fills_the_disk = index_bytes - self.least_index_bytes > room / 4;
+        let (pruned, left) = store.read(|reader| reader.uncompacted())?;
         // A step of compacting ends by what it keeps, so it is only short while much of the index stays.
         let is_half_dead = left > 0 && pruned >= left;
         // A size is only true without the dead entries.
         let is_wanted = (at_the_end && self.thorough)
             || ((at_the_end || self.down_to.is_some()) && pruned * LEFT_FOR_EACH_PRUNED >= left);
-        let is_due = pruned > 0 && (fills_the_disk || is_half_dead || is_wanted);
-        let Some(goal) = self.compacting.or(is_due.then_some(pruned)) else { return Ok(false) };
+        self.compact_a_step(store, (pruned > 0 && (is_half_dead || is_wanted)).then_some(pruned))
+    }
+
+    /// Goes on with a compaction, or begins one if there is a `goal`.
+    fn compact_a_step(&mut self, store: &Store, goal: Option<u64>) -> Result<bool> {
+        let Some(goal) = self.compacting.or(goal) else { return Ok(false) };
         let goes_on = store.write(|writer| writer.compact_index(self.compacting.is_none()))?;
         if !goes_on {
             store.write(|writer| writer.finish_compacting(goal))?;
