@@ -41,10 +41,14 @@ def test_ingest_stops_with_room_left_and_goes_on_after_pruning(disk, tmp_path):
 
     serve.wait_for("The disk is running out of space")
     answers = []
-    while not answers or answers[-1][0] == 200:
+
+    def has_stopped():
+        # One may be turned away earlier, while the log still takes up room.
         answers.append(send())
-    serve.wait_for("no new runs are stored")
-    assert (answers[0][0], answers[-1][0]) == (200, 503)
+        return answers[-1][0] == 503 and "no new runs are stored" in serve.log.read_text()
+
+    until(has_stopped, "ingest to stop")
+    assert answers[0][0] == 200
     assert b"nearly full" in answers[-1][1]
     assert "nearly full" in watchdesk("import", "-", stdin=old_runs(20, days=50), status=1).stderr
     assert disk.free() > MEGABYTE // 4
@@ -58,7 +62,7 @@ def test_ingest_stops_with_room_left_and_goes_on_after_pruning(disk, tmp_path):
 
 def test_commands_work_after_another_program_has_taken_the_last_byte(disk, tmp_path):
     watchdesk, settings = disk.watchdesk(), tmp_path / "settings.toml"
-    watchdesk("import", "-", stdin=old_runs(50) + b"\n" + old_runs(2, days=1))
+    watchdesk("import", "-", stdin=old_runs(45) + b"\n" + old_runs(2, days=1))
     set_up(watchdesk)
     settings.write_text("retention.max_age_days = 30")
     disk.fill()
@@ -84,6 +88,7 @@ def test_the_window_warns_and_then_decides_and_retains_without_a_free_byte(disk,
         window.find("nav button")
         desk, post = Desk(window, watchdesk), partial(request, f"http://{window.listen}", headers=headers)
         assert post("/v1/executions", old_runs(20))[0] == 200
+        until(lambda: desk.invoke("app_state")["unindexed"] == 0, "the index")
         until(lambda: disk.fill(leaving=2 * MEGABYTE) or window.all(ALARM, "running out of space"), "the warning")
         until(lambda: disk.fill() or window.all(ALARM, "no new runs are stored"), "the alarm")
 

@@ -1,5 +1,6 @@
 """What can go wrong with a data directory."""
 
+import fcntl
 import json
 import random
 import resource
@@ -10,7 +11,7 @@ import subprocess
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from support.programs import Watchdesk, binary
+from support.programs import Watchdesk, binary, until
 
 
 @contextmanager
@@ -76,10 +77,18 @@ class SmallDisk(ExitStack):
         return shutil.disk_usage(self.outside).free
 
     def fill(self, leaving=0):
-        """As another program would."""
-        with (self.outside / "other").open("ab", buffering=0) as other, suppress(OSError):
-            while (more := self.free() - leaving) > 0:
-                other.write(bytes(more))
+        """As another program would, at a moment at which the reserve is not lent to a write."""
+        until(lambda: self._fill_unless_lent(leaving), "the reserve to be back")
+
+    def _fill_unless_lent(self, leaving):
+        with (self.outside / "data/reserve").open("rb") as reserve:
+            fcntl.flock(reserve, fcntl.LOCK_EX)
+            if not reserve.read(1):
+                return False
+            with (self.outside / "other").open("ab", buffering=0) as other, suppress(OSError):
+                while (more := self.free() - leaving) > 0:
+                    other.write(bytes(more))
+            return True
 
     def clear(self):
         (self.outside / "other").unlink()
