@@ -53,6 +53,10 @@ impl Indexer {
 
     /// Whether more may be left to do.
     pub(super) fn compact_a_little(&self) -> Result<bool> {
+        // It only makes searches faster, and its log would take the room that pruning needs.
+        if self.store.room()? != Room::Enough {
+            return Ok(false);
+        }
         self.store.write_bulk(|writer| {
             if writer.compact_index(false)? {
                 return Ok(true);

@@ -17,6 +17,7 @@ const ROUND_EVERY: Duration = Duration::from_secs(60);
 const LONGEST_REST: Duration = Duration::from_millis(100);
 /// Compacting rewrites the whole index, so the engine waits until one run is pruned for this many that are left.
 const LEFT_FOR_EACH_PRUNED: u64 = 8;
+const MOST_FAILURES: u32 = 10;
 const MEGABYTE: u64 = 1_000_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -55,6 +56,8 @@ struct Round {
     /// An execution was too large for the room on the disk, and needs another pass.
     passed_over: bool,
     removed_before_pass: u64,
+    /// How many steps in a row have found the disk full.
+    failures: u32,
     pruned: Pruned,
 }
 
@@ -72,6 +75,7 @@ impl Round {
             least_index_bytes: u64::MAX,
             passed_over: false,
             removed_before_pass: 0,
+            failures: 0,
             pruned,
         }
     }
@@ -82,6 +86,22 @@ impl Round {
 
     /// How long to leave the write lock to others before the next step, or `None` at the end.
     fn step(&mut self, store: &Store) -> Result<Option<Duration>> {
+        match self.try_step(store) {
+            // The write just before it may have filled the log, which has been emptied since.
+            Err(crate::Error::Store(StoreError::DiskFull | StoreError::Unwritable))
+                if self.failures < MOST_FAILURES =>
+            {
+                self.failures += 1;
+                Ok(Some(LONGEST_REST))
+            }
+            outcome => {
+                self.failures = 0;
+                outcome
+            }
+        }
+    }
+
+    fn try_step(&mut self, store: &Store) -> Result<Option<Duration>> {
         let began = Instant::now();
         let reached = self.down_to.and(self.last.as_ref()).map(|last| last.started);
         let too_old = (!self.is_small_enough(store)?).then_some(self.before);
