@@ -164,6 +164,13 @@ def run(bench: Bench, scale: float) -> None:
             command(watchdesk, "erase", "--fingerprint", found["fingerprint"], *ADMIN, *REASON)
         expect(number(watchdesk, "SELECT count(*) FROM executions WHERE external_id LIKE 'mira-%'"), 0, "erased runs")
 
+        words = round(2_000_000 * scale)
+        push(server, [{"id": "wordy", "status": "completed", "output": " ".join(f"w{n:x}" for n in range(words))}])
+        with sending(server, f"Indexing a text of {words:,} distinct words"):
+            settle(watchdesk)
+        with sending(server, "Erasing it"):
+            command(watchdesk, "erase", "wordy", *ADMIN, *REASON)
+
         with sending(server, f"Adding up two runs that grow to {steps:,} steps"):
             for name in ("long-erased", "long-pruned"):
                 long_run(server, name, steps)

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Timestamp, words};
+use crate::{ExecutionId, Timestamp, words};
 
 /// The log records that a step holds. There is no text here, so masking leaves it alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,4 +63,17 @@ pub struct Turn {
     pub prompted_at: Option<Timestamp>,
     pub started_at: Timestamp,
     pub ended_at: Timestamp,
+}
+
+impl Turn {
+    /// The hash that the turn of an erased run has in place of a trace's id.
+    pub fn stand_in(trace: &str) -> String {
+        const START: &str = "e7a5ede7a5ede7a5";
+        if trace.starts_with(START) { trace.to_owned() } else { format!("{START}{}", ExecutionId::of_trace(trace)) }
+    }
+
+    /// The same without its ids. It stays, or its later records would join the turn before it.
+    pub fn erased(&self) -> Self {
+        Self { run: Self::stand_in(&self.run), trace: self.trace.as_deref().map(Self::stand_in), ..self.clone() }
+    }
 }

@@ -16,7 +16,7 @@ pub struct Findings {
     pub executions: u64,
     pub damaged: Vec<Summary>,
     pub damaged_requests: Vec<RequestId>,
-    /// Packs and requests that an earlier release stored. A change to their text may not show.
+    /// Packs, requests and sealed values that an earlier release stored. A change to their text may not show.
     pub without_checksum: u64,
 }
 
@@ -44,10 +44,13 @@ impl Store {
                 for request in &requests {
                     let content = unless_damaged(-request.key, reader.request_content(request))?;
                     let is_lost = |ask: &Ask| ask.elsewhere.as_deref() == Some(damage::OF_REQUEST);
-                    if content.is_none_or(|content| content.is_some_and(|(ask, _)| is_lost(&ask))) {
+                    if content.is_none_or(|content| content.is_some_and(|(ask, _)| is_lost(&ask)))
+                        || reader.has_damaged_values(-request.key)?
+                    {
                         findings.damaged_requests.push(request.row.id.clone());
-                    } else if reader.request_lacks_checksum(request.key)? {
-                        findings.without_checksum += 1;
+                    } else {
+                        findings.without_checksum += u64::from(reader.request_lacks_checksum(request.key)?)
+                            + reader.values_without_checksum(-request.key)?;
                     }
                 }
                 Ok::<_, Error>(requests.pop())
@@ -73,7 +76,8 @@ impl Reader<'_> {
             }
             if is_damaged == Some(false) {
                 let sql = "SELECT count(*) FROM parts WHERE id BETWEEN ?1 AND ?2 AND checksum IS NULL";
-                findings.without_checksum += self.number(sql, parts::range_of(key))?;
+                findings.without_checksum +=
+                    self.number(sql, parts::range_of(key))? + self.values_without_checksum(key)?;
             } else {
                 findings.damaged.push(Summary { damaged: true, ..row });
             }

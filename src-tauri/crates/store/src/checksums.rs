@@ -1,19 +1,21 @@
-//! Gives checksums to the packs and requests that an earlier release stored, in short turns from the newest.
+//! Gives checksums to the packs, requests and sealed values that an earlier release stored, in short turns from the newest.
 
 use watchdesk_model::{Execution, Step};
 
 use crate::remains::if_readable;
+use crate::sealed::CHECKSUM;
 use crate::{Reader, Result, Store, Writer, chunks, packs, parts};
 
 /// In `meta`, until all have had their turn: the highest id, or key, that has not.
 const PACKS: &str = "packs_lack_checksums_up_to";
 const REQUESTS: &str = "requests_lack_checksums_up_to";
+const VALUES: &str = "values_lack_checksums_up_to";
 /// The most rows, and about the most compressed bytes, of one turn.
 const TURN: (usize, usize) = (500, 1 << 20);
 
 impl Reader<'_> {
     pub fn lacks_checksums(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM meta WHERE key IN (?1, ?2)", (PACKS, REQUESTS))
+        self.exists("SELECT 1 FROM meta WHERE key IN (?1, ?2, ?3)", (PACKS, REQUESTS, VALUES))
     }
 
     /// All the evidence that there is for a line whose pack has no checksum.
@@ -63,6 +65,11 @@ impl Reader<'_> {
         Ok(self.first(sql, [key], |row| Ok([row.get(0)?, row.get(1)?]))?.unwrap_or_default())
     }
 
+    /// `key` is an execution's, or minus a request's.
+    pub(crate) fn values_without_checksum(&self, key: i64) -> Result<u64> {
+        self.number("SELECT count(*) FROM sealed_values WHERE execution = ?1 AND checksum IS NULL", [key])
+    }
+
     pub(crate) fn request_lacks_checksum(&self, key: i64) -> Result<bool> {
         Ok(self.request_bodies(key)?.iter().flatten().any(|body| !parts::has_checksum(body)))
     }
@@ -71,7 +78,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Has all records take a turn, for any that were passed over.
     pub fn restart_checksums(&self) -> Result<()> {
-        [PACKS, REQUESTS].into_iter().try_for_each(|cursor| self.set(cursor, &i64::MAX))
+        [PACKS, REQUESTS, VALUES].into_iter().try_for_each(|cursor| self.set(cursor, &i64::MAX))
     }
 
     fn move_cursor(&self, cursor: &str, to: Option<i64>) -> Result<()> {
@@ -79,6 +86,21 @@ impl Writer<'_> {
             Some(to) => self.set(cursor, &to),
             None => self.run("DELETE FROM meta WHERE key = ?1", [cursor]).map(drop),
         }
+    }
+
+    fn add_value_checksums(&self, up_to: i64) -> Result<()> {
+        let rows = TURN.0 * 4;
+        let sql = "SELECT execution FROM sealed_values WHERE execution <= ?1 ORDER BY execution DESC LIMIT 1 OFFSET ?2";
+        let lowest = self.first(sql, (up_to, rows as i64), |row| row.get::<_, i64>(0))?;
+        let sql = format!(
+            "UPDATE sealed_values SET checksum = {CHECKSUM} WHERE (execution, variant) IN (SELECT execution, variant
+                FROM sealed_values WHERE execution BETWEEN ?1 AND ?2 AND checksum IS NULL LIMIT ?3)"
+        );
+        // One execution may have more than a turn's worth.
+        if self.run(&sql, (lowest.unwrap_or(i64::MIN), up_to, 2 * rows as i64))? == 2 * rows {
+            return Ok(());
+        }
+        self.move_cursor(VALUES, lowest.map(|key| key - 1))
     }
 
     /// A request's checksum is its frame's own, so it is compressed again.
@@ -110,6 +132,9 @@ impl Store {
     pub fn add_checksums(&self) -> Result<bool> {
         if let Some(up_to) = self.read(|reader| reader.setting(REQUESTS))? {
             return self.write_bulk(|writer| writer.add_request_checksums(up_to)).map(|()| true);
+        }
+        if let Some(up_to) = self.read(|reader| reader.setting(VALUES))? {
+            return self.write_bulk(|writer| writer.add_value_checksums(up_to)).map(|()| true);
         }
         let next = |reader: &Reader| reader.setting(PACKS)?.map(|up_to| reader.next_checksums(up_to)).transpose();
         let Some((checksums, next)) = self.read(next)? else { return Ok(false) };

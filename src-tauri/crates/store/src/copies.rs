@@ -149,7 +149,7 @@ impl Writer<'_> {
         for &part in &steps {
             in_row |= self.mask_copies_in_step(part, masked, old.subject.as_deref().filter(|_| old.is_trace()))?;
         }
-        self.index_if_many(&waiting)?;
+        self.index_if_many(key, &waiting)?;
         if in_row {
             self.derive_again(key, now)?;
         } else if !steps.is_empty() {
@@ -229,15 +229,18 @@ impl Writer<'_> {
         Ok(in_row || in_subject)
     }
 
-    fn index_if_many(&self, waiting: &[i64]) -> Result<()> {
+    fn index_if_many(&self, key: i64, waiting: &[i64]) -> Result<()> {
         let mut lines = Vec::new();
         for &part in waiting {
             // A chunk that held a copy is gone.
-            if self.exists("SELECT 1 FROM unindexed WHERE part = ?1", [part])? {
-                lines.extend(self.line(part)?.map(|line| (part, line)));
+            if self.exists("SELECT 1 FROM unindexed WHERE part = ?1 AND NOT done", [part])? {
+                lines
+                    .extend(self.line(part)?.filter(|line| line.len() <= search::SLICE_BYTES).map(|line| (part, line)));
             }
         }
-        if lines.len() > WAITING.0 || lines.iter().map(|(_, line)| line.len()).sum::<usize>() > WAITING.1 {
+        let are_many = lines.len() > WAITING.0 || lines.iter().map(|(_, line)| line.len()).sum::<usize>() > WAITING.1;
+        // The deletion of a part's old terms would take its new ones along.
+        if are_many && !self.exists("SELECT 1 FROM stale_terms WHERE part BETWEEN ?1 AND ?2", parts::range_of(key))? {
             lines.iter().try_for_each(|(part, line)| if_readable(self.index_now(*part, line)).map(drop))?;
         }
         Ok(())

@@ -9,10 +9,11 @@ use std::collections::{BTreeSet, HashSet};
 use watchdesk_model::{Execution, ExecutionId, Step, Summary, damage};
 
 use crate::columns::Columns;
+use crate::deriving::LONG_RUN;
 use crate::executions::{SUMMARY, summary};
 use crate::parts::{self, SLOT_BITS};
 use crate::remains::if_readable;
-use crate::{Reader, Result, Store, Stored, Writer};
+use crate::{Reader, Result, Store, Stored, Writer, packs};
 
 const HEAD_AND_STEPS: &str = "SELECT ?1 UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2";
 const CHUNKS: &str = "SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2";
@@ -80,6 +81,10 @@ impl Reader<'_> {
 
     /// Reads all of an execution's packs, and says what they show instead of what its mark says.
     pub fn examined(&self, mut stored: Stored) -> Result<Stored> {
+        // Decompressing all of a long run would double the time that it takes to open.
+        if !stored.summary.damaged && self.last_slot(stored.key)? > LONG_RUN && !self.fails_a_checksum(stored.key)? {
+            return Ok(stored);
+        }
         let is_damaged = self.lacks_parts(stored.key, stored.summary.damaged)?;
         if is_damaged != stored.summary.damaged {
             self.doubt_mark(stored.key);
@@ -88,9 +93,21 @@ impl Reader<'_> {
         Ok(stored)
     }
 
-    /// With `thorough`, the lines of packs without a checksum are compared with their rows.
+    fn fails_a_checksum(&self, key: i64) -> Result<bool> {
+        let (sql, mut fails) =
+            ("SELECT id, body, checksum FROM parts WHERE id BETWEEN ?1 AND ?2 AND checksum NOT NULL", false);
+        self.each(sql, parts::range_of(key), |row| {
+            fails |= i64::from(packs::checksum(row.get(0)?, row.get_ref(1)?.as_bytes()?)) != row.get::<_, i64>(2)?;
+            Ok(())
+        })?;
+        Ok(fails)
+    }
+
+    /// With `thorough`, the lines of packs without a checksum are compared with their rows, and sealed values count.
     pub(crate) fn lacks_parts(&self, key: i64, thorough: bool) -> Result<bool> {
-        Ok(self.lacks_any(HEAD_AND_STEPS, key, thorough)? || self.lacks_any(CHUNKS, key, thorough)?)
+        Ok(self.lacks_any(HEAD_AND_STEPS, key, thorough)?
+            || self.lacks_any(CHUNKS, key, thorough)?
+            || (thorough && self.has_damaged_values(key)?))
     }
 
     fn lacks_any(&self, sql: &str, key: i64, thorough: bool) -> Result<bool> {
@@ -136,7 +153,7 @@ impl Writer<'_> {
             if !lacks_steps {
                 self.recount_chunks(key)?;
             }
-            let is_damaged = lacks_steps || self.lacks_any(CHUNKS, key, true)?;
+            let is_damaged = lacks_steps || self.lacks_any(CHUNKS, key, true)? || self.has_damaged_values(key)?;
             self.set_mark(key, is_damaged)?;
         }
         Ok(())

@@ -9,19 +9,58 @@ use watchdesk_model::tree::Tree;
 use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
 
 use crate::columns::Columns;
+use crate::figures::Figures;
 use crate::parts::SLOT_BITS;
 use crate::steps::{self, StepRow};
 use crate::{Reader, Result, Store, TURN, Writer, parts, search};
 
 /// How many rows one transaction derives at most.
 const AT_ONCE: u32 = 200;
-/// The tree of a run with more steps is built without the write lock.
-const LONG_RUN: i64 = 10_000;
+/// The row of a run with more steps is worked out without the write lock.
+pub(crate) const LONG_RUN: i64 = 10_000;
+
+/// What is stored of an execution besides its steps.
+struct Derived {
+    head: Execution,
+    previews: Previews,
+    figures: Figures,
+}
 
 impl Reader<'_> {
     /// Whether some row lacks steps that have arrived.
     pub fn rows_are_behind(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM deriving UNION ALL SELECT 1 FROM sweeps", [])
+    }
+
+    /// An execution's id, and its head as [`Writer::derive`] takes it.
+    fn given_head(&self, key: i64) -> Result<Option<(ExecutionId, Execution)>> {
+        let sql = "SELECT id, given_source FROM executions WHERE key = ?1";
+        let Some((id, given)) = self.first(sql, [key], |row| Ok((row.execution_id(0)?, row.get(1)?)))? else {
+            return Ok(None);
+        };
+        if self.exists("SELECT 1 FROM damaged WHERE execution = ?1", [key])? {
+            self.doubt_mark(key);
+        }
+        let head = self.head_or_remains(key)?;
+        Ok(Some((id, if head.is_trace() { Execution { source: given, ..head } } else { head })))
+    }
+
+    fn derived(&self, key: i64, id: &ExecutionId, head: Execution, tree: &Tree, now: Timestamp) -> Result<Derived> {
+        let (previews, head) = if head.is_trace() {
+            let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
+            let derived = trace::head(&head.id, head.source, tree, now.plus(lead));
+            self.with_about(key, tree, Execution { notes: head.notes, ..derived })?
+        } else {
+            (Previews::of(&head), head)
+        };
+        Ok(Derived { figures: self.figures(key, id, &head, tree, now)?, head, previews })
+    }
+
+    /// With the head as it is stored. `None` if the execution has gone.
+    fn derived_again(&self, key: i64, now: Timestamp) -> Result<Option<(Execution, Derived)>> {
+        let Some((id, head)) = self.given_head(key)? else { return Ok(None) };
+        let derived = self.derived(key, &id, head, &steps::tree(self.step_rows(key)?), now)?;
+        Ok(Some((self.head_or_remains(key)?, derived)))
     }
 }
 
@@ -35,23 +74,28 @@ impl Writer<'_> {
         steps: Vec<StepRow>,
         now: Timestamp,
     ) -> Result<()> {
-        self.derive_from(key, id, head, &steps::tree(steps), now)?;
+        let derived = self.derived(key, id, head, &steps::tree(steps), now)?;
+        self.put_derived(key, &derived)?;
         self.run("DELETE FROM deriving WHERE execution = ?1", [key])?;
         self.run("DELETE FROM unsummarised WHERE execution = ?1", [key]).map(drop)
     }
 
-    fn derive_from(&self, key: i64, id: &ExecutionId, head: Execution, tree: &Tree, now: Timestamp) -> Result<()> {
-        let (previews, head) = if head.is_trace() {
-            let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
-            let derived = trace::head(&head.id, head.source, tree, now.plus(lead));
-            self.with_about(key, tree, Execution { notes: head.notes, ..derived })?
-        } else {
-            (Previews::of(&head), head)
-        };
-        self.put_previews(key, &previews)?;
+    fn put_derived(&self, key: i64, Derived { head, previews, figures }: &Derived) -> Result<()> {
+        self.put_previews(key, previews)?;
         self.put_notes_row(key, &head.notes)?;
-        self.put_part(parts::head_of(key), &head)?;
-        self.summarise(key, id, &head, tree, now)
+        self.put_part(parts::head_of(key), head)?;
+        self.summarise(key, head, figures)
+    }
+
+    /// For what was derived before this transaction, when the stored head was `earlier`.
+    fn put_derived_earlier(&self, key: i64, (earlier, derived): (Execution, Derived)) -> Result<()> {
+        match self.head_or_remains(key)? {
+            head if head == earlier => self.put_derived(key, &derived),
+            // As by a note, which the derived head would take away again.
+            head if head.is_trace() => self.derive_later(key, &head),
+            // A snapshot may come with every arrival, and has queued the run again.
+            head => self.put_derived(key, &Derived { head, ..derived }),
+        }
     }
 
     /// Stores the head, and leaves the row to [`Self::catch_up_rows`].
@@ -84,19 +128,6 @@ impl Writer<'_> {
             }
         }
         Ok(self.sweep(until, now)? || keys.len() == AT_ONCE as usize)
-    }
-
-    /// An execution's id, and its head as [`Self::derive`] takes it.
-    fn given_head(&self, key: i64) -> Result<Option<(ExecutionId, Execution)>> {
-        let sql = "SELECT id, given_source FROM executions WHERE key = ?1";
-        let Some((id, given)) = self.first(sql, [key], |row| Ok((row.execution_id(0)?, row.get(1)?)))? else {
-            return Ok(None);
-        };
-        if self.exists("SELECT 1 FROM damaged WHERE execution = ?1", [key])? {
-            self.doubt_mark(key);
-        }
-        let head = self.head_or_remains(key)?;
-        Ok(Some((id, if head.is_trace() { Execution { source: given, ..head } } else { head })))
     }
 
     /// Derives the row of an execution from what is stored of it.
@@ -148,12 +179,13 @@ impl Store {
         let sql = "SELECT execution, token FROM deriving";
         let waiting = self.read(|reader| reader.all(sql, [], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?))))?;
         for (key, token) in waiting {
-            let tree = steps::tree(self.read(|reader| reader.step_rows(key))?);
+            let head = parts::head_of(key);
+            let derived = self.read(|reader| search::unless_damaged(head, reader.derived_again(key, now)))?.flatten();
             self.write(|writer| {
                 let is_current =
                     writer.run("DELETE FROM deriving WHERE execution = ?1 AND token = ?2", [key, token])? > 0;
-                let Some((id, head)) = writer.given_head(key)?.filter(|_| is_current) else { return Ok(None) };
-                search::unless_damaged(parts::head_of(key), writer.derive_from(key, &id, head, &tree, now))
+                let Some(derived) = derived.filter(|_| is_current) else { return Ok(None) };
+                search::unless_damaged(head, writer.put_derived_earlier(key, derived))
             })?;
         }
         Ok(())

@@ -99,10 +99,12 @@ impl Writer<'_> {
         let mut ids = vec![id.clone()];
         if let Some(stored) = self.stored(id)? {
             ids.extend(identity(&self.own_fields(&stored)?));
+            self.forget_tools_only_of(stored.key)?;
             self.erase_execution(stored.key)?;
         }
         self.erase_starts_of(id)?;
-        ids.iter().try_for_each(|id| self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()]).map(drop))
+        ids.iter().try_for_each(|id| self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()]).map(drop))?;
+        self.erase_turns_of(id)
     }
 
     /// Whether there was anything to erase.
@@ -144,6 +146,7 @@ impl Store {
     pub fn clear_remnants(&self) -> Result<()> {
         self.in_turns(|| self.clear_some())?;
         self.clear_lost_terms()?;
+        self.in_turns(|| self.remove_some())?;
         // If a reader keeps the log from being emptied, only that is left to do.
         self.write(|writer| {
             if !writer.is_removing()? {

@@ -3,15 +3,12 @@
 use std::time::Instant;
 
 use rusqlite::{Row, named_params};
-use watchdesk_model::outcome::Outcome;
 use watchdesk_model::spend::Spend;
-use watchdesk_model::tool_calls::ToolCalls;
-use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Status, Summary, Timestamp, Visibility, Word, marked, spend, waiting};
+use watchdesk_model::{Execution, ExecutionId, Summary, Timestamp, Visibility, Word, marked, spend};
 
 use crate::columns::{Columns, micros, signed};
-use crate::facet_groups::FacetGroup;
-use crate::{Reader, Result, TURN, Writer, tools, used};
+use crate::figures::{Figures, plain};
+use crate::{Reader, Result, TURN, Writer};
 
 /// What [`summary`] reads, from `executions e`.
 pub const SUMMARY: &str = "e.id, e.external_id, e.source, coalesce(e.marked_agent, e.agent),
@@ -137,41 +134,14 @@ impl Writer<'_> {
         Ok(self.sql.last_insert_rowid())
     }
 
-    /// Derives the row again from the execution's parts.
-    pub(crate) fn summarise(
-        &self,
-        key: i64,
-        id: &ExecutionId,
-        head: &Execution,
-        tree: &Tree,
-        now: Timestamp,
-    ) -> Result<()> {
-        let mut row = Summary::of(id.clone(), head, tree, now);
-        let arrivals = self.arrivals(key, head, tree, now)?;
-        let (clock_ahead, began) = (arrivals.date(&mut row, head, tree), row.began());
-        let plain =
-            |text: &Option<String>| text.as_deref().map(|text| marked::render(&marked::preview(text)).into_owned());
+    /// Stores the row. `figures` may have been worked out before this transaction.
+    pub(crate) fn summarise(&self, key: i64, head: &Execution, figures: &Figures) -> Result<()> {
+        let Figures { row, facet_group, seen, spend: Spend { total: spending, shares }, tools, .. } = figures;
         let if_marked = |text: &Option<String>| text.clone().filter(|text| text.contains(marked::OPEN));
-        let quiet_at = |lead| Outcome::of(tree, now.plus(lead)).quiet_at.map(|at| at.plus(-lead));
-        let incomplete_at =
-            (head.is_trace() && head.status == Status::Running).then(|| quiet_at(arrivals.lead(tree))).flatten();
-        let (status, source, visibility) = (row.status, row.source.clone(), row.visibility);
-        let facet_group = FacetGroup {
-            status,
-            degraded: row.degraded,
-            source,
-            agent: plain(&row.agent),
-            agent_type: plain(&row.agent_type),
-            visibility,
-        };
-        let calls = ToolCalls::of(tree);
-        let tools = tools::of(&calls, tree);
-        let seen = self.seen(key, head, &row.source)?;
         let before = self.place_of(key)?;
-        let Spend { total: spending, shares } = Spend::of(&row, head.cost, tree, &self.prices()?, began);
         self.run(
             "UPDATE executions SET version = version + 1, cohort = :cohort, used = :used, has_step_error = :has_step_error,
-                sort_at = :sort_at, heard_at = :heard_at, clock_ahead = :clock_ahead,
+                sort_at = :sort_at, heard_at = coalesce(heard_at, :heard_at), clock_ahead = :clock_ahead,
                 external_id = :external_id, status = :status, started_at = :started_at, ended_at = :ended_at,
                 updated_at = :updated_at, incomplete_at = :incomplete_at, source = :source, agent = :agent,
                 agent_type = :agent_type, trigger = :trigger, environment = :environment, revision = :revision,
@@ -190,20 +160,20 @@ impl Writer<'_> {
              WHERE key = :key",
             named_params! {
                 ":key": key,
-                ":sort_at": began.micros(),
-                ":heard_at": arrivals.last.micros(),
-                ":clock_ahead": clock_ahead,
-                ":cohort": self.facet_group_id(&facet_group)?,
-                ":used": used::by(tree.steps(), &calls, &seen.kinds),
-                ":tools": (!tools.is_empty()).then(|| serde_json::to_string(&tools)).transpose()?,
+                ":sort_at": row.began().micros(),
+                ":heard_at": figures.heard_at.micros(),
+                ":clock_ahead": figures.clock_ahead,
+                ":cohort": self.facet_group_id(facet_group)?,
+                ":used": figures.used,
+                ":tools": (!tools.is_empty()).then(|| serde_json::to_string(tools)).transpose()?,
                 ":leak_count": seen.leaks,
-                ":has_step_error": tree.steps().any(|step| step.error.is_some()),
+                ":has_step_error": figures.has_step_error,
                 ":external_id": row.external_id,
                 ":status": row.status.as_str(),
                 ":started_at": micros(row.started_at),
                 ":ended_at": micros(row.ended_at),
                 ":updated_at": micros(head.updated_at),
-                ":incomplete_at": micros(incomplete_at),
+                ":incomplete_at": micros(figures.incomplete_at),
                 ":source": row.source,
                 ":agent": facet_group.agent,
                 ":agent_type": facet_group.agent_type,
@@ -233,8 +203,8 @@ impl Writer<'_> {
                 ":cost_estimated": spending.estimated,
                 ":cost_partial": spending.partial,
                 ":tokens_partial": row.tokens_partial,
-                ":shares": (shares.len() > 1).then(|| serde_json::to_string(&shares)).transpose()?,
-                ":wait_ms": signed(Some(waiting::wait_ms(&row, tree, self.waits_of(id, &row.external_id)?))),
+                ":shares": (shares.len() > 1).then(|| serde_json::to_string(shares)).transpose()?,
+                ":wait_ms": signed(Some(figures.wait_ms)),
                 ":warning_count": row.warning_count,
                 ":error_count": row.error_count,
                 ":error": row.error,
@@ -251,7 +221,7 @@ impl Writer<'_> {
         )?;
         self.drop_block_of(key)?;
         self.put_dimensions(key, head)?;
-        self.put_problems(key, &row, head, tree, spending)?;
+        self.put_problems(key, row, &figures.problems, *spending)?;
         self.recount(key, before, self.place_of(key)?)?;
         self.touch()
     }

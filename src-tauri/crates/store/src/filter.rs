@@ -306,6 +306,11 @@ pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
         let (numbers, wanted) = (call.get_raw(0).as_blob()?.as_chunks().0, call.get::<i64>(1)?);
         Ok(numbers.binary_search_by_key(&wanted, |bytes| i64::from_le_bytes(*bytes)).is_ok())
     })?;
+    connection.create_scalar_function("crc32", -1, flags, |call| {
+        let mut hasher = crc32fast::Hasher::new();
+        (0..call.len()).for_each(|at| hasher.update(call.get_raw(at).as_bytes().unwrap_or_default()));
+        Ok(hasher.finalize())
+    })?;
     connection.create_scalar_function("pack_has", 6, flags, |call| {
         let (first, next): (i64, Option<i64>) = (call.get(0)?, call.get(1)?);
         let (hits, number) =

@@ -2,10 +2,11 @@
 
 use watchdesk_model::ExecutionId;
 use watchdesk_model::policy::{SeenServer, SeenTool};
+use watchdesk_model::query::Field;
 use watchdesk_model::request::RequestId;
 
 use crate::columns::Columns;
-use crate::{Reader, Result, Writer, parts};
+use crate::{Reader, Result, Writer, parts, used};
 
 /// For one server. An agent can make names up without end, but what the server lists may take more room.
 const MOST_CALLED: u32 = 1000;
@@ -65,6 +66,23 @@ impl Writer<'_> {
                    WHERE e.key = ?1 AND e.agent_type = 'mcp' AND s.kind = 'tool' AND s.name != ''
                       AND instr(s.name, char(0xFDD0)) = 0";
         self.run(sql, [key, first, last]).map(drop)
+    }
+
+    /// Forgets the tools that no server has listed, and that only this connection has called: its agent made them up.
+    pub(crate) fn forget_tools_only_of(&self, key: i64) -> Result<()> {
+        let sql = "SELECT source, coalesce(used, '') FROM executions WHERE key = ?1 AND agent_type = 'mcp'";
+        let found = self.first(sql, [key], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?;
+        let Some((server, called)) = found else { return Ok(()) };
+        let unlisted = "SELECT name FROM gate_tools WHERE server = ?1 AND read_only IS NULL";
+        let by_another = "SELECT 1 FROM cohorts c CROSS JOIN executions e ON e.cohort = c.id
+                          WHERE c.source = ?1 AND c.agent_type = 'mcp' AND e.key <> ?2 AND instr(e.used, ?3)";
+        for name in self.all(unlisted, [&server], |row| row.get::<_, String>(0))? {
+            let entry = used::entry(Field::Tool, &name);
+            if called.contains(&entry) && !self.exists(by_another, (&server, key, &entry))? {
+                self.forget_seen_tool(&server, &name)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn forget_seen_tool(&self, server: &str, tool: &str) -> Result<()> {

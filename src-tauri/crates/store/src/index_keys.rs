@@ -4,7 +4,7 @@
 //! the keys of the leaves that it has moved, and the last leaves of a segment that it has used up. The formats are
 //! described at the top of SQLite's `fts5_index.c`.
 
-use crate::{Error, Reader, Result, Writer};
+use crate::{Error, Reader, Result, Writer, search};
 
 const STRUCTURE: i64 = 10;
 /// A row of `search_data` has its segment above these bits, and a leaf's number below.
@@ -47,9 +47,8 @@ fn first_term(leaf: &[u8]) -> Option<&[u8]> {
 
 /// As the index's tokenizer reads them, in ascending order.
 fn sorted_terms<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Vec<u8>> {
-    let words = texts.flat_map(|text| text.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric()));
     let term = |word: &str| [MAIN_INDEX].into_iter().chain(word.bytes().map(|b| b.to_ascii_lowercase())).collect();
-    let mut terms: Vec<_> = words.filter(|word| !word.is_empty()).map(term).collect();
+    let mut terms: Vec<_> = texts.flat_map(search::tokens).map(term).collect();
     terms.sort_unstable();
     terms.dedup();
     terms

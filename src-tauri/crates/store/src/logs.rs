@@ -13,6 +13,19 @@ const TURNS: u32 = 1000;
 /// A call is looked for by its response's id among this many of the latest steps.
 const RECENT_STEPS: u32 = 200_000;
 
+const TURN: &str = "run, trace, prompt, prompted_at, started_at, ended_at";
+
+fn turn(row: &rusqlite::Row) -> rusqlite::Result<Turn> {
+    Ok(Turn {
+        run: row.get(0)?,
+        trace: row.get(1)?,
+        prompt: row.get(2)?,
+        prompted_at: row.time(3)?,
+        started_at: row.moment(4)?,
+        ended_at: row.moment(5)?,
+    })
+}
+
 impl Reader<'_> {
     /// Whether any of an execution's steps holds log records.
     pub fn has_logs(&self, id: &ExecutionId) -> Result<bool> {
@@ -48,32 +61,35 @@ impl Reader<'_> {
 
     /// The turns of a conversation that are nearest to a moment.
     pub fn turns_near(&self, conversation: &str, at: Timestamp) -> Result<Vec<Turn>> {
-        let sql = "SELECT run, trace, prompt, prompted_at, started_at, ended_at FROM turns WHERE conversation = ?1
-                   ORDER BY abs(started_at - ?2) LIMIT ?3";
-        self.all(sql, (conversation, at.micros(), TURNS), |row| {
-            Ok(Turn {
-                run: row.get(0)?,
-                trace: row.get(1)?,
-                prompt: row.get(2)?,
-                prompted_at: row.time(3)?,
-                started_at: row.moment(4)?,
-                ended_at: row.moment(5)?,
-            })
-        })
+        let sql = format!("SELECT {TURN} FROM turns WHERE conversation = ?1 ORDER BY abs(started_at - ?2) LIMIT ?3");
+        self.all(&sql, (conversation, at.micros(), TURNS), turn)
     }
 
     /// The id of the run that a trace's spans belong to, if it is a turn's.
     pub fn run_of_trace(&self, trace: &str) -> Result<Option<String>> {
-        self.first("SELECT run FROM turns WHERE trace = ?1", [trace], |row| row.get(0))
+        self.first("SELECT run FROM turns WHERE trace = ?1 OR trace = ?2", (trace, Turn::stand_in(trace)), |row| {
+            row.get(0)
+        })
     }
 }
 
 impl Writer<'_> {
     pub fn put_turn(&self, conversation: &str, turn: &Turn) -> Result<()> {
-        let Turn { run, trace, prompt, prompted_at, started_at, ended_at } = turn;
+        let erased = self.is_erased(&ExecutionId::of_trace(&turn.run))?.then(|| turn.erased());
+        let Turn { run, trace, prompt, prompted_at, started_at, ended_at } = erased.as_ref().unwrap_or(turn);
         let (execution, times) = (ExecutionId::of_trace(run), (started_at.micros(), ended_at.micros()));
+        if erased.is_some() {
+            self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [execution.as_str()])?;
+        }
         let values = (conversation, run, execution.as_str(), trace, prompt, micros(*prompted_at), times.0, times.1);
         self.run("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    /// Takes its trace's id out of the turns of a run that has been noted as erased.
+    pub(crate) fn erase_turns_of(&self, id: &ExecutionId) -> Result<()> {
+        let sql = format!("DELETE FROM turns WHERE execution = ?1 RETURNING {TURN}, conversation");
+        let turns = self.all(&sql, [id.as_str()], |row| Ok((row.get::<_, String>(6)?, turn(row)?)))?;
+        turns.iter().try_for_each(|(conversation, turn)| self.put_turn(conversation, turn))
     }
 
     /// Not for an erased run, whose later records would then join the turn before it.

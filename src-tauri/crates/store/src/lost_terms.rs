@@ -39,7 +39,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// In place of `unindex`, for a part that cannot be read.
     pub(crate) fn forget_terms(&self, part: i64) -> Result<()> {
-        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? == 0 {
+        if !self.cancel_indexing(part)? {
             self.run("INSERT OR IGNORE INTO lost_terms VALUES (?1)", [part])?;
         }
         Ok(())
@@ -50,9 +50,7 @@ impl Writer<'_> {
         if self.run("DELETE FROM lost_terms WHERE part = ?1", [part])? == 0 {
             return Ok(());
         }
-        if !terms.is_empty() {
-            self.delete_terms(&[(part, terms.to_owned())])?;
-        }
+        self.delete_terms_soon(part, terms.to_owned())?;
         if self.line(part)?.is_some() {
             self.queue_for_index(part)?;
         }

@@ -1,10 +1,9 @@
 //! Which problems each execution has.
 
 use rusqlite::params;
-use watchdesk_model::problem::{self, ProblemId};
+use watchdesk_model::problem::{Occurrence, ProblemId};
 use watchdesk_model::spend::Spending;
-use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Status, Summary, Word, marked};
+use watchdesk_model::{ExecutionId, Status, Summary, Word, marked};
 
 use crate::{Reader, Result, Writer};
 
@@ -28,12 +27,11 @@ impl Writer<'_> {
         &self,
         key: i64,
         row: &Summary,
-        head: &Execution,
-        tree: &Tree,
+        problems: &[(Occurrence, Option<String>)],
         spent: Spending,
     ) -> Result<()> {
         let before = self.take_problem_runs(key)?;
-        for one in problem::occurrences(row, head, tree) {
+        for (one, step) in problems {
             let (id, cause) = (key_of(&one.cause.id()), &one.cause);
             let sql = "INSERT OR IGNORE INTO problems VALUES (?1, ?2, ?3, ?4)";
             self.run(sql, (id, cause.kind.as_str(), &cause.tool, &cause.pattern))?;
@@ -50,7 +48,7 @@ impl Writer<'_> {
                     spent.cost.map(|cost| cost * one.wasted),
                     spent.estimated || one.wasted < 1.0,
                     spent.partial,
-                    one.step.map(|at| &tree.nodes[at].step.id),
+                    step,
                 ],
             )?;
         }

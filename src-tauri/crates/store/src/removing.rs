@@ -13,16 +13,6 @@ const SMALL: (usize, u32) = (32, 256 << 10);
 const TERM_BYTES: usize = 6;
 const ROWS_AT_ONCE: usize = 500;
 
-/// Cuts between terms.
-fn slices(mut terms: &str, bytes: usize) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let space = terms.bytes().skip(bytes).position(|byte| byte == b' ');
-        let (slice, rest) = terms.split_at(space.map_or(terms.len(), |at| bytes + at + 1));
-        terms = rest;
-        (!slice.is_empty()).then_some(slice)
-    })
-}
-
 impl Reader<'_> {
     pub(crate) fn is_removing(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM erasures UNION ALL SELECT 1 FROM removed UNION ALL SELECT 1 FROM stale_terms", [])
@@ -62,7 +52,7 @@ impl Writer<'_> {
         let sql = "SELECT part FROM (SELECT ?1 AS part WHERE ?3
                        UNION ALL SELECT part FROM steps WHERE part BETWEEN ?1 AND ?2
                        UNION ALL SELECT part FROM passages WHERE part BETWEEN ?1 AND ?2) p
-                   WHERE part >= ?4 AND NOT EXISTS (SELECT 1 FROM unindexed u WHERE u.part = p.part)";
+                   WHERE part >= ?4 AND NOT EXISTS (SELECT 1 FROM unindexed u WHERE u.part = p.part AND NOT u.done)";
         let values = (range.0, range.1, parts::is_head(range.0), self.first_indexed_part()?);
         for part in self.all(sql, values, |row| row.get(0))? {
             match self.line(part)?.and_then(|line| search::terms(part, &line).ok()) {
@@ -74,6 +64,17 @@ impl Writer<'_> {
         self.run("DELETE FROM parts WHERE id BETWEEN ?1 AND ?2", range)?;
         let delete = |table| self.run(&format!("DELETE FROM {table} WHERE part BETWEEN ?1 AND ?2"), range).map(drop);
         BY_PART.into_iter().try_for_each(delete)
+    }
+
+    /// How many bytes of terms are deleted in one go.
+    pub(crate) fn term_bytes(&self) -> Result<usize> {
+        Ok(self.step_pages()? as usize * TERM_BYTES)
+    }
+
+    /// Leaves them to [`Store::remove_some`].
+    pub(crate) fn delete_terms_later(&self, part: i64, terms: &str, term_bytes: usize, overwrites: bool) -> Result<()> {
+        let sql = "INSERT INTO stale_terms VALUES (NULL, ?1, ?2, ?3)";
+        search::slices(terms, term_bytes).try_for_each(|slice| self.run(sql, (part, slice, overwrites)).map(drop))
     }
 
     /// The last pack of a removed execution, or else some of its values. Whether there was such an execution.
@@ -88,9 +89,8 @@ impl Writer<'_> {
         let first = if let [first, _] = packs[..] { first } else { head };
         let has_steps = || self.exists("SELECT 1 FROM steps WHERE part BETWEEN ?1 AND ?2", (head, last));
         if !packs.is_empty() || has_steps()? {
-            let sql = "INSERT INTO stale_terms VALUES (NULL, ?1, ?2, ?3)";
             self.delete_parts_in((first, last), |part, terms| {
-                slices(&terms, term_bytes).try_for_each(|slice| self.run(sql, (part, slice, overwrites)).map(drop))
+                self.delete_terms_later(part, &terms, term_bytes, overwrites)
             })?;
         }
         if first == head && !self.delete_some_values(key)? {
@@ -141,8 +141,8 @@ impl Writer<'_> {
         if self.erase_some()? {
             return Ok(());
         }
-        let (began, pages) = (Instant::now(), self.step_pages()?);
-        let (term_bytes, has_room) = (pages as usize * TERM_BYTES, pages == LARGEST_STEP);
+        let (began, term_bytes) = (Instant::now(), self.term_bytes()?);
+        let has_room = term_bytes == LARGEST_STEP as usize * TERM_BYTES;
         while (self.delete_some_stale_terms(term_bytes)? || self.remove_a_pack(term_bytes)?)
             && has_room
             && began.elapsed() < TURN
@@ -159,6 +159,13 @@ impl Store {
             self.write(|writer| writer.remove_some())?;
         }
         Ok(has_work)
+    }
+
+    /// Returns once the index has no old terms of a part that waits for it.
+    pub fn clear_replaced_terms(&self) -> Result<()> {
+        let sql = "SELECT 1 FROM stale_terms CROSS JOIN unindexed USING (part)";
+        self.clear_lost_terms()?;
+        self.in_turns(|| Ok(self.read(|reader| reader.exists(sql, []))? && self.remove_some()?))
     }
 
     /// One turn at emptying the index that an upgrade has replaced. Whether there was anything left of it.

@@ -123,8 +123,9 @@ impl Writer<'_> {
         let sql = "SELECT variant, fingerprint, class, kind, data_key, ciphertext, k.sealed
                    FROM sealed_values JOIN data_keys k ON k.id = data_key WHERE execution = ?1";
         for values in rows(old, sql, -from)? {
-            let sealed = [&Value::Integer(-to)].into_iter().chain(&values[..6]).cloned().collect::<Vec<_>>();
-            let sql = "INSERT OR IGNORE INTO sealed_values VALUES (?, ?, ?, ?, ?, NULL, ?, ?, NULL)";
+            let sealed = [&Value::Integer(-to)].into_iter().chain(&values).cloned().collect::<Vec<_>>();
+            let sql = "INSERT OR IGNORE INTO sealed_values
+                       VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6, ?7, NULL, crc32(?2, ?3, ?4, ?5, ?7, ?8))";
             if self.run(sql, params_from_iter(sealed))? > 0 {
                 self.use_data_key((&values[4], &values[6]))?;
             }

@@ -33,6 +33,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0021-request-changes.sql"),
     include_str!("../migrations/0022-blocks.sql"),
     include_str!("../migrations/0023-housekeeping.sql"),
+    include_str!("../migrations/0024-large-parts.sql"),
 ];
 /// "WDSK", in the file's header.
 pub(crate) const APPLICATION_ID: i32 = 0x5744_534B;

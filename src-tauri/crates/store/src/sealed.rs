@@ -7,6 +7,10 @@ use watchdesk_privacy::{DataKey, Fingerprint, SealedValue};
 use crate::columns::Columns;
 use crate::{Reader, Result, Writer};
 
+/// What the checksum of a row of `sealed_values` should be.
+pub(crate) const CHECKSUM: &str =
+    "crc32(variant, fingerprint, class, kind, ciphertext, (SELECT sealed FROM data_keys WHERE id = data_key))";
+
 /// One encrypted value, as it is needed to open it.
 pub struct Sealed {
     /// The execution or request that it was sealed for.
@@ -43,6 +47,11 @@ impl Reader<'_> {
         self.owners(id)?.into_iter().find_map(|owner| read(owner).transpose()).transpose()
     }
 
+    /// `key` is an execution's, or minus a request's.
+    pub(crate) fn has_damaged_values(&self, key: i64) -> Result<bool> {
+        self.exists(&format!("SELECT 1 FROM sealed_values WHERE execution = ?1 AND checksum <> {CHECKSUM}"), [key])
+    }
+
     /// Whether an investigator's key opens this value in an execution.
     pub(crate) fn is_sealed_as_sensitive(&self, key: i64, fingerprint: Fingerprint) -> Result<bool> {
         let sql = "SELECT 1 FROM sealed_values INDEXED BY sealed_values_by_fingerprint
@@ -70,12 +79,19 @@ impl Writer<'_> {
             return Ok(());
         }
         let key = self.owners(id)?.into_iter().find_map(|(owner, key)| (owner == *id).then_some(key));
-        let mut has_new_spelling = false;
+        let (mut has_new_spelling, is_damaged) =
+            (false, self.exists("SELECT 1 FROM damaged WHERE execution = ?1", [key])?);
         for SealedValue { mask, key: data_key, ciphertext, held, likeness } in values {
             let fingerprint = Fingerprint::from_hex(&mask.fingerprint).map(|fingerprint| fingerprint.0);
+            if is_damaged {
+                let sql = "DELETE FROM sealed_values WHERE execution = ?1 AND variant = ?2 AND checksum <>";
+                self.run(&format!("{sql} {CHECKSUM}"), (key, &mask.variant))?;
+            }
+            let (class, sealed_key) = (mask.class.as_str(), &data_key.sealed);
             let added = self.run(
-                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6, ?7, ?8) ON CONFLICT DO NOTHING",
-                (key, &mask.variant, fingerprint, mask.class.as_str(), &mask.kind, data_key.id, ciphertext, likeness),
+                "INSERT INTO sealed_values VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6, ?7, ?8, crc32(?2, ?3, ?4, ?5, ?7, ?9))
+                 ON CONFLICT DO NOTHING",
+                (key, &mask.variant, fingerprint, class, &mask.kind, data_key.id, ciphertext, likeness, sealed_key),
             )?;
             held.iter().try_for_each(|held| self.hold(key, held))?;
             has_new_spelling |= added > 0 && likeness.is_some();

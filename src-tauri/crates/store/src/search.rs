@@ -1,5 +1,8 @@
 //! The full-text index, which is filled behind the writer in large batches.
 
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
 use rayon::prelude::*;
 use serde_json::Value;
 use watchdesk_model::fields::{Role, Visitor};
@@ -12,9 +15,15 @@ const NAME: char = '§';
 /// Starts the terms that only the search for copies finds. No word holds it either.
 const UNLISTED: char = '¶';
 const NAME_FIELDS: [&str; 6] = ["id", "agent", "subject", "conversation_id", "parent_id", "root_id"];
-/// One batch holds the write lock and is held in memory, so it is bounded in both ways.
+/// A batch is held in memory.
 const BATCH_PARTS: i64 = 6000;
 const BATCH_BYTES: usize = 10 << 20;
+/// Longer than other chores' turns, since each makes a segment that must be merged. Its commit takes as long again.
+const INDEX_TURN: Duration = Duration::from_millis(250);
+/// The most bytes of one part's terms that are added in one go.
+pub(crate) const SLICE_BYTES: usize = 512 << 10;
+/// Deleting a term rewrites a leaf, so a part with more distinct ones leaves the index in turns.
+const MOST_DELETED: usize = 10_000;
 
 /// The index stores the gaps between row ids, and parts' ids lie far apart. So it numbers the first parts of all
 /// executions closely, which halves its size, and the others from [`FAR`] on.
@@ -91,6 +100,35 @@ pub(crate) fn terms(part: i64, line: &str) -> Result<String> {
         });
     })?;
     Ok(terms)
+}
+
+/// As the index's tokenizer cuts them.
+pub(crate) fn tokens(terms: &str) -> impl Iterator<Item = &str> {
+    terms.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric()).filter(|token| !token.is_empty())
+}
+
+fn distinct(terms: &str) -> impl Iterator<Item = &str> {
+    let mut seen = HashSet::new();
+    tokens(terms).filter(move |token| seen.insert(*token))
+}
+
+/// No two slices may share a term: deleting one that a row has twice would leave the older.
+fn fit_for_slicing(mut terms: String) -> String {
+    if terms.len() <= SLICE_BYTES {
+        return terms;
+    }
+    terms.make_ascii_lowercase();
+    distinct(&terms).flat_map(|token| [token, " "]).collect()
+}
+
+/// Cuts between terms.
+pub(crate) fn slices(mut terms: &str, bytes: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let space = terms.bytes().skip(bytes).position(|byte| byte == b' ');
+        let (slice, rest) = terms.split_at(space.map_or(terms.len(), |at| bytes + at + 1));
+        terms = rest;
+        (!slice.is_empty()).then_some(slice)
+    })
 }
 
 /// One damaged part must not hold up all later ones in a queue.
@@ -197,7 +235,9 @@ impl Reader<'_> {
 
     /// `None` if no part waits. With `only_current`, what is about to be masked again waits for that.
     pub fn next_index_batch(&self, only_current: bool) -> Result<Option<IndexBatch>> {
-        let sql = "SELECT part, stamp FROM unindexed WHERE part >= ?2 ORDER BY part LIMIT ?1";
+        // The deletion of a part's old terms would take its new ones along.
+        let sql = "SELECT part, stamp FROM unindexed WHERE part >= ?2 AND part NOT IN (SELECT part FROM stale_terms)
+                   ORDER BY part LIMIT ?1";
         let first = if only_current { self.first_current_part()? } else { 0 }.max(self.first_indexed_part()?);
         let (mut lines, mut bytes) = (Vec::new(), 0);
         for (part, stamp) in self.all(sql, [BATCH_PARTS, first], |row| Ok((row.get(0)?, row.get(1)?)))? {
@@ -210,7 +250,7 @@ impl Reader<'_> {
         }
         let split = |(part, stamp, line): (i64, i64, Option<String>)| {
             let terms = line.map_or(Ok(None), |line| unless_damaged(part, terms(part, &line)))?;
-            Ok(Waiting { part, stamp, terms })
+            Ok(Waiting { part, stamp, terms: terms.map(fit_for_slicing) })
         };
         let mut batch = lines.into_par_iter().map(split).collect::<Result<Vec<_>>>()?;
         // The index writes a segment whenever the ids go backwards.
@@ -220,36 +260,79 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Indexes those of its parts that still wait, and have not changed since they were read.
-    pub fn index(&self, batch: &IndexBatch) -> Result<()> {
+    /// One turn at those of its parts that still wait, and have not changed since they were read. Whether more may be left.
+    pub fn index(&self, batch: &IndexBatch) -> Result<bool> {
+        let began = Instant::now();
+        self.touch()?;
         for Waiting { part, stamp, terms } in &batch.0 {
-            let waits = self.run("DELETE FROM unindexed WHERE part = ?1 AND stamp = ?2", (part, stamp))? > 0;
-            if let Some(terms) = terms.as_ref().filter(|_| waits) {
-                self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (row_of(*part), terms))?;
+            let terms = terms.as_deref().unwrap_or_default();
+            let Some(slice) = self.take_slice(*part, *stamp, terms)? else { continue };
+            self.add_terms(*part, slice)?;
+            if slice.len() < terms.len() || began.elapsed() > INDEX_TURN {
+                return Ok(true);
             }
         }
-        self.touch()
+        Ok(false)
     }
 
-    /// Indexes a waiting part ahead of its turn.
+    /// The next of a waiting part's terms, which count as indexed from now on.
+    fn take_slice<'t>(&self, part: i64, stamp: i64, terms: &'t str) -> Result<Option<&'t str>> {
+        let mut slice = terms;
+        if terms.len() > SLICE_BYTES {
+            let sql = "SELECT done FROM unindexed WHERE part = ?1 AND stamp = ?2";
+            let Some(done) = self.first(sql, (part, stamp), |row| row.get::<_, u32>(0))? else { return Ok(None) };
+            let rest = terms.get(done as usize..).unwrap_or_default();
+            slice = slices(rest, SLICE_BYTES).next().unwrap_or_default();
+            if slice.len() < rest.len() {
+                self.run("UPDATE unindexed SET done = done + ?2 WHERE part = ?1", (part, slice.len() as i64))?;
+                return Ok(Some(slice));
+            }
+        }
+        let waited = self.run("DELETE FROM unindexed WHERE part = ?1 AND stamp = ?2", (part, stamp))? > 0;
+        Ok(waited.then_some(slice))
+    }
+
+    fn add_terms(&self, part: i64, terms: &str) -> Result<()> {
+        self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (row_of(part), terms)).map(drop)
+    }
+
+    /// Indexes a waiting part ahead of its turn. The index has none of it yet.
     pub(crate) fn index_now(&self, part: i64, line: &str) -> Result<()> {
         self.run("DELETE FROM unindexed WHERE part = ?1", [part])?;
-        self.run("INSERT INTO search (rowid, terms) VALUES (?1, ?2)", (row_of(part), terms(part, line)?)).map(drop)
+        self.add_terms(part, &terms(part, line)?)
     }
 
     pub(crate) fn queue_for_index(&self, part: i64) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO unindexed SELECT ?1, random() WHERE ?1 NOT IN lost_terms", [part]).map(drop)
+        let sql = "INSERT OR REPLACE INTO unindexed SELECT ?1, random(), 0 WHERE ?1 NOT IN lost_terms";
+        self.run(sql, [part]).map(drop)
+    }
+
+    /// Takes a part out of the queue. Whether it was there, and the index has none of it.
+    pub(crate) fn cancel_indexing(&self, part: i64) -> Result<bool> {
+        if self.run("DELETE FROM unindexed WHERE part = ?1 AND NOT done", [part])? > 0 {
+            return Ok(true);
+        }
+        self.run("DELETE FROM unindexed WHERE part = ?1", [part]).map(|_| false)
     }
 
     /// Takes a part out of the index, or out of the queue for it. `line` is the part as it was indexed.
     pub(crate) fn unindex(&self, part: i64, line: &str) -> Result<()> {
-        if self.run("DELETE FROM unindexed WHERE part = ?1", [part])? > 0
+        if self.cancel_indexing(part)?
             || self.exists("SELECT 1 FROM lost_terms WHERE part = ?1", [part])?
             || part < self.first_indexed_part()?
         {
             return Ok(());
         }
-        terms(part, line).map_or_else(|_| self.forget_terms(part), |terms| self.delete_terms(&[(part, terms)]))
+        terms(part, line).map_or_else(|_| self.forget_terms(part), |terms| self.delete_terms_soon(part, terms))
+    }
+
+    /// At once, unless they are too many for one transaction.
+    pub(crate) fn delete_terms_soon(&self, part: i64, terms: String) -> Result<()> {
+        if terms.len() > MOST_DELETED && distinct(&terms).nth(MOST_DELETED).is_some() {
+            self.delete_terms_later(part, &terms, self.term_bytes()?, true)?;
+            return self.note_remnants();
+        }
+        self.delete_terms(&[(part, terms)])
     }
 
     /// Takes these terms of these parts out of the index. It does no harm if the index lacks them.

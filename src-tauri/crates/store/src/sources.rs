@@ -206,6 +206,7 @@ impl Writer<'_> {
         head.diagnostics.push(why);
         self.put_part(part, &head)?;
         let tree = Tree::build(rows.into_iter().map(|row| row.outline).collect());
-        self.summarise(stored.key, id, &head, &tree, Timestamp::now())
+        self.restart_deriving(stored.key)?;
+        self.summarise(stored.key, &head, &self.figures(stored.key, id, &head, &tree, Timestamp::now())?)
     }
 }

@@ -56,6 +56,8 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub(crate) fn start_sweep(&self, reason: &Reason) -> Result<()> {
+        // What is being worked out without the lock goes by the old prices and rules.
+        self.run("UPDATE deriving SET token = random()", [])?;
         // One that has yet to reach the newest run does the same.
         let sql = format!(
             "INSERT INTO sweeps (reason, below) SELECT ?1, top
@@ -119,7 +121,7 @@ impl Writer<'_> {
         sweep.below = part;
         if sweep.fills_index {
             // A chunk may have gone with the step that used it.
-            let sql = "INSERT OR IGNORE INTO unindexed SELECT ?1, random()
+            let sql = "INSERT OR IGNORE INTO unindexed SELECT ?1, random(), 0
                        WHERE ?1 NOT IN lost_terms AND (NOT ?2 OR EXISTS (SELECT 1 FROM passages WHERE part = ?1))";
             self.run(sql, (part, parts::is_chunk(part)))?;
         }

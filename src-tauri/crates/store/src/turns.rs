@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::suspending::Awake;
 use crate::{Error, Result};
 
 /// How long one transaction of a chore goes on taking more work.
@@ -25,7 +26,11 @@ struct Locks {
 }
 
 /// Until it is dropped, no other thread or process of Watchdesk writes.
-pub(crate) struct Turn<'a>(MutexGuard<'a, Locks>);
+pub(crate) struct Turn<'a> {
+    /// First, so that it ends before another thread's turn begins.
+    _awake: Awake,
+    locks: MutexGuard<'a, Locks>,
+}
 
 /// Opens a file in the folder `locks` beside the database.
 pub(crate) fn lock_file(database: &Path, name: &str) -> Result<File> {
@@ -57,9 +62,10 @@ impl Turns {
     pub fn take(&self, patience: Duration) -> Result<Turn<'_>> {
         let began = Instant::now();
         let locks = self.0.try_lock_for(patience).ok_or(Error::Locked)?;
+        let awake = Awake::new();
         let outcome = locks.wait(patience.saturating_sub(began.elapsed()));
         locks.next.unlock().ok();
-        outcome.map(|()| Turn(locks))
+        outcome.map(|()| Turn { _awake: awake, locks })
     }
 
     /// Waits while others write, for at most twice as long as a chore's turn.
@@ -95,12 +101,12 @@ impl Locks {
 impl Turn<'_> {
     /// The lock's own file, in which one writer can leave a note for the next.
     pub fn file(&self) -> &File {
-        &self.0.turn
+        &self.locks.turn
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.turn.unlock().ok();
+        self.locks.turn.unlock().ok();
     }
 }

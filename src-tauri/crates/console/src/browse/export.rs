@@ -16,7 +16,7 @@ use crate::{Browse, Caller, Error, Result, Rights};
 const PAGE: u32 = 500;
 /// Up to this size, a run is written after its transaction has ended, and so whole and at whatever pace the reader has.
 const HELD_BYTES: usize = 8 << 20;
-const CSV_COLUMNS: [&str; 32] = [
+const CSV_COLUMNS: [&str; 33] = [
     "id",
     "external_id",
     "source",
@@ -49,6 +49,7 @@ const CSV_COLUMNS: [&str; 32] = [
     "degraded",
     "note_count",
     "labels",
+    "damaged",
 ];
 
 /// Writes executions out, masked and on the record.

@@ -30,9 +30,9 @@ pub struct Indexer {
 impl Indexer {
     /// Returns once search covers everything that is stored.
     pub fn catch_up_index(&self) -> Result<()> {
-        self.store.clear_lost_terms()?;
+        self.store.clear_replaced_terms()?;
         while let Some(batch) = self.next_index_batch()? {
-            self.index(&batch)?;
+            self.store.in_turns(|| self.index(&batch))?;
             self.store.give_way();
         }
         Ok(())
@@ -47,7 +47,8 @@ impl Indexer {
         Ok(self.store.read(|reader| reader.next_index_batch(only_current))?)
     }
 
-    pub(super) fn index(&self, batch: &IndexBatch) -> Result<()> {
+    /// One turn. Whether more of the batch may be left.
+    pub(super) fn index(&self, batch: &IndexBatch) -> Result<bool> {
         Ok(self.store.write_bulk(|writer| writer.index(batch))?)
     }
 

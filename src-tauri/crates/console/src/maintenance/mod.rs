@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use watchdesk_model::bytes;
-use watchdesk_store::{Disk, Store};
+use watchdesk_store::{Disk, IndexBatch, Store};
 
 use crate::browse::OpenRuns;
 use crate::view::StartOutput;
@@ -137,7 +137,11 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
         due.compacting = true;
         tokio::time::timeout(PATIENCE, lull(service, LULL)).await.ok();
     }
-    service.blocking(move |service| service.indexer.index(&batch)).await?;
+    let batch = Arc::new(batch);
+    let turn = |batch: Arc<IndexBatch>| move |service: &Maintenance| service.indexer.index(&batch);
+    while service.blocking(turn(batch.clone())).await? {
+        tokio::time::sleep(remasker::REST).await;
+    }
     // A trickle of arrivals is gathered for the next round.
     Ok(is_large || has_more_rows)
 }

@@ -1,7 +1,7 @@
 //! Log records and the spans that they join.
 
 use serde_json::{Value, json};
-use watchdesk_console::view::ImportReport;
+use watchdesk_console::view::{EraseTarget, ImportReport};
 use watchdesk_console::{Console, Encoding, ExportFormat, Input};
 use watchdesk_model::Status;
 
@@ -335,4 +335,20 @@ fn a_coding_agents_account_is_masked() {
     for value in ["mira.okafor", "acct-77120", "org-55310"] {
         assert!(!desk.holds(value), "{value}");
     }
+}
+
+#[test]
+fn an_erased_turn_leaves_no_trace_id_and_stays_out() {
+    let (desk, ada) = Desk::with_admin();
+    let import = || {
+        let files = ["claude-code", "codex-logs"].map(|name| fixture(&format!("coding-agents/{name}.jsonl")));
+        desk.ingest.import(&files.map(Input::Path), None, |_| {}).unwrap();
+    };
+    import();
+    let rows = desk.rows("");
+    let ids = rows.iter().map(|row| row.id.clone()).collect();
+    assert_eq!(desk.maintenance.erase(&ada, &EraseTarget::Executions { ids }, "why").unwrap().executions, 2);
+    assert!(rows.iter().all(|row| !desk.holds(&row.external_id)));
+    import();
+    assert!(desk.rows("").is_empty() && rows.iter().all(|row| !desk.holds(&row.external_id)));
 }

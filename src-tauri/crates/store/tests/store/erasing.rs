@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use regex::bytes::Regex;
 use serde_json::{Value, json};
 use watchdesk_model::audit::Action;
+use watchdesk_model::policy::{SeenServer, SeenTool};
 use watchdesk_store::{Inspection, NewAuditEntry};
 
 use crate::support::{Cache, id_of};
@@ -167,4 +168,53 @@ fn a_long_log_starts_over_without_a_pass_over_the_file() {
     let frames: i64 = sql.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get(1)).unwrap();
     assert_eq!((frames, cache.store.clear_some().unwrap()), (1, false));
     drop(other);
+}
+
+/// More distinct terms than one turn adds or deletes, each of them twice.
+fn many_words(mark: &str) -> String {
+    let words: String = (0..15_000).map(|number| format!("{}{number}{mark} ", "x".repeat(28))).collect();
+    format!("zq{mark}first {words} {words} zq{mark}last")
+}
+
+#[test]
+fn a_huge_part_enters_and_leaves_the_index_in_turns() {
+    let cache = Cache::new();
+    let push = |output: String| cache.push(json!({"id": "huge", "status": "completed", "output": output}));
+    let index_a_slice = || {
+        let batch = cache.store.read(|reader| reader.next_index_batch(false)).unwrap().unwrap();
+        assert!(cache.store.write(|writer| writer.index(&batch)).unwrap());
+    };
+    let hits = |word: &str| cache.number(&format!("SELECT count(*) FROM search('{word}')"));
+    push(many_words("old"));
+    index_a_slice();
+    assert_eq!((hits("zqoldfirst"), hits("zqoldlast")), (1, 0));
+
+    push(many_words("new") + " zqoldfirst");
+    assert!(cache.number("SELECT count(*) FROM stale_terms") > 0);
+    assert!(cache.store.read(|reader| reader.next_index_batch(false)).unwrap().is_none());
+    cache.catch_up();
+    assert_eq!(["zqoldfirst", "zqnewfirst", "zqnewlast"].map(hits), [1, 1, 1]);
+    assert_eq!(hits(&format!("{}7old", "x".repeat(28))), 0);
+
+    cache.push(json!({"id": "half", "status": "completed", "output": many_words("half")}));
+    index_a_slice();
+    decide(&cache, &["huge".to_owned(), "half".to_owned()]);
+    cache.store.clear_remnants().unwrap();
+    assert!(!holds(&cache, r"xxxx|\d(old|new|half)|(old|new|half)(first|last)"));
+    Inspection::of(&cache.path()).unwrap().check().unwrap();
+}
+
+#[test]
+fn a_tool_that_only_an_erased_connection_called_is_forgotten() {
+    let cache = Cache::new();
+    for (id, tools) in [("gone", ["listed", "shared", "zqmadeup"]), ("kept", ["shared"; 3])] {
+        let steps = tools.map(|name| json!({"id": name, "kind": "tool", "name": name}));
+        cache.push(json!({"id": id, "status": "completed", "agent_type": "mcp", "steps": steps}));
+    }
+    let tools = [("listed", Some(true)), ("shared", None), ("zqmadeup", None)];
+    let tools = tools.map(|(name, read_only)| SeenTool { name: name.to_owned(), read_only }).to_vec();
+    cache.store.write(|writer| writer.add_seen(&SeenServer { name: "import".to_owned(), tools })).unwrap();
+    decide(&cache, &["gone".to_owned()]);
+    cache.store.clear_remnants().unwrap();
+    assert_eq!((cache.number("SELECT count(*) FROM gate_tools"), holds(&cache, "zqmadeup")), (2, false));
 }

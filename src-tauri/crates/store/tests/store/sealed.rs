@@ -46,3 +46,31 @@ fn a_stored_step_and_a_later_one_lose_their_copies_of_a_value() {
         assert_eq!(opened(&cache, TRACE, output, &cache.sensitive).as_deref(), Some(name));
     }
 }
+
+#[test]
+fn a_changed_value_or_data_key_is_found_and_sending_again_mends_it() {
+    let cache = Cache::new();
+    let run = json!({"id": "run", "status": "completed", "input": EMAIL});
+    cache.push(run.clone());
+    let check = || {
+        let findings = cache.store.check_records(|_| {}).unwrap();
+        cache.store.mark_damage().unwrap();
+        (findings.damaged.len(), findings.without_checksum)
+    };
+    cache.sql().execute("UPDATE sealed_values SET checksum = NULL", []).unwrap();
+    assert_eq!(check(), (0, 1), "as an earlier release stored it");
+    cache.store.write(|writer| writer.restart_checksums()).unwrap();
+    cache.store.in_turns(|| cache.store.add_checksums()).unwrap();
+    for change in [
+        "UPDATE sealed_values SET ciphertext = substr(ciphertext, 2)",
+        "UPDATE data_keys SET sealed = substr(sealed, 2)",
+        "DELETE FROM data_keys",
+    ] {
+        assert_eq!(check(), (0, 0), "before {change}");
+        cache.sql().execute(change, []).unwrap();
+        assert_eq!((check(), cache.found("has:damage").len()), ((1, 0), 1), "{change}");
+        cache.push(run.clone());
+        assert_eq!(cache.found("has:damage").len(), 0, "{change}");
+        assert_eq!(opened(&cache, "run", &cache.marked("run")["input"], &cache.sensitive).as_deref(), Some(EMAIL));
+    }
+}

@@ -98,8 +98,9 @@ impl Cache {
     /// What the engine does behind the writer.
     pub fn catch_up(&self) {
         self.catch_up_rows();
+        self.store.clear_replaced_terms().unwrap();
         while let Some(batch) = self.store.read(|reader| reader.next_index_batch(false)).unwrap() {
-            self.store.write(|writer| writer.index(&batch)).unwrap();
+            self.store.in_turns(|| self.store.write(|writer| writer.index(&batch))).unwrap();
         }
     }
 

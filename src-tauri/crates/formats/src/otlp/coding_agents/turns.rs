@@ -132,7 +132,8 @@ impl Piece {
 
     fn find(&self, turns: &[Turn]) -> Option<usize> {
         let all = || turns.iter().enumerate();
-        if let Some((at, _)) = all().find(|(_, turn)| turn.trace.is_some() && turn.trace == self.trace) {
+        let own = [self.trace.clone(), self.trace.as_deref().map(Turn::stand_in)];
+        if let Some((at, _)) = all().find(|(_, turn)| turn.trace.is_some() && own.contains(&turn.trace)) {
             return Some(at);
         }
         let open = || {
@@ -163,8 +164,12 @@ impl Piece {
     fn new_turn(&self, turns: &[Turn]) -> Option<Turn> {
         let conversation = self.conversation.as_deref()?;
         let of_prompt = self.prompt.as_deref().filter(|_| self.owns_prompt).map(|prompt| run_id(conversation, prompt));
+        let is_free = |run: &String| {
+            let stand_in = Turn::stand_in(run);
+            turns.iter().all(|turn| turn.run != *run && turn.run != stand_in)
+        };
         let run = (self.trace.clone().filter(|_| self.owns_trace))
-            .or(of_prompt.filter(|run| turns.iter().all(|turn| turn.run != *run)))
+            .or(of_prompt.filter(is_free))
             .unwrap_or_else(|| run_id(conversation, &self.at.to_string()));
         Some(Turn { run, trace: None, prompt: None, prompted_at: None, started_at: self.at, ended_at: self.end })
     }
