@@ -1322,7 +1322,7 @@ export type Recipient = {
  */
 provider: string | null, runs: number, };
 
-export type RecordKind = "request" | "saved_view" | "start" | "rule" | "audit_entry";
+export type RecordKind = "request" | "saved_view" | "start" | "problem_note" | "rule" | "audit_entry";
 
 /**
  * The requests that the listener refused for one cause.

@@ -17,6 +17,7 @@ const KINDS: Record<RecordKind, string> = {
   request: "Request",
   saved_view: "Saved view",
   start: "Start",
+  problem_note: "Note on a problem",
   rule: "Masking rule",
   audit_entry: "Audit entry",
 };

@@ -24,6 +24,8 @@ const CONVERSATION: &[&str] =
 const REVISION: &[&str] = &["revision", "release", "appversion", "revisionid"];
 const ENVIRONMENT: &[&str] = &["environment", "env"];
 const TAGS: &[&str] = &["tags", "langfusetags"];
+/// Metadata keys that name the customer for whom a run works, also with `id` or `name` after them.
+const CUSTOMER: &[&str] = &["tenant", "customer", "account", "company", "org", "organization", "organisation"];
 /// How the keys and tags start that frameworks add for their own use, mostly anew for each step.
 #[rustfmt::skip]
 const INTERNAL_KEYS: &[&str] = &[
@@ -251,4 +253,14 @@ fn flatten(key: String, value: &Value, flat: &mut Vec<(String, Value)>) {
         }
         _ => flat.extend(is_plain(&value).then(|| (key, value.clone()))),
     }
+}
+
+/// The names of the user and the customer for whom it ran.
+pub fn owners(run: &Execution) -> Vec<String> {
+    let is_customer = |key: &str| {
+        let key = letters(key);
+        CUSTOMER.iter().any(|start| matches!(key.strip_prefix(start), Some("" | "id" | "name")))
+    };
+    let customers = entries(run).into_iter().filter(|(key, _)| is_customer(key)).map(|(_, value)| value);
+    run.user_id.iter().cloned().chain(customers).collect()
 }

@@ -10,7 +10,7 @@ use crate::blame::Blame;
 use crate::tool_calls::{ToolCall, ToolCalls};
 use crate::tree::Tree;
 use crate::usage::Metering;
-use crate::{Execution, ExecutionId, Status, Summary, Timestamp, Word, cause, marked, search, spend, words};
+use crate::{Execution, ExecutionId, Status, Summary, Timestamp, Word, about, cause, marked, search, spend, words};
 
 /// It derives from the cause, so it is the same on every machine.
 pub type ProblemId = ExecutionId;
@@ -85,8 +85,8 @@ pub struct Cause {
 }
 
 impl Cause {
-    fn of_call(kind: ProblemKind, call: &ToolCall) -> Self {
-        Self { kind, tool: Some(unmarked(call.name)), pattern: call.cause.to_owned() }
+    fn of_call(kind: ProblemKind, call: &ToolCall, owners: &[String]) -> Self {
+        Self { kind, tool: Some(unmarked(call.name)), pattern: cause::without_names(call.cause, owners) }
     }
 
     pub fn id(&self) -> ProblemId {
@@ -136,18 +136,21 @@ pub fn occurrences(row: &Summary, head: &Execution, tree: &Tree) -> Vec<Occurren
         let next = failed_steps.get(failed_steps.partition_point(|step| *step <= call.step));
         call.has_step && next.is_some_and(|step| *step < tree.nodes[call.step].end)
     };
-    let tool_error = |call: &ToolCall| Cause::of_call(ProblemKind::ToolError, call);
+    // An error that names its customer would split one incident into a problem for each.
+    let owners = about::owners(head);
+    let tool_error = |call: &ToolCall| Cause::of_call(ProblemKind::ToolError, call, &owners);
+    let looping = |call: &ToolCall| Cause::of_call(ProblemKind::Loop, call, &owners);
     // The problem that a loop's last call belongs to first.
     let root_of = |call: &ToolCall| match call.failed && !call.made_good && !passes_on(call) {
         true => tool_error(call),
-        false => Cause::of_call(ProblemKind::Loop, call),
+        false => looping(call),
     };
     let standing: Vec<_> = standing.into_iter().filter(|call| !passes_on(call)).collect();
     let ends = || loops.iter().filter_map(|one| one.calls.last().copied());
 
     let of_errors = standing.iter().map(|call| (tool_error(call), *call, None));
     let of_loops = loops.iter().zip(ends()).map(|(one, end)| {
-        let (cause, root) = (Cause::of_call(ProblemKind::Loop, &calls[end]), root_of(&calls[end]));
+        let (cause, root) = (looping(&calls[end]), root_of(&calls[end]));
         let caused_by = (root != cause).then(|| root.id());
         (cause, &calls[one.calls[0]], caused_by)
     });
@@ -176,7 +179,11 @@ pub fn occurrences(row: &Summary, head: &Execution, tree: &Tree) -> Vec<Occurren
     let caused_by = blamed.or_else(stuck).map(root_of).filter(|root| all.iter().any(|one| one.cause == *root));
     // A call's own cause is also without its arguments.
     let own = blamed.filter(|call| call.error == Some(error)).map(|call| call.cause.to_owned());
-    let mut pattern: String = own.unwrap_or_else(|| cause::pattern(error, None)).chars().take(FAILURE_CHARS).collect();
+    let whole = cause::without_names(&own.unwrap_or_else(|| cause::pattern(error, None)), &owners);
+    let mut pattern: String = whole.chars().take(FAILURE_CHARS).collect();
+    if pattern.len() < whole.len() {
+        pattern = format!("{} …", pattern.rsplit_once(' ').map_or(pattern.as_str(), |(words, _)| words));
+    }
     if !pattern.contains(char::is_alphanumeric) {
         let place = step.map(|at| &tree.nodes[at].step.name).or(row.agent.as_ref()).filter(|name| !name.is_empty());
         pattern = format!("{} fails", place.map_or_else(|| "A run".to_owned(), |name| cause::pattern(name, None)));

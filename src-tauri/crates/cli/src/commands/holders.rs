@@ -46,6 +46,7 @@ fn sentence(FoundRecord { kind, id, holding, is_erased }: &FoundRecord) -> Strin
         RecordKind::Request => (format!("request {id}, which has no execution"), "erasing removes it"),
         RecordKind::SavedView => (format!("the saved view \"{id}\""), "erasing removes it"),
         RecordKind::Start => (format!("start {id}"), "erasing removes its texts"),
+        RecordKind::ProblemNote => (format!("the note on problem {id}"), "erasing removes it"),
         RecordKind::Rule => (format!("masking rule {id}"), "it stays until you change the rule"),
         RecordKind::AuditEntry => (format!("the reason of audit entry {id}"), "the log never changes"),
     };

@@ -148,6 +148,9 @@ impl Search<'_> {
         for start in reader.starts()? {
             look(RecordKind::Start, start.row.id.to_string(), &[Some(&start.row.agent), start.row.note.as_deref()]);
         }
+        for (problem, note) in reader.problem_notes()? {
+            look(RecordKind::ProblemNote, problem.to_string(), &[Some(note.as_str())]);
+        }
         for (number, rule) in (1..).zip(reader.config()?.masking.rules) {
             look(
                 RecordKind::Rule,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
+use watchdesk_model::problem::ProblemId;
 use watchdesk_model::request::RequestId;
 use watchdesk_model::{Role, marked};
 use watchdesk_privacy::{Fingerprint, Keyring, Likeness, Sought};
@@ -57,6 +58,10 @@ fn erase_record(writer: &Writer, FoundRecord { kind, id, .. }: &FoundRecord) -> 
         RecordKind::Start => {
             id.parse().into_iter().try_for_each(|id| writer.erase_start(id))?;
             format!("start {id}")
+        }
+        RecordKind::ProblemNote => {
+            ProblemId::parse(id).iter().try_for_each(|id| writer.set_problem_note(id, ""))?;
+            format!("the note on problem {id}")
         }
         RecordKind::Rule | RecordKind::AuditEntry => return Err(Error::Invalid("this cannot be erased".to_owned())),
     })

@@ -31,6 +31,8 @@ pub enum RecordKind {
     Request,
     SavedView,
     Start,
+    /// The note with which a problem was resolved or ignored.
+    ProblemNote,
     /// Removing it would unmask what comes later.
     Rule,
     /// The log never changes.

@@ -75,6 +75,18 @@ fn a_name_is_found_and_erased_wherever_and_however_it_stands() {
 }
 
 #[test]
+fn a_note_on_a_problem_is_found_and_erased_and_the_verdict_stays() {
+    let (desk, ada) = desk();
+    desk.push(json!({"id": "broken", "status": "failed", "error": "Out of paper"}));
+    let problem = || desk.problems.list(&utc(), "status:failed", 1).unwrap().problems.remove(0);
+    desk.problems.ignore(&ada, &problem().id, "Only Zoë Quarle prints").unwrap();
+    let found = find(&desk, &desk.hire(&ada, "ivy", Role::Investigator), "ZOË QUARLE");
+    assert_eq!(Vec::from_iter(found.holders.records_to_erase().map(|record| record.kind)), [RecordKind::ProblemNote]);
+    erase(&desk, &ada, &found);
+    assert_eq!(problem().verdict.unwrap().note, "");
+}
+
+#[test]
 fn a_value_that_is_only_in_clear_is_erased_by_the_fingerprint_of_its_find() {
     let (desk, ada) = desk();
     desk.push(run("clear", json!("from Zoë Quarle")));

@@ -2,7 +2,7 @@
 
 mod pattern;
 
-pub use self::pattern::pattern;
+pub use self::pattern::{pattern, without_names};
 use crate::{exception, marked};
 
 const LONGEST: usize = 120;

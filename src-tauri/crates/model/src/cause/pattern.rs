@@ -45,6 +45,8 @@ const CALENDAR: [&str; 19] = [
     "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", "January", "February", "March",
     "April", "May", "June", "July", "August", "September", "October", "November", "December",
 ];
+/// After one of these, letters in mixed case are an id, though they have no digit.
+const BEFORE_ID: [&str; 6] = ["id", "request", "trace", "session", "ref", "reference"];
 const BEFORE_CODE: [&str; 6] = ["errno", "error code", "exit code", "exit status", "return code", "with code"];
 
 /// Of an error in marked text, as plain text. The call's `arguments` are left out wherever the error repeats them.
@@ -62,6 +64,19 @@ pub fn pattern(error: &str, arguments: Option<&Value>) -> String {
     without_ids(&placeless).trim_end_matches([' ', '.']).chars().take(LONGEST).collect()
 }
 
+/// A pattern with a gap for each of these names, which are marked text.
+pub fn without_names(pattern: &str, names: &[String]) -> String {
+    let mut names: Vec<_> = names.iter().map(String::as_str).filter_map(telling).collect();
+    names.sort_by_key(|name| std::cmp::Reverse(name.len()));
+    names.iter().fold(pattern.to_owned(), |text, name| without(&text, name))
+}
+
+/// On one line, unless it is so short that it may stand in an error by chance.
+fn telling(marked: &str) -> Option<String> {
+    let is_code = |text: &str| text.len() == 2 && text.bytes().all(|b| b.is_ascii_uppercase());
+    Some(one_line(marked)).filter(|text| (text.len() > 2 || is_code(text)) && text.contains(char::is_alphabetic))
+}
+
 fn one_line(marked: &str) -> String {
     let plain = marked::render_with(marked, |_| GAP.to_string());
     let start: String = plain.chars().take(LONGEST_READ).map(|c| if c == marked::OPEN { GAP } else { c }).collect();
@@ -75,11 +90,7 @@ fn in_word(c: char) -> bool {
 fn add_texts(value: &Value, texts: &mut Vec<String>) {
     match value {
         _ if texts.len() >= MOST_ARGUMENTS => {}
-        Value::String(text) => {
-            let is_code = |text: &str| text.len() == 2 && text.bytes().all(|b| b.is_ascii_uppercase());
-            let is_telling = |text: &String| (text.len() > 2 || is_code(text)) && text.contains(char::is_alphabetic);
-            texts.extend(Some(one_line(text)).filter(is_telling));
-        }
+        Value::String(text) => texts.extend(telling(text)),
         Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
         Value::Object(fields) => fields.values().for_each(|held| add_texts(held, texts)),
         _ => {}
@@ -149,11 +160,15 @@ fn is_part_of_error(before: &str, after: &str) -> bool {
 
 /// Of a URL, the host stays.
 fn without_path(token: &str) -> String {
+    let end = token.trim_end_matches([')', '\'', '"', ',', '.', ':', ';']).len();
+    let is_extension = |tail: &str| (2..5).contains(&tail.len()) && tail.bytes().all(|b| b.is_ascii_lowercase());
+    let is_file = token[..end].rsplit_once('.').is_some_and(|(_, tail)| is_extension(tail));
     let path = match token.find("://") {
         Some(scheme) => token[scheme + 3..].find(['/', '?']).map(|at| scheme + 3 + at),
+        // A relative path keeps its first folder.
+        None if is_file => token.find('/'),
         None => token.find('/').filter(|at| token.len() > at + 1 && !token[..*at].contains(char::is_alphanumeric)),
     };
-    let end = token.trim_end_matches([')', '\'', '"', ',', '.', ':', ';']).len();
     path.filter(|at| *at < end).map_or_else(|| token.to_owned(), |at| format!("{}{GAP}{}", &token[..at], &token[end..]))
 }
 
@@ -164,6 +179,7 @@ fn without_ids(text: &str) -> String {
         let (word, after) = rest.split_at(length);
         let is_named_id =
             in_word(first) && ["id: ", "ID: ", "Id: ", "id="].iter().any(|end| ends_with_word(&kept, end));
+        let is_named_id = is_named_id || (is_mixed_case(word) && BEFORE_ID.contains(&last_word(&kept).as_str()));
         if first == GAP || is_named_id || is_in_date(word) || (is_id(word) && !is_code(&kept, word, after)) {
             // A date or a list of any length is one gap.
             let joined = kept.trim_end_matches([' ', ',', '.', ':', '/', '+', '-', '#']);
@@ -182,6 +198,11 @@ fn without_ids(text: &str) -> String {
 /// Not as the end of `invalid`.
 fn ends_with_word(text: &str, end: &str) -> bool {
     text.strip_suffix(end).is_some_and(|before| end.starts_with('I') || !before.ends_with(char::is_alphabetic))
+}
+
+fn is_mixed_case(word: &str) -> bool {
+    let has_inner_capital = word.bytes().skip(1).any(|b| b.is_ascii_uppercase());
+    word.len() >= 8 && has_inner_capital && word.contains(char::is_lowercase) && !exception::is_class(word)
 }
 
 fn is_in_date(word: &str) -> bool {

@@ -17,6 +17,8 @@ fn what_differs_between_occurrences_splits_no_cause() {
         ["Missing items: 1, 2, 3", "Missing items: 7"],
         ["Refused (req_kQzXwLmPaB)", "Refused (550e8400-e29b-41d4-a716-446655440000)"],
         ["GET https://crm.example/users/ada?x=1 failed", "GET https://crm.example/users/kim failed"],
+        ["Failed (request BFzkyymYwj)", "Failed (request 7Hq2xk91aB)"],
+        ["Cannot read reports/alpha.pdf.", "Cannot read reports/eu/beta.csv."],
         ["File not found: /srv/a.txt", "File not found: /home/kim/notes.md"],
         ["Error: ValueError(\"No city 'Bern'\")\n Please fix your mistakes.", "ValueError(\"No city 'Rome'\")"],
     ];
@@ -38,6 +40,7 @@ fn different_causes_stay_apart() {
         ["400 - {'error': {'message': 'Too long'}}", "400 - {'error': {'message': 'Bad schema'}}"],
         ["Failed with exit code 1", "Failed with exit code 137"],
         ["Cannot reach https://crm.example/a", "Cannot reach https://mail.example/a"],
+        ["Cannot send text/html", "Cannot send text/plain"],
         ["It can't be read and won't open", "It can't be found and won't open"],
     ] {
         assert_ne!(pattern(one, None), pattern(other, None));
@@ -70,6 +73,26 @@ fn a_degraded_run_wastes_what_it_spent_afterwards_and_a_mended_one_nothing() {
     let all = found(None, &[chat.clone(), chat.clone(), chat.clone(), bad.clone(), chat]);
     assert_eq!(all.iter().map(|one| (one.step, one.wasted)).collect::<Vec<_>>(), [(Some(3), 0.25)]);
     assert_eq!(found(None, &[bad, tool("find", json!("A"), json!("ok"))]), []);
+}
+
+#[test]
+fn an_error_that_names_the_runs_user_or_customer_is_one_cause_for_all_of_them() {
+    let titles = |user: &str, tenant: &str| {
+        let error = format!("{user} may not use the ledger of {tenant} on plan free");
+        let head = Execution {
+            status: Status::Failed,
+            error: Some(error.clone()),
+            user_id: Some(user.to_owned()),
+            metadata: Some(json!({"tenant_name": tenant, "plan": "free"})),
+            ..Execution::default()
+        };
+        let tree = tree(&[tool("find", json!("A"), json!({"error": error}))]);
+        let row = Summary::of(ExecutionId::of("", ""), &head, &tree, Timestamp::from_micros(0));
+        Vec::from_iter(occurrences(&row, &head, &tree).iter().map(|one| one.cause.title()))
+    };
+    let cause = "… may not use the ledger of … on plan free";
+    assert_eq!(titles("kim", "Acme Corp"), [format!("find fails: {cause}"), cause.to_owned()]);
+    assert_eq!(titles("u-17", "Globex"), titles("kim", "Acme Corp"));
 }
 
 #[test]
