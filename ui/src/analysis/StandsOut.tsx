@@ -6,7 +6,7 @@ import { listPlace, showList } from "../app/destinations";
 import { asFailure, cancellable } from "../backend";
 import { Link } from "../components/Link";
 import type { StandsOut as Answer, Finding } from "../generated/types";
-import { count, plural } from "../lib/format";
+import { plural } from "../lib/format";
 import { Line } from "../text/Marked";
 
 const BRIEF = 3;
@@ -92,7 +92,7 @@ export function StandsOut({ query, ...props }: Props) {
   }
   if (!data)
     return <p className="muted">{error ? asFailure(error).message : "Comparing these runs with the others…"}</p>;
-  const compared = `${plural(data.runs, "run")} with ${count(data.others)} more of the same agents`;
+  const compared = `${plural(data.runs, "run")} with ${plural(data.others, "other run")} of their agents`;
   return (
     <div className="stands-out">
       <Findings answer={data} {...props} />

@@ -9,7 +9,7 @@ import { count, percent, plural } from "../lib/format";
 import { rangeValues } from "../lib/time";
 import { DEGRADED, STATUSES } from "../lib/words";
 import { Line } from "../text/Marked";
-import { type Bar, barOf, finishedOf, joined, type Mark, marksOf, type Outcome, rateOf, runsOf, widened } from "./bars";
+import { type Bar, barOf, finishedOf, joined, type Mark, type Outcome, placed, rateOf, runsOf, widened } from "./bars";
 import type { PlotProps } from "./Plot";
 
 /** The chart library is loaded after the first screen is drawn. */
@@ -20,6 +20,8 @@ const WORDS = { failed, degraded: DEGRADED, ...rest };
 const OUTCOMES = Object.keys(WORDS) as Outcome[];
 const BAD: Outcome[] = ["failed", "degraded"];
 const MOST_RELEASES_NAMED = 4;
+/** With this many midnights, the axis names days only. */
+const FEWEST_DAYS = 3;
 
 function useReleases(query: string) {
   return useQuery({
@@ -30,12 +32,23 @@ function useReleases(query: string) {
   }).data;
 }
 
+/** Outcomes that share a colour share an entry of the legend. The tooltip tells them apart. */
+const ALIKE: [label: string, outcomes: Outcome[]][] = [
+  ["Needs a person", ["awaiting_approval", "interop_pending"]],
+  ["Other", ["queued", "cancelled", "incomplete", "unknown"]],
+];
+
 function Legend({ outcomes, dots, marks }: PlotProps) {
+  const labelOf = (outcome: Outcome) => {
+    const shared = ALIKE.find(([, alike]) => alike.includes(outcome));
+    return shared?.[1].some((one) => one !== outcome && outcomes.includes(one)) ? shared[0] : WORDS[outcome].label;
+  };
+  const entries = new Map(outcomes.map((outcome) => [labelOf(outcome), outcome]));
   return (
     <ul className="legend" aria-label="Legend">
-      {outcomes.map((outcome) => (
-        <li key={outcome}>
-          <i data-status={outcome} /> {WORDS[outcome].label}
+      {[...entries].map(([label, outcome]) => (
+        <li key={label}>
+          <i data-status={outcome} /> {label}
         </li>
       ))}
       {dots.length > 0 && (
@@ -100,13 +113,16 @@ export function Histogram({ buckets, query, isRate = false, onRange }: Props) {
     const heights = (bar: Bar) =>
       isRate ? { failed: rateOf(bar, "failed"), degraded: rateOf(bar, "degraded") } : bar.counts;
     const isDot = (bar: Bar) => isRate && rateOf(bar, "failed") === null && runsOf(bar, BAD) > 0;
-    const time = bars.every((bar) => clock.isMidnight(bar.start)) ? clock.day : clock.minute;
+    const starts = buckets.map(({ start }) => start);
+    const days = starts.filter(clock.isMidnight);
+    const [times, label] = days.length >= FEWEST_DAYS ? [days, clock.day] : [starts, clock.minute];
+    const ticks = times.map((at) => ({ at, label: label(at) }));
     return {
-      ...{ outcomes, isRate, marks: marksOf(releases ?? [], bars), times: bars.map((bar) => time(bar.start)) },
+      ...{ outcomes, isRate, marks: placed(releases ?? [], bars), ticks: placed(ticks, bars) },
       rows: bars.map((bar, place) => ({ ...heights(bar), place })),
       dots: bars.flatMap((bar, place) => (isDot(bar) ? [place] : [])),
     };
-  }, [bars, isRate, releases, clock]);
+  }, [buckets, bars, isRate, releases, clock]);
   if (bars.length === 0) return <div className="histogram" />;
 
   const inside = (index: number) => Math.min(bars.length - 1, Math.max(0, index));

@@ -1,6 +1,6 @@
 import { memo } from "react";
 import { Bar, BarChart, CartesianGrid, ReferenceDot, ReferenceLine, XAxis, YAxis } from "recharts";
-import type { Mark, Outcome } from "./bars";
+import type { Mark, Outcome, Tick } from "./bars";
 
 export type PlotProps = {
   /** A bar's heights, and its place from 0. */
@@ -11,18 +11,18 @@ export type PlotProps = {
   /** The bars that get a dot in place of a height. */
   dots: number[];
   marks: Mark[];
-  /** By bar. */
-  times: string[];
+  ticks: Tick[];
 };
 
 const rates = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
 const counts = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 /** The room for the axes and the marks' names, which charts.css keeps too. */
-const [LEFT, TOP, BOTTOM] = [36, 14, 18];
+const [LEFT, TOP, BOTTOM] = [36, 14, 22];
 /** A mark has its name if the next is at least this share of the width away. */
 const NAME_ROOM = 0.08;
 
-function Plot({ rows, outcomes, isRate, dots, marks, times }: PlotProps) {
+function Plot({ rows, outcomes, isRate, dots, marks, ticks }: PlotProps) {
+  const times = new Map(ticks.map(({ place, label }) => [place - 0.5, label]));
   const hasRoom = (mark: Mark, next?: Mark) => !next || next.place - mark.place >= NAME_ROOM * rows.length;
   return (
     <BarChart
@@ -38,12 +38,13 @@ function Plot({ rows, outcomes, isRate, dots, marks, times }: PlotProps) {
         dataKey="place"
         type="number"
         domain={[-0.5, rows.length - 0.5]}
-        ticks={rows.map(({ place }) => place - 0.5)}
-        tickFormatter={(edge: number) => times[edge + 0.5] ?? ""}
+        ticks={[...times.keys()]}
+        tickFormatter={(edge: number) => times.get(edge) ?? ""}
         interval="equidistantPreserveStart"
         minTickGap={32}
         height={BOTTOM}
         tickSize={3}
+        tickMargin={5}
       />
       <YAxis
         width={LEFT}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Bar, barOf, marksOf, rateOf, runsOf, widened } from "./bars";
+import { type Bar, barOf, placed, rateOf, runsOf, widened } from "./bars";
 
 const hour = (count: number) => new Date(count * 3_600_000).toISOString();
 const bar = (at: number, counts: Bar["counts"]): Bar => ({ start: hour(at), end: hour(at + 1), counts });
@@ -23,5 +23,5 @@ test("sparse bars are joined without losing a run, and full ones stay", () => {
 
 test("a release is marked where it lies in its bar", () => {
   const releases = [1.25, 7].map((at) => ({ at: hour(at), agent: "Desk", revision: "2" }));
-  expect(marksOf(releases, [bar(0, {}), bar(1, {})]).map((mark) => mark.place)).toEqual([1.25]);
+  expect(placed(releases, [bar(0, {}), bar(1, {})]).map((mark) => mark.place)).toEqual([1.25]);
 });

@@ -45,12 +45,16 @@ export function widened(bars: Bar[]): Bar[] {
 /** A release, at its place in bars from the chart's left edge. */
 export type Mark = Release & { place: number };
 
-export function marksOf(releases: Release[], bars: Bar[]): Mark[] {
+/** A time on the axis, at such a place. */
+export type Tick = { label: string; place: number };
+
+/** Those that lie in the bars, each with its place. */
+export function placed<Moment extends { at: string }>(moments: Moment[], bars: Bar[]) {
   const spans = bars.map(({ start, end }) => [Date.parse(start), Date.parse(end)] as const);
-  return releases.flatMap((release) => {
-    const at = Date.parse(release.at);
+  return moments.flatMap((moment) => {
+    const at = Date.parse(moment.at);
     const index = spans.findIndex(([start, end]) => start <= at && at < end);
     const span = spans[index];
-    return span ? [{ ...release, place: index + (at - span[0]) / (span[1] - span[0]) }] : [];
+    return span ? [{ ...moment, place: index + (at - span[0]) / (span[1] - span[0]) }] : [];
   });
 }

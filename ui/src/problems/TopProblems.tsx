@@ -14,7 +14,7 @@ import { useProblems } from "./data";
 
 const SHOWN = 3;
 
-function Row({ problem, query, explained }: { problem: ProblemRow; query: string; explained: boolean }) {
+function Row({ problem, query }: { problem: ProblemRow; query: string }) {
   return (
     <li className="top-problem">
       <KindIcon of={problem} />
@@ -29,11 +29,9 @@ function Row({ problem, query, explained }: { problem: ProblemRow; query: string
         </span>
       </span>
       <ProblemTrend of={problem} />
-      {explained && (
-        <div className="findings-line">
-          <StandsOut query={problem.query} brief />
-        </div>
-      )}
+      <div className="findings-line">
+        <StandsOut query={problem.query} brief />
+      </div>
     </li>
   );
 }
@@ -68,8 +66,8 @@ export function TopProblems({ query }: { query: string }) {
         </p>
       )}
       <ul>
-        {top.map((problem, index) => (
-          <Row key={problem.id} problem={problem} query={query} explained={index === 0} />
+        {top.map((problem) => (
+          <Row key={problem.id} problem={problem} query={query} />
         ))}
       </ul>
     </section>

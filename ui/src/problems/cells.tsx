@@ -19,12 +19,19 @@ const STATES: Record<ProblemState, [label: string, help: string, tone?: "error" 
 
 export const isOpen = ({ state }: ProblemRow) => state !== "resolved" && state !== "ignored";
 
-const toneOf = ({ kind }: ProblemRow) => (kind === "failure" ? "error" : "warning");
+/** How most of its runs ended. */
+const outcomeOf = ({ runs, failed }: ProblemRow) => (2 * failed > runs ? "failed" : "degraded");
 
 export function KindIcon({ of }: { of: ProblemRow }) {
   const [label, Icon] = KINDS[of.kind];
   return (
-    <span className="problem-kind" data-tone={isOpen(of) ? toneOf(of) : ""} role="img" aria-label={label} title={label}>
+    <span
+      className="problem-kind"
+      data-status={isOpen(of) ? outcomeOf(of) : ""}
+      role="img"
+      aria-label={label}
+      title={label}
+    >
       <Icon />
     </span>
   );
@@ -40,7 +47,7 @@ export function StateBadge({ state }: { state: ProblemState }) {
 }
 
 export const ProblemTrend = ({ of }: { of: ProblemRow }) => (
-  <Trend counts={of.trend} label="Its runs over the period" tone={toneOf(of)} />
+  <Trend counts={of.trend} label="Its runs over the period" outcome={outcomeOf(of)} />
 );
 
 /** Such as "33 runs · 14 users · Support". */

@@ -8,7 +8,7 @@ import { Opens, Panel } from "./Panel";
 type Period = Pick<Overview, "totals" | "duration">;
 type Tile = {
   label: string;
-  /** What the periods are compared by. */
+  /** What the periods are compared by. Null if it is partial, since two lower bounds give no direction. */
   amount: (period: Period) => number | null;
   figure: (period: Period) => string;
   note: (period: Period) => string;
@@ -41,14 +41,14 @@ const TILES: Tile[] = [
   },
   {
     label: "Tokens",
-    amount: ({ totals }) => totals.tokens,
+    amount: ({ totals }) => (totals.tokens_partial ? null : totals.tokens),
     figure: ({ totals }) => atLeast(compact(totals.tokens), totals.tokens_partial),
     note: ({ totals }) => (totals.tokens_partial ? "partial" : "input and output"),
     sort: "tokens",
   },
   {
     label: "Cost",
-    amount: ({ totals }) => totals.cost,
+    amount: ({ totals }) => (totals.cost_partial ? null : totals.cost),
     figure: ({ totals }) => spent(totals),
     note: ({ totals: { unpriced, cost_partial } }) =>
       unpriced > 0 ? `unknown for ${plural(unpriced, "run")}` : cost_partial ? "partial" : "",
@@ -83,7 +83,7 @@ export function Tiles({ overview }: { overview: Overview }) {
           <Opens className="tile" query={`${overview.query} ${tile.terms ?? ""}`} sort={tile.sort}>
             <span className="muted small">{tile.label}</span>
             <b className="number line">{tile.figure(overview)}</b>
-            <span className="muted small line">{tile.note(overview)}</span>
+            <span className="muted small">{tile.note(overview)}</span>
           </Opens>
           {overview.before && <Change tile={tile} now={overview} before={overview.before} />}
         </div>
