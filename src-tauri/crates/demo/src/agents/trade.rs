@@ -49,7 +49,7 @@ fn invoice(run: &mut Run, is_broken: bool) -> Outcome {
         return run.conclude("chat", &format!("**{total} EUR** is still open on {number}, and due in 14 days."));
     }
     let error = format!("Billing returned 422: unknown field 'po_number' on invoice {number}");
-    let tries = run.pick(&[1, 2, 2, 4, 4, MOST_TRIES]);
+    let tries = run.pick(&[1, 2, 2, 4, MOST_TRIES, 4]);
     run.stumble("lookup_invoice", Risk::Low, &lookup, &error);
     for _ in 1..tries {
         run.plan("chat", "That failed, so I'll try again.", &[("lookup_invoice", &lookup)])?;
