@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+import statistics
 from datetime import UTC, datetime
 
 from load import AGENTS, DAY, END, FAILURES, INCIDENT, REVISIONS
@@ -11,6 +12,8 @@ from support.window import Window
 DEGRADED = "status = 'completed' AND fault != ''"
 SUMS = f"count(*), total(status = 'failed'), total({DEGRADED}), total(tokens)"
 WEEK = 7 * DAY
+# The first call may wait for a window that is still starting.
+TRIALS = 3
 # The load's own runs, without those that arrive meanwhile.
 UNTIL = f"until:{datetime.fromtimestamp(END - 1, UTC):%FT%T}.999999Z"
 LAST_WEEK = f"since:{datetime.fromtimestamp(END - WEEK, UTC):%FT%TZ}"
@@ -37,8 +40,11 @@ class Figures:
         self.took: dict[str, float] = {}
 
     def ask(self, what: str, command: str, query: str, **arguments: object) -> dict:
-        answer, self.took[what] = self.window.js(TIMED_CALL, command, {"query": f"{query} {UNTIL}", **arguments})
-        return answer
+        trials = [
+            self.window.js(TIMED_CALL, command, {"query": f"{query} {UNTIL}", **arguments}) for _ in range(TRIALS)
+        ]
+        self.took[what] = statistics.median(took for _, took in trials)
+        return trials[0][0]
 
     def p95(self, condition: str, count: int) -> int:
         ordered = f"SELECT duration FROM runs WHERE {condition} ORDER BY 1"

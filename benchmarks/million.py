@@ -177,7 +177,7 @@ def run(bench: Bench, count: int) -> None:
         expect(sender.is_alive(), True, "ingest lasting as long as the queries")
         done.set()
         sender.join()
-    table("Figures", "Measured")
+    table("Figures", f"Median of {figures.TRIALS}")
     for what, took in summed.items():
         row(what, f"{took:.0f} ms")
     table("Query", "Alone", "During ingest")
