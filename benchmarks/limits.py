@@ -10,7 +10,8 @@ from measuring import Bench, expect, row, table
 from support import limits
 from support.gate_wire import Wire
 
-SECONDS = 300
+SECONDS = 120
+SECONDS_TO_REFUSE = 10
 OPEN_REQUESTS = 10_000
 
 
@@ -22,9 +23,9 @@ def trials(bench: Bench, chosen: Iterable[limits.Trial]) -> list[str]:
     """Returns what went wrong, so that one run shows it all."""
     faults = []
     for trial in chosen:
-        watchdesk = bench.watchdesk("trial")
+        watchdesk, seconds = bench.watchdesk("trial"), SECONDS_TO_REFUSE if trial.refusal else SECONDS
         try:
-            status, capped = limits.attempt(trial, watchdesk, bench.folder / "serve.log", SECONDS)
+            status, capped = limits.attempt(trial, watchdesk, bench.folder / "serve.log", seconds)
             row(trial.name, f"{'refused' if trial.refusal else 'stored'} ({status})", *measured(capped))
         except AssertionError as fault:
             row(trial.name, f"wrong: {fault}", "", "")
@@ -82,17 +83,23 @@ def gate(bench: Bench, size: int) -> None:
 
 
 def run(bench: Bench, scale: float, only: str) -> None:
-    """`scale` shrinks the dense bodies and the longest run. `only` is a pattern for the names of the trials."""
+    """A `scale` below 1 shrinks the bodies, and leaves out the limits that take long to reach."""
     size = max(round(6e6 * scale), 1_500_000)
     table(f"Limits, and dense bodies of {size / 1e6:g} MB", "Outcome", "Memory at the peak", "Time")
-    faults = trials(bench, (one for one in limits.stated() + limits.dense(size) if re.search(only, one.name)))
+    stated = [one for one in limits.stated() if scale >= 1 or one.mebibytes == limits.MEBIBYTES]
+    chosen = stated + limits.ordinary(scale) + limits.dense(size)
+    faults = trials(bench, (one for one in chosen if re.search(only, one.name)))
     others = {
         "The longest run": lambda: longest_run(bench, round(1_000_000 * scale)),
-        "Open requests": lambda: open_requests(bench),
+        "Open requests": lambda: scale < 1 or open_requests(bench),
         "Words in a query": lambda: query(bench),
         "The gate": lambda: gate(bench, size),
     }
     for name, other in others.items():
-        if re.search(only, name):
-            other()
+        try:
+            if re.search(only, name):
+                other()
+        except (AssertionError, SystemExit) as fault:
+            row(name, f"wrong: {fault}", "", "")
+            faults.append(name)
     expect(faults, [], "the trials")

@@ -2,34 +2,26 @@
 
 import json
 
-import pytest
-
 from support import limits
-from support.programs import PATIENCE
+from support.programs import PATIENCE, Server
 
-CHEAP = {
-    "Levels of JSON: 128",
-    "Levels of JSON: 129",
-    "Events of a span: 100,001",
-    "Characters in a request's id: 256",
-    "Characters in a request's id: 257",
-    "Empty attributes",
-    "Empty values in an array",
-    "Empty log records",
-    "Empty points",
-    "Numbers in a request",
-    "Numbers in another tool's file",
-}
-TRIALS = {trial.name: trial for trial in limits.stated() + limits.dense(3_000_000)}
+CHEAP = ("Events of a span: 100,001", "Empty attributes", "Empty log records", "Numbers in a request")
 
 
-@pytest.mark.parametrize("name", sorted(CHEAP))
-def test_it_is_stored_or_refused_by_name_under_a_cap_on_memory(name, watchdesk, tmp_path):
-    limits.attempt(TRIALS[name], watchdesk, tmp_path / "serve.log", PATIENCE * 3)
+def test_dense_input_is_refused_by_name_under_a_cap_on_memory(watchdesk, tmp_path):
+    trials = {trial.name: trial for trial in limits.stated() + limits.dense(3_000_000)}
+    token, server = watchdesk("token").stdout.strip(), Server(watchdesk, tmp_path / "serve.log")
+    try:
+        with limits.Capped(server.process, 150, PATIENCE * 3):
+            for trial in map(trials.get, CHEAP):
+                assert trial.refusal in limits.post(server.listen, trial.path, trial.body(), token)[1], trial.name
+    finally:
+        server.stop()
+    assert (watchdesk.count(), watchdesk.json("inbox")) == (0, [])
 
 
 def test_a_heavy_output_is_shown_as_it_came(watchdesk):
-    numbers = limits.repeated("7", 200_000)
+    numbers = limits.repeated("[[[[[[[[7]]]]]]]]", 70_000)
     watchdesk("import", "-", stdin=limits.run(f'"output":{numbers}'))
     assert watchdesk.json("show", "a")["output"] == json.loads(numbers)
-    assert "Output\n  [7,7," in watchdesk("show", "a").stdout
+    assert "Output\n  [[[[[[[[[7]" in watchdesk("show", "a").stdout

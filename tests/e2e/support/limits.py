@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from support.programs import Server, environment, until
 
 MIB = 1 << 20
+MEBIBYTES = 150
 TRACES, LOGS, METRICS, RUNS, REQUESTS = (f"/v1/{to}" for to in ("traces", "logs", "metrics", "executions", "requests"))
 DENSE = "too many values for its size"
 
@@ -58,7 +59,7 @@ class Trial:
     body: Callable[[], bytes]
     #: Words of the refusal. Without them, it must be taken.
     refusal: str = ""
-    mebibytes: int = 150
+    mebibytes: int = MEBIBYTES
     senders: int = 1
 
 
@@ -118,7 +119,7 @@ def parked(name="a", arguments="{}"):
     return f'{{"id":"{name}","agent":"a","kind":"approval","tool":"t","arguments":{arguments}}}'.encode()
 
 
-def sides(name, path, body, limit, refusal, mebibytes=150):
+def sides(name, path, body, limit, refusal, mebibytes=MEBIBYTES):
     return [
         Trial(f"{name}: {limit:,}", path, lambda: body(limit), "", mebibytes),
         Trial(f"{name}: {limit + 1:,}", path, lambda: body(limit + 1), refusal, mebibytes),
@@ -147,11 +148,38 @@ def stated():
         *sides("Levels of JSON", RUNS, nested, 128, "limit of 128"),
         *sides("Steps", RUNS, bare_steps, 1_000_000, "1,000,000", 350),
         *sides("Events of a span", TRACES, lambda count: export([span(field(11) * count)]), 100_000, "100,000", 200),
-        *sides("Values to mask", RUNS, masks, 100_000, "100,000 values", 500),
-        *sides("Pieces of streamed text", TRACES, pieces, 300_000, "300,000 pieces", 200),
+        *sides("Values to mask", RUNS, masks, 100_000, "100000 different values", 500),
+        *sides("Pieces of streamed text", TRACES, pieces, 300_000, "300000 pieces", 200),
         *sides("Characters in a request's id", REQUESTS, lambda length: parked("a" * length), 256, "256"),
         Trial("Numbers in a request: 650,000", REQUESTS, lambda: values(650_000), "", 500),
         Trial("Numbers in a request: 700,000", REQUESTS, lambda: values(700_000), DENSE),
+    ]
+
+
+def ordinary(scale):
+    """Large input of everyday kinds, which must be stored."""
+
+    def rows(row, size):
+        return "[" + ",".join(row(number) for number in range(round(size * scale) // len(row(100_000)))) + "]"
+
+    def table():
+        return output(rows(lambda n: f'{{"id":{n},"qty":{n % 9}}}', 20e6))
+
+    def people():
+        return output(rows(lambda n: f'{{"id":{n},"name":"Maria Lopez","email":"u{n}@example.com"}}', 10e6))
+
+    def embeddings():
+        return step(rows(lambda n: json.dumps([(n + at) % 997 / 9973 for at in range(1536)]), 20e6))
+
+    def conversation():
+        said = rows(lambda n: json.dumps({"role": "user", "content": f"Order {n} is late. " * 20}), 20e6)
+        return run(f'"steps":[{{"kind":"model","input":{said}}}]')
+
+    return [
+        Trial(f"A table of {20 * scale:g} MB", TRACES, table, "", 400),
+        Trial(f"A table of {10 * scale:g} MB with a name and an address in each row", TRACES, people, "", 1000),
+        Trial(f"Embeddings of {20 * scale:g} MB", RUNS, embeddings, "", 400),
+        Trial(f"A conversation of {20 * scale:g} MB", RUNS, conversation, "", 400),
     ]
 
 
@@ -182,6 +210,8 @@ def dense(size):
         ("Lists in lists", TRACES, lambda: output(repeated("[[[0]]]", size))),
         ("Keys", TRACES, lambda: output(keys())),
         ("Many smaller outputs", TRACES, lambda: spans(lambda n: span(smaller, number=n), 20_000)),
+        ("Many smaller results in a conversation", RUNS, lambda: run(f'"steps":[{json.dumps(call)}]')),
+        ("Many smaller messages in a span's events", TRACES, lambda: export([span(message * (size // 20_000))])),
         ("Bare spans of one trace", TRACES, lambda: spans(lambda n: span(number=n), 30)),
         ("Bare spans, each of its own trace", TRACES, lambda: spans(lambda n: span(trace=n), 30)),
         ("A large resource", TRACES, lambda: export([span(number=n) for n in range(1, 1000)], resource)),
@@ -190,16 +220,25 @@ def dense(size):
         ("Empty attributes", TRACES, lambda: export([span(field(9) * empty)]), DENSE),
         ("Empty events", TRACES, lambda: export([span(field(11) * empty)]), "100,000"),
         ("Empty values in an array", TRACES, lambda: export([span(in_array)]), DENSE),
-        ("Empty log records", LOGS, lambda: export([field(2) * empty]), DENSE, 400),
+        ("Empty log records", LOGS, lambda: export([field(2) * empty]), DENSE),
+        ("Log records with only ids", LOGS, lambda: spans(lambda n: field(2, ids_of_record), 30), DENSE),
         ("Empty points", METRICS, lambda: export([field(2, field(5, field(1) * empty))]), "does not keep"),
         ("Numbers in a request", REQUESTS, lambda: parked(arguments=f'{{"a":{zeros}}}'), DENSE),
         ("Numbers in another tool's file", RUNS, lambda: f'{{"data":{zeros}}}'.encode(), DENSE),
-        ("Addresses", RUNS, lambda: step(repeated('"a@example.com"', max(size, 2_000_000))), "100,000 values"),
+        ("Addresses", RUNS, lambda: step(repeated('"a@example.com"', max(size, 5_000_000))), "places to mask"),
+        ("Numbers as an output in another tool's file", RUNS, lambda: f'{observation}"output":{zeros}}}'.encode()),
         ("A gzip bomb", TRACES, lambda: gzip.compress(b" " * MIB) * 1024, "64 MiB after inflating"),
     ]
+    observation = '{"id":"o","traceId":"t","type":"SPAN","startTime":"2026-03-10T00:00:00Z",'
     in_json = {"key": "output.value", "value": {"stringValue": zeros}}
     smaller = attribute("output.value", repeated("0", 20_000))
-    together = Trial("Eight senders of numbers at once", TRACES, lambda: gzip.compress(output(zeros)), senders=8)
+    message = field(11, field(2, b"gen_ai.user.message"), attribute("content", repeated("0", 20_000), 3))
+    result = {"role": "tool", "name": "t", "content": repeated("0", 20_000)}
+    call = {"kind": "model", "input": [result] * (size // 20_000), "output": [result] * 2}
+    ids_of_record = field(9, b"t" * 16) + field(10, b"s" * 8)
+    together = Trial(
+        "Eight senders of numbers at once", TRACES, lambda: gzip.compress(output(zeros)), mebibytes=400, senders=8
+    )
     return [*(Trial(*one) for one in bodies), together]
 
 
@@ -223,7 +262,7 @@ def attempt(trial, watchdesk, log, seconds):
         address = server.listen
         with Capped(server.process, trial.mebibytes, seconds) as capped, ThreadPoolExecutor(trial.senders) as senders:
             answers = list(senders.map(lambda _: post(address, trial.path, body, token), range(trial.senders)))
-            until(lambda: is_settled(watchdesk), "the index", seconds)
+            until(lambda: server.process.poll() is not None or is_settled(watchdesk), "the index", seconds)
     finally:
         server.stop()
     stored = len(watchdesk.json("inbox")) if trial.path == REQUESTS else watchdesk.count()
@@ -235,7 +274,8 @@ def attempt(trial, watchdesk, log, seconds):
 
 def is_settled(watchdesk):
     with closing(sqlite3.connect(watchdesk.data_dir / "watchdesk.db")) as database:
-        return not database.execute("SELECT 1 FROM unindexed UNION ALL SELECT 1 FROM unsummarised").fetchone()
+        queues = ("unindexed", "unsummarised", "deriving")
+        return not database.execute(" UNION ALL ".join(f"SELECT 1 FROM {queue}" for queue in queues)).fetchone()
 
 
 def command(watchdesk, *args, out, mebibytes, seconds):

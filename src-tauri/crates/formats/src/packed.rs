@@ -1,16 +1,20 @@
 //! What a document holds past the memory of one turn waits here as compressed JSON. So all of it is read and checked
 //! before any is stored, and yet only one turn's worth is parsed at a time.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use watchdesk_model::limits::TURN_WEIGHT;
-use watchdesk_model::{Execution, Step, weight};
+use watchdesk_model::{Diagnostic, Execution, Step, weight};
 
 use crate::documents::Refused;
 
 #[derive(Debug, Default)]
 pub struct Packed {
     traces: Vec<Vec<u8>>,
+    /// The last turn of each trace that has more than one.
+    last_turns: HashMap<String, usize>,
     steps: Vec<Vec<u8>>,
 }
 
@@ -19,9 +23,15 @@ impl Packed {
         self.traces.is_empty() && self.steps.is_empty()
     }
 
-    /// The spans that came before those of the document's executions, turn by turn.
+    /// The spans that came before those of the document's executions, turn by turn. A trace that goes on says so.
     pub fn traces(&self) -> impl Iterator<Item = Result<Vec<Execution>, Refused>> {
-        self.traces.iter().map(|turn| unpack(turn))
+        self.traces.iter().enumerate().map(|(at, turn)| {
+            let mut traces: Vec<Execution> = unpack(turn)?;
+            for trace in traces.iter_mut().filter(|trace| self.last_turns.get(&trace.id) > Some(&at)) {
+                trace.diagnostics.push(Diagnostic::partly_stored());
+            }
+            Ok(traces)
+        })
     }
 
     /// How many turns the steps of the document's one execution take, if they are here. It then has none itself.
@@ -31,6 +41,11 @@ impl Packed {
 
     pub fn steps(&self) -> impl Iterator<Item = Result<Vec<Step>, Refused>> {
         self.steps.iter().map(|turn| unpack(turn))
+    }
+
+    /// Notes that the next turn has spans of a trace that an earlier one has too.
+    pub(crate) fn go_on(&mut self, trace_id: &str) {
+        self.last_turns.insert(trace_id.to_owned(), self.traces.len());
     }
 
     pub(crate) fn add_traces(&mut self, traces: &[Execution]) {

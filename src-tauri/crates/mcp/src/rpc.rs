@@ -52,16 +52,17 @@ impl Reply {
 
     /// Null if it is past the limits on JSON.
     pub fn value(&self) -> Value {
-        match json::parse(self.text.as_bytes()) {
-            // It has been passed on, and so belongs in the record.
-            Err(json::JsonError::TooDense) => json::parse_folding(self.text.as_bytes()).unwrap_or_default(),
-            parsed => parsed.unwrap_or_default(),
-        }
+        json::parse(self.text.as_bytes()).unwrap_or_default()
+    }
+
+    /// The same as a step's output, which may have any number of values.
+    pub fn payload(&self) -> Value {
+        json::parse_folding(self.text.as_bytes()).unwrap_or_default()
     }
 
     /// An error, or a tool's result that says it failed.
     pub fn is_failure(&self) -> bool {
-        self.is_error || self.value()["isError"] == true
+        self.is_error || self.payload()["isError"] == true
     }
 
     /// Reads the few fields that `T` names, and skips the rest.

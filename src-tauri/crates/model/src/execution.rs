@@ -133,6 +133,17 @@ impl Diagnostic {
     pub fn warning(code: &str, message: impl Into<String>) -> Self {
         Self { level: Level::Warning, code: Some(code.to_owned()), message: message.into(), step_id: None }
     }
+
+    /// Of a run that is stored in turns, until the last one.
+    pub fn partly_stored() -> Self {
+        let message =
+            "Only some of its steps have been stored. Unless that is still going on, import or send it again.";
+        Self::warning("partly_stored", message)
+    }
+
+    pub fn is_partly_stored(&self) -> bool {
+        self.code.as_deref() == Some("partly_stored")
+    }
 }
 
 /// What the agent could receive at one path.

@@ -117,10 +117,11 @@ impl Walk<'_> {
     /// Writes `json` to `out` as the visitor leaves it.
     fn fold(&mut self, json: &str, out: &mut String) {
         let (is_list, mut index, mut renamed) = (json.starts_with('['), 0, HashSet::new());
+        let captions = if is_list { Vec::new() } else { folded::captions(json) };
         out.push_str(&json[..1]);
         for slice in folded::slices(json) {
             if index == 0 || !is_list {
-                self.visitor.value(&self.path, &mut folded::outline(json, &slice));
+                self.visitor.value(&self.path, &mut folded::outline(json, &[&captions[..], &slice[..]].concat()));
             }
             for child in slice {
                 out.extend((index > 0).then_some(','));

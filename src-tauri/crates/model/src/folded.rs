@@ -17,7 +17,7 @@ use crate::limits::JSON_DEPTH;
 use crate::weight;
 
 /// What one payload may take when parsed: about 100,000 values.
-const HEAVY: usize = 8 << 20;
+pub(crate) const HEAVY: usize = 8 << 20;
 /// Shorter JSON is never folded, so that what gives a value away, such as a table's headings, stays beside it.
 const SHORT_BYTES: usize = 32 << 10;
 const SLICE_BYTES: usize = 128 << 10;
@@ -222,6 +222,15 @@ pub(crate) fn slices(json: &str) -> impl Iterator<Item = Vec<Child<'_>>> {
         }
         (!slice.is_empty()).then_some(slice)
     })
+}
+
+/// The entries of an object that may say what any other one is, such as a `name` for its `value`, however far apart.
+pub(crate) fn captions(json: &str) -> Vec<Child<'_>> {
+    const MOST: usize = 200;
+    const LONGEST: usize = 1 << 10;
+    let is_caption =
+        |child: &Child| child.json.len() <= LONGEST && !child.key.unwrap_or_default().contains(char::is_numeric);
+    children(json).filter(is_caption).take(MOST).collect()
 }
 
 /// A slice of `json` as a list or an object, with its long lists and objects left empty.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Execution, Step};
+use crate::{Execution, Step, folded, limits};
 
 const ITEM: usize = 90;
 const KEY: usize = 60;
@@ -36,6 +36,22 @@ pub fn of_text(json: &str) -> usize {
 /// Short text is not even read.
 pub fn exceeds(json: &str, most: usize) -> bool {
     json.len() > most / MOST_PER_BYTE && of_text(json) > most
+}
+
+/// Whether the JSON that stands in the strings of `values` is too much to parse at once.
+pub fn strings_are_too_dense<'a>(values: impl Iterator<Item = &'a Value> + Clone) -> bool {
+    fn sum(value: &Value, of: fn(&str) -> usize) -> usize {
+        match value {
+            Value::String(text) if text.trim_start().starts_with(['[', '{']) => of(text),
+            Value::Array(items) => items.iter().map(|item| sum(item, of)).sum(),
+            Value::Object(fields) => fields.values().map(|field| sum(field, of)).sum(),
+            _ => 0,
+        }
+    }
+    let total = |of: fn(&str) -> usize| values.clone().map(|value| sum(value, of)).sum::<usize>();
+    let bytes = total(str::len);
+    let most = limits::weight_for(bytes);
+    bytes > most / MOST_PER_BYTE && total(|json| of_text(json).min(folded::HEAVY)) > most
 }
 
 pub fn of_value(value: &Value) -> usize {

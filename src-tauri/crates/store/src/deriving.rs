@@ -6,7 +6,7 @@ use std::time::Instant;
 use watchdesk_formats::otlp;
 use watchdesk_model::exchange::Previews;
 use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, Outline, Step, Timestamp, trace};
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Outline, Step, Timestamp, trace};
 
 use crate::columns::Columns;
 use crate::figures::Figures;
@@ -48,7 +48,8 @@ impl Reader<'_> {
     fn derived(&self, key: i64, id: &ExecutionId, head: Execution, tree: &Tree, now: Timestamp) -> Result<Derived> {
         let (previews, head) = if head.is_trace() {
             let lead = self.arrivals(key, &Execution::default(), tree, now)?.lead(tree);
-            let derived = trace::head(&head.id, head.source, tree, now.plus(lead));
+            let mut derived = trace::head(&head.id, head.source, tree, now.plus(lead));
+            derived.diagnostics.extend(head.diagnostics.into_iter().filter(Diagnostic::is_partly_stored));
             self.with_about(key, tree, Execution { notes: head.notes, ..derived })?
         } else {
             (Previews::of(&head), head)
@@ -65,7 +66,8 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Stores the head and the row. Of a trace's `head`, only the id, the notes and its given source are used.
+    /// Stores the head and the row. Of a trace's `head`, only the id, the notes, its given source and
+    /// whether it is partly stored are used.
     pub(crate) fn derive(
         &self,
         key: i64,

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
 use watchdesk_formats::saved::COPIED_FROM;
 use watchdesk_model::fields::Part;
-use watchdesk_model::{Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, dating, limits, marked, notes};
+use watchdesk_model::{
+    Diagnostic, Execution, ExecutionId, Outline, SpanRole, Step, Timestamp, dating, limits, marked, notes,
+};
 use watchdesk_privacy::{Masked, MaskedExecution};
 
 use crate::copies::Spread;
@@ -107,6 +109,10 @@ impl Writer<'_> {
                 draft.changed = true;
                 self.run("UPDATE executions SET given_source = ?2 WHERE key = ?1", (key, &given))?;
             }
+            // Otherwise its head is derived now.
+            if stored.is_some() && (adds_after.is_some() || !draft.changed) {
+                draft.changed |= self.put_partly_stored(key, &masked.head)?;
+            }
             Execution { source: given, ..(*masked.head).clone() }
         } else {
             draft.take_head(&masked.head, source, stored.as_ref(), merge)?
@@ -129,6 +135,17 @@ impl Writer<'_> {
             }
         }
         Ok(draft.changed)
+    }
+
+    /// Has a trace's head say what the arrival does about steps that are to come. Whether that is a change.
+    fn put_partly_stored(&self, key: i64, arriving: &Execution) -> Result<bool> {
+        let mut head = self.head_or_remains(key)?;
+        let was = head.diagnostics.extract_if(.., |one| one.is_partly_stored()).count() > 0;
+        if was == arriving.diagnostics.iter().any(Diagnostic::is_partly_stored) || head.is_remains() {
+            return Ok(false);
+        }
+        head.diagnostics.extend((!was).then(Diagnostic::partly_stored));
+        self.put_part(parts::head_of(key), &head).map(|_| true)
     }
 
     /// The last slot of a long run, if this arrival can be merged into it without reading all its steps.

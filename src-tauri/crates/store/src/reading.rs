@@ -48,9 +48,9 @@ impl Reader<'_> {
         Ok(head)
     }
 
-    /// The execution as it is stored, with its steps in tree order.
-    pub fn whole(&self, run: &Run) -> Result<Execution> {
-        let steps = run.tree.steps().filter_map(|step| self.step(run, &step.id).transpose()).collect::<Result<_>>()?;
+    /// The execution as it is stored, with some of its steps.
+    pub fn with_steps(&self, run: &Run, nodes: &[Node]) -> Result<Execution> {
+        let steps = nodes.iter().filter_map(|node| self.step(run, &node.step.id).transpose()).collect::<Result<_>>()?;
         Ok(Execution { steps, ..self.own_fields(&run.stored)? })
     }
 

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::coding_agents;
 use watchdesk_model::config::Masking;
-use watchdesk_model::{Execution, ExecutionId, Step, Timestamp, marked};
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Step, Timestamp, marked};
 use watchdesk_privacy::{Batch, MaskedExecution, PastLimit, Rules, Turn, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
@@ -128,7 +128,9 @@ fn prepare<'a>(
     execution.steps.iter_mut().for_each(watchdesk_model::tool_result::fail_by_result);
     let records = logs::count_records(&execution);
     let is_sent = |step: &&Step| execution.source.is_some() || step.logs.is_none();
-    let counts = (execution.steps.iter().filter(is_sent).count() as u64, records);
+    let [before, after] = turn.map_or([0, 0], |turn| turn.margins);
+    let counts =
+        (execution.steps[before..execution.steps.len() - after].iter().filter(is_sent).count() as u64, records);
     let key_is_masked =
         execution.protected.iter().any(|one| one.step_id.is_none() && ["/id", "/source"].contains(&&*one.path));
     let same_source = source.is_none_or(|source| execution.source.as_deref() == Some(source));
@@ -143,12 +145,13 @@ fn prepare<'a>(
     let (id, names, execution) = if execution.is_trace() {
         let services = execution.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone());
         let names = name.clone().map_or_else(|| services.collect(), |name| HashSet::from([name]));
-        let Execution { id, id_kind, steps, protected, notes, .. } = execution;
+        let Execution { id, id_kind, steps, protected, notes, mut diagnostics, .. } = execution;
+        diagnostics.retain(Diagnostic::is_partly_stored);
         let id = id.to_ascii_lowercase();
         (
             ExecutionId::of_trace(&id),
             names,
-            Execution { id, id_kind, steps, protected, notes, source: name, ..Execution::default() },
+            Execution { id, id_kind, steps, protected, notes, diagnostics, source: name, ..Execution::default() },
         )
     } else {
         let name = name.unwrap_or_else(|| UNNAMED_SOURCE.to_owned());

@@ -141,7 +141,7 @@ impl Ingest {
         intake: &mut Intake,
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
-        let (mut batch, mut bytes, mut weight, turn) = (Vec::new(), 0, 0, Turn::default());
+        let (mut batch, mut bytes, mut weight) = (Vec::new(), 0, 0);
         for outcome in files::read(input, mapping) {
             let mut heavy = None;
             match outcome {
@@ -155,13 +155,13 @@ impl Ingest {
             }
             let is_full = bytes >= BATCH_BYTES || weight >= 2 * limits::TURN_WEIGHT || batch.len() >= BATCH_DOCUMENTS;
             if is_full || heavy.is_some() {
-                self.keep_turn(std::mem::take(&mut batch), source, Some(&turn), intake)?;
+                self.keep_turn(std::mem::take(&mut batch), source, Some(&Turn::of_input(bytes)), intake)?;
                 heavy.map_or(Ok(()), |document| self.keep_in_turns(document, source, intake, committed))?;
                 committed(&mut intake.report);
                 (bytes, weight) = (0, 0);
             }
         }
-        self.keep_turn(batch, source, Some(&turn), intake)?;
+        self.keep_turn(batch, source, Some(&Turn::of_input(bytes)), intake)?;
         committed(&mut intake.report);
         Ok(())
     }

@@ -78,12 +78,17 @@ struct Agent {
     runs: u64,
     kinds: BTreeMap<String, Count>,
     fields: BTreeMap<Field, Count>,
+    /// Of the values in the latest run.
+    recipients: HashMap<ValueKey, BTreeSet<Provider>>,
 }
 
 impl Agent {
     fn add(&mut self, run: Remasked, saved: &Masking) {
-        self.runs += 1;
-        let (mut recipients, mut steps) = (HashMap::<_, BTreeSet<Provider>>::new(), Vec::new());
+        let (Self { runs, kinds, fields, recipients }, mut steps) = (self, Vec::new());
+        if run.is_first {
+            *runs += 1;
+            recipients.clear();
+        }
         for step in run.steps() {
             let provider = step.provider.as_deref().or(run.provider.as_deref()).map(anonymous);
             exposure::each_sent(step, |mask| {
@@ -91,7 +96,6 @@ impl Agent {
             });
             steps.push((step.kind, (step.kind == StepKind::Tool).then(|| anonymous(&step.name)), provider));
         }
-        let Self { runs, kinds, fields } = self;
         run.each(|at, place, content| {
             let step = at.map(|at| &steps[at]);
             let field = |kind: Option<&String>| Field {

@@ -80,7 +80,8 @@ impl Inventory {
         let coverage = self.scan(by, scan, &compile(&masking)?, |run| {
             let (id, agent) = (run.id.clone(), run.agent.clone());
             let added = added(run, &rules);
-            by_run.extend((!added.is_empty()).then_some(MaskedRun { id, agent, values: added.len() as u64 }));
+            let values = added.len() as u64 + by_run.pop_if(|last| last.id == id).map_or(0, |last| last.values);
+            by_run.extend((values > 0).then_some(MaskedRun { id, agent, values }));
             for (kind, field) in added {
                 for (values, runs) in [by_kind.entry(kind).or_default(), by_field.entry(field).or_default()] {
                     *values += 1;

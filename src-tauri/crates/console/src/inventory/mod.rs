@@ -15,6 +15,8 @@ use crate::view::Coverage;
 use crate::{Browse, Caller, Error, Keys, Result, Settings};
 
 const PAGE: u64 = 500;
+/// A longer run is read in stretches.
+const STEPS_AT_ONCE: usize = 30_000;
 
 /// Which executions to read.
 pub struct Scan<'a> {
@@ -51,17 +53,18 @@ impl Inventory {
             let page = self.browse.list(by, &request)?;
             for row in page.rows.into_iter().take(limit.min(PAGE) as usize) {
                 by.cancel.check()?;
-                let whole = self.store.read_until(&by.cancel, |reader| {
-                    let Some(stored) = reader.stored(&row.id)? else { return Ok(None) };
+                self.store.read_until(&by.cancel, |reader| {
+                    // It may have been pruned or erased meanwhile.
+                    let Some(stored) = reader.stored(&row.id)? else { return Ok(()) };
                     let run = reader.open_run(stored)?;
-                    let whole = reader.whole(&run)?;
-                    damaged += u64::from(reader.is_damaged(&run.stored));
-                    Ok::<_, Error>(Some(whole))
+                    let nodes = &run.tree.nodes;
+                    for first in (0..nodes.len().max(1)).step_by(STEPS_AT_ONCE) {
+                        let stretch = reader.with_steps(&run, &nodes[first..nodes.len().min(first + STEPS_AT_ONCE)])?;
+                        take(Remasked::new(&masker, rules, &row, stretch, first == 0));
+                    }
+                    (read, damaged) = (read + 1, damaged + u64::from(reader.is_damaged(&run.stored)));
+                    Ok::<_, Error>(())
                 })?;
-                // It was pruned or erased meanwhile.
-                let Some(whole) = whole else { continue };
-                take(Remasked::new(&masker, rules, row, whole));
-                read += 1;
                 (scan.progress)(read);
             }
             self.browse.indexer.mark_damage();

@@ -13,6 +13,8 @@ type Masks = HashMap<Mask, usize>;
 
 pub struct Remasked {
     pub id: ExecutionId,
+    /// Otherwise it has more steps of the run before.
+    pub is_first: bool,
     pub source: String,
     pub agent: Option<String>,
     pub provider: Option<String>,
@@ -65,7 +67,7 @@ fn contents(part: &mut dyn Part, mut stored: Masks, mut take: impl FnMut(&Place,
 }
 
 impl Remasked {
-    pub fn new(masker: &Masker, rules: &Rules, row: Summary, mut whole: Execution) -> Self {
+    pub fn new(masker: &Masker, rules: &Rules, row: &Summary, mut whole: Execution, is_first: bool) -> Self {
         let services = whole.steps.iter().filter_map(|step| step.span.as_ref()?.service.clone());
         let sources: HashSet<_> = services.chain([row.source.clone()]).collect();
         let in_head = masks(&mut whole);
@@ -73,11 +75,12 @@ impl Remasked {
         let masked = masker.batch().mask_stored(whole, &rules.of(&sources));
         let head = &*masked.head;
         Self {
-            id: row.id,
-            source: head.source.as_deref().map_or(row.source, anonymous),
+            id: row.id.clone(),
+            is_first,
+            source: head.source.as_deref().map_or_else(|| row.source.clone(), anonymous),
             agent: head.agent.as_deref().map(anonymous).filter(|name| !name.is_empty()),
             provider: head.provider.clone(),
-            head: (!head.is_trace()).then(|| (head.clone(), in_head)),
+            head: (is_first && !head.is_trace()).then(|| (head.clone(), in_head)),
             steps: masked.steps.iter().map(|step| (**step).clone()).zip(in_steps).collect(),
         }
     }

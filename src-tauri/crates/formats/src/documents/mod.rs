@@ -235,13 +235,12 @@ fn document(
     let could_be_own = fields.contains_key("id") && fields.contains_key("status");
     let read: Contents = match otlp::signal(&fields).filter(|_| !could_be_own) {
         Some(otlp::Signal::Traces) => otlp::from_json(fields, Some(Packed::default()))?,
-        Some(otlp::Signal::Logs) => otlp::logs::from_json(fields, text.len())?.into(),
+        Some(otlp::Signal::Logs) => otlp::logs::from_json(fields)?.into(),
         Some(otlp::Signal::Other) => return Ok(None),
         None if could_be_own && OWN_KEYS.iter().any(|key| fields.contains_key(*key)) => {
             own::read_packing(fields)?.into()
         }
-        // The readers of other tools' records know no folds.
-        None => match json::unfold(fields.values_mut()) {
+        None => match saved::unfold(&mut fields) {
             Err(error) if !could_be_own || saved::is_record(&fields) => return Err(error.into()),
             Ok(()) if saved::is_record(&fields) => saved::read(fields.into()).into(),
             _ => match shapes.iter().find(|shape| !could_be_own && (shape.fits)(&fields)) {

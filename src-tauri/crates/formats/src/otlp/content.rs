@@ -124,7 +124,8 @@ impl Mover<'_> {
 
     /// Logfire writes a call's message events as one attribute, and the answer as one more message.
     fn unpack_events(&mut self) {
-        let Some(Value::Array(all)) = self.attributes.structure(PACKED_EVENTS).map(Cow::into_owned) else { return };
+        let Some(mut all) = self.attributes.structure(PACKED_EVENTS).map(Cow::into_owned) else { return };
+        let (Ok(()), Value::Array(all)) = (json::unfold([&mut all]), all) else { return };
         let event = |one: Value| {
             let Value::Object(mut fields) = one else { return None };
             let name =

@@ -1,6 +1,7 @@
 //! The older GenAI convention, in which messages are span events.
 
 use serde_json::{Map, Value};
+use watchdesk_model::weight;
 
 use super::span::{Attributes, Event, unpacked};
 
@@ -34,8 +35,7 @@ pub fn input(events: &mut Vec<Event>, is_tool: bool) -> Option<Value> {
     if is_tool {
         return lone_field(events, "gen_ai.tool.message", "content");
     }
-    let messages: Vec<_> = events.extract_if(.., |event| role(&event.name).is_some()).map(message).collect();
-    (!messages.is_empty()).then(|| messages.into())
+    messages(events.extract_if(.., |event| role(&event.name).is_some()).collect())
 }
 
 /// Takes the answers.
@@ -43,8 +43,12 @@ pub fn output(events: &mut Vec<Event>, is_tool: bool) -> Option<Value> {
     if is_tool {
         return lone_field(events, CHOICE, "message");
     }
-    let choices: Vec<_> = events.extract_if(.., |event| event.name == CHOICE).map(message).collect();
-    (!choices.is_empty()).then(|| choices.into())
+    messages(events.extract_if(.., |event| event.name == CHOICE).collect())
+}
+
+fn messages(events: Vec<Event>) -> Option<Value> {
+    let unpacks = !weight::strings_are_too_dense(events.iter().flat_map(|event| event.attributes.0.values()));
+    (!events.is_empty()).then(|| events.into_iter().map(|event| message_of(event, unpacks)).collect())
 }
 
 /// A tool's arguments or result. The rest of the event stays.
@@ -60,20 +64,24 @@ pub fn role(event_name: &str) -> Option<&str> {
 }
 
 pub fn message(event: Event) -> Value {
+    message_of(event, true)
+}
+
+fn message_of(event: Event, unpacks: bool) -> Value {
     let mut message = Map::from_iter([("role".to_owned(), role(&event.name).unwrap_or("assistant").into())]);
-    add_fields(&mut message, event.attributes.0);
+    add_fields(&mut message, event.attributes.0, unpacks);
     message.into()
 }
 
-fn add_fields(message: &mut Map<String, Value>, fields: Map<String, Value>) {
+fn add_fields(message: &mut Map<String, Value>, fields: Map<String, Value>, unpacks: bool) {
     for (key, value) in fields {
         let holds_json = matches!(key.as_str(), "content" | "message" | "tool_calls" | "gen_ai.event.content");
         let is_message = |inside: &Map<_, _>| ["role", "content", "tool_calls"].iter().any(|k| inside.contains_key(*k));
-        match (key.as_str(), if holds_json { unpacked(value) } else { value }) {
-            ("gen_ai.event.content", Value::Object(body)) => add_fields(message, body),
-            ("message", Value::Object(inside)) if is_message(&inside) => add_fields(message, inside),
+        match (key.as_str(), if holds_json && unpacks { unpacked(value) } else { value }) {
+            ("gen_ai.event.content", Value::Object(body)) => add_fields(message, body, unpacks),
+            ("message", Value::Object(inside)) if is_message(&inside) => add_fields(message, inside, unpacks),
             // Google's libraries nest a whole message there.
-            ("content", Value::Object(inside)) if inside.contains_key("parts") => add_fields(message, inside),
+            ("content", Value::Object(inside)) if inside.contains_key("parts") => add_fields(message, inside, unpacks),
             ("role", Value::Null) => {}
             ("role", role) => message["role"] = role,
             ("message", content) => drop(crate::json::insert_beside(message, "content", content)),

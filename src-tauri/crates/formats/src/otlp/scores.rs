@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 use watchdesk_model::about::{self, LONGEST};
-use watchdesk_model::{Score, Step};
+use watchdesk_model::{Score, Step, folded};
 
 use super::about::opened;
 use super::conventions::Fact;
@@ -14,11 +14,14 @@ type Attributes = Map<String, Value>;
 
 /// Equal ones count once: a sender may write a score both as an event and as a log record.
 pub fn of(step: &Step) -> Vec<Score> {
-    let events = step.attributes.get(EVENTS).and_then(Value::as_array).into_iter().flatten();
     let mut scores = Vec::new();
-    for attributes in [&step.attributes].into_iter().chain(events.filter_map(|event| event["attributes"].as_object())) {
+    let mut add = |attributes: &Attributes| {
         scores.extend(single(attributes));
         scores.extend(records(attributes));
+    };
+    add(&step.attributes);
+    for (_, event) in step.attributes.get(EVENTS).into_iter().flat_map(folded::entries) {
+        event["attributes"].as_object().into_iter().for_each(&mut add);
     }
     scores.extend(listed(&step.attributes).into_iter().chain(by_name(&step.attributes)));
     scores.retain(|score| score.is_whole() && score.name.len() <= LONGEST);

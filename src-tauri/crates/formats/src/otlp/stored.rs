@@ -3,7 +3,7 @@
 //! The step is masked, so whatever is taken from it is masked too. Nothing that it holds is removed.
 
 use serde_json::{Map, Value};
-use watchdesk_model::{SpanFacts, Status, Step, StepKind, Timestamp, marked};
+use watchdesk_model::{SpanFacts, Status, Step, StepKind, Timestamp, folded, marked};
 
 use super::span::{Attributes, Event, KINDS, STATUS_ERROR, STATUS_OK, Scope, Span};
 use super::traces::Origin;
@@ -96,7 +96,7 @@ fn as_sent(trace_id: &str, stored: &Step) -> (Span, Origin) {
             all.entry(key).or_insert_with(|| payload.clone());
         }
     }
-    let events: Vec<_> = if let Value::Array(all) = events { all.into_iter().map(event).collect() } else { Vec::new() };
+    let events: Vec<_> = folded::into_items(events).map(event).collect();
     let has_error = all.contains_key("error.type") || events.iter().any(|one| one.attributes.has("exception.escaped"));
     let dropped = stored.warning.as_deref().and_then(|all| all.strip_prefix(step::DROPPED)?.split('.').next());
     let dropped = |noun| u64::from(dropped.is_some_and(|list| list.contains(noun)));

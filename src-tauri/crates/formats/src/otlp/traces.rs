@@ -1,6 +1,6 @@
 //! Gathers the spans of one request into traces.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use serde_json::{Map, Value};
@@ -132,6 +132,7 @@ pub struct Traces {
     /// Where `executions` go whenever their `weight` is a turn's. Without it, they all stay.
     pub packed: Option<Packed>,
     weight: usize,
+    in_packed: HashSet<TraceId>,
 }
 
 impl Traces {
@@ -162,13 +163,17 @@ impl Traces {
     fn take(&mut self, origin: &Origin, trace_id: TraceId, span_id: SpanId, mut step: Step) {
         if let Some(packed) = self.packed.as_mut().filter(|_| self.weight > TURN_WEIGHT) {
             packed.add_traces(&std::mem::take(&mut self.executions));
-            (self.places, self.weight) = (HashMap::new(), 0);
+            self.in_packed.extend(std::mem::take(&mut self.places).into_keys());
+            self.weight = 0;
         }
         origin.attach(&mut step, &mut self.copied);
         self.weight += weight::of_step(&step);
         let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
             let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
             self.weight += size_of::<Execution>() + 4 * size_of::<Step>();
+            if let Some(packed) = self.packed.as_mut().filter(|_| self.in_packed.contains(&trace_id)) {
+                packed.go_on(&trace.id);
+            }
             self.executions.push(trace);
             (self.executions.len() - 1, HashMap::new())
         });

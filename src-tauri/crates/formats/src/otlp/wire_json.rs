@@ -30,7 +30,8 @@ pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), Stri
     Ok(())
 }
 
-fn text_bytes(value: &Value) -> usize {
+/// Roughly its length as protobuf.
+pub fn text_bytes(value: &Value) -> usize {
     match value {
         Value::Array(items) => items.iter().map(|item| 1 + text_bytes(item)).sum(),
         Value::Object(fields) => fields.values().map(|field| 1 + text_bytes(field)).sum(),

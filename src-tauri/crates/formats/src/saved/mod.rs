@@ -15,11 +15,11 @@ mod tempo;
 mod zipkin;
 
 use serde_json::{Map, Value};
-use watchdesk_model::Execution;
+use watchdesk_model::{Execution, folded};
 
 use self::fields::Fields;
 use crate::documents::Refused;
-use crate::json;
+use crate::json::{self, JsonError};
 use crate::otlp::logs;
 use crate::otlp::span::{Attributes, Scope, Span};
 use crate::otlp::traces::{Origin, Traces};
@@ -67,6 +67,27 @@ fn as_text(value: &Value) -> Option<Value> {
 
 pub(crate) fn is_record(record: &Map<String, Value>) -> bool {
     format_of(record).is_some() || envelope_of(record).is_some()
+}
+
+/// The readers of other tools' records know no folds. But they take an input or an output as JSON text too.
+pub(crate) fn unfold(record: &mut Map<String, Value>) -> Result<(), JsonError> {
+    fn payloads_to_text(key: &str, value: &mut Value) {
+        match value {
+            Value::String(text) if folded::text_in(text).is_none() => {}
+            Value::Null => {}
+            _ if key == "input" || key == "output" => *value = folded::to_string(value).into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| payloads_to_text("", item)),
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| payloads_to_text(key, field)),
+            _ => {}
+        }
+    }
+    match json::unfold(record.values_mut()) {
+        Err(_) if is_record(record) => {
+            record.iter_mut().for_each(|(key, field)| payloads_to_text(key, field));
+            json::unfold(record.values_mut())
+        }
+        outcome => outcome,
+    }
 }
 
 /// The traces in a value that [`fits`], and what was left out of them.

@@ -99,7 +99,7 @@ impl Drop for OpenStep<'_> {
 }
 
 fn add_reply(step: &mut Step, reply: &Reply) {
-    let value = reply.value();
+    let value = reply.payload();
     if reply.is_error || value["isError"] == true {
         let text = value["content"].as_array().into_iter().flatten().find_map(|part| part["text"].as_str());
         let error = value["message"].as_str().or(text).unwrap_or("The server reported an error.");

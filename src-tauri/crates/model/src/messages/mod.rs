@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::request::request;
 pub(crate) use self::results::{Answered, latest_results};
-use crate::words;
+use crate::{weight, words};
 
 /// The role under which the fields beside a conversation are shown, such as the rest of a graph's state.
 pub const DATA_ROLE: &str = "data";
@@ -80,7 +80,12 @@ impl Message {
 
 /// The messages in `payload`, or `None` if it is not a conversation.
 pub fn read(payload: &Value) -> Option<Vec<Message>> {
-    conversation::read(payload).filter(|messages| !messages.is_empty())
+    conversation::read(unless_too_dense(payload)?).filter(|messages| !messages.is_empty())
+}
+
+/// Reading a conversation parses the arguments and the results of all its calls.
+fn unless_too_dense(payload: &Value) -> Option<&Value> {
+    (!weight::strings_are_too_dense(std::iter::once(payload))).then_some(payload)
 }
 
 pub fn is_message(value: &Value) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Content, message};
+use super::{Content, message, unless_too_dense};
 
 /// Keys that hold a request's conversation, or hold it further in.
 const HOLDERS: [&str; 6] = ["messages", "contents", "input", "prompt", "inputs", "kwargs"];
@@ -23,7 +23,7 @@ pub struct Answered {
 /// In their order. One whose tool is not named is left out.
 pub fn latest_results(input: &Value) -> Vec<Answered> {
     let (mut results, mut calls) = (Vec::new(), Vec::new());
-    for (turn, written) in list(input).unwrap_or_default().iter().enumerate().rev() {
+    for (turn, written) in unless_too_dense(input).and_then(list).unwrap_or_default().iter().enumerate().rev() {
         let Some(message) = message::read(written) else { break };
         let (before, is_answer) = (results.len() + calls.len(), message.role == "assistant");
         for part in message.parts.into_iter().rev() {

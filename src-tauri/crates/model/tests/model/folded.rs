@@ -13,8 +13,8 @@ fn texts(step: &mut Step) -> Vec<(String, Role, String)> {
 
 #[test]
 fn a_fold_is_light_and_is_walked_and_written_as_its_json_is() {
-    let wide: String = (0..20_000).map(|n| format!("\"old {n}\" : [ ],\n")).collect();
-    let nested = "[[1.0]], ".repeat(15_000);
+    let wide: String = (0..4000).map(|n| format!("\"old {n}\" : [ ],\n")).collect();
+    let nested = "[[[[[[[[[[1.0]]]]]]]]]], ".repeat(2700);
     let json = format!(r#" {{"usage": {{"n": 1}}, "list": [{nested} {{{wide} "s": "a\\\" ]old"}}, "old"] }} "#);
     let [mut light, mut plain] = [folded::parse(&json), serde_json::from_str(&json)]
         .map(|output| Step { output: Some(output.unwrap()), ..Step::default() });
@@ -30,7 +30,7 @@ fn a_fold_is_light_and_is_walked_and_written_as_its_json_is() {
 
 #[test]
 fn heavy_json_is_checked_to_its_end() {
-    let with = |last: &str| folded::parse(&format!("[{}{last}]", "0,".repeat(100_000)));
+    let with = |last: &str| folded::parse(&format!("[{}{last}]", "[[[[[0]]]]],".repeat(5400)));
     assert!(with("0").as_ref().is_ok_and(Value::is_string));
     for last in ["", "tru", r#""\ud800""#, &("[".repeat(128) + &"]".repeat(128))] {
         assert!(with(last).is_err(), "{last}");

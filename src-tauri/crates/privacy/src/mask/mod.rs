@@ -108,22 +108,17 @@ pub struct MaskedExecution<'a, Head = Execution> {
 impl<'a> Batch<'a> {
     /// Masks an execution that is in clear.
     pub fn mask(&self, execution: Execution, scope: &Scope) -> MaskedExecution<'a> {
-        self.mask_from(0, execution, scope, false)
+        self.mask_as(execution, scope, None)
     }
 
-    fn mask_from(
-        &self,
-        first_step: usize,
-        mut execution: Execution,
-        scope: &Scope,
-        is_limited: bool,
-    ) -> MaskedExecution<'a> {
+    fn mask_as(&self, mut execution: Execution, scope: &Scope, turn: Option<&Turn>) -> MaskedExecution<'a> {
         let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
         let mut masked = MaskedExecution::of_execution(execution, &self.masker.key, true);
-        (masked.first_step, masked.values.is_limited) = (first_step, is_limited);
+        masked.values.most_values = turn.map_or(usize::MAX, |turn| turn.most_values);
         let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
-        let of_head = Places::of(head);
-        for (index, Masked(step)) in (first_step..).zip(steps.iter_mut()) {
+        let (of_head, count) = (Places::of(head), steps.len());
+        for (at, Masked(step)) in steps.iter_mut().enumerate() {
+            let index = turn.map_or(Some(at), |turn| turn.index(at, count)).unwrap_or(usize::MAX);
             let (places, labels) = (Places::of_step(&of_head, index, step), exported.of(Some(&step.id)));
             step.visit(&mut Whole::new(places, Some(labels), scope, values));
         }

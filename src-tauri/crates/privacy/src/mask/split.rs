@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use watchdesk_model::fields::{Part, Role};
 use watchdesk_model::marked::{self, PLAIN_KIND};
-use watchdesk_model::{Class, Step, limits};
+use watchdesk_model::{Class, Step};
 
 use super::streams::{Piece, Stream, Streams};
 use super::text::Scan;
@@ -68,10 +68,10 @@ type Edits = HashMap<Piece, Vec<Edit>>;
 
 /// None once a limit is passed.
 fn streams(head: &mut dyn Part, steps: &mut [&mut Step], scan: &mut Scan) -> Streams {
-    let most = if scan.values.is_limited { limits::STREAM_PIECES } else { usize::MAX };
+    let most = scan.values.most_places();
     let streams = if scan.values.past_limit.is_none() { Streams::of(head, steps, most) } else { Streams::default() };
     if streams.is_cut {
-        scan.values.past_limit = Some(PastLimit::Pieces);
+        scan.values.past_limit = Some(PastLimit::Pieces(most));
         return Streams::default();
     }
     streams

@@ -71,7 +71,7 @@ fn is_index(key: &str) -> bool {
 }
 
 /// A step that only records a message or an artifact.
-fn is_speech(step: &Step) -> bool {
+pub fn is_speech(step: &Step) -> bool {
     step.span.is_none()
         && step.input.is_none()
         && matches!(step.kind, StepKind::Agent | StepKind::Human | StepKind::Other)

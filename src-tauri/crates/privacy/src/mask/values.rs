@@ -62,8 +62,8 @@ pub struct Values<'a> {
     pub spreading: Vec<Spreading>,
     /// Some value arrived already masked.
     pub masked_at_source: bool,
-    /// Masking gives up at the limits on input, and says so in `past_limit`. What it leaves must be dropped.
-    pub is_limited: bool,
+    /// Masking gives up past this many different ones, and says so in `past_limit`. What it leaves must be dropped.
+    pub most_values: usize,
     pub past_limit: Option<PastLimit>,
     /// How many places have been masked.
     places: usize,
@@ -83,7 +83,7 @@ impl<'a> Values<'a> {
             key,
             spreading: Vec::new(),
             masked_at_source: false,
-            is_limited: false,
+            most_values: usize::MAX,
             past_limit: None,
             places: 0,
             classes: HashMap::new(),
@@ -93,10 +93,14 @@ impl<'a> Values<'a> {
         }
     }
 
+    pub fn most_places(&self) -> usize {
+        self.most_values.saturating_mul(limits::PLACES_PER_VALUE)
+    }
+
     /// Whether masking goes on, with so many more places to mask.
     pub fn has_room_for(&mut self, more: usize) -> bool {
-        if self.is_limited && self.places + more > limits::MASKS {
-            self.past_limit = Some(PastLimit::Masks);
+        if self.places + more > self.most_places() {
+            self.past_limit = Some(PastLimit::Places(self.most_places()));
         }
         self.past_limit.is_none()
     }
@@ -136,6 +140,9 @@ impl<'a> Values<'a> {
         let spreads = reach > Reach::Nowhere && (is_long || spellings::is_personal(kind));
         let reach = Reach::of(spreads, reach == Reach::Everywhere || is_masked_in_names(class, kind));
         let variant = self.key.variant(class, kind, text);
+        if self.taken.len() >= self.most_values && !self.taken.contains_key(&variant) {
+            self.past_limit = Some(PastLimit::Values(self.most_values));
+        }
         let taken = self.taken.entry(variant.clone()).or_insert_with(|| Taken {
             mask: Mask {
                 class,

@@ -136,7 +136,7 @@ impl Cache {
     pub fn marked(&self, id: &str) -> Value {
         self.catch_up_rows();
         let run = self.store.read(|reader| reader.open_run(reader.stored(&id_of(id))?.unwrap())).unwrap();
-        let mut shown = json!(self.store.read(|reader| reader.whole(&run)).unwrap());
+        let mut shown = json!(self.store.read(|reader| reader.with_steps(&run, &run.tree.nodes)).unwrap());
         for (at, node) in run.tree.nodes.iter().enumerate() {
             shown["steps"][at]["depth"] = json!(node.depth);
             shown["steps"][at]["detached"] = json!(node.detached);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 use watchdesk_model::logs::{LogPart, Logged, Logs};
-use watchdesk_model::{Status, Step, StepKind};
+use watchdesk_model::{Status, Step, StepKind, folded};
 
 use crate::json;
 use crate::otlp::step::EVENTS;
@@ -83,6 +83,10 @@ fn add_up_calls(step: &mut Step, entries: &[Entry]) {
 /// Leaves the step as it would be without their events and content.
 fn take_records(step: &mut Step) -> Vec<Entry> {
     let records = step.logs.as_mut().map(|logs| std::mem::take(&mut logs.records)).unwrap_or_default();
+    // A heavy step comes from the store with its lists folded.
+    if let Some(events) = step.attributes.get_mut(EVENTS) {
+        folded::open_within(events, |_| usize::MAX);
+    }
     let mut events = match step.attributes.get_mut(EVENTS) {
         Some(Value::Array(all)) => all.split_off(all.len().saturating_sub(records.len())).into_iter(),
         _ => Vec::new().into_iter(),

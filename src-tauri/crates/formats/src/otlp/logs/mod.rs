@@ -35,17 +35,17 @@ pub fn decode(body: &[u8], encoding: Encoding) -> Result<(Document, Vec<Refused>
         return Err(Refused::too_many_bytes());
     }
     let (executions, refused) = match encoding {
-        Encoding::Protobuf => collect(body.len(), |notes| wire::read_protobuf(body, notes))?,
+        Encoding::Protobuf => collect(|notes| wire::read_protobuf(body, notes))?,
         Encoding::Json => match json::read_folding(body)? {
-            Value::Object(request) => from_json(request, body.len())?,
+            Value::Object(request) => from_json(request)?,
             _ => return Err(Refused::because("not an OTLP request: expected an object with `resourceLogs`")),
         },
     };
     Ok((Document { bytes: body.len(), executions, ..Document::default() }, refused))
 }
 
-pub(crate) fn from_json(request: Map<String, Value>, bytes: usize) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    collect(bytes, |notes| wire::read_json(request, notes))
+pub(crate) fn from_json(request: Map<String, Value>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    collect(|notes| wire::read_json(request, notes))
 }
 
 /// Records that a file holds in another form.
@@ -55,11 +55,12 @@ pub(crate) fn from_records(records: Vec<Record>) -> (Vec<Execution>, Vec<Refused
     notes.finish()
 }
 
-fn collect(
-    bytes: usize,
-    read: impl FnOnce(&mut Notes) -> Result<(), String>,
-) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
-    let mut notes = Notes::for_request(bytes);
-    read(&mut notes).map_err(|why| Refused::because(format!("not an OTLP logs request: {why}")))?;
+fn collect(read: impl FnOnce(&mut Notes) -> Result<(), String>) -> Result<(Vec<Execution>, Vec<Refused>), Refused> {
+    let mut notes = Notes::default();
+    let outcome = read(&mut notes);
+    if notes.is_too_dense() {
+        return Err(json::JsonError::TooDense.into());
+    }
+    outcome.map_err(|why| Refused::because(format!("not an OTLP logs request: {why}")))?;
     Ok(notes.finish())
 }

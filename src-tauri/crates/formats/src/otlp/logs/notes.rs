@@ -11,7 +11,6 @@ use watchdesk_model::{Execution, IdKind, SpanFacts, Status, Step, StepKind, limi
 use super::record::{Reading, Record, Target};
 use super::{gen_ai, joining};
 use crate::documents::Refused;
-use crate::json::JsonError;
 use crate::otlp::coding_agents::{self, TURN, turns};
 use crate::otlp::protection::Rules;
 use crate::otlp::span::time;
@@ -28,21 +27,29 @@ pub struct Notes {
     refused: Causes,
     seen: u64,
     copied: usize,
-    /// The weight that the notes may yet take. A call's records must meet, so they cannot be stored in turns.
-    room: Option<usize>,
+    /// Of the records so far.
+    bytes: usize,
+    weight: usize,
 }
 
 impl Notes {
-    pub fn for_request(bytes: usize) -> Self {
-        Self { room: Some(limits::weight_for(bytes)), ..Self::default() }
+    /// Adds a record of a request, which is refused as soon as it is too dense: a call's records must meet, so they
+    /// cannot be stored in turns.
+    pub fn add_sent(&mut self, origin: &Origin, record: Result<Record, String>, bytes: usize) -> Result<(), String> {
+        self.bytes += bytes;
+        self.add(origin, record);
+        if self.is_too_dense() { Err(String::new()) } else { Ok(()) }
+    }
+
+    pub fn is_too_dense(&self) -> bool {
+        self.weight > limits::weight_for(self.bytes)
     }
 
     pub fn add(&mut self, origin: &Origin, record: Result<Record, String>) {
         self.seen += 1;
-        let record = if self.room == Some(0) { Err(JsonError::TooDense.to_string()) } else { record };
         match record.and_then(|record| self.note(origin, record.completed())) {
             Ok((trace, note)) => {
-                self.room = self.room.map(|room| room.saturating_sub(weight::of_step(&note)));
+                self.weight += weight::of_step(&note);
                 self.by_trace.entry(trace).or_insert_with(|| Vec::with_capacity(1)).push(note);
             }
             Err(cause) => self.refused.add(cause, self.seen),

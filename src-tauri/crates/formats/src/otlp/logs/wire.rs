@@ -25,8 +25,7 @@ pub fn read_protobuf(request: &[u8], notes: &mut Notes) -> Result<(), String> {
             let InstrumentationScope { name, version, attributes: list, .. } = merged(entry, Shape::Scope)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
             each(entry, SECOND, |bytes| {
-                notes.add(&origin, decode(bytes, Shape::LogRecord).map(from_protobuf));
-                Ok(())
+                notes.add_sent(&origin, decode(bytes, Shape::LogRecord).map(from_protobuf), bytes.len())
             })
         })
     })?;
@@ -65,7 +64,10 @@ pub fn read_json(request: Map<String, Value>, notes: &mut Notes) -> Result<(), S
             let mut scope = scoped.object("scope")?;
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
-            inside(&mut scoped, "logRecords")?.for_each(|item| notes.add(&origin, from_json(item)));
+            for item in inside(&mut scoped, "logRecords")? {
+                let bytes = wire_json::text_bytes(&item);
+                notes.add_sent(&origin, from_json(item), bytes)?;
+            }
         }
     }
     Ok(())
