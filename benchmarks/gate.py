@@ -26,14 +26,18 @@ def prose(size: int) -> str:
     return "".join(lines)[:size]
 
 
-# What it is called, the server, whether the agent is modern, and the call.
+PROSE = prose(10_000)
+# Slow to mask: each of its words could be an id.
+CODES = "Order 1042" * 1000
+# What it is called, the server, whether the agent is modern, the tool and its argument. A gate remembers what it found
+# in a text, so `{}` stands for the number of the call.
 CASES = [
-    ("Python, legacy", "both", False, "lookup_order", {"order": "1042"}),
-    ("Python, modern", "both", True, "lookup_order", {"order": "1042"}),
-    ("server-everything", "everything", False, "echo", {"message": "Order 1042"}),
-    ("server-everything, 10 KB of prose each way", "everything", False, "echo", {"message": prose(10_000)}),
-    # The slowest kind of text to mask: each of its words could be an id.
-    ("server-everything, 10 KB of codes each way", "everything", False, "echo", {"message": "Order 1042" * 1000}),
+    ("Python, legacy", "both", False, "lookup_order", "order", "{}"),
+    ("Python, modern", "both", True, "lookup_order", "order", "{}"),
+    ("server-everything", "everything", False, "echo", "message", "Order {}"),
+    ("server-everything, 10 KB of new prose each way", "everything", False, "echo", "message", "{}. " + PROSE),
+    ("server-everything, 10 KB of new codes each way", "everything", False, "echo", "message", "{}. " + CODES),
+    ("server-everything, the same 10 KB of codes each time", "everything", False, "echo", "message", CODES),
 ]
 
 
@@ -62,10 +66,11 @@ class Client(ExitStack):
         return reply["result"], (time.perf_counter() - start) * 1000
 
 
-def measure(direct: Client, gated: Client, calls: int, **call: object) -> list[list[float]]:
+def measure(direct: Client, gated: Client, calls: int, tool: str, key: str, text: str) -> list[list[float]]:
     """The two take turns, so that a busy moment falls on both."""
     pairs = []
-    for _ in range(WARM_UP + calls):
+    for number in range(WARM_UP + calls):
+        call = {"name": tool, "arguments": {key: text.format(number)}}
         (expected, direct_ms), (result, gated_ms) = direct.ask("tools/call", **call), gated.ask("tools/call", **call)
         expect((result, bool(result.get("isError"))), (expected, False), "a call through the gate")
         pairs.append((direct_ms, gated_ms))
@@ -75,12 +80,12 @@ def measure(direct: Client, gated: Client, calls: int, **call: object) -> list[l
 def run(bench: Bench, scale: float) -> None:
     calls = round(2000 * scale)
     table(f"{calls:,} allowed calls", "Direct", "Through the gate", "Added at the median", "Added at p95")
-    for number, (what, kind, is_modern, tool, arguments) in enumerate(CASES):
+    for number, (what, kind, is_modern, tool, key, text) in enumerate(CASES):
         watchdesk, server = bench.watchdesk(f"data-{number}"), Server(kind, bench.folder).bare
         allow(watchdesk, tool)
         gate = watchdesk.command("gate", "--name", "benchmark", "--", *server)
         with Client(server, is_modern) as direct_client, Client(gate, is_modern) as gated_client:
-            direct, gated = measure(direct_client, gated_client, calls, name=tool, arguments=arguments)
+            direct, gated = measure(direct_client, gated_client, calls, tool, key, text)
         expect([one["tool_calls"] for one in watchdesk.json("list")], [WARM_UP + calls], "the recorded calls")
         medians = statistics.median(direct), statistics.median(gated)
         row(what, *(f"{ms:.2f} ms" for ms in (*medians, medians[1] - medians[0], p95(gated) - p95(direct))))

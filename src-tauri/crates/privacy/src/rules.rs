@@ -7,7 +7,7 @@ use watchdesk_model::config::{Masking, Rule, VisibilityRule};
 use watchdesk_model::marked::PLAIN_KIND;
 use watchdesk_model::{Class, Fit, PathPattern, Segment, Selection, Treatment};
 
-use crate::detect::{self, Context, DETECTORS, Hit, assignments};
+use crate::detect::{self, DETECTORS, Hit, assignments};
 use crate::mask::is_personal;
 use crate::{Fingerprint, Held};
 
@@ -367,9 +367,8 @@ impl Scope<'_> {
         fitting.map(|rule| (rule.class, rule.kind.as_str())).max_by_key(|(class, _)| *class)
     }
 
-    /// What the detectors that are on, and the rules, find in plain text.
-    pub(crate) fn hits(&self, text: &str, context: Context) -> Vec<Hit> {
-        let mut hits = detect::hits(text, context);
+    /// Of all the detectors' `hits` in plain text, those of the ones that are on. Then what the rules find.
+    pub(crate) fn hits(&self, text: &str, mut hits: Vec<Hit>) -> Vec<Hit> {
         let is_spared =
             |hit: &Hit| hit.class == Class::Sensitive && self.names.iter().any(|name| name.contains(&hit.value));
         hits.retain(|hit| self.uses(&hit.kind) && !is_spared(hit));

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::config::Config;
+use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::policy::GatePolicy;
 use watchdesk_model::{Preferences, SavedView};
 
@@ -30,9 +30,18 @@ impl Reader<'_> {
     }
 
     pub fn config(&self) -> Result<Config> {
+        Ok(Config { gate: self.gate_policy()?, prices: self.price_rows()?, ..self.config_with_masking()? })
+    }
+
+    /// Read before anything is masked, so without the settings that are kept apart from it.
+    pub fn masking(&self) -> Result<Masking> {
+        Ok(self.config_with_masking()?.masking)
+    }
+
+    fn config_with_masking(&self) -> Result<Config> {
         let mut config: Config = self.setting("config")?.unwrap_or_default();
         config.masking.visibility = self.visibility_rules()?;
-        Ok(Config { gate: self.gate_policy()?, prices: self.price_rows()?, ..config })
+        Ok(config)
     }
 
     pub fn saved_views(&self) -> Result<Vec<SavedView>> {

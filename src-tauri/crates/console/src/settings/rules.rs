@@ -24,7 +24,7 @@ pub struct MaskingRules {
 impl MaskingRules {
     /// The rules as `reader` sees them. Another process may have changed them.
     pub(crate) fn rules(&self, reader: &Reader) -> Result<Arc<(Masking, Rules)>> {
-        let (masking, mut known) = (reader.config()?.masking, self.compiled.lock());
+        let (masking, mut known) = (reader.masking()?, self.compiled.lock());
         if known.0 != masking {
             *known = Arc::new((masking.clone(), compile(&masking)?));
         }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use watchdesk_model::{Class, Execution, ExecutionId, Word, marked};
 
+use super::recent::Recent;
 use super::{Anchor, Form, Held, Masked, Masker, Shape};
 use crate::seal::{Sealer, decrypt, encrypt};
 use crate::{DataKey, Fingerprint, KeyError, Scope, SealedValue};
@@ -75,6 +76,7 @@ fn cipher(masker: &Masker, run: &ExecutionId) -> ChaCha20Poly1305 {
 
 impl Encoder {
     pub fn new(masker: Arc<Masker>, run: ExecutionId, source: String) -> Self {
+        masker.recent.get_or_init(Recent::default);
         let (sealer, cipher) = (Sealer::new(masker.public), cipher(&masker, &run));
         Self { masker, sealer, cipher, run, source, harmless: HashMap::new() }
     }

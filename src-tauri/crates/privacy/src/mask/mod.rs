@@ -7,6 +7,7 @@ pub mod journal;
 mod note;
 mod part;
 mod places;
+mod recent;
 mod restore;
 mod seen;
 mod split;
@@ -17,6 +18,8 @@ mod values;
 mod view;
 mod whole;
 
+use std::sync::OnceLock;
+
 use watchdesk_model::fields::Part;
 use watchdesk_model::marked::Mask;
 use watchdesk_model::{Execution, ExecutionId, Status, Step};
@@ -25,6 +28,7 @@ use crate::detect::escapes::Decoded;
 use crate::seal::Sealer;
 use crate::{Fingerprint, FingerprintKey, KeyError, PublicKeys, Rules, Scope, SealedValue, detect};
 use copies::Copies;
+use recent::Recent;
 use text::{Scan, Target};
 use values::Values;
 use whole::Whole;
@@ -51,11 +55,13 @@ impl<T> std::ops::Deref for Masked<T> {
 pub struct Masker {
     key: FingerprintKey,
     public: PublicKeys,
+    /// Set once it writes a journal: what goes in there is masked again when it is stored.
+    recent: OnceLock<Recent>,
 }
 
 impl Masker {
     pub fn new(key: FingerprintKey, public: PublicKeys) -> Self {
-        Self { key, public }
+        Self { key, public, recent: OnceLock::new() }
     }
 
     pub fn fingerprint(&self, value: &str) -> Fingerprint {
@@ -115,6 +121,7 @@ impl<'a> Batch<'a> {
         let exported = restore::Exported::new(std::mem::take(&mut execution.protected));
         let mut masked = MaskedExecution::of_execution(execution, &self.masker.key, true);
         masked.values.most_values = turn.map_or(usize::MAX, |turn| turn.most_values);
+        masked.values.recent = self.masker.recent.get();
         let MaskedExecution { head: Masked(head), steps, values, .. } = &mut masked;
         let (of_head, count) = (Places::of(head), steps.len());
         for (at, Masked(step)) in steps.iter_mut().enumerate() {

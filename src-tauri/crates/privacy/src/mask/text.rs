@@ -53,7 +53,9 @@ impl<'a, 'key> Scan<'a, 'key> {
         let (context, named) = (Context::at(field.path, text, self.thing.as_deref()), scope.named_values());
         let find = || {
             detect::scan_in(text, context, |text, context| {
-                let mut hits = scope.hits(text, context);
+                let recent = self.values.recent;
+                let detected = recent.map_or_else(|| detect::hits(text, context), |one| one.hits(text, context));
+                let mut hits = scope.hits(text, detected);
                 hits.retain(|hit| !(hit.may_be_a_name() && field.is_source()));
                 if !named.is_empty() {
                     let found = HeldCopies::new(self.values.key, named.clone()).find(text, field);

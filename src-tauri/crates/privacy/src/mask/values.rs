@@ -7,6 +7,7 @@ use watchdesk_model::{Class, ExecutionId, limits};
 use zeroize::Zeroizing;
 
 use super::copies::{Field, Finder, Held, Sought, spellings};
+use super::recent::Recent;
 use super::turns::PastLimit;
 use super::view::Reading;
 use crate::seal::Sealer;
@@ -59,6 +60,7 @@ struct Taken {
 
 pub struct Values<'a> {
     pub key: &'a FingerprintKey,
+    pub recent: Option<&'a Recent>,
     pub spreading: Vec<Spreading>,
     /// Some value arrived already masked.
     pub masked_at_source: bool,
@@ -81,6 +83,7 @@ impl<'a> Values<'a> {
     pub fn new(key: &'a FingerprintKey) -> Self {
         Self {
             key,
+            recent: None,
             spreading: Vec::new(),
             masked_at_source: false,
             most_values: usize::MAX,

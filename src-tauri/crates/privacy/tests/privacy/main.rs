@@ -4,6 +4,7 @@ mod detectors;
 mod fields;
 mod figures;
 mod growing;
+mod journal;
 mod masking;
 mod people;
 mod properties;

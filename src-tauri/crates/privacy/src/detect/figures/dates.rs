@@ -1,13 +1,17 @@
 //! Dates, in figures or with the month's name in any language of the vocabulary.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use crate::detect::labels::{Term, is_letter, meaning};
 
 /// What may follow a day's number, or stand between the parts of a date.
 const SMALL_WORDS: [&str; 13] = ["st", "nd", "rd", "th", "er", "e", "º", "of", "the", "day", "de", "del", "di"];
-const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth twenty thirty";
+static ORDINALS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let all = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
+        fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth twenty thirty";
+    all.split(' ').collect()
+});
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -38,7 +42,7 @@ fn part(text: &str) -> Option<(Part, usize)> {
 }
 
 fn word(word: &str) -> Option<Part> {
-    let is_ordinal = || word.len() >= 5 && ORDINALS.split(' ').any(|ordinal| word.eq_ignore_ascii_case(ordinal));
+    let is_ordinal = || word.len() >= 5 && ORDINALS.iter().any(|ordinal| word.eq_ignore_ascii_case(ordinal));
     match () {
         () if SMALL_WORDS.iter().any(|small| word.eq_ignore_ascii_case(small)) => Some(Part::Small),
         () if meaning(word).has(Term::Month) => Some(Part::Month),
@@ -83,7 +87,8 @@ pub fn around(text: &str, start: usize) -> Option<Range<usize>> {
     if digits == 8 {
         return (is_compact(&text[start..start + 8]) && is_after_birth(text, start)).then_some(start..start + 8);
     }
-    if !matches!(digits, 1 | 2 | 4) {
+    // Four digits that are no year end any date before them, and start none.
+    if !matches!(digits, 1 | 2 | 4) || part(&text[start..]).is_none() {
         return None;
     }
     // Back over the words that a date may start with.

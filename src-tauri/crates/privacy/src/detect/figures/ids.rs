@@ -80,6 +80,14 @@ pub fn code(text: &str, mut start: usize) -> Range<usize> {
     start..end
 }
 
+/// Whether a code has the digits that [`marked`] asks of a document's or an account's number, of any kind.
+pub fn may_be_marked(written: &str) -> bool {
+    let digits = written.bytes().filter(u8::is_ascii_digit).count();
+    let length = written.bytes().filter(u8::is_ascii_alphanumeric).count();
+    let is_in_capitals = || !written.bytes().any(|b| b.is_ascii_lowercase());
+    length >= 6 && (digits >= 5 || digits * 2 > length || (digits >= 2 && length >= 8 && is_in_capitals()))
+}
+
 pub fn marked(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<(Range<usize>, Kind)> {
     let kind = cue.kind.filter(|_| !cue.is_denied)?;
     if kind == Kind::Card {

@@ -67,7 +67,9 @@ fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usi
     }
     let code = ids::code(text, word.start);
     let read = digits.as_ref().map_or(word.end, |digits| digits.range.end).max(ids::end_of_word(text, word.start));
-    if code.len() < 6 && digits.as_ref().is_none_or(|digits| digits.count() < 6) {
+    // Reading the words around it costs the most, and none of them could make anything of `sha256` or `utf8mb4`.
+    let may_be_id = || ids::may_be_marked(&text[code.clone()]) || national_ids::may_be_one(text, &code);
+    if digits.as_ref().is_none_or(|digits| digits.count() < 6) && !may_be_id() {
         return (None, read);
     }
     let cue = Cue::of(text, &(word.start..read), within);

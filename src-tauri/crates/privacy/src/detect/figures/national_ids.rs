@@ -144,6 +144,11 @@ static BY_LENGTH: LazyLock<BTreeMap<usize, Vec<(&str, &Scheme)>>> = LazyLock::ne
     shapes
 });
 
+/// Whether [`by_shape`] could take a code that starts with no long number, whatever the words around it say.
+pub fn may_be_one(text: &str, code: &Range<usize>) -> bool {
+    is_valid(&text[code.clone()]) || is_valid(&text[code.start..super::ids::end_of_word(text, code.start)])
+}
+
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
     // None is shorter, with its letters.
     if code.len() < 8 {
