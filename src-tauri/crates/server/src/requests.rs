@@ -30,6 +30,9 @@ use crate::routes::App;
 use crate::workers::Workers;
 
 const LONGEST_WAIT_S: f64 = 60.0;
+/// Waits from this length on end together, on a beat. Waking the process for each would cost more than answering it.
+const LONG_WAIT: Duration = Duration::from_secs(10);
+const BEAT: Duration = Duration::from_millis(250);
 /// A gate waits here for all the calls that it holds, on one connection.
 const GATES: &str = "/v1/gates/{run}";
 /// Apart from those that store traces, so that a request does not queue behind them.
@@ -47,6 +50,7 @@ struct Desk {
     /// For the bodies of the callers that wait, in bytes.
     waiting_room: Semaphore,
     most_waiting: usize,
+    first_beat: Instant,
     stop: CancellationToken,
 }
 
@@ -71,7 +75,9 @@ pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken
     // The other connections stay free for traces and for new requests.
     let most_waiting = (capacity.served * 3 / 4).max(1);
     let (collectors, has_keys) = (Workers::new(console.clone(), WORKERS), AtomicBool::new(false));
-    let desk = Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, most_waiting, stop };
+    let first_beat = Instant::now();
+    let desk =
+        Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, most_waiting, first_beat, stop };
     Router::new()
         .route(path, post(park))
         .route(&format!("{path}/{{*id}}"), delete(withdraw))
@@ -143,7 +149,7 @@ impl Desk {
 
     /// A caller that hangs up drops this future, and so collects nothing.
     async fn park(&self, received: Received, wait: Duration) -> Result<Response, Refusal> {
-        let deadline = Instant::now() + wait;
+        let deadline = self.deadline(wait);
         let (asking, size) = self.read(received, wait).await?;
         let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / self.most_waiting) as u32);
         let (mut workers, mut has_looked) = (&self.workers, false);
@@ -172,6 +178,14 @@ impl Desk {
             }
             workers = &self.collectors;
         }
+    }
+
+    fn deadline(&self, wait: Duration) -> Instant {
+        let end = Instant::now() + wait;
+        if wait < LONG_WAIT {
+            return end;
+        }
+        self.first_beat + BEAT.mul_f64((end - self.first_beat).div_duration_f64(BEAT).ceil())
     }
 
     /// The request, and the size of its body.

@@ -10,6 +10,8 @@ use crate::{Reader, Result, Writer};
 
 const HELD: &str = "h.fingerprint, h.class, h.kind, h.length, h.anchor, h.form, h.count, h.checksum, h.margin_before,
     h.margin_after, h.in_names";
+/// The same columns of a value that version 0.1 sealed.
+const BY_LENGTH: &str = "v.fingerprint, v.class, v.kind, v.copy_length, 0, NULL, NULL, NULL, NULL, NULL, 1";
 /// Up to this many values cost less to read than to choose from.
 const FEW: u32 = 48;
 
@@ -44,9 +46,11 @@ impl Reader<'_> {
         if key > self.number("SELECT value FROM meta WHERE key = 'last_with_copy_lengths'", [])?.cast_signed() {
             return Ok(Vec::new());
         }
-        let sql = "SELECT fingerprint, class, kind, copy_length, 0, NULL, NULL, NULL, NULL, NULL, 1 FROM sealed_values
-                   WHERE execution = ?1 AND copy_length NOT NULL GROUP BY +fingerprint, class";
-        self.all(sql, [key], held)
+        let sql = format!(
+            "SELECT {BY_LENGTH} FROM sealed_values v
+             WHERE execution = ?1 AND copy_length NOT NULL GROUP BY +fingerprint, class"
+        );
+        self.all(&sql, [key], held)
     }
 
     pub(crate) fn has_held_values(&self, key: i64) -> Result<bool> {
@@ -57,15 +61,29 @@ impl Reader<'_> {
     /// Masks the copies of what an execution and its requests hold, and gives the values that it looked for.
     pub fn mask_held_copies<T: Part>(&self, id: &ExecutionId, masked: &mut MaskedExecution<T>) -> Result<Vec<Held>> {
         // An answer comes back as one of the run's steps.
-        let mut all = Vec::new();
-        for key in self.all("SELECT -key FROM requests WHERE execution_id = ?1", [id.as_str()], |row| row.get(0))? {
-            all.extend(self.held_values(key)?);
-        }
+        let mut all = self.held_by_requests_of(id)?;
         if let Some(key) = self.key_of(id)? {
             all.extend(self.held_values_for(key, masked)?);
         }
         masked.mask_copies_of(&all);
         Ok(all)
+    }
+
+    /// All the calls of a gate are requests of one run, so this takes no statement for each.
+    fn held_by_requests_of(&self, id: &ExecutionId) -> Result<Vec<Held>> {
+        let any = "SELECT 1 FROM sealed_values
+                   WHERE execution BETWEEN -(SELECT max(key) FROM requests WHERE execution_id = ?1)
+                                       AND -(SELECT min(key) FROM requests WHERE execution_id = ?1)";
+        if !self.exists(any, [id.as_str()])? {
+            return Ok(Vec::new());
+        }
+        let sql = format!(
+            "SELECT {HELD} FROM requests r CROSS JOIN held_values h ON h.execution = -r.key WHERE r.execution_id = ?1
+             UNION ALL
+             SELECT DISTINCT {BY_LENGTH} FROM requests r CROSS JOIN sealed_values v ON v.execution = -r.key
+             WHERE r.execution_id = ?1 AND v.copy_length NOT NULL"
+        );
+        self.all(&sql, [id.as_str()], held)
     }
 
     pub(crate) fn key_of(&self, id: &ExecutionId) -> Result<Option<i64>> {
