@@ -48,16 +48,19 @@ impl Events {
     /// Tells the window and the callers concerned what any process has done to requests. If this cannot read, the
     /// engine's next look at the database does it.
     pub fn publish_requests(&self) {
+        self.try_to_publish_requests().ok();
+    }
+
+    pub(crate) fn try_to_publish_requests(&self) -> Result<()> {
         let revision = self.store.read(|reader| -> Result<u64> {
             self.watchers.wake(reader)?;
             Ok(reader.requests_revision()?)
+        })?;
+        self.counters.send_if_modified(|changes| {
+            let moved = revision > changes.requests;
+            changes.requests = changes.requests.max(revision);
+            moved
         });
-        if let Ok(revision) = revision {
-            self.counters.send_if_modified(|changes| {
-                let moved = revision > changes.requests;
-                changes.requests = changes.requests.max(revision);
-                moved
-            });
-        }
+        Ok(())
     }
 }

@@ -82,7 +82,7 @@ pub(crate) async fn watch(service: Maintenance) {
         let look = service.blocking(move |service| {
             let commits = service.store.commits()?;
             if seen != Some(commits) {
-                service.events.publish_requests();
+                service.events.try_to_publish_requests()?;
                 let revision = service.store.read(|reader| reader.revision())?;
                 service.events.executions_changed(revision);
             }

@@ -89,7 +89,9 @@ impl<'a> Called<'a> {
             if let Err(refusal @ (Refusal::Closing | Refusal::Denied(_))) = self.check() {
                 return refusal;
             }
-            self.gate.closing.run_until_cancelled(policy.changed()).await;
+            if self.gate.closing.run_until_cancelled(policy.changed()).await.is_none() {
+                return Refusal::Closing;
+            }
         }
     }
 
