@@ -36,7 +36,7 @@ fn receive(push: impl FnOnce(&Console) -> Result<ImportReport>) {
         *stored += 1;
         if *stored == STORED_IN_ONE {
             scratch.console.indexer.catch_up_index().expect("what is stored can be indexed");
-            scratch.console.maintenance.check_database().expect("the database is sound");
+            assert!(scratch.console.maintenance.check_database(drop).expect("the database is read").is_sound());
             (*scratch, *stored) = (Scratch::new(), 0);
         }
     });

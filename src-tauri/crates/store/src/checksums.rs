@@ -13,6 +13,8 @@ const VALUES: &str = "values_lack_checksums_up_to";
 /// The most rows, and about the most compressed bytes, of one turn.
 const TURN: (usize, usize) = (500, 1 << 20);
 
+type PackChecksum = (i64, u32);
+
 impl Reader<'_> {
     pub fn lacks_checksums(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM meta WHERE key IN (?1, ?2, ?3)", (PACKS, REQUESTS, VALUES))
@@ -40,7 +42,7 @@ impl Reader<'_> {
     }
 
     /// One turn's ids with their checksums, and the id to go on from.
-    fn next_checksums(&self, up_to: i64) -> Result<(Vec<(i64, u32)>, Option<i64>)> {
+    fn next_checksums(&self, up_to: i64) -> Result<(Vec<PackChecksum>, Option<i64>)> {
         let sql = "SELECT id, iif(checksum IS NULL, body, NULL) FROM parts WHERE id <= ?1 ORDER BY id DESC";
         let (mut statement, mut found, mut bytes) = (self.sql.prepare_cached(sql)?, Vec::new(), 0);
         let rows = statement.query_map([up_to], |row| Ok((row.get(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;

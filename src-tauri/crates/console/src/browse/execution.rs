@@ -108,7 +108,7 @@ impl Browse {
             let outline = Outline::of(&step, 0);
             let estimate = reader.prices()?.estimate(&outline, run.stored.summary.began());
             // Its row has what the result says.
-            let error = step.error.filter(|error| error != RETURNED_ERROR).or(outline.error);
+            let error = step.error.filter(|error| error != RETURNED_ERROR).or_else(|| outline.error.clone());
             Ok(StepView {
                 duration_ms: super::trace::millis(step.started_at, step.ended_at),
                 child: link(reader, run, &step.child_execution_id)?,

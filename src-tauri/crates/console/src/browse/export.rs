@@ -188,7 +188,7 @@ impl Exports {
                     ExportFormat::JsonLines => {
                         match self.write(&row.id, Layout::WholeDocument, CompactFormatter, out) {
                             Err(Error::NotFound(_)) => continue,
-                            Err(Error::Store(StoreError::Damaged(_))) => {
+                            Err(Error::Store(StoreError::DamagedRecord)) => {
                                 exported.damaged.push(row.id);
                                 continue;
                             }

@@ -115,9 +115,7 @@ impl Rendered {
         let (is_shown, must_be_whole) = (matches!(layout, Layout::Shown(_)), matches!(layout, Layout::WholeDocument));
         // Any step that is read may be the first to show it.
         let check_damage = || match reader.is_damaged(&self.run.stored) {
-            true if must_be_whole => {
-                Err(Error::Store(StoreError::Damaged("a stored record cannot be read".to_owned())))
-            }
+            true if must_be_whole => Err(Error::Store(StoreError::DamagedRecord)),
             is_damaged => Ok(is_damaged),
         };
         check_damage()?;
