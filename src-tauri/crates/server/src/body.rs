@@ -178,7 +178,8 @@ fn inflate(bytes: &[u8], compression: Compression, most: usize) -> Result<Vec<u8
         Compression::Gzip => ("gzip", Box::new(MultiGzDecoder::new(bytes))),
         Compression::Deflate => ("deflate", Box::new(ZlibDecoder::new(bytes))),
     };
-    let mut inflated = Vec::new();
+    // A large one would leave copies behind as it grows. Room that is never written takes no memory.
+    let mut inflated = Vec::with_capacity(if most > DOCUMENT_BYTES { most } else { 0 });
     match decoder.take(most as u64).read_to_end(&mut inflated) {
         Ok(_) => Ok(inflated),
         Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not valid {name}: {error}"))),

@@ -122,9 +122,8 @@ fn a_run_in_turns_keeps_its_order_and_no_turn_stores_what_another_gives_away() {
 #[test]
 fn a_run_whose_last_turn_is_wrong_or_past_a_limit_is_not_stored_at_all() {
     let desk = Desk::new();
-    let chunks = r#""data":"a""#.repeat(masked_values_for(0) * PLACES_PER_VALUE + 1);
-    let too_many = json!({"kind": "tool", "output": format!(r#""delta" {chunks}"#)});
-    for (last, cause) in [(json!({"cost": "much"}), "`cost`"), (too_many, "pieces of streamed text")] {
+    let too_many = json!({"kind": "tool", "output": "a@b.io ".repeat(masked_values_for(0) * PLACES_PER_VALUE + 1)});
+    for (last, cause) in [(json!({"cost": "much"}), "`cost`"), (too_many, "places to mask")] {
         let report = desk.ingest.push_executions(long_run(last).1.as_bytes(), None).unwrap();
         assert!(report.rejections[0].cause.contains(cause), "{:?}", report.rejections);
         assert!(desk.rows("").is_empty());
