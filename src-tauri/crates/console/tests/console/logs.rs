@@ -345,10 +345,11 @@ fn an_erased_turn_leaves_no_trace_id_and_stays_out() {
         desk.ingest.import(&files.map(Input::Path), None, |_| {}).unwrap();
     };
     import();
-    let rows = desk.rows("");
+    let rows: Vec<_> = desk.rows("").into_iter().filter(|row| row.external_id != "r1").collect();
     let ids = rows.iter().map(|row| row.id.clone()).collect();
     assert_eq!(desk.maintenance.erase(&ada, &EraseTarget::Executions { ids }, "why").unwrap().executions, 2);
     assert!(rows.iter().all(|row| !desk.holds(&row.external_id)));
     import();
-    assert!(desk.rows("").is_empty() && rows.iter().all(|row| !desk.holds(&row.external_id)));
+    assert_eq!(desk.found(""), ["r1"]);
+    assert!(rows.iter().all(|row| !desk.holds(&row.external_id)));
 }
