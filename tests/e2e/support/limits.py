@@ -148,10 +148,10 @@ def stated():
         *sides("Levels of JSON", RUNS, nested, 128, "limit of 128"),
         *sides("Steps", RUNS, bare_steps, 1_000_000, "1,000,000", 350),
         *sides("Events of a span", TRACES, lambda count: export([span(field(11) * count)]), 100_000, "100,000", 200),
-        *sides("Values to mask", RUNS, masks, 100_000, "100000 different values", 500),
+        *sides("Values to mask", RUNS, masks, 100_000, "100000 different values", 300),
         *sides("Pieces of streamed text", TRACES, pieces, 300_000, "300000 pieces", 200),
         *sides("Characters in a request's id", REQUESTS, lambda length: parked("a" * length), 256, "256"),
-        Trial("Numbers in a request: 650,000", REQUESTS, lambda: values(650_000), "", 500),
+        Trial("Numbers in a request: 650,000", REQUESTS, lambda: values(650_000), "", 350),
         Trial("Numbers in a request: 700,000", REQUESTS, lambda: values(700_000), DENSE),
     ]
 
@@ -225,7 +225,7 @@ def dense(size):
         ("Empty points", METRICS, lambda: export([field(2, field(5, field(1) * empty))]), "does not keep"),
         ("Numbers in a request", REQUESTS, lambda: parked(arguments=f'{{"a":{zeros}}}'), DENSE),
         ("Numbers in another tool's file", RUNS, lambda: f'{{"data":{zeros}}}'.encode(), DENSE),
-        ("Addresses", RUNS, lambda: step(repeated('"a@example.com"', max(size, 5_000_000))), "places to mask"),
+        ("Addresses", RUNS, lambda: step(repeated('"a@example.com"', max(size, 5_000_000))), "send less of it"),
         ("Numbers as an output in another tool's file", RUNS, lambda: f'{observation}"output":{zeros}}}'.encode()),
         ("A gzip bomb", TRACES, lambda: gzip.compress(b" " * MIB) * 1024, "64 MiB after inflating"),
     ]
