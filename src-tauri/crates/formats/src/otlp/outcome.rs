@@ -24,13 +24,15 @@ pub fn of(span: &Span, kind: StepKind) -> Outcome {
 
     let types: Vec<_> = [thrown_type.as_deref(), error_type.as_deref()].into_iter().flatten().collect();
     let messages: Vec<_> = [said, noted.as_deref(), thrown_message.as_deref()].into_iter().flatten().collect();
-    let is_ok = span.status_code == STATUS_OK;
+    let threw_after_ok = exception.is_some() && attributes.fact(Fact::EarlyOk).is_some();
+    let is_ok = span.status_code == STATUS_OK && !threw_after_ok;
     // A span that is marked ok got over its cancellation, as when a reader closes a stream that it has read.
     let thrown = control_flow::of_error(&types, &messages);
     let flow = control_flow::declared(span).or(thrown.filter(|flow| *flow != Flow::Cancel || !is_ok));
 
     let escaped = exception.and_then(|exception| exception.0.get("exception.escaped"));
     let failed = span.status_code == STATUS_ERROR
+        || threw_after_ok
         || attributes.fact(Fact::Level).is_some_and(|level| level.eq_ignore_ascii_case("error"))
         || (!is_ok && (error_type.is_some() || escaped.is_some_and(|v| v == true || v == "True")));
     let status = match flow {

@@ -135,6 +135,14 @@ fn a_request_fails_with_a_plain_span_around_its_model_calls() {
 }
 
 #[test]
+fn an_exception_fails_a_span_that_langsmith_set_ok_at_its_start() {
+    let ok = || agent(1, 0, ALL).throwing("Exception", "refused").set("status", json!({"code": 1}));
+    assert_eq!(row(&[ok()]).status, Completed);
+    let row = row(&[ok().with(json!({"langsmith.span.kind": "chain"}))]);
+    assert!(row.status == Failed && row.error.unwrap().contains("refused"));
+}
+
+#[test]
 fn control_flow_is_no_failure() {
     let run = || agent(1, 0, ALL);
     let langfuse = |text| json!({"langfuse.observation.level": "ERROR", "langfuse.observation.status_message": text});

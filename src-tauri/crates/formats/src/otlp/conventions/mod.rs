@@ -159,6 +159,8 @@ pub enum Fact {
     /// `error` marks a failed span.
     Level,
     StatusMessage,
+    /// Marks a span that is set ok as it begins. An SDK never takes an ok back, so only an exception tells of its failure.
+    EarlyOk,
 }
 
 impl Fact {
