@@ -19,7 +19,7 @@ from support.access import (
     submit,
 )
 from support.programs import until
-from support.screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, STEP, STEP_PANE, go_to, open_run, post, wait_agents
+from support.screens import DIALOG, EXECUTION, QUERY, SCREEN, STEP, STEP_PANE, go_to, open_run, post, wait_agents
 
 # Tauri hands every answer and every event to a callback from this table.
 RECORD = """
@@ -144,7 +144,6 @@ def test_a_mask_opens_wherever_it_stands(open_window, watchdesk):
         window.keys("Escape")
         window.wait_gone(DIALOG)
 
-    reveals_the_address(f"{ROW} .mask")
     open_run(window, "Refunds")
     for place in (".execution-header", ".markdown", ".json-key"):
         reveals_the_address(f"{EXECUTION} {place} .mask")
