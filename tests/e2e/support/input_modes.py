@@ -18,7 +18,9 @@ class Pointer:
         self.window = window
 
     def press(self, selector, text=None):
-        self.window.js("arguments[0].scrollIntoView({block: 'nearest'})", self.window.find(selector, text))
+        # Found and scrolled to in one go, since the page may draw it anew in between.
+        scroll = f"const [node] = (() => {{ {MATCHES} }})(); node?.scrollIntoView({{block: 'nearest'}}); return !!node"
+        self.window.until(lambda: self.window.js(scroll, selector, text), f"{selector} with {text!r}")
         self.window.click(selector, text)
 
     def write(self, selector, text):

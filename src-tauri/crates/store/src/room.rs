@@ -176,6 +176,14 @@ impl Store {
         }
     }
 
+    /// For a chore, which would otherwise fill a short disk with its log while a slow reader keeps that from being emptied.
+    pub fn wait_for_log(&self) -> Result<()> {
+        if self.space()?.as_ref().is_some_and(Space::log_is_in_the_way) {
+            self.truncate_log().ok();
+        }
+        Ok(())
+    }
+
     /// Whether the disk is short, and the file has free pages that it could give back.
     pub fn should_release_pages(&self) -> Result<bool> {
         Ok(self.space()?.is_some_and(|space| space.is_low()) && self.read(|reader| reader.has_free_pages())?)

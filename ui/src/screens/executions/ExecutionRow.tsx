@@ -12,6 +12,9 @@ import { Line } from "../../text/Marked";
 import { Origin } from "../../text/MaskChip";
 import { type Columns, nameOf } from "./columns";
 
+/** Answers are often Markdown, and a row shows plain text. */
+const withoutEmphasis = (text: string) => text.replace(/\*\*([^*]+)\*\*/g, "$1");
+
 export const ROW_HEIGHT = 52;
 export const rowId = (id: string) => `execution-${id}`;
 
@@ -78,7 +81,7 @@ function Answer({ row }: { row: Summary }) {
           <span className="if-wide">{why.filter(Boolean).join(" · ")}</span>
         </span>
       )}
-      <Line text={failure ?? row.output_preview ?? ""} className={failure ? "failure-text" : undefined} />
+      <Line text={failure ?? withoutEmphasis(row.output_preview ?? "")} className={failure ? "failure-text" : undefined} />
     </span>
   );
 }

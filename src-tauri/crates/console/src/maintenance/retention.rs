@@ -102,6 +102,7 @@ impl Round {
     }
 
     fn try_step(&mut self, store: &Store) -> Result<Option<Duration>> {
+        store.wait_for_log()?;
         let began = Instant::now();
         let reached = self.down_to.and(self.last.as_ref()).map(|last| last.started);
         let too_old = (!self.is_small_enough(store)?).then_some(self.before);

@@ -46,7 +46,7 @@ pub fn parcel(run: &mut Run) -> Outcome {
 pub fn triage(run: &mut Run) -> Outcome {
     /// An alert, its service, the telling log line, and the verdict.
     const ALERTS: [(&str, &str, &str, &str); 3] = [
-        ("Search latency above 800 ms", "search", "cache hit rate 31% after reindex", "The cache is cold. No action."),
+        ("Search latency above 800 ms", "search", "cache hit rate 31% after reindex", "It is warming up. No action."),
         (
             "Disk 85% full on media-2",
             "media",
