@@ -81,7 +81,10 @@ function Answer({ row }: { row: Summary }) {
           <span className="if-wide">{why.filter(Boolean).join(" · ")}</span>
         </span>
       )}
-      <Line text={failure ?? withoutEmphasis(row.output_preview ?? "")} className={failure ? "failure-text" : undefined} />
+      <Line
+        text={failure ?? withoutEmphasis(row.output_preview ?? "")}
+        className={failure ? "failure-text" : undefined}
+      />
     </span>
   );
 }
