@@ -81,6 +81,8 @@ setup_packaging() {
 setup_test_tools() {
   need xvfb has Xvfb
   need webkit2gtk-driver has WebKitWebDriver
+  need chromium has chromium
+  need chromium-driver has chromedriver
   need dbus has dbus-run-session
   need gnome-keyring has gnome-keyring-daemon
   need libsecret-tools has secret-tool

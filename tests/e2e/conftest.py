@@ -5,17 +5,20 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from support.a2a_server import a2a_agents  # noqa: F401
+from support.browser import browsers, open_browser  # noqa: F401
 from support.fruxon_server import fruxon  # noqa: F401
 from support.gate_env import gate_env  # noqa: F401
 from support.keychain import keychain  # noqa: F401
 from support.langgraph_desk import desk, js_desk  # noqa: F401
 from support.langgraph_server import langgraph, langgraph_js, own_langgraph  # noqa: F401
 from support.programs import Server, Watchdesk
+from support.team import team  # noqa: F401
+from support.webdriver import DriverError
 from support.wexa_server import wexa_server  # noqa: F401
-from support.window import DriverError, Window
+from support.window import Window
 
 # Roughly what a test with this fixture takes.
-SECONDS_WITH = {"open_window": 6, "gate_env": 3, "langgraph": 3, "langgraph_js": 3}
+SECONDS_WITH = {"open_window": 6, "open_browser": 4, "gate_env": 3, "langgraph": 3, "langgraph_js": 3}
 
 
 @pytest.hookimpl(trylast=True)

@@ -1,6 +1,6 @@
 """Two ways of doing the same thing in the window: with the pointer, or with the keyboard alone."""
 
-from support.window import MATCHES
+from support.webdriver import MATCHES
 
 # How many tab stops lie between the focus and the target, the shorter way round: negative for backwards.
 DIRECTION = f"""

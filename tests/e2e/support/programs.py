@@ -114,11 +114,11 @@ class Watchdesk:
 class Server:
     """A running `watchdesk serve`, with all that it prints in `log`."""
 
-    def __init__(self, watchdesk, log, listen="127.0.0.1:0", env=None, launcher=()):
+    def __init__(self, watchdesk, log, listen="127.0.0.1:0", env=None, launcher=(), args=()):
         self.log = log
         with log.open("wb") as out:
             self.process = subprocess.Popen(
-                [*launcher, *watchdesk.command("serve", "--listen", listen)],
+                [*launcher, *watchdesk.command("serve", "--listen", listen, *args)],
                 env=environment(watchdesk.env | (env or {})),
                 stdin=subprocess.DEVNULL,
                 stdout=out,
@@ -139,11 +139,11 @@ class Server:
 
     @property
     def url(self):
-        return self.wait_for(r"Listening on (http://\S+)\s")
+        return self.wait_for(r"Listening on (https?://\S+)\s")
 
     @property
     def listen(self):
-        return self.url.removeprefix("http://")
+        return self.url.partition("://")[2]
 
     def request(self, path, body=None, content_type="application/json", headers=None):
         return request(self.url, path, body, content_type, headers)
