@@ -5,27 +5,69 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/overlays.css";
 import { QueryClientProvider } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { I18nProvider } from "react-aria-components";
 import { createRoot } from "react-dom/client";
-import { chooseFirstScreen, client, followEvents } from "./app/data";
+import { followSession, takeNotice } from "./access/serverSession";
+import { appState, chooseFirstScreen, client } from "./app/data";
 import { followDestinations } from "./app/destinations";
+import { followEvents } from "./app/live";
+import { toast } from "./app/toasts";
+import { api, asFailure, host, isSignedOut } from "./backend";
+import { Failed } from "./components/States";
+import type { AppState } from "./generated/types";
 import { dropStrayClicks, keepClicksOnRows } from "./lib/clicks";
 import { App } from "./shell/App";
+import { SignInPage } from "./shell/SignInPage";
+// Last, since it overrides the screens' own rules.
+import "./styles/phone.css";
 
-function render() {
-  const root = document.getElementById("root");
-  if (!root) return;
-  createRoot(root).render(
+const root = createRoot(document.getElementById("root") ?? document.body);
+
+function show(page: ReactNode) {
+  root.render(
     <QueryClientProvider client={client}>
       {/* The text is English, and a system locale such as "C" makes Intl throw. */}
-      <I18nProvider locale="en-GB">
-        <App />
-      </I18nProvider>
+      <I18nProvider locale="en-GB">{page}</I18nProvider>
     </QueryClientProvider>,
   );
 }
 
+async function showApp() {
+  followEvents();
+  await chooseFirstScreen();
+  await followDestinations();
+  show(<App />);
+}
+
+/** Shows the sign-in page, or why the server cannot be asked, until there is a session. */
+function firstState(notice: string | null): Promise<AppState> {
+  return new Promise((resolve) => {
+    const enter = () => api.appState().then(resolve);
+    function ask() {
+      enter().then(
+        () => notice && toast.set({ tone: "info", text: notice }),
+        (error) =>
+          show(
+            isSignedOut(error) ? (
+              <SignInPage notice={notice} onSignedIn={enter} />
+            ) : (
+              <Failed what="Watchdesk" error={asFailure(error)} retry={ask} />
+            ),
+          ),
+      );
+    }
+    ask();
+  });
+}
+
+async function openServer() {
+  const state = await firstState(takeNotice());
+  client.setQueryData(appState.queryKey, state);
+  followSession(state, () => root.unmount());
+  await showApp();
+}
+
 dropStrayClicks();
 keepClicksOnRows();
-followEvents();
-chooseFirstScreen().then(followDestinations).then(render);
+void (host.server ? openServer() : showApp());

@@ -1,12 +1,14 @@
-import { Lock, LogIn } from "lucide-react";
+import { Lock, LogIn, LogOut } from "lucide-react";
 import { openDialog } from "../app/dialogs";
 import { useShortcut } from "../app/shortcuts";
+import { host } from "../backend";
 import { useAccess } from "./roles";
 import { lock, useTouch } from "./session";
 
 export function RailAccount() {
   const { signed_in } = useAccess();
   const toggle = () => (signed_in ? lock() : openDialog({ type: "sign-in" }));
+  const [Icon, label] = !signed_in ? [LogIn, "Sign in"] : host.server ? [LogOut, "Sign out"] : [Lock, "Lock"];
   useTouch(signed_in !== null);
   useShortcut("lock", toggle);
   return (
@@ -18,8 +20,10 @@ export function RailAccount() {
         </p>
       )}
       <button type="button" className="rail-item" onClick={toggle}>
-        <span className="rail-icon">{signed_in ? <Lock /> : <LogIn />}</span>
-        {signed_in ? "Lock" : "Sign in"}
+        <span className="rail-icon">
+          <Icon />
+        </span>
+        {label}
       </button>
     </div>
   );

@@ -1,4 +1,4 @@
-import { createContext, useContext } from "react";
+import { createContext, useContext, useSyncExternalStore } from "react";
 import type { AppState } from "../generated/types";
 import { clockIn } from "../lib/time";
 
@@ -17,3 +17,14 @@ export function useApp(): SteadyState {
 }
 
 export const useClock = () => useContext(ClockContext);
+
+function onVisibility(listener: () => void) {
+  document.addEventListener("visibilitychange", listener);
+  return () => document.removeEventListener("visibilitychange", listener);
+}
+
+/** Whether this screen is in front, in a window or a tab that can be seen. */
+export function useIsWatching() {
+  const isVisible = useSyncExternalStore(onVisibility, () => !document.hidden);
+  return useContext(InFrontContext) && isVisible;
+}

@@ -1,11 +1,12 @@
-import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { type Query, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { createBrowserRouter } from "react-router";
-import { api, on } from "../backend";
+import { api, host } from "../backend";
 import type { AppState, Config, Preferences, Sort } from "../generated/types";
 import { createStore } from "../lib/store";
 import type { SteadyState } from "./context";
-import { followRouter, forgetQueries, resetNavigation } from "./navigation";
-import { ROUTES } from "./place";
+import { currentPlace, followRouter, forgetQueries, resetNavigation } from "./navigation";
+import { ROUTES, type ScreenName } from "./place";
+import { createSearches } from "./searches";
 import { attempt, toastFailure } from "./toasts";
 import { forgetRemovals } from "./undo";
 
@@ -24,51 +25,45 @@ export const client = new QueryClient({
   },
 });
 
+/** The same cache, for the queries of one screen. */
+export function clientOf(screen: ScreenName) {
+  const { queries, mutations } = client.getDefaultOptions();
+  const caches = { queryCache: client.getQueryCache(), mutationCache: client.getMutationCache() };
+  return new QueryClient({ ...caches, defaultOptions: { queries: { ...queries, meta: { screen } }, mutations } });
+}
+
 /** Counts the times that executions changed. */
 export const changes = createStore(0);
 /** Counts the times that the window switched to other data. */
 export const generation = createStore(0);
 
-/** Runs `work` after each call, never twice at once, and rests longer when the work is slow. */
-function coalesced(work: () => Promise<unknown>, restMs = 250): () => Promise<void> {
-  let [wanted, busy] = [false, false];
-  return async () => {
-    wanted = true;
-    if (busy) return;
-    busy = true;
-    while (wanted) {
-      wanted = false;
-      const started = performance.now();
-      await work();
-      await new Promise((resume) => setTimeout(resume, Math.min(5000, restMs + 2 * (performance.now() - started))));
-    }
-    busy = false;
-  };
+/** A server is asked only for what somebody can see. Of a hidden tab, that is the count in its title. */
+function isShown({ queryKey, observers }: Query) {
+  if (!host.server) return true;
+  if (document.hidden) return queryKey.join() === "inbox,count";
+  return observers.some(({ options: { meta } }) => !meta?.screen || meta.screen === currentPlace().screen);
 }
 
-async function refresh(key: string) {
+/** Reads again what is shown of the queries whose key begins like this. The rest wait for `refreshShown`. */
+export async function refresh(...queryKey: string[]) {
+  function readAgain() {
+    void client.invalidateQueries({ queryKey, refetchType: "none" });
+    return client.refetchQueries({ queryKey, type: "active", predicate: isShown });
+  }
   // A first load is joined and not restarted, and it may have read from before the change.
-  const loading = client.isFetching({ queryKey: [key], predicate: (query) => query.state.data === undefined });
-  await client.invalidateQueries({ queryKey: [key] });
-  if (loading) await client.invalidateQueries({ queryKey: [key] });
+  const loading = client.isFetching({ queryKey, predicate: (query) => query.state.data === undefined });
+  await readAgain();
+  if (loading) await readAgain();
 }
+
+export const refreshShown = () =>
+  client.refetchQueries(
+    { type: "active", predicate: (query) => query.state.isInvalidated && isShown(query) },
+    { cancelRefetch: false },
+  );
 
 export const refreshStatus = () => refresh("status");
 export const refreshInbox = () => refresh("inbox");
-
-export function followEvents() {
-  const status = coalesced(refreshStatus);
-  const live = coalesced(() => {
-    changes.set(changes.get() + 1);
-    // A request shows the steps of its run.
-    return Promise.all([refresh("live"), client.invalidateQueries({ queryKey: ["inbox", "request"] })]);
-  });
-  on("status", status);
-  on("inbox", coalesced(refreshInbox, 30));
-  const starts = () => client.invalidateQueries({ queryKey: ["status", "starts"] });
-  on("starts", coalesced(starts, 30));
-  on("changed", () => Promise.all([live(), status()]));
-}
 
 /** For changes that alter what a query means or remove rows. */
 export function reloadExecutions() {
@@ -76,13 +71,15 @@ export function reloadExecutions() {
   return Promise.all([client.resetQueries({ queryKey: ["list"] }), refresh("live"), refreshInbox()]);
 }
 
-const appState = { queryKey: ["status", "app"], queryFn: api.appState };
+export const appState = { queryKey: ["status", "app"], queryFn: api.appState };
 const steady = ({ unindexed: _, database_bytes: __, ...rest }: AppState): SteadyState => rest;
 
 /** A failure is left for `App` to show. */
 export async function chooseFirstScreen() {
   await client.prefetchQuery(appState);
-  followRouter(createBrowserRouter(ROUTES), client.getQueryData<AppState>(appState.queryKey)?.has_executions ?? false);
+  const hasData = client.getQueryData<AppState>(appState.queryKey)?.has_executions ?? false;
+  const searches = host.searches && createSearches(await host.searches.kept().catch(() => ({})), host.searches.keep);
+  followRouter(createBrowserRouter(ROUTES), hasData, searches);
 }
 
 let savingPreferences: Promise<unknown> = Promise.resolve();
@@ -107,7 +104,7 @@ export const useFigure = (name: Exclude<keyof AppState, keyof SteadyState>) =>
 
 export const useSources = () => useQuery({ queryKey: ["status", "sources"], queryFn: api.sources });
 
-export const useConfig = () => useQuery({ queryKey: ["status", "config"], queryFn: api.config });
+export const useConfig = (enabled = true) => useQuery({ queryKey: ["status", "config"], queryFn: api.config, enabled });
 
 let savingConfig: Promise<unknown> = Promise.resolve();
 
@@ -145,7 +142,7 @@ export function forgetSearch(typed: string) {
 
 export function useDemoSwitch() {
   return useMutation({
-    mutationFn: api.setDemo,
+    mutationFn: host.local?.setDemo,
     onError: toastFailure,
     async onSuccess() {
       const state = await api.appState();

@@ -1,8 +1,8 @@
-import { api, on } from "../backend";
+import { api, host, on } from "../backend";
 import type { ConversationKey, Destination, ExecutionId, SavedView } from "../generated/types";
 import { renewList } from "./data";
 import { closeDialog } from "./dialogs";
-import { adjust, go } from "./navigation";
+import { adjust, go, placeAtAddress } from "./navigation";
 import { PERIOD_QUERIES, type Period, type Place, type TabName } from "./place";
 import { attempt, toast } from "./toasts";
 
@@ -65,22 +65,30 @@ function placeOf(destination: Destination): Partial<Place> {
   }
 }
 
-export const isLink = (text: string) => /^\s*watchdesk:\/\//i.test(text);
+const isOnServer = (text: string) => host.server !== null && text.trim().startsWith(`${host.server}/`);
+export const isLink = (text: string) => /^\s*watchdesk:\/\//i.test(text) || isOnServer(text);
 
-export const followLink = (link: string) => attempt(api.followLink(link).then((found) => go(placeOf(found))));
-
-export async function copyLink(link: string | Promise<string>) {
-  if (await attempt(Promise.resolve(link).then(api.copyText))) toast.set({ tone: "info", text: "Copied the link." });
+export function followLink(link: string) {
+  if (isOnServer(link)) go(placeAtAddress(new URL(link.trim())) ?? {});
+  else void attempt(api.followLink(link).then((found) => go(placeOf(found))));
 }
 
-export async function copyReport(report: Promise<string>) {
-  if (await attempt(report.then(api.copyText))) toast.set({ tone: "info", text: "Copied the report as Markdown." });
+/** A server's places have the paths of the links, and colleagues can open them without the desktop's program. */
+const withServerLinks = (text: string) =>
+  host.server ? text.replace(/watchdesk:\/(\/[\w/]+)(\?[\w=&]*)?/g, (_, path) => host.server + path) : text;
+
+async function copy(text: string | Promise<string>, done: string) {
+  if (await attempt(host.copyText(Promise.resolve(text).then(withServerLinks))))
+    toast.set({ tone: "info", text: done });
 }
+
+export const copyLink = (link: string | Promise<string>) => copy(link, "Copied the link.");
+export const copyReport = (report: Promise<string>) => copy(report, "Copied the report as Markdown.");
 
 /** Goes where the launch asks, and later where links, notifications and the tray do. */
 export function followDestinations() {
   async function take(move: typeof go) {
-    const destination = await api.takeDestination();
+    const destination = await host.desktop?.takeDestination();
     if (!destination) return;
     closeDialog();
     move(placeOf(destination));

@@ -13,7 +13,7 @@ export const SHORTCUT_GROUPS = {
     home: { keys: "O", does: "Go to the overview" },
     inbox: { keys: "i", does: "Go to the inbox" },
     messages: { keys: "!", does: "Read the messages, or undo" },
-    lock: { keys: "L", does: "Lock or sign in" },
+    lock: { keys: "L", does: "Lock, or sign in or out" },
     denyAll: { keys: "D", does: "Deny all calls, or resume" },
   },
   Lists: {

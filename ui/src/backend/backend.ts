@@ -3,7 +3,7 @@ import type * as T from "../generated/types";
 /** Calls a command by name. Aborting `signal` stops a slow query's work in the database. */
 export type Call = <Answer>(command: string, args: object, signal?: AbortSignal) => Promise<Answer>;
 
-type Events = {
+export type Events = {
   changed: null;
   status: null;
   import: T.ImportReport;
@@ -12,25 +12,44 @@ type Events = {
   inbox: null;
   starts: null;
   destination: null;
+  /** A server's events have begun to arrive, or stopped. What happened in between is not told. */
+  connection: boolean;
+  /** A download has ended. */
+  export: { written: number | null; failure: T.Failure | null };
 };
 
-/** What only the program around the page can do. Whatever opens a file dialog gives null if that is cancelled. */
-type Host = {
-  setDemo(on: boolean): Promise<void>;
-  listenOn(address: string): Promise<void>;
-  startsAtLogin(): Promise<boolean>;
-  startAtLogin(on: boolean): Promise<void>;
-  takeDestination(): Promise<T.Destination | null>;
+/** What the program around the page can do. Whatever writes a file gives null if that is cancelled. */
+export type Host = {
+  /** The origin of the server that holds the data, and shows none without a session. Null if this program holds it. */
+  server: string | null;
   openLink(url: string): Promise<void>;
-  copyText(text: string): Promise<void>;
+  /** Some browsers copy only at the press itself, so the text may follow. */
+  copyText(text: string | Promise<string>): Promise<void>;
   copyRevealed(): Promise<void>;
   importFiles(): Promise<void>;
   exportList(list: T.PageRequest, csv: boolean): Promise<number | null>;
   exportExecution(id: T.ExecutionId): Promise<number | null>;
   exportAudit(filter: T.AuditFilter, csv: boolean): Promise<number | null>;
   saveOutput(id: T.ExecutionId): Promise<number | null>;
-  /** Until an admin exists, it needs a passphrase. */
-  backUp(passphrase: string | null): Promise<T.Backup | null>;
+  /** Only where the data is on this machine. */
+  local?: {
+    setDemo(on: boolean): Promise<void>;
+    listenOn(address: string): Promise<void>;
+    /** Until an admin exists, it needs a passphrase. */
+    backUp(passphrase: string | null): Promise<T.Backup | null>;
+  };
+  /** Only in the desktop's window, which has a tray, and neither tabs nor a Back button of its own. */
+  desktop?: {
+    startsAtLogin(): Promise<boolean>;
+    startAtLogin(on: boolean): Promise<void>;
+    takeDestination(): Promise<T.Destination | null>;
+  };
+  /** Only in a browser, whose history must not hold what was typed. The session holds it, by key. */
+  searches?: {
+    kept(): Promise<Record<string, string>>;
+    /** An empty text forgets the key. */
+    keep(key: string, text: string): Promise<void>;
+  };
 };
 
 /** The UI's only way out of the page. */

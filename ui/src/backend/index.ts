@@ -1,14 +1,27 @@
 import { commands } from "../generated/commands";
-import type { Failure } from "../generated/types";
-import { tauri as backend } from "./tauri";
+import { createStore } from "../lib/store";
+import type { Call } from "./backend";
+import { isSignedOut } from "./failure";
+import { http } from "./http";
+import { isTauri, tauri } from "./tauri";
 
-export const api = { ...commands(backend.call), ...backend.host };
+export { asFailure, isSignedOut } from "./failure";
+
+const backend = isTauri() ? tauri : http;
+
+/** Whether a server has answered a command with the news that there is no session. */
+export const signedOut = createStore(false);
+
+const call: Call = async <Answer>(command: string, args: object, signal?: AbortSignal) => {
+  try {
+    return await backend.call<Answer>(command, args, signal);
+  } catch (error) {
+    if (isSignedOut(error)) signedOut.set(true);
+    throw error;
+  }
+};
+
+export const { host, on } = backend;
+export const api = commands(call);
 /** The commands, for a query that may be slow: aborting `signal` stops its work in the database. */
-export const cancellable = (signal?: AbortSignal) => commands((command, args) => backend.call(command, args, signal));
-export const on = backend.on;
-
-/** Commands reject with a `Failure`, but a transport itself may reject with anything. */
-export function asFailure(error: unknown): Failure {
-  if (typeof error === "object" && error !== null && "code" in error && "message" in error) return error as Failure;
-  return { code: "internal", message: error instanceof Error ? error.message : String(error), query: null };
-}
+export const cancellable = (signal?: AbortSignal) => commands((command, args) => call(command, args, signal));

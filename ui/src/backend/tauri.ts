@@ -2,6 +2,8 @@ import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type { Backend } from "./backend";
 
+export { isTauri } from "@tauri-apps/api/core";
+
 let tickets = 0;
 
 export const tauri: Backend = {
@@ -15,19 +17,24 @@ export const tauri: Backend = {
     return () => void listening.then((stop) => stop());
   },
   host: {
-    setDemo: (on) => invoke("set_demo", { on }),
-    listenOn: (address) => invoke("listen_on", { address }),
-    startsAtLogin: () => invoke("starts_at_login"),
-    startAtLogin: (on) => invoke("start_at_login", { on }),
-    takeDestination: () => invoke("take_destination"),
+    server: null,
     openLink: (url) => invoke("open_link", { url }),
-    copyText: (text) => invoke("copy_text", { text }),
+    copyText: async (text) => invoke("copy_text", { text: await text }),
     copyRevealed: () => invoke("copy_revealed"),
     importFiles: () => invoke("import_files"),
     exportList: (list, csv) => invoke("export_list", { list, csv }),
     exportExecution: (id) => invoke("export_execution", { id }),
     exportAudit: (filter, csv) => invoke("export_audit", { filter, csv }),
     saveOutput: (id) => invoke("save_output", { id }),
-    backUp: (passphrase) => invoke("back_up", { passphrase }),
+    local: {
+      setDemo: (on) => invoke("set_demo", { on }),
+      listenOn: (address) => invoke("listen_on", { address }),
+      backUp: (passphrase) => invoke("back_up", { passphrase }),
+    },
+    desktop: {
+      startsAtLogin: () => invoke("starts_at_login"),
+      startAtLogin: (on) => invoke("start_at_login", { on }),
+      takeDestination: () => invoke("take_destination"),
+    },
   },
 };

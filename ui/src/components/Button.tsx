@@ -2,7 +2,7 @@ import { ArrowRight, Check, Copy, LoaderCircle, type LucideIcon, Trash2 } from "
 import { type ReactNode, useEffect, useState } from "react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
 import { attempt } from "../app/toasts";
-import { api } from "../backend";
+import { host } from "../backend";
 
 type Props = Omit<ButtonProps, "children" | "className"> & {
   look?: "plain" | "primary" | "quiet" | "danger";
@@ -69,7 +69,7 @@ export function CopyButton({ text, label, iconOnly }: { text: string; label: str
     const timer = setTimeout(() => setCopied(false), 1500);
     return () => clearTimeout(timer);
   }, [copied]);
-  const props = { icon: copied ? Check : Copy, onPress: () => attempt(api.copyText(text)).then(setCopied) };
+  const props = { icon: copied ? Check : Copy, onPress: () => attempt(host.copyText(text)).then(setCopied) };
   const words = copied ? "Copied" : label;
   return iconOnly ? <IconButton label={words} {...props} /> : <Button {...props}>{words}</Button>;
 }

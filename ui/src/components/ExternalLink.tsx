@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { attempt } from "../app/toasts";
-import { api } from "../backend";
+import { host } from "../backend";
 import { OPEN, plain } from "../lib/marks";
 import { Marked } from "../text/Marked";
 import { Button, CopyButton } from "./Button";
@@ -36,7 +36,7 @@ export function LinkDialog({ url, from, onClose }: { url: string; from: string; 
         <span className="grow" />
         <Button onPress={onClose}>Cancel</Button>
         {address && (
-          <Button look="primary" onPress={() => attempt(api.openLink(address.href)).then(onClose)}>
+          <Button look="primary" onPress={() => attempt(host.openLink(address.href)).then(onClose)}>
             Open in browser
           </Button>
         )}

@@ -5,7 +5,7 @@ import { copyLink, copyReport } from "../app/destinations";
 import { openDialog } from "../app/dialogs";
 import { reportExport } from "../app/exporting";
 import { keysOf, useShortcut } from "../app/shortcuts";
-import { api } from "../backend";
+import { api, host } from "../backend";
 import { IconButton } from "../components/Button";
 import { LinkDialog } from "../components/ExternalLink";
 import { DropMenu, Item } from "../components/Menu";
@@ -14,7 +14,7 @@ import type { ExecutionView } from "../generated/types";
 export function ExecutionMenu({ view: { summary, link, platform_url } }: { view: ExecutionView }) {
   const { id, agent, external_id } = summary;
   const [leaving, setLeaving] = useState(false);
-  const save = () => reportExport(api.exportExecution(id));
+  const save = () => reportExport(host.exportExecution(id));
   useShortcut("copyLink", () => copyLink(link));
   useShortcut("exportOne", save);
   const name = agent === null ? external_id : `${agent} (${external_id})`;

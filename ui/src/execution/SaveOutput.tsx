@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { toast, toastFailure } from "../app/toasts";
-import { api } from "../backend";
+import { host } from "../backend";
 import { Button } from "../components/Button";
 import type { ExecutionId } from "../generated/types";
 import { plural } from "../lib/format";
@@ -13,7 +13,7 @@ function saved(masked: number | null) {
 }
 
 export function SaveOutput({ id, as }: { id: ExecutionId; as: string }) {
-  const save = useMutation({ mutationFn: () => api.saveOutput(id), onSuccess: saved, onError: toastFailure });
+  const save = useMutation({ mutationFn: () => host.saveOutput(id), onSuccess: saved, onError: toastFailure });
   return (
     <p className="row footnote">
       <Button icon={Download} isPending={save.isPending} onPress={() => save.mutate()}>

@@ -2,12 +2,15 @@ import { Check, Copy, EyeOff } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { refreshStatus } from "../app/data";
 import { attempt } from "../app/toasts";
-import { api } from "../backend";
+import { api, host } from "../backend";
 import { ActionForm } from "../components/ActionForm";
 import { Button } from "../components/Button";
 import type { Revealed } from "../generated/types";
 import { withInvisibles } from "./invisible";
 import { ReasonField } from "./ReasonField";
+
+/** A page can neither tell whether the clipboard still holds the value, nor clear it from the background. */
+const STAYS_COPIED = "It stays on the clipboard until you copy something else.";
 
 function Value({ value }: { value: string }) {
   const runs = useMemo(() => withInvisibles(value), [value]);
@@ -54,11 +57,13 @@ function Shown({ revealed: { value, seconds }, onHide }: { revealed: Revealed; o
       <footer className="row">
         <span className="grow muted small number">
           <span role="timer">Hides in {left} s.</span>{" "}
-          <span role="status">{copied && `The clipboard is cleared after ${seconds} s, or on lock.`}</span>
+          <span role="status">
+            {copied && (host.desktop ? `The clipboard is cleared after ${seconds} s, or on lock.` : STAYS_COPIED)}
+          </span>
         </span>
         <Button
           icon={copied ? Check : Copy}
-          onPress={() => attempt(api.copyRevealed()).then(setCopied).then(refreshStatus)}
+          onPress={() => attempt(host.copyRevealed()).then(setCopied).then(refreshStatus)}
         >
           {copied ? "Copied" : "Copy"}
         </Button>

@@ -1,5 +1,19 @@
-import { TriangleAlert } from "lucide-react";
+import { CloudOff, TriangleAlert } from "lucide-react";
 import { useApp } from "../app/context";
+import { serverAway } from "../app/live";
+
+/** Above every screen while the server cannot be reached. */
+export function AwayBar() {
+  return (
+    serverAway.useValue() && (
+      <aside className="alarm-bar row" role="alert" data-warning>
+        <CloudOff />
+        <b>The server is not answering</b>
+        <span className="grow">What you see may be out of date. It catches up when the server is back.</span>
+      </aside>
+    )
+  );
+}
 
 /** Above every screen while writes fail, or soon will. */
 export function AlarmBar() {

@@ -35,7 +35,7 @@ function announce(report: ImportReport) {
   const taken = `${plural(report.executions, "execution")} with ${parts.filter(Boolean).join(" and ")}`;
   if (!report.done) {
     const progress = report.bytes_total ? report.bytes_read / report.bytes_total : null;
-    const text = `Importing ${fileName(report.file ?? "")}: ${taken} so far`;
+    const text = `Importing ${fileName(report.file ?? "")}${report.executions ? `: ${taken} so far` : ""}`;
     return toast.set({ id: PROGRESS, tone: "info", text, progress });
   }
   const sentences = [

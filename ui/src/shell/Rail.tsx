@@ -1,8 +1,11 @@
-import { ArrowLeft, Command, Keyboard } from "lucide-react";
+import { ArrowLeft, Command, Ellipsis, Keyboard, X } from "lucide-react";
+import { useState } from "react";
+import icon from "../../../icons/watchdesk.svg";
 import { RailAccount } from "../access/RailAccount";
 import { openDialog } from "../app/dialogs";
 import { back, useCanGoBack, usePlace } from "../app/navigation";
 import { keysOf, useShortcut } from "../app/shortcuts";
+import { host } from "../backend";
 import { IconButton } from "../components/Button";
 import { Link } from "../components/Link";
 import { RailDenyAll } from "../gate/DenyAll";
@@ -13,11 +16,17 @@ const help = () => openDialog({ type: "help" });
 export function Rail() {
   const { screen } = usePlace();
   const canGoBack = useCanGoBack();
+  // On a phone, only the first screens fit until it is unfolded.
+  const [unfolded, setUnfolded] = useState(false);
   useShortcut("help", help);
   return (
-    <nav className="rail" aria-label="Screens">
+    <nav className="rail" aria-label="Screens" data-unfolded={unfolded}>
       <div className="rail-top">
-        <IconButton icon={ArrowLeft} label="Back" keys={keysOf("back")} isDisabled={!canGoBack} onPress={back} />
+        {host.desktop ? (
+          <IconButton icon={ArrowLeft} label="Back" keys={keysOf("back")} isDisabled={!canGoBack} onPress={back} />
+        ) : (
+          <img src={icon} alt="Watchdesk" />
+        )}
       </div>
       {SCREENS.map(({ name, label, icon: Icon, Marker }) => (
         <Link
@@ -25,6 +34,7 @@ export function Rail() {
           className="rail-item"
           aria-current={name === screen ? "page" : undefined}
           to={{ screen: name }}
+          onClickCapture={() => setUnfolded(false)}
         >
           <span className="rail-icon">
             <Icon />
@@ -34,7 +44,7 @@ export function Rail() {
         </Link>
       ))}
       <span className="grow" />
-      <div className="row">
+      <div className="row rail-tools">
         <IconButton
           icon={Command}
           label="Command palette"
@@ -45,6 +55,15 @@ export function Rail() {
       </div>
       <RailDenyAll />
       <RailAccount />
+      <button
+        type="button"
+        className="rail-item rail-more phone-only"
+        aria-expanded={unfolded}
+        onClick={() => setUnfolded(!unfolded)}
+      >
+        <span className="rail-icon">{unfolded ? <X /> : <Ellipsis />}</span>
+        {unfolded ? "Less" : "More"}
+      </button>
     </nav>
   );
 }

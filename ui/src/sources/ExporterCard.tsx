@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useApp } from "../app/context";
 import { refreshStatus } from "../app/data";
 import { attempt } from "../app/toasts";
-import { api } from "../backend";
+import { api, host } from "../backend";
 import { Button, CopyButton } from "../components/Button";
 import { Choice } from "../components/Choice";
 import { Notice, Refusal } from "../components/States";
@@ -17,8 +17,9 @@ const picked = createStore<string | null>(null);
 export function ListenerProblem() {
   const { problem, alternative } = useApp().listener;
   if (!problem) return null;
-  const action = alternative && (
-    <Button onPress={() => attempt(api.listenOn(alternative)).then(refreshStatus)}>Listen on {alternative}</Button>
+  const { local } = host;
+  const action = alternative && local && (
+    <Button onPress={() => attempt(local.listenOn(alternative)).then(refreshStatus)}>Listen on {alternative}</Button>
   );
   return (
     <Notice tone="warning" role="status" action={action}>

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { WithRoleOnceSetUp } from "../access/SignedIn";
 import { useApp } from "../app/context";
 import { refreshStatus } from "../app/data";
-import { api } from "../backend";
+import { api, host } from "../backend";
 import { Button } from "../components/Button";
 import { Dialog, Outcome } from "../components/Dialog";
 import { Field } from "../components/Field";
@@ -125,7 +125,7 @@ function SourceForm({ kinds, first, source, onClose }: Props & { kinds: SourceKi
         help={
           secrets === "keychain"
             ? "Kept in the system's keychain."
-            : "No keychain is available, so it is kept in a file that only your user can read."
+            : `No keychain is available, so it is kept in a file that only ${host.server ? "the server's" : "your"} user can read.`
         }
         value={token ?? ""}
         onChange={(typed) => {

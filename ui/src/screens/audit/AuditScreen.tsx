@@ -5,7 +5,7 @@ import { useContext, useState } from "react";
 import { InFrontContext, useClock } from "../../app/context";
 import { go, usePlace } from "../../app/navigation";
 import { toast, toastFailure } from "../../app/toasts";
-import { api } from "../../backend";
+import { api, host } from "../../backend";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { DateFilter } from "../../components/DateFilter";
@@ -43,7 +43,7 @@ function ExecutionBox({ value, onChange }: { value: string | null; onChange: (va
 
 function Export({ filter }: { filter: AuditFilter }) {
   const save = useMutation({
-    mutationFn: (csv: boolean) => api.exportAudit(filter, csv),
+    mutationFn: (csv: boolean) => host.exportAudit(filter, csv),
     onError: toastFailure,
     onSuccess: (written) => written !== null && toast.set({ tone: "info", text: `Exported ${entries(written)}.` }),
   });

@@ -4,7 +4,7 @@ import { changePreferences } from "../../app/data";
 import { reportExport } from "../../app/exporting";
 import { currentPlace } from "../../app/navigation";
 import { useShortcut } from "../../app/shortcuts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { DropMenu, Item } from "../../components/Menu";
 import { ALL_COLUMNS, COLUMNS, nameOf, useColumns, useDimensionKeys } from "./columns";
@@ -35,7 +35,7 @@ export function ListMenu({ asOf }: { asOf: number | null }) {
   const columns = [...words, ...figures];
   function save(csv: boolean) {
     const { query, sort, ascending } = currentPlace();
-    reportExport(api.exportList({ query, sort, ascending, as_of: asOf, after: null, limit: 0 }, csv));
+    reportExport(host.exportList({ query, sort, ascending, as_of: asOf, after: null, limit: 0 }, csv));
   }
   useShortcut("exportCsv", () => save(true));
   useShortcut("exportLines", () => save(false));

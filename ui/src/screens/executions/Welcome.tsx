@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { useApp } from "../../app/context";
 import { useDemoSwitch, useSources } from "../../app/data";
 import { attempt } from "../../app/toasts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { Button } from "../../components/Button";
 import { ExporterCard } from "../../sources/ExporterCard";
 import { SourceCard } from "../../sources/SourceCard";
@@ -47,23 +47,25 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
         <header>
           <h1>Welcome to Watchdesk</h1>
           <p className="muted">
-            See what your agents ran and why a run failed. Everything stays on this computer, with personal data masked
-            before it is stored.
+            See what your agents ran and why a run failed. Everything stays on{" "}
+            {host.server ? "your server" : "this computer"}, with personal data masked before it is stored.
           </p>
         </header>
         {connected.map((source) => (
           <SourceCard key={source.config.name} source={source} />
         ))}
         <ul className="ways">
-          <Way
-            icon={FlaskConical}
-            title="Look around first"
-            text="A month of made-up runs and a few live ones, kept apart from your data."
-          >
-            <Button look="primary" isPending={demo.isPending} isDisabled={inDemo} onPress={() => demo.mutate(true)}>
-              {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
-            </Button>
-          </Way>
+          {host.local && (
+            <Way
+              icon={FlaskConical}
+              title="Look around first"
+              text="A month of made-up runs and a few live ones, kept apart from your data."
+            >
+              <Button look="primary" isPending={demo.isPending} isDisabled={inDemo} onPress={() => demo.mutate(true)}>
+                {inDemo ? "This is the demo" : demo.isPending ? "Preparing the demo…" : "Try the demo"}
+              </Button>
+            </Way>
+          )}
           <Way icon={Plug} title="Connect a platform" text={`Keep its runs in sync: ${platforms}.`}>
             <Button onPress={onConnect}>Connect a source</Button>
           </Way>
@@ -72,7 +74,7 @@ export function Welcome({ onConnect }: { onConnect: () => void }) {
             title="Open saved traces"
             text="Choose or drop files from OpenTelemetry, Jaeger, Langfuse and others."
           >
-            <Button onPress={() => attempt(api.importFiles())}>Import files</Button>
+            <Button onPress={() => attempt(host.importFiles())}>Import files</Button>
           </Way>
         </ul>
         <ExporterCard />

@@ -6,6 +6,7 @@ import { ROLE_HELP, useAccess, useHasRole, useMayConfigure } from "../../access/
 import { changeConfig, useConfig } from "../../app/data";
 import { openDialog } from "../../app/dialogs";
 import { attempt } from "../../app/toasts";
+import { host } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Choice } from "../../components/Choice";
 import { Page, Section, Setting } from "../../components/Layout";
@@ -21,13 +22,15 @@ function exactly(seconds: number): string {
   return seconds % 60 === 0 ? plural(seconds / 60, "minute") : plural(seconds, "second");
 }
 
+const IDLE = host.server ? "Sign out when idle" : "Lock when idle";
+
 function IdleTime() {
   const seconds = useConfig().data?.accounts.lock_after_seconds;
   const may = useMayConfigure();
   if (seconds === undefined) return null;
   return (
     <Choice
-      label="Lock when idle"
+      label={IDLE}
       isDisabled={!may}
       value={seconds}
       options={[...new Set([...IDLE_SECONDS, seconds])].sort((a, b) => a - b).map((each) => [each, exactly(each)])}
@@ -94,10 +97,7 @@ function AccountsPage() {
       </Section>
       <Section title="Protection">
         <div className="card settings">
-          <Setting
-            label="Lock when idle"
-            help="After this long without a key or a click, whoever is there must sign in again."
-          >
+          <Setting label={IDLE} help="After this long without a key or a click, whoever is there must sign in again.">
             <IdleTime />
           </Setting>
           <Setting label="Recovery code" help="The only way back in if every admin's passphrase is lost.">

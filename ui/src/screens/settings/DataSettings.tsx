@@ -5,7 +5,7 @@ import { NewPassphrase } from "../../access/NewPassphrase";
 import { useAccess, useMayConfigure } from "../../access/roles";
 import { changeConfig, useConfig, useFigure } from "../../app/data";
 import { attempt, toast, toastFailure } from "../../app/toasts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { Button } from "../../components/Button";
 import { Choice } from "../../components/Choice";
@@ -62,9 +62,9 @@ function Limit({ name }: { name: keyof Retention }) {
 }
 
 async function backUp(passphrase: string | null) {
-  const backup = await api.backUp(passphrase);
+  const backup = await host.local?.backUp(passphrase);
   if (backup) toast.set({ tone: "info", text: `Wrote a backup of ${bytes(backup.bytes)}.` });
-  return backup !== null;
+  return Boolean(backup);
 }
 
 function BackupPassphraseDialog({ onClose }: { onClose: () => void }) {
@@ -110,6 +110,16 @@ function Backups() {
   );
 }
 
+function ServerBackups() {
+  return (
+    <Section title="Backup">
+      <p className="card muted">
+        Run <code>watchdesk backup FILE</code> on the server. It can go on serving meanwhile.
+      </p>
+    </Section>
+  );
+}
+
 export function DataSettings() {
   const databaseBytes = useFigure("database_bytes");
   return (
@@ -132,7 +142,7 @@ export function DataSettings() {
           </div>
         </div>
       </Section>
-      <Backups />
+      {host.local ? <Backups /> : <ServerBackups />}
     </Page>
   );
 }

@@ -5,7 +5,7 @@ import { ComboBox, Input, ListBox, ListBoxItem, Popover } from "react-aria-compo
 import { useApp } from "../../app/context";
 import { changePreferences, reloadExecutions, useDemoSwitch } from "../../app/data";
 import { attempt } from "../../app/toasts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { Button } from "../../components/Button";
 import { Facts, Page, Section, Setting } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
@@ -49,11 +49,38 @@ function ZonePicker({ onChange }: { onChange: (zone: string | null) => void }) {
   );
 }
 
+const save = (change: Partial<Preferences>) => changePreferences(() => change);
+
+function AllDay({ desktop }: { desktop: NonNullable<typeof host.desktop> }) {
+  const app = useApp();
+  const login = useQuery({ queryKey: ["login"], queryFn: desktop.startsAtLogin });
+  return (
+    <Section title="All day">
+      <div className="card settings">
+        <div>
+          <Toggle
+            label="Keep running in the tray"
+            help="After the window is closed, Watchdesk still takes requests and notifies you of them."
+            on={app.preferences.close_to_tray}
+            onChange={(close_to_tray) => save({ close_to_tray })}
+          />
+        </div>
+        <div>
+          <Toggle
+            label="Start at login"
+            help="Opens this data directory when you log in to the computer."
+            on={login.data ?? false}
+            onChange={(on) => attempt(desktop.startAtLogin(on)).then(() => login.refetch())}
+          />
+        </div>
+      </div>
+    </Section>
+  );
+}
+
 export function General() {
   const app = useApp();
   const demo = useDemoSwitch();
-  const login = useQuery({ queryKey: ["login"], queryFn: api.startsAtLogin });
-  const save = (change: Partial<Preferences>) => changePreferences(() => change);
   return (
     <Page>
       <Section title="Display">
@@ -73,43 +100,27 @@ export function General() {
           <Setting label="Time zone" help="Every time is shown in it, and every date in a filter is read in it.">
             <ZonePicker onChange={(zone) => save({ zone }).then(reloadExecutions)} />
           </Setting>
-          <Setting label="Demo" help="Made-up executions, kept apart from your own data.">
-            <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
-              {app.demo ? "Back to my data" : "Open the demo"}
-            </Button>
-          </Setting>
+          {host.local && (
+            <Setting label="Demo" help="Made-up executions, kept apart from your own data.">
+              <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
+                {app.demo ? "Back to my data" : "Open the demo"}
+              </Button>
+            </Setting>
+          )}
         </div>
       </Section>
-      <Section title="All day">
-        <div className="card settings">
-          <div>
-            <Toggle
-              label="Keep running in the tray"
-              help="After the window is closed, Watchdesk still takes requests and notifies you of them."
-              on={app.preferences.close_to_tray}
-              onChange={(close_to_tray) => save({ close_to_tray })}
-            />
-          </div>
-          <div>
-            <Toggle
-              label="Start at login"
-              help="Opens this data directory when you log in to the computer."
-              on={login.data ?? false}
-              onChange={(on) => attempt(api.startAtLogin(on)).then(() => login.refetch())}
-            />
-          </div>
-        </div>
-      </Section>
+      {host.desktop && <AllDay desktop={host.desktop} />}
       <Section title="This installation">
         <Facts
           facts={[
             ["Version", app.version],
-            ["Data directory", <code key="directory">{app.data_dir}</code>],
+            ["Server", host.server],
+            ["Data directory", host.local && <code key="directory">{app.data_dir}</code>],
             [
               "Source tokens",
               app.secrets === "keychain"
                 ? "In the system's keychain"
-                : "In a file that only your user can read, because no keychain is available",
+                : `In a file that only ${host.server ? "the server's" : "your"} user can read, because no keychain is available`,
             ],
           ]}
         />

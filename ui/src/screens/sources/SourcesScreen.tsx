@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useApp } from "../../app/context";
 import { useSources } from "../../app/data";
 import { attempt } from "../../app/toasts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Section } from "../../components/Layout";
 import { Empty, Pending } from "../../components/States";
@@ -64,7 +64,7 @@ export function SourcesScreen() {
     <>
       <header className="page-header">
         <h1 className="grow">Sources</h1>
-        <Button icon={FileDown} onPress={() => attempt(api.importFiles())}>
+        <Button icon={FileDown} onPress={() => attempt(host.importFiles())}>
           Import files
         </Button>
         <Button look="primary" icon={Plus} onPress={() => setAdding(true)}>

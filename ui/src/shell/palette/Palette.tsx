@@ -37,7 +37,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
                 className="grow unringed"
                 role="combobox"
                 aria-expanded
-                placeholder="Type a command, a search or a watchdesk:// link"
+                placeholder="Type a command, a search or a link"
               />
             </TextField>
             <Menu className="menu" aria-label="Commands" items={matches}>

@@ -6,7 +6,7 @@ import { openDialog } from "../../app/dialogs";
 import { go } from "../../app/navigation";
 import { availableShortcuts, keysOf, type ShortcutName } from "../../app/shortcuts";
 import { attempt } from "../../app/toasts";
-import { api } from "../../backend";
+import { host } from "../../backend";
 import { fold } from "../../lib/fold";
 import { SCREENS } from "../screens";
 
@@ -35,8 +35,8 @@ function useCommands(): Command[] {
       .filter(({ name }) => !LEFT_OUT.includes(name))
       .map(({ name, does, run }) => ({ ...command("Do", does, run), keys: keysOf(name) })),
     command("Do", "Find by value", () => openDialog({ type: "find", value: "" })),
-    command("Do", "Import files", () => attempt(api.importFiles())),
-    command("Do", inDemo ? "Leave the demo" : "Open the demo", () => demo.mutate(!inDemo)),
+    command("Do", "Import files", () => attempt(host.importFiles())),
+    ...(host.local ? [command("Do", inDemo ? "Leave the demo" : "Open the demo", () => demo.mutate(!inDemo))] : []),
     command("Theme", "Light", () => changePreferences(() => ({ theme: "light" }))),
     command("Theme", "Dark", () => changePreferences(() => ({ theme: "dark" }))),
     command("Theme", "As the system", () => changePreferences(() => ({ theme: "system" }))),
