@@ -1,4 +1,5 @@
 import { useApp } from "../app/context";
+import { host } from "../backend";
 import type { Class, Role } from "../generated/types";
 
 /** Each may do all that the ones before it may. */
@@ -19,6 +20,9 @@ export function useHasRole(needed: Role): boolean {
   const { signed_in } = useAccess();
   return signed_in !== null && ROLES.indexOf(signed_in.role) >= ROLES.indexOf(needed);
 }
+
+/** Anyone at the machine may try rules and pause sources. On a server that takes an admin. */
+export const useMayTry = () => useHasRole("admin") || !host.server;
 
 /** Settings are open to everyone until the first admin exists. */
 export function useMayConfigure(): boolean {

@@ -1,5 +1,6 @@
 import "./privacy.css";
 import { useEffect, useMemo, useState } from "react";
+import { useMayTry } from "../access/roles";
 import { WithRoleOnceSetUp } from "../access/SignedIn";
 import { changeConfig, client, forgetSearch, reloadExecutions } from "../app/data";
 import type { RuleSeed } from "../app/dialogs";
@@ -83,6 +84,7 @@ function NewRule({ seed, onClose }: { seed: RuleSeed; onClose: () => void }) {
   const choices = useMemo(() => ruleChoices(seed), [seed]);
   const [label, setLabel] = useState(choices[0].label);
   const [name, setName] = useState("");
+  const mayTry = useMayTry();
   const [saved, setSaved] = useState(false);
   const [removal, setRemoval] = useState<Removal | null>(null);
   const { shown, help, rule } = choices.find((each) => each.label === label) ?? choices[0];
@@ -132,7 +134,7 @@ function NewRule({ seed, onClose }: { seed: RuleSeed; onClose: () => void }) {
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
       <section className="rule-preview" aria-label="What it would mask" aria-live="polite" tabIndex={0}>
-        <Preview rule={rule} />
+        {mayTry ? <Preview rule={rule} /> : <p className="muted">Only an admin can try a rule.</p>}
       </section>
       <Field
         label="Kind (optional)"

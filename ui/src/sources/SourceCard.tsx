@@ -11,6 +11,7 @@ import {
   Trash2,
 } from "lucide-react";
 import { useState } from "react";
+import { useMayTry } from "../access/roles";
 import { useClock } from "../app/context";
 import { refreshStatus } from "../app/data";
 import { showList } from "../app/destinations";
@@ -65,6 +66,7 @@ export function SourceCard({ source }: { source: FetchedSource }) {
   const [clock, now] = [useClock(), useNow()];
   const [dialog, setDialog] = useState<"edit" | "remove" | null>(null);
   const kind = useSourceKinds().data?.find((each) => each.kind === config.kind);
+  const mayPause = useMayTry();
   const paused = health === "paused";
   const wait = next_attempt_at ? Date.parse(next_attempt_at) - now : 0;
   const run = (command: Promise<void>) => attempt(command).then(refreshStatus);
@@ -97,7 +99,12 @@ export function SourceCard({ source }: { source: FetchedSource }) {
               Sync now
             </Button>
           )}
-          <Button look="quiet" icon={paused ? Play : Pause} onPress={() => run(api.pauseSource(name, !paused))}>
+          <Button
+            look="quiet"
+            isDisabled={!mayPause}
+            icon={paused ? Play : Pause}
+            onPress={() => run(api.pauseSource(name, !paused))}
+          >
             {paused ? "Resume" : "Pause"}
           </Button>
           <Button look="quiet" icon={Pencil} onPress={() => setDialog("edit")}>

@@ -6,7 +6,7 @@ import { showList } from "../../app/destinations";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { type Rows, removeWithUndo } from "../../app/undo";
-import { api } from "../../backend";
+import { api, host } from "../../backend";
 import { ActionForm } from "../../components/ActionForm";
 import { IconButton, OnceButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
@@ -29,6 +29,8 @@ const VIEWS: Rows<SavedView> = {
     await refreshStatus();
   },
 };
+
+const NOTIFIES_A_TEAM = "Connected windows and the team's alerts get the view's name and a count.";
 
 type DialogProps = { initial: SavedView; views: SavedView[]; onClose: () => void };
 
@@ -72,7 +74,7 @@ function ViewDialog({ initial, views, onClose }: DialogProps) {
         />
         <Toggle
           label="Notify me of new matches"
-          help="A desktop notification gives the view's name and a count."
+          help={host.server ? NOTIFIES_A_TEAM : "A desktop notification gives the view's name and a count."}
           on={view.notify}
           onChange={(notify) => setView({ ...view, notify })}
         />

@@ -1,5 +1,5 @@
 import { AdminOnly } from "../../../access/AdminOnly";
-import { useAccess } from "../../../access/roles";
+import { useAccess, useMayTry } from "../../../access/roles";
 import { useConfig } from "../../../app/data";
 import { toast } from "../../../app/toasts";
 import { ActionForm } from "../../../components/ActionForm";
@@ -15,6 +15,7 @@ import { VisibilityRules } from "./Visibility";
 export function MaskingSettings() {
   const { data: config, error, refetch } = useConfig();
   const { signed_in } = useAccess();
+  const mayTry = useMayTry();
   const draft = useDraft(config?.masking);
   if (!draft) return <Pending what="the rules" error={error} retry={refetch} />;
 
@@ -28,7 +29,7 @@ export function MaskingSettings() {
       <Page>
         <AdminOnly what="what is masked" />
         <Rules {...draft} />
-        <Trial key={signed_in?.name} masking={masking} />
+        {mayTry && <Trial key={signed_in?.name} masking={masking} />}
         <MaskStored unsaved={unsaved} />
         <VisibilityRules {...draft} />
         <Detectors {...draft} />
