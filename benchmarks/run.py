@@ -16,6 +16,7 @@ import large
 import limits
 import masking
 import million
+import team
 import waiting
 from labelled.texts import PARTS as TEXTS
 from measuring import Bench
@@ -32,6 +33,7 @@ PARTS: dict[str, Callable[[Bench, argparse.Namespace], None]] = {
     "inbox": lambda bench, options: inbox_delay.run(bench, options.scale),
     "gate": lambda bench, options: gate.run(bench, options.scale),
     "waiting": lambda bench, options: waiting.run(bench, options.scale),
+    "team": lambda bench, options: team.run(bench, options.scale),
     "masking": lambda bench, options: masking.run(bench, options.texts, options.mistakes),
 }
 

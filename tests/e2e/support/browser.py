@@ -11,7 +11,7 @@ import pytest
 
 from support.access import passphrase
 from support.programs import environment, free_port, stop, until
-from support.webdriver import DriverError, Page
+from support.webdriver import KEYS, DriverError, Page
 
 FLAGS = [
     "--headless",
@@ -131,6 +131,19 @@ class Browser(Page):
     def complaints(self):
         """The console's warnings and errors since the last call, with what the content security policy refused."""
         return [entry["message"] for entry in self.call("POST", "/se/log", {"type": "browser"})]
+
+    def choose_files(self, open_picker, *paths):
+        """Answers the file picker that `open_picker` opens."""
+        self.devtools("Page.setInterceptFileChooserDialog", enabled=True)
+        open_picker()
+        picker = self.until(lambda: self.js("return document.querySelector('body > input[type=file]')"), "the picker")
+        self.call("POST", f"/element/{next(iter(picker.values()))}/value", {"text": "\n".join(map(str, paths))})
+
+    def click_holding(self, key, selector, text=None):
+        press = [{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}]
+        self._act("key", [{"type": "keyDown", "value": KEYS[key]}])
+        self._act("pointer", [self._move(self.find(selector, text), 0.5), *press])
+        self._act("key", [{"type": "keyUp", "value": KEYS[key]}])
 
     def downloaded(self, pattern):
         return until(lambda: list(self.downloads.glob(pattern)), f"the download of {pattern}")[0]
