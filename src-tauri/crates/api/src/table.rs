@@ -187,6 +187,10 @@ commands! {
     // Connecting a sender
     Anyone connection_guides() -> Vec<Guide> = console.connect.guides(&caller);
     Anyone arrivals() -> Arrivals = console.connect.arrivals(&caller);
+    Anyone tokens() -> Vec<TokenRow> = console.tokens.list();
+    Admin(TokenAdd) add_token(name: String, source: Option<String>) -> NewToken
+        = console.tokens.add(&caller, name.trim(), source.as_deref().map(str::trim));
+    Admin(TokenRevoke) revoke_token(name: String) -> TokenRow = console.tokens.revoke(&caller, &name);
 
     // Settings
     Anyone config() -> Config = console.settings.config();

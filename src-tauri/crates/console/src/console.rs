@@ -14,7 +14,7 @@ use crate::maintenance::restore::remove_leftovers;
 use crate::{
     Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
     Lock, Maintenance, MaskingRules, Notes, Problems, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets,
-    Service, Settings, SourceList, SourceSync, Starts,
+    Sender, Service, Settings, SourceList, SourceSync, Starts, Tokens,
 };
 
 /// Shared by all who have the database open, so that it is not replaced under them.
@@ -63,6 +63,7 @@ pub struct Console {
     pub inventory: Arc<Inventory>,
     pub maintenance: Arc<Maintenance>,
     pub rights: Arc<Rights>,
+    pub tokens: Arc<Tokens>,
     dir: Arc<DataDir>,
     demo: bool,
     _open: Arc<Lock>,
@@ -99,6 +100,7 @@ impl Console {
         let events = wire!(Events: store; counters, watchers);
         let keys = wire!(Keys: dir, store, secrets, key_record; masker);
         let rights = wire!(Rights: store);
+        let tokens = wire!(Tokens: dir, events, keys, rights; known, saving_uses);
         let masking = wire!(MaskingRules: store, keys; compiled);
         let remasker = wire!(Remasker: dir, store, keys, masking);
         let indexer = wire!(Indexer: store, events, remasker; has_engine, log_was_held);
@@ -111,11 +113,10 @@ impl Console {
         let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
         let notes = wire!(Notes: keys, rights, masking, indexer, browse);
         let problems = wire!(Problems: store, rights, masking, browse);
-        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting);
+        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting, sender);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
-        let inbox =
-            wire!(Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources; has_window, in_flight);
+        let inbox = wire!(Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources; has_window, in_flight, sender);
         let relay = wire!(Relay: dir, ingest, inbox);
         let reveals = wire!(Reveals: store, keys, rights, masking, access, relay);
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
@@ -124,7 +125,7 @@ impl Console {
         let inventory = wire!(Inventory: store, keys, browse, settings);
         let maintenance = wire!(
             Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
-            saved_views, problems, remasker, relay, starts, settings
+            saved_views, problems, remasker, relay, starts, settings, tokens
         );
         maintenance.follow_detectors_if_writable()?;
         settings.follow_shipped_prices()?;
@@ -152,6 +153,7 @@ impl Console {
             inventory,
             maintenance,
             rights,
+            tokens,
             dir,
             demo,
             _open: open,
@@ -162,6 +164,16 @@ impl Console {
     pub fn with_connector(self, connect: impl Fn(&SourceConfig) -> Source + Send + Sync + 'static) -> Self {
         self.sources.connector.get_or_init(|| Box::new(connect));
         self
+    }
+
+    /// The same console, in which all that is stored, parked or collected is of the source that the sender's token fixes.
+    pub fn for_sender(&self, sender: &Sender) -> Self {
+        let Some(sender) = sender.source().map(Arc::<str>::from) else { return self.clone() };
+        let ingest = Arc::new(Ingest { sender: Some(sender.clone()), ..(*self.ingest).clone() });
+        let inbox = Arc::new(Inbox { sender: Some(sender), ingest: ingest.clone(), ..(*self.inbox).clone() });
+        let mut relay = (*self.relay).clone();
+        (relay.ingest, relay.inbox) = (ingest.clone(), inbox.clone());
+        Self { ingest, inbox, relay: Arc::new(relay), ..self.clone() }
     }
 
     pub fn data_dir(&self) -> &DataDir {

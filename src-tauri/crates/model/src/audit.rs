@@ -59,6 +59,8 @@ words! {
         UserPassphrase = "user_passphrase",
         Recover = "recover",
         RecoveryCode = "recovery_code",
+        TokenAdd = "token_add",
+        TokenRevoke = "token_revoke",
         ConfigApply = "config_apply",
         MaskStored = "mask_stored",
         /// The switch that denies every call went on.

@@ -21,7 +21,7 @@ pub struct Execution {
     /// The source's id.
     pub id: String,
     pub id_kind: Option<IdKind>,
-    /// Written by an export when `id` is masked, so that an import finds the same execution.
+    /// Written by an export when `id` is masked or a trace is one sender's own, so that an import finds the same execution.
     pub watchdesk_id: Option<String>,
     pub source: Option<String>,
     pub status: Status,

@@ -17,6 +17,19 @@ impl ExecutionId {
         Self::derive(&["trace", &trace_id.to_ascii_lowercase()])
     }
 
+    /// A sender whose token fixes its source has traces of its own, so that no trace id leads it into another's run.
+    pub fn of_trace_from(sender: Option<&str>, trace_id: &str) -> Self {
+        match sender {
+            Some(source) => Self::derive(&["trace", &trace_id.to_ascii_lowercase(), source]),
+            None => Self::of_trace(trace_id),
+        }
+    }
+
+    /// Whether the execution with this id, source and id there is a trace.
+    pub fn is_of_trace(&self, source: &str, external_id: &str) -> bool {
+        [None, Some(source)].into_iter().any(|sender| *self == Self::of_trace_from(sender, external_id))
+    }
+
     /// The id of a request, from whatever makes it unique.
     pub fn of_request(key: &[&str]) -> Self {
         Self::derive(&[&["request"], key].concat())

@@ -6,7 +6,10 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::body::Body;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::Response;
+use http_body_util::BodyExt;
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
@@ -18,14 +21,19 @@ use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
 use tokio_util::sync::CancellationToken;
-use watchdesk_console::Console;
 
+use crate::address::is_loopback;
 use crate::capacity::Capacity;
-use crate::routes::{self, Arrival};
+use crate::metrics::Reason;
+use crate::routes::{self, Arrival, Routes};
+use crate::tls::Tls;
 
 /// For a request's headers, and so also for an idle HTTP/1.1 connection. Exporters flush far more often.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A gRPC channel is meant to last, and its client reports each time that it is closed.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// What a new connection gets for its first request, and a closing one for its last answer, however full it is.
@@ -47,15 +55,15 @@ pub struct Connections {
     accepted: u64,
     last_warning: Option<Instant>,
     capacity: Capacity,
-    router: Router,
-    console: Console,
+    routes: Arc<Routes>,
+    tls: Option<Tls>,
     stop: CancellationToken,
 }
 
 impl Connections {
-    pub fn new(capacity: Capacity, router: Router, console: Console, stop: CancellationToken) -> Self {
+    pub fn new(capacity: Capacity, routes: Routes, tls: Option<Tls>, stop: CancellationToken) -> Self {
         let (tasks, idle) = (JoinSet::new(), Idle::default());
-        Self { tasks, idle, accepted: 0, last_warning: None, capacity, router, console, stop }
+        Self { tasks, idle, accepted: 0, last_warning: None, capacity, routes: Arc::new(routes), tls, stop }
     }
 
     /// Returns once another connection can be accepted.
@@ -66,7 +74,7 @@ impl Connections {
     }
 
     /// `address` is the one on which its socket listens.
-    pub fn serve(&mut self, stream: TcpStream, address: SocketAddr) {
+    pub fn serve(&mut self, stream: TcpStream, peer: SocketAddr, address: SocketAddr) {
         while self.tasks.try_join_next().is_some() {}
         let is_full = self.tasks.len() >= self.capacity.served;
         if is_full && self.last_warning.is_none_or(|last| last.elapsed() > WARNING_INTERVAL) {
@@ -75,17 +83,21 @@ impl Connections {
             tracing::warn!(limit, "too many connections: idle ones are closed, or else new ones get a 503");
         }
         self.accepted += 1;
+        let is_local = is_loopback(peer.ip()) || stream.local_addr().is_ok_and(|own| own.ip() == peer.ip());
+        let is_turned_away = is_full && !self.close_longest_idle();
+        self.routes.shared.metrics.connections.inc();
         let connection = Connection {
             number: self.accepted,
-            arrival: Arrival { address, is_turned_away: is_full && !self.close_longest_idle() },
+            arrival: Arrival { address, peer, is_tls: false, is_local, is_turned_away },
             activity: watch::Sender::new(Activity::default()),
             close: self.stop.child_token(),
             idle: self.idle.clone(),
+            routes: self.routes.clone(),
         };
         if !connection.arrival.is_turned_away {
             connection.activity.send_modify(|activity| connection.rest(activity, Instant::now() + MOMENT));
         }
-        self.tasks.spawn(Arc::new(connection).serve(stream, self.router.clone(), self.console.clone()));
+        self.tasks.spawn(Arc::new(connection).serve(stream, self.tls.clone()));
     }
 
     /// False if none is idle.
@@ -106,6 +118,7 @@ struct Connection {
     activity: watch::Sender<Activity>,
     close: CancellationToken,
     idle: Idle,
+    routes: Arc<Routes>,
 }
 
 #[derive(Default)]
@@ -117,30 +130,36 @@ struct Activity {
 }
 
 impl Connection {
-    async fn serve(self: Arc<Self>, stream: TcpStream, router: Router, console: Console) {
+    async fn serve(self: Arc<Self>, stream: TcpStream, tls: Option<Tls>) {
         // Failing to set it costs only latency.
         stream.set_nodelay(true).ok();
         let mut is_over = pin!(self.close.run_until_cancelled(self.idle_for(|activity| self.patience(activity))));
-        let mut first = [0];
-        tokio::select! {
+        // It counts as idle until its first request, so a handshake that stalls gives way to others.
+        let stream = tokio::select! {
             biased;
-            _ = stream.peek(&mut first) => {}
-            _ = &mut is_over => return,
-        }
-        if first == [TLS_HANDSHAKE] {
-            let advice = "the sender used TLS, which this address does not speak; begin its endpoint with http://";
-            return routes::record(&console, "TLS".to_owned(), false, advice.to_owned());
-        }
-
-        let (this, router) = (self.clone(), TowerToHyperService::new(router));
+            opened = self.open(stream, tls) => opened,
+            _ = &mut is_over => None,
+        };
+        let Some(stream) = stream else { return };
+        let (this, arrival) = (self.clone(), Arrival { is_tls: matches!(stream, Either::Right(_)), ..self.arrival });
         let service = service_fn(move |mut request: Request<Incoming>| {
-            request.extensions_mut().insert(this.arrival);
+            request.extensions_mut().insert(arrival);
             this.begin_request();
             let in_progress = scopeguard::guard(this.clone(), |this| this.end_request());
-            let answer = router.call(request);
+            let router = this.routes.choose(request.method(), request.uri().path(), arrival);
+            let answer = TowerToHyperService::new(router.clone()).call(request);
             async move {
-                let _in_progress = in_progress;
-                answer.await
+                answer.await.map(|response: Response| {
+                    if !goes_on(&response) {
+                        return response;
+                    }
+                    // The closure lives as long as the body.
+                    let holding = move |error: axum::Error| {
+                        let _held = &in_progress;
+                        error
+                    };
+                    response.map(|body| Body::new(body.map_err(holding)))
+                })
             }
         });
         let mut http = auto::Builder::new(TokioExecutor::new());
@@ -156,6 +175,36 @@ impl Connection {
             _ = serving => {}
             () = self.idle_for(|_| MOMENT) => {}
         }
+    }
+
+    /// Plain HTTP to an address with TLS is let through, so that it can be told what is wrong.
+    async fn open(&self, stream: TcpStream, tls: Option<Tls>) -> Option<Either<TcpStream, Box<TlsStream<TcpStream>>>> {
+        let mut first = [0];
+        stream.peek(&mut first).await.ok()?;
+        if first != [TLS_HANDSHAKE] {
+            return Some(Either::Left(stream));
+        }
+        let advice = match tls {
+            None => Some("the sender used TLS, which this address does not speak; begin its endpoint with http://"),
+            Some(tls) => match timeout(HANDSHAKE_TIMEOUT, tls.acceptor.accept(stream)).await {
+                Ok(Ok(stream)) => return Some(Either::Right(Box::new(stream))),
+                Ok(Err(error))
+                    if matches!(
+                        error.get_ref().and_then(|cause| cause.downcast_ref()),
+                        Some(rustls::Error::AlertReceived(_))
+                    ) =>
+                {
+                    Some("a client refused the certificate; it must trust its authority, and call one of its names")
+                }
+                _ => None,
+            },
+        };
+        tracing::debug!(peer = %self.arrival.peer, "a TLS handshake failed");
+        self.routes.shared.metrics.note_refusal(Reason::TLS);
+        if let Some(advice) = advice {
+            routes::record(&self.routes.shared.console, "TLS".to_owned(), false, advice.to_owned());
+        }
+        None
     }
 
     fn patience(&self, activity: &Activity) -> Duration {
@@ -207,8 +256,16 @@ impl Connection {
     }
 }
 
+/// A stream of events or a download, which is still in progress long after its headers have gone.
+fn goes_on(response: &Response) -> bool {
+    let headers = response.headers();
+    headers.contains_key(CONTENT_DISPOSITION)
+        || headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+}
+
 impl Drop for Connection {
     fn drop(&mut self) {
+        self.routes.shared.metrics.connections.dec();
         self.activity.send_modify(|activity| self.wake(activity));
     }
 }

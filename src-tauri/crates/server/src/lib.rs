@@ -10,10 +10,13 @@ mod guard;
 mod listener;
 mod metrics;
 mod otlp;
+mod otlp_metrics;
 mod reply;
 mod requests;
 mod routes;
+mod tls;
 mod workers;
 
 pub use address::Addresses;
-pub use listener::{BindError, Listener};
+pub use listener::{AppRouter, BindError, Listener, Serving};
+pub use tls::{Tls, TlsError};

@@ -2,8 +2,10 @@
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use futures_util::future::select_all;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinHandle;
@@ -13,8 +15,9 @@ use watchdesk_console::{Console, Lock, Service};
 use crate::address::{Addresses, alternative, is_loopback};
 use crate::capacity::Capacity;
 use crate::connection::Connections;
-use crate::guard::Guard;
-use crate::routes;
+use crate::guard;
+use crate::routes::Routes;
+use crate::tls::Tls;
 
 /// Senders come back all at once after a restart.
 const BACKLOG: u32 = 4096;
@@ -27,8 +30,32 @@ pub enum BindError {
     InUse { address: SocketAddr },
     #[error("cannot listen on {address}: {cause}")]
     Socket { address: SocketAddr, cause: io::Error },
-    #[error("an address other than loopback needs the bearer token, which cannot be read: {0}")]
+    #[error("an address other than loopback needs the default token, which cannot be read: {0}")]
     Token(#[from] watchdesk_console::Error),
+}
+
+/// Makes the app's routes, each time that a listener starts. The token is cancelled when that stops.
+pub type AppRouter = Arc<dyn Fn(CancellationToken) -> Router + Send + Sync>;
+
+/// What a listener does on every address, beyond taking senders' plain HTTP.
+#[derive(Clone, Default)]
+pub struct Serving {
+    pub tls: Option<Tls>,
+    /// Where others reach it, such as through a proxy. No sender then gets in without a token.
+    pub public_url: Option<String>,
+    pub app: Option<AppRouter>,
+}
+
+impl Serving {
+    /// What senders must call, unless that is plain HTTP at the socket's own address.
+    fn url(&self, address: SocketAddr) -> Option<String> {
+        self.public_url.clone().or_else(|| {
+            Some(match self.tls.as_ref()?.name_for(address.ip()) {
+                Some(name) => format!("https://{name}:{}", address.port()),
+                None => format!("https://{address}"),
+            })
+        })
+    }
 }
 
 /// Listens until it is stopped or dropped.
@@ -37,22 +64,31 @@ pub struct Listener {
     addresses: Addresses,
     others: Vec<SocketAddr>,
     warning: Option<String>,
+    has_tls: bool,
     stop: DropGuard,
     task: JoinHandle<()>,
 }
 
 impl Listener {
-    /// The outcome is also recorded in the console's listener state.
     pub async fn bind(console: Console, addresses: impl Into<Addresses>) -> Result<Self, BindError> {
-        let addresses = addresses.into();
+        Self::bind_with(console, addresses.into(), Serving::default()).await
+    }
+
+    /// The outcome is also recorded in the console's listener state.
+    pub async fn bind_with(console: Console, addresses: Addresses, serving: Serving) -> Result<Self, BindError> {
         let wanted = addresses.main;
-        let bound = Self::start(console.clone(), addresses).await;
+        let bound = Self::start(console.clone(), addresses, &serving).await;
         match &bound {
             Ok(listener) => {
                 let (address, others) = (listener.address(), &listener.others);
                 tracing::info!(%address, ?others, "listening");
+                let url = serving.url(address);
+                if let Err(error) = console.connect.announce_url(url.as_deref()) {
+                    tracing::warn!(%error, "commands cannot be told the listener's URL");
+                }
                 console.app.update_listener(|state| {
-                    (state.address, state.needs_token) = (Some(address.to_string()), !is_loopback(address.ip()));
+                    state.needs_token = url.is_some() || !is_loopback(address.ip());
+                    (state.address, state.url) = (Some(address.to_string()), url);
                     state.other_addresses = others.iter().map(ToString::to_string).collect();
                     (state.problem, state.alternative, state.warning) = (None, None, listener.warning.clone());
                 });
@@ -78,6 +114,10 @@ impl Listener {
         self.addresses.main
     }
 
+    pub fn scheme(&self) -> &'static str {
+        if self.has_tls { "https" } else { "http" }
+    }
+
     /// Where it listens besides.
     pub fn other_addresses(&self) -> &[SocketAddr] {
         &self.others
@@ -101,29 +141,30 @@ impl Listener {
         }
     }
 
-    async fn start(console: Console, mut addresses: Addresses) -> Result<Self, BindError> {
-        let (guard, mut sockets, mut warning) = (Guard::new(console.clone()), Vec::new(), None);
+    async fn start(console: Console, mut addresses: Addresses, serving: &Serving) -> Result<Self, BindError> {
+        let (mut sockets, mut warning) = (Vec::new(), None);
         for address in std::iter::once(&mut addresses.main).chain(&mut addresses.more) {
-            let socket = Socket::bind(&console, &guard, *address).await?;
+            let socket = Socket::bind(&console, *address).await?;
             *address = socket.address;
             sockets.push(socket);
         }
         let main = addresses.main;
         if let Some(optional) = addresses.optional.filter(|optional| *optional != main) {
-            match Socket::bind(&console, &guard, optional).await {
+            match Socket::bind(&console, optional).await {
                 Ok(socket) => sockets.push(socket),
                 Err(error) => {
                     tracing::warn!(%error, "not listening on the usual port for gRPC");
-                    warning = Some(format!("{error}. Point gRPC exporters at http://{main}, which takes gRPC too."));
+                    let url = serving.url(main).unwrap_or_else(|| format!("http://{main}"));
+                    warning = Some(format!("{error}. Point gRPC exporters at {url}, which takes gRPC too."));
                 }
             }
         }
         let others = sockets.iter().skip(1).map(|socket| socket.address).collect();
         let (capacity, stop) = (Capacity::claim(), CancellationToken::new());
-        let router = routes::router(console.clone(), guard, capacity, stop.clone());
-        let connections = Connections::new(capacity, router, console.clone(), stop.clone());
+        let routes = Routes::new(console.clone(), serving, capacity, &stop);
+        let connections = Connections::new(capacity, routes, serving.tls.clone(), stop.clone());
         let task = tokio::spawn(accept(sockets, connections, console, stop.clone()));
-        Ok(Self { addresses, others, warning, stop: stop.drop_guard(), task })
+        Ok(Self { addresses, others, warning, has_tls: serving.tls.is_some(), stop: stop.drop_guard(), task })
     }
 }
 
@@ -135,9 +176,9 @@ struct Socket {
 }
 
 impl Socket {
-    async fn bind(console: &Console, guard: &Guard, address: SocketAddr) -> Result<Self, BindError> {
+    async fn bind(console: &Console, address: SocketAddr) -> Result<Self, BindError> {
         if !is_loopback(address.ip()) {
-            guard.token().await?;
+            console.tokens.blocking(|tokens| tokens.read_default()).await?;
         }
         let failed = |cause: io::Error| match cause.kind() {
             ErrorKind::AddrInUse => BindError::InUse { address },
@@ -166,7 +207,7 @@ async fn accept(sockets: Vec<Socket>, mut connections: Connections, console: Con
             let in_turn = sockets[first..].iter().chain(&sockets[..first]);
             let (accepted, index, _) = select_all(in_turn.map(|held| Box::pin(held.socket.accept()))).await;
             match accepted {
-                Ok((stream, _)) => connections.serve(stream, sockets[(first + index) % sockets.len()].address),
+                Ok((stream, peer)) => connections.serve(stream, peer, sockets[(first + index) % sockets.len()].address),
                 Err(error) => {
                     // Such as too many open files, which trying again at once would not cure.
                     tracing::warn!(%error, "a connection could not be accepted");
@@ -180,11 +221,12 @@ async fn accept(sockets: Vec<Socket>, mut connections: Connections, console: Con
     // While the socket is held, the same address can only be this listener's and not a successor's.
     console.app.update_listener(|state| {
         if state.address.take_if(|shown| *shown == sockets[0].address.to_string()).is_some() {
-            (state.other_addresses, state.warning) = (Vec::new(), None);
+            (state.url, state.other_addresses, state.warning) = (None, Vec::new(), None);
         }
     });
     drop(sockets);
     if tokio::time::timeout(GRACE, connections.closed()).await.is_err() {
         tracing::warn!("requests in flight were cut off");
     }
+    guard::save_uses(&console).await;
 }

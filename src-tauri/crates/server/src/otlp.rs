@@ -11,13 +11,14 @@ use opentelemetry_proto::tonic::collector::trace::v1::{ExportTracePartialSuccess
 use prost::Message;
 use serde_json::json;
 use watchdesk_console::view::ImportReport;
-use watchdesk_console::{Console, Encoding};
+use watchdesk_console::{Console, Encoding, Sender};
 use watchdesk_model::counted;
 
 use crate::body::{Framing, Received};
+use crate::metrics::{Metrics, Route};
 use crate::reply::{self, Outcome, Refusal};
 use crate::routes::App;
-use crate::{grpc, metrics};
+use crate::{grpc, otlp_metrics};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Signal {
@@ -43,6 +44,7 @@ type PartialSuccess = Option<(u64, String)>;
 /// Answers once what is kept is committed.
 pub async fn export(
     app: &App,
+    sender: Sender,
     signal: Signal,
     framing: Framing,
     head: &Parts,
@@ -57,8 +59,10 @@ pub async fn export(
     };
     let encoding = encoding.map_err(|message| Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message))?;
     let received = Received::read(&head.headers, body, framing, &app.memory).await?;
-    let (partial, outcome) =
-        app.budget.run(&app.workers, received, move |console, body| signal.receive(console, body, encoding)).await?;
+    let metrics = app.metrics.clone();
+    let receive =
+        move |console: &Console, body: &[u8]| signal.receive(&console.for_sender(&sender), &metrics, body, encoding);
+    let (partial, outcome) = app.budget.run(&app.workers, received, receive).await?;
     let response = match (framing, encoding) {
         (Framing::Grpc, _) => grpc::answer(&signal.protobuf(partial)),
         (Framing::Http, Encoding::Protobuf) => reply::protobuf(signal.protobuf(partial)),
@@ -68,9 +72,24 @@ pub async fn export(
 }
 
 impl Signal {
+    pub fn route(self) -> Route {
+        match self {
+            Self::Traces => Route::TRACES,
+            Self::Logs => Route::LOGS,
+            Self::Metrics => Route::METRICS,
+        }
+    }
+
     /// Blocks.
-    fn receive(self, console: &Console, body: &[u8], encoding: Encoding) -> Result<(PartialSuccess, Outcome), Refusal> {
+    fn receive(
+        self,
+        console: &Console,
+        metrics: &Metrics,
+        body: &[u8],
+        encoding: Encoding,
+    ) -> Result<(PartialSuccess, Outcome), Refusal> {
         let kept = |report: ImportReport, noun| {
+            metrics.note_ingest(self.route(), &report);
             let taken = format!("{} in {}", counted(report.steps, noun), counted(report.executions, "trace"));
             let partial = (report.rejected > 0).then(|| (report.rejected_spans, reply::causes(&report)));
             (partial, reply::outcome(&report, &taken, &counted(report.rejected_spans, noun)))
@@ -79,7 +98,8 @@ impl Signal {
             Self::Traces => Ok(kept(console.ingest.push_otlp(body, encoding)?, "span")),
             Self::Logs => Ok(kept(console.ingest.push_logs(body, encoding)?, "log record")),
             Self::Metrics => {
-                let (points, message) = (metrics::count_points(body, encoding)?, metrics::NOT_KEPT.to_owned());
+                let (points, message) =
+                    (otlp_metrics::count_points(body, encoding)?, otlp_metrics::NOT_KEPT.to_owned());
                 Ok((Some((points, message.clone())), Outcome { accepted: false, message }))
             }
         }

@@ -11,6 +11,8 @@ use watchdesk_console::view::{ErrorCode, ImportReport};
 use watchdesk_console::{Encoding, Error};
 use watchdesk_model::counted;
 
+use crate::metrics::Reason;
+
 const PROTOBUF: &str = "application/x-protobuf";
 /// How many causes a one-line message names.
 const CAUSES_SHOWN: usize = 3;
@@ -36,11 +38,18 @@ pub struct Outcome {
 pub struct Refusal {
     status: StatusCode,
     message: String,
+    /// It travels in the response's extensions, to be counted.
+    reason: Reason,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), reason: Reason::of(status) }
+    }
+
+    /// Where the status says less than is known.
+    pub fn counted_as(self, reason: Reason) -> Self {
+        Self { reason, ..self }
     }
 
     pub fn busy() -> Self {
@@ -48,7 +57,7 @@ impl Refusal {
     }
 
     pub fn reply(self, headers: &HeaderMap) -> Response {
-        let Self { status, message } = self;
+        let Self { status, message, reason } = self;
         let code = rpc_code(status) as i32;
         let mut response = match encoding(headers) {
             Some(Encoding::Protobuf) => protobuf(RpcStatus { code, message: message.clone() }.encode_to_vec()),
@@ -59,6 +68,7 @@ impl Refusal {
             StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             _ => None,
         });
+        response.extensions_mut().insert(reason);
         finish(response, status, Outcome { accepted: false, message })
     }
 }
@@ -75,7 +85,8 @@ impl From<Error> for Refusal {
                 StatusCode::SERVICE_UNAVAILABLE
             }
         };
-        Self::new(status, error.to_string())
+        let refusal = Self::new(status, error.to_string());
+        if status.is_server_error() { refusal.counted_as(Reason::STORAGE) } else { refusal }
     }
 }
 

@@ -11,14 +11,14 @@ use axum::http::header::{CONNECTION, RETRY_AFTER};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::view::ErrorCode;
-use watchdesk_console::{Asking, Console, Watch, parked};
+use watchdesk_console::{Asking, Console, Sender, Watch, parked};
 use watchdesk_model::ExecutionId;
 use watchdesk_model::request::{Collected, RequestState};
 
@@ -87,17 +87,17 @@ pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken
 
 async fn park(
     State(desk): State<Arc<Desk>>,
+    Extension(sender): Extension<Sender>,
     query: Result<Query<Patience>, QueryRejection>,
     headers: HeaderMap,
     body: Body,
 ) -> Response {
     let answer = async {
-        desk.admit(&headers).await?;
         let seconds = query.ok().and_then(|Query(query)| query.wait.map_or(Some(0.0), |wait| wait.parse().ok()));
         let seconds = seconds.filter(|seconds| (0.0..=LONGEST_WAIT_S).contains(seconds));
         let seconds = seconds.ok_or_else(|| bad(format!("`wait` must be from 0 to {LONGEST_WAIT_S} seconds")))?;
         let received = Received::read(&headers, body, Framing::Http, &desk.memory).await?;
-        desk.park(received, Duration::from_secs_f64(seconds)).await
+        desk.park(&sender, received, Duration::from_secs_f64(seconds)).await
     };
     answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
 }
@@ -105,12 +105,15 @@ async fn park(
 /// Answers once a request of this gate has changed after the change with that number, or else after a minute.
 async fn follow_gate(
     State(desk): State<Arc<Desk>>,
+    Extension(sender): Extension<Sender>,
     run: Result<Path<String>, PathRejection>,
     query: Result<Query<Since>, QueryRejection>,
     headers: HeaderMap,
 ) -> Response {
     let answer = async {
-        desk.admit(&headers).await?;
+        if sender.source().is_some() {
+            return Err(Refusal::new(StatusCode::FORBIDDEN, "only a gate with the default token waits here"));
+        }
         let run = run.ok().and_then(|Path(run)| ExecutionId::parse(&run));
         let run = run.ok_or_else(|| bad("the path must end in the id of a gate's execution"))?;
         let Query(Since { after }) = query.map_err(|_| bad("the query must have one number as `after`"))?;
@@ -125,15 +128,15 @@ async fn follow_gate(
 
 async fn withdraw(
     State(desk): State<Arc<Desk>>,
+    Extension(sender): Extension<Sender>,
     id: Result<Path<String>, PathRejection>,
     query: Result<Query<Owner>, QueryRejection>,
     headers: HeaderMap,
 ) -> Response {
     let answer = async {
-        desk.admit(&headers).await?;
         let Path(id) = id.map_err(|_| bad("the id in the path must be percent-encoded UTF-8"))?;
         let Query(Owner { agent }) = query.map_err(|_| bad("the query must name one `agent`"))?;
-        match desk.workers.run(move |console| Ok(console.inbox.withdraw(&agent, &id)?)).await? {
+        match desk.workers.run(move |console| Ok(console.for_sender(&sender).inbox.withdraw(&agent, &id)?)).await? {
             Some(state @ RequestState::Withdrawn) => Ok(in_state(StatusCode::OK, state)),
             Some(state) => Ok(in_state(StatusCode::GONE, state)),
             None => Err(Refusal::new(StatusCode::NOT_FOUND, "this agent has parked no request with this id")),
@@ -143,22 +146,21 @@ async fn withdraw(
 }
 
 impl Desk {
-    async fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        self.guard.demand_token(headers, "this route").await
-    }
-
     /// A caller that hangs up drops this future, and so collects nothing.
-    async fn park(&self, received: Received, wait: Duration) -> Result<Response, Refusal> {
+    async fn park(&self, sender: &Sender, received: Received, wait: Duration) -> Result<Response, Refusal> {
         let deadline = self.deadline(wait);
-        let (asking, size) = self.read(received, wait).await?;
+        let (asking, size) = self.read(sender.clone(), received, wait).await?;
         let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / self.most_waiting) as u32);
         let (mut workers, mut has_looked) = (&self.workers, false);
         loop {
             let mut watch = self.console.inbox.watch(&asking);
             // Whoever waits is woken if this is out of date.
             if wait.is_zero() || permit.is_err() || !asking.is_known_open(&watch) {
-                let asking = asking.clone();
-                let looking = workers.run_within(wait, move |console| Ok((look(console, &asking, &watch)?, watch)));
+                let (asking, guard, sender) = (asking.clone(), self.guard.clone(), sender.clone());
+                let looking = workers.run_within(wait, move |console| {
+                    guard.confirm(&sender)?;
+                    Ok((look(&console.for_sender(&sender), &asking, &watch)?, watch))
+                });
                 match looking.await? {
                     (Some(answer), _) => return Ok(answer),
                     (None, same) => (watch, has_looked) = (same, true),
@@ -189,11 +191,16 @@ impl Desk {
     }
 
     /// The request, and the size of its body.
-    async fn read(&self, received: Received, patience: Duration) -> Result<(Arc<Asking>, usize), Refusal> {
+    async fn read(
+        &self,
+        sender: Sender,
+        received: Received,
+        patience: Duration,
+    ) -> Result<(Arc<Asking>, usize), Refusal> {
         let is_quick = received.is_small() && self.has_keys.load(Ordering::Relaxed);
-        let read = |console: &Console| -> Result<_, Refusal> {
+        let read = move |console: &Console| -> Result<_, Refusal> {
             let bytes = received.inflated()?;
-            Ok((Arc::new(console.inbox.asking(parked::read(&bytes)?)?), bytes.len()))
+            Ok((Arc::new(console.for_sender(&sender).inbox.asking(parked::read(&bytes)?)?), bytes.len()))
         };
         if is_quick {
             return read(&self.console);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, Request, State};
-use axum::http::header::CONNECTION;
+use axum::http::header::{CONNECTION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::Response;
@@ -15,19 +15,23 @@ use axum::{Extension, Router};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use watchdesk_console::Console;
 use watchdesk_console::view::LastRequest;
+use watchdesk_console::{Console, Sender};
 use watchdesk_model::Timestamp;
 
 use crate::body::{self, Framing, Received};
 use crate::budget::Budget;
 use crate::capacity::Capacity;
-use crate::guard::Guard;
+use crate::guard::{self, Guard};
+use crate::listener::Serving;
+use crate::metrics::{Metrics, Reason, Route};
 use crate::otlp::{self, Signal};
 use crate::reply::{self, Outcome, Refusal};
 use crate::workers::Workers;
 use crate::{grpc, requests};
 
+pub const HEALTH: &str = "/healthz";
+pub const METRICS: &str = "/metrics";
 const EXECUTIONS: &str = "/v1/executions";
 const REQUESTS: &str = "/v1/requests";
 const NO_SUCH_ROUTE: &str = "no such route; traces go to /v1/traces, which `OTEL_EXPORTER_OTLP_ENDPOINT` must leave \
@@ -43,6 +47,7 @@ pub struct App {
     pub memory: Arc<Semaphore>,
     pub workers: Workers,
     pub budget: Budget,
+    pub metrics: Arc<Metrics>,
 }
 
 /// How a request came. Its connection puts this in its extensions.
@@ -50,6 +55,10 @@ pub struct App {
 pub struct Arrival {
     /// On which the socket listens.
     pub address: SocketAddr,
+    pub peer: SocketAddr,
+    pub is_tls: bool,
+    /// The peer is this machine, which a proxy on it is too.
+    pub is_local: bool,
     /// There was no room for the connection.
     pub is_turned_away: bool,
 }
@@ -59,28 +68,54 @@ struct Target {
     source: Option<String>,
 }
 
-pub fn router(console: Console, guard: Guard, capacity: Capacity, stop: CancellationToken) -> Router {
-    let workers = Workers::new(console.clone(), WORKERS);
-    let app = App {
-        console,
-        guard,
-        memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
-        workers,
-        budget: Budget::default(),
-    };
+/// The senders' routes under their guard, and the app's under its own.
+#[derive(Clone)]
+pub struct Routes {
+    pub shared: App,
+    senders: Router,
+    pages: Option<Router>,
+}
+
+impl Routes {
+    pub fn new(console: Console, serving: &Serving, capacity: Capacity, stop: &CancellationToken) -> Self {
+        let shared = App {
+            guard: Guard::new(console.clone(), serving),
+            memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
+            workers: Workers::new(console.clone(), WORKERS),
+            budget: Budget::default(),
+            metrics: Arc::new(Metrics::new(serving.tls.clone())),
+            console,
+        };
+        let pages = serving.app.as_ref().map(|router| router(stop.clone()));
+        Self { senders: senders(shared.clone(), capacity, stop.clone()), shared, pages }
+    }
+
+    /// What no route may take goes to the senders' too, whose guard says why.
+    pub fn choose(&self, method: &Method, path: &str, arrival: Arrival) -> &Router {
+        // The app posts only below /api/. So anything else is gRPC, or from an exporter that needs to hear of its path.
+        let is_senders = [HEALTH, METRICS].contains(&path)
+            || ["/v1/", "/api/public/"].iter().any(|start| path.starts_with(start))
+            || (![Method::GET, Method::HEAD].contains(method) && !path.starts_with("/api/"));
+        let is_refused = arrival.is_turned_away || self.shared.guard.lacks_tls(arrival);
+        self.pages.as_ref().filter(|_| !is_senders && !is_refused).unwrap_or(&self.senders)
+    }
+}
+
+fn senders(app: App, capacity: Capacity, stop: CancellationToken) -> Router {
     let refuse = |status, message: &'static str| {
         move |headers: HeaderMap| std::future::ready(Refusal::new(status, message).reply(&headers))
     };
     let signals = otlp::ROUTES.into_iter().fold(Router::<App>::new(), |router, (path, signal, framing)| {
-        let export = move |State(app): State<App>, request: Request| async move {
+        let export = move |State(app): State<App>, Extension(sender): Extension<Sender>, request: Request| async move {
             let (head, body) = request.into_parts();
-            let answer = otlp::export(&app, signal, framing, &head, body).await;
+            let answer = otlp::export(&app, sender, signal, framing, &head, body).await;
             answer.unwrap_or_else(|refusal| refusal.reply(&head.headers))
         };
         router.route(path, post(export))
     });
     signals
-        .route("/healthz", get(|| async { "ok\n" }))
+        .route(HEALTH, get(|| async { "ok\n" }))
+        .route(METRICS, get(scrape))
         .route(EXECUTIONS, post(executions))
         .merge(requests::router(REQUESTS, &app, capacity, stop))
         .fallback(refuse(StatusCode::NOT_FOUND, NO_SUCH_ROUTE))
@@ -100,19 +135,34 @@ async fn admit(
     request: Request,
     next: Next,
 ) -> Response {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     let (route, is_grpc) = (shown_route(head.uri.path()).filter(|_| head.method == Method::POST), grpc::is_call(&head));
     let body = body::draining(&head.headers, body);
-    let mut response = match app.guard.check(&head, arrival.address).await {
-        Ok(()) if arrival.is_turned_away => {
+    if ![HEALTH, METRICS].contains(&head.uri.path()) {
+        app.metrics.note_request(route_of(head.uri.path()));
+    }
+    let mut response = match app.guard.check(&head, arrival).await {
+        _ if arrival.is_turned_away => {
             let refusal = Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many connections are in use; try again");
             let mut response = refusal.reply(&head.headers);
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             response
         }
-        Ok(()) => next.run(Request::from_parts(head, body)).await,
+        Ok(sender) => {
+            let media_type: HeaderMap =
+                head.headers.get(CONTENT_TYPE).map(|it| (CONTENT_TYPE, it.clone())).into_iter().collect();
+            head.extensions.insert(sender.clone());
+            tokio::select! {
+                biased;
+                response = next.run(Request::from_parts(head, body)) => response,
+                () = sender.revoked() => guard::revoked().reply(&media_type),
+            }
+        }
         Err(refusal) => refusal.reply(&head.headers),
     };
+    if let Some(reason) = response.extensions_mut().remove::<Reason>() {
+        app.metrics.note_refusal(reason);
+    }
     let Some(Outcome { accepted, message }) = response.extensions_mut().remove() else { return response };
     let status = response.status();
     if is_grpc && !status.is_success() {
@@ -125,6 +175,17 @@ async fn admit(
         record(&app.console, route, accepted, message);
     }
     response
+}
+
+pub fn route_of(path: &str) -> Route {
+    let is_below = |start| path.strip_prefix(start).is_some_and(|rest: &str| rest.is_empty() || rest.starts_with('/'));
+    match otlp::ROUTES.iter().find(|(known, ..)| *known == path) {
+        Some((_, signal, _)) => signal.route(),
+        None if path == EXECUTIONS => Route::EXECUTIONS,
+        None if is_below(REQUESTS) => Route::REQUESTS,
+        None if is_below("/v1/gates") => Route::GATES,
+        None => Route::OTHER,
+    }
 }
 
 fn shown_route(path: &str) -> Option<String> {
@@ -140,8 +201,13 @@ fn shown_route(path: &str) -> Option<String> {
     }
 }
 
+async fn scrape(State(app): State<App>, headers: HeaderMap) -> Response {
+    app.metrics.scrape(&app.console).await.unwrap_or_else(|refusal| refusal.reply(&headers))
+}
+
 async fn executions(
     State(app): State<App>,
+    Extension(sender): Extension<Sender>,
     target: Result<Query<Target>, QueryRejection>,
     headers: HeaderMap,
     body: Body,
@@ -150,11 +216,16 @@ async fn executions(
         let Query(Target { source }) =
             target.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the query may name one `source`"))?;
         let received = Received::read(&headers, body, Framing::Http, &app.memory).await?;
-        let keep = move |console: &Console, body: &[u8]| Ok(console.ingest.push_executions(body, source.as_deref())?);
+        let keep = move |console: &Console, body: &[u8]| {
+            Ok(console.for_sender(&sender).ingest.push_executions(body, source.as_deref())?)
+        };
         app.budget.run(&app.workers, received, keep).await
     };
     match answer.await {
-        Ok(report) => reply::executions(&report),
+        Ok(report) => {
+            app.metrics.note_ingest(Route::EXECUTIONS, &report);
+            reply::executions(&report)
+        }
         Err(refusal) => refusal.reply(&headers),
     }
 }

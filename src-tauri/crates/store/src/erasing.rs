@@ -18,7 +18,7 @@ fn identity(head: &Execution) -> Option<ExecutionId> {
     let is_unique =
         !head.id.contains(marked::OPEN) && head.id.bytes().filter(u8::is_ascii_alphanumeric).count() >= UNIQUE_ID;
     let content = match &head.input {
-        _ if head.is_trace() => return None,
+        _ if head.is_trace() => return Some(ExecutionId::of_trace(&head.id)),
         _ if is_unique => serde_json::Value::Null,
         Some(input) => serde_json::json!([head.agent, head.subject, input]),
         None if head.subject.is_none() && head.output.is_none() && head.conclusion.is_none() => return None,

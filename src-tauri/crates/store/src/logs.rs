@@ -46,16 +46,18 @@ impl Reader<'_> {
         Ok(rows.into_iter().flatten().map(|row| row.outline).collect())
     }
 
-    /// The recent model calls whose response ids have one of these checksums, each with its trace's id.
-    pub fn recent_calls(&self, checksums: &[u32]) -> Result<Vec<(String, Step)>> {
+    /// A sender's recent model calls whose response ids have one of these checksums, each with its trace's id.
+    pub fn recent_calls(&self, sender: Option<&str>, checksums: &[u32]) -> Result<Vec<(String, Step)>> {
         let sql = format!(
-            "SELECT e.external_id, s.part FROM (SELECT part, kind, call_id FROM steps ORDER BY part DESC LIMIT ?2) s
+            "SELECT e.external_id, s.part, e.id FROM (SELECT part, kind, call_id FROM steps ORDER BY part DESC LIMIT ?2) s
              CROSS JOIN executions e ON e.key = s.part >> {SLOT_BITS}
              WHERE s.kind = 'model' AND s.call_id IN (SELECT value FROM json_each(?1))"
         );
-        let found =
-            self.all(&sql, (serde_json::to_string(checksums)?, RECENT_STEPS), |row| Ok((row.get(0)?, row.get(1)?)))?;
-        let read = |(trace, part)| Ok(if_readable(self.part(part))?.map(|call| (trace, call)));
+        let mut found = self.all(&sql, (serde_json::to_string(checksums)?, RECENT_STEPS), |row| {
+            Ok((row.get::<_, String>(0)?, row.get(1)?, row.execution_id(2)?))
+        })?;
+        found.retain(|(trace, _, id)| *id == ExecutionId::of_trace_from(sender, trace));
+        let read = |(trace, part, _)| Ok(if_readable(self.part(part))?.map(|call| (trace, call)));
         found.into_iter().map(read).filter_map(Result::transpose).collect()
     }
 
@@ -66,18 +68,21 @@ impl Reader<'_> {
     }
 
     /// The id of the run that a trace's spans belong to, if it is a turn's.
-    pub fn run_of_trace(&self, trace: &str) -> Result<Option<String>> {
-        self.first("SELECT run FROM turns WHERE trace = ?1 OR trace = ?2", (trace, Turn::stand_in(trace)), |row| {
-            row.get(0)
-        })
+    pub fn run_of_trace(&self, sender: Option<&str>, trace: &str) -> Result<Option<String>> {
+        let sql = "SELECT run, execution FROM turns WHERE trace = ?1 OR trace = ?2";
+        let read = |row: &rusqlite::Row| Ok((row.get::<_, String>(0)?, row.execution_id(1)?));
+        let mut turns = self.all(sql, (trace, Turn::stand_in(trace)), read)?.into_iter();
+        let is_erased = |run: &str| run == Turn::stand_in(run);
+        Ok(turns.find(|(run, id)| *id == ExecutionId::of_trace_from(sender, run) || is_erased(run)).map(|(run, _)| run))
     }
 }
 
 impl Writer<'_> {
-    pub fn put_turn(&self, conversation: &str, turn: &Turn) -> Result<()> {
+    pub fn put_turn(&self, sender: Option<&str>, conversation: &str, turn: &Turn) -> Result<()> {
         let erased = self.is_erased(&ExecutionId::of_trace(&turn.run))?.then(|| turn.erased());
         let Turn { run, trace, prompt, prompted_at, started_at, ended_at } = erased.as_ref().unwrap_or(turn);
-        let (execution, times) = (ExecutionId::of_trace(run), (started_at.micros(), ended_at.micros()));
+        let execution = ExecutionId::of_trace_from(sender.filter(|_| erased.is_none()), run);
+        let times = (started_at.micros(), ended_at.micros());
         if erased.is_some() {
             self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [execution.as_str()])?;
         }
@@ -89,7 +94,7 @@ impl Writer<'_> {
     pub(crate) fn erase_turns_of(&self, id: &ExecutionId) -> Result<()> {
         let sql = format!("DELETE FROM turns WHERE execution = ?1 RETURNING {TURN}, conversation");
         let turns = self.all(&sql, [id.as_str()], |row| Ok((row.get::<_, String>(6)?, turn(row)?)))?;
-        turns.iter().try_for_each(|(conversation, turn)| self.put_turn(conversation, turn))
+        turns.iter().try_for_each(|(conversation, turn)| self.put_turn(None, conversation, turn))
     }
 
     /// Not for an erased run, whose later records would then join the turn before it.

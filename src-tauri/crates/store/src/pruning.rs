@@ -20,7 +20,7 @@ const MAY_GO: &str = "e.sort_at < ?1
     AND e.key NOT IN unsummarised AND e.key NOT IN (SELECT execution FROM notes)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_by_execution WHERE execution_id = e.id AND settled_at IS NULL)
     AND NOT EXISTS (SELECT 1 FROM requests INDEXED BY requests_unlinked
-        WHERE execution_id IS NULL AND execution_ref = e.external_id AND settled_at IS NULL)";
+        WHERE execution_id IS NULL AND execution_ref = e.external_id AND settled_at IS NULL AND sender IS NULL)";
 /// These bound one transaction, so that senders get their turn.
 const ROWS_AT_ONCE: i64 = 100;
 const STEPS_AT_ONCE: i64 = 1000;

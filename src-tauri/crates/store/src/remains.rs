@@ -50,7 +50,7 @@ impl Reader<'_> {
         let remains = self.first(&sql, [key], |row| {
             let own = summary(row)?;
             Ok(Execution {
-                id_kind: (ExecutionId::of_trace(&own.external_id) == own.id).then_some(IdKind::Trace),
+                id_kind: own.id.is_of_trace(&own.source, &own.external_id).then_some(IdKind::Trace),
                 id: own.external_id,
                 source: Some(marked::escape(&own.source).into_owned()),
                 status: own.status,

@@ -5,7 +5,7 @@ use watchdesk_model::request::{Ask, Decision, Origin, RequestId, RequestState, V
 use watchdesk_model::{ExecutionId, Timestamp, Word, marked};
 use watchdesk_privacy::Masked;
 
-use crate::columns::micros;
+use crate::columns::{Columns, micros};
 use crate::{Asker, Error, Request, Result, Writer, parts};
 
 pub struct NewRequest<'a> {
@@ -69,10 +69,16 @@ impl Writer<'_> {
         self.touch_requests()
     }
 
-    /// Gives an execution the pushed requests that named it before it arrived, and says whether there were any.
-    pub fn link_requests(&self, execution: &ExecutionId, external_id: &str) -> Result<bool> {
-        let sql = "UPDATE requests SET execution_id = ?1 WHERE execution_id IS NULL AND execution_ref = ?2";
-        if self.run(sql, (execution.as_str(), external_id))? > 0 {
+    /// `sender` is the source that the request's token fixes.
+    pub fn set_sender_of(&self, request: &RequestId, sender: &str) -> Result<()> {
+        self.run("UPDATE requests SET sender = ?2 WHERE id = ?1", (request.as_str(), sender)).map(drop)
+    }
+
+    /// Gives an execution the requests of its sender that named it before it arrived, and says whether there were any.
+    pub fn link_requests(&self, execution: &ExecutionId, external_id: &str, sender: Option<&str>) -> Result<bool> {
+        let sql = "UPDATE requests SET execution_id = ?1
+                   WHERE execution_id IS NULL AND execution_ref = ?2 AND sender IS ?3";
+        if self.run(sql, (execution.as_str(), external_id, sender))? > 0 {
             self.touch_requests().map(|()| true)
         } else {
             Ok(false)
@@ -147,6 +153,10 @@ impl Writer<'_> {
     }
 
     pub fn delete_requests_of_source(&self, source: &str) -> Result<()> {
+        let parked = "SELECT id FROM requests WHERE sender = ?1 AND ask NOT NULL";
+        for id in self.all(parked, [source], |row| row.execution_id(0))? {
+            self.request(&id)?.map_or(Ok(()), |request| self.keep_only_id(&request))?;
+        }
         self.run(
             "DELETE FROM sealed_values WHERE execution IN (SELECT -key FROM requests WHERE source = ?1)",
             [source],

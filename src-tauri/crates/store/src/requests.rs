@@ -8,11 +8,11 @@ use crate::columns::Columns;
 use crate::{Reader, Result, parts};
 
 /// A fetched request can be answered only while its source is set up.
-const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, r.source, 'pushed'), e.id,
+const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, r.source, r.sender, 'pushed'), e.id,
         r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = coalesce(e.source, r.source))),
         r.expires_at, coalesce(r.agent, e.marked_agent, e.agent), r.title, r.risk, r.asked_at, r.refusable, r.digest,
         r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key,
-        r.at_most_s NOT NULL
+        r.at_most_s NOT NULL, r.sender
     FROM requests r LEFT JOIN executions e ON e.id = r.execution_id";
 
 /// A request without its content.
@@ -25,6 +25,8 @@ pub struct Request {
     /// A decision may have left.
     pub sent: bool,
     pub replaced_by: Option<RequestId>,
+    /// The source that its sender's token fixes.
+    pub sender: Option<String>,
     pub(crate) key: i64,
 }
 
@@ -83,6 +85,7 @@ fn request(row: &Row) -> rusqlite::Result<Request> {
         decision_id: row.get(19)?,
         sent: row.get(20)?,
         replaced_by: row.parsed(21, ExecutionId::parse)?,
+        sender: row.get(24)?,
         key: row.get(22)?,
     })
 }
@@ -135,13 +138,18 @@ impl Reader<'_> {
     pub(crate) fn waits_of(&self, run: &ExecutionId, external_id: &str) -> Result<Vec<(Timestamp, Option<Timestamp>)>> {
         let sql = "SELECT asked_at, coalesce(decided_at, settled_at) FROM requests WHERE execution_id = ?1
                    UNION ALL SELECT asked_at, coalesce(decided_at, settled_at) FROM requests
-                   WHERE execution_id IS NULL AND execution_ref = ?2";
+                   WHERE execution_id IS NULL AND execution_ref = ?2 AND sender IS NULL";
         self.all(sql, (run.as_str(), external_id), |row| Ok((row.moment(0)?, row.time(1)?)))
     }
 
     /// The unsettled ones that belong to none of the source's runs.
     pub fn requests_of_source(&self, source: &str) -> Result<Vec<Request>> {
         self.all(&format!("{ROW} WHERE r.source = ?1 AND r.settled_at IS NULL ORDER BY r.key"), [source], request)
+    }
+
+    /// The unsettled ones that were parked with a token of this source.
+    pub fn requests_from(&self, sender: &str) -> Result<Vec<Request>> {
+        self.all(&format!("{ROW} WHERE r.settled_at IS NULL AND r.sender = ?1"), [sender], request)
     }
 
     /// Some of the requests that follow `after`, in the order in which they came.
@@ -165,6 +173,13 @@ impl Reader<'_> {
             "SELECT count(*) FROM requests WHERE settled_at IS NULL AND state IN ('open', 'outcome_unknown')",
             [],
         )
+    }
+
+    /// When the oldest of those was asked.
+    pub fn waiting_since(&self) -> Result<Option<Timestamp>> {
+        let sql =
+            "SELECT min(asked_at) FROM requests WHERE settled_at IS NULL AND state IN ('open', 'outcome_unknown')";
+        Ok(self.first(sql, [], |row| row.time(0))?.flatten())
     }
 
     pub fn unsettled_pushed_count(&self) -> Result<u64> {

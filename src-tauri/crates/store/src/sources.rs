@@ -103,7 +103,8 @@ impl Reader<'_> {
     pub fn has_data_of(&self, name: &str) -> Result<bool> {
         self.exists(
             "SELECT 1 FROM cohorts WHERE source = ?1 UNION ALL SELECT 1 FROM requests WHERE source = ?1
-             UNION ALL SELECT 1 FROM starts WHERE source = ?1",
+             UNION ALL SELECT 1 FROM starts WHERE source = ?1
+             UNION ALL SELECT 1 FROM requests WHERE sender = ?1 AND ask NOT NULL",
             [name],
         )
     }

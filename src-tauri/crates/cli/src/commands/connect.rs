@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use clap::builder::PossibleValuesParser;
 use watchdesk_console::view::{Gap, Guide, Sender};
 use watchdesk_console::{Caller, Console, framework_names};
-use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
+use watchdesk_model::address::parse_address;
 use watchdesk_model::marked;
 
 use crate::failure::Outcome;
@@ -16,9 +16,9 @@ pub struct Args {
     /// What the agent is written with, or traced by
     #[arg(value_parser = PossibleValuesParser::new(framework_names()))]
     framework: Option<String>,
-    /// Where Watchdesk listens. The lines for an address other than loopback hold the token
-    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_ADDRESS, value_parser = parse_address)]
-    listen: SocketAddr,
+    /// Where Watchdesk listens. The lines for an address other than loopback hold the token [default: the HTTPS address of a running `serve`, or else 127.0.0.1:4318]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: Option<SocketAddr>,
     /// Print the lines as an object, or an array with each sender's run and gaps
     #[arg(long)]
     json: bool,

@@ -27,13 +27,14 @@ mod show;
 mod source;
 mod stats;
 mod sync;
+mod tls;
+mod token;
 mod track;
 mod user;
 
 use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use secrecy::ExposeSecret;
 use watchdesk_console::{Console, Options, logging};
 use watchdesk_model::Word;
 
@@ -137,8 +138,11 @@ pub enum Command {
     Mcp,
     /// Stand between an MCP agent and its server: record each call, and hold those that need consent
     Gate(gate::Args),
-    /// Print the listener's bearer token
-    Token,
+    /// Print the default bearer token, or manage a token for each sender
+    Token {
+        #[command(subcommand)]
+        command: Option<token::Command>,
+    },
     /// Remove old executions, and free their space
     Prune(prune::Args),
     /// Write a consistent copy of the database to a new file
@@ -179,7 +183,7 @@ impl Command {
             Self::Check(args) => check::run(args, console, out),
             Self::Mcp => block_on(mcp::run(console)),
             Self::Gate(args) => gate::run(args, console),
-            Self::Token => Ok(writeln!(out, "{}", console.keys.listener_token()?.expose_secret())?),
+            Self::Token { command } => token::run(command, console, prompt, out),
         }
     }
 }

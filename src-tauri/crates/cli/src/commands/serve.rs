@@ -3,7 +3,7 @@ use std::net::SocketAddr;
 
 use watchdesk_console::{Console, Engine};
 use watchdesk_model::address::parse_address;
-use watchdesk_server::{Addresses, Listener};
+use watchdesk_server::{Addresses, Listener, Serving};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::note;
@@ -13,9 +13,12 @@ pub struct Args {
     /// Where to listen, for HTTP and gRPC; may be repeated. Port 0 picks a free one [default: 127.0.0.1:4318 and 127.0.0.1:4317]
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Vec<SocketAddr>,
+    #[command(flatten)]
+    tls: super::tls::Args,
 }
 
 pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
+    let serving = Serving { tls: args.tls.load()?, ..Serving::default() };
     let _only_serve = Engine::claim_serve(console)?;
     let stop = stop_signal().map_err(|error| Failure::Failed(format!("signals cannot be received: {error}")))?;
     let mut stop = std::pin::pin!(stop);
@@ -31,7 +34,7 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
         watchdesk_demo::keep_alive(&mut engine);
         // The log file is on the disk that may be full.
         engine.spawn((*console.app).clone().report_alarms(|line| note(line)));
-        let listener = Listener::bind(console.clone(), addresses).await;
+        let listener = Listener::bind_with(console.clone(), addresses, serving.clone()).await;
         let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
         // Senders must find the same ports again after a window has had its turn.
         addresses = listener.addresses().clone();
@@ -54,9 +57,11 @@ fn announce(listener: &Listener, out: &mut impl Write) {
     let others = listener.other_addresses().iter().map(|address| ("Also listening", *address));
     for (words, address) in [("Listening", listener.address())].into_iter().chain(others) {
         // Serving goes on whether or not anybody reads this.
-        writeln!(out, "{words} on http://{address}").and_then(|()| out.flush()).ok();
+        writeln!(out, "{words} on {}://{address}", listener.scheme()).and_then(|()| out.flush()).ok();
         if !address.ip().is_loopback() {
-            note("This address is not loopback, so senders need the bearer token that `watchdesk token` prints.");
+            note(
+                "This address is not loopback, so senders need a token: `watchdesk token` prints one, and `watchdesk token add NAME` makes one for each.",
+            );
         }
     }
     if let Some(warning) = listener.warning() {

@@ -169,6 +169,12 @@ impl Keys {
         }
     }
 
+    /// Returns the one before. The caller holds the write lock.
+    pub(crate) fn replace_listener_token(&self) -> Result<Option<SecretString>> {
+        let old = self.secrets.get(LISTENER_TOKEN)?;
+        self.secrets.set(LISTENER_TOKEN, &random_hex()).map(|()| old)
+    }
+
     /// The listener's bearer token, made on first use.
     pub fn listener_token(&self) -> Result<SecretString> {
         if let Some(token) = self.secrets.get(LISTENER_TOKEN)? {

@@ -68,7 +68,9 @@ impl Rendered {
         // Whoever reads the export cannot vouch for any author.
         execution.notes.iter_mut().for_each(|note| note.imported = false);
         let protected = render(&mut execution, &summary.id, None);
-        let (format, watchdesk_id) = (Some(FORMAT.to_owned()), key_is_masked.then(|| summary.id.to_string()));
+        let is_senders_own = execution.is_trace() && summary.id != ExecutionId::of_trace(&execution.id);
+        let watchdesk_id = (key_is_masked || is_senders_own).then(|| summary.id.to_string());
+        let format = Some(FORMAT.to_owned());
         Ok(Self { summary, execution: Execution { format, watchdesk_id, protected, ..execution }, run })
     }
 

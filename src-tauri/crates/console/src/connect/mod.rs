@@ -5,17 +5,21 @@ mod gaps;
 mod refusals;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use frameworks::framework_names;
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
-use watchdesk_model::{ExecutionId, Role, Status, Summary};
+use watchdesk_model::address::DEFAULT_ADDRESS;
+use watchdesk_model::{Role, Status, Summary};
 use watchdesk_store::Store;
 
 use self::frameworks::FRAMEWORKS;
 use self::refusals::Refusals;
-use crate::view::{Arrivals, Guide, LastRequest, Sender};
+use crate::data_dir::{read_if_there, remove_if_there, write_private};
+use crate::engine::ENGINE_LOCK;
+use crate::view::{Arrivals, Guide, LastRequest, ListenerState, Sender};
 use crate::{App, Browse, Caller, Keys, Result, Rights};
 
 /// Senders are looked for among this many of the latest executions.
@@ -40,18 +44,21 @@ pub struct Connect {
 impl Connect {
     /// For this process's listener. There are none while it does not listen, and only an admin's have its token.
     pub fn guides(&self, by: &Caller) -> Result<Vec<Guide>> {
-        let address = self.app.listener.lock().address.as_deref().and_then(|address| address.parse().ok());
-        let Some(address) = address else { return Ok(Vec::new()) };
-        self.guides_with(address, self.rights.admits(by, Role::Admin)?)
+        let ListenerState { address, url, .. } = self.app.listener.lock().clone();
+        let Some(address) = address.and_then(|address| address.parse().ok()) else { return Ok(Vec::new()) };
+        self.guides_with(address, url, self.rights.admits(by, Role::Admin)?)
     }
 
-    /// For the command line, which may read the token as `watchdesk token` does.
-    pub fn guides_for(&self, address: SocketAddr) -> Result<Vec<Guide>> {
-        self.guides_with(address, true)
+    /// For the command line, which may read the token as `watchdesk token` does. Without an `address` they are for the
+    /// URL of a `serve` that has one, or else for the default address.
+    pub fn guides_for(&self, address: Option<SocketAddr>) -> Result<Vec<Guide>> {
+        let asks_serve = address.is_none() && self.app.dir.is_locked(ENGINE_LOCK)?;
+        let url = if asks_serve { read_if_there(&self.url_file()?)? } else { None };
+        self.guides_with(address.unwrap_or(DEFAULT_ADDRESS), url, true)
     }
 
-    fn guides_with(&self, mut address: SocketAddr, may_read_token: bool) -> Result<Vec<Guide>> {
-        let token = match (address.ip().to_canonical().is_loopback(), may_read_token) {
+    fn guides_with(&self, mut address: SocketAddr, url: Option<String>, may_read_token: bool) -> Result<Vec<Guide>> {
+        let token = match (url.is_none() && address.ip().to_canonical().is_loopback(), may_read_token) {
             (true, _) => None,
             (false, true) => Some(self.keys.listener_token()?),
             (false, false) => Some(TOKEN_STAND_IN.into()),
@@ -59,8 +66,19 @@ impl Connect {
         if address.ip().is_unspecified() {
             address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
         }
-        let (url, token) = (format!("http://{address}"), token.as_ref().map(ExposeSecret::expose_secret));
+        let url = url.unwrap_or_else(|| format!("http://{address}"));
+        let token = token.as_ref().map(ExposeSecret::expose_secret);
         Ok(FRAMEWORKS.iter().map(|framework| framework.guide(&url, token)).collect())
+    }
+
+    /// Tells commands what senders must call in the place of the listener's address, if anything.
+    pub fn announce_url(&self, url: Option<&str>) -> Result<()> {
+        let file = self.url_file()?;
+        url.map_or_else(|| remove_if_there(&file), |url| write_private(&file, url))
+    }
+
+    fn url_file(&self) -> Result<PathBuf> {
+        Ok(self.app.dir.folder("locks")?.join("url"))
     }
 
     /// The listener tells what became of each request.
@@ -86,7 +104,7 @@ fn telling_runs(latest_first: Vec<Summary>) -> Vec<Summary> {
     let weight = |run: &Summary| (run.model_calls > 0, run.status != Status::Running);
     let mut telling: Vec<Summary> = Vec::new();
     let is_short_trace =
-        |run: &Summary| run.step_count <= MOST_STEPS && run.id == ExecutionId::of_trace(&run.external_id);
+        |run: &Summary| run.step_count <= MOST_STEPS && run.id.is_of_trace(&run.source, &run.external_id);
     for run in latest_first.into_iter().filter(is_short_trace) {
         match telling.iter_mut().find(|known| known.source == run.source) {
             Some(known) if weight(&run) > weight(known) => *known = run,

@@ -6,7 +6,6 @@ use watchdesk_model::{Classification, ExecutionId};
 use watchdesk_privacy::Note;
 use watchdesk_store::{Gated, Reader, Request, Writer};
 
-use super::parking::request_id;
 use super::{Inbox, Watch, conclude, drafts, passwords, scope};
 use crate::Result;
 
@@ -39,7 +38,7 @@ impl Inbox {
 
     /// For a gate's own process, which hears of changes through [`crate::Events::publish_requests`].
     pub fn watch_request(&self, agent: &str, id: &str) -> Result<Watch> {
-        Ok(self.events.watchers.watch(request_id(&self.keys.masker()?.batch(), agent, id)))
+        Ok(self.events.watchers.watch(self.request_id(&self.keys.masker()?.batch(), agent, id)))
     }
 
     /// Tells of the next change of any request of this connection.
@@ -59,7 +58,7 @@ impl Inbox {
 
     /// Whether a decision on this request was given to its gate, which has not reported on it yet.
     pub fn has_handed_over(&self, agent: &str, id: &str) -> Result<bool> {
-        let id = request_id(&self.keys.masker()?.batch(), agent, id);
+        let id = self.request_id(&self.keys.masker()?.batch(), agent, id);
         let request = self.store.read(|reader| reader.request(&id))?;
         Ok(request.is_some_and(|request| request.row.state == RequestState::Sending))
     }
@@ -79,7 +78,7 @@ impl Inbox {
     fn take_report(&self, writer: &Writer, agent: &str, id: &str, report: &Report) -> Result<()> {
         use RequestState::{Decided, Delivered, Open, OutcomeUnknown, Sending, Withdrawn};
         let masker = self.keys.masker()?;
-        let id = request_id(&masker.batch(), agent, id);
+        let id = self.request_id(&masker.batch(), agent, id);
         let Some(request) = writer.request(&id)? else { return Ok(()) };
         let (to, note) = match (report, request.row.state) {
             (Report::Arrived(note), Sending) => (Delivered, note.as_ref()),

@@ -40,6 +40,7 @@ pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::masking::{mask_requests_of, mask_stored_request};
 pub(crate) use self::originals::rendered;
 pub use self::parking::Asking;
+pub(crate) use self::parking::withdraw_all_from;
 pub(crate) use self::sweep::{check_unknown_outcomes, sweep};
 pub use self::watching::Watch;
 pub(crate) use self::watching::Watchers;
@@ -60,6 +61,8 @@ pub struct Inbox {
     pub(crate) browse: Arc<Browse>,
     pub(crate) ingest: Arc<Ingest>,
     pub(crate) sources: Arc<SourceList>,
+    /// The source that a sender's token fixes, in the copy that works for that sender.
+    pub(crate) sender: Option<Arc<str>>,
 }
 
 impl Service for Inbox {}

@@ -12,15 +12,15 @@ use crate::{Error, Result};
 
 const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";
 
-/// Keyed, because an agent's name or its id for a request may be protected.
-pub(super) fn request_id(batch: &Batch, agent: &str, id: &str) -> RequestId {
-    RequestId::of_request(&[&batch.digest(agent), &batch.digest(id)])
-}
-
-/// The run with this id of its source: the asking agent's own, or the only one.
-fn execution(reader: &Reader, Parked { agent, execution_id, .. }: &Parked) -> Result<Option<ExecutionId>> {
+/// The run with this id of its source: the asking agent's own, or the only one. A `sender` has only its source's.
+fn execution(
+    reader: &Reader,
+    sender: Option<&str>,
+    Parked { agent, execution_id, .. }: &Parked,
+) -> Result<Option<ExecutionId>> {
     let Some(external_id) = execution_id else { return Ok(None) };
-    let found = reader.by_external_id(&marked::escape(external_id))?;
+    let mut found = reader.by_external_id(&marked::escape(external_id))?;
+    found.retain(|run| sender.is_none_or(|sender| run.source.eq_ignore_ascii_case(sender)));
     let own = found.iter().find(|run| run.agent.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(agent)));
     Ok(own.or(found.first().filter(|_| found.len() == 1)).map(|run| run.id.clone()))
 }
@@ -40,11 +40,20 @@ impl Asking {
 }
 
 impl Inbox {
+    /// Keyed, because an agent's name or its id for a request may be protected. A sender can name only its own.
+    pub(super) fn request_id(&self, batch: &Batch, agent: &str, id: &str) -> RequestId {
+        let (agent, id) = (batch.digest(agent), batch.digest(id));
+        match self.sender.as_deref() {
+            Some(sender) => RequestId::of_request(&[&agent, &id, sender]),
+            None => RequestId::of_request(&[&agent, &id]),
+        }
+    }
+
     /// It blocks only until the keys have been read once.
     pub fn asking(&self, parked: Parked) -> Result<Asking> {
         let masker = self.keys.masker()?;
         let (batch, terms) = (masker.batch(), serde_json::json!([parked.execution_id, parked.expires_in_s]));
-        let id = request_id(&batch, &parked.agent, &parked.ask.key);
+        let id = self.request_id(&batch, &parked.agent, &parked.ask.key);
         Ok(Asking { id, digest: arriving::digest(&batch, &parked.ask, terms), parked })
     }
 
@@ -85,6 +94,7 @@ impl Inbox {
             Some(None) => {}
             None => {
                 parked.ask.schemas().try_for_each(|schema| drafts::validator(schema).map(drop))?;
+                self.ingest.check_receiving_name(None)?;
                 self.store.require_room(Need::Request)?;
             }
         }
@@ -117,7 +127,7 @@ impl Inbox {
             expires_at: parked.expires_in_s.map(|seconds| Timestamp::now().plus(after(seconds))),
             ..parked.ask.clone()
         };
-        let (execution, rules) = (execution(writer, parked)?, self.masking.rules(writer)?);
+        let (execution, rules) = (execution(writer, self.sender.as_deref(), parked)?, self.masking.rules(writer)?);
         let source =
             execution.as_ref().map(|id| writer.stored(id)).transpose()?.flatten().map(|run| run.summary.source);
         let scope = if source.is_some() { rules.1.of(&source) } else { rules.1.everywhere() };
@@ -129,7 +139,7 @@ impl Inbox {
         }
         let asker = execution.map(Asker::Run);
         arriving::add(writer, batch, masked, New { id, origin: Origin::Pushed, digest, asker: asker.as_ref() })?;
-        Ok(())
+        Ok(self.sender.as_deref().map_or(Ok(()), |sender| writer.set_sender_of(id, sender))?)
     }
 
     /// The new state is committed before the agent is answered, so a lost reply is never repeated.
@@ -149,7 +159,7 @@ impl Inbox {
 
     /// The state afterwards, or `None` if the agent has parked no such request.
     pub fn withdraw(&self, agent: &str, id: &str) -> Result<Option<RequestState>> {
-        let id = request_id(&self.keys.masker()?.batch(), agent, id);
+        let id = self.request_id(&self.keys.masker()?.batch(), agent, id);
         self.write_requests(|writer| {
             writer.request(&id)?.map(|request| withdraw(writer, &request, "The agent withdrew it.")).transpose()
         })
@@ -161,6 +171,11 @@ impl Inbox {
             writer.requests_of(run)?.iter().try_for_each(|request| withdraw(writer, request, note).map(drop))
         })
     }
+}
+
+/// For a source that has no token left.
+pub(crate) fn withdraw_all_from(writer: &Writer, sender: &str, note: &str) -> Result<()> {
+    writer.requests_from(sender)?.iter().try_for_each(|request| withdraw(writer, request, note).map(drop))
 }
 
 /// The state afterwards.

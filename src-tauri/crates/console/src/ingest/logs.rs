@@ -52,8 +52,8 @@ pub(super) struct Found {
 
 impl Found {
     /// One for each way in which a record may name the step.
-    fn of(trace: &str, step: &Step) -> impl Iterator<Item = Self> {
-        waiting::keys_of(trace, step).map(|key| Self { key, trace: trace.to_owned(), span: step.id.clone() })
+    fn of(sender: Option<&str>, trace: &str, step: &Step) -> impl Iterator<Item = Self> {
+        waiting::keys_of(sender, trace, step).map(|key| Self { key, trace: trace.to_owned(), span: step.id.clone() })
     }
 }
 
@@ -77,7 +77,8 @@ impl Ingest {
                     logs::sign(&mut note, |content| batch.digest(content));
                     match waits_for {
                         Some(span) => {
-                            *intake.left_out.waiting.entry(self.waiting.lock().add(&span, note)).or_default() += 1;
+                            let key = self.waiting.lock().add(waiting::key(self.sender(), &span), note);
+                            *intake.left_out.waiting.entry(key).or_default() += 1;
                             awaited.insert(span);
                         }
                         None => steps.push(note),
@@ -96,7 +97,7 @@ impl Ingest {
             execution
         }));
         if !pieces.is_empty() {
-            let placed = self.store.write_bulk(|writer| place(writer, pieces, &mut intake.left_out))?;
+            let placed = self.store.write_bulk(|writer| place(writer, self.sender(), pieces, &mut intake.left_out))?;
             arrivals.extend(turns::gather(placed).into_iter().map(|execution| (execution, None)).chain(others));
         }
         Ok(awaited)
@@ -107,15 +108,17 @@ impl Ingest {
         if awaited.is_empty() {
             return Ok(Vec::new());
         }
+        let sender = self.sender();
+        let run_of = |trace: &str| ExecutionId::of_trace_from(sender, trace);
         self.store.read(|reader| {
             let (mut found, mut responses) = (Vec::new(), Vec::new());
             for one in awaited {
                 let (trace, span) = match one {
                     Awaited::Span { trace, span } => {
-                        (trace, reader.has_step(&ExecutionId::of_trace(trace), span)?.then(|| span.clone()))
+                        (trace, reader.has_step(&run_of(trace), span)?.then(|| span.clone()))
                     }
                     Awaited::Root { trace } => {
-                        let tree = Tree::build(reader.outlines_of(&ExecutionId::of_trace(trace))?);
+                        let tree = Tree::build(reader.outlines_of(&run_of(trace))?);
                         (trace, outcome::roots(&tree).next().map(|root| root.id.clone()))
                     }
                     Awaited::Response(id) => {
@@ -124,10 +127,12 @@ impl Ingest {
                     }
                     Awaited::Nothing => continue,
                 };
-                found.extend(span.map(|span| Found { key: waiting::key(one), trace: trace.clone(), span }));
+                found.extend(span.map(|span| Found { key: waiting::key(sender, one), trace: trace.clone(), span }));
             }
-            for (trace, call) in if responses.is_empty() { Vec::new() } else { reader.recent_calls(&responses)? } {
-                found.extend(Found::of(&trace, &call));
+            for (trace, call) in
+                if responses.is_empty() { Vec::new() } else { reader.recent_calls(sender, &responses)? }
+            {
+                found.extend(Found::of(sender, &trace, &call));
             }
             Ok(found)
         })
@@ -142,7 +147,7 @@ impl Ingest {
                 masked
                     .steps
                     .iter()
-                    .flat_map(|step| Found::of(&masked.head.id, step))
+                    .flat_map(|step| Found::of(self.sender(), &masked.head.id, step))
                     .filter(|one| waiting.has(one.key)),
             );
         }
@@ -185,9 +190,18 @@ fn trace(id: String, steps: Vec<Step>) -> Execution {
 }
 
 /// Each piece with the id of its run.
-fn place(writer: &Writer, pieces: Vec<Piece>, left_out: &mut LeftOut) -> Result<Vec<(String, Piece)>> {
+fn place(
+    writer: &Writer,
+    sender: Option<&str>,
+    pieces: Vec<Piece>,
+    left_out: &mut LeftOut,
+) -> Result<Vec<(String, Piece)>> {
     let (mut conversations, mut placed, mut by_trace) = (HashMap::new(), Vec::new(), Vec::new());
-    for piece in pieces {
+    for mut piece in pieces {
+        // Two senders may name the same conversation, and must not share its turns.
+        if let Some((sender, conversation)) = sender.zip(piece.conversation.as_mut()) {
+            *conversation = ExecutionId::of(sender, conversation).to_string();
+        }
         let Some(conversation) = &piece.conversation else {
             by_trace.push(piece);
             continue;
@@ -203,12 +217,12 @@ fn place(writer: &Writer, pieces: Vec<Piece>, left_out: &mut LeftOut) -> Result<
     }
     for (conversation, (stored, turns)) in conversations {
         for (_, turn) in turns.iter().enumerate().filter(|(at, turn)| stored.get(*at) != Some(turn)) {
-            writer.put_turn(&conversation, turn)?;
+            writer.put_turn(sender, &conversation, turn)?;
         }
     }
     for piece in by_trace {
         let trace = piece.trace.clone().unwrap_or_default();
-        placed.push((writer.run_of_trace(&trace)?.unwrap_or(trace), piece));
+        placed.push((writer.run_of_trace(sender, &trace)?.unwrap_or(trace), piece));
     }
     Ok(placed)
 }

@@ -44,10 +44,16 @@ pub struct Ingest {
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
     pub(crate) waiting: Arc<Mutex<waiting::Waiting>>,
+    /// The source that a sender's token fixes, in the copy that works for that sender.
+    pub(crate) sender: Option<Arc<str>>,
 }
 
-/// A source's name is stored and shown as typed, so it must be harmless.
 pub(crate) fn check_source_name(name: &str) -> Result<()> {
+    check_name("a source's name", name)
+}
+
+/// A name is stored and shown as typed, so it must be harmless.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
     let fault = if name.trim().is_empty() || name.trim() != name {
         "be empty, or start or end with a space".to_owned()
     } else if name.chars().count() > LONGEST_NAME {
@@ -59,7 +65,7 @@ pub(crate) fn check_source_name(name: &str) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Invalid(format!("a source's name must not {fault}")))
+    Err(Error::Invalid(format!("{what} must not {fault}")))
 }
 
 fn fetched_name(name: &str) -> String {
@@ -120,9 +126,11 @@ fn prepare<'a>(
     rules: &Rules,
     mut execution: Execution,
     source: Option<&str>,
+    sender: Option<&str>,
     line: Option<u64>,
     turn: Option<&Turn>,
 ) -> std::result::Result<Prepared<'a>, Refused> {
+    let source = sender.or(source);
     let exported = !execution.protected.is_empty();
     // Before a rule can mask what says so.
     execution.steps.iter_mut().for_each(watchdesk_model::tool_result::fail_by_result);
@@ -134,8 +142,12 @@ fn prepare<'a>(
     let key_is_masked =
         execution.protected.iter().any(|one| one.step_id.is_none() && ["/id", "/source"].contains(&&*one.path));
     let same_source = source.is_none_or(|source| execution.source.as_deref() == Some(source));
-    let given_id =
-        execution.watchdesk_id.take().filter(|_| key_is_masked && same_source).and_then(|id| ExecutionId::parse(&id));
+    // It could be the id of any source's run.
+    let given_id = execution
+        .watchdesk_id
+        .take()
+        .filter(|_| same_source && sender.is_none())
+        .and_then(|id| ExecutionId::parse(&id));
     for note in &mut execution.notes {
         note.imported = true;
         note.edited_by.iter_mut().chain([&mut note.author]).for_each(|name| *name = detect::redact_name(name));
@@ -148,14 +160,15 @@ fn prepare<'a>(
         let Execution { id, id_kind, steps, protected, notes, mut diagnostics, .. } = execution;
         diagnostics.retain(Diagnostic::is_partly_stored);
         let id = id.to_ascii_lowercase();
+        let exported_id = given_id.filter(|given| name.as_ref().is_some_and(|name| given.is_of_trace(name, &id)));
         (
-            ExecutionId::of_trace(&id),
+            exported_id.unwrap_or_else(|| ExecutionId::of_trace_from(sender, &id)),
             names,
             Execution { id, id_kind, steps, protected, notes, diagnostics, source: name, ..Execution::default() },
         )
     } else {
         let name = name.unwrap_or_else(|| UNNAMED_SOURCE.to_owned());
-        let id = given_id.unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
+        let id = given_id.filter(|_| key_is_masked).unwrap_or_else(|| ExecutionId::of(&name, &execution.id));
         (id, HashSet::from([name.clone()]), Execution { source: Some(name), format: None, id_kind: None, ..execution })
     };
     let masked = match turn {
@@ -183,6 +196,7 @@ struct Keeper<'a, 'key> {
     rules: Arc<(Masking, Rules)>,
     rules_changed: bool,
     source: Option<&'a str>,
+    sender: Option<&'a str>,
     merge: Merge,
     /// The log records that their steps had no room for.
     past_limit: u64,
@@ -204,7 +218,7 @@ impl Keeper<'_, '_> {
             self.past_limit += logs::join(self.writer, id, masked, &self.rules.1.of(&*names))?;
         }
         let (source, merge, now) = (self.source, self.merge, Timestamp::now());
-        let linked = self.writer.link_requests(id, &masked.head.id)?;
+        let linked = self.writer.link_requests(id, &masked.head.id, self.sender)?;
         let changed = merge_and_seal(
             self.writer,
             &mut self.batch,
@@ -229,9 +243,13 @@ impl Keeper<'_, '_> {
 }
 
 impl Ingest {
+    pub(crate) fn sender(&self) -> Option<&str> {
+        self.sender.as_deref()
+    }
+
     /// Refuses a name that pushed or imported executions cannot be stored under.
     pub fn check_receiving_name(&self, source: Option<&str>) -> Result<()> {
-        let Some(name) = source else { return Ok(()) };
+        let Some(name) = self.sender().or(source) else { return Ok(()) };
         check_source_name(name)?;
         if self.store.read(|reader| reader.is_fetched_source(name))? {
             Err(Error::Invalid(fetched_name(name)))
@@ -283,8 +301,9 @@ impl Ingest {
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
         let lined = arrivals.into_par_iter();
-        let masked: Vec<_> =
-            lined.map(|(execution, line)| prepare(&batch, &rules.1, execution, source, line, turn)).collect();
+        let masked: Vec<_> = lined
+            .map(|(execution, line)| prepare(&batch, &rules.1, execution, source, self.sender(), line, turn))
+            .collect();
         let mut prepared: Vec<_> =
             masked.into_iter().filter_map(|one| one.map_err(|refused| intake.reject(refused)).ok()).collect();
         let (outcomes, past_limit) = self.store.write_bulk(|writer| {
@@ -335,8 +354,10 @@ impl Ingest {
         let (executions, asks): (Vec<_>, Vec<_>) = runs.into_iter().map(|run| (run.execution, run.asks)).unzip();
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
-        let mut prepared: Vec<_> =
-            executions.into_iter().flat_map(|one| prepare(&batch, &rules.1, one, Some(source), None, None)).collect();
+        let mut prepared: Vec<_> = executions
+            .into_iter()
+            .flat_map(|one| prepare(&batch, &rules.1, one, Some(source), None, None, None))
+            .collect();
         self.store.write_bulk(|writer| {
             if !writer.is_fetched_source(source)? {
                 return Err(Error::NotFound(format!("the source `{source}` was removed")));
@@ -355,7 +376,7 @@ impl Ingest {
     }
 
     fn keeper<'a, 'key>(
-        &self,
+        &'a self,
         writer: &'a Writer,
         batch: Batch<'key>,
         masked_with: &Arc<(Masking, Rules)>,
@@ -364,6 +385,16 @@ impl Ingest {
     ) -> Result<Keeper<'a, 'key>> {
         // Once a new rule is committed, nothing may be stored without it.
         let rules = self.masking.rules(writer)?;
-        Ok(Keeper { writer, batch, rules_changed: rules.0 != masked_with.0, rules, source, merge, past_limit: 0 })
+        let (source, sender) = (self.sender().or(source), self.sender());
+        Ok(Keeper {
+            writer,
+            batch,
+            rules_changed: rules.0 != masked_with.0,
+            rules,
+            source,
+            sender,
+            merge,
+            past_limit: 0,
+        })
     }
 }

@@ -91,7 +91,7 @@ impl Ingest {
         let outcome = with_neighbours(packed).try_for_each(|read| {
             let (steps, margins) = read?;
             turn.margins = margins;
-            let masked = prepare(&batch, &rules.1, head.with(steps), source, line, Some(&turn))?.masked;
+            let masked = prepare(&batch, &rules.1, head.with(steps), source, self.sender(), line, Some(&turn))?.masked;
             turn.first_step += masked.steps.len();
             gathered.add(masked, &turn).map_err(|limit| super::past(limit, line, 0))
         });

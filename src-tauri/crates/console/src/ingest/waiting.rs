@@ -21,14 +21,15 @@ pub struct Waiting {
     young_since: Option<Instant>,
 }
 
-pub fn key(awaited: &Awaited) -> u64 {
+/// Records wait only for their own sender's spans.
+pub fn key(sender: Option<&str>, awaited: &Awaited) -> u64 {
     let mut hasher = DefaultHasher::new();
-    awaited.hash(&mut hasher);
+    (sender, awaited).hash(&mut hasher);
     hasher.finish()
 }
 
 /// The keys under which records may wait for a step.
-pub fn keys_of(trace: &str, step: &Step) -> impl Iterator<Item = u64> + use<> {
+pub fn keys_of(sender: Option<&str>, trace: &str, step: &Step) -> impl Iterator<Item = u64> + use<> {
     let is_root =
         step.parent_id.is_none() || step.span.as_ref().is_some_and(|span| span.roles.contains(&SpanRole::Root));
     let awaited = [
@@ -36,7 +37,7 @@ pub fn keys_of(trace: &str, step: &Step) -> impl Iterator<Item = u64> + use<> {
         is_root.then(|| Awaited::Root { trace: trace.to_owned() }),
         logs::response_id(step).map(|id| Awaited::Response(id.to_owned())),
     ];
-    awaited.into_iter().flatten().map(|one| key(&one))
+    awaited.map(|one| one.map(|one| key(sender, &one))).into_iter().flatten()
 }
 
 impl Waiting {
@@ -48,10 +49,9 @@ impl Waiting {
         self.old.contains_key(&key) || self.young.contains_key(&key)
     }
 
-    pub fn add(&mut self, awaited: &Awaited, note: Step) -> u64 {
+    pub fn add(&mut self, key: u64, note: Step) -> u64 {
         self.young_bytes += size_of::<Step>() + serde_json::to_vec(&note).map_or(0, |json| json.len());
         self.young_since.get_or_insert_with(Instant::now);
-        let key = key(awaited);
         self.young.entry(key).or_default().push(note);
         key
     }

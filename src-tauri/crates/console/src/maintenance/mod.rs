@@ -55,6 +55,7 @@ pub struct Maintenance {
     pub(crate) relay: Arc<Relay>,
     pub(crate) starts: Arc<Starts>,
     pub(crate) settings: Arc<Settings>,
+    pub(crate) tokens: Arc<crate::Tokens>,
 }
 
 impl Service for Maintenance {}
@@ -82,6 +83,8 @@ pub(crate) async fn watch(service: Maintenance) {
         let look = service.blocking(move |service| {
             let commits = service.store.commits()?;
             if seen != Some(commits) {
+                // Ends the calls of a token that a command has revoked. A list that cannot be read refuses the next.
+                service.tokens.refresh().ok();
                 service.events.try_to_publish_requests()?;
                 let revision = service.store.read(|reader| reader.revision())?;
                 service.events.executions_changed(revision);

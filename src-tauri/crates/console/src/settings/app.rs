@@ -9,7 +9,7 @@ use watchdesk_model::query::Clock;
 use watchdesk_model::{Preferences, Timestamp};
 use watchdesk_store::Store;
 
-use crate::view::{Alarm, AppState, ListenerState};
+use crate::view::{Alarm, AppState, Backlog, ListenerState};
 use crate::{Accounts, DataDir, Error, Events, Result, Secrets, Service, Session};
 
 /// Preferences, the listener's state and alarms.
@@ -92,6 +92,17 @@ impl App {
         *session.preferences.lock() = Some(preferences);
         self.events.status_changed();
         Ok(())
+    }
+
+    pub fn backlog(&self) -> Result<Backlog> {
+        self.store.read(|reader| {
+            Ok(Backlog {
+                unindexed: reader.unindexed()?,
+                waiting: reader.waiting_count()?,
+                waiting_since: reader.waiting_since()?,
+                database_bytes: reader.file_bytes()?,
+            })
+        })
     }
 
     pub fn update_listener(&self, update: impl FnOnce(&mut ListenerState)) {

@@ -45,6 +45,8 @@ pub struct LastRequest {
 pub struct ListenerState {
     /// Where it listens, such as `127.0.0.1:4318`. Null while it does not.
     pub address: Option<String>,
+    /// What senders must call in its place, under TLS or behind a proxy.
+    pub url: Option<String>,
     /// Where it listens besides.
     pub other_addresses: Vec<String>,
     /// Why it goes without the usual port for gRPC.
@@ -53,7 +55,7 @@ pub struct ListenerState {
     pub problem: Option<String>,
     /// A free address to offer instead.
     pub alternative: Option<String>,
-    /// Senders must present the bearer token, because the address is not loopback.
+    /// Senders must present a token, because they do not call a loopback address.
     pub needs_token: bool,
     pub last_request: Option<LastRequest>,
 }
@@ -87,6 +89,15 @@ pub struct AppState {
     /// Without its log.
     pub database_bytes: u64,
     pub alarm: Option<Alarm>,
+}
+
+/// What is yet to be done, for monitoring.
+pub struct Backlog {
+    pub unindexed: u64,
+    /// The requests that wait for a person.
+    pub waiting: u64,
+    pub waiting_since: Option<Timestamp>,
+    pub database_bytes: u64,
 }
 
 /// Why nothing can be stored just now, or soon.

@@ -26,6 +26,7 @@ mod snippet;
 mod sources;
 mod stands_out;
 mod start;
+mod tokens;
 mod trace;
 
 pub use access::*;
@@ -52,4 +53,5 @@ pub use snippet::*;
 pub use sources::*;
 pub use stands_out::*;
 pub use start::*;
+pub use tokens::*;
 pub use trace::*;

@@ -108,5 +108,6 @@ pub static VENDORS: &[Vendor] = &[
     vendor("Twilio", &["SK"], Hex(32)),
     vendor("Vercel", &["vck_", "vcp_", "vercel_blob_rw_"], Any(20)),
     vendor("Voyage", &["pa-"], Any(40)),
+    vendor("Watchdesk", &["wdsk_"], Hex(64)),
     vendor("xAI", &["xai-"], Any(20)),
 ];
