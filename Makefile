@@ -1,7 +1,8 @@
-.PHONY: run test package bench kill-test soak fuzz release-fixture screenshots lint generate word-lists prices setup
+.PHONY: run test package server-package bench kill-test soak fuzz release-fixture screenshots lint generate word-lists prices setup
 .NOTPARALLEL:
 
 PYTHON = $(shell scripts/setup.sh python-path)
+DEB = packaging/deb.sh "$${CARGO_TARGET_DIR:-target}/release" "$${CARGO_TARGET_DIR:-target}/package"
 # Programs and tests in one go, so that they share their libraries' features and nothing is compiled twice.
 BUILD = cargo build --workspace --locked --bins --tests
 
@@ -15,11 +16,18 @@ test: lint
 	cargo test --workspace --locked
 	"$(PYTHON)" -m pytest tests/e2e --numprocesses 4 --dist loadfile $(ARGS)
 
-# Prints the path of the .deb.
+# Makes both packages, and prints the path of the desktop's. That of the server's goes to stderr.
 package:
 	@scripts/setup.sh compiler desktop ui packaging
 	cargo build --release --workspace --locked
-	@packaging/deb.sh "$${CARGO_TARGET_DIR:-target}/release" "$${CARGO_TARGET_DIR:-target}/package"
+	@$(DEB) server >&2
+	@$(DEB)
+
+# Makes the server's package alone, which takes no WebKit, and prints its path.
+server-package:
+	@scripts/setup.sh compiler ui packaging
+	cargo build --release --package watchdesk-cli --locked
+	@$(DEB) server
 
 # The figures in docs/performance.md. `make bench ARGS=--help` lists the parts and options.
 bench: setup

@@ -63,8 +63,12 @@ setup_compiler() {
   install_missing
 }
 
-setup_desktop() {
+need_node() {
   has npm || fail "Node.js 20.19 or newer is needed, with npm: see https://nodejs.org"
+}
+
+setup_desktop() {
+  need_node
   [ "$(uname -s)" = Linux ] || return 0
   need pkg-config has pkg-config
   need libwebkit2gtk-4.1-dev pkg-config --exists webkit2gtk-4.1
@@ -93,6 +97,7 @@ setup_test_tools() {
   need fonts-noto-color-emoji test -e /usr/share/fonts/truetype/noto/NotoColorEmoji.ttf
   need util-linux has nsenter
   need mount has mount
+  need iproute2 env PATH="$PATH:/usr/sbin:/sbin" ip -V
   need curl has curl
   need openssl has openssl
   need python3-venv base_python
@@ -111,7 +116,10 @@ npm_packages() {
   fi
 }
 
-setup_ui() { npm_packages ui; }
+setup_ui() {
+  need_node
+  npm_packages ui
+}
 
 setup_agents() {
   local lock

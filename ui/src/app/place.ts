@@ -4,7 +4,7 @@ import { ACTIONS } from "../lib/words";
 
 const TABS = ["overview", "trace", "lineage", "visibility", "compare", "about", "reveals", "raw"] as const;
 const PERIODS = ["day", "yesterday", "week", "month", "all"] as const;
-const PAGES = ["General", "Accounts", "Masking", "Gate", "Prices", "Data"] as const;
+const PAGES = ["General", "Accounts", "Tokens", "Masking", "Gate", "Prices", "Data"] as const;
 const SORTS: Sort[] = ["time", "duration", "tokens", "cost"];
 
 export type ScreenName =

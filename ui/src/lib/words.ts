@@ -119,6 +119,8 @@ export const ACTIONS: Record<Action, string> = {
   user_remove: "Remove account",
   recover: "Recover",
   recovery_code: "Recovery code",
+  token_add: "Add a token",
+  token_revoke: "Revoke a token",
   config_apply: "Change settings",
   deny_all: "Deny all calls",
   resume_calls: "Resume calls",

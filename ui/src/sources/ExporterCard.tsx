@@ -79,7 +79,8 @@ export function ExporterCard() {
       {guide && listener.needs_token && (
         <p className="muted small">
           {lacksToken && <WithCode text="Replace TOKEN with what `watchdesk token` prints, or sign in as an admin. " />}
-          This address needs the token. From another machine, use this one’s name in the URL.
+          This address needs the token. An admin can give each sender its own, under Tokens in Settings.
+          {!listener.url && " From another machine, use this one’s name in the URL."}
         </p>
       )}
       {listener.other_addresses.length > 0 && (

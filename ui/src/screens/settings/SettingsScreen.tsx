@@ -9,10 +9,12 @@ import { DataSettings } from "./DataSettings";
 import { General } from "./General";
 import { MaskingSettings } from "./masking/MaskingSettings";
 import { Prices } from "./Prices";
+import { Tokens } from "./Tokens";
 
 const PAGES: Record<SettingsPage, ComponentType> = {
   General,
   Accounts,
+  Tokens,
   Masking: MaskingSettings,
   Gate: GateSettings,
   Prices,

@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 use watchdesk_console::view::ListenerState;
 use watchdesk_console::{Caller, Console, Options};
 use watchdesk_model::{PageRequest, Summary};
-use watchdesk_server::{Addresses, Listener};
+use watchdesk_server::{Addresses, Listener, Serving};
 
 pub const JSON: (&str, &str) = ("Content-Type", "application/json");
 pub const PROTOBUF: (&str, &str) = ("Content-Type", "application/x-protobuf");
@@ -40,9 +40,17 @@ impl Desk {
     }
 
     pub fn on_all(addresses: Addresses) -> Self {
+        Self::with(addresses, Serving::default())
+    }
+
+    pub fn serving(serving: Serving) -> Self {
+        Self::with(SocketAddr::from(([127, 0, 0, 1], 0)).into(), serving)
+    }
+
+    fn with(addresses: Addresses, serving: Serving) -> Self {
         let (dir, runtime) = (TempDir::new().unwrap(), Runtime::new().unwrap());
         let console = Console::open(Options { data_dir: Some(dir.path().to_owned()), ..Options::default() }).unwrap();
-        let listener = runtime.block_on(Listener::bind(console.clone(), addresses)).unwrap();
+        let listener = runtime.block_on(Listener::bind_with(console.clone(), addresses, serving)).unwrap();
         let address = SocketAddr::from(([127, 0, 0, 1], listener.address().port()));
         Self { listener: Some(listener), address, console, runtime, dir }
     }
