@@ -3,7 +3,7 @@
 //! A writer may store such remains in the part's place, say to mask them. They keep their warning, and the run its mark.
 
 use watchdesk_model::request::{Ask, Decision};
-use watchdesk_model::{Execution, ExecutionId, IdKind, Step, damage, marked};
+use watchdesk_model::{Execution, IdKind, Step, damage, marked};
 
 use crate::columns::Columns;
 use crate::executions::{SUMMARY, SUMMARY_COLUMNS, summary};
