@@ -49,7 +49,7 @@ impl Tls {
         let content = paths.read()?;
         let current = Current { pair: paths.parse(&content)?, seen: Ok(checksum(&content)) };
         let files = Arc::new(Files { paths, current: Mutex::new(current) });
-        #[allow(deprecated, reason = "the other provider needs a C++ toolchain and CMake")]
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone")]
         let config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
             .with_safe_default_protocol_versions()
             .map_err(|error| files.paths.bad_key(format!("cannot be used: {error}")))?;
