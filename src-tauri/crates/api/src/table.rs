@@ -129,6 +129,11 @@ commands! {
         = console.inbox.inbox_history(before, limit);
     Anyone requests_of(id: ExecutionId) -> Vec<RequestRow> = console.inbox.requests_of(&id);
     Anyone request(id: RequestId) -> RequestView = console.inbox.request(&id);
+    Anyone request_context(id: RequestId) -> RequestContext = console.inbox.request_context(&id);
+    Anyone recent_requests(id: RequestId) -> Vec<RecentRequests> = console.inbox.recent_requests(&id);
+    Anyone approval_rule(id: RequestId) -> Option<ApprovalRule> = console.inbox.approval_rule(&caller, &id);
+    Anyone view_request(tab: String, id: Option<RequestId>) -> () = console.inbox.view_request(&caller, &tab, id);
+    Anyone request_viewers() -> Vec<Viewers> = Ok(console.inbox.request_viewers(&caller));
     Anyone request_form(id: RequestId, call: Option<usize>) -> Option<Form> = console.inbox.request_form(&id, call);
     Anyone request_link(id: RequestId) -> String = console.browse.request_link(&id).map(|link| link.to_string());
     Anyone review(id: RequestId, draft: Draft) -> Review = console.inbox.review(&id, &draft);

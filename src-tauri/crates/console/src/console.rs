@@ -116,7 +116,10 @@ impl Console {
         let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting, sender);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
-        let inbox = wire!(Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources; has_window, in_flight, sender);
+        let inbox = wire!(
+            Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources;
+            has_window, in_flight, tabs, contexts, sender
+        );
         let relay = wire!(Relay: dir, ingest, inbox);
         let reveals = wire!(Reveals: store, keys, rights, masking, access, relay);
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);

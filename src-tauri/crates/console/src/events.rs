@@ -25,6 +25,8 @@ pub struct Changes {
     pub requests: u64,
     /// What this process has started, and its output.
     pub starts: u64,
+    /// Who has which request open.
+    pub viewers: u64,
 }
 
 impl Events {
@@ -43,6 +45,10 @@ impl Events {
 
     pub(crate) fn starts_changed(&self) {
         self.counters.send_modify(|changes| changes.starts += 1);
+    }
+
+    pub(crate) fn viewers_changed(&self) {
+        self.counters.send_modify(|changes| changes.viewers += 1);
     }
 
     /// Tells the window and the callers concerned what any process has done to requests. If this cannot read, the

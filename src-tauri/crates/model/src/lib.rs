@@ -42,6 +42,7 @@ mod preferences;
 mod preview;
 pub mod prices;
 pub mod problem;
+pub mod provenance;
 pub mod query;
 mod repeats;
 pub mod request;

@@ -39,6 +39,11 @@ impl RequestState {
     pub fn is_settled(self) -> bool {
         self > Self::OutcomeUnknown
     }
+
+    /// Whether a person's decision stands.
+    pub fn is_decided(self) -> bool {
+        matches!(self, Self::Decided | Self::Sending | Self::OutcomeUnknown | Self::Delivered)
+    }
 }
 
 words! {
@@ -228,6 +233,17 @@ pub enum Collected {
     Gone(RequestState),
 }
 
+/// The first of the two approvals that a rule asks for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct FirstApproval {
+    /// By which the second person agrees to it.
+    pub id: String,
+    pub by: String,
+    pub at: Timestamp,
+    /// Who had approved something else before, which no longer counts.
+    pub replaces: Option<String>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct RequestRow {
     pub id: ExecutionId,
@@ -253,6 +269,8 @@ pub struct RequestRow {
     pub decided_by: Option<String>,
     pub decided_at: Option<Timestamp>,
     pub verbs: Vec<Verb>,
+    /// While it is open, this waits for a second person. Once it is decided, that person is `decided_by`.
+    pub first_approval: Option<FirstApproval>,
     pub settled_at: Option<Timestamp>,
     /// Why it is in this state, in a sentence or two of plain text.
     pub note: Option<String>,

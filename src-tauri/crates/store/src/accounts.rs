@@ -57,13 +57,18 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn put_account(&self, AccountRecord { account, holder, failures, failed_at }: &AccountRecord) -> Result<()> {
         let Account { name, role, created_at } = account;
+        // Whether an approval counts depends on the accounts.
+        if self.account(name)?.is_none_or(|old| old.account != *account) {
+            self.touch_requests()?;
+        }
         let values =
             (name, role.as_str(), created_at.micros(), serde_json::to_string(holder)?, failures, micros(*failed_at));
         self.run("INSERT OR REPLACE INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6)", values).map(drop)
     }
 
     pub fn delete_account(&self, name: &str) -> Result<()> {
-        self.run("DELETE FROM accounts WHERE name = ?1", [name]).map(drop)
+        self.run("DELETE FROM accounts WHERE name = ?1", [name])?;
+        self.touch_requests()
     }
 
     pub fn set_recovery(&self, recovery: &Recovery) -> Result<()> {

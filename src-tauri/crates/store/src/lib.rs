@@ -2,6 +2,7 @@
 
 mod about;
 mod accounts;
+mod approvals;
 mod arrivals;
 mod audit;
 mod backup;
@@ -72,6 +73,7 @@ mod turns;
 mod used;
 
 pub use accounts::{AccountRecord, Recovery};
+pub use approvals::Approval;
 pub use audit::{AuditQuery, NewAuditEntry};
 pub use backup::OpenKey;
 pub use checking::Findings;

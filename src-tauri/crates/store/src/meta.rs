@@ -77,6 +77,8 @@ impl Writer<'_> {
     /// Leaves the gate's switch as it is.
     pub fn set_config(&self, config: &Config) -> Result<()> {
         self.set("gate_rules", &config.gate.rules)?;
+        // The rules say who must approve.
+        self.touch_requests()?;
         self.set_price_rows(&config.prices)?;
         let mut rest = Config { gate: GatePolicy::default(), prices: Vec::new(), ..config.clone() };
         self.set_visibility_rules(&std::mem::take(&mut rest.masking.visibility))?;

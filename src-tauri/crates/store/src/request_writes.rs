@@ -98,6 +98,7 @@ impl Writer<'_> {
     }
 
     /// False, and nothing changes, unless the request still has the state and the decision that it was read with.
+    /// One that opens again needs all its approvals anew.
     pub fn move_request(&self, request: &Request, to: RequestState, note: Option<&str>) -> Result<bool> {
         let sent = match to {
             RequestState::Sending | RequestState::Delivered => true,
@@ -106,7 +107,8 @@ impl Writer<'_> {
         };
         let settled_at = to.is_settled().then(Timestamp::now);
         let moved = self.run(
-            "UPDATE requests SET state = ?4, note = ?5, sent = ?6, settled_at = ?7, replaced_by = NULL
+            "UPDATE requests SET state = ?4, note = ?5, sent = ?6, settled_at = ?7, replaced_by = NULL,
+                first_approval = iif(?4 = 'open', NULL, first_approval)
              WHERE key = ?1 AND state = ?2 AND decision_id IS ?3",
             (
                 request.key,
@@ -143,7 +145,7 @@ impl Writer<'_> {
         self.run("DELETE FROM sealed_values WHERE execution = ?1", [-request.key])?;
         self.run(
             "UPDATE requests SET ask = NULL, decision = NULL, agent = NULL, title = '', execution_id = NULL,
-                execution_ref = NULL, note = NULL, sent = sent OR source NOT NULL,
+                execution_ref = NULL, note = NULL, first_approval = NULL, sent = sent OR source NOT NULL,
                 state = iif(settled_at IS NULL, 'withdrawn', state),
                 settled_at = coalesce(settled_at, ?2)
              WHERE key = ?1",

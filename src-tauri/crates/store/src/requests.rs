@@ -2,17 +2,17 @@
 
 use rusqlite::Row;
 use watchdesk_model::request::{Ask, Decision, Origin, RequestId, RequestRow};
-use watchdesk_model::{ExecutionId, Risk, Timestamp, Word};
+use watchdesk_model::{ExecutionId, Risk, Timestamp, Word, marked};
 
 use crate::columns::Columns;
-use crate::{Reader, Result, parts};
+use crate::{Approval, Reader, Result, parts};
 
 /// A fetched request can be answered only while its source is set up.
 const ROW: &str = "SELECT r.id, r.kind, r.state, coalesce(e.source, r.source, r.sender, 'pushed'), e.id,
         r.answerable AND (r.origin = 'pushed' OR EXISTS (SELECT 1 FROM sources WHERE name = coalesce(e.source, r.source))),
         r.expires_at, coalesce(r.agent, e.marked_agent, e.agent), r.title, r.risk, r.asked_at, r.refusable, r.digest,
         r.decided_by, r.decided_at, r.verbs, r.settled_at, r.note, r.origin, r.decision_id, r.sent, r.replaced_by, r.key,
-        r.at_most_s NOT NULL, r.sender
+        r.at_most_s NOT NULL, r.sender, r.first_approval
     FROM requests r LEFT JOIN executions e ON e.id = r.execution_id";
 
 /// A request without its content.
@@ -27,6 +27,8 @@ pub struct Request {
     pub replaced_by: Option<RequestId>,
     /// The source that its sender's token fixes.
     pub sender: Option<String>,
+    /// The first of two, whether or not it still counts.
+    pub approval: Option<Approval>,
     pub(crate) key: i64,
 }
 
@@ -58,6 +60,7 @@ impl Request {
 
 fn request(row: &Row) -> rusqlite::Result<Request> {
     let answerable = row.get(5)?;
+    let approval: Option<Approval> = row.parsed(25, |json| serde_json::from_str(json).ok())?;
     Ok(Request {
         row: RequestRow {
             id: row.execution_id(0)?,
@@ -77,6 +80,7 @@ fn request(row: &Row) -> rusqlite::Result<Request> {
             decided_by: row.get(13)?,
             decided_at: row.time(14)?,
             verbs: row.json(15)?,
+            first_approval: approval.as_ref().map(|approval| approval.shown.clone()),
             settled_at: row.time(16)?,
             note: row.get(17)?,
             values_of: row.execution_id(0)?,
@@ -86,6 +90,7 @@ fn request(row: &Row) -> rusqlite::Result<Request> {
         sent: row.get(20)?,
         replaced_by: row.parsed(21, ExecutionId::parse)?,
         sender: row.get(24)?,
+        approval,
         key: row.get(22)?,
     })
 }
@@ -128,6 +133,16 @@ impl Reader<'_> {
              ORDER BY r.settled_at DESC, r.key DESC LIMIT ?3"
         );
         self.all(&sql, (at, key, limit), request)
+    }
+
+    /// Among the last `among` requests: those that are no longer open, and whose title may name a tool. Newest first.
+    pub fn closed_requests_naming(&self, tool: &str, among: u32, limit: u32) -> Result<Vec<Request>> {
+        let sql = format!(
+            "{ROW} WHERE r.key > (SELECT max(key) FROM requests) - ?2 AND r.state != 'open'
+                AND (instr(r.title, ?1) OR r.kind = 'approval' AND r.title LIKE '%…')
+             ORDER BY r.key DESC LIMIT ?3"
+        );
+        self.all(&sql, (marked::preview(tool), among, limit), request)
     }
 
     pub fn requests_of(&self, execution: &ExecutionId) -> Result<Vec<Request>> {

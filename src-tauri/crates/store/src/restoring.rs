@@ -9,6 +9,7 @@ use watchdesk_model::request::{Origin, RequestId, RequestState};
 use crate::{Inspection, Reader, Request, Result, Writer};
 
 const MAY_BE_DECIDED: &str = "This is from a backup, and may have been decided since. Check that before you act.";
+const FROM_A_BACKUP: &str = "This is from a backup, so its first approval must be given again.";
 const SENDING: &str = "It may or may not have arrived. Watchdesk stopped while sending it.";
 /// The columns of a request that a damaged file is not trusted with.
 const CONTENT: [&str; 5] = ["ask", "decision", "title", "agent", "note"];
@@ -75,6 +76,7 @@ impl Writer<'_> {
             self.move_request(&Request { sent: true, ..request }, to, Some(note))?;
             carried.unknown += 1;
         }
+        self.forget_first_approvals(FROM_A_BACKUP)?;
         self.run("UPDATE starts SET state = 'unknown', note = ?1 WHERE state = 'held'", [MAY_BE_DECIDED])?;
         self.touch_requests().map(|()| carried)
     }

@@ -35,6 +35,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0023-housekeeping.sql"),
     include_str!("../migrations/0024-large-parts.sql"),
     include_str!("../migrations/0025-senders.sql"),
+    include_str!("../migrations/0026-first-approvals.sql"),
 ];
 /// "WDSK", in the file's header.
 pub(crate) const APPLICATION_ID: i32 = 0x5744_534B;

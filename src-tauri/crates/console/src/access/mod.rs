@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use accounts::check_passphrase;
 pub use caller::Caller;
-use caller::SignedIn;
+pub(crate) use caller::SignedIn;
 pub(crate) use rights::PermissionCheck;
 pub use session::{DEMO_PASSPHRASE, Session};
 use watchdesk_store::{NewAuditEntry, Reader, Store};

@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering;
 
 use futures_util::{StreamExt, stream};
 use watchdesk_model::audit::{Action, Outcome};
-use watchdesk_model::request::{Decision, Origin, RequestId, RequestRow, RequestState, Verb, Verdict};
+use watchdesk_model::request::{Ask, Decision, Origin, RequestId, RequestRow, RequestState, Verb, Verdict};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_store::{Asker, NewAuditEntry, Request, Writer};
+use watchdesk_store::{Approval, Asker, NewAuditEntry, Request, Writer};
 
+use super::approvers::{Consent, Required};
 use super::{Inbox, content, drafts, entry, find, masking, passwords, scope, shown_content};
 use crate::inbox::deny_all;
 use crate::sync::sources::can_cancel;
@@ -15,6 +16,7 @@ use crate::view::{Draft, Resolution, Seen, VerdictDraft};
 use crate::{Caller, Error, PermissionCheck, Result, Service};
 
 const REFUSALS_AT_ONCE: usize = 8;
+const NOT_KEPT: &str = "what was typed for the first approval holds protected values, and was not kept over a restart";
 
 fn action(decision: &Decision) -> Action {
     match decision {
@@ -25,10 +27,43 @@ fn action(decision: &Decision) -> Action {
     }
 }
 
+/// The first approval, if the draft agrees to just that one.
+pub(super) fn agreed_to<'a>(request: &'a Request, draft: &Draft) -> Option<&'a Approval> {
+    request.approval.as_ref().filter(|first| matches!(draft, Draft::Agree { approval } if *approval == first.shown.id))
+}
+
+/// The audit entry, with the rules that held and what the consent came to.
+fn under_rules(entry: NewAuditEntry, required: &Required, consent: &Consent) -> NewAuditEntry {
+    let part = match consent {
+        Consent::Refused(why) => format!(": {why}"),
+        Consent::First(first) => match &first.shown.replaces {
+            Some(other) => format!(", first of two, in place of what {other} approved"),
+            None => ", first of two".to_owned(),
+        },
+        Consent::Enough { with: Some(first) } => format!(", second of two, with {first}"),
+        Consent::Enough { with: None } => String::new(),
+    };
+    let detail = format!("{}{part}; rule: {}", entry.detail.as_deref().unwrap_or_default(), required.rules());
+    entry.about(detail)
+}
+
+fn past_tense(verb: &Verb) -> &'static str {
+    match verb {
+        Verb::Approve => "approved",
+        Verb::Edit => "approved with changes",
+        Verb::Reject => "rejected",
+        Verb::Respond => "responded",
+        Verb::Answer => "answered",
+        Verb::Accept => "continued",
+        Verb::Decline => "declined",
+        Verb::Cancel => "closed unanswered",
+        Verb::Skip => "skipped",
+    }
+}
+
 /// Why a decision on this request comes too late, if it does.
-fn too_late(request: &Request, seen: &Seen) -> Option<String> {
-    let RequestRow { state, digest, expires_at, decided_by, note, .. } = &request.row;
-    let by = decided_by.as_deref().unwrap_or("someone else");
+pub(crate) fn too_late(request: &Request, seen: &Seen) -> Option<String> {
+    let RequestRow { state, digest, expires_at, decided_by, first_approval, verbs, note, .. } = &request.row;
     Some(match state {
         RequestState::Open if *digest != seen.digest => {
             "this request is not what was on screen; look at it again".to_owned()
@@ -38,7 +73,12 @@ fn too_late(request: &Request, seen: &Seen) -> Option<String> {
         RequestState::Withdrawn | RequestState::SettledElsewhere | RequestState::Dismissed => {
             format!("this request is no longer open. {}", note.as_deref().unwrap_or_default())
         }
-        _ => format!("{by} decided this request first"),
+        _ => {
+            let first = first_approval.as_ref().map(|first| format!("{} and ", first.by)).unwrap_or_default();
+            let done: Vec<_> = verbs.iter().map(past_tense).collect();
+            let by = decided_by.as_deref().unwrap_or("someone else");
+            format!("{first}{by} decided this request first: {}", done.join(", "))
+        }
     })
 }
 
@@ -60,15 +100,17 @@ impl Inbox {
         outcome?
     }
 
-    /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it.
+    /// The row tells what became of the decision. A pushed request stays `decided` until its agent collects it, and
+    /// one that needs a second person stays `open`.
     pub async fn decide(&self, by: Caller, seen: Seen, draft: Draft, confirmed: bool) -> Result<RequestRow> {
         let service = self.clone();
         // A task of its own, so that a caller who gives up cannot stop it half way.
         let task = tokio::spawn(async move {
-            let request = service.blocking(move |service| service.claim(&by, &seen, &draft, confirmed)).await?;
-            if request.origin == Origin::Fetched {
+            let claim = service.blocking(move |service| service.claim(&by, &seen, &draft, confirmed));
+            let (request, decision_id) = claim.await?;
+            if request.origin == Origin::Fetched && request.row.state == RequestState::Decided {
                 service.send(&request).await?;
-            } else if let Some(decision_id) = request.decision_id {
+            } else {
                 service.in_flight.uncollected.lock().insert(decision_id, request.row.id.clone());
             }
             service.row(request.row.id).await
@@ -80,19 +122,37 @@ impl Inbox {
         self.blocking(move |service| service.store.read(|reader| Ok(find(reader, &id)?.row))).await
     }
 
-    /// One transaction moves `open` to `decided` and writes the audit entry.
-    fn claim(&self, by: &Caller, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<Request> {
-        let (request, shown) = self.store.read(|reader| {
+    /// What the first of two people approved, in clear. `stored` is its masked copy, which is enough unless something
+    /// that was typed is masked in it. Then only memory has it, until a restart.
+    pub(super) fn first_decision(&self, first: &Approval, stored: Option<&Decision>) -> Result<Option<Decision>> {
+        let (masker, kept) = (self.keys.masker()?, self.in_flight.decisions.lock().get(&first.shown.id).cloned());
+        let decision = kept.or_else(|| stored.cloned().map(drafts::unmarked));
+        Ok(decision.filter(|decision| drafts::digest(&masker, decision) == first.digest))
+    }
+
+    /// The decision that a draft stands for, in clear, or why there is none.
+    fn read_draft(&self, request: &Request, shown: &Ask, stored: Option<&Decision>, draft: &Draft) -> Result<Decision> {
+        match agreed_to(request, draft) {
+            Some(first) => self.first_decision(first, stored)?.ok_or_else(|| Error::Invalid(NOT_KEPT.to_owned())),
+            None => drafts::read(shown, draft).map_err(|problems| {
+                let each = problems.iter().map(|one| format!("{} {}", one.path, one.message).trim().to_owned());
+                Error::Invalid(each.collect::<Vec<_>>().join(" "))
+            }),
+        }
+    }
+
+    /// One transaction checks the rules, moves `open` to `decided` and writes the audit entry. The first of two
+    /// approvals leaves the request open. Gives the request, and the id under which memory holds the decision.
+    fn claim(&self, by: &Caller, seen: &Seen, draft: &Draft, confirmed: bool) -> Result<(Request, String)> {
+        let (request, (shown, stored)) = self.store.read(|reader| {
             let request = find(reader, &seen.id)?;
-            content(reader, &request).map(|(shown, _)| (request, shown))
+            content(reader, &request).map(|content| (request, content))
         })?;
         if !request.row.answerable {
             return Err(Error::Invalid("this request cannot be answered from here".to_owned()));
         }
-        let decision = drafts::read(&shown, draft).map_err(|problems| {
-            let each = problems.iter().map(|one| format!("{} {}", one.path, one.message).trim().to_owned());
-            Error::Invalid(each.collect::<Vec<_>>().join(" "))
-        })?;
+        let decision = self.read_draft(&request, &shown, stored.as_ref(), draft);
+        let decision = decision.map_err(|fault| too_late(&request, seen).map_or(fault, Error::Invalid))?;
         if drafts::needs_confirmation(&shown, &decision) && !confirmed {
             return Err(Error::Invalid("a high-risk call needs a second confirmation".to_owned()));
         }
@@ -100,6 +160,7 @@ impl Inbox {
         let attempt =
             entry(&request, "", action(&decision), &format!("{} (checksum {:.12})", verbs.join(", "), seen.digest));
         let (masker, decision_id) = (self.keys.masker()?, uuid::Uuid::new_v4().to_string());
+        let digest = drafts::digest(&masker, &decision);
         // Known to the sweep before the claim is, or the sweep would take it for a leftover.
         self.in_flight.decisions.lock().insert(decision_id.clone(), decision.clone());
         let claimed = self.acting(by, attempt, |writer, entry| {
@@ -113,6 +174,18 @@ impl Inbox {
             {
                 return Ok(Err(refusal));
             }
+            let (consent, entry) = match Required::of(writer, &request, &shown, Some(&decision))? {
+                Some(required) => {
+                    let consent = required.consent(writer, &request, by, &decision_id, &digest)?;
+                    let entry = under_rules(entry, &required, &consent);
+                    (consent, entry)
+                }
+                None => (Consent::Enough { with: None }, entry),
+            };
+            if let Consent::Refused(why) = consent {
+                writer.audit(entry.refused())?;
+                return Ok(Err(Error::Refused(why)));
+            }
             let (mut batch, rules) = (masker.batch(), self.masking.rules(writer)?);
             let (typed, mut secrets) = (drafts::marked(decision, &shown), passwords::fields(&shown));
             // What is typed in place of a protected argument is protected too.
@@ -120,12 +193,17 @@ impl Inbox {
             let mut masked = batch.mask_marked_part(typed, &secrets, &scope(&rules.1, &request));
             masked.mask_copies_of(&writer.held_in(&seen.id)?);
             masking::join_run(writer, &mut batch, request.row.execution_id.as_ref(), &mut masked)?;
-            if !writer.claim(&request, &decision_id, &entry.actor, &masked.head)? {
+            if let Consent::First(approval) = &consent {
+                writer.approve_first(&request, approval, &masked.head)?;
+            } else if !writer.claim(&request, &decision_id, &entry.actor, &masked.head)? {
                 return Err(Error::Invalid("this request is no longer open".to_owned()));
+            }
+            if request.approval.is_some() && matches!(consent, Consent::Enough { with: None }) {
+                writer.forget_first_approval(&request)?;
             }
             writer.keep_sealed(&seen.id, &batch.seal(&seen.id, &masked)?)?;
             writer.audit(entry)?;
-            find(writer, &seen.id).map(Ok)
+            Ok(Ok((find(writer, &seen.id)?, decision_id.clone())))
         });
         claimed.inspect_err(|_| self.in_flight.forget(&Some(decision_id)))
     }

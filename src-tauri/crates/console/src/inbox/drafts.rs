@@ -75,6 +75,7 @@ pub(super) fn read(shown: &Ask, draft: &Draft) -> std::result::Result<Decision, 
         Draft::Decline => Ok(Decision::Decline),
         Draft::Cancel => Ok(Decision::Cancel),
         Draft::Skip => Ok(Decision::Skip),
+        Draft::Agree { .. } => Err(problem("", "The first approval has changed. Look at the request again.")),
     };
     let mut decision = decision.map_err(|problem| vec![problem])?;
     let mut problems = foreign_labels(shown, &mut decision);
@@ -152,6 +153,19 @@ pub(super) fn marked(mut decision: Decision, shown: &Ask) -> Decision {
         }
     });
     decision
+}
+
+/// The reverse of [`marked`].
+pub(super) fn unmarked(mut decision: Decision) -> Decision {
+    decision.visit(&mut |_: &[String], _: Role, text: &mut String| *text = marked::render(text).into_owned());
+    decision
+}
+
+/// Equal for the same decision, whatever the order of its keys.
+pub(super) fn digest(masker: &Masker, decision: &Decision) -> String {
+    let mut json = serde_json::json!(decision);
+    json.sort_all_objects();
+    masker.batch().digest(&json.to_string())
 }
 
 /// What is sent: each label replaced by its original from the re-read, and checked against the schema in clear.

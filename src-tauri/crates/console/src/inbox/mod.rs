@@ -7,7 +7,9 @@
 //!   └─► expired | withdrawn | settled_elsewhere | dismissed
 //! ```
 
+mod approvers;
 mod arriving;
+mod context;
 mod deciding;
 pub(crate) mod deny_all;
 mod difference;
@@ -20,8 +22,10 @@ mod originals;
 pub mod parked;
 mod parking;
 mod passwords;
+mod recent;
 mod sending;
 mod sweep;
+mod viewers;
 mod views;
 mod watching;
 
@@ -35,7 +39,9 @@ use watchdesk_model::request::{Ask, Decision, RequestId, RequestState};
 use watchdesk_privacy::{Rules, Scope};
 use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Store, Writer};
 
+pub(crate) use self::approvers::takes_two;
 pub(crate) use self::arriving::{drop_doubles, follow_execution, take_asks};
+pub(crate) use self::deciding::too_late;
 pub use self::gated::{Report, can_check, secret_arguments};
 pub(crate) use self::masking::{mask_requests_of, mask_stored_request};
 pub(crate) use self::originals::rendered;
@@ -54,6 +60,8 @@ pub struct Inbox {
     /// This process has a window, so a person can decide.
     pub(crate) has_window: Arc<AtomicBool>,
     pub(crate) in_flight: Arc<InFlight>,
+    pub(crate) tabs: Arc<viewers::Tabs>,
+    pub(crate) contexts: Arc<context::Contexts>,
     pub(crate) events: Arc<Events>,
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,
@@ -73,7 +81,7 @@ impl Service for Inbox {}
 pub(crate) struct InFlight {
     /// By decision id, in clear, and never on disk.
     decisions: Mutex<HashMap<String, Decision>>,
-    /// Those that wait for an agent to collect them, with their requests.
+    /// Those that wait for an agent to collect them or for a second person, with their requests.
     uncollected: Mutex<HashMap<String, RequestId>>,
     /// A run takes one decision at a time.
     turns: Mutex<HashMap<Asker, Weak<tokio::sync::Mutex<()>>>>,
@@ -143,6 +151,7 @@ fn conclude(writer: &Writer, request: &Request, to: RequestState, note: Option<&
 
 /// Opens again whatever was approved or answered and has not left yet.
 pub(crate) fn take_back_consent(writer: &Writer, why: &str) -> Result<()> {
+    writer.forget_first_approvals(why)?;
     let mut unsent = writer.unsettled_requests()?;
     unsent.retain(|Request { row, .. }| {
         row.state == RequestState::Decided && !row.verbs.iter().all(|verb| verb.is_refusal())

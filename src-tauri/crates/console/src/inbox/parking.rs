@@ -7,7 +7,7 @@ use watchdesk_privacy::Batch;
 use watchdesk_store::{Asker, Gated, Need, Reader, Request, Writer};
 
 use super::arriving::{self, New};
-use super::{Inbox, Watch, conclude, content, drafts, drop_doubles, passwords};
+use super::{Inbox, Watch, conclude, drafts, drop_doubles, passwords};
 use crate::{Error, Result};
 
 const AT_THE_GATE: &str = "The gate has the decision, and has not heard from the server yet.";
@@ -145,7 +145,7 @@ impl Inbox {
     /// The new state is committed before the agent is answered, so a lost reply is never repeated.
     fn collect(&self, writer: &Writer, request: &Request, clear: &Ask) -> Result<Collected> {
         let Some(decision) = self.in_flight.decision(request) else { return Ok(Collected::Open) };
-        match drafts::finish(&*self.keys.masker()?, decision, &content(writer, request)?.0, clear) {
+        match self.ready_to_leave(writer, request, decision, clear)? {
             Ok(decision) => {
                 let moved = match writer.gate_of(&request.row.id)? {
                     Some(_) => writer.move_request(request, RequestState::Sending, Some(AT_THE_GATE))?,

@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use watchdesk_model::request::{Ask, Origin, RequestState};
+use watchdesk_model::request::{Ask, Decision, Origin, RequestState};
 use watchdesk_model::{Status, marked};
 use watchdesk_privacy::Note;
 use watchdesk_sources::{Delivery, Failed, Fetched, NO_RUN, Source, SourceError, SourceRequests};
 use watchdesk_store::{Asker, Request, Writer};
 
 use super::arriving::{digest, take_asks};
-use super::{Inbox, conclude, content, drafts, find, gone, scope};
+use super::{Inbox, approvers, conclude, content, drafts, find, gone, scope};
 use crate::{Error, Result, Service};
 
 /// A run is busy for a moment after one of its parallel questions is answered.
@@ -148,6 +148,21 @@ impl Inbox {
         .await
     }
 
+    /// The decision as it is sent, or why it cannot be. `clear` is the request as it was read again.
+    pub(super) fn ready_to_leave(
+        &self,
+        writer: &Writer,
+        request: &Request,
+        decision: Decision,
+        clear: &Ask,
+    ) -> Result<std::result::Result<Decision, String>> {
+        let (shown, _) = content(writer, request)?;
+        Ok(match approvers::lapse(writer, request, &shown, &decision)? {
+            Some(why) => Err(why),
+            None => drafts::finish(&*self.keys.masker()?, decision, &shown, clear),
+        })
+    }
+
     /// `request` has just been claimed.
     pub(super) async fn send(&self, request: &Request) -> Result<()> {
         let _release = Release(self, request);
@@ -165,7 +180,6 @@ impl Inbox {
             Ok(asks) => asks,
             Err(why) => return not_sent(why).await,
         };
-        let masker = self.keys.masker()?;
         let Some(clear) = self.same_ask(request, &asks.asks)? else {
             // It still waits, and only a part of it could be read.
             if let Some(why) = asks.asks.iter().find(|ask| ask.key == key).and_then(|ask| ask.elsewhere.clone()) {
@@ -184,7 +198,7 @@ impl Inbox {
         let ask = clear.clone();
         let ready = self.writing(request, move |service, writer, request| {
             let decision = service.in_flight.decision(request).ok_or_else(gone)?;
-            match drafts::finish(&masker, decision, &content(writer, request)?.0, &ask) {
+            match service.ready_to_leave(writer, request, decision, &ask)? {
                 Ok(decision) if writer.move_request(request, RequestState::Sending, None)? => {
                     Ok(Some((decision, find(writer, &request.row.id)?)))
                 }

@@ -41,6 +41,9 @@ impl Inbox {
         let missed = (RequestState::Withdrawn, "Its deadline passed before the decision could be delivered.");
         Some(match request.row.state {
             RequestState::Open if !is_late => return None,
+            RequestState::Open if request.approval.is_some() => {
+                (RequestState::Expired, "Its deadline passed before a second person approved.")
+            }
             RequestState::Open if request.decision_id.is_none() => {
                 (RequestState::Expired, "Nobody decided before its deadline.")
             }
@@ -81,14 +84,16 @@ impl Inbox {
         Ok(())
     }
 
-    /// A pushed decision stays in memory until it is seen to be over, which may be after its transaction failed.
+    /// A pushed decision or a first approval stays in memory until it is seen to be over, which may be after its transaction failed.
     fn forget_finished(&self) -> Result<()> {
         let claimed: Vec<_> =
             self.in_flight.uncollected.lock().iter().map(|(id, request)| (id.clone(), request.clone())).collect();
         for (decision_id, id) in claimed {
             let request = self.store.read(|reader| reader.request(&id))?;
-            let waits = |request: Request| {
-                request.row.state == RequestState::Decided && request.decision_id.as_ref() == Some(&decision_id)
+            let waits = |request: Request| match request.row.state {
+                RequestState::Decided => request.decision_id.as_ref() == Some(&decision_id),
+                RequestState::Open => request.approval.is_some_and(|first| first.shown.id == decision_id),
+                _ => false,
             };
             if !request.is_some_and(waits) {
                 self.in_flight.uncollected.lock().remove(&decision_id);
@@ -101,6 +106,7 @@ impl Inbox {
 
 pub(crate) async fn sweep(service: Inbox) {
     loop {
+        service.sweep_viewers(Instant::now());
         let round = service
             .blocking(|service| service.sweep_requests(Timestamp::now()).and_then(|()| service.forget_finished()));
         if let Err(error) = round.await {

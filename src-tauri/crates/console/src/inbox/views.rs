@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
-use watchdesk_model::request::{Call, Origin, RequestId, RequestRow};
+use watchdesk_model::request::{Call, Origin, RequestId, RequestRow, RequestState};
 use watchdesk_model::{ExecutionId, Outline};
 use watchdesk_store::{Reader, Request};
 
+use super::approvers::{Required, current};
+use super::deciding::agreed_to;
 use super::originals::rendered;
 use super::{Inbox, content, difference, drafts, find, passwords, shown_content};
-use crate::Result;
 use crate::browse::payload::whole_tree;
 use crate::browse::{Opened, trace};
-use crate::view::{CallView, DecisionView, Draft, RequestView, Review, TraceRow};
+use crate::view::{ApprovalRule, CallView, DecisionView, Draft, RequestView, Review, TraceRow};
+use crate::{Caller, Result};
 
 const STEPS_SHOWN: usize = 12;
 const SOURCE_REMOVED: &str = "Its source has been removed. Add it again under the same name, or answer it there.";
@@ -63,14 +65,16 @@ impl Inbox {
 
     fn listing(&self, read: impl Fn(&Reader) -> Result<Vec<Request>>) -> Result<Vec<RequestRow>> {
         let ids = |requests: &Vec<Request>| requests.iter().map(|request| request.row.id.clone()).collect();
-        let requests = self.browse.remasker.read(|| self.store.read(&read), ids)?;
+        let rows =
+            |reader: &Reader| -> Result<Vec<_>> { read(reader)?.into_iter().map(|one| current(reader, one)).collect() };
+        let requests = self.browse.remasker.read(|| self.store.read(rows), ids)?;
         Ok(requests.into_iter().map(|request| request.row).collect())
     }
 
     pub fn request(&self, id: &RequestId) -> Result<RequestView> {
         self.browse.remasker.catch_up(std::slice::from_ref(id))?;
         let (mut request, (ask, decision)) = self.store.read(|reader| {
-            let request = find(reader, id)?;
+            let request = current(reader, find(reader, id)?)?;
             shown_content(reader, &request).map(|content| (request, content))
         })?;
         request.row.answerable &= ask.is_answerable();
@@ -88,7 +92,13 @@ impl Inbox {
             json: editable(call),
             schema: call.schema.as_ref().map(whole_tree),
         };
+        let first = request.approval.as_ref().filter(|_| request.row.state == RequestState::Open);
         Ok(RequestView {
+            can_agree: first
+                .map(|first| self.first_decision(first, decision.as_ref()))
+                .transpose()?
+                .flatten()
+                .is_some(),
             masked_values: drafts::masks(&ask).into_iter().collect::<HashSet<_>>().len() as u32,
             decision: decision.map(|decision| difference::view(&ask, &decision)),
             calls: ask.calls.iter().map(call).collect(),
@@ -111,9 +121,29 @@ impl Inbox {
         })
     }
 
+    /// What the rules ask for to approve an open request whole, and where the caller stands.
+    pub fn approval_rule(&self, who: &Caller, id: &RequestId) -> Result<Option<ApprovalRule>> {
+        self.store.read(|reader| {
+            let request = current(reader, find(reader, id)?)?;
+            if request.row.state != RequestState::Open || !request.row.answerable {
+                return Ok(None);
+            }
+            let required = Required::of(reader, &request, &shown_content(reader, &request)?.0, None)?;
+            required.map(|required| required.view(reader, &request, who)).transpose()
+        })
+    }
+
     /// What would be sent, or what is wrong. Nothing is stored.
     pub fn review(&self, id: &RequestId, draft: &Draft) -> Result<Review> {
-        let (ask, _) = self.store.read(|reader| content(reader, &find(reader, id)?))?;
+        let (request, (ask, stored)) = self.store.read(|reader| {
+            let request = find(reader, id)?;
+            content(reader, &request).map(|content| (request, content))
+        })?;
+        // What another person typed is shown only as it is stored: masked.
+        if let Some(first) = stored.filter(|_| agreed_to(&request, draft).is_some()) {
+            let needs_confirmation = drafts::needs_confirmation(&ask, &first);
+            return Ok(Review { problems: Vec::new(), needs_confirmation, decision: difference::view(&ask, &first) });
+        }
         Ok(match drafts::read(&ask, draft) {
             Ok(decision) => Review {
                 problems: Vec::new(),

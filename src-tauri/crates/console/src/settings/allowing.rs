@@ -2,14 +2,17 @@
 
 use watchdesk_model::audit::Action;
 use watchdesk_model::policy::GateRule;
-use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_model::request::RequestRow;
 use watchdesk_model::{Role, marked};
 use watchdesk_store::{NewAuditEntry, Reader, Writer};
 
 use super::Settings;
+use crate::inbox::{takes_two, too_late};
 use crate::settings::policy;
 use crate::view::{Draft, Seen, VerdictDraft};
 use crate::{Caller, Error, PermissionCheck, Result, Service};
+
+const TAKES_TWO: &str = "a rule asks for two people, so one alone cannot allow this tool from its card";
 
 fn allowing(by: &Caller) -> PermissionCheck<'_> {
     PermissionCheck::new(by, Role::Admin, "allowing a tool", Action::ConfigApply)
@@ -21,7 +24,7 @@ fn add_rules(writer: &Writer, entry: NewAuditEntry, added: Vec<GateRule>) -> Res
     let mut config = before.clone();
     for rule in added {
         match config.gate.rules.iter_mut().find(|old| old.has_same_names(&rule)) {
-            Some(old) => old.action = rule.action,
+            Some(old) => *old = GateRule { risk: old.risk, ..rule },
             None => config.gate.rules.push(rule),
         }
     }
@@ -30,13 +33,19 @@ fn add_rules(writer: &Writer, entry: NewAuditEntry, added: Vec<GateRule>) -> Res
     Ok(writer.set_config(&config)?)
 }
 
-/// The names come from what the gate stored, and not from the screen.
-fn rule_for(reader: &Reader, seen: &Seen) -> Result<GateRule> {
+/// The names come from what the gate stored, and not from the screen. `None` if the call needs two people.
+fn rule_for(reader: &Reader, seen: &Seen) -> Result<Option<GateRule>> {
     let invalid = |why: &str| Error::Invalid(why.to_owned());
     let request = reader.request(&seen.id)?;
-    let request = request.filter(|one| one.row.state == RequestState::Open && one.row.digest == seen.digest);
     let request = request.ok_or_else(|| invalid("this request is no longer open, so no rule was added"))?;
-    let call = reader.request_content(&request)?.and_then(|(mut ask, _)| ask.calls.pop());
+    if let Some(why) = too_late(&request, seen) {
+        return Err(invalid(&format!("no rule was added: {why}")));
+    }
+    let mut ask = reader.request_content(&request)?.map(|(ask, _)| ask).unwrap_or_default();
+    if takes_two(reader, &request, &ask)? {
+        return Ok(None);
+    }
+    let call = ask.calls.pop();
     let (gate, call) = reader
         .gate_of(&seen.id)?
         .zip(call)
@@ -44,7 +53,7 @@ fn rule_for(reader: &Reader, seen: &Seen) -> Result<GateRule> {
     if marked::render(&call.tool) != call.tool {
         return Err(invalid("this tool's name is a protected value, and rules are stored in clear"));
     }
-    GateRule::allowing(&gate.server, &call.tool).ok_or_else(|| {
+    GateRule::allowing(&gate.server, &call.tool).map(Some).ok_or_else(|| {
         invalid("a rule cannot name this tool alone: the `*` in its name would stand for any characters")
     })
 }
@@ -56,9 +65,12 @@ impl Settings {
         let shown = seen.clone();
         self.blocking(move |service| {
             service.rights.with_right_once_set_up(allowing(&admin), |writer, entry| {
-                let rule = rule_for(writer, &shown)?;
-                add_rules(writer, entry, vec![rule])
-            })
+                let Some(rule) = rule_for(writer, &shown)? else {
+                    writer.audit(entry.about(format!("request {}: {TAKES_TWO}", shown.id)).refused())?;
+                    return Ok(Err(Error::Refused(TAKES_TWO.to_owned())));
+                };
+                add_rules(writer, entry, vec![rule]).map(Ok)
+            })?
         })
         .await?;
         self.events.status_changed();

@@ -1,6 +1,6 @@
 //! The gate's policy.
 
-use watchdesk_model::policy::{GatePolicy, GateRule};
+use watchdesk_model::policy::{GateAction, GatePolicy, GateRule};
 use watchdesk_privacy::detect;
 
 use super::Settings;
@@ -28,6 +28,12 @@ pub(crate) fn check(rules: &[GateRule]) -> Result<()> {
             if let Some(cause) = fault_in(name) {
                 return invalid(format!("the {field} {cause}"));
             }
+        }
+        if rule.people.is_some_and(|people| !(1..=2).contains(&people)) {
+            return invalid("`people` must be 1 or 2".to_owned());
+        }
+        if rule.action != GateAction::Ask && (rule.people.is_some() || rule.role.is_some()) {
+            return invalid("`people` and `role` say who approves, so they need `action = \"ask\"`".to_owned());
         }
         if let Some(twin) = rules[..index].iter().position(|other| other.has_same_names(rule)) {
             return invalid(format!("rule {} is already for this server and tool", twin + 1));

@@ -24,10 +24,12 @@ impl Settings {
         })
     }
 
-    /// For each rule, saved or not: a sentence if it fits nothing that a gate has seen.
+    /// For each rule, saved or not: a sentence if too few accounts could meet it, or if it fits nothing that a gate has seen.
     pub fn rule_warnings(&self, rules: &[GateRule]) -> Result<Vec<Option<String>>> {
-        let seen = self.store.read(|reader| reader.seen_servers())?;
-        Ok(rules.iter().map(|rule| rule.warning(&seen)).collect())
+        self.store.read(|reader| {
+            let (seen, accounts) = (reader.seen_servers()?, reader.accounts()?);
+            Ok(rules.iter().map(|rule| rule.shortage(&accounts).or_else(|| rule.warning(&seen))).collect())
+        })
     }
 
     pub fn add_seen(&self, mut seen: SeenServer) -> Result<()> {

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use watchdesk_model::provenance::{Appearance, Quote, RecordGap, TracedValue};
 use watchdesk_model::request::{RequestRow, Verb};
 use watchdesk_model::{ExecutionId, Risk, Summary, words};
 
@@ -63,13 +64,83 @@ pub struct RequestView {
     /// Each is a label and a text.
     pub facts: Vec<(String, String)>,
     pub masked_values: u32,
+    /// The last one. While the request is open and has a first approval, it is what that approved.
     pub decision: Option<DecisionView>,
+    /// The first approval can be agreed to. After a restart, protected values that were typed for it are gone.
+    pub can_agree: bool,
     /// The request that took its place when its content changed.
     pub replaced_by: Option<ExecutionId>,
     pub execution: Option<Summary>,
     /// The run's last steps up to the request, and its first ones after the decision.
     pub steps_before: Vec<TraceRow>,
     pub steps_after: Vec<TraceRow>,
+}
+
+/// What came before a request, in its run and in the conversation's earlier turns.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RequestContext {
+    /// The person's last messages, oldest first.
+    pub asked: Vec<Quote>,
+    pub last_words: Option<Quote>,
+    /// The latest, oldest first.
+    pub results: Vec<ResultView>,
+    /// Where each value of the calls' arguments first appeared.
+    pub values: Vec<TracedValue>,
+    /// How many more values there are.
+    pub untraced: u32,
+    /// What the record lacks. With a gap, no value is said to appear nowhere.
+    pub gap: Option<RecordGap>,
+    pub has_system_prompt: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ResultView {
+    /// Of a long one, the start as text.
+    pub result: JsonNode,
+    pub is_error: bool,
+    pub place: Appearance,
+}
+
+/// What the rules ask of whoever approves a request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct ApprovalRule {
+    pub people: u8,
+    /// Such as "two admins".
+    pub needs: String,
+    /// In the words of the audit log.
+    pub rules: Vec<String>,
+    /// A rule for one source holds only because the sender's token fixes none.
+    pub is_from_any_source: bool,
+    /// Why the caller's approval would not count.
+    pub objection: Option<String>,
+    /// The first approval is the caller's.
+    pub is_first: bool,
+    /// Says so if too few people could approve.
+    pub shortage: Option<String>,
+}
+
+/// The other people who have a request open.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Viewers {
+    pub id: ExecutionId,
+    pub names: Vec<String>,
+}
+
+/// The latest requests for one of a request's tools that are no longer open, newest first.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RecentRequests {
+    pub tool: String,
+    pub requests: Vec<RecentRequest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct RecentRequest {
+    pub row: RequestRow,
+    /// What was decided for this tool's call, if anything was.
+    pub verb: Option<Verb>,
+    /// The start of the call's arguments, and of the reason for rejecting it.
+    pub arguments: Option<String>,
+    pub reason: Option<String>,
 }
 
 /// A verdict as typed.
@@ -87,13 +158,23 @@ pub enum VerdictDraft {
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Draft {
-    Verdicts { verdicts: Vec<VerdictDraft> },
-    Text { text: String },
-    Json { json: String },
+    Verdicts {
+        verdicts: Vec<VerdictDraft>,
+    },
+    Text {
+        text: String,
+    },
+    Json {
+        json: String,
+    },
     Accept,
     Decline,
     Cancel,
     Skip,
+    /// Exactly what the first of two people approved, by the id of that approval.
+    Agree {
+        approval: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

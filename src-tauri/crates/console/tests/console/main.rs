@@ -1,4 +1,5 @@
 mod accounts;
+mod approving;
 mod auditing;
 mod backups;
 mod blaming;
@@ -49,6 +50,7 @@ mod prices;
 mod problems;
 mod pruning;
 mod remasking;
+mod request_context;
 mod restoring;
 mod revealing;
 mod rights;

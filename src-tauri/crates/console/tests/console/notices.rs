@@ -33,6 +33,7 @@ fn row(name: &str, kind: RequestKind, expires: Option<i64>) -> RequestRow {
         decided_by: None,
         decided_at: None,
         verbs: Vec::new(),
+        first_approval: None,
         settled_at: None,
         note: Some("payload".into()),
         values_of: id,

@@ -9,7 +9,6 @@ use crate::run::{LARGE, Outcome, Run, SMALL};
 
 /// Asks for consent, and makes the call with the arguments that come back. Whether it was made.
 fn gated(run: &mut Run, tool: &str, risk: Risk, arguments: Value, message: &str, minutes: u32) -> Outcome<bool> {
-    run.plan("Decide", "This call needs a person's consent.", &[(tool, &arguments)])?;
     let request = json!({
         "kind": "approval", "tool": tool, "arguments": arguments, "risk": risk, "message": message,
         "expires_in_s": minutes * 60,
@@ -44,9 +43,11 @@ pub fn refund(run: &mut Run) -> Outcome {
     let (product, cents) = run.pick(&[PRODUCTS[0], PRODUCTS[5]]);
     let amount = euros(cents);
     run.doc.subject = Some(format!("Refund order {order}: faulty"));
-    run.doc.input = Some(json!({"order": order, "note": "A seam opened on the first night.", "email": customer.email}));
-    run.annotate(&[("/note", Treatment::Raw), ("/email", Treatment::Raw)]);
-    run.prompt(LARGE, "You settle refunds. Amounts over 200 EUR need a person's approval.", &format!("Order {order}."));
+    let asked =
+        format!("A seam opened on the first night. Please refund order {order}, and confirm to {}.", customer.email);
+    run.doc.input = Some(json!({"order": order, "message": asked}));
+    run.annotate(&[("/message", Treatment::Raw)]);
+    run.prompt(LARGE, "You settle refunds. Amounts over 200 EUR need a person's approval.", &asked);
     run.group(Phase, "Gather", |run| {
         let lookup = json!({"order": order});
         run.plan("Plan", "I'll check what was ordered and when it was delivered.", &[("get_order", &lookup)])?;
@@ -54,6 +55,8 @@ pub fn refund(run: &mut Run) -> Outcome {
     })?;
     let refund =
         json!({"order": order, "amount": amount, "currency": "EUR", "card": customer.card, "notify": customer.email});
+    let thought = "It was delivered 9 days ago and is faulty, so it qualifies in full. The amount needs approval.";
+    run.plan("Decide", thought, &[("issue_refund", &refund)])?;
     if gated(run, "issue_refund", Risk::High, refund, &format!("Refund {amount} EUR for the {product}?"), 30)? {
         run.conclude("Write reply", &format!("Refunded the {product} on order {order}, **as approved**."))?;
     }
@@ -65,12 +68,14 @@ pub fn follow_up(run: &mut Run) -> Outcome {
     let (customer, (product, _)) = (Customer::pick(run), run.pick(&PRODUCTS));
     run.doc.subject = Some(format!("Tell a customer that the {product} is back"));
     run.doc.input = Some(json!({"product": product, "email": customer.email}));
-    run.prompt(SMALL, "Write to customers who asked to hear when a product is in stock again.", product);
+    let asked = format!("Let me know at {} when the {product} is back.", customer.email);
+    run.prompt(SMALL, "Write to customers who asked to hear when a product is in stock again.", &asked);
     run.tool("check_stock", Risk::Low, &json!({"product": product}), Ok(json!({"in_stock": 46})))?;
     let mail = json!({
         "to": customer.email, "subject": format!("The {product} is back"),
         "body": format!("Hello,\n\nthe {product} is in stock again. We will hold one for you for three days."),
     });
+    run.plan("Decide", "There are 46 in stock, so I can tell the customer.", &[("send_email", &mail)])?;
     if gated(run, "send_email", Risk::Low, mail, "Send this note to the customer?", 15)? {
         run.conclude("Write note", &format!("The customer now knows that the {product} is back."))?;
     }

@@ -69,7 +69,7 @@ impl Message {
         Self { role: role.to_owned(), parts, ..Self::default() }
     }
 
-    fn prose(&self) -> Option<String> {
+    pub(crate) fn prose(&self) -> Option<String> {
         let texts = self.parts.iter().filter_map(|part| match part {
             Content::Text(text) if !text.trim().is_empty() => Some(text.as_str()),
             _ => None,

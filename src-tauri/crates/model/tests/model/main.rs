@@ -4,6 +4,7 @@ mod messages;
 mod policy;
 mod prices;
 mod problems;
+mod provenance;
 mod query;
 mod text;
 mod tool_calls;

@@ -11,6 +11,8 @@ fn policy(rules: &[(&str, &str, GateAction, Option<Risk>)]) -> GatePolicy {
         tool: tool.into(),
         action,
         risk,
+        people: None,
+        role: None,
     });
     GatePolicy { deny_all: None, rules: rules.collect() }
 }

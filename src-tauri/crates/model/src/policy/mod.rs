@@ -1,4 +1,6 @@
-//! Which tool calls the gate lets through, holds for a person, or refuses.
+//! Which tool calls the gate lets through, holds for a person, or refuses, and who must approve a request.
+
+mod approvers;
 
 use std::fmt;
 
@@ -6,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use wildcard::WildcardBuilder;
 
-use crate::Risk;
-use crate::words;
+pub use self::approvers::{Approvers, may_fit};
+use crate::{Risk, Role, words};
 
 words! {
     /// Each is stricter than the ones before it.
@@ -31,7 +33,7 @@ pub struct GatePolicy {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct GateRule {
-    /// The gate's `--name`.
+    /// The gate's `--name`. For `people` and `role`, also a source's name.
     #[serde(default = "any")]
     pub server: String,
     #[serde(default = "any")]
@@ -39,6 +41,10 @@ pub struct GateRule {
     pub action: GateAction,
     /// Null takes the risk from the server's hints.
     pub risk: Option<Risk>,
+    /// With `ask`: how many different people must approve, 1 or 2. Null is 1.
+    pub people: Option<u8>,
+    /// With `ask`: the least role of each of them.
+    pub role: Option<Role>,
 }
 
 fn any() -> String {
@@ -125,8 +131,9 @@ impl GatePolicy {
 impl GateRule {
     /// For exactly this server and tool. `None` if a name has a `*`, which would stand for others too.
     pub fn allowing(server: &str, tool: &str) -> Option<Self> {
-        let rule = Self { server: server.to_owned(), tool: tool.to_owned(), action: GateAction::Allow, risk: None };
-        (!server.contains('*') && !tool.contains('*')).then_some(rule)
+        let (server, tool) = (server.to_owned(), tool.to_owned());
+        let rule = Self { server, tool, action: GateAction::Allow, risk: None, people: None, role: None };
+        (!rule.server.contains('*') && !rule.tool.contains('*')).then_some(rule)
     }
 
     pub fn has_same_names(&self, other: &Self) -> bool {
@@ -146,6 +153,10 @@ impl GateRule {
         } else {
             return None;
         };
+        // Such a rule may be for requests that no gate sees.
+        if self.names_approvers() {
+            return meant.map(|name| format!("No gate has seen {what}. Did you mean \"{name}\"?"));
+        }
         let hint = meant.map(|name| format!(" Did you mean \"{name}\"?")).unwrap_or_default();
         Some(format!("No gate has seen {what}, so this rule fits nothing yet.{hint}"))
     }
@@ -160,11 +171,17 @@ impl GateRule {
     }
 }
 
-/// As the audit log and a call's step name it: `ask files / write_* (high risk)`.
+/// As the audit log and a call's step name it: `ask files / write_* (high risk, 2 people, role admin)`.
 impl fmt::Display for GateRule {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{} {} / {}", self.action, self.server, self.tool)?;
-        self.risk.map_or(Ok(()), |risk| write!(out, " ({risk} risk)"))
+        let terms = [
+            self.risk.map(|risk| format!("{risk} risk")),
+            self.people.filter(|people| *people > 1).map(|people| format!("{people} people")),
+            self.role.map(|role| format!("role {role}")),
+        ];
+        let terms: Vec<_> = terms.into_iter().flatten().collect();
+        if terms.is_empty() { Ok(()) } else { write!(out, " ({})", terms.join(", ")) }
     }
 }
 
