@@ -53,9 +53,11 @@ export function followEvents() {
   }, usual);
   const inbox = coalesced(refreshInbox, urgent);
   const starts = coalesced(() => refresh("status", "starts"), urgent);
+  const viewers = coalesced(() => refresh("viewers"), urgent);
   on("status", status);
   on("inbox", inbox);
   on("starts", starts);
+  on("viewers", viewers);
   on("changed", () => Promise.all([live(), status()]));
   if (!host.server) return;
 
@@ -75,6 +77,6 @@ export function followEvents() {
     timer = undefined;
     serverAway.set(false);
     void client.invalidateQueries({ predicate: ({ state }) => state.status === "error", refetchType: "none" });
-    for (const catchUp of [refreshShown, status, live, inbox]) void catchUp();
+    for (const catchUp of [refreshShown, status, live, inbox, viewers]) void catchUp();
   });
 }

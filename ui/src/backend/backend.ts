@@ -11,6 +11,7 @@ export type Events = {
   masking: number;
   inbox: null;
   starts: null;
+  viewers: null;
   destination: null;
   /** A server's events have begun to arrive, or stopped. What happened in between is not told. */
   connection: boolean;

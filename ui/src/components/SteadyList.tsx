@@ -1,5 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { useShortcut } from "../app/shortcuts";
+import { useIsPhone } from "../lib/hooks";
 import { MOVES, within } from "../lib/moves";
 import { steady } from "../lib/steady";
 import { ListBox, useVirtualRows } from "./ListBox";
@@ -57,9 +58,11 @@ export function SteadyList<Row extends { id: string }>(props: Props<Row>) {
   const listed = useMemo(() => new Set(fresh.map((row) => row.id)), [fresh]);
   const first = rows.find((row) => listed.has(row.id));
   const choose = useEffectEvent(onSelect);
+  // There a selected row would cover the list.
+  const isPhone = useIsPhone();
   useEffect(() => {
-    if (selected === null && first) choose(first);
-  }, [selected, first]);
+    if (selected === null && first && !isPhone) choose(first);
+  }, [selected, first, isPhone]);
   const bringIntoView = useEffectEvent(() => at >= 0 && virtual.scrollToIndex(at));
   useEffect(() => {
     if (selected !== null) bringIntoView();

@@ -6,18 +6,22 @@ import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Segments } from "../components/Segments";
 import { Notice } from "../components/States";
-import type { GateAction, GateRule, Risk } from "../generated/types";
+import type { GateAction, GateRule, Risk, Role } from "../generated/types";
 import { useRuleWarnings } from "./data";
-import { GATE_ACTIONS } from "./words";
+import { GATE_ACTIONS, LEAST_ROLES } from "./words";
 
 const ACTIONS = Object.keys(GATE_ACTIONS) as GateAction[];
+
+const BLANK: GateRule = { server: "", tool: "", action: "ask", risk: null, people: null, role: null };
 
 type Props = { rule: GateRule | null; onSave: (rule: GateRule) => Promise<unknown>; onClose: () => void };
 
 export function GateRuleDialog({ rule, onSave, onClose }: Props) {
-  const [draft, setDraft] = useState<GateRule>(rule ?? { server: "", tool: "", action: "ask", risk: null });
+  const [draft, setDraft] = useState<GateRule>(rule ?? BLANK);
   const change = (part: Partial<GateRule>) => setDraft({ ...draft, ...part });
-  const made = { ...draft, server: draft.server.trim(), tool: draft.tool.trim() };
+  const asks = draft.action === "ask";
+  const approvers = asks ? {} : { people: null, role: null };
+  const made = { ...draft, ...approvers, server: draft.server.trim(), tool: draft.tool.trim() };
   // Only once both are typed, and without a flicker at each key.
   const warning = useRuleWarnings(made.server && made.tool ? [made] : []).data?.[0]?.warning;
   const save = () => onSave(made).then(onClose);
@@ -29,7 +33,7 @@ export function GateRuleDialog({ rule, onSave, onClose }: Props) {
             label="Server"
             name="server"
             placeholder="files"
-            help="The name that its gate was given."
+            help="The name of its gate, or of a source."
             isRequired
             autoFocus
             value={draft.server}
@@ -61,6 +65,33 @@ export function GateRuleDialog({ rule, onSave, onClose }: Props) {
           options={[[null, "By the server's hints"], ...(Object.entries(RISKS) as [Risk, string][])]}
           onChange={(risk) => change({ risk })}
         />
+        {asks && (
+          <>
+            <div className="fields">
+              <Choice<number | null>
+                look="field"
+                label="Approved by"
+                value={draft.people === 2 ? 2 : null}
+                options={[
+                  [null, "One person"],
+                  [2, "Two different people"],
+                ]}
+                onChange={(people) => change({ people })}
+              />
+              <Choice<Role | null>
+                look="field"
+                label="Least role"
+                value={draft.role}
+                options={[[null, "None"], ...(Object.entries(LEAST_ROLES) as [Role, string][])]}
+                onChange={(role) => change({ role })}
+              />
+            </div>
+            <p className="muted small">
+              These two hold for every request in the inbox, also without a gate. Under either, nobody approves a run
+              that they started.
+            </p>
+          </>
+        )}
         {warning && (
           <Notice tone="warning" role="status">
             {warning}

@@ -1,4 +1,4 @@
-import { Pencil, Plus, TriangleAlert } from "lucide-react";
+import { Pencil, Plus, TriangleAlert, Users } from "lucide-react";
 import { useState } from "react";
 import { AdminOnly } from "../access/AdminOnly";
 import { useMayConfigure } from "../access/roles";
@@ -16,7 +16,7 @@ import { useRuleWarnings } from "./data";
 import { GateRuleDialog } from "./GateRuleDialog";
 import { SeenServers } from "./SeenServers";
 import { goToGateCard } from "./SnippetCard";
-import { GateActionWord } from "./words";
+import { approversOf, GateActionWord } from "./words";
 
 const DEFAULTS: [string, GateAction, Risk][] = [
   ["The server says that the tool only reads", "ask", "low"],
@@ -58,7 +58,7 @@ function Rules({ rules }: { rules: GateRule[] }) {
       <div className="card settings compact">
         <div className="muted">
           {rules.length === 0
-            ? "No rules yet, so every call asks. A server's hints are its own claims, and only suggest the risk."
+            ? "No rules yet, so every call asks. A server's hints are its own claims, and only suggest the risk. A rule can also ask for two people or a least role, for any request."
             : "A rule holds from the next call on. Where several fit, the narrower one holds, or else the stricter."}
         </div>
         {rules.map((rule) => (
@@ -68,6 +68,11 @@ function Rules({ rules }: { rules: GateRule[] }) {
               <Name name={rule.tool} any="Any tool" />
               <GateActionWord action={rule.action} />
               {rule.risk ? <RiskBadge risk={rule.risk} /> : <span className="muted small">Risk by hints</span>}
+              {approversOf(rule) && (
+                <span className="gate-rule-warning row small">
+                  <Users /> {approversOf(rule)}
+                </span>
+              )}
               {warningOf(rule) && (
                 <span className="gate-rule-warning toned row small" data-tone="warning">
                   <TriangleAlert /> {warningOf(rule)}

@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { type RefObject, useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 
 /** The last value that was defined, so that a failed request does not blank the screen. */
 export function useHeld<Value>(value: Value | undefined): Value | undefined {
@@ -31,3 +31,12 @@ export function useWidth(ref: RefObject<HTMLElement | null>): number {
 
 /** A `ref` that moves the focus to its element. */
 export const takeFocus = (element: HTMLElement | null) => element?.focus();
+
+const phone = matchMedia("(width < 720px)");
+function onPhoneChange(listener: () => void) {
+  phone.addEventListener("change", listener);
+  return () => phone.removeEventListener("change", listener);
+}
+
+/** Whether there is room for only one pane at a time. */
+export const useIsPhone = () => useSyncExternalStore(onPhoneChange, () => phone.matches);

@@ -67,3 +67,7 @@ export function statusOf({ state, kind, verbs }: RequestRow): RequestStatus {
 
 /** A request that an agent parked without a run has only a stand-in as its source, for scripts. */
 export const hasSource = ({ source, execution_id }: RequestRow) => execution_id !== null || source !== "pushed";
+
+/** Who made a request's decision: one person, or the two that a rule asked for. */
+export const deciders = ({ first_approval, decided_by }: RequestRow) =>
+  [first_approval?.by, decided_by].filter(Boolean).join(" and ");

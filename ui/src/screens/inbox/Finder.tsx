@@ -23,8 +23,8 @@ export function useFound(rows: RequestRow[], text: string) {
   const found = useMemo(() => {
     if (!query) return rows;
     const words = fold(query).split(/\s+/);
-    return rows.filter(({ id, title, agent, source, decided_by, execution_id }) => {
-      const all = fold(plain([id, title, agent, source, decided_by].join(" ")));
+    return rows.filter(({ id, title, agent, source, decided_by, first_approval, execution_id }) => {
+      const all = fold(plain([id, title, agent, source, decided_by, first_approval?.by].join(" ")));
       return words.every((word) => all.includes(word)) || runs?.rows.some((run) => run.id === execution_id);
     });
   }, [rows, query, runs]);

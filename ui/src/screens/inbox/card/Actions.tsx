@@ -7,17 +7,19 @@ import { Notice } from "../../../components/States";
 import type { Draft, RequestView, Resolution } from "../../../generated/types";
 import { Guarded } from "./guard";
 import type { Deciding } from "./useDeciding";
-import { VerdictActions } from "./Verdicts";
+import { Agree, VerdictActions } from "./Verdicts";
 
 type Props = { view: RequestView; deciding: Deciding };
 
 function QuestionActions({ view, deciding, answer }: Props & { answer: Draft | null }) {
   const { verbs, row, url } = view;
   const sends = (draft: Draft | null) => ({
-    isDisabled: row.state !== "open" || !draft,
+    isDisabled: row.state !== "open" || !draft || (deciding.barred && !["decline", "cancel"].includes(draft.type)),
     onPress: () => draft && deciding.submit(draft),
   });
   const answers = verbs.includes("answer");
+  // Then the first person's decision has the main button.
+  const agrees = deciding.agreement !== null;
   return (
     <>
       {verbs.includes("decline") && <Guarded {...sends({ type: "decline" })}>Decline</Guarded>}
@@ -28,19 +30,25 @@ function QuestionActions({ view, deciding, answer }: Props & { answer: Draft | n
       )}
       <span className="grow muted action-hint">
         {row.state === "open" &&
+          !agrees &&
           (answers ? "You check it before it is sent." : url && "Tells the agent that you agree.")}
       </span>
       {verbs.includes("skip") && <Guarded {...sends({ type: "skip" })}>Skip and let the run go on</Guarded>}
       {verbs.includes("accept") && (
-        <Guarded look={answers ? "plain" : "primary"} chord={!answers} {...sends({ type: "accept" })}>
+        <Guarded
+          look={answers || agrees ? "plain" : "primary"}
+          chord={!answers && !agrees}
+          {...sends({ type: "accept" })}
+        >
           Continue
         </Guarded>
       )}
       {answers && (
-        <Guarded look="primary" icon={Send} chord {...sends(answer)}>
-          Send answer
+        <Guarded look={agrees ? "plain" : "primary"} icon={Send} chord={!agrees} {...sends(answer)}>
+          {agrees ? "Send my answer instead" : "Send answer"}
         </Guarded>
       )}
+      {agrees && <Agree view={view} deciding={deciding} chord={!answers} />}
     </>
   );
 }

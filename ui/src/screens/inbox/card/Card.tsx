@@ -1,5 +1,5 @@
 import "./card.css";
-import { ArrowDown, Link, Lock } from "lucide-react";
+import { ArrowDown, ArrowLeft, Link, Lock } from "lucide-react";
 import { type RefObject, useEffect, useRef, useState } from "react";
 import { SignInFirst } from "../../../access/SignInFirst";
 import { copyLink, showRequest } from "../../../app/destinations";
@@ -22,11 +22,14 @@ import { hasSource } from "../../../requests/words";
 import { Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
 import { AnswerEditor, ExpectedAnswer } from "../answer";
+import { useViewing, Viewers } from "../viewers";
 import { Actions } from "./Actions";
+import { ValueOrigins } from "./Background";
 import { Context } from "./Context";
 import { Decision } from "./Decision";
 import { forgetDrafts, useCallDrafts } from "./drafts";
 import { ArmedContext, useArmed } from "./guard";
+import { RuleNotice } from "./Rule";
 import { StateNotice } from "./StateNotice";
 import { useDeciding } from "./useDeciding";
 import { CallVerdict } from "./Verdicts";
@@ -42,13 +45,18 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
   return (
     <header className="card-header">
       <div className="row">
+        <span className="phone-only">
+          <IconButton icon={ArrowLeft} label="Back to the list" onPress={() => adjust({ request: null })} />
+        </span>
         <h2>
           <ExactLine text={row.agent ?? row.source} />
         </h2>
-        <RequestStatusBadge row={row} />
-        {row.risk && <RiskBadge risk={row.risk} />}
-        <span className="grow" />
-        <Countdown row={row} />
+        <span className="row grow card-badges">
+          <RequestStatusBadge row={row} />
+          {row.risk && <RiskBadge risk={row.risk} />}
+          <span className="grow" />
+          <Countdown row={row} />
+        </span>
         {row.state !== "open" && next && <OnwardButton onPress={() => showRequest(next)}>Next request</OnwardButton>}
         <IconButton icon={Link} label="Copy the link" keys={keysOf("copyLink")} onPress={copy} />
       </div>
@@ -68,6 +76,7 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
             {plural(masked_values, "masked value")}
           </span>
         )}
+        <Viewers id={row.id} />
       </p>
     </header>
   );
@@ -93,11 +102,13 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
   const body = useRef<HTMLDivElement>(null);
   const end = useRef<HTMLDivElement>(null);
   // The focus never stays on a button that sends, where one more key would press it again.
-  const deciding = useDeciding(row, () => body.current?.focus({ preventScroll: true }));
-  const { pending, problems, failure, busy, sent, signingIn } = deciding;
+  const deciding = useDeciding(view, () => body.current?.focus({ preventScroll: true }));
+  const { pending, problems, failure, busy, sent, signingIn, rule } = deciding;
+  const first = row.state === "open" ? row.first_approval : null;
   const [answer, setAnswer] = useState<Draft | null>(null);
   const { choice } = useCallDrafts(row.id).of(0);
-  const showing = [row.digest, row.state, row.note, pending?.step, signingIn, failure, calls.length === 1 && choice];
+  const asked = [row.digest, row.state, row.note, first?.id];
+  const showing = [...asked, pending?.step, signingIn, failure, calls.length === 1 && choice];
   const armed = useArmed(frame, JSON.stringify(showing));
   const below = useBelow(end);
 
@@ -107,7 +118,9 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
   const decided = ["decided", "sending", "outcome_unknown", "delivered"].includes(row.state);
   // What was typed stays readable when the request is taken away from under it.
   const showsDraft = row.answerable && (decided ? wasOpen && !sent : row.state !== "dismissed");
-  const showsActions = open || row.state === "outcome_unknown" || (wasOpen && !decided);
+  // When somebody else decides, the buttons stay where they are, so that a late press lands on nothing else.
+  const showsActions = open || row.state === "outcome_unknown" || (wasOpen && !(decided && sent));
+  const isAsAsked = calls.length === 1 && decision?.verbs.join() === "approve";
   const reviewing = pending !== null && (pending.step === "review" || calls.length > 1 || choice !== null);
   const readOnly = !open || busy || pending !== null;
 
@@ -130,6 +143,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
         <Header view={view} next={next} />
         <div className="card-state stack">
           <StateNotice view={view} />
+          {rule && <RuleNotice view={view} rule={rule} />}
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <div ref={body} id={CARD_ID} className="scroll card-body" tabIndex={0}>
@@ -141,11 +155,18 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
                 !reviewing && (
                   <>
                     <CallVerdict view={view} index={index} problems={problems} readOnly={readOnly} />
-                    {!readOnly && choice === null && <AlwaysAllow view={view} />}
+                    {!readOnly && choice === null && rule?.people !== 2 && <AlwaysAllow view={view} />}
                   </>
                 )
               }
             />
+            {first && decision && !isAsAsked && (
+              <div className="first-approval card">
+                <Section title={`What ${first.by} approved`}>
+                  <Decision decision={decision} calls={calls} made />
+                </Section>
+              </div>
+            )}
             {showsDraft && view.verbs.includes("answer") && (
               <div className="stack" hidden={reviewing}>
                 <AnswerEditor view={view} problems={problems} readOnly={!open} onChange={setAnswer} />
@@ -166,6 +187,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
               </Section>
             )}
             <div ref={end} className="card-end" />
+            <ValueOrigins view={view} />
           </div>
           <Context view={view} />
         </div>
@@ -206,6 +228,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
 
 export function Card({ id, next }: Props & { id: ExecutionId }) {
   const { data: view, error, refetch } = useRequest(id);
+  useViewing(id);
   if (error && asFailure(error).code === "not_found")
     return (
       <Gone what="request" why="It was erased, or removed with its source." onBack={() => adjust({ request: null })} />

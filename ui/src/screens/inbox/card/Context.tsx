@@ -9,6 +9,8 @@ import { duration } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
 import { Line, Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
+import { Background } from "./Background";
+import { Recent } from "./Recent";
 
 function Steps({ execution, steps, none }: { execution: ExecutionId; steps: TraceRow[]; none: string }) {
   if (steps.length === 0) return <p className="muted">{none}</p>;
@@ -31,20 +33,24 @@ function Steps({ execution, steps, none }: { execution: ExecutionId; steps: Trac
 }
 
 /** The run around a request. */
-export function Context({ view: { execution, steps_before, steps_after, row } }: { view: RequestView }) {
+export function Context({ view }: { view: RequestView }) {
+  const { execution, steps_before, steps_after, row } = view;
   useShortcut("showRun", () => execution && showExecution(execution.id));
   if (!execution) {
     return (
       <aside className="request-context stack" aria-label="The run">
         <Section title="The run">
-          <p className="muted">Watchdesk has no trace of the run that asks, so it cannot show the steps.</p>
+          <p className="muted">Watchdesk has no trace of the run that asks, so it cannot show what led here.</p>
         </Section>
+        <Recent view={view} />
       </aside>
     );
   }
   const { id, status, subject, external_id, error } = execution;
   return (
     <aside className="request-context stack" aria-label="The run">
+      <Background view={view} />
+      <Recent view={view} />
       <Origin execution={id}>
         <Section title="The run" aside={<StatusBadge status={status} />}>
           <div className="stack">

@@ -5,12 +5,12 @@ import { ExternalLink } from "../../../components/ExternalLink";
 import { Notice } from "../../../components/States";
 import { Time } from "../../../components/Time";
 import type { RequestView } from "../../../generated/types";
-import { statusOf, whatWasDone } from "../../../requests/words";
+import { deciders, statusOf, whatWasDone } from "../../../requests/words";
 import { Marked } from "../../../text/Marked";
 
 /** Why a request is in its state, and where to go from there. */
 export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by } }: { view: RequestView }) {
-  const { state, note, verbs, decided_by, decided_at, settled_at } = row;
+  const { state, note, verbs, decided_at, settled_at } = row;
   if (state === "open") {
     return (
       <>
@@ -40,7 +40,7 @@ export function StateNotice({ view: { row, elsewhere, elsewhere_url, replaced_by
       action={replaced_by && <OnwardButton onPress={() => showRequest(replaced_by)}>Show the new request</OnwardButton>}
     >
       <p>
-        <b>{decided ? `${whatWasDone(verbs)} by ${decided_by}` : replaced_by ? "Replaced" : label}</b>{" "}
+        <b>{decided ? `${whatWasDone(verbs)} by ${deciders(row)}` : replaced_by ? "Replaced" : label}</b>{" "}
         {at && (
           <span className="muted small">
             <Time at={at} />

@@ -105,6 +105,23 @@ export function CallVerdict({ view, index, problems, readOnly }: VerdictProps) {
 
 type Props = { view: RequestView; deciding: Deciding };
 
+/** The second approval. */
+export function Agree({ view: { row, decision }, deciding, chord = true }: Props & { chord?: boolean }) {
+  const { agreement, barred, rule } = deciding;
+  const verbs = decision?.verbs.join();
+  return (
+    <Guarded
+      look="primary"
+      icon={Check}
+      chord={chord}
+      isDisabled={row.state !== "open" || barred || rule?.is_first}
+      onPress={() => agreement && deciding.submit(agreement)}
+    >
+      {verbs === "approve" ? "Approve" : verbs === "edit" ? "Approve with these changes" : "Approve the same"}
+    </Guarded>
+  );
+}
+
 function OneCall({ view, call, deciding }: Props & { call: CallView }) {
   const drafts = useCallDrafts(view.row.id);
   const draft = drafts.of(0);
@@ -150,19 +167,20 @@ function OneCall({ view, call, deciding }: Props & { call: CallView }) {
             key={choice}
             look="quiet"
             icon={icon}
-            isDisabled={closed}
+            isDisabled={closed || (choice === "edit" && deciding.barred)}
             onPress={() => drafts.change(0, { choice })}
           >
             {label}
           </Button>
         ),
       )}
-      {call.verbs.includes("approve") && (
+      {deciding.agreement && <Agree view={view} deciding={deciding} chord={draft.reason === ""} />}
+      {!deciding.agreement && call.verbs.includes("approve") && (
         <Guarded
           look="primary"
           icon={Check}
           chord={draft.reason === ""}
-          isDisabled={closed}
+          isDisabled={closed || deciding.barred}
           onPress={() => send({ type: "approve" })}
         >
           Approve
@@ -177,6 +195,14 @@ export function VerdictActions({ view, deciding }: Props) {
   const [first, second] = view.calls;
   if (first && !second) return <OneCall view={view} call={first} deciding={deciding} />;
   const verdicts = view.calls.flatMap((call, index) => verdictOf(drafts.of(index), call.json) ?? []);
+  if (deciding.agreement && view.calls.every((_, index) => drafts.of(index).choice === null)) {
+    return (
+      <>
+        <span className="grow muted">To decide otherwise, give each call its own verdict.</span>
+        <Agree view={view} deciding={deciding} />
+      </>
+    );
+  }
   return (
     <>
       <span className="grow muted" role="status">

@@ -1,9 +1,12 @@
 import { useRef, useState } from "react";
+import { useAccess } from "../../../access/roles";
 import { useLocked } from "../../../access/SignInFirst";
 import { refreshInbox, refreshStatus } from "../../../app/data";
 import { api, asFailure } from "../../../backend";
-import type { Draft, Problem, RequestRow, Review, Seen } from "../../../generated/types";
+import type { Draft, Problem, RequestView, Review, Seen } from "../../../generated/types";
 import { sentence } from "../../../lib/format";
+import { forgetDrafts } from "./drafts";
+import { useApprovalRule } from "./Rule";
 
 /** A decision that waits for a second look, with the request as it was shown when it was made. */
 type Pending = { step: "review" | "confirm"; seen: Seen; draft: Draft; review: Review };
@@ -16,7 +19,10 @@ const isTyped = (draft: Draft) =>
     : draft.type === "text" || draft.type === "json";
 
 /** The way from a draft, through review and confirmation, to one send. */
-export function useDeciding({ id, digest, state }: RequestRow, onStep: () => void) {
+export function useDeciding({ row, can_agree }: RequestView, onStep: () => void) {
+  const { id, digest, state, first_approval } = row;
+  const { accounts } = useAccess();
+  const rule = useApprovalRule(row);
   const locked = useLocked();
   const [held, setHeld] = useState<Pending | null>(null);
   const [problems, setProblems] = useState<Problem[]>([]);
@@ -40,7 +46,9 @@ export function useDeciding({ id, digest, state }: RequestRow, onStep: () => voi
     try {
       await work();
     } catch (error) {
-      setFailure(sentence(asFailure(error).message));
+      const { message } = asFailure(error);
+      // A name keeps its letter case.
+      setFailure(accounts.some(({ name }) => message.startsWith(`${name} `)) ? `${message}.` : sentence(message));
       await Promise.all([refreshStatus(), refreshInbox()]);
     }
     working.current = false;
@@ -53,15 +61,22 @@ export function useDeciding({ id, digest, state }: RequestRow, onStep: () => voi
   async function advance(pending: Omit<Pending, "step">, confirmed: boolean) {
     if (pending.review.needs_confirmation && !confirmed) return setHeld({ ...pending, step: "confirm" });
     try {
-      await api.decide(pending.seen, pending.draft, confirmed);
-      setSent(true);
+      const after = await api.decide(pending.seen, pending.draft, confirmed);
+      setSent(after.state !== "open");
       await refreshInbox();
+      // The card now shows it as the first approval.
+      if (after.state === "open" && after.first_approval) forgetDrafts(id);
     } finally {
       setHeld(null);
     }
   }
 
   return {
+    rule,
+    /** A rule keeps this person from approving. */
+    barred: Boolean(rule?.objection),
+    /** Gives the second approval, for exactly what got the first. */
+    agreement: first_approval && can_agree ? ({ type: "agree", approval: first_approval.id } satisfies Draft) : null,
     pending: held,
     problems,
     failure,

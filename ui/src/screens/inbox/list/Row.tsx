@@ -7,8 +7,9 @@ import type { RequestRow } from "../../../generated/types";
 import { isRefusable, useRequest } from "../../../requests/data";
 import { ExactLine } from "../../../requests/Exact";
 import { Countdown, RequestStatusBadge } from "../../../requests/RequestStatus";
-import { statusOf, whatWasDone } from "../../../requests/words";
+import { deciders, statusOf, whatWasDone } from "../../../requests/words";
 import { Origin } from "../../../text/MaskChip";
+import { Viewers } from "../viewers";
 
 export const ROW_HEIGHT = 60;
 export const rowId = (id: string) => `request-${id}`;
@@ -26,11 +27,12 @@ type Props = {
 };
 
 function remark(row: RequestRow): string | null {
-  if (row.state === "open") return row.answerable ? null : "Not answerable";
-  if (row.state !== "delivered" || row.verbs.length === 0) return statusOf(row).label;
+  if (row.state === "open" && !row.answerable) return "Not answerable";
+  if (row.state === "open") return row.first_approval && `1 of 2 · ${row.first_approval.by}`;
+  if (!["decided", "sending", "delivered"].includes(row.state) || row.verbs.length === 0) return statusOf(row).label;
   // Short, so that the name fits.
   const done = new Set(row.verbs).size > 1 ? "Decided" : row.verbs[0] === "edit" ? "Edited" : whatWasDone(row.verbs);
-  return `${done}${row.decided_by ? ` by ${row.decided_by}` : ""}`;
+  return `${done}${row.decided_by ? ` by ${deciders(row)}` : ""}`;
 }
 
 export const Row = memo(function Row({ listed, gone, index, total, selected, ticked, onSelect, onTick }: Props) {
@@ -74,6 +76,7 @@ export const Row = memo(function Row({ listed, gone, index, total, selected, tic
           <ExactLine text={row.agent ?? row.source} className="request-agent" />
           {said ? <span className="line remark">{said}</span> : row.risk && <RiskBadge risk={row.risk} />}
           <span className="grow" />
+          <Viewers id={row.id} short />
           <Ago at={row.settled_at ?? row.asked_at} short />
         </span>
       </Origin>

@@ -47,7 +47,7 @@ function RejectDialog({ rows, onDone, onClose }: { rows: RequestRow[]; onDone: (
         reason,
       ),
     onSuccess(decided) {
-      const rest = `Rejected ${count(decided)} of ${count(rows.length)}. The others had changed or could not be sent.`;
+      const rest = `Rejected ${count(decided)} of ${count(rows.length)}. The others were decided first, had changed or could not be sent.`;
       toast.set(
         decided === rows.length
           ? { tone: "info", text: `Rejected ${plural(decided, "request")}.` }
