@@ -26,6 +26,9 @@ def test_approving_rejecting_and_answering_by_clicks(desk):
     go_to(window, "Inbox")
 
     desk.open_card(refunding, refund)
+    window.find(f"{CARD} .request-quote", "Refund order 1042")
+    window.find(f"{CARD} .request-results", "lookup_order")
+    window.find(f"{CARD} .value-origins li:first-child", "The person's message")
     press(window, "Approve")
     wait_state(window, "delivered")
     assert desk.effects(refunding) == [REFUND]
