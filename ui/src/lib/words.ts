@@ -107,6 +107,7 @@ export const ACTIONS: Record<Action, string> = {
   note_edit: "Edit a note",
   note_remove: "Remove a note",
   prune: "Prune",
+  import: "Import",
   export: "Export",
   backup: "Back up",
   restore: "Restore a backup",

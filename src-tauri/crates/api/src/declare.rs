@@ -24,12 +24,20 @@ macro_rules! commands {
     (@role $role:ident $action:ident) => {
         Some((watchdesk_model::Role::$role, watchdesk_model::audit::Action::$action))
     };
+    (@remote | $($row:ident)+) => { commands!(@role $($row)+) };
+    (@remote $role:ident $action:ident | $($row:ident)+) => { commands!(@role $role $action) };
     (
         |$console:ident, $session:ident, $caller:ident, $emit:ident|
-        $($role:ident $(($action:ident))? $name:ident($($arg:ident: $type:ty),*) -> $answer:ty = $body:expr;)+
+        $(
+            $role:ident $(($action:ident))? $(/ $remote_role:ident($remote_action:ident))?
+            $name:ident($($arg:ident: $type:ty),*) -> $answer:ty = $body:expr;
+        )+
     ) => {
-        pub const COMMANDS: &[$crate::Command] =
-            &[$($crate::Command { name: stringify!($name), needs: commands!(@role $role $($action)?) }),+];
+        pub const COMMANDS: &[$crate::Command] = &[$($crate::Command {
+            name: stringify!($name),
+            needs: commands!(@role $role $($action)?),
+            needs_on_a_server: commands!(@remote $($remote_role $remote_action)? | $role $($action)?),
+        }),+];
 
         pub(crate) fn dispatch(
             name: &str,

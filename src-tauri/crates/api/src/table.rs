@@ -2,6 +2,9 @@
 //!
 //! The role is checked before the use case runs, and a refusal is audited under the action in brackets. The use case
 //! checks again in its transaction, where it may ask for more: a `secret` value needs an admin, for one.
+//!
+//! On a team's server `Anyone` means any account, and a role after a slash takes its place. A command that can be slow
+//! is also listed in `cost.rs`.
 
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_console::view::*;
@@ -72,7 +75,7 @@ commands! {
     Anyone saved_views() -> Vec<SavedView> = console.saved_views.saved_views();
     Anyone save_view(view: SavedView, was: Option<String>) -> ()
         = console.saved_views.save_view(&caller, view, was.as_deref());
-    Anyone remove_view(name: String) -> () = console.saved_views.remove_view(&name);
+    Anyone remove_view(name: String) -> () = console.saved_views.remove_view(&caller, &name);
     Anyone follow_link(link: String) -> Destination
         = console.browse.follow(&link.parse().map_err(|error: LinkError| Error::Invalid(error.to_string()))?);
 
@@ -158,10 +161,11 @@ commands! {
     // Sources
     Anyone source_kinds() -> Vec<SourceKind> = Ok(console.sources.source_kinds());
     Anyone sources() -> Sources = console.sources.sources();
-    Anyone test_source(draft: SourceDraft) -> TestResult = wait(console.sources.test_source(caller, draft));
-    Anyone preview_source(draft: SourceDraft, run: Option<String>) -> Vec<PreviewPart>
+    Anyone / Admin(SourceTest) test_source(draft: SourceDraft) -> TestResult = wait(console.sources.test_source(caller, draft));
+    Anyone / Admin(SourceTest) preview_source(draft: SourceDraft, run: Option<String>) -> Vec<PreviewPart>
         = wait(console.sources.preview_source(caller, draft, run));
-    Anyone pause_source(name: String, paused: bool) -> () = console.sources.pause_source(&caller, &name, paused);
+    Anyone / Admin(SourcePause) pause_source(name: String, paused: bool) -> ()
+        = console.sources.pause_source(&caller, &name, paused);
     Anyone sync_source(name: String) -> () = console.sources.request_sync(&name);
     Anyone load_older(name: String) -> () = console.sources.load_older(&name);
     Anyone track(source: String, ids: Vec<String>) -> Vec<ExecutionId> = wait(console.sync.track(&source, &ids));
@@ -186,7 +190,7 @@ commands! {
     // Counts of personal data, in the newest `limit` executions or in all
     Anyone inventory(query: String, limit: Option<u64>) -> InventoryView
         = console.inventory.take(&caller, &Scan::of(&query, limit));
-    Anyone dry_run(config: Config, limit: Option<u64>) -> DryRun
+    Anyone / Admin(ConfigApply) dry_run(config: Config, limit: Option<u64>) -> DryRun
         = console.inventory.dry_run(&caller, config, &Scan::of("", limit));
 
     // Connecting a sender
@@ -200,7 +204,7 @@ commands! {
     // Settings
     Anyone config() -> Config = console.settings.config();
     Anyone detectors() -> Vec<DetectorInfo> = Ok(watchdesk_console::detectors());
-    Anyone try_rules(masking: Masking, text: String, source: Option<String>) -> String
+    Anyone / Admin(ConfigApply) try_rules(masking: Masking, text: String, source: Option<String>) -> String
         = console.settings.try_rules(masking, &text, source);
     Admin(ConfigApply) apply_config(config: Config) -> () = console.settings.apply_config(&caller, config);
     Anyone price_table() -> PriceTableInfo = console.settings.price_table();

@@ -105,7 +105,7 @@ impl Console {
         let remasker = wire!(Remasker: dir, store, keys, masking);
         let indexer = wire!(Indexer: store, events, remasker; has_engine, log_was_held);
         let access = wire!(Accounts: dir, demo, store, events, keys, rights, indexer);
-        let app = wire!(App: dir, demo, store, secrets, events, access; listener, turned_away, alarm_told);
+        let app = wire!(App: dir, demo, store, secrets, events, access; listener, public_url, turned_away, alarm_told);
         let browse = wire!(Browse: demo, store, open_runs, remasker, indexer);
         let connect = wire!(Connect: store, keys, rights, app, browse; refusals);
         let audit = wire!(AuditLog: store, rights, browse);

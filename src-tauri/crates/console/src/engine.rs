@@ -10,6 +10,7 @@ use crate::{Console, Error, Lock, Result, Service};
 pub(crate) const ENGINE_LOCK: &str = "engine";
 pub(crate) const WINDOW_LOCK: &str = "window";
 const SERVE_LOCK: &str = "serve";
+const TEAM_LOCK: &str = "team";
 /// Longer than `serve` needs to finish its requests and let go.
 const HANDOVER: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(200);
@@ -22,13 +23,20 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Takes the data directory for a window. A running `serve` gives way; another window does not.
+    /// Takes the data directory for a window. A running `serve` gives way; another window or a team's does not.
     pub async fn for_window(console: &Console) -> Result<Self> {
         let locks = console.blocking(|console| {
             let dir = console.data_dir();
             let in_use = |by: &str| Error::InUse(format!("{by} is using {}", dir.path().display()));
             // `serve` holds this one for an instant whenever it looks for a window.
             let window = dir.lock_within(WINDOW_LOCK, POLL * 3)?.ok_or_else(|| in_use("another Watchdesk window"))?;
+            if dir.is_locked(TEAM_LOCK)? {
+                return Err(Error::InUse(format!(
+                    "a team's server (`watchdesk serve --app`) is using {}. Open it in a browser, or with \
+                     `watchdesk-desktop --connect URL`",
+                    dir.path().display()
+                )));
+            }
             let engine = dir.lock_within(ENGINE_LOCK, HANDOVER)?.ok_or_else(|| in_use("another Watchdesk"))?;
             Ok(vec![engine, window])
         });
@@ -54,6 +62,22 @@ impl Engine {
             }
             tokio::time::sleep(POLL).await;
         }
+    }
+
+    /// Keeps windows out for as long as the lock is held: a whole team must not lose its server to one of them.
+    pub fn claim_for_team(console: &Console) -> Result<Lock> {
+        let dir = console.data_dir();
+        let in_use = || Error::InUse(format!("a Watchdesk window is using {}; quit it first", dir.path().display()));
+        // A window takes its own lock before it looks at this one, so one of the two sees the other.
+        let lock = dir.lock_within(TEAM_LOCK, POLL * 3)?.ok_or_else(in_use)?;
+        if Self::window_is_open(console)? { Err(in_use()) } else { Ok(lock) }
+    }
+
+    /// Takes the data directory for a server at which people sign in and decide.
+    pub async fn for_team(console: &Console) -> Result<Self> {
+        let engine = Self::for_serve(console).await?;
+        console.inbox.has_window.store(true, Ordering::Relaxed);
+        Ok(engine)
     }
 
     pub fn window_is_open(console: &Console) -> Result<bool> {

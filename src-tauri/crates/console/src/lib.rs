@@ -29,7 +29,7 @@ mod tokens;
 pub mod view;
 
 pub use access::reveal::REVEAL_SECONDS;
-pub use access::{Caller, DEMO_PASSPHRASE, Session};
+pub use access::{Caller, DEMO_PASSPHRASE, Session, SignIn};
 pub use browse::export::{ExportFormat, Exported};
 pub use browse::rendering::Rendered;
 pub use browse::saved_views::ViewWatch;

@@ -49,6 +49,8 @@ words! {
         SourceRemove = "source_remove",
         DeleteSourceData = "delete_source_data",
         Prune = "prune",
+        /// A file was uploaded to a server.
+        Import = "import",
         Export = "export",
         Backup = "backup",
         /// The database was replaced. A backup's log ends before this entry, and the replaced one's with it.

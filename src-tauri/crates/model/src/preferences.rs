@@ -61,4 +61,8 @@ pub struct SavedView {
     pub ascending: bool,
     /// A desktop notification tells of new matches.
     pub notify: bool,
+    /// Who saved it on a server. There, only they or an admin may change it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub owner: Option<String>,
 }

@@ -1,6 +1,8 @@
 //! Authorisation by key. A holder (an account, or the recovery code) has a key pair whose private half is wrapped by
 //! its passphrase, and the keys that its role may use are sealed to the public half.
 
+use std::sync::{Condvar, Mutex, PoisonError};
+
 use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::ChaCha20Poly1305;
 use chacha20poly1305::aead::{KeyInit, OsRng};
@@ -18,6 +20,8 @@ use crate::{ClassKey, KeyError, PublicKeys};
 /// RFC 9106's choice for machines that are short of memory, on one lane.
 const MEMORY_KIB: u32 = 64 * 1024;
 const PASSES: u32 = 3;
+/// In one process, so that a server's memory does not grow with the number of people who type a passphrase.
+const HASHES_AT_ONCE: usize = 2;
 
 /// The holder of the keys in a backup from before the first admin. No account can have this name.
 pub const BACKUP_HOLDER: &str = ":backup";
@@ -104,6 +108,11 @@ impl Holder {
         Ok(Self { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint, ..self })
     }
 
+    /// Does the work of a wrong passphrase where there is no holder, so that the time taken does not say so.
+    pub fn unlock_nothing(passphrase: &SecretString) -> Result<(), KeyError> {
+        cipher(passphrase, &random::<16>(), MEMORY_KIB, PASSES).map(drop)
+    }
+
     /// The role whose keys have been sealed to it. Only unlocking can show that they are the real ones.
     pub fn granted_role(&self) -> Role {
         role_with(self.sensitive.is_some(), self.secret.is_some())
@@ -143,8 +152,29 @@ fn cipher(passphrase: &SecretString, salt: &[u8], memory_kib: u32, passes: u32) 
     let typed = Zeroizing::new(passphrase.expose_secret().nfkc().collect::<String>());
     let mut key = Zeroizing::new([0; 32]);
     let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
+    let _turn = HashingTurn::take();
     argon.hash_password_into(typed.as_bytes(), salt, &mut *key).map_err(|_| KeyError::Malformed)?;
     Ok(ChaCha20Poly1305::new((&*key).into()))
+}
+
+static HASHING: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+
+struct HashingTurn;
+
+impl HashingTurn {
+    fn take() -> Self {
+        let running = HASHING.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let running = HASHING.1.wait_while(running, |running| *running >= HASHES_AT_ONCE);
+        *running.unwrap_or_else(PoisonError::into_inner) += 1;
+        Self
+    }
+}
+
+impl Drop for HashingTurn {
+    fn drop(&mut self) {
+        *HASHING.0.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        HASHING.1.notify_one();
+    }
 }
 
 /// 128 random bits that stand in for an admin's passphrase.

@@ -86,6 +86,9 @@ impl Listener {
                 if let Err(error) = console.connect.announce_url(url.as_deref()) {
                     tracing::warn!(%error, "commands cannot be told the listener's URL");
                 }
+                if serving.app.is_some() {
+                    console.app.set_public_url(url.clone().unwrap_or_else(|| format!("http://{address}")));
+                }
                 console.app.update_listener(|state| {
                     state.needs_token = url.is_some() || !is_loopback(address.ip());
                     (state.address, state.url) = (Some(address.to_string()), url);

@@ -67,6 +67,7 @@ impl Writer<'_> {
     }
 
     pub fn delete_account(&self, name: &str) -> Result<()> {
+        self.delete_preferences_of(name)?;
         self.run("DELETE FROM accounts WHERE name = ?1", [name])?;
         self.touch_requests()
     }

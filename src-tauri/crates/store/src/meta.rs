@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use watchdesk_model::config::{Config, Masking};
+use watchdesk_model::config::{AccountPolicy, Config, Masking};
 use watchdesk_model::policy::GatePolicy;
 use watchdesk_model::{Preferences, SavedView};
 
@@ -19,6 +19,11 @@ pub struct KeyRecord {
     pub fingerprint_check: [u8; 16],
 }
 
+/// Accounts' names are matched without regard to ASCII case.
+fn preferences_key(account: &str) -> String {
+    format!("preferences/{}", account.to_ascii_lowercase())
+}
+
 impl Reader<'_> {
     /// Moves whenever a list could look different.
     pub fn revision(&self) -> Result<u64> {
@@ -29,6 +34,11 @@ impl Reader<'_> {
         Ok(self.setting("preferences")?.unwrap_or_default())
     }
 
+    /// An account's own, which it has on a server.
+    pub fn preferences_of(&self, account: &str) -> Result<Preferences> {
+        Ok(self.setting(&preferences_key(account))?.unwrap_or_default())
+    }
+
     pub fn config(&self) -> Result<Config> {
         Ok(Config { gate: self.gate_policy()?, prices: self.price_rows()?, ..self.config_with_masking()? })
     }
@@ -36,6 +46,11 @@ impl Reader<'_> {
     /// Read before anything is masked, so without the settings that are kept apart from it.
     pub fn masking(&self) -> Result<Masking> {
         Ok(self.config_with_masking()?.masking)
+    }
+
+    /// Read at every call of a session, so without the settings that are kept apart from it.
+    pub fn account_policy(&self) -> Result<AccountPolicy> {
+        Ok(self.setting::<Config>("config")?.unwrap_or_default().accounts)
     }
 
     fn config_with_masking(&self) -> Result<Config> {
@@ -72,6 +87,14 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn set_preferences(&self, preferences: &Preferences) -> Result<()> {
         self.set("preferences", preferences)
+    }
+
+    pub fn set_preferences_of(&self, account: &str, preferences: &Preferences) -> Result<()> {
+        self.set(&preferences_key(account), preferences)
+    }
+
+    pub(crate) fn delete_preferences_of(&self, account: &str) -> Result<()> {
+        self.run("DELETE FROM meta WHERE key = ?1", [preferences_key(account)]).map(drop)
     }
 
     /// Leaves the gate's switch as it is.

@@ -27,6 +27,7 @@ mod show;
 mod source;
 mod stats;
 mod sync;
+mod team;
 mod tls;
 mod token;
 mod track;
@@ -80,7 +81,7 @@ impl Invocation {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Sync and listen without a window
+    /// Sync and listen without a window, and with --app serve a team
     Serve(serve::Args),
     /// Print the lines that connect a framework, or without one say what the latest traces lack
     Connect(connect::Args),

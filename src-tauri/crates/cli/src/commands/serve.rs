@@ -14,15 +14,21 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Vec<SocketAddr>,
     #[command(flatten)]
+    team: super::team::Args,
+    #[command(flatten)]
     tls: super::tls::Args,
 }
 
 pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
-    let serving = Serving { tls: args.tls.load()?, ..Serving::default() };
+    let mut addresses = Addresses::given_or_default(&args.listen);
+    let serving = args.team.serving(args.tls.load()?, &addresses, console)?;
     let _only_serve = Engine::claim_serve(console)?;
     let stop = stop_signal().map_err(|error| Failure::Failed(format!("signals cannot be received: {error}")))?;
+    if serving.app.is_some() {
+        return serve_team(console, addresses, serving, stop, out).await;
+    }
     let mut stop = std::pin::pin!(stop);
-    let (mut addresses, mut gave_way) = (Addresses::given_or_default(&args.listen), Engine::window_is_open(console)?);
+    let mut gave_way = Engine::window_is_open(console)?;
     loop {
         if gave_way {
             note("A window is open on this data directory and has taken over. Waiting until it closes.");
@@ -31,11 +37,8 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
             engine = Engine::for_serve(console) => engine?,
             () = &mut stop => return Ok(()),
         };
-        watchdesk_demo::keep_alive(&mut engine);
-        // The log file is on the disk that may be full.
-        engine.spawn((*console.app).clone().report_alarms(|line| note(line)));
-        let listener = Listener::bind_with(console.clone(), addresses, serving.clone()).await;
-        let listener = listener.map_err(|error| Failure::Failed(error.to_string()))?;
+        add_own_tasks(&mut engine);
+        let listener = bind(console, addresses, serving.clone()).await?;
         // Senders must find the same ports again after a window has had its turn.
         addresses = listener.addresses().clone();
         announce(&listener, out);
@@ -51,6 +54,41 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
             return Ok(());
         }
     }
+}
+
+/// It gives way to no window.
+async fn serve_team(
+    console: &Console,
+    addresses: Addresses,
+    serving: Serving,
+    stop: impl Future<Output = ()>,
+    out: &mut impl Write,
+) -> Outcome {
+    let _no_window = Engine::claim_for_team(console)?;
+    // Before the engine, whose alerts link to the address.
+    let listener = bind(console, addresses, serving).await?;
+    let mut stop = std::pin::pin!(stop);
+    let mut engine = tokio::select! {
+        engine = Engine::for_team(console) => engine?,
+        () = &mut stop => return Ok(()),
+    };
+    add_own_tasks(&mut engine);
+    note(format_args!("People sign in at {}", console.app.public_url().unwrap_or_default()));
+    announce(&listener, out);
+    stop.await;
+    listener.stop().await;
+    engine.stop().await;
+    Ok(())
+}
+
+fn add_own_tasks(engine: &mut Engine) {
+    watchdesk_demo::keep_alive(engine);
+    // The log file is on the disk that may be full.
+    engine.spawn((*engine.console().app).clone().report_alarms(|line| note(line)));
+}
+
+async fn bind(console: &Console, addresses: Addresses, serving: Serving) -> Outcome<Listener> {
+    Listener::bind_with(console.clone(), addresses, serving).await.map_err(|error| Failure::Failed(error.to_string()))
 }
 
 fn announce(listener: &Listener, out: &mut impl Write) {

@@ -131,7 +131,9 @@ impl Accounts {
     /// For the person at the window, who gives the present passphrase once more and stays signed in.
     pub fn change_own_passphrase(&self, session: &Session, present: &SecretString, new: &SecretString) -> Result<()> {
         let who = self.caller(session)?.account.ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
-        self.set_passphrase(&self.authenticate(&who.name, present)?, &who.name, new)?;
+        let proven = self.authenticate(&who.name, present)?;
+        let _renewing = session.renewing.lock();
+        self.set_passphrase(&proven, &who.name, new)?;
         self.sign_in(session, &who.name, new)
     }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use watchdesk_model::audit::{Action, AuditEntry, AuditFilter, AuditPage, Verification};
 use watchdesk_model::query::{self, Clock, Field, Query, Test};
-use watchdesk_model::{ExecutionId, Timestamp};
+use watchdesk_model::{ExecutionId, Role, Timestamp};
 use watchdesk_store::{AuditQuery, NewAuditEntry, Store};
 
 use crate::browse::rows::{write_header, write_line, write_row};
-use crate::{Browse, Caller, Error, ExportFormat, Result, Rights};
+use crate::{Browse, Caller, Error, ExportFormat, PermissionCheck, Result, Rights};
 
+const PAGE: u32 = 2000;
 const CSV_COLUMNS: [&str; 10] =
     ["seq", "at", "actor", "action", "outcome", "reason", "execution_id", "value_id", "detail", "hash"];
 
@@ -75,6 +76,12 @@ impl AuditLog {
         Ok(self.store.read(|reader| reader.verify_audit(anchor))?)
     }
 
+    /// Before an upload is read, since what it adds to the runs does not say who added it.
+    pub fn record_import(&self, by: &Caller) -> Result<()> {
+        let check = PermissionCheck::new(by, Role::Operator, "importing", Action::Import);
+        self.rights.with_right(check, |writer, _, entry| Ok(writer.audit(entry.about("an uploaded file"))?))
+    }
+
     /// Says how many entries were written.
     pub fn export_audit(
         &self,
@@ -83,17 +90,31 @@ impl AuditLog {
         format: ExportFormat,
         out: &mut dyn Write,
     ) -> Result<u64> {
-        self.audit_query(filter, by.clock)?;
+        let query = self.audit_query(filter, by.clock)?;
         self.rights
             .record_copy(by, NewAuditEntry::new("", Action::Export).about(format!("the audit log, as {format}")))?;
-        let entries = self.audit_entries(by, filter)?;
+        // The log is read from its end, and written from its start, a page at a time.
+        let page = |before| self.store.read_until(&by.cancel, |reader| reader.audit_entries(&query, before, PAGE));
+        let (mut ends, mut before) = (Vec::new(), None);
+        loop {
+            let entries = page(before)?;
+            let Some((newest, oldest)) = entries.first().zip(entries.last()) else { break };
+            ends.push(newest.seq + 1);
+            before = Some(oldest.seq);
+        }
         if format == ExportFormat::Csv {
             write_header(out, &CSV_COLUMNS)?;
         }
-        entries.iter().try_for_each(|entry| match format {
-            ExportFormat::Csv => write_row(out, &CSV_COLUMNS, entry),
-            ExportFormat::JsonLines => write_line(out, entry),
-        })?;
-        out.flush().map(|()| entries.len() as u64).map_err(Error::Output)
+        let mut written = 0;
+        for end in ends.into_iter().rev() {
+            for entry in page(Some(end))?.iter().rev() {
+                match format {
+                    ExportFormat::Csv => write_row(out, &CSV_COLUMNS, entry)?,
+                    ExportFormat::JsonLines => write_line(out, entry)?,
+                }
+                written += 1;
+            }
+        }
+        out.flush().map(|()| written).map_err(Error::Output)
     }
 }

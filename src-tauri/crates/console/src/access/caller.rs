@@ -13,6 +13,7 @@ use crate::{Result, system_clock};
 #[derive(Clone)]
 pub struct Caller {
     pub(crate) account: Option<Arc<SignedIn>>,
+    pub(crate) is_remote: bool,
     pub clock: Clock,
     /// Stops a slow query once its answer is no longer wanted.
     pub cancel: Cancel,
@@ -27,7 +28,7 @@ impl Default for Caller {
 impl Caller {
     /// Nobody signed in.
     pub fn at(clock: Clock) -> Self {
-        Self { account: None, clock, cancel: Cancel::default() }
+        Self { account: None, is_remote: false, clock, cancel: Cancel::default() }
     }
 
     pub(super) fn of(account: SignedIn) -> Self {
@@ -37,6 +38,11 @@ impl Caller {
     /// The name of the account that is signed in.
     pub fn name(&self) -> Option<&str> {
         self.account.as_ref().map(|account| account.name.as_str())
+    }
+
+    /// Whether the call came to a team's server, and not from someone at this machine.
+    pub fn is_remote(&self) -> bool {
+        self.is_remote
     }
 
     /// Read anew each time, so that a demotion or a removal holds at once.

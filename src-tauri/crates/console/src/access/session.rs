@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use chrono_tz::Tz;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use watchdesk_model::audit::Action;
-use watchdesk_model::{Account, Preferences, Timestamp};
-use watchdesk_store::NewAuditEntry;
+use watchdesk_model::query::Clock;
+use watchdesk_model::{Account, Preferences, Role, Timestamp};
+use watchdesk_store::{NewAuditEntry, Reader};
 
 use super::{Accounts, Caller, SignedIn};
-use crate::Result;
 use crate::access::reveal::OnScreen;
-use crate::settings::app::display_clock;
+use crate::settings::app::clock_in;
 use crate::view::Access;
+use crate::{Result, system_zone};
 
 /// Of every account in the demo. It is shown on screen.
 pub const DEMO_PASSPHRASE: &str = "watchdesk-demo";
@@ -21,8 +23,39 @@ pub const DEMO_PASSPHRASE: &str = "watchdesk-demo";
 #[derive(Clone, Default)]
 pub struct Session {
     pub(super) active: Arc<Mutex<Option<Active>>>,
-    /// The stored ones when it began, so that another client's choice does not change them.
+    /// A window's: the stored ones when it began, so that another client's choice does not change them.
     pub(crate) preferences: Arc<Mutex<Option<Preferences>>>,
+    /// Held from when its own passphrase is changed until it is signed in with the new one.
+    pub(super) renewing: Arc<Mutex<()>>,
+    is_remote: bool,
+    zone: Arc<Mutex<Option<Tz>>>,
+}
+
+impl Session {
+    /// Of a client of a team's server.
+    pub(super) fn remote() -> Self {
+        Self { is_remote: true, ..Self::default() }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.is_remote
+    }
+
+    /// Who was signed in when [`Accounts::caller`] last looked.
+    pub fn name(&self) -> Option<String> {
+        self.active.lock().as_ref().map(|active| active.who.name.clone())
+    }
+
+    /// The zone of the client's machine, which stands in for this system's. A name that is not known is passed over.
+    pub fn set_zone(&self, name: &str) {
+        if let Ok(zone) = name.parse() {
+            *self.zone.lock() = Some(zone);
+        }
+    }
+
+    pub(crate) fn system_zone(&self) -> Tz {
+        self.zone.lock().unwrap_or_else(system_zone)
+    }
 }
 
 pub(super) struct Active {
@@ -50,10 +83,11 @@ impl Accounts {
     }
 
     pub fn start_session(&self, session: &Session, who: Caller) -> Result<()> {
-        self.end_session(session, None, "someone signed in")?;
-        *session.active.lock() = who.account.map(|who| Active { who, active_at: Timestamp::now(), on_screen: None });
+        let active = who.account.map(|who| Active { who, active_at: Timestamp::now(), on_screen: None });
+        // In one step, so that a call under way never finds it locked.
+        let ended = std::mem::replace(&mut *session.active.lock(), active);
         self.events.status_changed();
-        Ok(())
+        ended.map_or(Ok(()), |ended| self.record_end(ended, "someone signed in"))
     }
 
     pub fn lock(&self, session: &Session) -> Result<()> {
@@ -65,12 +99,18 @@ impl Accounts {
         let ended = session.active.lock().take_if(|active| only_of.is_none_or(|who| active.is_of(who)));
         let Some(ended) = ended else { return Ok(()) };
         self.events.status_changed();
-        Ok(self.store.write(|writer| writer.audit(NewAuditEntry::new(&ended.who.name, Action::Lock).about(why)))?)
+        self.record_end(ended, why)
+    }
+
+    fn record_end(&self, ended: Active, why: &str) -> Result<()> {
+        let entry = NewAuditEntry::new(&ended.who.name, Action::Lock).about(why);
+        drop(ended);
+        Ok(self.store.write(|writer| writer.audit(entry))?)
     }
 
     /// A key or a click, which puts off the idle lock.
     pub fn touch(&self, session: &Session) -> Result<()> {
-        if self.caller(session)?.account.is_some()
+        if self.check(session)?.is_some()
             && let Some(active) = &mut *session.active.lock()
         {
             active.active_at = Timestamp::now();
@@ -79,29 +119,49 @@ impl Accounts {
     }
 
     pub(crate) fn preferences(&self, session: &Session) -> Result<Preferences> {
+        if let Some(account) = session.name().filter(|_| session.is_remote) {
+            return Ok(self.store.read(|reader| reader.preferences_of(&account))?);
+        }
         let mut own = session.preferences.lock();
         let preferences = own.take().map_or_else(|| self.store.read(|reader| reader.preferences()), Ok)?;
         Ok(own.insert(preferences).clone())
     }
 
-    /// Whoever is at this session now. It is locked first if it has been idle for too long, or if its account is gone
-    /// or cannot be read. A host calls this regularly, so that the keys go on time.
+    /// Whoever is at this session now.
     pub fn caller(&self, session: &Session) -> Result<Caller> {
-        let nobody = Caller::at(display_clock(&self.preferences(session)?));
-        let Some((who, active_at)) = session.active.lock().as_mut().map(|active| {
-            active.on_screen.take_if(|shown| shown.is_over());
-            (Caller { account: Some(active.who.clone()), ..nobody.clone() }, active.active_at)
-        }) else {
-            return Ok(nobody);
-        };
-        let idle_seconds = Timestamp::now().micros_since(active_at) / 1_000_000;
-        let why = match self.store.read(|reader| Ok::<_, crate::Error>((who.role(reader)?, reader.config()?))) {
-            Err(_) => "the account could not be read",
-            Ok((None, _)) => "the account was removed or its passphrase changed",
-            Ok((_, config)) if idle_seconds >= config.accounts.lock_after_seconds.into() => "idle",
-            Ok(_) => return Ok(who),
-        };
-        self.end_session(session, Some(&who), why).map(|()| nobody)
+        let clock = clock_in(&self.preferences(session)?, || session.system_zone());
+        let account = self.check(session)?.and_then(|(who, _)| who.account);
+        Ok(Caller { account, is_remote: session.is_remote, ..Caller::at(clock) })
+    }
+
+    /// `None` if nobody is signed in. A host calls this or [`Self::caller`] regularly, so that the keys go on time.
+    pub fn role_at(&self, session: &Session) -> Result<Option<Role>> {
+        Ok(self.check(session)?.map(|(_, role)| role))
+    }
+
+    /// Locks the session if it has been idle for too long, or if its account is gone or cannot be read.
+    fn check(&self, session: &Session) -> Result<Option<(Caller, Role)>> {
+        loop {
+            let Some((account, active_at)) = session.active.lock().as_mut().map(|active| {
+                active.on_screen.take_if(|shown| shown.is_over());
+                (active.who.clone(), active.active_at)
+            }) else {
+                return Ok(None);
+            };
+            let now = Timestamp::now();
+            let who = Caller { account: Some(account), ..Caller::at(Clock { now, zone: Tz::UTC }) };
+            let idle_seconds = now.micros_since(active_at) / 1_000_000;
+            let read = |reader: &Reader| Ok::<_, crate::Error>((who.role(reader)?, reader.account_policy()?));
+            let why = match self.store.read(read) {
+                Err(_) => "the account could not be read",
+                Ok((None, _)) => "the account was removed or its passphrase changed",
+                Ok((_, policy)) if idle_seconds >= policy.lock_after_seconds.into() => "idle",
+                Ok((Some(role), _)) => return Ok(Some((who, role))),
+            };
+            // If it was signed in anew meanwhile, this ends nothing, and the next round finds that.
+            let _renewed = session.renewing.lock();
+            self.end_session(session, Some(&who), why)?;
+        }
     }
 
     pub fn access(&self, who: &Caller) -> Result<Access> {

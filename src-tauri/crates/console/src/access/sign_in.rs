@@ -12,7 +12,8 @@ use super::{Accounts, Caller, SignedIn};
 use crate::{Error, Lock, Result};
 
 /// What was typed as a name may be a passphrase, so it is never recorded.
-const UNKNOWN_NAME: &str = "(unknown name)";
+pub(super) const UNKNOWN_NAME: &str = "(unknown name)";
+pub(super) const WRONG_PASSPHRASE: &str = "wrong passphrase";
 const FREE_ATTEMPTS: u32 = 2;
 const LONGEST_DELAY: Duration = Duration::from_secs(300);
 /// A shorter delay is sat out. With a longer one the attempt is refused, and does not count.
@@ -33,13 +34,21 @@ impl Accounts {
         let _turn = self.wait_for_turn(name.trim())?;
         let (record, wait) = self.count_attempt(name.trim())?;
         std::thread::sleep(wait);
+        let name = record.account.name.clone();
+        let Some(who) = self.open_account(record, passphrase)? else {
+            let entry = NewAuditEntry::new(&name, Action::SignIn).about(WRONG_PASSPHRASE).refused();
+            self.store.write(|writer| writer.audit(entry))?;
+            return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
+        };
+        Ok(who)
+    }
+
+    /// `None` for a wrong passphrase. A right one is audited.
+    pub(super) fn open_account(&self, record: AccountRecord, passphrase: &SecretString) -> Result<Option<Caller>> {
         let name = record.account.name;
         let entry = NewAuditEntry::new(&name, Action::SignIn);
         let keys = match record.holder.unlock(&name, passphrase) {
-            Err(KeyError::WrongPassphrase) => {
-                self.store.write(|writer| writer.audit(entry.about("wrong passphrase").refused()))?;
-                return Err(Error::Refused(format!("the passphrase of {name} is wrong")));
-            }
+            Err(KeyError::WrongPassphrase) => return Ok(None),
             outcome => outcome?,
         };
         self.store.write(|writer| {
@@ -52,7 +61,7 @@ impl Accounts {
         if proven == Role::Admin {
             self.keys.settle_key_files(&keys)?;
         }
-        Ok(Caller::of(SignedIn { name, keys, proven, public: record.holder.public }))
+        Ok(Some(Caller::of(SignedIn { name, keys, proven, public: record.holder.public })))
     }
 
     /// An attempt counts as wrong until it is checked, so right ones made at once would lock each other out.

@@ -66,6 +66,13 @@ pub enum ExportFormat {
     Csv,
 }
 
+impl ExportFormat {
+    /// The format, and a file's name for it.
+    pub fn of_file(stem: &str, csv: bool) -> (Self, String) {
+        if csv { (Self::Csv, format!("{stem}.csv")) } else { (Self::JsonLines, format!("{stem}.jsonl")) }
+    }
+}
+
 impl std::fmt::Display for ExportFormat {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(if *self == Self::Csv { "CSV" } else { "JSON Lines" })

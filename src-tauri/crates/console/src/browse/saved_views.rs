@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use watchdesk_model::query::{Clock, Field, Query};
-use watchdesk_model::{Execution, SavedView, Timestamp, marked};
+use watchdesk_model::{Execution, Role, SavedView, Timestamp, marked};
 use watchdesk_store::{Reader, Store};
 
 use crate::settings::app::display_clock;
@@ -50,6 +50,11 @@ impl SavedViews {
             let view = SavedView { name: self.without_protected(writer, &name, &names)?, ..view };
             let mut views = writer.saved_views()?;
             let is_namesake = |other: &SavedView| other.name.to_lowercase() == view.name.to_lowercase();
+            let replaced: Vec<_> =
+                views.iter().filter(|other| Some(&*other.name) == was || is_namesake(other)).collect();
+            replaced.iter().try_for_each(|other| may_change(writer, by, other))?;
+            let own = by.name().filter(|_| by.is_remote()).map(str::to_owned);
+            let owner = replaced.first().map_or(own, |other| other.owner.clone());
             views.retain(|other| Some(&*other.name) != was);
             // Nobody could see this clash coming.
             if view.name != name && views.iter().any(is_namesake) {
@@ -59,18 +64,19 @@ impl SavedViews {
             if views.len() >= MOST_VIEWS {
                 return Err(Error::Invalid(format!("at most {MOST_VIEWS} views can be saved; remove one first")));
             }
-            views.push(view);
+            views.push(SavedView { owner, ..view });
             views.sort_by_key(|view| view.name.to_lowercase());
             Ok(writer.set_saved_views(&views)?)
         })
     }
 
-    pub fn remove_view(&self, name: &str) -> Result<()> {
-        Ok(self.store.write(|writer| {
-            writer.set_saved_views(
-                &writer.saved_views()?.into_iter().filter(|view| view.name != name).collect::<Vec<_>>(),
-            )
-        })?)
+    pub fn remove_view(&self, by: &Caller, name: &str) -> Result<()> {
+        self.store.write(|writer| {
+            let (removed, kept): (Vec<_>, Vec<_>) =
+                writer.saved_views()?.into_iter().partition(|view| view.name == name);
+            removed.iter().try_for_each(|view| may_change(writer, by, view))?;
+            Ok(writer.set_saved_views(&kept)?)
+        })
     }
 
     pub(crate) fn mask_stored_views(&self) -> Result<()> {
@@ -100,6 +106,15 @@ impl SavedViews {
             self.keys.masker()?.rehearse(typed, &rules.1.everywhere().sparing(names.iter().map(String::as_str)));
         Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
     }
+}
+
+/// A team sees all its views, and each is its owner's or an admin's to change.
+fn may_change(reader: &Reader, by: &Caller, view: &SavedView) -> Result<()> {
+    if !by.is_remote() || view.owner.as_deref() == by.name() || by.role(reader)? == Some(Role::Admin) {
+        return Ok(());
+    }
+    let who = view.owner.as_ref().map_or("an admin".to_owned(), |owner| format!("{owner} or an admin"));
+    Err(Error::Refused(format!("only {who} can change the view \"{}\"", view.name)))
 }
 
 /// The ids and names that a query asks for. Runs keep those, even where they read like a person's.

@@ -133,6 +133,24 @@ impl Ingest {
         Ok(intake.finish())
     }
 
+    /// Imports a file as it arrives, so that its text is never on this disk unmasked. It needs a running engine.
+    pub fn import_stream(
+        &self,
+        name: &str,
+        bytes: Option<u64>,
+        inner: impl Read,
+        mut progress: impl FnMut(&ImportReport),
+    ) -> Result<ImportReport> {
+        let (mut intake, read) = (Intake::default(), Cell::new(0));
+        (intake.report.file, intake.report.bytes_total) = (Some(name.to_owned()), bytes);
+        progress(&intake.report);
+        self.read_all(Counted { inner, read: &read }, None, None, &mut intake, &mut |report| {
+            report.bytes_read = read.get();
+            progress(report);
+        })?;
+        Ok(intake.finish())
+    }
+
     fn read_all(
         &self,
         input: impl Read,

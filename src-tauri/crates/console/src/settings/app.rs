@@ -1,6 +1,6 @@
 //! The state that frames every screen.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use chrono_tz::Tz;
@@ -12,6 +12,9 @@ use watchdesk_store::Store;
 use crate::view::{Alarm, AppState, Backlog, ListenerState};
 use crate::{Accounts, DataDir, Error, Events, Result, Secrets, Service, Session};
 
+/// They are read at each call.
+const PREFERENCES_BYTES: usize = 64 << 10;
+
 /// Preferences, the listener's state and alarms.
 #[derive(Clone)]
 pub struct App {
@@ -20,6 +23,7 @@ pub struct App {
     pub(crate) store: Arc<Store>,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) listener: Arc<Mutex<ListenerState>>,
+    pub(crate) public_url: Arc<OnceLock<String>>,
     /// When a sender was last told to try again, and why.
     pub(crate) turned_away: Arc<Mutex<Option<(Instant, String)>>>,
     /// The alarm that the window last heard of.
@@ -49,7 +53,11 @@ pub fn system_clock() -> Clock {
 
 /// Now, in the zone chosen for display.
 pub(crate) fn display_clock(preferences: &Preferences) -> Clock {
-    let zone = preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(system_zone);
+    clock_in(preferences, system_zone)
+}
+
+pub(crate) fn clock_in(preferences: &Preferences, otherwise: impl FnOnce() -> Tz) -> Clock {
+    let zone = preferences.zone.as_deref().and_then(|name| name.parse().ok()).unwrap_or_else(otherwise);
     Clock { now: Timestamp::now(), zone }
 }
 
@@ -63,7 +71,7 @@ impl App {
                 demo: self.demo,
                 data_dir: self.dir.path().display().to_string(),
                 zone: who.clock.zone.name().to_owned(),
-                system_zone: system_zone().name().to_owned(),
+                system_zone: session.system_zone().name().to_owned(),
                 preferences,
                 has_executions: reader.has_executions()?,
                 unindexed: reader.unindexed()?,
@@ -77,7 +85,7 @@ impl App {
         })
     }
 
-    /// Those that were chosen last, with which a new session begins.
+    /// Those that were last chosen in a window, with which a new one begins.
     pub fn preferences(&self) -> Result<Preferences> {
         Ok(self.store.read(|reader| reader.preferences())?)
     }
@@ -88,8 +96,16 @@ impl App {
                 "`{name}` is not a time zone; use a name such as Europe/Zurich or UTC"
             )));
         }
-        self.store.write(|writer| writer.set_preferences(&preferences))?;
-        *session.preferences.lock() = Some(preferences);
+        if session.is_remote() {
+            if serde_json::to_vec(&preferences).is_ok_and(|json| json.len() > PREFERENCES_BYTES) {
+                return Err(Error::TooLarge(format!("preferences may take {} KiB", PREFERENCES_BYTES >> 10)));
+            }
+            let account = session.name().ok_or_else(|| Error::Refused("sign in first".to_owned()))?;
+            self.store.write(|writer| writer.set_preferences_of(&account, &preferences))?;
+        } else {
+            self.store.write(|writer| writer.set_preferences(&preferences))?;
+            *session.preferences.lock() = Some(preferences);
+        }
         self.events.status_changed();
         Ok(())
     }
@@ -103,6 +119,15 @@ impl App {
                 database_bytes: reader.file_bytes()?,
             })
         })
+    }
+
+    /// Where a team reaches this console, without a trailing slash. `None` unless it is served to one.
+    pub fn public_url(&self) -> Option<String> {
+        self.public_url.get().cloned()
+    }
+
+    pub fn set_public_url(&self, url: String) {
+        self.public_url.get_or_init(|| url);
     }
 
     pub fn update_listener(&self, update: impl FnOnce(&mut ListenerState)) {

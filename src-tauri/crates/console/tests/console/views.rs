@@ -30,7 +30,7 @@ fn a_name_is_one_view_and_no_protected_text_is_kept() {
     assert!(save(&desk, " ", "", false).is_err());
     assert_eq!(saved(&desk), ["About [masked:email]=", "failures=status:failed CUST-77123"]);
 
-    desk.saved_views.remove_view("About [masked:email]").unwrap();
+    desk.saved_views.remove_view(&utc(), "About [masked:email]").unwrap();
     desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
     desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["failures=status:failed [masked:customer]"]);
@@ -65,7 +65,7 @@ fn names_that_a_new_rule_makes_alike_stay_apart() {
     desk.configure(&utc(), "[[masking.rules]]\nname = 'customer'\npattern = 'CUST-[0-9]+'").unwrap();
     desk.maintenance.mask_stored(&utc(), |_| {}).unwrap();
     assert_eq!(saved(&desk), ["For [masked:customer]=one", "for [masked:customer] (2)=two"]);
-    desk.saved_views.remove_view("For [masked:customer]").unwrap();
+    desk.saved_views.remove_view(&utc(), "For [masked:customer]").unwrap();
     assert_eq!(saved(&desk), ["for [masked:customer] (2)=two"]);
 }
 

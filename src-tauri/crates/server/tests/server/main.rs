@@ -1,3 +1,4 @@
+mod app;
 mod captures;
 mod executions;
 mod grpc;

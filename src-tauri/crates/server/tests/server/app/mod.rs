@@ -1,0 +1,6 @@
+mod access;
+mod files;
+mod people;
+mod sign_in;
+mod site;
+mod team;
