@@ -19,8 +19,7 @@ struct Vault {
 static VAULT: LazyLock<Vault> = LazyLock::new(|| {
     let (sensitive, secret) = (ClassKey::generate(), ClassKey::generate());
     let key = FingerprintKey::from_hex(&random_hex()).expect("a new key is whole");
-    let masker = Masker::new(key, PublicKeys { sensitive: sensitive.public(), secret: secret.public() });
-    Vault { masker, sensitive, secret }
+    Vault { masker: Masker::new(key), sensitive, secret }
 });
 
 pub fn mask(input: &[u8]) {
@@ -38,7 +37,8 @@ pub fn mask(input: &[u8]) {
 
     // A value that was written with escapes is revealed without them.
     if !text.contains(['\\', '%']) {
-        let sealed = batch.seal(&id, &masked).expect("values can be sealed");
+        let public = PublicKeys { sensitive: VAULT.sensitive.public(), secret: VAULT.secret.public() };
+        let sealed = batch.seal(&id, &masked, public).expect("values can be sealed");
         let open = |mask: &Mask| {
             let one = sealed.iter().find(|one| one.mask == *mask).expect("every mask has its sealed value");
             let key = if mask.class == Class::Secret { &VAULT.secret } else { &VAULT.sensitive };

@@ -7,6 +7,7 @@ import { Dialog } from "../components/Dialog";
 import { Field } from "../components/Field";
 import { Notice } from "../components/States";
 import { takeFocus } from "../lib/hooks";
+import { ExposedAccounts } from "./ExposedAccounts";
 import { NewName } from "./NewName";
 import { NewPassphrase } from "./NewPassphrase";
 import { useAccess, useHasRole } from "./roles";
@@ -86,11 +87,11 @@ export function NewCodeDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
-function Reminder() {
+function CodeReminder() {
   const { recovery_unconfirmed } = useAccess();
   const [making, setMaking] = useState(false);
   return (
-    <div className="notices recovery-reminder">
+    <>
       {recovery_unconfirmed && (
         <Notice tone="warning" icon={KeyRound} action={<Button onPress={() => setMaking(true)}>New code…</Button>}>
           Nobody confirmed that the recovery code was written down. Make a new one, or a lost passphrase may lock the
@@ -98,10 +99,15 @@ function Reminder() {
         </Notice>
       )}
       {making && <NewCodeDialog onClose={() => setMaking(false)} />}
-    </div>
+    </>
   );
 }
 
 export function RecoveryReminder() {
-  return useHasRole("admin") && <Reminder />;
+  return (
+    <div className="notices recovery-reminder">
+      {useHasRole("admin") && <CodeReminder />}
+      <ExposedAccounts />
+    </div>
+  );
 }

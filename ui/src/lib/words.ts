@@ -120,6 +120,7 @@ export const ACTIONS: Record<Action, string> = {
   user_remove: "Remove account",
   recover: "Recover",
   recovery_code: "Recovery code",
+  replace_keys: "Replace keys",
   token_add: "Add a token",
   token_revoke: "Revoke a token",
   config_apply: "Change settings",

@@ -38,7 +38,8 @@ commands! {
     Anyone lock() -> () = console.access.lock(session);
     Anyone touch() -> () = console.access.touch(session);
 
-    // Accounts. Setting up and recovering sign the admin in, and give the new recovery code.
+    // Accounts. Setting up and recovering sign the admin in, and give the new recovery code. So does a
+    // removal or a demotion that replaces it.
     Anyone set_up(name: String, passphrase: Secret) -> String
         = console.access.welcome(session, console.access.set_up(name.trim(), &passphrase.0)?).map(in_clear);
     Anyone recover(code: Secret, name: String, passphrase: Secret) -> String
@@ -49,8 +50,10 @@ commands! {
     Admin(RecoveryCode) confirm_recovery_code() -> () = console.access.confirm_recovery_code(&caller);
     Admin(UserAdd) add_user(name: String, role: Role, passphrase: Secret) -> ()
         = console.access.add_user(&caller, name.trim(), role, &passphrase.0);
-    Admin(UserRole) set_role(name: String, role: Role) -> () = console.access.set_role(&caller, &name, role);
-    Admin(UserRemove) remove_user(name: String) -> () = console.access.remove_user(&caller, &name);
+    Admin(UserRole) set_role(name: String, role: Role) -> Option<String>
+        = console.access.set_role(&caller, &name, role).map(|code| code.map(in_clear));
+    Admin(UserRemove) remove_user(name: String) -> Option<String>
+        = console.access.remove_user(&caller, &name).map(|code| code.map(in_clear));
     Admin(UserPassphrase) reset_passphrase(name: String, passphrase: Secret) -> ()
         = console.access.reset_passphrase(&caller, &name, &passphrase.0);
 

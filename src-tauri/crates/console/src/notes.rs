@@ -132,7 +132,7 @@ impl Notes {
         let held = writer.mask_held_copies(id, &mut masked)?;
         writer.mask_stored_copies(id, &mut masked, &held, Timestamp::now())?;
         writer.put_notes(stored, &masked.head, masked.has_masks())?;
-        Ok(writer.keep_sealed(id, &batch.seal(id, &masked)?)?)
+        Ok(writer.keep_sealed(id, &batch.seal(id, &masked, writer.public_keys()?)?)?)
     }
 
     /// Those that its spans came from, whose rules hold for its notes too.

@@ -61,6 +61,7 @@ words! {
         UserPassphrase = "user_passphrase",
         Recover = "recover",
         RecoveryCode = "recovery_code",
+        ReplaceKeys = "replace_keys",
         TokenAdd = "token_add",
         TokenRevoke = "token_revoke",
         ConfigApply = "config_apply",

@@ -13,9 +13,10 @@ use unicode_normalization::UnicodeNormalization;
 use watchdesk_model::{Class, Role};
 use zeroize::Zeroizing;
 
-use crate::keys::random;
+use crate::keyring::role_with;
+use crate::keys::{random, seal_text, unseal_text};
 use crate::seal::{decrypt, encrypt};
-use crate::{ClassKey, KeyError, PublicKeys};
+use crate::{ClassKey, KeyError, Keyring};
 
 /// RFC 9106's choice for machines that are short of memory, on one lane.
 const MEMORY_KIB: u32 = 64 * 1024;
@@ -38,48 +39,21 @@ pub struct Holder {
     secret: Option<String>,
     /// The admins' copy of the fingerprint key.
     fingerprint: Option<String>,
+    /// The account that typed the passphrase, or was shown the code.
+    pub set_by: Option<String>,
 }
 
-/// The keys that one holder has open.
-#[derive(Clone, Default)]
-pub struct Keyring {
-    pub sensitive: Option<ClassKey>,
-    pub secret: Option<ClassKey>,
-    pub fingerprint: Option<SecretString>,
-}
-
-impl Keyring {
-    pub fn key_for(&self, class: Class) -> Option<&ClassKey> {
-        match class {
-            Class::Sensitive => self.sensitive.as_ref(),
-            Class::Secret => self.secret.as_ref(),
-        }
-    }
-
-    /// Opens what [`PublicKeys::seal_find`] sealed.
-    pub fn open_find(&self, sealed: &str) -> Option<SecretString> {
-        let clear = Zeroizing::new(self.secret.as_ref()?.0.unseal(&hex::decode(sealed).ok()?).ok()?);
-        std::str::from_utf8(&clear).ok().map(SecretString::from)
-    }
-
-    /// The role that these keys bear out. Keys that someone made up and sealed to an account count for nothing.
-    pub fn role(&self, public: &PublicKeys) -> Role {
-        let holds = |class| self.key_for(class).is_some_and(|key| key.public() == public.of(class).to_bytes());
-        role_with(holds(Class::Sensitive), holds(Class::Secret))
-    }
-}
-
-fn role_with(sensitive: bool, secret: bool) -> Role {
-    match (sensitive, secret) {
-        (true, true) => Role::Admin,
-        (true, false) => Role::Investigator,
-        (false, _) => Role::Operator,
-    }
-}
+/// The private half of a holder's key pair. It opens whatever is granted to the holder, also later.
+pub struct HolderKey(SecretKey);
 
 impl Holder {
     /// A new key pair, with the keys of `role` out of `keys`.
-    pub fn new(name: &str, passphrase: &SecretString, role: Role, keys: &Keyring) -> Result<Self, KeyError> {
+    pub fn new(
+        name: &str,
+        passphrase: &SecretString,
+        role: Role,
+        keys: &Keyring,
+    ) -> Result<(Self, HolderKey), KeyError> {
         let (own, salt) = (SecretKey::generate(&mut OsRng), random::<16>());
         let cipher = cipher(passphrase, &salt, MEMORY_KIB, PASSES)?;
         let holder = Self {
@@ -91,21 +65,35 @@ impl Holder {
             sensitive: None,
             secret: None,
             fingerprint: None,
+            set_by: None,
         };
-        holder.with_role(role, keys)
+        Ok((holder.with_role(role, keys)?, HolderKey(own)))
     }
 
     /// The same holder with exactly the keys of `role`. It needs no passphrase.
     pub fn with_role(self, role: Role, keys: &Keyring) -> Result<Self, KeyError> {
-        let public = PublicKey::from_slice(&bytes(&self.public)?).map_err(|_| KeyError::Malformed)?;
         let grant = |needs: Role, key: Option<SecretString>| {
-            let sealed =
-                key.filter(|_| role >= needs).map(|key| public.seal(&mut OsRng, key.expose_secret().as_bytes()));
-            sealed.map(|sealed| sealed.map(hex::encode).map_err(|_| KeyError::Seal)).transpose()
+            key.filter(|_| role >= needs).map(|key| self.grant(&key)).transpose()
         };
         let class = |class: Class| grant(class.needs(), keys.key_for(class).map(ClassKey::to_hex));
+        let (sensitive, secret) = (class(Class::Sensitive)?, class(Class::Secret)?);
         let fingerprint = grant(Role::Admin, keys.fingerprint.clone())?;
-        Ok(Self { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint, ..self })
+        Ok(Self { sensitive, secret, fingerprint, ..self })
+    }
+
+    /// Grants a class's new key, if it had the old one.
+    pub fn replace_key(&mut self, class: Class, key: &ClassKey) -> Result<(), KeyError> {
+        let new = self.grant(&key.to_hex())?;
+        let granted = match class {
+            Class::Sensitive => &mut self.sensitive,
+            Class::Secret => &mut self.secret,
+        };
+        *granted = granted.is_some().then_some(new);
+        Ok(())
+    }
+
+    fn grant(&self, key: &SecretString) -> Result<String, KeyError> {
+        seal_text(&PublicKey::from_slice(&bytes(&self.public)?).map_err(|_| KeyError::Malformed)?, key)
     }
 
     /// Does the work of a wrong passphrase where there is no holder, so that the time taken does not say so.
@@ -118,21 +106,22 @@ impl Holder {
         role_with(self.sensitive.is_some(), self.secret.is_some())
     }
 
-    pub fn unlock(&self, name: &str, passphrase: &SecretString) -> Result<Keyring, KeyError> {
+    pub fn unlock(&self, name: &str, passphrase: &SecretString) -> Result<HolderKey, KeyError> {
         let cipher = cipher(passphrase, &bytes(&self.salt)?, self.memory_kib, self.passes)?;
         let own = decrypt(&cipher, &binding(name), &bytes(&self.wrapped)?).map_err(|_| KeyError::WrongPassphrase)?;
-        let own = SecretKey::from_slice(&own).map_err(|_| KeyError::Malformed)?;
-        // A key that was sealed to someone else stays shut, and the holder goes on without it.
-        let open = |sealed: &Option<String>| {
-            let clear = Zeroizing::new(own.unseal(&hex::decode(sealed.as_ref()?).ok()?).ok()?);
-            std::str::from_utf8(&clear).ok().map(SecretString::from)
-        };
+        SecretKey::from_slice(&own).map(HolderKey).map_err(|_| KeyError::Malformed)
+    }
+
+    /// A key that was sealed to someone else stays shut, and the holder goes on without it.
+    pub fn keys(&self, own: &HolderKey) -> Keyring {
+        let open = |sealed: &Option<String>| unseal_text(&own.0, sealed.as_ref()?);
         let class = |sealed| ClassKey::from_hex(&open(sealed)?).ok();
-        Ok(Keyring {
+        Keyring {
             sensitive: class(&self.sensitive),
             secret: class(&self.secret),
             fingerprint: open(&self.fingerprint),
-        })
+            retired: Vec::new(),
+        }
     }
 }
 
@@ -197,11 +186,11 @@ impl RecoveryCode {
     }
 
     pub fn holder(&self, keys: &Keyring) -> Result<Holder, KeyError> {
-        Holder::new(Self::NAME, &self.passphrase(), Role::Admin, keys)
+        Ok(Holder::new(Self::NAME, &self.passphrase(), Role::Admin, keys)?.0)
     }
 
     pub fn unlock(&self, holder: &Holder) -> Result<Keyring, KeyError> {
-        holder.unlock(Self::NAME, &self.passphrase())
+        Ok(holder.keys(&holder.unlock(Self::NAME, &self.passphrase())?))
     }
 
     /// Letter case and grouping do not matter when it is typed back.

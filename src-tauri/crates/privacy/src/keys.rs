@@ -21,23 +21,30 @@ pub enum KeyError {
 
 /// The private key that opens the values of one class.
 #[derive(Clone)]
-pub struct ClassKey(pub(crate) SecretKey);
+pub struct ClassKey {
+    pub(crate) secret: SecretKey,
+    public: [u8; 32],
+}
 
 impl ClassKey {
+    fn of(secret: SecretKey) -> Self {
+        Self { public: secret.public_key().to_bytes(), secret }
+    }
+
     pub fn generate() -> Self {
-        Self(SecretKey::generate(&mut OsRng))
+        Self::of(SecretKey::generate(&mut OsRng))
     }
 
     pub fn from_hex(text: &SecretString) -> Result<Self, KeyError> {
-        Ok(Self(SecretKey::from_bytes(*key_bytes(text)?)))
+        Ok(Self::of(SecretKey::from_bytes(*key_bytes(text)?)))
     }
 
     pub fn to_hex(&self) -> SecretString {
-        hex::encode(Zeroizing::new(self.0.to_bytes())).into()
+        hex::encode(Zeroizing::new(self.secret.to_bytes())).into()
     }
 
     pub fn public(&self) -> [u8; 32] {
-        self.0.public_key().to_bytes()
+        self.public
     }
 }
 
@@ -50,7 +57,14 @@ pub struct PublicKeys {
 impl PublicKeys {
     /// Seals a value that was looked for. Only an admin can open it, since it may be a secret.
     pub fn seal_find(&self, value: &str) -> Result<String, KeyError> {
-        self.of(Class::Secret).seal(&mut OsRng, value.as_bytes()).map(hex::encode).map_err(|_| KeyError::Seal)
+        seal_text(&self.of(Class::Secret), &value.into())
+    }
+
+    pub fn with(self, class: Class, key: &ClassKey) -> Self {
+        match class {
+            Class::Sensitive => Self { sensitive: key.public, ..self },
+            Class::Secret => Self { secret: key.public, ..self },
+        }
     }
 
     pub(crate) fn of(&self, class: Class) -> PublicKey {
@@ -59,6 +73,16 @@ impl PublicKeys {
             Class::Secret => self.secret,
         })
     }
+}
+
+/// In hex.
+pub(crate) fn seal_text(to: &PublicKey, text: &SecretString) -> Result<String, KeyError> {
+    to.seal(&mut OsRng, text.expose_secret().as_bytes()).map(hex::encode).map_err(|_| KeyError::Seal)
+}
+
+pub(crate) fn unseal_text(key: &SecretKey, sealed: &str) -> Option<SecretString> {
+    let clear = Zeroizing::new(key.unseal(&hex::decode(sealed).ok()?).ok()?);
+    std::str::from_utf8(&clear).ok().map(SecretString::from)
 }
 
 /// 256 random bits.

@@ -3,6 +3,7 @@
 pub mod detect;
 mod fingerprint;
 mod holder;
+mod keyring;
 mod keys;
 mod mask;
 mod placeholder;
@@ -12,7 +13,8 @@ mod sought;
 mod visibility;
 
 pub use fingerprint::{Fingerprint, FingerprintKey};
-pub use holder::{BACKUP_HOLDER, Holder, Keyring, RecoveryCode};
+pub use holder::{BACKUP_HOLDER, Holder, HolderKey, RecoveryCode};
+pub use keyring::{Keyring, RetiredKey};
 pub use keys::{ClassKey, KeyError, PublicKeys, random_hex};
 pub use mask::{
     Anchor, Batch, Form, Gathered, Held, Masked, MaskedExecution, Masker, Note, PastLimit, Shape, Speech,

@@ -7,19 +7,24 @@ use std::sync::Arc;
 use chacha20poly1305::aead::{Aead, KeyInit, OsRng, Payload};
 use chacha20poly1305::{ChaCha20Poly1305, Nonce};
 use secrecy::SecretString;
+use watchdesk_model::ExecutionId;
 use watchdesk_model::marked::Mask;
-use watchdesk_model::{Class, ExecutionId};
 use zeroize::Zeroizing;
 
 use crate::Held;
 use crate::keys::{ClassKey, KeyError, PublicKeys, random};
 
 const NONCE_BYTES: usize = 12;
+/// A sealed box of 32 bytes.
+const SEALED_KEY_BYTES: usize = 80;
+const TAG_BYTES: usize = 4;
 
 /// A data key that only its class's private key opens.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DataKey {
     pub id: i64,
+    /// Followed by the start of the public key, so that only one of a class's keys need be tried. Version 0.1 had
+    /// only one, and wrote no such tag.
     pub sealed: Vec<u8>,
 }
 
@@ -50,7 +55,9 @@ pub struct SealedValue {
 
 impl ClassKey {
     pub fn open(&self, place: Place, key: &DataKey, ciphertext: &[u8]) -> Result<SecretString, KeyError> {
-        let key = Zeroizing::new(self.0.unseal(&key.sealed).map_err(|_| KeyError::DoesNotOpen)?);
+        let parts = key.sealed.split_at_checked(SEALED_KEY_BYTES);
+        let (sealed, _) = parts.filter(|(_, tag)| self.public().starts_with(tag)).ok_or(KeyError::DoesNotOpen)?;
+        let key = Zeroizing::new(self.secret.unseal(sealed).map_err(|_| KeyError::DoesNotOpen)?);
         let cipher = ChaCha20Poly1305::new_from_slice(&key).map_err(|_| KeyError::DoesNotOpen)?;
         let clear = decrypt(&cipher, &place.binding(), ciphertext)?;
         std::str::from_utf8(&clear).map(SecretString::from).map_err(|_| KeyError::DoesNotOpen)
@@ -58,23 +65,21 @@ impl ClassKey {
 }
 
 /// The data keys of one batch, made when first needed.
+#[derive(Default)]
 pub(crate) struct Sealer {
-    public: PublicKeys,
-    keys: HashMap<Class, (ChaCha20Poly1305, Arc<DataKey>)>,
+    /// By the public key that each is sealed to, so that none is used once that has been replaced.
+    keys: HashMap<[u8; 32], (ChaCha20Poly1305, Arc<DataKey>)>,
 }
 
 impl Sealer {
-    pub fn new(public: PublicKeys) -> Self {
-        Self { public, keys: HashMap::new() }
-    }
-
-    pub fn seal(&mut self, place: Place, value: &str) -> Result<(Arc<DataKey>, Vec<u8>), KeyError> {
-        let class = place.mask.class;
-        let (cipher, key) = match self.keys.entry(class) {
+    pub fn seal(&mut self, place: Place, value: &str, to: PublicKeys) -> Result<(Arc<DataKey>, Vec<u8>), KeyError> {
+        let public = to.of(place.mask.class);
+        let (cipher, key) = match self.keys.entry(public.to_bytes()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let clear = Zeroizing::new(random::<32>());
-                let sealed = self.public.of(class).seal(&mut OsRng, &*clear).map_err(|_| KeyError::Seal)?;
+                let mut sealed = public.seal(&mut OsRng, &*clear).map_err(|_| KeyError::Seal)?;
+                sealed.extend(&public.as_bytes()[..TAG_BYTES]);
                 let key = DataKey { id: i64::from_be_bytes(random()), sealed };
                 entry.insert((ChaCha20Poly1305::new((&*clear).into()), Arc::new(key)))
             }

@@ -41,7 +41,11 @@ impl Reader<'_> {
     }
 
     pub fn accounts(&self) -> Result<Vec<Account>> {
-        self.all(&format!("{RECORD} ORDER BY name"), [], |row| Ok(record(row)?.account))
+        Ok(self.account_records()?.into_iter().map(|record| record.account).collect())
+    }
+
+    pub fn account_records(&self) -> Result<Vec<AccountRecord>> {
+        self.all(&format!("{RECORD} ORDER BY name"), [], record)
     }
 
     /// Also true if the accounts were deleted by hand, which must not open what needed an admin.

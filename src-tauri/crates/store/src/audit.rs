@@ -82,6 +82,13 @@ impl Reader<'_> {
         self.all(&sql, (actor, action, execution, micros(*since), micros(*until), before, limit), entry)
     }
 
+    /// Those by which a passphrase or a recovery code was set, the oldest first.
+    pub fn passphrase_entries(&self) -> Result<Vec<AuditEntry>> {
+        let actions = [Action::SetUp, Action::UserAdd, Action::UserPassphrase, Action::Recover, Action::RecoveryCode];
+        let sql = format!("{ENTRY} WHERE action IN (?, ?, ?, ?, ?) AND outcome = 'ok' ORDER BY seq");
+        self.all(&sql, actions.map(Word::as_str), entry)
+    }
+
     pub fn audit_actors(&self) -> Result<Vec<String>> {
         self.all("SELECT DISTINCT actor COLLATE NOCASE FROM audit ORDER BY 1", [], |row| row.get(0))
     }

@@ -1,6 +1,6 @@
 //! Connections and transactions.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+use watchdesk_privacy::PublicKeys;
 
 use crate::checkpoints::{Checkpoints, Extra};
 use crate::damage::Noticed;
@@ -58,6 +59,7 @@ pub struct Reader<'a> {
     pub(crate) packs: OpenPacks,
     pub(crate) noticed: Noticed,
     pub(crate) visibility: OnceCell<Visibility>,
+    pub(crate) public_keys: Cell<Option<PublicKeys>>,
 }
 
 /// A transaction that may write.
@@ -222,7 +224,13 @@ pub(crate) fn sync_fully(connection: &Connection) -> Result<()> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn on(sql: &'a Connection) -> Self {
-        Self { sql, packs: OpenPacks::default(), noticed: Noticed::default(), visibility: OnceCell::new() }
+        Self {
+            sql,
+            packs: OpenPacks::default(),
+            noticed: Noticed::default(),
+            visibility: OnceCell::new(),
+            public_keys: Cell::new(None),
+        }
     }
 
     pub(crate) fn all<T>(

@@ -1,23 +1,12 @@
-//! Single values: the revision, the settings and the public keys.
+//! Single values: the revision and the settings.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use watchdesk_model::config::{AccountPolicy, Config, Masking};
 use watchdesk_model::policy::GatePolicy;
 use watchdesk_model::{Preferences, SavedView};
 
 use crate::{Reader, Result, Writer};
-
-/// The public facts about this database's keys.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct KeyRecord {
-    /// Names this database's entries in the keychain.
-    pub store_id: String,
-    pub sensitive: [u8; 32],
-    pub secret: [u8; 32],
-    /// Tells the right fingerprint key from a wrong one.
-    pub fingerprint_check: [u8; 16],
-}
 
 /// Accounts' names are matched without regard to ASCII case.
 fn preferences_key(account: &str) -> String {
@@ -69,10 +58,6 @@ impl Reader<'_> {
         Ok(GatePolicy { deny_all: deny_all.or(Some(false)), rules: rules.unwrap_or_default() })
     }
 
-    pub fn key_record(&self) -> Result<Option<KeyRecord>> {
-        self.setting("keys")
-    }
-
     /// Whether the log may still hold text that has been masked since.
     pub fn log_is_stale(&self) -> Result<bool> {
         Ok(self.setting("stale_log")?.unwrap_or_default())
@@ -114,10 +99,6 @@ impl Writer<'_> {
 
     pub fn set_deny_all(&self, on: bool) -> Result<()> {
         self.set("deny_all", &on)
-    }
-
-    pub fn set_key_record(&self, record: &KeyRecord) -> Result<()> {
-        self.set("keys", record)
     }
 
     pub fn set_log_stale(&self, stale: bool) -> Result<()> {

@@ -1,12 +1,14 @@
-//! What a restored backup takes over from the database that it replaces, so that no decision is sent again.
+//! What a restored backup takes over from the database that it replaces, so that no decision is sent again and
+//! nobody who has left comes back.
 
 use std::collections::HashSet;
 
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
+use watchdesk_model::Role;
 use watchdesk_model::request::{Origin, RequestId, RequestState};
 
-use crate::{Inspection, Reader, Request, Result, Writer};
+use crate::{Inspection, KeyRecord, Reader, Request, Result, Writer};
 
 const MAY_BE_DECIDED: &str = "This is from a backup, and may have been decided since. Check that before you act.";
 const FROM_A_BACKUP: &str = "This is from a backup, so its first approval must be given again.";
@@ -22,6 +24,8 @@ pub struct Carried {
     pub unknown: u64,
     /// Where the Deny all switch belongs.
     pub denies_all: bool,
+    /// The keys were replaced since the backup, so they and the accounts are not the backup's.
+    pub keys: bool,
 }
 
 fn columns(reader: &Reader) -> Result<Vec<String>> {
@@ -51,13 +55,15 @@ impl Writer<'_> {
         let (replaced, own) = (replaced.map(Inspection::reader), self.key_record()?);
         let was_denying = replaced.as_ref().and_then(|old| old.gate_policy().ok()).map(|old| old.denies_all());
         // Requests' ids are keyed, so another database's say nothing about these.
-        let same = replaced.filter(|old| own.is_some() && old.key_record().is_ok_and(|keys| keys == own));
+        let is_same = |theirs: KeyRecord| own.as_ref().is_some_and(|own| own.is_of_same_database(&theirs));
+        let same = replaced.filter(|old| old.key_record().ok().flatten().is_some_and(is_same));
         let denies_all = match was_denying {
             Some(on) if on || same.is_some() => on,
             _ => self.gate_policy()?.denies_all(),
         };
         let (mut carried, mut accounted_for) = (Carried { denies_all, ..Carried::default() }, HashSet::new());
         if let Some(old) = &same {
+            carried.keys = self.carry_over_keys(old, is_sound)?;
             for (key, id, is_over) in readable_requests(old) {
                 let was_copied = is_over && self.copy_request(old, key, &id, is_sound)?;
                 carried.requests += u64::from(was_copied);
@@ -79,6 +85,25 @@ impl Writer<'_> {
         self.forget_first_approvals(FROM_A_BACKUP)?;
         self.run("UPDATE starts SET state = 'unknown', note = ?1 WHERE state = 'held'", [MAY_BE_DECIDED])?;
         self.touch_requests().map(|()| carried)
+    }
+
+    /// Takes keys that descend from the backup's, and so open all of it, with the only holders who have them.
+    fn carry_over_keys(&self, old: &Reader, is_sound: bool) -> Result<bool> {
+        let read =
+            || -> Result<_> { Ok((old.public_keys()?, old.retired_keys()?, old.account_records()?, old.recovery()?)) };
+        let (public, retired, accounts, recovery) = match read() {
+            Err(_) if !is_sound => return Ok(false),
+            outcome => outcome?,
+        };
+        let since = retired.strip_prefix(self.retired_keys()?.as_slice()).unwrap_or_default();
+        let has_admin = accounts.iter().any(|one| one.holder.granted_role() == Role::Admin);
+        let Some(recovery) = recovery.filter(|_| has_admin && !since.is_empty()) else { return Ok(false) };
+        self.replace_keys(public, since)?;
+        self.run("DELETE FROM accounts", [])?;
+        accounts.iter().try_for_each(|record| self.put_account(record))?;
+        self.set_recovery(&recovery)?;
+        // A backup from before the first admin has keys of its own, which no longer wait for one.
+        self.drop_backup_keys().map(|()| true)
     }
 
     /// Whether the replaced database knew more of this request than the backup does.

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { NewName } from "../../access/NewName";
 import { NewPassphrase } from "../../access/NewPassphrase";
+import { RecoveryCode } from "../../access/Recovery";
 import { ROLE_HELP, ROLES, useAccess } from "../../access/roles";
 import { toast } from "../../app/toasts";
 import { api } from "../../backend";
@@ -8,6 +9,7 @@ import { ActionForm } from "../../components/ActionForm";
 import { Choice } from "../../components/Choice";
 import { Dialog } from "../../components/Dialog";
 import { Field } from "../../components/Field";
+import { Notice } from "../../components/States";
 import type { Account, Role } from "../../generated/types";
 
 type Props = { account: Account; onClose: () => void };
@@ -38,13 +40,44 @@ export function AddDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
+/** A removal or a demotion gives a new recovery code if the person had seen the present one. */
+function ReplacedCode({ code, onClose }: { code: string; onClose: () => void }) {
+  return (
+    <div className="stack">
+      <Notice tone="warning">
+        Whoever was shown the recovery code is no admin any more, so that code no longer works. This is the new one.
+      </Notice>
+      <RecoveryCode code={code} onDone={onClose} />
+    </div>
+  );
+}
+
+function WhatLeavingDoes({ name }: { name: string }) {
+  const own = useAccess().signed_in?.name === name;
+  return (
+    <p className="muted">
+      The keys are replaced, so the old ones open no value that arrives from now on.{" "}
+      {own
+        ? "If you were shown the recovery code, it stops working, and another admin must make a new one."
+        : `If ${name} was shown the recovery code, you get a new one to write down.`}
+    </p>
+  );
+}
+
 export function RoleDialog({ account, onClose }: Props) {
   const [role, setRole] = useState(account.role);
+  const [code, setCode] = useState<string | null>(null);
+  const change = () => api.setRole(account.name, role).then((given) => (given ? setCode(given) : onClose()));
   return (
     <Dialog title={`Role of ${account.name}`} onClose={onClose}>
-      <ActionForm submit="Change role" onCancel={onClose} action={() => api.setRole(account.name, role).then(onClose)}>
-        <RoleField role={role} onChange={setRole} />
-      </ActionForm>
+      {code ? (
+        <ReplacedCode code={code} onClose={onClose} />
+      ) : (
+        <ActionForm submit="Change role" onCancel={onClose} action={change}>
+          <RoleField role={role} onChange={setRole} />
+          {ROLES.indexOf(role) < ROLES.indexOf(account.role) && <WhatLeavingDoes name={account.name} />}
+        </ActionForm>
+      )}
     </Dialog>
   );
 }
@@ -79,14 +112,18 @@ export function PassphraseDialog({ account: { name }, onClose }: Props) {
 }
 
 export function RemoveAccountDialog({ account: { name }, onClose }: Props) {
+  const [code, setCode] = useState<string | null>(null);
+  const remove = () => api.removeUser(name).then((given) => (given ? setCode(given) : onClose()));
   return (
-    <Dialog title={`Remove ${name}?`} onClose={onClose}>
-      <ActionForm submit="Remove" look="danger" onCancel={onClose} action={() => api.removeUser(name).then(onClose)}>
-        <p>
-          The account can no longer sign in, and its entries stay in the audit log. Its passphrase still opens a copy of
-          the database that was made before now.
-        </p>
-      </ActionForm>
+    <Dialog title={code ? `${name} is removed` : `Remove ${name}?`} onClose={onClose}>
+      {code ? (
+        <ReplacedCode code={code} onClose={onClose} />
+      ) : (
+        <ActionForm submit="Remove" look="danger" onCancel={onClose} action={remove}>
+          <p>The account can no longer sign in, and its entries stay in the audit log.</p>
+          <WhatLeavingDoes name={name} />
+        </ActionForm>
+      )}
     </Dialog>
   );
 }

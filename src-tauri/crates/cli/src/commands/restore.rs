@@ -33,7 +33,7 @@ pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -
             Failure::PipeClosed => "the backup's passphrase could not be asked for".to_owned(),
         })
     };
-    let Restored { console, set_aside, admin } =
+    let Restored { console, set_aside, admin, kept_accounts } =
         Console::restore_asking(options, args.file.as_deref(), args.replace, by, ask).map_err(if by.is_none() {
             without_admin
         } else {
@@ -41,6 +41,11 @@ pub fn run(args: Args, options: Options, prompt: Prompt, out: &mut impl Write) -
         })?;
     if let Some(folder) = set_aside {
         note(format_args!("The earlier database is kept in {}.", folder.display()));
+    }
+    if kept_accounts {
+        note("The keys were replaced since this backup, so the accounts and the recovery code stay as they were.");
+    } else if console.access.is_set_up()? {
+        note("The accounts and the recovery code are the backup's. Remove anyone who has left since it was made.");
     }
     super::check::note_damaged(&console)?;
     let done = match &args.file {

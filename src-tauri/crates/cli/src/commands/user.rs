@@ -1,6 +1,7 @@
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use secrecy::{ExposeSecret, SecretString};
+use watchdesk_console::view::Access;
 use watchdesk_console::{Caller, Console, system_zone};
 use watchdesk_model::Role;
 
@@ -33,7 +34,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Change an account's role
+    /// Change an account's role. A demotion replaces the keys
     #[command(after_help = ROLES)]
     Role {
         name: String,
@@ -45,7 +46,7 @@ pub enum Command {
         #[arg(long, value_name = "ADMIN")]
         by: String,
     },
-    /// Remove an account
+    /// Remove an account, and replace the keys
     Remove {
         name: String,
         #[arg(long, value_name = "ADMIN")]
@@ -91,12 +92,14 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
         }
         Command::Role { name, role, option, by } => {
             let role = role.or(option).ok_or_else(|| Failure::Usage("give the new role".into()))?;
-            console.access.set_role(&prompt.sign_in(console, &by)?, &name, role)?;
-            format!("{name} is now an {role}.")
+            let admin = prompt.sign_in(console, &by)?;
+            let code = console.access.set_role(&admin, &name, role)?;
+            return after_change(&format!("{name} is now an {role}."), code, &admin, console, out);
         }
         Command::Remove { name, by } => {
-            console.access.remove_user(&prompt.sign_in(console, &by)?, &name)?;
-            format!("Removed {name}.")
+            let admin = prompt.sign_in(console, &by)?;
+            let code = console.access.remove_user(&admin, &name)?;
+            return after_change(&format!("Removed {name}."), code, &admin, console, out);
         }
         Command::Passphrase { name, by } => {
             let by = prompt.sign_in(console, by.as_ref().unwrap_or(&name))?;
@@ -122,22 +125,58 @@ pub fn run(command: Command, console: &Console, prompt: Prompt, out: &mut impl W
     Ok(writeln!(out, "{}", escaped(&done))?)
 }
 
+/// `code` has replaced a recovery code that the person had seen.
+fn after_change(
+    done: &str,
+    code: Option<SecretString>,
+    admin: &Caller,
+    console: &Console,
+    out: &mut impl Write,
+) -> Outcome {
+    writeln!(out, "{}", escaped(done))?;
+    if let Some(code) = code {
+        note("Whoever was shown the recovery code is no admin any more, so that code no longer works.");
+        show_code(&code, out)?;
+        // A script did not ask for a code, and may well drop it.
+        if std::io::stdout().is_terminal() {
+            console.access.confirm_recovery_code(admin)?;
+        }
+    }
+    remind(&console.access.access(admin)?);
+    Ok(())
+}
+
 /// A code counts as handed over only once it is written, so here a closed pipe is an error.
-fn hand_over(code: &SecretString, admin: &Caller, console: &Console, out: &mut impl Write) -> Outcome {
+fn show_code(code: &SecretString, out: &mut impl Write) -> Outcome {
     note("Keep this recovery code away from this machine. It is shown once, and makes whoever has it an admin:");
     writeln!(out, "{}", code.expose_secret()).and_then(|()| out.flush()).map_err(|error| {
         Failure::Failed(format!(
             "the recovery code could not be shown; make another with `user recovery-code`: {error}"
         ))
-    })?;
+    })
+}
+
+fn hand_over(code: &SecretString, admin: &Caller, console: &Console, out: &mut impl Write) -> Outcome {
+    show_code(code, out)?;
     Ok(console.access.confirm_recovery_code(admin)?)
+}
+
+fn remind(access: &Access) {
+    if access.recovery_unconfirmed {
+        note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
+    }
+    if !access.exposed_accounts.is_empty() {
+        note(format_args!(
+            "Someone who has left or was demoted set the passphrase of {}, and has that access until it is changed \
+             with `user passphrase`.",
+            access.exposed_accounts.join(", ")
+        ));
+    }
 }
 
 fn list(json: bool, console: &Console, out: &mut impl Write) -> Outcome {
     let (access, zone) = (console.access.access(&Caller::default())?, system_zone());
-    if access.recovery_unconfirmed {
-        note("The recovery code may never have been written down. Make a new one with `user recovery-code`.");
-    }
+    remind(&access);
     if json {
         return Ok(writeln!(out, "{}", terminal::json(&access.accounts)?)?);
     }

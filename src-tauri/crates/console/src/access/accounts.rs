@@ -3,9 +3,10 @@
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::Action;
 use watchdesk_model::{Account, Role, Timestamp};
-use watchdesk_privacy::{Holder, Keyring, detect};
+use watchdesk_privacy::{Holder, HolderKey, Keyring, detect};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Writer};
 
+use super::leaving::{replace_keys, shut_out};
 use super::{Accounts, Caller, PermissionCheck, Session, SignedIn};
 use crate::{Error, Result};
 
@@ -31,18 +32,32 @@ pub(crate) fn check_passphrase(passphrase: &SecretString) -> Result<()> {
     Ok(())
 }
 
-/// An account with a new key pair.
-pub(super) fn new_record(name: &str, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
+/// An account with a new key pair, under a passphrase that `set_by` has typed.
+pub(super) fn new_record(
+    name: &str,
+    role: Role,
+    passphrase: &SecretString,
+    set_by: &str,
+    keys: &Keyring,
+) -> Result<(AccountRecord, HolderKey)> {
     check_name(name)?;
     check_passphrase(passphrase)?;
     let account = Account { name: name.to_owned(), role, created_at: Timestamp::now() };
-    Ok(AccountRecord { account, holder: Holder::new(name, passphrase, role, keys)?, failures: 0, failed_at: None })
+    let (mut holder, key) = Holder::new(name, passphrase, role, keys)?;
+    holder.set_by = Some(set_by.to_owned());
+    Ok((AccountRecord { account, holder, failures: 0, failed_at: None }, key))
 }
 
 /// The same account under a new passphrase, with the keys of `role`.
-pub(super) fn renewed(old: &Account, role: Role, passphrase: &SecretString, keys: &Keyring) -> Result<AccountRecord> {
-    let record = new_record(&old.name, role, passphrase, keys)?;
-    Ok(AccountRecord { account: Account { role, ..old.clone() }, ..record })
+pub(super) fn renewed(
+    old: &Account,
+    role: Role,
+    passphrase: &SecretString,
+    set_by: &str,
+    keys: &Keyring,
+) -> Result<(AccountRecord, HolderKey)> {
+    let (record, key) = new_record(&old.name, role, passphrase, set_by, keys)?;
+    Ok((AccountRecord { account: Account { role, ..old.clone() }, ..record }, key))
 }
 
 fn existing(writer: &Writer, name: &str) -> Result<AccountRecord> {
@@ -57,6 +72,16 @@ fn keep_an_admin(writer: &Writer, leaving: &Account) -> Result<()> {
         }
     }
     Err(Error::Invalid(format!("{} is the last admin; make someone else an admin first", leaving.name)))
+}
+
+/// New keys that were sealed to a damaged public key would be lost, and every value with them.
+fn keep_own_keys(writer: &Writer, by: &SignedIn) -> Result<()> {
+    let Some(own) = writer.account(&by.name)?.filter(|own| own.holder.public == by.public) else { return Ok(()) };
+    if own.holder.keys(&by.key).role(&writer.public_keys()?) < own.account.role.min(by.proven) {
+        let name = &by.name;
+        return Err(Error::Invalid(format!("the account {name} is damaged; change its passphrase, which mends it")));
+    }
+    Ok(())
 }
 
 fn managing(who: &Caller, action: Action) -> PermissionCheck<'_> {
@@ -77,46 +102,53 @@ impl Accounts {
             if let Some(taken) = writer.account(name)? {
                 return Err(Error::Invalid(format!("an account called {} exists already", taken.account.name)));
             }
-            writer.put_account(&new_record(name, role, passphrase, &by.keys)?)?;
+            writer.put_account(&new_record(name, role, passphrase, &by.name, &by.keys(writer)?)?.0)?;
             Ok(writer.audit(entry.about(format!("{name} as {role}")))?)
         })
     }
 
-    pub fn set_role(&self, by: &Caller, name: &str, role: Role) -> Result<()> {
-        self.rewrite_account(managing(by, Action::UserRole), |writer, by, entry| {
+    /// A demotion replaces the class keys, and gives a new recovery code if that had to be replaced too.
+    pub fn set_role(&self, by: &Caller, name: &str, role: Role) -> Result<Option<SecretString>> {
+        self.rewrite_account(managing(by, Action::UserRole), |writer, by, keys, entry| {
             let AccountRecord { account, holder, failures, failed_at } = existing(writer, name)?;
             if role != Role::Admin {
                 keep_an_admin(writer, &account)?;
             }
             writer.audit(entry.about(format!("{} from {} to {role}", account.name, account.role)))?;
-            let (account, holder) = (Account { role, ..account }, holder.with_role(role, &by.keys)?);
-            Ok(writer.put_account(&AccountRecord { account, holder, failures, failed_at })?)
+            let is_demotion = role < account.role.max(holder.granted_role());
+            let (account, holder) = (Account { role, ..account }, holder.with_role(role, keys)?);
+            writer.put_account(&AccountRecord { account, holder, failures, failed_at })?;
+            if is_demotion { shut_out(writer, by, keys) } else { Ok(None) }
         })
     }
 
-    pub fn remove_user(&self, by: &Caller, name: &str) -> Result<()> {
-        self.rewrite_account(managing(by, Action::UserRemove), |writer, _, entry| {
+    /// Replaces the class keys, and gives a new recovery code if that had to be replaced too.
+    pub fn remove_user(&self, by: &Caller, name: &str) -> Result<Option<SecretString>> {
+        self.rewrite_account(managing(by, Action::UserRemove), |writer, by, keys, entry| {
             let account = existing(writer, name)?.account;
             keep_an_admin(writer, &account)?;
             writer.delete_account(name)?;
-            Ok(writer.audit(entry.about(account.name))?)
+            writer.audit(entry.about(account.name))?;
+            shut_out(writer, by, keys)
         })
     }
 
-    /// Anyone may set their own passphrase, and an admin anyone's. The account's open session ends.
+    /// Anyone may set their own passphrase, and an admin anyone's. The account's open session ends, and the keys that
+    /// the old passphrase opened are replaced.
     pub fn set_passphrase(&self, by: &Caller, name: &str, passphrase: &SecretString) -> Result<()> {
         let is_own = by.name().is_some_and(|own| own.eq_ignore_ascii_case(name));
         let needs = if is_own { Role::Operator } else { Role::Admin };
         let check = PermissionCheck::new(by, needs, "setting another person's passphrase", Action::UserPassphrase);
-        self.rewrite_account(check, |writer, by, entry| {
+        self.rewrite_account(check, |writer, by, keys, entry| {
             let AccountRecord { account, holder, .. } = existing(writer, name)?;
             // The role in the database alone must not earn keys that the account never had.
             let role = account.role.min(holder.granted_role());
             if role > by.proven {
                 return Err(Error::Refused("this account's role has changed; sign in again first".to_owned()));
             }
-            writer.put_account(&renewed(&account, role, passphrase, &by.keys)?)?;
-            Ok(writer.audit(entry.about(account.name))?)
+            writer.put_account(&renewed(&account, role, passphrase, &by.name, keys)?.0)?;
+            writer.audit(entry.about(account.name))?;
+            replace_keys(writer, &by.name, keys, role)
         })
     }
 
@@ -138,16 +170,18 @@ impl Accounts {
     }
 
     /// The account's earlier keys must not stay in the database's log.
-    fn rewrite_account(
+    fn rewrite_account<T>(
         &self,
         check: PermissionCheck,
-        work: impl FnOnce(&Writer, &SignedIn, NewAuditEntry) -> Result<()>,
-    ) -> Result<()> {
-        self.rights.with_right(check, |writer, by, entry| {
-            work(writer, by, entry)?;
-            Ok(writer.set_log_stale(true)?)
+        work: impl FnOnce(&Writer, &SignedIn, &Keyring, NewAuditEntry) -> Result<T>,
+    ) -> Result<T> {
+        let outcome = self.rights.with_right(check, |writer, by, entry| {
+            let outcome = work(writer, by, &by.keys(writer)?, entry)?;
+            keep_own_keys(writer, by)?;
+            writer.set_log_stale(true)?;
+            Ok(outcome)
         })?;
         self.indexer.after_rewrite();
-        Ok(())
+        Ok(outcome)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use watchdesk_model::Role;
 use watchdesk_model::query::Clock;
-use watchdesk_privacy::Keyring;
+use watchdesk_privacy::{HolderKey, Keyring};
 use watchdesk_store::{Cancel, Reader};
 
 use crate::{Result, system_clock};
@@ -56,9 +56,17 @@ impl Caller {
 /// A person who has given the right passphrase.
 pub(crate) struct SignedIn {
     pub name: String,
-    pub keys: Keyring,
-    /// What the keys bear out.
+    pub(super) key: HolderKey,
+    /// What the keys bore out at the sign-in.
     pub(super) proven: Role,
     /// Another key pair under the same name is another person, or a passphrase that was reset.
     pub(super) public: String,
+}
+
+impl SignedIn {
+    /// Opened anew each time, since they may have been replaced.
+    pub fn keys(&self, reader: &Reader) -> Result<Keyring> {
+        let keys = reader.account(&self.name)?.map(|record| record.holder.keys(&self.key)).unwrap_or_default();
+        Ok(keys.with_retired(&reader.retired_keys()?))
+    }
 }

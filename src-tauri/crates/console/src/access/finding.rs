@@ -17,7 +17,7 @@ use crate::view::{Found, FoundRecord, FoundRun, Holders, Holding, RecordKind};
 const AT_ONCE: u32 = 500;
 
 fn open(keys: &Keyring, Sealed { owner, mask, key, ciphertext }: &Sealed) -> Option<SecretString> {
-    keys.key_for(mask.class)?.open(Place { execution: owner, mask }, key, ciphertext).ok()
+    keys.open(Place { execution: owner, mask }, key, ciphertext).ok()
 }
 
 /// The value that a find gave this fingerprint for, or else the one behind its masks.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::{Class, Role, Word};
-use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, PublicKeys, random_hex};
+use watchdesk_privacy::{ClassKey, FingerprintKey, Keyring, Masker, random_hex};
 use watchdesk_store::{KeyRecord, OpenKey, Store};
 
 use crate::data_dir::{read_if_there, remove_if_there, write_private};
@@ -21,6 +21,7 @@ pub struct Keys {
     pub(crate) dir: Arc<DataDir>,
     pub(crate) store: Arc<Store>,
     pub(crate) secrets: Arc<Secrets>,
+    /// As it was at the start. The class keys may have been replaced since.
     pub(crate) key_record: Arc<KeyRecord>,
     pub(crate) masker: Arc<Mutex<Option<Arc<Masker>>>>,
 }
@@ -118,11 +119,7 @@ impl Keys {
                 self.dir.path().display()
             ))
         })?;
-        Ok(masker.insert(Arc::new(Masker::new(key, self.public_keys()))).clone())
-    }
-
-    pub(crate) fn public_keys(&self) -> PublicKeys {
-        PublicKeys { sensitive: self.key_record.sensitive, secret: self.key_record.secret }
+        Ok(masker.insert(Arc::new(Masker::new(key))).clone())
     }
 
     /// Those of the keys that are here to be had without a passphrase.
@@ -133,13 +130,18 @@ impl Keys {
             Ok(text.map(|text| ClassKey::from_hex(&text.into())).transpose()?)
         };
         let fingerprint = self.secrets.get(&fingerprint_key_name(store_id))?;
-        Ok(Keyring { sensitive: class(Class::Sensitive)?, secret: class(Class::Secret)?, fingerprint })
+        Ok(Keyring {
+            sensitive: class(Class::Sensitive)?,
+            secret: class(Class::Secret)?,
+            fingerprint,
+            retired: Vec::new(),
+        })
     }
 
     /// Every key, while they still wait for the first admin.
     pub(crate) fn waiting_keys(&self) -> Result<Keyring> {
         let keys = self.open_keys()?;
-        if keys.role(&self.public_keys()) == Role::Admin && keys.fingerprint.is_some() {
+        if keys.role(&self.store.read(|reader| reader.public_keys())?) == Role::Admin && keys.fingerprint.is_some() {
             return Ok(keys);
         }
         let folder = self.dir.folder("secrets")?;

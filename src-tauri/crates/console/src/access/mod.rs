@@ -5,6 +5,7 @@ pub(crate) mod audit;
 mod caller;
 pub(crate) mod finding;
 pub(crate) mod keys;
+mod leaving;
 mod recovery;
 mod remote;
 pub(crate) mod reveal;

@@ -3,23 +3,26 @@
 use secrecy::SecretString;
 use watchdesk_model::Role;
 use watchdesk_model::audit::Action;
-use watchdesk_privacy::{KeyError, Keyring, RecoveryCode};
+use watchdesk_privacy::{HolderKey, KeyError, Keyring, RecoveryCode};
 use watchdesk_store::{AccountRecord, NewAuditEntry, Recovery, Writer};
 
 use super::accounts::{new_record, renewed};
+use super::leaving::replace_keys;
 use super::{Accounts, Caller, NOBODY, PermissionCheck, SignedIn};
 use crate::{Error, Result};
 
-/// Replaces the recovery code, and gives the new one.
-fn issue_code(writer: &Writer, keys: &Keyring) -> Result<SecretString> {
+/// Replaces the recovery code, and gives the new one for the account `shown_to`.
+pub(super) fn issue_code(writer: &Writer, shown_to: &str, keys: &Keyring) -> Result<SecretString> {
     let code = RecoveryCode::generate();
-    writer.set_recovery(&Recovery { holder: code.holder(keys)?, confirmed: false })?;
+    let mut holder = code.holder(keys)?;
+    holder.set_by = Some(shown_to.to_owned());
+    writer.set_recovery(&Recovery { holder, confirmed: false })?;
     writer.set_log_stale(true)?;
     Ok(code.into_text())
 }
 
-fn admin(record: AccountRecord, keys: Keyring) -> Caller {
-    Caller::of(SignedIn { name: record.account.name, keys, proven: Role::Admin, public: record.holder.public })
+fn admin(record: AccountRecord, key: HolderKey) -> Caller {
+    Caller::of(SignedIn { name: record.account.name, key, proven: Role::Admin, public: record.holder.public })
 }
 
 impl Accounts {
@@ -34,16 +37,16 @@ impl Accounts {
             return Err(too_late());
         }
         let keys = self.keys.waiting_keys()?;
-        let record = new_record(name, Role::Admin, passphrase, &keys)?;
+        let (record, key) = new_record(name, Role::Admin, passphrase, name, &keys)?;
         let code = self.store.write(|writer| {
             if writer.is_set_up()? {
                 return Err(too_late());
             }
             writer.put_account(&record)?;
             writer.audit(NewAuditEntry::new(name, Action::SetUp).about(format!("{name} as the first admin")))?;
-            issue_code(writer, &keys)
+            issue_code(writer, name, &keys)
         })?;
-        Ok((admin(record, keys), code))
+        Ok((admin(record, key), code))
     }
 
     /// The code has been shown, and is written down.
@@ -53,19 +56,21 @@ impl Accounts {
             if let Some(recovery) = writer.recovery()? {
                 writer.set_recovery(&Recovery { confirmed: true, ..recovery })?;
             }
-            Ok(by.keys.clone())
+            by.keys(writer)
         })?;
         self.indexer.after_rewrite();
         self.keys.settle_key_files(&keys)
     }
 
-    /// The old code stops working.
+    /// The old code stops working, and the keys that it opened are replaced.
     pub fn new_recovery_code(&self, by: &Caller) -> Result<SecretString> {
         self.rights.with_right(
             PermissionCheck::new(by, Role::Admin, "making a recovery code", Action::RecoveryCode),
             |writer, by, entry| {
                 writer.audit(entry.about("replaced"))?;
-                issue_code(writer, &by.keys)
+                let keys = by.keys(writer)?;
+                let code = issue_code(writer, &by.name, &keys)?;
+                replace_keys(writer, &by.name, &keys, Role::Admin).map(|()| code)
             },
         )
     }
@@ -76,24 +81,25 @@ impl Accounts {
             let recovery =
                 writer.recovery()?.ok_or_else(|| Error::Invalid("no admin has been set up yet".to_owned()))?;
             let keys = match RecoveryCode::typed(code).unlock(&recovery.holder) {
-                Ok(keys) if keys.role(&self.keys.public_keys()) == Role::Admin => keys,
+                Ok(keys) if keys.role(&writer.public_keys()?) == Role::Admin => keys,
                 Ok(_) | Err(KeyError::WrongPassphrase) => {
                     writer.audit(NewAuditEntry::new(NOBODY, Action::Recover).about("wrong code").refused())?;
                     return Ok(Err(Error::Refused("the recovery code is wrong".to_owned())));
                 }
                 Err(error) => return Err(Error::from(error)),
             };
-            let record = match writer.account(name)? {
-                Some(old) => renewed(&old.account, Role::Admin, passphrase, &keys)?,
-                None => new_record(name, Role::Admin, passphrase, &keys)?,
+            let (record, key) = match writer.account(name)? {
+                Some(old) => renewed(&old.account, Role::Admin, passphrase, &old.account.name, &keys)?,
+                None => new_record(name, Role::Admin, passphrase, name, &keys)?,
             };
             let name = &record.account.name;
             writer.put_account(&record)?;
             writer.audit(
                 NewAuditEntry::new(name, Action::Recover).about(format!("{name} as admin, with a new recovery code")),
             )?;
-            let code = issue_code(writer, &keys)?;
-            Ok(Ok((admin(record, keys), code)))
+            let code = issue_code(writer, name, &keys)?;
+            replace_keys(writer, name, &keys, Role::Admin)?;
+            Ok(Ok((admin(record, key), code)))
         })?
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::audit::{Action, Outcome};
 use watchdesk_model::{ExecutionId, Role, Timestamp};
-use watchdesk_privacy::{KeyError, Place};
+use watchdesk_privacy::Place;
 use watchdesk_store::{NewAuditEntry, Reader, Sealed, Store};
 
 use crate::access::{Session, finding, require_reason};
@@ -68,16 +68,13 @@ impl Reveals {
         };
         let (needs, what) = (mask.class.needs(), format!("revealing a {} value", mask.class));
         // Committed first: a reveal that cannot be recorded does not happen.
-        let entry =
-            self.rights.with_right(PermissionCheck { who, needs, what: &what, entry }, |writer, _, entry| {
+        let (entry, keys) =
+            self.rights.with_right(PermissionCheck { who, needs, what: &what, entry }, |writer, who, entry| {
                 require_reason(&entry)?;
                 writer.audit(entry.clone())?;
-                Ok(entry)
+                Ok((entry, who.keys(writer)?))
             })?;
-        let class_key = who.account.as_ref().and_then(|who| who.keys.key_for(mask.class)).ok_or(KeyError::DoesNotOpen);
-        match class_key
-            .and_then(|class_key| class_key.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext))
-        {
+        match keys.open(Place { execution: &owner, mask: &mask }, &key, &ciphertext) {
             Ok(value) => Ok(OnScreen { value, needs, entry, since: Timestamp::now() }),
             Err(error) => {
                 self.store.write(|writer| writer.audit(NewAuditEntry { outcome: Outcome::Failed, ..entry }))?;
@@ -148,7 +145,7 @@ impl Reveals {
             // Erasing by this fingerprint needs the value, and no mask has it.
             let has_hits = found.executions > 0 || found.holders.records_to_erase().next().is_some();
             if has_hits && found.fingerprint == fingerprint.to_hex() && writer.sealed_with(fingerprint)?.is_none() {
-                writer.keep_find(&found.fingerprint, self.keys.public_keys().seal_find(value)?)?;
+                writer.keep_find(&found.fingerprint, writer.public_keys()?.seal_find(value)?)?;
             }
             Ok(writer.audit(entry.about(finding::audit_detail(&found.fingerprint, &found.holders)))?)
         })?;

@@ -79,7 +79,7 @@ impl Rights {
 
     /// The keys of someone who has the right, for reading that takes too long for a transaction. It allows no write.
     pub(crate) fn keys_of(&self, check: PermissionCheck) -> Result<Keyring> {
-        self.with_right(check, |_, who, _| Ok(who.keys.clone()))
+        self.with_right(check, |writer, who, _| who.keys(writer))
     }
 
     /// [`Self::with_right`] for what the OS user may do until the first admin is set up.

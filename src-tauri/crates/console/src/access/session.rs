@@ -172,6 +172,7 @@ impl Accounts {
             Ok(Access {
                 signed_in: own.zip(role).map(|(account, role)| Account { role, ..account.clone() }),
                 recovery_unconfirmed: reader.recovery()?.is_some_and(|recovery| !recovery.confirmed),
+                exposed_accounts: super::leaving::exposed_accounts(reader)?,
                 demo_passphrase: self.demo.then(|| DEMO_PASSPHRASE.to_owned()),
                 accounts,
             })

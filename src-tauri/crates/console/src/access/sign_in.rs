@@ -47,21 +47,25 @@ impl Accounts {
     pub(super) fn open_account(&self, record: AccountRecord, passphrase: &SecretString) -> Result<Option<Caller>> {
         let name = record.account.name;
         let entry = NewAuditEntry::new(&name, Action::SignIn);
-        let keys = match record.holder.unlock(&name, passphrase) {
+        let key = match record.holder.unlock(&name, passphrase) {
             Err(KeyError::WrongPassphrase) => return Ok(None),
             outcome => outcome?,
         };
-        self.store.write(|writer| {
-            if let Some(current) = writer.account(&name)? {
+        // The keys may have been replaced while the passphrase was checked.
+        let (keys, proven) = self.store.write(|writer| {
+            let current = writer.account(&name)?;
+            let keys = current.as_ref().map(|current| current.holder.keys(&key)).unwrap_or_default();
+            if let Some(current) = current {
                 writer.put_account(&AccountRecord { failures: 0, failed_at: None, ..current })?;
             }
-            writer.audit(entry)
+            writer.audit(entry)?;
+            let proven = keys.role(&writer.public_keys()?);
+            Ok::<_, Error>((keys, proven))
         })?;
-        let proven = keys.role(&self.keys.public_keys());
         if proven == Role::Admin {
             self.keys.settle_key_files(&keys)?;
         }
-        Ok(Some(Caller::of(SignedIn { name, keys, proven, public: record.holder.public })))
+        Ok(Some(Caller::of(SignedIn { name, key, proven, public: record.holder.public })))
     }
 
     /// An attempt counts as wrong until it is checked, so right ones made at once would lock each other out.

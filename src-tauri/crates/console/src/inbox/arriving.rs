@@ -28,7 +28,7 @@ pub(super) fn add(writer: &Writer, batch: &mut Batch, mut masked: MaskedExecutio
     masking::join_run(writer, batch, asker.and_then(Asker::run), &mut masked)?;
     let request =
         writer.add_request(NewRequest { id, origin, digest, asker, ask: &masked.head, now: Timestamp::now() })?;
-    writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
+    writer.keep_sealed(id, &batch.seal(id, &masked, writer.public_keys()?)?)?;
     Ok(request)
 }
 

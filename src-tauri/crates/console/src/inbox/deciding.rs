@@ -201,7 +201,7 @@ impl Inbox {
             if request.approval.is_some() && matches!(consent, Consent::Enough { with: None }) {
                 writer.forget_first_approval(&request)?;
             }
-            writer.keep_sealed(&seen.id, &batch.seal(&seen.id, &masked)?)?;
+            writer.keep_sealed(&seen.id, &batch.seal(&seen.id, &masked, writer.public_keys()?)?)?;
             writer.audit(entry)?;
             Ok(Ok((find(writer, &seen.id)?, decision_id.clone())))
         });

@@ -18,7 +18,7 @@ pub(super) fn join_run<T: Part>(
     let Some(run) = run else { return Ok(()) };
     let held = writer.mask_held_copies(run, masked)?;
     if writer.mask_stored_copies(run, masked, &held, Timestamp::now())? == Spread::Rewritten {
-        writer.keep_sealed(run, &batch.seal(run, masked)?)?;
+        writer.keep_sealed(run, &batch.seal(run, masked, writer.public_keys()?)?)?;
     }
     Ok(())
 }
@@ -43,7 +43,7 @@ pub(crate) fn mask_stored_request(
     join_run(writer, batch, run, &mut ask)?;
     if ask.has_masks() {
         writer.rewrite_ask(request, &ask.head)?;
-        writer.keep_sealed(id, &batch.seal(id, &ask)?)?;
+        writer.keep_sealed(id, &batch.seal(id, &ask, writer.public_keys()?)?)?;
     }
     let Some((_, Some(decision))) = writer.request_content_or_remains(request)? else { return Ok(ask.has_masks()) };
     let mut decision = batch.mask_marked_part(decision, &[], &scope);
@@ -51,7 +51,7 @@ pub(crate) fn mask_stored_request(
     join_run(writer, batch, run, &mut decision)?;
     if decision.has_masks() {
         writer.rewrite_decision(request, &decision.head)?;
-        writer.keep_sealed(id, &batch.seal(id, &decision)?)?;
+        writer.keep_sealed(id, &batch.seal(id, &decision, writer.public_keys()?)?)?;
     }
     Ok(ask.has_masks() || decision.has_masks())
 }

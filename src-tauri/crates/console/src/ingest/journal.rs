@@ -50,12 +50,12 @@ impl Journal {
     pub fn append(&mut self, mut execution: Execution) -> Result<usize> {
         execution.steps.iter_mut().for_each(tool_result::fail_by_result);
         let Ingest { store, keys, masking, .. } = &*self.ingest;
-        let rules = store.read(|reader| masking.rules(reader))?;
+        let (rules, public) = store.read(|reader| Ok::<_, Error>((masking.rules(reader)?, reader.public_keys()?)))?;
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             none => none.insert(Encoder::new(keys.masker()?, self.run.clone(), self.source.clone())),
         };
-        let record = encoder.encode(execution, &rules.1.of([&self.source]))?;
+        let record = encoder.encode(execution, &rules.1.of([&self.source]), public)?;
         let framed = [&(record.len() as u64).to_le_bytes()[..], &record].concat();
         self.write(&framed).map(|()| framed.len())
     }

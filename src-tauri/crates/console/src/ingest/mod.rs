@@ -184,7 +184,7 @@ fn merge_and_seal(writer: &Writer, batch: &mut Batch, arrival: Arrival) -> Resul
     let (id, masked) = (arrival.id, arrival.masked);
     let changed = writer.merge(Arrival { masked, ..arrival })?;
     if changed {
-        writer.keep_sealed(id, &batch.seal(id, masked)?)?;
+        writer.keep_sealed(id, &batch.seal(id, masked, writer.public_keys()?)?)?;
     }
     Ok(changed)
 }

@@ -56,6 +56,6 @@ impl Maintenance {
         let passphrase =
             passphrase.ok_or_else(|| Error::Invalid(format!("{NEEDS_PASSPHRASE}, or set up an admin first")))?;
         check_passphrase(passphrase)?;
-        Ok(Holder::new(BACKUP_HOLDER, passphrase, Role::Admin, &self.keys.open_keys()?)?)
+        Ok(Holder::new(BACKUP_HOLDER, passphrase, Role::Admin, &self.keys.open_keys()?)?.0)
     }
 }

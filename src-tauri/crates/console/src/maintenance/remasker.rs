@@ -172,7 +172,7 @@ fn advance(writer: &Writer, batch: &mut Batch, rules: &Rules, entry: &mut Outdat
     writer.mask_held_copies(id, &mut masked)?;
     if masked.has_masks() {
         writer.put_slice(entry, &slice, &mut masked, writer.is_fetched_source(source)?)?;
-        writer.keep_sealed(id, &batch.seal(id, &masked)?)?;
+        writer.keep_sealed(id, &batch.seal(id, &masked, writer.public_keys()?)?)?;
     }
     let is_done = writer.pass_slice(entry, &slice)?;
     if is_done && inbox::mask_requests_of(writer, batch, rules, id)? {

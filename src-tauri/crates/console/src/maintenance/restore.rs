@@ -32,6 +32,8 @@ pub struct Restored {
     pub set_aside: Option<PathBuf>,
     /// Who let the earlier database go, if it had accounts.
     pub admin: Option<String>,
+    /// The keys were replaced since the backup, so they, the accounts and the recovery code stay as they were.
+    pub kept_accounts: bool,
 }
 
 /// An account's name and its passphrase.
@@ -103,7 +105,7 @@ impl Console {
         };
         let staged = staged.map_or_else(|| stage_empty(&dir), Ok)?;
         let staged_file = staged.path().join(DATABASE);
-        take_over(&staged_file, (&database, present), admin.as_deref(), backup.is_some())?;
+        let kept_accounts = take_over(&staged_file, (&database, present), admin.as_deref(), backup.is_some())?;
         if matches!(present, Present::Sound { .. }) {
             // Without a log it can be replaced in one step. If this fails, the log is moved aside with it.
             Store::open(&database).and_then(|store| store.truncate_log()).ok();
@@ -113,7 +115,7 @@ impl Console {
         drop((staged, loan, alone));
         let console = Self::open(options)?;
         console.keys.forget_foreign_listener_token()?;
-        Ok(Restored { console, set_aside, admin })
+        Ok(Restored { console, set_aside, admin, kept_accounts })
     }
 
     /// Ends this database's log with its replacement, and names the admin who may do that.
@@ -141,11 +143,11 @@ fn unlock(
     if has_waiting_keys(dir, &record.store_id, use_keychain)? {
         return Ok(());
     }
-    let keys = holder.unlock(BACKUP_HOLDER, &ask().map_err(Error::Invalid)?).map_err(|error| match error {
+    let key = holder.unlock(BACKUP_HOLDER, &ask().map_err(Error::Invalid)?).map_err(|error| match error {
         KeyError::WrongPassphrase => Error::Invalid("the backup's passphrase is wrong; nothing was changed".to_owned()),
         other => other.into(),
     })?;
-    Ok(store.write(|writer| writer.put_open_keys(&as_open_keys(&keys)))?)
+    Ok(store.write(|writer| writer.put_open_keys(&as_open_keys(&holder.keys(&key))))?)
 }
 
 fn look_at(database: &Path) -> Result<Present> {
@@ -167,23 +169,33 @@ fn look_at(database: &Path) -> Result<Present> {
     }
 }
 
-/// Gives the staged database what must not be undone: the decisions that have left, and the Deny all switch.
-fn take_over(staged: &Path, (database, present): (&Path, Present), admin: Option<&str>, is_backup: bool) -> Result<()> {
+/// Gives the staged database what must not be undone: the decisions that have left, the Deny all switch, and keys
+/// that were replaced. Whether there were such keys.
+fn take_over(
+    staged: &Path,
+    (database, present): (&Path, Present),
+    admin: Option<&str>,
+    is_backup: bool,
+) -> Result<bool> {
     // Reading a file that has only its log left would delete the log.
     let has_pages = present != Present::Unreadable && database.metadata().is_ok_and(|file| file.len() > 0);
     let replaced = has_pages.then(|| Inspection::of(database).ok()).flatten();
     let store = Store::open(staged)?;
-    store.write(|writer| {
+    let kept_accounts = store.write(|writer| {
         let actor = admin.map_or_else(|| actor(writer, &Caller::default()), |name| Ok(name.to_owned()))?;
         let carried = writer.carry_over(replaced.as_ref(), present != Present::Damaged)?;
-        let detail = match is_backup {
+        let mut detail = match is_backup {
             true => format!("decided since: {} requests; outcome unknown: {}", carried.requests, carried.unknown),
             false => "started anew".to_owned(),
         };
+        if carried.keys {
+            detail += "; the keys that were replaced since are kept, with their accounts";
+        }
         writer.audit(NewAuditEntry::new(&actor, Action::Restore).about(detail))?;
-        deny_all::switch(writer, &actor, carried.denies_all)
+        deny_all::switch(writer, &actor, carried.denies_all).map(|()| carried.keys)
     })?;
-    Ok(store.truncate_log()?)
+    store.truncate_log()?;
+    Ok(kept_accounts)
 }
 
 /// A restore that was cut short leaves a whole copy, which erasing would not reach. The caller holds [`OPEN_LOCK`].

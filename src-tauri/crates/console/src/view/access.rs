@@ -11,6 +11,8 @@ pub struct Access {
     pub signed_in: Option<Account>,
     /// Nobody has confirmed that the present recovery code was written down. An admin should make a new one.
     pub recovery_unconfirmed: bool,
+    /// Someone who has left, or whose role is now lower, set their passphrases. They should be changed.
+    pub exposed_accounts: Vec<String>,
     /// In the demo: the passphrase of its ready accounts.
     pub demo_passphrase: Option<String>,
 }

@@ -29,6 +29,7 @@ mod inbox;
 mod inventory;
 mod journals;
 mod leaks;
+mod leaving;
 mod lineage;
 mod links;
 mod lists;

@@ -13,7 +13,7 @@ use watchdesk_model::{Class, Execution, ExecutionId, Word, marked};
 use super::recent::Recent;
 use super::{Anchor, Form, Held, Masked, Masker, Shape};
 use crate::seal::{Sealer, decrypt, encrypt};
-use crate::{DataKey, Fingerprint, KeyError, Scope, SealedValue};
+use crate::{DataKey, Fingerprint, KeyError, PublicKeys, Scope, SealedValue};
 
 const BINDING: &str = "watchdesk/journal/1";
 
@@ -77,12 +77,12 @@ fn cipher(masker: &Masker, run: &ExecutionId) -> ChaCha20Poly1305 {
 impl Encoder {
     pub fn new(masker: Arc<Masker>, run: ExecutionId, source: String) -> Self {
         masker.recent.get_or_init(Recent::default);
-        let (sealer, cipher) = (Sealer::new(masker.public), cipher(&masker, &run));
+        let (sealer, cipher) = (Sealer::default(), cipher(&masker, &run));
         Self { masker, sealer, cipher, run, source, harmless: HashMap::new() }
     }
 
     /// Takes the run's head and the steps that have changed, in clear.
-    pub fn encode(&mut self, mut execution: Execution, scope: &Scope) -> Result<Vec<u8>, KeyError> {
+    pub fn encode(&mut self, mut execution: Execution, scope: &Scope, to: PublicKeys) -> Result<Vec<u8>, KeyError> {
         let mut inputs = Vec::new();
         for step in &mut execution.steps {
             let known = self.harmless.remove(&step.id);
@@ -101,7 +101,7 @@ impl Encoder {
             self.harmless.extend(clear.filter(|clear| step.input.as_ref() == Some(clear)).map(|input| (id, input)));
             steps.push(step);
         }
-        let values = masked.values.seal(&self.run, &masked.copies.sought, &mut self.sealer)?;
+        let values = masked.values.seal(&self.run, &masked.copies.sought, &mut self.sealer, to)?;
         let record = Record {
             source: self.source.clone(),
             execution: Execution { steps, ..masked.head.0 },

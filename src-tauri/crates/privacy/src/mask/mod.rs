@@ -54,14 +54,13 @@ impl<T> std::ops::Deref for Masked<T> {
 
 pub struct Masker {
     key: FingerprintKey,
-    public: PublicKeys,
     /// Set once it writes a journal: what goes in there is masked again when it is stored.
     recent: OnceLock<Recent>,
 }
 
 impl Masker {
-    pub fn new(key: FingerprintKey, public: PublicKeys) -> Self {
-        Self { key, public, recent: OnceLock::new() }
+    pub fn new(key: FingerprintKey) -> Self {
+        Self { key, recent: OnceLock::new() }
     }
 
     pub fn fingerprint(&self, value: &str) -> Fingerprint {
@@ -89,7 +88,7 @@ impl Masker {
 
     /// Executions that are masked together share their data keys.
     pub fn batch(&self) -> Batch<'_> {
-        Batch { masker: self, sealer: Sealer::new(self.public) }
+        Batch { masker: self, sealer: Sealer::default() }
     }
 }
 
@@ -150,13 +149,14 @@ impl<'a> Batch<'a> {
         self.masker.key.digest(content)
     }
 
-    /// Encrypts the values that masking took out.
+    /// Encrypts the values that masking took out. `to` must be read in the transaction that stores them.
     pub fn seal<Head>(
         &mut self,
         id: &ExecutionId,
         masked: &MaskedExecution<Head>,
+        to: PublicKeys,
     ) -> Result<Vec<SealedValue>, KeyError> {
-        masked.values.seal(id, &masked.copies.sought, &mut self.sealer)
+        masked.values.seal(id, &masked.copies.sought, &mut self.sealer, to)
     }
 }
 

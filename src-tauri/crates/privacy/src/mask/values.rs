@@ -11,7 +11,7 @@ use super::recent::Recent;
 use super::turns::PastLimit;
 use super::view::Reading;
 use crate::seal::Sealer;
-use crate::{Fingerprint, FingerprintKey, KeyError, Place, Scope, SealedValue, detect};
+use crate::{Fingerprint, FingerprintKey, KeyError, Place, PublicKeys, Scope, SealedValue, detect};
 
 /// Shorter values are too common to look for.
 pub const SHORTEST_COPY: usize = 4;
@@ -261,13 +261,14 @@ impl<'a> Values<'a> {
         execution: &ExecutionId,
         sought: &[Sought],
         sealer: &mut Sealer,
+        to: PublicKeys,
     ) -> Result<Vec<SealedValue>, KeyError> {
         let mut held: HashMap<_, Vec<_>> = HashMap::new();
         for one in sought.iter().filter(|one| self.is_held(&one.variant)) {
             held.entry(one.variant.as_str()).or_default().push(one.held.clone());
         }
         let seal = |Taken { mask, text, .. }: &Taken| {
-            let (key, ciphertext) = sealer.seal(Place { execution, mask }, text)?;
+            let (key, ciphertext) = sealer.seal(Place { execution, mask }, text, to)?;
             Ok(SealedValue {
                 mask: mask.clone(),
                 key,

@@ -48,7 +48,8 @@ fn masked(kind: &str, value: &str, fields: &Value) -> Value {
     let before = value.mask_copies_in((*copy.head).clone()).unwrap_or_else(|| copy.head.clone());
     assert_eq!(hidden((*before).clone()), together, "before its value");
 
-    let held: Vec<_> = batch.seal(&id(), &value).unwrap().into_iter().flat_map(|sealed| sealed.held).collect();
+    let held: Vec<_> =
+        batch.seal(&id(), &value, vault.public()).unwrap().into_iter().flat_map(|sealed| sealed.held).collect();
     copy.mask_copies_of(&held);
     assert_eq!(hidden((*copy.head).clone()), together, "after its value");
     together

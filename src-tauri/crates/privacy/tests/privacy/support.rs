@@ -28,9 +28,11 @@ pub fn fingerprint_key() -> FingerprintKey {
 impl Vault {
     pub fn new() -> Self {
         let (sensitive, secret) = (ClassKey::generate(), ClassKey::generate());
-        let masker =
-            Masker::new(fingerprint_key(), PublicKeys { sensitive: sensitive.public(), secret: secret.public() });
-        Self { masker, sensitive, secret }
+        Self { masker: Masker::new(fingerprint_key()), sensitive, secret }
+    }
+
+    pub fn public(&self) -> PublicKeys {
+        PublicKeys { sensitive: self.sensitive.public(), secret: self.secret.public() }
     }
 
     pub fn mask(&self, fields: Value) -> Outcome {
@@ -40,7 +42,7 @@ impl Vault {
         let masked = batch.mask(serde_json::from_str(&document.to_string()).unwrap(), &Rules::default().everywhere());
         let steps = masked.steps.iter().map(|step| (**step).clone()).collect();
         Outcome {
-            sealed: batch.seal(&id(), &masked).unwrap(),
+            sealed: batch.seal(&id(), &masked, self.public()).unwrap(),
             execution: Execution { steps, ..(*masked.head).clone() },
         }
     }

@@ -54,8 +54,7 @@ impl Cache {
     pub fn in_dir(dir: TempDir) -> Self {
         let (path, sensitive, secret) = (dir.path().join("watchdesk.db"), ClassKey::generate(), ClassKey::generate());
         Schema::migrate(&path).unwrap();
-        let public = PublicKeys { sensitive: sensitive.public(), secret: secret.public() };
-        let masker = Masker::new(FingerprintKey::from_hex(&"07".repeat(32).into()).unwrap(), public);
+        let masker = Masker::new(FingerprintKey::from_hex(&"07".repeat(32).into()).unwrap());
         Self { store: Store::open(&path).unwrap(), sensitive, secret, masker, dir }
     }
 
@@ -77,6 +76,7 @@ impl Cache {
     fn keep(&self, input: &[u8]) {
         let (mut batch, rules, now) = (self.masker.batch(), Rules::default(), Timestamp::now());
         let mut runs = documents::read(input, &[], None).flat_map(|document| document.unwrap().executions);
+        let public = PublicKeys { sensitive: self.sensitive.public(), secret: self.secret.public() };
         let kept = self.store.write(|writer| {
             runs.try_for_each(|run| {
                 let (id, source) = (&id_of(&run.id), (!run.is_trace()).then(|| SOURCE.to_owned()));
@@ -89,7 +89,7 @@ impl Cache {
                     masked: &mut masked,
                     now,
                 })?;
-                writer.keep_sealed(id, &batch.seal(id, &masked).unwrap())
+                writer.keep_sealed(id, &batch.seal(id, &masked, public).unwrap())
             })
         });
         kept.unwrap();

@@ -1,0 +1,22 @@
+import { KeyRound } from "lucide-react";
+import { Link } from "../components/Link";
+import { Notice } from "../components/States";
+import { useAccess, useHasRole } from "./roles";
+
+/** Tells an account's owner, and the admins, of a passphrase that someone who has left still knows. */
+export function ExposedAccounts() {
+  const { exposed_accounts: names, signed_in } = useAccess();
+  const isAdmin = useHasRole("admin");
+  const isOwn = names.some((name) => name === signed_in?.name);
+  if (!isOwn && !(isAdmin && names.length > 0)) return null;
+  return (
+    <Notice
+      tone="warning"
+      icon={KeyRound}
+      action={<Link to={{ screen: "settings", settings: "Accounts" }}>Accounts</Link>}
+    >
+      Someone who has left or was demoted set {isOwn ? "your passphrase" : `the passphrase of ${names.join(", ")}`}, and
+      has that access until it is changed.
+    </Notice>
+  );
+}
