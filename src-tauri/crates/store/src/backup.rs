@@ -1,11 +1,18 @@
 //! Consistent copies of the database, and the keys that one may hold.
 
+use std::fs::File;
+use std::time::{Duration, Instant};
+
 use rusqlite::Connection;
 use watchdesk_privacy::Holder;
 
 use crate::columns::Columns;
 use crate::database::connect;
-use crate::{Reader, Result, Store, Writer};
+use crate::{Error, Reader, Result, Store, Writer};
+
+/// A commit's sync can wait for all that is being flushed to the same disk, so a copy is flushed as it grows.
+const FLUSH_EVERY: Duration = Duration::from_millis(100);
+const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 100;
 
 /// A key's name and its text.
 pub type OpenKey = (String, String);
@@ -13,7 +20,18 @@ pub type OpenKey = (String, String);
 impl Store {
     /// Copies one moment of the database into the empty file `to`, and keeps no writer waiting.
     pub fn back_up(&self, to: &str, keys: Option<&Holder>) -> Result<()> {
-        connect(&self.path)?.execute("VACUUM INTO ?1", [to])?;
+        let (sql, file) = (connect(&self.path)?, File::options().write(true).open(to).map_err(Error::of_file)?);
+        let mut flushed = Instant::now();
+        // The caller's last sync reports a failure.
+        let flush = move || {
+            if flushed.elapsed() > FLUSH_EVERY {
+                file.sync_data().ok();
+                flushed = Instant::now();
+            }
+            false
+        };
+        sql.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(flush))?;
+        sql.execute("VACUUM INTO ?1", [to])?;
         if let Some(keys) = keys {
             let copy = Connection::open(to)?;
             // A table of their own, so that dropping it overwrites the only page that they were ever on.

@@ -59,7 +59,7 @@ class Chores:
             if before and time.monotonic() + before[-1] > deadline:
                 continue
             self.setting.say(f"{name} begins")
-            self.current, began = name, time.monotonic()
+            self.current, began = (name, len(before)), time.monotonic()
             outcome = chore()
             self.current = None
             before.append(time.monotonic() - began)

@@ -100,13 +100,16 @@ class Soak:
             f"memory {memory:.0f} MiB; database {self.setting.megabytes():.0f} MB"
         )
 
+    def longest_wait(self, chore):
+        return f"{self.sender.longest[chore]:.2f}" if chore in self.sender.longest else "none sent"
+
     def report(self):
         self.report_progress()
-        print("\n| Chore | Seconds each time | Longest wait of a sender |\n| --- | --- | ---: |")
-        for name in [*self.chores.seconds, "no chore"]:
-            times = ", ".join(f"{seconds:.1f}" for seconds in self.chores.seconds.get(name, []))
-            wait = self.sender.longest.get(name)
-            print(f"| {name} | {times} | {'none sent' if wait is None else f'{wait:.2f} s'} |")
+        print("\n| Chore | Seconds each time | A sender's longest wait each time |\n| --- | --- | --- |")
+        for name, times in self.chores.seconds.items():
+            waits = ", ".join(self.longest_wait((name, turn)) for turn in range(len(times)))
+            print(f"| {name} | {', '.join(f'{seconds:.1f}' for seconds in times)} | {waits} |")
+        print(f"| no chore | | {self.longest_wait(None)} |")
         print("\nResident MiB, the median of each fifth:")
         for column, name in enumerate(["the window's process", "its web view"]):
             print(f"  {name}: {', '.join(f'{value:.0f}' for value in self.memory.fifths(column))}")

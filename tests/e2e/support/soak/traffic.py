@@ -70,7 +70,7 @@ class TimedSender:
             assert answer[0] == 503 and time.monotonic() - began < PATIENCE, f"a sender got {answer}"  # noqa: PT018
             time.sleep(1)
         self.sent.append((f"{trace:032x}", f"{1:016x}"))
-        chore = chore or self.chores.current or "no chore"
+        chore = chore or self.chores.current
         self.longest[chore] = max(self.longest[chore], time.monotonic() - began)
 
 
