@@ -22,6 +22,10 @@ signed_in: Account | null,
  */
 recovery_unconfirmed: boolean,
 /**
+ * Someone who has left, or whose role is now lower, set their passphrases. They should be changed.
+ */
+exposed_accounts: Array<string>,
+/**
  * In the demo: the passphrase of its ready accounts.
  */
 demo_passphrase: string | null, };
@@ -34,7 +38,7 @@ export type AccountPolicy = {
  */
 lock_after_seconds: number, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "problem_resolve" | "problem_ignore" | "problem_reopen" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "problem_resolve" | "problem_ignore" | "problem_reopen" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "import" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "replace_keys" | "token_add" | "token_revoke" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type AgentChoice = { id: string, name: string, description: string | null, };
 
@@ -85,6 +89,41 @@ denies_all_calls: boolean,
  * Without its log.
  */
 database_bytes: number, alarm: Alarm | null, };
+
+export type Appearance = { speaker: Speaker,
+/**
+ * Of the tool or the step.
+ */
+name: string | null, execution_id: ExecutionId | null, step_id: string | null, };
+
+/**
+ * What the rules ask of whoever approves a request.
+ */
+export type ApprovalRule = { people: number,
+/**
+ * Such as "two admins".
+ */
+needs: string,
+/**
+ * In the words of the audit log.
+ */
+rules: Array<string>,
+/**
+ * A rule for one source holds only because the sender's token fixes none.
+ */
+is_from_any_source: boolean,
+/**
+ * Why the caller's approval would not count.
+ */
+objection: string | null,
+/**
+ * The first approval is the caller's.
+ */
+is_first: boolean,
+/**
+ * Says so if too few people could approve.
+ */
+shortage: string | null, };
 
 /**
  * What the latest senders sent, and what was turned away.
@@ -428,7 +467,7 @@ export type DimensionKey = { field: Field, key: string, };
  * A decision as typed. JSON comes as text, so that numbers keep their digits. All text is plain: the label of one of
  * the request's masks stands for the value behind it.
  */
-export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" };
+export type Draft = { "type": "verdicts", verdicts: Array<VerdictDraft>, } | { "type": "text", text: string, } | { "type": "json", json: string, } | { "type": "accept" } | { "type": "decline" } | { "type": "cancel" } | { "type": "skip" } | { "type": "agree", approval: string, };
 
 /**
  * What applying some settings to the stored executions would mask in addition.
@@ -614,6 +653,19 @@ same_as: string | null,
 query: string, };
 
 /**
+ * The first of the two approvals that a rule asks for.
+ */
+export type FirstApproval = {
+/**
+ * By which the second person agrees to it.
+ */
+id: string, by: string, at: Timestamp,
+/**
+ * Who had approved something else before, which no longer counts.
+ */
+replaces: string | null, };
+
+/**
  * Which steps get no row.
  */
 export type Folding = {
@@ -719,13 +771,21 @@ rules: Array<GateRule>, };
  */
 export type GateRule = {
 /**
- * The gate's `--name`.
+ * The gate's `--name`. For `people` and `role`, also a source's name.
  */
 server: string, tool: string, action: GateAction,
 /**
  * Null takes the risk from the server's hints.
  */
-risk: Risk | null, };
+risk: Risk | null,
+/**
+ * With `ask`: how many different people must approve, 1 or 2. Null is 1.
+ */
+people: number | null,
+/**
+ * With `ask`: the least role of each of them.
+ */
+role: Role | null, };
 
 /**
  * An MCP server, as typed.
@@ -950,6 +1010,10 @@ export type ListenerState = {
  */
 address: string | null,
 /**
+ * What senders must call in its place, under TLS or behind a proxy.
+ */
+url: string | null,
+/**
  * Where it listens besides.
  */
 other_addresses: Array<string>,
@@ -966,7 +1030,7 @@ problem: string | null,
  */
 alternative: string | null,
 /**
- * Senders must present the bearer token, because the address is not loopback.
+ * Senders must present a token, because they do not call a loopback address.
  */
 needs_token: boolean, last_request: LastRequest | null, };
 
@@ -1025,6 +1089,11 @@ from_platform: boolean,
  * Who wrote it, where the source says so. The role may suggest someone else.
  */
 author: Author | null, at: Timestamp | null, parts: Array<MessagePart>, };
+
+/**
+ * It is shown once.
+ */
+export type NewToken = { name: string, source: string, token: string, };
 
 /**
  * What an execution offers to start next.
@@ -1311,16 +1380,38 @@ start: number, end: number,
  */
 suggestion: string | null, };
 
+export type Quote = { text: string, place: Appearance, };
+
 /**
  * A name under which executions were pushed or imported.
  */
 export type ReceivedSource = { name: string, executions: number, last_seen_at: Timestamp, };
+
+export type RecentRequest = { row: RequestRow,
+/**
+ * What was decided for this tool's call, if anything was.
+ */
+verb: Verb | null,
+/**
+ * The start of the call's arguments, and of the reason for rejecting it.
+ */
+arguments: string | null, reason: string | null, };
+
+/**
+ * The latest requests for one of a request's tools that are no longer open, newest first.
+ */
+export type RecentRequests = { tool: string, requests: Array<RecentRequest>, };
 
 export type Recipient = {
 /**
  * Null for model calls that name none.
  */
 provider: string | null, runs: number, };
+
+/**
+ * Why the record may lack the place that a value came from. The weightiest comes first.
+ */
+export type RecordGap = "no_run" | "not_arrived" | "gate" | "partial" | "too_long" | "no_content" | "attachment" | "masked";
 
 export type RecordKind = "request" | "saved_view" | "start" | "problem_note" | "rule" | "audit_entry";
 
@@ -1352,6 +1443,31 @@ export type Removal = { executions: number,
  */
 unfinished: string | null, };
 
+/**
+ * What came before a request, in its run and in the conversation's earlier turns.
+ */
+export type RequestContext = {
+/**
+ * The person's last messages, oldest first.
+ */
+asked: Array<Quote>, last_words: Quote | null,
+/**
+ * The latest, oldest first.
+ */
+results: Array<ResultView>,
+/**
+ * Where each value of the calls' arguments first appeared.
+ */
+values: Array<TracedValue>,
+/**
+ * How many more values there are.
+ */
+untraced: number,
+/**
+ * What the record lacks. With a gap, no value is said to appear nowhere.
+ */
+gap: RecordGap | null, has_system_prompt: boolean, };
+
 export type RequestKind = "question" | "approval";
 
 export type RequestRow = { id: ExecutionId, kind: RequestKind, state: RequestState, source: string, execution_id: ExecutionId | null,
@@ -1378,7 +1494,11 @@ digest: string,
 /**
  * The last decision, also if it was not sent and the request is open again.
  */
-decided_by: string | null, decided_at: Timestamp | null, verbs: Array<Verb>, settled_at: Timestamp | null,
+decided_by: string | null, decided_at: Timestamp | null, verbs: Array<Verb>,
+/**
+ * While it is open, this waits for a second person. Once it is decided, that person is `decided_by`.
+ */
+first_approval: FirstApproval | null, settled_at: Timestamp | null,
 /**
  * Why it is in this state, in a sentence or two of plain text.
  */
@@ -1418,7 +1538,15 @@ elsewhere: string | null, elsewhere_url: string | null,
 /**
  * Each is a label and a text.
  */
-facts: Array<[string, string]>, masked_values: number, decision: DecisionView | null,
+facts: Array<[string, string]>, masked_values: number,
+/**
+ * The last one. While the request is open and has a first approval, it is what that approved.
+ */
+decision: DecisionView | null,
+/**
+ * The first approval can be agreed to. After a restart, protected values that were typed for it are gone.
+ */
+can_agree: boolean,
 /**
  * The request that took its place when its content changed.
  */
@@ -1432,6 +1560,12 @@ steps_before: Array<TraceRow>, steps_after: Array<TraceRow>, };
  * What a person can do about an unknown outcome.
  */
 export type Resolution = "check_again" | "delivered" | "reopen";
+
+export type ResultView = {
+/**
+ * Of a long one, the start as text.
+ */
+result: JsonNode, is_error: boolean, place: Appearance, };
 
 /**
  * What the engine removes by itself. Zero is no limit.
@@ -1520,7 +1654,11 @@ export type SavedView = { name: string, query: string, sort: Sort, ascending: bo
 /**
  * A desktop notification tells of new matches.
  */
-notify: boolean, };
+notify: boolean,
+/**
+ * Who saved it on a server. There, only they or an admin may change it.
+ */
+owner?: string, };
 
 /**
  * An argument that is never printed.
@@ -1633,6 +1771,11 @@ export type SourceProblem = { trouble: SourceErrorKind,
 message: string, };
 
 export type Sources = { fetched: Array<FetchedSource>, received: Array<ReceivedSource>, };
+
+/**
+ * Whose words a value stands in.
+ */
+export type Speaker = "person" | "system" | "tool" | "model" | "call" | "input" | "step" | "schema";
 
 /**
  * What sets a query's matches apart from the other runs of their agents.
@@ -1837,6 +1980,23 @@ export type Theme = "system" | "light" | "dark";
  */
 export type Timestamp = string;
 
+/**
+ * A sender's token, without the token itself.
+ */
+export type TokenRow = { name: string,
+/**
+ * What it sends is filed under this. Null for the default token, whose senders name their own.
+ */
+source: string | null,
+/**
+ * Null for the default token, until it is replaced.
+ */
+created_at: Timestamp | null,
+/**
+ * Another process may see it up to a minute behind.
+ */
+last_used_at: Timestamp | null, };
+
 export type ToolCalls = { name: string, calls: [number, number], failed: [number, number], };
 
 export type ToolUse = { name: string, required: boolean, calls: number, failed: number, };
@@ -1931,6 +2091,20 @@ from: string | null, backwards: boolean, folding: Folding, };
 
 export type TraceTarget = { "type": "error" } | { "type": "text", text: string, } | { "type": "step", id: string, };
 
+export type TracedValue = {
+/**
+ * Which call, from 0.
+ */
+call: number,
+/**
+ * A JSON Pointer into its arguments.
+ */
+path: string,
+/**
+ * Its start.
+ */
+value: string, finding: ValueFinding, first: Appearance | null, };
+
 /**
  * What the agent could receive at one path of its input.
  */
@@ -1956,6 +2130,8 @@ repeated: number, inbound: Inbound | null, delivery_status: string | null, };
 
 export type UnreadValue = { pointer: string, kind: string, };
 
+export type ValueFinding = "found" | "nowhere" | "unknown" | "masked" | "plain";
+
 /**
  * Something that a person can do with a request.
  */
@@ -1979,6 +2155,11 @@ head: string | null,
  * Null if the chain is whole.
  */
 fault: string | null, };
+
+/**
+ * The other people who have a request open.
+ */
+export type Viewers = { id: ExecutionId, names: Array<string>, };
 
 /**
  * A run's treatments in one word.
