@@ -20,7 +20,7 @@ pub type OpenKey = (String, String);
 impl Store {
     /// Copies one moment of the database into the empty file `to`, and keeps no writer waiting.
     pub fn back_up(&self, to: &str, keys: Option<&Holder>) -> Result<()> {
-        let (sql, file) = (connect(&self.path)?, File::options().write(true).open(to).map_err(Error::of_file)?);
+        let (mut sql, file) = (connect(&self.path)?, File::options().write(true).open(to).map_err(Error::of_file)?);
         let mut flushed = Instant::now();
         // The caller's last sync reports a failure.
         let flush = move || {
