@@ -153,7 +153,7 @@ def the_rest(window, watchdesk):
     window.find(SCREEN, "Failing")
     yield "overview-offline"
     go_to(window, "Settings")
-    for page in ("General", "Accounts", "Tokens", "Masking", "Gate", "Data", "Prices"):
+    for page in ("General", "Accounts", "Tokens", "Masking", "Gate", "Alerts", "Data", "Prices"):
         window.click(f'{SCREEN} [role="tab"]', page)
         yield f"settings-{page.lower()}"
     window.click(f"{SCREEN} button", "Add a price")

@@ -58,6 +58,8 @@ function placeOf(destination: Destination): Partial<Place> {
       return freshList(destination.view);
     case "problems":
       return problemPlace(destination.problem, destination.problem ? "" : PERIOD_QUERIES.day[1]);
+    case "sources":
+      return { screen: "sources" };
     case "inbox":
       return requestPlace(destination.request, destination.settled);
     case "executions":
@@ -71,6 +73,12 @@ export const isLink = (text: string) => /^\s*watchdesk:\/\//i.test(text) || isOn
 export function followLink(link: string) {
   if (isOnServer(link)) go(placeAtAddress(new URL(link.trim())) ?? {});
   else void attempt(api.followLink(link).then((found) => go(placeOf(found))));
+}
+
+/** Takes the place of the URL that named the view, so that Back does not come to it again. */
+export function showLinkedView(id: string) {
+  adjust({ saved: null });
+  void attempt(api.followLink(`watchdesk://views/${id}`).then((found) => adjust(placeOf(found))));
 }
 
 /** A server's places have the paths of the links, and colleagues can open them without the desktop's program. */

@@ -4,7 +4,7 @@ import { ACTIONS } from "../lib/words";
 
 const TABS = ["overview", "trace", "lineage", "visibility", "compare", "about", "reveals", "raw"] as const;
 const PERIODS = ["day", "yesterday", "week", "month", "all"] as const;
-const PAGES = ["General", "Accounts", "Tokens", "Masking", "Gate", "Prices", "Data"] as const;
+const PAGES = ["General", "Accounts", "Tokens", "Masking", "Gate", "Alerts", "Prices", "Data"] as const;
 const SORTS: Sort[] = ["time", "duration", "tokens", "cost"];
 
 export type ScreenName =
@@ -44,6 +44,8 @@ export const START = {
   ascending: false,
   /** The saved view that was chosen last, since several can have one query. */
   view: null as string | null,
+  /** The id by which an alert's link names a saved view, until that view is shown. */
+  saved: null as string | null,
   execution: null as ExecutionId | null,
   tab: "overview" as TabName,
   step: null as string | null,
@@ -97,12 +99,12 @@ const SCREEN_ROUTES: Record<ScreenName, Route> = {
   },
   executions: {
     path: "/executions/:execution?/:tab?",
-    write: ({ query, sort, ascending, view, execution, tab, step, against }) => ({
-      ...{ q: query || null, sort: sort !== "time" && sort, order: ascending && "asc", view },
+    write: ({ query, sort, ascending, view, saved, execution, tab, step, against }) => ({
+      ...{ q: query || null, sort: sort !== "time" && sort, order: ascending && "asc", view, saved },
       ...(execution && { execution, tab: tab !== "overview" && tab, step, against }),
     }),
-    read: ({ q = "", sort, order, view = null, execution, tab, step = null, against }) => ({
-      ...{ query: q, sort: oneOf(SORTS, sort) ?? "time", ascending: order === "asc", view },
+    read: ({ q = "", sort, order, view = null, saved, execution, tab, step = null, against }) => ({
+      ...{ query: q, sort: oneOf(SORTS, sort) ?? "time", ascending: order === "asc", view, saved: id(saved) },
       ...{ execution: id(execution), tab: oneOf(TABS, tab) ?? "overview", step, against: id(against) },
     }),
   },

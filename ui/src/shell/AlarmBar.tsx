@@ -15,7 +15,7 @@ export function AwayBar() {
   );
 }
 
-/** Above every screen while writes fail, or soon will. */
+/** Above every screen while writes fail, or soon will, or a webhook keeps failing. */
 export function AlarmBar() {
   const { alarm } = useApp();
   return (

@@ -9,6 +9,7 @@
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_console::view::*;
 use watchdesk_console::{Error, Problems, REVEAL_SECONDS, Scan};
+use watchdesk_model::alert::WebhookConfig;
 use watchdesk_model::audit::{AuditFilter, AuditPage, Verification};
 use watchdesk_model::config::{Config, Masking};
 use watchdesk_model::link::LinkError;
@@ -214,6 +215,13 @@ commands! {
     Admin(ConfigApply) set_price_table(text: Option<String>) -> PriceTableInfo
         = console.settings.set_price_table(&caller, text.as_deref());
     Admin(MaskStored) mask_stored() -> Removal = console.maintenance.mask_stored(&caller, |seen| emit("masking", seen));
+
+    // Alerts. Adding a signed webhook gives its signing secret, this once.
+    Anyone webhooks() -> Vec<Webhook> = console.alerts.webhooks();
+    Admin(WebhookAdd) add_webhook(config: WebhookConfig, url: Secret) -> Option<String>
+        = console.alerts.add_webhook(&caller, config, &url.0).map(|secret| secret.map(in_clear));
+    Admin(WebhookTest) test_webhook(name: String) -> WebhookTest = wait(console.alerts.test_webhook(caller, name));
+    Admin(WebhookRemove) remove_webhook(name: String) -> () = console.alerts.remove_webhook(&caller, &name);
 
     // The gate
     Anyone gate_servers() -> Vec<ServerTools> = console.settings.gate_servers();

@@ -12,9 +12,9 @@ use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
 use crate::maintenance::restore::remove_leftovers;
 use crate::{
-    Accounts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest, Inventory, Keys,
-    Lock, Maintenance, MaskingRules, Notes, Problems, Relay, Remasker, Result, Reveals, Rights, SavedViews, Secrets,
-    Sender, Service, Settings, SourceList, SourceSync, Starts, Tokens,
+    Accounts, Alerts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest,
+    Inventory, Keys, Lock, Maintenance, MaskingRules, Notes, Problems, Relay, Remasker, Result, Reveals, Rights,
+    SavedViews, Secrets, Sender, Service, Settings, SourceList, SourceSync, Starts, Tokens,
 };
 
 /// Shared by all who have the database open, so that it is not replaced under them.
@@ -51,6 +51,7 @@ pub struct Console {
     pub audit: Arc<AuditLog>,
     pub exports: Arc<Exports>,
     pub saved_views: Arc<SavedViews>,
+    pub alerts: Arc<Alerts>,
     pub notes: Arc<Notes>,
     pub problems: Arc<Problems>,
     pub ingest: Arc<Ingest>,
@@ -110,7 +111,8 @@ impl Console {
         let connect = wire!(Connect: store, keys, rights, app, browse; refusals);
         let audit = wire!(AuditLog: store, rights, browse);
         let exports = wire!(Exports: rights, browse);
-        let saved_views = wire!(SavedViews: store, keys, masking, app, browse);
+        let saved_views = wire!(SavedViews: store, masking, app, browse);
+        let alerts = wire!(Alerts: dir, demo, store, secrets, events, rights, masking, app, browse, saved_views);
         let notes = wire!(Notes: keys, rights, masking, indexer, browse);
         let problems = wire!(Problems: store, rights, masking, browse);
         let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting, sender);
@@ -144,6 +146,7 @@ impl Console {
             audit,
             exports,
             saved_views,
+            alerts,
             notes,
             problems,
             ingest,

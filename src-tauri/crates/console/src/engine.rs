@@ -113,6 +113,7 @@ impl Engine {
         tasks.spawn(crate::settings::alarm::watch((*console.app).clone()));
         tasks.spawn((*console.app).clone().report_alarms(|line| tracing::warn!("{line}")));
         tasks.spawn(crate::maintenance::retention::retain((*console.maintenance).clone()));
+        crate::alerts::spawn(&console.alerts, &mut tasks);
         tasks.spawn(crate::maintenance::watch((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::tidy((*console.maintenance).clone()));
         tasks.spawn(crate::maintenance::erase::clear((*console.maintenance).clone()));

@@ -4,6 +4,7 @@
 //! Calls block unless they are `async`.
 
 mod access;
+mod alerts;
 mod browse;
 mod connect;
 mod console;
@@ -30,6 +31,7 @@ pub mod view;
 
 pub use access::reveal::REVEAL_SECONDS;
 pub use access::{Caller, DEMO_PASSPHRASE, Session, SignIn};
+pub use alerts::sending::Dispatcher;
 pub use browse::export::{ExportFormat, Exported};
 pub use browse::rendering::Rendered;
 pub use browse::saved_views::ViewWatch;
@@ -65,6 +67,7 @@ pub(crate) use access::reveal::Reveals;
 pub(crate) use access::rights::Rights;
 pub(crate) use access::secrets::Secrets;
 pub(crate) use access::{Accounts, PermissionCheck};
+pub(crate) use alerts::Alerts;
 pub(crate) use browse::Browse;
 pub(crate) use browse::export::Exports;
 pub(crate) use browse::saved_views::SavedViews;

@@ -48,6 +48,10 @@ words! {
         SourceResume = "source_resume",
         SourceRemove = "source_remove",
         DeleteSourceData = "delete_source_data",
+        WebhookAdd = "webhook_add",
+        /// Written before the test message is sent.
+        WebhookTest = "webhook_test",
+        WebhookRemove = "webhook_remove",
         Prune = "prune",
         /// A file was uploaded to a server.
         Import = "import",

@@ -15,6 +15,9 @@ pub enum Link {
     Execution(ExecutionId),
     Problems,
     Problem(ProblemId),
+    Sources,
+    /// A saved view, by a hash of its name.
+    View(ExecutionId),
     Inbox,
     Request {
         /// Holds only on the machine that wrote the link, since it derives from a keyed digest.
@@ -23,6 +26,21 @@ pub enum Link {
         ask: Option<RequestId>,
         execution: Option<ExecutionId>,
     },
+}
+
+impl Link {
+    pub fn to_view(name: &str) -> Self {
+        Self::View(ExecutionId::of("view", name))
+    }
+
+    /// The same place below a server's address.
+    pub fn path(&self) -> String {
+        match self {
+            Self::Request { id, .. } => format!("/inbox/{id}"),
+            Self::View(id) => format!("/executions?saved={id}"),
+            _ => self.to_string().replacen(SCHEME, "/", 1),
+        }
+    }
 }
 
 /// Names a request by its key at the source, the same on every machine.
@@ -49,6 +67,8 @@ impl FromStr for Link {
             ["executions", execution] => Self::Execution(id(execution)?),
             ["problems"] => Self::Problems,
             ["problems", problem] => Self::Problem(id(problem)?),
+            ["sources"] => Self::Sources,
+            ["views", view] => Self::View(id(view)?),
             ["inbox"] => Self::Inbox,
             ["inbox", request] => {
                 Self::Request { id: id(request)?, ask: parameter("ask=")?, execution: parameter("execution=")? }
@@ -65,6 +85,8 @@ impl fmt::Display for Link {
             Self::Execution(id) => write!(f, "{SCHEME}executions/{id}"),
             Self::Problems => write!(f, "{SCHEME}problems"),
             Self::Problem(id) => write!(f, "{SCHEME}problems/{id}"),
+            Self::Sources => write!(f, "{SCHEME}sources"),
+            Self::View(id) => write!(f, "{SCHEME}views/{id}"),
             Self::Inbox => write!(f, "{SCHEME}inbox"),
             Self::Request { id, ask, execution } => {
                 write!(f, "{SCHEME}inbox/{id}")?;

@@ -51,6 +51,13 @@ pub struct Preferences {
     pub dismissed_gaps: Vec<String>,
 }
 
+impl SavedView {
+    /// Stays when the view is renamed.
+    pub fn query_id(&self) -> crate::ExecutionId {
+        crate::ExecutionId::of("query", &self.query)
+    }
+}
+
 /// A list to come back to. Both texts are plain.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(default)]
@@ -59,7 +66,7 @@ pub struct SavedView {
     pub query: String,
     pub sort: Sort,
     pub ascending: bool,
-    /// A desktop notification tells of new matches.
+    /// A desktop notification and the webhooks tell of new matches.
     pub notify: bool,
     /// Who saved it on a server. There, only they or an admin may change it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,6 +2,7 @@
 
 mod about;
 mod accounts;
+mod alerted;
 mod approvals;
 mod arrivals;
 mod audit;
@@ -72,8 +73,10 @@ mod timeline;
 mod tools;
 mod turns;
 mod used;
+mod webhooks;
 
 pub use accounts::{AccountRecord, Recovery};
+pub use alerted::{KnownMatches, RunDate};
 pub use approvals::Approval;
 pub use audit::{AuditQuery, NewAuditEntry};
 pub use backup::OpenKey;
@@ -89,7 +92,7 @@ pub use health::{Failure, StoreFault};
 pub use inspecting::Inspection;
 pub use keys::KeyRecord;
 pub use merge::{Arrival, Merge};
-pub use problems::{ProblemRun, StoredProblem};
+pub use problems::{Audience, ProblemRun, StoredProblem};
 pub use pruning::Aged;
 pub use reading::Run;
 pub use remasking::{Outdated, Slice};
@@ -105,3 +108,4 @@ pub use sources::{SourceRecord, SyncState, Unfinished};
 pub use starts::{NewStart, StartRecord};
 pub use timeline::{Tick, Timeline};
 pub use turns::TURN;
+pub use webhooks::{NewAlert, QueuedAlert, WebhookRecord};

@@ -94,6 +94,7 @@ impl Writer<'_> {
     }
 
     pub fn set_saved_views(&self, views: &[SavedView]) -> Result<()> {
+        self.follow_views(views)?;
         self.set("views", &views)
     }
 

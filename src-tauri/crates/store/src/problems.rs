@@ -9,7 +9,7 @@ use watchdesk_model::{ExecutionId, Timestamp, Word};
 use crate::columns::Columns;
 use crate::filter::{Filter, Terms};
 use crate::problem_runs::key_of;
-use crate::{Reader, Result, Writer};
+use crate::{Reader, Result, RunDate, Writer};
 
 /// One run of a problem.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +32,13 @@ pub struct StoredProblem {
     pub first_seen: Timestamp,
     pub last_seen: Timestamp,
     pub verdict: Option<ProblemVerdict>,
+}
+
+/// Who is told of problems. Each is told once, whatever the other has heard.
+#[derive(Debug, Clone, Copy)]
+pub enum Audience {
+    Window = 1,
+    Webhooks = 2,
 }
 
 fn id_of(key: i64) -> ProblemId {
@@ -112,6 +119,11 @@ impl Reader<'_> {
         self.all(sql, (key_of(id), limit), |row| row.execution_id(0))
     }
 
+    pub fn latest_run_date(&self, id: &ProblemId) -> Result<Option<RunDate>> {
+        let sql = "SELECT key FROM problem_runs WHERE problem = ?1 ORDER BY sort_at DESC LIMIT 1";
+        Ok(self.run_dates(&self.all(sql, [key_of(id)], |row| row.get(0))?)?.pop())
+    }
+
     /// In plain text.
     pub fn agent_of_facet_group(&self, facet_group: i64) -> Result<Option<String>> {
         Ok(self.first("SELECT agent FROM cohorts WHERE id = ?1", [facet_group], |row| row.get(0))?.flatten())
@@ -122,17 +134,17 @@ impl Reader<'_> {
         self.all("SELECT problem, note FROM problem_verdicts", [], |row| Ok((id_of(row.get(0)?), row.get(1)?)))
     }
 
-    /// Those that nobody was told of, with a run since then that follows from no other problem. They had no run
+    /// Those that `audience` was not told of, with a run since then that follows from no other problem. They had no run
     /// before that time, or were resolved before that run.
-    pub fn problems_to_notify(&self, since: Timestamp) -> Result<Vec<ProblemId>> {
+    pub fn problems_to_notify(&self, audience: Audience, since: Timestamp) -> Result<Vec<ProblemId>> {
         let sql = "SELECT p.id FROM problems p LEFT JOIN problem_verdicts v ON v.problem = p.id
-            WHERE p.id NOT IN notified_problems
+            WHERE p.id NOT IN (SELECT problem FROM notified_problems WHERE audiences & ?2)
                 AND iif(v.state IS NULL, NOT EXISTS (SELECT 1 FROM problem_runs WHERE problem = p.id AND sort_at < ?1),
                     v.state = 'resolved')
                 AND EXISTS (SELECT 1 FROM problem_runs o WHERE o.problem = p.id AND o.caused_by IS NULL
                     AND o.sort_at >= max(?1, coalesce(v.through + 1, ?1))
                     AND o.key > (SELECT value FROM meta WHERE meta.key = 'last_before_problems'))";
-        self.all(sql, [since.micros()], |row| row.get(0).map(id_of))
+        self.all(sql, [since.micros(), audience as i64], |row| row.get(0).map(id_of))
     }
 }
 
@@ -147,7 +159,8 @@ impl Writer<'_> {
             }
             None => {
                 self.run("DELETE FROM problem_verdicts WHERE problem = ?1", [key_of(id)])?;
-                self.note_notified(id)?;
+                self.note_notified(id, Audience::Window)?;
+                self.note_notified(id, Audience::Webhooks)?;
             }
         }
         self.touch()
@@ -158,7 +171,10 @@ impl Writer<'_> {
         self.touch()
     }
 
-    pub fn note_notified(&self, id: &ProblemId) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO notified_problems VALUES (?1)", [key_of(id)]).map(drop)
+    /// False if `audience` has been told already.
+    pub fn note_notified(&self, id: &ProblemId, audience: Audience) -> Result<bool> {
+        let sql = "INSERT INTO notified_problems VALUES (?1, ?2)
+                   ON CONFLICT DO UPDATE SET audiences = audiences | ?2 WHERE audiences & ?2 = 0";
+        Ok(self.run(sql, [key_of(id), audience as i64])? > 0)
     }
 }

@@ -29,6 +29,8 @@ pub struct SourceRecord {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SyncState {
+    /// When the source was added. What it dates before that is history. Unknown for one from an earlier version.
+    pub added_at: Option<Timestamp>,
     /// Every change up to this moment, by the source's clock, is stored.
     pub watermark: Option<Timestamp>,
     /// The horizon that a whole pass has reached.

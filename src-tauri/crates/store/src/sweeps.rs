@@ -34,6 +34,10 @@ struct Sweep {
 }
 
 impl Reader<'_> {
+    pub fn is_sweeping(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM sweeps", [])
+    }
+
     /// The parts below this one are not in the index, whether or not they are in its queue.
     pub(crate) fn first_indexed_part(&self) -> Result<i64> {
         Ok(self.number("SELECT max(below) FROM sweeps WHERE fills_index", [])?.cast_signed())

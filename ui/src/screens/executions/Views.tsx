@@ -1,8 +1,8 @@
 import { Bell, Bookmark, BookmarkCheck, BookmarkPlus, Pencil } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { MenuSection, Separator } from "react-aria-components";
 import { refreshStatus, useSavedViews } from "../../app/data";
-import { showList } from "../../app/destinations";
+import { showLinkedView, showList } from "../../app/destinations";
 import { adjust, usePlace } from "../../app/navigation";
 import { keysOf, useShortcut } from "../../app/shortcuts";
 import { type Rows, removeWithUndo } from "../../app/undo";
@@ -73,8 +73,8 @@ function ViewDialog({ initial, views, onClose }: DialogProps) {
           onChange={(query) => setView({ ...view, query })}
         />
         <Toggle
-          label="Notify me of new matches"
-          help={host.server ? NOTIFIES_A_TEAM : "A desktop notification gives the view's name and a count."}
+          label="Notify of new matches"
+          help={host.server ? NOTIFIES_A_TEAM : "A desktop notification and any webhook get its name and a count."}
           on={view.notify}
           onChange={(notify) => setView({ ...view, notify })}
         />
@@ -84,7 +84,10 @@ function ViewDialog({ initial, views, onClose }: DialogProps) {
 }
 
 export function Views() {
-  const { query, sort, ascending, view: chosen } = usePlace();
+  const { query, sort, ascending, view: chosen, saved } = usePlace();
+  useEffect(() => {
+    if (saved) showLinkedView(saved);
+  }, [saved]);
   const views = useSavedViews().data ?? [];
   const [editing, setEditing] = useState<SavedView | null>(null);
   const fitting = views.filter(

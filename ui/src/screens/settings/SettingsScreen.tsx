@@ -5,6 +5,7 @@ import { adjust, usePlace } from "../../app/navigation";
 import type { SettingsPage } from "../../app/place";
 import { GateSettings } from "../../gate/GateSettings";
 import { Accounts } from "./Accounts";
+import { Alerts } from "./Alerts";
 import { DataSettings } from "./DataSettings";
 import { General } from "./General";
 import { MaskingSettings } from "./masking/MaskingSettings";
@@ -17,6 +18,7 @@ const PAGES: Record<SettingsPage, ComponentType> = {
   Tokens,
   Masking: MaskingSettings,
   Gate: GateSettings,
+  Alerts,
   Prices,
   Data: DataSettings,
 };

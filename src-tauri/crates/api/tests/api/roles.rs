@@ -72,7 +72,8 @@ fn the_roles_are_those_of_the_manual() {
     assert_eq!(
         needing(Role::Admin),
         "new_recovery_code confirm_recovery_code add_user set_role remove_user reset_passphrase save_source remove_source \
-         preview_erase erase add_token revoke_token apply_config set_price_table mask_stored allow_read_only always_allow"
+         preview_erase erase add_token revoke_token apply_config set_price_table mask_stored \
+         add_webhook test_webhook remove_webhook allow_read_only always_allow"
     );
 }
 

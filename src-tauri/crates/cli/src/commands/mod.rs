@@ -32,6 +32,7 @@ mod tls;
 mod token;
 mod track;
 mod user;
+mod webhook;
 
 use std::io::Write;
 
@@ -135,6 +136,9 @@ pub enum Command {
     /// Show the price table, or use a newer one from a file
     #[command(subcommand)]
     Prices(prices::Command),
+    /// Manage the webhooks that alerts are sent to
+    #[command(subcommand)]
+    Webhook(webhook::Command),
     /// Let an assistant read executions, as an MCP server on stdio
     Mcp,
     /// Stand between an MCP agent and its server: record each call, and hold those that need consent
@@ -179,6 +183,7 @@ impl Command {
             Self::Audit(args) => audit::run(args, console, out),
             Self::Config(command) => config::run(command, console, prompt, out),
             Self::Prices(command) => prices::run(command, console, prompt, out),
+            Self::Webhook(command) => webhook::run(command, console, prompt, out),
             Self::Prune(args) => prune::run(args, console, prompt, out),
             Self::Backup(args) => backup::run(args, console, prompt, out),
             Self::Check(args) => check::run(args, console, out),

@@ -8,15 +8,9 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use watchdesk_model::is_hidden;
 
 pub use self::table::{Cell, Column, table};
-
-/// Controls, and characters that are invisible or change the direction of text. Joiners stay: scripts need them.
-fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
-}
 
 /// `text` on one line, with each hidden character as its escape.
 pub fn escaped(text: &str) -> String {

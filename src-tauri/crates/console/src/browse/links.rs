@@ -31,6 +31,12 @@ impl Browse {
                 Link::Problems => Ok(Destination::Problems { problem: None }),
                 Link::Problem(id) if reader.problem(id)?.is_none() => Err(self.not_here("problem")),
                 Link::Problem(id) => Ok(Destination::Problems { problem: Some(id.clone()) }),
+                Link::Sources => Ok(Destination::Sources),
+                Link::View(_) => {
+                    let view = reader.saved_views()?.into_iter().find(|view| Link::to_view(&view.name) == *link);
+                    let gone = || Error::NotFound("The link's saved view has been renamed or removed.".to_owned());
+                    Ok(Destination::View { view: view.ok_or_else(gone)? })
+                }
                 Link::Inbox => Ok(Destination::Inbox { request: None, settled: false }),
                 Link::Request { id, ask, execution: run } => match find(reader, id, ask.as_ref(), run.as_ref())? {
                     Some(Request { row, .. }) => {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use watchdesk_model::query::{Clock, Field, Query};
-use watchdesk_model::{Execution, Role, SavedView, Timestamp, marked};
-use watchdesk_store::{Reader, Store};
+use watchdesk_model::{Role, SavedView, Timestamp};
+use watchdesk_store::{KnownMatches, Reader, Store};
 
 use crate::settings::app::display_clock;
 use crate::view::Destination;
-use crate::{App, Browse, Caller, Error, Keys, MaskingRules, Notice, Result};
+use crate::{App, Browse, Caller, Error, MaskingRules, Notice, Result};
 
 const MOST_VIEWS: usize = 100;
 const LONGEST_NAME: usize = 80;
@@ -22,7 +22,6 @@ const REST: u32 = 20;
 #[derive(Clone)]
 pub struct SavedViews {
     pub(crate) store: Arc<Store>,
-    pub(crate) keys: Arc<Keys>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) app: Arc<App>,
     pub(crate) browse: Arc<Browse>,
@@ -41,13 +40,13 @@ impl SavedViews {
             return Err(Error::Invalid(format!("give the view a name of at most {LONGEST_NAME} characters")));
         }
         self.store.write(|writer| {
-            if self.without_protected(writer, &view.query, &names)? != view.query {
+            if self.masking.without_protected(writer, &view.query, &names)? != view.query {
                 let advice = "use Find by value, and save the list that it opens";
                 return Err(Error::Invalid(format!(
                     "the query holds a protected value, which no search finds; {advice}"
                 )));
             }
-            let view = SavedView { name: self.without_protected(writer, &name, &names)?, ..view };
+            let view = SavedView { name: self.masking.without_protected(writer, &name, &names)?, ..view };
             let mut views = writer.saved_views()?;
             let is_namesake = |other: &SavedView| other.name.to_lowercase() == view.name.to_lowercase();
             let replaced: Vec<_> =
@@ -86,8 +85,8 @@ impl SavedViews {
             let mut views = before.clone();
             for view in &mut views {
                 let names = names_in(Query::parse(&view.query, clock).unwrap_or_default());
-                view.name = self.without_protected(writer, &view.name, &names)?;
-                view.query = self.without_protected(writer, &view.query, &names)?;
+                view.name = self.masking.without_protected(writer, &view.name, &names)?;
+                view.query = self.masking.without_protected(writer, &view.query, &names)?;
             }
             number_namesakes(&mut views);
             if views != before {
@@ -98,14 +97,24 @@ impl SavedViews {
         })
     }
 
-    /// The labels have no fingerprints, or saving a view would be a find by value that leaves no record.
-    fn without_protected(&self, reader: &Reader, text: &str, names: &[String]) -> Result<String> {
-        let typed = Execution { conclusion: Some(text.to_owned()), ..Execution::default() };
-        let rules = self.masking.rules(reader)?;
-        let masked =
-            self.keys.masker()?.rehearse(typed, &rules.1.everywhere().sparing(names.iter().map(String::as_str)));
-        Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
+    pub(crate) fn notifying(&self) -> Result<Vec<SavedView>> {
+        Ok(self.saved_views()?.into_iter().filter(|view| view.notify).collect())
     }
+
+    /// `None` if masking has rewritten its query into none, which must not silence the others.
+    pub(crate) fn matches(&self, view: &SavedView, known: &KnownMatches) -> Result<Option<Matches>> {
+        let Ok(query) = self.browse.query(&view.query, display_clock(&self.app.preferences()?)) else {
+            return Ok(None);
+        };
+        let all = self.store.read(|reader| reader.matching_keys(&query))?;
+        Ok(Some(Matches { new: all.iter().copied().filter(|key| !known.contains(*key)).collect(), all }))
+    }
+}
+
+/// The keys of a view's runs, in ascending order.
+pub(crate) struct Matches {
+    pub all: Vec<i64>,
+    pub new: Vec<i64>,
 }
 
 /// A team sees all its views, and each is its owner's or an admin's to change.
@@ -140,8 +149,7 @@ fn number_namesakes(views: &mut [SavedView]) {
 /// Remembers each notifying view's matches, so that a run counts as new also when it changes into one.
 #[derive(Default)]
 pub struct ViewWatch {
-    /// In ascending order.
-    matches: HashMap<SavedView, Vec<i64>>,
+    matches: HashMap<SavedView, KnownMatches>,
     revision: u64,
     rest_until: Option<Instant>,
 }
@@ -150,9 +158,7 @@ impl ViewWatch {
     /// The first look at a view only takes stock.
     pub fn due(&mut self, service: &SavedViews, now: Instant) -> Result<Vec<Notice>> {
         let began = Instant::now();
-        let (mut views, revision) =
-            service.store.read(|reader| Ok::<_, Error>((reader.saved_views()?, reader.revision()?)))?;
-        views.retain(|view| view.notify);
+        let (mut views, revision) = (service.notifying()?, service.store.read(|reader| reader.revision())?);
         self.matches.retain(|view, _| views.contains(view));
         let may_look = revision != self.revision && self.rest_until.is_none_or(|until| until <= now);
         if may_look {
@@ -162,15 +168,10 @@ impl ViewWatch {
         }
         let mut notices = Vec::new();
         for view in views {
-            // Masking may have rewritten it, which must not silence the others.
-            let Ok(query) = service.browse.query(&view.query, display_clock(&service.app.preferences()?)) else {
-                continue;
-            };
-            let keys = service.store.read(|reader| reader.matching_keys(&query))?;
-            let known = self.matches.get(&view).unwrap_or(&keys);
-            let new = keys.iter().filter(|key| known.binary_search(key).is_err()).count();
-            self.matches.insert(view.clone(), keys);
-            notices.extend((new > 0).then(|| notice(view, new)));
+            let known = self.matches.get(&view).unwrap_or(&KnownMatches::ALL);
+            let Some(Matches { all, new }) = service.matches(&view, known)? else { continue };
+            self.matches.insert(view.clone(), KnownMatches::Keys(all));
+            notices.extend((!new.is_empty()).then(|| notice(view, new.len())));
         }
         if may_look {
             self.rest_until = Some(now + LOOK_EVERY.max(began.elapsed() * REST));

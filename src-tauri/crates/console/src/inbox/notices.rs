@@ -22,7 +22,7 @@ pub struct Notice {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+pub(crate) enum Stage {
     Waiting,
     Expiring,
 }
@@ -46,12 +46,16 @@ impl Notices {
         if self.is_quiet(now) {
             return None;
         }
-        let open: Vec<_> = inbox.iter().filter_map(|row| Some((row, stage(row, now)?))).collect();
+        let open: Vec<_> = inbox.iter().filter_map(|row| Some((row, stage(row, REMIND_AT, now)?))).collect();
         // A request that was decided and is open again counts as new.
         let told = std::mem::replace(&mut self.told, open.iter().map(|(row, at)| (row.id.clone(), *at)).collect());
         let news: Vec<_> = open.iter().filter(|(row, at)| told.get(&row.id) != Some(at)).collect();
         let at = |wanted| news.iter().filter(|(_, at)| *at == wanted).map(|(row, _)| *row).collect::<Vec<_>>();
         let (fresh, expiring) = (at(Stage::Waiting), at(Stage::Expiring));
+        let named = |rows: &[&RequestRow]| {
+            let approvals = rows.iter().filter(|row| row.kind == RequestKind::Approval).count();
+            named(approvals, rows.len() - approvals)
+        };
         let title = match (fresh.len(), expiring.len()) {
             (0, 0) => return None,
             (1, 0) => format!("{} is waiting", named(&fresh)),
@@ -74,22 +78,22 @@ impl Notices {
     }
 }
 
-fn stage(row: &RequestRow, now: Timestamp) -> Option<Stage> {
+/// `None` unless it waits for a person. It is expiring once no more than `lead` is left.
+pub(crate) fn stage(row: &RequestRow, lead: TimeDelta, now: Timestamp) -> Option<Stage> {
     match row.expires_at {
         _ if row.state != RequestState::Open => None,
         Some(end) if end <= now => None,
-        Some(end) if end <= now.plus(REMIND_AT) => Some(Stage::Expiring),
+        Some(end) if end <= now.plus(lead) => Some(Stage::Expiring),
         _ => Some(Stage::Waiting),
     }
 }
 
-fn named(rows: &[&RequestRow]) -> String {
-    let approvals = rows.iter().filter(|row| row.kind == RequestKind::Approval).count();
-    match (approvals, rows.len() - approvals) {
+pub(crate) fn named(approvals: usize, questions: usize) -> String {
+    match (approvals, questions) {
         (1, 0) => "An approval".to_owned(),
         (0, 1) => "A question".to_owned(),
         (count, 0) => format!("{count} approvals"),
         (0, count) => format!("{count} questions"),
-        _ => format!("{} requests", rows.len()),
+        _ => format!("{} requests", approvals + questions),
     }
 }

@@ -2,16 +2,26 @@
 
 use std::time::{Duration, Instant};
 
-use watchdesk_model::problem::{NEW_FOR, ProblemKind};
+use watchdesk_model::problem::{NEW_FOR, ProblemId, ProblemKind};
 use watchdesk_model::{Timestamp, counted};
+use watchdesk_store::{Audience, Reader};
 
 use super::Problems;
 use crate::view::Destination;
-use crate::{Error, Notice, Result};
+use crate::{Notice, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(5);
 /// What comes up this soon after a notice waits, and goes into the next one.
 const QUIET: Duration = Duration::from_secs(30);
+
+/// Those that are new or back again, and that `audience` has not been told of.
+pub(crate) fn untold_problems(reader: &Reader, audience: Audience, now: Timestamp) -> Result<Vec<ProblemId>> {
+    // Until an upgrade has reached the old runs, an old problem looks new. Its end moves the revision.
+    if reader.is_sweeping()? {
+        return Ok(Vec::new());
+    }
+    Ok(reader.problems_to_notify(audience, now.plus(-NEW_FOR))?)
+}
 
 /// When to look again. Who was told of what is in the database.
 #[derive(Default)]
@@ -27,16 +37,14 @@ impl ProblemWatch {
             return Ok(None);
         }
         let store = &service.store;
-        let (revision, is_behind) =
-            store.read(|reader| Ok::<_, Error>((reader.revision()?, reader.rows_are_behind()?)))?;
-        // Until an upgrade has reached the old runs, an old problem looks new.
-        if is_behind || self.revision == Some(revision) {
+        let revision = store.read(|reader| reader.revision())?;
+        if self.revision == Some(revision) {
             return Ok(None);
         }
         self.rest_until = Some(now + LOOK_EVERY);
-        let due = store.read(|reader| reader.problems_to_notify(Timestamp::now().plus(-NEW_FOR)))?;
+        let due = store.read(|reader| untold_problems(reader, Audience::Window, Timestamp::now()))?;
         if !due.is_empty() {
-            store.write(|writer| due.iter().try_for_each(|id| writer.note_notified(id)))?;
+            store.write(|writer| due.iter().try_for_each(|id| writer.note_notified(id, Audience::Window).map(drop)))?;
             self.rest_until = Some(now + QUIET);
         }
         self.revision = Some(revision);

@@ -1,4 +1,5 @@
-//! Tells the window why nothing can be stored, for as long as that lasts, and warns before the disk is full.
+//! Tells the window why nothing can be stored, for as long as that lasts, and warns before the disk is full
+//! and while a webhook keeps failing.
 
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,8 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Under overload some requests pass and some do not, and the notice must not flicker.
 const SHOWN_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 const ALL_CLEAR: &str = "Runs are stored as usual again.";
+const WEBHOOK_FAILS: &str = "Alerts are not reaching";
+const WEBHOOKS_CLEAR: &str = "No webhook keeps failing any more.";
 
 impl App {
     /// A sender was told to try again, for this cause.
@@ -30,12 +33,14 @@ impl App {
 
     /// For a log: hands over a line whenever another alarm is raised, and when the last one has ended.
     pub async fn report_alarms(self, mut report: impl FnMut(&str)) {
-        let mut reported = None;
+        let mut reported: Option<String> = None;
         loop {
             let alarm = self.alarm_told.lock().clone();
             let title = alarm.as_ref().map(|alarm| alarm.title.clone());
             if reported != title {
-                report(&alarm.map_or(ALL_CLEAR.to_owned(), |alarm| format!("{} {}", alarm.title, alarm.advice)));
+                let was_webhook = reported.is_some_and(|title| title.starts_with(WEBHOOK_FAILS));
+                let all_clear = if was_webhook { WEBHOOKS_CLEAR } else { ALL_CLEAR };
+                report(&alarm.map_or(all_clear.to_owned(), |alarm| format!("{} {}", alarm.title, alarm.advice)));
                 reported = title;
             }
             tokio::time::sleep(LOOK_EVERY).await;
@@ -43,6 +48,26 @@ impl App {
     }
 
     pub fn alarm(&self) -> Option<Alarm> {
+        self.storage_alarm().or_else(|| self.webhook_alarm())
+    }
+
+    fn webhook_alarm(&self) -> Option<Alarm> {
+        let mut failing = self.store.read(|reader| reader.webhooks()).ok()?;
+        failing.retain(|webhook| webhook.state.keeps_failing());
+        let (which, cause) = match &failing[..] {
+            [] => return None,
+            [only] => (format!("the webhook {}", only.config.name), only.state.last_failure.as_ref()),
+            several => (format!("{} webhooks", several.len()), None),
+        };
+        let cause = cause.map(|failure| format!("{} ", failure.message)).unwrap_or_default();
+        Some(Alarm {
+            title: format!("{WEBHOOK_FAILS} {which}."),
+            advice: format!("{cause}See Settings → Alerts, or `watchdesk webhook list`."),
+            is_warning: true,
+        })
+    }
+
+    fn storage_alarm(&self) -> Option<Alarm> {
         let alarm = |title: &str, advice: String| Some(Alarm { title: title.to_owned(), advice, is_warning: false });
         let (folder, meanwhile) = (self.dir.path().display(), "Until then, senders are asked to try again.");
         let room = self.store.room().unwrap_or(Room::Enough);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use watchdesk_model::config::Masking;
+use watchdesk_model::{Execution, marked};
 use watchdesk_privacy::{Note, Rules};
 use watchdesk_store::{Reader, Store};
 
@@ -29,6 +30,16 @@ impl MaskingRules {
             *known = Arc::new((masking.clone(), compile(&masking)?));
         }
         Ok(known.clone())
+    }
+
+    /// Plain text as today's rules leave it. No detector takes one of `names` for a person's. The labels have no
+    /// fingerprints, or saving a view would be a find by value that leaves no record.
+    pub(crate) fn without_protected(&self, reader: &Reader, text: &str, names: &[String]) -> Result<String> {
+        let typed = Execution { conclusion: Some(text.to_owned()), ..Execution::default() };
+        let rules = self.rules(reader)?;
+        let masked =
+            self.keys.masker()?.rehearse(typed, &rules.1.everywhere().sparing(names.iter().map(String::as_str)));
+        Ok(marked::render(&masked.conclusion.unwrap_or_default()).into_owned())
     }
 
     /// A person's reason as the audit log may hold it: without the values of the executions that it is about.

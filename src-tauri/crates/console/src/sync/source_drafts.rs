@@ -157,10 +157,11 @@ fn edited(old: Option<SourceRecord>, config: SourceConfig, has_token: bool) -> S
             revision,
             wakes: 0,
             horizon,
-            state: SyncState::default(),
+            state: SyncState { added_at: Some(Timestamp::now()), ..SyncState::default() },
         };
     };
     // Another address or token may show other runs, so the next pass lists everything again.
-    let state = SyncState { last_sync_at: old.state.last_sync_at, ..SyncState::default() };
+    let state =
+        SyncState { added_at: old.state.added_at, last_sync_at: old.state.last_sync_at, ..SyncState::default() };
     SourceRecord { config, has_token, revision, state, ..old }
 }

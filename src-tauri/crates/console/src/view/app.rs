@@ -100,7 +100,7 @@ pub struct Backlog {
     pub database_bytes: u64,
 }
 
-/// Why nothing can be stored just now, or soon.
+/// Why nothing can be stored just now, or soon, or why alerts do not arrive.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Alarm {
     pub title: String,

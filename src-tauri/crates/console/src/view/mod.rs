@@ -28,6 +28,7 @@ mod stands_out;
 mod start;
 mod tokens;
 mod trace;
+mod webhooks;
 
 pub use access::*;
 pub use app::*;
@@ -55,3 +56,4 @@ pub use stands_out::*;
 pub use start::*;
 pub use tokens::*;
 pub use trace::*;
+pub use webhooks::*;

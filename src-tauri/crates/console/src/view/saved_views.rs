@@ -11,5 +11,6 @@ pub enum Destination {
     Executions { execution: Option<ExecutionId> },
     Inbox { request: Option<RequestId>, settled: bool },
     Problems { problem: Option<ProblemId> },
+    Sources,
     View { view: SavedView },
 }

@@ -1,4 +1,5 @@
 mod accounts;
+mod alerts;
 mod approving;
 mod auditing;
 mod backups;
@@ -50,6 +51,7 @@ mod previews;
 mod prices;
 mod problems;
 mod pruning;
+mod receiver;
 mod remasking;
 mod request_context;
 mod restoring;
@@ -73,3 +75,4 @@ mod transcripts;
 mod upgrading;
 mod views;
 mod waking;
+mod webhooks;

@@ -140,7 +140,7 @@ fn certificate_fault(fault: &CertificateError) -> &'static str {
             "has expired or is not valid yet. Renew it, or check this machine's clock."
         }
         NotValidForName | NotValidForNameContext { .. } => "is for another name. Use the name that it was issued for.",
-        _ => "is not trusted. If it is self-signed or from your own authority, set the source's CA file (ca_file).",
+        _ => "is not trusted. If it is self-signed or from your own authority, give a CA file (ca_file).",
     }
 }
 

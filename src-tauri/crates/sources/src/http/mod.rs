@@ -8,6 +8,7 @@ mod exchange;
 mod once;
 mod stream;
 mod tls;
+pub mod webhook;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,6 +37,7 @@ use crate::budget::Budget;
 /// The setting that names a file of further certificates to trust.
 pub const CA_FILE: &str = "ca_file";
 pub const AUTH_HEADER: &str = "auth_header";
+const USER_AGENT: &str = concat!("watchdesk/", env!("CARGO_PKG_VERSION"));
 
 pub(crate) fn settings(auth_header: &'static str) -> [Setting; 2] {
     [
@@ -116,7 +118,7 @@ impl Http {
         let tls = tls::config(config.settings.get(CA_FILE).map(String::as_str), needs_roots)?;
         let tokenless = || {
             let mut builder = Client::builder()
-                .user_agent(concat!("watchdesk/", env!("CARGO_PKG_VERSION")))
+                .user_agent(USER_AGENT)
                 .redirect(redirect::Policy::none())
                 .connect_timeout(network.patience / 2)
                 .read_timeout(network.patience)

@@ -10,4 +10,5 @@ mod langgraph_resume;
 mod langgraph_settings;
 mod mapped;
 mod run_page;
+mod webhook;
 mod wexa;
