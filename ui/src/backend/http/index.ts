@@ -1,5 +1,5 @@
 import { plain } from "../../lib/marks";
-import type { Backend } from "../backend";
+import type { Backend, Events } from "../backend";
 import { call } from "./call";
 import { on } from "./events";
 import { followStream } from "./stream";
@@ -7,16 +7,21 @@ import { followDrops, importFiles } from "./uploads";
 
 /** The browser itself reads the file from a link that works once, so none of it passes through the page. */
 async function download(command: string, args: object): Promise<number | null> {
-  const { url, masked } = await call<{ url: string; masked?: number }>(`${command}?link`, args);
   const stops: (() => void)[] = [];
-  return new Promise<number | null>((resolve, reject) => {
-    stops.push(on("export", ({ written, failure }) => (failure ? reject(failure) : resolve(masked ?? written))));
-    // The end may go untold now, and the browser's list of downloads shows it.
-    stops.push(on("connection", () => resolve(null)));
-    Object.assign(document.createElement("a"), { href: url, download: "" }).click();
-  }).finally(() => {
-    for (const stop of stops) stop();
+  // A small file is written before its link is answered.
+  const ended = new Promise<Events["export"] | null>((resolve) => {
+    // After a gap in the events the end may go untold. The browser's list of downloads shows it.
+    stops.push(on("export", resolve), on("connection", () => resolve(null)));
   });
+  try {
+    const { url } = await call<{ url: string }>(`${command}?link`, args);
+    Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+    const end = await ended;
+    if (end?.failure) throw end.failure;
+    return end?.written ?? null;
+  } finally {
+    for (const stop of stops) stop();
+  }
 }
 
 async function copy(text: Promise<string>) {
