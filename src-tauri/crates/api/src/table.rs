@@ -38,6 +38,8 @@ commands! {
     Anyone sign_in(name: String, passphrase: Secret) -> () = console.access.sign_in(session, &name, &passphrase.0);
     Anyone lock() -> () = console.access.lock(session);
     Anyone touch() -> () = console.access.touch(session);
+    Anyone keep_search(key: String, text: String) -> () = session.keep_search(key, text);
+    Anyone kept_searches() -> Vec<(String, String)> = Ok(session.kept_searches());
 
     // Accounts. Setting up and recovering sign the admin in, and give the new recovery code. So does a
     // removal or a demotion that replaces it.

@@ -57,7 +57,7 @@ export const http: Backend = {
     exportAudit: (filter, csv) => download("export_audit", { filter, csv }),
     saveOutput: (id) => download("save_output", { id }),
     searches: {
-      kept: () => call("kept_searches", {}),
+      kept: () => call<[string, string][]>("kept_searches", {}).then(Object.fromEntries),
       keep: (key, text) => call("keep_search", { key, text }),
     },
   },

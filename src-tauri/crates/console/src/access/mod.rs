@@ -10,6 +10,7 @@ mod recovery;
 mod remote;
 pub(crate) mod reveal;
 pub(crate) mod rights;
+mod searches;
 pub(crate) mod secrets;
 mod session;
 mod sign_in;

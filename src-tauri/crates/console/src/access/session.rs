@@ -10,6 +10,7 @@ use watchdesk_model::query::Clock;
 use watchdesk_model::{Account, Preferences, Role, Timestamp};
 use watchdesk_store::{NewAuditEntry, Reader};
 
+use super::searches::Searches;
 use super::{Accounts, Caller, SignedIn};
 use crate::access::reveal::OnScreen;
 use crate::settings::app::clock_in;
@@ -63,6 +64,7 @@ pub(super) struct Active {
     /// By the wall clock, which goes on while the machine sleeps.
     active_at: Timestamp,
     pub on_screen: Option<OnScreen>,
+    pub searches: Searches,
 }
 
 impl Active {
@@ -83,7 +85,12 @@ impl Accounts {
     }
 
     pub fn start_session(&self, session: &Session, who: Caller) -> Result<()> {
-        let active = who.account.map(|who| Active { who, active_at: Timestamp::now(), on_screen: None });
+        let active = who.account.map(|who| Active {
+            who,
+            active_at: Timestamp::now(),
+            on_screen: None,
+            searches: Searches::new(),
+        });
         // In one step, so that a call under way never finds it locked.
         let ended = std::mem::replace(&mut *session.active.lock(), active);
         self.events.status_changed();
