@@ -11,8 +11,9 @@ use arboard::SetExtLinux;
 use arboard::SetExtWindows;
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
-use watchdesk_api::Client;
 use watchdesk_console::{Error, REVEAL_SECONDS, Result};
+
+use crate::shown::Shown;
 
 /// Kept open, because on Linux what was copied is gone once its owner is.
 static CLIPBOARD: Mutex<Option<Clipboard>> = Mutex::new(None);
@@ -32,15 +33,12 @@ pub fn copy(text: &str) -> Result<()> {
 }
 
 /// Copies the revealed value, and takes it back when its time is over or as soon as the window locks.
-pub fn lend(client: &Client) -> Result<()> {
-    let (value, client) = (client.console.reveals.copy_revealed(&client.session)?, client.clone());
+pub fn lend(value: SecretString, from: Shown) -> Result<()> {
     with(|clipboard| clipboard.set().exclude_from_history().text(value.expose_secret()))?;
     let since = Instant::now();
     *LENT.lock() = Some((value, since));
     std::thread::spawn(move || {
-        while since.elapsed().as_secs() < u64::from(REVEAL_SECONDS)
-            && client.caller().is_ok_and(|who| who.name().is_some())
-        {
+        while since.elapsed().as_secs() < u64::from(REVEAL_SECONDS) && from.is_signed_in() {
             std::thread::sleep(Duration::from_millis(200));
         }
         // A later copy has a time of its own.

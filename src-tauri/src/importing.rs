@@ -1,36 +1,59 @@
-//! Imports files that were chosen or dropped. Paths come from the system, never from the web view.
+//! Imports files that were chosen or dropped. Paths come from the system, never from the web view or a server.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use tauri::{AppHandle, Emitter, Manager};
+use watchdesk_api::import_reporting;
 use watchdesk_console::Input;
 use watchdesk_console::view::{ImportReport, Rejection};
 
 use crate::desk::Desk;
-
-const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+use crate::server::Server;
+use crate::shown::Shown;
 
 pub fn start(app: &AppHandle, paths: Vec<PathBuf>) {
     if paths.is_empty() {
         return;
     }
-    let (app, console) = (app.clone(), app.state::<Desk>().client().console);
+    let (app, shown) = (app.clone(), app.state::<Desk>().shown());
     tauri::async_runtime::spawn_blocking(move || {
-        let inputs: Vec<_> = paths.into_iter().map(Input::Path).collect();
-        let (mut so_far, mut shown_at) = (ImportReport::default(), None::<Instant>);
-        let outcome = console.ingest.import(&inputs, None, |report| {
-            so_far.clone_from(report);
-            if shown_at.is_none_or(|at| at.elapsed() >= PROGRESS_EVERY) {
-                shown_at = Some(Instant::now());
-                let _ = app.emit("import", report);
+        let report = match shown {
+            Shown::Local(client) => {
+                let inputs: Vec<_> = paths.into_iter().map(Input::Path).collect();
+                import_reporting(
+                    |progress| client.console.ingest.import(&inputs, None, progress),
+                    |report| drop(app.emit("import", report)),
+                )
             }
-        });
-        let report = outcome.unwrap_or_else(|error| {
-            let cause = format!("the import stopped: {error}");
-            so_far.rejections.insert(0, Rejection { file: so_far.file.take(), line: None, cause });
-            ImportReport { rejected: so_far.rejected + 1, done: true, ..so_far }
-        });
+            Shown::Server(server) => tauri::async_runtime::block_on(upload(&app, &server, paths)),
+        };
         let _ = app.emit("import", report);
     });
+}
+
+async fn upload(app: &AppHandle, server: &Server, paths: Vec<PathBuf>) -> ImportReport {
+    let mut total = ImportReport::default();
+    for path in paths {
+        let file = Some(path.display().to_string());
+        let (app, so_far) = (app.clone(), ImportReport { file: file.clone(), ..total.clone() });
+        let progress = move |bytes_read, size| {
+            let _ = app.emit("import", ImportReport { bytes_read, bytes_total: Some(size), ..so_far.clone() });
+        };
+        let report = server.upload(&path, progress).await.unwrap_or_else(|failure| {
+            let cause = format!("the import stopped: {}", failure.message);
+            ImportReport {
+                rejected: 1,
+                rejections: vec![Rejection { file, line: None, cause }],
+                ..ImportReport::default()
+            }
+        });
+        total.executions += report.executions;
+        total.steps += report.steps;
+        total.log_records += report.log_records;
+        total.log_records_left_out += report.log_records_left_out;
+        total.erased += report.erased;
+        total.rejected += report.rejected;
+        total.rejections.extend(report.rejections);
+    }
+    ImportReport { done: true, ..total }
 }

@@ -7,9 +7,12 @@ mod commands;
 mod desk;
 mod desktop;
 mod events;
+mod failure;
 mod importing;
 mod rescue;
 mod saving;
+mod server;
+mod shown;
 mod window;
 
 use std::net::SocketAddr;
@@ -23,6 +26,7 @@ use watchdesk_model::link::Link;
 
 use crate::desk::Desk;
 use crate::desktop::arriving::{self, PendingNavigation};
+use crate::server::address::{Origin, Remembered};
 
 // Ingest and large trees make many small allocations.
 #[global_allocator]
@@ -41,6 +45,15 @@ pub struct Args {
     /// Show fictional executions, kept in a folder of their own
     #[arg(long)]
     demo: bool,
+    /// Open the window on a team's server, now and from now on
+    #[arg(long, value_name = "URL", value_parser = Origin::parse, conflicts_with_all = ["demo", "local"])]
+    connect: Option<Origin>,
+    /// A PEM file of certificates to trust for that server, beside the system's
+    #[arg(long, value_name = "FILE", requires = "connect")]
+    ca_file: Option<PathBuf>,
+    /// Open the window on this computer's own data, now and from now on
+    #[arg(long, conflicts_with = "demo")]
+    local: bool,
     /// A watchdesk:// link to show
     link: Option<Link>,
 }
@@ -50,10 +63,24 @@ fn has_display() -> bool {
     !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
 }
 
+/// A window that runs already reads it from there too.
+fn remember_choice(args: &Args) -> watchdesk_console::Result<()> {
+    if args.connect.is_none() && !args.local {
+        return Ok(());
+    }
+    let dir = DataDir::create(args.data_dir.as_deref(), false)?;
+    let server = args.connect.clone().map(|url| Remembered::read(&dir).address(url, args.ca_file.clone()));
+    Remembered::choose(&dir, server.as_ref())
+}
+
 fn main() -> ExitCode {
     let args = Args::parse();
     if !has_display() {
         eprintln!("watchdesk-desktop: there is no display. `watchdesk serve` and `watchdesk list` work without one.");
+        return ExitCode::FAILURE;
+    }
+    if let Err(error) = remember_choice(&args) {
+        eprintln!("watchdesk-desktop: {error}");
         return ExitCode::FAILURE;
     }
     // Any fault here comes up again when the directory is opened, and is shown then.

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
 use watchdesk_console::durable::Draft;
-use watchdesk_console::{Error, ExportFormat, Result};
+use watchdesk_console::{Error, ExportFormat};
+
+use crate::failure::Answer;
 
 /// `None` if the dialog was cancelled.
 pub fn choose(app: &AppHandle, title: &str, name: &str) -> Option<PathBuf> {
@@ -18,8 +20,8 @@ pub fn save<T>(
     app: &AppHandle,
     title: &str,
     name: &str,
-    write: impl FnOnce(&mut dyn Write) -> Result<T>,
-) -> Result<Option<T>> {
+    write: impl FnOnce(&mut dyn Write) -> Answer<T>,
+) -> Answer<Option<T>> {
     let Some(path) = choose(app, title, name) else { return Ok(None) };
     let draft = Draft::of(&path).map_err(Error::Output)?;
     let mut out = BufWriter::new(draft.file());

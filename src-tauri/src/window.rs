@@ -4,7 +4,7 @@ use tauri::{App, DragDropEvent, Emitter, Url, WebviewWindowBuilder, WindowEvent}
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 use watchdesk_console::{Error, Options};
 
-use crate::{clipboard, desktop, events, importing, rescue};
+use crate::{desktop, events, importing, rescue};
 
 type Setup = Result<(), Box<dyn std::error::Error>>;
 
@@ -29,7 +29,7 @@ pub fn open(app: &mut App) -> Setup {
     window.on_window_event(move |event| {
         match event {
             WindowEvent::CloseRequested { api, .. } if desktop::retreat(&own) => api.prevent_close(),
-            WindowEvent::Destroyed => clipboard::take_back(),
+            WindowEvent::Destroyed => desktop::leave(&handle),
             _ => {}
         }
         let WindowEvent::DragDrop(event) = event else { return };

@@ -14,10 +14,11 @@ import { followDestinations } from "./app/destinations";
 import { followEvents } from "./app/live";
 import { toast } from "./app/toasts";
 import { api, asFailure, host, isSignedOut } from "./backend";
-import { Failed } from "./components/States";
+import { Failed, Loading } from "./components/States";
 import type { AppState } from "./generated/types";
 import { dropStrayClicks, keepClicksOnRows } from "./lib/clicks";
 import { App } from "./shell/App";
+import { ServerFrame } from "./shell/ServerFrame";
 import { SignInPage } from "./shell/SignInPage";
 // Last, since it overrides the screens' own rules.
 import "./styles/phone.css";
@@ -28,7 +29,9 @@ function show(page: ReactNode) {
   root.render(
     <QueryClientProvider client={client}>
       {/* The text is English, and a system locale such as "C" makes Intl throw. */}
-      <I18nProvider locale="en-GB">{page}</I18nProvider>
+      <I18nProvider locale="en-GB">
+        <ServerFrame>{page}</ServerFrame>
+      </I18nProvider>
     </QueryClientProvider>,
   );
 }
@@ -62,6 +65,7 @@ function firstState(notice: string | null): Promise<AppState> {
 }
 
 async function openServer() {
+  show(<Loading what="Watchdesk" />);
   const state = await firstState(takeNotice());
   client.setQueryData(appState.queryKey, state);
   followSession(state, () => root.unmount());

@@ -1,21 +1,23 @@
 //! Commands about the window itself, the clipboard and the desktop.
 
 use tauri::Url;
+use watchdesk_console::Error;
 use watchdesk_console::view::Destination;
-use watchdesk_console::{Error, Service};
 use watchdesk_model::marked;
 
-use super::{Answer, Shown};
+use super::{TheDesk, blocking};
 use crate::clipboard;
 use crate::desktop::{arriving, login};
+use crate::failure::Answer;
 
 #[tauri::command]
-pub async fn set_demo(desk: Shown<'_>, on: bool) -> Answer<()> {
-    Ok(desk.show_demo(on).await?)
+pub async fn set_demo(desk: TheDesk<'_>, on: bool) -> Answer<()> {
+    desk.shown().local()?;
+    desk.show_local(on).await
 }
 
 #[tauri::command]
-pub async fn listen_on(desk: Shown<'_>, address: String) -> Answer<()> {
+pub async fn listen_on(desk: TheDesk<'_>, address: String) -> Answer<()> {
     Ok(desk.listen_on(&address).await?)
 }
 
@@ -25,18 +27,20 @@ pub async fn starts_at_login() -> Answer<bool> {
 }
 
 #[tauri::command]
-pub async fn start_at_login(desk: Shown<'_>, on: bool) -> Answer<()> {
-    Ok(login::set(on, &desk.client().console, desk.own_addresses())?)
+pub async fn start_at_login(desk: TheDesk<'_>, on: bool) -> Answer<()> {
+    Ok(login::set(on, desk.own_dir(), desk.own_addresses())?)
 }
 
 #[tauri::command]
-pub async fn take_destination(desk: Shown<'_>) -> Answer<Option<Destination>> {
-    Ok(desk.client().console.blocking(arriving::take).await?)
+pub async fn take_destination(desk: TheDesk<'_>) -> Answer<Option<Destination>> {
+    arriving::take(&desk.shown()).await
 }
 
 #[tauri::command]
-pub async fn copy_revealed(desk: Shown<'_>) -> Answer<()> {
-    Ok(desk.client().blocking(clipboard::lend).await?)
+pub async fn copy_revealed(desk: TheDesk<'_>) -> Answer<()> {
+    let shown = desk.shown();
+    let value = shown.copy_revealed().await?;
+    blocking(move || Ok(clipboard::lend(value, shown)?)).await
 }
 
 #[tauri::command]

@@ -3,8 +3,10 @@
 use parking_lot::Mutex;
 use tauri::{AppHandle, Emitter};
 use watchdesk_console::view::Destination;
-use watchdesk_console::{Console, Result};
 use watchdesk_model::link::Link;
+
+use crate::failure::Answer;
+use crate::shown::Shown;
 
 pub enum PendingNavigation {
     Link(Link),
@@ -24,12 +26,11 @@ pub fn lead(app: &AppHandle, navigation: PendingNavigation) {
     let _ = app.emit("destination", ());
 }
 
-pub fn take(console: &Console) -> Result<Option<Destination>> {
+pub async fn take(shown: &Shown) -> Answer<Option<Destination>> {
     let navigation = NEXT.lock().take();
-    navigation
-        .map(|navigation| match navigation {
-            PendingNavigation::Link(link) => console.browse.follow(&link),
-            PendingNavigation::Known(destination) => Ok(destination),
-        })
-        .transpose()
+    match navigation {
+        Some(PendingNavigation::Link(link)) => shown.follow(link).await.map(Some),
+        Some(PendingNavigation::Known(destination)) => Ok(Some(destination)),
+        None => Ok(None),
+    }
 }

@@ -1,7 +1,7 @@
 //! Starting Watchdesk when the user logs in.
 
 use auto_launch::{AutoLaunch, AutoLaunchBuilder};
-use watchdesk_console::{Console, Error, Result};
+use watchdesk_console::{DataDir, Error, Result};
 
 /// The library joins a command's words with spaces, and quotes nothing.
 fn quoted(word: &str) -> String {
@@ -42,10 +42,9 @@ pub fn is_on() -> Result<bool> {
     entry(&[])?.is_enabled().map_err(failed)
 }
 
-/// The entry opens the user's own data, also if it is made while the demo is shown.
-pub fn set(on: bool, console: &Console, listen: &[std::net::SocketAddr]) -> Result<()> {
-    let mut args = console.command_options();
-    args.retain(|word| word != "--demo");
+/// The entry opens the user's own data directory, and the server that is remembered there.
+pub fn set(on: bool, own: &DataDir, listen: &[std::net::SocketAddr]) -> Result<()> {
+    let mut args = own.options(false);
     args.extend(listen.iter().flat_map(|address| ["--listen".to_owned(), address.to_string()]));
     let entry = entry(&args)?;
     if on { entry.enable() } else { entry.disable() }.map_err(failed)

@@ -14,6 +14,15 @@ const IDLE: Image = include_image!("../icons/128x128.png");
 /// Many panels draw no text beside an icon, so the icon itself says that something waits.
 const WAITING: Image = include_image!("../icons/waiting.png");
 
+/// The requests that wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Counts {
+    /// In the data that is shown, or why that is not known.
+    pub shown: Result<u32, &'static str>,
+    /// In this computer's own data, while a server is shown.
+    pub own: u32,
+}
+
 pub struct Tray {
     icon: TrayIcon,
     inbox: MenuItem<Wry>,
@@ -40,7 +49,7 @@ impl Tray {
         let menu = MenuBuilder::new(app).text("open", "Open Watchdesk").item(&inbox).text("lock", "Lock");
         // The id names the icon's file, which two windows must not share.
         let mut id = DefaultHasher::new();
-        app.state::<Desk>().client().console.data_dir().path().hash(&mut id);
+        app.state::<Desk>().first_dir().path().hash(&mut id);
         let icon = TrayIconBuilder::with_id(format!("watchdesk-{:x}", id.finish()))
             .icon(IDLE)
             // Without a runtime folder, the default is shared by every user.
@@ -57,10 +66,18 @@ impl Tray {
         Ok(Self { icon, inbox })
     }
 
-    pub fn show_count(&self, count: usize) {
-        let (image, title, words) = match count {
-            0 => (IDLE, String::new(), "Inbox".to_owned()),
-            _ => (WAITING, count.to_string(), format!("Inbox: {count} waiting")),
+    pub fn show_counts(&self, Counts { shown, own }: Counts) {
+        let mut words = match shown {
+            Ok(0) => "Inbox".to_owned(),
+            Ok(count) => format!("Inbox: {count} waiting"),
+            Err(why) => format!("Inbox: {why}"),
+        };
+        if own > 0 {
+            words += &format!(" ({own} on this computer)");
+        }
+        let (image, title) = match shown.unwrap_or(0).saturating_add(own) {
+            0 => (IDLE, if shown.is_ok() { "" } else { "?" }.to_owned()),
+            count => (WAITING, count.to_string()),
         };
         let shown = (self.icon.set_icon(Some(image)))
             .and_then(|()| self.icon.set_title(Some(title)))

@@ -65,8 +65,11 @@ def test_accounts_from_the_first_admin_to_removal(watchdesk):
     act(watchdesk, "user", "passphrase", "bo", "--by", "ada", give=["ada", "third"])
     act(watchdesk, "user", "remove", "ada", "--by", "bo", give=["second"], status=1)
     assert "stdin ended" in act(watchdesk, "user", "passphrase", "bo", give=["third"], status=1).stderr
-    act(watchdesk, "user", "remove", "ada", "--by", "bo", give=["third"])
+    removed = act(watchdesk, "user", "remove", "ada", "--by", "bo", give=["third"])
 
+    # She was shown the recovery code, and typed his passphrase.
+    assert re.fullmatch(r"Removed ada\.\n([0-9A-F]{4}-){7}[0-9A-F]{4}\n", removed.stdout)
+    assert "set the passphrase of bo" in removed.stderr
     assert roles(watchdesk) == {"bo": "admin"}
     assert_not_stored(watchdesk.data_dir, map(passphrase, ["ada", "bo", "second", "third"]))
 

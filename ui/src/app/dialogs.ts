@@ -6,7 +6,7 @@ import { createStore } from "../lib/store";
 export type RuleSeed = { field: string; source: string } | { text: string };
 
 type Request =
-  | { type: "sign-in" | "palette" | "help" }
+  | { type: "sign-in" | "palette" | "help" | "connect" }
   | { type: "mask"; mask: Mask; execution: ExecutionId }
   | { type: "new-rule"; from: RuleSeed }
   | { type: "deny-all"; on: boolean }

@@ -19,6 +19,18 @@ export type Events = {
   export: { written: number | null; failure: T.Failure | null };
 };
 
+export type Desktop = {
+  startsAtLogin(): Promise<boolean>;
+  startAtLogin(on: boolean): Promise<void>;
+  takeDestination(): Promise<T.Destination | null>;
+  lastServer(): Promise<string | null>;
+  /** This and `disconnect` load the page again. */
+  connect(url: string, chooseCaFile: boolean): Promise<void>;
+  disconnect(): Promise<void>;
+  /** What goes on in this computer's data while a server is shown. */
+  ownData(): Promise<{ waiting: number; alarm: string | null }>;
+};
+
 /** What the program around the page can do. Whatever writes a file gives null if that is cancelled. */
 export type Host = {
   /** The origin of the server that holds the data, and shows none without a session. Null if this program holds it. */
@@ -40,11 +52,7 @@ export type Host = {
     backUp(passphrase: string | null): Promise<T.Backup | null>;
   };
   /** Only in the desktop's window, which has a tray, and neither tabs nor a Back button of its own. */
-  desktop?: {
-    startsAtLogin(): Promise<boolean>;
-    startAtLogin(on: boolean): Promise<void>;
-    takeDestination(): Promise<T.Destination | null>;
-  };
+  desktop?: Desktop;
   /** Only in a browser, whose history must not hold what was typed. The session holds it, by key. */
   searches?: {
     kept(): Promise<Record<string, string>>;

@@ -1,8 +1,16 @@
-import { invoke } from "@tauri-apps/api/core";
+import { invoke, isTauri } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
-import type { Backend } from "./backend";
+import type { Backend, Host } from "./backend";
 
-export { isTauri } from "@tauri-apps/api/core";
+export { isTauri };
+
+const server = isTauri() ? await invoke<string | null>("connected_server") : null;
+
+const local: Host["local"] = {
+  setDemo: (on) => invoke("set_demo", { on }),
+  listenOn: (address) => invoke("listen_on", { address }),
+  backUp: (passphrase) => invoke("back_up", { passphrase }),
+};
 
 let tickets = 0;
 
@@ -17,7 +25,7 @@ export const tauri: Backend = {
     return () => void listening.then((stop) => stop());
   },
   host: {
-    server: null,
+    server,
     openLink: (url) => invoke("open_link", { url }),
     copyText: async (text) => invoke("copy_text", { text: await text }),
     copyRevealed: () => invoke("copy_revealed"),
@@ -26,15 +34,15 @@ export const tauri: Backend = {
     exportExecution: (id) => invoke("export_execution", { id }),
     exportAudit: (filter, csv) => invoke("export_audit", { filter, csv }),
     saveOutput: (id) => invoke("save_output", { id }),
-    local: {
-      setDemo: (on) => invoke("set_demo", { on }),
-      listenOn: (address) => invoke("listen_on", { address }),
-      backUp: (passphrase) => invoke("back_up", { passphrase }),
-    },
+    local: server ? undefined : local,
     desktop: {
       startsAtLogin: () => invoke("starts_at_login"),
       startAtLogin: (on) => invoke("start_at_login", { on }),
       takeDestination: () => invoke("take_destination"),
+      lastServer: () => invoke("last_server"),
+      connect: (url, chooseCaFile) => invoke("connect", { url, chooseCaFile }),
+      disconnect: () => invoke("disconnect"),
+      ownData: () => invoke("own_data"),
     },
   },
 };

@@ -1,7 +1,9 @@
 import { useEffect } from "react";
+import { ConnectDialog } from "../access/ConnectDialog";
 import { SignInDialog } from "../access/SignInDialog";
 import { closeDialog, dialog } from "../app/dialogs";
 import { usePlace } from "../app/navigation";
+import { host } from "../backend";
 import { DenyAllDialog } from "../gate/DenyAll";
 import { EraseDialog } from "../privacy/EraseDialog";
 import { FindDialog } from "../privacy/FindDialog";
@@ -20,6 +22,8 @@ export function OpenDialog() {
   switch (request?.type) {
     case "sign-in":
       return <SignInDialog onClose={closeDialog} />;
+    case "connect":
+      return host.desktop && <ConnectDialog desktop={host.desktop} onClose={closeDialog} />;
     case "palette":
       return <Palette onClose={closeDialog} />;
     case "help":

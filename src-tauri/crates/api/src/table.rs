@@ -134,6 +134,7 @@ commands! {
     // The inbox
     Anyone inbox() -> Vec<RequestRow> = console.inbox.inbox(false);
     Anyone waiting_count() -> u32 = console.inbox.waiting_count();
+    Anyone news(after: Option<u64>) -> News = console.news(&caller, after);
     Anyone inbox_history(before: Option<RequestId>, limit: u32) -> Vec<RequestRow>
         = console.inbox.inbox_history(before, limit);
     Anyone requests_of(id: ExecutionId) -> Vec<RequestRow> = console.inbox.requests_of(&id);

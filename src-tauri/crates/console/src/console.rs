@@ -11,6 +11,7 @@ use watchdesk_store::{Loan, Schema, Store};
 use crate::access::keys::key_record;
 use crate::engine::ENGINE_LOCK;
 use crate::maintenance::restore::remove_leftovers;
+use crate::notices::NoticeFeed;
 use crate::{
     Accounts, Alerts, App, AuditLog, Browse, Connect, DataDir, Error, Events, Exports, Inbox, Indexer, Ingest,
     Inventory, Keys, Lock, Maintenance, MaskingRules, Notes, Problems, Relay, Remasker, Result, Reveals, Rights,
@@ -67,6 +68,7 @@ pub struct Console {
     pub tokens: Arc<Tokens>,
     dir: Arc<DataDir>,
     demo: bool,
+    pub(crate) feed: Arc<NoticeFeed>,
     _open: Arc<Lock>,
 }
 
@@ -162,6 +164,7 @@ impl Console {
             tokens,
             dir,
             demo,
+            feed: Arc::default(),
             _open: open,
         })
     }

@@ -40,7 +40,7 @@ impl DataDir {
     }
 
     /// The options that lead a command here, whatever its environment.
-    pub(crate) fn options(&self, demo: bool) -> Vec<String> {
+    pub fn options(&self, demo: bool) -> Vec<String> {
         let base = self.0.parent().filter(|_| demo).unwrap_or(&self.0);
         let is_default = platform_folder().as_deref() == Some(base) && std::env::var_os("XDG_DATA_HOME").is_none();
         let folder = (!is_default).then(|| ["--data-dir".to_owned(), base.display().to_string()]);

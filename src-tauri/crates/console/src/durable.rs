@@ -42,7 +42,7 @@ impl Draft {
     }
 }
 
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = Draft::of(path)?;
     draft.file().write_all(bytes)?;
     draft.replace()

@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 use watchdesk_model::link::Link;
 
 use crate::data_dir::write_private;
-use crate::engine::WINDOW_LOCK;
-use crate::{DataDir, Result};
+use crate::engine::{ENGINE_LOCK, WINDOW_LOCK};
+use crate::{DataDir, Lock, Result};
 
+/// Held by a window that was opened on a server. It may have left the directory to `serve`.
+const CONNECTED_LOCK: &str = "connected-window";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 impl DataDir {
     /// Whether a window has this directory, and took the request.
     pub fn show_running_window(&self, link: Option<&Link>) -> Result<bool> {
-        if self.try_lock(WINDOW_LOCK)?.is_some() {
+        if self.try_lock(WINDOW_LOCK)?.is_some() && !self.is_locked(CONNECTED_LOCK)? {
             return Ok(false);
         }
         let (path, start) = (self.show_request(), Instant::now());
@@ -23,6 +25,16 @@ impl DataDir {
             std::thread::sleep(Duration::from_millis(20));
         }
         Ok(self.take_show_request().is_none())
+    }
+
+    /// Has a second start come to this window, also if the window does not take the directory.
+    pub fn claim_for_connected_window(&self) -> Result<Option<Lock>> {
+        self.lock_within(CONNECTED_LOCK, Duration::from_millis(200))
+    }
+
+    /// Whether a window or `serve` has it.
+    pub fn is_served(&self) -> Result<bool> {
+        self.is_locked(ENGINE_LOCK)
     }
 
     /// A request to show the window, if there is one, with its link.

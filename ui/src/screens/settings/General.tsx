@@ -4,8 +4,10 @@ import { useMemo } from "react";
 import { ComboBox, Input, ListBox, ListBoxItem, Popover } from "react-aria-components";
 import { useApp } from "../../app/context";
 import { changePreferences, reloadExecutions, useDemoSwitch } from "../../app/data";
+import { openDialog } from "../../app/dialogs";
 import { attempt } from "../../app/toasts";
 import { host } from "../../backend";
+import type { Desktop } from "../../backend/backend";
 import { Button } from "../../components/Button";
 import { Facts, Page, Section, Setting } from "../../components/Layout";
 import { Segments } from "../../components/Segments";
@@ -51,7 +53,7 @@ function ZonePicker({ onChange }: { onChange: (zone: string | null) => void }) {
 
 const save = (change: Partial<Preferences>) => changePreferences(() => change);
 
-function AllDay({ desktop }: { desktop: NonNullable<typeof host.desktop> }) {
+function AllDay({ desktop }: { desktop: Desktop }) {
   const app = useApp();
   const login = useQuery({ queryKey: ["login"], queryFn: desktop.startsAtLogin });
   return (
@@ -105,6 +107,11 @@ export function General() {
               <Button isPending={demo.isPending} onPress={() => demo.mutate(!app.demo)}>
                 {app.demo ? "Back to my data" : "Open the demo"}
               </Button>
+            </Setting>
+          )}
+          {host.desktop && (
+            <Setting label="Team" help="Show the console that your team shares, in place of this computer's data.">
+              <Button onPress={() => openDialog({ type: "connect" })}>Connect to a server…</Button>
             </Setting>
           )}
         </div>

@@ -37,6 +37,7 @@ function useCommands(): Command[] {
     command("Do", "Find by value", () => openDialog({ type: "find", value: "" })),
     command("Do", "Import files", () => attempt(host.importFiles())),
     ...(host.local ? [command("Do", inDemo ? "Leave the demo" : "Open the demo", () => demo.mutate(!inDemo))] : []),
+    ...(host.desktop ? [command("Do", "Connect to a server", () => openDialog({ type: "connect" }))] : []),
     command("Theme", "Light", () => changePreferences(() => ({ theme: "light" }))),
     command("Theme", "Dark", () => changePreferences(() => ({ theme: "dark" }))),
     command("Theme", "As the system", () => changePreferences(() => ({ theme: "system" }))),

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use watchdesk_model::Timestamp;
 use watchdesk_model::request::{RequestId, RequestKind, RequestRow, RequestState};
 
@@ -12,7 +14,7 @@ const REMIND_AT: TimeDelta = TimeDelta::seconds(60);
 /// What comes up this soon after a notice waits, and goes into the next one.
 const QUIET: TimeDelta = TimeDelta::seconds(5);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Notice {
     pub title: String,
     pub body: String,

@@ -1,4 +1,4 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use watchdesk_model::query::QueryError;
 use watchdesk_model::{Preferences, Timestamp, words};
@@ -115,7 +115,7 @@ pub struct Backup {
 }
 
 /// A record that was left out, while the rest was kept.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Rejection {
     pub file: Option<String>,
     pub line: Option<u64>,
@@ -135,7 +135,7 @@ impl std::fmt::Display for Rejection {
 }
 
 /// An import or a push so far.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ImportReport {
     /// The file being read.
     pub file: Option<String>,

@@ -24,7 +24,7 @@ pub fn origin(address: &str) -> Option<String> {
     parse_address(address).ok().map(|url| url.origin().ascii_serialization())
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

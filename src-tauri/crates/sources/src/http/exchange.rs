@@ -4,9 +4,10 @@ use std::time::Duration;
 
 pub use reqwest::Method;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
-use reqwest::{ClientBuilder, retry};
+use reqwest::{ClientBuilder, RequestBuilder, retry};
 
 use super::{Events, Failed, Http};
+use crate::SourceError;
 
 /// The caller decides how long to wait.
 const LONGEST_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -34,10 +35,15 @@ pub struct Exchanged {
 }
 
 impl Http {
+    /// For a caller that sends and reads bodies of its own. With `once` it gets a connection of its own.
+    pub fn request(&self, method: Method, path: &[&str], once: bool) -> Result<RequestBuilder, SourceError> {
+        let client = if once { &self.streaming } else { &self.lasting };
+        Ok(client.request(method, self.url(path)?))
+    }
+
     /// Any status is an answer.
     pub async fn exchange(&self, call: Outgoing<'_>) -> Result<Exchanged, Failed> {
-        let client = if call.once { &self.streaming } else { &self.lasting };
-        let request = client.request(call.method, self.url(call.path).map_err(Failed::NoEffect)?).query(call.query);
+        let request = self.request(call.method, call.path, call.once).map_err(Failed::NoEffect)?.query(call.query);
         let mut request = request.header(ACCEPT, "application/json, text/event-stream");
         for (name, value) in call.headers {
             request = request.header(name, value);

@@ -23,8 +23,7 @@ use serde_json::Value;
 use url::Url;
 use watchdesk_model::{Setting, SourceConfig};
 
-pub(crate) use self::address::is_loopback;
-pub use self::address::origin;
+pub use self::address::{is_loopback, origin};
 use self::errors::Route;
 pub use self::errors::retry_after;
 pub(crate) use self::errors::{found, unless};

@@ -82,7 +82,7 @@ impl Http {
         }
     }
 
-    pub(crate) fn unanswered(&self, error: &reqwest::Error) -> Failed {
+    pub fn unanswered(&self, error: &reqwest::Error) -> Failed {
         // Connecting covers DNS, a proxy's tunnel and the TLS handshake.
         let failed = if error.is_connect() || error.is_builder() { Failed::NoEffect } else { Failed::Unknown };
         failed(self.route.unreachable(error))

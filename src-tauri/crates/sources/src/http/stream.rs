@@ -51,7 +51,7 @@ impl Http {
         Ok(self.events_of(self.send_once(request).await?))
     }
 
-    pub(super) fn events_of(&self, response: Response) -> Events {
+    pub fn events_of(&self, response: Response) -> Events {
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let streams = kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM));
         let route = self.route.clone();
