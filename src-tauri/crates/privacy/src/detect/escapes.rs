@@ -17,7 +17,7 @@ impl Decoded {
     /// `None` if there is nothing to undo.
     pub fn of(source: &str) -> Option<Self> {
         let (mut text, mut escapes, mut copied, mut from) = (String::new(), Vec::new(), 0, 0);
-        while let Some(at) = super::bytes::next(source.as_bytes(), from, |b| (b == b'\\') | (b == b'%')) {
+        while let Some(at) = memchr::memchr2(b'\\', b'%', &source.as_bytes()[from..]).map(|at| from + at) {
             let rest = &source[at..];
             let backslashes = rest.len() - rest.trim_start_matches('\\').len();
             let escape = if backslashes == 0 { percent(rest) } else { backslash(rest) };

@@ -51,8 +51,14 @@ pub fn read(text: &str, within: Label, fields: &mut Fields) {
     let whole = Open { bounds: Bounds::Text, record: Record::default(), first: 0, named: None };
     let mut reader =
         Reader { text, fields, open: vec![whole], skipped: 0, waiting: Vec::new(), key: (within, 0), indent: 0 };
-    for (at, byte) in bytes.iter().enumerate() {
-        match byte {
+    let is_sign = |b: u8| {
+        let is_bracket = (b | 0x20 == b'{') | (b | 0x20 == b'}') | (b | 1 == b')');
+        is_bracket | (b == b':') | (b == b'=') | (b == b'<') | (b == b'\n')
+    };
+    let mut from = 0;
+    while let Some(at) = next(bytes, from, is_sign) {
+        from = at + 1;
+        match bytes[at] {
             b':' | b'=' => reader.pair(at),
             b'{' | b'[' | b'(' => reader.bracket(at),
             b'}' | b']' | b')' => reader.close_brackets(),

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memrchr};
+
 use super::{Fields, Record};
 use crate::detect::labels::{DETAILS, Label, SOMEBODY, Term};
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 const LONGEST_CELL: usize = 1024;
 const LONGEST_HEADING: usize = 40;
+/// Of a heading.
+const MOST_WORDS: usize = 4;
 
 struct Table {
     delimiter: u8,
@@ -17,13 +21,15 @@ struct Table {
 
 pub fn read(text: &str, within: Label, fields: &mut Fields) {
     read_lists(text, within, fields);
-    if crate::detect::bytes::next(text.as_bytes(), 0, |b| b == b'\n').is_none() {
+    if memchr(b'\n', text.as_bytes()).is_none() {
         return;
     }
     let (mut table, mut start, mut row): (Option<Table>, _, _) = (None, 0, Vec::new());
-    for line in text.split_inclusive('\n') {
+    let last_end = (!text.ends_with('\n')).then_some(text.len());
+    for end in memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain(last_end) {
+        let line = &text[start..end];
         let line_range = start..start + line.trim_end().len();
-        start += line.len();
+        start = end;
         if let Some(Table { delimiter, columns, record }) = &table {
             cells(text, line_range.clone(), *delimiter, &mut row);
             // What follows a table that stands in a JSON string may hold more delimiters.
@@ -46,11 +52,23 @@ pub fn read(text: &str, within: Label, fields: &mut Fields) {
                 }
             }
         }
-        table = DELIMITERS.into_iter().filter(|delimiter| line.as_bytes().contains(delimiter)).find_map(|delimiter| {
+        table = likely_delimiters(line.as_bytes()).find_map(|delimiter| {
             cells(text, line_range.clone(), delimiter, &mut row);
             heading(text, &row, delimiter, within)
         });
     }
+}
+
+/// Those by which a line could be a row of headings. In prose, what follows the last comma is usually too long for one.
+fn likely_delimiters(line: &[u8]) -> impl Iterator<Item = u8> {
+    let is_too_long = move |cell: &[u8]| {
+        let letters = cell.iter().position(u8::is_ascii_alphabetic).zip(cell.iter().rposition(u8::is_ascii_alphabetic));
+        let is_long = |words: &[u8]| words.len() > LONGEST_HEADING || memchr_iter(b' ', words).count() >= MOST_WORDS;
+        letters.is_some_and(|(first, last)| is_long(&cell[first..=last])) && memchr2(b'"', b'\'', line).is_none()
+    };
+    let has_only_commas = memchr3(b'|', b'\t', b';', line).is_none();
+    let candidates = DELIMITERS.into_iter().filter(move |delimiter| *delimiter == b',' || !has_only_commas);
+    candidates.filter(move |delimiter| memrchr(*delimiter, line).is_some_and(|at| !is_too_long(&line[at + 1..])))
 }
 
 /// Rows in brackets after their headings in brackets, as in SQL's `INSERT` and in a query's result.
@@ -107,7 +125,7 @@ fn closing_bracket(row: &[u8]) -> Option<usize> {
 fn heading(text: &str, row: &[Range<usize>], delimiter: u8, within: Label) -> Option<Table> {
     let is_heading = |cell: &Range<usize>| {
         cell.len() <= LONGEST_HEADING
-            && text[cell.clone()].split(' ').count() <= 4
+            && text[cell.clone()].split(' ').count() <= MOST_WORDS
             && !text[cell.clone()].contains([':', '='])
     };
     // Other text may lead up to the first heading. A line of code or of JSON ends in its comma.
@@ -132,7 +150,7 @@ fn cells(text: &str, line: Range<usize>, delimiter: u8, row: &mut Vec<Range<usiz
     row.clear();
     let (bytes, mut start) = (&text.as_bytes()[..line.end], line.start);
     while start <= line.end {
-        let find = |from: usize, byte: u8| bytes[from..].iter().position(|b| *b == byte).map(|at| from + at);
+        let find = |from: usize, byte: u8| memchr(byte, &bytes[from..]).map(|at| from + at);
         start += bytes[start..].iter().take_while(|b| **b == b' ').count();
         let quote = bytes.get(start).filter(|quote| b"\"'".contains(quote));
         let closes = |at: &usize| Some(&bytes[*at]) == quote && !bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic);
@@ -142,7 +160,7 @@ fn cells(text: &str, line: Range<usize>, delimiter: u8, row: &mut Vec<Range<usiz
             Some(closing) => start + 1..closing,
             // The first cell may hold the opening quote of a JSON string, and the last its closing one.
             None if row.is_empty() => start..end,
-            None => start..bytes[start..end].iter().position(|b| *b == b'"').map_or(end, |at| start + at),
+            None => start..memchr(b'"', &bytes[start..end]).map_or(end, |at| start + at),
         };
         let is_padding = |c: char| c.is_whitespace() || c == '*' || c == '`';
         let from = cell.end - text[cell.clone()].trim_start_matches(is_padding).len();

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use crate::detect::labels::{Term, is_letter, meaning};
 
+/// In letters.
+const LONGEST_WORD: usize = 14;
 /// What may follow a day's number, or stand between the parts of a date.
 const SMALL_WORDS: [&str; 13] = ["st", "nd", "rd", "th", "er", "e", "º", "of", "the", "day", "de", "del", "di"];
 static ORDINALS: LazyLock<Vec<&str>> = LazyLock::new(|| {
@@ -30,11 +32,12 @@ fn is_gap(c: char) -> bool {
 fn part(text: &str) -> Option<(Part, usize)> {
     let digits = text.bytes().take(5).take_while(u8::is_ascii_digit).count();
     match digits {
-        1 | 2 => Some((Part::Short(text[..digits].parse().ok()?), digits)),
+        1 | 2 => Some((Part::Short(text.bytes().take(digits).fold(0, |sum, b| sum * 10 + (b - b'0'))), digits)),
         4 => (text.starts_with("19") || text.starts_with("20")).then_some((Part::Year, digits)),
         0 => {
-            let length: usize =
-                text.chars().take(14).take_while(|c| is_letter(*c) || *c == 'º').map(char::len_utf8).sum();
+            let plain = text.bytes().take(LONGEST_WORD).take_while(u8::is_ascii_alphabetic).count();
+            let rest = text[plain..].chars().take(LONGEST_WORD - plain).take_while(|c| is_letter(*c) || *c == 'º');
+            let length = plain + rest.map(char::len_utf8).sum::<usize>();
             word(&text[..length]).map(|part| (part, length))
         }
         _ => None,
@@ -42,9 +45,13 @@ fn part(text: &str) -> Option<(Part, usize)> {
 }
 
 fn word(word: &str) -> Option<Part> {
-    let is_ordinal = || word.len() >= 5 && ORDINALS.iter().any(|ordinal| word.eq_ignore_ascii_case(ordinal));
+    let is_ordinal = || {
+        let may_be_one = word.len() >= 5 && matches!(word.as_bytes()[word.len() - 1] | 0x20, b't' | b'd' | b'h' | b'y');
+        may_be_one && ORDINALS.iter().any(|ordinal| word.eq_ignore_ascii_case(ordinal))
+    };
     match () {
-        () if SMALL_WORDS.iter().any(|small| word.eq_ignore_ascii_case(small)) => Some(Part::Small),
+        () if word.is_empty() => None,
+        () if word.len() <= 3 && SMALL_WORDS.iter().any(|small| word.eq_ignore_ascii_case(small)) => Some(Part::Small),
         () if meaning(word).has(Term::Month) => Some(Part::Month),
         () => is_ordinal().then_some(Part::Short(1)),
     }
@@ -97,7 +104,7 @@ pub fn around(text: &str, start: usize) -> Option<Range<usize>> {
         let gap: usize = before.chars().rev().take(2).take_while(|c| is_gap(*c)).map(char::len_utf8).sum();
         let end = before.len() - gap;
         let length: usize =
-            before[..end].chars().rev().take(14).take_while(|c| is_letter(*c)).map(char::len_utf8).sum();
+            before[..end].chars().rev().take(LONGEST_WORD).take_while(|c| is_letter(*c)).map(char::len_utf8).sum();
         match (length > 0).then(|| word(&before[end - length..end])).flatten() {
             Some(Part::Small) => {}
             Some(_) => first = end - length,

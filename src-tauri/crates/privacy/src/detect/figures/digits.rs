@@ -34,6 +34,9 @@ impl Chunk {
                 digits: chunk.digits + digits,
                 joiners: chunk.joiners + usize::from(at > start),
             };
+            if text.as_bytes().get(chunk.end).is_none_or(|b| *b == b' ' || b.is_ascii_alphabetic()) {
+                break;
+            }
             at = chunk.end + text[chunk.end..].chars().next().filter(|c| JOINERS.contains(c)).map_or(0, char::len_utf8);
         }
         (chunk.digits > 0).then_some(chunk)
@@ -45,33 +48,48 @@ impl Chunk {
     }
 }
 
+/// The length of the gap with which `text` starts.
+fn gap(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        [b' ', next, ..] if next.is_ascii_alphanumeric() => Some(1),
+        _ => GAPS.iter().find(|gap| text.starts_with(**gap)).map(|gap| gap.len()),
+    }
+}
+
 /// The digits and the bytes of `123` or `(123)`.
 fn group(text: &str) -> Option<(usize, usize)> {
     let count = |text: &str| text.bytes().take(MOST_DIGITS + 1).take_while(u8::is_ascii_digit).count();
-    let Some(inside) = text.strip_prefix('(') else { return Some((count(text), count(text))).filter(|(n, _)| *n > 0) };
+    let Some(inside) = text.strip_prefix('(') else { return Some(count(text)).filter(|n| *n > 0).map(|n| (n, n)) };
     let digits = count(inside);
     let goes_on = inside[digits..].strip_prefix(')')?.trim_start_matches([' ', '-', '.', '/', '\u{a0}']);
     ((1..=6).contains(&digits) && count(goes_on) > 0).then_some((digits, digits + 2))
 }
 
-impl Digits {
+/// Where a number stands. That is enough to pass over most, and takes no memory.
+pub struct Extent {
+    pub range: Range<usize>,
+    /// Of its digits.
+    pub count: usize,
+}
+
+impl Extent {
     pub fn at(text: &str, start: usize) -> Option<Self> {
         let in_brackets = text[..start].ends_with('(') && group(&text[start - 1..]).is_some();
         let start = start - usize::from(in_brackets);
         let mut last = Chunk::at(text, start)?;
         let is_international = text[..start].ends_with('+') || text[start..].starts_with("00");
         let mut count = last.digits;
-        loop {
+        while text.as_bytes().get(last.end).is_some_and(|b| matches!(b, b' ' | b'/' | b')' | 0x80..)) {
             // The bracket of `(+34) 600`.
             let from = last.end
                 + usize::from(text[..start].ends_with("(+") && count <= 3 && text[last.end..].starts_with(')'));
-            let Some(gap) = GAPS.iter().find(|gap| text[from..].starts_with(*gap)) else { break };
-            let Some(next) = Chunk::at(text, from + gap.len()) else { break };
+            let Some(gap) = gap(&text[from..]) else { break };
+            let Some(next) = Chunk::at(text, from + gap) else { break };
             let after = &text[next.end..];
             let is_prefix = count <= 5 && (is_international || in_brackets || text[start..].starts_with('0'))
                 || matches!(&text[start..last.end], "1" | "8")
                 || (count == 2 && next.digits == 9 && next.joiners == 1);
-            let is_new_number = next.is_complete() || text[from + gap.len()..].starts_with('(');
+            let is_new_number = next.is_complete() || text[from + gap..].starts_with('(');
             let is_other = after.starts_with(':') && after[1..].starts_with(|c: char| c.is_ascii_digit())
                 || (count >= 7 && next.digits <= 2 && cues::is_quantity("", after));
             if last.is_complete() || (is_new_number && !is_prefix) || is_other || count > MOST_DIGITS {
@@ -79,9 +97,15 @@ impl Digits {
             }
             (last, count) = (next, count + next.digits);
         }
-        Some(Self::of(text, start..last.end))
+        Some(Self { range: start..last.end, count })
     }
 
+    pub fn digits(&self, text: &str) -> Digits {
+        Digits::of(text, self.range.clone())
+    }
+}
+
+impl Digits {
     fn of(text: &str, range: Range<usize>) -> Self {
         let groups = || text[range.clone()].split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty());
         Self {

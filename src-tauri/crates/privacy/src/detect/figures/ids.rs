@@ -34,8 +34,13 @@ fn letters_and_digits(text: &str) -> &str {
 
 /// The end of the parts that dashes, dots and slashes join, as in a UUID.
 pub fn end_of_word(text: &str, start: usize) -> usize {
-    let mut end = start + letters_and_digits(&text[start..]).len();
-    while text[end..].starts_with(['-', '.', '/', '+', '*']) && end - start < LONGEST {
+    end_of_joined(text, start..start + letters_and_digits(&text[start..]).len())
+}
+
+/// The same after a first part that has been read.
+#[inline]
+pub fn end_of_joined(text: &str, Range { start, mut end }: Range<usize>) -> usize {
+    while matches!(text.as_bytes().get(end), Some(b'-' | b'.' | b'/' | b'+' | b'*')) && end - start < LONGEST {
         let part = letters_and_digits(&text[end + 1..]);
         let is_check_letter = part.len() == 1 && !text[end..].starts_with('.');
         if !has_digit(part) && !is_check_letter && !is_series(part, 4) {
@@ -46,13 +51,17 @@ pub fn end_of_word(text: &str, start: usize) -> usize {
     end
 }
 
-/// The code whose first word with a digit is at `start`: `AB 12 34 56 C`, `X-1234567-L`, `756.1234.5678.97`.
-pub fn code(text: &str, mut start: usize) -> Range<usize> {
-    let mut end = end_of_word(text, start);
+/// The code whose first word with a digit is this one: `AB 12 34 56 C`, `X-1234567-L`, `756.1234.5678.97`.
+pub fn code(text: &str, Range { mut start, mut end }: Range<usize>) -> Range<usize> {
     // A long word is complete, but for its check letter or digits.
     let is_long = end - start >= 9;
     while text[end..].starts_with([' ', '\u{a0}']) && end - start < LONGEST {
         let next = end + text[end..].chars().next().map_or(1, char::len_utf8);
+        // No part has a small letter, and what follows a code is usually a word that does.
+        let mut letters = text[next..].bytes().take(LONGEST).take_while(u8::is_ascii_alphanumeric);
+        if letters.any(|b| b.is_ascii_lowercase()) {
+            break;
+        }
         let word = &text[next..end_of_word(text, next)];
         let after = &text[next + word.len()..];
         let is_whole_word = !after.starts_with(|c: char| c.is_alphabetic() || c == ':' || c == '\'');
@@ -67,6 +76,9 @@ pub fn code(text: &str, mut start: usize) -> Range<usize> {
     }
     for _ in 0..2 {
         let Some(before) = text[..start].strip_suffix([' ', '-']) else { break };
+        if !before.ends_with(|c: char| c.is_ascii_uppercase()) {
+            break;
+        }
         let series = before.len() - before.bytes().rev().take(6).take_while(u8::is_ascii_alphanumeric).count();
         let is_word = is_long && Label::ending(&before[series..]).has(Term::Filler);
         if is_word
@@ -82,10 +94,17 @@ pub fn code(text: &str, mut start: usize) -> Range<usize> {
 
 /// Whether a code has the digits that [`marked`] asks of a document's or an account's number, of any kind.
 pub fn may_be_marked(written: &str) -> bool {
-    let digits = written.bytes().filter(u8::is_ascii_digit).count();
-    let length = written.bytes().filter(u8::is_ascii_alphanumeric).count();
-    let is_in_capitals = || !written.bytes().any(|b| b.is_ascii_lowercase());
-    length >= 6 && (digits >= 5 || digits * 2 > length || (digits >= 2 && length >= 8 && is_in_capitals()))
+    let (mut digits, mut capitals, mut small) = (0, 0, 0);
+    for byte in written.bytes() {
+        match byte {
+            b'0'..=b'9' => digits += 1,
+            b'a'..=b'z' => small += 1,
+            b'A'..=b'Z' => capitals += 1,
+            _ => {}
+        }
+    }
+    let length: usize = digits + capitals + small;
+    length >= 6 && (digits >= 5 || digits * 2 > length || (digits >= 2 && length >= 8 && small == 0))
 }
 
 pub fn marked(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<(Range<usize>, Kind)> {

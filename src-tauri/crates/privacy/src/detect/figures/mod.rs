@@ -13,7 +13,7 @@ use std::ops::Range;
 use super::labels::Label;
 use super::{Detail, Kind};
 use cues::Cue;
-use digits::Digits;
+use digits::Extent;
 
 pub use ids::passes_mod_97;
 pub use national_ids::passes_luhn;
@@ -40,8 +40,8 @@ pub fn find(text: &str, within: Label) -> Vec<Detail> {
 /// What the figure that starts with this word is, and where it ends.
 fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usize) {
     let detail = |range, kind| Some(Detail { range, kind, spreads: true });
-    let digits = Digits::at(text, word.start);
-    if let Some(range) = digits.as_ref().and_then(|digits| phones::international(text, digits)) {
+    let number = Extent::at(text, word.start);
+    if let Some(range) = number.as_ref().and_then(|number| phones::international(text, number)) {
         return (Some(Detail { range, kind: Kind::Phone, spreads: false }), word.end);
     }
     if let Some(range) = ids::unlisted_iban(text, &word) {
@@ -55,8 +55,8 @@ fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usi
         }
         // `01.02.03.04.05` only starts like a date, and `20-10-15` may be a sort code.
         let written = &text[date.clone()];
-        let goes_on = digits.as_ref().is_some_and(|digits| digits.range.end > date.end && digits.count() >= 8);
-        let may_be_code = written.len() == 8 && !written.contains(['.', '/']) && digits.is_some();
+        let goes_on = number.as_ref().is_some_and(|number| number.range.end > date.end && number.count >= 8);
+        let may_be_code = written.len() == 8 && !written.contains(['.', '/']) && number.is_some();
         if dates::has_year(written) || !(goes_on || may_be_code) {
             return (None, date.end);
         }
@@ -65,14 +65,15 @@ fn figure(text: &str, word: Range<usize>, within: Label) -> (Option<Detail>, usi
     if word.len() < 6 && !text[word.end..].chars().take(4).any(|c| c.is_ascii_digit() || c.is_ascii_uppercase()) {
         return (None, word.end);
     }
-    let code = ids::code(text, word.start);
-    let read = digits.as_ref().map_or(word.end, |digits| digits.range.end).max(ids::end_of_word(text, word.start));
+    let joined = word.start..ids::end_of_joined(text, word.clone());
+    let code = ids::code(text, joined.clone());
+    let read = number.as_ref().map_or(word.end, |number| number.range.end).max(joined.end);
     // Reading the words around it costs the most, and none of them could make anything of `sha256` or `utf8mb4`.
-    let may_be_id = || ids::may_be_marked(&text[code.clone()]) || national_ids::may_be_one(text, &code);
-    if digits.as_ref().is_none_or(|digits| digits.count() < 6) && !may_be_id() {
+    let may_be_id = || ids::may_be_marked(&text[code.clone()]) || national_ids::may_be_one(text, &code, &joined);
+    if number.as_ref().is_none_or(|number| number.count < 6) && !may_be_id() {
         return (None, read);
     }
-    let cue = Cue::of(text, &(word.start..read), within);
+    let (cue, digits) = (Cue::of(text, &(word.start..read), within), number.map(|number| number.digits(text)));
     let phone = || digits.as_ref().and_then(|digits| phones::national(text, digits, &cue));
     let marked = |distance| ids::marked(text, &code, digits.as_ref(), &cue).filter(|_| cue.distance <= distance);
     let by_shape = || national_ids::by_shape(text, &code, digits.as_ref(), &cue).map(|range| (range, Kind::NationalId));

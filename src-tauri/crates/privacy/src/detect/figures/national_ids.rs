@@ -1,6 +1,5 @@
 //! National and tax ids that their shape and their check digits give away, with no word to mark them.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -136,17 +135,36 @@ const SCHEMES: &[Scheme] = &[
     }),
 ];
 
-static BY_LENGTH: LazyLock<BTreeMap<usize, Vec<(&str, &Scheme)>>> = LazyLock::new(|| {
-    let mut shapes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+/// A way to write a scheme's numbers.
+#[derive(Clone)]
+struct Shape {
+    text: &'static str,
+    /// A bit for each place that has a digit, and for each that has none. These rule out most shapes at once.
+    digits: u32,
+    others: u32,
+    scheme: &'static Scheme,
+}
+
+static BY_LENGTH: LazyLock<Vec<Vec<Shape>>> = LazyLock::new(|| {
+    let mut shapes = vec![Vec::new(); u32::BITS as usize];
     for scheme in SCHEMES {
-        scheme.shapes.iter().for_each(|shape| shapes.entry(shape.len()).or_default().push((*shape, scheme)));
+        for &text in scheme.shapes {
+            let (digits, others) = (places(text, |b| b == b'9'), places(text, |b| b != b'9' && b != b'X'));
+            shapes[text.len()].push(Shape { text, digits, others, scheme });
+        }
     }
     shapes
 });
 
+fn places(text: &str, is_wanted: impl Fn(u8) -> bool) -> u32 {
+    text.bytes().fold(0, |bits, byte| bits << 1 | u32::from(is_wanted(byte)))
+}
+
 /// Whether [`by_shape`] could take a code that starts with no long number, whatever the words around it say.
-pub fn may_be_one(text: &str, code: &Range<usize>) -> bool {
-    is_valid(&text[code.clone()]) || is_valid(&text[code.start..super::ids::end_of_word(text, code.start)])
+/// `word` is its first with a digit.
+pub fn may_be_one(text: &str, code: &Range<usize>, word: &Range<usize>) -> bool {
+    is_valid(&text[code.clone()])
+        || (code != word && is_valid(&text[code.start..super::ids::end_of_word(text, code.start)]))
 }
 
 pub fn by_shape(text: &str, code: &Range<usize>, number: Option<&Digits>, cue: &Cue) -> Option<Range<usize>> {
@@ -193,8 +211,10 @@ fn is_valid(written: &str) -> bool {
     };
     let has_shape = |shape: &str| shape.bytes().zip(written.bytes()).all(fits);
     let bare = || written.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_uppercase();
-    let Some(shapes) = BY_LENGTH.get(&written.len()) else { return false };
-    shapes.iter().any(|(shape, scheme)| has_shape(shape) && (scheme.is_valid)(&bare()))
+    let Some(shapes) = BY_LENGTH.get(written.len()) else { return false };
+    let digits = places(written, |b| b.is_ascii_digit());
+    let mut likely = shapes.iter().filter(|shape| digits & (shape.digits | shape.others) == shape.digits);
+    likely.any(|shape| has_shape(shape.text) && (shape.scheme.is_valid)(&bare()))
 }
 
 fn number(digits: &str) -> u64 {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::cues::{self, Cue};
-use super::digits::Digits;
+use super::digits::{Digits, Extent};
 use crate::detect::Kind;
 use crate::detect::labels::Term;
 
@@ -29,8 +29,9 @@ enum Likeness {
 }
 
 /// A plus and 8 to 15 digits.
-pub fn international(text: &str, number: &Digits) -> Option<Range<usize>> {
+pub fn international(text: &str, number: &Extent) -> Option<Range<usize>> {
     let before = &text[..number.range.start];
+    let number = (before.ends_with('+') || before.ends_with("+ ")).then(|| number.digits(text))?;
     // With a space after it, the plus may be a sum's.
     let spaced = || {
         before

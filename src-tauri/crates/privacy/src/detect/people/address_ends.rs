@@ -50,22 +50,24 @@ fn unit(words: &Words, at: usize) -> Option<usize> {
     if words.has(at, Tags::SIDE) && !words.has(at, Tags::FUNCTION) {
         return Some(at + usize::from(is_close(at + 1) && words.word(at + 1).len() <= 2 && is_id(at + 1)));
     }
-    let is_ordinal = matches!(words.folded(at).as_str(), "ground" | "first" | "second" | "third" | "top");
-    if (is_id(at) || is_ordinal)
+    let is_ordinal = || matches!(words.folded(at).as_str(), "ground" | "first" | "second" | "third" | "top");
+    if words.has(at + 1, Tags::UNIT)
+        && (is_id(at) || is_ordinal())
         && is_close(at + 1)
-        && words.has(at + 1, Tags::UNIT)
         && (!words.has(at + 1, Tags::FUNCTION) || words.word(at + 1) == "OG")
         && !(is_close(at + 2) && is_id(at + 2) && words.word(at + 2).len() <= 3)
     {
         return Some(with_letter(at + 1));
+    }
+    if words.shape(at) != Shape::Number || !is_id(at) {
+        return None;
     }
     let is_marked = words.between(at).ends_with('#')
         || words.word(at).contains(['º', 'ª'])
         || words.between(at + 1).starts_with('°')
         || words.between(at + 1).starts_with(".º");
     let last = with_letter(at);
-    (words.shape(at) == Shape::Number && is_id(at) && (is_marked || (last > at && words.word(at).len() <= 2)))
-        .then_some(last)
+    (is_marked || (last > at && words.word(at).len() <= 2)).then_some(last)
 }
 
 /// The last word of the town, region or country that would start here.

@@ -102,21 +102,24 @@ fn numbered(words: &Words, at: usize) -> [Option<Street>; 2] {
 }
 
 fn post_box(words: &Words, number: usize) -> Option<usize> {
-    let is_joined = matches!(words.between(number), " " | " #" | ". " | ": ");
     let at = number.checked_sub(1 + usize::from(words.has(number.wrapping_sub(1), Tags::NUMBER_SIGN)))?;
-    words.phrase_start(at, Tags::POST_BOX).filter(|_| is_joined)
+    words.phrase_start(at, Tags::POST_BOX).filter(|_| matches!(words.between(number), " " | " #" | ". " | ": "))
 }
 
 /// The last word of the house number that starts here: `12`, `12b`, `12 B`, `12-14`, `5/3`, `3 bis`.
 fn house_number(words: &Words, at: usize) -> Option<usize> {
     let is_short = |at| {
-        let digits = words.word(at).bytes().take_while(u8::is_ascii_digit).count();
-        (1..=5).contains(&digits) && words.word(at).len() <= digits + 1
+        let word = words.word(at);
+        let digits = || word.bytes().take_while(u8::is_ascii_digit).count();
+        word.len() <= 6 && (word.len().saturating_sub(1).max(1)..=5).contains(&digits())
     };
+    if !is_short(at) {
+        return None;
+    }
     let before = words.between(at);
     let is_in_figure =
         before.len() == 1 && before != " " && before != "\n" && words.shape(at.wrapping_sub(1)) == Shape::Number;
-    if !is_short(at) || is_in_figure || before.ends_with(['$', '€', '£', '_', '-', '+', '/']) {
+    if is_in_figure || before.ends_with(['$', '€', '£', '_', '-', '+', '/']) {
         return None;
     }
     let mut last = at;

@@ -15,6 +15,10 @@ pub fn persons(words: &Words) -> Vec<Range<usize>> {
     let (mut at, mut last_name_end) = (0, None);
     while let Some(next) = next_candidate(words, at) {
         at = next;
+        if matches!(words.shape(at), Shape::Number | Shape::Code) {
+            at += 1;
+            continue;
+        }
         if let Some(last) = contacts::name_beside_contact(words, at)
             && !namesakes::is_thing(words, at, last)
             && !namesakes::is_agent(words, at, last)

@@ -174,6 +174,9 @@ impl<'a> Words<'a> {
 
     /// The first word of the longest phrase that ends at `last` and has one of these tags.
     pub(super) fn phrase_start(&self, last: usize, any_of: Tags) -> Option<usize> {
+        if !self.has(last, Tags::ENDS_PHRASE) {
+            return self.has(last, any_of).then_some(last);
+        }
         (last.saturating_sub(2)..=last).find(|&first| self.phrase(first, last).intersects(any_of))
     }
 
@@ -198,32 +201,9 @@ impl<'a> Words<'a> {
         if at == 0 || at >= self.words.len() {
             return Gap::Other;
         }
-        let (from, to) = (self.words[at - 1].end, self.words[at].start);
-        if to - from == 1 && self.text.as_bytes()[from] == b' ' {
-            return Gap::Space;
-        }
-        self.other_gap(at)
-    }
-
-    fn other_gap(&self, at: usize) -> Gap {
-        match self.between(at) {
-            "  " | "\u{a0}" => Gap::Space,
-            "-" | "\u{2011}" => Gap::Hyphen,
-            "'" | "’" | "\\'" => Gap::Apostrophe,
-            "/" => Gap::Slash,
-            "." | ". " => Gap::Dot,
-            "," | ", " | "., " | " , " | ",  " => Gap::Comma,
-            long if long.len() > 40 => Gap::Other,
-            other => {
-                let only = |allowed: &[u8]| other.bytes().all(|b| allowed.contains(&b));
-                if other.contains([':', '=']) && only(b":= \t\r\n\"'*\\nr[") {
-                    Gap::Colon
-                } else if (other.contains('\n') || other.contains("\\n")) && only(b" \t\r\n,.>\\nr") {
-                    Gap::Line
-                } else {
-                    Gap::Other
-                }
-            }
+        match &self.text.as_bytes()[self.words[at - 1].end..self.words[at].start] {
+            b" " => Gap::Space,
+            other => other_gap(other),
         }
     }
 
@@ -240,6 +220,34 @@ impl<'a> Words<'a> {
             || after.starts_with(" = ")
             || after.starts_with(" {")
             || (has_after && matches!(after, "." | "/" | "\\" | "-"))
+    }
+}
+
+fn other_gap(between: &[u8]) -> Gap {
+    match between {
+        b"  " | b"\xc2\xa0" => Gap::Space,
+        // The long ones are the hyphen that does not break, and the curly apostrophe.
+        b"-" | b"\xe2\x80\x91" => Gap::Hyphen,
+        b"'" | b"\xe2\x80\x99" | b"\\'" => Gap::Apostrophe,
+        b"/" => Gap::Slash,
+        b"." | b". " => Gap::Dot,
+        b"," | b", " | b"., " | b" , " | b",  " => Gap::Comma,
+        b"\n" | b".\n" => Gap::Line,
+        b": " => Gap::Colon,
+        long if long.len() > 40 => Gap::Other,
+        other => {
+            let is_layout = |b: &u8| matches!(b, b' ' | b'\t' | b'\r' | b'\n' | b'\\' | b'n' | b'r');
+            let is_sign = |b: &u8| matches!(b, b':' | b'=');
+            let is_around_sign = |b: &u8| is_layout(b) || is_sign(b) || matches!(b, b'"' | b'\'' | b'*' | b'[');
+            let breaks = || other.contains(&b'\n') || other.windows(2).any(|pair| pair == b"\\n");
+            if other.iter().any(is_sign) && other.iter().all(is_around_sign) {
+                Gap::Colon
+            } else if other.iter().all(|b| is_layout(b) || matches!(b, b',' | b'.' | b'>')) && breaks() {
+                Gap::Line
+            } else {
+                Gap::Other
+            }
+        }
     }
 }
 
@@ -295,8 +303,11 @@ fn split(text: &str) -> Vec<Word> {
                     (key, at) = (key.with(byte as u64), at + 1);
                     continue;
                 }
+                b'0'..=b'9' => {
+                    (key, at, digits) = (key.with(byte as u64), at + 1, digits + 1);
+                    continue;
+                }
                 b'A'..=b'Z' => (1, true),
-                b'0'..=b'9' => (1, false),
                 0xc2.. => match wide_letter(text, at) {
                     Some(letter) => letter,
                     None => break,
@@ -306,7 +317,6 @@ fn split(text: &str) -> Vec<Word> {
             key = key.with((byte | 0x20) as u64);
             starts_capital |= is_capital && at == start;
             capitals += is_capital as usize;
-            digits += (byte <= b'9') as usize;
             wide_bytes += length - 1;
             at += length;
         }
@@ -328,6 +338,7 @@ fn split(text: &str) -> Vec<Word> {
         };
         let key = if wide_bytes == 0 { key } else { Key::of(&text[start..at]) };
         words.push(Word { start, end: at, key, tags: Tags::empty(), shape });
+        at += usize::from(bytes.get(at) == Some(&b' '));
     }
     // Of the words with mixed case or digits, only a few such as `GmbH` are listed.
     for word in words.iter_mut().filter(|word| word.shape != Shape::Code || word.end - word.start <= 5) {
