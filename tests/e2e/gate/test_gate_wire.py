@@ -51,6 +51,18 @@ def test_what_the_server_says_keeps_its_bytes(wire, watchdesk, body):
     assert len(last_run(watchdesk, "raw")["steps"]) == 1
 
 
+@pytest.mark.parametrize("name", ["RawValue", "Number"])
+def test_a_key_that_the_parser_reserves_passes_in_a_result_and_is_refused_in_a_call(wire, watchdesk, name):
+    key = f"$serde_json::private::{name}"
+    wire.say(f'{{"jsonrpc":"2.0","id":$ID,"result":{{"{key}":{{"{key}":"1"}}}}}}')
+    assert json.loads(wire.read())["result"] == {key: {key: "1"}}
+    refusal = wire.ask("tools/call", {"name": "say", "arguments": {key: "1"}})
+    assert (refusal["id"], "reserved" in refusal["error"]["message"]) == (wire.id, True)
+    wire.process.stdin.close()
+    assert wire.process.wait(PATIENCE) == 0
+    assert [step["output"] for step in last_run(watchdesk, "raw")["steps"]] == [{f"${key}": {f"${key}": "1"}}]
+
+
 def test_what_the_agent_says_keeps_its_digits_and_fields(wire):
     wire.write(f'{{"jsonrpc":"2.0","method":"notifications/x-new","params":{EXACT}}}')
     wire.write(f'{{"jsonrpc":"2.0","id":9007199254740993,"method":"x-new/read","params":{EXACT}}}')

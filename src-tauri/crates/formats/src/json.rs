@@ -10,12 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use watchdesk_model::limits::{self, BASE_WEIGHT, JSON_DEPTH, WEIGHT_PER_BYTE};
-use watchdesk_model::{folded, weight};
+use watchdesk_model::{folded, reserved, weight};
 
 /// Leaves room for the levels that an execution and its step add, so that an export can be imported again.
 const EMBEDDED_DEPTH: usize = 100;
-/// serde_json takes an object that begins with such a key for a number or for more JSON, past any depth check.
-pub(crate) const RESERVED_KEY: &str = "$serde_json::private::";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {
@@ -29,7 +27,7 @@ pub enum JsonError {
         BASE_WEIGHT >> 20
     )]
     TooDense,
-    #[error("keys that begin with `{RESERVED_KEY}` are reserved")]
+    #[error("keys that begin with `{}` are reserved", reserved::PREFIX)]
     ReservedKey,
     #[error("not valid JSON: it has no NaN or Infinity; write null or a string")]
     NotFinite,
@@ -136,7 +134,7 @@ fn fold_text(text: &str) -> Result<Value, JsonError> {
     if !folded::is_heavy(text) {
         return parse_text(text);
     }
-    if has_reserved_key(text) {
+    if reserved::misleads(text) {
         return Err(JsonError::ReservedKey);
     }
     folded::parse(text).or_else(|_| {
@@ -150,7 +148,7 @@ fn fold_text(text: &str) -> Result<Value, JsonError> {
 }
 
 fn parse_text<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
-    if has_reserved_key(text) {
+    if reserved::misleads(text) {
         return Err(JsonError::ReservedKey);
     }
     if is_too_dense(text) {
@@ -183,12 +181,6 @@ fn depth(value: &Value) -> usize {
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
         other => folded::text(other).map_or(0, folded::depth),
     }
-}
-
-fn has_reserved_key(text: &str) -> bool {
-    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""(\$|\\u0024)[^"]*""#).expect("valid"));
-    let is_reserved = |quoted| serde_json::from_str::<String>(quoted).is_ok_and(|key| key.starts_with(RESERVED_KEY));
-    SUSPECT.find_iter(text).any(|found| text[..found.start()].trim_end().ends_with('{') && is_reserved(found.as_str()))
 }
 
 /// A sender that cuts a string short may cut a pair in two.

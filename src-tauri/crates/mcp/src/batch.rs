@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rmcp::model::{ErrorCode, ProtocolVersion};
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
+use watchdesk_model::folded;
 
 use crate::rpc::{self, Reply};
 
@@ -26,12 +27,13 @@ pub fn split(line: &str) -> Result<Vec<&str>, Reply> {
     if !is_batch(line) {
         return Ok(vec![line]);
     }
-    let messages: Vec<&RawValue> = serde_json::from_str(line).map_err(|cause| rpc::parse_error(&cause))?;
+    serde_json::from_str::<IgnoredAny>(line).map_err(|cause| rpc::parse_error(&cause))?;
+    let messages: Vec<_> = folded::children(line.trim_start()).take(MOST_MESSAGES + 1).map(|one| one.json).collect();
     if !(1..=MOST_MESSAGES).contains(&messages.len()) {
         let message = format!("a batch must have from 1 to {MOST_MESSAGES} messages");
         return Err(Reply::error(ErrorCode::INVALID_REQUEST, &message));
     }
-    Ok(messages.into_iter().map(RawValue::get).collect())
+    Ok(messages)
 }
 
 /// Where the answers to one line go. Each of its open requests holds a clone, and a batch is answered when the last

@@ -6,12 +6,11 @@ use std::collections::hash_map::Entry;
 use parking_lot::Mutex;
 use rmcp::model::ErrorCode;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::relay::json;
+use watchdesk_model::{folded, reserved};
 
 pub const INITIALIZE: &str = "initialize";
 pub const CANCELLED: &str = "notifications/cancelled";
@@ -52,12 +51,12 @@ impl Reply {
 
     /// Null if it is past the limits on JSON.
     pub fn value(&self) -> Value {
-        json::parse(self.text.as_bytes()).unwrap_or_default()
+        json::parse(reserved::escape_all(&self.text).as_bytes()).unwrap_or_default()
     }
 
     /// The same as a step's output, which may have any number of values.
     pub fn payload(&self) -> Value {
-        json::parse_folding(self.text.as_bytes()).unwrap_or_default()
+        json::parse_folding(reserved::escape_all(&self.text).as_bytes()).unwrap_or_default()
     }
 
     /// An error, or a tool's result that says it failed.
@@ -71,7 +70,8 @@ impl Reply {
     }
 
     pub fn line(&self, id: &Value) -> String {
-        format!(r#"{{"jsonrpc":"2.0","id":{id},"{}":{}}}"#, if self.is_error { "error" } else { "result" }, self.text)
+        let key = if self.is_error { "error" } else { "result" };
+        joined(&[r#"{"jsonrpc":"2.0","id":"#, &id.to_string(), ",\"", key, "\":", &self.text, "}"])
     }
 }
 
@@ -82,12 +82,12 @@ pub enum Message<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct RawParams<'a>(Option<&'a RawValue>);
+pub struct RawParams<'a>(Option<&'a str>);
 
 impl RawParams<'_> {
     /// The error is the answer to give.
     pub fn read(self) -> Result<Params, Reply> {
-        match self.0.map(|raw| json::parse(raw.get().as_bytes())) {
+        match self.0.map(|raw| json::parse(raw.as_bytes())) {
             None => Ok(Params::new()),
             Some(Ok(Value::Object(params))) => Ok(params),
             Some(Ok(_)) => Err(Reply::error(ErrorCode::INVALID_PARAMS, "`params` must be an object")),
@@ -140,34 +140,42 @@ impl From<Reply> for Malformed {
     }
 }
 
-#[derive(Deserialize)]
+/// The JSON text of each field. As a `RawValue`, text that holds a key which serde_json reserves could not be read.
+#[derive(Default)]
 struct Envelope<'a> {
-    #[serde(borrow)]
-    jsonrpc: Option<&'a RawValue>,
-    #[serde(borrow, default, deserialize_with = "even_null")]
-    id: Option<&'a RawValue>,
-    #[serde(borrow)]
-    method: Option<&'a RawValue>,
-    #[serde(borrow)]
-    params: Option<&'a RawValue>,
-    #[serde(borrow, default, deserialize_with = "even_null")]
-    result: Option<&'a RawValue>,
-    #[serde(borrow)]
-    error: Option<&'a RawValue>,
-}
-
-fn even_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawValue>, D::Error> {
-    Deserialize::deserialize(field).map(Some)
+    jsonrpc: Option<&'a str>,
+    id: Option<&'a str>,
+    method: Option<&'a str>,
+    params: Option<&'a str>,
+    result: Option<&'a str>,
+    error: Option<&'a str>,
 }
 
 impl<'a> Envelope<'a> {
     fn read(text: &'a str) -> Result<Self, Reply> {
-        // serde would also fill the fields from an array.
-        let envelope = text.trim_start().starts_with('{').then(|| serde_json::from_str::<Self>(text).ok()).flatten();
-        envelope.ok_or_else(|| match serde_json::from_str::<IgnoredAny>(text) {
-            Ok(_) => Reply::error(ErrorCode::INVALID_REQUEST, "a message must be an object, with each key once"),
-            Err(cause) => parse_error(&cause),
-        })
+        serde_json::from_str::<IgnoredAny>(text).map_err(|cause| parse_error(&cause))?;
+        let invalid = || Reply::error(ErrorCode::INVALID_REQUEST, "a message must be an object, with each key once");
+        let object = Some(text.trim_start()).filter(|text| text.starts_with('{')).ok_or_else(invalid)?;
+        let mut all = Self::default();
+        for child in folded::children(object) {
+            let field = match child.name(0).as_str() {
+                "jsonrpc" => &mut all.jsonrpc,
+                "id" => &mut all.id,
+                "method" => &mut all.method,
+                "params" => &mut all.params,
+                "result" => &mut all.result,
+                "error" => &mut all.error,
+                _ => continue,
+            };
+            if field.replace(child.json).is_some() {
+                return Err(invalid());
+            }
+        }
+        // Some libraries write every field that a message lacks as null.
+        let given = |field: Option<&'a str>| field.filter(|json| *json != "null");
+        let (method, params, error) = (given(all.method), given(all.params), given(all.error));
+        let result = if method.is_none() && error.is_none() { all.result } else { given(all.result) };
+        Ok(Self { method, params, result, error, ..all })
     }
 }
 
@@ -176,20 +184,18 @@ pub fn parse_error(cause: &serde_json::Error) -> Reply {
 }
 
 /// MCP allows a text or an integer, and never null.
-fn read_id(raw: &RawValue) -> Option<Value> {
-    let id: Value = json::parse(raw.get().as_bytes()).ok()?;
+fn read_id(raw: &str) -> Option<Value> {
+    let id: Value = json::parse(raw.as_bytes()).ok()?;
     (id.is_string() || id.as_f64().is_some_and(|number| number.fract() == 0.0)).then_some(id)
 }
 
-fn read_text(raw: &RawValue) -> Option<String> {
-    serde_json::from_str(raw.get()).ok()
+fn read_text(raw: &str) -> Option<String> {
+    serde_json::from_str(raw).ok()
 }
 
 impl<'a> Message<'a> {
     pub fn read(text: &'a str) -> Result<Self, Malformed> {
         let Envelope { jsonrpc, id: raw_id, method, params, result, error } = Envelope::read(text)?;
-        // Some libraries write every field that a message lacks as null.
-        let result = result.filter(|result| result.get() != "null" || (method.is_none() && error.is_none()));
         let (id, outcome) = (raw_id.and_then(read_id), error.or(result));
         let is_version_2 = jsonrpc.and_then(read_text).is_some_and(|version| version == "2.0");
         let fault = match (method.map(read_text), outcome) {
@@ -198,7 +204,7 @@ impl<'a> Message<'a> {
             (Some(_), Some(_)) => "a request has no `result` or `error`",
             (Some(None), None) => "`method` must be a text",
             (Some(Some(_)), None) if raw_id.is_some() && id.is_none() => "`id` must be a text or an integer",
-            (Some(Some(_)), None) if params.is_some_and(|raw| !raw.get().starts_with(['{', '['])) => {
+            (Some(Some(_)), None) if params.is_some_and(|raw| !raw.starts_with(['{', '['])) => {
                 "`params` must be an object"
             }
             (Some(Some(method)), None) => {
@@ -211,7 +217,7 @@ impl<'a> Message<'a> {
             (None, Some(_)) if error.and(result).is_some() => "a response has either a `result` or an `error`",
             (None, Some(raw)) => {
                 // JSON allows a carriage return between tokens, and Python's servers start a new message after one.
-                let reply = Reply { is_error: error.is_some(), text: raw.get().replace('\r', " ") };
+                let reply = Reply { is_error: error.is_some(), text: raw.replace('\r', " ") };
                 return Ok(Self::Response { id: id.unwrap_or_default(), reply });
             }
         };
@@ -233,8 +239,15 @@ impl<'a> Message<'a> {
 pub fn line(id: Option<&Value>, method: &str, params: &Params) -> String {
     let id = id.map(|id| format!(r#""id":{id},"#)).unwrap_or_default();
     let params = serde_json::to_string(params).ok().filter(|_| !params.is_empty());
-    let params = params.map(|params| format!(r#","params":{params}"#)).unwrap_or_default();
-    format!(r#"{{"jsonrpc":"2.0",{id}"method":{}{params}}}"#, Value::from(method))
+    let [key, params] = params.as_deref().map_or(["", ""], |params| [r#","params":"#, params]);
+    joined(&[r#"{"jsonrpc":"2.0","#, &id, r#""method":"#, &Value::from(method).to_string(), key, params, "}"])
+}
+
+/// With room for the line's end, so that a large payload is copied once.
+fn joined(parts: &[&str]) -> String {
+    let mut line = String::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() + 1);
+    line.extend(parts.iter().copied());
+    line
 }
 
 pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Params {

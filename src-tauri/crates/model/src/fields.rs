@@ -129,6 +129,7 @@ impl Walk<'_> {
                 if !is_list {
                     let mut key = child.name(index);
                     self.visitor.text(&self.path, Role::Key, &mut key);
+                    crate::reserved::escape(&mut key);
                     while self.path.last() != Some(&key) && !renamed.insert(key.clone()) {
                         key.push('\'');
                     }
@@ -157,6 +158,7 @@ impl Walk<'_> {
                 walk.visitor.text(&walk.path, Role::Key, &mut visited);
                 walk.value(value);
             });
+            crate::reserved::escape(&mut visited);
             if visited != *key {
                 renamed.push((index, visited));
             }

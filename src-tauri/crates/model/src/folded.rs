@@ -7,14 +7,14 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
-use serde::de::Error as _;
+use serde::de::{Error as _, IgnoredAny};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::limits::JSON_DEPTH;
-use crate::weight;
+use crate::{reserved, weight};
 
 /// What one payload may take when parsed: about 100,000 values.
 pub(crate) const HEAVY: usize = 8 << 20;
@@ -45,6 +45,7 @@ pub fn depth(json: &str) -> usize {
 
 /// Parses JSON from outside.
 pub fn parse(json: &str) -> serde_json::Result<Value> {
+    let json = &*reserved::escape_all(json);
     if !is_heavy(json) {
         return serde_json::from_str(json);
     }
@@ -193,7 +194,9 @@ impl<'a> Child<'a> {
     fn after(json: &'a str, end: &mut usize) -> Option<Self> {
         let mut next = || {
             let rest = json[*end..].trim_ascii_start().strip_prefix(['[', '{', ',', ':'])?.trim_ascii_start();
-            let value = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(rest)).ok()?.get();
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            values.next()?.ok()?;
+            let value = &rest[..values.byte_offset()];
             *end = json.len() - rest.len() + value.len();
             Some(value)
         };

@@ -48,6 +48,7 @@ pub mod provenance;
 pub mod query;
 mod repeats;
 pub mod request;
+pub mod reserved;
 pub mod search;
 mod source;
 pub mod spend;

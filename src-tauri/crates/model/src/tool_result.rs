@@ -195,8 +195,7 @@ fn arguments_inside(value: &Value) -> Option<&Value> {
 
 /// The structure that a text spells, in JSON or as Python prints it.
 fn parsed(text: &str) -> Option<Value> {
-    // serde_json would take its own reserved keys for instructions.
-    if text.len() > LONGEST_PARSED || text.contains("serde_json::private") {
+    if text.len() > LONGEST_PARSED {
         return None;
     }
     if text.starts_with("{'") {

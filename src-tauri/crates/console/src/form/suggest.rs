@@ -85,7 +85,7 @@ impl<'a> Suggester<'a> {
             // Tools' arguments and results often come as JSON inside text.
             Value::String(text) if text.len() <= MOST_EMBEDDED_BYTES && text.starts_with(['{', '[']) => {
                 walk.values_left = walk.values_left.saturating_sub(text.len() / 64);
-                if let Ok(inner) = serde_json::from_str(text) {
+                if let Some(inner) = watchdesk_formats::json::embedded(text) {
                     self.descend(walk, &inner);
                 }
             }

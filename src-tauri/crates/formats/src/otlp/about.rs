@@ -98,6 +98,6 @@ pub(super) fn opened(value: &Value) -> Value {
     }
     let inside = unpacked(value.clone());
     // A masked number stands without quotes.
-    let has_masks = inside.is_string() && text.contains(marked::OPEN) && !text.contains("serde_json::private");
+    let has_masks = inside.is_string() && text.contains(marked::OPEN);
     has_masks.then(|| marked::json_in(text)).flatten().unwrap_or(inside)
 }

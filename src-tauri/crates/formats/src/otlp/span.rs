@@ -115,7 +115,11 @@ impl Attributes {
 
 impl FromIterator<(String, Value)> for Attributes {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
-        Self(entries.into_iter().collect())
+        let escaped = |(mut key, value): (String, Value)| {
+            watchdesk_model::reserved::escape(&mut key);
+            (key, value)
+        };
+        Self(entries.into_iter().map(escaped).collect())
     }
 }
 

@@ -67,7 +67,7 @@ impl<'a> Rest<'a> {
                 false => self.advance(self.0.find([':', ',', '}', '\n'])?).to_owned(),
             };
             // What is stored is read again as JSON.
-            if !self.eat(':') || key.starts_with(crate::json::RESERVED_KEY) {
+            if !self.eat(':') || key.starts_with(watchdesk_model::reserved::PREFIX) {
                 return None;
             }
             fields.insert(key, self.value(depth + 1)?);

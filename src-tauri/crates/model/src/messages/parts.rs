@@ -26,8 +26,6 @@ pub fn call(value: &Value) -> Content {
 /// The object or the list that a string holds as JSON, or else the value itself.
 pub fn unpacked(value: &Value) -> Value {
     let json = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-    // serde_json would take its own reserved keys for instructions, and follow them past its depth limit.
-    let json = json.filter(|text| !text.contains("serde_json::private"));
     json.and_then(|text| crate::folded::parse(text).ok()).unwrap_or_else(|| value.clone())
 }
 

@@ -6,6 +6,7 @@ mod prices;
 mod problems;
 mod provenance;
 mod query;
+mod reserved;
 mod text;
 mod tool_calls;
 mod tree;

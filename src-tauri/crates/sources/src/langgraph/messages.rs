@@ -109,7 +109,7 @@ pub fn tool_step(message: &Value, earlier: &[&Value], edit: Option<&Value>) -> S
 /// A tool's structured result is stored as JSON text.
 fn structured(content: &Value) -> Value {
     let json = content.as_str().filter(|text| text.starts_with(['{', '[']));
-    json.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| content.clone())
+    json.and_then(watchdesk_formats::json::embedded).unwrap_or_else(|| content.clone())
 }
 
 pub fn prose(message: &Value) -> Option<String> {
