@@ -44,9 +44,9 @@ CASES = [
 class Client(ExitStack):
     """Bare JSON-RPC, so that an SDK's own time hides nothing."""
 
-    def __init__(self, command: list[str], is_modern: bool) -> None:
+    def __init__(self, command: list[str], is_modern: bool, env: dict[str, str] | None = None) -> None:
         super().__init__()
-        self.process = subprocess.Popen(command, env=environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(command, env=environment(env), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.callback(self.process.wait, PATIENCE)
         self.callback(self.process.stdin.close)
         self.meta, self.id = {"_meta": ENVELOPE} if is_modern else {}, 0
@@ -77,6 +77,11 @@ def measure(direct: Client, gated: Client, calls: int, tool: str, key: str, text
     return [sorted(side) for side in zip(*pairs[WARM_UP:], strict=True)]
 
 
+def report(what: str, direct: list[float], gated: list[float]) -> None:
+    medians = statistics.median(direct), statistics.median(gated)
+    row(what, *(f"{ms:.2f} ms" for ms in (*medians, medians[1] - medians[0], p95(gated) - p95(direct))))
+
+
 def run(bench: Bench, scale: float) -> None:
     calls = round(2000 * scale)
     table(f"{calls:,} allowed calls", "Direct", "Through the gate", "Added at the median", "Added at p95")
@@ -87,5 +92,14 @@ def run(bench: Bench, scale: float) -> None:
         with Client(server, is_modern) as direct_client, Client(gate, is_modern) as gated_client:
             direct, gated = measure(direct_client, gated_client, calls, tool, key, text)
         expect([one["tool_calls"] for one in watchdesk.json("list")], [WARM_UP + calls], "the recorded calls")
-        medians = statistics.median(direct), statistics.median(gated)
-        row(what, *(f"{ms:.2f} ms" for ms in (*medians, medians[1] - medians[0], p95(gated) - p95(direct))))
+        report(what, direct, gated)
+
+    watchdesk, server = bench.watchdesk("data-team"), Server("everything", bench.folder).bare
+    allow(watchdesk, "echo")
+    env = {"WATCHDESK_TOKEN": watchdesk("token", "add", "laptop").stdout.strip()}
+    with bench.serve(watchdesk) as team:
+        gate = bench.watchdesk("laptop").command("gate", "--name", "benchmark", "--console", team.url, "--", *server)
+        with Client(server, False) as direct_client, Client(gate, False, env) as gated_client:
+            direct, gated = measure(direct_client, gated_client, calls, "echo", "message", "Order {}")
+    expect([one["tool_calls"] for one in watchdesk.json("list")], [WARM_UP + calls], "the recorded calls")
+    report("server-everything, with a URL and a token, on loopback", direct, gated)

@@ -12,11 +12,11 @@ HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"na
 
 
 class Client:
-    def __init__(self, command, version=HELLO["protocolVersion"]):
+    def __init__(self, command, version=HELLO["protocolVersion"], env=None):
         """Without a `version` it leaves out the handshake."""
         self.id = 0
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-        self.process = subprocess.Popen(command, env=environment(), start_new_session=True, **pipes)
+        self.process = subprocess.Popen(command, env=environment(env), start_new_session=True, **pipes)
         if version:
             assert self.ask("initialize", HELLO | {"protocolVersion": version})["result"]["protocolVersion"] == version
 

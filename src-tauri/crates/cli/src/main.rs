@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 
 fn run(Cli { data_dir, demo, prompt, command }: Cli) -> Outcome {
     let mut out = BufWriter::new(std::io::stdout());
-    // Their own thread writes to stdout, and keeps it locked while a client does not read.
+    // They write to stdout themselves, and may keep it locked while a client does not read.
     let speaks_mcp = matches!(command, Invocation::Open(Command::Gate(_) | Command::Mcp));
     command.run(Options { data_dir, demo, keychain: true }, prompt, &mut out)?;
     if speaks_mcp {

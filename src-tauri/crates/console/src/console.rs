@@ -124,7 +124,7 @@ impl Console {
             Inbox: dir, store, events, keys, rights, masking, browse, ingest, sources;
             has_window, in_flight, tabs, contexts, sender
         );
-        let relay = wire!(Relay: dir, ingest, inbox);
+        let relay = wire!(Relay: dir, ingest, inbox; leases);
         let reveals = wire!(Reveals: store, keys, rights, masking, access, relay);
         let sync = wire!(SourceSync: dir, store, events, ingest, sources, inbox);
         let starts = wire!(Starts: dir, store, secrets, outputs, events, keys, rights, masking, ingest, sources);

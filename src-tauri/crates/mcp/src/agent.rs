@@ -1,20 +1,20 @@
 //! The client's end, for the gate and the read-only server: one message or batch a line on stdin and stdout.
 //! Nothing else writes to stdout.
 
-use std::io::{BufRead, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use rmcp::model::ErrorCode;
 use serde_json::Value;
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use crate::batch::{self, Answers};
 use crate::rpc::{self, Awaited, Cancellable, INITIALIZE, Malformed, MeantAs, Message, Params, Reply};
+use crate::stdio;
 
 /// An agent that has stopped reading must not keep this process alive.
 const LAST_WRITES: Duration = Duration::from_secs(2);
@@ -28,7 +28,7 @@ enum Output {
 }
 
 pub struct Agent {
-    output: mpsc::Sender<Output>,
+    output: UnboundedSender<Output>,
     /// The revision that was agreed on has them.
     takes_batches: AtomicBool,
     pub requests: Cancellable,
@@ -38,24 +38,30 @@ pub struct Agent {
 impl Agent {
     /// Cancels `gone` as soon as either pipe closes.
     pub fn on_stdio(gone: CancellationToken) -> (Self, Lines) {
-        let ((lines, read), (output, written)) = (unbounded_channel(), mpsc::channel());
+        let ((lines, read), (output, mut written)) = (unbounded_channel(), unbounded_channel());
         let (reading, writing) = (gone.clone().drop_guard(), gone.drop_guard());
-        std::thread::spawn(move || {
-            let (mut input, _reading) = (std::io::stdin().lock(), reading);
+        tokio::spawn(async move {
+            let (mut input, _reading) = (BufReader::with_capacity(1 << 16, stdio::input()), reading);
             loop {
                 let mut line = Vec::new();
-                let size = input.by_ref().take(DOCUMENT_BYTES as u64 + 1).read_until(b'\n', &mut line).unwrap_or(0);
+                let size = (&mut input).take(DOCUMENT_BYTES as u64 + 1).read_until(b'\n', &mut line).await.unwrap_or(0);
                 if size == 0 || lines.send(line).is_err() || size > DOCUMENT_BYTES {
                     return;
                 }
             }
         });
-        std::thread::spawn(move || {
-            let (mut out, _writing) = (std::io::stdout(), writing);
-            written.into_iter().try_for_each(|output| match output {
-                Output::Line(line) => out.write_all((line + "\n").as_bytes()).and_then(|()| out.flush()).ok(),
-                Output::Flushed(done) => done.send(()).ok(),
-            })
+        tokio::spawn(async move {
+            let (mut out, _writing) = (stdio::output(), writing);
+            while let Some(output) = written.recv().await {
+                match output {
+                    Output::Line(line) => {
+                        out.write_all((line + "\n").as_bytes()).await?;
+                        out.flush().await?;
+                    }
+                    Output::Flushed(done) => done.send(()).unwrap_or_default(),
+                }
+            }
+            std::io::Result::Ok(())
         });
         (
             Self {

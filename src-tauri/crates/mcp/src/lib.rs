@@ -6,6 +6,7 @@ pub mod gate;
 mod mcp_server;
 mod rpc;
 mod snippet;
+mod stdio;
 
 pub use mcp_server::{NoSession, serve};
 pub use snippet::snippet;

@@ -13,6 +13,10 @@ const NO_PROGRAM: &str = "The program watchdesk is neither beside this window's 
                           write its full path as the command.";
 const NO_SHELL: &str = "No shell reads this command, so ~, $NAME, pipes and redirections stay as they are. Write full \
                         paths and values.";
+const NEEDS_TOKEN: &str = "Put a sender's token in the place of YOUR-TOKEN; an admin makes one in Settings. The agent's \
+                           machine needs the program watchdesk. If its client does not find it, write its full path.";
+const READS_DATA: &str = "This reads the data directory of the machine that it runs on. To read this server's, start \
+                          it there, for example through ssh.";
 
 const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 const PASSING_BUS: &str = "The gate reaches the keychain at an address that may change when you log in again. Copy \
@@ -27,22 +31,28 @@ struct Launch {
 
 /// For a gate in front of `server`, or without one for `watchdesk mcp`.
 pub fn snippet(console: &Console, client: McpClient, server: Option<&GatedServer>) -> Result<Snippet> {
-    let mut launch = Launch { args: console.command_options(), ..Launch::default() };
+    // The reader of a team's page is at another machine, where nothing of this one's paths or keychain holds.
+    let team = console.app.public_url();
+    let args = if team.is_some() { Vec::new() } else { console.command_options() };
+    let mut launch = Launch { args, ..Launch::default() };
     let name = server.map_or("watchdesk", |server| server.name.trim());
     match server {
         Some(server) => {
-            let state = console.app.app_state(&Session::default())?;
-            launch.gate(name, state.listener.address)?;
+            launch.gate(name)?;
             console.ingest.check_receiving_name(Some(name))?;
-            if state.secrets == SecretPlace::Keychain {
-                launch.reach_keychain();
+            match &team {
+                Some(url) => launch.reach_server(url),
+                None => launch.reach_window(console)?,
             }
             launch.target(server.target.trim())?;
         }
-        None => launch.push(["mcp"]),
+        None => {
+            launch.push(["mcp"]);
+            launch.warnings.extend(team.is_some().then(|| READS_DATA.to_owned()));
+        }
     }
-    let command = program().map(|path| path.display().to_string());
-    launch.warnings.extend(command.is_none().then(|| NO_PROGRAM.to_owned()));
+    let command = program().filter(|_| team.is_none()).map(|path| path.display().to_string());
+    launch.warnings.extend((command.is_none() && team.is_none()).then(|| NO_PROGRAM.to_owned()));
     let (file, list, mut entry) = match client {
         McpClient::ClaudeDesktop => ("claude_desktop_config.json", "mcpServers", json!({})),
         McpClient::Cursor => ("~/.cursor/mcp.json", "mcpServers", json!({})),
@@ -61,12 +71,26 @@ impl Launch {
         self.args.extend(args.map(str::to_owned));
     }
 
-    fn gate(&mut self, name: &str, listening: Option<String>) -> Result<()> {
+    fn gate(&mut self, name: &str) -> Result<()> {
         if name.is_empty() || name.starts_with('-') {
             return Err(Error::Invalid("give the server a name that does not start with a hyphen".to_owned()));
         }
         self.push(["gate", "--name", name]);
-        let address = listening.and_then(|address| address.parse().ok()).map(reachable);
+        Ok(())
+    }
+
+    fn reach_server(&mut self, url: &str) {
+        self.push(["--console", url]);
+        self.env.insert("WATCHDESK_TOKEN".to_owned(), "YOUR-TOKEN".into());
+        self.warnings.push(NEEDS_TOKEN.to_owned());
+    }
+
+    fn reach_window(&mut self, console: &Console) -> Result<()> {
+        let state = console.app.app_state(&Session::default())?;
+        if state.secrets == SecretPlace::Keychain {
+            self.reach_keychain();
+        }
+        let address = state.listener.address.and_then(|address| address.parse().ok()).map(reachable);
         if let Some(address) = address.filter(|address| *address != DEFAULT_ADDRESS) {
             self.push(["--console", &format!("http://{address}")]);
         }

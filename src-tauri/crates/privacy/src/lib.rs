@@ -6,7 +6,9 @@ mod holder;
 mod keyring;
 mod keys;
 mod mask;
+mod outbox;
 mod placeholder;
+mod record_cipher;
 mod rules;
 mod seal;
 mod sought;
@@ -20,6 +22,7 @@ pub use mask::{
     Anchor, Batch, Form, Gathered, Held, Masked, MaskedExecution, Masker, Note, PastLimit, Shape, Speech,
     StoredAnchors, Turn, journal,
 };
+pub use outbox::{OutboxKey, OutboxSealer};
 pub use rules::{RuleError, Rules, Scope};
 pub use seal::{DataKey, Place, SealedValue};
 pub use sought::{Likeness, MaskedWords, Sighting, Sought};

@@ -7,6 +7,7 @@ mod body;
 mod budget;
 mod capacity;
 mod connection;
+mod gates;
 mod grpc;
 mod guard;
 mod listener;

@@ -10,7 +10,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::{CONNECTION, RETRY_AFTER};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, get, post};
+use axum::routing::{delete, post};
 use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::json;
@@ -18,9 +18,8 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use watchdesk_console::view::ErrorCode;
-use watchdesk_console::{Asking, Console, Sender, Watch, parked};
-use watchdesk_model::ExecutionId;
-use watchdesk_model::request::{Collected, RequestState};
+use watchdesk_console::{Asking, Console, Error, Sender, Watch, parked};
+use watchdesk_model::request::{Collected, Parked, RequestState};
 
 use crate::body::{Framing, MEMORY_BYTES, Received};
 use crate::capacity::Capacity;
@@ -33,8 +32,6 @@ const LONGEST_WAIT_S: f64 = 60.0;
 /// Waits from this length on end together, on a beat. Waking the process for each would cost more than answering it.
 const LONG_WAIT: Duration = Duration::from_secs(10);
 const BEAT: Duration = Duration::from_millis(250);
-/// A gate waits here for all the calls that it holds, on one connection.
-const GATES: &str = "/v1/gates/{run}";
 /// Apart from those that store traces, so that a request does not queue behind them.
 const WORKERS: usize = 2;
 
@@ -60,11 +57,6 @@ struct Patience {
 }
 
 #[derive(Deserialize)]
-struct Since {
-    after: u64,
-}
-
-#[derive(Deserialize)]
 struct Owner {
     agent: String,
 }
@@ -78,11 +70,7 @@ pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken
     let first_beat = Instant::now();
     let desk =
         Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, most_waiting, first_beat, stop };
-    Router::new()
-        .route(path, post(park))
-        .route(&format!("{path}/{{*id}}"), delete(withdraw))
-        .route(GATES, get(follow_gate))
-        .with_state(Arc::new(desk))
+    Router::new().route(path, post(park)).route(&format!("{path}/{{*id}}"), delete(withdraw)).with_state(Arc::new(desk))
 }
 
 async fn park(
@@ -98,30 +86,6 @@ async fn park(
         let seconds = seconds.ok_or_else(|| bad(format!("`wait` must be from 0 to {LONGEST_WAIT_S} seconds")))?;
         let received = Received::read(&headers, body, Framing::Http, &desk.memory).await?;
         desk.park(&sender, received, Duration::from_secs_f64(seconds)).await
-    };
-    answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
-}
-
-/// Answers once a request of this gate has changed after the change with that number, or else after a minute.
-async fn follow_gate(
-    State(desk): State<Arc<Desk>>,
-    Extension(sender): Extension<Sender>,
-    run: Result<Path<String>, PathRejection>,
-    query: Result<Query<Since>, QueryRejection>,
-    headers: HeaderMap,
-) -> Response {
-    let answer = async {
-        if sender.source().is_some() {
-            return Err(Refusal::new(StatusCode::FORBIDDEN, "only a gate with the default token waits here"));
-        }
-        let run = run.ok().and_then(|Path(run)| ExecutionId::parse(&run));
-        let run = run.ok_or_else(|| bad("the path must end in the id of a gate's execution"))?;
-        let Query(Since { after }) = query.map_err(|_| bad("the query must have one number as `after`"))?;
-        let mut watch = desk.console.inbox.watch_gate(&run);
-        if !desk.collectors.run(move |console| Ok(console.inbox.gate_has_changed(&run, after)?)).await? {
-            desk.wakes(&mut watch, Instant::now() + Duration::from_secs_f64(LONGEST_WAIT_S)).await;
-        }
-        Ok::<_, Refusal>(StatusCode::NO_CONTENT.into_response())
     };
     answer.await.unwrap_or_else(|refusal| refusal.reply(&headers))
 }
@@ -223,20 +187,29 @@ impl Desk {
 
 /// `None` while it is open.
 fn look(console: &Console, asking: &Asking, watch: &Watch) -> Result<Option<Response>, Refusal> {
-    match console.inbox.look(asking, watch) {
-        Ok(Collected::Open) => Ok(None),
-        Ok(Collected::Decision(decision)) => {
+    settled(&asking.parked, console.inbox.look(asking, watch).map_err(refusal)?)
+}
+
+/// What a look that found this is answered with, unless the request is open.
+pub fn settled(request: &Parked, collected: Collected) -> Result<Option<Response>, Refusal> {
+    match collected {
+        Collected::Open => Ok(None),
+        Collected::Decision(decision) => {
             let outcome = Outcome { accepted: true, message: "a decision was collected".to_owned() };
-            Ok(Some(finish(Json(parked::reply(&asking.parked, decision)).into_response(), StatusCode::OK, outcome)))
+            Ok(Some(finish(Json(parked::reply(request, decision)).into_response(), StatusCode::OK, outcome)))
         }
-        Ok(Collected::Gone(state)) => Ok(Some(in_state(StatusCode::GONE, state))),
-        Ok(Collected::Conflict) => {
+        Collected::Gone(state) => Ok(Some(in_state(StatusCode::GONE, state))),
+        Collected::Conflict => {
             Err(Refusal::new(StatusCode::CONFLICT, "this `id` was parked with a different body; use a new one"))
         }
-        Err(error) if error.code() == ErrorCode::TooLarge => {
-            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()))
-        }
-        Err(error) => Err(error.into()),
+    }
+}
+
+/// Of a look that failed.
+pub fn refusal(error: Error) -> Refusal {
+    match error.code() {
+        ErrorCode::TooLarge => Refusal::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()),
+        _ => error.into(),
     }
 }
 

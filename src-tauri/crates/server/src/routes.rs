@@ -28,7 +28,7 @@ use crate::metrics::{Metrics, Reason, Route};
 use crate::otlp::{self, Signal};
 use crate::reply::{self, Outcome, Refusal};
 use crate::workers::Workers;
-use crate::{grpc, requests};
+use crate::{gates, grpc, requests};
 
 pub const HEALTH: &str = "/healthz";
 pub const METRICS: &str = "/metrics";
@@ -117,6 +117,7 @@ fn senders(app: App, capacity: Capacity, stop: CancellationToken) -> Router {
         .route(HEALTH, get(|| async { "ok\n" }))
         .route(METRICS, get(scrape))
         .route(EXECUTIONS, post(executions))
+        .merge(gates::router(&app, stop.clone()))
         .merge(requests::router(REQUESTS, &app, capacity, stop))
         .fallback(refuse(StatusCode::NOT_FOUND, NO_SUCH_ROUTE))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method"))

@@ -157,7 +157,7 @@ impl Store {
 
     /// Changes with every commit, by this process or another.
     pub fn commits(&self) -> Result<i64> {
-        Ok(self.watcher.lock().pragma_query_value(None, "data_version", |row| row.get(0))?)
+        Ok(self.watcher.lock().prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?)
     }
 
     /// The rest between two transactions of a chore. It is short unless others are writing.

@@ -62,6 +62,10 @@ impl Invocation {
             Self::Restore(args) => return restore::run(args, options, prompt, out),
             Self::Completions { shell } => return manual::completions(shell, out),
             Self::ManPages { folder } => return manual::man_pages(&folder),
+            Self::Open(Command::Gate(args)) => match args.remote_console(options.data_dir.clone())? {
+                Some(console) => return gate::run_remote(args, console),
+                None => Command::Gate(args),
+            },
             Self::Open(command) => command,
         };
         let console = Console::open(options)?;
@@ -187,7 +191,7 @@ impl Command {
             Self::Prune(args) => prune::run(args, console, prompt, out),
             Self::Backup(args) => backup::run(args, console, prompt, out),
             Self::Check(args) => check::run(args, console, out),
-            Self::Mcp => block_on(mcp::run(console)),
+            Self::Mcp => mcp::run(console),
             Self::Gate(args) => gate::run(args, console),
             Self::Token { command } => token::run(command, console, prompt, out),
         }

@@ -1,7 +1,8 @@
 //! The requests of a gate. It passes a decision on to its server, so collecting one is not yet delivering it.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use watchdesk_model::request::{Parked, RequestState};
+use watchdesk_model::request::{Collected, Parked, RequestId, RequestState};
 use watchdesk_model::{Classification, ExecutionId};
 use watchdesk_privacy::Note;
 use watchdesk_store::{Gated, Reader, Request, Writer};
@@ -9,14 +10,26 @@ use watchdesk_store::{Gated, Reader, Request, Writer};
 use super::{Inbox, Watch, conclude, drafts, passwords, scope};
 use crate::Result;
 
+/// In characters. A gate's are a sentence or two, but any sender may pass for one.
+const LONGEST_NOTE: usize = 2000;
+
 /// What a gate knows of a request that it is done with. The texts are sentences for the card.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Report {
     /// The server has replied to the message that carried the decision, or acknowledged it.
     Arrived(Option<String>),
     /// It certainly did not reach the server, if there was a decision at all.
     NotSent(String),
     Unknown(String),
+}
+
+/// Which of a connection's requests have changed.
+#[derive(Serialize, Deserialize)]
+pub struct Changed {
+    /// The number after which to ask next.
+    pub last: u64,
+    /// `None` if any may have.
+    pub requests: Option<Vec<RequestId>>,
 }
 
 /// Whether edits can be checked against a tool's schema.
@@ -30,15 +43,13 @@ pub fn secret_arguments(schema: &Value) -> Vec<Classification> {
 }
 
 impl Inbox {
-    /// No route leads here, so no sender can pass for a gate. The gate then collects the decision as any agent does.
-    pub fn park_for_gate(&self, server: &str, parked: &Parked) -> Result<()> {
-        let connection = ExecutionId::of(server, parked.execution_id.as_deref().unwrap_or_default());
-        self.park_as(&self.asking(parked.clone())?, Some(&Gated { server: server.to_owned(), connection })).map(drop)
-    }
-
-    /// For a gate's own process, which hears of changes through [`crate::Events::publish_requests`].
-    pub fn watch_request(&self, agent: &str, id: &str) -> Result<Watch> {
-        Ok(self.events.watchers.watch(self.request_id(&self.keys.masker()?.batch(), agent, id)))
+    /// [`Self::park`] for a gate with this name.
+    pub fn park_for_gate(&self, server: &str, parked: &Parked) -> Result<(RequestId, Collected)> {
+        let source = self.sender.as_deref().unwrap_or(server);
+        let connection = ExecutionId::of(source, parked.execution_id.as_deref().unwrap_or_default());
+        let asking = self.asking(parked.clone())?;
+        let collected = self.park_as(&asking, Some(&Gated { server: server.to_owned(), connection }))?;
+        Ok((asking.id, collected))
     }
 
     /// Tells of the next change of any request of this connection.
@@ -46,20 +57,19 @@ impl Inbox {
         self.events.watchers.watch(connection.clone())
     }
 
-    /// The number of the latest change of a parked request's state.
-    pub fn last_change(&self) -> Result<u64> {
-        Ok(self.store.read(|reader| reader.last_request_change())?)
-    }
-
-    pub fn gate_has_changed(&self, connection: &ExecutionId, after: u64) -> Result<bool> {
-        let changes = self.store.read(|reader| reader.request_changes_after(after))?;
-        Ok(changes.iter().any(|(_, gate)| gate.as_ref() == Some(connection)))
+    /// After the change with that number. One that is yet to come was of another database.
+    pub fn changed_at_gate(&self, connection: &ExecutionId, after: Option<u64>) -> Result<Changed> {
+        self.store.read(|reader| {
+            let last = reader.last_request_change()?;
+            let changes = after.filter(|after| *after <= last).map(|after| reader.request_changes_after(after));
+            let own = |(id, gate): (RequestId, Option<ExecutionId>)| (gate.as_ref() == Some(connection)).then_some(id);
+            Ok(Changed { last, requests: changes.transpose()?.map(|all| all.into_iter().filter_map(own).collect()) })
+        })
     }
 
     /// Whether a decision on this request was given to its gate, which has not reported on it yet.
-    pub fn has_handed_over(&self, agent: &str, id: &str) -> Result<bool> {
-        let id = self.request_id(&self.keys.masker()?.batch(), agent, id);
-        let request = self.store.read(|reader| reader.request(&id))?;
+    pub fn has_handed_over(&self, id: &RequestId) -> Result<bool> {
+        let request = self.store.read(|reader| reader.request(id))?;
         Ok(request.is_some_and(|request| request.row.state == RequestState::Sending))
     }
 
@@ -81,13 +91,15 @@ impl Inbox {
         let id = self.request_id(&masker.batch(), agent, id);
         let Some(request) = writer.request(&id)? else { return Ok(()) };
         let (to, note) = match (report, request.row.state) {
-            (Report::Arrived(note), Sending) => (Delivered, note.as_ref()),
+            // A gate on another machine may have been given up while it was cut off.
+            (Report::Arrived(note), Sending | OutcomeUnknown) => (Delivered, note.as_ref()),
             (Report::Unknown(note), Sending) => (OutcomeUnknown, Some(note)),
             (Report::NotSent(note), Open | Decided | Sending) => (Withdrawn, Some(note)),
             _ => return Ok(()),
         };
         // A cause can quote the server's address.
         let (rules, held) = (self.masking.rules(writer)?, writer.held_in(&id)?);
+        let note = note.filter(|note| note.chars().count() <= LONGEST_NOTE);
         let note = note.map(|note| masker.note(note, &scope(&rules.1, &request), &held, None));
         let note = note.as_ref().map(Note::as_str);
         match request.row.state {

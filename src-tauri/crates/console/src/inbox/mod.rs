@@ -42,7 +42,7 @@ use watchdesk_store::{Asker, NewAuditEntry, Reader, Request, Store, Writer};
 pub(crate) use self::approvers::takes_two;
 pub(crate) use self::arriving::{drop_doubles, follow_execution, take_asks};
 pub(crate) use self::deciding::too_late;
-pub use self::gated::{Report, can_check, secret_arguments};
+pub use self::gated::{Changed, Report, can_check, secret_arguments};
 pub(crate) use self::masking::{mask_requests_of, mask_stored_request};
 pub(crate) use self::originals::rendered;
 pub use self::parking::Asking;

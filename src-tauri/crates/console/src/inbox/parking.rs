@@ -28,7 +28,7 @@ fn execution(
 /// A request as its agent sends it, with the keyed hashes by which it is known.
 pub struct Asking {
     pub parked: Parked,
-    id: RequestId,
+    pub(super) id: RequestId,
     digest: String,
 }
 

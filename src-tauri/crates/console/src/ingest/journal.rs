@@ -1,34 +1,20 @@
-//! A gate's journal: what it has recorded and the database does not have yet.
-//!
-//! It is a series of numbered files, and each is removed once all of it is stored. A file holds records, each after its
-//! length. Appending waits for no lock and no disk, and what was appended outlasts the process.
+//! The journal of a gate on this machine: what it has recorded, masked, and the database does not have yet.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use watchdesk_model::config::Masking;
 use watchdesk_model::{Execution, ExecutionId, tool_result};
 use watchdesk_privacy::journal::{Decoded, Encoder};
+use watchdesk_privacy::{PublicKeys, Rules};
 use watchdesk_store::{Error as StoreError, Merge, Need};
 
 use super::Prepared;
-use crate::data_dir::{owner_only, remove_if_there};
-use crate::durable::sync_folder;
+use super::segments::{Appender, Segment, Segments};
 use crate::{Error, Ingest, Result};
 
-const FOLDER: &str = "journal";
 /// The most records, and about the most bytes, that one transaction takes in.
 const AT_ONCE: (usize, usize) = (500, 1 << 20);
-
-/// One file of a journal.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Segment {
-    pub run: ExecutionId,
-    pub number: u64,
-    pub path: PathBuf,
-}
 
 /// The end of a journal at which its gate writes.
 pub struct Journal {
@@ -37,115 +23,62 @@ pub struct Journal {
     source: String,
     /// Made on first use, since it needs the keys.
     encoder: Option<Encoder>,
-    number: u64,
-    file: Option<File>,
+    settings: Option<Settings>,
+    appender: Appender,
+}
+
+/// They hold until the next commit.
+struct Settings {
+    commits: i64,
+    rules: Arc<(Masking, Rules)>,
+    keys: PublicKeys,
 }
 
 impl Journal {
     pub(super) fn new(ingest: Arc<Ingest>, run: ExecutionId, source: String) -> Self {
-        Self { ingest, run, source, encoder: None, number: 0, file: None }
+        let appender = ingest.journals().appender(run.as_str());
+        Self { ingest, run, source, encoder: None, settings: None, appender }
     }
 
     /// Masks and appends the run's head with the steps that have changed. Gives the bytes that this took.
     pub fn append(&mut self, mut execution: Execution) -> Result<usize> {
         execution.steps.iter_mut().for_each(tool_result::fail_by_result);
         let Ingest { store, keys, masking, .. } = &*self.ingest;
-        let (rules, public) = store.read(|reader| Ok::<_, Error>((masking.rules(reader)?, reader.public_keys()?)))?;
+        let commits = store.commits()?;
+        let settings = match self.settings.take().filter(|known| known.commits == commits) {
+            Some(known) => known,
+            None => store.read(|reader| {
+                Ok::<_, Error>(Settings { commits, rules: masking.rules(reader)?, keys: reader.public_keys()? })
+            })?,
+        };
+        let settings = self.settings.insert(settings);
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             none => none.insert(Encoder::new(keys.masker()?, self.run.clone(), self.source.clone())),
         };
-        let record = encoder.encode(execution, &rules.1.of([&self.source]), public)?;
-        let framed = [&(record.len() as u64).to_le_bytes()[..], &record].concat();
-        self.write(&framed).map(|()| framed.len())
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let keys = &self.ingest.keys;
-        // With the database's id, since another one that is restored here has other keys.
-        let name = format!("{}-{}-{}", keys.key_record.store_id, self.run, self.number);
-        let path = keys.dir.path().join(FOLDER).join(name);
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => {
-                keys.dir.folder(FOLDER)?;
-                none.insert(owner_only().create(true).append(true).open(&path).map_err(Error::at(&path))?)
-            }
-        };
-        let written = file.write_all(bytes).map_err(Error::at(&path));
-        // Nothing could be read behind a torn record.
-        if written.is_err() {
-            self.close_segment();
-        }
-        written
+        let scope = settings.rules.1.of([&self.source]);
+        self.appender.append(|out| Ok(encoder.encode(execution, &scope, settings.keys, out)?))
     }
 
     /// Gives the number of the last file that will not grow any more.
     pub fn close_segment(&mut self) -> u64 {
-        (self.file, self.number) = (None, self.number + 1);
-        self.number - 1
-    }
-}
-
-/// `None` at the end, and at a record that its writer did not finish.
-fn next_record(file: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
-    let (mut length, mut record) = ([0; 8], Vec::new());
-    match file.read_exact(&mut length) {
-        Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(None),
-        outcome => outcome?,
-    }
-    let length = u64::from_le_bytes(length);
-    let read = file.take(length).read_to_end(&mut record)? as u64;
-    Ok((length > 0 && read == length).then_some(record))
-}
-
-/// `None` if another process has taken it in and removed it.
-fn open(path: &Path) -> io::Result<Option<File>> {
-    match File::options().read(true).write(true).open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        file => file.map(Some),
-    }
-}
-
-impl Segment {
-    pub fn remove(&self) -> Result<()> {
-        remove_if_there(&self.path)
-    }
-
-    /// Makes it outlast a power cut.
-    pub fn sync(&self) -> Result<()> {
-        let sync = || {
-            open(&self.path)?.iter().try_for_each(File::sync_all)?;
-            self.path.parent().map_or(Ok(()), sync_folder)
-        };
-        sync().map_err(Error::at(&self.path))
+        self.appender.close_segment()
     }
 }
 
 impl Ingest {
-    /// The files of all this database's journals, those of one run in their order.
-    pub(super) fn segments(&self) -> Result<Vec<Segment>> {
-        let folder = self.keys.dir.path().join(FOLDER);
-        let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.map_err(Error::at(&folder))?,
-        };
-        let segment = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            let rest = name.strip_prefix(self.keys.key_record.store_id.as_str())?.strip_prefix('-')?;
-            let (run, number) = rest.split_once('-')?;
-            Some(Segment { run: ExecutionId::parse(run)?, number: number.parse().ok()?, path: entry.path() })
-        };
-        let mut segments: Vec<_> = entries.flatten().filter_map(segment).collect();
-        segments.sort();
-        Ok(segments)
+    /// A connection's files are named after its run.
+    pub(super) fn journals(&self) -> Segments {
+        // With the database's id, since another one that is restored here has other keys.
+        let prefix = format!("{}-", self.keys.key_record.store_id);
+        Segments { dir: self.keys.dir.clone(), folder: "journal", prefix }
     }
 
     /// Stores a file's records. Doing that twice, or while its gate stores the same, gives the same result.
-    pub(super) fn take_in(&self, Segment { run, path, .. }: &Segment) -> Result<()> {
-        let Some(mut file) = open(path).map_err(Error::at(path))?.map(BufReader::new) else { return Ok(()) };
+    pub(super) fn take_in(&self, run: &ExecutionId, segment: &Segment) -> Result<()> {
         let (masker, mut records, mut bytes) = (self.keys.masker()?, Vec::new(), 0);
-        while let Some(record) = next_record(&mut file).map_err(Error::at(path))? {
+        for record in segment.records()? {
+            let record = record?;
             match masker.decode(run, &record) {
                 Some(decoded) => records.push(decoded),
                 None => tracing::error!(%run, "a record of a gate's journal is damaged, and is passed over"),

@@ -2,9 +2,13 @@
 
 mod joining;
 mod journal;
+mod leases;
 mod logs;
+mod outbox;
 pub(crate) mod receive;
 pub mod relay;
+mod remote_gates;
+mod segments;
 mod turns;
 mod waiting;
 
@@ -48,7 +52,7 @@ pub struct Ingest {
     pub(crate) sender: Option<Arc<str>>,
 }
 
-pub(crate) fn check_source_name(name: &str) -> Result<()> {
+pub fn check_source_name(name: &str) -> Result<()> {
     check_name("a source's name", name)
 }
 

@@ -234,7 +234,7 @@ async fn no_name_gets_round_a_rule_and_without_accounts_nothing_is_approved() {
     .enumerate()
     {
         let request = call(&index.to_string(), tool);
-        gate.iter().for_each(|server| window.inbox.park_for_gate(server, &request).unwrap());
+        gate.iter().for_each(|server| drop(window.inbox.park_for_gate(server, &request).unwrap()));
         let outcome = window.decides(&utc(), &window.parks(&request), approve()).await;
         assert_eq!(outcome.is_err_and(|error| error.to_string().contains("set up accounts")), holds, "{tool}");
     }

@@ -142,6 +142,19 @@ fn what_a_later_call_gives_away_is_in_no_file_and_can_be_revealed() {
 }
 
 #[test]
+fn a_head_that_changes_is_masked_anew() {
+    let desk = Desk::new();
+    let mut gate = Gate::open(&desk);
+    for subject in ["plain".to_owned(), "plain".to_owned(), format!("for {EMAIL}"), format!("for {EMAIL}")] {
+        let snapshot = gate.snapshot(call("a", json!({}), None));
+        gate.journal.append(Execution { subject: Some(subject), ..snapshot }).unwrap();
+    }
+    drop(gate);
+    desk.relay.close_abandoned_connections().unwrap();
+    assert!(desk.show(RUN)["subject"].as_str().unwrap().starts_with("for [") && !desk.holds(EMAIL));
+}
+
+#[test]
 fn find_backup_and_erase_reach_a_living_gates_last_call() {
     let ((desk, ada), folder) = (Desk::with_admin(), TempDir::new().unwrap());
     let (mut gate, before) = (Gate::open(&desk), find(&desk, &ada, EMAIL));

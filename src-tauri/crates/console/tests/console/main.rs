@@ -53,6 +53,7 @@ mod problems;
 mod pruning;
 mod receiver;
 mod remasking;
+mod remote_gates;
 mod request_context;
 mod restoring;
 mod revealing;

@@ -55,10 +55,14 @@ fn a_gate_wakes_for_its_own_requests() {
     for id in ["a", "b"] {
         desk.inbox.park_for_gate("crm", &Parked { execution_id: Some(id.to_owned()), ..call(id) }).unwrap();
     }
-    let (runs, before) = (["a", "b"].map(|id| ExecutionId::of("crm", id)), desk.inbox.last_change().unwrap());
+    let runs = ["a", "b"].map(|id| ExecutionId::of("crm", id));
+    let before = desk.inbox.changed_at_gate(&runs[0], None).unwrap().last;
     let watches = runs.each_ref().map(|run| desk.inbox.watch_gate(run));
     desk.inbox.withdraw("desk", "b").unwrap();
     assert_eq!(watches.each_ref().map(Watch::has_changed), [false, true]);
-    assert_eq!(runs.each_ref().map(|run| desk.inbox.gate_has_changed(run, before).unwrap()), [false, true]);
-    assert!(!desk.inbox.gate_has_changed(&runs[1], desk.inbox.last_change().unwrap()).unwrap());
+    let count = |run: &_, after| desk.inbox.changed_at_gate(run, Some(after)).unwrap().requests.map(|all| all.len());
+    assert_eq!(runs.each_ref().map(|run| count(run, before)), [Some(0), Some(1)]);
+    let last = desk.inbox.changed_at_gate(&runs[1], None).unwrap().last;
+    // A number from the future is of a database that has been replaced since.
+    assert_eq!([last, last + 1].map(|after| count(&runs[1], after)), [Some(0), None]);
 }

@@ -40,10 +40,11 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         Some(called) => admit(called, &mut pending_call, &mut step, &mut params).await,
         None => Ok(None),
     };
-    let approval = match admitted.and_then(|approval| start(&mut step, approval)) {
+    let approval = match start(gate, &mut step, admitted).await {
         Ok(approval) => approval,
         Err(refusal) => {
             step.refuse(&refusal);
+            gate.recorder.secure().await;
             return pending_call.dismiss(refusal.reply(&method));
         }
     };
@@ -69,12 +70,27 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
             refusal.interruption(&method)
         }
     };
+    gate.recorder.secure().await;
     pending_call.deliver(reply).await;
 }
 
-/// Puts the call on record, or else takes its approval back.
-pub fn start<'a>(step: &mut OpenStep<'_>, approval: Option<Ticket<'a>>) -> Result<Option<Ticket<'a>>, Refusal> {
-    let Err(refusal) = step.start() else { return Ok(approval) };
+/// Puts a call that was admitted on record, or else takes its approval back.
+pub async fn start<'a>(
+    gate: &Gate,
+    step: &mut OpenStep<'_>,
+    admitted: Result<Option<Ticket<'a>>, Refusal>,
+) -> Result<Option<Ticket<'a>>, Refusal> {
+    let approval = admitted?;
+    let refusal = match step.start() {
+        Ok(()) => {
+            gate.recorder.secure().await;
+            if approval.is_none() || !gate.closing.is_cancelled() {
+                return Ok(approval);
+            }
+            Refusal::Closing
+        }
+        Err(refusal) => refusal,
+    };
     if let Some(ticket) = approval {
         ticket.give_up(&refusal.reason());
     }
@@ -104,7 +120,7 @@ async fn admit<'a>(
     step: &mut OpenStep<'_>,
     params: &mut Params,
 ) -> Result<Option<Ticket<'a>>, Refusal> {
-    let Some(risk) = called.rule(step)? else { return Ok(None) };
+    let Some(risk) = called.rule(step).await? else { return Ok(None) };
     let (approved, ticket) = called.approval(Some(pending_call), step, params, risk).await?;
     // Progress goes to the call that is live now.
     if let Some(caller) = pending_call.caller() {

@@ -1,9 +1,10 @@
 //! Whether a tool call may run, and with which arguments.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use watchdesk_console::relay::can_check;
 use watchdesk_model::policy::{GateAction, GatePolicy, Ground, Ruling, SeenTool};
 use watchdesk_model::{Risk, Status, Word};
@@ -17,6 +18,8 @@ use super::{Gate, methods};
 use crate::rpc::{CALL_TOOL, Params, object};
 
 const POLICY_CHECKED_EVERY: Duration = Duration::from_millis(500);
+/// The agent's own time is nearly up by then.
+const LAST_CHECK: Duration = Duration::from_secs(1);
 const ONE_WAIT: Duration = Duration::from_secs(3600);
 
 /// Reads the policy once for all the calls that wait. It never ends.
@@ -25,17 +28,15 @@ pub async fn follow_policy(gate: &Gate) {
         gate.inbox.has_tickets().await;
         sleep(POLICY_CHECKED_EVERY).await;
         // Whatever keeps it from being read also keeps a call from running.
-        gate.read_policy().ok();
+        gate.read_policy().await.ok();
     }
 }
 
 impl Gate {
     /// The calls that wait hear of it if it has changed.
-    fn read_policy(&self) -> watchdesk_console::Result<GatePolicy> {
-        let policy = self.console.settings.gate_policy()?;
-        if *self.policy.borrow() != policy {
-            self.policy.send_replace(policy.clone());
-        }
+    pub async fn read_policy(&self) -> Result<Arc<GatePolicy>, Refusal> {
+        let policy = self.console.policy().await.map_err(Refusal::Failed)?;
+        self.policy.send_if_modified(|known| std::mem::replace(known, policy.clone()) != policy);
         Ok(policy)
     }
 }
@@ -49,19 +50,16 @@ pub struct Called<'a> {
 }
 
 impl<'a> Called<'a> {
-    /// By the policy of this moment.
-    fn ruling(&self) -> Result<Ruling, Refusal> {
-        let unreadable = |error| Refusal::Failed(format!("Watchdesk's policy cannot be read: {error}"));
-        let policy = self.gate.read_policy().map_err(unreadable)?;
-        Ok(policy.verdict(&self.gate.options.name, self.name, self.tool.hints))
+    fn ruling(&self, policy: &GatePolicy) -> Ruling {
+        policy.verdict(&self.gate.console.name, self.name, self.tool.hints)
     }
 
     /// Records what the policy says. The risk, if a person must decide.
-    pub fn rule(&self, step: &mut OpenStep<'_>) -> Result<Option<Risk>, Refusal> {
+    pub async fn rule(&self, step: &mut OpenStep<'_>) -> Result<Option<Risk>, Refusal> {
         if self.tool.hints.is_none() {
             self.gate.recorder.saw(vec![SeenTool { name: self.name.to_owned(), read_only: None }]);
         }
-        let Ruling { action, risk, ground } = self.ruling()?;
+        let Ruling { action, risk, ground } = self.ruling(&*self.gate.read_policy().await?);
         step.set_risk(risk);
         step.note("gate.policy", action.as_str().into());
         if let Ground::Rule(rule) = &ground {
@@ -74,9 +72,13 @@ impl<'a> Called<'a> {
         }
     }
 
-    /// Whether a call that waited may still go on.
-    pub fn check(&self) -> Result<(), Refusal> {
-        match self.ruling()? {
+    /// Whether a call that waited may still go on, by the policy of this moment.
+    pub async fn check(&self) -> Result<(), Refusal> {
+        self.check_by(&*self.gate.read_policy().await?)
+    }
+
+    fn check_by(&self, policy: &GatePolicy) -> Result<(), Refusal> {
+        match self.ruling(policy) {
             _ if self.gate.closing.is_cancelled() => Err(Refusal::Closing),
             Ruling { action: GateAction::Deny, ground, .. } => Err(Refusal::Denied(ground)),
             _ => Ok(()),
@@ -86,7 +88,8 @@ impl<'a> Called<'a> {
     async fn stopped(&self) -> Refusal {
         let mut policy = self.gate.policy.subscribe();
         loop {
-            if let Err(refusal @ (Refusal::Closing | Refusal::Denied(_))) = self.check() {
+            let known = policy.borrow_and_update().clone();
+            if let Err(refusal) = self.check_by(&known) {
                 return refusal;
             }
             if self.gate.closing.run_until_cancelled(policy.changed()).await.is_none() {
@@ -114,7 +117,7 @@ impl<'a> Called<'a> {
             ("arguments", arguments.clone().into()),
             ("schema", schema.cloned().unwrap_or_default()),
             ("risk", risk.as_str().into()),
-            ("message", format!("A call to the MCP server {}.{warning}{about}", self.gate.options.name).into()),
+            ("message", format!("A call to the MCP server {}.{warning}{about}", self.gate.console.name).into()),
         ])
     }
 
@@ -127,7 +130,7 @@ impl<'a> Called<'a> {
         params: &Params,
         risk: Risk,
     ) -> Result<(Params, Ticket<'a>), Refusal> {
-        self.check()?;
+        self.check().await?;
         let asked = methods::arguments(self.method, params);
         let ticket = Ticket::park(self.gate, self.request(&asked, risk), self.tool.secrets.clone()).await;
         let mut ticket = ticket.map_err(|cause| Refusal::Failed(format!("It needs a person's approval. {cause}")))?;
@@ -137,8 +140,12 @@ impl<'a> Called<'a> {
             refusal = self.stopped() => Err(refusal),
             decision = collect(self, pending_call, &mut ticket) => decision,
         };
-        // The switch may have moved since it was last looked at.
-        match decision.and_then(approved).and_then(|approved| self.check().map(|()| approved)) {
+        let approval = match decision.and_then(approved) {
+            // The switch may have moved since it was last looked at.
+            Ok(approved) => self.check().await.map(|()| approved),
+            refusal => refusal,
+        };
+        match approval {
             Ok(approved) => {
                 step.note("gate.decision", if approved == asked { "approve" } else { "edit" }.into());
                 if approved != asked {
@@ -182,20 +189,20 @@ async fn collect(
             }
             None => ticket.wait(Instant::now() + ONE_WAIT).await,
         };
-        let console_is_up = match look {
+        let absence = match look {
             Look::Decision(decision) => return Ok(decision),
             Look::Gone(fate) => {
                 return Err(Refusal::Failed(format!("Its request was {fate}. Calling again makes a new request")));
             }
-            Look::Open => true,
-            Look::Failed(_) => false,
+            Look::Open => None,
+            Look::Failed(_) => Some(called.gate.console.absence()),
         };
         // The agent must not be told to wait for what has been denied since the last look at the policy.
-        if let Err(denial @ Refusal::Denied(_)) = called.check() {
+        if let Ok(Err(denial @ Refusal::Denied(_))) = timeout(LAST_CHECK, called.check()).await {
             return Err(denial);
         }
         if let Some(pending_call) = &mut pending_call {
-            pending_call.release(notices::waiting(&pending_call.method, console_is_up));
+            pending_call.release(notices::waiting(&pending_call.method, absence));
         }
     }
 }

@@ -84,7 +84,7 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
     }
     match (caller.method.as_str(), eras) {
         (method, _) if !methods::passes(method) => call::serve(&gate, caller).await,
-        (method, _) if methods::resumes_task(method, &caller.params) && denies_all(&gate) => deny(&gate, caller),
+        (method, _) if methods::resumes_task(method, &caller.params) => resume_task(&gate, caller).await,
         (SET_LEVEL, UPGRADED) => {
             *gate.log_level.lock() = caller.params.get("level").cloned();
             caller.answer(&gate, Reply::empty());
@@ -97,13 +97,13 @@ async fn serve(gate: Arc<Gate>, caller: Caller) {
     }
 }
 
-fn denies_all(gate: &Gate) -> bool {
-    gate.console.settings.gate_policy().ok().is_none_or(|policy| policy.denies_all())
-}
-
-/// The step has no input: these are answers, and only the task knows which of them are passwords.
-fn deny(gate: &Gate, caller: Caller) {
-    let refusal = Refusal::Denied(Ground::Switch);
+/// The step of a refusal has no input: these are answers, and only the task knows which of them are passwords.
+async fn resume_task(gate: &Gate, caller: Caller) {
+    let refusal = match gate.read_policy().await {
+        Ok(policy) if policy.denies_all() => Refusal::Denied(Ground::Switch),
+        Ok(_) => return relay(gate, caller).await,
+        Err(refusal) => refusal,
+    };
     OpenStep::begin(&gate.recorder, StepKind::Other, &caller.method, None, None).refuse(&refusal);
     let reply = refusal.reply(&caller.method);
     caller.answer(gate, reply);

@@ -1,70 +1,88 @@
 //! Parks requests, collects their decisions at the console's listener, and reports what became of those.
 //!
-//! One call to the listener waits for all of them. When it ends, the database tells which have changed.
+//! One call to the listener waits for all of them, and tells which have changed.
 
-use std::net::SocketAddr;
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::{OnceCell, Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
-use watchdesk_console::relay::http::{Http, Method, Outgoing};
-use watchdesk_console::relay::{Report, json};
-use watchdesk_console::{Service, Watch, parked};
+use watchdesk_console::relay::{Changed, Report};
 use watchdesk_model::Classification;
+use watchdesk_model::request::RequestId;
 
-use super::link::{self, Lost};
-use super::{Gate, Remote};
+use super::Gate;
+use super::console::Parked;
+use super::link::Lost;
 use crate::rpc::{self, Params, Reply};
 
-/// The listener ends a wait after this long.
-const LONGEST_POLL: Duration = Duration::from_secs(60);
+/// The listener ends a wait well before this.
+pub const LONGEST_POLL: Duration = Duration::from_secs(28);
 /// With the default hold, this stays under a client's 60 s.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(8);
 /// Of parkings, and of looks. Each takes a thread or a connection.
 const AT_ONCE: usize = 4;
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
+/// Far less than the time after which the console gives a silent gate up.
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Inbox {
-    address: SocketAddr,
-    /// Made on first use, so that the keychain is not asked for a token that nobody needs.
-    http: OnceCell<Http>,
     tickets: watch::Sender<usize>,
+    /// For each request that is parked.
+    wakers: Mutex<HashMap<RequestId, Arc<Notify>>>,
     parking: Semaphore,
     looking: Semaphore,
 }
 
-impl Inbox {
-    pub fn new(address: &str) -> Result<Self, String> {
-        let address =
-            watchdesk_model::address::parse_address(address).map_err(|cause| format!("--console: {cause}"))?;
+impl Default for Inbox {
+    fn default() -> Self {
         let (parking, looking) = (Semaphore::new(AT_ONCE), Semaphore::new(AT_ONCE));
-        Ok(Self { address, http: OnceCell::new(), tickets: Default::default(), parking, looking })
+        Self { tickets: Default::default(), wakers: Mutex::default(), parking, looking }
     }
+}
 
+impl Inbox {
     /// Waits until there is one.
     pub async fn has_tickets(&self) {
         self.tickets.subscribe().wait_for(|count| *count > 0).await.ok();
     }
 
-    fn unreachable(&self) -> String {
-        format!("Watchdesk is not running at {}. Check the gate's --console", self.address)
+    /// `None` stands for all.
+    fn wake(&self, requests: Option<Vec<RequestId>>) {
+        let wakers = self.wakers.lock();
+        match requests {
+            Some(requests) => requests.iter().filter_map(|id| wakers.get(id)).for_each(|waker| waker.notify_one()),
+            None => wakers.values().for_each(|waker| waker.notify_one()),
+        }
     }
 }
 
 /// Wakes each ticket whose request changes. It never ends.
 pub async fn follow(gate: &Gate) {
+    let (mut after, mut failures) = (None, 0u32);
     loop {
-        gate.inbox.has_tickets().await;
-        let seen = gate.console.inbox.last_change();
-        gate.console.events.publish_requests();
-        let wait = async {
-            let (path, query) = (&["v1", "gates", gate.recorder.run.as_str()], &[("after", seen.ok()?.to_string())]);
-            let call = Outgoing { method: Method::GET, path, query, ..Outgoing::default() };
-            Some(gate.listener().await.ok()?.exchange(call).await.ok()?.status)
+        if !gate.console.is_remote() {
+            gate.inbox.has_tickets().await;
+        }
+        let Ok(Ok(Changed { last, requests })) = timeout(LONGEST_POLL * 2, gate.console.changed(after)).await else {
+            // A look tells each whether it is worth waiting on.
+            if failures == 0 && gate.console.is_remote() {
+                gate.inbox.wake(None);
+            }
+            (after, failures) = (None, failures.saturating_add(1));
+            let pause = if gate.console.is_remote() { BETWEEN_TRIES.saturating_mul(failures) } else { BETWEEN_TRIES };
+            sleep(pause.min(LONGEST_PAUSE)).await;
+            continue;
         };
-        if !matches!(timeout(LONGEST_POLL + TIME_TO_ANSWER, wait).await, Ok(Some(204))) {
-            sleep(BETWEEN_TRIES).await;
+        if std::mem::take(&mut failures) > 0 {
+            gate.recorder.resume();
+        }
+        gate.inbox.wake(requests);
+        if after.replace(last).is_none() {
+            gate.console.resume().await;
         }
     }
 }
@@ -83,12 +101,14 @@ pub enum Look {
 pub struct Ticket<'a> {
     gate: &'a Gate,
     id: String,
-    body: String,
+    /// `None` until the console has taken it.
+    parked: Option<Parked>,
     is_question: bool,
     /// What the first look brought, if that was more than "open".
     early: Option<Look>,
-    /// Taken before the last look, if that found it open.
-    watch: Option<Watch>,
+    /// The last look found it open.
+    is_open: bool,
+    changed: Arc<Notify>,
     /// Its decision may be on its way to the server.
     has_left: bool,
     report: Option<Report>,
@@ -99,6 +119,9 @@ impl Drop for Ticket<'_> {
         let report =
             self.report.take().unwrap_or_else(|| self.failure(self.has_left, "The call or the connection ended."));
         self.gate.recorder.report(self.gate.agent_name(), std::mem::take(&mut self.id), report);
+        if let Some(parked) = &self.parked {
+            self.gate.inbox.wakers.lock().remove(&parked.id);
+        }
         self.gate.inbox.tickets.send_modify(|count| *count -= 1);
     }
 }
@@ -133,21 +156,18 @@ impl<'a> Ticket<'a> {
         gate.recorder.catch_up().await;
         let turn = gate.closing.run_until_cancelled(gate.inbox.parking.acquire()).await;
         let _turn = turn.ok_or("The connection ended")?;
-        gate.listener().await?;
+        // From another machine, only the try tells.
+        if !gate.console.is_remote() {
+            gate.console.check().await?;
+        }
         let (id, is_question) = (rpc::new_id(), request.get("kind").is_some_and(|kind| kind == "question"));
         request.extend(rpc::object([("id", id.clone().into()), ("agent", gate.agent_name().into())]));
-        request.insert("execution_id".to_owned(), gate.recorder.run_id.clone().into());
-        let (body, server) = (Value::Object(request).to_string(), gate.options.name.clone());
+        let (parked, early, changed, report) = (None, None, Arc::default(), None);
         let mut ticket =
-            Self { gate, id, body: body.clone(), is_question, early: None, watch: None, has_left: false, report: None };
+            Self { gate, id, parked, is_question, early, is_open: false, changed, has_left: false, report };
         gate.inbox.tickets.send_modify(|count| *count += 1);
-        let parking = gate.console.blocking(move |console| {
-            let mut parked = parked::read(body.as_bytes())?;
-            // They hold also where the schema that names them cannot go with the request.
-            parked.ask.classifications = secrets;
-            console.inbox.park_for_gate(&server, &parked)
-        });
-        parking.await.map_err(|error| format!("Watchdesk did not take the request: {error}"))?;
+        let parked = ticket.parked.insert(gate.console.park(request, secrets).await?);
+        gate.inbox.wakers.lock().insert(parked.id.clone(), ticket.changed.clone());
         match ticket.look().await {
             Look::Failed(cause) => return Err(cause),
             Look::Open => {}
@@ -183,10 +203,8 @@ impl<'a> Ticket<'a> {
             return look;
         }
         loop {
-            if let Some(watch) = &mut self.watch
-                && timeout_at(deadline, watch.changed()).await.is_err()
-            {
-                return self.gate.listener().await.map_or_else(Look::Failed, |_| Look::Open);
+            if self.is_open && timeout_at(deadline, self.changed.notified()).await.is_err() {
+                return self.gate.console.check().await.map_or_else(Look::Failed, |()| Look::Open);
             }
             let left = || deadline.saturating_duration_since(Instant::now());
             match self.look().await {
@@ -198,67 +216,31 @@ impl<'a> Ticket<'a> {
     }
 
     async fn look(&mut self) -> Look {
-        self.watch = None;
-        let watch = match self.gate.console.inbox.watch_request(&self.gate.agent_name(), &self.id) {
-            Ok(watch) => watch,
-            Err(error) => return Look::Failed(error.to_string()),
-        };
+        self.is_open = false;
+        let Some(parked) = &self.parked else { return Look::Gone("not taken".to_owned()) };
         // Waiting for a turn can be given up at no risk, so it has a time limit of its own.
-        let slow = || format!("Watchdesk does not answer at {}", self.gate.inbox.address);
+        let slow = || "Watchdesk does not answer".to_owned();
         let Ok(_turn) = timeout(TIME_TO_ANSWER, self.gate.inbox.looking.acquire()).await else {
             return Look::Failed(slow());
         };
-        let (status, mut body) = match timeout(TIME_TO_ANSWER, self.post()).await.unwrap_or_else(|_| Err(slow())) {
+        let answer = timeout(TIME_TO_ANSWER, self.gate.console.look(parked)).await.unwrap_or_else(|_| Err(slow()));
+        let answer = match answer {
             Ok(answer) => answer,
             Err(cause) => return Look::Failed(cause),
         };
-        match (status, body["state"].as_str()) {
+        match (answer.status, answer.body["state"].as_str()) {
             (202, Some(_)) => {
-                self.watch = Some(watch);
+                self.is_open = true;
                 Look::Open
             }
-            (200, _) if body["decision"].is_string() => {
-                // Only the database can vouch that a person decided.
-                if !self.gate.console.inbox.has_handed_over(&self.gate.agent_name(), &self.id).unwrap_or(false) {
-                    return Look::Failed("A decision came that Watchdesk has no record of".to_owned());
-                }
-                Look::Decision(body.take())
-            }
+            (200, _) if answer.body["decision"].is_string() => Look::Decision(answer.body),
             (410, Some("sending")) => Look::Gone("decided, but the decision was lost on its way".to_owned()),
             (410, Some(state)) => Look::Gone(state.to_owned()),
-            _ => {
-                let why = body["message"].as_str().or(body["error"].as_str()).unwrap_or("check --console");
+            (401, _) => Look::Gone("given up, since Watchdesk refuses the gate's token".to_owned()),
+            (status, _) => {
+                let why = answer.message().unwrap_or("check --console");
                 Look::Failed(format!("Watchdesk did not take the request (status {status}): {why}"))
             }
         }
-    }
-
-    async fn post(&self) -> Result<(u16, Value), String> {
-        let (path, json) = (&["v1", "requests"], Some(self.body.clone()));
-        let call = Outgoing { method: Method::POST, path, json, once: true, ..Outgoing::default() };
-        let mut answer = self.gate.listener().await?.exchange(call).await.map_err(|_| self.gate.inbox.unreachable())?;
-        let body = answer.events.next().await.map_err(|_| self.gate.inbox.unreachable())?;
-        Ok((answer.status, body.and_then(|body| json::parse(body.data.as_bytes()).ok()).unwrap_or_default()))
-    }
-}
-
-impl Gate {
-    async fn listener(&self) -> Result<&Http, String> {
-        let Self { console, inbox, .. } = self;
-        // Otherwise another program may have the port, and must see neither the token nor the call.
-        if !console.relay.listens_at(inbox.address).map_err(|error| error.to_string())? {
-            let closed = "Watchdesk is not running, so nobody can be asked. Open it, and then try again";
-            return Err(if console.relay.engine_runs().unwrap_or(false) {
-                inbox.unreachable()
-            } else {
-                closed.to_owned()
-            });
-        }
-        let client = inbox.http.get_or_try_init(|| async {
-            let token = console.blocking(|console| console.keys.listener_token()).await;
-            let token = Some(token.map_err(|error| format!("The listener's token cannot be read: {error}"))?);
-            link::client(&Remote { url: format!("http://{}", inbox.address), token, token_header: None, ca_file: None })
-        });
-        client.await
     }
 }

@@ -74,7 +74,7 @@ impl<'a> InputRounds<'a> {
                 // The tool has run as far as its question.
                 Err(lost) => return Ok(notices::lost(&Lost { may_have_run: lost.may_have_run || round > 0, ..lost })),
             };
-            if reply.is_error || reply.peek().is_none_or(|kind: Kind| kind.result_type != INPUT_REQUIRED) {
+            if !asks_for_input(&reply) {
                 return Ok(reply);
             }
             let asked = reply.value();
@@ -85,7 +85,9 @@ impl<'a> InputRounds<'a> {
             if caller.cancelled.is_cancelled() {
                 return Err(Refusal::Cancelled);
             }
-            self.called.map_or(Ok(()), Called::check)?;
+            if let Some(called) = self.called {
+                called.check().await?;
+            }
             params.retain(|key, _| key != "inputResponses" && key != "requestState");
             params.extend((!answers.is_empty()).then(|| ("inputResponses".to_owned(), answers.into())));
             params.extend(asked.get("requestState").map(|state| ("requestState".to_owned(), state.clone())));
@@ -144,6 +146,12 @@ impl<'a> InputRounds<'a> {
         let answers: Option<Params> = pending_call.attend(self.running, join_all(each)).await?.into_iter().collect();
         answers.ok_or_else(|| Refusal::Failed("The agent did not give what the server asked it for".to_owned()))
     }
+}
+
+fn asks_for_input(reply: &Reply) -> bool {
+    // Searching is quicker than parsing.
+    let may_ask = !reply.is_error && (reply.text.contains(INPUT_REQUIRED) || reply.text.contains("\\u00"));
+    may_ask && reply.peek().is_some_and(|kind: Kind| kind.result_type == INPUT_REQUIRED)
 }
 
 fn params_of(request: &Value) -> Params {

@@ -5,6 +5,7 @@
 mod call;
 mod catalogue;
 mod consent;
+mod console;
 mod from_agent;
 mod from_server;
 mod inbox;
@@ -32,9 +33,9 @@ use secrecy::SecretString;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use watchdesk_console::Console;
 use watchdesk_model::policy::GatePolicy;
 
+pub use self::console::{ConsoleLink, RemoteConsole};
 use self::link::Link;
 use crate::{agent, rpc};
 
@@ -42,9 +43,6 @@ use crate::{agent, rpc};
 const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Options {
-    pub name: String,
-    /// The address of the console's listener.
-    pub listener: String,
     pub target: Target,
     /// How long one call waits for a person.
     pub hold: Duration,
@@ -54,7 +52,11 @@ pub struct Options {
 }
 
 pub enum Target {
-    Command(Vec<OsString>),
+    Command {
+        words: Vec<OsString>,
+        /// The variables of the gate's environment that it does not get.
+        withheld: Vec<String>,
+    },
     Remote(Remote),
 }
 
@@ -68,7 +70,7 @@ pub struct Remote {
 /// One connection.
 struct Gate {
     options: Options,
-    console: Console,
+    console: ConsoleLink,
     agent: agent::Agent,
     upstream: upstream::Upstream,
     opening: opening::Opening,
@@ -78,7 +80,7 @@ struct Gate {
     inbox: inbox::Inbox,
     recorder: recorder::Recorder,
     /// As last read.
-    policy: watch::Sender<GatePolicy>,
+    policy: watch::Sender<Arc<GatePolicy>>,
     /// The requests of the server that are being answered.
     serving: rpc::Cancellable,
     /// The logging level that the agent last asked for, where the eras differ.
@@ -101,9 +103,8 @@ impl Gate {
 }
 
 /// Serves stdin and stdout until the agent leaves or `stop` ends. An error says why it could not go on.
-pub async fn serve(console: Console, options: Options, stop: impl Future<Output = ()>) -> Result<(), String> {
-    let inbox = inbox::Inbox::new(&options.listener)?;
-    let recorder = recorder::Recorder::start(&console, &options)?;
+pub async fn serve(console: ConsoleLink, options: Options, stop: impl Future<Output = ()>) -> Result<(), String> {
+    let recorder = recorder::Recorder::start(&console, options.warn).await?;
     let (arrivals, arrived) = mpsc::unbounded_channel();
     let link = match Link::open(&options.target, arrivals) {
         Ok(link) => link,
@@ -120,6 +121,7 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
         catalogue: Default::default(),
         pending_calls: Default::default(),
         subscriptions: Default::default(),
+        inbox: Default::default(),
         policy: Default::default(),
         serving: Default::default(),
         log_level: Default::default(),
@@ -128,7 +130,6 @@ pub async fn serve(console: Console, options: Options, stop: impl Future<Output 
         options,
         console,
         agent,
-        inbox,
         recorder,
         closing,
     });

@@ -51,8 +51,9 @@ fn failure(method: &str, text: &str) -> Reply {
     }
 }
 
-pub fn waiting(method: &str, console_is_up: bool) -> Reply {
-    let down = if console_is_up { "" } else { ", which is not running at present" };
+/// `absence` says of the console why nobody can decide just now.
+pub fn waiting(method: &str, absence: Option<&str>) -> Reply {
+    let down = absence.map(|absence| format!(", which {absence} at present")).unwrap_or_default();
     let why = format!("It is waiting for a person's approval in Watchdesk{down}");
     failure(method, &format!("This call has not run. {why}. {REPEAT} to go on waiting."))
 }

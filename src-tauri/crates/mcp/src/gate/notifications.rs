@@ -52,7 +52,7 @@ async fn serve(gate: &Gate, method: &str, mut params: Params) {
     let mut step = begin(gate, method, method, &params);
     let called = Called { gate, method, name: method, tool: &Tool::default() };
     let admitted = admit(&called, &mut step, &mut params).await;
-    let mut ticket = match admitted.and_then(|ticket| call::start(&mut step, ticket)) {
+    let mut ticket = match call::start(gate, &mut step, admitted).await {
         Ok(ticket) => ticket,
         Err(refusal) => return step.refuse(&refusal),
     };
@@ -71,7 +71,7 @@ async fn admit<'a>(
     step: &mut OpenStep<'_>,
     params: &mut Params,
 ) -> Result<Option<Ticket<'a>>, Refusal> {
-    let Some(risk) = called.rule(step)? else { return Ok(None) };
+    let Some(risk) = called.rule(step).await? else { return Ok(None) };
     let _place = HELD.try_acquire().map_err(|_| Refusal::Failed("Too many notifications wait already".to_owned()))?;
     let (approved, ticket) = called.approval(None, step, params, risk).await?;
     methods::set_arguments(called.method, params, approved);

@@ -117,7 +117,7 @@ impl Gate {
         }
         // A client may start a server only to probe it, which is no run.
         if method != DISCOVER && !self.recorder.has_begun() {
-            let greeting = session.greet(Era::Legacy, params, &self.options.name).value();
+            let greeting = session.greet(Era::Legacy, params, &self.console.name).value();
             let era_name = |era| if era == Era::Modern { "modern" } else { "legacy" };
             let details = object([
                 ("client", field(&session.hello, "clientInfo").clone()),
@@ -127,7 +127,7 @@ impl Gate {
             ]);
             self.recorder.begin(self.agent_name(), details);
         }
-        Ok(is_greeting.then(|| session.greet(era, params, &self.options.name)))
+        Ok(is_greeting.then(|| session.greet(era, params, &self.console.name)))
     }
 
     async fn open_for_legacy(&self, hello: Params) -> Result<Session, Reply> {
@@ -203,6 +203,6 @@ impl Gate {
     pub fn agent_name(&self) -> String {
         let own = self.session().and_then(|session| field(&session.hello, "clientInfo")["name"].as_str());
         let own = own.filter(|name| !name.trim().is_empty() && name.len() <= 256 && *name != "watchdesk-gate");
-        own.unwrap_or(&self.options.name).to_owned()
+        own.unwrap_or(&self.console.name).to_owned()
     }
 }

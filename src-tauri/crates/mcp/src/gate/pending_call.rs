@@ -125,8 +125,8 @@ impl PendingCalls {
 
 pub struct PendingCall<'a> {
     gate: &'a Gate,
-    /// The first caller's.
-    key: Value,
+    /// The first caller's, once that has gone. Most calls never need it.
+    key: Option<Value>,
     pub method: String,
     caller: Option<Caller>,
     /// While it is vacant, with the key that it waits under.
@@ -146,7 +146,7 @@ impl Drop for PendingCall<'_> {
 
 impl<'a> PendingCall<'a> {
     pub fn new(gate: &'a Gate, caller: Caller) -> Self {
-        Self { gate, key: caller.key(), method: caller.method.clone(), caller: Some(caller), next: None, calls: 1 }
+        Self { gate, key: None, method: caller.method.clone(), caller: Some(caller), next: None, calls: 1 }
     }
 
     pub fn caller(&self) -> Option<&Caller> {
@@ -155,12 +155,15 @@ impl<'a> PendingCall<'a> {
 
     /// Answers the caller, and keeps the pending call for an identical call.
     pub fn release(&mut self, reply: Reply) {
-        self.release_for(self.key.clone(), reply);
+        if let Some(key) = self.key.clone().or_else(|| self.caller.as_ref().map(Caller::key)) {
+            self.release_for(key, reply);
+        }
     }
 
     /// Keeps the pending call for the call that has `key` as its `requestState`.
     pub fn release_for(&mut self, key: Value, reply: Reply) {
         let Some(caller) = self.caller.take() else { return };
+        self.key.get_or_insert_with(|| caller.key());
         let (sender, next) = oneshot::channel();
         self.gate.pending_calls.vacant.lock().entry(key.clone()).or_default().push_back(sender);
         self.next = Some((key, next));

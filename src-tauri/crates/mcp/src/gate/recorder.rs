@@ -6,22 +6,21 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
-use watchdesk_console::Console;
-use watchdesk_console::relay::{Journal, Report, outlive_file_size_limit};
+use watchdesk_console::relay::{Report, outlive_file_size_limit};
 use watchdesk_model::policy::SeenTool;
-use watchdesk_model::{Execution, ExecutionId, Status, Step, Timestamp};
+use watchdesk_model::{Execution, Status, Step, Timestamp};
 
-use super::Options;
+use super::console::{ConsoleLink, Journal};
 use super::scribe::{Note, Scribe};
-use crate::rpc::{self, Params, Reply};
+use crate::rpc::{Params, Reply};
 
 const TIME_TO_CATCH_UP: Duration = Duration::from_secs(2);
 /// While the database cannot be written, neither memory nor the journal may grow without end.
 const MOST_UNSTORED_BYTES: usize = 64 << 20;
 
 pub struct Recorder {
-    pub run_id: String,
-    pub run: ExecutionId,
+    /// Nobody else can read the journal.
+    is_remote: bool,
     record: Arc<Mutex<Record>>,
     notes: mpsc::Sender<Note>,
     warn: fn(&str),
@@ -29,7 +28,7 @@ pub struct Recorder {
 
 /// What the gate and its scribe share.
 pub struct Record {
-    pub journal: Journal,
+    pub journal: Box<dyn Journal>,
     pub head: Execution,
     /// Those that the scribe has not taken yet, the oldest first.
     pub steps: Vec<Step>,
@@ -51,7 +50,7 @@ impl Record {
         let next = self.head.updated_at.map(|last| Timestamp::from_micros(last.micros() + 2));
         self.head.updated_at = next.max(Some(Timestamp::now()));
         let snapshot = Execution { steps: step.into_iter().cloned().collect(), ..self.head.clone() };
-        self.unstored_bytes += self.journal.append(snapshot).map_err(|error| error.to_string())?;
+        self.unstored_bytes += self.journal.append(snapshot)?;
         Ok(())
     }
 
@@ -65,19 +64,17 @@ impl Record {
 }
 
 impl Recorder {
-    pub fn start(console: &Console, Options { name, warn, .. }: &Options) -> Result<Self, String> {
+    pub async fn start(console: &ConsoleLink, warn: fn(&str)) -> Result<Self, String> {
         outlive_file_size_limit();
-        let run_id = rpc::new_id();
-        let connection = console.relay.open_connection(name, &run_id).map_err(|error| format!("--name: {error}"))?;
+        let (journal, storage) = console.open().await?;
         let head = Execution {
-            id: run_id.clone(),
+            id: console.id.clone(),
             status: Status::Running,
             agent_type: Some("mcp".to_owned()),
-            subject: Some(format!("MCP connection to {name}")),
+            subject: Some(format!("MCP connection to {}", console.name)),
             started_at: Some(Timestamp::now()),
             ..Execution::default()
         };
-        let (journal, run) = (connection.start_journal(), connection.run.clone());
         let record = Record {
             journal,
             head,
@@ -89,9 +86,9 @@ impl Recorder {
             refusal: None,
         };
         let (record, (notes, inbox)) = (Arc::new(Mutex::new(record)), mpsc::channel());
-        let scribe = Scribe::new(console.clone(), connection, name.clone(), *warn, record.clone());
+        let scribe = Scribe::new(storage, warn, record.clone());
         std::thread::spawn(move || scribe.run(&inbox));
-        Ok(Self { run_id, run, record, notes, warn: *warn })
+        Ok(Self { is_remote: console.is_remote(), record, notes, warn })
     }
 
     pub fn has_begun(&self) -> bool {
@@ -149,13 +146,28 @@ impl Recorder {
         }
     }
 
-    /// In the database and not at the listener, so that it holds while the console is not running.
     pub fn report(&self, agent: String, id: String, report: Report) {
         self.send(Note::Report { agent, id, report });
     }
 
     pub fn saw(&self, tools: Vec<SeenTool>) {
         self.send(Note::Saw(tools));
+    }
+
+    /// For when contact has been made again. The console may have given the run up meanwhile.
+    pub fn resume(&self) {
+        let mut record = self.record.lock();
+        if self.is_remote && record.head.agent.is_some() {
+            self.keep(&mut record, None);
+        }
+        self.send(Note::Retry);
+    }
+
+    /// Waits until the console would have the record even if this machine were lost. Its own journal is enough.
+    pub async fn secure(&self) {
+        if self.is_remote && !self.record.lock().is_failing {
+            self.catch_up().await;
+        }
     }
 
     pub async fn catch_up(&self) {

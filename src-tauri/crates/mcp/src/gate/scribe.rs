@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
-use watchdesk_console::relay::{Connection, Report};
-use watchdesk_console::{Console, Error, Result};
-use watchdesk_model::policy::{SeenServer, SeenTool};
+use watchdesk_console::relay::{Report, Reports};
+use watchdesk_model::policy::SeenTool;
 use watchdesk_model::{Execution, Status, Step, Timestamp};
 
+use super::console::{Storage, Unstored};
 use super::recorder::Record;
 
 /// Changes are gathered for this long, and longer if writing is slow.
@@ -20,7 +20,6 @@ const LONGEST_GATHERING: Duration = Duration::from_secs(2);
 const MOST_SEEN: usize = 100_000;
 /// In one transaction, so that a backlog keeps no sender out for long.
 const MOST_STEPS: usize = 2000;
-const MOST_REPORTS: usize = 500;
 
 pub enum Note {
     Changed,
@@ -30,15 +29,15 @@ pub enum Note {
         report: Report,
     },
     Saw(Vec<SeenTool>),
+    /// What failed may succeed now.
+    Retry,
     CatchUp(oneshot::Sender<()>),
     /// The answer says why something is lost, if anything is.
-    End(oneshot::Sender<std::result::Result<(), String>>),
+    End(oneshot::Sender<Result<(), String>>),
 }
 
 pub struct Scribe {
-    console: Console,
-    connection: Connection,
-    server: String,
+    storage: Box<dyn Storage>,
     warn: fn(&str),
     record: Arc<Mutex<Record>>,
     state: State,
@@ -47,6 +46,7 @@ pub struct Scribe {
 #[derive(Default)]
 struct State {
     is_failing: bool,
+    retries_now: bool,
     /// The run's head, if anything of the run is yet to be stored.
     head: Option<Execution>,
     unstored: HashMap<String, Step>,
@@ -57,24 +57,16 @@ struct State {
     /// The steps that wait for a person.
     awaiting_approval: HashSet<String>,
     awaiting_answer: HashSet<String>,
-    reports: Vec<(String, String, Report)>,
-    /// Tools that are not stored yet, each with its claim to only read. With none, the server itself is yet to be.
-    seen: Option<HashMap<String, Option<bool>>>,
+    reports: Reports,
     /// Those who wait for the next write.
     waiting: Vec<oneshot::Sender<()>>,
-    end: Option<oneshot::Sender<std::result::Result<(), String>>>,
+    end: Option<oneshot::Sender<Result<(), String>>>,
 }
 
 impl Scribe {
-    pub fn new(
-        console: Console,
-        connection: Connection,
-        server: String,
-        warn: fn(&str),
-        record: Arc<Mutex<Record>>,
-    ) -> Self {
-        let state = State { seen: Some(HashMap::new()), ..State::default() };
-        Self { console, connection, server, warn, record, state }
+    pub fn new(storage: Box<dyn Storage>, warn: fn(&str), record: Arc<Mutex<Record>>) -> Self {
+        let reports = Reports { tools: Some(HashMap::new()), ..Reports::default() };
+        Self { storage, warn, record, state: State { reports, ..State::default() } }
     }
 
     pub fn run(mut self, notes: &Receiver<Note>) {
@@ -90,8 +82,9 @@ impl Scribe {
                 done.send(self.end()).ok();
                 return;
             }
-            let (now, state) = (Instant::now(), &self.state);
-            let is_urgent = state.reports.len() + state.waiting.len() > 0 && !state.is_failing;
+            let (now, state) = (Instant::now(), &mut self.state);
+            let is_awaited = state.reports.requests.len() + state.waiting.len() > 0;
+            let is_urgent = std::mem::take(&mut state.retries_now) || (is_awaited && !state.is_failing);
             if is_urgent || *due.get_or_insert(now + pause) <= now {
                 let is_written = self.write();
                 pause = (now.elapsed() * 10).clamp(GATHERING, LONGEST_GATHERING);
@@ -104,27 +97,28 @@ impl Scribe {
         let state = &mut self.state;
         match note {
             Note::Changed => {}
-            Note::Report { agent, id, report } => state.reports.push((agent, id, report)),
+            Note::Report { agent, id, report } => state.reports.requests.push((agent, id, report)),
             Note::Saw(tools) => {
-                let seen = state.seen.get_or_insert_default();
+                let seen = state.reports.tools.get_or_insert_default();
                 for SeenTool { name, read_only } in tools.into_iter().take(MOST_SEEN.saturating_sub(seen.len())) {
                     let known = seen.entry(name).or_default();
                     *known = read_only.or(*known);
                 }
             }
+            Note::Retry => state.retries_now = state.is_failing,
             Note::CatchUp(done) => state.waiting.push(done),
             Note::End(done) => state.end = Some(done),
         }
     }
 
-    fn end(mut self) -> std::result::Result<(), String> {
+    fn end(mut self) -> Result<(), String> {
         let is_written = self.write();
         let lost = self.record.lock().refusal.take().or(self.state.gap.take());
         if is_written {
-            self.connection.close();
+            self.storage.close();
         } else if lost.is_none() {
-            self.connection.sync_journal().map_err(|error| error.to_string())?;
-            (self.warn)("the last calls are in the journal, and are listed once the database can be written");
+            let when = self.storage.leave(&self.state.reports)?;
+            (self.warn)(&format!("the last calls are in the journal, and are listed {when}"));
         }
         lost.map_or(Ok(()), Err)
     }
@@ -136,9 +130,9 @@ impl Scribe {
         self.state.waiting.clear();
         if let Err(error) = &written {
             // The next try syncs again, and the end says so if it still fails.
-            self.connection.sync_journal().ok();
+            self.storage.sync_journal().ok();
             if !self.state.is_failing {
-                (self.warn)(&format!("calls are kept in the journal, since the database cannot be written: {error}"));
+                (self.warn)(&format!("calls are kept in the journal, since {}: {error}", self.storage.when_failing()));
             }
         }
         self.state.is_failing = written.is_err();
@@ -178,36 +172,30 @@ impl Scribe {
         state.head = Some(head);
     }
 
-    fn try_to_write(&mut self) -> Result<()> {
+    fn try_to_write(&mut self) -> Result<(), String> {
         let state = &mut self.state;
-        while !state.reports.is_empty() {
-            let rest = state.reports.len().saturating_sub(MOST_REPORTS);
-            self.console.inbox.take_reports(&state.reports[rest..])?;
-            state.reports.truncate(rest);
-        }
-        if let Some(seen) = &state.seen {
-            let tools = seen.iter().map(|(name, &read_only)| SeenTool { name: name.clone(), read_only }).collect();
-            self.console.settings.add_seen(SeenServer { name: self.server.clone(), tools })?;
-            state.seen = None;
+        if !state.reports.requests.is_empty() || state.reports.tools.is_some() {
+            self.storage.report(&state.reports)?;
+            state.reports = Reports::default();
         }
         let Some(head) = state.head.clone() else { return Ok(()) };
         self.store_steps(&head)?;
-        self.connection.trim_journal(self.state.covered.0)?;
+        self.storage.trim_journal(self.state.covered.0)?;
         self.record.lock().unstored_bytes -= self.state.covered.1;
         (self.state.head, self.state.gap) = (None, None);
         Ok(())
     }
 
-    fn store_steps(&mut self, head: &Execution) -> Result<()> {
+    fn store_steps(&mut self, head: &Execution) -> Result<(), String> {
         let unstored = &mut self.state.unstored;
         let mut order: Vec<_> = unstored.values().map(|step| (step.started_at, step.id.clone())).collect();
         order.sort();
         if order.is_empty() {
-            return self.connection.record(head.clone()).or_else(|error| note_refusal(&self.record, error));
+            return self.storage.record(head.clone()).or_else(|error| note_refusal(&self.record, error));
         }
         for batch in order.chunks(MOST_STEPS) {
             let steps = batch.iter().filter_map(|(_, id)| unstored.get(id).cloned()).collect();
-            if let Err(error) = self.connection.record(Execution { steps, ..head.clone() }) {
+            if let Err(error) = self.storage.record(Execution { steps, ..head.clone() }) {
                 note_refusal(&self.record, error)?;
             }
             for (_, id) in batch {
@@ -219,8 +207,10 @@ impl Scribe {
 }
 
 /// Steps that are refused would be refused again, and keep the run's end from being written. Other errors pass.
-fn note_refusal(record: &Mutex<Record>, error: Error) -> Result<()> {
-    let Error::Invalid(cause) = error else { return Err(error) };
-    record.lock().refusal = Some(cause);
+fn note_refusal(record: &Mutex<Record>, error: Unstored) -> Result<(), String> {
+    match error {
+        Unstored::Refused(cause) => record.lock().refusal = Some(cause),
+        Unstored::PutOff(cause) => return Err(cause),
+    }
     Ok(())
 }

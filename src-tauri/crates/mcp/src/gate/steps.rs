@@ -5,7 +5,12 @@ use watchdesk_model::{Classification, Risk, Status, Step, StepKind, Timestamp};
 
 use super::notices::Refusal;
 use super::recorder::Recorder;
-use crate::rpc::{self, Reply};
+use crate::rpc::Reply;
+
+/// Of small letters alone, which no detector need read.
+fn new_id() -> String {
+    uuid::Uuid::new_v4().as_bytes().iter().map(|byte| char::from(b'a' + byte % 26)).collect()
+}
 
 /// If it is dropped before it has ended, it is recorded as cancelled.
 pub struct OpenStep<'a> {
@@ -24,7 +29,7 @@ impl<'a> OpenStep<'a> {
         input: Option<Value>,
         parent: Option<&str>,
     ) -> Self {
-        let (id, name, parent_id) = (rpc::new_id(), name.to_owned(), parent.map(str::to_owned));
+        let (id, name, parent_id) = (new_id(), name.to_owned(), parent.map(str::to_owned));
         let step = Step { id, parent_id, kind, name, input, started_at: Some(Timestamp::now()), ..Step::default() };
         Self { recorder, step, is_on_record: false }
     }

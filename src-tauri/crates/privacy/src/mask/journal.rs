@@ -5,14 +5,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use watchdesk_model::{Class, Execution, ExecutionId, Word, marked};
 
 use super::recent::Recent;
 use super::{Anchor, Form, Held, Masked, Masker, Shape};
-use crate::seal::{Sealer, decrypt, encrypt};
+use crate::record_cipher::RecordCipher;
+use crate::seal::Sealer;
 use crate::{DataKey, Fingerprint, KeyError, PublicKeys, Scope, SealedValue};
 
 const BINDING: &str = "watchdesk/journal/1";
@@ -21,11 +21,13 @@ const BINDING: &str = "watchdesk/journal/1";
 pub struct Encoder {
     masker: Arc<Masker>,
     sealer: Sealer,
-    cipher: ChaCha20Poly1305,
+    cipher: RecordCipher,
     run: ExecutionId,
     source: String,
     /// The inputs of unfinished steps in which nothing was found, so that their ends need not search them again.
     harmless: HashMap<String, Value>,
+    /// The same for the head, without its time. It comes with every record, and seldom changes.
+    harmless_head: Option<Execution>,
 }
 
 pub struct Decoded {
@@ -70,26 +72,45 @@ struct RecordedShape {
     margins: (u32, u32),
 }
 
-fn cipher(masker: &Masker, run: &ExecutionId) -> ChaCha20Poly1305 {
-    ChaCha20Poly1305::new(&masker.key.hash::<32>(&["journal", run.as_str()]).into())
+fn cipher(masker: &Masker, run: &ExecutionId) -> RecordCipher {
+    RecordCipher::new(&masker.key.hash(&["journal", run.as_str()]))
 }
 
 impl Encoder {
     pub fn new(masker: Arc<Masker>, run: ExecutionId, source: String) -> Self {
         masker.recent.get_or_init(Recent::default);
         let (sealer, cipher) = (Sealer::default(), cipher(&masker, &run));
-        Self { masker, sealer, cipher, run, source, harmless: HashMap::new() }
+        Self { masker, sealer, cipher, run, source, harmless: HashMap::new(), harmless_head: None }
     }
 
-    /// Takes the run's head and the steps that have changed, in clear.
-    pub fn encode(&mut self, mut execution: Execution, scope: &Scope, to: PublicKeys) -> Result<Vec<u8>, KeyError> {
-        let mut inputs = Vec::new();
-        for step in &mut execution.steps {
+    /// Takes the run's head and the steps that have changed, in clear, and appends their record to `out`.
+    pub fn encode(
+        &mut self,
+        mut head: Execution,
+        scope: &Scope,
+        to: PublicKeys,
+        out: &mut Vec<u8>,
+    ) -> Result<(), KeyError> {
+        let (mut steps, updated_at, mut inputs) = (std::mem::take(&mut head.steps), head.updated_at.take(), Vec::new());
+        for step in &mut steps {
             let known = self.harmless.remove(&step.id);
             let set_aside = step.input.take_if(|input| known.as_ref() == Some(&*input));
             inputs.push((step.id.clone(), set_aside, step.input.clone().filter(|_| !step.status.is_finished())));
         }
-        let mut masked = self.masker.batch().mask(execution, scope);
+        let is_known = self.harmless_head.as_ref() == Some(&head);
+        let searched = if is_known {
+            // Only these bear on the steps.
+            Execution { status: head.status, classifications: head.classifications.clone(), ..Execution::default() }
+        } else {
+            head.clone()
+        };
+        let mut masked = self.masker.batch().mask(Execution { steps, ..searched }, scope);
+        if !is_known {
+            let clear = std::mem::replace(&mut head, std::mem::take(&mut masked.head.0));
+            self.harmless_head = Some(clear).filter(|clear| *clear == head);
+        } else if masked.has_masks() {
+            masked.mask_in_place(&mut head);
+        }
         let mut steps = Vec::new();
         for (Masked(mut step), (id, set_aside, clear)) in std::mem::take(&mut masked.steps).into_iter().zip(inputs) {
             if let Some(input) = set_aside {
@@ -104,17 +125,17 @@ impl Encoder {
         let values = masked.values.seal(&self.run, &masked.copies.sought, &mut self.sealer, to)?;
         let record = Record {
             source: self.source.clone(),
-            execution: Execution { steps, ..masked.head.0 },
+            execution: Execution { steps, updated_at, ..head },
             values: values.into_iter().map(RecordedValue::of).collect(),
         };
-        encrypt(&self.cipher, BINDING, &serde_json::to_vec(&record).map_err(|_| KeyError::Seal)?)
+        self.cipher.encrypt(BINDING, out, |out| serde_json::to_writer(out, &record))
     }
 }
 
 impl Masker {
     /// `None` if it is damaged, or no record of this run.
     pub fn decode(&self, run: &ExecutionId, record: &[u8]) -> Option<Decoded> {
-        let json = decrypt(&cipher(self, run), BINDING, record).ok()?;
+        let json = cipher(self, run).decrypt(BINDING, record)?;
         let mut reader = serde_json::Deserializer::from_slice(&json);
         // A payload at the nesting limit is deeper than that inside its record.
         reader.disable_recursion_limit();

@@ -67,6 +67,10 @@ impl Masker {
         self.key.fingerprint(value)
     }
 
+    pub fn outbox_key(&self) -> crate::OutboxKey {
+        crate::OutboxKey::of(&self.key)
+    }
+
     /// Whether a mask took the place of exactly this text, which may be written with escapes.
     pub fn is_behind(&self, mask: &Mask, text: &str) -> bool {
         let is = |text: &str| self.key.variant(mask.class, &mask.kind, text) == mask.variant;

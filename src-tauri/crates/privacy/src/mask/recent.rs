@@ -8,8 +8,6 @@ use siphasher::sip128::SipHasher13;
 
 use crate::detect::{self, Context, Hit};
 
-/// In bytes. A shorter text is read as quickly as it is looked up.
-const SHORTEST: usize = 64;
 /// In bytes, what one generation holds.
 const GENERATION: usize = 2 << 20;
 
@@ -39,9 +37,6 @@ impl Default for Recent {
 impl Recent {
     /// The same as [`detect::hits`]. No rule bears on those, so they hold when the rules change.
     pub fn hits(&self, text: &str, context: Context) -> Vec<Hit> {
-        if text.len() < SHORTEST {
-            return detect::hits(text, context);
-        }
         let hash = self.hasher.hash(text.as_bytes()).as_u128();
         let known = self.lock().get(hash, context);
         known.unwrap_or_else(|| {

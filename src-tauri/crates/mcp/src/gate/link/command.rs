@@ -28,10 +28,13 @@ pub struct Command {
 
 impl Command {
     /// It gets the gate's environment and stderr, as if the agent had started it.
-    pub fn start(words: &[OsString], arrivals: Arrivals) -> Result<Self, String> {
+    pub fn start(words: &[OsString], withheld: &[String], arrivals: Arrivals) -> Result<Self, String> {
         let (program, arguments) = words.split_first().ok_or("no command was given")?;
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        for variable in withheld {
+            command.env_remove(variable);
+        }
         #[cfg(unix)]
         command.process_group(0);
         let failed = |cause| format!("the server `{}` could not be started: {cause}", program.display());
@@ -87,7 +90,12 @@ async fn read(stdout: ChildStdout, child: Arc<Mutex<Child>>, arrivals: Arrivals)
             Ok(size) if size > DOCUMENT_BYTES => {
                 break format!("the MCP server sent a message past the limit of {} MiB", DOCUMENT_BYTES >> 20);
             }
-            Ok(_) => drop(arrivals.send(Arrival::Message(String::from_utf8_lossy(line.trim_ascii()).into_owned()))),
+            Ok(_) => {
+                // The strict reading is many times quicker.
+                let line = line.trim_ascii();
+                let text = std::str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into);
+                arrivals.send(Arrival::Message(text.into_owned())).ok();
+            }
         }
     };
     arrivals.send(Arrival::End(cause)).ok();

@@ -64,7 +64,9 @@ pub enum Link {
 impl Link {
     pub fn open(target: &Target, arrivals: Arrivals) -> Result<Self, String> {
         match target {
-            Target::Command(words) => command::Command::start(words, arrivals).map(Self::Command),
+            Target::Command { words, withheld } => {
+                command::Command::start(words, withheld, arrivals).map(Self::Command)
+            }
             Target::Remote(remote) => remote::Connection::new(remote, arrivals).map(Box::new).map(Self::Remote),
         }
     }
