@@ -7,12 +7,15 @@ use crate::{exception, marked};
 
 const LONGEST: usize = 120;
 
+fn in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
+
 /// An error in marked text as plain text, without what differs from run to run: its stack, ids, numbers and
 /// masked values.
 pub fn cause(error: &str) -> String {
     let error = exception::without_stack(error);
     let plain = marked::render_with(&error, |mask| format!("[{}]", mask.kind));
-    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     let (mut cause, mut rest) = (String::new(), plain.trim());
     while let Some(first) = rest.chars().next() {
         let (run, after) = rest.split_at(rest.find(|c| in_word(c) != in_word(first)).unwrap_or(rest.len()));

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::in_word;
 use crate::{exception, marked};
 
 /// Stands for whatever was left out. One sign serves for all, since a name is masked in one run and not in the next.
@@ -81,10 +82,6 @@ fn one_line(marked: &str) -> String {
     let plain = marked::render_with(marked, |_| GAP.to_string());
     let start: String = plain.chars().take(LONGEST_READ).map(|c| if c == marked::OPEN { GAP } else { c }).collect();
     start.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn in_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '-' || c == '_'
 }
 
 fn add_texts(value: &Value, texts: &mut Vec<String>) {
