@@ -5,7 +5,7 @@ import json
 from support import limits
 from support.programs import PATIENCE, Server
 
-CHEAP = ("Events of a span: 100,001", "Empty attributes", "Empty log records", "Numbers in a request")
+CHEAP = ("Events of a span: 500,001", "Empty attributes", "Empty log records", "Numbers in a request")
 
 
 def test_dense_input_is_refused_by_name_under_a_cap_on_memory(watchdesk, tmp_path):

@@ -103,6 +103,10 @@ def export(items, resource=b""):
     return field(1, field(1, resource), field(2, *items))
 
 
+def event(number, *attributes):
+    return field(11, b"\x09" + (1_773_100_800_000_000_000 + number).to_bytes(8, "little"), field(2, b"t"), *attributes)
+
+
 def output(text):
     return export([span(attribute("output.value", text))])
 
@@ -147,7 +151,7 @@ def stated():
         *sides("Bytes after inflating", RUNS, lambda size: gzip.compress(of_length(size), 1), 64 * MIB, "64 MiB", 900),
         *sides("Levels of JSON", RUNS, nested, 128, "limit of 128"),
         *sides("Steps", RUNS, bare_steps, 1_000_000, "1,000,000", 350),
-        *sides("Events of a span", TRACES, lambda count: export([span(field(11) * count)]), 100_000, "100,000", 200),
+        *sides("Events of a span", TRACES, lambda count: export([span(event(0) * count)]), 500_000, "500,000", 350),
         *sides("Values to mask", RUNS, masks, 100_000, "100000 different values", 300),
         *sides("Pieces of streamed text", TRACES, pieces, 300_000, "300000 pieces", 200),
         *sides("Characters in a request's id", REQUESTS, lambda length: parked("a" * length), 256, "256"),
@@ -192,6 +196,10 @@ def dense(size):
     def spans(make, each):
         return export([make(number) for number in range(1, size // each)])
 
+    def token(number):
+        return event(number * 1000, attribute("token", " the", 3))
+
+    numbers, score = field(5, field(1, b"\x18\x07") * (size // 4)), field(12, b"gen_ai.evaluation.result")
     zeros, empty = repeated("0", size), size // 2
     in_array = field(9, field(1, b"output.value"), field(2, field(5, field(1) * empty)))
     resource = attribute("blob", "x" * (size // 10), 1)
@@ -218,13 +226,17 @@ def dense(size):
         ("Empty spans", TRACES, lambda: export([field(2) * empty]), "`traceId`"),
         ("Empty spans in OTLP/JSON", TRACES, lambda: json_spans(repeated("{}", size)), "`traceId`"),
         ("Empty attributes", TRACES, lambda: export([span(field(9) * empty)]), DENSE),
-        ("Empty events", TRACES, lambda: export([span(field(11) * empty)]), "100,000"),
+        ("Empty events", TRACES, lambda: export([span(field(11) * empty)]), " limit of "),
+        ("An event for each token", TRACES, lambda: export([span(*map(token, range(size // 33)))])),
+        ("Numbers in an array", TRACES, lambda: export([span(field(9, field(1, b"vector"), field(2, numbers)))])),
+        ("Numbers as a log record's body", LOGS, lambda: export([field(2, ids_of_record, field(5, numbers), score)])),
         ("Empty values in an array", TRACES, lambda: export([span(in_array)]), DENSE),
         ("Empty log records", LOGS, lambda: export([field(2) * empty]), DENSE),
         ("Log records with only ids", LOGS, lambda: spans(lambda n: field(2, ids_of_record), 30), DENSE),
         ("Empty points", METRICS, lambda: export([field(2, field(5, field(1) * empty))]), "does not keep"),
         ("Numbers in a request", REQUESTS, lambda: parked(arguments=f'{{"a":{zeros}}}'), DENSE),
         ("Numbers in another tool's file", RUNS, lambda: f'{{"data":{zeros}}}'.encode(), DENSE),
+        ("Numbers under an unknown key", RUNS, lambda: run(f'"vector":{zeros}')),
         ("Addresses", RUNS, lambda: step(repeated('"a@example.com"', max(size, 5_000_000))), "send less of it"),
         ("Numbers as an output in another tool's file", RUNS, lambda: f'{observation}"output":{zeros}}}'.encode()),
         ("A gzip bomb", TRACES, lambda: gzip.compress(b" " * MIB) * 1024, "64 MiB after inflating"),

@@ -9,8 +9,10 @@ use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use watchdesk_model::limits::{self, BASE_WEIGHT, JSON_DEPTH, WEIGHT_PER_BYTE};
+use watchdesk_model::limits::{self, BASE_WEIGHT, DOCUMENT_BYTES, JSON_DEPTH, WEIGHT_PER_BYTE};
 use watchdesk_model::{folded, reserved, weight};
+
+use crate::dense;
 
 /// Leaves room for the levels that an execution and its step add, so that an export can be imported again.
 const EMBEDDED_DEPTH: usize = 100;
@@ -72,6 +74,27 @@ pub(crate) fn unfold<'a>(values: impl IntoIterator<Item = &'a mut Value>) -> Res
     folded::unfold_within(values, limits::weight_for).then_some(()).ok_or(JsonError::TooDense)
 }
 
+/// [`unfold`], with their [`dense`] data quoted if it must be.
+pub(crate) fn unfold_quoting<'a>(values: impl IntoIterator<Item = &'a mut Value>) -> Result<(), JsonError> {
+    let mut values: Vec<_> = values.into_iter().collect();
+    if unfold(values.iter_mut().map(|value| &mut **value)).is_ok() {
+        return Ok(());
+    }
+    let quoted: Vec<_> = values.iter().map(|value| dense::quote(&folded::to_string(value))).collect();
+    let weight: usize = quoted.iter().map(|json| weight::of_text(json)).sum();
+    if weight > limits::weight_for(quoted.iter().map(String::len).sum()) {
+        return Err(JsonError::TooDense);
+    }
+    for (value, json) in values.into_iter().zip(quoted) {
+        *value = parse_any_weight(&json)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn as_fold(text: &str) -> Option<Value> {
+    folded::parse_as_fold(text).filter(|fold| !reserved::misleads(text) && depth(fold) <= EMBEDDED_DEPTH)
+}
+
 pub(crate) fn is_too_dense(text: &str) -> bool {
     weight::exceeds(text, limits::weight_for(text.len()))
 }
@@ -81,9 +104,33 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
     parse_text(std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?)
 }
 
-/// The JSON that `text` holds, if it is whole and not too deep.
+/// [`parse`] for a source's answer, which nobody can send again in parts. Its [`dense`] data is quoted if it must be,
+/// and the rest may take what the largest document may.
+pub fn parse_answer<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
+    parse_quoting(std::str::from_utf8(bytes).map_err(|_| JsonError::Encoding)?, DOCUMENT_BYTES)
+}
+
+/// What is left after quoting may weigh what input of this many `bytes` may.
+fn parse_quoting<T: DeserializeOwned>(text: &str, bytes: usize) -> Result<T, JsonError> {
+    match parse_text(text) {
+        Err(JsonError::TooDense) => {}
+        outcome => return outcome,
+    }
+    let json = serde_json::from_str::<&RawValue>(text).map_err(JsonError::Syntax)?.get();
+    if folded::depth(json) > JSON_DEPTH {
+        return Err(JsonError::TooDeep);
+    }
+    let quoted = dense::quote_inside(&without_lone_surrogates(json));
+    if weight::exceeds(&quoted, limits::weight_for(bytes)) {
+        Err(JsonError::TooDense)
+    } else {
+        parse_any_weight(&quoted)
+    }
+}
+
+/// The JSON that `text` holds, if it is whole and not too deep. Its [`dense`] data is quoted if it must be.
 pub fn embedded(text: &str) -> Option<Value> {
-    parse_text(text).ok().filter(|value| depth(value) <= EMBEDDED_DEPTH)
+    parse_quoting(text, text.len()).ok().filter(|value| depth(value) <= EMBEDDED_DEPTH)
 }
 
 /// [`embedded`] for what becomes a step's input or output, and so may be folded.
@@ -154,6 +201,10 @@ fn parse_text<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
     if is_too_dense(text) {
         return Err(JsonError::TooDense);
     }
+    parse_any_weight(text)
+}
+
+fn parse_any_weight<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
     serde_json::from_str(text).or_else(|_| {
         let text = without_lone_surrogates(text);
         serde_json::from_str(&text).or_else(|error| match error {

@@ -1,6 +1,7 @@
 //! From bytes to executions in clear: OTLP, other tools' files, the own format, and the requests that agents park.
 //! It makes no calls.
 
+pub mod dense;
 pub mod documents;
 pub mod json;
 pub mod otlp;

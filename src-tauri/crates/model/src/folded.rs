@@ -57,6 +57,46 @@ pub fn parse(json: &str) -> serde_json::Result<Value> {
     Ok(folding(json))
 }
 
+/// [`parse`] for a list or an object that is folded whatever it weighs.
+pub fn parse_as_fold(json: &str) -> Option<Value> {
+    let json = serde_json::from_str::<&RawValue>(json).ok()?.get();
+    (is_long(json) && depth(json) <= JSON_DEPTH && check(json).is_ok()).then(|| fold(json))
+}
+
+/// A list that is read item by item, and becomes a fold once it is heavy.
+#[derive(Default)]
+pub struct List {
+    items: Vec<Value>,
+    weight: usize,
+    /// Without its closing bracket.
+    json: String,
+}
+
+impl List {
+    pub fn push(&mut self, item: Value) {
+        self.weight += weight::ITEM + weight::of_structure(&item);
+        self.items.push(item);
+        if self.weight > HEAVY {
+            for item in self.items.drain(..) {
+                self.json.push(if self.json.is_empty() { '[' } else { ',' });
+                self.json += &to_string(&item);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Value {
+        if self.json.is_empty() { self.items.into() } else { of_compact(self.json + "]") }
+    }
+}
+
+impl FromIterator<Value> for List {
+    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
+        let mut list = Self::default();
+        items.into_iter().for_each(|item| list.push(item));
+        list
+    }
+}
+
 /// Finding a value's end does not try its escapes.
 fn check(json: &str) -> serde_json::Result<()> {
     match json {
@@ -102,7 +142,7 @@ pub(crate) fn folding(json: &str) -> Value {
     within(json, &mut { HEAVY })
 }
 
-pub(crate) fn is_long(json: &str) -> bool {
+pub fn is_long(json: &str) -> bool {
     json.len() > SHORT_BYTES && json.starts_with(['[', '{'])
 }
 

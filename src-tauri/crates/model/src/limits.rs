@@ -9,7 +9,7 @@ pub const OPEN_REQUESTS: u64 = 10_000;
 /// Steps in one execution.
 pub const STEPS: usize = 1_000_000;
 /// Events and links of one span.
-pub const SPAN_EVENTS: usize = 100_000;
+pub const SPAN_EVENTS: usize = 500_000;
 /// For each of [`masked_values_for`]: the places to mask, and the pieces of streamed text, in one turn of an execution.
 pub const PLACES_PER_VALUE: usize = 3;
 /// The [weight](crate::weight) of what is masked and committed at once. A heavier document takes several turns.

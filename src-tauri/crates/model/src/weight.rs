@@ -4,15 +4,18 @@ use serde_json::{Map, Value};
 
 use crate::{Execution, Step, folded, limits};
 
-const ITEM: usize = 90;
+pub(crate) const ITEM: usize = 90;
 const KEY: usize = 60;
 /// The least room that a list or an object makes once it holds anything.
 const CONTAINER: usize = 320;
+/// On its way into the store, even a bare step or run is moved through several lists, and gets a masker's state and a row.
+pub const STEP: usize = 3 * size_of::<Step>();
+pub const EXECUTION: usize = 12 * size_of::<Execution>();
 /// Of lists inside each other.
 const MOST_PER_BYTE: usize = CONTAINER / 2;
 
 /// The characters of JSON that stand in no string, with their places.
-pub(crate) fn outside_strings(json: &str) -> impl Iterator<Item = (usize, u8)> {
+pub fn outside_strings(json: &str) -> impl Iterator<Item = (usize, u8)> {
     let (mut in_string, mut is_escaped) = (false, false);
     json.bytes().enumerate().filter(move |(_, byte)| {
         in_string ^= *byte == b'"' && !is_escaped;
@@ -64,22 +67,32 @@ pub fn of_value(value: &Value) -> usize {
     }
 }
 
+/// Without its text, which takes as much in a fold.
+pub(crate) fn of_structure(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => CONTAINER + items.iter().map(|item| ITEM + of_structure(item)).sum::<usize>(),
+        Value::Object(fields) => CONTAINER + fields.values().map(|one| ITEM + KEY + of_structure(one)).sum::<usize>(),
+        _ => 0,
+    }
+}
+
 fn of_map(fields: &Map<String, Value>) -> usize {
     let entries: usize = fields.iter().map(|(key, value)| ITEM + KEY + key.len() + of_value(value)).sum();
     if fields.is_empty() { 0 } else { CONTAINER + entries }
 }
 
-pub fn of_step(step: &Step) -> usize {
+/// Without [`STEP`].
+pub fn of_content(step: &Step) -> usize {
     let payloads: usize = step.input.iter().chain(&step.output).map(of_value).sum();
-    size_of::<Step>()
-        + step.name.len()
-        + step.error.as_ref().map_or(0, String::len)
-        + payloads
-        + of_map(&step.attributes)
+    step.name.len() + step.error.as_ref().map_or(0, String::len) + payloads + of_map(&step.attributes)
+}
+
+pub fn of_step(step: &Step) -> usize {
+    STEP + of_content(step)
 }
 
 pub fn of_execution(run: &Execution) -> usize {
     let payloads = [&run.input, &run.output, &run.metadata, &run.memory, &run.files, &run.messages];
     let payloads: usize = payloads.into_iter().flatten().map(of_value).sum();
-    size_of::<Execution>() + payloads + of_map(&run.details) + run.steps.iter().map(of_step).sum::<usize>()
+    EXECUTION + payloads + of_map(&run.details) + run.steps.iter().map(of_step).sum::<usize>()
 }

@@ -21,7 +21,7 @@ use self::frames::Frames;
 use self::split::Splitter;
 use crate::json::{self, JsonError};
 use crate::packed::Packed;
-use crate::{otlp, own, saved};
+use crate::{dense, otlp, own, saved};
 
 const NOT_JSON: &str = "not JSON, which is all that a mapping reads";
 /// With one of these, a record that has an `id` and a `status` is surely in the own format.
@@ -225,7 +225,7 @@ fn document(
         }
     };
     if let Some(mapping) = mapping {
-        json::unfold(fields.values_mut())?;
+        json::unfold_quoting(fields.values_mut())?;
         let (mut executions, mut refused) = (Vec::new(), Vec::new());
         for read in mapping.executions(fields.into()) {
             read.map_or_else(|one| refused.push(one), |one| executions.push(one));
@@ -240,11 +240,11 @@ fn document(
         None if could_be_own && OWN_KEYS.iter().any(|key| fields.contains_key(*key)) => {
             own::read_packing(fields)?.into()
         }
-        None => match saved::unfold(&mut fields) {
+        None => match unfold_foreign(&mut fields, shapes) {
             Err(error) if !could_be_own || saved::is_record(&fields) => return Err(error.into()),
-            Ok(()) if saved::is_record(&fields) => saved::read(fields.into()).into(),
+            Ok(()) if saved::is_record(&fields) => restored(saved::read(fields.into())),
             _ => match shapes.iter().find(|shape| !could_be_own && (shape.fits)(&fields)) {
-                Some(shape) => ((shape.read)(fields).map_err(Refused::because)?, Vec::new()).into(),
+                Some(shape) => restored(((shape.read)(fields).map_err(Refused::because)?, Vec::new())),
                 None => doubtfully_own(fields)?.into(),
             },
         },
@@ -253,7 +253,21 @@ fn document(
 }
 
 fn placed(line: u64, bytes: usize, read: (Vec<Execution>, Vec<Refused>)) -> Decoded {
-    Contents::from(read).placed(Some(line), bytes)
+    restored(read).placed(Some(line), bytes)
+}
+
+/// For the readers of other tools' records and of platforms' own JSON.
+fn unfold_foreign(fields: &mut Map<String, Value>, shapes: &[Shape]) -> Result<(), JsonError> {
+    match saved::unfold(fields) {
+        Err(_) if shapes.iter().any(|shape| (shape.fits)(fields)) => json::unfold_quoting(fields.values_mut()),
+        outcome => outcome,
+    }
+}
+
+/// What such a reader made of a document.
+fn restored(mut read: (Vec<Execution>, Vec<Refused>)) -> Contents {
+    read.0.iter_mut().for_each(dense::restore);
+    read.into()
 }
 
 /// The own format needs only an `id` and a `status`, which much other JSON has too.

@@ -25,6 +25,7 @@ pub(crate) mod traces;
 pub(crate) mod unread;
 mod usage;
 pub(crate) mod wire_json;
+mod wire_long;
 mod wire_protobuf;
 mod wire_weight;
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use serde_json::{Map, Number, Value};
-use watchdesk_model::Timestamp;
 use watchdesk_model::limits::SPAN_EVENTS;
+use watchdesk_model::{Timestamp, folded};
 
 use super::conventions::Fact;
 use crate::json;
@@ -84,6 +84,7 @@ impl Attributes {
     /// A name or an id, without the quotes that MLflow puts around every string.
     pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
         let text = match self.0.get(key)? {
+            Value::String(text) if folded::text_in(text).is_some() => return None,
             Value::String(text) if text.starts_with('"') => serde_json::from_str(text).map_or(text.into(), Cow::Owned),
             Value::String(text) => Cow::Borrowed(text.as_str()),
             Value::Number(number) => Cow::Borrowed(number.as_str()),
@@ -107,7 +108,7 @@ impl Attributes {
     /// A value that may have come as JSON text.
     pub fn structure(&self, key: &str) -> Option<Cow<'_, Value>> {
         match self.0.get(key)? {
-            Value::String(text) => json::payload(text).map(Cow::Owned),
+            Value::String(text) if folded::text_in(text).is_none() => json::payload(text).map(Cow::Owned),
             nested => Some(Cow::Borrowed(nested)),
         }
     }
@@ -152,9 +153,12 @@ pub fn unpacked(value: Value) -> Value {
 }
 
 pub fn unpacked_by(value: Value, parse: fn(&str) -> Option<Value>) -> Value {
-    let holds_json = |text: &&str| json::looks_structured(text) || text.starts_with('"');
+    let holds_json =
+        |text: &&str| (json::looks_structured(text) && folded::text_in(text).is_none()) || text.starts_with('"');
     match value.as_str().filter(holds_json).and_then(parse) {
-        Some(Value::String(twice)) if json::looks_structured(&twice) => parse(&twice).unwrap_or(twice.into()),
+        Some(Value::String(twice)) if json::looks_structured(&twice) && folded::text_in(&twice).is_none() => {
+            parse(&twice).unwrap_or(twice.into())
+        }
         Some(inside) => inside,
         None => value,
     }

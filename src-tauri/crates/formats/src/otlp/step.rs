@@ -1,6 +1,7 @@
 //! One span as one step.
 
 use serde_json::{Map, Value};
+use watchdesk_model::folded::List;
 use watchdesk_model::{SpanFacts, Step, StepKind, counted, tool_result};
 
 use super::content::Mover;
@@ -66,8 +67,8 @@ pub fn map(mut span: Span, resource: &SpanFacts, framework: Option<&'static str>
         (REMOTE_PARENT, (span.has_remote_parent && !is_root).then_some(true.into())),
         (STATUS_MESSAGE, unused_message.map(Value::from)),
         ("otel.trace_state", Some(span.trace_state).filter(|state| !state.is_empty()).map(Value::from)),
-        (EVENTS, (!span.events.is_empty()).then(|| span.events.into_iter().map(event).collect())),
-        ("otel.links", (!span.links.is_empty()).then(|| span.links.into_iter().map(link).collect())),
+        (EVENTS, (!span.events.is_empty()).then(|| span.events.into_iter().map(event).collect::<List>().finish())),
+        ("otel.links", (!span.links.is_empty()).then(|| span.links.into_iter().map(link).collect::<List>().finish())),
     ];
     for (key, value) in rest.into_iter().filter_map(|(key, value)| Some((key, value?))) {
         json::insert_beside(&mut step.attributes, key, value);

@@ -162,15 +162,16 @@ impl Traces {
 
     fn take(&mut self, origin: &Origin, trace_id: TraceId, span_id: SpanId, mut step: Step) {
         if let Some(packed) = self.packed.as_mut().filter(|_| self.weight > TURN_WEIGHT) {
-            packed.add_traces(&std::mem::take(&mut self.executions));
+            packed.add_traces(std::mem::take(&mut self.executions));
             self.in_packed.extend(std::mem::take(&mut self.places).into_keys());
             self.weight = 0;
         }
         origin.attach(&mut step, &mut self.copied);
         self.weight += weight::of_step(&step);
         let (trace, steps) = self.places.entry(trace_id).or_insert_with(|| {
-            let trace = Execution { id: hex::encode(trace_id), id_kind: Some(IdKind::Trace), ..Execution::default() };
-            self.weight += size_of::<Execution>() + 4 * size_of::<Step>();
+            let (id, steps) = (hex::encode(trace_id), Vec::with_capacity(1));
+            let trace = Execution { id, id_kind: Some(IdKind::Trace), steps, ..Execution::default() };
+            self.weight += weight::EXECUTION;
             if let Some(packed) = self.packed.as_mut().filter(|_| self.in_packed.contains(&trace_id)) {
                 packed.go_on(&trace.id);
             }

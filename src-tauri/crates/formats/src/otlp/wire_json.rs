@@ -2,19 +2,20 @@
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Map, Value};
-use watchdesk_model::folded;
+use watchdesk_model::folded::{self, List};
 
 use super::span::{Attributes, Event, KINDS, Link, REMOTE_PARENT, Scope, Span, check_events, double};
 use super::traces::{Origin, Traces, Waiting};
+use super::wire_weight::check_density;
 use crate::json;
 
 pub fn read(request: Map<String, Value>, traces: &mut Traces) -> Result<(), String> {
     for entry in Object(request).items("resourceSpans")? {
-        let mut entry = Object::opened(entry, "resourceSpans")?;
+        let mut entry = Object::of(entry, "resourceSpans")?;
         let mut origin = Origin::new(entry.object("resource")?.attributes("attributes")?);
         // The second is the field's name before OTLP 1.0.
         for scoped in entry.items("scopeSpans")?.chain(entry.items("instrumentationLibrarySpans")?) {
-            let mut scoped = Object::opened(scoped, "scopeSpans")?;
+            let mut scoped = Object::of(scoped, "scopeSpans")?;
             let old_name = scoped.object("instrumentationLibrary")?;
             let mut scope = if old_name.0.is_empty() { scoped.object("scope")? } else { old_name };
             let attributes = scope.attributes("attributes")?;
@@ -40,9 +41,11 @@ pub fn text_bytes(value: &Value) -> usize {
 }
 
 pub fn span(item: Value) -> Result<Span, String> {
-    let mut span = Object::whole(item, "spans")?;
+    let mut span = Object::of(item, "spans")?;
     let (events, links) = (span.list("events")?, span.list("links")?);
-    check_events(events.len() + links.len())?;
+    let count = folded::count(&events) + folded::count(&links);
+    check_events(count)?;
+    check_density(count, [&events, &links].into_iter().filter_map(folded::text).map(str::len).sum())?;
     let mut status = span.object("status")?;
     Ok(Span {
         trace_id: span.id("traceId")?,
@@ -55,8 +58,8 @@ pub fn span(item: Value) -> Result<Span, String> {
         start_nanos: span.unsigned("startTimeUnixNano")?,
         end_nanos: span.unsigned("endTimeUnixNano")?,
         attributes: span.attributes("attributes")?,
-        events: events.into_iter().map(event).collect::<Result<_, _>>()?,
-        links: links.into_iter().map(link).collect::<Result<_, _>>()?,
+        events: folded::into_items(events).map(event).collect::<Result<_, _>>()?,
+        links: folded::into_items(links).map(link).collect::<Result<_, _>>()?,
         status_code: status.choice("code", &["unset", "ok", "error"])?,
         status_message: status.text("message")?,
         dropped_attributes: span.unsigned("droppedAttributesCount")?,
@@ -77,7 +80,8 @@ fn link(item: Value) -> Result<Link, String> {
 }
 
 /// An `AnyValue`. One of the wrong form is kept as it was written. The JSON depth limit bounds the recursion.
-pub fn value(any: Value) -> Result<Value, String> {
+pub fn value(mut any: Value) -> Result<Value, String> {
+    json::open(&mut any).map_err(|error| error.to_string())?;
     let Value::Object(fields) = any else { return Ok(any) };
     for (key, inside) in fields.into_iter().filter(|(_, inside)| !inside.is_null()) {
         let digits = || json::digits(&inside);
@@ -91,7 +95,7 @@ pub fn value(any: Value) -> Result<Value, String> {
             }
             "doubleValue" | "double_value" => digits().and_then(|n| n.parse().ok()).map_or(inside, double),
             "arrayValue" | "array_value" => {
-                Object::of(inside, "arrayValue")?.list("values")?.into_iter().map(value).collect::<Result<_, _>>()?
+                Object::of(inside, "arrayValue")?.items("values")?.map(value).collect::<Result<List, _>>()?.finish()
             }
             "kvlistValue" | "kvlist_value" => Object::of(inside, "kvlistValue")?.attributes("values")?.0.into(),
             _ => continue,
@@ -109,7 +113,9 @@ fn without_point(digits: &str) -> &str {
 pub struct Object(pub Map<String, Value>);
 
 impl Object {
-    pub fn of(value: Value, field: &str) -> Result<Self, String> {
+    /// Its lists may still be folded.
+    pub fn of(mut value: Value, field: &str) -> Result<Self, String> {
+        json::open(&mut value).map_err(|error| error.to_string())?;
         match value {
             Value::Object(fields) => Ok(Self(fields)),
             Value::Null => Ok(Self(Map::new())),
@@ -117,22 +123,9 @@ impl Object {
         }
     }
 
-    /// With all its folds parsed.
-    pub fn whole(mut value: Value, field: &str) -> Result<Self, String> {
-        json::unfold([&mut value]).map_err(|error| error.to_string())?;
-        Self::of(value, field)
-    }
-
-    /// With its lists still folded, for [`Self::items`].
-    pub fn opened(mut value: Value, field: &str) -> Result<Self, String> {
-        json::open(&mut value).map_err(|error| error.to_string())?;
-        Self::of(value, field)
-    }
-
     /// A list that may be too long to parse at once.
     pub fn items(&mut self, key: &str) -> Result<Box<dyn Iterator<Item = Value>>, String> {
-        let list = Some(self.take(key)).filter(|list| list.is_null() || folded::is_list(list));
-        list.map(folded::into_items).ok_or_else(|| format!("`{key}` must be a list"))
+        self.list(key).map(folded::into_items)
     }
 
     pub fn take(&mut self, camel: &str) -> Value {
@@ -143,15 +136,12 @@ impl Object {
     }
 
     pub fn object(&mut self, key: &str) -> Result<Self, String> {
-        Self::whole(self.take(key), key)
+        Self::of(self.take(key), key)
     }
 
-    pub fn list(&mut self, key: &str) -> Result<Vec<Value>, String> {
-        match self.take(key) {
-            Value::Array(items) => Ok(items),
-            Value::Null => Ok(Vec::new()),
-            _ => Err(format!("`{key}` must be a list")),
-        }
+    fn list(&mut self, key: &str) -> Result<Value, String> {
+        let list = Some(self.take(key)).filter(|list| list.is_null() || folded::is_list(list));
+        list.ok_or_else(|| format!("`{key}` must be a list"))
     }
 
     pub fn text(&mut self, key: &str) -> Result<String, String> {
@@ -193,6 +183,6 @@ impl Object {
             let mut entry = Self::of(item, key)?;
             Ok((entry.text("key")?, value(entry.take("value"))?))
         };
-        self.list(key)?.into_iter().map(entry).collect()
+        self.items(key)?.map(entry).collect()
     }
 }

@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::span::{Attributes, Event, Link, REMOTE_PARENT, Scope, Span, double};
 use super::traces::{Origin, Traces, Waiting};
-use super::wire_weight::{Scale, Shape, decode};
+use super::wire_long;
+use super::wire_weight::{Scale, Shape};
 
 /// The request's `resource_spans`, and within an entry its `resource` or `scope`.
 pub const FIRST: u32 = 1;
@@ -25,12 +26,12 @@ pub fn read(request: &[u8], traces: &mut Traces) -> Result<(), String> {
         each(entry, SECOND, |entry| {
             let InstrumentationScope { name, version, attributes: list, .. } = merged(entry, Shape::Scope)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
-            let (mut waiting, read) = (Waiting::default(), |bytes: &[u8]| decode(bytes, Shape::Span).map(span));
+            let mut waiting = Waiting::default();
             each(entry, SECOND, |bytes| {
-                waiting.push(bytes, bytes.len()).into_iter().for_each(|spans| traces.add(&origin, spans, read));
+                waiting.push(bytes, bytes.len()).into_iter().for_each(|spans| traces.add(&origin, spans, read_span));
                 Ok(())
             })?;
-            traces.add(&origin, waiting.spans, read);
+            traces.add(&origin, waiting.spans, read_span);
             Ok(())
         })
     })
@@ -77,17 +78,37 @@ pub fn count_points(request: &[u8]) -> Option<u64> {
     Some(points)
 }
 
-fn cause(error: DecodeError) -> String {
+pub fn cause(error: DecodeError) -> String {
     error.to_string()
+}
+
+fn read_span(bytes: &[u8]) -> Result<Span, String> {
+    const ATTRIBUTES: u32 = 9;
+    const EVENTS: u32 = 11;
+    const EVENT_ATTRIBUTES: u32 = 3;
+    if !wire_long::is_long(bytes, Shape::Span)? {
+        return wire::Span::decode(bytes).map(span).map_err(cause);
+    }
+    let (rest, mut count) = (span(wire_long::without(bytes, &[ATTRIBUTES, EVENTS])?), 0);
+    each(bytes, EVENTS, |_| {
+        count += 1;
+        Ok(())
+    })?;
+    let mut events = Vec::with_capacity(count);
+    each(bytes, EVENTS, |bytes| {
+        let attributes = wire_long::attributes(bytes, EVENT_ATTRIBUTES)?;
+        events.push(Event { attributes, ..event(wire_long::without(bytes, &[EVENT_ATTRIBUTES])?) });
+        Ok(())
+    })?;
+    Ok(Span { attributes: wire_long::attributes(bytes, ATTRIBUTES)?, events, ..rest })
+}
+
+fn event(event: wire::span::Event) -> Event {
+    Event { name: event.name, nanos: event.time_unix_nano, attributes: attributes(event.attributes) }
 }
 
 fn span(span: wire::Span) -> Span {
     let status = span.status.unwrap_or_default();
-    let event = |event: wire::span::Event| Event {
-        name: event.name,
-        nanos: event.time_unix_nano,
-        attributes: attributes(event.attributes),
-    };
     let link = |link: wire::span::Link| Link {
         trace_id: link.trace_id,
         span_id: link.span_id,

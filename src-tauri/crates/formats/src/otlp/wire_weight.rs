@@ -1,6 +1,5 @@
-//! Decodes a protobuf message only if that stays within the limits. An empty one inside it has two bytes on the wire.
+//! Weighs a protobuf message before it is decoded. An empty one inside it has two bytes on the wire.
 
-use prost::Message;
 use watchdesk_model::limits;
 
 use super::span::check_events;
@@ -11,6 +10,8 @@ use crate::json::JsonError;
 const MESSAGE_WEIGHT: usize = 150;
 /// No shorter message can pass a limit.
 pub const SHORT_BYTES: usize = 128 << 10;
+/// A longer array is gathered as text, in which its short items take what they do on the wire.
+const LONG_ARRAY_BYTES: usize = 512 << 10;
 /// prost refuses deeper ones.
 const DEEPEST: usize = 100;
 
@@ -67,17 +68,17 @@ impl Scale {
         self.messages += 1;
         self.events += usize::from(shape == Shape::Event || shape == Shape::Link);
         check_events(self.events)?;
-        if self.messages * MESSAGE_WEIGHT > limits::weight_for(self.bytes) {
-            return Err(JsonError::TooDense.to_string());
-        }
+        check_density(self.messages, self.bytes)?;
+        let is_gathered = shape == Shape::Values && message.len() > LONG_ARRAY_BYTES;
+        let mut inside = |field: &[u8], shape| match field.len() {
+            1..=SHORT_BYTES if is_gathered => Ok(()),
+            _ => self.count(field, shape, depth + 1),
+        };
         let mut fields = shape.inside().iter().filter(|_| depth < DEEPEST);
-        fields.try_for_each(|(tag, inner)| each(message, *tag, |field| self.count(field, *inner, depth + 1)))
+        fields.try_for_each(|(tag, inner)| each(message, *tag, |field| inside(field, *inner)))
     }
 }
 
-pub fn decode<M: Message + Default>(message: &[u8], shape: Shape) -> Result<M, String> {
-    if message.len() > SHORT_BYTES {
-        Scale::default().add(message, shape)?;
-    }
-    M::decode(message).map_err(|error| error.to_string())
+pub fn check_density(messages: usize, bytes: usize) -> Result<(), String> {
+    if messages * MESSAGE_WEIGHT > limits::weight_for(bytes) { Err(JsonError::TooDense.to_string()) } else { Ok(()) }
 }

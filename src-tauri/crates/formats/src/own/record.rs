@@ -8,7 +8,7 @@ use watchdesk_model::{Segment, Timestamp, Word, folded};
 
 use crate::json::JsonError;
 use crate::rules::Declared;
-use crate::{json, times};
+use crate::{dense, json, times};
 
 pub struct Record(Map<String, Value>);
 
@@ -23,7 +23,7 @@ impl Record {
     pub fn new(mut fields: Map<String, Value>, home: &str, lists: &[&str]) -> Result<Self, JsonError> {
         fields.get_mut(home).map_or(Ok(()), json::open)?;
         let may_be_folded = |key: &str| key == home || key == "input" || key == "output" || lists.contains(&key);
-        json::unfold(fields.iter_mut().filter(|(key, _)| !may_be_folded(key)).map(|(_, value)| value))?;
+        json::unfold_quoting(fields.iter_mut().filter(|(key, _)| !may_be_folded(key)).map(|(_, value)| value))?;
         Ok(Self(fields))
     }
 
@@ -101,7 +101,8 @@ impl Record {
     pub fn rest(mut self, home: &'static str) -> (Map<String, Value>, Moved) {
         let mut kept = self.0.get_mut(home).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
         self.fitting(home, |value| value.is_object().then_some(()));
-        let keep = |(key, value): (String, Value)| {
+        let keep = |(key, mut value): (String, Value)| {
+            dense::restore_in(&mut value);
             let now = json::insert_beside(&mut kept, &key, value);
             (key, now)
         };

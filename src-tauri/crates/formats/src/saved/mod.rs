@@ -84,7 +84,7 @@ pub(crate) fn unfold(record: &mut Map<String, Value>) -> Result<(), JsonError> {
     match json::unfold(record.values_mut()) {
         Err(_) if is_record(record) => {
             record.iter_mut().for_each(|(key, field)| payloads_to_text(key, field));
-            json::unfold(record.values_mut())
+            json::unfold_quoting(record.values_mut())
         }
         outcome => outcome,
     }

@@ -1,4 +1,5 @@
 mod coding_agents;
+mod dense;
 mod documents;
 mod foreign;
 mod otlp_about;

@@ -47,12 +47,15 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], route: &Route) -> Result<
                 .to_owned(),
         ));
     }
-    json::parse(bytes).map_err(|error| match error {
+    json::parse_answer(bytes).map_err(|error| match error {
         // The parser's own message may quote the answer, so only its position is passed on.
         JsonError::Syntax(error) => {
             let what = if error.is_data() { "JSON of an unexpected shape" } else { "invalid JSON" };
             let (line, column) = (error.line(), error.column());
             failed(format!("sent {what} (line {line}, column {column}). Check the source's address and kind."))
+        }
+        dense @ JsonError::TooDense => {
+            SourceError { too_large: true, ..failed(format!("sent an answer that cannot be read ({dense}).")) }
         }
         other => failed(format!("sent an answer that cannot be read ({other}).")),
     })

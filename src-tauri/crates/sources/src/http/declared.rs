@@ -3,6 +3,7 @@
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Method};
 use serde_json::Value;
+use watchdesk_formats::dense::Restored;
 
 use super::{Failed, Http, once};
 
@@ -26,7 +27,7 @@ impl Http {
     ) -> Result<Value, Failed> {
         let url = self.url(path).map_err(Failed::NoEffect)?;
         let request = if patient { &self.streaming } else { &self.once }.request(method, url);
-        self.read_once(if let Some(body) = body { request.json(body) } else { request }).await
+        self.read_once(if let Some(body) = body { request.json(&Restored(body)) } else { request }).await
     }
 
     /// A client with the source's token, certificates and proxy. With `once`, it is patient and repeats nothing.

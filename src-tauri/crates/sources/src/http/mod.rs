@@ -21,6 +21,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
+use watchdesk_formats::dense::Restored;
 use watchdesk_model::{Setting, SourceConfig};
 
 pub use self::address::{is_loopback, origin};
@@ -211,7 +212,7 @@ impl Http {
 
     /// For a call that only reads, and may be repeated. See `post_once` for the others.
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<Answer<T>, SourceError> {
-        self.send(self.client.post(self.url(path)?).json(body)).await
+        self.send(self.client.post(self.url(path)?).json(&Restored(body))).await
     }
 
     /// The last segment may be empty, for a closing slash.

@@ -3,6 +3,7 @@
 use reqwest::{ClientBuilder, RequestBuilder, Response, retry};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use watchdesk_formats::dense::Restored;
 
 use super::{Http, body};
 use crate::SourceError;
@@ -64,7 +65,7 @@ impl Http {
         body: &Value,
     ) -> Result<T, Failed> {
         let url = self.url(path).map_err(Failed::NoEffect)?;
-        self.read_once(self.once.post(url).query(query).json(body)).await
+        self.read_once(self.once.post(url).query(query).json(&Restored(body))).await
     }
 
     pub(super) async fn read_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failed> {

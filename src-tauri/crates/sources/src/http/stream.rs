@@ -10,6 +10,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sse_stream::SseStream;
+use watchdesk_formats::dense::Restored;
 use watchdesk_model::limits::DOCUMENT_BYTES;
 
 use super::errors::Route;
@@ -47,7 +48,7 @@ impl Http {
     /// An answer that is no stream reads as one unnamed event.
     pub async fn stream_once(&self, path: &[&str], query: &[(&str, String)], body: &Value) -> Result<Events, Failed> {
         let url = self.url(path).map_err(Failed::NoEffect)?;
-        let request = self.streaming.post(url).header(ACCEPT, EVENT_STREAM).query(query).json(body);
+        let request = self.streaming.post(url).header(ACCEPT, EVENT_STREAM).query(query).json(&Restored(body));
         Ok(self.events_of(self.send_once(request).await?))
     }
 

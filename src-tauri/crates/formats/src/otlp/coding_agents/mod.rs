@@ -8,7 +8,7 @@ pub mod turns;
 
 use serde_json::Value;
 use watchdesk_model::logs::LogPart;
-use watchdesk_model::{Class, Classification, Outline, Step};
+use watchdesk_model::{Class, Classification, Outline, Step, folded};
 
 use super::logs::record::{Reading, Record, Target};
 use super::span::{Attributes, STATUS_ERROR, Span};
@@ -83,14 +83,14 @@ pub(crate) fn protect(step: &mut Step) {
     if !is_from_one(step) {
         return;
     }
-    let events = step.attributes.get(super::step::EVENTS).and_then(Value::as_array);
+    let events = step.attributes.get(super::step::EVENTS);
     for key in ACCOUNT {
         let places = [
             ("", step.attributes.contains_key(key)),
             ("otel.resource/", step.attributes.get("otel.resource").is_some_and(|all| all.get(key).is_some())),
             (
                 "otel.events/*/attributes/",
-                events.is_some_and(|all| all.iter().any(|one| one["attributes"].get(key).is_some())),
+                events.is_some_and(|all| folded::entries(all).any(|(_, one)| one["attributes"].get(key).is_some())),
             ),
         ];
         // An address is found by its shape, and then is masked as one.

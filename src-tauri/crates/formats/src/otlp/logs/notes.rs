@@ -49,7 +49,7 @@ impl Notes {
         self.seen += 1;
         match record.and_then(|record| self.note(origin, record.completed())) {
             Ok((trace, note)) => {
-                self.weight += weight::of_step(&note);
+                self.weight += size_of::<Step>() + weight::of_content(&note);
                 self.by_trace.entry(trace).or_insert_with(|| Vec::with_capacity(1)).push(note);
             }
             Err(cause) => self.refused.add(cause, self.seen),

@@ -3,6 +3,7 @@
 use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::resource::v1::Resource;
+use prost::Message;
 use serde_json::{Map, Value};
 
 use super::notes::Notes;
@@ -10,8 +11,9 @@ use super::record::Record;
 use crate::otlp::span::Scope;
 use crate::otlp::traces::Origin;
 use crate::otlp::wire_json::{self, Object};
-use crate::otlp::wire_protobuf::{self, FIRST, SECOND, attributes, each, merged};
-use crate::otlp::wire_weight::{Shape, decode};
+use crate::otlp::wire_long;
+use crate::otlp::wire_protobuf::{self, FIRST, SECOND, attributes, cause, each, merged};
+use crate::otlp::wire_weight::Shape;
 
 /// Each has four numbers, from one on.
 const SEVERITIES: [&str; 6] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
@@ -24,9 +26,7 @@ pub fn read_protobuf(request: &[u8], notes: &mut Notes) -> Result<(), String> {
         each(entry, SECOND, |entry| {
             let InstrumentationScope { name, version, attributes: list, .. } = merged(entry, Shape::Scope)?;
             origin.set_scope(Scope { name, version, attributes: attributes(list) });
-            each(entry, SECOND, |bytes| {
-                notes.add_sent(&origin, decode(bytes, Shape::LogRecord).map(from_protobuf), bytes.len())
-            })
+            each(entry, SECOND, |bytes| notes.add_sent(&origin, read_record(bytes), bytes.len()))
         })
     })?;
     if has_entry || request.is_empty() { Ok(()) } else { Err("the protobuf is of another type".to_owned()) }
@@ -36,10 +36,20 @@ pub fn read_protobuf(request: &[u8], notes: &mut Notes) -> Result<(), String> {
 pub fn is_protobuf(request: &[u8]) -> bool {
     let mut is_record = false;
     let mut first = |bytes: &[u8]| {
-        is_record = !bytes.is_empty() && decode::<LogRecord>(bytes, Shape::LogRecord).is_ok();
+        is_record = !bytes.is_empty() && read_record(bytes).is_ok();
         Err(String::new())
     };
     each(request, FIRST, |entry| each(entry, SECOND, |entry| each(entry, SECOND, &mut first))).is_err() && is_record
+}
+
+fn read_record(bytes: &[u8]) -> Result<Record, String> {
+    const BODY: u32 = 5;
+    const ATTRIBUTES: u32 = 6;
+    if !wire_long::is_long(bytes, Shape::LogRecord)? {
+        return LogRecord::decode(bytes).map(from_protobuf).map_err(cause);
+    }
+    let rest = from_protobuf(wire_long::without(bytes, &[BODY, ATTRIBUTES])?);
+    Ok(Record { body: wire_long::value(bytes, BODY)?, attributes: wire_long::attributes(bytes, ATTRIBUTES)?, ..rest })
 }
 
 fn from_protobuf(record: LogRecord) -> Record {
@@ -57,10 +67,10 @@ fn from_protobuf(record: LogRecord) -> Record {
 
 pub fn read_json(request: Map<String, Value>, notes: &mut Notes) -> Result<(), String> {
     for entry in inside(&mut Object(request), "resourceLogs")? {
-        let mut entry = Object::opened(entry, "resourceLogs")?;
+        let mut entry = Object::of(entry, "resourceLogs")?;
         let mut origin = Origin::new(entry.object("resource")?.attributes("attributes")?);
         for scoped in inside(&mut entry, "scopeLogs")? {
-            let mut scoped = Object::opened(scoped, "scopeLogs")?;
+            let mut scoped = Object::of(scoped, "scopeLogs")?;
             let mut scope = scoped.object("scope")?;
             let attributes = scope.attributes("attributes")?;
             origin.set_scope(Scope { name: scope.text("name")?, version: scope.text("version")?, attributes });
@@ -85,7 +95,7 @@ fn inside(message: &mut Object, key: &str) -> Result<impl Iterator<Item = Value>
 }
 
 fn from_json(item: Value) -> Result<Record, String> {
-    let mut record = Object::whole(item, "logRecords")?;
+    let mut record = Object::of(item, "logRecords")?;
     Ok(Record {
         trace_id: record.id("traceId")?,
         span_id: record.id("spanId")?,
