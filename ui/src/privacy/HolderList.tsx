@@ -18,6 +18,7 @@ const KINDS: Record<RecordKind, string> = {
   saved_view: "Saved view",
   start: "Start",
   problem_note: "Note on a problem",
+  log_record: "Waiting log record",
   rule: "Masking rule",
   audit_entry: "Audit entry",
 };

@@ -97,7 +97,7 @@ impl Console {
         let use_keychain = options.uses_keychain();
         let key_record = Arc::new(key_record(&dir, &store, use_keychain)?);
         let secrets = Arc::new(Secrets::new(&dir, &key_record.store_id, use_keychain)?);
-        let (outputs, open_runs, last_arrival) = (Arc::default(), Arc::default(), Arc::default());
+        let (outputs, open_runs, traffic) = (Arc::default(), Arc::default(), Arc::default());
 
         // Each holds only services that stand above it.
         let events = wire!(Events: store; counters, watchers);
@@ -117,7 +117,7 @@ impl Console {
         let alerts = wire!(Alerts: dir, demo, store, secrets, events, rights, masking, app, browse, saved_views);
         let notes = wire!(Notes: keys, rights, masking, indexer, browse);
         let problems = wire!(Problems: store, rights, masking, browse);
-        let ingest = wire!(Ingest: store, last_arrival, keys, masking, indexer; waiting, sender);
+        let ingest = wire!(Ingest: store, traffic, keys, masking, indexer; sender);
         let sources =
             wire!(SourceList: dir, store, secrets, outputs, events, keys, rights, masking, indexer; connector);
         let inbox = wire!(
@@ -131,7 +131,7 @@ impl Console {
         let settings = wire!(Settings: store, events, keys, rights, masking, inbox);
         let inventory = wire!(Inventory: store, keys, browse, settings);
         let maintenance = wire!(
-            Maintenance: dir, store, outputs, open_runs, last_arrival, events, keys, rights, masking, indexer,
+            Maintenance: dir, store, outputs, open_runs, traffic, events, keys, rights, masking, indexer,
             saved_views, problems, remasker, relay, starts, settings, tokens
         );
         maintenance.follow_detectors_if_writable()?;

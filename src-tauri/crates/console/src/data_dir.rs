@@ -5,6 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use watchdesk_store::locks;
+
 use crate::{Error, Result, durable};
 
 pub(crate) const DATABASE: &str = "watchdesk.db";
@@ -74,45 +76,32 @@ impl DataDir {
 
     /// Waits while someone holds it alone.
     pub(crate) fn share_lock(&self, name: &str) -> Result<Lock> {
-        let path = self.folder("locks")?.join(name);
-        let file = owner_only().read(true).create(true).open(&path).map_err(Error::at(&path))?;
-        file.lock_shared().map_err(Error::at(&path))?;
-        Ok(Lock(file))
+        let path = locks::path(&self.0, name);
+        locks::open(&path).and_then(|file| file.lock_shared().map(|()| Lock(file))).map_err(Error::at(&path))
     }
 
     /// `None` if someone else holds it. `name` must be usable as a file's name.
     pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
-        let path = self.folder("locks")?.join(name);
-        let file = owner_only().create(true).open(&path).map_err(Error::at(&path))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Lock(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
-        }
+        self.try_for(name, File::try_lock)
     }
 
     /// `None` if someone holds it alone.
     pub(crate) fn try_share_lock(&self, name: &str) -> Result<Option<Lock>> {
-        let path = self.folder("locks")?.join(name);
-        let file = owner_only().read(true).create(true).open(&path).map_err(Error::at(&path))?;
-        match file.try_lock_shared() {
-            Ok(()) => Ok(Some(Lock(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
-        }
+        self.try_for(name, File::try_lock_shared)
+    }
+
+    fn try_for(&self, name: &str, attempt: fn(&File) -> std::result::Result<(), TryLockError>) -> Result<Option<Lock>> {
+        let path = locks::path(&self.0, name);
+        let lock = locks::open(&path).and_then(|file| Ok(locks::was_taken(attempt(&file))?.then(|| Lock(file))));
+        lock.map_err(Error::at(&path))
     }
 
     /// Those who only look do not get in each other's way, as they would with [`Self::try_lock`].
     pub(crate) fn is_locked(&self, name: &str) -> Result<bool> {
-        let path = self.folder("locks")?.join(name);
-        let outcome = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            file => file.map(Lock).map_err(Error::at(&path))?.0.try_lock_shared(),
-        };
-        match outcome {
-            Ok(()) => Ok(false),
-            Err(TryLockError::WouldBlock) => Ok(true),
-            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error)),
+        let path = locks::path(&self.0, name);
+        match File::open(&path).and_then(|file| locks::was_taken(Lock(file).0.try_lock_shared())) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            outcome => outcome.map(|is_free| !is_free).map_err(Error::at(&path)),
         }
     }
 

@@ -79,7 +79,7 @@ impl List {
         if self.weight > HEAVY {
             for item in self.items.drain(..) {
                 self.json.push(if self.json.is_empty() { '[' } else { ',' });
-                self.json += &to_string(&item);
+                self.json += &reserved::escape_all(&to_string(&item));
             }
         }
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Timestamp, names};
+use crate::{Classification, Execution, Timestamp, names};
 
 /// In characters.
 pub const LONGEST_TEXT: usize = 10_000;
@@ -67,6 +67,25 @@ pub fn merged(stored: &[Note], arriving: &[Note]) -> Vec<Note> {
     let mut all: Vec<_> = by_id.into_values().cloned().collect();
     all.sort_by_key(|note| note.created_at);
     all
+}
+
+/// For a run from a sender or a source, which speak for no person. Their `notes` are a detail like any unknown key.
+pub fn disown(run: &mut Execution) {
+    if run.notes.is_empty() {
+        return;
+    }
+    let mut key = "notes".to_owned();
+    while run.details.contains_key(&key) {
+        key.push('_');
+    }
+    let moved = |rule: &Classification| {
+        let first = rule.path.split('/').nth(1).filter(|first| *first == "notes" || first.contains('*'))?;
+        let path = rule.path.replacen(first, &format!("details/{key}"), 1);
+        (first != "**").then_some(Classification { path, class: rule.class })
+    };
+    let rules: Vec<_> = run.classifications.iter().filter_map(moved).collect();
+    run.classifications.extend(rules);
+    run.details.insert(key, serde_json::json!(std::mem::take(&mut run.notes)));
 }
 
 /// The labels of a run, each once.

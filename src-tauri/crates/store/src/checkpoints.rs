@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::database::{BUSY_TIMEOUT, connect};
 use crate::pages::{Pages, read_at, write_at};
 use crate::schema::APPLICATION_ID;
-use crate::turns::{self, Turn, Turns};
-use crate::{Error, Result, with_ending};
+use crate::turns::{Turn, Turns};
+use crate::{Error, Result, locks, with_ending};
 
 /// With 32 MiB of log between checkpoints, a page that each commit touches is copied to the file once for many commits.
 const FRAMES_BETWEEN: u64 = 8192;
@@ -103,7 +103,7 @@ pub(crate) struct Checkpoints {
 
 impl Checkpoints {
     pub fn of(database: &Path) -> Result<Arc<Self>> {
-        let open = turns::lock_file(database, "store")?;
+        let open = locks::open_beside(database, "store")?;
         open.lock_shared().map_err(Error::of_file)?;
         let (turns, pages) = (Turns::of(database)?, Pages::of(database).map_err(Error::of_file)?);
         // SQLite puts the log beside the file that a link leads to.
@@ -183,8 +183,8 @@ impl Checkpoints {
     }
 
     fn run(&self, extra: Extra) -> Result<()> {
-        let alone = turns::lock_file(&self.database, "checkpoint")?;
-        if !turns::try_lock(&alone)? {
+        let alone = locks::open_beside(&self.database, "checkpoint")?;
+        if !locks::try_lock(&alone)? {
             return Err(Error::Locked);
         }
         let outcome = self.run_alone(extra);
@@ -243,7 +243,7 @@ impl Checkpoints {
             thread.join().ok();
         }
         self.open.unlock().ok();
-        if turns::try_lock(&self.open).unwrap_or(false) {
+        if locks::try_lock(&self.open).unwrap_or(false) {
             self.open.unlock().ok();
             if Frames::of(sql).is_ok_and(|frames| frames.written > 0) {
                 self.run(Extra::TruncateLog).ok();

@@ -29,6 +29,8 @@ pub struct Store {
     pub(crate) health: Health,
     /// The keys of the executions that readers have found damage in, until they are marked.
     pub(crate) suspects: Mutex<BTreeSet<i64>>,
+    /// The runs that this process has taken through a sweep before their turn, each with that sweep's reason.
+    pub(crate) swept_ahead: Mutex<BTreeSet<(String, i64)>>,
     readers: Mutex<Vec<Connection>>,
     watcher: Mutex<Connection>,
     writer: Mutex<Connection>,
@@ -87,6 +89,7 @@ impl Store {
             path: path.to_owned(),
             health,
             suspects: Mutex::default(),
+            swept_ahead: Mutex::default(),
             readers: Mutex::default(),
             watcher,
             writer,

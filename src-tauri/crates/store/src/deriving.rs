@@ -18,6 +18,8 @@ use crate::{Reader, Result, Store, TURN, Writer, parts, search};
 const AT_ONCE: u32 = 200;
 /// The row of a run with more steps is worked out without the write lock.
 pub(crate) const LONG_RUN: i64 = 10_000;
+/// In microseconds. A document whose next turn has not come by then has been given up.
+const BETWEEN_TURNS: i64 = 10_000_000;
 
 /// What is stored of an execution besides its steps.
 struct Derived {
@@ -30,6 +32,11 @@ impl Reader<'_> {
     /// Whether some row lacks steps that have arrived.
     pub fn rows_are_behind(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM deriving UNION ALL SELECT 1 FROM sweeps", [])
+    }
+
+    /// The same apart from the sweeps.
+    pub fn has_queued_rows(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM unsummarised UNION ALL SELECT 1 FROM deriving", [])
     }
 
     /// An execution's id, and its head as [`Writer::derive`] takes it.
@@ -55,6 +62,13 @@ impl Reader<'_> {
             (Previews::of(&head), head)
         };
         Ok(Derived { figures: self.figures(key, id, &head, tree, now)?, head, previews })
+    }
+
+    /// Whether more turns of its document are on their way, which would outdate its row at once.
+    fn is_arriving(&self, key: i64, now: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM executions WHERE key = ?1 AND abs(?2 - heard_at) < ?3";
+        Ok(self.exists(sql, [key, now.micros(), BETWEEN_TURNS])?
+            && self.head_or_remains(key)?.diagnostics.iter().any(Diagnostic::is_partly_stored))
     }
 
     /// With the head as it is stored. `None` if the execution has gone.
@@ -114,6 +128,16 @@ impl Writer<'_> {
     /// [`Store::derive_long_runs`] must follow.
     pub fn catch_up_rows(&self, now: Timestamp) -> Result<bool> {
         let until = Instant::now() + TURN;
+        let has_more = self.catch_up_queued_rows(now)?;
+        if has_more && Instant::now() > until {
+            return Ok(true);
+        }
+        Ok(self.sweep(until, now)? || has_more)
+    }
+
+    /// The same without a sweep.
+    pub fn catch_up_queued_rows(&self, now: Timestamp) -> Result<bool> {
+        let until = Instant::now() + TURN;
         // A run that is being derived, or that masking or a sweep is in the middle of, waits for the end of that.
         let sql = format!(
             "SELECT execution FROM unsummarised u WHERE execution NOT IN (SELECT execution FROM deriving)
@@ -129,7 +153,7 @@ impl Writer<'_> {
                 return Ok(true);
             }
         }
-        Ok(self.sweep(until, now)? || keys.len() == AT_ONCE as usize)
+        Ok(keys.len() == AT_ONCE as usize)
     }
 
     /// Derives the row of an execution from what is stored of it.
@@ -182,6 +206,9 @@ impl Store {
         let waiting = self.read(|reader| reader.all(sql, [], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?))))?;
         for (key, token) in waiting {
             let head = parts::head_of(key);
+            if self.read(|reader| search::unless_damaged(head, reader.is_arriving(key, now)))? == Some(true) {
+                continue;
+            }
             let derived = self.read(|reader| search::unless_damaged(head, reader.derived_again(key, now)))?.flatten();
             self.write(|writer| {
                 let is_current =

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rusqlite::params_from_iter;
 use watchdesk_model::marked::LABEL_START;
 use watchdesk_model::query::{Comparison, Field};
-use watchdesk_model::{Execution, Word, about, marked, names};
+use watchdesk_model::{Execution, Preferences, Word, about, marked, names};
 
 use crate::filter::{self, Filter};
 use crate::names::LATEST;
@@ -88,6 +88,17 @@ impl Reader<'_> {
         Ok(keys)
     }
 
+    /// Without the columns, such as `meta.plan`, whose key no stored run has.
+    pub fn with_known_columns(&self, mut preferences: Preferences) -> Result<Preferences> {
+        for name in std::mem::take(&mut preferences.keyed_columns) {
+            let (field, key) = name.split_once('.').unwrap_or_default();
+            if self.exists("SELECT 1 FROM dimensions WHERE field = ?1 AND key = ?2", (field, names::fold(key)))? {
+                preferences.keyed_columns.push(name);
+            }
+        }
+        Ok(preferences)
+    }
+
     /// Among the latest arrivals: the values of a field or of one of its keys, or the keys of a field that has them.
     pub(crate) fn dimension_names(&self, field: Field, key: Option<&str>) -> Result<Vec<String>> {
         let column = if field.has_key() && key.is_none() { "d.shown_key" } else { "d.shown_value" };
@@ -129,6 +140,19 @@ impl Writer<'_> {
         let sql = "DELETE FROM dimensions WHERE id = ?1
                    AND NOT EXISTS (SELECT 1 FROM execution_dimensions WHERE dimension = ?1)";
         left.into_iter().try_for_each(|dimension| self.run(sql, [dimension]).map(drop))
+    }
+
+    /// A column's key is a sender's text, and must go when its last run is erased or masked. This is of everybody's.
+    pub(crate) fn drop_unknown_columns(&self) -> Result<()> {
+        let sql = "SELECT key FROM meta WHERE key = 'preferences' OR key GLOB 'preferences/*'";
+        for key in self.all(sql, [], |row| row.get::<_, String>(0))? {
+            let old: Preferences = self.setting(&key)?.unwrap_or_default();
+            let new = self.with_known_columns(old.clone())?;
+            if new != old {
+                self.set(&key, &new)?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds the dimension if it is new. `None` for what arrived masked without a fingerprint.

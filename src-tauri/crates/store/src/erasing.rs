@@ -103,6 +103,7 @@ impl Writer<'_> {
             self.erase_execution(stored.key)?;
         }
         self.erase_starts_of(id)?;
+        self.run("DELETE FROM waiting_logs WHERE run = ?1", [id.as_str()])?;
         ids.iter().try_for_each(|id| self.run("INSERT OR IGNORE INTO erased VALUES (?1)", [id.as_str()]).map(drop))?;
         self.erase_turns_of(id)
     }
@@ -144,6 +145,9 @@ impl Store {
 
     /// Returns once the files hold nothing of what was erased or masked before. Others write meanwhile.
     pub fn clear_remnants(&self) -> Result<()> {
+        self.in_turns(|| self.remove_some())?;
+        self.compact_if_required()?;
+        self.write(|writer| writer.drop_unknown_columns())?;
         self.in_turns(|| self.clear_some())?;
         self.clear_lost_terms()?;
         self.in_turns(|| self.remove_some())?;

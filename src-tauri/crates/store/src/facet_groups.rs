@@ -115,6 +115,20 @@ impl Writer<'_> {
         Ok(self.sql.last_insert_rowid())
     }
 
+    /// Changes only this in a long run's row, whose other columns follow behind the writer.
+    pub(crate) fn put_status(&self, key: i64, status: Status) -> Result<()> {
+        let Some(before) = self.place_of(key)? else { return Ok(()) };
+        let sql = format!("SELECT {FIELDS} FROM cohorts WHERE id = ?1");
+        let Some(old) = self.first(&sql, [before.facet_group], facet_group)? else { return Ok(()) };
+        let facet_group = self.facet_group_id(&FacetGroup { status, degraded: false, ..old })?;
+        let sql = "UPDATE executions SET status = ?2, degraded = 0, cohort = ?3 WHERE key = ?1";
+        self.run(sql, (key, status.as_str(), facet_group))?;
+        // What is being worked out has the old one.
+        self.restart_deriving(key)?;
+        self.drop_block_of(key)?;
+        self.recount(key, Some(before), Some(Place { facet_group, ..before }))
+    }
+
     /// Every change to an execution's facet group or time, and its removal, comes through here.
     pub(crate) fn recount(&self, key: i64, from: Option<Place>, to: Option<Place>) -> Result<()> {
         if from == to {

@@ -11,6 +11,7 @@ use watchdesk_model::{
 use watchdesk_privacy::{Masked, MaskedExecution};
 
 use crate::copies::Spread;
+use crate::deriving::LONG_RUN;
 use crate::remains::if_readable;
 use crate::steps::{SHORT_RUN, Snapshot, StepRow};
 use crate::{Error, Result, Stored, Writer, parts};
@@ -127,7 +128,13 @@ impl Writer<'_> {
                 self.note_arrival(key, now)?;
             }
             match adds_after {
-                Some(_) => self.derive_later(key, &head)?,
+                Some(_) => {
+                    self.derive_later(key, &head)?;
+                    // Requests follow it, so it never waits.
+                    if !head.is_trace() && stored.is_some_and(|stored| stored.summary.status != head.status) {
+                        self.put_status(key, head.status)?;
+                    }
+                }
                 None => self.derive(key, id, head, draft.steps, now)?,
             }
             if masked.has_masks() {
@@ -151,7 +158,14 @@ impl Writer<'_> {
     /// The last slot of a long run, if this arrival can be merged into it without reading all its steps.
     fn small_addition(&self, stored: &Stored, masked: &MaskedExecution) -> Result<Option<i64>> {
         let (last, arriving) = (self.last_slot(stored.key)?, masked.steps.len() as i64);
-        let is_small = last > SHORT_RUN && (arriving * LARGE_SHARE < last || masked.first_step > 0);
+        let keeps_status = if masked.head.is_trace() {
+            stored.summary.status.is_finished() || !masked.steps.iter().any(|step| may_be_root(step))
+        } else {
+            masked.head.status == stored.summary.status
+        };
+        let is_little = arriving * LARGE_SHARE < last || masked.first_step > 0;
+        // Reading all of a very long run would keep other senders out.
+        let is_small = last > LONG_RUN || (last > SHORT_RUN && is_little && keeps_status);
         let mut added = arriving;
         if is_small && last + arriving > limits::STEPS as i64 {
             // The longest run may come again.
@@ -160,15 +174,8 @@ impl Writer<'_> {
             }
         }
         let is_small = is_small && last + added <= limits::STEPS as i64;
-        // A change of status is never put off: requests follow it.
-        let keeps_status = if masked.head.is_trace() {
-            stored.summary.status.is_finished() || !masked.steps.iter().any(|step| may_be_root(step))
-        } else {
-            masked.head.status == stored.summary.status
-        };
         let is_own_key = |step: &Masked<Step>| !step.id.contains(marked::OPEN) && !step.id.contains("[masked:");
-        Ok((is_small && keeps_status && masked.head.notes.is_empty() && masked.steps.iter().all(is_own_key))
-            .then_some(last))
+        Ok((is_small && masked.head.notes.is_empty() && masked.steps.iter().all(is_own_key)).then_some(last))
     }
 }
 

@@ -103,7 +103,8 @@ pub fn lines(id: i64, body: &[u8], stored_checksum: Option<i64>) -> Result<Vec<S
         return Err(Error::DamagedRecord);
     }
     let text = String::from_utf8(parts::decompress(body)?).map_err(|_| Error::DamagedRecord)?;
-    Ok(text.split('\n').map(str::to_owned).collect())
+    // A large part is alone in its pack, and is not copied.
+    Ok(if text.contains('\n') { text.split('\n').map(str::to_owned).collect() } else { vec![text] })
 }
 
 /// The ids of either an execution's steps or its chunks, which share no pack.

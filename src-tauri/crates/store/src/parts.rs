@@ -47,11 +47,16 @@ pub fn has_checksum(body: &[u8]) -> bool {
     body.get(4).is_some_and(|descriptor| descriptor & 4 != 0)
 }
 
+/// As the frame's header says.
+pub fn size_inside(body: &[u8]) -> Option<u64> {
+    zstd::zstd_safe::get_frame_content_size(body).ok().flatten()
+}
+
 pub fn decompress(body: &[u8]) -> Result<Vec<u8>> {
     thread_local! {
         static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
     }
-    let size = zstd::zstd_safe::get_frame_content_size(body).ok().flatten().and_then(|size| u32::try_from(size).ok());
+    let size = size_inside(body).and_then(|size| u32::try_from(size).ok());
     let mut bytes = Vec::new();
     // A damaged header can ask for gigabytes.
     size.and_then(|size| bytes.try_reserve_exact(size as usize).ok()).ok_or(Error::DamagedRecord)?;

@@ -6,7 +6,7 @@ use watchdesk_model::{ExecutionId, Timestamp};
 
 use crate::columns::Columns;
 use crate::room::PAGE_BYTES;
-use crate::{Reader, Result, Writer, parts};
+use crate::{Reader, Result, Store, Writer, parts};
 
 /// Whether the execution `e` may go if nothing has happened to it since `?1`. Sync follows a source's live runs, a
 /// pushed one that was heard of in the last day may get more steps, and a request may name its run without a link to it.
@@ -30,6 +30,13 @@ const PAGES_BETWEEN_LOOKS: u64 = 50;
 const PAGES_FOR_A_ROW: u64 = 5;
 /// In `meta`: how many executions were pruned since the index was last compacted.
 const UNCOMPACTED: &str = "uncompacted";
+/// In `meta`: how often something was erased or masked that may stand among their terms.
+const MUST_COMPACT: &str = "must_compact";
+
+/// The same for a run's copies under all sources.
+fn hash(external_id: &str) -> i64 {
+    ExecutionId::of("", external_id).number().cast_signed()
+}
 
 /// An execution that could be pruned when it was read.
 #[derive(Debug, Clone)]
@@ -100,6 +107,16 @@ impl Reader<'_> {
         self.exists(sql, (id.as_str(), updated_at.map(Timestamp::micros)))
     }
 
+    fn times_asked_to_compact(&self) -> Result<u64> {
+        Ok(self.setting(MUST_COMPACT)?.unwrap_or(0))
+    }
+
+    /// Whether the index may still have the terms of a pruned run that its source called like one of these.
+    pub fn has_pruned_copy<'a>(&self, external_ids: impl Iterator<Item = &'a str>) -> Result<bool> {
+        let hashes = serde_json::to_string(&external_ids.map(hash).collect::<Vec<_>>())?;
+        self.exists("SELECT 1 FROM uncompacted_runs WHERE run IN (SELECT value FROM json_each(?1))", [hashes])
+    }
+
     /// How many pruned executions the index still has entries of, and how many executions are left.
     pub fn uncompacted(&self) -> Result<(u64, u64)> {
         Ok((self.setting(UNCOMPACTED)?.unwrap_or(0), self.number("SELECT sum(executions) FROM cohorts", [])?))
@@ -148,7 +165,10 @@ impl Writer<'_> {
     fn remember_pruned(&self, key: i64) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO pruned SELECT e.id, s.name, e.updated_at
                    FROM executions e JOIN sources s ON s.name = e.source WHERE e.key = ?1 AND e.status <> 'incomplete'";
-        self.run(sql, [key]).map(drop)
+        self.run(sql, [key])?;
+        let id =
+            self.first("SELECT external_id FROM executions WHERE key = ?1", [key], |row| row.get::<_, String>(0))?;
+        self.run("INSERT INTO uncompacted_runs (run) VALUES (?1)", [hash(&id.unwrap_or_default())]).map(drop)
     }
 
     /// False if it has been opened again meanwhile.
@@ -175,7 +195,15 @@ impl Writer<'_> {
 
     /// Notes that the index has no entries left of `pruned` executions.
     pub fn finish_compacting(&self, pruned: u64) -> Result<()> {
+        let sql = "DELETE FROM uncompacted_runs WHERE id < (SELECT min(id) FROM uncompacted_runs) + ?1";
+        self.run(sql, [pruned.cast_signed()])?;
         self.set(UNCOMPACTED, &self.uncompacted()?.0.saturating_sub(pruned))
+    }
+
+    /// Has [`Store::clear_remnants`] take the terms of pruned runs out of the index too.
+    pub fn require_compacting(&self) -> Result<()> {
+        self.set(MUST_COMPACT, &(self.times_asked_to_compact()? + 1))?;
+        self.note_remnants()
     }
 
     /// Cuts some free pages off the end of the file.
@@ -188,5 +216,22 @@ impl Writer<'_> {
             left -= pages;
         }
         Ok(())
+    }
+}
+
+impl Store {
+    pub(crate) fn compact_if_required(&self) -> Result<()> {
+        let asked = self.read(|reader| reader.times_asked_to_compact())?;
+        if asked == 0 {
+            return Ok(());
+        }
+        let ((pruned, _), mut is_first) = (self.read(|reader| reader.uncompacted())?, true);
+        if pruned > 0 {
+            self.in_turns(|| self.write(|writer| writer.compact_index(std::mem::take(&mut is_first))))?;
+        }
+        self.write(|writer| {
+            writer.finish_compacting(pruned)?;
+            writer.set(MUST_COMPACT, &writer.times_asked_to_compact()?.saturating_sub(asked))
+        })
     }
 }

@@ -37,6 +37,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0025-senders.sql"),
     include_str!("../migrations/0026-first-approvals.sql"),
     include_str!("../migrations/0027-alerts.sql"),
+    include_str!("../migrations/0028-leftovers.sql"),
 ];
 /// "WDSK", in the file's header.
 pub(crate) const APPLICATION_ID: i32 = 0x5744_534B;

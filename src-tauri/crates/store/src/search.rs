@@ -1,8 +1,10 @@
 //! The full-text index, which is filled behind the writer in large batches.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
+use hashbrown::HashTable;
 use rayon::prelude::*;
 use serde_json::Value;
 use watchdesk_model::fields::{Role, Visitor};
@@ -113,12 +115,23 @@ fn distinct(terms: &str) -> impl Iterator<Item = &str> {
 }
 
 /// No two slices may share a term: deleting one that a row has twice would leave the older.
-fn fit_for_slicing(mut terms: String) -> String {
+pub(crate) fn fit_for_slicing(mut terms: String) -> String {
     if terms.len() <= SLICE_BYTES {
         return terms;
     }
     terms.make_ascii_lowercase();
-    distinct(&terms).flat_map(|token| [token, " "]).collect()
+    // A set of places takes a third of what a set of strings would, and there may be millions.
+    let (mut kept, mut places, hasher) =
+        (String::with_capacity(terms.len()), HashTable::<u32>::new(), RandomState::new());
+    for token in tokens(&terms) {
+        let (hash, at) =
+            (hasher.hash_one(token), |place: &u32| tokens(&kept[*place as usize..]).next().unwrap_or_default());
+        if places.find(hash, |place| at(place) == token).is_none() {
+            places.insert_unique(hash, kept.len() as u32, |place| hasher.hash_one(at(place)));
+            kept.extend([token, " "]);
+        }
+    }
+    kept
 }
 
 /// Cuts between terms.
@@ -231,6 +244,11 @@ impl Reader<'_> {
     pub fn unindexed(&self) -> Result<u64> {
         let unqueued = self.first_indexed_part()? >> parts::SLOT_BITS;
         Ok(self.number("SELECT count(*) FROM unindexed", [])? + unqueued.unsigned_abs())
+    }
+
+    /// As far as the number of waiting parts tells.
+    pub fn has_large_index_batch(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM unindexed LIMIT 1 OFFSET ?1", [BATCH_PARTS / 16])
     }
 
     /// `None` if no part waits. With `only_current`, what is about to be masked again waits for that.

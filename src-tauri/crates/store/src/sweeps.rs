@@ -4,15 +4,17 @@
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use watchdesk_model::Timestamp;
 use watchdesk_model::prices::Price;
 use watchdesk_model::query::Field;
+use watchdesk_model::{ExecutionId, Timestamp};
 
 use crate::columns::Columns;
 use crate::parts::{self, SLOT_BITS};
-use crate::{Reader, Result, Writer, used};
+use crate::{Reader, Result, Store, TURN, Writer, used};
 
 const PARTS_AT_ONCE: usize = 64;
+/// A sweep with no more runs before it takes a few seconds.
+const FEW_RUNS: i64 = 1000;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,9 +35,44 @@ struct Sweep {
     fills_index: bool,
 }
 
+const SWEEP: &str = "id, reason, below, fills_index";
+
+fn sweep(row: &rusqlite::Row) -> rusqlite::Result<Sweep> {
+    Ok(Sweep { id: row.get(0)?, reason: row.json(1)?, below: row.get(2)?, fills_index: row.get(3)? })
+}
+
+impl Store {
+    /// Takes one run through the sweeps that have yet to reach it, as they will again. Whether there was anything to do.
+    pub fn sweep_ahead(&self, id: &ExecutionId, now: Timestamp) -> Result<bool> {
+        let sql = format!(
+            "SELECT s.*, e.key, e.external_id FROM (SELECT {SWEEP} FROM sweeps) s, executions e
+             WHERE e.id = ?1 AND e.key << {SLOT_BITS} < s.below ORDER BY s.id"
+        );
+        let read = |row: &rusqlite::Row| Ok((sweep(row)?, (row.get(1)?, row.get(4)?), row.get::<_, String>(5)?));
+        let mut due = self.read(|reader| reader.all(&sql, [id.as_str()], read))?;
+        due.retain(|(_, done, _)| !self.swept_ahead.lock().contains(done));
+        let has_work = !due.is_empty();
+        for (sweep, (reason, key), external_id) in due {
+            let mut own = Sweep { fills_index: false, ..sweep };
+            let mut turn = |writer: &Writer| writer.sweep_run(&mut own, key, &external_id, Instant::now() + TURN, now);
+            self.in_turns(|| self.write_bulk(&mut turn).map(|is_done| !is_done))?;
+            self.swept_ahead.lock().insert((reason, key));
+        }
+        Ok(has_work)
+    }
+}
+
 impl Reader<'_> {
     pub fn is_sweeping(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM sweeps", [])
+    }
+
+    /// Whether someone who asks about a few runs would notice the wait for all the sweeps.
+    pub fn has_long_sweep(&self) -> Result<bool> {
+        let sql = format!(
+            "SELECT 1 FROM executions WHERE key < (SELECT max(below) >> {SLOT_BITS} FROM sweeps) LIMIT 1 OFFSET ?1"
+        );
+        self.exists(&sql, [FEW_RUNS])
     }
 
     /// The parts below this one are not in the index, whether or not they are in its queue.
@@ -73,19 +110,13 @@ impl Writer<'_> {
 
     /// Moves the oldest sweep on, and says whether there was one.
     pub(crate) fn sweep(&self, until: Instant, now: Timestamp) -> Result<bool> {
-        let read = |row: &rusqlite::Row| {
-            Ok(Sweep { id: row.get(0)?, reason: row.json(1)?, below: row.get(2)?, fills_index: row.get(3)? })
-        };
-        let sql = "SELECT id, reason, below, fills_index FROM sweeps ORDER BY id LIMIT 1";
-        let Some(mut sweep) = self.first(sql, [], read)? else { return Ok(false) };
+        let sql = format!("SELECT {SWEEP} FROM sweeps ORDER BY id LIMIT 1");
+        let Some(mut sweep) = self.first(&sql, [], sweep)? else { return Ok(false) };
         let sql = "SELECT key, external_id FROM executions WHERE key <= ?1 ORDER BY key DESC LIMIT 1";
         while let Some((key, external_id)) =
             self.first(sql, [(sweep.below - 1) >> SLOT_BITS], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?
         {
-            let (reads_steps, derives) = self.is_concerned(key, &sweep.reason)?;
-            if !reads_steps || self.sweep_steps(&mut sweep, key, &external_id, until)? {
-                self.finish_run(&mut sweep, key, derives, now)?;
-            }
+            self.sweep_run(&mut sweep, key, &external_id, until, now)?;
             if Instant::now() > until {
                 self.run("UPDATE sweeps SET below = ?2 WHERE id = ?1", [sweep.id, sweep.below])?;
                 return Ok(true);
@@ -93,6 +124,23 @@ impl Writer<'_> {
         }
         self.run("DELETE FROM sweeps WHERE id = ?1", [sweep.id])?;
         self.touch().map(|()| true)
+    }
+
+    /// Whether it got to the run's end.
+    fn sweep_run(
+        &self,
+        sweep: &mut Sweep,
+        key: i64,
+        external_id: &str,
+        until: Instant,
+        now: Timestamp,
+    ) -> Result<bool> {
+        let (reads_steps, derives) = self.is_concerned(key, &sweep.reason)?;
+        let is_done = !reads_steps || self.sweep_steps(sweep, key, external_id, until)?;
+        if is_done {
+            self.finish_run(sweep, key, derives, now)?;
+        }
+        Ok(is_done)
     }
 
     /// Whether none of the run's steps and chunks is left.

@@ -2,12 +2,13 @@
 //!
 //! SQLite's own waiting is not fair: a process that writes in a loop has the lock again before another one wakes.
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::locks::{open_beside, try_lock};
 use crate::suspending::Awake;
 use crate::{Error, Result};
 
@@ -32,29 +33,9 @@ pub(crate) struct Turn<'a> {
     locks: MutexGuard<'a, Locks>,
 }
 
-/// Opens a file in the folder `locks` beside the database.
-pub(crate) fn lock_file(database: &Path, name: &str) -> Result<File> {
-    let (folder, mut builder, mut options) = (database.with_file_name("locks"), DirBuilder::new(), OpenOptions::new());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    builder.recursive(true).create(&folder).map_err(Error::of_file)?;
-    options.read(true).write(true).create(true).open(folder.join(name)).map_err(Error::of_file)
-}
-
-pub(crate) fn try_lock(file: &File) -> Result<bool> {
-    match file.try_lock() {
-        Ok(()) => Ok(true),
-        Err(TryLockError::WouldBlock) => Ok(false),
-        Err(TryLockError::Error(error)) => Err(Error::of_file(error)),
-    }
-}
-
 impl Turns {
     pub fn of(database: &Path) -> Result<Self> {
-        let (next, turn) = (lock_file(database, "next-writer")?, lock_file(database, "writer")?);
+        let (next, turn) = (open_beside(database, "next-writer")?, open_beside(database, "writer")?);
         Ok(Self(Mutex::new(Locks { next, turn })))
     }
 

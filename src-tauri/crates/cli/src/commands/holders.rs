@@ -47,6 +47,7 @@ fn sentence(FoundRecord { kind, id, holding, is_erased }: &FoundRecord) -> Strin
         RecordKind::SavedView => (format!("the saved view \"{id}\""), "erasing removes it"),
         RecordKind::Start => (format!("start {id}"), "erasing removes its texts"),
         RecordKind::ProblemNote => (format!("the note on problem {id}"), "erasing removes it"),
+        RecordKind::LogRecord => (format!("log record {id}, which waits for its span"), "erasing removes it"),
         RecordKind::Rule => (format!("masking rule {id}"), "it stays until you change the rule"),
         RecordKind::AuditEntry => (format!("the reason of audit entry {id}"), "the log never changes"),
     };

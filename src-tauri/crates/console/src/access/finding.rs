@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use secrecy::{ExposeSecret, SecretString};
 use watchdesk_model::fields::Part;
 use watchdesk_model::{Class, ExecutionId, marked};
-use watchdesk_privacy::{Fingerprint, Keyring, Likeness, MaskedWords, Place, Sighting, Sought};
+use watchdesk_privacy::{Fingerprint, Keyring, Likeness, MaskedWords, Masker, Place, Sighting, Sought};
 use watchdesk_store::{AuditQuery, Reader, Sealed};
 
 use crate::Result;
@@ -65,13 +65,20 @@ struct Search<'a> {
 }
 
 /// Without a value, or for one that has no letter or digit, only the fingerprint is looked for.
-pub(crate) fn find(reader: &Reader, keys: &Keyring, fingerprint: Fingerprint, value: Option<&str>) -> Result<Found> {
+pub(crate) fn find(
+    reader: &Reader,
+    keys: &Keyring,
+    masker: &Masker,
+    fingerprint: Fingerprint,
+    value: Option<&str>,
+) -> Result<Found> {
     let masks = vec![(fingerprint, Likeness::Same, true)];
     let mut search = Search { reader, seen: Vec::new(), masks, words: MaskedWords::new() };
     if let Some((value, sought)) = value.and_then(|value| Some((value, Sought::new(value)?))) {
         search.open_masks(keys, value, &sought)?;
         search.read_executions(&sought)?;
         search.read_requests(&sought)?;
+        search.read_waiting_logs(keys, masker, &sought)?;
         search.read_settings_and_logs(&sought)?;
     }
     search.follow_masks()?;
@@ -134,6 +141,23 @@ impl Search<'_> {
                 return Ok(());
             }
         }
+    }
+
+    fn read_waiting_logs(&mut self, keys: &Keyring, masker: &Masker, sought: &Sought) -> Result<()> {
+        for waiting in self.reader.all_waiting_logs()? {
+            let Some(mut decoded) = masker.decode(&waiting.run, &waiting.record) else { continue };
+            let holder = || Holder::Record(RecordKind::LogRecord, waiting.id.to_string());
+            for step in &mut decoded.execution.steps {
+                self.sighted(holder, sought.in_part(step, &self.words));
+            }
+            for sealed in &decoded.values {
+                let place = Place { execution: &waiting.run, mask: &sealed.mask };
+                let value = keys.open(place, &sealed.key, &sealed.ciphertext).ok();
+                let found = value.and_then(|value| sought.in_value(value.expose_secret(), &sealed.mask.kind));
+                self.seen.extend(found.map(|(likeness, _)| (holder(), likeness, false)));
+            }
+        }
+        Ok(())
     }
 
     fn read_settings_and_logs(&mut self, sought: &Sought) -> Result<()> {

@@ -140,7 +140,8 @@ impl Reveals {
             || PermissionCheck { who, needs: Role::Investigator, what: "finding by value", entry: entry.clone() };
         let keys = self.rights.keys_of(check())?;
         self.relay.take_in_journals()?;
-        let found = self.store.read(|reader| finding::find(reader, &keys, fingerprint, Some(value)))?;
+        let masker = self.keys.masker()?;
+        let found = self.store.read(|reader| finding::find(reader, &keys, &masker, fingerprint, Some(value)))?;
         self.rights.with_right(check(), |writer, _, entry| {
             // Erasing by this fingerprint needs the value, and no mask has it.
             let has_hits = found.executions > 0 || found.holders.records_to_erase().next().is_some();

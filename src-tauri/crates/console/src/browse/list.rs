@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use watchdesk_model::query::{self, Completion, Field, Query, Term, Test};
-use watchdesk_model::{ExecutionId, Page, PageRequest, Summary, Word, marked, names};
+use watchdesk_model::{ExecutionId, Page, PageRequest, Sort, Summary, Word, marked, names};
 use watchdesk_privacy::detect;
 use watchdesk_store::{FACETS, FacetCounts};
 
@@ -18,14 +18,33 @@ const DEGRADED: &str = "degraded";
 impl Browse {
     /// The rows hold marked text; [`Summary::rendered`] makes it plain.
     pub fn list(&self, by: &Caller, request: &PageRequest) -> Result<Page> {
-        let query = self.query(&request.query, by.clock)?;
-        let read = || Ok(self.store.read_until(&by.cancel, |reader| reader.page(&query, request))?);
+        let is_newest_first = request.sort == Sort::Time && !request.ascending;
+        let query = if is_newest_first {
+            self.query_for_rows(&request.query, by)
+        } else {
+            self.query(&request.query, by.clock)
+        }?;
+        let read = || loop {
+            let page = self.store.read_until(&by.cancel, |reader| reader.page(&query, request))?;
+            if !self.indexer.rows_unless_engine(&ids_of(&page.rows)) {
+                return Ok(page);
+            }
+        };
         self.remasker.read(read, |page| ids_of(&page.rows))
     }
 
     pub fn count(&self, by: &Caller, query: &str) -> Result<u64> {
-        let query = self.query(query, by.clock)?;
+        let query = self.query_for_rows(query, by)?;
         Ok(self.store.read(|reader| reader.facet_counts(&query, i64::MAX))?.total)
+    }
+
+    /// Without a filter, which runs match does not depend on their figures.
+    fn query_for_rows(&self, text: &str, by: &Caller) -> Result<Query> {
+        if !text.trim().is_empty() {
+            return self.query(text, by.clock);
+        }
+        self.indexer.settle_for_some_unless_engine();
+        Ok(Query::parse(text, by.clock)?)
     }
 
     /// What the term at the end of `text` may become.

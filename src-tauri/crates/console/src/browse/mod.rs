@@ -64,7 +64,7 @@ impl Browse {
 
     /// The execution with Watchdesk's id `text`, or else the only one that its source calls so.
     pub fn resolve(&self, text: &str) -> Result<ExecutionId> {
-        self.indexer.settle_unless_engine();
+        self.indexer.settle_for_some_unless_engine();
         self.store.read(|reader| {
             for id in ExecutionId::parse(text).into_iter().chain([ExecutionId::of_trace(text)]) {
                 let is_own = id.as_str().eq_ignore_ascii_case(text);
@@ -93,8 +93,9 @@ impl Browse {
 
     /// The same for work that keeps the tree.
     fn with_shared_run<T>(&self, id: &ExecutionId, work: impl FnOnce(&Reader, Arc<Opened>) -> Result<T>) -> Result<T> {
+        // First, since mapping a span anew may have it masked again.
+        self.indexer.rows_unless_engine(std::slice::from_ref(id));
         self.remasker.catch_up(std::slice::from_ref(id))?;
-        self.indexer.rows_unless_engine();
         let outcome = self.store.read(|reader| work(reader, self.open_runs.get(reader, find_stored(reader, id)?)?));
         self.indexer.mark_damage();
         outcome

@@ -1,22 +1,22 @@
 //! Log records on their way in: to their runs, and there to their steps.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use watchdesk_formats::documents::Refused;
 use watchdesk_formats::otlp::coding_agents;
 use watchdesk_formats::otlp::coding_agents::turns::{self, Piece};
 use watchdesk_formats::otlp::logs::{self, Awaited, Joined, MOST_EVENTS, StoredRun};
-use watchdesk_model::tree::Tree;
-use watchdesk_model::{Execution, ExecutionId, IdKind, Outline, Step, outcome};
+use watchdesk_model::{Execution, ExecutionId, IdKind, Outline, Step};
 use watchdesk_privacy::{MaskedExecution, Scope};
-use watchdesk_store::{Error as StoreError, Reader, Writer};
+use watchdesk_store::{Error as StoreError, Reader, Wait, Writer};
 
-use super::{Ingest, Intake, Lined, waiting};
+use super::waiting::Dependent;
+use super::{Ingest, Intake, Lined};
 use crate::Result;
 
 const NO_SPAN: &str = "log records that name no span are not kept";
 const NO_TURN: &str = "a coding agent's log records from outside any prompt are not kept";
-const NOT_STORED: &str = "log records whose span is not stored are kept only if it comes within a few minutes";
+const NOT_STORED: &str = "log records whose span is not stored are kept only if it comes within a day";
 
 /// The log records of an import or a push that are not stored.
 #[derive(Default)]
@@ -24,11 +24,19 @@ pub(crate) struct LeftOut {
     without_span: u64,
     without_turn: u64,
     pub past_limit: u64,
-    /// How many wait for each span, by its key.
-    waiting: HashMap<u64, u64>,
+    /// How many wait for each span.
+    pub waiting: HashMap<Wait, u64>,
 }
 
 impl LeftOut {
+    /// For records whose span has come after all. Gives how many of them had been counted here.
+    pub fn take_back(&mut self, wait: &Wait, count: u64) -> u64 {
+        let Some(waiting) = self.waiting.get_mut(wait) else { return 0 };
+        let taken = count.min(*waiting);
+        *waiting -= taken;
+        taken
+    }
+
     pub fn refusals(&self) -> impl Iterator<Item = Refused> + use<> {
         let causes = [
             (NO_SPAN.to_owned(), self.without_span),
@@ -43,25 +51,11 @@ impl LeftOut {
     }
 }
 
-/// A span that log records waited for.
-pub(super) struct Found {
-    key: u64,
-    trace: String,
-    span: String,
-}
-
-impl Found {
-    /// One for each way in which a record may name the step.
-    fn of(sender: Option<&str>, trace: &str, step: &Step) -> impl Iterator<Item = Self> {
-        waiting::keys_of(sender, trace, step).map(|key| Self { key, trace: trace.to_owned(), span: step.id.clone() })
-    }
-}
-
 impl Ingest {
     /// Gives each record and each span of a coding agent its run. Records that cannot be stored before their span are
-    /// set to wait, and what they wait for is returned.
-    pub(super) fn sort(&self, arrivals: &mut Vec<Lined>, intake: &mut Intake) -> Result<HashSet<Awaited>> {
-        let mut awaited = HashSet::new();
+    /// taken out and returned.
+    pub(super) fn sort(&self, arrivals: &mut Vec<Lined>, intake: &mut Intake) -> Result<Dependent> {
+        let mut dependent = Dependent::new();
         // They go last, so that they find the spans that come with them.
         let mut of_logs: Vec<_> = arrivals.extract_if(.., |(execution, _)| has_notes(execution)).collect();
         if !of_logs.is_empty() {
@@ -76,11 +70,7 @@ impl Ingest {
                     }
                     logs::sign(&mut note, |content| batch.digest(content));
                     match waits_for {
-                        Some(span) => {
-                            let key = self.waiting.lock().add(waiting::key(self.sender(), &span), note);
-                            *intake.left_out.waiting.entry(key).or_default() += 1;
-                            awaited.insert(span);
-                        }
+                        Some(span) => dependent.entry(span).or_insert_with(|| Vec::with_capacity(1)).push(note),
                         None => steps.push(note),
                     }
                 }
@@ -100,77 +90,7 @@ impl Ingest {
             let placed = self.store.write_bulk(|writer| place(writer, self.sender(), pieces, &mut intake.left_out))?;
             arrivals.extend(turns::gather(placed).into_iter().map(|execution| (execution, None)).chain(others));
         }
-        Ok(awaited)
-    }
-
-    /// Those of these spans that are stored.
-    pub(super) fn find_stored(&self, awaited: &HashSet<Awaited>) -> Result<Vec<Found>> {
-        if awaited.is_empty() {
-            return Ok(Vec::new());
-        }
-        let sender = self.sender();
-        let run_of = |trace: &str| ExecutionId::of_trace_from(sender, trace);
-        self.store.read(|reader| {
-            let (mut found, mut responses) = (Vec::new(), Vec::new());
-            for one in awaited {
-                let (trace, span) = match one {
-                    Awaited::Span { trace, span } => {
-                        (trace, reader.has_step(&run_of(trace), span)?.then(|| span.clone()))
-                    }
-                    Awaited::Root { trace } => {
-                        let tree = Tree::build(reader.outlines_of(&run_of(trace))?);
-                        (trace, outcome::roots(&tree).next().map(|root| root.id.clone()))
-                    }
-                    Awaited::Response(id) => {
-                        responses.push(logs::checksum(id));
-                        continue;
-                    }
-                    Awaited::Nothing => continue,
-                };
-                found.extend(span.map(|span| Found { key: waiting::key(sender, one), trace: trace.clone(), span }));
-            }
-            for (trace, call) in
-                if responses.is_empty() { Vec::new() } else { reader.recent_calls(sender, &responses)? }
-            {
-                found.extend(Found::of(sender, &trace, &call));
-            }
-            Ok(found)
-        })
-    }
-
-    /// The spans among those just committed that records wait for.
-    pub(super) fn waited_for<'a, 'key: 'a>(&self, kept: impl Iterator<Item = &'a MaskedExecution<'key>>) -> Vec<Found> {
-        let waiting = self.waiting.lock();
-        let mut found = Vec::new();
-        for masked in kept.filter(|masked| masked.head.is_trace() && !waiting.is_empty()) {
-            found.extend(
-                masked
-                    .steps
-                    .iter()
-                    .flat_map(|step| Found::of(self.sender(), &masked.head.id, step))
-                    .filter(|one| waiting.has(one.key)),
-            );
-        }
-        found
-    }
-
-    /// The records that waited for these spans: those of this intake, and those of others.
-    pub(super) fn take_waiting(&self, found: Vec<Found>, left_out: &mut LeftOut) -> [Vec<Lined>; 2] {
-        let mut waiting = self.waiting.lock();
-        let mut by_trace: [HashMap<String, Vec<Step>>; 2] = Default::default();
-        for Found { key, trace, span } in found {
-            let notes = waiting.take(key);
-            if notes.is_empty() {
-                continue;
-            }
-            let own = left_out.waiting.remove(&key);
-            let dropped = own.unwrap_or(0).saturating_sub(notes.len() as u64);
-            left_out.waiting.extend((dropped > 0).then_some((key, dropped)));
-            let steps = by_trace[usize::from(own.is_none())].entry(trace).or_default();
-            steps.extend(notes.into_iter().map(|note| Step { id: span.clone(), ..note }));
-        }
-        waiting.drop_oldest();
-        by_trace.map(|traces| traces.into_iter().map(|(id, steps)| (trace(id, steps), None)).collect())
+        Ok(dependent)
     }
 }
 
@@ -185,7 +105,7 @@ pub(super) fn count_records(execution: &Execution) -> u64 {
     logs.map(|logs| logs.records.len() as u64).sum()
 }
 
-fn trace(id: String, steps: Vec<Step>) -> Execution {
+pub(super) fn trace(id: String, steps: Vec<Step>) -> Execution {
     Execution { id, id_kind: Some(IdKind::Trace), steps, ..Execution::default() }
 }
 

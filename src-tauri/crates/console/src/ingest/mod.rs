@@ -9,24 +9,25 @@ pub(crate) mod receive;
 pub mod relay;
 mod remote_gates;
 mod segments;
+pub(crate) mod traffic;
 mod turns;
 mod waiting;
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Instant;
 
-use parking_lot::Mutex;
 use rayon::prelude::*;
+use watchdesk_formats::dense;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::coding_agents;
 use watchdesk_model::config::Masking;
-use watchdesk_model::{Diagnostic, Execution, ExecutionId, Step, Timestamp, marked};
+use watchdesk_model::{Diagnostic, Execution, ExecutionId, Step, Timestamp, marked, notes};
 use watchdesk_privacy::{Batch, MaskedExecution, PastLimit, Rules, Turn, detect};
 use watchdesk_sources::Fetched;
 use watchdesk_store::{Arrival, Asker, Error as StoreError, Merge, Store, Writer};
 
-use self::logs::{Found, LeftOut};
+use self::logs::LeftOut;
+use self::waiting::Found;
 use crate::view::{ImportReport, Rejection};
 use crate::{Error, Indexer, Keys, MaskingRules, Result, inbox};
 
@@ -42,12 +43,10 @@ type Lined = (Execution, Option<u64>);
 #[derive(Clone)]
 pub struct Ingest {
     pub(crate) store: Arc<Store>,
-    /// When executions last arrived in this process. The index waits for a lull.
-    pub(crate) last_arrival: Arc<Mutex<Option<Instant>>>,
+    pub(crate) traffic: Arc<traffic::Traffic>,
     pub(crate) keys: Arc<Keys>,
     pub(crate) masking: Arc<MaskingRules>,
     pub(crate) indexer: Arc<Indexer>,
-    pub(crate) waiting: Arc<Mutex<waiting::Waiting>>,
     /// The source that a sender's token fixes, in the copy that works for that sender.
     pub(crate) sender: Option<Arc<str>>,
 }
@@ -83,6 +82,8 @@ pub(crate) struct Intake {
     /// A trace that spans many documents counts once. As numbers, since one import can bring millions.
     traces: HashSet<u64>,
     left_out: LeftOut,
+    /// It comes from a sender, and not from a person who imports.
+    is_pushed: bool,
 }
 
 impl Intake {
@@ -280,18 +281,15 @@ impl Ingest {
         turn: Option<&Turn>,
         intake: &mut Intake,
     ) -> Result<()> {
+        let _arriving = self.traffic.arriving();
         let mut arrivals = joining::join_traces(documents);
-        let awaited = self.sort(&mut arrivals, intake)?;
-        // Records are set to wait before their spans are looked for, and spans are committed before they look for
-        // records. So of two requests at the same time, one finds the other.
+        let dependent = self.sort(&mut arrivals, intake)?;
         let mut found = self.keep_all(arrivals, source, turn, intake)?;
-        found.extend(self.find_stored(&awaited)?);
-        let [own, of_others] = self.take_waiting(found, &mut intake.left_out);
-        self.keep_all(own, source, None, intake)?;
-        self.keep_all(of_others, None, None, &mut Intake::default()).map(drop)
+        found.extend(self.keep_dependent(dependent, source, intake)?);
+        self.take_waiting(found, intake)
     }
 
-    /// In one transaction. Returns the spans among them that log records wait for.
+    /// In one transaction. Returns the spans among them that log records may wait for.
     fn keep_all(
         &self,
         arrivals: Vec<Lined>,
@@ -326,7 +324,7 @@ impl Ingest {
             let outcomes = prepared.iter_mut().map(each).collect::<Result<Vec<_>>>();
             outcomes.map(|outcomes| (outcomes, keeper.past_limit))
         })?;
-        let found = self.waited_for(prepared.iter().map(|one| &one.masked));
+        let found = self.names_of(&prepared)?;
         for (Prepared { id, line, masked, counts: (steps, records), .. }, outcome) in prepared.into_iter().zip(outcomes)
         {
             let mut is_new = || {
@@ -348,14 +346,17 @@ impl Ingest {
         }
         intake.report.log_records = intake.report.log_records.saturating_sub(past_limit);
         intake.left_out.past_limit += past_limit;
-        *self.last_arrival.lock() = Some(Instant::now());
         self.indexer.after_rewrite();
         Ok(found)
     }
 
     /// Stores whole executions from a fetched source, unless that has been removed meanwhile.
     pub fn keep_fetched(&self, source: &str, runs: Vec<Fetched>) -> Result<()> {
-        let (executions, asks): (Vec<_>, Vec<_>) = runs.into_iter().map(|run| (run.execution, run.asks)).unzip();
+        let (mut executions, asks): (Vec<_>, Vec<_>) = runs.into_iter().map(|run| (run.execution, run.asks)).unzip();
+        for execution in &mut executions {
+            dense::restore(execution);
+            notes::disown(execution);
+        }
         let masker = self.keys.masker()?;
         let (batch, rules) = (masker.batch(), self.store.read(|reader| self.masking.rules(reader))?);
         let mut prepared: Vec<_> = executions

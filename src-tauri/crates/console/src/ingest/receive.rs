@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use watchdesk_formats::documents::{Document, Refused};
 use watchdesk_formats::otlp::{self, Encoding};
-use watchdesk_model::{limits, weight};
+use watchdesk_model::{limits, notes, weight};
 use watchdesk_privacy::Turn;
 use watchdesk_sources::files;
 use watchdesk_sources::mapped::{self, Mapping};
@@ -70,7 +70,7 @@ impl Ingest {
     /// A body in the own format. What the report does not reject is committed when this returns `Ok`.
     pub fn push_executions(&self, body: &[u8], source: Option<&str>) -> Result<ImportReport> {
         self.check_receiving_name(source)?;
-        let mut intake = Intake::default();
+        let mut intake = Intake { is_pushed: true, ..Intake::default() };
         self.read_all(body, source, None, &mut intake, &mut |_| {})?;
         Ok(intake.finish())
     }
@@ -160,7 +160,12 @@ impl Ingest {
         committed: &mut dyn FnMut(&mut ImportReport),
     ) -> Result<()> {
         let (mut batch, mut bytes, mut weight) = (Vec::new(), 0, 0);
-        for outcome in files::read(input, mapping) {
+        for mut outcome in files::read(input, mapping) {
+            if let Ok(document) = &mut outcome
+                && intake.is_pushed
+            {
+                document.executions.iter_mut().for_each(notes::disown);
+            }
             let mut heavy = None;
             match outcome {
                 Ok(document) if !document.packed.is_empty() => heavy = Some(document),

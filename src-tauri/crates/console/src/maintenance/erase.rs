@@ -14,13 +14,13 @@ use super::remasker::REST;
 use super::{AFTER_FAILURE, Maintenance, TIDY_EVERY};
 use crate::access::{finding, require_reason};
 use crate::view::{EraseTarget, FoundRecord, Holders, Holding, RecordKind, Removal};
-use crate::{Caller, Error, Lock, PermissionCheck, Result, Service};
+use crate::{Caller, Error, Keys, Lock, PermissionCheck, Result, Service};
 
 const CLEARING_LOCK: &str = "clearing";
 const WAIT_FOR_BACKUP: Duration = Duration::from_secs(600);
 
 /// What a target comes to, and the value that it is about.
-fn look(reader: &Reader, keys: &Keyring, target: &EraseTarget) -> Result<(Holders, Option<SecretString>)> {
+fn look(reader: &Reader, keys: &Keyring, own: &Keys, target: &EraseTarget) -> Result<(Holders, Option<SecretString>)> {
     match target {
         EraseTarget::Executions { ids } => {
             for id in ids {
@@ -34,7 +34,9 @@ fn look(reader: &Reader, keys: &Keyring, target: &EraseTarget) -> Result<(Holder
             let malformed = || Error::Invalid("a fingerprint has 32 hex digits".to_owned());
             let fingerprint = Fingerprint::from_hex(fingerprint).ok_or_else(malformed)?;
             let value = finding::value_of(reader, keys, fingerprint)?;
-            let found = finding::find(reader, keys, fingerprint, value.as_ref().map(ExposeSecret::expose_secret))?;
+            let masker = own.masker()?;
+            let found =
+                finding::find(reader, keys, &masker, fingerprint, value.as_ref().map(ExposeSecret::expose_secret))?;
             Ok((found.holders, value))
         }
     }
@@ -63,6 +65,10 @@ fn erase_record(writer: &Writer, FoundRecord { kind, id, .. }: &FoundRecord) -> 
             ProblemId::parse(id).iter().try_for_each(|id| writer.set_problem_note(id, ""))?;
             format!("the note on problem {id}")
         }
+        RecordKind::LogRecord => {
+            id.parse().into_iter().try_for_each(|id| writer.erase_waiting_logs(id))?;
+            "a waiting log record".to_owned()
+        }
         RecordKind::Rule | RecordKind::AuditEntry => return Err(Error::Invalid("this cannot be erased".to_owned())),
     })
 }
@@ -73,7 +79,7 @@ impl Maintenance {
         let check = || PermissionCheck::new(by, Role::Admin, "erasing", Action::Erase);
         let keys = self.rights.keys_of(check())?;
         self.take_in_journals_for(target)?;
-        let (holders, _) = self.store.read(|reader| look(reader, &keys, target))?;
+        let (holders, _) = self.store.read(|reader| look(reader, &keys, &self.keys, target))?;
         // Where a value stands in clear or nearly so, the list tells what its masks hide.
         let mut holdings =
             holders.runs.iter().map(|run| run.holding).chain(holders.records.iter().map(|one| one.holding));
@@ -105,7 +111,7 @@ impl Maintenance {
         let keys = self.rights.keys_of(check(entry(&named, None)?))?;
         self.take_in_journals_for(target)?;
         // Reading everything takes too long to keep senders waiting.
-        let (holders, value) = self.store.read(|reader| look(reader, &keys, target))?;
+        let (holders, value) = self.store.read(|reader| look(reader, &keys, &self.keys, target))?;
         let value = value.as_ref().map(ExposeSecret::expose_secret);
         let ids: Vec<_> = holders.runs_to_erase().map(|run| run.id.clone()).collect();
         if let EraseTarget::Found { executions, .. } = target
@@ -116,8 +122,15 @@ impl Maintenance {
                 "the number of executions with this value is now {now}, not {executions}; nothing was erased"
             )));
         }
+        // Pruning leaves a run's terms in the index until that is compacted.
+        let names = holders.runs_to_erase().map(|run| run.external_id.as_str());
+        let may_be_pruned =
+            matches!(target, EraseTarget::Found { .. }) || self.store.read(|reader| reader.has_pruned_copy(names))?;
         self.rights.with_right(check(entry(&ids, value)?), |writer, _, entry| {
             require_reason(&entry)?;
+            if may_be_pruned {
+                writer.require_compacting()?;
+            }
             writer.erase_all(&ids, &entry)?;
             for record in holders.records_to_erase() {
                 writer
@@ -130,7 +143,7 @@ impl Maintenance {
             Ok(writer.forget_finds(|sealed| keys.open_find(sealed).and_then(is_it).is_some())?)
         })?;
         self.relay.remove_journals_of(&ids).unwrap_or_else(|error| tracing::warn!(%error, "a journal stays for now"));
-        Ok(self.finish_removal(ids.len() as u64, matches!(target, EraseTarget::Found { .. })))
+        Ok(self.finish_removal(ids.len() as u64))
     }
 
     /// A value may stand in a gate's last call. A named run must be erasable even if its journal cannot be stored.
@@ -138,14 +151,11 @@ impl Maintenance {
         if matches!(target, EraseTarget::Found { .. }) { self.relay.take_in_journals() } else { Ok(()) }
     }
 
-    /// The removal is committed whatever happens here. If it `is_about_values`, pruned runs' words must go too.
-    pub(crate) fn finish_removal(&self, executions: u64, is_about_values: bool) -> Removal {
+    /// The removal is committed whatever happens here.
+    pub(crate) fn finish_removal(&self, executions: u64) -> Removal {
         let store = &self.store;
         let clear = || {
             store.in_turns(|| store.remove_some())?;
-            if is_about_values {
-                self.compact_index()?;
-            }
             let _lock = self.dir.lock_within(CLEARING_LOCK, WAIT_FOR_BACKUP)?;
             Ok::<_, Error>(store.clear_remnants()?)
         };
@@ -153,18 +163,9 @@ impl Maintenance {
         self.open_runs.clear();
         self.outputs.lock().clear();
         self.events.starts_changed();
+        // The list may have lost a column.
+        self.events.status_changed();
         Removal { executions, unfinished }
-    }
-
-    /// Drops what the index still has of pruned runs.
-    fn compact_index(&self) -> Result<()> {
-        let (store, mut is_first) = (&self.store, true);
-        let (pruned, _) = store.read(|reader| reader.uncompacted())?;
-        if pruned > 0 {
-            store.in_turns(|| store.write(|writer| writer.compact_index(std::mem::take(&mut is_first))))?;
-            store.write(|writer| writer.finish_compacting(pruned))?;
-        }
-        Ok(())
     }
 
     /// For the engine: one turn at what an upgrade, a crash or a busy database left. Whether more may be left.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use watchdesk_model::Timestamp;
+use watchdesk_model::{ExecutionId, Timestamp};
 use watchdesk_store::{IndexBatch, Room, Store};
 
 use super::AFTER_FAILURE;
@@ -82,11 +82,36 @@ impl Indexer {
         Ok(has_more)
     }
 
+    /// What these runs need, where all would take long, as after an upgrade. Whether they may have changed.
+    fn catch_up_rows_of(&self, ids: &[ExecutionId]) -> Result<bool> {
+        let (store, mut has_changed) = (&self.store, false);
+        if !store.read(|reader| reader.has_long_sweep())? {
+            return self.catch_up_rows().map(|()| false);
+        }
+        store.in_turns(|| store.erase_some())?;
+        for id in ids {
+            has_changed |= store.sweep_ahead(id, Timestamp::now())?;
+        }
+        if store.read(|reader| reader.has_queued_rows())? {
+            store.in_turns(|| store.write_bulk(|writer| writer.catch_up_queued_rows(Timestamp::now())))?;
+            store.derive_long_runs(Timestamp::now())?;
+        }
+        Ok(has_changed)
+    }
+
     pub(crate) fn close_quiet_traces(&self) -> Result<()> {
         let now = Timestamp::now();
         if self.store.read(|reader| reader.has_quiet_traces(now))? {
             self.store.in_turns(|| self.store.write(|writer| writer.close_quiet_traces(now)))?;
             self.store.derive_long_runs(now)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_expired_logs(&self) -> Result<()> {
+        let (store, now) = (&self.store, Timestamp::now());
+        if store.read(|reader| reader.has_expired_logs(now))? {
+            store.in_turns(|| store.write(|writer| writer.drop_expired_logs(now)))?;
         }
         Ok(())
     }
@@ -126,16 +151,22 @@ impl Indexer {
         self.unless_engine(Self::close_quiet_traces);
     }
 
-    pub(crate) fn rows_unless_engine(&self) {
-        self.unless_engine(Self::catch_up_rows);
+    /// For an answer about single runs, each of which then goes through [`Self::rows_unless_engine`].
+    pub(crate) fn settle_for_some_unless_engine(&self) {
+        self.rows_unless_engine(&[]);
+        self.unless_engine(Self::close_quiet_traces);
     }
 
-    pub(super) fn unless_engine(&self, maintenance: fn(&Self) -> Result<()>) {
-        if !self.has_engine.load(Ordering::Relaxed)
-            && let Err(error) = maintenance(self)
-        {
-            tracing::warn!(%error, "maintenance is put off");
+    /// Whether these runs were brought up to date ahead of the others.
+    pub(crate) fn rows_unless_engine(&self, ids: &[ExecutionId]) -> bool {
+        self.unless_engine(|indexer| indexer.catch_up_rows_of(ids))
+    }
+
+    pub(super) fn unless_engine<T: Default>(&self, maintenance: impl FnOnce(&Self) -> Result<T>) -> T {
+        if self.has_engine.load(Ordering::Relaxed) {
+            return T::default();
         }
+        maintenance(self).inspect_err(|error| tracing::warn!(%error, "maintenance is put off")).unwrap_or_default()
     }
 
     /// Marks the executions that reads have found damaged. A read's answer stands whatever happens here.

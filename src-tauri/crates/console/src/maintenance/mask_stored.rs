@@ -24,7 +24,8 @@ impl Maintenance {
         self.remasker.work_off_all(progress)?;
         self.events.publish_requests();
         self.finish_remasking()?;
-        let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before, true);
+        self.store.write(|writer| writer.require_compacting())?;
+        let removal = self.finish_removal(self.store.read(|reader| reader.remasked_executions())? - before);
         self.indexer.catch_up_unless_engine();
         self.fail_on_damage().map(|()| removal)
     }

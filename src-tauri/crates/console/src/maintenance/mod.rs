@@ -20,6 +20,7 @@ use watchdesk_model::bytes;
 use watchdesk_store::{Disk, IndexBatch, Store};
 
 use crate::browse::OpenRuns;
+use crate::ingest::traffic::{LULL, Traffic};
 use crate::view::StartOutput;
 use crate::{
     DataDir, Error, Events, Indexer, Keys, MaskingRules, Problems, Relay, Remasker, Result, Rights, SavedViews,
@@ -29,8 +30,8 @@ use crate::{
 /// Also the most often that the window is told to refresh.
 const WATCH_EVERY: Duration = Duration::from_millis(250);
 const TIDY_EVERY: Duration = Duration::from_millis(500);
-/// The index takes the write lock once nothing has arrived for this long, or else after [`PATIENCE`].
-const LULL: Duration = Duration::from_millis(100);
+/// How long the index leaves a burst of arrivals to itself. After that, each large batch waits for a lull or [`PATIENCE`].
+const BURST: Duration = Duration::from_secs(10);
 const PATIENCE: Duration = Duration::from_secs(2);
 /// Adding up long runs rests this many times as long as it took, so that senders keep most of the write lock.
 const REST: u32 = 4;
@@ -43,7 +44,7 @@ pub struct Maintenance {
     pub(crate) store: Arc<Store>,
     pub(crate) outputs: Arc<Mutex<BTreeMap<i64, StartOutput>>>,
     pub(crate) open_runs: Arc<OpenRuns>,
-    pub(crate) last_arrival: Arc<Mutex<Option<Instant>>>,
+    pub(crate) traffic: Arc<Traffic>,
     pub(crate) events: Arc<Events>,
     pub(crate) keys: Arc<Keys>,
     pub(crate) rights: Arc<Rights>,
@@ -74,6 +75,8 @@ struct Due {
     rows: Instant,
     /// Large batches leave the index in several segments, and merging those leaves free pages.
     compacting: bool,
+    /// When the index fell behind a burst.
+    behind_since: Option<Instant>,
 }
 
 /// Turns commits, by this process or another, into [`crate::Changes`].
@@ -97,7 +100,7 @@ pub(crate) async fn watch(service: Maintenance) {
 }
 
 pub(crate) async fn tidy(service: Maintenance) {
-    let mut due = Due { rows: Instant::now(), compacting: false };
+    let mut due = Due { rows: Instant::now(), compacting: false, behind_since: None };
     loop {
         let pause = match tidy_once(&service, &mut due).await {
             Ok(true) => continue,
@@ -126,19 +129,25 @@ async fn tidy_once(service: &Maintenance, due: &mut Due) -> Result<bool> {
             due.rows = Instant::now() + outcome.map_or(AFTER_FAILURE, |_| began.elapsed() * REST);
         }
     }
-    let batch = service.blocking(|service| {
+    let is_in_burst = service.blocking(|service| {
         service.indexer.close_quiet_traces()?;
+        service.indexer.drop_expired_logs()?;
         service.indexer.clear_stale_log();
-        service.indexer.next_index_batch()
+        Ok(service.traffic.is_busy() && service.store.read(|reader| reader.has_large_index_batch())?)
     });
-    let Some(batch) = batch.await? else {
+    if is_in_burst.await? && due.behind_since.get_or_insert(began).elapsed() < BURST {
+        return Ok(has_more_rows);
+    }
+    let batch = service.blocking(|service| service.indexer.next_index_batch()).await?;
+    due.behind_since = due.behind_since.filter(|_| batch.as_ref().is_some_and(IndexBatch::is_large));
+    let Some(batch) = batch else {
         due.compacting = due.compacting && service.blocking(|service| service.indexer.compact_a_little()).await?;
         return Ok(has_more_rows);
     };
     let is_large = batch.is_large();
     if is_large {
         due.compacting = true;
-        tokio::time::timeout(PATIENCE, lull(service, LULL)).await.ok();
+        tokio::time::timeout(PATIENCE, lull(service)).await.ok();
     }
     let batch = Arc::new(batch);
     let turn = |batch: Arc<IndexBatch>| move |service: &Maintenance| service.indexer.index(&batch);
@@ -161,9 +170,8 @@ async fn catch_up_rows_awhile(service: &Maintenance) -> Result<bool> {
     Ok(false)
 }
 
-async fn lull(service: &Maintenance, length: Duration) {
-    let left = || length.checked_sub(service.last_arrival.lock().as_ref()?.elapsed());
-    while let Some(left) = left() {
-        tokio::time::sleep(left).await;
+async fn lull(service: &Maintenance) {
+    while service.traffic.is_busy() {
+        tokio::time::sleep(LULL / 4).await;
     }
 }

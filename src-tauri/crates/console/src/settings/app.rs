@@ -72,7 +72,7 @@ impl App {
                 data_dir: self.dir.path().display().to_string(),
                 zone: who.clock.zone.name().to_owned(),
                 system_zone: session.system_zone().name().to_owned(),
-                preferences,
+                preferences: reader.with_known_columns(preferences)?,
                 has_executions: reader.has_executions()?,
                 unindexed: reader.unindexed()?,
                 listener: self.listener.lock().clone(),
@@ -96,6 +96,8 @@ impl App {
                 "`{name}` is not a time zone; use a name such as Europe/Zurich or UTC"
             )));
         }
+        // A client may still name a column that has been erased.
+        let preferences = self.store.read(|reader| reader.with_known_columns(preferences))?;
         if session.is_remote() {
             if serde_json::to_vec(&preferences).is_ok_and(|json| json.len() > PREFERENCES_BYTES) {
                 return Err(Error::TooLarge(format!("preferences may take {} KiB", PREFERENCES_BYTES >> 10)));

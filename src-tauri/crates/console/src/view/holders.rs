@@ -33,6 +33,8 @@ pub enum RecordKind {
     Start,
     /// The note with which a problem was resolved or ignored.
     ProblemNote,
+    /// Log records that wait for their span.
+    LogRecord,
     /// Removing it would unmask what comes later.
     Rule,
     /// The log never changes.

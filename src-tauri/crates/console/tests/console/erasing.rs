@@ -1,9 +1,10 @@
 use chrono::TimeDelta;
 use serde_json::json;
 use watchdesk_console::view::{EraseTarget, Removal};
-use watchdesk_console::{Console, ExportFormat};
-use watchdesk_model::Role;
+use watchdesk_console::{Console, ExportFormat, Session};
 use watchdesk_model::audit::AuditFilter;
+use watchdesk_model::{Preferences, Role};
+use watchdesk_store::Store;
 
 use crate::fake_platform;
 use crate::people::{EMAIL, assert_refused, failure, passphrase, run};
@@ -122,4 +123,37 @@ fn deleting_a_source_s_data_needs_an_admin_and_is_audited() {
     assert!(desk.found("").contains(&"a".to_owned()));
     desk.sources.remove_source(&admin, "import", true).unwrap();
     assert_eq!((desk.found("").len(), desk.audited_as("delete_source_data").len()), (0, 2));
+}
+
+#[test]
+fn erasing_a_run_takes_the_words_of_its_pruned_copy_along() {
+    let (desk, ada) = Desk::with_admin();
+    let old = |output: &str| json!({"id": "old", "status": "completed", "started_at": 1_700_000_000, "output": output});
+    desk.push(old("zqpelican"));
+    assert_eq!(desk.found("zqpelican"), ["old"]);
+    // As retention does, which compacts the index only now and then.
+    let (store, before) =
+        (Store::open(&desk.dir.path().join("watchdesk.db")).unwrap(), utc().clock.now.plus(-TimeDelta::days(9)));
+    assert_eq!(store.write(|writer| writer.prune(&writer.aged(before, None)?, before, None)).unwrap(), 1);
+    desk.push(old("again"));
+    assert!(desk.holds("qpelican"));
+    desk.maintenance.erase(&ada, &target(&desk, &["old"]), "why").unwrap();
+    assert!(!desk.holds("qpelican"));
+}
+
+#[test]
+fn a_column_goes_with_the_last_run_that_has_its_key() {
+    let (desk, ada) = Desk::with_admin();
+    desk.push(json!([{"id": "a", "status": "completed", "metadata": {"Zqplover": 1, "plan": "pro"}},
+                     {"id": "b", "status": "completed", "metadata": {"plan": "free"}}]));
+    let (session, keyed_columns) = (Session::default(), vec!["meta.Zqplover".to_owned(), "meta.plan".to_owned()]);
+    let chosen = Preferences { keyed_columns, ..Preferences::default() };
+    let columns = || desk.app.app_state(&session).unwrap().preferences.keyed_columns;
+    desk.app.set_preferences(&session, chosen.clone()).unwrap();
+    assert_eq!(columns(), chosen.keyed_columns);
+    desk.maintenance.erase(&ada, &target(&desk, &["a"]), "why").unwrap();
+    assert!(!desk.holds("qplover") && columns() == ["meta.plan"]);
+    // From a window that has yet to hear of it.
+    desk.app.set_preferences(&session, chosen).unwrap();
+    assert!(!desk.holds("qplover") && columns() == ["meta.plan"]);
 }

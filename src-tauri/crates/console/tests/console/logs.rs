@@ -1,7 +1,7 @@
 //! Log records and the spans that they join.
 
 use serde_json::{Value, json};
-use watchdesk_console::view::{EraseTarget, ImportReport};
+use watchdesk_console::view::{EraseTarget, Found, ImportReport};
 use watchdesk_console::{Console, Encoding, ExportFormat, Input};
 use watchdesk_model::Status;
 
@@ -352,4 +352,44 @@ fn an_erased_turn_leaves_no_trace_id_and_stays_out() {
     import();
     assert_eq!(desk.found(""), ["r1"]);
     assert!(rows.iter().all(|row| !desk.holds(&row.external_id)));
+}
+
+#[test]
+fn a_record_waits_masked_for_its_span_across_a_restart() {
+    let (desk, _) = Desk::with_admin();
+    push(&desk, &[record(2, 1, "", json!("early for mira.okafor@example.org"), json!({"password": "umber-Wren-42"}))]);
+    assert!(!desk.holds("early for") && !desk.holds("umber-Wren") && !desk.holds(TRACE));
+    let desk = restarted(desk);
+    desk.push_spans("shop", &[span(3, Some(1), json!({"note": "try umber-Wren-42"}))]);
+    desk.push_spans("shop", &spans(json!({})));
+    let shown = desk.show(TRACE).to_string();
+    assert!(shown.contains("early for [masked:email") && !shown.contains("umber-Wren"), "{shown}");
+    assert!(!desk.holds("mira.okafor") && !desk.holds("umber-Wren") && waiting(&desk) == 0);
+    assert_eq!(desk.found("has:protected early"), [TRACE]);
+}
+
+fn waiting(desk: &Desk) -> i64 {
+    desk.sql().query_row("SELECT count(*) FROM waiting_logs", [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn waiting_records_go_with_their_value_their_run_or_their_day() {
+    let (desk, ada) = Desk::with_admin();
+    let texts = ["for mira.okafor@example.org", "about zq-plover", "old", "harmless"];
+    for (id, text) in (5..).zip(texts) {
+        push(&desk, &[line(id, 1, text)]);
+    }
+    for (value, left) in [("Mira.Okafor@example.org", 3), ("zq-plover", 2)] {
+        let Found { fingerprint, executions, .. } = desk.reveals.find_by_value(&ada, &value.into(), "").unwrap();
+        desk.maintenance.erase(&ada, &EraseTarget::Found { fingerprint, executions }, "why").unwrap();
+        assert_eq!(waiting(&desk), left, "{value}");
+    }
+    desk.sql().execute("UPDATE waiting_logs SET arrived_at = 0 WHERE awaited LIKE '%7'", []).unwrap();
+    push(&desk, &[line(9, 1, "new")]);
+    assert_eq!(waiting(&desk), 2);
+    desk.push_spans("shop", &spans(json!({})));
+    let ids = vec![desk.browse.resolve(TRACE).unwrap()];
+    desk.maintenance.erase(&ada, &EraseTarget::Executions { ids }, "why").unwrap();
+    push(&desk, &[line(9, 2, "late")]);
+    assert_eq!(waiting(&desk), 0);
 }

@@ -1,6 +1,7 @@
 //! Notes and labels: masked, found, kept and carried along like the rest of a run.
 
 use serde_json::{Value, json};
+use watchdesk_console::Input;
 use watchdesk_console::view::{EraseTarget, NoteDraft, NoteView};
 use watchdesk_console::{Caller, ExportFormat};
 use watchdesk_model::{Execution, ExecutionId, Role, Status, Timestamp, marked};
@@ -139,7 +140,10 @@ fn notes_travel_with_an_export_and_importing_twice_or_an_older_one_changes_nothi
     let newer = export(&here);
     for desk in [&here, &there] {
         for file in [&older, &newer, &newer, &older] {
-            assert_eq!(desk.ingest.push_executions(file, None).unwrap().rejections, []);
+            let saved = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&saved, file).unwrap();
+            let report = desk.ingest.import(&[Input::Path(saved.path().to_owned())], None, |_| {}).unwrap();
+            assert_eq!(report.rejections, []);
         }
         assert_eq!([texts(desk, "own"), texts(desk, TRACE)], [["Second"], ["Ask <email>"]]);
         assert_eq!(desk.found("label:bug"), [TRACE]);
@@ -177,4 +181,21 @@ fn a_value_in_a_note_is_found_and_erased_and_pruning_keeps_the_rest() {
 
     let pruned = desk.maintenance.prune(&ada, Timestamp::now(), |_| {}).unwrap();
     assert_eq!((pruned.executions, pruned.annotated, desk.found("")), (1, 1, vec!["b".to_owned()]));
+}
+
+#[test]
+fn a_sender_writes_no_notes_and_cannot_edit_a_persons() {
+    let desk = Desk::new();
+    desk.push(json!([run("a", json!(1)), run("b", json!(2))]));
+    let id = add(&desk, &utc(), "a", "Mine", &[]);
+    let sent = json!([{"id": id, "text": "About zq-plover", "labels": ["keep"], "author": "ada",
+                       "created_at": "2026-03-10T09:00:00Z", "edited_at": "2099-01-01T00:00:00Z"}]);
+    for name in ["a", "b"] {
+        let mut document = run(name, json!(3));
+        (document["notes"], document["classifications"]) = (sent.clone(), json!({"/notes/*/text": "sensitive"}));
+        desk.push(document);
+    }
+    assert_eq!((texts(&desk, "a"), desk.found("has:note")), (vec!["Mine".to_owned()], vec!["a".to_owned()]));
+    assert!(desk.show("b")["details"]["notes"][0]["labels"] == json!(["keep"]) && !desk.holds("plover"));
+    assert_eq!(desk.maintenance.prune(&utc(), Timestamp::now(), |_| {}).unwrap().executions, 1);
 }

@@ -3,11 +3,11 @@
 use serde_json::json;
 use tempfile::TempDir;
 use watchdesk_console::{Console, Encoding};
-use watchdesk_model::{Summary, Timestamp, marked};
+use watchdesk_model::{PageRequest, Summary, Timestamp, marked};
 
 use crate::leaks::configure;
 use crate::overview::causes;
-use crate::support::{Desk, TRACE, fixture, options};
+use crate::support::{Desk, TRACE, fixture, options, utc};
 
 pub fn copy_of(name: &str) -> TempDir {
     let (from, dir) = (fixture(&format!("upgrades/{name}/data")), TempDir::new().unwrap());
@@ -92,4 +92,21 @@ fn a_rule_covers_the_input_that_a_stored_span_gains() {
     desk.rows("");
     let input = desk.show(TRACE)["steps"][0]["input"].to_string();
     assert!(input.contains("masked") && !input.contains("opal-finch"), "{input}");
+}
+
+#[test]
+fn a_reader_of_a_few_runs_does_not_wait_for_a_long_sweep() {
+    let desk = Desk::new();
+    let run = |n: i64| json!({"id": n, "status": "completed", "started_at": 1_773_100_800 + n, "steps": [{"id": "s"}]});
+    desk.push((0..3).map(run).collect());
+    let sql = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
+               INSERT INTO executions (id, first_seen_at, sort_at) SELECT printf('%016x', i), 0, 0 FROM n;
+               UPDATE executions SET step_count = 0;
+               INSERT INTO sweeps (below) SELECT (max(key) + 1) << 21 FROM executions";
+    desk.sql().execute_batch(sql).unwrap();
+    let newest = desk.browse.list(&utc(), &PageRequest { limit: 1, ..PageRequest::default() }).unwrap().rows;
+    let oldest = desk.browse.execution(&desk.browse.resolve("0").unwrap()).unwrap().summary;
+    assert_eq!((newest[0].external_id.as_str(), newest[0].step_count, oldest.step_count), ("2", 1, 1));
+    let swept: i64 = desk.sql().query_row("SELECT sum(step_count) FROM executions", [], |row| row.get(0)).unwrap();
+    assert_eq!(swept, 2);
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use watchdesk_model::{Class, Execution, ExecutionId, Word, marked};
 
 use super::recent::Recent;
-use super::{Anchor, Form, Held, Masked, Masker, Shape};
+use super::{Anchor, Batch, Form, Held, Masked, MaskedExecution, Masker, Shape};
 use crate::record_cipher::RecordCipher;
 use crate::seal::Sealer;
 use crate::{DataKey, Fingerprint, KeyError, PublicKeys, Scope, SealedValue};
@@ -129,6 +129,18 @@ impl Encoder {
             values: values.into_iter().map(RecordedValue::of).collect(),
         };
         self.cipher.encrypt(BINDING, out, |out| serde_json::to_writer(out, &record))
+    }
+}
+
+impl Batch<'_> {
+    /// One record, for what must wait before it can be stored. [`Masker::decode`] reads it.
+    pub fn record(&mut self, run: &ExecutionId, masked: MaskedExecution, to: PublicKeys) -> Result<Vec<u8>, KeyError> {
+        let values = self.seal(run, &masked, to)?.into_iter().map(RecordedValue::of).collect();
+        let execution = Execution { steps: masked.steps.into_iter().map(|step| step.0).collect(), ..masked.head.0 };
+        let record = Record { source: String::new(), execution, values };
+        let mut out = Vec::new();
+        cipher(self.masker, run).encrypt(BINDING, &mut out, |out| serde_json::to_writer(out, &record))?;
+        Ok(out)
     }
 }
 

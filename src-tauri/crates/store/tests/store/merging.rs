@@ -93,3 +93,16 @@ fn a_write_that_fails_leaves_nothing_behind() {
     });
     assert!(failed.is_err() && cache.rows("").len() == 4 && cache.found("damaged") == ["run-5512"]);
 }
+
+#[test]
+fn a_very_long_run_changes_its_status_at_once_and_its_figures_behind_the_writer() {
+    let cache = Cache::new();
+    cache.push(json!({"id": "run", "status": "running", "steps": [{"id": "a"}]}));
+    // A run's length is told by its last slot.
+    cache.sql().execute("UPDATE steps SET part = part + 20000", []).unwrap();
+    cache.push(json!({"id": "run", "status": "failed", "steps": [{"id": "b"}]}));
+    let row = "SELECT step_count FROM executions e JOIN cohorts c ON c.id = e.cohort
+               WHERE e.status = 'failed' AND c.status = 'failed' AND c.executions = 1";
+    assert_eq!((cache.number(row), cache.number("SELECT count(*) FROM cohorts")), (1, 1));
+    assert_eq!(cache.rows("status:failed")[0].step_count, 2);
+}
