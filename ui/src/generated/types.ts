@@ -38,7 +38,7 @@ export type AccountPolicy = {
  */
 lock_after_seconds: number, };
 
-export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "problem_resolve" | "problem_ignore" | "problem_reopen" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "prune" | "import" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "replace_keys" | "token_add" | "token_revoke" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
+export type Action = "set_up" | "sign_in" | "lock" | "reveal" | "copy" | "approve" | "reject" | "answer" | "decline" | "decide" | "send" | "resolve" | "dismiss" | "problem_resolve" | "problem_ignore" | "problem_reopen" | "cancel_run" | "start_run" | "resume_run" | "run_outcome" | "find" | "erase" | "note_add" | "note_edit" | "note_remove" | "source_add" | "source_edit" | "source_test" | "source_pause" | "source_resume" | "source_remove" | "delete_source_data" | "webhook_add" | "webhook_test" | "webhook_remove" | "prune" | "import" | "export" | "backup" | "restore" | "user_add" | "user_role" | "user_remove" | "user_passphrase" | "recover" | "recovery_code" | "replace_keys" | "token_add" | "token_revoke" | "config_apply" | "mask_stored" | "deny_all" | "resume_calls";
 
 export type AgentChoice = { id: string, name: string, description: string | null, };
 
@@ -49,13 +49,15 @@ export type AgentData = { agent: string | null, source: string, runs: number, ki
 fields: Array<FieldUse>, };
 
 /**
- * Why nothing can be stored just now, or soon.
+ * Why nothing can be stored just now, or soon, or why alerts do not arrive.
  */
 export type Alarm = { title: string, advice: string,
 /**
  * Everything is still being stored.
  */
 is_warning: boolean, };
+
+export type AlertKind = "request" | "deadline" | "problem" | "source_down" | "view_match";
 
 /**
  * A step that both runs took, or only one.
@@ -415,7 +417,7 @@ loop_calls: number, };
 /**
  * Where a link or a notification leads.
  */
-export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "problems", problem: ExecutionId | null, } | { "type": "view", view: SavedView, };
+export type Destination = { "type": "executions", execution: ExecutionId | null, } | { "type": "inbox", request: ExecutionId | null, settled: boolean, } | { "type": "problems", problem: ExecutionId | null, } | { "type": "sources" } | { "type": "view", view: SavedView, };
 
 /**
  * Why a step that names a parent stands at the top.
@@ -1096,6 +1098,15 @@ author: Author | null, at: Timestamp | null, parts: Array<MessagePart>, };
 export type NewToken = { name: string, source: string, token: string, };
 
 /**
+ * What a window on a server needs for its tray and notifications.
+ */
+export type News = { waiting: number,
+/**
+ * The number of the latest notice.
+ */
+last: number, notices: Array<Notice>, };
+
+/**
  * What an execution offers to start next.
  */
 export type NextStart = {
@@ -1134,6 +1145,12 @@ edited_by: string | null,
  * It came with a document, so nothing here vouches for its author.
  */
 imported: boolean, };
+
+export type Notice = { title: string, body: string,
+/**
+ * A deadline is near.
+ */
+urgent: boolean, leads_to: Destination, };
 
 /**
  * What a run's models were sent, by the evidence of their recorded input.
@@ -1652,7 +1669,7 @@ id: ExecutionId | null, agent: string | null, status: Status | null, };
  */
 export type SavedView = { name: string, query: string, sort: Sort, ascending: boolean,
 /**
- * A desktop notification tells of new matches.
+ * A desktop notification and the webhooks tell of new matches.
  */
 notify: boolean,
 /**
@@ -2186,3 +2203,58 @@ key: string | null,
  * As in a masking rule.
  */
 path: string | null, treatment: Treatment, };
+
+/**
+ * A webhook without its URL and its signing secret.
+ */
+export type Webhook = {
+/**
+ * By the last attempt.
+ */
+health: Health,
+/**
+ * Alerts that are yet to be delivered.
+ */
+queued: number, name: string, format: WebhookFormat, kinds: Array<AlertKind>,
+/**
+ * A PEM file of certificates to trust beside the system's.
+ */
+ca_file: string | null, last_delivered_at: Timestamp | null,
+/**
+ * Null once a later message has been delivered.
+ */
+last_failure: WebhookFailure | null,
+/**
+ * Attempts in a row that failed, without tests.
+ */
+failures: number, next_attempt_at: Timestamp | null,
+/**
+ * Alerts that were given up on, since the webhook was added.
+ */
+given_up: number, };
+
+/**
+ * What a webhook is sent. It never holds the URL or the signing secret.
+ */
+export type WebhookConfig = { name: string, format: WebhookFormat, kinds: Array<AlertKind>,
+/**
+ * A PEM file of certificates to trust beside the system's.
+ */
+ca_file: string | null, };
+
+export type WebhookFailure = { at: Timestamp,
+/**
+ * In Watchdesk's words, with nothing of the URL or the answer's body.
+ */
+message: string, };
+
+export type WebhookFormat = "slack" | "signed";
+
+/**
+ * What came of sending a test message.
+ */
+export type WebhookTest = { delivered: boolean,
+/**
+ * The HTTP status, if an answer came.
+ */
+status: number | null, message: string, };
