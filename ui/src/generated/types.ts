@@ -1430,7 +1430,7 @@ provider: string | null, runs: number, };
  */
 export type RecordGap = "no_run" | "not_arrived" | "gate" | "partial" | "too_long" | "no_content" | "attachment" | "masked";
 
-export type RecordKind = "request" | "saved_view" | "start" | "problem_note" | "rule" | "audit_entry";
+export type RecordKind = "request" | "saved_view" | "start" | "problem_note" | "log_record" | "rule" | "audit_entry";
 
 /**
  * The requests that the listener refused for one cause.
