@@ -29,7 +29,7 @@ impl KnownMatches {
     }
 }
 
-/// Where a run is from, and the latest of its own times.
+/// Where a run is from, and when it ended, last changed, began or arrived: the first of these that is known.
 pub struct RunDate {
     pub key: i64,
     pub source: String,
@@ -58,7 +58,7 @@ impl Reader<'_> {
     }
 
     pub fn run_dates(&self, keys: &[i64]) -> Result<Vec<RunDate>> {
-        let sql = "SELECT e.key, e.source, max(e.sort_at, coalesce(e.ended_at, e.updated_at, e.sort_at))
+        let sql = "SELECT e.key, e.source, coalesce(e.ended_at, e.updated_at, e.sort_at)
                    FROM json_each(?1) j CROSS JOIN executions e ON e.key = j.value";
         self.all(sql, [serde_json::to_string(keys)?], |row| {
             Ok(RunDate { key: row.get(0)?, source: row.get(1)?, at: row.moment(2)? })

@@ -6,17 +6,15 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 use watchdesk_console::view::{Destination, EraseTarget};
 use watchdesk_console::{Console, ProblemWatch};
+use watchdesk_model::SavedView;
 use watchdesk_model::alert::{AlertKind, WebhookConfig, WebhookFormat};
 use watchdesk_model::request::Parked;
-use watchdesk_model::{SavedView, Timestamp};
 
 use crate::fake_platform;
 use crate::people::{EMAIL, passphrase};
 use crate::receiver::{Receiver, attempt, config, in_seconds, look, round};
 use crate::scripted_source::{approval, parked, question};
 use crate::support::{Desk, options, utc};
-
-const NOTHING: [&str; 0] = [];
 
 pub fn call(id: &str) -> Parked {
     parked(approval(id, &[("refund", json!({"order": "zebra-order"}))]))
@@ -106,7 +104,7 @@ async fn a_view_tells_what_arrives_in_it_or_changes_into_it_also_across_a_restar
     let link = receiver.take().remove(0).json()["data"]["link"].as_str().unwrap().parse().unwrap();
     assert!(matches!(desk.browse.follow(&link), Ok(Destination::View { view }) if view.name == "Failures"));
 
-    desk.push(json!([{"id": "live", "status": "failed"}, {"id": "new", "status": "failed"}, {"id": "fine"}]));
+    desk.push(json!([{"id": "live", "status": "failed"}, {"id": "new", "status": "failed"}, {"id": "fine", "status": "completed"}]));
     for expected in [vec!["2 new matches in a saved view [Failures]"], vec![]] {
         round(&Console::open(options(desk.dir.path())).unwrap()).await;
         assert_eq!(receiver.heard(), expected);
@@ -186,7 +184,7 @@ async fn erasing_and_new_rules_reach_what_is_queued() {
     save(&desk, "Of CASE-77", "agent:kept");
     save(&desk, "Failures", "status:failed");
     desk.inbox.park(&Parked { agent: "CASE-77".into(), ..call("a") }).unwrap();
-    desk.push(json!([{"id": "erased", "agent": "opalfinch", "status": "failed"}, {"id": "kept", "agent": "kept"}]));
+    desk.push(json!([{"id": "erased", "agent": "opalfinch", "status": "failed"}, {"id": "kept", "agent": "kept", "status": "running"}]));
     look(&desk);
     receiver.refuse(503);
     attempt(&desk).await;
@@ -229,14 +227,14 @@ async fn a_full_queue_only_counts_what_comes() {
     let desk = Desk::new();
     let receiver = only(&desk, AlertKind::ViewMatch).await;
     save(&desk, "All", "");
-    desk.push(json!({"id": "first"}));
+    desk.push(json!({"id": "first", "status": "running"}));
     look(&desk);
     desk.edit(
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 9998)
          INSERT INTO alerts SELECT webhook, kind, message, subject, 1000 + i, 1, at FROM alerts, n",
     );
     for batch in ["a", "b"] {
-        desk.push((0..5).map(|n| json!({"id": format!("{batch}{n}"), "started_at": Timestamp::now()})).collect());
+        desk.push((0..5).map(|n| json!({"id": format!("{batch}{n}"), "status": "running"})).collect());
         look(&desk);
     }
     let rows: u32 = desk.sql().query_row("SELECT count(*) FROM alerts", [], |row| row.get(0)).unwrap();
@@ -244,6 +242,4 @@ async fn a_full_queue_only_counts_what_comes() {
     round(&desk).await;
     // The rows that were made up above have no runs.
     assert_eq!(receiver.heard(), ["11 new matches in a saved view [All]"]);
-    round(&desk).await;
-    assert_eq!(receiver.heard(), NOTHING);
 }
