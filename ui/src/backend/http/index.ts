@@ -11,7 +11,10 @@ async function download(command: string, args: object): Promise<number | null> {
   // A small file is written before its link is answered.
   const ended = new Promise<Events["export"] | null>((resolve) => {
     // After a gap in the events the end may go untold. The browser's list of downloads shows it.
-    stops.push(on("export", resolve), on("connection", () => resolve(null)));
+    stops.push(
+      on("export", resolve),
+      on("connection", () => resolve(null)),
+    );
   });
   try {
     const { url } = await call<{ url: string }>(`${command}?link`, args);

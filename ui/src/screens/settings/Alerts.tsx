@@ -19,7 +19,7 @@ import { AddWebhookDialog, ALL_KINDS, FORMATS, KINDS, RemoveWebhookDialog } from
 
 async function test(name: string) {
   const { delivered, message } = await api.testWebhook(name);
-  toast.set({ id: `webhook ${name}`, tone: delivered ? "ok" : "error", text: `${name}: ${message}` });
+  toast.set({ id: `webhook ${name}`, tone: delivered ? "ok" : "error", text: `Tested ${name}. ${message}` });
   await refreshStatus();
 }
 
@@ -95,7 +95,7 @@ function AlertsPage() {
         </div>
         <p className="footnote">
           An alert holds a kind, a count, masked names and a link, and can decide nothing. Alerts are sent while
-          Watchdesk runs, and tried again until they arrive.
+          Watchdesk runs, and tried again for up to three days.
         </p>
       </Section>
       {adding && <AddWebhookDialog onClose={() => setAdding(false)} />}

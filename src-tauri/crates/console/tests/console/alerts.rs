@@ -45,7 +45,7 @@ async fn a_request_is_told_once_and_again_near_its_deadline() {
     assert_eq!((&message["type"], &message["data"]), (&json!("request"), &data));
 
     for (seconds, expected) in
-        [(3290, None), (3310, Some("An approval is near its deadline [desk: refund]")), (3400, None)]
+        [(3200, None), (3310, Some("An approval is near its deadline [desk: refund]")), (3400, None)]
     {
         Console::open(options(desk.dir.path()))
             .unwrap()

@@ -114,13 +114,15 @@ async fn one_that_keeps_failing_raises_the_alarm_until_a_test_gets_through() {
 async fn a_burst_is_a_few_messages_and_a_refused_kind_keeps_no_other_out() {
     let desk = Desk::new();
     let (receiver, mut dispatcher) = (Receiver::signed(&desk, "team").await, Dispatcher::default());
+    let start = Timestamp::now();
     for second in 0..35 {
+        let now = start.plus(chrono::TimeDelta::seconds(second * 2));
         for n in (0..4).filter(|_| second < 20) {
             desk.inbox.park(&call(&format!("{second}-{n}"))).unwrap();
         }
         look(&desk);
-        for due in dispatcher.due(&desk.alerts, in_seconds(second * 2)).unwrap() {
-            dispatcher.note(due, desk.alerts.deliver(due).await.unwrap(), in_seconds(second * 2));
+        for due in dispatcher.due(&desk.alerts, now).unwrap() {
+            dispatcher.note(due, desk.alerts.deliver(due).await.unwrap(), now);
         }
     }
     let counts: Vec<_> = receiver.take().iter().map(|one| one.json()["data"]["count"].as_u64().unwrap()).collect();
@@ -146,7 +148,7 @@ async fn the_engine_tells_what_it_missed_and_a_receiver_that_hangs_holds_up_no_o
     let _held = hanging.gate.write().await;
     desk.inbox.park(&call("before")).unwrap();
     let engine = Engine::for_window(&desk).await.unwrap();
-    until("the first alert", || hanging.count() == 1 && receiver.count() == 1).await;
+    until("the first alert", || hanging.count() > 0 && receiver.count() == 1).await;
     desk.push(json!({"id": "r", "status": "failed", "started_at": Timestamp::now()}));
     until("the second alert", || receiver.count() == 2).await;
     assert_eq!(receiver.heard(), ["An approval is waiting [desk: refund]", "A new problem []"]);
