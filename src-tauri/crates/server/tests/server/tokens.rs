@@ -68,7 +68,9 @@ fn run_of(desk: &Desk, source: &str) -> Summary {
 }
 
 fn exported(desk: &Desk, source: &str) -> Value {
-    desk.console.exports.rendered(&run_of(desk, source).id).unwrap().json().unwrap()
+    let mut out = Vec::new();
+    desk.console.exports.export_one(&Caller::default(), &run_of(desk, source).id, &mut out).unwrap();
+    serde_json::from_slice(&out).unwrap()
 }
 
 fn inbox(desk: &Desk) -> Vec<RequestRow> {
