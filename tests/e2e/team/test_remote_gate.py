@@ -146,8 +146,9 @@ def test_while_the_server_is_away_nothing_passes_and_nothing_is_lost(watchdesk, 
     assert wire.ask("prompts/get", {"name": "greet", "arguments": {"to": EMAIL, "say": WORD}})["result"] == {}
     wire.process.kill()
     wire.process.wait(PATIENCE)
+    kept = b"".join(file.read_bytes() for file in laptop.data_dir.glob("*/*"))
     assert list(laptop.data_dir.glob("outbox/*-*"))
-    assert_not_stored(laptop.data_dir, [EMAIL, WORD, "greet"])
+    assert [word for word in (EMAIL, WORD, "greet", token) if word.encode() in kept] == []
 
     gate = ["gate", "--name", "other", "--console", start_serve(listen=listen).url, "--", "cat"]
     laptop(*gate, env={"WATCHDESK_TOKEN": token})
@@ -170,7 +171,7 @@ def test_a_token_reaches_only_its_own_connections(watchdesk, serve, open_wire):
     wire = open_wire(serve.url)
     wire.send("tools/call", {"name": "wipe"})
     until(lambda: watchdesk.json("inbox"), "the call to be held")
-    path = f"/v1/gates/{last_run(watchdesk, 'laptop')['id']}"
+    path = f"/v1/gates/{json.loads(watchdesk('export').stdout)['id']}"
     other = {"Authorization": f"Bearer {watchdesk('token', 'add', 'other').stdout.strip()}"}
 
     assert serve.request(f"{path}/terms?name=laptop")[0] == 401

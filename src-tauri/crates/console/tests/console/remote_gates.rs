@@ -2,13 +2,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use watchdesk_console::Sender;
 use watchdesk_console::relay::{GateConnection, Outbox, Report, Reports};
+use watchdesk_console::{Console, Sender};
 use watchdesk_model::request::{Collected, RequestId, RequestState};
 use watchdesk_model::{Execution, Status, Step, StepKind, Timestamp};
 
+use crate::inbox::Window;
 use crate::scripted_source::{approve, seen};
-use crate::support::{Desk, utc};
+use crate::support::{Desk, options, utc};
 
 const ID: &str = "6f1c2f0e-8f0b-4c55-9a57-3d1f0c6b7a01";
 const OTHER: &str = "6f1c2f0e-8f0b-4c55-9a57-3d1f0c6b7a02";
@@ -50,18 +51,26 @@ fn look(gate: &GateConnection, id: &str) -> (RequestId, Collected) {
 
 #[tokio::test]
 async fn a_silent_gate_is_given_up_and_may_come_back() {
-    let desk = Desk::new();
-    let (gate, pass) = (connection(&desk, ID), |looks| {
+    let window = Window::open().await;
+    let gate = connection(&window, ID);
+    let lease = gate.renew_lease().unwrap();
+    push(&window);
+    let ids = ["held", "running"].map(|id| look(&gate, id).0);
+    let running = window.inbox.request(&ids[1]).unwrap().row;
+    window.inbox.decide(utc(), seen(&running), approve(), true).await.unwrap();
+    assert!(matches!(look(&gate, "running").1, Collected::Decision(_)));
+    // The lease outlasts a restart. From here on, only this test looks at it.
+    let (dir, _) = window.close().await;
+    drop((gate, lease));
+    let desk = Desk { console: Console::open(options(dir.path())).unwrap(), dir };
+    let (gate, row) = (connection(&desk, ID), |id| desk.inbox.request(id).unwrap().row);
+    let pass = |looks| {
         (0..looks).for_each(|_| desk.relay.close_silent_connections().unwrap());
         desk.inbox.sweep_requests(Timestamp::now()).unwrap();
-    });
-    push(&desk);
-    let ids = ["held", "running"].map(|id| look(&gate, id).0);
-    let row = |id| desk.inbox.request(id).unwrap().row;
-    desk.inbox.decide(utc(), seen(&row(&ids[1])), approve(), true).await.unwrap();
-    assert!(matches!(look(&gate, "running").1, Collected::Decision(_)));
+    };
     let states = || (ids.each_ref().map(|id| row(id).state), desk.show(ID)["status"].clone());
 
+    pass(29);
     let lease = gate.renew_lease().unwrap();
     pass(100);
     drop(lease);

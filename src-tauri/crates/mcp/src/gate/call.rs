@@ -44,7 +44,7 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
         Ok(approval) => approval,
         Err(refusal) => {
             step.refuse(&refusal);
-            gate.recorder.secure().await;
+            gate.closing.run_until_cancelled(gate.recorder.secure()).await;
             return pending_call.dismiss(refusal.reply(&method));
         }
     };
@@ -70,7 +70,8 @@ pub async fn serve(gate: &Arc<Gate>, caller: Caller) {
             refusal.interruption(&method)
         }
     };
-    gate.recorder.secure().await;
+    // A gate that is ending has little time left to answer, and stores the rest as it ends.
+    gate.closing.run_until_cancelled(gate.recorder.secure()).await;
     pending_call.deliver(reply).await;
 }
 
