@@ -76,7 +76,8 @@ def test_a_team_rules_on_and_records_the_calls_of_an_official_client(watchdesk, 
 
         assert EMAIL in text(agent.call("lookup_order", order="7"))
         run = last_run(watchdesk, "laptop")
-        assert [step["status"] for step in run["steps"]] == ["completed"] and EMAIL not in json.dumps(run)
+        assert [step["status"] for step in run["steps"]] == ["completed"]
+        assert EMAIL not in json.dumps(run)
 
         for verdict, said in [(APPROVE, "Echo: hello"), (reject("not today"), "not today")]:
             reply, row = held("add_note", message="hello")
@@ -94,7 +95,8 @@ def test_a_team_rules_on_and_records_the_calls_of_an_official_client(watchdesk, 
         entry = ada("mcp_snippet", client="cursor", server={"name": "orders", "target": "orders-server"})["json"]
         (entry,) = json.loads(entry)["mcpServers"].values()
         assert (entry["command"], list(entry["env"])) == ("watchdesk", ["WATCHDESK_TOKEN"])
-        assert entry["args"][:4] == ["gate", "--name", "orders", "--console"] and entry["args"][4].startswith(
+        assert entry["args"][:4] == ["gate", "--name", "orders", "--console"]
+        assert entry["args"][4].startswith(
             "https://"
         )
     assert {path.name for path in laptop.data_dir.iterdir()} == {"locks", "outbox"}
@@ -211,5 +213,6 @@ def test_a_redirect_is_not_followed(serve, open_wire):
 )
 def test_what_cannot_work_is_refused_at_the_start(laptop, options, token, why):
     said = laptop("gate", "--name", "crm", *options, "--", "cat", env={"WATCHDESK_TOKEN": token}, status=1).stderr
-    assert why in said and "a-token" not in said
+    assert why in said
+    assert "a-token" not in said
     assert not laptop.data_dir.exists()

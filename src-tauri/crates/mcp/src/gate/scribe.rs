@@ -180,6 +180,8 @@ impl Scribe {
         }
         let Some(head) = state.head.clone() else { return Ok(()) };
         self.store_steps(&head)?;
+        // Removing a file waits for the disk, and they need not.
+        self.state.waiting.clear();
         self.storage.trim_journal(self.state.covered.0)?;
         self.record.lock().unstored_bytes -= self.state.covered.1;
         (self.state.head, self.state.gap) = (None, None);
