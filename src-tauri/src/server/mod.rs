@@ -44,8 +44,7 @@ pub struct Server {
 
 /// The client's advice is worded for a source's settings.
 fn unreachable(error: SourceError) -> Failure {
-    let message = error.message.replace("set the source's CA file (ca_file)", "connect with its CA file");
-    Failure::new(UNREACHABLE, message.replace(CA_FILE, "--ca-file"))
+    Failure::new(UNREACHABLE, error.message.replace(CA_FILE, "--ca-file"))
 }
 
 impl Server {

@@ -80,7 +80,7 @@ def test_the_window_works_on_a_server_and_goes_back(
 
     watchdesk.add({"id": "own", "status": "completed", "agent": "My own agent"})
     window = open_window("--connect", server.url, env=desktop.env)
-    window.wait_text("is not trusted. If it is self-signed or from your own authority, connect with its CA file")
+    window.wait_text("is not trusted. If it is self-signed or from your own authority, give a CA file (--ca-file)")
     assert "Could not connect" in refusal(f"http://127.0.0.1:{free_port()}")
     assert "use https://" in refusal("http://watchdesk.invalid")
     for stranger.status, message in ((200, "does not answer as Watchdesk"), (307, "redirects are not followed")):
