@@ -96,9 +96,7 @@ def test_a_team_rules_on_and_records_the_calls_of_an_official_client(watchdesk, 
         (entry,) = json.loads(entry)["mcpServers"].values()
         assert (entry["command"], list(entry["env"])) == ("watchdesk", ["WATCHDESK_TOKEN"])
         assert entry["args"][:4] == ["gate", "--name", "orders", "--console"]
-        assert entry["args"][4].startswith(
-            "https://"
-        )
+        assert entry["args"][4].startswith("https://")
     assert {path.name for path in laptop.data_dir.iterdir()} == {"locks", "outbox"}
     assert_not_stored(watchdesk.data_dir, [EMAIL])
 
