@@ -7,15 +7,16 @@ import { useAccess, useHasRole } from "./roles";
 export function ExposedAccounts() {
   const { exposed_accounts: names, signed_in } = useAccess();
   const isAdmin = useHasRole("admin");
-  const isOwn = names.some((name) => name === signed_in?.name);
-  if (!isOwn && !(isAdmin && names.length > 0)) return null;
+  const told = names.filter((name) => isAdmin || name === signed_in?.name);
+  if (told.length === 0) return null;
+  const isOwn = told.every((name) => name === signed_in?.name);
   return (
     <Notice
       tone="warning"
       icon={KeyRound}
       action={<Link to={{ screen: "settings", settings: "Accounts" }}>Accounts</Link>}
     >
-      Someone who has left or was demoted set {isOwn ? "your passphrase" : `the passphrase of ${names.join(", ")}`}, and
+      Someone who has left or was demoted set {isOwn ? "your passphrase" : `the passphrase of ${told.join(", ")}`}, and
       has that access until it is changed.
     </Notice>
   );
