@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;
+use watchdesk_console::Error;
 use watchdesk_console::durable::Draft;
-use watchdesk_console::{Error, ExportFormat};
 
 use crate::failure::Answer;
 
@@ -29,9 +29,4 @@ pub fn save<T>(
     out.into_inner().map_err(|error| Error::Output(error.into_error()))?;
     draft.replace().map_err(Error::Output)?;
     Ok(Some(written))
-}
-
-/// The format, and a file's name for it.
-pub fn table(stem: &str, csv: bool) -> (ExportFormat, String) {
-    if csv { (ExportFormat::Csv, format!("{stem}.csv")) } else { (ExportFormat::JsonLines, format!("{stem}.jsonl")) }
 }

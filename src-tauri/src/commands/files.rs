@@ -11,14 +11,14 @@ use tauri::async_runtime::block_on;
 use tauri_plugin_dialog::DialogExt;
 use tokio::sync::watch;
 use watchdesk_console::view::Backup;
-use watchdesk_console::{Caller, Console, Error, Result};
+use watchdesk_console::{Caller, Console, Error, ExportFormat, Result};
 use watchdesk_model::ExecutionId;
 
 use super::{TheDesk, blocking};
 use crate::desktop::server_watch::{self, Exported};
 use crate::failure::Answer;
 use crate::importing;
-use crate::saving::{choose, save, table};
+use crate::saving::{choose, save};
 use crate::shown::Shown;
 
 /// A server tells the count in an event, at the end of the file.
@@ -73,7 +73,7 @@ pub fn import_files(app: AppHandle) {
 /// Gives the number of executions written.
 #[tauri::command]
 pub async fn export_list(app: AppHandle, desk: TheDesk<'_>, list: Value, csv: bool) -> Answer<Option<u64>> {
-    let ((format, file_name), args) = (table("executions", csv), json!({"list": list, "csv": csv}));
+    let ((format, file_name), args) = (ExportFormat::of_file("executions", csv), json!({"list": list, "csv": csv}));
     let locally = move |console: &Console, by: &Caller, out: &mut dyn Write| {
         Ok(console.exports.export_list(by, parsed(list)?, format, out)?.whole())
     };
@@ -92,7 +92,7 @@ pub async fn export_execution(app: AppHandle, desk: TheDesk<'_>, id: ExecutionId
 /// Gives the number of entries written.
 #[tauri::command]
 pub async fn export_audit(app: AppHandle, desk: TheDesk<'_>, filter: Value, csv: bool) -> Answer<Option<u64>> {
-    let ((format, file_name), args) = (table("audit", csv), json!({"filter": filter, "csv": csv}));
+    let ((format, file_name), args) = (ExportFormat::of_file("audit", csv), json!({"filter": filter, "csv": csv}));
     let locally = move |console: &Console, by: &Caller, out: &mut dyn Write| {
         console.audit.export_audit(by, &parsed(filter)?, format, out).map(Ok)
     };

@@ -98,7 +98,12 @@ impl Accounts {
     }
 
     pub fn lock(&self, session: &Session) -> Result<()> {
-        self.end_session(session, None, "by hand")
+        self.lock_because(session, "by hand")
+    }
+
+    /// `why` goes into the audit log.
+    pub fn lock_because(&self, session: &Session, why: &str) -> Result<()> {
+        self.end_session(session, None, why)
     }
 
     /// The keys are gone even if the audit entry cannot be written.

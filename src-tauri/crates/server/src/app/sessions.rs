@@ -98,9 +98,9 @@ impl Person {
     }
 
     /// Signs out. It blocks.
-    pub fn end(&self) {
+    pub fn end(&self, why: &str) {
         self.ended.cancel();
-        if let Err(error) = self.client.lock() {
+        if let Err(error) = self.client.console.access.lock_because(&self.client.session, why) {
             tracing::warn!(%error, "the end of a session could not be recorded");
         }
     }
@@ -144,7 +144,7 @@ impl Sessions {
         let mut others = self.all();
         others.retain(|other| other.account == person.account);
         others.sort_by_key(|other| std::cmp::Reverse(other.began));
-        others.iter().skip(SESSIONS_PER_ACCOUNT - 1).for_each(|oldest| oldest.end());
+        others.iter().skip(SESSIONS_PER_ACCOUNT - 1).for_each(|oldest| oldest.end("the account has too many sessions"));
         let id = new_id();
         self.open.lock().insert(id.clone(), person);
         Some(id)

@@ -123,7 +123,7 @@ pub(super) async fn sign_in(
         match console.access.sign_in_remotely(&typed, &passphrase)? {
             SignIn::Right(session) => {
                 if let Some(earlier) = earlier {
-                    earlier.end();
+                    earlier.end("someone signed in");
                 }
                 Ok(shared.sessions.add(Client { console: console.clone(), session }))
             }

@@ -12,6 +12,7 @@ async fn each_sign_in_gives_a_new_cookie_that_no_script_or_other_site_gets() {
     assert_eq!(again.header("set-cookie"), format!("{cookie}; HttpOnly; SameSite=Strict; Path=/"));
     let second = first.with("cookie", cookie);
     assert_eq!([first.status("inbox", json!({})).await, second.status("inbox", json!({})).await], [401, 200]);
+    assert_eq!(team.audit("lock"), ["ada ok someone signed in"]);
 
     let anew = json!({"code": "1", "name": "eve", "passphrase": PASSPHRASE});
     assert_eq!([second.status("recover", anew.clone()).await, second.status("set_up", anew).await], [403, 403]);
