@@ -8,7 +8,7 @@ from support.access import EMAIL, ENTRY, REVEALED, RUN, SENSITIVE, logged, passp
 from support.browser import PHONE, SIGN_IN
 from support.inbox import ACTIONS, CARD, REQUEST, STATE, open_request, press
 from support.programs import SAMPLE
-from support.screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, go_to, open_run, overflowing, wait_agents
+from support.screens import DIALOG, EXECUTION, QUERY, ROW, SCREEN, attributes, go_to, open_run, overflowing, wait_agents
 
 AWAY = "The server is not answering"
 # Keeps a decision in the page until `release()`, so that two are made before either hears of the other.
@@ -207,7 +207,7 @@ def test_every_screen_with_files_in_and_out(team, watchdesk, open_browser):
     for tab in ada.texts(f'{EXECUTION} [role="tab"]'):
         ada.click(f'{EXECUTION} [role="tab"]', tab)
         ada.wait_gone(f"{SCREEN} .state.loading")
-    for screen in ada.texts("nav a"):
+    for screen in attributes(ada, ".screen", "aria-label"):
         go_to(ada, screen)
         ada.wait_gone(f"{SCREEN} .state.loading")
         assert "Could not show" not in ada.text(SCREEN), screen
