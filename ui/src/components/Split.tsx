@@ -39,7 +39,7 @@ export function Split({ name, label, stacked = false, initial, first, second, co
   }
 
   return (
-    <div ref={frame} className="split" data-stacked={stacked} data-covered={covered}>
+    <div ref={frame} className="split" data-name={name} data-stacked={stacked} data-covered={covered}>
       <div className="pane" style={{ flex: second ? `0 0 ${share}%` : 1 }}>
         {first}
       </div>
