@@ -57,7 +57,8 @@ def test_two_people_approve_an_edit_and_one_of_them_on_a_phone(team, watchdesk, 
     otto.find(f"{REQUEST} .viewers", "ada")
     assert not otto.all(CARD)
     otto.click(REQUEST)
-    otto.find(f"{CARD} .value-origins li", "The person's message")
+    otto.find(f"{CARD} .value-origins li", "Result of lookup_order")
+    otto.find(f"{CARD} .request-quote", "My pan arrived cracked")
     otto.find(f"{CARD} .request-results", "lookup_order")
     until(lambda: ada("request_viewers") == [{"id": row["id"], "names": ["otto"]}], "otto to be seen")
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::matching::Haystack;
-use super::timeline::{self, Event, Likeness, is_tool, likeness_of_message, likeness_of_part};
+use super::timeline::{self, AskedCall, Event, Likeness, is_tool, likeness_of_message, likeness_of_part};
 use super::{Appearance, Asking, Provenance, Quote, RecordGap, Sought, Speaker, ToolResult, Turn, ValueFinding};
 use crate::marked::Piece;
 use crate::messages::{self, Author, Content, DATA_ROLE, Message};
@@ -35,7 +35,7 @@ pub struct Reading {
 }
 
 /// The messages up to the request's call, of which the one that makes it keeps only its words. And whether it is there.
-fn up_to_call(mut all: Vec<Message>, calls: &[Call], is_over: bool) -> (Vec<Message>, bool) {
+fn up_to_call(mut all: Vec<Message>, calls: &[AskedCall], is_over: bool) -> (Vec<Message>, bool) {
     let last = |likeness| all.iter().rposition(|message| likeness_of_message(calls, message) == likeness);
     let Some(at) = last(Likeness::Whole).or_else(|| last(Likeness::Name)) else { return (all, false) };
     let own = all[at].parts.iter().max_by_key(|part| likeness_of_part(calls, part));
@@ -174,7 +174,7 @@ impl Reading {
     }
 
     /// What a run, or a turn within it, was started with.
-    fn beginning(&mut self, input: &Value, calls: &[Call]) {
+    fn beginning(&mut self, input: &Value, calls: &[AskedCall]) {
         let asked = messages::request(input);
         match messages::read(input) {
             Some(all) => self.conversation(&up_to_call(all, calls, false).0, false),
@@ -191,7 +191,7 @@ impl Reading {
         }
     }
 
-    fn model_input(&mut self, input: &Value, calls: &[Call]) {
+    fn model_input(&mut self, input: &Value, calls: &[AskedCall]) {
         let all = messages::read(input);
         let instructions = all.iter().flatten().find(|message| message.role == "system").cloned();
         if *self.instructions.get_or_insert_with(|| instructions.clone()) == instructions
@@ -207,7 +207,7 @@ impl Reading {
     }
 
     /// `makes_call` for the model's answer that makes the request's call.
-    fn event(&mut self, event: &Event, calls: &[Call], makes_call: bool) {
+    fn event(&mut self, event: &Event, calls: &[AskedCall], makes_call: bool) {
         let step = event.step();
         self.step_id = Some(step.id.clone());
         let name = Some(step.name.as_str());
@@ -249,7 +249,7 @@ impl Reading {
     }
 
     /// The run's own messages up to the person's last come before its steps, and the rest after them.
-    fn turn(&mut self, turn: &Turn, listed: &[Message], events: &[Event], calls: &[Call], ends_with_call: bool) {
+    fn turn(&mut self, turn: &Turn, listed: &[Message], events: &[Event], calls: &[AskedCall], ends_with_call: bool) {
         let head = &turn.head;
         (self.execution_id, self.step_id) = (Some(turn.id.clone()), None);
         (self.has_acted, self.has_asked, self.has_own_results, self.instructions) = (false, false, false, None);
@@ -297,15 +297,16 @@ impl Reading {
     }
 
     pub fn own_turn(&mut self, turn: &Turn, asking: &Asking) {
-        let before = timeline::before(turn, asking);
+        let calls: Vec<_> = asking.calls.iter().map(AskedCall::of).collect();
+        let before = timeline::before(turn, &calls, asking.asked_at);
         let is_over = !asking.is_open || turn.head.status.is_finished();
         let listed = turn.head.messages.as_ref().and_then(messages::read).unwrap_or_default();
-        let (mut listed, has_call) = up_to_call(listed, asking.calls, is_over);
+        let (mut listed, has_call) = up_to_call(listed, &calls, is_over);
         if is_over && before.went_on && !has_call {
             // Nothing tells which of the replies to the person's last message came after the request.
             listed.truncate(listed.iter().rposition(|one| speaker(one) == Speaker::Person).map_or(0, |at| at + 1));
         }
-        self.turn(turn, &listed, &before.events, asking.calls, before.ends_with_call);
+        self.turn(turn, &listed, &before.events, &calls, before.ends_with_call);
     }
 
     pub fn finish(mut self, calls: &[Call]) -> Provenance {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::matching::{Number, each_leaf};
-use super::{Asking, ReadStep, Turn};
+use super::{MOST_VALUES, ReadStep, Turn};
 use crate::messages::{self, Content, Message};
 use crate::request::Call;
 use crate::{Step, StepKind, Timestamp, marked, tool_result};
@@ -79,33 +79,45 @@ fn flat(arguments: &Value) -> Vec<(Vec<String>, String)> {
     leaves
 }
 
-fn likeness(calls: &[Call], name: &str, arguments: Option<&Value>) -> Likeness {
-    let named = calls.iter().filter(|call| marked::render(&call.tool) == marked::render(name));
-    let is_whole = |call: &Call| arguments.is_some_and(|arguments| flat(arguments) == flat(&call.arguments));
+/// A request's call, as it is compared with those of its run.
+pub struct AskedCall {
+    tool: String,
+    arguments: Vec<(Vec<String>, String)>,
+}
+
+impl AskedCall {
+    pub fn of(call: &Call) -> Self {
+        Self { tool: marked::render(&call.tool).into_owned(), arguments: flat(&call.arguments) }
+    }
+}
+
+fn likeness(calls: &[AskedCall], name: &str, arguments: Option<&Value>) -> Likeness {
+    let named = calls.iter().filter(|call| call.tool == marked::render(name));
+    let is_whole = |call: &AskedCall| arguments.is_some_and(|arguments| flat(arguments) == call.arguments);
     named.map(|call| if is_whole(call) { Likeness::Whole } else { Likeness::Name }).max().unwrap_or(Likeness::None)
 }
 
-pub fn likeness_of_part(calls: &[Call], part: &Content) -> Likeness {
+pub fn likeness_of_part(calls: &[AskedCall], part: &Content) -> Likeness {
     match part {
         Content::ToolCall { name, arguments, .. } => likeness(calls, name, arguments.as_ref()),
         _ => Likeness::None,
     }
 }
 
-pub fn likeness_of_message(calls: &[Call], message: &Message) -> Likeness {
+pub fn likeness_of_message(calls: &[AskedCall], message: &Message) -> Likeness {
     message.parts.iter().map(|part| likeness_of_part(calls, part)).max().unwrap_or(Likeness::None)
 }
 
 /// Whether a step that asks for consent quotes the call, in whichever form.
-fn quotes(input: &Value, step: &Step, call: &Call) -> bool {
-    let (tool, arguments, given) = (marked::render(&call.tool), flat(&call.arguments), flat(input));
+fn quotes(input: &Value, step: &Step, AskedCall { tool, arguments }: &AskedCall) -> bool {
+    let given = flat(input);
     let is_given =
         |(path, text): &(Vec<String>, String)| given.iter().any(|one| one.1 == *text && one.0.ends_with(path));
-    let names_it = step.kind == StepKind::Human || step.name.contains(&*tool) || given.iter().any(|one| one.1 == tool);
-    names_it && !arguments.is_empty() && arguments.iter().all(is_given)
+    let names_it = step.kind == StepKind::Human || step.name.contains(tool) || given.iter().any(|one| one.1 == *tool);
+    names_it && !arguments.is_empty() && arguments.iter().take(MOST_VALUES).all(is_given)
 }
 
-fn likeness_of_event(calls: &[Call], event: &Event) -> Likeness {
+fn likeness_of_event(calls: &[AskedCall], event: &Event) -> Likeness {
     let (step, payload) = (event.step(), event.payload());
     match (step.kind, event.is_end) {
         (StepKind::Model, true) => {
@@ -134,11 +146,11 @@ pub struct Before<'a> {
 }
 
 /// The call is looked for in the run itself, since a sender's clock is not ours. Only without it does the time count.
-pub fn before<'a>(turn: &'a Turn, asking: &Asking) -> Before<'a> {
+pub fn before<'a>(turn: &'a Turn, calls: &[AskedCall], asked_at: Timestamp) -> Before<'a> {
     let mut events = events(turn);
-    let asked_at = turn.own_time(asking.asked_at);
+    let asked_at = turn.own_time(asked_at);
     let is_later = |event: &Event| asked_at.zip(event.time()).is_some_and(|(asked, at)| at > asked);
-    let alike: Vec<_> = events.iter().map(|event| likeness_of_event(asking.calls, event)).collect();
+    let alike: Vec<_> = events.iter().map(|event| likeness_of_event(calls, event)).collect();
     let had_ended = |step: &Step| {
         let has_ended = step.status.is_finished() || (step.output.is_some() && !step.status.is_parked());
         let is_paused = step.span.as_ref().is_some_and(|span| span.paused);

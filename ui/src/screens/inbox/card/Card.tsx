@@ -14,6 +14,7 @@ import { Ago } from "../../../components/Time";
 import { AlwaysAllow } from "../../../gate/AlwaysAllow";
 import type { Draft, ExecutionId, RequestView } from "../../../generated/types";
 import { plural } from "../../../lib/format";
+import { useIsPhone } from "../../../lib/hooks";
 import { Asked } from "../../../requests/Asked";
 import { useRequest } from "../../../requests/data";
 import { ExactLine } from "../../../requests/Exact";
@@ -42,6 +43,7 @@ type Props = { next: ExecutionId | undefined };
 function Header({ view: { row, masked_values, undated }, next }: Props & { view: RequestView }) {
   const copy = () => copyLink(api.requestLink(row.id));
   useShortcut("copyLink", copy);
+  const isPhone = useIsPhone();
   return (
     <header className="card-header">
       <div className="row">
@@ -76,7 +78,7 @@ function Header({ view: { row, masked_values, undated }, next }: Props & { view:
             {plural(masked_values, "masked value")}
           </span>
         )}
-        <Viewers id={row.id} />
+        <Viewers id={row.id} short={isPhone} />
       </p>
     </header>
   );
@@ -127,9 +129,21 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
   useEffect(() => {
     if (sent && row.state === "delivered") forgetDrafts(row.id);
   }, [sent, row.state, row.id]);
+  const firstId = first?.id;
+  useEffect(() => {
+    if (firstId) body.current?.querySelector(".first-approval")?.scrollIntoView({ block: "nearest" });
+  }, [firstId]);
   useEffect(() => {
     if (reviewing) body.current?.querySelector(".review")?.scrollIntoView({ block: "nearest" });
   }, [reviewing]);
+
+  const approved = first && decision && !isAsAsked && (
+    <div className="first-approval card">
+      <Section title={`What ${first.by} approved`}>
+        <Decision decision={decision} calls={calls} made />
+      </Section>
+    </div>
+  );
 
   return (
     <article
@@ -148,6 +162,8 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <div ref={body} id={CARD_ID} className="scroll card-body" tabIndex={0}>
           <div className="card-main stack">
+            {/* First, since it changes what the calls below would do. */}
+            {calls.length > 0 && approved}
             <Asked
               view={view}
               underCall={(index) =>
@@ -160,13 +176,7 @@ function Loaded({ view, next }: Props & { view: RequestView }) {
                 )
               }
             />
-            {first && decision && !isAsAsked && (
-              <div className="first-approval card">
-                <Section title={`What ${first.by} approved`}>
-                  <Decision decision={decision} calls={calls} made />
-                </Section>
-              </div>
-            )}
+            {calls.length === 0 && approved}
             {showsDraft && view.verbs.includes("answer") && (
               <div className="stack" hidden={reviewing}>
                 <AnswerEditor view={view} problems={problems} readOnly={!open} onChange={setAnswer} />
