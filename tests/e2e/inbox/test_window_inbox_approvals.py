@@ -114,7 +114,8 @@ def test_when_someone_else_decides_first_the_card_says_so(window, agent, watchde
             .then(([{ id, digest }]) => rpc("decide", { seen: { id, digest }, draft, confirmed: false }))"""
     window.js_with_rpc(decide_past_the_card)
     window.wait_text("Approved by", STATE)
-    assert window.all(f"{ACTIONS} button") == []
+    window.find(f"{ACTIONS} button:disabled", "Approve")
+    assert window.all(f"{ACTIONS} button:enabled") == []
     assert window.value(f"{CARD} .call input") == "Too much"
     assert approvals(watchdesk) == ["ok"]
 

@@ -24,7 +24,7 @@ const GAPS: Record<RecordGap, string> = {
   masked: "A message or a result is masked as a whole.",
 };
 
-const useRequestContext = (id: ExecutionId) =>
+export const useRequestContext = (id: ExecutionId) =>
   useQuery({ queryKey: ["live", "request-context", id], queryFn: () => api.requestContext(id), gcTime: 0 });
 
 function speakerOf({ speaker, name }: Appearance): string {

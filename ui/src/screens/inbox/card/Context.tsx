@@ -9,8 +9,8 @@ import { duration } from "../../../lib/format";
 import { KINDS, STATUSES } from "../../../lib/words";
 import { Line, Marked } from "../../../text/Marked";
 import { Origin } from "../../../text/MaskChip";
-import { Background } from "./Background";
-import { Recent } from "./Recent";
+import { Background, useRequestContext } from "./Background";
+import { Recent, useRecent } from "./Recent";
 
 function Steps({ execution, steps, none }: { execution: ExecutionId; steps: TraceRow[]; none: string }) {
   if (steps.length === 0) return <p className="muted">{none}</p>;
@@ -36,6 +36,10 @@ function Steps({ execution, steps, none }: { execution: ExecutionId; steps: Trac
 export function Context({ view }: { view: RequestView }) {
   const { execution, steps_before, steps_after, row } = view;
   useShortcut("showRun", () => execution && showExecution(execution.id));
+  // All at once, so that no link moves from under the pointer.
+  const [context, recent] = [useRequestContext(row.id), useRecent(view)];
+  if (!context.isFetched || (view.calls.length > 0 && !recent.isFetched))
+    return <aside className="request-context" aria-label="The run" aria-busy />;
   if (!execution) {
     return (
       <aside className="request-context stack" aria-label="The run">

@@ -41,14 +41,17 @@ function Earlier({ request }: { request: RecentRequest }) {
   );
 }
 
-/** How the latest requests for the same tools were decided. */
-export function Recent({ view: { row, calls } }: { view: RequestView }) {
-  const { data } = useQuery({
+export const useRecent = ({ row, calls }: RequestView) =>
+  useQuery({
     queryKey: ["inbox", "recent", row.id],
     queryFn: () => api.recentRequests(row.id),
     enabled: calls.length > 0,
     gcTime: 0,
   });
+
+/** How the latest requests for the same tools were decided. */
+export function Recent({ view }: { view: RequestView }) {
+  const { data } = useRecent(view);
   return data?.map(({ tool, requests }) => (
     <Section
       key={tool}
