@@ -170,7 +170,7 @@ def test_a_result_that_the_server_cannot_take_costs_no_other_record(watchdesk, s
 def test_a_token_reaches_only_its_own_connections(watchdesk, serve, open_wire):
     wire = open_wire(serve.url)
     wire.send("tools/call", {"name": "wipe"})
-    until(lambda: watchdesk.json("inbox"), "the call to be held")
+    until(lambda: last_run(watchdesk, "laptop")["status"] == "awaiting_approval", "the call to be held")
     path = f"/v1/gates/{json.loads(watchdesk('export').stdout)['id']}"
     other = {"Authorization": f"Bearer {watchdesk('token', 'add', 'other').stdout.strip()}"}
 
