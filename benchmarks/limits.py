@@ -3,8 +3,10 @@
 import json
 import re
 import shutil
+import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from measuring import Bench, expect, row, table
 from support import limits
@@ -13,6 +15,11 @@ from support.gate_wire import Wire
 SECONDS = 120
 SECONDS_TO_REFUSE = 10
 OPEN_REQUESTS = 10_000
+MAPPING = """
+list = { call = "GET /runs", each = "/runs", id = "/id" }
+get.call = "GET /runs/{id}"
+execution = { id = "/id", status = "/state", output = "/result" }
+"""
 
 
 def measured(capped: limits.Capped) -> tuple[str, str]:
@@ -43,6 +50,26 @@ def longest_run(bench: Bench, steps: int) -> None:
             expect(len(json.loads(out.read_bytes())["steps"]), steps, f"the steps of {args[0]}")
         name = " ".join(word for word in args if word not in ("a", file))
         row(f"`{name}`, a run of {steps:,} steps", "done", *measured(capped))
+
+
+def source(bench: Bench, size: int) -> None:
+    numbers = limits.repeated("0", size)
+    answers = {"/runs": '{"runs":[{"id":"a"}]}', "/runs/a": f'{{"id":"a","state":"completed","result":{numbers}}}'}
+
+    class Platform(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{answers[self.path]}".encode())
+
+    watchdesk, mapping, out = bench.watchdesk("source"), bench.folder / "mapping.toml", bench.folder / "out"
+    mapping.write_text(MAPPING)
+    with HTTPServer(("127.0.0.1", 0), Platform) as platform:
+        threading.Thread(target=platform.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{platform.server_port}"
+        watchdesk("source", "add", "mapped", "dense", "--url", url, "--set", f"mapping={mapping}")
+        capped = limits.command(watchdesk, "sync", out=out, mebibytes=150, seconds=SECONDS)
+        platform.shutdown()
+    expect(watchdesk.json("show", "a")["output"] == json.loads(numbers), True, "the fetched numbers")
+    row("A source's answer of numbers", "stored", *measured(capped))
 
 
 def open_requests(bench: Bench) -> None:
@@ -91,6 +118,7 @@ def run(bench: Bench, scale: float, only: str) -> None:
     faults = trials(bench, (one for one in chosen if re.search(only, one.name)))
     others = {
         "The longest run": lambda: longest_run(bench, round(1_000_000 * scale)),
+        "A source's answer": lambda: source(bench, size),
         "Open requests": lambda: scale < 1 or open_requests(bench),
         "Words in a query": lambda: query(bench),
         "The gate": lambda: gate(bench, size),
