@@ -30,6 +30,8 @@ QUERIES = ["", "status:failed", "agent:claims-a", WORDS["common"]]
 PAGE_ROWS = 100
 
 Call = tuple[str, dict]
+# For each request, the milliseconds from its POST until the last screen has it, and until the POST is answered.
+Delays = tuple[list[float], list[float]]
 
 
 def listing(query: str) -> Call:
@@ -140,20 +142,20 @@ def renamed(load: Traces, rounds: Iterator[int], stop: threading.Event, spans: C
             spans[number] += len(batch)
 
 
-async def park_requests(agent: Agent, tabs: list[Tab], seconds: float) -> list[float]:
-    """For each request, the milliseconds from its POST until the last screen has it."""
-    sent, end, rng = [], time.monotonic() + seconds, random.Random(1)
+async def park_requests(agent: Agent, tabs: list[Tab], seconds: float) -> Delays:
+    sent, stored, end, rng = [], [], time.monotonic() + seconds, random.Random(1)
     while time.monotonic() < end:
         await asyncio.sleep(rng.uniform(0, 2 * REQUEST_SECONDS))
         sent.append(time.monotonic())
         await asyncio.to_thread(agent.call, str(len(sent)), "issue_refund", {"order": len(sent)}, expires_in_s=600)
+        stored.append((time.monotonic() - sent[-1]) * 1000)
     async with asyncio.timeout(60):
         while any(len(tab.shown) < len(sent) for tab in tabs):
             await asyncio.sleep(0.1)
-    return [(max(tab.shown[number] for tab in tabs) - at) * 1000 for number, at in enumerate(sent)]
+    return [(max(tab.shown[number] for tab in tabs) - at) * 1000 for number, at in enumerate(sent)], stored
 
 
-async def at_work(tabs: list[Tab], measure: Callable[[], Awaitable[list[float]]]) -> list[float]:
+async def at_work(tabs: list[Tab], measure: Callable[[], Awaitable[Delays]]) -> Delays:
     async with asyncio.TaskGroup() as group:
         tasks = []
         for number, tab in enumerate(tabs):
@@ -175,7 +177,7 @@ def measure(team: Team, people: list[Person], load: Traces, seconds: float) -> N
         bodies = (renamed(load, rounds, stop, spans) for _ in range(SENDERS))
         senders = [pool.submit(send, team.listen, "/v1/traces", each, PROTOBUF) for each in bodies]
         try:
-            delays = asyncio.run(at_work(tabs, lambda: park_requests(agent, tabs, seconds)))
+            delays, stored = asyncio.run(at_work(tabs, lambda: park_requests(agent, tabs, seconds)))
             took, sent, cpu = time.monotonic() - began, spans.total(), cpu_seconds(team.process.pid) - cpu
         finally:
             stop.set()
@@ -184,7 +186,8 @@ def measure(team: Team, people: list[Person], load: Traces, seconds: float) -> N
 
     table(f"{len(people)} people during ingest", "Trials", "Median", "p95", "Longest")
     pages = [page for tab in tabs for page in tab.pages]
-    for what, values in (("A page of the list", pages), ("A new request, until it is on every screen", delays)):
+    times = {"A page of the list": pages, "A new request, until it is on every screen": delays}
+    for what, values in (times | {"Of that, until it is stored": stored}).items():
         row(what, len(values), *(f"{figure(values):,.0f} ms" for figure in (statistics.median, p95, max)))
     table("Meanwhile", "Measured")
     row("Spans taken in a second", f"{sent / took:,.0f}")
