@@ -57,6 +57,9 @@ def test_an_exporter_delivers_with_its_token_and_not_without(office, protocol):
         "OTEL_EXPORTER_OTLP_PROTOCOL": protocol,
         "OTEL_EXPORTER_OTLP_CERTIFICATE": office.authority.root,
         "OTEL_SERVICE_NAME": "orders",
+        # The requests library would trust these in the place of the exporter's setting.
+        "REQUESTS_CA_BUNDLE": None,
+        "CURL_CA_BUNDLE": None,
     }
     before = office.watchdesk.count()
     refused = office.run(*sender, **settings).stderr
