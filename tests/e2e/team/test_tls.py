@@ -118,11 +118,12 @@ def test_plain_http_is_told_what_to_do_and_this_machine_still_finds_it(watchdesk
 
 
 def test_stalled_handshakes_give_way(start_serve, authority):
-    few_files = ("prlimit", "--nofile=100:100")
+    # That leaves room for 200 connections.
+    few_files = ("prlimit", "--nofile=400:400")
     server = start_serve(args=tls_options(*authority.issue()), launcher=few_files)
     host, port = address(server).split(":")
     with ExitStack() as stalled:
-        for _ in range(70):
+        for _ in range(250):
             stalled.enter_context(socket.create_connection((host, port))).send(b"\x16\x03\x01")
 
         def is_served():

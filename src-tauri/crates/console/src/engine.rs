@@ -85,11 +85,11 @@ impl Engine {
     }
 
     /// Ends when a window wants the data directory.
-    pub async fn window_opens(&self) -> Result<()> {
-        while !Self::window_is_open(&self.console)? {
+    pub async fn window_opens(&self) {
+        // A look that fails, as when a flood of connections has taken every descriptor, must not end the serving.
+        while !Self::window_is_open(&self.console).unwrap_or(false) {
             tokio::time::sleep(POLL).await;
         }
-        Ok(())
     }
 
     pub fn console(&self) -> &Console {

@@ -42,14 +42,13 @@ pub async fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome
         // Senders must find the same ports again after a window has had its turn.
         addresses = listener.addresses().clone();
         announce(&listener, out);
-        let window = tokio::select! {
-            opened = engine.window_opens() => Some(opened),
-            () = &mut stop => None,
+        gave_way = tokio::select! {
+            () = engine.window_opens() => true,
+            () = &mut stop => false,
         };
         // The port is free before the lock is, so that the window can bind it.
         listener.stop().await;
         engine.stop().await;
-        gave_way = window.transpose()?.is_some();
         if !gave_way {
             return Ok(());
         }

@@ -71,7 +71,7 @@ async fn serve_gives_way_to_a_window_and_a_second_window_is_refused() {
     let desk = Desk::new();
     let serving = Engine::for_serve(&desk).await.unwrap();
     let gives_way = async {
-        serving.window_opens().await.unwrap();
+        serving.window_opens().await;
         serving.stop().await;
     };
     let (window, ()) = tokio::join!(Engine::for_window(&desk), gives_way);
