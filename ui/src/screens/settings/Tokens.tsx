@@ -87,7 +87,7 @@ function TokensPage() {
     <Page>
       <AdminOnly what="tokens" />
       <Section title="Senders’ tokens" aside={add}>
-        <p className="muted">
+        <p className="muted tokens-intro">
           Give each agent, exporter or gate its own. It can then write only to its source, collect only its own
           decisions, and be revoked alone. No token can read runs or decide.
         </p>
