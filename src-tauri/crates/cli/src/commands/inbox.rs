@@ -32,7 +32,7 @@ pub fn run(args: Args, console: &Console, out: &mut impl Write) -> Outcome {
     if !args.json && rows.is_empty() && gaps.is_empty() {
         note("Nothing is waiting.");
     } else if !args.json && rows.iter().any(|row| row.answerable && row.state == RequestState::Open) {
-        note("Requests are decided in the window, and nowhere else.");
+        note("Requests are decided in the Inbox of the window or a browser, and nowhere else.");
     }
     Ok(())
 }
