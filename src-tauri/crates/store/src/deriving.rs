@@ -209,6 +209,12 @@ impl Store {
             if self.read(|reader| search::unless_damaged(head, reader.is_arriving(key, now)))? == Some(true) {
                 continue;
             }
+            // What is read next has all that queued it again while it waited.
+            if self.read(|reader| reader.exists("SELECT 1 FROM unsummarised WHERE execution = ?1", [key]))? {
+                let sql =
+                    "DELETE FROM unsummarised WHERE execution = ?1 AND execution IN (SELECT execution FROM deriving)";
+                self.write(|writer| writer.run(sql, [key]))?;
+            }
             let derived = self.read(|reader| search::unless_damaged(head, reader.derived_again(key, now)))?.flatten();
             self.write(|writer| {
                 let is_current =
