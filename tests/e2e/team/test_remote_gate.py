@@ -184,6 +184,14 @@ def test_a_token_reaches_only_its_own_connections(watchdesk, serve, open_wire):
     assert last_run(watchdesk, "laptop")["status"] == "awaiting_approval"
 
 
+def test_a_gate_that_inherits_its_own_data_directorys_token_needs_no_listener(watchdesk, tmp_path):
+    allow(watchdesk, "say")
+    env = {"WATCHDESK_TOKEN": watchdesk("token").stdout.strip(), "WATCHDESK_URL": f"http://127.0.0.1:{free_port()}"}
+    with Wire(watchdesk, tmp_path / "raw", "--console", env["WATCHDESK_URL"], env=env) as wire:
+        assert call(wire, {"number": 1}) == {"number": 1}
+    assert not (watchdesk.data_dir / "outbox").exists()
+
+
 def test_a_redirect_is_not_followed(serve, open_wire):
     class Redirecting(BaseHTTPRequestHandler):
         def do_GET(self):

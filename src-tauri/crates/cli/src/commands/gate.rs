@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 use watchdesk_console::Console;
+use watchdesk_console::relay::is_own_token;
 use watchdesk_mcp::gate::{self, ConsoleLink, Options, Remote, RemoteConsole, Target};
 use watchdesk_model::address::{DEFAULT_ADDRESS, parse_address};
 
@@ -84,10 +85,17 @@ impl Args {
     }
 
     /// `None` for a gate that shares the console's data directory.
-    pub fn remote_console(&self, data_dir: Option<PathBuf>) -> Outcome<Option<RemoteConsole>> {
+    pub fn remote_console(&self, options: &watchdesk_console::Options) -> Outcome<Option<RemoteConsole>> {
         let is_asked_for = self.console_token_file.is_some() || self.console_token_env.is_some();
         match (self.console.clone().or_else(|| variable(URL)), self.sender_token()?) {
+            // A gate inherits the variable from an agent that was given this data directory's token.
+            (Some(url), Some(token))
+                if !is_asked_for && parse_address(&url).is_ok() && is_own_token(options, &token) =>
+            {
+                Ok(None)
+            }
             (Some(url), Some(token)) => {
+                let data_dir = options.data_dir.clone();
                 let of_system = || variable("SSL_CERT_FILE").filter(|file| std::path::Path::new(file).is_file());
                 Ok(Some(RemoteConsole { url, token, ca_file: self.ca_file.clone().or_else(of_system), data_dir }))
             }

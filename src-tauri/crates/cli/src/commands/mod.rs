@@ -62,7 +62,7 @@ impl Invocation {
             Self::Restore(args) => return restore::run(args, options, prompt, out),
             Self::Completions { shell } => return manual::completions(shell, out),
             Self::ManPages { folder } => return manual::man_pages(&folder),
-            Self::Open(Command::Gate(args)) => match args.remote_console(options.data_dir.clone())? {
+            Self::Open(Command::Gate(args)) => match args.remote_console(&options)? {
                 Some(console) => return gate::run_remote(args, console),
                 None => Command::Gate(args),
             },

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use secrecy::{ExposeSecret, SecretString};
 use watchdesk_formats::documents::Document;
 pub use watchdesk_formats::json;
 use watchdesk_model::{Diagnostic, Execution, ExecutionId, Level};
@@ -23,7 +24,7 @@ use crate::engine::ENGINE_LOCK;
 pub use crate::inbox::{Changed, Report, can_check, secret_arguments};
 use crate::ingest::Intake;
 pub use crate::settings::alarm::outlive_file_size_limit;
-use crate::{DataDir, Error, Inbox, Ingest, Lock, Result, Service};
+use crate::{Console, DataDir, Error, Inbox, Ingest, Lock, Options, Result, Service};
 
 /// Followed by the id of the connection's run.
 const LOCK_PREFIX: &str = "connection-";
@@ -50,6 +51,14 @@ pub(crate) async fn follow_gates(service: Relay) {
         let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "what a gate left behind is put off"));
         tokio::time::sleep(if outcome.is_ok() { LOOK_EVERY } else { AFTER_FAILURE }).await;
     }
+}
+
+/// Whether `watchdesk token` prints this token for the data directory. It makes no database where there is none.
+pub fn is_own_token(options: &Options, token: &SecretString) -> bool {
+    let dir = DataDir::create(options.data_dir.as_deref(), options.demo);
+    let own = || Console::open(options.clone())?.keys.listener_token();
+    dir.is_ok_and(|dir| dir.bytes_with_log() > 0)
+        && own().is_ok_and(|own| own.expose_secret().trim() == token.expose_secret().trim())
 }
 
 fn listener_lock(address: SocketAddr) -> String {
