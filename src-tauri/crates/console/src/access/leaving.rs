@@ -10,6 +10,9 @@ use super::SignedIn;
 use super::recovery::issue_code;
 use crate::Result;
 
+/// In place of the name of a removed account, which someone else may be given. No account can have this one.
+const REMOVED: &str = ":removed";
+
 /// Replaces the keys of `role`, and grants the new ones to all who had the old. So it comes after every other change
 /// to the accounts and the recovery code. No stored value is touched.
 pub(super) fn replace_keys(writer: &Writer, actor: &str, keys: &Keyring, role: Role) -> Result<()> {
@@ -39,6 +42,12 @@ pub(super) fn replace_keys(writer: &Writer, actor: &str, keys: &Keyring, role: R
 pub(super) fn shut_out(writer: &Writer, by: &SignedIn, keys: &Keyring) -> Result<Option<SecretString>> {
     note_who_set_passphrases(writer)?;
     let accounts = writer.account_records()?;
+    change_holders(writer, |_, holder| {
+        if holder.set_by.as_ref().is_some_and(|name| role_of(name, &accounts).is_none()) {
+            holder.set_by = Some(REMOVED.to_owned());
+        }
+        Ok(())
+    })?;
     let mut code = None;
     if writer.recovery()?.is_some_and(|recovery| is_exposed(&recovery.holder, Role::Admin, &accounts)) {
         let why = "replaced, since whoever was shown it is no admin any more";

@@ -150,6 +150,8 @@ fn the_code_that_a_leaver_saw_is_replaced_and_so_are_the_keys_once_a_passphrase_
 
     let code = desk.access.remove_user(&bo, "ada").unwrap().unwrap();
     let between = Snapshot::of(&desk);
+    // The name alone does not bring her back.
+    desk.access.add_user(&bo, "ada", Role::Admin, &passphrase("her successor")).unwrap();
     assert_eq!(exposed(&desk), ["ivy"]);
     desk.access.set_passphrase(&ivy, "ivy", &passphrase("only ivy")).unwrap();
     push_later(&desk);
