@@ -116,11 +116,12 @@ fn read_turn(
     }
     steps.sort_by_key(|read| read.inside.start);
     let is_partial = summary.damaged
-        || summary.status == Status::Incomplete
         || head.diagnostics.iter().any(Diagnostic::is_partly_stored)
-        || nodes[..end].iter().any(|node| node.detached == Some(Detached::Orphan) || node.step.is(SpanRole::Truncated));
+        || nodes[..end].iter().any(|node| node.step.is(SpanRole::Truncated));
+    let awaits_steps =
+        summary.status == Status::Incomplete || nodes[..end].iter().any(|node| node.detached == Some(Detached::Orphan));
     let gap = is_partial.then_some(RecordGap::Partial).or(unread.next().map(|_| RecordGap::TooLong));
-    Ok((Turn { id: summary.id.clone(), head, steps }, gap))
+    Ok((Turn { id: summary.id.clone(), head, steps, awaits_steps }, gap))
 }
 
 fn result_view(ToolResult { result, is_error, place }: ToolResult) -> ResultView {

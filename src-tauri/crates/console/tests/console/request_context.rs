@@ -111,6 +111,15 @@ fn what_cannot_be_seen_is_unknown_and_not_nowhere() {
     desk.push_spans("desk", &[span(2, Some(1), json!({"openinference.span.kind": "LLM", "input.value": "Pay it"}))]);
     let orphaned = desk.asks_for(TRACE, "pay", json!({"to": "Acme"}));
     assert_eq!(said(&orphaned), (Some(RecordGap::Partial), "/to unknown".into()));
+    // The root ends only after the decision. The prompt of the call itself is enough.
+    let call = json!({"type": "tool_call", "id": "c1", "name": "pay", "arguments": {"to": "Acme"}});
+    let chat = json!({
+        "gen_ai.operation.name": "chat",
+        "gen_ai.input.messages": [{"role": "user", "parts": [{"type": "text", "content": "Pay it"}]}],
+        "gen_ai.output.messages": [{"role": "assistant", "parts": [call]}],
+    });
+    desk.push_spans("desk", &[span(4, Some(1), chat)]);
+    assert_eq!(said(&orphaned), (None, "/to nowhere".into()));
 
     let steps: Vec<_> =
         (0..2400).map(|at| tool(&format!("s{at}"), "read", json!({}), json!(format!("page{at}")))).collect();

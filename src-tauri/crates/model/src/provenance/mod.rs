@@ -120,6 +120,8 @@ pub struct Turn {
     /// A trace's is without what it borrows from its steps.
     pub head: Execution,
     pub steps: Vec<ReadStep>,
+    /// Steps are yet to arrive, as a trace's root is for as long as its agent waits.
+    pub awaits_steps: bool,
 }
 
 impl Turn {

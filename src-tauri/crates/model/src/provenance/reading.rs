@@ -284,6 +284,9 @@ impl Reading {
     }
 
     pub fn earlier_turn(&mut self, turn: &Turn) {
+        if turn.awaits_steps {
+            self.lacks(RecordGap::Partial);
+        }
         let listed = turn.head.messages.as_ref().and_then(messages::read).unwrap_or_default();
         self.turn(turn, &listed, &timeline::events(turn), &[], false);
         let conclusion = turn.head.conclusion.as_deref().map(Value::from);
@@ -299,6 +302,9 @@ impl Reading {
     pub fn own_turn(&mut self, turn: &Turn, asking: &Asking) {
         let calls: Vec<_> = asking.calls.iter().map(AskedCall::of).collect();
         let before = timeline::before(turn, &calls, asking.asked_at);
+        if turn.awaits_steps && !before.has_prompt {
+            self.lacks(RecordGap::Partial);
+        }
         let is_over = !asking.is_open || turn.head.status.is_finished();
         let listed = turn.head.messages.as_ref().and_then(messages::read).unwrap_or_default();
         let (mut listed, has_call) = up_to_call(listed, &calls, is_over);

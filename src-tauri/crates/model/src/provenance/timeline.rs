@@ -141,6 +141,8 @@ fn likeness_of_event(calls: &[AskedCall], event: &Event) -> Likeness {
 pub struct Before<'a> {
     pub events: Vec<Event<'a>>,
     pub ends_with_call: bool,
+    /// The very call is recorded with its prompt, which is all that the model knew.
+    pub has_prompt: bool,
     /// The run has steps that began later.
     pub went_on: bool,
 }
@@ -184,7 +186,10 @@ pub fn before<'a>(turn: &'a Turn, calls: &[AskedCall], asked_at: Timestamp) -> B
         (None, None) => events.retain(|event| !is_later(event)),
     }
     let went_on = events.iter().filter(|event| !event.is_end).count() < count;
-    Before { events, ends_with_call: proposal.is_some(), went_on }
+    let exact = proposal.filter(|at| alike[*at] == Likeness::Whole);
+    let prompt = exact.and_then(|at| messages::read(events[at].step().input.as_ref()?));
+    let has_prompt = prompt.is_some_and(|all| all.iter().any(|message| message.role == "user"));
+    Before { events, ends_with_call: proposal.is_some(), has_prompt, went_on }
 }
 
 /// Whether the model's call at `at` is the one that `call` carries out, and not one that another step has.

@@ -7,7 +7,8 @@ fn finding(given: Value, argument: Value) -> ValueFinding {
     let head = Execution { input: Some(json!({"given": given, "and": "more"})), ..Execution::default() };
     let calls = [Call { tool: "tool".into(), arguments: json!({"value": argument}), ..Call::default() }];
     let asking = Asking { calls: &calls, asked_at: Timestamp::now(), is_open: true };
-    trace(&asking, &[Turn { id: ExecutionId::of("source", "run"), head, steps: Vec::new() }], None).values[0].finding
+    let turn = Turn { id: ExecutionId::of("source", "run"), head, steps: Vec::new(), awaits_steps: false };
+    trace(&asking, &[turn], None).values[0].finding
 }
 
 fn number(digits: &str) -> Value {
