@@ -14,6 +14,10 @@ use crate::{escapes, folded, names};
 /// JSON in a string in JSON could otherwise nest past what the stack holds.
 const DEEPEST: usize = 160;
 
+/// Often written with no space after a number. Other letters make it an id.
+const UNITS: [&str; 16] =
+    ["eur", "usd", "gbp", "chf", "jpy", "kg", "mg", "ml", "km", "cm", "mm", "ms", "min", "mb", "gb", "pcs"];
+
 /// Digits, with whatever may join them into one number, date or version.
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9]+(?:[-.,:/'][0-9]+)*").expect("it is valid"));
 /// The ways to write one number: its whole part and its fraction.
@@ -159,8 +163,10 @@ impl Haystack {
         let is_open = |c: char| c == OPEN || c == CLOSE || is_unspaced(c);
         let (starts_open, ends_open) = (words.starts_with(is_open), words.ends_with(is_open));
         self.text.match_indices(words).any(|(at, _)| {
+            let after = &self.text[at + words.len()..];
+            let is_day_of_time = matches!(after.as_bytes(), [b't', b'0'..=b'2', b'0'..=b'9', b':', ..]);
             (starts_open || !goes_on(self.text[..at].chars().rev(), &joiners))
-                && (ends_open || !goes_on(self.text[at + words.len()..].chars(), &joiners))
+                && (ends_open || is_day_of_time || !goes_on(after.chars(), &joiners))
         })
     }
 }
@@ -182,6 +188,8 @@ fn numbers_in(text: &str) -> HashSet<Number> {
     let mut numbers = HashSet::new();
     for found in DIGITS.find_iter(text) {
         let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        let is_unit = |unit: &&str| after.strip_prefix(*unit).is_some_and(|rest| !rest.starts_with(is_in_word));
+        let after = if UNITS.iter().any(is_unit) { "" } else { after };
         let (joins_before, joins_after) = (goes_on(before.chars().rev(), &['-']), goes_on(after.chars(), &['-']));
         if before.ends_with(is_in_word) || after.starts_with(is_in_word) || (joins_before && joins_after) {
             continue;
