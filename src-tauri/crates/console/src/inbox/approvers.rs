@@ -6,7 +6,7 @@
 use chrono::TimeDelta;
 use watchdesk_model::policy::{Approvers, may_fit};
 use watchdesk_model::request::{Ask, Decision, FirstApproval, Origin, RequestState};
-use watchdesk_model::{Account, Role, StartState, Timestamp, names};
+use watchdesk_model::{Account, Role, StartRow, StartState, Timestamp, names};
 use watchdesk_store::{Approval, Reader, Request};
 
 use super::shown_content;
@@ -16,6 +16,7 @@ use crate::{Caller, Result};
 /// How far up a run's parents its start is looked for.
 const MOST_PARENTS: usize = 16;
 const CLOCKS_DIFFER: TimeDelta = TimeDelta::seconds(5);
+const BEGINS_WITHIN: TimeDelta = TimeDelta::minutes(1);
 
 /// What a person's consent amounts to.
 pub(super) enum Consent {
@@ -49,22 +50,35 @@ fn servers(reader: &Reader, request: &Request) -> Result<Option<Vec<String>>> {
     Ok(Some(names).filter(|names| !names.is_empty()))
 }
 
-fn starters(reader: &Reader, request: &Request, ask: &Ask) -> Result<Vec<String>> {
-    let (source, mut starters) = (&request.row.source, Vec::new());
-    for start in reader.starts()?.into_iter().filter(|start| start.row.source.eq_ignore_ascii_case(source)) {
-        let is_held_by_it = request.row.execution_id.is_none() && start.ticket.is_some_and(|id| may_fit(&id, &ask.key));
-        // The source has not named its run yet, which may be this one.
-        let may_be_its_start = start.row.state == StartState::Starting
-            && start.row.execution_id.is_none()
-            && start.row.started_at <= request.row.asked_at.plus(CLOCKS_DIFFER);
-        starters.extend((is_held_by_it || may_be_its_start).then_some(start.row.started_by));
+/// For a start whose source has not named its run. `times` are when the request was asked, and when its runs began.
+fn may_have_started(start: &StartRow, times: &[Timestamp]) -> bool {
+    let earliest = start.started_at.plus(-CLOCKS_DIFFER);
+    match start.state {
+        _ if start.execution_id.is_some() => false,
+        StartState::Starting => times.iter().any(|at| *at >= earliest),
+        // The call is over, so the name will never come.
+        StartState::Unknown | StartState::AwaitingApproval | StartState::AwaitingAnswer => {
+            times.iter().any(|at| (earliest..=start.started_at.plus(BEGINS_WITHIN)).contains(at))
+        }
+        _ => false,
     }
+}
+
+fn starters(reader: &Reader, request: &Request, ask: &Ask) -> Result<Vec<String>> {
+    let (source, mut starters, mut times) = (&request.row.source, Vec::new(), vec![request.row.asked_at]);
     let run = request.row.execution_id.as_ref().map(|id| reader.stored(id)).transpose()?.flatten();
     let mut next = run.map(|run| run.summary.external_id);
     for _ in 0..MOST_PARENTS {
         let Some((run, root)) = next.map(|id| reader.member(source, &id)).transpose()?.flatten() else { break };
+        times.extend(run.started_at);
         starters.extend(run.id.map(|id| reader.starters_of(&id)).transpose()?.into_iter().flatten());
         next = run.parent_id.or(root).filter(|above| *above != run.external_id);
+    }
+    for start in reader.starts()?.into_iter().filter(|start| start.row.source.eq_ignore_ascii_case(source)) {
+        let is_held_by_it = request.row.execution_id.is_none() && start.ticket.is_some_and(|id| may_fit(&id, &ask.key));
+        if is_held_by_it || may_have_started(&start.row, &times) {
+            starters.push(start.row.started_by);
+        }
     }
     Ok(starters)
 }

@@ -195,6 +195,14 @@ async fn nobody_approves_their_own_start_and_everyone_sees_who_looks() {
         assert_refused(window.decides(starter, row, approve()).await, "started this run");
         assert_eq!(window.approves(other, row).await, RequestState::Delivered);
     }
+    // A start that timed out never learns its run.
+    let unnamed = window.asks(vec![refund(30)]).await.into_iter().find(|row| row.execution_id.is_some()).unwrap();
+    window.edit(&format!(
+        "INSERT INTO starts (state, source, agent, started_by, started_at, turn, origin)
+         VALUES ('unknown', 'platform', 'a', 'ada', {}, '', '')",
+        unnamed.asked_at.micros()
+    ));
+    assert_refused(window.decides(&ada, &unnamed, approve()).await, "ada started this run");
 
     let names = |who| window.inbox.request_viewers(who).into_iter().flat_map(|one| one.names).collect::<Vec<_>>();
     let view = |who, tab, row: Option<&RequestRow>| window.inbox.view_request(who, tab, row.map(|row| row.id.clone()));
