@@ -34,8 +34,10 @@ fn recent(reader: &Reader, own: &Request, tool: &str) -> Result<Vec<RecentReques
         let Some((ask, decision)) = reader.request_content_or_remains(&other)? else { continue };
         let Some(at) = ask.calls.iter().position(|call| call.tool == tool) else { continue };
         // A gate's call may be approved and then withdrawn, and a deadline may pass with one approval of two.
+        // A refusal stands even if its agent never collects it.
+        let stands = other.row.state.is_decided() || decision.as_ref().is_some_and(Decision::is_refusal);
         let verdict = match &decision {
-            Some(Decision::Verdicts(verdicts)) if other.row.state.is_decided() => verdicts.get(at),
+            Some(Decision::Verdicts(verdicts)) if stands => verdicts.get(at),
             _ => None,
         };
         let (arguments, reason) = match verdict {

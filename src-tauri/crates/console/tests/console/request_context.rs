@@ -156,6 +156,7 @@ async fn a_card_tells_how_the_same_tool_was_decided_at_the_same_server() {
     ] {
         window.inbox.decide(utc(), seen(&held(key, server, tool)), draft, false).await.unwrap();
     }
+    window.inbox.withdraw("desk", "b").unwrap().unwrap();
     let row = held("e", "crm", "refund");
     let recent = window.inbox.recent_requests(&row.id).unwrap().remove(0).requests;
     let decided: Vec<_> = recent.iter().map(|one| (one.verb.unwrap(), one.arguments.as_deref().unwrap())).collect();
