@@ -311,7 +311,9 @@ impl Ingest {
         let (outcomes, past_limit) = self.store.write_bulk(|writer| {
             let mut keeper = self.keeper(writer, batch, &rules, source, Merge::Join)?;
             let each = |one: &mut Prepared| {
-                for name in &one.names {
+                // An export can give its run's id, which may be that of another source than the one it names.
+                let stored = if one.exported { writer.stored(&one.id)? } else { None };
+                for name in one.names.iter().chain(stored.as_ref().map(|stored| &stored.summary.source)) {
                     if writer.is_fetched_source(name)? {
                         return Ok(Err(fetched_name(name)));
                     }

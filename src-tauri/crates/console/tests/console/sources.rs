@@ -1,6 +1,6 @@
 use chrono::TimeDelta;
 use watchdesk_console::view::{ErrorCode, SourceDraft, TestResult};
-use watchdesk_model::{SourceErrorKind, Status};
+use watchdesk_model::{ExecutionId, SourceErrorKind, Status};
 
 use crate::fake_platform::{Desk, Platform};
 use crate::support::utc;
@@ -118,6 +118,20 @@ async fn kept_executions_are_taken_over_by_a_source_of_the_same_name() {
         desk.console.sources.save_source(&utc(), desk.platform.draft("dev")).unwrap_err().code(),
         ErrorCode::Invalid
     );
+}
+
+#[tokio::test]
+async fn an_upload_cannot_replace_a_fetched_run_by_giving_its_id() {
+    let desk = Desk::new().await;
+    desk.platform.put("live", "busy", TimeDelta::zero());
+    desk.sync().await;
+    let forged = serde_json::json!({
+        "id": "forged", "source": "other", "status": "failed", "watchdesk_id": ExecutionId::of("dev", "live"),
+        "protected": [{"path": "/id", "class": "sensitive", "kind": "email"}],
+    });
+    let report = desk.console.ingest.import_stream("file", None, forged.to_string().as_bytes(), |_| {}).unwrap();
+    assert!(report.rejections[0].cause.contains("connected source"), "{report:?}");
+    assert_eq!((desk.count(""), desk.execution("live").status), (1, Status::Running));
 }
 
 #[tokio::test]
