@@ -6,6 +6,8 @@ pub const DOCUMENT_BYTES: usize = 64 * 1024 * 1024;
 pub const JSON_DEPTH: usize = 128;
 /// Requests that agents have parked and that are not settled.
 pub const OPEN_REQUESTS: u64 = 10_000;
+/// What each source may have open past [`OPEN_REQUESTS`], so that one sender cannot shut the others out.
+pub const RESERVED_REQUESTS: u64 = 100;
 /// Steps in one execution.
 pub const STEPS: usize = 1_000_000;
 /// Events and links of one span.

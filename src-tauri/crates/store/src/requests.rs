@@ -201,6 +201,13 @@ impl Reader<'_> {
         self.number("SELECT value FROM meta WHERE key = 'unsettled_pushed'", [])
     }
 
+    /// Those whose token fixes this source, or none. It stops counting at `most`.
+    pub fn unsettled_count_from(&self, sender: Option<&str>, most: u64) -> Result<u64> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM requests INDEXED BY requests_unsettled
+                   WHERE settled_at IS NULL AND origin = 'pushed' AND sender IS ?1 LIMIT ?2)";
+        self.number(sql, (sender, most as i64))
+    }
+
     pub fn has_pushed_request(&self, execution: &ExecutionId) -> Result<bool> {
         self.exists("SELECT 1 FROM requests WHERE execution_id = ?1 AND origin = 'pushed'", [execution.as_str()])
     }

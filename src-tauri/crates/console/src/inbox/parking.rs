@@ -116,7 +116,10 @@ impl Inbox {
         id: &RequestId,
         digest: &str,
     ) -> Result<()> {
-        if writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS {
+        let reserved = limits::RESERVED_REQUESTS;
+        if writer.unsettled_pushed_count()? >= limits::OPEN_REQUESTS
+            && writer.unsettled_count_from(self.sender.as_deref(), reserved)? >= reserved
+        {
             return Err(Error::TooLarge(format!("at most {} requests may be open at once", limits::OPEN_REQUESTS)));
         }
         let after =

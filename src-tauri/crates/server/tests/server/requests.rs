@@ -276,4 +276,9 @@ fn past_the_limit_a_new_request_is_refused_until_one_is_settled() {
     assert_eq!(window.park(&approval("first")).status, 202);
     window.withdraw("first?agent=refund+desk");
     assert_eq!(window.park(&approval("more")).status, 202);
+
+    // It is full again, but not of this source's.
+    let token = window.desk.console.tokens.add(&Caller::default(), "billing", None).unwrap().token;
+    let window = Window { bearer: format!("Bearer {token}"), ..window };
+    assert_eq!(window.park(&approval("own")).status, 202);
 }
