@@ -68,6 +68,10 @@ pub const COSTS: &[(Cost, &[&str])] = &[
 
 /// Keeps a page a page, whatever a client asks for: a greater `limit` is lowered, and more `ids` are refused.
 pub(crate) fn bound_page(args: &mut Value) -> Result<()> {
+    // Serde would also read the fields from a list, in which they have no names to be found by.
+    if args.is_array() || args["request"].is_array() {
+        return Err(Error::Invalid("give the arguments by name, in a JSON object".to_owned()));
+    }
     for path in ["/limit", "/request/limit"] {
         if let Some(limit) = args.pointer_mut(path).filter(|limit| limit.as_u64() > Some(MOST_ROWS as u64)) {
             *limit = MOST_ROWS.into();

@@ -66,6 +66,7 @@ async fn what_is_open_at_ones_own_desk_may_need_more_on_a_server() {
 
     assert_eq!(otto.status("counts", json!({"query": "x".repeat(3 << 20)})).await, 413);
     assert_eq!(otto.status("summaries", json!({"ids": vec!["0123456789abcdef"; 10_001]})).await, 413);
+    assert_eq!(otto.status("audit", json!([{}, null, u32::MAX])).await, 400);
     assert_eq!(otto.post("counts", "{").await.status, 400);
 }
 
