@@ -48,6 +48,11 @@ impl Args {
                 "If the proxy is on another machine, name it with --trusted-proxy, so that sign-in limits tell people apart.",
             );
         }
+        let ip = addresses.main.ip();
+        let has_no_name = serving.tls.as_ref().is_some_and(|tls| tls.name_for(ip).is_none());
+        if ip.is_unspecified() && has_no_name && serving.public_url.is_none() {
+            note("The certificate has no single host name. Give --public-url, or alerts and guides link to nowhere.");
+        }
         Ok(serving.with_app(console.clone(), watchdesk_ui::file, self.trusted_proxy))
     }
 }
