@@ -6,9 +6,10 @@ use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::trace::v1::{Span, span};
 use prost::Message;
 use serde_json::Value;
+use watchdesk_formats::otlp::logs::{StoredRun, join_run};
 use watchdesk_formats::otlp::{self, Encoding};
 use watchdesk_formats::{dense, json};
-use watchdesk_model::{Execution, Step, folded};
+use watchdesk_model::{Execution, Outline, Step, folded};
 
 use crate::reading::{TRACE, clean};
 
@@ -65,6 +66,34 @@ fn a_span_keeps_all_of_very_many_events_and_reads_its_last() {
     let all = folded::text(&step.attributes["otel.events"]).unwrap();
     assert!(all == format!(r#"[{}{{"name":"exception"}}]"#, r#"{"name":"tick"},"#.repeat(COUNT)));
     assert!(step.warning.unwrap().contains("exception"));
+}
+
+struct StoredStep(Option<Step>);
+
+impl StoredRun for StoredStep {
+    type Error = std::convert::Infallible;
+
+    fn step(&self, _: &str) -> Result<Option<Step>, Self::Error> {
+        Ok(self.0.clone())
+    }
+
+    fn outlines(&self) -> Result<Vec<Outline>, Self::Error> {
+        Ok(Vec::new())
+    }
+}
+
+#[test]
+fn a_long_log_record_stays_with_a_span_of_many_events() {
+    let events = vec![span::Event { name: "tick".to_owned(), ..span::Event::default() }; 25_000];
+    let span = Span { trace_id: vec![1; 16], span_id: vec![1; 8], events, ..Span::default() };
+    let text = "lorem ".repeat(7000) + "ipsum";
+    let body = Some(AnyValue { value: Some(Any::StringValue(text.clone())) });
+    let record = LogRecord { trace_id: vec![1; 16], span_id: vec![1; 8], body, ..LogRecord::default() };
+    let (span, note) = (step_in(span.encode_to_vec(), false), step_in(record.encode_to_vec(), true));
+    let joined = |arriving, stored| serde_json::to_string(&join_run(arriving, &StoredStep(stored)).unwrap().steps[0]);
+    let first = joined(vec![span.clone(), note], None).unwrap();
+    let again = joined(vec![span], Some(serde_json::from_str(&first).unwrap())).unwrap();
+    assert!(first.contains(&text) && again.contains(&text));
 }
 
 #[test]

@@ -80,26 +80,36 @@ fn add_up_calls(step: &mut Step, entries: &[Entry]) {
     }
 }
 
+/// A heavy step comes from the store with any of its long lists and objects folded.
+fn open(value: Option<&mut Value>) {
+    if let Some(value) = value {
+        folded::open_within(value, |_| usize::MAX);
+    }
+}
+
 /// Leaves the step as it would be without their events and content.
 fn take_records(step: &mut Step) -> Vec<Entry> {
     let records = step.logs.as_mut().map(|logs| std::mem::take(&mut logs.records)).unwrap_or_default();
-    // A heavy step comes from the store with its lists folded.
-    if let Some(events) = step.attributes.get_mut(EVENTS) {
-        folded::open_within(events, |_| usize::MAX);
-    }
+    open(step.attributes.get_mut(EVENTS));
     let mut events = match step.attributes.get_mut(EVENTS) {
         Some(Value::Array(all)) => all.split_off(all.len().saturating_sub(records.len())).into_iter(),
         _ => Vec::new().into_iter(),
     };
     let entry = |logged| {
-        let mut event = if let Some(Value::Object(event)) = events.next() { event } else { Map::new() };
+        let mut event = events.next();
+        open(event.as_mut());
+        let mut event = if let Some(Value::Object(event)) = event { event } else { Map::new() };
+        // The step's rules find them by their names.
+        open(event.get_mut("attributes"));
         Entry { logged, content: SIDES.map(|side| event.shift_remove(side)), event }
     };
     let mut entries: Vec<_> = records.into_iter().map(entry).collect();
     for (side, payload) in [&mut step.input, &mut step.output].into_iter().enumerate() {
         let moved: Vec<_> = entries.iter_mut().filter(|entry| entry.logged.moved[side]).collect();
-        let parts = match payload.take_if(|_| !moved.is_empty()) {
-            Some(Value::Array(messages)) if moved[0].logged.part == LogPart::Message => messages,
+        let parts: Vec<_> = match payload.take_if(|_| !moved.is_empty()) {
+            Some(messages) if moved[0].logged.part == LogPart::Message && folded::is_list(&messages) => {
+                folded::into_items(messages).collect()
+            }
             whole => whole.into_iter().collect(),
         };
         moved.into_iter().zip(parts).for_each(|(entry, part)| entry.content[side] = Some(part));
