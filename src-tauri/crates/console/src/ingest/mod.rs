@@ -326,7 +326,8 @@ impl Ingest {
             let outcomes = prepared.iter_mut().map(each).collect::<Result<Vec<_>>>();
             outcomes.map(|outcomes| (outcomes, keeper.past_limit))
         })?;
-        let found = self.names_of(&prepared)?;
+        let found =
+            self.names_of(prepared.iter().zip(&outcomes).filter_map(|(one, how)| how.is_ok().then_some(one)))?;
         for (Prepared { id, line, masked, counts: (steps, records), .. }, outcome) in prepared.into_iter().zip(outcomes)
         {
             let mut is_new = || {

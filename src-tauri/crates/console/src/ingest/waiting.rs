@@ -58,12 +58,12 @@ impl Ingest {
     }
 
     /// All the ways in which records may name the spans that have just been committed, if any records wait.
-    pub(super) fn names_of(&self, kept: &[Prepared]) -> Result<Vec<Found>> {
+    pub(super) fn names_of<'a, 'key: 'a>(&self, kept: impl Iterator<Item = &'a Prepared<'key>>) -> Result<Vec<Found>> {
         let mut found = Vec::new();
         if !self.store.read(|reader| reader.has_waiting_logs())? {
             return Ok(found);
         }
-        for Prepared { id: run, masked, .. } in kept.iter().filter(|one| one.masked.head.is_trace()) {
+        for Prepared { id: run, masked, .. } in kept.filter(|one| one.masked.head.is_trace()) {
             for step in &masked.steps {
                 let is_root = step.parent_id.is_none()
                     || step.span.as_ref().is_some_and(|span| span.roles.contains(&SpanRole::Root));
@@ -217,7 +217,7 @@ impl Ingest {
             let (mut keeper, mut to_search) = (self.keeper(writer, batch, &rules, None, Merge::Join)?, Vec::new());
             for (mut one, held, Taken { values, rows, .. }) in prepared {
                 rows.iter().try_for_each(|row| writer.remove_waiting_logs(row))?;
-                // It may have been refused, or pruned since.
+                // It may have been erased, or pruned since.
                 let Some(stored) = writer.stored(&one.id)? else { continue };
                 let has_new_values = has_new(writer, &one.id, &held)?;
                 if !one.masked.steps.is_empty() && keeper.keep(&mut one)? {

@@ -373,6 +373,17 @@ fn waiting(desk: &Desk) -> i64 {
 }
 
 #[test]
+fn a_span_that_is_refused_leaves_its_records_waiting() {
+    let desk = Desk::new();
+    push(&desk, &[line(2, 1, "early")]);
+    desk.sql().execute("INSERT INTO sources VALUES ('taken', '{}', 0, 1, 0, 0, 0, '{}')", []).unwrap();
+    let resource = json!({"attributes": entries(&json!({"service.name": "taken"}))});
+    let refused = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans(json!({}))}]}]});
+    let report = desk.ingest.push_otlp(refused.to_string().as_bytes(), Encoding::Json).unwrap();
+    assert_eq!((report.rejections.len(), waiting(&desk)), (1, 1));
+}
+
+#[test]
 fn waiting_records_go_with_their_value_their_run_or_their_day() {
     let (desk, ada) = Desk::with_admin();
     let texts = ["for mira.okafor@example.org", "about zq-plover", "old", "harmless"];
