@@ -6,6 +6,7 @@ use watchdesk_model::alert::AlertKind;
 use watchdesk_model::{ExecutionId, SavedView, Timestamp, Word};
 
 use crate::columns::Columns;
+use crate::remains::if_readable;
 use crate::{Reader, Result, Writer, parts};
 
 /// What a view matched before.
@@ -50,7 +51,9 @@ impl Reader<'_> {
             return Ok(KnownMatches::ALL);
         };
         let Some(gaps) = gaps else { return Ok(KnownMatches::Through(saved_after)) };
-        let keys = parts::decode::<Vec<i64>>(&gaps)?.into_iter().scan(0, |key, gap| {
+        // Damage here must not stop all later looks.
+        let Some(gaps) = if_readable(parts::decode::<Vec<i64>>(&gaps))? else { return Ok(KnownMatches::ALL) };
+        let keys = gaps.into_iter().scan(0, |key, gap| {
             *key += gap;
             Some(*key)
         });

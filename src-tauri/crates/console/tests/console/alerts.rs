@@ -109,6 +109,12 @@ async fn a_view_tells_what_arrives_in_it_or_changes_into_it_also_across_a_restar
         round(&Console::open(options(desk.dir.path())).unwrap()).await;
         assert_eq!(receiver.heard(), expected);
     }
+
+    desk.sql().execute("UPDATE view_matches SET gaps = x'00'", []).unwrap();
+    round(&desk).await;
+    desk.push(json!([{"id": "after damage", "status": "failed"}, {"id": "another", "status": "failed"}]));
+    round(&desk).await;
+    assert_eq!(receiver.heard(), ["2 new matches in a saved view [Failures]"]);
 }
 
 #[tokio::test]
