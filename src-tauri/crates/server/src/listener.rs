@@ -44,6 +44,8 @@ pub struct Serving {
     /// Where others reach it, such as through a proxy. No sender then gets in without a token.
     pub public_url: Option<String>,
     pub app: Option<AppRouter>,
+    /// In place of the usual bytes for all bodies in flight together.
+    pub body_memory: Option<usize>,
 }
 
 impl Serving {

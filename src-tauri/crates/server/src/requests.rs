@@ -21,7 +21,7 @@ use watchdesk_console::view::ErrorCode;
 use watchdesk_console::{Asking, Console, Error, Sender, Watch, parked};
 use watchdesk_model::request::{Collected, Parked, RequestState};
 
-use crate::body::{Framing, MEMORY_BYTES, Received};
+use crate::body::{Framing, Received};
 use crate::capacity::Capacity;
 use crate::guard::Guard;
 use crate::reply::{Outcome, Refusal, finish};
@@ -46,7 +46,8 @@ struct Desk {
     has_keys: AtomicBool,
     /// For the bodies of the callers that wait, in bytes.
     waiting_room: Semaphore,
-    most_waiting: usize,
+    /// What even the smallest takes of that, which bounds their number.
+    least_room: usize,
     first_beat: Instant,
     stop: CancellationToken,
 }
@@ -63,13 +64,15 @@ struct Owner {
 
 pub fn router(path: &str, app: &App, capacity: Capacity, stop: CancellationToken) -> Router<App> {
     let App { console, guard, memory, .. } = app.clone();
-    let (workers, waiting_room) = (Workers::new(console.clone(), WORKERS), Semaphore::new(MEMORY_BYTES));
+    // As much again as the bodies in flight, of which there are none yet.
+    let room = memory.available_permits();
+    let (workers, waiting_room) = (Workers::new(console.clone(), WORKERS), Semaphore::new(room));
     // The other connections stay free for traces and for new requests.
-    let most_waiting = (capacity.served * 3 / 4).max(1);
+    let least_room = room / (capacity.served * 3 / 4).max(1);
     let (collectors, has_keys) = (Workers::new(console.clone(), WORKERS), AtomicBool::new(false));
     let first_beat = Instant::now();
     let desk =
-        Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, most_waiting, first_beat, stop };
+        Desk { console, guard, memory, workers, collectors, has_keys, waiting_room, least_room, first_beat, stop };
     Router::new().route(path, post(park)).route(&format!("{path}/{{*id}}"), delete(withdraw)).with_state(Arc::new(desk))
 }
 
@@ -114,7 +117,7 @@ impl Desk {
     async fn park(&self, sender: &Sender, received: Received, wait: Duration) -> Result<Response, Refusal> {
         let deadline = self.deadline(wait);
         let (asking, size) = self.read(sender.clone(), received, wait).await?;
-        let permit = self.waiting_room.try_acquire_many(size.max(MEMORY_BYTES / self.most_waiting) as u32);
+        let permit = self.waiting_room.try_acquire_many(size.max(self.least_room) as u32);
         let (mut workers, mut has_looked) = (&self.workers, false);
         loop {
             let mut watch = self.console.inbox.watch(&asking);

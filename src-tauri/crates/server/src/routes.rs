@@ -80,7 +80,7 @@ impl Routes {
     pub fn new(console: Console, serving: &Serving, capacity: Capacity, stop: &CancellationToken) -> Self {
         let shared = App {
             guard: Guard::new(console.clone(), serving),
-            memory: Arc::new(Semaphore::new(body::MEMORY_BYTES)),
+            memory: Arc::new(Semaphore::new(serving.body_memory.unwrap_or(body::MEMORY_BYTES))),
             workers: Workers::new(console.clone(), WORKERS),
             budget: Budget::default(),
             metrics: Arc::new(Metrics::new(serving.tls.clone())),

@@ -23,7 +23,7 @@ pub struct Args {
 
 impl Args {
     pub fn serving(self, tls: Option<Tls>, addresses: &Addresses, console: &Console) -> Outcome<Serving> {
-        let serving = Serving { tls, public_url: self.public_url, app: None };
+        let serving = Serving { tls, public_url: self.public_url, ..Serving::default() };
         if !self.app {
             return Ok(serving);
         }

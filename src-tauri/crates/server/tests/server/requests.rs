@@ -7,6 +7,7 @@ use watchdesk_console::view::{Draft, Seen, VerdictDraft};
 use watchdesk_console::{Caller, Engine};
 use watchdesk_model::limits::OPEN_REQUESTS;
 use watchdesk_model::request::{RequestRow, RequestState};
+use watchdesk_server::Serving;
 
 use crate::harness::{Answer, Desk, JSON, one_span};
 
@@ -21,7 +22,10 @@ struct Window {
 
 impl Window {
     fn open() -> Self {
-        let desk = Desk::start();
+        Self::on(Desk::start())
+    }
+
+    fn on(desk: Desk) -> Self {
         let engine = desk.runtime.block_on(Engine::for_window(&desk.console)).unwrap();
         let bearer = format!("Bearer {}", desk.console.keys.listener_token().unwrap().expose_secret());
         Self { _engine: engine, desk, bearer }
@@ -200,8 +204,9 @@ fn stopping_tells_those_who_wait_to_call_again() {
 
 #[test]
 fn those_who_wait_leave_room_for_traces() {
-    let window = Window::open();
-    let large = |id| approval(id) + &" ".repeat(60 << 20);
+    // With the usual room, a slow machine takes longer to fill it than the first caller waits.
+    let window = Window::on(Desk::serving(Serving { body_memory: Some(256 << 10), ..Serving::default() }));
+    let large = |id| approval(id) + &" ".repeat(60 << 10);
     let _callers = ["a", "b", "c", "d"].map(|id| window.waiting(&large(id)));
 
     let turned_away = Answer::read(&window.call("?wait=60", &large("e")));
