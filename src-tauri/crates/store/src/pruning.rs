@@ -30,6 +30,8 @@ const PAGES_BETWEEN_LOOKS: u64 = 50;
 const PAGES_FOR_A_ROW: u64 = 5;
 /// In `meta`: how many executions were pruned since the index was last compacted.
 const UNCOMPACTED: &str = "uncompacted";
+/// In `meta`: how many were pruned before that.
+const COMPACTED: &str = "compacted";
 /// In `meta`: how often something was erased or masked that may stand among their terms.
 const MUST_COMPACT: &str = "must_compact";
 
@@ -117,6 +119,15 @@ impl Reader<'_> {
         self.exists("SELECT 1 FROM uncompacted_runs WHERE run IN (SELECT value FROM json_each(?1))", [hashes])
     }
 
+    /// How many executions were ever pruned. A compaction that begins now takes them all out of the index.
+    pub fn pruned_so_far(&self) -> Result<u64> {
+        Ok(self.compacted()? + self.uncompacted()?.0)
+    }
+
+    fn compacted(&self) -> Result<u64> {
+        Ok(self.setting(COMPACTED)?.unwrap_or(0))
+    }
+
     /// How many pruned executions the index still has entries of, and how many executions are left.
     pub fn uncompacted(&self) -> Result<(u64, u64)> {
         Ok((self.setting(UNCOMPACTED)?.unwrap_or(0), self.number("SELECT sum(executions) FROM cohorts", [])?))
@@ -193,8 +204,11 @@ impl Writer<'_> {
         Ok(self.sql.total_changes() - before >= 2)
     }
 
-    /// Notes that the index has no entries left of `pruned` executions.
-    pub fn finish_compacting(&self, pruned: u64) -> Result<()> {
+    /// Notes that the index has no entries left of the first `goal` pruned executions. Another may have done so already.
+    pub fn finish_compacting(&self, goal: u64) -> Result<()> {
+        let before = self.compacted()?;
+        let pruned = goal.saturating_sub(before);
+        self.set(COMPACTED, &(before + pruned))?;
         let sql = "DELETE FROM uncompacted_runs WHERE id < (SELECT min(id) FROM uncompacted_runs) + ?1";
         self.run(sql, [pruned.cast_signed()])?;
         self.set(UNCOMPACTED, &self.uncompacted()?.0.saturating_sub(pruned))
@@ -225,12 +239,12 @@ impl Store {
         if asked == 0 {
             return Ok(());
         }
-        let ((pruned, _), mut is_first) = (self.read(|reader| reader.uncompacted())?, true);
-        if pruned > 0 {
+        let (goal, mut is_first) = (self.read(|reader| reader.pruned_so_far())?, true);
+        if goal > self.read(|reader| reader.compacted())? {
             self.in_turns(|| self.write(|writer| writer.compact_index(std::mem::take(&mut is_first))))?;
         }
         self.write(|writer| {
-            writer.finish_compacting(pruned)?;
+            writer.finish_compacting(goal)?;
             writer.set(MUST_COMPACT, &writer.times_asked_to_compact()?.saturating_sub(asked))
         })
     }

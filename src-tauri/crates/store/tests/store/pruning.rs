@@ -40,3 +40,16 @@ fn a_run_that_starts_to_wait_after_it_was_chosen_stays() {
     assert_eq!(prune_before(&cache, 1, || cache.push(run("b", 0, "awaiting_approval"))), 1);
     assert_eq!(cache.found("pelican"), ["b"]);
 }
+
+#[test]
+fn two_compactions_that_began_together_count_once() {
+    let cache = Cache::new();
+    cache.push(json!([run("a", 0, "completed"), run("b", 1, "failed")]));
+    assert_eq!(prune_before(&cache, 1, || ()), 1);
+    let goal = cache.store.read(|reader| reader.pruned_so_far()).unwrap();
+    cache.store.write(|writer| writer.finish_compacting(goal)).unwrap();
+    assert_eq!(prune_before(&cache, 2, || ()), 1);
+    cache.store.write(|writer| writer.finish_compacting(goal)).unwrap();
+    assert!(cache.store.read(|reader| reader.has_pruned_copy(["b"].into_iter())).unwrap());
+    assert!(!cache.store.read(|reader| reader.has_pruned_copy(["a"].into_iter())).unwrap());
+}

@@ -10,7 +10,7 @@ pub(super) const LEFT_FOR_EACH_PRUNED: u64 = 8;
 /// Each method does one transaction's work at most, and says whether there was any.
 #[derive(Default)]
 pub(super) struct Compaction {
-    /// While one is under way: how many pruned executions it takes out.
+    /// While one is under way: how many executions had been pruned when it began.
     goal: Option<u64>,
     /// The index does not merge those by itself.
     pub has_new_markers: bool,

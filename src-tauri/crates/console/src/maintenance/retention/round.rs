@@ -133,13 +133,14 @@ impl Round {
     }
 
     fn compact(&mut self, store: &Store, at_the_end: bool) -> Result<bool> {
+        let goal = store.read(|reader| reader.pruned_so_far())?;
         let (pruned, left) = store.read(|reader| reader.uncompacted())?;
         // A step of compacting ends by what it keeps, so it is only short while much of the index stays.
         let is_half_dead = left > 0 && pruned >= left;
         // A size is only true without the dead entries.
         let is_wanted = (at_the_end && self.is_thorough)
             || ((at_the_end || self.down_to.is_some()) && pruned * LEFT_FOR_EACH_PRUNED >= left);
-        self.index.step(store, (pruned > 0 && (is_half_dead || is_wanted)).then_some(pruned))
+        self.index.step(store, (pruned > 0 && (is_half_dead || is_wanted)).then_some(goal))
     }
 
     fn is_small_enough(&self, store: &Store) -> Result<bool> {
