@@ -75,7 +75,13 @@ impl Cache {
 
     fn keep(&self, input: &[u8]) {
         let (mut batch, rules, now) = (self.masker.batch(), Rules::default(), Timestamp::now());
-        let mut runs = documents::read(input, &[], None).flat_map(|document| document.unwrap().executions);
+        let mut runs = documents::read(input, &[], None).map(Result::unwrap).flat_map(|mut document| {
+            // A long run comes without its steps.
+            if let Some(run) = document.executions.last_mut() {
+                run.steps.extend(document.packed.steps().flat_map(Result::unwrap));
+            }
+            document.executions
+        });
         let public = PublicKeys { sensitive: self.sensitive.public(), secret: self.secret.public() };
         let kept = self.store.write(|writer| {
             runs.try_for_each(|run| {
