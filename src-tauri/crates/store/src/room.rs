@@ -99,6 +99,19 @@ impl Reader<'_> {
     }
 }
 
+impl Writer<'_> {
+    /// Whether this transaction leaves the reserve alone. Rewritten pages and the index's merges show only in the
+    /// log, and a committed log that fills the disk can never be emptied.
+    fn log_fits(&self, database: &Path) -> Result<bool> {
+        // A savepoint makes the index write the terms that it would keep in memory until the commit.
+        self.sql.execute_batch("SAVEPOINT measuring; RELEASE measuring")?;
+        match self.sql.cache_flush().map_err(Error::from) {
+            Err(Error::DiskFull) => Ok(false),
+            flushed => flushed.and_then(|()| Ok(self.space(database)?.is_none_or(|space| space.spare >= 0))),
+        }
+    }
+}
+
 impl Store {
     fn space(&self) -> Result<Option<Space>> {
         self.read(|reader| reader.space(&self.path))
@@ -139,6 +152,7 @@ impl Store {
             let grown = signed(writer.used_bytes()?.saturating_sub(before));
             match writer.space(&self.path)? {
                 Some(space) if space.spare + space.free - grown < space.floor / 2 => Err(E::from(Error::NoRoom)),
+                Some(space) if space.is_low() && !writer.log_fits(&self.path)? => Err(E::from(Error::NoRoom)),
                 _ => Ok(value),
             }
         });
